@@ -1,0 +1,148 @@
+//! Where a workspace lives: the `files` import as Rust traits.
+//!
+//! `wit/imports.wit` is the specification of each method. The runtime checks paths and lock names
+//! before a store sees them, and enforces the limits and read-only access, so a store only stores.
+
+mod path;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use path::{FilePath, LockName};
+
+/// One workspace, shared by any number of threads and processes.
+pub trait Store: Send + Sync {
+    /// Begins one call of an export. The call ends when the answer is dropped, also after a trap.
+    /// It must not create the workspace.
+    fn begin(&self) -> Result<Box<dyn Files>, Failure>;
+}
+
+impl<S: Store + ?Sized> Store for Arc<S> {
+    fn begin(&self) -> Result<Box<dyn Files>, Failure> {
+        (**self).begin()
+    }
+}
+
+impl<S: Store + ?Sized> Store for Box<S> {
+    fn begin(&self) -> Result<Box<dyn Files>, Failure> {
+        (**self).begin()
+    }
+}
+
+/// One call's access to a [`Store`]. Dropping it must release every lock that it holds.
+///
+/// A change is durable when its method returns, unless [`FilePath::is_cache`].
+pub trait Files: Send {
+    /// `None` if there is no such file.
+    fn stat(&mut self, path: &FilePath) -> Result<Option<Entry>, Failure>;
+
+    /// The files in `folder` (`None` is the root), in any order. A missing folder is empty.
+    fn list(&mut self, folder: Option<&FilePath>, recursive: bool) -> Result<Vec<Entry>, Failure>;
+
+    /// `length` bytes from `offset`, or as many as the file has. `length` may far exceed its size.
+    fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure>;
+
+    /// Creates or replaces a file, wholly or not at all.
+    fn put(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure>;
+
+    /// Adds to the end of a file, creating it if need be.
+    fn append(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure>;
+
+    /// Moves a file. `only_if` is about `path`; a `target` that exists is a conflict.
+    fn rename(&mut self, path: &FilePath, target: &FilePath, only_if: &Condition) -> Result<(), Failure>;
+
+    /// Deletes a file; [`FailureKind::NotFound`] if there is none.
+    fn remove(&mut self, path: &FilePath, only_if: &Condition) -> Result<(), Failure>;
+
+    /// Takes a lock that excludes every other `Files` of this workspace, in this process and in
+    /// others. False if another still held it after `wait`. Never called for a lock already held.
+    fn lock(&mut self, name: &LockName, wait: Duration) -> Result<bool, Failure>;
+
+    /// Does nothing if the lock is not held.
+    fn unlock(&mut self, name: &LockName);
+}
+
+/// What is known of a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    /// From the workspace's root, `/`-separated.
+    pub path: String,
+    /// In bytes.
+    pub size: u64,
+    /// Milliseconds since 1970-01-01T00:00:00Z.
+    pub modified: i64,
+    /// Differs after every change, and is never used again for this path.
+    pub version: String,
+}
+
+/// What must be true of a file for a change to happen.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Condition {
+    Always,
+    Absent,
+    /// The file exists and still has this version.
+    Version(String),
+}
+
+impl Condition {
+    /// A conflict unless the condition holds for a file at version `current`, or missing if `None`.
+    pub fn check(&self, path: &FilePath, current: Option<&str>) -> Result<(), Failure> {
+        let why = match (self, current) {
+            (Self::Absent, Some(_)) => "already exists",
+            (Self::Version(_), None) => "was removed meanwhile",
+            (Self::Version(wanted), Some(current)) if wanted != current => "was changed meanwhile",
+            _ => return Ok(()),
+        };
+        Err(Failure::new(FailureKind::Conflict, format!("{path} {why}")))
+    }
+}
+
+/// The outcome of a put or an append.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Written {
+    /// The version that the write replaced or extended; `None` if it created the file.
+    pub before: Option<String>,
+    pub after: Entry,
+}
+
+/// The outcome of a read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Excerpt {
+    pub content: Vec<u8>,
+    /// The file as it was when the read began.
+    pub entry: Entry,
+}
+
+/// Why a store could not do what it was asked.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// For a person. It must not hold a password or a key.
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// The failure for a file that does not exist.
+    pub fn not_found(path: &FilePath) -> Self {
+        Self::new(FailureKind::NotFound, format!("{path} does not exist"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureKind {
+    NotFound,
+    /// The condition did not hold, or a rename's target exists. Nothing changed.
+    Conflict,
+    InvalidPath,
+    /// No permission, read-only access, or not a regular file.
+    Denied,
+    /// The disk or a quota is full.
+    NoSpace,
+    /// Anything else, such as a lost connection or a lost lock.
+    Other,
+}
