@@ -3,8 +3,20 @@
 //! `wit/imports.wit` is the specification. The component checks every reply, so a back end only
 //! carries text there and back.
 
+mod anthropic;
+mod command;
+mod complaint;
+mod completion;
+mod endpoint;
+mod http_fault;
+mod openai;
+mod process_tree;
+pub(crate) mod spec;
+
 use std::sync::Arc;
 use std::time::Duration;
+
+pub use spec::{Settings, open};
 
 /// Something that completes a prompt. A host with no model simply has none.
 pub trait Model: Send + Sync {

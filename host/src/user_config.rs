@@ -1,0 +1,137 @@
+//! The user's own config file: the model and the daily caps, where hooks can find them.
+//!
+//! A workspace arrives with a cloned repository, so it never names a command, a URL or a key.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use crate::model::spec::{parts, variable};
+use crate::model::{self, Model, Settings};
+
+/// The file's settings, with the environment's laid over them. `docs/models.md` lists the keys.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UserConfig {
+    model: Option<String>,
+    base_url: Option<String>,
+    api_key: Option<String>,
+    context_tokens: Option<u32>,
+    input_usd_per_million: Option<f64>,
+    output_usd_per_million: Option<f64>,
+    /// For the caller's options of the same names.
+    pub max_calls_per_day: Option<u64>,
+    pub max_tokens_per_day: Option<u64>,
+}
+
+/// A wrong setting. The message says which, and where.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+/// Below this the instructions alone fill the window.
+const MIN_CONTEXT_TOKENS: u32 = 1_024;
+
+impl UserConfig {
+    /// `MEMWIT_CONFIG`, else `memwit/config.toml` in the user's config directory.
+    pub fn path() -> Option<PathBuf> {
+        let named = std::env::var_os("MEMWIT_CONFIG").filter(|path| !path.is_empty());
+        named
+            .map(PathBuf::from)
+            .or_else(|| Some(directories::BaseDirs::new()?.config_dir().join("memwit/config.toml")))
+    }
+
+    /// Reads the file, if there is one, and the environment.
+    pub fn load() -> Result<Self, ConfigError> {
+        let mut config = Self::default();
+        if let Some(path) = Self::path() {
+            let read = match std::fs::read(&path) {
+                Ok(bytes) => Self::parse(&bytes),
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                    Ok(config)
+                }
+                Err(error) => Err(error.to_string()),
+            };
+            config = read.map_err(|why| ConfigError(format!("{}: {why}", path.display())))?;
+        }
+        config.max_calls_per_day = number("MEMWIT_MAX_CALLS_PER_DAY")?.or(config.max_calls_per_day);
+        config.max_tokens_per_day = number("MEMWIT_MAX_TOKENS_PER_DAY")?.or(config.max_tokens_per_day);
+        Ok(config)
+    }
+
+    /// The model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
+    pub fn model(&self, spec: Option<&str>) -> Result<Option<Box<dyn Model>>, ConfigError> {
+        let given = spec.filter(|spec| !spec.trim().is_empty()).map(str::to_owned);
+        let spec =
+            given.or_else(|| variable("MEMWIT_MODEL")).or_else(|| self.model.clone()).unwrap_or_default();
+        let mut settings = self.settings(&spec);
+        settings.context_tokens = number("MEMWIT_CONTEXT_TOKENS")?.or(settings.context_tokens);
+        if settings.context_tokens.is_some_and(|tokens| tokens < MIN_CONTEXT_TOKENS) {
+            let names = "`context_tokens` (or MEMWIT_CONTEXT_TOKENS)";
+            return Err(ConfigError(format!("{names} must be at least {MIN_CONTEXT_TOKENS}")));
+        }
+        model::open(&spec, settings).map_err(|failure| ConfigError(failure.message))
+    }
+
+    /// The file describes its own model. Another one on the same back end shares only the server,
+    /// and a key never goes to a server that it was not saved for.
+    fn settings(&self, spec: &str) -> Settings {
+        let (chosen, saved) = (parts(spec), parts(self.model.as_deref().unwrap_or(spec)));
+        let mut settings = Settings::default();
+        if chosen == saved {
+            settings.context_tokens = self.context_tokens;
+            settings.input_usd_per_million = self.input_usd_per_million;
+            settings.output_usd_per_million = self.output_usd_per_million;
+        }
+        let set = |name| variable(&format!("{}_{name}", chosen.0.to_uppercase())).is_some();
+        if chosen.0 == saved.0 && !set("BASE_URL") {
+            settings.base_url.clone_from(&self.base_url);
+            if self.base_url.is_some() || !(set("API_KEY") || set("AUTH_TOKEN")) {
+                settings.api_key.clone_from(&self.api_key);
+            }
+        }
+        settings
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = decode(bytes).ok_or("the file is not text; save it as UTF-8")?;
+        // The parser's own rendering quotes the line, which may hold the key.
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+            format!("line {}: {}", before.split(|&byte| byte == b'\n').count(), error.message())
+        })?;
+        for value in [&mut config.model, &mut config.base_url, &mut config.api_key] {
+            *value = value.take().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        }
+        if let Some(spec) = &config.model {
+            model::open(spec, Settings::default()).map_err(|failure| failure.message)?;
+        }
+        match (config.input_usd_per_million, config.output_usd_per_million) {
+            (None, None) => Ok(config),
+            (Some(input), Some(output)) if [input, output].iter().all(|p| (0.0..f64::MAX).contains(p)) => {
+                Ok(config)
+            }
+            _ => Err("give both `input_usd_per_million` and `output_usd_per_million`, each 0 or more".into()),
+        }
+    }
+}
+
+/// UTF-8, or the UTF-16 that Windows PowerShell writes.
+fn decode(bytes: &[u8]) -> Option<String> {
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => {
+            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+            String::from_utf16(&units).ok()
+        }
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+    }
+}
+
+fn number<T: FromStr>(name: &str) -> Result<Option<T>, ConfigError> {
+    let parse = |value: String| {
+        value.parse().map_err(|_| ConfigError(format!("{name} must be a whole number, not `{value}`")))
+    };
+    variable(name).map(parse).transpose()
+}
