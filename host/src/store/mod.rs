@@ -4,11 +4,13 @@
 //! before a store sees them, and enforces the limits and read-only access, so a store only stores.
 
 mod path;
+mod postgres;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use path::{FilePath, LockName};
+pub use postgres::Postgres;
 
 /// One workspace, shared by any number of threads and processes.
 pub trait Store: Send + Sync {
