@@ -1,1 +1,29 @@
+//! memwit's guest: every policy, prompt and format. It knows nothing but the three imports in
+//! [`host`], and `bindings` turns it into the component.
 
+#[cfg(target_arch = "wasm32")]
+mod bindings;
+
+pub mod call;
+pub mod compress;
+pub mod config;
+mod error;
+pub mod extract;
+pub mod flush;
+pub mod forget;
+pub mod host;
+pub mod id;
+pub mod input;
+pub mod items;
+pub mod ledger;
+pub mod limits;
+pub mod log;
+pub mod markdown;
+pub mod names;
+pub mod session;
+pub mod text;
+pub mod time;
+pub mod workspace;
+
+pub use error::{Error, ErrorKind, Result};
+pub use workspace::Workspace;

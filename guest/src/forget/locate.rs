@@ -1,0 +1,74 @@
+//! Finds the text that an ID stands for, by reading the files themselves.
+
+use crate::id::{Id, split_citations};
+use crate::items::{self, Role};
+use crate::ledger::{self, Position};
+use crate::log::{Log, Standing};
+use crate::session::Event;
+use crate::workspace::Scope;
+use crate::{Error, ErrorKind, Result, Workspace};
+
+pub(super) struct Located {
+    pub id: Id,
+    pub text: String,
+    pub scope: Scope,
+}
+
+/// The item with this ID, or else the first that cites it, as items from other tools do.
+pub(super) fn find(ws: &Workspace, id: &Id) -> Result<Located> {
+    let mut tombstone = None;
+    for scope in ws.scopes() {
+        match Log::of(ws, scope.clone())?.standing(id)? {
+            Standing::Unknown => {}
+            Standing::Retired { text, .. } if text.is_empty() => {
+                tombstone = Some(Located { id: id.clone(), text, scope })
+            }
+            Standing::Retired { text, .. } | Standing::Live(crate::log::Entry { text, .. }) => {
+                return Ok(Located { id: id.clone(), text, scope });
+            }
+        }
+    }
+    let mut citing = None;
+    for scope in ws.scopes() {
+        for entry in scope.memory_files(ws)? {
+            let mut found = None;
+            let mut consider = |text: &str| {
+                let (plain, cited) = split_citations(text);
+                if let Some(text) = [text, &plain].into_iter().find(|text| scope.id(text) == *id) {
+                    found = Some(Located { id: id.clone(), text: text.to_owned(), scope: scope.clone() });
+                } else if citing.is_none() && cited.contains(id) {
+                    citing = Some(Located { id: scope.id(&plain), text: plain, scope: scope.clone() });
+                }
+                found.is_none()
+            };
+            match Role::of(&entry.path) {
+                None | Some(Role::Log) => {}
+                Some(Role::Session) => {
+                    ledger::scan(ws, &entry.path, Position::default(), entry.size, |line| {
+                        Ok(line.parse::<Event>().map_or(true, |event| consider(&event.text)))
+                    })?
+                }
+                Some(role) => {
+                    let file = ws.read_text(&entry.path)?;
+                    let summary = || {
+                        serde_json::from_str::<serde_json::Value>(file.text()).ok()?["summary"]
+                            .as_str()
+                            .map(str::to_owned)
+                    };
+                    let text = if role == Role::Compaction {
+                        summary().unwrap_or_default()
+                    } else {
+                        file.text().to_owned()
+                    };
+                    items::of_markdown(role, &text).iter().all(|item| consider(&item.text));
+                }
+            }
+            if let Some(found) = found {
+                return Ok(found);
+            }
+        }
+    }
+    tombstone.or(citing).ok_or_else(|| {
+        Error::new(ErrorKind::NotFound, format!("no item has the ID {id}; `memwit recall` shows IDs"))
+    })
+}

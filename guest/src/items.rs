@@ -1,0 +1,145 @@
+//! What counts as one item in each sort of file. Recall, context and forget all go by this.
+
+use std::ops::Range;
+
+use crate::id::{Id, split_citations};
+use crate::markdown::{self, Block, Kind};
+use crate::text::clean;
+use crate::workspace::Scope;
+
+/// What a file in the workspace is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// `MEMORY.md`, daily notes and any other markdown under `memory/`.
+    Notes,
+    Agent,
+    Snapshot,
+    /// `sessions/today-*.md`
+    Summary,
+    /// `sessions/now.md` and `sessions/raw/`
+    Raw,
+    Session,
+    Log,
+    Compaction,
+}
+
+impl Role {
+    /// None for a file that holds no memory.
+    pub fn of(path: &str) -> Option<Self> {
+        let scope = Scope::of_path(path);
+        let relative = scope.relative(path);
+        let (folder, name) = relative.split_once('/').unwrap_or(("", relative));
+        let is_markdown =
+            name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"));
+        match folder {
+            "state" | "cache" => None,
+            "log" if name == "memories.jsonl" => Some(Self::Log),
+            "log" => (name.starts_with("compaction_") && name.ends_with(".json")).then_some(Self::Compaction),
+            "sessions" if name.ends_with(".jsonl") && !name.contains('/') => Some(Self::Session),
+            _ if !is_markdown => None,
+            "sessions" if name == "now.md" || name.starts_with("raw/") => Some(Self::Raw),
+            "sessions" => Some(Self::Summary),
+            "flushes" => Some(Self::Snapshot),
+            "agents" => (name != "README.md").then_some(Self::Agent),
+            _ => Some(Self::Notes),
+        }
+    }
+
+    pub fn is_markdown(self) -> bool {
+        !matches!(self, Self::Session | Self::Log | Self::Compaction)
+    }
+
+    /// Whether its items restate parts of other items.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Snapshot | Self::Summary | Self::Compaction)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    /// Cleaned, and without the labels that a snapshot puts before it.
+    pub text: String,
+    /// A snapshot's details, solution or outcome.
+    pub detail: Option<String>,
+    /// The heading above it, unless that is the file's title.
+    pub heading: Option<String>,
+    pub kind: Kind,
+    /// Its lines in the file.
+    pub range: Range<usize>,
+    pub line: usize,
+}
+
+impl Item {
+    /// Citations are left out, so that an item has one ID wherever it is repeated.
+    pub fn id(&self, scope: &Scope) -> Id {
+        scope.id(&split_citations(&self.text).0)
+    }
+}
+
+/// The items of a markdown file, or of a compaction's summary.
+pub fn of_markdown(role: Role, source: &str) -> Vec<Item> {
+    let (mut items, mut heading) = (Vec::<Item>::new(), None);
+    let private = private_spans(source);
+    for block in markdown::parse(source) {
+        let inside = private.partition_point(|span| span.end <= block.range.start);
+        if private.get(inside).is_some_and(|span| span.start < block.range.start) {
+            continue;
+        }
+        if let Kind::Heading(level) = block.kind {
+            heading = (level > 1 || !items.is_empty()).then(|| clean(&block.text));
+        }
+        if !block.is_content() {
+            continue;
+        }
+        let (text, detail) = match role {
+            Role::Snapshot if is_snapshot_frame(&block) => continue,
+            Role::Snapshot => {
+                if let (Some(outcome), Some(decision)) =
+                    (block.text.strip_prefix("**Outcome**: "), items.last_mut())
+                {
+                    (decision.detail, decision.range.end) = (Some(clean(outcome)), block.range.end);
+                    continue;
+                }
+                let details: Vec<&str> = block.nested.iter().map(|line| without_label(line)).collect();
+                (clean(without_label(&block.text)), (!details.is_empty()).then(|| clean(&details.join("; "))))
+            }
+            _ => (clean(&block.whole()), None),
+        };
+        if !text.is_empty() {
+            items.push(Item {
+                text,
+                detail,
+                heading: heading.clone(),
+                kind: block.kind,
+                range: block.range,
+                line: block.line,
+            });
+        }
+    }
+    items
+}
+
+/// A `<private>` span can cover several blocks; those that start inside it are no items.
+fn private_spans(source: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for (start, _) in source.match_indices("<private>") {
+        if !source[..start].ends_with('`') && spans.last().is_none_or(|last| last.end <= start) {
+            spans.push(
+                start..source[start..].find("</private>").map_or(source.len(), |length| start + length + 1),
+            );
+        }
+    }
+    spans
+}
+
+fn is_snapshot_frame(block: &Block) -> bool {
+    block.kind == Kind::Prose
+        && ["Session: `", "*Generated at "].iter().any(|start| block.text.starts_with(start))
+}
+
+fn without_label(text: &str) -> &str {
+    let action = || text.strip_prefix('[')?.split_once("] **")?.1.split_once(": ").map(|(_, text)| text);
+    let labelled =
+        || ["**Error**: ", "**Solution**: ", "Details: "].iter().find_map(|label| text.strip_prefix(label));
+    action().or_else(labelled).unwrap_or(text)
+}

@@ -1,0 +1,243 @@
+//! The log: `log/memories.jsonl`, every remembered fact, append-only.
+
+mod entry;
+mod remember;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub use entry::{Entry, Op, Overview, Standing};
+pub use remember::{Remembered, RememberedMany, remember, remember_many};
+
+use crate::call::to_json;
+use crate::id::Id;
+use crate::ledger::{self, Ledger};
+use crate::text::{normalise, quote};
+use crate::time::Instant;
+use crate::workspace::{Scope, Transaction};
+use crate::{Result, Workspace, limits};
+
+/// A memory to add. Its text has been cleaned.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    pub text: String,
+    /// None for now.
+    pub at: Option<Instant>,
+    pub source: Option<String>,
+    pub reference: Option<String>,
+    pub replaces: Option<Id>,
+    /// Only `remember` and `learn` bring back what was forgotten; an import or a replay never does.
+    pub revive: bool,
+}
+
+/// One scope's log, with the lines that this call is about to add. To add any, open it under the write
+/// lock, and end with [`Self::stage`] or [`Self::commit`].
+pub struct Log<'w> {
+    ws: &'w Workspace<'w>,
+    pub scope: Scope,
+    pub ledger: Ledger<'w, Overview>,
+    last_seq: u64,
+    staged: Vec<u8>,
+    /// The hash of an ID, and where in `staged` a line about it starts and ends.
+    staged_lines: BTreeSet<(u64, usize, usize)>,
+}
+
+impl<'w> Log<'w> {
+    pub fn open(ws: &'w Workspace<'w>) -> Result<Self> {
+        Self::of(ws, ws.scope.clone())
+    }
+
+    pub fn of(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
+        let ledger = Ledger::<Overview>::open(ws, scope.log_file())?;
+        Ok(Self {
+            ws,
+            scope,
+            last_seq: ledger.state().last_seq,
+            ledger,
+            staged: Vec::new(),
+            staged_lines: BTreeSet::new(),
+        })
+    }
+
+    fn lines_about(&self, id: &Id) -> Result<Vec<Entry>> {
+        let hash = xxh3_64(id.as_str().as_bytes());
+        let staged = self.staged_lines.range((hash, 0, 0)..=(hash, usize::MAX, 0));
+        let mut lines = self.ledger.find(id.as_str())?;
+        lines.extend(
+            staged.filter_map(|&(_, start, end)| serde_json::from_slice(&self.staged[start..end]).ok()),
+        );
+        Ok(lines)
+    }
+
+    pub fn standing(&self, id: &Id) -> Result<Standing> {
+        Ok(Standing::of(id, self.lines_about(id)?))
+    }
+
+    /// Whether `id` has been forgotten or replaced, and not brought back.
+    pub fn is_retired(&self, id: &Id) -> Result<bool> {
+        Ok(self.ledger.state().retired.contains(id) && matches!(self.standing(id)?, Standing::Retired { .. }))
+    }
+
+    /// The ID of `text`, and the lines about it. Should another text have that ID already, this one
+    /// takes the ID of itself with a counter after it.
+    fn identify(&self, text: &str) -> Result<(Id, Vec<Entry>)> {
+        let mut id = self.scope.id(text);
+        for counter in 1.. {
+            let lines = self.lines_about(&id)?;
+            let others = |line: &&Entry| {
+                line.id == id && !line.text.is_empty() && normalise(&line.text) != normalise(text)
+            };
+            let Some(other) = lines.iter().find(others) else { return Ok((id, lines)) };
+            self.ws.warn(format!(
+                "{id} already stands for {}, so {} has another ID",
+                quote(&other.text),
+                quote(text)
+            ));
+            id = self.scope.id(&format!("{text}\0{counter}"));
+        }
+        unreachable!("a log has fewer lines than there are counters")
+    }
+
+    /// Adds a memory unless the log holds it.
+    pub fn add(&mut self, memory: Memory) -> Result<Remembered> {
+        let (id, mut lines) = self.identify(&memory.text)?;
+        let replaces = memory.replaces.filter(|old| *old != id);
+        let old_lines = replaces.as_ref().map(|old| self.lines_about(old)).transpose()?.unwrap_or_default();
+        let replaced = replaces
+            .as_ref()
+            .is_none_or(|old| matches!(Standing::of(old, old_lines.clone()), Standing::Retired { .. }));
+        let seq = lines.iter().map(|line| line.seq).min().unwrap_or_default();
+        let latest = lines.iter().map(|line| line.at).max();
+        match Standing::of(&id, lines.clone()) {
+            Standing::Live(entry) if replaced => return Ok(Remembered { id, seq: entry.seq, added: false }),
+            Standing::Retired { .. } if !memory.revive || memory.at.is_some_and(|at| Some(at) < latest) => {
+                return Ok(Remembered { id, seq, added: false });
+            }
+            _ => {}
+        }
+        lines.extend(old_lines);
+        let at = memory.at.unwrap_or_else(|| self.now_after(&lines));
+        let Memory { text, source, reference, .. } = memory;
+        let seq =
+            self.push(Entry { seq: 0, id: id.clone(), op: Op::Add, text, at, source, reference, replaces });
+        Ok(Remembered { id, seq, added: true })
+    }
+
+    /// Retires an item, which need not be in the log, unless it is retired already.
+    pub fn forget(&mut self, id: &Id, text: &str) -> Result<()> {
+        let lines = self.lines_about(id)?;
+        let at = self.now_after(&lines);
+        if !matches!(Standing::of(id, lines), Standing::Retired { .. }) {
+            let (id, text) = (id.clone(), text.to_owned());
+            self.push(Entry {
+                seq: 0,
+                id,
+                op: Op::Forget,
+                text,
+                at,
+                source: None,
+                reference: None,
+                replaces: None,
+            });
+        }
+        Ok(())
+    }
+
+    /// What is said now must be the latest word, even if the clock has jumped back.
+    fn now_after(&self, lines: &[Entry]) -> Instant {
+        lines
+            .iter()
+            .map(|line| line.at)
+            .fold(self.ws.now(), |latest, at| if at > latest { at } else { latest })
+    }
+
+    fn push(&mut self, mut entry: Entry) -> u64 {
+        self.last_seq = self.last_seq.saturating_add(1);
+        entry.seq = self.last_seq;
+        let start = self.staged.len();
+        self.staged.extend(to_json(&entry).as_bytes());
+        for (id, _) in entry.words() {
+            self.staged_lines.insert((xxh3_64(id.as_str().as_bytes()), start, self.staged.len()));
+        }
+        self.staged.push(b'\n');
+        entry.seq
+    }
+
+    /// Hands the added lines to a larger change.
+    pub fn stage(self, change: &mut Transaction) -> Result<()> {
+        limits::check(
+            "the log with these memories",
+            self.ledger.end().offset + self.staged.len() as u64 + 1,
+            limits::LEDGER_BYTES,
+        )?;
+        change.append(&self.ledger.path, self.staged)
+    }
+
+    /// The added lines, for a caller that rewrites the file.
+    pub fn into_lines(self) -> Vec<u8> {
+        self.staged
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let ws = self.ws;
+        let large = self.staged.len() > 1 << 20;
+        let mut change = ws.transaction();
+        self.stage(&mut change)?;
+        change.commit()?;
+        // The call that added much pays for the checkpoint, rather than the next small one.
+        if large {
+            let _ = Self::open(ws);
+        }
+        Ok(())
+    }
+
+    /// The newest live memories by their own time, newest first.
+    pub fn newest(&self, count: usize) -> Result<Vec<Entry>> {
+        let mut found: Vec<Entry> = Vec::new();
+        for &(_, offset) in self.ledger.state().newest.iter().rev() {
+            if found.len() == count {
+                break;
+            }
+            if let Some(entry) = ledger::record_at::<Entry>(self.ws, &self.ledger.path, offset)?
+                && !found.iter().any(|other| other.id == entry.id)
+                && !self.is_retired(&entry.id)?
+            {
+                found.push(entry);
+            }
+        }
+        Ok(found)
+    }
+
+    /// `compute`'s result, kept under `cache/` for as long as `key` is the same and the log has only
+    /// gained new memories.
+    pub fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        key: &str,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        const WORTH_CACHING: u64 = 32 << 10;
+        if self.ledger.end().offset < WORTH_CACHING {
+            return compute();
+        }
+        let path = ledger::cache_path(&self.ledger.path, name);
+        let key = format!("{} {} {key}", self.ledger.lineage(), self.ledger.state().revision);
+        if let Some((_, value)) = self.ws.read_cache::<(String, T)>(&path).filter(|(found, _)| *found == key)
+        {
+            return Ok(value);
+        }
+        let value = compute()?;
+        if let Some(_lock) = self.ws.try_write_lock()
+            && self
+                .ws
+                .stat(&self.ledger.path)?
+                .is_some_and(|entry| ledger::lineage(self.ws, &entry) == self.ledger.lineage())
+        {
+            self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,85 @@
+//! Plain text: making it safe to store, comparing it and cutting it.
+
+mod clean;
+mod decode;
+mod redact;
+mod words;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
+
+pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean};
+pub use decode::{Decoded, decode};
+pub use words::{overlap, significant_words};
+
+pub const ELLIPSIS: &str = "...";
+
+/// Each run of white space, line breaks included, as one space.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(word);
+    }
+    line
+}
+
+/// The form in which two texts are the same memory. Case counts, since it does in code.
+pub fn normalise(text: &str) -> String {
+    let line = one_line(text);
+    if line.is_ascii() { line } else { line.nfc().collect() }
+}
+
+/// At most `chars` characters. The cut never parts a letter from its accent, or an emoji.
+pub fn cut(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| cut_bytes(text, end))
+}
+
+/// At most `bytes` bytes, cut as [`cut`] does.
+pub fn cut_bytes(text: &str, bytes: usize) -> &str {
+    if text.len() <= bytes {
+        return text;
+    }
+    let starts = text.grapheme_indices(true).map(|(start, _)| start);
+    match starts.take_while(|&start| start <= bytes).last() {
+        Some(end) if end > 0 => &text[..end],
+        _ => &text[..text.floor_char_boundary(bytes)],
+    }
+}
+
+/// At most `chars` characters, the last three of them `...` if anything was cut.
+pub fn shorten(text: &str, chars: usize) -> String {
+    if cut(text, chars).len() == text.len() {
+        return text.to_owned();
+    }
+    format!("{}{ELLIPSIS}", cut(text, chars.saturating_sub(ELLIPSIS.len())))
+}
+
+/// Like [`shorten`], but at the end of a word if one is near.
+pub fn shorten_at_word(text: &str, chars: usize) -> String {
+    let short = shorten(text, chars);
+    if short == text {
+        return short;
+    }
+    let kept = short.len() - ELLIPSIS.len();
+    let end = if text[kept..].starts_with(' ') { Some(kept) } else { text[..kept].rfind(' ') };
+    match end {
+        Some(end) if end * 4 >= kept * 3 => {
+            format!("{}{ELLIPSIS}", text[..end].trim_end_matches([',', ';', ':', ' ']))
+        }
+        _ => short,
+    }
+}
+
+/// A caller's text as it may stand in a message: short, quoted, and with no secret or escape.
+pub fn quote(text: &str) -> String {
+    format!("{:?}", shorten(&redact::redact(cut(text, 400)), 60))
+}
+
+/// The known word that `typed` was probably meant to be.
+pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.into_iter().map(|word| (strsim::jaro_winkler(typed, word), word));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
+}

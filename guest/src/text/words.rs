@@ -1,0 +1,37 @@
+//! A rough measure of whether one text says what another does, for checking a model's reply.
+
+use std::collections::BTreeSet;
+
+const FILLER: &[&str] = &[
+    "about", "after", "all", "also", "always", "and", "any", "are", "been", "before", "but", "can", "does",
+    "for", "from", "has", "have", "into", "its", "must", "not", "now", "only", "our", "should", "than",
+    "that", "the", "their", "them", "then", "there", "they", "this", "use", "used", "user", "uses", "using",
+    "was", "were", "when", "which", "will", "with", "would", "you",
+];
+
+/// The words that carry meaning, cut to five letters so that endings do not count. Scripts written
+/// without spaces give pairs of characters.
+pub fn significant_words(text: &str) -> BTreeSet<String> {
+    let mut words = BTreeSet::new();
+    let unspaced =
+        |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}');
+    for run in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+        for word in run.split(unspaced) {
+            if (word.len() > 2 || word.contains(|c: char| c.is_ascii_digit())) && !FILLER.contains(&word) {
+                words.insert(word.strip_suffix('s').unwrap_or(word).chars().take(5).collect());
+            }
+        }
+        let characters: Vec<char> = run.chars().filter(|&c| unspaced(c)).collect();
+        words.extend(characters.windows(2).map(String::from_iter));
+    }
+    words
+}
+
+/// The share of `words` that `other` has too; 1 if there are none.
+pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
+    if words.is_empty() {
+        1.0
+    } else {
+        words.iter().filter(|word| other.contains(*word)).count() as f64 / words.len() as f64
+    }
+}
