@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use chrono::{DateTime, Local, Utc};
 
@@ -68,5 +69,13 @@ impl Clock for FixedClock {
 
     fn utc_offset(&self, _at: i64) -> i32 {
         self.utc_offset
+    }
+}
+
+/// A file's time as an instant. A time too far off to count in milliseconds is 0.
+pub(crate) fn millis(time: SystemTime) -> i64 {
+    match time.duration_since(SystemTime::UNIX_EPOCH) {
+        Ok(after) => i64::try_from(after.as_millis()).unwrap_or(0),
+        Err(before) => -i64::try_from(before.duration().as_millis()).unwrap_or(0),
     }
 }

@@ -1,7 +1,47 @@
-//! Memory for AI agents: the memwit component and a host for it.
+//! Memory for AI agents: the memwit component, and a sandbox that runs it.
+//!
+//! ```
+//! use memwit::{ContextRequest, Memwit};
+//!
+//! # let project = tempfile::tempdir()?;
+//! # let dir = project.path().join(".memwit");
+//! let memory = Memwit::open(dir)?;
+//! memory.init()?;
+//! memory.record("monday", r#"{"kind": "decision", "text": "Use pnpm, not npm"}"#)?;
+//! memory.remember("Tests run with `just test`", None, None)?;
+//! memory.compress(false)?;
+//! let briefing = memory.context(&ContextRequest::new())?;
+//! assert!(briefing.content.contains("just test"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Memwit::builder`] takes your own [`store::Store`], [`clock::Clock`] or [`model::Model`].
 
+mod answers;
 pub mod clock;
 mod crypto;
+mod dynamic;
+mod error;
+mod exports;
+mod handle;
+mod job;
+mod limits;
 pub mod model;
+mod options;
+mod report;
+mod runtime;
+mod source;
 pub mod store;
 pub mod user_config;
+
+pub use answers::*;
+pub use error::{Error, ErrorKind, Result};
+pub use handle::{Builder, Memwit};
+pub use job::Progress;
+pub use limits::Limits;
+pub use options::{ContextRequest, Options, Placement, RecallRequest, TokenUsage};
+pub use report::{Change, Report};
+pub use source::Source;
+
+/// The component itself: the `.wasm` file that every host runs.
+pub static COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/memwit.wasm"));

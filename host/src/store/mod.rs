@@ -3,12 +3,14 @@
 //! `wit/imports.wit` is the specification of each method. The runtime checks paths and lock names
 //! before a store sees them, and enforces the limits and read-only access, so a store only stores.
 
+mod directory;
 mod path;
 mod postgres;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use directory::Directory;
 pub use path::{FilePath, LockName};
 pub use postgres::Postgres;
 

@@ -1,0 +1,260 @@
+//! The commands, their arguments and their help.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use super::globals::Globals;
+
+/// Memory for AI agents: saves what matters before it is forgotten, and hands it back as markdown
+#[derive(Parser)]
+#[command(
+    name = "memwit",
+    version,
+    after_help = "\
+Examples:
+  memwit install claude-code               give an agent a memory in this project
+  memwit replay transcript.jsonl           turn a past session into memory
+  memwit remember 'Tests run with just test'
+  memwit recall 'how do the tests run?'
+  memwit context                           what the next prompt should carry
+
+Exit status: 0 done or skipped, 1 failed, 2 bad usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub globals: Globals,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Create the workspace; safe to repeat
+    Init,
+
+    /// Append events to a session, one JSON object a line on stdin
+    #[command(
+        after_help = r#"An event is {"kind", "text", "at"?, "detail"?, "importance"?, "status"?, "agent"?, "id"?, "ref"?}.
+Kinds: user, assistant, tool, file, decision, fact, error, goal, question, answer, entity, compaction.
+If any event is malformed, none is stored. One whose id the session already holds is skipped.
+
+Example:
+  echo '{"kind": "decision", "text": "Use pnpm"}' | memwit record --session monday"#
+    )]
+    Record {
+        /// The session's name
+        #[arg(long, value_name = "ID")]
+        session: String,
+        /// The agent of events that name none
+        #[arg(long)]
+        agent: Option<String>,
+    },
+
+    /// Run an events file or an agent's transcript through the whole loop
+    #[command(after_help = "\
+Reads events files and the transcripts of Claude Code, Codex and Gemini CLI, and creates the
+workspace if need be. Replaying a file again adds only what is new.
+
+Example:
+  memwit replay examples/session.jsonl")]
+    Replay {
+        /// The file, or - for stdin
+        file: PathBuf,
+        /// Record under this session instead of the one that the file names
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        /// The agent of events that name none
+        #[arg(long)]
+        agent: Option<String>,
+    },
+
+    /// Ask whether a session should be flushed now
+    #[command(after_help = "\
+The exit status is 0 either way; scripts read `needed` from --json.
+
+Example:
+  memwit should-flush --session monday --tokens 180000 --window 200000")]
+    ShouldFlush {
+        /// The session's name
+        #[arg(long, value_name = "ID")]
+        session: String,
+        /// How full the agent's context is
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        tokens: Option<i64>,
+        /// How much the context holds [default: flush.window_tokens in config.toml]
+        #[arg(long, value_name = "N", requires = "tokens")]
+        window: Option<u64>,
+    },
+
+    /// Write a session's snapshot, and run the silent turn if there is a model
+    #[command(after_help = "Example:\n  memwit flush --session monday --tokens 180000")]
+    Flush {
+        /// The session's name
+        #[arg(long, value_name = "ID")]
+        session: String,
+        /// How full the agent's context is
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        tokens: Option<i64>,
+    },
+
+    /// List or print snapshots
+    Flushes {
+        #[command(subcommand)]
+        action: Option<Flushes>,
+    },
+
+    /// Add a learning to an agent's memory
+    #[command(after_help = "Example:\n  memwit learn reviewer 'Never mock the database' --type mistake")]
+    Learn {
+        /// The agent's name
+        agent: String,
+        /// What was learnt
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// architecture, pattern, guideline, domain, strategy, mistake, integration, performance or context
+        #[arg(long = "type", value_name = "TYPE", conflicts_with = "section")]
+        learning_type: Option<String>,
+        /// A section by name, added if need be
+        #[arg(long)]
+        section: Option<String>,
+    },
+
+    /// Print an agent's memory
+    Agent {
+        /// The agent's name
+        agent: String,
+    },
+
+    /// Summarise the sessions that are waiting
+    Compress {
+        /// Ignore the cooldown and the back-off after failures
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Append a fact to the log
+    #[command(after_help = r#"Examples:
+  memwit remember 'The API listens on port 8443' --source ops
+  memwit remember 'The API listens on port 443' --replaces '#P-4K7QX2MD'
+  memwit remember --jsonl < facts.jsonl"#)]
+    Remember {
+        /// The fact
+        #[arg(allow_hyphen_values = true, required_unless_present = "jsonl")]
+        text: Option<String>,
+        /// Where it came from
+        #[arg(long)]
+        source: Option<String>,
+        /// An item that this one supersedes
+        #[arg(long, value_name = "ID")]
+        replaces: Option<String>,
+        /// Read many from stdin, one {"text", "at"?, "source"?, "ref"?} a line
+        #[arg(long, conflicts_with_all = ["text", "source", "replaces"])]
+        jsonl: bool,
+    },
+
+    /// Roll the log's summary forward
+    Compact {
+        /// Ignore the back-off after failures
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Do all that is due: silent turns, compression and compaction
+    Maintain,
+
+    /// Print what the next prompt should carry
+    #[command(after_help = "Example:\n  memwit context --agent reviewer --query 'login flow' --budget 4000")]
+    Context {
+        /// Add this agent's memory
+        #[arg(long)]
+        agent: Option<String>,
+        /// Add this session's goal, open questions and decisions
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        /// Add the best hits for this text
+        #[arg(long, allow_hyphen_values = true)]
+        query: Option<String>,
+        /// The most bytes to print [default: 8000]
+        #[arg(long, value_name = "BYTES")]
+        budget: Option<u64>,
+    },
+
+    /// Search everything, best first
+    #[command(after_help = "Example:\n  memwit recall 'why did we drop redis' --since 2026-03-01")]
+    Recall {
+        /// Plain text, never syntax
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// The most hits to print [default: 10]
+        #[arg(long, value_name = "N")]
+        limit: Option<u64>,
+        /// Only what this agent recorded or learnt
+        #[arg(long)]
+        agent: Option<String>,
+        /// Only what this session recorded
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        /// Only from this date or instant on
+        #[arg(long, value_name = "DATE")]
+        since: Option<String>,
+        /// Only up to and including this date or instant
+        #[arg(long, value_name = "DATE")]
+        until: Option<String>,
+    },
+
+    /// Print one item with its surroundings
+    #[command(after_help = "Example:\n  memwit show '#P-4K7QX2MD'")]
+    Show {
+        /// As recall prints it; quote it, since # starts a shell comment
+        id: String,
+    },
+
+    /// Take an item out of memory
+    #[command(after_help = "Example:\n  memwit forget '#P-4K7QX2MD' --purge")]
+    Forget {
+        /// As recall prints it; quote it, since # starts a shell comment
+        id: String,
+        /// Also erase its text from every file; git history and paraphrases are out of reach
+        #[arg(long)]
+        purge: bool,
+    },
+
+    /// Take in other tools' memory; safe to repeat
+    #[command(after_help = "Examples:\n  memwit import . --dry-run\n  memwit import ~")]
+    Import {
+        /// The folder that holds the other tools' files, which are never changed
+        project_dir: PathBuf,
+        /// Say what would be taken, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+
+    /// Show the workspace's state and the model's spend
+    Status,
+
+    /// Find faults, and name their fixes
+    Doctor {
+        /// Repair what can be repaired, keeping a copy of what is set aside
+        #[arg(long)]
+        fix: bool,
+    },
+
+    /// Write the built-in component to a file, for another host to run
+    #[command(after_help = "Example:\n  memwit component memwit.wasm")]
+    Component {
+        /// The file to write
+        file: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Flushes {
+    /// List the newest snapshots (the default)
+    List,
+    /// Print one snapshot
+    Show {
+        /// As `list` prints it [default: the newest]
+        name: Option<String>,
+    },
+}

@@ -1,0 +1,136 @@
+//! `memwit copy`: a workspace's files from one store to another. It only ever adds to the target.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish};
+use memwit::store::{Condition, Directory, Entry, FilePath, Files, LockName, Postgres, Store};
+use memwit::{Error, ErrorKind, Result};
+use serde_json::json;
+
+use super::human::count;
+use super::output::Output;
+
+/// The lock that the component's writers hold.
+const WRITE_LOCK: &str = "write";
+const LOCK_WAIT: Duration = Duration::from_secs(30);
+const PIECE_BYTES: u64 = 4 << 20;
+
+struct Side {
+    files: Box<dyn Files>,
+    /// With no password.
+    name: String,
+}
+
+pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
+    if read_only {
+        return Err(Error::new(ErrorKind::InvalidInput, "copy writes a workspace; run it without --read-only"));
+    }
+    let (mut from, mut to) = (Side::open(from)?, Side::open(to)?);
+    // Before the lock, which would create a folder that is not there.
+    from.must_be_a_workspace()?;
+    from.lock()?;
+    let (wanted, present) = (from.list()?, to.list()?);
+
+    for (path, entry) in &present {
+        if !wanted.contains_key(path) || !begins_with(&mut from, &mut to, path, entry.size)? {
+            let message = format!(
+                "{} already holds a {path} of its own, and copy never merges or overwrites; name a new folder or workspace",
+                to.name
+            );
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+    }
+
+    let is_whole = |path, entry: &Entry| present.get(path).is_some_and(|there: &Entry| there.size == entry.size);
+    let missing: Vec<_> = wanted.iter().filter(|(path, entry)| !is_whole(*path, entry)).collect();
+    if !missing.is_empty() {
+        to.lock()?;
+    }
+    let bar = ProgressBar::new(missing.len() as u64).with_finish(ProgressFinish::AndClear);
+    let mut bytes = 0;
+    for (path, _) in bar.wrap_iter(missing.iter()) {
+        bytes += transfer(&mut from, &mut to, path, present.get(*path))?;
+    }
+
+    let (copied, unchanged) = (missing.len(), wanted.len() - missing.len());
+    let json = json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
+    let rest = if unchanged == 0 { String::new() } else { format!("; {unchanged} there already") };
+    Ok(Output { text: format!("Copied {} to {}{rest}.", count(&json["copied"], "file"), to.name), json })
+}
+
+impl Side {
+    fn open(place: &str) -> Result<Self> {
+        if Postgres::is_url(place) {
+            let store = Postgres::new(place).map_err(|f| Error::new(ErrorKind::InvalidInput, f.message))?;
+            Ok(Self { files: store.begin()?, name: store.to_string() })
+        } else if place.is_empty() || place.contains("://") {
+            Err(Error::new(ErrorKind::InvalidInput, "copy takes a workspace folder or a postgres:// URL on each side"))
+        } else {
+            let store = Directory::new(place);
+            Ok(Self { files: store.begin()?, name: store.path().display().to_string() })
+        }
+    }
+
+    fn must_be_a_workspace(&mut self) -> Result<()> {
+        let name = self.name.clone();
+        // A project's other files, its secrets among them, must not end up in a database.
+        if !self.files.list(Some(&FilePath::new(".memwit")?), false)?.is_empty() {
+            return Err(Error::new(ErrorKind::InvalidInput, format!("{name} is a project; name the .memwit folder in it")));
+        }
+        if self.list()?.is_empty() {
+            return Err(Error::new(ErrorKind::NoWorkspace, format!("there is no workspace at {name}")));
+        }
+        Ok(())
+    }
+
+    /// Caches are left out: they go by versions, which differ in a copy, and are rebuilt on demand.
+    fn list(&mut self) -> Result<BTreeMap<FilePath, Entry>> {
+        let mut entries = BTreeMap::new();
+        for entry in self.files.list(None, true)? {
+            entries.insert(FilePath::new(&entry.path)?, entry);
+        }
+        entries.retain(|path, _| !path.is_cache());
+        Ok(entries)
+    }
+
+    fn lock(&mut self) -> Result<()> {
+        match self.files.lock(&LockName::new(WRITE_LOCK)?, LOCK_WAIT) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::new(ErrorKind::Busy, format!("{} stays locked by another memwit; try again", self.name))),
+            // A read-only backup can be copied from. A target like it fails at its first write.
+            Err(failure) if failure.kind == memwit::store::FailureKind::Denied => Ok(()),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+}
+
+/// Whether the target's `size` bytes are how the source's file begins, as after an interrupted copy.
+fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Result<bool> {
+    for offset in (0..size).step_by(PIECE_BYTES as usize) {
+        let length = PIECE_BYTES.min(size - offset);
+        if from.files.read(path, offset, length)?.content != to.files.read(path, offset, length)?.content {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Appends what the target lacks of one file, and says how many bytes that was.
+fn transfer(from: &mut Side, to: &mut Side, path: &FilePath, present: Option<&Entry>) -> Result<u64> {
+    let start = present.map_or(0, |entry| entry.size);
+    let mut only_if = present.map_or(Condition::Absent, |entry| Condition::Version(entry.version.clone()));
+    let (mut offset, mut version) = (start, None);
+    loop {
+        let piece = from.files.read(path, offset, PIECE_BYTES)?;
+        // A person's editor takes no lock.
+        if *version.get_or_insert_with(|| piece.entry.version.clone()) != piece.entry.version {
+            return Err(Error::new(ErrorKind::Storage, format!("{path} changed while it was copied; run copy again")));
+        }
+        only_if = Condition::Version(to.files.append(path, &piece.content, &only_if)?.after.version);
+        offset += piece.content.len() as u64;
+        if offset >= piece.entry.size {
+            return Ok(offset - start);
+        }
+    }
+}

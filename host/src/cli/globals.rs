@@ -1,0 +1,188 @@
+//! The flags that every command takes, and the [`Memwit`] that they describe.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::error::ErrorKind as Usage;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args};
+use memwit::clock::{Clock, FixedClock, SystemClock};
+use memwit::store::{Directory, Postgres, Store};
+use memwit::user_config::{ConfigError, UserConfig};
+use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result};
+
+use super::locate::Place;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// The workspace folder [default: the nearest .memwit upward]
+    #[arg(long, global = true, env = "MEMWIT_DIR", value_name = "PATH")]
+    pub dir: Option<PathBuf>,
+    /// A postgres:// URL, instead of a folder
+    #[arg(long, global = true, env = "MEMWIT_STORE", value_name = "URL", hide_env_values = true)]
+    pub store: Option<String>,
+    /// Write only in this user's folder; read it and shared memory
+    #[arg(long, global = true, env = "MEMWIT_USER", value_name = "ID")]
+    pub user: Option<String>,
+    /// none, command:CMD, anthropic:NAME or openai:NAME [default: none]
+    #[arg(long, global = true, env = "MEMWIT_MODEL", value_name = "SPEC", hide_env_values = true)]
+    pub model: Option<String>,
+    /// Set the clock and its offset
+    #[arg(long, global = true, env = "MEMWIT_NOW", value_name = "RFC3339")]
+    pub now: Option<FixedClock>,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(flatten)]
+    sandbox: Sandbox,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Sandbox")]
+struct Sandbox {
+    /// Refuse every change to the workspace
+    #[arg(long, global = true, env = "MEMWIT_READ_ONLY", hide_short_help = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    read_only: bool,
+    /// Run this component instead of the built-in one
+    #[arg(long, global = true, env = "MEMWIT_COMPONENT", value_name = "FILE", hide_short_help = true)]
+    component: Option<PathBuf>,
+    /// Running time of one step, without waits for the model or a lock [default: 30]
+    #[arg(long, global = true, env = "MEMWIT_MAX_SECONDS", value_name = "N", hide_short_help = true)]
+    #[arg(value_parser = seconds)]
+    max_seconds: Option<Duration>,
+    /// The component's memory [default: 512]
+    #[arg(long, global = true, env = "MEMWIT_MAX_MEMORY_MIB", value_name = "N", hide_short_help = true)]
+    max_memory_mib: Option<u32>,
+    /// Any one answer, prompt or write [default: 128]
+    #[arg(long, global = true, env = "MEMWIT_MAX_VALUE_MIB", value_name = "N", hide_short_help = true)]
+    max_value_mib: Option<u32>,
+    /// All that one command writes [default: 1024]
+    #[arg(long, global = true, env = "MEMWIT_MAX_WRITTEN_MIB", value_name = "N", hide_short_help = true)]
+    max_written_mib: Option<u32>,
+    /// Model calls of one command [default: 200]
+    #[arg(long, global = true, env = "MEMWIT_MAX_MODEL_CALLS", value_name = "N", hide_short_help = true)]
+    max_model_calls: Option<u32>,
+    /// Steps of one long job [default: 100000]
+    #[arg(long, global = true, env = "MEMWIT_MAX_STEPS", value_name = "N", hide_short_help = true)]
+    max_steps: Option<u32>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().ok().and_then(|n| Duration::try_from_secs_f64(n).ok()).ok_or("give a number of seconds")
+}
+
+impl Globals {
+    /// Checks what clap cannot: a flag beats the other one's variable, and a URL must not be echoed.
+    pub fn settle(&mut self, matches: &ArgMatches) -> Result<(), (Usage, String)> {
+        let typed = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+        if self.dir.is_some() && self.store.is_some() {
+            match (typed("dir"), typed("store")) {
+                (true, false) => self.store = None,
+                (false, true) => self.dir = None,
+                _ => {
+                    let message = "give either --dir (MEMWIT_DIR) or --store (MEMWIT_STORE), not both";
+                    return Err((Usage::ArgumentConflict, message.into()));
+                }
+            }
+        }
+        if self.store.as_deref().is_some_and(|url| !Postgres::is_url(url)) {
+            return Err((
+                Usage::InvalidValue,
+                "--store takes a postgres:// URL; for a folder use --dir".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Where the workspace is: at `--dir`, or else where `find` says, starting from here.
+    pub fn place(&self, find: impl FnOnce(&Path) -> Option<Place>) -> Result<Place> {
+        if let Some(dir) = &self.dir {
+            return Ok(Place::at(dir));
+        }
+        let here = std::env::current_dir().map_err(|error| {
+            Error::new(
+                ErrorKind::InvalidInput,
+                format!("cannot tell the current folder: {error}; give --dir"),
+            )
+        })?;
+        Ok(find(&here).unwrap_or_else(|| Place::new_in(&here)))
+    }
+
+    pub fn open_store(&self, place: &Place) -> Result<Arc<dyn Store>> {
+        Ok(match &self.store {
+            Some(url) => {
+                Arc::new(Postgres::new(url).map_err(|f| Error::new(ErrorKind::InvalidInput, f.message))?)
+            }
+            None => Arc::new(Directory::new(&place.dir)),
+        })
+    }
+
+    pub fn clock(&self) -> Arc<dyn Clock> {
+        self.now.map_or(Arc::new(SystemClock), |now| Arc::new(now))
+    }
+
+    pub fn read_only(&self) -> bool {
+        self.sandbox.read_only
+    }
+
+    /// The workspace, for a command that has no use for a model. A wrong setting cannot stop it.
+    pub fn open(&self, place: &Place) -> Result<Memwit> {
+        self.builder(place)?.options(self.options(place)).build()
+    }
+
+    /// The workspace with the user's model and daily caps.
+    pub fn open_with_model(&self, place: &Place) -> Result<Memwit> {
+        let wrong = |error: ConfigError| Error::new(ErrorKind::InvalidConfig, error.to_string());
+        let config = UserConfig::load().map_err(wrong)?;
+        let mut options = self.options(place);
+        if let Some(calls) = config.max_calls_per_day {
+            options = options.max_calls_per_day(calls);
+        }
+        if let Some(tokens) = config.max_tokens_per_day {
+            options = options.max_tokens_per_day(tokens);
+        }
+        let builder = self.builder(place)?.options(options);
+        match config.model(self.model.as_deref()).map_err(wrong)? {
+            Some(model) => builder.model(model).build(),
+            None => builder.build(),
+        }
+    }
+
+    fn options(&self, place: &Place) -> Options {
+        let mut options =
+            Options::new().project(place.project()).project_root(&place.checkout.to_string_lossy());
+        if let Some(user) = &self.user {
+            options = options.user(user);
+        }
+        options
+    }
+
+    fn builder(&self, place: &Place) -> Result<Builder> {
+        let builder = Memwit::builder(self.open_store(place)?)
+            .clock(self.clock())
+            .limits(self.sandbox.limits())
+            .read_only(self.sandbox.read_only);
+        let Some(path) = &self.sandbox.component else { return Ok(builder) };
+        let unreadable =
+            |e| Error::new(ErrorKind::InvalidInput, format!("cannot read {}: {e}", path.display()));
+        Ok(builder.component(fs::read(path).map_err(unreadable)?))
+    }
+}
+
+impl Sandbox {
+    fn limits(&self) -> Limits {
+        let bytes = |mib: Option<u32>| mib.map(|mib| u64::from(mib) << 20);
+        let mut limits = Limits::default();
+        limits.time = self.max_seconds.unwrap_or(limits.time);
+        limits.memory_bytes = bytes(self.max_memory_mib).unwrap_or(limits.memory_bytes);
+        limits.value_bytes = bytes(self.max_value_mib).unwrap_or(limits.value_bytes);
+        limits.written_bytes = bytes(self.max_written_mib).unwrap_or(limits.written_bytes);
+        limits.model_calls = self.max_model_calls.unwrap_or(limits.model_calls);
+        limits.steps = self.max_steps.unwrap_or(limits.steps);
+        limits
+    }
+}

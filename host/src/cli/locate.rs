@@ -1,0 +1,106 @@
+//! Finding the project's one workspace from anywhere inside the project, without running git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use memwit::store::Directory;
+
+pub const FOLDER: &str = ".memwit";
+
+/// A workspace's folder, and the tree that the caller works in.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    pub dir: PathBuf,
+    /// What recorded paths are relative to: the project, or the same folder of a linked worktree.
+    pub checkout: PathBuf,
+}
+
+impl Place {
+    pub fn at(dir: &Path) -> Self {
+        let dir = Directory::new(dir).path().to_owned();
+        let parent = dir.parent().unwrap_or(&dir);
+        // `--dir ../.memwit` must still give the project's name.
+        let climbs = parent.components().any(|part| part == std::path::Component::ParentDir);
+        match (climbs.then(|| fs::canonicalize(parent)), dir.file_name()) {
+            (Some(Ok(parent)), Some(name)) => Self { dir: parent.join(name), checkout: parent },
+            _ => Self { checkout: parent.to_owned(), dir },
+        }
+    }
+
+    pub fn new_in(project: &Path) -> Self {
+        Self { dir: project.join(FOLDER), checkout: project.to_owned() }
+    }
+
+    pub fn project(&self) -> &Path {
+        self.dir.parent().unwrap_or(&self.dir)
+    }
+}
+
+/// The nearest workspace at or above `start`.
+pub fn nearest(start: &Path) -> Option<Place> {
+    search(start, false)
+}
+
+/// Like [`nearest`], for setting a project up: a workspace above the repository that holds `start`,
+/// or in the home folder, belongs to something else.
+pub fn own(start: &Path) -> Option<Place> {
+    search(start, true)
+        .filter(|place| place.checkout == start || Some(&place.checkout) != std::env::home_dir().as_ref())
+}
+
+fn search(start: &Path, stay_in_repository: bool) -> Option<Place> {
+    // A worktree checks out its own copy of a committed workspace; the main one comes first.
+    let worktree = start.ancestors().find_map(|top| Some((top, main_checkout(top)?)));
+    for folder in start.ancestors() {
+        if let Some((top, main)) = &worktree
+            && let Ok(inner) = folder.strip_prefix(top)
+            && let dir = main.join(inner).join(FOLDER)
+            && is_workspace(&dir)
+        {
+            return Some(Place { dir, checkout: folder.to_owned() });
+        }
+        if is_workspace(&folder.join(FOLDER)) && (folder == start || !is_public(folder)) {
+            return Some(Place::new_in(folder));
+        }
+        if stay_in_repository && folder.join(".git").is_dir() {
+            break;
+        }
+    }
+    None
+}
+
+/// A link counts, so that the store refuses it instead of memory going somewhere unexpected.
+fn is_workspace(dir: &Path) -> bool {
+    fs::symlink_metadata(dir).is_ok_and(|metadata| !metadata.is_file())
+}
+
+/// Like `/tmp`, where anybody could plant a workspace for others to find.
+#[cfg(unix)]
+fn is_public(folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    fs::metadata(folder).is_ok_and(|metadata| metadata.mode() & 0o1002 == 0o1002)
+}
+
+#[cfg(not(unix))]
+fn is_public(_: &Path) -> bool {
+    false
+}
+
+/// The main checkout, if `top` is the top of a linked worktree.
+fn main_checkout(top: &Path) -> Option<PathBuf> {
+    let link = top.join(".git");
+    let own = follow(&link, "gitdir:")?;
+    // A submodule has no `commondir`.
+    let common = follow(&own.join("commondir"), "")?;
+    // The repository must know this worktree, or an unpacked archive could claim another's memory.
+    let known = own.parent()?.parent()? == common
+        && follow(&own.join("gitdir"), "")? == fs::canonicalize(link).ok()?;
+    (known && common.ends_with(".git")).then(|| common.parent().map(Path::to_owned))?
+}
+
+/// Resolves the path that one of git's one-line files holds.
+fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
+    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() < 8192)?;
+    let text = fs::read_to_string(file).ok()?;
+    fs::canonicalize(file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
+}

@@ -1,0 +1,81 @@
+//! Printing, and the exit status.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use memwit::{Error, Report, Result};
+use serde_json::{Value, json};
+
+const BAD_USAGE: u8 = 2;
+
+/// What a command has to say, for programs and for people.
+pub struct Output {
+    pub json: Value,
+    pub text: String,
+}
+
+impl Output {
+    /// A report, with `describe` as its human form.
+    pub fn of(report: Report, describe: impl FnOnce(&Value) -> String) -> Self {
+        Self { text: describe(&report), json: report.into_json() }
+    }
+}
+
+pub fn finish(outcome: Result<Output>, as_json: bool) -> ExitCode {
+    let Output { json, text } = outcome
+        .unwrap_or_else(|error: Error| Output { json: json!({ "error": error }), text: String::new() });
+    let printed = print(&if as_json { json.to_string() } else { harmless(&text) });
+    if !as_json {
+        for warning in json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            complain("warning", warning);
+        }
+        if let Some(message) = json["error"]["message"].as_str() {
+            complain("error", message);
+        }
+    }
+    if let Err(error) = &printed {
+        complain("error", &format!("cannot print the answer: {error}"));
+    }
+    if printed.is_ok() && json["error"].is_null() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Answers `--help` and `--version` too, which clap reports as errors.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    if std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") {
+        let _ = print(&json!({ "error": { "kind": "usage", "message": usage_message(error) } }).to_string());
+    }
+    ExitCode::from(BAD_USAGE)
+}
+
+/// The first paragraph of what clap says, on one line.
+pub fn usage_message(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let first = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    first.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Prints `text` with a final newline. A reader that has gone away is not an error.
+pub fn print(text: &str) -> io::Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    let end = if text.ends_with('\n') { "" } else { "\n" };
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(format!("{text}{end}").as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed,
+    }
+}
+
+fn complain(label: &str, message: &str) {
+    let _ = writeln!(io::stderr(), "{label}: {}", harmless(message));
+}
+
+/// Neither a workspace nor a component is trusted with the terminal.
+fn harmless(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}

@@ -1,0 +1,36 @@
+//! The progress bar of long jobs.
+
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use memwit::Memwit;
+
+/// Shows a bar on a terminal once a job takes a second step. It is cleared when the value drops.
+pub fn shown(memwit: Memwit, label: &'static str) -> Memwit {
+    if !io::stderr().is_terminal() {
+        return memwit;
+    }
+    let bar = OnceLock::new();
+    memwit.with_progress(move |progress| {
+        let bar = bar.get_or_init(|| {
+            let bar = ProgressBar::new_spinner().with_message(label).with_finish(ProgressFinish::AndClear);
+            bar.set_style(style("{spinner} {msg} {elapsed}"));
+            // A step that waits for a model takes a while.
+            bar.enable_steady_tick(Duration::from_millis(120));
+            bar
+        });
+        if let Some(total) = progress.total.filter(|total| bar.length() != Some(*total)) {
+            bar.set_style(style("{spinner} {msg} {wide_bar} {percent:>3}% {elapsed}"));
+            bar.set_length(total);
+        }
+        bar.set_position(progress.done);
+        ControlFlow::Continue(())
+    })
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
+}

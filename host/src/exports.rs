@@ -1,0 +1,244 @@
+//! Every export as a method. `wit/exports.wit` says what each does and what its report holds.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
+
+use crate::answers::*;
+use crate::runtime::bindings::{
+    agent_memory, compaction, content, memory_flush, recording, retrieval, types,
+};
+use crate::runtime::{Export, Usage};
+use crate::source::Importable;
+use crate::{ContextRequest, Memwit, Placement, RecallRequest, Report, Result, Source, TokenUsage};
+
+impl Memwit {
+    /// Creates whatever is missing of a new workspace. Safe to repeat.
+    pub fn init(&self) -> Result<Report> {
+        self.report(("workspace", "init"), (self.caller(),))
+    }
+
+    /// The workspace's state, and the model's spend.
+    pub fn status(&self) -> Result<Report> {
+        self.report(("workspace", "status"), (self.caller(),))
+    }
+
+    /// Finds damage; with `fix`, repairs it and keeps a copy of what it sets aside.
+    pub fn doctor(&self, fix: bool) -> Result<Report> {
+        self.report(("workspace", "doctor"), (self.caller(), fix))
+    }
+
+    /// Does all that is due and may need the model: silent turns, compression, compaction.
+    pub fn maintain(&self) -> Result<Report> {
+        let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
+            self.step(usage, ("workspace", "maintain"), (self.caller(), cursor))
+        });
+        Ok(job?.1)
+    }
+
+    /// Takes in other tools' memory from a folder, creating the workspace if need be.
+    pub fn import_memory(&self, folder: impl AsRef<Path>, dry_run: bool) -> Result<Report> {
+        let found = Importable::find(folder.as_ref())?;
+        let mut report = self.import_sources(&found.sources, dry_run)?;
+        found.warnings.into_iter().for_each(|warning| report.warn(warning));
+        Ok(report)
+    }
+
+    pub(crate) fn import_sources(&self, sources: &[Source], dry_run: bool) -> Result<Report> {
+        let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
+            self.step(usage, ("workspace", "import-memory"), (self.caller(), dry_run, feed, cursor))
+        });
+        Ok(job?.1)
+    }
+
+    /// Appends events, given as JSON lines or one JSON array. If any is malformed, none is stored.
+    pub fn record(&self, session: &str, events: impl Into<Vec<u8>>) -> Result<Receipt> {
+        let recording::Receipt { recorded, skipped, report } =
+            self.once(("recording", "record"), (self.caller(), session, content(events.into())))?;
+        Ok(Receipt { recorded, skipped, report: Report::parse(&report)? })
+    }
+
+    /// Runs an events file or an agent's transcript through the whole loop, creating the workspace
+    /// if need be. `session` overrides the session that the file names.
+    pub fn replay(&self, source: Source, session: Option<&str>) -> Result<Report> {
+        self.replay_sources(&[source], session)
+    }
+
+    pub(crate) fn replay_sources(&self, sources: &[Source], session: Option<&str>) -> Result<Report> {
+        let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
+            self.step(usage, ("recording", "replay"), (self.caller(), session, feed, cursor))
+        });
+        Ok(job?.1)
+    }
+
+    /// Handles one hook call of `claude-code`, `codex` or `gemini`. The component may read the
+    /// transcripts that the payload names, so take payloads from the client alone.
+    pub fn hook(&self, client: &str, payload: &str) -> Result<Report> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Transcripts {
+            transcript_path: Value,
+            agent_transcript_path: Value,
+        }
+        // The component says what is wrong with a payload.
+        let named: Transcripts =
+            serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let offer = |key, path: &Value| Some(Source::file(path.as_str()?).ok()?.named(key));
+        let main = offer("transcript_path", &named.transcript_path);
+        let agent = offer("agent_transcript_path", &named.agent_transcript_path);
+        self.hook_sources(&main.into_iter().chain(agent).collect::<Vec<_>>(), client, payload)
+    }
+
+    pub(crate) fn hook_sources(&self, sources: &[Source], client: &str, payload: &str) -> Result<Report> {
+        let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
+            self.step(usage, ("recording", "hook"), (self.caller(), client, payload, feed, cursor))
+        });
+        Ok(job?.1)
+    }
+
+    /// Asks the flush policy.
+    pub fn should_flush(&self, session: &str, usage: Option<TokenUsage>) -> Result<Verdict> {
+        let usage = usage.map(|TokenUsage { tokens, window }| memory_flush::TokenUsage { tokens, window });
+        let memory_flush::Verdict { needed, reasons, report } =
+            self.once(("memory-flush", "should-flush"), (self.caller(), session, usage))?;
+        Ok(Verdict { needed, reasons, report: Report::parse(&report)? })
+    }
+
+    /// Writes the snapshot and, if there is a model, runs the silent turn.
+    pub fn flush(&self, session: &str, tokens: Option<i64>) -> Result<Flushed> {
+        let (memory_flush::Flushed { path, .. }, report) = self.drive(&[], |usage, _, cursor| {
+            self.step(usage, ("memory-flush", "flush"), (self.caller(), session, tokens, cursor))
+        })?;
+        Ok(Flushed { path, report })
+    }
+
+    /// The silent turn's prompts, for a program that runs it in its own agent loop.
+    pub fn turn_prompts(&self, session: &str) -> Result<Prompts> {
+        let memory_flush::Prompts { system, user, path, report } =
+            self.once(("memory-flush", "turn-prompts"), (self.caller(), session))?;
+        Ok(Prompts { system, user, path, report: Report::parse(&report)? })
+    }
+
+    /// Ends such a turn. `reply` is the agent's answer; `None` if it wrote the notes file itself.
+    pub fn turn_done(&self, session: &str, tokens: Option<i64>, reply: Option<&str>) -> Result<Report> {
+        self.report(("memory-flush", "turn-done"), (self.caller(), session, tokens, reply))
+    }
+
+    /// The newest snapshots.
+    pub fn list_flushes(&self) -> Result<Snapshots> {
+        let memory_flush::Snapshots { flushes, report } =
+            self.once(("memory-flush", "list-flushes"), (self.caller(),))?;
+        let flushes =
+            flushes.into_iter().map(|memory_flush::Snapshot { name, path, timestamp, size, modified }| {
+                Snapshot { name, path, timestamp, size, modified }
+            });
+        Ok(Snapshots { flushes: flushes.collect(), report: Report::parse(&report)? })
+    }
+
+    /// One snapshot by name; the newest if none is given.
+    pub fn read_flush(&self, name: Option<&str>) -> Result<Document> {
+        self.document(("memory-flush", "read-flush"), (self.caller(), name))
+    }
+
+    /// Adds an item to an agent's memory, at the top of its section.
+    pub fn learn(&self, agent: &str, text: &str, placement: Option<Placement<'_>>) -> Result<Learned> {
+        let placement = placement.map(|placement| match placement {
+            Placement::LearningType(name) => agent_memory::Placement::LearningType(name.into()),
+            Placement::Section(name) => agent_memory::Placement::Section(name.into()),
+        });
+        let agent_memory::Learned { action, section, id, report } =
+            self.once(("agent-memory", "learn"), (self.caller(), agent, text, placement))?;
+        Ok(Learned { action, section, id, report: Report::parse(&report)? })
+    }
+
+    /// An agent's file, created on first use.
+    pub fn read_agent(&self, agent: &str) -> Result<Document> {
+        self.document(("agent-memory", "read-agent"), (self.caller(), agent))
+    }
+
+    /// Summarises what is waiting. `force` overrides the cooldown and the back-off after failures.
+    pub fn compress(&self, force: bool) -> Result<Compressed> {
+        let (compaction::Compressed { action, reason, path, .. }, report) = self
+            .drive(&[], |usage, _, cursor| {
+                self.step(usage, ("compaction", "compress"), (self.caller(), force, cursor))
+            })?;
+        Ok(Compressed { action, reason, path, report })
+    }
+
+    /// Appends a memory to the log. `replaces` is the ID of an item that it supersedes.
+    pub fn remember(&self, text: &str, source: Option<&str>, replaces: Option<&str>) -> Result<Remembered> {
+        let compaction::Remembered { id, seq, added, report } =
+            self.once(("compaction", "remember"), (self.caller(), text, source, replaces))?;
+        Ok(Remembered { id, seq, added, report: Report::parse(&report)? })
+    }
+
+    /// Appends many: JSON lines or one array of `{text, at?, source?, ref?}`.
+    pub fn remember_many(&self, memories: impl Into<Vec<u8>>) -> Result<Report> {
+        self.report(("compaction", "remember-many"), (self.caller(), content(memories.into())))
+    }
+
+    /// Rolls the log's summary forward. `force` overrides the back-off after failures.
+    pub fn compact(&self, force: bool) -> Result<Compacted> {
+        let (compaction::Compacted { action, through_seq, .. }, report) = self
+            .drive(&[], |usage, _, cursor| {
+                self.step(usage, ("compaction", "compact"), (self.caller(), force, cursor))
+            })?;
+        Ok(Compacted { action, through_seq, report })
+    }
+
+    /// What the next prompt should carry.
+    pub fn context(&self, request: &ContextRequest) -> Result<Briefing> {
+        let retrieval::Briefing { content, report } =
+            self.once(("retrieval", "context"), (self.caller(), request.to_json()))?;
+        Ok(Briefing { content, report: Report::parse(&report)? })
+    }
+
+    /// Ranked search of everything. The query is plain text.
+    pub fn recall(&self, query: &str, request: &RecallRequest) -> Result<Found> {
+        let retrieval::Found { hits, report } =
+            self.once(("retrieval", "recall"), (self.caller(), query, request.to_json()))?;
+        let hits = hits.into_iter().map(|retrieval::Hit { id, text, path, at, score, ref_: reference }| {
+            Hit { id, text, path, at, score, reference }
+        });
+        Ok(Found { hits: hits.collect(), report: Report::parse(&report)? })
+    }
+
+    /// One item in full, with what surrounds it.
+    pub fn show(&self, id: &str) -> Result<Report> {
+        self.report(("retrieval", "show"), (self.caller(), id))
+    }
+
+    /// Takes an item out of memory. `purge` also erases its text from every file.
+    pub fn forget(&self, id: &str, purge: bool) -> Result<Report> {
+        self.report(("retrieval", "forget"), (self.caller(), id, purge))
+    }
+
+    fn caller(&self) -> String {
+        self.options.to_json()
+    }
+
+    fn step<R>(&self, usage: &mut Usage, export: Export, params: impl ComponentNamedList + Lower) -> Result<R>
+    where
+        R: ComponentType + Lift + 'static,
+    {
+        self.runtime.call(&self.grants, usage, export, params)
+    }
+
+    fn once<R>(&self, export: Export, params: impl ComponentNamedList + Lower) -> Result<R>
+    where
+        R: ComponentType + Lift + 'static,
+    {
+        self.step(&mut Usage::default(), export, params)
+    }
+
+    fn report(&self, export: Export, params: impl ComponentNamedList + Lower) -> Result<Report> {
+        Report::parse(&self.once::<String>(export, params)?)
+    }
+
+    fn document(&self, export: Export, params: impl ComponentNamedList + Lower) -> Result<Document> {
+        let types::Document { path, content, report } = self.once(export, params)?;
+        Ok(Document { path, content, report: Report::parse(&report)? })
+    }
+}

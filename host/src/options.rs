@@ -1,0 +1,112 @@
+//! The JSON arguments of the exports, as builders.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// Defines a JSON object with one chainable setter for each field.
+macro_rules! json_object {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+        pub struct $name(pub(crate) Map<String, Value>);
+
+        impl $name {
+            pub fn new() -> Self {
+                Self::default()
+            }
+
+            $(
+                $(#[$field_doc])*
+                #[must_use]
+                pub fn $field(mut self, value: $type) -> Self {
+                    self.0.insert(stringify!($field).into(), value.into());
+                    self
+                }
+            )*
+
+            pub(crate) fn to_json(&self) -> String {
+                Value::Object(self.0.clone()).to_string()
+            }
+        }
+    };
+}
+
+json_object! {
+    /// Who is calling. Every field is optional.
+    Options {
+        /// Write only in this user's folder; read it and shared memory.
+        user: &str,
+        /// The agent of events that name none, and the one whose memory `context` carries.
+        agent: &str,
+        /// For titles.
+        project_name: &str,
+        /// Recorded paths are made relative to it.
+        project_root: &str,
+        /// A cap on model use (200) that a workspace's config can lower but not raise.
+        max_calls_per_day: u64,
+        /// Likewise (2,000,000).
+        max_tokens_per_day: u64,
+    }
+}
+
+impl Options {
+    /// Sets the project's root, and its name from the root's.
+    #[must_use]
+    pub fn project(self, root: &Path) -> Self {
+        let options = self.project_root(&root.to_string_lossy());
+        match root.file_name() {
+            Some(name) => options.project_name(&name.to_string_lossy()),
+            None => options,
+        }
+    }
+}
+
+json_object! {
+    /// What [`Memwit::context`](crate::Memwit::context) should carry. Every field is optional.
+    ContextRequest {
+        /// Add this session's goal, open questions and decisions.
+        session: &str,
+        /// Add the best hits for this text.
+        query: &str,
+        /// The most bytes to return.
+        budget: u64,
+    }
+}
+
+json_object! {
+    /// Narrows [`Memwit::recall`](crate::Memwit::recall). Every field is optional.
+    RecallRequest {
+        /// The most hits to return (10).
+        limit: u64,
+        /// Only what this agent recorded or learnt.
+        agent: &str,
+        /// Only what this session recorded.
+        session: &str,
+        /// A date or an instant, included.
+        since: &str,
+        /// A date or an instant, included.
+        until: &str,
+    }
+}
+
+/// Where a learning goes in an agent's file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Placement<'a> {
+    /// `architecture`, `pattern`, `guideline`, `domain`, `strategy`, `mistake`, `integration`,
+    /// `performance` or `context`. Any other goes to Recent Learnings.
+    LearningType(&'a str),
+    /// A section by name, added if need be.
+    Section(&'a str),
+}
+
+/// How full an agent's context is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TokenUsage {
+    pub tokens: i64,
+    /// How much it holds; `None` for the workspace's `flush.window_tokens`.
+    pub window: Option<u64>,
+}

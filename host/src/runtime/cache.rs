@@ -1,0 +1,191 @@
+//! Compiled components, kept per user so that only the first run compiles.
+//!
+//! An entry is native code. It is run only if it is the user's own and its last 16 bytes are the
+//! checksum of its name and the rest. Any trouble with the cache just means compiling.
+
+use std::cmp::Reverse;
+use std::env;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::hash::{Hash, Hasher};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use wasmtime::Engine;
+use wasmtime::component::Component;
+use xxhash_rust::xxh3::Xxh3;
+
+/// The digest of the component inside this crate.
+pub const EMBEDDED: &str = env!("MEMWIT_COMPONENT_SHA256");
+
+const CHECKSUM_BYTES: u64 = 16;
+const ENTRIES_KEPT: usize = 8;
+const EXTENSION: &str = "cwasm";
+
+/// `digest` is the SHA-256 of `wasm` in hex: with a weaker hash one component could pose as another.
+pub fn load(
+    engine: &Engine,
+    wasm: &[u8],
+    digest: &str,
+    chosen: Option<&Path>,
+) -> wasmtime::Result<Component> {
+    let mut settings = Xxh3::new();
+    engine.precompile_compatibility_hash().hash(&mut settings);
+    let name = format!("{digest}-{:016x}", settings.finish());
+
+    for folder in folders(chosen) {
+        let entry = Entry { folder: &folder, name: &name };
+        if let Some(component) = entry.open(engine) {
+            return Ok(component);
+        }
+        let Ok(_lock) = entry.lock() else { continue };
+        // Whoever held the lock has probably compiled it.
+        if let Some(component) = entry.open(engine) {
+            return Ok(component);
+        }
+        let compiled = Component::from_binary(engine, wasm);
+        if !compiled.as_ref().is_ok_and(|component| entry.save(component).is_ok()) {
+            let _ = fs::remove_file(entry.path("tmp"));
+        }
+        let _ = prune(&folder);
+        return compiled;
+    }
+    Component::from_binary(engine, wasm)
+}
+
+/// Where to look, in order. The temporary folder serves a user whose home is missing or read-only.
+fn folders(chosen: Option<&Path>) -> Vec<PathBuf> {
+    let named = || env::var_os("MEMWIT_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    if let Some(folder) = chosen.map(Path::to_owned).or_else(named) {
+        return vec![folder];
+    }
+    let usual = directories::BaseDirs::new().map(|dirs| dirs.cache_dir().join("memwit"));
+    #[cfg(unix)]
+    let spare = Some(env::temp_dir().join(format!("memwit-cache-{}", rustix::process::geteuid().as_raw())));
+    #[cfg(not(unix))]
+    let spare = None;
+    usual.into_iter().chain(spare).collect()
+}
+
+struct Entry<'a> {
+    folder: &'a Path,
+    name: &'a str,
+}
+
+impl Entry<'_> {
+    fn path(&self, extension: &str) -> PathBuf {
+        self.folder.join(format!("{}.{extension}", self.name))
+    }
+
+    fn checksum(&self) -> Xxh3 {
+        let mut checksum = Xxh3::new();
+        checksum.update(self.name.as_bytes());
+        checksum
+    }
+
+    fn open(&self, engine: &Engine) -> Option<Component> {
+        let path = self.path(EXTENSION);
+        if !self.folder_is_own() || !self.is_intact(&path).ok()? {
+            return None;
+        }
+        // SAFETY: the file is what `save` wrote for this component and engine: only this user can
+        // write it, its checksum holds, and entries are replaced by renaming, never in place.
+        let mapped = unsafe { Component::deserialize_file(engine, &path) };
+        // A folder mounted `noexec` cannot be mapped as code, but can be read.
+        // SAFETY: as above.
+        mapped.ok().or_else(|| unsafe { Component::deserialize(engine, fs::read(&path).ok()?).ok() })
+    }
+
+    fn folder_is_own(&self) -> bool {
+        let own_link = fs::symlink_metadata(self.folder).is_ok_and(|link| is_own(&link));
+        own_link && fs::metadata(self.folder).is_ok_and(|folder| is_own(&folder))
+    }
+
+    fn is_intact(&self, path: &Path) -> io::Result<bool> {
+        let metadata = fs::symlink_metadata(path)?;
+        if !metadata.is_file() || !is_own(&metadata) || metadata.len() <= CHECKSUM_BYTES {
+            return Ok(false);
+        }
+        let mut code =
+            BufReader::with_capacity(1 << 16, File::open(path)?).take(metadata.len() - CHECKSUM_BYTES);
+        let mut checksum = self.checksum();
+        while let piece @ [_, ..] = code.fill_buf()? {
+            checksum.update(piece);
+            let length = piece.len();
+            code.consume(length);
+        }
+        let mut stored = [0; CHECKSUM_BYTES as usize];
+        code.into_inner().read_exact(&mut stored)?;
+        Ok(stored == checksum.digest128().to_le_bytes())
+    }
+
+    /// Makes concurrent first runs compile once.
+    fn lock(&self) -> io::Result<File> {
+        let mut folder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(self.folder)?;
+        if !self.folder_is_own() {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let file = private_file().create(true).open(self.path("lock"))?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    /// Not synced: the checksum catches what a power cut leaves.
+    fn save(&self, component: &Component) -> io::Result<()> {
+        let code = component.serialize().map_err(|error| io::Error::other(error.to_string()))?;
+        let mut checksum = self.checksum();
+        checksum.update(&code);
+        let temporary = self.path("tmp");
+        let _ = fs::remove_file(&temporary);
+        let mut file = private_file().create_new(true).open(&temporary)?;
+        file.write_all(&code)?;
+        file.write_all(&checksum.digest128().to_le_bytes())?;
+        drop(file);
+        fs::rename(temporary, self.path(EXTENSION))
+    }
+}
+
+fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
+}
+
+/// Whether it belongs to this user and is not open to all. A link's own mode means nothing.
+#[cfg(unix)]
+fn is_own(metadata: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    metadata.uid() == rustix::process::geteuid().as_raw()
+        && (metadata.is_symlink() || metadata.mode() & 0o002 == 0)
+}
+
+#[cfg(not(unix))]
+fn is_own(_: &Metadata) -> bool {
+    true
+}
+
+/// Removes all but the newest entries, and this build's own. Every entry began with its lock file.
+fn prune(folder: &Path) -> io::Result<()> {
+    let mut entries = Vec::new();
+    for file in fs::read_dir(folder)? {
+        let file = file?;
+        let name = file.file_name();
+        let Some(name) = name.to_str().and_then(|name| name.strip_suffix(".lock")) else { continue };
+        // The folder may be one that holds other things too.
+        let is_entry = name.len() == 81 && name.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+        if is_entry && !name.starts_with(EMBEDDED) {
+            entries.push((Reverse(file.metadata()?.modified()?), name.to_owned()));
+        }
+    }
+    entries.sort();
+    for (_, name) in entries.iter().skip(ENTRIES_KEPT) {
+        for extension in [EXTENSION, "tmp", "lock"] {
+            let _ = fs::remove_file(Entry { folder, name }.path(extension));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! Runs a component: compiled and linked once, then a fresh sandbox for every call.
+
+pub mod bindings;
+mod cache;
+mod imports;
+mod sandbox;
+mod ticker;
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use sha2::{Digest, Sha256};
+use wasmtime::component::{ComponentNamedList, ComponentType, HasSelf, InstancePre, Lift, Linker, Lower};
+use wasmtime::{Config, Engine, Trap, UpdateDeadline};
+
+use self::bindings::{clock, files, llm, types};
+use self::sandbox::Sandbox;
+pub use self::sandbox::{Grants, Usage};
+use crate::limits::{Limit, Limits, MIB};
+use crate::{COMPONENT, Error, ErrorKind, Result};
+
+/// Compiling cannot be interrupted, so its input is capped.
+const MAX_COMPONENT_BYTES: u64 = 32 * MIB;
+
+/// An export: its interface and its function.
+pub type Export = (&'static str, &'static str);
+
+/// A compiled and linked component.
+#[derive(Clone)]
+pub struct Runtime(InstancePre<Sandbox>);
+
+impl Runtime {
+    /// The component inside this crate, loaded once a process.
+    pub fn embedded(cache_dir: Option<&Path>) -> Result<Self> {
+        static LOADED: OnceLock<Result<Runtime>> = OnceLock::new();
+        LOADED.get_or_init(|| Self::load(COMPONENT, cache::EMBEDDED, cache_dir)).clone()
+    }
+
+    pub fn new(wasm: &[u8], cache_dir: Option<&Path>) -> Result<Self> {
+        if wasm.len() as u64 > MAX_COMPONENT_BYTES {
+            return Err(Error::new(ErrorKind::Limit, "the component is over the size limit of 32 MiB"));
+        }
+        Self::load(wasm, &format!("{:x}", Sha256::digest(wasm)), cache_dir)
+    }
+
+    fn load(wasm: &[u8], digest: &str, cache_dir: Option<&Path>) -> Result<Self> {
+        let engine = engine()?;
+        let component = cache::load(engine, wasm, digest, cache_dir)
+            .map_err(|error| fault(format!("not a usable WebAssembly component: {error:#}")))?;
+        let link = || {
+            let mut linker = Linker::new(engine);
+            files::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
+            clock::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
+            llm::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
+            linker.instantiate_pre(&component)
+        };
+        link().map(Self).map_err(|error| {
+            fault(format!("a component may import only memwit's files, clock and llm: {error:#}"))
+        })
+    }
+
+    /// Calls one export in a new instance. Its locks are released before this returns.
+    ///
+    /// Exports are looked up one by one, so a component that lacks a later one still serves the rest.
+    pub fn call<P, R>(&self, grants: &Grants, usage: &mut Usage, export: Export, params: P) -> Result<R>
+    where
+        P: ComponentNamedList + Lower,
+        R: ComponentType + Lift + 'static,
+    {
+        let (interface, function) = export;
+        let component = self.0.component();
+        let index = component
+            .get_export_index(None, &format!("memwit:memory/{interface}@1.0.0"))
+            .and_then(|interface| component.get_export_index(Some(&interface), function))
+            .ok_or_else(|| fault(format!("the component does not export {interface}.{function}")))?;
+
+        let _ticking = ticker::start(self.0.engine())?;
+        let mut store = wasmtime::Store::new(self.0.engine(), Sandbox::new(grants, *usage)?);
+        store.limiter(|sandbox| sandbox);
+        store.set_hostcall_fuel(usize::try_from(grants.limits.value_bytes).unwrap_or(usize::MAX));
+        store.set_epoch_deadline(1);
+        store
+            .epoch_deadline_callback(|store| store.data().check_time().map(|()| UpdateDeadline::Continue(1)));
+
+        let answer = self.0.instantiate(&mut store).and_then(|instance| {
+            let function = instance.get_typed_func::<P, (Result<R, types::Error>,)>(&mut store, index)?;
+            function.call(&mut store, params)
+        });
+        *usage = store.data().usage;
+        Ok(answer.map_err(|error| refusal(&error, &grants.limits))?.0?)
+    }
+}
+
+fn engine() -> Result<&'static Engine> {
+    static ENGINE: OnceLock<Result<Engine>> = OnceLock::new();
+    let engine = ENGINE.get_or_init(|| {
+        let mut config = Config::new();
+        // Backtraces of a stripped module say nothing, and their tables cost time at every start.
+        config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+        if !cfg!(windows) {
+            config.native_unwind_info(false);
+        }
+        // Mach ports do not survive the fork that starts a model command.
+        config.macos_use_mach_ports(false);
+        Engine::new(&config)
+            .map_err(|e| Error::new(ErrorKind::Other, format!("cannot start wasmtime: {e:#}")))
+    });
+    engine.as_ref().map_err(Error::clone)
+}
+
+/// Names what ended a call early.
+fn refusal(error: &wasmtime::Error, limits: &Limits) -> Error {
+    if let Some(ours) = error.downcast_ref::<Error>() {
+        return ours.clone();
+    }
+    match error.downcast_ref::<Trap>() {
+        Some(Trap::StackOverflow) => Error::new(ErrorKind::Limit, "the component passed its stack limit"),
+        Some(trap) => fault(format!("the component crashed ({trap}); what it saved before is intact")),
+        // wasmtime keeps this error's type to itself.
+        None if format!("{error:#}").contains("fuel") => limits.passed(Limit::Value),
+        None => fault(format!("the component does not keep to the memwit world: {error:#}")),
+    }
+}
+
+pub fn fault(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Component, message)
+}
+
+impl From<types::Error> for Error {
+    fn from(error: types::Error) -> Self {
+        use types::ErrorKind as Wit;
+        let kind = match error.kind {
+            Wit::InvalidInput => ErrorKind::InvalidInput,
+            Wit::InvalidConfig => ErrorKind::InvalidConfig,
+            Wit::NoWorkspace => ErrorKind::NoWorkspace,
+            Wit::NewerFormat => ErrorKind::NewerFormat,
+            Wit::NotFound => ErrorKind::NotFound,
+            Wit::Busy => ErrorKind::Busy,
+            Wit::Limit => ErrorKind::Limit,
+            Wit::Storage => ErrorKind::Storage,
+            Wit::Model => ErrorKind::Model,
+            Wit::Other => ErrorKind::Other,
+        };
+        Self::new(kind, error.message)
+    }
+}

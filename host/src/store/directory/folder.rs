@@ -1,0 +1,132 @@
+//! Reaching folders and files one name at a time, so that no symbolic link is followed.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+use super::platform;
+
+/// The workspace's own folder, which may not exist yet.
+pub struct Root {
+    path: PathBuf,
+    dir: Option<Dir>,
+}
+
+impl Root {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self { path: path.to_owned(), dir: open_root(path)? })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folder (`""` is the root), if it exists.
+    pub fn existing(&mut self, folder: &str) -> io::Result<Option<Dir>> {
+        if self.dir.is_none() {
+            self.dir = open_root(&self.path)?;
+        }
+        let Some(root) = &self.dir else { return Ok(None) };
+        let mut dir = None;
+        for name in folder.split_terminator('/') {
+            dir = subfolder(dir.as_ref().unwrap_or(root), name.as_ref())?;
+            if dir.is_none() {
+                return Ok(None);
+            }
+        }
+        dir.map_or_else(|| root.try_clone(), Ok).map(Some)
+    }
+
+    /// The folder, created with its parents if need be.
+    pub fn created(&mut self, folder: &str, durable: bool) -> io::Result<Dir> {
+        if let Some(dir) = self.existing(folder)? {
+            return Ok(dir);
+        }
+        if folder.is_empty() {
+            create_root(&self.path)?;
+        } else {
+            let (parent, name) = folder.rsplit_once('/').unwrap_or(("", folder));
+            let parent = self.created(parent, durable)?;
+            match parent.create_dir(name) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+                _ if durable => platform::sync_folder(&parent)?,
+                _ => {}
+            }
+        }
+        self.existing(folder)?.ok_or_else(|| refusal(format!("{folder} is not a folder; move it away")))
+    }
+}
+
+fn open_root(path: &Path) -> io::Result<Option<Dir>> {
+    let ambient = |path| match Dir::open_ambient_dir(path, ambient_authority()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        opened => opened.map(Some),
+    };
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return ambient(path) };
+    let Some(parent) = ambient(parent)? else { return Ok(None) };
+    match subfolder(&parent, name.as_ref())? {
+        None if parent.is_file(name) => Err(refusal("it is a file, and a workspace is a folder".into())),
+        found => Ok(found),
+    }
+}
+
+fn create_root(path: &Path) -> io::Result<()> {
+    let new = path.ancestors().take_while(|folder| !folder.exists()).count();
+    std::fs::create_dir_all(path)?;
+    for parent in path.ancestors().skip(1).take(new) {
+        // A parent that may be entered but not read cannot be synced, and is no reason to fail.
+        let _ =
+            Dir::open_ambient_dir(parent, ambient_authority()).and_then(|dir| platform::sync_folder(&dir));
+    }
+    Ok(())
+}
+
+/// None if `name` is missing or is a regular file: either way no file lies below it.
+fn subfolder(dir: &Dir, name: &Path) -> io::Result<Option<Dir>> {
+    match dir.open_dir_nofollow(name) {
+        Ok(found) => Ok(Some(found)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => match dir.symlink_metadata(name) {
+            Ok(metadata) if metadata.is_file() => Ok(None),
+            Ok(metadata) if !metadata.is_dir() => Err(irregular(name, &metadata)),
+            _ => Err(error),
+        },
+    }
+}
+
+/// The file's metadata, None if it is missing, and an error if it is not a regular file.
+pub fn regular_file(dir: &Dir, name: &str) -> io::Result<Option<Metadata>> {
+    match dir.symlink_metadata(name) {
+        Ok(metadata) if metadata.is_file() => Ok(Some(metadata)),
+        Ok(metadata) => Err(irregular(name.as_ref(), &metadata)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// Opens a regular file. It does not block, in case the name has just become a FIFO.
+pub fn open_file(dir: &Dir, name: &str, options: &mut OpenOptions) -> io::Result<(File, Metadata)> {
+    let file = dir.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(irregular(name.as_ref(), &metadata));
+    }
+    Ok((file.into_std(), metadata))
+}
+
+fn irregular(name: &Path, metadata: &Metadata) -> io::Error {
+    let why = if metadata.is_symlink() {
+        "is a symbolic link, which memwit never follows; put the real thing in its place"
+    } else {
+        "is not a regular file; move it away"
+    };
+    refusal(format!("{} {why}", name.display()))
+}
+
+fn refusal(message: String) -> io::Error {
+    io::Error::new(ErrorKind::InvalidInput, message)
+}

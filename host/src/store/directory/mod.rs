@@ -1,0 +1,299 @@
+//! A workspace in a directory.
+
+mod folder;
+mod locks;
+mod platform;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use cap_fs_ext::DirEntryExt;
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+use self::folder::{Root, open_file, regular_file};
+use self::locks::{Held, Temporary};
+use super::{
+    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Store, Written, path,
+};
+
+/// A workspace in a directory, which the first write creates.
+///
+/// It follows no symbolic link, the directory's own name included, and opens only regular files.
+#[derive(Debug, Clone)]
+pub struct Directory {
+    path: PathBuf,
+}
+
+impl Directory {
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        // Without a trailing `/` or `/.`, which would make the system follow a link.
+        let absolute = std::path::absolute(path).map(|path| path.components().collect());
+        Self { path: absolute.unwrap_or_else(|_| path.to_owned()) }
+    }
+
+    /// The directory's absolute path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Store for Directory {
+    fn begin(&self) -> Result<Box<dyn Files>, Failure> {
+        let root = Root::open(&self.path).map_err(|error| failure("open", &self.path, &error))?;
+        Ok(Box::new(Access { root, held: HashMap::new() }))
+    }
+}
+
+struct Access {
+    root: Root,
+    held: HashMap<LockName, Held>,
+}
+
+impl Access {
+    /// Runs `action`, and says in its failure what was being done to which file.
+    fn attempt<T>(
+        &mut self,
+        verb: &str,
+        path: &str,
+        action: impl FnOnce(&mut Root) -> io::Result<T>,
+    ) -> Result<T, Failure> {
+        action(&mut self.root).map_err(|error| match error.downcast::<Failure>() {
+            Ok(failure) => failure,
+            Err(error) => failure(verb, &self.root.path().join(path), &error),
+        })
+    }
+}
+
+impl Files for Access {
+    fn stat(&mut self, path: &FilePath) -> Result<Option<Entry>, Failure> {
+        self.attempt("read", path.as_str(), |root| {
+            Ok(find(root, path)?.map(|(_, metadata)| entry(path.as_str(), &metadata)))
+        })
+    }
+
+    fn list(&mut self, folder: Option<&FilePath>, recursive: bool) -> Result<Vec<Entry>, Failure> {
+        let folder = folder.map_or("", FilePath::as_str);
+        self.attempt("list", folder, |root| {
+            let mut entries = Vec::new();
+            let mut waiting = vec![folder.to_owned()];
+            while let Some(folder) = waiting.pop() {
+                let Some(dir) = root.existing(&folder)? else { continue };
+                list_one(&dir, &folder, &mut entries, recursive.then_some(&mut waiting))?;
+            }
+            Ok(entries)
+        })
+    }
+
+    fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure> {
+        self.attempt("read", path.as_str(), |root| {
+            let (dir, _) = find(root, path)?.ok_or_else(|| missing(path))?;
+            let (mut file, metadata) = open_file(&dir, split(path).1, OpenOptions::new().read(true))?;
+            let length = length.min(metadata.len().saturating_sub(offset));
+            let mut content = Vec::new();
+            if length > 0 {
+                content.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX))?;
+                file.seek(SeekFrom::Start(offset))?;
+                file.take(length).read_to_end(&mut content)?;
+            }
+            Ok(Excerpt { content, entry: entry(path.as_str(), &metadata) })
+        })
+    }
+
+    fn put(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure> {
+        self.attempt("write", path.as_str(), |root| {
+            let (folder, name) = split(path);
+            let durable = !path.is_cache();
+            let old = find(root, path)?.map(|(_, metadata)| metadata);
+            check(only_if, path, old.as_ref())?;
+            // A rename would replace it all the same, against its owner's wish.
+            if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+                return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+            }
+
+            let dir = root.created(folder, durable)?;
+            let mut temporary = Temporary::create(root)?;
+            if let Some(old) = old {
+                platform::copy_permissions(&old, &temporary.file);
+            }
+            temporary.file.write_all(data)?;
+            // Inodes are reused and the system's own stamps are coarse, so a version could repeat.
+            let _ = temporary.file.set_modified(SystemTime::now());
+            if durable {
+                temporary.file.sync_all()?;
+            }
+
+            let before = check(only_if, path, regular_file(&dir, name)?.as_ref())?;
+            temporary.move_to(&dir, name, *only_if != Condition::Absent)?;
+            let written = written(path, before, &temporary.file)?;
+            if durable {
+                platform::sync_folder(&dir)?;
+            }
+            Ok(written)
+        })
+    }
+
+    fn append(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure> {
+        self.attempt("write", path.as_str(), |root| {
+            let durable = !path.is_cache();
+            let (dir, mut file, old) = open_to_append(root, path, only_if)?;
+            let before = check(only_if, path, old.as_ref())?;
+            file.write_all(data)?;
+            let written = written(path, before, &file)?;
+            if durable {
+                file.sync_data()?;
+                // An empty file may be what a writer left that died before it synced the folder.
+                if old.is_none_or(|old| old.len() == 0) {
+                    platform::sync_folder(&dir)?;
+                }
+            }
+            Ok(written)
+        })
+    }
+
+    fn rename(&mut self, path: &FilePath, target: &FilePath, only_if: &Condition) -> Result<(), Failure> {
+        self.attempt("move", path.as_str(), |root| {
+            let (from, _) = find(root, path)?.ok_or_else(|| missing(path))?;
+            check(&Condition::Absent, target, find(root, target)?.map(|(_, metadata)| metadata).as_ref())?;
+            let to = root.created(split(target).0, !target.is_cache())?;
+            check(only_if, path, regular_file(&from, split(path).1)?.as_ref())?;
+            platform::rename_new(&from, split(path).1, &to, split(target).1)?;
+            if !(path.is_cache() && target.is_cache()) {
+                platform::sync_folder(&to)?;
+                platform::sync_folder(&from)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn remove(&mut self, path: &FilePath, only_if: &Condition) -> Result<(), Failure> {
+        self.attempt("remove", path.as_str(), |root| {
+            let (dir, metadata) = find(root, path)?.ok_or_else(|| missing(path))?;
+            check(only_if, path, Some(&metadata))?;
+            dir.remove_file(split(path).1)?;
+            if path.is_cache() { Ok(()) } else { platform::sync_folder(&dir) }
+        })
+    }
+
+    fn lock(&mut self, name: &LockName, wait: Duration) -> Result<bool, Failure> {
+        let path = format!("{}/{name}", locks::FOLDER);
+        let Some(held) = self.attempt("write", &path, |root| Held::take(root, name, wait))? else {
+            return Ok(false);
+        };
+        self.held.insert(name.clone(), held);
+        Ok(true)
+    }
+
+    fn unlock(&mut self, name: &LockName) {
+        self.held.remove(name);
+    }
+}
+
+/// A path's folder and file name.
+fn split(path: &FilePath) -> (&str, &str) {
+    path.as_str().rsplit_once('/').unwrap_or(("", path.as_str()))
+}
+
+/// A file's folder and metadata, if it exists.
+fn find(root: &mut Root, path: &FilePath) -> io::Result<Option<(Dir, Metadata)>> {
+    let (folder, name) = split(path);
+    let Some(dir) = root.existing(folder)? else { return Ok(None) };
+    Ok(regular_file(&dir, name)?.map(|metadata| (dir, metadata)))
+}
+
+/// The folder, the open file, and its metadata unless this call created it.
+fn open_to_append(
+    root: &mut Root,
+    path: &FilePath,
+    only_if: &Condition,
+) -> io::Result<(Dir, File, Option<Metadata>)> {
+    let (folder, name) = split(path);
+    // Another program may create or move the file between the look and the open.
+    let mut tries_left = 8;
+    loop {
+        let (dir, new) = match find(root, path)? {
+            Some((dir, _)) => (dir, false),
+            None => {
+                check(only_if, path, None)?;
+                (root.created(folder, !path.is_cache())?, true)
+            }
+        };
+        match open_file(&dir, name, OpenOptions::new().append(true).create_new(new)) {
+            Ok((file, metadata)) => return Ok((dir, file, (!new).then_some(metadata))),
+            Err(e)
+                if tries_left > 0 && matches!(e.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) =>
+            {
+                tries_left -= 1;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+fn list_one(
+    dir: &Dir,
+    folder: &str,
+    entries: &mut Vec<Entry>,
+    mut subfolders: Option<&mut Vec<String>>,
+) -> io::Result<()> {
+    for item in dir.entries()? {
+        let item = item?;
+        let Ok(name) = item.file_name().into_string() else { continue };
+        let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+        if path::fault(&path).is_some() {
+            continue;
+        }
+        match item.full_metadata() {
+            Ok(metadata) if metadata.is_file() => entries.push(entry(&path, &metadata)),
+            Ok(metadata) if metadata.is_dir() => subfolders.iter_mut().for_each(|s| s.push(path.clone())),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The current version, if the condition holds.
+fn check(only_if: &Condition, path: &FilePath, current: Option<&Metadata>) -> io::Result<Option<String>> {
+    let version = current.map(platform::version);
+    only_if.check(path, version.as_deref()).map_err(io::Error::other)?;
+    Ok(version)
+}
+
+fn missing(path: &FilePath) -> io::Error {
+    io::Error::other(Failure::not_found(path))
+}
+
+fn written(path: &FilePath, before: Option<String>, file: &File) -> io::Result<Written> {
+    Ok(Written { before, after: entry(path.as_str(), &Metadata::from_file(file)?) })
+}
+
+fn entry(path: &str, metadata: &Metadata) -> Entry {
+    Entry {
+        path: path.to_owned(),
+        size: metadata.len(),
+        modified: metadata.modified().map_or(0, |at| crate::clock::millis(at.into_std())),
+        version: platform::version(metadata),
+    }
+}
+
+fn failure(verb: &str, path: &Path, error: &io::Error) -> Failure {
+    let (kind, fix) = match error.kind() {
+        ErrorKind::NotFound => (FailureKind::NotFound, ""),
+        ErrorKind::AlreadyExists => (FailureKind::Conflict, ""),
+        ErrorKind::InvalidFilename => (FailureKind::InvalidPath, ""),
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+            (FailureKind::Denied, "; check its permissions and its folder's")
+        }
+        // How `folder` refuses links and special files.
+        ErrorKind::InvalidInput => (FailureKind::Denied, ""),
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            (FailureKind::NoSpace, "; free some space and try again")
+        }
+        _ => (FailureKind::Other, ""),
+    };
+    Failure::new(kind, format!("cannot {verb} {}: {error}{fix}", path.display()))
+}

@@ -1,0 +1,64 @@
+//! What differs between operating systems.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+
+use cap_std::fs::{Dir, Metadata};
+
+/// `<inode>-<size>-<mtime in ns>-<ctime in ns>`, as every host spells it.
+#[cfg(unix)]
+pub fn version(metadata: &Metadata) -> String {
+    use cap_std::fs::MetadataExt;
+    let nanos = |seconds: i64, nanos: i64| i128::from(seconds) * 1_000_000_000 + i128::from(nanos);
+    let modified = nanos(metadata.mtime(), metadata.mtime_nsec());
+    let changed = nanos(metadata.ctime(), metadata.ctime_nsec());
+    format!("{}-{}-{modified}-{changed}", metadata.ino(), metadata.len())
+}
+
+/// The creation time stands in for the change time, which Rust does not offer here.
+#[cfg(not(unix))]
+pub fn version(metadata: &Metadata) -> String {
+    use cap_fs_ext::MetadataExt;
+    let nanos = |time: io::Result<cap_std::time::SystemTime>| {
+        time.ok()
+            .and_then(|time| time.into_std().duration_since(std::time::UNIX_EPOCH).ok())
+            .unwrap_or_default()
+    };
+    let (modified, created) = (nanos(metadata.modified()).as_nanos(), nanos(metadata.created()).as_nanos());
+    format!("{}-{}-{modified}-{created}", metadata.ino(), metadata.len())
+}
+
+/// Makes a folder's new, moved and removed names durable. Windows has no such call.
+pub fn sync_folder(dir: &Dir) -> io::Result<()> {
+    if cfg!(windows) {
+        return Ok(());
+    }
+    match dir.open(".")?.sync_all() {
+        // Some network and shared file systems cannot sync a folder.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        synced => synced,
+    }
+}
+
+/// Keeps a file private that a person made private. Not every file system has modes to copy.
+pub fn copy_permissions(old: &Metadata, new: &File) {
+    let _ = old.permissions().into_std(new).and_then(|permissions| new.set_permissions(permissions));
+}
+
+/// A rename that fails if `target` exists.
+pub fn rename_new(from: &Dir, name: &str, to: &Dir, target: &str) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::fs::{RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(from, name, to, target, RenameFlags::NOREPLACE) {
+            // This file system lacks the flag.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            renamed => return Ok(renamed?),
+        }
+    }
+    if to.symlink_metadata(target).is_ok() {
+        return Err(ErrorKind::AlreadyExists.into());
+    }
+    from.rename(name, to, target)
+}

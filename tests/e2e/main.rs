@@ -1,0 +1,5 @@
+//! End-to-end tests: the real component, through the real binary or the library.
+//!
+//! They are one program, because linking wasmtime is slow.
+
+mod support;
