@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use super::client::Client;
 use super::globals::Globals;
 
 /// Memory for AI agents: saves what matters before it is forgotten, and hands it back as markdown
@@ -161,7 +162,11 @@ Example:
     },
 
     /// Do all that is due: silent turns, compression and compaction
-    Maintain,
+    Maintain {
+        /// A hook of this client started it, so a failure goes to the hooks' log
+        #[arg(long, hide = true)]
+        for_hook: Option<Client>,
+    },
 
     /// Print what the next prompt should carry
     #[command(after_help = "Example:\n  memwit context --agent reviewer --query 'login flow' --budget 4000")]
@@ -239,6 +244,47 @@ Example:
         #[arg(long)]
         fix: bool,
     },
+
+    /// Copy a workspace between a folder and a database; safe to repeat
+    #[command(after_help = "\
+The source is kept. The target must be new, or what an interrupted copy left.
+
+Example:
+  memwit copy .memwit 'postgres://memwit@db.example.com/agents?workspace=shop'")]
+    Copy {
+        /// A workspace folder or a postgres:// URL
+        from: String,
+        /// Likewise
+        to: String,
+    },
+
+    /// Give an agent a memory in this project: a workspace, hooks and the MCP server
+    #[command(after_help = "\
+Everything else in the client's settings is kept, and it is safe to repeat. --user, --model and
+--dir, if given, go into the hooks' command line.
+
+Example:
+  memwit install claude-code")]
+    Install {
+        client: Client,
+        /// Say which files would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+
+    /// Take the hooks and the MCP server out again; the workspace stays
+    Uninstall {
+        client: Client,
+        /// Say which files would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+
+    /// Handle one of an agent's events, given as JSON on stdin; always exits 0
+    Hook { client: Client },
+
+    /// Serve memory to an agent over the Model Context Protocol, on stdin and stdout
+    Mcp,
 
     /// Write the built-in component to a file, for another host to run
     #[command(after_help = "Example:\n  memwit component memwit.wasm")]

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::args::{Command, Flushes};
 use super::globals::Globals;
 use super::output::Output;
-use super::{human, locate, progress};
+use super::{doctor, hook, human, install, locate, mcp, progress};
 
 /// The most that is read from a pipe, which has to be held whole.
 const MAX_PIPED_BYTES: u64 = 256 << 20;
@@ -68,7 +68,11 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             Output::of(open()?.remember_many(memories)?, human::remember_many)
         }
         Command::Compact { force } => Output::of(job("Compacting")?.compact(force)?.report, human::compact),
-        Command::Maintain => Output::of(job("Maintaining")?.maintain()?, human::maintain),
+        Command::Maintain { for_hook } => {
+            let outcome = job("Maintaining").and_then(|memwit| memwit.maintain());
+            for_hook.inspect(|&client| hook::watch_maintenance(client, globals, &outcome));
+            Output::of(outcome?, human::maintain)
+        }
         Command::Context { agent, session, query, budget } => {
             let request = ContextRequest::new()
                 .given(session.as_deref(), ContextRequest::session)
@@ -92,7 +96,12 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             Output::of(report, human::import::describe)
         }
         Command::Status => Output::of(with_model()?.status()?, human::status::describe),
-        Command::Doctor { fix } => Output::of(open()?.doctor(fix)?, human::doctor::describe),
+        Command::Doctor { fix } => doctor::run(fix, globals)?,
+        Command::Install { client, dry_run } => install::install(client, dry_run, globals)?,
+        Command::Uninstall { client, dry_run } => install::uninstall(client, dry_run, globals)?,
+        Command::Hook { .. } => unreachable!("a hook has its own way in, since it must never fail"),
+        Command::Mcp => mcp::serve(globals).map(|()| Output { json: json!({}), text: String::new() })?,
+        Command::Copy { from, to } => super::copy::run(&from, &to, globals.read_only())?,
         Command::Component { file } => write_component(&file)?,
     })
 }

@@ -24,7 +24,10 @@ struct Side {
 
 pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     if read_only {
-        return Err(Error::new(ErrorKind::InvalidInput, "copy writes a workspace; run it without --read-only"));
+        return Err(Error::new(
+            ErrorKind::InvalidInput,
+            "copy writes a workspace; run it without --read-only",
+        ));
     }
     let (mut from, mut to) = (Side::open(from)?, Side::open(to)?);
     // Before the lock, which would create a folder that is not there.
@@ -42,7 +45,8 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
         }
     }
 
-    let is_whole = |path, entry: &Entry| present.get(path).is_some_and(|there: &Entry| there.size == entry.size);
+    let is_whole =
+        |path, entry: &Entry| present.get(path).is_some_and(|there: &Entry| there.size == entry.size);
     let missing: Vec<_> = wanted.iter().filter(|(path, entry)| !is_whole(*path, entry)).collect();
     if !missing.is_empty() {
         to.lock()?;
@@ -54,7 +58,8 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     }
 
     let (copied, unchanged) = (missing.len(), wanted.len() - missing.len());
-    let json = json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
+    let json =
+        json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
     let rest = if unchanged == 0 { String::new() } else { format!("; {unchanged} there already") };
     Ok(Output { text: format!("Copied {} to {}{rest}.", count(&json["copied"], "file"), to.name), json })
 }
@@ -65,7 +70,10 @@ impl Side {
             let store = Postgres::new(place).map_err(|f| Error::new(ErrorKind::InvalidInput, f.message))?;
             Ok(Self { files: store.begin()?, name: store.to_string() })
         } else if place.is_empty() || place.contains("://") {
-            Err(Error::new(ErrorKind::InvalidInput, "copy takes a workspace folder or a postgres:// URL on each side"))
+            Err(Error::new(
+                ErrorKind::InvalidInput,
+                "copy takes a workspace folder or a postgres:// URL on each side",
+            ))
         } else {
             let store = Directory::new(place);
             Ok(Self { files: store.begin()?, name: store.path().display().to_string() })
@@ -76,7 +84,10 @@ impl Side {
         let name = self.name.clone();
         // A project's other files, its secrets among them, must not end up in a database.
         if !self.files.list(Some(&FilePath::new(".memwit")?), false)?.is_empty() {
-            return Err(Error::new(ErrorKind::InvalidInput, format!("{name} is a project; name the .memwit folder in it")));
+            return Err(Error::new(
+                ErrorKind::InvalidInput,
+                format!("{name} is a project; name the .memwit folder in it"),
+            ));
         }
         if self.list()?.is_empty() {
             return Err(Error::new(ErrorKind::NoWorkspace, format!("there is no workspace at {name}")));
@@ -97,7 +108,10 @@ impl Side {
     fn lock(&mut self) -> Result<()> {
         match self.files.lock(&LockName::new(WRITE_LOCK)?, LOCK_WAIT) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(Error::new(ErrorKind::Busy, format!("{} stays locked by another memwit; try again", self.name))),
+            Ok(false) => Err(Error::new(
+                ErrorKind::Busy,
+                format!("{} stays locked by another memwit; try again", self.name),
+            )),
             // A read-only backup can be copied from. A target like it fails at its first write.
             Err(failure) if failure.kind == memwit::store::FailureKind::Denied => Ok(()),
             Err(failure) => Err(failure.into()),
@@ -125,7 +139,10 @@ fn transfer(from: &mut Side, to: &mut Side, path: &FilePath, present: Option<&En
         let piece = from.files.read(path, offset, PIECE_BYTES)?;
         // A person's editor takes no lock.
         if *version.get_or_insert_with(|| piece.entry.version.clone()) != piece.entry.version {
-            return Err(Error::new(ErrorKind::Storage, format!("{path} changed while it was copied; run copy again")));
+            return Err(Error::new(
+                ErrorKind::Storage,
+                format!("{path} changed while it was copied; run copy again"),
+            ));
         }
         only_if = Condition::Version(to.files.append(path, &piece.content, &only_if)?.after.version);
         offset += piece.content.len() as u64;

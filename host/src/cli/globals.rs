@@ -1,5 +1,6 @@
 //! The flags that every command takes, and the [`Memwit`] that they describe.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,15 +8,15 @@ use std::time::Duration;
 
 use clap::error::ErrorKind as Usage;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args};
+use clap::{Arg, ArgMatches, Args, Command};
 use memwit::clock::{Clock, FixedClock, SystemClock};
 use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::{ConfigError, UserConfig};
 use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result};
 
-use super::locate::Place;
+use super::locate::{self, Place};
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
     /// The workspace folder [default: the nearest .memwit upward]
@@ -38,9 +39,19 @@ pub struct Globals {
     pub json: bool,
     #[command(flatten)]
     sandbox: Sandbox,
+    #[arg(skip)]
+    typed: Vec<Typed>,
 }
 
-#[derive(Args, Clone)]
+/// A global flag that was on the command line, to be passed on to another memwit.
+#[derive(Clone)]
+pub struct Typed {
+    pub name: String,
+    pub variable: OsString,
+    pub value: OsString,
+}
+
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sandbox")]
 struct Sandbox {
     /// Refuse every change to the workspace
@@ -77,23 +88,29 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Globals {
     /// Checks what clap cannot: a flag beats the other one's variable, and a URL must not be echoed.
-    pub fn settle(&mut self, matches: &ArgMatches) -> Result<(), (Usage, String)> {
-        let typed = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+    pub fn settle(&mut self, command: &mut Command, matches: &ArgMatches) -> Result<(), clap::Error> {
+        let typed = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
+        let note = |arg: &Arg| {
+            let (variable, name) = (arg.get_env()?.to_owned(), arg.get_id().as_str());
+            let value = matches.get_raw(name).filter(|_| typed(name))?.next()?.to_owned();
+            Some(Typed { name: name.to_owned(), variable, value })
+        };
+        self.typed = command.get_arguments().filter_map(note).collect();
+
         if self.dir.is_some() && self.store.is_some() {
             match (typed("dir"), typed("store")) {
                 (true, false) => self.store = None,
                 (false, true) => self.dir = None,
                 _ => {
                     let message = "give either --dir (MEMWIT_DIR) or --store (MEMWIT_STORE), not both";
-                    return Err((Usage::ArgumentConflict, message.into()));
+                    return Err(command.error(Usage::ArgumentConflict, message));
                 }
             }
         }
         if self.store.as_deref().is_some_and(|url| !Postgres::is_url(url)) {
-            return Err((
-                Usage::InvalidValue,
-                "--store takes a postgres:// URL; for a folder use --dir".into(),
-            ));
+            return Err(
+                command.error(Usage::InvalidValue, "--store takes a postgres:// URL; for a folder use --dir")
+            );
         }
         Ok(())
     }
@@ -103,12 +120,7 @@ impl Globals {
         if let Some(dir) = &self.dir {
             return Ok(Place::at(dir));
         }
-        let here = std::env::current_dir().map_err(|error| {
-            Error::new(
-                ErrorKind::InvalidInput,
-                format!("cannot tell the current folder: {error}; give --dir"),
-            )
-        })?;
+        let here = locate::here()?;
         Ok(find(&here).unwrap_or_else(|| Place::new_in(&here)))
     }
 
@@ -123,6 +135,10 @@ impl Globals {
 
     pub fn clock(&self) -> Arc<dyn Clock> {
         self.now.map_or(Arc::new(SystemClock), |now| Arc::new(now))
+    }
+
+    pub fn typed(&self) -> &[Typed] {
+        &self.typed
     }
 
     pub fn read_only(&self) -> bool {
@@ -149,6 +165,14 @@ impl Globals {
         match config.model(self.model.as_deref()).map_err(wrong)? {
             Some(model) => builder.model(model).build(),
             None => builder.build(),
+        }
+    }
+
+    /// With the model if its settings are right; otherwise without, and with what is wrong.
+    pub fn open_even_without_model(&self, place: &Place) -> Result<(Memwit, Option<Error>)> {
+        match self.open_with_model(place) {
+            Err(fault) if fault.kind == ErrorKind::InvalidConfig => Ok((self.open(place)?, Some(fault))),
+            opened => Ok((opened?, None)),
         }
     }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use memwit::store::Directory;
+use memwit::{Error, ErrorKind, Result};
 
 pub const FOLDER: &str = ".memwit";
 
@@ -34,6 +35,11 @@ impl Place {
     pub fn project(&self) -> &Path {
         self.dir.parent().unwrap_or(&self.dir)
     }
+}
+
+pub fn here() -> Result<PathBuf> {
+    let lost = |error| format!("cannot tell the current folder: {error}; change to one that exists");
+    std::env::current_dir().map_err(|error| Error::new(ErrorKind::InvalidInput, lost(error)))
 }
 
 /// The nearest workspace at or above `start`.

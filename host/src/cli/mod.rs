@@ -1,10 +1,17 @@
 //! The command line: glue between arguments, the library and the terminal.
 
 mod args;
+mod client;
 mod commands;
+mod copy;
+mod doctor;
+mod failures;
 mod globals;
+mod hook;
 mod human;
+mod install;
 mod locate;
+mod mcp;
 mod output;
 mod progress;
 
@@ -13,20 +20,27 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use self::args::Cli;
+use self::args::{Cli, Command};
 
 pub fn main() -> ExitCode {
     prepare_process();
     match parse() {
+        Ok(Cli { command: Command::Hook { client }, globals }) => hook::run(client, &globals),
+        // Its stdout belongs to the protocol.
+        Ok(Cli { command: Command::Mcp, globals }) => {
+            output::finish(commands::run(Command::Mcp, &globals), false)
+        }
         Ok(cli) => output::finish(commands::run(cli.command, &cli.globals), cli.globals.json),
+        Err(error) if error.use_stderr() && hook::was_meant() => hook::refuse(&error),
         Err(error) => output::usage(&error),
     }
 }
 
 fn parse() -> Result<Cli, clap::Error> {
-    let matches = Cli::command().try_get_matches()?;
+    let mut command = Cli::command();
+    let matches = command.try_get_matches_from_mut(env::args_os())?;
     let mut cli = Cli::from_arg_matches(&matches)?;
-    cli.globals.settle(&matches).map_err(|(kind, message)| Cli::command().error(kind, message))?;
+    cli.globals.settle(&mut command, &matches)?;
     Ok(cli)
 }
 

@@ -1,0 +1,194 @@
+//! `memwit hook`: whatever happens, it prints only what the client expects and exits 0.
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use clap::{CommandFactory, FromArgMatches};
+use memwit::{Error, ErrorKind, Report, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::args::Cli;
+use super::client::Client;
+use super::globals::Globals;
+use super::locate::{self, Place};
+use super::{commands, failures, output};
+
+/// Set for a model command, so that one that is itself an agent does not set the hooks off again.
+const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
+
+/// What the host needs of a payload. The component reads the rest, and says what is wrong with it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Envelope {
+    cwd: Value,
+    hook_event_name: Value,
+}
+
+pub fn run(client: Client, globals: &Globals) -> ExitCode {
+    answer(Some(client), globals, |call| call.handle(client))
+}
+
+/// Whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
+pub fn was_meant() -> bool {
+    let (cli, args) = (Cli::command(), arguments());
+    let first_command = args.iter().find(|arg| cli.find_subcommand(arg).is_some());
+    first_command.is_some_and(|command| command == "hook") || named_client(&args).is_some()
+}
+
+/// Ends a hook whose arguments do not parse.
+pub fn refuse(error: &clap::Error) -> ExitCode {
+    if io::stdin().is_terminal() {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    let args = arguments();
+    let client = named_client(&args).or_else(|| args.iter().find_map(|arg| Client::named(arg)));
+    let message = format!("the hook's command line is wrong: {}", output::usage_message(error));
+    // The flags that did parse may say where the failure should be logged.
+    let salvaged = Cli::command().ignore_errors(true).try_get_matches();
+    let globals = salvaged.and_then(|matches| Globals::from_arg_matches(&matches)).unwrap_or_default();
+    answer(client, &globals, |_| Err(Error::new(ErrorKind::InvalidInput, message)))
+}
+
+fn arguments() -> Vec<String> {
+    env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect()
+}
+
+fn named_client(args: &[String]) -> Option<Client> {
+    args.windows(2).find(|pair| pair[0] == "hook").and_then(|pair| Client::named(&pair[1]))
+}
+
+fn answer(
+    client: Option<Client>,
+    globals: &Globals,
+    handle: impl FnOnce(&Call) -> Result<String>,
+) -> ExitCode {
+    panic::set_hook(Box::new(|_| {}));
+    let said = catching(|| {
+        // Read it even when there is nothing to do: a client may take a closed pipe for a failure.
+        let payload = commands::stdin("the client's JSON");
+        let Some(call) = Call::locate(client, globals, payload) else { return Ok(String::new()) };
+        catching(|| handle(&call)).inspect_err(|error| call.log(error))
+    });
+    let said = said.unwrap_or_default();
+    let _ = output::print(if said.is_empty() { client.map_or("", Client::silence) } else { &said });
+    ExitCode::SUCCESS
+}
+
+fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let why =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(ErrorKind::Other, format!("memwit crashed: {}", why.unwrap_or("no reason given"))))
+    })
+}
+
+/// One hook call in a project that has a workspace.
+struct Call<'a> {
+    globals: &'a Globals,
+    place: Place,
+    client: &'static str,
+    event: String,
+    payload: Result<String>,
+}
+
+impl<'a> Call<'a> {
+    fn locate(client: Option<Client>, globals: &'a Globals, payload: Result<Vec<u8>>) -> Option<Self> {
+        if env::var_os(GUARD_VARIABLE).is_some_and(|value| value != "0") {
+            return None;
+        }
+        let payload =
+            payload.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned());
+        let envelope: Envelope = serde_json::from_str(payload.as_deref().unwrap_or("")).unwrap_or_default();
+        let project = client.and_then(Client::project_variable).and_then(env::var_os).map(PathBuf::from);
+        let cwd = envelope.cwd.as_str().map(PathBuf::from).or_else(|| env::current_dir().ok());
+        Some(Self {
+            place: find(globals, project.as_deref(), cwd.as_deref())?,
+            globals,
+            client: client.map_or("unknown", Client::name),
+            event: envelope.hook_event_name.as_str().unwrap_or("unknown").to_owned(),
+            payload,
+        })
+    }
+
+    fn handle(&self, client: Client) -> Result<String> {
+        // A wrong model setting must not cost the session its memory.
+        let (memwit, setting_fault) = self.globals.open_even_without_model(&self.place)?;
+        if let Some(fault) = setting_fault {
+            self.log(&fault);
+        }
+        let report = memwit.hook(client.name(), self.payload.as_deref().map_err(Error::clone)?)?;
+        if let Some(error) = report.error() {
+            self.log(&error);
+        }
+        if report["maintain"] == true
+            && let Err(error) = self.start_maintenance()
+        {
+            self.log(&Error::new(ErrorKind::Other, format!("cannot start `memwit maintain`: {error}")));
+        }
+        Ok(report["output"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends it.
+    fn start_maintenance(&self) -> io::Result<()> {
+        let mut command = Command::new(env::current_exe()?);
+        command.args(["maintain", "--for-hook", self.client]);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        // Through the environment, since any user can read a command line and a URL holds a password.
+        command.envs(self.globals.typed().iter().map(|flag| (&flag.variable, &flag.value)));
+        match self.globals.store {
+            Some(_) => command.env_remove("MEMWIT_DIR"),
+            None => command.env_remove("MEMWIT_STORE").env("MEMWIT_DIR", &self.place.dir),
+        };
+        detach(&mut command);
+        command.spawn().map(drop)
+    }
+
+    fn log(&self, error: &Error) {
+        failures::log(self.globals, &self.place, self.client, &self.event, error);
+    }
+}
+
+/// None if the hook has no workspace, and so nothing to do.
+fn find(globals: &Globals, project: Option<&Path>, cwd: Option<&Path>) -> Option<Place> {
+    if let Some(dir) = &globals.dir {
+        return dir.exists().then(|| Place::at(dir));
+    }
+    let nearest = |start: &Path| locate::nearest(&std::path::absolute(start).ok()?);
+    match (project.and_then(nearest), cwd.and_then(nearest)) {
+        // The same workspace, but `cwd` knows which worktree the agent is in.
+        (Some(by_project), Some(by_cwd)) if by_project.dir == by_cwd.dir => Some(by_cwd),
+        (None, None) if globals.store.is_some() => project.or(cwd).map(Place::new_in),
+        (by_project, by_cwd) => by_project.or(by_cwd),
+    }
+}
+
+/// Logs the failure of a `maintain` that a hook started, which nobody is watching.
+pub fn watch_maintenance(client: Client, globals: &Globals, outcome: &Result<Report>) {
+    let error = match outcome {
+        Ok(report) => report.error(),
+        Err(error) => Some(error.clone()),
+    };
+    if let (Some(error), Ok(place)) = (error, globals.place(locate::nearest)) {
+        failures::log(globals, &place, client.name(), "maintain", &error);
+    }
+}
+
+#[cfg(unix)]
+fn detach(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+    // SAFETY: setsid is one system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+}
+
+#[cfg(windows)]
+fn detach(command: &mut Command) {
+    use std::os::windows::process::CommandExt;
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+}

@@ -1,0 +1,230 @@
+//! memwit's entries in JSON settings. Comments, order and layout stay as they are.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+
+use super::launcher::{self, Launcher};
+use super::layout::{self, Layout};
+use crate::cli::client::Client;
+
+const HOOKS: &str = "hooks";
+const SERVERS: &str = "mcpServers";
+const SERVER: &str = "memwit";
+
+/// Says what is wrong with the file.
+type Result<T> = std::result::Result<T, String>;
+
+/// Puts the hooks in, or with no launcher takes them out.
+pub fn set_hooks(text: &str, client: Client, launcher: Option<&Launcher>) -> Result<String> {
+    edit(text, |settings| {
+        let handlers = find_handlers(settings, client)?;
+        let Some(launcher) = launcher else {
+            handlers.into_iter().for_each(Handler::remove);
+            return Ok(());
+        };
+        let (hooks, command) = (child_or_new(settings, HOOKS)?, launcher.hook_command(client));
+        for event in Layout::of(client).events {
+            // One that is there keeps its place, its matcher and its timeout.
+            match handlers.iter().find(|handler| handler.event == *event) {
+                Some(handler) => handler.set_command(&command),
+                None => add_handler(&hooks, event, client, &command)?,
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Each event that has a memwit hook, with the program that it runs.
+pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<(String, String)>> {
+    let (_root, settings) = parse(text)?;
+    Ok(find_handlers(&settings, client)?
+        .into_iter()
+        .map(|handler| (handler.event, handler.program))
+        .collect())
+}
+
+/// Puts the MCP server in, or with no launcher takes it out.
+pub fn set_server(text: &str, client: Client, launcher: Option<&Launcher>) -> Result<String> {
+    edit(text, |settings| {
+        let Some(launcher) = launcher else {
+            if let Some(server) = child(settings, SERVERS)?.and_then(|servers| servers.get(SERVER)) {
+                remove_and_prune(server.into());
+            }
+            return Ok(());
+        };
+        let server = child_or_new(&child_or_new(settings, SERVERS)?, SERVER)?;
+        if client == Client::ClaudeCode && server.get("type").is_none() {
+            server.append("type", "stdio".into());
+        }
+        set_text(&server, "command", &launcher.program);
+        let arguments = launcher.server_arguments();
+        if texts(&server, "args") != arguments {
+            set(&server, "args", CstInputValue::Array(arguments.into_iter().map(Into::into).collect()));
+        }
+        Ok(())
+    })
+}
+
+pub fn has_server(text: &str) -> Result<bool> {
+    let (_root, settings) = parse(text)?;
+    Ok(child(&settings, SERVERS)?.is_some_and(|servers| servers.get(SERVER).is_some()))
+}
+
+/// The root must outlive the nodes taken from it.
+fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
+    // What editors allow in such files. Anything looser, the client would not read either.
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let text = if text.trim().is_empty() { "{}\n" } else { text };
+    let root = CstRootNode::parse(text, &options).map_err(|error| error.to_string())?;
+    let settings = root.object_value_or_create().ok_or("it is not a JSON object")?;
+    Ok((root, settings))
+}
+
+/// The new text, which is empty if the change took out all that the file held.
+fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
+    let (root, settings) = parse(text)?;
+    let before = root.to_string();
+    change(&settings)?;
+    Ok(match root.to_string() {
+        after if after == before => text.to_owned(),
+        after if after.split_whitespace().collect::<String>() == "{}" => String::new(),
+        after => after,
+    })
+}
+
+/// One of memwit's hooks: `hooks.EVENT[].hooks[]`.
+struct Handler {
+    event: String,
+    program: String,
+    object: CstObject,
+}
+
+impl Handler {
+    fn set_command(&self, command: &str) {
+        set_text(&self.object, "command", command);
+        if let Some(arguments) = self.object.get("args") {
+            arguments.remove();
+        }
+    }
+
+    fn remove(self) {
+        // A group's matcher means nothing once its last handler has gone.
+        let siblings =
+            self.object.parent().and_then(|list| list.as_array()).map_or(0, |list| list.elements().len());
+        let group = self.object.ancestors().find_map(|node| node.as_object()).filter(|_| siblings == 1);
+        remove_and_prune(group.unwrap_or(self.object).into());
+    }
+}
+
+fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
+    let objects =
+        |array: Option<CstArray>| array.into_iter().flat_map(|a| a.elements()).filter_map(|e| e.as_object());
+    let mut found = Vec::new();
+    for event in child(settings, HOOKS)?.iter().flat_map(CstObject::properties) {
+        for object in objects(event.array_value()).flat_map(|group| objects(group.array_value(HOOKS))) {
+            let (command, arguments) =
+                (text_of(&object, "command").unwrap_or_default(), texts(&object, "args"));
+            let words = match arguments.is_empty() {
+                true => shell_words::split(&command).unwrap_or_default(),
+                false => [vec![command], arguments].concat(),
+            };
+            if let Some(program) = launcher::hook_program(&words, client) {
+                found.push(Handler {
+                    event: event.decoded_name().unwrap_or_default(),
+                    program: program.into(),
+                    object,
+                });
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn add_handler(hooks: &CstObject, event: &str, client: Client, command: &str) -> Result<()> {
+    let mut handler = vec![
+        ("type".to_owned(), "command".into()),
+        ("command".to_owned(), command.into()),
+        ("timeout".to_owned(), CstInputValue::Number(layout::timeout(client, event).to_string())),
+    ];
+    if client == Client::Gemini {
+        handler.insert(0, ("name".to_owned(), SERVER.into()));
+    }
+    let handlers = CstInputValue::Array(vec![CstInputValue::Object(handler)]);
+    let group = CstInputValue::Object(vec![(HOOKS.to_owned(), handlers)]);
+    match property(hooks, event)? {
+        Some(groups) => {
+            drop(groups.array_value().ok_or(format!("`{HOOKS}.{event}` is not a list"))?.append(group))
+        }
+        None => drop(hooks.append(event, CstInputValue::Array(vec![group]))),
+    }
+    Ok(())
+}
+
+/// Removes a node, with each list and object around it that held nothing else.
+fn remove_and_prune(mut node: CstNode) {
+    while let Some(parent) =
+        node.parent().filter(|parent| parent.parent().is_some_and(|above| !above.is_root()))
+    {
+        let holds_more = parent.children_exclude_trivia_and_tokens().len() > 1 && !parent.is_object_prop();
+        if holds_more || parent.children().iter().any(CstNode::is_comment) {
+            break;
+        }
+        node = parent.into();
+    }
+    node.remove();
+}
+
+/// A repeated key is refused: the client would read the last, and an edit go to the first.
+fn property(object: &CstObject, name: &str) -> Result<Option<CstObjectProp>> {
+    let mut named = object.properties().into_iter().filter(|p| p.decoded_name().as_deref() == Some(name));
+    match (named.next(), named.next()) {
+        (first, None) => Ok(first),
+        _ => Err(format!("it has the key `{name}` twice")),
+    }
+}
+
+fn child(object: &CstObject, name: &str) -> Result<Option<CstObject>> {
+    property(object, name)?
+        .map(|found| found.object_value().ok_or(format!("`{name}` is not an object")))
+        .transpose()
+}
+
+fn child_or_new(object: &CstObject, name: &str) -> Result<CstObject> {
+    Ok(child(object, name)?.unwrap_or_else(|| object.object_value_or_set(name)))
+}
+
+fn decoded(node: &CstNode) -> Option<String> {
+    node.as_string_lit()?.decoded_value().ok()
+}
+
+fn text_of(object: &CstObject, name: &str) -> Option<String> {
+    decoded(&object.get(name)?.value()?)
+}
+
+fn texts(object: &CstObject, name: &str) -> Vec<String> {
+    object.array_value(name).iter().flat_map(CstArray::elements).filter_map(|node| decoded(&node)).collect()
+}
+
+fn set_text(object: &CstObject, name: &str, text: &str) {
+    if text_of(object, name).as_deref() != Some(text) {
+        set(object, name, text.into());
+    }
+}
+
+fn set(object: &CstObject, name: &str, value: CstInputValue) {
+    match object.get(name) {
+        Some(property) => property.set_value(value),
+        None => drop(object.append(name, value)),
+    }
+}

@@ -1,0 +1,92 @@
+//! The command by which a client starts memwit.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use memwit::{Error, ErrorKind, Result};
+
+use crate::cli::client::Client;
+use crate::cli::globals::Globals;
+use crate::cli::locate::Place;
+
+const NAME: &str = "memwit";
+
+pub struct Launcher {
+    pub program: String,
+    /// Global flags that every call needs.
+    flags: Vec<String>,
+}
+
+impl Launcher {
+    /// Also returns what the person should know about it.
+    pub fn new(globals: &Globals, place: &Place, project: &Path) -> Result<(Self, Vec<String>)> {
+        let failed = |error| Error::new(ErrorKind::Other, format!("cannot tell where memwit is: {error}"));
+        let this = env::current_exe().map_err(failed)?;
+        let mut warnings = Vec::new();
+
+        // The bare name survives an upgrade, and works for everybody who shares the settings.
+        let program = if find_program(NAME).is_some_and(|found| same_file(&found, &this)) {
+            NAME.to_owned()
+        } else {
+            warnings.push(format!(
+                "this memwit is not on PATH, so the settings name {} and work on this machine only",
+                this.display()
+            ));
+            as_text(&this)?
+        };
+
+        let mut flags = Vec::new();
+        if globals.store.is_some() {
+            warnings
+                .push("a store's URL is never written to settings; set MEMWIT_STORE for the client".into());
+        } else if globals.dir.is_some() && *place != Place::new_in(project) {
+            flags.push(format!("--dir={}", as_text(&place.dir)?));
+        }
+        for flag in globals.typed().iter().filter(|flag| matches!(flag.name.as_str(), "user" | "model")) {
+            flags.push(format!("--{}={}", flag.name, flag.value.to_string_lossy()));
+        }
+        Ok((Self { program, flags }, warnings))
+    }
+
+    /// A line for the shell.
+    pub fn hook_command(&self, client: Client) -> String {
+        let flags = self.flags.iter().map(String::as_str);
+        shell_words::join([self.program.as_str(), "hook", client.name()].into_iter().chain(flags))
+    }
+
+    pub fn server_arguments(&self) -> Vec<String> {
+        ["mcp".to_owned()].into_iter().chain(self.flags.iter().cloned()).collect()
+    }
+}
+
+/// The program, if `words` run memwit's hook for this client.
+pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
+    let (program, arguments) = words.split_first()?;
+    let path = Path::new(program);
+    let is_memwit = path.file_stem().is_some_and(|stem| stem.to_string_lossy().starts_with(NAME))
+        || env::current_exe().is_ok_and(|this| same_file(path, &this));
+    (is_memwit && arguments.windows(2).any(|pair| pair == ["hook", client.name()])).then_some(program)
+}
+
+/// Where a shell would find it.
+pub fn find_program(program: &str) -> Option<PathBuf> {
+    if program.contains(std::path::is_separator) {
+        // Only the client's shell can say what a variable stands for.
+        return (program.contains(['$', '~']) || Path::new(program).is_file()).then(|| program.into());
+    }
+    let name = Path::new(program).with_extension(env::consts::EXE_EXTENSION);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
+}
+
+fn same_file(a: &Path, b: &Path) -> bool {
+    matches!((fs::canonicalize(a), fs::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+fn as_text(path: &Path) -> Result<String> {
+    let not_text =
+        || Error::new(ErrorKind::InvalidInput, format!("{} is not UTF-8; rename it", path.display()));
+    let text = path.to_str().ok_or_else(not_text)?;
+    // Every shell on Windows takes `/`, and some eat `\`.
+    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() })
+}

@@ -1,0 +1,131 @@
+//! `memwit install` and `uninstall`: wiring memwit into a client's project settings.
+
+mod json;
+mod launcher;
+mod layout;
+mod settings_file;
+mod toml;
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use memwit::Result;
+use serde_json::{Value, json};
+
+use self::launcher::Launcher;
+use self::layout::Layout;
+use self::settings_file::SettingsFile;
+use super::client::Client;
+use super::globals::Globals;
+use super::locate::{self, Place};
+use super::output::Output;
+
+pub fn install(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
+    let place = globals.place(locate::own)?;
+    let project = project_folder(&place, globals)?;
+    let (launcher, mut warnings) = Launcher::new(globals, &place, &project)?;
+    // Every file is read and checked before the first is written.
+    let files = edited(client, &project, Some(&launcher))?;
+    if !dry_run {
+        // A wrong model setting is better heard of now than found in the hooks' log.
+        let report = globals.open_with_model(&place)?.init()?;
+        warnings.extend(report.warnings().into_iter().map(str::to_owned));
+        files.iter().try_for_each(SettingsFile::save)?;
+    }
+    let mut output = summary(client, dry_run, &project, &files, warnings);
+    if !dry_run {
+        let home =
+            if globals.store.is_some() { "the database".into() } else { place.dir.display().to_string() };
+        output.text += &format!("\nMemory is kept in {home}.\n{}", Layout::of(client).next_step);
+    }
+    Ok(output)
+}
+
+pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
+    let project = project_folder(&globals.place(locate::own)?, globals)?;
+    let files = edited(client, &project, None)?;
+    if !dry_run {
+        files.iter().try_for_each(SettingsFile::save)?;
+    }
+    let mut output = summary(client, dry_run, &project, &files, Vec::new());
+    output.text += "\nThe workspace is kept.";
+    Ok(output)
+}
+
+/// For each client: whether its hooks and MCP server are in the project's settings, and can start.
+pub fn wiring(place: &Place, globals: &Globals) -> Result<Value> {
+    let project = project_folder(place, globals)?;
+    let describe = |&client: &Client| {
+        let (hooks, mcp, problem) = match inspect(client, &project) {
+            Ok(found) => found,
+            Err(error) => (false, false, Some(error.message)),
+        };
+        json!({ "client": client.name(), "hooks": hooks, "mcp": mcp, "problem": problem })
+    };
+    Ok(Client::value_variants().iter().map(describe).collect())
+}
+
+fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>)> {
+    let layout = Layout::of(client);
+    let mut wired = Vec::new();
+    for path in [Some(layout.hooks_file), layout.local_hooks_file].into_iter().flatten() {
+        wired.extend(SettingsFile::load(project, path)?.inspect(|text| json::wired_hooks(text, client))?);
+    }
+    let has_server = if layout.server_is_toml() { toml::has_server } else { json::has_server };
+    let mcp = SettingsFile::load(project, layout.server_file)?.inspect(has_server)?;
+
+    let is_missing = |event: &&str| !wired.iter().any(|(wired, _)| wired == event);
+    let missing: Vec<_> = layout.events.iter().copied().filter(is_missing).collect();
+    let problem = match wired.iter().find(|(_, program)| launcher::find_program(program).is_none()) {
+        Some((_, program)) => Some(format!("the hooks run {program}, which cannot be found")),
+        None if !wired.is_empty() && !missing.is_empty() => {
+            Some(format!("there is no hook for {}", missing.join(", ")))
+        }
+        None => None,
+    };
+    let fix = |problem| format!("{problem}; run `memwit install {}`", client.name());
+    Ok((missing.is_empty(), mcp, problem.map(fix)))
+}
+
+/// The folder whose settings are meant: the workspace's checkout, unless it is kept elsewhere.
+fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
+    if globals.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
+        return locate::here();
+    }
+    Ok(place.checkout.clone())
+}
+
+/// The client's files with memwit's entries put in, or with no launcher taken out.
+fn edited(client: Client, project: &Path, launcher: Option<&Launcher>) -> Result<Vec<SettingsFile>> {
+    let layout = Layout::of(client);
+    let mut files = vec![SettingsFile::load(project, layout.hooks_file)?];
+    files[0].edit(|text| json::set_hooks(text, client, launcher))?;
+    if layout.server_file != layout.hooks_file {
+        files.push(SettingsFile::load(project, layout.server_file)?);
+    }
+    let last = files.len() - 1;
+    files[last].edit(|text| match layout.server_is_toml() {
+        true => toml::set_server(text, launcher),
+        false => json::set_server(text, client, launcher),
+    })?;
+    Ok(files)
+}
+
+fn summary(
+    client: Client,
+    dry_run: bool,
+    project: &Path,
+    files: &[SettingsFile],
+    warnings: Vec<String>,
+) -> Output {
+    let title = if dry_run { "Dry run; nothing was written. In" } else { "In" };
+    let mut text = format!("{title} {}:", project.display());
+    for file in files {
+        text += &format!("\n  {:<9}  {}", file.action(), file.name);
+    }
+    let files: Value =
+        files.iter().map(|file| json!({ "path": file.name, "action": file.action() })).collect();
+    let project = project.to_string_lossy();
+    let json = json!({ "client": client.name(), "dry_run": dry_run, "project": project, "files": files, "warnings": warnings });
+    Output { json, text }
+}

@@ -1,0 +1,108 @@
+//! One of a client's settings files: read whole, edited as text, replaced in one step.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use memwit::{Error, ErrorKind, Result};
+
+const BOM: &str = "\u{feff}";
+
+pub struct SettingsFile {
+    /// From the project's folder.
+    pub name: &'static str,
+    path: PathBuf,
+    /// None if there is no such file.
+    before: Option<String>,
+    after: String,
+}
+
+impl SettingsFile {
+    pub fn load(project: &Path, name: &'static str) -> Result<Self> {
+        let path = resolve(project, name)?;
+        let before = match fs::metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Ok(metadata) if !metadata.is_file() => return Err(unusable(&path, "it is not a regular file")),
+            _ => Some(fs::read_to_string(&path).map_err(|error| unusable(&path, &error.to_string()))?),
+        };
+        Ok(Self { name, path, after: before.clone().unwrap_or_default(), before })
+    }
+
+    pub fn inspect<T>(&self, read: impl FnOnce(&str) -> Result<T, String>) -> Result<T> {
+        read(self.after.trim_start_matches(BOM)).map_err(|why| unusable(&self.path, &why))
+    }
+
+    /// An edit that leaves no text removes the file.
+    pub fn edit(&mut self, change: impl FnOnce(&str) -> Result<String, String>) -> Result<()> {
+        let text = self.inspect(change)?;
+        let bom = if self.after.starts_with(BOM) && !text.is_empty() { BOM } else { "" };
+        self.after = format!("{bom}{text}");
+        Ok(())
+    }
+
+    pub fn action(&self) -> &'static str {
+        match &self.before {
+            before if before.as_deref().unwrap_or_default() == self.after => "unchanged",
+            None => "created",
+            Some(_) if self.after.is_empty() => "removed",
+            Some(_) => "updated",
+        }
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let saved = match self.action() {
+            "unchanged" => Ok(()),
+            "removed" => self.remove(),
+            _ => self.replace(),
+        };
+        saved.map_err(|error| {
+            Error::new(ErrorKind::Storage, format!("cannot write {}: {error}", self.path.display()))
+        })
+    }
+
+    fn remove(&self) -> io::Result<()> {
+        fs::remove_file(&self.path)?;
+        if let Some(folder) = self.path.parent().filter(|_| self.name.contains('/')) {
+            // It goes only if nothing else is in it.
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+
+    fn replace(&self) -> io::Result<()> {
+        self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let temporary = self.path.with_added_extension(format!("memwit-{}", std::process::id()));
+        let mut file = File::create_new(&temporary)?;
+        let mut write = || {
+            // Before the content, since settings can hold keys.
+            if let Ok(old) = fs::metadata(&self.path) {
+                file.set_permissions(old.permissions())?;
+            }
+            file.write_all(self.after.as_bytes())?;
+            file.sync_all()?;
+            fs::rename(&temporary, &self.path)
+        };
+        write().inspect_err(|_| drop(fs::remove_file(&temporary)))
+    }
+}
+
+/// Follows links, but not out of the project: they may have come with a cloned repository.
+fn resolve(project: &Path, name: &str) -> Result<PathBuf> {
+    let Ok(project) = fs::canonicalize(project) else { return Ok(project.join(name)) };
+    let mut path = project.clone();
+    for part in name.split('/') {
+        path.push(part);
+        if path.is_symlink() {
+            let real = fs::canonicalize(&path).ok().filter(|real| real.starts_with(&project));
+            path = real.ok_or_else(|| unusable(&path, "it is a link that leads out of the project"))?;
+        }
+    }
+    Ok(path)
+}
+
+fn unusable(path: &Path, why: &str) -> Error {
+    Error::new(
+        ErrorKind::InvalidConfig,
+        format!("cannot use {}: {why}; mend it and try again", path.display()),
+    )
+}

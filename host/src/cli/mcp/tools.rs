@@ -1,0 +1,258 @@
+//! The MCP tools: what the model is told of each, and what each does.
+
+use memwit::{ContextRequest, Error, ErrorKind, Memwit, Options, Placement, RecallRequest, Report, Result};
+use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value, json};
+
+use crate::cli::commands::Given;
+use crate::cli::human;
+
+const MAX_HITS: u64 = 25;
+const MAX_HIT_BYTES: usize = 700;
+const MAX_BUDGET: u64 = 20_000;
+
+pub struct Tool {
+    pub name: &'static str,
+    title: &'static str,
+    description: &'static str,
+    effect: Effect,
+    parameters: &'static [Parameter],
+    run: fn(&Memwit, &Value) -> Result<String>,
+}
+
+#[derive(PartialEq, Eq)]
+enum Effect {
+    Reads,
+    Adds,
+    Removes,
+}
+
+/// A name, a kind and a description.
+struct Parameter(&'static str, Kind, &'static str);
+
+#[derive(PartialEq, Eq)]
+enum Kind {
+    RequiredText,
+    Text,
+    Count,
+    Flag,
+}
+
+const ID: Parameter =
+    Parameter("id", Kind::RequiredText, "An ID from recall or context, such as #P-4K7QX2MD.");
+
+pub static ALL: [Tool; 6] = [
+    Tool {
+        name: "remember",
+        title: "Remember a fact",
+        description: "Save one fact, decision or correction for later sessions in this project. Write a sentence \
+            that makes sense alone, with the reason if there is one. Saving the same text twice stores it once. \
+            Do not save secrets, or what the code itself already says.",
+        effect: Effect::Adds,
+        parameters: &[
+            Parameter("text", Kind::RequiredText, "The fact."),
+            Parameter("source", Kind::Text, "Where it came from, in a word or two."),
+            Parameter("replaces", Kind::Text, "The ID of an older memory that this one makes untrue."),
+        ],
+        run: remember,
+    },
+    Tool {
+        name: "recall",
+        title: "Search memory",
+        description: "Search this project's notes, past sessions and saved facts by keyword, best first. Each hit \
+            has an ID, a date and the file it is in. Long hits are shortened; show gives one in full.",
+        effect: Effect::Reads,
+        parameters: &[
+            Parameter("query", Kind::RequiredText, "Plain words, names or paths. There is no search syntax."),
+            Parameter("limit", Kind::Count, "How many hits: 10 if absent, 25 at most."),
+            Parameter("agent", Kind::Text, "Only what this agent recorded or learnt."),
+            Parameter("session", Kind::Text, "Only what this session recorded."),
+            Parameter("since", Kind::Text, "Only from this date on, as YYYY-MM-DD."),
+            Parameter("until", Kind::Text, "Only up to and including this date, as YYYY-MM-DD."),
+        ],
+        run: recall,
+    },
+    Tool {
+        name: "show",
+        title: "Show one memory",
+        description: "Read one memory in full, marked with >, and what was written just before and after it.",
+        effect: Effect::Reads,
+        parameters: &[ID],
+        run: |memwit, args| Ok(told(&memwit.show(required(args, "id"))?, human::recall::item)),
+    },
+    Tool {
+        name: "learn",
+        title: "Teach an agent",
+        description: "Add a short lesson (about 120 characters) to one agent's own memory, which that agent is \
+            given whenever it starts. For a fact that every session needs, use remember instead.",
+        effect: Effect::Adds,
+        parameters: &[
+            Parameter("agent", Kind::RequiredText, "The agent's name, such as code-reviewer."),
+            Parameter("text", Kind::RequiredText, "The lesson."),
+            Parameter(
+                "type",
+                Kind::Text,
+                "One of architecture, pattern, guideline, domain, strategy, mistake, integration, performance, context.",
+            ),
+        ],
+        run: learn,
+    },
+    Tool {
+        name: "forget",
+        title: "Forget a memory",
+        description: "Take a memory that is wrong, or that the user wants gone, out of search, context and the \
+            notes. If a newer fact takes its place, use remember with replaces instead.",
+        effect: Effect::Removes,
+        parameters: &[
+            ID,
+            Parameter(
+                "purge",
+                Kind::Flag,
+                "Also erase its text from every file, for good. For secrets and personal data.",
+            ),
+        ],
+        run: |memwit, args| {
+            Ok(told(&memwit.forget(required(args, "id"), args["purge"] == true)?, human::forget))
+        },
+    },
+    Tool {
+        name: "context",
+        title: "Get a briefing",
+        description: "Get a briefing on this project: curated notes, saved facts and the latest sessions. Useful at \
+            the start of a task, unless such a briefing is already in the conversation.",
+        effect: Effect::Reads,
+        parameters: &[
+            Parameter("query", Kind::Text, "The task at hand; adds the best search hits for it."),
+            Parameter("agent", Kind::Text, "Adds this agent's own memory."),
+            Parameter("session", Kind::Text, "Adds this session's goal, open questions and decisions."),
+            Parameter("budget", Kind::Count, "The most bytes to return: 8000 if absent, 20000 at most."),
+        ],
+        run: context,
+    },
+];
+
+impl Tool {
+    pub fn describe(&self) -> rmcp::model::Tool {
+        // Plain types only: not every client takes a union with null, or a format.
+        let property = |Parameter(name, kind, description): &Parameter| {
+            ((*name).to_owned(), json!({ "type": kind.json_type(), "description": description }))
+        };
+        let required = self.parameters.iter().filter(|parameter| parameter.1 == Kind::RequiredText);
+        let schema = Map::from_iter([
+            ("type".into(), "object".into()),
+            ("properties".into(), self.parameters.iter().map(property).collect()),
+            ("required".into(), required.map(|parameter| parameter.0).collect()),
+        ]);
+        let annotations = ToolAnnotations::with_title(self.title)
+            .read_only(self.effect == Effect::Reads)
+            .destructive(self.effect == Effect::Removes)
+            .idempotent(true)
+            .open_world(false);
+        rmcp::model::Tool::new(self.name, self.description, schema)
+            .with_title(self.title)
+            .with_annotations(annotations)
+    }
+
+    pub fn call(&self, memwit: &Memwit, mut arguments: Map<String, Value>) -> Result<String> {
+        let invalid = |message| Error::new(ErrorKind::InvalidInput, message);
+        let mut checked = Map::new();
+        for Parameter(name, kind, _) in self.parameters {
+            // Models often send null or "" for what they mean to leave out.
+            match arguments.remove(*name).filter(|value| !value.is_null() && value != "") {
+                None if *kind == Kind::RequiredText => return Err(invalid(format!("`{name}` is missing"))),
+                None => {}
+                Some(value) => {
+                    let wrong = || invalid(format!("`{name}` must be {}", kind.in_words()));
+                    checked.insert((*name).to_owned(), kind.accept(value).ok_or_else(wrong)?);
+                }
+            }
+        }
+        if let Some(unknown) = arguments.keys().next() {
+            let known = self.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>().join(", ");
+            return Err(invalid(format!("{} has no argument `{unknown}`; it takes {known}", self.name)));
+        }
+        (self.run)(memwit, &checked.into())
+    }
+}
+
+impl Kind {
+    fn json_type(&self) -> &'static str {
+        match self {
+            Self::RequiredText | Self::Text => "string",
+            Self::Count => "integer",
+            Self::Flag => "boolean",
+        }
+    }
+
+    fn in_words(&self) -> &'static str {
+        match self {
+            Self::RequiredText | Self::Text => "a string",
+            Self::Count => "a whole number, 0 or more",
+            Self::Flag => "true or false",
+        }
+    }
+
+    /// The value as this kind. A number or a flag may come in quotes.
+    fn accept(&self, value: Value) -> Option<Value> {
+        match self {
+            Self::RequiredText | Self::Text => value.is_string().then_some(value),
+            Self::Count => human::text(&value).trim_end_matches(".0").parse::<u64>().ok().map(Value::from),
+            Self::Flag => human::text(&value).parse::<bool>().ok().map(Value::from),
+        }
+    }
+}
+
+fn required<'a>(args: &'a Value, name: &str) -> &'a str {
+    args[name].as_str().unwrap_or_default()
+}
+
+fn told(report: &Report, describe: impl FnOnce(&Value) -> String) -> String {
+    let warnings = report.warnings().into_iter().map(|warning| format!("\nWarning: {warning}"));
+    describe(report) + &warnings.collect::<String>()
+}
+
+fn remember(memwit: &Memwit, args: &Value) -> Result<String> {
+    let remembered =
+        memwit.remember(required(args, "text"), args["source"].as_str(), args["replaces"].as_str())?;
+    Ok(told(&remembered.report, human::remember))
+}
+
+fn learn(memwit: &Memwit, args: &Value) -> Result<String> {
+    let placement = args["type"].as_str().map(Placement::LearningType);
+    Ok(told(&memwit.learn(required(args, "agent"), required(args, "text"), placement)?.report, human::learn))
+}
+
+fn recall(memwit: &Memwit, args: &Value) -> Result<String> {
+    let request = RecallRequest::new()
+        .given(args["limit"].as_u64().map(|limit| limit.min(MAX_HITS)), RecallRequest::limit)
+        .given(args["agent"].as_str(), RecallRequest::agent)
+        .given(args["session"].as_str(), RecallRequest::session)
+        .given(args["since"].as_str(), RecallRequest::since)
+        .given(args["until"].as_str(), RecallRequest::until);
+    Ok(told(&memwit.recall(required(args, "query"), &request)?.report, |report| {
+        // One long hit must not push the others out of the answer.
+        let mut report = report.clone();
+        for hit in report["hits"].as_array_mut().into_iter().flatten() {
+            if let Some(Value::String(text)) = hit.get_mut("text")
+                && text.len() > MAX_HIT_BYTES
+            {
+                text.replace_range(text.floor_char_boundary(MAX_HIT_BYTES).., "...");
+            }
+        }
+        human::recall::hits(&report)
+    }))
+}
+
+fn context(memwit: &Memwit, args: &Value) -> Result<String> {
+    let request = ContextRequest::new()
+        .given(args["query"].as_str(), ContextRequest::query)
+        .given(args["session"].as_str(), ContextRequest::session)
+        .given(args["budget"].as_u64().map(|budget| budget.min(MAX_BUDGET)), ContextRequest::budget);
+    let memwit = memwit.with_options(Options::new().given(args["agent"].as_str(), Options::agent));
+    let briefing = memwit.context(&request)?;
+    let empty = briefing.content.is_empty();
+    Ok(told(
+        &briefing.report,
+        |report| if empty { "There is no memory yet.".into() } else { human::content(report) },
+    ))
+}
