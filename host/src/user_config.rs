@@ -2,7 +2,7 @@
 //!
 //! A workspace arrives with a cloned repository, so it never names a command, a URL or a key.
 
-use std::io::ErrorKind;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::model::spec::{parts, variable};
 use crate::model::{self, Model, Settings};
+use crate::{Error, ErrorKind, Result};
 
 /// The file's settings, with the environment's laid over them. `docs/models.md` lists the keys.
 #[derive(Clone, Default, Deserialize)]
@@ -26,11 +27,6 @@ pub struct UserConfig {
     pub max_tokens_per_day: Option<u64>,
 }
 
-/// A wrong setting. The message says which, and where.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-
 /// Below this the instructions alone fill the window.
 const MIN_CONTEXT_TOKENS: u32 = 1_024;
 
@@ -44,17 +40,15 @@ impl UserConfig {
     }
 
     /// Reads the file, if there is one, and the environment.
-    pub fn load() -> Result<Self, ConfigError> {
+    pub fn load() -> Result<Self> {
         let mut config = Self::default();
         if let Some(path) = Self::path() {
             let read = match std::fs::read(&path) {
                 Ok(bytes) => Self::parse(&bytes),
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                    Ok(config)
-                }
+                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(config),
                 Err(error) => Err(error.to_string()),
             };
-            config = read.map_err(|why| ConfigError(format!("{}: {why}", path.display())))?;
+            config = read.map_err(|why| wrong(format!("{}: {why}", path.display())))?;
         }
         config.max_calls_per_day = number("MEMWIT_MAX_CALLS_PER_DAY")?.or(config.max_calls_per_day);
         config.max_tokens_per_day = number("MEMWIT_MAX_TOKENS_PER_DAY")?.or(config.max_tokens_per_day);
@@ -62,7 +56,7 @@ impl UserConfig {
     }
 
     /// The model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
-    pub fn model(&self, spec: Option<&str>) -> Result<Option<Box<dyn Model>>, ConfigError> {
+    pub fn model(&self, spec: Option<&str>) -> Result<Option<Box<dyn Model>>> {
         let given = spec.filter(|spec| !spec.trim().is_empty()).map(str::to_owned);
         let spec =
             given.or_else(|| variable("MEMWIT_MODEL")).or_else(|| self.model.clone()).unwrap_or_default();
@@ -70,9 +64,9 @@ impl UserConfig {
         settings.context_tokens = number("MEMWIT_CONTEXT_TOKENS")?.or(settings.context_tokens);
         if settings.context_tokens.is_some_and(|tokens| tokens < MIN_CONTEXT_TOKENS) {
             let names = "`context_tokens` (or MEMWIT_CONTEXT_TOKENS)";
-            return Err(ConfigError(format!("{names} must be at least {MIN_CONTEXT_TOKENS}")));
+            return Err(wrong(format!("{names} must be at least {MIN_CONTEXT_TOKENS}")));
         }
-        model::open(&spec, settings).map_err(|failure| ConfigError(failure.message))
+        model::open(&spec, settings).map_err(|failure| wrong(failure.message))
     }
 
     /// The file describes its own model. Another one on the same back end shares only the server,
@@ -129,9 +123,13 @@ fn decode(bytes: &[u8]) -> Option<String> {
     }
 }
 
-fn number<T: FromStr>(name: &str) -> Result<Option<T>, ConfigError> {
+fn number<T: FromStr>(name: &str) -> Result<Option<T>> {
     let parse = |value: String| {
-        value.parse().map_err(|_| ConfigError(format!("{name} must be a whole number, not `{value}`")))
+        value.parse().map_err(|_| wrong(format!("{name} must be a whole number, not `{value}`")))
     };
     variable(name).map(parse).transpose()
+}
+
+fn wrong(message: String) -> Error {
+    Error::new(ErrorKind::InvalidConfig, message)
 }

@@ -2,4 +2,7 @@
 //!
 //! They are one program, because linking wasmtime is slow.
 
+mod copy;
+mod models;
+mod postgres;
 mod support;

@@ -11,7 +11,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command};
 use memwit::clock::{Clock, FixedClock, SystemClock};
 use memwit::store::{Directory, Postgres, Store};
-use memwit::user_config::{ConfigError, UserConfig};
+use memwit::user_config::UserConfig;
 use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result};
 
 use super::locate::{self, Place};
@@ -152,8 +152,7 @@ impl Globals {
 
     /// The workspace with the user's model and daily caps.
     pub fn open_with_model(&self, place: &Place) -> Result<Memwit> {
-        let wrong = |error: ConfigError| Error::new(ErrorKind::InvalidConfig, error.to_string());
-        let config = UserConfig::load().map_err(wrong)?;
+        let config = UserConfig::load()?;
         let mut options = self.options(place);
         if let Some(calls) = config.max_calls_per_day {
             options = options.max_calls_per_day(calls);
@@ -162,7 +161,7 @@ impl Globals {
             options = options.max_tokens_per_day(tokens);
         }
         let builder = self.builder(place)?.options(options);
-        match config.model(self.model.as_deref()).map_err(wrong)? {
+        match config.model(self.model.as_deref())? {
             Some(model) => builder.model(model).build(),
             None => builder.build(),
         }
