@@ -4,7 +4,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
-use crate::workspace::Notices;
+use crate::markdown::is_conflict_marker;
+use crate::text::clean;
+use crate::workspace::{Change, Notices, TextFile};
 use crate::{Error, Result, Workspace};
 
 /// What an export answers. As JSON it is the report.
@@ -19,6 +21,23 @@ pub struct Answer<T> {
 impl<T: Serialize> Answer<T> {
     pub fn report(&self) -> String {
         to_json(self)
+    }
+}
+
+/// A file as it is handed to a caller.
+#[derive(Debug, Serialize)]
+pub struct Document {
+    pub path: String,
+    pub content: String,
+}
+
+impl Document {
+    /// Cleaned, since it may go to a terminal or a prompt, and without git's conflict markers.
+    pub fn load(ws: &Workspace, file: &TextFile) -> Self {
+        ws.changed(Change::new("loaded", &file.path));
+        let (text, mut in_conflict) = (clean(file.text()), false);
+        let lines = text.lines().filter(|line| !is_conflict_marker(line, &mut in_conflict));
+        Self { path: file.path.clone(), content: lines.flat_map(|line| [line, "\n"]).collect() }
     }
 }
 

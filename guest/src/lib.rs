@@ -4,9 +4,12 @@
 #[cfg(target_arch = "wasm32")]
 mod bindings;
 
+pub mod agent;
 pub mod call;
+pub mod compaction;
 pub mod compress;
 pub mod config;
+pub mod context;
 mod error;
 pub mod extract;
 pub mod flush;
@@ -18,9 +21,12 @@ pub mod items;
 pub mod ledger;
 pub mod limits;
 pub mod log;
+pub mod maintain;
 pub mod markdown;
+pub mod model;
 pub mod names;
 pub mod session;
+pub mod status;
 pub mod text;
 pub mod time;
 pub mod workspace;

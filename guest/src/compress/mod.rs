@@ -1,3 +1,190 @@
+//! Session compression: what is waiting becomes a summary in `sessions/today-YYYY-MM-DD.md`.
+
+mod attempts;
+mod backlog;
+mod notes;
+mod reply;
+mod state;
 mod summary;
 
+use serde::{Deserialize, Serialize};
+
+pub use backlog::{waiting_sessions, waiting_text};
+pub use notes::NOW;
+pub use state::State;
 pub use summary::{HEADINGS, Summary, TouchedFile};
+
+use crate::call::{Job, Progress};
+use crate::forget::Forgotten;
+use crate::items::Role;
+use crate::model::{EXTRACTIVE, Model, Outcome, Prompt, Usage, fill};
+use crate::{Error, Result, Workspace, agent, extract};
+use attempts::Attempt;
+use backlog::Input;
+
+/// With no model, one summary covers a session unless it is larger than this.
+const EXTRACTION_BYTES: usize = 2 << 20;
+/// How often a run starts a chunk again because somebody changed it during the model call.
+const RESTARTS: u32 = 3;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Compressed {
+    /// `compressed`, `skipped` or `error`.
+    pub action: String,
+    pub reason: Option<String>,
+    pub path: Option<String>,
+    pub chunks: u64,
+    pub model_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CompressJob {
+    result: Compressed,
+    started: bool,
+    restarts: u32,
+}
+
+impl Job for CompressJob {
+    type Outcome = Compressed;
+
+    fn outcome(&self) -> Compressed {
+        self.result.clone()
+    }
+}
+
+impl CompressJob {
+    /// Ends the run. One that has compressed something keeps saying so.
+    fn skip(&mut self, ws: &Workspace, reason: &str, usage: &Usage) -> Result<Progress> {
+        if self.result.chunks == 0 {
+            (self.result.action, self.result.reason) = ("skipped".to_owned(), Some(reason.to_owned()));
+        }
+        if self.result.chunks == 0 || reason != "empty" {
+            Attempt::Skipped(reason).commit(ws, usage)?;
+        }
+        Ok(Progress::FINISHED)
+    }
+
+    fn progress(&self, more: bool) -> Progress {
+        Progress { more, ..Progress::more(self.result.chunks, 0) }
+    }
+}
+
+/// Compresses one chunk.
+pub fn step(ws: &Workspace, job: &mut CompressJob, force: bool) -> Result<Progress> {
+    if !ws.exists()? {
+        (job.result.action, job.result.reason) = ("skipped".to_owned(), Some("no-context-dir".to_owned()));
+        return Ok(Progress::FINISHED);
+    }
+    let (model, limits) = (Model::get(ws)?, &ws.config.compress);
+    let mut usage = Usage::free(model.as_ref().map_or(EXTRACTIVE, |model| &model.info.id));
+    if !std::mem::replace(&mut job.started, true) && !force && is_cooling_down(ws)? {
+        return job.skip(ws, "cooldown", &usage);
+    }
+    let Some(_running) = ws.try_job_lock("compress")? else { return job.skip(ws, "busy", &usage) };
+    ws.write(|| notes::return_late_text(ws))?;
+    let bytes = model.as_ref().map_or(EXTRACTION_BYTES, |model| model.input_bytes(limits.summary_bytes));
+    let input = Input::read(ws, bytes, model.is_none())?;
+    if input.text.is_empty() {
+        commit(ws, &input, "", &usage)?;
+        return if input.more { Ok(job.progress(true)) } else { job.skip(ws, "empty", &usage) };
+    }
+
+    let root = ws.options.project_root.as_deref();
+    let mut summary = extracted(&input, root);
+    if let Some(model) = &model {
+        let outcome;
+        (outcome, usage) = model.ask(&prompt(ws, &input), force, |reply| {
+            reply::check(reply, &input.text, &summary.files, root)
+        })?;
+        match outcome {
+            Outcome::Accepted(accepted) => summary = accepted,
+            Outcome::GiveUp => {}
+            Outcome::TooLong => return Ok(job.progress(true)),
+            Outcome::Withheld(reason) => return job.skip(ws, reason, &usage),
+            Outcome::Failed(failure) => {
+                Attempt::Failed { input_bytes: input.text.len(), category: &failure.category }
+                    .commit(ws, &usage)?;
+                (job.result.action, job.result.reason) = ("error".to_owned(), Some(failure.category));
+                (job.result.model_id, job.result.error) = (Some(usage.model_id), Some(failure.error));
+                return Ok(Progress::FINISHED);
+            }
+        }
+    }
+    reply::restore_citations(&mut summary, &input.text);
+    let forgotten = Forgotten::load(ws, &ws.scope)?;
+    for items in [&mut summary.decisions, &mut summary.questions, &mut summary.threads] {
+        *items = items.iter().filter_map(|item| forgotten.filter(Role::Raw, item)).collect();
+    }
+    let Some(path) = commit(ws, &input, &summary.render(limits), &usage)? else {
+        job.restarts += 1;
+        return if job.restarts < RESTARTS { Ok(job.progress(true)) } else { job.skip(ws, "busy", &usage) };
+    };
+    agent::learn_from(ws, &input.events, &summary.decisions);
+    job.result = Compressed {
+        action: "compressed".to_owned(),
+        path: Some(path),
+        chunks: job.result.chunks + 1,
+        model_id: Some(usage.model_id),
+        ..Compressed::default()
+    };
+    Ok(job.progress(input.more))
+}
+
+fn is_cooling_down(ws: &Workspace) -> Result<bool> {
+    let since = State::load(ws, &ws.scope)?.by_model_at.map(|at| ws.now().millis() - at.millis());
+    Ok(since.is_some_and(|since| (0..ws.config.compress.cooldown_seconds as i64 * 1000).contains(&since)))
+}
+
+fn extracted(input: &Input, root: Option<&str>) -> Summary {
+    let mut summary = extract::summarise(&input.events, &input.free_text, root);
+    if summary.is_empty() {
+        summary
+            .threads
+            .extend(input.text.lines().next_back().map(|line| format!("Last recorded: {}", line.trim())));
+    }
+    summary
+}
+
+fn prompt(ws: &Workspace, input: &Input) -> Prompt {
+    let limits = &ws.config.compress;
+    let values = [("chars", &*limits.item_chars.to_string()), ("bytes", &limits.summary_bytes.to_string())];
+    Prompt {
+        job: "compress",
+        system: fill(include_str!("../../prompts/compress.md"), &values),
+        input: input.text.clone(),
+        order: "Now write the summary, beginning with its first heading.",
+        output_bytes: limits.summary_bytes,
+        chunk: input.label.clone(),
+    }
+}
+
+/// Stores a summary, if there is one, and marks its input as covered. Answers the file's path, or None if
+/// the input no longer stands.
+fn commit(ws: &Workspace, input: &Input, summary: &str, usage: &Usage) -> Result<Option<String>> {
+    let (_lock, now) = (ws.lock()?, ws.now());
+    if !input.still_stands(ws)? {
+        return Ok(None);
+    }
+    let (path, mut change) = (ws.scope.path(&format!("sessions/today-{}.md", now.date())), ws.transaction());
+    let by_model = !summary.is_empty() && usage.model_id != EXTRACTIVE;
+    if !summary.is_empty() {
+        let file = ws.read_text(&path)?;
+        let gap = if file.text().is_empty() { "" } else { "\n" };
+        let mark = if by_model { String::new() } else { format!(" {EXTRACTIVE}") };
+        change.append_text(
+            &file,
+            &format!("{gap}<!-- summary {} {}{mark} -->\n{summary}", ws.scope.id(summary), now.to_seconds()),
+        )?;
+        Attempt::Compressed { input_bytes: input.text.len(), output_bytes: summary.len() }.log(
+            ws,
+            usage,
+            &mut change,
+        )?;
+    }
+    input.cover(ws, by_model, &mut change)?;
+    change.commit()?;
+    notes::return_late_text(ws)?;
+    Ok(Some(path))
+}

@@ -1,3 +1,83 @@
-pub fn daily_title(date: &str) -> String {
-    format!("# Daily Memory: {date}\n")
+//! Flushing: saving a session before its context is compacted.
+
+mod listing;
+mod policy;
+mod snapshot;
+mod state;
+mod turn;
+
+use serde::{Deserialize, Serialize};
+
+pub use listing::{Listed, Listing, list, read};
+pub use policy::{TokenUsage, Verdict, should_flush};
+pub use state::{LastFlush, last_flush, sessions_with_turn_due};
+pub use turn::{Prompts, Turn, daily_title, turn_done, turn_prompts, turn_step};
+
+use crate::call::{Job, Progress};
+use crate::names::Name;
+use crate::session::{self, Watermark};
+use crate::{Result, Workspace, agent};
+use state::{Cycle, State};
+
+#[derive(Debug)]
+pub struct Snapped {
+    pub path: String,
+    /// There is a model, so the silent turn has yet to run.
+    pub turn_due: bool,
+}
+
+/// Writes the snapshot and resets the triggers, that of tokens only if there is no model. It never
+/// calls the model.
+pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snapped> {
+    ws.require()?;
+    let turn_due = ws.host().model().is_some();
+    let (path, notable) = ws.write(|| {
+        let session = session::open(ws, name)?;
+        let contents = snapshot::Contents::gather(ws, &session)?;
+        let path = ws.timestamped_path(&ws.scope.path("flushes/flush"))?;
+        let mut state = State::load(ws, name)?;
+        let cycle = Cycle::new(&session, tokens);
+        (state.flushed, state.flushed_at, state.flushed_tokens) =
+            (Watermark::at_end(&session), Some(ws.now()), cycle.tokens);
+        if turn_due {
+            state.turn_due = Some(cycle);
+        } else {
+            state.end_turn(cycle);
+        }
+        let mut change = ws.transaction();
+        change.put(&path, contents.render(ws, name));
+        state.save(ws, name, &mut change);
+        change.commit().map(|()| (path, contents.into_notable()))
+    })?;
+    agent::learn_from(ws, &notable, &[]);
+    Ok(Snapped { path, turn_due })
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FlushJob {
+    pub path: String,
+    #[serde(flatten)]
+    pub turn: Turn,
+}
+
+impl Job for FlushJob {
+    type Outcome = Self;
+
+    fn outcome(&self) -> Self {
+        self.clone()
+    }
+}
+
+/// The snapshot in the first step, then the silent turn, a chunk a step.
+pub fn step(ws: &Workspace, job: &mut FlushJob, session: &str, tokens: Option<i64>) -> Result<Progress> {
+    let name = Name::new("session", session)?;
+    let more = if job.path.is_empty() {
+        let Snapped { path, turn_due } = snapshot(ws, &name, tokens)?;
+        job.path = path;
+        job.turn.outcome = if turn_due { "due" } else { "no-model" }.to_owned();
+        turn_due
+    } else {
+        turn_step(ws, &name, &mut job.turn)?
+    };
+    Ok(Progress { more, ..Progress::FINISHED })
 }

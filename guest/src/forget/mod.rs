@@ -49,6 +49,12 @@ pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
     Ok(Forgot { id: item.id, purged: purge, files })
 }
 
+/// Changes whenever something is forgotten or replaced. A model's result is stored only if this is
+/// what it was when the input was read.
+pub fn revision(ws: &Workspace) -> Result<u64> {
+    Ok(Log::open(ws)?.ledger.state().revision)
+}
+
 /// Adds `memory` and retires `old` in one change.
 pub fn replace(ws: &Workspace, old: &Id, memory: &Memory) -> Result<Remembered> {
     let item = locate::find(ws, old)?;

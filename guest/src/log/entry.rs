@@ -11,6 +11,14 @@ use crate::time::Instant;
 /// More than `log.recent` can ask for.
 const NEWEST: usize = 128;
 
+/// How the `source` of an item from an agent's file begins.
+pub const AGENT_SOURCE: &str = "agent:";
+
+/// What a long item from an agent's file is also found by, since the file holds it shortened.
+pub(super) fn beginning(text: &str) -> Option<&str> {
+    text.char_indices().nth(100).map(|(end, _)| &text[..end])
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Op {
@@ -79,6 +87,8 @@ impl Standing {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Overview {
     pub last_seq: u64,
+    /// The number of `add` lines.
+    pub additions: u64,
     /// Every ID that a line has ever retired. Some may be live again.
     pub retired: BTreeSet<Id>,
     /// Counts the lines that did more than add a new memory at the end. While it stays the same, so
@@ -92,7 +102,8 @@ impl Fold for Overview {
     type Record = Entry;
 
     fn keys(entry: &Entry) -> impl Iterator<Item = &str> {
-        entry.words().map(|(id, _)| id.as_str())
+        let from_agent = entry.source.as_ref().is_some_and(|source| source.starts_with(AGENT_SOURCE));
+        entry.words().map(|(id, _)| id.as_str()).chain(beginning(&entry.text).filter(|_| from_agent))
     }
 
     fn add(&mut self, entry: Entry, at: Position) {
@@ -104,6 +115,7 @@ impl Fold for Overview {
         }
         self.last_seq = self.last_seq.max(entry.seq);
         if entry.op == Op::Add {
+            self.additions += 1;
             let mark = (entry.at.millis(), at.offset);
             self.newest.insert(self.newest.partition_point(|other| *other < mark), mark);
             if self.newest.len() > NEWEST {

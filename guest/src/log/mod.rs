@@ -9,13 +9,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use entry::{Entry, Op, Overview, Standing};
+pub use entry::{AGENT_SOURCE, Entry, Op, Overview, Standing};
 pub use remember::{Remembered, RememberedMany, remember, remember_many};
 
 use crate::call::to_json;
 use crate::id::Id;
 use crate::ledger::{self, Ledger};
-use crate::text::{normalise, quote};
+use crate::text::{ELLIPSIS, normalise, quote};
 use crate::time::Instant;
 use crate::workspace::{Scope, Transaction};
 use crate::{Result, Workspace, limits};
@@ -79,6 +79,13 @@ impl<'w> Log<'w> {
     /// Whether `id` has been forgotten or replaced, and not brought back.
     pub fn is_retired(&self, id: &Id) -> Result<bool> {
         Ok(self.ledger.state().retired.contains(id) && matches!(self.standing(id)?, Standing::Retired { .. }))
+    }
+
+    /// The whole of an item that was shortened to fit an agent's file, if the log has it.
+    pub fn whole_of(&self, shortened: &str) -> Result<Option<Entry>> {
+        let Some(start) = shortened.strip_suffix(ELLIPSIS) else { return Ok(None) };
+        let Some(key) = entry::beginning(start) else { return Ok(None) };
+        Ok(self.ledger.find(key)?.into_iter().rfind(|entry| entry.text.starts_with(start)))
     }
 
     /// The ID of `text`, and the lines about it. Should another text have that ID already, this one

@@ -60,6 +60,12 @@ impl Highlights {
             entities: Vec::new(),
         }
     }
+
+    /// Where the events are that say most about the session.
+    pub fn offsets(&self) -> impl Iterator<Item = u64> {
+        let marks = [&self.decisions, &self.facts, &self.solved, &self.prompts, &self.questions];
+        marks.into_iter().flatten().map(|mark| mark.0).chain(self.goal)
+    }
 }
 
 /// Adds `mark` as the newest, and says whether the oldest had to go.

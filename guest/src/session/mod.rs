@@ -1,5 +1,6 @@
 //! Sessions: `sessions/<id>.jsonl`, one event a line, append-only.
 
+mod chunk;
 mod event;
 mod highlights;
 
@@ -7,6 +8,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use chunk::Chunk;
 pub use event::{Event, PURGED};
 pub use highlights::{Highlights, KEPT, Mark};
 

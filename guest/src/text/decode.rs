@@ -88,6 +88,12 @@ impl Decoded {
         self.splice(at..at, &format!("{}{lines}", if at_line_start { "" } else { "\n" }));
     }
 
+    /// How many bytes `range` takes in the saved file.
+    pub fn saved_length(&self, range: Range<usize>) -> usize {
+        let strays = self.strays.iter().filter(|(at, _)| range.contains(at));
+        range.len() - strays.map(|&(_, byte)| stray_reading(byte).len_utf8() - 1).sum::<usize>()
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = if self.bom { b"\xef\xbb\xbf".to_vec() } else { Vec::new() };
         let mut from = 0;

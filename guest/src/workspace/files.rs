@@ -91,6 +91,17 @@ impl Workspace<'_> {
         Ok(Some(self.read_text(path)?).filter(|file| file.entry.is_some()))
     }
 
+    /// `<start>_YYYYMMDD_HHMMSS.md` for now, or if that is taken, a free name that sorts after it.
+    pub fn timestamped_path(&self, start: &str) -> Result<String> {
+        let stem = format!("{start}_{}", self.now().0.format("%Y%m%d_%H%M%S"));
+        let (mut path, mut count) = (format!("{stem}.md"), 1);
+        while self.stat(&path)?.is_some() {
+            count += 1;
+            path = format!("{stem}_{count:04}.md");
+        }
+        Ok(path)
+    }
+
     /// A JSON file under `state/`. A damaged one counts as missing: at worst, work is done again.
     pub fn read_state<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T> {
         let Some(file) = self.read_existing(path)? else { return Ok(T::default()) };

@@ -1,0 +1,231 @@
+//! Agent memory: one bounded markdown file per agent.
+
+mod auto;
+mod edit;
+mod sections;
+
+use serde::Serialize;
+
+pub use auto::learn_from;
+pub use sections::section_name;
+
+use crate::call::Document;
+use crate::id::Id;
+use crate::log::{AGENT_SOURCE, Log, Memory};
+use crate::markdown::Block;
+use crate::names::Name;
+use crate::text::{clean, normalise, one_line, shorten};
+use crate::workspace::{Change, TextFile};
+use crate::{Error, Result, Workspace, config, input};
+use sections::{RECENT, STANDARD, is_same};
+
+#[derive(Clone, Debug)]
+pub enum Placement {
+    Type(String),
+    Section(String),
+}
+
+impl Placement {
+    fn section(&self) -> Result<String> {
+        match self {
+            Self::Type(name) => {
+                let standard = STANDARD.iter().find(|standard| is_same(standard.learning_type, name));
+                Ok(standard.map_or(RECENT, |standard| standard.name).to_owned())
+            }
+            Self::Section(name) => {
+                let name = input::label("the section's name", Some(name))?.unwrap_or_default();
+                let name = section_name(name.trim_matches(['#', ' ']));
+                if name.is_empty() {
+                    Err(Error::input("the section's name is empty; give one, or none at all"))
+                } else {
+                    Ok(name.to_owned())
+                }
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Learned {
+    /// `added`, `moved` or `skipped`.
+    pub action: &'static str,
+    pub section: Option<String>,
+    pub id: Option<Id>,
+    pub path: Option<String>,
+    pub evicted: Vec<Id>,
+}
+
+/// An agent's file being edited. Whatever leaves it or is shortened goes to the log that [`Self::add`]
+/// is given, which the caller commits before the file, in the same transaction.
+pub struct AgentFile<'w> {
+    ws: &'w Workspace<'w>,
+    name: Name,
+    limits: config::Agents,
+    pub file: TextFile,
+}
+
+impl<'w> AgentFile<'w> {
+    /// The file with its required sections, or a new one. Nothing is written.
+    pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
+        let (mut file, limits) = (ws.read_text(&ws.scope.agent_file(name))?, ws.config.agent(name));
+        if file.text().contains('\0') {
+            let message = format!(
+                "{} is not a text file, so it was left as it is; restore it or move it away",
+                file.path
+            );
+            return Err(Error::new(crate::ErrorKind::Storage, message));
+        }
+        if file.text().trim().is_empty() {
+            let all = 0..file.text().len();
+            file.splice(all, &edit::template(name.as_str(), &ws.project_name(), &limits, ws.now()));
+        }
+        edit::restore_required(&mut file, &limits);
+        Ok(Self { ws, name: name.clone(), limits, file })
+    }
+
+    fn shortened(&self, text: &str) -> String {
+        shorten(&one_line(text), self.limits.item_chars)
+    }
+
+    /// Each copy of `text` in the file, whole or shortened, with its section.
+    fn copies(&self, text: &str) -> Vec<(String, Block)> {
+        let forms = [normalise(text), normalise(&self.shortened(text))];
+        let is_copy =
+            |item: &&Block| forms.contains(&normalise(&item.text)) || forms[0] == normalise(&item.whole());
+        let sections = sections::parse(self.file.text());
+        sections
+            .iter()
+            .flat_map(|section| {
+                section.items().filter(is_copy).map(|item| (section.name.clone(), item.clone()))
+            })
+            .collect()
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        !self.copies(text).is_empty()
+    }
+
+    fn memory(&self, text: String) -> Memory {
+        Memory { text, source: Some(format!("{AGENT_SOURCE}{}", self.name)), ..Memory::default() }
+    }
+
+    /// Puts cleaned `text` at the top of its section, and brings it back if it was forgotten.
+    pub fn add(&mut self, log: &mut Log, text: &str, placement: Option<&Placement>) -> Result<Learned> {
+        let (text, copies) = (one_line(text), self.copies(text));
+        let (mut id, mut item) = (self.ws.scope.id(&text), self.shortened(&text));
+        if item != text || log.is_retired(&id)? {
+            id = log.add(Memory { revive: true, ..self.memory(text) })?.id;
+        }
+        let wanted =
+            placement.map(Placement::section).transpose()?.or_else(|| Some(copies.first()?.0.clone()));
+        let mut nested: Vec<String> = Vec::new();
+        for (_, copy) in copies.iter().rev() {
+            self.file.splice(copy.range.clone(), "");
+            item.clone_from(&copy.text);
+            nested.splice(
+                ..0,
+                copy.nested.iter().filter(|line| !nested.contains(line)).cloned().collect::<Vec<_>>(),
+            );
+        }
+        edit::refresh_frame(&mut self.file, &self.limits, self.ws.now());
+        let section = edit::ensure_section(&mut self.file, wanted.as_deref().unwrap_or(RECENT), &self.limits);
+        let find = |file: &TextFile| {
+            sections::parse(file.text()).into_iter().find(|found| is_same(&found.name, &section))
+        };
+        if let Some(found) = find(&self.file) {
+            edit::insert_item(&mut self.file, &found, &item, &nested);
+        }
+        let added = find(&self.file)
+            .and_then(|found| found.items().find(|block| block.text == item).map(|block| block.range.start));
+        let Some(added) = added else {
+            let message = format!(
+                "{} has a code fence or an HTML block that is never closed; close it and try again",
+                self.file.path
+            );
+            return Err(Error::input(message));
+        };
+        let evicted = self.make_room(log, added)?;
+        let action = if copies.is_empty() { "added" } else { "moved" };
+        Ok(Learned {
+            action,
+            section: Some(section),
+            id: Some(id),
+            path: Some(self.file.path.clone()),
+            evicted,
+        })
+    }
+
+    fn make_room(&mut self, log: &mut Log, keep: usize) -> Result<Vec<Id>> {
+        let (mut leaving, fits) = edit::overflow(&self.file, &self.limits, keep);
+        if !fits {
+            self.ws.warn(format!(
+                "{} is over {} KB in prose alone, which memwit never cuts; shorten it",
+                self.file.path, self.limits.size_kb
+            ));
+        }
+        let mut evicted = Vec::new();
+        for item in &leaving {
+            let text = clean(&item.whole());
+            evicted.push(match log.whole_of(&text)? {
+                Some(whole) => whole.id,
+                None if text.is_empty() => continue,
+                None => log.add(self.memory(text))?.id,
+            });
+        }
+        leaving.sort_by_key(|item| item.range.start);
+        leaving.into_iter().rev().for_each(|item| self.file.splice(item.range, ""));
+        Ok(evicted)
+    }
+
+    /// Writes the log and then the file, as one change.
+    fn commit(&self, log: Log, evicted: &[Id]) -> Result<()> {
+        let mut change = self.ws.transaction();
+        log.stage(&mut change)?;
+        change.save(&self.file);
+        change.commit()?;
+        evicted.iter().for_each(|id| {
+            self.ws.changed(Change { id: Some(id.clone()), ..Change::new("evicted", &self.file.path) })
+        });
+        Ok(())
+    }
+}
+
+pub fn learn(ws: &Workspace, agent: &str, text: &str, placement: Option<Placement>) -> Result<Learned> {
+    let (name, text) = (Name::new("agent", agent)?, input::text("the text", text)?);
+    if text.is_empty() {
+        return Err(Error::input("there is nothing to learn: the text is empty, or all of it is private"));
+    }
+    ws.require()?;
+    if !ws.config.agents.enabled {
+        ws.warn("agent memory is off, so nothing was learned; set agents.enabled = true in config.toml");
+        return Ok(Learned { action: "skipped", ..Learned::default() });
+    }
+    ws.write(|| {
+        let (mut file, mut log) = (AgentFile::load(ws, &name)?, Log::open(ws)?);
+        let learned = file.add(&mut log, &text, placement.as_ref())?;
+        file.commit(log, &learned.evicted).map(|()| learned)
+    })
+}
+
+pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
+    let name = Name::new("agent", agent)?;
+    ws.require()?;
+    let AgentFile { mut file, .. } = AgentFile::load(ws, &name)?;
+    if file.entry.is_none() {
+        // A user with no file of their own reads the shared one.
+        if let Some(shared) = ws.read_existing(&crate::workspace::Scope::SHARED.agent_file(&name))? {
+            file = shared;
+            edit::restore_required(&mut file, &ws.config.agent(&name));
+        } else if ws.config.agents.enabled {
+            let created = ws.lock().and_then(|_lock| {
+                let mut change = ws.transaction();
+                change.save(&file);
+                change.commit()
+            });
+            if let Err(error) = created.or_else(|error| if error.conflict { Ok(()) } else { Err(error) }) {
+                ws.warn(error.message);
+            }
+        }
+    }
+    Ok(Document::load(ws, &file))
+}

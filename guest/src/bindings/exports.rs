@@ -1,0 +1,266 @@
+//! Each export: its arguments in, and its answer out as typed fields and a report.
+
+use serde::Serialize;
+
+use super::Component;
+use super::imports::{Imports, joined};
+use super::wit::exports::memwit::memory::{
+    agent_memory, compaction, memory_flush, recording, retrieval, types, workspace,
+};
+use super::wit::memwit::memory::files::Content;
+use crate::call::{self, Answer, Job, Progress, json_argument};
+use crate::{ErrorKind, Workspace, agent, compress, context, flush, forget, log, maintain, session, status};
+
+type Result<T> = std::result::Result<T, types::Error>;
+
+impl From<crate::Error> for types::Error {
+    fn from(error: crate::Error) -> Self {
+        let kind = match error.kind {
+            ErrorKind::InvalidInput => types::ErrorKind::InvalidInput,
+            ErrorKind::InvalidConfig => types::ErrorKind::InvalidConfig,
+            ErrorKind::NoWorkspace => types::ErrorKind::NoWorkspace,
+            ErrorKind::NewerFormat => types::ErrorKind::NewerFormat,
+            ErrorKind::NotFound => types::ErrorKind::NotFound,
+            ErrorKind::Busy => types::ErrorKind::Busy,
+            ErrorKind::Limit => types::ErrorKind::Limit,
+            ErrorKind::Storage => types::ErrorKind::Storage,
+            ErrorKind::Model => types::ErrorKind::Model,
+            ErrorKind::Other => types::ErrorKind::Other,
+        };
+        Self { kind, message: error.message }
+    }
+}
+
+impl From<workspace::Feed> for call::Feed {
+    fn from(feed: workspace::Feed) -> Self {
+        let source = |types::Source { name, size, modified }| call::Source { name, size, modified };
+        Self {
+            sources: feed.sources.into_iter().map(source).collect(),
+            pieces: feed.pieces.into_iter().map(joined).collect(),
+        }
+    }
+}
+
+/// An export's answer and its report.
+fn run<T: Serialize>(
+    options: &str,
+    export: impl FnOnce(&Workspace) -> crate::Result<T>,
+) -> Result<(T, String)> {
+    Ok(with_report(call::run(&Imports, options, export)?))
+}
+
+fn with_report<T: Serialize>(answer: Answer<T>) -> (T, String) {
+    let report = answer.report();
+    (answer.value, report)
+}
+
+fn step<J: Job>(
+    options: &str,
+    cursor: Option<String>,
+    step: impl FnOnce(&Workspace, &mut J) -> crate::Result<Progress>,
+) -> Result<(J::Outcome, types::Step)> {
+    let call::Step { answer, cursor, progress } = call::run_step(&Imports, options, cursor.as_deref(), step)?;
+    let wants = progress.wants.into_iter().map(|call::Span { source, offset, length }| types::Span {
+        source,
+        offset,
+        length,
+    });
+    let (outcome, report) = with_report(answer);
+    Ok((
+        outcome,
+        types::Step { cursor, done: progress.done, total: progress.total, wants: wants.collect(), report },
+    ))
+}
+
+fn document((call::Document { path, content }, report): (call::Document, String)) -> types::Document {
+    types::Document { path, content, report }
+}
+
+fn not_built<T>() -> Result<T> {
+    Err(crate::Error::new(ErrorKind::Other, "this export is not built yet").into())
+}
+
+impl workspace::Guest for Component {
+    fn init(options: String) -> Result<String> {
+        Ok(run(&options, crate::workspace::init)?.1)
+    }
+
+    fn status(options: String) -> Result<String> {
+        Ok(run(&options, status::status)?.1)
+    }
+
+    fn doctor(_options: String, _fix: bool) -> Result<String> {
+        not_built()
+    }
+
+    fn maintain(options: String, cursor: Option<String>) -> Result<types::Step> {
+        Ok(step(&options, cursor, maintain::step)?.1)
+    }
+
+    fn import_memory(
+        _options: String,
+        _dry_run: bool,
+        _feed: workspace::Feed,
+        _cursor: Option<String>,
+    ) -> Result<types::Step> {
+        not_built()
+    }
+}
+
+impl recording::Guest for Component {
+    fn record(options: String, session: String, events: Content) -> Result<recording::Receipt> {
+        let (session::Receipt { recorded, skipped }, report) =
+            run(&options, |ws| session::record(ws, &session, &joined(events)))?;
+        Ok(recording::Receipt { recorded, skipped, report })
+    }
+
+    fn replay(
+        _options: String,
+        _session: Option<String>,
+        _feed: workspace::Feed,
+        _cursor: Option<String>,
+    ) -> Result<types::Step> {
+        not_built()
+    }
+
+    fn hook(
+        _options: String,
+        _client: String,
+        _payload: String,
+        _feed: workspace::Feed,
+        _cursor: Option<String>,
+    ) -> Result<types::Step> {
+        not_built()
+    }
+}
+
+impl memory_flush::Guest for Component {
+    fn should_flush(
+        options: String,
+        session: String,
+        usage: Option<memory_flush::TokenUsage>,
+    ) -> Result<memory_flush::Verdict> {
+        let usage =
+            usage.map(|memory_flush::TokenUsage { tokens, window }| flush::TokenUsage { tokens, window });
+        let (verdict, report) = run(&options, |ws| flush::should_flush(ws, &session, usage))?;
+        Ok(memory_flush::Verdict {
+            needed: verdict.needed,
+            reasons: verdict.reasons.into_iter().map(str::to_owned).collect(),
+            report,
+        })
+    }
+
+    fn flush(
+        options: String,
+        session: String,
+        tokens: Option<i64>,
+        cursor: Option<String>,
+    ) -> Result<memory_flush::Flushed> {
+        let (flushed, step) = step(&options, cursor, |ws, job| flush::step(ws, job, &session, tokens))?;
+        Ok(memory_flush::Flushed { path: flushed.path, step })
+    }
+
+    fn turn_prompts(options: String, session: String) -> Result<memory_flush::Prompts> {
+        let (flush::Prompts { system, user, path }, report) =
+            run(&options, |ws| flush::turn_prompts(ws, &session))?;
+        Ok(memory_flush::Prompts { system, user, path, report })
+    }
+
+    fn turn_done(
+        options: String,
+        session: String,
+        tokens: Option<i64>,
+        reply: Option<String>,
+    ) -> Result<String> {
+        Ok(run(&options, |ws| flush::turn_done(ws, &session, tokens, reply.as_deref()))?.1)
+    }
+
+    fn list_flushes(options: String) -> Result<memory_flush::Snapshots> {
+        let (listing, report) = run(&options, flush::list)?;
+        let snapshot = |flush::Listed { name, path, timestamp, size, modified }| memory_flush::Snapshot {
+            name,
+            path,
+            timestamp,
+            size,
+            modified,
+        };
+        Ok(memory_flush::Snapshots { flushes: listing.flushes.into_iter().map(snapshot).collect(), report })
+    }
+
+    fn read_flush(options: String, name: Option<String>) -> Result<types::Document> {
+        run(&options, |ws| flush::read(ws, name.as_deref())).map(document)
+    }
+}
+
+impl agent_memory::Guest for Component {
+    fn learn(
+        options: String,
+        agent: String,
+        text: String,
+        placement: Option<agent_memory::Placement>,
+    ) -> Result<agent_memory::Learned> {
+        let placement = placement.map(|placement| match placement {
+            agent_memory::Placement::LearningType(name) => agent::Placement::Type(name),
+            agent_memory::Placement::Section(name) => agent::Placement::Section(name),
+        });
+        let (learned, report) = run(&options, |ws| agent::learn(ws, &agent, &text, placement))?;
+        Ok(agent_memory::Learned {
+            action: learned.action.to_owned(),
+            section: learned.section,
+            id: learned.id.map(|id| id.to_string()),
+            report,
+        })
+    }
+
+    fn read_agent(options: String, agent: String) -> Result<types::Document> {
+        run(&options, |ws| agent::read(ws, &agent)).map(document)
+    }
+}
+
+impl compaction::Guest for Component {
+    fn compress(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compressed> {
+        let (compress::Compressed { action, reason, path, .. }, step) =
+            step(&options, cursor, |ws, job| compress::step(ws, job, force))?;
+        Ok(compaction::Compressed { action, reason, path, step })
+    }
+
+    fn remember(
+        options: String,
+        text: String,
+        source: Option<String>,
+        replaces: Option<String>,
+    ) -> Result<compaction::Remembered> {
+        let (log::Remembered { id, seq, added }, report) =
+            run(&options, |ws| log::remember(ws, &text, source.as_deref(), replaces.as_deref()))?;
+        Ok(compaction::Remembered { id: id.to_string(), seq, added, report })
+    }
+
+    fn remember_many(options: String, memories: Content) -> Result<String> {
+        Ok(run(&options, |ws| log::remember_many(ws, &joined(memories)))?.1)
+    }
+
+    fn compact(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compacted> {
+        let (compacted, step) = step(&options, cursor, |ws, job| crate::compaction::step(ws, job, force))?;
+        Ok(compaction::Compacted { action: compacted.action, through_seq: compacted.through_seq, step })
+    }
+}
+
+impl retrieval::Guest for Component {
+    fn context(options: String, request: String) -> Result<retrieval::Briefing> {
+        let (briefing, report) =
+            run(&options, |ws| context::context(ws, &json_argument("request", &request)?))?;
+        Ok(retrieval::Briefing { content: briefing.content, report })
+    }
+
+    fn recall(_options: String, _query: String, _request: String) -> Result<retrieval::Found> {
+        not_built()
+    }
+
+    fn show(_options: String, _id: String) -> Result<String> {
+        not_built()
+    }
+
+    fn forget(options: String, id: String, purge: bool) -> Result<String> {
+        Ok(run(&options, |ws| forget::forget(ws, &id, purge))?.1)
+    }
+}

@@ -1,0 +1,132 @@
+//! What is waiting to be compressed, a chunk at a time.
+
+use super::State;
+use super::notes::{NOW, Notes};
+use crate::forget::{self, Forgotten};
+use crate::items::Role;
+use crate::names::Name;
+use crate::session::{self, Chunk, Event, Session};
+use crate::text::clean;
+use crate::workspace::{Scope, Transaction};
+use crate::{Result, Workspace};
+
+pub(super) struct Input<'w> {
+    state: State,
+    revision: u64,
+    notes: Option<Notes>,
+    /// Each session with the line that this input ends at.
+    sessions: Vec<(Name, Session<'w>, u64)>,
+    /// The free text, cleaned.
+    pub free_text: String,
+    pub events: Vec<Event>,
+    /// Both, as a model reads them.
+    pub text: String,
+    /// Where it starts.
+    pub label: String,
+    /// Whether anything is waiting after it.
+    pub more: bool,
+}
+
+impl<'w> Input<'w> {
+    /// Up to `bytes` of free text and events; of one session only if `one_session`.
+    pub fn read(ws: &'w Workspace<'w>, bytes: usize, one_session: bool) -> Result<Self> {
+        let (state, revision) = (State::load(ws, &ws.scope)?, forget::revision(ws)?);
+        let forgotten = Forgotten::load(ws, &ws.scope)?;
+        let notes = Notes::read(ws, &state, &ws.scope, bytes)?;
+        let free_text =
+            notes.as_ref().map(|notes| without_forgotten(&notes.text, &forgotten)).unwrap_or_default();
+        let mut input = Self {
+            label: notes.as_ref().map(|notes| notes.label(&state)).unwrap_or_default(),
+            more: notes.as_ref().is_some_and(|notes| !notes.is_last),
+            text: if free_text.is_empty() { String::new() } else { format!("{free_text}\n") },
+            free_text,
+            state,
+            revision,
+            notes,
+            sessions: Vec::new(),
+            events: Vec::new(),
+        };
+        for name in input.state.candidates(ws, &ws.scope)? {
+            if input.more {
+                break;
+            }
+            let session = session::open(ws, &name)?;
+            let from = input.state.first_uncovered(&name, &session);
+            let chunk = Chunk::read(ws, &session, from, bytes, &forgotten)?;
+            let is_full =
+                (one_session && !input.events.is_empty()) || input.text.len() + chunk.text.len() > bytes;
+            if is_full && !input.text.is_empty() && !chunk.events.is_empty() {
+                input.more = true;
+                break;
+            }
+            if input.text.is_empty() {
+                input.label = format!("{} {from}", name.stem());
+            } else if !chunk.events.is_empty() {
+                input.text.push_str("\n(next session)\n");
+            }
+            input.text.push_str(&chunk.text);
+            input.events.extend(chunk.events);
+            input.more = chunk.end < session.end().line;
+            input.sessions.push((name, session, chunk.end));
+        }
+        Ok(input)
+    }
+
+    /// Whether nobody has summarised, edited or forgotten any of it since it was read.
+    pub fn still_stands(&self, ws: &Workspace) -> Result<bool> {
+        let notes =
+            self.notes.as_ref().map(|notes| notes.covered.holds_in(ws, &ws.scope.path(NOW))).transpose()?;
+        Ok(notes != Some(false)
+            && State::load(ws, &ws.scope)? == self.state
+            && forget::revision(ws)? == self.revision)
+    }
+
+    /// Marks it as summarised.
+    pub fn cover(&self, ws: &Workspace, by_model: bool, change: &mut Transaction) -> Result<()> {
+        let mut state = self.state.clone();
+        if let Some(notes) = &self.notes {
+            notes.cover(ws, &mut state, change)?;
+        }
+        for (name, session, end) in &self.sessions {
+            state.cover(name, session, *end);
+        }
+        if by_model {
+            state.by_model_at = Some(ws.now());
+        }
+        if state != self.state {
+            state.save(ws, change);
+        }
+        Ok(())
+    }
+}
+
+fn without_forgotten(text: &str, forgotten: &Forgotten) -> String {
+    let text = clean(text);
+    if forgotten.is_empty() {
+        return text;
+    }
+    let keep = |line: &str| match crate::markdown::strip_marker(line.trim()) {
+        Some(item) => forgotten.filter(Role::Raw, item).map(|kept| format!("- {kept}")),
+        None => forgotten.filter(Role::Raw, line),
+    };
+    text.lines().filter_map(keep).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// The beginning of the free text in a scope's `now.md` that no summary covers.
+pub fn waiting_text(ws: &Workspace, scope: &Scope, state: &State, forgotten: &Forgotten) -> Result<String> {
+    const ENOUGH: usize = 32 << 10;
+    Ok(Notes::read(ws, state, scope, ENOUGH)?
+        .map(|notes| without_forgotten(&notes.text, forgotten))
+        .unwrap_or_default())
+}
+
+/// The sessions with events that no summary covers, and how many each has.
+pub fn waiting_sessions(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
+    let (state, mut waiting) = (State::load(ws, &ws.scope)?, Vec::new());
+    for name in state.candidates(ws, &ws.scope)? {
+        let session = session::open(ws, &name)?;
+        let events = session.end().line - state.first_uncovered(&name, &session);
+        waiting.extend((events > 0).then_some((name, events)));
+    }
+    Ok(waiting)
+}

@@ -1,0 +1,68 @@
+//! `state/compress.json`: what summaries cover so far.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::notes::Covered;
+use crate::names::Name;
+use crate::session::{self, Session, Watermark};
+use crate::time::Instant;
+use crate::workspace::{Scope, Transaction};
+use crate::{Result, Workspace};
+
+const PATH: &str = "state/compress.json";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// When a model last compressed something, for the cooldown.
+    pub(super) by_model_at: Option<Instant>,
+    /// By stem.
+    sessions: BTreeMap<String, Reached>,
+    /// The part of `sessions/now.md` that chunks have covered.
+    pub(super) notes: Option<Covered>,
+    /// The file that `now.md` was last renamed to, and the part of it that is dealt with.
+    pub(super) raw: Option<(String, Covered)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Reached {
+    #[serde(flatten)]
+    watermark: Watermark,
+    /// The file's version if that was its end, so that it need not be opened again.
+    version: Option<String>,
+}
+
+impl State {
+    pub fn load(ws: &Workspace, scope: &Scope) -> Result<Self> {
+        ws.read_state(&scope.path(PATH))
+    }
+
+    pub(super) fn save(&self, ws: &Workspace, change: &mut Transaction) {
+        change.put_json(&ws.scope.path(PATH), self);
+    }
+
+    /// The sessions that may hold events that no summary covers, the one written to longest ago first.
+    pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
+        let is_done = |name: &Name, version: &String| {
+            self.sessions.get(name.stem()).is_some_and(|reached| reached.version.as_ref() == Some(version))
+        };
+        Ok(session::list(ws, scope)?
+            .into_iter()
+            .filter(|(name, entry)| !is_done(name, &entry.version))
+            .map(|(name, _)| name)
+            .collect())
+    }
+
+    /// The first line that no summary covers.
+    pub fn first_uncovered(&self, name: &Name, session: &Session) -> u64 {
+        self.sessions.get(name.stem()).map_or(0, |reached| reached.watermark.lines(session))
+    }
+
+    pub(super) fn cover(&mut self, name: &Name, session: &Session, lines: u64) {
+        let version = session.version().filter(|_| lines == session.end().line).map(str::to_owned);
+        self.sessions
+            .insert(name.stem().to_owned(), Reached { watermark: Watermark::new(session, lines), version });
+    }
+}

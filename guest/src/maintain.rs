@@ -1,0 +1,85 @@
+//! The background job: all that is due and may need the model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::call::{Job, Progress};
+use crate::compaction::{self, CompactJob};
+use crate::compress::{self, CompressJob, Compressed};
+use crate::flush::{self, Turn};
+use crate::log::Log;
+use crate::names::Name;
+use crate::{Error, Result, Workspace};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct MaintainJob {
+    /// The stems of the sessions whose silent turn is still to run; None before the first step.
+    due: Option<Vec<String>>,
+    turn: Turn,
+    turns: Vec<Turn>,
+    compress: CompressJob,
+    compressed: bool,
+    compact: Option<CompactJob>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Maintained {
+    pub turns: Vec<Turn>,
+    pub compress: Compressed,
+    /// None if no compaction was due.
+    pub compact: Option<CompactJob>,
+    /// The first failure of any of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Job for MaintainJob {
+    type Outcome = Maintained;
+
+    fn outcome(&self) -> Maintained {
+        let compress = self.compress.outcome();
+        let compact = self.compact.iter().filter_map(|job| job.error.clone());
+        let error = self
+            .turns
+            .iter()
+            .filter_map(|turn| turn.error.clone())
+            .chain(compress.error.clone())
+            .chain(compact)
+            .next();
+        Maintained { turns: self.turns.clone(), compress, compact: self.compact.clone(), error }
+    }
+}
+
+fn is_compaction_due(ws: &Workspace) -> Result<bool> {
+    Ok(compaction::latest(ws, &Log::open(ws)?)?.pending >= ws.config.log.compact_after as u64)
+}
+
+/// Whether [`step`] has anything to do, leaving aside the events of a session that is still running.
+pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
+    Ok(compress::waiting_sessions(ws)?.iter().any(|(name, _)| Some(name) != except_session)
+        || ws.stat(&ws.scope.path(compress::NOW))?.is_some_and(|entry| entry.size > 0)
+        || is_compaction_due(ws)?
+        || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
+}
+
+pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
+    ws.require()?;
+    if job.due.is_none() {
+        let due = if ws.host().model().is_some() { flush::sessions_with_turn_due(ws)? } else { Vec::new() };
+        job.due = Some(due.iter().map(|name| name.stem().to_owned()).collect());
+    }
+    if let Some(due) = &mut job.due
+        && let Some(stem) = due.last()
+    {
+        if !flush::turn_step(ws, &Name::from_stem(stem), &mut job.turn)? {
+            due.pop();
+            job.turns.push(std::mem::take(&mut job.turn));
+        }
+    } else if !job.compressed {
+        job.compressed = !compress::step(ws, &mut job.compress, false)?.more;
+    } else if job.compact.is_some() || is_compaction_due(ws)? {
+        return compaction::step(ws, job.compact.get_or_insert_default(), false);
+    } else {
+        return Ok(Progress::FINISHED);
+    }
+    Ok(Progress::more(0, 0))
+}

@@ -1,0 +1,52 @@
+//! The state of a workspace at a glance.
+
+use serde_json::{Value, json};
+
+use crate::log::Log;
+use crate::model::{self, Spend};
+use crate::names::Name;
+use crate::{Result, Workspace, compaction, compress, config, flush, session};
+
+pub fn status(ws: &Workspace) -> Result<Value> {
+    ws.require()?;
+    let (log, spend, model) = (Log::open(ws)?, Spend::load(ws)?, ws.host().model());
+    let latest = compaction::latest(ws, &log)?;
+    let waiting = compress::waiting_sessions(ws)?;
+    let agents = ws.list(&ws.scope.path("agents"), false)?;
+    let agents = agents.iter().filter_map(|entry| {
+        let name = Name::from_stem(entry.file_name().strip_suffix("_agent.md")?);
+        Some(json!({"name": name.as_str(), "path": entry.path, "bytes": entry.size}))
+    });
+    let days = spend.days.iter().rev().map(|(date, day)| {
+        json!({"date": date, "calls": day.calls, "tokens": day.tokens, "cost_usd": day.cost_usd, "priced_calls": day.priced_calls})
+    });
+    let (calls, tokens) = model::caps(ws);
+    Ok(json!({
+        "format": config::FORMAT,
+        "model": model.as_ref().map(|model| &model.id),
+        "flush": {
+            "last": flush::last_flush(ws)?,
+            "turns_due": flush::sessions_with_turn_due(ws)?.len(),
+            "daily_notes": ws.scope.daily_notes(&ws.now().date()),
+            "main_notes": ws.scope.main_notes(),
+        },
+        "sessions": {
+            "count": session::list(ws, &ws.scope)?.len(),
+            "waiting": waiting.len(),
+            "waiting_events": waiting.iter().map(|(_, events)| events).sum::<u64>(),
+        },
+        "agents": agents.collect::<Vec<_>>(),
+        "log": {
+            "lines": log.ledger.end().line,
+            "through_seq": latest.compaction.map(|latest| latest.through_seq),
+            "since_compaction": latest.pending,
+            "compaction_due": latest.pending >= ws.config.log.compact_after as u64,
+        },
+        "spend": {
+            "days": days.collect::<Vec<_>>(),
+            "max_calls_per_day": calls,
+            "max_tokens_per_day": tokens,
+            "backoff_until": model.and_then(|model| spend.backing_off(ws, &model.id)),
+        },
+    }))
+}
