@@ -2,7 +2,16 @@
 //!
 //! They are one program, because linking wasmtime is slow.
 
+mod command_line;
+mod commands;
 mod copy;
+mod directory;
+mod durability;
+mod hook_safety;
+mod install;
+mod library;
+mod mcp;
 mod models;
 mod postgres;
+mod sandbox;
 mod support;
