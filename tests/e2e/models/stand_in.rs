@@ -1,7 +1,7 @@
 //! A model server on loopback that gives scripted answers and keeps what it was sent.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
@@ -74,13 +74,37 @@ impl StandIn {
     }
 
     pub fn start_on(address: &str, answers: impl Into<Vec<Answer>>) -> Self {
-        let answers = answers.into();
+        Self::serve(address, answers.into(), |stream| stream)
+    }
+
+    /// Over TLS, with a new certificate for `name` that signs itself. That comes back as PEM.
+    #[cfg(target_os = "linux")]
+    pub fn start_tls(name: &str, answers: impl Into<Vec<Answer>>) -> (Self, String) {
+        let made = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
+        let key = made.signing_key.serialize_der().try_into().unwrap();
+        #[allow(deprecated, reason = "ring is the provider that the host is built with")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let config =
+            rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let config = config.unwrap().with_no_client_auth();
+        let config = Arc::new(config.with_single_cert(vec![made.cert.der().clone()], key).unwrap());
+        let server = Self::serve("127.0.0.1", answers.into(), move |stream| {
+            rustls::StreamOwned::new(rustls::ServerConnection::new(Arc::clone(&config)).unwrap(), stream)
+        });
+        (Self { url: server.url.replace("http:", "https:"), ..server }, made.cert.pem())
+    }
+
+    fn serve<S: Read + Write>(
+        address: &str,
+        answers: Vec<Answer>,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind((address, 0)).unwrap();
         let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
         let seen = Arc::clone(&server.seen);
         thread::spawn(move || {
             for (index, stream) in listener.incoming().enumerate() {
-                let mut stream = BufReader::new(stream.unwrap());
+                let mut stream = BufReader::new(wrap(stream.unwrap()));
                 let mut request = read(&mut stream);
                 // It plays a proxy too, and then the server behind it.
                 if request.head.first().is_some_and(|line| line.starts_with("CONNECT")) {

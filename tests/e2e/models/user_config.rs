@@ -164,6 +164,27 @@ fn a_wrong_setting_is_named_and_never_quoted_with_its_key() {
     }
 }
 
+// Other systems keep their certificates in a store that a test should not change.
+#[cfg(target_os = "linux")]
+#[test]
+fn https_trusts_the_systems_certificates_and_no_others() {
+    for (name, installed, trusted) in
+        [("127.0.0.1", true, true), ("127.0.0.1", false, false), ("other.test", true, false)]
+    {
+        let (server, certificate) = StandIn::start_tls(name, [Answer::saying(SUMMARY)]);
+        let project = project(saved(&server));
+        let roots = project.outside("roots.pem");
+        write_file(&roots, if installed { certificate } else { StandIn::start_tls(name, []).1 });
+        let run = compress(&project, &[("SSL_CERT_FILE", roots.to_str().unwrap())]);
+        if trusted {
+            run.ok();
+        } else {
+            assert_contains(&run.error("model"), "TLS failed");
+            assert!(server.seen().iter().all(|seen| seen.head.is_empty()));
+        }
+    }
+}
+
 // Other systems have just the one loopback address, which is never proxied.
 #[cfg(target_os = "linux")]
 #[test]
