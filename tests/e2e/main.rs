@@ -14,4 +14,5 @@ mod mcp;
 mod models;
 mod postgres;
 mod sandbox;
+mod store_contract;
 mod support;

@@ -107,6 +107,9 @@ impl Globals {
                 }
             }
         }
+        if self.dir.as_deref().and_then(Path::to_str).is_some_and(Postgres::is_url) {
+            return Err(command.error(Usage::InvalidValue, "--dir takes a folder; for a URL use --store"));
+        }
         if self.store.as_deref().is_some_and(|url| !Postgres::is_url(url)) {
             return Err(
                 command.error(Usage::InvalidValue, "--store takes a postgres:// URL; for a folder use --dir")

@@ -39,3 +39,11 @@ fn a_wrong_url_is_explained_and_never_quoted() {
         );
     }
 }
+
+#[test]
+fn a_url_given_as_a_folder_does_not_become_one() {
+    let project = crate::support::Project::empty();
+    let run = project.run(&["--dir", "postgres://me:s3cret@localhost/db", "init"]).exits(2);
+    assert!(run.stderr.contains("--store") && !run.stderr.contains("s3cret"), "{run:?}");
+    assert_eq!(std::fs::read_dir(project.root()).unwrap().count(), 0);
+}

@@ -9,8 +9,9 @@ mod writers;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use memwit::store::{FilePath, Files, Postgres, Store};
+use memwit::store::{Files, Postgres, Store};
 
+use crate::store_contract::{path, read};
 use crate::support::{Execute, repository};
 
 fn variable(name: &str) -> String {
@@ -62,12 +63,4 @@ impl Database {
 /// Kills the server with no warning, and returns once it is back.
 fn crash() {
     assert!(Command::new(repository(".ci/postgres")).arg("--crash").status().unwrap().success());
-}
-
-fn path(path: &str) -> FilePath {
-    FilePath::new(path).unwrap()
-}
-
-fn read(files: &mut dyn Files, name: &str) -> String {
-    String::from_utf8(files.read(&path(name), 0, u64::MAX).unwrap().content).unwrap()
 }

@@ -1,4 +1,4 @@
-//! Sixteen processes at once, on one workspace.
+//! Sixteen processes at once, on one workspace, while the server is killed.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
@@ -72,12 +72,6 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
     let report = memwit(&["doctor"], "").json();
     assert_eq!(report["healthy"], true, "{report}");
     failed.into_inner()
-}
-
-#[test]
-#[ignore = "needs .ci/postgres"]
-fn sixteen_lose_nothing() {
-    assert_eq!(write_all(&Database::new(), &[]), 0);
 }
 
 #[test]
