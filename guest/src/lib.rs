@@ -25,6 +25,7 @@ pub mod maintain;
 pub mod markdown;
 pub mod model;
 pub mod names;
+pub mod search;
 pub mod session;
 pub mod status;
 pub mod text;

@@ -9,7 +9,9 @@ use super::wit::exports::memwit::memory::{
 };
 use super::wit::memwit::memory::files::Content;
 use crate::call::{self, Answer, Job, Progress, json_argument};
-use crate::{ErrorKind, Workspace, agent, compress, context, flush, forget, log, maintain, session, status};
+use crate::{
+    ErrorKind, Workspace, agent, compress, context, flush, forget, log, maintain, search, session, status,
+};
 
 type Result<T> = std::result::Result<T, types::Error>;
 
@@ -252,12 +254,21 @@ impl retrieval::Guest for Component {
         Ok(retrieval::Briefing { content: briefing.content, report })
     }
 
-    fn recall(_options: String, _query: String, _request: String) -> Result<retrieval::Found> {
-        not_built()
+    fn recall(options: String, query: String, request: String) -> Result<retrieval::Found> {
+        let (found, report) = run(&options, |ws| search::recall(ws, &query, &request))?;
+        let hit = |search::Hit { id, text, score, place }| retrieval::Hit {
+            id: id.to_string(),
+            text,
+            path: place.path,
+            at: place.at.to_string(),
+            score,
+            ref_: place.reference,
+        };
+        Ok(retrieval::Found { hits: found.hits.into_iter().map(hit).collect(), report })
     }
 
-    fn show(_options: String, _id: String) -> Result<String> {
-        not_built()
+    fn show(options: String, id: String) -> Result<String> {
+        Ok(run(&options, |ws| search::show(ws, &id))?.1)
     }
 
     fn forget(options: String, id: String, purge: bool) -> Result<String> {

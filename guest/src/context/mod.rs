@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::forget::Forgotten;
 use crate::names::Name;
 use crate::workspace::Scope;
-use crate::{Result, Workspace};
+use crate::{Result, Workspace, search};
 use layout::{Candidate, Source};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,11 +73,21 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
             own_session.map(|name| view.own_session(ws, name)).transpose()?.map(|source| (7, source)),
         );
     }
-    // QUERY: the best hits for `request.query` go here, as a source with place 8.
+    sources.extend(
+        request.query.as_deref().map(|query| hits(ws, query, budget)).transpose()?.map(|hits| (8, hits)),
+    );
     sources.sort_by_key(|(place, _)| *place);
     let (content, omitted) = layout::lay_out(sources.into_iter().map(|(_, source)| source).collect(), budget);
     if content.is_empty() && omitted > 0 {
         ws.warn(format!("no item fits in a budget of {budget} bytes; raise it"));
     }
     Ok(Briefing { bytes: content.len(), content, budget, omitted })
+}
+
+/// The best hits, each short enough that several fit.
+fn hits(ws: &Workspace, query: &str, budget: usize) -> Result<Source> {
+    let found = search::best(ws, query, (budget / 10).clamp(200, 2000))?;
+    let candidates = found.iter().map(|hit| Candidate::item(None, &hit.text)).collect();
+    let rest = "`memwit recall WORDS` finds them".to_owned();
+    Ok(Source { title: "Found for the query".to_owned(), weight: 8, candidates, rest })
 }

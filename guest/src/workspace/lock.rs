@@ -55,7 +55,12 @@ impl Workspace<'_> {
 
     /// The write lock if it is free now, for writing a cache that must not outlive a purge.
     pub fn try_write_lock(&self) -> Option<Lock<'_>> {
-        self.try_lock(WRITE, 0).ok().flatten()
+        self.write_lock_within(0).ok().flatten()
+    }
+
+    /// The same after a wait. It is an error if this caller may not write at all.
+    pub fn write_lock_within(&self, wait_ms: u32) -> Result<Option<Lock<'_>>> {
+        self.try_lock(WRITE, wait_ms)
     }
 
     /// The write lock alone, leaving an unfinished change as it is.

@@ -1,0 +1,197 @@
+//! Scores every item for a query. `docs/recall.md` gives what each signal is worth.
+
+use super::index::{Index, Key, Posting, Tried, class_length};
+use super::query::Query;
+use super::terms;
+use crate::items::Role;
+
+/// BM25's saturation and length penalty. Items are short, and a longer one tends to say more.
+const K1: f32 = 1.0;
+const B: f32 = 0.15;
+/// The same for whole sessions, at their usual values.
+const SESSION_K1: f32 = 1.2;
+const SESSION_B: f32 = 0.75;
+/// What a term is worth in a heading, or as the start of a longer word.
+const WEAK: f32 = 0.5;
+/// The share of a term's worth that an event lends to those around it, which may answer or explain it.
+const LENT: [(i32, f32); 4] = [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)];
+/// The share of the best score that an event gains in the session that matches best.
+const SESSION: f32 = 0.4;
+const NAMED_AGENT: f32 = 1.6;
+/// An item from a named date gains this share of the best score, and then doubles.
+const NAMED_DATE: f32 = 0.2;
+
+/// The items that match, each with its score, in no particular order.
+pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<(f32, u32)>> {
+    let mut tally = Tally::new(index);
+    for key in &query.keys {
+        tally.add_term(&index.postings(key)?);
+    }
+    let dated = (!query.periods.is_empty()).then(|| index.during(&query.periods)).transpose()?;
+    let is_dated = |item: usize| dated.as_ref().is_some_and(|dated| dated[item]);
+    for agent in index.agents() {
+        let name = terms::wording(agent);
+        if name != " " && query.wording.contains(&name) {
+            for posting in index.postings(&Key::Agent(agent.to_owned()))? {
+                tally.items[posting.item as usize].by_named_agent = true;
+            }
+        }
+    }
+
+    let best = tally.close();
+    let best_session = tally.sessions.iter().fold(f32::MIN_POSITIVE, |best, session| session.score.max(best));
+    let (mut scores, mut complete, mut highest) = (Vec::new(), Vec::new(), 0.0);
+    for (source, session) in index.sources.iter().zip(&tally.sessions) {
+        let setting = session.score / best_session * best;
+        for item in source.items.start as usize..source.items.end as usize {
+            let found = &tally.items[item];
+            if !(found.matches || query.is_only_dates && is_dated(item))
+                || allowed.is_some_and(|allowed| !allowed[item])
+            {
+                continue;
+            }
+            // An item is its own setting if that is better, so no session lifts another above the best.
+            let mut score = found.score + SESSION * if setting > found.score { setting } else { found.score };
+            if is_dated(item) {
+                score = 2.0 * (score + NAMED_DATE * best);
+            }
+            if found.by_named_agent {
+                score *= NAMED_AGENT;
+            }
+            if usize::from(found.terms) == query.keys.len() {
+                complete.push(scores.len());
+            } else if score > highest {
+                highest = score;
+            }
+            scores.push((score, item as u32));
+        }
+    }
+    // Whatever its surroundings, an item with every term comes before one without.
+    complete.into_iter().for_each(|place| scores[place].0 += highest);
+    Ok(scores)
+}
+
+#[derive(Clone, Copy, Default)]
+struct ItemTally {
+    score: f32,
+    /// What the latest term gave it, which is not in `score` yet.
+    gained: f32,
+    /// The numbers of the latest terms that gave it anything, and that it has itself.
+    gained_from: u8,
+    counted_for: u8,
+    /// How many of the terms it has exactly.
+    terms: u8,
+    matches: bool,
+    by_named_agent: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct SessionTally {
+    score: f32,
+    /// How many of its events have the current term.
+    count: u32,
+}
+
+struct Tally<'i> {
+    index: &'i Index<'i>,
+    items: Vec<ItemTally>,
+    /// By source. One that is no session stays at 0.
+    sessions: Vec<SessionTally>,
+    session_count: usize,
+    mean_session: f32,
+    /// BM25's length penalty, by length class.
+    penalties: Vec<f32>,
+    term: u8,
+}
+
+fn rarity(among: usize, having: usize) -> f32 {
+    (1.0 + (among.saturating_sub(having) as f32 + 0.5) / (having as f32 + 0.5)).ln()
+}
+
+impl<'i> Tally<'i> {
+    fn new(index: &'i Index<'i>) -> Self {
+        let mean = |words: u64, count: usize| (words as f32 / count.max(1) as f32).max(1.0);
+        let mean_item = mean(index.sources.iter().map(|source| source.words).sum(), index.len() as usize);
+        let sessions = index.sources.iter().filter(|source| source.role == Role::Session);
+        let session_count = sessions.clone().count();
+        let penalty = |class| K1 * (1.0 - B + B * class_length(class) as f32 / mean_item);
+        Self {
+            index,
+            items: vec![ItemTally::default(); index.len() as usize],
+            sessions: vec![SessionTally::default(); index.sources.len()],
+            session_count,
+            mean_session: mean(sessions.map(|source| source.words).sum(), session_count),
+            penalties: (0..=u8::MAX).map(penalty).collect(),
+            term: 0,
+        }
+    }
+
+    fn add_term(&mut self, postings: &[Posting]) {
+        self.term += 1;
+        let is_exact = |posting: &Posting| posting.exact && posting.count > 0;
+        let (mut exactly, mut at_all) = (0, 0);
+        for posting in postings {
+            let item = &mut self.items[posting.item as usize];
+            if is_exact(posting) {
+                (item.terms, exactly) = (item.terms.saturating_add(1), exactly + 1);
+            }
+            if item.counted_for != self.term {
+                (item.counted_for, item.matches, at_all) = (self.term, true, at_all + 1);
+                self.sessions[posting.source as usize].count += 1;
+            }
+        }
+        let (exact, weak) = (rarity(self.items.len(), exactly), WEAK * rarity(self.items.len(), at_all));
+        for posting in postings {
+            let count = f32::from(posting.count.max(1));
+            let saturated = count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.length)]);
+            let worth = saturated * if is_exact(posting) { exact } else { weak };
+            self.offer(posting.item, worth);
+            let source = &self.index.sources[posting.source as usize];
+            if source.role == Role::Session {
+                for (distance, share) in LENT {
+                    let neighbour = posting.item.wrapping_add_signed(distance);
+                    if source.items.start <= neighbour && neighbour < source.items.end {
+                        self.offer(neighbour, share * worth);
+                    }
+                }
+            }
+        }
+        self.add_term_to_sessions();
+    }
+
+    /// A term counts once, at its best, so a run of near matches adds up to no more than one match.
+    #[inline(always)]
+    fn offer(&mut self, item: u32, worth: f32) {
+        let item = &mut self.items[item as usize];
+        if item.gained_from != self.term {
+            (item.score, item.gained, item.gained_from) = (item.score + item.gained, worth, self.term);
+        } else if worth > item.gained {
+            item.gained = worth;
+        }
+    }
+
+    fn add_term_to_sessions(&mut self) {
+        let sources = &self.index.sources;
+        let has_it = |place: &usize| sources[*place].role == Role::Session && self.sessions[*place].count > 0;
+        let having: Vec<usize> = (0..sources.len()).filter(has_it).collect();
+        let rarity = rarity(self.session_count, having.len());
+        for place in having {
+            let session = &mut self.sessions[place];
+            let count = std::mem::take(&mut session.count) as f32;
+            let length = sources[place].words as f32 / self.mean_session;
+            session.score += rarity * count / (count + SESSION_K1 * (1.0 - SESSION_B + SESSION_B * length));
+        }
+    }
+
+    /// Takes in the last term's gains, and returns the best score.
+    fn close(&mut self) -> f32 {
+        let mut best = 0.0;
+        for item in &mut self.items {
+            item.score += item.gained;
+            if item.score > best {
+                best = item.score;
+            }
+        }
+        if best > 0.0 { best } else { 1.0 }
+    }
+}

@@ -1,0 +1,91 @@
+//! One searchable item, from whichever sort of file.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::id::{Id, split_citations};
+use crate::items::{Item, Role};
+use crate::log::{AGENT_SOURCE, Entry, Op};
+use crate::session::Event;
+use crate::text::normalise;
+use crate::time::Instant;
+use crate::workspace::Scope;
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub text: String,
+    pub detail: Option<String>,
+    /// A note's heading, which says what it is about.
+    pub heading: Option<String>,
+    /// From 1; 0 if it has none.
+    pub line: u64,
+    /// None if it is as old as its file.
+    pub at: Option<Instant>,
+    /// An event's own kind.
+    pub kind: Option<String>,
+    pub agent: Option<String>,
+    pub reference: Option<String>,
+    /// A log entry's.
+    id: Option<Id>,
+}
+
+impl Record {
+    /// None for a line that is damaged or holds no memory.
+    pub fn of_line(role: Role, line: &crate::ledger::Line) -> Option<Self> {
+        let record = if role == Role::Log {
+            let Entry { id, text, at, source, reference, .. } =
+                line.parse().ok().filter(|entry: &Entry| entry.op == Op::Add)?;
+            let agent =
+                source.as_deref().and_then(|source| source.strip_prefix(AGENT_SOURCE)).map(str::to_owned);
+            Self { text, at: Some(at), agent, reference, id: Some(id), ..Self::default() }
+        } else {
+            let Event { kind, text, at, detail, agent, reference, .. } = line.parse().ok()?;
+            Self { text, detail, at: Some(at), kind: Some(kind), agent, reference, ..Self::default() }
+        };
+        (!record.text.is_empty()).then_some(Self { line: line.start.line + 1, ..record })
+    }
+
+    pub fn of_item(role: Role, item: Item) -> Self {
+        let heading = item.heading.filter(|_| matches!(role, Role::Notes | Role::Raw));
+        // A compaction's lines are those of a string inside the file.
+        let line = if role == Role::Compaction { 0 } else { item.line as u64 };
+        Self { text: item.text, detail: item.detail, heading, line, ..Self::default() }
+    }
+
+    pub fn id(&self, scope: &Scope) -> Id {
+        self.id.clone().unwrap_or_else(|| scope.id(&split_citations(&self.text).0))
+    }
+
+    /// The same for two items that differ only in spacing, citations, a full stop or whose they are.
+    pub fn fingerprint(&self) -> u64 {
+        let text = &self.text;
+        let is_plain = || {
+            text.is_ascii() && !text.contains("  ") && !text.bytes().any(|byte| byte < b' ' || byte == b'#')
+        };
+        let hash = |text: &str| xxh3_64(text.trim().trim_end_matches(['.', '。']).as_bytes()) >> 15;
+        if is_plain() { hash(text) } else { hash(&normalise(&split_citations(text).0)) }
+    }
+
+    /// The IDs that it cites: `#P-A7K2M9QX`, or as memory-kit labels its items, `(P-A7K2M9QX)`.
+    pub fn cited(&self) -> Vec<Id> {
+        let mut cited = Vec::new();
+        for text in std::iter::once(&self.text).chain(&self.detail) {
+            for at in memchr::memchr2_iter(b'#', b'(', text.as_bytes()) {
+                let rest = &text[at + 1..];
+                let length = rest
+                    .bytes()
+                    .take(12)
+                    .take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
+                    .count();
+                if rest.as_bytes().get(1) == Some(&b'-') {
+                    cited.extend(Id::try_from(format!("#{}", &rest[..length])));
+                }
+            }
+        }
+        cited
+    }
+
+    /// Its text and its detail.
+    pub fn whole(&self) -> String {
+        self.detail.as_ref().map_or_else(|| self.text.clone(), |detail| format!("{} — {detail}", self.text))
+    }
+}
