@@ -45,3 +45,8 @@ pub use source::Source;
 
 /// The component itself: the `.wasm` file that every host runs.
 pub static COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/memwit.wasm"));
+
+/// Has `cargo test` compile the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;

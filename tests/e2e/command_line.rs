@@ -155,3 +155,39 @@ fn init_reuses_the_projects_workspace_but_not_one_above_its_repository() {
     assert!(!subfolder.join(".memwit").exists() && nested.join(".memwit").exists());
     assert!(!reaches_the_project(&project, &nested));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_long_job_shows_progress_on_a_terminal_and_nowhere_else() {
+    use std::io::Read;
+    use std::os::fd::FromRawFd;
+    use std::ptr::{null, null_mut};
+
+    let compress = |stderr: Stdio| {
+        let project = Project::new();
+        // More than the model takes at once, so that the job has several steps.
+        let note = |n| format!("We decided that shelf {n} holds the tins and the jars.\n");
+        project.write("sessions/now.md", (0..300).map(note).collect::<String>());
+        let mut command = project.command();
+        command.args([
+            "compress",
+            "--model",
+            "command:sleep 0.2; printf '## Decisions\\n- Shelf 1 holds the tins'",
+        ]);
+        command.env("MEMWIT_CONTEXT_TOKENS", "4096").env("TERM", "xterm").stderr(stderr).output().unwrap()
+    };
+    let piped = compress(Stdio::piped());
+    assert_eq!((piped.status.code(), String::from_utf8_lossy(&piped.stderr)), (Some(0), "".into()));
+
+    let (mut screen, mut terminal) = (0, 0);
+    // SAFETY: openpty fills in two new descriptors, and each gets one owner.
+    let (mut screen, terminal) = unsafe {
+        assert_eq!(libc::openpty(&mut screen, &mut terminal, null_mut(), null(), null()), 0);
+        (fs::File::from_raw_fd(screen), fs::File::from_raw_fd(terminal))
+    };
+    assert!(compress(terminal.try_clone().unwrap().into()).status.success());
+    std::io::Write::write_all(&mut &terminal, b"\n").unwrap();
+    let mut shown = [0; 4096];
+    let length = screen.read(&mut shown).unwrap();
+    assert_contains(&String::from_utf8_lossy(&shown[..length]), "Compressing");
+}

@@ -1,11 +1,12 @@
 //! Many writers at once, and writers that are killed.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -107,10 +108,16 @@ fn sixteen_writers_lose_and_double_nothing_in_postgres() {
     sixteen_writers(&Project::empty(), Some(&database.url));
 }
 
-/// Runs the command and kills it after `delay`. False if it had already succeeded.
-fn killed(command: &mut Command, stdin: &str, delay: Duration) -> bool {
+/// Kills the command `delay` after it takes the write lock; sooner would only hit its start-up.
+/// False if it had already succeeded.
+fn killed(project: &Project, command: &mut Command, stdin: &str, delay: Duration) -> bool {
+    let lock = File::open(project.workspace().join("state/locks/write")).unwrap();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
+    while child.try_wait().unwrap().is_none() && lock.try_lock().is_ok() {
+        lock.unlock().unwrap();
+        thread::sleep(Duration::from_micros(100));
+    }
     thread::sleep(delay);
     child.kill().unwrap();
     let status = child.wait().unwrap();
@@ -122,23 +129,22 @@ fn killed(command: &mut Command, stdin: &str, delay: Duration) -> bool {
 fn two_hundred_kills_lose_and_double_nothing_and_leave_no_litter() {
     let project = Project::new();
     let mut random = fastrand::Rng::with_seed(9);
-    let began = Instant::now();
     Change(0).run(project.command());
     // Follows how long a command takes on this machine, so that the kills fall all through one.
-    let mut span = began.elapsed();
+    let mut span = Duration::from_millis(10);
 
     let (mut kills, mut changes, mut cut_short_after_writing) = (0, 1, 0);
     while kills < 200 {
-        let delay = span.mul_f64(0.4 + 0.6 * random.f64());
+        let delay = span.mul_f64(random.f64());
         let (mut command, before) = (project.command(), project.files());
         let job =
             [&["compress"][..], &["compact"], &["flush", "--session", "a"]].get(random.usize(..12)).copied();
         let was_killed = match job.filter(|_| changes > 3) {
-            Some(job) => killed(command.args(job), "", delay),
+            Some(job) => killed(&project, command.args(job), "", delay),
             None => {
                 let stdin = Change(changes).apply_to(&mut command);
                 changes += 1;
-                killed(&mut command, &stdin, delay)
+                killed(&project, &mut command, &stdin, delay)
             }
         };
         if was_killed {
