@@ -88,12 +88,28 @@ impl Fields {
         self.0.get(key).is_some_and(|value| !value.is_null())
     }
 
+    pub fn is_filled(&self, key: &str) -> bool {
+        self.has(key) && self.0[key].as_str().is_none_or(|text| !text.trim().is_empty())
+    }
+
     /// The error for a missing `key`, naming a misspelling of it if there is one.
     pub fn missing(&self, key: &str) -> Error {
         match text::likely(key, self.0.keys().map(String::as_str)) {
             Some(found) => Error::input(format!("\"{key}\" is missing; rename {} to it", text::quote(found))),
             None => Error::input(format!("\"{key}\" is missing or empty; add it")),
         }
+    }
+
+    /// `3`, `3.0` or `"3"`.
+    pub fn whole_number(&mut self, key: &str) -> Result<Option<u64>> {
+        let read = |typed: String| {
+            let number =
+                typed.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+            number.map(|number| number as u64).ok_or_else(|| {
+                Error::input(format!("\"{key}\" is {}; make it a whole number", text::quote(&typed)))
+            })
+        };
+        self.raw(key)?.map(read).transpose()
     }
 
     pub fn instant(&mut self, ws: &Workspace, key: &str) -> Result<Option<Instant>> {

@@ -1,9 +1,10 @@
 //! Instants, and the ways that people spell them.
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Weekday};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::host::Clock;
+use crate::text::{one_line, quote};
 use crate::{Error, Result};
 
 /// A moment with the UTC offset it was given in. It compares by the moment alone.
@@ -56,19 +57,22 @@ impl Instant {
         if let Ok(instant) = DateTime::parse_from_rfc2822(text) {
             return Ok(Self(instant));
         }
-        let wrong = |why| {
-            Error::input(format!(
-                "the time {} {why}; write it like 2026-03-14T09:26:53Z",
-                crate::text::quote(text)
-            ))
-        };
-        let mut readings = readings(text);
+        let wrong =
+            |why| Error::input(format!("the time {} {why}; write it like 2026-03-14T09:26:53Z", quote(text)));
+        let plain = plain(text);
+        let mut readings = readings(&plain);
         readings.dedup();
         match readings[..] {
             [(naive, Some(offset))] => {
                 Ok(Self::new(naive.and_utc().timestamp_millis() - i64::from(offset) * 1000, offset))
             }
             [(naive, None)] => Ok(Self::from_local(clock, naive)),
+            [] if plain
+                .rsplit_once(' ')
+                .is_some_and(|(time, zone)| is_zone_name(zone) && !self::readings(time).is_empty()) =>
+            {
+                Err(wrong("names its zone, which can mean several offsets"))
+            }
             [] => Err(wrong("cannot be read")),
             _ => Err(wrong("could have its day or its month first")),
         }
@@ -81,14 +85,42 @@ impl Instant {
     }
 }
 
-/// Seconds or milliseconds since 1970; the two ranges do not overlap for any likely date.
+/// Seconds, milliseconds, microseconds or nanoseconds since 1970, whose ranges do not overlap for any
+/// date since 1980. `202603140926` falls between them. PowerShell writes `/Date(1773476813000)/`.
 fn from_epoch(clock: &dyn Clock, text: &str) -> Option<Instant> {
-    let millis = match text.parse::<f64>().ok()? {
-        seconds @ 1e8..1e11 => seconds * 1000.0,
-        millis @ 1e11..1e13 => millis,
-        _ => return None,
-    };
+    let number = text.strip_prefix("/Date(").and_then(|rest| rest.strip_suffix(")/")).unwrap_or(text);
+    let number = number.parse::<f64>().ok()?;
+    let millis =
+        [1e3, 1.0, 1e-3, 1e-6].map(|unit| number * unit).into_iter().find(|ms| (3e11..1e13).contains(ms))?;
     Some(Instant::local(clock, millis.round() as i64))
+}
+
+/// `text` in lower case with single plain spaces, and without the decoration that no format skips.
+fn plain(text: &str) -> String {
+    let text =
+        one_line(text).to_lowercase().replace("a.m.", "am").replace("p.m.", "pm").replace("sept ", "sep ");
+    let word = |word: &str| {
+        let is_day = |day: &&str| day.parse::<u8>().is_ok();
+        let day = ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|ending| word.trim_end_matches(',').strip_suffix(ending));
+        // A comma after the seconds starts their fraction.
+        let fraction = word.split_once(',').filter(|(time, rest)| time.contains(':') && !rest.is_empty());
+        fraction.map_or_else(
+            || day.filter(is_day).unwrap_or(word).to_owned(),
+            |(time, rest)| format!("{time}.{rest}"),
+        )
+    };
+    let mut words: Vec<String> = text.split(' ').map(word).collect();
+    // `date` and git put the year after the time: Sat Mar 14 09:26:53 UTC 2026.
+    let is_year = |word: &String| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    if let Some(time) = words.iter().position(|word| word.contains(':')).filter(|&time| time >= 2)
+        && !words[..time].iter().any(is_year)
+        && let Some(year) = words[time..].iter().position(is_year)
+    {
+        words[time..=time + year].rotate_right(1);
+    }
+    words.join(" ")
 }
 
 const DATES: &[&str] = &[
@@ -102,21 +134,25 @@ const DATES: &[&str] = &[
     "%d-%m-%Y",
     "%m-%d-%Y",
     "%d %B %Y",
+    "%d %B, %Y",
+    "%d. %B %Y",
     "%d-%B-%Y",
+    "%d/%B/%Y",
     "%B %d, %Y",
     "%B %d %Y",
-    "%A, %B %d, %Y",
-    "%A, %d %B %Y",
-    "%a %B %d %Y",
     "%Y%m%d",
 ];
-const TIMES: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S%.f"];
+const TIMES: &[&str] =
+    &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H.%M.%S", "%H%M%S%.f", "%H%M"];
 
-/// Every way to read `text` as a date, then maybe a time, then maybe a zone.
+/// Every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe a zone.
 fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
+    let weekday =
+        text.split_once(' ').filter(|(day, _)| day.trim_end_matches(',').parse::<Weekday>().is_ok());
+    let text = weekday.map_or(text, |(_, rest)| rest);
     let reading = |format: &&str| {
         let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
-        let rest = rest.trim_start_matches(['T', 't', ',', '_', ' ']).trim_start_matches("at ");
+        let rest = rest.trim_start_matches(['t', ',', '_', ':', ' ']).trim_start_matches("at ");
         let (time, zone) = match rest {
             "" => (NaiveTime::MIN, ""),
             _ => TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?,
@@ -130,16 +166,26 @@ fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     DATES.iter().filter_map(reading).collect()
 }
 
+/// UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has three meanings.
 fn zone_seconds(zone: &str) -> Option<i32> {
-    let zone = zone.to_ascii_uppercase();
-    let figures = zone.trim_start_matches("UTC").trim_start_matches("GMT").trim_end_matches("UTC").trim();
-    match figures {
-        "" | "Z" => Some(0),
-        _ if figures.len() == 3 => {
-            format!("{figures}:00").parse().ok().map(|zone: FixedOffset| zone.local_minus_utc())
-        }
-        _ => figures.parse().ok().map(|zone: FixedOffset| zone.local_minus_utc()),
+    let figures = zone.trim_start_matches("utc").trim_start_matches("gmt").trim_start();
+    let figures = figures.split([' ', '(', '[']).next()?;
+    if matches!(figures, "" | "z") {
+        return (!zone.starts_with(['(', '[']) || zone.contains("utc")).then_some(0);
     }
+    let (sign, figures) =
+        (if figures.starts_with('+') { 1 } else { -1 }, figures.strip_prefix(['+', '-', '−'])?);
+    let (hours, minutes) = match figures.split_once(':') {
+        Some(parts) => parts,
+        None if figures.len() > 2 => figures.split_at_checked(figures.len() - 2)?,
+        None => (figures, "0"),
+    };
+    let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?);
+    (hours < 24 && minutes < 60).then(|| sign * (i32::from(hours) * 3600 + i32::from(minutes) * 60))
+}
+
+fn is_zone_name(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && !word.contains(char::is_numeric)
 }
 
 impl std::fmt::Display for Instant {

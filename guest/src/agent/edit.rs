@@ -113,13 +113,10 @@ pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[
         .collect();
     let first_item = own.iter().find(|block| block.kind == Kind::Item);
     let first_line = first_item.and_then(|block| text.text()[block.range.clone()].split(['\r', '\n']).next());
-    let marker =
-        first_line.and_then(|line| Some(&line[..line.len() - strip_marker(line.trim_start())?.len()]));
-    let marker = marker
-        .filter(|marker| marker.ends_with(' ') && marker.trim().len() <= 2 && marker.len() <= 4)
-        .unwrap_or("- ");
-    let mut lines = format!("{marker}{}\n", inline(item));
-    lines.extend(nested.iter().map(|line| format!("{}- {}\n", " ".repeat(marker.len()), inline(line))));
+    let (indent, marker) = first_line.and_then(list_style).unwrap_or(("", "-"));
+    let mut lines = format!("{indent}{marker} {}\n", inline(item));
+    let under = " ".repeat(marker.chars().count() + 1);
+    lines.extend(nested.iter().map(|line| format!("{indent}{under}- {}\n", inline(line))));
     let at = match (first_item, own.last()) {
         (Some(first), _) => first.range.start,
         (None, last) => {
@@ -134,6 +131,17 @@ pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[
         }
     };
     text.insert_lines(at, &lines);
+}
+
+/// The indentation and the marker of an item's first line. A new first item of a numbered list is 1.
+fn list_style(line: &str) -> Option<(&str, &str)> {
+    let words = line.trim_start();
+    let marker = match words[..words.len() - strip_marker(words)?.len()].trim_end() {
+        number if number.ends_with('.') => "1.",
+        number if number.ends_with(')') => "1)",
+        bullet => bullet,
+    };
+    Some((&line[..line.len() - words.len()], marker))
 }
 
 /// Brings the time and the stated limits up to date, where the file has them. A merge can leave the

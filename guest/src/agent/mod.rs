@@ -2,7 +2,7 @@
 
 mod auto;
 mod edit;
-mod sections;
+pub mod sections;
 
 use serde::Serialize;
 

@@ -31,6 +31,10 @@ impl Compaction {
     pub fn path(scope: &Scope, through_seq: u64) -> String {
         scope.path(&format!("log/compaction_{through_seq}.json"))
     }
+
+    pub fn to_file(&self) -> String {
+        serde_json::to_string_pretty(self).expect("it has string keys") + "\n"
+    }
 }
 
 /// A live memory: its `seq`, where its line is, and its part of a digest.
@@ -38,7 +42,11 @@ impl Compaction {
 pub(super) struct Live {
     pub seq: u64,
     pub offset: u64,
-    hash: u64,
+    pub hash: u64,
+}
+
+pub(super) fn hash(id: &Id) -> u64 {
+    xxh3_64(id.as_str().as_bytes())
 }
 
 /// Every live memory once, in order of `seq`.
@@ -51,11 +59,7 @@ pub(super) fn live(log: &Log) -> Result<Vec<Live>> {
     let mut live = Vec::new();
     log.ledger.each(0, |entry: Entry, line| {
         if entry.op == Op::Add && standings.get(&entry.id).is_none_or(|seq| *seq == Some(entry.seq)) {
-            live.push(Live {
-                seq: entry.seq,
-                offset: line.start.offset,
-                hash: xxh3_64(entry.id.as_str().as_bytes()),
-            });
+            live.push(Live { seq: entry.seq, offset: line.start.offset, hash: hash(&entry.id) });
         }
         Ok(true)
     })?;
@@ -87,18 +91,16 @@ pub struct Latest {
     pub pending: u64,
 }
 
+/// The `through_seq` in a compaction's file name; None for any other file.
+pub fn number_of(scope: &Scope, entry: &crate::host::Entry) -> Option<u64> {
+    let number = entry.file_name().strip_prefix("compaction_")?.strip_suffix(".json")?.parse().ok()?;
+    (Compaction::path(scope, number) == entry.path).then_some(number)
+}
+
 pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     let mut files: Vec<(u64, String)> = Vec::new();
     for entry in ws.list(&log.scope.path("log"), false)? {
-        let number = entry
-            .file_name()
-            .strip_prefix("compaction_")
-            .and_then(|rest| rest.strip_suffix(".json")?.parse().ok());
-        files.extend(
-            number
-                .filter(|&number| Compaction::path(&log.scope, number) == entry.path)
-                .map(|number| (number, entry.version)),
-        );
+        files.extend(number_of(&log.scope, &entry).map(|number| (number, entry.version)));
     }
     files.sort_unstable_by(|a, b| b.cmp(a));
     let (lines, last_seq) = (log.ledger.end().line, log.ledger.state().last_seq);

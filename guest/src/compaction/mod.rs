@@ -1,12 +1,14 @@
 //! The log's rolling summary. Compaction never shortens the log.
 
+mod adopt;
 mod chain;
 mod outline;
 mod reply;
 
 use serde::{Deserialize, Serialize};
 
-pub use chain::{Compaction, Latest, covers, latest, read};
+pub use adopt::{Adoption, Foreign, adopt};
+pub use chain::{Compaction, Latest, covers, latest, number_of, read};
 
 use crate::call::{Job, Progress};
 use crate::ledger::record_at;
@@ -122,7 +124,7 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
         return job.skip("busy");
     }
     let (path, mut change) = (Compaction::path(&ws.scope, through_seq), ws.transaction());
-    change.put(&path, serde_json::to_string_pretty(&compaction).expect("it has string keys") + "\n");
+    change.put(&path, compaction.to_file());
     change.commit()?;
     // Now, so that the next query does not pay for checking the new file.
     let _ = latest(ws, &now);

@@ -26,7 +26,8 @@ fn opener(line: &str) -> Option<usize> {
     } else {
         let only = |mark: char| rest.chars().all(|c| c == mark || c == ' ');
         let after_hashes = rest.trim_start_matches('#');
-        ["- ", "+ ", "* ", ">", "<", "```", "~~~", "|||||||"].iter().any(|start| rest.starts_with(start))
+        strip_marker(rest).is_some_and(|_| !rest.starts_with(|c: char| c.is_ascii_digit()))
+            || ["##", ">", "<", "```", "~~~", "|||||||"].iter().any(|start| rest.starts_with(start))
             || (rest.starts_with('#') && (after_hashes.is_empty() || after_hashes.starts_with(' ')))
             || (rest.starts_with('[') && rest.contains("]:"))
             || (!rest.is_empty() && ['-', '+', '*', '_', '='].into_iter().any(only))
@@ -45,9 +46,9 @@ pub(super) fn unescape(text: &str) -> String {
 pub fn strip_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = match line.len() - after_digits.len() {
-        0 => line.strip_prefix(['-', '*', '+', '•'])?,
+        0 => line.strip_prefix(['-', '*', '+', '•', '◦', '▪'])?,
         1..=9 => after_digits.strip_prefix(['.', ')'])?,
         _ => return None,
     };
-    (rest.is_empty() || rest.starts_with([' ', '\t'])).then(|| rest.trim_start())
+    (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim_start())
 }

@@ -1,16 +1,19 @@
 //! Markdown as a list of top-level blocks with their places, so that an edit keeps every other byte.
 
+mod front_matter;
 mod item;
-mod mask;
+mod tidy;
 
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+pub use front_matter::field;
 pub use item::{bullet, inline, strip_marker};
-pub use mask::is_conflict_marker;
+pub use tidy::is_conflict_marker;
 
 use crate::text::one_line;
+use tidy::Tidied;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -54,21 +57,20 @@ impl Block {
 }
 
 pub fn parse(source: &str) -> Vec<Block> {
-    let (masked, front_matter) = mask::mask(source);
-    let mut blocks = Blocks { source, masked: &masked, list: Vec::new(), line: 1, counted: 0, end: 0 };
-    if front_matter > 0 {
-        let text = source[..front_matter].trim().trim_matches(['-', '+']).trim().replace('\r', "");
-        blocks.add(Kind::FrontMatter, 0..front_matter, text, Vec::new());
+    let tidied = Tidied::new(source);
+    let mut blocks = Blocks { tidied: &tidied, text: &tidied.text, list: Vec::new(), end: 0 };
+    if let Some((fields, end)) = &tidied.front_matter {
+        blocks.add(Kind::FrontMatter, 0..*end, fields.clone(), Vec::new());
     }
     let (mut depth, mut in_list) = (0, false);
-    for (event, range) in Parser::new_ext(&masked, Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, range) in Parser::new_ext(blocks.text, Options::ENABLE_TABLES).into_offset_iter() {
         match event {
             Event::Start(tag) => {
                 match (depth, &tag) {
                     (0, Tag::List(_)) => in_list = true,
                     (0, _) => {
                         in_list = false;
-                        blocks.plain(kind_of(&tag, &masked[range.clone()]), range);
+                        blocks.plain(kind_of(&tag, &blocks.text[range.clone()]), range);
                     }
                     (1, Tag::Item) if in_list => blocks.item(range),
                     _ => {}
@@ -80,6 +82,7 @@ pub fn parse(source: &str) -> Vec<Block> {
             _ => {}
         }
     }
+    blocks.skipped_until(blocks.text.len());
     blocks.list
 }
 
@@ -97,43 +100,50 @@ fn is_comment(text: &str) -> bool {
     text.starts_with("<!--") && text.ends_with("-->")
 }
 
+/// Every offset here is one in the tidied text, until `add` turns it into the source's.
 struct Blocks<'a> {
-    source: &'a str,
-    masked: &'a str,
+    tidied: &'a Tidied,
+    text: &'a str,
     list: Vec<Block>,
-    /// The number of the line that starts at `counted`.
-    line: usize,
-    counted: usize,
     /// Where the last block ended.
     end: usize,
 }
 
 impl Blocks<'_> {
-    /// `range` widened to whole lines, without blank ones at its end.
-    fn lines(&self, range: Range<usize>) -> Range<usize> {
-        let inside = &self.masked[range.clone()];
-        let first = range.end - inside.trim_start_matches([' ', '\t', '\n', '\r']).len();
-        let start = self.masked[..first].rfind('\n').map_or(0, |at| at + 1).max(self.end);
-        let last = range.start + inside.trim_end_matches([' ', '\t', '\n', '\r']).len();
-        start..self.masked[last..].find('\n').map_or(self.masked.len(), |at| last + at + 1).max(start)
+    /// `range` widened to whole lines that no block has yet, without blank ones at either end.
+    fn lines(&self, range: Range<usize>) -> Option<Range<usize>> {
+        let from = range.start.max(self.end);
+        let inside = self.text.get(from..range.end).filter(|inside| !inside.trim().is_empty())?;
+        let (first, last) = (range.end - inside.trim_start().len(), from + inside.trim_end().len());
+        Some(self.text[..first].rfind('\n').map_or(0, |at| at + 1)..last + self.text[last..].find('\n')? + 1)
     }
 
     fn add(&mut self, kind: Kind, range: Range<usize>, text: String, nested: Vec<String>) {
-        if range.is_empty() || !self.source.is_char_boundary(range.start) {
-            return;
+        let ((index, start), (_, end)) = (self.tidied.line_at(range.start), self.tidied.line_at(range.end));
+        self.end = range.end;
+        self.list.push(Block { kind, range: start..end, line: index + 1, text, nested });
+    }
+
+    /// The parser passes over `[monday]: deployed`, which it takes for the definition of a link.
+    fn skipped_until(&mut self, at: usize) {
+        if let Some(range) = self.lines(self.end..at) {
+            self.add(Kind::Prose, range.clone(), self.text[range].trim().to_owned(), Vec::new());
         }
-        self.line += self.masked[self.counted..range.start].matches('\n').count();
-        (self.counted, self.end) = (range.start, range.end);
-        self.list.push(Block { kind, range, line: self.line, text, nested });
     }
 
     fn plain(&mut self, kind: Kind, range: Range<usize>) {
-        let range = self.lines(range);
-        let lines: Vec<&str> = self.masked[range.clone()].lines().map(str::trim_end).collect();
+        let Some(range) = self.lines(range) else { return };
+        self.skipped_until(range.start);
+        let lines: Vec<&str> = self.text[range.clone()].lines().map(str::trim_end).collect();
         let text = match (kind, &lines[..]) {
             (Kind::Heading(_), [line]) => {
                 let title = line.trim_start().trim_start_matches('#');
                 one_line(title.trim_end_matches('#').strip_suffix(' ').unwrap_or(title))
+            }
+            (Kind::Heading(_), [title @ .., _underline]) if is_sentence(title) => {
+                let rule = self.text[..range.end - 1].rfind('\n').map_or(range.start, |at| at + 1);
+                self.plain(Kind::Prose, range.start..rule);
+                return self.plain(Kind::Rule, rule..range.end);
             }
             (Kind::Heading(_), [title @ .., _underline]) => one_line(&title.join(" ")),
             (Kind::Prose, _) => item::unescape(lines.join("\n").trim()),
@@ -143,10 +153,11 @@ impl Blocks<'_> {
     }
 
     fn item(&mut self, range: Range<usize>) {
-        let range = self.lines(range);
+        let Some(range) = self.lines(range) else { return };
+        self.skipped_until(range.start);
         let mut parts: Vec<String> = Vec::new();
         let (mut end, mut previous) = (range.start, "");
-        for line in self.masked[range.clone()].split_inclusive('\n') {
+        for line in self.text[range.clone()].split_inclusive('\n') {
             let words = line.trim();
             if !parts.is_empty() && starts_prose(previous, line) {
                 break;
@@ -161,10 +172,13 @@ impl Blocks<'_> {
         let mut parts = parts.iter().map(|part| item::unescape(&one_line(part)));
         let text = parts.next().unwrap_or_default();
         self.add(Kind::Item, range.start..end, text, parts.filter(|part| !part.is_empty()).collect());
-        if end < range.end {
-            self.plain(Kind::Prose, end..range.end);
-        }
+        self.plain(Kind::Prose, end..range.end);
     }
+}
+
+/// CommonMark makes a heading of whatever stands right above `---`. Under a sentence it is a rule.
+fn is_sentence(lines: &[&str]) -> bool {
+    lines.len() > 1 || lines.iter().any(|line| line.ends_with(['.', '!', '。']) || line.chars().count() > 80)
 }
 
 /// CommonMark joins an unindented line to the item above it. A person who starts a new sentence or a

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// Windows-1252 from 0x80 to 0x9f; above that it is Latin-1.
 const HIGH_BYTES: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
 
-/// Text, with what it takes to write the same bytes again. UTF-16 is written back as UTF-8.
+/// Text, with what it takes to write the same bytes again. UTF-16 and UTF-32 are written back as UTF-8.
 #[derive(Clone, Debug, Default)]
 pub struct Decoded {
     text: String,
@@ -38,6 +38,8 @@ fn stray_reading(byte: u8) -> char {
 
 fn from_utf16(bytes: &[u8]) -> Option<String> {
     let (body, big_endian) = match bytes {
+        [0xff, 0xfe, 0, 0, body @ ..] => return Some(from_utf32(body, u32::from_le_bytes)),
+        [0, 0, 0xfe, 0xff, body @ ..] => return Some(from_utf32(body, u32::from_be_bytes)),
         [0xff, 0xfe, body @ ..] => (body, false),
         [0xfe, 0xff, body @ ..] => (body, true),
         [1..0x80, 0, 1..0x80, 0, ..] if bytes.len().is_multiple_of(2) => (bytes, false),
@@ -47,6 +49,11 @@ fn from_utf16(bytes: &[u8]) -> Option<String> {
     let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
     let units = body.as_chunks::<2>().0.iter().map(|pair| unit(*pair));
     Some(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
+}
+
+fn from_utf32(body: &[u8], unit: fn([u8; 4]) -> u32) -> String {
+    let units = body.as_chunks::<4>().0.iter().map(|four| unit(*four));
+    units.map(|unit| char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
 impl Decoded {
@@ -66,7 +73,7 @@ impl Decoded {
     /// The text's own line ending, going by its first line.
     pub fn line_ending(&self) -> &'static str {
         match self.text.find(['\r', '\n']).map(|at| &self.text[at..]) {
-            Some(rest) if rest.starts_with("\r\n") => "\r\n",
+            Some(rest) if rest.starts_with("\r\n") || rest.starts_with("\r\r\n") => "\r\n",
             Some(rest) if rest.starts_with('\r') && !rest.contains('\n') => "\r",
             _ => "\n",
         }

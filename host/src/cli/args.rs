@@ -226,7 +226,15 @@ Example:
     },
 
     /// Take in other tools' memory; safe to repeat
-    #[command(after_help = "Examples:\n  memwit import . --dry-run\n  memwit import ~")]
+    #[command(after_help = "\
+Looks in the folder for .claude/memory (claude-memory-agent), MEMORY.md and memory (OpenClaw,
+chatgpt-on-wechat), .claude-mpm/memories, context (claude-memory-kit) and .tycode/memory. The folder
+can also be Claude Code's auto-memory folder.
+
+Examples:
+  memwit import . --dry-run
+  memwit import ~
+  memwit import ~/.claude/projects/<project>/memory")]
     Import {
         /// The folder that holds the other tools' files, which are never changed
         project_dir: PathBuf,
