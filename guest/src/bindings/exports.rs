@@ -61,25 +61,21 @@ fn step<J: Job>(
     cursor: Option<String>,
     step: impl FnOnce(&Workspace, &mut J) -> crate::Result<Progress>,
 ) -> Result<(J::Outcome, types::Step)> {
-    let call::Step { answer, cursor, progress } = call::run_step(&Imports, options, cursor.as_deref(), step)?;
+    Ok(stepped(call::run_step(&Imports, options, cursor.as_deref(), step)?))
+}
+
+fn stepped<T: Serialize>(call::Step { answer, cursor, progress }: call::Step<T>) -> (T, types::Step) {
     let wants = progress.wants.into_iter().map(|call::Span { source, offset, length }| types::Span {
         source,
         offset,
         length,
     });
     let (outcome, report) = with_report(answer);
-    Ok((
-        outcome,
-        types::Step { cursor, done: progress.done, total: progress.total, wants: wants.collect(), report },
-    ))
+    (outcome, types::Step { cursor, done: progress.done, total: progress.total, wants: wants.collect(), report })
 }
 
 fn document((call::Document { path, content }, report): (call::Document, String)) -> types::Document {
     types::Document { path, content, report }
-}
-
-fn not_built<T>() -> Result<T> {
-    Err(crate::Error::new(ErrorKind::Other, "this export is not built yet").into())
 }
 
 impl workspace::Guest for Component {
@@ -91,8 +87,8 @@ impl workspace::Guest for Component {
         Ok(run(&options, status::status)?.1)
     }
 
-    fn doctor(_options: String, _fix: bool) -> Result<String> {
-        not_built()
+    fn doctor(options: String, fix: bool) -> Result<String> {
+        Ok(crate::doctor::doctor(&Imports, &options, fix)?.report())
     }
 
     fn maintain(options: String, cursor: Option<String>) -> Result<types::Step> {
@@ -100,12 +96,12 @@ impl workspace::Guest for Component {
     }
 
     fn import_memory(
-        _options: String,
-        _dry_run: bool,
-        _feed: workspace::Feed,
-        _cursor: Option<String>,
+        options: String,
+        dry_run: bool,
+        feed: workspace::Feed,
+        cursor: Option<String>,
     ) -> Result<types::Step> {
-        not_built()
+        Ok(stepped(crate::import::step(&Imports, &options, dry_run, &feed.into(), cursor.as_deref())?).1)
     }
 }
 
@@ -117,22 +113,22 @@ impl recording::Guest for Component {
     }
 
     fn replay(
-        _options: String,
-        _session: Option<String>,
-        _feed: workspace::Feed,
-        _cursor: Option<String>,
+        options: String,
+        session: Option<String>,
+        feed: workspace::Feed,
+        cursor: Option<String>,
     ) -> Result<types::Step> {
-        not_built()
+        Ok(step(&options, cursor, |ws, job| crate::replay::step(ws, job, session.as_deref(), &feed.into()))?.1)
     }
 
     fn hook(
-        _options: String,
-        _client: String,
-        _payload: String,
-        _feed: workspace::Feed,
-        _cursor: Option<String>,
+        options: String,
+        client: String,
+        payload: String,
+        feed: workspace::Feed,
+        cursor: Option<String>,
     ) -> Result<types::Step> {
-        not_built()
+        Ok(step(&options, cursor, |ws, job| crate::hook::step(ws, job, &client, &payload, &feed.into()))?.1)
     }
 }
 

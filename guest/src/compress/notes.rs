@@ -88,7 +88,7 @@ impl Notes {
     pub fn cover(&self, ws: &Workspace, state: &mut State, change: &mut Transaction) -> Result<()> {
         state.notes = Some(self.covered.clone());
         if self.is_last {
-            let raw = ws.timestamped_path(&ws.scope.path("sessions/raw/now"))?;
+            let raw = ws.timestamped_path(&ws.scope.path("sessions/raw/now"), "md")?;
             change.rename(&ws.scope.path(NOW), &raw);
             (state.notes, state.raw) = (None, Some((raw, self.covered.clone())));
         }

@@ -34,7 +34,7 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
     let (path, notable) = ws.write(|| {
         let session = session::open(ws, name)?;
         let contents = snapshot::Contents::gather(ws, &session)?;
-        let path = ws.timestamped_path(&ws.scope.path("flushes/flush"))?;
+        let path = ws.timestamped_path(&ws.scope.path("flushes/flush"), "md")?;
         let mut state = State::load(ws, name)?;
         let cycle = Cycle::new(&session, tokens);
         (state.flushed, state.flushed_at, state.flushed_tokens) =

@@ -36,6 +36,13 @@ pub struct Verdict {
     pub turn_due: bool,
 }
 
+impl Verdict {
+    /// For such a caller: whether to write a snapshot now.
+    pub fn wants_snapshot(&self) -> bool {
+        self.needed && !(self.turn_due && self.reasons == ["tokens"])
+    }
+}
+
 /// The line and the soft margin. In a small window both margins shrink, to half of it together.
 fn token_line(config: &config::Flush, window: u64) -> (i64, i64) {
     let window = window.min(1 << 40);

@@ -44,6 +44,32 @@ fn comparable(text: &str) -> String {
     normalise(text).to_lowercase().trim_end_matches(['.', '!', '。', ' ']).to_owned()
 }
 
+/// Whether a line of a snapshot or a summary was made from `whole`: by taking a part of it, by leaving
+/// words out, or by a cut in the middle of it.
+fn restates(line: &str, is_cut: bool, whole: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    }
+    // A summary may put a word such as "asked:" in front.
+    let line = line.split_once(": ").filter(|(label, _)| !label.contains(' ')).map_or(line, |(_, rest)| rest);
+    let line = line.trim_start_matches(ELLIPSIS);
+    let mut rest = words(whole);
+    let opening = &whole[..whole.floor_char_boundary(2 * DISTINCTIVE_BYTES)];
+    (line.len() >= DISTINCTIVE_BYTES && holds_words(whole, line, is_cut))
+        || (words(line).all(|word| rest.any(|other| other == word)) && words(line).nth(4).is_some())
+        || (is_cut
+            && !opening.is_empty()
+            && line.find(opening).is_some_and(|at| whole.starts_with(&line[at..])))
+}
+
+/// Whether `part` is in `text`, and not as a piece of a longer word, unless it was cut in one.
+fn holds_words(text: &str, part: &str, is_cut: bool) -> bool {
+    let in_word = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices(part).any(|(at, _)| {
+        !text[..at].ends_with(in_word) && (is_cut || !text[at + part.len()..].starts_with(in_word))
+    })
+}
+
 impl Forgotten {
     /// For the items in `scope`. A user can also forget a shared item, for themselves alone.
     pub fn load(ws: &Workspace, scope: &Scope) -> Result<Self> {
@@ -79,13 +105,17 @@ impl Forgotten {
         if role == Role::Log {
             return Some(text.to_owned());
         }
-        let (wording, is_cut) = (comparable(&plain), plain.ends_with(ELLIPSIS));
-        let is_cut = is_cut || (role.is_derived() && wording.chars().count() >= UNMARKED_CUT_CHARS);
+        let wording = comparable(&plain);
+        let is_cut =
+            plain.ends_with(ELLIPSIS) || (role.is_derived() && plain.chars().count() >= UNMARKED_CUT_CHARS);
+        let comes_from = |whole: &str| {
+            (is_cut && whole.starts_with(&wording))
+                || (role.is_derived() && restates(&wording, is_cut, whole))
+        };
         let is_part = |item: &Retired| {
             wording.len() >= DISTINCTIVE_BYTES
-                && (item.text.starts_with(&wording) && is_cut
-                    || role.is_derived() && item.text.contains(&wording))
-                && !item.successor.as_ref().is_some_and(|successor| successor.contains(&wording))
+                && comes_from(&item.text)
+                && !item.successor.as_deref().is_some_and(comes_from)
         };
         if self.retired.iter().any(is_part)
             || (role.is_derived() && cited.iter().any(|id| self.ids.contains(id)))
@@ -109,14 +139,9 @@ impl Forgotten {
     /// The retired items that `wording` holds, other than as a part of what replaced them.
     fn repeated_in(&self, wording: &str) -> impl Iterator<Item = &Retired> {
         self.retired.iter().filter(move |item| {
-            let whole_words = |(at, _): (usize, &str)| {
-                !wording[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
-                    && !wording[at + item.text.len()..].starts_with(|c: char| c.is_ascii_alphanumeric())
-            };
             let as_successor = item.successor.as_ref().is_some_and(|successor| wording.contains(successor));
             let held = wording == item.text
-                || (item.text.len() >= DISTINCTIVE_BYTES
-                    && wording.match_indices(&item.text).any(whole_words));
+                || (item.text.len() >= DISTINCTIVE_BYTES && holds_words(wording, &item.text, false));
             held && !as_successor && !item.text.is_empty()
         })
     }

@@ -30,7 +30,10 @@ pub(super) fn erase(
         change.remove(&cache.path);
     }
     let mut paths: Vec<String> = ws.scope.memory_files(ws)?.into_iter().map(|entry| entry.path).collect();
-    paths.extend(ws.list(&ws.scope.path("state/set-aside"), true)?.into_iter().map(|entry| entry.path));
+    paths
+        .extend(ws.list(&ws.scope.path(crate::doctor::SET_ASIDE), true)?.into_iter().map(|entry| entry.path));
+    // A compaction that covered the item may have it in other words.
+    let first_seq = log.ledger.find(item.id.as_str())?.iter().map(|line| line.seq).min();
     let mut log = Some(log);
     let log_path = ws.scope.log_file();
     paths.retain(|path| *path != log_path);
@@ -41,10 +44,9 @@ pub(super) fn erase(
         let mut file = earlier.map_or_else(|| ws.read_text_up_to(path, limits::LEDGER_BYTES), Ok)?;
         match Role::of(path) {
             Some(Role::Compaction) => {
-                let summary = serde_json::from_str::<Value>(file.text())
-                    .ok()
-                    .and_then(|json| json["summary"].as_str().map(str::to_owned));
-                if holds(ws, item, summary.as_deref().unwrap_or(file.text())) {
+                let json = serde_json::from_str::<Value>(file.text()).unwrap_or_default();
+                let covered_it = first_seq.is_some_and(|seq| json["through_seq"].as_u64() >= Some(seq));
+                if covered_it || holds(ws, item, json["summary"].as_str().unwrap_or(file.text())) {
                     change.remove(path);
                 }
                 continue;

@@ -18,7 +18,8 @@ pub fn significant_words(text: &str) -> BTreeSet<String> {
     for run in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
         for word in run.split(unspaced) {
             if (word.len() > 2 || word.contains(|c: char| c.is_ascii_digit())) && !FILLER.contains(&word) {
-                words.insert(word.strip_suffix('s').unwrap_or(word).chars().take(5).collect());
+                let length = if word.contains(|c: char| c.is_ascii_digit()) { usize::MAX } else { 5 };
+                words.insert(word.strip_suffix('s').unwrap_or(word).chars().take(length).collect());
             }
         }
         let characters: Vec<char> = run.chars().filter(|&c| unspaced(c)).collect();

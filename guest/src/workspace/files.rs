@@ -91,13 +91,13 @@ impl Workspace<'_> {
         Ok(Some(self.read_text(path)?).filter(|file| file.entry.is_some()))
     }
 
-    /// `<start>_YYYYMMDD_HHMMSS.md` for now, or if that is taken, a free name that sorts after it.
-    pub fn timestamped_path(&self, start: &str) -> Result<String> {
+    /// `<start>_YYYYMMDD_HHMMSS.<extension>` for now, or if that is taken, a free name that sorts after it.
+    pub fn timestamped_path(&self, start: &str, extension: &str) -> Result<String> {
         let stem = format!("{start}_{}", self.now().0.format("%Y%m%d_%H%M%S"));
-        let (mut path, mut count) = (format!("{stem}.md"), 1);
+        let (mut path, mut count) = (format!("{stem}.{extension}"), 1);
         while self.stat(&path)?.is_some() {
             count += 1;
-            path = format!("{stem}_{count:04}.md");
+            path = format!("{stem}_{count:04}.{extension}");
         }
         Ok(path)
     }

@@ -76,22 +76,28 @@ fn apply_all(operations: &[Operation], apply: impl Fn(&Operation) -> Result<()>)
 pub(super) fn recover(ws: &Workspace) -> Result<()> {
     let path = ws.scope.path(JOURNAL);
     let Some((journal, _)) = ws.read_whole(&path, 2 * limits::LEDGER_BYTES)? else { return Ok(()) };
-    let operations =
-        read(&journal).filter(|operations| operations.iter().all(|operation| stays_inside(ws, operation)));
-    let operations = operations.ok_or_else(|| {
+    let operations = read(ws, &journal).ok_or_else(|| {
         Error::new(ErrorKind::Storage, format!("{path} is damaged; `memwit doctor --fix` sets it aside"))
     })?;
     apply_all(&operations, |operation| redo(ws, operation))?;
     remove(ws, &path)
 }
 
-fn read(journal: &[u8]) -> Option<Vec<Operation>> {
+impl Workspace<'_> {
+    /// None if no change is unfinished; otherwise whether it can be finished.
+    pub fn unfinished_change(&self) -> Result<Option<bool>> {
+        let journal = self.read_whole(&self.scope.path(JOURNAL), 2 * limits::LEDGER_BYTES)?;
+        Ok(journal.map(|(journal, _)| read(self, &journal).is_some()))
+    }
+}
+
+fn read(ws: &Workspace, journal: &[u8]) -> Option<Vec<Operation>> {
     let (head, mut rest) = journal.split_at(memchr::memchr(b'\n', journal)? + 1);
     let mut operations: Vec<Operation> = serde_json::from_slice(head).ok()?;
     for operation in &mut operations {
         operation.data = rest.split_off(..operation.length)?.to_vec();
     }
-    rest.is_empty().then_some(operations)
+    (rest.is_empty() && operations.iter().all(|operation| stays_inside(ws, operation))).then_some(operations)
 }
 
 /// A journal can arrive with a cloned repository. It may do only what its own scope could.

@@ -1,3 +1,16 @@
 //! The guest's logic, run natively against an in-memory host. One binary, so that it links once.
 
+mod agent;
+mod compress;
+mod context;
+mod cost;
+mod doctor;
+mod flush;
+mod forget;
+mod log;
+mod replies;
+mod secrets;
+mod recall;
+mod search_index;
+mod simulation;
 mod support;

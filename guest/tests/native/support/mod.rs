@@ -15,6 +15,39 @@ pub use host::{Memory, START, failure, reply};
 
 pub const OPTIONS: &str = r#"{"project_name": "shop", "project_root": "/home/dev/shop"}"#;
 
+pub const NOW: &str = "sessions/now.md";
+pub const TODAY: &str = "sessions/today-2026-03-14.md";
+
+pub fn event(kind: &str, text: &str) -> Value {
+    serde_json::json!({"kind": kind, "text": text})
+}
+
+/// Each summary in a day's file has only the four headings, in order and none empty, and keeps its limits.
+pub fn assert_valid_summaries(file: &str) {
+    for summary in
+        file.split("<!-- summary ").skip(1).map(|summary| summary.split_once("-->\n").unwrap().1.trim_end())
+    {
+        assert!(summary.len() < 4096 && (summary.is_empty() || summary.starts_with("## ")), "{summary}");
+        let mut headings = memwit_guest::compress::HEADINGS.iter();
+        for section in format!("\n{summary}").split("\n## ").skip(1) {
+            let (heading, items) =
+                section.split_once('\n').unwrap_or_else(|| panic!("an empty section in {summary}"));
+            assert!(headings.any(|known| *known == heading) && items.starts_with("- "), "{summary}");
+            for item in items
+                .lines()
+                .map(|line| line.strip_prefix("- ").unwrap_or_else(|| panic!("prose in {summary}")))
+            {
+                let fits = if heading == "Files Touched" {
+                    item.starts_with("path: ") || item.starts_with("and ")
+                } else {
+                    item.chars().count() <= 80
+                };
+                assert!(fits && !item.contains(char::is_control), "{item}");
+            }
+        }
+    }
+}
+
 /// Settings for a property test that is quick and the same on every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -75,6 +108,34 @@ impl Memory {
     /// Returns the memory's ID.
     pub fn remember(&self, text: &str) -> String {
         self.call(|ws| log::remember(ws, text, None, None)).unwrap()["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn compress(&self, force: bool) -> Value {
+        self.job(|ws, job| memwit_guest::compress::step(ws, job, force)).unwrap()
+    }
+
+    pub fn compact(&self) -> Value {
+        self.job(|ws, job| memwit_guest::compaction::step(ws, job, false)).unwrap()
+    }
+
+    pub fn context(&self) -> String {
+        self.context_as(OPTIONS)
+    }
+
+    pub fn context_as(&self, options: &str) -> String {
+        self.context_for(options, serde_json::json!({}))
+    }
+
+    pub fn context_for(&self, options: &str, request: Value) -> String {
+        let request = serde_json::from_value(request).unwrap();
+        call_as(self, options, |ws| memwit_guest::context::context(ws, &request)).unwrap()["content"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.text(path)).unwrap()
     }
 
     /// Queues the model's next replies.

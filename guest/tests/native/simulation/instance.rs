@@ -1,0 +1,200 @@
+//! One instance's view of the shared store: each import call can be delayed, fail, or be its last.
+
+use std::cell::{Cell, RefCell};
+
+use corosensei::Yielder;
+use memwit_guest::host::*;
+
+use super::model::tokens_in;
+use crate::support::{Memory, failure, reply};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The call fails and does nothing.
+    Fail,
+    /// It happens, and reports failure.
+    FailAfter,
+    /// An append stores half of its bytes and fails.
+    Tear,
+    /// The process dies just before it.
+    Crash,
+    /// The process dies in the middle of an append.
+    CrashTorn,
+    /// The model's reply is garbage.
+    Babble,
+}
+
+pub const FAULTS: [Fault; 6] =
+    [Fault::Fail, Fault::FailAfter, Fault::Tear, Fault::Crash, Fault::CrashTorn, Fault::Babble];
+
+/// What a crashed instance unwinds with.
+pub struct Crashed;
+
+pub struct Instance<'a> {
+    pub store: &'a Memory,
+    /// Lets the scheduler run another instance.
+    pub scheduler: Option<&'a Yielder<(), ()>>,
+    /// At which call, counting from 0, what goes wrong.
+    pub fault: Option<(usize, Fault)>,
+    /// Drops every write to the journal: the variant that the sweep must catch.
+    pub without_journal: bool,
+    pub has_model: bool,
+    pub calls: Cell<usize>,
+    /// Whether the fault was one that the call at its place could have.
+    pub struck: Cell<bool>,
+    held: RefCell<Vec<String>>,
+}
+
+impl<'a> Instance<'a> {
+    pub fn new(store: &'a Memory, fault: Option<(usize, Fault)>) -> Self {
+        Self {
+            store,
+            scheduler: None,
+            fault,
+            without_journal: false,
+            has_model: true,
+            calls: Cell::new(0),
+            struck: Cell::new(false),
+            held: RefCell::default(),
+        }
+    }
+
+    fn pause(&self) {
+        if let Some(scheduler) = self.scheduler {
+            scheduler.suspend(());
+        }
+    }
+
+    /// The fault of the call that is about to be made, if it is one of `possible`.
+    fn begin(&self, possible: &[Fault]) -> Option<Fault> {
+        self.pause();
+        let call = self.calls.replace(self.calls.get() + 1);
+        let (_, fault) = self.fault.filter(|(at, fault)| {
+            *at == call && (possible.contains(fault) || matches!(fault, Fault::Fail | Fault::Crash))
+        })?;
+        self.struck.set(true);
+        if fault == Fault::Crash {
+            crash();
+        }
+        Some(fault)
+    }
+
+    fn read<T>(&self, call: impl FnOnce() -> FileResult<T>) -> FileResult<T> {
+        self.begin(&[]).map_or_else(call, |_| failure(FileFailureKind::Other))
+    }
+
+    fn write<T>(&self, call: impl FnOnce() -> FileResult<T>) -> FileResult<T> {
+        match self.begin(&[Fault::FailAfter]) {
+            None => call(),
+            Some(Fault::FailAfter) => call().and_then(|_| failure(FileFailureKind::Other)),
+            Some(_) => failure(FileFailureKind::NoSpace),
+        }
+    }
+}
+
+/// Unwinding releases the locks and writes nothing, as the end of a process does.
+fn crash() -> ! {
+    std::panic::resume_unwind(Box::new(Crashed))
+}
+
+impl Drop for Instance<'_> {
+    fn drop(&mut self) {
+        assert!(std::thread::panicking() || self.held.borrow().is_empty(), "a lock outlived its call");
+    }
+}
+
+impl Files for Instance<'_> {
+    fn stat(&self, path: &str) -> FileResult<Option<Entry>> {
+        self.read(|| self.store.stat(path))
+    }
+
+    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<Entry>> {
+        self.read(|| self.store.list(folder, recursive))
+    }
+
+    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, Entry)> {
+        Self::read(self, || self.store.read(path, offset, length))
+    }
+
+    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+        let path = if self.without_journal && path == "state/journal" { "cache/lost" } else { path };
+        self.write(|| self.store.put(path, data, only_if))
+    }
+
+    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+        let Some(fault) = self.begin(&[Fault::FailAfter, Fault::Tear, Fault::CrashTorn]) else {
+            return self.store.append(path, data, only_if);
+        };
+        match fault {
+            Fault::Fail => {}
+            Fault::FailAfter => drop(self.store.append(path, data, only_if)),
+            _ => drop(self.store.append(path, &data[..data.len() / 2], only_if)),
+        }
+        if fault == Fault::CrashTorn {
+            crash();
+        }
+        failure(FileFailureKind::NoSpace)
+    }
+
+    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
+        self.write(|| self.store.rename(path, target, only_if))
+    }
+
+    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
+        self.write(|| self.store.remove(path, only_if))
+    }
+
+    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool> {
+        assert!(!self.held.borrow().iter().any(|held| held == name), "{name} was taken twice");
+        Self::read(self, || {
+            for _ in 0..if wait_ms == 0 { 1 } else { 1_000_000 } {
+                if self.store.lock(name, 0)? {
+                    self.held.borrow_mut().push(name.to_owned());
+                    return Ok(true);
+                }
+                self.pause();
+            }
+            assert_eq!(wait_ms, 0, "a deadlock on {name}");
+            Ok(false)
+        })
+    }
+
+    fn unlock(&self, name: &str) {
+        self.held.borrow_mut().retain(|held| held != name);
+        self.store.unlock(name);
+    }
+}
+
+impl Clock for Instance<'_> {
+    fn now(&self) -> i64 {
+        self.store.now()
+    }
+
+    fn utc_offset(&self, at: i64) -> i32 {
+        self.store.utc_offset(at)
+    }
+}
+
+impl Llm for Instance<'_> {
+    fn model(&self) -> Option<ModelInfo> {
+        self.has_model.then(|| ModelInfo { id: "simulated".into(), context_tokens: 100_000 })
+    }
+
+    /// A faithful model: it repeats each token of its input once.
+    fn complete(&self, request: &Request) -> Result<Reply, ModelFailure> {
+        assert!(
+            !self.held.borrow().iter().any(|held| held == "write"),
+            "the write lock is held across a model call"
+        );
+        let fault = self.begin(&[Fault::Babble]);
+        (0..20).for_each(|_| self.pause());
+        let ending = if request.hints.contains("compact") { " matters" } else { "" };
+        let items: String =
+            tokens_in(&request.user).iter().map(|token| format!("- {token}{ending}\n")).collect();
+        match fault {
+            None => Ok(reply(&format!("## Decisions\n{items}- Work goes on"))),
+            Some(Fault::Babble) => Ok(reply("Ready when you are!")),
+            Some(_) => Err(ModelFailure { kind: ModelFailureKind::Unavailable, message: "down".into() }),
+        }
+    }
+}

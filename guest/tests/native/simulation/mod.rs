@@ -1,0 +1,30 @@
+//! The real guest logic on a simulated host. What was acknowledged must survive any failure, crash
+//! and interleaving exactly once, every file must parse, and the next call must succeed.
+
+mod instance;
+mod model;
+mod ops;
+mod schedules;
+mod sweep;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use crate::support::Memory;
+use instance::{Crashed, Instance};
+use model::Model;
+use ops::Op;
+
+/// None if the instance crashed.
+fn attempt(op: &Op, instance: &Instance) -> Option<memwit_guest::Result<serde_json::Value>> {
+    match catch_unwind(AssertUnwindSafe(|| op.run(instance))) {
+        Ok(result) => Some(result),
+        Err(panic) if panic.is::<Crashed>() => None,
+        Err(panic) => resume_unwind(panic),
+    }
+}
+
+fn must_succeed(store: &Memory, model: &mut Model, op: &Op) -> Result<(), String> {
+    op.run(&Instance::new(store, None)).map_err(|error| format!("{op:?} failed with no fault: {error}"))?;
+    model.note(op, true);
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! The simple model: which tokens must be where, and how often.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use memwit_guest::{compaction, doctor, log, search};
+use serde_json::Value;
+
+use super::instance::Instance;
+use super::ops::{AGENT_FILE, Meddling, Op};
+use crate::support::{Memory, OPTIONS, call_as};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Home {
+    Session,
+    Note,
+    Log,
+    Agent,
+    DailyNotes,
+    File(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    /// Its call was not acknowledged, so it may be stored once or not at all.
+    Attempted,
+    Stored,
+    /// A call to retire it was not acknowledged.
+    InDoubt,
+    Retired,
+    Purged,
+}
+
+#[derive(Clone, Default)]
+pub struct Model {
+    tokens: BTreeMap<String, (Home, Fate)>,
+    made: u32,
+    /// Whether an append was torn, which leaves a line that readers skip.
+    pub torn: bool,
+}
+
+/// Each token in `text` once, in order.
+pub fn tokens_in(text: &str) -> Vec<&str> {
+    let mut seen = BTreeSet::new();
+    all_tokens(text).filter(|token| seen.insert(*token)).collect()
+}
+
+fn all_tokens(text: &str) -> impl Iterator<Item = &str> {
+    let is_token =
+        |token: &&str| token.ends_with('z') && token.as_bytes()[1..5].iter().all(u8::is_ascii_digit);
+    text.match_indices('k').filter_map(|(at, _)| text.get(at..at + 6)).filter(is_token)
+}
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+impl Model {
+    pub fn token(&mut self) -> String {
+        self.made += 1;
+        format!("k{:04}z", self.made)
+    }
+
+    /// The acknowledged memories, which can be forgotten.
+    pub fn memories(&self) -> Vec<&String> {
+        self.tokens
+            .iter()
+            .filter(|(_, known)| matches!(known, (Home::Log | Home::Agent, Fate::Stored)))
+            .map(|(token, _)| token)
+            .collect()
+    }
+
+    /// Call it when `op` starts, and again if it is acknowledged.
+    pub fn note(&mut self, op: &Op, acknowledged: bool) {
+        let stored = if acknowledged { Fate::Stored } else { Fate::Attempted };
+        let retired = |fate| if acknowledged { fate } else { Fate::InDoubt };
+        let mut set = |tokens: &[String], home, fate: Fate| {
+            for token in tokens {
+                let known = self.tokens.entry(token.clone()).or_insert((home, fate));
+                known.1 = known.1.max(fate);
+            }
+        };
+        use std::slice::from_ref as one;
+        match op {
+            Op::Record(_, tokens) => set(tokens, Home::Session, stored),
+            Op::Remember(token) => set(one(token), Home::Log, stored),
+            Op::RememberMany(tokens) => set(tokens, Home::Log, stored),
+            Op::Learn(token) => set(one(token), Home::Agent, stored),
+            Op::TurnDone(token) => set(one(token), Home::DailyNotes, stored),
+            Op::Forget { token, purge } => {
+                set(one(token), Home::Log, retired(if *purge { Fate::Purged } else { Fate::Retired }))
+            }
+            Op::Replace { old, new } => {
+                set(one(old), Home::Log, retired(Fate::Retired));
+                set(one(new), Home::Log, stored);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn meddle(&mut self, store: &Memory, meddling: &Meddling) {
+        meddling.run(store);
+        match meddling {
+            Meddling::Note(token) => drop(self.tokens.insert(token.clone(), (Home::Note, Fate::Stored))),
+            Meddling::Edit(path, token) => {
+                drop(self.tokens.insert(token.clone(), (Home::File(path), Fate::Stored)))
+            }
+            _ => {}
+        }
+    }
+
+    /// Carries on with a healthy instance, then holds the files to the model.
+    pub fn check(&self, store: &Memory) -> Result<(), String> {
+        let host = Instance::new(store, None);
+        // Twice, since text that arrives during a compression waits for the next.
+        for op in [Op::Compress, Op::Compress, Op::Compact] {
+            let report = op.run(&host).map_err(|error| format!("{op:?} failed afterwards: {error}"))?;
+            ensure!(report["error"].is_null() && report["reason"] != "busy", "{op:?} afterwards: {report}");
+        }
+        let problems = doctor::doctor(&host, OPTIONS, false).map_err(|error| error.message)?.value.problems;
+        ensure!(
+            problems.iter().all(|problem| self.torn && problem.kind == "bad-line"),
+            "damage: {problems:?}"
+        );
+
+        let files = store.durable();
+        let text_of = |wanted: &dyn Fn(&str) -> bool| {
+            files
+                .iter()
+                .filter(|(path, _)| wanted(path))
+                .map(|(_, bytes)| String::from_utf8_lossy(bytes))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        let records = |text: String| {
+            let sound = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            sound
+                .filter(|record| record["op"] != "forget")
+                .map(|record| record["text"].to_string())
+                .collect::<String>()
+        };
+        let sessions = records(text_of(&|path| path.starts_with("sessions/") && path.ends_with(".jsonl")));
+        let log = records(text_of(&|path| path == "log/memories.jsonl"));
+        let (summaries, agent) =
+            (text_of(&|path| path.starts_with("sessions/today-")), text_of(&|path| path == AGENT_FILE));
+        let daily = text_of(&|path| path.starts_with("memory/"));
+        let query = |export: &dyn Fn(&memwit_guest::Workspace) -> memwit_guest::Result<String>| {
+            call_as(&host, OPTIONS, |ws| export(ws).map(|text| serde_json::json!({"text": text})))
+                .map(|report| report["text"].to_string())
+                .map_err(|error| error.message)
+        };
+        let compacted = query(&|ws| {
+            Ok(compaction::latest(ws, &log::Log::open(ws)?)?
+                .compaction
+                .map(|latest| latest.summary)
+                .unwrap_or_default())
+        })?;
+        let everything = self.tokens.keys().cloned().collect::<Vec<_>>();
+        let mut recalled = store.context_for(r#"{"agent": "qa"}"#, serde_json::json!({"budget": 100_000}));
+        let shown = std::mem::take(&mut recalled);
+        for tokens in everything.chunks(20) {
+            recalled += &query(&|ws| {
+                Ok(search::recall(ws, &tokens.join(" "), r#"{"limit": 100}"#)?
+                    .hits
+                    .into_iter()
+                    .map(|hit| hit.text)
+                    .collect())
+            })?;
+        }
+
+        for (token, &(home, fate)) in &self.tokens {
+            let count = |text: &str| text.matches(token).count();
+            let once = |found: usize| found == 1 || (found == 0 && fate == Fate::Attempted);
+            let holds = match (home, fate) {
+                (_, Fate::InDoubt) => count(&log) <= 1,
+                (_, Fate::Purged) => store.holding(token).is_empty(),
+                (_, Fate::Retired) => {
+                    count(&shown) + count(&recalled) + count(&compacted) + count(&agent) == 0
+                }
+                (Home::Session, _) => once(count(&sessions)) && count(&summaries) == count(&sessions),
+                (Home::Note, _) => count(&summaries) == 1,
+                (Home::Log, _) => once(count(&log)) && count(&compacted) == count(&log),
+                (Home::Agent, _) => once(count(&log).max(count(&agent))),
+                (Home::DailyNotes, _) => once(count(&daily)),
+                (Home::File(path), _) => count(&text_of(&|other| other == path)) == 1,
+            };
+            let places = || {
+                store
+                    .holding(token)
+                    .into_iter()
+                    .map(|path| {
+                        format!("{path} ×{}", count(&String::from_utf8_lossy(&store.bytes(&path).unwrap())))
+                    })
+                    .collect::<Vec<_>>()
+            };
+            ensure!(holds, "{token} ({home:?}, {fate:?}) is in {:?}", places());
+            ensure!(
+                fate != Fate::Stored || count(&recalled) > 0,
+                "{token} is not recalled; it is in {:?}",
+                places()
+            );
+        }
+        Ok(())
+    }
+}

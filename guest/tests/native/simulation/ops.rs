@@ -1,0 +1,131 @@
+//! What instances and people do. Each new text carries a token, such as `k0042z`, to count it by.
+
+use memwit_guest::host::{Condition, Files, Host};
+use memwit_guest::id::Id;
+use memwit_guest::{
+    Result, agent, compaction, compress, context, doctor, flush, forget, log, maintain, search, session,
+    status, workspace,
+};
+use serde_json::{Value, json};
+
+use crate::support::{Memory, NOW, OPTIONS, call_as, job_as};
+
+pub const AGENT_FILE: &str = "agents/qa_agent.md";
+/// Two items a section, so that `learn` keeps evicting.
+pub const CONFIG: &str = "[agents]\nitems_per_section = 2\n";
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    Init,
+    Record(&'static str, Vec<String>),
+    Remember(String),
+    RememberMany(Vec<String>),
+    Replace { old: String, new: String },
+    Learn(String),
+    Forget { token: String, purge: bool },
+    ReadAgent,
+    ShouldFlush(&'static str),
+    Flush(&'static str),
+    TurnDone(String),
+    Compress,
+    Compact,
+    Maintain,
+    Doctor,
+    Read,
+}
+
+/// A memory's text. Every third is too long for an agent's file.
+pub fn text_of(token: &str) -> String {
+    let is_long = token[1..5].parse::<u32>().unwrap().is_multiple_of(3);
+    format!("{token} matters{}", if is_long { " very".repeat(30) } else { String::new() })
+}
+
+fn lines(objects: impl Iterator<Item = Value>) -> Vec<u8> {
+    objects.map(|object| format!("{object}\n")).collect::<String>().into_bytes()
+}
+
+impl Op {
+    pub fn run(&self, host: &dyn Host) -> Result<Value> {
+        let id_of = |token: &str| Id::of(None, &text_of(token)).to_string();
+        let call = |export: &dyn Fn(&memwit_guest::Workspace) -> Result<()>| {
+            call_as(host, OPTIONS, |ws| export(ws).map(|()| json!({})))
+        };
+        match self {
+            Self::Init => call_as(host, OPTIONS, workspace::init),
+            Self::Record(name, tokens) => {
+                let events = lines(tokens.iter().map(
+                    |token| json!({"kind": "decision", "text": format!("Use {token}"), "id": &token[1..5]}),
+                ));
+                call(&|ws| session::record(ws, name, &events).map(drop))
+            }
+            Self::Remember(token) => call(&|ws| log::remember(ws, &text_of(token), None, None).map(drop)),
+            Self::RememberMany(tokens) => call(&|ws| {
+                log::remember_many(ws, &lines(tokens.iter().map(|token| json!({"text": text_of(token)}))))
+                    .map(drop)
+            }),
+            Self::Replace { old, new } => {
+                call(&|ws| log::remember(ws, &text_of(new), None, Some(&id_of(old))).map(drop))
+            }
+            Self::Learn(token) => call(&|ws| agent::learn(ws, "qa", &text_of(token), None).map(drop)),
+            Self::Forget { token, purge } => call(&|ws| forget::forget(ws, &id_of(token), *purge).map(drop)),
+            Self::ReadAgent => call(&|ws| agent::read(ws, "dev").map(drop)),
+            Self::ShouldFlush(name) => call(&|ws| {
+                flush::should_flush(ws, name, Some(flush::TokenUsage { tokens: 9, window: None })).map(drop)
+            }),
+            Self::Flush(name) => job_as(host, OPTIONS, |ws, job| flush::step(ws, job, name, Some(180_000))),
+            Self::TurnDone(token) => {
+                call(&|ws| flush::turn_done(ws, "own", None, Some(&format!("- {token}"))).map(drop))
+            }
+            Self::Compress => job_as(host, OPTIONS, |ws, job| compress::step(ws, job, true)),
+            Self::Compact => job_as(host, OPTIONS, |ws, job| compaction::step(ws, job, true)),
+            Self::Maintain => job_as(host, OPTIONS, maintain::step),
+            Self::Doctor => doctor::doctor(host, OPTIONS, true).map(|_| json!({})),
+            Self::Read => {
+                call(&|ws| status::status(ws).map(drop))?;
+                call(&|ws| context::context(ws, &context::Request::default()).map(drop))?;
+                call(&|ws| search::recall(ws, "matters", "").map(drop))
+            }
+        }
+    }
+}
+
+/// What happens to the files behind memwit's back.
+#[derive(Clone, Debug)]
+pub enum Meddling {
+    /// Another program appends to `now.md`.
+    Note(String),
+    /// A person adds a paragraph at the top of a file.
+    Edit(&'static str, String),
+    /// A power cut loses or mangles what was not synced.
+    SpoilCache(usize),
+    /// The clock jumps by this many seconds.
+    Jump(i64),
+}
+
+pub const EDITED: [&str; 4] = [AGENT_FILE, "MEMORY.md", "memory/2026-03-14.md", crate::support::TODAY];
+
+impl Meddling {
+    pub fn run(&self, store: &Memory) {
+        match self {
+            Self::Note(token) => drop(store.append(
+                NOW,
+                format!("We decided to use {token}.\n").as_bytes(),
+                &Condition::Always,
+            )),
+            Self::Edit(path, token) => drop(
+                store.write(
+                    path,
+                    [format!("By hand: {token}\n\n").into_bytes(), store.bytes(path).unwrap_or_default()]
+                        .concat(),
+                ),
+            ),
+            Self::SpoilCache(keep) => {
+                for entry in store.list("cache", true).unwrap() {
+                    let bytes = store.bytes(&entry.path).unwrap();
+                    store.write(&entry.path, &bytes[..bytes.len().min(*keep)]);
+                }
+            }
+            Self::Jump(seconds) => store.wait(*seconds),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Every operation that writes, with every fault at each of its import calls in turn.
+
+use super::instance::{FAULTS, Fault, Instance};
+use super::model::Model;
+use super::ops::{CONFIG, EDITED, Meddling, Op};
+use super::{attempt, must_succeed};
+use crate::support::Memory;
+
+/// A workspace with something of everything, and work waiting.
+fn prepared() -> (Memory, Model) {
+    let (store, mut model) = (Memory::with_config(CONFIG), Model::default());
+    for round in 0..2 {
+        let mut token = || model.token();
+        let (note, mut ops) = (
+            token(),
+            vec![
+                Op::Record("a", vec![token(), token()]),
+                Op::Remember(token()),
+                Op::Learn(token()),
+                Op::Learn(token()),
+            ],
+        );
+        ops.extend([Op::Flush("a"), Op::Compress, Op::Compact, Op::Read].into_iter().filter(|_| round == 0));
+        model.meddle(&store, &Meddling::Note(note));
+        ops.iter().for_each(|op| must_succeed(&store, &mut model, op).unwrap());
+    }
+    (store, model)
+}
+
+fn copy_of(store: &Memory) -> Memory {
+    let copy = Memory::default();
+    store.files.borrow().iter().for_each(|(path, (bytes, _))| drop(copy.write(path, bytes)));
+    copy
+}
+
+/// The number of runs, or the first violation.
+fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bool) -> Result<usize, String> {
+    let (start, mut model) = prepared();
+    let (op, mut runs) = (op_for(&mut model), 0);
+    for call in 0.. {
+        for fault in FAULTS {
+            // The caller may retry, or give up while a person edits files that the change was about.
+            for retry in [true, false] {
+                let (store, mut model) = (copy_of(&start), model.clone());
+                let mut instance = Instance::new(&store, Some((call, fault)));
+                (instance.has_model, instance.without_journal) = (has_model, without_journal);
+                model.note(&op, false);
+                let acknowledged = attempt(&op, &instance).is_some_and(|result| result.is_ok());
+                match (instance.struck.get(), fault) {
+                    (false, Fault::Fail) => return Ok(runs),
+                    (false, _) => break,
+                    _ => runs += 1,
+                }
+                model.note(&op, acknowledged);
+                model.torn = matches!(fault, Fault::Tear | Fault::CrashTorn);
+                let carried_on = if retry {
+                    must_succeed(&store, &mut model, &op)
+                } else {
+                    let mut meddlings = EDITED.map(|path| Meddling::Edit(path, model.token())).to_vec();
+                    meddlings.push(Meddling::Note(model.token()));
+                    meddlings.iter().for_each(|meddling| model.meddle(&store, meddling));
+                    Ok(())
+                };
+                carried_on
+                    .and_then(|()| model.check(&store))
+                    .map_err(|why| format!("{op:?}, {fault:?} at call {call}, retry {retry}: {why}"))?;
+            }
+        }
+    }
+    unreachable!("an operation makes only so many calls")
+}
+
+macro_rules! sweeps {
+    ($($name:ident: $op:expr $(, has_model = $has_model:literal)?;)*) => {$(
+        #[test]
+        fn $name() {
+            let runs = sweep($op, true $(&& $has_model)?, false).unwrap();
+            println!("{runs} runs");
+            assert!(runs >= 20);
+        }
+    )*};
+}
+
+sweeps! {
+    init: |_| Op::Init;
+    record: |model| Op::Record("a", vec![model.token(), model.token(), model.token()]);
+    remember: |model| Op::Remember(model.token());
+    remember_many: |model| Op::RememberMany(vec![model.token(), model.token(), model.token()]);
+    replace: |model| Op::Replace { old: model.memories().pop().unwrap().clone(), new: model.token() };
+    learn: |model| Op::Learn(model.token());
+    read_agent: |_| Op::ReadAgent;
+    should_flush: |_| Op::ShouldFlush("a");
+    flush: |_| Op::Flush("a");
+    flush_with_no_model: |_| Op::Flush("a"), has_model = false;
+    turn_done: |model| Op::TurnDone(model.token());
+    compress: |_| Op::Compress;
+    compress_with_no_model: |_| Op::Compress, has_model = false;
+    compact: |_| Op::Compact;
+    forget: |model| Op::Forget { token: model.memories().pop().unwrap().clone(), purge: false };
+    purge: |model| Op::Forget { token: model.memories()[0].clone(), purge: true };
+    queries: |_| Op::Read;
+}
+
+#[test]
+fn a_variant_without_the_journal_is_caught() {
+    let violation = sweep(|_| Op::Compress, true, true).unwrap_err();
+    assert!(violation.contains("today-2026-03-14.md ×2"), "a summary was written twice: {violation}");
+}
