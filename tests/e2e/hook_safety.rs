@@ -110,7 +110,7 @@ fn a_wrong_model_setting_is_logged_and_costs_no_memory() {
     let project = Project::new();
     project.run_with(&["hook", "codex", "--model", "gpt"], payload(&project, "UserPromptSubmit")).ok();
     assert!(has_recorded(&project));
-    assert_contains(failures(&project)[0]["message"].as_str().unwrap(), "gpt");
+    assert_contains(failures(&project)[0]["message"].as_str().unwrap(), "the model must be");
 }
 
 #[cfg(unix)]

@@ -70,7 +70,7 @@ impl Runtime {
         let (interface, function) = export;
         let component = self.0.component();
         let index = component
-            .get_export_index(None, &format!("memwit:memory/{interface}@1.0.0"))
+            .get_export_index(None, format!("memwit:memory/{interface}@1.0.0"))
             .and_then(|interface| component.get_export_index(Some(&interface), function))
             .ok_or_else(|| fault(format!("the component does not export {interface}.{function}")))?;
 
