@@ -13,6 +13,7 @@ mod library;
 mod mcp;
 mod models;
 mod postgres;
+mod recall;
 mod sandbox;
 mod store_contract;
 mod support;

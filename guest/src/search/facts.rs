@@ -4,18 +4,17 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::copy::{Copy, without_last_word};
 use super::index::{Index, Key, Source, Tried};
 use super::record::Record;
 use super::terms::{self, Sort};
 use crate::Result;
 use crate::forget::Forgotten;
-use crate::id::{Id, split_citations};
+use crate::id::Id;
 use crate::items::Role;
 use crate::text::{ELLIPSIS, clean};
 use crate::time::Instant;
 
-/// A copy must be this long to be told by an original's beginning, and twice that by its middle.
-const DISTINCTIVE_BYTES: usize = 12;
 /// How many of a copy's terms are looked up, and how many items that have them all are compared.
 const PROBES: usize = 12;
 const COMPARED: usize = 24;
@@ -61,6 +60,14 @@ impl<'i> Facts<'i> {
             *label = label.as_deref().map(clean);
         }
         Ok(Some(Fact { item, id, is_abridged: record.whole() != before, record, source }))
+    }
+
+    /// Whether the event before it was forgotten, in whole or in part.
+    pub fn follows_forgotten(&self, fact: &Fact) -> Tried<bool> {
+        Ok(fact.source.role == Role::Session
+            && fact.item > fact.source.items.start
+            && !self.forgotten.iter().all(Forgotten::is_empty)
+            && self.get(fact.item - 1)?.is_none_or(|before| before.is_abridged))
     }
 
     pub fn is_forgotten(&self, id: &Id) -> bool {
@@ -115,7 +122,7 @@ impl<'i> Facts<'i> {
         if !same.is_empty() || !may_be_cut(fact) {
             return self.foremost(&same, &|_| true);
         }
-        let copy = Copy::of(fact);
+        let copy = Copy::of(&fact.record.text);
         let candidates = self.having_terms(&copy.whole_words, &is_earlier)?;
         self.foremost(&candidates, &|original| copy.is_from(&original.record))
     }
@@ -132,7 +139,8 @@ impl<'i> Facts<'i> {
         let mut copies = Vec::new();
         for item in self.having_terms(start, &is_later)?.into_iter().rev().take(4 * COMPARED) {
             copies.extend(
-                self.get(item)?.filter(|copy| may_be_cut(copy) && Copy::of(copy).is_from(&fact.record)),
+                self.get(item)?
+                    .filter(|copy| may_be_cut(copy) && Copy::of(&copy.record.text).is_from(&fact.record)),
             );
         }
         Ok(copies)
@@ -192,41 +200,4 @@ fn originality(role: Role) -> usize {
 
 fn may_be_cut(fact: &Fact) -> bool {
     fact.source.role.is_derived() || fact.source.role == Role::Agent && fact.record.text.ends_with(ELLIPSIS)
-}
-
-fn without_last_word(text: &str) -> &str {
-    let kept = text.trim_end_matches(|c: char| !c.is_whitespace());
-    if kept.is_empty() { text.trim_end_matches(|c: char| c.is_ascii_alphanumeric()) } else { kept }
-}
-
-struct Copy {
-    /// Its wording, open at the end, since the last word may be cut.
-    wording: String,
-    /// Its text up to where it may be cut.
-    whole_words: String,
-    /// A summary's line about a file, whose path has lost its beginning.
-    is_path: bool,
-}
-
-impl Copy {
-    fn of(fact: &Fact) -> Self {
-        let plain = split_citations(&fact.record.text).0;
-        let path = plain.strip_prefix("path: ");
-        let text = path.unwrap_or(&plain);
-        let is_whole = text.len() < 4 * DISTINCTIVE_BYTES && !text.ends_with(ELLIPSIS);
-        let (wording, whole_words) =
-            (terms::wording(text), if is_whole { text } else { without_last_word(text) });
-        Self {
-            wording: if is_whole { wording } else { wording.trim_end().to_owned() },
-            whole_words: whole_words.to_owned(),
-            is_path: path.is_some(),
-        }
-    }
-
-    fn is_from(&self, original: &Record) -> bool {
-        let (whole, length) = (terms::wording(&split_citations(&original.whole()).0), self.wording.len());
-        whole.trim() == self.wording.trim()
-            || length >= DISTINCTIVE_BYTES && whole.starts_with(&self.wording)
-            || (length >= 2 * DISTINCTIVE_BYTES || self.is_path) && whole.contains(&self.wording)
-    }
 }

@@ -1,5 +1,6 @@
 //! Recall: ranked search of everything in the workspace, with no model. `docs/recall.md` describes it.
 
+mod copy;
 mod dates;
 mod english;
 mod facts;
@@ -116,8 +117,8 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
             hidden.insert(sort);
             continue;
         };
-        // What matched may be the very words that were taken out.
-        if fact.is_abridged && !query.is_in(&fact.record.whole()) {
+        // What matched may be the very words that were taken out, of it or of its question.
+        if (fact.is_abridged || facts.follows_forgotten(&fact)?) && !query.is_in(&fact.record.whole()) {
             continue;
         }
         let fact = facts.original(&fact, &is_allowed)?.unwrap_or(fact);

@@ -1,6 +1,6 @@
 //! Scores every item for a query. `docs/recall.md` gives what each signal is worth.
 
-use super::index::{Index, Key, Posting, Tried, class_length};
+use super::index::{Index, Key, Posting, Shape, Tried};
 use super::query::Query;
 use super::terms;
 use crate::items::Role;
@@ -15,6 +15,8 @@ const SESSION_B: f32 = 0.75;
 const WEAK: f32 = 0.5;
 /// The share of a term's worth that an event lends to those around it, which may answer or explain it.
 const LENT: [(i32, f32); 4] = [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)];
+/// The same for the event after a question, which is a hit even if it repeats none of its words.
+const LENT_TO_REPLY: f32 = 0.85;
 /// The share of the best score that an event gains in the session that matches best.
 const SESSION: f32 = 0.4;
 const NAMED_AGENT: f32 = 1.6;
@@ -99,7 +101,7 @@ struct Tally<'i> {
     sessions: Vec<SessionTally>,
     session_count: usize,
     mean_session: f32,
-    /// BM25's length penalty, by length class.
+    /// BM25's length penalty, by [`Shape`].
     penalties: Vec<f32>,
     term: u8,
 }
@@ -114,7 +116,7 @@ impl<'i> Tally<'i> {
         let mean_item = mean(index.sources.iter().map(|source| source.words).sum(), index.len() as usize);
         let sessions = index.sources.iter().filter(|source| source.role == Role::Session);
         let session_count = sessions.clone().count();
-        let penalty = |class| K1 * (1.0 - B + B * class_length(class) as f32 / mean_item);
+        let penalty = |shape| K1 * (1.0 - B + B * Shape(shape).words() as f32 / mean_item);
         Self {
             index,
             items: vec![ItemTally::default(); index.len() as usize],
@@ -143,11 +145,15 @@ impl<'i> Tally<'i> {
         let (exact, weak) = (rarity(self.items.len(), exactly), WEAK * rarity(self.items.len(), at_all));
         for posting in postings {
             let count = f32::from(posting.count.max(1));
-            let saturated = count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.length)]);
+            let saturated = count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.shape.0)]);
             let worth = saturated * if is_exact(posting) { exact } else { weak };
             self.offer(posting.item, worth);
             let source = &self.index.sources[posting.source as usize];
             if source.role == Role::Session {
+                if posting.shape.asks() && posting.item + 1 < source.items.end {
+                    self.offer(posting.item + 1, LENT_TO_REPLY * worth);
+                    self.items[posting.item as usize + 1].matches = true;
+                }
                 for (distance, share) in LENT {
                     let neighbour = posting.item.wrapping_add_signed(distance);
                     if source.items.start <= neighbour && neighbour < source.items.end {

@@ -84,6 +84,19 @@ impl Record {
         cited
     }
 
+    /// Whether it is an event that asks something, which the next one may answer.
+    pub fn asks(&self) -> bool {
+        let ends_a_sentence = |at: usize| {
+            !self.text[..at].ends_with(' ')
+                && self.text[at + 1..].chars().next().is_none_or(char::is_whitespace)
+        };
+        self.kind
+            .as_deref()
+            .is_some_and(|kind| !matches!(kind, "tool" | "file" | "error" | "question" | "answer"))
+            && (memchr::memchr_iter(b'?', self.text.as_bytes()).any(ends_a_sentence)
+                || self.text.ends_with('？'))
+    }
+
     /// Its text and its detail.
     pub fn whole(&self) -> String {
         self.detail.as_ref().map_or_else(|| self.text.clone(), |detail| format!("{} — {detail}", self.text))

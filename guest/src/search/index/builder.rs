@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Key;
 use super::codec::{escape, put_bytes, put_fixed, put_number};
-use super::header::{Header, LENGTH_BYTES, Part, Row, Stamp, TIME_BYTES, length_class, stored_time};
+use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Stamp, TIME_BYTES, stored_time};
 use crate::ledger::Position;
 use crate::search::record::Record;
 use crate::search::terms::{self, Sort, WordMap};
@@ -75,7 +75,7 @@ impl Builder {
                 self.agents.insert(agent.to_lowercase());
             }
         }
-        let length = length_class(words);
+        let shape = Shape::new(words, record.asks());
         for term in self.current.drain(..) {
             let Term { postings, last_item, count } = &mut self.terms[term as usize];
             let (step, count) = (self.items - *last_item, count.take().unwrap_or_default());
@@ -83,7 +83,7 @@ impl Builder {
             if count != 1 {
                 postings.push(count.min(127) as u8);
             }
-            postings.push(length);
+            postings.push(shape.0);
             *last_item = self.items;
         }
 

@@ -8,7 +8,7 @@
 //! | texts | the text of markdown items, which cannot be read from their files in ranges |
 //! | blocks | the terms in order, each with its postings |
 //!
-//! A posting is the step from the item before, the term's count unless it is 1, and the item's length.
+//! A posting is the step from the item before, the term's count unless it is 1, and the item's [`Shape`].
 
 use super::codec::{Reader, escape, fixed, put_bytes, put_fixed, put_number};
 use crate::ledger::Position;
@@ -133,16 +133,28 @@ pub fn time_millis(stored: u64) -> Option<i64> {
     (stored != 0).then(|| (stored as i64).wrapping_sub(TIME_BIAS))
 }
 
-/// A length in one byte: exact below 32, then in eight steps to each doubling.
-pub fn length_class(words: u32) -> u8 {
-    let Some(shift @ 2..) = words.checked_ilog2().and_then(|log| log.checked_sub(3)) else {
-        return words as u8;
-    };
-    (8 + 8 * shift + (words >> shift)).min(127) as u8
-}
+/// What ranking needs to know of an item, in one byte that each of its postings repeats.
+#[derive(Clone, Copy)]
+pub struct Shape(pub u8);
 
-/// The least length of a class.
-pub fn class_length(class: u8) -> u32 {
-    let class = u32::from(class & 0x7f);
-    if class < 32 { class } else { (8 + class % 8) << (class / 8 - 2) }
+impl Shape {
+    const ASKS: u8 = 0x40;
+
+    /// A length is exact below 16, and then has four steps to each doubling.
+    pub fn new(words: u32, asks: bool) -> Self {
+        let class = match words.checked_ilog2() {
+            Some(log @ 4..) => (4 * log + (words >> (log - 2) & 3)).min(63),
+            _ => words,
+        };
+        Self(class as u8 | if asks { Self::ASKS } else { 0 })
+    }
+
+    pub fn words(self) -> u32 {
+        let class = u32::from(self.0 % Self::ASKS);
+        if class < 16 { class } else { (4 + class % 4) << (class / 4 - 2) }
+    }
+
+    pub fn asks(self) -> bool {
+        self.0 & Self::ASKS != 0
+    }
 }

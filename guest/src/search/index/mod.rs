@@ -15,7 +15,7 @@ mod update;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub use header::class_length;
+pub use header::Shape;
 pub use source::{DAY_MS, Source};
 
 use super::record::Record;
@@ -56,8 +56,7 @@ pub struct Posting {
     pub source: u32,
     /// 0 if the term is only in the item's heading.
     pub count: u8,
-    /// See [`class_length`].
-    pub length: u8,
+    pub shape: Shape,
     /// False if the item has only a longer term.
     pub exact: bool,
 }
@@ -179,7 +178,7 @@ impl<'w> Index<'w> {
                 while !from.0.is_empty() {
                     let step = from.number()?;
                     let count = if step & 1 == 0 { 1 } else { from.byte()? };
-                    let length = from.byte()?;
+                    let shape = Shape(from.byte()?);
                     local = local.checked_add(step >> 1)?;
                     while local >= u64::from(span.local) + u64::from(span.items.end - span.items.start) {
                         let Some(next) = later.next() else { return Some(()) };
@@ -187,7 +186,7 @@ impl<'w> Index<'w> {
                     }
                     if let Some(place) = (local as u32).checked_sub(span.local) {
                         let (item, source) = (span.items.start + place, span.source);
-                        postings.push(Posting { item, source, count, length, exact });
+                        postings.push(Posting { item, source, count, shape, exact });
                     }
                 }
                 Some(())
