@@ -1,0 +1,136 @@
+//! The files that a session changed, and what was done to each.
+
+use std::collections::BTreeMap;
+
+use super::condense::{best_part, capitalised, gist};
+use crate::compress::TouchedFile;
+use crate::id::{Id, citations, split_citations};
+
+/// What a tool call says by itself. Anything else is somebody's own description.
+const BARE: [&str; 7] = ["", "edited", "written", "created", "changed", "modified", "appended to"];
+const DESCRIPTION_CHARS: usize = 65;
+
+/// `path` from `root` on, if it lies under it, with `/` between its parts and no `.` or `..` to spare.
+pub fn relative_path(path: &str, root: Option<&str>) -> String {
+    let path = normal(path);
+    let root = root.map(normal);
+    let inside = root.as_deref().and_then(|root| {
+        let (start, rest) = path.split_at_checked(root.len())?;
+        // Windows ignores case, and its programs disagree about the drive's.
+        let is_same = start == root || (root.get(1..2) == Some(":") && start.eq_ignore_ascii_case(root));
+        rest.strip_prefix('/').filter(|_| is_same)
+    });
+    inside.unwrap_or(&path).to_owned()
+}
+
+fn normal(path: &str) -> String {
+    if path.contains("://") {
+        return path.to_owned();
+    }
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    match (path.starts_with('/'), parts.join("/")) {
+        (true, joined) => format!("/{joined}"),
+        (false, joined) if joined.is_empty() => path.to_owned(),
+        (false, joined) => joined,
+    }
+}
+
+#[derive(Default)]
+pub struct Files {
+    /// By file name, then by path.
+    by_name: BTreeMap<String, BTreeMap<String, File>>,
+    changes: usize,
+}
+
+#[derive(Default)]
+struct File {
+    order: usize,
+    turn: usize,
+    /// The turn in which it was created.
+    born: Option<usize>,
+    changes: usize,
+    /// What its last event said.
+    action: String,
+    /// The best account so far, and how good a source it came from.
+    account: Option<(u8, String)>,
+    cites: Vec<Id>,
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+impl Files {
+    /// `intent` is what the agent said just before.
+    pub fn touch(&mut self, path: String, detail: &str, turn: usize, intent: Option<&str>) {
+        let (action, cites) = split_citations(detail);
+        let (path, more) = split_citations(&path);
+        let file = self.by_name.entry(name_of(&path).to_owned()).or_default().entry(path).or_default();
+        self.changes += 1;
+        file.born = file.born.or((action == "created" && file.changes == 0).then_some(turn));
+        file.changes += 1;
+        file.cites.extend(cites.into_iter().chain(more));
+        if !BARE.contains(&&*action) {
+            file.account = Some((3, action.clone()));
+        } else if file.turn != turn || matches!(&*file.action, "deleted" | "moved away") {
+            file.account = None;
+        }
+        file.account = file.account.take().or(intent.map(|intent| (0, split_citations(intent).0)));
+        (file.order, file.turn, file.action) = (self.changes, turn, action);
+    }
+
+    /// Notes what an agent said, in `turn`, that it did to the file it called `name`.
+    pub fn describe(&mut self, name: &str, account: &str, is_listed: bool, turn: usize) {
+        let Some(namesakes) = self.by_name.get_mut(name_of(name)).filter(|files| files.len() <= 16) else {
+            return;
+        };
+        let is_meant = |path: &str| {
+            path == name || path.ends_with(&format!("/{name}")) || name.ends_with(&format!("/{path}"))
+        };
+        let mut meant = namesakes.iter_mut().filter(|(path, file)| file.turn == turn && is_meant(path));
+        let quality = 1 + u8::from(is_listed);
+        if let (Some((_, file)), None) = (meant.next(), meant.next())
+            && file.account.as_ref().is_none_or(|(best, _)| *best < quality)
+        {
+            file.account = Some((quality, split_citations(account).0));
+        }
+    }
+
+    /// The last changed first. `request` gives what a turn was for.
+    pub fn into_list<'r>(self, request: impl Fn(usize) -> Option<&'r str>) -> Vec<TouchedFile> {
+        let mut files: Vec<(String, File)> = self.by_name.into_values().flatten().collect();
+        files.sort_by_key(|(_, file)| std::cmp::Reverse(file.order));
+        let touched = |(path, file): (String, File)| {
+            let verb = match &*file.action {
+                "" => "changed",
+                _ if file.born == Some(file.turn) => "created",
+                action => action,
+            };
+            let mut action = match (file.account, request(file.turn)) {
+                _ if file.changes > 1 && file.action == "deleted" => {
+                    format!("{}, then deleted", if file.born.is_some() { "created" } else { "changed" })
+                }
+                (Some((3, account)), _) => gist("", &account),
+                (Some((_, account)), _) if file.born.is_some() => {
+                    let joint = if file.born == Some(file.turn) { ":" } else { "; then:" };
+                    format!("created{joint} {}", best_part(&account, DESCRIPTION_CHARS))
+                }
+                (Some((_, account)), _) => gist("", &capitalised(&account)),
+                (None, Some(request)) if citations(request).is_empty() => {
+                    format!("{verb} for \"{}\"", best_part(request, DESCRIPTION_CHARS - 5))
+                }
+                (None, _) => if file.born.is_some() { "created" } else { verb }.to_owned(),
+            };
+            file.cites.iter().for_each(|id| action.extend([" ", id.as_str()]));
+            TouchedFile { path, action }
+        };
+        files.into_iter().map(touched).collect()
+    }
+}

@@ -1,0 +1,166 @@
+//! What each sentence that a person typed is for.
+
+use super::condense::{ITEM, capitalised, squeezed, trimmed, whole, without_lead};
+use super::cues::{self, Wording, after_cue, length, particulars};
+use super::prose::{Sentence, sentences};
+
+/// A longer message is a brief for one task, and its rules end with it.
+const CHAT_BYTES: usize = 800;
+const SUBJECT_WORDS: usize = 10;
+const LASTING_PER_MESSAGE: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// How things are to be done from here on.
+    Rule,
+    /// How things are.
+    Fact,
+    /// How the work in hand is to be done.
+    Choice,
+    Request,
+    Question,
+}
+
+#[derive(Debug)]
+pub struct Remark {
+    pub purpose: Purpose,
+    pub text: String,
+    /// Whether it will still hold, and make sense, in another session.
+    pub lasts: bool,
+    /// Whether it names anything in particular.
+    pub is_particular: bool,
+    /// Whether it is plainly an order or a wish.
+    pub is_order: bool,
+}
+
+pub fn remarks(message: &str) -> Vec<Remark> {
+    let is_chat = message.len() <= CHAT_BYTES;
+    let mut follows_objection = false;
+    let remark = |sentence: &Sentence| {
+        let is_objection = Wording::of(&sentence.text).is_only(cues::OBJECTION);
+        judge(&sentence.text, is_chat, std::mem::replace(&mut follows_objection, is_objection))
+    };
+    let sentences = sentences(message);
+    sentences
+        .iter()
+        .filter(|sentence| !sentence.is_heading || sentences.len() == 1)
+        .filter_map(remark)
+        .collect()
+}
+
+/// The rules and facts in a person's message that deserve the log.
+pub fn lasting(message: &str) -> Vec<String> {
+    let lasting = remarks(message).into_iter().filter(|remark| remark.lasts);
+    lasting.take(LASTING_PER_MESSAGE).map(|remark| remark.text).collect()
+}
+
+/// Whether the message begins by agreeing to what was proposed.
+pub fn agrees(message: &str) -> bool {
+    let first = message.split([',', '.', '!', '\n', '，', '。', '、']).next().unwrap_or_default();
+    let is_alone = first.len() + 2 >= message.len();
+    let wording = Wording::of(first);
+    first.contains(char::is_alphabetic)
+        && wording.is_only(cues::ASSENT)
+        && (is_alone || wording.starts_with("yes|yeah|yep|sure"))
+}
+
+fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remark> {
+    let said = Wording::of(sentence);
+    let text = without_lead(trimmed(sentence));
+    let asked =
+        after_cue(text, cues::ASKING).map(|rest| without_lead(rest.trim_start()).trim_end_matches('?'));
+    let (wording, count) = (Wording::of(text), length(text));
+    let is_particular = particulars(text) > 0;
+    let is_small_talk = wording.is_only(cues::ASSENT)
+        || (!is_particular && count <= 6 && wording.has(cues::PLEASANTRY))
+        || (!is_particular
+            && count <= 4
+            && wording.starts_with("it|it's|that|that's|this|try again|go on|keep going|continue"));
+    if count < 2 - usize::from(is_particular && text.len() > 3) || is_small_talk {
+        return None;
+    }
+    let is_command = wording.starts_with(cues::COMMANDS);
+    let is_polite = asked.is_some() || wording.has(cues::POLITE);
+    let is_order = is_polite || is_command || said.has("please|bitte|请|ください");
+    let objects = follows_objection
+        || after_cue(sentence, cues::OBJECTION)
+            .is_some_and(|rest| rest.trim_start().starts_with([',', '，', '、', '-', '—', ':']));
+    let (leans, is_trouble) = (wording.starts_with(cues::LEANING), wording.has(cues::TROUBLE));
+    let is_use = wording.starts_with(cues::USE) && !wording.has("it|this|that|these|them|here|for now");
+    let (purpose, lasts) = if text.ends_with(['?', '？', '؟']) && !is_polite {
+        (Purpose::Question, false)
+    } else if said.has(cues::KEEP) {
+        (Purpose::Rule, count >= 2)
+    } else if wording.has(cues::RULE) || wording.has(cues::SETTLED) || (is_use && (count <= 8 || objects)) {
+        (
+            Purpose::Rule,
+            is_chat
+                && !wording.has("for now|this time|yet|here")
+                && !wording.starts_with("it|this|that|they"),
+        )
+    } else if !is_order && !is_trouble && !said.has(cues::HEDGE) && states(text, is_particular, leans) {
+        (Purpose::Fact, is_chat && is_particular && !leans && count >= 4)
+    } else if is_use || (objects && !is_trouble) || (wording.has(cues::CHOICE) && !is_command) {
+        (Purpose::Choice, false)
+    } else {
+        (Purpose::Request, false)
+    };
+    let text = match after_cue(text, "let's do").filter(|_| count <= 4) {
+        Some(choice) => format!("Go with{choice}"),
+        None if purpose == Purpose::Request => asked.unwrap_or(text).trim_end_matches('?').to_owned(),
+        None => capitalised(asked.unwrap_or(text)),
+    };
+    Some(Remark { purpose, text: without_lead(&text).to_owned(), lasts, is_particular, is_order })
+}
+
+/// Whether it has a subject, and soon after that a verb of being.
+fn states(text: &str, is_particular: bool, leans: bool) -> bool {
+    let opening = text.match_indices(' ').nth(SUBJECT_WORDS).map_or(text, |(end, _)| &text[..end]);
+    let (wording, opening) = (Wording::of(text), Wording::of(opening));
+    opening.has(cues::STATIVE)
+        && !opening.starts_with("have|what|why|how|where|when|if|once|you|you're|here|here's|is|are")
+        && !wording.has(cues::POINT)
+        && (is_particular || (!leans && wording.starts_with("the|our|my|all|every|we")))
+}
+
+impl Remark {
+    /// As the reason for a change, if it is an order that makes sense by itself.
+    pub fn reason(&self) -> Option<&str> {
+        let is_clear = self.is_particular
+            || length(&self.text) >= 4
+            || !Wording::of(&self.text).has("this|that|these|those|them");
+        (self.is_order && is_clear).then(|| point(&self.text, ITEM / 2))
+    }
+
+    /// How much it says.
+    pub fn weight(&self) -> usize {
+        let is_vague = Wording::of(&self.text).starts_with(cues::LEANING);
+        8 * usize::from(self.is_order)
+            + 2 * usize::from(self.is_particular)
+            + 2 * usize::from(!is_vague)
+            + length(&self.text).min(12) / 3
+    }
+
+    /// As items: a rule or a fact whole, and of anything else its point.
+    pub fn items(&self, label: &str) -> Vec<String> {
+        match self.purpose {
+            Purpose::Rule | Purpose::Fact => whole(label, &self.text, 3),
+            _ => {
+                let point = point(&self.text, ITEM - label.len());
+                let point = if label.is_empty() { capitalised(point) } else { point.to_owned() };
+                whole(label, &squeezed(&point, ITEM - label.len()), 2)
+            }
+        }
+    }
+}
+
+/// Of a sentence that is too long, the part from where it says what is wanted.
+fn point(text: &str, width: usize) -> &str {
+    if text.chars().count() <= width || Wording::of(text).starts_with(cues::COMMANDS) {
+        return text;
+    }
+    let starts = [0].into_iter().chain(text.match_indices(' ').map(|(at, _)| at + 1));
+    let mut wishes = starts.map(|at| &text[at..]).filter(|rest| after_cue(rest, cues::POINT).is_some());
+    let Some(wish) = wishes.find(|wish| length(wish) >= 6) else { return text };
+    without_lead(after_cue(wish, cues::ASKING).map_or(wish, str::trim_start))
+}

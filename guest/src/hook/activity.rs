@@ -1,0 +1,55 @@
+//! When each hook last ran, and what went wrong, for `status` and `doctor`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::{clean, one_line};
+use crate::time::Instant;
+use crate::{Result, Workspace};
+
+/// A file for each client and event, under `cache/` so that noting a call costs no sync.
+const RUNS: &str = "cache/hooks";
+/// The host writes it, since the component may be what failed.
+const FAILURES: &str = "state/hook-failures.jsonl";
+const FAILURES_SHOWN: usize = 10;
+const FAILURE_BYTES: u64 = 64 << 10;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Activity {
+    /// By client, then by event.
+    pub last_ran: BTreeMap<String, BTreeMap<String, Instant>>,
+    /// The newest first.
+    pub failures: Vec<Failure>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub at: Instant,
+    pub client: String,
+    pub event: String,
+    pub message: String,
+}
+
+pub(super) fn note(ws: &Workspace, client: &str, event: &str) {
+    ws.put_cache(&format!("{RUNS}/{client}.{event}"), format!("\"{}\"", ws.now().to_seconds()).as_bytes());
+}
+
+pub fn activity(ws: &Workspace) -> Result<Activity> {
+    let (mut activity, plain) = (Activity::default(), |text: &str| one_line(&clean(text)));
+    for entry in ws.list(RUNS, false).unwrap_or_default() {
+        if let (Some((client, event)), Some(at)) =
+            (entry.file_name().split_once('.'), ws.read_cache(&entry.path))
+        {
+            activity.last_ran.entry(plain(client)).or_default().insert(plain(event), at);
+        }
+    }
+    let size = ws.stat(FAILURES)?.map_or(0, |entry| entry.size);
+    let (bytes, _) = ws.read_range(FAILURES, size.saturating_sub(FAILURE_BYTES), FAILURE_BYTES)?.unzip();
+    let bytes = bytes.unwrap_or_default();
+    let failures = bytes.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+    activity.failures.extend(failures.take(FAILURES_SHOWN).map(|Failure { at, client, event, message }| {
+        Failure { at, client: plain(&client), event: plain(&event), message: plain(&message) }
+    }));
+    Ok(activity)
+}

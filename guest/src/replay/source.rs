@@ -1,0 +1,89 @@
+//! The file being replayed, as items.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::call::{self, to_json};
+use crate::input::Fields;
+use crate::names::Name;
+use crate::session::Event;
+use crate::time::Instant;
+use crate::transcript::split::Splitter;
+use crate::transcript::{self, Format, Item, Reader, digest};
+use crate::{Result, Workspace};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Source {
+    pub format: Format,
+    splitter: Splitter,
+    reader: Reader,
+    /// In an events file: the last time that was given, and how many events have come since.
+    since: (Option<Instant>, u64),
+}
+
+impl Source {
+    /// Starts on a file whose first piece is `head`, and answers the session that it names.
+    pub fn open(&mut self, ws: &Workspace, head: &[u8], file: &call::Source) -> Name {
+        let found = transcript::detect(head);
+        (self.format, self.splitter) = (found.format, found.splitter);
+        self.reader = Reader::new(found.format, ws.local(file.modified));
+        found.header.map(|header| self.reader.read(&header));
+        let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
+        transcript::session_name(found.session.as_deref().unwrap_or(stem))
+    }
+
+    pub fn rewind(&mut self) {
+        (self.splitter, self.since) = (self.splitter.rewound(), (None, 0));
+    }
+
+    /// The offset and length of the next piece.
+    pub fn wanted(&self) -> (u64, u64) {
+        (self.splitter.offset, self.splitter.wanted())
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.splitter.ended
+    }
+
+    pub fn skipped(&self) -> u64 {
+        self.splitter.skipped
+    }
+
+    pub fn read(
+        &mut self,
+        ws: &Workspace,
+        piece: &[u8],
+        size: u64,
+        each: &mut dyn FnMut(Item),
+    ) -> Result<()> {
+        self.splitter.feed(piece, size, |record| {
+            match record {
+                Value::Object(object) if self.format == Format::Events => {
+                    event(ws, Fields::new(object), &mut self.since)?
+                        .into_iter()
+                        .for_each(|event| each(Item::Event(event)));
+                }
+                record if self.reader.read(&record) => {
+                    self.reader.take_items().into_iter().for_each(&mut *each)
+                }
+                _ => return Ok(false),
+            }
+            Ok(true)
+        })
+    }
+}
+
+/// An event with no `id` gets one from what it says and where it stands, so that the same event is known
+/// in a later replay, and a true repeat is not taken for it.
+fn event(ws: &Workspace, fields: Fields, since: &mut (Option<Instant>, u64)) -> Result<Option<Event>> {
+    let (is_timed, mut event) = (fields.is_filled("at"), Event::from_fields(ws, fields)?);
+    let given = is_timed.then_some(event.at).or(since.0);
+    *since = (given, if given == since.0 { since.1 + 1 } else { 0 });
+    event.at = given.unwrap_or(event.at);
+    let Some(mut event) = event.cleaned(ws)? else { return Ok(None) };
+    if event.id.is_none() {
+        let said = to_json(&(&event.kind, &event.text, &event.detail, &event.status));
+        event.id = Some(digest(&[&said, &to_json(&(given.map(Instant::millis), since.1))]));
+    }
+    Ok(Some(event))
+}

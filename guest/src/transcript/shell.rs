@@ -1,0 +1,208 @@
+//! What a shell command does, as far as its words tell: the files it writes, and what it runs.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// Programs that only look, or only move about. Their failure is an answer, not a fault.
+const LOOKERS: &str = "[ [[ awk cat cd cmp column command cut diff du echo env export false fd file find grep \
+    head jq kill less ls lsof nl pgrep pkill printf ps pwd readlink rg sed set sleep sort source stat strings tail tee \
+    test tr tree true type uniq wc which xargs for do done if then else fi while";
+const GIT_LOOKERS: &str = "blame branch config diff grep log ls-files rev-parse show status";
+const WRAPPERS: [&str; 7] = ["sudo", "time", "env", "nice", "do", "then", "exec"];
+
+#[derive(Debug, Default)]
+pub struct Script {
+    /// The command without its here-documents.
+    pub text: String,
+    /// The first line of the first of them, such as a commit's subject.
+    pub document: Option<String>,
+    commands: Vec<Command>,
+}
+
+#[derive(Debug, Default)]
+struct Command {
+    words: Vec<String>,
+    /// Where its output goes, and whether it is appended.
+    redirects: Vec<(String, bool)>,
+    is_piped: bool,
+}
+
+impl Script {
+    pub fn parse(source: &str) -> Self {
+        let mut script = Self::default();
+        let mut delimiter: Option<&str> = None;
+        for line in source.lines() {
+            match delimiter {
+                Some(end) if line.trim() == end => delimiter = None,
+                Some(_) => drop(script.document.get_or_insert_with(|| line.trim().to_owned())),
+                None => {
+                    script.text.extend([line, "\n"]);
+                    delimiter = heredoc_delimiter(line);
+                }
+            }
+        }
+        script.commands = commands(&script.text);
+        script
+    }
+
+    /// The commands that do something, each as its words.
+    pub fn actions(&self) -> impl Iterator<Item = &[String]> {
+        self.commands.iter().map(Command::run).filter(|words| !words.is_empty() && !only_looks(words))
+    }
+
+    /// Whether the exit code may be that of some later command, such as `tail`.
+    pub fn hides_status(&self) -> bool {
+        self.commands.iter().any(|command| command.is_piped && !only_looks(command.run()))
+    }
+
+    pub fn runs(&self, name: &str) -> bool {
+        self.commands.iter().any(|command| program(command.run()) == name)
+    }
+
+    /// The files that it changes, each with what is done to it.
+    pub fn files(&self) -> Vec<(String, &'static str)> {
+        let (mut files, mut folder) = (Vec::new(), String::new());
+        for command in &self.commands {
+            let words = command.run();
+            let has = |flag: &str| words.iter().any(|word| word.starts_with(flag));
+            let is_git =
+                program(words) == "git" && words.get(1).is_some_and(|verb| verb == "rm" || verb == "mv");
+            let words = &words[usize::from(is_git)..];
+            let operands: Vec<&str> = words
+                .iter()
+                .skip(1)
+                .map(String::as_str)
+                .filter(|word| !word.starts_with('-') && !word.is_empty())
+                .collect();
+            let writing = |appends| if appends { "appended to" } else { "written" };
+            let mut changed: Vec<(String, &str)> =
+                command.redirects.iter().map(|(path, appends)| (path.clone(), writing(*appends))).collect();
+            let mut each =
+                |paths: &[&str], action| changed.extend(paths.iter().map(|&path| (path.into(), action)));
+            match (program(words), &operands[..]) {
+                ("cd", [to]) => folder = join(&folder, to),
+                ("tee", paths) => each(paths, writing(has("-a"))),
+                ("touch", paths) => each(paths, "created"),
+                ("rm", paths) if !has("--cached") => each(paths, "deleted"),
+                ("sed" | "perl", paths) if has("-i") || has("-pi") || has("--in-place") => {
+                    let scripts = words.iter().filter(|word| *word == "-e").count().max(1);
+                    each(paths.get(scripts..).unwrap_or_default(), "edited");
+                }
+                (verb @ ("mv" | "cp"), [from @ .., to]) => {
+                    for from in from {
+                        let is_folder = to.ends_with('/') || *to == "." || operands.len() > 2;
+                        let name = from.rsplit('/').next().unwrap_or(from);
+                        let target = if is_folder { join(to, name) } else { (*to).to_owned() };
+                        each(&[&target], if verb == "mv" { "moved here" } else { "copied here" });
+                        each(&[*from][..usize::from(verb == "mv")], "moved away");
+                    }
+                }
+                _ => {}
+            }
+            let changed = changed.into_iter().map(|(path, action)| (join(&folder, &path), action));
+            files.extend(changed.filter(|(path, _)| is_literal(path)));
+        }
+        files
+    }
+}
+
+impl Command {
+    /// Its words from the program's name on.
+    fn run(&self) -> &[String] {
+        let mut words = &self.words[..];
+        loop {
+            words = match words {
+                [first, _, rest @ ..] if first == "timeout" => rest,
+                [first, rest @ ..] if first.contains('=') || WRAPPERS.contains(&&**first) => rest,
+                _ => return words,
+            };
+        }
+    }
+}
+
+fn program(words: &[String]) -> &str {
+    words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+}
+
+fn only_looks(words: &[String]) -> bool {
+    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+    let is_one_liner = words.windows(2).any(|pair| {
+        (pair[0].starts_with("python") || pair[0] == "node") && matches!(&*pair[1], "-c" | "-e" | "-")
+    });
+    is_one_liner
+        || is_in(LOOKERS, program(words))
+        || (program(words) == "git" && words.iter().take(4).any(|word| is_in(GIT_LOOKERS, word)))
+}
+
+fn join(folder: &str, path: &str) -> String {
+    if folder.is_empty() || path.starts_with(['/', '~']) {
+        path.to_owned()
+    } else {
+        format!("{folder}/{path}")
+    }
+}
+
+/// Whether the shell takes `path` as it stands.
+fn is_literal(path: &str) -> bool {
+    !path.contains(['$', '*', '?', '{', '`', '\n', '='])
+        && path.contains(char::is_alphabetic)
+        && !path.starts_with("/dev/")
+        && !path.eq_ignore_ascii_case("nul")
+}
+
+fn heredoc_delimiter(line: &str) -> Option<&str> {
+    let rest = line.split_once("<<")?.1.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    let word = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    word.starts_with(char::is_alphabetic).then_some(word)
+}
+
+fn commands(text: &str) -> Vec<Command> {
+    let mut commands = vec![Command::default()];
+    let mut chars = text.chars().peekable();
+    while let (Some(&c), Some(command)) = (chars.peek(), commands.last_mut()) {
+        match c {
+            ' ' | '\t' => drop(chars.next()),
+            '#' => while chars.next_if(|&c| c != '\n').is_some() {},
+            '>' | '<' => {
+                let mut marks = 0;
+                while chars.next_if(|&next| next == c || next == '|').is_some() {
+                    marks += 1;
+                }
+                let is_stream = chars.next_if_eq(&'&').is_some();
+                while chars.next_if_eq(&' ').is_some() {}
+                let target = word(&mut chars);
+                // In a test or a sum it compares.
+                let compares = matches!(program(command.run()), "[[" | "if" | "while");
+                if c == '>' && !is_stream && !compares {
+                    command.redirects.push((target, marks > 1));
+                }
+            }
+            '|' | '&' | ';' | '\n' | '(' | ')' => {
+                chars.next();
+                if c != '&' || chars.peek() != Some(&'>') {
+                    command.is_piped |= c == '|';
+                    commands.push(Command::default());
+                }
+            }
+            _ => {
+                let word = word(&mut chars);
+                let names_a_stream = matches!(&*word, "1" | "2") && chars.peek() == Some(&'>');
+                command.words.extend((!names_a_stream).then_some(word));
+            }
+        }
+    }
+    commands
+}
+
+fn word(chars: &mut Peekable<Chars>) -> String {
+    let (mut word, mut quote) = (String::new(), None);
+    while let Some(c) = chars.next_if(|&c| quote.is_some() || !" \t\n|&;<>()".contains(c)) {
+        match (c, quote) {
+            ('\'' | '"', None) => quote = Some(c),
+            (_, Some(open)) if c == open => quote = None,
+            ('\\', None | Some('"')) => word.extend(chars.next().filter(|&escaped| escaped != '\n')),
+            _ => word.push(c),
+        }
+    }
+    word
+}
