@@ -155,6 +155,26 @@ fn the_log_is_appended_to_compacted_and_handed_back() {
 }
 
 #[test]
+fn status_tells_people_and_programs_the_same() {
+    let project = with_session();
+    project.run(&["flush", "--session", "monday", "--tokens", "176000", NOW]).ok();
+    project.run(&["remember", "Tills run Debian"]).ok();
+    let (report, said) = (project.json(&["status", NOW]), project.run(&["status", NOW]).ok().stdout);
+    assert_eq!(
+        (&report["flush"]["last"]["tokens"], &report["log"]["since_compaction"]),
+        (&json!(176000), &json!(1))
+    );
+    for part in [
+        "session monday, at 176000 tokens",
+        "1 since the last compaction",
+        "4 events waiting",
+        "memory/2026-03-14.md",
+    ] {
+        assert_contains(&said, part);
+    }
+}
+
+#[test]
 fn maintain_does_what_is_due() {
     let project = with_session();
     let facts: String = (0..16).map(|n| format!("{{\"text\": \"Shelf {n} is metal\"}}\n")).collect();

@@ -1,9 +1,8 @@
 //! `memwit doctor` for people: each problem with its place and its fix.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::outline::outline;
-use super::{items, text};
+use super::{hooks, items, text};
 
 pub fn describe(report: &Value) -> String {
     let mut lines = Vec::new();
@@ -17,7 +16,7 @@ pub fn describe(report: &Value) -> String {
         lines.push("No problems found.".to_owned());
     }
     lines.extend(wiring(items(&report["wiring"])));
-    lines.push(outline(&json!({ "hooks": report["hooks"] })));
+    lines.extend(hooks::describe(&report["hooks"]));
     lines.join("\n")
 }
 

@@ -1,8 +1,8 @@
 //! Reports as people read them. Warnings and errors are printed elsewhere.
 
 pub mod doctor;
+mod hooks;
 pub mod import;
-mod outline;
 pub mod recall;
 pub mod replay;
 pub mod status;
