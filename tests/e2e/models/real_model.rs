@@ -36,6 +36,8 @@ fn attempt(project: &Project, args: &[&str]) -> Option<Value> {
     let run = project
         .command()
         .env("OPENAI_BASE_URL", server)
+        // The least there is, since it also bounds how long the model can ramble.
+        .env("MEMWIT_CONTEXT_TOKENS", "1024")
         .args(["--json", "--model", "openai:smol"])
         .args(args)
         .execute();
@@ -78,6 +80,7 @@ fn flush_compress_and_compact_keep_everything() {
     let events = EVENTS.map(|(kind, text)| json!({"kind": kind, "text": text}));
     project.json_with(&["record", "--session", "s"], json!(events).to_string());
     project.write("sessions/now.md", NOTE);
+    project.write("config.toml", "[model]\ntimeout_seconds = 300\n");
     for text in MEMORIES {
         project.json(&["remember", text]);
     }
