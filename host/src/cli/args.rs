@@ -29,7 +29,9 @@ pub struct Cli {
     pub globals: Globals,
 }
 
+// Deferred, so that a start builds only the arguments of the command that was typed.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Create the workspace; safe to repeat
     Init,
