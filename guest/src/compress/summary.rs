@@ -43,8 +43,12 @@ impl Summary {
         let items =
             |texts: &[String]| unique(texts.iter().flat_map(|text| item_lines(text, limits.item_chars)));
         let files = |chars| unique(self.files.iter().map(|file| file_line(file, chars)));
-        let mut sections =
-            [items(&self.decisions), items(&self.questions), files(limits.item_chars), items(&self.threads)];
+        let mut sections = [
+            items(&self.decisions),
+            items(&self.questions),
+            files(2 * limits.item_chars),
+            items(&self.threads),
+        ];
         let size = |lines: &[Line]| lines.iter().map(|(line, _)| line.len()).sum::<usize>();
         let frame = HEADINGS.iter().map(|heading| heading.len() + 5).sum::<usize>()
             + more_files(self.files.len()).len();

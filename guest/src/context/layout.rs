@@ -1,11 +1,15 @@
 //! Fitting the sources into a byte budget, so that none starves the others and nothing is said twice.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::id::split_citations;
 use crate::markdown::{Kind, bullet, inline};
 use crate::text::{CONTEXT_CLOSE, CONTEXT_OPEN, ELLIPSIS, normalise, shorten_at_word};
 
-/// A shorter item inside another one may be chance.
+/// A shorter piece of another item may be chance.
 const DISTINCTIVE_BYTES: usize = 24;
+/// How many of the items shown are searched for a piece that was cut from one.
+const SEARCHED: usize = 256;
 
 pub(super) struct Candidate {
     heading: Option<String>,
@@ -24,17 +28,15 @@ impl Candidate {
             _ => bullet(text),
         };
         let plain = split_citations(text).0;
-        let key = normalise(&plain).to_lowercase().trim_end_matches(['.', ' ']).to_owned();
+        let key = normalise(&plain).to_lowercase().trim_matches(['.', ' ']).to_owned();
         let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 80))));
-        Self { heading, lines, key, is_cut: plain.ends_with(ELLIPSIS) }
+        let is_cut =
+            (plain.starts_with(ELLIPSIS) || plain.ends_with(ELLIPSIS)) && key.len() >= DISTINCTIVE_BYTES;
+        Self { heading, lines, key, is_cut }
     }
 
     pub fn item(heading: Option<&str>, text: &str) -> Self {
         Self::new(heading, Kind::Item, text)
-    }
-
-    fn is_said_by(&self, other: &Self) -> bool {
-        self.key == other.key || (self.key.len() >= DISTINCTIVE_BYTES && other.key.contains(&self.key))
     }
 }
 
@@ -58,140 +60,136 @@ impl Source {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    Waiting,
-    Shown,
-    Repeat,
+/// One source's part of the page.
+struct Part<'a> {
+    source: &'a Source,
+    /// Places in `source.candidates`.
+    waiting: Vec<usize>,
+    shown: BTreeSet<usize>,
+    headings: BTreeSet<&'a str>,
+    /// Without the line about the rest.
+    bytes: usize,
+}
+
+impl Part<'_> {
+    fn rest_bytes(&self) -> usize {
+        self.source.rest_line(self.source.candidates.len()).len()
+    }
+
+    fn size(&self) -> usize {
+        self.bytes + if self.shown.is_empty() || self.waiting.is_empty() { 0 } else { self.rest_bytes() }
+    }
+
+    /// Its items under their headings, which come in order of their first item.
+    fn render(&self) -> String {
+        if self.shown.is_empty() {
+            return String::new();
+        }
+        let (mut groups, mut places) = (vec![self.source.title_line()], BTreeMap::new());
+        for candidate in self.shown.iter().map(|&index| &self.source.candidates[index]) {
+            let place = candidate.heading.as_ref().map_or(0, |heading| {
+                *places.entry(heading).or_insert_with(|| {
+                    groups.push(heading.clone());
+                    groups.len() - 1
+                })
+            });
+            groups[place].push_str(&candidate.lines);
+        }
+        groups.extend((!self.waiting.is_empty()).then(|| self.source.rest_line(self.waiting.len())));
+        groups.concat()
+    }
 }
 
 struct Page<'a> {
-    sources: &'a [Source],
-    fates: Vec<Vec<Fate>>,
-    shown: Vec<&'a Candidate>,
-    /// What each source takes, with room for its last line kept while it may need one.
-    used: Vec<usize>,
+    parts: Vec<Part<'a>>,
+    /// The key of each item shown, and of each of its sentences.
+    said: BTreeSet<&'a str>,
 }
 
 impl<'a> Page<'a> {
-    /// Shows a source's next candidates while it stays within `allowance`. One that is too large is
-    /// passed over for smaller ones.
-    fn fill(&mut self, place: usize, allowance: usize) {
-        let source: &'a Source = &self.sources[place];
-        let last_line = source.rest_line(source.candidates.len()).len();
-        let mut waiting = self.fates[place].iter().filter(|fate| **fate == Fate::Waiting).count();
-        for (index, candidate) in source.candidates.iter().enumerate() {
-            if self.fates[place][index] != Fate::Waiting {
-                continue;
-            }
-            let is_repeat = self.shown.iter().any(|shown| candidate.is_said_by(shown));
-            let shown =
-                || source.candidates.iter().zip(&self.fates[place]).filter(|(_, fate)| **fate == Fate::Shown);
-            let heading = candidate
-                .heading
-                .as_ref()
-                .filter(|_| !shown().any(|(other, _)| other.heading == candidate.heading));
-            let frame = if self.used[place] == 0 { source.title_line().len() + last_line } else { 0 };
-            let mut used = self.used[place]
-                + if is_repeat { 0 } else { frame + heading.map_or(0, String::len) + candidate.lines.len() };
-            if waiting == 1 {
-                used = used.saturating_sub(last_line);
-            }
-            if is_repeat || used <= allowance {
-                (self.used[place], waiting) = (used, waiting - 1);
-                self.fates[place][index] = if is_repeat { Fate::Repeat } else { Fate::Shown };
-                self.shown.extend((!is_repeat).then_some(candidate));
-            }
-        }
+    fn new(sources: &'a [Source]) -> Self {
+        let part = |source: &'a Source| Part {
+            source,
+            waiting: (0..source.candidates.len()).collect(),
+            shown: BTreeSet::new(),
+            headings: BTreeSet::new(),
+            bytes: 0,
+        };
+        Self { parts: sources.iter().map(part).collect(), said: BTreeSet::new() }
     }
 
-    fn render(&self) -> (String, usize) {
-        let (mut text, mut omitted) = (String::new(), 0);
-        for (source, fates) in self.sources.iter().zip(&self.fates) {
-            let mut shown: Vec<&Candidate> = source
-                .candidates
-                .iter()
-                .zip(fates)
-                .filter(|(_, fate)| **fate == Fate::Shown)
-                .map(|(shown, _)| shown)
-                .collect();
-            let left_out = fates.iter().filter(|fate| **fate == Fate::Waiting).count();
-            omitted += left_out;
-            if shown.is_empty() {
-                continue;
+    fn size(&self) -> usize {
+        self.parts.iter().map(Part::size).sum()
+    }
+
+    /// Shows more of a source, growing by at most `share` bytes. An item that is too large is passed
+    /// over for smaller ones.
+    fn fill(&mut self, place: usize, share: usize) {
+        let Self { parts, said } = self;
+        let part = &mut parts[place];
+        let (allowance, rest_bytes) = (part.size().saturating_add(share), part.rest_bytes());
+        let title_bytes = part.source.title_line().len();
+        let mut left = part.waiting.len();
+        part.waiting.retain(|&index| {
+            let candidate: &'a Candidate = &part.source.candidates[index];
+            let heading = candidate.heading.as_deref().filter(|heading| !part.headings.contains(heading));
+            let bytes = part.bytes.max(title_bytes) + heading.map_or(0, str::len) + candidate.lines.len();
+            let fits = bytes + if left > 1 { rest_bytes } else { 0 } <= allowance;
+            let is_piece =
+                || candidate.is_cut && said.iter().take(SEARCHED).any(|key| key.contains(&candidate.key));
+            let is_repeat = said.contains(&*candidate.key) || (fits && is_piece());
+            if fits && !is_repeat {
+                part.bytes = bytes;
+                part.shown.insert(index);
+                part.headings.extend(heading);
+                said.insert(&candidate.key);
+                said.extend(candidate.key.split(". ").filter(|sentence| sentence.len() >= DISTINCTIVE_BYTES));
             }
-            let headings: Vec<&Option<String>> = shown.iter().map(|candidate| &candidate.heading).collect();
-            shown.sort_by_cached_key(|candidate| {
-                candidate
-                    .heading
-                    .as_ref()
-                    .map(|_| headings.iter().position(|heading| **heading == candidate.heading))
-            });
-            text.push_str(&source.title_line());
-            let mut heading = &None;
-            for candidate in shown {
-                if std::mem::replace(&mut heading, &candidate.heading) != &candidate.heading {
-                    text.push_str(candidate.heading.as_deref().unwrap_or_default());
-                }
-                text.push_str(&candidate.lines);
-            }
-            if left_out > 0 {
-                text.push_str(&source.rest_line(left_out));
-            }
-        }
-        (text, omitted)
+            left -= usize::from(fits || is_repeat);
+            !(fits || is_repeat)
+        });
+    }
+}
+
+/// A copy that was cut short gives way to the whole, if that is no longer than `bytes`.
+fn drop_cut_copies(sources: &mut [Source], bytes: usize) {
+    let candidates = sources.iter().flat_map(|source| &source.candidates);
+    let whole = candidates.filter(|candidate| !candidate.is_cut && candidate.lines.len() <= bytes);
+    let whole: BTreeSet<String> = whole.map(|candidate| candidate.key.clone()).collect();
+    let has_whole =
+        |key: &String| whole.range::<String, _>(key..).next().is_some_and(|whole| whole.starts_with(key));
+    for source in sources {
+        source.candidates.retain(|candidate| !(candidate.is_cut && has_whole(&candidate.key)));
     }
 }
 
 /// The framed text of at most `budget` bytes, and the number of items left out.
 pub(super) fn lay_out(mut sources: Vec<Source>, budget: usize) -> (String, usize) {
-    // A copy that was cut short gives way to the whole, which says the same and more.
-    let whole: Vec<String> = sources
-        .iter()
-        .flat_map(|source| &source.candidates)
-        .filter(|candidate| !candidate.is_cut && candidate.lines.len() <= budget / 16)
-        .map(|candidate| candidate.key.clone())
-        .collect();
-    for source in &mut sources {
-        source.candidates.retain(|candidate| {
-            !(candidate.is_cut
-                && candidate.key.len() >= DISTINCTIVE_BYTES
-                && whole.iter().any(|key| key.starts_with(&candidate.key)))
-        });
-    }
-    sources.retain(|source| !source.candidates.is_empty());
+    const SHARED_ROUNDS: usize = 3;
+    drop_cut_copies(&mut sources, budget / 16);
     let room = budget.saturating_sub(CONTEXT_OPEN.len() + CONTEXT_CLOSE.len() + 3);
-    let fates = sources.iter().map(|source| vec![Fate::Waiting; source.candidates.len()]).collect();
-    let mut page = Page { sources: &sources, fates, shown: Vec::new(), used: vec![0; sources.len()] };
-    let is_hungry = |page: &Page, place: usize| page.fates[place].contains(&Fate::Waiting);
-
     // If all of it fits, each source is as it would be without the later ones, and prompt caches hit.
-    let size =
-        |candidate: &Candidate| candidate.lines.len() + candidate.heading.as_ref().map_or(0, String::len) / 2;
-    if sources.iter().flat_map(|source| &source.candidates).map(size).sum::<usize>() <= 2 * room {
-        let mut trial =
-            Page { fates: page.fates.clone(), shown: Vec::new(), used: page.used.clone(), ..page };
-        (0..sources.len()).for_each(|place| trial.fill(place, usize::MAX));
-        if trial.used.iter().sum::<usize>() <= room {
-            page = trial;
-        }
-    }
+    let mut page = Page::new(&sources);
+    (0..sources.len()).for_each(|place| page.fill(place, room - page.size()));
     // Otherwise what is left is shared out by weight, again and again, and at last to whoever can use it.
-    for round in 0..4 {
-        let hungry: Vec<usize> = (0..sources.len()).filter(|&place| is_hungry(&page, place)).collect();
-        let (left, weights) = (
-            room - page.used.iter().sum::<usize>(),
-            hungry.iter().map(|&place| sources[place].weight).sum::<usize>(),
-        );
-        for place in hungry {
-            let share = if round < 3 {
-                left * sources[place].weight / weights
-            } else {
-                room - page.used.iter().sum::<usize>()
-            };
-            page.fill(place, page.used[place] + share);
+    if page.parts.iter().any(|part| !part.waiting.is_empty()) {
+        page = Page::new(&sources);
+        for round in 0..=SHARED_ROUNDS {
+            let hungry: Vec<usize> =
+                (0..sources.len()).filter(|&place| !page.parts[place].waiting.is_empty()).collect();
+            let (left, weights) =
+                (room - page.size(), hungry.iter().map(|&place| sources[place].weight).sum::<usize>());
+            for place in hungry {
+                let share = if round < SHARED_ROUNDS {
+                    left * sources[place].weight / weights
+                } else {
+                    room - page.size()
+                };
+                page.fill(place, share);
+            }
         }
     }
-    let (text, omitted) = page.render();
+    let text: String = page.parts.iter().map(Part::render).collect();
+    let omitted = page.parts.iter().map(|part| part.waiting.len()).sum();
     (if text.is_empty() { text } else { format!("{CONTEXT_OPEN}\n{text}\n{CONTEXT_CLOSE}\n") }, omitted)
 }

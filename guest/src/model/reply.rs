@@ -7,7 +7,7 @@ use crate::markdown::{self, Kind, strip_marker};
 use crate::text::{clean, cut_bytes, one_line, overlap, significant_words};
 
 /// Far more than any summary; the rest of a runaway reply is not read.
-const READ_BYTES: usize = 1 << 20;
+const READ_LINES: usize = 2_000;
 
 /// How talk to the user begins, or a program's complaint.
 const NOT_CONTENT: &[&str] = &[
@@ -74,7 +74,7 @@ const NOT_CONTENT: &[&str] = &[
 
 /// The reply without its reasoning and the code fence around it, and cleaned.
 pub fn tidy(reply: &str) -> Result<String, String> {
-    let mut text = cut_bytes(reply, READ_BYTES);
+    let mut text = cut_bytes(reply, crate::limits::TEXT_BYTES);
     for tag in ["think", "thinking", "reasoning"] {
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
         // Some servers leave the opening tag out. In the middle of a line, a tag is only being quoted.
@@ -86,7 +86,7 @@ pub fn tidy(reply: &str) -> Result<String, String> {
     }
     let is_fence = |line: &&str| line.trim_start().starts_with("```") && line.matches('`').count() < 6;
     let text = clean(text);
-    let unfenced: Vec<&str> = text.lines().filter(|line| !is_fence(line)).collect();
+    let unfenced: Vec<&str> = text.lines().filter(|line| !is_fence(line)).take(READ_LINES).collect();
     let text = unfenced.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n");
     if text.trim().is_empty() { Err("it was empty".into()) } else { Ok(text) }
 }

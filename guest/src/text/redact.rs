@@ -142,6 +142,10 @@ fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 
 fn provider_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let (name, rest) = (&text[word.clone()], &text[word.start..]);
+    // The middle of a dotted name was looked at with its beginning.
+    if name.len() <= 4 && text[..word.start].ends_with('.') {
+        return None;
+    }
     let dotted =
         || rest[..run(rest.as_bytes(), 0, |byte| is_word(byte) || byte == b'.')].trim_end_matches('.');
     if name.len() >= 10 && name.starts_with("eyJ") && dotted().matches('.').count() >= 2 {
@@ -223,10 +227,12 @@ fn assigned(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         return (secret && !is_placeholder(inside)).then(|| start + 1..start + 1 + inside.len());
     }
     // Bounded, so that a long run of names and signs is not read once for each of them.
-    let near = &value.as_bytes()[..value.len().min(4096)];
-    let length =
-        run(near, 0, |byte| byte > b' ' && !b"\"'`,;".contains(&byte) && (byte != b'&' || is_password));
-    let bare = value[..value.floor_char_boundary(length)].trim_end_matches(['.', ')', '}']);
+    let in_value = |byte: u8| byte > b' ' && !b"\"'`,;".contains(&byte) && (byte != b'&' || is_password);
+    let up_to = |bytes: usize| {
+        let length = run(&value.as_bytes()[..value.len().min(bytes)], 0, in_value);
+        value[..value.floor_char_boundary(length)].trim_end_matches(['.', ')', '}'])
+    };
+    let bare = up_to(128);
     let is_code = bare.contains(['(', '[', '<']) && !(tight && looks_random(bare));
     let ends_line = value[bare.len()..].trim_start_matches(' ').chars().next().is_none_or(|c| c == '\n');
     let shouted = !name.contains(|c: char| c.is_ascii_lowercase());
@@ -236,7 +242,7 @@ fn assigned(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         ":" if is_password && ends_line => !bare.contains('.') || looks_random(bare),
         _ => bare.len() >= 6 && looks_random(bare),
     };
-    (secret && !is_code && !is_placeholder(bare)).then(|| start..start + bare.len())
+    (secret && !is_code && !is_placeholder(bare)).then(|| start..start + up_to(usize::MAX).len())
 }
 
 fn looks_random(value: &str) -> bool {

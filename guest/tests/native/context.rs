@@ -87,6 +87,19 @@ fn a_shortened_copy_gives_way_to_the_whole() {
 }
 
 #[test]
+fn an_item_inside_its_own_denial_is_no_repeat() {
+    let host = Memory::new();
+    host.write(
+        "MEMORY.md",
+        "- Never deploy the shop on Friday afternoons. Tests come first on every branch.\n",
+    );
+    host.remember("Deploy the shop on Friday afternoons");
+    host.remember("Tests come first on every branch");
+    let context = host.context();
+    assert_eq!(["Friday", "Tests come"].map(|words| context.matches(words).count()), [2, 1]);
+}
+
+#[test]
 fn a_session_gets_back_its_goal_questions_and_decisions_however_long_ago() {
     let host = Memory::new();
     host.record(
