@@ -42,6 +42,7 @@ pub fn status(ws: &Workspace) -> Result<Value> {
             "since_compaction": latest.pending,
             "compaction_due": latest.pending >= ws.config.log.compact_after as u64,
         },
+        "hooks": crate::hook::activity(ws),
         "spend": {
             "days": days.collect::<Vec<_>>(),
             "max_calls_per_day": calls,

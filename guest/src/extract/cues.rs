@@ -65,7 +65,7 @@ pub const POINT: &str =
 
 pub const COMMANDS: &str = "add|allow|apply|ask|bump|compare|describe|disable|drop|edit|enable|ensure|extract|\
     hand|handle|load|port|prepare|print|publish|rebase|retry|save|search|send|split|support|take|turn|undo|wire|analyze|analyse|build|change|check|clean|commit|convert|create|debug|delete|deploy|\
-    document|explain|explore|figure|find|fix|generate|give|help|implement|improve|install|investigate|list|look|\
+    document|explain|explore|figure|find|fix|generate|get|give|help|implement|improve|install|investigate|list|look|\
     make|merge|migrate|move|open|push|put|read|refactor|remove|rename|replace|research|revert|review|rewrite|run|\
     set|show|start|summarize|tell|test|try|update|upgrade|verify|write|i want|i need|i'd like|we need";
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::condense::{best_part, capitalised, gist};
 use crate::compress::TouchedFile;
 use crate::id::{Id, citations, split_citations};
+use crate::order::Order;
 
 /// What a tool call says by itself. Anything else is somebody's own description.
 const BARE: [&str; 7] = ["", "edited", "written", "created", "changed", "modified", "appended to"];
@@ -106,7 +107,7 @@ impl Files {
     /// The last changed first. `request` gives what a turn was for.
     pub fn into_list<'r>(self, request: impl Fn(usize) -> Option<&'r str>) -> Vec<TouchedFile> {
         let mut files: Vec<(String, File)> = self.by_name.into_values().flatten().collect();
-        files.sort_by_key(|(_, file)| std::cmp::Reverse(file.order));
+        files.order_by_key(|(_, file)| std::cmp::Reverse(file.order));
         let touched = |(path, file): (String, File)| {
             let verb = match &*file.action {
                 "" => "changed",

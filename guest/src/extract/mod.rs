@@ -1,32 +1,52 @@
-//! Summarising with no model, by picking out what was said and done.
+//! Summarising with no model, by picking out what was said and done. Its time is linear in its input.
 
-use crate::compress::{Summary, TouchedFile};
+mod condense;
+mod cues;
+mod errors;
+mod files;
+mod notes;
+mod person;
+mod prose;
+mod reply;
+mod section;
+mod story;
+
+use std::collections::BTreeSet;
+
+pub use files::relative_path;
+pub use person::lasting;
+
+use crate::compress::Summary;
+use crate::id::{Id, citations};
 use crate::session::Event;
+
+const ASKED: &str = "Asked: ";
 
 /// The summary of one session's `events`, oldest first, and of free text from `sessions/now.md`.
 /// Paths under `root` are made relative to it.
 pub fn summarise(events: &[Event], notes: &str, root: Option<&str>) -> Summary {
-    let mut summary = Summary::default();
-    for event in events {
-        match &*event.kind {
-            "decision" | "fact" => summary.decisions.insert(0, event.text.clone()),
-            "question" => summary.questions.push(event.text.clone()),
-            "answer" => summary.questions.retain(|question| *question != event.text),
-            "goal" | "user" => summary.threads.insert(0, event.text.clone()),
-            "file" => {
-                let path = relative_path(&event.text, root);
-                summary.files.retain(|file| file.path != path);
-                summary.files.push(TouchedFile { path, action: event.detail.clone().unwrap_or_default() });
-            }
-            _ => {}
-        }
-    }
-    let items = crate::items::of_markdown(crate::items::Role::Raw, notes);
-    summary.threads.extend(items.into_iter().map(|item| item.text));
+    let noted = notes::events(notes);
+    let mut story = story::Story::new(root);
+    events.iter().chain(&noted).for_each(|event| story.add(event));
+    let mut summary = story.finish();
+    keep_citations(&mut summary, events.iter().chain(&noted));
     summary
 }
 
-pub fn relative_path(path: &str, root: Option<&str>) -> String {
-    let inside = root.and_then(|root| path.strip_prefix(root.trim_end_matches('/'))?.strip_prefix('/'));
-    inside.unwrap_or(path).to_owned()
+/// Adds the sentence around each citation that the summary lacks.
+fn keep_citations<'e>(summary: &mut Summary, events: impl Iterator<Item = &'e Event>) {
+    let items = summary.decisions.iter().chain(&summary.questions).chain(&summary.threads);
+    let mut cited: BTreeSet<Id> =
+        items.chain(summary.files.iter().map(|file| &file.action)).flat_map(|item| citations(item)).collect();
+    let texts = events.flat_map(|event| [&event.text].into_iter().chain(&event.detail));
+    for line in texts.filter(|text| text.contains('#')).flat_map(|text| text.lines()) {
+        for sentence in line.split_inclusive(". ") {
+            if citations(sentence).into_iter().filter(|id| cited.insert(id.clone())).count() > 0 {
+                let sentence = sentence.trim();
+                summary
+                    .threads
+                    .push(condense::gist("", crate::markdown::strip_marker(sentence).unwrap_or(sentence)));
+            }
+        }
+    }
 }

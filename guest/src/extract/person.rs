@@ -75,7 +75,7 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
         || (!is_particular && count <= 6 && wording.has(cues::PLEASANTRY))
         || (!is_particular
             && count <= 4
-            && wording.starts_with("it|it's|that|that's|this|try again|go on|keep going|continue"));
+            && wording.starts_with("it|it's|that|that's|this|try again|go on|carry on|keep going|continue"));
     if count < 2 - usize::from(is_particular && text.len() > 3) || is_small_talk {
         return None;
     }

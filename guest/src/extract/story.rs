@@ -131,7 +131,7 @@ impl<'e> Story<'e> {
         // Of equals, the first.
         let requests = remarks.iter().enumerate().filter(|(_, remark)| remark.purpose == Purpose::Request);
         let main = requests.rev().max_by_key(|(_, remark)| remark.weight()).map(|(place, _)| place);
-        let (is_alone, is_brief) = (remarks.len() == 1, remarks.len() > BRIEF_REMARKS);
+        let is_brief = remarks.len() > BRIEF_REMARKS;
         let reason = remarks.get(main.unwrap_or(0)).and_then(Remark::reason);
         self.requests.push(offer.or(reason).map(str::to_owned));
         for (place, remark) in remarks.into_iter().enumerate() {
@@ -139,7 +139,7 @@ impl<'e> Story<'e> {
             let is_slight = !remark.is_particular && remark.weight() < 4;
             match remark.purpose {
                 Purpose::Question => self.turn.questions.push(remark),
-                Purpose::Request if is_slight && !is_alone => {}
+                Purpose::Request if is_slight && Some(place) != main => {}
                 Purpose::Request if Some(place) == main => {
                     self.threads.add(if turn == 1 { 7 } else { 6 }, turn, remark.items(label));
                 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Workspace;
 use crate::text::{clean, one_line};
 use crate::time::Instant;
-use crate::{Result, Workspace};
 
 /// A file for each client and event, under `cache/` so that noting a call costs no sync.
 const RUNS: &str = "cache/hooks";
@@ -35,7 +35,7 @@ pub(super) fn note(ws: &Workspace, client: &str, event: &str) {
     ws.put_cache(&format!("{RUNS}/{client}.{event}"), format!("\"{}\"", ws.now().to_seconds()).as_bytes());
 }
 
-pub fn activity(ws: &Workspace) -> Result<Activity> {
+pub fn activity(ws: &Workspace) -> Activity {
     let (mut activity, plain) = (Activity::default(), |text: &str| one_line(&clean(text)));
     for entry in ws.list(RUNS, false).unwrap_or_default() {
         if let (Some((client, event)), Some(at)) =
@@ -44,12 +44,13 @@ pub fn activity(ws: &Workspace) -> Result<Activity> {
             activity.last_ran.entry(plain(client)).or_default().insert(plain(event), at);
         }
     }
-    let size = ws.stat(FAILURES)?.map_or(0, |entry| entry.size);
-    let (bytes, _) = ws.read_range(FAILURES, size.saturating_sub(FAILURE_BYTES), FAILURE_BYTES)?.unzip();
-    let bytes = bytes.unwrap_or_default();
+    // What cannot be read here must not keep `doctor` from running.
+    let size = ws.stat(FAILURES).ok().flatten().map_or(0, |entry| entry.size);
+    let read = ws.read_range(FAILURES, size.saturating_sub(FAILURE_BYTES), FAILURE_BYTES);
+    let bytes = read.ok().flatten().map(|(bytes, _)| bytes).unwrap_or_default();
     let failures = bytes.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
     activity.failures.extend(failures.take(FAILURES_SHOWN).map(|Failure { at, client, event, message }| {
         Failure { at, client: plain(&client), event: plain(&event), message: plain(&message) }
     }));
-    Ok(activity)
+    activity
 }

@@ -8,6 +8,8 @@ use super::Event;
 use crate::ledger::{Fold, Position};
 use crate::text::normalise;
 use crate::time::Instant;
+use crate::transcript::failures::Failures;
+use crate::transcript::recorder::twin_key_in;
 
 /// How many of each sort are kept: more than any default needs, so that some can be forgotten.
 pub const KEPT: usize = 48;
@@ -35,6 +37,9 @@ pub struct Highlights {
     pub more_questions: bool,
     /// In order of first mention, each at its latest value.
     pub entities: Vec<Mark>,
+    pub failures: Failures,
+    /// Whether a hook recorded any of it.
+    pub is_live: bool,
 }
 
 impl Default for Highlights {
@@ -58,6 +63,8 @@ impl Highlights {
             questions: Vec::new(),
             more_questions: false,
             entities: Vec::new(),
+            failures: Failures::default(),
+            is_live: false,
         }
     }
 
@@ -83,12 +90,15 @@ impl Fold for Highlights {
     type Record = Event;
 
     fn keys(event: &Event) -> impl Iterator<Item = &str> {
-        event.id.as_deref().into_iter()
+        let id = event.id.as_deref();
+        id.into_iter().chain(id.and_then(twin_key_in))
     }
 
     fn add(&mut self, event: Event, at: Position) {
         self.began.get_or_insert(event.at);
         self.latest = self.latest.max(Some(event.at));
+        self.is_live |= event.id.as_deref().and_then(twin_key_in).is_some();
+        self.failures.add(&event);
         let mark = || Mark(at.offset, xxh3_64(normalise(&event.text).as_bytes()) as u32, event.importance());
         match &*event.kind {
             "compaction" => self.compaction = Some(at),

@@ -83,7 +83,7 @@ fn by_keys(head: &[u8]) -> Format {
         Format::Events
     } else if has("\"payload\"") {
         Format::Codex
-    } else if has("\"parentUuid\"") || has("\"sessionId\"") || has("\"role\"") && has("\"message\"") {
+    } else if ["\"parentUuid\"", "\"sessionId\"", "\"message\":{", "\"message\": {"].into_iter().any(has) {
         Format::ClaudeCode
     } else {
         Format::Events

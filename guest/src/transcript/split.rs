@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::abridge::Abridger;
-use crate::input::cause_of;
+use crate::input::{cause_of, repaired};
 use crate::{Error, Result, limits, text};
 
 pub const PIECE: u64 = 1 << 20;
@@ -81,7 +80,7 @@ enum Next {
     Filler(usize),
     Record(usize),
     CutOff,
-    Bad(String),
+    Bad,
 }
 
 impl Splitter {
@@ -131,10 +130,11 @@ impl Splitter {
                         let message = "this event is over the limit of 1 MiB a text; split it or shorten it";
                         return Err(self.located(Error::limit(message)));
                     }
-                    Next::Bad(cause) => self.bad(&cause).map(|()| rest.len())?,
+                    Next::Bad => self.bad("this is not a JSON object").map(|()| rest.len())?,
                 },
             };
-            self.line_breaks += memchr::memchr_iter(b'\n', &rest[..used]).count() as u64;
+            let breaks = memchr::memchr2_iter(b'\r', b'\n', &rest[..used]);
+            self.line_breaks += breaks.filter(|&at| !rest[at..].starts_with(b"\r\n")).count() as u64;
             rest = &rest[used..];
         }
         self.offset += self.encoding.length(&decoded[..decoded.len() - rest.len()]);
@@ -146,34 +146,29 @@ impl Splitter {
     }
 
     fn next(&mut self, rest: &[u8], is_last: bool) -> Next {
-        match (rest, self.framing) {
-            ([0xef, 0xbb, 0xbf, ..], _) => Next::Filler(3),
+        let first =
+            rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+        let up_to = |end: Option<usize>, found: fn(usize) -> Next| {
+            end.or(is_last.then_some(rest.len())).map_or(Next::CutOff, found)
+        };
+        match (first.unwrap_or_default(), self.framing) {
             // 0x1a is the end-of-file mark of DOS tools.
-            ([b' ' | b'\t' | b'\r' | b'\n' | b',' | 0x1a, ..], _) => Next::Filler(1),
-            ([0xc2, 0xa0, ..], _) => Next::Filler(2),
-            (_, Framing::Lines) => match memchr::memchr(b'\n', rest) {
-                Some(end) => Next::Record(end),
-                None if is_last => Next::Record(rest.len()),
-                None => Next::CutOff,
-            },
-            ([b']', ..], Framing::Elements) => {
+            (c, _) if c.is_whitespace() || matches!(c, ',' | '\u{feff}' | '\u{200b}' | '\x1a') => {
+                Next::Filler(c.len_utf8())
+            }
+            _ if rest.len() < 4 && !is_last => Next::CutOff,
+            (_, Framing::Lines) => up_to(memchr::memchr(b'\n', rest), Next::Record),
+            (']', Framing::Elements) => {
                 self.ended = true;
                 Next::Filler(1)
             }
-            ([bracket, ..], Framing::Objects) if *bracket == if self.in_array { b']' } else { b'[' } => {
+            (bracket, Framing::Objects) if bracket == if self.in_array { ']' } else { '[' } => {
                 self.in_array = !self.in_array;
                 Next::Filler(1)
             }
-            _ if rest.len() < 3 && !is_last => Next::CutOff,
-            _ => {
-                let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
-                match values.next() {
-                    Some(Ok(_)) if rest[0] == b'{' => Next::Record(values.byte_offset()),
-                    Some(Err(error)) if rest[0] == b'{' && is_cut_off(&error, rest) => Next::CutOff,
-                    Some(Err(error)) => Next::Bad(format!("this is not valid JSON ({})", cause_of(&error))),
-                    _ => Next::Bad("this is not a JSON object".into()),
-                }
-            }
+            ('{', _) => object_length(rest).map_or(Next::CutOff, Next::Record),
+            _ if is_comment(rest) => up_to(line_end(rest), Next::Filler),
+            _ => Next::Bad,
         }
     }
 
@@ -230,33 +225,48 @@ impl Splitter {
     }
 }
 
-/// Bytes that end inside a number are reported as a bad number, at their very end.
-fn is_cut_off(error: &serde_json::Error, bytes: &[u8]) -> bool {
-    let last_line = bytes.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    let at_end =
-        || error.column() >= last_line.len() && error.line() > memchr::memchr_iter(b'\n', bytes).count();
-    error.is_eof() || (matches!(last_line, [.., b'-' | b'+' | b'.' | b'e' | b'E']) && at_end())
+fn is_comment(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
 }
 
-/// JSON as clients really write it: perhaps not in UTF-8, or with an emoji cut in half.
-pub fn parse(record: &[u8]) -> serde_json::Result<Value> {
-    serde_json::from_slice(record).or_else(|_| serde_json::from_str(&mended(text::decode(record).text())))
+fn line_end(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr2(b'\r', b'\n', bytes)
 }
 
-fn mended(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut whole, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(at) = rest.find('\\') {
-        whole.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (kept, length) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (&rest[..12], 12),
-            (Some(0xd800..0xe000), _) => ("\u{fffd}", 6),
-            _ if rest.starts_with("\\\\") => (&rest[..2], 2),
-            _ => (&rest[..1], 1),
-        };
-        whole.push_str(kept);
-        rest = &rest[length..];
+/// Of the object that `bytes` starts with, or of as much as shows it to be broken. None if they end first.
+fn object_length(bytes: &[u8]) -> Option<usize> {
+    let (mut at, mut depth, mut before) = (0, 0usize, b' ');
+    loop {
+        let byte = *bytes.get(at)?;
+        match byte {
+            b'"' => loop {
+                at += 1 + memchr::memchr3(b'"', b'\\', b'\n', bytes.get(at + 1..)?)?;
+                match bytes[at] {
+                    b'"' => break,
+                    b'\n' => return Some(at),
+                    _ => at += 1,
+                }
+            },
+            // The next object, so this one was never closed.
+            b'{' if depth == 1 && before != b':' => return Some(at),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => return Some(at + 1),
+            b'}' | b']' => depth -= 1,
+            _ if is_comment(&bytes[at..]) => {
+                at += line_end(&bytes[at..])?;
+                continue;
+            }
+            _ => {}
+        }
+        before = if byte.is_ascii_graphic() { byte } else { before };
+        at += 1;
     }
-    whole + rest
+}
+
+/// JSON as it is really written: perhaps not in UTF-8, or with an emoji cut in half.
+pub fn parse(record: &[u8]) -> serde_json::Result<Value> {
+    serde_json::from_slice(record).or_else(|error| match record.trim_ascii_start() {
+        [b'{', ..] | [0xef, 0xbb, 0xbf, ..] => serde_json::from_str(&repaired(text::decode(record).text())),
+        _ => Err(error),
+    })
 }

@@ -1,14 +1,17 @@
 //! The guest's logic, run natively against an in-memory host. One binary, so that it links once.
 
 mod agent;
+mod clients;
 mod compress;
 mod context;
 mod cost;
 mod doctor;
 mod flush;
 mod forget;
+mod import;
 mod log;
 mod replies;
+mod saved;
 mod secrets;
 mod recall;
 mod search_index;

@@ -1,0 +1,188 @@
+//! The extractive summariser.
+
+use memwit_guest::compress::Summary;
+use memwit_guest::extract::{lasting, relative_path, summarise};
+use memwit_guest::session::Event;
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::{Claude, ROOT, replay};
+use crate::support::{Memory, seeded};
+
+fn of(events: &[(&str, &str)]) -> Summary {
+    let events: Vec<Event> =
+        events.iter().map(|(kind, text)| Event::new(kind, *text, Default::default())).collect();
+    summarise(&events, "", Some(ROOT))
+}
+
+fn items(summary: &Summary) -> impl Iterator<Item = &String> {
+    summary.decisions.iter().chain(&summary.questions).chain(&summary.threads)
+}
+
+#[test]
+fn a_session_of_talk_and_tools_gives_what_a_colleague_would_want() {
+    let todos = json!({"todos": [{"content": "Round the total", "status": "completed"},
+        {"content": "Cover refunds with a test", "status": "pending"}]});
+    let transcript = Claude::default()
+        .user("ok so, can you fix the rounding in the cart total?")
+        .says("Let me look at the code.", 900)
+        .user("no, use pnpm")
+        .bash("pnpm test", Err("Exit code 1\nAssertionError: expected 9.99 to be 10"))
+        .says("Let me round each line before summing:", 900)
+        .edit("src/cart.ts")
+        .edit("src/tax.ts")
+        .bash("pnpm test", Ok(""))
+        .bash("pnpm build", Err("Exit code 2\nsrc/tax.ts(3,1): error TS2304: Cannot find name 'rate'"))
+        .tool("TodoWrite", todos, Ok(""))
+        .says(
+            "Great! I've fixed the rounding of the total.\n\n- **src/cart.ts** - Rounds each line to cents\n\n\
+             Should refunds be rounded the same way? Let me know if you need anything else!",
+            900,
+        );
+    let host = Memory::new();
+    replay(&host, transcript.text());
+    let expected = "\
+## Decisions
+- Use pnpm
+
+## Open Questions
+- Should refunds be rounded the same way?
+
+## Files Touched
+- path: src/tax.ts — edited
+- path: src/cart.ts — Rounds each line to cents
+
+## Active Threads
+- `pnpm build` failed: error TS2304: Cannot find name 'rate'
+- To do: Cover refunds with a test
+- Fixed `pnpm test` in cart.ts, tax.ts: AssertionError: expected 9.99 to be 10
+- Fixed the rounding of the total
+- Asked: fix the rounding in the cart total
+";
+    assert_eq!(host.text("sessions/today-2027-01-05.md").split_once('\n').unwrap().1, expected);
+}
+
+#[test]
+fn a_stated_fact_survives_whole_among_many_turns() {
+    let facts = [
+        "the staging database is called orion-7 and listens on 6543",
+        "Our nightly export lives in s3://shop-exports/eu-west and is pruned after 45 days by the janitor job",
+        "Die Testdatenbank heißt orion-7 und läuft auf Port 6543",
+        "测试数据库叫 orion-7，端口是 6543",
+        "ステージングのデータベースは orion-7 で、ポートは 6543 です",
+        "Тестовая база называется orion-7 и слушает порт 6543",
+    ];
+    for fact in facts {
+        let chatter: Vec<String> =
+            (0..60).map(|n| format!("Don't rename widget{n} yet. Add a test for widget{n}.")).collect();
+        let prompt = format!("By the way, {fact}.");
+        let events: Vec<_> = [&prompt].into_iter().chain(&chatter).map(|text| ("user", &**text)).collect();
+        let joined = of(&events).decisions.join(" ").replace("... ...", " ").to_lowercase();
+        assert!(joined.contains(&fact.to_lowercase()), "{fact} is not in {joined}");
+    }
+    let finnish = of(&[("user", "Korjaa ostoskori. Testikannan nimi on orion-7 ja portti 6543.")]);
+    assert!(
+        items(&finnish).any(|item| item.ends_with("Testikannan nimi on orion-7 ja portti 6543")),
+        "{finnish:?}"
+    );
+}
+
+#[test]
+fn only_what_will_hold_in_another_session_deserves_the_log() {
+    let cases: [(&str, &[&str]); 12] = [
+        ("No, use pnpm", &["Use pnpm"]),
+        (
+            "Looks good. From now on run clippy before every commit!",
+            &["From now on run clippy before every commit"],
+        ),
+        ("Remember that the API is versioned by date", &["The API is versioned by date"]),
+        ("fix it, and never push to main", &["Fix it, and never push to main"]),
+        ("Bitte immer Tabs verwenden.", &["immer Tabs verwenden"]),
+        ("The callback never fires", &[]),
+        ("The build is failing on Node 22", &[]),
+        ("I think the cache is in Redis", &[]),
+        ("Is the staging database called orion-7?", &[]),
+        ("Don't commit yet", &[]),
+        ("use that one for now", &[]),
+        ("```\nAlways retry on 503\n```", &[]),
+    ];
+    for (prompt, expected) in cases {
+        assert_eq!(lasting(prompt), expected, "{prompt}");
+    }
+}
+
+#[test]
+fn small_talk_and_pasted_output_leave_the_sections_out() {
+    let pasted = "FAILED test_a.py::test_x - boom\n    at run (a.js:1:2)\n{\"a\": [1]}\n12:00:01 starting";
+    let events = [
+        ("user", "thanks!"),
+        ("assistant", "Perfect! Let me know if you need anything else."),
+        ("user", pasted),
+        ("user", "ok"),
+    ];
+    assert_eq!(of(&events), Summary::default());
+}
+
+#[test]
+fn a_yes_takes_up_the_offer_and_closes_the_question() {
+    let summary = of(&[("assistant", "Shall I add an index on orders.customer_id?"), ("user", "yes please")]);
+    assert_eq!(
+        (summary.threads, summary.questions),
+        (vec!["Asked: add an index on orders.customer_id".to_owned()], vec![])
+    );
+}
+
+#[test]
+fn now_md_is_read_as_turns_tool_lines_and_free_text() {
+    let notes = "Backfill the badges\n[2026-11-17T13:00:00Z] Write file=/home/dev/shop/src/my tiers.ts lines=37\n\
+        ## 2026-11-17T13:00:00Z — user\n\nPlease keep vouchers out of the total (#P-A7K2M9QX).\n\n\
+        ## 2026-11-17T13:00:05Z — assistant\n\n## Result\nLet me see #U-B4N8R2TW first.\n<private>\nmy pin is 1234\n</private>";
+    let summary = summarise(&[], notes, Some(ROOT));
+    assert_eq!(summary.decisions, ["Keep vouchers out of the total #P-A7K2M9QX"]);
+    assert_eq!(summary.threads, ["Backfill the badges", "Let me see first #U-B4N8R2TW"]);
+    assert_eq!(summary.files.iter().map(|file| &*file.path).collect::<Vec<_>>(), ["src/my tiers.ts"]);
+}
+
+#[test]
+fn paths_are_relative_only_inside_the_root() {
+    let cases = [
+        ("/a/shop/./src/../x.ts", "/a/shop/", "x.ts"),
+        ("/a/shopping/x.ts", "/a/shop", "/a/shopping/x.ts"),
+        ("c:\\Dev\\shop\\src\\x.ts", "C:\\dev\\shop", "src/x.ts"),
+        ("../x.ts", "/a/shop", "../x.ts"),
+    ];
+    for (path, root, expected) in cases {
+        assert_eq!(relative_path(path, Some(root)), expected);
+    }
+}
+
+fn any_text() -> impl Strategy<Value = String> {
+    let pieces = "The |is |never |use |I've |fixed |Shall I |src/a.rs|, |. |; |: |? | — | and |\n|\n- |\n# |`|**|(|)|[|](|\"|é|İ|ß|日本語|，|。|😀|e\u{301}|42 |...|averyveryverylongwordwithoutanyspaces";
+    prop::collection::vec(prop::sample::select(pieces.split('|').collect::<Vec<_>>()), 0..60)
+        .prop_map(|parts| parts.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn any_text_gives_items_that_fit_and_keeps_its_citations(
+        texts in prop::collection::vec((0..9usize, any_text(), any_text()), 1..6),
+        notes in any_text(),
+    ) {
+        let kinds = ["user", "assistant", "file", "decision", "error", "goal", "plan", "compaction", "answer"];
+        let event = |(place, (kind, text, detail)): (usize, &(usize, String, String))| Event {
+            detail: Some(detail.clone()),
+            status: (place % 2 == 0).then(|| "solved".to_owned()),
+            ..Event::new(kinds[*kind], format!("{text} #P-CITED00{place}"), Default::default())
+        };
+        let summary = summarise(&texts.iter().enumerate().map(event).collect::<Vec<_>>(), &notes, None);
+        for item in items(&summary) {
+            prop_assert!(item.chars().count() <= 80 || item.matches("#P-").count() > 2, "{item}");
+        }
+        for place in 0..texts.len() {
+            let (all, id) = (format!("{summary:?}"), format!("#P-CITED00{place}"));
+            prop_assert!(all.contains(&id), "{id} is not in {all}");
+        }
+    }
+}
