@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::sections::{self, RECENT, STANDARD, Section, is_same, rank};
 use crate::config::Agents;
 use crate::markdown::{self, Block, Kind, inline, strip_marker};
+use crate::order::Order;
 use crate::text::Decoded;
 use crate::time::Instant;
 
@@ -64,7 +65,14 @@ fn add_section(text: &mut Decoded, name: &str, limits: &Agents) {
         .find(|section| rank(&section.name).is_some_and(|other| other > own));
     match later {
         Some(later) => text.insert_lines(later.heading.range.start, &(heading_line(name, limits) + "\n")),
-        None => text.insert_lines(text.text().len(), &format!("\n{}", heading_line(name, limits))),
+        None => {
+            let end = text.text().len();
+            text.insert_lines(end, &format!("\n{}", heading_line(name, limits)));
+            // A code fence that is never closed would take in one more heading with every edit.
+            if sections::parse(text.text()).last().is_none_or(|last| last.heading.range.start < end) {
+                text.splice(end..text.text().len(), "");
+            }
+        }
     }
 }
 
@@ -78,7 +86,7 @@ pub fn ensure_section(text: &mut Decoded, wanted: &str, limits: &Agents) -> Stri
     // Recent Learnings always has its place kept.
     let mut names: Vec<String> =
         present.iter().map(|section| &*section.name).chain([RECENT, wanted]).map(str::to_lowercase).collect();
-    names.sort();
+    names.order();
     names.dedup();
     let is_spare = |section: &&Section| {
         let is_repeated = present.iter().filter(|other| is_same(&other.name, &section.name)).nth(1).is_some();
@@ -175,7 +183,7 @@ pub fn refresh_frame(text: &mut Decoded, limits: &Agents, now: Instant) {
 /// The one at `keep` stays. If no choice of items would bring the file down to size, none leaves for size.
 pub fn overflow(text: &Decoded, limits: &Agents, keep: usize) -> (Vec<Block>, bool) {
     let mut all = sections::parse(text.text());
-    all.sort_by_key(|section| is_same(&section.name, RECENT));
+    all.order_by_key(|section| is_same(&section.name, RECENT));
     let mut counts = std::collections::BTreeMap::<String, usize>::new();
     let (mut leaving, mut staying) = (Vec::new(), Vec::new());
     for section in &all {

@@ -10,7 +10,9 @@ pub use auto::learn_from;
 pub use sections::section_name;
 
 use crate::call::Document;
+use crate::forget::Forgotten;
 use crate::id::Id;
+use crate::items::{self, Role};
 use crate::log::{AGENT_SOURCE, Log, Memory};
 use crate::markdown::Block;
 use crate::names::Name;
@@ -68,7 +70,7 @@ impl<'w> AgentFile<'w> {
     /// The file with its required sections, or a new one. Nothing is written.
     pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
         let (mut file, limits) = (ws.read_text(&ws.scope.agent_file(name))?, ws.config.agent(name));
-        if file.text().contains('\0') {
+        if file.is_binary() {
             let message = format!(
                 "{} is not a text file, so it was left as it is; restore it or move it away",
                 file.path
@@ -225,6 +227,13 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
             if let Err(error) = created.or_else(|error| if error.conflict { Ok(()) } else { Err(error) }) {
                 ws.warn(error.message);
             }
+        }
+    }
+    // A merge can bring back the line of an item that one side forgot.
+    let forgotten = Forgotten::load(ws, &crate::workspace::Scope::of_path(&file.path))?;
+    for item in items::of_markdown(Role::Agent, file.text()).into_iter().rev() {
+        if forgotten.filter(Role::Agent, &item.text).is_none() {
+            file.splice(item.range, "");
         }
     }
     Ok(Document::load(ws, &file))

@@ -1,5 +1,6 @@
 //! `config.toml`: every threshold and limit, with its default and its range.
 
+mod lines;
 mod read;
 
 use std::collections::BTreeMap;

@@ -1,9 +1,11 @@
 //! Reads `config.toml` as people write it, naming the line of whatever is wrong.
 
+use std::collections::BTreeMap;
+
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, FORMAT, KEYS, PATH, Slot};
+use super::{Config, FORMAT, KEYS, PATH, Slot, lines};
 use crate::names::Name;
 use crate::text::{likely, quote};
 use crate::{Error, ErrorKind, Result};
@@ -11,26 +13,22 @@ use crate::{Error, ErrorKind, Result};
 /// The config, and a warning for each unknown key. Such a key is no error, because a teammate's
 /// later memwit may have written it.
 pub fn parse(text: &str) -> Result<(Config, Vec<String>)> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
-    let mut reader = Reader { text, config: Config::default(), warnings: Vec::new() };
-    let root = DeTable::parse(text).map_err(|error| {
-        reader.wrong(
-            error.span().map_or(0, |span| span.start),
-            &format!("{}; fix that line or remove it", error.message()),
-        )
-    })?;
-    // First, because a later format may give other keys values that this one would reject.
-    if let Some((_, value)) = root.get_ref().iter().find(|(key, _)| plain(key.get_ref()) == "format") {
-        let format = reader.number("format", value, 1, 1_000_000_000)? as u64;
-        if format > FORMAT {
-            let message = format!(
-                "this workspace has format {format}, and this memwit reads up to {FORMAT}; upgrade memwit"
-            );
-            return Err(Error::new(ErrorKind::NewerFormat, message));
-        }
+    let mut reader =
+        Reader { text, line: None, config: Config::default(), seen: BTreeMap::new(), warnings: Vec::new() };
+    if let Ok(root) = DeTable::parse(text) {
+        reader.document(root.get_ref())?;
+        return Ok((reader.config, reader.warnings));
     }
-    reader.table("", root.get_ref())?;
+    let documents = lines::documents(text);
+    for (line, document) in &documents {
+        (reader.text, reader.line) = (document, Some(*line));
+        let root = DeTable::parse(document).map_err(|error| {
+            reader.wrong(0, &format!("{}; write it like `events = 50`, or remove it", error.message()))
+        })?;
+        reader.document(root.get_ref())?;
+    }
     Ok((reader.config, reader.warnings))
 }
 
@@ -40,13 +38,46 @@ fn plain(key: &str) -> String {
 
 struct Reader<'a> {
     text: &'a str,
+    /// The index of the file's line that `text` stands for, if it is not the whole file.
+    line: Option<usize>,
     config: Config,
+    /// How each key has been set, by the agent whose own it is, if any.
+    seen: BTreeMap<(String, String), String>,
     warnings: Vec<String>,
 }
 
 impl Reader<'_> {
     fn place(&self, at: usize) -> String {
-        format!("{PATH} line {}", self.text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1)
+        let line =
+            self.line.unwrap_or_else(|| self.text.bytes().take(at).filter(|&byte| byte == b'\n').count());
+        format!("{PATH} line {}", line + 1)
+    }
+
+    fn document(&mut self, root: &DeTable) -> Result<()> {
+        // First, because a later format may give other keys values that this one would reject.
+        if let Some((_, value)) = root.iter().find(|(key, _)| plain(key.get_ref()) == "format") {
+            let format = self.number("format", value, 1, 1_000_000_000)? as u64;
+            if format > FORMAT {
+                let message = format!(
+                    "this workspace has format {format}, and this memwit reads up to {FORMAT}; upgrade memwit"
+                );
+                return Err(Error::new(ErrorKind::NewerFormat, message));
+            }
+        }
+        self.table("", root)
+    }
+
+    /// Which of two values was meant is anybody's guess.
+    fn check_once(&mut self, agent: &str, path: &str, value: &Spanned<DeValue>) -> Result<()> {
+        let spelling = self.spelling(value).to_lowercase();
+        match self.seen.insert((agent.to_owned(), path.to_owned()), spelling.clone()) {
+            Some(other) if other != spelling => {
+                let message =
+                    format!("{path} is set twice, to {} and {}; remove one", quote(&other), quote(&spelling));
+                Err(self.wrong(value.span().start, &message))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn wrong(&self, at: usize, message: &str) -> Error {
@@ -63,6 +94,7 @@ impl Reader<'_> {
                 DeValue::Table(inner) if !KEYS.contains(&&*path) => self.table(&format!("{path}."), inner)?,
                 _ if path == "format" => {}
                 _ => {
+                    self.check_once("", &path, value)?;
                     let mut config = std::mem::take(&mut self.config);
                     self.set(&mut config, &path, value)?;
                     self.config = config;
@@ -74,8 +106,10 @@ impl Reader<'_> {
 
     fn agent(&mut self, name: &str, at: usize, table: &DeTable) -> Result<()> {
         let name = Name::new("agent", name).map_err(|error| self.wrong(at, &error.message))?;
-        let (mut read, mut own) = (Config::default(), super::AgentOverrides::default());
+        let (mut read, mut own) =
+            (Config::default(), self.config.per_agent.remove(name.as_str()).unwrap_or_default());
         for (key, value) in table {
+            self.check_once(name.as_str(), &plain(key.get_ref()), value)?;
             match &*plain(key.get_ref()) {
                 "size_kb" => {
                     self.set(&mut read, "agents.size_kb", value)?;

@@ -31,8 +31,9 @@ pub fn take_fact(intake: &mut Intake, origin: &Origin, text: &str) -> Result<Opt
     if ["deleted_at", "superseded_by"].iter().any(|key| field(&fields, key).is_some()) {
         return Ok(Some(Outcome::left(RETIRED)));
     }
-    let (title, body) = (field(&fields, "title").unwrap_or_default(), text[end..].trim());
-    let words = if body.starts_with(&title) { body.to_owned() } else { format!("{title}\n\n{body}") };
+    let title = field(&fields, "title").unwrap_or_default();
+    let body = text[end..].trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+    let words = if body.starts_with(&title) { body } else { format!("{title}\n\n{body}") };
     let at = field(&fields, "created_at").and_then(|at| Instant::parse(intake.ws.host(), &at).ok());
     let memory = format!("({}) {}", citation(&id), words.trim());
     let added =

@@ -132,8 +132,7 @@ fn edited(
 /// A source's text, with a warning if it is not all UTF-8. None if it is not text at all.
 pub fn text_of(ws: &Workspace, name: &str, bytes: &[u8]) -> Option<String> {
     let decoded = decode(bytes);
-    let controls = decoded.text().bytes().filter(|byte| matches!(byte, 1..=8 | 14..=25)).count();
-    if decoded.text().contains('\0') && controls > 0 {
+    if decoded.is_binary() {
         return None;
     }
     if let Some(line) = decoded.first_stray_line() {

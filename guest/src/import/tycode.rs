@@ -26,7 +26,8 @@ pub struct Taken {
 }
 
 fn json(text: &str) -> Result<Value> {
-    serde_json::from_str(text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\x1a')))
+    serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&input::repaired(text)))
         .map_err(|error| Error::input(format!("it is not valid JSON ({error}); mend it and import again")))
 }
 
@@ -45,7 +46,7 @@ fn created(ws: &Workspace, fields: &mut Fields, origin: &Origin, what: &str) -> 
     at.ok().flatten().unwrap_or(origin.modified)
 }
 
-/// Adds the memories of `memories_log.json` in the order of their numbers. If one is malformed, none.
+/// Adds the memories of `memories_log.json` in the order of their numbers.
 pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Outcome, Vec<Taken>)> {
     let ws = intake.ws;
     let list = match if text.trim().is_empty() { Value::Array(Vec::new()) } else { json(text)? } {
@@ -67,7 +68,10 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
             let source = input::label("\"source\"", fields.raw("source")?.as_deref())?;
             Ok((seq, text, source, created(ws, &mut fields, origin, &format!("memory {seq}"))))
         };
-        memories.push(fields(value).and_then(read).map_err(|error| error.at(format!("memory {place}")))?);
+        match fields(value).and_then(read) {
+            Ok(memory) => memories.push(memory),
+            Err(error) => ws.warn(format!("memory {place} of tycode's log was not imported: {error}")),
+        }
     }
     memories.retain(|(_, text, ..)| !text.is_empty());
     memories.sort_by_key(|(seq, ..)| *seq);

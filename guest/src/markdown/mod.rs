@@ -13,7 +13,7 @@ pub use item::{bullet, inline, strip_marker};
 pub use tidy::is_conflict_marker;
 
 use crate::text::one_line;
-use tidy::Tidied;
+use tidy::{NOT_HTML, Tidied};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -121,6 +121,8 @@ impl Blocks<'_> {
     fn add(&mut self, kind: Kind, range: Range<usize>, text: String, nested: Vec<String>) {
         let ((index, start), (_, end)) = (self.tidied.line_at(range.start), self.tidied.line_at(range.end));
         self.end = range.end;
+        let plain = |text: String| if text.contains(NOT_HTML) { text.replace(NOT_HTML, "") } else { text };
+        let (text, nested) = (plain(text), nested.into_iter().map(plain).collect());
         self.list.push(Block { kind, range: start..end, line: index + 1, text, nested });
     }
 
@@ -140,7 +142,7 @@ impl Blocks<'_> {
                 let title = line.trim_start().trim_start_matches('#');
                 one_line(title.trim_end_matches('#').strip_suffix(' ').unwrap_or(title))
             }
-            (Kind::Heading(_), [title @ .., _underline]) if is_sentence(title) => {
+            (Kind::Heading(_), [title @ .., under]) if under.contains("---") && is_sentence(title) => {
                 let rule = self.text[..range.end - 1].rfind('\n').map_or(range.start, |at| at + 1);
                 self.plain(Kind::Prose, range.start..rule);
                 return self.plain(Kind::Rule, rule..range.end);
@@ -186,5 +188,6 @@ fn is_sentence(lines: &[&str]) -> bool {
 fn starts_prose(previous: &str, line: &str) -> bool {
     !line.starts_with(char::is_whitespace)
         && (previous.ends_with(['.', '!', '?', '。'])
+            || line.starts_with(NOT_HTML)
             || line.starts_with(|c: char| c.is_uppercase() || "|*>".contains(c)))
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{front_matter, strip_marker};
+use crate::text::without_controls;
 
 /// A line that git leaves in a conflict. `=======` is one only between the other two.
 pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
@@ -15,6 +16,9 @@ pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
     }
     *in_conflict && (line == "=======" || marks("|||||||"))
 }
+
+/// Goes before a tag, which would otherwise take in the headings and items up to the next blank line.
+pub(super) const NOT_HTML: &str = "\u{1}";
 
 pub(super) struct Tidied {
     /// Every line ends in LF. Front matter and conflict markers are blank lines.
@@ -67,13 +71,11 @@ fn lines(source: &str) -> Vec<(usize, &str)> {
     lines
 }
 
-/// Joining files leaves byte-order marks and DOS's end mark inside, and PowerShell's `>>` leaves NULs.
+/// Joining files leaves byte-order marks inside, PowerShell's `>>` NULs, and a terminal its colours.
 fn without_debris(line: &str) -> Cow<'_, str> {
-    const DEBRIS: [char; 3] = ['\0', '\x1a', '\u{feff}'];
-    if line.bytes().any(|byte| matches!(byte, 0 | 0x1a | 0xef)) {
-        line.replace(DEBRIS, "").into()
-    } else {
-        line.into()
+    match without_controls(line) {
+        Cow::Owned(line) => line.replace('\n', " ").into(),
+        line => line,
     }
 }
 
@@ -112,15 +114,18 @@ impl Reader {
         // One hash with no space after it is a tag or a citation.
         let is_heading = (1..=6).contains(&hashes.len())
             && title.starts_with(|c: char| c.is_whitespace() || (hashes.len() > 1 && c.is_alphabetic()));
+        let is_comment = words.starts_with("<!--");
         match item {
             Some(item) if !item.is_empty() => {
                 let marker = words[..words.len() - item.len()].trim_end();
                 text.extend([if marker.is_ascii() { marker } else { "-" }, " ", item]);
             }
             None if is_heading => text.extend([hashes, " ", title.trim_start()]),
+            None if words.starts_with('<') && !is_comment => text.extend([NOT_HTML, words]),
             _ => text.push_str(words),
         }
-        self.in_text = !is_heading && (self.in_text || !words.starts_with("<!--"));
+        let is_underline = indent.is_empty() && (words.starts_with("---") || words.starts_with("==="));
+        self.in_text = !is_heading && !is_underline && (self.in_text || !is_comment);
     }
 
     fn is_code(&mut self, words: &str) -> bool {

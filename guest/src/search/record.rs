@@ -77,7 +77,7 @@ impl Record {
                     .take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
                     .count();
                 if rest.as_bytes().get(1) == Some(&b'-') {
-                    cited.extend(Id::try_from(format!("#{}", &rest[..length])));
+                    cited.extend(Id::try_from(format!("#{}", rest[..length].to_ascii_uppercase())));
                 }
             }
         }

@@ -42,7 +42,7 @@ impl Event {
 
     /// An event as a caller wrote it. It still has to be [`Self::cleaned`].
     pub fn from_fields(ws: &Workspace, mut fields: Fields) -> Result<Self> {
-        let kind = fields.raw("kind")?.ok_or_else(|| fields.missing("kind"))?.trim().to_lowercase();
+        let kind = fields.keyword("kind")?.ok_or_else(|| fields.missing("kind"))?;
         if !fields.has("text") && kind != "compaction" {
             return Err(fields.missing("text"));
         }
@@ -65,7 +65,7 @@ impl Event {
             at: fields.instant(ws, "at")?.unwrap_or_else(|| ws.now()),
             detail: fields.raw("detail")?,
             importance: importance.transpose()?,
-            status: fields.raw("status")?.map(|status| status.to_lowercase()),
+            status: fields.keyword("status")?,
             agent: fields.raw("agent")?,
             id: fields.raw("id")?,
             reference: fields.raw("ref")?,

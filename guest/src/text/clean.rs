@@ -22,7 +22,8 @@ fn is_unsafe(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{e0001}')
 }
 
-fn without_controls(text: &str) -> Cow<'_, str> {
+/// Without terminal escapes and control characters; every kind of line break becomes LF.
+pub fn without_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }

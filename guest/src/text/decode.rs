@@ -65,6 +65,13 @@ impl Decoded {
         self.text
     }
 
+    /// A picture, say, or what a crash leaves. NULs alone may be what PowerShell's `>>` appended.
+    pub fn is_binary(&self) -> bool {
+        let nuls = memchr::memchr_iter(0, self.text.as_bytes()).count();
+        let has_controls = || self.text.bytes().any(|byte| matches!(byte, 1..=8 | 14..=26));
+        nuls > 0 && (nuls * 2 > self.text.len() || has_controls())
+    }
+
     /// The line of the first byte that was not UTF-8.
     pub fn first_stray_line(&self) -> Option<usize> {
         self.strays.first().map(|&(at, _)| self.text[..at].matches('\n').count() + 1)

@@ -8,7 +8,7 @@ mod words;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean};
+pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean, without_controls};
 pub use decode::{Decoded, decode};
 pub use words::{overlap, significant_words};
 

@@ -1,7 +1,12 @@
 //! Events and memories as people and their tools write them: JSON lines, objects spread over several
 //! lines, or one array; in any usual encoding; with blank lines between.
 
+mod repair;
+
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
+
+pub use repair::repaired;
 
 use crate::text::{self, clean};
 use crate::time::Instant;
@@ -15,7 +20,7 @@ pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) ->
         ws.warn(format!("line {line} of the input is not UTF-8; such bytes were read as Windows-1252"));
     }
     let (mut rest, mut line) = (decoded.text(), 1);
-    let mut in_array = false;
+    let (mut in_array, strict) = (false, std::cell::OnceCell::new());
     loop {
         // 0x1a is the end-of-file mark of DOS tools.
         let start =
@@ -39,10 +44,18 @@ pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) ->
                     Some(Ok(Value::Object(object))) => {
                         each(Fields::new(object)).map_err(|error| error.at(format!("line {line}")))?
                     }
-                    Some(Err(error)) => {
-                        return Err(wrong(format!("this is not valid JSON ({})", cause_of(&error))));
+                    Some(Err(_)) if strict.get().is_none() => {
+                        rest = strict.get_or_init(|| repaired(start));
+                        continue;
                     }
-                    _ => return Err(wrong("this is not a JSON object".into())),
+                    Some(Err(error)) => {
+                        return Err(wrong(format!(
+                            "{} is not valid JSON ({})",
+                            shown(start),
+                            cause_of(&error)
+                        )));
+                    }
+                    _ => return Err(wrong(format!("{} is not a JSON object", shown(start)))),
                 }
                 values.byte_offset()
             }
@@ -52,8 +65,14 @@ pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) ->
     }
 }
 
+fn shown(from: &str) -> String {
+    text::quote(&clean(from.split(['\r', '\n']).next().unwrap_or_default()))
+}
+
+/// LF, CRLF or CR.
 fn line_breaks(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+    let breaks = memchr::memchr2_iter(b'\r', b'\n', text.as_bytes());
+    breaks.filter(|&at| !text[at..].starts_with("\r\n")).count()
 }
 
 /// A JSON error without its place, which counts from the object and would mislead.
@@ -84,6 +103,14 @@ impl Fields {
         }
     }
 
+    /// A word of a fixed set, however it was typed: `Solved.` is `solved`.
+    pub fn keyword(&mut self, key: &str) -> Result<Option<String>> {
+        let plain = |word: String| {
+            word.nfkc().collect::<String>().trim().trim_end_matches(['.', '。']).to_lowercase()
+        };
+        Ok(self.raw(key)?.map(plain).filter(|word| !word.is_empty()))
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.0.get(key).is_some_and(|value| !value.is_null())
     }
@@ -94,7 +121,7 @@ impl Fields {
 
     /// The error for a missing `key`, naming a misspelling of it if there is one.
     pub fn missing(&self, key: &str) -> Error {
-        match text::likely(key, self.0.keys().map(String::as_str)) {
+        match text::likely(key, self.0.keys().map(String::as_str).filter(|found| *found != key)) {
             Some(found) => Error::input(format!("\"{key}\" is missing; rename {} to it", text::quote(found))),
             None => Error::input(format!("\"{key}\" is missing or empty; add it")),
         }
