@@ -241,3 +241,21 @@ fn a_write_with_no_workspace_points_to_init() {
     assert_contains(&project.error("no-workspace", &["remember", "Too early"]), "init");
     assert!(!project.workspace().exists());
 }
+
+#[test]
+#[ignore = "needs MEMWIT_SAMPLES"]
+fn a_snapshot_is_the_same_as_claude_memory_agents() {
+    let samples = std::path::PathBuf::from(std::env::var_os("MEMWIT_SAMPLES").expect("set MEMWIT_SAMPLES"));
+    let read =
+        |path: &str| std::fs::read_to_string(samples.join("formats/claude-memory-agent").join(path)).unwrap();
+    let (project, session) = (Project::new(), "7f3c2a91-checkout");
+    project.json_with(&["record", "--session", session], read("events.jsonl"));
+    let flushed = project.json(&["--now", "2026-11-16T09:50:00Z", "flush", "--session", session]);
+    let comparable = |text: &str| {
+        let lines =
+            text.lines().filter(|line| !line.starts_with("Project: ") && !line.starts_with("*Generated at "));
+        lines.map(str::to_owned).collect::<Vec<_>>()
+    };
+    let ours = project.read(flushed["path"].as_str().unwrap());
+    assert_eq!(comparable(&ours), comparable(&read(".claude/memory/flush_20261116_095000.md")));
+}

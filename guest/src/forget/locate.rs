@@ -1,6 +1,6 @@
 //! Finds the text that an ID stands for, by reading the files themselves.
 
-use crate::id::{Id, split_citations};
+use crate::id::{Id, citations, split_citations};
 use crate::items::{self, Role};
 use crate::ledger::{self, Position};
 use crate::log::{Log, Standing};
@@ -16,6 +16,14 @@ pub(super) struct Located {
 
 /// The item with this ID, or else the first that cites it, as items from other tools do.
 pub(super) fn find(ws: &Workspace, id: &Id) -> Result<Located> {
+    match search(ws, id) {
+        // It may have moved from a file that was yet to be read into one that had been.
+        Err(error) if error.kind == ErrorKind::NotFound => ws.lock().and_then(|_lock| search(ws, id)),
+        found => found,
+    }
+}
+
+fn search(ws: &Workspace, id: &Id) -> Result<Located> {
     let mut tombstone = None;
     for scope in ws.scopes() {
         match Log::of(ws, scope.clone())?.standing(id)? {
@@ -42,7 +50,13 @@ pub(super) fn find(ws: &Workspace, id: &Id) -> Result<Located> {
                 found.is_none()
             };
             match Role::of(&entry.path) {
-                None | Some(Role::Log) => {}
+                None => {}
+                Some(Role::Log) => Log::of(ws, scope.clone())?.ledger.each(0, |entry, _| {
+                    if citing.is_none() && citations(&entry.text).contains(id) {
+                        citing = Some(Located { id: entry.id, text: entry.text, scope: scope.clone() });
+                    }
+                    Ok(citing.is_none())
+                })?,
                 Some(Role::Session) => {
                     ledger::scan(ws, &entry.path, Position::default(), entry.size, |line| {
                         Ok(line.parse::<Event>().map_or(true, |event| consider(&event.text)))

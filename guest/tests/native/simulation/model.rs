@@ -85,7 +85,12 @@ impl Model {
         };
         use std::slice::from_ref as one;
         match op {
-            Op::Record(_, tokens) => set(tokens, Home::Session, stored),
+            Op::Hook(token) => set(one(token), Home::Session, stored),
+            Op::Import(tokens) => {
+                let homes = [Home::Agent, Home::Log, Home::DailyNotes];
+                tokens.iter().zip(homes).for_each(|(token, home)| set(one(token), home, stored));
+            }
+            Op::Record(_, tokens) | Op::Replay(tokens) => set(tokens, Home::Session, stored),
             Op::Remember(token) => set(one(token), Home::Log, stored),
             Op::RememberMany(tokens) => set(tokens, Home::Log, stored),
             Op::Learn(token) => set(one(token), Home::Agent, stored),
@@ -103,13 +108,12 @@ impl Model {
 
     pub fn meddle(&mut self, store: &Memory, meddling: &Meddling) {
         meddling.run(store);
-        match meddling {
-            Meddling::Note(token) => drop(self.tokens.insert(token.clone(), (Home::Note, Fate::Stored))),
-            Meddling::Edit(path, token) => {
-                drop(self.tokens.insert(token.clone(), (Home::File(path), Fate::Stored)))
-            }
-            _ => {}
-        }
+        let (token, home) = match meddling {
+            Meddling::Note(token) => (token, Home::Note),
+            Meddling::Edit(path, token) => (token, Home::File(path)),
+            _ => return,
+        };
+        self.tokens.insert(token.clone(), (home, Fate::Stored));
     }
 
     /// Carries on with a healthy instance, then holds the files to the model.

@@ -3,12 +3,12 @@
 use memwit_guest::host::{Condition, Files, Host};
 use memwit_guest::id::Id;
 use memwit_guest::{
-    Result, agent, compaction, compress, context, doctor, flush, forget, log, maintain, search, session,
-    status, workspace,
+    Result, agent, call, compaction, compress, context, doctor, flush, forget, hook, import, log, maintain,
+    replay, search, session, status, workspace,
 };
 use serde_json::{Value, json};
 
-use crate::support::{Memory, NOW, OPTIONS, call_as, job_as};
+use crate::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};
 
 pub const AGENT_FILE: &str = "agents/qa_agent.md";
 /// Two items a section, so that `learn` keeps evicting.
@@ -18,11 +18,21 @@ pub const CONFIG: &str = "[agents]\nitems_per_section = 2\n";
 pub enum Op {
     Init,
     Record(&'static str, Vec<String>),
+    Replay(Vec<String>),
+    Hook(String),
+    /// One item each from an agent's file, a log and daily notes.
+    Import([String; 3]),
     Remember(String),
     RememberMany(Vec<String>),
-    Replace { old: String, new: String },
+    Replace {
+        old: String,
+        new: String,
+    },
     Learn(String),
-    Forget { token: String, purge: bool },
+    Forget {
+        token: String,
+        purge: bool,
+    },
     ReadAgent,
     ShouldFlush(&'static str),
     Flush(&'static str),
@@ -57,6 +67,36 @@ impl Op {
                     |token| json!({"kind": "decision", "text": format!("Use {token}"), "id": &token[1..5]}),
                 ));
                 call(&|ws| session::record(ws, name, &events).map(drop))
+            }
+            Self::Replay(tokens) => {
+                let event = |token: &String| json!({"kind": "decision", "text": format!("{token} matters"), "at": "2026-03-14T08:00:00Z"});
+                fed(&[("replayed.jsonl", lines(tokens.iter().map(event)))], |feed, cursor| {
+                    call::run_step(host, OPTIONS, cursor, |ws, job| {
+                        replay::step(ws, job, Some(&tokens[0][1..5]), feed)
+                    })
+                })
+            }
+            Self::Hook(token) => {
+                let payload = json!({
+                    "session_id": "hooked", "hook_event_name": "PostToolUse", "cwd": "/home/dev/shop", "tool_use_id": &token[1..5],
+                    "tool_name": "Bash", "tool_input": {"command": format!("cargo test {token}")}, "tool_response": {},
+                });
+                job_as(host, OPTIONS, |ws, job| {
+                    hook::step(ws, job, "claude-code", &payload.to_string(), &call::Feed::default())
+                })
+            }
+            Self::Import([learned, remembered, noted]) => {
+                let memory =
+                    json!({"seq": 1, "content": text_of(remembered), "created_at": "2026-01-01T00:00:00Z"});
+                let files = [
+                    (
+                        ".claude-mpm/memories/qa_agent.md",
+                        format!("## Effective Strategies\n- {}\n", text_of(learned)),
+                    ),
+                    (".tycode/memory/memories_log.json", json!({"memories": [memory]}).to_string()),
+                    ("memory/2026-03-14.md", format!("- {noted}\n")),
+                ];
+                fed(&files, |feed, cursor| import::step(host, OPTIONS, false, feed, cursor))
             }
             Self::Remember(token) => call(&|ws| log::remember(ws, &text_of(token), None, None).map(drop)),
             Self::RememberMany(tokens) => call(&|ws| {

@@ -18,7 +18,7 @@ const OPS: usize = 14;
 fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
     let session = ["a", "b"][rng.usize(..2)];
     let old = rng.choice(model.memories()).cloned();
-    match (rng.u8(..20), old) {
+    match (rng.u8(..22), old) {
         (0..4, _) => Op::Record(session, (0..rng.usize(1..4)).map(|_| model.token()).collect()),
         (4..7, _) => Op::Learn(model.token()),
         (7..10, _) => Op::Compress,
@@ -28,6 +28,7 @@ fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
         (13..15, _) => Op::Read,
         (15..17, Some(token)) => Op::Forget { token, purge: rng.bool() },
         (17, Some(old)) => Op::Replace { old, new: model.token() },
+        (18, _) => Op::Hook(model.token()),
         _ => Op::Remember(model.token()),
     }
 }

@@ -37,6 +37,12 @@ fn copy_of(store: &Memory) -> Memory {
 fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bool) -> Result<usize, String> {
     let (start, mut model) = prepared();
     let (op, mut runs) = (op_for(&mut model), 0);
+    if matches!(op, Op::Doctor) {
+        for path in ["log/memories.jsonl", "sessions/a.jsonl"] {
+            start.write(path, start.text(path) + "{\"torn\n");
+        }
+        model.torn = true;
+    }
     for call in 0.. {
         for fault in FAULTS {
             // The caller may retry, or give up while a person edits files that the change was about.
@@ -52,7 +58,7 @@ fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bo
                     _ => runs += 1,
                 }
                 model.note(&op, acknowledged);
-                model.torn = matches!(fault, Fault::Tear | Fault::CrashTorn);
+                model.torn |= matches!(fault, Fault::Tear | Fault::CrashTorn);
                 let carried_on = if retry {
                     must_succeed(&store, &mut model, &op)
                 } else {
@@ -84,6 +90,10 @@ macro_rules! sweeps {
 sweeps! {
     init: |_| Op::Init;
     record: |model| Op::Record("a", vec![model.token(), model.token(), model.token()]);
+    replay: |model| Op::Replay(vec![model.token(), model.token()]);
+    hook: |model| Op::Hook(model.token());
+    import: |model| Op::Import([model.token(), model.token(), model.token()]);
+    doctor: |_| Op::Doctor;
     remember: |model| Op::Remember(model.token());
     remember_many: |model| Op::RememberMany(vec![model.token(), model.token(), model.token()]);
     replace: |model| Op::Replace { old: model.memories().pop().unwrap().clone(), new: model.token() };

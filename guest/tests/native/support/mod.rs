@@ -68,10 +68,27 @@ pub fn job_as<J: Job>(
     options: &str,
     step: impl Fn(&Workspace, &mut J) -> Result<Progress>,
 ) -> Result<Value> {
-    let mut cursor = None;
+    fed(&[] as &[(&str, &str)], |_, cursor| call::run_step(host, options, cursor, &step))
+}
+
+/// A job that is offered `files`, run to its end, as its last report.
+pub fn fed<T: Serialize>(
+    files: &[(&str, impl AsRef<[u8]>)],
+    mut step: impl FnMut(&call::Feed, Option<&str>) -> Result<call::Step<T>>,
+) -> Result<Value> {
+    let sources = files.iter().map(|(name, bytes)| call::Source {
+        name: (*name).into(),
+        size: bytes.as_ref().len() as u64,
+        modified: START - 1000,
+    });
+    let (mut feed, mut cursor) = (call::Feed { sources: sources.collect(), pieces: Vec::new() }, None);
     loop {
-        let done = call::run_step(host, options, cursor.as_deref(), &step)?;
-        cursor = done.cursor;
+        let done = step(&feed, cursor.as_deref())?;
+        let piece = |span: &call::Span| {
+            let rest = &files[span.source as usize].1.as_ref()[span.offset as usize..];
+            rest[..rest.len().min(span.length as usize)].to_vec()
+        };
+        (feed.pieces, cursor) = (done.progress.wants.iter().map(piece).collect(), done.cursor);
         if cursor.is_none() {
             return Ok(serde_json::from_str(&done.answer.report()).unwrap());
         }
