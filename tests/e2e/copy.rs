@@ -23,7 +23,7 @@ fn folder(project: &Project) -> String {
 #[ignore = "needs .ci/postgres"]
 fn to_postgres_and_back_keeps_every_byte() {
     let (from, back, database) = (lived_in(), Project::empty(), Database::new());
-    let large: Vec<u8> = (0..9_000_000_u32).map(|n| (n % 251) as u8).collect();
+    let large: Vec<u8> = (0..2_500_000_u32).map(|n| (n % 251) as u8).collect();
     from.write("notes/größe.bin", &large);
     let url = database.workspace_url("shop");
 

@@ -14,7 +14,7 @@ use super::output::Output;
 /// The lock that the component's writers hold.
 const WRITE_LOCK: &str = "write";
 const LOCK_WAIT: Duration = Duration::from_secs(30);
-const PIECE_BYTES: u64 = 4 << 20;
+const PIECE_BYTES: u64 = 1 << 20;
 
 struct Side {
     files: Box<dyn Files>,

@@ -129,3 +129,17 @@ fn it_can_be_used_and_dropped_inside_an_async_runtime() {
         assert_eq!(read(&mut *database.files(), "a"), "1");
     });
 }
+
+#[test]
+#[ignore = "needs .ci/postgres"]
+fn a_request_that_hangs_is_blamed_on_the_server() {
+    let (database, project) = (Database::new(), Project::empty());
+    project.json(&["--store", &database.url, "init"]);
+    database.sql(
+        "create function hang() returns trigger language plpgsql as 'begin perform pg_sleep(100); return null; end';
+        create trigger hang before insert on memwit.chunks execute function hang()",
+    );
+    let message = project.error("storage", &["--store", &database.url, "remember", "Too late"]);
+    database.disconnect();
+    assert_contains(&message, "did not answer in time");
+}

@@ -15,7 +15,8 @@ use super::trouble::Trouble;
 const FORMAT: i32 = 1;
 /// The advisory lock under which the tables are made: "memwit" in ASCII.
 const SCHEMA_LOCK: i64 = 0x6d65_6d77_6974;
-const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+/// With a reconnection, still under the component's default time limit, which would hide the cause.
+const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 const GOODBYE_LIMIT: Duration = Duration::from_millis(100);
 
 /// The keep-alives free the locks of a machine that has vanished within about a minute. The rest
