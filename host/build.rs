@@ -50,7 +50,9 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>, String> {
     let mut cargo = Command::new(path_var("CARGO")?);
     cargo
         .current_dir(root)
-        .args(["build", "--quiet", "--package", "memwit-guest", "--target", TARGET, "--profile", profile])
+        .args(["rustc", "--quiet", "--package", "memwit-guest", "--target", TARGET, "--profile", profile])
+        // Cargo skips link-time optimisation for a crate that is also built as an rlib.
+        .args(["--lib", "--crate-type", "cdylib", "--", "-C", "link-arg=--compress-relocations"])
         .env("CARGO_TARGET_DIR", &target_dir)
         .env("CARGO_BUILD_BUILD_DIR", &target_dir)
         // The host's flags do not suit WebAssembly. This one keeps the builder's home out of it.

@@ -16,6 +16,7 @@ use crate::items::{self, Role};
 use crate::log::{AGENT_SOURCE, Log, Memory};
 use crate::markdown::Block;
 use crate::names::Name;
+use crate::order::Order;
 use crate::text::{clean, normalise, one_line, shorten};
 use crate::workspace::{Change, TextFile};
 use crate::{Error, Result, Workspace, config, input};
@@ -174,7 +175,7 @@ impl<'w> AgentFile<'w> {
                 None => log.add(self.memory(text))?.id,
             });
         }
-        leaving.sort_by_key(|item| item.range.start);
+        leaving.order_by_key(|item| item.range.start);
         leaving.into_iter().rev().for_each(|item| self.file.splice(item.range, ""));
         Ok(evicted)
     }

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::id::Id;
 use crate::log::{Entry, Log, Op, Standing};
+use crate::order::Order;
 use crate::text::clean;
 use crate::time::Instant;
 use crate::workspace::Scope;
@@ -63,9 +64,9 @@ pub(super) fn live(log: &Log) -> Result<Vec<Live>> {
         }
         Ok(true)
     })?;
-    live.sort_unstable_by_key(|memory| (memory.hash, memory.seq, memory.offset));
+    live.order_by_key(|memory| (memory.hash, memory.seq, memory.offset));
     live.dedup_by_key(|memory| memory.hash);
-    live.sort_unstable();
+    live.order();
     Ok(live)
 }
 
@@ -102,7 +103,7 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     for entry in ws.list(&log.scope.path("log"), false)? {
         files.extend(number_of(&log.scope, &entry).map(|number| (number, entry.version)));
     }
-    files.sort_unstable_by(|a, b| b.cmp(a));
+    files.order_by(|a, b| b.cmp(a));
     let (lines, last_seq) = (log.ledger.end().line, log.ledger.state().last_seq);
     files.retain(|(number, _)| *number <= last_seq);
     if files.is_empty() && log.ledger.state().revision == 0 {
@@ -137,7 +138,7 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
 /// None if it is damaged.
 pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Compaction>> {
     let file = ws.read_text(&Compaction::path(scope, through_seq))?;
-    let compaction = serde_json::from_str::<Compaction>(file.text()).ok();
+    let compaction = serde_json::from_slice::<Compaction>(file.text().as_bytes()).ok();
     let sound = compaction
         .filter(|compaction| compaction.through_seq == through_seq && !compaction.summary.trim().is_empty());
     Ok(sound.map(|compaction| Compaction { summary: clean(&compaction.summary), ..compaction }))

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::View;
 use super::layout::{Candidate, Source};
+use crate::call::to_json;
 use crate::compress::{self, State, Summary};
 use crate::ledger::Ledger;
 use crate::names::Name;
+use crate::order::Order;
 use crate::session::{self, Event, Session};
 use crate::text::{clean, one_line, shorten_at_word};
 use crate::{Result, Workspace, extract};
@@ -15,31 +19,30 @@ const UNCOMPRESSED_SESSIONS: usize = 3;
 /// The newest events that are read beside the highlights.
 const TAIL_LINES: u64 = 100;
 const ITEM_CHARS: usize = 400;
+/// Extraction costs far more than reading, so all but the smallest sessions keep theirs.
+const WORTH_CACHING: u64 = 2 << 10;
 
 fn item(heading: &str, text: &str) -> Candidate {
     Candidate::item(Some(heading), &shorten_at_word(&one_line(&clean(text)), ITEM_CHARS))
 }
 
-fn summary_items(prefix: &str, summary: &Summary) -> Vec<Candidate> {
-    let files: Vec<String> = summary
-        .files
-        .iter()
-        .map(|file| {
-            format!("{} — {}", file.path, if file.action.is_empty() { "changed" } else { &file.action })
-        })
-        .collect();
-    let lists = [
-        ("Decisions", &summary.decisions),
-        ("Open Questions", &summary.questions),
-        ("Active Threads", &summary.threads),
-        ("Files Touched", &files),
-    ];
+const HEADINGS: [&str; 4] = ["Decisions", "Open Questions", "Active Threads", "Files Touched"];
+
+/// A summary's items under each of [`HEADINGS`].
+fn lists(summary: Summary) -> Vec<Vec<String>> {
+    let files = summary.files.iter().map(|file| {
+        format!("{} — {}", file.path, if file.action.is_empty() { "changed" } else { &file.action })
+    });
+    vec![summary.decisions, summary.questions, summary.threads, files.collect()]
+}
+
+fn summary_items(prefix: &str, lists: &[Vec<String>]) -> Vec<Candidate> {
     // The first of each list comes before the second of any.
-    let ranked = lists.iter().flat_map(|(heading, texts)| {
+    let ranked = HEADINGS.iter().zip(lists).flat_map(|(heading, texts)| {
         texts.iter().enumerate().map(move |(rank, text)| (rank, item(&format!("{prefix}{heading}"), text)))
     });
     let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.order_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
@@ -65,6 +68,28 @@ impl View {
         Ok(events.into_values().filter_map(|event| self.forgotten.event(event)).collect())
     }
 
+    /// The summary of a session from line `from` on, without events of the kinds in `except`.
+    fn extracted(
+        &self,
+        ws: &Workspace,
+        session: &Session,
+        from: u64,
+        except: &[&str],
+    ) -> Result<Vec<Vec<String>>> {
+        let root = ws.options.project_root.as_deref();
+        let extract = || {
+            let mut events = self.notable(ws, session, from)?;
+            events.retain(|event| !except.contains(&&*event.kind));
+            Ok(lists(extract::summarise(&events, "", root)))
+        };
+        if session.end().offset < WORTH_CACHING {
+            return extract();
+        }
+        let inputs = to_json(&(env!("CARGO_PKG_VERSION"), root, except, self.forgotten.ids()));
+        let key = format!("{from} {} {:x}", session.end().offset, xxh3_64(inputs.as_bytes()));
+        session.cached("extract", &key, extract)
+    }
+
     /// Its goal, open questions and decisions, whether or not a summary covers them.
     pub fn own_session(&self, ws: &Workspace, name: &Name) -> Result<Source> {
         let session: Session = Ledger::open(ws, self.scope.session_file(name))?;
@@ -84,11 +109,9 @@ impl View {
                 .filter_map(|event| self.forgotten.event(event));
             ranked.extend(events.enumerate().map(|(rank, event)| (rank, item(heading, &event.text))));
         }
-        ranked.sort_by_key(|(rank, _)| *rank);
-        let mut events = self.notable(ws, &session, 0)?;
-        events.retain(|event| !matches!(&*event.kind, "goal" | "question" | "answer" | "decision" | "fact"));
-        let extracted =
-            summary_items("", &extract::summarise(&events, "", ws.options.project_root.as_deref()));
+        ranked.order_by_key(|(rank, _)| *rank);
+        let shown = ["goal", "question", "answer", "decision", "fact"];
+        let extracted = summary_items("", &self.extracted(ws, &session, 0, &shown)?);
         Ok(self.searchable(
             "This session so far",
             5,
@@ -106,19 +129,16 @@ impl View {
             let from = state.first_uncovered(name, &session);
             sessions.extend((from < session.end().line).then_some((name, session, from)));
         }
-        sessions.sort_by_key(|(name, session, _)| (std::cmp::Reverse(session.state().latest), *name));
+        sessions.order_by_key(|(name, session, _)| (std::cmp::Reverse(session.state().latest), *name));
         let mut candidates = Vec::new();
         for (_, session, from) in sessions.iter().take(UNCOMPRESSED_SESSIONS) {
             let date =
                 session.state().latest.map(|at| ws.local(at.millis()).date() + ": ").unwrap_or_default();
-            candidates.extend(summary_items(
-                &date,
-                &extract::summarise(&self.notable(ws, session, *from)?, "", root),
-            ));
+            candidates.extend(summary_items(&date, &self.extracted(ws, session, *from, &[])?));
         }
         let free_text = compress::waiting_text(ws, &self.scope, &state, &self.forgotten)?;
         if !free_text.is_empty() {
-            candidates.extend(summary_items("", &extract::summarise(&[], &free_text, root)));
+            candidates.extend(summary_items("", &lists(extract::summarise(&[], &free_text, root))));
         }
         Ok(self.searchable("Sessions not yet summarised", 3, candidates))
     }

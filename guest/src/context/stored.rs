@@ -7,6 +7,7 @@ use crate::compaction;
 use crate::items::{self, Item, Role};
 use crate::log::Log;
 use crate::names::Name;
+use crate::order::Order;
 use crate::text::{clean, one_line, shorten_at_word};
 use crate::{Result, Workspace};
 
@@ -57,7 +58,7 @@ impl View {
                 Candidate::new(item.heading.as_deref().map(section_name), item.kind, &item.text),
             ));
         }
-        ranked.sort_by_key(|(depth, _)| *depth);
+        ranked.order_by_key(|(depth, _)| *depth);
         let candidates = ranked.into_iter().map(|(_, candidate)| candidate).collect();
         self.source(
             &format!("What the agent {agent} has learned"),

@@ -20,8 +20,8 @@ const LISTED: usize = 20;
 fn fault(role: Option<Role>, line: &str) -> Option<serde_json::Error> {
     match role {
         _ if line.trim().is_empty() => None,
-        Some(Role::Log) => serde_json::from_str::<log::Entry>(line).err(),
-        Some(_) => serde_json::from_str::<Event>(line).err(),
+        Some(Role::Log) => serde_json::from_slice::<log::Entry>(line.as_bytes()).err(),
+        Some(_) => serde_json::from_slice::<Event>(line.as_bytes()).err(),
         None => serde_json::from_str::<Map<String, Value>>(line).err(),
     }
 }
@@ -69,7 +69,7 @@ impl Doctor<'_> {
 
 /// A session keeps its number of lines and its first time, which is what its watermarks go by.
 fn without_bad_lines(role: Option<Role>, text: &str) -> String {
-    let time_of = |line: &str| serde_json::from_str::<Event>(line).ok().map(|event| event.at);
+    let time_of = |line: &str| serde_json::from_slice::<Event>(line.as_bytes()).ok().map(|event| event.at);
     let mut at = text.lines().find_map(time_of).filter(|_| role == Some(Role::Session));
     let mut repaired = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {

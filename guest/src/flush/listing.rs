@@ -4,6 +4,7 @@ use chrono::NaiveDateTime;
 use serde::Serialize;
 
 use crate::call::Document;
+use crate::order::Order;
 use crate::text::quote;
 use crate::{Error, ErrorKind, Result, Workspace};
 
@@ -37,7 +38,7 @@ fn all(ws: &Workspace) -> Result<Vec<Listed>> {
             }
         }
     }
-    flushes.sort_by(|a, b| a.name.cmp(&b.name));
+    flushes.order_by(|a, b| a.name.cmp(&b.name));
     flushes.reverse();
     Ok(flushes)
 }

@@ -9,6 +9,7 @@ use crate::items::{self, Item, Role};
 use crate::log::{AGENT_SOURCE, Standing};
 use crate::markdown::Kind;
 use crate::names::Name;
+use crate::order::Order;
 use crate::text::shorten;
 
 /// The longest name that a section gets.
@@ -33,7 +34,7 @@ fn read(source: &str) -> Vec<Item> {
             },
         ),
     );
-    items.sort_by_key(|item| item.line);
+    items.order_by_key(|item| item.line);
     let mut seen = BTreeSet::new();
     items.retain(|item| seen.insert(key(item)));
     for item in &mut items {
@@ -103,6 +104,6 @@ fn by_section<'i>(items: &[&'i Item]) -> Vec<(&'i str, Vec<&'i Item>)> {
             None => groups.push((name, run.to_vec())),
         }
     }
-    groups.sort_by_cached_key(|(name, _)| sections::rank(name).is_none());
+    groups.order_by_key(|(name, _)| sections::rank(name).is_none());
     groups
 }

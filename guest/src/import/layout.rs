@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use crate::call::Source;
 use crate::limits;
 use crate::names::Name;
+use crate::order::Order;
 
 const SNAPSHOTS: &str = "claude-memory-agent";
 /// chatgpt-on-wechat has the same layout.
@@ -85,7 +86,7 @@ pub fn plan(sources: &[Source], caller: Option<&Name>) -> (Vec<Planned>, Vec<(us
             Err(reason) => left.push((index, reason)),
         }
     }
-    planned.sort();
+    planned.order();
     (planned, left)
 }
 

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::call::{self, Feed, Job, Progress, Source, Span, Step};
 use crate::host::Host;
+use crate::order::Order;
 use crate::text::{clean, one_line};
 use crate::{Error, Result, Workspace, workspace};
 use intake::Outcome;
@@ -58,8 +59,8 @@ impl Job for ImportJob {
 
     fn outcome(&self) -> Imported {
         let mut report = self.report.clone();
-        report.taken.sort_by(|a, b| a.path.cmp(&b.path));
-        report.left.sort_by(|a, b| a.path.cmp(&b.path));
+        report.taken.order_by(|a, b| a.path.cmp(&b.path));
+        report.left.order_by(|a, b| a.path.cmp(&b.path));
         report
     }
 }

@@ -11,6 +11,7 @@ use crate::id::Id;
 use crate::input::{self, Fields};
 use crate::items::{self, Role};
 use crate::log::Standing;
+use crate::order::Order;
 use crate::text::clean;
 use crate::time::Instant;
 use crate::{Error, Result, Workspace};
@@ -74,7 +75,7 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
         }
     }
     memories.retain(|(_, text, ..)| !text.is_empty());
-    memories.sort_by_key(|(seq, ..)| *seq);
+    memories.order_by_key(|(seq, ..)| *seq);
     let mut taken = Vec::new();
     for (seq, text, source, at) in memories {
         taken.push(Taken {

@@ -26,7 +26,8 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_slice(self.bytes).or_else(|_| serde_json::from_str(text::decode(self.bytes).text()))
+        serde_json::from_slice(self.bytes)
+            .or_else(|_| serde_json::from_slice(text::decode(self.bytes).text().as_bytes()))
     }
 
     pub fn is_blank(&self) -> bool {

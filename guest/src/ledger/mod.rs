@@ -18,6 +18,7 @@ use checkpoint::{Header, Row, Table};
 pub use lineage::{cache_path, lineage, note_append};
 pub use lines::{Line, Position, record_at, scan};
 
+use crate::call::to_json;
 use crate::{Result, Workspace, limits};
 
 const CHECKPOINT_AFTER: u64 = 24 << 10;
@@ -89,7 +90,7 @@ impl<'w, F: Fold> Ledger<'w, F> {
             && ws.stat(&entry.path)?.as_ref() == Some(&entry)
         {
             let mut rows = [ledger.all_rows()?, &Vec::from_iter(ledger.recent.iter().copied())].concat();
-            rows.sort();
+            rows.sort_unstable();
             rows.dedup();
             checkpoint::save(ws, &cache, &ledger.header, &rows);
         }
@@ -168,13 +169,34 @@ impl<'w, F: Fold> Ledger<'w, F> {
         let older = sorted[sorted.partition_point(|row| row < range.start())..]
             .iter()
             .take_while(|row| range.contains(row));
-        let rows: BTreeSet<&Row> = older.chain(self.recent.range(range.clone())).collect();
+        let rows: BTreeSet<Row> = older.chain(self.recent.range(range.clone())).copied().collect();
         let mut records = Vec::new();
         for row in rows {
             let record = record_at(self.ws, &self.path, row & u64::from(u32::MAX))?;
             records.extend(record.filter(|record| F::keys(record).any(|found| found == key)));
         }
         Ok(records)
+    }
+
+    /// `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the same.
+    pub fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        key: &str,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let (path, key) = (cache_path(&self.path, name), format!("{} {key}", self.lineage()));
+        if let Some((_, value)) = self.ws.read_cache::<(String, T)>(&path).filter(|(found, _)| *found == key)
+        {
+            return Ok(value);
+        }
+        let value = compute()?;
+        if let Some(_lock) = self.ws.try_write_lock()
+            && self.ws.stat(&self.path)?.is_some_and(|entry| lineage(self.ws, &entry) == self.lineage())
+        {
+            self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
+        }
+        Ok(value)
     }
 
     fn all_rows(&self) -> Result<&[Row]> {

@@ -230,21 +230,6 @@ impl<'w> Log<'w> {
         if self.ledger.end().offset < WORTH_CACHING {
             return compute();
         }
-        let path = ledger::cache_path(&self.ledger.path, name);
-        let key = format!("{} {} {key}", self.ledger.lineage(), self.ledger.state().revision);
-        if let Some((_, value)) = self.ws.read_cache::<(String, T)>(&path).filter(|(found, _)| *found == key)
-        {
-            return Ok(value);
-        }
-        let value = compute()?;
-        if let Some(_lock) = self.ws.try_write_lock()
-            && self
-                .ws
-                .stat(&self.ledger.path)?
-                .is_some_and(|entry| ledger::lineage(self.ws, &entry) == self.ledger.lineage())
-        {
-            self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
-        }
-        Ok(value)
+        self.ledger.cached(name, &format!("{} {key}", self.ledger.state().revision), compute)
     }
 }

@@ -1,7 +1,6 @@
 //! From items to facts: what may be shown of an item, and which item a copy was made from.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::copy::{Copy, without_last_word};
@@ -12,6 +11,7 @@ use crate::Result;
 use crate::forget::Forgotten;
 use crate::id::Id;
 use crate::items::Role;
+use crate::order::Order;
 use crate::text::{ELLIPSIS, clean};
 use crate::time::Instant;
 
@@ -34,7 +34,7 @@ pub struct Facts<'i> {
     /// For shared memory, then for the user's own.
     forgotten: Vec<Forgotten>,
     /// The items of terms that were looked up.
-    having: RefCell<BTreeMap<String, Rc<[u32]>>>,
+    having: RefCell<Vec<(String, Rc<[u32]>)>>,
 }
 
 impl<'i> Facts<'i> {
@@ -84,7 +84,7 @@ impl<'i> Facts<'i> {
         for &item in items {
             ordered.push((self.index.time(item)?, item));
         }
-        ordered.sort_unstable();
+        ordered.order();
         // A few of each sort of file, so that a flood of one does not hide the others.
         let mut read = [0; 5];
         let mut best: Option<((bool, bool, usize), Fact)> = None;
@@ -178,11 +178,11 @@ impl<'i> Facts<'i> {
     }
 
     fn items_with(&self, term: String) -> Tried<Rc<[u32]>> {
-        if let Some(items) = self.having.borrow().get(&term) {
+        if let Some((_, items)) = self.having.borrow().iter().find(|(other, _)| *other == term) {
             return Ok(items.clone());
         }
         let items: Rc<[u32]> = self.index.items(&Key::Term(term.clone()))?.into();
-        self.having.borrow_mut().insert(term, items.clone());
+        self.having.borrow_mut().push((term, items.clone()));
         Ok(items)
     }
 }

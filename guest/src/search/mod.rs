@@ -94,11 +94,6 @@ pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     index::with(ws, |index| hits(index, &query, &request))
 }
 
-/// Indexes what is new, so that the next query need not.
-pub fn prepare(ws: &Workspace) -> Result<()> {
-    index::with(ws, |_| Ok(()))
-}
-
 fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let allowed = request.allowed(index)?;
     let is_allowed = |item: u32| allowed.as_ref().is_none_or(|allowed| allowed[item as usize]);
@@ -109,7 +104,8 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         && let Some((score, item)) = ranking.next()?
     {
         let (fingerprint, source) = (index.fingerprint(item)?, index.source(item));
-        let sort = (fingerprint, source.role as u8, source.scope.user().is_some());
+        // Whether a text is hidden depends on the sort of file that it is in, and on whose that is.
+        let sort = fingerprint << 8 | (source.role as u64) << 1 | u64::from(source.scope.user().is_some());
         if told.contains(&fingerprint) || hidden.contains(&sort) {
             continue;
         }

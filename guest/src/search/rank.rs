@@ -2,6 +2,7 @@
 
 use super::index::{Index, Key, Posting, Shape, Tried};
 use super::query::Query;
+use super::ranking::scored;
 use super::terms;
 use crate::items::Role;
 
@@ -23,53 +24,56 @@ const NAMED_AGENT: f32 = 1.6;
 /// An item from a named date gains this share of the best score, and then doubles.
 const NAMED_DATE: f32 = 0.2;
 
-/// The items that match, each with its score, in no particular order.
-pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<(f32, u32)>> {
+/// The items that match, each [`scored`], in no particular order.
+pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<u64>> {
     let mut tally = Tally::new(index);
     for key in &query.keys {
         tally.add_term(&index.postings(key)?);
     }
     let dated = (!query.periods.is_empty()).then(|| index.during(&query.periods)).transpose()?;
-    let is_dated = |item: usize| dated.as_ref().is_some_and(|dated| dated[item]);
+    let is_dated = |item: u32| dated.as_ref().is_some_and(|dated| dated[item as usize]);
     for agent in index.agents() {
-        let name = terms::wording(agent);
+        let name = terms::wording(&agent);
         if name != " " && query.wording.contains(&name) {
-            for posting in index.postings(&Key::Agent(agent.to_owned()))? {
+            for posting in index.postings(&Key::Agent(agent))? {
                 tally.items[posting.item as usize].by_named_agent = true;
             }
         }
     }
 
-    let best = tally.close();
+    if query.is_only_dates {
+        for (place, source) in index.sources.iter().enumerate() {
+            let dated = source.items.clone().filter(|&item| is_dated(item));
+            dated.for_each(|item| tally.admit(item, place as u32));
+        }
+    }
+
+    let best = tally.best();
     let best_session = tally.sessions.iter().fold(f32::MIN_POSITIVE, |best, session| session.score.max(best));
-    let (mut scores, mut complete, mut highest) = (Vec::new(), Vec::new(), 0.0);
-    for (source, session) in index.sources.iter().zip(&tally.sessions) {
-        let setting = session.score / best_session * best;
-        for item in source.items.start as usize..source.items.end as usize {
-            let found = &tally.items[item];
-            if !(found.matches || query.is_only_dates && is_dated(item))
-                || allowed.is_some_and(|allowed| !allowed[item])
-            {
-                continue;
-            }
-            // An item is its own setting if that is better, so no session lifts another above the best.
-            let mut score = found.score + SESSION * if setting > found.score { setting } else { found.score };
-            if is_dated(item) {
-                score = 2.0 * (score + NAMED_DATE * best);
-            }
-            if found.by_named_agent {
-                score *= NAMED_AGENT;
-            }
-            if usize::from(found.terms) == query.keys.len() {
-                complete.push(scores.len());
-            } else if score > highest {
-                highest = score;
-            }
-            scores.push((score, item as u32));
+    let (mut scores, mut complete, mut highest) = (Vec::with_capacity(tally.admitted.len()), Vec::new(), 0.0);
+    for &(item, source) in &tally.admitted {
+        if allowed.is_some_and(|allowed| !allowed[item as usize]) {
+            continue;
+        }
+        let found = &tally.items[item as usize];
+        let (own, setting) = (found.total(), tally.sessions[source as usize].score / best_session * best);
+        // An item is its own setting if that is better, so no session lifts another above the best.
+        let mut score = own + SESSION * if setting > own { setting } else { own };
+        if is_dated(item) {
+            score = 2.0 * (score + NAMED_DATE * best);
+        }
+        if found.by_named_agent {
+            score *= NAMED_AGENT;
+        }
+        if usize::from(found.terms) == query.keys.len() {
+            complete.push((score, item));
+        } else {
+            scores.push(scored(score, item));
+            highest = if score > highest { score } else { highest };
         }
     }
     // Whatever its surroundings, an item with every term comes before one without.
-    complete.into_iter().for_each(|place| scores[place].0 += highest);
+    scores.extend(complete.into_iter().map(|(score, item)| scored(score + highest, item)));
     Ok(scores)
 }
 
@@ -83,8 +87,15 @@ struct ItemTally {
     counted_for: u8,
     /// How many of the terms it has exactly.
     terms: u8,
-    matches: bool,
+    is_admitted: bool,
     by_named_agent: bool,
+}
+
+impl ItemTally {
+    #[inline(always)]
+    fn total(&self) -> f32 {
+        self.score + self.gained
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -96,13 +107,15 @@ struct SessionTally {
 
 struct Tally<'i> {
     index: &'i Index<'i>,
-    items: Vec<ItemTally>,
+    items: Box<[ItemTally]>,
+    /// The items that may be hits, each with its source.
+    admitted: Vec<(u32, u32)>,
     /// By source. One that is no session stays at 0.
-    sessions: Vec<SessionTally>,
+    sessions: Box<[SessionTally]>,
     session_count: usize,
     mean_session: f32,
     /// BM25's length penalty, by [`Shape`].
-    penalties: Vec<f32>,
+    penalties: Box<[f32]>,
     term: u8,
 }
 
@@ -119,8 +132,9 @@ impl<'i> Tally<'i> {
         let penalty = |shape| K1 * (1.0 - B + B * Shape(shape).words() as f32 / mean_item);
         Self {
             index,
-            items: vec![ItemTally::default(); index.len() as usize],
-            sessions: vec![SessionTally::default(); index.sources.len()],
+            items: vec![ItemTally::default(); index.len() as usize].into(),
+            sessions: vec![SessionTally::default(); index.sources.len()].into(),
+            admitted: Vec::new(),
             session_count,
             mean_session: mean(sessions.map(|source| source.words).sum(), session_count),
             penalties: (0..=u8::MAX).map(penalty).collect(),
@@ -138,7 +152,8 @@ impl<'i> Tally<'i> {
                 (item.terms, exactly) = (item.terms.saturating_add(1), exactly + 1);
             }
             if item.counted_for != self.term {
-                (item.counted_for, item.matches, at_all) = (self.term, true, at_all + 1);
+                (item.counted_for, at_all) = (self.term, at_all + 1);
+                self.admit(posting.item, posting.source);
                 self.sessions[posting.source as usize].count += 1;
             }
         }
@@ -152,7 +167,7 @@ impl<'i> Tally<'i> {
             if source.role == Role::Session {
                 if posting.shape.asks() && posting.item + 1 < source.items.end {
                     self.offer(posting.item + 1, LENT_TO_REPLY * worth);
-                    self.items[posting.item as usize + 1].matches = true;
+                    self.admit(posting.item + 1, posting.source);
                 }
                 for (distance, share) in LENT {
                     let neighbour = posting.item.wrapping_add_signed(distance);
@@ -165,12 +180,19 @@ impl<'i> Tally<'i> {
         self.add_term_to_sessions();
     }
 
+    #[inline(always)]
+    fn admit(&mut self, item: u32, source: u32) {
+        if !std::mem::replace(&mut self.items[item as usize].is_admitted, true) {
+            self.admitted.push((item, source));
+        }
+    }
+
     /// A term counts once, at its best, so a run of near matches adds up to no more than one match.
     #[inline(always)]
     fn offer(&mut self, item: u32, worth: f32) {
         let item = &mut self.items[item as usize];
         if item.gained_from != self.term {
-            (item.score, item.gained, item.gained_from) = (item.score + item.gained, worth, self.term);
+            (item.score, item.gained, item.gained_from) = (item.total(), worth, self.term);
         } else if worth > item.gained {
             item.gained = worth;
         }
@@ -189,15 +211,10 @@ impl<'i> Tally<'i> {
         }
     }
 
-    /// Takes in the last term's gains, and returns the best score.
-    fn close(&mut self) -> f32 {
-        let mut best = 0.0;
-        for item in &mut self.items {
-            item.score += item.gained;
-            if item.score > best {
-                best = item.score;
-            }
-        }
+    /// The best score from terms, or 1 if there is none.
+    fn best(&self) -> f32 {
+        let totals = self.admitted.iter().map(|&(item, _)| self.items[item as usize].total());
+        let best = totals.fold(0.0, |best, total| if total > best { total } else { best });
         if best > 0.0 { best } else { 1.0 }
     }
 }

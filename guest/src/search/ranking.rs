@@ -1,42 +1,67 @@
 //! Hands out scored items from the best down, sorting only as many as are taken.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::index::{Index, Tried};
+use crate::order::Order;
+
+/// A score above an item's number. Scores are positive, so these are in the order of the scores.
+#[inline(always)]
+pub fn scored(score: f32, item: u32) -> u64 {
+    u64::from(score.to_bits()) << 32 | u64::from(item)
+}
 
 pub struct Ranking<'i> {
     index: &'i Index<'i>,
-    unsorted: Vec<(f32, u32)>,
-    /// The best comes last.
-    sorted: Vec<(f32, u32)>,
-    /// Of one score, and the newest comes last.
-    tied: Vec<(i64, u32)>,
-    score: f32,
+    /// Those below `taken_from` are still to come.
+    all: Vec<u64>,
+    taken_from: u64,
     batch: usize,
+    /// The best comes last.
+    sorted: Vec<u64>,
+    /// Of one score, each with its time. The newest comes last.
+    tied: Vec<(i64, u64)>,
 }
 
 impl<'i> Ranking<'i> {
-    pub fn new(index: &'i Index<'i>, scores: Vec<(f32, u32)>) -> Self {
-        Self { index, unsorted: scores, sorted: Vec::new(), tied: Vec::new(), score: 0.0, batch: 32 }
+    pub fn new(index: &'i Index<'i>, all: Vec<u64>) -> Self {
+        Self { index, all, taken_from: u64::MAX, batch: 32, sorted: Vec::new(), tied: Vec::new() }
     }
 
     pub fn next(&mut self) -> Tried<Option<(f32, u32)>> {
-        // Scores are positive, so their bits are in the same order.
-        let key = |&(score, _): &(f32, u32)| score.to_bits();
-        if self.tied.is_empty() && self.sorted.is_empty() && !self.unsorted.is_empty() {
-            let place = self.unsorted.len().saturating_sub(self.batch);
-            let least = key(self.unsorted.select_nth_unstable_by_key(place, key).1);
-            self.sorted = self.unsorted.extract_if(.., |scored| key(scored) >= least).collect();
-            self.sorted.sort_unstable_by_key(key);
-            self.batch = self.batch.saturating_mul(8);
-        }
         if self.tied.is_empty() {
-            let Some(&best) = self.sorted.last() else { return Ok(None) };
-            let tied = self.sorted.split_off(self.sorted.partition_point(|other| key(other) < key(&best)));
-            for &(_, item) in &tied {
-                self.tied.push((if tied.len() > 1 { self.index.time(item)? } else { 0 }, item));
+            if self.sorted.is_empty() {
+                self.take_batch();
             }
-            self.tied.sort_unstable();
-            self.score = best.0;
+            let Some(&best) = self.sorted.last() else { return Ok(None) };
+            let tied = self.sorted.split_off(self.sorted.partition_point(|other| other >> 32 < best >> 32));
+            for &one in &tied {
+                self.tied.push((if tied.len() > 1 { self.index.time(one as u32)? } else { 0 }, one));
+            }
+            self.tied.order();
         }
-        Ok(self.tied.pop().map(|(_, item)| (self.score, item)))
+        Ok(self.tied.pop().map(|(_, one)| (f32::from_bits((one >> 32) as u32), one as u32)))
+    }
+
+    /// Sorts the next best, with all that have the same score as the last of them.
+    fn take_batch(&mut self) {
+        let (mut best, mut least, below) = (BinaryHeap::new(), 0, self.taken_from);
+        for &one in &self.all {
+            if one >> 32 > least >> 32 && one < below {
+                best.push(Reverse(one));
+                if best.len() > self.batch {
+                    least = best.pop().map_or(0, |Reverse(one)| one);
+                }
+            }
+        }
+        let least = least >> 32 << 32;
+        for &one in &self.all {
+            if least <= one && one < below {
+                self.sorted.push(one);
+            }
+        }
+        self.sorted.sort_unstable();
+        (self.taken_from, self.batch) = (least, self.batch.saturating_mul(8));
     }
 }

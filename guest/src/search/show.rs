@@ -74,6 +74,6 @@ fn texts(facts: &Facts, items: &mut dyn Iterator<Item = u32>) -> Tried<Vec<Strin
 fn other_paths(facts: &Facts, fact: &Fact) -> Tried<Vec<String>> {
     let same = facts.index.items(&Key::Id(fact.id.clone()))?.into_iter().map(|item| facts.index.source(item));
     let sources = same.chain(facts.copies(fact)?.into_iter().map(|copy| copy.source));
-    let paths: BTreeSet<&String> = sources.map(|source| &source.entry.path).collect();
-    Ok(paths.into_iter().filter(|path| **path != fact.source.entry.path).take(MOST_PATHS).cloned().collect())
+    let paths: BTreeSet<String> = sources.map(|source| source.entry.path.clone()).collect();
+    Ok(paths.into_iter().filter(|path| *path != fact.source.entry.path).take(MOST_PATHS).collect())
 }

@@ -16,6 +16,7 @@ use crate::call::to_json;
 use crate::host::Entry;
 use crate::ledger::{self, Ledger};
 use crate::names::Name;
+use crate::order::Order;
 use crate::time::Instant;
 use crate::workspace::Scope;
 use crate::{Result, Workspace, input, limits};
@@ -32,7 +33,7 @@ pub fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<(Name, Entry)>> {
     let named = |entry: Entry| Some((Name::from_stem(entry.file_name().strip_suffix(".jsonl")?), entry));
     let mut sessions: Vec<_> =
         ws.list(&scope.path("sessions"), false)?.into_iter().filter_map(named).collect();
-    sessions.sort_by_key(|(_, entry)| entry.modified);
+    sessions.order_by_key(|(_, entry)| entry.modified);
     Ok(sessions)
 }
 

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::host::{Condition, Entry, FileFailureKind};
+use crate::order::Order;
 use crate::text::{self, Decoded};
 use crate::{Error, Result, Workspace, limits};
 
@@ -44,7 +45,7 @@ impl Workspace<'_> {
         let name = if folder.is_empty() { "the workspace" } else { folder };
         let mut entries =
             self.host.list(folder, recursive).map_err(|failure| Error::storage("list", name, failure))?;
-        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        entries.order_by(|a, b| a.path.cmp(&b.path));
         Ok(entries)
     }
 

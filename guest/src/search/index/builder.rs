@@ -7,6 +7,7 @@ use super::Key;
 use super::codec::{escape, put_bytes, put_fixed, put_number};
 use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Stamp, TIME_BYTES, stored_time};
 use crate::ledger::Position;
+use crate::order::Order;
 use crate::search::record::Record;
 use crate::search::terms::{self, Sort, WordMap};
 
@@ -160,7 +161,7 @@ impl Builder {
         let full = self.is_full();
         drop(self.runs);
         let mut sorted: Vec<(Box<str>, u32)> = self.numbers.into_iter().collect();
-        sorted.sort_unstable();
+        sorted.order();
         let (mut directory, mut blocks, mut start) = (Vec::new(), Vec::new(), 0);
         for (term, number) in sorted {
             let (term, postings) = (escape(&term), &self.terms[number as usize].postings);

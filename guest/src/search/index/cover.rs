@@ -9,6 +9,7 @@ use super::segment::Segment;
 use super::source::{Source, hash};
 use crate::Workspace;
 use crate::ledger::Position;
+use crate::order::Order;
 
 /// A part that still stands, by the places of its source, its segment and itself.
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ impl Cover {
         let mut places: Vec<_> = places
             .flat_map(|(place, segment)| (0..segment.header.parts.len()).map(move |part| (place, part)))
             .collect();
-        places.sort_unstable_by_key(|place| {
+        places.order_by_key(|place| {
             let part = part_at(place);
             (part.stamp.path, part.start.offset, !part.end.offset, !segments[place.0].pages.length, place.0)
         });
@@ -86,7 +87,7 @@ impl Cover {
     pub fn spent(&self, segments: &[Segment], mut fresh: u64) -> Vec<bool> {
         let mut spent = vec![false; segments.len()];
         let mut by_size: Vec<(u64, usize)> = self.live.iter().copied().zip(0..).collect();
-        by_size.sort_unstable();
+        by_size.order();
         for (live, place) in by_size {
             let header = &segments[place].header;
             let is_stale = live * 2 < header.parts.iter().map(Part::bytes).sum();

@@ -21,6 +21,7 @@ pub use source::{DAY_MS, Source};
 use super::record::Record;
 use crate::id::Id;
 use crate::ledger::{self, Position};
+use crate::order::Order;
 use crate::workspace::Scope;
 use crate::{Error, ErrorKind, Result, Workspace};
 use codec::Reader;
@@ -162,8 +163,8 @@ impl<'w> Index<'w> {
     }
 
     /// In lower case.
-    pub fn agents(&self) -> BTreeSet<&str> {
-        self.segments.iter().flat_map(|(segment, _)| &segment.header.agents).map(String::as_str).collect()
+    pub fn agents(&self) -> BTreeSet<String> {
+        self.segments.iter().flat_map(|(segment, _)| &segment.header.agents).cloned().collect()
     }
 
     /// In no particular order. A prefix can give an item more than once.
@@ -199,7 +200,7 @@ impl<'w> Index<'w> {
     /// The items that have `key`, in order.
     pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
         let mut items: Vec<u32> = self.postings(key)?.iter().map(|posting| posting.item).collect();
-        items.sort_unstable();
+        items.order();
         Ok(items)
     }
 

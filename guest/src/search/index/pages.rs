@@ -13,7 +13,7 @@ use crate::Workspace;
 use crate::host::Entry;
 
 /// Raise it when the format changes, or the terms or items that a file gives.
-const LAYOUT: u64 = 2;
+const LAYOUT: u64 = 3;
 const CONTENT: usize = 2040;
 const CHECKSUM: usize = 8;
 const PAGE: usize = CONTENT + CHECKSUM;

@@ -125,7 +125,7 @@ impl Source {
     pub(super) fn records(&self, ws: &Workspace) -> Result<impl Iterator<Item = Record>> {
         let file = ws.read_text(&self.entry.path)?;
         let (items, at) = if self.role == Role::Compaction {
-            let found = serde_json::from_str::<Compaction>(file.text()).ok();
+            let found = serde_json::from_slice::<Compaction>(file.text().as_bytes()).ok();
             let (summary, at) = found.map(|found| (found.summary, found.created_at)).unzip();
             (items::of_markdown(self.role, &summary.unwrap_or_default()), at)
         } else {

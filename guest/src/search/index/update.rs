@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::Key;
 use super::builder::Builder;
 use super::cover::{Cover, Gap};
+use super::header::Stamp;
 use super::pages::Pages;
 use super::segment::Segment;
 use super::source::{self, Source};
@@ -86,8 +87,17 @@ struct Work<'a> {
 #[derive(Default)]
 struct Draft {
     builder: Builder,
-    sources: BTreeSet<usize>,
+    sources: Vec<usize>,
     to_save: bool,
+}
+
+impl Draft {
+    fn cover(&mut self, source: usize, stamp: Stamp, start: Position, end: Position) {
+        if self.sources.last() != Some(&source) {
+            self.sources.push(source);
+        }
+        self.builder.cover(stamp, start, end);
+    }
 }
 
 impl Work<'_> {
@@ -100,8 +110,7 @@ impl Work<'_> {
                 ledger::scan(self.ws, &source.entry.path, gap.start, gap.until, |line| {
                     // A last line with no break may still be growing.
                     let draft = if lasts && line.ended { &mut lasting } else { &mut passing };
-                    draft.sources.insert(gap.source);
-                    draft.builder.cover(stamp, line.start, line.end);
+                    draft.cover(gap.source, stamp, line.start, line.end);
                     if let Some(record) = Record::of_line(source.role, &line) {
                         draft.builder.add(&record, &keys(source, &record), Some(line.start.offset));
                     }
@@ -111,8 +120,7 @@ impl Work<'_> {
             } else {
                 source.records(self.ws).map(|records| {
                     let draft = if lasts { &mut lasting } else { &mut passing };
-                    draft.sources.insert(gap.source);
-                    draft.builder.cover(stamp, gap.start, Position { line: 0, offset: gap.until });
+                    draft.cover(gap.source, stamp, gap.start, Position { line: 0, offset: gap.until });
                     records.for_each(|record| draft.builder.add(&record, &keys(source, &record), None));
                     self.finish_if_full(draft);
                 })
@@ -148,7 +156,7 @@ impl Work<'_> {
 
     /// A purge rewrites files and deletes the cache under the write lock. Checking under it that the
     /// sources stand, and that no purge is half done, keeps erased words from coming back.
-    fn save(&self, pages: &Pages, sources: &BTreeSet<usize>) -> bool {
+    fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
         let (ws, file) = (self.ws, pages.to_file());
         let Ok(Some(_lock)) = ws.write_lock_within(((file.len() >> 10) * LOCK_WAIT_MS_PER_MIB >> 10) as u32)
         else {
