@@ -157,7 +157,7 @@ impl llm::Host for Sandbox {
                 message: "no model is set".into(),
             }));
         };
-        let began = Instant::now();
+        let (began, began_at) = (Instant::now(), self.grants.clock.now());
         let reply = model.complete(&model::Request {
             system: request.system,
             user: request.user,
@@ -165,8 +165,9 @@ impl llm::Host for Sandbox {
             timeout: Duration::from_millis(request.timeout_ms.into()),
             hints: request.hints,
         });
-        let took = began.elapsed();
-        self.excuse(took);
+        self.excuse(began.elapsed());
+        // By the clock that the component sees, so that a fixed one gives the same log every time.
+        let took_ms = self.grants.clock.now().saturating_sub(began_at).max(0);
         Ok(reply.map_err(Into::into).map(|reply| llm::Reply {
             text: reply.text,
             stop: match reply.stop {
@@ -179,7 +180,7 @@ impl llm::Host for Sandbox {
             input_tokens: reply.input_tokens,
             output_tokens: reply.output_tokens,
             cost_usd: reply.cost_usd,
-            duration_ms: u32::try_from(took.as_millis()).unwrap_or(u32::MAX),
+            duration_ms: u32::try_from(took_ms).unwrap_or(u32::MAX),
         }))
     }
 }

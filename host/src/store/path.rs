@@ -25,9 +25,10 @@ impl FilePath {
         &self.0
     }
 
-    /// True under `cache/`, where a change need not be synced.
+    /// True under `cache/` and a user's own, where a change need not be synced.
     pub fn is_cache(&self) -> bool {
-        self.0.starts_with("cache/")
+        let in_user_folder = self.0.strip_prefix("memory/users/").and_then(|rest| rest.split_once('/'));
+        in_user_folder.map_or(self.as_str(), |(_, inside)| inside).starts_with("cache/")
     }
 }
 
