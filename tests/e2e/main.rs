@@ -4,16 +4,21 @@
 
 mod command_line;
 mod commands;
+mod conformance;
 mod copy;
 mod directory;
 mod durability;
+mod hook_cycles;
+mod git;
 mod hook_safety;
+mod import;
 mod install;
 mod library;
 mod mcp;
 mod models;
 mod postgres;
 mod recall;
+mod replay;
 mod sandbox;
 mod store_contract;
 mod support;
