@@ -1,0 +1,229 @@
+import { content, integer, json, type Lines, optionalText, text } from "./arguments.js";
+import { Caller } from "./caller.js";
+import { MemwitError } from "./errors.js";
+import type { JobOptions, Options } from "./options.js";
+import type * as R from "./reports.js";
+import { fileSource, importable, transcripts } from "./sources.js";
+
+/** Something that happened in a session. An unknown `kind` is kept as a plain action. */
+export interface SessionEvent {
+  kind: string;
+  text: string;
+  at?: string | Date;
+  detail?: string;
+  importance?: number;
+  status?: string;
+  agent?: string;
+  /** An event whose `id` the session already holds is skipped, so a retry is safe. */
+  id?: string;
+  /** Your own label, which comes back in hits. */
+  ref?: string;
+}
+
+export interface Memory {
+  text: string;
+  at?: string | Date;
+  source?: string;
+  ref?: string;
+}
+
+export interface ContextRequest {
+  /** Add this session's goal, open questions and decisions. */
+  session?: string;
+  /** Add the best hits for this text. */
+  query?: string;
+  /** The most bytes to return. */
+  budget?: number;
+}
+
+export interface RecallRequest {
+  limit?: number;
+  agent?: string;
+  session?: string;
+  /** A date or an instant, included. */
+  since?: string | Date;
+  until?: string | Date;
+}
+
+/**
+ * One workspace, with a method for each export in `wit/exports.wit`. Each resolves to the export's
+ * report or rejects with a {@link MemwitError}. There is nothing to close.
+ */
+export class Memwit {
+  readonly #caller: Caller;
+
+  /** `dir` is the workspace folder itself. Nothing is created until {@link init}. */
+  constructor(dir: string, options: Options = {}) {
+    this.#caller = new Caller(dir, options);
+  }
+
+  /** The same workspace with some options changed, such as for another user. */
+  withOptions(options: Options): Memwit {
+    return new Memwit(this.#caller.dir, { ...this.#caller.options, ...options });
+  }
+
+  /** Creates whatever is missing of a new workspace. Safe to repeat. */
+  async init(): Promise<R.Initialised> {
+    return this.#caller.call("init");
+  }
+
+  async status(): Promise<R.Status> {
+    return this.#caller.call("status");
+  }
+
+  /** Finds damage, and with `fix` repairs it. */
+  async doctor({ fix = false }: { fix?: boolean } = {}): Promise<R.Diagnosis> {
+    return this.#caller.call("doctor", fix);
+  }
+
+  /** Does all that is due and may need the model: silent turns, compression, compaction. */
+  async maintain(options: JobOptions = {}): Promise<R.Maintained> {
+    return this.#caller.job("maintain", options, (cursor) => [cursor]);
+  }
+
+  /** Takes in other tools' memory from a project's folder. Safe to repeat. */
+  async importMemory(project: string, options: { dryRun?: boolean } & JobOptions = {}): Promise<R.Imported> {
+    const { sources, warnings } = await importable(text("project", project));
+    const dryRun = options.dryRun ?? false;
+    const report: R.Imported = await this.#caller.job(
+      "importMemory",
+      options,
+      (cursor, feed) => [dryRun, feed, cursor],
+      sources,
+    );
+    report.warnings.push(...warnings);
+    return report;
+  }
+
+  /** Appends events to a session. If any is malformed, none is stored. */
+  async record(session: string, events: Lines<SessionEvent>): Promise<R.Receipt> {
+    return this.#caller.call("record", text("session", session), content(events));
+  }
+
+  /** Runs an events file or an agent's transcript through the whole loop, at its own times. */
+  async replay(file: string, options: { session?: string } & JobOptions = {}): Promise<R.Replayed> {
+    const session = optionalText("session", options.session);
+    const sources = [await fileSource(text("file", file))];
+    return this.#caller.job("replay", options, (cursor, feed) => [session, feed, cursor], sources);
+  }
+
+  /** Handles one hook call of `claude-code`, `codex` or `gemini`, and reads the transcripts it names. */
+  async hook(client: string, payload: string | object, options: JobOptions = {}): Promise<R.Hooked> {
+    const sent = typeof payload === "string" ? payload : json(payload);
+    const sources = await transcripts(sent);
+    return this.#caller.job(
+      "hook",
+      options,
+      (cursor, feed) => [text("client", client), sent, feed, cursor],
+      sources,
+    );
+  }
+
+  /** Asks the policy. `tokens` is how full the agent's context is, and `window` how much it holds. */
+  async shouldFlush(session: string, usage: { tokens?: number; window?: number } = {}): Promise<R.Verdict> {
+    const [tokens, window] = [integer("tokens", usage.tokens), integer("window", usage.window, 0)];
+    return this.#caller.call(
+      "shouldFlush",
+      text("session", session),
+      tokens === undefined ? tokens : { tokens, window },
+    );
+  }
+
+  /** Writes the session's snapshot and, if there is a model, runs the silent turn. */
+  async flush(session: string, options: { tokens?: number } & JobOptions = {}): Promise<R.Flushed> {
+    const tokens = integer("tokens", options.tokens);
+    return this.#caller.job("flush", options, (cursor) => [text("session", session), tokens, cursor]);
+  }
+
+  /** The silent turn's prompts, to run in your own agent loop. */
+  async turnPrompts(session: string): Promise<R.Prompts> {
+    return this.#caller.call("turnPrompts", text("session", session));
+  }
+
+  /** Ends such a turn. Give no `reply` if the agent wrote the notes file itself. */
+  async turnDone(
+    session: string,
+    { tokens, reply }: { tokens?: number; reply?: string } = {},
+  ): Promise<R.Turn> {
+    return this.#caller.call(
+      "turnDone",
+      text("session", session),
+      integer("tokens", tokens),
+      optionalText("reply", reply),
+    );
+  }
+
+  /** The newest snapshots, newest first. */
+  async listFlushes(): Promise<R.Snapshots> {
+    return this.#caller.call("listFlushes");
+  }
+
+  /** One snapshot by name, or the newest. */
+  async readFlush(name?: string): Promise<R.Document> {
+    return this.#caller.call("readFlush", optionalText("name", name));
+  }
+
+  /** Adds an item to an agent's memory, in the section for its `type` or in one by name. */
+  async learn(
+    agent: string,
+    lesson: string,
+    where: { type?: string; section?: string } = {},
+  ): Promise<R.Learned> {
+    const [type, section] = [optionalText("type", where.type), optionalText("section", where.section)];
+    if (type !== undefined && section !== undefined) {
+      throw new MemwitError("invalid-input", "give `type` or `section`, not both");
+    }
+    const byType = type === undefined ? undefined : ({ tag: "learning-type", val: type } as const);
+    const placement = section === undefined ? byType : ({ tag: "section", val: section } as const);
+    return this.#caller.call("learn", text("agent", agent), text("lesson", lesson), placement);
+  }
+
+  /** An agent's memory, created on first use. */
+  async readAgent(agent: string): Promise<R.Document> {
+    return this.#caller.call("readAgent", text("agent", agent));
+  }
+
+  /** Summarises what no summary covers yet. `force` overrides the cooldown and the back-off. */
+  async compress(options: { force?: boolean } & JobOptions = {}): Promise<R.Compressed> {
+    return this.#caller.job("compress", options, (cursor) => [options.force ?? false, cursor]);
+  }
+
+  /** Appends a fact to the log. `replaces` is the ID of an item that it supersedes. */
+  async remember(fact: string, options: { source?: string; replaces?: string } = {}): Promise<R.Remembered> {
+    const [source, replaces] = [
+      optionalText("source", options.source),
+      optionalText("replaces", options.replaces),
+    ];
+    return this.#caller.call("remember", text("fact", fact), source, replaces);
+  }
+
+  /** Appends many. If any is malformed, none is stored. */
+  async rememberMany(memories: Lines<Memory>): Promise<R.RememberedMany> {
+    return this.#caller.call("rememberMany", content(memories));
+  }
+
+  /** Rolls the log's summary forward. `force` overrides the back-off. */
+  async compact(options: { force?: boolean } & JobOptions = {}): Promise<R.Compacted> {
+    return this.#caller.job("compact", options, (cursor) => [options.force ?? false, cursor]);
+  }
+
+  /** What the next prompt should carry. */
+  async context(request: ContextRequest = {}): Promise<R.Briefing> {
+    return this.#caller.call("context", json(request));
+  }
+
+  /** Ranked search of everything. The query is plain text. */
+  async recall(query: string, request: RecallRequest = {}): Promise<R.Found> {
+    return this.#caller.call("recall", text("query", query), json(request));
+  }
+
+  /** One item in full. */
+  async show(id: string): Promise<R.Item> {
+    return this.#caller.call("show", text("id", id));
+  }
+
+  /** Takes an item out of memory. `purge` also erases its text from every file. */
+  async forget(id: string, { purge = false }: { purge?: boolean } = {}): Promise<R.Forgotten> {
+    return this.#caller.call("forget", text("id", id), purge);
+  }
+}

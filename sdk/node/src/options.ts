@@ -1,0 +1,33 @@
+import type { Clock, Model } from "./model.js";
+
+export interface Options {
+  /** Write only in this user's folder; read it and shared memory. */
+  user?: string;
+  /** The agent of events that name none, and the one whose memory `context` carries. */
+  agent?: string;
+  /** For titles. Default: the name of `projectRoot`. */
+  projectName?: string;
+  /** Recorded paths are made relative to it. Default: the workspace's parent. */
+  projectRoot?: string;
+  /** Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise. */
+  maxCallsPerDay?: number;
+  maxTokensPerDay?: number;
+  /** Without one, summaries are made by extraction. */
+  model?: Model;
+  /** The model's label in logs. Default: `custom`. */
+  modelId?: string;
+  /** The most tokens that the model's input and output may hold together. Default: 16,000. */
+  contextTokens?: number;
+  /** Instead of the system's. */
+  clock?: Clock;
+  /** The running time of one step, without waits for the model or a lock. Default: 30. */
+  maxSeconds?: number;
+}
+
+/** For a job of many steps. Every step is committed, so cancelling loses nothing. */
+export interface JobOptions {
+  /** Cancels the job, whose promise then rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Called between steps. The unit is the job's own, and `total` is 0 if unknown. */
+  onProgress?: (progress: { done: number; total: number }) => void;
+}

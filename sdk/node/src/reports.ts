@@ -1,0 +1,220 @@
+/**
+ * What the methods resolve to: the objects that `memwit --json` prints, with the same field names.
+ * Later versions may add fields, and values to strings that list theirs.
+ */
+
+import type { ErrorKind } from "./errors.js";
+
+export interface Change {
+  /** `created`, `updated`, `removed`, `loaded` or `evicted`. */
+  kind: string;
+  path: string;
+  id?: string;
+}
+
+export interface Report {
+  changes: Change[];
+  /** Sentences for a person. */
+  warnings: string[];
+  /** Only if a job ended in failure but has results to tell of. */
+  error?: { kind: ErrorKind; message: string };
+}
+
+type Details = Record<string, unknown>;
+
+export interface Initialised extends Report {
+  created: boolean;
+}
+
+export interface Status extends Report {
+  format: number;
+  model: string | null;
+  flush: Details;
+  sessions: Details;
+  agents: Details[];
+  log: Details;
+  spend: Details;
+  hooks: Details;
+}
+
+export interface Problem {
+  kind: string;
+  path: string | null;
+  line: number | null;
+  message: string;
+  fix: string;
+  fixed: boolean;
+}
+
+export interface Diagnosis extends Report {
+  healthy: boolean;
+  hooks: Details;
+  problems: Problem[];
+}
+
+export interface Maintained extends Report {
+  turns: Details[];
+  compress: Details | null;
+  compact: Details | null;
+}
+
+export interface Imported extends Report {
+  dry_run: boolean;
+  items: number;
+  taken: { path: string; tool: string; items: number; into: string }[];
+  left: { path: string; reason: string }[];
+}
+
+export interface Receipt extends Report {
+  recorded: number;
+  /** Events whose `id` the session already held, or with nothing left to store. */
+  skipped: number;
+}
+
+export interface Replayed extends Report {
+  format: string;
+  session: string;
+  recorded: number;
+  skipped_lines: number;
+  /** How many of each kind were recorded. */
+  kinds: Record<string, number>;
+  /** The times of the first and last event. */
+  began: string | null;
+  ended: string | null;
+  flushes: number;
+  snapshots: Details[];
+  notes: number;
+  remembered: number;
+  learned: number;
+  compress: Details;
+  compact: Details;
+  /** What the next prompt would carry, and for which agent. */
+  context: string;
+  agent: string | null;
+}
+
+export interface Hooked extends Report {
+  /** The exact text to print for the client. */
+  output: string;
+  /** Whether to run `maintain` now, in the background. */
+  maintain: boolean;
+}
+
+export interface Verdict extends Report {
+  needed: boolean;
+  /** Of `tokens`, `events` and `minutes`. */
+  reasons: string[];
+  figures: Record<string, { value: number; threshold: number } | null>;
+  /** Whether an earlier flush still owes its silent turn. */
+  turn_due: boolean;
+}
+
+export interface Turn extends Report {
+  /** `saved`, `nothing`, `no-model`, `due` or `failed`. */
+  turn: string;
+  notes: number;
+  notes_path: string | null;
+}
+
+export interface Flushed extends Turn {
+  /** The snapshot. */
+  path: string;
+}
+
+export interface Prompts extends Report {
+  system: string;
+  user: string;
+  /** The notes file that the prompts name. */
+  path: string;
+}
+
+export interface Snapshots extends Report {
+  flushes: { name: string; path: string; timestamp: string; size: number; modified: string }[];
+}
+
+export interface Document extends Report {
+  path: string;
+  content: string;
+}
+
+export interface Learned extends Report {
+  /** `added`, `moved` or `skipped`. */
+  action: string;
+  section: string | null;
+  id: string | null;
+  path: string | null;
+  /** The IDs of items that moved to the log to make room. */
+  evicted: string[];
+}
+
+export interface Compressed extends Report {
+  /** `compressed` (or `compacted`), `skipped` or `error`. */
+  action: string;
+  reason: string | null;
+  path: string | null;
+  chunks: number;
+  model_id: string | null;
+}
+
+export interface Compacted extends Compressed {
+  /** The last memory that the summary covers. */
+  through_seq: number | null;
+}
+
+export interface Remembered extends Report {
+  id: string;
+  seq: number;
+  /** False if the log held it already. */
+  added: boolean;
+}
+
+export interface RememberedMany extends Report {
+  remembered: number;
+  duplicates: number;
+  /** The last one's. */
+  id: string | null;
+  seq: number | null;
+}
+
+export interface Briefing extends Report {
+  /** Markdown; empty if there is nothing to tell. */
+  content: string;
+  bytes: number;
+  budget: number;
+  /** How many items did not fit. */
+  omitted: number;
+}
+
+export interface Hit {
+  id: string;
+  text: string;
+  path: string;
+  line: number;
+  /** RFC 3339. */
+  at: string;
+  /** Higher is better; comparable within one answer only. */
+  score: number;
+  ref: string | null;
+  kind: string;
+  session: string | null;
+  agent: string | null;
+}
+
+export interface Found extends Report {
+  hits: Hit[];
+}
+
+export interface Item extends Report, Omit<Hit, "score"> {
+  /** The texts around it. */
+  before: string[];
+  after: string[];
+  /** Other paths that hold it. */
+  also_in: string[];
+}
+
+export interface Forgotten extends Report {
+  id: string;
+  purged: boolean;
+  /** The paths changed. */
+  files: string[];
+}

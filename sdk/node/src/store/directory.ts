@@ -1,0 +1,178 @@
+import fs, { type BigIntStats, constants } from "node:fs";
+
+import type {
+  Chunk,
+  Condition,
+  Entry,
+  Excerpt,
+  Written,
+} from "../../generated/interfaces/memwit-memory-files.js";
+import { errorCode, Failure, guarded } from "./failure.js";
+import { Locks } from "./locks.js";
+import { checkPath, isDurable, isPath } from "./path.js";
+import { folderOf, Tree } from "./tree.js";
+
+/** The `files` import on a directory, for one call of an export. `wit/imports.wit` specifies it. */
+export class Directory {
+  readonly #tree: Tree;
+  readonly locks: Locks;
+
+  constructor(root: string) {
+    this.#tree = new Tree(root);
+    this.locks = new Locks(this.#tree);
+  }
+
+  stat(path: string): Entry | undefined {
+    return at(path, () => {
+      const stats = this.#tree.find(path);
+      return stats && entry(path, stats);
+    });
+  }
+
+  list(folder: string, recursive: boolean): Entry[] {
+    if (folder !== "") checkPath(folder);
+    return guarded(folder || "the workspace", () => {
+      const entries: Entry[] = [];
+      const folders = this.#tree.hasFolder(folder) ? [folder] : [];
+      for (const parent of folders) {
+        for (const name of fs.readdirSync(this.#tree.absolute(parent))) {
+          const path = parent === "" ? name : `${parent}/${name}`;
+          const stats = isPath(path) ? this.#tree.look(path) : undefined;
+          if (stats?.isFile()) entries.push(entry(path, stats));
+          else if (stats?.isDirectory() && recursive) folders.push(path);
+        }
+      }
+      return entries;
+    });
+  }
+
+  read(path: string, offset: bigint, length: bigint): Excerpt {
+    return at(path, () => {
+      this.#existing(path);
+      return this.#tree.using(path, constants.O_RDONLY, (fd) => {
+        const stats = fs.fstatSync(fd, { bigint: true });
+        const left = stats.size > offset ? stats.size - offset : 0n;
+        const bytes = Buffer.alloc(Number(length < left ? length : left));
+        let filled = 0;
+        for (let got = 1; got > 0 && filled < bytes.length; filled += got) {
+          got = fs.readSync(fd, bytes, filled, bytes.length - filled, Number(offset) + filled);
+        }
+        return { content: [{ tag: "bytes", val: bytes.subarray(0, filled) }], entry: entry(path, stats) };
+      });
+    });
+  }
+
+  put(path: string, data: Chunk, onlyIf: Condition): Written {
+    return at(path, () => {
+      const durable = isDurable(path);
+      const old = this.#tree.find(path);
+      check(onlyIf, path, old);
+      if (old && (old.mode & 0o222n) === 0n) throw new Failure("denied", `${path} is read-only`);
+      this.#tree.makeFolder(folderOf(path), durable);
+
+      return this.locks.withTemporary((temporary, fd) => {
+        if (old) ifSupported(fs.fchmodSync, fd, Number(old.mode & 0o7777n));
+        fs.writeFileSync(fd, data.val);
+        // Inodes are reused and the system's own stamps are coarse, so a version could repeat.
+        const now = (Date.now() + (performance.now() % 1)) / 1000;
+        ifSupported(fs.futimesSync, fd, now, now);
+        if (durable) fs.fsyncSync(fd);
+
+        const before = check(onlyIf, path, this.#tree.find(path));
+        const [from, to] = [this.#tree.absolute(temporary), this.#tree.absolute(path)];
+        // Unlike a rename, a link fails if another program has just created the file.
+        if (onlyIf.tag === "absent" && ifSupported(fs.linkSync, from, to)) fs.unlinkSync(from);
+        else fs.renameSync(from, to);
+        const after = entry(path, fs.fstatSync(fd, { bigint: true }));
+        if (durable) this.#tree.syncFolder(folderOf(path));
+        return { before, after };
+      });
+    });
+  }
+
+  append(path: string, data: Chunk, onlyIf: Condition): Written {
+    return at(path, () => {
+      const durable = isDurable(path);
+      const existed = check(onlyIf, path, this.#tree.find(path)) !== undefined;
+      if (!existed) this.#tree.makeFolder(folderOf(path), durable);
+
+      const creation = {
+        always: constants.O_CREAT,
+        absent: constants.O_CREAT | constants.O_EXCL,
+        version: 0,
+      };
+      return this.#tree.using(path, constants.O_WRONLY | constants.O_APPEND | creation[onlyIf.tag], (fd) => {
+        const old = fs.fstatSync(fd, { bigint: true });
+        const before = check(
+          onlyIf,
+          path,
+          onlyIf.tag !== "absent" && (existed || old.size > 0n) ? old : undefined,
+        );
+        fs.writeFileSync(fd, data.val);
+        const after = entry(path, fs.fstatSync(fd, { bigint: true }));
+        if (durable) fs.fdatasyncSync(fd);
+        // An empty file is new, or was left by a writer that died before it synced the folder.
+        if (durable && old.size === 0n) this.#tree.syncFolder(folderOf(path));
+        return { before, after };
+      });
+    });
+  }
+
+  rename(path: string, target: string, onlyIf: Condition): void {
+    checkPath(target);
+    at(path, () => {
+      check(onlyIf, path, this.#existing(path));
+      this.#tree.makeFolder(folderOf(target), isDurable(target));
+      check({ tag: "absent" }, target, this.#tree.find(target));
+      check(onlyIf, path, this.#existing(path));
+      fs.renameSync(this.#tree.absolute(path), this.#tree.absolute(target));
+      if (!isDurable(path) && !isDurable(target)) return;
+      this.#tree.syncFolder(folderOf(target));
+      this.#tree.syncFolder(folderOf(path));
+    });
+  }
+
+  remove(path: string, onlyIf: Condition): void {
+    at(path, () => {
+      check(onlyIf, path, this.#existing(path));
+      fs.unlinkSync(this.#tree.absolute(path));
+      if (isDurable(path)) this.#tree.syncFolder(folderOf(path));
+    });
+  }
+
+  #existing(path: string): BigIntStats {
+    const stats = this.#tree.find(path);
+    if (!stats) throw new Failure("not-found", `${path} does not exist`);
+    return stats;
+  }
+}
+
+function at<T>(path: string, operation: () => T): T {
+  checkPath(path);
+  return guarded(path, operation);
+}
+
+function entry(path: string, stats: BigIntStats): Entry {
+  const version = [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join("-");
+  return { path, size: stats.size, modified: stats.mtimeNs / 1_000_000n, version };
+}
+
+/** The file's version, if the condition holds. */
+function check(onlyIf: Condition, path: string, stats: BigIntStats | undefined): string | undefined {
+  const version = stats && entry(path, stats).version;
+  if (onlyIf.tag === "absent" && stats) throw new Failure("conflict", `${path} already exists`);
+  if (onlyIf.tag === "version" && onlyIf.val !== version)
+    throw new Failure("conflict", `${path} was changed meanwhile`);
+  return version;
+}
+
+/** False on a file system without modes, time stamps or hard links. */
+function ifSupported<A extends unknown[]>(operation: (...args: A) => void, ...args: A): boolean {
+  try {
+    operation(...args);
+    return true;
+  } catch (error) {
+    if (["EPERM", "ENOTSUP", "ENOSYS"].includes(errorCode(error) ?? "")) return false;
+    throw error;
+  }
+}

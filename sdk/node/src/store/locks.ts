@@ -1,0 +1,101 @@
+import { randomBytes } from "node:crypto";
+import fs, { constants } from "node:fs";
+import { constants as os } from "node:os";
+
+import koffi from "koffi";
+
+import { Failure, guarded } from "./failure.js";
+import { isLockName } from "./path.js";
+import type { Tree } from "./tree.js";
+
+// Node has no flock, and the fcntl locks that most addons take do not see one.
+const flock = koffi.load(null).func("int flock(int fd, int how)") as (fd: number, how: number) => number;
+const [SHARED, EXCLUSIVE, NO_WAIT, UNLOCK] = [1, 2, 4, 8];
+
+const FOLDER = "state/locks";
+const GUARD = "put.guard";
+const GUARD_WAIT_MS = 10_000;
+const TEMPORARY = "put.tmp-";
+const LONGEST_PAUSE_MS = 4;
+const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
+
+/** The host's own folder in a workspace: the locks that one call holds, and temporary files. */
+export class Locks {
+  readonly #tree: Tree;
+  readonly #held = new Map<string, number>();
+
+  constructor(tree: Tree) {
+    this.#tree = tree;
+  }
+
+  lock(name: string, waitMs: number): boolean {
+    if (!isLockName(name)) throw new Failure("invalid-path", "that is not a valid name for a lock");
+    if (!guarded(`${FOLDER}/${name}`, () => this.#take(name, EXCLUSIVE, waitMs))) return false;
+    try {
+      this.#sweep();
+    } catch {
+      // Tidying up is never worth failing a write for.
+    }
+    return true;
+  }
+
+  unlock(name: string): void {
+    const fd = this.#held.get(name);
+    if (fd === undefined) return;
+    this.#held.delete(name);
+    // Closing is not enough while a child process that is just starting has a copy of the descriptor.
+    flock(fd, UNLOCK);
+    fs.closeSync(fd);
+  }
+
+  unlockAll(): void {
+    for (const name of this.#held.keys()) this.unlock(name);
+  }
+
+  /** Lends a new file, which is removed afterwards unless `use` has moved it. */
+  withTemporary<T>(use: (path: string, fd: number) => T): T {
+    if (!this.#take(GUARD, SHARED, GUARD_WAIT_MS))
+      throw new Failure("other", `${FOLDER}/${GUARD} stays locked`);
+    const path = `${FOLDER}/${TEMPORARY}${randomBytes(8).toString("hex")}`;
+    try {
+      return this.#tree.using(path, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL, (fd) =>
+        use(path, fd),
+      );
+    } finally {
+      fs.rmSync(this.#tree.absolute(path), { force: true });
+      this.unlock(GUARD);
+    }
+  }
+
+  #take(name: string, how: number, waitMs: number): boolean {
+    this.#tree.makeFolder(FOLDER, true);
+    const fd = this.#tree.open(`${FOLDER}/${name}`, constants.O_RDWR | constants.O_CREAT);
+    const deadline = performance.now() + waitMs;
+    while (flock(fd, how | NO_WAIT) !== 0) {
+      const errno = koffi.errno();
+      const busy = errno === os.errno.EWOULDBLOCK || errno === os.errno.EINTR;
+      if (!busy || performance.now() >= deadline) {
+        fs.closeSync(fd);
+        if (busy) return false;
+        throw new Failure(
+          "other",
+          `this file system cannot lock (errno ${String(errno)}); use a local folder`,
+        );
+      }
+      Atomics.wait(neverSignalled, 0, 0, Math.random() * LONGEST_PAUSE_MS);
+    }
+    this.#held.set(name, fd);
+    return true;
+  }
+
+  /** Removes the temporary files of writers that were killed. */
+  #sweep(): void {
+    const left = fs.readdirSync(this.#tree.absolute(FOLDER)).filter((name) => name.startsWith(TEMPORARY));
+    if (left.length === 0 || !this.#take(GUARD, EXCLUSIVE, 0)) return;
+    try {
+      for (const name of left) fs.rmSync(this.#tree.absolute(`${FOLDER}/${name}`), { force: true });
+    } finally {
+      this.unlock(GUARD);
+    }
+  }
+}

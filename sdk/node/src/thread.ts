@@ -1,0 +1,117 @@
+import { on } from "node:events";
+import { readFile } from "node:fs/promises";
+import { MessageChannel, Worker } from "node:worker_threads";
+
+import { MemwitError, messageOf } from "./errors.js";
+import type { Allowance, Answer, Call, Outcome, Question, Setup } from "./protocol.js";
+
+/** The longest delay that `setTimeout` takes. */
+const FOREVER_MS = 2 ** 31 - 1;
+
+let compiled: Promise<Setup["modules"]> | undefined;
+
+/** Node runs core modules only, so they are cut out of the component where the build found them. */
+async function compile(): Promise<Setup["modules"]> {
+  const read = (name: string) => readFile(new URL(`../generated/${name}`, import.meta.url));
+  const [component, index] = await Promise.all([read("memwit.wasm"), read("modules.json")]);
+  const modules: Setup["modules"] = new Map();
+  for (const [name, range] of Object.entries(
+    JSON.parse(index.toString()) as Record<string, [number, number]>,
+  )) {
+    modules.set(name, await WebAssembly.compile(component.subarray(...range)));
+  }
+  return modules;
+}
+
+/** A worker, which runs one call at a time. While idle it does not keep the process alive. */
+export class Thread {
+  readonly #answers = new MessageChannel();
+  readonly #answered = new Int32Array(new SharedArrayBuffer(4));
+  readonly #worker: Worker;
+  #alive = true;
+
+  static async start(): Promise<Thread> {
+    if (process.platform === "win32") {
+      throw new MemwitError("other", "this package needs Linux or macOS; on Windows use the memwit command");
+    }
+    return new Thread(await (compiled ??= compile()));
+  }
+
+  private constructor(modules: Setup["modules"]) {
+    const workerData: Setup = { modules, answers: this.#answers.port2, answered: this.#answered };
+    // Flags meant for the main script, such as --input-type, would stop the worker from starting.
+    const options = { workerData, transferList: [workerData.answers], execArgv: [] };
+    this.#worker = new Worker(new URL("worker.js", import.meta.url), options);
+    this.#worker.on("error", () => (this.#alive = false));
+  }
+
+  get alive(): boolean {
+    return this.#alive;
+  }
+
+  /** Runs a call for at most `seconds`, not counting waits for `serve` or a lock. */
+  async run(call: Call, seconds: number, serve: (question: Question) => Promise<unknown>): Promise<unknown> {
+    const late = new AbortController();
+    const messages = on(this.#worker, "message", { signal: late.signal });
+    let leftMs = seconds * 1000;
+    let abandoned: { reason: unknown } | undefined;
+    this.#worker.ref();
+    try {
+      this.#worker.postMessage(call);
+      for (;;) {
+        const began = performance.now();
+        const timer = setTimeout(() => late.abort(), Math.min(Math.max(leftMs, 0), FOREVER_MS));
+        const next = await messages
+          .next()
+          .catch((error: unknown) => this.#fail(late.signal.aborted ? tooSlow(seconds) : crashed(error)))
+          .finally(() => clearTimeout(timer));
+        leftMs -= performance.now() - began;
+
+        const [message] = next.value as [Allowance | Question | Outcome];
+        if ("allowMs" in message) {
+          leftMs += message.allowMs;
+          continue;
+        }
+        if (!("ask" in message)) {
+          if (abandoned) throw abandoned.reason;
+          if ("error" in message) throw new MemwitError(message.error.kind, message.error.message);
+          return message.value;
+        }
+        try {
+          this.#answer({ value: await serve(message) });
+        } catch (reason) {
+          abandoned = { reason };
+          this.#answer({ abandon: true });
+        }
+      }
+    } finally {
+      await messages.return?.();
+      this.#worker.unref();
+    }
+  }
+
+  /** Ending a worker closes its files, which frees its locks. */
+  async stop(): Promise<void> {
+    this.#alive = false;
+    await this.#worker.terminate();
+  }
+
+  async #fail(error: MemwitError): Promise<never> {
+    await this.stop();
+    throw error;
+  }
+
+  #answer(answer: Answer): void {
+    this.#answers.port1.postMessage(answer);
+    Atomics.store(this.#answered, 0, 1);
+    Atomics.notify(this.#answered, 0);
+  }
+}
+
+function tooSlow(seconds: number): MemwitError {
+  return new MemwitError("limit", `the component ran for over ${String(seconds)} s; raise maxSeconds`);
+}
+
+function crashed(cause: unknown): MemwitError {
+  return new MemwitError("other", `the component's thread stopped: ${messageOf(cause)}`, { cause });
+}

@@ -1,0 +1,141 @@
+// What the package adds to the component: promises, models, cancelling and limits.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { Memwit } from "memwit";
+
+import { Directory } from "../dist/store/directory.js";
+import { folder, workspace, write } from "./support.js";
+
+const SUMMARY = "## Decisions\n- Use pnpm, not npm\n";
+const never = () => new Promise(() => {});
+
+test("a wrong argument is invalid-input, and the next call works", async (t) => {
+  const { memory } = await workspace(t);
+  const wrong = [
+    () => memory.remember(undefined),
+    () => memory.record("s", 7),
+    () => memory.record("s", { kind: "fact", text: 1n }),
+    () => memory.shouldFlush("s", { tokens: 1.5 }),
+    () => memory.shouldFlush("s", { tokens: 1, window: -1 }),
+    () => memory.learn("qa", "x", { type: "mistake", section: "Other" }),
+    () => memory.replay("missing.jsonl"),
+    () => memory.importMemory("missing"),
+  ];
+  for (const call of wrong) await assert.rejects(call, { name: "MemwitError", kind: "invalid-input" });
+  assert.equal((await memory.remember("Still works")).added, true);
+});
+
+test("half an emoji and a Date are stored", async (t) => {
+  const { memory } = await workspace(t);
+  await memory.record("s", { kind: "fact", text: "parcel 📦".slice(0, -1), at: new Date(1e12) });
+  const [hit] = (await memory.recall("parcel")).hits;
+  assert.deepEqual([hit.text, Date.parse(hit.at)], ["parcel \ufffd", 1e12]);
+});
+
+test("a model that throws or answers nonsense fails the job, not the call", async (t) => {
+  const { memory } = await workspace(t);
+  const models = [
+    [() => Promise.reject(new Error("no credit")), /no credit/],
+    [async () => undefined, /must return a string/],
+    [async () => ({ text: SUMMARY, stop: "end_turn" }), /`stop` must be/],
+  ];
+  for (const [model, message] of models) {
+    assert.match((await memory.withOptions({ model }).compress({ force: true })).error.message, message);
+  }
+  const model = () => ({ text: SUMMARY, inputTokens: null, outputTokens: NaN, costUsd: null });
+  assert.equal((await memory.withOptions({ model }).compress({ force: true })).model_id, "custom");
+});
+
+test("a model that never answers times out, and its wait is not running time", async (t) => {
+  const { dir, memory } = await workspace(t);
+  write(join(dir, "config.toml"), "[model]\ntimeout_seconds = 3\n");
+  let signal;
+  const model = (request) => (({ signal } = request), never());
+  assert.equal((await memory.withOptions({ model, maxSeconds: 2 }).compress()).reason, "timeout");
+  assert.ok(signal.aborted);
+});
+
+test("cancelling during a model call frees the job's lock and records no failure", async (t) => {
+  const { memory } = await workspace(t);
+  const cancel = new AbortController();
+  const model = () => (cancel.abort(new Error("enough")), never());
+  await assert.rejects(memory.withOptions({ model }).compress({ signal: cancel.signal }), /enough/);
+  assert.equal((await memory.withOptions({ model: () => SUMMARY }).compress()).action, "compressed");
+});
+
+test("progress is told between steps, and cancelling keeps the steps done", async (t) => {
+  const { memory } = await workspace(t, { model: () => assert.fail("the job went on") });
+  const cancel = new AbortController();
+  const flush = memory.flush("s", { signal: cancel.signal, onProgress: () => cancel.abort() });
+  await assert.rejects(flush, { name: "AbortError" });
+  assert.equal((await memory.listFlushes()).flushes.length, 1);
+  assert.equal((await memory.status()).flush.turns_due, 1);
+});
+
+test("many models wait at once, and may use memory themselves", { timeout: 60_000 }, async (t) => {
+  const [count, waiting] = [6, []];
+  const jobs = Array.from({ length: count }, async () => {
+    const { memory } = await workspace(t);
+    const model = async () => {
+      await new Promise((resume) => waiting.push(resume) === count && waiting.forEach((each) => each()));
+      return `## Decisions\n- ${(await memory.recall("pnpm")).hits[0].text}\n`;
+    };
+    return (await memory.withOptions({ model }).compress()).action;
+  });
+  assert.deepEqual(await Promise.all(jobs), Array(count).fill("compressed"));
+});
+
+test("a wait for a lock is not running time", async (t) => {
+  const { dir, memory } = await workspace(t);
+  const { locks } = new Directory(dir);
+  assert.ok(locks.lock("write", 0));
+  setTimeout(() => locks.unlockAll(), 2500);
+  assert.ok((await memory.withOptions({ maxSeconds: 2 }).remember("Worth the wait")).added);
+});
+
+test("the time limit ends a call and frees its locks", async (t) => {
+  const { dir, memory } = await workspace(t);
+  const { locks } = new Directory(dir);
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  // The job holds its own lock and is stuck behind this one while the minutes fly by.
+  const model = () => {
+    assert.ok(locks.lock("write", 0));
+    const ticker = setInterval(() => t.mock.timers.tick(120_000), 20);
+    t.after(() => clearInterval(ticker));
+    return SUMMARY;
+  };
+  await assert.rejects(memory.withOptions({ model }).compress(), { kind: "limit" });
+  assert.ok(locks.lock("compress", 0));
+  locks.unlockAll();
+});
+
+test("import follows no link out of the project", async (t) => {
+  const base = folder(t);
+  write(join(base, "private/2025-03-01.md"), "- The safe is behind the painting\n");
+  write(join(base, "shop/notes/kept.md"), "- Orders ship from Lyon\n");
+  fs.symlinkSync("../private", join(base, "shop/memory"));
+  fs.symlinkSync("notes/kept.md", join(base, "shop/MEMORY.md"));
+  const report = await new Memwit(join(base, "shop/.memwit")).importMemory(join(base, "shop"));
+  assert.deepEqual(
+    report.taken.map((file) => file.path),
+    ["MEMORY.md"],
+  );
+  assert.match(report.warnings.join(), /memory was left out/);
+});
+
+test("the system's clock follows summer time, and an idle package lets the process end", (t) => {
+  const script = `
+    import { Memwit } from "memwit";
+    const memory = new Memwit(process.argv[1]);
+    await memory.init();
+    await memory.record("s", ["2025-01-15", "2025-07-15"].map((day) => ({ kind: "tool", text: day, at: day + "T12:00:00Z" })));
+    await memory.flush("s");
+    console.log((await memory.readFlush()).content);`;
+  const options = { cwd: import.meta.dirname, env: { TZ: "America/St_Johns" }, timeout: 60_000 };
+  const snapshot = execFileSync(process.execPath, ["--input-type=module", "-e", script, folder(t)], options);
+  assert.match(snapshot.toString(), /2025-07-15 09:30:00.*\n.*2025-01-15 08:30:00/);
+});

@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { folder, repository, write } from "./support.js";
+
+test("every report of the conformance cases fits its method's declared type", (t) => {
+  const lines = [
+    `import type { Memwit } from ${JSON.stringify(repository("sdk/node/dist/index.js"))};`,
+    // Through a function, since a report may have fields that its type does not declare.
+    "declare function is<const T>(report: T): T;",
+    "type Frozen<T> = unknown extends T ? T : { readonly [K in keyof T]: Frozen<T[K]> };",
+  ];
+  const load = (path) => JSON.parse(fs.readFileSync(repository(`tests/conformance/${path}`), "utf8"));
+  for (const name of fs.readdirSync(repository("tests/conformance/cases"))) {
+    const { steps } = load(`cases/${name}`);
+    for (const [n, { call, report }] of load(`expected/${name}`).steps.entries()) {
+      if (!report || steps[n].ignore) continue;
+      const method = call.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+      lines.push(`is(${JSON.stringify(report)}) satisfies Frozen<Awaited<ReturnType<Memwit["${method}"]>>>;`);
+    }
+  }
+  const cwd = folder(t);
+  write(join(cwd, "reports.mts"), lines.join("\n"));
+  const tsc = repository("sdk/node/node_modules/.bin/tsc");
+  const run = spawnSync(tsc, ["--strict", "--noEmit", "--module", "nodenext", "reports.mts"], {
+    cwd,
+    encoding: "utf8",
+  });
+  assert.equal(run.status, 0, run.stdout);
+});

@@ -1,0 +1,88 @@
+"""Python values as the component's."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import Any
+
+from wasmtime.component import Record
+
+from ._errors import MemwitError
+
+#: As `surrogateescape` marks them.
+_UNDECODED = re.compile("([\udc80-\udcff]+)")
+#: What one more chunk costs, in bytes sent one by one.
+_CHUNK_COST = 100
+
+
+def record(**fields: object) -> Record:
+    """A WIT record. Its fields' names have hyphens."""
+    value = Record()
+    vars(value).update({name.replace("_", "-"): field for name, field in fields.items()})
+    return value
+
+
+def well_formed(value: str) -> str:
+    """Replaces lone surrogates, which UTF-8 cannot hold."""
+    return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def chunks(data: bytes) -> list[str | bytes]:
+    """Bytes as `files.content`, mostly as text, since wasmtime-py copies a list element by element."""
+    runs = _UNDECODED.split(data.decode(errors="surrogateescape"))
+    if len(runs) > 1 and len(runs) * _CHUNK_COST > len(data):
+        return [data]
+    return [run.encode(errors="surrogateescape") if n % 2 else run for n, run in enumerate(runs) if run]
+
+
+def lines(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, object]]) -> list[str | bytes]:
+    if isinstance(value, bytes | bytearray):
+        return chunks(bytes(value))
+    if isinstance(value, str):
+        return [well_formed(value)]
+    many = isinstance(value, Iterable) and not isinstance(value, Mapping)
+    return ["\n".join(map(to_json, value if many else [value]))]
+
+
+def to_json(value: object) -> str:
+    try:
+        return well_formed(json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain))
+    except (TypeError, ValueError) as error:
+        raise MemwitError("invalid-input", f"the argument is not JSON: {error}") from error
+
+
+def json_fields(**fields: object) -> str:
+    return to_json({name: field for name, field in fields.items() if field is not None})
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, datetime):
+        # A time without a zone is local, as everywhere in Python.
+        return (value if value.tzinfo else value.astimezone()).isoformat()
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise MemwitError("invalid-input", f"`{name}` must be a string")
+    return well_formed(value)
+
+
+def optional_text(name: str, value: object) -> str | None:
+    return None if value is None else text(name, value)
+
+
+def integer(name: str, value: object, least: int = -(2**63)) -> int | None:
+    """Checked here, because wasmtime-py lets a number wrap around."""
+    if value is None or (isinstance(value, int) and least <= value < 2**63):
+        return value
+    bound = f", {least} or more" if least >= 0 else ""
+    raise MemwitError("invalid-input", f"`{name}` must be a whole number of 64 bits{bound}")

@@ -1,0 +1,179 @@
+"""Runs tests/conformance/, whose README describes the format, through the package's own methods."""
+
+import hashlib
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import get_type_hints
+
+import pytest
+from typeguard import CollectionCheckStrategy, check_type
+
+from memwit import Memwit, MemwitError, ModelError, ModelReply
+from memwit._store import Condition, Directory, Failure
+
+SUITE = Path(__file__).parents[3] / "tests/conformance"
+
+
+def load(path):
+    return json.loads((SUITE / path).read_bytes())
+
+
+def snake_case(fields):
+    return {key.replace("-", "_"): value for key, value in fields.items()}
+
+
+def content(value):
+    match value:
+        case {"hex": digits}:
+            return bytes.fromhex(digits)
+        case {"repeat": times, "text": text}:
+            return "".join(text.replace("{n}", str(n + 1)) for n in range(times)).encode()
+        case {"parts": parts}:
+            return b"".join(map(content, parts))
+    return value.encode()
+
+
+def shown(data):
+    with suppress(UnicodeDecodeError):
+        if len(data) <= 8192:
+            return re.findall(r"[^\n]*\n|[^\n]+", data.decode())
+    return {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+
+
+def workspace(root):
+    files = {}
+    for file in filter(Path.is_file, root.rglob("*")):
+        path, data = file.relative_to(root).as_posix(), file.read_bytes()
+        inside = re.sub(r"^memory/users/[^/]+/", "", path)
+        if inside.startswith("state/"):
+            data = re.sub(rb'"version":"[^"]*"', b'"version":""', data)
+        if not inside.startswith(("cache/", "state/locks/")):
+            files[path] = shown(data)
+    return files
+
+
+def write(file, data):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content(data))
+
+
+@dataclass
+class FixedClock:
+    time: datetime
+
+    def now(self):
+        return int(self.time.timestamp() * 1000)
+
+    def utc_offset(self, _at):
+        return int(self.time.utcoffset().total_seconds())
+
+
+def keywords(call, args):
+    """An export's arguments as its method's. Puts the sources in the current folder."""
+    args = snake_case(args)
+    for source in args.pop("sources", []):
+        file = Path(args["payload"][source["name"]] if call == "hook" else source["name"])
+        write(file, source["content"])
+        os.utime(file, ns=(0, source.get("modified", 0) * 1_000_000))
+        args |= {"replay": {"file": file}, "import-memory": {"project": "."}}.get(call, {})
+    for record in ("usage", "request", "placement"):
+        args |= args.pop(record, {})
+    args.pop("options", None)
+    return {key.removeprefix("learning-"): value for key, value in args.items()}
+
+
+def run_step(root, case, now, step):
+    for path, data in step.get("write", {}).items():
+        write(root / path, data)
+    requests = []
+
+    def model(request):
+        reply = step["replies"][len(requests)]
+        requests.append(
+            {
+                "system": shown(request.system.encode()),
+                "user": shown(request.user.encode()),
+                "max-output-tokens": request.max_output_tokens,
+                "timeout-ms": request.timeout * 1000,
+                "hints": request.hints,
+            }
+        )
+        if "failure" in reply:
+            raise ModelError(reply["failure"], reply["message"])
+        return ModelReply(**snake_case(reply))
+
+    call, args = step["call"], step.get("args", {})
+    clock = FixedClock(datetime.fromisoformat(now))
+    memory = Memwit(root, project_root="/srv/shop", clock=clock, **args.get("options", {}))
+    if info := case.get("model"):
+        memory = memory.with_options(model=model, model_id=info["id"], context_tokens=info["context-tokens"])
+    method = getattr(memory, call.replace("-", "_"))
+
+    def without_ignored(fields):
+        return {key: value for key, value in fields.items() if key not in step.get("ignore", [])}
+
+    try:
+        report = method(**keywords(call, args))
+    except MemwitError as error:
+        seen = {"error": {"kind": error.kind, "message": error.message}}
+    else:
+        declared = get_type_hints(method)["return"]
+        check_type(report, declared, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS)
+        seen = {"report": json.loads(json.dumps(report), object_hook=without_ignored)}
+    return {"call": call, **seen} | ({"requests": requests} if requests else {})
+
+
+@pytest.mark.parametrize("name", sorted(os.listdir(SUITE / "cases")))
+def test_case(name, tmp_path, tmp_path_factory, monkeypatch):
+    case, expected = load(f"cases/{name}"), load(f"expected/{name}")
+    root, now = tmp_path / ".memwit", case["now"]
+    for step, outcome in zip(case["steps"], expected["steps"], strict=True):
+        monkeypatch.chdir(tmp_path_factory.mktemp("sources"))
+        now = step.get("now", now)
+        assert run_step(root, case, now, step) == outcome
+    assert workspace(root) == expected["files"]
+
+
+def operate(store, step, seen):
+    """One step of files.json. `seen` holds the versions that its path has had."""
+    *_, stale, current = ["0", "0", *seen]
+    version = {"current": current, "stale": stale}.get(step.get("if"))
+    only_if = Condition("version", version) if version else Condition(step.get("if", "always"))
+    match step["op"]:
+        case "stat":
+            entry = store.stat(step["path"])
+            if entry:
+                seen += [] if seen else [entry.version]
+                assert entry.version == seen[-1]
+            return entry and entry.size
+        case "list":
+            return sorted(entry.path for entry in store.list(step["folder"], step["recursive"]))
+        case "read":
+            return store.read(step["path"], step["offset"], step["length"])[0].hex()
+        case "rename":
+            return store.rename(step["path"], step["target"], only_if)
+        case "remove":
+            return store.remove(step["path"], only_if)
+        case "lock":
+            return store.locks.lock(step["name"], 0)
+    before, after = getattr(store, step["op"])(step["path"], step["text"].encode(), only_if)
+    assert before == (current if seen else None)
+    assert after.version not in seen
+    seen.append(after.version)
+    return after.size
+
+
+def test_files(tmp_path):
+    store, versions = Directory(tmp_path / ".memwit"), {}
+    for step in load("files.json"):
+        try:
+            outcome = {"gives": operate(store, step, versions.setdefault(step.get("path"), []))}
+        except Failure as failure:
+            outcome = {"fails": failure.kind}
+        assert outcome.items() <= step.items()
+    store.locks.unlock_all()

@@ -1,0 +1,221 @@
+"""What the package adds to the component: threads, asyncio, models, cancelling and limits."""
+
+import asyncio
+import os
+import pickle
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime
+
+import pytest
+
+from memwit import AsyncMemwit, Memwit, MemwitError, ModelReply
+from memwit._store import Directory
+from memwit._values import chunks
+
+SUMMARY = "## Decisions\n- Use pnpm, not npm\n"
+
+
+def workspace(root):
+    memory = Memwit(root)
+    memory.init()
+    memory.record("s", {"kind": "decision", "text": "Use pnpm, not npm"})
+    return memory
+
+
+@pytest.fixture
+def memory(tmp_path):
+    return workspace(tmp_path)
+
+
+def await_unlock(root, name):
+    locks = Directory(root).locks
+    assert locks.lock(name, 20_000)
+    locks.unlock_all()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda m: m.remember(None),
+        lambda m: m.record("s", 7),
+        lambda m: m.record("s", {"kind": "fact", "text": object()}),
+        lambda m: m.should_flush("s", tokens=1.5),
+        lambda m: m.should_flush("s", tokens=2**64),
+        lambda m: m.should_flush("s", tokens=1, window=-1),
+        lambda m: m.learn("qa", "x", type="mistake", section="Other"),
+        lambda m: m.replay("missing.jsonl"),
+        lambda m: m.import_memory("missing"),
+    ],
+)
+def test_a_wrong_argument_is_invalid_input(memory, call):
+    with pytest.raises(MemwitError) as raised:
+        call(memory)
+    assert pickle.loads(pickle.dumps(raised.value)).kind == "invalid-input"
+
+
+def test_a_misspelt_option_is_refused(tmp_path):
+    with pytest.raises(TypeError, match="user_id"):
+        Memwit(tmp_path, user_id="u-1")
+
+
+def test_a_lone_surrogate_and_a_datetime_are_stored(memory):
+    memory.record("s", {"kind": "fact", "text": "parcel \ud83d", "at": datetime(2001, 9, 9, 12, tzinfo=UTC)})
+    [hit] = memory.recall("parcel \udce6", until=date(2002, 1, 1))["hits"]
+    assert (hit["text"], hit["at"]) == ("parcel \ufffd", "2001-09-09T12:00:00Z")
+
+
+def test_chunks_keep_every_byte_and_send_a_cut_text_mostly_as_text():
+    text, chance = ("\ufeff倉庫📦é\r\n\0" * 200).encode(), random.Random(1)
+    for _ in range(200):
+        cut = text[chance.randrange(20) : -chance.randrange(1, 20)]
+        for data in (cut, chance.randbytes(chance.randrange(50)), cut + b"\xed\xb2\x80" + cut):
+            assert b"".join(c.encode() if isinstance(c, str) else c for c in chunks(data)) == data
+        assert sum(len(c) for c in chunks(cut) if isinstance(c, bytes)) <= 6
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (lambda _: 1 / 0, "ZeroDivisionError"),
+        (lambda _: None, "must return a string"),
+        (lambda _: ModelReply(SUMMARY, stop="end_turn"), "`stop` must be"),
+    ],
+)
+def test_a_model_that_raises_or_answers_nonsense_fails_the_job_not_the_call(memory, model, message):
+    assert message in memory.with_options(model=model).compress()["error"]["message"]
+
+
+def test_a_blocking_caller_runs_an_async_model_on_one_loop(memory):
+    loops = set()
+
+    async def model(_request):
+        loops.add(asyncio.get_running_loop())
+        return ModelReply("NO_REPLY" if len(calls) else SUMMARY, cost_usd=1)
+
+    calls = []
+    calls.append(memory.with_options(model=model).compress()["action"])
+    calls.append(memory.with_options(model=model).flush("s")["turn"])
+    assert (calls, len(loops)) == (["compressed", "nothing"], 1)
+
+
+def test_a_model_that_never_answers_times_out_and_its_wait_is_not_running_time(memory, tmp_path):
+    (tmp_path / "config.toml").write_text("[model]\ntimeout_seconds = 3\n")
+    slow = memory.with_options(model=lambda _: time.sleep(600), max_seconds=2)
+    assert slow.compress()["reason"] == "timeout"
+
+
+def test_raising_in_progress_cancels_and_keeps_the_steps_done(memory):
+    with pytest.raises(ZeroDivisionError):
+        memory.with_options(model=lambda _: "NO_REPLY").flush("s", on_progress=lambda _done, _total: 1 / 0)
+    assert len(memory.list_flushes()["flushes"]) == 1
+    assert memory.status()["flush"]["turns_due"] == 1
+
+
+def test_ctrl_c_during_a_model_call_frees_the_lock_and_records_no_failure(memory, tmp_path):
+    def model(_request):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(600)
+
+    # A program that was started in the background ignores the signal.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        memory.with_options(model=model).compress()
+    signal.signal(signal.SIGINT, previous)
+    await_unlock(tmp_path, "compress")
+    assert memory.with_options(model=lambda _: SUMMARY).compress()["action"] == "compressed"
+
+
+def test_cancelling_a_task_cancels_its_model(memory, tmp_path):
+    async def main():
+        asked, cancelled = asyncio.Event(), asyncio.Event()
+
+        async def model(_request):
+            asked.set()
+            try:
+                await asyncio.sleep(600)
+            finally:
+                cancelled.set()
+
+        job = asyncio.create_task(AsyncMemwit(tmp_path).with_options(model=model).compress())
+        await asked.wait()
+        job.cancel()
+        await asyncio.wait_for(cancelled.wait(), 20)
+
+    asyncio.run(main())
+    await_unlock(tmp_path, "compress")
+    assert memory.with_options(model=lambda _: SUMMARY).compress()["action"] == "compressed"
+
+
+def test_many_models_wait_at_once_and_may_use_memory_themselves(tmp_path):
+    async def job(root, together):
+        async def model(_request):
+            await together.wait()
+            return f"## Decisions\n- {(await memory.recall('pnpm'))['hits'][0]['text']}\n"
+
+        workspace(root)
+        memory = AsyncMemwit(root, model=model)
+        return (await memory.compress())["action"]
+
+    async def main():
+        together = asyncio.Barrier(8)
+        return await asyncio.gather(*(job(tmp_path / str(n), together) for n in range(8)))
+
+    assert asyncio.run(main()) == ["compressed"] * 8
+
+
+def test_the_async_class_has_every_method():
+    assert {name for name in vars(Memwit) if name[0] != "_"} <= vars(AsyncMemwit).keys()
+
+
+def test_threads_share_one_workspace(memory):
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            numbers = list(pool.map(lambda n: memory.remember(f"Fact {n}")["seq"], range(64)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert sorted(numbers) == list(range(1, 65))
+
+
+@pytest.mark.parametrize(
+    ("limit", "kind"), [({"max_seconds": 0.001}, "limit"), ({"max_memory_mib": 8}, "component")]
+)
+def test_a_limit_ends_the_call_and_the_next_one_works(memory, limit, kind):
+    with pytest.raises(MemwitError, match=next(iter(limit))) as raised:
+        memory.with_options(**limit).remember_many({"text": f"Fact {n} " * 100} for n in range(10_000))
+    assert raised.value.kind == kind
+    assert memory.remember("Still works")["added"]
+
+
+def test_import_follows_no_link_out_of_the_project(tmp_path):
+    shop = tmp_path / "shop"
+    for file in (tmp_path / "private/2025-03-01.md", shop / "notes/kept.md"):
+        file.parent.mkdir(parents=True)
+        file.write_text(f"- This note is in {file.name}\n")
+    (shop / "memory").symlink_to("../private")
+    (shop / "MEMORY.md").symlink_to("notes/kept.md")
+    report = Memwit(shop / ".memwit").import_memory(shop)
+    assert [file["path"] for file in report["taken"]] == ["MEMORY.md"]
+    assert "memory was left out" in report["warnings"][-1]
+
+
+def test_the_system_clock_follows_summer_time_and_the_process_ends(tmp_path):
+    script = """if True:
+        from memwit import Memwit
+        memory = Memwit(".memwit")
+        memory.init()
+        for month in ("01", "07"):
+            memory.record("s", {"kind": "tool", "text": month, "at": f"2025-{month}-15T12:00:00Z"})
+        memory.flush("s")
+        print(memory.read_flush()["content"])"""
+    env = os.environ | {"TZ": "NST3:30NDT,M3.2.0,M11.1.0"}
+    snapshot = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env, timeout=120)
+    assert b"2025-07-15 09:30:00" in snapshot
+    assert b"2025-01-15 08:30:00" in snapshot
