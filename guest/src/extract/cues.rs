@@ -27,7 +27,7 @@ pub const SETTLED: &str = "we decided|i decided|we've decided|i've decided|we ag
     wir nehmen|décidé|decidimos|decidido|deciso|решили|决定|決定|ことにし|결정";
 
 /// A choice or a correction about the work in hand.
-pub const CHOICE: &str = "let's do|let's keep|go with|switch to|we should|instead|rather than|i'd rather|\
+pub const CHOICE: &str = "let's do|let's keep|go with|switch to|, not|we should|instead|rather than|i'd rather|\
     , don't|, do not|please don't|please do not|i don't want|we don't want|, avoid|, keep|please keep|\
     , leave|should stay|should not|shouldn't|must|no need to|statt|stattdessen|anstatt|bitte nicht|bitte kein|\
     bitte keine|sollten|au lieu|plutôt|il faut|en vez de|en lugar de|no uses|em vez de|invece|вместо|не надо|\
@@ -70,7 +70,7 @@ pub const COMMANDS: &str = "add|allow|apply|ask|bump|compare|describe|disable|dr
     set|show|start|summarize|tell|test|try|update|upgrade|verify|write|i want|i need|i'd like|we need";
 
 /// The verbs of a statement about how things are.
-pub const STATIVE: &str = "is|are|has|have|runs|run on|uses|lives|live in|listens|means|requires|needs|expects|\
+pub const STATIVE: &str = "is|are|has|have|runs|run on|run with|run in|run at|changes|uses|lives|live in|listens|means|requires|needs|expects|\
     takes|owns|belongs|points|expires|depends|supports|stores|holds|goes|happens|ships|costs|returns|ist|sind|\
     heißt|läuft|liegt|est|sont|s'appelle|tourne|écoute|es|son|está|se llama|é|se chama|è|si chiama|это|\
     называется|работает|находится|是|叫|位于|です|である|입니다|이다";
@@ -92,8 +92,7 @@ pub const CONDITION: &str =
     "if|when|unless|once|until|before|after|for|in|on|wenn|falls|si|quand|cuando|se|если";
 
 /// An agent says what it is about to do.
-pub const NARRATION: &str =
-    "let me|let's|i'll|i will|i need to|i'm going to|i am going to|i should|i want to|i'm|i am";
+pub const NARRATION: &str = "let me|let's|i'll|i will|i need to|i'm going to|i am going to|i should|i want to|i'm|i am|i see|i can see";
 
 pub const EDITS: &str = "add|added|change|changed|create|created|export|fix|fixed|implement|implemented|modify|\
     modified|move|moved|refactor|remove|removed|rename|renamed|replace|replaced|rewrite|rewrote|update|updated";
@@ -116,7 +115,7 @@ pub const UNFINISHED: &str = "not yet|still need|still needs|still fails|still f
 pub const PLEASANTRY: &str = "let me know|anything else|feel free|make sense|makes sense|what do you think|\
     hope this|happy to|how can i help|what would you like|sound good|sounds good|here's what|here is what|\
     here are|here's a|the following|as follows|good point|good catch|great question|you're right|\
-    absolutely right|thank you|thanks|looks good|lgtm";
+    absolutely right|thank you|thanks|nice to meet|looks good|lgtm";
 
 /// An agent offers to do something; the verb follows.
 pub const OFFER: &str =

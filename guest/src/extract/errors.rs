@@ -22,7 +22,13 @@ fn brief(error: &str) -> (String, &str) {
     while let Some((_, rest)) = cause.split_once(' ').filter(|(word, _)| is_preamble(word)) {
         cause = rest;
     }
-    (words.join(" "), cause)
+    // Compilers nest one message in another, across lines.
+    let unmatched = match (cause.find('('), cause.find(')')) {
+        (Some(open), None) => Some(open),
+        (open, Some(close)) if open.is_none_or(|open| close < open) => Some(close),
+        _ => None,
+    };
+    (words.join(" "), unmatched.filter(|&end| end > 12).map_or(cause, |end| cause[..end].trim_end()))
 }
 
 /// A command that has not passed since.

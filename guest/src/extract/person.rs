@@ -66,7 +66,11 @@ pub fn agrees(message: &str) -> bool {
 
 fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remark> {
     let said = Wording::of(sentence);
-    let text = without_lead(trimmed(sentence));
+    // People leave out the comma after "no".
+    let corrected = after_cue(sentence, "no|nope").map(str::trim_start);
+    let corrected =
+        corrected.filter(|rest| after_cue(rest, "use|don't|do not|please|just|i|we|keep").is_some());
+    let text = without_lead(trimmed(corrected.unwrap_or(sentence)));
     let asked =
         after_cue(text, cues::ASKING).map(|rest| without_lead(rest.trim_start()).trim_end_matches('?'));
     let (wording, count) = (Wording::of(text), length(text));
@@ -81,8 +85,10 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
     }
     let is_command = wording.starts_with(cues::COMMANDS);
     let is_polite = asked.is_some() || wording.has(cues::POLITE);
-    let is_order = is_polite || is_command || said.has("please|bitte|请|ください");
+    let is_order =
+        is_polite || is_command || said.has("i want to|i'd love|let's|we need to|please|bitte|请|ください");
     let objects = follows_objection
+        || corrected.is_some()
         || after_cue(sentence, cues::OBJECTION)
             .is_some_and(|rest| rest.trim_start().starts_with([',', '，', '、', '-', '—', ':']));
     let (leans, is_trouble) = (wording.starts_with(cues::LEANING), wording.has(cues::TROUBLE));
@@ -108,7 +114,8 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
     let text = match after_cue(text, "let's do").filter(|_| count <= 4) {
         Some(choice) => format!("Go with{choice}"),
         None if purpose == Purpose::Request => asked.unwrap_or(text).trim_end_matches('?').to_owned(),
-        None => capitalised(asked.unwrap_or(text)),
+        None if is_polite => capitalised(asked.unwrap_or(text).trim_end_matches('?')),
+        None => capitalised(text),
     };
     Some(Remark { purpose, text: without_lead(&text).to_owned(), lasts, is_particular, is_order })
 }
@@ -117,10 +124,11 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
 fn states(text: &str, is_particular: bool, leans: bool) -> bool {
     let opening = text.match_indices(' ').nth(SUBJECT_WORDS).map_or(text, |(end, _)| &text[..end]);
     let (wording, opening) = (Wording::of(text), Wording::of(opening));
-    opening.has(cues::STATIVE)
+    (opening.has(cues::STATIVE)
+        || opening.starts_with("our|we deploy|we run|we host|we store|we release|we target"))
         && !opening.starts_with("have|what|why|how|where|when|if|once|you|you're|here|here's|is|are")
         && !wording.has(cues::POINT)
-        && (is_particular || (!leans && wording.starts_with("the|our|my|all|every|we")))
+        && (is_particular || (!leans && length(text) >= 4))
 }
 
 impl Remark {

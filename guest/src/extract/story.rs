@@ -136,7 +136,7 @@ impl<'e> Story<'e> {
         self.requests.push(offer.or(reason).map(str::to_owned));
         for (place, remark) in remarks.into_iter().enumerate() {
             let label = if remark.is_order { ASKED } else { "User: " };
-            let is_slight = !remark.is_particular && remark.weight() < 4;
+            let is_slight = !remark.is_particular && remark.weight() < 3;
             match remark.purpose {
                 Purpose::Question => self.turn.questions.push(remark),
                 Purpose::Request if is_slight && Some(place) != main => {}

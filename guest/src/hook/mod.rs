@@ -103,7 +103,7 @@ impl Hook<'_> {
                 let lines = self.capture(moment)?.lines;
                 self.flush_if(|_| lines > 0)?;
             }
-            Moment::AfterCompaction => drop(self.capture(moment)?),
+            Moment::AfterCompaction => _ = self.capture(moment)?,
             Moment::End => {
                 self.capture(moment)?;
                 self.answer.maintain = maintain::is_due(ws, None)?;

@@ -228,7 +228,7 @@ fn shell(input: &Value, place: &Place) -> Act {
     let words: Vec<&str> =
         given.as_str().into_iter().chain(list(given).iter().filter_map(Value::as_str)).collect();
     let source = match words[..] {
-        [_, flag, script] if matches!(flag, "-c" | "-lc" | "-Command") => script.to_owned(),
+        [_, "-c" | "-lc" | "-Command", script] => script.to_owned(),
         _ => words.join(" "),
     };
     let mut place = place.clone();

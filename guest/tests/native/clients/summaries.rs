@@ -89,8 +89,10 @@ fn a_stated_fact_survives_whole_among_many_turns() {
 
 #[test]
 fn only_what_will_hold_in_another_session_deserves_the_log() {
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 14] = [
         ("No, use pnpm", &["Use pnpm"]),
+        ("no use yarn instead", &["Use yarn instead"]),
+        ("We deploy with Fly.io, not Heroku.", &["We deploy with Fly.io, not Heroku"]),
         (
             "Looks good. From now on run clippy before every commit!",
             &["From now on run clippy before every commit"],
@@ -121,6 +123,13 @@ fn small_talk_and_pasted_output_leave_the_sections_out() {
         ("user", "ok"),
     ];
     assert_eq!(of(&events), Summary::default());
+}
+
+#[test]
+fn a_plain_fact_beside_a_request_is_kept() {
+    let summary = of(&[("user", "Fix the login page. Tests run with just test.")]);
+    assert_eq!(summary.decisions, ["Tests run with just test"]);
+    assert_eq!(summary.threads, ["Asked: Fix the login page"]);
 }
 
 #[test]
