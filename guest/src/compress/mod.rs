@@ -23,7 +23,7 @@ use attempts::Attempt;
 use backlog::Input;
 
 /// With no model, one summary covers a session unless it is larger than this.
-const EXTRACTION_BYTES: usize = 2 << 20;
+const EXTRACTION_BYTES: usize = 512 << 10;
 /// How often a run starts a chunk again because somebody changed it during the model call.
 const RESTARTS: u32 = 3;
 

@@ -41,7 +41,11 @@ pub struct Forgotten {
 }
 
 fn comparable(text: &str) -> String {
-    normalise(text).to_lowercase().trim_end_matches(['.', '!', '。', ' ']).to_owned()
+    normalise(text)
+        .to_lowercase()
+        .trim_start_matches(ELLIPSIS)
+        .trim_end_matches(['.', '!', '。', ' '])
+        .to_owned()
 }
 
 /// Whether a line of a snapshot or a summary was made from `whole`: by taking a part of it, by leaving
