@@ -36,6 +36,7 @@ pub struct Diagnosis {
     /// Whether no problem is left.
     pub healthy: bool,
     pub problems: Vec<Problem>,
+    pub hooks: crate::hook::Activity,
 }
 
 struct Doctor<'w> {
@@ -60,7 +61,8 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             doctor.index()?;
         }
         let problems = doctor.problems;
-        Ok(Diagnosis { healthy: problems.iter().all(|problem| problem.fixed), problems })
+        let hooks = crate::hook::activity(ws);
+        Ok(Diagnosis { healthy: problems.iter().all(|problem| problem.fixed), problems, hooks })
     })
 }
 
@@ -209,7 +211,7 @@ impl Doctor<'_> {
                 .collect::<Vec<_>>()
         };
         let file = ws.read_text(path)?;
-        if file.text().contains('\0') {
+        if file.is_binary() {
             self.problems.push(Problem::new(
                 "unreadable",
                 path,
