@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Barrier
@@ -72,7 +72,9 @@ def test_all_three_write_at_once_and_lose_nothing(tmp_path):
 
     together = Barrier(len(writers))
     with ThreadPoolExecutor(len(writers)) as pool:
-        list(pool.map(write, *zip(*writers, strict=True)))
+        # The first to fail has the cause; the others only miss it at the barrier.
+        for writer in as_completed([pool.submit(write, *writer) for writer in writers]):
+            writer.result()
 
     def written(kind):
         return sorted(f"{kind} {name}x{n}" for _, name in writers for n in range(ROUNDS))

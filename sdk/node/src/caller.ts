@@ -5,7 +5,7 @@ import type { Step } from "../generated/interfaces/memwit-memory-types.js";
 import { content, integer, json, optionalText, text } from "./arguments.js";
 import { MemwitError } from "./errors.js";
 import { complete } from "./model.js";
-import type { JobOptions, Options } from "./options.js";
+import { checkNames, type JobOptions, type Options } from "./options.js";
 import { run } from "./pool.js";
 import type { Exports, Question } from "./protocol.js";
 import { readSpan, type Source } from "./sources.js";
@@ -22,6 +22,7 @@ export class Caller {
   readonly #model: { id: string; contextTokens: number };
 
   constructor(dir: string, options: Options) {
+    checkNames(options);
     if (text("dir", dir) === "")
       throw new MemwitError("invalid-input", "`dir` must name the workspace's folder");
     if (!((options.maxSeconds ?? 1) > 0))

@@ -24,6 +24,26 @@ export interface Options {
   maxSeconds?: number;
 }
 
+const NAMES: Record<keyof Options, true> = {
+  user: true,
+  agent: true,
+  projectName: true,
+  projectRoot: true,
+  maxCallsPerDay: true,
+  maxTokensPerDay: true,
+  model: true,
+  modelId: true,
+  contextTokens: true,
+  clock: true,
+  maxSeconds: true,
+};
+
+/** A misspelt `user` would otherwise write to shared memory. */
+export function checkNames(options: Options): void {
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(NAMES, name));
+  if (unknown !== undefined) throw new TypeError(`there is no option \`${unknown}\``);
+}
+
 /** For a job of many steps. Every step is committed, so cancelling loses nothing. */
 export interface JobOptions {
   /** Cancels the job, whose promise then rejects with the signal's reason. */

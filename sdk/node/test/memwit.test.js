@@ -29,6 +29,10 @@ test("a wrong argument is invalid-input, and the next call works", async (t) => 
   assert.equal((await memory.remember("Still works")).added, true);
 });
 
+test("a misspelt option is refused", () => {
+  assert.throws(() => new Memwit(".memwit", { userId: "u-1" }), /userId/);
+});
+
 test("half an emoji and a Date are stored", async (t) => {
   const { memory } = await workspace(t);
   await memory.record("s", { kind: "fact", text: "parcel 📦".slice(0, -1), at: new Date(1e12) });
