@@ -44,8 +44,12 @@ def json_lines(objects: Iterable[Json]) -> bytes:
 
 
 def environment() -> dict[str, str]:
-    """The caller's, without the settings that would change what memwit does."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith("MEMWIT_") or k == "MEMWIT_CACHE_DIR"}
+    """The caller's, without the settings that would change what memwit does, or slow `node` down."""
+    kept = {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("MEMWIT_", "NODE_")) or k == "MEMWIT_CACHE_DIR"
+    }
     return {**kept, "TZ": "UTC", "MEMWIT_MODEL": "none"}
 
 

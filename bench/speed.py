@@ -85,7 +85,7 @@ def context(workspace: Workspace) -> Series:
 
 def index_build(workspace: Workspace) -> Series:
     def call(_: int) -> Call:
-        shutil.rmtree(workspace.folder / "cache/search", ignore_errors=True)
+        shutil.rmtree(workspace.folder / "cache", ignore_errors=True)
         return Call(workspace.command("recall", "painting"))
 
     return call
@@ -225,11 +225,12 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
     print("\n| | figure | target |\n|---|--:|---|")
     for name, peak in peaks.items():
         table.figure(f"peak memory, {name}", peak / 1e6, "MB", MEMORY_TARGET_MB)
-    for tool, workspace, size, arguments in [
+    embedded: list[tuple[str, Workspace, int, list[Json]]] = [
         ("remember", small, SMALL, [{"text": f"Embedded call {number}"} for number in range(QUESTIONS)]),
         ("context", large, LARGE, [{}] * QUESTIONS),
         ("recall", large, LARGE, [{"query": question} for question in questions]),
-    ]:
+    ]
+    for tool, workspace, size, arguments in embedded:
         table.figure(
             f"one `{tool}` in a running program, {size:,} memories",
             embedded_call(workspace, tool, arguments) * 1000,

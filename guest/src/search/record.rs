@@ -57,12 +57,8 @@ impl Record {
 
     /// The same for two items that differ only in spacing, citations, a full stop or whose they are.
     pub fn fingerprint(&self) -> u64 {
-        let text = &self.text;
-        let is_plain = || {
-            text.is_ascii() && !text.contains("  ") && !text.bytes().any(|byte| byte < b' ' || byte == b'#')
-        };
-        let hash = |text: &str| xxh3_64(text.trim().trim_end_matches(['.', '。']).as_bytes()) >> 15;
-        if is_plain() { hash(text) } else { hash(&normalise(&split_citations(text).0)) }
+        let text = normalise(&split_citations(&self.text).0);
+        xxh3_64(text.trim_end_matches(['.', '。']).as_bytes()) >> 15
     }
 
     /// The IDs that it cites: `#P-A7K2M9QX`, or as memory-kit labels its items, `(P-A7K2M9QX)`.

@@ -93,7 +93,12 @@ fn is_unspaced(c: char) -> bool {
 
 /// Without accents, ligatures and width variants. Case stays, since it parts identifiers.
 fn unaccented(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { text.into() } else { text.nfkd().filter(|&c| !is_ignored(c)).nfc().collect() }
+    let is_plain = |c: char| matches!(c, '\0'..='~' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
+    if text.chars().all(is_plain) {
+        text.into()
+    } else {
+        text.nfkd().filter(|&c| !is_ignored(c)).nfc().collect()
+    }
 }
 
 fn lower(word: &str) -> String {

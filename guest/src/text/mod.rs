@@ -26,8 +26,23 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// Whether it is printable ASCII words with single spaces between them, as most texts are.
+fn is_plain_line(text: &str) -> bool {
+    let mut previous = b' ';
+    for &byte in text.as_bytes() {
+        if !matches!(byte, b' '..=b'~') || (byte == b' ' && previous == b' ') {
+            return false;
+        }
+        previous = byte;
+    }
+    previous != b' '
+}
+
 /// The form in which two texts are the same memory. Case counts, since it does in code.
 pub fn normalise(text: &str) -> String {
+    if is_plain_line(text) {
+        return text.to_owned();
+    }
     let line = one_line(text);
     if line.is_ascii() { line } else { line.nfc().collect() }
 }

@@ -354,3 +354,22 @@ fn context_carries_the_best_hits() {
     assert_eq!(content(Some("kiosk")).matches("old Debian").count(), 1);
     assert_eq!(content(Some("number 39")).matches("number 39").count(), 1);
 }
+
+#[test]
+fn context_keeps_a_sessions_extract_only_while_it_is_true() {
+    let host = Memory::new();
+    let decide = |text: &str| host.record("s", [json!({"kind": "decision", "text": text})]);
+    decide("Keep the walrus in Oslo");
+    host.record("s", (0..60).map(|number| json!({"kind": "tool", "text": format!("make target{number}")})));
+    let content =
+        || host.call(|ws| context::context(ws, &context::Request::default())).unwrap()["content"].to_string();
+    assert!(content().contains("walrus") && host.bytes("cache/sessions/s.jsonl.extract").is_some());
+    decide("Feed the badger at noon");
+    assert!(content().contains("badger"));
+    for (word, purge) in [("walrus", false), ("badger", true)] {
+        let id = hits(&host, word)[0]["id"].as_str().unwrap().to_owned();
+        host.call(|ws| forget::forget(ws, &id, purge)).unwrap();
+        assert!(!content().contains(word));
+    }
+    assert_eq!(host.holding("badger"), [""; 0]);
+}

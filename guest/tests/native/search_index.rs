@@ -158,10 +158,12 @@ fn an_index_of_nonsense_with_sound_checksums_never_panics() {
     });
 }
 
+type Step<'m> = Box<dyn FnMut(&str) + 'm>;
+
 /// A host that lets a test step in before each read, and that may refuse every change.
 struct Watched<'m> {
     host: &'m Memory,
-    before_read: RefCell<Box<dyn FnMut(&str) + 'm>>,
+    before_read: RefCell<Step<'m>>,
     read_only: bool,
 }
 

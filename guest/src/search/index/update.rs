@@ -21,7 +21,7 @@ const WORTH_SAVING: u64 = 8 << 10;
 /// What opening a file costs, in bytes indexed.
 const FILE_COST: u64 = 512;
 /// A large segment is worth a short wait for the write lock.
-const LOCK_WAIT_MS_PER_MIB: usize = 200;
+const LOCK_WAIT_BYTES_PER_MS: usize = 5 << 10;
 
 /// Which saved segments a query may use.
 #[derive(Default)]
@@ -158,8 +158,7 @@ impl Work<'_> {
     /// sources stand, and that no purge is half done, keeps erased words from coming back.
     fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
         let (ws, file) = (self.ws, pages.to_file());
-        let Ok(Some(_lock)) = ws.write_lock_within(((file.len() >> 10) * LOCK_WAIT_MS_PER_MIB >> 10) as u32)
-        else {
+        let Ok(Some(_lock)) = ws.write_lock_within((file.len() / LOCK_WAIT_BYTES_PER_MS) as u32) else {
             return false;
         };
         matches!(ws.stat(&self.scope.path(JOURNAL)), Ok(None))
