@@ -64,7 +64,9 @@ impl Instant {
         readings.dedup();
         match readings[..] {
             [(naive, Some(offset))] => {
-                Ok(Self::new(naive.and_utc().timestamp_millis() - i64::from(offset) * 1000, offset))
+                let zoned =
+                    FixedOffset::east_opt(offset).and_then(|zone| naive.and_local_timezone(zone).single());
+                zoned.map(Self).ok_or_else(|| wrong("cannot be read"))
             }
             [(naive, None)] => Ok(Self::from_local(clock, naive)),
             [] if plain

@@ -121,21 +121,25 @@ pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[
         .collect();
     let first_item = own.iter().find(|block| block.kind == Kind::Item);
     let first_line = first_item.and_then(|block| text.text()[block.range.clone()].split(['\r', '\n']).next());
-    let (indent, marker) = first_line.and_then(list_style).unwrap_or(("", "-"));
+    let end = own.last().map_or(section.heading.range.end, |block| block.range.end);
+    // With less indentation than the next line, the item would take that line in.
+    let next =
+        text.text()[end..].split(['\r', '\n']).find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let margin = &next[..next.len() - next.trim_start().len()];
+    let (indent, marker) = first_line.and_then(list_style).unwrap_or((margin, "-"));
     let mut lines = format!("{indent}{marker} {}\n", inline(item));
     let under = " ".repeat(marker.chars().count() + 1);
     lines.extend(nested.iter().map(|line| format!("{indent}{under}- {}\n", inline(line))));
     let at = match (first_item, own.last()) {
         (Some(first), _) => first.range.start,
         (None, last) => {
-            let at = last.map_or(section.heading.range.end, |block| block.range.end);
             if last.is_some_and(|block| block.kind != Kind::Comment) {
                 lines.insert(0, '\n');
             }
-            if !text.text()[at..].chars().next().is_none_or(|c| c == '\n' || c == '\r') {
+            if !text.text()[end..].chars().next().is_none_or(|c| c == '\n' || c == '\r') {
                 lines.push('\n');
             }
-            at
+            end
         }
     };
     text.insert_lines(at, &lines);

@@ -115,8 +115,10 @@ impl Folder {
     fn new(sources: &[Source]) -> Self {
         let has = |path: &str| sources.iter().any(|source| source.name.eq_ignore_ascii_case(path));
         let is_bare = sources.iter().all(|source| !source.name.contains('/') && !is_document(&source.name));
-        let auto_memory =
-            [("", is_bare && has("MEMORY.md")), (".claude/memory", has(".claude/memory/MEMORY.md"))];
+        let auto_memory = [
+            ("", is_bare && sources.len() > 1 && has("MEMORY.md")),
+            (".claude/memory", has(".claude/memory/MEMORY.md")),
+        ];
         Self {
             has_main_notes: has("MEMORY.md"),
             auto_memory: auto_memory.into_iter().filter(|(_, is)| *is).map(|(folder, _)| folder).collect(),

@@ -8,10 +8,12 @@ use crate::host::{
     ModelInfo, Reply, Request, Written,
 };
 
+type File = (Vec<u8>, Entry);
+
 pub struct Rehearsal<'h> {
     host: &'h dyn Host,
     /// None for a file that was removed.
-    written: RefCell<BTreeMap<String, Option<(Vec<u8>, Entry)>>>,
+    written: RefCell<BTreeMap<String, Option<File>>>,
 }
 
 impl<'h> Rehearsal<'h> {

@@ -107,13 +107,16 @@ impl Reader {
             Some(deeper) => indent = deeper,
             None => self.margin.clear(),
         }
-        // Text pasted from a page or a word processor has no-break spaces and real bullets.
-        text.extend(indent.chars().map(|c| if c == '\t' { c } else { ' ' }));
         let title = words.trim_start_matches('#');
         let hashes = &words[..words.len() - title.len()];
         // One hash with no space after it is a tag or a citation.
         let is_heading = (1..=6).contains(&hashes.len())
             && title.starts_with(|c: char| c.is_whitespace() || (hashes.len() > 1 && c.is_alphabetic()));
+        // A stray space or two before a heading would make it a part of the item above.
+        if !is_heading || !matches!(indent, " " | "  " | "   ") {
+            // Text pasted from a page or a word processor has no-break spaces and real bullets.
+            text.extend(indent.chars().map(|c| if c == '\t' { c } else { ' ' }));
+        }
         let is_comment = words.starts_with("<!--");
         match item {
             Some(item) if !item.is_empty() => {

@@ -87,6 +87,16 @@ fn the_file_keeps_its_encoding_and_line_endings() {
 }
 
 #[test]
+fn a_code_fence_that_is_never_closed_takes_in_nothing_new() {
+    let host = Memory::new();
+    host.write(FILE, "## Project Architecture\n- old\n\n```");
+    learn(&host, "new");
+    let hidden = host.call(|ws| agent::learn(ws, "qa", "newer", None)).unwrap_err();
+    assert!(hidden.message.contains("never closed"), "{hidden}");
+    assert_eq!(host.text(FILE), "## Project Architecture\n- new\n- old\n\n```");
+}
+
+#[test]
 fn a_file_over_its_limits_loads_as_it_is() {
     let host = Memory::new();
     let items: String = (0..200).map(|n| format!("- item {n} {}\n", "long ".repeat(40).trim())).collect();

@@ -30,6 +30,7 @@ fn every_way_to_write_a_list_reads_the_same() {
         "## Café\n•\tfirst thing to know\n  ◦ inside\n• second\n",
         "##\u{a0}Café\n-\u{a0}first thing to know\n\u{a0}\u{a0}- inside\n-   second\n",
         "##Café\n- first thing\n  to know\n  - inside\n- second\n",
+        "- \n  ## Café\n- first thing to know\n  - inside\n- second\n",
         "## Café ##\n- first thing\nto know\n    - inside\n\n\n- second\n",
         "Café\n----\n\n    - first thing to know\n      - inside\n    - second\n",
         "## Café\n\t- first thing to know\n\t\t- inside\n\t- second\n",
@@ -52,6 +53,7 @@ fn no_prose_is_lost_to_a_rule_of_commonmark() {
         [" > [monday]: deployed", " > a", " > [tuesday]: reverted"]
     );
     assert_eq!(read("---\nAna said this today: wait\n---\n- a"), ["Ana said this today: wait > a"]);
+    assert_eq!(read("</details>\n## Next\n- a\n<br>"), [" > </details>", "Next > a", "Next > <br>"]);
     assert_eq!(read("- an item\nA new sentence.\n"), [" > an item", " > A new sentence."]);
     assert_eq!(read("#P-7K2M9QXA is cited\n\n#tag"), [" > #P-7K2M9QXA is cited", " > #tag"]);
 }

@@ -52,6 +52,8 @@ fn usual_spellings_give_the_same_instant() {
         assert_eq!(read(text), Ok(-53_000), "{text}");
     }
     assert_eq!(read("2026-03-14"), read("2026-03-13T23:00:00Z"));
+    let exact = Instant::parse(&Memory::default(), "2026-03-14T09:26:53.123456789+0530").unwrap();
+    assert_eq!(exact.to_string(), "2026-03-14T09:26:53.123456789+05:30");
     assert_eq!(read("03/03/2026"), read("2026-03-03"));
 }
 
