@@ -29,7 +29,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
     }
 }
 

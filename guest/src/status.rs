@@ -31,7 +31,7 @@ pub fn status(ws: &Workspace) -> Result<Value> {
             "main_notes": ws.scope.main_notes(),
         },
         "sessions": {
-            "count": session::list(ws, &ws.scope)?.len(),
+            "count": session::among(&ws.list(&ws.scope.path("sessions"), false)?).len(),
             "waiting": waiting.len(),
             "waiting_events": waiting.iter().map(|(_, events)| events).sum::<u64>(),
         },

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::notes::Covered;
+use crate::host::Entry;
 use crate::names::Name;
 use crate::session::{self, Session, Watermark};
 use crate::time::Instant;
@@ -45,14 +46,16 @@ impl State {
 
     /// The sessions that may hold events that no summary covers, the one written to longest ago first.
     pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
-        let is_done = |name: &Name, version: &String| {
-            self.sessions.get(name.stem()).is_some_and(|reached| reached.version.as_ref() == Some(version))
+        Ok(self.candidates_among(&ws.list(&scope.path("sessions"), false)?).collect())
+    }
+
+    /// The same from a listing of the sessions folder.
+    pub fn candidates_among(&self, files: &[Entry]) -> impl DoubleEndedIterator<Item = Name> {
+        let is_done = |stem: &str, entry: &Entry| {
+            self.sessions.get(stem).is_some_and(|reached| reached.version.as_ref() == Some(&entry.version))
         };
-        Ok(session::list(ws, scope)?
-            .into_iter()
-            .filter(|(name, entry)| !is_done(name, &entry.version))
-            .map(|(name, _)| name)
-            .collect())
+        let sessions = session::among(files).into_iter();
+        sessions.filter(move |(stem, entry)| !is_done(stem, entry)).map(|(stem, _)| Name::from_stem(stem))
     }
 
     /// The first line that no summary covers.

@@ -8,6 +8,7 @@ mod stored;
 use serde::{Deserialize, Serialize};
 
 use crate::forget::Forgotten;
+use crate::host::Entry;
 use crate::names::Name;
 use crate::order::Order;
 use crate::workspace::Scope;
@@ -36,6 +37,8 @@ pub struct Briefing {
 struct View {
     scope: Scope,
     forgotten: Forgotten,
+    /// The listing of `sessions/`, which can be long.
+    session_files: Vec<Entry>,
 }
 
 impl View {
@@ -58,7 +61,8 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     // Each with its place in the order.
     let mut sources: Vec<(u8, Source)> = Vec::new();
     for scope in ws.scopes() {
-        let view = View { forgotten: Forgotten::load(ws, &scope)?, scope };
+        let session_files = ws.list(&scope.path("sessions"), false)?;
+        let view = View { forgotten: Forgotten::load(ws, &scope)?, session_files, scope };
         let own_session = session.as_ref().filter(|_| view.scope == ws.scope);
         let (summary, newest) = view.log(ws)?;
         sources.push((0, view.curated_notes(ws)));

@@ -123,8 +123,9 @@ impl View {
     pub fn uncompressed(&self, ws: &Workspace, except: Option<&Name>) -> Result<Source> {
         let (state, root) = (State::load(ws, &self.scope)?, ws.options.project_root.as_deref());
         let mut sessions = Vec::new();
-        let names = state.candidates(ws, &self.scope)?;
-        for name in names.iter().rev().filter(|name| Some(*name) != except).take(2 * UNCOMPRESSED_SESSIONS) {
+        let names = state.candidates_among(&self.session_files).rev().filter(|name| Some(name) != except);
+        let names: Vec<Name> = names.take(2 * UNCOMPRESSED_SESSIONS).collect();
+        for name in &names {
             let session: Session = Ledger::open(ws, self.scope.session_file(name))?;
             let from = state.first_uncovered(name, &session);
             sessions.extend((from < session.end().line).then_some((name, session, from)));

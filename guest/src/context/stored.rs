@@ -4,6 +4,7 @@ use super::View;
 use super::layout::{Candidate, Source};
 use crate::agent::section_name;
 use crate::compaction;
+use crate::host::Entry;
 use crate::items::{self, Item, Role};
 use crate::log::Log;
 use crate::names::Name;
@@ -28,13 +29,13 @@ impl View {
         file.map(|file| self.items(role, file.text())).unwrap_or_default()
     }
 
-    /// The files in a folder that are named `<prefix>YYYY-MM-DD*.md`, newest first, with their dates.
-    fn dated(ws: &Workspace, folder: &str, prefix: &str) -> Result<Vec<(String, String)>> {
-        let dated = |entry: crate::host::Entry| {
+    /// The files that are named `<prefix>YYYY-MM-DD*.md`, newest first, with their dates.
+    fn dated(files: &[Entry], prefix: &str) -> Vec<(String, String)> {
+        let dated = |entry: &Entry| {
             let date = entry.file_name().strip_prefix(prefix)?.strip_suffix(".md")?.get(..10)?.to_owned();
-            date.parse::<chrono::NaiveDate>().is_ok().then_some((date, entry.path))
+            date.parse::<chrono::NaiveDate>().is_ok().then(|| (date, entry.path.clone()))
         };
-        Ok(ws.list(folder, false)?.into_iter().rev().filter_map(dated).collect())
+        files.iter().rev().filter_map(dated).collect()
     }
 
     pub fn curated_notes(&self, ws: &Workspace) -> Source {
@@ -97,7 +98,7 @@ impl View {
 
     pub fn daily_notes(&self, ws: &Workspace) -> Result<Source> {
         let mut candidates = Vec::new();
-        let files = Self::dated(ws, self.scope.notes_folder(), "")?;
+        let files = Self::dated(&ws.list(self.scope.notes_folder(), false)?, "");
         // `init` leaves a day's file empty, so a few more are looked at than are shown.
         let days = files
             .iter()
@@ -116,7 +117,7 @@ impl View {
             crate::compress::HEADINGS.iter().position(|heading| item.heading.as_deref() == Some(heading))
         };
         let (mut candidates, mut left) = (Vec::new(), SUMMARIES);
-        for (date, path) in Self::dated(ws, &self.scope.path("sessions"), "today-")? {
+        for (date, path) in Self::dated(&self.session_files, "today-") {
             if left == 0 {
                 break;
             }

@@ -18,7 +18,6 @@ use crate::ledger::{self, Ledger};
 use crate::names::Name;
 use crate::order::Order;
 use crate::time::Instant;
-use crate::workspace::Scope;
 use crate::{Result, Workspace, input, limits};
 
 pub type Session<'w> = Ledger<'w, Highlights>;
@@ -28,13 +27,12 @@ pub fn open<'w>(ws: &'w Workspace<'w>, name: &Name) -> Result<Session<'w>> {
     Ledger::open(ws, ws.scope.session_file(name))
 }
 
-/// A scope's sessions, the one written to longest ago first.
-pub fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<(Name, Entry)>> {
-    let named = |entry: Entry| Some((Name::from_stem(entry.file_name().strip_suffix(".jsonl")?), entry));
-    let mut sessions: Vec<_> =
-        ws.list(&scope.path("sessions"), false)?.into_iter().filter_map(named).collect();
+/// The sessions in a listing of their folder, each with its stem, the one written to longest ago first.
+pub fn among(files: &[Entry]) -> Vec<(&str, &Entry)> {
+    let stems = files.iter().filter_map(|entry| Some((entry.file_name().strip_suffix(".jsonl")?, entry)));
+    let mut sessions: Vec<_> = stems.collect();
     sessions.order_by_key(|(_, entry)| entry.modified);
-    Ok(sessions)
+    sessions
 }
 
 /// The events at these byte offsets, in the order given.

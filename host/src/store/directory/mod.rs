@@ -84,6 +84,8 @@ impl Files for Access {
                 let Some(dir) = root.existing(&folder)? else { continue };
                 list_one(&dir, &folder, &mut entries, recursive.then_some(&mut waiting))?;
             }
+            // The component sorts them, which is far quicker when they are in order already.
+            entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
             Ok(entries)
         })
     }
