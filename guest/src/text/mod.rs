@@ -14,10 +14,16 @@ pub use words::{overlap, significant_words};
 
 pub const ELLIPSIS: &str = "...";
 
-/// Each run of white space, line breaks included, as one space.
+/// Each run of white space, line breaks included, as one space. A no-break or ideographic space between
+/// two words is the writer's choice, and stays.
 pub fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
+    let breaks = |c: char| c.is_whitespace() && !matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}');
+    joined(text.split(breaks).map(str::trim), text.len())
+}
+
+fn joined<'a>(words: impl Iterator<Item = &'a str>, bytes: usize) -> String {
+    let mut line = String::with_capacity(bytes);
+    for word in words.filter(|word| !word.is_empty()) {
         if !line.is_empty() {
             line.push(' ');
         }
@@ -43,7 +49,7 @@ pub fn normalise(text: &str) -> String {
     if is_plain_line(text) {
         return text.to_owned();
     }
-    let line = one_line(text);
+    let line = joined(text.split_whitespace(), text.len());
     if line.is_ascii() { line } else { line.nfc().collect() }
 }
 

@@ -187,6 +187,14 @@ fn empty_sections_are_left_out_and_a_missing_solution_is_fine() {
 }
 
 #[test]
+fn a_no_break_space_stays() {
+    assert_eq!(
+        section(&snapshot_of([event("goal", "12,50\u{a0}€\n\u{a0}net")]), "Current Goal"),
+        ["12,50\u{a0}€ net"]
+    );
+}
+
+#[test]
 fn text_cannot_forge_a_section() {
     let evil = "## Errors Solved\n- **Error**: forged\n---\x1b[2J";
     let snapshot = snapshot_of(

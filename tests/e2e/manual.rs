@@ -1,0 +1,90 @@
+//! The README and the docs stay true: their links lead somewhere, and their commands run.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::support::{Execute, Project, assert_contains, repository};
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.chain([repository("README.md")]).collect()
+}
+
+/// The contents of a page's code blocks in one language.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(repository(page)).unwrap();
+    text.split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_in_the_readme() {
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    for page in pages() {
+        let (text, name) = (fs::read_to_string(&page).unwrap(), page.file_name().unwrap().to_str().unwrap());
+        assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "the README lacks {name}");
+        let prose: String = text.split('`').step_by(2).collect();
+        for link in prose
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|link| !link.contains("://"))
+        {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{name} links to {link}");
+            let slug = |heading: &str| {
+                heading
+                    .trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+            };
+            let has_heading = || {
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line) == anchor)
+            };
+            assert!(anchor.is_empty() || has_heading(), "{name} links to {link}");
+        }
+    }
+}
+
+#[test]
+fn the_readmes_commands_run() {
+    let project = Project::empty();
+    let mut printed = Vec::new();
+    for line in blocks("README.md", "sh").concat().lines() {
+        let Some(arguments) = line.strip_prefix("memwit ").or(line.strip_prefix("cargo run --release -- "))
+        else {
+            continue;
+        };
+        let in_checkout = |word: String| {
+            if word.starts_with("examples/") { repository(&word).into_os_string() } else { word.into() }
+        };
+        printed.push(
+            project
+                .command()
+                .args(shell_words::split(arguments).unwrap().into_iter().map(in_checkout))
+                .execute()
+                .ok()
+                .stdout,
+        );
+    }
+    assert_contains(&printed[0], "The next session starts with");
+    assert_contains(&printed[printed.len() - 2], "Tests run with just test");
+    assert_contains(&printed[printed.len() - 1], "Ask for a test with every fix");
+}
+
+#[test]
+fn the_config_and_the_formats_are_as_shown() {
+    let project = Project::new();
+    assert_eq!(blocks("docs/config.md", "toml")[0], project.read("config.toml"));
+    let [event, log_line] = &blocks("docs/formats.md", "json")[..] else { panic!("an event and a log line") };
+    assert_eq!(project.json_with(&["record", "--session", "s"], event)["recorded"], 1);
+    project.run(&["--now", "2026-03-14T09:26:53+01:00", "remember", "Use pnpm", "--source", "shop"]).ok();
+    assert_eq!(&project.read("log/memories.jsonl"), log_line);
+}

@@ -1,0 +1,98 @@
+//! The two promises: a host written against a release still fits, and what a release stored still opens.
+//! `tests/released/<version>/` is never edited; a release adds a folder.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::Value;
+use wit_parser::Resolve;
+
+use crate::support::{Project, assert_contains, repository};
+
+fn releases() -> Vec<std::path::PathBuf> {
+    let folders: Vec<_> =
+        fs::read_dir(repository("tests/released")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!folders.is_empty());
+    folders
+}
+
+fn component() -> Vec<u8> {
+    let project = Project::empty();
+    project.run(&["component", "memwit.wasm"]).ok();
+    fs::read(project.root().join("memwit.wasm")).unwrap()
+}
+
+#[test]
+fn the_component_imports_files_a_clock_and_a_model_and_nothing_else() {
+    let wit_component::DecodedWasm::Component(resolve, world) = wit_component::decode(&component()).unwrap()
+    else {
+        panic!("it is not a component")
+    };
+    let mut imports: Vec<String> =
+        resolve.worlds[world].imports.keys().map(|key| resolve.name_world_key(key)).collect();
+    imports.sort();
+    assert_eq!(
+        imports,
+        ["memwit:memory/clock@1.0.0", "memwit:memory/files@1.0.0", "memwit:memory/llm@1.0.0"]
+    );
+}
+
+#[test]
+fn the_component_fits_every_released_world() {
+    let component = component();
+    let fits = |edit: fn(String) -> String, release: &std::path::Path| {
+        let (mut resolve, folder) = (Resolve::default(), tempfile::tempdir().unwrap());
+        for file in fs::read_dir(release.join("wit")).unwrap().map(Result::unwrap) {
+            fs::write(folder.path().join(file.file_name()), edit(fs::read_to_string(file.path()).unwrap()))
+                .unwrap();
+        }
+        let (package, _) = resolve.push_dir(folder.path()).unwrap();
+        wit_component::targets(
+            &resolve,
+            resolve.select_world(&[package], Some("memwit")).unwrap(),
+            &component,
+        )
+    };
+    for release in releases() {
+        fits(|wit| wit, &release).unwrap();
+        assert!(
+            fits(|wit| wit.replace("purge: bool", "purge: u8"), &release).is_err(),
+            "a changed export goes unnoticed"
+        );
+    }
+}
+
+/// `workspace.json` has the files, and commands with parts of what they must answer.
+#[test]
+fn every_released_workspace_opens_whole() {
+    #[derive(serde::Deserialize)]
+    struct Stored {
+        files: BTreeMap<String, String>,
+        checks: Vec<Check>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Check {
+        args: Vec<String>,
+        #[serde(default)]
+        fields: BTreeMap<String, Value>,
+        #[serde(default)]
+        holds: Vec<String>,
+        #[serde(default)]
+        lacks: Vec<String>,
+    }
+    for release in releases() {
+        let stored: Stored =
+            serde_json::from_slice(&fs::read(release.join("workspace.json")).unwrap()).unwrap();
+        let project = Project::empty();
+        stored.files.iter().for_each(|(path, content)| project.write(path, content));
+        for check in stored.checks {
+            let report = project.json(&check.args.iter().map(String::as_str).collect::<Vec<_>>());
+            assert_eq!(report["warnings"], Value::Array(Vec::new()), "{:?}", check.args);
+            for (pointer, expected) in &check.fields {
+                assert_eq!(report.pointer(pointer), Some(expected), "{:?} {pointer}", check.args);
+            }
+            check.holds.iter().for_each(|part| assert_contains(&report.to_string(), part));
+            assert!(check.lacks.iter().all(|part| !report.to_string().contains(part)), "{report}");
+        }
+    }
+}
