@@ -31,8 +31,8 @@ pub struct State {
 struct Reached {
     #[serde(flatten)]
     watermark: Watermark,
-    /// The file's version if that was its end, so that it need not be opened again.
-    version: Option<String>,
+    /// The file's size if that was its end, so that it need not be opened again until it grows.
+    bytes: Option<u64>,
 }
 
 impl State {
@@ -52,7 +52,7 @@ impl State {
     /// The same from a listing of the sessions folder.
     pub fn candidates_among(&self, files: &[Entry]) -> impl DoubleEndedIterator<Item = Name> {
         let is_done = |stem: &str, entry: &Entry| {
-            self.sessions.get(stem).is_some_and(|reached| reached.version.as_ref() == Some(&entry.version))
+            self.sessions.get(stem).is_some_and(|reached| reached.bytes == Some(entry.size))
         };
         let sessions = session::among(files).into_iter();
         sessions.filter(move |(stem, entry)| !is_done(stem, entry)).map(|(stem, _)| Name::from_stem(stem))
@@ -64,8 +64,21 @@ impl State {
     }
 
     pub(super) fn cover(&mut self, name: &Name, session: &Session, lines: u64) {
-        let version = session.version().filter(|_| lines == session.end().line).map(str::to_owned);
+        let bytes = (lines == session.end().line).then_some(session.end().offset);
         self.sessions
-            .insert(name.stem().to_owned(), Reached { watermark: Watermark::new(session, lines), version });
+            .insert(name.stem().to_owned(), Reached { watermark: Watermark::new(session, lines), bytes });
+    }
+
+    /// For a change that rewrites files: a session among them could grow back to the size it had.
+    pub fn note_rewrites(ws: &Workspace, paths: &[&str], change: &mut Transaction) -> Result<()> {
+        let before = Self::load(ws, &ws.scope)?;
+        let mut state = before.clone();
+        for (stem, reached) in &mut state.sessions {
+            reached.bytes.take_if(|_| paths.contains(&&*ws.scope.session_file(&Name::from_stem(stem))));
+        }
+        if state != before {
+            state.save(ws, change);
+        }
+        Ok(())
     }
 }

@@ -62,7 +62,7 @@ impl Doctor<'_> {
             let all = 0..file.text().len();
             file.splice(all, &repaired);
             change.save(&file);
-            Ok(())
+            crate::compress::State::note_rewrites(ws, &[path], change)
         })
     }
 }

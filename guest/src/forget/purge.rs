@@ -75,7 +75,7 @@ pub(super) fn erase(
             edited.push(file);
         }
     }
-    Ok(())
+    crate::compress::State::note_rewrites(ws, &Vec::from_iter(edited.iter().map(|file| &*file.path)), change)
 }
 
 fn holds(ws: &Workspace, item: &Located, summary: &str) -> bool {

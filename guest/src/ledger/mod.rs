@@ -40,7 +40,6 @@ pub trait Fold: Default + Serialize + DeserializeOwned {
 pub struct Ledger<'w, F> {
     ws: &'w Workspace<'w>,
     pub path: String,
-    version: Option<String>,
     header: Header<F>,
     /// The rows up to the checkpoint: in the cache, or once they are loaded, in memory.
     table: Option<Table>,
@@ -56,7 +55,6 @@ impl<'w, F: Fold> Ledger<'w, F> {
         let mut ledger = Self {
             ws,
             path,
-            version: None,
             header,
             table: None,
             loaded: OnceCell::new(),
@@ -64,7 +62,6 @@ impl<'w, F: Fold> Ledger<'w, F> {
             recent: BTreeSet::new(),
         };
         let Some(entry) = ws.stat(&ledger.path)? else { return Ok(ledger) };
-        ledger.version = Some(entry.version.clone());
         limits::check(&ledger.path, entry.size, limits::LEDGER_BYTES)?;
         let (lineage, cache) = (lineage(ws, &entry), cache_path(&ledger.path, "keys"));
         let found = (entry.size > CHECKPOINT_AFTER).then(|| checkpoint::load::<F>(ws, &cache)).flatten();
@@ -121,11 +118,6 @@ impl<'w, F: Fold> Ledger<'w, F> {
 
     pub fn state(&self) -> &F {
         &self.header.state
-    }
-
-    /// None if there is no such file.
-    pub fn version(&self) -> Option<&str> {
-        self.version.as_deref()
     }
 
     pub fn lineage(&self) -> &str {

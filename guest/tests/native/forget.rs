@@ -87,6 +87,19 @@ fn a_purge_erases_the_text_everywhere_and_keeps_the_lines() {
 }
 
 #[test]
+fn a_purged_session_that_grows_back_to_its_old_size_is_still_compressed() {
+    let (host, text) = (Memory::new(), "long ".repeat(40) + "secret");
+    host.record("s", [event("decision", &text)]);
+    host.compress(false);
+    let size = || host.text("sessions/s.jsonl").len();
+    let before = size();
+    forget(&host, Id::of(None, &text).as_str(), true);
+    let refill = format!("Use {}", "x".repeat(text.len() - size() - 4));
+    host.record("s", [event("decision", &refill)]);
+    assert_eq!((size(), &host.compress(false)["action"]), (before, &json!("compressed")));
+}
+
+#[test]
 fn the_latest_word_wins_even_if_the_clock_jumps_back() {
     let host = Memory::new();
     let pnpm = host.remember("Use pnpm");

@@ -64,9 +64,7 @@ function workspace(dir) {
   for (const path of fs.existsSync(dir) ? fs.readdirSync(dir, { recursive: true }) : []) {
     const inside = path.replace(/^memory\/users\/[^/]+\//, "");
     if (/^(cache|state\/locks)\//.test(inside) || !fs.statSync(join(dir, path)).isFile()) continue;
-    const bytes = fs.readFileSync(join(dir, path));
-    const blanked = () => bytes.toString().replace(/"version":"[^"]*"/g, '"version":""');
-    files[path] = shown(inside.startsWith("state/") ? blanked() : bytes);
+    files[path] = shown(fs.readFileSync(join(dir, path)));
   }
   return files;
 }

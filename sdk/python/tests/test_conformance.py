@@ -50,8 +50,6 @@ def workspace(root):
     for file in filter(Path.is_file, root.rglob("*")):
         path, data = file.relative_to(root).as_posix(), file.read_bytes()
         inside = re.sub(r"^memory/users/[^/]+/", "", path)
-        if inside.startswith("state/"):
-            data = re.sub(rb'"version":"[^"]*"', b'"version":""', data)
         if not inside.startswith(("cache/", "state/locks/")):
             files[path] = shown(data)
     return files

@@ -103,9 +103,8 @@ fn store(name: &str, folder: &Path) -> Arc<dyn Store> {
     Arc::new(Postgres::new(&format!("{url}{joint}workspace={name}-{run}")).unwrap())
 }
 
-/// Every file but the caches, with the store's versions blanked.
+/// Every file but the caches.
 fn workspace(files: &mut dyn Files) -> BTreeMap<String, Value> {
-    const KEY: &str = "\"version\":\"";
     let mut found = BTreeMap::new();
     for entry in files.list(None, true).unwrap() {
         let segments: Vec<_> = entry.path.split('/').collect();
@@ -113,15 +112,8 @@ fn workspace(files: &mut dyn Files) -> BTreeMap<String, Value> {
             ["memory", "users", _, inside @ ..] => inside,
             all => all,
         };
-        let mut bytes = files.read(&path(&entry.path), 0, u64::MAX).unwrap().content;
-        if inside[0] == "state" {
-            let state = String::from_utf8(bytes).unwrap();
-            let blank = |(n, part): (usize, &str)| {
-                part[if n == 0 { 0 } else { part.find('"').unwrap() }..].to_owned()
-            };
-            bytes = state.split(KEY).enumerate().map(blank).collect::<Vec<_>>().join(KEY).into();
-        }
         if inside[0] != "cache" {
+            let bytes = files.read(&path(&entry.path), 0, u64::MAX).unwrap().content;
             found.insert(entry.path, shown(&bytes));
         }
     }
