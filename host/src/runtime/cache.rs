@@ -1,8 +1,7 @@
 //! Compiled components, kept per user so that only the first run compiles.
 //!
 //! An entry is native code. It is run only if it is the user's own and its last 16 bytes are the
-//! checksum of its name and the rest, or if it has not been written to since it was saved.
-//! Any trouble with the cache just means compiling.
+//! checksum of its name and the rest. Any trouble with the cache just means compiling.
 
 use std::cmp::Reverse;
 use std::env;
@@ -10,7 +9,6 @@ use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -90,7 +88,7 @@ impl Entry<'_> {
             return None;
         }
         // SAFETY: the file is what `save` wrote for this component and engine: only this user can
-        // write it, it is intact, and entries are replaced by renaming, never in place.
+        // write it, its checksum holds, and entries are replaced by renaming, never in place.
         let mapped = unsafe { Component::deserialize_file(engine, &path) };
         // A folder mounted `noexec` cannot be mapped as code, but can be read.
         // SAFETY: as above.
@@ -107,9 +105,6 @@ impl Entry<'_> {
         if !metadata.is_file() || !is_own(&metadata) || metadata.len() <= CHECKSUM_BYTES {
             return Ok(false);
         }
-        if metadata.modified().is_ok_and(|time| time == self.sealed(time, metadata.len())) {
-            return Ok(true);
-        }
         let mut code =
             BufReader::with_capacity(1 << 16, File::open(path)?).take(metadata.len() - CHECKSUM_BYTES);
         let mut checksum = self.checksum();
@@ -121,16 +116,6 @@ impl Entry<'_> {
         let mut stored = [0; CHECKSUM_BYTES as usize];
         code.into_inner().read_exact(&mut stored)?;
         Ok(stored == checksum.digest128().to_le_bytes())
-    }
-
-    /// `time` with a fraction of a second that stands for this entry at this size. Any write moves the
-    /// time off it, so while it is there, a fifth of every run need not go on the checksum.
-    fn sealed(&self, time: SystemTime, size: u64) -> SystemTime {
-        let mut mark = self.checksum();
-        mark.update(&size.to_le_bytes());
-        let seconds = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        // Windows keeps times to 100 ns.
-        UNIX_EPOCH + Duration::new(seconds, (1 + mark.digest() % 9_999_999) as u32 * 100)
     }
 
     /// Makes concurrent first runs compile once.
@@ -147,6 +132,7 @@ impl Entry<'_> {
         Ok(file)
     }
 
+    /// Not synced: the checksum catches what a power cut leaves.
     fn save(&self, component: &Component) -> io::Result<()> {
         let code = component.serialize().map_err(|error| io::Error::other(error.to_string()))?;
         let mut checksum = self.checksum();
@@ -156,10 +142,6 @@ impl Entry<'_> {
         let mut file = private_file().create_new(true).open(&temporary)?;
         file.write_all(&code)?;
         file.write_all(&checksum.digest128().to_le_bytes())?;
-        // Sealed only once it is on the disk, so that the checksum catches what a power cut leaves.
-        if file.sync_data().is_ok() {
-            let _ = file.set_modified(self.sealed(SystemTime::now(), code.len() as u64 + CHECKSUM_BYTES));
-        }
         drop(file);
         fs::rename(temporary, self.path(EXTENSION))
     }
