@@ -105,27 +105,37 @@ fn writers_with_no_lock_never_tear_a_file_whatever_the_servers_defaults() {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn an_append_and_a_ranged_read_touch_a_few_rows_of_a_long_file() {
-    let database = Database::new();
-    database.files().put(&path("log"), b"", &Always).unwrap();
-    database.sql("insert into memwit.chunks select id, at, '0123456789' from memwit.files, generate_series(0, 499990, 10) at");
-    database.sql("update memwit.files set size = 500000");
-    // A session reports its counts when it ends.
-    let rows_read = || {
-        database.disconnect();
-        let sql = "select seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes where relname = 'chunks')
-            from pg_stat_user_tables where relname = 'chunks'";
-        database.sql(sql).parse::<u64>().unwrap()
-    };
-    // The planner must choose well both before it has statistics and after.
-    for prepare in ["select", "analyze"] {
-        database.sql(prepare);
-        let before = rows_read();
+    // The planner must choose well with statistics, with none, and with those of a small table.
+    for (before, after) in [("select", "select"), ("select", "analyze"), ("analyze", "select")] {
+        let database = Database::new();
         let mut files = database.files();
-        let size = files.append(&path("log"), b"0123456789", &Always).unwrap().after.size;
-        for offset in [5, 250_005, size - 15] {
-            assert_eq!(files.read(&path("log"), offset, 12).unwrap().content, b"567890123456");
-        }
-        let read = rows_read() - before;
-        assert!((6..50).contains(&read), "{read} rows after `{prepare}`");
+        files.put(&path("log"), b"0123456789", &Always).unwrap();
+        database.sql(before);
+        let mut use_twenty_times = || {
+            for _ in 0..20 {
+                let size = files.append(&path("log"), b"0123456789", &Always).unwrap().after.size;
+                for offset in [5, size / 40 * 10 + 5, size - 15] {
+                    assert_eq!(files.read(&path("log"), offset, 12).unwrap().content, b"567890123456");
+                }
+            }
+        };
+        use_twenty_times();
+        database.sql(
+            "insert into memwit.chunks select id, at, '0123456789' from memwit.files, generate_series(size, 499990, 10) at;
+            update memwit.files set size = 500000",
+        );
+        database.sql(after);
+        use_twenty_times();
+
+        // A session reports its counts when it ends.
+        database.disconnect();
+        let rows = database.sql(
+            "select seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes where relname = 'chunks')
+            from pg_stat_user_tables where relname = 'chunks'",
+        );
+        assert!(
+            (240..1_000).contains(&rows.parse::<u64>().unwrap()),
+            "{rows} of 50,000 rows; {before}, {after}"
+        );
     }
 }

@@ -6,10 +6,10 @@ use futures_util::future::{join_all, join3};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinHandle;
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use super::address::Address;
+use super::plans::{Plans, Statement};
 use super::trouble::Trouble;
 
 const FORMAT: i32 = 1;
@@ -19,19 +19,19 @@ const SCHEMA_LOCK: i64 = 0x6d65_6d77_6974;
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 const GOODBYE_LIMIT: Duration = Duration::from_millis(100);
 
-/// The keep-alives free the locks of a machine that has vanished within about a minute. The rest
+/// The keep-alives free the locks of a machine that has vanished within about a minute. Plans keep
+/// to the indexes, since one made for small tables is still in use when they have grown. The rest
 /// undoes server defaults that would break the promises of `files`.
 const SETTINGS: &str = "
     set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
+    set enable_seqscan = off; set enable_bitmapscan = off; set jit = off;
     set default_transaction_isolation = 'read committed';
     select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
-
-/// Typed parameters let a statement be sent and answered in one round trip.
-pub(super) type Statement<'a> = (&'a str, &'a [(&'a (dyn ToSql + Sync), Type)]);
 
 pub(super) struct Connection {
     client: Client,
     driver: Driver,
+    plans: Plans,
     has_tables: bool,
 }
 
@@ -48,23 +48,33 @@ impl Connection {
             Ok((client, socket))
         })?;
         driver.socket = Some(socket);
-        Ok(Self { client, driver, has_tables: false })
+        Ok(Self { client, driver, plans: Plans::default(), has_tables: false })
     }
 
     pub(super) fn execute(&self, sql: &str) -> Result<(), Trouble> {
         self.driver.wait(ANSWER_LIMIT, self.client.batch_execute(sql))
     }
 
-    pub(super) fn query(&self, (sql, parameters): Statement) -> Result<Vec<Row>, Trouble> {
-        self.driver.wait(ANSWER_LIMIT, self.client.query_typed(sql, parameters))
+    pub(super) fn query(&mut self, statement: Statement) -> Result<Vec<Row>, Trouble> {
+        self.driver.wait(ANSWER_LIMIT, async {
+            self.plans.note(&self.client, statement).await?;
+            self.plans.run(&self.client, statement).await
+        })
     }
 
     /// The first statement's rows. All are sent at once, so the whole costs one round trip; if one
     /// fails, the server turns the commit into a rollback.
-    pub(super) fn transaction(&self, durable: bool, statements: &[Statement]) -> Result<Vec<Row>, Trouble> {
+    pub(super) fn transaction(
+        &mut self,
+        durable: bool,
+        statements: &[Statement],
+    ) -> Result<Vec<Row>, Trouble> {
         let begin = if durable { "begin" } else { "begin; set local synchronous_commit = off" };
-        let body = statements.iter().map(|(sql, parameters)| self.client.query_typed(sql, parameters));
         self.driver.wait(ANSWER_LIMIT, async {
+            for &statement in statements {
+                self.plans.note(&self.client, statement).await?;
+            }
+            let body = statements.iter().map(|&statement| self.plans.run(&self.client, statement));
             let (begun, answers, committed) =
                 join3(self.client.batch_execute(begin), join_all(body), self.client.batch_execute("commit"))
                     .await;

@@ -8,7 +8,7 @@ use tokio_postgres::types::{ToSql, Type};
 use uuid::Uuid;
 
 use super::call::Call;
-use super::connection::Statement;
+use super::plans::Statement;
 use crate::store::{Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Written};
 
 /// A ranged read unpacks at most this much too many at either end.

@@ -6,6 +6,7 @@ mod address;
 mod call;
 mod connection;
 mod files;
+mod plans;
 mod tls;
 mod trouble;
 
