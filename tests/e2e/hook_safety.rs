@@ -1,11 +1,10 @@
 //! A hook never hurts: the host's side of `memwit hook`.
 
 use std::fs;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Execute, Project, assert_contains, files_under, write_file};
+use crate::support::{Execute, Project, assert_contains, write_file};
 
 const FAILURES: &str = "state/hook-failures.jsonl";
 
@@ -116,6 +115,10 @@ fn a_wrong_model_setting_is_logged_and_costs_no_memory() {
 #[cfg(unix)]
 #[test]
 fn the_model_runs_detached_after_the_hook_has_ended_and_its_failure_is_logged() {
+    use std::time::{Duration, Instant};
+
+    use crate::support::files_under;
+
     let project = Project::new();
     project.run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit")).ok();
     // It cannot end before the hook has: the test opens the gate only then.

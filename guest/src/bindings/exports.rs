@@ -71,7 +71,10 @@ fn stepped<T: Serialize>(call::Step { answer, cursor, progress }: call::Step<T>)
         length,
     });
     let (outcome, report) = with_report(answer);
-    (outcome, types::Step { cursor, done: progress.done, total: progress.total, wants: wants.collect(), report })
+    (
+        outcome,
+        types::Step { cursor, done: progress.done, total: progress.total, wants: wants.collect(), report },
+    )
 }
 
 fn document((call::Document { path, content }, report): (call::Document, String)) -> types::Document {
@@ -118,7 +121,8 @@ impl recording::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(step(&options, cursor, |ws, job| crate::replay::step(ws, job, session.as_deref(), &feed.into()))?.1)
+        Ok(step(&options, cursor, |ws, job| crate::replay::step(ws, job, session.as_deref(), &feed.into()))?
+            .1)
     }
 
     fn hook(

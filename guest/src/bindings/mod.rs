@@ -4,9 +4,9 @@ mod exports;
 mod imports;
 
 mod wit {
-    wit_bindgen::generate!({ path: "../wit", world: "memwit", pub_export_macro: true, default_bindings_module: "crate::bindings::wit" });
+    wit_bindgen::generate!({ path: "../wit", world: "memwit" });
 }
 
 struct Component;
 
-wit::export!(Component);
+wit::export!(Component with_types_in wit);
