@@ -94,9 +94,11 @@ def test_every_host_sees_the_same_lock_and_spells_the_same_version(host, tmp_pat
     store = Directory(tmp_path)
     with host(tmp_path) as call:
         call("init")
+        # Once a session is this long, each append leaves the file's version in a stamp.
+        call("record", "s", {"kind": "assistant", "text": "Long enough. " * 2000})
         call("record", "s", {"kind": "fact", "text": "Shared"})
         assert store.locks.lock("compress", 0)
         assert call("compress")["reason"] == "busy"
         store.locks.unlock_all()
         assert call("compress")["action"] == "compressed"
-    assert store.stat("sessions/s.jsonl").version in (tmp_path / "state/compress.json").read_text()
+    assert store.stat("sessions/s.jsonl").version in (tmp_path / "cache/sessions/s.jsonl.stamp").read_text()

@@ -8,7 +8,7 @@ use super::{entry_of, latest};
 use crate::id::Id;
 use crate::log::Log;
 use crate::time::Instant;
-use crate::{Result, Workspace};
+use crate::{Error, ErrorKind, Result, Workspace};
 
 /// A summary of memories that the log holds.
 pub struct Foreign {
@@ -57,7 +57,9 @@ pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
     let limit = ws.config.log.summary_bytes;
     let mut outline = Outline::parse(previous.as_ref().map_or("", |previous| &previous.summary));
     for memory in live[done..].iter().filter(|memory| !theirs.contains(&memory.hash)) {
-        let entry = entry_of(ws, log, memory)?;
+        let entry = entry_of(ws, log, memory)?.ok_or_else(|| {
+            Error::new(ErrorKind::Busy, "the log was edited during the import; import again")
+        })?;
         outline.add(Some(source_of(&entry)), copy_of(&entry));
         if outline.render().len() > limit {
             return Ok(Adoption::NoRoom);

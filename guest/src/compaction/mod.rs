@@ -51,6 +51,11 @@ impl CompactJob {
         }
         Ok(Progress::FINISHED)
     }
+
+    fn overtaken(&mut self, ws: &Workspace) -> Result<Progress> {
+        ws.warn("the log was changed while it was being compacted; the next compaction takes it up");
+        self.skip("busy")
+    }
 }
 
 /// Rolls the summary forward over one chunk of memories.
@@ -72,7 +77,8 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
     if let Some(model) = Model::get(ws)? {
         // A small model must be able to read the summary and write it again.
         let limit = limit.min(model.output_tokens(limit) as usize * 3);
-        let (memories, prompt) = chunk(ws, &log, &outline, waiting, model.input_bytes(limit), limit)?;
+        let next = chunk(ws, &log, &outline, waiting, model.input_bytes(limit), limit)?;
+        let Some((memories, prompt)) = next else { return job.overtaken(ws) };
         taken = memories.len();
         let (outcome, usage) = model
             .ask(&prompt, force, |reply| reply::check(reply, &prompt.input, &outline, &memories, limit))?;
@@ -96,7 +102,8 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
     } else {
         let newest =
             waiting[taken.saturating_sub(EXTRACTED)..].iter().map(|memory| entry_of(ws, &log, memory));
-        outline.extend(&newest.collect::<Result<Vec<_>>>()?, limit, false);
+        let Some(newest) = newest.collect::<Result<Option<Vec<_>>>>()? else { return job.overtaken(ws) };
+        outline.extend(&newest, limit, false);
     }
 
     let through_seq = waiting[taken - 1].seq;
@@ -120,8 +127,7 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
         || (now.ledger.state().revision == log.ledger.state().revision
             && compaction.covers == Some(covers(&now, through_seq)?));
     if !stands {
-        ws.warn("the log was changed while it was being compacted, so that summary was not kept");
-        return job.skip("busy");
+        return job.overtaken(ws);
     }
     let (path, mut change) = (Compaction::path(&ws.scope, through_seq), ws.transaction());
     change.put(&path, compaction.to_file());
@@ -142,14 +148,12 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
     })
 }
 
-fn entry_of(ws: &Workspace, log: &Log, memory: &Live) -> Result<Entry> {
+/// None if a purge or a person has rewritten the log since it was opened.
+fn entry_of(ws: &Workspace, log: &Log, memory: &Live) -> Result<Option<Entry>> {
     let entry =
         record_at::<Entry>(ws, &log.ledger.path, memory.offset)?.filter(|entry| entry.seq == memory.seq);
-    let entry = entry.ok_or_else(|| {
-        Error::new(crate::ErrorKind::Busy, "the log was rewritten while it was being compacted; try again")
-    })?;
     // Cleaned again, since a person or a merge may have written the line.
-    Ok(Entry { text: clean(&entry.text), ..entry })
+    Ok(entry.map(|entry| Entry { text: clean(&entry.text), ..entry }))
 }
 
 /// The first of `waiting` that fit in `bytes` beside the summary, and the prompt for them.
@@ -160,7 +164,7 @@ fn chunk(
     waiting: &[Live],
     bytes: usize,
     limit: usize,
-) -> Result<(Vec<Entry>, Prompt)> {
+) -> Result<Option<(Vec<Entry>, Prompt)>> {
     let current = Some(summary.render()).filter(|summary| !summary.is_empty());
     let mut input =
         format!("Current summary:\n{}\n\nNew memories:\n", current.as_deref().unwrap_or("(none yet)"));
@@ -168,7 +172,7 @@ fn chunk(
     let room = bytes.saturating_sub(input.len()).clamp(500, 4 * limit);
     let (mut memories, start) = (Vec::<Entry>::new(), input.len());
     for memory in waiting {
-        let entry = entry_of(ws, log, memory)?;
+        let Some(entry) = entry_of(ws, log, memory)? else { return Ok(None) };
         let line = format!(
             "[{}] ({}) {}\n",
             entry.seq,
@@ -192,5 +196,5 @@ fn chunk(
         output_bytes: limit,
         chunk: waiting[0].seq.to_string(),
     };
-    Ok((memories, prompt))
+    Ok(Some((memories, prompt)))
 }
