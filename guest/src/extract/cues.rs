@@ -49,7 +49,8 @@ pub const LEAD: &str = "ok|okay|so|hmm|hm|well|oh|ah|yes|yeah|yep|thanks|thank y
 /// The same, but only before a comma, a colon or a dash.
 pub const INTERJECTION: &str = "no|nope|wait|great|good|nice|cool|perfect|excellent|fine|right|sure|sorry|done|next|\
     first|finally|note|remember|important|remember this|good point|good catch|you're right|\
-    you're absolutely right|got it|understood|nein|ja|gut|non|oui|sí|sim|não|нет|да|好|好的|不对|不|另外|いや|はい";
+    you're absolutely right|got it|understood|to be clear|for clarity|in other words|in short|heads up|\
+    reminder|ps|the catch|the twist|the thing is|nein|ja|gut|non|oui|sí|sim|não|нет|да|好|好的|不对|不|另外|いや|はい";
 
 /// A request in the form of a question or a wish; the verb follows.
 pub const ASKING: &str = "can you|could you|would you|will you|can we|could we|let's|lets|let us|i want you to|\

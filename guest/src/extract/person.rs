@@ -127,6 +127,8 @@ fn states(text: &str, is_particular: bool, leans: bool) -> bool {
     (opening.has(cues::STATIVE)
         || opening.starts_with("our|we deploy|we run|we host|we store|we release|we target"))
         && !opening.starts_with("have|what|why|how|where|when|if|once|you|you're|here|here's|is|are")
+        // "Overview: what it is" names a topic, and says nothing of it.
+        && !opening.has(", what|, how|, why|, whether")
         && !wording.has(cues::POINT)
         && (is_particular || (!leans && length(text) >= 4))
 }

@@ -24,7 +24,9 @@ pub struct Sentence {
 pub fn sentences(message: &str) -> Vec<Sentence> {
     let (mut found, mut under) = (Vec::<Sentence>::new(), None::<usize>);
     for (line, (source, is_listed)) in lines(message).into_iter().enumerate() {
+        // A bold line with a full stop is said with emphasis, and heads nothing.
         let is_bold = source.starts_with("**")
+            && !source.trim_end_matches('*').ends_with(['.', '!', '。', '！'])
             && source.trim_end_matches(':').ends_with("**")
             && source.matches("**").count() == 2;
         let title = source

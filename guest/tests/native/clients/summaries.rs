@@ -195,3 +195,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_bold_order_is_kept_and_neither_a_topic_nor_a_preface_is() {
+    let message = "Write docs/cache.md.\n\n1. **Scope** — what the Redis cache is for.\n\n\
+        **Do not push to origin.**\n\nTo be clear: don't touch the billing tables.";
+    let mut decisions = of(&[("user", message)]).decisions;
+    decisions.sort();
+    assert_eq!(decisions, ["Do not push to origin", "Don't touch the billing tables"]);
+}
