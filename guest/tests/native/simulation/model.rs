@@ -119,8 +119,8 @@ impl Model {
     /// Carries on with a healthy instance, then holds the files to the model.
     pub fn check(&self, store: &Memory) -> Result<(), String> {
         let host = Instance::new(store, None);
-        // Twice, since text that arrives during a compression waits for the next.
-        for op in [Op::Compress, Op::Compress, Op::Compact] {
+        // Twice, since text that arrives during a compression waits for the next. A query mends the index.
+        for op in [Op::Compress, Op::Compress, Op::Compact, Op::Read] {
             let report = op.run(&host).map_err(|error| format!("{op:?} failed afterwards: {error}"))?;
             ensure!(report["error"].is_null() && report["reason"] != "busy", "{op:?} afterwards: {report}");
         }

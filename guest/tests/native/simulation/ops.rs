@@ -136,6 +136,8 @@ pub enum Meddling {
     Note(String),
     /// A person adds a paragraph at the top of a file.
     Edit(&'static str, String),
+    /// A person saves a file so large that the next query stores its index.
+    Paste,
     /// A power cut loses or mangles what was not synced.
     SpoilCache(usize),
     /// The clock jumps by this many seconds.
@@ -159,6 +161,7 @@ impl Meddling {
                         .concat(),
                 ),
             ),
+            Self::Paste => drop(store.write("memory/2026-01-01.md", " ".repeat(16 << 10))),
             Self::SpoilCache(keep) => {
                 for entry in store.list("cache", true).unwrap() {
                     let bytes = store.bytes(&entry.path).unwrap();

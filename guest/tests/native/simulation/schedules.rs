@@ -34,10 +34,11 @@ fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
 }
 
 fn pick_meddling(rng: &mut fastrand::Rng, model: &mut Model) -> Meddling {
-    match rng.u8(..8) {
+    match rng.u8(..9) {
         0..3 => Meddling::Note(model.token()),
         3..6 => Meddling::Edit(EDITED[rng.usize(..EDITED.len())], model.token()),
         6 => Meddling::SpoilCache(rng.usize(..200)),
+        7 => Meddling::Paste,
         _ => Meddling::Jump(rng.i64(-200_000..200_000)),
     }
 }
