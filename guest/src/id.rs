@@ -78,6 +78,17 @@ pub fn citations(text: &str) -> Vec<Id> {
     found.filter(|id| seen.insert(*id)).map(|id| Id(id.to_owned())).collect()
 }
 
+/// The IDs that `text` can be looked up by: its citations in any case, and labels as memory-kit writes
+/// them, `(P-A7K2M9QX)`.
+pub fn mentions(text: &str) -> impl Iterator<Item = Id> {
+    memchr::memchr2_iter(b'#', b'(', text.as_bytes()).filter_map(|at| {
+        let rest = Some(&text[at + 1..]).filter(|rest| rest.as_bytes().get(1) == Some(&b'-'))?;
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+        let length = rest.bytes().take(12).take_while(is_part).count();
+        Id::try_from(format!("#{}", rest[..length].to_ascii_uppercase())).ok()
+    })
+}
+
 /// `text` without its citations and the brackets around them, and the citations.
 pub fn split_citations(text: &str) -> (String, Vec<Id>) {
     let ids = citations(text);

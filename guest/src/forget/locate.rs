@@ -1,6 +1,6 @@
 //! Finds the text that an ID stands for, by reading the files themselves.
 
-use crate::id::{Id, citations, split_citations};
+use crate::id::{Id, mentions, split_citations};
 use crate::items::{self, Role};
 use crate::ledger::{self, Position};
 use crate::log::{Log, Standing};
@@ -41,10 +41,10 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
         for entry in scope.memory_files(ws)? {
             let mut found = None;
             let mut consider = |text: &str| {
-                let (plain, cited) = split_citations(text);
+                let plain = split_citations(text).0;
                 if let Some(text) = [text, &plain].into_iter().find(|text| scope.id(text) == *id) {
                     found = Some(Located { id: id.clone(), text: text.to_owned(), scope: scope.clone() });
-                } else if citing.is_none() && cited.contains(id) {
+                } else if citing.is_none() && mentions(text).any(|cited| cited == *id) {
                     citing = Some(Located { id: scope.id(&plain), text: plain, scope: scope.clone() });
                 }
                 found.is_none()
@@ -52,7 +52,7 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
             match Role::of(&entry.path) {
                 None => {}
                 Some(Role::Log) => Log::of(ws, scope.clone())?.ledger.each(0, |entry, _| {
-                    if citing.is_none() && citations(&entry.text).contains(id) {
+                    if citing.is_none() && mentions(&entry.text).any(|cited| cited == *id) {
                         citing = Some(Located { id: entry.id, text: entry.text, scope: scope.clone() });
                     }
                     Ok(citing.is_none())

@@ -15,7 +15,7 @@ fn citation(id: &str) -> String {
     Id::try_from(format!("#{id}")).map_or_else(|_| id.to_owned(), |id| id.to_string())
 }
 
-/// The kit labels an item `- (P-7K2M9QXA) ...`. As a citation, `show` and `forget` find the item by it.
+/// The kit labels an item `- (P-7K2M9QXA) ...`. As a citation, the label survives into summaries.
 pub fn with_citations(text: &str) -> String {
     let cite = |line: &str| {
         let (id, _) = strip_marker(line.trim_start())?.strip_prefix('(')?.split_once(')')?;

@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::id::{Id, split_citations};
+use crate::id::{Id, mentions, split_citations};
 use crate::items::{Item, Role};
 use crate::log::{AGENT_SOURCE, Entry, Op};
 use crate::session::Event;
@@ -61,23 +61,8 @@ impl Record {
         xxh3_64(text.trim_end_matches(['.', '。']).as_bytes()) >> 15
     }
 
-    /// The IDs that it cites: `#P-A7K2M9QX`, or as memory-kit labels its items, `(P-A7K2M9QX)`.
     pub fn cited(&self) -> Vec<Id> {
-        let mut cited = Vec::new();
-        for text in std::iter::once(&self.text).chain(&self.detail) {
-            for at in memchr::memchr2_iter(b'#', b'(', text.as_bytes()) {
-                let rest = &text[at + 1..];
-                let length = rest
-                    .bytes()
-                    .take(12)
-                    .take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
-                    .count();
-                if rest.as_bytes().get(1) == Some(&b'-') {
-                    cited.extend(Id::try_from(format!("#{}", rest[..length].to_ascii_uppercase())));
-                }
-            }
-        }
-        cited
+        std::iter::once(&self.text).chain(&self.detail).flat_map(|text| mentions(text)).collect()
     }
 
     /// Whether it is an event that asks something, which the next one may answer.

@@ -159,7 +159,9 @@ fn memory_kits_ids_find_their_items() {
         let shown = host.call(|ws| search::show(ws, id)).unwrap()["text"].as_str().unwrap().to_owned();
         assert!(shown.contains(id) && shown.contains(text), "{shown}");
     }
-    for (id, phrase) in [("P-UZ9BHS27", "Dark is"), ("P-P9HT6G2U", "Thirty seconds")] {
+    for (id, phrase) in
+        [("P-UZ9BHS27", "Dark is"), ("P-2RTaUT3D", "Light is"), ("P-P9HT6G2U", "Thirty seconds")]
+    {
         host.call(|ws| forget::forget(ws, id, false)).unwrap();
         assert!(!finds(&host, phrase));
     }
