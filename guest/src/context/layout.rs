@@ -28,7 +28,11 @@ impl Candidate {
             _ => bullet(text),
         };
         let plain = split_citations(text).0;
-        let key = normalise(&plain).to_lowercase().trim_matches(['.', ' ']).to_owned();
+        // A stored summary writes `path: ` before a file, and one made on the spot does not.
+        let key = normalise(plain.strip_prefix("path: ").unwrap_or(&plain))
+            .to_lowercase()
+            .trim_matches(['.', ' '])
+            .to_owned();
         let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 80))));
         let is_cut =
             (plain.starts_with(ELLIPSIS) || plain.ends_with(ELLIPSIS)) && key.len() >= DISTINCTIVE_BYTES;

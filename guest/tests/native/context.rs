@@ -166,3 +166,12 @@ fn any_budget_is_kept_with_cuts_between_items() {
         prop_assert!(context.lines().filter(|line| line.starts_with("- ")).all(|line| line.contains("says something")));
     });
 }
+
+#[test]
+fn a_session_resumed_after_its_compression_names_each_file_once() {
+    let host = Memory::new();
+    host.record("s", [json!({"kind": "file", "text": "src/bill.ts", "detail": "split in two"})]);
+    host.compress(false);
+    let context = host.context_for("{}", json!({"session": "s"}));
+    assert_eq!(context.matches("src/bill.ts").count(), 1, "{context}");
+}
