@@ -33,6 +33,9 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
     let turn_due = ws.host().model().is_some();
     let (path, notable) = ws.write(|| {
         let session = session::open(ws, name)?;
+        if session.end().line == 0 {
+            ws.warn(format!("the session {name} has no events, so its snapshot is empty; check its name"));
+        }
         let contents = snapshot::Contents::gather(ws, &session)?;
         let path = ws.timestamped_path(&ws.scope.path("flushes/flush"), "md")?;
         let mut state = State::load(ws, name)?;

@@ -297,3 +297,11 @@ fn status_gives_the_last_flush_and_the_notes_files() {
         (&json!(NOTES), &json!("MEMORY.md"))
     );
 }
+
+#[test]
+fn flushing_a_session_with_no_events_warns() {
+    let host = Memory::new();
+    assert!(flush(&host, None)["warnings"][0].as_str().unwrap().contains("the session s has no events"));
+    host.record("s", [event("fact", "Something")]);
+    assert_eq!(flush(&host, None)["warnings"], json!([]));
+}
