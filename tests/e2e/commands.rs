@@ -208,7 +208,7 @@ fn bad_input_names_its_cause_and_changes_nothing() {
     for args in [&["--json", "record", "--session", "monday"][..], &["--json", "remember", "--jsonl"]] {
         assert_contains(&project.run_with(args, torn).error("invalid-input"), "line 3");
     }
-    let cases: [(&[&str], &str, &str); 9] = [
+    let cases: [(&[&str], &str, &str); 8] = [
         (&["record", "--session", ""], "invalid-input", "session"),
         (&["learn", " ", "text"], "invalid-input", "agent"),
         (&["remember", "text", "--user", " "], "invalid-input", "user"),
@@ -217,11 +217,11 @@ fn bad_input_names_its_cause_and_changes_nothing() {
         (&["replay", "missing.jsonl"], "invalid-input", "missing.jsonl"),
         (&["replay", "."], "invalid-input", "not a regular file"),
         (&["import", "missing"], "invalid-input", "missing"),
-        (&["compress", "--model", "gpt"], "invalid-config", "openai:NAME"),
     ];
     for (args, kind, cause) in cases {
         assert_contains(&project.error(kind, args), cause);
     }
+    assert_contains(&project.run(&["compress", "--model", "gpt"]).exits(2).stderr, "openai:NAME");
     assert_eq!(project.run(&["flushes", "show", "../MEMORY.md"]).exits(1).stdout, "");
     assert_eq!(project.files(), before);
 }

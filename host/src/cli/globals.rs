@@ -12,7 +12,7 @@ use clap::{Arg, ArgMatches, Args, Command};
 use memwit::clock::{Clock, FixedClock, SystemClock};
 use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::UserConfig;
-use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result};
+use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result, model};
 
 use super::locate::{self, Place};
 
@@ -116,6 +116,15 @@ impl Globals {
             );
         }
         Ok(())
+    }
+
+    /// clap would echo the value, which may be a command line with a key in it.
+    pub fn check_typed_model(&self, command: &mut Command) -> Result<(), clap::Error> {
+        let typed = self.model.as_deref().filter(|_| self.typed.iter().any(|flag| flag.name == "model"));
+        match typed.map(|spec| model::open(spec, model::Settings::default())) {
+            Some(Err(failure)) => Err(command.error(Usage::InvalidValue, failure.message)),
+            _ => Ok(()),
+        }
     }
 
     /// Where the workspace is: at `--dir`, or else where `find` says, starting from here.

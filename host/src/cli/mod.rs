@@ -41,6 +41,10 @@ fn parse() -> Result<Cli, clap::Error> {
     let matches = command.try_get_matches_from_mut(env::args_os())?;
     let mut cli = Cli::from_arg_matches(&matches)?;
     cli.globals.settle(&mut command, &matches)?;
+    // What a client starts carries on with no model instead, and logs why.
+    if !matches!(cli.command, Command::Hook { .. } | Command::Mcp) {
+        cli.globals.check_typed_model(&mut command)?;
+    }
     Ok(cli)
 }
 
