@@ -43,6 +43,15 @@ def after_events(*args: str) -> Job:
     return job
 
 
+def many_sessions(ws: Workspace, count: int) -> Call:
+    event = {"kind": "decision", "at": "2026-03-14T09:00:00Z"}
+    (ws.folder / "sessions").mkdir(exist_ok=True)
+    for n in range(count):
+        own = ({**event, "text": sentence(5 * n + k)} for k in range(5))
+        (ws.folder / f"sessions/s{n}.jsonl").write_bytes(json_lines(own))
+    return Call(ws.command("compress"))
+
+
 def after_memories(*args: str) -> Job:
     def job(ws: Workspace, count: int) -> Call:
         last = ws.run("remember", "--jsonl", stdin=json_lines({"text": sentence(n)} for n in range(count)))
@@ -65,6 +74,7 @@ JOBS: list[tuple[str, int, Job]] = [
     ("`record`, events in one call", 10_000, many_events),
     ("`flush` with no cache, events", 10_000, after_events("flush", "--session", "s")),
     ("`compress`, events", 10_000, after_events("compress")),
+    ("`compress`, waiting sessions", 200, many_sessions),
     ("`compress`, lines of `now.md`", 10_000, with_file("sessions/now.md", "compress")),
     ("`compact`, memories", 10_000, after_memories("compact")),
     ("`forget --purge`, memories", 10_000, after_memories("forget", "ID", "--purge")),

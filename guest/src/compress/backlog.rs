@@ -10,6 +10,16 @@ use crate::text::clean;
 use crate::workspace::{Scope, Transaction};
 use crate::{Result, Workspace};
 
+/// A step lists the sessions and saves their watermarks once, so it takes many that are summarised apart.
+const PARTS: usize = 250;
+
+/// What one summary is made from.
+pub(super) struct Part<'i> {
+    pub free_text: &'i str,
+    pub events: &'i [Event],
+    pub text: &'i str,
+}
+
 pub(super) struct Input<'w> {
     state: State,
     revision: u64,
@@ -17,8 +27,10 @@ pub(super) struct Input<'w> {
     /// Each session with the line that this input ends at.
     sessions: Vec<(Name, Session<'w>, u64)>,
     /// The free text, cleaned.
-    pub free_text: String,
-    pub events: Vec<Event>,
+    free_text: String,
+    events: Vec<Event>,
+    /// Where each part starts, in `events` and in `text`.
+    starts: Vec<(usize, usize)>,
     /// Both, as a model reads them.
     pub text: String,
     /// Where it starts.
@@ -28,8 +40,8 @@ pub(super) struct Input<'w> {
 }
 
 impl<'w> Input<'w> {
-    /// Up to `bytes` of free text and events; of one session only if `one_session`.
-    pub fn read(ws: &'w Workspace<'w>, bytes: usize, one_session: bool) -> Result<Self> {
+    /// Up to `bytes` of free text and events: in one part, or in one for each session if `apart`.
+    pub fn read(ws: &'w Workspace<'w>, bytes: usize, apart: bool) -> Result<Self> {
         let (state, revision) = (State::load(ws, &ws.scope)?, forget::revision(ws)?);
         let forgotten = Forgotten::load(ws, &ws.scope)?;
         let notes = Notes::read(ws, &state, &ws.scope, bytes)?;
@@ -45,6 +57,7 @@ impl<'w> Input<'w> {
             notes,
             sessions: Vec::new(),
             events: Vec::new(),
+            starts: vec![(0, 0)],
         };
         for name in input.state.candidates(ws, &ws.scope)? {
             if input.more {
@@ -53,14 +66,15 @@ impl<'w> Input<'w> {
             let session = session::open(ws, &name)?;
             let from = input.state.first_uncovered(&name, &session);
             let chunk = Chunk::read(ws, &session, from, bytes, &forgotten)?;
-            let is_full =
-                (one_session && !input.events.is_empty()) || input.text.len() + chunk.text.len() > bytes;
+            let is_full = input.starts.len() == PARTS || input.text.len() + chunk.text.len() > bytes;
             if is_full && !input.text.is_empty() && !chunk.events.is_empty() {
                 input.more = true;
                 break;
             }
             if input.text.is_empty() {
                 input.label = format!("{} {from}", name.stem());
+            } else if apart && !input.events.is_empty() && !chunk.events.is_empty() {
+                input.starts.push((input.events.len(), input.text.len()));
             } else if !chunk.events.is_empty() {
                 input.text.push_str("\n(next session)\n");
             }
@@ -70,6 +84,16 @@ impl<'w> Input<'w> {
             input.sessions.push((name, session, chunk.end));
         }
         Ok(input)
+    }
+
+    /// The free text goes with the first.
+    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+        let ends = self.starts[1..].iter().copied().chain([(self.events.len(), self.text.len())]);
+        self.starts.iter().zip(ends).map(|(&start, end)| Part {
+            free_text: if start == (0, 0) { &self.free_text } else { "" },
+            events: &self.events[start.0..end.0],
+            text: &self.text[start.1..end.1],
+        })
     }
 
     /// Whether nobody has summarised, edited or forgotten any of it since it was read.

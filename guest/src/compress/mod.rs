@@ -20,7 +20,7 @@ use crate::items::Role;
 use crate::model::{EXTRACTIVE, Model, Outcome, Prompt, Usage, fill};
 use crate::{Error, Result, Workspace, agent, extract};
 use attempts::Attempt;
-use backlog::Input;
+use backlog::{Input, Part};
 
 /// With no model, one summary covers a session unless it is larger than this.
 const EXTRACTION_BYTES: usize = 512 << 10;
@@ -87,19 +87,19 @@ pub fn step(ws: &Workspace, job: &mut CompressJob, force: bool) -> Result<Progre
     let bytes = model.as_ref().map_or(EXTRACTION_BYTES, |model| model.input_bytes(limits.summary_bytes));
     let input = Input::read(ws, bytes, model.is_none())?;
     if input.text.is_empty() {
-        commit(ws, &input, "", &usage)?;
+        commit(ws, &input, &[], &usage)?;
         return if input.more { Ok(job.progress(true)) } else { job.skip(ws, "empty", &usage) };
     }
 
     let root = ws.options.project_root.as_deref();
-    let mut summary = extracted(&input, root);
-    if let Some(model) = &model {
+    let mut summaries: Vec<Summary> = input.parts().map(|part| extracted(&part, root)).collect();
+    if let (Some(model), [summary]) = (&model, &mut summaries[..]) {
         let outcome;
         (outcome, usage) = model.ask(&prompt(ws, &input), force, |reply| {
             reply::check(reply, &input.text, &summary.files, root)
         })?;
         match outcome {
-            Outcome::Accepted(accepted) => summary = accepted,
+            Outcome::Accepted(accepted) => *summary = accepted,
             Outcome::GiveUp => {}
             Outcome::TooLong => return Ok(job.progress(true)),
             Outcome::Withheld(reason) => return job.skip(ws, reason, &usage),
@@ -112,20 +112,24 @@ pub fn step(ws: &Workspace, job: &mut CompressJob, force: bool) -> Result<Progre
             }
         }
     }
-    reply::restore_citations(&mut summary, &input.text);
     let forgotten = Forgotten::load(ws, &ws.scope)?;
-    for items in [&mut summary.decisions, &mut summary.questions, &mut summary.threads] {
-        *items = items.iter().filter_map(|item| forgotten.filter(Role::Raw, item)).collect();
+    for (summary, part) in summaries.iter_mut().zip(input.parts()) {
+        reply::restore_citations(summary, part.text);
+        for items in [&mut summary.decisions, &mut summary.questions, &mut summary.threads] {
+            *items = items.iter().filter_map(|item| forgotten.filter(Role::Raw, item)).collect();
+        }
     }
-    let Some(path) = commit(ws, &input, &summary.render(limits), &usage)? else {
+    let Some(path) = commit(ws, &input, &summaries, &usage)? else {
         job.restarts += 1;
         return if job.restarts < RESTARTS { Ok(job.progress(true)) } else { job.skip(ws, "busy", &usage) };
     };
-    agent::learn_from(ws, &input.events, &summary.decisions);
+    for (summary, part) in summaries.iter().zip(input.parts()) {
+        agent::learn_from(ws, part.events, &summary.decisions);
+    }
     job.result = Compressed {
         action: "compressed".to_owned(),
         path: Some(path),
-        chunks: job.result.chunks + 1,
+        chunks: job.result.chunks + summaries.len() as u64,
         model_id: Some(usage.model_id),
         ..Compressed::default()
     };
@@ -137,12 +141,12 @@ fn is_cooling_down(ws: &Workspace) -> Result<bool> {
     Ok(since.is_some_and(|since| (0..ws.config.compress.cooldown_seconds as i64 * 1000).contains(&since)))
 }
 
-fn extracted(input: &Input, root: Option<&str>) -> Summary {
-    let mut summary = extract::summarise(&input.events, &input.free_text, root);
+fn extracted(part: &Part, root: Option<&str>) -> Summary {
+    let mut summary = extract::summarise(part.events, part.free_text, root);
     if summary.is_empty() {
         summary
             .threads
-            .extend(input.text.lines().next_back().map(|line| format!("Last recorded: {}", line.trim())));
+            .extend(part.text.lines().next_back().map(|line| format!("Last recorded: {}", line.trim())));
     }
     summary
 }
@@ -160,30 +164,34 @@ fn prompt(ws: &Workspace, input: &Input) -> Prompt {
     }
 }
 
-/// Stores a summary, if there is one, and marks its input as covered. Answers the file's path, or None if
-/// the input no longer stands.
-fn commit(ws: &Workspace, input: &Input, summary: &str, usage: &Usage) -> Result<Option<String>> {
+/// Stores a summary for each part, if there are any, and marks the input as covered. Answers the file's
+/// path, or None if the input no longer stands.
+fn commit(ws: &Workspace, input: &Input, summaries: &[Summary], usage: &Usage) -> Result<Option<String>> {
     let (_lock, now) = (ws.lock()?, ws.now());
     if !input.still_stands(ws)? {
         return Ok(None);
     }
     let (path, mut change) = (ws.scope.path(&format!("sessions/today-{}.md", now.date())), ws.transaction());
-    let by_model = !summary.is_empty() && usage.model_id != EXTRACTIVE;
-    if !summary.is_empty() {
+    let mark = if usage.model_id == EXTRACTIVE { format!(" {EXTRACTIVE}") } else { String::new() };
+    let (mut blocks, mut attempts) = (Vec::new(), Vec::new());
+    for (summary, part) in summaries.iter().zip(input.parts()) {
+        let summary = summary.render(&ws.config.compress);
+        if !summary.is_empty() {
+            blocks.push(format!(
+                "<!-- summary {} {}{mark} -->\n{summary}",
+                ws.scope.id(&summary),
+                now.to_seconds()
+            ));
+            attempts.push(Attempt::Compressed { input_bytes: part.text.len(), output_bytes: summary.len() });
+        }
+    }
+    if !blocks.is_empty() {
         let file = ws.read_text(&path)?;
         let gap = if file.text().is_empty() { "" } else { "\n" };
-        let mark = if by_model { String::new() } else { format!(" {EXTRACTIVE}") };
-        change.append_text(
-            &file,
-            &format!("{gap}<!-- summary {} {}{mark} -->\n{summary}", ws.scope.id(summary), now.to_seconds()),
-        )?;
-        Attempt::Compressed { input_bytes: input.text.len(), output_bytes: summary.len() }.log(
-            ws,
-            usage,
-            &mut change,
-        )?;
+        change.append_text(&file, &format!("{gap}{}", blocks.join("\n")))?;
+        Attempt::log(&attempts, ws, usage, &mut change)?;
     }
-    input.cover(ws, by_model, &mut change)?;
+    input.cover(ws, !blocks.is_empty() && usage.model_id != EXTRACTIVE, &mut change)?;
     change.commit()?;
     notes::return_late_text(ws)?;
     Ok(Some(path))

@@ -177,3 +177,23 @@ fn a_session_whose_file_was_deleted_starts_again() {
     host.compress(false);
     assert!(host.text(TODAY).contains("Round VAT"));
 }
+
+#[test]
+fn a_backlog_of_sessions_gets_a_summary_each_in_few_steps() {
+    let host = Memory::new();
+    for n in 0..300 {
+        host.record(&format!("s{n}"), [event("decision", &format!("Choice {n}"))]);
+    }
+    host.write(NOW, "We always use pnpm\n");
+    let steps = std::cell::Cell::new(0);
+    let report = host.job(|ws, job| {
+        steps.set(steps.get() + 1);
+        memwit_guest::compress::step(ws, job, false)
+    });
+    assert_eq!((steps.get(), &report.unwrap()["chunks"], attempts(&host).len()), (2, &json!(300), 300));
+    let today = host.text(TODAY);
+    let summaries: Vec<&str> = today.split("<!-- summary").skip(1).collect();
+    assert!(summaries.iter().all(|summary| summary.matches("- Choice").count() == 1));
+    assert!((0..300).all(|n| today.contains(&format!("- Choice {n}\n"))));
+    assert_eq!(today.matches("pnpm").count(), 1);
+}
