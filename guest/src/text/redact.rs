@@ -121,6 +121,8 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     private_key(text, &word)
         .or_else(|| provider_key(text, &word))
         .or_else(|| url_password(text, &word))
+        .or_else(|| webhook(text, &word))
+        .or_else(|| command_password(text, &word))
         .or_else(|| authorization(text, &word))
         .or_else(|| assigned(text, &word))
 }
@@ -174,6 +176,39 @@ fn url_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let user_info = &authority[..authority.rfind('@')?];
     let start = user_info.find(':')? + 1;
     (!is_placeholder(&user_info[start..])).then(|| word.end + 3 + start..word.end + 3 + user_info.len())
+}
+
+/// The last part of such a URL is all that it takes to post.
+fn webhook(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    let rest = text[word.end..].strip_prefix("://")?;
+    let hosts = ["hooks.slack.com/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"];
+    let rest = hosts.iter().find_map(|host| rest.strip_prefix(host))?;
+    let path = &rest[..run(rest.as_bytes(), 0, |byte| is_word(byte) || byte == b'/')];
+    let (key, end) = (path.rsplit('/').next()?, text.len() - rest.len() + path.len());
+    (key.len() >= 20).then(|| end - key.len()..end)
+}
+
+/// `mysql -pPASSWORD` and `curl -u user:PASSWORD`. These flags mean other things to other programs.
+fn command_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    const REACH: usize = 200;
+    let (programs, start): (&[&str], _) = match &text[word.clone()] {
+        "-u" | "--user" if text[word.end..].starts_with([' ', '=']) => (&["curl"], word.end + 1),
+        flag if flag.starts_with("-p") => (&["mysql", "mysqldump", "mysqladmin", "mariadb"], word.start + 2),
+        _ => return None,
+    };
+    let before = &text[text.floor_char_boundary(word.start.saturating_sub(REACH))..word.start];
+    let command = before.rsplit(['|', ';', '&']).next()?;
+    if !command.split(|c: char| c.is_whitespace() || "`/(".contains(c)).any(|word| programs.contains(&word)) {
+        return None;
+    }
+    let mut start = start + usize::from(text[start..].starts_with(['"', '\'']));
+    let argument = &text[start..text.floor_char_boundary(start + REACH)];
+    let mut value = &argument[..run(argument.as_bytes(), 0, |byte| byte > b' ' && !b"\"'`".contains(&byte))];
+    if programs == ["curl"] {
+        let (user, password) = value.split_once(':')?;
+        (start, value) = (start + user.len() + 1, password);
+    }
+    (!is_placeholder(value)).then(|| start..start + value.len())
 }
 
 fn authorization(text: &str, word: &Range<usize>) -> Option<Range<usize>> {

@@ -33,6 +33,9 @@ fn keys_are_found_by_their_shape() {
             "the key is [REDACTED]. Use 密钥[REDACTED]"
         );
     }
+    for hook in ["https://hooks.slack.com/services/T01/B02/", "https://discord.com/api/webhooks/123/"] {
+        assert_eq!(clean(&format!("POST {hook}{RANDOM}.")), format!("POST {hook}[REDACTED]."));
+    }
     let pem = format!("-----BEGIN RSA {0} KEY-----\n{RANDOM}\n-----END RSA {0} KEY-----", "PRIVATE");
     assert_eq!(clean(&format!("a {pem} b")), "a [REDACTED] b");
     assert_eq!(clean(&pem[..60]), "[REDACTED]");
@@ -50,6 +53,10 @@ fn secrets_are_found_by_their_place() {
         "{\\\"client_secret\\\":\\\"§\\\"}",
         "aws_secret_access_key = §",
         "mysql --password § -u root",
+        "mysql -u root -p§ shop",
+        "/usr/bin/mysqldump -p'§' shop",
+        "curl -s -u admin:§ https://example.com",
+        "curl --user \"admin:§\" https://example.com",
         "curl -H 'Authorization: Bearer §'",
         "https://example.com/hook?token=§&page=2",
         "The admin password is §.",
@@ -72,6 +79,8 @@ fn ordinary_text_is_left_alone() {
         "PWD=/home/dev/shop API_KEY=$API_KEY TOKEN=${CI_TOKEN}",
         "The token is refreshed hourly and the password is never logged; Bearer tokens expire",
         "https://example.com:8080/a@b and git@github.com:org/repo.git",
+        "mysql -u root -p shop; mkdir -pv a/b; docker run -u 1000:1000 -p8080:80 mysql",
+        "curl -u admin:$TOKEN https://hooks.slack.com/services/ && find . -print0",
         "if password == other { token::Kind }",
         "Wrap it in `<private>` tags 👩‍👩‍👧",
     ] {
