@@ -37,6 +37,13 @@ pub const CHOICE: &str = "let's do|let's keep|go with|switch to|, not|we should|
 pub const OBJECTION: &str =
     "no|nope|wait|actually|wrong|correction|nein|non|não|нет|不对|不|いや|いいえ|違う|아니|아니요";
 
+/// How a person starts to correct their own words.
+pub const APOLOGY: &str = "sorry|oops|my bad|my mistake|i meant";
+
+/// What is turned down follows.
+pub const REJECTING: &str = "instead of|rather than|not|stop using|don't use|do not use|never use|no longer use|\
+    anstatt|statt|au lieu de|en vez de|en lugar de|em vez de|invece di|вместо";
+
 /// Agreement with nothing added.
 pub const ASSENT: &str = "yes|yeah|yep|yup|y|sure|ok|okay|please|go ahead|do it|do that|sounds good|let's do it|\
     let's do that|proceed|ja|oui|sí|si|sim|да|好|好的|是的|可以|はい|お願いします|네";

@@ -3,6 +3,7 @@
 use super::condense::{ITEM, capitalised, squeezed, trimmed, whole, without_lead};
 use super::cues::{self, Wording, after_cue, length, particulars};
 use super::prose::{Sentence, sentences};
+use crate::text::significant_words;
 
 /// A longer message is a brief for one task, and its rules end with it.
 const CHAT_BYTES: usize = 800;
@@ -31,6 +32,8 @@ pub struct Remark {
     pub is_particular: bool,
     /// Whether it is plainly an order or a wish.
     pub is_order: bool,
+    /// Whether it starts as a correction.
+    corrects: bool,
 }
 
 pub fn remarks(message: &str) -> Vec<Remark> {
@@ -117,7 +120,8 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
         None if is_polite => capitalised(asked.unwrap_or(text).trim_end_matches('?')),
         None => capitalised(text),
     };
-    Some(Remark { purpose, text: without_lead(&text).to_owned(), lasts, is_particular, is_order })
+    let corrects = objects || said.starts_with(cues::APOLOGY);
+    Some(Remark { purpose, text: without_lead(&text).to_owned(), lasts, is_particular, is_order, corrects })
 }
 
 /// Whether it has a subject, and soon after that a verb of being.
@@ -140,6 +144,30 @@ impl Remark {
             || length(&self.text) >= 4
             || !Wording::of(&self.text).has("this|that|these|those|them");
         (self.is_order && is_clear).then(|| point(&self.text, ITEM / 2))
+    }
+
+    /// A test for the earlier decisions that it overrules, if it can overrule any: the choice of what it
+    /// turns down, or the statement that it corrects in one word. In doubt, both stand.
+    pub fn overruling(&self) -> Option<impl Fn(&str) -> bool> {
+        let starts = [0].into_iter().chain(self.text.match_indices(' ').map(|(at, _)| at + 1));
+        let rejected = starts.filter_map(|at| after_cue(&self.text[at..], cues::REJECTING)).next();
+        let rejected = rejected.and_then(|rest| rest.split([',', ';']).next()).map(significant_words);
+        let rejected = rejected.filter(|words| !words.is_empty());
+        let own = self.text.to_lowercase();
+        let is_decisive = !matches!(self.purpose, Purpose::Question | Purpose::Request);
+        (is_decisive && (rejected.is_some() || self.corrects)).then_some(move |earlier: &str| {
+            let is_rejected = rejected.as_ref().is_some_and(|words| {
+                let wording = Wording::of(earlier);
+                wording.starts_with("use|we use|go with|i'll use|we'll use|always use")
+                    && !wording.has(cues::REJECTING)
+                    && !wording.has("and")
+                    && words.is_subset(&significant_words(earlier))
+            });
+            let (earlier, count) = (earlier.to_lowercase(), own.split(' ').count());
+            let differing = own.split(' ').zip(earlier.split(' ')).filter(|(new, old)| new != old).count();
+            is_rejected
+                || (self.corrects && count >= 4 && count == earlier.split(' ').count() && differing == 1)
+        })
     }
 
     /// How much it says.

@@ -42,6 +42,16 @@ impl Section {
         }
     }
 
+    /// Takes out the recent entries from before `turn` that are overruled, unless they are explicit.
+    pub fn retire(&mut self, turn: usize, is_overruled: impl Fn(&str) -> bool) {
+        const RECENT: usize = 50;
+        for entry in self.entries.iter_mut().rev().take(RECENT) {
+            entry.take_if(|entry| {
+                entry.rank < EXPLICIT && entry.turn < turn && is_overruled(&entry.items.join(" "))
+            });
+        }
+    }
+
     /// The explicit entries by rank, then the best `room` items of the rest, latest turn first. An entry
     /// that only repeats the words of another, or of those `told` elsewhere, is left out.
     pub fn choose(self, mut room: usize, told: &mut Vec<BTreeSet<String>>) -> Vec<String> {

@@ -135,6 +135,9 @@ impl<'e> Story<'e> {
         let reason = remarks.get(main.unwrap_or(0)).and_then(Remark::reason);
         self.requests.push(offer.or(reason).map(str::to_owned));
         for (place, remark) in remarks.into_iter().enumerate() {
+            if let Some(is_overruled) = remark.overruling() {
+                self.decisions.retire(turn, is_overruled);
+            }
             let label = if remark.is_order { ASKED } else { "User: " };
             let is_slight = !remark.is_particular && remark.weight() < 3;
             match remark.purpose {

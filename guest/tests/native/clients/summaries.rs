@@ -204,3 +204,21 @@ fn a_bold_order_is_kept_and_neither_a_topic_nor_a_preface_is() {
     decisions.sort();
     assert_eq!(decisions, ["Do not push to origin", "Don't touch the billing tables"]);
 }
+
+#[test]
+fn a_later_word_retires_only_what_it_plainly_overrules() {
+    for (earlier, later, stands) in [
+        ("Use jest for tests", "actually, use vitest instead of jest", false),
+        ("Use npm", "Use pnpm, not npm", false),
+        ("The API listens on port 8080", "sorry, the API listens on port 9090", false),
+        ("Use jest for the backend", "use vitest instead of jest for the frontend", true),
+        ("Use jest and eslint", "use vitest instead of jest", true),
+        ("Use vite", "no, use pnpm", true),
+        ("The API listens on port 8080", "The worker listens on port 8080", true),
+        ("Use pnpm, not npm", "Use bun, not npm", true),
+    ] {
+        let decisions = of(&[("user", earlier), ("user", later)]).decisions;
+        assert_eq!(decisions.len(), 1 + usize::from(stands), "{decisions:?}");
+        assert_eq!(decisions.iter().any(|decision| decision == earlier), stands, "{decisions:?}");
+    }
+}
