@@ -153,6 +153,8 @@ fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
                 append(ws, path, &data[tail.len()..])
             } else if memmem::find(&file, lines).is_some() {
                 Ok(())
+            } else if let Some(rest) = torn_off(&file, lines) {
+                append(ws, path, rest)
             } else {
                 append(
                     ws,
@@ -163,6 +165,12 @@ fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
         }
         _ => apply(ws, operation),
     }
+}
+
+/// The rest of `lines`, if `file` ends with their beginning: an edit above has moved a torn append.
+fn torn_off<'d>(file: &[u8], lines: &'d [u8]) -> Option<&'d [u8]> {
+    let starts = file.len().saturating_sub(lines.len())..file.len();
+    starts.filter(|&at| at == 0 || file[at - 1] == b'\n').find_map(|at| lines.strip_prefix(&file[at..]))
 }
 
 fn put(ws: &Workspace, path: &str, data: &[u8], only_if: &Condition) -> Result<Written> {

@@ -197,3 +197,18 @@ fn a_backlog_of_sessions_gets_a_summary_each_in_few_steps() {
     assert!((0..300).all(|n| today.contains(&format!("- Choice {n}\n"))));
     assert_eq!(today.matches("pnpm").count(), 1);
 }
+
+#[test]
+fn a_torn_summary_is_finished_even_if_a_person_has_edited_above_it() {
+    let (before, summary) = ("# Today\n", "\n<!-- summary -->\n## Decisions\n- Use pnpm\n- Use vite\n");
+    for torn in 0..=summary.len() {
+        let host = Memory::new();
+        let append = json!({"path": TODAY, "op": "append", "offset": before.len(), "version": "gone",
+            "length": summary.len()});
+        host.write("state/journal", format!("[{append}]\n{summary}"));
+        host.write(TODAY, format!("By hand\n{before}{}", &summary[..torn]));
+        host.remember("Anything");
+        // The blank line before it cannot be told from a person's own.
+        assert_eq!(host.text(TODAY).replace("\n\n", "\n"), format!("By hand\n{before}{}", &summary[1..]));
+    }
+}
