@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::digest;
-use super::shell::Script;
+use super::shell::{Script, git_verb};
 use crate::session::Event;
 use crate::time::Instant;
 
@@ -39,6 +39,12 @@ struct Failure {
     edited: Vec<String>,
     /// The last thing that was run since.
     ran: Option<String>,
+}
+
+impl Failure {
+    fn command(&self) -> &str {
+        parts(&self.text).map_or("", |(command, _)| command)
+    }
 }
 
 impl Failures {
@@ -81,10 +87,15 @@ impl Failures {
         let actions: Vec<String> =
             Script::parse(&event.text).actions().map(|words| words.join(" ")).collect();
         let is_solved = |failure: &&Failure| {
-            let failed = parts(&failure.text).map_or("", |(command, _)| command);
-            event.at >= failure.at && actions.iter().any(|action| covers(action, failed))
+            event.at >= failure.at && actions.iter().any(|action| covers(action, failure.command()))
         };
         let solution = |failure: &Failure| match (&failure.edited[..], &failure.ran) {
+            // Edits can satisfy a commit's hooks. They mend nothing else that git refuses.
+            _ if git_verb(failure.command().split(' ')).is_some_and(|verb| verb != "commit") => {
+                let passed = actions.iter().find(|action| covers(action, failure.command()));
+                let mended = passed.filter(|action| *action != failure.command() && action.len() <= 60);
+                mended.map_or(NO_CHANGE.to_owned(), |action| format!("ran `{action}`"))
+            }
             ([], None) => NO_CHANGE.to_owned(),
             ([], Some(command)) => format!("ran `{command}`"),
             (files, _) => format!("edited {}", files.join(", ")),
@@ -104,8 +115,12 @@ fn passed(event: &Event) -> bool {
     event.status.as_deref() == Some("ok")
 }
 
-/// Whether `passed` is the command that `failed`, or a wider run of it, whatever their flags.
+/// Whether `passed` is the command that `failed`, or a wider run of it, whatever their flags. Git is
+/// mended with more arguments, so there the verb alone counts.
 fn covers(passed: &str, failed: &str) -> bool {
+    if let Some(verb) = git_verb(failed.split(' ')) {
+        return git_verb(passed.split(' ')) == Some(verb);
+    }
     let words = |command| str::split(command, ' ').filter(|word| !word.starts_with('-'));
     let only_asks = passed.ends_with("--version") || passed.ends_with("--help");
     let (passed, failed): (Vec<_>, Vec<_>) = (words(passed).collect(), words(failed).collect());

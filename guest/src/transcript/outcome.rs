@@ -77,10 +77,16 @@ impl<'a> Outcome<'a> {
         Self::new(exit_code(output).map(|code| code != 0), output)
     }
 
-    /// If the person refused the call, what they said; that may be nothing.
+    /// If the call was refused or called off, what the person said; that may be nothing.
     pub(super) fn refusal(&self) -> Option<&'a str> {
-        let starts =
-            ["The user doesn't want to", "[Request interrupted", "[Operation Cancelled]", "aborted by"];
+        let starts = [
+            "The user doesn't want to",
+            "[Request interrupted",
+            "[Operation Cancelled]",
+            "aborted by",
+            "<tool_use_error>Sibling tool call errored",
+            "<tool_use_error>Cancelled: parallel tool call",
+        ];
         let is_refused = self.failed != Some(false)
             && (starts.iter().any(|start| self.output.starts_with(start))
                 || self.output.lines().next().is_some_and(|line| line.contains("rejected by user")));
@@ -106,6 +112,10 @@ impl<'a> Outcome<'a> {
         // The end alone would not show that it lies in a private span.
         if self.output.len() > EXAMINED_BYTES && !self.output.to_ascii_lowercase().contains("<private>") {
             examined = examined + "\n" + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
+        }
+        // A hook's output can come with its line breaks escaped. A Windows path has no two in a row.
+        if examined.contains(r"\n\n") {
+            examined = examined.replace(r"\n", "\n");
         }
         let examined = examined.split("<system-reminder>").next().unwrap_or_default();
         let lines = examined.lines().map(|line| {
@@ -137,7 +147,7 @@ fn weight(line: &str) -> Option<i32> {
             - 2 * i32::from(is_tally)
             - i32::from(line.len() > 120)
             - i32::from(line.matches('(').count() > line.matches(')').count())
-            - 2 * i32::from(lower.starts_with("at ")),
+            - 2 * i32::from(lower.starts_with("at ") || (line.ends_with("...") && !has_cause)),
     )
 }
 

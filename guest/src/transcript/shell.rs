@@ -120,6 +120,18 @@ impl Command {
     }
 }
 
+/// Such as `push`, if these words run git.
+pub fn git_verb<'w>(mut words: impl Iterator<Item = &'w str>) -> Option<&'w str> {
+    words.next().filter(|program| *program == "git")?;
+    loop {
+        match words.next()? {
+            "-C" | "-c" => drop(words.next()),
+            flag if flag.starts_with('-') => {}
+            verb => return Some(verb),
+        }
+    }
+}
+
 fn program(words: &[String]) -> &str {
     words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
 }

@@ -15,7 +15,7 @@ const TAG_STARTS: [&str; 4] = ["ide_", "command-", "local-command-", "bash-"];
 const TAG_ENDS: [&str; 6] = ["_context", "_instructions", "-reminder", "_reminder", "notification", "-hook"];
 
 /// A block that starts with one of these is the client's from end to end.
-const NOTICES: [&str; 10] = [
+const NOTICES: [&str; 13] = [
     "Caveat: The messages below",
     "[Request interrupted by user",
     "[Image: ",
@@ -26,7 +26,13 @@ const NOTICES: [&str; 10] = [
     "This is the Gemini CLI. We are setting up",
     "System: Please continue.",
     "Warning: apply_patch was requested",
+    "Your task is to create a detailed summary of the conversation",
+    "CRITICAL: Respond with TEXT ONLY",
+    "You are performing a CONTEXT CHECKPOINT COMPACTION",
 ];
+
+/// What Claude Code writes after the element that tells of a background task.
+const TRAILERS: [&str; 2] = ["Read the output file to retrieve the result:", "Full transcript available at:"];
 
 /// Slash commands that steer the client, whatever follows them.
 const CLIENT_COMMANDS: &str = "add-dir chat clear compact compress config effort export mcp memory model \
@@ -95,6 +101,8 @@ fn typed_in(block: &str) -> String {
         Some(name) => format!("/{} {}", name.trim_start_matches('/'), inside("command-args").unwrap_or("")),
         None => without_elements(block),
     };
+    let is_typed = |line: &&str| !TRAILERS.iter().any(|trailer| line.starts_with(trailer));
+    let text: String = text.split_inclusive('\n').filter(is_typed).collect();
     let text = text.trim();
     let (first, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));

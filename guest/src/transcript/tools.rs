@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::shell::Script;
+use super::shell::{Script, git_verb};
 use super::{Outcome, list, string, talk};
 use crate::extract::relative_path;
 use crate::session::Event;
@@ -256,9 +256,14 @@ fn shell(input: &Value, place: &Place) -> Act {
     }
     // Scratch files outside the project are no part of the work.
     let files = script.files().into_iter().map(|(path, action)| (place.path(&path), action.to_owned()));
+    // A commit's message is no part of what failed.
+    let action = |words: &[String]| match git_verb(words.iter().map(String::as_str)) {
+        Some("commit") => "git commit".to_owned(),
+        _ => shorten_at_word(&line(&words.join(" ")), 100),
+    };
     Act::Shell {
         command,
-        action: script.actions().last().map(|words| shorten_at_word(&line(&words.join(" ")), 100)),
+        action: script.actions().last().map(action),
         hides_status: script.hides_status(),
         files: files.filter(|(path, _)| !path.starts_with("/tmp/")).take(FILES_PER_CALL).collect(),
     }

@@ -265,3 +265,13 @@ fn a_record_of_any_length_is_read_without_being_held() {
         assert!(longest_cursor < 200_000, "{longest_cursor}");
     }
 }
+
+#[test]
+fn a_background_notice_a_compaction_prompt_and_a_call_that_never_ran_leave_nothing() {
+    let transcript = Claude::default()
+        .user("<task-notification>\n<status>completed</status>\n</task-notification>\nRead the output file to retrieve the result: /tmp/b1.output")
+        .user("Your task is to create a detailed summary of the conversation so far. Be thorough.")
+        .bash("pnpm test", Err("<tool_use_error>Sibling tool call errored</tool_use_error>"))
+        .user("Ship it");
+    assert_eq!(replayed(transcript.text()), ["user: Ship it"]);
+}
