@@ -53,8 +53,10 @@ impl Summary {
         let frame = HEADINGS.iter().map(|heading| heading.len() + 5).sum::<usize>()
             + more_files(self.files.len()).len();
         let room = limits.summary_bytes.saturating_sub(frame);
-        if sections.iter().map(|lines| size(lines)).sum::<usize>() > room {
-            sections[2] = files(24);
+        for chars in [64, 48, 32, 0] {
+            if sections.iter().map(|lines| size(lines)).sum::<usize>() > room {
+                sections[2] = files(chars);
+            }
         }
         let mut sizes = sections.each_ref().map(|lines| size(lines));
         let mut files_left_out = 0;
@@ -109,9 +111,15 @@ fn item_lines(text: &str, chars: usize) -> Vec<Line> {
     }
 }
 
+/// With `chars` at 0, only a verb says what was done.
 fn file_line(file: &TouchedFile, chars: usize) -> Line {
     let (action, ids) = split_citations(&one_line(&file.action));
-    let action = if action.is_empty() { "changed".to_owned() } else { shorten_at_word(&action, chars) };
+    let action = if action.is_empty() || chars == 0 {
+        let verbs = ["created, then deleted", "changed, then deleted", "created", "deleted", "moved"];
+        verbs.into_iter().find(|verb| action.starts_with(verb)).unwrap_or("changed").to_owned()
+    } else {
+        shorten_at_word(&action, chars)
+    };
     let cites = if ids.is_empty() { String::new() } else { format!(" (cites: [{}])", joined(&ids)) };
     (format!("- path: {} — {action}{cites}\n", one_line(&file.path)), !ids.is_empty())
 }

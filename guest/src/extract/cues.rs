@@ -37,6 +37,9 @@ pub const CHOICE: &str = "let's do|let's keep|go with|switch to|, not|we should|
 pub const OBJECTION: &str =
     "no|nope|wait|actually|wrong|correction|nein|non|não|нет|不对|不|いや|いいえ|違う|아니|아니요";
 
+/// The list under such words is of things to be made, not of things that are.
+pub const REQUIRING: &str = "should|must|needs to|need to|requirements|features|acceptance criteria";
+
 /// How a person starts to correct their own words.
 pub const APOLOGY: &str = "sorry|oops|my bad|my mistake|i meant";
 
@@ -89,7 +92,7 @@ pub const TROUBLE: &str = "error|errors|fail|fails|failed|failing|broken|bug|cra
     falla|erro|ошибка|错误|报错|失败|エラー|失敗|오류";
 
 /// A guess, or something made up for the sake of argument.
-pub const HEDGE: &str = "might|maybe|perhaps|probably|i think|i guess|i believe|not sure|pretend|suppose|imagine|would|\
+pub const HEDGE: &str = "might|maybe|perhaps|probably|possibly|potential|one option|i think|i guess|i believe|not sure|pretend|suppose|imagine|would|\
     could|vielleicht|peut être|quizás|talvez|forse|может|可能|也许|かも";
 
 /// A start that leans on what came before.
@@ -123,7 +126,14 @@ pub const UNFINISHED: &str = "not yet|still need|still needs|still fails|still f
 pub const PLEASANTRY: &str = "let me know|anything else|feel free|make sense|makes sense|what do you think|\
     hope this|happy to|how can i help|what would you like|sound good|sounds good|here's what|here is what|\
     here are|here's a|the following|as follows|good point|good catch|great question|you're right|\
-    absolutely right|thank you|thanks|nice to meet|looks good|lgtm";
+    absolutely right|thank you|thanks|nice to meet|looks good|lgtm|apologies|i apologize";
+
+/// A sentence that starts so is thanks to its end, unless another clause follows.
+pub const THANKS: &str = "thanks for|thanks so much|thanks a lot|thanks again|thank you for|thank you so much|\
+    thank you very much";
+
+pub const PRAISE: &str = "exactly what i|good job|great job|great work|nice work|well done|very helpful|\
+    really helpful|so helpful|incredibly helpful|really useful|very useful";
 
 /// An agent offers to do something; the verb follows.
 pub const OFFER: &str =

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::condense::{best_part, capitalised, gist};
+use super::cues::after_cue;
 use crate::compress::TouchedFile;
 use crate::id::{Id, citations, split_citations};
 use crate::order::Order;
@@ -10,6 +11,8 @@ use crate::order::Order;
 /// What a tool call says by itself. Anything else is somebody's own description.
 const BARE: [&str; 7] = ["", "edited", "written", "created", "changed", "modified", "appended to"];
 const DESCRIPTION_CHARS: usize = 65;
+/// A request that changed more files is too broad to say what was done to any one.
+const FILES_PER_REQUEST: usize = 6;
 
 /// `path` from `root` on, if it lies under it, with `/` between its parts and no `.` or `..` to spare.
 pub fn relative_path(path: &str, root: Option<&str>) -> String {
@@ -108,6 +111,9 @@ impl Files {
     pub fn into_list<'r>(self, request: impl Fn(usize) -> Option<&'r str>) -> Vec<TouchedFile> {
         let mut files: Vec<(String, File)> = self.by_name.into_values().flatten().collect();
         files.order_by_key(|(_, file)| std::cmp::Reverse(file.order));
+        let mut counts = BTreeMap::<usize, usize>::new();
+        files.iter().for_each(|(_, file)| *counts.entry(file.turn).or_default() += 1);
+        let request = |turn| request(turn).filter(|_| counts[&turn] <= FILES_PER_REQUEST);
         let touched = |(path, file): (String, File)| {
             let verb = match &*file.action {
                 "" => "changed",
@@ -121,7 +127,9 @@ impl Files {
                 (Some((3, account)), _) => gist("", &account),
                 (Some((_, account)), _) if file.born.is_some() => {
                     let joint = if file.born == Some(file.turn) { ":" } else { "; then:" };
-                    format!("created{joint} {}", best_part(&account, DESCRIPTION_CHARS))
+                    let object = after_cue(&account, "create|created").filter(|rest| !rest.contains(" and "));
+                    let account = object.map_or(&*account, str::trim_start);
+                    format!("created{joint} {}", best_part(account, DESCRIPTION_CHARS))
                 }
                 (Some((_, account)), _) => gist("", &capitalised(&account)),
                 (None, Some(request)) if citations(request).is_empty() => {

@@ -38,17 +38,20 @@ pub struct Remark {
 
 pub fn remarks(message: &str) -> Vec<Remark> {
     let is_chat = message.len() <= CHAT_BYTES;
-    let mut follows_objection = false;
-    let remark = |sentence: &Sentence| {
+    let (sentences, mut follows_objection) = (sentences(message), false);
+    let remark = |(place, sentence): (usize, &Sentence)| {
         let is_objection = Wording::of(&sentence.text).is_only(cues::OBJECTION);
-        judge(&sentence.text, is_chat, std::mem::replace(&mut follows_objection, is_objection))
+        let lead = sentence.under.filter(|_| sentence.is_listed).map(|above| &sentences[above].text);
+        let is_required = lead.is_some_and(|lead| Wording::of(lead).has(cues::REQUIRING));
+        let follows_objection = std::mem::replace(&mut follows_objection, is_objection);
+        let leads_list =
+            sentences.get(place + 1).is_some_and(|next| next.is_listed && next.under == Some(place));
+        judge(&sentence.text, is_chat, follows_objection, is_required)
+            .filter(|remark| !leads_list || remark.is_particular || remark.is_order || remark.lasts)
     };
-    let sentences = sentences(message);
-    sentences
-        .iter()
-        .filter(|sentence| !sentence.is_heading || sentences.len() == 1)
-        .filter_map(remark)
-        .collect()
+    let said =
+        sentences.iter().enumerate().filter(|(_, sentence)| !sentence.is_heading || sentences.len() == 1);
+    said.filter_map(remark).collect()
 }
 
 /// The rules and facts in a person's message that deserve the log.
@@ -67,7 +70,7 @@ pub fn agrees(message: &str) -> bool {
         && (is_alone || wording.starts_with("yes|yeah|yep|sure"))
 }
 
-fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remark> {
+fn judge(sentence: &str, is_chat: bool, follows_objection: bool, is_required: bool) -> Option<Remark> {
     let said = Wording::of(sentence);
     // People leave out the comma after "no".
     let corrected = after_cue(sentence, "no|nope").map(str::trim_start);
@@ -79,6 +82,8 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
     let (wording, count) = (Wording::of(text), length(text));
     let is_particular = particulars(text) > 0;
     let is_small_talk = wording.is_only(cues::ASSENT)
+        || (said.starts_with(cues::THANKS) && !trimmed(sentence).contains([',', ';', '—']))
+        || (!is_particular && count <= 8 && wording.has(cues::PRAISE) && !wording.has("not|isn't|but"))
         || (!is_particular && count <= 6 && wording.has(cues::PLEASANTRY))
         || (!is_particular
             && count <= 4
@@ -88,14 +93,17 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
     }
     let is_command = wording.starts_with(cues::COMMANDS);
     let is_polite = asked.is_some() || wording.has(cues::POLITE);
-    let is_order =
-        is_polite || is_command || said.has("i want to|i'd love|let's|we need to|please|bitte|请|ください");
+    let is_order = is_polite
+        || is_command
+        || is_required
+        || said.has("i want to|i'd love|let's|we need to|please|bitte|请|ください");
     let objects = follows_objection
         || corrected.is_some()
         || after_cue(sentence, cues::OBJECTION)
             .is_some_and(|rest| rest.trim_start().starts_with([',', '，', '、', '-', '—', ':']));
     let (leans, is_trouble) = (wording.starts_with(cues::LEANING), wording.has(cues::TROUBLE));
     let is_use = wording.starts_with(cues::USE) && !wording.has("it|this|that|these|them|here|for now");
+    let is_passing = text.starts_with('(') || wording.has("is running|are running");
     let (purpose, lasts) = if text.ends_with(['?', '？', '؟']) && !is_polite {
         (Purpose::Question, false)
     } else if said.has(cues::KEEP) {
@@ -108,8 +116,8 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
                 && !wording.starts_with("it|this|that|they"),
         )
     } else if !is_order && !is_trouble && !said.has(cues::HEDGE) && states(text, is_particular, leans) {
-        (Purpose::Fact, is_chat && is_particular && !leans && count >= 4)
-    } else if is_use || (objects && !is_trouble) || (wording.has(cues::CHOICE) && !is_command) {
+        (Purpose::Fact, is_chat && is_particular && !leans && !is_passing && count >= 4)
+    } else if is_use || (objects && !is_trouble && !is_polite) || (wording.has(cues::CHOICE) && !is_command) {
         (Purpose::Choice, false)
     } else {
         (Purpose::Request, false)
@@ -127,12 +135,13 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool) -> Option<Remar
 /// Whether it has a subject, and soon after that a verb of being.
 fn states(text: &str, is_particular: bool, leans: bool) -> bool {
     let opening = text.match_indices(' ').nth(SUBJECT_WORDS).map_or(text, |(end, _)| &text[..end]);
+    // In "show how many are left" the verb is another clause's.
+    let clause = [" what ", " how ", " why ", " whether "].iter().filter_map(|word| opening.find(word)).min();
+    let opening = &opening[..clause.unwrap_or(opening.len())];
     let (wording, opening) = (Wording::of(text), Wording::of(opening));
     (opening.has(cues::STATIVE)
         || opening.starts_with("our|we deploy|we run|we host|we store|we release|we target"))
-        && !opening.starts_with("have|what|why|how|where|when|if|once|you|you're|here|here's|is|are")
-        // "Overview: what it is" names a topic, and says nothing of it.
-        && !opening.has(", what|, how|, why|, whether")
+        && !opening.starts_with("have|let me|what|why|how|where|when|if|once|you|you're|here|here's|is|are")
         && !wording.has(cues::POINT)
         && (is_particular || (!leans && length(text) >= 4))
 }
@@ -143,7 +152,7 @@ impl Remark {
         let is_clear = self.is_particular
             || length(&self.text) >= 4
             || !Wording::of(&self.text).has("this|that|these|those|them");
-        (self.is_order && is_clear).then(|| point(&self.text, ITEM / 2))
+        (self.is_order && is_clear && length(&self.text) >= 2).then(|| point(&self.text, ITEM / 2))
     }
 
     /// A test for the earlier decisions that it overrules, if it can overrule any: the choice of what it

@@ -65,7 +65,8 @@ fn lines(message: &str) -> Vec<(String, bool)> {
         let is_fence =
             line.starts_with("~~~") || (line.starts_with("```") && line.matches("```").count() == 1);
         fenced ^= is_fence;
-        let item = strip_marker(line);
+        // Pasting can lose the space after a bullet.
+        let item = strip_marker(line).or_else(|| line.strip_prefix('•'));
         let continues =
             std::mem::take(&mut is_wrapped) && item.is_none() && line.starts_with(char::is_lowercase);
         let is_indented =
@@ -155,6 +156,8 @@ fn is_prose(text: &str) -> bool {
             && !first.starts_with("[#")
             && first.contains(|c: char| c.is_ascii_digit()))
         || LOG_LEVELS.contains(&first.trim_matches(['[', ']', ':']))
+        || text.starts_with("// ")
+        || (first.starts_with('"') && first.ends_with("\":"))
         || text.starts_with("File \"")
         || text.starts_with("Traceback (")
         || (first == "at" && text.contains(':'));

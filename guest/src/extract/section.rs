@@ -15,6 +15,7 @@ pub struct Section {
     entries: Vec<Option<Entry>>,
     /// Where each entry that a later event may replace or close is.
     keyed: BTreeMap<String, usize>,
+    recent: BTreeMap<&'static str, Vec<usize>>,
 }
 
 struct Entry {
@@ -34,6 +35,16 @@ impl Section {
         self.close(&key);
         self.keyed.insert(key, self.entries.len());
         self.add(rank, turn, items);
+    }
+
+    /// Adds an entry of a kind of which only the last `most` are kept.
+    pub fn add_recent(&mut self, kind: &'static str, most: usize, rank: u8, turn: usize, item: String) {
+        let places = self.recent.entry(kind).or_default();
+        places.push(self.entries.len());
+        if places.len() > most {
+            self.entries[places.remove(0)] = None;
+        }
+        self.add(rank, turn, vec![item]);
     }
 
     pub fn close(&mut self, key: &str) {

@@ -20,6 +20,9 @@ use crate::transcript::failures;
 const DECISIONS: usize = 16;
 const QUESTIONS: usize = 5;
 const THREADS: usize = 16;
+/// A long session has many passing troubles. Only the last fixes and causes are told.
+const FIXES: usize = 4;
+const FINDINGS: usize = 5;
 /// A message of more is a brief, of which only the sharpest points are kept.
 const BRIEF_REMARKS: usize = 10;
 /// Of an agent's message, only so much is read.
@@ -98,8 +101,13 @@ impl<'e> Story<'e> {
             "question" => self.questions.set(normalise(text), EXPLICIT, turn, whole("", text, 2)),
             "answer" => {
                 self.questions.close(&normalise(text));
-                if detail.is_some() {
-                    self.decisions.set(key(), EXPLICIT + 5, turn, whole("", &with_detail(" "), 2));
+                if let Some(answer) = detail {
+                    // A long question must not crowd out its answer.
+                    let items = match with_detail(" ") {
+                        both if both.chars().count() <= ITEM * 3 / 2 => whole("", &both, 2),
+                        _ => [whole("", text, 1), whole("Answer: ", answer, 2)].concat(),
+                    };
+                    self.decisions.set(key(), EXPLICIT + 5, turn, items);
                 }
             }
             "error" => self.error(event),
@@ -198,7 +206,7 @@ impl<'e> Story<'e> {
             findings = if found.is_empty() { findings } else { found };
         }
         for (place, finding) in findings.into_iter().enumerate() {
-            self.decisions.add(if place == 0 { 5 } else { 2 }, turn, vec![finding]);
+            self.decisions.add_recent("finding", FINDINGS, if place == 0 { 5 } else { 2 }, turn, finding);
         }
         let reply = last?;
         if is_last {
@@ -231,7 +239,7 @@ impl<'e> Story<'e> {
         self.failing.retain(|(text, _)| *text != event.text);
         match (event.is_solved_error(), command) {
             (true, Some(_)) if event.detail.as_deref() == Some(failures::NO_CHANGE) => {}
-            (true, Some(_)) => self.threads.set(key, 6, turn, vec![errors::fixed(event)]),
+            (true, Some(_)) => self.threads.add_recent("fix", FIXES, 6, turn, errors::fixed(event)),
             (true, None) => self.threads.set(key, EXPLICIT, turn, errors::solved(event)),
             (false, Some((command, _))) => {
                 // Only a command's latest error is still true.

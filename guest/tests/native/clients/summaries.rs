@@ -222,3 +222,72 @@ fn a_later_word_retires_only_what_it_plainly_overrules() {
         assert_eq!(decisions.iter().any(|decision| decision == earlier), stands, "{decisions:?}");
     }
 }
+
+fn summary_of(transcript: Claude) -> String {
+    let host = Memory::new();
+    replay(&host, transcript.text());
+    host.text("sessions/today-2027-01-05.md")
+}
+
+#[test]
+fn git_that_passes_with_other_arguments_is_fixed() {
+    let summary = summary_of(
+        Claude::default()
+            .user("Ship the cart")
+            .bash("git commit -m 'Add a cart'", Err("Exit code 1\nChecking 3 files ...\nBad style"))
+            .edit("src/cart.ts")
+            .bash("git commit -m 'Add the cart'", Ok(""))
+            .bash("git push", Err("Exit code 128\nfatal: no upstream branch"))
+            .edit("src/tax.ts")
+            .bash("git push -u origin cart", Ok("")),
+    );
+    assert!(summary.contains("- Fixed `git commit` in cart.ts: Bad style\n"), "{summary}");
+    assert!(
+        summary.contains("- Fixed `git push` by `git push -u origin cart`: fatal: no upstream"),
+        "{summary}"
+    );
+    assert!(!summary.contains("failed"), "{summary}");
+}
+
+#[test]
+fn a_long_turn_tells_its_last_fixes_and_does_not_repeat_its_request() {
+    let round = |transcript: Claude, n| {
+        let failed = transcript.bash("pnpm test", Err(&format!("Exit code 1\nTypeError: fault{n}")));
+        failed.edit(&format!("src/part{n}.ts")).bash("pnpm test", Ok(""))
+    };
+    let summary = summary_of((0..9).fold(Claude::default().user("Implement the billing epic"), round));
+    assert_eq!((summary.matches("- Fixed").count(), summary.matches("billing epic").count()), (4, 1));
+    assert!(summary.contains("fault8") && summary.matches("- path: ").count() == 9, "{summary}");
+}
+
+#[test]
+fn a_list_of_requirements_is_not_a_list_of_facts() {
+    let prompt =
+        "Build a timer.\nThe app should let the user:\n•See that 25 minutes is the default.\n•Reset it.";
+    assert!(lasting(prompt).is_empty() && lasting("Display how many Redis keys are left").is_empty());
+    let summary = of(&[("user", prompt)]);
+    assert!(summary.decisions.is_empty(), "{summary:?}");
+    assert!(items(&summary).all(|item| !item.contains('•') && !item.contains("let the user")), "{summary:?}");
+}
+
+#[test]
+fn thanks_praise_and_pasted_code_are_not_threads() {
+    let said = [
+        "Thanks for all your help with Redis!",
+        "Thank you so much for the walkthrough.",
+        "This is exactly what I needed.",
+        "\"Connection\": \"keep-alive\"",
+        "// Send the content directly",
+    ];
+    assert_eq!(of(&said.map(|text| ("user", text))), Summary::default());
+    assert!(lasting("Server is running on http://localhost:3000").is_empty());
+}
+
+#[test]
+fn a_long_question_keeps_its_answer() {
+    let question = "The hook blocks on lint faults that were there before, in files that are not ours, and on \
+        some that came with the merge. How should we go on?";
+    let answer =
+        Event { detail: Some("Fix them all".into()), ..Event::new("answer", question, Default::default()) };
+    assert_eq!(summarise(&[answer], "", None).decisions[1], "Answer: Fix them all");
+}
