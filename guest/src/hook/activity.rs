@@ -31,8 +31,13 @@ pub struct Failure {
     pub message: String,
 }
 
+/// To the minute, since tool calls come in bursts and replacing a file is a tenth of a hook's time.
 pub(super) fn note(ws: &Workspace, client: &str, event: &str) {
-    ws.put_cache(&format!("{RUNS}/{client}.{event}"), format!("\"{}\"", ws.now().to_seconds()).as_bytes());
+    let (path, now) = (format!("{RUNS}/{client}.{event}"), ws.now());
+    let age = ws.read_cache::<Instant>(&path).map(|noted| now.millis() - noted.millis());
+    if !age.is_some_and(|age| (0..60_000).contains(&age)) {
+        ws.put_cache(&path, format!("\"{}\"", now.to_seconds()).as_bytes());
+    }
 }
 
 pub fn activity(ws: &Workspace) -> Activity {

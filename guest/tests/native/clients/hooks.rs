@@ -232,3 +232,17 @@ fn activity_tells_when_each_hook_ran_and_what_failed() {
         (&json!("fault 11"), &Value::Null)
     );
 }
+
+#[test]
+fn a_hook_notes_that_it_ran_once_a_minute() {
+    let host = Memory::new();
+    let noted_after = |seconds| {
+        host.wait(seconds);
+        call(&host, "codex", "Stop", json!({}), "");
+        host.call(|ws| Ok(hook::activity(ws))).unwrap()["last_ran"]["codex"]["Stop"].clone()
+    };
+    let first = noted_after(0);
+    assert_eq!(noted_after(59), first);
+    assert_eq!(noted_after(1), "2026-03-14T09:27:53+01:00");
+    assert_eq!(noted_after(-60), first, "the clock was set back");
+}
