@@ -1,18 +1,20 @@
 //! Compiled components, kept per user so that only the first run compiles.
 //!
 //! An entry is native code. It is run only if it is the user's own and its last 16 bytes are the
-//! checksum of its name and the rest. Any trouble with the cache just means compiling.
+//! checksum of its name and of each half of the rest. Any trouble with the cache just means compiling.
 
 use std::cmp::Reverse;
 use std::env;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{Hash, Hasher};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 /// The digest of the component inside this crate.
 pub const EMBEDDED: &str = env!("MEMWIT_COMPONENT_SHA256");
@@ -76,10 +78,9 @@ impl Entry<'_> {
         self.folder.join(format!("{}.{extension}", self.name))
     }
 
-    fn checksum(&self) -> Xxh3 {
-        let mut checksum = Xxh3::new();
-        checksum.update(self.name.as_bytes());
-        checksum
+    fn checksum(&self, halves: [u128; 2]) -> [u8; CHECKSUM_BYTES as usize] {
+        let [first, second] = halves.map(u128::to_le_bytes);
+        xxh3_128(&[self.name.as_bytes(), &first, &second].concat()).to_le_bytes()
     }
 
     fn open(&self, engine: &Engine) -> Option<Component> {
@@ -105,17 +106,18 @@ impl Entry<'_> {
         if !metadata.is_file() || !is_own(&metadata) || metadata.len() <= CHECKSUM_BYTES {
             return Ok(false);
         }
-        let mut code =
-            BufReader::with_capacity(1 << 16, File::open(path)?).take(metadata.len() - CHECKSUM_BYTES);
-        let mut checksum = self.checksum();
-        while let piece @ [_, ..] = code.fill_buf()? {
-            checksum.update(piece);
-            let length = piece.len();
-            code.consume(length);
-        }
-        let mut stored = [0; CHECKSUM_BYTES as usize];
-        code.into_inner().read_exact(&mut stored)?;
-        Ok(stored == checksum.digest128().to_le_bytes())
+        let length = metadata.len() - CHECKSUM_BYTES;
+        // Every short command waits for this, so two threads share it.
+        let (first, second) = thread::scope(|scope| {
+            let first = || hash(&mut File::open(path)?, 0..length / 2);
+            let helper = thread::Builder::new().spawn_scoped(scope, first);
+            let second =
+                File::open(path).and_then(|mut file| Ok((hash(&mut file, length / 2..length)?, file)));
+            (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(first), second)
+        });
+        let ((second, mut file), mut stored) = (second?, [0; CHECKSUM_BYTES as usize]);
+        file.read_exact(&mut stored)?;
+        Ok(stored == self.checksum([first?, second]))
     }
 
     /// Makes concurrent first runs compile once.
@@ -135,16 +137,28 @@ impl Entry<'_> {
     /// Not synced: the checksum catches what a power cut leaves.
     fn save(&self, component: &Component) -> io::Result<()> {
         let code = component.serialize().map_err(|error| io::Error::other(error.to_string()))?;
-        let mut checksum = self.checksum();
-        checksum.update(&code);
+        let (first, second) = code.split_at(code.len() / 2);
         let temporary = self.path("tmp");
         let _ = fs::remove_file(&temporary);
         let mut file = private_file().create_new(true).open(&temporary)?;
         file.write_all(&code)?;
-        file.write_all(&checksum.digest128().to_le_bytes())?;
+        file.write_all(&self.checksum([xxh3_128(first), xxh3_128(second)]))?;
         drop(file);
         fs::rename(temporary, self.path(EXTENSION))
     }
+}
+
+/// Leaves `file` at the end of `range`.
+fn hash(file: &mut File, range: Range<u64>) -> io::Result<u128> {
+    file.seek(SeekFrom::Start(range.start))?;
+    let (mut bytes, mut hash) =
+        (BufReader::with_capacity(1 << 16, file.take(range.end - range.start)), Xxh3::new());
+    while let piece @ [_, ..] = bytes.fill_buf()? {
+        hash.update(piece);
+        let length = piece.len();
+        bytes.consume(length);
+    }
+    Ok(hash.digest128())
 }
 
 fn private_file() -> OpenOptions {
