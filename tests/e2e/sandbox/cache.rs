@@ -51,7 +51,13 @@ fn a_damaged_entry_is_rebuilt_and_never_run() {
     // wasmtime itself would load this one, and it would say the wrong word.
     let mut altered = sound.clone();
     altered[sound.windows(7).position(|bytes| bytes == b"\"sound\"").unwrap() + 1] = b'w';
-    for damaged in [altered, other, sound[..sound.len() / 2].to_vec(), vec![0; sound.len()], Vec::new()] {
+    let in_each_half = [1, 3].map(|quarter| {
+        let mut flipped = sound.clone();
+        flipped[sound.len() * quarter / 4] ^= 1;
+        flipped
+    });
+    let wrecked = [altered, other, sound[..sound.len() / 2].to_vec(), vec![0; sound.len()], Vec::new()];
+    for damaged in wrecked.into_iter().chain(in_each_half) {
         fs::write(&entry, &damaged).unwrap();
         assert_says(&project, "sound");
         assert!(fs::read(&entry).unwrap() != damaged);
