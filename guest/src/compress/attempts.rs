@@ -30,12 +30,7 @@ struct Line<'a> {
 }
 
 impl Attempt<'_> {
-    pub fn log(attempts: &[Self], ws: &Workspace, usage: &Usage, change: &mut Transaction) -> Result<()> {
-        let lines: String = attempts.iter().map(|attempt| attempt.line(ws, usage)).collect();
-        change.append(&ws.scope.path(&format!("sessions/{}.compress.log", ws.now().date())), lines)
-    }
-
-    fn line(&self, ws: &Workspace, usage: &Usage) -> String {
+    pub fn log(&self, ws: &Workspace, usage: &Usage, change: &mut Transaction) -> Result<()> {
         let (now, Usage { model_id, cost_usd, duration_ms }) = (ws.now(), usage);
         let line = Line {
             ts: now.to_string(),
@@ -53,13 +48,13 @@ impl Attempt<'_> {
                 Line { input_bytes, success: false, error_category: Some(category), ..line }
             }
         };
-        to_json(&line) + "\n"
+        change.append(&ws.scope.path(&format!("sessions/{}.compress.log", now.date())), to_json(&line) + "\n")
     }
 
-    pub fn commit(self, ws: &Workspace, usage: &Usage) -> Result<()> {
+    pub fn commit(&self, ws: &Workspace, usage: &Usage) -> Result<()> {
         let _lock = ws.lock()?;
         let mut change = ws.transaction();
-        Self::log(&[self], ws, usage, &mut change)?;
+        self.log(ws, usage, &mut change)?;
         change.commit()
     }
 }

@@ -167,29 +167,27 @@ fn prompt(ws: &Workspace, input: &Input) -> Prompt {
 /// Stores a summary for each part, if there are any, and marks the input as covered. Answers the file's
 /// path, or None if the input no longer stands.
 fn commit(ws: &Workspace, input: &Input, summaries: &[Summary], usage: &Usage) -> Result<Option<String>> {
+    let rendered = summaries.iter().map(|summary| summary.render(&ws.config.compress)).zip(input.parts());
+    let rendered: Vec<(String, Part)> = rendered.filter(|(summary, _)| !summary.is_empty()).collect();
     let (_lock, now) = (ws.lock()?, ws.now());
     if !input.still_stands(ws)? {
         return Ok(None);
     }
     let (path, mut change) = (ws.scope.path(&format!("sessions/today-{}.md", now.date())), ws.transaction());
     let mark = if usage.model_id == EXTRACTIVE { format!(" {EXTRACTIVE}") } else { String::new() };
-    let (mut blocks, mut attempts) = (Vec::new(), Vec::new());
-    for (summary, part) in summaries.iter().zip(input.parts()) {
-        let summary = summary.render(&ws.config.compress);
-        if !summary.is_empty() {
-            blocks.push(format!(
-                "<!-- summary {} {}{mark} -->\n{summary}",
-                ws.scope.id(&summary),
-                now.to_seconds()
-            ));
-            attempts.push(Attempt::Compressed { input_bytes: part.text.len(), output_bytes: summary.len() });
-        }
+    let mut blocks = Vec::new();
+    for (summary, _) in &rendered {
+        let id = ws.scope.id(summary);
+        blocks.push(format!("<!-- summary {id} {}{mark} -->\n{summary}", now.to_seconds()));
     }
     if !blocks.is_empty() {
         let file = ws.read_text(&path)?;
         let gap = if file.text().is_empty() { "" } else { "\n" };
         change.append_text(&file, &format!("{gap}{}", blocks.join("\n")))?;
-        Attempt::log(&attempts, ws, usage, &mut change)?;
+    }
+    for (summary, part) in &rendered {
+        let attempt = Attempt::Compressed { input_bytes: part.text.len(), output_bytes: summary.len() };
+        attempt.log(ws, usage, &mut change)?;
     }
     input.cover(ws, !blocks.is_empty() && usage.model_id != EXTRACTIVE, &mut change)?;
     change.commit()?;
