@@ -158,13 +158,14 @@ impl Remark {
     /// A test for the earlier decisions that it overrules, if it can overrule any: the choice of what it
     /// turns down, or the statement that it corrects in one word. In doubt, both stand.
     pub fn overruling(&self) -> Option<impl Fn(&str) -> bool> {
-        let starts = [0].into_iter().chain(self.text.match_indices(' ').map(|(at, _)| at + 1));
-        let rejected = starts.filter_map(|at| after_cue(&self.text[at..], cues::REJECTING)).next();
+        if matches!(self.purpose, Purpose::Question | Purpose::Request) {
+            return None;
+        }
+        let rejected = from_each_word(&self.text).find_map(|rest| after_cue(rest, cues::REJECTING));
         let rejected = rejected.and_then(|rest| rest.split([',', ';']).next()).map(significant_words);
         let rejected = rejected.filter(|words| !words.is_empty());
         let own = self.text.to_lowercase();
-        let is_decisive = !matches!(self.purpose, Purpose::Question | Purpose::Request);
-        (is_decisive && (rejected.is_some() || self.corrects)).then_some(move |earlier: &str| {
+        (rejected.is_some() || self.corrects).then_some(move |earlier: &str| {
             let is_rejected = rejected.as_ref().is_some_and(|words| {
                 let wording = Wording::of(earlier);
                 wording.starts_with("use|we use|go with|i'll use|we'll use|always use")
@@ -206,8 +207,12 @@ fn point(text: &str, width: usize) -> &str {
     if text.chars().count() <= width || Wording::of(text).starts_with(cues::COMMANDS) {
         return text;
     }
-    let starts = [0].into_iter().chain(text.match_indices(' ').map(|(at, _)| at + 1));
-    let mut wishes = starts.map(|at| &text[at..]).filter(|rest| after_cue(rest, cues::POINT).is_some());
+    let mut wishes = from_each_word(text).filter(|rest| after_cue(rest, cues::POINT).is_some());
     let Some(wish) = wishes.find(|wish| length(wish) >= 6) else { return text };
     without_lead(after_cue(wish, cues::ASKING).map_or(wish, str::trim_start))
+}
+
+/// `text` from each of its words on.
+fn from_each_word(text: &str) -> impl Iterator<Item = &str> {
+    [0].into_iter().chain(text.match_indices(' ').map(|(at, _)| at + 1)).map(|at| &text[at..])
 }

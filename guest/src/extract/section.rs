@@ -15,7 +15,8 @@ pub struct Section {
     entries: Vec<Option<Entry>>,
     /// Where each entry that a later event may replace or close is.
     keyed: BTreeMap<String, usize>,
-    recent: BTreeMap<&'static str, Vec<usize>>,
+    /// Where the entries are of which only the last few are kept.
+    recent: Vec<usize>,
 }
 
 struct Entry {
@@ -37,12 +38,11 @@ impl Section {
         self.add(rank, turn, items);
     }
 
-    /// Adds an entry of a kind of which only the last `most` are kept.
-    pub fn add_recent(&mut self, kind: &'static str, most: usize, rank: u8, turn: usize, item: String) {
-        let places = self.recent.entry(kind).or_default();
-        places.push(self.entries.len());
-        if places.len() > most {
-            self.entries[places.remove(0)] = None;
+    /// Adds an entry, and keeps only the last `most` that were added this way.
+    pub fn add_recent(&mut self, most: usize, rank: u8, turn: usize, item: String) {
+        self.recent.push(self.entries.len());
+        if self.recent.len() > most {
+            self.entries[self.recent.remove(0)] = None;
         }
         self.add(rank, turn, vec![item]);
     }

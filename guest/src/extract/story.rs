@@ -206,7 +206,7 @@ impl<'e> Story<'e> {
             findings = if found.is_empty() { findings } else { found };
         }
         for (place, finding) in findings.into_iter().enumerate() {
-            self.decisions.add_recent("finding", FINDINGS, if place == 0 { 5 } else { 2 }, turn, finding);
+            self.decisions.add_recent(FINDINGS, if place == 0 { 5 } else { 2 }, turn, finding);
         }
         let reply = last?;
         if is_last {
@@ -239,7 +239,7 @@ impl<'e> Story<'e> {
         self.failing.retain(|(text, _)| *text != event.text);
         match (event.is_solved_error(), command) {
             (true, Some(_)) if event.detail.as_deref() == Some(failures::NO_CHANGE) => {}
-            (true, Some(_)) => self.threads.add_recent("fix", FIXES, 6, turn, errors::fixed(event)),
+            (true, Some(_)) => self.threads.add_recent(FIXES, 6, turn, errors::fixed(event)),
             (true, None) => self.threads.set(key, EXPLICIT, turn, errors::solved(event)),
             (false, Some((command, _))) => {
                 // Only a command's latest error is still true.
