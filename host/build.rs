@@ -1,9 +1,8 @@
 //! Builds the guest for WebAssembly and wraps it as the component that this crate embeds.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 

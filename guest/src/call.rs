@@ -35,7 +35,8 @@ impl Document {
     /// Cleaned, since it may go to a terminal or a prompt, and without git's conflict markers.
     pub fn load(ws: &Workspace, file: &TextFile) -> Self {
         ws.changed(Change::new("loaded", &file.path));
-        let (text, mut in_conflict) = (clean(file.text()), false);
+        let text = clean(file.text());
+        let mut in_conflict = false;
         let lines = text.lines().filter(|line| !is_conflict_marker(line, &mut in_conflict));
         Self { path: file.path.clone(), content: lines.flat_map(|line| [line, "\n"]).collect() }
     }

@@ -95,7 +95,8 @@ pub fn split_citations(text: &str) -> (String, Vec<Id>) {
     if ids.is_empty() {
         return (text.trim().to_owned(), ids);
     }
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     while let Some(at) = rest.find('#') {
         kept.push_str(&rest[..at]);
         let Some(length) = citation_length(&rest[at..]) else {

@@ -78,7 +78,8 @@ impl Item {
 
 /// The items of a markdown file, or of a compaction's summary.
 pub fn of_markdown(role: Role, source: &str) -> Vec<Item> {
-    let (mut items, mut heading) = (Vec::<Item>::new(), None);
+    let mut items = Vec::<Item>::new();
+    let mut heading = None;
     let private = private_spans(source);
     for block in markdown::parse(source) {
         let inside = private.partition_point(|span| span.end <= block.range.start);
@@ -97,7 +98,8 @@ pub fn of_markdown(role: Role, source: &str) -> Vec<Item> {
                 if let (Some(outcome), Some(decision)) =
                     (block.text.strip_prefix("**Outcome**: "), items.last_mut())
                 {
-                    (decision.detail, decision.range.end) = (Some(clean(outcome)), block.range.end);
+                    decision.detail = Some(clean(outcome));
+                    decision.range.end = block.range.end;
                     continue;
                 }
                 let details: Vec<&str> = block.nested.iter().map(|line| without_label(line)).collect();

@@ -28,7 +28,6 @@ pub mod maintain;
 pub mod markdown;
 pub mod model;
 pub mod names;
-mod order;
 pub mod replay;
 pub mod search;
 pub mod session;

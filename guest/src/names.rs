@@ -67,7 +67,8 @@ impl std::fmt::Display for Name {
 /// Letters and digits stay, the rest becomes `%xx`, and if there are capitals a `+` and a hex mask
 /// of their places follows: `Code Reviewer` is `Code%20Reviewer+21`.
 fn encode(name: &str) -> String {
-    let (mut stem, mut capitals) = (String::new(), 0u128);
+    let mut stem = String::new();
+    let mut capitals = 0u128;
     let last = name.chars().count().saturating_sub(1);
     for (place, c) in name.chars().enumerate() {
         if c.is_ascii_uppercase() {

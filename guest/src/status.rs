@@ -9,7 +9,9 @@ use crate::{Result, Workspace, compaction, compress, config, flush, session};
 
 pub fn status(ws: &Workspace) -> Result<Value> {
     ws.require()?;
-    let (log, spend, model) = (Log::open(ws)?, Spend::load(ws)?, ws.host().model());
+    let log = Log::open(ws)?;
+    let spend = Spend::load(ws)?;
+    let model = ws.host().model();
     let latest = compaction::latest(ws, &log)?;
     let waiting = compress::waiting_sessions(ws)?;
     let agents = ws.list(&ws.scope.path("agents"), false)?;

@@ -175,14 +175,15 @@ fn zone_seconds(zone: &str) -> Option<i32> {
     if matches!(figures, "" | "z") {
         return (!zone.starts_with(['(', '[']) || zone.contains("utc")).then_some(0);
     }
-    let (sign, figures) =
-        (if figures.starts_with('+') { 1 } else { -1 }, figures.strip_prefix(['+', '-', '−'])?);
+    let sign = if figures.starts_with('+') { 1 } else { -1 };
+    let figures = figures.strip_prefix(['+', '-', '−'])?;
     let (hours, minutes) = match figures.split_once(':') {
         Some(parts) => parts,
         None if figures.len() > 2 => figures.split_at_checked(figures.len() - 2)?,
         None => (figures, "0"),
     };
-    let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?);
+    let hours = hours.parse::<u8>().ok()?;
+    let minutes = minutes.parse::<u8>().ok()?;
     (hours < 24 && minutes < 60).then(|| sign * (i32::from(hours) * 3600 + i32::from(minutes) * 60))
 }
 

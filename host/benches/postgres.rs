@@ -60,7 +60,8 @@ fn rate(writers: usize, open: impl Fn(usize) -> Result<Write>) -> Result<f64> {
     let gate = Barrier::new(writers);
     let run = |mut write: Write| {
         gate.wait();
-        let (began, mut done) = (Instant::now(), 0);
+        let began = Instant::now();
+        let mut done = 0;
         while began.elapsed() < SPAN {
             write(done)?;
             done += 1;

@@ -115,7 +115,8 @@ impl Importable {
             Err(error) => return self.warnings.push(unreadable(&folder, &error).message),
         };
         for entry in entries.flatten() {
-            let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy()));
+            let path = entry.path();
+            let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
             let Ok(kind) = entry.file_type() else { continue };
             if kind.is_dir() {
                 if recursive {

@@ -72,7 +72,8 @@ impl UserConfig {
     /// The file describes its own model. Another one on the same back end shares only the server,
     /// and a key never goes to a server that it was not saved for.
     fn settings(&self, spec: &str) -> Settings {
-        let (chosen, saved) = (parts(spec), parts(self.model.as_deref().unwrap_or(spec)));
+        let chosen = parts(spec);
+        let saved = parts(self.model.as_deref().unwrap_or(spec));
         let mut settings = Settings::default();
         if chosen == saved {
             settings.context_tokens = self.context_tokens;

@@ -109,7 +109,9 @@ fn reaches_the_project(project: &Project, folder: &Path) -> bool {
 #[test]
 fn subdirectories_submodules_and_worktrees_reach_the_one_workspace() {
     let project = Project::new();
-    let (root, library, worktree) = (project.root(), project.outside("library"), project.outside("feature"));
+    let root = project.root();
+    let library = project.outside("library");
+    let worktree = project.outside("feature");
     write_file(&library.join("README"), "");
     for folder in [&library, &root] {
         for args in ["init -q", "add .", "commit -qm first"] {
@@ -145,7 +147,8 @@ fn subdirectories_submodules_and_worktrees_reach_the_one_workspace() {
 #[test]
 fn init_reuses_the_projects_workspace_but_not_one_above_its_repository() {
     let project = Project::new();
-    let (subfolder, nested) = (project.root().join("src"), project.root().join("other"));
+    let subfolder = project.root().join("src");
+    let nested = project.root().join("other");
     for folder in [&subfolder, &nested.join(".git")] {
         fs::create_dir_all(folder).unwrap();
     }
@@ -179,7 +182,8 @@ fn a_long_job_shows_progress_on_a_terminal_and_nowhere_else() {
     let piped = compress(Stdio::piped());
     assert_eq!((piped.status.code(), String::from_utf8_lossy(&piped.stderr)), (Some(0), "".into()));
 
-    let (mut screen, mut terminal) = (0, 0);
+    let mut screen = 0;
+    let mut terminal = 0;
     // SAFETY: openpty fills in two new descriptors, and each gets one owner.
     let (mut screen, terminal) = unsafe {
         assert_eq!(libc::openpty(&mut screen, &mut terminal, null_mut(), null(), null()), 0);

@@ -53,7 +53,8 @@ fn should_flush_names_each_trigger_and_a_flush_resets_them() {
         assert_eq!(report["needed"], report["reasons"] != json!([]));
         report["reasons"].clone()
     };
-    let (later, full) = ("--now=2026-03-14T09:56:53+01:00", "--tokens=176000");
+    let later = "--now=2026-03-14T09:56:53+01:00";
+    let full = "--tokens=176000";
     assert_eq!(ask(&[NOW, "--tokens", "175999", "--window", "200000"]), json!([]));
     assert_eq!(ask(&[NOW, "--tokens", "-1", "--window", "200000"]), json!([]));
     assert_eq!(ask(&[NOW, full, "--window", "200000"]), json!(["tokens"]));
@@ -77,7 +78,8 @@ fn should_flush_names_each_trigger_and_a_flush_resets_them() {
 fn snapshots_are_written_listed_and_shown() {
     let project = with_session();
     let flush = || project.json(&["flush", "--session", "monday", NOW])["path"].clone();
-    let (first, second) = (flush(), flush());
+    let first = flush();
+    let second = flush();
     assert_eq!(first, "flushes/flush_20260314_092653.md");
     let listed = project.json(&["flushes", "list"])["flushes"].clone();
     assert_eq!([&listed[0]["path"], &listed[1]["path"]], [&second, &first]);
@@ -159,7 +161,8 @@ fn status_tells_people_and_programs_the_same() {
     let project = with_session();
     project.run(&["flush", "--session", "monday", "--tokens", "176000", NOW]).ok();
     project.run(&["remember", "Tills run Debian"]).ok();
-    let (report, said) = (project.json(&["status", NOW]), project.run(&["status", NOW]).ok().stdout);
+    let report = project.json(&["status", NOW]);
+    let said = project.run(&["status", NOW]).ok().stdout;
     assert_eq!(
         (&report["flush"]["last"]["tokens"], &report["log"]["since_compaction"]),
         (&json!(176000), &json!(1))
@@ -248,7 +251,8 @@ fn a_snapshot_is_the_same_as_claude_memory_agents() {
     let samples = std::path::PathBuf::from(std::env::var_os("MEMWIT_SAMPLES").expect("set MEMWIT_SAMPLES"));
     let read =
         |path: &str| std::fs::read_to_string(samples.join("formats/claude-memory-agent").join(path)).unwrap();
-    let (project, session) = (Project::new(), "7f3c2a91-checkout");
+    let project = Project::new();
+    let session = "7f3c2a91-checkout";
     project.json_with(&["record", "--session", session], read("events.jsonl"));
     let flushed = project.json(&["--now", "2026-11-16T09:50:00Z", "flush", "--session", session]);
     let comparable = |text: &str| {

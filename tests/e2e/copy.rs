@@ -22,7 +22,9 @@ fn folder(project: &Project) -> String {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn to_postgres_and_back_keeps_every_byte() {
-    let (from, back, database) = (lived_in(), Project::empty(), Database::new());
+    let from = lived_in();
+    let back = Project::empty();
+    let database = Database::new();
     let large: Vec<u8> = (0..2_500_000_u32).map(|n| (n % 251) as u8).collect();
     from.write("notes/größe.bin", &large);
     let url = database.workspace_url("shop");
@@ -42,7 +44,8 @@ fn to_postgres_and_back_keeps_every_byte() {
 
 #[test]
 fn an_interrupted_copy_is_finished_by_repeating_it() {
-    let (from, to) = (lived_in(), Project::empty());
+    let from = lived_in();
+    let to = Project::empty();
     from.write("cache/index", "stale in a copy");
     to.write("log/memories.jsonl", &from.read("log/memories.jsonl")[..20]);
     to.write("config.toml", from.read("config.toml"));

@@ -16,7 +16,9 @@ fn begin(project: &Project) -> Box<dyn Files> {
 #[test]
 fn only_a_write_that_happens_creates_the_workspace() {
     let project = Project::empty();
-    let (mut files, file, stale) = (begin(&project), path("a/b.md"), Version("0".into()));
+    let mut files = begin(&project);
+    let file = path("a/b.md");
+    let stale = Version("0".into());
     assert_eq!(files.stat(&file).unwrap(), None);
     assert!(listed(&mut *files, None, true).is_empty());
     assert_eq!(files.read(&file, 0, 1).unwrap_err().kind, FailureKind::NotFound);
@@ -32,7 +34,8 @@ fn only_a_write_that_happens_creates_the_workspace() {
 #[test]
 fn conditions_catch_a_persons_edit() {
     let project = Project::empty();
-    let (mut files, file) = (begin(&project), path("notes.md"));
+    let mut files = begin(&project);
+    let file = path("notes.md");
     let stale = Version(files.put(&file, b"one", &Absent).unwrap().after.version);
     project.write("notes.md", "mine now");
     assert_eq!(files.put(&file, b"x", &stale).unwrap_err().kind, FailureKind::Conflict);

@@ -17,10 +17,11 @@ struct Session<'p> {
 
 impl Session<'_> {
     fn call(&self, event: &str, mut payload: Value) -> String {
-        (payload["hook_event_name"], payload["session_id"]) = (json!(event), json!(self.id));
+        payload["hook_event_name"] = json!(event);
+        payload["session_id"] = json!(self.id);
         // A client names its transcript before it has written to it.
-        (payload["cwd"], payload["transcript_path"]) =
-            (json!(self.project.root()), json!(self.project.outside("none")));
+        payload["cwd"] = json!(self.project.root());
+        payload["transcript_path"] = json!(self.project.outside("none"));
         let run = self.project.run_with(&["hook", self.client], payload.to_string()).ok();
         assert_eq!(run.stderr, "");
         run.stdout.trim().to_owned()
@@ -133,7 +134,8 @@ fn gemini() {
     let session = Session { project: &project, client: "gemini", id: "first" };
     session.quietly("SessionStart", json!({"source": "startup"}));
     session.quietly("BeforeAgent", prompt());
-    let (input, response) = (json!({"file_path": "cart.py"}), json!({"llmContent": "Successfully created"}));
+    let input = json!({"file_path": "cart.py"});
+    let response = json!({"llmContent": "Successfully created"});
     session.quietly(
         "AfterTool",
         json!({"tool_name": "write_file", "tool_input": input, "tool_response": response}),

@@ -79,7 +79,8 @@ fn the_failure_log_stays_bounded_and_keeps_the_newest() {
 
 #[test]
 fn the_workspace_is_found_from_the_payload_or_the_clients_variable() {
-    let (project, elsewhere) = (Project::new(), Project::new());
+    let project = Project::new();
+    let elsewhere = Project::new();
     let from_elsewhere = elsewhere.run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit"));
     assert!(from_elsewhere.code == Some(0) && has_recorded(&project) && !has_recorded(&elsewhere));
 

@@ -102,12 +102,14 @@ fn import(project: &Project, sample: &Path) -> Value {
 #[test]
 #[ignore = "needs MEMWIT_SAMPLES"]
 fn every_phrase_of_every_sample_is_recalled_alone_and_all_in_one_workspace() {
-    let (samples, together) = (samples("formats"), Project::new());
+    let samples = samples("formats");
+    let together = Project::new();
     together.json(&["remember", "This was here before"]);
     samples.iter().for_each(|sample| drop(import(&together, sample)));
     let mut checked = 0;
     for sample in &samples {
-        let (alone, files) = (Project::empty(), files_under(sample));
+        let alone = Project::empty();
+        let files = files_under(sample);
         import(&alone, sample);
         let expected: Value = serde_json::from_str(&files["expect.json"]).unwrap();
         for phrase in expected["phrases"].as_array().unwrap().iter().map(|phrase| phrase.as_str().unwrap()) {
@@ -127,8 +129,10 @@ fn every_phrase_of_every_sample_is_recalled_alone_and_all_in_one_workspace() {
 fn every_item_that_agents_really_wrote_is_recalled() {
     let mut checked = 0;
     for sample in samples("data/memory-files") {
-        let (project, files) = (Project::empty(), files_under(&sample));
-        let (report, library) = (import(&project, &sample), project.library().build().unwrap());
+        let project = Project::empty();
+        let files = files_under(&sample);
+        let report = import(&project, &sample);
+        let library = project.library().build().unwrap();
         for file in report["taken"].as_array().unwrap() {
             let lines = files[file["path"].as_str().unwrap()].lines();
             // Without a label, which becomes a citation.

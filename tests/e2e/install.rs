@@ -201,7 +201,8 @@ fn servers_in_any_toml_style_are_kept() {
 #[test]
 fn the_hook_runs_from_paths_with_spaces_and_quotes() {
     let project = Project::empty();
-    let (binary, folder) = (project.outside("Ana's tools/memwit"), project.outside("my $HOME project"));
+    let binary = project.outside("Ana's tools/memwit");
+    let folder = project.outside("my $HOME project");
     for folder in [binary.parent().unwrap(), &folder] {
         fs::create_dir(folder).unwrap();
     }

@@ -1,6 +1,7 @@
 //! The library as another program embeds it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -41,7 +42,8 @@ impl Store for Rationed {
 
 #[test]
 fn a_program_brings_its_own_clock_and_model() {
-    let (project, model) = (Project::new(), Arc::new(Scripted::default()));
+    let project = Project::new();
+    let model = Arc::new(Scripted::default());
     let clock: FixedClock = "2031-01-01T00:30:00+09:00".parse().unwrap();
     let memory = project.library().clock(clock).model(model.clone()).build().unwrap();
     assert_eq!(memory.record("s", EVENT).unwrap().recorded, 1);
@@ -145,7 +147,8 @@ fn every_export_of_the_wit_can_be_called_by_name() {
 #[test]
 fn a_wrong_dynamic_call_runs_nothing() {
     let project = Project::new();
-    let (memory, before) = (project.library().build().unwrap(), project.files());
+    let memory = project.library().build().unwrap();
+    let before = project.files();
     for (export, arguments, cause) in [
         ("remembr", json!({}), "no export `remembr`"),
         ("remember", json!(["text"]), "JSON object"),

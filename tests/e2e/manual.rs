@@ -23,7 +23,8 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_in_the_readme() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
     for page in pages() {
-        let (text, name) = (fs::read_to_string(&page).unwrap(), page.file_name().unwrap().to_str().unwrap());
+        let text = fs::read_to_string(&page).unwrap();
+        let name = page.file_name().unwrap().to_str().unwrap();
         assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "the README lacks {name}");
         let prose: String = text.split('`').step_by(2).collect();
         for link in prose

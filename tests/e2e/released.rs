@@ -41,7 +41,8 @@ fn the_component_imports_files_a_clock_and_a_model_and_nothing_else() {
 fn the_component_fits_every_released_world() {
     let component = component();
     let fits = |edit: fn(String) -> String, release: &std::path::Path| {
-        let (mut resolve, folder) = (Resolve::default(), tempfile::tempdir().unwrap());
+        let mut resolve = Resolve::default();
+        let folder = tempfile::tempdir().unwrap();
         for file in fs::read_dir(release.join("wit")).unwrap().map(Result::unwrap) {
             fs::write(folder.path().join(file.file_name()), edit(fs::read_to_string(file.path()).unwrap()))
                 .unwrap();

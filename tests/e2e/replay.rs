@@ -10,7 +10,8 @@ use crate::support::{Project, assert_contains, repository, write_file};
 
 #[test]
 fn the_example_tells_the_whole_story_and_can_be_run_again() {
-    let (project, example) = (Project::empty(), repository("examples/session.jsonl"));
+    let project = Project::empty();
+    let example = repository("examples/session.jsonl");
     let story = project.run(&["replay", example.to_str().unwrap()]).ok();
     assert_eq!(story.stderr, "");
     let stages = [
@@ -95,12 +96,13 @@ fn real_transcripts_give_every_edited_file_and_no_noise() {
         if path.extension().is_some_and(|extension| extension == "md") {
             continue;
         }
-        let (project, name) = (Project::empty(), path.to_str().unwrap());
+        let project = Project::empty();
+        let name = path.to_str().unwrap();
         let report = project.json(&["replay", name]);
         assert!(path.file_name().unwrap().to_str().unwrap().starts_with(report["format"].as_str().unwrap()));
         assert_eq!(report["skipped_lines"], 0, "{name}");
-        let (summary, mut names) =
-            (project.read(report["compress"]["path"].as_str().unwrap()), BTreeSet::new());
+        let summary = project.read(report["compress"]["path"].as_str().unwrap());
+        let mut names = BTreeSet::new();
         let text = fs::read_to_string(&path).unwrap();
         serde_json::Deserializer::from_str(&text)
             .into_iter()

@@ -52,7 +52,9 @@ pub fn listed(files: &mut dyn Files, folder: Option<&str>, recursive: bool) -> V
 }
 
 fn a_missing_file_stays_missing(store: &dyn Store) {
-    let (mut files, file, stale) = (store.begin().unwrap(), path("a/b.md"), Version("0".into()));
+    let mut files = store.begin().unwrap();
+    let file = path("a/b.md");
+    let stale = Version("0".into());
     assert_eq!(files.stat(&file).unwrap(), None);
     assert_eq!(files.read(&file, 0, 1).unwrap_err().kind, FailureKind::NotFound);
     assert_eq!(files.remove(&file, &Always).unwrap_err().kind, FailureKind::NotFound);
@@ -63,7 +65,9 @@ fn a_missing_file_stays_missing(store: &dyn Store) {
 }
 
 fn conditions_catch_another_writer(store: &dyn Store) {
-    let (mut files, file, other) = (store.begin().unwrap(), path("notes.md"), path("old/notes.md"));
+    let mut files = store.begin().unwrap();
+    let file = path("notes.md");
+    let other = path("old/notes.md");
     let first = files.put(&file, b"one", &Absent).unwrap();
     assert_eq!((first.before, files.stat(&file).unwrap().as_ref()), (None, Some(&first.after)));
     assert!((first.after.modified - chrono::Utc::now().timestamp_millis()).abs() < 600_000);
@@ -96,7 +100,9 @@ fn of_racing_conditional_writes_one_wins(store: &dyn Store) {
 }
 
 fn a_rename_keeps_the_content_and_a_remove_ends_it(store: &dyn Store) {
-    let (mut files, old, new) = (store.begin().unwrap(), path("a"), path("b/c"));
+    let mut files = store.begin().unwrap();
+    let old = path("a");
+    let new = path("b/c");
     let version = files.put(&old, b"text", &Always).unwrap().after.version;
     files.rename(&old, &new, &Version(version)).unwrap();
     assert_eq!((files.stat(&old).unwrap(), &*read(&mut *files, "b/c")), (None, "text"));
@@ -139,8 +145,10 @@ fn a_listing_keeps_to_its_folder(store: &dyn Store) {
 }
 
 fn a_lock_excludes_until_unlock_or_the_end_of_the_call(store: &dyn Store) {
-    let (mut first, mut second) = (store.begin().unwrap(), store.begin().unwrap());
-    let (write, other) = (LockName::new("write").unwrap(), LockName::new("other").unwrap());
+    let mut first = store.begin().unwrap();
+    let mut second = store.begin().unwrap();
+    let write = LockName::new("write").unwrap();
+    let other = LockName::new("other").unwrap();
     assert!(first.lock(&write, Duration::ZERO).unwrap());
     second.unlock(&write);
     for wait in [Duration::ZERO, Duration::from_millis(50)] {

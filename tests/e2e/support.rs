@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread;
+use std::{fs, thread};
 
 use memwit::store::Directory;
 use memwit::{Builder, Memwit};
@@ -133,7 +132,8 @@ pub fn write_file(path: &Path, content: impl AsRef<[u8]>) {
 pub fn files_under(root: &Path) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
-        let (name, kind) = (entry.file_name().to_string_lossy().into_owned(), entry.file_type().unwrap());
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let kind = entry.file_type().unwrap();
         if kind.is_dir() {
             files.extend(
                 files_under(&entry.path()).into_iter().map(|(path, text)| (format!("{name}/{path}"), text)),
@@ -160,7 +160,8 @@ impl Execute for Command {
     fn execute_with(&mut self, stdin: impl AsRef<[u8]>) -> Run {
         let mut child =
             self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut pipe, input) = (child.stdin.take().unwrap(), stdin.as_ref());
+        let mut pipe = child.stdin.take().unwrap();
+        let input = stdin.as_ref();
         let output = thread::scope(|scope| {
             // A command may end without reading its input.
             scope.spawn(move || pipe.write_all(input));

@@ -81,8 +81,10 @@ pub fn learn_from(ws: &Workspace, events: &[Event], statements: &[String]) {
 }
 
 fn add_new(ws: &Workspace, name: &Name, lessons: &[(&str, String)]) -> Result<()> {
-    let (mut file, mut log) = (AgentFile::load(ws, name)?, Log::open(ws)?);
-    let (mut evicted, mut any) = (Vec::new(), false);
+    let mut file = AgentFile::load(ws, name)?;
+    let mut log = Log::open(ws)?;
+    let mut evicted = Vec::new();
+    let mut any = false;
     for (learning_type, text) in lessons {
         let was_here = match log.standing(&ws.scope.id(text))? {
             Standing::Unknown => false,

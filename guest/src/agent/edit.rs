@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::sections::{self, RECENT, STANDARD, Section, is_same, rank};
 use crate::config::Agents;
 use crate::markdown::{self, Block, Kind, inline, strip_marker};
-use crate::order::Order;
 use crate::text::Decoded;
 use crate::time::Instant;
 
@@ -86,7 +85,7 @@ pub fn ensure_section(text: &mut Decoded, wanted: &str, limits: &Agents) -> Stri
     // Recent Learnings always has its place kept.
     let mut names: Vec<String> =
         present.iter().map(|section| &*section.name).chain([RECENT, wanted]).map(str::to_lowercase).collect();
-    names.order();
+    names.sort();
     names.dedup();
     let is_spare = |section: &&Section| {
         let is_repeated = present.iter().filter(|other| is_same(&other.name, &section.name)).nth(1).is_some();
@@ -187,9 +186,10 @@ pub fn refresh_frame(text: &mut Decoded, limits: &Agents, now: Instant) {
 /// The one at `keep` stays. If no choice of items would bring the file down to size, none leaves for size.
 pub fn overflow(text: &Decoded, limits: &Agents, keep: usize) -> (Vec<Block>, bool) {
     let mut all = sections::parse(text.text());
-    all.order_by_key(|section| is_same(&section.name, RECENT));
+    all.sort_by_key(|section| is_same(&section.name, RECENT));
     let mut counts = std::collections::BTreeMap::<String, usize>::new();
-    let (mut leaving, mut staying) = (Vec::new(), Vec::new());
+    let mut leaving = Vec::new();
+    let mut staying = Vec::new();
     for section in &all {
         let count = counts.entry(section.name.to_lowercase()).or_default();
         for item in section.items() {

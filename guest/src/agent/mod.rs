@@ -4,10 +4,10 @@ mod auto;
 mod edit;
 pub mod sections;
 
-use serde::Serialize;
-
 pub use auto::learn_from;
 pub use sections::section_name;
+use sections::{RECENT, STANDARD, is_same};
+use serde::Serialize;
 
 use crate::call::Document;
 use crate::forget::Forgotten;
@@ -16,11 +16,9 @@ use crate::items::{self, Role};
 use crate::log::{AGENT_SOURCE, Log, Memory};
 use crate::markdown::Block;
 use crate::names::Name;
-use crate::order::Order;
 use crate::text::{clean, normalise, one_line, shorten};
 use crate::workspace::{Change, TextFile};
 use crate::{Error, Result, Workspace, config, input};
-use sections::{RECENT, STANDARD, is_same};
 
 #[derive(Clone, Debug)]
 pub enum Placement {
@@ -70,7 +68,8 @@ pub struct AgentFile<'w> {
 impl<'w> AgentFile<'w> {
     /// The file with its required sections, or a new one. Nothing is written.
     pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
-        let (mut file, limits) = (ws.read_text(&ws.scope.agent_file(name))?, ws.config.agent(name));
+        let mut file = ws.read_text(&ws.scope.agent_file(name))?;
+        let limits = ws.config.agent(name);
         if file.is_binary() {
             let message = format!(
                 "{} is not a text file, so it was left as it is; restore it or move it away",
@@ -114,8 +113,10 @@ impl<'w> AgentFile<'w> {
 
     /// Puts cleaned `text` at the top of its section, and brings it back if it was forgotten.
     pub fn add(&mut self, log: &mut Log, text: &str, placement: Option<&Placement>) -> Result<Learned> {
-        let (text, copies) = (one_line(text), self.copies(text));
-        let (mut id, mut item) = (self.ws.scope.id(&text), self.shortened(&text));
+        let copies = self.copies(text);
+        let text = one_line(text);
+        let mut id = self.ws.scope.id(&text);
+        let mut item = self.shortened(&text);
         if item != text || log.is_retired(&id)? {
             id = log.add(Memory { revive: true, ..self.memory(text) })?.id;
         }
@@ -175,7 +176,7 @@ impl<'w> AgentFile<'w> {
                 None => log.add(self.memory(text))?.id,
             });
         }
-        leaving.order_by_key(|item| item.range.start);
+        leaving.sort_by_key(|item| item.range.start);
         leaving.into_iter().rev().for_each(|item| self.file.splice(item.range, ""));
         Ok(evicted)
     }
@@ -194,7 +195,8 @@ impl<'w> AgentFile<'w> {
 }
 
 pub fn learn(ws: &Workspace, agent: &str, text: &str, placement: Option<Placement>) -> Result<Learned> {
-    let (name, text) = (Name::new("agent", agent)?, input::text("the text", text)?);
+    let name = Name::new("agent", agent)?;
+    let text = input::text("the text", text)?;
     if text.is_empty() {
         return Err(Error::input("there is nothing to learn: the text is empty, or all of it is private"));
     }
@@ -204,7 +206,8 @@ pub fn learn(ws: &Workspace, agent: &str, text: &str, placement: Option<Placemen
         return Ok(Learned { action: "skipped", ..Learned::default() });
     }
     ws.write(|| {
-        let (mut file, mut log) = (AgentFile::load(ws, &name)?, Log::open(ws)?);
+        let mut file = AgentFile::load(ws, &name)?;
+        let mut log = Log::open(ws)?;
         let learned = file.add(&mut log, &text, placement.as_ref())?;
         file.commit(log, &learned.evicted).map(|()| learned)
     })

@@ -7,7 +7,6 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::id::Id;
 use crate::log::{Entry, Log, Op, Standing};
-use crate::order::Order;
 use crate::text::clean;
 use crate::time::Instant;
 use crate::workspace::Scope;
@@ -64,9 +63,9 @@ pub(super) fn live(log: &Log) -> Result<Vec<Live>> {
         }
         Ok(true)
     })?;
-    live.order_by_key(|memory| (memory.hash, memory.seq, memory.offset));
+    live.sort_by_key(|memory| (memory.hash, memory.seq, memory.offset));
     live.dedup_by_key(|memory| memory.hash);
-    live.order();
+    live.sort();
     Ok(live)
 }
 
@@ -103,15 +102,17 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     for entry in ws.list(&log.scope.path("log"), false)? {
         files.extend(number_of(&log.scope, &entry).map(|number| (number, entry.version)));
     }
-    files.order_by(|a, b| b.cmp(a));
-    let (lines, last_seq) = (log.ledger.end().line, log.ledger.state().last_seq);
+    files.sort_by(|a, b| b.cmp(a));
+    let lines = log.ledger.end().line;
+    let last_seq = log.ledger.state().last_seq;
     files.retain(|(number, _)| *number <= last_seq);
     if files.is_empty() && log.ledger.state().revision == 0 {
         return Ok(Latest { compaction: None, pending: log.ledger.state().additions });
     }
     let key = format!("{:x}", xxh3_64(format!("{files:?}").as_bytes()));
     let (found, pending, lines_then, damaged) = log.cached("latest", &key, || {
-        let (live, mut damaged) = (live(log)?, Vec::new());
+        let live = live(log)?;
+        let mut damaged = Vec::new();
         for &(number, _) in &files {
             let Some(compaction) = read(ws, &log.scope, number)? else {
                 damaged.push(number);

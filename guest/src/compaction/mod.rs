@@ -5,10 +5,11 @@ mod chain;
 mod outline;
 mod reply;
 
-use serde::{Deserialize, Serialize};
-
 pub use adopt::{Adoption, Foreign, adopt};
+use chain::Live;
 pub use chain::{Compaction, Latest, covers, latest, number_of, read};
+use outline::{Outline, source_of};
+use serde::{Deserialize, Serialize};
 
 use crate::call::{Job, Progress};
 use crate::ledger::record_at;
@@ -16,8 +17,6 @@ use crate::log::{Entry, Log};
 use crate::model::{EXTRACTIVE, Model, Outcome, Prompt, fill};
 use crate::text::{clean, cut_bytes, one_line};
 use crate::{Error, Result, Workspace};
-use chain::Live;
-use outline::{Outline, source_of};
 
 /// With no model, only the newest memories can be in the summary, so only these are read.
 const EXTRACTED: usize = 2_000;
@@ -47,7 +46,8 @@ impl CompactJob {
     /// Ends the run. One that has compacted something keeps saying so.
     fn skip(&mut self, reason: &str) -> Result<Progress> {
         if self.chunks == 0 {
-            (self.action, self.reason) = ("skipped".to_owned(), Some(reason.to_owned()));
+            self.action = "skipped".to_owned();
+            self.reason = Some(reason.to_owned());
         }
         Ok(Progress::FINISHED)
     }
@@ -94,8 +94,9 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
             Outcome::Withheld(reason) => return job.skip(reason),
             Outcome::Failed(failure) => {
                 let reason = if failure.category == "timeout" { "timeout" } else { "compact_failed" };
-                (job.action, job.reason, job.error) =
-                    ("error".to_owned(), Some(reason.to_owned()), Some(failure.error));
+                job.action = "error".to_owned();
+                job.reason = Some(reason.to_owned());
+                job.error = Some(failure.error);
                 return Ok(Progress::FINISHED);
             }
         }
@@ -129,7 +130,8 @@ pub fn step(ws: &Workspace, job: &mut CompactJob, force: bool) -> Result<Progres
     if !stands {
         return job.overtaken(ws);
     }
-    let (path, mut change) = (Compaction::path(&ws.scope, through_seq), ws.transaction());
+    let path = Compaction::path(&ws.scope, through_seq);
+    let mut change = ws.transaction();
     change.put(&path, compaction.to_file());
     change.commit()?;
     // Now, so that the next query does not pay for checking the new file.
@@ -170,7 +172,8 @@ fn chunk(
         format!("Current summary:\n{}\n\nNew memories:\n", current.as_deref().unwrap_or("(none yet)"));
     // A model that is given many times what it may write can only skim.
     let room = bytes.saturating_sub(input.len()).clamp(500, 4 * limit);
-    let (mut memories, start) = (Vec::<Entry>::new(), input.len());
+    let mut memories = Vec::<Entry>::new();
+    let start = input.len();
     for memory in waiting {
         let Some(entry) = entry_of(ws, log, memory)? else { return Ok(None) };
         let line = format!(

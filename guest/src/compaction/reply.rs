@@ -42,7 +42,8 @@ pub(super) fn check(
     memories: &[Entry],
     bytes: usize,
 ) -> Result<Outline, String> {
-    let (lower_case, input) = (input.to_lowercase(), Input::new(input));
+    let lower_case = input.to_lowercase();
+    let input = Input::new(input);
     let said_by_memories =
         |phrase: &str| lower_case.matches(phrase).count() > usize::from(phrase == "current summary");
     let found = sections(reply);
@@ -69,7 +70,8 @@ pub(super) fn check(
 
     let facts: Vec<&str> =
         earlier.items().map(|(_, item)| &**item).chain(memories.iter().map(|memory| &*memory.text)).collect();
-    let (kept, earlier_count) = (kept(&facts, &outline.render()), facts.len() - memories.len());
+    let kept = kept(&facts, &outline.render());
+    let earlier_count = facts.len() - memories.len();
     if !kept.contains(&true) {
         return Err("it was not a summary of the input".into());
     }

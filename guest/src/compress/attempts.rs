@@ -31,7 +31,8 @@ struct Line<'a> {
 
 impl Attempt<'_> {
     pub fn log(&self, ws: &Workspace, usage: &Usage, change: &mut Transaction) -> Result<()> {
-        let (now, Usage { model_id, cost_usd, duration_ms }) = (ws.now(), usage);
+        let now = ws.now();
+        let Usage { model_id, cost_usd, duration_ms } = usage;
         let line = Line {
             ts: now.to_string(),
             scope: "session-end",

@@ -42,7 +42,8 @@ pub(super) struct Input<'w> {
 impl<'w> Input<'w> {
     /// Up to `bytes` of free text and events: in one part, or in one for each session if `apart`.
     pub fn read(ws: &'w Workspace<'w>, bytes: usize, apart: bool) -> Result<Self> {
-        let (state, revision) = (State::load(ws, &ws.scope)?, forget::revision(ws)?);
+        let state = State::load(ws, &ws.scope)?;
+        let revision = forget::revision(ws)?;
         let forgotten = Forgotten::load(ws, &ws.scope)?;
         let notes = Notes::read(ws, &state, &ws.scope, bytes)?;
         let free_text =
@@ -146,7 +147,8 @@ pub fn waiting_text(ws: &Workspace, scope: &Scope, state: &State, forgotten: &Fo
 
 /// The sessions with events that no summary covers, and how many each has.
 pub fn waiting_sessions(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
-    let (state, mut waiting) = (State::load(ws, &ws.scope)?, Vec::new());
+    let state = State::load(ws, &ws.scope)?;
+    let mut waiting = Vec::new();
     for name in state.candidates(ws, &ws.scope)? {
         let session = session::open(ws, &name)?;
         let events = session.end().line - state.first_uncovered(&name, &session);

@@ -7,10 +7,11 @@ mod reply;
 mod state;
 mod summary;
 
-use serde::{Deserialize, Serialize};
-
+use attempts::Attempt;
+use backlog::{Input, Part};
 pub use backlog::{waiting_sessions, waiting_text};
 pub use notes::NOW;
+use serde::{Deserialize, Serialize};
 pub use state::State;
 pub use summary::{HEADINGS, Summary, TouchedFile};
 
@@ -19,8 +20,6 @@ use crate::forget::Forgotten;
 use crate::items::Role;
 use crate::model::{EXTRACTIVE, Model, Outcome, Prompt, Usage, fill};
 use crate::{Error, Result, Workspace, agent, extract};
-use attempts::Attempt;
-use backlog::{Input, Part};
 
 /// With no model, one summary covers a session unless it is larger than this.
 const EXTRACTION_BYTES: usize = 512 << 10;
@@ -58,7 +57,8 @@ impl CompressJob {
     /// Ends the run. One that has compressed something keeps saying so.
     fn skip(&mut self, ws: &Workspace, reason: &str, usage: &Usage) -> Result<Progress> {
         if self.result.chunks == 0 {
-            (self.result.action, self.result.reason) = ("skipped".to_owned(), Some(reason.to_owned()));
+            self.result.action = "skipped".to_owned();
+            self.result.reason = Some(reason.to_owned());
         }
         if self.result.chunks == 0 || reason != "empty" {
             Attempt::Skipped(reason).commit(ws, usage)?;
@@ -74,10 +74,12 @@ impl CompressJob {
 /// Compresses one chunk.
 pub fn step(ws: &Workspace, job: &mut CompressJob, force: bool) -> Result<Progress> {
     if !ws.exists()? {
-        (job.result.action, job.result.reason) = ("skipped".to_owned(), Some("no-context-dir".to_owned()));
+        job.result.action = "skipped".to_owned();
+        job.result.reason = Some("no-context-dir".to_owned());
         return Ok(Progress::FINISHED);
     }
-    let (model, limits) = (Model::get(ws)?, &ws.config.compress);
+    let model = Model::get(ws)?;
+    let limits = &ws.config.compress;
     let mut usage = Usage::free(model.as_ref().map_or(EXTRACTIVE, |model| &model.info.id));
     if !std::mem::replace(&mut job.started, true) && !force && is_cooling_down(ws)? {
         return job.skip(ws, "cooldown", &usage);
@@ -106,8 +108,10 @@ pub fn step(ws: &Workspace, job: &mut CompressJob, force: bool) -> Result<Progre
             Outcome::Failed(failure) => {
                 Attempt::Failed { input_bytes: input.text.len(), category: &failure.category }
                     .commit(ws, &usage)?;
-                (job.result.action, job.result.reason) = ("error".to_owned(), Some(failure.category));
-                (job.result.model_id, job.result.error) = (Some(usage.model_id), Some(failure.error));
+                job.result.action = "error".to_owned();
+                job.result.reason = Some(failure.category);
+                job.result.model_id = Some(usage.model_id);
+                job.result.error = Some(failure.error);
                 return Ok(Progress::FINISHED);
             }
         }
@@ -169,11 +173,13 @@ fn prompt(ws: &Workspace, input: &Input) -> Prompt {
 fn commit(ws: &Workspace, input: &Input, summaries: &[Summary], usage: &Usage) -> Result<Option<String>> {
     let rendered = summaries.iter().map(|summary| summary.render(&ws.config.compress)).zip(input.parts());
     let rendered: Vec<(String, Part)> = rendered.filter(|(summary, _)| !summary.is_empty()).collect();
-    let (_lock, now) = (ws.lock()?, ws.now());
+    let _lock = ws.lock()?;
+    let now = ws.now();
     if !input.still_stands(ws)? {
         return Ok(None);
     }
-    let (path, mut change) = (ws.scope.path(&format!("sessions/today-{}.md", now.date())), ws.transaction());
+    let path = ws.scope.path(&format!("sessions/today-{}.md", now.date()));
+    let mut change = ws.transaction();
     let mark = if usage.model_id == EXTRACTIVE { format!(" {EXTRACTIVE}") } else { String::new() };
     let mut blocks = Vec::new();
     for (summary, _) in &rendered {

@@ -90,7 +90,8 @@ impl Notes {
         if self.is_last {
             let raw = ws.timestamped_path(&ws.scope.path("sessions/raw/now"), "md")?;
             change.rename(&ws.scope.path(NOW), &raw);
-            (state.notes, state.raw) = (None, Some((raw, self.covered.clone())));
+            state.notes = None;
+            state.raw = Some((raw, self.covered.clone()));
         }
         Ok(())
     }

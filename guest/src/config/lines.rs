@@ -3,7 +3,8 @@
 /// For each line that sets something: its index, and a document of its table's header and itself.
 /// Apart, the lines may repeat a table, as they do when somebody adds one below the template's.
 pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
-    let (mut documents, mut header) = (Vec::new(), String::new());
+    let mut documents = Vec::new();
+    let mut header = String::new();
     for (index, line) in text.lines().enumerate() {
         let line: String = line.chars().filter_map(typed).collect();
         let line = line.trim();

@@ -5,9 +5,9 @@ mod read;
 
 use std::collections::BTreeMap;
 
-use crate::names::Name;
-
 pub use read::parse;
+
+use crate::names::Name;
 
 pub const PATH: &str = "config.toml";
 

@@ -23,7 +23,8 @@ pub fn parse(text: &str) -> Result<(Config, Vec<String>)> {
     }
     let documents = lines::documents(text);
     for (line, document) in &documents {
-        (reader.text, reader.line) = (document, Some(*line));
+        reader.text = document;
+        reader.line = Some(*line);
         let root = DeTable::parse(document).map_err(|error| {
             reader.wrong(0, &format!("{}; write it like `events = 50`, or remove it", error.message()))
         })?;
@@ -106,8 +107,8 @@ impl Reader<'_> {
 
     fn agent(&mut self, name: &str, at: usize, table: &DeTable) -> Result<()> {
         let name = Name::new("agent", name).map_err(|error| self.wrong(at, &error.message))?;
-        let (mut read, mut own) =
-            (Config::default(), self.config.per_agent.remove(name.as_str()).unwrap_or_default());
+        let mut read = Config::default();
+        let mut own = self.config.per_agent.remove(name.as_str()).unwrap_or_default();
         for (key, value) in table {
             self.check_once(name.as_str(), &plain(key.get_ref()), value)?;
             match &*plain(key.get_ref()) {

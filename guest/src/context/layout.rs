@@ -89,7 +89,8 @@ impl Part<'_> {
         if self.shown.is_empty() {
             return String::new();
         }
-        let (mut groups, mut places) = (vec![self.source.title_line()], BTreeMap::new());
+        let mut groups = vec![self.source.title_line()];
+        let mut places = BTreeMap::new();
         for candidate in self.shown.iter().map(|&index| &self.source.candidates[index]) {
             let place = candidate.heading.as_ref().map_or(0, |heading| {
                 *places.entry(heading).or_insert_with(|| {
@@ -131,7 +132,8 @@ impl<'a> Page<'a> {
     fn fill(&mut self, place: usize, share: usize) {
         let Self { parts, said } = self;
         let part = &mut parts[place];
-        let (allowance, rest_bytes) = (part.size().saturating_add(share), part.rest_bytes());
+        let allowance = part.size().saturating_add(share);
+        let rest_bytes = part.rest_bytes();
         let title_bytes = part.source.title_line().len();
         let mut left = part.waiting.len();
         part.waiting.retain(|&index| {
@@ -181,8 +183,8 @@ pub(super) fn lay_out(mut sources: Vec<Source>, budget: usize) -> (String, usize
         for round in 0..=SHARED_ROUNDS {
             let hungry: Vec<usize> =
                 (0..sources.len()).filter(|&place| !page.parts[place].waiting.is_empty()).collect();
-            let (left, weights) =
-                (room - page.size(), hungry.iter().map(|&place| sources[place].weight).sum::<usize>());
+            let left = room - page.size();
+            let weights = hungry.iter().map(|&place| sources[place].weight).sum::<usize>();
             for place in hungry {
                 let share = if round < SHARED_ROUNDS {
                     left * sources[place].weight / weights

@@ -5,15 +5,14 @@ mod layout;
 mod sessions;
 mod stored;
 
+use layout::{Candidate, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::forget::Forgotten;
 use crate::host::Entry;
 use crate::names::Name;
-use crate::order::Order;
 use crate::workspace::Scope;
 use crate::{Result, Workspace, search};
-use layout::{Candidate, Source};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -81,7 +80,7 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     sources.extend(
         request.query.as_deref().map(|query| hits(ws, query, budget)).transpose()?.map(|hits| (8, hits)),
     );
-    sources.order_by_key(|(place, _)| *place);
+    sources.sort_by_key(|(place, _)| *place);
     let (content, omitted) = layout::lay_out(sources.into_iter().map(|(_, source)| source).collect(), budget);
     if content.is_empty() && omitted > 0 {
         ws.warn(format!("no item fits in a budget of {budget} bytes; raise it"));

@@ -10,7 +10,6 @@ use crate::call::to_json;
 use crate::compress::{self, State, Summary};
 use crate::ledger::Ledger;
 use crate::names::Name;
-use crate::order::Order;
 use crate::session::{self, Event, Session};
 use crate::text::{clean, one_line, shorten_at_word};
 use crate::{Result, Workspace, extract};
@@ -42,14 +41,15 @@ fn summary_items(prefix: &str, lists: &[Vec<String>]) -> Vec<Candidate> {
         texts.iter().enumerate().map(move |(rank, text)| (rank, item(&format!("{prefix}{heading}"), text)))
     });
     let mut ranked: Vec<_> = ranked.collect();
-    ranked.order_by_key(|(rank, _)| *rank);
+    ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
 impl View {
     /// A session's highlights and newest events from line `from` on, in order.
     fn notable(&self, ws: &Workspace, session: &Session, from: u64) -> Result<Vec<Event>> {
-        let (mut first, mut events) = (u64::MAX, BTreeMap::new());
+        let mut first = u64::MAX;
+        let mut events = BTreeMap::new();
         session.each(from, |_, line| {
             first = line.start.offset;
             Ok(false)
@@ -109,7 +109,7 @@ impl View {
                 .filter_map(|event| self.forgotten.event(event));
             ranked.extend(events.enumerate().map(|(rank, event)| (rank, item(heading, &event.text))));
         }
-        ranked.order_by_key(|(rank, _)| *rank);
+        ranked.sort_by_key(|(rank, _)| *rank);
         let shown = ["goal", "question", "answer", "decision", "fact"];
         let extracted = summary_items("", &self.extracted(ws, &session, 0, &shown)?);
         Ok(self.searchable(
@@ -121,7 +121,8 @@ impl View {
 
     /// What would be in the summaries if everything had been compressed.
     pub fn uncompressed(&self, ws: &Workspace, except: Option<&Name>) -> Result<Source> {
-        let (state, root) = (State::load(ws, &self.scope)?, ws.options.project_root.as_deref());
+        let state = State::load(ws, &self.scope)?;
+        let root = ws.options.project_root.as_deref();
         let mut sessions = Vec::new();
         let names = state.candidates_among(&self.session_files).rev().filter(|name| Some(name) != except);
         let names: Vec<Name> = names.take(2 * UNCOMPRESSED_SESSIONS).collect();
@@ -130,7 +131,7 @@ impl View {
             let from = state.first_uncovered(name, &session);
             sessions.extend((from < session.end().line).then_some((name, session, from)));
         }
-        sessions.order_by_key(|(name, session, _)| (std::cmp::Reverse(session.state().latest), *name));
+        sessions.sort_by_key(|(name, session, _)| (std::cmp::Reverse(session.state().latest), *name));
         let mut candidates = Vec::new();
         for (_, session, from) in sessions.iter().take(UNCOMPRESSED_SESSIONS) {
             let date =

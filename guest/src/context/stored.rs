@@ -3,14 +3,12 @@
 use super::View;
 use super::layout::{Candidate, Source};
 use crate::agent::section_name;
-use crate::compaction;
 use crate::host::Entry;
 use crate::items::{self, Item, Role};
 use crate::log::Log;
 use crate::names::Name;
-use crate::order::Order;
 use crate::text::{clean, one_line, shorten_at_word};
-use crate::{Result, Workspace};
+use crate::{Result, Workspace, compaction};
 
 const DAYS_OF_NOTES: usize = 2;
 const SUMMARIES: usize = 5;
@@ -59,7 +57,7 @@ impl View {
                 Candidate::new(item.heading.as_deref().map(section_name), item.kind, &item.text),
             ));
         }
-        ranked.order_by_key(|(depth, _)| *depth);
+        ranked.sort_by_key(|(depth, _)| *depth);
         let candidates = ranked.into_iter().map(|(_, candidate)| candidate).collect();
         self.source(
             &format!("What the agent {agent} has learned"),
@@ -116,7 +114,8 @@ impl View {
         let rank = |item: &Item| {
             crate::compress::HEADINGS.iter().position(|heading| item.heading.as_deref() == Some(heading))
         };
-        let (mut candidates, mut left) = (Vec::new(), SUMMARIES);
+        let mut candidates = Vec::new();
+        let mut left = SUMMARIES;
         for (date, path) in Self::dated(&self.session_files, "today-") {
             if left == 0 {
                 break;

@@ -3,16 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::{CONFLICT, Doctor, KEEPS_BOTH, Problem, keep_copy};
-use crate::Result;
 use crate::call::to_json;
 use crate::host::Entry;
 use crate::input::cause_of;
 use crate::items::Role;
 use crate::ledger::{self, Position};
-use crate::log;
 use crate::markdown::is_conflict_marker;
 use crate::session::{Event, PURGED};
 use crate::text::decode;
+use crate::{Result, log};
 
 /// One file's bad lines beyond these are repaired all the same, but not listed.
 const LISTED: usize = 20;
@@ -28,10 +27,14 @@ fn fault(role: Option<Role>, line: &str) -> Option<serde_json::Error> {
 
 impl Doctor<'_> {
     pub(super) fn lines(&mut self, entry: &Entry) -> Result<()> {
-        let (ws, path, role) = (self.ws, &*entry.path, Role::of(&entry.path));
-        let (mut problems, mut in_conflict) = (Vec::new(), false);
+        let ws = self.ws;
+        let path = &*entry.path;
+        let role = Role::of(&entry.path);
+        let mut problems = Vec::new();
+        let mut in_conflict = false;
         ledger::scan(ws, path, Position::default(), entry.size, |line| {
-            let (decoded, number) = (decode(line.bytes), Some(line.end.line));
+            let decoded = decode(line.bytes);
+            let number = Some(line.end.line);
             if line.start.line == 0 && (decoded.was_utf16 || line.bytes.get(1) == Some(&0)) {
                 problems.push(Problem::new(
                     "bad-line",

@@ -105,7 +105,8 @@ impl Doctor<'_> {
     }
 
     fn journal(&mut self) -> Result<()> {
-        let (ws, path) = (self.ws, self.ws.scope.path(JOURNAL));
+        let ws = self.ws;
+        let path = self.ws.scope.path(JOURNAL);
         match ws.unfinished_change()? {
             None => Ok(()),
             Some(true) => {
@@ -198,9 +199,11 @@ impl Doctor<'_> {
     }
 
     fn markdown(&mut self, entry: &Entry) -> Result<()> {
-        let (ws, path) = (self.ws, &*entry.path);
+        let ws = self.ws;
+        let path = &*entry.path;
         let markers = |file: &TextFile| {
-            let (mut in_conflict, mut at) = (false, 0);
+            let mut in_conflict = false;
+            let mut at = 0;
             let lines = file.text().split_inclusive('\n').zip(1u64..).map(|(line, number)| {
                 at += line.len();
                 (is_conflict_marker(line, &mut in_conflict), number, at - line.len()..at)

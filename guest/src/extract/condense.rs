@@ -106,7 +106,9 @@ pub fn gist(label: &str, text: &str) -> String {
 pub fn whole(label: &str, text: &str, most: usize) -> Vec<String> {
     let (words, ids) = split_citations(&one_line(text));
     let text = format!("{label}{}", trimmed(&words));
-    let (mut items, mut rest, mut lead) = (Vec::new(), &*text, "");
+    let mut items = Vec::new();
+    let mut rest = &*text;
+    let mut lead = "";
     while !rest.is_empty() && items.len() < most {
         let citations = if items.is_empty() { ids.len().min(2) } else { 0 };
         let width = ITEM - citations * CITATION - lead.len();
@@ -125,7 +127,8 @@ pub fn whole(label: &str, text: &str, most: usize) -> Vec<String> {
         let next = rest[end..].trim_start_matches([',', ';', ':', ' ', '—', '–', '，', '、', '；', '：']);
         let stands_alone = rest[end..].starts_with([';', '；']);
         items.push(format!("{lead}{}{}", trimmed(&rest[..end]), if stands_alone { "" } else { ELLIPSIS }));
-        (rest, lead) = (next.strip_prefix("- ").unwrap_or(next), if stands_alone { "" } else { ELLIPSIS });
+        rest = next.strip_prefix("- ").unwrap_or(next);
+        lead = if stands_alone { "" } else { ELLIPSIS };
     }
     if let Some(first) = items.first_mut() {
         ids.iter().for_each(|id| first.extend([" ", id.as_str()]));
@@ -145,7 +148,8 @@ pub fn squeezed(text: &str, width: usize) -> String {
     if fits(text, width) {
         return text.to_owned();
     }
-    let (mut bare, mut rest) = (String::new(), text);
+    let mut bare = String::new();
+    let mut rest = text;
     while let Some((before, after)) =
         rest.split_once(" (").and_then(|(before, aside)| Some((before, aside.split_once(')')?.1)))
     {
@@ -199,7 +203,8 @@ pub fn best_part(text: &str, width: usize) -> String {
     for rest in starts.filter(|rest| !is_conditional && !Wording::of(rest).starts_with(cues::LEANING)) {
         let part = first_part(rest, width);
         if worth(&part) > most && !part.ends_with(ELLIPSIS) {
-            (most, best) = (worth(&part), capitalised(&part));
+            most = worth(&part);
+            best = capitalised(&part);
         }
     }
     best
@@ -239,7 +244,9 @@ fn ends_a_statement(before: &str, after: &str) -> bool {
 
 /// The last of `marks` between `least` and `most` characters in, outside code and brackets.
 fn last_break(text: &str, marks: &[&str], least: usize, most: usize) -> Option<usize> {
-    let (mut found, mut is_quoted, mut depth) = (None, false, 0i32);
+    let mut found = None;
+    let mut is_quoted = false;
+    let mut depth = 0i32;
     for (place, (at, c)) in text.char_indices().enumerate().take(most + 1) {
         is_quoted ^= c == '`' || c == '"';
         depth += i32::from(c == '(') - i32::from(c == ')');

@@ -6,7 +6,6 @@ use super::condense::{best_part, capitalised, gist};
 use super::cues::after_cue;
 use crate::compress::TouchedFile;
 use crate::id::{Id, citations, split_citations};
-use crate::order::Order;
 
 /// What a tool call says by itself. Anything else is somebody's own description.
 const BARE: [&str; 7] = ["", "edited", "written", "created", "changed", "modified", "appended to"];
@@ -87,7 +86,9 @@ impl Files {
             file.account = None;
         }
         file.account = file.account.take().or(intent.map(|intent| (0, split_citations(intent).0)));
-        (file.order, file.turn, file.action) = (self.changes, turn, action);
+        file.order = self.changes;
+        file.turn = turn;
+        file.action = action;
     }
 
     /// Notes what an agent said, in `turn`, that it did to the file it called `name`.
@@ -110,7 +111,7 @@ impl Files {
     /// The last changed first. `request` gives what a turn was for.
     pub fn into_list<'r>(self, request: impl Fn(usize) -> Option<&'r str>) -> Vec<TouchedFile> {
         let mut files: Vec<(String, File)> = self.by_name.into_values().flatten().collect();
-        files.order_by_key(|(_, file)| std::cmp::Reverse(file.order));
+        files.sort_by_key(|(_, file)| std::cmp::Reverse(file.order));
         let mut counts = BTreeMap::<usize, usize>::new();
         files.iter().for_each(|(_, file)| *counts.entry(file.turn).or_default() += 1);
         let request = |turn| request(turn).filter(|_| counts[&turn] <= FILES_PER_REQUEST);

@@ -9,7 +9,9 @@ pub const NOTE: &str = "note";
 
 pub fn events(notes: &str) -> Vec<Event> {
     let mut events: Vec<Event> = Vec::new();
-    let (mut kind, mut is_open, mut fenced) = (NOTE, false, false);
+    let mut kind = NOTE;
+    let mut is_open = false;
+    let mut fenced = false;
     for line in clean(notes).lines() {
         fenced ^= line.trim_start().starts_with("```");
         let line = without_time(line);

@@ -38,7 +38,8 @@ pub struct Remark {
 
 pub fn remarks(message: &str) -> Vec<Remark> {
     let is_chat = message.len() <= CHAT_BYTES;
-    let (sentences, mut follows_objection) = (sentences(message), false);
+    let sentences = sentences(message);
+    let mut follows_objection = false;
     let remark = |(place, sentence): (usize, &Sentence)| {
         let is_objection = Wording::of(&sentence.text).is_only(cues::OBJECTION);
         let lead = sentence.under.filter(|_| sentence.is_listed).map(|above| &sentences[above].text);
@@ -79,7 +80,8 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool, is_required: bo
     let text = without_lead(trimmed(corrected.unwrap_or(sentence)));
     let asked =
         after_cue(text, cues::ASKING).map(|rest| without_lead(rest.trim_start()).trim_end_matches('?'));
-    let (wording, count) = (Wording::of(text), length(text));
+    let wording = Wording::of(text);
+    let count = length(text);
     let is_particular = particulars(text) > 0;
     let is_small_talk = wording.is_only(cues::ASSENT)
         || (said.starts_with(cues::THANKS) && !trimmed(sentence).contains([',', ';', '—']))
@@ -101,7 +103,8 @@ fn judge(sentence: &str, is_chat: bool, follows_objection: bool, is_required: bo
         || corrected.is_some()
         || after_cue(sentence, cues::OBJECTION)
             .is_some_and(|rest| rest.trim_start().starts_with([',', '，', '、', '-', '—', ':']));
-    let (leans, is_trouble) = (wording.starts_with(cues::LEANING), wording.has(cues::TROUBLE));
+    let leans = wording.starts_with(cues::LEANING);
+    let is_trouble = wording.has(cues::TROUBLE);
     let is_use = wording.starts_with(cues::USE) && !wording.has("it|this|that|these|them|here|for now");
     let is_passing = text.starts_with('(') || wording.has("is running|are running");
     let (purpose, lasts) = if text.ends_with(['?', '？', '؟']) && !is_polite {
@@ -138,7 +141,8 @@ fn states(text: &str, is_particular: bool, leans: bool) -> bool {
     // In "show how many are left" the verb is another clause's.
     let clause = [" what ", " how ", " why ", " whether "].iter().filter_map(|word| opening.find(word)).min();
     let opening = &opening[..clause.unwrap_or(opening.len())];
-    let (wording, opening) = (Wording::of(text), Wording::of(opening));
+    let wording = Wording::of(text);
+    let opening = Wording::of(opening);
     (opening.has(cues::STATIVE)
         || opening.starts_with("our|we deploy|we run|we host|we store|we release|we target"))
         && !opening.starts_with("have|let me|what|why|how|where|when|if|once|you|you're|here|here's|is|are")
@@ -173,7 +177,8 @@ impl Remark {
                     && !wording.has("and")
                     && words.is_subset(&significant_words(earlier))
             });
-            let (earlier, count) = (earlier.to_lowercase(), own.split(' ').count());
+            let earlier = earlier.to_lowercase();
+            let count = own.split(' ').count();
             let differing = own.split(' ').zip(earlier.split(' ')).filter(|(new, old)| new != old).count();
             is_rejected
                 || (self.corrects && count >= 4 && count == earlier.split(' ').count() && differing == 1)

@@ -22,7 +22,8 @@ pub struct Sentence {
 }
 
 pub fn sentences(message: &str) -> Vec<Sentence> {
-    let (mut found, mut under) = (Vec::<Sentence>::new(), None::<usize>);
+    let mut found = Vec::<Sentence>::new();
+    let mut under = None::<usize>;
     for (line, (source, is_listed)) in lines(message).into_iter().enumerate() {
         // A bold line with a full stop is said with emphasis, and heads nothing.
         let is_bold = source.starts_with("**")
@@ -58,7 +59,9 @@ pub fn sentences(message: &str) -> Vec<Sentence> {
 /// The lines outside code, tables and quotations, each with whether it is a list item. A paragraph
 /// that was wrapped by hand is one line.
 fn lines(message: &str) -> Vec<(String, bool)> {
-    let (mut lines, mut fenced, mut is_wrapped) = (Vec::<(String, bool)>::new(), false, false);
+    let mut lines = Vec::<(String, bool)>::new();
+    let mut fenced = false;
+    let mut is_wrapped = false;
     for source in message.lines() {
         // A backslash is how a line break is typed in some clients.
         let line = source.trim().trim_end_matches(['\\', ' ']);
@@ -91,7 +94,8 @@ fn plain(line: &str) -> String {
         text.push_str(if place == 0 { "" } else { "`" });
         text.push_str(&if place % 2 == 0 { part.replace("**", "") } else { part.to_owned() });
     }
-    let (mut kept, mut rest) = (String::with_capacity(text.len()), &*text);
+    let mut kept = String::with_capacity(text.len());
+    let mut rest = &*text;
     while let Some((before, after)) = rest.split_once("](") {
         let (Some((start, label)), Some((_, after))) = (before.rsplit_once('['), after.split_once(')'))
         else {
@@ -113,7 +117,10 @@ fn plain(line: &str) -> String {
 
 /// Unicode's rule wants a capital after the full stop, which people who type prompts leave out.
 fn split(line: &str) -> Vec<&str> {
-    let (mut sentences, mut start, mut in_code, mut depth) = (Vec::new(), 0, false, 0u32);
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    let mut in_code = false;
+    let mut depth = 0u32;
     let is_balanced =
         line.matches('`').count().is_multiple_of(2) && line.matches('(').count() == line.matches(')').count();
     for (at, c) in line.char_indices() {

@@ -18,7 +18,8 @@ impl Reply {
         let mut sentences = sentences(text);
         // "Changed it so that it now:" is finished by the first item of its list.
         for place in 1..sentences.len() {
-            let (lead, item) = (&sentences[place - 1].text, &sentences[place]);
+            let lead = &sentences[place - 1].text;
+            let item = &sentences[place];
             let last_word = lead.strip_suffix(':').and_then(|lead| lead.rsplit(' ').next());
             if item.is_listed
                 && matches!(last_word, Some("by" | "to" | "now" | "that" | "with" | "either" | "because"))
@@ -50,7 +51,8 @@ impl Reply {
     /// What came of the turn: the opening sentence, and if `in_full`, two more that name things.
     pub fn outcome(&self, in_full: bool) -> Vec<&str> {
         let reports = |(sentence, wording): &(&Sentence, &Wording)| {
-            let (is_opening, is_particular) = (sentence.line == 0, particulars(&sentence.text) > 0);
+            let is_opening = sentence.line == 0;
+            let is_particular = particulars(&sentence.text) > 0;
             let leans = wording.starts_with("this|that|that's|these|they|it|it's|you|you're|there are");
             let introduces = sentence.text.ends_with([':', '：']);
             let is_telling = match is_opening {

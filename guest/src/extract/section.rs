@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::id::citations;
-use crate::order::Order;
 use crate::text::significant_words;
 
 /// From this rank up, an entry was recorded on purpose: it leaves only when the bytes run out.
@@ -67,7 +66,7 @@ impl Section {
     /// that only repeats the words of another, or of those `told` elsewhere, is left out.
     pub fn choose(self, mut room: usize, told: &mut Vec<BTreeSet<String>>) -> Vec<String> {
         let mut entries: Vec<(usize, Entry)> = self.entries.into_iter().flatten().enumerate().collect();
-        entries.order_by_key(|(place, entry)| {
+        entries.sort_by_key(|(place, entry)| {
             (
                 Reverse((entry.rank, entry.turn)),
                 if entry.rank >= EXPLICIT { usize::MAX - place } else { *place },
@@ -91,7 +90,7 @@ impl Section {
             true
         });
         let explicit = entries.partition_point(|(_, entry)| entry.rank >= EXPLICIT);
-        entries[explicit..].order_by_key(|(place, entry)| (Reverse(entry.turn), *place));
+        entries[explicit..].sort_by_key(|(place, entry)| (Reverse(entry.turn), *place));
         entries.into_iter().flat_map(|(_, entry)| entry.items).collect()
     }
 }

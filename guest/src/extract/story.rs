@@ -71,7 +71,9 @@ impl<'e> Story<'e> {
     }
 
     pub fn add(&mut self, event: &'e Event) {
-        let (turn, text, detail) = (self.requests.len(), &*event.text, event.detail.as_deref());
+        let turn = self.requests.len();
+        let text = &*event.text;
+        let detail = event.detail.as_deref();
         let key = || format!("{} {}", event.kind, normalise(text));
         let with_detail =
             |joint: &str| detail.map_or(text.to_owned(), |detail| format!("{text}{joint}{detail}"));
@@ -83,12 +85,13 @@ impl<'e> Story<'e> {
             "user" => self.prompt(text),
             "assistant" => {
                 self.turn.replies.push(cut_bytes(text, REPLY_BYTES));
-                (self.turn.is_cut_short, self.turn.unanswered) =
-                    (false, Some(text).filter(|text| text.len() < 1_000));
+                self.turn.is_cut_short = false;
+                self.turn.unanswered = Some(text).filter(|text| text.len() < 1_000);
             }
             "file" => {
                 let said = self.turn.unanswered.take().map(Reply::new);
-                let (path, intent) = (relative_path(text, self.root), said.as_ref().and_then(Reply::intent));
+                let path = relative_path(text, self.root);
+                let intent = said.as_ref().and_then(Reply::intent);
                 self.files.touch(path, detail.unwrap_or_default(), turn, intent);
                 self.turn.changed_files = true;
             }
@@ -192,7 +195,8 @@ impl<'e> Story<'e> {
                 false => self.threads.add(if place == 0 { 5 } else { 2 }, turn, question.items(ASKED)),
             }
         }
-        let (mut last, mut findings) = (None, Vec::new());
+        let mut last = None;
+        let mut findings = Vec::new();
         for text in replies {
             let reply = last.insert(Reply::new(text));
             if changed_files {
@@ -234,7 +238,8 @@ impl<'e> Story<'e> {
     }
 
     fn error(&mut self, event: &'e Event) {
-        let (turn, key) = (self.requests.len(), format!("error {}", normalise(&event.text)));
+        let turn = self.requests.len();
+        let key = format!("error {}", normalise(&event.text));
         let command = failures::parts(&event.text);
         self.failing.retain(|(text, _)| *text != event.text);
         match (event.is_solved_error(), command) {

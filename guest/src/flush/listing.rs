@@ -4,7 +4,6 @@ use chrono::NaiveDateTime;
 use serde::Serialize;
 
 use crate::call::Document;
-use crate::order::Order;
 use crate::text::quote;
 use crate::{Error, ErrorKind, Result, Workspace};
 
@@ -32,13 +31,13 @@ fn all(ws: &Workspace) -> Result<Vec<Listed>> {
             if let Ok((time, _)) = NaiveDateTime::parse_and_remainder(&name, "flush_%Y%m%d_%H%M%S")
                 && name.ends_with(".md")
             {
-                let (timestamp, modified) =
-                    (time.format("%Y-%m-%dT%H:%M:%S").to_string(), ws.local(entry.modified).to_seconds());
+                let timestamp = time.format("%Y-%m-%dT%H:%M:%S").to_string();
+                let modified = ws.local(entry.modified).to_seconds();
                 flushes.push(Listed { name, path: entry.path, timestamp, size: entry.size, modified });
             }
         }
     }
-    flushes.order_by(|a, b| a.name.cmp(&b.name));
+    flushes.sort_by(|a, b| a.name.cmp(&b.name));
     flushes.reverse();
     Ok(flushes)
 }

@@ -6,10 +6,10 @@ mod snapshot;
 mod state;
 mod turn;
 
-use serde::{Deserialize, Serialize};
-
 pub use listing::{Listed, Listing, list, read};
 pub use policy::{TokenUsage, Verdict, should_flush};
+use serde::{Deserialize, Serialize};
+use state::{Cycle, State};
 pub use state::{LastFlush, last_flush, sessions_with_turn_due};
 pub use turn::{Prompts, Turn, daily_title, turn_done, turn_prompts, turn_step};
 
@@ -17,7 +17,6 @@ use crate::call::{Job, Progress};
 use crate::names::Name;
 use crate::session::{self, Watermark};
 use crate::{Result, Workspace, agent};
-use state::{Cycle, State};
 
 #[derive(Debug)]
 pub struct Snapped {
@@ -40,8 +39,9 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
         let path = ws.timestamped_path(&ws.scope.path("flushes/flush"), "md")?;
         let mut state = State::load(ws, name)?;
         let cycle = Cycle::new(&session, tokens);
-        (state.flushed, state.flushed_at, state.flushed_tokens) =
-            (Watermark::at_end(&session), Some(ws.now()), cycle.tokens);
+        state.flushed = Watermark::at_end(&session);
+        state.flushed_at = Some(ws.now());
+        state.flushed_tokens = cycle.tokens;
         if turn_due {
             state.turn_due = Some(cycle);
         } else {

@@ -46,8 +46,8 @@ impl Verdict {
 /// The line and the soft margin. In a small window both margins shrink, to half of it together.
 fn token_line(config: &config::Flush, window: u64) -> (i64, i64) {
     let window = window.min(1 << 40);
-    let (margins, soft) =
-        ((config.reserve_tokens + config.soft_margin_tokens) as u64, config.soft_margin_tokens as u64);
+    let margins = (config.reserve_tokens + config.soft_margin_tokens) as u64;
+    let soft = config.soft_margin_tokens as u64;
     let kept = margins.min(window / 2);
     ((window - kept) as i64, (soft * kept).checked_div(margins).unwrap_or(0) as i64)
 }
@@ -60,7 +60,9 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
         ));
     }
     ws.require()?;
-    let (session, state, config) = (session::open(ws, &name)?, State::load(ws, &name)?, &ws.config.flush);
+    let session = session::open(ws, &name)?;
+    let state = State::load(ws, &name)?;
+    let config = &ws.config.flush;
     let flushed = state.flushed.lines(&session);
     let events = Figure { value: (session.end().line - flushed) as i64, threshold: config.events as i64 };
     let since = state.flushed_at.filter(|_| flushed > 0).or(session.state().began);

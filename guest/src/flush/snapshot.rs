@@ -67,7 +67,8 @@ impl Contents {
     }
 
     pub fn render(&self, ws: &Workspace, session: &Name) -> String {
-        let (limits, now) = (&ws.config.snapshot, ws.now());
+        let limits = &ws.config.snapshot;
+        let now = ws.now();
         let part = |text: &str, chars: usize| cut(&one_line(text), chars).trim_end().to_owned();
         let detail = |event: &Event, label: &str, chars: usize| {
             event
@@ -105,7 +106,8 @@ impl Contents {
         section("Recent Actions", "\n", &self.actions, &|event| {
             let status =
                 event.status.as_ref().map(|status| format!(" [{}]", one_line(status))).unwrap_or_default();
-            let (at, kind) = (ws.local(event.at.millis()).date_time(), one_line(&event.kind));
+            let at = ws.local(event.at.millis()).date_time();
+            let kind = one_line(&event.kind);
             format!("- [{at}] **{kind}**{status}: {}", part(&event.text, limits.action_chars))
                 .trim_end()
                 .to_owned()

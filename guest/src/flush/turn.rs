@@ -63,7 +63,8 @@ fn prompt(ws: &Workspace, input: String, chunk: String) -> Prompt {
 
 /// The notes in a tidied reply; none for `NO_REPLY`.
 fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
-    let (input, sections) = (Input::new(input), reply::sections(reply));
+    let input = Input::new(input);
+    let sections = reply::sections(reply);
     let declines = |line: &String| line.replace('\\', "").to_uppercase().contains("NO_REPLY");
     let mut notes: Vec<String> = sections
         .iter()
@@ -95,12 +96,14 @@ pub fn turn_step(ws: &Workspace, name: &Name, turn: &mut Turn) -> Result<bool> {
     let (Some(model), Some(_running)) = (Model::get(ws)?, ws.try_job_lock("silent-turn")?) else {
         return Ok(false);
     };
-    let (state, session, revision) =
-        (State::load(ws, name)?, session::open(ws, name)?, forget::revision(ws)?);
+    let state = State::load(ws, name)?;
+    let session = session::open(ws, name)?;
+    let revision = forget::revision(ws)?;
     let from = state.noted.lines(&session);
     let chunk =
         Chunk::read(ws, &session, from, model.input_bytes(REPLY_BYTES), &Forgotten::load(ws, &ws.scope)?)?;
-    let (mut notes, mut extracted) = (Vec::new(), false);
+    let mut notes = Vec::new();
+    let mut extracted = false;
     if !chunk.events.is_empty() {
         let prompt = prompt(ws, chunk.text.clone(), format!("{} {from}", name.stem()));
         match model.ask(&prompt, false, |reply| check(reply, &prompt.input))?.0 {
@@ -111,16 +114,16 @@ pub fn turn_step(ws: &Workspace, name: &Name, turn: &mut Turn) -> Result<bool> {
             Outcome::TooLong => return Ok(true),
             Outcome::Withheld(_) => return Ok(false),
             Outcome::Failed(failure) => {
-                (turn.outcome, turn.error) = (
-                    "failed".to_owned(),
-                    Some(failure.error.at("the snapshot was written, but its silent turn is still due")),
-                );
+                turn.outcome = "failed".to_owned();
+                turn.error =
+                    Some(failure.error.at("the snapshot was written, but its silent turn is still due"));
                 return Ok(false);
             }
         }
     }
     let lock = ws.lock()?;
-    let (mut state, session) = (State::load(ws, name)?, session::open(ws, name)?);
+    let mut state = State::load(ws, name)?;
+    let session = session::open(ws, name)?;
     if state.noted.lines(&session) != from || forget::revision(ws)? != revision {
         return Ok(true);
     }
@@ -147,7 +150,8 @@ impl Turn {
         extracted: bool,
         change: &mut Transaction,
     ) -> Result<()> {
-        let (file, forgotten) = (ws.read_text(&notes_path(ws))?, Forgotten::load(ws, &ws.scope)?);
+        let file = ws.read_text(&notes_path(ws))?;
+        let forgotten = Forgotten::load(ws, &ws.scope)?;
         let mut known: BTreeSet<String> =
             items::of_markdown(Role::Notes, file.text()).iter().map(|item| normalise(&item.text)).collect();
         let notes = notes.iter().filter_map(|note| forgotten.filter(Role::Summary, note));
@@ -158,7 +162,8 @@ impl Turn {
                 if file.text().trim().is_empty() { daily_title(&ws.now().date()) } else { String::new() };
             let mark = if extracted { format!("<!-- {EXTRACTIVE} -->\n") } else { String::new() };
             change.append_text(&file, &format!("{title}\n{mark}{}", bullets.concat()))?;
-            (self.notes, self.notes_path) = (self.notes + bullets.len(), Some(file.path));
+            self.notes = self.notes + bullets.len();
+            self.notes_path = Some(file.path);
         }
         self.outcome = if self.notes > 0 { "saved" } else { "nothing" }.to_owned();
         Ok(())
@@ -167,7 +172,8 @@ impl Turn {
 
 /// The newest of the events that no turn has read.
 fn reminder(ws: &Workspace, name: &Name) -> Result<String> {
-    let (state, session) = (State::load(ws, name)?, session::open(ws, name)?);
+    let state = State::load(ws, name)?;
+    let session = session::open(ws, name)?;
     let from = state.noted.lines(&session).max(session.end().line.saturating_sub(500));
     let text = Chunk::read(ws, &session, from, 100 * REMINDER_BYTES, &Forgotten::load(ws, &ws.scope)?)?.text;
     Ok(text[text.ceil_char_boundary(text.len().saturating_sub(REMINDER_BYTES))..].to_owned())
@@ -185,7 +191,8 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
     let name = Name::new("session", session)?;
     ws.require()?;
     let _lock = ws.lock()?;
-    let (mut state, session) = (State::load(ws, &name)?, session::open(ws, &name)?);
+    let mut state = State::load(ws, &name)?;
+    let session = session::open(ws, &name)?;
     let checked = reply.map(|reply| {
         // The agent saw more than memwit recorded, so whatever its own list names counts as seen.
         let reply = reply::tidy(reply)?;
@@ -199,13 +206,14 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
             format!("the agent's reply was unusable: {fault}; the turn is still due, so run it again"),
         )
     })?;
-    let (mut turn, mut change) = (Turn::default(), ws.transaction());
+    let mut turn = Turn::default();
+    let mut change = ws.transaction();
     turn.save(ws, &notes.unwrap_or_default(), false, &mut change)?;
     let flushed_at = state.turn_due.and_then(|due| due.tokens).map(|tokens| tokens as i64);
     state.noted = Watermark::at_end(&session);
     state.end_turn(Cycle::new(&session, tokens.or(flushed_at)));
-    (state.flushed_tokens, state.flushed_at) =
-        (state.quiet.and_then(|cycle| cycle.tokens), state.flushed_at.or(Some(ws.now())));
+    state.flushed_tokens = state.quiet.and_then(|cycle| cycle.tokens);
+    state.flushed_at = state.flushed_at.or(Some(ws.now()));
     state.save(ws, &name, &mut change);
     change.commit().map(|()| turn)
 }

@@ -4,16 +4,15 @@ mod filter;
 mod locate;
 mod purge;
 
-use serde::Serialize;
-
 pub use filter::Forgotten;
+use filter::Retired;
+use serde::Serialize;
 
 use crate::id::Id;
 use crate::items::{self, Role};
 use crate::log::{Log, Memory, Remembered, Standing};
 use crate::workspace::TextFile;
 use crate::{Result, Workspace};
-use filter::Retired;
 
 #[derive(Debug, Serialize)]
 pub struct Forgot {

@@ -86,7 +86,8 @@ fn holds(ws: &Workspace, item: &Located, summary: &str) -> bool {
 }
 
 fn erase_in_lines(ws: &Workspace, item: &Located, role: Role, file: &mut TextFile) -> bool {
-    let (mut text, mut changed) = (String::with_capacity(file.text().len()), false);
+    let mut text = String::with_capacity(file.text().len());
+    let mut changed = false;
     for line in file.text().split_inclusive('\n') {
         let body = line.trim_end_matches(['\r', '\n']);
         let erased = match serde_json::from_str::<Value>(body) {
@@ -148,9 +149,11 @@ fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
         {
             continue;
         }
-        let (mut rest, mut matched) = (&text[start..], 0);
+        let mut rest = &text[start..];
+        let mut matched = 0;
         while let Some(after) = words.get(matched).and_then(|word| rest.trim_start().strip_prefix(word)) {
-            (rest, matched) = (after, matched + 1);
+            rest = after;
+            matched = matched + 1;
         }
         let end = text.len() - rest.len();
         let whole = matched == words.len() && !rest.starts_with(|c: char| c.is_ascii_alphanumeric());

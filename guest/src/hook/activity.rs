@@ -33,7 +33,8 @@ pub struct Failure {
 
 /// To the minute, since tool calls come in bursts and replacing a file is a tenth of a hook's time.
 pub(super) fn note(ws: &Workspace, client: &str, event: &str) {
-    let (path, now) = (format!("{RUNS}/{client}.{event}"), ws.now());
+    let path = format!("{RUNS}/{client}.{event}");
+    let now = ws.now();
     let age = ws.read_cache::<Instant>(&path).map(|noted| now.millis() - noted.millis());
     if !age.is_some_and(|age| (0..60_000).contains(&age)) {
         ws.put_cache(&path, format!("\"{}\"", now.to_seconds()).as_bytes());
@@ -41,7 +42,8 @@ pub(super) fn note(ws: &Workspace, client: &str, event: &str) {
 }
 
 pub fn activity(ws: &Workspace) -> Activity {
-    let (mut activity, plain) = (Activity::default(), |text: &str| one_line(&clean(text)));
+    let mut activity = Activity::default();
+    let plain = |text: &str| one_line(&clean(text));
     for entry in ws.list(RUNS, false).unwrap_or_default() {
         if let (Some((client, event)), Some(at)) =
             (entry.file_name().split_once('.'), ws.read_cache(&entry.path))

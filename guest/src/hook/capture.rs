@@ -47,7 +47,8 @@ impl Hook<'_> {
 
     /// Adds what the transcript has and the session lacks, but for what this call is about to add.
     fn catch_up(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
-        let (ws, client) = (self.ws, self.payload.client);
+        let ws = self.ws;
+        let client = self.payload.client;
         // Gemini CLI repeats the prompt at the end of its turn.
         let prompt = Event::new("user", talk::prompt([self.payload.text("prompt")]), ws.now());
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {

@@ -4,15 +4,14 @@ mod activity;
 mod capture;
 mod payload;
 
+pub use activity::{Activity, activity};
+use payload::{Moment, Payload};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-pub use activity::{Activity, activity};
 
 use crate::call::{Feed, Job, Progress, Span};
 use crate::transcript::{Format, tail};
 use crate::{Result, Workspace, context, flush, maintain, session};
-use payload::{Moment, Payload};
 
 /// Claude Code's and Codex's caps are both above this, wrapper included.
 const OUTPUT_BYTES: usize = 9_900;
@@ -77,7 +76,8 @@ struct Hook<'a> {
 
 impl Hook<'_> {
     fn handle(&mut self, moment: Moment) -> Result<()> {
-        let (ws, name) = (self.ws, &self.payload.session);
+        let ws = self.ws;
+        let name = &self.payload.session;
         match moment {
             Moment::Start => {
                 if self.payload.text("source") == "compact" {
@@ -131,7 +131,8 @@ impl Hook<'_> {
 
     /// Writes a snapshot if the policy wants one, or if `anyway` does, given the events since the last.
     fn flush_if(&mut self, anyway: impl FnOnce(i64) -> bool) -> Result<()> {
-        let (ws, name) = (self.ws, &self.payload.session);
+        let ws = self.ws;
+        let name = &self.payload.session;
         let usage = tail::usage(self.payload.client, self.tail).map(|mut usage| {
             usage.window = self.payload.window().or(usage.window);
             usage.within(ws)

@@ -9,7 +9,6 @@ use crate::items::{self, Item, Role};
 use crate::log::{AGENT_SOURCE, Standing};
 use crate::markdown::Kind;
 use crate::names::Name;
-use crate::order::Order;
 use crate::text::shorten;
 
 /// The longest name that a section gets.
@@ -34,7 +33,7 @@ fn read(source: &str) -> Vec<Item> {
             },
         ),
     );
-    items.order_by_key(|item| item.line);
+    items.sort_by_key(|item| item.line);
     let mut seen = BTreeSet::new();
     items.retain(|item| seen.insert(key(item)));
     for item in &mut items {
@@ -52,8 +51,10 @@ fn is_stamp(text: &str) -> bool {
 }
 
 pub fn take(intake: &mut Intake, origin: &Origin, source: &str, name: &Name) -> Result<Outcome> {
-    let (ws, all) = (intake.ws, read(source));
-    let (path, label) = (ws.scope.agent_file(name), format!("{AGENT_SOURCE}{name}"));
+    let ws = intake.ws;
+    let all = read(source);
+    let path = ws.scope.agent_file(name);
+    let label = format!("{AGENT_SOURCE}{name}");
     let mut agent = AgentFile::load(ws, name)?;
     if let Some(earlier) = intake.agents.get(name) {
         agent.file = earlier.file.clone();
@@ -104,6 +105,6 @@ fn by_section<'i>(items: &[&'i Item]) -> Vec<(&'i str, Vec<&'i Item>)> {
             None => groups.push((name, run.to_vec())),
         }
     }
-    groups.order_by_key(|(name, _)| sections::rank(name).is_none());
+    groups.sort_by_key(|(name, _)| sections::rank(name).is_none());
     groups
 }

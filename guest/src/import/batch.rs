@@ -19,7 +19,8 @@ struct Read<'a> {
 pub fn take(ws: &Workspace, files: &[Planned], feed: &Feed) -> Result<Vec<Outcome>> {
     let user = files.first().and_then(|file| file.user.clone());
     let ws = &user.map_or_else(|| Ok(ws.clone()), |user| ws.for_user(user))?;
-    let (mut outcomes, mut read) = (Vec::new(), Vec::new());
+    let mut outcomes = Vec::new();
+    let mut read = Vec::new();
     for (planned, bytes) in files.iter().zip(&feed.pieces) {
         let source = &feed.sources[planned.source];
         if is_own_file(ws, source, bytes)? {
@@ -75,7 +76,8 @@ fn or_left(ws: &Workspace, file: &Read, outcome: Result<Outcome>) -> Result<Outc
 }
 
 fn take_markdown(intake: &mut Intake, Read { planned, origin, text, .. }: &Read) -> Result<Outcome> {
-    let (ws, text) = (intake.ws, notes::storable(text));
+    let ws = intake.ws;
+    let text = notes::storable(text);
     let text = if planned.tool == super::layout::KIT { kit::with_citations(&text) } else { text };
     let topic = |intake: &mut Intake, relative: &str, text: String| {
         let path = notes::path_in(ws, ws.scope.notes_folder(), relative)?;
@@ -102,7 +104,9 @@ fn take_markdown(intake: &mut Intake, Read { planned, origin, text, .. }: &Read)
 /// The log, and then the last two summaries that can be read: the latest, and one to fall back on.
 fn take_tycode(ws: &Workspace, files: &[Read]) -> Result<Vec<Outcome>> {
     let mut outcomes = vec![Outcome::left(tycode::SUPERSEDED); files.len()];
-    let (mut intake, mut memories, mut summaries) = (Intake::open(ws)?, Vec::new(), Vec::new());
+    let mut intake = Intake::open(ws)?;
+    let mut memories = Vec::new();
+    let mut summaries = Vec::new();
     for (index, file) in files.iter().enumerate().rev() {
         let outcome = match file.planned.target {
             Target::Compaction(_) if summaries.len() == 2 => continue,

@@ -113,10 +113,12 @@ impl<'w> Intake<'w> {
 
     /// Adds cleaned text to the log, in pieces if it is too long for one memory. False if none was new.
     pub fn remember(&mut self, text: &str, source: Option<&str>, at: Instant) -> Result<bool> {
-        let (mut rest, mut added) = (text, false);
+        let mut rest = text;
+        let mut added = false;
         while !rest.is_empty() {
             let piece = cut_bytes(rest, limits::TEXT_BYTES);
-            let (text, source) = (piece.trim().to_owned(), source.map(str::to_owned));
+            let text = piece.trim().to_owned();
+            let source = source.map(str::to_owned);
             if self.forgotten.filter(Role::Log, &text).is_some() {
                 added |= self.log.add(Memory { text, at: Some(at), source, ..Memory::default() })?.added;
             }

@@ -5,7 +5,6 @@ use chrono::NaiveDate;
 use crate::call::Source;
 use crate::limits;
 use crate::names::Name;
-use crate::order::Order;
 
 const SNAPSHOTS: &str = "claude-memory-agent";
 /// chatgpt-on-wechat has the same layout.
@@ -74,7 +73,8 @@ type Placed = Result<(&'static str, Target), String>;
 /// The files to take, in order, and for each of the others why not.
 pub fn plan(sources: &[Source], caller: Option<&Name>) -> (Vec<Planned>, Vec<(usize, String)>) {
     let folder = Folder::new(sources);
-    let (mut planned, mut left) = (Vec::new(), Vec::new());
+    let mut planned = Vec::new();
+    let mut left = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         let placed = folder.place(&source.name).and_then(|(tool, target)| {
             let limit = if target == Target::Log { limits::INPUT_BYTES } else { limits::FILE_BYTES };
@@ -86,7 +86,7 @@ pub fn plan(sources: &[Source], caller: Option<&Name>) -> (Vec<Planned>, Vec<(us
             Err(reason) => left.push((index, reason)),
         }
     }
-    planned.order();
+    planned.sort();
     (planned, left)
 }
 

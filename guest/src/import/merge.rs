@@ -57,19 +57,22 @@ struct Insertion {
 /// under the same headings, which are added if need be; without `by_heading`, to the very end.
 pub fn insertions(target: &str, source: &str, new: &[&Item], by_heading: bool) -> Vec<(usize, String)> {
     // For each trail: its last part, and the last part at or below it.
-    let (there, mut places) = (parts(target), BTreeMap::<Vec<String>, (usize, usize)>::new());
+    let there = parts(target);
+    let mut places = BTreeMap::<Vec<String>, (usize, usize)>::new();
     for (index, part) in there.iter().enumerate() {
         let names = names(&part.trail);
         places.insert(names.clone(), (index, index));
         (0..names.len()).for_each(|depth| places.entry(names[..depth].to_vec()).or_default().1 = index);
     }
-    let (here, mut insertions) = (parts(source), BTreeMap::<_, Insertion>::new());
+    let here = parts(source);
+    let mut insertions = BTreeMap::<_, Insertion>::new();
     for item in new {
         let trail =
             &here[here.partition_point(|part| part.end <= item.range.start).min(here.len() - 1)].trail;
         let names = names(trail);
         let shared = (0..=names.len()).rfind(|&depth| by_heading && places.contains_key(&names[..depth]));
-        let (depth, adds_headings) = (shared.unwrap_or(0), shared != Some(names.len()));
+        let depth = shared.unwrap_or(0);
+        let adds_headings = shared != Some(names.len());
         let (own, last) = places[&names[..depth]];
         let after = &there[if adds_headings { last } else { own }];
         let at = if adds_headings && depth == 0 { target.len() } else { after.end };
@@ -109,7 +112,8 @@ impl Insertion {
 
 /// `source` with none of its items but those that are `kept`, which are in order.
 pub fn with_only(source: &str, all: &[Item], kept: &[&Item]) -> String {
-    let (mut text, mut from) = (String::with_capacity(source.len()), 0);
+    let mut text = String::with_capacity(source.len());
+    let mut from = 0;
     for item in all {
         if kept.binary_search_by_key(&item.range.start, |kept| kept.range.start).is_err() {
             text.push_str(&source[from..item.range.start]);

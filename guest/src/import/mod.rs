@@ -11,16 +11,15 @@ mod receipts;
 mod rehearsal;
 mod tycode;
 
+use intake::Outcome;
+use layout::{Planned, Target};
+use rehearsal::Rehearsal;
 use serde::{Deserialize, Serialize};
 
 use crate::call::{self, Feed, Job, Progress, Source, Span, Step};
 use crate::host::Host;
-use crate::order::Order;
 use crate::text::{clean, one_line};
 use crate::{Error, Result, Workspace, workspace};
-use intake::Outcome;
-use layout::{Planned, Target};
-use rehearsal::Rehearsal;
 
 /// The work of one step, in bytes of notes.
 const BATCH_COST: u64 = 1 << 20;
@@ -59,8 +58,8 @@ impl Job for ImportJob {
 
     fn outcome(&self) -> Imported {
         let mut report = self.report.clone();
-        report.taken.order_by(|a, b| a.path.cmp(&b.path));
-        report.left.order_by(|a, b| a.path.cmp(&b.path));
+        report.taken.sort_by(|a, b| a.path.cmp(&b.path));
+        report.left.sort_by(|a, b| a.path.cmp(&b.path));
         report
     }
 }
@@ -141,7 +140,8 @@ fn shown(name: &str) -> String {
 fn first_batch<'p>(plan: &'p [Planned], sources: &[Source]) -> &'p [Planned] {
     let mut cost = 0;
     let fits = |file: &&Planned| {
-        let (first, was_full) = (&plan[0], cost >= BATCH_COST);
+        let first = &plan[0];
+        let was_full = cost >= BATCH_COST;
         // Every item that an agent learns has the file parsed anew.
         cost +=
             (sources[file.source].size + 2048) * if matches!(file.target, Target::Agent(_)) { 16 } else { 1 };

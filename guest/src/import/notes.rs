@@ -13,7 +13,8 @@ use crate::{Result, Workspace, limits};
 
 /// A source's text as it may be stored: cleaned, with LF after every line and no conflict markers.
 pub fn storable(text: &str) -> String {
-    let (cleaned, mut in_conflict) = (clean(&text.replace("\r\r\n", "\n")), false);
+    let cleaned = clean(&text.replace("\r\r\n", "\n"));
+    let mut in_conflict = false;
     // Cleaning trims, and the first item of an indented list would take in the others.
     let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
     let indent = &first_line[..first_line.len() - first_line.trim_start_matches([' ', '\t']).len()];
@@ -75,7 +76,9 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
         }
     }
     let fresh = intake.fresh(role, path, &all, &held);
-    let (mut taken, mut into, mut for_log) = (0, path.to_owned(), fresh.remains);
+    let mut taken = 0;
+    let mut into = path.to_owned();
+    let mut for_log = fresh.remains;
     if !fresh.items.is_empty() {
         let insertions = if file.text().trim().is_empty() {
             vec![(file.text().len(), merge::with_only(source, &all, &fresh.items))]

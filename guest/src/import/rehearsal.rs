@@ -31,7 +31,8 @@ impl Files for Rehearsal<'_> {
     }
 
     fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<Entry>> {
-        let (written, mut entries) = (self.written.borrow(), self.host.list(folder, recursive)?);
+        let written = self.written.borrow();
+        let mut entries = self.host.list(folder, recursive)?;
         entries.retain(|entry| !written.contains_key(&entry.path));
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let is_inside = |entry: &Entry| {

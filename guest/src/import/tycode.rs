@@ -11,7 +11,6 @@ use crate::id::Id;
 use crate::input::{self, Fields};
 use crate::items::{self, Role};
 use crate::log::Standing;
-use crate::order::Order;
 use crate::text::clean;
 use crate::time::Instant;
 use crate::{Error, Result, Workspace};
@@ -75,7 +74,7 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
         }
     }
     memories.retain(|(_, text, ..)| !text.is_empty());
-    memories.order_by_key(|(seq, ..)| *seq);
+    memories.sort_by_key(|(seq, ..)| *seq);
     let mut taken = Vec::new();
     for (seq, text, source, at) in memories {
         taken.push(Taken {
@@ -142,8 +141,8 @@ impl Summary {
             Some(Adoption::Merged(_) | Adoption::NoRoom) | None if !latest => Outcome::left(SUPERSEDED),
             Some(Adoption::Covered) => Outcome::left("the summary here covers its memories already"),
             Some(Adoption::Alone(compaction) | Adoption::Merged(compaction)) => {
-                let (path, mut change) =
-                    (Compaction::path(&ws.scope, compaction.through_seq), ws.transaction());
+                let path = Compaction::path(&ws.scope, compaction.through_seq);
+                let mut change = ws.transaction();
                 change.put(&path, compaction.to_file());
                 change.commit()?;
                 Outcome::of(all.len(), kept.len() as u64, &path)

@@ -3,10 +3,9 @@
 
 mod repair;
 
+pub use repair::repaired;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
-
-pub use repair::repaired;
 
 use crate::text::{self, clean};
 use crate::time::Instant;
@@ -19,8 +18,10 @@ pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) ->
     if let Some(line) = decoded.first_stray_line() {
         ws.warn(format!("line {line} of the input is not UTF-8; such bytes were read as Windows-1252"));
     }
-    let (mut rest, mut line) = (decoded.text(), 1);
-    let (mut in_array, strict) = (false, std::cell::OnceCell::new());
+    let mut rest = decoded.text();
+    let mut line = 1;
+    let mut in_array = false;
+    let strict = std::cell::OnceCell::new();
     loop {
         // 0x1a is the end-of-file mark of DOS tools.
         let start =

@@ -3,7 +3,8 @@
 /// `json` without comments, code fences and trailing commas, with pandas' `NaN` as null, with tabs in
 /// strings escaped and with half an emoji replaced. Every line keeps its number.
 pub fn repaired(json: &str) -> String {
-    let (mut strict, mut rest) = (String::with_capacity(json.len()), json);
+    let mut strict = String::with_capacity(json.len());
+    let mut rest = json;
     // Where the last comma is, as long as nothing but white space has followed it.
     let mut comma = None;
     while let Some(c) = rest.chars().next() {
@@ -54,7 +55,8 @@ fn string_length(text: &str) -> usize {
 /// `json` with each half of a surrogate pair that stands alone as U+FFFD.
 fn mended(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut whole, mut rest) = (String::with_capacity(json.len()), json);
+    let mut whole = String::with_capacity(json.len());
+    let mut rest = json;
     while let Some(at) = rest.find('\\') {
         whole.push_str(&rest[..at]);
         rest = &rest[at..];

@@ -80,8 +80,10 @@ impl Table {
     pub fn rows(&self, ws: &Workspace, wanted: std::ops::RangeInclusive<usize>) -> Option<Vec<Row>> {
         let first_row =
             |bucket: usize| bucket.checked_sub(1).map_or(0, |before| self.buckets[before].0 as usize);
-        let (first, last) = (first_row(*wanted.start()), first_row(wanted.end() + 1));
-        let (offset, length) = (first as u64 * ROW as u64, (last - first) as u64 * ROW as u64);
+        let first = first_row(*wanted.start());
+        let last = first_row(wanted.end() + 1);
+        let offset = first as u64 * ROW as u64;
+        let length = (last - first) as u64 * ROW as u64;
         let (bytes, _) = ws.read_range(&self.path, self.start + offset, length).ok()??;
         for bucket in wanted {
             let part = bytes.get(

@@ -43,7 +43,9 @@ pub fn scan(
     until: u64,
     mut each: impl FnMut(Line) -> Result<bool>,
 ) -> Result<()> {
-    let (mut start, mut read, mut piece_size) = (from, from.offset, 2 << 10);
+    let mut start = from;
+    let mut read = from.offset;
+    let mut piece_size = 2 << 10;
     // The part of the current line that earlier pieces held.
     let mut carried: Vec<u8> = Vec::new();
     while read < until {
@@ -63,7 +65,8 @@ pub fn scan(
                 return Ok(());
             }
             carried.clear();
-            (start, line_start) = (end, line_end + 1);
+            start = end;
+            line_start = line_end + 1;
         }
         carry(&mut carried, &piece[line_start..]);
         read += piece.len() as u64;

@@ -11,12 +11,11 @@ mod lines;
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use checkpoint::{Header, Row, Table};
 pub use lineage::{cache_path, lineage, note_append};
 pub use lines::{Line, Position, record_at, scan};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::call::to_json;
 use crate::{Result, Workspace, limits};
@@ -63,7 +62,8 @@ impl<'w, F: Fold> Ledger<'w, F> {
         };
         let Some(entry) = ws.stat(&ledger.path)? else { return Ok(ledger) };
         limits::check(&ledger.path, entry.size, limits::LEDGER_BYTES)?;
-        let (lineage, cache) = (lineage(ws, &entry), cache_path(&ledger.path, "keys"));
+        let lineage = lineage(ws, &entry);
+        let cache = cache_path(&ledger.path, "keys");
         let found = (entry.size > CHECKPOINT_AFTER).then(|| checkpoint::load::<F>(ws, &cache)).flatten();
         match found.filter(|(header, _)| header.lineage == lineage && header.end.offset <= entry.size) {
             Some((header, table)) => (ledger.header, ledger.table) = (header, Some(table)),
@@ -177,7 +177,8 @@ impl<'w, F: Fold> Ledger<'w, F> {
         key: &str,
         compute: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let (path, key) = (cache_path(&self.path, name), format!("{} {key}", self.lineage()));
+        let path = cache_path(&self.path, name);
+        let key = format!("{} {key}", self.lineage());
         if let Some((_, value)) = self.ws.read_cache::<(String, T)>(&path).filter(|(found, _)| *found == key)
         {
             return Ok(value);

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
 use crate::ledger::{Fold, Position};
-use crate::order::Order;
 use crate::time::Instant;
 
 /// More than `log.recent` can ask for.
@@ -67,7 +66,7 @@ pub enum Standing {
 impl Standing {
     /// The latest word wins, by its own time; between equal times, the later line.
     pub fn of(id: &Id, mut lines: Vec<Entry>) -> Self {
-        lines.order_by_key(|line| line.at);
+        lines.sort_by_key(|line| line.at);
         let adds = |line: &Entry| line.id == *id && line.op == Op::Add;
         let since = lines.iter().rposition(|line| !adds(line)).map_or(0, |retired| retired + 1);
         match (lines[since..].iter().min_by_key(|line| line.seq), lines.last()) {

@@ -5,12 +5,11 @@ mod remember;
 
 use std::collections::BTreeSet;
 
+pub use entry::{AGENT_SOURCE, Entry, Op, Overview, Standing};
+pub use remember::{Remembered, RememberedMany, remember, remember_many};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
-
-pub use entry::{AGENT_SOURCE, Entry, Op, Overview, Standing};
-pub use remember::{Remembered, RememberedMany, remember, remember_many};
 
 use crate::call::to_json;
 use crate::id::Id;
@@ -138,7 +137,8 @@ impl<'w> Log<'w> {
         let lines = self.lines_about(id)?;
         let at = self.now_after(&lines);
         if !matches!(Standing::of(id, lines), Standing::Retired { .. }) {
-            let (id, text) = (id.clone(), text.to_owned());
+            let id = id.clone();
+            let text = text.to_owned();
             self.push(Entry {
                 seq: 0,
                 id,

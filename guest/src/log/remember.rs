@@ -55,7 +55,8 @@ pub fn remember(
 pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> {
     ws.require()?;
     let _lock = ws.lock()?;
-    let (mut log, mut totals) = (Log::open(ws)?, RememberedMany::default());
+    let mut log = Log::open(ws)?;
+    let mut totals = RememberedMany::default();
     input::each_object(ws, memories, |mut fields| {
         let text = fields.raw("text")?.ok_or_else(|| fields.missing("text"))?;
         let memory = Memory {
@@ -70,7 +71,8 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
         if !memory.text.is_empty() {
             let Remembered { id, seq, added } = log.add(memory)?;
             *if added { &mut totals.remembered } else { &mut totals.duplicates } += 1;
-            (totals.id, totals.seq) = (Some(id), Some(seq));
+            totals.id = Some(id);
+            totals.seq = Some(seq);
         }
         Ok(())
     })?;

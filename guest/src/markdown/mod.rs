@@ -6,14 +6,13 @@ mod tidy;
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
-
 pub use front_matter::field;
 pub use item::{bullet, inline, strip_marker};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 pub use tidy::is_conflict_marker;
+use tidy::{NOT_HTML, Tidied};
 
 use crate::text::one_line;
-use tidy::{NOT_HTML, Tidied};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -62,7 +61,8 @@ pub fn parse(source: &str) -> Vec<Block> {
     if let Some((fields, end)) = &tidied.front_matter {
         blocks.add(Kind::FrontMatter, 0..*end, fields.clone(), Vec::new());
     }
-    let (mut depth, mut in_list) = (0, false);
+    let mut depth = 0;
+    let mut in_list = false;
     for (event, range) in Parser::new_ext(blocks.text, Options::ENABLE_TABLES).into_offset_iter() {
         match event {
             Event::Start(tag) => {
@@ -114,15 +114,18 @@ impl Blocks<'_> {
     fn lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let from = range.start.max(self.end);
         let inside = self.text.get(from..range.end).filter(|inside| !inside.trim().is_empty())?;
-        let (first, last) = (range.end - inside.trim_start().len(), from + inside.trim_end().len());
+        let first = range.end - inside.trim_start().len();
+        let last = from + inside.trim_end().len();
         Some(self.text[..first].rfind('\n').map_or(0, |at| at + 1)..last + self.text[last..].find('\n')? + 1)
     }
 
     fn add(&mut self, kind: Kind, range: Range<usize>, text: String, nested: Vec<String>) {
-        let ((index, start), (_, end)) = (self.tidied.line_at(range.start), self.tidied.line_at(range.end));
+        let (index, start) = self.tidied.line_at(range.start);
+        let (_, end) = self.tidied.line_at(range.end);
         self.end = range.end;
         let plain = |text: String| if text.contains(NOT_HTML) { text.replace(NOT_HTML, "") } else { text };
-        let (text, nested) = (plain(text), nested.into_iter().map(plain).collect());
+        let text = plain(text);
+        let nested = nested.into_iter().map(plain).collect();
         self.list.push(Block { kind, range: start..end, line: index + 1, text, nested });
     }
 
@@ -158,7 +161,8 @@ impl Blocks<'_> {
         let Some(range) = self.lines(range) else { return };
         self.skipped_until(range.start);
         let mut parts: Vec<String> = Vec::new();
-        let (mut end, mut previous) = (range.start, "");
+        let mut end = range.start;
+        let mut previous = "";
         for line in self.text[range.clone()].split_inclusive('\n') {
             let words = line.trim();
             if !parts.is_empty() && starts_prose(previous, line) {
@@ -169,7 +173,8 @@ impl Blocks<'_> {
                 (None, Some(part)) if !previous.is_empty() => part.extend([" ", words]),
                 (unmarked, _) => parts.push(unmarked.unwrap_or(words).to_owned()),
             }
-            (end, previous) = (end + line.len(), words);
+            end = end + line.len();
+            previous = words;
         }
         let mut parts = parts.iter().map(|part| item::unescape(&one_line(part)));
         let text = parts.next().unwrap_or_default();

@@ -34,8 +34,10 @@ impl Tidied {
         let lines = lines(source);
         let front_matter = front_matter::find(lines.iter().map(|(_, line)| *line));
         let hidden = front_matter.as_ref().map_or(0, |(_, lines)| *lines);
-        let (mut text, mut starts) = (String::with_capacity(source.len() + 1), Vec::new());
-        let (mut reader, mut in_conflict) = (Reader::default(), false);
+        let mut text = String::with_capacity(source.len() + 1);
+        let mut starts = Vec::new();
+        let mut reader = Reader::default();
+        let mut in_conflict = false;
         for (number, (start, line)) in lines.into_iter().enumerate() {
             starts.push((text.len(), start));
             if number >= hidden && !is_conflict_marker(line, &mut in_conflict) {
@@ -57,7 +59,8 @@ impl Tidied {
 
 /// Each line with its offset, without its ending. Converting to CRLF twice gives CR CR LF.
 fn lines(source: &str) -> Vec<(usize, &str)> {
-    let (mut lines, mut start) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut start = 0;
     while start < source.len() {
         let rest = &source[start..];
         let end = memchr::memchr2(b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len());
@@ -99,7 +102,8 @@ impl Reader {
             self.in_text = true;
             return text.push_str(line.strip_prefix(&self.margin).unwrap_or(line));
         }
-        let (mut indent, item) = (&line[..line.len() - words.len()], strip_marker(words));
+        let mut indent = &line[..line.len() - words.len()];
+        let item = strip_marker(words);
         if !self.in_text && item.is_some() {
             self.margin = indent.to_owned();
         }

@@ -4,9 +4,8 @@ mod prompt;
 pub mod reply;
 mod spend;
 
-use serde::{Deserialize, Serialize};
-
 pub use prompt::{Prompt, fill, render_event};
+use serde::{Deserialize, Serialize};
 pub use spend::{Day, Spend, caps};
 
 use crate::host::{ModelFailureKind, ModelInfo, Reply, Request, Stop};
@@ -96,7 +95,8 @@ impl<'w> Model<'w> {
         force: bool,
         check: impl Fn(&str) -> std::result::Result<T, String>,
     ) -> Result<(Outcome<T>, Usage)> {
-        let (ws, id) = (self.ws, &*self.info.id);
+        let ws = self.ws;
+        let id = &*self.info.id;
         if self.spend.rejected_runs(prompt) >= RUNS_BEFORE_EXTRACTION {
             ws.warn("the model's replies to one chunk were unusable in three runs, so it was summarised by extraction");
             return Ok((Outcome::GiveUp, Usage::free(EXTRACTIVE)));

@@ -76,7 +76,8 @@ const NOT_CONTENT: &[&str] = &[
 pub fn tidy(reply: &str) -> Result<String, String> {
     let mut text = cut_bytes(reply, crate::limits::TEXT_BYTES);
     for tag in ["think", "thinking", "reasoning"] {
-        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let open = format!("<{tag}>");
+        let close = format!("</{tag}>");
         // Some servers leave the opening tag out. In the middle of a line, a tag is only being quoted.
         let opened = text.trim_start().starts_with(&open);
         let end = text

@@ -83,7 +83,8 @@ impl Spend {
     /// Counts a call before it is made, so that a crash cannot hide it. Answers the day it was counted
     /// on, or None if it would pass a cap.
     pub(super) fn reserve(ws: &Workspace, tokens: u64) -> Result<Option<String>> {
-        let (today, (most_calls, most_tokens)) = (real_now(ws).date(), caps(ws));
+        let today = real_now(ws).date();
+        let (most_calls, most_tokens) = caps(ws);
         Self::update(ws, |spend| {
             let used = spend.days.get(&today).cloned().unwrap_or_default();
             let day = Day {
@@ -147,7 +148,8 @@ impl Spend {
     }
 
     pub(super) fn reject(&mut self, prompt: &Prompt) {
-        let (key, runs) = (chunk_key(prompt), self.rejected_runs(prompt));
+        let key = chunk_key(prompt);
+        let runs = self.rejected_runs(prompt);
         self.rejections.retain(|(chunk, _)| *chunk != key);
         self.rejections.push((key, runs.saturating_add(1)));
         self.rejections.drain(..self.rejections.len().saturating_sub(REJECTIONS_KEPT));

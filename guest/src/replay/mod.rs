@@ -6,7 +6,9 @@ mod source;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use pace::Pace;
 use serde::{Deserialize, Serialize};
+use source::Source;
 
 use crate::call::{Feed, Job, Progress, Span};
 use crate::compaction::{self, CompactJob};
@@ -17,8 +19,6 @@ use crate::time::Instant;
 use crate::transcript::recorder::Tally;
 use crate::transcript::{Format, Item};
 use crate::{Error, Result, Workspace, context, workspace};
-use pace::Pace;
-use source::Source;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 enum Stage {
@@ -103,7 +103,8 @@ pub fn step(ws: &Workspace, job: &mut ReplayJob, session: Option<&str>, feed: &F
     if job.stage == Stage::Detect {
         let named = job.source.open(ws, piece.unwrap_or_default(), file);
         let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
-        (job.report.format, job.report.session) = (job.source.format, name.to_string());
+        job.report.format = job.source.format;
+        job.report.session = name.to_string();
         job.stage = if job.source.format == Format::Events { Stage::Check } else { Stage::Play };
     } else if job.stage == Stage::Start {
         job.stage = Stage::Detect;
@@ -159,9 +160,10 @@ impl ReplayJob {
     fn compress(&mut self, ws: &Workspace) -> Result<()> {
         // Even a skipped attempt is logged, and a second replay is to change nothing.
         if self.report.compress.chunks == 0 && compress::waiting_sessions(ws)?.is_empty() {
-            let (action, reason) = ("skipped".to_owned(), Some("empty".to_owned()));
-            (self.report.compress, self.stage) =
-                (Compressed { action, reason, ..Compressed::default() }, Stage::Compact);
+            let action = "skipped".to_owned();
+            let reason = Some("empty".to_owned());
+            self.report.compress = Compressed { action, reason, ..Compressed::default() };
+            self.stage = Stage::Compact;
             return Ok(());
         }
         if !compress::step(ws, &mut self.compress, true)?.more {

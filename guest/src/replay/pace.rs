@@ -29,7 +29,8 @@ impl Pace {
     pub fn should_ask_after_usage(&mut self, usage: Usage) -> bool {
         let before = self.usage.replace(usage);
         if before.is_none_or(|before| before.window != usage.window) {
-            (self.token_threshold, self.token_line) = (None, None);
+            self.token_threshold = None;
+            self.token_line = None;
         }
         let has_fallen = before.is_some_and(|before| usage.tokens < before.tokens);
         self.is_new

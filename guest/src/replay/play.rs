@@ -37,7 +37,8 @@ impl ReplayJob {
     }
 
     fn record(&mut self, ws: &Workspace, name: &Name) -> Result<Stop> {
-        let (mut recorder, mut stop) = (Recorder::open(ws, name)?, Stop::QueueEmpty);
+        let mut recorder = Recorder::open(ws, name)?;
+        let mut stop = Stop::QueueEmpty;
         while stop == Stop::QueueEmpty
             && let Some(item) = self.queue.pop_front()
         {
@@ -63,12 +64,15 @@ impl ReplayJob {
             if event.kind == "compaction" {
                 if !self.saved_for_compaction && !recorder.holds(&event)? {
                     self.queue.push_front(Item::Event(event));
-                    (self.saved_for_compaction, stop) = (true, Stop::Compaction);
+                    self.saved_for_compaction = true;
+                    stop = Stop::Compaction;
                     continue;
                 }
-                (self.saved_for_compaction, self.pace.usage) = (false, None);
+                self.saved_for_compaction = false;
+                self.pace.usage = None;
             }
-            let (before, at) = (recorder.added.len(), event.at);
+            let before = recorder.added.len();
+            let at = event.at;
             if is_transcript {
                 recorder.add_transcribed(event)?
             } else {

@@ -25,7 +25,8 @@ impl Source {
     /// Starts on a file whose first piece is `head`, and answers the session that it names.
     pub fn open(&mut self, ws: &Workspace, head: &[u8], file: &call::Source) -> Name {
         let found = transcript::detect(head);
-        (self.format, self.splitter) = (found.format, found.splitter);
+        self.format = found.format;
+        self.splitter = found.splitter;
         self.reader = Reader::new(found.format, ws.local(file.modified));
         found.header.map(|header| self.reader.read(&header));
         let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
@@ -33,7 +34,8 @@ impl Source {
     }
 
     pub fn rewind(&mut self) {
-        (self.splitter, self.since) = (self.splitter.rewound(), (None, 0));
+        self.splitter = self.splitter.rewound();
+        self.since = (None, 0);
     }
 
     /// The offset and length of the next piece.
@@ -76,7 +78,8 @@ impl Source {
 /// An event with no `id` gets one from what it says and where it stands, so that the same event is known
 /// in a later replay, and a true repeat is not taken for it.
 fn event(ws: &Workspace, fields: Fields, since: &mut (Option<Instant>, u64)) -> Result<Option<Event>> {
-    let (is_timed, mut event) = (fields.is_filled("at"), Event::from_fields(ws, fields)?);
+    let is_timed = fields.is_filled("at");
+    let mut event = Event::from_fields(ws, fields)?;
     let given = is_timed.then_some(event.at).or(since.0);
     *since = (given, if given == since.0 { since.1 + 1 } else { 0 });
     event.at = given.unwrap_or(event.at);

@@ -38,8 +38,10 @@ pub struct Named {
 type Period = (NaiveDate, NaiveDate);
 
 pub fn named_in(ws: &Workspace, wording: &str) -> Named {
-    let (words, mut named) = (Vec::from_iter(wording.split_whitespace()), Named::default());
-    let (today, mut at) = (ws.now().0.date_naive(), 0);
+    let words = Vec::from_iter(wording.split_whitespace());
+    let mut named = Named::default();
+    let today = ws.now().0.date_naive();
+    let mut at = 0;
     while at < words.len() {
         let (used, periods, slack) = if let Some((used, period)) = relative(&words[at..], today) {
             (used, vec![period], 0)
@@ -60,7 +62,8 @@ pub fn named_in(ws: &Workspace, wording: &str) -> Named {
 
 fn relative(words: &[&str], today: NaiveDate) -> Option<(usize, Period)> {
     let monday = today - Days::new(today.weekday().num_days_from_monday().into());
-    let (first_of_month, tomorrow) = (today.with_day(1)?, today.succ_opt()?);
+    let first_of_month = today.with_day(1)?;
+    let tomorrow = today.succ_opt()?;
     Some(match words {
         ["today", ..] => (1, (today, tomorrow)),
         ["yesterday", ..] => (1, (today.pred_opt()?, today)),

@@ -11,7 +11,6 @@ use crate::Result;
 use crate::forget::Forgotten;
 use crate::id::Id;
 use crate::items::Role;
-use crate::order::Order;
 use crate::text::{ELLIPSIS, clean};
 use crate::time::Instant;
 
@@ -45,9 +44,11 @@ impl<'i> Facts<'i> {
 
     /// None if it is forgotten.
     pub fn get(&self, item: u32) -> Tried<Option<Fact<'i>>> {
-        let (source, mut record) = (self.index.source(item), self.index.record(item)?);
+        let source = self.index.source(item);
+        let mut record = self.index.record(item)?;
         let forgotten = &self.forgotten[usize::from(source.scope.user().is_some())];
-        let (id, before) = (record.id(&source.scope), record.whole());
+        let id = record.id(&source.scope);
+        let before = record.whole();
         // A ledger can arrive with a cloned repository, and never have been cleaned.
         let shown = |text: &str| {
             forgotten.filter(source.role, text).map(|text| clean(&text)).filter(|text| !text.is_empty())
@@ -55,7 +56,8 @@ impl<'i> Facts<'i> {
         let Some(text) = shown(&record.text).filter(|_| !forgotten.ids().contains(&id)) else {
             return Ok(None);
         };
-        (record.text, record.detail) = (text, record.detail.as_deref().and_then(shown));
+        record.text = text;
+        record.detail = record.detail.as_deref().and_then(shown);
         for label in [&mut record.kind, &mut record.agent, &mut record.reference] {
             *label = label.as_deref().map(clean);
         }
@@ -84,7 +86,7 @@ impl<'i> Facts<'i> {
         for &item in items {
             ordered.push((self.index.time(item)?, item));
         }
-        ordered.order();
+        ordered.sort();
         // A few of each sort of file, so that a flood of one does not hide the others.
         let mut read = [0; 5];
         let mut best: Option<((bool, bool, usize), Fact)> = None;

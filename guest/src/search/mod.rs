@@ -15,19 +15,18 @@ mod terms;
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
+use facts::{Fact, Facts};
 pub use index::damaged;
+use index::{Index, Key, Tried};
+use query::{Query, Request};
+use ranking::Ranking;
+use serde::Serialize;
 pub use show::{Shown, show};
 
 use crate::id::Id;
 use crate::items::Role;
 use crate::time::Instant;
 use crate::{Result, Workspace};
-use facts::{Fact, Facts};
-use index::{Index, Key, Tried};
-use query::{Query, Request};
-use ranking::Ranking;
 
 #[derive(Debug, Serialize)]
 pub struct Found {
@@ -89,7 +88,8 @@ pub fn recall(ws: &Workspace, query: &str, request: &str) -> Result<Found> {
 
 /// The best hits for a prompt, with passages of about `bytes` at most.
 pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
-    let (query, mut request) = (Query::new(ws, query), Request::parse(ws, "")?);
+    let query = Query::new(ws, query);
+    let mut request = Request::parse(ws, "")?;
     request.passage_bytes = bytes;
     index::with(ws, |index| hits(index, &query, &request))
 }
@@ -99,11 +99,14 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let is_allowed = |item: u32| allowed.as_ref().is_none_or(|allowed| allowed[item as usize]);
     let mut ranking = Ranking::new(index, rank::scores(index, query, allowed.as_deref())?);
     let facts = Facts::new(index)?;
-    let (mut hits, mut told, mut hidden) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let mut hits = Vec::new();
+    let mut told = BTreeSet::new();
+    let mut hidden = BTreeSet::new();
     while hits.len() < request.limit
         && let Some((score, item)) = ranking.next()?
     {
-        let (fingerprint, source) = (index.fingerprint(item)?, index.source(item));
+        let fingerprint = index.fingerprint(item)?;
+        let source = index.source(item);
         // Whether a text is hidden depends on the sort of file that it is in, and on whose that is.
         let sort = fingerprint << 8 | (source.role as u64) << 1 | u64::from(source.scope.user().is_some());
         if told.contains(&fingerprint) || hidden.contains(&sort) {

@@ -11,7 +11,8 @@ pub fn passage(text: String, query: &Query, bytes: usize) -> String {
     }
     // Shown before the first match, and at least as much after the last.
     let margin = (bytes / 6).max(8);
-    let (mut known, mut matches) = (WordMap::<&str, u64>::default(), Vec::new());
+    let mut known = WordMap::<&str, u64>::default();
+    let mut matches = Vec::new();
     for (start, run) in terms::runs(&text) {
         // Without spaces, a run can be longer than a passage.
         let mut rest = run;
@@ -24,12 +25,14 @@ pub fn passage(text: String, query: &Query, bytes: usize) -> String {
             rest = after;
         }
     }
-    let (mut first, mut most) = (0, 0);
+    let mut first = 0;
+    let mut most = 0;
     for (place, &(at, _)) in matches.iter().enumerate() {
         let near = matches[place..].iter().take_while(|(other, _)| other - at < 4 * margin);
         let count = near.fold(0, |all, (_, found)| all | found).count_ones();
         if count > most {
-            (first, most) = (at, count);
+            first = at;
+            most = count;
         }
         if most as usize == query.keys.len() {
             break;

@@ -32,7 +32,8 @@ pub struct Query {
 impl Query {
     pub fn new(ws: &Workspace, text: &str) -> Self {
         let text = cut_bytes(text.trim(), QUERY_BYTES);
-        let (mut keys, mut common) = (Vec::new(), Vec::new());
+        let mut keys = Vec::new();
+        let mut common = Vec::new();
         terms::of_text(text, &mut |term, sort| {
             let is_word =
                 term.len() >= PREFIX_BYTES && term.is_ascii() && !term.starts_with(char::is_numeric);

@@ -50,13 +50,16 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
 
     let best = tally.best();
     let best_session = tally.sessions.iter().fold(f32::MIN_POSITIVE, |best, session| session.score.max(best));
-    let (mut scores, mut complete, mut highest) = (Vec::with_capacity(tally.admitted.len()), Vec::new(), 0.0);
+    let mut scores = Vec::with_capacity(tally.admitted.len());
+    let mut complete = Vec::new();
+    let mut highest = 0.0;
     for &(item, source) in &tally.admitted {
         if allowed.is_some_and(|allowed| !allowed[item as usize]) {
             continue;
         }
         let found = &tally.items[item as usize];
-        let (own, setting) = (found.total(), tally.sessions[source as usize].score / best_session * best);
+        let own = found.total();
+        let setting = tally.sessions[source as usize].score / best_session * best;
         // An item is its own setting if that is better, so no session lifts another above the best.
         let mut score = own + SESSION * if setting > own { setting } else { own };
         if is_dated(item) {
@@ -145,19 +148,23 @@ impl<'i> Tally<'i> {
     fn add_term(&mut self, postings: &[Posting]) {
         self.term += 1;
         let is_exact = |posting: &Posting| posting.exact && posting.count > 0;
-        let (mut exactly, mut at_all) = (0, 0);
+        let mut exactly = 0;
+        let mut at_all = 0;
         for posting in postings {
             let item = &mut self.items[posting.item as usize];
             if is_exact(posting) {
-                (item.terms, exactly) = (item.terms.saturating_add(1), exactly + 1);
+                item.terms = item.terms.saturating_add(1);
+                exactly = exactly + 1;
             }
             if item.counted_for != self.term {
-                (item.counted_for, at_all) = (self.term, at_all + 1);
+                item.counted_for = self.term;
+                at_all = at_all + 1;
                 self.admit(posting.item, posting.source);
                 self.sessions[posting.source as usize].count += 1;
             }
         }
-        let (exact, weak) = (rarity(self.items.len(), exactly), WEAK * rarity(self.items.len(), at_all));
+        let exact = rarity(self.items.len(), exactly);
+        let weak = WEAK * rarity(self.items.len(), at_all);
         for posting in postings {
             let count = f32::from(posting.count.max(1));
             let saturated = count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.shape.0)]);
@@ -192,7 +199,9 @@ impl<'i> Tally<'i> {
     fn offer(&mut self, item: u32, worth: f32) {
         let item = &mut self.items[item as usize];
         if item.gained_from != self.term {
-            (item.score, item.gained, item.gained_from) = (item.total(), worth, self.term);
+            item.score = item.total();
+            item.gained = worth;
+            item.gained_from = self.term;
         } else if worth > item.gained {
             item.gained = worth;
         }

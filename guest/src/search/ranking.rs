@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::index::{Index, Tried};
-use crate::order::Order;
 
 /// A score above an item's number. Scores are positive, so these are in the order of the scores.
 #[inline(always)]
@@ -39,14 +38,16 @@ impl<'i> Ranking<'i> {
             for &one in &tied {
                 self.tied.push((if tied.len() > 1 { self.index.time(one as u32)? } else { 0 }, one));
             }
-            self.tied.order();
+            self.tied.sort();
         }
         Ok(self.tied.pop().map(|(_, one)| (f32::from_bits((one >> 32) as u32), one as u32)))
     }
 
     /// Sorts the next best, with all that have the same score as the last of them.
     fn take_batch(&mut self) {
-        let (mut best, mut least, below) = (BinaryHeap::new(), 0, self.taken_from);
+        let mut best = BinaryHeap::new();
+        let mut least = 0;
+        let below = self.taken_from;
         for &one in &self.all {
             if one >> 32 > least >> 32 && one < below {
                 best.push(Reverse(one));
@@ -62,6 +63,7 @@ impl<'i> Ranking<'i> {
             }
         }
         self.sorted.sort_unstable();
-        (self.taken_from, self.batch) = (least, self.batch.saturating_mul(8));
+        self.taken_from = least;
+        self.batch = self.batch.saturating_mul(8);
     }
 }

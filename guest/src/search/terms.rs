@@ -29,7 +29,8 @@ pub enum Sort {
 
 /// The stretches of `text` between spaces and punctuation, each with its offset.
 pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut at = 0;
     std::iter::from_fn(move || {
         let mut start = at;
         while let Some(&byte) = bytes.get(at) {
@@ -151,7 +152,8 @@ pub fn of_run(run: &str, each: &mut dyn FnMut(&str, Sort)) {
 
 /// With no dictionary to find the words, every pair of characters stands for one.
 fn of_unspaced(text: &str, each: &mut dyn FnMut(&str, Sort)) {
-    let (count, mut previous) = (text.chars().take(3).count(), None);
+    let count = text.chars().take(3).count();
+    let mut previous = None;
     for (at, c) in text.char_indices() {
         let end = at + c.len_utf8();
         if let Some(start) = previous.replace(at) {
@@ -189,9 +191,11 @@ fn parts(piece: &str) -> Vec<&str> {
         return vec![piece];
     }
     let chars: Vec<(usize, char)> = piece.char_indices().collect();
-    let (mut starts, mut alternations) = (vec![0], 0);
+    let mut starts = vec![0];
+    let mut alternations = 0;
     for place in 1..chars.len() {
-        let ((_, before), (at, c)) = (chars[place - 1], chars[place]);
+        let (_, before) = chars[place - 1];
+        let (at, c) = chars[place];
         let alternates = before.is_ascii_digit() != c.is_ascii_digit();
         // The `s` of `URLs` is a plural, not the rest of a word `Ls`.
         let opens_word = match chars[place + 1..] {

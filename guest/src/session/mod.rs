@@ -6,17 +6,15 @@ mod highlights;
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 pub use chunk::Chunk;
 pub use event::{Event, PURGED};
 pub use highlights::{Highlights, KEPT, Mark};
+use serde::{Deserialize, Serialize};
 
 use crate::call::to_json;
 use crate::host::Entry;
 use crate::ledger::{self, Ledger};
 use crate::names::Name;
-use crate::order::Order;
 use crate::time::Instant;
 use crate::{Result, Workspace, input, limits};
 
@@ -31,7 +29,7 @@ pub fn open<'w>(ws: &'w Workspace<'w>, name: &Name) -> Result<Session<'w>> {
 pub fn among(files: &[Entry]) -> Vec<(&str, &Entry)> {
     let stems = files.iter().filter_map(|entry| Some((entry.file_name().strip_suffix(".jsonl")?, entry)));
     let mut sessions: Vec<_> = stems.collect();
-    sessions.order_by_key(|(_, entry)| entry.modified);
+    sessions.sort_by_key(|(_, entry)| entry.modified);
     sessions
 }
 
@@ -112,7 +110,9 @@ impl Batch {
     fn append(self, ws: &Workspace, name: &Name) -> Result<Receipt> {
         let _lock = ws.lock()?;
         let session = self.lines.iter().any(|(id, _)| id.is_some()).then(|| open(ws, name)).transpose()?;
-        let (mut seen, mut bytes, mut recorded) = (BTreeSet::new(), Vec::new(), 0);
+        let mut seen = BTreeSet::new();
+        let mut bytes = Vec::new();
+        let mut recorded = 0;
         for (id, line) in self.lines {
             if let (Some(id), Some(session)) = (id, &session)
                 && !(session.find(&id)?.is_empty() && seen.insert(id))

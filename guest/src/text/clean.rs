@@ -55,7 +55,9 @@ fn without_private(text: &str) -> Cow<'_, str> {
     if !text.contains('<') {
         return text.into();
     }
-    let (mut kept, mut depth, mut from) = (String::new(), 0usize, 0);
+    let mut kept = String::new();
+    let mut depth = 0usize;
+    let mut from = 0;
     for (at, _) in text.match_indices('<') {
         let is_here =
             |tag: &&str| text.get(at..at + tag.len()).is_some_and(|found| found.eq_ignore_ascii_case(tag));
@@ -92,7 +94,8 @@ fn without_injected(text: &str) -> Cow<'_, str> {
     if !text.contains("memwit notes") {
         return text.into();
     }
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     while let Some((before, inside)) = rest.split_once(CONTEXT_OPEN) {
         let Some((_, after)) = inside.split_once(CONTEXT_CLOSE) else { break };
         kept.push_str(before);

@@ -5,11 +5,10 @@ mod decode;
 mod redact;
 mod words;
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_segmentation::UnicodeSegmentation;
-
 pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean, without_controls};
 pub use decode::{Decoded, decode};
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
 pub use words::{overlap, significant_words};
 
 pub const ELLIPSIS: &str = "...";

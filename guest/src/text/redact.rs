@@ -89,7 +89,9 @@ const NOT_VALUES: &[&str] = &[
 ];
 
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let (mut out, mut copied, mut at) = (String::new(), 0, 0);
+    let mut out = String::new();
+    let mut copied = 0;
+    let mut at = 0;
     let bytes = text.as_bytes();
     while at < bytes.len() {
         let length = run(bytes, at, is_word);
@@ -101,7 +103,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
             Some(secret) => {
                 out.push_str(&text[copied..secret.start]);
                 out.push_str(MASK);
-                (copied, at) = (secret.end, secret.end);
+                copied = secret.end;
+                at = secret.end;
             }
             None => at += length,
         }
@@ -143,7 +146,8 @@ fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 }
 
 fn provider_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let (name, rest) = (&text[word.clone()], &text[word.start..]);
+    let name = &text[word.clone()];
+    let rest = &text[word.start..];
     // The middle of a dotted name was looked at with its beginning.
     if name.len() <= 4 && text[..word.start].ends_with('.') {
         return None;
@@ -184,7 +188,8 @@ fn webhook(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let hosts = ["hooks.slack.com/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"];
     let rest = hosts.iter().find_map(|host| rest.strip_prefix(host))?;
     let path = &rest[..run(rest.as_bytes(), 0, |byte| is_word(byte) || byte == b'/')];
-    let (key, end) = (path.rsplit('/').next()?, text.len() - rest.len() + path.len());
+    let key = path.rsplit('/').next()?;
+    let end = text.len() - rest.len() + path.len();
     (key.len() >= 20).then(|| end - key.len()..end)
 }
 
@@ -206,7 +211,8 @@ fn command_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let mut value = &argument[..run(argument.as_bytes(), 0, |byte| byte > b' ' && !b"\"'`".contains(&byte))];
     if programs == ["curl"] {
         let (user, password) = value.split_once(':')?;
-        (start, value) = (start + user.len() + 1, password);
+        start = start + user.len() + 1;
+        value = password;
     }
     (!is_placeholder(value)).then(|| start..start + value.len())
 }

@@ -25,7 +25,9 @@ impl Abridger {
     /// Takes in more of the record, which ends at a line break if `by_line` and else at its closing
     /// bracket. Returns how many bytes were its own, if it ended here.
     pub fn feed(&mut self, bytes: &[u8], by_line: bool) -> Option<usize> {
-        let (mut kept, mut at, mut end) = (Vec::new(), 0, None);
+        let mut kept = Vec::new();
+        let mut at = 0;
+        let mut end = None;
         while at < bytes.len() && end.is_none() {
             if self.dropping && self.escape == 0 {
                 let Some(plain) = memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..]) else { break };

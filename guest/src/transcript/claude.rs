@@ -43,7 +43,8 @@ pub fn read(reader: &mut Reader, record: &Value) -> bool {
 }
 
 fn user(reader: &mut Reader, record: &Value, is_aside: bool) {
-    let (content, uuid) = (&record["message"]["content"], string(record, "uuid"));
+    let content = &record["message"]["content"];
+    let uuid = string(record, "uuid");
     for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
         let id = string(block, "tool_use_id");
         if let Some(call) = reader.take_call(id) {

@@ -53,7 +53,8 @@ fn event(reader: &mut Reader, payload: &Value) {
     let content = item.get("message").unwrap_or(&item["content"]);
     match string(item, "type") {
         "user_message" | "UserMessage" => {
-            (reader.codex.has_events, reader.codex.held) = (true, None);
+            reader.codex.has_events = true;
+            reader.codex.held = None;
             reader.say("user", talk::prompt(texts(content)), "");
         }
         "agent_message" | "AgentMessage" => {

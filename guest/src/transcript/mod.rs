@@ -17,12 +17,12 @@ pub mod tail;
 pub mod talk;
 pub mod tools;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64;
-
 pub use detect::{Detected, detect};
 pub use outcome::Outcome;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tools::{Call, Place};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Workspace;
 use crate::config::Config;
@@ -31,7 +31,6 @@ use crate::names::Name;
 use crate::session::Event;
 use crate::text::normalise;
 use crate::time::Instant;
-use tools::{Call, Place};
 
 /// More calls than any client runs at once. Those that never got a result make room.
 const PENDING: usize = 128;

@@ -50,7 +50,8 @@ pub struct Recorder<'w> {
 
 impl<'w> Recorder<'w> {
     pub fn open(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
-        let (_lock, session) = (ws.lock()?, session::open(ws, name)?);
+        let _lock = ws.lock()?;
+        let session = session::open(ws, name)?;
         let failures = session.state().failures.clone();
         Ok(Self { ws, session, failures, added: Vec::new(), ids: BTreeSet::new(), _lock })
     }
@@ -110,7 +111,8 @@ impl<'w> Recorder<'w> {
 
     /// One append and one sync, unless there is something to remember too.
     pub fn commit(self, tally: &mut Tally) -> Result<()> {
-        let (ws, mut change) = (self.ws, self.ws.transaction());
+        let ws = self.ws;
+        let mut change = self.ws.transaction();
         let lines: String = self.added.iter().map(|event| to_json(event) + "\n").collect();
         let size = self.session.end().offset + lines.len() as u64;
         limits::check("the session with these events", size + 1, limits::LEDGER_BYTES)?;
@@ -135,7 +137,8 @@ impl<'w> Recorder<'w> {
             }
             let mut log = Log::open(ws)?;
             for (event, text) in memories {
-                let (source, reference) = (Some(event.kind.clone()), event.reference.clone());
+                let source = Some(event.kind.clone());
+                let reference = event.reference.clone();
                 let memory = Memory { text, at: Some(event.at), source, reference, ..Memory::default() };
                 tally.remembered += u64::from(log.add(memory)?.added);
             }

@@ -61,7 +61,8 @@ impl Script {
 
     /// The files that it changes, each with what is done to it.
     pub fn files(&self) -> Vec<(String, &'static str)> {
-        let (mut files, mut folder) = (Vec::new(), String::new());
+        let mut files = Vec::new();
+        let mut folder = String::new();
         for command in &self.commands {
             let words = command.run();
             let has = |flag: &str| words.iter().any(|word| word.starts_with(flag));
@@ -207,7 +208,8 @@ fn commands(text: &str) -> Vec<Command> {
 }
 
 fn word(chars: &mut Peekable<Chars>) -> String {
-    let (mut word, mut quote) = (String::new(), None);
+    let mut word = String::new();
+    let mut quote = None;
     while let Some(c) = chars.next_if(|&c| quote.is_some() || !" \t\n|&;<>()".contains(c)) {
         match (c, quote) {
             ('\'' | '"', None) => quote = Some(c),

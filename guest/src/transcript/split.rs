@@ -138,7 +138,8 @@ impl Splitter {
             rest = &rest[used..];
         }
         self.offset += self.encoding.length(&decoded[..decoded.len() - rest.len()]);
-        (self.wide, self.ended) = (false, self.ended || is_last);
+        self.wide = false;
+        self.ended = self.ended || is_last;
         if self.ended && self.in_array {
             return self.bad("the array is never closed");
         }
@@ -216,7 +217,8 @@ impl Splitter {
                  such as {{\"kind\": \"fact\", \"text\": \"...\"}}"
             ))));
         }
-        (self.skipped, self.ended) = (self.skipped + 1, true);
+        self.skipped = self.skipped + 1;
+        self.ended = true;
         Ok(())
     }
 
@@ -235,7 +237,9 @@ fn line_end(bytes: &[u8]) -> Option<usize> {
 
 /// Of the object that `bytes` starts with, or of as much as shows it to be broken. None if they end first.
 fn object_length(bytes: &[u8]) -> Option<usize> {
-    let (mut at, mut depth, mut before) = (0, 0usize, b' ');
+    let mut at = 0;
+    let mut depth = 0usize;
+    let mut before = b' ';
     loop {
         let byte = *bytes.get(at)?;
         match byte {

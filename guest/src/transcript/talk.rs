@@ -132,7 +132,9 @@ fn is_harness(tag: &str) -> bool {
 /// Drops the client's elements. One counts if it starts a line outside a code fence, or ends the text;
 /// anywhere else, somebody is quoting it.
 fn without_elements(text: &str) -> String {
-    let (mut kept, mut rest, mut fenced) = (String::new(), text, false);
+    let mut kept = String::new();
+    let mut rest = text;
+    let mut fenced = false;
     // Each costs a search to the end of the text.
     let mut unclosed = 0;
     while !rest.is_empty() {

@@ -6,7 +6,6 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::host::{Condition, Entry, FileFailureKind};
-use crate::order::Order;
 use crate::text::{self, Decoded};
 use crate::{Error, Result, Workspace, limits};
 
@@ -45,7 +44,7 @@ impl Workspace<'_> {
         let name = if folder.is_empty() { "the workspace" } else { folder };
         let mut entries =
             self.host.list(folder, recursive).map_err(|failure| Error::storage("list", name, failure))?;
-        entries.order_by(|a, b| a.path.cmp(&b.path));
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(entries)
     }
 
@@ -95,7 +94,8 @@ impl Workspace<'_> {
     /// `<start>_YYYYMMDD_HHMMSS.<extension>` for now, or if that is taken, a free name that sorts after it.
     pub fn timestamped_path(&self, start: &str, extension: &str) -> Result<String> {
         let stem = format!("{start}_{}", self.now().0.format("%Y%m%d_%H%M%S"));
-        let (mut path, mut count) = (format!("{stem}.{extension}"), 1);
+        let mut path = format!("{stem}.{extension}");
+        let mut count = 1;
         while self.stat(&path)?.is_some() {
             count += 1;
             path = format!("{stem}_{count:04}.{extension}");

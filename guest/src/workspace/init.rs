@@ -67,7 +67,8 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
 
 fn create_missing(ws: &Workspace, files: &[(String, String)]) -> Result<bool> {
     ws.write(|| {
-        let (mut change, mut created) = (ws.transaction(), false);
+        let mut change = ws.transaction();
+        let mut created = false;
         for (path, text) in files {
             if ws.stat(path)?.is_none() {
                 change.create(path, text.as_str());

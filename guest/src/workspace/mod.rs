@@ -11,14 +11,13 @@ mod transaction;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 pub use files::TextFile;
 pub use init::{Initialised, init};
 pub use journal::JOURNAL;
 pub use lock::Lock;
 pub use notices::{Change, Notices};
 pub use scope::Scope;
+use serde::Deserialize;
 pub use transaction::Transaction;
 
 use crate::call::json_argument;

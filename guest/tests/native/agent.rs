@@ -86,7 +86,8 @@ fn the_oldest_item_leaves_for_the_log() {
 
 #[test]
 fn a_long_item_is_shortened_and_logged_whole_once() {
-    let (host, long) = (Memory::new(), "ü".repeat(121));
+    let host = Memory::new();
+    let long = "ü".repeat(121);
     learn(&host, &"ü".repeat(120), None);
     assert!(host.bytes(LOG).is_none());
     let id = learn(&host, &long, typed("pattern"))["id"].clone();
@@ -110,7 +111,8 @@ fn a_repeat_moves_up() {
 
 #[test]
 fn a_required_section_is_restored_on_load_and_saved_with_the_next_change() {
-    let (host, original) = (Memory::new(), "# Qa\n\n## Recent Learnings\n- old\n");
+    let host = Memory::new();
+    let original = "# Qa\n\n## Recent Learnings\n- old\n";
     host.write(FILE, original);
     let required = [
         "Project Architecture",
@@ -159,7 +161,8 @@ fn over_the_size_recent_learnings_go_first_then_from_the_bottom_up() {
 
 #[test]
 fn prose_is_never_cut_to_make_room() {
-    let (host, prose) = (Memory::new(), "A person wrote this. ".repeat(500));
+    let host = Memory::new();
+    let prose = "A person wrote this. ".repeat(500);
     host.write(FILE, format!("## Recent Learnings\n\n{prose}\n"));
     let report = learn(&host, "new", None);
     assert!(host.text(FILE).contains(&prose) && host.text(FILE).contains("- new\n"));
@@ -168,7 +171,8 @@ fn prose_is_never_cut_to_make_room() {
 
 #[test]
 fn a_file_that_cannot_be_read_is_never_replaced() {
-    let (host, binary) = (Memory::new(), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
+    let host = Memory::new();
+    let binary = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
     host.write(FILE, binary);
     assert!(host.call(|ws| agent::learn(ws, "qa", "new", None)).unwrap_err().message.contains(FILE));
     assert_eq!(host.bytes(FILE).unwrap(), binary);

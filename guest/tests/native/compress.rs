@@ -200,7 +200,8 @@ fn a_backlog_of_sessions_gets_a_summary_each_in_few_steps() {
 
 #[test]
 fn a_torn_summary_is_finished_even_if_a_person_has_edited_above_it() {
-    let (before, summary) = ("# Today\n", "\n<!-- summary -->\n## Decisions\n- Use pnpm\n- Use vite\n");
+    let before = "# Today\n";
+    let summary = "\n<!-- summary -->\n## Decisions\n- Use pnpm\n- Use vite\n";
     for torn in 0..=summary.len() {
         let host = Memory::new();
         let append = json!({"path": TODAY, "op": "append", "offset": before.len(), "version": "gone",

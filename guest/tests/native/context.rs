@@ -79,8 +79,8 @@ fn it_carries_the_newest_sixteen_memories() {
 
 #[test]
 fn a_shortened_copy_gives_way_to_the_whole() {
-    let (host, long) =
-        (Memory::new(), format!("{}end", "Never cache personalised prices at the edge. ".repeat(4)));
+    let host = Memory::new();
+    let long = format!("{}end", "Never cache personalised prices at the edge. ".repeat(4));
     host.call(|ws| agent::learn(ws, "qa", &long, None)).unwrap();
     let context = host.context_as(QA);
     assert!(context.contains(&long) && !context.contains("..."), "{context}");

@@ -163,9 +163,10 @@ fn a_snapshot_keeps_the_stated_numbers_and_lengths() {
     let numbers: Vec<&str> = decisions.iter().map(|text| &text[..3]).collect();
     assert_eq!(numbers, ["002", "299", "296", "293", "290", "287", "284", "281", "278", "275"]);
     let chars = |line: &str, label: &str| line.split_once(label).unwrap().1.chars().count();
-    let (facts, errors) =
-        (section(&snapshot, "Anchors (Verified Facts)"), section(&snapshot, "Errors Solved"));
-    let (recent, entities) = (section(&snapshot, "Recent Actions"), section(&snapshot, "Entity Registry"));
+    let facts = section(&snapshot, "Anchors (Verified Facts)");
+    let errors = section(&snapshot, "Errors Solved");
+    let recent = section(&snapshot, "Recent Actions");
+    let entities = section(&snapshot, "Entity Registry");
     assert_eq!(decisions[0].chars().count(), 300);
     assert_eq!((facts.len(), facts[0], chars(facts[1], "Details: ")), (30, "- fact 299", 150));
     assert_eq!((recent.len(), chars(recent[0], "[solved]: ")), (30, 100));
@@ -264,7 +265,8 @@ fn a_failed_turn_keeps_the_snapshot_and_stays_due() {
 
 #[test]
 fn a_host_can_run_the_turn_itself_in_a_users_own_file() {
-    let (host, ana) = (Memory::new(), r#"{"user": "Ana"}"#);
+    let host = Memory::new();
+    let ana = r#"{"user": "Ana"}"#;
     let before = host.durable();
     let prompts = call_as(&host, ana, |ws| flush::turn_prompts(ws, "s")).unwrap();
     let path = "memory/users/Ana+1/2026-03-14.md";

@@ -88,7 +88,8 @@ fn a_purge_erases_the_text_everywhere_and_keeps_the_lines() {
 
 #[test]
 fn a_purged_session_that_grows_back_to_its_old_size_is_still_compressed() {
-    let (host, text) = (Memory::new(), "long ".repeat(40) + "secret");
+    let host = Memory::new();
+    let text = "long ".repeat(40) + "secret";
     host.record("s", [event("decision", &text)]);
     host.compress(false);
     let size = || host.text("sessions/s.jsonl").len();
@@ -157,7 +158,9 @@ fn an_unknown_id_changes_nothing() {
 
 #[test]
 fn users_stay_apart_and_forget_shared_items_for_themselves() {
-    let (host, ana, ben) = (Memory::new(), r#"{"user": "ana"}"#, r#"{"user": "Ana"}"#);
+    let host = Memory::new();
+    let ana = r#"{"user": "ana"}"#;
+    let ben = r#"{"user": "Ana"}"#;
     let shared = host.remember("Shared fact");
     let own = call_as(&host, ana, |ws| log::remember(ws, "Her own fact", None, None)).unwrap()["id"].clone();
     call_as(&host, ana, |ws| {

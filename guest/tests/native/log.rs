@@ -59,7 +59,8 @@ fn a_memory_is_one_line_and_saying_it_twice_stores_it_once() {
 
 #[test]
 fn two_texts_never_share_an_id_unnoticed() {
-    let (host, taken) = (Memory::new(), Id::of(None, "Use pnpm"));
+    let host = Memory::new();
+    let taken = Id::of(None, "Use pnpm");
     host.write(
         LOG,
         json!({"seq": 1, "id": taken, "op": "add", "text": "Another text", "at": "2026-01-01T00:00:00Z"})
@@ -190,7 +191,8 @@ fn a_damaged_latest_file_falls_back_and_other_names_are_ignored() {
 
 #[test]
 fn a_merged_log_opens_whole_and_no_memory_misses_compaction() {
-    let (host, other) = (compacted_facts(), Memory::new());
+    let host = compacted_facts();
+    let other = Memory::new();
     ["Theirs is first", FACTS[0], "Theirs is third"].iter().for_each(|text| drop(other.remember(text)));
     host.write(LOG, host.text(LOG) + &other.text(LOG));
     assert_eq!(log_status(&host)["since_compaction"], 7);

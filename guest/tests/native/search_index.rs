@@ -86,7 +86,8 @@ proptest! {
 
     #[test]
     fn answers_do_not_depend_on_how_the_index_came_to_be(steps in prop::collection::vec((0..8, 1..150usize), 5..16)) {
-        let (host, mut next) = (Memory::new(), 0);
+        let host = Memory::new();
+        let mut next = 0;
         for (step, count) in steps {
             let numbers = next..next + count;
             next += count;
@@ -112,7 +113,8 @@ proptest! {
 #[test]
 fn a_damaged_index_gives_the_same_answers_and_heals() {
     let sound = indexed();
-    let (wanted, paths) = (answers(&sound), segments(&sound));
+    let wanted = answers(&sound);
+    let paths = segments(&sound);
     assert!(wanted.iter().all(|hits| hits.as_array().unwrap().len() == 10));
     proptest!(seeded(24), |(which in 0..2usize, harm in 0..5, place in 0.0..1.0f64, byte in 1..=255u8)| {
         let host = copy(&sound, true);
@@ -142,7 +144,8 @@ fn an_index_of_nonsense_with_sound_checksums_never_panics() {
     let paths = segments(&sound);
     let changes = prop::collection::vec((0.0..1.0f64, 0..128u8), 0..6);
     proptest!(seeded(48), |(which in 0..2usize, changes in changes)| {
-        let (host, mut bytes) = (copy(&sound, true), sound.bytes(&paths[which]).unwrap());
+        let host = copy(&sound, true);
+        let mut bytes = sound.bytes(&paths[which]).unwrap();
         for &(place, byte) in &changes {
             // Mostly in the header, where a wrong figure does the most harm.
             let at = (place.powi(6) * bytes.len() as f64) as usize;
@@ -231,7 +234,8 @@ fn a_query_survives_an_index_that_keeps_vanishing() {
     let sound = indexed();
     let wanted = answers(&sound);
     for every in [1, 2, 3, 5] {
-        let (host, mut reads) = (copy(&sound, true), 0);
+        let host = copy(&sound, true);
+        let mut reads = 0;
         let watched = Watched::new(&host, |path| {
             reads += usize::from(path.contains("cache/search/"));
             if reads % every == 0 {

@@ -97,7 +97,8 @@ fn private_spans_and_escapes_go() {
 
 #[test]
 fn nothing_stored_or_sent_holds_a_secret() {
-    let (host, text) = (Memory::new(), format!("deploy with ghp_{RANDOM} today"));
+    let host = Memory::new();
+    let text = format!("deploy with ghp_{RANDOM} today");
     host.remember(&text);
     host.call(|ws| agent::learn(ws, "qa", &text, None)).unwrap();
     host.record("s", [json!({"kind": "fact", "text": text, "detail": text, "status": text, "ref": text})]);

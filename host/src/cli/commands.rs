@@ -123,7 +123,8 @@ fn for_agent(memwit: Memwit, agent: Option<String>) -> Memwit {
 }
 
 fn write_component(file: &Path) -> Result<Output> {
-    let (path, bytes) = (file.to_string_lossy(), memwit::COMPONENT.len());
+    let path = file.to_string_lossy();
+    let bytes = memwit::COMPONENT.len();
     fs::write(file, memwit::COMPONENT)
         .map_err(|error| Error::new(ErrorKind::Storage, format!("cannot write {path}: {error}")))?;
     Ok(Output {

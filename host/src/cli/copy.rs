@@ -29,11 +29,13 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
             "copy writes a workspace; run it without --read-only",
         ));
     }
-    let (mut from, mut to) = (Side::open(from)?, Side::open(to)?);
+    let mut from = Side::open(from)?;
+    let mut to = Side::open(to)?;
     // Before the lock, which would create a folder that is not there.
     from.must_be_a_workspace()?;
     from.lock()?;
-    let (wanted, present) = (from.list()?, to.list()?);
+    let wanted = from.list()?;
+    let present = to.list()?;
 
     for (path, entry) in &present {
         if !wanted.contains_key(path) || !begins_with(&mut from, &mut to, path, entry.size)? {
@@ -57,7 +59,8 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
         bytes += transfer(&mut from, &mut to, path, present.get(*path))?;
     }
 
-    let (copied, unchanged) = (missing.len(), wanted.len() - missing.len());
+    let copied = missing.len();
+    let unchanged = wanted.len() - missing.len();
     let json =
         json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
     let rest = if unchanged == 0 { String::new() } else { format!("; {unchanged} there already") };
@@ -134,7 +137,8 @@ fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Re
 fn transfer(from: &mut Side, to: &mut Side, path: &FilePath, present: Option<&Entry>) -> Result<u64> {
     let start = present.map_or(0, |entry| entry.size);
     let mut only_if = present.map_or(Condition::Absent, |entry| Condition::Version(entry.version.clone()));
-    let (mut offset, mut version) = (start, None);
+    let mut offset = start;
+    let mut version = None;
     loop {
         let piece = from.files.read(path, offset, PIECE_BYTES)?;
         // A person's editor takes no lock.

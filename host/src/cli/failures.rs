@@ -39,7 +39,8 @@ fn timestamp(clock: &impl Clock) -> Option<String> {
 }
 
 fn append(globals: &Globals, place: &Place, line: &str) -> Result<()> {
-    let (mut files, path) = (globals.open_store(place)?.begin()?, FilePath::new(PATH)?);
+    let mut files = globals.open_store(place)?.begin()?;
+    let path = FilePath::new(PATH)?;
     if files.list(None, false)?.is_empty() {
         return Ok(());
     }

@@ -91,7 +91,8 @@ impl Globals {
     pub fn settle(&mut self, command: &mut Command, matches: &ArgMatches) -> Result<(), clap::Error> {
         let typed = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
         let note = |arg: &Arg| {
-            let (variable, name) = (arg.get_env()?.to_owned(), arg.get_id().as_str());
+            let variable = arg.get_env()?.to_owned();
+            let name = arg.get_id().as_str();
             let value = matches.get_raw(name).filter(|_| typed(name))?.next()?.to_owned();
             Some(Typed { name: name.to_owned(), variable, value })
         };

@@ -34,7 +34,8 @@ pub fn run(client: Client, globals: &Globals) -> ExitCode {
 
 /// Whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
 pub fn was_meant() -> bool {
-    let (cli, args) = (Cli::command(), arguments());
+    let cli = Cli::command();
+    let args = arguments();
     let first_command = args.iter().find(|arg| cli.find_subcommand(arg).is_some());
     first_command.is_some_and(|command| command == "hook") || named_client(&args).is_some()
 }

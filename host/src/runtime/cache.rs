@@ -4,13 +4,12 @@
 //! checksum of its name and of each half of the rest. Any trouble with the cache just means compiling.
 
 use std::cmp::Reverse;
-use std::env;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::{env, thread};
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -115,7 +114,8 @@ impl Entry<'_> {
                 File::open(path).and_then(|mut file| Ok((hash(&mut file, length / 2..length)?, file)));
             (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(first), second)
         });
-        let ((second, mut file), mut stored) = (second?, [0; CHECKSUM_BYTES as usize]);
+        let (second, mut file) = second?;
+        let mut stored = [0; CHECKSUM_BYTES as usize];
         file.read_exact(&mut stored)?;
         Ok(stored == self.checksum([first?, second]))
     }
@@ -151,8 +151,8 @@ impl Entry<'_> {
 /// Leaves `file` at the end of `range`.
 fn hash(file: &mut File, range: Range<u64>) -> io::Result<u128> {
     file.seek(SeekFrom::Start(range.start))?;
-    let (mut bytes, mut hash) =
-        (BufReader::with_capacity(1 << 16, file.take(range.end - range.start)), Xxh3::new());
+    let mut bytes = BufReader::with_capacity(1 << 16, file.take(range.end - range.start));
+    let mut hash = Xxh3::new();
     while let piece @ [_, ..] = bytes.fill_buf()? {
         hash.update(piece);
         let length = piece.len();

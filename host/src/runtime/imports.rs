@@ -157,7 +157,8 @@ impl llm::Host for Sandbox {
                 message: "no model is set".into(),
             }));
         };
-        let (began, began_at) = (Instant::now(), self.grants.clock.now());
+        let began = Instant::now();
+        let began_at = self.grants.clock.now();
         let reply = model.complete(&model::Request {
             system: request.system,
             user: request.user,

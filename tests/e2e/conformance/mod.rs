@@ -99,7 +99,8 @@ fn store(name: &str, folder: &Path) -> Arc<dyn Store> {
     let Ok(url) = env::var("MEMWIT_CONFORMANCE_STORE") else {
         return Arc::new(Directory::new(folder.join(".memwit")));
     };
-    let (joint, run) = (if url.contains('?') { '&' } else { '?' }, fastrand::u32(..));
+    let joint = if url.contains('?') { '&' } else { '?' };
+    let run = fastrand::u32(..);
     Arc::new(Postgres::new(&format!("{url}{joint}workspace={name}-{run}")).unwrap())
 }
 

@@ -75,7 +75,8 @@ fn a_project_that_cannot_be_written_gets_no_workspace() {
 fn a_file_that_cannot_be_read_is_never_replaced() {
     let project = Project::empty();
     fill(|| project.command());
-    let (before, file) = (project.files(), project.workspace().join("agents/qa_agent.md"));
+    let before = project.files();
+    let file = project.workspace().join("agents/qa_agent.md");
     fs::set_permissions(&file, Permissions::from_mode(0o200)).unwrap();
     assert_contains(&unprivileged(&project).args(WRITES[1]).execute().error("storage"), "qa_agent.md");
     fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();

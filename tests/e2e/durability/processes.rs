@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 use std::time::Duration;
 
@@ -133,10 +134,13 @@ fn two_hundred_kills_lose_and_double_nothing_and_leave_no_litter() {
     // Follows how long a command takes on this machine, so that the kills fall all through one.
     let mut span = Duration::from_millis(10);
 
-    let (mut kills, mut changes, mut cut_short_after_writing) = (0, 1, 0);
+    let mut kills = 0;
+    let mut changes = 1;
+    let mut cut_short_after_writing = 0;
     while kills < 200 {
         let delay = span.mul_f64(random.f64());
-        let (mut command, before) = (project.command(), project.files());
+        let mut command = project.command();
+        let before = project.files();
         let job =
             [&["compress"][..], &["compact"], &["flush", "--session", "a"]].get(random.usize(..12)).copied();
         let was_killed = match job.filter(|_| changes > 3) {

@@ -126,7 +126,8 @@ fn cost_is_known_only_with_prices() {
         assert_eq!(open(spec, &server.url).complete(&request()).unwrap().cost_usd, None);
 
         let mut priced = settings(&server.url);
-        (priced.input_usd_per_million, priced.output_usd_per_million) = (Some(1.0), Some(5.0));
+        priced.input_usd_per_million = Some(1.0);
+        priced.output_usd_per_million = Some(5.0);
         let reply = model::open(spec, priced).unwrap().unwrap().complete(&request()).unwrap();
         assert_eq!(
             (reply.input_tokens, reply.output_tokens, reply.cost_usd),

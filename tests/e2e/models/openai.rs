@@ -88,7 +88,8 @@ fn swaps_the_name_of_the_output_cap_once_and_remembers_it() {
         .iter()
         .map(|seen| ["max_tokens", "max_completion_tokens"].map(|name| seen.body[name] == 700))
         .collect();
-    let (older, newer) = ([true, false], [false, true]);
+    let older = [true, false];
+    let newer = [false, true];
     assert_eq!(caps, [older, newer, newer, newer, older, older, newer]);
 }
 

@@ -80,7 +80,8 @@ fn a_flag_beats_the_environment_which_beats_the_file() {
 
 #[test]
 fn a_saved_key_goes_to_no_other_server() {
-    let (own, other) = (server(), server());
+    let own = server();
+    let other = server();
     compress(&project(saved(&own)), &[("OPENAI_BASE_URL", &other.url)]).ok();
     let anthropic =
         [("MEMWIT_MODEL", "anthropic:m"), ("ANTHROPIC_BASE_URL", &other.url), ("ANTHROPIC_AUTH_TOKEN", "t")];
@@ -196,7 +197,8 @@ fn a_proxy_is_used_for_its_scheme_and_never_for_this_machine() {
         ("127.0.0.2", "HTTP_PROXY", "127.0.0.2", false),
         ("127.0.0.1", "HTTP_PROXY", "", false),
     ] {
-        let (proxy, direct) = (server(), StandIn::start_on(address, [Answer::saying(SUMMARY)]));
+        let proxy = server();
+        let direct = StandIn::start_on(address, [Answer::saying(SUMMARY)]);
         compress(&project(saved(&direct)), &[(variable, &proxy.url), ("NO_PROXY", no_proxy)]).ok();
         assert_eq!(
             (direct.seen().is_empty(), proxy.seen().is_empty()),

@@ -22,7 +22,8 @@ fn a_server_that_never_answers_is_a_clear_error() {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn a_failed_login_names_its_fix_and_no_password() {
-    let (database, project) = (Database::new(), Project::empty());
+    let database = Database::new();
+    let project = Project::empty();
     let password = database.password();
     for (url, fix) in [
         (database.url.replace(password, &format!("{password}x")), "check the user and the password"),
@@ -40,7 +41,8 @@ fn a_failed_login_names_its_fix_and_no_password() {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn each_ssl_mode_checks_what_it_promises() {
-    let (database, home) = (Database::new(), variable("MEMWIT_TEST_POSTGRES_HOME"));
+    let database = Database::new();
+    let home = variable("MEMWIT_TEST_POSTGRES_HOME");
     // The certificate is for `localhost`. `None` is a refusal, and `Some` says if there is encryption.
     for (host, mode, root, expected) in [
         ("127.0.0.1", "disable", "", Some("f")),
@@ -104,9 +106,11 @@ fn a_connection_lost_with_no_lock_is_replaced() {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn a_call_that_has_lost_its_lock_can_do_nothing_more() {
-    let (database, lock) = (Database::new(), LockName::new("write").unwrap());
+    let database = Database::new();
+    let lock = LockName::new("write").unwrap();
     let store = database.store();
-    let (mut first, mut second) = (store.begin().unwrap(), store.begin().unwrap());
+    let mut first = store.begin().unwrap();
+    let mut second = store.begin().unwrap();
     assert!(first.lock(&lock, Duration::ZERO).unwrap());
     database.disconnect();
     assert!(second.lock(&lock, Duration::ZERO).unwrap());
@@ -133,7 +137,8 @@ fn it_can_be_used_and_dropped_inside_an_async_runtime() {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn a_request_that_hangs_is_blamed_on_the_server() {
-    let (database, project) = (Database::new(), Project::empty());
+    let database = Database::new();
+    let project = Project::empty();
     project.json(&["--store", &database.url, "init"]);
     database.sql(
         "create function hang() returns trigger language plpgsql as 'begin perform pg_sleep(100); return null; end';

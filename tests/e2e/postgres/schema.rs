@@ -12,7 +12,8 @@ use crate::support::assert_contains;
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn the_first_write_makes_them_even_if_many_come_at_once() {
-    let (database, gate) = (Database::new(), Barrier::new(8));
+    let database = Database::new();
+    let gate = Barrier::new(8);
     let mut early = database.files();
     assert!(early.list(None, true).unwrap().is_empty());
     assert_eq!(early.remove(&path("a"), &Always).unwrap_err().kind, FailureKind::NotFound);

@@ -51,8 +51,10 @@ fn step(files: &mut dyn Files, seed: u64) -> Result<String, FailureKind> {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn random_requests_get_the_same_answers_as_from_a_directory() {
-    let (database, folder) = (Database::new(), tempfile::tempdir().unwrap());
-    let (mut ours, mut theirs) = (database.files(), Directory::new(folder.path()).begin().unwrap());
+    let database = Database::new();
+    let folder = tempfile::tempdir().unwrap();
+    let mut ours = database.files();
+    let mut theirs = Directory::new(folder.path()).begin().unwrap();
     for seed in 0..1_500 {
         assert_eq!(step(&mut *ours, seed), step(&mut *theirs, seed), "seed {seed}");
     }
@@ -64,7 +66,8 @@ fn random_requests_get_the_same_answers_as_from_a_directory() {
 #[test]
 #[ignore = "needs .ci/postgres"]
 fn workspaces_share_neither_files_nor_locks() {
-    let (database, lock) = (Database::new(), LockName::new("write").unwrap());
+    let database = Database::new();
+    let lock = LockName::new("write").unwrap();
     let names = ["a", "A", "a/b", "a'; --", "%25"];
     let mut all = names.map(|name| Postgres::new(&database.workspace_url(name)).unwrap().begin().unwrap());
     for (files, name) in all.iter_mut().zip(names) {

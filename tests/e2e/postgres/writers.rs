@@ -1,6 +1,7 @@
 //! Sixteen processes at once, on one workspace, while the server is killed.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 use std::time::Duration;
 
@@ -20,7 +21,8 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
         project.command().env("MEMWIT_STORE", &database.url).arg("--json").args(args).execute_with(stdin)
     };
     memwit(&["init"], "").ok();
-    let (done, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let done = AtomicUsize::new(0);
+    let failed = AtomicUsize::new(0);
     let insist = |args: &[&str], stdin: &str| {
         for _ in 0..300 {
             let run = memwit(args, stdin);

@@ -68,7 +68,9 @@ fn a_damaged_entry_is_rebuilt_and_never_run() {
 fn a_run_that_finds_another_compiling_waits_and_takes_its_result() {
     let project = Project::empty();
     assert_says(&project, "hello");
-    let (entry, compiled, aside) = (entries(&project).remove(0), stamp(&project), project.outside("aside"));
+    let entry = entries(&project).remove(0);
+    let compiled = stamp(&project);
+    let aside = project.outside("aside");
     fs::rename(&entry, &aside).unwrap();
     let lock = fs::File::open(entry.with_extension("lock")).unwrap();
     lock.lock().unwrap();

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 use std::time::Duration;
 
@@ -160,7 +161,8 @@ fn the_embedding_program_lives_on_with_every_lock_released() {
 
 #[test]
 fn model_calls_and_writes_are_counted_over_a_whole_job() {
-    let (project, model) = (Project::empty(), Arc::new(Counting::default()));
+    let project = Project::empty();
+    let model = Arc::new(Counting::default());
     let asking =
         embedding(&project, "(call $ask)", "?", |limits| limits.model_calls = 7).model(model.clone());
     assert_contains(&asking.build().unwrap().maintain().unwrap_err().message, "model call limit of 7");
@@ -183,7 +185,8 @@ fn waiting_for_the_model_is_not_running_time() {
 
 #[test]
 fn the_progress_callback_cancels_a_job_that_never_ends() {
-    let (project, calls) = (Project::empty(), AtomicU32::new(0));
+    let project = Project::empty();
+    let calls = AtomicU32::new(0);
     let memwit = embedding(&project, "(call $write (i32.const 1))", "steps", |_| {}).build().unwrap();
     let stop_third = move |_| {
         if calls.fetch_add(1, SeqCst) == 2 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

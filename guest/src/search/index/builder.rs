@@ -7,7 +7,6 @@ use super::Key;
 use super::codec::{escape, put_bytes, put_fixed, put_number};
 use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Stamp, TIME_BYTES, stored_time};
 use crate::ledger::Position;
-use crate::order::Order;
 use crate::search::record::Record;
 use crate::search::terms::{self, Sort, WordMap};
 
@@ -79,7 +78,8 @@ impl Builder {
         let shape = Shape::new(words, record.asks());
         for term in self.current.drain(..) {
             let Term { postings, last_item, count } = &mut self.terms[term as usize];
-            let (step, count) = (self.items - *last_item, count.take().unwrap_or_default());
+            let step = self.items - *last_item;
+            let count = count.take().unwrap_or_default();
             put_number(postings, u64::from(step) << 1 | u64::from(count != 1));
             if count != 1 {
                 postings.push(count.min(127) as u8);
@@ -89,7 +89,8 @@ impl Builder {
         }
 
         let offset = offset.unwrap_or_else(|| {
-            let (start, mut both) = (self.texts.len(), Vec::new());
+            let start = self.texts.len();
+            let mut both = Vec::new();
             [&record.text, detail].into_iter().for_each(|text| put_bytes(&mut both, &escape(text)));
             put_fixed(&mut self.texts, both.len() as u64, LENGTH_BYTES);
             self.texts.extend(both);
@@ -100,7 +101,8 @@ impl Builder {
         put_fixed(&mut self.times, time, TIME_BYTES);
         self.items += 1;
         if let Some(part) = self.parts.last_mut() {
-            (part.items, part.words) = (part.items + 1, part.words + words);
+            part.items = part.items + 1;
+            part.words = part.words + words;
             part.times = (part.times.0.min(time), part.times.1.max(time));
         }
     }
@@ -123,7 +125,8 @@ impl Builder {
     }
 
     fn take_apart(&mut self, run: &str) -> (Range<u32>, u32) {
-        let (start, mut words) = (self.run_terms.len() as u32, 0);
+        let start = self.run_terms.len() as u32;
+        let mut words = 0;
         terms::of_run(run, &mut |term, sort| {
             let term = self.number(term);
             self.run_terms.push(term);
@@ -161,10 +164,13 @@ impl Builder {
         let full = self.is_full();
         drop(self.runs);
         let mut sorted: Vec<(Box<str>, u32)> = self.numbers.into_iter().collect();
-        sorted.order();
-        let (mut directory, mut blocks, mut start) = (Vec::new(), Vec::new(), 0);
+        sorted.sort();
+        let mut directory = Vec::new();
+        let mut blocks = Vec::new();
+        let mut start = 0;
         for (term, number) in sorted {
-            let (term, postings) = (escape(&term), &self.terms[number as usize].postings);
+            let term = escape(&term);
+            let postings = &self.terms[number as usize].postings;
             // A long list is a block by itself, so that looking up its neighbours does not read it.
             if blocks.len() > start && blocks.len() - start + postings.len() > BLOCK_BYTES {
                 put_number(&mut directory, (blocks.len() - start) as u64);
@@ -181,7 +187,8 @@ impl Builder {
         }
         drop(self.terms);
 
-        let (agents, texts_length) = (self.agents.into_iter().collect(), self.texts.len() as u32);
+        let agents = self.agents.into_iter().collect();
+        let texts_length = self.texts.len() as u32;
         let header = Header { full, parts: self.parts, agents, texts_length, blocks: directory }.to_bytes();
         let mut length = Vec::new();
         put_fixed(&mut length, header.len() as u64, LENGTH_BYTES);

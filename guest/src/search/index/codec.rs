@@ -50,7 +50,8 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
-        let (mut number, mut shift) = (0, 0);
+        let mut number = 0;
+        let mut shift = 0;
         loop {
             let byte = self.byte()?;
             number |= u64::from(byte & (MORE - 1)).checked_shl(shift)?;
@@ -71,7 +72,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn text(&mut self) -> Option<String> {
-        let (mut escaped, mut bytes) = (Reader(self.bytes()?), Vec::new());
+        let mut escaped = Reader(self.bytes()?);
+        let mut bytes = Vec::new();
         while let Some(byte) = escaped.byte() {
             bytes.push(if byte == ESCAPE { escaped.byte()?.checked_add(ESCAPE)? } else { byte });
         }

@@ -9,7 +9,6 @@ use super::segment::Segment;
 use super::source::{Source, hash};
 use crate::Workspace;
 use crate::ledger::Position;
-use crate::order::Order;
 
 /// A part that still stands, by the places of its source, its segment and itself.
 #[derive(Clone, Copy)]
@@ -42,14 +41,15 @@ impl Cover {
         let mut places: Vec<_> = places
             .flat_map(|(place, segment)| (0..segment.header.parts.len()).map(move |part| (place, part)))
             .collect();
-        places.order_by_key(|place| {
+        places.sort_by_key(|place| {
             let part = part_at(place);
             (part.stamp.path, part.start.offset, !part.end.offset, !segments[place.0].pages.length, place.0)
         });
 
         let mut cover = Self { live: vec![0; segments.len()], ..Self::default() };
         for (number, source) in sources.iter().enumerate() {
-            let (path, version) = (hash(&source.entry.path), hash(&source.entry.version));
+            let path = hash(&source.entry.path);
+            let version = hash(&source.entry.version);
             let own = &places[places.partition_point(|place| part_at(place).stamp.path < path)..];
             let own = &own[..own.partition_point(|place| part_at(place).stamp.path == path)];
             // This saves reading the stamp of every file that has not changed.
@@ -87,7 +87,7 @@ impl Cover {
     pub fn spent(&self, segments: &[Segment], mut fresh: u64) -> Vec<bool> {
         let mut spent = vec![false; segments.len()];
         let mut by_size: Vec<(u64, usize)> = self.live.iter().copied().zip(0..).collect();
-        by_size.order();
+        by_size.sort();
         for (live, place) in by_size {
             let header = &segments[place].header;
             let is_stale = live * 2 < header.parts.iter().map(Part::bytes).sum();

@@ -15,19 +15,18 @@ mod update;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use codec::Reader;
 pub use header::Shape;
+use header::{Row, time_millis};
+use segment::Segment;
 pub use source::{DAY_MS, Source};
+use update::Trust;
 
 use super::record::Record;
 use crate::id::Id;
 use crate::ledger::{self, Position};
-use crate::order::Order;
 use crate::workspace::Scope;
 use crate::{Error, ErrorKind, Result, Workspace};
-use codec::Reader;
-use header::{Row, time_millis};
-use segment::Segment;
-use update::Trust;
 
 /// What an item can be looked up by.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,7 +132,8 @@ impl<'w> Index<'w> {
             let firsts: Vec<_> = segments.iter().map(firsts).collect();
             for standing in cover.standing {
                 let part = &segments[standing.segment].header.parts[standing.part];
-                let (source, first) = (&mut sources[standing.source], index.len());
+                let source = &mut sources[standing.source];
+                let first = index.len();
                 let items = first..first.saturating_add(part.items);
                 source.items = if source.items.is_empty() { first } else { source.items.start }..items.end;
                 source.words += u64::from(part.words);
@@ -169,11 +169,13 @@ impl<'w> Index<'w> {
 
     /// In no particular order. A prefix can give an item more than once.
     pub fn postings(&self, key: &Key) -> Tried<Vec<Posting>> {
-        let (term, mut postings) = (codec::escape(&key.term()), Vec::new());
+        let term = codec::escape(&key.term());
+        let mut postings = Vec::new();
         for (segment, spans) in self.segments.iter().filter(|(_, spans)| !spans.is_empty()) {
             let mut decode = |exact, bytes: &[u8]| {
                 postings.reserve(bytes.len() / 2);
-                let (mut from, mut local) = (Reader(bytes), 0u64);
+                let mut from = Reader(bytes);
+                let mut local = 0u64;
                 let mut later = spans.iter().map(|&place| &self.spans[place]);
                 let mut span = later.next()?;
                 while !from.0.is_empty() {
@@ -186,7 +188,8 @@ impl<'w> Index<'w> {
                         span = next;
                     }
                     if let Some(place) = (local as u32).checked_sub(span.local) {
-                        let (item, source) = (span.items.start + place, span.source);
+                        let item = span.items.start + place;
+                        let source = span.source;
                         postings.push(Posting { item, source, count, shape, exact });
                     }
                 }
@@ -200,7 +203,7 @@ impl<'w> Index<'w> {
     /// The items that have `key`, in order.
     pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
         let mut items: Vec<u32> = self.postings(key)?.iter().map(|posting| posting.item).collect();
-        items.order();
+        items.sort();
         Ok(items)
     }
 
@@ -229,7 +232,8 @@ impl<'w> Index<'w> {
         let touches = |(first, last)| periods.iter().any(|&(start, end)| first <= end && start <= last);
         let mut during = vec![false; self.len() as usize];
         for span in &self.spans {
-            let (source, segment) = (&self.sources[span.source as usize], &self.segments[span.segment].0);
+            let source = &self.sources[span.source as usize];
+            let segment = &self.segments[span.segment].0;
             let flags = &mut during[span.items.start as usize..span.items.end as usize];
             match time_millis(span.times.0).zip(time_millis(span.times.1)) {
                 None => flags.fill(touches(source.period(self.ws))),
@@ -259,7 +263,8 @@ impl<'w> Index<'w> {
     }
 
     pub fn record(&self, item: u32) -> Tried<Record> {
-        let ((source, segment, _), row) = (self.locate(item), self.row(item)?);
+        let (source, segment, _) = self.locate(item);
+        let row = self.row(item)?;
         let mut found = None;
         if source.is_ledger() {
             let start = Position { line: row.line.saturating_sub(1), offset: row.offset };
@@ -269,8 +274,9 @@ impl<'w> Index<'w> {
             })?;
         } else if let Some((text, detail)) = segment.texts(self.ws, row) {
             let record = found.insert(Record::default());
-            (record.text, record.detail, record.line) =
-                (text, (!detail.is_empty()).then_some(detail), row.line);
+            record.text = text;
+            record.detail = (!detail.is_empty()).then_some(detail);
+            record.line = row.line;
             record.agent = source.agent().map(|name| name.to_string());
         }
         sound(segment, found.filter(|record| record.fingerprint() == row.fingerprint))

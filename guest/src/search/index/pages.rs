@@ -73,12 +73,15 @@ impl Pages {
         if range.start > range.end || range.end > self.length {
             return None;
         }
-        let (first, last) = (range.start / CONTENT, range.end.div_ceil(CONTENT));
-        let (offset, length) = ((first * PAGE) as u64, ((last - first) * PAGE) as u64);
+        let first = range.start / CONTENT;
+        let last = range.end.div_ceil(CONTENT);
+        let offset = (first * PAGE) as u64;
+        let length = ((last - first) * PAGE) as u64;
         let (mut bytes, _) = ws.read_range(&self.path, offset, length).ok()??;
         let mut kept = 0;
         for number in first..last {
-            let (start, size) = ((number - first) * PAGE, CONTENT.min(self.length - number * CONTENT));
+            let start = (number - first) * PAGE;
+            let size = CONTENT.min(self.length - number * CONTENT);
             let (content, checksum) = bytes.get(start..start + size + CHECKSUM)?.split_at(size);
             if self.checksum(number, content) != fixed(checksum) {
                 return None;

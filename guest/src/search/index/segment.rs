@@ -30,15 +30,17 @@ impl Segment {
         let texts = after(rows, items * ROW_BYTES as u64)?;
         let mut end = after(texts, header.texts_length.into())?;
 
-        let (mut directory, mut blocks) = (Reader(&header.blocks), Vec::new());
+        let mut directory = Reader(&header.blocks);
+        let mut blocks = Vec::new();
         while !directory.0.is_empty() {
-            let (length, term_end) = (directory.bytes()?.len(), header.blocks.len() - directory.0.len());
+            let length = directory.bytes()?.len();
+            let term_end = header.blocks.len() - directory.0.len();
             let start = end;
             end = after(start, directory.small()?.into())?;
             blocks.push((term_end - length..term_end, start..end));
         }
-        let (times, rows) =
-            (Column::new(times..rows, TIME_BYTES, 1024), Column::new(rows..texts, ROW_BYTES, 128));
+        let times = Column::new(times..rows, TIME_BYTES, 1024);
+        let rows = Column::new(rows..texts, ROW_BYTES, 128);
         (end == pages.length).then_some(Self { pages, header, times, rows, texts, blocks })
     }
 
@@ -59,7 +61,8 @@ impl Segment {
         let bytes = self.pages.read(ws, first.start..self.blocks[after + more - 1].1.end)?;
         let mut entries = Reader(&bytes);
         while !entries.0.is_empty() {
-            let (found, postings) = (entries.bytes()?, entries.bytes()?);
+            let found = entries.bytes()?;
+            let postings = entries.bytes()?;
             if is_wanted(found) {
                 each(found == term, postings)?;
             } else if found > term {
@@ -107,7 +110,8 @@ impl Column {
     }
 
     fn cell(&self, ws: &Workspace, pages: &Pages, item: u32) -> Option<&[u8]> {
-        let (number, at) = (item as usize / self.per_chunk, item as usize % self.per_chunk * self.width);
+        let number = item as usize / self.per_chunk;
+        let at = item as usize % self.per_chunk * self.width;
         let chunk = self.chunks.get(number)?.get_or_init(|| {
             let size = self.width * self.per_chunk;
             let start = self.place.start + number * size;

@@ -36,7 +36,8 @@ pub(super) fn hash(text: &str) -> u64 {
 }
 
 pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
-    let (mut sources, mut summary) = (Vec::new(), None);
+    let mut sources = Vec::new();
+    let mut summary = None;
     for entry in scope.memory_files(ws)? {
         let Some(role) = Role::of(&entry.path).filter(|_| entry.size > 0) else { continue };
         if role == Role::Compaction {
@@ -53,7 +54,9 @@ pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
             ws.warn(format!("a file was not searched: {error}"));
             continue;
         }
-        let (scope, lineage, period) = (scope.clone(), OnceCell::new(), OnceCell::new());
+        let scope = scope.clone();
+        let lineage = OnceCell::new();
+        let period = OnceCell::new();
         sources.push(Source { entry, role, scope, items: 0..0, words: 0, lineage, period });
     }
     Ok(sources)
@@ -133,7 +136,8 @@ impl Source {
         };
         Ok(items.into_iter().map(move |item| {
             let mut record = Record::of_item(self.role, item);
-            (record.at, record.agent) = (at, self.agent().map(|name| name.to_string()));
+            record.at = at;
+            record.agent = self.agent().map(|name| name.to_string());
             record
         }))
     }

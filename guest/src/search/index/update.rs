@@ -102,10 +102,12 @@ impl Draft {
 
 impl Work<'_> {
     fn fill(&mut self, gaps: &[Gap], saves: bool) {
-        let (mut lasting, mut passing) = (Draft { to_save: true, ..Draft::default() }, Draft::default());
+        let mut lasting = Draft { to_save: true, ..Draft::default() };
+        let mut passing = Draft::default();
         for gap in gaps {
             let source = &self.sources[gap.source];
-            let (stamp, lasts) = (source.stamp(self.ws), saves && source.is_settled(self.ws));
+            let stamp = source.stamp(self.ws);
+            let lasts = saves && source.is_settled(self.ws);
             let read = if source.is_ledger() {
                 ledger::scan(self.ws, &source.entry.path, gap.start, gap.until, |line| {
                     // A last line with no break may still be growing.
@@ -157,7 +159,8 @@ impl Work<'_> {
     /// A purge rewrites files and deletes the cache under the write lock. Checking under it that the
     /// sources stand, and that no purge is half done, keeps erased words from coming back.
     fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
-        let (ws, file) = (self.ws, pages.to_file());
+        let ws = self.ws;
+        let file = pages.to_file();
         let Ok(Some(_lock)) = ws.write_lock_within((file.len() / LOCK_WAIT_BYTES_PER_MS) as u32) else {
             return false;
         };

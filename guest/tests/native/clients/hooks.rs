@@ -14,8 +14,9 @@ fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Res
 }
 
 fn call(host: &Memory, client: &str, event: &str, mut fields: Value, transcript: &str) -> Value {
-    (fields["hook_event_name"], fields["session_id"], fields["cwd"]) =
-        (json!(event), json!("s"), json!(ROOT));
+    fields["hook_event_name"] = json!(event);
+    fields["session_id"] = json!("s");
+    fields["cwd"] = json!(ROOT);
     try_call(host, client, &fields.to_string(), transcript).unwrap()
 }
 

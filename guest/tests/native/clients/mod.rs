@@ -22,13 +22,16 @@ fn fed<J: Job>(
     let source =
         |(name, bytes): (&str, &[u8])| Source { name: name.into(), size: bytes.len() as u64, modified: 0 };
     let mut feed = Feed { sources: file.map(source).into_iter().collect(), pieces: Vec::new() };
-    let (bytes, mut cursor, mut longest) = (file.unwrap_or_default().1, None::<String>, 0);
+    let bytes = file.unwrap_or_default().1;
+    let mut cursor = None::<String>;
+    let mut longest = 0;
     loop {
         let done = call::run_step(host, OPTIONS, cursor.as_deref(), |ws, job| step(ws, job, &feed))?;
         let Some(next) = done.cursor else {
             return Ok((serde_json::from_str(&done.answer.report()).unwrap(), longest));
         };
-        (longest, cursor) = (longest.max(next.len()), Some(next));
+        longest = longest.max(next.len());
+        cursor = Some(next);
         let piece = |span: &call::Span| {
             let rest = &bytes[span.offset as usize..];
             rest[..rest.len().min(span.length as usize)].to_vec()

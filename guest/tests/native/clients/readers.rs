@@ -198,7 +198,8 @@ fn a_gemini_chat_reads_the_same_as_a_document_and_as_lines() {
     );
     let reply = |calls: Value| json!({"id": "2", "timestamp": time(2), "type": "gemini", "content": "On it.", "toolCalls": calls});
     let user = |id: &str, content: Value| json!({"id": id, "timestamp": time(1), "type": "user", "content": content});
-    let (prompt, whole) = (user("1", json!("Write a.md")), reply(json!([write("success"), shell])));
+    let prompt = user("1", json!("Write a.md"));
+    let whole = reply(json!([write("success"), shell]));
     let summary =
         user("3", json!([{"text": "<state_snapshot>\n<goal>\nWrite a.md\n</goal>\n</state_snapshot>"}]));
     let document = format!(

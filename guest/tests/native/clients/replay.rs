@@ -1,6 +1,7 @@
 //! The loop that `replay` runs.
 
-use memwit_guest::{ErrorKind, flush, forget, names::Name};
+use memwit_guest::names::Name;
+use memwit_guest::{ErrorKind, flush, forget};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -72,7 +73,8 @@ fn an_events_file_reads_the_same_however_it_was_saved() {
     let filler = "Grüße 😀 ".repeat(13_000);
     let events: Vec<Value> =
         (0..7).map(|n| json!({"kind": "tool", "text": format!("{n} Grüße 😀"), "pad": filler})).collect();
-    let (plain, expected) = (lines(&events), replayed(lines(&events)));
+    let plain = lines(&events);
+    let expected = replayed(lines(&events));
     assert_eq!(expected.len(), 7);
     let utf16 = |order: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{plain}").encode_utf16().flat_map(order).collect::<Vec<u8>>()
@@ -143,8 +145,10 @@ proptest! {
     #[test]
     fn snapshots_fall_where_asking_after_every_event_puts_them(gaps in prop::collection::vec(0..70usize, 1..80)) {
         let config = "[flush]\nevents = 7\nminutes = 3\n";
-        let (replayed, live) = (Memory::with_config(config), Memory::with_config(config));
-        let (mut second, mut events) = (0, Vec::new());
+        let replayed = Memory::with_config(config);
+        let live = Memory::with_config(config);
+        let mut second = 0;
+        let mut events = Vec::new();
         for gap in gaps {
             second += gap;
             events.push(json!({"kind": "tool", "text": "make", "at": time(second)}));

@@ -190,7 +190,8 @@ proptest! {
             prop_assert!(item.chars().count() <= 80 || item.matches("#P-").count() > 2, "{item}");
         }
         for place in 0..texts.len() {
-            let (all, id) = (format!("{summary:?}"), format!("#P-CITED00{place}"));
+            let all = format!("{summary:?}");
+            let id = format!("#P-CITED00{place}");
             prop_assert!(all.contains(&id), "{id} is not in {all}");
         }
     }

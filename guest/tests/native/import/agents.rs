@@ -49,9 +49,11 @@ fn what_exceeds_a_limit_goes_to_the_log_whole() {
     let section = |s: usize| {
         format!("## Part {s}\n{}", (0..18).map(|n| format!("- {}\n", item(s, n))).collect::<String>())
     };
-    let (host, files) = (Memory::new(), [(SOURCE, (0..12).map(section).collect::<String>())]);
+    let host = Memory::new();
+    let files = [(SOURCE, (0..12).map(section).collect::<String>())];
     assert_eq!(import(&host, &files)["items"], 12 * 18);
-    let (text, log) = (host.text(FILE), host.text(LOG));
+    let text = host.text(FILE);
+    let log = host.text(LOG);
     let sections = sections::parse(&text);
     assert!(text.len() <= 8192 && sections.len() <= 10, "{text}");
     assert!(

@@ -71,7 +71,8 @@ fn claude_codes_folder_is_taken_from_inside_or_above() {
             ("testing.md", topic),
             ("tools.md", "Use ripgrep\n"),
         ];
-        let (host, paths) = (Memory::new(), files.map(|(name, _)| format!("{folder}{name}")));
+        let host = Memory::new();
+        let paths = files.map(|(name, _)| format!("{folder}{name}"));
         import(&host, &[0, 1, 2].map(|n| (&*paths[n], files[n].1)));
         assert_eq!(host.text("MEMORY.md"), files[0].1);
         assert!(
@@ -126,8 +127,8 @@ fn the_workspaces_own_files_are_left() {
         let own = host.write("memory/2026-01-02.md", "- mine\n");
         let source = Source { name: format!("{folder}{}", own.path), size: own.size, modified: own.modified };
         let mut feed = Feed { sources: vec![source], pieces: vec![] };
-        let (before, first) =
-            (host.durable(), memwit_guest::import::step(&host, "", false, &feed, None).unwrap());
+        let before = host.durable();
+        let first = memwit_guest::import::step(&host, "", false, &feed, None).unwrap();
         feed.pieces.push(b"- mine\n".into());
         let last = memwit_guest::import::step(&host, "", false, &feed, first.cursor.as_deref()).unwrap();
         assert_eq!(last.answer.value.left[0].reason, "it is a file of this workspace");

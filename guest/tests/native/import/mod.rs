@@ -21,7 +21,8 @@ fn run(host: &Memory, options: &str, dry_run: bool, files: &[(&str, impl AsRef<[
         size: AsRef::<[u8]>::as_ref(bytes).len() as u64,
         modified: START - 1000,
     };
-    let (mut feed, mut cursor) = (Feed { sources: files.iter().map(source).collect(), pieces: vec![] }, None);
+    let mut feed = Feed { sources: files.iter().map(source).collect(), pieces: vec![] };
+    let mut cursor = None;
     loop {
         let step = import::step(host, options, dry_run, &feed, cursor.as_deref()).unwrap();
         feed.pieces =
@@ -116,7 +117,8 @@ fn every_kind_is_taken_however_it_was_saved() {
     for way in 0..crate::saved::savings("").len() {
         let saved =
             |(path, text): &(&'static str, &str)| (*path, crate::saved::savings(text).swap_remove(way).1);
-        let (host, how) = (Memory::default(), crate::saved::savings("")[way].0);
+        let host = Memory::default();
+        let how = crate::saved::savings("")[way].0;
         assert_eq!(
             run(&host, OPTIONS, false, &EVERY_KIND.iter().map(saved).collect::<Vec<_>>())["items"],
             15,

@@ -57,7 +57,8 @@ fn what_a_file_cannot_take_goes_to_the_log() {
 
 #[test]
 fn free_text_is_appended_and_after_compression_only_its_new_part() {
-    let (host, path) = (Memory::new(), "context/sessions/now.md");
+    let host = Memory::new();
+    let path = "context/sessions/now.md";
     host.write(NOW, "mine");
     import(&host, &[(path, "## user\n\nWe decided to feed the emus.\n")]);
     assert_eq!(host.text(NOW), "mine\n\n## user\n\nWe decided to feed the emus.\n");
@@ -84,7 +85,8 @@ proptest! {
     #[test]
     fn a_merge_of_any_two_files_loses_no_item(target in any_markdown(20), source in any_markdown(20)) {
         let texts = |text: &str| items::of_markdown(Role::Notes, text).into_iter().map(|item| memwit_guest::text::normalise(&item.text));
-        let (host, alone) = (merged(&format!("# Mine\n{target}"), &source), merged("", &source));
+        let host = merged(&format!("# Mine\n{target}"), &source);
+        let alone = merged("", &source);
         let log = String::from_utf8(host.bytes(LOG).unwrap_or_default()).unwrap();
         let logged = log.lines().map(|line| serde_json::from_str::<memwit_guest::log::Entry>(line).unwrap().text);
         let held: Vec<String> = texts(&host.text(NOTES)).chain(logged.map(|text| memwit_guest::text::normalise(&text))).collect();

@@ -76,7 +76,8 @@ fn a_summary_with_no_room_becomes_notes_and_its_memories_wait() {
 
 #[test]
 fn a_summary_of_something_forgotten_is_not_made_valid_again() {
-    let (host, files) = (Memory::new(), files(4, &[2, 3]));
+    let host = Memory::new();
+    let files = files(4, &[2, 3]);
     import(&host, &files);
     forget(&host, "cat", false);
     host.files.borrow_mut().remove("state/imported");
@@ -86,7 +87,8 @@ fn a_summary_of_something_forgotten_is_not_made_valid_again() {
 
 #[test]
 fn damage_costs_only_what_is_damaged() {
-    let (host, mut files) = (Memory::new(), files(4, &[2, 3]));
+    let host = Memory::new();
+    let mut files = files(4, &[2, 3]);
     files[1].1.truncate(20);
     files[2].1 = files[2].1.replace("\"Feed the dog\"", "null");
     let report = import(&host, &files);

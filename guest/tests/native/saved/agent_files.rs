@@ -78,7 +78,8 @@ fn the_file_keeps_its_encoding_and_line_endings() {
         let host = Memory::new();
         host.write(FILE, &bytes);
         learn(&host, "new");
-        let (before, saved) = (decode(&bytes), host.bytes(FILE).unwrap());
+        let before = decode(&bytes);
+        let saved = host.bytes(FILE).unwrap();
         let line = format!("- new{}", before.line_ending());
         let at = memchr::memmem::find(&saved, format!("{line}- caf").as_bytes()).expect(how);
         let expected = if how.starts_with("UTF-") { before.into_text().into_bytes() } else { bytes };

@@ -64,7 +64,8 @@ fn what_is_wrong_is_named_with_its_line_and_nothing_is_stored() {
         (r#"{"kind": "fact", "text": "a", "at": "01/02/2026"}"#, "its day or its month first"),
     ] {
         for ending in ["\n", "\r\n", "\r"] {
-            let (host, input) = (Memory::new(), ["// first", FIRST, third, SECOND].join(ending));
+            let host = Memory::new();
+            let input = ["// first", FIRST, third, SECOND].join(ending);
             let message = record(&host, input.as_bytes()).unwrap_err().message;
             assert!(message.starts_with("line 3: ") && message.contains(cause), "{message}");
             assert_eq!(host.bytes("sessions/s.jsonl"), None);

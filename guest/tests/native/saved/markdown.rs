@@ -80,7 +80,8 @@ fn front_matter_fields_are_read_in_each_style() {
 
 #[test]
 fn a_stray_byte_costs_a_warning_and_is_kept() {
-    let (host, path) = (Memory::new(), "agents/qa_agent.md");
+    let host = Memory::new();
+    let path = "agents/qa_agent.md";
     host.write(path, b"## Recent Learnings\n- caf\xe9 menu\n");
     let report = host.call(|ws| agent::learn(ws, "qa", "naïve", None)).unwrap();
     assert!(report["warnings"][0].as_str().unwrap().contains("qa_agent.md line 2 is not UTF-8"));
@@ -110,7 +111,8 @@ proptest! {
         let loaded = decode(&bytes);
         prop_assert_eq!(loaded.to_bytes(), &bytes[..]);
         // Also when each block is taken out and the rest is put together again.
-        let (mut rest, mut from) = (loaded.clone(), loaded.text().len());
+        let mut rest = loaded.clone();
+        let mut from = loaded.text().len();
         let mut length = 0;
         for block in markdown::parse(loaded.text()).into_iter().rev() {
             prop_assert!(block.range.start < block.range.end && block.range.end <= from);
@@ -134,7 +136,8 @@ proptest! {
 
     #[test]
     fn learning_in_any_file_only_adds_lines_and_one_item(text in any_markdown(25), typed in any::<bool>()) {
-        let (host, path) = (Memory::default(), "agents/qa_agent.md");
+        let host = Memory::default();
+        let path = "agents/qa_agent.md";
         let text = format!("# Title\n{text}");
         host.write(path, &text);
         let placement = typed.then(|| Placement::Type("architecture".into()));

@@ -13,7 +13,8 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 /// `text` in each of the ways that editors and shells save it. It must be Latin-1.
 pub fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
-    let (crlf, marked) = (text.replace('\n', "\r\n"), format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let crlf = text.replace('\n', "\r\n");
+    let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     vec![
         ("CR", text.replace('\n', "\r").into()),
         ("CR CR LF", text.replace('\n', "\r\r\n").into()),

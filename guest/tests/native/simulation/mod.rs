@@ -9,10 +9,11 @@ mod sweep;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::support::Memory;
 use instance::{Crashed, Instance};
 use model::Model;
 use ops::Op;
+
+use crate::support::Memory;
 
 /// None if the instance crashed.
 fn attempt(op: &Op, instance: &Instance) -> Option<memwit_guest::Result<serde_json::Value>> {

@@ -148,8 +148,8 @@ impl Model {
         };
         let sessions = records(text_of(&|path| path.starts_with("sessions/") && path.ends_with(".jsonl")));
         let log = records(text_of(&|path| path == "log/memories.jsonl"));
-        let (summaries, agent) =
-            (text_of(&|path| path.starts_with("sessions/today-")), text_of(&|path| path == AGENT_FILE));
+        let summaries = text_of(&|path| path.starts_with("sessions/today-"));
+        let agent = text_of(&|path| path == AGENT_FILE);
         let daily = text_of(&|path| path.starts_with("memory/"));
         let query = |export: &dyn Fn(&memwit_guest::Workspace) -> memwit_guest::Result<String>| {
             call_as(&host, OPTIONS, |ws| export(ws).map(|text| serde_json::json!({"text": text})))

@@ -45,9 +45,12 @@ fn pick_meddling(rng: &mut fastrand::Rng, model: &mut Model) -> Meddling {
 
 fn run(seed: u64) -> Result<(), String> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let (store, model) = (Rc::new(Memory::with_config(CONFIG)), Rc::new(RefCell::new(Model::default())));
-    let (mut running, mut trace) = (Vec::new(), Vec::new());
-    let (mut started, burst) = (0, rng.usize(1..30));
+    let store = Rc::new(Memory::with_config(CONFIG));
+    let model = Rc::new(RefCell::new(Model::default()));
+    let mut running = Vec::new();
+    let mut trace = Vec::new();
+    let mut started = 0;
+    let burst = rng.usize(1..30);
     while started < OPS || !running.is_empty() {
         if started < OPS && running.len() < INSTANCES {
             let op = pick_op(&mut rng, &mut model.borrow_mut());
@@ -55,7 +58,8 @@ fn run(seed: u64) -> Result<(), String> {
                 .then(|| (rng.usize(..rng.clone().usize(5..70)), FAULTS[rng.usize(..FAULTS.len())]));
             trace.push(format!("{op:?} {fault:?}"));
             model.borrow_mut().note(&op, false);
-            let (store, model) = (store.clone(), model.clone());
+            let store = store.clone();
+            let model = model.clone();
             running.push(Coroutine::with_stack(
                 DefaultStack::new(512 << 10).unwrap(),
                 move |scheduler, ()| {

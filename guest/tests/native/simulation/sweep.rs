@@ -8,18 +8,17 @@ use crate::support::Memory;
 
 /// A workspace with something of everything, and work waiting.
 fn prepared() -> (Memory, Model) {
-    let (store, mut model) = (Memory::with_config(CONFIG), Model::default());
+    let store = Memory::with_config(CONFIG);
+    let mut model = Model::default();
     for round in 0..2 {
         let mut token = || model.token();
-        let (note, mut ops) = (
-            token(),
-            vec![
-                Op::Record("a", vec![token(), token()]),
-                Op::Remember(token()),
-                Op::Learn(token()),
-                Op::Learn(token()),
-            ],
-        );
+        let note = token();
+        let mut ops = vec![
+            Op::Record("a", vec![token(), token()]),
+            Op::Remember(token()),
+            Op::Learn(token()),
+            Op::Learn(token()),
+        ];
         ops.extend([Op::Flush("a"), Op::Compress, Op::Compact, Op::Read].into_iter().filter(|_| round == 0));
         model.meddle(&store, &Meddling::Note(note));
         ops.iter().for_each(|op| must_succeed(&store, &mut model, op).unwrap());
@@ -36,7 +35,8 @@ fn copy_of(store: &Memory) -> Memory {
 /// The number of runs, or the first violation.
 fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bool) -> Result<usize, String> {
     let (start, mut model) = prepared();
-    let (op, mut runs) = (op_for(&mut model), 0);
+    let op = op_for(&mut model);
+    let mut runs = 0;
     if matches!(op, Op::Doctor) {
         for path in ["log/memories.jsonl", "sessions/a.jsonl"] {
             start.write(path, start.text(path) + "{\"torn\n");
@@ -47,9 +47,11 @@ fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bo
         for fault in FAULTS {
             // The caller may retry, or give up while a person edits files that the change was about.
             for retry in [true, false] {
-                let (store, mut model) = (copy_of(&start), model.clone());
+                let store = copy_of(&start);
+                let mut model = model.clone();
                 let mut instance = Instance::new(&store, Some((call, fault)));
-                (instance.has_model, instance.without_journal) = (has_model, without_journal);
+                instance.has_model = has_model;
+                instance.without_journal = without_journal;
                 model.note(&op, false);
                 let acknowledged = attempt(&op, &instance).is_some_and(|result| result.is_ok());
                 match (instance.struck.get(), fault) {

@@ -4,14 +4,13 @@ mod host;
 
 use std::collections::BTreeMap;
 
+pub use host::{Memory, START, failure, reply};
 use memwit_guest::call::{self, Job, Progress};
 use memwit_guest::host::Host;
 use memwit_guest::{Result, Workspace, log, session, workspace};
 use proptest::test_runner::{Config, RngSeed};
 use serde::Serialize;
 use serde_json::Value;
-
-pub use host::{Memory, START, failure, reply};
 
 pub const OPTIONS: &str = r#"{"project_name": "shop", "project_root": "/home/dev/shop"}"#;
 
@@ -81,14 +80,16 @@ pub fn fed<T: Serialize>(
         size: bytes.as_ref().len() as u64,
         modified: START - 1000,
     });
-    let (mut feed, mut cursor) = (call::Feed { sources: sources.collect(), pieces: Vec::new() }, None);
+    let mut feed = call::Feed { sources: sources.collect(), pieces: Vec::new() };
+    let mut cursor = None;
     loop {
         let done = step(&feed, cursor.as_deref())?;
         let piece = |span: &call::Span| {
             let rest = &files[span.source as usize].1.as_ref()[span.offset as usize..];
             rest[..rest.len().min(span.length as usize)].to_vec()
         };
-        (feed.pieces, cursor) = (done.progress.wants.iter().map(piece).collect(), done.cursor);
+        feed.pieces = done.progress.wants.iter().map(piece).collect();
+        cursor = done.cursor;
         if cursor.is_none() {
             return Ok(serde_json::from_str(&done.answer.report()).unwrap());
         }

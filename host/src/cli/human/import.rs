@@ -10,7 +10,8 @@ use super::{count, items, text};
 const LISTED: usize = 12;
 
 pub fn describe(report: &Value) -> String {
-    let (taken, left) = (items(&report["taken"]), items(&report["left"]));
+    let taken = items(&report["taken"]);
+    let left = items(&report["left"]);
     let (took, leaves) =
         if report["dry_run"] == true { ("Would take", "Would leave") } else { ("Took", "Left") };
     let mut lines = vec![match (taken, left) {

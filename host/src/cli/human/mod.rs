@@ -118,7 +118,8 @@ pub fn compress(report: &Value) -> String {
 pub fn compact(report: &Value) -> String {
     match report["action"].as_str() {
         Some("compacted") => {
-            let (seq, path) = (text(&report["through_seq"]), text(&report["path"]));
+            let seq = text(&report["through_seq"]);
+            let path = text(&report["path"]);
             format!("Compacted the log through memory {seq} into {path}{}.", by(report))
         }
         _ => skipped("compaction", report),

@@ -68,8 +68,8 @@ fn spend(spend: &Value) -> Vec<String> {
         )
     };
     let mut lines: Vec<_> = items(&spend["days"]).iter().take(DAYS_SHOWN).map(day).collect();
-    let (calls, tokens) =
-        (count(&spend["max_calls_per_day"], "call"), count(&spend["max_tokens_per_day"], "token"));
+    let calls = count(&spend["max_calls_per_day"], "call");
+    let tokens = count(&spend["max_tokens_per_day"], "token");
     lines.push(format!("capped at {calls} and {tokens} a day"));
     lines.extend(
         spend["backoff_until"].as_str().map(|until| format!("backing off after failures until {until}")),

@@ -22,7 +22,8 @@ pub fn set_hooks(text: &str, client: Client, launcher: Option<&Launcher>) -> Res
             handlers.into_iter().for_each(Handler::remove);
             return Ok(());
         };
-        let (hooks, command) = (child_or_new(settings, HOOKS)?, launcher.hook_command(client));
+        let hooks = child_or_new(settings, HOOKS)?;
+        let command = launcher.hook_command(client);
         for event in Layout::of(client).events {
             // One that is there keeps its place, its matcher and its timeout.
             match handlers.iter().find(|handler| handler.event == *event) {
@@ -133,8 +134,8 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
     let mut found = Vec::new();
     for event in child(settings, HOOKS)?.iter().flat_map(CstObject::properties) {
         for object in objects(event.array_value()).flat_map(|group| objects(group.array_value(HOOKS))) {
-            let (command, arguments) =
-                (text_of(&object, "command").unwrap_or_default(), texts(&object, "args"));
+            let command = text_of(&object, "command").unwrap_or_default();
+            let arguments = texts(&object, "args");
             let words = match arguments.is_empty() {
                 true => shell_words::split(&command).unwrap_or_default(),
                 false => [vec![command], arguments].concat(),

@@ -1,8 +1,7 @@
 //! The command by which a client starts memwit.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use memwit::{Error, ErrorKind, Result};
 

@@ -73,7 +73,8 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
         };
         let _turn = self.turn.lock().await;
-        let (globals, arguments) = (Arc::clone(&self.globals), request.arguments.unwrap_or_default());
+        let globals = Arc::clone(&self.globals);
+        let arguments = request.arguments.unwrap_or_default();
         let outcome = tokio::task::spawn_blocking(move || tool.call(&open(&globals)?, arguments)).await;
         let result =
             match outcome.unwrap_or_else(|crash| Err(Error::new(ErrorKind::Other, crash.to_string()))) {

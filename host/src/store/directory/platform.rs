@@ -24,7 +24,8 @@ pub fn version(metadata: &Metadata) -> String {
             .and_then(|time| time.into_std().duration_since(std::time::UNIX_EPOCH).ok())
             .unwrap_or_default()
     };
-    let (modified, created) = (nanos(metadata.modified()).as_nanos(), nanos(metadata.created()).as_nanos());
+    let modified = nanos(metadata.modified()).as_nanos();
+    let created = nanos(metadata.created()).as_nanos();
     format!("{}-{}-{modified}-{created}", metadata.ino(), metadata.len())
 }
 

@@ -38,7 +38,9 @@ impl Address {
             None => place.to_owned(),
         };
 
-        let (mut workspace, mut mode, mut roots) = (None, variable("PGSSLMODE"), variable("PGSSLROOTCERT"));
+        let mut workspace = None;
+        let mut mode = variable("PGSSLMODE");
+        let mut roots = variable("PGSSLROOTCERT");
         let mut for_driver = Vec::new();
         for option in query.split('&').filter(|option| !option.is_empty()) {
             match option.split_once('=').ok_or_else(|| invalid("each option must be NAME=VALUE"))? {

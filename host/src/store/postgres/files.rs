@@ -53,7 +53,8 @@ impl Files for Call {
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure> {
         let [from, to] = [offset, offset.saturating_add(length)].map(|at| at.try_into().unwrap_or(i64::MAX));
         let sql = format!("select {ENTRY}, ({RANGE}) from memwit.files f where {THE_FILE}");
-        let (workspace, name) = (self.workspace(), path.as_str());
+        let workspace = self.workspace();
+        let name = path.as_str();
         let rows =
             self.select((&sql, &[text(&workspace), text(&name), (&from, Type::INT8), (&to, Type::INT8)]))?;
         let row = rows.first().ok_or_else(|| Failure::not_found(path))?;
@@ -73,8 +74,10 @@ impl Files for Call {
             "update memwit.files set path = $4, version = $5::uuid where {THE_FILE} and path <> $4 and {} returning id",
             holds(only_if)
         );
-        let (workspace, name, to, version) =
-            (self.workspace(), path.as_str(), target.as_str(), new_version());
+        let workspace = self.workspace();
+        let name = path.as_str();
+        let to = target.as_str();
+        let version = new_version();
         let wanted = wanted(only_if);
         let parameters = [text(&workspace), text(&name), text(&wanted), text(&to), text(&version)];
         if self.alter(!(path.is_cache() && target.is_cache()), (&sql, &parameters))? {
@@ -86,7 +89,9 @@ impl Files for Call {
 
     fn remove(&mut self, path: &FilePath, only_if: &Condition) -> Result<(), Failure> {
         let sql = format!("delete from memwit.files where {THE_FILE} and {} returning id", holds(only_if));
-        let (workspace, name, wanted) = (self.workspace(), path.as_str(), wanted(only_if));
+        let workspace = self.workspace();
+        let name = path.as_str();
+        let wanted = wanted(only_if);
         if self.alter(!path.is_cache(), (&sql, &[text(&workspace), text(&name), text(&wanted)]))? {
             return Ok(());
         }
@@ -168,8 +173,10 @@ impl Call {
             from memwit.files, generate_series(0, length($6) - 1, {CHUNK_BYTES}) at where {stamped}"
         );
 
-        let (workspace, name, wanted, version) =
-            (self.workspace(), path.as_str(), wanted(only_if), new_version());
+        let workspace = self.workspace();
+        let name = path.as_str();
+        let wanted = wanted(only_if);
+        let version = new_version();
         let length = data.len() as i64;
         let all = [
             text(&workspace),
