@@ -4,7 +4,9 @@ use std::mem;
 use std::ops::ControlFlow;
 
 use crate::limits::Limit;
-use crate::runtime::bindings::{self, compaction, files, memory_flush, types, workspace};
+use crate::runtime::bindings::{
+    compaction, files, memory_flush, types, workspace, {self},
+};
 use crate::runtime::{Usage, fault};
 use crate::{Memwit, Report, Result, Source};
 

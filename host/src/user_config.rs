@@ -9,7 +9,9 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use crate::model::spec::{parts, variable};
-use crate::model::{self, Model, Settings};
+use crate::model::{
+    Model, Settings, {self},
+};
 use crate::{Error, ErrorKind, Result};
 
 /// The file's settings, with the environment's laid over them. `docs/models.md` lists the keys.

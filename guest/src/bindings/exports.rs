@@ -8,15 +8,21 @@ use super::wit::exports::memwit::memory::{
     agent_memory, compaction, memory_flush, recording, retrieval, types, workspace,
 };
 use super::wit::memwit::memory::files::Content;
-use crate::call::{self, Answer, Job, Progress, json_argument};
-use crate::{
-    ErrorKind, Workspace, agent, compress, context, flush, forget, log, maintain, search, session, status,
-};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::json::json_argument;
+use crate::bindings::exports::session::TokenUsage;
+use crate::jobs::{record, summarise_sessions};
+use crate::memory::{log, session};
+use crate::recall::search;
+use crate::storage::call;
+use crate::storage::call::{Answer, Job, Progress};
+use crate::storage::workspace::Workspace;
 
 type Result<T> = std::result::Result<T, types::Error>;
 
-impl From<crate::Error> for types::Error {
-    fn from(error: crate::Error) -> Self {
+impl From<crate::base::error::Error> for types::Error {
+    fn from(error: crate::base::error::Error) -> Self {
         let kind = match error.kind {
             ErrorKind::InvalidInput => types::ErrorKind::InvalidInput,
             ErrorKind::InvalidConfig => types::ErrorKind::InvalidConfig,
@@ -46,7 +52,7 @@ impl From<workspace::Feed> for call::Feed {
 /// An export's answer and its report.
 fn run<T: Serialize>(
     options: &str,
-    export: impl FnOnce(&Workspace) -> crate::Result<T>,
+    export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
 ) -> Result<(T, String)> {
     Ok(with_report(call::run(&Imports, options, export)?))
 }
@@ -59,7 +65,7 @@ fn with_report<T: Serialize>(answer: Answer<T>) -> (T, String) {
 fn step<J: Job>(
     options: &str,
     cursor: Option<String>,
-    step: impl FnOnce(&Workspace, &mut J) -> crate::Result<Progress>,
+    step: impl FnOnce(&Workspace, &mut J) -> crate::base::error::Result<Progress>,
 ) -> Result<(J::Outcome, types::Step)> {
     Ok(stepped(call::run_step(&Imports, options, cursor.as_deref(), step)?))
 }
@@ -83,19 +89,19 @@ fn document((call::Document { path, content }, report): (call::Document, String)
 
 impl workspace::Guest for Component {
     fn init(options: String) -> Result<String> {
-        Ok(run(&options, crate::workspace::init)?.1)
+        Ok(run(&options, api::init)?.1)
     }
 
     fn status(options: String) -> Result<String> {
-        Ok(run(&options, status::status)?.1)
+        Ok(run(&options, api::status)?.1)
     }
 
     fn doctor(options: String, fix: bool) -> Result<String> {
-        Ok(crate::doctor::doctor(&Imports, &options, fix)?.report())
+        Ok(api::doctor(&Imports, &options, fix)?.report())
     }
 
     fn maintain(options: String, cursor: Option<String>) -> Result<types::Step> {
-        Ok(step(&options, cursor, maintain::step)?.1)
+        Ok(step(&options, cursor, api::maintain)?.1)
     }
 
     fn import_memory(
@@ -104,14 +110,14 @@ impl workspace::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(stepped(crate::import::step(&Imports, &options, dry_run, &feed.into(), cursor.as_deref())?).1)
+        Ok(stepped(api::import_memory(&Imports, &options, dry_run, &feed.into(), cursor.as_deref())?).1)
     }
 }
 
 impl recording::Guest for Component {
     fn record(options: String, session: String, events: Content) -> Result<recording::Receipt> {
-        let (session::Receipt { recorded, skipped }, report) =
-            run(&options, |ws| session::record(ws, &session, &joined(events)))?;
+        let (record::Receipt { recorded, skipped }, report) =
+            run(&options, |ws| api::record(ws, &session, &joined(events)))?;
         Ok(recording::Receipt { recorded, skipped, report })
     }
 
@@ -121,8 +127,7 @@ impl recording::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(step(&options, cursor, |ws, job| crate::replay::step(ws, job, session.as_deref(), &feed.into()))?
-            .1)
+        Ok(step(&options, cursor, |ws, job| api::replay(ws, job, session.as_deref(), &feed.into()))?.1)
     }
 
     fn hook(
@@ -132,7 +137,7 @@ impl recording::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(step(&options, cursor, |ws, job| crate::hook::step(ws, job, &client, &payload, &feed.into()))?.1)
+        Ok(step(&options, cursor, |ws, job| api::hook(ws, job, &client, &payload, &feed.into()))?.1)
     }
 }
 
@@ -142,9 +147,8 @@ impl memory_flush::Guest for Component {
         session: String,
         usage: Option<memory_flush::TokenUsage>,
     ) -> Result<memory_flush::Verdict> {
-        let usage =
-            usage.map(|memory_flush::TokenUsage { tokens, window }| flush::TokenUsage { tokens, window });
-        let (verdict, report) = run(&options, |ws| flush::should_flush(ws, &session, usage))?;
+        let usage = usage.map(|memory_flush::TokenUsage { tokens, window }| TokenUsage { tokens, window });
+        let (verdict, report) = run(&options, |ws| api::should_flush(ws, &session, usage))?;
         Ok(memory_flush::Verdict {
             needed: verdict.needed,
             reasons: verdict.reasons.into_iter().map(str::to_owned).collect(),
@@ -158,14 +162,13 @@ impl memory_flush::Guest for Component {
         tokens: Option<i64>,
         cursor: Option<String>,
     ) -> Result<memory_flush::Flushed> {
-        let (flushed, step) = step(&options, cursor, |ws, job| flush::step(ws, job, &session, tokens))?;
+        let (flushed, step) = step(&options, cursor, |ws, job| api::flush(ws, job, &session, tokens))?;
         Ok(memory_flush::Flushed { path: flushed.path, step })
     }
 
     fn turn_prompts(options: String, session: String) -> Result<memory_flush::Prompts> {
-        let (flush::Prompts { system, user, path }, report) =
-            run(&options, |ws| flush::turn_prompts(ws, &session))?;
-        Ok(memory_flush::Prompts { system, user, path, report })
+        let (prompts, report) = run(&options, |ws| api::turn_prompts(ws, &session))?;
+        Ok(memory_flush::Prompts { system: prompts.system, user: prompts.user, path: prompts.path, report })
     }
 
     fn turn_done(
@@ -174,23 +177,23 @@ impl memory_flush::Guest for Component {
         tokens: Option<i64>,
         reply: Option<String>,
     ) -> Result<String> {
-        Ok(run(&options, |ws| flush::turn_done(ws, &session, tokens, reply.as_deref()))?.1)
+        Ok(run(&options, |ws| api::turn_done(ws, &session, tokens, reply.as_deref()))?.1)
     }
 
     fn list_flushes(options: String) -> Result<memory_flush::Snapshots> {
-        let (listing, report) = run(&options, flush::list)?;
-        let snapshot = |flush::Listed { name, path, timestamp, size, modified }| memory_flush::Snapshot {
-            name,
-            path,
-            timestamp,
-            size,
-            modified,
-        };
-        Ok(memory_flush::Snapshots { flushes: listing.flushes.into_iter().map(snapshot).collect(), report })
+        let (listing, report) = run(&options, api::list_flushes)?;
+        let flushes = listing.flushes.into_iter().map(|listed| memory_flush::Snapshot {
+            name: listed.name,
+            path: listed.path,
+            timestamp: listed.timestamp,
+            size: listed.size,
+            modified: listed.modified,
+        });
+        Ok(memory_flush::Snapshots { flushes: flushes.collect(), report })
     }
 
     fn read_flush(options: String, name: Option<String>) -> Result<types::Document> {
-        run(&options, |ws| flush::read(ws, name.as_deref())).map(document)
+        run(&options, |ws| api::read_flush(ws, name.as_deref())).map(document)
     }
 }
 
@@ -202,10 +205,10 @@ impl agent_memory::Guest for Component {
         placement: Option<agent_memory::Placement>,
     ) -> Result<agent_memory::Learned> {
         let placement = placement.map(|placement| match placement {
-            agent_memory::Placement::LearningType(name) => agent::Placement::Type(name),
-            agent_memory::Placement::Section(name) => agent::Placement::Section(name),
+            agent_memory::Placement::LearningType(name) => api::Placement::Type(name),
+            agent_memory::Placement::Section(name) => api::Placement::Section(name),
         });
-        let (learned, report) = run(&options, |ws| agent::learn(ws, &agent, &text, placement))?;
+        let (learned, report) = run(&options, |ws| api::learn(ws, &agent, &text, placement))?;
         Ok(agent_memory::Learned {
             action: learned.action.to_owned(),
             section: learned.section,
@@ -215,14 +218,14 @@ impl agent_memory::Guest for Component {
     }
 
     fn read_agent(options: String, agent: String) -> Result<types::Document> {
-        run(&options, |ws| agent::read(ws, &agent)).map(document)
+        run(&options, |ws| api::read_agent(ws, &agent)).map(document)
     }
 }
 
 impl compaction::Guest for Component {
     fn compress(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compressed> {
-        let (compress::Compressed { action, reason, path, .. }, step) =
-            step(&options, cursor, |ws, job| compress::step(ws, job, force))?;
+        let (summarise_sessions::Compressed { action, reason, path, .. }, step) =
+            step(&options, cursor, |ws, job| api::compress(ws, job, force))?;
         Ok(compaction::Compressed { action, reason, path, step })
     }
 
@@ -233,29 +236,28 @@ impl compaction::Guest for Component {
         replaces: Option<String>,
     ) -> Result<compaction::Remembered> {
         let (log::Remembered { id, seq, added }, report) =
-            run(&options, |ws| log::remember(ws, &text, source.as_deref(), replaces.as_deref()))?;
+            run(&options, |ws| api::remember(ws, &text, source.as_deref(), replaces.as_deref()))?;
         Ok(compaction::Remembered { id: id.to_string(), seq, added, report })
     }
 
     fn remember_many(options: String, memories: Content) -> Result<String> {
-        Ok(run(&options, |ws| log::remember_many(ws, &joined(memories)))?.1)
+        Ok(run(&options, |ws| api::remember_many(ws, &joined(memories)))?.1)
     }
 
     fn compact(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compacted> {
-        let (compacted, step) = step(&options, cursor, |ws, job| crate::compaction::step(ws, job, force))?;
+        let (compacted, step) = step(&options, cursor, |ws, job| api::compact(ws, job, force))?;
         Ok(compaction::Compacted { action: compacted.action, through_seq: compacted.through_seq, step })
     }
 }
 
 impl retrieval::Guest for Component {
     fn context(options: String, request: String) -> Result<retrieval::Briefing> {
-        let (briefing, report) =
-            run(&options, |ws| context::context(ws, &json_argument("request", &request)?))?;
+        let (briefing, report) = run(&options, |ws| api::context(ws, &json_argument("request", &request)?))?;
         Ok(retrieval::Briefing { content: briefing.content, report })
     }
 
     fn recall(options: String, query: String, request: String) -> Result<retrieval::Found> {
-        let (found, report) = run(&options, |ws| search::recall(ws, &query, &request))?;
+        let (found, report) = run(&options, |ws| api::recall(ws, &query, &request))?;
         let hit = |search::Hit { id, text, score, place }| retrieval::Hit {
             id: id.to_string(),
             text,
@@ -268,10 +270,10 @@ impl retrieval::Guest for Component {
     }
 
     fn show(options: String, id: String) -> Result<String> {
-        Ok(run(&options, |ws| search::show(ws, &id))?.1)
+        Ok(run(&options, |ws| api::show(ws, &id))?.1)
     }
 
     fn forget(options: String, id: String, purge: bool) -> Result<String> {
-        Ok(run(&options, |ws| forget::forget(ws, &id, purge))?.1)
+        Ok(run(&options, |ws| api::forget(ws, &id, purge))?.1)
     }
 }

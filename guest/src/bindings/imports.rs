@@ -1,7 +1,7 @@
-//! The imports as a [`crate::host::Host`].
+//! The imports as a [`crate::base::host::Host`].
 
 use super::wit::memwit::memory::{clock, files, llm};
-use crate::host::*;
+use crate::base::host::*;
 
 pub struct Imports;
 
@@ -48,7 +48,7 @@ impl From<files::Failure> for FileFailure {
     }
 }
 
-impl From<files::Entry> for Entry {
+impl From<files::Entry> for FileInfo {
     fn from(files::Entry { path, size, modified, version }: files::Entry) -> Self {
         Self { path, size, modified, version }
     }
@@ -61,15 +61,15 @@ impl From<files::Written> for Written {
 }
 
 impl Files for Imports {
-    fn stat(&self, path: &str) -> FileResult<Option<Entry>> {
-        Ok(files::stat(path)?.map(Entry::from))
+    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
+        Ok(files::stat(path)?.map(FileInfo::from))
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<Entry>> {
-        Ok(files::list(folder, recursive)?.into_iter().map(Entry::from).collect())
+    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+        Ok(files::list(folder, recursive)?.into_iter().map(FileInfo::from).collect())
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, Entry)> {
+    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
         let files::Excerpt { content, entry } = files::read(path, offset, length)?;
         Ok((joined(content), entry.into()))
     }

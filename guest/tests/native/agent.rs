@@ -1,16 +1,18 @@
 //! The rules of an agent's bounded file.
 
-use memwit_guest::agent::{self, Placement};
-use memwit_guest::{compress, flush};
 use serde_json::{Value, json};
 
-use crate::support::Memory;
+use crate::api;
+use crate::memory::agent_file;
+use crate::memory::agent_file::Placement;
+use crate::tests::agent::agent_file::sections;
+use crate::tests::support::Memory;
 
 const FILE: &str = "agents/qa_agent.md";
 const LOG: &str = "log/memories.jsonl";
 
 fn learn(host: &Memory, text: &str, placement: Option<Placement>) -> Value {
-    host.call(|ws| agent::learn(ws, "qa", text, placement)).unwrap()
+    host.call(|ws| api::learn(ws, "qa", text, placement)).unwrap()
 }
 
 fn typed(name: &str) -> Option<Placement> {
@@ -22,7 +24,7 @@ fn named(name: &str) -> Option<Placement> {
 }
 
 fn headings(text: &str) -> Vec<&str> {
-    text.lines().filter_map(|line| line.strip_prefix("## ")).map(agent::section_name).collect()
+    text.lines().filter_map(|line| line.strip_prefix("## ")).map(sections::section_name).collect()
 }
 
 fn items(host: &Memory, section: &str) -> Vec<String> {
@@ -34,7 +36,7 @@ fn items(host: &Memory, section: &str) -> Vec<String> {
 #[test]
 fn a_new_file_has_the_frame_and_no_facts() {
     let host = Memory::new();
-    host.call(|ws| agent::read(ws, "code_review_agent")).unwrap();
+    host.call(|ws| api::read_agent(ws, "code_review_agent")).unwrap();
     let text = host.text("agents/code_review_agent_agent.md");
     assert!(text.starts_with(
         "# Code Review Agent Memory - shop\n\n<!-- MEMORY LIMITS: 8KB max | 10 sections max | 15 items per section -->\n\
@@ -122,7 +124,7 @@ fn a_required_section_is_restored_on_load_and_saved_with_the_next_change() {
         "Recent Learnings",
     ];
     assert_eq!(
-        headings(host.call(|ws| agent::read(ws, "qa")).unwrap()["content"].as_str().unwrap()),
+        headings(host.call(|ws| api::read_agent(ws, "qa")).unwrap()["content"].as_str().unwrap()),
         required
     );
     assert_eq!(host.text(FILE), original);
@@ -174,7 +176,7 @@ fn a_file_that_cannot_be_read_is_never_replaced() {
     let host = Memory::new();
     let binary = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
     host.write(FILE, binary);
-    assert!(host.call(|ws| agent::learn(ws, "qa", "new", None)).unwrap_err().message.contains(FILE));
+    assert!(host.call(|ws| api::learn(ws, "qa", "new", None)).unwrap_err().message.contains(FILE));
     assert_eq!(host.bytes(FILE).unwrap(), binary);
 }
 
@@ -208,14 +210,14 @@ fn auto_learning_is_off_until_asked_for_and_then_typed_per_agent() {
         json!({"kind": "decision", "text": "One database per tenant", "importance": 9, "agent": "qa"}),
         json!({"kind": "decision", "text": "Tabs everywhere", "agent": "dev"}),
     ]);
-    host.job(|ws, job| flush::step(ws, job, "s", None)).unwrap();
+    host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap();
     assert!(host.bytes(FILE).is_none());
     host.write("config.toml", "[agents.qa]\nauto_learning = true\n");
-    host.job(|ws, job| flush::step(ws, job, "s", None)).unwrap();
+    host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap();
     assert_eq!(items(&host, "Common Mistakes"), ["Flaky spec: freeze the clock"]);
     assert_eq!(items(&host, "Project Architecture"), ["One database per tenant"]);
     host.record("s", [json!({"kind": "fact", "text": "Coupons are upper case", "agent": "qa"})]);
-    host.job(|ws, job| compress::step(ws, job, false)).unwrap();
+    host.job(|ws, job| api::compress(ws, job, false)).unwrap();
     assert_eq!(items(&host, "Domain-Specific"), ["Coupons are upper case"]);
     assert!(host.text(FILE).matches("\n- ").count() == 3 && host.bytes("agents/dev_agent.md").is_none());
 }

@@ -1,9 +1,10 @@
 //! Session compression, with and without a model.
 
-use memwit_guest::host::{Condition, Files, ModelFailure, ModelFailureKind};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, NOW, TODAY, event, reply};
+use crate::api;
+use crate::base::host::{Condition, Files, ModelFailure, ModelFailureKind};
+use crate::tests::support::{Memory, NOW, TODAY, event, reply};
 
 const GOOD: &str = "## Decisions\n- Use pnpm";
 
@@ -188,7 +189,7 @@ fn a_backlog_of_sessions_gets_a_summary_each_in_few_steps() {
     let steps = std::cell::Cell::new(0);
     let report = host.job(|ws, job| {
         steps.set(steps.get() + 1);
-        memwit_guest::compress::step(ws, job, false)
+        api::compress(ws, job, false)
     });
     assert_eq!((steps.get(), &report.unwrap()["chunks"], attempts(&host).len()), (2, &json!(300), 300));
     let today = host.text(TODAY);

@@ -1,11 +1,12 @@
 //! What the next prompt carries.
 
-use memwit_guest::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
-use memwit_guest::{agent, session};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::{Memory, NOW, event, seeded};
+use crate::api;
+use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
+use crate::memory::event::Event;
+use crate::tests::support::{Memory, NOW, event, seeded};
 
 const QA: &str = r#"{"agent": "qa"}"#;
 const SOURCES: [&str; 7] = ["curated", "learned", "compacted", "summarised", "daily", "newest", "unfinished"];
@@ -18,7 +19,7 @@ fn filled(count: usize) -> Memory {
     let list = |name| items(name).map(|item| format!("- {item}\n")).collect::<String>();
     host.write("MEMORY.md", list("curated"));
     host.write("memory/2026-03-13.md", list("daily"));
-    items("learned").take(15).for_each(|item| drop(host.call(|ws| agent::learn(ws, "qa", &item, None))));
+    items("learned").take(15).for_each(|item| drop(host.call(|ws| api::learn(ws, "qa", &item, None))));
     items("compacted").for_each(|item| drop(host.remember(&item)));
     host.compact();
     items("newest").for_each(|item| drop(host.remember(&item)));
@@ -81,7 +82,7 @@ fn it_carries_the_newest_sixteen_memories() {
 fn a_shortened_copy_gives_way_to_the_whole() {
     let host = Memory::new();
     let long = format!("{}end", "Never cache personalised prices at the edge. ".repeat(4));
-    host.call(|ws| agent::learn(ws, "qa", &long, None)).unwrap();
+    host.call(|ws| api::learn(ws, "qa", &long, None)).unwrap();
     let context = host.context_as(QA);
     assert!(context.contains(&long) && !context.contains("..."), "{context}");
 }
@@ -152,7 +153,7 @@ fn injected_context_is_never_recorded_again() {
     let echoed = [event("user", &host.context()), event("user", &format!("{}Now add tests", host.context()))];
     assert_eq!(host.record("next", echoed)["recorded"], 1);
     assert_eq!(
-        serde_json::from_str::<session::Event>(&host.text("sessions/next.jsonl")).unwrap().text,
+        serde_json::from_str::<Event>(&host.text("sessions/next.jsonl")).unwrap().text,
         "Now add tests"
     );
 }

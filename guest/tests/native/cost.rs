@@ -1,10 +1,10 @@
 //! What the model may cost, and what happens when it keeps failing.
 
-use memwit_guest::host::{ModelFailure, ModelFailureKind, Reply};
-use memwit_guest::{compress, flush, status};
 use serde_json::json;
 
-use crate::support::{Memory, NOW, TODAY, event, job_as, reply};
+use crate::api;
+use crate::base::host::{ModelFailure, ModelFailureKind, Reply};
+use crate::tests::support::{Memory, NOW, TODAY, event, job_as, reply};
 
 const GOOD: &str = "## Decisions\n- Use pnpm";
 
@@ -34,7 +34,7 @@ fn the_turn_and_compaction_fall_back_the_same_way() {
     host.record("s", [event("decision", "Use ULIDs for orders")]);
     host.remember("Invoices have no gaps");
     host.replies(&["Hello!"; 12]);
-    let flush = || host.job(|ws, job| flush::step(ws, job, "s", None)).unwrap()["turn"].clone();
+    let flush = || host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap()["turn"].clone();
     assert!((0..3).all(|_| flush() == "failed" && host.compact()["action"] == "error"));
     assert!(flush() == "saved" && host.compact()["model_id"] == "extractive");
     assert!(host.text("memory/2026-03-14.md").contains("<!-- extractive -->\n- Use ULIDs"));
@@ -63,7 +63,7 @@ fn a_workspace_can_lower_the_daily_cap_but_not_raise_it() {
         host.replies(&[GOOD; 3]);
         let run = || {
             host.write(NOW, "use pnpm\n");
-            job_as(&host, options, |ws, job| compress::step(ws, job, true)).unwrap()
+            job_as(&host, options, |ws, job| api::compress(ws, job, true)).unwrap()
         };
         assert!((0..allowed).all(|_| run()["action"] == "compressed"));
         assert_eq!(run()["reason"], "daily-cap");
@@ -92,7 +92,7 @@ fn status_shows_spend_by_day_with_unknown_cost_as_null() {
         host.wait(24 * 3600);
     }
     assert_eq!(
-        host.call(status::status).unwrap()["spend"]["days"],
+        host.call(api::status).unwrap()["spend"]["days"],
         json!([
             {"date": "2026-03-15", "calls": 1, "tokens": 120, "cost_usd": 0.25, "priced_calls": 1},
             {"date": "2026-03-14", "calls": 1, "tokens": 120, "cost_usd": null, "priced_calls": 0},

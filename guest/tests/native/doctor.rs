@@ -1,14 +1,15 @@
 //! Finding and repairing damage.
 
-use memwit_guest::{ErrorKind, doctor, log, workspace};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, TODAY, event};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::tests::support::{Memory, TODAY, event};
 
 const LOG: &str = "log/memories.jsonl";
 
 fn examine(host: &Memory, fix: bool) -> Value {
-    serde_json::from_str(&doctor::doctor(host, "{}", fix).unwrap().report()).unwrap()
+    serde_json::from_str(&api::doctor(host, "{}", fix).unwrap().report()).unwrap()
 }
 
 /// Each problem's kind, path and line.
@@ -82,7 +83,7 @@ fn an_unfinished_change_is_finished_and_a_damaged_one_set_aside() {
     {
         host.write("state/journal", journal);
         assert!(
-            host.call(|ws| log::remember(ws, "new", None, None))
+            host.call(|ws| api::remember(ws, "new", None, None))
                 .unwrap_err()
                 .message
                 .contains("doctor --fix")
@@ -99,7 +100,7 @@ fn a_newer_format_is_refused_and_not_rewritten() {
     let host = Memory::with_config("format = 2\n[flush]\nevents = \"many\"\n");
     host.write(LOG, "a line of the future\n");
     let before = host.durable();
-    assert_eq!(host.call(workspace::init).unwrap_err().kind, ErrorKind::NewerFormat);
+    assert_eq!(host.call(api::init).unwrap_err().kind, ErrorKind::NewerFormat);
     let report = examine(&host, true);
     assert!(report["healthy"] == false && report["problems"][0]["kind"] == "newer-format");
     assert_eq!(host.durable(), before);
@@ -109,7 +110,7 @@ fn a_newer_format_is_refused_and_not_rewritten() {
 fn an_unusable_index_is_found_and_removed() {
     let host = Memory::new();
     (0..300).for_each(|n| drop(host.remember(&format!("Service svc{n} has a memory of some length"))));
-    host.call(|ws| memwit_guest::search::recall(ws, "svc7", "")).unwrap();
+    host.call(|ws| api::recall(ws, "svc7", "")).unwrap();
     let segment = host.files.borrow().keys().find(|path| path.starts_with("cache/search/")).unwrap().clone();
     host.write(&segment, "rubbish");
     assert_eq!(places(&examine(&host, true)), json!([["stale-index", segment, null]]));

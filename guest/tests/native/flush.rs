@@ -1,17 +1,18 @@
 //! When to flush, the snapshot and the silent turn.
 
-use memwit_guest::flush::{self, TokenUsage};
-use memwit_guest::host::{ModelFailure, ModelFailureKind};
-use memwit_guest::{ErrorKind, workspace};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, call_as, event, job_as};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::host::{ModelFailure, ModelFailureKind};
+use crate::memory::session::TokenUsage;
+use crate::tests::support::{Memory, call_as, event, job_as};
 
 const NOTES: &str = "memory/2026-03-14.md";
 
 fn ask(host: &Memory, usage: Option<(i64, u64)>) -> Value {
     let usage = usage.map(|(tokens, window)| TokenUsage { tokens, window: Some(window) });
-    host.call(|ws| flush::should_flush(ws, "s", usage)).unwrap()
+    host.call(|ws| api::should_flush(ws, "s", usage)).unwrap()
 }
 
 fn fires(host: &Memory, tokens: i64, window: u64) -> bool {
@@ -19,7 +20,7 @@ fn fires(host: &Memory, tokens: i64, window: u64) -> bool {
 }
 
 fn flush(host: &Memory, tokens: Option<i64>) -> Value {
-    host.job(|ws, job| flush::step(ws, job, "s", tokens)).unwrap()
+    host.job(|ws, job| api::flush(ws, job, "s", tokens)).unwrap()
 }
 
 fn snapshot_of(events: impl IntoIterator<Item = Value>) -> String {
@@ -215,12 +216,18 @@ fn flushes_in_one_second_are_all_kept_in_order_and_names_stay_in_the_folder() {
     let mut paths: Vec<Value> = (0..22).map(|_| flush(&host, None)["path"].clone()).collect();
     assert_eq!(paths[..2], ["flushes/flush_20260314_092653.md", "flushes/flush_20260314_092653_0002.md"]);
     paths.reverse();
-    let listed = host.call(flush::list).unwrap()["flushes"].as_array().unwrap().clone();
+    let listed = host.call(api::list_flushes).unwrap()["flushes"].as_array().unwrap().clone();
     assert_eq!(listed.iter().map(|flush| flush["path"].clone()).collect::<Vec<_>>(), paths[..20]);
     assert_eq!(listed[0]["timestamp"], "2026-03-14T09:26:53");
-    assert_eq!(host.call(|ws| flush::read(ws, None)).unwrap()["path"], paths[0]);
-    assert_eq!(host.call(|ws| flush::read(ws, Some("flush_20260314_092653"))).unwrap()["path"], paths[21]);
-    assert_eq!(host.call(|ws| flush::read(ws, Some("../MEMORY.md"))).unwrap_err().kind, ErrorKind::NotFound);
+    assert_eq!(host.call(|ws| api::read_flush(ws, None)).unwrap()["path"], paths[0]);
+    assert_eq!(
+        host.call(|ws| api::read_flush(ws, Some("flush_20260314_092653"))).unwrap()["path"],
+        paths[21]
+    );
+    assert_eq!(
+        host.call(|ws| api::read_flush(ws, Some("../MEMORY.md"))).unwrap_err().kind,
+        ErrorKind::NotFound
+    );
 }
 
 #[test]
@@ -231,7 +238,7 @@ fn init_creates_both_notes_files() {
         (String::new(), "# Daily Memory: 2026-03-14\n".into())
     );
     host.write("MEMORY.md", "- mine\n");
-    assert_eq!(host.call(workspace::init).unwrap()["created"], false);
+    assert_eq!(host.call(api::init).unwrap()["created"], false);
     assert_eq!(host.text("MEMORY.md"), "- mine\n");
 }
 
@@ -259,7 +266,7 @@ fn a_failed_turn_keeps_the_snapshot_and_stays_due() {
     assert!(host.text(report["path"].as_str().unwrap()).contains("Tuesdays"));
     assert!(fires(&host, 180_000, 200_000));
     host.replies(&["- Deploys are on Tuesdays", "## Decisions\n- Deploys are on Tuesdays"]);
-    assert_eq!(host.job(memwit_guest::maintain::step).unwrap()["turns"][0]["turn"], "saved");
+    assert_eq!(host.job(api::maintain).unwrap()["turns"][0]["turn"], "saved");
     assert!(!fires(&host, 180_000, 200_000));
 }
 
@@ -268,18 +275,18 @@ fn a_host_can_run_the_turn_itself_in_a_users_own_file() {
     let host = Memory::new();
     let ana = r#"{"user": "Ana"}"#;
     let before = host.durable();
-    let prompts = call_as(&host, ana, |ws| flush::turn_prompts(ws, "s")).unwrap();
+    let prompts = call_as(&host, ana, |ws| api::turn_prompts(ws, "s")).unwrap();
     let path = "memory/users/Ana+1/2026-03-14.md";
     assert!(prompts["path"] == path && prompts["system"].as_str().unwrap().contains(path));
     let refused =
-        call_as(&host, ana, |ws| flush::turn_done(ws, "s", Some(180_000), Some("Ready when you are!")));
+        call_as(&host, ana, |ws| api::turn_done(ws, "s", Some(180_000), Some("Ready when you are!")));
     assert_eq!(refused.unwrap_err().kind, ErrorKind::Model);
-    call_as(&host, ana, |ws| flush::turn_done(ws, "s", Some(180_000), Some("- Likes tabs in src/a.rs")))
+    call_as(&host, ana, |ws| api::turn_done(ws, "s", Some(180_000), Some("- Likes tabs in src/a.rs")))
         .unwrap();
     assert_eq!(host.text(path), "# Daily Memory: 2026-03-14\n\n- Likes tabs in src/a.rs\n");
     let usage = Some(TokenUsage { tokens: 180_000, window: None });
-    assert_eq!(call_as(&host, ana, |ws| flush::should_flush(ws, "s", usage)).unwrap()["needed"], false);
-    job_as(&host, ana, |ws, job| flush::step(ws, job, "s", None)).unwrap();
+    assert_eq!(call_as(&host, ana, |ws| api::should_flush(ws, "s", usage)).unwrap()["needed"], false);
+    job_as(&host, ana, |ws, job| api::flush(ws, job, "s", None)).unwrap();
     let mut outside = host.durable();
     outside.retain(|path, _| !path.starts_with("memory/users/Ana+1/"));
     assert_eq!(outside, before);
@@ -289,7 +296,7 @@ fn a_host_can_run_the_turn_itself_in_a_users_own_file() {
 fn status_gives_the_last_flush_and_the_notes_files() {
     let host = Memory::new();
     flush(&host, Some(180_000));
-    let status = host.call(memwit_guest::status::status).unwrap();
+    let status = host.call(api::status).unwrap();
     assert_eq!(
         status["flush"]["last"],
         json!({"session": "s", "tokens": 180_000, "at": "2026-03-14T09:26:53+01:00"})

@@ -1,19 +1,20 @@
 //! Superseding, forgetting and purging.
 
-use memwit_guest::id::Id;
-use memwit_guest::{ErrorKind, agent, flush, forget, log, session};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, NOW, TODAY, assert_valid_summaries, call_as, event};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::id::Id;
+use crate::tests::support::{Memory, NOW, TODAY, assert_valid_summaries, call_as, event};
 
 const FACT: &str = "The zebra gateway redelivers \"failed\" webhooks for seventy-two hours, and its deliveries are never ordered, so a refund can arrive before the capture";
 
 fn forget(host: &Memory, id: &str, purge: bool) -> Value {
-    host.call(|ws| forget::forget(ws, id, purge)).unwrap()
+    host.call(|ws| api::forget(ws, id, purge)).unwrap()
 }
 
 fn replace(host: &Memory, text: &str, old: &str) -> String {
-    host.call(|ws| log::remember(ws, text, None, Some(old))).unwrap()["id"].as_str().unwrap().to_owned()
+    host.call(|ws| api::remember(ws, text, None, Some(old))).unwrap()["id"].as_str().unwrap().to_owned()
 }
 
 /// A workspace that has the fact in every sort of file.
@@ -26,7 +27,7 @@ fn everywhere() -> (Memory, String) {
         format!("# Notes\r\n\r\n* Keep me\r\n* {}\r\n* Me too\r\n", FACT.replace(", so", ",\r\n  so")),
     );
     host.write(NOW, format!("{FACT}\n"));
-    host.call(|ws| agent::learn(ws, "qa", FACT, None)).unwrap();
+    host.call(|ws| api::learn(ws, "qa", FACT, None)).unwrap();
     host.record(
         "s",
         [
@@ -35,7 +36,7 @@ fn everywhere() -> (Memory, String) {
             event("decision", "Keep guest checkout"),
         ],
     );
-    host.job(|ws, job| flush::step(ws, job, "s", None)).unwrap();
+    host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap();
     host.compress(false);
     host.compact();
     assert!(host.holding("zebra").len() >= 8);
@@ -55,7 +56,7 @@ fn forget_takes_an_item_out_of_the_markdown_context_and_later_summaries() {
     assert_valid_summaries(&host.text(TODAY));
     host.record("s", [event("decision", FACT), event("decision", "Round VAT per line")]);
     let snapshot =
-        host.job(|ws, job| flush::step(ws, job, "s", None)).unwrap()["path"].as_str().unwrap().to_owned();
+        host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap()["path"].as_str().unwrap().to_owned();
     let context = host.context_for(r#"{"agent": "qa"}"#, json!({"session": "s"}));
     host.compress(false);
     host.compact();
@@ -112,7 +113,7 @@ fn the_latest_word_wins_even_if_the_clock_jumps_back() {
     assert!(host.context().contains("Use pnpm") && !host.context().contains("Use npm"));
     forget(&host, &pnpm, false);
     assert_eq!(host.context(), "");
-    host.call(|ws| agent::learn(ws, "qa", "Use pnpm", None)).unwrap();
+    host.call(|ws| api::learn(ws, "qa", "Use pnpm", None)).unwrap();
     assert!(host.context().contains("Use pnpm"));
 }
 
@@ -126,7 +127,7 @@ fn lines_count_by_their_own_time_whatever_their_order() {
     host.write("log/memories.jsonl", log.lines().rev().map(|line| format!("{line}\n")).collect::<String>());
     assert_eq!(host.context(), "");
     let older = json!({"text": "Use pnpm", "at": "2026-01-01T00:00:00Z"}).to_string();
-    assert_eq!(host.call(|ws| log::remember_many(ws, older.as_bytes())).unwrap()["remembered"], 0);
+    assert_eq!(host.call(|ws| api::remember_many(ws, older.as_bytes())).unwrap()["remembered"], 0);
 }
 
 #[test]
@@ -144,15 +145,12 @@ fn a_successor_that_holds_the_old_text_stays() {
 fn an_unknown_id_changes_nothing() {
     let host = Memory::new();
     let before = host.durable();
+    assert_eq!(host.call(|ws| api::forget(ws, "#P-00000000", false)).unwrap_err().kind, ErrorKind::NotFound);
     assert_eq!(
-        host.call(|ws| forget::forget(ws, "#P-00000000", false)).unwrap_err().kind,
+        host.call(|ws| api::remember(ws, "new", None, Some("P-00000000"))).unwrap_err().kind,
         ErrorKind::NotFound
     );
-    assert_eq!(
-        host.call(|ws| log::remember(ws, "new", None, Some("P-00000000"))).unwrap_err().kind,
-        ErrorKind::NotFound
-    );
-    assert_eq!(host.call(|ws| forget::forget(ws, "../x", false)).unwrap_err().kind, ErrorKind::InvalidInput);
+    assert_eq!(host.call(|ws| api::forget(ws, "../x", false)).unwrap_err().kind, ErrorKind::InvalidInput);
     assert_eq!(host.durable(), before);
 }
 
@@ -162,20 +160,18 @@ fn users_stay_apart_and_forget_shared_items_for_themselves() {
     let ana = r#"{"user": "ana"}"#;
     let ben = r#"{"user": "Ana"}"#;
     let shared = host.remember("Shared fact");
-    let own = call_as(&host, ana, |ws| log::remember(ws, "Her own fact", None, None)).unwrap()["id"].clone();
-    call_as(&host, ana, |ws| {
-        session::record(ws, "s", br#"{"kind": "decision", "text": "Her own decision"}"#)
-    })
-    .unwrap();
+    let own = call_as(&host, ana, |ws| api::remember(ws, "Her own fact", None, None)).unwrap()["id"].clone();
+    call_as(&host, ana, |ws| api::record(ws, "s", br#"{"kind": "decision", "text": "Her own decision"}"#))
+        .unwrap();
     assert!(
         ["Shared fact", "Her own fact", "Her own decision"]
             .iter()
             .all(|text| host.context_as(ana).contains(text))
     );
     assert!(!host.context().contains("Her own") && !host.context_as(ben).contains("Her own"));
-    assert!(call_as(&host, ben, |ws| forget::forget(ws, own.as_str().unwrap(), false)).is_err());
+    assert!(call_as(&host, ben, |ws| api::forget(ws, own.as_str().unwrap(), false)).is_err());
     let log = host.text("log/memories.jsonl");
-    call_as(&host, ana, |ws| forget::forget(ws, &shared, true)).unwrap();
+    call_as(&host, ana, |ws| api::forget(ws, &shared, true)).unwrap();
     assert!(!host.context_as(ana).contains("Shared fact") && host.context_as(ben).contains("Shared fact"));
     assert_eq!(host.text("log/memories.jsonl"), log);
 }

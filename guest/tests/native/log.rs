@@ -1,11 +1,12 @@
 //! The log and its compaction.
 
-use memwit_guest::id::Id;
-use memwit_guest::names::Name;
-use memwit_guest::{ErrorKind, forget, log, status};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, reply};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::id::Id;
+use crate::base::name::Name;
+use crate::tests::support::{Memory, reply};
 
 const LOG: &str = "log/memories.jsonl";
 const FACTS: [&str; 4] = [
@@ -20,14 +21,14 @@ fn summary(host: &Memory, seq: u64) -> String {
 }
 
 fn log_status(host: &Memory) -> Value {
-    host.call(status::status).unwrap()["log"].clone()
+    host.call(api::status).unwrap()["log"].clone()
 }
 
 fn remember_many(host: &Memory, numbers: std::ops::Range<usize>) {
     let lines: String = numbers
         .map(|n| format!("{}\n", json!({"text": format!("Service svc{n} listens on port {}", 9000 + n)})))
         .collect();
-    host.call(|ws| log::remember_many(ws, lines.as_bytes())).unwrap();
+    host.call(|ws| api::remember_many(ws, lines.as_bytes())).unwrap();
 }
 
 fn compacted_facts() -> Memory {
@@ -50,8 +51,8 @@ fn ids_are_pinned() {
 #[test]
 fn a_memory_is_one_line_and_saying_it_twice_stores_it_once() {
     let host = Memory::new();
-    let first = host.call(|ws| log::remember(ws, "Use pnpm", Some("shop"), None)).unwrap();
-    let again = host.call(|ws| log::remember(ws, " Use\npnpm", None, None)).unwrap();
+    let first = host.call(|ws| api::remember(ws, "Use pnpm", Some("shop"), None)).unwrap();
+    let again = host.call(|ws| api::remember(ws, " Use\npnpm", None, None)).unwrap();
     assert!(again["id"] == first["id"] && again["seq"] == 1 && again["added"] == false);
     let line = json!({"seq": 1, "id": first["id"], "op": "add", "text": "Use pnpm", "at": "2026-03-14T09:26:53+01:00", "source": "shop"});
     assert_eq!(host.json(LOG), line);
@@ -66,7 +67,7 @@ fn two_texts_never_share_an_id_unnoticed() {
         json!({"seq": 1, "id": taken, "op": "add", "text": "Another text", "at": "2026-01-01T00:00:00Z"})
             .to_string(),
     );
-    let report = host.call(|ws| log::remember(ws, "Use pnpm", None, None)).unwrap();
+    let report = host.call(|ws| api::remember(ws, "Use pnpm", None, None)).unwrap();
     assert!(
         report["added"] == true
             && report["id"] != taken.as_str()
@@ -79,7 +80,7 @@ fn two_texts_never_share_an_id_unnoticed() {
 fn one_bad_line_in_many_stores_none() {
     let host = Memory::new();
     let error =
-        host.call(|ws| log::remember_many(ws, b"{\"text\": \"fine\"}\n{\"txt\": \"typo\"}\n")).unwrap_err();
+        host.call(|ws| api::remember_many(ws, b"{\"text\": \"fine\"}\n{\"txt\": \"typo\"}\n")).unwrap_err();
     assert!(
         error.kind == ErrorKind::InvalidInput
             && error.message.starts_with("line 2")
@@ -104,7 +105,11 @@ fn the_cost_of_a_call_does_not_grow_with_the_log() {
         host.compact();
         host.remember("warm up");
         host.bytes_read.set(0);
-        assert_eq!(host.call(|ws| log::remember(ws, "Service svc7 listens on port 9007", None, None)).unwrap()["seq"], 8);
+        assert_eq!(
+            host.call(|ws| api::remember(ws, "Service svc7 listens on port 9007", None, None)).unwrap()
+                ["seq"],
+            8
+        );
         host.remember("something new");
         assert!(host.context().contains("something new") && log_status(&host)["since_compaction"] == 2);
         host.bytes_read.get()
@@ -130,7 +135,7 @@ fn a_damaged_checkpoint_or_an_edit_changes_no_answer() {
     }
     host.write(LOG, host.text(LOG).split_once('\n').unwrap().1);
     assert_eq!(
-        host.call(|ws| log::remember(ws, "Service svc0 listens on port 9000", None, None)).unwrap()["added"],
+        host.call(|ws| api::remember(ws, "Service svc0 listens on port 9000", None, None)).unwrap()["added"],
         true
     );
 }
@@ -138,7 +143,7 @@ fn a_damaged_checkpoint_or_an_edit_changes_no_answer() {
 #[test]
 fn compaction_rolls_forward_and_never_shortens_the_log() {
     let host = Memory::new();
-    host.call(|ws| log::remember(ws, FACTS[0], Some("shop"), None)).unwrap();
+    host.call(|ws| api::remember(ws, FACTS[0], Some("shop"), None)).unwrap();
     host.remember(FACTS[1]);
     host.replies(&[
         "## shop\n- Gapless invoice numbers\n- Coupons: upper case",
@@ -181,7 +186,7 @@ fn a_damaged_latest_file_falls_back_and_other_names_are_ignored() {
     host.compact();
     host.write("log/compaction_5.json", "{\"through_seq\": 5, \"summ");
     host.write("log/compaction_final.json", "{}");
-    let report = host.call(status::status).unwrap();
+    let report = host.call(api::status).unwrap();
     assert!(
         report["log"]["through_seq"] == 4
             && report["warnings"][0].as_str().unwrap().contains("compaction_5.json")
@@ -203,7 +208,7 @@ fn a_merged_log_opens_whole_and_no_memory_misses_compaction() {
             .chain(&["Theirs is first", "Theirs is third"])
             .all(|fact| summary(&host, 5).matches(fact).count() == 1)
     );
-    assert_eq!(host.call(|ws| log::remember(ws, "next", None, None)).unwrap()["seq"], 6);
+    assert_eq!(host.call(|ws| api::remember(ws, "next", None, None)).unwrap()["seq"], 6);
 }
 
 #[test]
@@ -277,7 +282,7 @@ fn a_summary_of_what_was_forgotten_meanwhile_is_not_kept() {
     let host = Memory::new();
     let id = host.remember(FACTS[0]);
     host.script(move |host, _| {
-        host.call(|ws| forget::forget(ws, &id, true)).unwrap();
+        host.call(|ws| api::forget(ws, &id, true)).unwrap();
         Ok(reply("- Invoices have gapless numbers"))
     });
     assert_eq!(host.compact()["action"], "skipped");

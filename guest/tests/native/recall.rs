@@ -1,13 +1,16 @@
 //! What recall finds, in which order, and what `show` tells of it.
 
-use memwit_guest::names::Name;
-use memwit_guest::{ErrorKind, agent, compaction, compress, context, flush, forget, log, search};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, OPTIONS, call_as};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::name::Name;
+use crate::jobs::flush;
+use crate::recall::context;
+use crate::tests::support::{Memory, OPTIONS, call_as};
 
 pub fn hits_as(host: &Memory, options: &str, query: &str, request: Value) -> Vec<Value> {
-    let report = call_as(host, options, |ws| search::recall(ws, query, &request.to_string())).unwrap();
+    let report = call_as(host, options, |ws| api::recall(ws, query, &request.to_string())).unwrap();
     report["hits"].as_array().unwrap().clone()
 }
 
@@ -24,7 +27,7 @@ pub fn texts(host: &Memory, query: &str) -> Vec<String> {
 }
 
 fn show(host: &Memory, id: &str) -> Value {
-    host.call(|ws| search::show(ws, id)).unwrap()
+    host.call(|ws| api::show(ws, id)).unwrap()
 }
 
 fn said(text: &str) -> Value {
@@ -96,7 +99,7 @@ fn every_sort_of_file_is_searched() {
         "flushes/flush_20260107_101500.md",
         "# Memory Flush\n\n## Current Goal\nzebra in a snapshot\n",
     );
-    host.call(|ws| agent::learn(ws, "qa", "zebra for an agent", None)).unwrap();
+    host.call(|ws| api::learn(ws, "qa", "zebra for an agent", None)).unwrap();
     host.remember("zebra in the log");
     host.record(
         "s",
@@ -138,10 +141,10 @@ fn a_fact_is_one_hit_and_the_hit_is_the_whole_original() {
     let decision = decision.trim();
     host.record("s", [json!({"kind": "decision", "text": decision, "importance": 9, "ref": "mine"})]);
     host.remember(decision);
-    host.call(|ws| agent::learn(ws, "ops", decision, None)).unwrap();
+    host.call(|ws| api::learn(ws, "ops", decision, None)).unwrap();
     (0..3).for_each(|_| snapshot(&host, "s"));
-    host.job(|ws, job| compress::step(ws, job, true)).unwrap();
-    host.job(|ws, job| compaction::step(ws, job, true)).unwrap();
+    host.job(|ws, job| api::compress(ws, job, true)).unwrap();
+    host.job(|ws, job| api::compact(ws, job, true)).unwrap();
 
     let found = hits(&host, "invoices");
     assert_eq!(texts_of(&found), [decision]);
@@ -171,7 +174,7 @@ fn a_snapshot_of_every_kind_of_event_adds_no_hits() {
     );
     let before = texts(&host, "zebra");
     snapshot(&host, "s");
-    host.job(|ws, job| compress::step(ws, job, true)).unwrap();
+    host.job(|ws, job| api::compress(ws, job, true)).unwrap();
     let mut after = texts(&host, "zebra");
     after.retain(|text| !before.contains(text));
     assert_eq!((before.len(), after), (6, vec![]));
@@ -206,7 +209,7 @@ fn an_exact_match_beats_its_neighbours_and_a_reply_follows_its_question() {
     host.record("t", ["Where is the signing key?", "In Vault.", "Thanks."].map(said));
     assert_eq!(texts(&host, "signing key"), ["Where is the signing key?", "In Vault."]);
     let id = hits(&host, "signing key")[0]["id"].as_str().unwrap().to_owned();
-    host.call(|ws| forget::forget(ws, &id, false)).unwrap();
+    host.call(|ws| api::forget(ws, &id, false)).unwrap();
     assert_eq!(texts(&host, "signing key"), [""; 0]);
 }
 
@@ -268,7 +271,7 @@ fn filters_narrow_the_hits() {
         r#"{"session": "../x"}"#,
     ] {
         assert_eq!(
-            host.call(|ws| search::recall(ws, "deploy", request)).unwrap_err().kind,
+            host.call(|ws| api::recall(ws, "deploy", request)).unwrap_err().kind,
             ErrorKind::InvalidInput
         );
     }
@@ -279,11 +282,11 @@ fn what_was_forgotten_or_replaced_is_not_found() {
     let host = Memory::new();
     let old = host.remember("The staging password hint is the walrus");
     host.record("s", [said("Noted. The staging password hint is the walrus. Now fix the build.")]);
-    host.job(|ws, job| compaction::step(ws, job, true)).unwrap();
-    host.call(|ws| log::remember(ws, "The staging password hint is gone", None, Some(&old))).unwrap();
+    host.job(|ws, job| api::compact(ws, job, true)).unwrap();
+    host.call(|ws| api::remember(ws, "The staging password hint is gone", None, Some(&old))).unwrap();
     assert_eq!(texts(&host, "walrus"), [""; 0]);
     assert_eq!(texts(&host, "build"), ["Noted. Now fix the build."]);
-    let error = host.call(|ws| search::show(ws, &old)).unwrap_err();
+    let error = host.call(|ws| api::show(ws, &old)).unwrap_err();
     assert!(error.kind == ErrorKind::NotFound && error.message.contains("replaced"), "{error}");
     host.remember("The staging password hint is the walrus");
     assert_eq!(hits(&host, "walrus")[0]["id"], old);
@@ -294,7 +297,7 @@ fn a_user_reads_their_own_memory_and_the_shared_one() {
     let host = Memory::new();
     host.remember("tea is shared");
     for (user, text) in [("ann", "tea for ann"), ("ann", "tea is shared"), ("bob", "tea for bob")] {
-        call_as(&host, &json!({"user": user}).to_string(), |ws| log::remember(ws, text, None, None)).unwrap();
+        call_as(&host, &json!({"user": user}).to_string(), |ws| api::remember(ws, text, None, None)).unwrap();
     }
     let mut anns = texts_of(&hits_as(&host, r#"{"user": "ann"}"#, "tea", json!({})));
     anns.sort();
@@ -322,7 +325,7 @@ fn show_gives_the_surroundings_and_finds_an_item_by_what_it_cites() {
     assert_eq!((&shown["line"], &shown["before"]), (&json!(4), &json!(["two", "three"])));
     assert_eq!(shown["after"], json!(["five (cites: [#L-A7K2M9])"]));
     assert_eq!(show(&host, "#L-A7K2M9")["line"], 5);
-    assert_eq!(host.call(|ws| search::show(ws, "P-AAAAAAAA")).unwrap_err().kind, ErrorKind::NotFound);
+    assert_eq!(host.call(|ws| api::show(ws, "P-AAAAAAAA")).unwrap_err().kind, ErrorKind::NotFound);
 }
 
 #[test]
@@ -348,7 +351,7 @@ fn context_carries_the_best_hits() {
     (0..40).for_each(|number| drop(host.remember(&format!("Another memory, number {number}"))));
     let content = |query: Option<&str>| {
         let request = context::Request { query: query.map(str::to_owned), ..Default::default() };
-        host.call(|ws| context::context(ws, &request)).unwrap()["content"].to_string()
+        host.call(|ws| api::context(ws, &request)).unwrap()["content"].to_string()
     };
     assert!(!content(None).contains("kiosk"));
     assert_eq!(content(Some("kiosk")).matches("old Debian").count(), 1);
@@ -362,13 +365,13 @@ fn context_keeps_a_sessions_extract_only_while_it_is_true() {
     decide("Keep the walrus in Oslo");
     host.record("s", (0..60).map(|number| json!({"kind": "tool", "text": format!("make target{number}")})));
     let content =
-        || host.call(|ws| context::context(ws, &context::Request::default())).unwrap()["content"].to_string();
+        || host.call(|ws| api::context(ws, &context::Request::default())).unwrap()["content"].to_string();
     assert!(content().contains("walrus") && host.bytes("cache/sessions/s.jsonl.extract").is_some());
     decide("Feed the badger at noon");
     assert!(content().contains("badger"));
     for (word, purge) in [("walrus", false), ("badger", true)] {
         let id = hits(&host, word)[0]["id"].as_str().unwrap().to_owned();
-        host.call(|ws| forget::forget(ws, &id, purge)).unwrap();
+        host.call(|ws| api::forget(ws, &id, purge)).unwrap();
         assert!(!content().contains(word));
     }
     assert_eq!(host.holding("badger"), [""; 0]);

@@ -1,12 +1,12 @@
 //! A model's reply is checked, never trusted.
 
-use memwit_guest::flush;
-use memwit_guest::host::{Reply, Stop};
-use memwit_guest::id::citations;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::{Memory, NOW, TODAY, assert_valid_summaries, event, reply, seeded};
+use crate::api;
+use crate::base::host::{Reply, Stop};
+use crate::base::id::citations;
+use crate::tests::support::{Memory, NOW, TODAY, assert_valid_summaries, event, reply, seeded};
 
 const INPUT: &str =
     "We chose pnpm over npm (#P-A7K2M9QX). Edited src/cart.ts to round totals.\nIs the cache warm?\n";
@@ -133,7 +133,7 @@ fn the_silent_turn_stores_no_chat_and_nothing_invented() {
         let host = Memory::new();
         host.record("s", [event("user", INPUT)]);
         host.replies(&[text, text]);
-        let report = host.job(|ws, job| flush::step(ws, job, "s", None)).unwrap();
+        let report = host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap();
         (report["turn"].as_str().unwrap().to_owned(), host.text("memory/2026-03-14.md").split_off(27))
     };
     for chat in ["", "Sure, what should I save?", "Error: invalid API key", "- I'm sorry, I cannot do that"] {

@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 
-use memwit_guest::host::*;
-use memwit_guest::{forget, log, search};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::recall::{hits, texts};
-use crate::support::{Memory, OPTIONS, call_as, failure, seeded};
+use crate::api;
+use crate::base::host::*;
+use crate::recall::search;
+use crate::tests::recall::{hits, texts};
+use crate::tests::support::{Memory, OPTIONS, call_as, failure, seeded};
 
 const WORDS: [&str; 12] = [
     "cache",
@@ -34,7 +35,7 @@ fn sentence(number: usize) -> String {
 
 fn remember(host: &Memory, numbers: std::ops::Range<usize>) {
     let lines: String = numbers.map(|number| format!("{}\n", json!({"text": sentence(number)}))).collect();
-    host.call(|ws| log::remember_many(ws, lines.as_bytes())).unwrap();
+    host.call(|ws| api::remember_many(ws, lines.as_bytes())).unwrap();
 }
 
 fn record(host: &Memory, session: &str, numbers: std::ops::Range<usize>) {
@@ -55,7 +56,7 @@ fn segments(host: &Memory) -> Vec<String> {
 
 fn answers(host: &dyn Host) -> Vec<Value> {
     QUERIES
-        .map(|query| call_as(host, OPTIONS, |ws| search::recall(ws, query, "")).unwrap()["hits"].take())
+        .map(|query| call_as(host, OPTIONS, |ws| api::recall(ws, query, "")).unwrap()["hits"].take())
         .into()
 }
 
@@ -101,7 +102,7 @@ proptest! {
                     host.write("sessions/s.jsonl", text.split_once('\n').unwrap_or_default().1.trim_end());
                 }
                 6 => drop(segments(&host).first().map(|path| host.files.borrow_mut().remove(path))),
-                _ => drop(hits(&host, "cache").first().map(|hit| host.call(|ws| forget::forget(ws, hit["id"].as_str().unwrap(), count % 2 == 0)).unwrap())),
+                _ => drop(hits(&host, "cache").first().map(|hit| host.call(|ws| api::forget(ws, hit["id"].as_str().unwrap(), count % 2 == 0)).unwrap())),
             }
             host.wait(count as i64 % 4);
             hits(&host, "cache");
@@ -181,13 +182,13 @@ impl<'m> Watched<'m> {
 }
 
 impl Files for Watched<'_> {
-    fn stat(&self, path: &str) -> FileResult<Option<Entry>> {
+    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
         self.host.stat(path)
     }
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<Entry>> {
+    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
         self.host.list(folder, recursive)
     }
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, Entry)> {
+    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
         self.before_read.borrow_mut()(path);
         self.host.read(path, offset, length)
     }
@@ -263,11 +264,11 @@ fn a_purge_during_indexing_is_not_undone() {
     record(&host, "s", 0..300);
     host.wait(5);
     // The log has been read by then, and the segment is not saved yet.
-    let mut purge = Some(|| host.call(|ws| forget::forget(ws, &id, true)).unwrap());
+    let mut purge = Some(|| host.call(|ws| api::forget(ws, &id, true)).unwrap());
     let watched =
         Watched::new(&host, |path| drop(purge.take_if(|_| path == "sessions/s.jsonl").map(|purge| purge())));
     assert_eq!(
-        call_as(&watched, OPTIONS, |ws| search::recall(ws, "xyzzyplugh", "")).unwrap()["hits"],
+        call_as(&watched, OPTIONS, |ws| api::recall(ws, "xyzzyplugh", "")).unwrap()["hits"],
         json!([])
     );
     assert_eq!(host.holding("xyzzyplugh"), [""; 0]);

@@ -1,12 +1,14 @@
 //! Secrets are redacted before anything is stored or sent. The keys here are made up, and built in
 //! pieces so that scanners leave this file alone.
 
-use memwit_guest::text::clean;
-use memwit_guest::{ErrorKind, agent, limits, session};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::{Memory, NOW, event, seeded};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::limits;
+use crate::base::text::clean;
+use crate::tests::support::{Memory, NOW, event, seeded};
 
 const RANDOM: &str = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8s9T0";
 
@@ -100,7 +102,7 @@ fn nothing_stored_or_sent_holds_a_secret() {
     let host = Memory::new();
     let text = format!("deploy with ghp_{RANDOM} today");
     host.remember(&text);
-    host.call(|ws| agent::learn(ws, "qa", &text, None)).unwrap();
+    host.call(|ws| api::learn(ws, "qa", &text, None)).unwrap();
     host.record("s", [json!({"kind": "fact", "text": text, "detail": text, "status": text, "ref": text})]);
     host.write(NOW, &text);
     host.replies(&[&format!("## Decisions\n- {text}"), &format!("- {text}")]);
@@ -118,9 +120,8 @@ fn nothing_stored_or_sent_holds_a_secret() {
 fn input_past_a_limit_is_refused_and_changes_nothing() {
     let host = Memory::new();
     let before = host.durable();
-    let record = |session: &str, line: String| {
-        host.call(|ws| session::record(ws, session, line.as_bytes())).unwrap_err()
-    };
+    let record =
+        |session: &str, line: String| host.call(|ws| api::record(ws, session, line.as_bytes())).unwrap_err();
     assert_eq!(
         record("s", event("user", &"x".repeat(limits::TEXT_BYTES + 1)).to_string()).kind,
         ErrorKind::Limit
@@ -134,7 +135,7 @@ fn input_past_a_limit_is_refused_and_changes_nothing() {
     assert!(record(&"s".repeat(129), String::new()).message.contains("too long"));
     assert_eq!(host.durable(), before);
     host.write("agents/qa_agent.md", "x".repeat(limits::FILE_BYTES + 1));
-    assert_eq!(host.call(|ws| agent::learn(ws, "qa", "new", None)).unwrap_err().kind, ErrorKind::Limit);
+    assert_eq!(host.call(|ws| api::learn(ws, "qa", "new", None)).unwrap_err().kind, ErrorKind::Limit);
 }
 
 proptest! {

@@ -1,7 +1,11 @@
 //! From a command to the library's call and its human form.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    IsTerminal, Read, {self},
+};
 use std::path::Path;
 
 use memwit::{

@@ -14,7 +14,9 @@ use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::UserConfig;
 use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result, model};
 
-use super::locate::{self, Place};
+use super::locate::{
+    Place, {self},
+};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Global options")]

@@ -1,8 +1,12 @@
 //! `memwit hook`: whatever happens, it prints only what the client expects and exits 0.
 
 use std::env;
-use std::io::{self, IsTerminal};
-use std::panic::{self, AssertUnwindSafe};
+use std::io::{
+    IsTerminal, {self},
+};
+use std::panic::{
+    AssertUnwindSafe, {self},
+};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
@@ -14,7 +18,9 @@ use serde_json::Value;
 use super::args::Cli;
 use super::client::Client;
 use super::globals::Globals;
-use super::locate::{self, Place};
+use super::locate::{
+    Place, {self},
+};
 use super::{commands, failures, output};
 
 /// Set for a model command, so that one that is itself an agent does not set the hooks off again.

@@ -1,6 +1,8 @@
 //! Printing, and the exit status.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::process::ExitCode;
 
 use memwit::{Error, Report, Result};

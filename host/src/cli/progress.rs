@@ -1,6 +1,8 @@
 //! The progress bar of long jobs.
 
-use std::io::{self, IsTerminal};
+use std::io::{
+    IsTerminal, {self},
+};
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::Duration;

@@ -1,8 +1,12 @@
 //! `command:CMD`: a shell command that reads the prompt and prints the reply.
 
-use std::io::{self, Read, Write};
+use std::io::{
+    Read, Write, {self},
+};
 use std::process::{Child, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{
+    Receiver, SyncSender, {self},
+};
 use std::thread;
 use std::time::{Duration, Instant};
 

@@ -4,9 +4,13 @@
 //! checksum of its name and of each half of the rest. Any trouble with the cache just means compiling.
 
 use std::cmp::Reverse;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{
+    DirBuilder, File, Metadata, OpenOptions, {self},
+};
 use std::hash::{Hash, Hasher};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{
+    BufRead, BufReader, Read, Seek, SeekFrom, Write, {self},
+};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{env, thread};

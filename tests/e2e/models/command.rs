@@ -3,7 +3,9 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use memwit::model::{self, Failure, FailureKind, Model, Reply, Request, Settings, StopReason};
+use memwit::model::{
+    Failure, FailureKind, Model, Reply, Request, Settings, StopReason, {self},
+};
 
 use super::{KEY, request};
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use memwit::model::{self, FailureKind, Request};
+use memwit::model::{
+    FailureKind, Request, {self},
+};
 use serde_json::json;
 
 use super::{Answer, KEY, StandIn, ask, assert_final, assert_retried, open, request, settings};

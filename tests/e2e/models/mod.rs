@@ -11,7 +11,9 @@ mod user_config;
 
 use std::time::Duration;
 
-use memwit::model::{self, Failure, FailureKind, Model, Reply, Request, Settings};
+use memwit::model::{
+    Failure, FailureKind, Model, Reply, Request, Settings, {self},
+};
 
 use self::stand_in::{Answer, StandIn};
 

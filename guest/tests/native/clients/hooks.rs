@@ -1,15 +1,18 @@
 //! The guest's side of the hooks. `tests/e2e/hook_cycles.rs` runs whole sessions.
 
-use memwit_guest::call::Feed;
-use memwit_guest::{ErrorKind, Result, Workspace, hook, text};
 use serde_json::{Value, json};
 
 use super::{Claude, ROOT, codex, fed, lines, replay, time, told};
-use crate::support::Memory;
+use crate::api;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::text;
+use crate::storage::call::Feed;
+use crate::storage::workspace::Workspace;
+use crate::tests::support::Memory;
 
 fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Result<Value> {
     let file = (!transcript.is_empty()).then_some(("transcript_path", transcript.as_bytes()));
-    let step = |ws: &Workspace, job: &mut _, feed: &Feed| hook::step(ws, job, client, payload, feed);
+    let step = |ws: &Workspace, job: &mut _, feed: &Feed| api::hook(ws, job, client, payload, feed);
     Ok(fed(host, file, step)?.0)
 }
 
@@ -190,7 +193,7 @@ fn injected_context_fits_the_cap_and_is_never_recorded() {
 fn a_subagent_starts_with_its_own_memory() {
     let host = Memory::new();
     for (agent, text) in [("plug:reviewer", "Check the migrations"), ("qa", "Seed the clock")] {
-        host.call(|ws| memwit_guest::agent::learn(ws, agent, text, None)).unwrap();
+        host.call(|ws| api::learn(ws, agent, text, None)).unwrap();
     }
     let context = injected(&claude(&host, "SubagentStart", json!({"agent_type": "plug:reviewer"}), ""));
     assert!(context.contains("Check the migrations") && !context.contains("Seed the clock"), "{context}");
@@ -226,7 +229,7 @@ fn activity_tells_when_each_hook_ran_and_what_failed() {
     call(&host, "codex", "Stop", json!({}), "");
     let failure = |n: usize| json!({"at": time(n), "client": "codex", "event": "Stop", "message": format!("\x1b[31mfault {n}")});
     host.write("state/hook-failures.jsonl", lines(&(0..12).map(failure).collect::<Vec<_>>()) + "{\"at");
-    let activity = host.call(|ws| Ok(hook::activity(ws))).unwrap();
+    let activity = host.call(api::status).unwrap()["hooks"].clone();
     assert_eq!(activity["last_ran"]["codex"].as_object().unwrap().keys().collect::<Vec<_>>(), ["Stop"]);
     assert_eq!(
         (&activity["failures"][0]["message"], &activity["failures"][10]),
@@ -240,7 +243,7 @@ fn a_hook_notes_that_it_ran_once_a_minute() {
     let noted_after = |seconds| {
         host.wait(seconds);
         call(&host, "codex", "Stop", json!({}), "");
-        host.call(|ws| Ok(hook::activity(ws))).unwrap()["last_ran"]["codex"]["Stop"].clone()
+        host.call(api::status).unwrap()["hooks"]["last_ran"]["codex"]["Stop"].clone()
     };
     let first = noted_after(0);
     assert_eq!(noted_after(59), first);

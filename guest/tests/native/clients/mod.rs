@@ -5,11 +5,14 @@ mod readers;
 mod replay;
 mod summaries;
 
-use memwit_guest::call::{self, Feed, Job, Progress, Source};
-use memwit_guest::{Result, Workspace};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, OPTIONS};
+use crate::api;
+use crate::base::error::Result;
+use crate::storage::call;
+use crate::storage::call::{Feed, Job, Progress, Source};
+use crate::storage::workspace::Workspace;
+use crate::tests::support::{Memory, OPTIONS};
 
 const ROOT: &str = "/home/dev/shop";
 
@@ -41,8 +44,7 @@ fn fed<J: Job>(
 }
 
 fn try_replay(host: &Memory, file: impl AsRef<[u8]>) -> Result<(Value, usize)> {
-    let step =
-        |ws: &Workspace, job: &mut _, feed: &Feed| memwit_guest::replay::step(ws, job, Some("s"), feed);
+    let step = |ws: &Workspace, job: &mut _, feed: &Feed| api::replay(ws, job, Some("s"), feed);
     fed(host, Some(("file.jsonl", file.as_ref())), step)
 }
 

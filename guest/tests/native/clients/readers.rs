@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Claude, ROOT, codex, lines, replay, replayed, time, told, try_replay};
-use crate::support::Memory;
+use crate::tests::support::Memory;
 
 #[test]
 fn what_claude_code_says_in_the_users_name_is_left_out() {

@@ -1,12 +1,14 @@
 //! The loop that `replay` runs.
 
-use memwit_guest::names::Name;
-use memwit_guest::{ErrorKind, flush, forget};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Claude, lines, replay, replayed, time, told, try_replay};
-use crate::support::{Memory, START, event, seeded};
+use crate::api;
+use crate::base::error::ErrorKind;
+use crate::base::name::Name;
+use crate::jobs::flush;
+use crate::tests::support::{Memory, START, event, seeded};
 
 const EXAMPLE: &str = include_str!("../../../../examples/session.jsonl");
 
@@ -152,9 +154,9 @@ proptest! {
         for gap in gaps {
             second += gap;
             events.push(json!({"kind": "tool", "text": "make", "at": time(second)}));
-            live.now.set(memwit_guest::time::Instant::from_rfc3339(&time(second)).unwrap().millis());
+            live.now.set(crate::base::time::Timestamp::from_rfc3339(&time(second)).unwrap().millis());
             live.record("s", events.last().cloned());
-            if live.call(|ws| flush::should_flush(ws, "s", None)).unwrap()["needed"] == true {
+            if live.call(|ws| api::should_flush(ws, "s", None)).unwrap()["needed"] == true {
                 live.call(|ws| flush::snapshot(ws, &Name::new("session", "s")?, None).map(drop)).unwrap();
             }
         }
@@ -170,7 +172,7 @@ fn a_replay_never_brings_back_what_was_forgotten() {
     let texts = ["Deploys happen on Fridays", "Always squash before merging", "Run the linter first"];
     for text in texts {
         let id = host.remember(text);
-        host.call(|ws| forget::forget(ws, &id, false)).unwrap();
+        host.call(|ws| api::forget(ws, &id, false)).unwrap();
     }
     let learning = json!({"kind": "learning", "text": texts[2], "agent": "qa"});
     let mut file = [
@@ -193,7 +195,7 @@ fn forgetting_a_fact_takes_both_of_its_items_out_of_the_summary() {
     replay(&host, lines(&[event("user", fact)]));
     assert!(host.text("sessions/today-2026-03-14.md").contains("\n- ...and is pruned"));
     let id = host.remember(fact);
-    host.call(|ws| forget::forget(ws, &id, false)).unwrap();
+    host.call(|ws| api::forget(ws, &id, false)).unwrap();
     assert!(
         !host.context().contains("exports-7") && !host.context().contains("janitor"),
         "{}",

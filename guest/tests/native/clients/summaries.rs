@@ -1,13 +1,14 @@
 //! The extractive summariser.
 
-use memwit_guest::compress::Summary;
-use memwit_guest::extract::{lasting, relative_path, summarise};
-use memwit_guest::session::Event;
 use proptest::prelude::*;
 use serde_json::json;
 
 use super::{Claude, ROOT, replay};
-use crate::support::{Memory, seeded};
+use crate::base::path::relative_path;
+use crate::memory::event::Event;
+use crate::memory::summary::Summary;
+use crate::summarise::extract::{lasting, summarise};
+use crate::tests::support::{Memory, seeded};
 
 fn of(events: &[(&str, &str)]) -> Summary {
     let events: Vec<Event> =

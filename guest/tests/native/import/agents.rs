@@ -1,9 +1,9 @@
 //! claude-mpm's files, within the limits of memwit's.
 
-use memwit_guest::agent::{self, Placement, sections};
-
 use super::{LOG, assert_nothing_new, entry, finds, import};
-use crate::support::Memory;
+use crate::api;
+use crate::memory::agent_file::{Placement, sections};
+use crate::tests::support::Memory;
 
 const SOURCE: &str = ".claude-mpm/memories/qa_memories.md";
 const FILE: &str = "agents/qa_agent.md";
@@ -27,7 +27,7 @@ fn contents(host: &Memory) -> Vec<String> {
 #[test]
 fn sections_and_order_are_kept() {
     let host = Memory::new();
-    host.call(|ws| agent::learn(ws, "qa", "mine", Some(Placement::Type("mistake".into())))).unwrap();
+    host.call(|ws| api::learn(ws, "qa", "mine", Some(Placement::Type("mistake".into())))).unwrap();
     let source = "# QA\n*Last Updated: today*\n\n- loose\n\n## Zoo\nProse\n### Birds\n- a\n  - nested\n```\nrun it\n```\n\
                   ## Farm\n- b\n## common mistakes to avoid (Max: 15 items)\n- c\n- d\n## zoo\n- e\n- b\n";
     import(&host, &[(SOURCE, source)]);
@@ -74,7 +74,7 @@ fn an_evicted_item_is_not_taken_again() {
     host.remember("first");
     import(&host, &[(SOURCE, "- first\n- second\n")]);
     for text in ["third", "fourth"] {
-        host.call(|ws| agent::learn(ws, "qa", text, None)).unwrap();
+        host.call(|ws| api::learn(ws, "qa", text, None)).unwrap();
     }
     host.files.borrow_mut().remove("state/imported");
     assert_eq!(import(&host, &[(SOURCE, "- fifth\n- first\n- second\n")])["items"], 1);

@@ -1,12 +1,12 @@
 //! Which files are taken, for whom, and why the others are left.
 
-use memwit_guest::call::{Feed, Source};
-use memwit_guest::{forget, search};
 use serde_json::{Value, json};
 
 use super::{LOG, entry, finds, import, run};
-use crate::recall::hits_as;
-use crate::support::Memory;
+use crate::api;
+use crate::storage::call::{Feed, Source};
+use crate::tests::recall::hits_as;
+use crate::tests::support::Memory;
 
 /// A file of one item for each path.
 fn import_paths(paths: impl Iterator<Item = &'static str>) -> Value {
@@ -128,9 +128,9 @@ fn the_workspaces_own_files_are_left() {
         let source = Source { name: format!("{folder}{}", own.path), size: own.size, modified: own.modified };
         let mut feed = Feed { sources: vec![source], pieces: vec![] };
         let before = host.durable();
-        let first = memwit_guest::import::step(&host, "", false, &feed, None).unwrap();
+        let first = api::import_memory(&host, "", false, &feed, None).unwrap();
         feed.pieces.push(b"- mine\n".into());
-        let last = memwit_guest::import::step(&host, "", false, &feed, first.cursor.as_deref()).unwrap();
+        let last = api::import_memory(&host, "", false, &feed, first.cursor.as_deref()).unwrap();
         assert_eq!(last.answer.value.left[0].reason, "it is a file of this workspace");
         assert_eq!(host.durable(), before);
     }
@@ -157,13 +157,13 @@ fn memory_kits_ids_find_their_items() {
         ("P-2RTaUT3D", "Light is"),
         ("P-P9HT6G2U", "Hook ceiling\n\nThirty seconds."),
     ] {
-        let shown = host.call(|ws| search::show(ws, id)).unwrap()["text"].as_str().unwrap().to_owned();
+        let shown = host.call(|ws| api::show(ws, id)).unwrap()["text"].as_str().unwrap().to_owned();
         assert!(shown.contains(id) && shown.contains(text), "{shown}");
     }
     for (id, phrase) in
         [("P-UZ9BHS27", "Dark is"), ("P-2RTaUT3D", "Light is"), ("P-P9HT6G2U", "Thirty seconds")]
     {
-        host.call(|ws| forget::forget(ws, id, false)).unwrap();
+        host.call(|ws| api::forget(ws, id, false)).unwrap();
         assert!(!finds(&host, phrase));
     }
     super::assert_nothing_new(&host, &files);

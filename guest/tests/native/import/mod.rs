@@ -5,12 +5,14 @@ mod layouts;
 mod notes;
 mod tycode;
 
-use memwit_guest::call::{Feed, Source};
-use memwit_guest::{forget, import};
 use serde_json::Value;
 
-use crate::recall::texts;
-use crate::support::{Memory, OPTIONS, START};
+use crate::api;
+use crate::api::import;
+use crate::jobs::forget;
+use crate::storage::call::{Feed, Source};
+use crate::tests::recall::texts;
+use crate::tests::support::{Memory, OPTIONS, START};
 
 const LOG: &str = "log/memories.jsonl";
 
@@ -24,7 +26,7 @@ fn run(host: &Memory, options: &str, dry_run: bool, files: &[(&str, impl AsRef<[
     let mut feed = Feed { sources: files.iter().map(source).collect(), pieces: vec![] };
     let mut cursor = None;
     loop {
-        let step = import::step(host, options, dry_run, &feed, cursor.as_deref()).unwrap();
+        let step = api::import_memory(host, options, dry_run, &feed, cursor.as_deref()).unwrap();
         feed.pieces =
             step.progress.wants.iter().map(|span| files[span.source as usize].1.as_ref().to_vec()).collect();
         cursor = step.cursor;
@@ -71,8 +73,8 @@ fn finds(host: &Memory, phrase: &str) -> bool {
 }
 
 fn forget(host: &Memory, phrase: &str, purge: bool) {
-    let id = crate::recall::hits(host, phrase)[0]["id"].as_str().unwrap().to_owned();
-    host.call(|ws| forget::forget(ws, &id, purge)).unwrap();
+    let id = crate::tests::recall::hits(host, phrase)[0]["id"].as_str().unwrap().to_owned();
+    host.call(|ws| api::forget(ws, &id, purge)).unwrap();
 }
 
 const EVERY_KIND: &[(&str, &str)] = &[
@@ -114,11 +116,12 @@ fn every_kind_is_taken_however_it_was_saved() {
     ] {
         assert!(finds(&clean, phrase), "{phrase}");
     }
-    for way in 0..crate::saved::savings("").len() {
-        let saved =
-            |(path, text): &(&'static str, &str)| (*path, crate::saved::savings(text).swap_remove(way).1);
+    for way in 0..crate::tests::saved::savings("").len() {
+        let saved = |(path, text): &(&'static str, &str)| {
+            (*path, crate::tests::saved::savings(text).swap_remove(way).1)
+        };
         let host = Memory::default();
-        let how = crate::saved::savings("")[way].0;
+        let how = crate::tests::saved::savings("")[way].0;
         assert_eq!(
             run(&host, OPTIONS, false, &EVERY_KIND.iter().map(saved).collect::<Vec<_>>())["items"],
             15,

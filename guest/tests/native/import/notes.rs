@@ -1,11 +1,12 @@
 //! Merging notes into files that have content.
 
-use memwit_guest::items::{self, Role};
 use proptest::prelude::*;
 
 use super::{LOG, assert_nothing_new, finds, import};
-use crate::saved::markdown::any_markdown;
-use crate::support::{Memory, NOW, seeded};
+use crate::memory::item;
+use crate::storage::layout::FileKind;
+use crate::tests::saved::markdown::any_markdown;
+use crate::tests::support::{Memory, NOW, seeded};
 
 const NOTES: &str = "MEMORY.md";
 
@@ -84,12 +85,12 @@ proptest! {
 
     #[test]
     fn a_merge_of_any_two_files_loses_no_item(target in any_markdown(20), source in any_markdown(20)) {
-        let texts = |text: &str| items::of_markdown(Role::Notes, text).into_iter().map(|item| memwit_guest::text::normalise(&item.text));
+        let texts = |text: &str| item::of_markdown(FileKind::Notes, text).into_iter().map(|item| crate::base::text::normalise(&item.text));
         let host = merged(&format!("# Mine\n{target}"), &source);
         let alone = merged("", &source);
         let log = String::from_utf8(host.bytes(LOG).unwrap_or_default()).unwrap();
-        let logged = log.lines().map(|line| serde_json::from_str::<memwit_guest::log::Entry>(line).unwrap().text);
-        let held: Vec<String> = texts(&host.text(NOTES)).chain(logged.map(|text| memwit_guest::text::normalise(&text))).collect();
+        let logged = log.lines().map(|line| serde_json::from_str::<crate::memory::log::LogLine>(line).unwrap().text);
+        let held: Vec<String> = texts(&host.text(NOTES)).chain(logged.map(|text| crate::base::text::normalise(&text))).collect();
         for text in texts(&format!("# Mine\n{target}")).chain(texts(&alone.text(NOTES))) {
             prop_assert!(held.contains(&text), "{text:?} is not in {held:?}");
         }

@@ -1,11 +1,12 @@
 //! tycode's log, and the watermark of its summary.
 
-use memwit_guest::log::Log;
-use memwit_guest::{Workspace, compaction};
 use serde_json::json;
 
 use super::{LOG, assert_nothing_new, entry, finds, forget, import};
-use crate::support::Memory;
+use crate::memory::log::Log;
+use crate::memory::rollup;
+use crate::storage::workspace::Workspace;
+use crate::tests::support::Memory;
 
 const ANIMALS: [&str; 6] = ["ant", "bee", "cat", "dog", "eel", "fox"];
 const THROUGH: [&str; 6] = [
@@ -30,7 +31,7 @@ fn files(memories: usize, summaries: &[usize]) -> Vec<(&'static str, String)> {
 /// The watermark, the summary, and the number of memories after it.
 fn latest(host: &Memory) -> (u64, String, u64) {
     let ws = Workspace::open(host, "").unwrap();
-    let latest = compaction::latest(&ws, &Log::open(&ws).unwrap()).unwrap();
+    let latest = rollup::latest(&ws, &Log::open(&ws).unwrap()).unwrap();
     let (seq, summary) =
         latest.compaction.map(|found| (found.through_seq, found.summary)).unwrap_or_default();
     (seq, summary, latest.pending)

@@ -1,18 +1,19 @@
 //! An edit to a hand-written agent file changes only the lines that it means to.
 
-use memwit_guest::agent::{self, Placement};
-use memwit_guest::text::decode;
 use serde_json::Value;
 
 use super::savings;
-use crate::support::Memory;
+use crate::api;
+use crate::base::text::decode;
+use crate::memory::agent_file::Placement;
+use crate::tests::support::Memory;
 
 const FILE: &str = "agents/qa_agent.md";
 const REST: &str =
     "\n## Implementation Guidelines\n\n## Common Mistakes to Avoid\n\n## Current Technical Context\n";
 
 fn learn(host: &Memory, text: &str) -> Value {
-    host.call(|ws| agent::learn(ws, "qa", text, Some(Placement::Type("architecture".into())))).unwrap()
+    host.call(|ws| api::learn(ws, "qa", text, Some(Placement::Type("architecture".into())))).unwrap()
 }
 
 /// `marked` has the lines to be added with `›` before them, and those to be removed with `‹`.
@@ -65,7 +66,7 @@ fn conflict_markers_lose_neither_side_and_reach_no_prompt() {
         "",
         "## Project Architecture\n<<<<<<< HEAD\n›- new\n- ours\n=======\n- theirs\n>>>>>>> main\n",
     );
-    let read = host.call(|ws| agent::read(ws, "qa")).unwrap();
+    let read = host.call(|ws| api::read_agent(ws, "qa")).unwrap();
     for text in [read["content"].as_str().unwrap(), &host.context_as(r#"{"agent": "qa"}"#)] {
         assert!(text.contains("- new\n- ours\n- theirs\n") && !text.contains(['<', '=', '>']), "{text}");
     }
@@ -92,7 +93,7 @@ fn a_code_fence_that_is_never_closed_takes_in_nothing_new() {
     let host = Memory::new();
     host.write(FILE, "## Project Architecture\n- old\n\n```");
     learn(&host, "new");
-    let hidden = host.call(|ws| agent::learn(ws, "qa", "newer", None)).unwrap_err();
+    let hidden = host.call(|ws| api::learn(ws, "qa", "newer", None)).unwrap_err();
     assert!(hidden.message.contains("never closed"), "{hidden}");
     assert_eq!(host.text(FILE), "## Project Architecture\n- new\n- old\n\n```");
 }
@@ -103,6 +104,6 @@ fn a_file_over_its_limits_loads_as_it_is() {
     let items: String = (0..200).map(|n| format!("- item {n} {}\n", "long ".repeat(40).trim())).collect();
     let text = format!("## Project Architecture\n{items}{REST}");
     host.write(FILE, &text);
-    assert_eq!(host.call(|ws| agent::read(ws, "qa")).unwrap()["content"], text);
+    assert_eq!(host.call(|ws| api::read_agent(ws, "qa")).unwrap()["content"], text);
     assert_eq!(host.text(FILE), text);
 }

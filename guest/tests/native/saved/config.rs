@@ -1,10 +1,11 @@
 //! `config.toml` as people write it.
 
-use memwit_guest::names::Name;
-use memwit_guest::{ErrorKind, Result, Workspace, config};
-
 use super::savings;
-use crate::support::Memory;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::name::Name;
+use crate::storage::config;
+use crate::storage::workspace::Workspace;
+use crate::tests::support::Memory;
 
 const CLEAN: &str =
     "[flush]\nevents = 20\n\n[agents]\nenabled = false\n\n[agents.\"Café Bot\"]\nsize_kb = 16\n";

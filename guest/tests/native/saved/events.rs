@@ -1,17 +1,18 @@
 //! Events and memories as people and their tools write them.
 
-use memwit_guest::{Result, log, session};
 use serde_json::Value;
 
 use super::savings;
-use crate::support::Memory;
+use crate::api;
+use crate::base::error::Result;
+use crate::tests::support::Memory;
 
 const FIRST: &str =
     r#"{"kind": "decision", "text": "Café #1 // open", "importance": 9, "at": "2026-03-14T09:00:00+01:00"}"#;
 const SECOND: &str = r#"{"kind": "error", "text": "It broke,]", "status": "solved"}"#;
 
 fn record(host: &Memory, input: &[u8]) -> Result<Value> {
-    host.call(|ws| session::record(ws, "s", input))
+    host.call(|ws| api::record(ws, "s", input))
 }
 
 fn stored(input: impl AsRef<[u8]>) -> String {
@@ -83,7 +84,7 @@ fn a_misspelt_field_is_named_with_the_likely_one() {
 fn memories_are_read_the_same_way() {
     let log = |input: &[u8]| {
         let host = Memory::new();
-        host.call(|ws| log::remember_many(ws, input)).unwrap();
+        host.call(|ws| api::remember_many(ws, input)).unwrap();
         host.text("log/memories.jsonl")
     };
     let clean = "{\"text\": \"Café\", \"ref\": \"7\"}\n{\"text\": \"Tea\"}\n";

@@ -1,17 +1,20 @@
 //! Markdown as people write it, and what must hold for any.
 
-use memwit_guest::agent::{self, Placement};
-use memwit_guest::items::{self, Role};
-use memwit_guest::markdown::{self, Kind, bullet, field, inline};
-use memwit_guest::text::{clean, decode, one_line};
 use proptest::prelude::*;
 
 use super::savings;
-use crate::support::{Memory, seeded};
+use crate::api;
+use crate::base::markdown;
+use crate::base::markdown::{Kind, bullet, field, inline};
+use crate::base::text::{clean, decode, one_line};
+use crate::memory::agent_file::Placement;
+use crate::memory::item;
+use crate::storage::layout::FileKind;
+use crate::tests::support::{Memory, seeded};
 
 /// Each item as `heading > text`.
 fn read(source: &str) -> Vec<String> {
-    let items = items::of_markdown(Role::Notes, source).into_iter();
+    let items = item::of_markdown(FileKind::Notes, source).into_iter();
     items.map(|item| format!("{} > {}", item.heading.unwrap_or_default(), item.text)).collect()
 }
 
@@ -83,7 +86,7 @@ fn a_stray_byte_costs_a_warning_and_is_kept() {
     let host = Memory::new();
     let path = "agents/qa_agent.md";
     host.write(path, b"## Recent Learnings\n- caf\xe9 menu\n");
-    let report = host.call(|ws| agent::learn(ws, "qa", "naïve", None)).unwrap();
+    let report = host.call(|ws| api::learn(ws, "qa", "naïve", None)).unwrap();
     assert!(report["warnings"][0].as_str().unwrap().contains("qa_agent.md line 2 is not UTF-8"));
     assert!(host.bytes(path).unwrap().ends_with(b"- na\xc3\xafve\n- caf\xe9 menu\n"));
     assert!(host.context_as(r#"{"agent": "qa"}"#).contains("café menu"));
@@ -141,7 +144,7 @@ proptest! {
         let text = format!("# Title\n{text}");
         host.write(path, &text);
         let placement = typed.then(|| Placement::Type("architecture".into()));
-        if let Err(error) = host.call(|ws| agent::learn(ws, "qa", "a new item", placement)) {
+        if let Err(error) = host.call(|ws| api::learn(ws, "qa", "a new item", placement)) {
             prop_assert!(error.message.contains("never closed") && text.contains(['`', '~', '<']), "{error}");
             prop_assert_eq!(host.text(path), text);
             return Ok(());
@@ -149,7 +152,7 @@ proptest! {
         let saved = host.text(path);
         let mut lines = saved.split(['\r', '\n']);
         prop_assert!(text.split(['\r', '\n']).filter(|line| !line.is_empty()).all(|old| lines.any(|line| line == old)), "{saved:?}");
-        let texts = |text: &str| items::of_markdown(Role::Agent, text).into_iter().map(|item| item.text).collect::<Vec<_>>();
+        let texts = |text: &str| item::of_markdown(FileKind::Agent, text).into_iter().map(|item| item.text).collect::<Vec<_>>();
         let mut after = texts(&saved);
         let new = after.iter().position(|item| item == "a new item");
         prop_assert!(new.map(|at| after.remove(at)).is_some(), "{saved:?}");

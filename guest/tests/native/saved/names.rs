@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use memwit_guest::agent;
-use memwit_guest::names::Name;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::{Memory, call_as, event, seeded};
+use crate::api;
+use crate::base::name::Name;
+use crate::tests::support::{Memory, call_as, event, seeded};
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
@@ -21,9 +21,9 @@ fn each_name_has_its_own_files_even_where_case_is_ignored() {
     let before = host.durable().len();
     for name in NAMES {
         host.record(name, [event("user", "hello")]);
-        host.call(|ws| agent::learn(ws, name, &format!("agent <{name}>"), None)).unwrap();
+        host.call(|ws| api::learn(ws, name, &format!("agent <{name}>"), None)).unwrap();
         let user = json!({"user": name}).to_string();
-        call_as(&host, &user, |ws| agent::learn(ws, "qa", &format!("user <{name}>"), None)).unwrap();
+        call_as(&host, &user, |ws| api::learn(ws, "qa", &format!("user <{name}>"), None)).unwrap();
     }
     let paths: BTreeSet<String> =
         host.durable().keys().map(|path| path.to_uppercase().to_lowercase()).collect();

@@ -1,11 +1,10 @@
 //! The usual spellings of a time. The host's own zone is +01:00.
 
-use memwit_guest::time::Instant;
-
-use crate::support::{Memory, START};
+use crate::base::time::Timestamp;
+use crate::tests::support::{Memory, START};
 
 fn read(text: &str) -> Result<i64, String> {
-    Instant::parse(&Memory::default(), text).map(|at| at.millis() - START).map_err(|error| error.message)
+    Timestamp::parse(&Memory::default(), text).map(|at| at.millis() - START).map_err(|error| error.message)
 }
 
 #[test]
@@ -52,7 +51,7 @@ fn usual_spellings_give_the_same_instant() {
         assert_eq!(read(text), Ok(-53_000), "{text}");
     }
     assert_eq!(read("2026-03-14"), read("2026-03-13T23:00:00Z"));
-    let exact = Instant::parse(&Memory::default(), "2026-03-14T09:26:53.123456789+0530").unwrap();
+    let exact = Timestamp::parse(&Memory::default(), "2026-03-14T09:26:53.123456789+0530").unwrap();
     assert_eq!(exact.to_string(), "2026-03-14T09:26:53.123456789+05:30");
     assert_eq!(read("03/03/2026"), read("2026-03-03"));
 }

@@ -3,10 +3,10 @@
 use std::cell::{Cell, RefCell};
 
 use corosensei::Yielder;
-use memwit_guest::host::*;
 
 use super::model::tokens_in;
-use crate::support::{Memory, failure, reply};
+use crate::base::host::*;
+use crate::tests::support::{Memory, failure, reply};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -104,15 +104,15 @@ impl Drop for Instance<'_> {
 }
 
 impl Files for Instance<'_> {
-    fn stat(&self, path: &str) -> FileResult<Option<Entry>> {
+    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
         self.read(|| self.store.stat(path))
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<Entry>> {
+    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
         self.read(|| self.store.list(folder, recursive))
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, Entry)> {
+    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
         Self::read(self, || self.store.read(path, offset, length))
     }
 

@@ -13,10 +13,10 @@ use instance::{Crashed, Instance};
 use model::Model;
 use ops::Op;
 
-use crate::support::Memory;
+use crate::tests::support::Memory;
 
 /// None if the instance crashed.
-fn attempt(op: &Op, instance: &Instance) -> Option<memwit_guest::Result<serde_json::Value>> {
+fn attempt(op: &Op, instance: &Instance) -> Option<crate::base::error::Result<serde_json::Value>> {
     match catch_unwind(AssertUnwindSafe(|| op.run(instance))) {
         Ok(result) => Some(result),
         Err(panic) if panic.is::<Crashed>() => None,

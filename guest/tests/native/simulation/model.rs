@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memwit_guest::{compaction, doctor, log, search};
 use serde_json::Value;
 
 use super::instance::Instance;
 use super::ops::{AGENT_FILE, Meddling, Op};
-use crate::support::{Memory, OPTIONS, call_as};
+use crate::api;
+use crate::memory::{log, rollup};
+use crate::tests::support::{Memory, OPTIONS, call_as};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Home {
@@ -124,7 +125,7 @@ impl Model {
             let report = op.run(&host).map_err(|error| format!("{op:?} failed afterwards: {error}"))?;
             ensure!(report["error"].is_null() && report["reason"] != "busy", "{op:?} afterwards: {report}");
         }
-        let problems = doctor::doctor(&host, OPTIONS, false).map_err(|error| error.message)?.value.problems;
+        let problems = api::doctor(&host, OPTIONS, false).map_err(|error| error.message)?.value.problems;
         ensure!(
             problems.iter().all(|problem| self.torn && problem.kind == "bad-line"),
             "damage: {problems:?}"
@@ -151,13 +152,14 @@ impl Model {
         let summaries = text_of(&|path| path.starts_with("sessions/today-"));
         let agent = text_of(&|path| path == AGENT_FILE);
         let daily = text_of(&|path| path.starts_with("memory/"));
-        let query = |export: &dyn Fn(&memwit_guest::Workspace) -> memwit_guest::Result<String>| {
-            call_as(&host, OPTIONS, |ws| export(ws).map(|text| serde_json::json!({"text": text})))
-                .map(|report| report["text"].to_string())
-                .map_err(|error| error.message)
-        };
+        let query =
+            |export: &dyn Fn(&crate::storage::workspace::Workspace) -> crate::base::error::Result<String>| {
+                call_as(&host, OPTIONS, |ws| export(ws).map(|text| serde_json::json!({"text": text})))
+                    .map(|report| report["text"].to_string())
+                    .map_err(|error| error.message)
+            };
         let compacted = query(&|ws| {
-            Ok(compaction::latest(ws, &log::Log::open(ws)?)?
+            Ok(rollup::latest(ws, &log::Log::open(ws)?)?
                 .compaction
                 .map(|latest| latest.summary)
                 .unwrap_or_default())
@@ -167,7 +169,7 @@ impl Model {
         let shown = std::mem::take(&mut recalled);
         for tokens in everything.chunks(20) {
             recalled += &query(&|ws| {
-                Ok(search::recall(ws, &tokens.join(" "), r#"{"limit": 100}"#)?
+                Ok(api::recall(ws, &tokens.join(" "), r#"{"limit": 100}"#)?
                     .hits
                     .into_iter()
                     .map(|hit| hit.text)

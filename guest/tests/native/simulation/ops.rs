@@ -1,14 +1,16 @@
 //! What instances and people do. Each new text carries a token, such as `k0042z`, to count it by.
 
-use memwit_guest::host::{Condition, Files, Host};
-use memwit_guest::id::Id;
-use memwit_guest::{
-    Result, agent, call, compaction, compress, context, doctor, flush, forget, hook, import, log, maintain,
-    replay, search, session, status, workspace,
-};
 use serde_json::{Value, json};
 
-use crate::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};
+use crate::api;
+use crate::base::error::Result;
+use crate::base::host::{Condition, Files, Host};
+use crate::base::id::Id;
+use crate::memory::session;
+use crate::recall::context;
+use crate::storage::call;
+use crate::tests::simulation::ops::session::TokenUsage;
+use crate::tests::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};
 
 pub const AGENT_FILE: &str = "agents/qa_agent.md";
 /// Two items a section, so that `learn` keeps evicting.
@@ -57,22 +59,22 @@ fn lines(objects: impl Iterator<Item = Value>) -> Vec<u8> {
 impl Op {
     pub fn run(&self, host: &dyn Host) -> Result<Value> {
         let id_of = |token: &str| Id::of(None, &text_of(token)).to_string();
-        let call = |export: &dyn Fn(&memwit_guest::Workspace) -> Result<()>| {
+        let call = |export: &dyn Fn(&crate::storage::workspace::Workspace) -> Result<()>| {
             call_as(host, OPTIONS, |ws| export(ws).map(|()| json!({})))
         };
         match self {
-            Self::Init => call_as(host, OPTIONS, workspace::init),
+            Self::Init => call_as(host, OPTIONS, api::init),
             Self::Record(name, tokens) => {
                 let events = lines(tokens.iter().map(
                     |token| json!({"kind": "decision", "text": format!("Use {token}"), "id": &token[1..5]}),
                 ));
-                call(&|ws| session::record(ws, name, &events).map(drop))
+                call(&|ws| api::record(ws, name, &events).map(drop))
             }
             Self::Replay(tokens) => {
                 let event = |token: &String| json!({"kind": "decision", "text": format!("{token} matters"), "at": "2026-03-14T08:00:00Z"});
                 fed(&[("replayed.jsonl", lines(tokens.iter().map(event)))], |feed, cursor| {
                     call::run_step(host, OPTIONS, cursor, |ws, job| {
-                        replay::step(ws, job, Some(&tokens[0][1..5]), feed)
+                        api::replay(ws, job, Some(&tokens[0][1..5]), feed)
                     })
                 })
             }
@@ -82,7 +84,7 @@ impl Op {
                     "tool_name": "Bash", "tool_input": {"command": format!("cargo test {token}")}, "tool_response": {},
                 });
                 job_as(host, OPTIONS, |ws, job| {
-                    hook::step(ws, job, "claude-code", &payload.to_string(), &call::Feed::default())
+                    api::hook(ws, job, "claude-code", &payload.to_string(), &call::Feed::default())
                 })
             }
             Self::Import([learned, remembered, noted]) => {
@@ -96,34 +98,34 @@ impl Op {
                     (".tycode/memory/memories_log.json", json!({"memories": [memory]}).to_string()),
                     ("memory/2026-03-14.md", format!("- {noted}\n")),
                 ];
-                fed(&files, |feed, cursor| import::step(host, OPTIONS, false, feed, cursor))
+                fed(&files, |feed, cursor| api::import_memory(host, OPTIONS, false, feed, cursor))
             }
-            Self::Remember(token) => call(&|ws| log::remember(ws, &text_of(token), None, None).map(drop)),
+            Self::Remember(token) => call(&|ws| api::remember(ws, &text_of(token), None, None).map(drop)),
             Self::RememberMany(tokens) => call(&|ws| {
-                log::remember_many(ws, &lines(tokens.iter().map(|token| json!({"text": text_of(token)}))))
+                api::remember_many(ws, &lines(tokens.iter().map(|token| json!({"text": text_of(token)}))))
                     .map(drop)
             }),
             Self::Replace { old, new } => {
-                call(&|ws| log::remember(ws, &text_of(new), None, Some(&id_of(old))).map(drop))
+                call(&|ws| api::remember(ws, &text_of(new), None, Some(&id_of(old))).map(drop))
             }
-            Self::Learn(token) => call(&|ws| agent::learn(ws, "qa", &text_of(token), None).map(drop)),
-            Self::Forget { token, purge } => call(&|ws| forget::forget(ws, &id_of(token), *purge).map(drop)),
-            Self::ReadAgent => call(&|ws| agent::read(ws, "dev").map(drop)),
+            Self::Learn(token) => call(&|ws| api::learn(ws, "qa", &text_of(token), None).map(drop)),
+            Self::Forget { token, purge } => call(&|ws| api::forget(ws, &id_of(token), *purge).map(drop)),
+            Self::ReadAgent => call(&|ws| api::read_agent(ws, "dev").map(drop)),
             Self::ShouldFlush(name) => call(&|ws| {
-                flush::should_flush(ws, name, Some(flush::TokenUsage { tokens: 9, window: None })).map(drop)
+                api::should_flush(ws, name, Some(TokenUsage { tokens: 9, window: None })).map(drop)
             }),
-            Self::Flush(name) => job_as(host, OPTIONS, |ws, job| flush::step(ws, job, name, Some(180_000))),
+            Self::Flush(name) => job_as(host, OPTIONS, |ws, job| api::flush(ws, job, name, Some(180_000))),
             Self::TurnDone(token) => {
-                call(&|ws| flush::turn_done(ws, "own", None, Some(&format!("- {token}"))).map(drop))
+                call(&|ws| api::turn_done(ws, "own", None, Some(&format!("- {token}"))).map(drop))
             }
-            Self::Compress => job_as(host, OPTIONS, |ws, job| compress::step(ws, job, true)),
-            Self::Compact => job_as(host, OPTIONS, |ws, job| compaction::step(ws, job, true)),
-            Self::Maintain => job_as(host, OPTIONS, maintain::step),
-            Self::Doctor => doctor::doctor(host, OPTIONS, true).map(|_| json!({})),
+            Self::Compress => job_as(host, OPTIONS, |ws, job| api::compress(ws, job, true)),
+            Self::Compact => job_as(host, OPTIONS, |ws, job| api::compact(ws, job, true)),
+            Self::Maintain => job_as(host, OPTIONS, api::maintain),
+            Self::Doctor => api::doctor(host, OPTIONS, true).map(|_| json!({})),
             Self::Read => {
-                call(&|ws| status::status(ws).map(drop))?;
-                call(&|ws| context::context(ws, &context::Request::default()).map(drop))?;
-                call(&|ws| search::recall(ws, "matters", "").map(drop))
+                call(&|ws| api::status(ws).map(drop))?;
+                call(&|ws| api::context(ws, &context::Request::default()).map(drop))?;
+                call(&|ws| api::recall(ws, "matters", "").map(drop))
             }
         }
     }
@@ -144,7 +146,7 @@ pub enum Meddling {
     Jump(i64),
 }
 
-pub const EDITED: [&str; 4] = [AGENT_FILE, "MEMORY.md", "memory/2026-03-14.md", crate::support::TODAY];
+pub const EDITED: [&str; 4] = [AGENT_FILE, "MEMORY.md", "memory/2026-03-14.md", crate::tests::support::TODAY];
 
 impl Meddling {
     pub fn run(&self, store: &Memory) {

@@ -10,7 +10,7 @@ use super::attempt;
 use super::instance::{FAULTS, Fault, Instance};
 use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
-use crate::support::Memory;
+use crate::tests::support::Memory;
 
 const INSTANCES: usize = 3;
 const OPS: usize = 14;

@@ -4,7 +4,7 @@ use super::instance::{FAULTS, Fault, Instance};
 use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
 use super::{attempt, must_succeed};
-use crate::support::Memory;
+use crate::tests::support::Memory;
 
 /// A workspace with something of everything, and work waiting.
 fn prepared() -> (Memory, Model) {

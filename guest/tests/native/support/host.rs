@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use memwit_guest::host::*;
+use crate::base::host::*;
 
 /// 2026-03-14T09:26:53+01:00
 pub const START: i64 = 1_773_476_813_000;
@@ -11,7 +11,7 @@ pub const START: i64 = 1_773_476_813_000;
 type Script = Box<dyn FnOnce(&Memory, &Request) -> Result<Reply, ModelFailure>>;
 
 pub struct Memory {
-    pub files: RefCell<BTreeMap<String, (Vec<u8>, Entry)>>,
+    pub files: RefCell<BTreeMap<String, (Vec<u8>, FileInfo)>>,
     pub locks: RefCell<BTreeSet<String>>,
     pub now: Cell<i64>,
     pub offset: Cell<i32>,
@@ -57,12 +57,12 @@ pub fn reply(text: &str) -> Reply {
 
 impl Memory {
     /// Writes a file as a person's editor would.
-    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Entry {
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> FileInfo {
         let content = content.as_ref().to_vec();
         self.versions.set(self.versions.get() + 1);
         let version = self.versions.get().to_string();
         let entry =
-            Entry { path: path.to_owned(), size: content.len() as u64, modified: self.now.get(), version };
+            FileInfo { path: path.to_owned(), size: content.len() as u64, modified: self.now.get(), version };
         self.files.borrow_mut().insert(path.to_owned(), (content, entry.clone()));
         entry
     }
@@ -88,7 +88,7 @@ impl Memory {
 }
 
 impl Files for Memory {
-    fn stat(&self, path: &str) -> FileResult<Option<Entry>> {
+    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
         if path.split('/').any(|part| {
             part.is_empty()
                 || part.ends_with(['.', ' '])
@@ -99,15 +99,15 @@ impl Files for Memory {
         Ok(self.files.borrow().get(path).map(|(_, entry)| entry.clone()))
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<Entry>> {
+    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let inside = |entry: &&Entry| {
+        let inside = |entry: &&FileInfo| {
             entry.path.strip_prefix(&prefix).is_some_and(|rest| recursive || !rest.contains('/'))
         };
         Ok(self.files.borrow().values().rev().map(|(_, entry)| entry).filter(inside).cloned().collect())
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, Entry)> {
+    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
         let files = self.files.borrow();
         let Some((bytes, entry)) = files.get(path) else { return failure(FileFailureKind::NotFound) };
         let part =

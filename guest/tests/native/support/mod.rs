@@ -5,12 +5,16 @@ mod host;
 use std::collections::BTreeMap;
 
 pub use host::{Memory, START, failure, reply};
-use memwit_guest::call::{self, Job, Progress};
-use memwit_guest::host::Host;
-use memwit_guest::{Result, Workspace, log, session, workspace};
 use proptest::test_runner::{Config, RngSeed};
 use serde::Serialize;
 use serde_json::Value;
+
+use crate::api;
+use crate::base::error::Result;
+use crate::base::host::Host;
+use crate::storage::call;
+use crate::storage::call::{Job, Progress};
+use crate::storage::workspace::Workspace;
 
 pub const OPTIONS: &str = r#"{"project_name": "shop", "project_root": "/home/dev/shop"}"#;
 
@@ -27,7 +31,7 @@ pub fn assert_valid_summaries(file: &str) {
         file.split("<!-- summary ").skip(1).map(|summary| summary.split_once("-->\n").unwrap().1.trim_end())
     {
         assert!(summary.len() < 4096 && (summary.is_empty() || summary.starts_with("## ")), "{summary}");
-        let mut headings = memwit_guest::compress::HEADINGS.iter();
+        let mut headings = crate::memory::summary::HEADINGS.iter();
         for section in format!("\n{summary}").split("\n## ").skip(1) {
             let (heading, items) =
                 section.split_once('\n').unwrap_or_else(|| panic!("an empty section in {summary}"));
@@ -100,7 +104,7 @@ impl Memory {
     /// A host with a new workspace.
     pub fn new() -> Self {
         let host = Self::default();
-        host.call(workspace::init).unwrap();
+        host.call(api::init).unwrap();
         host
     }
 
@@ -120,20 +124,20 @@ impl Memory {
 
     pub fn record(&self, session: &str, events: impl IntoIterator<Item = Value>) -> Value {
         let lines: String = events.into_iter().map(|event| format!("{event}\n")).collect();
-        self.call(|ws| session::record(ws, session, lines.as_bytes())).unwrap()
+        self.call(|ws| api::record(ws, session, lines.as_bytes())).unwrap()
     }
 
     /// Returns the memory's ID.
     pub fn remember(&self, text: &str) -> String {
-        self.call(|ws| log::remember(ws, text, None, None)).unwrap()["id"].as_str().unwrap().to_owned()
+        self.call(|ws| api::remember(ws, text, None, None)).unwrap()["id"].as_str().unwrap().to_owned()
     }
 
     pub fn compress(&self, force: bool) -> Value {
-        self.job(|ws, job| memwit_guest::compress::step(ws, job, force)).unwrap()
+        self.job(|ws, job| api::compress(ws, job, force)).unwrap()
     }
 
     pub fn compact(&self) -> Value {
-        self.job(|ws, job| memwit_guest::compaction::step(ws, job, false)).unwrap()
+        self.job(|ws, job| api::compact(ws, job, false)).unwrap()
     }
 
     pub fn context(&self) -> String {
@@ -146,7 +150,7 @@ impl Memory {
 
     pub fn context_for(&self, options: &str, request: Value) -> String {
         let request = serde_json::from_value(request).unwrap();
-        call_as(self, options, |ws| memwit_guest::context::context(ws, &request)).unwrap()["content"]
+        call_as(self, options, |ws| api::context(ws, &request)).unwrap()["content"]
             .as_str()
             .unwrap()
             .to_owned()

@@ -3,8 +3,12 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
-use super::launcher::{self, Launcher};
-use super::layout::{self, Layout};
+use super::launcher::{
+    Launcher, {self},
+};
+use super::layout::{
+    Layout, {self},
+};
 use crate::cli::client::Client;
 
 const HOOKS: &str = "hooks";

@@ -17,7 +17,9 @@ use self::layout::Layout;
 use self::settings_file::SettingsFile;
 use super::client::Client;
 use super::globals::Globals;
-use super::locate::{self, Place};
+use super::locate::{
+    Place, {self},
+};
 use super::output::Output;
 
 pub fn install(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {

@@ -1,7 +1,11 @@
 //! One of a client's settings files: read whole, edited as text, replaced in one step.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use memwit::{Error, ErrorKind, Result};

@@ -1,7 +1,9 @@
 //! Reaching folders and files one name at a time, so that no symbolic link is followed.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};

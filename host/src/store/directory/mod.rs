@@ -6,7 +6,9 @@ mod platform;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{
+    ErrorKind, Read, Seek, SeekFrom, Write, {self},
+};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 

@@ -1,7 +1,9 @@
 //! What differs between operating systems.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{
+    ErrorKind, {self},
+};
 
 use cap_std::fs::{Dir, Metadata};
 

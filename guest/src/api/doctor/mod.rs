@@ -1,0 +1,255 @@
+//! Finding damage, and repairing it without losing a byte.
+
+mod lines;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::api::activity;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::host::{FileInfo, Host};
+use crate::base::limits;
+use crate::base::markdown::is_conflict_marker;
+use crate::memory::rollup;
+use crate::recall::search;
+use crate::storage::call::Answer;
+use crate::storage::layout::{CONFIG, FileKind, Folder};
+use crate::storage::workspace::{TextFile, Transaction, Workspace};
+use crate::storage::{call, config, layout};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem {
+    pub kind: &'static str,
+    pub path: String,
+    pub line: Option<u64>,
+    pub message: String,
+    pub fix: String,
+    pub fixed: bool,
+}
+
+impl Problem {
+    fn new(kind: &'static str, path: &str, line: Option<u64>, message: impl Into<String>, fix: &str) -> Self {
+        Self { kind, path: path.to_owned(), line, message: message.into(), fix: fix.to_owned(), fixed: false }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    /// Whether no problem is left.
+    pub healthy: bool,
+    pub problems: Vec<Problem>,
+    pub hooks: crate::api::activity::Activity,
+}
+
+struct Doctor<'w> {
+    ws: &'w Workspace<'w>,
+    fix: bool,
+    problems: Vec<Problem>,
+}
+
+/// Unlike other exports it takes a workspace that will not open, and leaves an unfinished change as it
+/// finds it.
+pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagnosis>> {
+    call::answer(&Workspace::unconfigured(host, options)?, |ws| {
+        ws.require()?;
+        let mut doctor = Doctor { ws, fix, problems: Vec::new() };
+        if doctor.config()? {
+            // Without the lock, another call's change in progress would look like damage.
+            let _lock = if fix { Some(ws.lock_without_recovery()?) } else { ws.lock_without_recovery().ok() };
+            doctor.journal()?;
+            let mut files = ws.memory_files(&ws.scope)?;
+            files.extend(ws.list(&ws.scope.folder(Folder::State), true)?);
+            files.iter().for_each(|entry| doctor.file(entry));
+            doctor.index()?;
+        }
+        let problems = doctor.problems;
+        let hooks = activity::activity(ws);
+        Ok(Diagnosis { healthy: problems.iter().all(|problem| problem.fixed), problems, hooks })
+    })
+}
+
+impl Doctor<'_> {
+    /// Notes problems, and with `--fix` runs their repair.
+    fn found(
+        &mut self,
+        problems: Vec<Problem>,
+        repair: impl Fn(&mut Transaction) -> Result<()>,
+    ) -> Result<()> {
+        let fixed = self.fix && !problems.is_empty();
+        if fixed {
+            self.ws.write(|| {
+                let mut change = self.ws.transaction();
+                repair(&mut change).and_then(|()| change.commit())
+            })?;
+        }
+        self.problems.extend(problems.into_iter().map(|problem| Problem { fixed, ..problem }));
+        Ok(())
+    }
+
+    /// False if the workspace is of a newer format, whose files this version cannot judge.
+    fn config(&mut self) -> Result<bool> {
+        let (kind, messages, fix) = match config::parse(self.ws.read_text(CONFIG)?.text()) {
+            Ok((_, warnings)) => ("unknown-key", warnings, "correct the key or remove it"),
+            Err(error) if error.kind == ErrorKind::NewerFormat => {
+                ("newer-format", vec![error.message], "upgrade memwit")
+            }
+            Err(error) => {
+                ("bad-config", vec![error.message], "edit that line; memwit does not guess at settings")
+            }
+        };
+        for message in messages {
+            let placed = message.strip_prefix("config.toml line ").and_then(|rest| rest.split_once(": "));
+            let (line, message) =
+                placed.map_or((None, &*message), |(line, message)| (line.parse().ok(), message));
+            self.problems.push(Problem::new(kind, CONFIG, line, message, fix));
+        }
+        Ok(kind != "newer-format")
+    }
+
+    fn journal(&mut self) -> Result<()> {
+        let ws = self.ws;
+        let path = self.ws.scope.journal();
+        match ws.unfinished_change()? {
+            None => Ok(()),
+            Some(true) => {
+                let fix = "the next call finishes it, and so does `memwit doctor --fix`";
+                self.found(
+                    vec![Problem::new("unfinished-operation", &path, None, "a change was interrupted", fix)],
+                    |_| Ok(()),
+                )
+            }
+            Some(false) => {
+                if self.fix {
+                    let mut change = ws.transaction();
+                    change.rename(&path, &aside_path(ws, &path)?);
+                    change.commit()?;
+                }
+                let problem = Problem::new(
+                    "bad-journal",
+                    &path,
+                    None,
+                    "the record of an interrupted change cannot be read",
+                    SETS_ASIDE,
+                );
+                self.problems.push(Problem { fixed: self.fix, ..problem });
+                Ok(())
+            }
+        }
+    }
+
+    /// An index that is merely behind is no problem: each query brings it up to date first.
+    fn index(&mut self) -> Result<()> {
+        let damaged = search::damaged(self.ws, &self.ws.scope)?;
+        let fix = "the next `memwit recall` rebuilds it, and `memwit doctor --fix` removes it";
+        let problem = |path: &String| {
+            Problem::new("stale-index", path, None, "this part of the search index is unusable", fix)
+        };
+        self.found(damaged.iter().map(problem).collect(), |change| {
+            damaged.iter().for_each(|path| change.remove(path));
+            Ok(())
+        })
+    }
+
+    fn file(&mut self, entry: &FileInfo) {
+        let scope = &self.ws.scope;
+        let checked = match FileKind::of(&entry.path) {
+            _ if scope.is_in(Folder::SetAside, &entry.path) => Ok(()),
+            Some(FileKind::Log | FileKind::Session) => self.lines(entry),
+            Some(FileKind::Rollup) => self.compaction(entry),
+            Some(_) => self.markdown(entry),
+            None if layout::is_attempts(&entry.path) => self.lines(entry),
+            None if scope.is_in(Folder::State, &entry.path) && entry.path.ends_with(".json") => {
+                self.state(entry)
+            }
+            None => Ok(()),
+        };
+        if let Err(error) = checked {
+            self.problems.push(Problem::new(
+                "unreadable",
+                &entry.path,
+                None,
+                error.message,
+                "do as the message says",
+            ));
+        }
+    }
+
+    fn set_aside(&mut self, path: &str, line: Option<u64>, message: String) -> Result<()> {
+        let ws = self.ws;
+        self.found(vec![Problem::new("bad-json", path, line, message, SETS_ASIDE)], |change| {
+            change.rename(path, &aside_path(ws, path)?);
+            Ok(())
+        })
+    }
+
+    fn state(&mut self, entry: &FileInfo) -> Result<()> {
+        match serde_json::from_str::<serde_json::Map<String, Value>>(self.ws.read_text(&entry.path)?.text()) {
+            Ok(_) => Ok(()),
+            Err(error) => {
+                self.set_aside(&entry.path, Some(error.line() as u64), crate::base::json::cause_of(&error))
+            }
+        }
+    }
+
+    fn compaction(&mut self, entry: &FileInfo) -> Result<()> {
+        match self.ws.scope.rollup_number(&entry.path) {
+            Some(number) if rollup::read(self.ws, &self.ws.scope, number)?.is_none() => self.set_aside(
+                &entry.path,
+                None,
+                "this summary cannot be read; `memwit compact` makes it anew".into(),
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn markdown(&mut self, entry: &FileInfo) -> Result<()> {
+        let ws = self.ws;
+        let path = &*entry.path;
+        let markers = |file: &TextFile| {
+            let mut in_conflict = false;
+            let mut at = 0;
+            let lines = file.text().split_inclusive('\n').zip(1u64..).map(|(line, number)| {
+                at += line.len();
+                (is_conflict_marker(line, &mut in_conflict), number, at - line.len()..at)
+            });
+            lines
+                .filter(|(is_marker, ..)| *is_marker)
+                .map(|(_, number, range)| (number, range))
+                .collect::<Vec<_>>()
+        };
+        let file = ws.read_text(path)?;
+        if file.is_binary() {
+            self.problems.push(Problem::new(
+                "unreadable",
+                path,
+                None,
+                "this is not a text file",
+                "restore it or move it away",
+            ));
+            return Ok(());
+        }
+        let first = markers(&file).first().map(|(line, _)| *line);
+        let problem = first.map(|line| Problem::new("merge-markers", path, Some(line), CONFLICT, KEEPS_BOTH));
+        self.found(problem.into_iter().collect(), |change| {
+            let mut file = keep_copy(ws, path, change)?;
+            markers(&file).into_iter().rev().for_each(|(_, range)| file.splice(range, ""));
+            change.save(&file);
+            Ok(())
+        })
+    }
+}
+
+const CONFLICT: &str = "git left conflict markers";
+const KEEPS_BOTH: &str = "`memwit doctor --fix` removes the markers and keeps both sides";
+const SETS_ASIDE: &str = "`memwit doctor --fix` moves it to state/set-aside/";
+
+fn aside_path(ws: &Workspace, path: &str) -> Result<String> {
+    ws.timestamped_path(ws.scope.new_copy_of(path))
+}
+
+/// Loads a file for repair, and has `change` keep a copy of it first.
+fn keep_copy(ws: &Workspace, path: &str, change: &mut Transaction) -> Result<TextFile> {
+    let file = ws.read_text_up_to(path, limits::JSONL_BYTES)?;
+    change.put(&aside_path(ws, path)?, file.to_bytes());
+    Ok(file)
+}

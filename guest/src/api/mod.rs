@@ -1,0 +1,36 @@
+//! The exports as plain functions. Those that combine several jobs live here, and the rest are
+//! re-exported under their names in the WIT.
+//!
+//! A function that takes a [`Workspace`] is called through [`run`]. One that also takes a job is a
+//! step of a long job, and is called through [`run_step`].
+
+mod activity;
+pub(crate) mod doctor;
+pub(crate) mod hook;
+pub(crate) mod import;
+pub(crate) mod replay;
+pub(crate) mod status;
+
+pub use doctor::doctor;
+pub use hook::step as hook;
+pub use import::step as import_memory;
+pub use replay::step as replay;
+pub use status::status;
+
+pub use crate::base::error::{Error, ErrorKind, Result};
+pub use crate::jobs::flush::{
+    list as list_flushes, read as read_flush, should_flush, step as flush, turn_done, turn_prompts,
+};
+pub use crate::jobs::forget::forget;
+pub use crate::jobs::init::init;
+pub use crate::jobs::learn::{learn, read as read_agent};
+pub use crate::jobs::maintain::step as maintain;
+pub use crate::jobs::record::record;
+pub use crate::jobs::remember::{remember, remember_many};
+pub use crate::jobs::roll_up_log::step as compact;
+pub use crate::jobs::summarise_sessions::step as compress;
+pub use crate::memory::agent_file::Placement;
+pub use crate::recall::context::context;
+pub use crate::recall::search::{recall, show};
+pub use crate::storage::call::{Answer, Feed, Source, Span, Step, run, run_step};
+pub use crate::storage::workspace::Workspace;

@@ -1,0 +1,194 @@
+//! `replay`: a transcript or an events file through the whole loop, at its own times.
+
+mod pace;
+mod play;
+mod source;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use pace::Pace;
+use serde::{Deserialize, Serialize};
+use source::Source;
+
+use crate::api::replay::text::quote;
+use crate::base::error::{Error, Result};
+use crate::base::name::Name;
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::clients::{Format, Item};
+use crate::jobs::flush::Turn;
+use crate::jobs::record::Tally;
+use crate::jobs::roll_up_log::RollUpJob;
+use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
+use crate::jobs::{flush, init, roll_up_log, summarise_sessions};
+use crate::memory::backlog;
+use crate::recall::context;
+use crate::storage::call::{Feed, Job, Progress, Span};
+use crate::storage::workspace::Workspace;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum Stage {
+    #[default]
+    Start,
+    Detect,
+    /// An events file is read twice, so that a bad line is found before anything is written.
+    Check,
+    Play,
+    Compress,
+    Compact,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub path: String,
+    pub at: Timestamp,
+    /// The triggers that fired, or `compaction`.
+    pub reasons: Vec<String>,
+    /// Since the snapshot before.
+    pub events: i64,
+    pub minutes: i64,
+    pub tokens: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Replayed {
+    pub format: Format,
+    pub session: String,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// What was recorded, by kind.
+    pub kinds: BTreeMap<String, u64>,
+    pub skipped_lines: u64,
+    /// The times of the file's first and last event.
+    pub began: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub flushes: u64,
+    /// The last of them.
+    pub snapshots: VecDeque<Snapshot>,
+    /// What their silent turns saved.
+    pub notes: usize,
+    pub compress: Compressed,
+    pub compact: RollUpJob,
+    /// The agent whose memory the context carries.
+    pub agent: Option<String>,
+    pub context: String,
+    /// The first failure of the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct ReplayJob {
+    stage: Stage,
+    source: Source,
+    /// Read, but not yet played.
+    queue: VecDeque<Item>,
+    pace: Pace,
+    /// Whether the compaction at the head of the queue has had its snapshot.
+    saved_for_compaction: bool,
+    /// The silent turn that has to run before the next item.
+    turn: Option<Turn>,
+    compress: SummariseJob,
+    report: Replayed,
+}
+
+impl Job for ReplayJob {
+    type Outcome = Replayed;
+
+    fn outcome(&self) -> Replayed {
+        self.report.clone()
+    }
+}
+
+pub fn step(ws: &Workspace, job: &mut ReplayJob, session: Option<&str>, feed: &Feed) -> Result<Progress> {
+    let [file] = &feed.sources[..] else {
+        return Err(Error::input("replay takes one file; offer exactly one"));
+    };
+    let piece = feed.pieces.first().map(Vec::as_slice);
+    let located = |error: Error| error.at(quote(&file.name));
+    if job.stage == Stage::Detect {
+        let named = job.source.open(ws, piece.unwrap_or_default(), file);
+        let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
+        job.report.format = job.source.format;
+        job.report.session = name.to_string();
+        job.stage = if job.source.format == Format::Events { Stage::Check } else { Stage::Play };
+    } else if job.stage == Stage::Start {
+        job.stage = Stage::Detect;
+    } else if job.stage == Stage::Check {
+        job.source.read(ws, piece.unwrap_or_default(), file.size, &mut |_| {}).map_err(located)?;
+        if job.source.has_ended() {
+            job.source.rewind();
+            job.stage = Stage::Play;
+        }
+    } else {
+        if let Some(piece) = piece {
+            job.source.read(ws, piece, file.size, &mut |item| job.queue.push_back(item)).map_err(located)?;
+            job.report.skipped_lines = job.source.skipped();
+        }
+        if !job.advance(ws)? {
+            return Ok(Progress { done: file.size, total: file.size, ..Progress::FINISHED });
+        }
+    }
+    let (offset, length) = job.source.wanted();
+    let is_hungry = !job.source.has_ended() && job.queue.is_empty() && job.turn.is_none();
+    let wants = Vec::from_iter(is_hungry.then_some(Span { source: 0, offset, length }));
+    let done = if job.stage == Stage::Check { 0 } else { offset.min(file.size) };
+    Ok(Progress { wants, ..Progress::more(done, file.size) })
+}
+
+impl ReplayJob {
+    /// One step of the work that writes. Says whether there is more.
+    fn advance(&mut self, ws: &Workspace) -> Result<bool> {
+        if !ws.exists()? {
+            init::init(ws)?;
+        }
+        let name = Name::new("session", &self.report.session)?;
+        ws.set_now(self.report.ended);
+        if let Some(turn) = &mut self.turn {
+            if !flush::turn_step(ws, &name, turn)? {
+                self.report.notes += turn.notes;
+                self.report.error = turn.error.take();
+                self.turn = None;
+            }
+        } else if self.stage == Stage::Play {
+            self.play(ws, &name)?;
+            if self.source.has_ended() && self.queue.is_empty() {
+                self.stage = Stage::Compress;
+            }
+        } else if self.stage == Stage::Compress {
+            self.compress(ws)?;
+        } else if !roll_up_log::step(ws, &mut self.report.compact, true)?.more {
+            return self.finish(ws).map(|()| false);
+        }
+        Ok(true)
+    }
+
+    fn compress(&mut self, ws: &Workspace) -> Result<()> {
+        // Even a skipped attempt is logged, and a second replay is to change nothing.
+        if self.report.compress.chunks == 0 && backlog::waiting_sessions(ws)?.is_empty() {
+            let action = "skipped".to_owned();
+            let reason = Some("empty".to_owned());
+            self.report.compress = Compressed { action, reason, ..Compressed::default() };
+            self.stage = Stage::Compact;
+            return Ok(());
+        }
+        if !summarise_sessions::step(ws, &mut self.compress, true)?.more {
+            self.stage = Stage::Compact;
+        }
+        self.report.compress = self.compress.outcome();
+        Ok(())
+    }
+
+    fn finish(&mut self, ws: &Workspace) -> Result<()> {
+        let report = &mut self.report;
+        report.error = report.error.take().or(report.compress.error.clone()).or(report.compact.error.clone());
+        let mut ws = ws.clone();
+        ws.agent = ws.agent.take().or(report.agent.as_deref().and_then(|name| Name::new("agent", name).ok()));
+        report.agent = ws.agent.as_ref().map(Name::to_string);
+        report.context = context::context(&ws, &context::Request::default())?.content;
+        if report.began.is_none() {
+            ws.warn("the file holds no events");
+        }
+        Ok(())
+    }
+}

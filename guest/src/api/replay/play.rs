@@ -1,0 +1,135 @@
+//! Recording what was read, and flushing where the policy would have.
+
+use super::{ReplayJob, Snapshot};
+use crate::base::error::Result;
+use crate::base::name::Name;
+use crate::clients::{Format, Item};
+use crate::jobs::flush;
+use crate::jobs::flush::{Turn, Verdict};
+use crate::jobs::record::Recorder;
+use crate::storage::workspace::Workspace;
+
+/// Keeps a step short on a slow disk.
+const STOPS_PER_STEP: usize = 64;
+const SNAPSHOTS_LISTED: usize = 12;
+const KINDS_LISTED: usize = 32;
+
+/// Why recording stopped.
+#[derive(PartialEq)]
+enum Stop {
+    QueueEmpty,
+    Policy,
+    /// The next item is a compaction.
+    Compaction,
+}
+
+impl ReplayJob {
+    pub(super) fn play(&mut self, ws: &Workspace, name: &Name) -> Result<()> {
+        for _ in 0..STOPS_PER_STEP {
+            let stop = self.record(ws, name)?;
+            if stop == Stop::QueueEmpty {
+                break;
+            }
+            self.consider_flush(ws, name, stop == Stop::Compaction)?;
+            if self.turn.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, ws: &Workspace, name: &Name) -> Result<Stop> {
+        let mut recorder = Recorder::open(ws, name)?;
+        let mut stop = Stop::QueueEmpty;
+        while stop == Stop::QueueEmpty
+            && let Some(item) = self.queue.pop_front()
+        {
+            let mut event = match item {
+                Item::Event(event) => event,
+                Item::Usage(usage) => {
+                    if self.pace.should_ask_after_usage(usage.within(ws)) {
+                        stop = Stop::Policy;
+                    }
+                    continue;
+                }
+            };
+            let is_transcript = self.report.format != Format::Events;
+            if is_transcript {
+                event.at = ws.local(event.at.millis());
+            }
+            self.report.began.get_or_insert(event.at);
+            self.report.ended = Some(event.at);
+            ws.set_now(Some(event.at));
+            if event.kind == "learning" {
+                self.report.agent.clone_from(&event.agent);
+            }
+            if event.kind == "compaction" {
+                if !self.saved_for_compaction && !recorder.holds(&event)? {
+                    self.queue.push_front(Item::Event(event));
+                    self.saved_for_compaction = true;
+                    stop = Stop::Compaction;
+                    continue;
+                }
+                self.saved_for_compaction = false;
+                self.pace.usage = None;
+            }
+            let before = recorder.added.len();
+            let at = event.at;
+            if is_transcript {
+                recorder.add_transcribed(event)?
+            } else {
+                recorder.add(event)?
+            }
+            let added = recorder.added.len() - before;
+            self.pace.is_new = added > 0;
+            if self.pace.should_ask_after_events(added, at) {
+                stop = Stop::Policy;
+            }
+        }
+        for event in &recorder.added {
+            let is_listed =
+                self.report.kinds.len() < KINDS_LISTED || self.report.kinds.contains_key(&event.kind);
+            *self
+                .report
+                .kinds
+                .entry(if is_listed { &event.kind } else { "other" }.to_owned())
+                .or_default() += 1;
+        }
+        recorder.commit(&mut self.report.tally).map(|()| stop)
+    }
+
+    fn consider_flush(&mut self, ws: &Workspace, name: &Name, before_compaction: bool) -> Result<()> {
+        let usage = self.pace.usage;
+        let ask = || flush::should_flush(ws, name.as_str(), usage);
+        let verdict = ask()?;
+        let Verdict { figures, reasons, .. } = &verdict;
+        let reasons = match before_compaction {
+            true if figures.events.value > 0 => &["compaction"][..],
+            false if verdict.wants_snapshot() => reasons,
+            _ => {
+                let has_just_begun =
+                    self.report.flushes == 0 && figures.events.value == 1 && figures.minutes.value == 0;
+                self.pace.note(&verdict, ws.now(), has_just_begun && self.report.began == self.report.ended);
+                return Ok(());
+            }
+        };
+        let tokens = usage.map(|usage| usage.tokens);
+        let snapped = flush::snapshot(ws, name, tokens)?;
+        self.report.flushes += 1;
+        if self.report.snapshots.len() == SNAPSHOTS_LISTED {
+            self.report.snapshots.pop_front();
+        }
+        self.report.snapshots.push_back(Snapshot {
+            path: snapped.path,
+            at: ws.now(),
+            reasons: reasons.iter().map(|&reason| reason.to_owned()).collect(),
+            events: figures.events.value,
+            minutes: figures.minutes.value,
+            tokens,
+        });
+        // A model that has failed is not asked again at every snapshot; the turn stays due.
+        self.turn = (snapped.turn_due && self.report.error.is_none()).then(Turn::default);
+        self.pace.note(&ask()?, ws.now(), true);
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! The three imports as traits, so that everything else also runs natively. `wit/imports.wit` is
+//! their specification.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFailureKind {
+    NotFound,
+    Conflict,
+    InvalidPath,
+    Denied,
+    NoSpace,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileFailure {
+    pub kind: FileFailureKind,
+    pub message: String,
+}
+
+pub type FileResult<T> = Result<T, FileFailure>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileInfo {
+    pub path: String,
+    pub size: u64,
+    pub modified: i64,
+    pub version: String,
+}
+
+impl FileInfo {
+    pub fn file_name(&self) -> &str {
+        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Always,
+    Absent,
+    Version(String),
+}
+
+impl Condition {
+    /// The file is still as `entry` saw it.
+    pub fn unchanged(entry: Option<&FileInfo>) -> Self {
+        entry.map_or(Self::Absent, |entry| Self::Version(entry.version.clone()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub before: Option<String>,
+    pub after: FileInfo,
+}
+
+pub trait Files {
+    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>>;
+    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>>;
+    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)>;
+    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written>;
+    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written>;
+    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()>;
+    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()>;
+    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool>;
+    fn unlock(&self, name: &str);
+}
+
+pub trait Clock {
+    fn now(&self) -> i64;
+    fn utc_offset(&self, at: i64) -> i32;
+}
+
+#[derive(Clone, Debug)]
+pub struct ModelInfo {
+    pub id: String,
+    pub context_tokens: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub system: String,
+    pub user: String,
+    pub max_output_tokens: u32,
+    pub timeout_ms: u32,
+    pub hints: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Complete,
+    CutOff,
+    Refused,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reply {
+    pub text: String,
+    pub stop: Stop,
+    pub model_id: String,
+    pub input_tokens: Option<u32>,
+    pub output_tokens: Option<u32>,
+    pub cost_usd: Option<f64>,
+    pub duration_ms: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModelFailureKind {
+    Timeout,
+    TooLong,
+    Unavailable,
+    Rejected,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct ModelFailure {
+    pub kind: ModelFailureKind,
+    pub message: String,
+}
+
+pub trait Llm {
+    fn model(&self) -> Option<ModelInfo>;
+    fn complete(&self, request: &Request) -> Result<Reply, ModelFailure>;
+}
+
+pub trait Host: Files + Clock + Llm {}
+
+impl<T: Files + Clock + Llm> Host for T {}

@@ -1,0 +1,13 @@
+//! Values and text handling that know nothing of a workspace.
+
+pub mod error;
+pub mod host;
+pub mod id;
+pub mod json;
+pub mod limits;
+pub mod markdown;
+pub mod name;
+pub mod path;
+pub mod shell;
+pub mod text;
+pub mod time;

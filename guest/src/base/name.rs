@@ -1,0 +1,120 @@
+//! Names of sessions, agents and users, and the file names that stand for them.
+
+use std::fmt::Write;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::text::quote;
+
+const STEM_BYTES: usize = 200;
+
+/// A name that has been checked. Two different names never share a stem, even on a file system
+/// that ignores case, and the stem gives the name back.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name {
+    text: String,
+    stem: String,
+}
+
+impl Name {
+    /// `role` is `session`, `agent` or `user`, for the message.
+    pub fn new(role: &str, name: &str) -> Result<Self> {
+        let text: String = name.trim().nfc().collect();
+        let fault = if text.is_empty() {
+            "is empty"
+        } else if text.contains(['/', '\\']) || text.chars().all(|c| c == '.') {
+            "looks like a path"
+        } else if text.chars().any(char::is_control) {
+            "holds a control character"
+        } else if text.chars().count() > limits::NAME_CHARS {
+            "is too long"
+        } else {
+            let stem = encode(&text);
+            if stem.len() <= STEM_BYTES {
+                return Ok(Self { text, stem });
+            }
+            "is too long"
+        };
+        Err(Error::input(format!(
+            "the {role} name {} {fault}; use a short name with no slash, such as \"code-reviewer\"",
+            quote(name)
+        )))
+    }
+
+    /// The name that a file stands for. A stem that a person chose, and memwit would not have, is
+    /// its own name.
+    pub fn from_stem(stem: &str) -> Self {
+        let text = decode(stem).filter(|text| encode(text) == stem).unwrap_or_else(|| stem.to_owned());
+        Self { text, stem: stem.to_owned() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn stem(&self) -> &str {
+        &self.stem
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// Letters and digits stay, the rest becomes `%xx`, and if there are capitals a `+` and a hex mask
+/// of their places follows: `Code Reviewer` is `Code%20Reviewer+21`.
+fn encode(name: &str) -> String {
+    let mut stem = String::new();
+    let mut capitals = 0u128;
+    let last = name.chars().count().saturating_sub(1);
+    for (place, c) in name.chars().enumerate() {
+        if c.is_ascii_uppercase() {
+            capitals |= 1u128.checked_shl(place as u32).unwrap_or(0);
+        }
+        let plain = match c {
+            _ if place == 0 && is_reserved(name) => false,
+            '.' => place != 0 && place != last,
+            '-' | '_' | '@' => true,
+            _ => c.is_ascii_alphanumeric() || (c.is_alphanumeric() && is_own_fold(c)),
+        };
+        if plain {
+            stem.push(c);
+        } else {
+            for byte in c.encode_utf8(&mut [0; 4]).bytes() {
+                let _ = write!(stem, "%{byte:02x}");
+            }
+        }
+    }
+    if capitals != 0 {
+        let _ = write!(stem, "+{capitals:x}");
+    }
+    stem
+}
+
+/// No other kept character folds to the same one. False for `É`, and for `ß` and `ς` too.
+fn is_own_fold(c: char) -> bool {
+    c.to_uppercase().flat_map(char::to_lowercase).eq([c])
+}
+
+fn is_reserved(name: &str) -> bool {
+    let base = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    let numbered = |port| {
+        base.strip_prefix(port)
+            .is_some_and(|n: &str| n.chars().count() == 1 && n.chars().all(char::is_numeric))
+    };
+    matches!(&*base, "con" | "prn" | "aux" | "nul") || numbered("com") || numbered("lpt")
+}
+
+fn decode(stem: &str) -> Option<String> {
+    let mut parts = stem.split('+').next()?.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        bytes.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
+        bytes.extend(part[2..].bytes());
+    }
+    String::from_utf8(bytes).ok()
+}

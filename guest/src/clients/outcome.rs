@@ -1,0 +1,162 @@
+//! How a tool call ended, and the one line of its output that says why it failed.
+
+use serde_json::Value;
+
+use crate::base::text::{clean, one_line, shorten_at_word};
+
+const EXAMINED_BYTES: usize = 16 << 10;
+
+/// Signs of failure that test runners and compilers print, for when a pipe hides the exit code.
+const FAILURE_SIGNS: [&str; 9] = [
+    "FAILED",
+    "FAIL ",
+    "FAIL:",
+    "error[E",
+    "error: ",
+    "error TS",
+    "npm ERR!",
+    "Traceback (most recent call last)",
+    ": command not found",
+];
+
+const CAUSES: [&str; 20] = [
+    "error",
+    "exception",
+    "panic",
+    "fatal",
+    "undefined",
+    "not found",
+    "no such",
+    "cannot",
+    "can't",
+    "could not",
+    "unable",
+    "denied",
+    "refused",
+    "expected",
+    "assert",
+    "invalid",
+    "missing",
+    "timed out",
+    "fail",
+    "conflict",
+];
+
+/// What clients and runners print around the output.
+const FRAME: [&str; 12] = [
+    "exit code",
+    "chunk id",
+    "wall time",
+    "process ",
+    "original token",
+    "total output",
+    "command:",
+    "directory:",
+    "error: (none)",
+    "signal:",
+    "background pids",
+    "traceback",
+];
+
+#[derive(Debug)]
+pub struct Outcome<'a> {
+    /// None if the client does not say.
+    pub failed: Option<bool>,
+    pub output: &'a str,
+    /// The result's fields, if the client gives any.
+    pub data: &'a Value,
+}
+
+impl<'a> Outcome<'a> {
+    pub fn new(failed: Option<bool>, output: &'a str) -> Self {
+        Self { failed, output, data: &Value::Null }
+    }
+
+    /// From a client that tells of failure in its output, if at all.
+    pub fn of_output(output: &'a str) -> Self {
+        Self::new(exit_code(output).map(|code| code != 0), output)
+    }
+
+    /// If the call was refused or called off, what the person said; that may be nothing.
+    pub fn refusal(&self) -> Option<&'a str> {
+        let starts = [
+            "The user doesn't want to",
+            "[Request interrupted",
+            "[Operation Cancelled]",
+            "aborted by",
+            "<tool_use_error>Sibling tool call errored",
+            "<tool_use_error>Cancelled: parallel tool call",
+        ];
+        let is_refused = self.failed != Some(false)
+            && (starts.iter().any(|start| self.output.starts_with(start))
+                || self.output.lines().next().is_some_and(|line| line.contains("rejected by user")));
+        let reason = ["reason for the rejection:", "the user said:"]
+            .iter()
+            .find_map(|lead| self.output.split_once(lead));
+        let said = reason.map_or("", |(_, said)| said.split("\n\nNote: ").next().unwrap_or(said));
+        is_refused.then_some(said)
+    }
+
+    pub fn shows_failure(&self) -> bool {
+        let mut lines = self.ending().lines().rev().take(60).filter(|line| line.len() < 300);
+        lines.any(|line| FAILURE_SIGNS.iter().any(|sign| line.contains(sign)))
+    }
+
+    fn ending(&self) -> &str {
+        &self.output[self.output.ceil_char_boundary(self.output.len().saturating_sub(EXAMINED_BYTES))..]
+    }
+
+    /// The most telling line; empty if there is none.
+    pub fn cause(&self) -> String {
+        let mut examined = clean(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
+        // The end alone would not show that it lies in a private span.
+        if self.output.len() > EXAMINED_BYTES && !self.output.to_ascii_lowercase().contains("<private>") {
+            examined = examined + "\n" + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
+        }
+        // A hook's output can come with its line breaks escaped. A Windows path has no two in a row.
+        if examined.contains(r"\n\n") {
+            examined = examined.replace(r"\n", "\n");
+        }
+        let examined = examined.split("<system-reminder>").next().unwrap_or_default();
+        let lines = examined.lines().map(|line| {
+            let line = line.trim().trim_start_matches("Output:").trim_start_matches("<tool_use_error>");
+            line.trim_end_matches("</tool_use_error>").trim_start_matches("E  ").trim()
+        });
+        // Of equals the first, since later errors tend to follow from it.
+        let best =
+            lines.filter_map(|line| Some((weight(line)?, line))).rev().max_by_key(|(weight, _)| *weight);
+        best.map(|(_, line)| shorten_at_word(&one_line(line), 160)).unwrap_or_default()
+    }
+}
+
+fn weight(line: &str) -> Option<i32> {
+    let lower = line.to_lowercase();
+    if !line.contains(char::is_alphabetic)
+        || (line.starts_with('<') && line.ends_with('>'))
+        || FRAME.iter().any(|frame| lower.starts_with(frame))
+    {
+        return None;
+    }
+    let has_cause = CAUSES.iter().any(|cause| lower.contains(cause));
+    let is_named =
+        ["Error: ", "Exception: ", "error: ", "error[", "error TS"].iter().any(|name| line.contains(name));
+    let has_place = line.split(':').skip(1).any(|part| part.parse::<u32>().is_ok());
+    let is_tally = ["failed", "errors", "warning", "deprecat"].iter().any(|word| lower.contains(word));
+    Some(
+        3 * i32::from(has_cause) + 3 * i32::from(is_named) + i32::from(has_place)
+            - 2 * i32::from(is_tally)
+            - i32::from(line.len() > 120)
+            - i32::from(line.matches('(').count() > line.matches(')').count())
+            - 2 * i32::from(lower.starts_with("at ") || (line.ends_with("...") && !has_cause)),
+    )
+}
+
+/// The exit code that a client wrote above or below a command's output.
+pub fn exit_code(output: &str) -> Option<i64> {
+    let code = |line: &str, leads: &[&str]| {
+        leads.iter().find_map(|lead| line.strip_prefix(lead))?.trim().parse().ok()
+    };
+    let above = ["Exit code: ", "Exit code ", "Process exited with code "];
+    (output.lines().take(4).find_map(|line| code(line, &above)))
+        .or_else(|| output.lines().rev().take(6).find_map(|line| code(line, &["Exit Code: "])))
+}

@@ -1,0 +1,167 @@
+//! What a person or an agent said, without what the client said in their name.
+
+use crate::base::limits::TEXT_BYTES;
+use crate::base::text::{clean, cut_bytes};
+
+/// How Claude Code introduces a compaction's summary.
+pub const CONTINUED: &str = "This session is being continued from a previous conversation";
+
+/// Beyond this a message is a pasted file.
+const MESSAGE_BYTES: usize = 128 << 10;
+
+const TAGS: &str = "INSTRUCTIONS analysis image permissions scratchpad skill thinking think turn_aborted \
+    tool_use_error user_action user_shell_command collaboration_mode teammate-message oai-mem-citation";
+const TAG_STARTS: [&str; 4] = ["ide_", "command-", "local-command-", "bash-"];
+const TAG_ENDS: [&str; 6] = ["_context", "_instructions", "-reminder", "_reminder", "notification", "-hook"];
+
+/// A block that starts with one of these is the client's from end to end.
+const NOTICES: [&str; 13] = [
+    "Caveat: The messages below",
+    "[Request interrupted by user",
+    "[Image: ",
+    "[SYSTEM NOTIFICATION",
+    "# AGENTS.md instructions",
+    "Stop hook feedback:",
+    "Base directory for this skill:",
+    "This is the Gemini CLI. We are setting up",
+    "System: Please continue.",
+    "Warning: apply_patch was requested",
+    "Your task is to create a detailed summary of the conversation",
+    "CRITICAL: Respond with TEXT ONLY",
+    "You are performing a CONTEXT CHECKPOINT COMPACTION",
+];
+
+/// What Claude Code writes after the element that tells of a background task.
+const TRAILERS: [&str; 2] = ["Read the output file to retrieve the result:", "Full transcript available at:"];
+
+/// Slash commands that steer the client, whatever follows them.
+const CLIENT_COMMANDS: &str = "add-dir chat clear compact compress config effort export mcp memory model \
+    permissions plugin rename resume";
+
+/// What a person typed, from the text blocks of one message. Empty if it is all the client's.
+pub fn prompt<'t>(blocks: impl IntoIterator<Item = &'t str>) -> String {
+    let mut typed = Vec::new();
+    for block in blocks {
+        // Gemini CLI appends the files that a prompt names.
+        let (block, attachment) = split_off(block, "--- Content from referenced files ---");
+        typed.push(typed_in(block));
+        if attachment.is_some() {
+            break;
+        }
+    }
+    typed.retain(|text| !text.is_empty());
+    stored(&typed.join("\n"))
+}
+
+pub fn reply(text: &str) -> String {
+    let text = without_elements(text);
+    if matches!(text.trim(), "(no content)" | "[no response text]") { String::new() } else { stored(&text) }
+}
+
+/// A client's summary of what it compacted, without the words around it that speak to the model.
+pub fn summary(text: &str) -> String {
+    let text = without_elements(text);
+    let mut text = &*text;
+    if [CONTINUED, "Another language model"].iter().any(|start| text.starts_with(start)) {
+        text = text.split_once('\n').map_or("", |(_, rest)| rest);
+    }
+    if text.trim_start().starts_with("Analysis:") {
+        text = split_off(text, "\nSummary:").1.unwrap_or(text);
+    }
+    for ending in ["If you need specific details from before", "Please continue the conversation from"] {
+        text = split_off(text, ending).0;
+    }
+    let is_tag = |line: &&str| {
+        tag_at(line.trim().replacen("</", "<", 1).as_str()).is_some_and(|(_, rest)| rest.is_empty())
+    };
+    let lines: Vec<&str> = text.lines().filter(|line| !is_tag(line) || line.contains("private>")).collect();
+    let bare = ["<summary>", "</summary>", "<state_snapshot>", "</state_snapshot>"];
+    stored(&bare.iter().fold(lines.join("\n"), |text, tag| text.replace(tag, "")))
+}
+
+/// Cleaned before it is cut, so that no half of a secret is left.
+pub fn stored(text: &str) -> String {
+    let cleaned = clean(&text[..text.floor_char_boundary(TEXT_BYTES)]);
+    cut_bytes(&cleaned, MESSAGE_BYTES).to_owned()
+}
+
+fn split_off<'t>(text: &'t str, marker: &str) -> (&'t str, Option<&'t str>) {
+    text.split_once(marker).map_or((text, None), |(before, after)| (before, Some(after)))
+}
+
+fn typed_in(block: &str) -> String {
+    let block = block.trim();
+    if NOTICES.iter().any(|notice| block.starts_with(notice)) || block == "</image>" {
+        return String::new();
+    }
+    let block = split_off(block, "## My request for Codex:").1.unwrap_or(block);
+    let inside =
+        |tag: &str| Some(block.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
+    let text = match inside("command-name").filter(|_| block.starts_with("<command-")) {
+        Some(name) => format!("/{} {}", name.trim_start_matches('/'), inside("command-args").unwrap_or("")),
+        None => without_elements(block),
+    };
+    let is_typed = |line: &&str| !TRAILERS.iter().any(|trailer| line.starts_with(trailer));
+    let text: String = text.split_inclusive('\n').filter(is_typed).collect();
+    let text = text.trim();
+    let (first, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
+    match first.strip_prefix('/').filter(is_name) {
+        Some(name) if arguments.is_empty() || CLIENT_COMMANDS.split(' ').any(|known| known == name) => {
+            String::new()
+        }
+        _ => text.to_owned(),
+    }
+}
+
+/// The name of the opening tag that `text` starts with, and what follows the tag.
+fn tag_at(text: &str) -> Option<(&str, &str)> {
+    let rest = text.strip_prefix('<')?;
+    let end =
+        rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').filter(|&end| end > 0)?;
+    let attributes = rest.bytes().take(400).position(|byte| byte == b'>')?;
+    rest[end..].starts_with(['>', ' ']).then(|| (&rest[..end], &rest[attributes + 1..]))
+}
+
+fn is_harness(tag: &str) -> bool {
+    TAGS.split(' ').any(|known| known == tag)
+        || TAG_STARTS.iter().any(|start| tag.starts_with(start))
+        || TAG_ENDS.iter().any(|end| tag.ends_with(end))
+}
+
+/// Drops the client's elements. One counts if it starts a line outside a code fence, or ends the text;
+/// anywhere else, somebody is quoting it.
+fn without_elements(text: &str) -> String {
+    let mut kept = String::new();
+    let mut rest = text;
+    let mut fenced = false;
+    // Each costs a search to the end of the text.
+    let mut unclosed = 0;
+    while !rest.is_empty() {
+        if let Some((tag, inside)) = tag_at(rest.trim_start_matches([' ', '\t']))
+            && !fenced
+            && unclosed < 8
+            && is_harness(tag)
+        {
+            let closed =
+                inside.find(&format!("</{tag}")).and_then(|at| Some(inside[at..].split_once('>')?.1));
+            let is_whole_block = kept.trim().is_empty() && (inside.is_empty() || inside.starts_with('\n'));
+            if let Some(after) = closed.or(is_whole_block.then_some("")) {
+                rest = after;
+                continue;
+            }
+            unclosed += 1;
+        }
+        let (line, after) = rest.split_at(rest.find('\n').map_or(rest.len(), |end| end + 1));
+        fenced ^= line.trim_start().starts_with("```");
+        kept.push_str(line);
+        rest = after;
+    }
+    let last = kept.trim_end().strip_suffix('>').and_then(|open| open.rsplit_once("</"));
+    if let Some(start) =
+        last.filter(|(_, tag)| is_harness(tag)).and_then(|(before, tag)| before.rfind(&format!("<{tag}>")))
+    {
+        kept.truncate(start);
+    }
+    kept
+}

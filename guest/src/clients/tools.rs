@@ -1,0 +1,301 @@
+//! Tool calls as events, for every client. A call is boiled down when it is made, so that little has
+//! to wait for its result, and of the result only a failure's cause is kept.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Outcome, list, string, talk};
+use crate::base::path::relative_path;
+use crate::base::shell::{Script, git_verb};
+use crate::base::text::{clean, one_line, shorten_at_word};
+use crate::base::time::Timestamp;
+use crate::memory::event::Event;
+
+/// Tools with which an agent runs its own client.
+const PLUMBING: &str = "BashOutput EnterPlanMode KillBash KillShell TaskGet TaskList TaskOutput TaskStop TodoRead \
+    ToolSearch close_agent wait wait_agent write_stdin";
+/// The arguments that say what a call is about, best first.
+const SUBJECTS: &str =
+    "file_path absolute_path pattern query url description objective summary skill dir_path path";
+const LINE_CHARS: usize = 200;
+const FILES_PER_CALL: usize = 500;
+
+/// Where the agent works.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Place {
+    /// What paths are made relative to: the first working folder, unless it is known otherwise.
+    pub root: Option<String>,
+    cwd: Option<String>,
+}
+
+impl Place {
+    pub fn at(root: Option<&str>) -> Self {
+        Self { root: root.map(|root| root.replace('\\', "/")), cwd: None }
+    }
+
+    pub fn enter(&mut self, cwd: &str) {
+        if !cwd.is_empty() {
+            let cwd = self.cwd.insert(cwd.trim_start_matches("file://").replace('\\', "/"));
+            self.root.get_or_insert_with(|| cwd.clone());
+        }
+    }
+
+    fn resolve(&self, path: &str) -> String {
+        let path = path.trim().replace('\\', "/");
+        let is_whole = path.starts_with(['/', '~'])
+            || path.get(1..3) == Some(":/")
+            || self.root.as_ref().is_some_and(|root| path.starts_with(&format!("{root}/")));
+        match &self.cwd {
+            Some(cwd) if !is_whole => format!("{cwd}/{path}"),
+            _ => path,
+        }
+    }
+
+    fn path(&self, path: &str) -> String {
+        relative_path(&self.resolve(path), self.root.as_deref())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call(Act);
+
+/// A path, and what is done to it.
+type Files = Vec<(String, String)>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Act {
+    Nothing,
+    /// `action` is what it runs, unless it only looks.
+    Shell {
+        command: String,
+        action: Option<String>,
+        hides_status: bool,
+        files: Files,
+    },
+    Edit(Files),
+    /// It becomes this event if it succeeds.
+    Note {
+        kind: String,
+        text: String,
+        status: Option<String>,
+    },
+    NewTask(String),
+    TaskUpdate {
+        id: String,
+        status: String,
+    },
+    Question,
+    Other(String),
+}
+
+impl Call {
+    pub fn new(name: &str, input: &Value, place: &Place) -> Self {
+        let field =
+            |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).or(input.as_str()).unwrap_or("");
+        let note = |kind: &str, text: String| Act::Note { kind: kind.to_owned(), text, status: None };
+        let edit = |action: &str| match field(&["file_path", "notebook_path", "absolute_path", "path"]) {
+            "" => Act::Nothing,
+            path => Act::Edit(vec![(place.path(path), line(action))]),
+        };
+        Self(match name {
+            _ if name.contains("memwit") || PLUMBING.split(' ').any(|known| known == name) => Act::Nothing,
+            "Write" | "write_file" => edit("written"),
+            "Edit" | "MultiEdit" | "NotebookEdit" | "replace" | "edit" => {
+                edit(input["instruction"].as_str().unwrap_or("edited"))
+            }
+            "apply_patch" => Act::Edit(patched(field(&["command", "input", "patch"]), place)),
+            "Bash" | "PowerShell" | "shell" | "shell_command" | "exec_command" | "container.exec"
+            | "run_shell_command" => shell(input, place),
+            "TodoWrite" | "write_todos" | "update_plan" => plan(input.get("todos").unwrap_or(&input["plan"])),
+            "TaskCreate" => Act::NewTask(line(string(input, "subject"))),
+            "TaskUpdate" => {
+                Act::TaskUpdate { id: line(string(input, "taskId")), status: line(string(input, "status")) }
+            }
+            "AskUserQuestion" => Act::Question,
+            "ExitPlanMode" | "exit_plan_mode" => match field(&["plan"]).lines().find(|line| !line.is_empty())
+            {
+                Some(title) => {
+                    note("decision", line(&format!("Approved: {}", title.trim_matches(['#', ' ']))))
+                }
+                None => Act::Nothing,
+            },
+            "save_memory" => note("fact", talk::stored(field(&["fact"]))),
+            _ => {
+                let subject = SUBJECTS.split(' ').find_map(|key| Some((key, input[key].as_str()?)));
+                Act::Other(line(&match subject {
+                    Some((key, path)) if key.ends_with("path") => format!("{name} {}", place.path(path)),
+                    Some((_, subject)) => format!("{name} {subject}"),
+                    None => name.to_owned(),
+                }))
+            }
+        })
+    }
+
+    /// From Codex's list of what a patch changed.
+    pub fn of_changes(changes: &Value, place: &Place) -> Self {
+        let file = |(path, change): (&String, &Value)| match (
+            string(change, "type"),
+            change["move_path"].as_str(),
+        ) {
+            (_, Some(to)) => (place.path(to), format!("moved from {}", place.path(path))),
+            ("add", _) => (place.path(path), "created".to_owned()),
+            ("delete", _) => (place.path(path), "deleted".to_owned()),
+            _ => (place.path(path), "edited".to_owned()),
+        };
+        Self(Act::Edit(changes.as_object().into_iter().flatten().map(file).collect()))
+    }
+
+    pub fn events(self, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
+        if let Some(reason) = outcome.refusal() {
+            return vec![Event::new("user", talk::prompt([reason]), at)];
+        }
+        let event = |kind: &str, text: &str, status: Option<&str>| Event {
+            status: status.map(str::to_owned),
+            ..Event::new(kind, text, at)
+        };
+        let detailed = |event: Event, detail: String| Event { detail: Some(detail), ..event };
+        let changed = |files: Files| {
+            let is_new = outcome.data["type"] == "create"
+                || ["File created", "Successfully created"]
+                    .iter()
+                    .any(|start| outcome.output.starts_with(start));
+            let action =
+                move |action: String| if is_new && action == "written" { "created".into() } else { action };
+            files
+                .into_iter()
+                .take(FILES_PER_CALL)
+                .map(move |(path, done)| detailed(event("file", &path, None), action(done)))
+        };
+        let status = |failed: Option<bool>| failed.map(|failed| if failed { "failed" } else { "ok" });
+        let failed = outcome.failed == Some(true);
+        match self.0 {
+            Act::Shell { command, action, hides_status, files } => {
+                let in_doubt = action.is_some() && (hides_status || outcome.failed.is_none());
+                let failed = if in_doubt && outcome.shows_failure() { Some(true) } else { outcome.failed };
+                let mut events = vec![event("tool", &command, status(failed))];
+                // If something else in it failed, the writing was most likely done.
+                if failed != Some(true) || action.as_ref().is_some_and(|action| !is_file_command(action)) {
+                    events.extend(changed(files));
+                }
+                if let Some(action) = action.filter(|_| failed == Some(true)) {
+                    events.push(event(
+                        "error",
+                        &crate::memory::failure::describe(&action, &outcome.cause()),
+                        None,
+                    ));
+                }
+                events
+            }
+            Act::Edit(files) if failed || outcome.output.starts_with("apply_patch verification failed") => {
+                files
+                    .first()
+                    .map(|(path, _)| event("tool", &format!("Edit {path}"), Some("failed")))
+                    .into_iter()
+                    .collect()
+            }
+            Act::Edit(files) => changed(files).collect(),
+            Act::Other(text) => vec![event("tool", &text, status(Some(failed)))],
+            _ if failed => Vec::new(),
+            Act::Note { kind, text, status } => vec![event(&kind, &text, status.as_deref())],
+            Act::NewTask(subject) => {
+                let told = || outcome.output.strip_prefix("Task #")?.split(' ').next();
+                let id = outcome.data["task"]["id"].as_str().or_else(told).unwrap_or_default();
+                vec![event("task", &format!("#{id} {subject}"), Some("pending"))]
+            }
+            Act::TaskUpdate { id, status } if !status.is_empty() => {
+                vec![event("task", &format!("#{id}"), Some(&status))]
+            }
+            Act::Question => {
+                let answers = outcome.data["answers"].as_object().into_iter().flatten();
+                answers
+                    .filter_map(|(asked, answer)| {
+                        Some(detailed(event("answer", &line(asked), None), line(answer.as_str()?)))
+                    })
+                    .collect()
+            }
+            Act::TaskUpdate { .. } | Act::Nothing => Vec::new(),
+        }
+    }
+}
+
+/// Cleaned before it is cut, so that no half of a secret is left.
+fn line(text: &str) -> String {
+    shorten_at_word(&one_line(&clean(&text[..text.floor_char_boundary(8 << 10)])), LINE_CHARS)
+}
+
+fn is_file_command(action: &str) -> bool {
+    matches!(action.split(' ').next(), Some("rm" | "mv" | "cp" | "touch" | "git"))
+}
+
+fn shell(input: &Value, place: &Place) -> Act {
+    let given = input.get("command").unwrap_or(&input["cmd"]);
+    let words: Vec<&str> =
+        given.as_str().into_iter().chain(list(given).iter().filter_map(Value::as_str)).collect();
+    let source = match words[..] {
+        [_, "-c" | "-lc" | "-Command", script] => script.to_owned(),
+        _ => words.join(" "),
+    };
+    let mut place = place.clone();
+    if let Some(folder) =
+        ["workdir", "cwd", "dir_path", "directory"].iter().find_map(|key| input[key].as_str())
+    {
+        place.enter(&place.resolve(folder.trim_start_matches("file://")));
+    }
+    if source.contains("apply_patch") && source.contains("*** Begin Patch") {
+        return Act::Edit(patched(&source, &place));
+    }
+    let script = Script::parse(&source);
+    if script.runs("memwit") {
+        return Act::Nothing;
+    }
+    let mut command = line(&script.text);
+    if let Some(words) =
+        script.actions().find(|words| words[0] == "git" && words.iter().any(|word| word == "commit"))
+    {
+        let message = words.iter().skip_while(|word| !matches!(&***word, "-m" | "-am" | "-qm")).nth(1);
+        let subject = message.filter(|message| !message.starts_with("$(")).or(script.document.as_ref());
+        if let Some(subject) = subject.and_then(|subject| subject.lines().next()) {
+            command = line(&format!("git commit -m \"{subject}\""));
+        }
+    }
+    // Scratch files outside the project are no part of the work.
+    let files = script.files().into_iter().map(|(path, action)| (place.path(&path), action.to_owned()));
+    // A commit's message is no part of what failed.
+    let action = |words: &[String]| match git_verb(words.iter().map(String::as_str)) {
+        Some("commit") => "git commit".to_owned(),
+        _ => shorten_at_word(&line(&words.join(" ")), 100),
+    };
+    Act::Shell {
+        command,
+        action: script.actions().last().map(action),
+        hides_status: script.hides_status(),
+        files: files.filter(|(path, _)| !path.starts_with("/tmp/")).take(FILES_PER_CALL).collect(),
+    }
+}
+
+fn patched(patch: &str, place: &Place) -> Files {
+    let mut files = Files::new();
+    for (verb, path) in patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(": ")) {
+        let action = match verb {
+            "Add File" => "created".to_owned(),
+            "Update File" => "edited".to_owned(),
+            "Delete File" => "deleted".to_owned(),
+            "Move to" => format!("moved from {}", files.pop().unwrap_or_default().0),
+            _ => continue,
+        };
+        files.push((place.path(path), action));
+    }
+    files
+}
+
+/// A to-do list, as the steps that are left.
+fn plan(steps: &Value) -> Act {
+    let open = list(steps).iter().filter(|step| !matches!(string(step, "status"), "completed" | "cancelled"));
+    let texts =
+        open.filter_map(|step| ["content", "description", "step"].iter().find_map(|key| step[key].as_str()));
+    let (text, status) = match &*texts.take(20).map(line).collect::<Vec<_>>() {
+        [] => ("Every step is done".to_owned(), "done"),
+        left => (left.join("\n"), "open"),
+    };
+    Act::Note { kind: "plan".to_owned(), text, status: Some(status.to_owned()) }
+}

@@ -1,0 +1,66 @@
+//! Listing and reading snapshots.
+
+use serde::Serialize;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::quote;
+use crate::storage::call::Document;
+use crate::storage::layout;
+use crate::storage::layout::Folder;
+use crate::storage::workspace::Workspace;
+
+#[derive(Debug, Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub path: String,
+    pub timestamp: String,
+    pub size: u64,
+    pub modified: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Listing {
+    pub flushes: Vec<Listed>,
+}
+
+/// Newest first.
+fn all(ws: &Workspace) -> Result<Vec<Listed>> {
+    ws.require()?;
+    let mut flushes = Vec::new();
+    for scope in ws.scopes() {
+        for entry in ws.list(&scope.folder(Folder::Snapshots), false)? {
+            let name = entry.file_name().to_owned();
+            if let Some(time) = layout::snapshot_time(&name) {
+                let timestamp = time.format("%Y-%m-%dT%H:%M:%S").to_string();
+                let modified = ws.local(entry.modified).to_seconds();
+                flushes.push(Listed { name, path: entry.path, timestamp, size: entry.size, modified });
+            }
+        }
+    }
+    flushes.sort_by(|a, b| a.name.cmp(&b.name));
+    flushes.reverse();
+    Ok(flushes)
+}
+
+pub fn list(ws: &Workspace) -> Result<Listing> {
+    Ok(Listing { flushes: all(ws)?.into_iter().take(ws.config.snapshot.listed).collect() })
+}
+
+/// The name is only ever compared with the listing, so it cannot reach outside the folder.
+pub fn read(ws: &Workspace, name: Option<&str>) -> Result<Document> {
+    let is_named = |flush: &Listed| {
+        name.is_none_or(|name| {
+            name == flush.path || name.trim_end_matches(".md") == flush.name.trim_end_matches(".md")
+        })
+    };
+    let Some(flush) = all(ws)?.into_iter().find(is_named) else {
+        let message = match name {
+            Some(name) => {
+                format!("there is no snapshot named {}; `memwit flushes list` shows them", quote(name))
+            }
+            None => "there is no snapshot yet; `memwit flush` writes one".to_owned(),
+        };
+        return Err(Error::new(ErrorKind::NotFound, message));
+    };
+    Ok(Document::load(ws, &ws.read_text(&flush.path)?))
+}

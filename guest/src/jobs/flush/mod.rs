@@ -1,0 +1,89 @@
+//! Flushing: saving a session before its context is compacted.
+
+mod listing;
+mod policy;
+mod snapshot;
+mod state;
+mod turn;
+
+pub use listing::{list, read};
+pub use policy::{Verdict, should_flush};
+use serde::{Deserialize, Serialize};
+use state::{Cycle, FlushState};
+pub use state::{last_flush, sessions_with_turn_due};
+pub use turn::{Turn, turn_done, turn_prompts, turn_step};
+
+use crate::base::error::Result;
+use crate::base::name::Name;
+use crate::jobs::promote;
+use crate::memory::session;
+use crate::memory::session::Watermark;
+use crate::storage::call::{Job, Progress};
+use crate::storage::workspace::Workspace;
+
+#[derive(Debug)]
+pub struct Snapped {
+    pub path: String,
+    /// There is a model, so the silent turn has yet to run.
+    pub turn_due: bool,
+}
+
+/// Writes the snapshot and resets the triggers, that of tokens only if there is no model. It never
+/// calls the model.
+pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snapped> {
+    ws.require()?;
+    let turn_due = ws.host().model().is_some();
+    let (path, notable) = ws.write(|| {
+        let session = session::open(ws, name)?;
+        if session.end().line == 0 {
+            ws.warn(format!("the session {name} has no events, so its snapshot is empty; check its name"));
+        }
+        let contents = snapshot::Contents::gather(ws, &session)?;
+        let path = ws.timestamped_path(ws.scope.new_snapshot())?;
+        let mut state = FlushState::load(ws, name)?;
+        let cycle = Cycle::new(&session, tokens);
+        state.flushed = Watermark::at_end(&session);
+        state.flushed_at = Some(ws.now());
+        state.flushed_tokens = cycle.tokens;
+        if turn_due {
+            state.turn_due = Some(cycle);
+        } else {
+            state.end_turn(cycle);
+        }
+        let mut change = ws.transaction();
+        change.put(&path, contents.render(ws, name));
+        state.save(ws, name, &mut change);
+        change.commit().map(|()| (path, contents.into_notable()))
+    })?;
+    promote::learn_from(ws, &notable, &[]);
+    Ok(Snapped { path, turn_due })
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FlushJob {
+    pub path: String,
+    #[serde(flatten)]
+    pub turn: Turn,
+}
+
+impl Job for FlushJob {
+    type Outcome = Self;
+
+    fn outcome(&self) -> Self {
+        self.clone()
+    }
+}
+
+/// The snapshot in the first step, then the silent turn, a chunk a step.
+pub fn step(ws: &Workspace, job: &mut FlushJob, session: &str, tokens: Option<i64>) -> Result<Progress> {
+    let name = Name::new("session", session)?;
+    let more = if job.path.is_empty() {
+        let Snapped { path, turn_due } = snapshot(ws, &name, tokens)?;
+        job.path = path;
+        job.turn.outcome = if turn_due { "due" } else { "no-model" }.to_owned();
+        turn_due
+    } else {
+        turn_step(ws, &name, &mut job.turn)?
+    };
+    Ok(Progress { more, ..Progress::FINISHED })
+}

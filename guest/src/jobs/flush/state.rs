@@ -1,0 +1,87 @@
+//! `state/flush/<session>.json`: what the triggers and the silent turn go by.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::name::Name;
+use crate::base::time::Timestamp;
+use crate::memory::session::{Session, Watermark};
+use crate::storage::layout;
+use crate::storage::layout::Folder;
+use crate::storage::workspace::{Transaction, Workspace};
+
+/// A flush's token count, and where in the session it fell.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Cycle {
+    pub tokens: Option<u64>,
+    pub at: Watermark,
+}
+
+impl Cycle {
+    pub fn new(session: &Session, tokens: Option<i64>) -> Self {
+        Self {
+            tokens: tokens.filter(|&tokens| tokens > 0).map(|tokens| tokens as u64),
+            at: Watermark::at_end(session),
+        }
+    }
+
+    /// Whether the agent's context has not been compacted since.
+    pub fn is_current(self, session: &Session) -> bool {
+        session.state().compaction.is_none_or(|compaction| compaction.line < self.at.lines(session))
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct FlushState {
+    pub flushed: Watermark,
+    pub flushed_at: Option<Timestamp>,
+    pub flushed_tokens: Option<u64>,
+    /// The flush that keeps the token trigger quiet.
+    pub quiet: Option<Cycle>,
+    /// The flush whose silent turn has yet to run.
+    pub turn_due: Option<Cycle>,
+    /// What silent turns have read.
+    pub noted: Watermark,
+}
+
+impl FlushState {
+    pub fn load(ws: &Workspace, session: &Name) -> Result<Self> {
+        ws.read_state(&ws.scope.flush_state(session))
+    }
+
+    pub fn save(&self, ws: &Workspace, session: &Name, change: &mut Transaction) {
+        change.put_json(&ws.scope.flush_state(session), self);
+    }
+
+    pub fn end_turn(&mut self, cycle: Cycle) {
+        self.turn_due = None;
+        if cycle.tokens.is_some() {
+            self.quiet = Some(cycle);
+        }
+    }
+}
+
+fn all(ws: &Workspace) -> Result<Vec<(Name, FlushState)>> {
+    let entries = ws.list(&ws.scope.folder(Folder::FlushState), false)?;
+    let names = entries.iter().filter_map(|entry| layout::session_of_flush_state(entry.file_name()));
+    names.map(|name| FlushState::load(ws, &name).map(|state| (name, state))).collect()
+}
+
+pub fn sessions_with_turn_due(ws: &Workspace) -> Result<Vec<Name>> {
+    Ok(all(ws)?.into_iter().filter(|(_, state)| state.turn_due.is_some()).map(|(name, _)| name).collect())
+}
+
+#[derive(Debug, Serialize)]
+pub struct LastFlush {
+    pub session: String,
+    pub at: Timestamp,
+    pub tokens: Option<u64>,
+}
+
+pub fn last_flush(ws: &Workspace) -> Result<Option<LastFlush>> {
+    let flush = |(name, state): (Name, FlushState)| {
+        Some(LastFlush { session: name.to_string(), at: state.flushed_at?, tokens: state.flushed_tokens })
+    };
+    Ok(all(ws)?.into_iter().filter_map(flush).max_by_key(|flush| flush.at))
+}

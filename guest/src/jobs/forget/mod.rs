@@ -1,0 +1,119 @@
+//! Forgetting and superseding an item, wherever it is.
+
+mod locate;
+mod purge;
+
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::memory::item;
+use crate::memory::log::{Log, NewMemory, Remembered, Standing};
+use crate::memory::retired::{Forgotten, Retired};
+use crate::storage::layout::FileKind;
+use crate::storage::workspace::{TextFile, Workspace};
+
+#[derive(Debug, Serialize)]
+pub struct Forgot {
+    pub id: Id,
+    pub purged: bool,
+    /// The files that the item was taken out of.
+    pub files: Vec<String>,
+}
+
+pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
+    let id = Id::parse(id)?;
+    ws.require()?;
+    let item = locate::find(ws, &id)?;
+    let files = ws.write(|| {
+        let mut log = Log::open(ws)?;
+        log.forget(&item.id, if purge { "" } else { &item.text })?;
+        let mut files = without_item(ws, Retired::new(item.id.clone(), &item.text, None), purge)?;
+        let mut change = ws.transaction();
+        if purge {
+            purge::erase(ws, &item, log, &mut files, &mut change)?;
+        } else {
+            log.stage(&mut change)?;
+            files.iter().for_each(|file| change.save(file));
+        }
+        change.commit().map(|()| files.into_iter().map(|file| file.path).collect())
+    })?;
+    if item.scope != ws.scope {
+        ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
+    }
+    if purge {
+        ws.warn("a purge cannot reach git history, backups, other users' folders or a model's paraphrase of the text");
+    }
+    Ok(Forgot { id: item.id, purged: purge, files })
+}
+
+/// Adds `memory` and retires `old` in one change.
+pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembered> {
+    let item = locate::find(ws, old)?;
+    ws.write(|| {
+        let mut log = Log::open(ws)?;
+        // The log must know the old text, to keep it out of later summaries.
+        if log.standing(&item.id)? == Standing::Unknown {
+            log.forget(&item.id, &item.text)?;
+        }
+        let remembered = log.add(NewMemory { replaces: Some(item.id.clone()), ..memory.clone() })?;
+        let mut change = ws.transaction();
+        log.stage(&mut change)?;
+        for file in without_item(ws, Retired::new(item.id.clone(), &item.text, Some(&memory.text)), false)? {
+            change.save(&file);
+        }
+        change.commit().map(|()| remembered)
+    })
+}
+
+/// The scope's markdown files that hold the item, with its lines taken out. Raw text is a record of
+/// what was said, like a session, and only a purge touches it.
+fn without_item(ws: &Workspace, item: Retired, purge: bool) -> Result<Vec<TextFile>> {
+    let forgotten = Forgotten::new(ws.scope.clone(), vec![item]);
+    let mut edited = Vec::new();
+    for entry in ws.memory_files(&ws.scope)? {
+        let Some(kind) = FileKind::of(&entry.path)
+            .filter(|&kind| kind.is_markdown() && (purge || kind != FileKind::Scratch))
+        else {
+            continue;
+        };
+        let mut file = ws.read_text(&entry.path)?;
+        let is_gone = |text: &String| match forgotten.filter(kind, text) {
+            None => true,
+            Some(kept) => kind.is_derived() && kept != *text,
+        };
+        let mut gone = item::of_markdown(kind, file.text());
+        gone.retain(|item| is_gone(&item.text) || item.detail.as_ref().is_some_and(is_gone));
+        for item in gone.iter().rev() {
+            file.splice(item.range.clone(), "");
+        }
+        if !gone.is_empty() {
+            if kind.is_derived() {
+                drop_empty_sections(&mut file);
+            }
+            edited.push(file);
+        }
+    }
+    Ok(edited)
+}
+
+/// In a snapshot or a summary, no heading stands over nothing.
+fn drop_empty_sections(file: &mut TextFile) {
+    use crate::base::markdown::{Kind, parse};
+    let mut next: Option<(Kind, usize)> = None;
+    for block in parse(file.text()).into_iter().rev() {
+        let is_empty = match (block.kind, next) {
+            (Kind::Heading(level @ 2..), Some((Kind::Heading(below), _))) => below <= level,
+            (Kind::Heading(2..), None | Some((Kind::Comment | Kind::Rule, _))) => true,
+            _ => false,
+        };
+        let start = block.range.start;
+        if is_empty {
+            let end = next.map_or(file.text().len(), |(_, end)| end);
+            file.splice(start..end, "");
+            next = next.map(|(kind, _)| (kind, start));
+        } else {
+            next = Some((block.kind, start));
+        }
+    }
+}

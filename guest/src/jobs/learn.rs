@@ -1,0 +1,61 @@
+//! The `learn` and `read-agent` exports.
+
+use crate::base::error::{Error, Result};
+use crate::base::name::Name;
+use crate::memory::agent_file::{AgentFile, Learned, Placement, restore_required};
+use crate::memory::item;
+use crate::memory::log::Log;
+use crate::memory::retired::Forgotten;
+use crate::storage::call::Document;
+use crate::storage::input;
+use crate::storage::layout::FileKind;
+use crate::storage::workspace::Workspace;
+
+pub fn learn(ws: &Workspace, agent: &str, text: &str, placement: Option<Placement>) -> Result<Learned> {
+    let name = Name::new("agent", agent)?;
+    let text = input::text("the text", text)?;
+    if text.is_empty() {
+        return Err(Error::input("there is nothing to learn: the text is empty, or all of it is private"));
+    }
+    ws.require()?;
+    if !ws.config.agents.enabled {
+        ws.warn("agent memory is off, so nothing was learned; set agents.enabled = true in config.toml");
+        return Ok(Learned { action: "skipped", ..Learned::default() });
+    }
+    ws.write(|| {
+        let mut file = AgentFile::load(ws, &name)?;
+        let mut log = Log::open(ws)?;
+        let learned = file.add(&mut log, &text, placement.as_ref())?;
+        file.commit(log, &learned.evicted).map(|()| learned)
+    })
+}
+
+pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
+    let name = Name::new("agent", agent)?;
+    ws.require()?;
+    let AgentFile { mut file, .. } = AgentFile::load(ws, &name)?;
+    if file.entry.is_none() {
+        // A user with no file of their own reads the shared one.
+        if let Some(shared) = ws.read_existing(&crate::storage::layout::Scope::SHARED.agent_file(&name))? {
+            file = shared;
+            restore_required(&mut file, &ws.config.agent(&name));
+        } else if ws.config.agents.enabled {
+            let created = ws.lock().and_then(|_lock| {
+                let mut change = ws.transaction();
+                change.save(&file);
+                change.commit()
+            });
+            if let Err(error) = created.or_else(|error| if error.conflict { Ok(()) } else { Err(error) }) {
+                ws.warn(error.message);
+            }
+        }
+    }
+    // A merge can bring back the line of an item that one side forgot.
+    let forgotten = Forgotten::load(ws, &crate::storage::layout::Scope::of_path(&file.path))?;
+    for item in item::of_markdown(FileKind::Agent, file.text()).into_iter().rev() {
+        if forgotten.filter(FileKind::Agent, &item.text).is_none() {
+            file.splice(item.range, "");
+        }
+    }
+    Ok(Document::load(ws, &file))
+}

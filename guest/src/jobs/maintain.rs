@@ -1,0 +1,88 @@
+//! The background job: all that is due and may need the model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::name::Name;
+use crate::jobs::flush::Turn;
+use crate::jobs::roll_up_log::RollUpJob;
+use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
+use crate::jobs::{flush, roll_up_log, summarise_sessions};
+use crate::memory::log::Log;
+use crate::memory::{backlog, rollup};
+use crate::storage::call::{Job, Progress};
+use crate::storage::workspace::Workspace;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct MaintainJob {
+    /// The stems of the sessions whose silent turn is still to run; None before the first step.
+    due: Option<Vec<String>>,
+    turn: Turn,
+    turns: Vec<Turn>,
+    compress: SummariseJob,
+    compressed: bool,
+    compact: Option<RollUpJob>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Maintained {
+    pub turns: Vec<Turn>,
+    pub compress: Compressed,
+    /// None if no compaction was due.
+    pub compact: Option<RollUpJob>,
+    /// The first failure of any of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Job for MaintainJob {
+    type Outcome = Maintained;
+
+    fn outcome(&self) -> Maintained {
+        let compress = self.compress.outcome();
+        let compact = self.compact.iter().filter_map(|job| job.error.clone());
+        let error = self
+            .turns
+            .iter()
+            .filter_map(|turn| turn.error.clone())
+            .chain(compress.error.clone())
+            .chain(compact)
+            .next();
+        Maintained { turns: self.turns.clone(), compress, compact: self.compact.clone(), error }
+    }
+}
+
+fn is_compaction_due(ws: &Workspace) -> Result<bool> {
+    Ok(rollup::latest(ws, &Log::open(ws)?)?.pending >= ws.config.log.compact_after as u64)
+}
+
+/// Whether [`step`] has anything to do, leaving aside the events of a session that is still running.
+pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
+    Ok(backlog::waiting_sessions(ws)?.iter().any(|(name, _)| Some(name) != except_session)
+        || ws.stat(&ws.scope.scratch())?.is_some_and(|entry| entry.size > 0)
+        || is_compaction_due(ws)?
+        || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
+}
+
+pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
+    ws.require()?;
+    if job.due.is_none() {
+        let due = if ws.host().model().is_some() { flush::sessions_with_turn_due(ws)? } else { Vec::new() };
+        job.due = Some(due.iter().map(|name| name.stem().to_owned()).collect());
+    }
+    if let Some(due) = &mut job.due
+        && let Some(stem) = due.last()
+    {
+        if !flush::turn_step(ws, &Name::from_stem(stem), &mut job.turn)? {
+            due.pop();
+            job.turns.push(std::mem::take(&mut job.turn));
+        }
+    } else if !job.compressed {
+        job.compressed = !summarise_sessions::step(ws, &mut job.compress, false)?.more;
+    } else if job.compact.is_some() || is_compaction_due(ws)? {
+        return roll_up_log::step(ws, job.compact.get_or_insert_default(), false);
+    } else {
+        return Ok(Progress::FINISHED);
+    }
+    Ok(Progress::more(0, 0))
+}

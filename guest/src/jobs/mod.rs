@@ -1,0 +1,12 @@
+//! Everything that writes memory.
+
+pub mod flush;
+pub mod forget;
+pub mod init;
+pub mod learn;
+pub mod maintain;
+pub mod promote;
+pub mod record;
+pub mod remember;
+pub mod roll_up_log;
+pub mod summarise_sessions;

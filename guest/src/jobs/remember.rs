@@ -1,0 +1,75 @@
+//! The `remember` exports.
+
+use serde::Serialize;
+
+use crate::base::error::{Error, Result};
+use crate::base::id::Id;
+use crate::jobs::forget;
+use crate::memory::log::{Log, NewMemory, Remembered};
+use crate::storage::input;
+use crate::storage::workspace::Workspace;
+
+#[derive(Debug, Default, Serialize)]
+pub struct RememberedMany {
+    pub remembered: u64,
+    pub duplicates: u64,
+    /// Of the last one.
+    pub id: Option<Id>,
+    pub seq: Option<u64>,
+}
+
+pub fn remember(
+    ws: &Workspace,
+    text: &str,
+    source: Option<&str>,
+    replaces: Option<&str>,
+) -> Result<Remembered> {
+    let text = input::text("the text", text)?;
+    if text.is_empty() {
+        return Err(Error::input("there is nothing to remember: the text is empty, or all of it is private"));
+    }
+    let replaces = replaces.map(Id::parse).transpose()?;
+    let memory = NewMemory {
+        text,
+        source: input::label("the source", source)?,
+        replaces,
+        revive: true,
+        ..NewMemory::default()
+    };
+    ws.require()?;
+    match &memory.replaces {
+        Some(old) if *old != ws.scope.id(&memory.text) => forget::replace(ws, old, &memory),
+        _ => ws.write(|| {
+            let mut log = Log::open(ws)?;
+            let remembered = log.add(memory.clone())?;
+            log.commit().map(|()| remembered)
+        }),
+    }
+}
+
+pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> {
+    ws.require()?;
+    let _lock = ws.lock()?;
+    let mut log = Log::open(ws)?;
+    let mut totals = RememberedMany::default();
+    input::each_object(ws, memories, |mut fields| {
+        let text = fields.raw("text")?.ok_or_else(|| fields.missing("text"))?;
+        let memory = NewMemory {
+            text: input::text("\"text\"", &text)?,
+            at: fields.instant(ws, "at")?,
+            source: input::label("\"source\"", fields.raw("source")?.as_deref())?,
+            reference: input::label("\"ref\"", fields.raw("ref")?.as_deref())?,
+            replaces: None,
+            revive: true,
+        };
+        fields.finish(ws, &["text", "at", "source", "ref"]);
+        if !memory.text.is_empty() {
+            let Remembered { id, seq, added } = log.add(memory)?;
+            *if added { &mut totals.remembered } else { &mut totals.duplicates } += 1;
+            totals.id = Some(id);
+            totals.seq = Some(seq);
+        }
+        Ok(())
+    })?;
+    log.commit().map(|()| totals)
+}

@@ -1,0 +1,93 @@
+//! A model's summary, checked and repaired.
+
+use crate::base::markdown::strip_marker;
+use crate::base::path::relative_path;
+use crate::memory::summary::{HEADINGS, Summary, TouchedFile};
+use crate::summarise::model::reply::{Input, sections};
+
+/// The summary in a tidied reply. `recorded` is the files that the events name, which stay whatever
+/// the model says.
+pub(super) fn check(
+    reply: &str,
+    input: &str,
+    recorded: &[TouchedFile],
+    root: Option<&str>,
+) -> Result<Summary, String> {
+    let input = Input::new(input);
+    let mut lists: [Vec<String>; 4] = Default::default();
+    let mut current = None;
+    for section in sections(reply) {
+        // Items under a heading of the model's own still belong to the section before.
+        current = section.heading.as_deref().and_then(place_of).or(current.map(|_| 3));
+        let Some(place) = current else { continue };
+        let items = if section.items.is_empty() {
+            section.prose.into_iter().filter(|line| input.supports(line)).collect()
+        } else {
+            section.items
+        };
+        lists[place].extend(
+            items.into_iter().filter(|item| !input.is_chat(item) || (place == 1 && item.ends_with('?'))),
+        );
+    }
+    if current.is_none() {
+        return Err("it had none of the four headings".into());
+    }
+    let [decisions, questions, files, threads] = lists;
+    let ground = |items: Vec<String>| {
+        items.iter().map(|item| input.ground(item)).filter(|item| !item.is_empty()).collect()
+    };
+    let mut summary = Summary {
+        decisions: ground(decisions),
+        questions: ground(questions),
+        files: Vec::new(),
+        threads: ground(threads),
+    };
+    for (path, action) in files.iter().map(|item| split_file(item)) {
+        let relative = relative_path(path.trim_start_matches("./"), root);
+        if input.has_path(&relative) && !summary.files.iter().any(|file| file.path == relative) {
+            summary.files.push(TouchedFile { path: relative, action: input.ground(action) });
+        }
+    }
+    if summary.is_empty() {
+        return Err("it had no item under its headings that the input bears out".into());
+    }
+    let missing: Vec<_> = recorded
+        .iter()
+        .filter(|file| !summary.files.iter().any(|kept| kept.path == file.path))
+        .cloned()
+        .collect();
+    summary.files.extend(missing);
+    Ok(summary)
+}
+
+fn place_of(heading: &str) -> Option<usize> {
+    let heading = heading.to_lowercase();
+    let nouns = ["decision", "question", "file", "thread"];
+    HEADINGS
+        .iter()
+        .position(|known| heading.contains(&known.to_lowercase()))
+        .or_else(|| nouns.iter().position(|noun| heading.contains(noun)))
+}
+
+fn split_file(item: &str) -> (&str, &str) {
+    let item = strip_marker(item).unwrap_or(item);
+    let item = ["path:", "Path:", "**path**:", "**path:**"]
+        .iter()
+        .find_map(|label| item.strip_prefix(label))
+        .unwrap_or(item);
+    let splits =
+        [" — ", " – ", " -- ", " - ", "—", ": ", " ("].into_iter().filter_map(|sign| item.split_once(sign));
+    let (path, action) = splits.min_by_key(|(path, _)| path.len()).unwrap_or((item, ""));
+    let action = if action.contains('(') { action } else { action.trim_end_matches(')') };
+    (path.trim_matches([' ', '`', '*', '"']), action.trim())
+}
+
+/// Gives `summary` every citation of the input.
+pub(super) fn restore_citations(summary: &mut Summary, input: &str) {
+    let Summary { decisions, questions, files, threads } = summary;
+    let actions = files.iter_mut().map(|file| &mut file.action);
+    let mut items: Vec<&mut String> =
+        actions.chain(threads.iter_mut()).chain(questions).chain(decisions).collect();
+    let homeless = Input::new(input).restore_citations(&mut items);
+    summary.threads.extend(homeless);
+}

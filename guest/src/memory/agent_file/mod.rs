@@ -1,0 +1,192 @@
+//! Agent memory: one bounded markdown file per agent.
+
+mod edit;
+pub use edit::restore_required;
+pub mod sections;
+
+pub use sections::section_name;
+use sections::{RECENT, STANDARD, is_same};
+use serde::Serialize;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::id::Id;
+use crate::base::markdown::Block;
+use crate::base::name::Name;
+use crate::base::text::{clean, normalise, one_line, shorten};
+use crate::memory::log::{AGENT_SOURCE, Log, NewMemory};
+use crate::storage::workspace::{Change, TextFile, Workspace};
+use crate::storage::{config, input};
+
+#[derive(Clone, Debug)]
+pub enum Placement {
+    Type(String),
+    Section(String),
+}
+
+impl Placement {
+    fn section(&self) -> Result<String> {
+        match self {
+            Self::Type(name) => {
+                let standard = STANDARD.iter().find(|standard| is_same(standard.learning_type, name));
+                Ok(standard.map_or(RECENT, |standard| standard.name).to_owned())
+            }
+            Self::Section(name) => {
+                let name = input::label("the section's name", Some(name))?.unwrap_or_default();
+                let name = section_name(name.trim_matches(['#', ' ']));
+                if name.is_empty() {
+                    Err(Error::input("the section's name is empty; give one, or none at all"))
+                } else {
+                    Ok(name.to_owned())
+                }
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Learned {
+    /// `added`, `moved` or `skipped`.
+    pub action: &'static str,
+    pub section: Option<String>,
+    pub id: Option<Id>,
+    pub path: Option<String>,
+    pub evicted: Vec<Id>,
+}
+
+/// An agent's file being edited. Whatever leaves it or is shortened goes to the log that [`Self::add`]
+/// is given, which the caller commits before the file, in the same transaction.
+pub struct AgentFile<'w> {
+    ws: &'w Workspace<'w>,
+    name: Name,
+    limits: config::Agents,
+    pub file: TextFile,
+}
+
+impl<'w> AgentFile<'w> {
+    /// The file with its required sections, or a new one. Nothing is written.
+    pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
+        let mut file = ws.read_text(&ws.scope.agent_file(name))?;
+        let limits = ws.config.agent(name);
+        if file.is_binary() {
+            let message = format!(
+                "{} is not a text file, so it was left as it is; restore it or move it away",
+                file.path
+            );
+            return Err(Error::new(ErrorKind::Storage, message));
+        }
+        if file.text().trim().is_empty() {
+            let all = 0..file.text().len();
+            file.splice(all, &edit::template(name.as_str(), &ws.project_name(), &limits, ws.now()));
+        }
+        edit::restore_required(&mut file, &limits);
+        Ok(Self { ws, name: name.clone(), limits, file })
+    }
+
+    fn shortened(&self, text: &str) -> String {
+        shorten(&one_line(text), self.limits.item_chars)
+    }
+
+    /// Each copy of `text` in the file, whole or shortened, with its section.
+    fn copies(&self, text: &str) -> Vec<(String, Block)> {
+        let forms = [normalise(text), normalise(&self.shortened(text))];
+        let is_copy =
+            |item: &&Block| forms.contains(&normalise(&item.text)) || forms[0] == normalise(&item.whole());
+        let sections = sections::parse(self.file.text());
+        sections
+            .iter()
+            .flat_map(|section| {
+                section.items().filter(is_copy).map(|item| (section.name.clone(), item.clone()))
+            })
+            .collect()
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        !self.copies(text).is_empty()
+    }
+
+    pub fn memory(&self, text: String) -> NewMemory {
+        NewMemory { text, source: Some(format!("{AGENT_SOURCE}{}", self.name)), ..NewMemory::default() }
+    }
+
+    /// Puts cleaned `text` at the top of its section, and brings it back if it was forgotten.
+    pub fn add(&mut self, log: &mut Log, text: &str, placement: Option<&Placement>) -> Result<Learned> {
+        let copies = self.copies(text);
+        let text = one_line(text);
+        let mut id = self.ws.scope.id(&text);
+        let mut item = self.shortened(&text);
+        if item != text || log.is_retired(&id)? {
+            id = log.add(NewMemory { revive: true, ..self.memory(text) })?.id;
+        }
+        let wanted =
+            placement.map(Placement::section).transpose()?.or_else(|| Some(copies.first()?.0.clone()));
+        let mut nested: Vec<String> = Vec::new();
+        for (_, copy) in copies.iter().rev() {
+            self.file.splice(copy.range.clone(), "");
+            item.clone_from(&copy.text);
+            nested.splice(
+                ..0,
+                copy.nested.iter().filter(|line| !nested.contains(line)).cloned().collect::<Vec<_>>(),
+            );
+        }
+        edit::refresh_frame(&mut self.file, &self.limits, self.ws.now());
+        let section = edit::ensure_section(&mut self.file, wanted.as_deref().unwrap_or(RECENT), &self.limits);
+        let find = |file: &TextFile| {
+            sections::parse(file.text()).into_iter().find(|found| is_same(&found.name, &section))
+        };
+        if let Some(found) = find(&self.file) {
+            edit::insert_item(&mut self.file, &found, &item, &nested);
+        }
+        let added = find(&self.file)
+            .and_then(|found| found.items().find(|block| block.text == item).map(|block| block.range.start));
+        let Some(added) = added else {
+            let message = format!(
+                "{} has a code fence or an HTML block that is never closed; close it and try again",
+                self.file.path
+            );
+            return Err(Error::input(message));
+        };
+        let evicted = self.make_room(log, added)?;
+        let action = if copies.is_empty() { "added" } else { "moved" };
+        Ok(Learned {
+            action,
+            section: Some(section),
+            id: Some(id),
+            path: Some(self.file.path.clone()),
+            evicted,
+        })
+    }
+
+    fn make_room(&mut self, log: &mut Log, keep: usize) -> Result<Vec<Id>> {
+        let (mut leaving, fits) = edit::overflow(&self.file, &self.limits, keep);
+        if !fits {
+            self.ws.warn(format!(
+                "{} is over {} KB in prose alone, which memwit never cuts; shorten it",
+                self.file.path, self.limits.size_kb
+            ));
+        }
+        let mut evicted = Vec::new();
+        for item in &leaving {
+            let text = clean(&item.whole());
+            evicted.push(match log.whole_of(&text)? {
+                Some(whole) => whole.id,
+                None if text.is_empty() => continue,
+                None => log.add(self.memory(text))?.id,
+            });
+        }
+        leaving.sort_by_key(|item| item.range.start);
+        leaving.into_iter().rev().for_each(|item| self.file.splice(item.range, ""));
+        Ok(evicted)
+    }
+
+    /// Writes the log and then the file, as one change.
+    pub fn commit(&self, log: Log, evicted: &[Id]) -> Result<()> {
+        let mut change = self.ws.transaction();
+        log.stage(&mut change)?;
+        change.save(&self.file);
+        change.commit()?;
+        evicted.iter().for_each(|id| {
+            self.ws.changed(Change { id: Some(id.clone()), ..Change::new("evicted", &self.file.path) })
+        });
+        Ok(())
+    }
+}

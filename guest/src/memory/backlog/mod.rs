@@ -1,0 +1,121 @@
+//! `state/compress.json`: what summaries cover so far.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::host::FileInfo;
+use crate::base::name::Name;
+use crate::base::text::clean;
+use crate::base::time::Timestamp;
+use crate::memory::backlog::scratch::Covered;
+use crate::memory::retired::Forgotten;
+use crate::memory::session;
+use crate::memory::session::{Session, Watermark};
+use crate::storage::layout::{FileKind, Folder, Scope};
+use crate::storage::workspace::{Transaction, Workspace};
+
+mod scratch;
+pub use scratch::{Scratch, return_late_text};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Backlog {
+    /// When a model last compressed something, for the cooldown.
+    pub by_model_at: Option<Timestamp>,
+    /// By stem.
+    sessions: BTreeMap<String, Reached>,
+    /// The part of `sessions/now.md` that chunks have covered.
+    pub notes: Option<Covered>,
+    /// The file that `now.md` was last renamed to, and the part of it that is dealt with.
+    pub raw: Option<(String, Covered)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Reached {
+    #[serde(flatten)]
+    watermark: Watermark,
+    /// The file's size if that was its end, so that it need not be opened again until it grows.
+    bytes: Option<u64>,
+}
+
+impl Backlog {
+    pub fn load(ws: &Workspace, scope: &Scope) -> Result<Self> {
+        ws.read_state(&scope.backlog())
+    }
+
+    pub fn save(&self, ws: &Workspace, change: &mut Transaction) {
+        change.put_json(&ws.scope.backlog(), self);
+    }
+
+    /// The sessions that may hold events that no summary covers, the one written to longest ago first.
+    pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
+        Ok(self.candidates_among(&ws.list(&scope.folder(Folder::Sessions), false)?).collect())
+    }
+
+    /// The same from a listing of the sessions folder.
+    pub fn candidates_among(&self, files: &[FileInfo]) -> impl DoubleEndedIterator<Item = Name> {
+        let is_done = |stem: &str, entry: &FileInfo| {
+            self.sessions.get(stem).is_some_and(|reached| reached.bytes == Some(entry.size))
+        };
+        let sessions = session::among(files).into_iter();
+        sessions.filter(move |(stem, entry)| !is_done(stem, entry)).map(|(stem, _)| Name::from_stem(stem))
+    }
+
+    /// The first line that no summary covers.
+    pub fn first_uncovered(&self, name: &Name, session: &Session) -> u64 {
+        self.sessions.get(name.stem()).map_or(0, |reached| reached.watermark.lines(session))
+    }
+
+    pub fn cover(&mut self, name: &Name, session: &Session, lines: u64) {
+        let bytes = (lines == session.end().line).then_some(session.end().offset);
+        self.sessions
+            .insert(name.stem().to_owned(), Reached { watermark: Watermark::new(session, lines), bytes });
+    }
+
+    /// For a change that rewrites files: a session among them could grow back to the size it had.
+    pub fn note_rewrites(ws: &Workspace, paths: &[&str], change: &mut Transaction) -> Result<()> {
+        let before = Self::load(ws, &ws.scope)?;
+        let mut state = before.clone();
+        for (stem, reached) in &mut state.sessions {
+            reached.bytes.take_if(|_| paths.contains(&&*ws.scope.session_file(&Name::from_stem(stem))));
+        }
+        if state != before {
+            state.save(ws, change);
+        }
+        Ok(())
+    }
+}
+
+pub fn without_forgotten(text: &str, forgotten: &Forgotten) -> String {
+    let text = clean(text);
+    if forgotten.is_empty() {
+        return text;
+    }
+    let keep = |line: &str| match crate::base::markdown::strip_marker(line.trim()) {
+        Some(item) => forgotten.filter(FileKind::Scratch, item).map(|kept| format!("- {kept}")),
+        None => forgotten.filter(FileKind::Scratch, line),
+    };
+    text.lines().filter_map(keep).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// The beginning of the free text in a scope's `now.md` that no summary covers.
+pub fn waiting_text(ws: &Workspace, scope: &Scope, state: &Backlog, forgotten: &Forgotten) -> Result<String> {
+    const ENOUGH: usize = 32 << 10;
+    Ok(Scratch::read(ws, state, scope, ENOUGH)?
+        .map(|notes| without_forgotten(&notes.text, forgotten))
+        .unwrap_or_default())
+}
+
+/// The sessions with events that no summary covers, and how many each has.
+pub fn waiting_sessions(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
+    let state = Backlog::load(ws, &ws.scope)?;
+    let mut waiting = Vec::new();
+    for name in state.candidates(ws, &ws.scope)? {
+        let session = session::open(ws, &name)?;
+        let events = session.end().line - state.first_uncovered(&name, &session);
+        waiting.extend((events > 0).then_some((name, events)));
+    }
+    Ok(waiting)
+}

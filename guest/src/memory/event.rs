@@ -1,0 +1,119 @@
+//! One thing that happened in a session.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::id::digest;
+use crate::base::name::Name;
+use crate::base::text::quote;
+use crate::base::time::Timestamp;
+use crate::storage::input;
+use crate::storage::input::Fields;
+use crate::storage::workspace::Workspace;
+
+/// What `forget --purge` leaves of an event: its line, its time and its `id`.
+pub const PURGED: &str = "purged";
+
+const FIELDS: &[&str] = &["kind", "text", "at", "detail", "importance", "status", "agent", "id", "ref"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// In lower case. One that memwit does not know is a plain action.
+    pub kind: String,
+    #[serde(default)]
+    pub text: String,
+    pub at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub importance: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The caller's own; a session holds each once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+}
+
+impl Event {
+    pub fn new(kind: &str, text: impl Into<String>, at: Timestamp) -> Self {
+        Self { kind: kind.to_owned(), text: text.into(), at, ..Self::default() }
+    }
+
+    /// An event as a caller wrote it. It still has to be [`Self::cleaned`].
+    pub fn from_fields(ws: &Workspace, mut fields: Fields) -> Result<Self> {
+        let kind = fields.keyword("kind")?.ok_or_else(|| fields.missing("kind"))?;
+        if !fields.has("text") && kind != "compaction" {
+            return Err(fields.missing("text"));
+        }
+        let importance = fields.raw("importance")?.map(|typed| {
+            let number = typed
+                .trim()
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.fract() == 0.0 && (1.0..=10.0).contains(number));
+            number.map(|number| number as u8).ok_or_else(|| {
+                Error::input(format!(
+                    "\"importance\" is {}; make it a whole number from 1 to 10",
+                    quote(&typed)
+                ))
+            })
+        });
+        let event = Self {
+            kind,
+            text: fields.raw("text")?.unwrap_or_default(),
+            at: fields.instant(ws, "at")?.unwrap_or_else(|| ws.now()),
+            detail: fields.raw("detail")?,
+            importance: importance.transpose()?,
+            status: fields.keyword("status")?,
+            agent: fields.raw("agent")?,
+            id: fields.raw("id")?,
+            reference: fields.raw("ref")?,
+        };
+        fields.finish(ws, FIELDS);
+        Ok(event)
+    }
+
+    /// The event as it is stored. None if nothing is left of it, as when all of it was private.
+    pub fn cleaned(self, ws: &Workspace) -> Result<Option<Self>> {
+        let agent = input::label("\"agent\"", self.agent.as_deref())?
+            .map(|name| Name::new("agent", &name))
+            .transpose()?;
+        let detail = self.detail.map(|detail| input::text("\"detail\"", &detail)).transpose()?;
+        let event = Self {
+            kind: input::label("\"kind\"", Some(&self.kind))?.unwrap_or_default(),
+            text: input::text("\"text\"", &self.text)?,
+            detail: detail.filter(|detail| !detail.is_empty()),
+            status: input::label("\"status\"", self.status.as_deref())?,
+            agent: agent.as_ref().or(ws.agent.as_ref()).map(Name::to_string),
+            id: input::label("\"id\"", self.id.as_deref())?,
+            reference: input::label("\"ref\"", self.reference.as_deref())?,
+            ..self
+        };
+        Ok(Some(event).filter(|event| !event.text.is_empty() || event.kind == "compaction"))
+    }
+
+    pub fn importance(&self) -> u8 {
+        self.importance.unwrap_or(7)
+    }
+
+    pub fn is_solved_error(&self) -> bool {
+        self.kind == "error" && self.status.as_deref() == Some("solved")
+    }
+}
+
+/// A hook's event has the ID `live:WHAT:WHEN`. Its twin in the transcript is known by the first part.
+const LIVE: &str = "live:";
+
+/// The part of a hook's ID that depends on what the event says alone.
+pub fn twin_key(event: &Event) -> String {
+    format!("{LIVE}{}", digest(&[&event.kind, &event.text]))
+}
+
+/// The same, from a stored ID.
+pub fn twin_key_in(id: &str) -> Option<&str> {
+    id.rsplit_once(':').map(|(key, _)| key).filter(|key| key.starts_with(LIVE))
+}

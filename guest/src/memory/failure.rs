@@ -1,0 +1,132 @@
+//! Noticing that a command which failed has come to pass, and what was changed in between.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::id::digest;
+use crate::base::shell::{Script, git_verb};
+use crate::base::time::Timestamp;
+use crate::memory::event::Event;
+
+/// The solution of an error that went away by itself.
+pub const NO_CHANGE: &str = "passed when run again";
+
+const OPEN: usize = 8;
+const FILES_NAMED: usize = 4;
+/// A longer error is not one that [`describe`] made.
+const ERROR_BYTES: usize = 2 << 10;
+
+/// The text of the error event for a command.
+pub fn describe(command: &str, cause: &str) -> String {
+    let command = command.replace('`', "'");
+    if cause.is_empty() { format!("`{command}` failed") } else { format!("`{command}` failed: {cause}") }
+}
+
+/// The command and the cause in such a text.
+pub fn parts(error: &str) -> Option<(&str, &str)> {
+    let (command, cause) = error.strip_prefix('`')?.split_once("` failed")?;
+    Some((command, cause.trim_start_matches(": ")))
+}
+
+/// A session's failed commands that have not passed since.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Failures(Vec<Failure>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Failure {
+    text: String,
+    at: Timestamp,
+    /// The names of the files changed since, until the next failure.
+    edited: Vec<String>,
+    /// The last thing that was run since.
+    ran: Option<String>,
+}
+
+impl Failure {
+    fn command(&self) -> &str {
+        parts(&self.text).map_or("", |(command, _)| command)
+    }
+}
+
+impl Failures {
+    pub fn add(&mut self, event: &Event) {
+        match (&*event.kind, self.0.last_mut()) {
+            ("error", _) if event.text.len() < ERROR_BYTES && parts(&event.text).is_some() => {
+                self.0.retain(|failure| failure.text != event.text);
+                if !event.is_solved_error() {
+                    self.0.drain(..self.0.len().saturating_sub(OPEN - 1));
+                    self.0.push(Failure {
+                        text: event.text.clone(),
+                        at: event.at,
+                        edited: Vec::new(),
+                        ran: None,
+                    });
+                }
+            }
+            ("file", Some(last)) if event.at >= last.at && event.text.len() < ERROR_BYTES => {
+                let name = event.text.rsplit('/').next().unwrap_or_default().to_owned();
+                if last.edited.len() < FILES_NAMED && !last.edited.contains(&name) {
+                    last.edited.push(name);
+                }
+            }
+            ("tool", Some(last)) if event.at >= last.at && passed(event) && event.text.len() <= 60 => {
+                // Other tools are named in capitals or with underscores.
+                let is_program = |name: &str| !name.contains(|c: char| c == '_' || c.is_uppercase());
+                if Script::parse(&event.text).actions().any(|words| is_program(&words[0])) {
+                    last.ran = Some(event.text.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The errors that `event` shows to be solved.
+    pub fn solved_by(&self, event: &Event) -> Vec<Event> {
+        if self.0.is_empty() || event.kind != "tool" || !passed(event) {
+            return Vec::new();
+        }
+        let actions: Vec<String> =
+            Script::parse(&event.text).actions().map(|words| words.join(" ")).collect();
+        let is_solved = |failure: &&Failure| {
+            event.at >= failure.at && actions.iter().any(|action| covers(action, failure.command()))
+        };
+        let solution = |failure: &Failure| match (&failure.edited[..], &failure.ran) {
+            // Edits can satisfy a commit's hooks. They mend nothing else that git refuses.
+            _ if git_verb(failure.command().split(' ')).is_some_and(|verb| verb != "commit") => {
+                let passed = actions.iter().find(|action| covers(action, failure.command()));
+                let mended = passed.filter(|action| *action != failure.command() && action.len() <= 60);
+                mended.map_or(NO_CHANGE.to_owned(), |action| format!("ran `{action}`"))
+            }
+            ([], None) => NO_CHANGE.to_owned(),
+            ([], Some(command)) => format!("ran `{command}`"),
+            (files, _) => format!("edited {}", files.join(", ")),
+        };
+        let solved = |failure: &Failure| Event {
+            status: Some("solved".to_owned()),
+            detail: Some(solution(failure)),
+            id: Some(digest(&["solved", &failure.text, &failure.at.millis().to_string()])),
+            agent: event.agent.clone(),
+            ..Event::new("error", &*failure.text, event.at)
+        };
+        self.0.iter().filter(is_solved).map(solved).collect()
+    }
+}
+
+fn passed(event: &Event) -> bool {
+    event.status.as_deref() == Some("ok")
+}
+
+/// Whether `passed` is the command that `failed`, or a wider run of it, whatever their flags. Git is
+/// mended with more arguments, so there the verb alone counts.
+fn covers(passed: &str, failed: &str) -> bool {
+    if let Some(verb) = git_verb(failed.split(' ')) {
+        return git_verb(passed.split(' ')) == Some(verb);
+    }
+    let words = |command| str::split(command, ' ').filter(|word| !word.starts_with('-'));
+    let only_asks = passed.ends_with("--version") || passed.ends_with("--help");
+    let (passed, failed): (Vec<_>, Vec<_>) = (words(passed).collect(), words(failed).collect());
+    // A long command was cut where it was written down.
+    let cut = failed.split_last().filter(|(last, _)| last.ends_with("...")).map(|(_, start)| start);
+    !only_asks
+        && (failed.starts_with(&passed)
+            || cut.is_some_and(|start| start.len() > 1 && passed.starts_with(start)))
+}

@@ -1,0 +1,126 @@
+//! A line of the log, and what the lines about one ID come to.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::id::Id;
+use crate::base::time::Timestamp;
+use crate::storage::jsonl::{Fold, Position};
+
+/// More than `log.recent` can ask for.
+const NEWEST: usize = 128;
+
+/// How the `source` of an item from an agent's file begins.
+pub const AGENT_SOURCE: &str = "agent:";
+
+/// What a long item from an agent's file is also found by, since the file holds it shortened.
+pub fn beginning(text: &str) -> Option<&str> {
+    text.char_indices().nth(100).map(|(end, _)| &text[..end])
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Op {
+    Add,
+    Forget,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    /// Rising, but a git merge can repeat or reorder it.
+    pub seq: u64,
+    pub id: Id,
+    pub op: Op,
+    /// Empty once purged.
+    #[serde(default)]
+    pub text: String,
+    pub at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Id>,
+}
+
+impl LogLine {
+    /// The IDs that this line speaks of, each with whether it makes that one live.
+    pub fn words(&self) -> impl Iterator<Item = (&Id, bool)> {
+        self.replaces.iter().map(|id| (id, false)).chain([(&self.id, self.op == Op::Add)])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Standing {
+    Unknown,
+    /// With its line of lowest `seq` since it was last retired.
+    Live(LogLine),
+    /// Forgotten or replaced. `text` is empty if it was purged.
+    Retired {
+        text: String,
+        successor: Option<String>,
+    },
+}
+
+impl Standing {
+    /// The latest word wins, by its own time; between equal times, the later line.
+    pub fn of(id: &Id, mut lines: Vec<LogLine>) -> Self {
+        lines.sort_by_key(|line| line.at);
+        let adds = |line: &LogLine| line.id == *id && line.op == Op::Add;
+        let since = lines.iter().rposition(|line| !adds(line)).map_or(0, |retired| retired + 1);
+        match (lines[since..].iter().min_by_key(|line| line.seq), lines.last()) {
+            (Some(live), _) => Self::Live(live.clone()),
+            (None, None) => Self::Unknown,
+            (None, Some(last)) => Self::Retired {
+                text: lines
+                    .iter()
+                    .find(|line| line.id == *id && !line.text.is_empty())
+                    .map(|line| line.text.clone())
+                    .unwrap_or_default(),
+                successor: (last.id != *id).then(|| last.text.clone()),
+            },
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Overview {
+    pub last_seq: u64,
+    /// The number of `add` lines.
+    pub additions: u64,
+    /// Every ID that a line has ever retired. Some may be live again.
+    pub retired: BTreeSet<Id>,
+    /// Counts the lines that did more than add a new memory at the end. While it stays the same, so
+    /// does everything that is derived from the lines before.
+    pub revision: u64,
+    /// The time and offset of the newest additions, oldest first.
+    pub newest: Vec<(i64, u64)>,
+}
+
+impl Fold for Overview {
+    type Record = LogLine;
+
+    fn keys(entry: &LogLine) -> impl Iterator<Item = &str> {
+        let from_agent = entry.source.as_ref().is_some_and(|source| source.starts_with(AGENT_SOURCE));
+        entry.words().map(|(id, _)| id.as_str()).chain(beginning(&entry.text).filter(|_| from_agent))
+    }
+
+    fn add(&mut self, entry: LogLine, at: Position) {
+        for (id, _) in entry.words().filter(|(_, live)| !live) {
+            self.retired.insert(id.clone());
+        }
+        if entry.seq <= self.last_seq || entry.words().any(|(id, _)| self.retired.contains(id)) {
+            self.revision += 1;
+        }
+        self.last_seq = self.last_seq.max(entry.seq);
+        if entry.op == Op::Add {
+            self.additions += 1;
+            let mark = (entry.at.millis(), at.offset);
+            self.newest.insert(self.newest.partition_point(|other| *other < mark), mark);
+            if self.newest.len() > NEWEST {
+                self.newest.remove(0);
+            }
+        }
+    }
+}

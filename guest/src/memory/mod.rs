@@ -1,0 +1,13 @@
+//! The stored things and their rules. Nothing here is a job.
+
+pub mod agent_file;
+pub mod backlog;
+pub mod event;
+pub mod failure;
+pub mod item;
+pub mod log;
+pub mod notes;
+pub mod retired;
+pub mod rollup;
+pub mod session;
+pub mod summary;

@@ -1,0 +1,136 @@
+//! The compaction files, and which of them still describes the log.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::base::text::clean;
+use crate::base::time::Timestamp;
+use crate::memory::log::{Log, LogLine, Op, Standing};
+use crate::storage::layout::{Folder, Scope};
+use crate::storage::workspace::Workspace;
+
+/// `log/compaction_<through_seq>.json`
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rollup {
+    pub through_seq: u64,
+    pub summary: String,
+    pub created_at: Timestamp,
+    /// How many memories it added to the one before.
+    pub memories_count: u64,
+    pub previous_compaction_seq: Option<u64>,
+    /// A digest of the live memories through `through_seq`. A file of tycode's has none, and is trusted
+    /// for as long as the log has only grown.
+    pub covers: Option<String>,
+    pub model_id: Option<String>,
+}
+
+impl Rollup {
+    pub fn to_file(&self) -> String {
+        serde_json::to_string_pretty(self).expect("it has string keys") + "\n"
+    }
+}
+
+/// A live memory: its `seq`, where its line is, and its part of a digest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Live {
+    pub seq: u64,
+    pub offset: u64,
+    pub hash: u64,
+}
+
+pub fn hash(id: &Id) -> u64 {
+    xxh3_64(id.as_str().as_bytes())
+}
+
+/// Every live memory once, in order of `seq`.
+pub fn live(log: &Log) -> Result<Vec<Live>> {
+    let mut standings = BTreeMap::<&Id, Option<u64>>::new();
+    for id in &log.file.state().retired {
+        standings
+            .insert(id, if let Standing::Live(entry) = log.standing(id)? { Some(entry.seq) } else { None });
+    }
+    let mut live = Vec::new();
+    log.file.each(0, |entry: LogLine, line| {
+        if entry.op == Op::Add && standings.get(&entry.id).is_none_or(|seq| *seq == Some(entry.seq)) {
+            live.push(Live { seq: entry.seq, offset: line.start.offset, hash: hash(&entry.id) });
+        }
+        Ok(true)
+    })?;
+    live.sort_by_key(|memory| (memory.hash, memory.seq, memory.offset));
+    live.dedup_by_key(|memory| memory.hash);
+    live.sort();
+    Ok(live)
+}
+
+pub fn through(live: &[Live], seq: u64) -> &[Live] {
+    &live[..live.partition_point(|memory| memory.seq <= seq)]
+}
+
+/// A sum, so that the order of lines, which a merge decides, does not count.
+pub fn digest(live: &[Live]) -> String {
+    format!("{}-{:016x}", live.len(), live.iter().fold(0u64, |sum, memory| sum.wrapping_add(memory.hash)))
+}
+
+/// The `covers` of a compaction through `through_seq`, going by the committed log.
+pub fn covers(log: &Log, through_seq: u64) -> Result<String> {
+    Ok(digest(through(&live(log)?, through_seq)))
+}
+
+#[derive(Debug, Default)]
+pub struct Latest {
+    /// The highest one that still holds, with its summary cleaned.
+    pub compaction: Option<Rollup>,
+    /// The live memories after it.
+    pub pending: u64,
+}
+
+pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
+    let mut files: Vec<(u64, String)> = Vec::new();
+    for entry in ws.list(&log.scope.folder(Folder::Log), false)? {
+        files.extend(log.scope.rollup_number(&entry.path).map(|number| (number, entry.version)));
+    }
+    files.sort_by(|a, b| b.cmp(a));
+    let lines = log.file.end().line;
+    let last_seq = log.file.state().last_seq;
+    files.retain(|(number, _)| *number <= last_seq);
+    if files.is_empty() && log.file.state().revision == 0 {
+        return Ok(Latest { compaction: None, pending: log.file.state().additions });
+    }
+    let key = format!("{:x}", xxh3_64(format!("{files:?}").as_bytes()));
+    let (found, pending, lines_then, damaged) = log.cached("latest", &key, || {
+        let live = live(log)?;
+        let mut damaged = Vec::new();
+        for &(number, _) in &files {
+            let Some(compaction) = read(ws, &log.scope, number)? else {
+                damaged.push(number);
+                continue;
+            };
+            let covered = through(&live, number);
+            if compaction.covers.map_or(log.file.state().revision == 0, |covers| covers == digest(covered)) {
+                return Ok((Some(number), (live.len() - covered.len()) as u64, lines, damaged));
+            }
+        }
+        Ok((None, live.len() as u64, lines, damaged))
+    })?;
+    for number in damaged {
+        ws.warn(format!(
+            "{} is damaged, so the summary before it is used; `memwit compact` makes it anew",
+            log.scope.rollup(number)
+        ));
+    }
+    let compaction = found.map(|number| read(ws, &log.scope, number)).transpose()?.flatten();
+    Ok(Latest { compaction, pending: pending + lines.saturating_sub(lines_then) })
+}
+
+/// None if it is damaged.
+pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Rollup>> {
+    let file = ws.read_text(&scope.rollup(through_seq))?;
+    let compaction = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
+    let sound = compaction
+        .filter(|compaction| compaction.through_seq == through_seq && !compaction.summary.trim().is_empty());
+    Ok(sound.map(|compaction| Rollup { summary: clean(&compaction.summary), ..compaction }))
+}

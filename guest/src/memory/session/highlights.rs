@@ -1,0 +1,132 @@
+//! Where a session's notable events are, kept up as it grows, so that neither a snapshot nor context
+//! has to read all of it.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::base::text::normalise;
+use crate::base::time::Timestamp;
+use crate::memory::event::{Event, twin_key_in};
+use crate::memory::failure::Failures;
+use crate::storage::jsonl::{Fold, Position};
+
+/// How many of each sort are kept: more than any default needs, so that some can be forgotten.
+pub const KEPT: usize = 48;
+
+/// An event's place in the file, a hash of its text, and its importance.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Mark(pub u64, u32, u8);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Highlights {
+    keep: usize,
+    pub began: Option<Timestamp>,
+    pub latest: Option<Timestamp>,
+    /// The last `compaction` event.
+    pub compaction: Option<Position>,
+    pub goal: Option<u64>,
+    /// Most important first, then newest first.
+    pub decisions: Vec<Mark>,
+    /// These and the next three are oldest first.
+    pub facts: Vec<Mark>,
+    pub solved: Vec<Mark>,
+    pub prompts: Vec<Mark>,
+    pub questions: Vec<Mark>,
+    /// Whether open questions had to be left out.
+    pub more_questions: bool,
+    /// In order of first mention, each at its latest value.
+    pub entities: Vec<Mark>,
+    pub failures: Failures,
+    /// Whether a hook recorded any of it.
+    pub is_live: bool,
+}
+
+impl Default for Highlights {
+    fn default() -> Self {
+        Self::keeping(KEPT)
+    }
+}
+
+impl Highlights {
+    pub fn keeping(keep: usize) -> Self {
+        Self {
+            keep,
+            began: None,
+            latest: None,
+            compaction: None,
+            goal: None,
+            decisions: Vec::new(),
+            facts: Vec::new(),
+            solved: Vec::new(),
+            prompts: Vec::new(),
+            questions: Vec::new(),
+            more_questions: false,
+            entities: Vec::new(),
+            failures: Failures::default(),
+            is_live: false,
+        }
+    }
+
+    /// Where the events are that say most about the session.
+    pub fn offsets(&self) -> impl Iterator<Item = u64> {
+        let marks = [&self.decisions, &self.facts, &self.solved, &self.prompts, &self.questions];
+        marks.into_iter().flatten().map(|mark| mark.0).chain(self.goal)
+    }
+}
+
+/// Adds `mark` as the newest, and says whether the oldest had to go.
+fn push(marks: &mut Vec<Mark>, mark: Mark, keep: usize) -> bool {
+    marks.retain(|other| other.1 != mark.1);
+    marks.push(mark);
+    let full = marks.len() > keep;
+    if full {
+        marks.remove(0);
+    }
+    full
+}
+
+impl Fold for Highlights {
+    type Record = Event;
+
+    fn keys(event: &Event) -> impl Iterator<Item = &str> {
+        let id = event.id.as_deref();
+        id.into_iter().chain(id.and_then(twin_key_in))
+    }
+
+    fn add(&mut self, event: Event, at: Position) {
+        self.began.get_or_insert(event.at);
+        self.latest = self.latest.max(Some(event.at));
+        self.is_live |= event.id.as_deref().and_then(twin_key_in).is_some();
+        self.failures.add(&event);
+        let mark = || Mark(at.offset, xxh3_64(normalise(&event.text).as_bytes()) as u32, event.importance());
+        match &*event.kind {
+            "compaction" => self.compaction = Some(at),
+            "goal" => self.goal = Some(at.offset),
+            "fact" => drop(push(&mut self.facts, mark(), self.keep)),
+            "user" => drop(push(&mut self.prompts, mark(), self.keep)),
+            "error" if event.is_solved_error() => drop(push(&mut self.solved, mark(), self.keep)),
+            "question" => self.more_questions |= push(&mut self.questions, mark(), self.keep),
+            "answer" => {
+                let answer = mark();
+                self.questions.retain(|question| question.1 != answer.1);
+            }
+            "decision" => {
+                let mut mark = mark();
+                if let Some(place) = self.decisions.iter().position(|other| other.1 == mark.1) {
+                    mark.2 = mark.2.max(self.decisions.remove(place).2);
+                }
+                self.decisions.insert(self.decisions.partition_point(|other| other.2 > mark.2), mark);
+                self.decisions.truncate(self.keep);
+            }
+            "entity" => {
+                let mark = mark();
+                match self.entities.iter().position(|other| other.1 == mark.1) {
+                    Some(place) => self.entities[place] = mark,
+                    None if self.entities.len() < self.keep => self.entities.push(mark),
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+    }
+}

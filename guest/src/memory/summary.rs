@@ -1,0 +1,125 @@
+//! A session's summary: four sections of short items, within a size.
+
+use crate::base::id::{Id, split_citations};
+use crate::base::markdown::bullet;
+use crate::base::text::{one_line, shorten_at_word};
+use crate::storage::config;
+
+pub const HEADINGS: [&str; 4] = ["Decisions", "Open Questions", "Files Touched", "Active Threads"];
+
+/// How many citations fit in an item and leave room for words.
+const CITATIONS_PER_ITEM: usize = 2;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TouchedFile {
+    /// Relative to the project, where it is inside it.
+    pub path: String,
+    /// What was done to it. It may cite IDs.
+    pub action: String,
+}
+
+/// Each list has its most valuable item first, since the last ones leave when room runs out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub decisions: Vec<String>,
+    pub questions: Vec<String>,
+    pub files: Vec<TouchedFile>,
+    pub threads: Vec<String>,
+}
+
+/// A rendered item, and whether it cites anything.
+type Line = (String, bool);
+
+impl Summary {
+    pub fn is_empty(&self) -> bool {
+        self.decisions.is_empty()
+            && self.questions.is_empty()
+            && self.files.is_empty()
+            && self.threads.is_empty()
+    }
+
+    /// The markdown, in at most `summary_bytes`. Files that do not fit are counted.
+    pub fn render(&self, limits: &config::Compress) -> String {
+        let items =
+            |texts: &[String]| unique(texts.iter().flat_map(|text| item_lines(text, limits.item_chars)));
+        let files = |chars| unique(self.files.iter().map(|file| file_line(file, chars)));
+        let mut sections = [
+            items(&self.decisions),
+            items(&self.questions),
+            files(2 * limits.item_chars),
+            items(&self.threads),
+        ];
+        let size = |lines: &[Line]| lines.iter().map(|(line, _)| line.len()).sum::<usize>();
+        let frame = HEADINGS.iter().map(|heading| heading.len() + 5).sum::<usize>()
+            + more_files(self.files.len()).len();
+        let room = limits.summary_bytes.saturating_sub(frame);
+        for chars in [64, 48, 32, 0] {
+            if sections.iter().map(|lines| size(lines)).sum::<usize>() > room {
+                sections[2] = files(chars);
+            }
+        }
+        let mut sizes = sections.each_ref().map(|lines| size(lines));
+        let mut files_left_out = 0;
+        while sizes.iter().sum::<usize>() > room {
+            // The largest section gives way, but files have thrice the claim, and citations go last.
+            let claim = |section: usize| sizes[section] * if section == 2 { 1 } else { 3 };
+            let uncited = |section: usize| sections[section].iter().rposition(|(_, cites)| !cites);
+            let section = (0..4)
+                .max_by_key(|&section| (uncited(section).is_some(), claim(section)))
+                .unwrap_or_default();
+            let place = uncited(section).unwrap_or(sections[section].len() - 1);
+            sizes[section] -= sections[section].remove(place).0.len();
+            files_left_out += usize::from(section == 2);
+        }
+        if files_left_out > 0 {
+            sections[2].push((more_files(files_left_out), false));
+        }
+        let filled = HEADINGS.iter().zip(&sections).filter(|(_, lines)| !lines.is_empty());
+        let rendered = filled.map(|(heading, lines)| {
+            format!("## {heading}\n{}", lines.iter().map(|(line, _)| &**line).collect::<String>())
+        });
+        rendered.collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn unique(lines: impl Iterator<Item = Line>) -> Vec<Line> {
+    let mut seen = std::collections::BTreeSet::new();
+    lines.filter(|(line, _)| seen.insert(line.clone())).collect()
+}
+
+fn more_files(count: usize) -> String {
+    format!("- and {count} more {}\n", if count == 1 { "file" } else { "files" })
+}
+
+fn joined(ids: &[Id]) -> String {
+    ids.iter().map(Id::as_str).collect::<Vec<_>>().join(", ")
+}
+
+/// One line, or several if `text` cites more than one can hold. The words are cut, never a citation.
+fn item_lines(text: &str, chars: usize) -> Vec<Line> {
+    let (words, ids) = split_citations(&one_line(text));
+    let line = |cited: &[Id]| {
+        let ending = if cited.is_empty() { String::new() } else { format!(" ({})", joined(cited)) };
+        // One less if the words need a backslash before them.
+        let escape = bullet(&words).len().saturating_sub(words.len() + 3);
+        (bullet(&(shorten_at_word(&words, chars - ending.len() - escape) + &ending)), !cited.is_empty())
+    };
+    match ids[..] {
+        [] if words.is_empty() => Vec::new(),
+        [] => vec![line(&[])],
+        _ => ids.chunks(CITATIONS_PER_ITEM).map(line).collect(),
+    }
+}
+
+/// With `chars` at 0, only a verb says what was done.
+fn file_line(file: &TouchedFile, chars: usize) -> Line {
+    let (action, ids) = split_citations(&one_line(&file.action));
+    let action = if action.is_empty() || chars == 0 {
+        let verbs = ["created, then deleted", "changed, then deleted", "created", "deleted", "moved"];
+        verbs.into_iter().find(|verb| action.starts_with(verb)).unwrap_or("changed").to_owned()
+    } else {
+        shorten_at_word(&action, chars)
+    };
+    let cites = if ids.is_empty() { String::new() } else { format!(" (cites: [{}])", joined(&ids)) };
+    (format!("- path: {} — {action}{cites}\n", one_line(&file.path)), !ids.is_empty())
+}

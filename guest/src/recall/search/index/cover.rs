@@ -1,0 +1,102 @@
+//! Decides which segments answer for which bytes, and which are worth making again.
+//!
+//! There is no manifest to tear or to fight over: each segment says what it was made from, and any set
+//! of segments, however it came to be, is matched against the files as they are now.
+
+use super::builder::SEGMENT_BYTES;
+use super::header::Part;
+use super::segment::Segment;
+use super::source::{Source, hash};
+use crate::storage::jsonl::Position;
+use crate::storage::workspace::Workspace;
+
+/// A part that still stands, by the places of its source, its segment and itself.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub source: usize,
+    pub segment: usize,
+    pub part: usize,
+}
+
+/// Bytes that no segment answers for.
+pub struct Gap {
+    pub source: usize,
+    pub start: Position,
+    pub until: u64,
+}
+
+#[derive(Default)]
+pub struct Cover {
+    /// In the order of the sources and their bytes.
+    pub standing: Vec<Standing>,
+    pub gaps: Vec<Gap>,
+    /// For each segment, the bytes of its standing parts.
+    live: Vec<u64>,
+}
+
+impl Cover {
+    pub fn new(ws: &Workspace, sources: &[Source], segments: &[Segment]) -> Self {
+        let part_at = |&(segment, part): &(usize, usize)| -> &Part { &segments[segment].header.parts[part] };
+        let places = segments.iter().enumerate();
+        let mut places: Vec<_> = places
+            .flat_map(|(place, segment)| (0..segment.header.parts.len()).map(move |part| (place, part)))
+            .collect();
+        places.sort_by_key(|place| {
+            let part = part_at(place);
+            (part.stamp.path, part.start.offset, !part.end.offset, !segments[place.0].pages.length, place.0)
+        });
+
+        let mut cover = Self { live: vec![0; segments.len()], ..Self::default() };
+        for (number, source) in sources.iter().enumerate() {
+            let path = hash(&source.entry.path);
+            let version = hash(&source.entry.version);
+            let own = &places[places.partition_point(|place| part_at(place).stamp.path < path)..];
+            let own = &own[..own.partition_point(|place| part_at(place).stamp.path == path)];
+            // This saves reading the stamp of every file that has not changed.
+            if let Some(part) = own.iter().map(part_at).find(|part| part.stamp.version == version) {
+                source.lineage.get_or_init(|| part.stamp.lineage);
+            }
+            let mut next = Position::default();
+            for place in own {
+                let part = part_at(place);
+                if part.start.offset < next.offset
+                    || part.end.offset > source.entry.size
+                    || part.stamp.lineage != source.stamp(ws).lineage
+                {
+                    continue;
+                }
+                cover.gap(number, next, part.start.offset);
+                cover.standing.push(Standing { source: number, segment: place.0, part: place.1 });
+                cover.live[place.0] += part.bytes();
+                next = part.end;
+            }
+            cover.gap(number, next, source.entry.size);
+        }
+        cover
+    }
+
+    fn gap(&mut self, source: usize, start: Position, until: u64) {
+        if start.offset < until {
+            self.gaps.push(Gap { source, start, until });
+        }
+    }
+
+    /// For each segment, whether to give it up: it is mostly out of date, or small beside the `fresh`
+    /// bytes about to be saved, and will be indexed again with them. Sizes double that way, so segments
+    /// stay few and a byte is read again only a few times.
+    pub fn spent(&self, segments: &[Segment], mut fresh: u64) -> Vec<bool> {
+        let mut spent = vec![false; segments.len()];
+        let mut by_size: Vec<(u64, usize)> = self.live.iter().copied().zip(0..).collect();
+        by_size.sort();
+        for (live, place) in by_size {
+            let header = &segments[place].header;
+            let is_stale = live * 2 < header.parts.iter().map(Part::bytes).sum();
+            let is_small = !header.full && live <= 2 * fresh && live + fresh <= SEGMENT_BYTES;
+            if live == 0 || fresh > 0 && (is_stale || is_small) {
+                spent[place] = true;
+                fresh += live;
+            }
+        }
+        spent
+    }
+}

@@ -1,0 +1,160 @@
+//! The layout of a segment: the index of some parts of some files.
+//!
+//! | section | holds |
+//! |---|---|
+//! | header | its length, then [`Header`] |
+//! | times | each item's time |
+//! | rows | each item's [`Row`] |
+//! | texts | the text of markdown items, which cannot be read from their files in ranges |
+//! | blocks | the terms in order, each with its postings |
+//!
+//! A posting is the step from the item before, the term's count unless it is 1, and the item's [`Shape`].
+
+use super::codec::{Reader, escape, fixed, put_bytes, put_fixed, put_number};
+use crate::storage::jsonl::Position;
+
+pub const LENGTH_BYTES: usize = 4;
+pub const TIME_BYTES: usize = 7;
+pub const ROW_BYTES: usize = 16;
+/// Added to a time in milliseconds so that none is negative. A stored 0 is "as its file".
+const TIME_BIAS: i64 = 1 << 46;
+
+/// Hashes of a file's path, and of its lineage and version when it was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub path: u64,
+    pub lineage: u64,
+    pub version: u64,
+}
+
+/// Some lines of a ledger, or all of another file.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub stamp: Stamp,
+    pub start: Position,
+    pub end: Position,
+    pub items: u32,
+    /// The sum of its items' lengths.
+    pub words: u32,
+    /// The earliest and latest of its items' stored times.
+    pub times: (u64, u64),
+}
+
+impl Part {
+    pub fn bytes(&self) -> u64 {
+        self.end.offset - self.start.offset
+    }
+}
+
+#[derive(Default)]
+pub struct Header {
+    /// It reached the size limit, so merging it gains nothing.
+    pub full: bool,
+    /// In the order of their items.
+    pub parts: Vec<Part>,
+    /// The agents that have items here, in lower case.
+    pub agents: Vec<String>,
+    pub texts_length: u32,
+    /// Each block's first term and length.
+    pub blocks: Vec<u8>,
+}
+
+impl Header {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = vec![u8::from(self.full)];
+        put_number(&mut out, self.parts.len() as u64);
+        for Part { stamp, start, end, items, words, times } in &self.parts {
+            let places = [start.line, start.offset, end.line, end.offset];
+            let figures = [u64::from(*items), u64::from(*words), times.0, times.1];
+            for number in [stamp.path, stamp.lineage, stamp.version].into_iter().chain(places).chain(figures)
+            {
+                put_number(&mut out, number);
+            }
+        }
+        put_number(&mut out, self.agents.len() as u64);
+        self.agents.iter().for_each(|agent| put_bytes(&mut out, &escape(agent)));
+        put_number(&mut out, self.texts_length.into());
+        put_bytes(&mut out, &self.blocks);
+        out
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let position =
+            |from: &mut Reader| Some(Position { line: from.small()?.into(), offset: from.small()?.into() });
+        let part = |from: &mut Reader| {
+            let part = Part {
+                stamp: Stamp { path: from.number()?, lineage: from.number()?, version: from.number()? },
+                start: position(from)?,
+                end: position(from)?,
+                items: from.small()?,
+                words: from.small()?,
+                times: (from.number()?, from.number()?),
+            };
+            (part.start.offset < part.end.offset).then_some(part)
+        };
+        let mut from = Reader(bytes);
+        Some(Self {
+            full: from.byte()? != 0,
+            parts: from.list(part)?,
+            agents: from.list(Reader::text)?,
+            texts_length: from.small()?,
+            blocks: from.bytes()?.to_vec(),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// Of its line in a ledger, or of its text in the segment.
+    pub offset: u64,
+    /// From 1; 0 if it has none.
+    pub line: u64,
+    /// The same for items that say the same. 49 bits.
+    pub fingerprint: u64,
+}
+
+impl Row {
+    pub fn write(self, out: &mut Vec<u8>) {
+        put_fixed(out, self.offset, 5);
+        put_fixed(out, self.line, 4);
+        put_fixed(out, self.fingerprint, 7);
+    }
+
+    pub fn parse(bytes: &[u8]) -> Self {
+        Self { offset: fixed(&bytes[..5]), line: fixed(&bytes[5..9]), fingerprint: fixed(&bytes[9..]) }
+    }
+}
+
+pub fn stored_time(millis: Option<i64>) -> u64 {
+    millis.map_or(0, |millis| (millis + TIME_BIAS).max(1) as u64)
+}
+
+pub fn time_millis(stored: u64) -> Option<i64> {
+    (stored != 0).then(|| (stored as i64).wrapping_sub(TIME_BIAS))
+}
+
+/// What ranking needs to know of an item, in one byte that each of its postings repeats.
+#[derive(Clone, Copy)]
+pub struct Shape(pub u8);
+
+impl Shape {
+    const ASKS: u8 = 0x40;
+
+    /// A length is exact below 16, and then has four steps to each doubling.
+    pub fn new(words: u32, asks: bool) -> Self {
+        let class = match words.checked_ilog2() {
+            Some(log @ 4..) => (4 * log + (words >> (log - 2) & 3)).min(63),
+            _ => words,
+        };
+        Self(class as u8 | if asks { Self::ASKS } else { 0 })
+    }
+
+    pub fn words(self) -> u32 {
+        let class = u32::from(self.0 % Self::ASKS);
+        if class < 16 { class } else { (4 + class % 4) << (class / 4 - 2) }
+    }
+
+    pub fn asks(self) -> bool {
+        self.0 & Self::ASKS != 0
+    }
+}

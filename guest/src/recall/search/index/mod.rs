@@ -1,0 +1,290 @@
+//! The inverted index: immutable segments under each scope's `cache/search/`, seen as one.
+//!
+//! Items are numbered by file and line, and only parts that still stand are counted, so nothing that a
+//! caller sees depends on how the segments came to be.
+
+mod builder;
+mod codec;
+mod cover;
+mod header;
+mod pages;
+mod segment;
+mod source;
+mod update;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use codec::Reader;
+pub use header::Shape;
+use header::{Row, time_millis};
+use segment::Segment;
+pub use source::{DAY_MS, Source};
+use update::Trust;
+
+use super::record::Record;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::id::Id;
+use crate::storage::jsonl;
+use crate::storage::jsonl::Position;
+use crate::storage::layout::Scope;
+use crate::storage::workspace::Workspace;
+
+/// What an item can be looked up by.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Key {
+    Term(String),
+    /// The term, and all that start with it.
+    Prefix(String),
+    Id(Id),
+    Cites(Id),
+    Agent(String),
+}
+
+impl Key {
+    fn term(&self) -> String {
+        match self {
+            Self::Term(term) | Self::Prefix(term) => term.clone(),
+            Self::Id(id) => id.to_string(),
+            Self::Cites(id) => format!("&{id}"),
+            Self::Agent(agent) => format!("@{}", agent.to_lowercase()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Posting {
+    pub item: u32,
+    pub source: u32,
+    /// 0 if the term is only in the item's heading.
+    pub count: u8,
+    pub shape: Shape,
+    /// False if the item has only a longer term.
+    pub exact: bool,
+}
+
+pub enum Fault {
+    /// This segment is damaged or gone, or a file changed after it was listed.
+    Segment(String),
+    Other(Error),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+pub type Tried<T> = std::result::Result<T, Fault>;
+
+/// Consecutive items of one source in one segment.
+struct Span {
+    items: Range<u32>,
+    source: u32,
+    segment: usize,
+    /// The first one's number in the segment.
+    local: u32,
+    times: (u64, u64),
+}
+
+pub struct Index<'w> {
+    pub ws: &'w Workspace<'w>,
+    pub sources: Vec<Source>,
+    spans: Vec<Span>,
+    /// Each with the places of its spans, in its own order.
+    segments: Vec<(Segment, Vec<usize>)>,
+}
+
+/// Runs `search` on an index that is up to date, and again on a repaired one if that lets it down.
+pub fn with<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
+    const TRUSTING_TRIES: usize = 3;
+    let mut trust = Trust::default();
+    for tries in 0..2 * TRUSTING_TRIES {
+        trust.none = tries >= TRUSTING_TRIES;
+        match search(&Index::open(ws, &trust)?) {
+            Ok(found) => return Ok(found),
+            Err(Fault::Other(error)) => return Err(error),
+            Err(Fault::Segment(path)) => drop(trust.suspects.insert(path)),
+        }
+    }
+    Err(Error::new(ErrorKind::Busy, "another program keeps rewriting the files being searched; try again"))
+}
+
+/// The scope's segment files that fail their checksums.
+pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
+    let mut damaged = Vec::new();
+    for entry in ws.list(&update::folder(scope), false)? {
+        let is_sound = update::open(ws, &entry).is_some_and(|segment| segment.pages.is_sound(ws));
+        if !is_sound && ws.stat(&entry.path)?.as_ref() == Some(&entry) {
+            damaged.push(entry.path);
+        }
+    }
+    Ok(damaged)
+}
+
+impl<'w> Index<'w> {
+    fn open(ws: &'w Workspace<'w>, trust: &Trust) -> Result<Self> {
+        let mut index = Self { ws, sources: Vec::new(), spans: Vec::new(), segments: Vec::new() };
+        for scope in ws.scopes() {
+            let (mut sources, segments, cover) = update::update(ws, &scope, trust)?;
+            let firsts = |segment: &Segment| -> Vec<u32> {
+                let counts = segment.header.parts.iter().map(|part| part.items);
+                counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect()
+            };
+            let firsts: Vec<_> = segments.iter().map(firsts).collect();
+            for standing in cover.standing {
+                let part = &segments[standing.segment].header.parts[standing.part];
+                let source = &mut sources[standing.source];
+                let first = index.len();
+                let items = first..first.saturating_add(part.items);
+                source.items = if source.items.is_empty() { first } else { source.items.start }..items.end;
+                source.words += u64::from(part.words);
+                if !items.is_empty() {
+                    index.spans.push(Span {
+                        items,
+                        source: (index.sources.len() + standing.source) as u32,
+                        segment: index.segments.len() + standing.segment,
+                        local: firsts[standing.segment][standing.part],
+                        times: part.times,
+                    });
+                }
+            }
+            index.sources.extend(sources);
+            index.segments.extend(segments.into_iter().map(|segment| (segment, Vec::new())));
+        }
+        for (place, span) in index.spans.iter().enumerate() {
+            let own = &mut index.segments[span.segment].1;
+            own.insert(own.partition_point(|&other| index.spans[other].local < span.local), place);
+        }
+        Ok(index)
+    }
+
+    /// How many items there are.
+    pub fn len(&self) -> u32 {
+        self.spans.last().map_or(0, |span| span.items.end)
+    }
+
+    /// In lower case.
+    pub fn agents(&self) -> BTreeSet<String> {
+        self.segments.iter().flat_map(|(segment, _)| &segment.header.agents).cloned().collect()
+    }
+
+    /// In no particular order. A prefix can give an item more than once.
+    pub fn postings(&self, key: &Key) -> Tried<Vec<Posting>> {
+        let term = codec::escape(&key.term());
+        let mut postings = Vec::new();
+        for (segment, spans) in self.segments.iter().filter(|(_, spans)| !spans.is_empty()) {
+            let mut decode = |exact, bytes: &[u8]| {
+                postings.reserve(bytes.len() / 2);
+                let mut from = Reader(bytes);
+                let mut local = 0u64;
+                let mut later = spans.iter().map(|&place| &self.spans[place]);
+                let mut span = later.next()?;
+                while !from.0.is_empty() {
+                    let step = from.number()?;
+                    let count = if step & 1 == 0 { 1 } else { from.byte()? };
+                    let shape = Shape(from.byte()?);
+                    local = local.checked_add(step >> 1)?;
+                    while local >= u64::from(span.local) + u64::from(span.items.end - span.items.start) {
+                        let Some(next) = later.next() else { return Some(()) };
+                        span = next;
+                    }
+                    if let Some(place) = (local as u32).checked_sub(span.local) {
+                        let item = span.items.start + place;
+                        let source = span.source;
+                        postings.push(Posting { item, source, count, shape, exact });
+                    }
+                }
+                Some(())
+            };
+            sound(segment, segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut decode))?;
+        }
+        Ok(postings)
+    }
+
+    /// The items that have `key`, in order.
+    pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
+        let mut items: Vec<u32> = self.postings(key)?.iter().map(|posting| posting.item).collect();
+        items.sort();
+        Ok(items)
+    }
+
+    fn locate(&self, item: u32) -> (&Source, &Segment, u32) {
+        let span = &self.spans[self.spans.partition_point(|span| span.items.end <= item)];
+        (
+            &self.sources[span.source as usize],
+            &self.segments[span.segment].0,
+            span.local + item - span.items.start,
+        )
+    }
+
+    pub fn source(&self, item: u32) -> &Source {
+        self.locate(item).0
+    }
+
+    /// In milliseconds.
+    pub fn time(&self, item: u32) -> Tried<i64> {
+        let (source, segment, local) = self.locate(item);
+        let stored = sound(segment, segment.time(self.ws, local))?;
+        Ok(time_millis(stored).unwrap_or_else(|| source.period(self.ws).0))
+    }
+
+    /// For each item, whether it falls in one of `periods`, whose ends are included.
+    pub fn during(&self, periods: &[(i64, i64)]) -> Tried<Vec<bool>> {
+        let touches = |(first, last)| periods.iter().any(|&(start, end)| first <= end && start <= last);
+        let mut during = vec![false; self.len() as usize];
+        for span in &self.spans {
+            let source = &self.sources[span.source as usize];
+            let segment = &self.segments[span.segment].0;
+            let flags = &mut during[span.items.start as usize..span.items.end as usize];
+            match time_millis(span.times.0).zip(time_millis(span.times.1)) {
+                None => flags.fill(touches(source.period(self.ws))),
+                Some(all) if !touches(all) => {}
+                Some((first, last)) if periods.iter().any(|&(start, end)| start <= first && last <= end) => {
+                    flags.fill(true);
+                }
+                Some(_) => {
+                    for (flag, local) in flags.iter_mut().zip(span.local..) {
+                        let stored = sound(segment, segment.time(self.ws, local))?;
+                        *flag = time_millis(stored).is_some_and(|at| touches((at, at)));
+                    }
+                }
+            }
+        }
+        Ok(during)
+    }
+
+    fn row(&self, item: u32) -> Tried<Row> {
+        let (_, segment, local) = self.locate(item);
+        sound(segment, segment.row(self.ws, local))
+    }
+
+    /// [`Record::fingerprint`], without reading the record.
+    pub fn fingerprint(&self, item: u32) -> Tried<u64> {
+        Ok(self.row(item)?.fingerprint)
+    }
+
+    pub fn record(&self, item: u32) -> Tried<Record> {
+        let (source, segment, _) = self.locate(item);
+        let row = self.row(item)?;
+        let mut found = None;
+        if source.is_jsonl() {
+            let start = Position { line: row.line.saturating_sub(1), offset: row.offset };
+            jsonl::scan(self.ws, &source.entry.path, start, source.entry.size, |line| {
+                found = Record::of_line(source.kind, &line);
+                Ok(false)
+            })?;
+        } else if let Some((text, detail)) = segment.texts(self.ws, row) {
+            let record = found.insert(Record::default());
+            record.text = text;
+            record.detail = (!detail.is_empty()).then_some(detail);
+            record.line = row.line;
+            record.agent = source.agent().map(|name| name.to_string());
+        }
+        sound(segment, found.filter(|record| record.fingerprint() == row.fingerprint))
+    }
+}
+
+fn sound<T>(segment: &Segment, read: Option<T>) -> Tried<T> {
+    read.ok_or_else(|| Fault::Segment(segment.pages.path.clone()))
+}

@@ -1,0 +1,122 @@
+//! Reads a segment in ranges. It may hold anything, so whatever makes no sense is None.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use super::codec::{Reader, fixed};
+use super::header::{Header, LENGTH_BYTES, ROW_BYTES, Row, TIME_BYTES};
+use super::pages::Pages;
+use crate::storage::workspace::Workspace;
+
+pub struct Segment {
+    pub pages: Pages,
+    pub header: Header,
+    times: Column,
+    rows: Column,
+    texts: usize,
+    /// Each block's first term, as a range of `header.blocks`, and the block's place.
+    blocks: Vec<(Range<usize>, Range<usize>)>,
+}
+
+impl Segment {
+    pub fn new(ws: &Workspace, pages: Pages) -> Option<Self> {
+        let times = LENGTH_BYTES + fixed(&pages.read(ws, 0..LENGTH_BYTES)?) as usize;
+        let header = Header::parse(&pages.read(ws, LENGTH_BYTES..times)?)?;
+        let after = |start: usize, length: u64| {
+            Some(start as u64 + length).filter(|&end| end <= pages.length as u64).map(|end| end as usize)
+        };
+        let items: u64 = header.parts.iter().map(|part| u64::from(part.items)).sum();
+        let rows = after(times, items.checked_mul(TIME_BYTES as u64).filter(|&bytes| bytes < 1 << 32)?)?;
+        let texts = after(rows, items * ROW_BYTES as u64)?;
+        let mut end = after(texts, header.texts_length.into())?;
+
+        let mut directory = Reader(&header.blocks);
+        let mut blocks = Vec::new();
+        while !directory.0.is_empty() {
+            let length = directory.bytes()?.len();
+            let term_end = header.blocks.len() - directory.0.len();
+            let start = end;
+            end = after(start, directory.small()?.into())?;
+            blocks.push((term_end - length..term_end, start..end));
+        }
+        let times = Column::new(times..rows, TIME_BYTES, 1024);
+        let rows = Column::new(rows..texts, ROW_BYTES, 128);
+        (end == pages.length).then_some(Self { pages, header, times, rows, texts, blocks })
+    }
+
+    /// Calls `each` with the postings of `term`, which is escaped, and with `longer` also with those of
+    /// every term that starts with it. Its first argument says whether the term is the very one.
+    pub fn find(
+        &self,
+        ws: &Workspace,
+        term: &[u8],
+        longer: bool,
+        each: &mut dyn FnMut(bool, &[u8]) -> Option<()>,
+    ) -> Option<()> {
+        let is_wanted = |found: &[u8]| found == term || longer && found.starts_with(term);
+        let first_term = |(range, _): &(Range<usize>, _)| &self.header.blocks[range.clone()];
+        let after = self.blocks.partition_point(|block| first_term(block) <= term);
+        let more = self.blocks[after..].iter().take_while(|block| is_wanted(first_term(block))).count();
+        let [(_, first), ..] = &self.blocks[after.saturating_sub(1)..after + more] else { return Some(()) };
+        let bytes = self.pages.read(ws, first.start..self.blocks[after + more - 1].1.end)?;
+        let mut entries = Reader(&bytes);
+        while !entries.0.is_empty() {
+            let found = entries.bytes()?;
+            let postings = entries.bytes()?;
+            if is_wanted(found) {
+                each(found == term, postings)?;
+            } else if found > term {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    pub fn time(&self, ws: &Workspace, item: u32) -> Option<u64> {
+        self.times.cell(ws, &self.pages, item).map(fixed)
+    }
+
+    pub fn row(&self, ws: &Workspace, item: u32) -> Option<Row> {
+        self.rows.cell(ws, &self.pages, item).map(Row::parse)
+    }
+
+    /// The text and detail of a markdown item.
+    pub fn texts(&self, ws: &Workspace, row: Row) -> Option<(String, String)> {
+        let offset = Some(row.offset).filter(|&offset| offset < self.header.texts_length.into())?;
+        let start = self.texts + offset as usize + LENGTH_BYTES;
+        let length = fixed(&self.pages.read(ws, start - LENGTH_BYTES..start)?) as usize;
+        let bytes = self.pages.read(ws, start..start + length)?;
+        let mut both = Reader(&bytes);
+        Some((both.text()?, both.text()?))
+    }
+}
+
+/// One value of a fixed width for each item, loaded a chunk at a time.
+struct Column {
+    place: Range<usize>,
+    width: usize,
+    per_chunk: usize,
+    chunks: Vec<OnceCell<Option<Vec<u8>>>>,
+}
+
+impl Column {
+    fn new(place: Range<usize>, width: usize, per_chunk: usize) -> Self {
+        Self {
+            chunks: vec![OnceCell::new(); place.len().div_ceil(width * per_chunk)],
+            place,
+            width,
+            per_chunk,
+        }
+    }
+
+    fn cell(&self, ws: &Workspace, pages: &Pages, item: u32) -> Option<&[u8]> {
+        let number = item as usize / self.per_chunk;
+        let at = item as usize % self.per_chunk * self.width;
+        let chunk = self.chunks.get(number)?.get_or_init(|| {
+            let size = self.width * self.per_chunk;
+            let start = self.place.start + number * size;
+            Some(pages.read(ws, start..self.place.end.min(start + size))?.into_owned())
+        });
+        chunk.as_ref()?.get(at..at + self.width)
+    }
+}

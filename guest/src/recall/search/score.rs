@@ -1,0 +1,230 @@
+//! Scores every item for a query. `docs/recall.md` gives what each signal is worth.
+
+use super::index::{Index, Key, Posting, Shape, Tried};
+use super::query::Query;
+use super::terms;
+use super::top_k::scored;
+use crate::storage::layout::FileKind;
+
+/// BM25's saturation and length penalty. Items are short, and a longer one tends to say more.
+const K1: f32 = 1.0;
+const B: f32 = 0.15;
+/// The same for whole sessions, at their usual values.
+const SESSION_K1: f32 = 1.2;
+const SESSION_B: f32 = 0.75;
+/// What a term is worth in a heading, or as the start of a longer word.
+const WEAK: f32 = 0.5;
+/// The share of a term's worth that an event lends to those around it, which may answer or explain it.
+const LENT: [(i32, f32); 4] = [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)];
+/// The same for the event after a question, which is a hit even if it repeats none of its words.
+const LENT_TO_REPLY: f32 = 0.85;
+/// The share of the best score that an event gains in the session that matches best.
+const SESSION: f32 = 0.4;
+const NAMED_AGENT: f32 = 1.6;
+/// An item from a named date gains this share of the best score, and then doubles.
+const NAMED_DATE: f32 = 0.2;
+
+/// The items that match, each [`scored`], in no particular order.
+pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<u64>> {
+    let mut tally = Tally::new(index);
+    for key in &query.keys {
+        tally.add_term(&index.postings(key)?);
+    }
+    let dated = (!query.periods.is_empty()).then(|| index.during(&query.periods)).transpose()?;
+    let is_dated = |item: u32| dated.as_ref().is_some_and(|dated| dated[item as usize]);
+    for agent in index.agents() {
+        let name = terms::wording(&agent);
+        if name != " " && query.wording.contains(&name) {
+            for posting in index.postings(&Key::Agent(agent))? {
+                tally.items[posting.item as usize].by_named_agent = true;
+            }
+        }
+    }
+
+    if query.is_only_dates {
+        for (place, source) in index.sources.iter().enumerate() {
+            let dated = source.items.clone().filter(|&item| is_dated(item));
+            dated.for_each(|item| tally.admit(item, place as u32));
+        }
+    }
+
+    let best = tally.best();
+    let best_session = tally.sessions.iter().fold(f32::MIN_POSITIVE, |best, session| session.score.max(best));
+    let mut scores = Vec::with_capacity(tally.admitted.len());
+    let mut complete = Vec::new();
+    let mut highest = 0.0;
+    for &(item, source) in &tally.admitted {
+        if allowed.is_some_and(|allowed| !allowed[item as usize]) {
+            continue;
+        }
+        let found = &tally.items[item as usize];
+        let own = found.total();
+        let setting = tally.sessions[source as usize].score / best_session * best;
+        // An item is its own setting if that is better, so no session lifts another above the best.
+        let mut score = own + SESSION * if setting > own { setting } else { own };
+        if is_dated(item) {
+            score = 2.0 * (score + NAMED_DATE * best);
+        }
+        if found.by_named_agent {
+            score *= NAMED_AGENT;
+        }
+        if usize::from(found.terms) == query.keys.len() {
+            complete.push((score, item));
+        } else {
+            scores.push(scored(score, item));
+            highest = if score > highest { score } else { highest };
+        }
+    }
+    // Whatever its surroundings, an item with every term comes before one without.
+    scores.extend(complete.into_iter().map(|(score, item)| scored(score + highest, item)));
+    Ok(scores)
+}
+
+#[derive(Clone, Copy, Default)]
+struct ItemTally {
+    score: f32,
+    /// What the latest term gave it, which is not in `score` yet.
+    gained: f32,
+    /// The numbers of the latest terms that gave it anything, and that it has itself.
+    gained_from: u8,
+    counted_for: u8,
+    /// How many of the terms it has exactly.
+    terms: u8,
+    is_admitted: bool,
+    by_named_agent: bool,
+}
+
+impl ItemTally {
+    #[inline(always)]
+    fn total(&self) -> f32 {
+        self.score + self.gained
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct SessionTally {
+    score: f32,
+    /// How many of its events have the current term.
+    count: u32,
+}
+
+struct Tally<'i> {
+    index: &'i Index<'i>,
+    items: Box<[ItemTally]>,
+    /// The items that may be hits, each with its source.
+    admitted: Vec<(u32, u32)>,
+    /// By source. One that is no session stays at 0.
+    sessions: Box<[SessionTally]>,
+    session_count: usize,
+    mean_session: f32,
+    /// BM25's length penalty, by [`Shape`].
+    penalties: Box<[f32]>,
+    term: u8,
+}
+
+fn idf(among: usize, having: usize) -> f32 {
+    (1.0 + (among.saturating_sub(having) as f32 + 0.5) / (having as f32 + 0.5)).ln()
+}
+
+impl<'i> Tally<'i> {
+    fn new(index: &'i Index<'i>) -> Self {
+        let mean = |words: u64, count: usize| (words as f32 / count.max(1) as f32).max(1.0);
+        let mean_item = mean(index.sources.iter().map(|source| source.words).sum(), index.len() as usize);
+        let sessions = index.sources.iter().filter(|source| source.kind == FileKind::Session);
+        let session_count = sessions.clone().count();
+        let penalty = |shape| K1 * (1.0 - B + B * Shape(shape).words() as f32 / mean_item);
+        Self {
+            index,
+            items: vec![ItemTally::default(); index.len() as usize].into(),
+            sessions: vec![SessionTally::default(); index.sources.len()].into(),
+            admitted: Vec::new(),
+            session_count,
+            mean_session: mean(sessions.map(|source| source.words).sum(), session_count),
+            penalties: (0..=u8::MAX).map(penalty).collect(),
+            term: 0,
+        }
+    }
+
+    fn add_term(&mut self, postings: &[Posting]) {
+        self.term += 1;
+        let is_exact = |posting: &Posting| posting.exact && posting.count > 0;
+        let mut exactly = 0;
+        let mut at_all = 0;
+        for posting in postings {
+            let item = &mut self.items[posting.item as usize];
+            if is_exact(posting) {
+                item.terms = item.terms.saturating_add(1);
+                exactly = exactly + 1;
+            }
+            if item.counted_for != self.term {
+                item.counted_for = self.term;
+                at_all = at_all + 1;
+                self.admit(posting.item, posting.source);
+                self.sessions[posting.source as usize].count += 1;
+            }
+        }
+        let exact = idf(self.items.len(), exactly);
+        let weak = WEAK * idf(self.items.len(), at_all);
+        for posting in postings {
+            let count = f32::from(posting.count.max(1));
+            let saturated = count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.shape.0)]);
+            let worth = saturated * if is_exact(posting) { exact } else { weak };
+            self.offer(posting.item, worth);
+            let source = &self.index.sources[posting.source as usize];
+            if source.kind == FileKind::Session {
+                if posting.shape.asks() && posting.item + 1 < source.items.end {
+                    self.offer(posting.item + 1, LENT_TO_REPLY * worth);
+                    self.admit(posting.item + 1, posting.source);
+                }
+                for (distance, share) in LENT {
+                    let neighbour = posting.item.wrapping_add_signed(distance);
+                    if source.items.start <= neighbour && neighbour < source.items.end {
+                        self.offer(neighbour, share * worth);
+                    }
+                }
+            }
+        }
+        self.add_term_to_sessions();
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, item: u32, source: u32) {
+        if !std::mem::replace(&mut self.items[item as usize].is_admitted, true) {
+            self.admitted.push((item, source));
+        }
+    }
+
+    /// A term counts once, at its best, so a run of near matches adds up to no more than one match.
+    #[inline(always)]
+    fn offer(&mut self, item: u32, worth: f32) {
+        let item = &mut self.items[item as usize];
+        if item.gained_from != self.term {
+            item.score = item.total();
+            item.gained = worth;
+            item.gained_from = self.term;
+        } else if worth > item.gained {
+            item.gained = worth;
+        }
+    }
+
+    fn add_term_to_sessions(&mut self) {
+        let sources = &self.index.sources;
+        let has_it =
+            |place: &usize| sources[*place].kind == FileKind::Session && self.sessions[*place].count > 0;
+        let having: Vec<usize> = (0..sources.len()).filter(has_it).collect();
+        let idf = idf(self.session_count, having.len());
+        for place in having {
+            let session = &mut self.sessions[place];
+            let count = std::mem::take(&mut session.count) as f32;
+            let length = sources[place].words as f32 / self.mean_session;
+            session.score += idf * count / (count + SESSION_K1 * (1.0 - SESSION_B + SESSION_B * length));
+        }
+    }
+
+    /// The best score from terms, or 1 if there is none.
+    fn best(&self) -> f32 {
+        let totals = self.admitted.iter().map(|&(item, _)| self.items[item as usize].total());
+        let best = totals.fold(0.0, |best, total| if total > best { total } else { best });
+        if best > 0.0 { best } else { 1.0 }
+    }
+}

@@ -1,0 +1,214 @@
+//! From items to visible: what may be shown of an item, and which item a copy was made from.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::excerpt::{Excerpt, without_last_word};
+use super::index::{Index, Key, Source, Tried};
+use super::record::Record;
+use super::terms;
+use super::terms::TermKind;
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::base::text::{ELLIPSIS, clean};
+use crate::base::time::Timestamp;
+use crate::memory::retired::Forgotten;
+use crate::storage::layout::FileKind;
+
+/// How many of a copy's terms are looked up, and how many items that have them all are compared.
+const PROBES: usize = 12;
+const COMPARED: usize = 24;
+
+/// An item as it may be shown.
+pub struct VisibleItem<'i> {
+    pub item: u32,
+    pub id: Id,
+    pub record: Record,
+    pub source: &'i Source,
+    /// A secret or a forgotten sentence was taken out.
+    pub is_abridged: bool,
+}
+
+pub struct VisibleItems<'i> {
+    pub index: &'i Index<'i>,
+    /// For shared memory, then for the user's own.
+    forgotten: Vec<Forgotten>,
+    /// The items of terms that were looked up.
+    having: RefCell<Vec<(String, Rc<[u32]>)>>,
+}
+
+impl<'i> VisibleItems<'i> {
+    pub fn new(index: &'i Index<'i>) -> Result<Self> {
+        let forgotten = index.ws.scopes().into_iter().map(|scope| Forgotten::load(index.ws, &scope));
+        Ok(Self { index, forgotten: forgotten.collect::<Result<_>>()?, having: RefCell::default() })
+    }
+
+    /// None if it is forgotten.
+    pub fn get(&self, item: u32) -> Tried<Option<VisibleItem<'i>>> {
+        let source = self.index.source(item);
+        let mut record = self.index.record(item)?;
+        let forgotten = &self.forgotten[usize::from(source.scope.user().is_some())];
+        let id = record.id(&source.scope);
+        let before = record.whole();
+        // A ledger can arrive with a cloned repository, and never have been cleaned.
+        let shown = |text: &str| {
+            forgotten.filter(source.kind, text).map(|text| clean(&text)).filter(|text| !text.is_empty())
+        };
+        let Some(text) = shown(&record.text).filter(|_| !forgotten.ids().contains(&id)) else {
+            return Ok(None);
+        };
+        record.text = text;
+        record.detail = record.detail.as_deref().and_then(shown);
+        for label in [&mut record.kind, &mut record.agent, &mut record.reference] {
+            *label = label.as_deref().map(clean);
+        }
+        Ok(Some(VisibleItem { item, id, is_abridged: record.whole() != before, record, source }))
+    }
+
+    /// Whether the event before it was forgotten, in whole or in part.
+    pub fn follows_forgotten(&self, hit: &VisibleItem) -> Tried<bool> {
+        Ok(hit.source.kind == FileKind::Session
+            && hit.item > hit.source.items.start
+            && !self.forgotten.iter().all(Forgotten::is_empty)
+            && self.get(hit.item - 1)?.is_none_or(|before| before.is_abridged))
+    }
+
+    pub fn is_forgotten(&self, id: &Id) -> bool {
+        self.forgotten.iter().any(|forgotten| forgotten.ids().contains(id))
+    }
+
+    pub fn at(&self, hit: &VisibleItem) -> Tried<Timestamp> {
+        hit.record.at.map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
+    }
+
+    /// Of `items`, the one that stands best for them all: an original, with a `ref`, and the newest.
+    pub fn foremost(
+        &self,
+        items: &[u32],
+        suits: &dyn Fn(&VisibleItem) -> bool,
+    ) -> Tried<Option<VisibleItem<'i>>> {
+        let mut ordered = Vec::new();
+        for &item in items {
+            ordered.push((self.index.time(item)?, item));
+        }
+        ordered.sort();
+        // A few of each sort of file, so that a flood of one does not hide the others.
+        let mut read = [0; 5];
+        let mut best: Option<((bool, bool, usize), VisibleItem)> = None;
+        for (_, item) in ordered.into_iter().rev() {
+            let sort = originality(self.index.source(item).kind);
+            read[sort] += 1;
+            if read[sort] <= COMPARED
+                && let Some(hit) = self.get(item)?.filter(suits)
+                && let rank = (
+                    hit.record.reference.is_some(),
+                    hit.source.is_jsonl() && hit.record.detail.is_some(),
+                    sort,
+                )
+                && best.as_ref().is_none_or(|(other, _)| rank > *other)
+            {
+                best = Some((rank, hit));
+            }
+        }
+        Ok(best.map(|(_, hit)| hit))
+    }
+
+    /// The item that `hit` repeats, in whole or in part, among those that are `allowed`.
+    pub fn original(
+        &self,
+        hit: &VisibleItem,
+        allowed: &dyn Fn(u32) -> bool,
+    ) -> Tried<Option<VisibleItem<'i>>> {
+        let is_earlier = |item: &u32| {
+            allowed(*item) && originality(self.index.source(*item).kind) > originality(hit.source.kind)
+        };
+        let has_earlier = |source: &Source| {
+            !source.items.is_empty() && originality(source.kind) > originality(hit.source.kind)
+        };
+        if hit.record.reference.is_some() || !self.index.sources.iter().any(has_earlier) {
+            return Ok(None);
+        }
+        let same: Vec<u32> =
+            self.index.items(&Key::Id(hit.id.clone()))?.into_iter().filter(is_earlier).collect();
+        if !same.is_empty() || !may_be_cut(hit) {
+            return self.foremost(&same, &|_| true);
+        }
+        let copy = Excerpt::of(&hit.record.text);
+        let candidates = self.having_terms(&copy.whole_words, &is_earlier)?;
+        self.foremost(&candidates, &|original| copy.is_from(&original.record))
+    }
+
+    /// Some items that are cut or partial copies of `hit`.
+    pub fn copies(&self, hit: &VisibleItem) -> Tried<Vec<VisibleItem<'i>>> {
+        const SHORTEST_CUT: usize = 50;
+        let start = hit.record.text[..hit.record.text.floor_char_boundary(SHORTEST_CUT)].to_owned();
+        let start = if start.len() < hit.record.text.len() { without_last_word(&start) } else { &start };
+        let is_later = |item: &u32| {
+            let source = self.index.source(*item);
+            !source.is_jsonl() && originality(source.kind) < originality(hit.source.kind)
+        };
+        let mut copies = Vec::new();
+        for item in self.having_terms(start, &is_later)?.into_iter().rev().take(4 * COMPARED) {
+            copies.extend(
+                self.get(item)?
+                    .filter(|copy| may_be_cut(copy) && Excerpt::of(&copy.record.text).is_from(&hit.record)),
+            );
+        }
+        Ok(copies)
+    }
+
+    /// The `wanted` items that may hold `text`: few, or else with all of its longest terms.
+    fn having_terms(&self, text: &str, wanted: &dyn Fn(&u32) -> bool) -> Tried<Vec<u32>> {
+        let mut probes = Vec::new();
+        terms::of_text(text, &mut |term, sort| {
+            if matches!(sort, TermKind::Word | TermKind::Compound)
+                && !probes.iter().any(|other| other == term)
+                && probes.len() < 256
+            {
+                probes.push(term.to_owned());
+            }
+        });
+        let mut candidates: Option<Vec<u32>> = None;
+        for _ in 0..PROBES {
+            // Figures are what tells otherwise equal items apart.
+            let telling = |place: &usize| (probes[*place].contains(char::is_numeric), probes[*place].len());
+            let Some(place) = (0..probes.len()).max_by_key(telling) else { break };
+            let items = self.items_with(probes.swap_remove(place))?;
+            let left = match &mut candidates {
+                None => candidates.insert(items.iter().copied().filter(wanted).collect()),
+                Some(left) => {
+                    left.retain(|item| items.binary_search(item).is_ok());
+                    left
+                }
+            };
+            if left.len() <= 2 {
+                break;
+            }
+        }
+        Ok(candidates.unwrap_or_default())
+    }
+
+    fn items_with(&self, term: String) -> Tried<Rc<[u32]>> {
+        if let Some((_, items)) = self.having.borrow().iter().find(|(other, _)| *other == term) {
+            return Ok(items.clone());
+        }
+        let items: Rc<[u32]> = self.index.items(&Key::Term(term.clone()))?.into();
+        self.having.borrow_mut().push((term, items.clone()));
+        Ok(items)
+    }
+}
+
+/// Text flows from events to the log, and from there to notes and summaries.
+fn originality(kind: FileKind) -> usize {
+    match kind {
+        FileKind::Session => 4,
+        FileKind::Log => 3,
+        FileKind::Notes | FileKind::Scratch => 2,
+        FileKind::Agent => 1,
+        FileKind::Snapshot | FileKind::Summary | FileKind::Rollup => 0,
+    }
+}
+
+fn may_be_cut(hit: &VisibleItem) -> bool {
+    hit.source.kind.is_derived() || hit.source.kind == FileKind::Agent && hit.record.text.ends_with(ELLIPSIS)
+}

@@ -1,0 +1,146 @@
+//! `config.toml`: every threshold and limit, with its default and its range.
+
+mod lines;
+mod read;
+
+use std::collections::BTreeMap;
+
+pub use read::parse;
+
+use crate::base::name::Name;
+
+/// The workspace format that this version reads and writes.
+pub const FORMAT: u64 = 1;
+
+/// Where a setting's value goes.
+enum Slot<'a> {
+    Number { value: &'a mut usize, least: usize, most: usize },
+    Switch(&'a mut bool),
+}
+
+macro_rules! settings {
+    ($($table:ident: $Table:ident { $($key:ident: $type:ty = $default:literal $(in $least:literal..=$most:literal)?, $doc:literal;)* })*) => {
+        $(#[derive(Clone, Debug)]
+        pub struct $Table {
+            $(#[doc = $doc] pub $key: $type,)*
+        })*
+
+        #[derive(Clone, Debug)]
+        pub struct Config {
+            $(pub $table: $Table,)*
+            /// `[agents.NAME]` tables, by name.
+            per_agent: BTreeMap<String, AgentOverrides>,
+        }
+
+        impl Default for Config {
+            fn default() -> Self {
+                Self { $($table: $Table { $($key: $default,)* },)* per_agent: BTreeMap::new() }
+            }
+        }
+
+        impl Config {
+            fn slot(&mut self, path: &str) -> Option<Slot<'_>> {
+                match path {
+                    $($(concat!(stringify!($table), ".", stringify!($key)) => {
+                        Some(slot!(&mut self.$table.$key $(, $least, $most)?))
+                    })*)*
+                    _ => None,
+                }
+            }
+        }
+
+        const KEYS: &[&str] = &[$($(concat!(stringify!($table), ".", stringify!($key)),)*)*];
+
+        /// Every setting at its default, commented out.
+        pub const SETTINGS: &str = concat!($(
+            "\n[", stringify!($table), "]\n",
+            $("# ", stringify!($key), " = ", stringify!($default), "  # ", $doc, "\n",)*
+        )*);
+    };
+}
+
+macro_rules! slot {
+    ($value:expr) => {
+        Slot::Switch($value)
+    };
+    ($value:expr, $least:literal, $most:literal) => {
+        Slot::Number { value: $value, least: $least, most: $most }
+    };
+}
+
+settings! {
+    flush: Flush {
+        events: usize = 50 in 1..=1_000_000_000, "flush after this many events";
+        minutes: usize = 30 in 1..=1_000_000_000, "or this long after the last flush";
+        window_tokens: usize = 200_000 in 1..=1_000_000_000, "the agent's window, when the caller gives none";
+        reserve_tokens: usize = 20_000 in 0..=1_000_000_000, "the part of the window that the agent keeps free";
+        soft_margin_tokens: usize = 4_000 in 0..=1_000_000_000, "flush this far ahead of the reserve";
+    }
+    snapshot: Snapshot {
+        min_importance: usize = 7 in 1..=10, "decisions below this are left out";
+        decisions: usize = 10 in 0..=10_000, "the most important";
+        facts: usize = 15 in 0..=10_000, "the newest";
+        actions: usize = 30 in 0..=10_000, "the newest";
+        entities: usize = 20 in 0..=10_000, "the first";
+        errors: usize = 5 in 0..=10_000, "the newest solved";
+        decision_chars: usize = 300 in 10..=100_000, "characters of a decision";
+        detail_chars: usize = 150 in 10..=100_000, "of a fact's details";
+        action_chars: usize = 100 in 10..=100_000, "of an action";
+        error_chars: usize = 200 in 10..=100_000, "of an error";
+        solution_chars: usize = 100 in 10..=100_000, "of its solution";
+        listed: usize = 20 in 1..=100_000, "snapshots that `flushes list` shows";
+    }
+    agents: Agents {
+        enabled: bool = true, "if false, `learn` skips and context has no agent files";
+        auto_learning: bool = false, "let flushes and compressions add learnings";
+        size_kb: usize = 8 in 1..=1_024, "the size of a file";
+        sections: usize = 10 in 5..=1_000, "sections in a file";
+        items_per_section: usize = 15 in 1..=10_000, "items in a section";
+        item_chars: usize = 120 in 20..=10_000, "characters in an item";
+    }
+    compress: Compress {
+        cooldown_seconds: usize = 120 in 0..=1_000_000, "the pause after a compression by a model";
+        summary_bytes: usize = 4_096 in 512..=1_000_000, "the size of a session's summary";
+        item_chars: usize = 80 in 40..=10_000, "characters in one of its items";
+    }
+    log: Log {
+        compact_after: usize = 16 in 1..=1_000_000_000, "this many new memories make a compaction due";
+        summary_bytes: usize = 4_096 in 512..=1_000_000, "the size of the rolling summary";
+        recent: usize = 16 in 0..=100, "the newest memories that context carries";
+    }
+    context: Context {
+        budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
+    }
+    model: Model {
+        timeout_seconds: usize = 50 in 1..=3_600, "for one call";
+        max_calls_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "counts only where it is below the host's cap";
+        max_tokens_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "likewise";
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct AgentOverrides {
+    size_kb: Option<usize>,
+    auto_learning: Option<bool>,
+}
+
+impl Config {
+    /// The `[agents]` settings with this agent's own on top.
+    pub fn agent(&self, agent: &Name) -> Agents {
+        let own = self.per_agent.get(agent.as_str()).cloned().unwrap_or_default();
+        Agents {
+            size_kb: own.size_kb.unwrap_or(self.agents.size_kb),
+            auto_learning: own.auto_learning.unwrap_or(self.agents.auto_learning),
+            ..self.agents.clone()
+        }
+    }
+}
+
+/// The file that `init` writes.
+pub fn template() -> String {
+    format!(
+        "# memwit's settings for this workspace. All are optional; the values shown are the defaults.\n\
+         format = {FORMAT}\n{SETTINGS}\n\
+         # One agent's own size_kb and auto_learning:\n# [agents.\"code-reviewer\"]\n# size_kb = 16\n"
+    )
+}

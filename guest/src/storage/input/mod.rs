@@ -1,0 +1,169 @@
+//! Events and memories as people and their tools write them: JSON lines, objects spread over several
+//! lines, or one array; in any usual encoding; with blank lines between.
+
+mod repair;
+
+pub use repair::repaired;
+use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::base::error::{Error, Result};
+use crate::base::json::cause_of;
+use crate::base::text::clean;
+use crate::base::time::Timestamp;
+use crate::base::{limits, text};
+use crate::storage::workspace::Workspace;
+
+/// Calls `each` on every object in `bytes`. An error names the line that the object starts on.
+pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) -> Result<()>) -> Result<()> {
+    limits::check("the input", bytes.len() as u64, limits::INPUT_BYTES)?;
+    let decoded = text::decode(bytes);
+    if let Some(line) = decoded.first_stray_line() {
+        ws.warn(format!("line {line} of the input is not UTF-8; such bytes were read as Windows-1252"));
+    }
+    let mut rest = decoded.text();
+    let mut line = 1;
+    let mut in_array = false;
+    let strict = std::cell::OnceCell::new();
+    loop {
+        // 0x1a is the end-of-file mark of DOS tools.
+        let start =
+            rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}' | '\x1a'));
+        line += line_breaks(&rest[..rest.len() - start.len()]);
+        let wrong = |cause: String| {
+            Error::input(format!(
+                "line {line}: {cause}; write one JSON object a line, such as {{\"kind\": \"fact\", \"text\": \"...\"}}"
+            ))
+        };
+        let length = match start.chars().next() {
+            None if in_array => return Err(wrong("the array is never closed".into())),
+            None => return Ok(()),
+            Some(bracket) if bracket == if in_array { ']' } else { '[' } => {
+                in_array = !in_array;
+                1
+            }
+            Some(_) => {
+                let mut values = serde_json::Deserializer::from_str(start).into_iter::<Value>();
+                match values.next() {
+                    Some(Ok(Value::Object(object))) => {
+                        each(Fields::new(object)).map_err(|error| error.at(format!("line {line}")))?
+                    }
+                    Some(Err(_)) if strict.get().is_none() => {
+                        rest = strict.get_or_init(|| repaired(start));
+                        continue;
+                    }
+                    Some(Err(error)) => {
+                        return Err(wrong(format!(
+                            "{} is not valid JSON ({})",
+                            shown(start),
+                            cause_of(&error)
+                        )));
+                    }
+                    _ => return Err(wrong(format!("{} is not a JSON object", shown(start)))),
+                }
+                values.byte_offset()
+            }
+        };
+        line += line_breaks(&start[..length]);
+        rest = &start[length..];
+    }
+}
+
+fn shown(from: &str) -> String {
+    text::quote(&clean(from.split(['\r', '\n']).next().unwrap_or_default()))
+}
+
+/// LF, CRLF or CR.
+fn line_breaks(text: &str) -> usize {
+    let breaks = memchr::memchr2_iter(b'\r', b'\n', text.as_bytes());
+    breaks.filter(|&at| !text[at..].starts_with("\r\n")).count()
+}
+
+/// One object. Keys match in any case, and null or an empty string counts as absent.
+pub struct Fields(Map<String, Value>);
+
+impl Fields {
+    pub fn new(object: Map<String, Value>) -> Self {
+        let is_plain = |key: &String| key.bytes().all(|byte| byte.is_ascii_lowercase());
+        if object.keys().all(is_plain) {
+            return Self(object);
+        }
+        Self(object.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect())
+    }
+
+    /// A string, or a number or truth value written out.
+    pub fn raw(&mut self, key: &str) -> Result<Option<String>> {
+        match self.0.remove(key) {
+            None | Some(Value::Null) => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.trim().is_empty())),
+            Some(value @ (Value::Number(_) | Value::Bool(_))) => Ok(Some(value.to_string())),
+            Some(_) => Err(Error::input(format!("\"{key}\" must be a string, not a list or an object"))),
+        }
+    }
+
+    /// A word of a fixed set, however it was typed: `Solved.` is `solved`.
+    pub fn keyword(&mut self, key: &str) -> Result<Option<String>> {
+        let plain = |word: String| {
+            word.nfkc().collect::<String>().trim().trim_end_matches(['.', '。']).to_lowercase()
+        };
+        Ok(self.raw(key)?.map(plain).filter(|word| !word.is_empty()))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some_and(|value| !value.is_null())
+    }
+
+    pub fn is_filled(&self, key: &str) -> bool {
+        self.has(key) && self.0[key].as_str().is_none_or(|text| !text.trim().is_empty())
+    }
+
+    /// The error for a missing `key`, naming a misspelling of it if there is one.
+    pub fn missing(&self, key: &str) -> Error {
+        match text::likely(key, self.0.keys().map(String::as_str).filter(|found| *found != key)) {
+            Some(found) => Error::input(format!("\"{key}\" is missing; rename {} to it", text::quote(found))),
+            None => Error::input(format!("\"{key}\" is missing or empty; add it")),
+        }
+    }
+
+    /// `3`, `3.0` or `"3"`.
+    pub fn whole_number(&mut self, key: &str) -> Result<Option<u64>> {
+        let read = |typed: String| {
+            let number =
+                typed.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+            number.map(|number| number as u64).ok_or_else(|| {
+                Error::input(format!("\"{key}\" is {}; make it a whole number", text::quote(&typed)))
+            })
+        };
+        self.raw(key)?.map(read).transpose()
+    }
+
+    pub fn instant(&mut self, ws: &Workspace, key: &str) -> Result<Option<Timestamp>> {
+        self.raw(key)?.map(|text| Timestamp::parse(ws.host(), &text)).transpose()
+    }
+
+    /// Warns of the fields that nobody took.
+    pub fn finish(self, ws: &Workspace, known: &[&str]) {
+        for key in self.0.keys() {
+            let hint =
+                text::likely(key, known.iter().copied()).map(|key| format!("; did you mean \"{key}\"?"));
+            ws.warn(format!(
+                "the field {} is unknown and was not stored{}",
+                text::quote(key),
+                hint.unwrap_or_default()
+            ));
+        }
+    }
+}
+
+/// A caller's text, checked for size and cleaned.
+pub fn text(what: &str, text: &str) -> Result<String> {
+    limits::check(what, text.len() as u64, limits::TEXT_BYTES)?;
+    Ok(clean(text))
+}
+
+/// A caller's label, checked for size, cleaned and on one line. None if nothing is left.
+pub fn label(what: &str, label: Option<&str>) -> Result<Option<String>> {
+    let Some(label) = label else { return Ok(None) };
+    limits::check(what, label.len() as u64, limits::LABEL_BYTES)?;
+    Ok(Some(text::one_line(&clean(label))).filter(|label| !label.is_empty()))
+}

@@ -1,0 +1,103 @@
+//! What a ledger keeps under `cache/`: its state up to some line, and a table from keys to lines.
+//!
+//! The file is a checksum, a JSON header on one line, and the table. A table row is 16 hex digits,
+//! a key's hash and then a byte offset. Rows are sorted, and fall into 256 buckets by their first byte,
+//! so a look-up reads one bucket. All of it is ASCII, which some hosts pass far faster than bytes.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Position;
+use crate::base::json::to_json;
+use crate::storage::workspace::Workspace;
+
+const ROW: usize = 16;
+/// Raise it when a `Fold` changes what it keeps.
+const LAYOUT: u64 = 1;
+
+/// A key's hash in the high half, and the offset of its line in the low half.
+pub(super) type Row = u64;
+
+pub(super) fn hash(key: &str) -> u32 {
+    xxh3_64(key.as_bytes()) as u32
+}
+
+pub(super) fn row(hash: u32, offset: u64) -> Row {
+    u64::from(hash) << 32 | offset
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Header<F> {
+    pub lineage: String,
+    pub end: Position,
+    pub first_bad_line: Option<u64>,
+    /// The offset of every `MARK_EVERY`th line.
+    pub marks: Vec<u64>,
+    pub state: F,
+}
+
+/// The table's place in the file.
+pub(super) struct Table {
+    path: String,
+    start: u64,
+    /// Each bucket's last row, counting from the first, and its checksum.
+    buckets: Vec<(u32, u32)>,
+}
+
+pub(super) fn load<F: DeserializeOwned>(ws: &Workspace, path: &str) -> Option<(Header<F>, Table)> {
+    let (mut bytes, _) = ws.read_range(path, 0, 16 << 10).ok()??;
+    let length = hex(bytes.get(ROW..2 * ROW)?)? as usize;
+    let start = length.checked_add(2 * ROW).filter(|&start| start <= crate::base::limits::FILE_BYTES)?;
+    if bytes.len() < start {
+        bytes.extend(ws.read_range(path, bytes.len() as u64, (start - bytes.len()) as u64).ok()??.0);
+    }
+    let json = bytes.get(2 * ROW..start).filter(|json| Some(xxh3_64(json) ^ LAYOUT) == hex(&bytes[..ROW]))?;
+    let (header, buckets): (_, Vec<_>) = serde_json::from_slice(json).ok()?;
+    (buckets.len() == 256 && buckets.is_sorted_by_key(|bucket: &(u32, u32)| bucket.0))
+        .then(|| (header, Table { path: path.to_owned(), start: start as u64, buckets }))
+}
+
+pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>, sorted: &[Row]) {
+    let mut table = Vec::with_capacity(sorted.len() * ROW);
+    for row in sorted {
+        table.extend((0..ROW).rev().map(|digit| b"0123456789abcdef"[(row >> (4 * digit) & 15) as usize]));
+    }
+    let mut first = 0;
+    let buckets = (0..256).map(|bucket| {
+        let last = sorted.partition_point(|row| row >> 56 <= bucket);
+        (last as u32, xxh3_64(&table[std::mem::replace(&mut first, last) * ROW..last * ROW]) as u32)
+    });
+    let json = to_json(&(header, buckets.collect::<Vec<_>>())) + "\n";
+    let mut file =
+        format!("{:016x}{:016x}{json}", xxh3_64(json.as_bytes()) ^ LAYOUT, json.len()).into_bytes();
+    file.extend(table);
+    ws.put_cache(path, &file);
+}
+
+impl Table {
+    /// The rows of some buckets. None if the file is damaged or has been replaced.
+    pub fn rows(&self, ws: &Workspace, wanted: std::ops::RangeInclusive<usize>) -> Option<Vec<Row>> {
+        let first_row =
+            |bucket: usize| bucket.checked_sub(1).map_or(0, |before| self.buckets[before].0 as usize);
+        let first = first_row(*wanted.start());
+        let last = first_row(wanted.end() + 1);
+        let offset = first as u64 * ROW as u64;
+        let length = (last - first) as u64 * ROW as u64;
+        let (bytes, _) = ws.read_range(&self.path, self.start + offset, length).ok()??;
+        for bucket in wanted {
+            let part = bytes.get(
+                (first_row(bucket) - first).checked_mul(ROW)?
+                    ..(first_row(bucket + 1) - first).checked_mul(ROW)?,
+            )?;
+            if xxh3_64(part) as u32 != self.buckets[bucket].1 {
+                return None;
+            }
+        }
+        bytes.chunks(ROW).map(hex).collect()
+    }
+}
+
+fn hex(digits: &[u8]) -> Option<u64> {
+    digits.iter().try_fold(0, |number, &digit| Some(number << 4 | u64::from(char::from(digit).to_digit(16)?)))
+}

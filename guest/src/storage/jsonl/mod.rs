@@ -1,0 +1,220 @@
+//! An append-only JSON-lines file whose cost to open does not grow with it. Sessions and the log are
+//! both ledgers.
+//!
+//! Opening one loads a checkpoint from `cache/` and reads only the lines after it. The checkpoint is
+//! moved forward when those grow past a few pages, and rebuilt when anyone else has touched the file.
+
+mod checkpoint;
+mod lines;
+
+use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
+
+use checkpoint::{Header, Row, Table};
+pub use lines::{Line, Position, record_at, scan};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::error::Result;
+use crate::base::json::to_json;
+use crate::base::limits;
+use crate::storage::layout::cache_path;
+use crate::storage::workspace::{Workspace, lineage};
+
+const CHECKPOINT_AFTER: u64 = 24 << 10;
+const MARK_EVERY: u64 = 512;
+/// After this many look-ups, reading the whole table once is cheaper.
+const SINGLE_LOOKUPS: u32 = 64;
+
+/// What is worth knowing about all of a ledger's records without reading them.
+pub trait Fold: Default + Serialize + DeserializeOwned {
+    type Record: DeserializeOwned;
+
+    /// What [`IndexedJsonl::find`] finds the record by.
+    fn keys(record: &Self::Record) -> impl Iterator<Item = &str>;
+
+    fn add(&mut self, record: Self::Record, at: Position);
+}
+
+/// The file as it was when it was opened.
+pub struct IndexedJsonl<'w, F> {
+    ws: &'w Workspace<'w>,
+    pub path: String,
+    header: Header<F>,
+    /// The rows up to the checkpoint: in the cache, or once they are loaded, in memory.
+    table: Option<Table>,
+    loaded: OnceCell<Vec<Row>>,
+    lookups: Cell<u32>,
+    /// The rows after it.
+    recent: BTreeSet<Row>,
+}
+
+impl<'w, F: Fold> IndexedJsonl<'w, F> {
+    pub fn open(ws: &'w Workspace<'w>, path: String) -> Result<Self> {
+        let header = Header::default();
+        let mut ledger = Self {
+            ws,
+            path,
+            header,
+            table: None,
+            loaded: OnceCell::new(),
+            lookups: Cell::new(0),
+            recent: BTreeSet::new(),
+        };
+        let Some(entry) = ws.stat(&ledger.path)? else { return Ok(ledger) };
+        limits::check(&ledger.path, entry.size, limits::JSONL_BYTES)?;
+        let lineage = lineage(ws, &entry);
+        let cache = cache_path(&ledger.path, "keys");
+        let found = (entry.size > CHECKPOINT_AFTER).then(|| checkpoint::load::<F>(ws, &cache)).flatten();
+        match found.filter(|(header, _)| header.lineage == lineage && header.end.offset <= entry.size) {
+            Some((header, table)) => (ledger.header, ledger.table) = (header, Some(table)),
+            None => ledger.header.lineage = lineage,
+        }
+        let from = ledger.header.end;
+        let mut ended = true;
+        scan(ws, &entry.path, from, entry.size, |line| {
+            // A torn last line is left for the next append to end.
+            let record = line.parse().ok();
+            if line.ended || record.is_some() {
+                ended = line.ended;
+                ledger.add(&line, record);
+            }
+            Ok(true)
+        })?;
+        // Under the lock, so that a checkpoint cannot bring back text that a purge has just erased.
+        if ended
+            && ledger.header.end.offset - from.offset > CHECKPOINT_AFTER
+            && let Some(_lock) = ws.try_write_lock()
+            && ws.stat(&entry.path)?.as_ref() == Some(&entry)
+        {
+            let mut rows = [ledger.all_rows()?, &Vec::from_iter(ledger.recent.iter().copied())].concat();
+            rows.sort_unstable();
+            rows.dedup();
+            checkpoint::save(ws, &cache, &ledger.header, &rows);
+        }
+        if let Some(line) = ledger.header.first_bad_line {
+            ws.warn(format!(
+                "{} line {} cannot be read and was skipped; run `memwit doctor`",
+                ledger.path,
+                line + 1
+            ));
+        }
+        Ok(ledger)
+    }
+
+    fn add(&mut self, line: &Line, record: Option<F::Record>) {
+        if line.start.line.is_multiple_of(MARK_EVERY) {
+            self.header.marks.push(line.start.offset);
+        }
+        self.header.end = line.end;
+        match record {
+            Some(record) => {
+                self.recent.extend(rows_of::<F>(&record, line));
+                self.header.state.add(record, line.start);
+            }
+            None if line.is_blank() => {}
+            None => drop(self.header.first_bad_line.get_or_insert(line.start.line)),
+        }
+    }
+
+    pub fn state(&self) -> &F {
+        &self.header.state
+    }
+
+    pub fn lineage(&self) -> &str {
+        &self.header.lineage
+    }
+
+    /// How many lines and bytes it has. Blank and damaged lines count, a torn last one does not.
+    pub fn end(&self) -> Position {
+        self.header.end
+    }
+
+    /// Calls `each` on the records from line `from` on, for as long as it answers true.
+    pub fn each(&self, from: u64, mut each: impl FnMut(F::Record, &Line) -> Result<bool>) -> Result<()> {
+        let mark = from / MARK_EVERY;
+        let Some(&offset) = self.header.marks.get(mark as usize).filter(|_| from < self.end().line) else {
+            return Ok(());
+        };
+        scan(self.ws, &self.path, Position { line: mark * MARK_EVERY, offset }, self.end().offset, |line| {
+            match (line.start.line >= from).then(|| line.parse()) {
+                Some(Ok(record)) => each(record, &line),
+                _ => Ok(true),
+            }
+        })
+    }
+
+    /// The records that have `key`, in file order.
+    pub fn find(&self, key: &str) -> Result<Vec<F::Record>> {
+        let hash = checkpoint::hash(key);
+        let range = checkpoint::row(hash, 0)..=checkpoint::row(hash, u32::MAX.into());
+        let bucket = (hash >> 24) as usize;
+        self.lookups.set(self.lookups.get().saturating_add(1));
+        let table = self
+            .table
+            .as_ref()
+            .filter(|_| self.loaded.get().is_none() && self.lookups.get() <= SINGLE_LOOKUPS);
+        let bucket = table.and_then(|table| table.rows(self.ws, bucket..=bucket));
+        let sorted = match &bucket {
+            Some(rows) => rows,
+            None => self.all_rows()?,
+        };
+        let older = sorted[sorted.partition_point(|row| row < range.start())..]
+            .iter()
+            .take_while(|row| range.contains(row));
+        let rows: BTreeSet<Row> = older.chain(self.recent.range(range.clone())).copied().collect();
+        let mut records = Vec::new();
+        for row in rows {
+            let record = record_at(self.ws, &self.path, row & u64::from(u32::MAX))?;
+            records.extend(record.filter(|record| F::keys(record).any(|found| found == key)));
+        }
+        Ok(records)
+    }
+
+    /// `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the same.
+    pub fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        key: &str,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let path = cache_path(&self.path, name);
+        let key = format!("{} {key}", self.lineage());
+        if let Some((_, value)) = self.ws.read_cache::<(String, T)>(&path).filter(|(found, _)| *found == key)
+        {
+            return Ok(value);
+        }
+        let value = compute()?;
+        if let Some(_lock) = self.ws.try_write_lock()
+            && self.ws.stat(&self.path)?.is_some_and(|entry| lineage(self.ws, &entry) == self.lineage())
+        {
+            self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
+        }
+        Ok(value)
+    }
+
+    fn all_rows(&self) -> Result<&[Row]> {
+        let Some(table) = &self.table else { return Ok(&[]) };
+        if let Some(rows) = self.loaded.get() {
+            return Ok(rows);
+        }
+        let rows = match table.rows(self.ws, 0..=255) {
+            Some(rows) => rows,
+            None => {
+                let mut rows = Vec::new();
+                self.each(0, |record, line| {
+                    rows.extend(rows_of::<F>(&record, line));
+                    Ok(true)
+                })?;
+                rows.sort_unstable();
+                rows
+            }
+        };
+        Ok(self.loaded.get_or_init(|| rows))
+    }
+}
+
+fn rows_of<F: Fold>(record: &F::Record, line: &Line) -> impl Iterator<Item = Row> {
+    let offset = line.start.offset;
+    F::keys(record).map(move |key| checkpoint::row(checkpoint::hash(key), offset))
+}

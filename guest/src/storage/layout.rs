@@ -1,0 +1,302 @@
+//! Every path in a workspace, and what the file at a path is. No other module spells one out.
+//! `docs/formats.md` describes the files.
+
+use crate::base::id::Id;
+use crate::base::name::Name;
+use crate::base::path::file_name;
+
+pub const CONFIG: &str = "config.toml";
+pub const GITIGNORE: &str = ".gitignore";
+pub const GITATTRIBUTES: &str = ".gitattributes";
+pub const AGENTS_README: &str = "agents/README.md";
+pub const USERS: &str = "memory/users";
+/// It has a file for each client and event, under `cache/` so that noting a call costs no sync.
+pub const HOOK_RUNS: &str = "cache/hooks";
+/// The host writes this one, since the component may be what failed.
+pub const HOOK_FAILURES: &str = "state/hook-failures.jsonl";
+
+/// What git is told to leave alone.
+pub const IGNORED: &str = "\
+# Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.
+/cache/
+/state/
+/flushes/
+/log/compaction_*.json
+/sessions/*
+!/sessions/today-*.md
+/memory/users/
+";
+
+/// How git is told to merge the rest.
+pub const MERGED: &str = "\
+# memwit adds lines to these files, so a merge keeps the lines of both sides.
+/log/memories.jsonl merge=union text eol=lf
+/memory/*.md merge=union
+/agents/*_agent.md merge=union
+/sessions/today-*.md merge=union
+/MEMORY.md merge=union
+";
+
+/// A folder that every scope has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Folder {
+    Agents,
+    Snapshots,
+    Log,
+    Notes,
+    Sessions,
+    /// `now.md` is renamed into this one once it is summarised.
+    Raw,
+    State,
+    FlushState,
+    /// `doctor --fix` keeps a copy of each file here, as it was.
+    SetAside,
+    Cache,
+    Search,
+}
+
+impl Folder {
+    /// These and `MEMORY.md` hold all of shared memory.
+    pub const OF_MEMORY: [Self; 5] = [Self::Agents, Self::Snapshots, Self::Log, Self::Notes, Self::Sessions];
+}
+
+/// Shared memory at the workspace's root, or one user's folder, which has the same layout.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scope {
+    user: Option<Name>,
+    /// This is empty, or the user's folder and a slash.
+    prefix: String,
+}
+
+impl Scope {
+    pub const SHARED: Self = Self { user: None, prefix: String::new() };
+
+    /// Gives the scope of `user`, whose folder is called `folder`.
+    pub fn of_user(user: Name, folder: &str) -> Self {
+        Self { user: Some(user), prefix: format!("{USERS}/{folder}/") }
+    }
+
+    /// Gives the scope that `path` lies in.
+    pub fn of_path(path: &str) -> Self {
+        let inside = path.strip_prefix(USERS).and_then(|rest| rest.strip_prefix('/'));
+        match inside.and_then(|rest| rest.split_once('/')) {
+            Some((stem, _)) => Self::of_user(Name::from_stem(stem), stem),
+            None => Self::SHARED,
+        }
+    }
+
+    pub fn user(&self) -> Option<&Name> {
+        self.user.as_ref()
+    }
+
+    pub fn id(&self, text: &str) -> Id {
+        Id::of(self.user(), text)
+    }
+
+    /// Says whether `path` is in this scope and in no scope inside it.
+    pub fn owns(&self, path: &str) -> bool {
+        Self::of_path(path).prefix == self.prefix
+    }
+
+    /// Says whether `path` is in `folder`, at any depth.
+    pub fn is_in(&self, folder: Folder, path: &str) -> bool {
+        path.strip_prefix(&self.folder(folder)).is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    /// Says whether `path` is state or a cache, as opposed to memory.
+    pub fn is_bookkeeping(&self, path: &str) -> bool {
+        self.is_in(Folder::State, path) || self.is_in(Folder::Cache, path)
+    }
+
+    fn path(&self, relative: &str) -> String {
+        format!("{}{relative}", self.prefix)
+    }
+
+    fn relative<'a>(&self, path: &'a str) -> &'a str {
+        path.strip_prefix(&self.prefix).unwrap_or(path)
+    }
+
+    pub fn folder(&self, folder: Folder) -> String {
+        self.path(match folder {
+            Folder::Notes if self.user.is_some() => return self.prefix.trim_end_matches('/').to_owned(),
+            Folder::Notes => "memory",
+            Folder::Agents => "agents",
+            Folder::Snapshots => "flushes",
+            Folder::Log => "log",
+            Folder::Sessions => "sessions",
+            Folder::Raw => "sessions/raw",
+            Folder::State => "state",
+            Folder::FlushState => "state/flush",
+            Folder::SetAside => "state/set-aside",
+            Folder::Cache => "cache",
+            Folder::Search => "cache/search",
+        })
+    }
+
+    pub fn file_in(&self, folder: Folder, name: &str) -> String {
+        format!("{}/{name}", self.folder(folder))
+    }
+
+    pub fn main_notes(&self) -> String {
+        self.path("MEMORY.md")
+    }
+
+    pub fn daily_notes(&self, date: &str) -> String {
+        self.file_in(Folder::Notes, &format!("{date}.md"))
+    }
+
+    pub fn agent_file(&self, agent: &Name) -> String {
+        self.file_in(Folder::Agents, &format!("{}_agent.md", agent.stem()))
+    }
+
+    pub fn session_file(&self, session: &Name) -> String {
+        self.file_in(Folder::Sessions, &format!("{}.jsonl", session.stem()))
+    }
+
+    pub fn summaries(&self, date: &str) -> String {
+        self.file_in(Folder::Sessions, &format!("today-{date}.md"))
+    }
+
+    pub fn attempts(&self, date: &str) -> String {
+        self.file_in(Folder::Sessions, &format!("{date}.compress.log"))
+    }
+
+    pub fn scratch(&self) -> String {
+        self.file_in(Folder::Sessions, "now.md")
+    }
+
+    pub fn log_file(&self) -> String {
+        self.file_in(Folder::Log, "memories.jsonl")
+    }
+
+    pub fn rollup(&self, through_seq: u64) -> String {
+        self.file_in(Folder::Log, &format!("compaction_{through_seq}.json"))
+    }
+
+    /// Gives the `through_seq` in a rollup's path, or None for any other file.
+    pub fn rollup_number(&self, path: &str) -> Option<u64> {
+        let number = file_name(path).strip_prefix("compaction_")?.strip_suffix(".json")?.parse().ok()?;
+        (self.rollup(number) == path).then_some(number)
+    }
+
+    pub fn journal(&self) -> String {
+        self.file_in(Folder::State, "journal")
+    }
+
+    pub fn spend(&self) -> String {
+        self.file_in(Folder::State, "spend.json")
+    }
+
+    pub fn backlog(&self) -> String {
+        self.file_in(Folder::State, "compress.json")
+    }
+
+    pub fn import_receipts(&self) -> String {
+        self.file_in(Folder::State, "imported")
+    }
+
+    pub fn flush_state(&self, session: &Name) -> String {
+        self.file_in(Folder::FlushState, &format!("{}.json", session.stem()))
+    }
+
+    pub fn new_snapshot(&self) -> Timestamped {
+        Timestamped { start: self.file_in(Folder::Snapshots, "flush"), extension: "md" }
+    }
+
+    pub fn new_raw(&self) -> Timestamped {
+        Timestamped { start: self.file_in(Folder::Raw, "now"), extension: "md" }
+    }
+
+    pub fn new_copy_of(&self, path: &str) -> Timestamped {
+        Timestamped { start: self.file_in(Folder::SetAside, self.relative(path)), extension: "bak" }
+    }
+}
+
+/// A path that still lacks its time: `<start>_YYYYMMDD_HHMMSS.<extension>`.
+pub struct Timestamped {
+    pub start: String,
+    pub extension: &'static str,
+}
+
+/// Gives the place of the cache of kind `suffix` for the file at `path`.
+pub fn cache_path(path: &str, suffix: &str) -> String {
+    let scope = Scope::of_path(path);
+    scope.file_in(Folder::Cache, &format!("{}.{suffix}", scope.relative(path)))
+}
+
+/// Gives the stem of the session whose events a file of this name holds.
+pub fn session_stem(file_name: &str) -> Option<&str> {
+    file_name.strip_suffix(".jsonl")
+}
+
+pub fn agent_of(file_name: &str) -> Option<Name> {
+    file_name.strip_suffix("_agent.md").map(Name::from_stem)
+}
+
+pub fn session_of_flush_state(file_name: &str) -> Option<Name> {
+    file_name.strip_suffix(".json").map(Name::from_stem)
+}
+
+pub fn is_attempts(path: &str) -> bool {
+    path.ends_with(".compress.log")
+}
+
+/// Gives the date of a day's notes or summaries.
+pub fn date_of(file_name: &str) -> Option<&str> {
+    let date = file_name.trim_start_matches("today-").strip_suffix(".md")?.get(..10)?;
+    date.parse::<chrono::NaiveDate>().is_ok().then_some(date)
+}
+
+/// Gives the local time in a snapshot's name.
+pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
+    let (time, rest) = chrono::NaiveDateTime::parse_and_remainder(file_name, "flush_%Y%m%d_%H%M%S").ok()?;
+    rest.ends_with(".md").then_some(time)
+}
+
+/// What a file in the workspace is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// `MEMORY.md`, daily notes and any other markdown under `memory/`.
+    Notes,
+    Agent,
+    Snapshot,
+    /// `sessions/today-*.md`
+    Summary,
+    /// `sessions/now.md` and `sessions/raw/`
+    Scratch,
+    Session,
+    Log,
+    Rollup,
+}
+
+impl FileKind {
+    /// None for a file that holds no memory.
+    pub fn of(path: &str) -> Option<Self> {
+        let scope = Scope::of_path(path);
+        let relative = scope.relative(path);
+        let (folder, name) = relative.split_once('/').unwrap_or(("", relative));
+        let is_markdown =
+            name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"));
+        match folder {
+            "state" | "cache" => None,
+            "log" if name == "memories.jsonl" => Some(Self::Log),
+            "log" => (name.starts_with("compaction_") && name.ends_with(".json")).then_some(Self::Rollup),
+            "sessions" if name.ends_with(".jsonl") && !name.contains('/') => Some(Self::Session),
+            _ if !is_markdown => None,
+            "sessions" if name == "now.md" || name.starts_with("raw/") => Some(Self::Scratch),
+            "sessions" => Some(Self::Summary),
+            "flushes" => Some(Self::Snapshot),
+            "agents" => (name != "README.md").then_some(Self::Agent),
+            _ => Some(Self::Notes),
+        }
+    }
+
+    pub fn is_markdown(self) -> bool {
+        !matches!(self, Self::Session | Self::Log | Self::Rollup)
+    }
+
+    /// Whether its items restate parts of other items.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Snapshot | Self::Summary | Self::Rollup)
+    }
+}

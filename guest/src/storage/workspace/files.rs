@@ -1,0 +1,147 @@
+//! Reading the store, with failures turned into errors that name the file.
+
+use std::ops::{Deref, DerefMut};
+
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Workspace;
+use crate::base::error::{Error, Result};
+use crate::base::host::{Condition, FileFailureKind, FileInfo};
+use crate::base::text::Decoded;
+use crate::base::{limits, text};
+use crate::storage::layout;
+use crate::storage::layout::{Folder, Scope, Timestamped};
+
+/// A text file loaded for reading or editing. [`super::Transaction::save`] writes it back.
+#[derive(Clone, Debug)]
+pub struct TextFile {
+    pub path: String,
+    /// None if the file does not exist yet.
+    pub entry: Option<FileInfo>,
+    /// Of the bytes that were loaded.
+    pub(super) digest: Option<u64>,
+    decoded: Decoded,
+}
+
+impl Deref for TextFile {
+    type Target = Decoded;
+
+    fn deref(&self) -> &Decoded {
+        &self.decoded
+    }
+}
+
+impl DerefMut for TextFile {
+    fn deref_mut(&mut self) -> &mut Decoded {
+        &mut self.decoded
+    }
+}
+
+impl Workspace<'_> {
+    pub fn stat(&self, path: &str) -> Result<Option<FileInfo>> {
+        self.host.stat(path).map_err(|failure| Error::storage("read", path, failure))
+    }
+
+    /// In path order, so that every store gives the same results.
+    pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<FileInfo>> {
+        let name = if folder.is_empty() { "the workspace" } else { folder };
+        let mut entries =
+            self.host.list(folder, recursive).map_err(|failure| Error::storage("list", name, failure))?;
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(entries)
+    }
+
+    /// None if there is no such file.
+    pub fn read_range(&self, path: &str, offset: u64, length: u64) -> Result<Option<(Vec<u8>, FileInfo)>> {
+        match self.host.read(path, offset, length) {
+            Ok(found) => Ok(Some(found)),
+            Err(failure) if failure.kind == FileFailureKind::NotFound => Ok(None),
+            Err(failure) => Err(Error::storage("read", path, failure)),
+        }
+    }
+
+    /// A whole file of at most `limit` bytes, in pieces small enough for any host.
+    pub fn read_whole(&self, path: &str, limit: usize) -> Result<Option<(Vec<u8>, FileInfo)>> {
+        const PIECE: u64 = 4 << 20;
+        let Some((mut bytes, entry)) = self.read_range(path, 0, PIECE)? else { return Ok(None) };
+        limits::check(path, entry.size, limit)?;
+        while (bytes.len() as u64) < entry.size {
+            match self.read_range(path, bytes.len() as u64, PIECE)? {
+                Some((piece, _)) if !piece.is_empty() => bytes.extend(piece),
+                _ => break,
+            }
+        }
+        Ok(Some((bytes, entry)))
+    }
+
+    /// A text file, empty if it does not exist.
+    pub fn read_text(&self, path: &str) -> Result<TextFile> {
+        self.read_text_up_to(path, limits::FILE_BYTES)
+    }
+
+    pub fn read_text_up_to(&self, path: &str, limit: usize) -> Result<TextFile> {
+        let (bytes, entry) = self.read_whole(path, limit)?.unzip();
+        let decoded = text::decode(bytes.as_deref().unwrap_or_default());
+        if let Some(line) = decoded.first_stray_line() {
+            self.warn(format!(
+                "{path} line {line} is not UTF-8 and was read as Windows-1252; save the file as UTF-8"
+            ));
+        }
+        Ok(TextFile { path: path.to_owned(), entry, digest: bytes.as_deref().map(xxh3_64), decoded })
+    }
+
+    pub fn read_existing(&self, path: &str) -> Result<Option<TextFile>> {
+        Ok(Some(self.read_text(path)?).filter(|file| file.entry.is_some()))
+    }
+
+    /// Lists every file of `scope` that can hold a memory, in path order.
+    pub fn memory_files(&self, scope: &Scope) -> Result<Vec<FileInfo>> {
+        let mut files = Vec::new();
+        if scope.user().is_some() {
+            files = self.list(&scope.folder(Folder::Notes), true)?;
+        } else {
+            files.extend(self.stat(&scope.main_notes())?);
+            for folder in Folder::OF_MEMORY {
+                files.extend(self.list(&scope.folder(folder), true)?);
+            }
+        }
+        files.retain(|entry| {
+            scope.owns(&entry.path)
+                && !scope.is_bookkeeping(&entry.path)
+                && !entry.path.ends_with(layout::AGENTS_README)
+        });
+        Ok(files)
+    }
+
+    /// Gives the path for now, or if that is taken, a free one that sorts after it.
+    pub fn timestamped_path(&self, Timestamped { start, extension }: Timestamped) -> Result<String> {
+        let stem = format!("{start}_{}", self.now().0.format("%Y%m%d_%H%M%S"));
+        let mut path = format!("{stem}.{extension}");
+        let mut count = 1;
+        while self.stat(&path)?.is_some() {
+            count += 1;
+            path = format!("{stem}_{count:04}.{extension}");
+        }
+        Ok(path)
+    }
+
+    /// A JSON file under `state/`. A damaged one counts as missing: at worst, work is done again.
+    pub fn read_state<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T> {
+        let Some(file) = self.read_existing(path)? else { return Ok(T::default()) };
+        Ok(serde_json::from_str(file.text()).unwrap_or_else(|error| {
+            self.warn(format!("{path} is damaged ({error}) and was ignored; run `memwit doctor`"));
+            T::default()
+        }))
+    }
+
+    /// A JSON file under `cache/`, if it is there and sound.
+    pub fn read_cache<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
+        serde_json::from_slice(&self.read_whole(path, limits::FILE_BYTES).ok()??.0).ok()
+    }
+
+    /// Writes under `cache/`. A failure costs only speed, so it is not reported.
+    pub fn put_cache(&self, path: &str, bytes: &[u8]) {
+        let _ = self.host.put(path, bytes, &Condition::Always);
+    }
+}

@@ -1,0 +1,213 @@
+//! The redo journal. A change of several files is written down whole, applied, and then struck out.
+//! Whoever next takes the write lock applies a journal that is still there, so every operation here
+//! is safe to repeat, also after a person has edited the file.
+//!
+//! The file is one line of JSON that lists the operations, followed by their data.
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Change, Workspace};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::host::{Condition, FileFailureKind, FileInfo, Written};
+use crate::base::json::to_json;
+use crate::base::limits;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Operation {
+    pub path: String,
+    #[serde(flatten)]
+    pub action: Action,
+    pub length: usize,
+    #[serde(skip)]
+    pub data: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub(super) enum Action {
+    Put,
+    /// Only if the file is as it was read; None for absent. A redo goes by the digest, which also
+    /// holds in a copy of the workspace.
+    Replace {
+        version: Option<String>,
+        digest: Option<u64>,
+    },
+    /// The file's size and version before.
+    Append {
+        offset: u64,
+        version: Option<String>,
+    },
+    Rename {
+        target: String,
+    },
+    Remove,
+}
+
+pub(super) fn commit(ws: &Workspace, operations: &[Operation]) -> Result<()> {
+    if operations.len() < 2 {
+        return operations.iter().try_for_each(|operation| apply(ws, operation));
+    }
+    let path = ws.scope.journal();
+    let mut journal = (to_json(operations) + "\n").into_bytes();
+    operations.iter().for_each(|operation| journal.extend(&operation.data));
+    put(ws, &path, &journal, &Condition::Always)?;
+    drop(journal);
+    let conflict = apply_all(operations, |operation| apply(ws, operation))?;
+    remove(ws, &path)?;
+    conflict.map_or(Ok(()), Err)
+}
+
+/// Goes on past a conflict, and hands it back.
+fn apply_all(operations: &[Operation], apply: impl Fn(&Operation) -> Result<()>) -> Result<Option<Error>> {
+    let mut conflict = None;
+    for operation in operations {
+        match apply(operation) {
+            Err(error) if error.conflict => conflict = Some(error),
+            done => done?,
+        }
+    }
+    Ok(conflict)
+}
+
+pub(super) fn recover(ws: &Workspace) -> Result<()> {
+    let path = ws.scope.journal();
+    let Some((journal, _)) = ws.read_whole(&path, 2 * limits::JSONL_BYTES)? else { return Ok(()) };
+    let operations = read(ws, &journal).ok_or_else(|| {
+        Error::new(ErrorKind::Storage, format!("{path} is damaged; `memwit doctor --fix` sets it aside"))
+    })?;
+    apply_all(&operations, |operation| redo(ws, operation))?;
+    remove(ws, &path)
+}
+
+impl Workspace<'_> {
+    /// None if no change is unfinished; otherwise whether it can be finished.
+    pub fn unfinished_change(&self) -> Result<Option<bool>> {
+        let journal = self.read_whole(&self.scope.journal(), 2 * limits::JSONL_BYTES)?;
+        Ok(journal.map(|(journal, _)| read(self, &journal).is_some()))
+    }
+}
+
+fn read(ws: &Workspace, journal: &[u8]) -> Option<Vec<Operation>> {
+    let (head, mut rest) = journal.split_at(memchr::memchr(b'\n', journal)? + 1);
+    let mut operations: Vec<Operation> = serde_json::from_slice(head).ok()?;
+    for operation in &mut operations {
+        operation.data = rest.split_off(..operation.length)?.to_vec();
+    }
+    (rest.is_empty() && operations.iter().all(|operation| stays_inside(ws, operation))).then_some(operations)
+}
+
+/// A journal can arrive with a cloned repository. It may do only what its own scope could.
+fn stays_inside(ws: &Workspace, operation: &Operation) -> bool {
+    let inside = |path: &str| ws.scope.owns(path);
+    inside(&operation.path) && !matches!(&operation.action, Action::Rename { target } if !inside(target))
+}
+
+fn apply(ws: &Workspace, Operation { path, action, data, .. }: &Operation) -> Result<()> {
+    match action {
+        Action::Put => report(ws, &put(ws, path, data, &Condition::Always)?),
+        Action::Replace { version, .. } => {
+            report(ws, &put(ws, path, data, &version.clone().map_or(Condition::Absent, Condition::Version))?);
+        }
+        Action::Append { .. } => append(ws, path, data)?,
+        Action::Rename { target } => match ws.host.rename(path, target, &Condition::Always) {
+            // It is gone already: this is a redo, or a person removed it.
+            Err(failure) if failure.kind == FileFailureKind::NotFound => {}
+            Err(failure) => return Err(Error::storage("rename", path, failure)),
+            Ok(()) => {
+                notify(ws, "removed", path);
+                notify(ws, "created", target);
+            }
+        },
+        Action::Remove => {
+            remove(ws, path)?;
+            notify(ws, "removed", path);
+        }
+    }
+    Ok(())
+}
+
+fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
+    let Operation { path, action, data, .. } = operation;
+    match action {
+        Action::Replace { digest, .. } => {
+            let (bytes, entry) = ws.read_whole(path, limits::JSONL_BYTES)?.unzip();
+            if bytes.as_deref().map(xxh3_64) == *digest {
+                report(ws, &put(ws, path, data, &Condition::unchanged(entry.as_ref()))?);
+            }
+            Ok(())
+        }
+        Action::Append { offset, version } => {
+            let entry = ws.stat(path)?;
+            if entry.as_ref().map(|entry| &entry.version) == version.as_ref() {
+                return append(ws, path, data);
+            }
+            let (file, _) = ws.read_whole(path, limits::JSONL_BYTES)?.unzip();
+            let file = file.unwrap_or_default();
+            let tail = file.get(*offset as usize..).unwrap_or_default();
+            let lines = data.strip_prefix(b"\n").unwrap_or(data);
+            if !tail.is_empty() && data.starts_with(tail) {
+                append(ws, path, &data[tail.len()..])
+            } else if memmem::find(&file, lines).is_some() {
+                Ok(())
+            } else if let Some(rest) = torn_off(&file, lines) {
+                append(ws, path, rest)
+            } else {
+                append(
+                    ws,
+                    path,
+                    &[if ends_a_line(ws, entry.as_ref())? { b"" } else { &b"\n"[..] }, lines].concat(),
+                )
+            }
+        }
+        _ => apply(ws, operation),
+    }
+}
+
+/// The rest of `lines`, if `file` ends with their beginning: an edit above has moved a torn append.
+fn torn_off<'d>(file: &[u8], lines: &'d [u8]) -> Option<&'d [u8]> {
+    let starts = file.len().saturating_sub(lines.len())..file.len();
+    starts.filter(|&at| at == 0 || file[at - 1] == b'\n').find_map(|at| lines.strip_prefix(&file[at..]))
+}
+
+fn put(ws: &Workspace, path: &str, data: &[u8], only_if: &Condition) -> Result<Written> {
+    ws.host.put(path, data, only_if).map_err(|failure| Error::storage("write", path, failure))
+}
+
+fn append(ws: &Workspace, path: &str, data: &[u8]) -> Result<()> {
+    if !data.is_empty() {
+        let written = ws
+            .host
+            .append(path, data, &Condition::Always)
+            .map_err(|failure| Error::storage("write", path, failure))?;
+        super::lineage::note_append(ws, &written);
+        report(ws, &written);
+    }
+    Ok(())
+}
+
+fn remove(ws: &Workspace, path: &str) -> Result<()> {
+    match ws.host.remove(path, &Condition::Always) {
+        Err(failure) if failure.kind != FileFailureKind::NotFound => {
+            Err(Error::storage("remove", path, failure))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn report(ws: &Workspace, written: &Written) {
+    notify(ws, if written.before.is_some() { "updated" } else { "created" }, &written.after.path);
+}
+
+/// Hosts hear of memory, not of bookkeeping.
+fn notify(ws: &Workspace, kind: &str, path: &str) {
+    if !ws.scope.is_bookkeeping(path) {
+        ws.changed(Change::new(kind, path));
+    }
+}
+
+pub(super) fn ends_a_line(ws: &Workspace, entry: Option<&FileInfo>) -> Result<bool> {
+    let Some(entry) = entry.filter(|entry| entry.size > 0) else { return Ok(true) };
+    Ok(ws.read_range(&entry.path, entry.size - 1, 1)?.is_none_or(|(last, _)| last == b"\n"))
+}

@@ -1,0 +1,100 @@
+//! The one write lock, and the locks of model jobs.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Workspace, journal};
+use crate::base::error::{Error, ErrorKind, Result};
+
+const WRITE: &str = "write";
+const WRITE_WAIT_MS: u32 = 30_000;
+const EDIT_TRIES: usize = 10;
+
+/// Releases its lock when dropped, unless an outer guard holds it too.
+pub struct Lock<'w> {
+    ws: &'w Workspace<'w>,
+    taken: Option<String>,
+}
+
+impl Drop for Lock<'_> {
+    fn drop(&mut self) {
+        if let Some(name) = &self.taken {
+            self.ws.call.locks.borrow_mut().retain(|held| held != name);
+            self.ws.host.unlock(name);
+        }
+    }
+}
+
+impl Workspace<'_> {
+    /// None if another call still holds it after `wait_ms`. Taking a lock twice is fine.
+    pub fn try_lock(&self, name: &str, wait_ms: u32) -> Result<Option<Lock<'_>>> {
+        if self.holds(name) {
+            return Ok(Some(Lock { ws: self, taken: None }));
+        }
+        if !self
+            .host
+            .lock(name, wait_ms)
+            .map_err(|failure| Error::storage("lock", "the workspace", failure))?
+        {
+            return Ok(None);
+        }
+        self.call.locks.borrow_mut().push(name.to_owned());
+        Ok(Some(Lock { ws: self, taken: Some(name.to_owned()) }))
+    }
+
+    fn holds(&self, name: &str) -> bool {
+        self.call.locks.borrow().iter().any(|held| held == name)
+    }
+
+    /// The lock of one job in this scope, such as `compress`; None if it is running elsewhere.
+    pub fn try_job_lock(&self, job: &str) -> Result<Option<Lock<'_>>> {
+        match self.scope.user() {
+            None => self.try_lock(job, 0),
+            Some(user) => self.try_lock(&format!("{job}-{:016x}", xxh3_64(user.as_str().as_bytes())), 0),
+        }
+    }
+
+    /// The write lock if it is free now, for writing a cache that must not outlive a purge.
+    pub fn try_write_lock(&self) -> Option<Lock<'_>> {
+        self.write_lock_within(0).ok().flatten()
+    }
+
+    /// The same after a wait. It is an error if this caller may not write at all.
+    pub fn write_lock_within(&self, wait_ms: u32) -> Result<Option<Lock<'_>>> {
+        self.try_lock(WRITE, wait_ms)
+    }
+
+    /// The write lock alone, leaving an unfinished change as it is.
+    pub fn lock_without_recovery(&self) -> Result<Lock<'_>> {
+        self.try_lock(WRITE, WRITE_WAIT_MS)?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Busy,
+                "another memwit has held the write lock for 30 s; let it finish or end it, and try again",
+            )
+        })
+    }
+
+    /// Takes the write lock and finishes any change that a crash interrupted. Never hold it across a
+    /// model call.
+    pub fn lock(&self) -> Result<Lock<'_>> {
+        let lock = self.lock_without_recovery()?;
+        journal::recover(self)?;
+        Ok(lock)
+    }
+
+    pub(super) fn holds_write_lock(&self) -> bool {
+        self.holds(WRITE)
+    }
+
+    /// Runs `change` under the write lock, and again if a person saved one of its files meanwhile. It
+    /// must read what it depends on inside, and be safe to repeat.
+    pub fn write<T>(&self, mut change: impl FnMut() -> Result<T>) -> Result<T> {
+        let _lock = self.lock()?;
+        for _ in 1..EDIT_TRIES {
+            match change() {
+                Err(error) if error.conflict => {}
+                done => return done,
+            }
+        }
+        change()
+    }
+}

@@ -1,0 +1,195 @@
+//! The one way to the model: within the daily caps, with every reply checked.
+
+mod prompt;
+pub mod reply;
+mod spend;
+
+pub use prompt::{Prompt, fill, render_event};
+use serde::{Deserialize, Serialize};
+pub use spend::{Spend, caps};
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::host::{ModelFailureKind, ModelInfo, Reply, Request, Stop};
+use crate::base::text::{clean, one_line, shorten};
+use crate::storage::workspace::Workspace;
+
+/// The `model_id` of what was summarised with no model.
+pub const EXTRACTIVE: &str = "extractive";
+
+/// Low enough for code and for Chinese.
+const BYTES_PER_TOKEN: f64 = 2.5;
+/// More would risk the timeout, and a summary that skims.
+const LARGEST_CHUNK: usize = 160_000;
+const SMALLEST_CHUNK: usize = 1_000;
+/// The instructions around the input.
+const PROMPT_BYTES: usize = 2_000;
+const RUNS_BEFORE_EXTRACTION: u32 = 3;
+
+pub struct Model<'w> {
+    ws: &'w Workspace<'w>,
+    pub info: ModelInfo,
+    spend: Spend,
+}
+
+pub enum Outcome<T> {
+    Accepted(T),
+    /// Replies to this chunk were rejected in three runs: summarise it by extraction.
+    GiveUp,
+    /// It was too long for the model. [`Model::input_bytes`] is smaller from now on.
+    TooLong,
+    /// No call was allowed, for this reason: `backoff` or `daily-cap`.
+    Withheld(&'static str),
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub category: String,
+    pub error: Error,
+}
+
+impl Failure {
+    fn new(category: &str, cause: &str, fix: &str) -> Self {
+        let message = format!("{}; nothing was lost, {fix}", shorten(&one_line(&clean(cause)), 600));
+        Self { category: category.to_owned(), error: Error::new(ErrorKind::Model, message) }
+    }
+}
+
+/// What the calls for one chunk came to.
+#[derive(Clone, Debug)]
+pub struct Usage {
+    pub model_id: String,
+    pub cost_usd: Option<f64>,
+    pub duration_ms: u64,
+}
+
+impl Usage {
+    pub fn free(model_id: &str) -> Self {
+        Self { model_id: model_id.to_owned(), cost_usd: Some(0.0), duration_ms: 0 }
+    }
+}
+
+impl<'w> Model<'w> {
+    /// None if the host has no model.
+    pub fn get(ws: &'w Workspace<'w>) -> Result<Option<Self>> {
+        ws.host().model().map(|info| Ok(Self { ws, info, spend: Spend::load(ws)? })).transpose()
+    }
+
+    /// Room for a reply of `bytes`, with as much again for a model that reasons first.
+    pub fn output_tokens(&self, bytes: usize) -> u32 {
+        (bytes as u32).max(1024).min(self.info.context_tokens / 3).max(1)
+    }
+
+    /// How much input one call takes beside a reply of `output_bytes`.
+    pub fn input_bytes(&self, output_bytes: usize) -> usize {
+        let window = u64::from(self.info.context_tokens.saturating_sub(self.output_tokens(output_bytes)));
+        let tokens = window.min(caps(self.ws).1 / 2);
+        let bytes =
+            ((tokens as f64 * BYTES_PER_TOKEN) as usize).saturating_sub(PROMPT_BYTES).min(LARGEST_CHUNK);
+        (bytes >> self.spend.halvings(self.ws, &self.info.id)).max(SMALLEST_CHUNK)
+    }
+
+    /// Asks, and once more if `check` finds a fault with the reply. `check` gets a tidied reply.
+    pub fn ask<T>(
+        &self,
+        prompt: &Prompt,
+        force: bool,
+        check: impl Fn(&str) -> std::result::Result<T, String>,
+    ) -> Result<(Outcome<T>, Usage)> {
+        let ws = self.ws;
+        let id = &*self.info.id;
+        if self.spend.rejected_runs(prompt) >= RUNS_BEFORE_EXTRACTION {
+            ws.warn("the model's replies to one chunk were unusable in three runs, so it was summarised by extraction");
+            return Ok((Outcome::GiveUp, Usage::free(EXTRACTIVE)));
+        }
+        let mut usage = Usage::free(id);
+        if let Some(until) = self.spend.backing_off(ws, id).filter(|_| !force) {
+            ws.warn(format!(
+                "the model keeps failing, so it rests until {}; `--force` tries now",
+                until.to_seconds()
+            ));
+            return Ok((Outcome::Withheld("backoff"), usage));
+        }
+        let mut fault: Option<String> = None;
+        for _ in 0..2 {
+            let request = Request {
+                system: prompt.system.clone(),
+                user: prompt.user(fault.as_deref()),
+                max_output_tokens: self.output_tokens(prompt.output_bytes),
+                timeout_ms: ws.config.model.timeout_seconds as u32 * 1000,
+                hints: format!(r#"{{"job":"{}"}}"#, prompt.job),
+            };
+            let estimate = tokens_in(request.system.len() + request.user.len());
+            let Some(day) = Spend::reserve(ws, estimate)? else {
+                if fault.is_some() {
+                    break;
+                }
+                ws.warn("today's cap on model calls or tokens is reached; the work waits until tomorrow");
+                return Ok((Outcome::Withheld("daily-cap"), usage));
+            };
+            let started = ws.host().now();
+            let reply = match ws.host().complete(&request) {
+                Ok(reply) => reply,
+                Err(failure) => {
+                    usage.cost_usd = None;
+                    usage.duration_ms += ws.host().now().saturating_sub(started).max(0) as u64;
+                    return Ok((self.failed(prompt, failure.kind, &failure.message)?, usage));
+                }
+            };
+            let cost = reply.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0);
+            Spend::update(ws, |spend| spend.settle(&day, estimate, &reply, cost))?;
+            usage.cost_usd = usage.cost_usd.zip(cost).map(|(before, cost)| before + cost);
+            usage.duration_ms += u64::from(reply.duration_ms);
+            usage.model_id = shorten(&one_line(&clean(&reply.model_id)), 200);
+            match usable(prompt, &reply).and_then(|text| check(&text)) {
+                Ok(accepted) => return Ok((Outcome::Accepted(accepted), usage)),
+                Err(why) => fault = Some(why),
+            }
+        }
+        Spend::update(ws, |spend| spend.reject(prompt))?;
+        let cause = format!("the model's reply was unusable: {}", fault.unwrap_or_default());
+        Ok((
+            Outcome::Failed(Failure::new("compress_failed", &cause, "so try again or use a stronger model")),
+            usage,
+        ))
+    }
+
+    fn failed<T>(&self, prompt: &Prompt, kind: ModelFailureKind, message: &str) -> Result<Outcome<T>> {
+        let can_shrink =
+            prompt.input.len() > SMALLEST_CHUNK && self.input_bytes(prompt.output_bytes) > SMALLEST_CHUNK;
+        let too_long = kind == ModelFailureKind::TooLong && can_shrink;
+        // A timeout may also mean too much input, so the next run sends less.
+        let shrink =
+            too_long || (kind == ModelFailureKind::Timeout && prompt.input.len() > 16 * SMALLEST_CHUNK);
+        let halvings = if shrink {
+            (self.input_bytes(prompt.output_bytes) / prompt.input.len()).max(1).ilog2() + 1
+        } else {
+            0
+        };
+        Spend::update(self.ws, |spend| spend.fail(self.ws, &self.info.id, !too_long, halvings))?;
+        let (category, fix) = match kind {
+            _ if too_long => return Ok(Outcome::TooLong),
+            ModelFailureKind::Timeout => {
+                ("timeout", "so try again, or raise model.timeout_seconds in config.toml")
+            }
+            ModelFailureKind::TooLong => ("compress_failed", "so use a model with a larger window"),
+            _ => ("compress_failed", "so check the model's settings and try again"),
+        };
+        Ok(Outcome::Failed(Failure::new(category, &format!("the model failed: {message}"), fix)))
+    }
+}
+
+fn tokens_in(bytes: usize) -> u64 {
+    (bytes as u64).div_ceil(4)
+}
+
+/// The faults that any reply can have.
+fn usable(prompt: &Prompt, reply: &Reply) -> std::result::Result<String, String> {
+    match reply.stop {
+        Stop::CutOff => Err("it was cut off, so it must be shorter".into()),
+        Stop::Refused => Err("it was a refusal".into()),
+        Stop::Other => Err("it held no answer".into()),
+        Stop::Complete if reply.text.contains(&prompt.mark()) => Err("it repeated the input".into()),
+        Stop::Complete => reply::tidy(&reply.text),
+    }
+}

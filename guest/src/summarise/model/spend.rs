@@ -1,0 +1,157 @@
+//! `state/spend.json`: what the model has cost by day, and how it has been behaving.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Prompt, tokens_in};
+use crate::base::error::Result;
+use crate::base::host::Reply;
+use crate::base::time::Timestamp;
+use crate::storage::workspace::Workspace;
+
+const DEFAULT_CAPS: (u64, u64) = (200, 2_000_000);
+const DAYS_KEPT: usize = 90;
+const REJECTIONS_KEPT: usize = 64;
+/// One or two failures may be chance. From the third the pause doubles, from a minute to an hour.
+const FAILURES_BEFORE_BACKOFF: u32 = 3;
+const LONGEST_BACKOFF_MS: i64 = 3_600_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Day {
+    pub calls: u64,
+    /// As the model reported them, or else estimated.
+    pub tokens: u64,
+    /// Of the calls whose cost is known; None if there are none.
+    pub cost_usd: Option<f64>,
+    pub priced_calls: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spend {
+    pub days: BTreeMap<String, Day>,
+    trouble: Trouble,
+    /// Chunks with the number of runs in which replies to them were rejected, oldest first.
+    rejections: Vec<(String, u32)>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Trouble {
+    model: String,
+    /// In a row.
+    failures: u32,
+    last: Timestamp,
+    /// How often chunks were halved for this model on the day of `last`.
+    halvings: u32,
+}
+
+/// Calls and tokens a day: the host's caps, or the workspace's where they are lower.
+pub fn caps(ws: &Workspace) -> (u64, u64) {
+    let lower = |host: Option<u64>, default, workspace: usize| host.unwrap_or(default).min(workspace as u64);
+    (
+        lower(ws.options.max_calls_per_day, DEFAULT_CAPS.0, ws.config.model.max_calls_per_day),
+        lower(ws.options.max_tokens_per_day, DEFAULT_CAPS.1, ws.config.model.max_tokens_per_day),
+    )
+}
+
+/// Money is spent now, whatever time a replay has set.
+fn real_now(ws: &Workspace) -> Timestamp {
+    ws.local(ws.host().now())
+}
+
+fn chunk_key(prompt: &Prompt) -> String {
+    format!("{} {}", prompt.job, prompt.chunk)
+}
+
+impl Spend {
+    pub fn load(ws: &Workspace) -> Result<Self> {
+        ws.read_state(&ws.scope.spend())
+    }
+
+    pub(super) fn update<T>(ws: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let _lock = ws.lock()?;
+        let mut spend = Self::load(ws)?;
+        let result = change(&mut spend);
+        let mut save = ws.transaction();
+        save.put_json(&ws.scope.spend(), &spend);
+        save.commit().map(|()| result)
+    }
+
+    /// Counts a call before it is made, so that a crash cannot hide it. Answers the day it was counted
+    /// on, or None if it would pass a cap.
+    pub(super) fn reserve(ws: &Workspace, tokens: u64) -> Result<Option<String>> {
+        let today = real_now(ws).date();
+        let (most_calls, most_tokens) = caps(ws);
+        Self::update(ws, |spend| {
+            let used = spend.days.get(&today).cloned().unwrap_or_default();
+            let day = Day {
+                calls: used.calls.saturating_add(1),
+                tokens: used.tokens.saturating_add(tokens),
+                ..used
+            };
+            if day.calls > most_calls || day.tokens > most_tokens {
+                return None;
+            }
+            while spend.days.len() >= DAYS_KEPT && !spend.days.contains_key(&today) {
+                spend.days.pop_first();
+            }
+            spend.days.insert(today.clone(), day);
+            Some(today)
+        })
+    }
+
+    pub(super) fn settle(&mut self, day: &str, estimate: u64, reply: &Reply, cost: Option<f64>) {
+        let day = self.days.entry(day.to_owned()).or_default();
+        let input = reply.input_tokens.map_or(estimate, u64::from);
+        let output = reply.output_tokens.map_or(tokens_in(reply.text.len()), u64::from);
+        day.tokens = day.tokens.saturating_sub(estimate).saturating_add(input + output);
+        if let Some(cost) = cost {
+            day.cost_usd = Some(day.cost_usd.unwrap_or(0.0) + cost);
+            day.priced_calls = day.priced_calls.saturating_add(1);
+        }
+        self.trouble.failures = 0;
+    }
+
+    pub(super) fn fail(&mut self, ws: &Workspace, model: &str, counts: bool, halvings: u32) {
+        let failures = if self.trouble.model == model { self.trouble.failures } else { 0 };
+        self.trouble = Trouble {
+            halvings: self.halvings(ws, model) + halvings,
+            failures: failures.saturating_add(counts.into()),
+            model: model.to_owned(),
+            last: real_now(ws),
+        };
+    }
+
+    pub(super) fn halvings(&self, ws: &Workspace, model: &str) -> u32 {
+        let applies = self.trouble.model == model && self.trouble.last.date() == real_now(ws).date();
+        if applies { self.trouble.halvings.min(16) } else { 0 }
+    }
+
+    /// Until when no call goes to `model`.
+    pub fn backing_off(&self, ws: &Workspace, model: &str) -> Option<Timestamp> {
+        let doublings = self
+            .trouble
+            .failures
+            .checked_sub(FAILURES_BEFORE_BACKOFF)
+            .filter(|_| self.trouble.model == model)?;
+        let from = self.trouble.last.millis();
+        let until = from + (60_000 << doublings.min(10)).min(LONGEST_BACKOFF_MS);
+        (from..until).contains(&ws.host().now()).then(|| ws.local(until))
+    }
+
+    pub(super) fn rejected_runs(&self, prompt: &Prompt) -> u32 {
+        let key = chunk_key(prompt);
+        self.rejections.iter().find(|(chunk, _)| *chunk == key).map_or(0, |(_, runs)| *runs)
+    }
+
+    pub(super) fn reject(&mut self, prompt: &Prompt) {
+        let key = chunk_key(prompt);
+        let runs = self.rejected_runs(prompt);
+        self.rejections.retain(|(chunk, _)| *chunk != key);
+        self.rejections.push((key, runs.saturating_add(1)));
+        self.rejections.drain(..self.rejections.len().saturating_sub(REJECTIONS_KEPT));
+    }
+}

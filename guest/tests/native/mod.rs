@@ -1,0 +1,20 @@
+//! The guest's logic, run natively against an in-memory host. One binary, so that it links once.
+
+mod agent;
+mod clients;
+mod compress;
+mod context;
+mod cost;
+mod doctor;
+mod flush;
+mod forget;
+mod import;
+mod layers;
+mod log;
+mod recall;
+mod replies;
+mod saved;
+mod search_index;
+mod secrets;
+mod simulation;
+mod support;
