@@ -1,9 +1,13 @@
 //! The state of a workspace at a glance.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::api::activity;
+use crate::api::activity::Activity;
+use crate::api::status::flush::LastFlush;
+use crate::api::status::model::Day;
 use crate::base::error::Result;
+use crate::base::time::Timestamp;
 use crate::jobs::flush;
 use crate::memory::log::Log;
 use crate::memory::{backlog, rollup, session};
@@ -13,49 +17,105 @@ use crate::storage::{config, layout};
 use crate::summarise::model;
 use crate::summarise::model::Spend;
 
-pub fn status(ws: &Workspace) -> Result<Value> {
+#[derive(Debug, Serialize)]
+pub struct Status {
+    format: u64,
+    model: Option<String>,
+    flush: FlushStatus,
+    sessions: SessionsStatus,
+    agents: Vec<AgentStatus>,
+    log: LogStatus,
+    hooks: Activity,
+    spend: SpendStatus,
+}
+
+#[derive(Debug, Serialize)]
+struct FlushStatus {
+    last: Option<LastFlush>,
+    turns_due: usize,
+    daily_notes: String,
+    main_notes: String,
+}
+
+#[derive(Debug, Serialize)]
+struct SessionsStatus {
+    count: usize,
+    waiting: usize,
+    waiting_events: u64,
+}
+
+#[derive(Debug, Serialize)]
+struct AgentStatus {
+    name: String,
+    path: String,
+    bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+struct LogStatus {
+    lines: u64,
+    through_seq: Option<u64>,
+    since_compaction: u64,
+    compaction_due: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct SpendStatus {
+    days: Vec<DayStatus>,
+    max_calls_per_day: u64,
+    max_tokens_per_day: u64,
+    backoff_until: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize)]
+struct DayStatus {
+    date: String,
+    #[serde(flatten)]
+    spent: Day,
+}
+
+pub fn status(ws: &Workspace) -> Result<Status> {
     ws.require()?;
     let log = Log::open(ws)?;
     let spend = Spend::load(ws)?;
-    let model = ws.host().model();
+    let model = ws.host().model().map(|model| model.id);
     let latest = rollup::latest(ws, &log)?;
     let waiting = backlog::waiting_sessions(ws)?;
-    let agents = ws.list(&ws.scope.folder(Folder::Agents), false)?;
-    let agents = agents.iter().filter_map(|entry| {
-        let name = layout::agent_of(entry.file_name())?;
-        Some(json!({"name": name.as_str(), "path": entry.path, "bytes": entry.size}))
+    let agents = ws.list(&ws.scope.folder(Folder::Agents), false)?.into_iter().filter_map(|entry| {
+        Some(AgentStatus {
+            name: layout::agent_of(entry.file_name())?.to_string(),
+            path: entry.path,
+            bytes: entry.size,
+        })
     });
-    let days = spend.days.iter().rev().map(|(date, day)| {
-        json!({"date": date, "calls": day.calls, "tokens": day.tokens, "cost_usd": day.cost_usd, "priced_calls": day.priced_calls})
-    });
-    let (calls, tokens) = model::caps(ws);
-    Ok(json!({
-        "format": config::FORMAT,
-        "model": model.as_ref().map(|model| &model.id),
-        "flush": {
-            "last": flush::last_flush(ws)?,
-            "turns_due": flush::sessions_with_turn_due(ws)?.len(),
-            "daily_notes": ws.scope.daily_notes(&ws.now().date()),
-            "main_notes": ws.scope.main_notes(),
+    let (max_calls_per_day, max_tokens_per_day) = model::caps(ws);
+    Ok(Status {
+        format: config::FORMAT,
+        flush: FlushStatus {
+            last: flush::last_flush(ws)?,
+            turns_due: flush::sessions_with_turn_due(ws)?.len(),
+            daily_notes: ws.scope.daily_notes(&ws.now().date()),
+            main_notes: ws.scope.main_notes(),
         },
-        "sessions": {
-            "count": session::among(&ws.list(&ws.scope.folder(Folder::Sessions), false)?).len(),
-            "waiting": waiting.len(),
-            "waiting_events": waiting.iter().map(|(_, events)| events).sum::<u64>(),
+        sessions: SessionsStatus {
+            count: session::among(&ws.list(&ws.scope.folder(Folder::Sessions), false)?).len(),
+            waiting: waiting.len(),
+            waiting_events: waiting.iter().map(|(_, events)| events).sum(),
         },
-        "agents": agents.collect::<Vec<_>>(),
-        "log": {
-            "lines": log.file.end().line,
-            "through_seq": latest.compaction.map(|latest| latest.through_seq),
-            "since_compaction": latest.pending,
-            "compaction_due": latest.pending >= ws.config.log.compact_after as u64,
+        agents: agents.collect(),
+        log: LogStatus {
+            lines: log.file.end().line,
+            through_seq: latest.compaction.map(|latest| latest.through_seq),
+            since_compaction: latest.pending,
+            compaction_due: latest.pending >= ws.config.log.compact_after as u64,
         },
-        "hooks": activity::activity(ws),
-        "spend": {
-            "days": days.collect::<Vec<_>>(),
-            "max_calls_per_day": calls,
-            "max_tokens_per_day": tokens,
-            "backoff_until": model.and_then(|model| spend.backing_off(ws, &model.id)),
+        hooks: activity::activity(ws),
+        spend: SpendStatus {
+            backoff_until: model.as_ref().and_then(|model| spend.backing_off(ws, model)),
+            days: spend.days.into_iter().rev().map(|(date, spent)| DayStatus { date, spent }).collect(),
+            max_calls_per_day,
+            max_tokens_per_day,
         },
-    }))
+        model,
+    })
 }

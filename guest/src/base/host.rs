@@ -29,7 +29,7 @@ pub struct FileInfo {
 
 impl FileInfo {
     pub fn file_name(&self) -> &str {
-        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
+        super::path::file_name(&self.path)
     }
 }
 

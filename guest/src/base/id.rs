@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
@@ -123,9 +122,4 @@ pub fn split_citations(text: &str) -> (String, Vec<Id>) {
     }
     kept.push_str(rest);
     (kept.trim().to_owned(), ids)
-}
-
-/// A short, stable name for some texts together.
-pub fn digest(parts: &[&str]) -> String {
-    format!("{:016x}", xxh3_64(normalise(&parts.join("\0")).as_bytes()))
 }

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::base::error::{Error, Result};
 use crate::base::limits;
-use crate::base::text::quote;
+use crate::base::text::{digest, quote};
 
 const STEM_BYTES: usize = 200;
 
@@ -110,11 +110,11 @@ fn is_reserved(name: &str) -> bool {
 }
 
 fn decode(stem: &str) -> Option<String> {
-    let mut parts = stem.split('+').next()?.split('%');
-    let mut bytes = parts.next()?.as_bytes().to_vec();
-    for part in parts {
-        bytes.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
-        bytes.extend(part[2..].bytes());
-    }
-    String::from_utf8(bytes).ok()
+    let encoded = percent_encoding::percent_decode_str(stem.split('+').next()?);
+    encoded.decode_utf8().ok().map(String::from)
+}
+
+/// A client's name for a session, or if that cannot be one, a name made from it.
+pub fn session_name(given: &str) -> Name {
+    Name::new("session", given).unwrap_or_else(|_| Name::from_stem(&digest(&[given])))
 }

@@ -22,15 +22,8 @@ fn normal(path: &str) -> String {
     if path.contains("://") {
         return path.to_owned();
     }
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    match (path.starts_with('/'), parts.join("/")) {
+    let parts = relative_path::RelativePathBuf::from(path.replace('\\', "/")).normalize();
+    match (path.starts_with('/'), parts.into_string()) {
         (true, joined) => format!("/{joined}"),
         (false, joined) if joined.is_empty() => path.to_owned(),
         (false, joined) => joined,

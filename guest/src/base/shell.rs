@@ -3,6 +3,8 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use crate::base::deed::FileAction;
+
 /// Programs that only look, or only move about. Their failure is an answer, not a fault.
 const LOOKERS: &str = "[ [[ awk cat cd cmp column command cut diff du echo env export false fd file find grep \
     head jq kill less ls lsof nl pgrep pkill printf ps pwd readlink rg sed set sleep sort source stat strings tail tee \
@@ -60,7 +62,7 @@ impl Script {
     }
 
     /// The files that it changes, each with what is done to it.
-    pub fn files(&self) -> Vec<(String, &'static str)> {
+    pub fn files(&self) -> Vec<(String, FileAction)> {
         let mut files = Vec::new();
         let mut folder = String::new();
         for command in &self.commands {
@@ -75,27 +77,32 @@ impl Script {
                 .map(String::as_str)
                 .filter(|word| !word.starts_with('-') && !word.is_empty())
                 .collect();
-            let writing = |appends| if appends { "appended to" } else { "written" };
-            let mut changed: Vec<(String, &str)> =
+            let writing = |appends| if appends { FileAction::AppendedTo } else { FileAction::Written };
+            let mut changed: Vec<(String, FileAction)> =
                 command.redirects.iter().map(|(path, appends)| (path.clone(), writing(*appends))).collect();
-            let mut each =
-                |paths: &[&str], action| changed.extend(paths.iter().map(|&path| (path.into(), action)));
+            let mut each = |paths: &[&str], action: FileAction| {
+                changed.extend(paths.iter().map(|&path| (path.into(), action.clone())))
+            };
             match (program(words), &operands[..]) {
                 ("cd", [to]) => folder = join(&folder, to),
                 ("tee", paths) => each(paths, writing(has("-a"))),
-                ("touch", paths) => each(paths, "created"),
-                ("rm", paths) if !has("--cached") => each(paths, "deleted"),
+                ("touch", paths) => each(paths, FileAction::Created),
+                ("rm", paths) if !has("--cached") => each(paths, FileAction::Deleted),
                 ("sed" | "perl", paths) if has("-i") || has("-pi") || has("--in-place") => {
                     let scripts = words.iter().filter(|word| *word == "-e").count().max(1);
-                    each(paths.get(scripts..).unwrap_or_default(), "edited");
+                    each(paths.get(scripts..).unwrap_or_default(), FileAction::Edited);
                 }
                 (verb @ ("mv" | "cp"), [from @ .., to]) => {
                     for from in from {
                         let is_folder = to.ends_with('/') || *to == "." || operands.len() > 2;
                         let name = from.rsplit('/').next().unwrap_or(from);
                         let target = if is_folder { join(to, name) } else { (*to).to_owned() };
-                        each(&[&target], if verb == "mv" { "moved here" } else { "copied here" });
-                        each(&[*from][..usize::from(verb == "mv")], "moved away");
+                        if verb == "mv" {
+                            each(&[&target], FileAction::MovedHere);
+                            each(&[from], FileAction::MovedAway);
+                        } else {
+                            each(&[&target], FileAction::CopiedHere);
+                        }
                     }
                 }
                 _ => {}

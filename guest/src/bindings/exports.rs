@@ -151,7 +151,7 @@ impl memory_flush::Guest for Component {
         let (verdict, report) = run(&options, |ws| api::should_flush(ws, &session, usage))?;
         Ok(memory_flush::Verdict {
             needed: verdict.needed,
-            reasons: verdict.reasons.into_iter().map(str::to_owned).collect(),
+            reasons: verdict.reasons.iter().map(ToString::to_string).collect(),
             report,
         })
     }
@@ -210,7 +210,7 @@ impl agent_memory::Guest for Component {
         });
         let (learned, report) = run(&options, |ws| api::learn(ws, &agent, &text, placement))?;
         Ok(agent_memory::Learned {
-            action: learned.action.to_owned(),
+            action: learned.action.to_string(),
             section: learned.section,
             id: learned.id.map(|id| id.to_string()),
             report,
@@ -226,7 +226,12 @@ impl compaction::Guest for Component {
     fn compress(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compressed> {
         let (summarise_sessions::Compressed { action, reason, path, .. }, step) =
             step(&options, cursor, |ws, job| api::compress(ws, job, force))?;
-        Ok(compaction::Compressed { action, reason, path, step })
+        Ok(compaction::Compressed {
+            action: action.to_string(),
+            reason: reason.map(|reason| reason.to_string()),
+            path,
+            step,
+        })
     }
 
     fn remember(
@@ -246,7 +251,11 @@ impl compaction::Guest for Component {
 
     fn compact(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compacted> {
         let (compacted, step) = step(&options, cursor, |ws, job| api::compact(ws, job, force))?;
-        Ok(compaction::Compacted { action: compacted.action, through_seq: compacted.through_seq, step })
+        Ok(compaction::Compacted {
+            action: compacted.action.to_string(),
+            through_seq: compacted.through_seq,
+            step,
+        })
     }
 }
 

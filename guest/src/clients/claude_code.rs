@@ -1,80 +1,203 @@
-//! Claude Code's transcripts.
+//! The adapter for Claude Code.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Outcome, Reader, joined, list, string, talk, texts};
+use super::talk;
+use crate::clients::Moment;
+use crate::clients::client::{Client, Profile};
+use crate::clients::outcome::Outcome;
+use crate::clients::talk::Dialect;
+use crate::clients::tools::Tool;
+use crate::clients::transcript::Transcript;
+use crate::clients::values::{joined, list, string, texts};
+use crate::memory::event::EventKind;
+use crate::memory::session::TokenUsage;
 
 /// Lines that hold nothing to remember.
 const BOOKKEEPING: &str = "agent-color agent-name agent-setting ai-title atis-latch call-started cost-state \
     custom-title file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation \
     summary tag tools-used worktree-state";
 
+/// This is how it introduces a compaction's summary.
+const CONTINUED: &str = "This session is being continued from a previous conversation";
+
+static PROFILE: Profile = Profile {
+    name: "claude-code",
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("UserPromptSubmit", Moment::Prompt),
+        ("PostToolUse", Moment::Tool),
+        ("PostToolUseFailure", Moment::Tool),
+        ("Stop", Moment::Stop),
+        ("SubagentStart", Moment::SubagentStart),
+        ("SubagentStop", Moment::SubagentStop),
+        ("PreCompact", Moment::BeforeCompaction),
+        ("PostCompact", Moment::AfterCompaction),
+        ("SessionEnd", Moment::End),
+    ],
+    silence: "",
+    reports_compaction: true,
+    hands_over_summary: true,
+    telling_keys: &["\"parentUuid\"", "\"sessionId\"", "\"message\":{", "\"message\": {"],
+    dialect: Dialect {
+        notices: &[
+            "Caveat: The messages below",
+            "[Request interrupted by user",
+            "[Image: ",
+            "[SYSTEM NOTIFICATION",
+            "Stop hook feedback:",
+            "Base directory for this skill:",
+            "Your task is to create a detailed summary of the conversation",
+            "CRITICAL: Respond with TEXT ONLY",
+        ],
+        trailers: &["Read the output file to retrieve the result:", "Full transcript available at:"],
+        before_request: None,
+        before_attachments: None,
+        refusals: &[
+            "The user doesn't want to",
+            "[Request interrupted",
+            "<tool_use_error>Sibling tool call errored",
+            "<tool_use_error>Cancelled: parallel tool call",
+        ],
+        before_summary: Some(CONTINUED),
+    },
+};
+
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct State {
+pub struct ClaudeCode {
     /// Whether the file is a subagent's own. Older versions mix subagents into their parent's file.
     is_subagent: Option<bool>,
 }
 
-pub fn read(reader: &mut Reader, record: &Value) -> bool {
-    reader.place.enter(string(record, "cwd"));
-    let kind = string(record, "type");
-    let is_aside = matches!(kind, "user" | "assistant") && {
-        let is_sidechain = record["isSidechain"] == true;
-        !*reader.claude.is_subagent.get_or_insert(is_sidechain) && is_sidechain
-    };
-    match kind {
-        "user" => user(reader, record, is_aside),
-        "assistant" => assistant(reader, record, is_aside),
-        "system" if record["subtype"] == "compact_boundary" => {
-            reader.usage(record["compactMetadata"]["preTokens"].as_i64().unwrap_or(0), None);
-        }
-        // What a person typed while the agent was working.
-        "attachment" if record["attachment"]["type"] == "queued_command" => {
-            let queued = &record["attachment"];
-            if matches!(string(queued, "commandMode"), "" | "prompt") {
-                reader.say("user", talk::prompt(texts(&queued["prompt"])), string(record, "uuid"));
-            }
-        }
-        "system" | "attachment" => {}
-        _ => return kind.starts_with("api-request") || BOOKKEEPING.split(' ').any(|known| known == kind),
+impl Client for ClaudeCode {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
     }
-    true
+
+    fn recognises(&self, record: &Value) -> bool {
+        let has = |key: &str| record.get(key).is_some();
+        has("type") && ["sessionId", "uuid", "leafUuid", "messageId", "message"].into_iter().any(has)
+    }
+
+    fn session(&self, records: &[Value]) -> Option<String> {
+        // Only a message tells a subagent's file from its parent's.
+        let mut named = records.iter().filter(|record| record["sessionId"].is_string());
+        let record = named.clone().find(|record| record["uuid"].is_string()).or_else(|| named.next())?;
+        let id = string(record, "sessionId");
+        Some(match record["agentId"].as_str().filter(|_| record["isSidechain"] == true) {
+            Some(agent) => format!("{id}-agent-{agent}"),
+            None => id.to_owned(),
+        })
+    }
+
+    fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
+        self.record(transcript, record)
+    }
+
+    fn usage(&self, record: &Value) -> Option<TokenUsage> {
+        if record["subtype"] == "compact_boundary" {
+            return Some(TokenUsage::of(0));
+        }
+        let is_own = record["type"] == "assistant" && record["isSidechain"] != true && !is_notice(record);
+        Some(tokens(record)).filter(|usage| is_own && usage.tokens > 0)
+    }
+
+    fn tool(&self, name: &str) -> Tool {
+        match name {
+            "Bash" | "PowerShell" => Tool::Shell,
+            "Write" => Tool::Write,
+            "Edit" | "MultiEdit" | "NotebookEdit" => Tool::Edit,
+            "TodoWrite" => Tool::Plan,
+            "TaskCreate" => Tool::NewTask,
+            "TaskUpdate" => Tool::TaskUpdate,
+            "AskUserQuestion" => Tool::Question,
+            "ExitPlanMode" | "exit_plan_mode" => Tool::ApprovePlan,
+            "BashOutput" | "EnterPlanMode" | "KillBash" | "KillShell" | "TaskGet" | "TaskList"
+            | "TaskOutput" | "TaskStop" | "TodoRead" | "ToolSearch" => Tool::Plumbing,
+            _ => Tool::Other,
+        }
+    }
+
+    /// A failure has an event of its own.
+    fn has_failed(&self, _: &Outcome) -> Option<bool> {
+        Some(false)
+    }
 }
 
-fn user(reader: &mut Reader, record: &Value, is_aside: bool) {
+/// The client's own notices, such as an API error, pose as the model's.
+fn is_notice(record: &Value) -> bool {
+    record["message"]["model"] == "<synthetic>" || record["isApiErrorMessage"] == true
+}
+
+fn tokens(record: &Value) -> TokenUsage {
+    let parts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+    let counts = parts.iter().filter_map(|part| record["message"]["usage"][part].as_i64());
+    TokenUsage::of(counts.fold(0, i64::saturating_add))
+}
+
+impl ClaudeCode {
+    fn record(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
+        transcript.place.enter(string(record, "cwd"));
+        let kind = string(record, "type");
+        let is_aside = matches!(kind, "user" | "assistant") && {
+            let is_sidechain = record["isSidechain"] == true;
+            !*self.is_subagent.get_or_insert(is_sidechain) && is_sidechain
+        };
+        match kind {
+            "user" => user(transcript, record, is_aside),
+            "assistant" => self.assistant(transcript, record, is_aside),
+            "system" if record["subtype"] == "compact_boundary" => {
+                transcript.usage(record["compactMetadata"]["preTokens"].as_i64().map(TokenUsage::of));
+            }
+            // What a person typed while the agent was working.
+            "attachment" if record["attachment"]["type"] == "queued_command" => {
+                let queued = &record["attachment"];
+                if matches!(string(queued, "commandMode"), "" | "prompt") {
+                    transcript.say(
+                        EventKind::User,
+                        talk::prompt(&PROFILE.dialect, texts(&queued["prompt"])),
+                        string(record, "uuid"),
+                    );
+                }
+            }
+            "system" | "attachment" => {}
+            _ => return kind.starts_with("api-request") || BOOKKEEPING.split(' ').any(|known| known == kind),
+        }
+        true
+    }
+
+    fn assistant(&self, transcript: &mut Transcript, record: &Value, is_aside: bool) {
+        let content = &record["message"]["content"];
+        if !is_aside && !is_notice(record) {
+            transcript.say(EventKind::Assistant, talk::reply(&joined(content)), string(record, "uuid"));
+            transcript.usage(Some(tokens(record)));
+        }
+        for block in list(content).iter().filter(|block| block["type"] == "tool_use") {
+            let name = string(block, "name");
+            transcript.begin(string(block, "id"), self.tool(name), name, &block["input"]);
+        }
+    }
+}
+
+fn user(transcript: &mut Transcript, record: &Value, is_aside: bool) {
     let content = &record["message"]["content"];
     let uuid = string(record, "uuid");
     for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
         let id = string(block, "tool_use_id");
-        if let Some(call) = reader.take_call(id) {
+        if let Some(call) = transcript.take_call(id) {
             let failed = Some(block["is_error"] == true);
             let outcome =
                 Outcome { failed, output: &joined(&block["content"]), data: &record["toolUseResult"] };
-            reader.finish(id, call, &outcome);
+            transcript.finish(id, call, &outcome, &PROFILE.dialect);
         }
     }
     if is_aside || record["isMeta"] == true {
         return;
     }
-    if record["isCompactSummary"] == true || texts(content).any(|text| text.starts_with(talk::CONTINUED)) {
-        reader.say("compaction", talk::summary(&joined(content)), uuid);
+    if record["isCompactSummary"] == true || texts(content).any(|text| text.starts_with(CONTINUED)) {
+        transcript.say(EventKind::Compaction, talk::summary(&PROFILE.dialect, &joined(content)), uuid);
     } else {
-        reader.say("user", talk::prompt(texts(content)), uuid);
-    }
-}
-
-fn assistant(reader: &mut Reader, record: &Value, is_aside: bool) {
-    let message = &record["message"];
-    // The client's own notices, such as an API error, pose as the model's.
-    if !is_aside && message["model"] != "<synthetic>" && record["isApiErrorMessage"] != true {
-        reader.say("assistant", talk::reply(&joined(&message["content"])), string(record, "uuid"));
-        let parts =
-            ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
-        let counts = parts.iter().filter_map(|part| message["usage"][part].as_i64());
-        reader.usage(counts.fold(0, i64::saturating_add), None);
-    }
-    for block in list(&message["content"]).iter().filter(|block| block["type"] == "tool_use") {
-        reader.begin(string(block, "id"), string(block, "name"), &block["input"]);
+        transcript.say(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), uuid);
     }
 }

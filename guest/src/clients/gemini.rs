@@ -1,4 +1,4 @@
-//! Gemini CLI's chats: one document, or since 2026 JSON lines in which a message is written again
+//! The adapter for Gemini CLI. A chat is one document, or since 2026 JSON lines in which a message is written again
 //! each time that it changes.
 
 use serde::{Deserialize, Serialize};
@@ -6,75 +6,188 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::outcome::exit_code;
+use super::talk;
 use super::tools::Call;
-use super::{Outcome, Reader, joined, list, string, talk, texts};
+use crate::base::json;
+use crate::clients::Moment;
+use crate::clients::client::{Client, Profile};
+use crate::clients::outcome::Outcome;
+use crate::clients::talk::Dialect;
+use crate::clients::tools::Tool;
+use crate::clients::transcript::Transcript;
+use crate::clients::values::{joined, list, string, texts};
+use crate::memory::event::EventKind;
+use crate::memory::session::TokenUsage;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct State {
+pub struct Gemini {
     /// The SHA-256 of the project's folder, which is all that a chat says of it.
     project_hash: String,
     /// The client answers a summary in the model's name.
     after_summary: bool,
 }
 
-pub fn read(reader: &mut Reader, record: &Value) -> bool {
-    if let Some(hash) = record["projectHash"].as_str() {
-        reader.gemini.project_hash = hash.to_owned();
+/// It compresses at half of its window unless it is told otherwise.
+const COMPRESSES_AT: i64 = 500_000;
+
+static PROFILE: Profile = Profile {
+    name: "gemini",
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("BeforeAgent", Moment::Prompt),
+        ("AfterTool", Moment::Tool),
+        ("AfterAgent", Moment::Stop),
+        ("PreCompress", Moment::BeforeCompaction),
+        ("SessionEnd", Moment::End),
+    ],
+    // Given no output, it would read stderr instead.
+    silence: "{}",
+    reports_compaction: false,
+    hands_over_summary: false,
+    telling_keys: &[],
+    dialect: Dialect {
+        notices: &["This is the Gemini CLI. We are setting up", "System: Please continue."],
+        trailers: &[],
+        before_request: None,
+        before_attachments: Some("--- Content from referenced files ---"),
+        refusals: &["[Operation Cancelled]"],
+        before_summary: None,
+    },
+};
+
+impl Client for Gemini {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
     }
-    let id = string(record, "id");
-    match string(record, "type") {
-        "user" => {
-            let content = record.get("displayContent").unwrap_or(&record["content"]);
-            let summary = texts(content).find(|text| text.trim_end().ends_with("</state_snapshot>"));
-            reader.gemini.after_summary = summary.is_some();
-            match summary {
-                Some(summary) => reader.say("compaction", talk::summary(summary), id),
-                None => reader.say("user", talk::prompt(texts(content)), id),
-            }
-        }
-        "gemini" | "model" => {
-            if !std::mem::take(&mut reader.gemini.after_summary) || record["tokens"].is_object() {
-                reader.say("assistant", talk::reply(&joined(&record["content"])), id);
-            }
-            list(&record["toolCalls"])
-                .iter()
-                .enumerate()
-                .for_each(|(place, call)| tool(reader, id, place, call));
-            reader.usage(tokens(&record["tokens"]), None);
-        }
-        "info" | "warning" | "error" => {}
-        "" => {
-            for message in list(&record["$set"]["messages"]) {
-                reader.read(message);
-            }
-            let keys = ["sessionId", "messages", "$set", "$patch", "$rewindTo"];
-            return keys.iter().any(|key| record.get(key).is_some());
-        }
-        _ => return false,
+
+    fn recognises(&self, record: &Value) -> bool {
+        let has = |key: &str| record.get(key).is_some();
+        has("projectHash")
+            || record["type"] == "gemini"
+            || (has("sessionId") && has("startTime") && !has("type"))
     }
-    true
+
+    fn document(&self, head: &str) -> Option<(Value, usize)> {
+        let (before, after) = head.split_once("\"messages\"")?;
+        let messages = after.trim_start().strip_prefix(':')?.trim_start().strip_prefix('[')?;
+        // This parses only if the key is one of the outermost object's.
+        let fields = json::parse(&format!("{before}\"messages\":[]}}")).ok()?;
+        let is_chat = ["sessionId", "projectHash", "lastUpdated"].iter().any(|key| fields[key].is_string())
+            || messages.contains("\"gemini\"");
+        (is_chat && fields["text"].is_null()).then_some((fields, head.len() - messages.len()))
+    }
+
+    fn session(&self, records: &[Value]) -> Option<String> {
+        records.iter().find_map(|record| record["sessionId"].as_str()).map(str::to_owned)
+    }
+
+    fn usage(&self, record: &Value) -> Option<TokenUsage> {
+        token_count(&record["tokens"])
+    }
+
+    /// This goes by the key, since a chat that is one document has no lines to parse.
+    fn last_usage(&self, tail: &str) -> Option<TokenUsage> {
+        tail.rmatch_indices("\"tokens\":").find_map(|(at, key)| {
+            let mut values = serde_json::Deserializer::from_str(&tail[at + key.len()..]).into_iter();
+            token_count(&values.next()?.ok()?)
+        })
+    }
+
+    fn tool(&self, name: &str) -> Tool {
+        match name {
+            "run_shell_command" => Tool::Shell,
+            "write_file" => Tool::Write,
+            "replace" | "edit" => Tool::Edit,
+            "write_todos" => Tool::Plan,
+            "exit_plan_mode" => Tool::ApprovePlan,
+            "save_memory" => Tool::SaveMemory,
+            _ => Tool::Other,
+        }
+    }
+
+    fn has_failed(&self, outcome: &Outcome) -> Option<bool> {
+        outcome.failed.or(Some(false))
+    }
+
+    /// It calls the hook before every request, and only then sees whether there is need to compress.
+    fn will_compact(&self, payload: &Value, tail: &str) -> bool {
+        let has_no_reply_yet = || tail.contains("{\"$set\"");
+        payload["trigger"] == "manual"
+            || self
+                .last_usage(tail)
+                .map_or_else(|| !has_no_reply_yet(), |usage| usage.tokens >= COMPRESSES_AT)
+    }
+
+    fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
+        if let Some(hash) = record["projectHash"].as_str() {
+            self.project_hash = hash.to_owned();
+        }
+        let id = string(record, "id");
+        match string(record, "type") {
+            "user" => {
+                let content = record.get("displayContent").unwrap_or(&record["content"]);
+                let summary = texts(content).find(|text| text.trim_end().ends_with("</state_snapshot>"));
+                self.after_summary = summary.is_some();
+                match summary {
+                    Some(summary) => {
+                        transcript.say(EventKind::Compaction, talk::summary(&PROFILE.dialect, summary), id)
+                    }
+                    None => {
+                        transcript.say(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), id)
+                    }
+                }
+            }
+            "gemini" | "model" => {
+                if !std::mem::take(&mut self.after_summary) || record["tokens"].is_object() {
+                    transcript.say(EventKind::Assistant, talk::reply(&joined(&record["content"])), id);
+                }
+                for (place, call) in list(&record["toolCalls"]).iter().enumerate() {
+                    self.call(transcript, id, place, call);
+                }
+                transcript.usage(self.usage(record));
+            }
+            "info" | "warning" | "error" => {}
+            "" => {
+                for message in list(&record["$set"]["messages"]) {
+                    transcript.note_time(message);
+                    self.read(transcript, message);
+                }
+                let keys = ["sessionId", "messages", "$set", "$patch", "$rewindTo"];
+                return keys.iter().any(|key| record.get(key).is_some());
+            }
+            _ => return false,
+        }
+        true
+    }
 }
 
-/// The size of the context, from a message's `tokens`.
-pub fn tokens(counts: &Value) -> i64 {
-    let count = |key: &str| counts[key].as_i64();
-    count("total").or(count("input")).unwrap_or(0)
+fn token_count(counts: &Value) -> Option<TokenUsage> {
+    let tokens = counts["total"].as_i64().or(counts["input"].as_i64());
+    tokens.filter(|&tokens| tokens > 0).map(TokenUsage::of)
 }
 
-fn tool(reader: &mut Reader, message: &str, place: usize, call: &Value) {
-    if !matches!(string(call, "status"), "success" | "error") {
-        return;
+impl Gemini {
+    fn call(&mut self, transcript: &mut Transcript, message: &str, place: usize, call: &Value) {
+        if !matches!(string(call, "status"), "success" | "error") {
+            return;
+        }
+        let response = &call["result"][0]["functionResponse"]["response"];
+        let output = response["error"].as_str().unwrap_or(string(response, "output"));
+        let failed = call["status"] == "error" || exit_code(output).is_some_and(|code| code != 0);
+        if transcript.place.root.is_none() {
+            let paths =
+                ["file_path", "absolute_path", "dir_path", "path"].map(|key| string(&call["args"], key));
+            transcript.place.root = paths.iter().find_map(|path| project_in(path, &self.project_hash));
+        }
+        let made = Call::new(
+            self.tool(string(call, "name")),
+            string(call, "name"),
+            &call["args"],
+            &transcript.place,
+        );
+        let id = format!("{message} {place} {}", string(call, "id"));
+        transcript.finish(&id, made, &Outcome::new(Some(failed), output), &PROFILE.dialect);
     }
-    let response = &call["result"][0]["functionResponse"]["response"];
-    let output = response["error"].as_str().unwrap_or(string(response, "output"));
-    let failed = call["status"] == "error" || exit_code(output).is_some_and(|code| code != 0);
-    if reader.place.root.is_none() {
-        let paths = ["file_path", "absolute_path", "dir_path", "path"].map(|key| string(&call["args"], key));
-        reader.place.root = paths.iter().find_map(|path| project_in(path, &reader.gemini.project_hash));
-    }
-    let made = Call::new(string(call, "name"), &call["args"], &reader.place);
-    let id = format!("{message} {place} {}", string(call, "id"));
-    reader.finish(&id, made, &Outcome::new(Some(failed), output));
 }
 
 /// The folder on the way to `path` that has this hash.

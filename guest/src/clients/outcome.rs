@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::base::text::{clean, one_line, shorten_at_word};
+use crate::base::text::{clean, one_line, private_spans, shorten_at_word};
 
 const EXAMINED_BYTES: usize = 16 << 10;
 
@@ -78,15 +78,7 @@ impl<'a> Outcome<'a> {
     }
 
     /// If the call was refused or called off, what the person said; that may be nothing.
-    pub fn refusal(&self) -> Option<&'a str> {
-        let starts = [
-            "The user doesn't want to",
-            "[Request interrupted",
-            "[Operation Cancelled]",
-            "aborted by",
-            "<tool_use_error>Sibling tool call errored",
-            "<tool_use_error>Cancelled: parallel tool call",
-        ];
+    pub fn refusal(&self, starts: &[&str]) -> Option<&'a str> {
         let is_refused = self.failed != Some(false)
             && (starts.iter().any(|start| self.output.starts_with(start))
                 || self.output.lines().next().is_some_and(|line| line.contains("rejected by user")));
@@ -110,7 +102,7 @@ impl<'a> Outcome<'a> {
     pub fn cause(&self) -> String {
         let mut examined = clean(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
         // The end alone would not show that it lies in a private span.
-        if self.output.len() > EXAMINED_BYTES && !self.output.to_ascii_lowercase().contains("<private>") {
+        if self.output.len() > EXAMINED_BYTES && private_spans(self.output.as_bytes()).is_empty() {
             examined = examined + "\n" + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
         }
         // A hook's output can come with its line breaks escaped. A Windows path has no two in a row.

@@ -1,10 +1,8 @@
 //! What a person or an agent said, without what the client said in their name.
 
 use crate::base::limits::TEXT_BYTES;
+use crate::base::markdown::Fences;
 use crate::base::text::{clean, cut_bytes};
-
-/// How Claude Code introduces a compaction's summary.
-pub const CONTINUED: &str = "This session is being continued from a previous conversation";
 
 /// Beyond this a message is a pasted file.
 const MESSAGE_BYTES: usize = 128 << 10;
@@ -14,38 +12,33 @@ const TAGS: &str = "INSTRUCTIONS analysis image permissions scratchpad skill thi
 const TAG_STARTS: [&str; 4] = ["ide_", "command-", "local-command-", "bash-"];
 const TAG_ENDS: [&str; 6] = ["_context", "_instructions", "-reminder", "_reminder", "notification", "-hook"];
 
-/// A block that starts with one of these is the client's from end to end.
-const NOTICES: [&str; 13] = [
-    "Caveat: The messages below",
-    "[Request interrupted by user",
-    "[Image: ",
-    "[SYSTEM NOTIFICATION",
-    "# AGENTS.md instructions",
-    "Stop hook feedback:",
-    "Base directory for this skill:",
-    "This is the Gemini CLI. We are setting up",
-    "System: Please continue.",
-    "Warning: apply_patch was requested",
-    "Your task is to create a detailed summary of the conversation",
-    "CRITICAL: Respond with TEXT ONLY",
-    "You are performing a CONTEXT CHECKPOINT COMPACTION",
-];
-
-/// What Claude Code writes after the element that tells of a background task.
-const TRAILERS: [&str; 2] = ["Read the output file to retrieve the result:", "Full transcript available at:"];
+/// What a client writes in a person's or a tool's name.
+pub struct Dialect {
+    /// A block that starts with one of these is the client's from end to end.
+    pub notices: &'static [&'static str],
+    /// A line that starts with one of these is the client's.
+    pub trailers: &'static [&'static str],
+    /// What the person typed follows this, if a block has it.
+    pub before_request: Option<&'static str>,
+    /// What the person typed ends at this.
+    pub before_attachments: Option<&'static str>,
+    /// The output of a call that was refused or called off starts with one of these.
+    pub refusals: &'static [&'static str],
+    /// A compaction's summary has a first line that starts with this.
+    pub before_summary: Option<&'static str>,
+}
 
 /// Slash commands that steer the client, whatever follows them.
 const CLIENT_COMMANDS: &str = "add-dir chat clear compact compress config effort export mcp memory model \
     permissions plugin rename resume";
 
 /// What a person typed, from the text blocks of one message. Empty if it is all the client's.
-pub fn prompt<'t>(blocks: impl IntoIterator<Item = &'t str>) -> String {
+pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) -> String {
     let mut typed = Vec::new();
     for block in blocks {
-        // Gemini CLI appends the files that a prompt names.
-        let (block, attachment) = split_off(block, "--- Content from referenced files ---");
-        typed.push(typed_in(block));
-        if attachment.is_some() {
+        let attached = dialect.before_attachments.and_then(|marker| block.split_once(marker));
+        typed.push(typed_in(dialect, attached.map_or(block, |(before, _)| before)));
+        if attached.is_some() {
             break;
         }
     }
@@ -59,10 +52,10 @@ pub fn reply(text: &str) -> String {
 }
 
 /// A client's summary of what it compacted, without the words around it that speak to the model.
-pub fn summary(text: &str) -> String {
+pub fn summary(dialect: &Dialect, text: &str) -> String {
     let text = without_elements(text);
     let mut text = &*text;
-    if [CONTINUED, "Another language model"].iter().any(|start| text.starts_with(start)) {
+    if dialect.before_summary.is_some_and(|start| text.starts_with(start)) {
         text = text.split_once('\n').map_or("", |(_, rest)| rest);
     }
     if text.trim_start().starts_with("Analysis:") {
@@ -89,19 +82,19 @@ fn split_off<'t>(text: &'t str, marker: &str) -> (&'t str, Option<&'t str>) {
     text.split_once(marker).map_or((text, None), |(before, after)| (before, Some(after)))
 }
 
-fn typed_in(block: &str) -> String {
+fn typed_in(dialect: &Dialect, block: &str) -> String {
     let block = block.trim();
-    if NOTICES.iter().any(|notice| block.starts_with(notice)) || block == "</image>" {
+    if dialect.notices.iter().any(|notice| block.starts_with(notice)) || block == "</image>" {
         return String::new();
     }
-    let block = split_off(block, "## My request for Codex:").1.unwrap_or(block);
+    let block = dialect.before_request.and_then(|marker| split_off(block, marker).1).unwrap_or(block);
     let inside =
         |tag: &str| Some(block.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
     let text = match inside("command-name").filter(|_| block.starts_with("<command-")) {
         Some(name) => format!("/{} {}", name.trim_start_matches('/'), inside("command-args").unwrap_or("")),
         None => without_elements(block),
     };
-    let is_typed = |line: &&str| !TRAILERS.iter().any(|trailer| line.starts_with(trailer));
+    let is_typed = |line: &&str| !dialect.trailers.iter().any(|trailer| line.starts_with(trailer));
     let text: String = text.split_inclusive('\n').filter(is_typed).collect();
     let text = text.trim();
     let (first, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
@@ -134,12 +127,12 @@ fn is_harness(tag: &str) -> bool {
 fn without_elements(text: &str) -> String {
     let mut kept = String::new();
     let mut rest = text;
-    let mut fenced = false;
+    let mut fences = Fences::default();
     // Each costs a search to the end of the text.
     let mut unclosed = 0;
     while !rest.is_empty() {
         if let Some((tag, inside)) = tag_at(rest.trim_start_matches([' ', '\t']))
-            && !fenced
+            && !fences.is_open()
             && unclosed < 8
             && is_harness(tag)
         {
@@ -153,7 +146,7 @@ fn without_elements(text: &str) -> String {
             unclosed += 1;
         }
         let (line, after) = rest.split_at(rest.find('\n').map_or(rest.len(), |end| end + 1));
-        fenced ^= line.trim_start().starts_with("```");
+        fences.is_code(line);
         kept.push_str(line);
         rest = after;
     }

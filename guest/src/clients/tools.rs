@@ -4,16 +4,34 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Outcome, list, string, talk};
+use super::talk;
+use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
 use crate::base::shell::{Script, git_verb};
 use crate::base::text::{clean, one_line, shorten_at_word};
 use crate::base::time::Timestamp;
-use crate::memory::event::Event;
+use crate::clients::outcome::Outcome;
+use crate::clients::talk::Dialect;
+use crate::clients::values::{list, string};
+use crate::memory::event::{Event, EventKind, Status};
 
-/// Tools with which an agent runs its own client.
-const PLUMBING: &str = "BashOutput EnterPlanMode KillBash KillShell TaskGet TaskList TaskOutput TaskStop TodoRead \
-    ToolSearch close_agent wait wait_agent write_stdin";
+/// What a tool is for. Each client has its own names for these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Shell,
+    Write,
+    Edit,
+    Patch,
+    Plan,
+    NewTask,
+    TaskUpdate,
+    Question,
+    ApprovePlan,
+    SaveMemory,
+    /// With this the agent runs its own client, which is no part of the work.
+    Plumbing,
+    Other,
+}
 /// The arguments that say what a call is about, best first.
 const SUBJECTS: &str =
     "file_path absolute_path pattern query url description objective summary skill dir_path path";
@@ -60,7 +78,7 @@ impl Place {
 pub struct Call(Act);
 
 /// A path, and what is done to it.
-type Files = Vec<(String, String)>;
+type Files = Vec<(String, FileAction)>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Act {
@@ -75,52 +93,55 @@ enum Act {
     Edit(Files),
     /// It becomes this event if it succeeds.
     Note {
-        kind: String,
+        kind: EventKind,
         text: String,
-        status: Option<String>,
+        status: Option<Status>,
     },
     NewTask(String),
     TaskUpdate {
         id: String,
-        status: String,
+        status: Status,
     },
     Question,
     Other(String),
 }
 
 impl Call {
-    pub fn new(name: &str, input: &Value, place: &Place) -> Self {
+    pub fn new(tool: Tool, name: &str, input: &Value, place: &Place) -> Self {
         let field =
             |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).or(input.as_str()).unwrap_or("");
-        let note = |kind: &str, text: String| Act::Note { kind: kind.to_owned(), text, status: None };
-        let edit = |action: &str| match field(&["file_path", "notebook_path", "absolute_path", "path"]) {
+        let note = |kind: EventKind, text: String| Act::Note { kind, text, status: None };
+        let edit = |action: FileAction| match field(&["file_path", "notebook_path", "absolute_path", "path"])
+        {
             "" => Act::Nothing,
-            path => Act::Edit(vec![(place.path(path), line(action))]),
+            path => Act::Edit(vec![(place.path(path), action)]),
         };
-        Self(match name {
-            _ if name.contains("memwit") || PLUMBING.split(' ').any(|known| known == name) => Act::Nothing,
-            "Write" | "write_file" => edit("written"),
-            "Edit" | "MultiEdit" | "NotebookEdit" | "replace" | "edit" => {
-                edit(input["instruction"].as_str().unwrap_or("edited"))
-            }
-            "apply_patch" => Act::Edit(patched(field(&["command", "input", "patch"]), place)),
-            "Bash" | "PowerShell" | "shell" | "shell_command" | "exec_command" | "container.exec"
-            | "run_shell_command" => shell(input, place),
-            "TodoWrite" | "write_todos" | "update_plan" => plan(input.get("todos").unwrap_or(&input["plan"])),
-            "TaskCreate" => Act::NewTask(line(string(input, "subject"))),
-            "TaskUpdate" => {
-                Act::TaskUpdate { id: line(string(input, "taskId")), status: line(string(input, "status")) }
-            }
-            "AskUserQuestion" => Act::Question,
-            "ExitPlanMode" | "exit_plan_mode" => match field(&["plan"]).lines().find(|line| !line.is_empty())
-            {
+        Self(match tool {
+            Tool::Plumbing => Act::Nothing,
+            _ if name.contains("memwit") => Act::Nothing,
+            Tool::Write => edit(FileAction::Written),
+            Tool::Edit => edit(
+                input["instruction"]
+                    .as_str()
+                    .map_or(FileAction::Edited, |said| FileAction::Described(line(said))),
+            ),
+            Tool::Patch => Act::Edit(patched(field(&["command", "input", "patch"]), place)),
+            Tool::Shell => shell(input, place),
+            Tool::Plan => plan(input.get("todos").unwrap_or(&input["plan"])),
+            Tool::NewTask => Act::NewTask(line(string(input, "subject"))),
+            Tool::TaskUpdate => match &*line(string(input, "status")) {
+                "" => Act::Nothing,
+                status => Act::TaskUpdate { id: line(string(input, "taskId")), status: status.into() },
+            },
+            Tool::Question => Act::Question,
+            Tool::ApprovePlan => match field(&["plan"]).lines().find(|line| !line.is_empty()) {
                 Some(title) => {
-                    note("decision", line(&format!("Approved: {}", title.trim_matches(['#', ' ']))))
+                    note(EventKind::Decision, line(&format!("Approved: {}", title.trim_matches(['#', ' ']))))
                 }
                 None => Act::Nothing,
             },
-            "save_memory" => note("fact", talk::stored(field(&["fact"]))),
-            _ => {
+            Tool::SaveMemory => note(EventKind::Fact, talk::stored(field(&["fact"]))),
+            Tool::Other => {
                 let subject = SUBJECTS.split(' ').find_map(|key| Some((key, input[key].as_str()?)));
                 Act::Other(line(&match subject {
                     Some((key, path)) if key.ends_with("path") => format!("{name} {}", place.path(path)),
@@ -137,20 +158,20 @@ impl Call {
             string(change, "type"),
             change["move_path"].as_str(),
         ) {
-            (_, Some(to)) => (place.path(to), format!("moved from {}", place.path(path))),
-            ("add", _) => (place.path(path), "created".to_owned()),
-            ("delete", _) => (place.path(path), "deleted".to_owned()),
-            _ => (place.path(path), "edited".to_owned()),
+            (_, Some(to)) => (place.path(to), FileAction::moved_from(&place.path(path))),
+            ("add", _) => (place.path(path), FileAction::Created),
+            ("delete", _) => (place.path(path), FileAction::Deleted),
+            _ => (place.path(path), FileAction::Edited),
         };
         Self(Act::Edit(changes.as_object().into_iter().flatten().map(file).collect()))
     }
 
-    pub fn events(self, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
-        if let Some(reason) = outcome.refusal() {
-            return vec![Event::new("user", talk::prompt([reason]), at)];
+    pub fn events(self, outcome: &Outcome, dialect: &Dialect, at: Timestamp) -> Vec<Event> {
+        if let Some(reason) = outcome.refusal(dialect.refusals) {
+            return vec![Event::new(EventKind::User, talk::prompt(dialect, [reason]), at)];
         }
-        let event = |kind: &str, text: &str, status: Option<&str>| Event {
-            status: status.map(str::to_owned),
+        let event = |kind: EventKind, text: &str, status: Option<Status>| Event {
+            status,
             ..Event::new(kind, text, at)
         };
         let detailed = |event: Event, detail: String| Event { detail: Some(detail), ..event };
@@ -159,28 +180,29 @@ impl Call {
                 || ["File created", "Successfully created"]
                     .iter()
                     .any(|start| outcome.output.starts_with(start));
-            let action =
-                move |action: String| if is_new && action == "written" { "created".into() } else { action };
-            files
-                .into_iter()
-                .take(FILES_PER_CALL)
-                .map(move |(path, done)| detailed(event("file", &path, None), action(done)))
+            let action = move |action: FileAction| {
+                if is_new && action == FileAction::Written { FileAction::Created } else { action }
+            };
+            files.into_iter().take(FILES_PER_CALL).map(move |(path, done)| {
+                detailed(event(EventKind::File, &path, None), action(done).to_string())
+            })
         };
-        let status = |failed: Option<bool>| failed.map(|failed| if failed { "failed" } else { "ok" });
+        let status =
+            |failed: Option<bool>| failed.map(|failed| if failed { Status::Failed } else { Status::Ok });
         let failed = outcome.failed == Some(true);
         match self.0 {
             Act::Shell { command, action, hides_status, files } => {
                 let in_doubt = action.is_some() && (hides_status || outcome.failed.is_none());
                 let failed = if in_doubt && outcome.shows_failure() { Some(true) } else { outcome.failed };
-                let mut events = vec![event("tool", &command, status(failed))];
+                let mut events = vec![event(EventKind::Tool, &command, status(failed))];
                 // If something else in it failed, the writing was most likely done.
                 if failed != Some(true) || action.as_ref().is_some_and(|action| !is_file_command(action)) {
                     events.extend(changed(files));
                 }
                 if let Some(action) = action.filter(|_| failed == Some(true)) {
                     events.push(event(
-                        "error",
-                        &crate::memory::failure::describe(&action, &outcome.cause()),
+                        EventKind::Error,
+                        &FailedCommand { command: action, cause: outcome.cause() }.to_string(),
                         None,
                     ));
                 }
@@ -189,31 +211,31 @@ impl Call {
             Act::Edit(files) if failed || outcome.output.starts_with("apply_patch verification failed") => {
                 files
                     .first()
-                    .map(|(path, _)| event("tool", &format!("Edit {path}"), Some("failed")))
+                    .map(|(path, _)| event(EventKind::Tool, &format!("Edit {path}"), Some(Status::Failed)))
                     .into_iter()
                     .collect()
             }
             Act::Edit(files) => changed(files).collect(),
-            Act::Other(text) => vec![event("tool", &text, status(Some(failed)))],
+            Act::Other(text) => vec![event(EventKind::Tool, &text, status(Some(failed)))],
             _ if failed => Vec::new(),
-            Act::Note { kind, text, status } => vec![event(&kind, &text, status.as_deref())],
+            Act::Note { kind, text, status } => vec![event(kind, &text, status)],
             Act::NewTask(subject) => {
                 let told = || outcome.output.strip_prefix("Task #")?.split(' ').next();
                 let id = outcome.data["task"]["id"].as_str().or_else(told).unwrap_or_default();
-                vec![event("task", &format!("#{id} {subject}"), Some("pending"))]
+                vec![event(EventKind::Task, &format!("#{id} {subject}"), Some(Status::Pending))]
             }
-            Act::TaskUpdate { id, status } if !status.is_empty() => {
-                vec![event("task", &format!("#{id}"), Some(&status))]
+            Act::TaskUpdate { id, status } => {
+                vec![event(EventKind::Task, &format!("#{id}"), Some(status))]
             }
             Act::Question => {
                 let answers = outcome.data["answers"].as_object().into_iter().flatten();
                 answers
                     .filter_map(|(asked, answer)| {
-                        Some(detailed(event("answer", &line(asked), None), line(answer.as_str()?)))
+                        Some(detailed(event(EventKind::Answer, &line(asked), None), line(answer.as_str()?)))
                     })
                     .collect()
             }
-            Act::TaskUpdate { .. } | Act::Nothing => Vec::new(),
+            Act::Nothing => Vec::new(),
         }
     }
 }
@@ -249,21 +271,19 @@ fn shell(input: &Value, place: &Place) -> Act {
         return Act::Nothing;
     }
     let mut command = line(&script.text);
-    if let Some(words) =
-        script.actions().find(|words| words[0] == "git" && words.iter().any(|word| word == "commit"))
-    {
+    let commits = |words: &[String]| git_verb(words.iter().map(String::as_str)) == Some("commit");
+    if let Some(words) = script.actions().find(|words| commits(words)) {
         let message = words.iter().skip_while(|word| !matches!(&***word, "-m" | "-am" | "-qm")).nth(1);
         let subject = message.filter(|message| !message.starts_with("$(")).or(script.document.as_ref());
         if let Some(subject) = subject.and_then(|subject| subject.lines().next()) {
-            command = line(&format!("git commit -m \"{subject}\""));
+            command = line(&Commit { subject: subject.to_owned() }.to_string());
         }
     }
     // Scratch files outside the project are no part of the work.
-    let files = script.files().into_iter().map(|(path, action)| (place.path(&path), action.to_owned()));
+    let files = script.files().into_iter().map(|(path, action)| (place.path(&path), action));
     // A commit's message is no part of what failed.
-    let action = |words: &[String]| match git_verb(words.iter().map(String::as_str)) {
-        Some("commit") => "git commit".to_owned(),
-        _ => shorten_at_word(&line(&words.join(" ")), 100),
+    let action = |words: &[String]| {
+        if commits(words) { "git commit".to_owned() } else { shorten_at_word(&line(&words.join(" ")), 100) }
     };
     Act::Shell {
         command,
@@ -277,10 +297,10 @@ fn patched(patch: &str, place: &Place) -> Files {
     let mut files = Files::new();
     for (verb, path) in patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(": ")) {
         let action = match verb {
-            "Add File" => "created".to_owned(),
-            "Update File" => "edited".to_owned(),
-            "Delete File" => "deleted".to_owned(),
-            "Move to" => format!("moved from {}", files.pop().unwrap_or_default().0),
+            "Add File" => FileAction::Created,
+            "Update File" => FileAction::Edited,
+            "Delete File" => FileAction::Deleted,
+            "Move to" => FileAction::moved_from(&files.pop().unwrap_or_default().0),
             _ => continue,
         };
         files.push((place.path(path), action));
@@ -294,8 +314,8 @@ fn plan(steps: &Value) -> Act {
     let texts =
         open.filter_map(|step| ["content", "description", "step"].iter().find_map(|key| step[key].as_str()));
     let (text, status) = match &*texts.take(20).map(line).collect::<Vec<_>>() {
-        [] => ("Every step is done".to_owned(), "done"),
-        left => (left.join("\n"), "open"),
+        [] => ("Every step is done".to_owned(), Status::Done),
+        left => (left.join("\n"), Status::Open),
     };
-    Act::Note { kind: "plan".to_owned(), text, status: Some(status.to_owned()) }
+    Act::Note { kind: EventKind::Plan, text, status: Some(status) }
 }

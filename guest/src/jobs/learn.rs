@@ -5,7 +5,7 @@ use crate::base::name::Name;
 use crate::memory::agent_file::{AgentFile, Learned, Placement, restore_required};
 use crate::memory::item;
 use crate::memory::log::Log;
-use crate::memory::retired::Forgotten;
+use crate::memory::view::View;
 use crate::storage::call::Document;
 use crate::storage::input;
 use crate::storage::layout::FileKind;
@@ -20,7 +20,7 @@ pub fn learn(ws: &Workspace, agent: &str, text: &str, placement: Option<Placemen
     ws.require()?;
     if !ws.config.agents.enabled {
         ws.warn("agent memory is off, so nothing was learned; set agents.enabled = true in config.toml");
-        return Ok(Learned { action: "skipped", ..Learned::default() });
+        return Ok(Learned::default());
     }
     ws.write(|| {
         let mut file = AgentFile::load(ws, &name)?;
@@ -42,7 +42,7 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
         } else if ws.config.agents.enabled {
             let created = ws.lock().and_then(|_lock| {
                 let mut change = ws.transaction();
-                change.save(&file);
+                change.save(&file)?;
                 change.commit()
             });
             if let Err(error) = created.or_else(|error| if error.conflict { Ok(()) } else { Err(error) }) {
@@ -51,9 +51,9 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
         }
     }
     // A merge can bring back the line of an item that one side forgot.
-    let forgotten = Forgotten::load(ws, &crate::storage::layout::Scope::of_path(&file.path))?;
+    let view = View::of(ws, crate::storage::layout::Scope::of_path(&file.path))?;
     for item in item::of_markdown(FileKind::Agent, file.text()).into_iter().rev() {
-        if forgotten.filter(FileKind::Agent, &item.text).is_none() {
+        if view.text(FileKind::Agent, &item.text).is_none() {
             file.splice(item.range, "");
         }
     }

@@ -59,7 +59,7 @@ fn is_compaction_due(ws: &Workspace) -> Result<bool> {
 /// Whether [`step`] has anything to do, leaving aside the events of a session that is still running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
     Ok(backlog::waiting_sessions(ws)?.iter().any(|(name, _)| Some(name) != except_session)
-        || ws.stat(&ws.scope.scratch())?.is_some_and(|entry| entry.size > 0)
+        || backlog::has_text(ws)?
         || is_compaction_due(ws)?
         || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
 }

@@ -5,6 +5,7 @@ pub mod forget;
 pub mod init;
 pub mod learn;
 pub mod maintain;
+pub mod model_job;
 pub mod promote;
 pub mod record;
 pub mod remember;

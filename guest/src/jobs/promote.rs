@@ -1,14 +1,17 @@
-//! `auto_learning`: what a flush or a compression adds to the file of the agent that did the work.
+//! What becomes lasting: the log's share of new events, and with `auto_learning` an agent's.
 
 use std::collections::BTreeMap;
 
 use crate::base::error::Result;
 use crate::base::name::Name;
-use crate::base::text::{overlap, significant_words};
-use crate::memory::agent_file::{AgentFile, Placement};
-use crate::memory::event::Event;
-use crate::memory::log::{Log, Standing};
-use crate::storage::workspace::Workspace;
+use crate::base::text::{one_line, overlap, significant_words};
+use crate::memory::agent_file::{AgentFile, LearnAction, Placement};
+use crate::memory::event::{Event, EventKind};
+use crate::memory::log::{Log, NewMemory, Standing};
+use crate::memory::view::View;
+use crate::storage::layout::FileKind;
+use crate::storage::workspace::{Transaction, Workspace};
+use crate::summarise::extract;
 
 /// The learning type that a statement's wording suggests, going by the first cue that it has.
 const CUES: &[(&str, &[&str])] = &[
@@ -26,15 +29,15 @@ fn type_of(statement: &str, otherwise: &'static str) -> &'static str {
 }
 
 fn lesson(ws: &Workspace, event: &Event) -> Option<(&'static str, String)> {
-    match (&*event.kind, &event.detail) {
-        ("error", Some(solution)) if event.is_solved_error() => {
+    match (&event.kind, &event.detail) {
+        (EventKind::Error, Some(solution)) if event.is_solved_error() => {
             Some(("mistake", format!("{}: {solution}", event.text)))
         }
-        ("decision", _) if event.importance() >= 9 => Some(("architecture", event.text.clone())),
-        ("decision", _) if usize::from(event.importance()) >= ws.config.snapshot.min_importance => {
+        (EventKind::Decision, _) if event.importance() >= 9 => Some(("architecture", event.text.clone())),
+        (EventKind::Decision, _) if usize::from(event.importance()) >= ws.config.snapshot.min_importance => {
             Some(("guideline", event.text.clone()))
         }
-        ("fact", _) => Some((type_of(&event.text, "domain"), event.text.clone())),
+        (EventKind::Fact, _) => Some((type_of(&event.text, "domain"), event.text.clone())),
         _ => None,
     }
 }
@@ -60,7 +63,9 @@ pub fn learn_from(ws: &Workspace, events: &[Event], statements: &[String]) {
         .filter(is_on)
     {
         // A statement that restates an explicit event has been judged with it, whoever's it was.
-        let explicit = events.iter().filter(|event| matches!(&*event.kind, "decision" | "fact" | "error"));
+        let explicit = events
+            .iter()
+            .filter(|event| matches!(&event.kind, EventKind::Decision | EventKind::Fact | EventKind::Error));
         let said: Vec<_> = explicit
             .map(|event| {
                 significant_words(&format!("{} {}", event.text, event.detail.as_deref().unwrap_or_default()))
@@ -100,4 +105,60 @@ fn add_new(ws: &Workspace, name: &Name, lessons: &[(&str, String)]) -> Result<()
         }
     }
     if any { file.commit(log, &evicted) } else { Ok(()) }
+}
+
+/// What of an event should outlive its session.
+fn lasting(ws: &Workspace, event: &Event) -> Vec<String> {
+    match &event.kind {
+        EventKind::Fact => vec![event.text.clone()],
+        EventKind::Learning => vec![one_line(&event.text)],
+        EventKind::Decision if usize::from(event.importance()) >= ws.config.snapshot.min_importance => {
+            vec![event.text.clone()]
+        }
+        EventKind::User => extract::lasting(&event.text),
+        _ => Vec::new(),
+    }
+}
+
+#[derive(Default)]
+pub struct Promoted {
+    pub remembered: u64,
+    pub learned: u64,
+}
+
+/// Has `change` add to the log what should outlast `events`, and teaches agents at once. That comes
+/// before the events are stored, so that a crash in between leaves it to be done again.
+pub fn promote(ws: &Workspace, events: &[Event], change: &mut Transaction) -> Result<Promoted> {
+    let mut promoted = Promoted::default();
+    let lasting: Vec<(&Event, String)> = events
+        .iter()
+        .flat_map(|event| lasting(ws, event).into_iter().map(move |text| (event, text)))
+        .collect();
+    if lasting.is_empty() {
+        return Ok(promoted);
+    }
+    let view = View::open(ws)?;
+    let mut memories = Vec::new();
+    for (event, text) in lasting {
+        let Some(text) = view.event(event.clone()).and_then(|_| view.text(FileKind::Session, &text)) else {
+            continue;
+        };
+        if let Some(agent) = event.agent.as_ref().filter(|_| event.kind == EventKind::Learning) {
+            let learned = super::learn::learn(ws, agent, &text, event.detail.clone().map(Placement::Type))?;
+            promoted.learned += u64::from(learned.action == LearnAction::Added);
+        } else {
+            memories.push(NewMemory {
+                text,
+                at: Some(event.at),
+                source: Some(event.kind.to_string()),
+                reference: event.reference.clone(),
+                ..NewMemory::default()
+            });
+        }
+    }
+    let mut log = Log::open(ws)?;
+    for memory in memories {
+        promoted.remembered += u64::from(log.add(memory)?.added);
+    }
+    log.stage(change).map(|()| promoted)
 }

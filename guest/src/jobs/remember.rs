@@ -65,7 +65,8 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
         fields.finish(ws, &["text", "at", "source", "ref"]);
         if !memory.text.is_empty() {
             let Remembered { id, seq, added } = log.add(memory)?;
-            *if added { &mut totals.remembered } else { &mut totals.duplicates } += 1;
+            totals.remembered += u64::from(added);
+            totals.duplicates += u64::from(!added);
             totals.id = Some(id);
             totals.seq = Some(seq);
         }

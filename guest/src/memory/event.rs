@@ -1,25 +1,88 @@
 //! One thing that happened in a session.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
-use crate::base::id::digest;
 use crate::base::name::Name;
-use crate::base::text::quote;
+use crate::base::text::{digest, quote};
 use crate::base::time::Timestamp;
 use crate::storage::input;
 use crate::storage::input::Fields;
 use crate::storage::workspace::Workspace;
 
-/// What `forget --purge` leaves of an event: its line, its time and its `id`.
-pub const PURGED: &str = "purged";
+/// What an event is. `docs/formats.md` says what each kind's fields hold.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+#[serde(from = "Cow<str>", into = "String")]
+pub enum EventKind {
+    User,
+    Assistant,
+    #[default]
+    Tool,
+    File,
+    Decision,
+    Fact,
+    Error,
+    Goal,
+    Question,
+    Answer,
+    Entity,
+    Compaction,
+    Learning,
+    Plan,
+    Task,
+    /// This is free text from `now.md` that is under no speaker's heading.
+    Note,
+    /// `forget --purge` leaves this of an event: its line, its time and its `id`.
+    Purged,
+    /// A kind that memwit does not know is kept, as a plain action.
+    #[strum(default)]
+    Other(String),
+}
+
+/// How a tool call, an error, a plan or a task stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+#[serde(from = "Cow<str>", into = "String")]
+pub enum Status {
+    Ok,
+    Failed,
+    Solved,
+    Open,
+    Done,
+    Pending,
+    Completed,
+    Deleted,
+    #[strum(default)]
+    Other(String),
+}
+
+/// Has serde store an enum as its word.
+macro_rules! stored_as_word {
+    ($($type:ty),*) => {$(
+        impl From<Cow<'_, str>> for $type {
+            fn from(word: Cow<'_, str>) -> Self {
+                Self::from(&*word)
+            }
+        }
+
+        impl From<$type> for String {
+            fn from(value: $type) -> Self {
+                value.to_string()
+            }
+        }
+    )*};
+}
+
+stored_as_word!(EventKind, Status);
 
 const FIELDS: &[&str] = &["kind", "text", "at", "detail", "importance", "status", "agent", "id", "ref"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Event {
-    /// In lower case. One that memwit does not know is a plain action.
-    pub kind: String,
+    pub kind: EventKind,
     #[serde(default)]
     pub text: String,
     pub at: Timestamp,
@@ -28,7 +91,7 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub importance: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub status: Option<String>,
+    pub status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// The caller's own; a session holds each once.
@@ -39,14 +102,15 @@ pub struct Event {
 }
 
 impl Event {
-    pub fn new(kind: &str, text: impl Into<String>, at: Timestamp) -> Self {
-        Self { kind: kind.to_owned(), text: text.into(), at, ..Self::default() }
+    pub fn new(kind: EventKind, text: impl Into<String>, at: Timestamp) -> Self {
+        Self { kind, text: text.into(), at, ..Self::default() }
     }
 
     /// An event as a caller wrote it. It still has to be [`Self::cleaned`].
     pub fn from_fields(ws: &Workspace, mut fields: Fields) -> Result<Self> {
         let kind = fields.keyword("kind")?.ok_or_else(|| fields.missing("kind"))?;
-        if !fields.has("text") && kind != "compaction" {
+        let kind = EventKind::from(&*kind);
+        if !fields.has("text") && kind != EventKind::Compaction {
             return Err(fields.missing("text"));
         }
         let importance = fields.raw("importance")?.map(|typed| {
@@ -68,7 +132,7 @@ impl Event {
             at: fields.instant(ws, "at")?.unwrap_or_else(|| ws.now()),
             detail: fields.raw("detail")?,
             importance: importance.transpose()?,
-            status: fields.keyword("status")?,
+            status: fields.keyword("status")?.as_deref().map(Status::from),
             agent: fields.raw("agent")?,
             id: fields.raw("id")?,
             reference: fields.raw("ref")?,
@@ -83,17 +147,19 @@ impl Event {
             .map(|name| Name::new("agent", &name))
             .transpose()?;
         let detail = self.detail.map(|detail| input::text("\"detail\"", &detail)).transpose()?;
+        let kind = input::label("\"kind\"", Some(&self.kind.to_string()))?;
+        let status = input::label("\"status\"", self.status.map(String::from).as_deref())?;
         let event = Self {
-            kind: input::label("\"kind\"", Some(&self.kind))?.unwrap_or_default(),
+            kind: kind.as_deref().unwrap_or_default().into(),
             text: input::text("\"text\"", &self.text)?,
             detail: detail.filter(|detail| !detail.is_empty()),
-            status: input::label("\"status\"", self.status.as_deref())?,
+            status: status.as_deref().map(Status::from),
             agent: agent.as_ref().or(ws.agent.as_ref()).map(Name::to_string),
             id: input::label("\"id\"", self.id.as_deref())?,
             reference: input::label("\"ref\"", self.reference.as_deref())?,
             ..self
         };
-        Ok(Some(event).filter(|event| !event.text.is_empty() || event.kind == "compaction"))
+        Ok(Some(event).filter(|event| !event.text.is_empty() || event.kind == EventKind::Compaction))
     }
 
     pub fn importance(&self) -> u8 {
@@ -101,7 +167,11 @@ impl Event {
     }
 
     pub fn is_solved_error(&self) -> bool {
-        self.kind == "error" && self.status.as_deref() == Some("solved")
+        self.kind == EventKind::Error && self.status == Some(Status::Solved)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status == Some(Status::Failed)
     }
 }
 
@@ -110,7 +180,7 @@ const LIVE: &str = "live:";
 
 /// The part of a hook's ID that depends on what the event says alone.
 pub fn twin_key(event: &Event) -> String {
-    format!("{LIVE}{}", digest(&[&event.kind, &event.text]))
+    format!("{LIVE}{}", digest(&[&event.kind.to_string(), &event.text]))
 }
 
 /// The same, from a stored ID.

@@ -2,30 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::id::digest;
+use crate::base::deed::{FailedCommand, Mend};
 use crate::base::shell::{Script, git_verb};
+use crate::base::text::digest;
 use crate::base::time::Timestamp;
-use crate::memory::event::Event;
-
-/// The solution of an error that went away by itself.
-pub const NO_CHANGE: &str = "passed when run again";
+use crate::memory::event::{Event, EventKind, Status};
 
 const OPEN: usize = 8;
 const FILES_NAMED: usize = 4;
-/// A longer error is not one that [`describe`] made.
+/// A longer error is not one that memwit made.
 const ERROR_BYTES: usize = 2 << 10;
-
-/// The text of the error event for a command.
-pub fn describe(command: &str, cause: &str) -> String {
-    let command = command.replace('`', "'");
-    if cause.is_empty() { format!("`{command}` failed") } else { format!("`{command}` failed: {cause}") }
-}
-
-/// The command and the cause in such a text.
-pub fn parts(error: &str) -> Option<(&str, &str)> {
-    let (command, cause) = error.strip_prefix('`')?.split_once("` failed")?;
-    Some((command, cause.trim_start_matches(": ")))
-}
 
 /// A session's failed commands that have not passed since.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,15 +28,17 @@ struct Failure {
 }
 
 impl Failure {
-    fn command(&self) -> &str {
-        parts(&self.text).map_or("", |(command, _)| command)
+    fn command(&self) -> String {
+        self.text.parse().map(|failed: FailedCommand| failed.command).unwrap_or_default()
     }
 }
 
 impl Failures {
     pub fn add(&mut self, event: &Event) {
-        match (&*event.kind, self.0.last_mut()) {
-            ("error", _) if event.text.len() < ERROR_BYTES && parts(&event.text).is_some() => {
+        match (&event.kind, self.0.last_mut()) {
+            (EventKind::Error, _)
+                if event.text.len() < ERROR_BYTES && event.text.parse::<FailedCommand>().is_ok() =>
+            {
                 self.0.retain(|failure| failure.text != event.text);
                 if !event.is_solved_error() {
                     self.0.drain(..self.0.len().saturating_sub(OPEN - 1));
@@ -62,13 +50,15 @@ impl Failures {
                     });
                 }
             }
-            ("file", Some(last)) if event.at >= last.at && event.text.len() < ERROR_BYTES => {
+            (EventKind::File, Some(last)) if event.at >= last.at && event.text.len() < ERROR_BYTES => {
                 let name = event.text.rsplit('/').next().unwrap_or_default().to_owned();
                 if last.edited.len() < FILES_NAMED && !last.edited.contains(&name) {
                     last.edited.push(name);
                 }
             }
-            ("tool", Some(last)) if event.at >= last.at && passed(event) && event.text.len() <= 60 => {
+            (EventKind::Tool, Some(last))
+                if event.at >= last.at && passed(event) && event.text.len() <= 60 =>
+            {
                 // Other tools are named in capitals or with underscores.
                 let is_program = |name: &str| !name.contains(|c: char| c == '_' || c.is_uppercase());
                 if Script::parse(&event.text).actions().any(|words| is_program(&words[0])) {
@@ -81,38 +71,38 @@ impl Failures {
 
     /// The errors that `event` shows to be solved.
     pub fn solved_by(&self, event: &Event) -> Vec<Event> {
-        if self.0.is_empty() || event.kind != "tool" || !passed(event) {
+        if self.0.is_empty() || event.kind != EventKind::Tool || !passed(event) {
             return Vec::new();
         }
         let actions: Vec<String> =
             Script::parse(&event.text).actions().map(|words| words.join(" ")).collect();
         let is_solved = |failure: &&Failure| {
-            event.at >= failure.at && actions.iter().any(|action| covers(action, failure.command()))
+            event.at >= failure.at && actions.iter().any(|action| covers(action, &failure.command()))
         };
         let solution = |failure: &Failure| match (&failure.edited[..], &failure.ran) {
             // Edits can satisfy a commit's hooks. They mend nothing else that git refuses.
             _ if git_verb(failure.command().split(' ')).is_some_and(|verb| verb != "commit") => {
-                let passed = actions.iter().find(|action| covers(action, failure.command()));
-                let mended = passed.filter(|action| *action != failure.command() && action.len() <= 60);
-                mended.map_or(NO_CHANGE.to_owned(), |action| format!("ran `{action}`"))
+                let passed = actions.iter().find(|action| covers(action, &failure.command()));
+                let mended = passed.filter(|action| **action != failure.command() && action.len() <= 60);
+                mended.map_or(Mend::NoChange, |action| Mend::Ran(action.clone()))
             }
-            ([], None) => NO_CHANGE.to_owned(),
-            ([], Some(command)) => format!("ran `{command}`"),
-            (files, _) => format!("edited {}", files.join(", ")),
+            ([], None) => Mend::NoChange,
+            ([], Some(command)) => Mend::Ran(command.clone()),
+            (files, _) => Mend::Edited(files.to_vec()),
         };
         let solved = |failure: &Failure| Event {
-            status: Some("solved".to_owned()),
-            detail: Some(solution(failure)),
+            status: Some(Status::Solved),
+            detail: Some(solution(failure).to_string()),
             id: Some(digest(&["solved", &failure.text, &failure.at.millis().to_string()])),
             agent: event.agent.clone(),
-            ..Event::new("error", &*failure.text, event.at)
+            ..Event::new(EventKind::Error, &*failure.text, event.at)
         };
         self.0.iter().filter(is_solved).map(solved).collect()
     }
 }
 
 fn passed(event: &Event) -> bool {
-    event.status.as_deref() == Some("ok")
+    event.status == Some(Status::Ok)
 }
 
 /// Whether `passed` is the command that `failed`, or a wider run of it, whatever their flags. Git is

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::markdown;
 use crate::base::markdown::{Block, Kind};
-use crate::base::text::clean;
+use crate::base::text::{clean, private_spans};
 use crate::storage::layout::FileKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,8 @@ pub struct Item {
 pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
     let mut items = Vec::<Item>::new();
     let mut heading = None;
-    let private = private_spans(source);
+    // A span can cover several blocks, and those that start inside it are no items.
+    let private = private_spans(source.as_bytes());
     for block in markdown::parse(source) {
         let inside = private.partition_point(|span| span.end <= block.range.start);
         if private.get(inside).is_some_and(|span| span.start < block.range.start) {
@@ -64,19 +65,6 @@ pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
         }
     }
     items
-}
-
-/// A `<private>` span can cover several blocks; those that start inside it are no items.
-fn private_spans(source: &str) -> Vec<Range<usize>> {
-    let mut spans: Vec<Range<usize>> = Vec::new();
-    for (start, _) in source.match_indices("<private>") {
-        if !source[..start].ends_with('`') && spans.last().is_none_or(|last| last.end <= start) {
-            spans.push(
-                start..source[start..].find("</private>").map_or(source.len(), |length| start + length + 1),
-            );
-        }
-    }
-    spans
 }
 
 fn is_snapshot_frame(block: &Block) -> bool {

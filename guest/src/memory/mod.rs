@@ -11,3 +11,4 @@ pub mod retired;
 pub mod rollup;
 pub mod session;
 pub mod summary;
+pub mod view;

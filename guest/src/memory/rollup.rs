@@ -10,6 +10,8 @@ use crate::base::id::Id;
 use crate::base::text::clean;
 use crate::base::time::Timestamp;
 use crate::memory::log::{Log, LogLine, Op, Standing};
+use crate::memory::summary::EXTRACTIVE;
+use crate::storage::jsonl::record_at;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
@@ -29,6 +31,10 @@ pub struct Rollup {
 }
 
 impl Rollup {
+    pub fn is_extracted(&self) -> bool {
+        self.model_id.as_deref() == Some(EXTRACTIVE)
+    }
+
     pub fn to_file(&self) -> String {
         serde_json::to_string_pretty(self).expect("it has string keys") + "\n"
     }
@@ -133,4 +139,12 @@ pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Ro
     let sound = compaction
         .filter(|compaction| compaction.through_seq == through_seq && !compaction.summary.trim().is_empty());
     Ok(sound.map(|compaction| Rollup { summary: clean(&compaction.summary), ..compaction }))
+}
+
+/// None if a purge or a person has rewritten the log since it was opened.
+pub fn line_of(ws: &Workspace, log: &Log, memory: &Live) -> Result<Option<LogLine>> {
+    let entry =
+        record_at::<LogLine>(ws, &log.file.path, memory.offset)?.filter(|entry| entry.seq == memory.seq);
+    // Cleaned again, since a person or a merge may have written the line.
+    Ok(entry.map(|entry| LogLine { text: clean(&entry.text), ..entry }))
 }

@@ -1,11 +1,45 @@
 //! A session's summary: four sections of short items, within a size.
 
+use crate::base::deed::FileAction;
 use crate::base::id::{Id, split_citations};
 use crate::base::markdown::bullet;
 use crate::base::text::{one_line, shorten_at_word};
+use crate::base::time::Timestamp;
 use crate::storage::config;
 
-pub const HEADINGS: [&str; 4] = ["Decisions", "Open Questions", "Files Touched", "Active Threads"];
+/// The sections of a summary, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+pub enum Heading {
+    Decisions,
+    #[strum(serialize = "Open Questions")]
+    Questions,
+    #[strum(serialize = "Files Touched")]
+    Files,
+    #[strum(serialize = "Active Threads")]
+    Threads,
+}
+
+impl Heading {
+    pub const ALL: [Self; 4] = [Self::Decisions, Self::Questions, Self::Files, Self::Threads];
+}
+
+const MARKER: &str = "<!-- summary ";
+
+/// Gives the comment line that stands above a summary.
+pub fn marker(id: &Id, at: Timestamp, is_extracted: bool) -> String {
+    let author = if is_extracted { format!(" {EXTRACTIVE}") } else { String::new() };
+    format!("{MARKER}{id} {}{author} -->\n", at.to_seconds())
+}
+
+/// Gives the offset at which each summary in a day's file starts.
+pub fn starts(file: &str) -> Vec<usize> {
+    file.match_indices(MARKER).map(|(at, _)| at).collect()
+}
+
+/// This stands for a model's name on what was summarised with none.
+pub const EXTRACTIVE: &str = "extractive";
+
+const FILES: usize = Heading::Files as usize;
 
 /// How many citations fit in an item and leave room for words.
 const CITATIONS_PER_ITEM: usize = 2;
@@ -14,6 +48,8 @@ const CITATIONS_PER_ITEM: usize = 2;
 pub struct TouchedFile {
     /// Relative to the project, where it is inside it.
     pub path: String,
+    /// This is said when there is no room for `action`.
+    pub verb: FileAction,
     /// What was done to it. It may cite IDs.
     pub action: String,
 }
@@ -50,31 +86,31 @@ impl Summary {
             items(&self.threads),
         ];
         let size = |lines: &[Line]| lines.iter().map(|(line, _)| line.len()).sum::<usize>();
-        let frame = HEADINGS.iter().map(|heading| heading.len() + 5).sum::<usize>()
+        let frame = Heading::ALL.iter().map(|heading| heading.to_string().len() + 5).sum::<usize>()
             + more_files(self.files.len()).len();
         let room = limits.summary_bytes.saturating_sub(frame);
         for chars in [64, 48, 32, 0] {
             if sections.iter().map(|lines| size(lines)).sum::<usize>() > room {
-                sections[2] = files(chars);
+                sections[FILES] = files(chars);
             }
         }
         let mut sizes = sections.each_ref().map(|lines| size(lines));
         let mut files_left_out = 0;
         while sizes.iter().sum::<usize>() > room {
             // The largest section gives way, but files have thrice the claim, and citations go last.
-            let claim = |section: usize| sizes[section] * if section == 2 { 1 } else { 3 };
+            let claim = |section: usize| sizes[section] * if section == FILES { 1 } else { 3 };
             let uncited = |section: usize| sections[section].iter().rposition(|(_, cites)| !cites);
             let section = (0..4)
                 .max_by_key(|&section| (uncited(section).is_some(), claim(section)))
                 .unwrap_or_default();
             let place = uncited(section).unwrap_or(sections[section].len() - 1);
             sizes[section] -= sections[section].remove(place).0.len();
-            files_left_out += usize::from(section == 2);
+            files_left_out += usize::from(section == FILES);
         }
         if files_left_out > 0 {
-            sections[2].push((more_files(files_left_out), false));
+            sections[FILES].push((more_files(files_left_out), false));
         }
-        let filled = HEADINGS.iter().zip(&sections).filter(|(_, lines)| !lines.is_empty());
+        let filled = Heading::ALL.iter().zip(&sections).filter(|(_, lines)| !lines.is_empty());
         let rendered = filled.map(|(heading, lines)| {
             format!("## {heading}\n{}", lines.iter().map(|(line, _)| &**line).collect::<String>())
         });
@@ -114,12 +150,8 @@ fn item_lines(text: &str, chars: usize) -> Vec<Line> {
 /// With `chars` at 0, only a verb says what was done.
 fn file_line(file: &TouchedFile, chars: usize) -> Line {
     let (action, ids) = split_citations(&one_line(&file.action));
-    let action = if action.is_empty() || chars == 0 {
-        let verbs = ["created, then deleted", "changed, then deleted", "created", "deleted", "moved"];
-        verbs.into_iter().find(|verb| action.starts_with(verb)).unwrap_or("changed").to_owned()
-    } else {
-        shorten_at_word(&action, chars)
-    };
+    let action =
+        if action.is_empty() || chars == 0 { file.verb.to_string() } else { shorten_at_word(&action, chars) };
     let cites = if ids.is_empty() { String::new() } else { format!(" (cites: [{}])", joined(&ids)) };
     (format!("- path: {} — {action}{cites}\n", one_line(&file.path)), !ids.is_empty())
 }

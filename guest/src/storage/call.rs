@@ -8,7 +8,7 @@ use crate::base::host::Host;
 use crate::base::json::to_json;
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::clean;
-use crate::storage::workspace::{Change, Notices, TextFile, Workspace};
+use crate::storage::workspace::{Change, ChangeKind, Notices, TextFile, Workspace};
 
 /// What an export answers. As JSON it is the report.
 #[derive(Debug, Serialize)]
@@ -35,7 +35,7 @@ pub struct Document {
 impl Document {
     /// Cleaned, since it may go to a terminal or a prompt, and without git's conflict markers.
     pub fn load(ws: &Workspace, file: &TextFile) -> Self {
-        ws.changed(Change::new("loaded", &file.path));
+        ws.changed(Change::new(ChangeKind::Loaded, &file.path));
         let text = clean(file.text());
         let mut in_conflict = false;
         let lines = text.lines().filter(|line| !is_conflict_marker(line, &mut in_conflict));

@@ -254,7 +254,7 @@ pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
 }
 
 /// What a file in the workspace is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
     /// `MEMORY.md`, daily notes and any other markdown under `memory/`.
     Notes,

@@ -314,3 +314,13 @@ fn flushing_a_session_with_no_events_warns() {
     host.record("s", [event("fact", "Something")]);
     assert_eq!(flush(&host, None)["warnings"], json!([]));
 }
+
+#[test]
+fn a_now_md_of_white_space_makes_no_maintenance_due() {
+    let host = Memory::new();
+    let is_due = || crate::jobs::maintain::is_due(&api::Workspace::open(&host, "").unwrap(), None).unwrap();
+    host.write("sessions/now.md", "\r\n");
+    assert!(!is_due());
+    host.write("sessions/now.md", "\r\nA note\r\n");
+    assert!(is_due());
+}

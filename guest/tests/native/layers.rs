@@ -70,15 +70,18 @@ fn reaches(edges: &BTreeSet<(Module, Module)>, from: &Module, to: &Module) -> bo
     seen.contains(to)
 }
 
-fn faults(sources: &BTreeMap<Module, String>) -> Vec<String> {
-    let rank = |module: &Module| LAYERS.iter().position(|layer| *layer == module[0]);
+/// Finds the faults in `sources`. With no `layers`, it looks only for cycles.
+fn faults(sources: &BTreeMap<Module, String>, layers: &[&str]) -> Vec<String> {
+    let rank = |module: &Module| {
+        layers.iter().position(|layer| *layer == module[0]).or(layers.is_empty().then_some(0))
+    };
     let mut faults = Vec::new();
     let mut edges = BTreeSet::new();
     for (module, source) in sources {
         if rank(module).is_none() {
             faults.push(format!("{} is in no layer", module.join("/")));
         }
-        let code = source.split("#[cfg(test)]").next().unwrap();
+        let code = source.split("\n#[cfg(test)]").next().unwrap();
         let mut paths = Vec::new();
         find_paths(code.parse().unwrap(), &mut paths);
         for (line, path) in paths.into_iter().filter(|(_, path)| path.len() > 1) {
@@ -110,7 +113,15 @@ fn the_guest_keeps_its_layers() {
     let mut sources = BTreeMap::new();
     read_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[], &mut sources);
     assert!(LAYERS.iter().all(|layer| sources.contains_key(&vec![layer.to_string()])));
-    assert_eq!(faults(&sources), [""; 0]);
+    assert_eq!(faults(&sources, &LAYERS), [""; 0]);
+}
+
+#[test]
+fn the_host_has_no_import_cycle() {
+    let mut sources = BTreeMap::new();
+    read_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../host/src"), &[], &mut sources);
+    assert!(sources.len() > 20);
+    assert_eq!(faults(&sources, &[]), [""; 0]);
 }
 
 #[test]
@@ -124,7 +135,7 @@ fn each_kind_of_bad_import_is_found() {
         ("misc", "use crate::base::id;"),
     ];
     let sources = sources.map(|(path, code)| (path.split('/').map(String::from).collect(), code.to_owned()));
-    let found = faults(&sources.into());
+    let found = faults(&sources.into(), &LAYERS);
     for expected in [
         "base/id:2 imports jobs, which is not below it",
         "memory/item:1 imports api, which is not below it",

@@ -288,3 +288,12 @@ fn a_summary_of_what_was_forgotten_meanwhile_is_not_kept() {
     assert_eq!(host.compact()["action"], "skipped");
     assert!(host.holding("gapless").is_empty());
 }
+
+#[test]
+fn a_tiny_window_does_not_stop_a_compaction() {
+    let host = Memory::new();
+    host.remember("Orders ship from Lyon");
+    host.replies(&["- Orders ship from Lyon"]);
+    host.model_tokens.set(Some(100));
+    assert_eq!(host.compact()["action"], "compacted");
+}

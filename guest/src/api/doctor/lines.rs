@@ -3,12 +3,13 @@
 use serde_json::{Map, Value};
 
 use super::{CONFLICT, Doctor, KEEPS_BOTH, Problem, keep_copy};
+use crate::api::doctor::{CONVERTS, NOT_UTF8, ProblemKind, converted};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::json::{cause_of, to_json};
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::decode;
-use crate::memory::event::{Event, PURGED};
+use crate::memory::event::{Event, EventKind};
 use crate::memory::log;
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
@@ -36,9 +37,9 @@ impl Doctor<'_> {
         jsonl::scan(ws, path, Position::default(), entry.size, |line| {
             let decoded = decode(line.bytes);
             let number = Some(line.end.line);
-            if line.start.line == 0 && (decoded.was_utf16 || line.bytes.get(1) == Some(&0)) {
+            if line.start.line == 0 && decoded.was_utf16 {
                 problems.push(Problem::new(
-                    "bad-line",
+                    ProblemKind::BadLine,
                     path,
                     number,
                     "the file is UTF-16",
@@ -51,21 +52,21 @@ impl Doctor<'_> {
                     decoded
                         .text()
                         .starts_with('<')
-                        .then(|| Problem::new("merge-markers", path, number, CONFLICT, KEEPS_BOTH)),
+                        .then(|| Problem::new(ProblemKind::MergeMarkers, path, number, CONFLICT, KEEPS_BOTH)),
                 );
             } else if let Some(error) = fault(kind, decoded.text()) {
                 let fix =
                     "correct the line, or let `memwit doctor --fix` take it out and keep a copy of the file";
-                problems.push(Problem::new("bad-line", path, number, cause_of(&error), fix));
+                problems.push(Problem::new(ProblemKind::BadLine, path, number, cause_of(&error), fix));
+            } else if decoded.first_invalid_line().is_some() {
+                problems.push(Problem::new(ProblemKind::BadEncoding, path, number, NOT_UTF8, CONVERTS));
             }
             Ok(problems.len() < LISTED)
         })?;
         self.found(problems, |change| {
-            let mut file = keep_copy(ws, path, change)?;
-            let repaired = without_bad_lines(kind, file.text());
-            let all = 0..file.text().len();
-            file.splice(all, &repaired);
-            change.save(&file);
+            let file = keep_copy(ws, path, change)?;
+            let text = if file.was_utf16 { file.text().to_owned() } else { converted(ws, path)? };
+            change.replace(&file, without_bad_lines(kind, text.trim_start_matches('\u{feff}')).into());
             crate::memory::backlog::Backlog::note_rewrites(ws, &[path], change)
         })
     }
@@ -81,7 +82,7 @@ fn without_bad_lines(kind: Option<FileKind>, text: &str) -> String {
             at = at.and(time_of(line).or(at));
             repaired.extend([line.trim_end(), "\n"]);
         } else if let Some(at) = at.filter(|_| line.ends_with('\n')) {
-            repaired.extend([&to_json(&Event::new(PURGED, "", at)), "\n"]);
+            repaired.extend([&to_json(&Event::new(EventKind::Purged, "", at)), "\n"]);
         }
     }
     repaired

@@ -6,10 +6,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::api::activity;
+use crate::api::doctor::config::Fault;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::host::{FileInfo, Host};
 use crate::base::limits;
 use crate::base::markdown::is_conflict_marker;
+use crate::base::text::decode;
 use crate::memory::rollup;
 use crate::recall::search;
 use crate::storage::call::Answer;
@@ -17,9 +19,25 @@ use crate::storage::layout::{CONFIG, FileKind, Folder};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 use crate::storage::{call, config, layout};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProblemKind {
+    UnknownKey,
+    NewerFormat,
+    BadConfig,
+    UnfinishedOperation,
+    BadJournal,
+    StaleIndex,
+    Unreadable,
+    BadJson,
+    BadLine,
+    BadEncoding,
+    MergeMarkers,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Problem {
-    pub kind: &'static str,
+    pub kind: ProblemKind,
     pub path: String,
     pub line: Option<u64>,
     pub message: String,
@@ -28,7 +46,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn new(kind: &'static str, path: &str, line: Option<u64>, message: impl Into<String>, fix: &str) -> Self {
+    fn new(kind: ProblemKind, path: &str, line: Option<u64>, message: impl Into<String>, fix: &str) -> Self {
         Self { kind, path: path.to_owned(), line, message: message.into(), fix: fix.to_owned(), fixed: false }
     }
 }
@@ -38,7 +56,7 @@ pub struct Diagnosis {
     /// Whether no problem is left.
     pub healthy: bool,
     pub problems: Vec<Problem>,
-    pub hooks: crate::api::activity::Activity,
+    pub hooks: activity::Activity,
 }
 
 struct Doctor<'w> {
@@ -88,22 +106,19 @@ impl Doctor<'_> {
 
     /// False if the workspace is of a newer format, whose files this version cannot judge.
     fn config(&mut self) -> Result<bool> {
-        let (kind, messages, fix) = match config::parse(self.ws.read_text(CONFIG)?.text()) {
-            Ok((_, warnings)) => ("unknown-key", warnings, "correct the key or remove it"),
-            Err(error) if error.kind == ErrorKind::NewerFormat => {
-                ("newer-format", vec![error.message], "upgrade memwit")
+        self.encoding(CONFIG)?;
+        let (kind, faults, fix) = match config::parse(self.ws.read_text(CONFIG)?.text()) {
+            Ok((_, unknown)) => (ProblemKind::UnknownKey, unknown, "correct the key or remove it"),
+            Err(fault) if fault.kind == ErrorKind::NewerFormat => {
+                (ProblemKind::NewerFormat, vec![fault], "upgrade memwit")
             }
-            Err(error) => {
-                ("bad-config", vec![error.message], "edit that line; memwit does not guess at settings")
+            Err(fault) => {
+                (ProblemKind::BadConfig, vec![fault], "edit that line; memwit does not guess at settings")
             }
         };
-        for message in messages {
-            let placed = message.strip_prefix("config.toml line ").and_then(|rest| rest.split_once(": "));
-            let (line, message) =
-                placed.map_or((None, &*message), |(line, message)| (line.parse().ok(), message));
-            self.problems.push(Problem::new(kind, CONFIG, line, message, fix));
-        }
-        Ok(kind != "newer-format")
+        let problem = |Fault { line, message, .. }| Problem::new(kind, CONFIG, line, message, fix);
+        self.problems.extend(faults.into_iter().map(problem));
+        Ok(kind != ProblemKind::NewerFormat)
     }
 
     fn journal(&mut self) -> Result<()> {
@@ -114,7 +129,13 @@ impl Doctor<'_> {
             Some(true) => {
                 let fix = "the next call finishes it, and so does `memwit doctor --fix`";
                 self.found(
-                    vec![Problem::new("unfinished-operation", &path, None, "a change was interrupted", fix)],
+                    vec![Problem::new(
+                        ProblemKind::UnfinishedOperation,
+                        &path,
+                        None,
+                        "a change was interrupted",
+                        fix,
+                    )],
                     |_| Ok(()),
                 )
             }
@@ -125,7 +146,7 @@ impl Doctor<'_> {
                     change.commit()?;
                 }
                 let problem = Problem::new(
-                    "bad-journal",
+                    ProblemKind::BadJournal,
                     &path,
                     None,
                     "the record of an interrupted change cannot be read",
@@ -142,7 +163,13 @@ impl Doctor<'_> {
         let damaged = search::damaged(self.ws, &self.ws.scope)?;
         let fix = "the next `memwit recall` rebuilds it, and `memwit doctor --fix` removes it";
         let problem = |path: &String| {
-            Problem::new("stale-index", path, None, "this part of the search index is unusable", fix)
+            Problem::new(
+                ProblemKind::StaleIndex,
+                path,
+                None,
+                "this part of the search index is unusable",
+                fix,
+            )
         };
         self.found(damaged.iter().map(problem).collect(), |change| {
             damaged.iter().for_each(|path| change.remove(path));
@@ -165,7 +192,7 @@ impl Doctor<'_> {
         };
         if let Err(error) = checked {
             self.problems.push(Problem::new(
-                "unreadable",
+                ProblemKind::Unreadable,
                 &entry.path,
                 None,
                 error.message,
@@ -176,7 +203,7 @@ impl Doctor<'_> {
 
     fn set_aside(&mut self, path: &str, line: Option<u64>, message: String) -> Result<()> {
         let ws = self.ws;
-        self.found(vec![Problem::new("bad-json", path, line, message, SETS_ASIDE)], |change| {
+        self.found(vec![Problem::new(ProblemKind::BadJson, path, line, message, SETS_ASIDE)], |change| {
             change.rename(path, &aside_path(ws, path)?);
             Ok(())
         })
@@ -202,6 +229,34 @@ impl Doctor<'_> {
         }
     }
 
+    /// Checks that a file is text, converts it with `--fix` if it can, and says whether it is text now.
+    fn encoding(&mut self, path: &str) -> Result<bool> {
+        let ws = self.ws;
+        let text = decode(&bytes_of(ws, path)?);
+        let Some(line) = text.first_invalid_line() else { return Ok(true) };
+        if text.was_utf16 || text.text().contains('\0') {
+            let fix = "save it as UTF-8, restore it or move it away";
+            self.problems.push(Problem::new(
+                ProblemKind::Unreadable,
+                path,
+                Some(line),
+                "this is not text",
+                fix,
+            ));
+            return Ok(false);
+        }
+
+        self.found(
+            vec![Problem::new(ProblemKind::BadEncoding, path, Some(line), NOT_UTF8, CONVERTS)],
+            |change| {
+                let file = keep_copy(ws, path, change)?;
+                change.replace(&file, converted(ws, path)?.into());
+                Ok(())
+            },
+        )?;
+        Ok(self.fix)
+    }
+
     fn markdown(&mut self, entry: &FileInfo) -> Result<()> {
         let ws = self.ws;
         let path = &*entry.path;
@@ -217,28 +272,24 @@ impl Doctor<'_> {
                 .map(|(_, number, range)| (number, range))
                 .collect::<Vec<_>>()
         };
-        let file = ws.read_text(path)?;
-        if file.is_binary() {
-            self.problems.push(Problem::new(
-                "unreadable",
-                path,
-                None,
-                "this is not a text file",
-                "restore it or move it away",
-            ));
+        if !self.encoding(path)? {
             return Ok(());
         }
+        let file = ws.read_text(path)?;
         let first = markers(&file).first().map(|(line, _)| *line);
-        let problem = first.map(|line| Problem::new("merge-markers", path, Some(line), CONFLICT, KEEPS_BOTH));
+        let problem =
+            first.map(|line| Problem::new(ProblemKind::MergeMarkers, path, Some(line), CONFLICT, KEEPS_BOTH));
         self.found(problem.into_iter().collect(), |change| {
             let mut file = keep_copy(ws, path, change)?;
             markers(&file).into_iter().rev().for_each(|(_, range)| file.splice(range, ""));
-            change.save(&file);
-            Ok(())
+            change.save(&file)
         })
     }
 }
 
+const NOT_UTF8: &str = "this is not UTF-8";
+const CONVERTS: &str =
+    "save it as UTF-8, or let `memwit doctor --fix` convert it from Windows-1252 and keep a copy";
 const CONFLICT: &str = "git left conflict markers";
 const KEEPS_BOTH: &str = "`memwit doctor --fix` removes the markers and keeps both sides";
 const SETS_ASIDE: &str = "`memwit doctor --fix` moves it to state/set-aside/";
@@ -250,6 +301,17 @@ fn aside_path(ws: &Workspace, path: &str) -> Result<String> {
 /// Loads a file for repair, and has `change` keep a copy of it first.
 fn keep_copy(ws: &Workspace, path: &str, change: &mut Transaction) -> Result<TextFile> {
     let file = ws.read_text_up_to(path, limits::JSONL_BYTES)?;
-    change.put(&aside_path(ws, path)?, file.to_bytes());
+    change.put(&aside_path(ws, path)?, bytes_of(ws, path)?);
     Ok(file)
+}
+
+fn bytes_of(ws: &Workspace, path: &str) -> Result<Vec<u8>> {
+    Ok(ws.read_whole(path, limits::JSONL_BYTES)?.map(|(bytes, _)| bytes).unwrap_or_default())
+}
+
+/// Reads a file's invalid bytes as Windows-1252. The rest stays UTF-8, which memwit may have appended.
+fn converted(ws: &Workspace, path: &str) -> Result<String> {
+    let bytes = bytes_of(ws, path)?;
+    let convert = |invalid| encoding_rs::WINDOWS_1252.decode_without_bom_handling(invalid).0;
+    Ok(bytes.utf8_chunks().flat_map(|chunk| [chunk.valid().into(), convert(chunk.invalid())]).collect())
 }

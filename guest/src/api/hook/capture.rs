@@ -4,13 +4,12 @@
 //! is called for: why a person refused a tool call, what the agent said between calls, an exit code.
 
 use super::Hook;
-use super::payload::Moment;
 use crate::base::error::Result;
-use crate::base::id::digest;
+use crate::base::text::digest;
 use crate::base::time::Timestamp;
-use crate::clients::{Format, tail, talk};
+use crate::clients::Moment;
 use crate::jobs::record::{Recorder, Tally};
-use crate::memory::event::{Event, twin_key};
+use crate::memory::event::{Event, EventKind, twin_key};
 
 pub struct Captured {
     /// In the session now.
@@ -27,17 +26,20 @@ impl Hook<'_> {
             self.catch_up(&mut recorder, moment, &events)?;
         }
         let state = recorder.session.state();
-        let follows_compaction = recorder.added.iter().any(|event| event.kind == "compaction")
+        let follows_compaction = recorder.added.iter().any(|event| event.kind == EventKind::Compaction)
             || state
                 .compaction
-                .is_some_and(|at| state.prompts.last().is_none_or(|prompt| prompt.0 < at.offset));
+                .is_some_and(|at| state.prompts.last().is_none_or(|prompt| prompt.offset < at.offset));
         for mut event in events {
             let lines = recorder.session.end().line.to_string();
             let occasion = self.payload.occasion(moment).filter(|_| !event.text.is_empty());
             if occasion.is_none() && moment != Moment::Tool && repeats_the_last(&recorder, &event)? {
                 continue;
             }
-            let when = digest(&[occasion.unwrap_or(&lines), event.status.as_deref().unwrap_or_default()]);
+            let when = digest(&[
+                occasion.unwrap_or(&lines),
+                &event.status.clone().map(String::from).unwrap_or_default(),
+            ]);
             event.id = Some(format!("{}:{when}", twin_key(&event)));
             recorder.add_live(event)?;
         }
@@ -49,23 +51,24 @@ impl Hook<'_> {
     /// Adds what the transcript has and the session lacks, but for what this call is about to add.
     fn catch_up(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
         let ws = self.ws;
-        let client = self.payload.client;
-        // Gemini CLI repeats the prompt at the end of its turn.
-        let prompt = Event::new("user", talk::prompt([self.payload.text("prompt")]), ws.now());
+
+        // A client may repeat the prompt at the end of its turn.
+        let prompt = Event::new(EventKind::User, self.payload.prompt(), ws.now());
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
             recorder.add_live(Event { id: Some(format!("{}:0", twin_key(&prompt))), ..prompt.clone() })?;
         }
         let began = recorder.session.state().began;
         // A forked session's transcript starts with its parent's past, which is recorded already.
         let mut is_own = began.is_none() && matches!(moment, Moment::Stop | Moment::BeforeCompaction);
-        for mut event in tail::events(client, self.tail, &self.payload.place(ws)) {
+        for mut event in self.payload.transcribed(ws, self.tail)? {
             let is_coming = coming
                 .iter()
                 .chain([&prompt])
                 .any(|other| other.kind == event.kind && other.text == event.text);
             is_own = is_own || began.is_some_and(|began| event.at >= began) || recorder.holds(&event)?;
-            // Claude Code hands over its summary in a payload, in other words.
-            let is_told = event.kind == "compaction" && client == Format::ClaudeCode;
+
+            let is_told =
+                event.kind == EventKind::Compaction && self.payload.client.profile().hands_over_summary;
             if is_own && !is_coming && !is_told {
                 event.at =
                     if event.at == Timestamp::default() { ws.now() } else { ws.local(event.at.millis()) };
@@ -79,12 +82,7 @@ impl Hook<'_> {
 /// Whether the session ends with this event: a hook that is installed twice is called twice, and two
 /// hooks tell of one compaction.
 fn repeats_the_last(recorder: &Recorder, event: &Event) -> Result<bool> {
-    let mut last = recorder.added.last().cloned();
-    if last.is_none() {
-        recorder.session.each(recorder.session.end().line.saturating_sub(1), |event, _| {
-            last = Some(event);
-            Ok(true)
-        })?;
-    }
-    Ok(last.is_some_and(|last| last.kind == event.kind && (last.text == event.text || event.text.is_empty())))
+    let repeats =
+        |last: &Event| last.kind == event.kind && (last.text == event.text || event.text.is_empty());
+    recorder.added.last().map_or_else(|| recorder.session.ends_with(repeats), |last| Ok(repeats(last)))
 }

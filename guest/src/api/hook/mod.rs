@@ -1,26 +1,21 @@
-//! The `hook` export: one call from Claude Code, Codex or Gemini CLI. It never calls the model.
+//! The `hook` export: one call from a client. It never calls the model.
 
 mod capture;
-mod payload;
 
-use payload::{Moment, Payload};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::api::activity;
+use crate::api::hook::session::Session;
 use crate::base::error::Result;
-use crate::clients::{Format, tail};
+use crate::clients::{Moment, Payload};
 use crate::jobs::{flush, maintain};
 use crate::memory::session;
 use crate::recall::context;
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
 
-/// Claude Code's and Codex's caps are both above this, wrapper included.
+/// Every client's cap is above this, wrapper included.
 const OUTPUT_BYTES: usize = 9_900;
-/// Gemini CLI compresses at half of its window unless it is told otherwise.
-const GEMINI_COMPRESSES_AT: i64 = 500_000;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hooked {
     /// The exact text to print.
@@ -46,34 +41,41 @@ impl Job for HookJob {
 /// The first step asks for the end of the transcript, if there is one and it is of use.
 pub fn step(ws: &Workspace, job: &mut HookJob, client: &str, payload: &str, feed: &Feed) -> Result<Progress> {
     let payload = Payload::parse(client, payload)?;
-    if payload.client == Format::Gemini {
-        job.answer.output = "{}".to_owned();
-    }
+    job.answer.output = payload.client.profile().silence.to_owned();
     let Some(moment) = payload.moment() else { return Ok(Progress::FINISHED) };
     if !ws.exists()? {
         return Ok(Progress::FINISHED);
     }
     let transcript =
         feed.sources.iter().position(|source| source.name == "transcript_path" && source.size > 0);
-    if let Some(source) = transcript.filter(|_| moment.tail_bytes() > 0 && !job.has_asked) {
+    if let Some(source) = transcript.filter(|_| tail_bytes(moment) > 0 && !job.has_asked) {
         job.has_asked = true;
-        let offset = feed.sources[source].size.saturating_sub(moment.tail_bytes());
-        let wants = vec![Span { source: source as u32, offset, length: moment.tail_bytes() }];
+        let offset = feed.sources[source].size.saturating_sub(tail_bytes(moment));
+        let wants = vec![Span { source: source as u32, offset, length: tail_bytes(moment) }];
         return Ok(Progress { wants, ..Progress::more(0, 0) });
     }
     let mut ws = ws.clone();
     ws.agent = payload.agent().or(ws.agent);
     activity::note(&ws, client, payload.event());
-    let tail = feed.pieces.first().map_or(&[][..], Vec::as_slice);
-    Hook { ws: &ws, payload: &payload, tail, answer: &mut job.answer }.handle(moment)?;
+    let tail = feed.pieces.first().map(|piece| String::from_utf8_lossy(piece)).unwrap_or_default();
+    Hook { ws: &ws, payload: &payload, tail: &tail, answer: &mut job.answer }.handle(moment)?;
     Ok(Progress::FINISHED)
+}
+
+/// Says how much of the transcript's end is read. After a tool call, a token count is all it takes.
+fn tail_bytes(moment: Moment) -> u64 {
+    match moment {
+        Moment::Start | Moment::SubagentStart => 0,
+        Moment::Tool | Moment::SubagentStop => 64 << 10,
+        _ => 256 << 10,
+    }
 }
 
 struct Hook<'a> {
     ws: &'a Workspace<'a>,
     payload: &'a Payload,
     /// The end of the transcript; empty if there is none.
-    tail: &'a [u8],
+    tail: &'a str,
     answer: &'a mut Hooked,
 }
 
@@ -81,6 +83,7 @@ impl Hook<'_> {
     fn handle(&mut self, moment: Moment) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
+        let reports_compaction = self.payload.client.profile().reports_compaction;
         match moment {
             Moment::Start => {
                 if self.payload.text("source") == "compact" {
@@ -91,8 +94,8 @@ impl Hook<'_> {
             }
             Moment::SubagentStart => self.inject(false)?,
             Moment::Prompt => {
-                // Gemini CLI has no event after it compresses, so its next prompt has to do.
-                if self.capture(moment)?.follows_compaction && self.payload.client == Format::Gemini {
+                // With no event after a compaction, the next prompt has to do.
+                if self.capture(moment)?.follows_compaction && !reports_compaction {
                     self.inject(true)?;
                 }
                 self.flush_if(|_| false)?;
@@ -101,7 +104,7 @@ impl Hook<'_> {
                 self.capture(moment)?;
                 self.flush_if(|_| false)?;
             }
-            Moment::BeforeCompaction if self.payload.client == Format::Gemini => self.before_compression()?,
+            Moment::BeforeCompaction if !reports_compaction => self.before_possible_compaction()?,
             Moment::BeforeCompaction => {
                 let lines = self.capture(moment)?.lines;
                 self.flush_if(|_| lines > 0)?;
@@ -115,13 +118,11 @@ impl Hook<'_> {
         Ok(())
     }
 
-    /// Gemini CLI calls before every request, and only then sees whether there is need to compress.
-    fn before_compression(&mut self) -> Result<()> {
-        let usage = tail::usage(Format::Gemini, self.tail);
-        let has_no_reply_yet = || memchr::memmem::find(self.tail, b"{\"$set\"").is_some();
-        let is_likely = self.payload.text("trigger") == "manual"
-            || usage.map_or_else(|| !has_no_reply_yet(), |usage| usage.tokens >= GEMINI_COMPRESSES_AT);
-        let session = session::open(self.ws, &self.payload.session)?;
+    /// Handles a client that announces a compaction which may not follow.
+    fn before_possible_compaction(&mut self) -> Result<()> {
+        let usage = self.payload.client.last_usage(self.tail);
+        let is_likely = self.payload.will_compact(self.tail);
+        let session = Session::open(self.ws, &self.payload.session)?;
         let lines = session.end().line as i64;
         let is_repeat = session.state().compaction.is_some_and(|at| at.line + 1 == session.end().line);
         // Its threshold may be set lower, so a session that is under way has at least one snapshot.
@@ -136,7 +137,7 @@ impl Hook<'_> {
     fn flush_if(&mut self, anyway: impl FnOnce(i64) -> bool) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
-        let usage = tail::usage(self.payload.client, self.tail).map(|mut usage| {
+        let usage = self.payload.client.last_usage(self.tail).map(|mut usage| {
             usage.window = self.payload.window().or(usage.window);
             usage.within(ws)
         });
@@ -159,8 +160,7 @@ impl Hook<'_> {
             if content.is_empty() {
                 return Ok(());
             }
-            let specific = json!({"hookEventName": self.payload.event(), "additionalContext": content});
-            let output = json!({ "hookSpecificOutput": specific }).to_string();
+            let output = self.payload.client.output(self.payload.event(), &content);
             if output.len() <= OUTPUT_BYTES {
                 self.answer.output = output;
                 return Ok(());

@@ -67,8 +67,8 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, name: &Name) -> 
     let mut logged_elsewhere = BTreeSet::new();
     for item in &all {
         if let Standing::Live(entry) = intake.log.standing(&ws.scope.id(&item.text))? {
-            if entry.source.as_ref() == Some(&label) { &mut held } else { &mut logged_elsewhere }
-                .insert(key(item));
+            let keys = if entry.source.as_ref() == Some(&label) { &mut held } else { &mut logged_elsewhere };
+            keys.insert(key(item));
         }
     }
     let mut fresh = intake.fresh(FileKind::Agent, &path, &all, &held);

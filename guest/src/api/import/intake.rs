@@ -11,7 +11,7 @@ use crate::base::time::Timestamp;
 use crate::memory::agent_file::AgentFile;
 use crate::memory::item::Item;
 use crate::memory::log::{Log, NewMemory};
-use crate::memory::retired::Forgotten;
+use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{TextFile, Workspace};
 
@@ -19,7 +19,7 @@ use crate::storage::workspace::{TextFile, Workspace};
 pub struct Intake<'w> {
     pub ws: &'w Workspace<'w>,
     pub log: Log<'w>,
-    pub forgotten: Forgotten,
+    view: View<'w>,
     pub receipts: Receipts,
     /// The edited files, since several sources can go to one.
     pub notes: BTreeMap<String, TextFile>,
@@ -76,7 +76,7 @@ impl<'w> Intake<'w> {
         Ok(Self {
             ws,
             log: Log::open(ws)?,
-            forgotten: Forgotten::load(ws, &ws.scope)?,
+            view: View::open(ws)?,
             receipts: Receipts::load(ws)?,
             notes: BTreeMap::new(),
             agents: BTreeMap::new(),
@@ -97,7 +97,7 @@ impl<'w> Intake<'w> {
         let mut cut = Vec::new();
         for item in items {
             let texts = || std::iter::once(&item.text).chain(&item.detail);
-            let kept: Vec<String> = texts().map_while(|text| self.forgotten.filter(kind, text)).collect();
+            let kept: Vec<String> = texts().map_while(|text| self.view.text(kind, text)).collect();
             if held.contains(&key(item)) {
                 fresh.is_repeat = true;
             } else if kept.iter().eq(texts()) {
@@ -121,7 +121,7 @@ impl<'w> Intake<'w> {
             let piece = cut_bytes(rest, limits::TEXT_BYTES);
             let text = piece.trim().to_owned();
             let source = source.map(str::to_owned);
-            if self.forgotten.filter(FileKind::Log, &text).is_some() {
+            if self.view.text(FileKind::Log, &text).is_some() {
                 added |=
                     self.log.add(NewMemory { text, at: Some(at), source, ..NewMemory::default() })?.added;
             }
@@ -137,7 +137,7 @@ impl<'w> Intake<'w> {
         self.notes
             .values()
             .chain(self.agents.values().map(|agent| &agent.file))
-            .for_each(|file| change.save(file));
+            .try_for_each(|file| change.save(file))?;
         for (file, lines) in &self.appended {
             change.append_text(file, lines)?;
         }

@@ -11,6 +11,7 @@ use crate::base::text::{clean, decode};
 use crate::base::{limits, markdown};
 use crate::memory::item;
 use crate::memory::item::Item;
+use crate::storage::input::invalid_bytes;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::{TextFile, Workspace};
 
@@ -104,7 +105,7 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
             }
             None => {
                 intake.ws.warn(format!(
-                    "{path} is full, or has a code fence or a comment that is never closed, so what was meant for it went to the log"
+                    "{path} is full, is not UTF-8, or has a code fence or a comment that is never closed, so what was meant for it went to the log"
                 ));
                 let whole = |item: &&Item| {
                     [&*item.text].into_iter().chain(item.detail.as_deref()).collect::<Vec<_>>().join("\n")
@@ -133,6 +134,7 @@ fn edited(
     before: BTreeSet<String>,
     new: &[&Item],
 ) -> Option<TextFile> {
+    file.check_editable().ok()?;
     let mut file = file.clone();
     insertions.iter().for_each(|(at, lines)| file.insert_lines(*at, lines));
     let after = keys(kind, file.text());
@@ -143,11 +145,11 @@ fn edited(
 /// A source's text, with a warning if it is not all UTF-8. None if it is not text at all.
 pub fn text_of(ws: &Workspace, name: &str, bytes: &[u8]) -> Option<String> {
     let decoded = decode(bytes);
-    if decoded.is_binary() {
+    if decoded.text().contains('\0') {
         return None;
     }
-    if let Some(line) = decoded.first_stray_line() {
-        ws.warn(format!("{name} line {line} is not UTF-8; such bytes were read as Windows-1252"));
+    if let Some(line) = decoded.first_invalid_line() {
+        ws.warn(invalid_bytes(name, line));
     }
     Some(decoded.into_text())
 }

@@ -31,8 +31,7 @@ pub struct Taken {
 }
 
 fn json(text: &str) -> Result<Value> {
-    serde_json::from_str(text)
-        .or_else(|_| serde_json::from_str(&input::repaired(text)))
+    crate::base::json::parse(text.trim_end_matches('\x1a'))
         .map_err(|error| Error::input(format!("it is not valid JSON ({error}); mend it and import again")))
 }
 

@@ -10,12 +10,14 @@ use pace::Pace;
 use serde::{Deserialize, Serialize};
 use source::Source;
 
+use crate::api::replay::flush::Trigger;
 use crate::api::replay::text::quote;
 use crate::base::error::{Error, Result};
+use crate::base::json::PIECE;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::clients::{Format, Item};
+use crate::clients::Item;
 use crate::jobs::flush::Turn;
 use crate::jobs::record::Tally;
 use crate::jobs::roll_up_log::RollUpJob;
@@ -25,6 +27,7 @@ use crate::memory::backlog;
 use crate::recall::context;
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
+use crate::summarise::model::Reason;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 enum Stage {
@@ -42,8 +45,7 @@ enum Stage {
 pub struct Snapshot {
     pub path: String,
     pub at: Timestamp,
-    /// The triggers that fired, or `compaction`.
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Trigger>,
     /// Since the snapshot before.
     pub events: i64,
     pub minutes: i64,
@@ -52,7 +54,7 @@ pub struct Snapshot {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Replayed {
-    pub format: Format,
+    pub format: String,
     pub session: String,
     #[serde(flatten)]
     pub tally: Tally,
@@ -105,33 +107,33 @@ pub fn step(ws: &Workspace, job: &mut ReplayJob, session: Option<&str>, feed: &F
         return Err(Error::input("replay takes one file; offer exactly one"));
     };
     let piece = feed.pieces.first().map(Vec::as_slice);
-    let located = |error: Error| error.at(quote(&file.name));
+
     if job.stage == Stage::Detect {
         let named = job.source.open(ws, piece.unwrap_or_default(), file);
         let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
-        job.report.format = job.source.format;
+        job.report.format = job.source.format().to_owned();
         job.report.session = name.to_string();
-        job.stage = if job.source.format == Format::Events { Stage::Check } else { Stage::Play };
+        job.stage = if job.source.is_transcript() { Stage::Play } else { Stage::Check };
     } else if job.stage == Stage::Start {
         job.stage = Stage::Detect;
     } else if job.stage == Stage::Check {
-        job.source.read(ws, piece.unwrap_or_default(), file.size, &mut |_| {}).map_err(located)?;
-        if job.source.has_ended() {
-            job.source.rewind();
+        job.source.read(ws, piece.unwrap_or_default(), file, &mut |_| {})?;
+        if job.source.framer.ended {
+            job.source = Source::default();
             job.stage = Stage::Play;
         }
     } else {
         if let Some(piece) = piece {
-            job.source.read(ws, piece, file.size, &mut |item| job.queue.push_back(item)).map_err(located)?;
-            job.report.skipped_lines = job.source.skipped();
+            job.source.read(ws, piece, file, &mut |item| job.queue.push_back(item))?;
+            job.report.skipped_lines = job.source.framer.skipped;
         }
         if !job.advance(ws)? {
             return Ok(Progress { done: file.size, total: file.size, ..Progress::FINISHED });
         }
     }
-    let (offset, length) = job.source.wanted();
-    let is_hungry = !job.source.has_ended() && job.queue.is_empty() && job.turn.is_none();
-    let wants = Vec::from_iter(is_hungry.then_some(Span { source: 0, offset, length }));
+    let offset = job.source.framer.offset;
+    let is_hungry = !job.source.framer.ended && job.queue.is_empty() && job.turn.is_none();
+    let wants = Vec::from_iter(is_hungry.then_some(Span { source: 0, offset, length: PIECE }));
     let done = if job.stage == Stage::Check { 0 } else { offset.min(file.size) };
     Ok(Progress { wants, ..Progress::more(done, file.size) })
 }
@@ -152,7 +154,7 @@ impl ReplayJob {
             }
         } else if self.stage == Stage::Play {
             self.play(ws, &name)?;
-            if self.source.has_ended() && self.queue.is_empty() {
+            if self.source.framer.ended && self.queue.is_empty() {
                 self.stage = Stage::Compress;
             }
         } else if self.stage == Stage::Compress {
@@ -166,9 +168,7 @@ impl ReplayJob {
     fn compress(&mut self, ws: &Workspace) -> Result<()> {
         // Even a skipped attempt is logged, and a second replay is to change nothing.
         if self.report.compress.chunks == 0 && backlog::waiting_sessions(ws)?.is_empty() {
-            let action = "skipped".to_owned();
-            let reason = Some("empty".to_owned());
-            self.report.compress = Compressed { action, reason, ..Compressed::default() };
+            self.report.compress = Compressed::skipped(Reason::Empty);
             self.stage = Stage::Compact;
             return Ok(());
         }

@@ -1,12 +1,14 @@
 //! Recording what was read, and flushing where the policy would have.
 
 use super::{ReplayJob, Snapshot};
+use crate::api::replay::flush::Trigger;
 use crate::base::error::Result;
 use crate::base::name::Name;
-use crate::clients::{Format, Item};
+use crate::clients::Item;
 use crate::jobs::flush;
 use crate::jobs::flush::{Turn, Verdict};
 use crate::jobs::record::Recorder;
+use crate::memory::event::EventKind;
 use crate::storage::workspace::Workspace;
 
 /// Keeps a step short on a slow disk.
@@ -53,17 +55,17 @@ impl ReplayJob {
                     continue;
                 }
             };
-            let is_transcript = self.report.format != Format::Events;
+            let is_transcript = self.source.is_transcript();
             if is_transcript {
                 event.at = ws.local(event.at.millis());
             }
             self.report.began.get_or_insert(event.at);
             self.report.ended = Some(event.at);
             ws.set_now(Some(event.at));
-            if event.kind == "learning" {
+            if event.kind == EventKind::Learning {
                 self.report.agent.clone_from(&event.agent);
             }
-            if event.kind == "compaction" {
+            if event.kind == EventKind::Compaction {
                 if !self.saved_for_compaction && !recorder.holds(&event)? {
                     self.queue.push_front(Item::Event(event));
                     self.saved_for_compaction = true;
@@ -87,13 +89,10 @@ impl ReplayJob {
             }
         }
         for event in &recorder.added {
-            let is_listed =
-                self.report.kinds.len() < KINDS_LISTED || self.report.kinds.contains_key(&event.kind);
-            *self
-                .report
-                .kinds
-                .entry(if is_listed { &event.kind } else { "other" }.to_owned())
-                .or_default() += 1;
+            let kind = event.kind.to_string();
+            let is_listed = self.report.kinds.len() < KINDS_LISTED || self.report.kinds.contains_key(&kind);
+            let kind = if is_listed { kind } else { "other".to_owned() };
+            *self.report.kinds.entry(kind).or_default() += 1;
         }
         recorder.commit(&mut self.report.tally).map(|()| stop)
     }
@@ -104,7 +103,7 @@ impl ReplayJob {
         let verdict = ask()?;
         let Verdict { figures, reasons, .. } = &verdict;
         let reasons = match before_compaction {
-            true if figures.events.value > 0 => &["compaction"][..],
+            true if figures.events.value > 0 => &[Trigger::Compaction][..],
             false if verdict.wants_snapshot() => reasons,
             _ => {
                 let has_just_begun =
@@ -122,7 +121,7 @@ impl ReplayJob {
         self.report.snapshots.push_back(Snapshot {
             path: snapped.path,
             at: ws.now(),
-            reasons: reasons.iter().map(|&reason| reason.to_owned()).collect(),
+            reasons: reasons.to_vec(),
             events: figures.events.value,
             minutes: figures.minutes.value,
             tokens,

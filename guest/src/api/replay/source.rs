@@ -3,78 +3,78 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::error::Result;
-use crate::base::id::digest;
-use crate::base::json::to_json;
-use crate::base::name::Name;
+use crate::api::replay::quote;
+use crate::api::replay::text::decode;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::json::{Framer, PIECE, to_json};
+use crate::base::name::{Name, session_name};
+use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::clients;
-use crate::clients::stream::Splitter;
-use crate::clients::{Format, Item, Reader};
+use crate::clients::{Detected, Item, Reader};
 use crate::memory::event::Event;
-use crate::storage::call;
 use crate::storage::input::Fields;
 use crate::storage::workspace::Workspace;
+use crate::storage::{call, input};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Source {
-    pub format: Format,
-    splitter: Splitter,
-    reader: Reader,
-    /// In an events file: the last time that was given, and how many events have come since.
+    pub framer: Framer,
+    /// A file of events has none.
+    reader: Option<Reader>,
+    /// In a file of events, this is the last time that was given and how many events have come since.
     since: (Option<Timestamp>, u64),
 }
 
 impl Source {
-    /// Starts on a file whose first piece is `head`, and answers the session that it names.
+    /// Starts on a file whose first piece is `head`, and gives the session that it names.
     pub fn open(&mut self, ws: &Workspace, head: &[u8], file: &call::Source) -> Name {
-        let found = clients::detect(head);
-        self.format = found.format;
-        self.splitter = found.splitter;
-        self.reader = Reader::new(found.format, ws.local(file.modified));
-        found.header.map(|header| self.reader.read(&header));
+        let mut named = None;
+        if let Some(Detected { reader, framer, session }) =
+            clients::detect(decode(head).text(), ws.local(file.modified))
+        {
+            self.reader = Some(reader);
+            self.framer = framer;
+            named = session;
+        }
         let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
-        clients::session_name(found.session.as_deref().unwrap_or(stem))
+        session_name(named.as_deref().unwrap_or(stem))
     }
 
-    pub fn rewind(&mut self) {
-        self.splitter = self.splitter.rewound();
-        self.since = (None, 0);
+    pub fn is_transcript(&self) -> bool {
+        self.reader.is_some()
     }
 
-    /// The offset and length of the next piece.
-    pub fn wanted(&self) -> (u64, u64) {
-        (self.splitter.offset, self.splitter.wanted())
-    }
-
-    pub fn has_ended(&self) -> bool {
-        self.splitter.ended
-    }
-
-    pub fn skipped(&self) -> u64 {
-        self.splitter.skipped
+    pub fn format(&self) -> &'static str {
+        self.reader.as_ref().map_or("events", Reader::client_name)
     }
 
     pub fn read(
         &mut self,
         ws: &Workspace,
         piece: &[u8],
-        size: u64,
+        file: &call::Source,
         each: &mut dyn FnMut(Item),
     ) -> Result<()> {
-        self.splitter.feed(piece, size, |record| {
-            match record {
-                Value::Object(object) if self.format == Format::Events => {
-                    event(ws, Fields::new(object), &mut self.since)?
-                        .into_iter()
-                        .for_each(|event| each(Item::Event(event)));
+        let is_last = (piece.len() as u64) < PIECE || self.framer.offset + piece.len() as u64 >= file.size;
+        let fed = self.framer.feed(piece, is_last, |record| {
+            let items = match (&mut self.reader, record) {
+                (Some(reader), record) => reader.read(&record),
+                (None, Value::Object(object)) => {
+                    Some(Vec::from_iter(event(ws, Fields::new(object), &mut self.since)?.map(Item::Event)))
                 }
-                record if self.reader.read(&record) => {
-                    self.reader.take_items().into_iter().for_each(&mut *each)
-                }
-                _ => return Ok(false),
+                (None, _) => None,
+            };
+            Ok(items.map(|items| items.into_iter().for_each(&mut *each)).is_some())
+        });
+        if let Some(line) = self.framer.first_invalid_line {
+            ws.warn(input::invalid_bytes(&quote(&file.name), line));
+        }
+        fed.map_err(|mut error| {
+            if self.since == (None, 0) && error.kind == ErrorKind::InvalidInput {
+                error.message.push_str(", or give a coding agent's transcript");
             }
-            Ok(true)
+            error.at(quote(&file.name))
         })
     }
 }

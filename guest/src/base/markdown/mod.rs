@@ -1,6 +1,8 @@
 //! Markdown as a list of top-level blocks with their places, so that an edit keeps every other byte.
 
+mod fence;
 mod front_matter;
+pub use fence::{Fences, fence};
 mod item;
 mod tidy;
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{front_matter, strip_marker};
+use crate::base::markdown::Fences;
 use crate::base::text::without_controls;
 
 /// A line that git leaves in a conflict. `=======` is one only between the other two.
@@ -36,7 +37,7 @@ impl Tidied {
         let hidden = front_matter.as_ref().map_or(0, |(_, lines)| *lines);
         let mut text = String::with_capacity(source.len() + 1);
         let mut starts = Vec::new();
-        let mut reader = Reader::default();
+        let mut reader = LineTidier::default();
         let mut in_conflict = false;
         for (number, (start, line)) in lines.into_iter().enumerate() {
             starts.push((text.len(), start));
@@ -83,22 +84,21 @@ fn without_debris(line: &str) -> Cow<'_, str> {
 }
 
 #[derive(Default)]
-struct Reader {
-    /// The run of backticks or tildes that opened the code that we are in.
-    fence: Option<String>,
+struct LineTidier {
+    fences: Fences,
     /// Whether there has been text since the last heading.
     in_text: bool,
     /// The indentation of a list that starts a section; CommonMark would take a deep one for code.
     margin: String,
 }
 
-impl Reader {
+impl LineTidier {
     fn push(&mut self, line: &str, text: &mut String) {
         let words = line.trim_start();
         if words.is_empty() {
             return;
         }
-        if self.is_code(words) {
+        if self.fences.is_code(words) {
             self.in_text = true;
             return text.push_str(line.strip_prefix(&self.margin).unwrap_or(line));
         }
@@ -133,18 +133,5 @@ impl Reader {
         }
         let is_underline = indent.is_empty() && (words.starts_with("---") || words.starts_with("==="));
         self.in_text = !is_heading && !is_underline && (self.in_text || !is_comment);
-    }
-
-    fn is_code(&mut self, words: &str) -> bool {
-        let mark = if words.starts_with('~') { '~' } else { '`' };
-        let after = words.trim_start_matches(mark);
-        let run = &words[..words.len() - after.len()];
-        match &self.fence {
-            Some(open) if run.starts_with(open) && after.trim().is_empty() => self.fence = None,
-            Some(_) => {}
-            None if run.len() >= 3 && !after.contains('`') => self.fence = Some(run.to_owned()),
-            None => return false,
-        }
-        true
     }
 }

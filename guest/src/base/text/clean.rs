@@ -1,6 +1,7 @@
 //! What every text goes through before it is stored, sent to a model or handed back.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::redact::redact;
 
@@ -27,56 +28,45 @@ pub fn without_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let mut kept = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\x1b' if chars.next_if_eq(&'[').is_some() => {
-                while chars.next_if(|c| matches!(c, ' '..='?')).is_some() {}
-                chars.next_if(|c| matches!(c, '@'..='~'));
-            }
-            '\x1b' if chars.next_if_eq(&']').is_some() => {
-                while chars.next_if(|c| !c.is_control()).is_some() {}
-            }
-            '\x1b' => drop(chars.next_if_eq(&'\\')),
-            '\r' if chars.peek() == Some(&'\n') => {}
-            '\r' | '\x0b' | '\x0c' | '\u{85}' | '\u{2028}' | '\u{2029}' => kept.push('\n'),
-            c if is_unsafe(c) => {}
-            c => kept.push(c),
-        }
-    }
-    kept.into()
+    let text = text.replace("\r\n", "\n");
+    let lines = text.split(['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}']); // Line by line, so that an escape that is never closed takes no more than its own line.
+    let plain = |line| anstream::adapter::strip_str(line).to_string().replace(is_unsafe, "");
+    lines.map(plain).collect::<Vec<_>>().join("\n").into()
 }
 
-/// A span that is never closed runs to the end: when in doubt it is private. A tag in backticks is
-/// someone talking about the tag.
-fn without_private(text: &str) -> Cow<'_, str> {
-    const TAGS: [&str; 2] = ["<private>", "</private>"];
-    if !text.contains('<') {
-        return text.into();
-    }
-    let mut kept = String::new();
+/// Finds each `<private>` span with its tags, in any case and nesting. One that is never closed runs
+/// to the end, since in doubt it is private. A tag in backticks is someone talking about the tag.
+pub fn private_spans(text: &[u8]) -> Vec<Range<usize>> {
+    const OPEN: &[u8] = b"<private>";
+    const CLOSE: &[u8] = b"</private>";
+    let mut spans: Vec<Range<usize>> = Vec::new();
     let mut depth = 0usize;
-    let mut from = 0;
-    for (at, _) in text.match_indices('<') {
+    for at in memchr::memchr_iter(b'<', text) {
         let is_here =
-            |tag: &&str| text.get(at..at + tag.len()).is_some_and(|found| found.eq_ignore_ascii_case(tag));
-        let Some(tag) = TAGS.into_iter().find(is_here) else { continue };
-        let opens = tag == TAGS[0];
-        let end = at + tag.len();
-        if depth == 0 && (!opens || (text[..at].ends_with('`') && text[end..].starts_with('`'))) {
-            continue;
+            |tag: &[u8]| text.get(at..at + tag.len()).is_some_and(|found| found.eq_ignore_ascii_case(tag));
+        let is_quoted = || text[..at].ends_with(b"`") && text[at + OPEN.len()..].starts_with(b"`");
+        if is_here(OPEN) && (depth > 0 || !is_quoted()) {
+            spans.extend((depth == 0).then_some(at..text.len()));
+            depth += 1;
+        } else if is_here(CLOSE) && depth > 0 {
+            depth -= 1;
+            if let Some(span) = spans.last_mut().filter(|_| depth == 0) {
+                span.end = at + CLOSE.len();
+            }
         }
-        if depth == 0 {
-            keep(&mut kept, &text[from..at]);
-        }
-        depth = if opens { depth + 1 } else { depth - 1 };
-        from = end;
     }
-    if depth == 0 {
-        keep(&mut kept, &text[from..]);
+    spans
+}
+
+fn without_private(text: &str) -> String {
+    let mut kept = String::new();
+    let mut from = 0;
+    for span in private_spans(text.as_bytes()) {
+        keep(&mut kept, &text[from..span.start]);
+        from = span.end;
     }
-    kept.into()
+    keep(&mut kept, &text[from..]);
+    kept
 }
 
 /// Joins what was around a removed span with white space, so that the halves cannot form a tag.

@@ -2,14 +2,18 @@
 
 mod clean;
 mod decode;
+mod excerpt;
 mod redact;
+pub use excerpt::{Excerpt, UNMARKED_CUT_CHARS, comparable, holds_words};
+pub use words::{is_ideograph, is_unspaced};
 mod words;
 
-pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean, without_controls};
-pub use decode::{Decoded, decode};
+pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean, private_spans, without_controls};
+pub use decode::{Decoded, decode, decode_piece, line_breaks};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 pub use words::{overlap, significant_words};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub const ELLIPSIS: &str = "...";
 
@@ -102,4 +106,9 @@ pub fn quote(text: &str) -> String {
 pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = known.into_iter().map(|word| (strsim::jaro_winkler(typed, word), word));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
+}
+
+/// A short, stable name for some texts together.
+pub fn digest(parts: &[&str]) -> String {
+    format!("{:016x}", xxh3_64(normalise(&parts.join("\0")).as_bytes()))
 }

@@ -13,16 +13,15 @@ const FILLER: &[&str] = &[
 /// without spaces give pairs of characters.
 pub fn significant_words(text: &str) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
-    let unspaced =
-        |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}');
+
     for run in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
-        for word in run.split(unspaced) {
+        for word in run.split(is_unspaced) {
             if (word.len() > 2 || word.contains(|c: char| c.is_ascii_digit())) && !FILLER.contains(&word) {
                 let length = if word.contains(|c: char| c.is_ascii_digit()) { usize::MAX } else { 5 };
                 words.insert(word.strip_suffix('s').unwrap_or(word).chars().take(length).collect());
             }
         }
-        let characters: Vec<char> = run.chars().filter(|&c| unspaced(c)).collect();
+        let characters: Vec<char> = run.chars().filter(|&c| is_unspaced(c)).collect();
         words.extend(characters.windows(2).map(String::from_iter));
     }
     words
@@ -35,4 +34,15 @@ pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     } else {
         words.iter().filter(|word| other.contains(*word)).count() as f64 / words.len() as f64
     }
+}
+
+/// Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese and Khmer.
+pub fn is_unspaced(c: char) -> bool {
+    is_ideograph(c)
+        || matches!(c, '\u{3041}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')
+        || matches!(c, '\u{e01}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
+}
+
+pub fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3005}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
 }

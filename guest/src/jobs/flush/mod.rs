@@ -7,14 +7,15 @@ mod state;
 mod turn;
 
 pub use listing::{list, read};
-pub use policy::{Verdict, should_flush};
+pub use policy::{Trigger, Verdict, should_flush};
 use serde::{Deserialize, Serialize};
 use state::{Cycle, FlushState};
-pub use state::{last_flush, sessions_with_turn_due};
+pub use state::{LastFlush, last_flush, sessions_with_turn_due};
 pub use turn::{Turn, turn_done, turn_prompts, turn_step};
 
 use crate::base::error::Result;
 use crate::base::name::Name;
+use crate::jobs::flush::session::Session;
 use crate::jobs::promote;
 use crate::memory::session;
 use crate::memory::session::Watermark;
@@ -34,7 +35,7 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
     ws.require()?;
     let turn_due = ws.host().model().is_some();
     let (path, notable) = ws.write(|| {
-        let session = session::open(ws, name)?;
+        let session = Session::open(ws, name)?;
         if session.end().line == 0 {
             ws.warn(format!("the session {name} has no events, so its snapshot is empty; check its name"));
         }
@@ -80,7 +81,7 @@ pub fn step(ws: &Workspace, job: &mut FlushJob, session: &str, tokens: Option<i6
     let more = if job.path.is_empty() {
         let Snapped { path, turn_due } = snapshot(ws, &name, tokens)?;
         job.path = path;
-        job.turn.outcome = if turn_due { "due" } else { "no-model" }.to_owned();
+        job.turn.outcome = if turn_due { turn::TurnOutcome::Due } else { turn::TurnOutcome::NoModel };
         turn_due
     } else {
         turn_step(ws, &name, &mut job.turn)?

@@ -1,12 +1,11 @@
 //! When to flush: one policy, three triggers.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::state::FlushState;
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
-use crate::jobs::flush::session::TokenUsage;
-use crate::memory::session;
+use crate::jobs::flush::session::{Session, TokenUsage};
 use crate::storage::config;
 use crate::storage::workspace::Workspace;
 
@@ -24,10 +23,22 @@ pub struct Figures {
     pub minutes: Figure,
 }
 
+/// What a snapshot is written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Trigger {
+    Tokens,
+    Events,
+    Minutes,
+    /// The policy never gives this one: a replay sees the compaction coming.
+    Compaction,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Verdict {
     pub needed: bool,
-    pub reasons: Vec<&'static str>,
+    pub reasons: Vec<Trigger>,
     pub figures: Figures,
     /// The last flush's silent turn has yet to run, and until it has, `tokens` keeps firing. A caller
     /// that leaves turns to the background needs no new snapshot for that reason alone.
@@ -37,7 +48,7 @@ pub struct Verdict {
 impl Verdict {
     /// For such a caller: whether to write a snapshot now.
     pub fn wants_snapshot(&self) -> bool {
-        self.needed && !(self.turn_due && self.reasons == ["tokens"])
+        self.needed && !(self.turn_due && self.reasons == [Trigger::Tokens])
     }
 }
 
@@ -58,7 +69,7 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
         ));
     }
     ws.require()?;
-    let session = session::open(ws, &name)?;
+    let session = Session::open(ws, &name)?;
     let state = FlushState::load(ws, &name)?;
     let config = &ws.config.flush;
     let flushed = state.flushed.lines(&session);
@@ -81,9 +92,9 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
     }
 
     let fired = [
-        ("tokens", tokens),
-        ("events", Some(events)),
-        ("minutes", Some(minutes).filter(|_| events.value > 0)),
+        (Trigger::Tokens, tokens),
+        (Trigger::Events, Some(events)),
+        (Trigger::Minutes, Some(minutes).filter(|_| events.value > 0)),
     ];
     let reasons: Vec<_> = fired
         .iter()

@@ -5,10 +5,8 @@ use crate::base::markdown::{bullet, inline};
 use crate::base::name::Name;
 use crate::base::text::{clean, cut, one_line};
 use crate::memory::event::Event;
-use crate::memory::retired::Forgotten;
-use crate::memory::session;
-use crate::memory::session::{Highlights, KEPT, Mark, Session};
-use crate::storage::jsonl::Fold;
+use crate::memory::session::{KEPT, Mark, Session};
+use crate::memory::view::View;
 use crate::storage::workspace::Workspace;
 
 /// The events of each section, in the order that they are shown.
@@ -29,29 +27,19 @@ impl Contents {
         let most = limits.decisions.max(limits.facts).max(limits.entities).max(limits.errors);
         // Only unusual settings or sessions need more than the checkpoint keeps.
         if most > KEPT || highlights.more_questions {
-            highlights = Highlights::keeping(most.max(1_000));
-            session.each(0, |event, line| {
-                highlights.add(event, line.start);
-                Ok(true)
-            })?;
+            highlights = session.highlights(most.max(1_000))?;
         }
-        let forgotten = Forgotten::load(ws, &ws.scope)?;
-        let take = |offsets: &mut dyn Iterator<Item = u64>, count: usize| -> Result<Vec<Event>> {
-            let offsets = offsets.take(count.saturating_add(forgotten.ids().len()));
-            Ok(session::events_at(ws, session, offsets)?
-                .into_iter()
-                .filter_map(|event| forgotten.event(event))
-                .take(count)
-                .collect())
-        };
-        let offset = |mark: &Mark| mark.0;
+        let view = View::open(ws)?;
+        let take =
+            |offsets: &mut dyn Iterator<Item = u64>, count: usize| view.events_at(session, offsets, count);
+        let offset = |mark: &Mark| mark.offset;
         let mut decisions = take(&mut highlights.decisions.iter().map(offset), limits.decisions)?;
         decisions.retain(|event| usize::from(event.importance()) >= limits.min_importance);
         let mut actions = Vec::new();
-        let reach = (limits.actions + forgotten.ids().len().min(KEPT)) as u64;
-        session.each(session.end().line.saturating_sub(reach + 4), |event, _| {
-            actions.extend(forgotten.event(event));
-            Ok(true)
+        let reach = (limits.actions + view.retired_ids().len().min(KEPT)) as u64;
+        view.each_event(session, session.end().line.saturating_sub(reach + 4), |event, _| {
+            actions.push(event);
+            true
         })?;
         Ok(Self {
             decisions,
@@ -107,10 +95,13 @@ impl Contents {
             bullet(&event.text) + &detail(event, "  - Details: ", limits.detail_chars)
         });
         section("Recent Actions", "\n", &self.actions, &|event| {
-            let status =
-                event.status.as_ref().map(|status| format!(" [{}]", one_line(status))).unwrap_or_default();
+            let status = event
+                .status
+                .as_ref()
+                .map(|status| format!(" [{}]", one_line(&status.to_string())))
+                .unwrap_or_default();
             let at = ws.local(event.at.millis()).date_time();
-            let kind = one_line(&event.kind);
+            let kind = one_line(&event.kind.to_string());
             format!("- [{at}] **{kind}**{status}: {}", part(&event.text, limits.action_chars))
                 .trim_end()
                 .to_owned()

@@ -9,17 +9,20 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::markdown::bullet;
 use crate::base::name::Name;
 use crate::base::text::{normalise, shorten_at_word};
-use crate::jobs::promote;
+use crate::jobs::flush::session::Session;
+use crate::jobs::model_job::{ModelJob, Ran};
+use crate::jobs::{model_job, promote};
 use crate::memory::notes::daily_title;
-use crate::memory::retired::Forgotten;
 use crate::memory::session::Watermark;
-use crate::memory::{item, log, session};
+use crate::memory::summary::EXTRACTIVE;
+use crate::memory::view::View;
+use crate::memory::{item, log};
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{Transaction, Workspace};
 use crate::summarise::chunk::Chunk;
 use crate::summarise::extract;
 use crate::summarise::model::reply::Input;
-use crate::summarise::model::{EXTRACTIVE, Model, Outcome, Prompt, fill, reply};
+use crate::summarise::model::{JobName, Model, Prompt, Usage, reply};
 
 const MOST_NOTES: usize = 20;
 const NOTE_CHARS: usize = 500;
@@ -27,11 +30,21 @@ const REPLY_BYTES: usize = 4_096;
 /// An agent that runs the turn itself has the session in its context already.
 const REMINDER_BYTES: usize = 24_000;
 
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TurnOutcome {
+    Saved,
+    Nothing,
+    NoModel,
+    #[default]
+    Due,
+    Failed,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
-    /// `saved`, `nothing`, `no-model`, `due` or `failed`.
     #[serde(rename = "turn")]
-    pub outcome: String,
+    pub outcome: TurnOutcome,
     pub notes: usize,
     pub notes_path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,10 +63,10 @@ fn notes_path(ws: &Workspace) -> String {
 }
 
 fn prompt(ws: &Workspace, input: String, chunk: String) -> Prompt {
-    let values = [("path", &*notes_path(ws)), ("most", &MOST_NOTES.to_string())];
-    let system = fill(include_str!("../../../prompts/silent-turn.md"), &values);
+    let system =
+        format!(include_str!("../../../prompts/silent-turn.md"), path = notes_path(ws), most = MOST_NOTES);
     Prompt {
-        job: "silent-turn",
+        job: JobName::SilentTurn,
         system,
         input,
         order: "Now write the notes, or NO_REPLY.",
@@ -93,53 +106,87 @@ fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
 
 /// Runs the due turn over one chunk of events, and says whether there is more.
 pub fn turn_step(ws: &Workspace, name: &Name, turn: &mut Turn) -> Result<bool> {
-    turn.outcome = "due".to_owned();
-    let (Some(model), Some(_running)) = (Model::get(ws)?, ws.try_job_lock("silent-turn")?) else {
-        return Ok(false);
-    };
-    let state = FlushState::load(ws, name)?;
-    let session = session::open(ws, name)?;
-    let revision = log::revision(ws)?;
-    let from = state.noted.lines(&session);
-    let chunk =
-        Chunk::read(ws, &session, from, model.input_bytes(REPLY_BYTES), &Forgotten::load(ws, &ws.scope)?)?;
-    let mut notes = Vec::new();
-    let mut extracted = false;
-    if !chunk.events.is_empty() {
-        let prompt = prompt(ws, chunk.text.clone(), format!("{} {from}", name.stem()));
-        match model.ask(&prompt, false, |reply| check(reply, &prompt.input))?.0 {
-            Outcome::Accepted(accepted) => notes = accepted,
-            Outcome::GiveUp => {
-                (notes, extracted) = (extract::summarise(&chunk.events, "", None).decisions, true)
-            }
-            Outcome::TooLong => return Ok(true),
-            Outcome::Withheld(_) => return Ok(false),
-            Outcome::Failed(failure) => {
-                turn.outcome = "failed".to_owned();
-                turn.error =
-                    Some(failure.error.at("the snapshot was written, but its silent turn is still due"));
-                return Ok(false);
-            }
+    turn.outcome = TurnOutcome::Due;
+    Ok(match model_job::run(ws, &mut SilentTurn { ws, name, turn }, false)?.0 {
+        Ran::Stored(more) => more,
+        Ran::TooLong | Ran::Overtaken => true,
+        Ran::Skipped(_) => false,
+        Ran::Failed { failure, .. } => {
+            turn.outcome = TurnOutcome::Failed;
+            turn.error = Some(failure.error.at("the snapshot was written, but its silent turn is still due"));
+            false
         }
+    })
+}
+
+struct SilentTurn<'a> {
+    ws: &'a Workspace<'a>,
+    name: &'a Name,
+    turn: &'a mut Turn,
+}
+
+/// The next events that no turn has read.
+struct Unread {
+    from: u64,
+    revision: u64,
+    chunk: Chunk,
+}
+
+impl SilentTurn<'_> {
+    fn first_unread(&self, session: &Session) -> Result<u64> {
+        Ok(FlushState::load(self.ws, self.name)?.noted.lines(session))
     }
-    let lock = ws.lock()?;
-    let mut state = FlushState::load(ws, name)?;
-    let session = session::open(ws, name)?;
-    if state.noted.lines(&session) != from || log::revision(ws)? != revision {
-        return Ok(true);
+}
+
+impl ModelJob for SilentTurn<'_> {
+    const NAME: JobName = JobName::SilentTurn;
+    type Input = Unread;
+    type Output = Vec<String>;
+    /// This says whether the turn is still due.
+    type Stored = bool;
+
+    fn read(&mut self, model: Option<&Model>) -> Result<Option<Unread>> {
+        let Some(model) = model else { return Ok(None) };
+        let revision = log::revision(self.ws)?;
+        let session = Session::open(self.ws, self.name)?;
+        let from = self.first_unread(&session)?;
+        let chunk = Chunk::read(&View::open(self.ws)?, &session, from, model.input_bytes(REPLY_BYTES))?;
+        Ok(Some(Unread { from, revision, chunk }))
     }
-    let mut change = ws.transaction();
-    turn.save(ws, &notes, extracted, &mut change)?;
-    state.noted = Watermark::new(&session, chunk.end);
-    let due = state.turn_due.filter(|due| due.at.lines(&session) > chunk.end);
-    if let (Some(cycle), None) = (state.turn_due, due) {
-        state.end_turn(cycle);
+
+    fn prompt(&self, Unread { from, chunk, .. }: &Unread) -> Option<Prompt> {
+        (!chunk.events.is_empty())
+            .then(|| prompt(self.ws, chunk.text.clone(), format!("{} {from}", self.name.stem())))
     }
-    state.save(ws, name, &mut change);
-    change.commit()?;
-    drop(lock);
-    promote::learn_from(ws, &chunk.events, &notes);
-    Ok(due.is_some())
+
+    fn check(&self, input: &Unread, reply: &str) -> std::result::Result<Vec<String>, String> {
+        check(reply, &input.chunk.text)
+    }
+
+    fn fallback(&self, input: &Unread) -> Vec<String> {
+        extract::summarise(&input.chunk.events, "", None).decisions
+    }
+
+    fn still_stands(&self, input: &Unread) -> Result<bool> {
+        Ok(self.first_unread(&Session::open(self.ws, self.name)?)? == input.from
+            && log::revision(self.ws)? == input.revision)
+    }
+
+    fn commit(&mut self, Unread { chunk, .. }: Unread, notes: Vec<String>, usage: &Usage) -> Result<bool> {
+        let ws = self.ws;
+        let session = Session::open(ws, self.name)?;
+        let mut state = FlushState::load(ws, self.name)?;
+        let mut change = ws.transaction();
+        self.turn.save(ws, &notes, usage.model.is_none(), &mut change)?;
+        state.noted = Watermark::new(&session, chunk.end);
+        if let Some(cycle) = state.turn_due.filter(|due| due.at.lines(&session) <= chunk.end) {
+            state.end_turn(cycle);
+        }
+        state.save(ws, self.name, &mut change);
+        change.commit()?;
+        promote::learn_from(ws, &chunk.events, &notes);
+        Ok(state.turn_due.is_some())
+    }
 }
 
 impl Turn {
@@ -152,12 +199,12 @@ impl Turn {
         change: &mut Transaction,
     ) -> Result<()> {
         let file = ws.read_text(&notes_path(ws))?;
-        let forgotten = Forgotten::load(ws, &ws.scope)?;
+        let view = View::open(ws)?;
         let mut known: BTreeSet<String> = item::of_markdown(FileKind::Notes, file.text())
             .iter()
             .map(|item| normalise(&item.text))
             .collect();
-        let notes = notes.iter().filter_map(|note| forgotten.filter(FileKind::Summary, note));
+        let notes = notes.iter().filter_map(|note| view.text(FileKind::Summary, note));
         let bullets: Vec<String> =
             notes.filter(|note| known.insert(normalise(note))).map(|note| bullet(&note)).collect();
         if !bullets.is_empty() {
@@ -168,7 +215,7 @@ impl Turn {
             self.notes = self.notes + bullets.len();
             self.notes_path = Some(file.path);
         }
-        self.outcome = if self.notes > 0 { "saved" } else { "nothing" }.to_owned();
+        self.outcome = if self.notes > 0 { TurnOutcome::Saved } else { TurnOutcome::Nothing };
         Ok(())
     }
 }
@@ -176,9 +223,9 @@ impl Turn {
 /// The newest of the events that no turn has read.
 fn reminder(ws: &Workspace, name: &Name) -> Result<String> {
     let state = FlushState::load(ws, name)?;
-    let session = session::open(ws, name)?;
+    let session = Session::open(ws, name)?;
     let from = state.noted.lines(&session).max(session.end().line.saturating_sub(500));
-    let text = Chunk::read(ws, &session, from, 100 * REMINDER_BYTES, &Forgotten::load(ws, &ws.scope)?)?.text;
+    let text = Chunk::read(&View::open(ws)?, &session, from, 100 * REMINDER_BYTES)?.text;
     Ok(text[text.ceil_char_boundary(text.len().saturating_sub(REMINDER_BYTES))..].to_owned())
 }
 
@@ -195,7 +242,7 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
     ws.require()?;
     let _lock = ws.lock()?;
     let mut state = FlushState::load(ws, &name)?;
-    let session = session::open(ws, &name)?;
+    let session = Session::open(ws, &name)?;
     let checked = reply.map(|reply| {
         // The agent saw more than memwit recorded, so whatever its own list names counts as seen.
         let reply = reply::tidy(reply)?;

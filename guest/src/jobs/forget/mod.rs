@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::memory::item;
 use crate::memory::log::{Log, NewMemory, Remembered, Standing};
-use crate::memory::retired::{Forgotten, Retired};
+use crate::memory::retired::Forgotten;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{TextFile, Workspace};
 
@@ -28,13 +28,13 @@ pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
     let files = ws.write(|| {
         let mut log = Log::open(ws)?;
         log.forget(&item.id, if purge { "" } else { &item.text })?;
-        let mut files = without_item(ws, Retired::new(item.id.clone(), &item.text, None), purge)?;
+        let mut files = without_item(ws, &item, None, purge)?;
         let mut change = ws.transaction();
         if purge {
             purge::erase(ws, &item, log, &mut files, &mut change)?;
         } else {
             log.stage(&mut change)?;
-            files.iter().for_each(|file| change.save(file));
+            files.iter().try_for_each(|file| change.save(file))?;
         }
         change.commit().map(|()| files.into_iter().map(|file| file.path).collect())
     })?;
@@ -59,8 +59,8 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
         let remembered = log.add(NewMemory { replaces: Some(item.id.clone()), ..memory.clone() })?;
         let mut change = ws.transaction();
         log.stage(&mut change)?;
-        for file in without_item(ws, Retired::new(item.id.clone(), &item.text, Some(&memory.text)), false)? {
-            change.save(&file);
+        for file in without_item(ws, &item, Some(&memory.text), false)? {
+            change.save(&file)?;
         }
         change.commit().map(|()| remembered)
     })
@@ -68,8 +68,13 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
 
 /// The scope's markdown files that hold the item, with its lines taken out. Raw text is a record of
 /// what was said, like a session, and only a purge touches it.
-fn without_item(ws: &Workspace, item: Retired, purge: bool) -> Result<Vec<TextFile>> {
-    let forgotten = Forgotten::new(ws.scope.clone(), vec![item]);
+fn without_item(
+    ws: &Workspace,
+    item: &locate::Located,
+    successor: Option<&str>,
+    purge: bool,
+) -> Result<Vec<TextFile>> {
+    let forgotten = Forgotten::only(ws.scope.clone(), item.id.clone(), &item.text, successor);
     let mut edited = Vec::new();
     for entry in ws.memory_files(&ws.scope)? {
         let Some(kind) = FileKind::of(&entry.path)
@@ -87,7 +92,8 @@ fn without_item(ws: &Workspace, item: Retired, purge: bool) -> Result<Vec<TextFi
         for item in gone.iter().rev() {
             file.splice(item.range.clone(), "");
         }
-        if !gone.is_empty() {
+        // The log hides the item all the same in a file that cannot be edited. A purge has to fail.
+        if !gone.is_empty() && (purge || file.check_editable().is_ok()) {
             if kind.is_derived() {
                 drop_empty_sections(&mut file);
             }

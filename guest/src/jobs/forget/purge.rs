@@ -3,16 +3,16 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::locate::Located;
 use crate::base::error::Result;
 use crate::base::json::to_json;
 use crate::base::limits;
-use crate::base::text::{decode, normalise};
-use crate::memory::event::PURGED;
-use crate::memory::log::Log;
-use crate::memory::retired::{Forgotten, Retired};
+use crate::base::text::{UNMARKED_CUT_CHARS, decode, normalise};
+use crate::memory::event::EventKind;
+use crate::memory::log::{Log, Op};
+use crate::memory::retired::Forgotten;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 
@@ -73,7 +73,7 @@ pub(super) fn erase(
             }
         }
         if changed {
-            change.save(&file);
+            change.save(&file)?;
             edited.push(file);
         }
     }
@@ -85,7 +85,7 @@ pub(super) fn erase(
 }
 
 fn holds(ws: &Workspace, item: &Located, summary: &str) -> bool {
-    let forgotten = Forgotten::new(ws.scope.clone(), vec![Retired::new(item.id.clone(), &item.text, None)]);
+    let forgotten = Forgotten::only(ws.scope.clone(), item.id.clone(), &item.text, None);
     let restates = |text: &String| forgotten.filter(FileKind::Rollup, text).as_ref() != Some(text);
     !occurrences(summary, &item.text).is_empty()
         || crate::memory::item::of_markdown(FileKind::Rollup, summary).iter().any(|item| restates(&item.text))
@@ -120,8 +120,12 @@ fn erase_in_record(ws: &Workspace, item: &Located, kind: FileKind, mut record: V
         has_its_id || ws.scope.id(text) == item.id || normalise(text) == normalise(&item.text)
     }) {
         fields.retain(|key, _| matches!(&**key, "seq" | "id" | "at" | "replaces"));
-        let (key, value) = if kind == FileKind::Log { ("op", "forget") } else { ("kind", PURGED) };
-        fields.extend([(key.into(), value.into()), ("text".into(), "".into())]);
+        let (key, value) = if kind == FileKind::Log {
+            ("op", json!(Op::Forget))
+        } else {
+            ("kind", json!(EventKind::Purged))
+        };
+        fields.extend([(key.into(), value), ("text".into(), "".into())]);
         return Some(record);
     }
     let mut changed = false;
@@ -146,7 +150,6 @@ fn erase_in(text: &str, unwanted: &str) -> Option<String> {
 /// Where `text` has the words of `unwanted`, however they are spaced or wrapped. A snapshot cuts long
 /// items, so a long enough beginning counts too.
 fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
-    const LONG_ENOUGH: usize = 60;
     let unwanted = unwanted.trim_end_matches(['.', '!']);
     let words: Vec<&str> = unwanted.split_whitespace().collect();
     let (Some(first), mut found) = (words.first(), Vec::<Range<usize>>::new()) else { return Vec::new() };
@@ -165,7 +168,7 @@ fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
         let end = text.len() - rest.len();
         let whole = matched == words.len() && !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
         let is_cut = || rest.split('\n').next().is_some_and(|line| !line.trim().contains(' '));
-        if whole || (end - start >= LONG_ENOUGH && is_cut()) {
+        if whole || (end - start >= UNMARKED_CUT_CHARS && is_cut()) {
             found.push(start..end);
         }
     }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::entry_of;
 use super::outline::{Outline, copy_of, source_of};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
 use crate::memory::log::Log;
 use crate::memory::rollup;
-use crate::memory::rollup::{Rollup, latest};
+use crate::memory::rollup::Rollup;
 use crate::storage::workspace::Workspace;
 
 /// A summary of memories that the log holds.
@@ -35,7 +34,7 @@ pub enum Adoption {
 /// What to write for `foreign`, going by the committed log. No memory is counted as covered unless the
 /// summary really covers it.
 pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
-    let previous = latest(ws, log)?.compaction;
+    let previous = rollup::latest(ws, log)?.compaction;
     let previous_seq = previous.as_ref().map(|previous| previous.through_seq);
     if previous_seq >= Some(foreign.through_seq) {
         return Ok(Adoption::Covered);
@@ -59,7 +58,7 @@ pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
     let limit = ws.config.log.summary_bytes;
     let mut outline = Outline::parse(previous.as_ref().map_or("", |previous| &previous.summary));
     for memory in live[done..].iter().filter(|memory| !theirs.contains(&memory.hash)) {
-        let entry = entry_of(ws, log, memory)?.ok_or_else(|| {
+        let entry = rollup::line_of(ws, log, memory)?.ok_or_else(|| {
             Error::new(ErrorKind::Busy, "the log was edited during the import; import again")
         })?;
         outline.add(Some(source_of(&entry)), copy_of(&entry));

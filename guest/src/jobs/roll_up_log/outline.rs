@@ -9,7 +9,7 @@ use crate::summarise::model::reply::{Section, sections};
 const COPIED_CHARS: usize = 240;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Outline(Vec<Section>);
+pub struct Outline(Vec<Section>);
 
 pub(super) fn source_of(memory: &LogLine) -> &str {
     memory.source.as_deref().unwrap_or("global")

@@ -5,12 +5,12 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::json::to_json;
 use crate::storage::workspace::{Transaction, Workspace};
-use crate::summarise::model::Usage;
+use crate::summarise::model::{Reason, Usage};
 
-pub(super) enum Attempt<'a> {
+pub(super) enum Attempt {
     Compressed { input_bytes: usize, output_bytes: usize },
-    Skipped(&'a str),
-    Failed { input_bytes: usize, category: &'a str },
+    Skipped(Reason),
+    Failed { input_bytes: usize, category: Reason },
 }
 
 #[derive(Default, Serialize)]
@@ -19,26 +19,26 @@ struct Line<'a> {
     scope: &'a str,
     input_bytes: usize,
     output_bytes: usize,
-    model_id: &'a str,
+    model_id: String,
     cost_usd: Option<f64>,
     duration_ms: u64,
     success: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    skipped_reason: Option<&'a str>,
+    skipped_reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error_category: Option<&'a str>,
+    error_category: Option<Reason>,
 }
 
-impl Attempt<'_> {
+impl Attempt {
     pub fn log(&self, ws: &Workspace, usage: &Usage, change: &mut Transaction) -> Result<()> {
         let now = ws.now();
-        let Usage { model_id, cost_usd, duration_ms } = usage;
+
         let line = Line {
             ts: now.to_string(),
             scope: "session-end",
-            model_id,
-            cost_usd: *cost_usd,
-            duration_ms: *duration_ms,
+            model_id: usage.model_id(),
+            cost_usd: usage.cost_usd,
+            duration_ms: usage.duration_ms,
             success: true,
             ..Line::default()
         };

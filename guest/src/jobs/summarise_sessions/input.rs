@@ -2,11 +2,11 @@
 
 use crate::base::error::Result;
 use crate::base::name::Name;
-use crate::memory::backlog::{Backlog, Scratch, without_forgotten};
+use crate::memory::backlog::{Backlog, Scratch};
 use crate::memory::event::Event;
-use crate::memory::retired::Forgotten;
+use crate::memory::log;
 use crate::memory::session::Session;
-use crate::memory::{log, session};
+use crate::memory::view::View;
 use crate::storage::workspace::{Transaction, Workspace};
 use crate::summarise::chunk::Chunk;
 
@@ -14,13 +14,14 @@ use crate::summarise::chunk::Chunk;
 const PARTS: usize = 250;
 
 /// What one summary is made from.
-pub(super) struct Part<'i> {
+pub struct Part<'i> {
     pub free_text: &'i str,
     pub events: &'i [Event],
     pub text: &'i str,
 }
 
-pub(super) struct Input<'w> {
+pub struct Input<'w> {
+    pub view: View<'w>,
     state: Backlog,
     revision: u64,
     notes: Option<Scratch>,
@@ -44,15 +45,15 @@ impl<'w> Input<'w> {
     pub fn read(ws: &'w Workspace<'w>, bytes: usize, apart: bool) -> Result<Self> {
         let state = Backlog::load(ws, &ws.scope)?;
         let revision = log::revision(ws)?;
-        let forgotten = Forgotten::load(ws, &ws.scope)?;
+        let view = View::open(ws)?;
         let notes = Scratch::read(ws, &state, &ws.scope, bytes)?;
-        let free_text =
-            notes.as_ref().map(|notes| without_forgotten(&notes.text, &forgotten)).unwrap_or_default();
+        let free_text = notes.as_ref().map(|notes| view.free_text(&notes.text)).unwrap_or_default();
         let mut input = Self {
             label: notes.as_ref().map(|notes| notes.label(&state)).unwrap_or_default(),
             more: notes.as_ref().is_some_and(|notes| !notes.is_last),
             text: if free_text.is_empty() { String::new() } else { format!("{free_text}\n") },
             free_text,
+            view,
             state,
             revision,
             notes,
@@ -64,9 +65,9 @@ impl<'w> Input<'w> {
             if input.more {
                 break;
             }
-            let session = session::open(ws, &name)?;
+            let session = Session::open(ws, &name)?;
             let from = input.state.first_uncovered(&name, &session);
-            let chunk = Chunk::read(ws, &session, from, bytes, &forgotten)?;
+            let chunk = Chunk::read(&input.view, &session, from, bytes)?;
             let is_full = input.starts.len() == PARTS || input.text.len() + chunk.text.len() > bytes;
             if is_full && !input.text.is_empty() && !chunk.events.is_empty() {
                 input.more = true;

@@ -1,8 +1,10 @@
 //! A model's summary, checked and repaired.
 
+use std::collections::BTreeMap;
+
 use crate::base::markdown::strip_marker;
 use crate::base::path::relative_path;
-use crate::memory::summary::{HEADINGS, Summary, TouchedFile};
+use crate::memory::summary::{Heading, Summary, TouchedFile};
 use crate::summarise::model::reply::{Input, sections};
 
 /// The summary in a tidied reply. `recorded` is the files that the events name, which stay whatever
@@ -14,25 +16,28 @@ pub(super) fn check(
     root: Option<&str>,
 ) -> Result<Summary, String> {
     let input = Input::new(input);
-    let mut lists: [Vec<String>; 4] = Default::default();
+    let mut lists = BTreeMap::<Heading, Vec<String>>::new();
     let mut current = None;
     for section in sections(reply) {
         // Items under a heading of the model's own still belong to the section before.
-        current = section.heading.as_deref().and_then(place_of).or(current.map(|_| 3));
+        current = section.heading.as_deref().and_then(place_of).or(current.map(|_| Heading::Threads));
         let Some(place) = current else { continue };
         let items = if section.items.is_empty() {
             section.prose.into_iter().filter(|line| input.supports(line)).collect()
         } else {
             section.items
         };
-        lists[place].extend(
-            items.into_iter().filter(|item| !input.is_chat(item) || (place == 1 && item.ends_with('?'))),
+        lists.entry(place).or_default().extend(
+            items
+                .into_iter()
+                .filter(|item| !input.is_chat(item) || (place == Heading::Questions && item.ends_with('?'))),
         );
     }
     if current.is_none() {
         return Err("it had none of the four headings".into());
     }
-    let [decisions, questions, files, threads] = lists;
+    let [decisions, questions, files, threads] =
+        Heading::ALL.map(|heading| lists.remove(&heading).unwrap_or_default());
     let ground = |items: Vec<String>| {
         items.iter().map(|item| input.ground(item)).filter(|item| !item.is_empty()).collect()
     };
@@ -45,7 +50,9 @@ pub(super) fn check(
     for (path, action) in files.iter().map(|item| split_file(item)) {
         let relative = relative_path(path.trim_start_matches("./"), root);
         if input.has_path(&relative) && !summary.files.iter().any(|file| file.path == relative) {
-            summary.files.push(TouchedFile { path: relative, action: input.ground(action) });
+            let known = recorded.iter().find(|file| file.path == relative);
+            let verb = known.map(|file| file.verb.clone()).unwrap_or_default();
+            summary.files.push(TouchedFile { path: relative, verb, action: input.ground(action) });
         }
     }
     if summary.is_empty() {
@@ -60,13 +67,12 @@ pub(super) fn check(
     Ok(summary)
 }
 
-fn place_of(heading: &str) -> Option<usize> {
-    let heading = heading.to_lowercase();
-    let nouns = ["decision", "question", "file", "thread"];
-    HEADINGS
-        .iter()
-        .position(|known| heading.contains(&known.to_lowercase()))
-        .or_else(|| nouns.iter().position(|noun| heading.contains(noun)))
+fn place_of(title: &str) -> Option<Heading> {
+    let title = title.to_lowercase();
+    let nouns = Heading::ALL.into_iter().zip(["decision", "question", "file", "thread"]);
+    let by_name =
+        Heading::ALL.into_iter().find(|heading| title.contains(&heading.to_string().to_lowercase()));
+    by_name.or_else(|| nouns.into_iter().find(|(_, noun)| title.contains(noun)).map(|(heading, _)| heading))
 }
 
 fn split_file(item: &str) -> (&str, &str) {

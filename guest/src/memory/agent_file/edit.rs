@@ -197,13 +197,12 @@ pub fn overflow(text: &Decoded, limits: &Agents, keep: usize) -> (Vec<Block>, bo
         for item in section.items() {
             *count += 1;
             if item.range.start != keep {
-                if *count > limits.items_per_section { &mut leaving } else { &mut staying }
-                    .push(item.clone());
+                let list = if *count > limits.items_per_section { &mut leaving } else { &mut staying };
+                list.push(item.clone());
             }
         }
     }
-    let bytes =
-        |items: &[Block]| items.iter().map(|item| text.saved_length(item.range.clone())).sum::<usize>();
+    let bytes = |items: &[Block]| items.iter().map(|item| item.range.len()).sum::<usize>();
     let mut excess = text.to_bytes().len().saturating_sub(bytes(&leaving) + limits.size_kb * 1024);
     let fits = excess <= bytes(&staying);
     leaving.reverse();

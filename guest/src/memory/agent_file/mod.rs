@@ -8,13 +8,13 @@ pub use sections::section_name;
 use sections::{RECENT, STANDARD, is_same};
 use serde::Serialize;
 
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::id::Id;
 use crate::base::markdown::Block;
 use crate::base::name::Name;
 use crate::base::text::{clean, normalise, one_line, shorten};
 use crate::memory::log::{AGENT_SOURCE, Log, NewMemory};
-use crate::storage::workspace::{Change, TextFile, Workspace};
+use crate::storage::workspace::{Change, ChangeKind, TextFile, Workspace};
 use crate::storage::{config, input};
 
 #[derive(Clone, Debug)]
@@ -43,10 +43,19 @@ impl Placement {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LearnAction {
+    Added,
+    Moved,
+    #[default]
+    Skipped,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Learned {
-    /// `added`, `moved` or `skipped`.
-    pub action: &'static str,
+    pub action: LearnAction,
     pub section: Option<String>,
     pub id: Option<Id>,
     pub path: Option<String>,
@@ -67,18 +76,12 @@ impl<'w> AgentFile<'w> {
     pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
         let mut file = ws.read_text(&ws.scope.agent_file(name))?;
         let limits = ws.config.agent(name);
-        if file.is_binary() {
-            let message = format!(
-                "{} is not a text file, so it was left as it is; restore it or move it away",
-                file.path
-            );
-            return Err(Error::new(ErrorKind::Storage, message));
-        }
+
         if file.text().trim().is_empty() {
             let all = 0..file.text().len();
             file.splice(all, &edit::template(name.as_str(), &ws.project_name(), &limits, ws.now()));
         }
-        edit::restore_required(&mut file, &limits);
+        restore_required(&mut file, &limits);
         Ok(Self { ws, name: name.clone(), limits, file })
     }
 
@@ -110,6 +113,7 @@ impl<'w> AgentFile<'w> {
 
     /// Puts cleaned `text` at the top of its section, and brings it back if it was forgotten.
     pub fn add(&mut self, log: &mut Log, text: &str, placement: Option<&Placement>) -> Result<Learned> {
+        self.file.check_editable()?;
         let copies = self.copies(text);
         let text = one_line(text);
         let mut id = self.ws.scope.id(&text);
@@ -146,7 +150,7 @@ impl<'w> AgentFile<'w> {
             return Err(Error::input(message));
         };
         let evicted = self.make_room(log, added)?;
-        let action = if copies.is_empty() { "added" } else { "moved" };
+        let action = if copies.is_empty() { LearnAction::Added } else { LearnAction::Moved };
         Ok(Learned {
             action,
             section: Some(section),
@@ -182,10 +186,11 @@ impl<'w> AgentFile<'w> {
     pub fn commit(&self, log: Log, evicted: &[Id]) -> Result<()> {
         let mut change = self.ws.transaction();
         log.stage(&mut change)?;
-        change.save(&self.file);
+        change.save(&self.file)?;
         change.commit()?;
         evicted.iter().for_each(|id| {
-            self.ws.changed(Change { id: Some(id.clone()), ..Change::new("evicted", &self.file.path) })
+            self.ws
+                .changed(Change { id: Some(id.clone()), ..Change::new(ChangeKind::Evicted, &self.file.path) })
         });
         Ok(())
     }

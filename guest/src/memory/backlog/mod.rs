@@ -7,17 +7,16 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
-use crate::base::text::clean;
 use crate::base::time::Timestamp;
 use crate::memory::backlog::scratch::Covered;
-use crate::memory::retired::Forgotten;
 use crate::memory::session;
 use crate::memory::session::{Session, Watermark};
-use crate::storage::layout::{FileKind, Folder, Scope};
+use crate::memory::view::View;
+use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::{Transaction, Workspace};
 
 mod scratch;
-pub use scratch::{Scratch, return_late_text};
+pub use scratch::{Scratch, has_text, return_late_text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -88,23 +87,11 @@ impl Backlog {
     }
 }
 
-pub fn without_forgotten(text: &str, forgotten: &Forgotten) -> String {
-    let text = clean(text);
-    if forgotten.is_empty() {
-        return text;
-    }
-    let keep = |line: &str| match crate::base::markdown::strip_marker(line.trim()) {
-        Some(item) => forgotten.filter(FileKind::Scratch, item).map(|kept| format!("- {kept}")),
-        None => forgotten.filter(FileKind::Scratch, line),
-    };
-    text.lines().filter_map(keep).collect::<Vec<_>>().join("\n").trim().to_owned()
-}
-
 /// The beginning of the free text in a scope's `now.md` that no summary covers.
-pub fn waiting_text(ws: &Workspace, scope: &Scope, state: &Backlog, forgotten: &Forgotten) -> Result<String> {
+pub fn waiting_text(view: &View, state: &Backlog) -> Result<String> {
     const ENOUGH: usize = 32 << 10;
-    Ok(Scratch::read(ws, state, scope, ENOUGH)?
-        .map(|notes| without_forgotten(&notes.text, forgotten))
+    Ok(Scratch::read(view.ws, state, &view.scope, ENOUGH)?
+        .map(|notes| view.free_text(&notes.text))
         .unwrap_or_default())
 }
 
@@ -113,7 +100,7 @@ pub fn waiting_sessions(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
     let state = Backlog::load(ws, &ws.scope)?;
     let mut waiting = Vec::new();
     for name in state.candidates(ws, &ws.scope)? {
-        let session = session::open(ws, &name)?;
+        let session = Session::open(ws, &name)?;
         let events = session.end().line - state.first_uncovered(&name, &session);
         waiting.extend((events > 0).then_some((name, events)));
     }

@@ -1,13 +1,14 @@
 //! `sessions/now.md`. Other programs append to it with no lock, so it is never rewritten: once its end
 //! is summarised it is renamed, and whatever the renamed file holds beyond that goes back.
 
+use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Backlog;
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::base::text::decode;
+use crate::base::text::{decode, decode_piece, private_spans};
 use crate::storage::workspace::{Transaction, Workspace};
 
 /// How far a chunk may grow to take in the end of a private span or a key.
@@ -62,19 +63,17 @@ impl Scratch {
         let Some((window, entry)) = ws.read_range(&path, start, (bytes + LOOKAHEAD) as u64)? else {
             return Ok(None);
         };
-        let opening = if start == 0 {
-            window.clone()
-        } else {
-            ws.read_range(&path, 0, 4)?.map(|(bytes, _)| bytes).unwrap_or_default()
-        };
-        let bom: &[u8] = match opening.get(..2) {
-            Some(bom @ ([0xff, 0xfe] | [0xfe, 0xff])) => bom,
-            _ => &[],
-        };
-        let chunk =
-            &window[..if bom.is_empty() { cut_point(&window, bytes) } else { window.len().min(bytes & !1) }];
-        let text = decode(&[if start == 0 { &[] } else { bom }, chunk].concat()).into_text();
-        let covered = Covered::new(start, chunk);
+        let opening = ws.read_range(&path, 0, 3)?.map(|(bytes, _)| bytes).unwrap_or_default();
+        let encoding = Encoding::for_bom(&opening).map_or(UTF_8, |(encoding, _)| encoding);
+        let cut = if encoding == UTF_8 { cut_point(&window, bytes) } else { window.len().min(bytes) };
+        let (decoded, length) = decode_piece(encoding, &window[..cut], start + cut as u64 >= entry.size);
+        if decoded.first_invalid_line().is_some() {
+            ws.warn(format!(
+                "{path} has bytes that are not UTF-8; have the program that writes it use UTF-8"
+            ));
+        }
+        let text = decoded.text().trim_start_matches('\u{feff}').to_owned();
+        let covered = Covered::new(start, &window[..length]);
         let is_last = covered.end >= entry.size;
         Ok((!(is_last && text.trim().is_empty())).then_some(Self { text, covered, is_last }))
     }
@@ -96,24 +95,21 @@ impl Scratch {
     }
 }
 
-/// The end of a line at or before `bytes`, and never inside what `clean` must see whole.
+/// Gives the end of a line at or before `bytes`, but never one inside what `clean` must see whole.
 fn cut_point(window: &[u8], bytes: usize) -> usize {
     use memchr::memmem::{find, rfind};
     if window.len() <= bytes {
         return window.len();
     }
     let is_break = |&at: &usize| window[at].is_ascii_whitespace();
-    let at_character = || (1..=bytes).rev().find(|&at| window[at] & 0xc0 != 0x80).unwrap_or(bytes);
     let line_end = memchr::memrchr(b'\n', &window[..bytes]).or_else(|| (0..bytes).rev().find(is_break));
-    let mut cut = line_end.map_or_else(at_character, |at| at + 1);
-    for (open, close) in [("<private>", "</private>"), ("-----BEGIN", "-----END")] {
-        if let Some(opened) = rfind(&window[..cut], open.as_bytes()) {
-            let closed = find(&window[opened..], close.as_bytes()).map(|at| opened + at);
-            let line_after = closed.and_then(|at| Some(at + memchr::memchr(b'\n', &window[at..])? + 1));
-            cut = cut.max(line_after.unwrap_or(if closed.is_some() { window.len() } else { cut }));
-        }
-    }
-    cut
+    let cut = line_end.map_or(bytes, |at| at + 1);
+    let key = rfind(&window[..cut], b"-----BEGIN")
+        .and_then(|start| Some(start..start + find(&window[start..], b"-----END")?));
+    let spans = private_spans(window).into_iter().chain(key);
+    let line_after =
+        |at: usize| memchr::memchr(b'\n', &window[at..]).map_or(window.len(), |end| at + end + 1);
+    spans.filter(|span| span.start < cut).map(|span| line_after(span.end)).fold(cut, usize::max)
 }
 
 /// Moves what was appended during a compression, or through a handle that stayed open, to the new
@@ -137,4 +133,11 @@ pub fn return_late_text(ws: &Workspace) -> Result<()> {
         state.save(ws, &mut change);
         change.commit()?;
     }
+}
+
+/// Says whether `now.md` holds more than white space.
+pub fn has_text(ws: &Workspace) -> Result<bool> {
+    const ENOUGH: u64 = 4 << 10;
+    let start = ws.read_range(&ws.scope.scratch(), 0, ENOUGH)?;
+    Ok(start.is_some_and(|(bytes, entry)| entry.size > ENOUGH || !decode(&bytes).text().trim().is_empty()))
 }

@@ -6,16 +6,20 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::text::normalise;
 use crate::base::time::Timestamp;
-use crate::memory::event::{Event, twin_key_in};
+use crate::memory::event::{Event, EventKind, twin_key_in};
 use crate::memory::failure::Failures;
 use crate::storage::jsonl::{Fold, Position};
 
 /// How many of each sort are kept: more than any default needs, so that some can be forgotten.
 pub const KEPT: usize = 48;
 
-/// An event's place in the file, a hash of its text, and its importance.
+/// Where an event is in the file, with enough of it to tell a repeat and to rank it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Mark(pub u64, u32, u8);
+pub struct Mark {
+    pub offset: u64,
+    text_hash: u32,
+    importance: u8,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Highlights {
@@ -70,13 +74,13 @@ impl Highlights {
     /// Where the events are that say most about the session.
     pub fn offsets(&self) -> impl Iterator<Item = u64> {
         let marks = [&self.decisions, &self.facts, &self.solved, &self.prompts, &self.questions];
-        marks.into_iter().flatten().map(|mark| mark.0).chain(self.goal)
+        marks.into_iter().flatten().map(|mark| mark.offset).chain(self.goal)
     }
 }
 
 /// Adds `mark` as the newest, and says whether the oldest had to go.
 fn push(marks: &mut Vec<Mark>, mark: Mark, keep: usize) -> bool {
-    marks.retain(|other| other.1 != mark.1);
+    marks.retain(|other| other.text_hash != mark.text_hash);
     marks.push(mark);
     let full = marks.len() > keep;
     if full {
@@ -98,29 +102,35 @@ impl Fold for Highlights {
         self.latest = self.latest.max(Some(event.at));
         self.is_live |= event.id.as_deref().and_then(twin_key_in).is_some();
         self.failures.add(&event);
-        let mark = || Mark(at.offset, xxh3_64(normalise(&event.text).as_bytes()) as u32, event.importance());
-        match &*event.kind {
-            "compaction" => self.compaction = Some(at),
-            "goal" => self.goal = Some(at.offset),
-            "fact" => drop(push(&mut self.facts, mark(), self.keep)),
-            "user" => drop(push(&mut self.prompts, mark(), self.keep)),
-            "error" if event.is_solved_error() => drop(push(&mut self.solved, mark(), self.keep)),
-            "question" => self.more_questions |= push(&mut self.questions, mark(), self.keep),
-            "answer" => {
+        let mark = || Mark {
+            offset: at.offset,
+            text_hash: xxh3_64(normalise(&event.text).as_bytes()) as u32,
+            importance: event.importance(),
+        };
+        match &event.kind {
+            EventKind::Compaction => self.compaction = Some(at),
+            EventKind::Goal => self.goal = Some(at.offset),
+            EventKind::Fact => drop(push(&mut self.facts, mark(), self.keep)),
+            EventKind::User => drop(push(&mut self.prompts, mark(), self.keep)),
+            EventKind::Error if event.is_solved_error() => drop(push(&mut self.solved, mark(), self.keep)),
+            EventKind::Question => self.more_questions |= push(&mut self.questions, mark(), self.keep),
+            EventKind::Answer => {
                 let answer = mark();
-                self.questions.retain(|question| question.1 != answer.1);
+                self.questions.retain(|question| question.text_hash != answer.text_hash);
             }
-            "decision" => {
+            EventKind::Decision => {
                 let mut mark = mark();
-                if let Some(place) = self.decisions.iter().position(|other| other.1 == mark.1) {
-                    mark.2 = mark.2.max(self.decisions.remove(place).2);
+                if let Some(place) = self.decisions.iter().position(|other| other.text_hash == mark.text_hash)
+                {
+                    mark.importance = mark.importance.max(self.decisions.remove(place).importance);
                 }
-                self.decisions.insert(self.decisions.partition_point(|other| other.2 > mark.2), mark);
+                self.decisions
+                    .insert(self.decisions.partition_point(|other| other.importance > mark.importance), mark);
                 self.decisions.truncate(self.keep);
             }
-            "entity" => {
+            EventKind::Entity => {
                 let mark = mark();
-                match self.entities.iter().position(|other| other.1 == mark.1) {
+                match self.entities.iter().position(|other| other.text_hash == mark.text_hash) {
                     Some(place) => self.entities[place] = mark,
                     None if self.entities.len() < self.keep => self.entities.push(mark),
                     None => {}

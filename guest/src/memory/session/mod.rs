@@ -11,15 +11,73 @@ use crate::base::host::FileInfo;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
 use crate::memory::event::Event;
-use crate::storage::jsonl::IndexedJsonl;
+use crate::memory::session::jsonl::Position;
+use crate::memory::session::layout::Scope;
+use crate::storage::jsonl::{Fold, IndexedJsonl};
 use crate::storage::workspace::Workspace;
 use crate::storage::{jsonl, layout};
 
-pub type Session<'w> = IndexedJsonl<'w, Highlights>;
+/// A session as it was when it was opened. Its events are read through a [`super::view::View`].
+pub struct Session<'w> {
+    pub(super) file: IndexedJsonl<'w, Highlights>,
+}
 
-/// The session in the caller's own scope. An unknown one is empty.
-pub fn open<'w>(ws: &'w Workspace<'w>, name: &Name) -> Result<Session<'w>> {
-    IndexedJsonl::open(ws, ws.scope.session_file(name))
+impl<'w> Session<'w> {
+    /// Opens a session in the caller's own scope. An unknown one is empty.
+    pub fn open(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
+        Self::of(ws, &ws.scope, name)
+    }
+
+    pub fn of(ws: &'w Workspace<'w>, scope: &Scope, name: &Name) -> Result<Self> {
+        Ok(Self { file: IndexedJsonl::open(ws, scope.session_file(name))? })
+    }
+
+    pub fn path(&self) -> &str {
+        &self.file.path
+    }
+
+    pub fn state(&self) -> &Highlights {
+        self.file.state()
+    }
+
+    pub fn end(&self) -> Position {
+        self.file.end()
+    }
+
+    /// Says whether an event has this ID or twin key.
+    pub fn holds(&self, key: &str) -> Result<bool> {
+        Ok(!self.file.find(key)?.is_empty())
+    }
+
+    /// Says whether the last event passes `test`.
+    pub fn ends_with(&self, test: impl Fn(&Event) -> bool) -> Result<bool> {
+        let mut passes = false;
+        self.file.each(self.end().line.saturating_sub(1), |event, _| {
+            passes = test(&event);
+            Ok(false)
+        })?;
+        Ok(passes)
+    }
+
+    /// Reads the whole session, for more highlights than the checkpoint keeps.
+    pub fn highlights(&self, keep: usize) -> Result<Highlights> {
+        let mut highlights = Highlights::keeping(keep);
+        self.file.each(0, |event, line| {
+            highlights.add(event, line.start);
+            Ok(true)
+        })?;
+        Ok(highlights)
+    }
+
+    /// Gives `compute`'s result, which is kept for as long as `key` is the same.
+    pub fn cached<T: Serialize + serde::de::DeserializeOwned>(
+        &self,
+        name: &str,
+        key: &str,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        self.file.cached(name, key, compute)
+    }
 }
 
 /// The sessions in a listing of their folder, each with its stem, the one written to longest ago first.
@@ -28,15 +86,6 @@ pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     let mut sessions: Vec<_> = stems.collect();
     sessions.sort_by_key(|(_, entry)| entry.modified);
     sessions
-}
-
-/// The events at these byte offsets, in the order given.
-pub fn events_at(
-    ws: &Workspace,
-    session: &Session,
-    offsets: impl IntoIterator<Item = u64>,
-) -> Result<Vec<Event>> {
-    offsets.into_iter().filter_map(|offset| jsonl::record_at(ws, &session.path, offset).transpose()).collect()
 }
 
 /// How many of a session's lines some job has dealt with. Lines, because a purge changes bytes.

@@ -14,6 +14,10 @@ pub struct TokenUsage {
 }
 
 impl TokenUsage {
+    pub fn of(tokens: i64) -> Self {
+        Self { tokens, window: None }
+    }
+
     /// Few clients write their window down. A count that the default one cannot hold shows a large one.
     pub fn within(self, ws: &Workspace) -> Self {
         let usual = Config::default().flush.window_tokens;

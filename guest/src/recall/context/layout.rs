@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::id::split_citations;
 use crate::base::markdown::{Kind, bullet, inline};
-use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, ELLIPSIS, normalise, shorten_at_word};
+use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, ELLIPSIS, Excerpt, shorten_at_word};
 
 /// A shorter piece of another item may be chance.
 const DISTINCTIVE_BYTES: usize = 24;
@@ -29,13 +29,10 @@ impl Candidate {
         };
         let plain = split_citations(text).0;
         // A stored summary writes `path: ` before a file, and one made on the spot does not.
-        let key = normalise(plain.strip_prefix("path: ").unwrap_or(&plain))
-            .to_lowercase()
-            .trim_matches(['.', ' '])
-            .to_owned();
+        let excerpt = Excerpt::of(plain.strip_prefix("path: ").unwrap_or(&plain), false);
+        let key = excerpt.wording;
         let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 80))));
-        let is_cut =
-            (plain.starts_with(ELLIPSIS) || plain.ends_with(ELLIPSIS)) && key.len() >= DISTINCTIVE_BYTES;
+        let is_cut = (plain.starts_with(ELLIPSIS) || excerpt.is_cut) && key.len() >= DISTINCTIVE_BYTES;
         Self { heading, lines, key, is_cut }
     }
 

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
-use crate::memory::retired::Forgotten;
+use crate::memory::view::View;
 use crate::recall::search;
-use crate::storage::layout::{Folder, Scope};
+use crate::storage::layout::Folder;
 use crate::storage::workspace::Workspace;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -35,17 +35,16 @@ pub struct Briefing {
 }
 
 /// One scope's memory, as this caller may see it.
-struct View {
-    scope: Scope,
-    forgotten: Forgotten,
+struct Gatherer<'w> {
+    view: View<'w>,
     /// The listing of `sessions/`, which can be long.
     session_files: Vec<FileInfo>,
 }
 
-impl View {
+impl Gatherer<'_> {
     fn source(&self, title: &str, weight: usize, candidates: Vec<Candidate>, rest: String) -> Source {
         let title =
-            self.scope.user().map_or(title.to_owned(), |user| format!("{title} (of the user {user})"));
+            self.view.scope.user().map_or(title.to_owned(), |user| format!("{title} (of the user {user})"));
         Source { title, weight, candidates, rest }
     }
 
@@ -63,8 +62,8 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     let mut sources: Vec<(u8, Source)> = Vec::new();
     for scope in ws.scopes() {
         let session_files = ws.list(&scope.folder(Folder::Sessions), false)?;
-        let view = View { forgotten: Forgotten::load(ws, &scope)?, session_files, scope };
-        let own_session = session.as_ref().filter(|_| view.scope == ws.scope);
+        let view = Gatherer { view: View::of(ws, scope.clone())?, session_files };
+        let own_session = session.as_ref().filter(|_| scope == ws.scope);
         let (summary, newest) = view.log(ws)?;
         sources.push((0, view.curated_notes(ws)));
         sources.extend(

@@ -1,6 +1,6 @@
 //! The sources that are files: notes, the agent's memory, the log and session summaries.
 
-use super::View;
+use super::Gatherer;
 use super::layout::{Candidate, Source};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
@@ -9,7 +9,8 @@ use crate::base::text::{clean, one_line, shorten_at_word};
 use crate::memory::agent_file::section_name;
 use crate::memory::item::Item;
 use crate::memory::log::Log;
-use crate::memory::{item, rollup};
+use crate::memory::summary::Heading;
+use crate::memory::{rollup, summary};
 use crate::storage::layout;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::Workspace;
@@ -19,16 +20,9 @@ const SUMMARIES: usize = 5;
 /// A longer memory is shown by its beginning and its ID.
 const MEMORY_CHARS: usize = 600;
 
-impl View {
-    fn items(&self, kind: FileKind, text: &str) -> Vec<Item> {
-        let visible = |item: Item| Some(Item { text: self.forgotten.filter(kind, &item.text)?, ..item });
-        item::of_markdown(kind, text).into_iter().filter_map(visible).collect()
-    }
-
-    /// One unreadable file must not cost the agent all its memory.
+impl Gatherer<'_> {
     fn items_of(&self, ws: &Workspace, kind: FileKind, path: &str) -> Vec<Item> {
-        let file = ws.read_text(path).inspect_err(|error| ws.warn(&error.message));
-        file.map(|file| self.items(kind, file.text())).unwrap_or_default()
+        self.view.items(kind, &text_of(ws, path))
     }
 
     /// Gives the dates and paths of the files that are named by a date, newest first.
@@ -39,7 +33,7 @@ impl View {
     }
 
     pub fn curated_notes(&self, ws: &Workspace) -> Source {
-        let path = self.scope.main_notes();
+        let path = self.view.scope.main_notes();
         let candidates = self
             .items_of(ws, FileKind::Notes, &path)
             .iter()
@@ -52,7 +46,7 @@ impl View {
     pub fn agent_memory(&self, ws: &Workspace, agent: &Name) -> Source {
         let mut depth = (None, 0);
         let mut ranked = Vec::new();
-        for item in self.items_of(ws, FileKind::Agent, &self.scope.agent_file(agent)) {
+        for item in self.items_of(ws, FileKind::Agent, &self.view.scope.agent_file(agent)) {
             depth = if depth.0 == item.heading { (depth.0, depth.1 + 1) } else { (item.heading.clone(), 1) };
             ranked.push((
                 depth.1,
@@ -71,9 +65,9 @@ impl View {
 
     /// The rolling summary, and the newest memories.
     pub fn log(&self, ws: &Workspace) -> Result<(Source, Source)> {
-        let log = Log::of(ws, self.scope.clone())?;
+        let log = Log::of(ws, self.view.scope.clone())?;
         let summary = rollup::latest(ws, &log)?.compaction.map(|latest| latest.summary).unwrap_or_default();
-        let summary = self.items(FileKind::Rollup, &summary);
+        let summary = self.view.items(FileKind::Rollup, &summary);
         let summary = summary.iter().map(|item| {
             Candidate::new(
                 item.heading.as_deref().filter(|heading| *heading != "global"),
@@ -82,8 +76,7 @@ impl View {
             )
         });
         let newest = log.newest(ws.config.log.recent)?.into_iter().filter_map(|entry| {
-            let text =
-                self.forgotten.filter(FileKind::Log, &clean(&entry.text)).filter(|text| !text.is_empty())?;
+            let text = self.view.text(FileKind::Log, &clean(&entry.text)).filter(|text| !text.is_empty())?;
             Some(Candidate::item(
                 None,
                 &format!("{} ({})", shorten_at_word(&one_line(&text), MEMORY_CHARS), entry.id),
@@ -97,7 +90,7 @@ impl View {
 
     pub fn daily_notes(&self, ws: &Workspace) -> Result<Source> {
         let mut candidates = Vec::new();
-        let files = Self::dated(&ws.list(&self.scope.folder(Folder::Notes), false)?);
+        let files = Self::dated(&ws.list(&self.view.scope.folder(Folder::Notes), false)?);
         // `init` leaves a day's file empty, so a few more are looked at than are shown.
         let days = files
             .iter()
@@ -110,25 +103,22 @@ impl View {
         Ok(self.searchable("Daily notes", 2, candidates))
     }
 
-    /// The newest first, and in each the list of files last.
+    /// Gives the newest summaries first, and in each the list of files last.
     pub fn summaries(&self, ws: &Workspace) -> Result<Source> {
-        let rank = |item: &Item| {
-            crate::memory::summary::HEADINGS
-                .iter()
-                .position(|heading| item.heading.as_deref() == Some(heading))
-        };
+        let is_file =
+            |item: &&Item| item.heading.as_deref().and_then(|name| name.parse().ok()) == Some(Heading::Files);
         let mut candidates = Vec::new();
         let mut left = SUMMARIES;
         for (date, path) in Self::dated(&self.session_files) {
             if left == 0 {
                 break;
             }
-            let items = self.items_of(ws, FileKind::Summary, &path);
-            // Between two sections of one summary there is a blank line and a heading, and no more.
-            let is_same_summary = |a: &Item, b: &Item| rank(a) <= rank(b) && b.line <= a.line + 3;
-            for summary in items.chunk_by(is_same_summary).rev().take(left) {
-                let (files, rest): (Vec<&Item>, Vec<&Item>) =
-                    summary.iter().partition(|item| rank(item) == Some(2));
+            let text = text_of(ws, &path);
+            let starts = summary::starts(&text);
+            let number = |item: &Item| starts.partition_point(|start| *start < item.range.start);
+            let items = self.view.items(FileKind::Summary, &text);
+            for summary in items.chunk_by(|a, b| number(a) == number(b)).rev().take(left) {
+                let (files, rest): (Vec<&Item>, Vec<&Item>) = summary.iter().partition(is_file);
                 for item in rest.into_iter().chain(files) {
                     let heading = format!("{date}: {}", item.heading.as_deref().unwrap_or("Summary"));
                     candidates.push(Candidate::new(Some(&heading), item.kind, &item.text));
@@ -138,4 +128,10 @@ impl View {
         }
         Ok(self.searchable("Earlier sessions", 3, candidates))
     }
+}
+
+/// One unreadable file must not cost the agent all its memory.
+fn text_of(ws: &Workspace, path: &str) -> String {
+    let file = ws.read_text(path).inspect_err(|error| ws.warn(&error.message));
+    file.map(|file| file.text().to_owned()).unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 mod dates;
 mod english;
-mod excerpt;
+
 mod index;
 mod passage;
 mod query;
@@ -26,6 +26,7 @@ use visible::{VisibleItem, VisibleItems};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
+use crate::memory::event::EventKind;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
@@ -61,7 +62,7 @@ pub struct Place {
 impl Place {
     fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
         let kind = match hit.source.kind {
-            FileKind::Session => hit.record.kind.as_deref().unwrap_or_default(),
+            FileKind::Session => &hit.record.kind.clone().unwrap_or_default().to_string(),
             FileKind::Log => "memory",
             FileKind::Notes | FileKind::Scratch => "note",
             FileKind::Agent => "learning",
@@ -104,12 +105,12 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let mut told = BTreeSet::new();
     let mut hidden = BTreeSet::new();
     while hits.len() < request.limit
-        && let Some((score, item)) = ranking.next()?
+        && let Some(top_k::Scored { score, item }) = ranking.next()?
     {
         let fingerprint = index.fingerprint(item)?;
         let source = index.source(item);
         // Whether a text is hidden depends on the sort of file that it is in, and on whose that is.
-        let sort = fingerprint << 8 | (source.kind as u64) << 1 | u64::from(source.scope.user().is_some());
+        let sort = (fingerprint, source.kind, source.scope.user().is_some());
         if told.contains(&fingerprint) || hidden.contains(&sort) {
             continue;
         }
@@ -143,7 +144,7 @@ fn latest_word<'i>(
     query: &Query,
     allowed: &dyn Fn(u32) -> bool,
 ) -> Tried<Option<VisibleItem<'i>>> {
-    if !matches!(hit.record.kind.as_deref(), Some("question" | "entity"))
+    if !matches!(hit.record.kind, Some(EventKind::Question | EventKind::Entity))
         || hit.record.detail.as_ref().is_some_and(|detail| query.is_in(detail))
     {
         return Ok(None);

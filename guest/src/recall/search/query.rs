@@ -119,7 +119,8 @@ impl Request {
         }
         let instant = |name, text: &str| Timestamp::parse(ws.host(), text).map_err(|error| error.at(name));
         let first = since.as_deref().map(|text| instant("since", text)).transpose()?.map(Timestamp::millis);
-        let last = until.as_deref().map(|text| Ok(end_of(ws, instant("until", text)?, text))).transpose()?;
+        let last =
+            until.as_deref().map(|text| instant("until", text).map(|at| end_of(ws, at, text))).transpose()?;
         let period = first.or(last).map(|_| (first.unwrap_or(i64::MIN), last.unwrap_or(i64::MAX)));
         if period.is_some_and(|(first, last)| first > last) {
             return Err(Error::input("since is later than until, so nothing can match; swap them"));

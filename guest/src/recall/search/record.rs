@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::base::id::{Id, mentions, split_citations};
 use crate::base::text::normalise;
 use crate::base::time::Timestamp;
-use crate::memory::event::Event;
+use crate::memory::event::{Event, EventKind};
 use crate::memory::item::Item;
 use crate::memory::log::{AGENT_SOURCE, LogLine, Op};
 use crate::storage::layout::{FileKind, Scope};
@@ -21,7 +21,7 @@ pub struct Record {
     /// None if it is as old as its file.
     pub at: Option<Timestamp>,
     /// An event's own kind.
-    pub kind: Option<String>,
+    pub kind: Option<EventKind>,
     pub agent: Option<String>,
     pub reference: Option<String>,
     /// A log entry's.
@@ -71,11 +71,17 @@ impl Record {
             !self.text[..at].ends_with(' ')
                 && self.text[at + 1..].chars().next().is_none_or(char::is_whitespace)
         };
-        self.kind
-            .as_deref()
-            .is_some_and(|kind| !matches!(kind, "tool" | "file" | "error" | "question" | "answer"))
-            && (memchr::memchr_iter(b'?', self.text.as_bytes()).any(ends_a_sentence)
-                || self.text.ends_with('？'))
+        self.kind.as_ref().is_some_and(|kind| {
+            !matches!(
+                kind,
+                EventKind::Tool
+                    | EventKind::File
+                    | EventKind::Error
+                    | EventKind::Question
+                    | EventKind::Answer
+            )
+        }) && (memchr::memchr_iter(b'?', self.text.as_bytes()).any(ends_a_sentence)
+            || self.text.ends_with('？'))
     }
 
     /// Its text and its detail.

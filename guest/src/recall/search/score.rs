@@ -3,7 +3,7 @@
 use super::index::{Index, Key, Posting, Shape, Tried};
 use super::query::Query;
 use super::terms;
-use super::top_k::scored;
+use super::top_k::Scored;
 use crate::storage::layout::FileKind;
 
 /// BM25's saturation and length penalty. Items are short, and a longer one tends to say more.
@@ -24,8 +24,8 @@ const NAMED_AGENT: f32 = 1.6;
 /// An item from a named date gains this share of the best score, and then doubles.
 const NAMED_DATE: f32 = 0.2;
 
-/// The items that match, each [`scored`], in no particular order.
-pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<u64>> {
+/// Gives the items that match, in no particular order.
+pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<Scored>> {
     let mut tally = Tally::new(index);
     for key in &query.keys {
         tally.add_term(&index.postings(key)?);
@@ -71,12 +71,12 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         if usize::from(found.terms) == query.keys.len() {
             complete.push((score, item));
         } else {
-            scores.push(scored(score, item));
+            scores.push(Scored { score, item });
             highest = if score > highest { score } else { highest };
         }
     }
     // Whatever its surroundings, an item with every term comes before one without.
-    scores.extend(complete.into_iter().map(|(score, item)| scored(score + highest, item)));
+    scores.extend(complete.into_iter().map(|(score, item)| Scored { score: score + highest, item }));
     Ok(scores)
 }
 

@@ -3,13 +3,12 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::english;
+use crate::base::text::{is_ideograph, is_unspaced};
 
 /// A longer word is data, not language: it is cut, and not taken apart.
 const WORD_BYTES: usize = 64;
@@ -79,17 +78,6 @@ fn is_ignored(c: char) -> bool {
 
 fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
-}
-
-fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{3005}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
-}
-
-/// Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese and Khmer.
-fn is_unspaced(c: char) -> bool {
-    is_ideograph(c)
-        || matches!(c, '\u{3041}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')
-        || matches!(c, '\u{e01}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
 }
 
 /// Without accents, ligatures and width variants. Case stays, since it parts identifiers.
@@ -215,20 +203,4 @@ fn parts(piece: &str) -> Vec<&str> {
 }
 
 /// A map by words, with a quicker hash than the standard one.
-pub type WordMap<K, V> = HashMap<K, V, BuildHasherDefault<WordHasher>>;
-
-#[derive(Default)]
-pub struct WordHasher(u64);
-
-impl Hasher for WordHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 ^= xxh3_64(bytes);
-    }
-
-    /// Only a string's terminator comes this way.
-    fn write_u8(&mut self, _: u8) {}
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+pub type WordMap<K, V> = HashMap<K, V, foldhash::fast::FixedState>;

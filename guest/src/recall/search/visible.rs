@@ -3,16 +3,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::excerpt::{Excerpt, without_last_word};
 use super::index::{Index, Key, Source, Tried};
 use super::record::Record;
 use super::terms;
 use super::terms::TermKind;
 use crate::base::error::Result;
-use crate::base::id::Id;
-use crate::base::text::{ELLIPSIS, clean};
+use crate::base::id::{Id, split_citations};
+use crate::base::text::{ELLIPSIS, Excerpt, UNMARKED_CUT_CHARS, clean, comparable, shorten};
 use crate::base::time::Timestamp;
-use crate::memory::retired::Forgotten;
+use crate::memory::event::EventKind;
+use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
 /// How many of a copy's terms are looked up, and how many items that have them all are compared.
@@ -32,34 +32,37 @@ pub struct VisibleItem<'i> {
 pub struct VisibleItems<'i> {
     pub index: &'i Index<'i>,
     /// For shared memory, then for the user's own.
-    forgotten: Vec<Forgotten>,
+    views: Vec<View<'i>>,
     /// The items of terms that were looked up.
     having: RefCell<Vec<(String, Rc<[u32]>)>>,
 }
 
 impl<'i> VisibleItems<'i> {
     pub fn new(index: &'i Index<'i>) -> Result<Self> {
-        let forgotten = index.ws.scopes().into_iter().map(|scope| Forgotten::load(index.ws, &scope));
-        Ok(Self { index, forgotten: forgotten.collect::<Result<_>>()?, having: RefCell::default() })
+        let views = index.ws.scopes().into_iter().map(|scope| View::of(index.ws, scope));
+        Ok(Self { index, views: views.collect::<Result<_>>()?, having: RefCell::default() })
     }
 
     /// None if it is forgotten.
     pub fn get(&self, item: u32) -> Tried<Option<VisibleItem<'i>>> {
         let source = self.index.source(item);
         let mut record = self.index.record(item)?;
-        let forgotten = &self.forgotten[usize::from(source.scope.user().is_some())];
+        let view = &self.views[usize::from(source.scope.user().is_some())];
         let id = record.id(&source.scope);
         let before = record.whole();
         // A ledger can arrive with a cloned repository, and never have been cleaned.
         let shown = |text: &str| {
-            forgotten.filter(source.kind, text).map(|text| clean(&text)).filter(|text| !text.is_empty())
+            view.text(source.kind, text).map(|text| clean(&text)).filter(|text| !text.is_empty())
         };
-        let Some(text) = shown(&record.text).filter(|_| !forgotten.ids().contains(&id)) else {
+        let Some(text) = shown(&record.text).filter(|_| !view.retired_ids().contains(&id)) else {
             return Ok(None);
         };
         record.text = text;
         record.detail = record.detail.as_deref().and_then(shown);
-        for label in [&mut record.kind, &mut record.agent, &mut record.reference] {
+        if let Some(EventKind::Other(kind)) = &mut record.kind {
+            *kind = clean(kind);
+        }
+        for label in [&mut record.agent, &mut record.reference] {
             *label = label.as_deref().map(clean);
         }
         Ok(Some(VisibleItem { item, id, is_abridged: record.whole() != before, record, source }))
@@ -69,12 +72,12 @@ impl<'i> VisibleItems<'i> {
     pub fn follows_forgotten(&self, hit: &VisibleItem) -> Tried<bool> {
         Ok(hit.source.kind == FileKind::Session
             && hit.item > hit.source.items.start
-            && !self.forgotten.iter().all(Forgotten::is_empty)
+            && self.views.iter().any(|view| !view.retired_ids().is_empty())
             && self.get(hit.item - 1)?.is_none_or(|before| before.is_abridged))
     }
 
     pub fn is_forgotten(&self, id: &Id) -> bool {
-        self.forgotten.iter().any(|forgotten| forgotten.ids().contains(id))
+        self.views.iter().any(|view| view.retired_ids().contains(id))
     }
 
     pub fn at(&self, hit: &VisibleItem) -> Tried<Timestamp> {
@@ -100,14 +103,12 @@ impl<'i> VisibleItems<'i> {
             read[sort] += 1;
             if read[sort] <= COMPARED
                 && let Some(hit) = self.get(item)?.filter(suits)
-                && let rank = (
-                    hit.record.reference.is_some(),
-                    hit.source.is_jsonl() && hit.record.detail.is_some(),
-                    sort,
-                )
-                && best.as_ref().is_none_or(|(other, _)| rank > *other)
             {
-                best = Some((rank, hit));
+                let has_detail = hit.source.is_jsonl() && hit.record.detail.is_some();
+                let rank = (hit.record.reference.is_some(), has_detail, sort);
+                if best.as_ref().is_none_or(|(other, _)| rank > *other) {
+                    best = Some((rank, hit));
+                }
             }
         }
         Ok(best.map(|(_, hit)| hit))
@@ -133,16 +134,15 @@ impl<'i> VisibleItems<'i> {
         if !same.is_empty() || !may_be_cut(hit) {
             return self.foremost(&same, &|_| true);
         }
-        let copy = Excerpt::of(&hit.record.text);
-        let candidates = self.having_terms(&copy.whole_words, &is_earlier)?;
-        self.foremost(&candidates, &|original| copy.is_from(&original.record))
+        let copy = excerpt(hit);
+        let candidates = self.having_terms(copy.certain_words(), &is_earlier)?;
+        self.foremost(&candidates, &|original| copy.is_from(&wording(original)))
     }
 
     /// Some items that are cut or partial copies of `hit`.
     pub fn copies(&self, hit: &VisibleItem) -> Tried<Vec<VisibleItem<'i>>> {
-        const SHORTEST_CUT: usize = 50;
-        let start = hit.record.text[..hit.record.text.floor_char_boundary(SHORTEST_CUT)].to_owned();
-        let start = if start.len() < hit.record.text.len() { without_last_word(&start) } else { &start };
+        let opening = Excerpt::of(&shorten(&hit.record.text, UNMARKED_CUT_CHARS), false);
+        let start = opening.certain_words();
         let is_later = |item: &u32| {
             let source = self.index.source(*item);
             !source.is_jsonl() && originality(source.kind) < originality(hit.source.kind)
@@ -150,8 +150,7 @@ impl<'i> VisibleItems<'i> {
         let mut copies = Vec::new();
         for item in self.having_terms(start, &is_later)?.into_iter().rev().take(4 * COMPARED) {
             copies.extend(
-                self.get(item)?
-                    .filter(|copy| may_be_cut(copy) && Excerpt::of(&copy.record.text).is_from(&hit.record)),
+                self.get(item)?.filter(|copy| may_be_cut(copy) && excerpt(copy).is_from(&wording(hit))),
             );
         }
         Ok(copies)
@@ -211,4 +210,12 @@ fn originality(kind: FileKind) -> usize {
 
 fn may_be_cut(hit: &VisibleItem) -> bool {
     hit.source.kind.is_derived() || hit.source.kind == FileKind::Agent && hit.record.text.ends_with(ELLIPSIS)
+}
+
+fn excerpt(copy: &VisibleItem) -> Excerpt {
+    Excerpt::of(&split_citations(&copy.record.text).0, copy.source.kind.is_derived())
+}
+
+fn wording(original: &VisibleItem) -> String {
+    comparable(&split_citations(&original.record.whole()).0)
 }

@@ -5,12 +5,16 @@ mod read;
 
 use std::collections::BTreeMap;
 
-pub use read::parse;
+pub use read::{Fault, parse};
 
 use crate::base::name::Name;
 
 /// The workspace format that this version reads and writes.
 pub const FORMAT: u64 = 1;
+
+/// These caps on the model are in force unless the host gives others. A workspace can only lower them.
+pub const DEFAULT_CALLS_PER_DAY: u64 = 200;
+pub const DEFAULT_TOKENS_PER_DAY: u64 = 2_000_000;
 
 /// Where a setting's value goes.
 enum Slot<'a> {
@@ -71,23 +75,23 @@ macro_rules! slot {
 settings! {
     flush: Flush {
         events: usize = 50 in 1..=1_000_000_000, "flush after this many events";
-        minutes: usize = 30 in 1..=1_000_000_000, "or this long after the last flush";
+        minutes: usize = 30 in 1..=1_000_000_000, "flush this many minutes after the last flush";
         window_tokens: usize = 200_000 in 1..=1_000_000_000, "the agent's window, when the caller gives none";
         reserve_tokens: usize = 20_000 in 0..=1_000_000_000, "the part of the window that the agent keeps free";
         soft_margin_tokens: usize = 4_000 in 0..=1_000_000_000, "flush this far ahead of the reserve";
     }
     snapshot: Snapshot {
         min_importance: usize = 7 in 1..=10, "decisions below this are left out";
-        decisions: usize = 10 in 0..=10_000, "the most important";
-        facts: usize = 15 in 0..=10_000, "the newest";
-        actions: usize = 30 in 0..=10_000, "the newest";
-        entities: usize = 20 in 0..=10_000, "the first";
-        errors: usize = 5 in 0..=10_000, "the newest solved";
+        decisions: usize = 10 in 0..=10_000, "the most decisions that a snapshot shows";
+        facts: usize = 15 in 0..=10_000, "the most facts that it shows";
+        actions: usize = 30 in 0..=10_000, "the most actions that it shows";
+        entities: usize = 20 in 0..=10_000, "the most entities that it shows";
+        errors: usize = 5 in 0..=10_000, "the most solved errors that it shows";
         decision_chars: usize = 300 in 10..=100_000, "characters of a decision";
-        detail_chars: usize = 150 in 10..=100_000, "of a fact's details";
-        action_chars: usize = 100 in 10..=100_000, "of an action";
-        error_chars: usize = 200 in 10..=100_000, "of an error";
-        solution_chars: usize = 100 in 10..=100_000, "of its solution";
+        detail_chars: usize = 150 in 10..=100_000, "characters of a fact's details";
+        action_chars: usize = 100 in 10..=100_000, "characters of an action";
+        error_chars: usize = 200 in 10..=100_000, "characters of an error";
+        solution_chars: usize = 100 in 10..=100_000, "characters of an error's solution";
         listed: usize = 20 in 1..=100_000, "snapshots that `flushes list` shows";
     }
     agents: Agents {
@@ -112,9 +116,9 @@ settings! {
         budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
     }
     model: Model {
-        timeout_seconds: usize = 50 in 1..=3_600, "for one call";
-        max_calls_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "counts only where it is below the host's cap";
-        max_tokens_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "likewise";
+        timeout_seconds: usize = 50 in 1..=3_600, "how long one call may take";
+        max_calls_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "lowers the host's cap on calls";
+        max_tokens_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "lowers the host's cap on tokens";
     }
 }
 
@@ -138,9 +142,13 @@ impl Config {
 
 /// The file that `init` writes.
 pub fn template() -> String {
+    // An unset cap leaves the host's in force, so that is the default to show.
+    let settings = SETTINGS
+        .replace("calls_per_day = 1_000_000_000", &format!("calls_per_day = {DEFAULT_CALLS_PER_DAY}"))
+        .replace("tokens_per_day = 1_000_000_000", &format!("tokens_per_day = {DEFAULT_TOKENS_PER_DAY}"));
     format!(
         "# memwit's settings for this workspace. All are optional; the values shown are the defaults.\n\
-         format = {FORMAT}\n{SETTINGS}\n\
+         format = {FORMAT}\n{settings}\n\
          # One agent's own size_kb and auto_learning:\n# [agents.\"code-reviewer\"]\n# size_kb = 16\n"
     )
 }

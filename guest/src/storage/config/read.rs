@@ -6,15 +6,35 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Config, FORMAT, KEYS, Slot, lines};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind};
 use crate::base::name::Name;
 use crate::base::text::{likely, quote};
 use crate::storage::layout::CONFIG;
 
-/// The config, and a warning for each unknown key. Such a key is no error, because a teammate's
-/// later memwit may have written it.
-pub fn parse(text: &str) -> Result<(Config, Vec<String>)> {
-    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+/// Something that is wrong on one line of the file.
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: ErrorKind,
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl From<Fault> for Error {
+    fn from(Fault { kind, line, message }: Fault) -> Self {
+        let error = Error::new(kind, message);
+        match line {
+            Some(line) => error.at(format!("{CONFIG} line {line}")),
+            None => error,
+        }
+    }
+}
+
+type Result<T> = std::result::Result<T, Fault>;
+
+/// Gives the config and its unknown keys. Such a key is no error, because a teammate's later memwit
+/// may have written it.
+pub fn parse(text: &str) -> Result<(Config, Vec<Fault>)> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
     let mut reader =
         Reader { text, line: None, config: Config::default(), seen: BTreeMap::new(), warnings: Vec::new() };
@@ -45,16 +65,10 @@ struct Reader<'a> {
     config: Config,
     /// How each key has been set, by the agent whose own it is, if any.
     seen: BTreeMap<(String, String), String>,
-    warnings: Vec<String>,
+    warnings: Vec<Fault>,
 }
 
 impl Reader<'_> {
-    fn place(&self, at: usize) -> String {
-        let line =
-            self.line.unwrap_or_else(|| self.text.bytes().take(at).filter(|&byte| byte == b'\n').count());
-        format!("{CONFIG} line {}", line + 1)
-    }
-
     fn document(&mut self, root: &DeTable) -> Result<()> {
         // First, because a later format may give other keys values that this one would reject.
         if let Some((_, value)) = root.iter().find(|(key, _)| plain(key.get_ref()) == "format") {
@@ -63,7 +77,7 @@ impl Reader<'_> {
                 let message = format!(
                     "this workspace has format {format}, and this memwit reads up to {FORMAT}; upgrade memwit"
                 );
-                return Err(Error::new(ErrorKind::NewerFormat, message));
+                return Err(Fault { kind: ErrorKind::NewerFormat, line: None, message });
             }
         }
         self.table("", root)
@@ -82,8 +96,10 @@ impl Reader<'_> {
         }
     }
 
-    fn wrong(&self, at: usize, message: &str) -> Error {
-        Error::new(ErrorKind::InvalidConfig, message).at(self.place(at))
+    fn wrong(&self, at: usize, message: &str) -> Fault {
+        let line =
+            self.line.unwrap_or_else(|| self.text.bytes().take(at).filter(|&byte| byte == b'\n').count());
+        Fault { kind: ErrorKind::InvalidConfig, line: Some(line as u64 + 1), message: message.to_owned() }
     }
 
     fn table(&mut self, prefix: &str, table: &DeTable) -> Result<()> {
@@ -152,11 +168,8 @@ impl Reader<'_> {
 
     fn unknown(&mut self, key: &str, value: &Spanned<DeValue>, likely: Option<&str>) {
         let hint = likely.map(|key| format!("; did you mean {key}?")).unwrap_or_default();
-        self.warnings.push(format!(
-            "{}: the key {} is unknown and has no effect{hint}",
-            self.place(value.span().start),
-            quote(key)
-        ));
+        let message = format!("the key {} is unknown and has no effect{hint}", quote(key));
+        self.warnings.push(self.wrong(value.span().start, &message));
     }
 
     /// The value as it was typed, without quotes.

@@ -14,7 +14,7 @@ use crate::storage::workspace::Workspace;
 
 const ROW: usize = 16;
 /// Raise it when a `Fold` changes what it keeps.
-const LAYOUT: u64 = 1;
+const LAYOUT: u64 = 2;
 
 /// A key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;
@@ -59,20 +59,19 @@ pub(super) fn load<F: DeserializeOwned>(ws: &Workspace, path: &str) -> Option<(H
 }
 
 pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>, sorted: &[Row]) {
-    let mut table = Vec::with_capacity(sorted.len() * ROW);
-    for row in sorted {
-        table.extend((0..ROW).rev().map(|digit| b"0123456789abcdef"[(row >> (4 * digit) & 15) as usize]));
-    }
+    let table: String = sorted.iter().map(|row| format!("{row:016x}")).collect();
+    let mut buckets = Vec::new();
     let mut first = 0;
-    let buckets = (0..256).map(|bucket| {
+    for bucket in 0..256 {
         let last = sorted.partition_point(|row| row >> 56 <= bucket);
-        (last as u32, xxh3_64(&table[std::mem::replace(&mut first, last) * ROW..last * ROW]) as u32)
-    });
-    let json = to_json(&(header, buckets.collect::<Vec<_>>())) + "\n";
-    let mut file =
-        format!("{:016x}{:016x}{json}", xxh3_64(json.as_bytes()) ^ LAYOUT, json.len()).into_bytes();
-    file.extend(table);
-    ws.put_cache(path, &file);
+        let rows = &table[first * ROW..last * ROW];
+        buckets.push((last as u32, xxh3_64(rows.as_bytes()) as u32));
+        first = last;
+    }
+    let json = to_json(&(header, buckets)) + "\n";
+    let checksum = xxh3_64(json.as_bytes()) ^ LAYOUT;
+    let file = format!("{checksum:016x}{:016x}{json}{table}", json.len());
+    ws.put_cache(path, file.as_bytes());
 }
 
 impl Table {
@@ -99,5 +98,5 @@ impl Table {
 }
 
 fn hex(digits: &[u8]) -> Option<u64> {
-    digits.iter().try_fold(0, |number, &digit| Some(number << 4 | u64::from(char::from(digit).to_digit(16)?)))
+    u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
 }

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::base::{limits, text};
+use crate::base::limits;
 use crate::storage::workspace::Workspace;
 
 const LARGEST_PIECE: u64 = 512 << 10;
@@ -28,8 +28,7 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_slice(self.bytes)
-            .or_else(|_| serde_json::from_slice(text::decode(self.bytes).text().as_bytes()))
+        serde_json::from_slice(self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes))
     }
 
     pub fn is_blank(&self) -> bool {

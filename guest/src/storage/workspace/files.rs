@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Workspace;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo};
 use crate::base::text::Decoded;
 use crate::base::{limits, text};
@@ -22,6 +22,18 @@ pub struct TextFile {
     /// Of the bytes that were loaded.
     pub(super) digest: Option<u64>,
     decoded: Decoded,
+}
+
+impl TextFile {
+    /// Fails if the file has bytes that are not text, which an edit would lose.
+    pub fn check_editable(&self) -> Result<()> {
+        let Some(line) = self.first_invalid_line() else { return Ok(()) };
+        let message = format!(
+            "{} line {line} is not UTF-8, so memwit does not edit the file; save it as UTF-8, or convert it from Windows-1252 with `memwit doctor --fix`",
+            self.path
+        );
+        Err(Error::new(ErrorKind::Storage, message))
+    }
 }
 
 impl Deref for TextFile {
@@ -83,12 +95,11 @@ impl Workspace<'_> {
     pub fn read_text_up_to(&self, path: &str, limit: usize) -> Result<TextFile> {
         let (bytes, entry) = self.read_whole(path, limit)?.unzip();
         let decoded = text::decode(bytes.as_deref().unwrap_or_default());
-        if let Some(line) = decoded.first_stray_line() {
-            self.warn(format!(
-                "{path} line {line} is not UTF-8 and was read as Windows-1252; save the file as UTF-8"
-            ));
+        let file = TextFile { path: path.to_owned(), entry, digest: bytes.as_deref().map(xxh3_64), decoded };
+        if let Err(error) = file.check_editable() {
+            self.warn(error.message);
         }
-        Ok(TextFile { path: path.to_owned(), entry, digest: bytes.as_deref().map(xxh3_64), decoded })
+        Ok(file)
     }
 
     pub fn read_existing(&self, path: &str) -> Result<Option<TextFile>> {

@@ -13,6 +13,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo, Written};
 use crate::base::json::to_json;
 use crate::base::limits;
+use crate::storage::workspace::ChangeKind;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Operation {
@@ -116,13 +117,13 @@ fn apply(ws: &Workspace, Operation { path, action, data, .. }: &Operation) -> Re
             Err(failure) if failure.kind == FileFailureKind::NotFound => {}
             Err(failure) => return Err(Error::storage("rename", path, failure)),
             Ok(()) => {
-                notify(ws, "removed", path);
-                notify(ws, "created", target);
+                notify(ws, ChangeKind::Removed, path);
+                notify(ws, ChangeKind::Created, target);
             }
         },
         Action::Remove => {
             remove(ws, path)?;
-            notify(ws, "removed", path);
+            notify(ws, ChangeKind::Removed, path);
         }
     }
     Ok(())
@@ -197,11 +198,15 @@ fn remove(ws: &Workspace, path: &str) -> Result<()> {
 }
 
 fn report(ws: &Workspace, written: &Written) {
-    notify(ws, if written.before.is_some() { "updated" } else { "created" }, &written.after.path);
+    notify(
+        ws,
+        if written.before.is_some() { ChangeKind::Updated } else { ChangeKind::Created },
+        &written.after.path,
+    );
 }
 
 /// Hosts hear of memory, not of bookkeeping.
-fn notify(ws: &Workspace, kind: &str, path: &str) {
+fn notify(ws: &Workspace, kind: ChangeKind, path: &str) {
     if !ws.scope.is_bookkeeping(path) {
         ws.changed(Change::new(kind, path));
     }

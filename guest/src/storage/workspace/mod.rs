@@ -13,7 +13,7 @@ use std::rc::Rc;
 pub use files::TextFile;
 pub use lineage::lineage;
 pub use lock::Lock;
-pub use notices::{Change, Notices};
+pub use notices::{Change, ChangeKind, Notices};
 use serde::Deserialize;
 pub use transaction::Transaction;
 
@@ -65,7 +65,7 @@ impl<'h> Workspace<'h> {
         if let Some(file) = ws.read_existing(CONFIG)? {
             let (config, warnings) = config::parse(file.text())?;
             ws.config = config;
-            warnings.into_iter().for_each(|warning| ws.warn(warning));
+            warnings.into_iter().for_each(|warning| ws.warn(Error::from(warning).message));
             ws.call.exists.set(true);
         }
         // A reader can go on without it. A writer meets the same failure when it takes the lock.

@@ -7,17 +7,27 @@ use crate::base::id::Id;
 /// Enough for any notification, and a bound on what a long job carries from step to step.
 const MOST: usize = 200;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    Created,
+    Updated,
+    Removed,
+    Loaded,
+    Evicted,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    pub kind: String,
+    pub kind: ChangeKind,
     pub path: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<Id>,
 }
 
 impl Change {
-    pub fn new(kind: &str, path: &str) -> Self {
-        Self { kind: kind.to_owned(), path: path.to_owned(), id: None }
+    pub fn new(kind: ChangeKind, path: &str) -> Self {
+        Self { kind, path: path.to_owned(), id: None }
     }
 }
 

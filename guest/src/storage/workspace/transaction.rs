@@ -43,8 +43,12 @@ impl Transaction<'_> {
 
     /// Writes back an edited file. If a person saved it meanwhile, their bytes stay, the other
     /// operations still happen, and the commit ends in a conflict.
-    pub fn save(&mut self, file: &TextFile) {
-        let data = file.to_bytes();
+    pub fn save(&mut self, file: &TextFile) -> Result<()> {
+        file.check_editable().map(|()| self.replace(file, file.to_bytes()))
+    }
+
+    /// Does the same with other bytes than the file's text.
+    pub fn replace(&mut self, file: &TextFile, data: Vec<u8>) {
         if file.digest != Some(xxh3_64(&data)) {
             let version = file.entry.as_ref().map(|entry| entry.version.clone());
             self.push(&file.path, Action::Replace { version, digest: file.digest }, data);
@@ -77,9 +81,10 @@ impl Transaction<'_> {
     /// Appends to a file that people edit, in its own line endings.
     pub fn append_text(&mut self, file: &TextFile, lines: &str) -> Result<()> {
         if file.was_utf16 {
-            let mut conversion = self.ws.transaction();
-            conversion.save(file);
-            conversion.commit()?;
+            let mut file = file.clone();
+            let end = file.text().len();
+            file.insert_lines(end, lines);
+            return self.save(&file);
         }
         self.append(&file.path, lines.replace('\n', file.line_ending()))
     }

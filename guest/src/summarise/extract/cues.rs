@@ -4,6 +4,8 @@
 //! Cues are in lower case, between bars, and match whole words. One that starts with `, ` matches only
 //! at the start of a clause.
 
+use crate::base::text::is_unspaced;
+
 /// A person asks outright that something be kept.
 pub const KEEP: &str = ", remember|please remember|to remember|from now on|going forward|in future|in the future|\
     keep in mind|for the record|for future reference|, note that|, fyi|merk dir|ab jetzt|ab sofort|denk daran|\
@@ -153,11 +155,6 @@ pub struct Wording {
     text: String,
     /// A bit for the first bytes of each word, which rules most cues out without a search.
     starts: [u64; 16],
-}
-
-/// Scripts in which a cue need not stand between spaces.
-pub fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 fn bit(start: &[u8]) -> (usize, u64) {

@@ -1,12 +1,11 @@
 //! Errors as items. One that was fixed says so first, so that it cannot be taken for an open one.
 
 use super::condense::{ITEM, gist, whole};
+use crate::base::deed::{FailedCommand, Mend};
 use crate::memory::event::Event;
-use crate::memory::failure;
 
 /// A command without the bulk of its arguments, and the cause of its error without the place.
-fn brief(error: &str) -> (String, &str) {
-    let (command, cause) = failure::parts(error).unwrap_or(("", error));
+fn brief(FailedCommand { command, cause }: &FailedCommand) -> (String, &str) {
     let is_short =
         |(place, word): &(usize, &str)| *place == 0 || (!word.starts_with('-') && word.len() <= 24);
     let words = command.split(' ').enumerate().take_while(is_short).take(3);
@@ -18,7 +17,7 @@ fn brief(error: &str) -> (String, &str) {
             || word.eq_ignore_ascii_case("error:")
             || (word.contains(':') && word.contains(['/', '.']))
     };
-    let mut cause = cause;
+    let mut cause = &**cause;
     while let Some((_, rest)) = cause.split_once(' ').filter(|(word, _)| is_preamble(word)) {
         cause = rest;
     }
@@ -32,21 +31,18 @@ fn brief(error: &str) -> (String, &str) {
 }
 
 /// A command that has not passed since.
-pub fn failing(error: &str) -> Vec<String> {
+pub fn failing(error: &FailedCommand) -> Vec<String> {
     let (command, cause) = brief(error);
-    whole("", &failure::describe(&command, cause), 2)
+    whole("", &FailedCommand { command, cause: cause.to_owned() }.to_string(), 2)
 }
 
 /// A command that passed later.
-pub fn fixed(event: &Event) -> String {
-    let (command, cause) = brief(&event.text);
-    let fix = event.detail.as_deref().unwrap_or_default();
-    let how = match (fix.strip_prefix("edited "), fix.strip_prefix("ran ")) {
-        (Some(files), _) if files.len() > ITEM / 3 => {
-            format!(" in {}", files.split(", ").next().unwrap_or(files))
-        }
-        (Some(files), _) => format!(" in {files}"),
-        (_, Some(command)) => format!(" by {command}"),
+pub fn fixed(error: &FailedCommand, mend: Option<Mend>) -> String {
+    let (command, cause) = brief(error);
+    let how = match mend {
+        Some(Mend::Edited(files)) if files.join(", ").len() > ITEM / 3 => format!(" in {}", files[0]),
+        Some(Mend::Edited(files)) => format!(" in {}", files.join(", ")),
+        Some(Mend::Ran(command)) => format!(" by `{command}`"),
         _ => String::new(),
     };
     match format!("Fixed `{command}`{how}: ") {

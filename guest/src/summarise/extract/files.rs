@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use super::condense::{best_part, capitalised, gist};
 use super::cues::after_cue;
+use crate::base::deed::FileAction;
 use crate::base::id::{Id, citations, split_citations};
 use crate::base::path::file_name;
 use crate::memory::summary::TouchedFile;
 
-/// What a tool call says by itself. Anything else is somebody's own description.
-const BARE: [&str; 7] = ["", "edited", "written", "created", "changed", "modified", "appended to"];
 const DESCRIPTION_CHARS: usize = 65;
 /// A request that changed more files is too broad to say what was done to any one.
 const FILES_PER_REQUEST: usize = 6;
@@ -28,8 +27,7 @@ struct File {
     /// The turn in which it was created.
     born: Option<usize>,
     changes: usize,
-    /// What its last event said.
-    action: String,
+    action: FileAction,
     /// The best account so far, and how good a source it came from.
     account: Option<(u8, String)>,
     cites: Vec<Id>,
@@ -39,15 +37,16 @@ impl Files {
     /// `intent` is what the agent said just before.
     pub fn touch(&mut self, path: String, detail: &str, turn: usize, intent: Option<&str>) {
         let (action, cites) = split_citations(detail);
+        let action = FileAction::from(&*action);
         let (path, more) = split_citations(&path);
         let file = self.by_name.entry(file_name(&path).to_owned()).or_default().entry(path).or_default();
         self.changes += 1;
-        file.born = file.born.or((action == "created" && file.changes == 0).then_some(turn));
+        file.born = file.born.or((action == FileAction::Created && file.changes == 0).then_some(turn));
         file.changes += 1;
         file.cites.extend(cites.into_iter().chain(more));
-        if !BARE.contains(&&*action) {
-            file.account = Some((3, action.clone()));
-        } else if file.turn != turn || matches!(&*file.action, "deleted" | "moved away") {
+        if !action.is_bare() {
+            file.account = Some((3, action.to_string()));
+        } else if file.turn != turn || file.action.removes() {
             file.account = None;
         }
         file.account = file.account.take().or(intent.map(|intent| (0, split_citations(intent).0)));
@@ -81,13 +80,13 @@ impl Files {
         files.iter().for_each(|(_, file)| *counts.entry(file.turn).or_default() += 1);
         let request = |turn| request(turn).filter(|_| counts[&turn] <= FILES_PER_REQUEST);
         let touched = |(path, file): (String, File)| {
-            let verb = match &*file.action {
-                "" => "changed",
-                _ if file.born == Some(file.turn) => "created",
-                action => action,
+            let verb = if file.born == Some(file.turn) && file.action != FileAction::Changed {
+                FileAction::Created
+            } else {
+                file.action.clone()
             };
             let mut action = match (file.account, request(file.turn)) {
-                _ if file.changes > 1 && file.action == "deleted" => {
+                _ if file.changes > 1 && file.action == FileAction::Deleted => {
                     format!("{}, then deleted", if file.born.is_some() { "created" } else { "changed" })
                 }
                 (Some((3, account)), _) => gist("", &account),
@@ -101,10 +100,15 @@ impl Files {
                 (None, Some(request)) if citations(request).is_empty() => {
                     format!("{verb} for \"{}\"", best_part(request, DESCRIPTION_CHARS - 5))
                 }
-                (None, _) => if file.born.is_some() { "created" } else { verb }.to_owned(),
+                (None, _) => if file.born.is_some() { &FileAction::Created } else { &verb }.to_string(),
             };
             file.cites.iter().for_each(|id| action.extend([" ", id.as_str()]));
-            TouchedFile { path, action }
+            let verb = match verb {
+                FileAction::Deleted | FileAction::MovedAway | FileAction::MovedHere => verb,
+                _ if file.born.is_some() => FileAction::Created,
+                _ => FileAction::Changed,
+            };
+            TouchedFile { path, verb, action }
         };
         files.into_iter().map(touched).collect()
     }

@@ -1,25 +1,22 @@
 //! `sessions/now.md` as events. Other programs write it: tool lines, turns under headings, or anything.
 
-use crate::base::markdown::strip_marker;
+use crate::base::markdown::{Fences, strip_marker};
 use crate::base::text::clean;
-use crate::memory::event::Event;
-
-/// The kind of text that is under no speaker's heading.
-pub const NOTE: &str = "note";
+use crate::memory::event::{Event, EventKind};
 
 pub fn events(notes: &str) -> Vec<Event> {
     let mut events: Vec<Event> = Vec::new();
-    let mut kind = NOTE;
+    let mut kind = EventKind::Note;
     let mut is_open = false;
-    let mut fenced = false;
+    let mut fences = Fences::default();
     for line in clean(notes).lines() {
-        fenced ^= line.trim_start().starts_with("```");
+        let fenced = fences.is_code(line);
         let line = without_time(line);
         if let Some(title) = line.strip_prefix('#').filter(|rest| !fenced && rest.starts_with(['#', ' '])) {
-            let is_speech = matches!(kind, "user" | "assistant");
+            let is_speech = matches!(kind, EventKind::User | EventKind::Assistant);
             match kind_under(title) {
                 // An agent's reply has headings of its own.
-                found if is_speech && !matches!(found, "user" | "assistant") => {}
+                found if is_speech && !matches!(found, EventKind::User | EventKind::Assistant) => {}
                 found => (kind, is_open) = (found, false),
             }
             if !is_open {
@@ -32,9 +29,9 @@ pub fn events(notes: &str) -> Vec<Event> {
         } else if let Some(event) = events.last_mut().filter(|_| is_open) {
             event.text.extend(["\n", line]);
         } else if !line.trim().is_empty() {
-            is_open = matches!(kind, NOTE | "user" | "assistant");
+            is_open = matches!(kind, EventKind::Note | EventKind::User | EventKind::Assistant);
             let text = if is_open { line } else { strip_marker(line.trim()).unwrap_or(line) };
-            events.push(Event { kind: kind.to_owned(), text: text.to_owned(), ..Event::default() });
+            events.push(Event { kind: kind.clone(), text: text.to_owned(), ..Event::default() });
         }
     }
     events
@@ -46,13 +43,13 @@ fn without_time(line: &str) -> &str {
     stamp.filter(|(stamp, _)| is_time(stamp)).map_or(line, |(_, rest)| rest)
 }
 
-fn kind_under(title: &str) -> &'static str {
+fn kind_under(title: &str) -> EventKind {
     match &*title.trim_end_matches([':', ' ']).rsplit([' ', '#']).next().unwrap_or_default().to_lowercase() {
-        "user" | "human" => "user",
-        "assistant" => "assistant",
-        "decisions" => "decision",
-        "questions" => "question",
-        _ => NOTE,
+        "user" | "human" => EventKind::User,
+        "assistant" => EventKind::Assistant,
+        "decisions" => EventKind::Decision,
+        "questions" => EventKind::Question,
+        _ => EventKind::Note,
     }
 }
 
@@ -66,13 +63,13 @@ fn file_in(line: &str) -> Option<Event> {
                 "Write" => "written",
                 "Edit" | "MultiEdit" | "NotebookEdit" => "edited",
                 _ if tool.contains(' ') => return None,
-                _ => return Some(Event { kind: "tool".into(), text: line.into(), ..Event::default() }),
+                _ => return Some(Event { kind: EventKind::Tool, text: line.into(), ..Event::default() }),
             };
             (rest.rsplit_once(" lines=").map_or(rest, |(path, _)| path), action)
         }
     };
     Some(Event {
-        kind: "file".into(),
+        kind: EventKind::File,
         text: path.trim().into(),
         detail: Some(action.into()),
         ..Event::default()

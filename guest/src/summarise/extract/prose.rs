@@ -1,6 +1,6 @@
 //! The sentences of a message, without its markup and without what was pasted into it.
 
-use crate::base::markdown::strip_marker;
+use crate::base::markdown::{Fences, strip_marker};
 use crate::base::text::one_line;
 
 /// A longer run with no full stop is data.
@@ -60,21 +60,19 @@ pub fn sentences(message: &str) -> Vec<Sentence> {
 /// that was wrapped by hand is one line.
 fn lines(message: &str) -> Vec<(String, bool)> {
     let mut lines = Vec::<(String, bool)>::new();
-    let mut fenced = false;
+    let mut fences = Fences::default();
     let mut is_wrapped = false;
     for source in message.lines() {
         // A backslash is how a line break is typed in some clients.
         let line = source.trim().trim_end_matches(['\\', ' ']);
-        let is_fence =
-            line.starts_with("~~~") || (line.starts_with("```") && line.matches("```").count() == 1);
-        fenced ^= is_fence;
+        let fenced = fences.is_code(line);
         // Pasting can lose the space after a bullet.
         let item = strip_marker(line).or_else(|| line.strip_prefix('•'));
         let continues =
             std::mem::take(&mut is_wrapped) && item.is_none() && line.starts_with(char::is_lowercase);
         let is_indented =
             item.is_none() && !continues && (source.starts_with("    ") || source.starts_with('\t'));
-        if fenced || is_fence || is_indented || line.is_empty() || line.starts_with(['|', '>', '$', '<']) {
+        if fenced || is_indented || line.is_empty() || line.starts_with(['|', '>', '$', '<']) {
             continue;
         }
         match lines.last_mut().filter(|_| continues) {

@@ -10,11 +10,11 @@ use super::files::Files;
 use super::person::{Purpose, Remark};
 use super::reply::Reply;
 use super::section::{EXPLICIT, Section};
-use super::{ASKED, errors, notes, person};
+use super::{ASKED, errors, person};
+use crate::base::deed::{Commit, FailedCommand, Mend};
 use crate::base::path::relative_path;
 use crate::base::text::{ELLIPSIS, cut_bytes, normalise};
-use crate::memory::event::Event;
-use crate::memory::failure;
+use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::summary::Summary;
 
 /// How many items each section takes besides the explicit ones. Together they fit the default size.
@@ -46,7 +46,7 @@ pub struct Story<'e> {
     /// The subjects of tasks, by their numbers.
     tasks: BTreeMap<&'e str, &'e str>,
     /// The errors of commands, and the turns that they are from.
-    failing: Vec<(&'e str, usize)>,
+    failing: Vec<(FailedCommand, usize)>,
     /// The steps that are left of the agent's plan.
     plan: Vec<&'e str>,
     /// A compaction's summary, for as long as nothing else tells what it does.
@@ -78,32 +78,34 @@ impl<'e> Story<'e> {
         let key = || format!("{} {}", event.kind, normalise(text));
         let with_detail =
             |joint: &str| detail.map_or(text.to_owned(), |detail| format!("{text}{joint}{detail}"));
-        if matches!(&*event.kind, "tool" | "file") && event.status.as_deref() != Some("failed") {
+        if matches!(&event.kind, EventKind::Tool | EventKind::File) && !event.has_failed() {
             self.turn.is_cut_short = true;
             self.turn.since_plan = self.turn.since_plan.map(|deeds| deeds + 1);
         }
-        match &*event.kind {
-            "user" => self.prompt(text),
-            "assistant" => {
+        match &event.kind {
+            EventKind::User => self.prompt(text),
+            EventKind::Assistant => {
                 self.turn.replies.push(cut_bytes(text, REPLY_BYTES));
                 self.turn.is_cut_short = false;
                 self.turn.unanswered = Some(text).filter(|text| text.len() < 1_000);
             }
-            "file" => {
+            EventKind::File => {
                 let said = self.turn.unanswered.take().map(Reply::new);
                 let path = relative_path(text, self.root);
                 let intent = said.as_ref().and_then(Reply::intent);
                 self.files.touch(path, detail.unwrap_or_default(), turn, intent);
                 self.turn.changed_files = true;
             }
-            "decision" => self.decisions.set(key(), EXPLICIT + event.importance(), turn, whole("", text, 2)),
-            "fact" | "learning" => {
+            EventKind::Decision => {
+                self.decisions.set(key(), EXPLICIT + event.importance(), turn, whole("", text, 2))
+            }
+            EventKind::Fact | EventKind::Learning => {
                 self.decisions.set(key(), EXPLICIT + event.importance(), turn, whole("", text, 3))
             }
-            "entity" => self.decisions.set(key(), EXPLICIT, turn, whole("", &with_detail(": "), 2)),
-            "goal" => self.threads.set("goal".into(), GOAL, turn, whole("Goal: ", text, 2)),
-            "question" => self.questions.set(normalise(text), EXPLICIT, turn, whole("", text, 2)),
-            "answer" => {
+            EventKind::Entity => self.decisions.set(key(), EXPLICIT, turn, whole("", &with_detail(": "), 2)),
+            EventKind::Goal => self.threads.set("goal".into(), GOAL, turn, whole("Goal: ", text, 2)),
+            EventKind::Question => self.questions.set(normalise(text), EXPLICIT, turn, whole("", text, 2)),
+            EventKind::Answer => {
                 self.questions.close(&normalise(text));
                 if let Some(answer) = detail {
                     // A long question must not crowd out its answer.
@@ -114,20 +116,21 @@ impl<'e> Story<'e> {
                     self.decisions.set(key(), EXPLICIT + 5, turn, items);
                 }
             }
-            "error" => self.error(event),
-            "plan" => {
-                self.plan =
-                    text.lines().filter(|_| event.status.as_deref() != Some("done")).take(6).collect();
+            EventKind::Error => self.error(event),
+            EventKind::Plan => {
+                self.plan = text.lines().filter(|_| event.status != Some(Status::Done)).take(6).collect();
                 self.turn.since_plan = Some(0);
             }
-            "task" => self.task(text, event.status.as_deref()),
-            "tool" if event.status.as_deref() != Some("failed") => {
-                if let Some(subject) = text.strip_prefix("git commit -m \"") {
-                    self.threads.add(5, turn, vec![gist("Committed: ", subject.trim_end_matches('"'))]);
+            EventKind::Task => self.task(text, event.status.as_ref()),
+            EventKind::Tool if !event.has_failed() => {
+                if let Ok(Commit { subject }) = text.parse() {
+                    self.threads.add(5, turn, vec![gist("Committed: ", &subject)]);
                 }
             }
-            "compaction" if !text.is_empty() => self.summary = Some((cut_bytes(text, REPLY_BYTES), turn)),
-            notes::NOTE => self.note(text),
+            EventKind::Compaction if !text.is_empty() => {
+                self.summary = Some((cut_bytes(text, REPLY_BYTES), turn))
+            }
+            EventKind::Note => self.note(text),
             _ => {}
         }
     }
@@ -241,29 +244,31 @@ impl<'e> Story<'e> {
     fn error(&mut self, event: &'e Event) {
         let turn = self.requests.len();
         let key = format!("error {}", normalise(&event.text));
-        let command = failure::parts(&event.text);
-        self.failing.retain(|(text, _)| *text != event.text);
+        let command = event.text.parse::<FailedCommand>().ok();
+        let mend = event.detail.as_deref().and_then(|detail| detail.parse().ok());
+        self.failing.retain(|(failed, _)| Some(failed) != command.as_ref());
         match (event.is_solved_error(), command) {
-            (true, Some(_)) if event.detail.as_deref() == Some(failure::NO_CHANGE) => {}
-            (true, Some(_)) => self.threads.add_recent(FIXES, 6, turn, errors::fixed(event)),
+            (true, Some(_)) if mend == Some(Mend::NoChange) => {}
+            (true, Some(failed)) => self.threads.add_recent(FIXES, 6, turn, errors::fixed(&failed, mend)),
             (true, None) => self.threads.set(key, EXPLICIT, turn, errors::solved(event)),
-            (false, Some((command, _))) => {
+            (false, Some(failed)) => {
                 // Only a command's latest error is still true.
-                self.failing
-                    .retain(|(text, _)| failure::parts(text).is_none_or(|(other, _)| other != command));
+                self.failing.retain(|(other, _)| other.command != failed.command);
                 self.failing.drain(..self.failing.len().saturating_sub(3));
-                self.failing.push((&event.text, turn));
+                self.failing.push((failed, turn));
             }
             (false, None) => self.threads.set(key, FAILING, turn, whole("Unsolved: ", &event.text, 2)),
         }
     }
 
-    fn task(&mut self, text: &'e str, status: Option<&str>) {
+    fn task(&mut self, text: &'e str, status: Option<&Status>) {
         let (number, subject) =
             text.split_once(' ').filter(|_| text.starts_with('#')).unwrap_or((text, text));
         let subject = *self.tasks.entry(number).or_insert(subject);
         let key = format!("task {number}");
-        if matches!(status, Some("completed" | "deleted" | "done")) || subject.starts_with('#') {
+        if matches!(status, Some(Status::Completed | Status::Deleted | Status::Done))
+            || subject.starts_with('#')
+        {
             self.threads.close(&key);
         } else {
             self.threads.set(key, TO_DO, self.requests.len(), vec![gist("To do: ", subject)]);
@@ -272,11 +277,11 @@ impl<'e> Story<'e> {
 
     pub fn finish(mut self) -> Summary {
         self.end_turn(true);
-        for (text, turn) in self.failing {
+        for (failed, turn) in self.failing {
             // An older one may have been put right in some way that did not show.
             match self.requests.len() - turn {
-                0 => self.threads.add(FAILING, turn, errors::failing(text)),
-                1 => self.threads.add(3, turn, errors::failing(text)),
+                0 => self.threads.add(FAILING, turn, errors::failing(&failed)),
+                1 => self.threads.add(3, turn, errors::failing(&failed)),
                 _ => {}
             }
         }

@@ -4,17 +4,15 @@ mod prompt;
 pub mod reply;
 mod spend;
 
-pub use prompt::{Prompt, fill, render_event};
+pub use prompt::{JobName, Prompt};
 use serde::{Deserialize, Serialize};
-pub use spend::{Spend, caps};
+pub use spend::{Day, Spend, caps};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{ModelFailureKind, ModelInfo, Reply, Request, Stop};
 use crate::base::text::{clean, one_line, shorten};
+use crate::memory::summary::EXTRACTIVE;
 use crate::storage::workspace::Workspace;
-
-/// The `model_id` of what was summarised with no model.
-pub const EXTRACTIVE: &str = "extractive";
 
 /// Low enough for code and for Chinese.
 const BYTES_PER_TOKEN: f64 = 2.5;
@@ -37,35 +35,65 @@ pub enum Outcome<T> {
     GiveUp,
     /// It was too long for the model. [`Model::input_bytes`] is smaller from now on.
     TooLong,
-    /// No call was allowed, for this reason: `backoff` or `daily-cap`.
-    Withheld(&'static str),
+    /// No call was allowed.
+    Withheld(Reason),
     Failed(Failure),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Why a job did nothing, or how it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reason {
+    NoContextDir,
+    Cooldown,
+    Busy,
+    Empty,
+    Backoff,
+    DailyCap,
+    Timeout,
+    #[serde(rename = "compress_failed")]
+    #[strum(serialize = "compress_failed")]
+    CompressFailed,
+    #[serde(rename = "compact_failed")]
+    CompactFailed,
+}
+
+#[derive(Clone, Debug)]
 pub struct Failure {
-    pub category: String,
+    timed_out: bool,
     pub error: Error,
 }
 
 impl Failure {
-    fn new(category: &str, cause: &str, fix: &str) -> Self {
+    /// Gives `Timeout`, or else the job's own word for a failure.
+    pub fn reason_or(&self, failed: Reason) -> Reason {
+        if self.timed_out { Reason::Timeout } else { failed }
+    }
+
+    fn new(timed_out: bool, cause: &str, fix: &str) -> Self {
         let message = format!("{}; nothing was lost, {fix}", shorten(&one_line(&clean(cause)), 600));
-        Self { category: category.to_owned(), error: Error::new(ErrorKind::Model, message) }
+        Self { timed_out, error: Error::new(ErrorKind::Model, message) }
     }
 }
 
 /// What the calls for one chunk came to.
 #[derive(Clone, Debug)]
 pub struct Usage {
-    pub model_id: String,
+    /// This is None if the text was extracted.
+    pub model: Option<String>,
     pub cost_usd: Option<f64>,
     pub duration_ms: u64,
 }
 
 impl Usage {
-    pub fn free(model_id: &str) -> Self {
-        Self { model_id: model_id.to_owned(), cost_usd: Some(0.0), duration_ms: 0 }
+    pub fn free(model: Option<&str>) -> Self {
+        Self { model: model.map(str::to_owned), cost_usd: Some(0.0), duration_ms: 0 }
+    }
+
+    /// Gives the name that reports and logs use.
+    pub fn model_id(&self) -> String {
+        self.model.as_deref().unwrap_or(EXTRACTIVE).to_owned()
     }
 }
 
@@ -100,15 +128,15 @@ impl<'w> Model<'w> {
         let id = &*self.info.id;
         if self.spend.rejected_runs(prompt) >= RUNS_BEFORE_EXTRACTION {
             ws.warn("the model's replies to one chunk were unusable in three runs, so it was summarised by extraction");
-            return Ok((Outcome::GiveUp, Usage::free(EXTRACTIVE)));
+            return Ok((Outcome::GiveUp, Usage::free(None)));
         }
-        let mut usage = Usage::free(id);
+        let mut usage = Usage::free(Some(id));
         if let Some(until) = self.spend.backing_off(ws, id).filter(|_| !force) {
             ws.warn(format!(
                 "the model keeps failing, so it rests until {}; `--force` tries now",
                 until.to_seconds()
             ));
-            return Ok((Outcome::Withheld("backoff"), usage));
+            return Ok((Outcome::Withheld(Reason::Backoff), usage));
         }
         let mut fault: Option<String> = None;
         for _ in 0..2 {
@@ -125,7 +153,7 @@ impl<'w> Model<'w> {
                     break;
                 }
                 ws.warn("today's cap on model calls or tokens is reached; the work waits until tomorrow");
-                return Ok((Outcome::Withheld("daily-cap"), usage));
+                return Ok((Outcome::Withheld(Reason::DailyCap), usage));
             };
             let started = ws.host().now();
             let reply = match ws.host().complete(&request) {
@@ -140,7 +168,7 @@ impl<'w> Model<'w> {
             Spend::update(ws, |spend| spend.settle(&day, estimate, &reply, cost))?;
             usage.cost_usd = usage.cost_usd.zip(cost).map(|(before, cost)| before + cost);
             usage.duration_ms += u64::from(reply.duration_ms);
-            usage.model_id = shorten(&one_line(&clean(&reply.model_id)), 200);
+            usage.model = Some(shorten(&one_line(&clean(&reply.model_id)), 200));
             match usable(prompt, &reply).and_then(|text| check(&text)) {
                 Ok(accepted) => return Ok((Outcome::Accepted(accepted), usage)),
                 Err(why) => fault = Some(why),
@@ -148,10 +176,7 @@ impl<'w> Model<'w> {
         }
         Spend::update(ws, |spend| spend.reject(prompt))?;
         let cause = format!("the model's reply was unusable: {}", fault.unwrap_or_default());
-        Ok((
-            Outcome::Failed(Failure::new("compress_failed", &cause, "so try again or use a stronger model")),
-            usage,
-        ))
+        Ok((Outcome::Failed(Failure::new(false, &cause, "so try again or use a stronger model")), usage))
     }
 
     fn failed<T>(&self, prompt: &Prompt, kind: ModelFailureKind, message: &str) -> Result<Outcome<T>> {
@@ -167,15 +192,17 @@ impl<'w> Model<'w> {
             0
         };
         Spend::update(self.ws, |spend| spend.fail(self.ws, &self.info.id, !too_long, halvings))?;
-        let (category, fix) = match kind {
+        let fix = match kind {
             _ if too_long => return Ok(Outcome::TooLong),
-            ModelFailureKind::Timeout => {
-                ("timeout", "so try again, or raise model.timeout_seconds in config.toml")
-            }
-            ModelFailureKind::TooLong => ("compress_failed", "so use a model with a larger window"),
-            _ => ("compress_failed", "so check the model's settings and try again"),
+            ModelFailureKind::Timeout => "so try again, or raise model.timeout_seconds in config.toml",
+            ModelFailureKind::TooLong => "so use a model with a larger window",
+            _ => "so check the model's settings and try again",
         };
-        Ok(Outcome::Failed(Failure::new(category, &format!("the model failed: {message}"), fix)))
+        Ok(Outcome::Failed(Failure::new(
+            kind == ModelFailureKind::Timeout,
+            &format!("the model failed: {message}"),
+            fix,
+        )))
     }
 }
 

@@ -86,9 +86,10 @@ pub fn tidy(reply: &str) -> Result<String, String> {
             .find(|(at, _)| opened || text[at + close.len()..].starts_with(['\n', '\r']));
         text = end.map_or(if opened { "" } else { text }, |(at, _)| &text[at + close.len()..]);
     }
-    let is_fence = |line: &&str| line.trim_start().starts_with("```") && line.matches('`').count() < 6;
+
     let text = clean(text);
-    let unfenced: Vec<&str> = text.lines().filter(|line| !is_fence(line)).take(READ_LINES).collect();
+    let unfenced: Vec<&str> =
+        text.lines().filter(|line| markdown::fence(line).is_none()).take(READ_LINES).collect();
     let text = unfenced.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n");
     if text.trim().is_empty() { Err("it was empty".into()) } else { Ok(text) }
 }

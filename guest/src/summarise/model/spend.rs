@@ -8,9 +8,9 @@ use super::{Prompt, tokens_in};
 use crate::base::error::Result;
 use crate::base::host::Reply;
 use crate::base::time::Timestamp;
+use crate::storage::config::{DEFAULT_CALLS_PER_DAY, DEFAULT_TOKENS_PER_DAY};
 use crate::storage::workspace::Workspace;
 
-const DEFAULT_CAPS: (u64, u64) = (200, 2_000_000);
 const DAYS_KEPT: usize = 90;
 const REJECTIONS_KEPT: usize = 64;
 /// One or two failures may be chance. From the third the pause doubles, from a minute to an hour.
@@ -52,8 +52,8 @@ struct Trouble {
 pub fn caps(ws: &Workspace) -> (u64, u64) {
     let lower = |host: Option<u64>, default, workspace: usize| host.unwrap_or(default).min(workspace as u64);
     (
-        lower(ws.options.max_calls_per_day, DEFAULT_CAPS.0, ws.config.model.max_calls_per_day),
-        lower(ws.options.max_tokens_per_day, DEFAULT_CAPS.1, ws.config.model.max_tokens_per_day),
+        lower(ws.options.max_calls_per_day, DEFAULT_CALLS_PER_DAY, ws.config.model.max_calls_per_day),
+        lower(ws.options.max_tokens_per_day, DEFAULT_TOKENS_PER_DAY, ws.config.model.max_tokens_per_day),
     )
 }
 

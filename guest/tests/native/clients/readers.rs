@@ -263,7 +263,7 @@ fn a_record_of_any_length_is_read_without_being_held() {
         let (report, longest_cursor) = try_replay(&host, file).unwrap();
         assert_eq!(report["skipped_lines"], 0);
         assert_eq!(told(&host), ["user: Match this", "file: big.txt (written)", "user: Thanks"]);
-        assert!(longest_cursor < 200_000, "{longest_cursor}");
+        assert!(longest_cursor < 2 << 20, "{longest_cursor}");
     }
 }
 

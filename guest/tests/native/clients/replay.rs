@@ -95,7 +95,11 @@ fn an_events_file_reads_the_same_however_it_was_saved() {
     for (place, form) in forms.iter().enumerate() {
         assert!(replayed(form) == expected, "form {place}");
     }
-    assert_eq!(replayed(b"{\"kind\": \"fact\", \"text\": \"Gr\xfc\xdfe\"}"), ["fact: Grüße"]);
+    let report = replay(&Memory::new(), b"{\"kind\": \"fact\", \"text\": \"Gr\xfc\xdfe\"}");
+    assert!(
+        report["warnings"][0].as_str().unwrap().starts_with("\"file.jsonl\" line 1 is not UTF-8"),
+        "{report}"
+    );
 }
 
 #[test]
@@ -105,7 +109,7 @@ fn a_malformed_event_is_an_error_with_its_line_and_changes_nothing() {
         ("{\"kind\": \"fact\"}\n", "\"text\" is missing"),
         ("{\"kind\": \"fact\", \"text\": \"a\", \"at\": \"soon\"}\n", "cannot be read"),
         ("{\"kind\": \"fact\", \"text\": \"a\"\n{\"kind\": \"fact\", \"text\": \"b\"}\n", "not valid JSON"),
-        ("{\"kind\": \"fact\", \"text\": \"a\"\n", "never closed"),
+        ("{\"kind\": \"fact\", \"text\": \"a\"\n", "not valid JSON"),
         ("[{\"kind\": \"fact\", \"text\": \"a\"}", "never closed"),
         ("42\n", "not a JSON object"),
     ];

@@ -12,7 +12,7 @@ use crate::tests::support::{Memory, seeded};
 
 fn of(events: &[(&str, &str)]) -> Summary {
     let events: Vec<Event> =
-        events.iter().map(|(kind, text)| Event::new(kind, *text, Default::default())).collect();
+        events.iter().map(|(kind, text)| Event::new((*kind).into(), *text, Default::default())).collect();
     summarise(&events, "", Some(ROOT))
 }
 
@@ -183,8 +183,8 @@ proptest! {
         let kinds = ["user", "assistant", "file", "decision", "error", "goal", "plan", "compaction", "answer"];
         let event = |(place, (kind, text, detail)): (usize, &(usize, String, String))| Event {
             detail: Some(detail.clone()),
-            status: (place % 2 == 0).then(|| "solved".to_owned()),
-            ..Event::new(kinds[*kind], format!("{text} #P-CITED00{place}"), Default::default())
+            status: (place % 2 == 0).then(|| "solved".into()),
+            ..Event::new(kinds[*kind].into(), format!("{text} #P-CITED00{place}"), Default::default())
         };
         let summary = summarise(&texts.iter().enumerate().map(event).collect::<Vec<_>>(), &notes, None);
         for item in items(&summary) {
@@ -289,7 +289,9 @@ fn thanks_praise_and_pasted_code_are_not_threads() {
 fn a_long_question_keeps_its_answer() {
     let question = "The hook blocks on lint faults that were there before, in files that are not ours, and on \
         some that came with the merge. How should we go on?";
-    let answer =
-        Event { detail: Some("Fix them all".into()), ..Event::new("answer", question, Default::default()) };
+    let answer = Event {
+        detail: Some("Fix them all".into()),
+        ..Event::new("answer".into(), question, Default::default())
+    };
     assert_eq!(summarise(&[answer], "", None).decisions[1], "Answer: Fix them all");
 }

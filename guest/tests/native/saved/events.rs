@@ -92,3 +92,13 @@ fn memories_are_read_the_same_way() {
     assert_eq!(log(r#"[{"Text": "Café", "ref": 7}, {"text": "Tea", "source": null},]"#.as_bytes()), expected);
     savings(clean).iter().for_each(|(how, bytes)| assert_eq!(log(bytes), expected, "{how}"));
 }
+
+#[test]
+fn input_that_is_not_utf8_is_named_with_its_line() {
+    let input = [FIRST.as_bytes(), b"\n{\"kind\": \"user\", \"text\": \"caf\xe9\"}"].concat();
+    let report = record(&Memory::new(), &input).unwrap();
+    assert!(report["warnings"][0].as_str().unwrap().starts_with("the input line 2 is not UTF-8"), "{report}");
+    let unmarked = super::utf16(SECOND, u16::to_le_bytes);
+    let message = record(&Memory::new(), &unmarked).unwrap_err().message;
+    assert!(message.contains("save it as UTF-8"), "{message}");
+}

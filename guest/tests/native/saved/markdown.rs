@@ -82,14 +82,41 @@ fn front_matter_fields_are_read_in_each_style() {
 }
 
 #[test]
-fn a_stray_byte_costs_a_warning_and_is_kept() {
+fn a_file_that_is_not_utf8_is_read_with_a_warning_and_changed_only_by_doctor() {
     let host = Memory::new();
     let path = "agents/qa_agent.md";
-    host.write(path, b"## Recent Learnings\n- caf\xe9 menu\n");
-    let report = host.call(|ws| api::learn(ws, "qa", "naïve", None)).unwrap();
-    assert!(report["warnings"][0].as_str().unwrap().contains("qa_agent.md line 2 is not UTF-8"));
-    assert!(host.bytes(path).unwrap().ends_with(b"- na\xc3\xafve\n- caf\xe9 menu\n"));
-    assert!(host.context_as(r#"{"agent": "qa"}"#).contains("café menu"));
+    let saved = b"## Recent Learnings\n- caf\xe9 menu\n- th\xc3\xa9 too\n";
+    host.write(path, saved);
+    let read = host.call(|ws| api::read_agent(ws, "qa")).unwrap();
+    assert!(read["content"].as_str().unwrap().contains("- caf\u{fffd} menu\n- thé too"));
+    let refusal = host.call(|ws| api::learn(ws, "qa", "naïve", None)).unwrap_err().message;
+    for message in [read["warnings"][0].as_str().unwrap(), &refusal] {
+        assert!(
+            message.contains("qa_agent.md line 2 is not UTF-8") && message.contains("doctor --fix"),
+            "{message}"
+        );
+    }
+    let id = crate::base::id::Id::of(None, "thé too");
+    host.call(|ws| api::forget(ws, id.as_str(), false)).unwrap();
+    assert!(!host.context_as(r#"{"agent": "qa"}"#).contains("thé"));
+    assert!(host.call(|ws| api::forget(ws, id.as_str(), true)).is_err());
+    assert_eq!(host.bytes(path).unwrap(), saved);
+
+    assert!(!api::doctor(&host, "", false).unwrap().value.healthy);
+    assert!(api::doctor(&host, "", true).unwrap().value.healthy);
+    assert_eq!(host.text(path), "## Recent Learnings\n- café menu\n- thé too\n");
+    assert!(
+        host.durable().iter().any(|(copy, bytes)| copy.starts_with("state/set-aside/") && bytes == saved)
+    );
+    host.call(|ws| api::learn(ws, "qa", "naïve", None)).unwrap();
+}
+
+#[test]
+fn a_private_span_is_the_same_to_every_reader() {
+    let source =
+        "- open\n\n<PRIVATE>\n\n- one\n\n<private>two</private>\n\n- three\n\n</Private>\n\n- after\n";
+    assert_eq!(read(source), [" > open", " > after"]);
+    assert_eq!(one_line(&clean(source)), "- open - after");
 }
 
 #[rustfmt::skip]
@@ -108,9 +135,8 @@ proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
-    fn any_markdown_survives_load_and_save(text in any_markdown(40), strays in prop::collection::vec((0..200usize, 0x80..0xfeu8), 0..3)) {
-        let mut bytes = text.into_bytes();
-        strays.into_iter().for_each(|(at, byte)| bytes.insert(at.min(bytes.len()), byte));
+    fn any_markdown_survives_load_and_save(text in any_markdown(40)) {
+        let bytes = text.into_bytes();
         let loaded = decode(&bytes);
         prop_assert_eq!(loaded.to_bytes(), &bytes[..]);
         // Also when each block is taken out and the rest is put together again.
@@ -120,11 +146,11 @@ proptest! {
         for block in markdown::parse(loaded.text()).into_iter().rev() {
             prop_assert!(block.range.start < block.range.end && block.range.end <= from);
             from = block.range.start;
-            length += loaded.saved_length(block.range.clone());
+            length += block.range.len();
             rest.splice(block.range, "");
         }
         prop_assert_eq!(rest.to_bytes().len() + length, bytes.len());
-        prop_assert!(!rest.text().contains("word") || loaded.text().contains(['<', '>']), "{:?} is in no block", rest.text());
+        prop_assert!(!rest.text().contains("word") || rest.text().lines().filter(|line| line.contains("word")).all(|line| line.contains("<<<<<<< ") || line.contains(">>>>>>> ")), "{:?} is in no block", rest.text());
     }
 
     #[test]

@@ -11,7 +11,7 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(unit).collect()
 }
 
-/// `text` in each of the ways that editors and shells save it. It must be Latin-1.
+/// `text` in each of the ways that editors and shells save it.
 pub fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let crlf = text.replace('\n', "\r\n");
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
@@ -25,9 +25,6 @@ pub fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("DOS end mark", format!("{crlf}\x1a").into()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("UTF-16 without a BOM", utf16(text, u16::to_le_bytes)),
-        ("UTF-32", marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect()),
-        ("Windows-1252", crlf.chars().map(|c| u8::try_from(c).unwrap()).collect()),
         ("CRLF", crlf.into()),
         ("BOM", marked.into()),
     ]

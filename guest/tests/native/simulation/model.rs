@@ -127,7 +127,7 @@ impl Model {
         }
         let problems = api::doctor(&host, OPTIONS, false).map_err(|error| error.message)?.value.problems;
         ensure!(
-            problems.iter().all(|problem| self.torn && problem.kind == "bad-line"),
+            problems.iter().all(|problem| self.torn && problem.kind == api::doctor::ProblemKind::BadLine),
             "damage: {problems:?}"
         );
 

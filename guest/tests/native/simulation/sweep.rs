@@ -108,6 +108,7 @@ sweeps! {
     compress: |_| Op::Compress;
     compress_with_no_model: |_| Op::Compress, has_model = false;
     compact: |_| Op::Compact;
+    maintain: |_| Op::Maintain;
     forget: |model| Op::Forget { token: model.memories().pop().unwrap().clone(), purge: false };
     purge: |model| Op::Forget { token: model.memories()[0].clone(), purge: true };
     queries: |_| Op::Read;

@@ -31,7 +31,7 @@ pub fn assert_valid_summaries(file: &str) {
         file.split("<!-- summary ").skip(1).map(|summary| summary.split_once("-->\n").unwrap().1.trim_end())
     {
         assert!(summary.len() < 4096 && (summary.is_empty() || summary.starts_with("## ")), "{summary}");
-        let mut headings = crate::memory::summary::HEADINGS.iter();
+        let mut headings = ["Decisions", "Open Questions", "Files Touched", "Active Threads"].iter();
         for section in format!("\n{summary}").split("\n## ").skip(1) {
             let (heading, items) =
                 section.split_once('\n').unwrap_or_else(|| panic!("an empty section in {summary}"));

@@ -1,6 +1,11 @@
 //! Writing JSON, and reading it with errors that a person can act on.
 
 use serde::Serialize;
+mod abridge;
+mod framer;
+mod lenient;
+pub use framer::{Framer, Framing, PIECE};
+pub use lenient::parse;
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, Result};

@@ -1,14 +1,11 @@
 //! Events and memories as people and their tools write them: JSON lines, objects spread over several
 //! lines, or one array; in any usual encoding; with blank lines between.
 
-mod repair;
-
-pub use repair::repaired;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::base::error::{Error, Result};
-use crate::base::json::cause_of;
+use crate::base::json::Framer;
 use crate::base::text::clean;
 use crate::base::time::Timestamp;
 use crate::base::{limits, text};
@@ -17,66 +14,21 @@ use crate::storage::workspace::Workspace;
 /// Calls `each` on every object in `bytes`. An error names the line that the object starts on.
 pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) -> Result<()>) -> Result<()> {
     limits::check("the input", bytes.len() as u64, limits::INPUT_BYTES)?;
-    let decoded = text::decode(bytes);
-    if let Some(line) = decoded.first_stray_line() {
-        ws.warn(format!("line {line} of the input is not UTF-8; such bytes were read as Windows-1252"));
+    let mut framer = Framer::for_whole_input();
+    framer.feed(bytes, true, |record| match record {
+        Value::Object(object) => each(Fields::new(object)).map(|()| true),
+        _ => Ok(false),
+    })?;
+
+    if let Some(line) = framer.first_invalid_line {
+        ws.warn(invalid_bytes("the input", line));
     }
-    let mut rest = decoded.text();
-    let mut line = 1;
-    let mut in_array = false;
-    let strict = std::cell::OnceCell::new();
-    loop {
-        // 0x1a is the end-of-file mark of DOS tools.
-        let start =
-            rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}' | '\x1a'));
-        line += line_breaks(&rest[..rest.len() - start.len()]);
-        let wrong = |cause: String| {
-            Error::input(format!(
-                "line {line}: {cause}; write one JSON object a line, such as {{\"kind\": \"fact\", \"text\": \"...\"}}"
-            ))
-        };
-        let length = match start.chars().next() {
-            None if in_array => return Err(wrong("the array is never closed".into())),
-            None => return Ok(()),
-            Some(bracket) if bracket == if in_array { ']' } else { '[' } => {
-                in_array = !in_array;
-                1
-            }
-            Some(_) => {
-                let mut values = serde_json::Deserializer::from_str(start).into_iter::<Value>();
-                match values.next() {
-                    Some(Ok(Value::Object(object))) => {
-                        each(Fields::new(object)).map_err(|error| error.at(format!("line {line}")))?
-                    }
-                    Some(Err(_)) if strict.get().is_none() => {
-                        rest = strict.get_or_init(|| repaired(start));
-                        continue;
-                    }
-                    Some(Err(error)) => {
-                        return Err(wrong(format!(
-                            "{} is not valid JSON ({})",
-                            shown(start),
-                            cause_of(&error)
-                        )));
-                    }
-                    _ => return Err(wrong(format!("{} is not a JSON object", shown(start)))),
-                }
-                values.byte_offset()
-            }
-        };
-        line += line_breaks(&start[..length]);
-        rest = &start[length..];
-    }
+    Ok(())
 }
 
-fn shown(from: &str) -> String {
-    text::quote(&clean(from.split(['\r', '\n']).next().unwrap_or_default()))
-}
-
-/// LF, CRLF or CR.
-fn line_breaks(text: &str) -> usize {
-    let breaks = memchr::memchr2_iter(b'\r', b'\n', text.as_bytes());
-    breaks.filter(|&at| !text[at..].starts_with("\r\n")).count()
+/// Gives the warning for bytes that are not valid text in a file from outside.
+pub fn invalid_bytes(name: &str, line: u64) -> String {
+    format!("{name} line {line} is not UTF-8, so such bytes were read as \u{fffd}; save it as UTF-8")
 }
 
 /// One object. Keys match in any case, and null or an empty string counts as absent.

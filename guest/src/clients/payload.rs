@@ -1,73 +1,40 @@
-//! What a client sends a hook. The three differ in their events' names and little else.
+//! What a client sends a hook. Clients differ in their events' names and little else.
 
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::base::json::cause_of;
-use crate::base::name::Name;
+use crate::base::json;
+use crate::base::name::{Name, session_name};
 use crate::base::path::relative_path;
-use crate::base::text::quote;
-use crate::clients;
+use crate::base::time::Timestamp;
+use crate::clients::adapter::Adapter;
+use crate::clients::outcome::Outcome;
 use crate::clients::tools::{Call, Place};
-use crate::clients::{Format, Outcome, stream, string, talk};
-use crate::memory::event::Event;
+use crate::clients::values::string;
+use crate::clients::{Item, Moment, Reader, talk};
+use crate::memory::event::{Event, EventKind};
 use crate::storage::workspace::Workspace;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
-    Start,
-    Prompt,
-    Tool,
-    Stop,
-    SubagentStart,
-    SubagentStop,
-    BeforeCompaction,
-    AfterCompaction,
-    End,
-}
-
-impl Moment {
-    /// How much of the transcript's end it reads: after a tool call, only enough for a token count.
-    pub fn tail_bytes(self) -> u64 {
-        match self {
-            Self::Start | Self::SubagentStart => 0,
-            Self::Tool | Self::SubagentStop => 64 << 10,
-            _ => 256 << 10,
-        }
-    }
-}
-
 pub struct Payload {
-    pub client: Format,
+    pub client: Adapter,
     pub session: Name,
     fields: Value,
 }
 
 impl Payload {
     pub fn parse(client: &str, payload: &str) -> Result<Self> {
-        let format = match client {
-            "claude-code" => Format::ClaudeCode,
-            "codex" => Format::Codex,
-            "gemini" => Format::Gemini,
-            _ => {
-                let client = quote(client);
-                return Err(Error::input(format!(
-                    "the client {client} is unknown; use claude-code, codex or gemini"
-                )));
-            }
-        };
+        let adapter = Adapter::named(client)?;
         let wrong = |cause: &str| {
             Error::input(format!("the hook's input {cause}; it should be the JSON that {client} sends"))
         };
-        let fields = stream::parse(payload.as_bytes())
-            .map_err(|error| wrong(&format!("is not JSON ({})", cause_of(&error))))?;
+        let fields = json::parse(payload)
+            .map_err(|error| wrong(&format!("is not JSON ({})", json::cause_of(&error))))?;
         if !fields["hook_event_name"].is_string() {
             return Err(wrong("has no \"hook_event_name\""));
         }
         let names = [string(&fields, "session_id"), string(&fields, "transcript_path")];
-        let session =
-            clients::session_name(names.into_iter().find(|name| !name.is_empty()).unwrap_or(client));
-        Ok(Self { client: format, session, fields })
+        let session = session_name(names.into_iter().find(|name| !name.is_empty()).unwrap_or(client));
+        Ok(Self { client: adapter, session, fields })
     }
 
     pub fn text(&self, key: &str) -> &str {
@@ -80,18 +47,8 @@ impl Payload {
 
     /// None for an event that memwit has no use for.
     pub fn moment(&self) -> Option<Moment> {
-        Some(match self.event() {
-            "SessionStart" => Moment::Start,
-            "UserPromptSubmit" | "BeforeAgent" => Moment::Prompt,
-            "PostToolUse" | "PostToolUseFailure" | "AfterTool" => Moment::Tool,
-            "Stop" | "AfterAgent" => Moment::Stop,
-            "SubagentStart" => Moment::SubagentStart,
-            "SubagentStop" => Moment::SubagentStop,
-            "PreCompact" | "PreCompress" => Moment::BeforeCompaction,
-            "PostCompact" => Moment::AfterCompaction,
-            "SessionEnd" => Moment::End,
-            _ => return None,
-        })
+        let events = self.client.profile().events;
+        events.iter().find(|(event, _)| *event == self.event()).map(|(_, moment)| *moment)
     }
 
     pub fn agent(&self) -> Option<Name> {
@@ -112,8 +69,27 @@ impl Payload {
         keys.iter().map(|key| self.text(key)).find(|value| !value.is_empty())
     }
 
+    pub fn will_compact(&self, tail: &str) -> bool {
+        self.client.will_compact(&self.fields, tail)
+    }
+
+    /// Gives what the person typed, if the payload has a prompt.
+    pub fn prompt(&self) -> String {
+        talk::prompt(&self.client.profile().dialect, [self.text("prompt")])
+    }
+
+    /// Gives the events on the whole lines of `tail`, the end of the session's transcript.
+    pub fn transcribed(&self, ws: &Workspace, tail: &str) -> Result<Vec<Event>> {
+        let mut client = Adapter::named(self.client.profile().name)?;
+        client.join_midway();
+        let mut reader = Reader::new(client, Timestamp::default(), self.place(ws));
+        let records = tail.lines().filter_map(|line| json::parse(line).ok());
+        let items = records.filter_map(|record| reader.read(&record)).flatten();
+        Ok(items.filter_map(|item| if let Item::Event(event) = item { Some(event) } else { None }).collect())
+    }
+
     /// Paths are relative to the project, or if the agent works elsewhere, to its own folder.
-    pub fn place(&self, ws: &Workspace) -> Place {
+    fn place(&self, ws: &Workspace) -> Place {
         let cwd = self.text("cwd");
         let file = format!("{cwd}/file");
         let holds_cwd = |root: &&str| relative_path(&file, Some(root)) != relative_path(&file, None);
@@ -127,13 +103,16 @@ impl Payload {
         let said = |kind, text| vec![Event::new(kind, text, ws.now())];
         let reply = || [self.text("last_assistant_message"), self.text("prompt_response")].concat();
         let mut events = match moment {
-            Moment::Prompt => said("user", talk::prompt([self.text("prompt")])),
+            Moment::Prompt => said(EventKind::User, self.prompt()),
             Moment::Tool => self.tool_events(ws),
             // Claude Code's own helpers, such as the one that summarises, have an empty type.
             Moment::SubagentStop if self.fields["agent_type"] == "" => Vec::new(),
-            Moment::Stop | Moment::SubagentStop => said("assistant", talk::reply(&reply())),
+            Moment::Stop | Moment::SubagentStop => said(EventKind::Assistant, talk::reply(&reply())),
             Moment::AfterCompaction => {
-                return said("compaction", talk::summary(self.text("compact_summary")));
+                return said(
+                    EventKind::Compaction,
+                    talk::summary(&self.client.profile().dialect, self.text("compact_summary")),
+                );
             }
             _ => Vec::new(),
         };
@@ -152,16 +131,17 @@ impl Payload {
                     told.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
                 }
             };
+        if self.fields["is_interrupt"] == true {
+            return Vec::new();
+        }
         let mut outcome = Outcome { data: response, ..Outcome::of_output(&output) };
-        let code = response["exit_code"].as_i64().or(response["metadata"]["exit_code"].as_i64());
-        outcome.failed = match self.client {
-            _ if self.fields["is_interrupt"] == true => return Vec::new(),
-            _ if error.is_some() || self.event() == "PostToolUseFailure" => Some(true),
-            Format::ClaudeCode => Some(false),
-            Format::Gemini => outcome.failed.or(Some(false)),
-            _ => code.map(|code| code != 0).or(outcome.failed),
+        outcome.failed = if error.is_some() || self.event().ends_with("Failure") {
+            Some(true)
+        } else {
+            self.client.has_failed(&outcome)
         };
-        Call::new(self.text("tool_name"), &self.fields["tool_input"], &self.place(ws))
-            .events(&outcome, ws.now())
+        let name = self.text("tool_name");
+        let call = Call::new(self.client.tool(name), name, &self.fields["tool_input"], &self.place(ws));
+        call.events(&outcome, &self.client.profile().dialect, ws.now())
     }
 }

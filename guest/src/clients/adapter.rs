@@ -1,0 +1,52 @@
+//! The list of clients.
+
+use std::ops::{Deref, DerefMut};
+
+use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
+
+use super::claude_code::ClaudeCode;
+use super::client::Client;
+use super::codex::Codex;
+use super::gemini::Gemini;
+use crate::base::error::{Error, Result};
+use crate::base::text::quote;
+
+/// Any one client. A transcript is offered to them in this order.
+#[derive(Debug, Serialize, Deserialize, strum::EnumIter)]
+pub enum Adapter {
+    Gemini(Gemini),
+    Codex(Codex),
+    ClaudeCode(ClaudeCode),
+}
+
+impl Adapter {
+    pub fn named(name: &str) -> Result<Self> {
+        Self::iter().find(|client| client.profile().name == name).ok_or_else(|| {
+            let known: Vec<&str> = Self::iter().rev().map(|client| client.profile().name).collect();
+            Error::input(format!("the client {} is unknown; use one of {}", quote(name), known.join(", ")))
+        })
+    }
+}
+
+impl Deref for Adapter {
+    type Target = dyn Client;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Gemini(client) => client,
+            Self::Codex(client) => client,
+            Self::ClaudeCode(client) => client,
+        }
+    }
+}
+
+impl DerefMut for Adapter {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        match self {
+            Self::Gemini(client) => client,
+            Self::Codex(client) => client,
+            Self::ClaudeCode(client) => client,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What memwit needs to know about a coding agent.
+
+use serde_json::{Value, json};
+
+use super::outcome::Outcome;
+use super::talk::Dialect;
+use super::tools::Tool;
+use super::transcript::Transcript;
+use crate::base::json::parse;
+use crate::memory::session::TokenUsage;
+
+/// A point in a session at which a client calls a hook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Start,
+    Prompt,
+    Tool,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    BeforeCompaction,
+    AfterCompaction,
+    End,
+}
+
+/// The plain facts about a client.
+pub struct Profile {
+    /// This is its name in commands and reports.
+    pub name: &'static str,
+    /// These are its hook events, each with the moment that it stands for.
+    pub events: &'static [(&'static str, Moment)],
+    /// A hook prints this to say nothing.
+    pub silence: &'static str,
+    /// Whether a hook is called after a compaction. If not, memwit has to judge whether there was one.
+    pub reports_compaction: bool,
+    /// Whether that hook's payload has the summary, in other words than the transcript.
+    pub hands_over_summary: bool,
+    /// One of these in a first line that cannot be parsed shows the transcript to be this client's.
+    pub telling_keys: &'static [&'static str],
+    pub dialect: Dialect,
+}
+
+/// An adapter for one client. Its fields are what it has to remember from one record of a transcript
+/// to the next, and they travel in a job's cursor.
+pub trait Client {
+    fn profile(&self) -> &'static Profile;
+
+    /// Says whether `record` could only be from this client's transcript.
+    fn recognises(&self, record: &Value) -> bool;
+
+    /// For a transcript that is one document, gives its fields and where its first record starts.
+    fn document(&self, _head: &str) -> Option<(Value, usize)> {
+        None
+    }
+
+    /// Gives the session that a transcript's first records name.
+    fn session(&self, records: &[Value]) -> Option<String>;
+
+    /// Tells the adapter that it reads the end of a running session's transcript.
+    fn join_midway(&mut self) {}
+
+    /// Takes in one record of a transcript, and says whether it was of a known sort.
+    fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool;
+
+    /// Gives the token count in a record. One that tells of a compaction counts 0.
+    fn usage(&self, record: &Value) -> Option<TokenUsage>;
+
+    /// Gives the last token count in the end of a transcript, unless a compaction has made it stale.
+    fn last_usage(&self, tail: &str) -> Option<TokenUsage> {
+        let mut records = tail.lines().rev().filter_map(|line| parse(line).ok());
+        records.find_map(|record| self.usage(&record)).filter(|usage| usage.tokens > 0)
+    }
+
+    /// Says what sort of tool has this name.
+    fn tool(&self, name: &str) -> Tool;
+
+    /// Says whether the tool call of a hook's payload failed, given that the payload names no error.
+    fn has_failed(&self, outcome: &Outcome) -> Option<bool>;
+
+    /// For a client that does not report compactions, says whether the one it announces will happen.
+    fn will_compact(&self, _payload: &Value, _tail: &str) -> bool {
+        true
+    }
+
+    /// Gives what a hook prints so that the model gets `context`.
+    fn output(&self, event: &str, context: &str) -> String {
+        json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}).to_string()
+    }
+}

@@ -1,0 +1,80 @@
+//! What has been read of a transcript so far, whichever client wrote it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::talk::Dialect;
+use super::tools::{Call, Place};
+use crate::base::text::digest;
+use crate::base::time::Timestamp;
+use crate::clients::outcome::Outcome;
+use crate::clients::tools::Tool;
+use crate::memory::event::{Event, EventKind};
+use crate::memory::session::TokenUsage;
+
+/// More calls than any client runs at once. Those that never got a result make room.
+const PENDING: usize = 128;
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Item {
+    /// It has an `id`, which is the same wherever in the file the reading began.
+    Event(Event),
+    Usage(TokenUsage),
+}
+
+/// An adapter tells it what each record says, and it makes items of that.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Transcript {
+    pub place: Place,
+    /// This is the time of the last record that had one.
+    at: Timestamp,
+    /// These calls wait for their results, oldest first.
+    pending: Vec<(String, Call)>,
+    #[serde(skip)]
+    items: Vec<Item>,
+}
+
+impl Transcript {
+    pub fn new(at: Timestamp, place: Place) -> Self {
+        Self { place, at, pending: Vec::new(), items: Vec::new() }
+    }
+
+    pub fn note_time(&mut self, record: &Value) {
+        self.at = record["timestamp"].as_str().and_then(Timestamp::from_rfc3339).unwrap_or(self.at);
+    }
+
+    pub fn take_items(&mut self) -> Vec<Item> {
+        std::mem::take(&mut self.items)
+    }
+
+    /// Adds a message. `origin` tells its record from any other that says the same; without one, its
+    /// time does.
+    pub fn say(&mut self, kind: EventKind, text: String, origin: &str) {
+        if !text.is_empty() || kind == EventKind::Compaction {
+            let origin = if origin.is_empty() { &self.at.millis().to_string() } else { origin };
+            let id = digest(&[origin, &kind.to_string(), &text]);
+            self.items.push(Item::Event(Event { id: Some(id), ..Event::new(kind, text, self.at) }));
+        }
+    }
+
+    pub fn usage(&mut self, usage: Option<TokenUsage>) {
+        self.items.extend(usage.filter(|usage| usage.tokens > 0).map(Item::Usage));
+    }
+
+    pub fn begin(&mut self, id: &str, tool: Tool, name: &str, input: &Value) {
+        if self.pending.len() == PENDING {
+            self.pending.remove(0);
+        }
+        self.pending.push((id.to_owned(), Call::new(tool, name, input, &self.place)));
+    }
+
+    pub fn take_call(&mut self, id: &str) -> Option<Call> {
+        let place = self.pending.iter().position(|(pending, _)| pending == id)?;
+        Some(self.pending.remove(place).1)
+    }
+
+    pub fn finish(&mut self, id: &str, call: Call, outcome: &Outcome, dialect: &Dialect) {
+        for (place, event) in call.events(outcome, dialect, self.at).into_iter().enumerate() {
+            self.items.push(Item::Event(Event { id: Some(digest(&[id, &place.to_string()])), ..event }));
+        }
+    }
+}

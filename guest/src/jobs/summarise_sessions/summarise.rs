@@ -1,0 +1,135 @@
+//! Summarising one chunk of what is waiting.
+
+use super::attempts::Attempt;
+use super::input::{Input, Part};
+use super::reply;
+use crate::base::error::Result;
+use crate::jobs::model_job::ModelJob;
+use crate::jobs::promote;
+use crate::jobs::summarise_sessions::{FileKind, Model, Summary, Usage, return_late_text};
+use crate::memory::summary;
+use crate::storage::workspace::Workspace;
+use crate::summarise::extract;
+use crate::summarise::model::{JobName, Prompt};
+
+/// With no model, one summary covers a session unless it is larger than this.
+const EXTRACTION_BYTES: usize = 512 << 10;
+
+pub struct Summarise<'w> {
+    pub ws: &'w Workspace<'w>,
+}
+
+/// A summary, rendered before the write lock is taken.
+pub struct Finished {
+    text: String,
+    decisions: Vec<String>,
+}
+
+pub struct Stored {
+    pub path: String,
+    pub summaries: u64,
+    /// Whether anything is still waiting.
+    pub more: bool,
+}
+
+impl Summarise<'_> {
+    fn root(&self) -> Option<&str> {
+        self.ws.options.project_root.as_deref()
+    }
+
+    fn extracted(&self, part: &Part) -> Summary {
+        let mut summary = extract::summarise(part.events, part.free_text, self.root());
+        if summary.is_empty() {
+            summary
+                .threads
+                .extend(part.text.lines().next_back().map(|line| format!("Last recorded: {}", line.trim())));
+        }
+        summary
+    }
+
+    fn finish(&self, input: &Input, part: &Part, mut summary: Summary) -> Finished {
+        reply::restore_citations(&mut summary, part.text);
+        for items in [&mut summary.decisions, &mut summary.questions, &mut summary.threads] {
+            *items = items.iter().filter_map(|item| input.view.text(FileKind::Scratch, item)).collect();
+        }
+        Finished { text: summary.render(&self.ws.config.compress), decisions: summary.decisions }
+    }
+}
+
+impl<'w> ModelJob for Summarise<'w> {
+    const NAME: JobName = JobName::Compress;
+    type Input = Input<'w>;
+    /// There is one for each part of the input.
+    type Output = Vec<Finished>;
+    type Stored = Stored;
+
+    fn read(&mut self, model: Option<&Model>) -> Result<Option<Input<'w>>> {
+        self.ws.write(|| return_late_text(self.ws))?;
+        let bytes =
+            model.map_or(EXTRACTION_BYTES, |model| model.input_bytes(self.ws.config.compress.summary_bytes));
+        Input::read(self.ws, bytes, model.is_none()).map(Some)
+    }
+
+    fn prompt(&self, input: &Input) -> Option<Prompt> {
+        let limits = &self.ws.config.compress;
+        (!input.text.is_empty()).then(|| Prompt {
+            job: Self::NAME,
+            system: format!(
+                include_str!("../../../prompts/compress.md"),
+                chars = limits.item_chars,
+                bytes = limits.summary_bytes
+            ),
+            input: input.text.clone(),
+            order: "Now write the summary, beginning with its first heading.",
+            output_bytes: limits.summary_bytes,
+            chunk: input.label.clone(),
+        })
+    }
+
+    fn check(&self, input: &Input, reply: &str) -> std::result::Result<Vec<Finished>, String> {
+        let check = |part: Part| {
+            let summary = reply::check(reply, part.text, &self.extracted(&part).files, self.root())?;
+            Ok(self.finish(input, &part, summary))
+        };
+        input.parts().map(check).collect()
+    }
+
+    fn fallback(&self, input: &Input) -> Vec<Finished> {
+        let parts = input.parts().filter(|part| !part.text.is_empty());
+        parts.map(|part| self.finish(input, &part, self.extracted(&part))).collect()
+    }
+
+    fn still_stands(&self, input: &Input) -> Result<bool> {
+        input.still_stands(self.ws)
+    }
+
+    fn commit(&mut self, input: Input, summaries: Vec<Finished>, usage: &Usage) -> Result<Stored> {
+        let ws = self.ws;
+        let now = ws.now();
+        let path = ws.scope.summaries(&now.date());
+        let written: Vec<_> =
+            summaries.iter().zip(input.parts()).filter(|(summary, _)| !summary.text.is_empty()).collect();
+        let mut change = ws.transaction();
+        if !written.is_empty() {
+            let block = |(Finished { text, .. }, _): &(&Finished, _)| {
+                summary::marker(&ws.scope.id(text), now, usage.model.is_none()) + text
+            };
+            let blocks: Vec<String> = written.iter().map(block).collect();
+            let file = ws.read_text(&path)?;
+            let gap = if file.text().is_empty() { "" } else { "\n" };
+            change.append_text(&file, &format!("{gap}{}", blocks.join("\n")))?;
+        }
+        for (summary, part) in &written {
+            let attempt =
+                Attempt::Compressed { input_bytes: part.text.len(), output_bytes: summary.text.len() };
+            attempt.log(ws, usage, &mut change)?;
+        }
+        input.cover(ws, !written.is_empty() && usage.model.is_some(), &mut change)?;
+        change.commit()?;
+        return_late_text(ws)?;
+        for (summary, part) in summaries.iter().zip(input.parts()) {
+            promote::learn_from(ws, part.events, &summary.decisions);
+        }
+        Ok(Stored { path, summaries: summaries.len() as u64, more: input.more })
+    }
+}

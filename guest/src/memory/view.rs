@@ -1,0 +1,102 @@
+//! One scope's memory as a caller may see it. This is the one place that leaves out what was forgotten
+//! or replaced: a [`Session`] gives its events to no other.
+
+use std::collections::BTreeSet;
+
+use super::item::{
+    Item, {self},
+};
+use super::retired::Forgotten;
+use super::session::Session;
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::base::markdown::strip_marker;
+use crate::base::text::clean;
+use crate::memory::event::{Event, EventKind};
+use crate::storage::jsonl;
+use crate::storage::jsonl::Position;
+use crate::storage::layout::{FileKind, Scope};
+use crate::storage::workspace::Workspace;
+
+pub struct View<'w> {
+    pub ws: &'w Workspace<'w>,
+    pub scope: Scope,
+    forgotten: Forgotten,
+}
+
+impl<'w> View<'w> {
+    /// Opens the caller's own scope.
+    pub fn open(ws: &'w Workspace<'w>) -> Result<Self> {
+        Self::of(ws, ws.scope.clone())
+    }
+
+    pub fn of(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
+        Ok(Self { ws, forgotten: Forgotten::load(ws, &scope)?, scope })
+    }
+
+    pub fn retired_ids(&self) -> &BTreeSet<Id> {
+        self.forgotten.ids()
+    }
+
+    /// Gives what may be shown of a text in this kind of file.
+    pub fn text(&self, kind: FileKind, text: &str) -> Option<String> {
+        self.forgotten.filter(kind, text)
+    }
+
+    /// Gives what may be shown of an event.
+    pub fn event(&self, mut event: Event) -> Option<Event> {
+        if event.kind == EventKind::Purged {
+            return None;
+        }
+        if !self.forgotten.is_empty() && !event.text.is_empty() {
+            event.text = self.text(FileKind::Session, &event.text)?;
+            event.detail = event.detail.and_then(|detail| self.text(FileKind::Session, &detail));
+        }
+        Some(event)
+    }
+
+    /// Calls `each` on a session's events from line `from` on, for as long as it answers true.
+    pub fn each_event(
+        &self,
+        session: &Session,
+        from: u64,
+        mut each: impl FnMut(Event, Position) -> bool,
+    ) -> Result<()> {
+        session
+            .file
+            .each(from, |event, line| Ok(self.event(event).is_none_or(|event| each(event, line.start))))
+    }
+
+    pub fn event_at(&self, session: &Session, offset: u64) -> Result<Option<Event>> {
+        Ok(jsonl::record_at(self.ws, session.path(), offset)?.and_then(|event| self.event(event)))
+    }
+
+    /// Gives the first `count` events that may be shown of those at these byte offsets.
+    pub fn events_at(
+        &self,
+        session: &Session,
+        offsets: impl IntoIterator<Item = u64>,
+        count: usize,
+    ) -> Result<Vec<Event>> {
+        let events = offsets.into_iter().filter_map(|offset| self.event_at(session, offset).transpose());
+        events.take(count).collect()
+    }
+
+    pub fn items(&self, kind: FileKind, markdown: &str) -> Vec<Item> {
+        let visible = |item: Item| Some(Item { text: self.text(kind, &item.text)?, ..item });
+        item::of_markdown(kind, markdown).into_iter().filter_map(visible).collect()
+    }
+
+    /// Cleans text from `now.md`, and gives the lines that may be shown.
+    pub fn free_text(&self, text: &str) -> String {
+        let text = clean(text);
+        if self.forgotten.is_empty() {
+            return text;
+        }
+        let keep = |line: &str| match strip_marker(line.trim()) {
+            Some(item) => self.text(FileKind::Scratch, item).map(|kept| format!("- {kept}")),
+            None => self.text(FileKind::Scratch, line),
+        };
+        text.lines().filter_map(keep).collect::<Vec<_>>().join("\n").trim().to_owned()
+    }
+}
