@@ -1,28 +1,27 @@
 //! Builds the guest for WebAssembly and wraps it as the component that this crate embeds.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::{env, fs};
 
+use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
-fn main() -> ExitCode {
-    match embed() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(message) => {
-            println!("cargo::error={}", message.replace('\n', " "));
-            ExitCode::FAILURE
-        }
+fn main() {
+    if let Err(error) = embed() {
+        println!("cargo::error={}", format!("{error:#}").replace('\n', " "));
     }
 }
 
-fn embed() -> Result<(), String> {
+fn embed() -> Result<()> {
     let manifest_dir = path_var("CARGO_MANIFEST_DIR")?;
-    let root = manifest_dir.parent().ok_or("the host crate has no parent folder")?;
+    let root = manifest_dir.parent().context("the host crate has no parent folder")?;
     let out = path_var("OUT_DIR")?;
-    for input in ["guest/src", "guest/prompts", "guest/Cargo.toml", "wit"].map(|input| root.join(input)) {
+    for input in ["guest/src", "guest/prompts", "guest/Cargo.toml", "wit", "Cargo.toml", "Cargo.lock"]
+        .map(|input| root.join(input))
+    {
         // Cargo would rerun this script on every build for a path that is missing.
         if input.exists() {
             println!("cargo::rerun-if-changed={}", input.display());
@@ -35,13 +34,12 @@ fn embed() -> Result<(), String> {
         .validate(true)
         .module(&module)
         .and_then(|mut encoder| encoder.encode())
-        .map_err(|error| format!("cannot wrap the guest as a component: {error:#}"))?;
+        .context("cannot wrap the guest as a component")?;
     println!("cargo::rustc-env=MEMWIT_COMPONENT_SHA256={:x}", Sha256::digest(&component));
-    fs::write(out.join("memwit.wasm"), component)
-        .map_err(|error| format!("cannot save the component: {error}"))
+    fs::write(out.join("memwit.wasm"), component).context("cannot save the component")
 }
 
-fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>, String> {
+fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
     let profile = if env::var("PROFILE").is_ok_and(|p| p == "release") { "guest" } else { "guest-dev" };
     // Build, test and clippy each have an OUT_DIR, `<profile>/build/<crate>/out`; they share this.
     let target_dir = out.ancestors().nth(3).unwrap_or(out).join("guest");
@@ -58,12 +56,10 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>, String> {
         .env("CARGO_ENCODED_RUSTFLAGS", remap_cargo_home())
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CLIPPY_ARGS");
-    let status = cargo.status().map_err(|error| format!("cannot run cargo for the guest: {error}"))?;
-    if !status.success() {
-        return Err("the guest does not compile; its errors follow".into());
-    }
+    let status = cargo.status().context("cannot run cargo for the guest")?;
+    ensure!(status.success(), "the guest does not compile; its errors follow");
     let module = target_dir.join(TARGET).join(profile).join("memwit_guest.wasm");
-    fs::read(&module).map_err(|error| format!("cannot read {}: {error}", module.display()))
+    fs::read(&module).with_context(|| format!("cannot read {}", module.display()))
 }
 
 fn remap_cargo_home() -> String {
@@ -78,7 +74,7 @@ fn remap_cargo_home() -> String {
 }
 
 /// `cargo install --git` does not read `rust-toolchain.toml`, so the target may be missing.
-fn ensure_target() -> Result<(), String> {
+fn ensure_target() -> Result<()> {
     let rustc = path_var("RUSTC")?;
     let installed = || {
         Command::new(&rustc)
@@ -94,9 +90,9 @@ fn ensure_target() -> Result<(), String> {
         println!("cargo::warning=added the {TARGET} target with rustup");
         return Ok(());
     }
-    Err(format!("Rust's WebAssembly target is missing; run `rustup target add {TARGET}` and try again"))
+    bail!("Rust's WebAssembly target is missing; run `rustup target add {TARGET}` and try again")
 }
 
-fn path_var(name: &str) -> Result<PathBuf, String> {
-    env::var_os(name).map(PathBuf::from).ok_or_else(|| format!("cargo did not set {name}"))
+fn path_var(name: &str) -> Result<PathBuf> {
+    env::var_os(name).map(PathBuf::from).with_context(|| format!("cargo did not set {name}"))
 }

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
 use serde_json::Value;
 use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
 
@@ -74,21 +73,13 @@ impl Memwit {
     }
 
     /// Handles one hook call of `claude-code`, `codex` or `gemini`. The component may read the
-    /// transcripts that the payload names, so take payloads from the client alone.
+    /// transcript that the payload names, so take payloads from the client alone.
     pub fn hook(&self, client: &str, payload: &str) -> Result<Report> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Transcripts {
-            transcript_path: Value,
-            agent_transcript_path: Value,
-        }
         // The component says what is wrong with a payload.
-        let named: Transcripts =
-            serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
-        let offer = |key, path: &Value| Some(Source::file(path.as_str()?).ok()?.named(key));
-        let main = offer("transcript_path", &named.transcript_path);
-        let agent = offer("agent_transcript_path", &named.agent_transcript_path);
-        self.hook_sources(&main.into_iter().chain(agent).collect::<Vec<_>>(), client, payload)
+        let fields: Value = serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let key = "transcript_path";
+        let transcript = fields[key].as_str().and_then(|path| Some(Source::file(path).ok()?.named(key)));
+        self.hook_sources(transcript.as_slice(), client, payload)
     }
 
     pub(crate) fn hook_sources(&self, sources: &[Source], client: &str, payload: &str) -> Result<Report> {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::clock::{Clock, SystemClock};
-use crate::job::OnProgress;
 use crate::model::Model;
+use crate::progress::OnProgress;
 use crate::runtime::{Grants, Runtime};
 use crate::store::{Directory, Store};
 use crate::{Limits, Options, Progress, Result};

@@ -1,25 +1,13 @@
 //! The one driver of long jobs: it repeats the call, feeds it, reports progress and cancels.
 
 use std::mem;
-use std::ops::ControlFlow;
 
 use crate::limits::Limit;
 use crate::runtime::bindings::{
     compaction, files, memory_flush, types, workspace, {self},
 };
 use crate::runtime::{Usage, fault};
-use crate::{Memwit, Report, Result, Source};
-
-/// How far a long job has come, in a unit of its own choosing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    pub done: u64,
-    /// `None` if unknown.
-    pub total: Option<u64>,
-}
-
-pub(crate) type OnProgress = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
+use crate::{Memwit, Progress, Report, Result, Source};
 
 /// An answer that holds a step.
 pub(crate) trait Stepped {

@@ -19,8 +19,10 @@
 
 mod answers;
 pub mod clock;
+#[cfg(any(feature = "http", feature = "postgres"))]
 mod crypto;
 mod dynamic;
+mod environment;
 mod error;
 mod exports;
 mod handle;
@@ -28,6 +30,7 @@ mod job;
 mod limits;
 pub mod model;
 mod options;
+mod progress;
 mod report;
 mod runtime;
 mod source;
@@ -37,9 +40,9 @@ pub mod user_config;
 pub use answers::*;
 pub use error::{Error, ErrorKind, Result};
 pub use handle::{Builder, Memwit};
-pub use job::Progress;
 pub use limits::Limits;
 pub use options::{ContextRequest, Options, Placement, RecallRequest, TokenUsage};
+pub use progress::Progress;
 pub use report::{Change, Report};
 pub use source::Source;
 

@@ -114,19 +114,21 @@ impl Importable {
 
     fn add_folder(&mut self, prefix: &str, extensions: &[&str], recursive: bool) {
         let folder = self.root.join(prefix);
-        let entries = match fs::read_dir(&folder) {
-            Ok(entries) => entries,
-            Err(error) => return self.warnings.push(unreadable(&folder, &error).message),
-        };
-        for entry in entries.flatten() {
-            let path = entry.path();
-            let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
-            let Ok(kind) = entry.file_type() else { continue };
-            if kind.is_dir() {
-                if recursive {
-                    self.add_folder(&format!("{name}/"), extensions, true);
+        for entry in walkdir::WalkDir::new(&folder).max_depth(if recursive { usize::MAX } else { 1 }) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let path = error.path().unwrap_or(&folder).to_owned();
+                    self.warnings.push(unreadable(&path, &error.into()).message);
+                    continue;
                 }
-            } else if path.extension().is_some_and(|e| extensions.iter().any(|x| e.eq_ignore_ascii_case(x)))
+            };
+            let path = entry.path();
+            let kind = entry.file_type();
+            let inside = path.strip_prefix(&folder).unwrap_or(path).to_string_lossy();
+            let name = format!("{prefix}{}", inside.replace(std::path::MAIN_SEPARATOR, "/"));
+            if !kind.is_dir()
+                && path.extension().is_some_and(|e| extensions.iter().any(|x| e.eq_ignore_ascii_case(x)))
                 && (!kind.is_symlink() || self.stays_inside(&name))
             {
                 match Source::file(path) {

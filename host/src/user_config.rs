@@ -8,7 +8,8 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use crate::model::spec::{parts, variable};
+use crate::environment::variable;
+use crate::model::spec::parts;
 use crate::model::{
     Model, Settings, {self},
 };
@@ -93,7 +94,10 @@ impl UserConfig {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = decode(bytes).ok_or("the file is not text; save it as UTF-8")?;
+        let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
+        if had_errors {
+            return Err("the file is not text; save it as UTF-8".into());
+        }
         // The parser's own rendering quotes the line, which may hold the key.
         let mut config: Self = toml::from_str(&text).map_err(|error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
@@ -112,17 +116,6 @@ impl UserConfig {
             }
             _ => Err("give both `input_usd_per_million` and `output_usd_per_million`, each 0 or more".into()),
         }
-    }
-}
-
-/// UTF-8, or the UTF-16 that Windows PowerShell writes.
-fn decode(bytes: &[u8]) -> Option<String> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => {
-            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
-            String::from_utf16(&units).ok()
-        }
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::client::Client;
+use super::clients::Client;
 use super::globals::Globals;
 
 /// Memory for AI agents: saves what matters before it is forgotten, and hands it back as markdown

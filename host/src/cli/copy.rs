@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish};
 use memwit::store::{Condition, Directory, Entry, FilePath, Files, LockName, Postgres, Store};
-use memwit::{Error, ErrorKind, Result};
+use memwit::{Error, ErrorKind};
 use serde_json::json;
 
-use super::human::count;
 use super::output::Output;
+use super::render::count;
+use crate::cli::output::invalid;
 
 /// The lock that the component's writers hold.
 const WRITE_LOCK: &str = "write";
@@ -24,10 +26,7 @@ struct Side {
 
 pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     if read_only {
-        return Err(Error::new(
-            ErrorKind::InvalidInput,
-            "copy writes a workspace; run it without --read-only",
-        ));
+        bail!(invalid("copy writes a workspace; run it without --read-only"));
     }
     let mut from = Side::open(from)?;
     let mut to = Side::open(to)?;
@@ -43,7 +42,7 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
                 "{} already holds a {path} of its own, and copy never merges or overwrites; name a new folder or workspace",
                 to.name
             );
-            return Err(Error::new(ErrorKind::InvalidInput, message));
+            bail!(invalid(message));
         }
     }
 
@@ -64,19 +63,16 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     let json =
         json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
     let rest = if unchanged == 0 { String::new() } else { format!("; {unchanged} there already") };
-    Ok(Output { text: format!("Copied {} to {}{rest}.", count(&json["copied"], "file"), to.name), json })
+    Ok(Output { text: format!("Copied {} to {}{rest}.", count(copied as u64, "file"), to.name), json })
 }
 
 impl Side {
     fn open(place: &str) -> Result<Self> {
         if Postgres::is_url(place) {
-            let store = Postgres::new(place).map_err(|f| Error::new(ErrorKind::InvalidInput, f.message))?;
+            let store = Postgres::new(place).map_err(|failure| invalid(failure.message))?;
             Ok(Self { files: store.begin()?, name: store.to_string() })
         } else if place.is_empty() || place.contains("://") {
-            Err(Error::new(
-                ErrorKind::InvalidInput,
-                "copy takes a workspace folder or a postgres:// URL on each side",
-            ))
+            bail!(invalid("copy takes a workspace folder or a postgres:// URL on each side",))
         } else {
             let store = Directory::new(place);
             Ok(Self { files: store.begin()?, name: store.path().display().to_string() })
@@ -87,13 +83,10 @@ impl Side {
         let name = self.name.clone();
         // A project's other files, its secrets among them, must not end up in a database.
         if !self.files.list(Some(&FilePath::new(".memwit")?), false)?.is_empty() {
-            return Err(Error::new(
-                ErrorKind::InvalidInput,
-                format!("{name} is a project; name the .memwit folder in it"),
-            ));
+            bail!(invalid(format!("{name} is a project; name the .memwit folder in it")));
         }
         if self.list()?.is_empty() {
-            return Err(Error::new(ErrorKind::NoWorkspace, format!("there is no workspace at {name}")));
+            bail!(Error::new(ErrorKind::NoWorkspace, format!("there is no workspace at {name}")));
         }
         Ok(())
     }
@@ -111,7 +104,7 @@ impl Side {
     fn lock(&mut self) -> Result<()> {
         match self.files.lock(&LockName::new(WRITE_LOCK)?, LOCK_WAIT) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(Error::new(
+            Ok(false) => bail!(Error::new(
                 ErrorKind::Busy,
                 format!("{} stays locked by another memwit; try again", self.name),
             )),
@@ -143,9 +136,9 @@ fn transfer(from: &mut Side, to: &mut Side, path: &FilePath, present: Option<&En
         let piece = from.files.read(path, offset, PIECE_BYTES)?;
         // A person's editor takes no lock.
         if *version.get_or_insert_with(|| piece.entry.version.clone()) != piece.entry.version {
-            return Err(Error::new(
+            bail!(Error::new(
                 ErrorKind::Storage,
-                format!("{path} changed while it was copied; run copy again"),
+                format!("{path} changed while it was copied; run copy again")
             ));
         }
         only_if = Condition::Version(to.files.append(path, &piece.content, &only_if)?.after.version);

@@ -1,20 +1,21 @@
 //! `memwit doctor`: the component's findings, and what only the host can see.
 
-use memwit::Result;
+use anyhow::Result;
 
 use super::globals::Globals;
 use super::output::Output;
-use super::{human, install, locate};
+use super::{install, locate};
+use crate::cli::output::rendered;
 
 pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::nearest)?;
     let (memwit, setting_fault) = globals.open_even_without_model(&place)?;
     let mut json = memwit.doctor(fix)?.into_json();
-    json["wiring"] = install::wiring(&place, globals)?;
-    if let Some(fault) = setting_fault {
-        let mut warnings = human::items(&json["warnings"]).to_vec();
+    json["wiring"] = serde_json::to_value(install::wiring(&place, globals)?)?;
+    if let Some(fault) = setting_fault
+        && let Some(warnings) = json["warnings"].as_array_mut()
+    {
         warnings.push(format!("the model cannot be used: {fault}").into());
-        json["warnings"] = warnings.into();
     }
-    Ok(Output { text: human::doctor::describe(&json), json })
+    Ok(Output { text: rendered(&json, super::render::doctor::describe), json })
 }

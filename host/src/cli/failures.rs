@@ -1,10 +1,11 @@
 //! The log of hook failures, which `status` and `doctor` show. The host writes it, because the
 //! component may be what failed.
 
+use anyhow::Result;
 use chrono::{DateTime, FixedOffset, SecondsFormat};
 use memwit::clock::Clock;
 use memwit::store::{Condition, FilePath};
-use memwit::{Error, ErrorKind, Result};
+use memwit::{Error, ErrorKind};
 use serde_json::json;
 
 use super::globals::Globals;

@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use clap::error::ErrorKind as Usage;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command};
 use memwit::clock::{Clock, FixedClock, SystemClock};
 use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::UserConfig;
-use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, Result, model};
+use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
 use super::locate::{
     Place, {self},
 };
+use crate::cli::output::{classified, invalid};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Global options")]
@@ -141,9 +143,7 @@ impl Globals {
 
     pub fn open_store(&self, place: &Place) -> Result<Arc<dyn Store>> {
         Ok(match &self.store {
-            Some(url) => {
-                Arc::new(Postgres::new(url).map_err(|f| Error::new(ErrorKind::InvalidInput, f.message))?)
-            }
+            Some(url) => Arc::new(Postgres::new(url).map_err(|failure| invalid(failure.message))?),
             None => Arc::new(Directory::new(&place.dir)),
         })
     }
@@ -162,7 +162,7 @@ impl Globals {
 
     /// The workspace, for a command that has no use for a model. A wrong setting cannot stop it.
     pub fn open(&self, place: &Place) -> Result<Memwit> {
-        self.builder(place)?.options(self.options(place)).build()
+        Ok(self.builder(place)?.options(self.options(place)).build()?)
     }
 
     /// The workspace with the user's model and daily caps.
@@ -177,15 +177,17 @@ impl Globals {
         }
         let builder = self.builder(place)?.options(options);
         match config.model(self.model.as_deref())? {
-            Some(model) => builder.model(model).build(),
-            None => builder.build(),
+            Some(model) => Ok(builder.model(model).build()?),
+            None => Ok(builder.build()?),
         }
     }
 
     /// With the model if its settings are right; otherwise without, and with what is wrong.
     pub fn open_even_without_model(&self, place: &Place) -> Result<(Memwit, Option<Error>)> {
         match self.open_with_model(place) {
-            Err(fault) if fault.kind == ErrorKind::InvalidConfig => Ok((self.open(place)?, Some(fault))),
+            Err(fault) if classified(&fault).kind == ErrorKind::InvalidConfig => {
+                Ok((self.open(place)?, Some(classified(&fault))))
+            }
             opened => Ok((opened?, None)),
         }
     }
@@ -205,9 +207,8 @@ impl Globals {
             .limits(self.sandbox.limits())
             .read_only(self.sandbox.read_only);
         let Some(path) = &self.sandbox.component else { return Ok(builder) };
-        let unreadable =
-            |e| Error::new(ErrorKind::InvalidInput, format!("cannot read {}: {e}", path.display()));
-        Ok(builder.component(fs::read(path).map_err(unreadable)?))
+        let wasm = fs::read(path).with_context(|| invalid(format!("cannot read {}", path.display())))?;
+        Ok(builder.component(wasm))
     }
 }
 

@@ -10,18 +10,20 @@ use std::panic::{
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
+use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
-use memwit::{Error, ErrorKind, Report, Result};
+use memwit::{Error, ErrorKind, Report};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::args::Cli;
-use super::client::Client;
+use super::clients::Client;
 use super::globals::Globals;
 use super::locate::{
     Place, {self},
 };
-use super::{commands, failures, output};
+use super::{failures, output};
+use crate::cli::output::{classified, invalid};
 
 /// Set for a model command, so that one that is itself an agent does not set the hooks off again.
 const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
@@ -58,7 +60,7 @@ pub fn refuse(error: &clap::Error) -> ExitCode {
     // The flags that did parse may say where the failure should be logged.
     let salvaged = Cli::command().ignore_errors(true).try_get_matches();
     let globals = salvaged.and_then(|matches| Globals::from_arg_matches(&matches)).unwrap_or_default();
-    answer(client, &globals, |_| Err(Error::new(ErrorKind::InvalidInput, message)))
+    answer(client, &globals, |_| Err(invalid(message).into()))
 }
 
 fn arguments() -> Vec<String> {
@@ -77,12 +79,16 @@ fn answer(
     panic::set_hook(Box::new(|_| {}));
     let said = catching(|| {
         // Read it even when there is nothing to do: a client may take a closed pipe for a failure.
-        let payload = commands::stdin("the client's JSON");
+        let payload = super::input::stdin("the client's JSON");
         let Some(call) = Call::locate(client, globals, payload) else { return Ok(String::new()) };
-        catching(|| handle(&call)).inspect_err(|error| call.log(error))
+        catching(|| handle(&call)).inspect_err(|error| call.log(&classified(error)))
     });
     let said = said.unwrap_or_default();
-    let _ = output::print(if said.is_empty() { client.map_or("", Client::silence) } else { &said });
+    let _ = output::print(if said.is_empty() {
+        client.map_or("", |client| client.wiring().silence)
+    } else {
+        &said
+    });
     ExitCode::SUCCESS
 }
 
@@ -90,7 +96,7 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let why =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(ErrorKind::Other, format!("memwit crashed: {}", why.unwrap_or("no reason given"))))
+        anyhow::bail!("memwit crashed: {}", why.unwrap_or("no reason given"))
     })
 }
 
@@ -108,10 +114,9 @@ impl<'a> Call<'a> {
         if env::var_os(GUARD_VARIABLE).is_some_and(|value| value != "0") {
             return None;
         }
-        let payload =
-            payload.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned());
+        let payload = payload.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
         let envelope: Envelope = serde_json::from_str(payload.as_deref().unwrap_or("")).unwrap_or_default();
-        let project = client.and_then(Client::project_variable).and_then(env::var_os).map(PathBuf::from);
+        let project = client.and_then(Client::project);
         let cwd = envelope.cwd.as_str().map(PathBuf::from).or_else(|| env::current_dir().ok());
         Some(Self {
             place: find(globals, project.as_deref(), cwd.as_deref())?,
@@ -128,7 +133,7 @@ impl<'a> Call<'a> {
         if let Some(fault) = setting_fault {
             self.log(&fault);
         }
-        let report = memwit.hook(client.name(), self.payload.as_deref().map_err(Error::clone)?)?;
+        let report = memwit.hook(client.name(), self.payload.as_deref().map_err(classified)?)?;
         if let Some(error) = report.error() {
             self.log(&error);
         }
@@ -178,7 +183,7 @@ fn find(globals: &Globals, project: Option<&Path>, cwd: Option<&Path>) -> Option
 pub fn watch_maintenance(client: Client, globals: &Globals, outcome: &Result<Report>) {
     let error = match outcome {
         Ok(report) => report.error(),
-        Err(error) => Some(error.clone()),
+        Err(error) => Some(classified(error)),
     };
     if let (Some(error), Ok(place)) = (error, globals.place(locate::nearest)) {
         failures::log(globals, &place, client.name(), "maintain", &error);

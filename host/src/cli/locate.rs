@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use memwit::store::Directory;
-use memwit::{Error, ErrorKind, Result};
 
 pub const FOLDER: &str = ".memwit";
 
@@ -38,8 +38,10 @@ impl Place {
 }
 
 pub fn here() -> Result<PathBuf> {
-    let lost = |error| format!("cannot tell the current folder: {error}; change to one that exists");
-    std::env::current_dir().map_err(|error| Error::new(ErrorKind::InvalidInput, lost(error)))
+    anyhow::Context::context(
+        std::env::current_dir(),
+        super::output::invalid("cannot tell the current folder, so change to one that exists"),
+    )
 }
 
 /// The nearest workspace at or above `start`.

@@ -1,19 +1,20 @@
 //! The command line: glue between arguments, the library and the terminal.
 
 mod args;
-mod client;
+mod clients;
 mod commands;
 mod copy;
 mod doctor;
 mod failures;
 mod globals;
 mod hook;
-mod human;
+mod input;
 mod install;
 mod locate;
 mod mcp;
 mod output;
 mod progress;
+mod render;
 
 use std::env;
 use std::process::ExitCode;

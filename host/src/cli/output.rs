@@ -3,9 +3,12 @@
 use std::io::{
     Write, {self},
 };
+use std::path::Path;
 use std::process::ExitCode;
 
-use memwit::{Error, Report, Result};
+use anyhow::Result;
+use memwit::{Error, ErrorKind, Report};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 const BAD_USAGE: u8 = 2;
@@ -17,15 +20,38 @@ pub struct Output {
 }
 
 impl Output {
-    /// A report, with `describe` as its human form.
-    pub fn of(report: Report, describe: impl FnOnce(&Value) -> String) -> Self {
-        Self { text: describe(&report), json: report.into_json() }
+    /// Takes a report, with `describe` as its human form.
+    pub fn of<T: DeserializeOwned>(report: Report, describe: impl FnOnce(&T) -> String) -> Self {
+        Self { text: rendered(&report, describe), json: report.into_json() }
     }
+}
+
+/// Gives a report's human form. One of another shape, from another component, is shown as JSON.
+pub fn rendered<T: DeserializeOwned>(report: &Value, describe: impl FnOnce(&T) -> String) -> String {
+    T::deserialize(report).map_or_else(|_| format!("{report:#}"), |report| describe(&report))
+}
+
+pub fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+pub fn unwritable(path: &Path) -> Error {
+    Error::new(ErrorKind::Storage, format!("cannot write {}", path.display()))
+}
+
+/// Gives an error as JSON reports it: with the kind that it or its context has, and all its causes.
+pub fn classified(error: &anyhow::Error) -> Error {
+    let kind = match error.downcast_ref::<Error>() {
+        Some(known) => known.kind,
+        None if error.is::<memwit::store::Failure>() => ErrorKind::Storage,
+        None => ErrorKind::Other,
+    };
+    Error::new(kind, format!("{error:#}"))
 }
 
 pub fn finish(outcome: Result<Output>, as_json: bool) -> ExitCode {
     let Output { json, text } = outcome
-        .unwrap_or_else(|error: Error| Output { json: json!({ "error": error }), text: String::new() });
+        .unwrap_or_else(|error| Output { json: json!({ "error": classified(&error) }), text: String::new() });
     let printed = print(&if as_json { json.to_string() } else { harmless(&text) });
     if !as_json {
         for warning in json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str) {

@@ -5,8 +5,8 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::endpoint::Endpoint;
-use super::spec::variable;
 use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason, completion};
+use crate::environment::variable;
 
 const VENDOR_HOST: &str = "api.anthropic.com";
 const VENDOR_CONTEXT_TOKENS: u32 = 100_000;

@@ -1,6 +1,5 @@
 //! One HTTP address that takes and gives JSON: proxies, certificates, and retries within a deadline.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::OnceLock;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,8 +10,8 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy, ProxyProtocol};
 
 use super::http_fault::Fault;
-use super::spec::variable;
 use super::{Failure, FailureKind, complaint};
+use crate::environment::variable;
 
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -163,7 +162,7 @@ fn proxy(uri: &Uri) -> Result<Option<Proxy>, Failure> {
 
 /// Doubles each time, less up to a quarter so that processes do not retry in step.
 fn backoff(attempt: u32) -> Duration {
-    let jitter = (RandomState::new().hash_one(attempt) % 250) as u32;
+    let jitter = fastrand::u32(..250);
     FIRST_PAUSE * (1 << (attempt - 1)) * (1000 - jitter) / 1000
 }
 

@@ -3,20 +3,27 @@
 //! `wit/imports.wit` is the specification. The component checks every reply, so a back end only
 //! carries text there and back.
 
+#[cfg(feature = "http")]
 mod anthropic;
 mod command;
 mod complaint;
+#[cfg(feature = "http")]
 mod completion;
+#[cfg(feature = "http")]
 mod endpoint;
+#[cfg(feature = "http")]
 mod http_fault;
+#[cfg(feature = "http")]
 mod openai;
 mod process_tree;
+mod settings;
 pub(crate) mod spec;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use spec::{Settings, open};
+pub use settings::Settings;
+pub use spec::open;
 
 /// Something that completes a prompt. A host with no model simply has none.
 pub trait Model: Send + Sync {

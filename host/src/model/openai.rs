@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
 use super::http_fault::Fault;
-use super::spec::variable;
 use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason, completion};
+use crate::environment::variable;
 
 const VENDOR_HOST: &str = "api.openai.com";
 const VENDOR_CONTEXT_TOKENS: u32 = 32_000;

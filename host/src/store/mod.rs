@@ -5,6 +5,7 @@
 
 mod directory;
 mod path;
+#[cfg(feature = "postgres")]
 mod postgres;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 pub use directory::Directory;
 pub use path::{FilePath, LockName};
+#[cfg(feature = "postgres")]
 pub use postgres::Postgres;
 
 /// One workspace, shared by any number of threads and processes.

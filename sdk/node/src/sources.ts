@@ -8,7 +8,7 @@ import type * as types from "../generated/interfaces/memwit-memory-types.js";
 import { MemwitError, messageOf } from "./errors.js";
 
 const IMPORT_FOLDERS = [".claude/memory", ".claude-mpm/memories", ".tycode/memory", "context", "memory"];
-const TRANSCRIPT_KEYS = ["transcript_path", "agent_transcript_path"];
+const TRANSCRIPT_KEY = "transcript_path";
 
 export interface Source extends types.Source {
   path: string;
@@ -49,10 +49,12 @@ export async function readSpan(sources: Source[], span: types.Span): Promise<Uin
 
 /** The transcripts that a hook's payload names. The component judges a payload that is not JSON. */
 export async function transcripts(payload: string): Promise<Source[]> {
-  const offer = async (key: string) =>
-    fileSource((JSON.parse(payload.trim()) as Record<string, string>)[key] ?? "", key);
-  const found = await Promise.allSettled(TRANSCRIPT_KEYS.map(offer));
-  return found.flatMap((source) => (source.status === "fulfilled" ? [source.value] : []));
+  try {
+    const fields = JSON.parse(payload.trim()) as Record<string, string>;
+    return [await fileSource(fields[TRANSCRIPT_KEY] ?? "", TRANSCRIPT_KEY)];
+  } catch {
+    return [];
+  }
 }
 
 /** The files of a project that may hold another tool's memory, and why any was passed over. */

@@ -53,10 +53,15 @@ function content(value) {
   return Buffer.concat((value.parts ?? Array.from({ length: value.repeat }, nth)).map(content));
 }
 
+function digest(data) {
+  const bytes = Buffer.from(data);
+  return { bytes: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex") };
+}
+
 function shown(data) {
   const bytes = Buffer.from(data);
-  if (isUtf8(bytes) && bytes.length <= 8192) return bytes.toString().match(/[^\n]*\n|[^\n]+/g) ?? [];
-  return { bytes: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex") };
+  if (bytes.length > 8192) return digest(bytes);
+  return isUtf8(bytes) ? (bytes.toString().match(/[^\n]*\n|[^\n]+/g) ?? []) : { hex: bytes.toString("hex") };
 }
 
 function workspace(dir) {
@@ -80,7 +85,7 @@ async function runStep(t, dir, script, now, { call, args = {}, replies = [], ign
 
   const requests = [];
   const model = async ({ system, user, maxOutputTokens, timeoutMs, hints }) => {
-    const texts = { system: shown(system), user: shown(user) };
+    const texts = { system: digest(system), user: shown(user) };
     requests.push({ ...texts, "max-output-tokens": maxOutputTokens, "timeout-ms": timeoutMs, hints });
     const reply = replies[requests.length - 1];
     if (reply.failure) throw new ModelError(reply.failure, reply.message);

@@ -38,11 +38,16 @@ def content(value):
     return value.encode()
 
 
-def shown(data):
-    with suppress(UnicodeDecodeError):
-        if len(data) <= 8192:
-            return re.findall(r"[^\n]*\n|[^\n]+", data.decode())
+def digest(data):
     return {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+
+
+def shown(data):
+    if len(data) > 8192:
+        return digest(data)
+    with suppress(UnicodeDecodeError):
+        return re.findall(r"[^\n]*\n|[^\n]+", data.decode())
+    return {"hex": data.hex()}
 
 
 def workspace(root):
@@ -94,7 +99,7 @@ def run_step(root, case, now, step):
         reply = step["replies"][len(requests)]
         requests.append(
             {
-                "system": shown(request.system.encode()),
+                "system": digest(request.system.encode()),
                 "user": shown(request.user.encode()),
                 "max-output-tokens": request.max_output_tokens,
                 "timeout-ms": request.timeout * 1000,

@@ -1,4 +1,10 @@
-//! The agents that memwit can be wired into.
+//! The agents that memwit can be wired into. All that the host knows of one is in its own file.
+
+mod claude_code;
+mod codex;
+mod gemini;
+
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
@@ -9,30 +15,56 @@ pub enum Client {
     Gemini,
 }
 
+/// Where a client keeps a project's settings, and what memwit puts there.
+pub struct Wiring {
+    pub name: &'static str,
+    /// A replay calls this client's files by this name.
+    pub transcript: &'static str,
+    /// This variable holds the project's folder, which unlike `cwd` does not move.
+    pub project_variable: Option<&'static str>,
+    /// A hook prints this if the component cannot be asked what to say.
+    pub silence: &'static str,
+    pub hooks_file: &'static str,
+    /// The client reads this file too, and a person may have moved the hooks there.
+    pub local_hooks_file: Option<&'static str>,
+    pub server_file: &'static str,
+    pub events: &'static [&'static str],
+    /// This gives an event's timeout in the client's own unit. It leaves room for the first run after
+    /// an upgrade, which compiles.
+    pub timeout: fn(&str) -> u32,
+    /// A new hook starts with these fields.
+    pub hook_fields: &'static [(&'static str, &'static str)],
+    /// The MCP server's entry needs these fields besides its command.
+    pub server_fields: &'static [(&'static str, &'static str)],
+    /// The person has to do this before the client will run them.
+    pub next_step: &'static str,
+}
+
 impl Client {
-    pub fn name(self) -> &'static str {
+    pub fn wiring(self) -> &'static Wiring {
         match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
+            Self::ClaudeCode => &claude_code::WIRING,
+            Self::Codex => &codex::WIRING,
+            Self::Gemini => &gemini::WIRING,
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.wiring().name
     }
 
     pub fn named(name: &str) -> Option<Self> {
         Self::from_str(name, false).ok()
     }
 
-    /// The variable that holds the project's folder, which unlike `cwd` does not move.
-    pub fn project_variable(self) -> Option<&'static str> {
-        match self {
-            Self::ClaudeCode => Some("CLAUDE_PROJECT_DIR"),
-            Self::Codex => None,
-            Self::Gemini => Some("GEMINI_PROJECT_DIR"),
-        }
+    /// Gives the project's folder, if this client started memwit and names it.
+    pub fn project(self) -> Option<PathBuf> {
+        std::env::var_os(self.wiring().project_variable?).map(PathBuf::from)
     }
+}
 
-    /// What a hook prints to say nothing. Given no output, Gemini CLI would read stderr instead.
-    pub fn silence(self) -> &'static str {
-        if self == Self::Gemini { "{}" } else { "" }
+impl Wiring {
+    pub fn server_is_toml(&self) -> bool {
+        self.server_file.ends_with(".toml")
     }
 }

@@ -6,10 +6,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectPr
 use super::launcher::{
     Launcher, {self},
 };
-use super::layout::{
-    Layout, {self},
-};
-use crate::cli::client::Client;
+use crate::cli::clients::Client;
 
 const HOOKS: &str = "hooks";
 const SERVERS: &str = "mcpServers";
@@ -28,7 +25,7 @@ pub fn set_hooks(text: &str, client: Client, launcher: Option<&Launcher>) -> Res
         };
         let hooks = child_or_new(settings, HOOKS)?;
         let command = launcher.hook_command(client);
-        for event in Layout::of(client).events {
+        for event in client.wiring().events {
             // One that is there keeps its place, its matcher and its timeout.
             match handlers.iter().find(|handler| handler.event == *event) {
                 Some(handler) => handler.set_command(&command),
@@ -58,8 +55,10 @@ pub fn set_server(text: &str, client: Client, launcher: Option<&Launcher>) -> Re
             return Ok(());
         };
         let server = child_or_new(&child_or_new(settings, SERVERS)?, SERVER)?;
-        if client == Client::ClaudeCode && server.get("type").is_none() {
-            server.append("type", "stdio".into());
+        for (name, value) in
+            client.wiring().server_fields.iter().filter(|(name, _)| server.get(name).is_none())
+        {
+            server.append(name, (*value).into());
         }
         set_text(&server, "command", &launcher.program);
         let arguments = launcher.server_arguments();
@@ -157,14 +156,10 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
 }
 
 fn add_handler(hooks: &CstObject, event: &str, client: Client, command: &str) -> Result<()> {
-    let mut handler = vec![
-        ("type".to_owned(), "command".into()),
-        ("command".to_owned(), command.into()),
-        ("timeout".to_owned(), CstInputValue::Number(layout::timeout(client, event).to_string())),
-    ];
-    if client == Client::Gemini {
-        handler.insert(0, ("name".to_owned(), SERVER.into()));
-    }
+    let wiring = client.wiring();
+    let texts = wiring.hook_fields.iter().copied().chain([("type", "command"), ("command", command)]);
+    let mut handler: Vec<_> = texts.map(|(name, text)| (name.to_owned(), text.into())).collect();
+    handler.push(("timeout".to_owned(), CstInputValue::Number((wiring.timeout)(event).to_string())));
     let handlers = CstInputValue::Array(vec![CstInputValue::Object(handler)]);
     let group = CstInputValue::Object(vec![(HOOKS.to_owned(), handlers)]);
     match property(hooks, event)? {

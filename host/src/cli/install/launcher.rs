@@ -1,13 +1,15 @@
 //! The command by which a client starts memwit.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use memwit::{Error, ErrorKind, Result};
+use anyhow::{Context, Result};
+use same_file::is_same_file;
 
-use crate::cli::client::Client;
+use crate::cli::clients::Client;
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
+use crate::cli::output::invalid;
 
 const NAME: &str = "memwit";
 
@@ -20,12 +22,11 @@ pub struct Launcher {
 impl Launcher {
     /// Also returns what the person should know about it.
     pub fn new(globals: &Globals, place: &Place, project: &Path) -> Result<(Self, Vec<String>)> {
-        let failed = |error| Error::new(ErrorKind::Other, format!("cannot tell where memwit is: {error}"));
-        let this = env::current_exe().map_err(failed)?;
+        let this = env::current_exe().context("cannot tell where memwit is")?;
         let mut warnings = Vec::new();
 
         // The bare name survives an upgrade, and works for everybody who shares the settings.
-        let program = if find_program(NAME).is_some_and(|found| same_file(&found, &this)) {
+        let program = if find_program(NAME).is_some_and(|found| is_same_file(found, &this).unwrap_or(false)) {
             NAME.to_owned()
         } else {
             warnings.push(format!(
@@ -64,7 +65,7 @@ pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
     let (program, arguments) = words.split_first()?;
     let path = Path::new(program);
     let is_memwit = path.file_stem().is_some_and(|stem| stem.to_string_lossy().starts_with(NAME))
-        || env::current_exe().is_ok_and(|this| same_file(path, &this));
+        || env::current_exe().and_then(|this| is_same_file(path, this)).unwrap_or(false);
     (is_memwit && arguments.windows(2).any(|pair| pair == ["hook", client.name()])).then_some(program)
 }
 
@@ -74,18 +75,12 @@ pub fn find_program(program: &str) -> Option<PathBuf> {
         // Only the client's shell can say what a variable stands for.
         return (program.contains(['$', '~']) || Path::new(program).is_file()).then(|| program.into());
     }
-    let name = Path::new(program).with_extension(env::consts::EXE_EXTENSION);
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
-}
-
-fn same_file(a: &Path, b: &Path) -> bool {
-    matches!((fs::canonicalize(a), fs::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
+    which::which(program).ok()
 }
 
 fn as_text(path: &Path) -> Result<String> {
-    let not_text =
-        || Error::new(ErrorKind::InvalidInput, format!("{} is not UTF-8; rename it", path.display()));
-    let text = path.to_str().ok_or_else(not_text)?;
+    let text =
+        path.to_str().with_context(|| invalid(format!("{} is not UTF-8; rename it", path.display())))?;
     // Every shell on Windows takes `/`, and some eat `\`.
     Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() })
 }

@@ -2,25 +2,25 @@
 
 mod json;
 mod launcher;
-mod layout;
+
 mod settings_file;
 mod toml;
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use clap::ValueEnum;
-use memwit::Result;
 use serde_json::{Value, json};
 
 use self::launcher::Launcher;
-use self::layout::Layout;
 use self::settings_file::SettingsFile;
-use super::client::Client;
+use super::clients::Client;
 use super::globals::Globals;
 use super::locate::{
     Place, {self},
 };
 use super::output::Output;
+use crate::cli::render::doctor::Wired;
 
 pub fn install(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::own)?;
@@ -38,7 +38,7 @@ pub fn install(client: Client, dry_run: bool, globals: &Globals) -> Result<Outpu
     if !dry_run {
         let home =
             if globals.store.is_some() { "the database".into() } else { place.dir.display().to_string() };
-        output.text += &format!("\nMemory is kept in {home}.\n{}", Layout::of(client).next_step);
+        output.text += &format!("\nMemory is kept in {home}.\n{}", client.wiring().next_step);
     }
     Ok(output)
 }
@@ -55,20 +55,20 @@ pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Out
 }
 
 /// For each client: whether its hooks and MCP server are in the project's settings, and can start.
-pub fn wiring(place: &Place, globals: &Globals) -> Result<Value> {
+pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
     let project = project_folder(place, globals)?;
     let describe = |&client: &Client| {
         let (hooks, mcp, problem) = match inspect(client, &project) {
             Ok(found) => found,
-            Err(error) => (false, false, Some(error.message)),
+            Err(error) => (false, false, Some(format!("{error:#}"))),
         };
-        json!({ "client": client.name(), "hooks": hooks, "mcp": mcp, "problem": problem })
+        Wired { client: client.name().to_owned(), hooks, mcp, problem }
     };
     Ok(Client::value_variants().iter().map(describe).collect())
 }
 
 fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>)> {
-    let layout = Layout::of(client);
+    let layout = client.wiring();
     let mut wired = Vec::new();
     for path in [Some(layout.hooks_file), layout.local_hooks_file].into_iter().flatten() {
         wired.extend(SettingsFile::load(project, path)?.inspect(|text| json::wired_hooks(text, client))?);
@@ -99,7 +99,7 @@ fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
 
 /// The client's files with memwit's entries put in, or with no launcher taken out.
 fn edited(client: Client, project: &Path, launcher: Option<&Launcher>) -> Result<Vec<SettingsFile>> {
-    let layout = Layout::of(client);
+    let layout = client.wiring();
     let mut files = vec![SettingsFile::load(project, layout.hooks_file)?];
     files[0].edit(|text| json::set_hooks(text, client, launcher))?;
     if layout.server_file != layout.hooks_file {

@@ -8,7 +8,10 @@ use std::io::{
 };
 use std::path::{Path, PathBuf};
 
-use memwit::{Error, ErrorKind, Result};
+use anyhow::{Context, Result};
+use memwit::{Error, ErrorKind};
+
+use crate::cli::output::unwritable;
 
 const BOM: &str = "\u{feff}";
 
@@ -59,9 +62,7 @@ impl SettingsFile {
             "removed" => self.remove(),
             _ => self.replace(),
         };
-        saved.map_err(|error| {
-            Error::new(ErrorKind::Storage, format!("cannot write {}: {error}", self.path.display()))
-        })
+        saved.with_context(|| unwritable(&self.path))
     }
 
     fn remove(&self) -> io::Result<()> {
@@ -75,18 +76,14 @@ impl SettingsFile {
 
     fn replace(&self) -> io::Result<()> {
         self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let temporary = self.path.with_added_extension(format!("memwit-{}", std::process::id()));
-        let mut file = File::create_new(&temporary)?;
-        let mut write = || {
-            // Before the content, since settings can hold keys.
-            if let Ok(old) = fs::metadata(&self.path) {
-                file.set_permissions(old.permissions())?;
-            }
-            file.write_all(self.after.as_bytes())?;
-            file.sync_all()?;
-            fs::rename(&temporary, &self.path)
-        };
-        write().inspect_err(|_| drop(fs::remove_file(&temporary)))
+        let folder = self.path.parent().unwrap_or(Path::new("."));
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?; // This comes before the content, since settings can hold keys.
+        if let Ok(old) = fs::metadata(&self.path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(self.after.as_bytes())?;
+        file.as_file().sync_all()?;
+        Ok(file.persist(&self.path).map(drop)?)
     }
 }
 
@@ -104,9 +101,10 @@ fn resolve(project: &Path, name: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn unusable(path: &Path, why: &str) -> Error {
+fn unusable(path: &Path, why: &str) -> anyhow::Error {
     Error::new(
         ErrorKind::InvalidConfig,
         format!("cannot use {}: {why}; mend it and try again", path.display()),
     )
+    .into()
 }

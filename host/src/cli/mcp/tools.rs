@@ -1,11 +1,13 @@
 //! The MCP tools: what the model is told of each, and what each does.
 
-use memwit::{ContextRequest, Error, ErrorKind, Memwit, Options, Placement, RecallRequest, Report, Result};
+use anyhow::Result;
+use memwit::{ContextRequest, Memwit, Options, Placement, RecallRequest, Report};
 use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
 
-use crate::cli::commands::Given;
-use crate::cli::human;
+use crate::cli::input::Given;
+use crate::cli::output::{invalid, rendered};
+use crate::cli::render;
 
 const MAX_HITS: u64 = 25;
 const MAX_HIT_BYTES: usize = 700;
@@ -78,7 +80,7 @@ pub static ALL: [Tool; 6] = [
         description: "Read one memory in full, marked with >, and what was written just before and after it.",
         effect: Effect::Reads,
         parameters: &[ID],
-        run: |memwit, args| Ok(told(&memwit.show(required(args, "id"))?, human::recall::item)),
+        run: |memwit, args| Ok(told(&memwit.show(required(args, "id"))?, render::recall::item)),
     },
     Tool {
         name: "learn",
@@ -112,7 +114,7 @@ pub static ALL: [Tool; 6] = [
             ),
         ],
         run: |memwit, args| {
-            Ok(told(&memwit.forget(required(args, "id"), args["purge"] == true)?, human::forget))
+            Ok(told(&memwit.forget(required(args, "id"), args["purge"] == true)?, render::items::forget))
         },
     },
     Tool {
@@ -154,12 +156,11 @@ impl Tool {
     }
 
     pub fn call(&self, memwit: &Memwit, mut arguments: Map<String, Value>) -> Result<String> {
-        let invalid = |message| Error::new(ErrorKind::InvalidInput, message);
         let mut checked = Map::new();
         for Parameter(name, kind, _) in self.parameters {
             // Models often send null or "" for what they mean to leave out.
             match arguments.remove(*name).filter(|value| !value.is_null() && value != "") {
-                None if *kind == Kind::RequiredText => return Err(invalid(format!("`{name}` is missing"))),
+                None if *kind == Kind::RequiredText => anyhow::bail!(invalid(format!("`{name}` is missing"))),
                 None => {}
                 Some(value) => {
                     let wrong = || invalid(format!("`{name}` must be {}", kind.in_words()));
@@ -169,7 +170,7 @@ impl Tool {
         }
         if let Some(unknown) = arguments.keys().next() {
             let known = self.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>().join(", ");
-            return Err(invalid(format!("{} has no argument `{unknown}`; it takes {known}", self.name)));
+            anyhow::bail!(invalid(format!("{} has no argument `{unknown}`; it takes {known}", self.name)));
         }
         (self.run)(memwit, &checked.into())
     }
@@ -194,10 +195,11 @@ impl Kind {
 
     /// The value as this kind. A number or a flag may come in quotes.
     fn accept(&self, value: Value) -> Option<Value> {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         match self {
             Self::RequiredText | Self::Text => value.is_string().then_some(value),
-            Self::Count => human::text(&value).trim_end_matches(".0").parse::<u64>().ok().map(Value::from),
-            Self::Flag => human::text(&value).parse::<bool>().ok().map(Value::from),
+            Self::Count => text.trim_end_matches(".0").parse::<u64>().ok().map(Value::from),
+            Self::Flag => text.parse::<bool>().ok().map(Value::from),
         }
     }
 }
@@ -206,20 +208,23 @@ fn required<'a>(args: &'a Value, name: &str) -> &'a str {
     args[name].as_str().unwrap_or_default()
 }
 
-fn told(report: &Report, describe: impl FnOnce(&Value) -> String) -> String {
+fn told<T: serde::de::DeserializeOwned>(report: &Report, describe: impl FnOnce(&T) -> String) -> String {
     let warnings = report.warnings().into_iter().map(|warning| format!("\nWarning: {warning}"));
-    describe(report) + &warnings.collect::<String>()
+    rendered(report, describe) + &warnings.collect::<String>()
 }
 
 fn remember(memwit: &Memwit, args: &Value) -> Result<String> {
     let remembered =
         memwit.remember(required(args, "text"), args["source"].as_str(), args["replaces"].as_str())?;
-    Ok(told(&remembered.report, human::remember))
+    Ok(told(&remembered.report, render::items::remember))
 }
 
 fn learn(memwit: &Memwit, args: &Value) -> Result<String> {
     let placement = args["type"].as_str().map(Placement::LearningType);
-    Ok(told(&memwit.learn(required(args, "agent"), required(args, "text"), placement)?.report, human::learn))
+    Ok(told(
+        &memwit.learn(required(args, "agent"), required(args, "text"), placement)?.report,
+        render::items::learn,
+    ))
 }
 
 fn recall(memwit: &Memwit, args: &Value) -> Result<String> {
@@ -229,17 +234,9 @@ fn recall(memwit: &Memwit, args: &Value) -> Result<String> {
         .given(args["session"].as_str(), RecallRequest::session)
         .given(args["since"].as_str(), RecallRequest::since)
         .given(args["until"].as_str(), RecallRequest::until);
-    Ok(told(&memwit.recall(required(args, "query"), &request)?.report, |report| {
+    Ok(told(&memwit.recall(required(args, "query"), &request)?.report, |found: &render::recall::Found| {
         // One long hit must not push the others out of the answer.
-        let mut report = report.clone();
-        for hit in report["hits"].as_array_mut().into_iter().flatten() {
-            if let Some(Value::String(text)) = hit.get_mut("text")
-                && text.len() > MAX_HIT_BYTES
-            {
-                text.replace_range(text.floor_char_boundary(MAX_HIT_BYTES).., "...");
-            }
-        }
-        human::recall::hits(&report)
+        render::recall::hits_within(found, MAX_HIT_BYTES)
     }))
 }
 
@@ -251,8 +248,7 @@ fn context(memwit: &Memwit, args: &Value) -> Result<String> {
     let memwit = memwit.with_options(Options::new().given(args["agent"].as_str(), Options::agent));
     let briefing = memwit.context(&request)?;
     let empty = briefing.content.is_empty();
-    Ok(told(
-        &briefing.report,
-        |report| if empty { "There is no memory yet.".into() } else { human::content(report) },
-    ))
+    Ok(told(&briefing.report, |report| {
+        if empty { "There is no memory yet.".into() } else { render::items::content(report) }
+    }))
 }

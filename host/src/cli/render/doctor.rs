@@ -1,39 +1,58 @@
 //! `memwit doctor` for people: each problem with its place and its fix.
 
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use super::{hooks, items, text};
+use super::hooks::Activity;
 
-pub fn describe(report: &Value) -> String {
+#[derive(Deserialize)]
+pub struct Diagnosis {
+    problems: Vec<Problem>,
+    wiring: Vec<Wired>,
+    hooks: Activity,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    path: String,
+    line: Option<u64>,
+    message: String,
+    fix: String,
+    fixed: bool,
+}
+
+/// Whether a client's hooks and MCP server are in the project's settings, and can start.
+#[derive(Serialize, Deserialize)]
+pub struct Wired {
+    pub client: String,
+    pub hooks: bool,
+    pub mcp: bool,
+    pub problem: Option<String>,
+}
+
+pub fn describe(report: &Diagnosis) -> String {
     let mut lines = Vec::new();
-    for problem in items(&report["problems"]) {
-        let line = problem["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
-        lines.push(format!("{}{line}: {}", text(&problem["path"]), text(&problem["message"])));
-        let label = if problem["fixed"] == true { "fixed" } else { "fix" };
-        lines.push(format!("  {label}: {}", text(&problem["fix"])));
+    for Problem { path, line, message, fix, fixed } in &report.problems {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        lines.push(format!("{path}{line}: {message}"));
+        lines.push(format!("  {}: {fix}", if *fixed { "fixed" } else { "fix" }));
     }
     if lines.is_empty() {
         lines.push("No problems found.".to_owned());
     }
-    lines.extend(wiring(items(&report["wiring"])));
-    lines.extend(hooks::describe(&report["hooks"]));
-    lines.join("\n")
-}
-
-fn wiring(clients: &[Value]) -> Vec<String> {
-    let describe = |client: &Value| {
-        let state = match (client["problem"].as_str(), client["hooks"] == true, client["mcp"] == true) {
-            (Some(problem), ..) => problem,
-            (None, true, true) => "hooks and MCP server are wired",
-            (None, true, false) => "hooks are wired, but not the MCP server",
-            (None, false, true) => "the MCP server is wired, but no hooks",
-            (None, false, false) => return None,
-        };
-        Some(format!("{}: {state}", text(&client["client"])))
-    };
-    let mut lines: Vec<_> = clients.iter().filter_map(describe).collect();
-    if lines.is_empty() {
+    let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();
+    if wired.is_empty() {
         lines.push("No hooks are wired in this project; `memwit install CLIENT` adds them.".to_owned());
     }
-    lines
+    [lines, wired, report.hooks.lines()].concat().join("\n")
+}
+
+fn wiring(wired: &Wired) -> Option<String> {
+    let state = match (&wired.problem, wired.hooks, wired.mcp) {
+        (Some(problem), ..) => problem,
+        (None, true, true) => "hooks and MCP server are wired",
+        (None, true, false) => "hooks are wired, but not the MCP server",
+        (None, false, true) => "the MCP server is wired, but no hooks",
+        (None, false, false) => return None,
+    };
+    Some(format!("{}: {state}", wired.client))
 }

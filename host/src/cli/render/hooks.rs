@@ -1,19 +1,32 @@
 //! When each hook last ran and what failed, as `status` and `doctor` show it.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use super::{items, text};
+use serde::Deserialize;
 
-pub fn describe(hooks: &Value) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (client, events) in hooks["last_ran"].as_object().into_iter().flatten() {
-        let ran = |(event, at)| format!("{client} {event} last ran {}", text(at));
-        lines.extend(events.as_object().into_iter().flatten().map(ran));
+#[derive(Deserialize)]
+pub struct Activity {
+    last_ran: BTreeMap<String, BTreeMap<String, String>>,
+    failures: Vec<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    at: String,
+    client: String,
+    event: String,
+    message: String,
+}
+
+impl Activity {
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (client, events) in &self.last_ran {
+            lines.extend(events.iter().map(|(event, at)| format!("{client} {event} last ran {at}")));
+        }
+        for Failure { at, client, event, message } in &self.failures {
+            lines.push(format!("{client} {event} failed {at}: {message}"));
+        }
+        lines
     }
-    for failure in items(&hooks["failures"]) {
-        let [client, event, at, message] =
-            ["client", "event", "at", "message"].map(|key| text(&failure[key]));
-        lines.push(format!("{client} {event} failed {at}: {message}"));
-    }
-    lines
 }

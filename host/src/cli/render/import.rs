@@ -2,46 +2,65 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde::Deserialize;
 
-use super::{count, items, text};
+use super::count;
 
 /// A tool can have thousands of files; `--json` lists them all.
 const LISTED: usize = 12;
 
-pub fn describe(report: &Value) -> String {
-    let taken = items(&report["taken"]);
-    let left = items(&report["left"]);
-    let (took, leaves) =
-        if report["dry_run"] == true { ("Would take", "Would leave") } else { ("Took", "Left") };
-    let mut lines = vec![match (taken, left) {
+#[derive(Deserialize)]
+pub struct Imported {
+    dry_run: bool,
+    items: u64,
+    taken: Vec<Taken>,
+    left: Vec<Left>,
+}
+
+#[derive(Deserialize)]
+struct Taken {
+    path: String,
+    tool: String,
+    items: u64,
+    into: String,
+}
+
+#[derive(Deserialize)]
+struct Left {
+    path: String,
+    reason: String,
+}
+
+pub fn describe(report: &Imported) -> String {
+    let took = if report.dry_run { "Would take" } else { "Took" };
+    let leaves = if report.dry_run { "Would leave" } else { "Left" };
+    let opening = match (&report.taken[..], &report.left[..]) {
         ([], []) => "Found no memory files there; `memwit import --help` says where it looks.".to_owned(),
         ([], _) => "Nothing new to take.".to_owned(),
-        _ => format!("{took} {} from {}.", count(&report["items"], "item"), count(&report["taken"], "file")),
-    }];
-    for (tool, files) in grouped(taken, "tool") {
-        let tool = if tool == "openclaw" { "OpenClaw or chatgpt-on-wechat" } else { &tool };
-        lines.push(format!("\nFrom {tool}:"));
-        list(&mut lines, &files, |file| {
-            format!("{}: {} into {}", text(&file["path"]), count(&file["items"], "item"), text(&file["into"]))
-        });
-    }
-    for (reason, files) in grouped(left, "reason") {
-        lines.push(format!("\n{leaves}, since {reason}:"));
-        list(&mut lines, &files, |file| text(&file["path"]));
-    }
-    lines.join("\n")
+        (taken, _) => {
+            format!("{took} {} from {}.", count(report.items, "item"), count(taken.len() as u64, "file"))
+        }
+    };
+    let taken = report.taken.iter().map(|Taken { path, tool, items, into }| {
+        let tool = if tool == "openclaw" { "OpenClaw or chatgpt-on-wechat" } else { tool };
+        (format!("From {tool}"), format!("{path}: {} into {into}", count(*items, "item")))
+    });
+    let left =
+        report.left.iter().map(|Left { path, reason }| (format!("{leaves}, since {reason}"), path.clone()));
+    opening + &grouped(taken) + &grouped(left)
 }
 
-fn grouped<'a>(files: &'a [Value], key: &str) -> BTreeMap<String, Vec<&'a Value>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    files.iter().for_each(|file| groups.entry(text(&file[key])).or_default().push(file));
-    groups
-}
-
-fn list(lines: &mut Vec<String>, files: &[&Value], line: impl Fn(&Value) -> String) {
-    lines.extend(files.iter().take(LISTED).map(|file| format!("  {}", line(file))));
-    if files.len() > LISTED {
-        lines.push(format!("  and {} (see --json)", count(&json!(files.len() - LISTED), "more file")));
+/// Lists lines under their titles.
+fn grouped(lines: impl Iterator<Item = (String, String)>) -> String {
+    let mut groups = BTreeMap::<String, Vec<String>>::new();
+    lines.for_each(|(title, line)| groups.entry(title).or_default().push(line));
+    let mut text = String::new();
+    for (title, mut lines) in groups {
+        if lines.len() > LISTED {
+            let more = lines.split_off(LISTED).len() as u64;
+            lines.push(format!("and {} (see --json)", count(more, "more file")));
+        }
+        text += &format!("\n\n{title}:\n  {}", lines.join("\n  "));
     }
+    text
 }

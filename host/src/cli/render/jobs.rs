@@ -1,176 +1,141 @@
-//! Reports as people read them. Warnings and errors are printed elsewhere.
+//! The reports of flushing, compression, compaction and maintenance.
 
-pub mod doctor;
-mod hooks;
-pub mod import;
-pub mod recall;
-pub mod replay;
-pub mod status;
+use std::collections::BTreeMap;
 
-use std::path::Path;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use serde_json::Value;
+use super::count;
 
-/// A string as itself, a missing value as nothing, anything else as JSON.
-pub fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
+#[derive(Deserialize)]
+pub struct Verdict {
+    reasons: Vec<String>,
+    figures: BTreeMap<String, Option<Figure>>,
 }
 
-/// An array's items; none for anything else.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+#[derive(Deserialize)]
+struct Figure {
+    value: i64,
+    threshold: i64,
 }
 
-/// A number, or an array's length.
-pub fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(items(value).len() as u64)
-}
-
-/// `1 event`, `2 events`, `3 memories`.
-pub fn count(value: &Value, noun: &str) -> String {
-    match (number(value), noun.strip_suffix("ry")) {
-        (1, _) => format!("1 {noun}"),
-        (n, Some(stem)) => format!("{n} {stem}ries"),
-        (n, None) if noun.ends_with("sh") => format!("{n} {noun}es"),
-        (n, None) => format!("{n} {noun}s"),
-    }
-}
-
-pub fn content(report: &Value) -> String {
-    text(&report["content"])
-}
-
-/// `dir` is None for a workspace in a database.
-pub fn init(report: &Value, dir: Option<&Path>) -> String {
-    let place = dir.map_or_else(|| "the database".to_owned(), |dir| dir.display().to_string());
-    match report["created"] == false {
-        true => format!("The workspace in {place} is already set up."),
-        false => format!("Set up the workspace in {place}."),
-    }
-}
-
-pub fn record(report: &Value) -> String {
-    match number(&report["skipped"]) {
-        0 => format!("Recorded {}.", count(&report["recorded"], "event")),
-        skipped => format!("Recorded {}; skipped {skipped}.", count(&report["recorded"], "event")),
-    }
-}
-
-pub fn should_flush(report: &Value) -> String {
-    let mut lines = vec![match items(&report["reasons"]) {
+pub fn should_flush(verdict: &Verdict) -> String {
+    let mut lines = vec![match &verdict.reasons[..] {
         [] => "No flush is needed.".to_owned(),
-        reasons => format!("A flush is needed: {}.", reasons.iter().map(text).collect::<Vec<_>>().join(", ")),
+        reasons => format!("A flush is needed: {}.", reasons.join(", ")),
     }];
-    for (trigger, figure) in
-        report["figures"].as_object().into_iter().flatten().filter(|(_, f)| f.is_object())
-    {
-        lines.push(format!("  {trigger}: {} of {}", text(&figure["value"]), text(&figure["threshold"])));
+    for (trigger, figure) in &verdict.figures {
+        lines.extend(
+            figure.iter().map(|Figure { value, threshold }| format!("  {trigger}: {value} of {threshold}")),
+        );
     }
     lines.join("\n")
 }
 
-pub fn flush(report: &Value) -> String {
-    let turn = match report["turn"].as_str() {
-        Some("saved") => {
-            format!("\nSaved {} to {}.", count(&report["notes"], "note"), text(&report["notes_path"]))
+#[derive(Deserialize)]
+pub struct Flushed {
+    path: String,
+    #[serde(flatten)]
+    turn: Turn,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "turn", rename_all = "kebab-case")]
+enum Turn {
+    Saved { notes: u64, notes_path: String },
+    Nothing,
+    NoModel,
+    Due,
+    Failed,
+}
+
+pub fn flush(report: &Flushed) -> String {
+    let turn = match &report.turn {
+        Turn::Saved { notes, notes_path } => format!("\nSaved {} to {notes_path}.", count(*notes, "note")),
+        Turn::Nothing => "\nThe silent turn found nothing to save.".to_owned(),
+        Turn::Due | Turn::Failed => "\nThe silent turn is still due.".to_owned(),
+        Turn::NoModel => String::new(),
+    };
+    format!("Wrote {}.{turn}", report.path)
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+pub enum Outcome {
+    Compressed {
+        path: String,
+        model_id: String,
+    },
+    Compacted {
+        path: String,
+        model_id: String,
+        through_seq: u64,
+    },
+    Skipped {
+        reason: Skip,
+    },
+    /// A job that failed has an error, which says it all.
+    #[serde(other)]
+    Unfinished,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    NoContextDir,
+    Cooldown,
+    Busy,
+    Empty,
+    Backoff,
+    DailyCap,
+}
+
+impl Outcome {
+    fn describe(&self, job: &str) -> String {
+        match self {
+            Self::Compressed { path, model_id } => format!("Compressed into {path} ({model_id})."),
+            Self::Compacted { path, model_id, through_seq } => {
+                format!("Compacted the log through memory {through_seq} into {path} ({model_id}).")
+            }
+            Self::Skipped { reason } => format!("Skipped {job}: {}.", reason.in_words()),
+            Self::Unfinished => String::new(),
         }
-        Some("nothing") => "\nThe silent turn found nothing to save.".to_owned(),
-        Some("due" | "failed") => "\nThe silent turn is still due.".to_owned(),
-        _ => String::new(),
-    };
-    format!("Wrote {}.{turn}", text(&report["path"]))
-}
-
-pub fn flushes(report: &Value) -> String {
-    let line = |flush: &Value| {
-        format!("{}  {:>7} bytes  {}", text(&flush["timestamp"]), text(&flush["size"]), text(&flush["name"]))
-    };
-    match items(&report["flushes"]) {
-        [] => "No snapshots yet.".to_owned(),
-        flushes => flushes.iter().map(line).collect::<Vec<_>>().join("\n"),
     }
 }
 
-pub fn learn(report: &Value) -> String {
-    let [id, section, path] = ["id", "section", "path"].map(|key| text(&report[key]));
-    let done = match report["action"].as_str() {
-        Some("skipped") => return "Skipped: agent memory is off in config.toml.".to_owned(),
-        Some("moved") => format!("Already known: moved {id} to the top of {section} in {path}."),
-        _ => format!("Added {id} to {section} in {path}."),
-    };
-    match number(&report["evicted"]) {
-        0 => done,
-        _ => format!("{done}\nMoved {} to the log to make room.", count(&report["evicted"], "older item")),
-    }
-}
-
-pub fn compress(report: &Value) -> String {
-    match report["action"].as_str() {
-        Some("compressed") => format!("Compressed into {}{}.", text(&report["path"]), by(report)),
-        _ => skipped("compression", report),
-    }
-}
-
-pub fn compact(report: &Value) -> String {
-    match report["action"].as_str() {
-        Some("compacted") => {
-            let seq = text(&report["through_seq"]);
-            let path = text(&report["path"]);
-            format!("Compacted the log through memory {seq} into {path}{}.", by(report))
+impl Skip {
+    fn in_words(&self) -> &'static str {
+        match self {
+            Self::NoContextDir => "there is no workspace; run `memwit init`",
+            Self::Cooldown => "one ran a moment ago; --force overrides this",
+            Self::Busy => "another process is doing it",
+            Self::Empty => "nothing is waiting",
+            Self::Backoff => "the model failed a moment ago; --force overrides this",
+            Self::DailyCap => "today's cap on model use is reached",
         }
-        _ => skipped("compaction", report),
     }
 }
 
-fn by(report: &Value) -> String {
-    report["model_id"].as_str().map(|model| format!(" ({model})")).unwrap_or_default()
+pub fn compress(outcome: &Outcome) -> String {
+    outcome.describe("compression")
 }
 
-/// Nothing for a job that failed, since its error says it all.
-fn skipped(job: &str, report: &Value) -> String {
-    if report["action"] != "skipped" {
-        return String::new();
-    }
-    let reason = text(&report["reason"]);
-    let why = match reason.as_str() {
-        "no-context-dir" => "there is no workspace; run `memwit init`",
-        "cooldown" => "one ran a moment ago; --force overrides this",
-        "busy" => "another process is doing it",
-        "empty" | "" => "nothing is waiting",
-        "backoff" => "the model failed a moment ago; --force overrides this",
-        "daily-cap" => "today's cap on model use is reached",
-        other => other,
-    };
-    format!("Skipped {job}: {why}.")
+pub fn compact(outcome: &Outcome) -> String {
+    outcome.describe("compaction")
 }
 
-pub fn maintain(report: &Value) -> String {
-    let turns =
-        (number(&report["turns"]) > 0).then(|| format!("Ran {}.", count(&report["turns"], "silent turn")));
-    let lines = turns.into_iter().chain([compress(&report["compress"]), compact(&report["compact"])]);
-    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+#[derive(Deserialize)]
+pub struct Maintained {
+    turns: Vec<IgnoredAny>,
+    compress: Outcome,
+    compact: Option<Outcome>,
 }
 
-pub fn remember(report: &Value) -> String {
-    let verb = if report["added"] == false { "Already remembered" } else { "Remembered" };
-    format!("{verb} as {}.", text(&report["id"]))
-}
-
-pub fn remember_many(report: &Value) -> String {
-    match number(&report["duplicates"]) {
-        0 => format!("Remembered {}.", count(&report["remembered"], "memory")),
-        known => format!("Remembered {}; {known} already known.", count(&report["remembered"], "memory")),
-    }
-}
-
-pub fn forget(report: &Value) -> String {
-    let id = text(&report["id"]);
-    match report["purged"] == true {
-        true => format!("Forgot {id} and erased its text from {}.", count(&report["files"], "file")),
-        false => format!("Forgot {id}."),
-    }
+pub fn maintain(report: &Maintained) -> String {
+    let turns = report.turns.len() as u64;
+    let mut lines = Vec::from_iter((turns > 0).then(|| format!("Ran {}.", count(turns, "silent turn"))));
+    lines.push(compress(&report.compress));
+    lines.extend(report.compact.iter().map(compact));
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
 }

@@ -1,31 +1,63 @@
 //! `memwit recall` and `memwit show` for people.
 
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::{items, text};
+#[derive(Deserialize)]
+pub struct Found {
+    hits: Vec<Item>,
+}
 
-pub fn hits(report: &Value) -> String {
-    let hit = |hit: &Value| format!("{}\n  {}", heading(hit), text(&hit["text"]).replace('\n', "\n  "));
-    match items(&report["hits"]) {
-        [] => "Nothing found.".to_owned(),
-        hits => hits.iter().map(hit).collect::<Vec<_>>().join("\n"),
+#[derive(Deserialize)]
+struct Item {
+    id: String,
+    text: String,
+    at: String,
+    path: String,
+    line: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Shown {
+    #[serde(flatten)]
+    item: Item,
+    before: Vec<String>,
+    after: Vec<String>,
+    also_in: Vec<String>,
+}
+
+impl Item {
+    /// Gives the ID, the date and where the item lives.
+    fn heading(&self) -> String {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}  {:.10}  {}{line}", self.id, self.at, self.path)
     }
 }
 
-pub fn item(report: &Value) -> String {
-    let marked =
-        |mark: &str, value: &Value| format!("{mark} {}", text(value).replace('\n', &format!("\n{mark} ")));
-    let mut lines = vec![heading(report)];
-    lines.extend(items(&report["before"]).iter().map(|text| marked(" ", text)));
-    lines.push(marked(">", &report["text"]));
-    lines.extend(items(&report["after"]).iter().map(|text| marked(" ", text)));
-    lines.extend(items(&report["also_in"]).iter().map(|path| format!("Also in {}", text(path))));
+pub fn hits(found: &Found) -> String {
+    hits_within(found, usize::MAX)
+}
+
+/// Lists the hits, with at most `bytes` of each one's text.
+pub fn hits_within(found: &Found, bytes: usize) -> String {
+    if found.hits.is_empty() {
+        return "Nothing found.".to_owned();
+    }
+    let describe = |hit: &Item| {
+        let (text, rest) = hit.text.split_at(hit.text.floor_char_boundary(bytes));
+        format!("{}\n{}{}", hit.heading(), marked(" ", text), if rest.is_empty() { "" } else { "..." })
+    };
+    found.hits.iter().map(describe).collect::<Vec<_>>().join("\n")
+}
+
+pub fn item(shown: &Shown) -> String {
+    let mut lines = vec![shown.item.heading()];
+    lines.extend(shown.before.iter().map(|text| marked(" ", text)));
+    lines.push(marked(">", &shown.item.text));
+    lines.extend(shown.after.iter().map(|text| marked(" ", text)));
+    lines.extend(shown.also_in.iter().map(|path| format!("Also in {path}")));
     lines.join("\n")
 }
 
-/// The ID, the date and where the item lives.
-fn heading(item: &Value) -> String {
-    let date: String = text(&item["at"]).chars().take(10).collect();
-    let line = item["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
-    format!("{}  {date}  {}{line}", text(&item["id"]), text(&item["path"]))
+fn marked(mark: &str, text: &str) -> String {
+    format!("{mark} {}", text.replace('\n', &format!("\n{mark} ")))
 }

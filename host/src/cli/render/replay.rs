@@ -1,100 +1,138 @@
 //! `memwit replay` for people: each stage of the loop, then the next session's context.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use super::{compact, compress, count, items, number, text};
+use serde::Deserialize;
+
+use super::count;
+use super::jobs::{Outcome, compact, compress};
+use crate::cli::clients::Client;
 
 const KINDS_SHOWN: usize = 6;
 
-pub fn describe(report: &Value) -> String {
-    let source = match report["format"].as_str() {
-        Some("claude-code") => "a Claude Code transcript",
-        Some("codex") => "a Codex rollout",
-        Some("gemini") => "a Gemini CLI chat",
-        _ => "an events file",
-    };
-    let mut story =
-        format!("Replayed {source} as the session {:?}{}.\n", text(&report["session"]), span(report));
+#[derive(Deserialize)]
+pub struct Replayed {
+    format: String,
+    session: String,
+    began: Option<String>,
+    ended: Option<String>,
+    recorded: u64,
+    kinds: BTreeMap<String, u64>,
+    skipped_lines: u64,
+    flushes: u64,
+    snapshots: Vec<Snapshot>,
+    notes: u64,
+    remembered: u64,
+    learned: u64,
+    compress: Outcome,
+    compact: Outcome,
+    agent: Option<String>,
+    context: String,
+}
+
+#[derive(Deserialize)]
+struct Snapshot {
+    path: String,
+    reasons: Vec<Trigger>,
+    events: u64,
+    minutes: u64,
+    tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Trigger {
+    Compaction,
+    Tokens,
+    Minutes,
+    Events,
+}
+
+pub fn describe(report: &Replayed) -> String {
+    let source = Client::named(&report.format).map_or("an events file", |client| client.wiring().transcript);
+    let mut story = format!("Replayed {source} as the session {:?}{}.\n", report.session, span(report));
     let stages = [
         ("Record", recorded(report)),
         ("Flush", flushed(report)),
-        ("Compress", vec![compress(&report["compress"])]),
+        ("Compress", vec![compress(&report.compress)]),
         ("Remember", remembered(report)),
-        ("Compact", vec![compact(&report["compact"])]),
+        ("Compact", vec![compact(&report.compact)]),
     ];
     for (stage, lines) in stages {
         for (place, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
             story += &format!("\n  {:<10}{line}", if place == 0 { stage } else { "" });
         }
     }
-    if let Some(context) = report["context"].as_str().filter(|context| !context.is_empty()) {
-        let agent = report["agent"].as_str().map(|agent| format!(" --agent {agent}")).unwrap_or_default();
-        story += &format!("\n\nThe next session starts with this (`memwit context{agent}`):\n\n{context}");
+    if !report.context.is_empty() {
+        let agent = report.agent.as_ref().map(|agent| format!(" --agent {agent}")).unwrap_or_default();
+        story += &format!(
+            "\n\nThe next session starts with this (`memwit context{agent}`):\n\n{}",
+            report.context
+        );
     }
     story
 }
 
-/// The date and the time of day in an RFC 3339 instant.
-fn clock(instant: &Value) -> Option<(&str, &str)> {
-    let (date, time) = instant.as_str()?.split_once('T')?;
+/// Gives the date and the time of day in an RFC 3339 instant.
+fn clock(instant: &Option<String>) -> Option<(&str, &str)> {
+    let (date, time) = instant.as_ref()?.split_once('T')?;
     Some((date, time.get(..5)?))
 }
 
-fn span(report: &Value) -> String {
-    match (clock(&report["began"]), clock(&report["ended"])) {
+fn span(report: &Replayed) -> String {
+    match (clock(&report.began), clock(&report.ended)) {
         (Some((date, from)), Some((last, to))) if date == last => format!(", {date} {from} to {to}"),
         (Some((date, from)), Some((last, to))) => format!(", {date} {from} to {last} {to}"),
         _ => String::new(),
     }
 }
 
-fn recorded(report: &Value) -> Vec<String> {
-    let mut kinds: Vec<_> = report["kinds"].as_object().into_iter().flatten().collect();
-    kinds.sort_by_key(|(_, events)| std::cmp::Reverse(number(events)));
+fn recorded(report: &Replayed) -> Vec<String> {
+    let mut kinds: Vec<_> = report.kinds.iter().collect();
+    kinds.sort_by_key(|(_, events)| std::cmp::Reverse(**events));
     let mut parts: Vec<_> =
         kinds.iter().take(KINDS_SHOWN).map(|(kind, events)| format!("{events} {kind}")).collect();
-    let others: u64 = kinds.iter().skip(KINDS_SHOWN).map(|(_, events)| number(events)).sum();
+    let others: u64 = kinds.iter().skip(KINDS_SHOWN).map(|(_, events)| **events).sum();
     parts.extend((others > 0).then(|| format!("{others} other")));
-    let mut lines = vec![match number(&report["recorded"]) {
+    let mut lines = vec![match report.recorded {
         0 => "Nothing new.".to_owned(),
-        _ => format!("{}: {}.", count(&report["recorded"], "event"), parts.join(", ")),
+        events => format!("{}: {}.", count(events, "event"), parts.join(", ")),
     }];
-    if number(&report["skipped_lines"]) > 0 {
-        lines.push(format!("Skipped {}.", count(&report["skipped_lines"], "unknown or torn line")));
+    if report.skipped_lines > 0 {
+        lines.push(format!("Skipped {}.", count(report.skipped_lines, "unknown or torn line")));
     }
     lines
 }
 
-fn flushed(report: &Value) -> Vec<String> {
-    let snapshots = items(&report["snapshots"]);
-    let mut lines = vec![match number(&report["flushes"]) {
+fn flushed(report: &Replayed) -> Vec<String> {
+    let mut lines = vec![match report.flushes {
         0 => "No snapshot was due.".to_owned(),
-        all if all > snapshots.len() as u64 => format!("{all} snapshots, of which the last were:"),
-        _ => format!("{}:", count(&report["flushes"], "snapshot")),
+        all if all > report.snapshots.len() as u64 => format!("{all} snapshots, of which the last were:"),
+        all => format!("{}:", count(all, "snapshot")),
     }];
-    for snapshot in snapshots {
-        let why = |reason: &Value| match reason.as_str() {
-            Some("compaction") => "before the agent's context was compacted".to_owned(),
-            Some("tokens") => format!("at {}", count(&snapshot["tokens"], "token")),
-            Some("minutes") => format!("after {}", count(&snapshot["minutes"], "minute")),
-            _ => format!("after {}", count(&snapshot["events"], "event")),
+    for snapshot in &report.snapshots {
+        let why = |reason: &Trigger| match reason {
+            Trigger::Compaction => "before the agent's context was compacted".to_owned(),
+            Trigger::Tokens => format!("at {}", count(snapshot.tokens.unwrap_or_default(), "token")),
+            Trigger::Minutes => format!("after {}", count(snapshot.minutes, "minute")),
+            Trigger::Events => format!("after {}", count(snapshot.events, "event")),
         };
-        let reasons: Vec<_> = items(&snapshot["reasons"]).iter().map(why).collect();
-        lines.push(format!("{} {}", text(&snapshot["path"]), reasons.join(" and ")));
+        let reasons: Vec<_> = snapshot.reasons.iter().map(why).collect();
+        lines.push(format!("{} {}", snapshot.path, reasons.join(" and ")));
     }
-    if number(&report["notes"]) > 0 {
-        lines.push(format!("Silent turns saved {}.", count(&report["notes"], "note")));
+    if report.notes > 0 {
+        lines.push(format!("Silent turns saved {}.", count(report.notes, "note")));
     }
     lines
 }
 
-fn remembered(report: &Value) -> Vec<String> {
-    let mut lines = vec![match number(&report["remembered"]) {
+fn remembered(report: &Replayed) -> Vec<String> {
+    let mut lines = vec![match report.remembered {
         0 => "Nothing new for the log.".to_owned(),
-        _ => format!("Added {} to the log.", count(&report["remembered"], "lasting memory")),
+        added => format!("Added {} to the log.", count(added, "lasting memory")),
     }];
-    if number(&report["learned"]) > 0 {
-        lines.push(format!("Added {} to agent memory.", count(&report["learned"], "learning")));
+    if report.learned > 0 {
+        lines.push(format!("Added {} to agent memory.", count(report.learned, "learning")));
     }
     lines
 }

@@ -1,78 +1,124 @@
 //! `memwit status` for people: a label and its lines for each part of the workspace.
 
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::{count, hooks, items, number, text};
+use super::count;
+use super::hooks::Activity;
 
 const DAYS_SHOWN: usize = 7;
 
-pub fn describe(report: &Value) -> String {
-    let model = report["model"].as_str().unwrap_or("none; summaries are made by extraction");
-    let flush = &report["flush"];
-    let agent = |agent: &Value| format!("{} ({})", text(&agent["name"]), count(&agent["bytes"], "byte"));
+#[derive(Deserialize)]
+pub struct Status {
+    model: Option<String>,
+    flush: Flush,
+    sessions: Sessions,
+    log: Log,
+    agents: Vec<Agent>,
+    spend: Spend,
+    hooks: Activity,
+}
+
+#[derive(Deserialize)]
+struct Flush {
+    last: Option<LastFlush>,
+    turns_due: u64,
+    main_notes: String,
+    daily_notes: String,
+}
+
+#[derive(Deserialize)]
+struct LastFlush {
+    at: String,
+    session: String,
+    tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Sessions {
+    count: u64,
+    waiting_events: u64,
+}
+
+#[derive(Deserialize)]
+struct Log {
+    lines: u64,
+    since_compaction: u64,
+    compaction_due: bool,
+}
+
+#[derive(Deserialize)]
+struct Agent {
+    name: String,
+    bytes: u64,
+}
+
+#[derive(Deserialize)]
+struct Spend {
+    days: Vec<Day>,
+    max_calls_per_day: u64,
+    max_tokens_per_day: u64,
+    backoff_until: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Day {
+    date: String,
+    calls: u64,
+    tokens: u64,
+    cost_usd: Option<f64>,
+    priced_calls: u64,
+}
+
+pub fn describe(status: &Status) -> String {
+    let model = status.model.as_deref().unwrap_or("none; summaries are made by extraction");
+    let agent = |agent: &Agent| format!("{} ({})", agent.name, count(agent.bytes, "byte"));
+    let waiting = count(status.sessions.waiting_events, "event");
     let parts = [
         ("Model", vec![model.to_owned()]),
-        ("Notes", vec![format!("{}, and today {}", text(&flush["main_notes"]), text(&flush["daily_notes"]))]),
-        ("Sessions", vec![sessions(&report["sessions"])]),
-        ("Flush", last_flush(flush)),
-        ("Log", vec![log(&report["log"])]),
-        ("Agents", items(&report["agents"]).iter().map(agent).collect()),
-        ("Spend", spend(&report["spend"])),
-        ("Hooks", hooks::describe(&report["hooks"])),
+        ("Notes", vec![format!("{}, and today {}", status.flush.main_notes, status.flush.daily_notes)]),
+        ("Sessions", vec![format!("{} recorded; {waiting} waiting to be compressed", status.sessions.count)]),
+        ("Flush", last_flush(&status.flush)),
+        ("Log", vec![log(&status.log)]),
+        ("Agents", status.agents.iter().map(agent).collect()),
+        ("Spend", spend(&status.spend)),
+        ("Hooks", status.hooks.lines()),
     ];
-    let part = |(label, lines): &(&str, Vec<String>)| match lines.is_empty() {
-        true => format!("{label:<10}none yet"),
-        false => format!("{label:<10}{}", lines.join(&format!("\n{:10}", ""))),
+    let part = |(label, lines): &(&str, Vec<String>)| {
+        let text = if lines.is_empty() { "none yet".to_owned() } else { lines.join(&format!("\n{:10}", "")) };
+        format!("{label:<10}{text}")
     };
     parts.iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
-fn sessions(sessions: &Value) -> String {
-    let waiting = count(&sessions["waiting_events"], "event");
-    format!("{} recorded; {waiting} waiting to be compressed", number(&sessions["count"]))
-}
-
-fn last_flush(flush: &Value) -> Vec<String> {
-    let last = flush["last"].is_object().then(|| {
-        let last = &flush["last"];
-        let tokens =
-            last["tokens"].as_u64().map(|tokens| format!(", at {tokens} tokens")).unwrap_or_default();
-        format!("{}, session {}{tokens}", text(&last["at"]), text(&last["session"]))
+fn last_flush(flush: &Flush) -> Vec<String> {
+    let last = flush.last.as_ref().map(|LastFlush { at, session, tokens }| {
+        let tokens = tokens.map(|tokens| format!(", at {tokens} tokens")).unwrap_or_default();
+        format!("{at}, session {session}{tokens}")
     });
-    let due = (number(&flush["turns_due"]) > 0)
-        .then(|| format!("{} due", count(&flush["turns_due"], "silent turn")));
+    let due = (flush.turns_due > 0).then(|| format!("{} due", count(flush.turns_due, "silent turn")));
     last.into_iter().chain(due).collect()
 }
 
-fn log(log: &Value) -> String {
-    let due = if log["compaction_due"] == true { ", so one is due" } else { "" };
-    format!(
-        "{}; {} since the last compaction{due}",
-        count(&log["lines"], "line"),
-        number(&log["since_compaction"])
-    )
+fn log(log: &Log) -> String {
+    let due = if log.compaction_due { ", so one is due" } else { "" };
+    format!("{}; {} since the last compaction{due}", count(log.lines, "line"), log.since_compaction)
 }
 
-fn spend(spend: &Value) -> Vec<String> {
-    let day = |day: &Value| {
-        let cost = match day["cost_usd"].as_f64() {
-            Some(cost) if day["priced_calls"] == day["calls"] => format!("${cost:.4}"),
+fn spend(spend: &Spend) -> Vec<String> {
+    let day = |day: &Day| {
+        let cost = match day.cost_usd {
+            Some(cost) if day.priced_calls == day.calls => format!("${cost:.4}"),
             Some(cost) => format!("at least ${cost:.4}"),
             None => "cost unknown".to_owned(),
         };
-        format!(
-            "{}: {}, {}, {cost}",
-            text(&day["date"]),
-            count(&day["calls"], "call"),
-            count(&day["tokens"], "token")
-        )
+        format!("{}: {}, {}, {cost}", day.date, count(day.calls, "call"), count(day.tokens, "token"))
     };
-    let mut lines: Vec<_> = items(&spend["days"]).iter().take(DAYS_SHOWN).map(day).collect();
-    let calls = count(&spend["max_calls_per_day"], "call");
-    let tokens = count(&spend["max_tokens_per_day"], "token");
-    lines.push(format!("capped at {calls} and {tokens} a day"));
-    lines.extend(
-        spend["backoff_until"].as_str().map(|until| format!("backing off after failures until {until}")),
-    );
+    let mut lines: Vec<_> = spend.days.iter().take(DAYS_SHOWN).map(day).collect();
+    lines.push(format!(
+        "capped at {} and {} a day",
+        count(spend.max_calls_per_day, "call"),
+        count(spend.max_tokens_per_day, "token")
+    ));
+    lines.extend(spend.backoff_until.iter().map(|until| format!("backing off after failures until {until}")));
     lines
 }

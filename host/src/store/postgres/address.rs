@@ -8,7 +8,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
 use super::tls::Trust;
-use crate::model::spec::variable;
+use crate::environment::variable;
 use crate::store::{Failure, FailureKind};
 
 const DEFAULT_WORKSPACE: &str = "default";

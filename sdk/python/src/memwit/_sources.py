@@ -11,7 +11,7 @@ from ._errors import MemwitError
 from ._values import well_formed
 
 _IMPORT_FOLDERS = (".claude/memory", ".claude-mpm/memories", ".tycode/memory", "context", "memory")
-_TRANSCRIPT_KEYS = ("transcript_path", "agent_transcript_path")
+_TRANSCRIPT_KEY = "transcript_path"
 
 
 def _unreadable(path: Path, error: Exception) -> MemwitError:
@@ -48,12 +48,11 @@ class Source:
 
 
 def transcripts(payload: str) -> list[Source]:
-    """The transcripts that a hook's payload names. The component judges a payload that is not JSON."""
-    sources = []
-    for key in _TRANSCRIPT_KEYS:
-        with suppress(ValueError, LookupError, TypeError, RecursionError, MemwitError):
-            sources.append(Source.of(Path(json.loads(payload.removeprefix("\ufeff"))[key]), key))
-    return sources
+    """The transcript that a hook's payload names. The component judges a payload that is not JSON."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError, MemwitError):
+        path = json.loads(payload.removeprefix("\ufeff"))[_TRANSCRIPT_KEY]
+        return [Source.of(Path(path), _TRANSCRIPT_KEY)]
+    return []
 
 
 class Importable:

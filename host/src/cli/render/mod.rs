@@ -1,0 +1,20 @@
+//! Reports as people read them. Each is read into a type that has the fields which are shown.
+//! Warnings and errors are printed elsewhere.
+
+pub mod doctor;
+mod hooks;
+pub mod import;
+pub mod items;
+pub mod jobs;
+pub mod recall;
+pub mod replay;
+pub mod status;
+
+/// Gives `1 event`, `2 events` or `3 memories`.
+pub fn count(number: u64, noun: &str) -> String {
+    match (number, noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (n, Some(stem)) => format!("{n} {stem}ries"),
+        (n, None) => format!("{n} {noun}s"),
+    }
+}
