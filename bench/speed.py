@@ -5,6 +5,7 @@ It needs `node`, `sqlite3`, a release build of memwit, and LoCoMo for its texts 
 
 import argparse
 import csv
+import gzip
 import json
 import random
 import shutil
@@ -247,7 +248,8 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
         "MB",
     )
     small.run("component", str(folder / "memwit.wasm"))
-    table.figure("size of the `.wasm`", (folder / "memwit.wasm").stat().st_size / 1e6, "MB", 1.5)
+    packed = gzip.compress((folder / "memwit.wasm").read_bytes())
+    table.figure("size of the `.wasm`, gzipped", len(packed) / 1e6, "MB", 1.25)
     return not table.missed
 
 

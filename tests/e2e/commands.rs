@@ -250,7 +250,7 @@ fn a_write_with_no_workspace_points_to_init() {
 fn a_snapshot_is_the_same_as_claude_memory_agents() {
     let samples = std::path::PathBuf::from(std::env::var_os("MEMWIT_SAMPLES").expect("set MEMWIT_SAMPLES"));
     let read =
-        |path: &str| std::fs::read_to_string(samples.join("formats/claude-memory-agent").join(path)).unwrap();
+        |path: &str| fs::read_to_string(samples.join("formats/claude-memory-agent").join(path)).unwrap();
     let project = Project::new();
     let session = "7f3c2a91-checkout";
     project.json_with(&["record", "--session", session], read("events.jsonl"));

@@ -121,7 +121,7 @@ fn every_phrase_of_every_sample_is_recalled_alone_and_all_in_one_workspace() {
             checked += 1;
         }
     }
-    println!("{checked} phrases of {} samples", samples.len());
+    assert!(checked >= samples.len() && checked > 0, "only {checked} phrases of {} samples", samples.len());
 }
 
 #[test]

@@ -28,10 +28,12 @@ fn every_case_gives_the_expected_results_and_files() {
         let name = file.file_stem().unwrap().to_str().unwrap();
         let expected = repository(&format!("tests/conformance/expected/{name}.json"));
         let observed = run(name, &read_json(&file));
-        if env::var_os("MEMWIT_CONFORMANCE_UPDATE").is_some() {
+        // An update fails for each file that it changes, so that it cannot pass for a check.
+        let before = if expected.exists() { read_json(&expected) } else { Value::Null };
+        failures.extend(difference(name.to_owned(), &before, &observed));
+        if env::var("MEMWIT_CONFORMANCE_UPDATE").is_ok_and(|value| value == "1") {
             fs::write(&expected, format!("{observed:#}\n")).unwrap();
         }
-        failures.extend(difference(name.to_owned(), &read_json(&expected), &observed));
     }
     assert!(failures.is_empty(), "{}\n\nIf the component was meant to change: {UPDATE}", failures.join("\n"));
 }
@@ -121,12 +123,17 @@ fn workspace(files: &mut dyn Files) -> BTreeMap<String, Value> {
     found
 }
 
-/// Text as its lines, with their ends; anything else, or anything long, by its digest.
+/// Gives text as its lines, other bytes in hex, and anything long by its digest.
 fn shown(bytes: &[u8]) -> Value {
     match str::from_utf8(bytes) {
         Ok(text) if bytes.len() <= MOST_BYTES_SHOWN => text.split_inclusive('\n').collect(),
-        _ => json!({ "bytes": bytes.len(), "sha256": hex(&Sha256::digest(bytes)) }),
+        Err(_) if bytes.len() <= MOST_BYTES_SHOWN => json!({ "hex": hex(bytes) }),
+        _ => digest(bytes),
     }
+}
+
+fn digest(bytes: &[u8]) -> Value {
+    json!({ "bytes": bytes.len(), "sha256": hex(&Sha256::digest(bytes)) })
 }
 
 fn content(value: &Value) -> Vec<u8> {

@@ -39,7 +39,7 @@ impl Model for Script {
     fn complete(&self, request: &Request) -> Result<Reply, model::Failure> {
         use model::FailureKind::{Other, Rejected, Timeout, TooLong, Unavailable};
         self.requests.lock().unwrap().push(json!({
-            "system": shown(request.system.as_bytes()),
+            "system": super::digest(request.system.as_bytes()),
             "user": shown(request.user.as_bytes()),
             "max-output-tokens": request.max_output_tokens,
             "timeout-ms": request.timeout.as_millis(),

@@ -96,7 +96,10 @@ fn flush_compress_and_compact_keep_everything() {
     assert_eq!(report["action"], "compressed");
     assert_valid_summary(&project.read(report["path"].as_str().unwrap()));
 
+    let compressed_by = report["model_id"].clone();
     let report = drain(&project, &["compact", "--force"]);
+    let by_the_model = [&compressed_by, &report["model_id"]].map(|author| author != "extractive");
+    assert!(by_the_model.contains(&true), "every reply of the model was rejected");
     let rolled: Value = serde_json::from_str(&project.read(report["path"].as_str().unwrap())).unwrap();
     assert_eq!(rolled["through_seq"], MEMORIES.len());
     assert!(!rolled["summary"].as_str().unwrap().trim().is_empty());

@@ -178,9 +178,11 @@ fn model_calls_and_writes_are_counted_over_a_whole_job() {
 fn waiting_for_the_model_is_not_running_time() {
     let project = Project::empty();
     let body = "(call $ask) (loop $once) (drop (call $outcome_of_write))";
-    let slow = Counting(AtomicU32::new(0), Duration::from_millis(2500));
-    let memwit = embedding(&project, body, "?", |limits| limits.time = Duration::from_secs(2)).model(slow);
+    let slow = Arc::new(Counting(AtomicU32::new(0), Duration::from_millis(2500)));
+    let memwit =
+        embedding(&project, body, "?", |limits| limits.time = Duration::from_secs(2)).model(slow.clone());
     memwit.build().unwrap().status().unwrap();
+    assert_eq!(slow.0.load(SeqCst), 1);
 }
 
 #[test]
