@@ -5,7 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
-    ContextRequest, Error, ErrorKind, Memwit, Options, Placement, RecallRequest, Report, Result, Source,
+    ContextRequest, Error, ErrorKind, ListRequest, Memwit, Options, Placement, RecallRequest, Report, Result,
+    Source,
 };
 
 /// A call whose arguments have been read.
@@ -86,6 +87,9 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         }
         "show" => with!(id: text => |m| m.show(&id)),
         "forget" => with!(id: text, purge: optional => |m| m.forget(&id, purge)),
+        "list" => with!(request: optional => |m| m.list(&ListRequest(request))),
+        "pin" => with!(id: text, pinned: optional => |m| m.pin(&id, pinned)),
+        "curate" => with!(force: optional => |m| m.curate(force)),
         _ => return Err(invalid(format!("there is no export `{export}`; wit/exports.wit lists them"))),
     })
 }

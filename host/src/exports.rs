@@ -11,7 +11,9 @@ use crate::runtime::bindings::{
 };
 use crate::runtime::{Export, Usage};
 use crate::source::Importable;
-use crate::{ContextRequest, Memwit, Placement, RecallRequest, Report, Result, Source, TokenUsage};
+use crate::{
+    ContextRequest, ListRequest, Memwit, Placement, RecallRequest, Report, Result, Source, TokenUsage,
+};
 
 impl Memwit {
     /// Creates whatever is missing of a new workspace. Safe to repeat.
@@ -29,7 +31,7 @@ impl Memwit {
         self.report(("workspace", "doctor"), (self.caller(), fix))
     }
 
-    /// Does all that is due and may need the model: silent turns, compression, compaction.
+    /// Does all that is due and may need the model: silent turns, compression, curation, compaction.
     pub fn maintain(&self) -> Result<Report> {
         let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
             self.step(usage, ("workspace", "maintain"), (self.caller(), cursor))
@@ -204,6 +206,24 @@ impl Memwit {
     /// Takes an item out of memory. `purge` also erases its text from every file.
     pub fn forget(&self, id: &str, purge: bool) -> Result<Report> {
         self.report(("retrieval", "forget"), (self.caller(), id, purge))
+    }
+
+    /// Lists the facts in force, or the sessions' cards, newest first.
+    pub fn list(&self, request: &ListRequest) -> Result<Report> {
+        self.report(("facts", "list"), (self.caller(), request.to_json()))
+    }
+
+    /// Pins a fact, so that it never drops out of context, or unpins it.
+    pub fn pin(&self, id: &str, pinned: bool) -> Result<Report> {
+        self.report(("facts", "pin"), (self.caller(), id, pinned))
+    }
+
+    /// Has the model turn every waiting session into facts. `force` overrides the back-off.
+    pub fn curate(&self, force: bool) -> Result<Report> {
+        let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
+            self.step(usage, ("facts", "curate"), (self.caller(), force, cursor))
+        });
+        Ok(job?.1)
     }
 
     fn caller(&self) -> String {

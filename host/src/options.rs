@@ -44,6 +44,14 @@ json_object! {
         project_name: &str,
         /// Recorded paths are made relative to it.
         project_root: &str,
+        /// This is put on a person's messages that name no branch, and its cards come first.
+        branch: &str,
+        /// This is put on a person's messages that name nobody.
+        person: &str,
+        /// Set this if an agent is calling, so that its facts are not taken for a person's word.
+        caller_is_agent: bool,
+        /// With no model, this lets `hook` give the agent itself the silent turn.
+        agent_turn: bool,
         /// A cap on model use (200) that a workspace's config can lower but not raise.
         max_calls_per_day: u64,
         /// Likewise (2,000,000).
@@ -88,6 +96,24 @@ json_object! {
         since: &str,
         /// A date or an instant, included.
         until: &str,
+    }
+}
+
+json_object! {
+    /// Narrows [`Memwit::list`](crate::Memwit::list). Every field is optional.
+    ListRequest {
+        /// Lists `fact`s, as by default, or the cards of `session`s.
+        kind: &str,
+        /// Gives at most this many items (50).
+        limit: u64,
+        /// Goes on from the page that gave this cursor.
+        cursor: &str,
+        /// Keeps only `stated`, `agent`, `curated`, `inferred` or `imported` facts.
+        origin: &str,
+        /// Keeps only what came from this session.
+        session: &str,
+        /// Keeps only what belongs to this branch.
+        branch: &str,
     }
 }
 

@@ -18,6 +18,7 @@ pub use replay::step as replay;
 pub use status::status;
 
 pub use crate::base::error::{Error, ErrorKind, Result};
+pub use crate::jobs::curate::step as curate;
 pub use crate::jobs::flush::{
     list as list_flushes, read as read_flush, should_flush, step as flush, turn_done, turn_prompts,
 };
@@ -26,11 +27,13 @@ pub use crate::jobs::init::init;
 pub use crate::jobs::learn::{learn, read as read_agent};
 pub use crate::jobs::maintain::step as maintain;
 pub use crate::jobs::record::record;
-pub use crate::jobs::remember::{remember, remember_many};
+pub use crate::jobs::remember::{pin, remember, remember_many};
 pub use crate::jobs::roll_up_log::step as compact;
 pub use crate::jobs::summarise_sessions::step as compress;
 pub use crate::memory::agent_file::Placement;
 pub use crate::recall::context::context;
-pub use crate::recall::search::{recall, show};
+pub use crate::recall::list::list;
+pub use crate::recall::search::recall;
+pub use crate::recall::show::show;
 pub use crate::storage::call::{Answer, Feed, Source, Span, Step, run, run_step};
 pub use crate::storage::workspace::Workspace;

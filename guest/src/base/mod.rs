@@ -9,6 +9,7 @@ pub mod limits;
 pub mod markdown;
 pub mod name;
 pub mod path;
+pub mod prose;
 pub mod shell;
 pub mod text;
 pub mod time;

@@ -227,3 +227,14 @@ fn word(chars: &mut Peekable<Chars>) -> String {
     }
     word
 }
+
+/// Says whether the first word of a `tool` event is a program. Clients name their other tools with
+/// capitals or underscores.
+pub fn is_program(name: &str) -> bool {
+    name.contains('/') || !name.contains(|c: char| matches!(c, '_' | ':') || c.is_uppercase())
+}
+
+/// Says whether a program only moves files about.
+pub fn is_file_command(program: &str) -> bool {
+    matches!(program, "rm" | "mv" | "cp" | "touch" | "mkdir" | "chmod" | "git")
+}

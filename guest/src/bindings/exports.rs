@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Component;
 use super::imports::{Imports, joined};
 use super::wit::exports::memwit::memory::{
-    agent_memory, compaction, memory_flush, recording, retrieval, types, workspace,
+    agent_memory, compaction, facts, memory_flush, recording, retrieval, types, workspace,
 };
 use super::wit::memwit::memory::files::Content;
 use crate::api;
@@ -284,5 +284,19 @@ impl retrieval::Guest for Component {
 
     fn forget(options: String, id: String, purge: bool) -> Result<String> {
         Ok(run(&options, |ws| api::forget(ws, &id, purge))?.1)
+    }
+}
+
+impl facts::Guest for Component {
+    fn list(options: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::list(ws, &request))?.1)
+    }
+
+    fn pin(options: String, id: String, pinned: bool) -> Result<String> {
+        Ok(run(&options, |ws| api::pin(ws, &id, pinned))?.1)
+    }
+
+    fn curate(options: String, force: bool, cursor: Option<String>) -> Result<types::Step> {
+        Ok(step(&options, cursor, |ws, job| api::curate(ws, job, force))?.1)
     }
 }

@@ -15,8 +15,8 @@ use crate::memory::event::EventKind;
 use crate::memory::session::TokenUsage;
 
 /// Lines that hold nothing to remember.
-const BOOKKEEPING: &str = "agent-color agent-name agent-setting ai-title atis-latch call-started cost-state \
-    custom-title file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation \
+const BOOKKEEPING: &str = "agent-color agent-name agent-setting atis-latch call-started cost-state \
+    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation \
     summary tag tools-used worktree-state";
 
 /// This is how it introduces a compaction's summary.
@@ -37,6 +37,7 @@ static PROFILE: Profile = Profile {
         ("SessionEnd", Moment::End),
     ],
     silence: "",
+    go_on: "block",
     reports_compaction: true,
     hands_over_summary: true,
     telling_keys: &["\"parentUuid\"", "\"sessionId\"", "\"message\":{", "\"message\": {"],
@@ -59,6 +60,13 @@ static PROFILE: Profile = Profile {
             "[Request interrupted",
             "<tool_use_error>Sibling tool call errored",
             "<tool_use_error>Cancelled: parallel tool call",
+        ],
+        unfinished: &[
+            "backgroundTaskId",
+            "backgroundedByUser",
+            "timedOutAfterMs",
+            "interrupted",
+            "Command running in background",
         ],
         before_summary: Some(CONTINUED),
     },
@@ -144,7 +152,15 @@ impl ClaudeCode {
             let is_sidechain = record["isSidechain"] == true;
             !*self.is_subagent.get_or_insert(is_sidechain) && is_sidechain
         };
+        transcript.enter_branch(string(record, "gitBranch"));
+        if self.is_subagent == Some(true) {
+            transcript.parent = record["sessionId"].as_str().map(str::to_owned);
+        }
         match kind {
+            "ai-title" | "custom-title" => {
+                let title = [string(record, "customTitle"), string(record, "aiTitle")].concat();
+                transcript.say(EventKind::Title, talk::stored(&title), "title");
+            }
             "user" => user(transcript, record, is_aside),
             "assistant" => self.assistant(transcript, record, is_aside),
             "system" if record["subtype"] == "compact_boundary" => {
@@ -198,6 +214,14 @@ fn user(transcript: &mut Transcript, record: &Value, is_aside: bool) {
     if record["isCompactSummary"] == true || texts(content).any(|text| text.starts_with(CONTINUED)) {
         transcript.say(EventKind::Compaction, talk::summary(&PROFILE.dialect, &joined(content)), uuid);
     } else {
-        transcript.say(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), uuid);
+        let is_relayed = !matches!(string(record, "promptSource"), "" | "typed" | "sdk" | "queued")
+            || !matches!(string(&record["origin"], "kind"), "" | "human");
+        transcript.relay(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), uuid, is_relayed);
+        let plan = string(record, "planContent").lines().find(|line| !line.trim().is_empty());
+        transcript.say(
+            EventKind::Title,
+            talk::stored(plan.unwrap_or_default().trim_matches(['#', ' '])),
+            "plan",
+        );
     }
 }

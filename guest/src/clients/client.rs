@@ -31,6 +31,8 @@ pub struct Profile {
     pub events: &'static [(&'static str, Moment)],
     /// A hook prints this to say nothing.
     pub silence: &'static str,
+    /// A hook answers the end of a turn with this decision to have the agent go on.
+    pub go_on: &'static str,
     /// Whether a hook is called after a compaction. If not, memwit has to judge whether there was one.
     pub reports_compaction: bool,
     /// Whether that hook's payload has the summary, in other words than the transcript.

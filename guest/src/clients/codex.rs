@@ -56,6 +56,7 @@ static PROFILE: Profile = Profile {
         ("SessionEnd", Moment::End),
     ],
     silence: "",
+    go_on: "block",
     reports_compaction: true,
     hands_over_summary: false,
     telling_keys: &["\"payload\""],
@@ -69,6 +70,7 @@ static PROFILE: Profile = Profile {
         before_request: Some("## My request for Codex:"),
         before_attachments: None,
         refusals: &["aborted by"],
+        unfinished: &["Process running with session ID"],
         before_summary: Some("Another language model"),
     },
 };
@@ -122,7 +124,20 @@ impl Client for Codex {
     fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
         let payload = &record["payload"];
         match string(record, "type") {
-            "session_meta" | "turn_context" => transcript.place.enter(string(payload, "cwd")),
+            "session_meta" | "turn_context" => {
+                transcript.place.enter(string(payload, "cwd"));
+                transcript.enter_branch(string(&payload["git"], "branch"));
+                let subagent = &payload["source"]["subagent"];
+                if !subagent.is_null() {
+                    let named = [
+                        &payload["parent_thread_id"],
+                        &subagent["thread_spawn"]["parent_thread_id"],
+                        &payload["forked_from_id"],
+                    ];
+                    transcript.parent =
+                        Some(named.into_iter().find_map(Value::as_str).unwrap_or("unknown").to_owned());
+                }
+            }
             "event_msg" => self.event(transcript, payload),
             "response_item" => return self.response_item(transcript, payload),
             "compacted" => transcript.say(

@@ -42,6 +42,7 @@ static PROFILE: Profile = Profile {
     ],
     // Given no output, it would read stderr instead.
     silence: "{}",
+    go_on: "deny",
     reports_compaction: false,
     hands_over_summary: false,
     telling_keys: &[],
@@ -51,6 +52,12 @@ static PROFILE: Profile = Profile {
         before_request: None,
         before_attachments: Some("--- Content from referenced files ---"),
         refusals: &["[Operation Cancelled]"],
+        unfinished: &[
+            "Command was cancelled by user",
+            "Command was automatically cancelled",
+            "Command moved to background",
+            "Signal: ",
+        ],
         before_summary: None,
     },
 };
@@ -121,6 +128,9 @@ impl Client for Gemini {
     fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
         if let Some(hash) = record["projectHash"].as_str() {
             self.project_hash = hash.to_owned();
+        }
+        if record["kind"] == "subagent" {
+            transcript.parent = Some(record["parentSessionId"].as_str().unwrap_or("unknown").to_owned());
         }
         let id = string(record, "id");
         match string(record, "type") {

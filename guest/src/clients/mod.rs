@@ -20,4 +20,5 @@ mod values;
 pub use client::Moment;
 pub use payload::Payload;
 pub use reader::{Detected, Reader, detect};
+pub use talk::OWN_PROMPT;
 pub use transcript::Item;

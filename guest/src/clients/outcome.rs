@@ -89,6 +89,16 @@ impl<'a> Outcome<'a> {
         is_refused.then_some(said)
     }
 
+    /// Says whether a command went to the background, timed out or was stopped, and so has not passed.
+    pub fn is_unfinished(&self, signs: &[&str]) -> bool {
+        let has_field = |key: &&str| !matches!(self.data[key], Value::Null | Value::Bool(false));
+        let ends = self.output.lines().take(3).chain(self.output.lines().rev().take(6));
+        signs.iter().any(has_field)
+            || ends
+                .filter(|line| !line.ends_with("(none)"))
+                .any(|line| signs.iter().any(|sign| line.starts_with(sign)))
+    }
+
     pub fn shows_failure(&self) -> bool {
         let mut lines = self.ending().lines().rev().take(60).filter(|line| line.len() < 300);
         lines.any(|line| FAILURE_SIGNS.iter().any(|sign| line.contains(sign)))

@@ -55,6 +55,19 @@ impl Payload {
         Name::new("agent", &self.text("agent_type").replace(['/', '\\'], "-")).ok()
     }
 
+    pub fn is_in_subagent(&self) -> bool {
+        !self.text("agent_id").is_empty()
+    }
+
+    /// Says whether this turn is one that a hook had the agent go on with.
+    pub fn is_extra_turn(&self) -> bool {
+        self.fields["stop_hook_active"] == true
+    }
+
+    pub fn reply(&self) -> String {
+        talk::reply(&[self.text("last_assistant_message"), self.text("prompt_response")].concat())
+    }
+
     pub fn window(&self) -> Option<u64> {
         self.fields["context_window"]["context_window_size"].as_u64()
     }
@@ -101,13 +114,13 @@ impl Payload {
 
     pub fn events(&self, ws: &Workspace, moment: Moment) -> Vec<Event> {
         let said = |kind, text| vec![Event::new(kind, text, ws.now())];
-        let reply = || [self.text("last_assistant_message"), self.text("prompt_response")].concat();
+
         let mut events = match moment {
             Moment::Prompt => said(EventKind::User, self.prompt()),
             Moment::Tool => self.tool_events(ws),
             // Claude Code's own helpers, such as the one that summarises, have an empty type.
             Moment::SubagentStop if self.fields["agent_type"] == "" => Vec::new(),
-            Moment::Stop | Moment::SubagentStop => said(EventKind::Assistant, talk::reply(&reply())),
+            Moment::Stop | Moment::SubagentStop => said(EventKind::Assistant, self.reply()),
             Moment::AfterCompaction => {
                 return said(
                     EventKind::Compaction,
@@ -117,7 +130,15 @@ impl Payload {
             _ => Vec::new(),
         };
         events.retain(|event| !event.text.is_empty());
-        events
+        let is_relayed = self.is_in_subagent()
+            || (moment == Moment::Prompt && !matches!(self.text("source"), "" | "user" | "sdk"));
+        for event in
+            events.iter_mut().filter(|event| matches!(event.kind, EventKind::User | EventKind::Assistant))
+        {
+            event.relayed = is_relayed || moment == Moment::SubagentStop;
+            event.folder = self.place(ws).folder().filter(|_| event.kind == EventKind::User);
+        }
+        events.into_iter().map(|event| event.signed(ws)).collect()
     }
 
     fn tool_events(&self, ws: &Workspace) -> Vec<Event> {

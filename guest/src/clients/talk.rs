@@ -4,6 +4,9 @@ use crate::base::limits::TEXT_BYTES;
 use crate::base::markdown::Fences;
 use crate::base::text::{clean, cut_bytes};
 
+/// memwit marks what it asks of the agent with this, since a client may pass it on as a prompt.
+pub const OWN_PROMPT: &str = "[memwit asks]";
+
 /// Beyond this a message is a pasted file.
 const MESSAGE_BYTES: usize = 128 << 10;
 
@@ -24,6 +27,8 @@ pub struct Dialect {
     pub before_attachments: Option<&'static str>,
     /// The output of a call that was refused or called off starts with one of these.
     pub refusals: &'static [&'static str],
+    /// A command has not finished if its result has one of these fields, or a line that starts so.
+    pub unfinished: &'static [&'static str],
     /// A compaction's summary has a first line that starts with this.
     pub before_summary: Option<&'static str>,
 }
@@ -84,7 +89,10 @@ fn split_off<'t>(text: &'t str, marker: &str) -> (&'t str, Option<&'t str>) {
 
 fn typed_in(dialect: &Dialect, block: &str) -> String {
     let block = block.trim();
-    if dialect.notices.iter().any(|notice| block.starts_with(notice)) || block == "</image>" {
+    if dialect.notices.iter().any(|notice| block.starts_with(notice))
+        || block == "</image>"
+        || block.contains(OWN_PROMPT)
+    {
         return String::new();
     }
     let block = dialect.before_request.and_then(|marker| split_off(block, marker).1).unwrap_or(block);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::talk;
 use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
-use crate::base::shell::{Script, git_verb};
+use crate::base::shell::{Script, git_verb, is_file_command, is_program};
 use crate::base::text::{clean, one_line, shorten_at_word};
 use crate::base::time::Timestamp;
 use crate::clients::outcome::Outcome;
@@ -67,6 +67,12 @@ impl Place {
             Some(cwd) if !is_whole => format!("{cwd}/{path}"),
             _ => path,
         }
+    }
+
+    /// Gives the working folder from the root on, unless it is the root or lies elsewhere.
+    pub fn folder(&self) -> Option<String> {
+        let cwd = self.cwd.as_deref()?;
+        Some(relative_path(cwd, self.root.as_deref())).filter(|folder| *folder != relative_path(cwd, None))
     }
 
     fn path(&self, path: &str) -> String {
@@ -135,13 +141,13 @@ impl Call {
             },
             Tool::Question => Act::Question,
             Tool::ApprovePlan => match field(&["plan"]).lines().find(|line| !line.is_empty()) {
-                Some(title) => {
-                    note(EventKind::Decision, line(&format!("Approved: {}", title.trim_matches(['#', ' ']))))
-                }
+                Some(title) => note(EventKind::Title, line(title.trim_matches(['#', ' ']))),
                 None => Act::Nothing,
             },
             Tool::SaveMemory => note(EventKind::Fact, talk::stored(field(&["fact"]))),
             Tool::Other => {
+                // The colon keeps a tool such as `glob` from being taken for a program.
+                let name = if is_program(name) { &format!("{name}:") } else { name };
                 let subject = SUBJECTS.split(' ').find_map(|key| Some((key, input[key].as_str()?)));
                 Act::Other(line(&match subject {
                     Some((key, path)) if key.ends_with("path") => format!("{name} {}", place.path(path)),
@@ -193,10 +199,19 @@ impl Call {
         match self.0 {
             Act::Shell { command, action, hides_status, files } => {
                 let in_doubt = action.is_some() && (hides_status || outcome.failed.is_none());
-                let failed = if in_doubt && outcome.shows_failure() { Some(true) } else { outcome.failed };
+                let is_unfinished = outcome.is_unfinished(dialect.unfinished);
+                let failed = if in_doubt && outcome.shows_failure() {
+                    Some(true)
+                } else {
+                    outcome.failed.filter(|failed| *failed || !is_unfinished)
+                };
                 let mut events = vec![event(EventKind::Tool, &command, status(failed))];
                 // If something else in it failed, the writing was most likely done.
-                if failed != Some(true) || action.as_ref().is_some_and(|action| !is_file_command(action)) {
+                if failed != Some(true)
+                    || action
+                        .as_ref()
+                        .is_some_and(|action| !is_file_command(action.split(' ').next().unwrap_or_default()))
+                {
                     events.extend(changed(files));
                 }
                 if let Some(action) = action.filter(|_| failed == Some(true)) {
@@ -218,7 +233,9 @@ impl Call {
             Act::Edit(files) => changed(files).collect(),
             Act::Other(text) => vec![event(EventKind::Tool, &text, status(Some(failed)))],
             _ if failed => Vec::new(),
-            Act::Note { kind, text, status } => vec![event(kind, &text, status)],
+            Act::Note { kind, text, status } => {
+                vec![Event { relayed: kind == EventKind::Fact, ..event(kind, &text, status) }]
+            }
             Act::NewTask(subject) => {
                 let told = || outcome.output.strip_prefix("Task #")?.split(' ').next();
                 let id = outcome.data["task"]["id"].as_str().or_else(told).unwrap_or_default();
@@ -243,10 +260,6 @@ impl Call {
 /// Cleaned before it is cut, so that no half of a secret is left.
 fn line(text: &str) -> String {
     shorten_at_word(&one_line(&clean(&text[..text.floor_char_boundary(8 << 10)])), LINE_CHARS)
-}
-
-fn is_file_command(action: &str) -> bool {
-    matches!(action.split(' ').next(), Some("rm" | "mv" | "cp" | "touch" | "git"))
 }
 
 fn shell(input: &Value, place: &Place) -> Act {

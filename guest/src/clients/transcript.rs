@@ -25,6 +25,9 @@ pub enum Item {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Transcript {
     pub place: Place,
+    pub branch: Option<String>,
+    /// This is the session whose subagent wrote the transcript.
+    pub parent: Option<String>,
     /// This is the time of the last record that had one.
     at: Timestamp,
     /// These calls wait for their results, oldest first.
@@ -35,11 +38,17 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(at: Timestamp, place: Place) -> Self {
-        Self { place, at, pending: Vec::new(), items: Vec::new() }
+        Self { place, branch: None, parent: None, at, pending: Vec::new(), items: Vec::new() }
     }
 
     pub fn note_time(&mut self, record: &Value) {
         self.at = record["timestamp"].as_str().and_then(Timestamp::from_rfc3339).unwrap_or(self.at);
+    }
+
+    pub fn enter_branch(&mut self, branch: &str) {
+        if !matches!(branch, "" | "HEAD") {
+            self.branch = Some(branch.to_owned());
+        }
     }
 
     pub fn take_items(&mut self) -> Vec<Item> {
@@ -49,10 +58,22 @@ impl Transcript {
     /// Adds a message. `origin` tells its record from any other that says the same; without one, its
     /// time does.
     pub fn say(&mut self, kind: EventKind, text: String, origin: &str) {
+        self.relay(kind, text, origin, false);
+    }
+
+    /// Does the same for a message that a program may have written in the person's place.
+    pub fn relay(&mut self, kind: EventKind, text: String, origin: &str, relayed: bool) {
         if !text.is_empty() || kind == EventKind::Compaction {
             let origin = if origin.is_empty() { &self.at.millis().to_string() } else { origin };
             let id = digest(&[origin, &kind.to_string(), &text]);
-            self.items.push(Item::Event(Event { id: Some(id), ..Event::new(kind, text, self.at) }));
+            self.items.push(Item::Event(Event {
+                id: Some(id),
+                branch: self.branch.clone(),
+                folder: self.place.folder().filter(|_| kind == EventKind::User),
+                parent: self.parent.clone(),
+                relayed,
+                ..Event::new(kind, text, self.at)
+            }));
         }
     }
 

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::curate;
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
+use crate::jobs::curate::{CurateJob, Curated};
 use crate::jobs::flush::Turn;
 use crate::jobs::roll_up_log::RollUpJob;
 use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
@@ -21,6 +23,8 @@ pub struct MaintainJob {
     turns: Vec<Turn>,
     compress: SummariseJob,
     compressed: bool,
+    curate: Option<CurateJob>,
+    curated: bool,
     compact: Option<RollUpJob>,
 }
 
@@ -28,6 +32,8 @@ pub struct MaintainJob {
 pub struct Maintained {
     pub turns: Vec<Turn>,
     pub compress: Compressed,
+    /// This is None if no session was due.
+    pub curate: Option<Curated>,
     /// None if no compaction was due.
     pub compact: Option<RollUpJob>,
     /// The first failure of any of them.
@@ -40,15 +46,17 @@ impl Job for MaintainJob {
 
     fn outcome(&self) -> Maintained {
         let compress = self.compress.outcome();
+        let curate = self.curate.as_ref().map(Job::outcome);
         let compact = self.compact.iter().filter_map(|job| job.error.clone());
         let error = self
             .turns
             .iter()
             .filter_map(|turn| turn.error.clone())
             .chain(compress.error.clone())
+            .chain(curate.iter().filter_map(|curated| curated.error.clone()))
             .chain(compact)
             .next();
-        Maintained { turns: self.turns.clone(), compress, compact: self.compact.clone(), error }
+        Maintained { turns: self.turns.clone(), compress, curate, compact: self.compact.clone(), error }
     }
 }
 
@@ -61,6 +69,7 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
     Ok(backlog::waiting_sessions(ws)?.iter().any(|(name, _)| Some(name) != except_session)
         || backlog::has_text(ws)?
         || is_compaction_due(ws)?
+        || curate::is_due(ws)?
         || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
 }
 
@@ -79,6 +88,14 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         }
     } else if !job.compressed {
         job.compressed = !summarise_sessions::step(ws, &mut job.compress, false)?.more;
+    } else if !job.curated {
+        if job.curate.is_none() && curate::is_due(ws)? {
+            job.curate = Some(CurateJob::of_due(ws)?);
+        }
+        job.curated = match &mut job.curate {
+            Some(curating) => !curate::step(ws, curating, false)?.more,
+            None => true,
+        };
     } else if job.compact.is_some() || is_compaction_due(ws)? {
         return roll_up_log::step(ws, job.compact.get_or_insert_default(), false);
     } else {

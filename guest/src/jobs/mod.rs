@@ -1,5 +1,7 @@
 //! Everything that writes memory.
 
+pub mod auto_learning;
+pub mod curate;
 pub mod flush;
 pub mod forget;
 pub mod init;

@@ -58,6 +58,7 @@ pub enum Action {
     Pending,
     Compressed,
     Compacted,
+    Curated,
     Skipped,
     Error,
 }

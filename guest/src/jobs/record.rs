@@ -13,7 +13,7 @@ use crate::memory::event::{Event, EventKind, twin_key};
 use crate::memory::failure::Failures;
 use crate::memory::session::Session;
 use crate::storage::input;
-use crate::storage::workspace::{Lock, Transaction, Workspace};
+use crate::storage::workspace::{Lock, Workspace};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
@@ -27,6 +27,7 @@ pub struct Tally {
 /// One append's worth of events. It holds the write lock.
 pub struct Recorder<'w> {
     ws: &'w Workspace<'w>,
+    name: Name,
     pub session: Session<'w>,
     failures: Failures,
     pub added: Vec<Event>,
@@ -39,7 +40,7 @@ impl<'w> Recorder<'w> {
         let _lock = ws.lock()?;
         let session = Session::open(ws, name)?;
         let failures = session.state().failures.clone();
-        Ok(Self { ws, session, failures, added: Vec::new(), ids: BTreeSet::new(), _lock })
+        Ok(Self { ws, name: name.clone(), session, failures, added: Vec::new(), ids: BTreeSet::new(), _lock })
     }
 
     fn holds_id(&self, event: &Event) -> Result<bool> {
@@ -98,14 +99,11 @@ impl<'w> Recorder<'w> {
     /// One append and one sync, unless there is something to remember too.
     pub fn commit(self, tally: &mut Tally) -> Result<()> {
         let mut change = self.ws.transaction();
-        let promoted = promote::promote(self.ws, &self.added, &mut change)?;
+        let promoted = promote::promote(self.ws, &self.name, &self.added, &mut change)?;
         tally.remembered += promoted.remembered;
         tally.learned += promoted.learned;
         tally.recorded += self.added.len() as u64;
-        self.store(change)
-    }
 
-    fn store(self, mut change: Transaction) -> Result<()> {
         let lines: String = self.added.iter().map(|event| to_json(event) + "\n").collect();
         let size = self.session.end().offset + lines.len() as u64;
         limits::check("the session with these events", size + 1, limits::JSONL_BYTES)?;
@@ -128,9 +126,9 @@ pub fn record(ws: &Workspace, session: &str, events: &[u8]) -> Result<Receipt> {
     let mut given = 0;
     input::each_object(ws, events, |fields| {
         given += 1;
-        recorder.add(Event::from_fields(ws, fields)?)
+        recorder.add(Event::from_fields(ws, fields)?.signed(ws))
     })?;
     let recorded = recorder.added.len() as u32;
-    recorder.store(ws.transaction())?;
+    recorder.commit(&mut Tally::default())?;
     Ok(Receipt { recorded, skipped: given - recorded })
 }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::jobs::forget;
+use crate::memory::fact::{Origin, Provenance};
 use crate::memory::log::{Log, NewMemory, Remembered};
 use crate::storage::input;
 use crate::storage::workspace::Workspace;
@@ -33,7 +34,9 @@ pub fn remember(
         text,
         source: input::label("the source", source)?,
         replaces,
+        provenance: Provenance::of(if ws.options.caller_is_agent { Origin::Agent } else { Origin::Stated }),
         revive: true,
+        may_restate: true,
         ..NewMemory::default()
     };
     ws.require()?;
@@ -59,8 +62,9 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
             at: fields.instant(ws, "at")?,
             source: input::label("\"source\"", fields.raw("source")?.as_deref())?,
             reference: input::label("\"ref\"", fields.raw("ref")?.as_deref())?,
-            replaces: None,
+            provenance: Provenance::of(Origin::Stated),
             revive: true,
+            ..NewMemory::default()
         };
         fields.finish(ws, &["text", "at", "source", "ref"]);
         if !memory.text.is_empty() {
@@ -73,4 +77,25 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
         Ok(())
     })?;
     log.commit().map(|()| totals)
+}
+
+#[derive(Debug, Serialize)]
+pub struct Pinned {
+    pub id: Id,
+    pub pinned: bool,
+}
+
+/// Pins a fact, so that it never drops out of the briefing, or unpins it.
+pub fn pin(ws: &Workspace, id: &str, pinned: bool) -> Result<Pinned> {
+    let id = Id::parse(id)?;
+    ws.require()?;
+    let _lock = ws.lock()?;
+    let mut log = Log::open(ws)?;
+    if !log.pin(&id, pinned)? {
+        let message = format!(
+            "the log has no fact in force with the ID {id}; `memwit list` shows them, and `memwit remember` adds one"
+        );
+        return Err(Error::new(ErrorKind::NotFound, message));
+    }
+    log.commit().map(|()| Pinned { id, pinned })
 }

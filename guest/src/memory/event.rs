@@ -33,6 +33,8 @@ pub enum EventKind {
     Learning,
     Plan,
     Task,
+    /// This is the client's own title for the session, or that of an approved plan.
+    Title,
     /// This is free text from `now.md` that is under no speaker's heading.
     Note,
     /// `forget --purge` leaves this of an event: its line, its time and its `id`.
@@ -78,7 +80,22 @@ macro_rules! stored_as_word {
 
 stored_as_word!(EventKind, Status);
 
-const FIELDS: &[&str] = &["kind", "text", "at", "detail", "importance", "status", "agent", "id", "ref"];
+const FIELDS: &[&str] = &[
+    "kind",
+    "text",
+    "at",
+    "detail",
+    "importance",
+    "status",
+    "agent",
+    "id",
+    "ref",
+    "branch",
+    "person",
+    "folder",
+    "parent",
+    "relayed",
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -99,6 +116,19 @@ pub struct Event {
     pub id: Option<String>,
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
+    /// This is the working folder, from the project's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// This is the session whose subagent this session is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// Whether a message is neither the person's own nor the main agent's: a program or a subagent wrote it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub relayed: bool,
 }
 
 impl Event {
@@ -136,6 +166,11 @@ impl Event {
             agent: fields.raw("agent")?,
             id: fields.raw("id")?,
             reference: fields.raw("ref")?,
+            branch: fields.raw("branch")?,
+            person: fields.raw("person")?,
+            folder: fields.raw("folder")?,
+            parent: fields.raw("parent")?,
+            relayed: fields.keyword("relayed")?.is_some_and(|word| word != "false"),
         };
         fields.finish(ws, FIELDS);
         Ok(event)
@@ -157,9 +192,27 @@ impl Event {
             agent: agent.as_ref().or(ws.agent.as_ref()).map(Name::to_string),
             id: input::label("\"id\"", self.id.as_deref())?,
             reference: input::label("\"ref\"", self.reference.as_deref())?,
+            branch: input::label("\"branch\"", self.branch.as_deref())?,
+            person: input::label("\"person\"", self.person.as_deref())?,
+            folder: input::label("\"folder\"", self.folder.as_deref())?,
+            parent: input::label("\"parent\"", self.parent.as_deref())?,
             ..self
         };
         Ok(Some(event).filter(|event| !event.text.is_empty() || event.kind == EventKind::Compaction))
+    }
+
+    /// Gives a person's message the caller's branch and person, unless it names its own.
+    pub fn signed(mut self, ws: &Workspace) -> Self {
+        if self.kind == EventKind::User {
+            self.branch = self.branch.or_else(|| ws.options.branch.clone());
+            self.person = self.person.or_else(|| ws.options.person.clone());
+        }
+        self
+    }
+
+    /// Says whether a person typed it.
+    pub fn is_typed(&self) -> bool {
+        self.kind == EventKind::User && !self.relayed && self.parent.is_none()
     }
 
     pub fn importance(&self) -> u8 {

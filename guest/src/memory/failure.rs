@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::deed::{FailedCommand, Mend};
-use crate::base::shell::{Script, git_verb};
+use crate::base::shell::{Script, git_verb, is_program};
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
@@ -59,8 +59,6 @@ impl Failures {
             (EventKind::Tool, Some(last))
                 if event.at >= last.at && passed(event) && event.text.len() <= 60 =>
             {
-                // Other tools are named in capitals or with underscores.
-                let is_program = |name: &str| !name.contains(|c: char| c == '_' || c.is_uppercase());
                 if Script::parse(&event.text).actions().any(|words| is_program(&words[0])) {
                     last.ran = Some(event.text.clone());
                 }
@@ -118,5 +116,22 @@ fn covers(passed: &str, failed: &str) -> bool {
     let cut = failed.split_last().filter(|(last, _)| last.ends_with("...")).map(|(_, start)| start);
     !only_asks
         && (failed.starts_with(&passed)
+            || is_wider(&passed, &failed)
             || cut.is_some_and(|start| start.len() > 1 && passed.starts_with(start)))
+}
+
+/// Says whether the two differ only in that `passed` names a folder, or a pattern, that takes in what
+/// `failed` names.
+fn is_wider(passed: &[&str], failed: &[&str]) -> bool {
+    let shared = passed.iter().zip(failed).take_while(|(a, b)| a == b).count();
+    let takes_in = |wide: &&str| {
+        let folder = wide.trim_end_matches(['.', '*', '/']).trim_start_matches("./");
+        let is_inside = |path: &&str| {
+            path.trim_start_matches("./")
+                .strip_prefix(folder)
+                .is_some_and(|rest| folder.is_empty() || rest.starts_with(['/', ':']) || rest.is_empty())
+        };
+        failed[shared..].iter().any(is_inside) || (folder.is_empty() && shared == failed.len())
+    };
+    shared > 0 && passed[shared..].iter().any(takes_in)
 }

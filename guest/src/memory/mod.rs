@@ -2,7 +2,9 @@
 
 pub mod agent_file;
 pub mod backlog;
+pub mod card;
 pub mod event;
+pub mod fact;
 pub mod failure;
 pub mod item;
 pub mod log;

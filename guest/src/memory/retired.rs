@@ -36,8 +36,9 @@ pub struct Forgotten {
 
 impl Forgotten {
     /// For the items in `scope`. A user can also forget a shared item, for themselves alone.
-    pub(super) fn load(ws: &Workspace, scope: &Scope) -> Result<Self> {
-        let mut retired = retired_in(&Log::of(ws, scope.clone())?)?;
+    pub(super) fn load(ws: &Workspace, log: &Log) -> Result<Self> {
+        let scope = &log.scope;
+        let mut retired = retired_in(log)?;
         if *scope != ws.scope {
             retired.extend(retired_in(&Log::open(ws)?)?);
         }

@@ -2,8 +2,9 @@
 
 use crate::base::deed::FileAction;
 use crate::base::id::{Id, split_citations};
-use crate::base::markdown::bullet;
-use crate::base::text::{one_line, shorten_at_word};
+use crate::base::markdown::{bullet, inline};
+use crate::base::name::Name;
+use crate::base::text::one_line;
 use crate::base::time::Timestamp;
 use crate::storage::config;
 
@@ -25,15 +26,42 @@ impl Heading {
 
 const MARKER: &str = "<!-- summary ";
 
-/// Gives the comment line that stands above a summary.
-pub fn marker(id: &Id, at: Timestamp, is_extracted: bool) -> String {
+/// Gives the comment line that stands above a summary. It ends with the session that the summary is of.
+pub fn marker(id: &Id, at: Timestamp, is_extracted: bool, session: Option<&Name>) -> String {
     let author = if is_extracted { format!(" {EXTRACTIVE}") } else { String::new() };
-    format!("{MARKER}{id} {}{author} -->\n", at.to_seconds())
+    let source = session.map_or(OF_NOTES.to_owned(), |session| {
+        format!("{OF_SESSION}{}", session.stem().replace("--", "%2d%2d"))
+    });
+    format!("{MARKER}{id} {}{author} {source} -->\n", at.to_seconds())
 }
 
-/// Gives the offset at which each summary in a day's file starts.
-pub fn starts(file: &str) -> Vec<usize> {
-    file.match_indices(MARKER).map(|(at, _)| at).collect()
+const OF_NOTES: &str = "of now.md";
+const OF_SESSION: &str = "of session ";
+
+/// What a summary in a day's file was made from.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Made {
+    /// It was picked from a session's events, of which the card tells more.
+    FromEvents,
+    /// A model wrote it of this session.
+    ByModel(Name),
+    /// It is of free text, or another program wrote it.
+    Otherwise,
+}
+
+/// Gives the offset at which each summary in a day's file starts, and what it was made from.
+pub fn starts(file: &str) -> Vec<(usize, Made)> {
+    let start = |(at, _)| {
+        let marker = file[at..].split(" -->").next().unwrap_or_default();
+        let made = match marker.split_once(OF_SESSION) {
+            _ if marker.ends_with(OF_NOTES) => Made::Otherwise,
+            _ if marker.contains(&format!(" {EXTRACTIVE}")) => Made::FromEvents,
+            Some((_, stem)) => Made::ByModel(Name::from_stem(stem)),
+            None => Made::Otherwise,
+        };
+        (at, made)
+    };
+    file.match_indices(MARKER).map(start).collect()
 }
 
 /// This stands for a model's name on what was summarised with none.
@@ -131,27 +159,24 @@ fn joined(ids: &[Id]) -> String {
     ids.iter().map(Id::as_str).collect::<Vec<_>>().join(", ")
 }
 
-/// One line, or several if `text` cites more than one can hold. The words are cut, never a citation.
+/// Gives an item whole or not at all. Citations that do not fit beside its words get lines of their own.
 fn item_lines(text: &str, chars: usize) -> Vec<Line> {
     let (words, ids) = split_citations(&one_line(text));
-    let line = |cited: &[Id]| {
-        let ending = if cited.is_empty() { String::new() } else { format!(" ({})", joined(cited)) };
-        // One less if the words need a backslash before them.
-        let escape = bullet(&words).len().saturating_sub(words.len() + 3);
-        (bullet(&(shorten_at_word(&words, chars - ending.len() - escape) + &ending)), !cited.is_empty())
-    };
-    match ids[..] {
-        [] if words.is_empty() => Vec::new(),
-        [] => vec![line(&[])],
-        _ => ids.chunks(CITATIONS_PER_ITEM).map(line).collect(),
-    }
+    let fits = |item: &str| inline(item).chars().count() <= chars;
+    let beside = (0..=ids.len().min(CITATIONS_PER_ITEM)).rev().find_map(|count| {
+        let item = if count == 0 { words.clone() } else { format!("{words} ({})", joined(&ids[..count])) };
+        (!words.is_empty() && fits(&item)).then(|| (bullet(&item), count))
+    });
+    let rest = &ids[beside.as_ref().map_or(0, |(_, count)| *count)..];
+    let cited = rest.chunks(CITATIONS_PER_ITEM).map(|ids| (bullet(&format!("Cited: {}", joined(ids))), true));
+    beside.map(|(line, count)| (line, count > 0)).into_iter().chain(cited).collect()
 }
 
-/// With `chars` at 0, only a verb says what was done.
+/// If the description has more than `chars` characters, only a verb says what was done.
 fn file_line(file: &TouchedFile, chars: usize) -> Line {
     let (action, ids) = split_citations(&one_line(&file.action));
     let action =
-        if action.is_empty() || chars == 0 { file.verb.to_string() } else { shorten_at_word(&action, chars) };
+        if action.is_empty() || action.chars().count() > chars { file.verb.to_string() } else { action };
     let cites = if ids.is_empty() { String::new() } else { format!(" (cites: [{}])", joined(&ids)) };
     (format!("- path: {} — {action}{cites}\n", one_line(&file.path)), !ids.is_empty())
 }

@@ -13,6 +13,7 @@ use crate::base::id::Id;
 use crate::base::markdown::strip_marker;
 use crate::base::text::clean;
 use crate::memory::event::{Event, EventKind};
+use crate::memory::log::{Log, LogLine};
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
 use crate::storage::layout::{FileKind, Scope};
@@ -21,6 +22,7 @@ use crate::storage::workspace::Workspace;
 pub struct View<'w> {
     pub ws: &'w Workspace<'w>,
     pub scope: Scope,
+    pub log: Log<'w>,
     forgotten: Forgotten,
 }
 
@@ -31,7 +33,26 @@ impl<'w> View<'w> {
     }
 
     pub fn of(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
-        Ok(Self { ws, forgotten: Forgotten::load(ws, &scope)?, scope })
+        let log = Log::of(ws, scope.clone())?;
+        Ok(Self { ws, forgotten: Forgotten::load(ws, &log)?, log, scope })
+    }
+
+    /// Says whether a cache may be made from it: it is the caller's own, and nothing has been retired since.
+    pub fn is_current(&self) -> Result<bool> {
+        Ok(self.scope == self.ws.scope && super::log::revision(self.ws)? == self.log.file.state().revision)
+    }
+
+    /// Keeps the lines that are facts and may be shown.
+    pub fn facts(&self, lines: Vec<LogLine>) -> Vec<LogLine> {
+        let visible = |mut line: LogLine| {
+            // A line is cleaned again, since a person or a merge may have written it.
+            line.worth()?;
+            line.text = self.text(FileKind::Log, &clean(&line.text)).filter(|text| !text.is_empty())?;
+            line.provenance.quote =
+                line.provenance.quote.and_then(|quote| self.text(FileKind::Session, &clean(&quote)));
+            Some(line)
+        };
+        lines.into_iter().filter_map(visible).collect()
     }
 
     pub fn retired_ids(&self) -> &BTreeSet<Id> {

@@ -1,4 +1,6 @@
 //! Reading memory back, as search hits or as a briefing.
 
 pub mod context;
+pub mod list;
 pub mod search;
+pub mod show;

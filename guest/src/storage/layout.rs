@@ -191,6 +191,14 @@ impl Scope {
         self.file_in(Folder::State, "compress.json")
     }
 
+    pub fn curation(&self) -> String {
+        self.file_in(Folder::State, "curate.json")
+    }
+
+    pub fn cards(&self) -> String {
+        self.file_in(Folder::Cache, "cards")
+    }
+
     pub fn import_receipts(&self) -> String {
         self.file_in(Folder::State, "imported")
     }

@@ -38,8 +38,9 @@ pub enum Command {
 
     /// Append events to a session, one JSON object a line on stdin
     #[command(
-        after_help = r#"An event is {"kind", "text", "at"?, "detail"?, "importance"?, "status"?, "agent"?, "id"?, "ref"?}.
-Kinds: user, assistant, tool, file, decision, fact, error, goal, question, answer, entity, compaction.
+        after_help = r#"An event is {"kind", "text", "at"?, "detail"?, "importance"?, "status"?, "agent"?, "id"?, "ref"?,
+"branch"?, "person"?}.
+Kinds: user, assistant, tool, file, decision, fact, error, goal, title, question, answer, entity, compaction.
 If any event is malformed, none is stored. One whose id the session already holds is skipped.
 
 Example:
@@ -163,7 +164,20 @@ Example:
         force: bool,
     },
 
-    /// Do all that is due: silent turns, compression and compaction
+    /// Have the model turn past sessions into facts
+    #[command(after_help = "\
+It makes about one model call for each session that is waiting, within the daily caps. `maintain`
+does the same for the sessions of the last 14 days.
+
+Example:
+  memwit curate --model claude-code")]
+    Curate {
+        /// Ignore the back-off after failures
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Do all that is due: silent turns, compression, curation and compaction
     Maintain {
         /// A hook of this client started it, so a failure goes to the hooks' log
         #[arg(long, hide = true)]
@@ -210,10 +224,48 @@ Example:
         until: Option<String>,
     },
 
-    /// Print one item with its surroundings
+    /// List the facts in force, or the sessions' cards, newest first
+    #[command(
+        after_help = "Examples:\n  memwit list --origin inferred\n  memwit list --kind session --branch main"
+    )]
+    List {
+        /// fact or session [default: fact]
+        #[arg(long)]
+        kind: Option<String>,
+        /// The most items to print [default: 50]
+        #[arg(long, value_name = "N")]
+        limit: Option<u64>,
+        /// Go on from where an earlier page ended
+        #[arg(long)]
+        cursor: Option<String>,
+        /// Only stated, agent, curated, inferred or imported facts
+        #[arg(long)]
+        origin: Option<String>,
+        /// Only what came from this session
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        /// Only what belongs to this branch
+        #[arg(long)]
+        branch: Option<String>,
+    },
+
+    /// Keep a fact in every briefing
+    #[command(after_help = "Example:\n  memwit pin '#P-4K7QX2MD'")]
+    Pin {
+        /// As list prints it; quote it, since # starts a shell comment
+        id: String,
+    },
+
+    /// Let a pinned fact take its chance with the others again
+    Unpin {
+        /// As list prints it; quote it, since # starts a shell comment
+        id: String,
+    },
+
+    /// Print one item with its surroundings and history, or a session's card
     #[command(after_help = "Example:\n  memwit show '#P-4K7QX2MD'")]
     Show {
-        /// As recall prints it; quote it, since # starts a shell comment
+        /// An item's ID or a session's name; quote an ID, since # starts a shell comment
         id: String,
     },
 
@@ -277,6 +329,9 @@ Example:
   memwit install claude-code")]
     Install {
         client: Client,
+        /// With no model, ask the agent itself to save what should last when a flush is due
+        #[arg(long)]
+        agent_turn: bool,
         /// Say which files would change, and change nothing
         #[arg(long)]
         dry_run: bool,
@@ -291,7 +346,12 @@ Example:
     },
 
     /// Handle one of an agent's events, given as JSON on stdin; always exits 0
-    Hook { client: Client },
+    Hook {
+        client: Client,
+        /// With no model, ask the agent itself to save what should last when a flush is due
+        #[arg(long)]
+        agent_turn: bool,
+    },
 
     /// Serve memory to an agent over the Model Context Protocol, on stdin and stdout
     Mcp,

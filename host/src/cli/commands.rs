@@ -4,11 +4,11 @@ use std::fs::{self};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use memwit::{ContextRequest, Memwit, Options, Placement, RecallRequest, TokenUsage};
+use memwit::{ContextRequest, ListRequest, Memwit, Options, Placement, RecallRequest, TokenUsage};
 use serde_json::json;
 
 use super::args::{Command, Flushes};
-use super::globals::Globals;
+use super::globals::{Globals, with_person};
 use super::input::{Given, source, stdin};
 use super::output::Output;
 use super::{doctor, hook, install, locate, mcp, progress, render};
@@ -16,6 +16,10 @@ use crate::cli::output::unwritable;
 
 pub fn run(command: Command, globals: &Globals) -> Result<Output> {
     let open = || globals.open(&globals.place(locate::nearest)?);
+    let as_person = || {
+        let place = globals.place(locate::nearest)?;
+        globals.open(&place).map(|memwit| with_person(&memwit, &place))
+    };
     let with_model = || globals.open_with_model(&globals.place(locate::nearest)?);
     let job = |label| with_model().map(|memwit| progress::shown(memwit, label));
 
@@ -67,6 +71,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Compact { force } => {
             Output::of(job("Compacting")?.compact(force)?.report, render::jobs::compact)
         }
+        Command::Curate { force } => Output::of(job("Curating")?.curate(force)?, render::jobs::curate),
         Command::Maintain { for_hook } => {
             let outcome = job("Maintaining").and_then(|memwit| Ok(memwit.maintain()?));
             for_hook.inspect(|&client| hook::watch_maintenance(client, globals, &outcome));
@@ -77,7 +82,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .given(session.as_deref(), ContextRequest::session)
                 .given(query.as_deref(), ContextRequest::query)
                 .given(budget, ContextRequest::budget);
-            Output::of(for_agent(open()?, agent).context(&request)?.report, render::items::content)
+            Output::of(for_agent(as_person()?, agent).context(&request)?.report, render::items::content)
         }
         Command::Recall { query, limit, agent, session, since, until } => {
             let request = RecallRequest::new()
@@ -88,6 +93,18 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .given(until.as_deref(), RecallRequest::until);
             Output::of(open()?.recall(&query, &request)?.report, render::recall::hits)
         }
+        Command::List { kind, limit, cursor, origin, session, branch } => {
+            let request = ListRequest::new()
+                .given(kind.as_deref(), ListRequest::kind)
+                .given(limit, ListRequest::limit)
+                .given(cursor.as_deref(), ListRequest::cursor)
+                .given(origin.as_deref(), ListRequest::origin)
+                .given(session.as_deref(), ListRequest::session)
+                .given(branch.as_deref(), ListRequest::branch);
+            Output::of(open()?.list(&request)?, render::facts::list)
+        }
+        Command::Pin { id } => Output::of(open()?.pin(&id, true)?, render::facts::pin),
+        Command::Unpin { id } => Output::of(open()?.pin(&id, false)?, render::facts::pin),
         Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
         Command::Forget { id, purge } => Output::of(open()?.forget(&id, purge)?, render::items::forget),
         Command::Import { project_dir, dry_run } => {
@@ -96,7 +113,9 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         }
         Command::Status => Output::of(with_model()?.status()?, render::status::describe),
         Command::Doctor { fix } => doctor::run(fix, globals)?,
-        Command::Install { client, dry_run } => install::install(client, dry_run, globals)?,
+        Command::Install { client, agent_turn, dry_run } => {
+            install::install(client, agent_turn, dry_run, globals)?
+        }
         Command::Uninstall { client, dry_run } => install::uninstall(client, dry_run, globals)?,
         Command::Hook { .. } => unreachable!("a hook has its own way in, since it must never fail"),
         Command::Mcp => mcp::serve(globals).map(|()| Output { json: json!({}), text: String::new() })?,

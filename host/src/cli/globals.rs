@@ -15,6 +15,8 @@ use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::UserConfig;
 use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
+use super::git;
+use super::input::Given;
 use super::locate::{
     Place, {self},
 };
@@ -193,12 +195,11 @@ impl Globals {
     }
 
     fn options(&self, place: &Place) -> Options {
-        let mut options =
-            Options::new().project(place.project()).project_root(&place.checkout.to_string_lossy());
-        if let Some(user) = &self.user {
-            options = options.user(user);
-        }
-        options
+        Options::new()
+            .project(place.project())
+            .project_root(&place.checkout.to_string_lossy())
+            .given(self.user.as_deref(), Options::user)
+            .given(git::branch(&place.checkout).as_deref(), Options::branch)
     }
 
     fn builder(&self, place: &Place) -> Result<Builder> {
@@ -210,6 +211,11 @@ impl Globals {
         let wasm = fs::read(path).with_context(|| invalid(format!("cannot read {}", path.display())))?;
         Ok(builder.component(wasm))
     }
+}
+
+/// Names the person at the keyboard. That starts git, so it is for the calls that have a use for it.
+pub fn with_person(memwit: &Memwit, place: &Place) -> Memwit {
+    memwit.with_options(Options::new().given(git::person(&place.checkout).as_deref(), Options::person))
 }
 
 impl Sandbox {

@@ -12,13 +12,13 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
-use memwit::{Error, ErrorKind, Report};
+use memwit::{Error, ErrorKind, Options, Report};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::args::Cli;
 use super::clients::Client;
-use super::globals::Globals;
+use super::globals::{Globals, with_person};
 use super::locate::{
     Place, {self},
 };
@@ -34,10 +34,11 @@ const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
 struct Envelope {
     cwd: Value,
     hook_event_name: Value,
+    tool_name: Value,
 }
 
-pub fn run(client: Client, globals: &Globals) -> ExitCode {
-    answer(Some(client), globals, |call| call.handle(client))
+pub fn run(client: Client, agent_turn: bool, globals: &Globals) -> ExitCode {
+    answer(Some(client), globals, |call| call.handle(client, agent_turn))
 }
 
 /// Whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
@@ -106,6 +107,7 @@ struct Call<'a> {
     place: Place,
     client: &'static str,
     event: String,
+    is_of_tool: bool,
     payload: Result<String>,
 }
 
@@ -123,16 +125,19 @@ impl<'a> Call<'a> {
             globals,
             client: client.map_or("unknown", Client::name),
             event: envelope.hook_event_name.as_str().unwrap_or("unknown").to_owned(),
+            is_of_tool: !envelope.tool_name.is_null(),
             payload,
         })
     }
 
-    fn handle(&self, client: Client) -> Result<String> {
+    fn handle(&self, client: Client, agent_turn: bool) -> Result<String> {
         // A wrong model setting must not cost the session its memory.
         let (memwit, setting_fault) = self.globals.open_even_without_model(&self.place)?;
         if let Some(fault) = setting_fault {
             self.log(&fault);
         }
+        let memwit = if self.is_of_tool { memwit } else { with_person(&memwit, &self.place) };
+        let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
         let report = memwit.hook(client.name(), self.payload.as_deref().map_err(classified)?)?;
         if let Some(error) = report.error() {
             self.log(&error);

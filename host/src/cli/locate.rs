@@ -58,7 +58,7 @@ pub fn own(start: &Path) -> Option<Place> {
 
 fn search(start: &Path, stay_in_repository: bool) -> Option<Place> {
     // A worktree checks out its own copy of a committed workspace; the main one comes first.
-    let worktree = start.ancestors().find_map(|top| Some((top, main_checkout(top)?)));
+    let worktree = start.ancestors().find_map(|top| Some((top, super::git::main_checkout(top)?)));
     for folder in start.ancestors() {
         if let Some((top, main)) = &worktree
             && let Ok(inner) = folder.strip_prefix(top)
@@ -92,23 +92,4 @@ fn is_public(folder: &Path) -> bool {
 #[cfg(not(unix))]
 fn is_public(_: &Path) -> bool {
     false
-}
-
-/// The main checkout, if `top` is the top of a linked worktree.
-fn main_checkout(top: &Path) -> Option<PathBuf> {
-    let link = top.join(".git");
-    let own = follow(&link, "gitdir:")?;
-    // A submodule has no `commondir`.
-    let common = follow(&own.join("commondir"), "")?;
-    // The repository must know this worktree, or an unpacked archive could claim another's memory.
-    let known = own.parent()?.parent()? == common
-        && follow(&own.join("gitdir"), "")? == fs::canonicalize(link).ok()?;
-    (known && common.ends_with(".git")).then(|| common.parent().map(Path::to_owned))?
-}
-
-/// Resolves the path that one of git's one-line files holds.
-fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
-    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() < 8192)?;
-    let text = fs::read_to_string(file).ok()?;
-    fs::canonicalize(file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
 }

@@ -6,6 +6,7 @@ mod commands;
 mod copy;
 mod doctor;
 mod failures;
+mod git;
 mod globals;
 mod hook;
 mod input;
@@ -26,7 +27,9 @@ use self::args::{Cli, Command};
 pub fn main() -> ExitCode {
     prepare_process();
     match parse() {
-        Ok(Cli { command: Command::Hook { client }, globals }) => hook::run(client, &globals),
+        Ok(Cli { command: Command::Hook { client, agent_turn }, globals }) => {
+            hook::run(client, agent_turn, &globals)
+        }
         // Its stdout belongs to the protocol.
         Ok(Cli { command: Command::Mcp, globals }) => {
             output::finish(commands::run(Command::Mcp, &globals), false)

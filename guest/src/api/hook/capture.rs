@@ -48,6 +48,13 @@ impl Hook<'_> {
         Ok(Captured { lines, follows_compaction })
     }
 
+    /// Records what a part of the transcript before its end has, and the session lacks.
+    pub(super) fn capture_earlier(&self, moment: Moment) -> Result<()> {
+        let mut recorder = Recorder::open(self.ws, &self.payload.session)?;
+        self.catch_up(&mut recorder, moment, &self.payload.events(self.ws, moment))?;
+        recorder.commit(&mut Tally::default())
+    }
+
     /// Adds what the transcript has and the session lacks, but for what this call is about to add.
     fn catch_up(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
         let ws = self.ws;
@@ -55,7 +62,10 @@ impl Hook<'_> {
         // A client may repeat the prompt at the end of its turn.
         let prompt = Event::new(EventKind::User, self.payload.prompt(), ws.now());
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
-            recorder.add_live(Event { id: Some(format!("{}:0", twin_key(&prompt))), ..prompt.clone() })?;
+            recorder.add_live(Event {
+                id: Some(format!("{}:0", twin_key(&prompt))),
+                ..prompt.clone().signed(ws)
+            })?;
         }
         let began = recorder.session.state().began;
         // A forked session's transcript starts with its parent's past, which is recorded already.
@@ -72,7 +82,7 @@ impl Hook<'_> {
             if is_own && !is_coming && !is_told {
                 event.at =
                     if event.at == Timestamp::default() { ws.now() } else { ws.local(event.at.millis()) };
-                recorder.add_transcribed(event)?;
+                recorder.add_transcribed(event.signed(ws))?;
             }
         }
         Ok(())

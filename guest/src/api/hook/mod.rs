@@ -1,13 +1,14 @@
 //! The `hook` export: one call from a client. It never calls the model.
 
 mod capture;
+mod unread;
 
 use serde::{Deserialize, Serialize};
 
 use crate::api::activity;
 use crate::api::hook::session::Session;
 use crate::base::error::Result;
-use crate::clients::{Moment, Payload};
+use crate::clients::{Moment, OWN_PROMPT, Payload};
 use crate::jobs::{flush, maintain};
 use crate::memory::session;
 use crate::recall::context;
@@ -26,7 +27,8 @@ pub struct Hooked {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct HookJob {
-    has_asked: bool,
+    /// This is the piece of the transcript that the last step asked for.
+    asked: Option<unread::Piece>,
     answer: Hooked,
 }
 
@@ -38,7 +40,7 @@ impl Job for HookJob {
     }
 }
 
-/// The first step asks for the end of the transcript, if there is one and it is of use.
+/// The first steps ask for the parts of the transcript that are of use, and the last one answers.
 pub fn step(ws: &Workspace, job: &mut HookJob, client: &str, payload: &str, feed: &Feed) -> Result<Progress> {
     let payload = Payload::parse(client, payload)?;
     job.answer.output = payload.client.profile().silence.to_owned();
@@ -46,29 +48,30 @@ pub fn step(ws: &Workspace, job: &mut HookJob, client: &str, payload: &str, feed
     if !ws.exists()? {
         return Ok(Progress::FINISHED);
     }
-    let transcript =
-        feed.sources.iter().position(|source| source.name == "transcript_path" && source.size > 0);
-    if let Some(source) = transcript.filter(|_| tail_bytes(moment) > 0 && !job.has_asked) {
-        job.has_asked = true;
-        let offset = feed.sources[source].size.saturating_sub(tail_bytes(moment));
-        let wants = vec![Span { source: source as u32, offset, length: tail_bytes(moment) }];
-        return Ok(Progress { wants, ..Progress::more(0, 0) });
-    }
     let mut ws = ws.clone();
     ws.agent = payload.agent().or(ws.agent);
-    activity::note(&ws, client, payload.event());
-    let tail = feed.pieces.first().map(|piece| String::from_utf8_lossy(piece)).unwrap_or_default();
-    Hook { ws: &ws, payload: &payload, tail: &tail, answer: &mut job.answer }.handle(moment)?;
-    Ok(Progress::FINISHED)
-}
-
-/// Says how much of the transcript's end is read. After a tool call, a token count is all it takes.
-fn tail_bytes(moment: Moment) -> u64 {
-    match moment {
-        Moment::Start | Moment::SubagentStart => 0,
-        Moment::Tool | Moment::SubagentStop => 64 << 10,
-        _ => 256 << 10,
+    let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
+    let tail = String::from_utf8_lossy(piece);
+    let mut hook = Hook { ws: &ws, payload: &payload, tail: &tail, answer: &mut job.answer };
+    let transcript =
+        feed.sources.iter().position(|source| source.name == "transcript_path" && source.size > 0);
+    if let Some(source) = transcript {
+        let size = feed.sources[source].size;
+        if job.asked.is_some_and(|asked| !asked.is_tail) {
+            hook.capture_earlier(moment)?;
+        }
+        job.asked = unread::next(&ws, &payload.session, moment, size, job.asked.map(|asked| (asked, piece)));
+        if let Some(unread::Piece { offset, length, .. }) = job.asked {
+            let wants = vec![Span { source: source as u32, offset, length }];
+            return Ok(Progress { wants, ..Progress::more(0, 0) });
+        }
     }
+    activity::note(&ws, client, payload.event());
+    hook.handle(moment)?;
+    if let Some(source) = transcript {
+        unread::note(&ws, &payload.session, moment, feed.sources[source].size);
+    }
+    Ok(Progress::FINISHED)
 }
 
 struct Hook<'a> {
@@ -100,6 +103,9 @@ impl Hook<'_> {
                 }
                 self.flush_if(|_| false)?;
             }
+            Moment::Stop if ws.options.agent_turn && ws.host().model().is_none() => {
+                self.stop_with_agent_turn()?
+            }
             Moment::Tool | Moment::Stop | Moment::SubagentStop => {
                 self.capture(moment)?;
                 self.flush_if(|_| false)?;
@@ -112,8 +118,34 @@ impl Hook<'_> {
             Moment::AfterCompaction => _ = self.capture(moment)?,
             Moment::End => {
                 self.capture(moment)?;
+                if ws.host().model().is_some() {
+                    flush::mark_ended(ws, name)?;
+                }
                 self.answer.maintain = maintain::is_due(ws, None)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Ends a turn, and has the agent go on with the silent turn if one is due. It never does so twice in a row.
+    fn stop_with_agent_turn(&mut self) -> Result<()> {
+        let ws = self.ws;
+        let name = &self.payload.session;
+        if self.payload.is_extra_turn() && flush::awaits_agent(ws, name)? {
+            // A reply that is no list of notes ends the turn all the same.
+            let reply = self.payload.reply();
+            let done = |reply| flush::turn_done(ws, name.as_str(), None, reply);
+            return done(Some(&reply)).or_else(|_| done(None)).map(drop);
+        }
+        self.capture(Moment::Stop)?;
+        self.flush_if(|_| false)?;
+        if !self.payload.is_extra_turn()
+            && let Some(prompt) = flush::ask_agent(ws, name)?
+        {
+            let decision = self.payload.client.profile().go_on;
+            self.answer.output =
+                serde_json::json!({"decision": decision, "reason": format!("{OWN_PROMPT} {prompt}")})
+                    .to_string();
         }
         Ok(())
     }
@@ -154,8 +186,12 @@ impl Hook<'_> {
         let session = with_session.then(|| self.payload.session.to_string());
         let mut budget = self.ws.config.context.budget_bytes.min(OUTPUT_BYTES);
         loop {
-            let request =
-                context::Request { session: session.clone(), query: None, budget: Some(budget as u64) };
+            let request = context::Request {
+                session: session.clone(),
+                query: None,
+                budget: Some(budget as u64),
+                is_for_client: true,
+            };
             let content = context::context(self.ws, &request)?.content;
             if content.is_empty() {
                 return Ok(());

@@ -8,9 +8,10 @@ use crate::base::markdown::Kind;
 use crate::base::name::Name;
 use crate::base::text::shorten;
 use crate::memory::agent_file::{AgentFile, Placement, sections};
+use crate::memory::fact::AGENT_SOURCE;
 use crate::memory::item;
 use crate::memory::item::Item;
-use crate::memory::log::{AGENT_SOURCE, Standing};
+use crate::memory::log::Standing;
 use crate::storage::layout::FileKind;
 
 /// The longest name that a section gets.

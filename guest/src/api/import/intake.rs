@@ -9,6 +9,7 @@ use crate::base::name::Name;
 use crate::base::text::{cut_bytes, normalise};
 use crate::base::time::Timestamp;
 use crate::memory::agent_file::AgentFile;
+use crate::memory::fact::Provenance;
 use crate::memory::item::Item;
 use crate::memory::log::{Log, NewMemory};
 use crate::memory::view::View;
@@ -122,8 +123,16 @@ impl<'w> Intake<'w> {
             let text = piece.trim().to_owned();
             let source = source.map(str::to_owned);
             if self.view.text(FileKind::Log, &text).is_some() {
-                added |=
-                    self.log.add(NewMemory { text, at: Some(at), source, ..NewMemory::default() })?.added;
+                added |= self
+                    .log
+                    .add(NewMemory {
+                        text,
+                        at: Some(at),
+                        source,
+                        provenance: Provenance::of(crate::memory::fact::Origin::Imported),
+                        ..NewMemory::default()
+                    })?
+                    .added;
             }
             rest = rest[piece.len()..].trim_start();
         }

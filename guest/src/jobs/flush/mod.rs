@@ -9,14 +9,14 @@ mod turn;
 pub use listing::{list, read};
 pub use policy::{Trigger, Verdict, should_flush};
 use serde::{Deserialize, Serialize};
-use state::{Cycle, FlushState};
-pub use state::{LastFlush, last_flush, sessions_with_turn_due};
-pub use turn::{Turn, turn_done, turn_prompts, turn_step};
+use state::Cycle;
+pub use state::{FlushState, LastFlush, last_flush, mark_ended, sessions_with_turn_due};
+pub use turn::{Turn, ask_agent, awaits_agent, turn_done, turn_prompts, turn_step};
 
 use crate::base::error::Result;
 use crate::base::name::Name;
+use crate::jobs::auto_learning;
 use crate::jobs::flush::session::Session;
-use crate::jobs::promote;
 use crate::memory::session;
 use crate::memory::session::Watermark;
 use crate::storage::call::{Job, Progress};
@@ -56,7 +56,7 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
         state.save(ws, name, &mut change);
         change.commit().map(|()| (path, contents.into_notable()))
     })?;
-    promote::learn_from(ws, &notable, &[]);
+    auto_learning::learn_from(ws, &notable, &[]);
     Ok(Snapped { path, turn_due })
 }
 

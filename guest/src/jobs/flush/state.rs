@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
+use crate::base::id::Id;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
 use crate::memory::session::{Session, Watermark};
@@ -12,7 +13,7 @@ use crate::storage::workspace::{Transaction, Workspace};
 
 /// A flush's token count, and where in the session it fell.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Cycle {
+pub struct Cycle {
     pub tokens: Option<u64>,
     pub at: Watermark,
 }
@@ -33,7 +34,7 @@ impl Cycle {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct FlushState {
+pub struct FlushState {
     pub flushed: Watermark,
     pub flushed_at: Option<Timestamp>,
     pub flushed_tokens: Option<u64>,
@@ -43,6 +44,15 @@ pub(super) struct FlushState {
     pub turn_due: Option<Cycle>,
     /// What silent turns have read.
     pub noted: Watermark,
+    /// These are the IDs of the notes that they saved, each with the date of its file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<(String, Id)>,
+    /// Whether a hook has given the agent itself the turn, and its reply is still to come.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub agent_was_asked: bool,
+    /// The client ended the session here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Watermark>,
 }
 
 impl FlushState {
@@ -52,6 +62,12 @@ impl FlushState {
 
     pub fn save(&self, ws: &Workspace, session: &Name, change: &mut Transaction) {
         change.put_json(&ws.scope.flush_state(session), self);
+    }
+
+    pub fn keep_notes(&mut self, ws: &Workspace, notes: &[String]) {
+        const KEPT: usize = 100;
+        self.notes.extend(notes.iter().map(|note| (ws.now().date(), ws.scope.id(note))));
+        self.notes.drain(..self.notes.len().saturating_sub(KEPT));
     }
 
     pub fn end_turn(&mut self, cycle: Cycle) {
@@ -84,4 +100,13 @@ pub fn last_flush(ws: &Workspace) -> Result<Option<LastFlush>> {
         Some(LastFlush { session: name.to_string(), at: state.flushed_at?, tokens: state.flushed_tokens })
     };
     Ok(all(ws)?.into_iter().filter_map(flush).max_by_key(|flush| flush.at))
+}
+
+/// Notes that the client has ended a session, so that it can be curated without waiting.
+pub fn mark_ended(ws: &Workspace, name: &Name) -> Result<()> {
+    let _lock = ws.lock()?;
+    let ended = Some(Watermark::at_end(&Session::open(ws, name)?));
+    let mut change = ws.transaction();
+    FlushState { ended, ..FlushState::load(ws, name)? }.save(ws, name, &mut change);
+    change.commit()
 }

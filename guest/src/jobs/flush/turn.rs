@@ -8,10 +8,10 @@ use super::state::{Cycle, FlushState};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::markdown::bullet;
 use crate::base::name::Name;
-use crate::base::text::{normalise, shorten_at_word};
+use crate::base::text::normalise;
 use crate::jobs::flush::session::Session;
 use crate::jobs::model_job::{ModelJob, Ran};
-use crate::jobs::{model_job, promote};
+use crate::jobs::{auto_learning, model_job};
 use crate::memory::notes::daily_title;
 use crate::memory::session::Watermark;
 use crate::memory::summary::EXTRACTIVE;
@@ -98,7 +98,8 @@ fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
     notes = notes
         .iter()
         .take(2 * MOST_NOTES)
-        .map(|note| input.ground(&shorten_at_word(note, NOTE_CHARS)))
+        .filter(|note| note.chars().nth(NOTE_CHARS).is_none())
+        .map(|note| input.ground(note))
         .collect();
     let homeless = input.restore_citations(&mut notes.iter_mut().collect::<Vec<_>>());
     Ok(notes.into_iter().chain(homeless).collect())
@@ -164,7 +165,7 @@ impl ModelJob for SilentTurn<'_> {
     }
 
     fn fallback(&self, input: &Unread) -> Vec<String> {
-        extract::summarise(&input.chunk.events, "", None).decisions
+        extract::summarise(&input.chunk.events, "", None, NOTE_CHARS).decisions
     }
 
     fn still_stands(&self, input: &Unread) -> Result<bool> {
@@ -178,13 +179,14 @@ impl ModelJob for SilentTurn<'_> {
         let mut state = FlushState::load(ws, self.name)?;
         let mut change = ws.transaction();
         self.turn.save(ws, &notes, usage.model.is_none(), &mut change)?;
+        state.keep_notes(ws, &notes);
         state.noted = Watermark::new(&session, chunk.end);
         if let Some(cycle) = state.turn_due.filter(|due| due.at.lines(&session) <= chunk.end) {
             state.end_turn(cycle);
         }
         state.save(ws, self.name, &mut change);
         change.commit()?;
-        promote::learn_from(ws, &chunk.events, &notes);
+        auto_learning::learn_from(ws, &chunk.events, &notes);
         Ok(state.turn_due.is_some())
     }
 }
@@ -258,7 +260,10 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
     })?;
     let mut turn = Turn::default();
     let mut change = ws.transaction();
-    turn.save(ws, &notes.unwrap_or_default(), false, &mut change)?;
+    let notes = notes.unwrap_or_default();
+    turn.save(ws, &notes, false, &mut change)?;
+    state.keep_notes(ws, &notes);
+    state.agent_was_asked = false;
     let flushed_at = state.turn_due.and_then(|due| due.tokens).map(|tokens| tokens as i64);
     state.noted = Watermark::at_end(&session);
     state.end_turn(Cycle::new(&session, tokens.or(flushed_at)));
@@ -266,4 +271,26 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
     state.flushed_at = state.flushed_at.or(Some(ws.now()));
     state.save(ws, &name, &mut change);
     change.commit().map(|()| turn)
+}
+
+/// Gives the agent itself the silent turn, if a snapshot has been written since it last had one. It is
+/// marked as taken at once, so that an agent which does not answer is not asked again.
+pub fn ask_agent(ws: &Workspace, name: &Name) -> Result<Option<String>> {
+    let _lock = ws.lock()?;
+    let mut state = FlushState::load(ws, name)?;
+    let session = Session::open(ws, name)?;
+    if state.flushed.lines(&session) <= state.noted.lines(&session) {
+        return Ok(None);
+    }
+    state.noted = Watermark::at_end(&session);
+    state.agent_was_asked = true;
+    let mut change = ws.transaction();
+    state.save(ws, name, &mut change);
+    change.commit()?;
+    Ok(Some(format!(include_str!("../../../prompts/agent-turn.md"), most = MOST_NOTES)))
+}
+
+/// Says whether the agent's next reply is the one that [`ask_agent`] asked for.
+pub fn awaits_agent(ws: &Workspace, name: &Name) -> Result<bool> {
+    Ok(FlushState::load(ws, name)?.agent_was_asked)
 }

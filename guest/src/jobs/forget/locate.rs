@@ -4,7 +4,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::{Id, mentions, split_citations};
 use crate::memory::event::Event;
 use crate::memory::item;
-use crate::memory::log::{Log, LogLine, Standing};
+use crate::memory::log::{Log, Standing};
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
 use crate::storage::layout::{FileKind, Scope};
@@ -33,7 +33,8 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
             Standing::Retired { text, .. } if text.is_empty() => {
                 tombstone = Some(Located { id: id.clone(), text, scope })
             }
-            Standing::Retired { text, .. } | Standing::Live(LogLine { text, .. }) => {
+            Standing::Live(line) => return Ok(Located { id: id.clone(), text: line.text, scope }),
+            Standing::Retired { text, .. } => {
                 return Ok(Located { id: id.clone(), text, scope });
             }
         }

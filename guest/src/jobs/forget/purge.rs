@@ -129,7 +129,7 @@ fn erase_in_record(ws: &Workspace, item: &Located, kind: FileKind, mut record: V
         return Some(record);
     }
     let mut changed = false;
-    for key in ["text", "detail", "source", "ref"] {
+    for key in ["text", "detail", "source", "ref", "quote"] {
         if let Some(erased) =
             fields.get(key).and_then(Value::as_str).and_then(|text| erase_in(text, &item.text))
         {

@@ -4,8 +4,8 @@ use super::attempts::Attempt;
 use super::input::{Input, Part};
 use super::reply;
 use crate::base::error::Result;
+use crate::jobs::auto_learning;
 use crate::jobs::model_job::ModelJob;
-use crate::jobs::promote;
 use crate::jobs::summarise_sessions::{FileKind, Model, Summary, Usage, return_late_text};
 use crate::memory::summary;
 use crate::storage::workspace::Workspace;
@@ -38,17 +38,17 @@ impl Summarise<'_> {
     }
 
     fn extracted(&self, part: &Part) -> Summary {
-        let mut summary = extract::summarise(part.events, part.free_text, self.root());
+        let free_text = if part.session.is_none() { &*part.text } else { "" };
+        let mut summary =
+            extract::summarise(&part.events, free_text, self.root(), self.ws.config.compress.item_chars);
         if summary.is_empty() {
-            summary
-                .threads
-                .extend(part.text.lines().next_back().map(|line| format!("Last recorded: {}", line.trim())));
+            summary.threads.push("Nothing was short enough to list".to_owned());
         }
         summary
     }
 
     fn finish(&self, input: &Input, part: &Part, mut summary: Summary) -> Finished {
-        reply::restore_citations(&mut summary, part.text);
+        reply::restore_citations(&mut summary, &part.text);
         for items in [&mut summary.decisions, &mut summary.questions, &mut summary.threads] {
             *items = items.iter().filter_map(|item| input.view.text(FileKind::Scratch, item)).collect();
         }
@@ -67,19 +67,19 @@ impl<'w> ModelJob for Summarise<'w> {
         self.ws.write(|| return_late_text(self.ws))?;
         let bytes =
             model.map_or(EXTRACTION_BYTES, |model| model.input_bytes(self.ws.config.compress.summary_bytes));
-        Input::read(self.ws, bytes, model.is_none()).map(Some)
+        Input::read(self.ws, bytes, if model.is_some() { 1 } else { PARTS }).map(Some)
     }
 
     fn prompt(&self, input: &Input) -> Option<Prompt> {
         let limits = &self.ws.config.compress;
-        (!input.text.is_empty()).then(|| Prompt {
+        input.parts.first().map(|part| Prompt {
             job: Self::NAME,
             system: format!(
                 include_str!("../../../prompts/compress.md"),
                 chars = limits.item_chars,
                 bytes = limits.summary_bytes
             ),
-            input: input.text.clone(),
+            input: part.text.clone(),
             order: "Now write the summary, beginning with its first heading.",
             output_bytes: limits.summary_bytes,
             chunk: input.label.clone(),
@@ -87,16 +87,22 @@ impl<'w> ModelJob for Summarise<'w> {
     }
 
     fn check(&self, input: &Input, reply: &str) -> std::result::Result<Vec<Finished>, String> {
-        let check = |part: Part| {
-            let summary = reply::check(reply, part.text, &self.extracted(&part).files, self.root())?;
-            Ok(self.finish(input, &part, summary))
+        let check = |part: &Part| {
+            let summary = reply::check(reply, &part.text, &self.extracted(part).files, self.root())?;
+            let finished = self.finish(input, part, summary);
+            if finished.text.is_empty() {
+                return Err(format!(
+                    "every line had more than {} characters",
+                    self.ws.config.compress.item_chars
+                ));
+            }
+            Ok(finished)
         };
-        input.parts().map(check).collect()
+        input.parts.iter().map(check).collect()
     }
 
     fn fallback(&self, input: &Input) -> Vec<Finished> {
-        let parts = input.parts().filter(|part| !part.text.is_empty());
-        parts.map(|part| self.finish(input, &part, self.extracted(&part))).collect()
+        input.parts.iter().map(|part| self.finish(input, part, self.extracted(part))).collect()
     }
 
     fn still_stands(&self, input: &Input) -> Result<bool> {
@@ -108,11 +114,11 @@ impl<'w> ModelJob for Summarise<'w> {
         let now = ws.now();
         let path = ws.scope.summaries(&now.date());
         let written: Vec<_> =
-            summaries.iter().zip(input.parts()).filter(|(summary, _)| !summary.text.is_empty()).collect();
+            summaries.iter().zip(&input.parts).filter(|(summary, _)| !summary.text.is_empty()).collect();
         let mut change = ws.transaction();
         if !written.is_empty() {
-            let block = |(Finished { text, .. }, _): &(&Finished, _)| {
-                summary::marker(&ws.scope.id(text), now, usage.model.is_none()) + text
+            let block = |(Finished { text, .. }, part): &(&Finished, &Part)| {
+                summary::marker(&ws.scope.id(text), now, usage.model.is_none(), part.session.as_ref()) + text
             };
             let blocks: Vec<String> = written.iter().map(block).collect();
             let file = ws.read_text(&path)?;
@@ -127,9 +133,12 @@ impl<'w> ModelJob for Summarise<'w> {
         input.cover(ws, !written.is_empty() && usage.model.is_some(), &mut change)?;
         change.commit()?;
         return_late_text(ws)?;
-        for (summary, part) in summaries.iter().zip(input.parts()) {
-            promote::learn_from(ws, part.events, &summary.decisions);
+        for (summary, part) in summaries.iter().zip(&input.parts) {
+            auto_learning::learn_from(ws, &part.events, &summary.decisions);
         }
         Ok(Stored { path, summaries: summaries.len() as u64, more: input.more })
     }
 }
+
+/// A step lists the sessions and saves their watermarks once, so it takes many that are summarised apart.
+const PARTS: usize = 250;

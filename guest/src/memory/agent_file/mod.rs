@@ -13,7 +13,8 @@ use crate::base::id::Id;
 use crate::base::markdown::Block;
 use crate::base::name::Name;
 use crate::base::text::{clean, normalise, one_line, shorten};
-use crate::memory::log::{AGENT_SOURCE, Log, NewMemory};
+use crate::memory::fact::AGENT_SOURCE;
+use crate::memory::log::{Log, NewMemory};
 use crate::storage::workspace::{Change, ChangeKind, TextFile, Workspace};
 use crate::storage::{config, input};
 

@@ -1,18 +1,15 @@
 //! A line of the log, and what the lines about one ID come to.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
+use crate::memory::fact;
+use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, Worth};
 use crate::storage::jsonl::{Fold, Position};
-
-/// More than `log.recent` can ask for.
-const NEWEST: usize = 128;
-
-/// How the `source` of an item from an agent's file begins.
-pub const AGENT_SOURCE: &str = "agent:";
 
 /// What a long item from an agent's file is also found by, since the file holds it shortened.
 pub fn beginning(text: &str) -> Option<&str> {
@@ -42,9 +39,25 @@ pub struct LogLine {
     pub reference: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Id>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    /// A line with this field says a fact again that the log already holds, and whether it is pinned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pinned: Option<bool>,
 }
 
 impl LogLine {
+    /// Gives None for a loose guess of memwit 1.0, which can be recalled but is no fact.
+    pub fn origin(&self) -> Option<Origin> {
+        self.provenance.origin.or_else(|| fact::implied_origin(self.source.as_deref(), &self.text))
+    }
+
+    pub fn worth(&self) -> Option<Worth> {
+        if self.pinned == Some(true) {
+            return Some(Worth::Pinned);
+        }
+        Some(Worth::of(self.origin()?, self.source.as_deref(), &self.text))
+    }
     /// The IDs that this line speaks of, each with whether it makes that one live.
     pub fn words(&self) -> impl Iterator<Item = (&Id, bool)> {
         self.replaces.iter().map(|id| (id, false)).chain([(&self.id, self.op == Op::Add)])
@@ -55,7 +68,7 @@ impl LogLine {
 pub enum Standing {
     Unknown,
     /// With its line of lowest `seq` since it was last retired.
-    Live(LogLine),
+    Live(Box<LogLine>),
     /// Forgotten or replaced. `text` is empty if it was purged.
     Retired {
         text: String,
@@ -70,7 +83,7 @@ impl Standing {
         let adds = |line: &LogLine| line.id == *id && line.op == Op::Add;
         let since = lines.iter().rposition(|line| !adds(line)).map_or(0, |retired| retired + 1);
         match (lines[since..].iter().min_by_key(|line| line.seq), lines.last()) {
-            (Some(live), _) => Self::Live(live.clone()),
+            (Some(live), _) => Self::Live(Box::new(live.clone())),
             (None, None) => Self::Unknown,
             (None, Some(last)) => Self::Retired {
                 text: lines
@@ -94,8 +107,28 @@ pub struct Overview {
     /// Counts the lines that did more than add a new memory at the end. While it stays the same, so
     /// does everything that is derived from the lines before.
     pub revision: u64,
-    /// The time and offset of the newest additions, oldest first.
-    pub newest: Vec<(i64, u64)>,
+    /// This counts the facts that were added, and the guesses that are none.
+    pub facts: u64,
+    pub guesses: u64,
+    /// These are the facts of most worth, best first, with all that are pinned.
+    pub best: Vec<Ranked>,
+}
+
+/// This is more facts than a briefing has room for.
+const BEST: usize = 128;
+
+/// Where a fact's latest line is.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Ranked {
+    worth: Worth,
+    newness: Reverse<(i64, u64)>,
+    id: Id,
+}
+
+impl Ranked {
+    pub fn offset(&self) -> u64 {
+        self.newness.0.1
+    }
 }
 
 impl Fold for Overview {
@@ -110,17 +143,28 @@ impl Fold for Overview {
         for (id, _) in entry.words().filter(|(_, live)| !live) {
             self.retired.insert(id.clone());
         }
-        if entry.seq <= self.last_seq || entry.words().any(|(id, _)| self.retired.contains(id)) {
+        if entry.seq <= self.last_seq
+            || entry.pinned.is_some()
+            || entry.words().any(|(id, _)| self.retired.contains(id))
+        {
             self.revision += 1;
         }
         self.last_seq = self.last_seq.max(entry.seq);
-        if entry.op == Op::Add {
-            self.additions += 1;
-            let mark = (entry.at.millis(), at.offset);
-            self.newest.insert(self.newest.partition_point(|other| *other < mark), mark);
-            if self.newest.len() > NEWEST {
-                self.newest.remove(0);
-            }
+        let newness = Reverse((entry.at.millis(), at.offset));
+        self.best.retain(|fact| fact.newness < newness || entry.words().all(|(id, _)| *id != fact.id));
+        if entry.op != Op::Add {
+            return;
         }
+        let is_new = u64::from(entry.pinned.is_none());
+        self.additions += is_new;
+        let Some(worth) = entry.worth() else {
+            self.guesses += 1;
+            return;
+        };
+        self.facts += is_new;
+        let ranked = Ranked { worth, newness, id: entry.id };
+        self.best.insert(self.best.partition_point(|other| *other < ranked), ranked);
+        let pinned = self.best.partition_point(|fact| fact.worth == Worth::Pinned);
+        self.best.truncate(pinned + BEST);
     }
 }

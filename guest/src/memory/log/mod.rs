@@ -1,21 +1,23 @@
 //! The log: `log/memories.jsonl`, every remembered fact, append-only.
 
 mod line;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub use line::{AGENT_SOURCE, LogLine, Op, Overview, Standing};
+pub use line::{LogLine, Op, Overview, Standing};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::fact;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
 use crate::base::limits;
-use crate::base::text::{ELLIPSIS, normalise, quote};
+use crate::base::text::{ELLIPSIS, normalise, overlap, quote, significant_words};
 use crate::base::time::Timestamp;
+use crate::memory::fact::{Origin, Provenance};
 use crate::storage::jsonl;
-use crate::storage::jsonl::IndexedJsonl;
+use crate::storage::jsonl::{IndexedJsonl, Position};
 use crate::storage::layout::Scope;
 use crate::storage::workspace::{Transaction, Workspace};
 
@@ -28,8 +30,11 @@ pub struct NewMemory {
     pub source: Option<String>,
     pub reference: Option<String>,
     pub replaces: Option<Id>,
-    /// Only `remember` and `learn` bring back what was forgotten; an import or a replay never does.
+    pub provenance: Provenance,
+    /// Whether it brings back what was forgotten. Without this it brings back only what was overruled.
     pub revive: bool,
+    /// Whether saying it again makes it the latest word. A batch that is given twice does not.
+    pub may_restate: bool,
 }
 
 /// One scope's log, with the lines that this call is about to add. To add any, open it under the write
@@ -61,7 +66,7 @@ impl<'w> Log<'w> {
         })
     }
 
-    fn lines_about(&self, id: &Id) -> Result<Vec<LogLine>> {
+    pub fn lines_about(&self, id: &Id) -> Result<Vec<LogLine>> {
         let hash = xxh3_64(id.as_str().as_bytes());
         let staged = self.staged_lines.range((hash, 0, 0)..=(hash, usize::MAX, 0));
         let mut lines = self.file.find(id.as_str())?;
@@ -110,44 +115,123 @@ impl<'w> Log<'w> {
     /// Adds a memory unless the log holds it.
     pub fn add(&mut self, memory: NewMemory) -> Result<Remembered> {
         let (id, mut lines) = self.identify(&memory.text)?;
-        let replaces = memory.replaces.filter(|old| *old != id);
+        let replaces = memory.replaces.clone().filter(|old| *old != id);
         let old_lines = replaces.as_ref().map(|old| self.lines_about(old)).transpose()?.unwrap_or_default();
         let replaced = replaces
             .as_ref()
             .is_none_or(|old| matches!(Standing::of(old, old_lines.clone()), Standing::Retired { .. }));
         let seq = lines.iter().map(|line| line.seq).min().unwrap_or_default();
         let latest = lines.iter().map(|line| line.at).max();
+        let is_persons_word = matches!(memory.provenance.origin, Some(Origin::Inferred | Origin::Curated));
+        let was_overruled = is_persons_word && was_overruled(&id, &lines);
         match Standing::of(&id, lines.clone()) {
-            Standing::Live(entry) if replaced => return Ok(Remembered { id, seq: entry.seq, added: false }),
-            Standing::Retired { .. } if !memory.revive || memory.at.is_some_and(|at| Some(at) < latest) => {
+            Standing::Live(entry) if replaced => {
+                self.restate(&lines, &memory)?;
+                return Ok(Remembered { id, seq: entry.seq, added: false });
+            }
+            Standing::Retired { .. }
+                if !(memory.revive || was_overruled) || memory.at.is_some_and(|at| Some(at) < latest) =>
+            {
                 return Ok(Remembered { id, seq, added: false });
             }
             _ => {}
         }
         lines.extend(old_lines);
         let at = memory.at.unwrap_or_else(|| self.now_after(&lines));
-        let NewMemory { text, source, reference, .. } = memory;
-        let seq =
-            self.push(LogLine { seq: 0, id: id.clone(), op: Op::Add, text, at, source, reference, replaces });
+        let NewMemory { text, source, reference, mut provenance, .. } = memory;
+        provenance.origin.take_if(|origin| {
+            *origin == Origin::Stated
+                && fact::implied_origin(source.as_deref(), &text) == Some(Origin::Stated)
+        });
+        provenance.quote.take_if(|quote| *quote == text);
+        let seq = self.push(LogLine {
+            seq: 0,
+            id: id.clone(),
+            op: Op::Add,
+            text,
+            at,
+            source,
+            reference,
+            replaces,
+            provenance,
+            pinned: None,
+        });
         Ok(Remembered { id, seq, added: true })
+    }
+
+    /// Says a live fact again if that changes its place: it now has a more trusted origin, or a like
+    /// fact has come since, over which it has to be the latest word.
+    fn restate(&mut self, lines: &[LogLine], memory: &NewMemory) -> Result<()> {
+        let Some(last) = lines.iter().filter(|line| line.op == Op::Add).max_by_key(|line| line.at) else {
+            return Ok(());
+        };
+        let at = memory.at.unwrap_or_else(|| self.now_after(lines));
+        let said = memory.provenance.origin.filter(|origin| *origin != Origin::Imported);
+        let is_more_trusted = said.is_some_and(|origin| last.origin().is_none_or(|before| origin < before));
+        let words = significant_words(&last.text);
+        let is_rival =
+            |other: &LogLine| other.at > last.at && overlap(&words, &significant_words(&other.text)) > 0.5;
+        let is_later = memory.may_restate && at > last.at;
+        if at >= last.at && (is_more_trusted || (is_later && self.best()?.iter().any(is_rival))) {
+            let provenance =
+                if is_more_trusted { memory.provenance.clone() } else { last.provenance.clone() };
+            self.push(LogLine {
+                at,
+                provenance,
+                replaces: None,
+                pinned: Some(last.pinned == Some(true)),
+                ..last.clone()
+            });
+        }
+        Ok(())
+    }
+
+    /// Pins or unpins a live memory, and says whether it is one.
+    pub fn pin(&mut self, id: &Id, pinned: bool) -> Result<bool> {
+        let Some(last) = self.latest(id)? else { return Ok(false) };
+        if (last.pinned == Some(true)) != pinned {
+            self.push(LogLine { replaces: None, pinned: Some(pinned), ..last });
+        }
+        Ok(true)
+    }
+
+    /// Gives the latest line of a live memory.
+    pub fn latest(&self, id: &Id) -> Result<Option<LogLine>> {
+        let last = self.lines_about(id)?.into_iter().max_by_key(|line| line.at);
+        Ok(last.filter(|line| line.id == *id && line.op == Op::Add))
     }
 
     /// Retires an item, which need not be in the log, unless it is retired already.
     pub fn forget(&mut self, id: &Id, text: &str) -> Result<()> {
+        self.retire(id, text, None, Provenance::default())
+    }
+
+    /// Does the same because of something that was said at `at`, which `provenance` tells of.
+    pub fn retire(
+        &mut self,
+        id: &Id,
+        text: &str,
+        at: Option<Timestamp>,
+        provenance: Provenance,
+    ) -> Result<()> {
         let lines = self.lines_about(id)?;
-        let at = self.now_after(&lines);
-        if !matches!(Standing::of(id, lines), Standing::Retired { .. }) {
-            let id = id.clone();
-            let text = text.to_owned();
+        let at = at.unwrap_or_else(|| self.now_after(&lines));
+        // A person's own `forget` outweighs a withdrawal, since nothing but `remember` undoes it.
+        let was_overruled = was_overruled(id, &lines);
+        if !matches!(Standing::of(id, lines), Standing::Retired { .. })
+            || (was_overruled && provenance.origin.is_none())
+        {
             self.push(LogLine {
                 seq: 0,
-                id,
+                id: id.clone(),
                 op: Op::Forget,
-                text,
+                text: text.to_owned(),
                 at,
                 source: None,
                 reference: None,
                 replaces: None,
+                provenance,
+                pinned: None,
             });
         }
         Ok(())
@@ -201,21 +285,52 @@ impl<'w> Log<'w> {
         Ok(())
     }
 
-    /// The newest live memories by their own time, newest first.
-    pub fn newest(&self, count: usize) -> Result<Vec<LogLine>> {
-        let mut found: Vec<LogLine> = Vec::new();
-        for &(_, offset) in self.file.state().newest.iter().rev() {
-            if found.len() == count {
-                break;
-            }
-            if let Some(entry) = jsonl::record_at::<LogLine>(self.ws, &self.file.path, offset)?
-                && !found.iter().any(|other| other.id == entry.id)
-                && !self.is_retired(&entry.id)?
-            {
-                found.push(entry);
+    /// Gives the facts of most worth that are in force, best first, without reading a long log. Those
+    /// that this call has added come last.
+    pub fn best(&self) -> Result<Vec<LogLine>> {
+        const READ_WHOLE: u64 = 128 << 10;
+        let best = &self.file.state().best;
+        let mut lines: BTreeMap<u64, Option<LogLine>> =
+            best.iter().map(|fact| (fact.offset(), None)).collect();
+        if self.file.end().offset <= READ_WHOLE {
+            jsonl::scan(self.ws, &self.file.path, Position::default(), self.file.end().offset, |line| {
+                lines.entry(line.start.offset).and_modify(|wanted| *wanted = line.parse().ok());
+                Ok(true)
+            })?;
+        } else {
+            for (offset, line) in &mut lines {
+                *line = jsonl::record_at(self.ws, &self.file.path, *offset)?;
             }
         }
-        Ok(found)
+        let stored = best.iter().filter_map(|fact| lines.remove(&fact.offset()).flatten());
+        let staged = serde_json::Deserializer::from_slice(&self.staged).into_iter::<LogLine>().flatten();
+        let mut seen = BTreeSet::new();
+        let mut facts = Vec::new();
+        for line in stored.chain(staged).filter(|line| line.op == Op::Add && seen.insert(line.id.clone())) {
+            let may_be_retired = !self.staged.is_empty() || self.file.state().retired.contains(&line.id);
+            if !may_be_retired || self.latest(&line.id)?.is_some() {
+                facts.push(line);
+            }
+        }
+        Ok(facts)
+    }
+
+    /// Reads the whole log for the latest line of each live memory, newest first.
+    pub fn all(&self) -> Result<Vec<LogLine>> {
+        let mut lines = Vec::new();
+        self.file.each(0, |line, _| {
+            lines.push(line);
+            Ok(true)
+        })?;
+        lines.sort_by_key(|line: &LogLine| line.at);
+        lines.reverse();
+        let mut settled = BTreeSet::new();
+        lines.retain(|line| {
+            let is_last_word = settled.insert(line.id.clone());
+            settled.extend(line.replaces.clone());
+            is_last_word && line.op == Op::Add
+        });
+        Ok(lines)
     }
 
     /// `compute`'s result, kept under `cache/` for as long as `key` is the same and the log has only
@@ -246,4 +361,12 @@ pub struct Remembered {
 /// what it was when the input was read.
 pub fn revision(ws: &Workspace) -> Result<u64> {
     Ok(Log::open(ws)?.file.state().revision)
+}
+
+/// Says whether the last word on a retired item was a replacement or a withdrawal, and no `forget`.
+fn was_overruled(id: &Id, lines: &[LogLine]) -> bool {
+    lines
+        .iter()
+        .max_by_key(|line| line.at)
+        .is_some_and(|line| line.id != *id || line.provenance.origin.is_some())
 }

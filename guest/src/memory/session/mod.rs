@@ -68,16 +68,6 @@ impl<'w> Session<'w> {
         })?;
         Ok(highlights)
     }
-
-    /// Gives `compute`'s result, which is kept for as long as `key` is the same.
-    pub fn cached<T: Serialize + serde::de::DeserializeOwned>(
-        &self,
-        name: &str,
-        key: &str,
-        compute: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        self.file.cached(name, key, compute)
-    }
 }
 
 /// The sessions in a listing of their folder, each with its stem, the one written to longest ago first.

@@ -4,91 +4,108 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::id::split_citations;
 use crate::base::markdown::{Kind, bullet, inline};
-use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, ELLIPSIS, Excerpt, shorten_at_word};
+use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, comparable, shorten_at_word};
 
-/// A shorter piece of another item may be chance.
-const DISTINCTIVE_BYTES: usize = 24;
-/// How many of the items shown are searched for a piece that was cut from one.
-const SEARCHED: usize = 256;
+/// What is left is shared out by weight this often, and at last goes to whoever can use it.
+const SHARED_ROUNDS: usize = 3;
 
 pub(super) struct Candidate {
     heading: Option<String>,
-    /// Rendered, with its line ending.
+    /// This is rendered, with its line ending.
     lines: String,
-    /// What it says, in a form to compare.
+    /// Two candidates with the same key say the same.
     key: String,
-    is_cut: bool,
+    /// A source shows its candidates in this order, whatever their worth.
+    place: i64,
 }
 
 impl Candidate {
     pub fn new(heading: Option<&str>, kind: Kind, text: &str) -> Self {
         let lines = match kind {
-            // Inside a list item, so that even an unclosed fence ends with it.
+            // It goes inside a list item, so that even an unclosed fence ends with it.
             Kind::Code | Kind::Table => format!("- {}\n", text.trim().replace('\n', "\n  ")),
             _ => bullet(text),
         };
-        let plain = split_citations(text).0;
-        // A stored summary writes `path: ` before a file, and one made on the spot does not.
-        let excerpt = Excerpt::of(plain.strip_prefix("path: ").unwrap_or(&plain), false);
-        let key = excerpt.wording;
-        let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 80))));
-        let is_cut = (plain.starts_with(ELLIPSIS) || excerpt.is_cut) && key.len() >= DISTINCTIVE_BYTES;
-        Self { heading, lines, key, is_cut }
+        let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 120))));
+        Self { heading, lines, key: comparable(&split_citations(text).0), place: 0 }
     }
 
     pub fn item(heading: Option<&str>, text: &str) -> Self {
         Self::new(heading, Kind::Item, text)
     }
+
+    /// Makes an item of `text` with a label that says where it is from.
+    pub fn labelled(text: &str, label: &str) -> Self {
+        Self { lines: bullet(&format!("{text} ({label})")), ..Self::item(None, text) }
+    }
+
+    pub fn at(self, place: i64) -> Self {
+        Self { place, ..self }
+    }
+}
+
+/// Which room a source draws on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Claim {
+    /// It is served before all others.
+    First,
+    /// It shares the whole budget, with this weight.
+    Budget(usize),
+    /// memwit picked it, so it shares the smaller room of all such sources, with this weight.
+    Earned(usize),
 }
 
 pub(super) struct Source {
+    /// Sources that follow each other under one title are shown as one.
     pub title: String,
-    /// Its claim on the budget beside the others.
-    pub weight: usize,
-    /// The most valuable first.
+    pub claim: Claim,
+    /// The most valuable comes first.
     pub candidates: Vec<Candidate>,
-    /// How to get what does not fit.
-    pub rest: String,
-}
-
-impl Source {
-    fn title_line(&self) -> String {
-        format!("\n## {}\n", self.title)
-    }
-
-    fn rest_line(&self, count: usize) -> String {
-        format!("\n({count} more: {})\n", self.rest)
-    }
+    /// This counts what the source holds besides its candidates.
+    pub beyond: usize,
+    /// This is what its items are called in the line about the rest.
+    pub noun: String,
 }
 
 /// One source's part of the page.
 struct Part<'a> {
     source: &'a Source,
-    /// Places in `source.candidates`.
-    waiting: Vec<usize>,
-    shown: BTreeSet<usize>,
-    headings: BTreeSet<&'a str>,
-    /// Without the line about the rest.
+    waiting: Vec<&'a Candidate>,
+    shown: Vec<&'a Candidate>,
     bytes: usize,
 }
 
-impl Part<'_> {
-    fn rest_bytes(&self) -> usize {
-        self.source.rest_line(self.source.candidates.len()).len()
+impl<'a> Part<'a> {
+    /// Shows more of the source, growing by at most `share` bytes. An item that is too large is passed
+    /// over for smaller ones.
+    fn fill(&mut self, share: usize, said: &mut BTreeSet<&'a str>) {
+        let allowance = self.bytes.saturating_add(share);
+        let mut headings: BTreeSet<&String> = self.shown.iter().flat_map(|shown| &shown.heading).collect();
+        self.waiting.retain(|&candidate| {
+            let heading = candidate.heading.as_ref().filter(|heading| !headings.contains(heading));
+            let title = self.source.title.len() + "## \n".len();
+            let bytes = self.bytes.max(title) + heading.map_or(0, String::len) + candidate.lines.len();
+            if said.contains(&*candidate.key) {
+                return false;
+            }
+            if bytes <= allowance {
+                self.bytes = bytes;
+                self.shown.push(candidate);
+                headings.extend(heading);
+                said.insert(&candidate.key);
+            }
+            bytes > allowance
+        });
     }
 
-    fn size(&self) -> usize {
-        self.bytes + if self.shown.is_empty() || self.waiting.is_empty() { 0 } else { self.rest_bytes() }
-    }
-
-    /// Its items under their headings, which come in order of their first item.
+    /// Gives its items under their headings, which come in the order of their first item.
     fn render(&self) -> String {
-        if self.shown.is_empty() {
-            return String::new();
-        }
-        let mut groups = vec![self.source.title_line()];
+        let mut shown = self.shown.clone();
+        let order = |candidate: &&Candidate| (candidate.place, std::ptr::from_ref(*candidate));
+        shown.sort_by_key(order);
+        let mut groups = vec![String::new()];
         let mut places = BTreeMap::new();
-        for candidate in self.shown.iter().map(|&index| &self.source.candidates[index]) {
+        for candidate in shown {
             let place = candidate.heading.as_ref().map_or(0, |heading| {
                 *places.entry(heading).or_insert_with(|| {
                     groups.push(heading.clone());
@@ -97,102 +114,111 @@ impl Part<'_> {
             });
             groups[place].push_str(&candidate.lines);
         }
-        groups.extend((!self.waiting.is_empty()).then(|| self.source.rest_line(self.waiting.len())));
         groups.concat()
     }
 }
 
-struct Page<'a> {
-    parts: Vec<Part<'a>>,
-    /// The key of each item shown, and of each of its sentences.
-    said: BTreeSet<&'a str>,
+/// The room that a briefing has, in bytes.
+pub(super) struct Room {
+    pub budget: usize,
+    pub earned: usize,
 }
 
-impl<'a> Page<'a> {
-    fn new(sources: &'a [Source]) -> Self {
-        let part = |source: &'a Source| Part {
+fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
+    let mut parts: Vec<Part> = sources
+        .iter()
+        .map(|source| Part {
             source,
-            waiting: (0..source.candidates.len()).collect(),
-            shown: BTreeSet::new(),
-            headings: BTreeSet::new(),
+            waiting: source.candidates.iter().collect(),
+            shown: Vec::new(),
             bytes: 0,
+        })
+        .collect();
+    let mut said = BTreeSet::new();
+    let left = |parts: &[Part], claim: Claim| {
+        let used = |only_earned: bool| {
+            parts
+                .iter()
+                .filter(|part| !only_earned || matches!(part.source.claim, Claim::Earned(_)))
+                .map(|part| part.bytes)
+                .sum()
         };
-        Self { parts: sources.iter().map(part).collect(), said: BTreeSet::new() }
+        let all = room.budget.saturating_sub(used(false));
+        if matches!(claim, Claim::Earned(_)) { all.min(room.earned.saturating_sub(used(true))) } else { all }
+    };
+    for place in (0..parts.len()).filter(|&place| sources[place].claim == Claim::First) {
+        let share = left(&parts, Claim::First);
+        parts[place].fill(share, &mut said);
     }
-
-    fn size(&self) -> usize {
-        self.parts.iter().map(Part::size).sum()
-    }
-
-    /// Shows more of a source, growing by at most `share` bytes. An item that is too large is passed
-    /// over for smaller ones.
-    fn fill(&mut self, place: usize, share: usize) {
-        let Self { parts, said } = self;
-        let part = &mut parts[place];
-        let allowance = part.size().saturating_add(share);
-        let rest_bytes = part.rest_bytes();
-        let title_bytes = part.source.title_line().len();
-        let mut left = part.waiting.len();
-        part.waiting.retain(|&index| {
-            let candidate: &'a Candidate = &part.source.candidates[index];
-            let heading = candidate.heading.as_deref().filter(|heading| !part.headings.contains(heading));
-            let bytes = part.bytes.max(title_bytes) + heading.map_or(0, str::len) + candidate.lines.len();
-            let fits = bytes + if left > 1 { rest_bytes } else { 0 } <= allowance;
-            let is_piece =
-                || candidate.is_cut && said.iter().take(SEARCHED).any(|key| key.contains(&candidate.key));
-            let is_repeat = said.contains(&*candidate.key) || (fits && is_piece());
-            if fits && !is_repeat {
-                part.bytes = bytes;
-                part.shown.insert(index);
-                part.headings.extend(heading);
-                said.insert(&candidate.key);
-                said.extend(candidate.key.split(". ").filter(|sentence| sentence.len() >= DISTINCTIVE_BYTES));
-            }
-            left -= usize::from(fits || is_repeat);
-            !(fits || is_repeat)
-        });
-    }
-}
-
-/// A copy that was cut short gives way to the whole, if that is no longer than `bytes`.
-fn drop_cut_copies(sources: &mut [Source], bytes: usize) {
-    let candidates = sources.iter().flat_map(|source| &source.candidates);
-    let whole = candidates.filter(|candidate| !candidate.is_cut && candidate.lines.len() <= bytes);
-    let whole: BTreeSet<String> = whole.map(|candidate| candidate.key.clone()).collect();
-    let has_whole =
-        |key: &String| whole.range::<String, _>(key..).next().is_some_and(|whole| whole.starts_with(key));
-    for source in sources {
-        source.candidates.retain(|candidate| !(candidate.is_cut && has_whole(&candidate.key)));
-    }
-}
-
-/// The framed text of at most `budget` bytes, and the number of items left out.
-pub(super) fn lay_out(mut sources: Vec<Source>, budget: usize) -> (String, usize) {
-    const SHARED_ROUNDS: usize = 3;
-    drop_cut_copies(&mut sources, budget / 16);
-    let room = budget.saturating_sub(CONTEXT_OPEN.len() + CONTEXT_CLOSE.len() + 3);
-    // If all of it fits, each source is as it would be without the later ones, and prompt caches hit.
-    let mut page = Page::new(&sources);
-    (0..sources.len()).for_each(|place| page.fill(place, room - page.size()));
-    // Otherwise what is left is shared out by weight, again and again, and at last to whoever can use it.
-    if page.parts.iter().any(|part| !part.waiting.is_empty()) {
-        page = Page::new(&sources);
-        for round in 0..=SHARED_ROUNDS {
-            let hungry: Vec<usize> =
-                (0..sources.len()).filter(|&place| !page.parts[place].waiting.is_empty()).collect();
-            let left = room - page.size();
-            let weights = hungry.iter().map(|&place| sources[place].weight).sum::<usize>();
-            for place in hungry {
-                let share = if round < SHARED_ROUNDS {
-                    left * sources[place].weight / weights
-                } else {
-                    room - page.size()
-                };
-                page.fill(place, share);
-            }
+    for round in 0..=SHARED_ROUNDS {
+        let weight = |part: &Part| match part.source.claim {
+            Claim::Budget(weight) | Claim::Earned(weight) if !part.waiting.is_empty() => weight,
+            _ => 0,
+        };
+        let all: usize = parts.iter().map(weight).sum();
+        let earned: usize =
+            parts.iter().filter(|part| matches!(part.source.claim, Claim::Earned(_))).map(weight).sum();
+        let fair = |part: &Part| {
+            let of_budget = left(&parts, Claim::First) * weight(part) / all.max(1);
+            let of_earned = left(&parts, part.source.claim) * weight(part) / earned.max(1);
+            if matches!(part.source.claim, Claim::Earned(_)) { of_budget.min(of_earned) } else { of_budget }
+        };
+        let shares: Vec<usize> = parts.iter().map(fair).collect();
+        for (place, share) in shares.into_iter().enumerate() {
+            let share = if round < SHARED_ROUNDS { share } else { left(&parts, sources[place].claim) };
+            parts[place].fill(share, &mut said);
         }
     }
-    let text: String = page.parts.iter().map(Part::render).collect();
-    let omitted = page.parts.iter().map(|part| part.waiting.len()).sum();
-    (if text.is_empty() { text } else { format!("{CONTEXT_OPEN}\n{text}\n{CONTEXT_CLOSE}\n") }, omitted)
+    parts
+}
+
+/// Says how much more there is of each kind.
+fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
+    let mut rest: Vec<(&str, usize)> = Vec::new();
+    for (source, count) in counts.filter(|(_, count)| *count > 0) {
+        match rest.iter_mut().find(|(noun, _)| *noun == source.noun) {
+            Some((_, sum)) => *sum += count,
+            None => rest.push((&source.noun, count)),
+        }
+    }
+    let rest: Vec<String> = rest.iter().map(|(noun, count)| format!("{count} more {noun}")).collect();
+    if rest.is_empty() {
+        String::new()
+    } else {
+        format!("`recall` finds what is not shown: {}.\n", rest.join(", "))
+    }
+}
+
+/// Gives the framed text, which ends with `closing` if there is room, and the number of items left out.
+pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String, usize) {
+    const ROOM_FOR_CLOSING: usize = 1_500;
+    let closing = if room.budget >= ROOM_FOR_CLOSING { closing } else { "" };
+    let longest_rest =
+        rest_line(sources.iter().map(|source| (source, source.candidates.len() + source.beyond)));
+    let frame = CONTEXT_OPEN.len() + CONTEXT_CLOSE.len() + 3 + closing.len();
+    let within = |frame: usize| {
+        share_out(
+            sources,
+            &Room { budget: room.budget.saturating_sub(frame), earned: room.earned.saturating_sub(frame) },
+        )
+    };
+    let mut parts = within(frame);
+    if parts.iter().any(|part| part.waiting.len() + part.source.beyond > 0) {
+        parts = within(frame + longest_rest.len());
+    }
+    let mut text = String::new();
+    let mut title = "";
+    for part in parts.iter().filter(|part| !part.shown.is_empty()) {
+        if title != part.source.title {
+            title = &part.source.title;
+            text.extend(["## ", title, "\n"]);
+        }
+        text.push_str(&part.render());
+    }
+    let counts = || parts.iter().map(|part| (part.source, part.waiting.len() + part.source.beyond));
+    let omitted = counts().map(|(_, count)| count).sum();
+    if !text.is_empty() {
+        text = format!("{CONTEXT_OPEN}\n{text}{}{closing}{CONTEXT_CLOSE}\n", rest_line(counts()));
+    }
+    (text, omitted)
 }

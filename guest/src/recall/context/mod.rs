@@ -1,16 +1,18 @@
-//! What the next prompt should carry. The parts that change least come first, and nothing depends on
-//! the clock, so that the same state gives the same bytes.
+//! The briefing: what the next prompt should carry. The parts that change least come first, so that
+//! prompt caches hit.
 
+mod facts;
 mod layout;
 mod sessions;
 mod stored;
 
-use layout::{Candidate, Source};
+use layout::{Candidate, Claim, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
+use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::memory::view::View;
 use crate::recall::search;
 use crate::storage::layout::Folder;
@@ -23,6 +25,9 @@ pub struct Request {
     pub query: Option<String>,
     /// In bytes.
     pub budget: Option<u64>,
+    /// A hook sets this, since the client keeps its own summary and the agent has memwit's tools.
+    #[serde(skip)]
+    pub is_for_client: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,47 +47,52 @@ struct Gatherer<'w> {
 }
 
 impl Gatherer<'_> {
-    fn source(&self, title: &str, weight: usize, candidates: Vec<Candidate>, rest: String) -> Source {
+    fn source(&self, title: &str, claim: Claim, noun: &str, candidates: Vec<Candidate>) -> Source {
         let title =
             self.view.scope.user().map_or(title.to_owned(), |user| format!("{title} (of the user {user})"));
-        Source { title, weight, candidates, rest }
-    }
-
-    fn searchable(&self, title: &str, weight: usize, candidates: Vec<Candidate>) -> Source {
-        self.source(title, weight, candidates, "`memwit recall WORDS` finds them".to_owned())
+        Source { title, claim, candidates, beyond: 0, noun: noun.to_owned() }
     }
 }
+
+/// With no model to curate, only the agent can save what the strict rule misses.
+const INVITATION: &str = "Save a lasting rule or a hard-won fix with memwit's `remember`.\n";
 
 pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     let session = request.session.as_deref().map(|name| Name::new("session", name)).transpose()?;
     let budget =
         request.budget.map_or(ws.config.context.budget_bytes, |budget| budget.min(100_000_000) as usize);
     ws.require()?;
-    // Each with its place in the order.
-    let mut sources: Vec<(u8, Source)> = Vec::new();
+    let mut gatherers = Vec::new();
     for scope in ws.scopes() {
         let session_files = ws.list(&scope.folder(Folder::Sessions), false)?;
-        let view = Gatherer { view: View::of(ws, scope.clone())?, session_files };
-        let own_session = session.as_ref().filter(|_| scope == ws.scope);
-        let (summary, newest) = view.log(ws)?;
-        sources.push((0, view.curated_notes(ws)));
+        gatherers.push(Gatherer { view: View::of(ws, scope)?, session_files });
+    }
+    let mut sources = Vec::new();
+    for gatherer in &gatherers {
+        sources.push(gatherer.curated_notes(ws));
         sources.extend(
             ws.agent
-                .as_ref()
+                .iter()
                 .filter(|_| ws.config.agents.enabled)
-                .map(|agent| (1, view.agent_memory(ws, agent))),
+                .map(|agent| gatherer.agent_memory(ws, agent)),
         );
-        sources.extend([(2, summary), (3, view.summaries(ws)?), (4, view.daily_notes(ws)?), (5, newest)]);
-        sources.push((6, view.uncompressed(ws, own_session)?));
-        sources.extend(
-            own_session.map(|name| view.own_session(ws, name)).transpose()?.map(|source| (7, source)),
-        );
+        sources.extend(gatherer.facts()?);
+        sources.push(gatherer.rollup()?);
     }
-    sources.extend(
-        request.query.as_deref().map(|query| hits(ws, query, budget)).transpose()?.map(|hits| (8, hits)),
-    );
-    sources.sort_by_key(|(place, _)| *place);
-    let (content, omitted) = layout::lay_out(sources.into_iter().map(|(_, source)| source).collect(), budget);
+    for gatherer in &gatherers {
+        let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
+        sources.extend(gatherer.work(own)?);
+        sources.extend([gatherer.daily_notes(ws)?, gatherer.summaries(own)?]);
+        sources.extend(own.map(|name| gatherer.own_session(name, !request.is_for_client)).transpose()?);
+    }
+    sources.extend(request.query.as_deref().map(|query| hits(ws, query, budget)).transpose()?);
+    let closing = if request.is_for_client && ws.host().model().is_none() { INVITATION } else { "" };
+    let room = layout::Room { budget, earned: ws.config.context.earned_bytes };
+    let (mut content, omitted) = layout::lay_out(&sources, &room, closing);
+    let invitation = format!("{CONTEXT_OPEN}\n{closing}{CONTEXT_CLOSE}\n");
+    if content.is_empty() && omitted == 0 && !closing.is_empty() && invitation.len() <= budget {
+        content = invitation;
+    }
     if content.is_empty() && omitted > 0 {
         ws.warn(format!("no item fits in a budget of {budget} bytes; raise it"));
     }
@@ -93,6 +103,11 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
 fn hits(ws: &Workspace, query: &str, budget: usize) -> Result<Source> {
     let found = search::best(ws, query, (budget / 10).clamp(200, 2000))?;
     let candidates = found.iter().map(|hit| Candidate::item(None, &hit.text)).collect();
-    let rest = "`memwit recall WORDS` finds them".to_owned();
-    Ok(Source { title: "Found for the query".to_owned(), weight: 8, candidates, rest })
+    Ok(Source {
+        title: "Found for the query".to_owned(),
+        claim: Claim::Budget(12),
+        candidates,
+        beyond: 0,
+        noun: "hits".to_owned(),
+    })
 }

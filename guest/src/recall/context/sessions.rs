@@ -1,73 +1,109 @@
-//! The sources that are recorded events: the caller's own session, and those not yet compressed.
+//! The sources that are made from events: habits, the cards of recent work, and the caller's own session.
 
-use std::collections::BTreeMap;
-
-use xxhash_rust::xxh3::xxh3_64;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Gatherer;
-use super::layout::{Candidate, Source};
-use crate::base::error::Result;
-use crate::base::json::to_json;
+use super::layout::{Candidate, Claim, Source};
+use crate::base::error::{Error, Result};
 use crate::base::name::Name;
-use crate::base::text::{clean, one_line, shorten_at_word};
-use crate::memory::backlog::Backlog;
+use crate::base::prose::statements;
+use crate::base::text::clean;
+use crate::memory::card::deck::{
+    Deck, {self},
+};
+use crate::memory::card::{Card, habit};
 use crate::memory::event::{Event, EventKind};
-use crate::memory::session::Session;
+use crate::memory::session::{Mark, Session};
 use crate::memory::summary::{Heading, Summary};
-use crate::memory::{backlog, session};
+use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 use crate::summarise::extract;
 
-const UNCOMPRESSED_SESSIONS: usize = 3;
+/// Up to this many of the cards shown are chosen for being of the caller's branch.
+const OF_THIS_BRANCH: usize = 3;
+/// Cards are chosen from this many of the newest.
+const CONSIDERED: usize = 30;
 /// The newest events that are read beside the highlights.
-const TAIL_LINES: u64 = 100;
-const ITEM_CHARS: usize = 400;
-/// Extraction costs far more than reading, so all but the smallest sessions keep theirs.
-const WORTH_CACHING: u64 = 2 << 10;
+const TAIL_LINES: u64 = 200;
+pub const ITEM_CHARS: usize = 400;
+const COMPACTION_ITEMS: usize = 40;
 
-fn item(heading: &str, text: &str) -> Candidate {
-    Candidate::item(Some(heading), &shorten_at_word(&one_line(&clean(text)), ITEM_CHARS))
+/// Gives a summary's items, the first of each section before the second of any.
+pub fn summary_items(summary: Summary) -> Vec<Candidate> {
+    let files = summary.files.iter().map(|file| format!("{} — {}", file.path, file.action)).collect();
+    let lists = [
+        (Heading::Decisions, summary.decisions),
+        (Heading::Questions, summary.questions),
+        (Heading::Threads, summary.threads),
+        (Heading::Files, files),
+    ];
+    interleaved(lists.map(|(heading, items)| (heading.to_string(), items)))
 }
 
-/// The files come last, since they are worth least.
-const HEADINGS: [Heading; 4] = [Heading::Decisions, Heading::Questions, Heading::Threads, Heading::Files];
-
-/// A summary's items under each of [`HEADINGS`].
-fn lists(summary: Summary) -> Vec<Vec<String>> {
-    let files = summary.files.iter().map(|file| {
-        format!("{} — {}", file.path, if file.action.is_empty() { "changed" } else { &file.action })
-    });
-    vec![summary.decisions, summary.questions, summary.threads, files.collect()]
-}
-
-fn summary_items(prefix: &str, lists: &[Vec<String>]) -> Vec<Candidate> {
-    // The first of each list comes before the second of any.
-    let ranked = HEADINGS.iter().zip(lists).flat_map(|(heading, texts)| {
-        texts.iter().enumerate().map(move |(rank, text)| (rank, item(&format!("{prefix}{heading}"), text)))
-    });
-    let mut ranked: Vec<_> = ranked.collect();
+fn interleaved(lists: impl IntoIterator<Item = (String, Vec<String>)>) -> Vec<Candidate> {
+    let mut ranked = Vec::new();
+    for (heading, items) in lists {
+        ranked.extend(items.iter().map(|text| Candidate::item(Some(&heading), &clean(text))).enumerate());
+    }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
+/// Chooses the cards to show: this branch's first, and work before mere talk. A request that is made
+/// again and again, as by a schedule, is shown once.
+fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Card> {
+    let mut asked = BTreeSet::new();
+    let others = deck.cards.iter().filter(|card| own.is_none_or(|own| own.as_str() != card.session));
+    let mut cards: Vec<(usize, &Card)> = others
+        .filter(|card| card.is_work() || asked.insert((&card.title, &card.asked)))
+        .take(CONSIDERED)
+        .enumerate()
+        .collect();
+    let most = ws.config.context.cards;
+    let is_here = |card: &Card| card.branch.is_some() && card.branch == ws.options.branch;
+    let newest_here: Vec<usize> =
+        cards.iter().filter(|(_, card)| is_here(card)).take(OF_THIS_BRANCH).map(|(age, _)| *age).collect();
+    // Talk counts as older than it is, but the very latest session is always of interest.
+    cards.sort_by_key(|(age, card)| {
+        (!newest_here.contains(age), if card.is_work() || *age == 0 { *age } else { age + CONSIDERED })
+    });
+    cards.truncate(most);
+    cards.sort_by_key(|(age, card)| (!is_here(card), *age));
+    cards.into_iter().map(|(_, card)| card).collect()
+}
+
 impl Gatherer<'_> {
-    /// A session's highlights and newest events from line `from` on, in order.
-    fn notable(&self, session: &Session, from: u64) -> Result<Vec<Event>> {
-        let mut first = u64::MAX;
+    /// Gives the project's habits, and the cards of the sessions other than the caller's `own`.
+    pub fn work(&self, own: Option<&Name>) -> Result<[Source; 2]> {
+        let ws = self.view.ws;
+        let deck = Deck::open(&self.view, &self.session_files, deck::BRIEFING_BYTES)?;
+        let habits = habit::habits(&deck.cards, ws.now())
+            .into_iter()
+            .filter_map(|habit| self.view.text(FileKind::Summary, &clean(&habit)));
+        let habits = habits.map(|habit| Candidate::item(None, &habit)).collect();
+        let lines = chosen(ws, &deck, own)
+            .into_iter()
+            .map(|card| card.line(&self.view))
+            .filter(|line| !line.ends_with(':'));
+        let cards: Vec<Candidate> = lines.map(|line| Candidate::item(None, &line)).collect();
+        let others =
+            deck.cards.iter().filter(|card| own.is_none_or(|own| own.as_str() != card.session)).count();
+        let beyond = others + deck.older.len() - cards.len();
+        let title = if own.is_some() { "Recent work in other sessions" } else { "Recent work" };
+        Ok([
+            self.source("How this project is run", Claim::Earned(3), "habits", habits),
+            Source { beyond, ..self.source(title, Claim::Earned(7), "sessions", cards) },
+        ])
+    }
+
+    /// Gives a session's highlights and newest events, in order.
+    fn notable(&self, session: &Session) -> Result<Vec<Event>> {
         let mut events = BTreeMap::new();
-        self.view.each_event(session, from, |_, start| {
-            first = start.offset;
-            false
+        self.view.each_event(session, session.end().line.saturating_sub(TAIL_LINES), |event, start| {
+            events.insert(start.offset, event);
+            true
         })?;
-        self.view.each_event(
-            session,
-            from.max(session.end().line.saturating_sub(TAIL_LINES)),
-            |event, start| {
-                events.insert(start.offset, event);
-                true
-            },
-        )?;
-        for offset in session.state().offsets().filter(|offset| *offset >= first) {
+        for offset in session.state().offsets() {
             if !events.contains_key(&offset) {
                 events.extend(self.view.event_at(session, offset)?.map(|event| (offset, event)));
             }
@@ -75,79 +111,54 @@ impl Gatherer<'_> {
         Ok(events.into_values().collect())
     }
 
-    /// The summary of a session from line `from` on, without events of the kinds in `except`.
-    fn extracted(
-        &self,
-        ws: &Workspace,
-        session: &Session,
-        from: u64,
-        except: &[EventKind],
-    ) -> Result<Vec<Vec<String>>> {
-        let root = ws.options.project_root.as_deref();
-        let extract = || {
-            let mut events = self.notable(session, from)?;
-            events.retain(|event| !except.contains(&event.kind));
-            Ok(lists(extract::summarise(&events, "", root)))
-        };
-        if session.end().offset < WORTH_CACHING {
-            return extract();
-        }
-        let inputs = to_json(&(env!("CARGO_PKG_VERSION"), root, except, self.view.retired_ids()));
-        let key = format!("{from} {} {:x}", session.end().offset, xxh3_64(inputs.as_bytes()));
-        session.cached("extract", &key, extract)
-    }
-
-    /// Its goal, open questions and decisions, whether or not a summary covers them.
-    pub fn own_session(&self, ws: &Workspace, name: &Name) -> Result<Source> {
+    /// Gives the caller's own session: what it recorded on purpose, what it was asked and has done, and
+    /// the summary with which its context was last compacted.
+    pub fn own_session(&self, name: &Name, with_summary: bool) -> Result<Source> {
+        let ws = self.view.ws;
         let session = Session::of(ws, &self.view.scope, name)?;
         let state = session.state();
-        let offsets = |marks: &[session::Mark]| marks.iter().map(|mark| mark.offset).collect::<Vec<u64>>();
-        let newest_first = |marks| offsets(marks).into_iter().rev().collect();
-        let lists = [
-            ("Goal", Vec::from_iter(state.goal)),
-            ("Open Questions", newest_first(&state.questions)),
-            ("Decisions", offsets(&state.decisions)),
-            ("Facts", newest_first(&state.facts)),
-        ];
-        let mut ranked = Vec::new();
-        for (heading, offsets) in lists {
-            let events = self.view.events_at(&session, offsets, usize::MAX)?.into_iter();
-            ranked.extend(events.enumerate().map(|(rank, event)| (rank, item(heading, &event.text))));
-        }
-        ranked.sort_by_key(|(rank, _)| *rank);
-        let shown =
-            [EventKind::Goal, EventKind::Question, EventKind::Answer, EventKind::Decision, EventKind::Fact];
-        let extracted = summary_items("", &self.extracted(ws, &session, 0, &shown)?);
-        Ok(self.searchable(
-            "This session so far",
-            5,
-            ranked.into_iter().map(|(_, candidate)| candidate).chain(extracted).collect(),
-        ))
-    }
-
-    /// What would be in the summaries if everything had been compressed.
-    pub fn uncompressed(&self, ws: &Workspace, except: Option<&Name>) -> Result<Source> {
-        let state = Backlog::load(ws, &self.view.scope)?;
-        let root = ws.options.project_root.as_deref();
-        let mut sessions = Vec::new();
-        let names = state.candidates_among(&self.session_files).rev().filter(|name| Some(name) != except);
-        let names: Vec<Name> = names.take(2 * UNCOMPRESSED_SESSIONS).collect();
-        for name in &names {
-            let session = Session::of(ws, &self.view.scope, name)?;
-            let from = state.first_uncovered(name, &session);
-            sessions.extend((from < session.end().line).then_some((name, session, from)));
-        }
-        sessions.sort_by_key(|(name, session, _)| (std::cmp::Reverse(session.state().latest), *name));
-        let mut candidates = Vec::new();
-        for (_, session, from) in sessions.iter().take(UNCOMPRESSED_SESSIONS) {
-            let date =
-                session.state().latest.map(|at| ws.local(at.millis()).date() + ": ").unwrap_or_default();
-            candidates.extend(summary_items(&date, &self.extracted(ws, session, *from, &[])?));
-        }
-        let free_text = backlog::waiting_text(&self.view, &state)?;
-        if !free_text.is_empty() {
-            candidates.extend(summary_items("", &lists(extract::summarise(&[], &free_text, root))));
-        }
-        Ok(self.searchable("Sessions not yet summarised", 3, candidates))
+        let texts = |offsets: Vec<u64>| {
+            Ok::<_, Error>(
+                self.view
+                    .events_at(&session, offsets, usize::MAX)?
+                    .into_iter()
+                    .map(|event| event.text)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let newest_first = |marks: &[Mark]| marks.iter().rev().map(|mark| mark.offset).collect();
+        let mut events = self.notable(&session)?;
+        let mut card = Card::new(name);
+        events.iter().for_each(|event| card.add(event.clone(), None));
+        let compacted = texts(Vec::from_iter(state.compaction.filter(|_| with_summary).map(|at| at.offset)))?;
+        let compacted = compacted
+            .iter()
+            .flat_map(|summary| statements(summary))
+            .take(COMPACTION_ITEMS)
+            .map(|statement| statement.text);
+        let mut candidates = interleaved([
+            ("Goal".to_owned(), texts(Vec::from_iter(state.goal))?),
+            ("First request".to_owned(), Vec::from_iter(card.asked)),
+            (Heading::Questions.to_string(), texts(newest_first(&state.questions))?),
+            (
+                Heading::Decisions.to_string(),
+                texts(state.decisions.iter().map(|mark| mark.offset).collect())?,
+            ),
+            ("Facts".to_owned(), texts(newest_first(&state.facts))?),
+            ("Summary at the last compaction".to_owned(), compacted.collect()),
+        ]);
+        events.retain(|event| {
+            !matches!(
+                event.kind,
+                EventKind::Goal | EventKind::Question | EventKind::Decision | EventKind::Fact
+            )
+        });
+        candidates.extend(summary_items(extract::summarise(
+            &events,
+            "",
+            ws.options.project_root.as_deref(),
+            ITEM_CHARS,
+        )));
+        Ok(self.source("This session so far", Claim::Budget(12), "items of this session", candidates))
     }
 }

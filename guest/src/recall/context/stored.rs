@@ -1,45 +1,63 @@
-//! The sources that are files: notes, the agent's memory, the log and session summaries.
+//! The sources that are markdown: notes, the agent's memory and summaries.
 
 use super::Gatherer;
-use super::layout::{Candidate, Source};
+use super::layout::{Candidate, Claim, Source};
+use super::sessions::{ITEM_CHARS, summary_items};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
-use crate::base::text::{clean, one_line, shorten_at_word};
+use crate::base::text::ELLIPSIS;
 use crate::memory::agent_file::section_name;
+use crate::memory::card::short_name;
 use crate::memory::item::Item;
-use crate::memory::log::Log;
+use crate::memory::session::Session;
 use crate::memory::summary::Heading;
-use crate::memory::{rollup, summary};
+use crate::memory::{backlog, summary};
+use crate::recall::context::stored::backlog::Backlog;
+use crate::recall::context::stored::summary::Made;
 use crate::storage::layout;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::Workspace;
+use crate::summarise::extract;
 
 const DAYS_OF_NOTES: usize = 2;
-const SUMMARIES: usize = 5;
-/// A longer memory is shown by its beginning and its ID.
-const MEMORY_CHARS: usize = 600;
-
+const SUMMARIES: usize = 2;
+/// Daily notes and summaries that are this much older than the newest session have had their day.
+const STALE_DAYS: u64 = 7;
 impl Gatherer<'_> {
     fn items_of(&self, ws: &Workspace, kind: FileKind, path: &str) -> Vec<Item> {
         self.view.items(kind, &text_of(ws, path))
     }
 
-    /// Gives the dates and paths of the files that are named by a date, newest first.
-    fn dated(files: &[FileInfo]) -> Vec<(String, String)> {
+    /// Gives the dates and paths of the files that are named by a date and not stale, newest first.
+    fn dated(&self, files: &[FileInfo]) -> Vec<(String, String)> {
+        let newest = self
+            .session_files
+            .iter()
+            .filter_map(|entry| layout::date_of(entry.file_name())?.parse::<chrono::NaiveDate>().ok());
+        let newest = newest.filter(|date| *date <= self.view.ws.now().0.date_naive()).max();
+        let oldest =
+            newest.map(|date| (date - chrono::Days::new(STALE_DAYS)).to_string()).unwrap_or_default();
         let dated =
             |entry: &FileInfo| Some((layout::date_of(entry.file_name())?.to_owned(), entry.path.clone()));
-        files.iter().rev().filter_map(dated).collect()
+        files.iter().rev().filter_map(dated).filter(|(date, _)| *date >= oldest).collect()
     }
 
+    /// Gives `MEMORY.md`. People put what matters at the top and add at the end, so the middle leaves first.
     pub fn curated_notes(&self, ws: &Workspace) -> Source {
         let path = self.view.scope.main_notes();
-        let candidates = self
-            .items_of(ws, FileKind::Notes, &path)
-            .iter()
-            .map(|item| Candidate::new(item.heading.as_deref(), item.kind, &item.text))
-            .collect();
-        self.source("Curated notes", 3, candidates, format!("{path} in the memwit folder"))
+        let items = self.items_of(ws, FileKind::Notes, &path);
+        let mut ranked: Vec<_> = items.iter().enumerate().collect();
+        ranked.sort_by_key(|(place, _)| (*place).min(items.len() - 1 - place));
+        let candidate = |(place, item): (usize, &Item)| {
+            Candidate::new(item.heading.as_deref(), item.kind, &item.text).at(place as i64)
+        };
+        self.source(
+            "Curated notes",
+            Claim::Budget(4),
+            &format!("notes in {path}"),
+            ranked.into_iter().map(candidate).collect(),
+        )
     }
 
     /// The newest item of each section comes before the second of any.
@@ -57,40 +75,15 @@ impl Gatherer<'_> {
         let candidates = ranked.into_iter().map(|(_, candidate)| candidate).collect();
         self.source(
             &format!("What the agent {agent} has learned"),
-            3,
+            Claim::Budget(4),
+            "of the agent's learnings",
             candidates,
-            format!("`memwit agent \"{agent}\"`"),
         )
-    }
-
-    /// The rolling summary, and the newest memories.
-    pub fn log(&self, ws: &Workspace) -> Result<(Source, Source)> {
-        let log = Log::of(ws, self.view.scope.clone())?;
-        let summary = rollup::latest(ws, &log)?.compaction.map(|latest| latest.summary).unwrap_or_default();
-        let summary = self.view.items(FileKind::Rollup, &summary);
-        let summary = summary.iter().map(|item| {
-            Candidate::new(
-                item.heading.as_deref().filter(|heading| *heading != "global"),
-                item.kind,
-                &item.text,
-            )
-        });
-        let newest = log.newest(ws.config.log.recent)?.into_iter().filter_map(|entry| {
-            let text = self.view.text(FileKind::Log, &clean(&entry.text)).filter(|text| !text.is_empty())?;
-            Some(Candidate::item(
-                None,
-                &format!("{} ({})", shorten_at_word(&one_line(&text), MEMORY_CHARS), entry.id),
-            ))
-        });
-        Ok((
-            self.searchable("Long-term memory", 2, summary.collect()),
-            self.searchable("Newest memories", 3, newest.collect()),
-        ))
     }
 
     pub fn daily_notes(&self, ws: &Workspace) -> Result<Source> {
         let mut candidates = Vec::new();
-        let files = Self::dated(&ws.list(&self.view.scope.folder(Folder::Notes), false)?);
+        let files = self.dated(&ws.list(&self.view.scope.folder(Folder::Notes), false)?);
         // `init` leaves a day's file empty, so a few more are looked at than are shown.
         let days = files
             .iter()
@@ -100,33 +93,50 @@ impl Gatherer<'_> {
             candidates
                 .extend(items.iter().rev().map(|item| Candidate::new(Some(date), item.kind, &item.text)));
         }
-        Ok(self.searchable("Daily notes", 2, candidates))
+        Ok(self.source("Daily notes", Claim::Earned(2), "notes", candidates))
     }
 
-    /// Gives the newest summaries first, and in each the list of files last.
-    pub fn summaries(&self, ws: &Workspace) -> Result<Source> {
-        let is_file =
-            |item: &&Item| item.heading.as_deref().and_then(|name| name.parse().ok()) == Some(Heading::Files);
-        let mut candidates = Vec::new();
+    /// Gives the newest summaries that say what no card does: a model's, and those of free text.
+    pub fn summaries(&self, own: Option<&Name>) -> Result<Source> {
+        let ws = self.view.ws;
+        let waiting = backlog::waiting_text(&self.view, &Backlog::load(ws, &self.view.scope)?)?;
+        let mut candidates =
+            summary_items(extract::summarise(&[], &waiting, ws.options.project_root.as_deref(), ITEM_CHARS));
         let mut left = SUMMARIES;
-        for (date, path) in Self::dated(&self.session_files) {
-            if left == 0 {
-                break;
-            }
-            let text = text_of(ws, &path);
-            let starts = summary::starts(&text);
-            let number = |item: &Item| starts.partition_point(|start| *start < item.range.start);
-            let items = self.view.items(FileKind::Summary, &text);
-            for summary in items.chunk_by(|a, b| number(a) == number(b)).rev().take(left) {
-                let (files, rest): (Vec<&Item>, Vec<&Item>) = summary.iter().partition(is_file);
-                for item in rest.into_iter().chain(files) {
-                    let heading = format!("{date}: {}", item.heading.as_deref().unwrap_or("Summary"));
-                    candidates.push(Candidate::new(Some(&heading), item.kind, &item.text));
-                }
-                left -= 1;
+        for (date, path) in self.dated(&self.session_files) {
+            let text = if left > 0 { text_of(ws, &path) } else { break };
+            let mut starts = vec![(0, Made::Otherwise)];
+            starts.extend(summary::starts(&text));
+            let mut end = text.len();
+            for (start, made) in starts.into_iter().rev() {
+                let summary = &text[start..end];
+                end = start;
+                let source = match made {
+                    Made::ByModel(name) if Some(&name) != own => {
+                        let latest = Session::of(ws, &self.view.scope, &name)?.state().latest;
+                        format!(
+                            "{}, session {}",
+                            latest.map_or(date.clone(), |at| ws.local(at.millis()).date()),
+                            short_name(name.as_str())
+                        )
+                    }
+                    Made::Otherwise => date.clone(),
+                    _ => continue,
+                };
+                let mut items = if left > 0 { self.view.items(FileKind::Summary, summary) } else { break };
+                items.retain(|item| !item.text.starts_with(ELLIPSIS) && !item.text.ends_with(ELLIPSIS));
+                items.sort_by_key(|item| {
+                    item.heading.as_deref().and_then(|name| name.parse().ok()) == Some(Heading::Files)
+                });
+                left -= usize::from(!items.is_empty());
+                let heading =
+                    |item: &Item| format!("{source}: {}", item.heading.as_deref().unwrap_or("Summary"));
+                candidates.extend(
+                    items.iter().map(|item| Candidate::new(Some(&heading(item)), item.kind, &item.text)),
+                );
             }
         }
-        Ok(self.searchable("Earlier sessions", 3, candidates))
+        Ok(self.source("Summaries", Claim::Earned(2), "lines of summaries", candidates))
     }
 }
 

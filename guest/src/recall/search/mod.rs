@@ -19,7 +19,7 @@ pub use index::damaged;
 use index::{Index, Key, Tried};
 use query::{Query, Request};
 use serde::Serialize;
-pub use show::show;
+pub use show::{Shown, show};
 use top_k::TopK;
 use visible::{VisibleItem, VisibleItems};
 
@@ -60,6 +60,9 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn new(path: String, at: Timestamp, kind: &str, session: Option<String>) -> Self {
+        Self { path, line: None, at, reference: None, kind: kind.to_owned(), session, agent: None }
+    }
     fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
         let kind = match hit.source.kind {
             FileKind::Session => &hit.record.kind.clone().unwrap_or_default().to_string(),
@@ -75,7 +78,7 @@ impl Place {
             at: visible.at(hit)?,
             reference: hit.record.reference.clone(),
             kind: kind.to_owned(),
-            session: hit.source.session().map(|name| name.to_string()),
+            session: hit.source.session().map(|name| name.to_string()).or(hit.record.session.clone()),
             agent: hit.record.agent.clone(),
         })
     }

@@ -6,8 +6,9 @@ use crate::base::id::{Id, mentions, split_citations};
 use crate::base::text::normalise;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind};
+use crate::memory::fact::AGENT_SOURCE;
 use crate::memory::item::Item;
-use crate::memory::log::{AGENT_SOURCE, LogLine, Op};
+use crate::memory::log::{LogLine, Op};
 use crate::storage::layout::{FileKind, Scope};
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub struct Record {
     pub kind: Option<EventKind>,
     pub agent: Option<String>,
     pub reference: Option<String>,
+    /// This is the session that a fact of the log came from.
+    pub session: Option<String>,
     /// A log entry's.
     id: Option<Id>,
 }
@@ -32,11 +35,19 @@ impl Record {
     /// None for a line that is damaged or holds no memory.
     pub fn of_line(kind: FileKind, line: &crate::storage::jsonl::Line) -> Option<Self> {
         let record = if kind == FileKind::Log {
-            let LogLine { id, text, at, source, reference, .. } =
+            let LogLine { id, text, at, source, reference, provenance, .. } =
                 line.parse().ok().filter(|entry: &LogLine| entry.op == Op::Add)?;
             let agent =
                 source.as_deref().and_then(|source| source.strip_prefix(AGENT_SOURCE)).map(str::to_owned);
-            Self { text, at: Some(at), agent, reference, id: Some(id), ..Self::default() }
+            Self {
+                text,
+                at: Some(at),
+                agent,
+                reference,
+                session: provenance.session,
+                id: Some(id),
+                ..Self::default()
+            }
         } else {
             let Event { kind, text, at, detail, agent, reference, .. } = line.parse().ok()?;
             Self { text, detail, at: Some(at), kind: Some(kind), agent, reference, ..Self::default() }

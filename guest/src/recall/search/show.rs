@@ -1,4 +1,4 @@
-//! The `show` export: one item in full, with what is around it.
+//! One item in full, with what is around it.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ const MOST_PATHS: usize = 100;
 
 #[derive(Debug, Serialize)]
 pub struct Shown {
-    pub id: Id,
+    pub id: String,
     pub text: String,
     #[serde(flatten)]
     pub place: Place,
@@ -29,16 +29,20 @@ pub struct Shown {
     pub also_in: Vec<String>,
 }
 
+impl Shown {
+    /// Gives an item that has nothing around it.
+    pub fn alone(id: String, text: String, place: Place) -> Self {
+        Self { id, text, place, before: Vec::new(), after: Vec::new(), also_in: Vec::new() }
+    }
+}
+
 /// The item with this ID, or else one that cites it, as items from other tools do.
-pub fn show(ws: &Workspace, id: &str) -> Result<Shown> {
-    let id = Id::parse(id)?;
-    ws.require()?;
+pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
     index::with(ws, |index| {
         let visible = VisibleItems::new(index)?;
         let mut found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
-        if found.is_none() && visible.is_forgotten(&id) {
-            let message =
-                format!("{id} was forgotten or replaced; `memwit remember` with its text brings it back");
+        if found.is_none() && visible.is_forgotten(id) {
+            let message = format!("{id} was forgotten; `memwit remember` with its text brings it back");
             return Err(Error::new(ErrorKind::NotFound, message).into());
         }
         if found.is_none() {
@@ -56,7 +60,7 @@ pub fn show(ws: &Workspace, id: &str) -> Result<Shown> {
             before,
             after: texts(&visible, &mut (hit.item + 1..hit.source.items.end))?,
             also_in: other_paths(&visible, &hit)?,
-            id: hit.id,
+            id: hit.id.to_string(),
         })
     })
 }

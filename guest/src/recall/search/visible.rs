@@ -62,7 +62,7 @@ impl<'i> VisibleItems<'i> {
         if let Some(EventKind::Other(kind)) = &mut record.kind {
             *kind = clean(kind);
         }
-        for label in [&mut record.agent, &mut record.reference] {
+        for label in [&mut record.agent, &mut record.reference, &mut record.session] {
             *label = label.as_deref().map(clean);
         }
         Ok(Some(VisibleItem { item, id, is_abridged: record.whole() != before, record, source }))

@@ -110,10 +110,12 @@ settings! {
     log: Log {
         compact_after: usize = 16 in 1..=1_000_000_000, "this many new memories make a compaction due";
         summary_bytes: usize = 4_096 in 512..=1_000_000, "the size of the rolling summary";
-        recent: usize = 16 in 0..=100, "the newest memories that context carries";
+        recent: usize = 16 in 0..=100, "this many of the newest facts rank right after the rules";
     }
     context: Context {
         budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
+        earned_bytes: usize = 3_000 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
+        cards: usize = 5 in 0..=30, "the most sessions that it tells of";
     }
     model: Model {
         timeout_seconds: usize = 50 in 1..=3_600, "how long one call may take";

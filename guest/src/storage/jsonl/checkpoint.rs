@@ -14,7 +14,7 @@ use crate::storage::workspace::Workspace;
 
 const ROW: usize = 16;
 /// Raise it when a `Fold` changes what it keeps.
-const LAYOUT: u64 = 2;
+const LAYOUT: u64 = 3;
 
 /// A key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;

@@ -34,6 +34,13 @@ pub struct Options {
     agent: Option<String>,
     project_name: Option<String>,
     pub project_root: Option<String>,
+    /// These two are put on the messages that name none, and decide which cards come first.
+    pub branch: Option<String>,
+    pub person: Option<String>,
+    /// Whether an agent is calling, so that what it remembers is not taken for a person's word.
+    pub caller_is_agent: bool,
+    /// Whether a hook may give the agent itself the silent turn.
+    pub agent_turn: bool,
     pub max_calls_per_day: Option<u64>,
     pub max_tokens_per_day: Option<u64>,
 }

@@ -57,6 +57,9 @@ pub enum Reason {
     CompressFailed,
     #[serde(rename = "compact_failed")]
     CompactFailed,
+    #[serde(rename = "curate_failed")]
+    CurateFailed,
+    NoModel,
 }
 
 #[derive(Clone, Debug)]
@@ -126,8 +129,8 @@ impl<'w> Model<'w> {
     ) -> Result<(Outcome<T>, Usage)> {
         let ws = self.ws;
         let id = &*self.info.id;
-        if self.spend.rejected_runs(prompt) >= RUNS_BEFORE_EXTRACTION {
-            ws.warn("the model's replies to one chunk were unusable in three runs, so it was summarised by extraction");
+        if self.spend.rejected_runs(id, prompt) >= RUNS_BEFORE_EXTRACTION {
+            ws.warn("the model's replies to one chunk were unusable in three runs, so it was dealt with without the model");
             return Ok((Outcome::GiveUp, Usage::free(None)));
         }
         let mut usage = Usage::free(Some(id));
@@ -174,7 +177,7 @@ impl<'w> Model<'w> {
                 Err(why) => fault = Some(why),
             }
         }
-        Spend::update(ws, |spend| spend.reject(prompt))?;
+        Spend::update(ws, |spend| spend.reject(id, prompt))?;
         let cause = format!("the model's reply was unusable: {}", fault.unwrap_or_default());
         Ok((Outcome::Failed(Failure::new(false, &cause, "so try again or use a stronger model")), usage))
     }

@@ -9,6 +9,7 @@ pub enum JobName {
     SilentTurn,
     Compress,
     Compact,
+    Curate,
 }
 
 pub struct Prompt {

@@ -62,8 +62,9 @@ fn real_now(ws: &Workspace) -> Timestamp {
     ws.local(ws.host().now())
 }
 
-fn chunk_key(prompt: &Prompt) -> String {
-    format!("{} {}", prompt.job, prompt.chunk)
+/// Another model gets its own tries at a chunk.
+fn chunk_key(model: &str, prompt: &Prompt) -> String {
+    format!("{model} {} {}", prompt.job, prompt.chunk)
 }
 
 impl Spend {
@@ -142,14 +143,14 @@ impl Spend {
         (from..until).contains(&ws.host().now()).then(|| ws.local(until))
     }
 
-    pub(super) fn rejected_runs(&self, prompt: &Prompt) -> u32 {
-        let key = chunk_key(prompt);
+    pub(super) fn rejected_runs(&self, model: &str, prompt: &Prompt) -> u32 {
+        let key = chunk_key(model, prompt);
         self.rejections.iter().find(|(chunk, _)| *chunk == key).map_or(0, |(_, runs)| *runs)
     }
 
-    pub(super) fn reject(&mut self, prompt: &Prompt) {
-        let key = chunk_key(prompt);
-        let runs = self.rejected_runs(prompt);
+    pub(super) fn reject(&mut self, model: &str, prompt: &Prompt) {
+        let key = chunk_key(model, prompt);
+        let runs = self.rejected_runs(model, prompt);
         self.rejections.retain(|(chunk, _)| *chunk != key);
         self.rejections.push((key, runs.saturating_add(1)));
         self.rejections.drain(..self.rejections.len().saturating_sub(REJECTIONS_KEPT));

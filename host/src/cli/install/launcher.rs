@@ -17,11 +17,17 @@ pub struct Launcher {
     pub program: String,
     /// Global flags that every call needs.
     flags: Vec<String>,
+    agent_turn: bool,
 }
 
 impl Launcher {
     /// Also returns what the person should know about it.
-    pub fn new(globals: &Globals, place: &Place, project: &Path) -> Result<(Self, Vec<String>)> {
+    pub fn new(
+        globals: &Globals,
+        place: &Place,
+        project: &Path,
+        agent_turn: bool,
+    ) -> Result<(Self, Vec<String>)> {
         let this = env::current_exe().context("cannot tell where memwit is")?;
         let mut warnings = Vec::new();
 
@@ -46,12 +52,12 @@ impl Launcher {
         for flag in globals.typed().iter().filter(|flag| matches!(flag.name.as_str(), "user" | "model")) {
             flags.push(format!("--{}={}", flag.name, flag.value.to_string_lossy()));
         }
-        Ok((Self { program, flags }, warnings))
+        Ok((Self { program, flags, agent_turn }, warnings))
     }
 
     /// A line for the shell.
     pub fn hook_command(&self, client: Client) -> String {
-        let flags = self.flags.iter().map(String::as_str);
+        let flags = self.flags.iter().map(String::as_str).chain(self.agent_turn.then_some("--agent-turn"));
         shell_words::join([self.program.as_str(), "hook", client.name()].into_iter().chain(flags))
     }
 

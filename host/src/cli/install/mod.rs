@@ -22,10 +22,10 @@ use super::locate::{
 use super::output::Output;
 use crate::cli::render::doctor::Wired;
 
-pub fn install(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
+pub fn install(client: Client, agent_turn: bool, dry_run: bool, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::own)?;
     let project = project_folder(&place, globals)?;
-    let (launcher, mut warnings) = Launcher::new(globals, &place, &project)?;
+    let (launcher, mut warnings) = Launcher::new(globals, &place, &project, agent_turn)?;
     // Every file is read and checked before the first is written.
     let files = edited(client, &project, Some(&launcher))?;
     if !dry_run {

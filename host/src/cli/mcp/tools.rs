@@ -77,9 +77,10 @@ pub static ALL: [Tool; 6] = [
     Tool {
         name: "show",
         title: "Show one memory",
-        description: "Read one memory in full, marked with >, and what was written just before and after it.",
+        description: "Read one memory in full, marked with >, and what was written just before and after it. \
+            Given a session's name from the briefing, read that session's card.",
         effect: Effect::Reads,
-        parameters: &[ID],
+        parameters: &[Parameter("id", Kind::RequiredText, "An ID such as #P-4K7QX2MD, or a session's name.")],
         run: |memwit, args| Ok(told(&memwit.show(required(args, "id"))?, render::recall::item)),
     },
     Tool {

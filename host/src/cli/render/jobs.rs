@@ -1,4 +1,4 @@
-//! The reports of flushing, compression, compaction and maintenance.
+//! The reports of flushing, compression, curation, compaction and maintenance.
 
 use std::collections::BTreeMap;
 
@@ -71,6 +71,12 @@ pub enum Outcome {
         model_id: String,
         through_seq: u64,
     },
+    Curated {
+        added: u64,
+        replaced: u64,
+        retired: u64,
+        model_id: String,
+    },
     Skipped {
         reason: Skip,
     },
@@ -88,6 +94,7 @@ pub enum Skip {
     Empty,
     Backoff,
     DailyCap,
+    NoModel,
 }
 
 impl Outcome {
@@ -96,6 +103,12 @@ impl Outcome {
             Self::Compressed { path, model_id } => format!("Compressed into {path} ({model_id})."),
             Self::Compacted { path, model_id, through_seq } => {
                 format!("Compacted the log through memory {through_seq} into {path} ({model_id}).")
+            }
+            Self::Curated { added, replaced, retired, model_id } => {
+                format!(
+                    "Added {}, replaced {replaced} and retired {retired} ({model_id}).",
+                    count(*added, "fact")
+                )
             }
             Self::Skipped { reason } => format!("Skipped {job}: {}.", reason.in_words()),
             Self::Unfinished => String::new(),
@@ -111,6 +124,7 @@ impl Skip {
             Self::Busy => "another process is doing it",
             Self::Empty => "nothing is waiting",
             Self::Backoff => "the model failed a moment ago; --force overrides this",
+            Self::NoModel => "it needs a model; name one with --model, such as claude-code",
             Self::DailyCap => "today's cap on model use is reached",
         }
     }
@@ -118,6 +132,10 @@ impl Skip {
 
 pub fn compress(outcome: &Outcome) -> String {
     outcome.describe("compression")
+}
+
+pub fn curate(outcome: &Outcome) -> String {
+    outcome.describe("curation")
 }
 
 pub fn compact(outcome: &Outcome) -> String {
@@ -128,6 +146,7 @@ pub fn compact(outcome: &Outcome) -> String {
 pub struct Maintained {
     turns: Vec<IgnoredAny>,
     compress: Outcome,
+    curate: Option<Outcome>,
     compact: Option<Outcome>,
 }
 
@@ -135,6 +154,7 @@ pub fn maintain(report: &Maintained) -> String {
     let turns = report.turns.len() as u64;
     let mut lines = Vec::from_iter((turns > 0).then(|| format!("Ran {}.", count(turns, "silent turn"))));
     lines.push(compress(&report.compress));
+    lines.extend(report.curate.iter().map(curate));
     lines.extend(report.compact.iter().map(compact));
     lines.retain(|line| !line.is_empty());
     lines.join("\n")

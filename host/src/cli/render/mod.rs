@@ -2,6 +2,7 @@
 //! Warnings and errors are printed elsewhere.
 
 pub mod doctor;
+pub mod facts;
 mod hooks;
 pub mod import;
 pub mod items;

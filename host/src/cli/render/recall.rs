@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::facts;
+
 #[derive(Deserialize)]
 pub struct Found {
     hits: Vec<Item>,
@@ -23,6 +25,9 @@ pub struct Shown {
     before: Vec<String>,
     after: Vec<String>,
     also_in: Vec<String>,
+    #[serde(default)]
+    history: Vec<facts::Version>,
+    card: Option<facts::Card>,
 }
 
 impl Item {
@@ -51,10 +56,14 @@ pub fn hits_within(found: &Found, bytes: usize) -> String {
 
 pub fn item(shown: &Shown) -> String {
     let mut lines = vec![shown.item.heading()];
+    if let Some(card) = &shown.card {
+        return [lines, card.lines()].concat().join("\n");
+    }
     lines.extend(shown.before.iter().map(|text| marked(" ", text)));
     lines.push(marked(">", &shown.item.text));
     lines.extend(shown.after.iter().map(|text| marked(" ", text)));
     lines.extend(shown.also_in.iter().map(|path| format!("Also in {path}")));
+    lines.extend(facts::history(&shown.history));
     lines.join("\n")
 }
 

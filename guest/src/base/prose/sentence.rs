@@ -14,7 +14,7 @@ pub struct Sentence {
     pub text: String,
     /// The place of its line among the lines of prose.
     pub line: usize,
-    pub starts_line: bool,
+
     pub is_listed: bool,
     pub is_heading: bool,
     /// The index of the heading, or of the sentence ending in a colon, that it stands under.
@@ -39,15 +39,8 @@ pub fn sentences(message: &str) -> Vec<Sentence> {
         if !is_listed && under.is_some_and(|above| !found[above].is_heading) {
             under = None;
         }
-        for (place, text) in split(&text).into_iter().filter(|text| is_prose(text)).enumerate() {
-            found.push(Sentence {
-                text: text.to_owned(),
-                line,
-                starts_line: place == 0,
-                is_listed,
-                is_heading,
-                under,
-            });
+        for text in split(&text).into_iter().filter(|text| is_prose(text)) {
+            found.push(Sentence { text: text.to_owned(), line, is_listed, is_heading, under });
         }
         if !is_listed && (is_heading || text.ends_with([':', '：'])) {
             under = found.len().checked_sub(1).filter(|&last| found[last].line == line);
@@ -79,8 +72,8 @@ fn lines(message: &str) -> Vec<(String, bool)> {
             Some((last, _)) => last.extend([" ", line]),
             None => lines.push((item.unwrap_or(line).trim_start_matches("[ ] ").to_owned(), item.is_some())),
         }
-        is_wrapped =
-            (60..=120).contains(&line.len()) && line.ends_with(|c: char| c.is_alphanumeric() || c == ',');
+        is_wrapped = line.ends_with(',')
+            || ((60..=120).contains(&line.len()) && line.ends_with(char::is_alphanumeric));
     }
     lines
 }
@@ -121,6 +114,8 @@ fn split(line: &str) -> Vec<&str> {
     let mut depth = 0u32;
     let is_balanced =
         line.matches('`').count().is_multiple_of(2) && line.matches('(').count() == line.matches(')').count();
+    let has_quotes = line.matches(['"', '“', '”', '「', '」']).count().is_multiple_of(2);
+    let mut is_quoted = false;
     for (at, c) in line.char_indices() {
         let end = at + c.len_utf8();
         let before_space = line[end..].starts_with(' ');
@@ -128,6 +123,10 @@ fn split(line: &str) -> Vec<&str> {
             '`' if is_balanced => {
                 in_code = !in_code;
                 false
+            }
+            '"' | '“' | '”' | '「' | '」' if has_quotes => {
+                is_quoted = !is_quoted;
+                !is_quoted && before_space && line[..at].ends_with(['.', '!', '?'])
             }
             '(' | ')' if is_balanced => {
                 depth = if c == '(' { depth + 1 } else { depth.saturating_sub(1) };
@@ -141,7 +140,7 @@ fn split(line: &str) -> Vec<&str> {
             }
             _ => false,
         };
-        if stops && !in_code && depth == 0 {
+        if stops && !in_code && !is_quoted && depth == 0 {
             sentences.push(line[start..end].trim());
             start = end;
         }

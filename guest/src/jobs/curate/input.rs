@@ -1,0 +1,134 @@
+//! What a model is shown of a session, and of the facts that bear on it.
+
+use crate::base::error::Result;
+use crate::base::markdown::Fences;
+use crate::base::name::Name;
+use crate::base::text::{clean, cut_bytes, one_line, overlap, shorten_at_word, significant_words};
+use crate::base::time::Timestamp;
+use crate::jobs::flush::FlushState;
+use crate::memory::event::EventKind;
+use crate::memory::fact::Origin;
+use crate::memory::log::LogLine;
+use crate::memory::session::Session;
+use crate::memory::view::View;
+use crate::storage::layout::FileKind;
+
+const FACTS_SHOWN: usize = 40;
+/// A longer message was mostly pasted, and a person's own words stand at its ends.
+const MESSAGE_BYTES: usize = 2_400;
+/// The end of the agent's reply shows what the person answers.
+const REPLY_BYTES: usize = 300;
+
+/// Words that a fact may be made from.
+pub struct Said {
+    pub text: String,
+    pub at: Timestamp,
+}
+
+/// The next part of a session that has not been curated.
+pub struct Reading {
+    pub said: Vec<Said>,
+    pub facts: Vec<LogLine>,
+    pub text: String,
+    /// This is the line after the last one read.
+    pub end: u64,
+}
+
+/// Says whether a model may replace or retire a memory.
+pub fn is_open_to_change(fact: &LogLine) -> bool {
+    fact.pinned != Some(true)
+        && fact.origin().is_none_or(|origin| matches!(origin, Origin::Curated | Origin::Inferred))
+}
+
+/// Leaves out the code blocks and quotations of a message, and the middle of a long one.
+fn own_words(message: &str) -> String {
+    let mut fences = Fences::default();
+    let lines = message.lines().filter(|line| !fences.is_code(line) && !line.starts_with('>'));
+    let text = one_line(&lines.collect::<Vec<_>>().join("\n"));
+    if text.len() <= MESSAGE_BYTES {
+        text
+    } else {
+        format!("{} {}", cut_bytes(&text, MESSAGE_BYTES * 2 / 3), ending(&text, MESSAGE_BYTES / 3))
+    }
+}
+
+fn ending(text: &str, bytes: usize) -> String {
+    let start = text.ceil_char_boundary(text.len().saturating_sub(bytes));
+    format!("{}{}", if start > 0 { "[…] " } else { "" }, &text[start..])
+}
+
+impl Reading {
+    /// Reads about `bytes` from line `from` on. Where a silent turn has read the session, its notes
+    /// stand for all but the person's own words, so that nothing else is paid for again.
+    pub fn of(view: &View, name: &Name, session: &Session, from: u64, bytes: usize) -> Result<Self> {
+        let flushed = FlushState::load(view.ws, name)?;
+        let noted = flushed.noted.lines(session);
+        let mut said = Vec::new();
+        let mut talk = String::new();
+        let mut end = session.end().line;
+        let mut reply = None;
+        view.each_event(session, from, |event, start| {
+            if event.kind == EventKind::Assistant && !event.relayed && start.line >= noted {
+                reply = Some(event.text);
+            } else if event.is_typed() {
+                let text = own_words(&clean(&event.text));
+                if !said.is_empty() && talk.len() + text.len() > bytes * 2 / 3 {
+                    end = start.line;
+                    return false;
+                }
+                talk.extend(
+                    reply
+                        .take()
+                        .map(|reply| format!("agent: {}\n", ending(&one_line(&clean(&reply)), REPLY_BYTES))),
+                );
+                talk.push_str(&format!("user: {text}\n"));
+                said.push(Said { text, at: event.at });
+            }
+            true
+        })?;
+        if end == session.end().line && from < noted {
+            for text in notes(view, &flushed)? {
+                talk.push_str(&format!("note: {text}\n"));
+                said.push(Said { text, at: session.state().latest.unwrap_or_default() });
+            }
+        }
+        let facts = bearing_on(view, &talk, bytes / 3)?;
+        let listed: String = facts.iter().map(fact_line).collect();
+        let text =
+            format!("Facts:\n{}\nSession:\n{talk}", if listed.is_empty() { "(none yet)\n" } else { &listed });
+        Ok(Self { said, facts, text, end })
+    }
+}
+
+/// Gives the notes of the session's silent turns, as far as they are still in their files.
+fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for day in flushed.notes.chunk_by(|a, b| a.0 == b.0) {
+        let file = view.ws.read_text(&view.scope.daily_notes(&day[0].0))?;
+        let items = view.items(FileKind::Notes, file.text()).into_iter().map(|item| item.text);
+        notes.extend(items.filter(|text| day.iter().any(|(_, id)| *id == view.scope.id(text))));
+    }
+    Ok(notes)
+}
+
+fn fact_line(fact: &LogLine) -> String {
+    let mark = match fact.origin() {
+        _ if !is_open_to_change(fact) => " (fixed)",
+        Some(Origin::Curated) => "",
+        _ => " (guessed)",
+    };
+    format!("{}{mark}: {}\n", fact.id, shorten_at_word(&one_line(&fact.text), 400))
+}
+
+/// Gives the facts that share most words with `talk`, within `bytes`.
+fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<LogLine>> {
+    let words = significant_words(talk);
+    let mut facts: Vec<(f64, LogLine)> = view
+        .facts(view.log.best()?)
+        .into_iter()
+        .map(|fact| (overlap(&significant_words(&fact.text), &words), fact))
+        .collect();
+    facts.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let fits = |fact: &LogLine| bytes.checked_sub(fact_line(fact).len()).map(|left| bytes = left).is_some();
+    Ok(facts.into_iter().map(|(_, fact)| fact).take(FACTS_SHOWN).filter(fits).collect())
+}

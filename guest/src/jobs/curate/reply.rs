@@ -1,0 +1,102 @@
+//! A model's changes to the facts, checked against what it was shown.
+
+use serde::Deserialize;
+
+use super::input::{Reading, is_open_to_change};
+use crate::base::id::{Id, citations};
+use crate::base::json::Framer;
+use crate::base::prose::word_count;
+use crate::base::text::{clean, comparable, one_line};
+use crate::base::time::Timestamp;
+use crate::memory::fact::Origin;
+use crate::memory::log::LogLine;
+
+pub const FACT_CHARS: usize = 240;
+const MOST_CHANGES: usize = 12;
+
+/// A change as the model writes it.
+#[derive(Deserialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+enum Written {
+    Add { text: String, quote: String },
+    Replace { id: String, text: String, quote: String },
+    Retire { id: String, quote: String },
+}
+
+/// A change that has passed the checks. It adds a fact, retires one, or does both.
+pub struct Change {
+    pub text: Option<String>,
+    pub old: Option<LogLine>,
+    pub quote: String,
+    pub at: Timestamp,
+}
+
+/// Gives the changes in a tidied reply. One that fails a check is left out, unless all of them do.
+pub fn check(reply: &str, reading: &Reading) -> Result<Vec<Change>, String> {
+    let mut written = Vec::new();
+    let json = reply.find(['{', '[']).map_or("", |start| &reply[start..]);
+    // What follows the last object may be a closing remark, so an error there is of no account.
+    let _ = Framer::for_whole_input().feed(json.as_bytes(), true, |object| {
+        written.extend(serde_json::from_value::<Written>(object));
+        Ok(true)
+    });
+    if written.is_empty() {
+        let declines = reply.replace('\\', "").contains("NO_CHANGE") || json.trim() == "[]";
+        return declines
+            .then(Vec::new)
+            .ok_or_else(|| "it was neither JSON objects of the three forms nor NO_CHANGE".to_owned());
+    }
+    let checked: Vec<_> =
+        written.into_iter().take(MOST_CHANGES).map(|change| checked(change, reading)).collect();
+    if let [Err(fault), ..] = &checked[..]
+        && checked.iter().all(|change| change.is_err())
+    {
+        return Err((*fault).to_owned());
+    }
+    Ok(checked.into_iter().flatten().collect())
+}
+
+fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
+    let (text, id, quote) = match change {
+        Written::Add { text, quote } => (Some(text), None, quote),
+        Written::Replace { id, text, quote } => (Some(text), Some(id), quote),
+        Written::Retire { id, quote } => (None, Some(id), quote),
+    };
+    let text = text.map(|text| one_line(&clean(&text)));
+    if text.as_ref().is_some_and(|text| {
+        word_count(text) < 2 || text.chars().count() > FACT_CHARS || !citations(text).is_empty()
+    }) {
+        return Err("a fact's text was empty or too long, or held an ID");
+    }
+    let named = |id: String| {
+        reading
+            .facts
+            .iter()
+            .find(|fact| Id::parse(&id).is_ok_and(|id| id == fact.id))
+            .ok_or("an ID was not that of a listed fact")
+    };
+    let mut old = id.map(named).transpose()?;
+    if old.is_some_and(|fact| !is_open_to_change(fact)) {
+        return Err("a fact that is marked \"fixed\" cannot be replaced or retired");
+    }
+    let quote = one_line(&quote);
+    let holds_quote = |text: &str| word_count(&quote) >= 2 && comparable(text).contains(&comparable(&quote));
+    let said_at = reading.said.iter().rfind(|said| holds_quote(&said.text)).map(|said| said.at);
+    // A guess may be cleared out on its own words.
+    let junk = old
+        .filter(|fact| text.is_none() && fact.origin() != Some(Origin::Curated) && holds_quote(&fact.text));
+    let at = said_at
+        .or(junk.map(|fact| fact.at))
+        .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
+    let is_guess_of_it = |fact: &&LogLine| {
+        fact.origin() == Some(Origin::Inferred)
+            && is_open_to_change(fact)
+            && holds_quote(&fact.text)
+            && 2 * quote.len() > fact.text.len()
+    };
+    old = old.or_else(|| reading.facts.iter().find(is_guess_of_it));
+    if old.is_some_and(|fact| fact.at > at) {
+        return Err("a listed fact is newer than the words that were to replace it");
+    }
+    Ok(Change { text, old: old.cloned(), quote, at })
+}

@@ -1,0 +1,209 @@
+//! A card tells what one session was about and how it ended, in whole sentences of its own events.
+
+pub mod deck;
+pub mod habit;
+mod line;
+mod reply;
+
+use habit::Practice;
+pub use line::short_name;
+pub use reply::Reply;
+use serde::{Deserialize, Serialize};
+
+use crate::base::deed::{Commit, FailedCommand};
+use crate::base::name::Name;
+use crate::base::path::relative_path;
+use crate::base::prose::{Wording, statements, word_count};
+use crate::base::text::one_line;
+use crate::base::time::Timestamp;
+use crate::memory::event::{Event, EventKind, Status};
+
+/// A longer statement is left out, never cut.
+const STATEMENT_CHARS: usize = 220;
+const COMMITS: usize = 20;
+const FILES: usize = 40;
+const DECISIONS: usize = 3;
+const STEPS: usize = 3;
+/// A request of fewer words says little, so a later one may take its place.
+const TELLING_WORDS: usize = 4;
+
+/// What a session's events add up to. It is built event by event, so it can go on where it stopped.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Card {
+    pub session: String,
+    pub began: Timestamp,
+    pub ended: Timestamp,
+    pub branch: Option<String>,
+    pub person: Option<String>,
+    /// A subagent's session names the one whose card its work belongs to.
+    pub parent: Option<String>,
+    pub title: Option<String>,
+    pub asked: Option<String>,
+    pub outcome: Option<String>,
+    /// These are the caller's decisions and the agent's findings, newest last.
+    pub decisions: Vec<String>,
+    pub commits: Vec<String>,
+    pub files: Vec<String>,
+    /// Whether a file was changed after the last commit.
+    pub is_uncommitted: bool,
+    /// These commands failed in the last turn, and did not pass afterwards.
+    failing: Vec<String>,
+    /// These are the steps left of the agent's plan, and what its last reply left open.
+    steps: Vec<String>,
+    left: Vec<String>,
+    questions: Vec<String>,
+    /// Whether the agent has answered the last prompt.
+    is_answered: bool,
+    pub practice: Practice,
+}
+
+fn whole(text: &str) -> Option<String> {
+    let text = one_line(text);
+    text.chars().nth(STATEMENT_CHARS).is_none().then_some(text).filter(|text| !text.is_empty())
+}
+
+/// Gives a short message whole, and of a longer one the first statement that says enough.
+fn request(message: &str) -> Option<String> {
+    let typed: Vec<_> = statements(&message[..message.floor_char_boundary(4 << 10)])
+        .into_iter()
+        .filter(|statement| !statement.is_pasted)
+        .collect();
+    let is_one_line = !message.contains('\n') && !typed.is_empty();
+    let telling =
+        typed.iter().take(3).find(|statement| word_count(&statement.text) >= TELLING_WORDS).or(typed.first());
+    is_one_line.then(|| whole(message)).flatten().or_else(|| whole(&telling?.text))
+}
+
+fn push_last(list: &mut Vec<String>, item: Option<String>, most: usize) {
+    if let Some(item) = item {
+        list.retain(|other| *other != item);
+        list.push(item);
+        list.drain(..list.len().saturating_sub(most));
+    }
+}
+
+impl Card {
+    pub fn new(session: &Name) -> Self {
+        Self { session: session.to_string(), ..Self::default() }
+    }
+
+    /// Takes in the next event. `root` is the project's folder.
+    pub fn add(&mut self, event: Event, root: Option<&str>) {
+        if self.began == Timestamp::default() || event.at < self.began {
+            self.began = event.at;
+        }
+        // A client may write a title when an old session is merely opened.
+        if event.kind != EventKind::Title {
+            self.ended = self.ended.max(event.at);
+        }
+        self.practice.add(&event);
+        self.parent = self.parent.take().or(event.parent.clone());
+        self.branch = event.branch.clone().or(self.branch.take());
+        self.person = self.person.take().or(event.person.clone());
+        match event.kind {
+            EventKind::User | EventKind::Assistant if event.relayed => {}
+            EventKind::User => self.prompt(&event.text),
+            EventKind::Assistant => self.reply(&event.text),
+            EventKind::Title | EventKind::Goal => self.title = whole(&event.text).or(self.title.take()),
+            EventKind::Decision => push_last(&mut self.decisions, whole(&event.text), DECISIONS),
+            EventKind::Question => push_last(&mut self.questions, whole(&event.text), STEPS),
+            EventKind::Answer => self.questions.retain(|question| *question != one_line(&event.text)),
+            EventKind::Plan if event.status == Some(Status::Done) => self.steps.clear(),
+            EventKind::Plan => self.steps = event.text.lines().filter_map(whole).take(STEPS).collect(),
+            EventKind::File => self.change(relative_path(&event.text, root)),
+            EventKind::Error => self.error(&event),
+            EventKind::Tool if !event.has_failed() => self.run(&event.text),
+            _ => {}
+        }
+    }
+
+    fn prompt(&mut self, text: &str) {
+        // What the turn before left open may be put right in a way that does not show.
+        self.failing.clear();
+        self.left.clear();
+        self.steps.clear();
+        self.outcome = None;
+        self.is_answered = false;
+        let says_little = |asked: &String| word_count(asked) < TELLING_WORDS;
+        if self.asked.as_ref().is_none_or(says_little) && self.files.is_empty() {
+            let asked = request(text).filter(|asked| {
+                word_count(asked) >= 2 && !Wording::of(asked).starts_with(&["hello", "hi", "hey"])
+                    || word_count(asked) >= TELLING_WORDS
+            });
+            self.asked =
+                asked.filter(|asked| self.asked.is_none() || !says_little(asked)).or(self.asked.take());
+        }
+    }
+
+    fn reply(&mut self, text: &str) {
+        let reply = Reply::new(text);
+        self.is_answered = true;
+        self.outcome = reply.outcome().and_then(whole);
+        self.left = reply.unfinished().filter_map(whole).take(2).collect();
+        push_last(&mut self.decisions, reply.findings().find_map(whole), DECISIONS);
+    }
+
+    fn change(&mut self, path: String) {
+        self.is_answered = false;
+        // A file outside the project, such as the client's plan, is no part of the work.
+        if !path.starts_with(['/', '~']) && path.get(1..2) != Some(":") {
+            self.is_uncommitted = true;
+            if self.files.len() < FILES && !self.files.contains(&path) {
+                self.files.extend(whole(&path));
+            }
+        }
+    }
+
+    fn run(&mut self, command: &str) {
+        self.is_answered = false;
+        if let Ok(Commit { subject }) = command.parse() {
+            push_last(&mut self.commits, whole(&subject), COMMITS);
+            self.is_uncommitted = false;
+            self.failing.clear();
+        }
+    }
+
+    fn error(&mut self, event: &Event) {
+        let Some(error) = whole(&event.text.parse().map_or(event.text.clone(), |failed: FailedCommand| {
+            FailedCommand { cause: String::new(), ..failed }.to_string()
+        })) else {
+            return;
+        };
+        self.failing.retain(|other| *other != error);
+        push_last(&mut self.failing, Some(error).filter(|_| !event.is_solved_error()), 2);
+    }
+
+    /// Says whether anything happened in the session.
+    pub fn has_content(&self) -> bool {
+        self.is_work()
+            || self.asked.is_some()
+            || self.title.is_some()
+            || !self.questions.is_empty()
+            || !self.failing.is_empty()
+    }
+
+    /// Says whether it changed or decided anything, as opposed to mere talk.
+    pub fn is_work(&self) -> bool {
+        !self.files.is_empty() || !self.commits.is_empty() || !self.decisions.is_empty()
+    }
+
+    /// Gives what was still open at the end. An agent that has answered seldom ticks off its last
+    /// steps, so those count only in a turn that was cut short.
+    pub fn open(&self) -> Vec<&String> {
+        let cut_short = self.steps.iter().filter(|_| !self.is_answered);
+        self.questions.iter().chain(&self.left).chain(&self.failing).chain(cut_short).collect()
+    }
+
+    /// Takes in a subagent's work.
+    pub fn adopt(&mut self, subagent: &Self) {
+        let new_files =
+            subagent.files.iter().filter(|file| !self.files.contains(file)).cloned().collect::<Vec<_>>();
+        self.files.extend(new_files);
+        subagent
+            .commits
+            .iter()
+            .for_each(|commit| push_last(&mut self.commits, Some(commit.clone()), COMMITS));
+        self.practice.adopt(&subagent.practice);
+    }
+}

@@ -1,0 +1,99 @@
+//! A fact is one lasting statement. The log stores it, and this module says where it is from and what
+//! it is worth.
+
+mod overrule;
+mod rule;
+pub use overrule::Overruling;
+pub use rule::{is_plain, is_rule, rules, typed};
+use serde::{Deserialize, Serialize};
+
+/// Where a fact came from, the most trusted first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    /// A person or a caller chose to write it.
+    Stated,
+    /// An agent saved it.
+    Agent,
+    /// A model found it in a session.
+    Curated,
+    /// The strict rule found it in what a person typed.
+    Inferred,
+    /// It is from another tool's files, or of an origin that this version does not know.
+    #[serde(other)]
+    Imported,
+}
+
+/// What a line of the log says about its fact besides the text. Every field may be absent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// These are the words that it was made from, if they differ from the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// It holds only in this folder of the project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// It holds only on this branch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+}
+
+impl Provenance {
+    pub fn of(origin: Origin) -> Self {
+        Self { origin: Some(origin), ..Self::default() }
+    }
+}
+
+/// Gives the origin of a line that names none, going by its `source`. memwit 1.0 guessed loosely, so
+/// one of its guesses is a fact only if the strict rule would make it too.
+pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
+    match source.unwrap_or_default() {
+        "user" => (!rules(&typed(text)).is_empty()).then_some(Origin::Inferred),
+        "decision" if text.starts_with("Approved: ") => None,
+        "learning" => Some(Origin::Agent),
+        "claude-memory-agent"
+        | "openclaw"
+        | "claude-mpm"
+        | "claude-memory-kit"
+        | "tycode"
+        | "claude-code" => Some(Origin::Imported),
+        source if source.starts_with(AGENT_SOURCE) => Some(Origin::Agent),
+        _ => Some(Origin::Stated),
+    }
+}
+
+/// The `source` of an item from an agent's file begins with this.
+pub const AGENT_SOURCE: &str = "agent:";
+
+/// A fact's claim to a place in the briefing, the strongest first. Among equals the newer one wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Worth {
+    Pinned,
+    /// This is a person's rule, however it reached the log.
+    Rule,
+    Curated,
+    Stated,
+    Agent,
+    Imported,
+    /// It left an agent's file, and is of use to that agent alone.
+    Evicted,
+}
+
+impl Worth {
+    pub fn of(origin: Origin, source: Option<&str>, text: &str) -> Self {
+        match origin {
+            _ if source.is_some_and(|source| source.starts_with(AGENT_SOURCE)) => Self::Evicted,
+            Origin::Inferred => Self::Rule,
+            Origin::Stated | Origin::Curated if rule::is_order(text) => Self::Rule,
+            Origin::Curated => Self::Curated,
+            Origin::Stated => Self::Stated,
+            Origin::Agent => Self::Agent,
+            Origin::Imported => Self::Imported,
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The strict rule, which finds with no model what a person means to last. It guesses seldom, since an
+//! agent obeys whatever is injected. `docs/briefing.md` has its method and figures.
+
+use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
+
+/// A longer message is a brief for one task, or was pasted.
+const TYPED_CHARS: usize = 600;
+const STATEMENT_WORDS: std::ops::RangeInclusive<usize> = 3..=45;
+const RULES_PER_MESSAGE: usize = 4;
+
+/// A person says outright that it is to last.
+#[rustfmt::skip]
+const LASTING: Cues = &[
+    "from now on", "from here on", "going forward", ", in future", ", in the future", "in future sessions", "as a rule",
+    ", remember that", ", remember ,", "please remember", "and remember", "keep in mind that", "for the record",
+    "ab jetzt", "ab sofort", "künftig", "merk dir", "désormais", "dorénavant", "à partir de maintenant", "retiens",
+    "a partir de ahora", "de ahora en adelante", "recuerda que", "a partir de agora", "d'ora in poi", "запомни",
+    "отныне", "记住", "記住", "从现在起", "從現在起", "以后都", "以後都", "今后", "今後は", "これからは", "覚えておいて", "앞으로는",
+];
+/// An order follows these, unless the verb shows a report.
+#[rustfmt::skip]
+const ALWAYS: Cues = &[
+    ", always", ", never", ", and always", ", and never", ", but always", ", but never", ", also always", ", also never",
+    "please always", "please never", "we always", "we never", "we usually", "we generally", "we only ever",
+    "you should always", "you should never", "we should always", "we should never", "must always", "must never",
+    "don't ever", "do not ever", ", immer", ", niemals", "bitte immer", "bitte nie", ", toujours", ", siempre", ", nunca",
+    ", sempre", ", всегда", ", никогда",
+];
+#[rustfmt::skip]
+const REPORTING: &[&str] = &["mind", "seen", "been", "heard", "had", "got", "knew", "thought", "saw", "the", "a", "an", "ever", "again", "see", "get"];
+/// These state a standing order, a preference or a settled choice by themselves.
+#[rustfmt::skip]
+const STANDING: Cues = &[
+    ", prefer", "i prefer", "we prefer", "we moved to", "we switched to", "we migrated to", "we have moved to",
+    "we have switched to", "we've moved to", "we've switched to", "we moved from", "we switched from", "we decided",
+    "we agreed", "we no longer use", "our convention", "our policy", "一律", "永远不要", "始终", "常に", "必ず", "항상", "절대",
+];
+/// With a word of [`NORM`], these make a rule for the whole project.
+#[rustfmt::skip]
+const EVERYWHERE: Cues = &[
+    "everywhere", "wherever", "whenever possible", "across the codebase", "throughout the", "überall", "partout", "全体で",
+];
+#[rustfmt::skip]
+const NORM: Cues = &["we should", "must", "make sure", ", use", "we use", "verwende", "utilise", "ください"];
+/// These limit a message to the task in hand.
+#[rustfmt::skip]
+const PASSING: Cues = &[
+    "for now", "this time", "this once", "this task", "this session", "this conversation", "this chat", "this answer",
+    "this reply", "this response", "your answer", "this question", "this pr", "this change", "this fix", "this run",
+    "this one", "this ticket", "today", "right now", "for the moment", "temporarily", "diesmal", "cette fois",
+    "esta vez", "今回", "这次", "這次",
+];
+#[rustfmt::skip]
+const UNSURE: Cues = &[
+    "maybe", "might", "perhaps", "probably", "i wonder", "what if", "suppose", "imagine", "pretend", "not sure",
+    "i guess", "hypothetically", "why", "whether", "if we", "says", "said", "told", "vielleicht", "peut être", "quizás",
+];
+/// A short rule about "it" makes no sense in another session.
+const POINTING: Cues = &["it", "this", "that", "them", "these", "those"];
+#[rustfmt::skip]
+const THIS_FOLDER: Cues = &[
+    "this package", "this folder", "this directory", "this module", "this app", "this service", "this crate", "here",
+];
+
+/// A statement that a person means to last.
+pub struct Rule {
+    pub text: String,
+    /// Whether it speaks of the folder, or the branch, in which it was said.
+    pub is_for_folder: bool,
+    pub is_for_branch: bool,
+}
+
+/// Gives what a person typed themselves in a short message.
+pub fn typed(message: &str) -> Vec<Statement> {
+    if message.chars().nth(TYPED_CHARS).is_some() {
+        return Vec::new();
+    }
+    statements(message).into_iter().filter(|statement| !statement.is_pasted).collect()
+}
+
+/// Finds the rules among the statements of one message.
+pub fn rules(typed: &[Statement]) -> Vec<Rule> {
+    let wordings: Vec<Wording> = typed.iter().map(|statement| Wording::of(&statement.text)).collect();
+    let is_passing = wordings.iter().any(|wording| wording.has(PASSING));
+    let rule = |(statement, wording): (&Statement, &Wording)| {
+        let lasts = !statement.is_question()
+            && is_rule(&statement.text)
+            && (!is_passing || (wording.has(LASTING) && !wording.has(PASSING)));
+        lasts.then(|| Rule {
+            text: statement.text.clone(),
+            is_for_folder: wording.has(THIS_FOLDER),
+            is_for_branch: wording.has(&["this branch"]),
+        })
+    };
+    typed.iter().zip(&wordings).filter_map(rule).take(RULES_PER_MESSAGE).collect()
+}
+
+/// Says whether one statement is worded as a rule.
+pub fn is_rule(statement: &str) -> bool {
+    let words = word_count(statement);
+    if !STATEMENT_WORDS.contains(&words) {
+        return false;
+    }
+    let wording = Wording::of(statement);
+    let is_order = |rest: &str| {
+        let verb = rest.split(' ').next().unwrap_or_default();
+        let is_inflected =
+            (verb.ends_with("ed") && verb.len() > 5) || (verb.ends_with('s') && !verb.ends_with("ss"));
+        verb.contains(char::is_alphabetic) && !is_inflected && !REPORTING.contains(&verb)
+    };
+    let is_outright = wording.has(LASTING);
+    let is_vague = words <= 5 && wording.has(POINTING) && !is_outright;
+    let is_standing = is_outright
+        || wording.after(ALWAYS).any(is_order)
+        || wording.has(STANDING)
+        || (wording.has(EVERYWHERE) && wording.has(NORM));
+    is_standing && !is_vague && !wording.has(UNSURE)
+}
+
+/// Says whether a fact tells the agent what to do. The log asks this of every line, so it goes by the
+/// first words alone.
+pub fn is_order(fact: &str) -> bool {
+    #[rustfmt::skip]
+    const ORDERING: &[&str] = &["always", "never", "don't", "do", "use", "prefer", "avoid", "only", "run", "keep", "from"];
+    let mut words = fact.split(' ').take(6).enumerate();
+    words.any(|(place, word)| {
+        let reach = if place == 0 { ORDERING } else { &ORDERING[..3] };
+        reach.iter().chain(&["must", "should"]).any(|order| word.eq_ignore_ascii_case(order))
+    })
+}
+
+/// Says whether `statement` is meant as it stands: it is no question or guess, and nothing in its
+/// message limits it to the task in hand.
+pub fn is_plain(typed: &[Statement], statement: &Statement) -> bool {
+    !statement.is_question()
+        && !Wording::of(&statement.text).has(UNSURE)
+        && !typed.iter().any(|other| Wording::of(&other.text).has(PASSING))
+}

@@ -1,0 +1,87 @@
+//! The facts in a briefing.
+
+use super::Gatherer;
+use super::layout::{Candidate, Claim, Source};
+use crate::base::error::Result;
+use crate::base::text::{clean, one_line};
+use crate::base::time::Timestamp;
+use crate::memory::fact::{AGENT_SOURCE, Origin, Worth};
+use crate::memory::log::LogLine;
+use crate::memory::rollup;
+use crate::storage::layout::FileKind;
+use crate::storage::workspace::Workspace;
+
+/// Says who said a fact, when and for what, and gives its ID.
+fn label(ws: &Workspace, fact: &LogLine) -> String {
+    let speaker = match fact.origin() {
+        Some(Origin::Stated) if fact.provenance.session.is_some() => "recorded",
+        Some(Origin::Stated | Origin::Inferred) | None => "user",
+        Some(Origin::Curated) => "curated",
+        Some(Origin::Agent) => "agent",
+        Some(Origin::Imported) => "imported",
+    };
+    let mut parts = vec![speaker.to_owned(), ws.local(fact.at.millis()).date()];
+    parts.extend(fact.provenance.folder.iter().map(|folder| format!("said in {}", clean(folder))));
+    parts.extend(fact.provenance.branch.iter().map(|branch| format!("said on the branch {}", clean(branch))));
+    parts.push(fact.id.to_string());
+    parts.join(", ")
+}
+
+impl Gatherer<'_> {
+    /// Gives the pinned facts, those that a person wrote, and those that memwit or an agent picked.
+    pub fn facts(&self) -> Result<[Source; 3]> {
+        let ws = self.view.ws;
+        let log = &self.view.log;
+        let mut facts = self.view.facts(log.best()?);
+        facts.retain(|fact| {
+            fact.worth() != Some(Worth::Evicted)
+                || fact
+                    .source
+                    .as_ref()
+                    .zip(ws.agent.as_ref())
+                    .is_some_and(|(source, agent)| *source == format!("{AGENT_SOURCE}{agent}"))
+        });
+        let beyond =
+            (log.file.state().facts as usize).saturating_sub(self.view.retired_ids().len() + facts.len());
+        // The newest few come right after the rules, whatever their origin.
+        let mut times: Vec<Timestamp> = facts.iter().map(|fact| fact.at).collect();
+        times.sort();
+        let recent_from = times.into_iter().rev().take(ws.config.log.recent).next_back();
+        facts.sort_by_key(|fact| {
+            (
+                fact.worth() > Some(Worth::Rule),
+                fact.worth() > Some(Worth::Rule) && recent_from.is_none_or(|from| fact.at < from),
+            )
+        });
+        let mut sources = [Claim::First, Claim::Budget(4), Claim::Earned(6)]
+            .map(|claim| self.source("Rules and facts", claim, "facts", Vec::new()));
+        let [pinned, written, picked] = &mut sources;
+        picked.beyond = beyond;
+        for fact in facts {
+            let source = match (fact.worth(), fact.origin()) {
+                (Some(Worth::Pinned), _) => &mut *pinned,
+                (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
+                _ => &mut *picked,
+            };
+            source.candidates.push(Candidate::labelled(&one_line(&fact.text), &label(ws, &fact)));
+        }
+        Ok(sources)
+    }
+
+    /// Gives the log's summary if a model has written one that stands for more facts than can be shown.
+    pub fn rollup(&self) -> Result<Source> {
+        const MANY_FACTS: u64 = 64;
+        let state = self.view.log.file.state();
+        let is_of_use = state.facts > MANY_FACTS && state.guesses == 0;
+        let latest = is_of_use.then(|| rollup::latest(self.view.ws, &self.view.log)).transpose()?;
+        let latest = latest.and_then(|latest| latest.compaction).filter(|latest| !latest.is_extracted());
+        let title = format!(
+            "Older facts, as summed up on {}",
+            latest.as_ref().map(|latest| latest.created_at.date()).unwrap_or_default()
+        );
+        let items =
+            self.view.items(FileKind::Rollup, &latest.map(|latest| latest.summary).unwrap_or_default());
+        let candidates = items.iter().map(|item| Candidate::new(None, item.kind, &item.text)).collect();
+        Ok(self.source(&title, Claim::Earned(1), "lines of the log's summary", candidates))
+    }
+}

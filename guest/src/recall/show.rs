@@ -1,0 +1,198 @@
+//! The `show` export: an item with its history, or a session's card.
+
+use serde::Serialize;
+
+use super::search::{
+    Place, Shown, {self},
+};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::id::Id;
+use crate::base::name::{Name, session_name};
+use crate::base::text::clean;
+use crate::base::time::Timestamp;
+use crate::memory::card::deck::{
+    Deck, {self},
+};
+use crate::memory::fact::{Origin, Provenance};
+use crate::memory::log::{LogLine, Op};
+use crate::memory::session;
+use crate::memory::view::View;
+use crate::storage::layout::{FileKind, Folder};
+use crate::storage::workspace::Workspace;
+
+const MOST_VERSIONS: usize = 50;
+
+#[derive(Debug, Serialize)]
+pub struct Opened {
+    #[serde(flatten)]
+    item: Shown,
+    /// This has a fact's versions, oldest first. It is empty for any other item.
+    history: Vec<Version>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    card: Option<FullCard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Current,
+    Replaced,
+    Withdrawn,
+}
+
+#[derive(Debug, Serialize)]
+struct Version {
+    id: Id,
+    text: String,
+    at: Timestamp,
+    origin: Option<Origin>,
+    quote: Option<String>,
+    session: Option<String>,
+    state: State,
+}
+
+#[derive(Debug, Serialize)]
+struct FullCard {
+    began: Timestamp,
+    ended: Timestamp,
+    branch: Option<String>,
+    person: Option<String>,
+    title: Option<String>,
+    asked: Option<String>,
+    outcome: Option<String>,
+    decisions: Vec<String>,
+    commits: Vec<String>,
+    files: Vec<String>,
+    open: Vec<String>,
+}
+
+pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
+    ws.require()?;
+    let views = ws.scopes().into_iter().map(|scope| View::of(ws, scope)).collect::<Result<Vec<_>>>()?;
+    let item = Id::parse(name).and_then(|id| item(&views, &id));
+    if item.as_ref().is_err_and(|error| matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::NotFound)) {
+        for view in views.iter().rev() {
+            if let Some(card) = card(view, name.trim())? {
+                return Ok(card);
+            }
+        }
+    }
+    item
+}
+
+fn item(views: &[View], id: &Id) -> Result<Opened> {
+    let mut history = Vec::new();
+    let mut log_path = String::new();
+    for view in views.iter().rev() {
+        if history.is_empty() {
+            history = versions(view, id)?;
+            log_path = view.scope.log_file();
+        }
+    }
+    // Search leaves out what is no longer in force, but its history may still be asked for.
+    let item = match history
+        .iter()
+        .rfind(|version| version.id == *id)
+        .filter(|version| version.state != State::Current)
+    {
+        Some(old) => Shown::alone(
+            id.to_string(),
+            old.text.clone(),
+            Place::new(log_path, old.at, "memory", old.session.clone()),
+        ),
+        None => search::show(views[0].ws, id)?,
+    };
+    Ok(Opened { item, history, card: None })
+}
+
+/// Follows a fact's replacements both ways. What was forgotten is no part of its history.
+fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
+    let mut ids = vec![id.clone()];
+    let mut versions = Vec::new();
+    for place in 0..MOST_VERSIONS {
+        let Some(id) = ids.get(place).cloned() else { break };
+        let mut lines = view.log.lines_about(&id)?;
+        lines.sort_by_key(|line| line.at);
+        for (other, _) in lines.iter().flat_map(LogLine::words) {
+            ids.extend((!ids.contains(other)).then(|| other.clone()));
+        }
+        let was_forgotten =
+            lines.last().is_some_and(|last| last.op == Op::Forget && last.provenance.origin.is_none());
+        if was_forgotten && place == 0 {
+            break;
+        }
+        let said = lines.iter().enumerate().filter(|(_, line)| {
+            line.id == id && line.op == Op::Add && line.pinned.is_none() && !was_forgotten
+        });
+        for (place, line) in said {
+            let state = match lines[place..].iter().find(|later| later.id != id || later.op == Op::Forget) {
+                None => State::Current,
+                Some(later) if later.id != id => State::Replaced,
+                Some(_) => State::Withdrawn,
+            };
+            let Provenance { quote, session, .. } = &line.provenance;
+            let version = Version {
+                id: id.clone(),
+                text: clean(&line.text),
+                at: line.at,
+                origin: line.origin(),
+                quote: quote.as_deref().map(clean),
+                session: session.as_deref().map(clean),
+                state,
+            };
+            versions.push((line.seq, version));
+        }
+    }
+    versions.sort_by_key(|(seq, version)| (version.at, *seq));
+    Ok(versions.into_iter().map(|(_, version)| version).collect())
+}
+
+/// Gives the card of the session with this name, or of the one whose name begins so.
+fn card(view: &View, name: &str) -> Result<Option<Opened>> {
+    let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
+    let mut names: Vec<Name> =
+        session::among(&files).into_iter().map(|(stem, _)| Name::from_stem(stem)).collect();
+    names.retain(|session| {
+        session.as_str() == name || (name.len() >= 8 && session.as_str().starts_with(name))
+    });
+    // A subagent's name begins with its parent's.
+    names.sort_by_key(|session| session.as_str().len());
+    let mut cards =
+        names.iter().take(20).map(|session| deck::card_of(view, session)).collect::<Result<Vec<_>>>()?;
+    cards.retain(|card| {
+        card.session == name || (card.parent.is_none() && !names.iter().any(|other| other.as_str() == name))
+    });
+    if cards.len() > 1 {
+        let names: Vec<&str> = cards.iter().map(|card| &*card.session).collect();
+        return Err(Error::input(format!("several sessions begin so; give one of {}", names.join(", "))));
+    }
+    let Some(own) = cards.pop() else { return Ok(None) };
+    let card = Deck::open(view, &files, deck::BRIEFING_BYTES)?
+        .cards
+        .into_iter()
+        .find(|card| card.session == own.session)
+        .unwrap_or(own);
+    let shown = |text: &String| view.text(FileKind::Summary, &clean(text));
+    let one = |text: &Option<String>| text.as_ref().and_then(shown);
+    let all = |texts: &[String]| texts.iter().filter_map(shown).collect();
+    let full = FullCard {
+        began: card.began,
+        ended: card.ended,
+        branch: one(&card.branch),
+        person: one(&card.person),
+        title: one(&card.title),
+        asked: one(&card.asked),
+        outcome: one(&card.outcome),
+        decisions: all(&card.decisions),
+        commits: all(&card.commits),
+        files: all(&card.files),
+        open: card.open().into_iter().filter_map(shown).collect(),
+    };
+    let path = view.scope.session_file(&session_name(&card.session));
+    let place = Place::new(path, card.ended, "session", Some(card.session.clone()));
+    Ok(Some(Opened {
+        item: Shown::alone(card.session.clone(), card.line(view), place),
+        history: Vec::new(),
+        card: Some(full),
+    }))
+}
