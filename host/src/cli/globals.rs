@@ -34,7 +34,7 @@ pub struct Globals {
     /// Write only in this user's folder; read it and shared memory
     #[arg(long, global = true, env = "MEMWIT_USER", value_name = "ID")]
     pub user: Option<String>,
-    /// none, command:CMD, anthropic:NAME or openai:NAME [default: none]
+    /// none, claude-code, codex, gemini, command:CMD, anthropic:NAME or openai:NAME [default: none]
     #[arg(long, global = true, env = "MEMWIT_MODEL", value_name = "SPEC", hide_env_values = true)]
     pub model: Option<String>,
     /// Set the clock and its offset

@@ -3,6 +3,7 @@
 use std::io::{
     Read, Write, {self},
 };
+use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{
     Receiver, SyncSender, {self},
@@ -22,7 +23,16 @@ const LINGER: Duration = Duration::from_secs(2);
 pub(super) struct Command {
     line: String,
     info: Info,
+    /// These words of the line may be keys.
+    passed: Vec<String>,
+    /// `None` is this process's own folder.
+    folder: Option<PathBuf>,
+    variables: &'static [(&'static str, &'static str)],
+    cause: Cause,
 }
+
+/// Picks the reason for a failure out of what a command printed on one stream.
+pub(super) type Cause = fn(&str) -> Option<String>;
 
 enum Event {
     Stdout(Vec<u8>),
@@ -40,7 +50,24 @@ struct Outcome {
 impl Command {
     pub(super) fn new(line: &str, settings: &Settings) -> Self {
         let context_tokens = settings.context_tokens.unwrap_or(CONTEXT_TOKENS);
-        Self { line: line.to_owned(), info: Info { id: label(line), context_tokens } }
+        let info = Info { id: label(line), context_tokens };
+        let passed = line
+            .split(|c: char| c.is_whitespace() || "'\"=;".contains(c))
+            .filter(|word| word.len() >= 16 && !word.contains(['/', '\\']))
+            .map(str::to_owned)
+            .collect();
+        Self { line: line.to_owned(), info, passed, folder: None, variables: &[], cause: |_| None }
+    }
+
+    /// A line that memwit wrote itself, and that therefore holds no key.
+    pub(super) fn in_folder(
+        line: String,
+        info: Info,
+        folder: &Path,
+        variables: &'static [(&'static str, &'static str)],
+        cause: Cause,
+    ) -> Self {
+        Self { line, info, passed: Vec::new(), folder: Some(folder.to_owned()), variables, cause }
     }
 
     fn run(&self, request: &Request) -> io::Result<Outcome> {
@@ -48,6 +75,10 @@ impl Command {
         let (tree, child) = ProcessTree::spawn(&self.line, |shell| {
             // An agent used as the model would otherwise record this call, and so start another.
             shell.env("MEMWIT_NO_HOOKS", "1");
+            shell.envs(self.variables.iter().copied());
+            if let Some(folder) = &self.folder {
+                shell.current_dir(folder);
+            }
             shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         })?;
         let events = watch(child, format!("{}\n\n{}\n", request.system, request.user));
@@ -61,9 +92,11 @@ impl Command {
     fn failure(&self, status: ExitStatus, outcome: &Outcome) -> Failure {
         let secrets = self.secrets();
         // Some agents print their failure as if it were the answer.
-        let said = [&outcome.stderr, &outcome.stdout]
-            .map(|bytes| complaint::quote(&String::from_utf8_lossy(bytes), &secrets))
-            .join(" ");
+        let printed = [&outcome.stderr, &outcome.stdout].map(|bytes| String::from_utf8_lossy(bytes));
+        let said = match printed.iter().find_map(|text| (self.cause)(text)) {
+            Some(cause) => complaint::quote(&cause, &secrets),
+            None => printed.map(|text| complaint::quote(&text, &secrets)).join(" "),
+        };
         let (kind, fix) = match status.code() {
             Some(126 | 127) => (FailureKind::Rejected, "; check that it is on PATH and executable"),
             _ if complaint::says_too_long(&said) => (FailureKind::TooLong, ""),
@@ -74,18 +107,13 @@ impl Command {
     }
 
     /// What the command might print that must not reach a log: keys that it inherits or is passed.
-    fn secrets(&self) -> Vec<String> {
+    pub(super) fn secrets(&self) -> Vec<String> {
         let inherited = std::env::vars_os().filter_map(|(name, value)| {
             let name = name.to_string_lossy().to_uppercase();
             let secret = ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
             value.into_string().ok().filter(|value| secret && value.len() >= 8)
         });
-        let passed = self
-            .line
-            .split(|c: char| c.is_whitespace() || "'\"=;".contains(c))
-            .filter(|word| word.len() >= 16 && !word.contains(['/', '\\']))
-            .map(str::to_owned);
-        inherited.chain(passed).collect()
+        inherited.chain(self.passed.iter().cloned()).collect()
     }
 }
 

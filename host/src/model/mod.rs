@@ -5,6 +5,7 @@
 
 #[cfg(feature = "http")]
 mod anthropic;
+mod client;
 mod command;
 mod complaint;
 #[cfg(feature = "http")]

@@ -1,14 +1,20 @@
 //! From a spec such as `openai:NAME` to a back end.
 
+use super::client::{Client, Recipe};
 use super::command::Command;
 use super::{Failure, FailureKind, Model, Settings};
 
-/// The model that `spec` names: `none`, `command:CMD`, `anthropic:NAME` or `openai:NAME`.
+/// The model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or one of the
+/// clients `claude-code`, `codex` and `gemini`, each with an optional `:NAME`.
 ///
 /// Nothing is started or contacted until the first completion, which is also when a missing key
 /// shows.
 pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Failure> {
-    Ok(Some(match parts(spec) {
+    let (back_end, rest) = parts(spec);
+    if let Some(recipe) = Recipe::named(back_end) {
+        return Ok(Some(Box::new(Client::new(recipe, rest, &settings)?)));
+    }
+    Ok(Some(match (back_end, rest) {
         ("none" | "", "") => return Ok(None),
         ("command", line) if !line.is_empty() => Box::new(Command::new(line, &settings)),
         #[cfg(feature = "http")]
@@ -23,7 +29,8 @@ pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Fa
         }
         // Not quoted, since it may be a command line with a key in it.
         _ => {
-            let message = "the model must be `none`, `command:CMD`, `anthropic:NAME` or `openai:NAME`";
+            let message = "the model must be `none`, `claude-code`, `codex`, `gemini`, `command:CMD`, \
+                           `anthropic:NAME` or `openai:NAME`";
             return Err(Failure::new(FailureKind::Rejected, message));
         }
     }))

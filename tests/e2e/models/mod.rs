@@ -2,6 +2,8 @@
 
 mod anthropic;
 #[cfg(unix)]
+mod client;
+#[cfg(unix)]
 mod command;
 mod http;
 mod openai;

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
+use memwit::user_config::UserConfig;
 use serde_json::{Value, json};
 
 use self::launcher::Launcher;
@@ -39,8 +40,27 @@ pub fn install(client: Client, agent_turn: bool, dry_run: bool, globals: &Global
         let home =
             if globals.store.is_some() { "the database".into() } else { place.dir.display().to_string() };
         output.text += &format!("\nMemory is kept in {home}.\n{}", client.wiring().next_step);
+        // Whoever passes `--model none` has already decided.
+        if globals.model.is_none() && UserConfig::load()?.model(None)?.is_none() {
+            output.text += &model_offer(client);
+        }
     }
     Ok(output)
+}
+
+/// Says how to use the client's own login as the model, and what that costs.
+fn model_offer(client: Client) -> String {
+    let name = client.name();
+    let mut text = format!(
+        "\n\nNo model is set. To let this client's own login turn finished sessions into facts, run \
+         `memwit install {name} --model {name}`, or put `model = \"{name}\"` in your config file.\n\
+         That takes about two calls a session (one to summarise it, one to curate facts), counted against \
+         your plan or key, within memwit's daily caps."
+    );
+    if client == Client::ClaudeCode {
+        text += "\nIf ANTHROPIC_API_KEY is set, that key is billed instead of your subscription.";
+    }
+    text
 }
 
 pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
