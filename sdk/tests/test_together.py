@@ -82,7 +82,9 @@ def test_all_three_write_at_once_and_lose_nothing(tmp_path):
     log = lines(tmp_path / "log/memories.jsonl")
     kept = [line[2:] for line in memory.read_agent("shared")["content"].splitlines() if line[:2] == "- "]
     assert sorted(event["text"] for event in lines(tmp_path / "sessions/shared.jsonl")) == written("event")
-    assert sorted([entry["text"] for entry in log] + kept) == written("fact") + written("lesson")
+    # A recorded decision also becomes a fact of the log.
+    everything = written("event") + written("fact") + written("lesson")
+    assert sorted([entry["text"] for entry in log] + kept) == everything
     assert [entry["seq"] for entry in log] == list(range(1, len(log) + 1))
     assert len(os.listdir(tmp_path / "flushes")) == len(writers) * ROUNDS // 5
     assert memory.doctor()["problems"] == []

@@ -35,6 +35,10 @@ export class Caller {
       agent: options.agent,
       project_name: options.projectName ?? (basename(root) || undefined),
       project_root: root,
+      branch: options.branch,
+      person: options.person,
+      caller_is_agent: options.callerIsAgent,
+      agent_turn: options.agentTurn,
       max_calls_per_day: options.maxCallsPerDay,
       max_tokens_per_day: options.maxTokensPerDay,
     });

@@ -7,6 +7,7 @@ import { fileSource, importable, transcripts } from "./sources.js";
 
 /** Something that happened in a session. An unknown `kind` is kept as a plain action. */
 export interface SessionEvent {
+  /** The kind `title` gives the session's card its title. */
   kind: string;
   text: string;
   at?: string | Date;
@@ -18,6 +19,15 @@ export interface SessionEvent {
   id?: string;
   /** Your own label, which comes back in hits. */
   ref?: string;
+  branch?: string;
+  /** Who wrote the message. */
+  person?: string;
+  /** The working folder, from the project's root. */
+  folder?: string;
+  /** The session whose subagent this session is. */
+  parent?: string;
+  /** True if a program or a subagent wrote the message, so that it is not taken for the person's word. */
+  relayed?: boolean;
 }
 
 export interface Memory {
@@ -43,6 +53,19 @@ export interface RecallRequest {
   /** A date or an instant, included. */
   since?: string | Date;
   until?: string | Date;
+}
+
+export interface ListRequest {
+  /** Facts are listed by default, and the sessions' cards for `session`. */
+  kind?: "fact" | "session";
+  /** The most items on a page. Default: 50. */
+  limit?: number;
+  /** Go on from the page that gave this cursor. */
+  cursor?: string | null;
+  /** Keep only `stated`, `agent`, `curated`, `inferred` or `imported` facts. */
+  origin?: string;
+  session?: string;
+  branch?: string;
 }
 
 /**
@@ -76,7 +99,7 @@ export class Memwit {
     return this.#caller.call("doctor", fix);
   }
 
-  /** Does all that is due and may need the model: silent turns, compression, compaction. */
+  /** Does all that is due and may need the model: silent turns, compression, curation, compaction. */
   async maintain(options: JobOptions = {}): Promise<R.Maintained> {
     return this.#caller.job("maintain", options, (cursor) => [cursor]);
   }
@@ -217,7 +240,7 @@ export class Memwit {
     return this.#caller.call("recall", text("query", query), json(request));
   }
 
-  /** One item in full. */
+  /** One item in full with its history, or the card of the session with this name. */
   async show(id: string): Promise<R.Item> {
     return this.#caller.call("show", text("id", id));
   }
@@ -225,5 +248,20 @@ export class Memwit {
   /** Takes an item out of memory. `purge` also erases its text from every file. */
   async forget(id: string, { purge = false }: { purge?: boolean } = {}): Promise<R.Forgotten> {
     return this.#caller.call("forget", text("id", id), purge);
+  }
+
+  /** One page of the facts in force, or of the sessions' cards, newest first. */
+  async list(request: ListRequest = {}): Promise<R.Listing> {
+    return this.#caller.call("list", json(request));
+  }
+
+  /** Pins a fact, so that it never drops out of context. `pinned: false` unpins it. */
+  async pin(id: string, { pinned = true }: { pinned?: boolean } = {}): Promise<R.Pinned> {
+    return this.#caller.call("pin", text("id", id), pinned);
+  }
+
+  /** Has the model turn every waiting session into facts. `force` overrides the back-off. */
+  async curate(options: { force?: boolean } & JobOptions = {}): Promise<R.Curated> {
+    return this.#caller.job("curate", options, (cursor) => [options.force ?? false, cursor]);
   }
 }

@@ -9,6 +9,14 @@ export interface Options {
   projectName?: string;
   /** Recorded paths are made relative to it. Default: the workspace's parent. */
   projectRoot?: string;
+  /** This is put on a person's messages that name no branch, and its cards come first. */
+  branch?: string;
+  /** This is put on a person's messages that name nobody. */
+  person?: string;
+  /** Set this if an agent is calling, so that its facts are not taken for a person's word. */
+  callerIsAgent?: boolean;
+  /** With no model, this lets `hook` give the agent itself the silent turn. */
+  agentTurn?: boolean;
   /** Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise. */
   maxCallsPerDay?: number;
   maxTokensPerDay?: number;
@@ -29,6 +37,10 @@ const NAMES: Record<keyof Options, true> = {
   agent: true,
   projectName: true,
   projectRoot: true,
+  branch: true,
+  person: true,
+  callerIsAgent: true,
+  agentTurn: true,
   maxCallsPerDay: true,
   maxTokensPerDay: true,
   model: true,

@@ -11,7 +11,8 @@ export type Exports = Root["workspace"] &
   Root["memoryFlush"] &
   Root["agentMemory"] &
   Root["compaction"] &
-  Root["retrieval"];
+  Root["retrieval"] &
+  Root["facts"];
 
 export interface Setup {
   /** The component's core modules, compiled once for all workers. */

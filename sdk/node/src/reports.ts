@@ -55,6 +55,8 @@ export interface Diagnosis extends Report {
 export interface Maintained extends Report {
   turns: Details[];
   compress: Details | null;
+  /** Null if no session was due. */
+  curate: Details | null;
   compact: Details | null;
 }
 
@@ -204,12 +206,45 @@ export interface Found extends Report {
   hits: Hit[];
 }
 
-export interface Item extends Report, Omit<Hit, "score"> {
+export interface Version {
+  id: string;
+  text: string;
+  at: string;
+  origin: string | null;
+  quote: string | null;
+  session: string | null;
+  /** `current`, `replaced` or `withdrawn`. */
+  state: string;
+}
+
+/** What one session was about, and how it ended. */
+export interface Card {
+  began: string;
+  ended: string;
+  branch: string | null;
+  person: string | null;
+  title: string | null;
+  asked: string | null;
+  outcome: string | null;
+  decisions: string[];
+  commits: string[];
+  files: string[];
+  /** What the session left unfinished. */
+  open: string[];
+}
+
+export interface Item extends Report, Omit<Hit, "score" | "line"> {
+  /** Null for a session, and for a fact that is no longer in force. */
+  line: number | null;
   /** The texts around it. */
   before: string[];
   after: string[];
   /** Other paths that hold it. */
   also_in: string[];
+  /** A fact's versions, oldest first. It is empty for any other item. */
+  history: Version[];
+  /** Only a session has one. */
+  card?: Card;
 }
 
 export interface Forgotten extends Report {
@@ -217,4 +252,46 @@ export interface Forgotten extends Report {
   purged: boolean;
   /** The paths changed. */
   files: string[];
+}
+
+/** A fact, or a session's card in one line. */
+export interface Listed {
+  /** A card has its session's name here. */
+  id: string;
+  text: string;
+  /** RFC 3339. */
+  at: string;
+  /** `stated`, `agent`, `curated`, `inferred` or `imported`, and null for a card. */
+  origin: string | null;
+  /** The words that the fact rests on. */
+  quote: string | null;
+  session: string | null;
+  folder: string | null;
+  branch: string | null;
+  pinned: boolean;
+  /** Whether it is in a file that the workspace shares through git. */
+  shared: boolean;
+}
+
+export interface Listing extends Report {
+  items: Listed[];
+  /** This gives the next page, and is null on the last. */
+  cursor: string | null;
+}
+
+export interface Pinned extends Report {
+  id: string;
+  pinned: boolean;
+}
+
+export interface Curated extends Report {
+  /** `curated`, `skipped` or `error`. */
+  action: string;
+  reason: string | null;
+  /** These three count facts. */
+  added: number;
+  replaced: number;
+  retired: number;
+  chunks: number;
+  model_id: string | null;
 }

@@ -85,9 +85,17 @@ function create(): NonNullable<typeof instance> {
       return core;
     },
   );
-  const { workspace, recording, memoryFlush, agentMemory, compaction, retrieval } = root;
+  const { workspace, recording, memoryFlush, agentMemory, compaction, retrieval, facts } = root;
   return {
-    exports: { ...workspace, ...recording, ...memoryFlush, ...agentMemory, ...compaction, ...retrieval },
+    exports: {
+      ...workspace,
+      ...recording,
+      ...memoryFlush,
+      ...agentMemory,
+      ...compaction,
+      ...retrieval,
+      ...facts,
+    },
     memories,
   };
 }

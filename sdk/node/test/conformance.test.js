@@ -39,6 +39,9 @@ const CALLS = {
   recall: (m, a) => m.recall(a.query, a.request),
   show: (m, a) => m.show(a.id),
   forget: (m, a) => m.forget(a.id, a),
+  list: (m, a) => m.list(a.request),
+  pin: (m, a) => m.pin(a.id, { pinned: a.pinned ?? false }),
+  curate: (m, a) => m.curate(a),
 };
 
 function camelCase(fields = {}) {

@@ -24,6 +24,8 @@ test("a wrong argument is invalid-input, and the next call works", async (t) => 
     () => memory.learn("qa", "x", { type: "mistake", section: "Other" }),
     () => memory.replay("missing.jsonl"),
     () => memory.importMemory("missing"),
+    () => memory.list({ kind: "facts" }),
+    () => memory.pin(undefined),
   ];
   for (const call of wrong) await assert.rejects(call, { name: "MemwitError", kind: "invalid-input" });
   assert.equal((await memory.remember("Still works")).added, true);
@@ -38,6 +40,53 @@ test("half an emoji and a Date are stored", async (t) => {
   await memory.record("s", { kind: "fact", text: "parcel 📦".slice(0, -1), at: new Date(1e12) });
   const [hit] = (await memory.recall("parcel")).hits;
   assert.deepEqual([hit.text, Date.parse(hit.at)], ["parcel \ufffd", 1e12]);
+});
+
+test("a session is curated into a fact, which can be listed, pinned and traced", async (t) => {
+  const [quote, text] = ["our bugs go to the SHOP board", "Bugs are filed on the SHOP board."];
+  const model = () => JSON.stringify({ op: "add", text, quote });
+  const memory = new Memwit(folder(t), { branch: "refunds", person: "Ada", model });
+  await memory.init();
+  await memory.record("monday", [
+    { kind: "title", text: "Refund form" },
+    { kind: "user", text: `Add a form for refunds. By the way, ${quote}.` },
+  ]);
+  const curated = await memory.curate();
+  assert.deepEqual([curated.action, curated.added], ["curated", 1]);
+
+  const [fact] = (await memory.list({ origin: "curated" })).items;
+  assert.deepEqual([fact.text, fact.quote, fact.session], [text, quote, "monday"]);
+  await memory.pin(fact.id);
+  assert.equal((await memory.list()).items[0].pinned, true);
+  await memory.pin(fact.id, { pinned: false });
+  assert.equal((await memory.list()).items[0].pinned, false);
+
+  const { id } = await memory.remember("Bugs are filed on the WEB board.", { replaces: fact.id });
+  const states = (await memory.show(id)).history.map((version) => version.state);
+  assert.deepEqual(states, ["replaced", "current"]);
+
+  const [session] = (await memory.list({ kind: "session" })).items;
+  const { card } = await memory.show(session.id);
+  assert.deepEqual([card.title, card.branch, card.person], ["Refund form", "refunds", "Ada"]);
+});
+
+test("an agent's facts are marked, and a cursor leads through them", async (t) => {
+  const { memory } = await workspace(t);
+  const facts = ["Orders ship from Lyon", "Staging is reset every night"];
+  for (const fact of facts) await memory.withOptions({ callerIsAgent: true }).remember(fact);
+  const first = await memory.list({ origin: "agent", limit: 1, cursor: null });
+  const last = await memory.list({ origin: "agent", limit: 1, cursor: first.cursor });
+  assert.deepEqual([...first.items, ...last.items].map((item) => item.text).sort(), facts);
+  assert.equal(last.cursor, null);
+});
+
+test("with agentTurn, a hook gives the agent the silent turn that is due", async (t) => {
+  const { memory } = await workspace(t);
+  await memory.flush("s");
+  const stop = { session_id: "s", hook_event_name: "Stop" };
+  assert.equal((await memory.hook("claude-code", stop)).output, "");
+  const { output } = await memory.withOptions({ agentTurn: true }).hook("claude-code", stop);
+  assert.equal(JSON.parse(output).decision, "block");
 });
 
 test("a model that throws or answers nonsense fails the job, not the call", async (t) => {

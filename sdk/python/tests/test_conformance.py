@@ -87,6 +87,8 @@ def keywords(call, args):
     for record in ("usage", "request", "placement"):
         args |= args.pop(record, {})
     args.pop("options", None)
+    if call == "pin":
+        args.setdefault("pinned", False)
     return {key.removeprefix("learning-"): value for key, value in args.items()}
 
 

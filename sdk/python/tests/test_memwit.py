@@ -1,6 +1,7 @@
 """What the package adds to the component: threads, asyncio, models, cancelling and limits."""
 
 import asyncio
+import json
 import os
 import pickle
 import random
@@ -51,6 +52,8 @@ def await_unlock(root, name):
         lambda m: m.learn("qa", "x", type="mistake", section="Other"),
         lambda m: m.replay("missing.jsonl"),
         lambda m: m.import_memory("missing"),
+        lambda m: m.list(kind="facts"),
+        lambda m: m.pin(None),
     ],
 )
 def test_a_wrong_argument_is_invalid_input(memory, call):
@@ -68,6 +71,52 @@ def test_a_lone_surrogate_and_a_datetime_are_stored(memory):
     memory.record("s", {"kind": "fact", "text": "parcel \ud83d", "at": datetime(2001, 9, 9, 12, tzinfo=UTC)})
     [hit] = memory.recall("parcel \udce6", until=date(2002, 1, 1))["hits"]
     assert (hit["text"], hit["at"]) == ("parcel \ufffd", "2001-09-09T12:00:00Z")
+
+
+def test_a_session_is_curated_into_a_fact_which_can_be_listed_pinned_and_traced(tmp_path):
+    quote, text = "our bugs go to the SHOP board", "Bugs are filed on the SHOP board."
+
+    async def model(_request):
+        return json.dumps({"op": "add", "text": text, "quote": quote})
+
+    memory = Memwit(tmp_path, branch="refunds", person="Ada")
+    memory.init()
+    memory.record("monday", {"kind": "title", "text": "Refund form"})
+    memory.record("monday", {"kind": "user", "text": f"Add a form for refunds. By the way, {quote}."})
+    curated = asyncio.run(AsyncMemwit(tmp_path, model=model).curate())
+    assert (curated["action"], curated["added"]) == ("curated", 1)
+
+    [fact] = memory.list(origin="curated")["items"]
+    assert (fact["text"], fact["quote"], fact["session"]) == (text, quote, "monday")
+    memory.pin(fact["id"])
+    assert memory.list()["items"][0]["pinned"]
+    memory.pin(fact["id"], pinned=False)
+    assert not memory.list()["items"][0]["pinned"]
+
+    newer = memory.remember("Bugs are filed on the WEB board.", replaces=fact["id"])
+    assert [version["state"] for version in memory.show(newer["id"])["history"]] == ["replaced", "current"]
+
+    [session] = memory.list(kind="session")["items"]
+    card = memory.show(session["id"])["card"]
+    assert (card["title"], card["branch"], card["person"]) == ("Refund form", "refunds", "Ada")
+
+
+def test_an_agents_facts_are_marked_and_a_cursor_leads_through_them(memory):
+    facts = ["Orders ship from Lyon", "Staging is reset every night"]
+    for fact in facts:
+        memory.with_options(caller_is_agent=True).remember(fact)
+    first = memory.list(origin="agent", limit=1)
+    last = memory.list(origin="agent", limit=1, cursor=first["cursor"])
+    assert sorted(item["text"] for item in first["items"] + last["items"]) == facts
+    assert last["cursor"] is None
+
+
+def test_with_agent_turn_a_hook_gives_the_agent_the_silent_turn_that_is_due(memory):
+    memory.flush("s")
+    stop = {"session_id": "s", "hook_event_name": "Stop"}
+    assert memory.hook("claude-code", stop)["output"] == ""
+    output = memory.with_options(agent_turn=True).hook("claude-code", stop)["output"]
+    assert json.loads(output)["decision"] == "block"
 
 
 def test_chunks_keep_every_byte_and_send_a_cut_text_mostly_as_text():
@@ -181,7 +230,8 @@ def test_threads_share_one_workspace(memory):
             numbers = list(pool.map(lambda n: memory.remember(f"Fact {n}")["seq"], range(64)))
     finally:
         sys.setswitchinterval(interval)
-    assert sorted(numbers) == list(range(1, 65))
+    # The log begins with the decision that the workspace recorded.
+    assert sorted(numbers) == list(range(2, 66))
 
 
 @pytest.mark.parametrize(

@@ -68,3 +68,6 @@ class AsyncMemwit:
     recall = _awaitable(Memwit.recall)
     show = _awaitable(Memwit.show)
     forget = _awaitable(Memwit.forget)
+    list = _awaitable(Memwit.list)
+    pin = _awaitable(Memwit.pin)
+    curate = _awaitable(Memwit.curate)

@@ -33,6 +33,14 @@ class Options(TypedDict, total=False):
     project_name: str | None
     #: Recorded paths are made relative to it. Default: the workspace's parent.
     project_root: StrPath | None
+    #: This is put on a person's messages that name no branch, and its cards come first.
+    branch: str | None
+    #: This is put on a person's messages that name nobody.
+    person: str | None
+    #: Set this if an agent is calling, so that its facts are not taken for a person's word.
+    caller_is_agent: bool | None
+    #: With no model, this lets `hook` give the agent itself the silent turn.
+    agent_turn: bool | None
     #: Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise.
     max_calls_per_day: int | None
     max_tokens_per_day: int | None
@@ -79,6 +87,10 @@ class Caller:
             agent=options.get("agent"),
             project_name=options.get("project_name") or Path(root).name or None,
             project_root=root,
+            branch=options.get("branch"),
+            person=options.get("person"),
+            caller_is_agent=options.get("caller_is_agent"),
+            agent_turn=options.get("agent_turn"),
             max_calls_per_day=options.get("max_calls_per_day"),
             max_tokens_per_day=options.get("max_tokens_per_day"),
         )

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Required, TypedDict, Unpack
+from typing import Literal, Required, TypedDict, Unpack
 
 from wasmtime.component import Variant
 
@@ -16,6 +16,7 @@ from ._values import text as checked
 class Event(TypedDict, total=False):
     """Something that happened in a session. An unknown `kind` is kept as a plain action."""
 
+    #: The kind `title` gives the session's card its title.
     kind: Required[str]
     text: Required[str]
     at: str | datetime
@@ -27,6 +28,15 @@ class Event(TypedDict, total=False):
     id: str
     #: Your own label, which comes back in hits.
     ref: str
+    branch: str
+    #: Who wrote the message.
+    person: str
+    #: The working folder, from the project's root.
+    folder: str
+    #: The session whose subagent this session is.
+    parent: str
+    #: True if a program or a subagent wrote the message, so that it is not taken for the person's word.
+    relayed: bool
 
 
 class Memory(TypedDict, total=False):
@@ -63,7 +73,7 @@ class Memwit:
         return self._caller.call("workspace#doctor", bool(fix))
 
     def maintain(self, *, on_progress: OnProgress | None = None) -> reports.Maintained:
-        """Does all that is due and may need the model: silent turns, compression, compaction."""
+        """Does all that is due and may need the model: silent turns, compression, curation, compaction."""
         return self._caller.job("workspace#maintain", on_progress=on_progress)
 
     def import_memory(
@@ -195,9 +205,33 @@ class Memwit:
         return self._caller.call("retrieval#recall", checked("query", query), request)
 
     def show(self, id: str) -> reports.Item:
-        """One item in full."""
+        """One item in full with its history, or the card of the session with this name."""
         return self._caller.call("retrieval#show", checked("id", id))
 
     def forget(self, id: str, *, purge: bool = False) -> reports.Forgotten:
         """Takes an item out of memory. `purge` also erases its text from every file."""
         return self._caller.call("retrieval#forget", checked("id", id), bool(purge))
+
+    def list(
+        self,
+        *,
+        kind: Literal["fact", "session"] = "fact",
+        limit: int | None = None,
+        cursor: str | None = None,
+        origin: str | None = None,
+        session: str | None = None,
+        branch: str | None = None,
+    ) -> reports.Listing:
+        """One page of the facts in force, or of the sessions' cards, newest first."""
+        request = json_fields(
+            kind=kind, limit=limit, cursor=cursor, origin=origin, session=session, branch=branch
+        )
+        return self._caller.call("facts#list", request)
+
+    def pin(self, id: str, *, pinned: bool = True) -> reports.Pinned:
+        """Pins a fact, so that it never drops out of context. `pinned=False` unpins it."""
+        return self._caller.call("facts#pin", checked("id", id), bool(pinned))
+
+    def curate(self, *, force: bool = False, on_progress: OnProgress | None = None) -> reports.Curated:
+        """Has the model turn every waiting session into facts. `force` overrides the back-off."""
+        return self._caller.job("facts#curate", bool(force), on_progress=on_progress)

@@ -63,6 +63,8 @@ class Diagnosis(Report):
 class Maintained(Report):
     turns: list[_Details]
     compress: _Details | None
+    #: None if no session was due.
+    curate: _Details | None
     compact: _Details | None
 
 
@@ -222,7 +224,6 @@ class _Located(TypedDict):
     id: str
     text: str
     path: str
-    line: int
     #: RFC 3339.
     at: str
     ref: str | None
@@ -232,6 +233,7 @@ class _Located(TypedDict):
 
 
 class Hit(_Located):
+    line: int
     #: Higher is better; comparable within one answer only.
     score: float
 
@@ -240,12 +242,46 @@ class Found(Report):
     hits: list[Hit]
 
 
+class Version(TypedDict):
+    id: str
+    text: str
+    at: str
+    origin: str | None
+    quote: str | None
+    session: str | None
+    #: `current`, `replaced` or `withdrawn`.
+    state: str
+
+
+class Card(TypedDict):
+    """What one session was about, and how it ended."""
+
+    began: str
+    ended: str
+    branch: str | None
+    person: str | None
+    title: str | None
+    asked: str | None
+    outcome: str | None
+    decisions: list[str]
+    commits: list[str]
+    files: list[str]
+    #: What the session left unfinished.
+    open: list[str]
+
+
 class Item(Report, _Located):
+    #: None for a session, and for a fact that is no longer in force.
+    line: int | None
     #: The texts around it.
     before: list[str]
     after: list[str]
     #: Other paths that hold it.
     also_in: list[str]
+    #: A fact's versions, oldest first. It is empty for any other item.
+    history: list[Version]
+    #: Only a session has one.
+    card: NotRequired[Card]
 
 
 class Forgotten(Report):
@@ -253,3 +289,46 @@ class Forgotten(Report):
     purged: bool
     #: The paths changed.
     files: list[str]
+
+
+class Listed(TypedDict):
+    """A fact, or a session's card in one line."""
+
+    #: A card has its session's name here.
+    id: str
+    text: str
+    #: RFC 3339.
+    at: str
+    #: `stated`, `agent`, `curated`, `inferred` or `imported`, and None for a card.
+    origin: str | None
+    #: The words that the fact rests on.
+    quote: str | None
+    session: str | None
+    folder: str | None
+    branch: str | None
+    pinned: bool
+    #: Whether it is in a file that the workspace shares through git.
+    shared: bool
+
+
+class Listing(Report):
+    items: list[Listed]
+    #: This gives the next page, and is None on the last.
+    cursor: str | None
+
+
+class Pinned(Report):
+    id: str
+    pinned: bool
+
+
+class Curated(Report):
+    #: `curated`, `skipped` or `error`.
+    action: str
+    reason: str | None
+    #: These three count facts.
+    added: int
+    replaced: int
+    retired: int
+    chunks: int
+    model_id: str | None
