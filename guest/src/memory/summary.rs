@@ -89,6 +89,8 @@ pub struct Summary {
     pub questions: Vec<String>,
     pub files: Vec<TouchedFile>,
     pub threads: Vec<String>,
+    /// The input cites these, though no item does.
+    pub cited: Vec<Id>,
 }
 
 /// A rendered item, and whether it cites anything.
@@ -100,6 +102,7 @@ impl Summary {
             && self.questions.is_empty()
             && self.files.is_empty()
             && self.threads.is_empty()
+            && self.cited.is_empty()
     }
 
     /// The markdown, in at most `summary_bytes`. Files that do not fit are counted.
@@ -111,7 +114,7 @@ impl Summary {
             items(&self.decisions),
             items(&self.questions),
             files(2 * limits.item_chars),
-            items(&self.threads),
+            [items(&self.threads), cited_lines(&self.cited).collect()].concat(),
         ];
         let size = |lines: &[Line]| lines.iter().map(|(line, _)| line.len()).sum::<usize>();
         let frame = Heading::ALL.iter().map(|heading| heading.to_string().len() + 5).sum::<usize>()
@@ -168,8 +171,12 @@ fn item_lines(text: &str, chars: usize) -> Vec<Line> {
         (!words.is_empty() && fits(&item)).then(|| (bullet(&item), count))
     });
     let rest = &ids[beside.as_ref().map_or(0, |(_, count)| *count)..];
-    let cited = rest.chunks(CITATIONS_PER_ITEM).map(|ids| (bullet(&format!("Cited: {}", joined(ids))), true));
-    beside.map(|(line, count)| (line, count > 0)).into_iter().chain(cited).collect()
+
+    beside.map(|(line, count)| (line, count > 0)).into_iter().chain(cited_lines(rest)).collect()
+}
+
+fn cited_lines(ids: &[Id]) -> impl Iterator<Item = Line> {
+    ids.chunks(CITATIONS_PER_ITEM).map(|ids| (bullet(&format!("Cited: {}", joined(ids))), true))
 }
 
 /// If the description has more than `chars` characters, only a verb says what was done.

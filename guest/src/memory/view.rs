@@ -48,8 +48,11 @@ impl<'w> View<'w> {
             // A line is cleaned again, since a person or a merge may have written it.
             line.worth()?;
             line.text = self.text(FileKind::Log, &clean(&line.text)).filter(|text| !text.is_empty())?;
-            line.provenance.quote =
-                line.provenance.quote.and_then(|quote| self.text(FileKind::Session, &clean(&quote)));
+            // A fact that rewords a guess has the guess's own words as its quote.
+            let shown = |quote: String| {
+                if line.replaces.is_some() { Some(quote) } else { self.text(FileKind::Session, &quote) }
+            };
+            line.provenance.quote = line.provenance.quote.as_deref().map(clean).and_then(shown);
             Some(line)
         };
         lines.into_iter().filter_map(visible).collect()

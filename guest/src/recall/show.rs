@@ -136,7 +136,7 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
                 text: clean(&line.text),
                 at: line.at,
                 origin: line.origin(),
-                quote: quote.as_deref().map(clean),
+                quote: quote.as_ref().or(session.as_ref().map(|_| &line.text)).map(|quote| clean(quote)),
                 session: session.as_deref().map(clean),
                 state,
             };

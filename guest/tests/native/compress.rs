@@ -61,7 +61,7 @@ fn with_no_model_it_extracts_says_so_and_has_no_cooldown() {
     let text = host.text(TODAY);
     assert!(
         text.starts_with("<!-- summary #P-")
-            && text.contains(" 2026-03-14T09:26:53+01:00 extractive -->\n## Decisions\n")
+            && text.contains(" 2026-03-14T09:26:53+01:00 extractive of session s -->\n## Decisions\n")
     );
     assert_eq!((text.matches("ULIDs").count(), text.matches("VAT").count()), (1, 1));
 }
@@ -191,10 +191,10 @@ fn a_backlog_of_sessions_gets_a_summary_each_in_few_steps() {
         steps.set(steps.get() + 1);
         api::compress(ws, job, false)
     });
-    assert_eq!((steps.get(), &report.unwrap()["chunks"], attempts(&host).len()), (2, &json!(300), 300));
+    assert_eq!((steps.get(), &report.unwrap()["chunks"], attempts(&host).len()), (2, &json!(301), 301));
     let today = host.text(TODAY);
     let summaries: Vec<&str> = today.split("<!-- summary").skip(1).collect();
-    assert!(summaries.iter().all(|summary| summary.matches("- Choice").count() == 1));
+    assert!(summaries.iter().all(|summary| summary.matches("\n- ").count() == 1));
     assert!((0..300).all(|n| today.contains(&format!("- Choice {n}\n"))));
     assert_eq!(today.matches("pnpm").count(), 1);
 }

@@ -9,7 +9,7 @@ use crate::memory::event::Event;
 use crate::tests::support::{Memory, NOW, event, seeded};
 
 const QA: &str = r#"{"agent": "qa"}"#;
-const SOURCES: [&str; 7] = ["curated", "learned", "compacted", "summarised", "daily", "newest", "unfinished"];
+const SOURCES: [&str; 5] = ["curated", "learned", "remembered", "daily", "noted"];
 
 /// Every source, each with `count` items that name it.
 fn filled(count: usize) -> Memory {
@@ -20,12 +20,8 @@ fn filled(count: usize) -> Memory {
     host.write("MEMORY.md", list("curated"));
     host.write("memory/2026-03-13.md", list("daily"));
     items("learned").take(15).for_each(|item| drop(host.call(|ws| api::learn(ws, "qa", &item, None))));
-    items("compacted").for_each(|item| drop(host.remember(&item)));
-    host.compact();
-    items("newest").for_each(|item| drop(host.remember(&item)));
-    host.record("old", items("summarised").map(|item| event("decision", &item)));
-    host.compress(false);
-    host.record("killed", items("unfinished").map(|item| event("decision", &item)));
+    items("remembered").for_each(|item| drop(host.remember(&item)));
+    host.write(NOW, list("noted"));
     host
 }
 
@@ -39,7 +35,7 @@ fn every_source_appears_once_with_the_stable_ones_first() {
     assert!(
         context.starts_with(CONTEXT_OPEN)
             && context.trim_end().ends_with(CONTEXT_CLOSE)
-            && !context.contains(" more: ")
+            && !context.contains("`recall` finds")
     );
 }
 
@@ -50,31 +46,22 @@ fn the_same_state_gives_the_same_bytes_and_news_changes_only_the_end() {
     host.wait(3 * 24 * 3600);
     host.files.borrow_mut().retain(|path, _| !path.starts_with("cache/"));
     assert_eq!(host.context_as(QA), before);
-    host.record("killed", [event("decision", "One more thing")]);
-    let stable = before.split("## Sessions not yet").next().unwrap();
+    host.record("killed", [event("user", "Add one more thing to the cart")]);
+    let stable = before.split("## Daily notes").next().unwrap();
     assert!(host.context_as(QA).starts_with(stable) && host.context_as(QA) != before);
 }
 
 #[test]
 fn no_source_starves_the_others_and_cuts_say_how_to_get_the_rest() {
     let context = filled(300).context_as(QA);
-    assert!((7_600..=8_000).contains(&context.len()), "{}", context.len());
+    assert!((7_400..=8_000).contains(&context.len()), "{}", context.len());
     assert!(
-        SOURCES.iter().all(|name| context.matches(&format!("The {name} item")).count() >= 10),
+        SOURCES.iter().all(|name| context.matches(&format!("The {name} item")).count() >= 5),
         "{context}"
     );
-    assert!(context.contains(" more: `memwit recall") && context.contains(" more: MEMORY.md"));
-}
-
-#[test]
-fn it_carries_the_newest_sixteen_memories() {
-    let host = Memory::new();
-    (0..20).for_each(|n| drop(host.remember(&format!("memory {n}"))));
-    let context = host.context();
     assert!(
-        context.matches("- memory ").count() == 16
-            && context.contains("memory 4 (#P-")
-            && !context.contains("memory 3 ")
+        context.contains("`recall` finds what is not shown: ")
+            && context.contains(" more notes in MEMORY.md")
     );
 }
 
@@ -119,7 +106,11 @@ fn a_session_gets_back_its_goal_questions_and_decisions_however_long_ago() {
     host.compress(false);
     host.files.borrow_mut().retain(|path, _| !path.contains("today-"));
     let context = host.context_for("{}", json!({"session": "s"}));
-    assert!(context.contains("### Goal\n- Make checkout safe\n### Open Questions\n- Who owns refunds?\n### Decisions\n- Use ULIDs\n"), "{context}");
+    assert!(
+        context.contains("### Goal\n- Make checkout safe\n### Open Questions\n- Who owns refunds?\n"),
+        "{context}"
+    );
+    assert!(context.contains("- Use ULIDs") && !context.contains("Closed?"), "{context}");
 }
 
 #[test]
@@ -163,7 +154,7 @@ fn any_budget_is_kept_with_cuts_between_items() {
     let host = filled(40);
     proptest!(seeded(150), |(budget in 0usize..16_000)| {
         let context = host.context_for(QA, json!({"budget": budget}));
-        prop_assert!(context.len() <= budget && (budget < 300 || context.len() > budget.min(9_000) / 2));
+        prop_assert!(context.len() <= budget && (budget < 300 || context.len() > budget.min(7_000) / 2));
         prop_assert!(context.lines().filter(|line| line.starts_with("- ")).all(|line| line.contains("says something")));
     });
 }

@@ -22,7 +22,7 @@ fn after_three_rejected_runs_a_chunk_is_extracted_and_transport_errors_do_not_co
         assert!(host.compress(false)["action"] == "error" && host.compress(false)["action"] == "error");
     }
     assert_eq!(host.compress(false)["model_id"], "extractive");
-    assert!(host.text(TODAY).contains(" extractive -->\n## Decisions\n- Use ULIDs"));
+    assert!(host.text(TODAY).contains(" extractive of session s -->\n## Decisions\n- Use ULIDs"));
     host.record("s", [event("decision", "Use pnpm")]);
     host.replies(&[GOOD]);
     assert_eq!(host.compress(false)["model_id"], "scripted");

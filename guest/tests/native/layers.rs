@@ -19,7 +19,7 @@ fn read_sources(folder: &Path, module: &[String], sources: &mut BTreeMap<Module,
         inner.extend((name != "mod" && name != "lib").then_some(name));
         if path.is_dir() {
             read_sources(&path, &inner, sources);
-        } else if !inner.is_empty() {
+        } else if !inner.is_empty() && path.extension().is_some_and(|extension| extension == "rs") {
             sources.insert(inner, std::fs::read_to_string(path).unwrap());
         }
     }

@@ -150,9 +150,7 @@ fn a_fact_is_one_hit_and_the_hit_is_the_whole_original() {
     assert_eq!(texts_of(&found), [decision]);
     assert_eq!((&found[0]["ref"], &found[0]["session"]), (&json!("mine"), &json!("s")));
     let also_in = show(&host, found[0]["id"].as_str().unwrap())["also_in"].to_string();
-    for path in
-        ["log/memories.jsonl", "agents/ops_agent.md", "flushes/", "sessions/today-", "log/compaction_"]
-    {
+    for path in ["log/memories.jsonl", "agents/ops_agent.md", "flushes/", "log/compaction_"] {
         assert!(also_in.contains(path), "{path} is not in {also_in}");
     }
     assert_eq!(texts_of(&hits_as(&host, OPTIONS, "invoices", json!({"agent": "ops"}))).len(), 1);
@@ -286,8 +284,7 @@ fn what_was_forgotten_or_replaced_is_not_found() {
     host.call(|ws| api::remember(ws, "The staging password hint is gone", None, Some(&old))).unwrap();
     assert_eq!(texts(&host, "walrus"), [""; 0]);
     assert_eq!(texts(&host, "build"), ["Noted. Now fix the build."]);
-    let error = host.call(|ws| api::show(ws, &old)).unwrap_err();
-    assert!(error.kind == ErrorKind::NotFound && error.message.contains("replaced"), "{error}");
+    assert_eq!(show(&host, &old)["history"][0]["state"], "replaced");
     host.remember("The staging password hint is the walrus");
     assert_eq!(hits(&host, "walrus")[0]["id"], old);
 }
@@ -348,7 +345,7 @@ fn context_carries_the_best_hits() {
     let host = Memory::new();
     host.remember("The kiosk runs on an old Debian");
     host.wait(1);
-    (0..40).for_each(|number| drop(host.remember(&format!("Another memory, number {number}"))));
+    (0..140).for_each(|number| drop(host.remember(&format!("Another memory, number {number}"))));
     let content = |query: Option<&str>| {
         let request = context::Request { query: query.map(str::to_owned), ..Default::default() };
         host.call(|ws| api::context(ws, &request)).unwrap()["content"].to_string()
@@ -359,14 +356,14 @@ fn context_carries_the_best_hits() {
 }
 
 #[test]
-fn context_keeps_a_sessions_extract_only_while_it_is_true() {
+fn context_keeps_a_sessions_card_only_while_it_is_true() {
     let host = Memory::new();
     let decide = |text: &str| host.record("s", [json!({"kind": "decision", "text": text})]);
     decide("Keep the walrus in Oslo");
     host.record("s", (0..60).map(|number| json!({"kind": "tool", "text": format!("make target{number}")})));
     let content =
         || host.call(|ws| api::context(ws, &context::Request::default())).unwrap()["content"].to_string();
-    assert!(content().contains("walrus") && host.bytes("cache/sessions/s.jsonl.extract").is_some());
+    assert!(content().contains("walrus") && host.bytes("cache/cards").is_some());
     decide("Feed the badger at noon");
     assert!(content().contains("badger"));
     for (word, purge) in [("walrus", false), ("badger", true)] {

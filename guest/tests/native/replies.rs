@@ -43,14 +43,19 @@ fn what_is_only_untidy_is_repaired() {
 }
 
 #[test]
-fn long_items_and_long_replies_are_cut_but_no_citation_is() {
-    let many: String = (0..200).map(|n| format!("- Thread {n} {}\n", "wörd ".repeat(40))).collect();
+fn long_items_and_the_end_of_a_long_reply_are_left_out_but_no_citation_is() {
+    let many: String = (0..200).map(|n| format!("- Thread {n} {}\n", "wörd ".repeat(10))).collect();
     let summary = summary_from(&format!(
         "## Active Threads\n{many}- Chose pnpm over npm {} #P-A7K2M9QX",
         "très ".repeat(30)
     ))
     .unwrap();
-    assert!(summary.contains("- Thread 0 wörd") && summary.ends_with("... (#P-A7K2M9QX)\n"));
+    assert!(
+        summary.contains("- Thread 0 wörd")
+            && summary.ends_with("- Cited: #P-A7K2M9QX\n")
+            && !summary.contains("pnpm"),
+        "{summary}"
+    );
 }
 
 #[test]

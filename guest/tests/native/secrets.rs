@@ -105,7 +105,8 @@ fn nothing_stored_or_sent_holds_a_secret() {
     host.call(|ws| api::learn(ws, "qa", &text, None)).unwrap();
     host.record("s", [json!({"kind": "fact", "text": text, "detail": text, "status": text, "ref": text})]);
     host.write(NOW, &text);
-    host.replies(&[&format!("## Decisions\n- {text}"), &format!("- {text}")]);
+    let summary = format!("## Decisions\n- {text}");
+    host.replies(&[&summary, &summary, &format!("- {text}")]);
     assert!(host.compress(false)["action"] == "compressed" && host.compact()["action"] == "compacted");
     assert_eq!(host.holding(&RANDOM.to_lowercase()), Vec::<String>::new());
     assert_eq!(

@@ -42,6 +42,7 @@ pub(super) fn check(
         items.iter().map(|item| input.ground(item)).filter(|item| !item.is_empty()).collect()
     };
     let mut summary = Summary {
+        cited: Vec::new(),
         decisions: ground(decisions),
         questions: ground(questions),
         files: Vec::new(),
@@ -90,7 +91,7 @@ fn split_file(item: &str) -> (&str, &str) {
 
 /// Gives `summary` every citation of the input.
 pub(super) fn restore_citations(summary: &mut Summary, input: &str) {
-    let Summary { decisions, questions, files, threads } = summary;
+    let Summary { decisions, questions, files, threads, .. } = summary;
     let actions = files.iter_mut().map(|file| &mut file.action);
     let mut items: Vec<&mut String> =
         actions.chain(threads.iter_mut()).chain(questions).chain(decisions).collect();

@@ -1,6 +1,7 @@
 //! A card's one-line form.
 
 use super::Card;
+use crate::base::deed::FailedCommand;
 use crate::base::text::{clean, cut};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -31,20 +32,23 @@ impl Card {
     /// Gives the sentences of the line, the most telling first.
     fn parts(&self, view: &View) -> Vec<String> {
         let shown = |text: &&String| view.text(FileKind::Summary, text).as_ref() == Some(text);
-        let quoted = |label: &str, text: &String| format!("{label} \"{text}\"");
+        let quoted = |label: &str, text: &String| format!("{label} \"{text}\"{}", full_stop(text));
         let mut parts = Vec::new();
-        let title =
-            self.title.iter().find(shown).map(|title| format!("{}.", title.trim_end_matches(['.', '。'])));
+        let title = self.title.iter().find(shown).map(|title| format!("{title}{}", full_stop(title)));
         parts.extend(title.or_else(|| self.asked.iter().find(shown).map(|asked| quoted("Asked", asked))));
         let commits: Vec<&String> = self.commits.iter().filter(shown).collect();
         match commits[..] {
             [] => {}
-            [only] => parts.push(quoted("Committed", only) + "."),
-            [.., last] => parts.push(quoted(&format!("{} commits, the last", commits.len()), last) + "."),
+            [only] => parts.push(quoted("Committed", only)),
+            [.., last] => parts.push(quoted(&format!("{} commits, the last", commits.len()), last)),
         }
-        let open: Vec<&str> =
-            self.open().into_iter().filter(shown).take(2).map(|open| open.trim_end_matches('.')).collect();
-        parts.extend((!open.is_empty()).then(|| format!("Open then: {}.", open.join("; "))));
+        // With no change waiting on it, a failed command was a try that the agent's answer has dealt with.
+        let matters = |open: &&String| {
+            self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
+        };
+        let open = self.open().into_iter().filter(matters).filter(shown).take(2);
+        let open: Vec<String> = open.map(|open| format!("{open}{}", full_stop(open))).collect();
+        parts.extend((!open.is_empty()).then(|| format!("Open then: {}", open.join(" "))));
         let outcome = self.outcome.iter().find(shown).filter(|_| self.is_answered && commits.is_empty());
         parts.extend(outcome.map(|outcome| quoted("Ended with", outcome)));
         parts.extend(
@@ -63,6 +67,11 @@ impl Card {
         }
         parts
     }
+}
+
+/// Gives a full stop, unless the text has its own ending.
+fn full_stop(text: &str) -> &'static str {
+    if text.ends_with(['.', '?', '!', '。', '？', '！']) { "" } else { "." }
 }
 
 /// Gives enough of a session's name for `show` to find it.

@@ -12,7 +12,7 @@ const RULES_PER_MESSAGE: usize = 4;
 #[rustfmt::skip]
 const LASTING: Cues = &[
     "from now on", "from here on", "going forward", ", in future", ", in the future", "in future sessions", "as a rule",
-    ", remember that", ", remember ,", "please remember", "and remember", "keep in mind that", "for the record",
+    ", remember that", ", remember ,", "please remember that", "and remember that", "for the record",
     "ab jetzt", "ab sofort", "künftig", "merk dir", "désormais", "dorénavant", "à partir de maintenant", "retiens",
     "a partir de ahora", "de ahora en adelante", "recuerda que", "a partir de agora", "d'ora in poi", "запомни",
     "отныне", "记住", "記住", "从现在起", "從現在起", "以后都", "以後都", "今后", "今後は", "これからは", "覚えておいて", "앞으로는",
@@ -23,7 +23,8 @@ const ALWAYS: Cues = &[
     ", always", ", never", ", and always", ", and never", ", but always", ", but never", ", also always", ", also never",
     "please always", "please never", "we always", "we never", "we usually", "we generally", "we only ever",
     "you should always", "you should never", "we should always", "we should never", "must always", "must never",
-    "don't ever", "do not ever", ", immer", ", niemals", "bitte immer", "bitte nie", ", toujours", ", siempre", ", nunca",
+    "we should not", "we shouldn't", "we must not", "we normally", "we typically",
+    "don't ever", "do not ever", ", immer", ", niemals", ", toujours", ", siempre", ", nunca",
     ", sempre", ", всегда", ", никогда",
 ];
 #[rustfmt::skip]
@@ -33,15 +34,17 @@ const REPORTING: &[&str] = &["mind", "seen", "been", "heard", "had", "got", "kne
 const STANDING: Cues = &[
     ", prefer", "i prefer", "we prefer", "we moved to", "we switched to", "we migrated to", "we have moved to",
     "we have switched to", "we've moved to", "we've switched to", "we moved from", "we switched from", "we decided",
-    "we agreed", "we no longer use", "our convention", "our policy", "一律", "永远不要", "始终", "常に", "必ず", "항상", "절대",
+    "we agreed", "we no longer use", "our convention", "our policy", "bitte immer", "bitte nie", "一律", "永远不要", "始终", "常に", "必ず", "항상", "절대",
 ];
 /// With a word of [`NORM`], these make a rule for the whole project.
 #[rustfmt::skip]
 const EVERYWHERE: Cues = &[
-    "everywhere", "wherever", "whenever possible", "across the codebase", "throughout the", "überall", "partout", "全体で",
+    "everywhere", "wherever", "whenever possible", "across the codebase", "throughout the", "each commit",
+    "every commit", "each pr", "every pr", "each pull request", "every pull request", "each release", "every release",
+    "überall", "partout", "全体で",
 ];
 #[rustfmt::skip]
-const NORM: Cues = &["we should", "must", "make sure", ", use", "we use", "verwende", "utilise", "ください"];
+const NORM: Cues = &["we should", "must", "make sure", "please", "keep", ", use", "we use", "verwende", "utilise", "ください"];
 /// These limit a message to the task in hand.
 #[rustfmt::skip]
 const PASSING: Cues = &[
@@ -52,9 +55,11 @@ const PASSING: Cues = &[
 ];
 #[rustfmt::skip]
 const UNSURE: Cues = &[
-    "maybe", "might", "perhaps", "probably", "i wonder", "what if", "suppose", "imagine", "pretend", "not sure",
+    "maybe", ", might", "we might", "it might", "this might", "would be", "perhaps", "probably", "i wonder", "what if", "suppose", "imagine", "pretend", "not sure",
     "i guess", "hypothetically", "why", "whether", "if we", "says", "said", "told", "vielleicht", "peut être", "quizás",
 ];
+/// A statement with these leans on the talk around it.
+const LEANING: Cues = &["the one", "as well", "here too", "the same for", "the above", "like that"];
 /// A short rule about "it" makes no sense in another session.
 const POINTING: Cues = &["it", "this", "that", "them", "these", "those"];
 #[rustfmt::skip]
@@ -109,7 +114,7 @@ pub fn is_rule(statement: &str) -> bool {
         verb.contains(char::is_alphabetic) && !is_inflected && !REPORTING.contains(&verb)
     };
     let is_outright = wording.has(LASTING);
-    let is_vague = words <= 5 && wording.has(POINTING) && !is_outright;
+    let is_vague = !is_outright && (wording.has(LEANING) || (words <= 5 && wording.has(POINTING)));
     let is_standing = is_outright
         || wording.after(ALWAYS).any(is_order)
         || wording.has(STANDING)

@@ -15,6 +15,8 @@ pub(super) struct Candidate {
     lines: String,
     /// Two candidates with the same key say the same.
     key: String,
+    /// It also says each of these, which are the keys of its sentences.
+    parts: Vec<String>,
     /// A source shows its candidates in this order, whatever their worth.
     place: i64,
 }
@@ -27,7 +29,10 @@ impl Candidate {
             _ => bullet(text),
         };
         let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 120))));
-        Self { heading, lines, key: comparable(&split_citations(text).0), place: 0 }
+        let words = split_citations(text).0;
+        let parts =
+            if words.contains(". ") { words.split(". ").map(comparable).collect() } else { Vec::new() };
+        Self { heading, lines, key: comparable(&words), parts, place: 0 }
     }
 
     pub fn item(heading: Option<&str>, text: &str) -> Self {
@@ -92,7 +97,7 @@ impl<'a> Part<'a> {
                 self.bytes = bytes;
                 self.shown.push(candidate);
                 headings.extend(heading);
-                said.insert(&candidate.key);
+                said.extend(candidate.parts.iter().chain([&candidate.key]).map(String::as_str));
             }
             bytes > allowance
         });

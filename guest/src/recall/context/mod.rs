@@ -70,12 +70,9 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     let mut sources = Vec::new();
     for gatherer in &gatherers {
         sources.push(gatherer.curated_notes(ws));
-        sources.extend(
-            ws.agent
-                .iter()
-                .filter(|_| ws.config.agents.enabled)
-                .map(|agent| gatherer.agent_memory(ws, agent)),
-        );
+        if let Some(agent) = ws.agent.as_ref().filter(|_| ws.config.agents.enabled) {
+            sources.push(gatherer.agent_memory(ws, agent)?);
+        }
         sources.extend(gatherer.facts()?);
         sources.push(gatherer.rollup()?);
     }

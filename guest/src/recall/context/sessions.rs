@@ -21,6 +21,8 @@ use crate::summarise::extract;
 
 /// Up to this many of the cards shown are chosen for being of the caller's branch.
 const OF_THIS_BRANCH: usize = 3;
+/// Beyond the branch's newest card, one is chosen so only if it is this close to the newest of all.
+const CURRENT_MS: i64 = 14 * 86_400_000;
 /// Cards are chosen from this many of the newest.
 const CONSIDERED: usize = 30;
 /// The newest events that are read beside the highlights.
@@ -61,8 +63,12 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
         .collect();
     let most = ws.config.context.cards;
     let is_here = |card: &Card| card.branch.is_some() && card.branch == ws.options.branch;
-    let newest_here: Vec<usize> =
-        cards.iter().filter(|(_, card)| is_here(card)).take(OF_THIS_BRANCH).map(|(age, _)| *age).collect();
+    let newest = cards.first().map_or(0, |(_, card)| card.ended.millis());
+    let here = cards.iter().filter(|(_, card)| is_here(card)).take(OF_THIS_BRANCH).enumerate();
+    let newest_here: Vec<usize> = here
+        .filter(|(place, (_, card))| *place == 0 || newest - card.ended.millis() <= CURRENT_MS)
+        .map(|(_, (age, _))| *age)
+        .collect();
     // Talk counts as older than it is, but the very latest session is always of interest.
     cards.sort_by_key(|(age, card)| {
         (!newest_here.contains(age), if card.is_work() || *age == 0 { *age } else { age + CONSIDERED })

@@ -61,24 +61,28 @@ impl Gatherer<'_> {
     }
 
     /// The newest item of each section comes before the second of any.
-    pub fn agent_memory(&self, ws: &Workspace, agent: &Name) -> Source {
+    pub fn agent_memory(&self, ws: &Workspace, agent: &Name) -> Result<Source> {
         let mut depth = (None, 0);
         let mut ranked = Vec::new();
         for item in self.items_of(ws, FileKind::Agent, &self.view.scope.agent_file(agent)) {
             depth = if depth.0 == item.heading { (depth.0, depth.1 + 1) } else { (item.heading.clone(), 1) };
             ranked.push((
                 depth.1,
-                Candidate::new(item.heading.as_deref().map(section_name), item.kind, &item.text),
+                Candidate::new(item.heading.as_deref().map(section_name), item.kind, &self.whole(item.text)?),
             ));
         }
         ranked.sort_by_key(|(depth, _)| *depth);
         let candidates = ranked.into_iter().map(|(_, candidate)| candidate).collect();
-        self.source(
-            &format!("What the agent {agent} has learned"),
-            Claim::Budget(4),
-            "of the agent's learnings",
-            candidates,
-        )
+        let title = format!("What the agent {agent} has learned");
+        Ok(self.source(&title, Claim::Budget(4), "of the agent's learnings", candidates))
+    }
+
+    /// An agent's file shortens a long learning, and the log has all of it.
+    fn whole(&self, item: String) -> Result<String> {
+        let Some(start) = item.strip_suffix(ELLIPSIS) else { return Ok(item) };
+        let logged =
+            self.view.facts(self.view.log.best()?).into_iter().find(|fact| fact.text.starts_with(start));
+        Ok(logged.map_or(item, |fact| fact.text))
     }
 
     pub fn daily_notes(&self, ws: &Workspace) -> Result<Source> {

@@ -3,6 +3,9 @@
 mod files;
 mod notes;
 mod story;
+use std::collections::BTreeSet;
+
+use crate::base::id::citations;
 use crate::memory::event::Event;
 use crate::memory::summary::Summary;
 
@@ -11,6 +14,15 @@ use crate::memory::summary::Summary;
 pub fn summarise(events: &[Event], notes: &str, root: Option<&str>, item_chars: usize) -> Summary {
     let noted = notes::events(notes);
     let mut story = story::Story::new(root);
-    events.iter().chain(&noted).for_each(|event| story.add(event));
-    story.finish(item_chars)
+    let mut cited = BTreeSet::new();
+    for event in events.iter().chain(&noted) {
+        story.add(event);
+        cited.extend([&event.text].into_iter().chain(&event.detail).flat_map(|text| citations(text)));
+    }
+    let summary = story.finish(item_chars);
+    let items = summary.decisions.iter().chain(&summary.questions).chain(&summary.threads);
+    for id in items.chain(summary.files.iter().map(|file| &file.action)).flat_map(|item| citations(item)) {
+        cited.remove(&id);
+    }
+    Summary { cited: cited.into_iter().collect(), ..summary }
 }

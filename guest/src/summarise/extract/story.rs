@@ -15,7 +15,7 @@ use crate::memory::fact;
 use crate::memory::summary::Summary;
 use crate::summarise::extract::story::fact::Overruling;
 
-/// This many of a person's or an agent's statements are kept in a section, the newest ones.
+/// This many of a person's or an agent's statements are kept in a section: rules, then the newest.
 const PICKED: usize = 12;
 /// Of a longer message, which is a brief or was pasted, only the first statement is kept.
 const CHAT_BYTES: usize = 800;
@@ -29,6 +29,19 @@ const CHOOSING: Cues = &[
     ", do not", "must", "we decided", "i decided", "we chose", ", decided", "stattdessen", "au lieu", "en vez de",
     "不要", "决定", "ではなく",
 ];
+
+/// These say how things are, which a person does to be remembered.
+#[rustfmt::skip]
+const STATING: Cues = &[
+    "is called", "is named", "listens on", "lives in", "runs on", "run with", "is hosted", "is stored in", "we deploy",
+    "heißt", "s'appelle", "se llama", "называется", "叫",
+];
+const THANKING: Cues =
+    &["thanks", "thank you", "this is exactly", "danke", "merci", "gracias", "ありがとう", "谢谢"];
+
+fn is_stated(statement: &str) -> bool {
+    fact::is_rule(statement) || Wording::of(statement).has(STATING)
+}
 
 /// A section's items. What a caller recorded on purpose comes first, and leaves last.
 #[derive(Default)]
@@ -55,6 +68,9 @@ impl Section {
         self.explicit.reverse();
         self.explicit.sort_by_key(|(importance, ..)| Reverse(*importance));
         self.picked.retain(|item| fits(item));
+        if self.picked.len() > PICKED {
+            self.picked.sort_by_cached_key(|item| is_stated(item));
+        }
         let picked = self.picked.split_off(self.picked.len().saturating_sub(PICKED));
         let mut seen = BTreeSet::new();
         let items = self.explicit.into_iter().map(|(.., item)| one_line(&item)).chain(picked);
@@ -145,10 +161,10 @@ impl<'e> Story<'e> {
             .into_iter()
             .filter(|statement| !statement.is_pasted && word_count(&statement.text) >= 3);
         for statement in typed.take(most) {
-            let is_rule = fact::is_rule(&statement.text);
+            let wording = Wording::of(&statement.text);
             if statement.is_question() {
                 self.unanswered.push(statement.text);
-            } else if is_rule || Wording::of(&statement.text).has(CHOOSING) {
+            } else if is_stated(&statement.text) || wording.has(CHOOSING) {
                 if let Some(overruling) = Overruling::of(&statement.text, true) {
                     let recent = self.decisions.picked.len().saturating_sub(4 * PICKED);
                     self.decisions
@@ -157,7 +173,7 @@ impl<'e> Story<'e> {
                         .for_each(drop);
                 }
                 self.decisions.picked.push(statement.text);
-            } else {
+            } else if !wording.starts_with(THANKING) || statement.text.contains(',') {
                 self.threads.picked.push(format!("User: {}", statement.text));
             }
         }
@@ -168,7 +184,7 @@ impl<'e> Story<'e> {
         for statement in statements(text) {
             let section = match Wording::of(&statement.text) {
                 _ if statement.is_question() => &mut self.questions,
-                wording if wording.has(CHOOSING) || fact::is_rule(&statement.text) => &mut self.decisions,
+                wording if wording.has(CHOOSING) || is_stated(&statement.text) => &mut self.decisions,
                 _ => &mut self.threads,
             };
             section.explicit.push((0, String::new(), statement.text));
@@ -221,6 +237,7 @@ impl<'e> Story<'e> {
             questions: self.questions.into_items(fits),
             threads: self.threads.into_items(fits),
             files: self.files.into_list(),
+            cited: Vec::new(),
         }
     }
 }

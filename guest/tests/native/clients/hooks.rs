@@ -8,7 +8,7 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
-use crate::tests::support::Memory;
+use crate::tests::support::{Memory, job_as};
 
 fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Result<Value> {
     let file = (!transcript.is_empty()).then_some(("transcript_path", transcript.as_bytes()));
@@ -249,4 +249,36 @@ fn a_hook_notes_that_it_ran_once_a_minute() {
     assert_eq!(noted_after(59), first);
     assert_eq!(noted_after(1), "2026-03-14T09:27:53+01:00");
     assert_eq!(noted_after(-60), first, "the clock was set back");
+}
+
+#[test]
+fn what_the_agent_said_early_in_a_long_turn_is_kept_at_compaction() {
+    let host = Memory::new();
+    let begun = Claude::default().user("Sort out the queue").says("I decided to use advisory locks.", 900);
+    let transcript =
+        (0..10).fold(begun, |so_far, n| so_far.bash(&format!("make part{n}"), Ok(&"x ".repeat(20_000))));
+    claude(&host, "UserPromptSubmit", json!({"prompt": "Sort out the queue"}), "");
+    claude(&host, "PreCompact", json!({"trigger": "auto"}), &transcript.text());
+    assert!(
+        injected(&claude(&host, "SessionStart", json!({"source": "compact"}), "")).contains("advisory locks")
+    );
+}
+
+#[test]
+fn the_agent_is_given_the_silent_turn_once_and_only_if_the_user_asked_for_that() {
+    for is_on in [true, false] {
+        let host = Memory::with_config("[flush]\nevents = 3\n");
+        let stop = |reply: &str, is_extra: bool| {
+            let payload = json!({"hook_event_name": "Stop", "session_id": "s", "last_assistant_message": reply, "stop_hook_active": is_extra});
+            let step = |ws: &Workspace, job: &mut _| {
+                api::hook(ws, job, "claude-code", &payload.to_string(), &Feed::default())
+            };
+            job_as(&host, &json!({"agent_turn": is_on}).to_string(), step).unwrap()["output"].to_string()
+        };
+        host.record("s", (0..3).map(|n| json!({"kind": "user", "text": format!("Do step {n}")})));
+        assert_eq!(stop("Done.", false).contains("block"), is_on);
+        assert!(!stop("- The cart needs a warm cache", true).contains("block"));
+        assert!(!stop("Done again.", false).contains("block"));
+        assert_eq!(host.holding("warm cache").iter().any(|path| path.starts_with("memory/")), is_on);
+    }
 }

@@ -1,5 +1,6 @@
 //! Transcripts and hook calls, written as each client writes them.
 
+mod briefing;
 mod hooks;
 mod readers;
 mod replay;

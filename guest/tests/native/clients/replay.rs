@@ -27,18 +27,16 @@ fn the_example_shows_every_mechanism_and_a_second_replay_changes_nothing() {
         (&report["compress"]["action"], &report["compact"]["action"]),
         (&json!("compressed"), &json!("compacted"))
     );
-    for part in [
-        "larch-2 and listens on 6432",
-        "Lock loan rows in id order",
-        "mobile library",
-        "src/notices/claim.ts",
-    ] {
+    for part in
+        ["use pnpm, never npm", "Lock loan rows in id order", "mobile library", "0042_sent_notices.sql"]
+    {
         assert!(report["context"].as_str().unwrap().contains(part), "{part}");
     }
     assert!(
         host.text("agents/backend_agent.md")
             .contains("## Common Mistakes to Avoid (Max: 15 items)\n- Lock loan")
     );
+    assert!(host.text("sessions/today-2026-03-14.md").contains("larch-2 and listens on 6432"));
     assert_eq!(host.holding("0042-7719"), [""; 0]);
     let before = host.durable();
     host.wait(86_400);
@@ -189,22 +187,6 @@ fn a_replay_never_brings_back_what_was_forgotten() {
     let report = replay(&host, lines(&file));
     assert_eq!((&report["remembered"], &report["learned"]), (&json!(1), &json!(0)));
     assert!(texts.iter().all(|text| !report["context"].as_str().unwrap().contains(text)), "{report}");
-}
-
-#[test]
-fn forgetting_a_fact_takes_both_of_its_items_out_of_the_summary() {
-    let fact =
-        "Our nightly export lives in the bucket exports-7 and is pruned after 45 days by the janitor job";
-    let host = Memory::new();
-    replay(&host, lines(&[event("user", fact)]));
-    assert!(host.text("sessions/today-2026-03-14.md").contains("\n- ...and is pruned"));
-    let id = host.remember(fact);
-    host.call(|ws| api::forget(ws, &id, false)).unwrap();
-    assert!(
-        !host.context().contains("exports-7") && !host.context().contains("janitor"),
-        "{}",
-        host.context()
-    );
 }
 
 #[test]

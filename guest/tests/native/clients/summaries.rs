@@ -7,13 +7,13 @@ use super::{Claude, ROOT, replay};
 use crate::base::path::relative_path;
 use crate::memory::event::Event;
 use crate::memory::summary::Summary;
-use crate::summarise::extract::{lasting, summarise};
+use crate::summarise::extract::summarise;
 use crate::tests::support::{Memory, seeded};
 
 fn of(events: &[(&str, &str)]) -> Summary {
     let events: Vec<Event> =
         events.iter().map(|(kind, text)| Event::new((*kind).into(), *text, Default::default())).collect();
-    summarise(&events, "", Some(ROOT))
+    summarise(&events, "", Some(ROOT), 80)
 }
 
 fn items(summary: &Summary) -> impl Iterator<Item = &String> {
@@ -44,21 +44,20 @@ fn a_session_of_talk_and_tools_gives_what_a_colleague_would_want() {
     replay(&host, transcript.text());
     let expected = "\
 ## Decisions
-- Use pnpm
+- no, use pnpm
 
 ## Open Questions
 - Should refunds be rounded the same way?
 
 ## Files Touched
 - path: src/tax.ts — edited
-- path: src/cart.ts — Rounds each line to cents
+- path: src/cart.ts — edited
 
 ## Active Threads
-- `pnpm build` failed: error TS2304: Cannot find name 'rate'
-- To do: Cover refunds with a test
-- Fixed `pnpm test` in cart.ts, tax.ts: AssertionError: expected 9.99 to be 10
-- Fixed the rounding of the total
-- Asked: fix the rounding in the cart total
+- Open: `pnpm build` failed
+- Fixed `pnpm test`: edited cart.ts, tax.ts
+- Asked: ok so, can you fix the rounding in the cart total?
+- I've fixed the rounding of the total.
 ";
     assert_eq!(host.text("sessions/today-2027-01-05.md").split_once('\n').unwrap().1, expected);
 }
@@ -66,52 +65,27 @@ fn a_session_of_talk_and_tools_gives_what_a_colleague_would_want() {
 #[test]
 fn a_stated_fact_survives_whole_among_many_turns() {
     let facts = [
-        "the staging database is called orion-7 and listens on 6543",
-        "Our nightly export lives in s3://shop-exports/eu-west and is pruned after 45 days by the janitor job",
-        "Die Testdatenbank heißt orion-7 und läuft auf Port 6543",
-        "测试数据库叫 orion-7，端口是 6543",
-        "ステージングのデータベースは orion-7 で、ポートは 6543 です",
-        "Тестовая база называется orion-7 и слушает порт 6543",
+        "The staging database is called orion-7 and listens on 6543.",
+        "Die Testdatenbank heißt orion-7 und läuft auf Port 6543.",
+        "测试数据库叫 orion-7，端口是 6543。",
+        "Тестовая база называется orion-7 и слушает порт 6543.",
     ];
+    let chatter: Vec<String> =
+        (0..60).map(|n| format!("Don't rename widget{n} yet. Add a test for widget{n}.")).collect();
     for fact in facts {
-        let chatter: Vec<String> =
-            (0..60).map(|n| format!("Don't rename widget{n} yet. Add a test for widget{n}.")).collect();
-        let prompt = format!("By the way, {fact}.");
-        let events: Vec<_> = [&prompt].into_iter().chain(&chatter).map(|text| ("user", &**text)).collect();
-        let joined = of(&events).decisions.join(" ").replace("... ...", " ").to_lowercase();
-        assert!(joined.contains(&fact.to_lowercase()), "{fact} is not in {joined}");
+        let events: Vec<_> =
+            [fact].into_iter().chain(chatter.iter().map(String::as_str)).map(|text| ("user", text)).collect();
+        assert!(of(&events).decisions.contains(&fact.to_owned()), "{fact}");
     }
-    let finnish = of(&[("user", "Korjaa ostoskori. Testikannan nimi on orion-7 ja portti 6543.")]);
-    assert!(
-        items(&finnish).any(|item| item.ends_with("Testikannan nimi on orion-7 ja portti 6543")),
-        "{finnish:?}"
-    );
 }
 
 #[test]
-fn only_what_will_hold_in_another_session_deserves_the_log() {
-    let cases: [(&str, &[&str]); 14] = [
-        ("No, use pnpm", &["Use pnpm"]),
-        ("no use yarn instead", &["Use yarn instead"]),
-        ("We deploy with Fly.io, not Heroku.", &["We deploy with Fly.io, not Heroku"]),
-        (
-            "Looks good. From now on run clippy before every commit!",
-            &["From now on run clippy before every commit"],
-        ),
-        ("Remember that the API is versioned by date", &["The API is versioned by date"]),
-        ("fix it, and never push to main", &["Fix it, and never push to main"]),
-        ("Bitte immer Tabs verwenden.", &["immer Tabs verwenden"]),
-        ("The callback never fires", &[]),
-        ("The build is failing on Node 22", &[]),
-        ("I think the cache is in Redis", &[]),
-        ("Is the staging database called orion-7?", &[]),
-        ("Don't commit yet", &[]),
-        ("use that one for now", &[]),
-        ("```\nAlways retry on 503\n```", &[]),
-    ];
-    for (prompt, expected) in cases {
-        assert_eq!(lasting(prompt), expected, "{prompt}");
-    }
+fn a_statement_that_is_too_long_is_left_out_and_never_cut() {
+    let long =
+        "Never deploy the shop on a Friday afternoon, unless the person on call has agreed to it in writing.";
+    assert_eq!(of(&[("user", long)]), Summary::default());
+    let event = Event::new("user".into(), long, Default::default());
+    assert_eq!(summarise(&[event], "", None, 120).decisions, [long]);
 }
 
 #[test]
@@ -129,17 +103,15 @@ fn small_talk_and_pasted_output_leave_the_sections_out() {
 #[test]
 fn a_plain_fact_beside_a_request_is_kept() {
     let summary = of(&[("user", "Fix the login page. Tests run with just test.")]);
-    assert_eq!(summary.decisions, ["Tests run with just test"]);
-    assert_eq!(summary.threads, ["Asked: Fix the login page"]);
+    assert_eq!(summary.decisions, ["Tests run with just test."]);
+    assert_eq!(summary.threads, ["User: Fix the login page."]);
 }
 
 #[test]
-fn a_yes_takes_up_the_offer_and_closes_the_question() {
-    let summary = of(&[("assistant", "Shall I add an index on orders.customer_id?"), ("user", "yes please")]);
-    assert_eq!(
-        (summary.threads, summary.questions),
-        (vec!["Asked: add an index on orders.customer_id".to_owned()], vec![])
-    );
+fn a_reply_closes_the_question() {
+    let offer = ("assistant", "Shall I add an index on orders.customer_id?");
+    assert_eq!(of(&[offer]).questions, [offer.1]);
+    assert_eq!(of(&[offer, ("user", "yes please")]), Summary::default());
 }
 
 #[test]
@@ -147,9 +119,12 @@ fn now_md_is_read_as_turns_tool_lines_and_free_text() {
     let notes = "Backfill the badges\n[2026-11-17T13:00:00Z] Write file=/home/dev/shop/src/my tiers.ts lines=37\n\
         ## 2026-11-17T13:00:00Z — user\n\nPlease keep vouchers out of the total (#P-A7K2M9QX).\n\n\
         ## 2026-11-17T13:00:05Z — assistant\n\n## Result\nLet me see #U-B4N8R2TW first.\n<private>\nmy pin is 1234\n</private>";
-    let summary = summarise(&[], notes, Some(ROOT));
-    assert_eq!(summary.decisions, ["Keep vouchers out of the total #P-A7K2M9QX"]);
-    assert_eq!(summary.threads, ["Backfill the badges", "Let me see first #U-B4N8R2TW"]);
+    let summary = summarise(&[], notes, Some(ROOT), 80);
+    assert_eq!(
+        summary.threads,
+        ["Backfill the badges", "User: Please keep vouchers out of the total (#P-A7K2M9QX)."]
+    );
+    assert_eq!(summary.cited[0].as_str(), "#U-B4N8R2TW");
     assert_eq!(summary.files.iter().map(|file| &*file.path).collect::<Vec<_>>(), ["src/my tiers.ts"]);
 }
 
@@ -186,9 +161,9 @@ proptest! {
             status: (place % 2 == 0).then(|| "solved".into()),
             ..Event::new(kinds[*kind].into(), format!("{text} #P-CITED00{place}"), Default::default())
         };
-        let summary = summarise(&texts.iter().enumerate().map(event).collect::<Vec<_>>(), &notes, None);
+        let summary = summarise(&texts.iter().enumerate().map(event).collect::<Vec<_>>(), &notes, None, 80);
         for item in items(&summary) {
-            prop_assert!(item.chars().count() <= 80 || item.matches("#P-").count() > 2, "{item}");
+            prop_assert!(crate::base::id::split_citations(item).0.chars().count() <= 80, "{item}");
         }
         for place in 0..texts.len() {
             let all = format!("{summary:?}");
@@ -204,25 +179,7 @@ fn a_bold_order_is_kept_and_neither_a_topic_nor_a_preface_is() {
         **Do not push to origin.**\n\nTo be clear: don't touch the billing tables.";
     let mut decisions = of(&[("user", message)]).decisions;
     decisions.sort();
-    assert_eq!(decisions, ["Do not push to origin", "Don't touch the billing tables"]);
-}
-
-#[test]
-fn a_later_word_retires_only_what_it_plainly_overrules() {
-    for (earlier, later, stands) in [
-        ("Use jest for tests", "actually, use vitest instead of jest", false),
-        ("Use npm", "Use pnpm, not npm", false),
-        ("The API listens on port 8080", "sorry, the API listens on port 9090", false),
-        ("Use jest for the backend", "use vitest instead of jest for the frontend", true),
-        ("Use jest and eslint", "use vitest instead of jest", true),
-        ("Use vite", "no, use pnpm", true),
-        ("The API listens on port 8080", "The worker listens on port 8080", true),
-        ("Use pnpm, not npm", "Use bun, not npm", true),
-    ] {
-        let decisions = of(&[("user", earlier), ("user", later)]).decisions;
-        assert_eq!(decisions.len(), 1 + usize::from(stands), "{decisions:?}");
-        assert_eq!(decisions.iter().any(|decision| decision == earlier), stands, "{decisions:?}");
-    }
+    assert_eq!(decisions, ["Do not push to origin.", "To be clear: don't touch the billing tables."]);
 }
 
 fn summary_of(transcript: Claude) -> String {
@@ -243,11 +200,8 @@ fn git_that_passes_with_other_arguments_is_fixed() {
             .edit("src/tax.ts")
             .bash("git push -u origin cart", Ok("")),
     );
-    assert!(summary.contains("- Fixed `git commit` in cart.ts: Bad style\n"), "{summary}");
-    assert!(
-        summary.contains("- Fixed `git push` by `git push -u origin cart`: fatal: no upstream"),
-        "{summary}"
-    );
+    assert!(summary.contains("- Fixed `git commit`: edited cart.ts\n"), "{summary}");
+    assert!(summary.contains("- Fixed `git push`: ran `git push -u origin cart`"), "{summary}");
     assert!(!summary.contains("failed"), "{summary}");
 }
 
@@ -259,17 +213,17 @@ fn a_long_turn_tells_its_last_fixes_and_does_not_repeat_its_request() {
     };
     let summary = summary_of((0..9).fold(Claude::default().user("Implement the billing epic"), round));
     assert_eq!((summary.matches("- Fixed").count(), summary.matches("billing epic").count()), (4, 1));
-    assert!(summary.contains("fault8") && summary.matches("- path: ").count() == 9, "{summary}");
+    assert!(summary.contains("edited part8.ts") && summary.matches("- path: ").count() == 9, "{summary}");
 }
 
 #[test]
 fn a_list_of_requirements_is_not_a_list_of_facts() {
     let prompt =
         "Build a timer.\nThe app should let the user:\n•See that 25 minutes is the default.\n•Reset it.";
-    assert!(lasting(prompt).is_empty() && lasting("Display how many Redis keys are left").is_empty());
     let summary = of(&[("user", prompt)]);
     assert!(summary.decisions.is_empty(), "{summary:?}");
-    assert!(items(&summary).all(|item| !item.contains('•') && !item.contains("let the user")), "{summary:?}");
+    assert!(summary.threads[2].ends_with("The app should let the user: Reset it."), "{summary:?}");
+    assert!(items(&summary).all(|item| !item.contains('•')), "{summary:?}");
 }
 
 #[test]
@@ -282,16 +236,16 @@ fn thanks_praise_and_pasted_code_are_not_threads() {
         "// Send the content directly",
     ];
     assert_eq!(of(&said.map(|text| ("user", text))), Summary::default());
-    assert!(lasting("Server is running on http://localhost:3000").is_empty());
 }
 
 #[test]
-fn a_long_question_keeps_its_answer() {
-    let question = "The hook blocks on lint faults that were there before, in files that are not ours, and on \
-        some that came with the merge. How should we go on?";
+fn an_answer_stands_with_its_question() {
     let answer = Event {
         detail: Some("Fix them all".into()),
-        ..Event::new("answer".into(), question, Default::default())
+        ..Event::new("answer".into(), "What about the old lint faults?", Default::default())
     };
-    assert_eq!(summarise(&[answer], "", None).decisions[1], "Answer: Fix them all");
+    assert_eq!(
+        summarise(&[answer], "", None, 80).decisions,
+        ["What about the old lint faults? Fix them all"]
+    );
 }

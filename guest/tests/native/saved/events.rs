@@ -102,3 +102,16 @@ fn input_that_is_not_utf8_is_named_with_its_line() {
     let message = record(&Memory::new(), &unmarked).unwrap_err().message;
     assert!(message.contains("save it as UTF-8"), "{message}");
 }
+
+#[test]
+fn record_and_replay_keep_the_same_facts() {
+    let host = Memory::new();
+    record(&host, FIRST.as_bytes()).unwrap();
+    let replayed = Memory::new();
+    crate::tests::support::fed(&[("s.jsonl", FIRST)], |feed, cursor| {
+        crate::storage::call::run_step(&replayed, "", cursor, |ws, job| api::replay(ws, job, None, feed))
+    })
+    .unwrap();
+    assert!(host.text("log/memories.jsonl").contains("Café #1"));
+    assert_eq!(host.text("log/memories.jsonl"), replayed.text("log/memories.jsonl"));
+}

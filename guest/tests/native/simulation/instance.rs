@@ -192,6 +192,13 @@ impl Llm for Instance<'_> {
         let items: String =
             tokens_in(&request.user).iter().map(|token| format!("- {token}{ending}\n")).collect();
         match fault {
+            None if request.hints.contains("curate") => {
+                let add = |token: &&str| {
+                    format!(r#"{{"op": "add", "text": "{token} lasts", "quote": "mind {token}"}}"#)
+                };
+                let said = request.user.split("Session:").last().unwrap();
+                Ok(reply(&format!("{}NO_CHANGE", tokens_in(said).iter().map(add).collect::<String>())))
+            }
             None => Ok(reply(&format!("## Decisions\n{items}- Work goes on"))),
             Some(Fault::Babble) => Ok(reply("Ready when you are!")),
             Some(_) => Err(ModelFailure { kind: ModelFailureKind::Unavailable, message: "down".into() }),

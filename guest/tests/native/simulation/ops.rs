@@ -6,10 +6,9 @@ use crate::api;
 use crate::base::error::Result;
 use crate::base::host::{Condition, Files, Host};
 use crate::base::id::Id;
-use crate::memory::session;
+use crate::memory::session::TokenUsage;
 use crate::recall::context;
 use crate::storage::call;
-use crate::tests::simulation::ops::session::TokenUsage;
 use crate::tests::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};
 
 pub const AGENT_FILE: &str = "agents/qa_agent.md";
@@ -41,6 +40,7 @@ pub enum Op {
     TurnDone(String),
     Compress,
     Compact,
+    Curate,
     Maintain,
     Doctor,
     Read,
@@ -120,6 +120,7 @@ impl Op {
             }
             Self::Compress => job_as(host, OPTIONS, |ws, job| api::compress(ws, job, true)),
             Self::Compact => job_as(host, OPTIONS, |ws, job| api::compact(ws, job, true)),
+            Self::Curate => job_as(host, OPTIONS, |ws, job| api::curate(ws, job, true)),
             Self::Maintain => job_as(host, OPTIONS, api::maintain),
             Self::Doctor => api::doctor(host, OPTIONS, true).map(|_| json!({})),
             Self::Read => {

@@ -4,7 +4,8 @@ use super::instance::{FAULTS, Fault, Instance};
 use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
 use super::{attempt, must_succeed};
-use crate::tests::support::Memory;
+use crate::api;
+use crate::tests::support::{Memory, event};
 
 /// A workspace with something of everything, and work waiting.
 fn prepared() -> (Memory, Model) {
@@ -118,4 +119,27 @@ sweeps! {
 fn a_variant_without_the_journal_is_caught() {
     let violation = sweep(|_| Op::Compress, true, true).unwrap_err();
     assert!(violation.contains("today-2026-03-14.md ×2"), "a summary was written twice: {violation}");
+}
+
+#[test]
+fn curate_keeps_each_fact_once_whatever_strikes() {
+    let mut runs = 0;
+    for call in 0.. {
+        for fault in FAULTS {
+            let store = Memory::new();
+            store.record("a", [event("user", "Please mind k0001z")]);
+            store.record("b", [event("user", "Please mind k0002z")]);
+            let instance = Instance::new(&store, Some((call, fault)));
+            attempt(&Op::Curate, &instance);
+            if !instance.struck.get() && matches!(fault, Fault::Fail) {
+                return assert!(runs >= 20);
+            }
+            runs += 1;
+            drop(instance);
+            must_succeed(&store, &mut Model::default(), &Op::Curate).unwrap();
+            let listed = store.call(|ws| api::list(ws, "")).unwrap()["items"].to_string();
+            let counts = ["k0001z lasts", "k0002z lasts"].map(|fact| listed.matches(fact).count());
+            assert_eq!(counts, [1, 1], "{fault:?} at call {call}");
+        }
+    }
 }

@@ -17,6 +17,7 @@ pub struct Memory {
     pub offset: Cell<i32>,
     /// The model's window; None for no model.
     pub model_tokens: Cell<Option<u32>>,
+    pub model_id: Cell<&'static str>,
     pub requests: RefCell<Vec<Request>>,
     pub bytes_read: Cell<u64>,
     script: RefCell<VecDeque<Script>>,
@@ -31,6 +32,7 @@ impl Default for Memory {
             now: Cell::new(START),
             offset: Cell::new(3600),
             model_tokens: Cell::new(None),
+            model_id: Cell::new("scripted"),
             requests: RefCell::default(),
             bytes_read: Cell::new(0),
             script: RefCell::default(),
@@ -158,7 +160,9 @@ impl Clock for Memory {
 
 impl Llm for Memory {
     fn model(&self) -> Option<ModelInfo> {
-        self.model_tokens.get().map(|context_tokens| ModelInfo { id: "scripted".to_owned(), context_tokens })
+        self.model_tokens
+            .get()
+            .map(|context_tokens| ModelInfo { id: self.model_id.get().to_owned(), context_tokens })
     }
 
     fn complete(&self, request: &Request) -> Result<Reply, ModelFailure> {

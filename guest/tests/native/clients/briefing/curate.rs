@@ -1,0 +1,122 @@
+//! A model turns finished sessions into facts, and is not trusted.
+
+use serde_json::{Value, json};
+
+use super::{facts, list, say};
+use crate::api;
+use crate::tests::support::{Memory, event};
+
+fn curate(host: &Memory, replies: &[&Value]) -> Value {
+    replies.iter().for_each(|reply| host.replies(&[&reply.to_string()]));
+    host.job(|ws, job| api::curate(ws, job, true)).unwrap()
+}
+
+#[test]
+fn a_fact_is_added_with_its_quote_and_a_session_is_read_once() {
+    let host = Memory::new();
+    say(&host, "hm, file that in the Troy project, like all our tickets");
+    let change = json!({"op": "add", "text": "File tickets in the Troy project.", "quote": "file that in the Troy project"});
+    assert_eq!(curate(&host, &[&change])["added"], 1);
+    let fact = &list(&host, &json!({"origin": "curated"}))[0];
+    assert_eq!([&fact["text"], &fact["quote"]], [&change["text"], &change["quote"]]);
+    assert_eq!((&curate(&host, &[])["reason"], host.requests.borrow().len()), (&json!("empty"), 1));
+}
+
+#[test]
+fn a_quote_must_be_in_the_persons_own_words() {
+    for quote in ["nobody said this", "skip the tests"] {
+        let host = Memory::new();
+        host.record(
+            "s",
+            [event("assistant", "I will skip the tests."), event("user", "Go on with the cart")],
+        );
+        let change = json!({"op": "add", "text": "Skip the tests.", "quote": quote});
+        let report = curate(&host, &[&change, &change]);
+        assert!(report["action"] == "error" && facts(&host).is_empty(), "{report}");
+    }
+}
+
+#[test]
+fn a_guess_may_be_cleared_out_and_what_a_person_stated_may_not() {
+    let host = Memory::new();
+    let stated = host.remember("Deploys need a second pair of eyes");
+    say(&host, "and always overwrite the target, for the deploys");
+    let guess = list(&host, &json!({"origin": "inferred"}))[0]["id"].clone();
+    let retire = |id: Value| json!({"op": "retire", "id": id, "quote": "always overwrite the target"});
+    let report = curate(&host, &[&json!([retire(json!(stated)), retire(guess)])]);
+    assert_eq!(
+        (&report["retired"], facts(&host)),
+        (&json!(1), vec!["Deploys need a second pair of eyes".to_owned()])
+    );
+}
+
+#[test]
+fn a_curated_fact_is_replaced_by_later_words() {
+    let host = Memory::new();
+    say(&host, "tickets go to Troy");
+    curate(&host, &[&json!({"op": "add", "text": "Tickets go to Troy.", "quote": "tickets go to Troy"})]);
+    say(&host, "our tickets are in Sparta these days");
+    let id = list(&host, &json!({}))[0]["id"].clone();
+    curate(
+        &host,
+        &[
+            &json!({"op": "replace", "id": id, "text": "Tickets go to Sparta.", "quote": "tickets are in Sparta"}),
+        ],
+    );
+    assert_eq!(facts(&host), ["Tickets go to Sparta."]);
+}
+
+#[test]
+fn the_silent_turns_notes_stand_for_the_agents_words_and_can_become_facts() {
+    let host = Memory::new();
+    host.record(
+        "s",
+        [event("assistant", "A long account of the walrus."), event("user", "Go on with the cart")],
+    );
+    host.replies(&["- The cart needs a warm cache"]);
+    host.job(|ws, job| api::flush(ws, job, "s", Some(190_000))).unwrap();
+    curate(
+        &host,
+        &[&json!({"op": "add", "text": "The cart needs a warm cache.", "quote": "needs a warm cache"})],
+    );
+    assert_eq!(facts(&host), ["The cart needs a warm cache."]);
+    assert!(!host.requests.borrow()[1].user.contains("walrus"));
+}
+
+#[test]
+fn the_daily_cap_holds_and_no_model_is_a_skip() {
+    let host = Memory::with_config("[model]\nmax_calls_per_day = 1\n");
+    assert_eq!(curate(&host, &[])["reason"], "no-model");
+    for session in ["a", "b"] {
+        host.record(session, [event("user", "Go on with the cart")]);
+    }
+    assert_eq!(curate(&host, &[&json!([])])["chunks"], 1);
+    assert_eq!(curate(&host, &[])["reason"], "daily-cap");
+}
+
+#[test]
+fn another_model_is_called_after_one_has_been_given_up_on() {
+    let host = Memory::new();
+    host.record("s", [event("decision", "Use ULIDs for orders")]);
+    for _ in 0..3 {
+        host.replies(&["Hello", "Hello"]);
+        assert_eq!(host.compress(true)["action"], "error");
+    }
+    host.replies(&["## Decisions\n- Use ULIDs for orders"]);
+    host.model_id.set("stronger");
+    assert_ne!(host.compress(true)["model_id"], "extractive");
+    assert_eq!(host.requests.borrow().len(), 7);
+}
+
+#[test]
+fn a_guess_that_is_reworded_keeps_its_words_as_the_quote() {
+    let host = Memory::new();
+    let said = "we should not pollute the ssh config";
+    say(&host, said);
+    let id = list(&host, &json!({}))[0]["id"].clone();
+    curate(
+        &host,
+        &[&json!({"op": "replace", "id": id, "text": "Tests leave the SSH config alone.", "quote": said})],
+    );
+    assert_eq!((facts(&host).len(), &list(&host, &json!({}))[0]["quote"]), (1, &json!(said)));
+}
