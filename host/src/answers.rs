@@ -2,7 +2,7 @@
 
 use crate::Report;
 
-/// A file's text.
+/// This is a file's text.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Document {
@@ -24,7 +24,7 @@ pub struct Receipt {
 #[non_exhaustive]
 pub struct Verdict {
     pub needed: bool,
-    /// Of `tokens`, `events` and `minutes`.
+    /// These are among `tokens`, `events` and `minutes`.
     pub reasons: Vec<String>,
     pub report: Report,
 }
@@ -32,18 +32,18 @@ pub struct Verdict {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Flushed {
-    /// The snapshot.
+    /// This is the snapshot.
     pub path: String,
     pub report: Report,
 }
 
-/// The silent turn's prompts.
+/// This is the silent turn's prompts.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Prompts {
     pub system: String,
     pub user: String,
-    /// The notes file that the prompts name.
+    /// This is the notes file that the prompts name.
     pub path: String,
     pub report: Report,
 }
@@ -53,17 +53,17 @@ pub struct Prompts {
 pub struct Snapshot {
     pub name: String,
     pub path: String,
-    /// The local time in its name, as `YYYY-MM-DDTHH:MM:SS`.
+    /// This is the local time in its name, as `YYYY-MM-DDTHH:MM:SS`.
     pub timestamp: String,
     pub size: u64,
-    /// RFC 3339.
+    /// This is in RFC 3339 form.
     pub modified: String,
 }
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Snapshots {
-    /// Newest first.
+    /// The newest comes first.
     pub flushes: Vec<Snapshot>,
     pub report: Report,
 }
@@ -71,7 +71,7 @@ pub struct Snapshots {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Learned {
-    /// `added`, `moved` (it was there already) or `skipped` (agent memory is off).
+    /// This is `added`, `moved` (it was there already) or `skipped` (agent memory is off).
     pub action: String,
     pub section: Option<String>,
     pub id: Option<String>,
@@ -81,9 +81,9 @@ pub struct Learned {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Compressed {
-    /// `compressed`, `skipped` or `error`.
+    /// This is `compressed`, `skipped` or `error`.
     pub action: String,
-    /// Why it was skipped, or the error's category.
+    /// This says why it was skipped, or the error's category.
     pub reason: Option<String>,
     pub path: Option<String>,
     pub report: Report,
@@ -92,10 +92,10 @@ pub struct Compressed {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Remembered {
-    /// `#P-` and eight of `A-Z0-9`, made from the text.
+    /// This is `#P-` and eight of `A-Z0-9`, made from the text.
     pub id: String,
     pub seq: u64,
-    /// False if the log held it already.
+    /// This is false if the log held it already.
     pub added: bool,
     pub report: Report,
 }
@@ -103,9 +103,9 @@ pub struct Remembered {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Compacted {
-    /// `compacted`, `skipped` or `error`.
+    /// This is `compacted`, `skipped` or `error`.
     pub action: String,
-    /// The last memory that the summary covers.
+    /// This is the last memory that the summary covers.
     pub through_seq: Option<u64>,
     pub report: Report,
 }
@@ -113,7 +113,7 @@ pub struct Compacted {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Briefing {
-    /// Markdown; empty if there is nothing to tell.
+    /// This is markdown; empty if there is nothing to tell.
     pub content: String,
     pub report: Report,
 }
@@ -124,18 +124,18 @@ pub struct Hit {
     pub id: String,
     pub text: String,
     pub path: String,
-    /// RFC 3339.
+    /// This is in RFC 3339 form.
     pub at: String,
     /// Higher is better; comparable within one answer only.
     pub score: f64,
-    /// The caller's own label (`ref`), if the item was given one.
+    /// This is the caller's own label (`ref`), if the item was given one.
     pub reference: Option<String>,
 }
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Found {
-    /// Best first.
+    /// The best comes first.
     pub hits: Vec<Hit>,
     pub report: Report,
 }

@@ -9,7 +9,7 @@ use crate::{
     Source,
 };
 
-/// A call whose arguments have been read.
+/// This is a call whose arguments have been read.
 type Call = Box<dyn FnOnce(&Memwit) -> Result<Report>>;
 
 impl Memwit {
@@ -111,7 +111,7 @@ impl Place {
     }
 }
 
-/// The arguments that have not been read yet.
+/// This is the arguments that have not been read yet.
 struct Arguments(Map<String, Value>);
 
 impl Arguments {

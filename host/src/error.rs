@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. As JSON it is `{"kind", "message"}`.
+/// This says why a call failed. As JSON it is `{"kind", "message"}`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
@@ -40,7 +40,7 @@ pub enum ErrorKind {
     NoWorkspace,
     /// A later memwit wrote this workspace. Nothing changed.
     NewerFormat,
-    /// No such item or snapshot.
+    /// There is no such item or snapshot.
     NotFound,
     /// The write lock stayed taken; try again.
     Busy,
@@ -56,7 +56,7 @@ pub enum ErrorKind {
     Other,
 }
 
-/// The name that JSON uses, such as `no-workspace`.
+/// This is the name that JSON uses, such as `no-workspace`.
 impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -21,7 +21,7 @@ impl Memwit {
         self.report(("workspace", "init"), (self.caller(),))
     }
 
-    /// The workspace's state, and the model's spend.
+    /// Gives the workspace's state, and the model's spend.
     pub fn status(&self) -> Result<Report> {
         self.report(("workspace", "status"), (self.caller(),))
     }
@@ -107,7 +107,7 @@ impl Memwit {
         Ok(Flushed { path, report })
     }
 
-    /// The silent turn's prompts, for a program that runs it in its own agent loop.
+    /// Gives the silent turn's prompts, for a program that runs it in its own agent loop.
     pub fn turn_prompts(&self, session: &str) -> Result<Prompts> {
         let memory_flush::Prompts { system, user, path, report } =
             self.once(("memory-flush", "turn-prompts"), (self.caller(), session))?;
@@ -119,7 +119,7 @@ impl Memwit {
         self.report(("memory-flush", "turn-done"), (self.caller(), session, tokens, reply))
     }
 
-    /// The newest snapshots.
+    /// Gives the newest snapshots.
     pub fn list_flushes(&self) -> Result<Snapshots> {
         let memory_flush::Snapshots { flushes, report } =
             self.once(("memory-flush", "list-flushes"), (self.caller(),))?;
@@ -130,7 +130,7 @@ impl Memwit {
         Ok(Snapshots { flushes: flushes.collect(), report: Report::parse(&report)? })
     }
 
-    /// One snapshot by name; the newest if none is given.
+    /// Gives one snapshot by name; the newest if none is given.
     pub fn read_flush(&self, name: Option<&str>) -> Result<Document> {
         self.document(("memory-flush", "read-flush"), (self.caller(), name))
     }
@@ -146,7 +146,7 @@ impl Memwit {
         Ok(Learned { action, section, id, report: Report::parse(&report)? })
     }
 
-    /// An agent's file, created on first use.
+    /// Gives an agent's file, created on first use.
     pub fn read_agent(&self, agent: &str) -> Result<Document> {
         self.document(("agent-memory", "read-agent"), (self.caller(), agent))
     }
@@ -181,14 +181,14 @@ impl Memwit {
         Ok(Compacted { action, through_seq, report })
     }
 
-    /// What the next prompt should carry.
+    /// Gives what the next prompt should carry.
     pub fn context(&self, request: &ContextRequest) -> Result<Briefing> {
         let retrieval::Briefing { content, report } =
             self.once(("retrieval", "context"), (self.caller(), request.to_json()))?;
         Ok(Briefing { content, report: Report::parse(&report)? })
     }
 
-    /// Ranked search of everything. The query is plain text.
+    /// Searches everything, best first. The query is plain text.
     pub fn recall(&self, query: &str, request: &RecallRequest) -> Result<Found> {
         let retrieval::Found { hits, report } =
             self.once(("retrieval", "recall"), (self.caller(), query, request.to_json()))?;
@@ -198,7 +198,7 @@ impl Memwit {
         Ok(Found { hits: hits.collect(), report: Report::parse(&report)? })
     }
 
-    /// One item in full, with what surrounds it.
+    /// Gives one item in full, with what surrounds it.
     pub fn show(&self, id: &str) -> Result<Report> {
         self.report(("retrieval", "show"), (self.caller(), id))
     }

@@ -12,7 +12,7 @@ use crate::runtime::{Grants, Runtime};
 use crate::store::{Directory, Store};
 use crate::{Limits, Options, Progress, Result};
 
-/// One workspace, with a method for each export. It is cheap to clone and can be shared between
+/// This is one workspace, with a method for each export. It is cheap to clone and can be shared between
 /// threads. Methods block; every call runs in a fresh sandbox, so a failed one harms no later one.
 #[derive(Clone)]
 pub struct Memwit {
@@ -23,7 +23,7 @@ pub struct Memwit {
 }
 
 impl Memwit {
-    /// The workspace in the folder `dir`, with the system's clock and no model. The project is the
+    /// Gives the workspace in the folder `dir`, with the system's clock and no model. The project is the
     /// folder's parent. Nothing is created until [`init`](Self::init).
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let store = Directory::new(dir);
@@ -42,7 +42,7 @@ impl Memwit {
         Builder { grants, options: Options::new(), component: None, cache_dir: None }
     }
 
-    /// The same workspace for another caller. Fields that `options` leaves out keep their values.
+    /// Gives the same workspace for another caller. Fields that `options` leaves out keep their values.
     #[must_use]
     pub fn with_options(&self, options: Options) -> Self {
         let mut other = self.clone();
@@ -50,7 +50,7 @@ impl Memwit {
         other
     }
 
-    /// The same workspace, calling `on_progress` between the steps of long jobs. `Break` cancels
+    /// Gives the same workspace, calling `on_progress` between the steps of long jobs. `Break` cancels
     /// the job, which keeps what it has done; see [`Report::cancelled`](crate::Report::cancelled).
     #[must_use]
     pub fn with_progress(
@@ -77,7 +77,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Instead of the system's.
+    /// Uses this clock instead of the system's.
     pub fn clock(mut self, clock: impl Clock + 'static) -> Self {
         self.grants.clock = Arc::new(clock);
         self
@@ -111,7 +111,7 @@ impl Builder {
         self
     }
 
-    /// Where compiled components are kept, instead of `MEMWIT_CACHE_DIR` or the user's cache
+    /// Sets where compiled components are kept, instead of `MEMWIT_CACHE_DIR` or the user's cache
     /// folder. They are native code: never choose a folder that came from somebody else.
     pub fn cache_dir(mut self, dir: impl Into<PathBuf>) -> Self {
         self.cache_dir = Some(dir.into());

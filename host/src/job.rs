@@ -9,7 +9,7 @@ use crate::runtime::bindings::{
 use crate::runtime::{Usage, fault};
 use crate::{Memwit, Progress, Report, Result, Source};
 
-/// An answer that holds a step.
+/// This is an answer that holds a step.
 pub(crate) trait Stepped {
     fn step(&mut self) -> &mut types::Step;
 }

@@ -46,7 +46,7 @@ pub use progress::Progress;
 pub use report::{Change, Report};
 pub use source::Source;
 
-/// The component itself: the `.wasm` file that every host runs.
+/// This is the component itself: the `.wasm` file that every host runs.
 pub static COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/memwit.wasm"));
 
 /// Has `cargo test` compile the manual's examples.

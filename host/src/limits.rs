@@ -16,15 +16,15 @@ pub(crate) const MIB: u64 = 1 << 20;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Running time of one step, without waits for the model or for a lock. 30 seconds.
+    /// This is the running time of one step, without waits for the model or for a lock. 30 seconds.
     pub time: Duration,
-    /// The component's memory. 512 MiB.
+    /// This is the component's memory. 512 MiB.
     pub memory_bytes: u64,
-    /// Any one value that the component hands over: an answer, a prompt, a write. 128 MiB.
+    /// This is any one value that the component hands over: an answer, a prompt, a write. 128 MiB.
     pub value_bytes: u64,
-    /// Written over all steps. A change counts as 4 KiB at least, which bounds files too. 1 GiB.
+    /// This counts the bytes written over all steps. A change counts as 4 KiB at least, which bounds files too. 1 GiB.
     pub written_bytes: u64,
-    /// Model calls over all steps. 200.
+    /// This counts model calls over all steps. 200.
     pub model_calls: u32,
     /// Steps of one job. 100,000.
     pub steps: u32,
@@ -54,7 +54,7 @@ pub(crate) enum Limit {
 }
 
 impl Limits {
-    /// The refusal for passing a limit.
+    /// Gives the refusal for passing a limit.
     pub(crate) fn passed(&self, limit: Limit) -> Error {
         let size = |bytes: u64| match bytes % MIB {
             0 => format!("{} MiB", bytes / MIB),

@@ -34,13 +34,13 @@ macro_rules! json_object {
 }
 
 json_object! {
-    /// Who is calling. Every field is optional.
+    /// This says who is calling. Every field is optional.
     Options {
         /// Write only in this user's folder; read it and shared memory.
         user: &str,
-        /// The agent of events that name none, and the one whose memory `context` carries.
+        /// This is the agent of events that name none, and the one whose memory `context` carries.
         agent: &str,
-        /// For titles.
+        /// This is for titles.
         project_name: &str,
         /// Recorded paths are made relative to it.
         project_root: &str,
@@ -52,9 +52,9 @@ json_object! {
         caller_is_agent: bool,
         /// With no model, this lets `hook` give the agent itself the silent turn.
         agent_turn: bool,
-        /// A cap on model use (200) that a workspace's config can lower but not raise.
+        /// This is a cap on model use (200) that a workspace's config can lower but not raise.
         max_calls_per_day: u64,
-        /// Likewise (2,000,000).
+        /// This is a like cap on tokens (2,000,000).
         max_tokens_per_day: u64,
     }
 }
@@ -72,13 +72,13 @@ impl Options {
 }
 
 json_object! {
-    /// What [`Memwit::context`](crate::Memwit::context) should carry. Every field is optional.
+    /// This is what [`Memwit::context`](crate::Memwit::context) should carry. Every field is optional.
     ContextRequest {
         /// Add this session's goal, open questions and decisions.
         session: &str,
         /// Add the best hits for this text.
         query: &str,
-        /// The most bytes to return.
+        /// This is the most bytes to return.
         budget: u64,
     }
 }
@@ -86,15 +86,15 @@ json_object! {
 json_object! {
     /// Narrows [`Memwit::recall`](crate::Memwit::recall). Every field is optional.
     RecallRequest {
-        /// The most hits to return (10).
+        /// This is the most hits to return (10).
         limit: u64,
-        /// Only what this agent recorded or learnt.
+        /// This keeps only what this agent recorded or learnt.
         agent: &str,
-        /// Only what this session recorded.
+        /// This keeps only what this session recorded.
         session: &str,
-        /// A date or an instant, included.
+        /// This is a date or an instant, included.
         since: &str,
-        /// A date or an instant, included.
+        /// This is a date or an instant, included.
         until: &str,
     }
 }
@@ -117,22 +117,22 @@ json_object! {
     }
 }
 
-/// Where a learning goes in an agent's file.
+/// This says where a learning goes in an agent's file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Placement<'a> {
-    /// `architecture`, `pattern`, `guideline`, `domain`, `strategy`, `mistake`, `integration`,
+    /// This is `architecture`, `pattern`, `guideline`, `domain`, `strategy`, `mistake`, `integration`,
     /// `performance` or `context`. Any other goes to Recent Learnings.
     LearningType(&'a str),
-    /// A section by name, added if need be.
+    /// This is a section by name, added if need be.
     Section(&'a str),
 }
 
-/// How full an agent's context is.
+/// This says how full an agent's context is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TokenUsage {
     pub tokens: i64,
-    /// How much it holds; `None` for the workspace's `flush.window_tokens`.
+    /// This says how much it holds; `None` for the workspace's `flush.window_tokens`.
     pub window: Option<u64>,
 }

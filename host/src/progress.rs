@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-/// How far a long job has come, in a unit of its own choosing.
+/// This says how far a long job has come, in a unit of its own choosing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     pub done: u64,
-    /// `None` if unknown.
+    /// This is `None` if unknown.
     pub total: Option<u64>,
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::runtime::fault;
 use crate::{Error, ErrorKind, Result};
 
-/// The JSON object that `memwit --json` prints. Index it like any [`Value`]: `report["path"]`.
+/// This is the JSON object that `memwit --json` prints. Index it like any [`Value`]: `report["path"]`.
 /// `wit/exports.wit` lists each export's fields; later versions may add more.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Report {
@@ -17,15 +17,15 @@ pub struct Report {
     cancelled: bool,
 }
 
-/// One thing that a call did, for a host that forwards notifications.
+/// This is one thing that a call did, for a host that forwards notifications.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
 pub struct Change {
-    /// `created`, `updated`, `removed`, `loaded` or `evicted`.
+    /// This is `created`, `updated`, `removed`, `loaded` or `evicted`.
     pub kind: String,
-    /// From the workspace's root.
+    /// This is from the workspace's root.
     pub path: String,
-    /// The item, if the change is about one.
+    /// This is the item, if the change is about one.
     pub id: Option<String>,
 }
 
@@ -57,13 +57,13 @@ impl Report {
         self.items("warnings").filter_map(Value::as_str).collect()
     }
 
-    /// Set if a job ended in failure but has results to tell of.
+    /// It is set if a job ended in failure but has results to tell of.
     pub fn error(&self) -> Option<Error> {
         let error = self.json.get("error").filter(|error| !error.is_null())?;
         Some(Error::deserialize(error).unwrap_or_else(|_| Error::new(ErrorKind::Other, error.to_string())))
     }
 
-    /// True if the progress callback stopped the job. The report covers the steps that were done.
+    /// Gives true if the progress callback stopped the job. The report covers the steps that were done.
     pub fn cancelled(&self) -> bool {
         self.cancelled
     }

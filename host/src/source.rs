@@ -12,11 +12,11 @@ use std::sync::Arc;
 use crate::runtime::bindings::types;
 use crate::{Error, ErrorKind, Result, clock};
 
-/// Where other tools keep their memory, as `import-memory` in `wit/exports.wit` lists them.
+/// This says where other tools keep their memory, as `import-memory` in `wit/exports.wit` lists them.
 const IMPORT_FOLDERS: [&str; 5] =
     [".claude/memory", ".claude-mpm/memories", ".tycode/memory", "context", "memory"];
 
-/// A file to replay or import. It is read in pieces, as the component asks for them.
+/// This is a file to replay or import. It is read in pieces, as the component asks for them.
 #[derive(Debug, Clone)]
 pub struct Source {
     name: String,
@@ -32,7 +32,7 @@ enum Data {
 }
 
 impl Source {
-    /// A regular file, under its file name.
+    /// Gives a regular file, under its file name.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let metadata = fs::metadata(path).map_err(|error| unreadable(path, &error))?;
@@ -48,7 +48,7 @@ impl Source {
         })
     }
 
-    /// Content in memory. `modified` is in milliseconds since 1970-01-01T00:00:00Z.
+    /// Gives content in memory. `modified` is in milliseconds since 1970-01-01T00:00:00Z.
     pub fn bytes(name: impl Into<String>, modified: i64, content: impl Into<Vec<u8>>) -> Self {
         let content = content.into();
         Self { name: name.into(), size: content.len() as u64, modified, data: Data::Bytes(Arc::new(content)) }
@@ -62,7 +62,7 @@ impl Source {
         types::Source { name: self.name.clone(), size: self.size, modified: self.modified }
     }
 
-    /// How much of a span lies within the size that the component was told.
+    /// Gives how much of a span lies within the size that the component was told.
     pub(crate) fn available(&self, offset: u64, length: u64) -> u64 {
         length.min(self.size.saturating_sub(offset))
     }
@@ -89,7 +89,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
     Error::new(ErrorKind::InvalidInput, format!("cannot read {}: {error}", path.display()))
 }
 
-/// The files of a folder that may hold another tool's memory, by name, and what was passed over.
+/// This is the files of a folder that may hold another tool's memory, by name, and what was passed over.
 pub(crate) struct Importable {
     root: PathBuf,
     pub sources: Vec<Source>,

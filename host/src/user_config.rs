@@ -15,7 +15,7 @@ use crate::model::{
 };
 use crate::{Error, ErrorKind, Result};
 
-/// The file's settings, with the environment's laid over them. `docs/models.md` lists the keys.
+/// This is the file's settings, with the environment's laid over them. `docs/models.md` lists the keys.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserConfig {
@@ -25,7 +25,7 @@ pub struct UserConfig {
     context_tokens: Option<u32>,
     input_usd_per_million: Option<f64>,
     output_usd_per_million: Option<f64>,
-    /// For the caller's options of the same names.
+    /// This is for the caller's options of the same names.
     pub max_calls_per_day: Option<u64>,
     pub max_tokens_per_day: Option<u64>,
 }
@@ -34,7 +34,7 @@ pub struct UserConfig {
 const MIN_CONTEXT_TOKENS: u32 = 1_024;
 
 impl UserConfig {
-    /// `MEMWIT_CONFIG`, else `memwit/config.toml` in the user's config directory.
+    /// Gives `MEMWIT_CONFIG`, else `memwit/config.toml` in the user's config directory.
     pub fn path() -> Option<PathBuf> {
         let named = std::env::var_os("MEMWIT_CONFIG").filter(|path| !path.is_empty());
         named
@@ -58,7 +58,7 @@ impl UserConfig {
         Ok(config)
     }
 
-    /// The model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
+    /// Gives the model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
     pub fn model(&self, spec: Option<&str>) -> Result<Option<Box<dyn Model>>> {
         let given = spec.filter(|spec| !spec.trim().is_empty()).map(str::to_owned);
         let spec =

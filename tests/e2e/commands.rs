@@ -136,7 +136,7 @@ fn a_job_that_fails_prints_its_report_and_exits_1() {
 fn the_log_is_appended_to_compacted_and_handed_back() {
     let project = with_session();
     let first = project.json(&["remember", "The API is on port 8443", "--source", "ops"]);
-    assert_eq!((first["seq"].as_u64(), text(&first["id"]).len()), (Some(1), 11));
+    assert_eq!((first["seq"].as_u64(), text(&first["id"]).len()), (Some(2), 11));
     assert_eq!(project.json(&["remember", "The API is on port 8443"])["id"], first["id"]);
     project.run(&["remember", "The API is on port 443", "--replaces", text(&first["id"])]).ok();
     let many = project.json_with(
@@ -165,11 +165,11 @@ fn status_tells_people_and_programs_the_same() {
     let said = project.run(&["status", NOW]).ok().stdout;
     assert_eq!(
         (&report["flush"]["last"]["tokens"], &report["log"]["since_compaction"]),
-        (&json!(176000), &json!(1))
+        (&json!(176000), &json!(2))
     );
     for part in [
         "session monday, at 176000 tokens",
-        "1 since the last compaction",
+        "2 since the last compaction",
         "4 events waiting",
         "memory/2026-03-14.md",
     ] {
@@ -183,7 +183,7 @@ fn maintain_does_what_is_due() {
     let facts: String = (0..16).map(|n| format!("{{\"text\": \"Shelf {n} is metal\"}}\n")).collect();
     project.run_with(&["remember", "--jsonl"], facts).ok();
     let said = project.run(&["maintain"]).ok().stdout;
-    assert!(said.contains("Compressed into sessions/today-") && said.contains("through memory 16"), "{said}");
+    assert!(said.contains("Compressed into sessions/today-") && said.contains("through memory 17"), "{said}");
 }
 
 #[test]

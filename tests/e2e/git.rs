@@ -89,7 +89,11 @@ fn assert_both_sides(project: &Project) {
         ];
         for text in said.map(|what| format!("{side} {what}")) {
             assert!(finds(project, &[], &text) && context.contains(&text), "{text} in {context}");
-            assert_eq!(summary.matches(&text).count(), usize::from(text.ends_with("memory")), "{summary}");
+            assert_eq!(
+                summary.matches(&text).count(),
+                usize::from(text.ends_with("memory") || text.ends_with("decision")),
+                "{summary}"
+            );
         }
     }
     assert_eq!(summary.matches("both remembered this").count(), 1);

@@ -82,7 +82,7 @@ fn prompt() -> Value {
 fn claude_code() {
     let project = Project::new();
     let session = Session { project: &project, client: "claude-code", id: "first" };
-    session.quietly("SessionStart", json!({"source": "startup"}));
+    assert_contains(&session.context("SessionStart", json!({"source": "startup"})), "memwit's `remember`");
     session.quietly("UserPromptSubmit", prompt());
     let test = json!({"command": "pnpm test"});
     let error = "Exit code 1\nTypeError: total is not a function";
@@ -112,7 +112,7 @@ fn claude_code() {
 fn codex() {
     let project = Project::new();
     let session = Session { project: &project, client: "codex", id: "first" };
-    session.quietly("SessionStart", json!({"source": "startup"}));
+    assert_contains(&session.context("SessionStart", json!({"source": "startup"})), "memwit's `remember`");
     session.quietly("UserPromptSubmit", prompt());
     let patch = json!({"command": "*** Begin Patch\n*** Add File: src/cart.rs\n+\n*** End Patch\n"});
     session.quietly(
@@ -132,7 +132,7 @@ fn codex() {
 fn gemini() {
     let project = Project::new();
     let session = Session { project: &project, client: "gemini", id: "first" };
-    session.quietly("SessionStart", json!({"source": "startup"}));
+    assert_contains(&session.context("SessionStart", json!({"source": "startup"})), "memwit's `remember`");
     session.quietly("BeforeAgent", prompt());
     let input = json!({"file_path": "cart.py"});
     let response = json!({"llmContent": "Successfully created"});

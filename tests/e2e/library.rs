@@ -113,7 +113,7 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         memory.call(export, &arguments).unwrap_or_else(|error| panic!("{export}: {error}"))
     };
 
-    for export in ["init", "status", "doctor", "maintain", "list-flushes", "compress", "compact"] {
+    for export in ["init", "status", "doctor", "maintain", "list-flushes", "compress", "compact", "curate"] {
         call(export, json!({}));
     }
     assert_eq!(
@@ -134,6 +134,8 @@ fn every_export_of_the_wit_can_be_called_by_name() {
     let id = call("remember", json!({"text": "Refunds need a PIN"}))["id"].clone();
     assert_eq!(call("recall", json!({"query": "refunds", "request": {"limit": 1}}))["hits"][0]["id"], id);
     call("show", json!({"id": id}));
+    call("pin", json!({"id": id, "pinned": true}));
+    assert_eq!(call("list", json!({"request": {"limit": 1}}))["items"][0]["pinned"], true);
     call("forget", json!({"id": id, "purge": true}));
     assert_eq!(call("replay", json!({"sources": [{"name": "old.jsonl", "content": EVENT}]}))["recorded"], 1);
     let notes = json!([{"name": "MEMORY.md", "content": "- Shelves are metal\n"}]);

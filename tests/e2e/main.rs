@@ -2,6 +2,7 @@
 //!
 //! They are one program, because linking wasmtime is slow.
 
+mod briefing;
 mod command_line;
 mod commands;
 mod conformance;

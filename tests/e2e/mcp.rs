@@ -130,7 +130,8 @@ fn output_is_bounded() {
     assert_eq!(hits.matches("#P-").count(), 25);
     let shown = server.call("show", json!({"id": id_in(&hits)})).unwrap();
     let briefing = server.call("context", json!({"budget": 10_000_000})).unwrap();
-    assert!([hits, shown, briefing].iter().all(|text| text.contains("walrus") && text.len() <= 24_000));
+    assert_contains(&briefing, "30 more facts");
+    assert!([hits, shown].iter().all(|text| text.contains("walrus") && text.len() <= 24_000));
 }
 
 #[test]
@@ -149,4 +150,11 @@ fn the_users_flag_holds_for_every_tool() {
 #[test]
 fn a_client_that_leaves_at_once_is_no_error() {
     assert_eq!(Project::empty().run(&["mcp"]).ok().stdout, "");
+}
+
+#[test]
+fn what_an_agent_remembers_is_not_taken_for_a_persons_word() {
+    let project = Project::new();
+    Server::start(&project, &[]).call("remember", json!({"text": "The cache needs a warm start"})).unwrap();
+    assert_eq!(project.json(&["list"])["items"][0]["origin"], "agent");
 }

@@ -14,9 +14,9 @@ const FAILURE_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Activity {
-    /// By client, then by event.
+    /// This is keyed by client, then by event.
     pub last_ran: BTreeMap<String, BTreeMap<String, Timestamp>>,
-    /// The newest first.
+    /// The newest comes first.
     pub failures: Vec<Failure>,
 }
 
@@ -28,7 +28,7 @@ pub struct Failure {
     pub message: String,
 }
 
-/// To the minute, since tool calls come in bursts and replacing a file is a tenth of a hook's time.
+/// Notes the run to the minute, since tool calls come in bursts and replacing a file is a tenth of a hook's time.
 pub fn note(ws: &Workspace, client: &str, event: &str) {
     let path = format!("{HOOK_RUNS}/{client}.{event}");
     let now = ws.now();

@@ -4,18 +4,17 @@ use serde::Serialize;
 
 use crate::api::activity;
 use crate::api::activity::Activity;
-use crate::api::status::flush::LastFlush;
-use crate::api::status::model::Day;
 use crate::base::error::Result;
 use crate::base::time::Timestamp;
 use crate::jobs::flush;
+use crate::jobs::flush::LastFlush;
 use crate::memory::log::Log;
 use crate::memory::{backlog, rollup, session};
 use crate::storage::layout::Folder;
 use crate::storage::workspace::Workspace;
 use crate::storage::{config, layout};
 use crate::summarise::model;
-use crate::summarise::model::Spend;
+use crate::summarise::model::{Day, Spend};
 
 #[derive(Debug, Serialize)]
 pub struct Status {

@@ -7,13 +7,13 @@ use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::text::{normalise, quote};
 
-/// `#P-` and eight of `A-Z0-9`. Other tools also write `#U-` and `#L-`, and six or seven.
+/// This is `#P-` and eight of `A-Z0-9`. Other tools also write `#U-` and `#L-`, and six or seven.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Id(String);
 
 impl Id {
-    /// The ID of `text`, which has been through [`crate::base::text::clean`], in `user`'s memory.
+    /// Gives the ID of `text`, which has been through [`crate::base::text::clean`], in `user`'s memory.
     pub fn of(user: Option<&Name>, text: &str) -> Self {
         let mut hash = Sha256::new();
         hash.update(user.map_or("", Name::as_str));
@@ -70,7 +70,7 @@ fn citation_length(text: &str) -> Option<usize> {
     (6..=8).contains(&body).then_some(3 + body)
 }
 
-/// The IDs that `text` cites, each once, in order.
+/// Gives the IDs that `text` cites, each once, in order.
 pub fn citations(text: &str) -> Vec<Id> {
     let mut seen = std::collections::BTreeSet::new();
     let found =
@@ -78,7 +78,7 @@ pub fn citations(text: &str) -> Vec<Id> {
     found.filter(|id| seen.insert(*id)).map(|id| Id(id.to_owned())).collect()
 }
 
-/// The IDs that `text` can be looked up by: its citations in any case, and labels as memory-kit writes
+/// Gives the IDs that `text` can be looked up by: its citations in any case, and labels as memory-kit writes
 /// them, `(P-A7K2M9QX)`.
 pub fn mentions(text: &str) -> impl Iterator<Item = Id> {
     memchr::memchr2_iter(b'#', b'(', text.as_bytes()).filter_map(|at| {
@@ -89,7 +89,7 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Id> {
     })
 }
 
-/// `text` without its citations and the brackets around them, and the citations.
+/// Gives `text` without its citations and the brackets around them, and the citations.
 pub fn split_citations(text: &str) -> (String, Vec<Id>) {
     let ids = citations(text);
     if ids.is_empty() {

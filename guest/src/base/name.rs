@@ -10,7 +10,7 @@ use crate::base::text::{digest, quote};
 
 const STEM_BYTES: usize = 200;
 
-/// A name that has been checked. Two different names never share a stem, even on a file system
+/// This is a name that has been checked. Two different names never share a stem, even on a file system
 /// that ignores case, and the stem gives the name back.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name {
@@ -43,7 +43,7 @@ impl Name {
         )))
     }
 
-    /// The name that a file stands for. A stem that a person chose, and memwit would not have, is
+    /// Gives the name that a file stands for. A stem that a person chose, and memwit would not have, is
     /// its own name.
     pub fn from_stem(stem: &str) -> Self {
         let text = decode(stem).filter(|text| encode(text) == stem).unwrap_or_else(|| stem.to_owned());
@@ -114,7 +114,7 @@ fn decode(stem: &str) -> Option<String> {
     encoded.decode_utf8().ok().map(String::from)
 }
 
-/// A client's name for a session, or if that cannot be one, a name made from it.
+/// Gives a client's name for a session, or if that cannot be one, a name made from it.
 pub fn session_name(given: &str) -> Name {
     Name::new("session", given).unwrap_or_else(|_| Name::from_stem(&digest(&[given])))
 }

@@ -6,17 +6,22 @@ use std::str::Chars;
 use crate::base::deed::FileAction;
 
 /// Programs that only look, or only move about. Their failure is an answer, not a fault.
-const LOOKERS: &str = "[ [[ awk cat cd cmp column command cut diff du echo env export false fd file find grep \
-    head jq kill less ls lsof nl pgrep pkill printf ps pwd readlink rg sed set sleep sort source stat strings tail tee \
-    test tr tree true type uniq wc which xargs for do done if then else fi while";
-const GIT_LOOKERS: &str = "blame branch config diff grep log ls-files rev-parse show status";
+const LOOKERS: &[&str] = &[
+    "[", "[[", "awk", "cat", "cd", "cmp", "column", "command", "cut", "diff", "du", "echo", "env", "export",
+    "false", "fd", "file", "find", "grep", "head", "jq", "kill", "less", "ls", "lsof", "nl", "pgrep",
+    "pkill", "printf", "ps", "pwd", "readlink", "rg", "sed", "set", "sleep", "sort", "source", "stat",
+    "strings", "tail", "tee", "test", "tr", "tree", "true", "type", "uniq", "wc", "which", "xargs", "for",
+    "do", "done", "if", "then", "else", "fi", "while",
+];
+const GIT_LOOKERS: &[&str] =
+    &["blame", "branch", "config", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 const WRAPPERS: [&str; 7] = ["sudo", "time", "env", "nice", "do", "then", "exec"];
 
 #[derive(Debug, Default)]
 pub struct Script {
-    /// The command without its here-documents.
+    /// This is the command without its here-documents.
     pub text: String,
-    /// The first line of the first of them, such as a commit's subject.
+    /// This is the first line of the first of them, such as a commit's subject.
     pub document: Option<String>,
     commands: Vec<Command>,
 }
@@ -24,7 +29,7 @@ pub struct Script {
 #[derive(Debug, Default)]
 struct Command {
     words: Vec<String>,
-    /// Where its output goes, and whether it is appended.
+    /// This says where its output goes, and whether it is appended.
     redirects: Vec<(String, bool)>,
     is_piped: bool,
 }
@@ -47,12 +52,12 @@ impl Script {
         script
     }
 
-    /// The commands that do something, each as its words.
+    /// Gives the commands that do something, each as its words.
     pub fn actions(&self) -> impl Iterator<Item = &[String]> {
         self.commands.iter().map(Command::run).filter(|words| !words.is_empty() && !only_looks(words))
     }
 
-    /// Whether the exit code may be that of some later command, such as `tail`.
+    /// Says whether the exit code may be that of some later command, such as `tail`.
     pub fn hides_status(&self) -> bool {
         self.commands.iter().any(|command| command.is_piped && !only_looks(command.run()))
     }
@@ -61,7 +66,7 @@ impl Script {
         self.commands.iter().any(|command| program(command.run()) == name)
     }
 
-    /// The files that it changes, each with what is done to it.
+    /// Gives the files that it changes, each with what is done to it.
     pub fn files(&self) -> Vec<(String, FileAction)> {
         let mut files = Vec::new();
         let mut folder = String::new();
@@ -128,7 +133,7 @@ impl Command {
     }
 }
 
-/// Such as `push`, if these words run git.
+/// Gives a verb such as `push`, if these words run git.
 pub fn git_verb<'w>(mut words: impl Iterator<Item = &'w str>) -> Option<&'w str> {
     words.next().filter(|program| *program == "git")?;
     loop {
@@ -145,13 +150,12 @@ fn program(words: &[String]) -> &str {
 }
 
 fn only_looks(words: &[String]) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
     let is_one_liner = words.windows(2).any(|pair| {
         (pair[0].starts_with("python") || pair[0] == "node") && matches!(&*pair[1], "-c" | "-e" | "-")
     });
     is_one_liner
-        || is_in(LOOKERS, program(words))
-        || (program(words) == "git" && words.iter().take(4).any(|word| is_in(GIT_LOOKERS, word)))
+        || LOOKERS.contains(&program(words))
+        || (program(words) == "git" && words.iter().take(4).any(|word| GIT_LOOKERS.contains(&word.as_str())))
 }
 
 fn join(folder: &str, path: &str) -> String {
@@ -162,7 +166,7 @@ fn join(folder: &str, path: &str) -> String {
     }
 }
 
-/// Whether the shell takes `path` as it stands.
+/// Says whether the shell takes `path` as it stands.
 fn is_literal(path: &str) -> bool {
     !path.contains(['$', '*', '?', '{', '`', '\n', '='])
         && path.contains(char::is_alphabetic)

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Clock;
 use crate::base::text::{one_line, quote};
 
-/// A moment with the UTC offset it was given in. It compares by the moment alone.
+/// This is a moment with the UTC offset it was given in. It compares by the moment alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timestamp(pub DateTime<FixedOffset>);
 
@@ -29,17 +29,17 @@ impl Timestamp {
         self.0.timestamp_millis()
     }
 
-    /// `YYYY-MM-DD`
+    /// Gives `YYYY-MM-DD`.
     pub fn date(self) -> String {
         self.0.date_naive().to_string()
     }
 
-    /// `YYYY-MM-DD HH:MM:SS`
+    /// Gives `YYYY-MM-DD HH:MM:SS`.
     pub fn date_time(self) -> String {
         self.0.format("%Y-%m-%d %H:%M:%S").to_string()
     }
 
-    /// RFC 3339 to the second, with the offset in figures.
+    /// Gives RFC 3339 to the second, with the offset in figures.
     pub fn to_seconds(self) -> String {
         self.0.to_rfc3339_opts(SecondsFormat::Secs, false)
     }
@@ -97,7 +97,7 @@ fn from_epoch(clock: &dyn Clock, text: &str) -> Option<Timestamp> {
     Some(Timestamp::local(clock, millis.round() as i64))
 }
 
-/// `text` in lower case with single plain spaces, and without the decoration that no format skips.
+/// Gives `text` in lower case with single plain spaces, and without the decoration that no format skips.
 fn plain(text: &str) -> String {
     let text =
         one_line(text).to_lowercase().replace("a.m.", "am").replace("p.m.", "pm").replace("sept ", "sep ");
@@ -147,7 +147,7 @@ const DATES: &[&str] = &[
 const TIMES: &[&str] =
     &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H.%M.%S", "%H%M%S%.f", "%H%M"];
 
-/// Every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe a zone.
+/// Gives every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe a zone.
 fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     let weekday =
         text.split_once(' ').filter(|(day, _)| day.trim_end_matches(',').parse::<Weekday>().is_ok());
@@ -168,7 +168,7 @@ fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     DATES.iter().filter_map(reading).collect()
 }
 
-/// UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has three meanings.
+/// Gives UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has three meanings.
 fn zone_seconds(zone: &str) -> Option<i32> {
     let figures = zone.trim_start_matches("utc").trim_start_matches("gmt").trim_start();
     let figures = figures.split([' ', '(', '[']).next()?;

@@ -11,8 +11,8 @@ use super::wit::memwit::memory::files::Content;
 use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::json::json_argument;
-use crate::bindings::exports::session::TokenUsage;
 use crate::jobs::{record, summarise_sessions};
+use crate::memory::session::TokenUsage;
 use crate::memory::{log, session};
 use crate::recall::search;
 use crate::storage::call;
@@ -49,7 +49,7 @@ impl From<workspace::Feed> for call::Feed {
     }
 }
 
-/// An export's answer and its report.
+/// Gives an export's answer and its report.
 fn run<T: Serialize>(
     options: &str,
     export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,

@@ -5,7 +5,7 @@ use crate::base::host::*;
 
 pub struct Imports;
 
-/// The host's chunks as one run of bytes.
+/// Gives the host's chunks as one run of bytes.
 pub fn joined(content: files::Content) -> Vec<u8> {
     let bytes = content.into_iter().map(|chunk| match chunk {
         files::Chunk::Text(text) => text.into_bytes(),

@@ -12,7 +12,7 @@ use super::gemini::Gemini;
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 
-/// Any one client. A transcript is offered to them in this order.
+/// This is any one client. A transcript is offered to them in this order.
 #[derive(Debug, Serialize, Deserialize, strum::EnumIter)]
 pub enum Adapter {
     Gemini(Gemini),

@@ -15,9 +15,25 @@ use crate::memory::event::EventKind;
 use crate::memory::session::TokenUsage;
 
 /// Lines that hold nothing to remember.
-const BOOKKEEPING: &str = "agent-color agent-name agent-setting atis-latch call-started cost-state \
-    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation \
-    summary tag tools-used worktree-state";
+const BOOKKEEPING: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "atis-latch",
+    "call-started",
+    "cost-state",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "summary",
+    "tag",
+    "tools-used",
+    "worktree-state",
+];
 
 /// This is how it introduces a compaction's summary.
 const CONTINUED: &str = "This session is being continued from a previous conversation";
@@ -74,7 +90,7 @@ static PROFILE: Profile = Profile {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ClaudeCode {
-    /// Whether the file is a subagent's own. Older versions mix subagents into their parent's file.
+    /// This says whether the file is a subagent's own. Older versions mix subagents into their parent's file.
     is_subagent: Option<bool>,
 }
 
@@ -178,7 +194,7 @@ impl ClaudeCode {
                 }
             }
             "system" | "attachment" => {}
-            _ => return kind.starts_with("api-request") || BOOKKEEPING.split(' ').any(|known| known == kind),
+            _ => return kind.starts_with("api-request") || BOOKKEEPING.contains(&kind),
         }
         true
     }

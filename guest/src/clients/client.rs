@@ -9,7 +9,7 @@ use super::transcript::Transcript;
 use crate::base::json::parse;
 use crate::memory::session::TokenUsage;
 
-/// A point in a session at which a client calls a hook.
+/// This is a point in a session at which a client calls a hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     Start,
@@ -23,7 +23,7 @@ pub enum Moment {
     End,
 }
 
-/// The plain facts about a client.
+/// This is the plain facts about a client.
 pub struct Profile {
     /// This is its name in commands and reports.
     pub name: &'static str,
@@ -33,16 +33,16 @@ pub struct Profile {
     pub silence: &'static str,
     /// A hook answers the end of a turn with this decision to have the agent go on.
     pub go_on: &'static str,
-    /// Whether a hook is called after a compaction. If not, memwit has to judge whether there was one.
+    /// This says whether a hook is called after a compaction. If not, memwit has to judge whether there was one.
     pub reports_compaction: bool,
-    /// Whether that hook's payload has the summary, in other words than the transcript.
+    /// This says whether that hook's payload has the summary, in other words than the transcript.
     pub hands_over_summary: bool,
     /// One of these in a first line that cannot be parsed shows the transcript to be this client's.
     pub telling_keys: &'static [&'static str],
     pub dialect: Dialect,
 }
 
-/// An adapter for one client. Its fields are what it has to remember from one record of a transcript
+/// This is an adapter for one client. Its fields are what it has to remember from one record of a transcript
 /// to the next, and they travel in a job's cursor.
 pub trait Client {
     fn profile(&self) -> &'static Profile;

@@ -24,9 +24,9 @@ const RUNNING: usize = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Codex {
-    /// Whether messages come as events too. Those are the clean ones, but old versions have none.
+    /// This says whether messages come as events too. Those are the clean ones, but old versions have none.
     has_events: bool,
-    /// A prompt as the model saw it, kept until it is clear that no event repeats it.
+    /// This is a prompt as the model saw it, kept until it is clear that no event repeats it.
     held: Option<String>,
     /// Commands that outlived their call.
     running: Vec<Process>,
@@ -38,7 +38,7 @@ pub struct Codex {
 struct Process {
     id: String,
     call: String,
-    /// The last call that asked after it.
+    /// This is the last call that asked after it.
     poll: String,
 }
 

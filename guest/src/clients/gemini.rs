@@ -21,7 +21,7 @@ use crate::memory::session::TokenUsage;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Gemini {
-    /// The SHA-256 of the project's folder, which is all that a chat says of it.
+    /// This is the SHA-256 of the project's folder, which is all that a chat says of it.
     project_hash: String,
     /// The client answers a summary in the model's name.
     after_summary: bool,
@@ -200,7 +200,7 @@ impl Gemini {
     }
 }
 
-/// The folder on the way to `path` that has this hash.
+/// Gives the folder on the way to `path` that has this hash.
 fn project_in(path: &str, hash: &str) -> Option<String> {
     let ends = path.match_indices(['/', '\\']).map(|(end, _)| end).chain([path.len()]).take(64);
     let mut folders = ends.map(|end| &path[..end]).filter(|folder| !folder.is_empty());

@@ -42,7 +42,7 @@ const CAUSES: [&str; 20] = [
     "conflict",
 ];
 
-/// What clients and runners print around the output.
+/// This is what clients and runners print around the output.
 const FRAME: [&str; 12] = [
     "exit code",
     "chunk id",
@@ -60,10 +60,10 @@ const FRAME: [&str; 12] = [
 
 #[derive(Debug)]
 pub struct Outcome<'a> {
-    /// None if the client does not say.
+    /// This is None if the client does not say.
     pub failed: Option<bool>,
     pub output: &'a str,
-    /// The result's fields, if the client gives any.
+    /// This is the result's fields, if the client gives any.
     pub data: &'a Value,
 }
 
@@ -72,12 +72,12 @@ impl<'a> Outcome<'a> {
         Self { failed, output, data: &Value::Null }
     }
 
-    /// From a client that tells of failure in its output, if at all.
+    /// Reads it from a client that tells of failure in its output, if at all.
     pub fn of_output(output: &'a str) -> Self {
         Self::new(exit_code(output).map(|code| code != 0), output)
     }
 
-    /// If the call was refused or called off, what the person said; that may be nothing.
+    /// If the call was refused or called off, gives what the person said; that may be nothing.
     pub fn refusal(&self, starts: &[&str]) -> Option<&'a str> {
         let is_refused = self.failed != Some(false)
             && (starts.iter().any(|start| self.output.starts_with(start))
@@ -108,7 +108,7 @@ impl<'a> Outcome<'a> {
         &self.output[self.output.ceil_char_boundary(self.output.len().saturating_sub(EXAMINED_BYTES))..]
     }
 
-    /// The most telling line; empty if there is none.
+    /// Gives the most telling line; empty if there is none.
     pub fn cause(&self) -> String {
         let mut examined = clean(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
         // The end alone would not show that it lies in a private span.
@@ -153,7 +153,7 @@ fn weight(line: &str) -> Option<i32> {
     )
 }
 
-/// The exit code that a client wrote above or below a command's output.
+/// Gives the exit code that a client wrote above or below a command's output.
 pub fn exit_code(output: &str) -> Option<i64> {
     let code = |line: &str, leads: &[&str]| {
         leads.iter().find_map(|lead| line.strip_prefix(lead))?.trim().parse().ok()

@@ -45,7 +45,7 @@ impl Payload {
         self.text("hook_event_name")
     }
 
-    /// None for an event that memwit has no use for.
+    /// Gives None for an event that memwit has no use for.
     pub fn moment(&self) -> Option<Moment> {
         let events = self.client.profile().events;
         events.iter().find(|(event, _)| *event == self.event()).map(|(_, moment)| *moment)
@@ -72,7 +72,7 @@ impl Payload {
         self.fields["context_window"]["context_window_size"].as_u64()
     }
 
-    /// What tells this call from a later one that says the same; None if the client gives nothing.
+    /// Gives what tells this call from a later one that says the same; None if the client gives nothing.
     pub fn occasion(&self, moment: Moment) -> Option<&str> {
         let keys: &[&str] = match moment {
             Moment::Tool => &["tool_use_id", "timestamp"],

@@ -10,12 +10,27 @@ pub const OWN_PROMPT: &str = "[memwit asks]";
 /// Beyond this a message is a pasted file.
 const MESSAGE_BYTES: usize = 128 << 10;
 
-const TAGS: &str = "INSTRUCTIONS analysis image permissions scratchpad skill thinking think turn_aborted \
-    tool_use_error user_action user_shell_command collaboration_mode teammate-message oai-mem-citation";
+const TAGS: &[&str] = &[
+    "INSTRUCTIONS",
+    "analysis",
+    "image",
+    "permissions",
+    "scratchpad",
+    "skill",
+    "thinking",
+    "think",
+    "turn_aborted",
+    "tool_use_error",
+    "user_action",
+    "user_shell_command",
+    "collaboration_mode",
+    "teammate-message",
+    "oai-mem-citation",
+];
 const TAG_STARTS: [&str; 4] = ["ide_", "command-", "local-command-", "bash-"];
 const TAG_ENDS: [&str; 6] = ["_context", "_instructions", "-reminder", "_reminder", "notification", "-hook"];
 
-/// What a client writes in a person's or a tool's name.
+/// This is what a client writes in a person's or a tool's name.
 pub struct Dialect {
     /// A block that starts with one of these is the client's from end to end.
     pub notices: &'static [&'static str],
@@ -33,11 +48,26 @@ pub struct Dialect {
     pub before_summary: Option<&'static str>,
 }
 
-/// Slash commands that steer the client, whatever follows them.
-const CLIENT_COMMANDS: &str = "add-dir chat clear compact compress config effort export mcp memory model \
-    permissions plugin rename resume";
+/// These slash commands steer the client, whatever follows them.
+const CLIENT_COMMANDS: &[&str] = &[
+    "add-dir",
+    "chat",
+    "clear",
+    "compact",
+    "compress",
+    "config",
+    "effort",
+    "export",
+    "mcp",
+    "memory",
+    "model",
+    "permissions",
+    "plugin",
+    "rename",
+    "resume",
+];
 
-/// What a person typed, from the text blocks of one message. Empty if it is all the client's.
+/// Gives what a person typed, from the text blocks of one message. Empty if it is all the client's.
 pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) -> String {
     let mut typed = Vec::new();
     for block in blocks {
@@ -56,7 +86,7 @@ pub fn reply(text: &str) -> String {
     if matches!(text.trim(), "(no content)" | "[no response text]") { String::new() } else { stored(&text) }
 }
 
-/// A client's summary of what it compacted, without the words around it that speak to the model.
+/// Gives a client's summary of what it compacted, without the words around it that speak to the model.
 pub fn summary(dialect: &Dialect, text: &str) -> String {
     let text = without_elements(text);
     let mut text = &*text;
@@ -77,7 +107,7 @@ pub fn summary(dialect: &Dialect, text: &str) -> String {
     stored(&bare.iter().fold(lines.join("\n"), |text, tag| text.replace(tag, "")))
 }
 
-/// Cleaned before it is cut, so that no half of a secret is left.
+/// It is cleaned before it is cut, so that no half of a secret is left.
 pub fn stored(text: &str) -> String {
     let cleaned = clean(&text[..text.floor_char_boundary(TEXT_BYTES)]);
     cut_bytes(&cleaned, MESSAGE_BYTES).to_owned()
@@ -108,14 +138,12 @@ fn typed_in(dialect: &Dialect, block: &str) -> String {
     let (first, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
     match first.strip_prefix('/').filter(is_name) {
-        Some(name) if arguments.is_empty() || CLIENT_COMMANDS.split(' ').any(|known| known == name) => {
-            String::new()
-        }
+        Some(name) if arguments.is_empty() || CLIENT_COMMANDS.contains(&name) => String::new(),
         _ => text.to_owned(),
     }
 }
 
-/// The name of the opening tag that `text` starts with, and what follows the tag.
+/// Gives the name of the opening tag that `text` starts with, and what follows the tag.
 fn tag_at(text: &str) -> Option<(&str, &str)> {
     let rest = text.strip_prefix('<')?;
     let end =
@@ -125,7 +153,7 @@ fn tag_at(text: &str) -> Option<(&str, &str)> {
 }
 
 fn is_harness(tag: &str) -> bool {
-    TAGS.split(' ').any(|known| known == tag)
+    TAGS.contains(&tag)
         || TAG_STARTS.iter().any(|start| tag.starts_with(start))
         || TAG_ENDS.iter().any(|end| tag.ends_with(end))
 }

@@ -15,7 +15,7 @@ use crate::clients::talk::Dialect;
 use crate::clients::values::{list, string};
 use crate::memory::event::{Event, EventKind, Status};
 
-/// What a tool is for. Each client has its own names for these.
+/// This is what a tool is for. Each client has its own names for these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     Shell,
@@ -32,16 +32,27 @@ pub enum Tool {
     Plumbing,
     Other,
 }
-/// The arguments that say what a call is about, best first.
-const SUBJECTS: &str =
-    "file_path absolute_path pattern query url description objective summary skill dir_path path";
+/// This is the arguments that say what a call is about, best first.
+const SUBJECTS: &[&str] = &[
+    "file_path",
+    "absolute_path",
+    "pattern",
+    "query",
+    "url",
+    "description",
+    "objective",
+    "summary",
+    "skill",
+    "dir_path",
+    "path",
+];
 const LINE_CHARS: usize = 200;
 const FILES_PER_CALL: usize = 500;
 
-/// Where the agent works.
+/// This says where the agent works.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Place {
-    /// What paths are made relative to: the first working folder, unless it is known otherwise.
+    /// This is what paths are made relative to: the first working folder, unless it is known otherwise.
     pub root: Option<String>,
     cwd: Option<String>,
 }
@@ -83,7 +94,7 @@ impl Place {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call(Act);
 
-/// A path, and what is done to it.
+/// This is a path, and what is done to it.
 type Files = Vec<(String, FileAction)>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -148,7 +159,7 @@ impl Call {
             Tool::Other => {
                 // The colon keeps a tool such as `glob` from being taken for a program.
                 let name = if is_program(name) { &format!("{name}:") } else { name };
-                let subject = SUBJECTS.split(' ').find_map(|key| Some((key, input[key].as_str()?)));
+                let subject = SUBJECTS.iter().find_map(|&key| Some((key, input[key].as_str()?)));
                 Act::Other(line(&match subject {
                     Some((key, path)) if key.ends_with("path") => format!("{name} {}", place.path(path)),
                     Some((_, subject)) => format!("{name} {subject}"),
@@ -158,7 +169,7 @@ impl Call {
         })
     }
 
-    /// From Codex's list of what a patch changed.
+    /// Reads them from Codex's list of what a patch changed.
     pub fn of_changes(changes: &Value, place: &Place) -> Self {
         let file = |(path, change): (&String, &Value)| match (
             string(change, "type"),
@@ -257,7 +268,7 @@ impl Call {
     }
 }
 
-/// Cleaned before it is cut, so that no half of a secret is left.
+/// It is cleaned before it is cut, so that no half of a secret is left.
 fn line(text: &str) -> String {
     shorten_at_word(&one_line(&clean(&text[..text.floor_char_boundary(8 << 10)])), LINE_CHARS)
 }
@@ -321,7 +332,7 @@ fn patched(patch: &str, place: &Place) -> Files {
     files
 }
 
-/// A to-do list, as the steps that are left.
+/// Gives a to-do list, as the steps that are left.
 fn plan(steps: &Value) -> Act {
     let open = list(steps).iter().filter(|step| !matches!(string(step, "status"), "completed" | "cancelled"));
     let texts =

@@ -12,9 +12,10 @@ use crate::clients::tools::Tool;
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::TokenUsage;
 
-/// More calls than any client runs at once. Those that never got a result make room.
+/// No client runs this many calls at once. Those that never got a result make room.
 const PENDING: usize = 128;
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "most items are events, so a box would only add work")]
 pub enum Item {
     /// It has an `id`, which is the same wherever in the file the reading began.
     Event(Event),

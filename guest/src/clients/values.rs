@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// A string field; empty if it is anything else.
+/// Gives a string field; empty if it is anything else.
 pub fn string<'v>(value: &'v Value, key: &str) -> &'v str {
     value[key].as_str().unwrap_or_default()
 }
@@ -11,7 +11,7 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// The texts of a message's content, which is a string, a block or a list of either.
+/// Gives the texts of a message's content, which is a string, a block or a list of either.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
     let spoken = blocks.iter().filter(|block| block["thought"] != true);

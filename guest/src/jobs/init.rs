@@ -20,7 +20,7 @@ finds them. The limits are in `../config.toml`.
 
 #[derive(Debug, Serialize)]
 pub struct Initialised {
-    /// Whether anything was missing.
+    /// This says whether anything was missing.
     pub created: bool,
 }
 

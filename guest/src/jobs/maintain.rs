@@ -17,7 +17,7 @@ use crate::storage::workspace::Workspace;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MaintainJob {
-    /// The stems of the sessions whose silent turn is still to run; None before the first step.
+    /// These are the stems of the sessions whose silent turn is still to run; None before the first step.
     due: Option<Vec<String>>,
     turn: Turn,
     turns: Vec<Turn>,
@@ -34,9 +34,9 @@ pub struct Maintained {
     pub compress: Compressed,
     /// This is None if no session was due.
     pub curate: Option<Curated>,
-    /// None if no compaction was due.
+    /// This is None if no compaction was due.
     pub compact: Option<RollUpJob>,
-    /// The first failure of any of them.
+    /// This is the first failure of any of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -64,7 +64,7 @@ fn is_compaction_due(ws: &Workspace) -> Result<bool> {
     Ok(rollup::latest(ws, &Log::open(ws)?)?.pending >= ws.config.log.compact_after as u64)
 }
 
-/// Whether [`step`] has anything to do, leaving aside the events of a session that is still running.
+/// Says whether [`step`] has anything to do, leaving aside the events of a session that is still running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
     Ok(backlog::waiting_sessions(ws)?.iter().any(|(name, _)| Some(name) != except_session)
         || backlog::has_text(ws)?

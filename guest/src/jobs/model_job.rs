@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{Failure, JobName, Model, Outcome, Prompt, Reason, Usage};
 
-/// What is particular to one job. [`run`] calls these methods in their order here.
+/// This is what is particular to one job. [`run`] calls these methods in their order here.
 pub trait ModelJob {
     const NAME: JobName;
     type Input;
@@ -32,7 +32,7 @@ pub trait ModelJob {
     fn commit(&mut self, input: Self::Input, output: Self::Output, usage: &Usage) -> Result<Self::Stored>;
 }
 
-/// What came of one chunk.
+/// This is what came of one chunk.
 pub enum Ran<T> {
     Stored(T),
     /// The model needs a smaller chunk, which the next run reads.
@@ -46,7 +46,7 @@ pub enum Ran<T> {
     },
 }
 
-/// What a job's report says that it did.
+/// This is what a job's report says that it did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

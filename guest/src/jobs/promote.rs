@@ -4,11 +4,10 @@ use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::prose::Statement;
 use crate::base::text::one_line;
-use crate::jobs::promote::fact::{Overruling, Provenance};
 use crate::memory::agent_file::{LearnAction, Placement};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::fact;
-use crate::memory::fact::Origin;
+use crate::memory::fact::{Origin, Overruling, Provenance};
 use crate::memory::log::{Log, LogLine, NewMemory};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -20,7 +19,7 @@ pub struct Promoted {
     pub learned: u64,
 }
 
-/// One thing that an event says which is to outlast its session, or which takes a fact back.
+/// This is one thing that an event says which is to outlast its session, or which takes a fact back.
 struct Claim<'e> {
     event: &'e Event,
     text: String,

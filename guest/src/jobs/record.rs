@@ -18,13 +18,13 @@ use crate::storage::workspace::{Lock, Workspace};
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub recorded: u64,
-    /// New in the log.
+    /// This counts what is new in the log.
     pub remembered: u64,
-    /// New in agents' files.
+    /// This counts what is new in agents' files.
     pub learned: u64,
 }
 
-/// One append's worth of events. It holds the write lock.
+/// This is one append's worth of events. It holds the write lock.
 pub struct Recorder<'w> {
     ws: &'w Workspace<'w>,
     name: Name,
@@ -48,7 +48,7 @@ impl<'w> Recorder<'w> {
         Ok(self.ids.contains(id) || self.session.holds(id)?)
     }
 
-    /// Whether a hook has recorded what this event of a transcript says.
+    /// Says whether a hook has recorded what this event of a transcript says.
     pub fn holds_twin(&self, event: &Event) -> Result<bool> {
         Ok(self.session.state().is_live && self.session.holds(&twin_key(event))?)
     }
@@ -75,7 +75,7 @@ impl<'w> Recorder<'w> {
         solved.into_iter().try_for_each(|solved| self.add(solved))
     }
 
-    /// The same for an event of a transcript. One that a hook has recorded may still tell more, since
+    /// Does the same for an event of a transcript. One that a hook has recorded may still tell more, since
     /// not every payload has the exit code.
     pub fn add_transcribed(&mut self, event: Event) -> Result<()> {
         if !self.holds_twin(&event)? {
@@ -96,7 +96,7 @@ impl<'w> Recorder<'w> {
         Ok(())
     }
 
-    /// One append and one sync, unless there is something to remember too.
+    /// It takes one append and one sync, unless there is something to remember too.
     pub fn commit(self, tally: &mut Tally) -> Result<()> {
         let mut change = self.ws.transaction();
         let promoted = promote::promote(self.ws, &self.name, &self.added, &mut change)?;

@@ -14,7 +14,7 @@ use crate::storage::workspace::Workspace;
 pub struct RememberedMany {
     pub remembered: u64,
     pub duplicates: u64,
-    /// Of the last one.
+    /// This belongs to the last one.
     pub id: Option<Id>,
     pub seq: Option<u64>,
 }

@@ -44,7 +44,7 @@ pub enum EventKind {
     Other(String),
 }
 
-/// How a tool call, an error, a plan or a task stands.
+/// This says how a tool call, an error, a plan or a task stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 #[serde(from = "Cow<str>", into = "String")]
@@ -111,7 +111,7 @@ pub struct Event {
     pub status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
-    /// The caller's own; a session holds each once.
+    /// This is the caller's own; a session holds each once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
@@ -126,7 +126,7 @@ pub struct Event {
     /// This is the session whose subagent this session is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
-    /// Whether a message is neither the person's own nor the main agent's: a program or a subagent wrote it.
+    /// This says whether a message is neither the person's own nor the main agent's: a program or a subagent wrote it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub relayed: bool,
 }
@@ -136,7 +136,7 @@ impl Event {
         Self { kind, text: text.into(), at, ..Self::default() }
     }
 
-    /// An event as a caller wrote it. It still has to be [`Self::cleaned`].
+    /// Gives an event as a caller wrote it. It still has to be [`Self::cleaned`].
     pub fn from_fields(ws: &Workspace, mut fields: Fields) -> Result<Self> {
         let kind = fields.keyword("kind")?.ok_or_else(|| fields.missing("kind"))?;
         let kind = EventKind::from(&*kind);
@@ -176,7 +176,7 @@ impl Event {
         Ok(event)
     }
 
-    /// The event as it is stored. None if nothing is left of it, as when all of it was private.
+    /// Gives the event as it is stored. None if nothing is left of it, as when all of it was private.
     pub fn cleaned(self, ws: &Workspace) -> Result<Option<Self>> {
         let agent = input::label("\"agent\"", self.agent.as_deref())?
             .map(|name| Name::new("agent", &name))
@@ -231,12 +231,12 @@ impl Event {
 /// A hook's event has the ID `live:WHAT:WHEN`. Its twin in the transcript is known by the first part.
 const LIVE: &str = "live:";
 
-/// The part of a hook's ID that depends on what the event says alone.
+/// Gives the part of a hook's ID that depends on what the event says alone.
 pub fn twin_key(event: &Event) -> String {
     format!("{LIVE}{}", digest(&[&event.kind.to_string(), &event.text]))
 }
 
-/// The same, from a stored ID.
+/// Gives the same, from a stored ID.
 pub fn twin_key_in(id: &str) -> Option<&str> {
     id.rsplit_once(':').map(|(key, _)| key).filter(|key| key.starts_with(LIVE))
 }

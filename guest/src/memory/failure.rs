@@ -13,7 +13,7 @@ const FILES_NAMED: usize = 4;
 /// A longer error is not one that memwit made.
 const ERROR_BYTES: usize = 2 << 10;
 
-/// A session's failed commands that have not passed since.
+/// This is a session's failed commands that have not passed since.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Failures(Vec<Failure>);
 
@@ -21,9 +21,9 @@ pub struct Failures(Vec<Failure>);
 struct Failure {
     text: String,
     at: Timestamp,
-    /// The names of the files changed since, until the next failure.
+    /// This is the names of the files changed since, until the next failure.
     edited: Vec<String>,
-    /// The last thing that was run since.
+    /// This is the last thing that was run since.
     ran: Option<String>,
 }
 
@@ -57,17 +57,18 @@ impl Failures {
                 }
             }
             (EventKind::Tool, Some(last))
-                if event.at >= last.at && passed(event) && event.text.len() <= 60 =>
+                if event.at >= last.at
+                    && passed(event)
+                    && event.text.len() <= 60
+                    && Script::parse(&event.text).actions().any(|words| is_program(&words[0])) =>
             {
-                if Script::parse(&event.text).actions().any(|words| is_program(&words[0])) {
-                    last.ran = Some(event.text.clone());
-                }
+                last.ran = Some(event.text.clone());
             }
             _ => {}
         }
     }
 
-    /// The errors that `event` shows to be solved.
+    /// Gives the errors that `event` shows to be solved.
     pub fn solved_by(&self, event: &Event) -> Vec<Event> {
         if self.0.is_empty() || event.kind != EventKind::Tool || !passed(event) {
             return Vec::new();
@@ -103,7 +104,7 @@ fn passed(event: &Event) -> bool {
     event.status == Some(Status::Ok)
 }
 
-/// Whether `passed` is the command that `failed`, or a wider run of it, whatever their flags. Git is
+/// Says whether `passed` is the command that `failed`, or a wider run of it, whatever their flags. Git is
 /// mended with more arguments, so there the verb alone counts.
 fn covers(passed: &str, failed: &str) -> bool {
     if let Some(verb) = git_verb(failed.split(' ')) {

@@ -9,11 +9,11 @@ use crate::storage::layout::FileKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
-    /// Cleaned, and without the labels that a snapshot puts before it.
+    /// This is cleaned, and without the labels that a snapshot puts before it.
     pub text: String,
-    /// A snapshot's details, solution or outcome.
+    /// This is a snapshot's details, solution or outcome.
     pub detail: Option<String>,
-    /// The heading above it, unless that is the file's title.
+    /// This is the heading above it, unless that is the file's title.
     pub heading: Option<String>,
     pub kind: Kind,
     /// Its lines in the file.
@@ -21,7 +21,7 @@ pub struct Item {
     pub line: usize,
 }
 
-/// The items of a markdown file, or of a compaction's summary.
+/// Gives the items of a markdown file, or of a compaction's summary.
 pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
     let mut items = Vec::<Item>::new();
     let mut heading = None;

@@ -15,7 +15,7 @@ use crate::storage::workspace::Workspace;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Retired {
     id: Id,
-    /// In comparable form; empty if purged.
+    /// This is in comparable form; empty if purged.
     text: String,
     successor: Option<String>,
 }
@@ -26,7 +26,7 @@ impl Retired {
     }
 }
 
-/// What is retired, as seen from the items of one scope.
+/// This is what is retired, as seen from the items of one scope.
 #[derive(Clone, Debug)]
 pub struct Forgotten {
     scope: Scope,
@@ -35,7 +35,7 @@ pub struct Forgotten {
 }
 
 impl Forgotten {
-    /// For the items in `scope`. A user can also forget a shared item, for themselves alone.
+    /// Loads it for the items in `scope`. A user can also forget a shared item, for themselves alone.
     pub(super) fn load(ws: &Workspace, log: &Log) -> Result<Self> {
         let scope = &log.scope;
         let mut retired = retired_in(log)?;
@@ -62,7 +62,7 @@ impl Forgotten {
         &self.ids
     }
 
-    /// What may be shown of an item: all of it, nothing, or the sentences that do not repeat a
+    /// Gives what may be shown of an item: all of it, nothing, or the sentences that do not repeat a
     /// forgotten item. What a person or an agent chose to write down goes only if it is that very item.
     pub fn filter(&self, kind: FileKind, text: &str) -> Option<String> {
         if self.is_empty() {
@@ -100,7 +100,7 @@ impl Forgotten {
         Some(kept.trim().to_owned()).filter(|kept| is_clear && !kept.is_empty())
     }
 
-    /// The retired items that `wording` holds, other than as a part of what replaced them.
+    /// Gives the retired items that `wording` holds, other than as a part of what replaced them.
     fn repeated_in(&self, wording: &str) -> impl Iterator<Item = &Retired> {
         self.retired.iter().filter(move |item| {
             let as_successor = item.successor.as_ref().is_some_and(|successor| wording.contains(successor));

@@ -15,16 +15,16 @@ use crate::storage::jsonl::record_at;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
-/// `log/compaction_<through_seq>.json`
+/// This is `log/compaction_<through_seq>.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rollup {
     pub through_seq: u64,
     pub summary: String,
     pub created_at: Timestamp,
-    /// How many memories it added to the one before.
+    /// This says how many memories it added to the one before.
     pub memories_count: u64,
     pub previous_compaction_seq: Option<u64>,
-    /// A digest of the live memories through `through_seq`. A file of tycode's has none, and is trusted
+    /// This is a digest of the live memories through `through_seq`. A file of tycode's has none, and is trusted
     /// for as long as the log has only grown.
     pub covers: Option<String>,
     pub model_id: Option<String>,
@@ -40,7 +40,7 @@ impl Rollup {
     }
 }
 
-/// A live memory: its `seq`, where its line is, and its part of a digest.
+/// This is a live memory: its `seq`, where its line is, and its part of a digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Live {
     pub seq: u64,
@@ -52,7 +52,7 @@ pub fn hash(id: &Id) -> u64 {
     xxh3_64(id.as_str().as_bytes())
 }
 
-/// Every live memory once, in order of `seq`.
+/// Gives every live memory once, in order of `seq`.
 pub fn live(log: &Log) -> Result<Vec<Live>> {
     let mut standings = BTreeMap::<&Id, Option<u64>>::new();
     for id in &log.file.state().retired {
@@ -76,21 +76,21 @@ pub fn through(live: &[Live], seq: u64) -> &[Live] {
     &live[..live.partition_point(|memory| memory.seq <= seq)]
 }
 
-/// A sum, so that the order of lines, which a merge decides, does not count.
+/// Gives a sum, so that the order of lines, which a merge decides, does not count.
 pub fn digest(live: &[Live]) -> String {
     format!("{}-{:016x}", live.len(), live.iter().fold(0u64, |sum, memory| sum.wrapping_add(memory.hash)))
 }
 
-/// The `covers` of a compaction through `through_seq`, going by the committed log.
+/// Gives the `covers` of a compaction through `through_seq`, going by the committed log.
 pub fn covers(log: &Log, through_seq: u64) -> Result<String> {
     Ok(digest(through(&live(log)?, through_seq)))
 }
 
 #[derive(Debug, Default)]
 pub struct Latest {
-    /// The highest one that still holds, with its summary cleaned.
+    /// This is the highest one that still holds, with its summary cleaned.
     pub compaction: Option<Rollup>,
-    /// The live memories after it.
+    /// This is the live memories after it.
     pub pending: u64,
 }
 
@@ -132,7 +132,7 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     Ok(Latest { compaction, pending: pending + lines.saturating_sub(lines_then) })
 }
 
-/// None if it is damaged.
+/// Gives None if it is damaged.
 pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Rollup>> {
     let file = ws.read_text(&scope.rollup(through_seq))?;
     let compaction = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
@@ -141,7 +141,7 @@ pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Ro
     Ok(sound.map(|compaction| Rollup { summary: clean(&compaction.summary), ..compaction }))
 }
 
-/// None if a purge or a person has rewritten the log since it was opened.
+/// Gives None if a purge or a person has rewritten the log since it was opened.
 pub fn line_of(ws: &Workspace, log: &Log, memory: &Live) -> Result<Option<LogLine>> {
     let entry =
         record_at::<LogLine>(ws, &log.file.path, memory.offset)?.filter(|entry| entry.seq == memory.seq);

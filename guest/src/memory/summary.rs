@@ -8,7 +8,7 @@ use crate::base::text::one_line;
 use crate::base::time::Timestamp;
 use crate::storage::config;
 
-/// The sections of a summary, in their order.
+/// This is the sections of a summary, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
 pub enum Heading {
     Decisions,
@@ -38,7 +38,7 @@ pub fn marker(id: &Id, at: Timestamp, is_extracted: bool, session: Option<&Name>
 const OF_NOTES: &str = "of now.md";
 const OF_SESSION: &str = "of session ";
 
-/// What a summary in a day's file was made from.
+/// This is what a summary in a day's file was made from.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Made {
     /// It was picked from a session's events, of which the card tells more.
@@ -69,16 +69,16 @@ pub const EXTRACTIVE: &str = "extractive";
 
 const FILES: usize = Heading::Files as usize;
 
-/// How many citations fit in an item and leave room for words.
+/// This says how many citations fit in an item and leave room for words.
 const CITATIONS_PER_ITEM: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TouchedFile {
-    /// Relative to the project, where it is inside it.
+    /// This is relative to the project, where it is inside it.
     pub path: String,
     /// This is said when there is no room for `action`.
     pub verb: FileAction,
-    /// What was done to it. It may cite IDs.
+    /// This is what was done to it. It may cite IDs.
     pub action: String,
 }
 
@@ -93,7 +93,7 @@ pub struct Summary {
     pub cited: Vec<Id>,
 }
 
-/// A rendered item, and whether it cites anything.
+/// This is a rendered item, and whether it cites anything.
 type Line = (String, bool);
 
 impl Summary {
@@ -105,7 +105,7 @@ impl Summary {
             && self.cited.is_empty()
     }
 
-    /// The markdown, in at most `summary_bytes`. Files that do not fit are counted.
+    /// Gives the markdown, in at most `summary_bytes`. Files that do not fit are counted.
     pub fn render(&self, limits: &config::Compress) -> String {
         let items =
             |texts: &[String]| unique(texts.iter().flat_map(|text| item_lines(text, limits.item_chars)));

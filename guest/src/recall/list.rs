@@ -40,7 +40,7 @@ struct Request {
     branch: Option<String>,
 }
 
-/// A fact, or a session's card in one line.
+/// This is a fact, or a session's card in one line.
 #[derive(Debug, Serialize)]
 pub struct Listed {
     /// A card has its session's name here.
@@ -53,7 +53,7 @@ pub struct Listed {
     pub folder: Option<String>,
     pub branch: Option<String>,
     pub pinned: bool,
-    /// Whether it is in a file that the workspace shares through git.
+    /// This says whether it is in a file that the workspace shares through git.
     pub shared: bool,
 }
 

@@ -10,7 +10,7 @@ use crate::base::markdown::is_conflict_marker;
 use crate::base::text::clean;
 use crate::storage::workspace::{Change, ChangeKind, Notices, TextFile, Workspace};
 
-/// What an export answers. As JSON it is the report.
+/// This is what an export answers. As JSON it is the report.
 #[derive(Debug, Serialize)]
 pub struct Answer<T> {
     #[serde(flatten)]
@@ -25,7 +25,7 @@ impl<T: Serialize> Answer<T> {
     }
 }
 
-/// A file as it is handed to a caller.
+/// This is a file as it is handed to a caller.
 #[derive(Debug, Serialize)]
 pub struct Document {
     pub path: String,
@@ -33,7 +33,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// Cleaned, since it may go to a terminal or a prompt, and without git's conflict markers.
+    /// It is cleaned, since it may go to a terminal or a prompt, and without git's conflict markers.
     pub fn load(ws: &Workspace, file: &TextFile) -> Self {
         ws.changed(Change::new(ChangeKind::Loaded, &file.path));
         let text = clean(file.text());
@@ -55,7 +55,7 @@ pub fn answer<T>(ws: &Workspace, job: impl FnOnce(&Workspace) -> Result<T>) -> R
     Ok(Answer { value: job(ws)?, notices: ws.take_notices() })
 }
 
-/// A file outside the workspace that the host offers.
+/// This is a file outside the workspace that the host offers.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub name: String,
@@ -73,11 +73,11 @@ pub struct Span {
 #[derive(Clone, Debug, Default)]
 pub struct Feed {
     pub sources: Vec<Source>,
-    /// The bytes of the spans that the last step wanted.
+    /// This is the bytes of the spans that the last step wanted.
     pub pieces: Vec<Vec<u8>>,
 }
 
-/// How a step of a long job ended.
+/// This says how a step of a long job ended.
 #[derive(Debug, Default)]
 pub struct Progress {
     pub more: bool,
@@ -94,11 +94,11 @@ impl Progress {
     }
 }
 
-/// The state of a long job between steps. It travels in the cursor, and starts as its default.
+/// This is the state of a long job between steps. It travels in the cursor, and starts as its default.
 pub trait Job: Default + Serialize + DeserializeOwned {
     type Outcome: Serialize;
 
-    /// What the steps so far have come to.
+    /// Gives what the steps so far have come to.
     fn outcome(&self) -> Self::Outcome;
 }
 

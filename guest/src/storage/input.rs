@@ -31,7 +31,7 @@ pub fn invalid_bytes(name: &str, line: u64) -> String {
     format!("{name} line {line} is not UTF-8, so such bytes were read as \u{fffd}; save it as UTF-8")
 }
 
-/// One object. Keys match in any case, and null or an empty string counts as absent.
+/// This is one object. Keys match in any case, and null or an empty string counts as absent.
 pub struct Fields(Map<String, Value>);
 
 impl Fields {
@@ -43,7 +43,7 @@ impl Fields {
         Self(object.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect())
     }
 
-    /// A string, or a number or truth value written out.
+    /// Gives a string, or a number or truth value written out.
     pub fn raw(&mut self, key: &str) -> Result<Option<String>> {
         match self.0.remove(key) {
             None | Some(Value::Null) => Ok(None),
@@ -53,7 +53,7 @@ impl Fields {
         }
     }
 
-    /// A word of a fixed set, however it was typed: `Solved.` is `solved`.
+    /// Gives a word of a fixed set, however it was typed: `Solved.` is `solved`.
     pub fn keyword(&mut self, key: &str) -> Result<Option<String>> {
         let plain = |word: String| {
             word.nfkc().collect::<String>().trim().trim_end_matches(['.', '。']).to_lowercase()
@@ -69,7 +69,7 @@ impl Fields {
         self.has(key) && self.0[key].as_str().is_none_or(|text| !text.trim().is_empty())
     }
 
-    /// The error for a missing `key`, naming a misspelling of it if there is one.
+    /// Gives the error for a missing `key`, naming a misspelling of it if there is one.
     pub fn missing(&self, key: &str) -> Error {
         match text::likely(key, self.0.keys().map(String::as_str).filter(|found| *found != key)) {
             Some(found) => Error::input(format!("\"{key}\" is missing; rename {} to it", text::quote(found))),
@@ -77,7 +77,7 @@ impl Fields {
         }
     }
 
-    /// `3`, `3.0` or `"3"`.
+    /// Reads `3`, `3.0` or `"3"`.
     pub fn whole_number(&mut self, key: &str) -> Result<Option<u64>> {
         let read = |typed: String| {
             let number =
@@ -107,13 +107,13 @@ impl Fields {
     }
 }
 
-/// A caller's text, checked for size and cleaned.
+/// Gives a caller's text, checked for size and cleaned.
 pub fn text(what: &str, text: &str) -> Result<String> {
     limits::check(what, text.len() as u64, limits::TEXT_BYTES)?;
     Ok(clean(text))
 }
 
-/// A caller's label, checked for size, cleaned and on one line. None if nothing is left.
+/// Gives a caller's label, checked for size, cleaned and on one line. None if nothing is left.
 pub fn label(what: &str, label: Option<&str>) -> Result<Option<String>> {
     let Some(label) = label else { return Ok(None) };
     limits::check(what, label.len() as u64, limits::LABEL_BYTES)?;

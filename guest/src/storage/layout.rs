@@ -15,7 +15,7 @@ pub const HOOK_RUNS: &str = "cache/hooks";
 /// The host writes this one, since the component may be what failed.
 pub const HOOK_FAILURES: &str = "state/hook-failures.jsonl";
 
-/// What git is told to leave alone.
+/// This is what git is told to leave alone.
 pub const IGNORED: &str = "\
 # Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.
 /cache/
@@ -27,7 +27,7 @@ pub const IGNORED: &str = "\
 /memory/users/
 ";
 
-/// How git is told to merge the rest.
+/// This says how git is told to merge the rest.
 pub const MERGED: &str = "\
 # memwit adds lines to these files, so a merge keeps the lines of both sides.
 /log/memories.jsonl merge=union text eol=lf
@@ -37,7 +37,7 @@ pub const MERGED: &str = "\
 /MEMORY.md merge=union
 ";
 
-/// A folder that every scope has.
+/// This is a folder that every scope has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Folder {
     Agents,
@@ -60,7 +60,7 @@ impl Folder {
     pub const OF_MEMORY: [Self; 5] = [Self::Agents, Self::Snapshots, Self::Log, Self::Notes, Self::Sessions];
 }
 
-/// Shared memory at the workspace's root, or one user's folder, which has the same layout.
+/// This is shared memory at the workspace's root, or one user's folder, which has the same layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scope {
     user: Option<Name>,
@@ -220,7 +220,7 @@ impl Scope {
     }
 }
 
-/// A path that still lacks its time: `<start>_YYYYMMDD_HHMMSS.<extension>`.
+/// This is a path that still lacks its time: `<start>_YYYYMMDD_HHMMSS.<extension>`.
 pub struct Timestamped {
     pub start: String,
     pub extension: &'static str,
@@ -261,16 +261,16 @@ pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
     rest.ends_with(".md").then_some(time)
 }
 
-/// What a file in the workspace is.
+/// This is what a file in the workspace is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
-    /// `MEMORY.md`, daily notes and any other markdown under `memory/`.
+    /// This is `MEMORY.md`, daily notes and any other markdown under `memory/`.
     Notes,
     Agent,
     Snapshot,
-    /// `sessions/today-*.md`
+    /// This is `sessions/today-*.md`.
     Summary,
-    /// `sessions/now.md` and `sessions/raw/`
+    /// This is `sessions/now.md` and `sessions/raw/`.
     Scratch,
     Session,
     Log,
@@ -278,7 +278,7 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// None for a file that holds no memory.
+    /// Gives None for a file that holds no memory.
     pub fn of(path: &str) -> Option<Self> {
         let scope = Scope::of_path(path);
         let relative = scope.relative(path);
@@ -303,7 +303,7 @@ impl FileKind {
         !matches!(self, Self::Session | Self::Log | Self::Rollup)
     }
 
-    /// Whether its items restate parts of other items.
+    /// Says whether its items restate parts of other items.
     pub fn is_derived(self) -> bool {
         matches!(self, Self::Snapshot | Self::Summary | Self::Rollup)
     }

@@ -8,16 +8,16 @@ use crate::memory::session::Session;
 use crate::memory::view::View;
 
 pub struct Chunk {
-    /// Without what was forgotten.
+    /// This is without what was forgotten.
     pub events: Vec<Event>,
-    /// The same as a model reads them.
+    /// This is the same as a model reads them.
     pub text: String,
-    /// The line after the last one read.
+    /// This is the line after the last one read.
     pub end: u64,
 }
 
 impl Chunk {
-    /// The events from line `from` on that fit in `bytes`. The first is taken whatever its size.
+    /// Gives the events from line `from` on that fit in `bytes`. The first is taken whatever its size.
     pub fn read(view: &View, session: &Session, from: u64, bytes: usize) -> Result<Self> {
         let ws = view.ws;
         let mut chunk = Self { events: Vec::new(), text: String::new(), end: session.end().line };
@@ -36,7 +36,7 @@ impl Chunk {
     }
 }
 
-/// An event as a model reads it, in at most about `bytes`. Of a longer one it sees both ends.
+/// Gives an event as a model reads it, in at most about `bytes`. Of a longer one it sees both ends.
 pub fn render_event(event: &Event, root: Option<&str>, bytes: usize) -> String {
     const TOOL_BYTES: usize = 400;
     let text =

@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::api;
-use crate::memory::agent_file;
-use crate::memory::agent_file::Placement;
-use crate::tests::agent::agent_file::sections;
+use crate::memory::agent_file::{Placement, sections};
 use crate::tests::support::Memory;
 
 const FILE: &str = "agents/qa_agent.md";

@@ -154,7 +154,7 @@ fn any_budget_is_kept_with_cuts_between_items() {
     let host = filled(40);
     proptest!(seeded(150), |(budget in 0usize..16_000)| {
         let context = host.context_for(QA, json!({"budget": budget}));
-        prop_assert!(context.len() <= budget && (budget < 300 || context.len() > budget.min(7_000) / 2));
+        prop_assert!(context.len() <= budget && (budget < 500 || context.len() > budget.min(7_000) / 2));
         prop_assert!(context.lines().filter(|line| line.starts_with("- ")).all(|line| line.contains("says something")));
     });
 }

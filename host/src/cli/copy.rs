@@ -13,7 +13,7 @@ use super::output::Output;
 use super::render::count;
 use crate::cli::output::invalid;
 
-/// The lock that the component's writers hold.
+/// This is the lock that the component's writers hold.
 const WRITE_LOCK: &str = "write";
 const LOCK_WAIT: Duration = Duration::from_secs(30);
 const PIECE_BYTES: u64 = 1 << 20;
@@ -115,7 +115,7 @@ impl Side {
     }
 }
 
-/// Whether the target's `size` bytes are how the source's file begins, as after an interrupted copy.
+/// Says whether the target's `size` bytes are how the source's file begins, as after an interrupted copy.
 fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Result<bool> {
     for offset in (0..size).step_by(PIECE_BYTES as usize) {
         let length = PIECE_BYTES.min(size - offset);

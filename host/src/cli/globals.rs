@@ -134,7 +134,7 @@ impl Globals {
         }
     }
 
-    /// Where the workspace is: at `--dir`, or else where `find` says, starting from here.
+    /// Gives where the workspace is: at `--dir`, or else where `find` says, starting from here.
     pub fn place(&self, find: impl FnOnce(&Path) -> Option<Place>) -> Result<Place> {
         if let Some(dir) = &self.dir {
             return Ok(Place::at(dir));
@@ -162,12 +162,12 @@ impl Globals {
         self.sandbox.read_only
     }
 
-    /// The workspace, for a command that has no use for a model. A wrong setting cannot stop it.
+    /// Opens the workspace, for a command that has no use for a model. A wrong setting cannot stop it.
     pub fn open(&self, place: &Place) -> Result<Memwit> {
         Ok(self.builder(place)?.options(self.options(place)).build()?)
     }
 
-    /// The workspace with the user's model and daily caps.
+    /// Opens the workspace with the user's model and daily caps.
     pub fn open_with_model(&self, place: &Place) -> Result<Memwit> {
         let config = UserConfig::load()?;
         let mut options = self.options(place);
@@ -184,7 +184,7 @@ impl Globals {
         }
     }
 
-    /// With the model if its settings are right; otherwise without, and with what is wrong.
+    /// Opens it with the model if its settings are right; otherwise without, and with what is wrong.
     pub fn open_even_without_model(&self, place: &Place) -> Result<(Memwit, Option<Error>)> {
         match self.open_with_model(place) {
             Err(fault) if classified(&fault).kind == ErrorKind::InvalidConfig => {

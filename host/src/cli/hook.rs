@@ -25,10 +25,10 @@ use super::locate::{
 use super::{failures, output};
 use crate::cli::output::{classified, invalid};
 
-/// Set for a model command, so that one that is itself an agent does not set the hooks off again.
+/// This is set for a model command, so that one that is itself an agent does not set the hooks off again.
 const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
 
-/// What the host needs of a payload. The component reads the rest, and says what is wrong with it.
+/// This is what the host needs of a payload. The component reads the rest, and says what is wrong with it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Envelope {
@@ -41,7 +41,7 @@ pub fn run(client: Client, agent_turn: bool, globals: &Globals) -> ExitCode {
     answer(Some(client), globals, |call| call.handle(client, agent_turn))
 }
 
-/// Whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
+/// Says whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
 pub fn was_meant() -> bool {
     let cli = Cli::command();
     let args = arguments();
@@ -101,7 +101,7 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// One hook call in a project that has a workspace.
+/// This is one hook call in a project that has a workspace.
 struct Call<'a> {
     globals: &'a Globals,
     place: Place,
@@ -170,7 +170,7 @@ impl<'a> Call<'a> {
     }
 }
 
-/// None if the hook has no workspace, and so nothing to do.
+/// Gives None if the hook has no workspace, and so nothing to do.
 fn find(globals: &Globals, project: Option<&Path>, cwd: Option<&Path>) -> Option<Place> {
     if let Some(dir) = &globals.dir {
         return dir.exists().then(|| Place::at(dir));

@@ -11,7 +11,7 @@ use memwit::{Error, ErrorKind, Source};
 
 use super::output::invalid;
 
-/// The most that is read from a pipe, which has to be held whole.
+/// This is the most that is read from a pipe, which has to be held whole.
 const MAX_PIPED_BYTES: u64 = 256 << 20;
 
 /// Lets a builder take a flag that may be absent.
@@ -26,7 +26,7 @@ pub trait Given: Sized {
 
 impl<T> Given for T {}
 
-/// A file is read in pieces; stdin or a pipe, as in `<(zcat FILE)`, whole.
+/// Gives a file is read in pieces; stdin or a pipe, as in `<(zcat FILE)`, whole.
 pub fn source(file: &Path, clock: &impl Clock) -> Result<Source> {
     let content = if file == "-" {
         stdin("an events file or a transcript")?

@@ -8,11 +8,11 @@ use memwit::store::Directory;
 
 pub const FOLDER: &str = ".memwit";
 
-/// A workspace's folder, and the tree that the caller works in.
+/// This is a workspace's folder, and the tree that the caller works in.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
     pub dir: PathBuf,
-    /// What recorded paths are relative to: the project, or the same folder of a linked worktree.
+    /// This is what recorded paths are relative to: the project, or the same folder of a linked worktree.
     pub checkout: PathBuf,
 }
 
@@ -44,12 +44,12 @@ pub fn here() -> Result<PathBuf> {
     )
 }
 
-/// The nearest workspace at or above `start`.
+/// Gives the nearest workspace at or above `start`.
 pub fn nearest(start: &Path) -> Option<Place> {
     search(start, false)
 }
 
-/// Like [`nearest`], for setting a project up: a workspace above the repository that holds `start`,
+/// Works like [`nearest`], for setting a project up: a workspace above the repository that holds `start`,
 /// or in the home folder, belongs to something else.
 pub fn own(start: &Path) -> Option<Place> {
     search(start, true)
@@ -82,7 +82,7 @@ fn is_workspace(dir: &Path) -> bool {
     fs::symlink_metadata(dir).is_ok_and(|metadata| !metadata.is_file())
 }
 
-/// Like `/tmp`, where anybody could plant a workspace for others to find.
+/// Says whether it is like `/tmp`, where anybody could plant a workspace for others to find.
 #[cfg(unix)]
 fn is_public(folder: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 const BAD_USAGE: u8 = 2;
 
-/// What a command has to say, for programs and for people.
+/// This is what a command has to say, for programs and for people.
 pub struct Output {
     pub json: Value,
     pub text: String,
@@ -79,7 +79,7 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     ExitCode::from(BAD_USAGE)
 }
 
-/// The first paragraph of what clap says, on one line.
+/// Gives the first paragraph of what clap says, on one line.
 pub fn usage_message(error: &clap::Error) -> String {
     let text = error.to_string();
     let first = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();

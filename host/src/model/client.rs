@@ -17,7 +17,7 @@ const CONTEXT_TOKENS: u32 = 100_000;
 /// This replaces a client's instructions for coding, which cost thousands of tokens a call.
 const INSTRUCTIONS: &str = "Do what the message asks and reply with the result alone. Use no tools.";
 
-/// How one client is run.
+/// This says how one client is run.
 pub(super) struct Recipe {
     spec: &'static str,
     program: &'static str,
@@ -139,7 +139,7 @@ impl Client {
         Ok(Self { recipe, name, info: Info { id, context_tokens } })
     }
 
-    /// The line for the shell, which on Windows is also what finds npm's `.cmd` launchers.
+    /// Gives the line for the shell, which on Windows is also what finds npm's `.cmd` launchers.
     fn line(&self, further: Vec<String>) -> String {
         let fixed = self.recipe.arguments.iter().map(|&argument| argument.to_owned());
         let model = self.name.iter().map(|name| format!("--model={name}"));
@@ -190,12 +190,12 @@ impl Model for Client {
     }
 }
 
-/// Whether a name can stand inside quotes, in a shell and in TOML, with no escaping.
+/// Says whether a name can stand inside quotes, in a shell and in TOML, with no escaping.
 fn is_plain(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@[]".contains(c))
 }
 
-/// A folder for one call. Gemini CLI reads `.env` files from the folders above its own, so this is
+/// Gives a folder for one call. Gemini CLI reads `.env` files from the folders above its own, so this is
 /// in the user's cache and not in the temporary directory, where other users can write.
 fn fresh_folder() -> io::Result<TempDir> {
     let base = BaseDirs::new().ok_or_else(|| io::Error::other("there is no home folder; set HOME"))?;
@@ -225,7 +225,7 @@ fn prepare_codex(_: &Path) -> io::Result<Vec<String>> {
     Ok(arguments)
 }
 
-/// The names of the MCP servers in the user's Codex settings.
+/// Gives the names of the MCP servers in the user's Codex settings.
 fn codex_servers() -> io::Result<Vec<String>> {
     let Some(folder) = named_folder("CODEX_HOME").or_else(|| Some(home()?.join(".codex"))) else {
         return Ok(Vec::new());
@@ -258,7 +258,7 @@ fn codex_cause(output: &str) -> Option<String> {
     failed["error"]["message"].as_str().map(str::to_owned)
 }
 
-/// The last message of a turn that was completed. Earlier ones are remarks on the way.
+/// Gives the last message of a turn that was completed. Earlier ones are remarks on the way.
 fn codex_answer(output: &str) -> Option<Reply> {
     let events = codex_events(output);
     let usage = &events.iter().rfind(|event| event["type"] == "turn.completed")?["usage"];
@@ -291,7 +291,7 @@ fn prepare_gemini(folder: &Path) -> io::Result<Vec<String>> {
     Ok(Vec::new())
 }
 
-/// The JSON that ends the output. Notices may come before it, but it starts a line.
+/// Gives the JSON that ends the output. Notices may come before it, but it starts a line.
 fn gemini_report(output: &str) -> Option<Value> {
     serde_json::from_str(&output[output.rfind("\n{").unwrap_or(0)..]).ok()
 }

@@ -17,7 +17,7 @@ use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopRea
 const CONTEXT_TOKENS: u32 = 32_000;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const KEPT_STDERR_BYTES: usize = 1 << 16;
-/// How long something that the command left running may keep its output open.
+/// This says how long something that the command left running may keep its output open.
 const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Command {
@@ -59,7 +59,7 @@ impl Command {
         Self { line: line.to_owned(), info, passed, folder: None, variables: &[], cause: |_| None }
     }
 
-    /// A line that memwit wrote itself, and that therefore holds no key.
+    /// Gives a line that memwit wrote itself, and that therefore holds no key.
     pub(super) fn in_folder(
         line: String,
         info: Info,
@@ -106,7 +106,7 @@ impl Command {
         Failure::new(kind, format!("the model command failed ({status}): {said}{fix}"))
     }
 
-    /// What the command might print that must not reach a log: keys that it inherits or is passed.
+    /// Gives what the command might print that must not reach a log: keys that it inherits or is passed.
     pub(super) fn secrets(&self) -> Vec<String> {
         let inherited = std::env::vars_os().filter_map(|(name, value)| {
             let name = name.to_string_lossy().to_uppercase();
@@ -143,7 +143,7 @@ impl Model for Command {
     }
 }
 
-/// The program's name alone: the label is stored, and arguments or assignments may hold keys.
+/// Gives the program's name alone: the label is stored, and arguments or assignments may hold keys.
 fn label(line: &str) -> String {
     let first = shell_words::split(line).ok().and_then(|words| words.into_iter().next()).unwrap_or_default();
     let name = first.rsplit('/').next().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 const MAX_CHARS: usize = 300;
 
-/// How the APIs, llama.cpp, vLLM and the agents' command lines say that the input did not fit.
+/// This says how the APIs, llama.cpp, vLLM and the agents' command lines say that the input did not fit.
 const TOO_LONG: &[&str] = &[
     "prompt is too long",
     "input is too long",
@@ -24,7 +24,7 @@ pub(super) fn hide(text: &str, secrets: &[String]) -> String {
     secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
 }
 
-/// One short line with no secret and no control character. A long text keeps both its ends.
+/// Gives one short line with no secret and no control character. A long text keeps both its ends.
 pub(super) fn quote(text: &str, secrets: &[String]) -> String {
     let text = hide(text, secrets);
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// A string, or the `text` blocks of a list, joined. Reasoning and tool calls are left out.
+/// Gives a string, or the `text` blocks of a list, joined. Reasoning and tool calls are left out.
 pub(super) fn text(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
@@ -15,7 +15,7 @@ pub(super) fn text(content: &Value) -> String {
     }
 }
 
-/// Input tokens, summed over `input` fields, and output tokens.
+/// Gives input tokens, summed over `input` fields, and output tokens.
 pub(super) fn tokens(usage: &Value, input: &[&str], output: &str) -> (Option<u32>, Option<u32>) {
     let count = |field: &str| usage[field].as_u64().and_then(|count| u32::try_from(count).ok());
     let input = input.iter().filter_map(|field| count(field)).reduce(u32::saturating_add);

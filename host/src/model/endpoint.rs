@@ -19,11 +19,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_BODY_BYTES: u64 = 4 << 20;
 
 pub(super) struct Endpoint {
-    /// `None` if the base URL is not one, which only a call reports.
+    /// This is `None` if the base URL is not one, which only a call reports.
     uri: Option<Uri>,
     headers: Vec<(&'static str, String)>,
     secrets: Vec<String>,
-    /// How the names of the back end's variables begin, for messages.
+    /// This says how the names of the back end's variables begin, for messages.
     vendor: &'static str,
     agent: OnceLock<Result<Agent, Failure>>,
 }
@@ -40,7 +40,7 @@ impl Endpoint {
         self.headers.push((name, value.to_owned()));
     }
 
-    /// A header that ends in a key, which nothing that comes back may then repeat.
+    /// Adds a header that ends in a key, which nothing that comes back may then repeat.
     pub(super) fn key(&mut self, name: &'static str, prefix: &str, key: &str) {
         self.header(name, &format!("{prefix}{key}"));
         // Local servers are given stand-ins such as `ollama`, which are ordinary words in a reply.
@@ -57,7 +57,7 @@ impl Endpoint {
         complaint::hide(text, &self.secrets)
     }
 
-    /// The answer, which has `field`.
+    /// Gives the answer, which has `field`.
     pub(super) fn post(&self, body: &Value, field: &str, deadline: Instant) -> Result<Value, Fault> {
         let Some(uri) = &self.uri else {
             let fix = format!("set {}_BASE_URL or `base_url` to an http:// or https:// address", self.vendor);
@@ -141,7 +141,7 @@ fn agent(uri: &Uri) -> Result<Agent, Failure> {
     Ok(config.build().new_agent())
 }
 
-/// Chosen by scheme, which ureq's own choice ignores, and never for a server on this machine.
+/// It is chosen by scheme, which ureq's own choice ignores, and never for a server on this machine.
 fn proxy(uri: &Uri) -> Result<Option<Proxy>, Failure> {
     let local = matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
     if local || Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {

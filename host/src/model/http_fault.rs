@@ -14,9 +14,9 @@ const PASSING: &[&str] = &["overloaded", "rate_limit", "slow_down", "server_erro
 pub(super) struct Fault {
     pub kind: FailureKind,
     pub status: Option<u16>,
-    /// In the server's words, so it may hold anything.
+    /// This is in the server's words, so it may hold anything.
     pub said: String,
-    /// The request's field that the server blames, if it says.
+    /// This is the request's field that the server blames, if it says.
     pub param: String,
     pub retry_after: Option<Duration>,
 }
@@ -26,7 +26,7 @@ impl Fault {
         Self { kind, status: None, said: said.into(), param: String::new(), retry_after: None }
     }
 
-    /// An answer that is not a completion.
+    /// Gives an answer that is not a completion.
     pub(super) fn answered(status: u16, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let error = &json["error"];

@@ -26,12 +26,12 @@ use std::time::Duration;
 pub use settings::Settings;
 pub use spec::open;
 
-/// Something that completes a prompt. A host with no model simply has none.
+/// This is something that completes a prompt. A host with no model simply has none.
 pub trait Model: Send + Sync {
-    /// Asked often, so it must be quick and must not use the network.
+    /// It is asked often, so it must be quick and must not use the network.
     fn info(&self) -> Info;
 
-    /// One completion, with no history and no tools. It must return within `request.timeout`.
+    /// Makes one completion, with no history and no tools. It must return within `request.timeout`.
     fn complete(&self, request: &Request) -> Result<Reply, Failure>;
 }
 
@@ -57,9 +57,9 @@ impl<M: Model + ?Sized> Model for Box<M> {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Info {
-    /// A label for logs, such as `anthropic:NAME`.
+    /// This is a label for logs, such as `anthropic:NAME`.
     pub id: String,
-    /// The most tokens that input and output may hold together. Err on the low side.
+    /// This is the most tokens that input and output may hold together. Err on the low side.
     pub context_tokens: u32,
 }
 
@@ -68,27 +68,27 @@ pub struct Request {
     pub system: String,
     pub user: String,
     pub max_output_tokens: u32,
-    /// For the whole call, retries included.
+    /// This is for the whole call, retries included.
     pub timeout: Duration,
-    /// A JSON object that a back end may ignore. `job` is `silent-turn`, `compress` or `compact`.
+    /// This is a JSON object that a back end may ignore. `job` is `silent-turn`, `compress` or `compact`.
     pub hints: String,
 }
 
-/// A model's answer. The runtime measures how long it took.
+/// This is a model's answer. The runtime measures how long it took.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reply {
     pub text: String,
     pub stop: StopReason,
-    /// `None` for the model's [`Info::id`].
+    /// This is `None` for the model's [`Info::id`].
     pub model_id: Option<String>,
-    /// `None` when unknown, here and below. Never guess 0.
+    /// This is `None` when unknown, here and below. Never guess 0.
     pub input_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub cost_usd: Option<f64>,
 }
 
 impl Reply {
-    /// A complete answer of which nothing else is known.
+    /// Gives a complete answer of which nothing else is known.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
@@ -107,12 +107,12 @@ pub enum StopReason {
     Other,
 }
 
-/// Why there is no reply.
+/// This says why there is no reply.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
-    /// For a person. It must not hold a key.
+    /// This is for a person. It must not hold a key.
     pub message: String,
 }
 

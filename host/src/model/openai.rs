@@ -12,7 +12,7 @@ use crate::environment::variable;
 
 const VENDOR_HOST: &str = "api.openai.com";
 const VENDOR_CONTEXT_TOKENS: u32 = 32_000;
-/// Ollama's default window on most machines.
+/// This is Ollama's default window on most machines.
 const OTHER_CONTEXT_TOKENS: u32 = 4_096;
 /// A prompt of fewer words fits any server, so a low count of it means something else, such as a cache.
 const ALWAYS_FITS: usize = 1_024;
@@ -22,7 +22,7 @@ pub(super) struct OpenAi {
     settings: Settings,
     endpoint: Endpoint,
     has_key: bool,
-    /// Whether the output cap is called `max_completion_tokens` here, rather than `max_tokens`.
+    /// This says whether the output cap is called `max_completion_tokens` here, rather than `max_tokens`.
     newer_cap: AtomicBool,
 }
 
@@ -114,7 +114,7 @@ fn was_truncated(request: &Request, read: u32) -> bool {
     least > ALWAYS_FITS && ((read as usize) < least * 3 / 4 || (read >= 2_048 && read.is_power_of_two()))
 }
 
-/// A floor for any tokenizer: a token a word, and more in scripts that put no spaces between words.
+/// Gives a floor for any tokenizer: a token a word, and more in scripts that put no spaces between words.
 fn fewest_tokens(text: &str) -> usize {
     text.split_whitespace()
         .map(|word| 1 + word.chars().filter(|c| c.len_utf8() > 2 && c.is_alphabetic()).count() / 4)

@@ -5,15 +5,15 @@ use std::fmt;
 #[cfg(feature = "http")]
 use super::Reply;
 
-/// What a spec leaves open. Each field has a default; see `docs/models.md`.
+/// This is what a spec leaves open. Each field has a default; see `docs/models.md`.
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// `None` for the back end's usual variable, else its vendor's address.
+    /// This is `None` for the back end's usual variable, else its vendor's address.
     pub base_url: Option<String>,
-    /// `None` for the back end's usual variable.
+    /// This is `None` for the back end's usual variable.
     pub api_key: Option<String>,
-    /// The most tokens that input and output may hold together.
+    /// This is the most tokens that input and output may hold together.
     pub context_tokens: Option<u32>,
     /// A reply's cost is known only if both prices are.
     pub input_usd_per_million: Option<f64>,

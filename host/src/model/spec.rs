@@ -4,7 +4,7 @@ use super::client::{Client, Recipe};
 use super::command::Command;
 use super::{Failure, FailureKind, Model, Settings};
 
-/// The model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or one of the
+/// Gives the model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or one of the
 /// clients `claude-code`, `codex` and `gemini`, each with an optional `:NAME`.
 ///
 /// Nothing is started or contacted until the first completion, which is also when a missing key
@@ -36,7 +36,7 @@ pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Fa
     }))
 }
 
-/// A spec's back end, and what follows it.
+/// Gives a spec's back end, and what follows it.
 pub(crate) fn parts(spec: &str) -> (&str, &str) {
     let (back_end, rest) = spec.split_once(':').unwrap_or((spec, ""));
     (back_end.trim(), rest.trim())

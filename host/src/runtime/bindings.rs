@@ -7,7 +7,7 @@ pub use self::exports::memwit::memory::{
 };
 pub use self::memwit::memory::{clock, files, llm};
 
-/// The one-chunk form of `content`, which costs a single copy.
+/// Gives the one-chunk form of `content`, which costs a single copy.
 pub fn content(bytes: Vec<u8>) -> files::Content {
     vec![files::Chunk::Bytes(bytes)]
 }

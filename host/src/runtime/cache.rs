@@ -19,7 +19,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-/// The digest of the component inside this crate.
+/// This is the digest of the component inside this crate.
 pub const EMBEDDED: &str = env!("MEMWIT_COMPONENT_SHA256");
 
 const CHECKSUM_BYTES: u64 = 16;
@@ -57,7 +57,7 @@ pub fn load(
     Component::from_binary(engine, wasm)
 }
 
-/// Where to look, in order. The temporary folder serves a user whose home is missing or read-only.
+/// Gives where to look, in order. The temporary folder serves a user whose home is missing or read-only.
 fn folders(chosen: Option<&Path>) -> Vec<PathBuf> {
     let named = || env::var_os("MEMWIT_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
     if let Some(folder) = chosen.map(Path::to_owned).or_else(named) {
@@ -138,7 +138,7 @@ impl Entry<'_> {
         Ok(file)
     }
 
-    /// Not synced: the checksum catches what a power cut leaves.
+    /// It is not synced: the checksum catches what a power cut leaves.
     fn save(&self, component: &Component) -> io::Result<()> {
         let code = component.serialize().map_err(|error| io::Error::other(error.to_string()))?;
         let (first, second) = code.split_at(code.len() / 2);
@@ -173,7 +173,7 @@ fn private_file() -> OpenOptions {
     options
 }
 
-/// Whether it belongs to this user and is not open to all. A link's own mode means nothing.
+/// Says whether it belongs to this user and is not open to all. A link's own mode means nothing.
 #[cfg(unix)]
 fn is_own(metadata: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;

@@ -13,11 +13,11 @@ use crate::model::{
 use crate::store::{Condition, Entry, Failure, FailureKind, FilePath, Files, LockName, Written};
 use crate::{Error, ErrorKind};
 
-/// What the smallest change is charged: a new file takes a block of the disk.
+/// This is what the smallest change is charged: a new file takes a block of the disk.
 const BLOCK_BYTES: u64 = 4096;
 const MAX_LOCKS_HELD: usize = 64;
 
-/// A trap, or else what the component is told.
+/// This is a trap, or else what the component is told.
 type Answer<T> = wasmtime::Result<Result<T, files::Failure>>;
 
 fn tell<T, W>(result: Result<T, Failure>, to_wit: impl FnOnce(T) -> W) -> Answer<W> {

@@ -22,15 +22,15 @@ use crate::{COMPONENT, Error, ErrorKind, Result};
 /// Compiling cannot be interrupted, so its input is capped.
 const MAX_COMPONENT_BYTES: u64 = 32 * MIB;
 
-/// An export: its interface and its function.
+/// This is an export: its interface and its function.
 pub type Export = (&'static str, &'static str);
 
-/// A compiled and linked component.
+/// This is a compiled and linked component.
 #[derive(Clone)]
 pub struct Runtime(InstancePre<Sandbox>);
 
 impl Runtime {
-    /// The component inside this crate, loaded once a process.
+    /// Gives the component inside this crate, loaded once a process.
     pub fn embedded(cache_dir: Option<&Path>) -> Result<Self> {
         static LOADED: OnceLock<Result<Runtime>> = OnceLock::new();
         LOADED.get_or_init(|| Self::load(COMPONENT, cache::EMBEDDED, cache_dir)).clone()

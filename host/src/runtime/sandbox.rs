@@ -12,11 +12,11 @@ use crate::model::Model;
 use crate::store::{Files, LockName, Store};
 use crate::{Error, ErrorKind, Result};
 
-/// The most that one step may wait for locks, however often it asks.
+/// This is the most that one step may wait for locks, however often it asks.
 const LOCK_WAIT: Duration = Duration::from_secs(120);
 const MAX_TABLE_ELEMENTS: usize = 100_000;
 
-/// Everything that a component can reach.
+/// This is everything that a component can reach.
 #[derive(Clone)]
 pub struct Grants {
     pub store: Arc<dyn Store>,
@@ -26,7 +26,7 @@ pub struct Grants {
     pub read_only: bool,
 }
 
-/// What a job has used, carried from step to step.
+/// This is what a job has used, carried from step to step.
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub written_bytes: u64,

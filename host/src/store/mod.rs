@@ -16,7 +16,7 @@ pub use path::{FilePath, LockName};
 #[cfg(feature = "postgres")]
 pub use postgres::Postgres;
 
-/// One workspace, shared by any number of threads and processes.
+/// This is one workspace, shared by any number of threads and processes.
 pub trait Store: Send + Sync {
     /// Begins one call of an export. The call ends when the answer is dropped, also after a trap.
     /// It must not create the workspace.
@@ -35,17 +35,17 @@ impl<S: Store + ?Sized> Store for Box<S> {
     }
 }
 
-/// One call's access to a [`Store`]. Dropping it must release every lock that it holds.
+/// This is one call's access to a [`Store`]. Dropping it must release every lock that it holds.
 ///
 /// A change is durable when its method returns, unless [`FilePath::is_cache`].
 pub trait Files: Send {
-    /// `None` if there is no such file.
+    /// Gives `None` if there is no such file.
     fn stat(&mut self, path: &FilePath) -> Result<Option<Entry>, Failure>;
 
-    /// The files in `folder` (`None` is the root), in any order. A missing folder is empty.
+    /// Gives the files in `folder` (`None` is the root), in any order. A missing folder is empty.
     fn list(&mut self, folder: Option<&FilePath>, recursive: bool) -> Result<Vec<Entry>, Failure>;
 
-    /// `length` bytes from `offset`, or as many as the file has. `length` may far exceed its size.
+    /// Gives `length` bytes from `offset`, or as many as the file has. `length` may far exceed its size.
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure>;
 
     /// Creates or replaces a file, wholly or not at all.
@@ -68,12 +68,12 @@ pub trait Files: Send {
     fn unlock(&mut self, name: &LockName);
 }
 
-/// What is known of a file.
+/// This is what is known of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
-    /// From the workspace's root, `/`-separated.
+    /// This is from the workspace's root, `/`-separated.
     pub path: String,
-    /// In bytes.
+    /// This is in bytes.
     pub size: u64,
     /// Milliseconds since 1970-01-01T00:00:00Z.
     pub modified: i64,
@@ -81,7 +81,7 @@ pub struct Entry {
     pub version: String,
 }
 
-/// What must be true of a file for a change to happen.
+/// This is what must be true of a file for a change to happen.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Condition {
     Always,
@@ -91,7 +91,7 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// A conflict unless the condition holds for a file at version `current`, or missing if `None`.
+    /// Gives a conflict unless the condition holds for a file at version `current`, or missing if `None`.
     pub fn check(&self, path: &FilePath, current: Option<&str>) -> Result<(), Failure> {
         let why = match (self, current) {
             (Self::Absent, Some(_)) => "already exists",
@@ -103,28 +103,28 @@ impl Condition {
     }
 }
 
-/// The outcome of a put or an append.
+/// This is the outcome of a put or an append.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Written {
-    /// The version that the write replaced or extended; `None` if it created the file.
+    /// This is the version that the write replaced or extended; `None` if it created the file.
     pub before: Option<String>,
     pub after: Entry,
 }
 
-/// The outcome of a read.
+/// This is the outcome of a read.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Excerpt {
     pub content: Vec<u8>,
-    /// The file as it was when the read began.
+    /// This is the file as it was when the read began.
     pub entry: Entry,
 }
 
-/// Why a store could not do what it was asked.
+/// This says why a store could not do what it was asked.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
-    /// For a person. It must not hold a password or a key.
+    /// This is for a person. It must not hold a password or a key.
     pub message: String,
 }
 
@@ -133,7 +133,7 @@ impl Failure {
         Self { kind, message: message.into() }
     }
 
-    /// The failure for a file that does not exist.
+    /// Gives the failure for a file that does not exist.
     pub fn not_found(path: &FilePath) -> Self {
         Self::new(FailureKind::NotFound, format!("{path} does not exist"))
     }
@@ -145,10 +145,10 @@ pub enum FailureKind {
     /// The condition did not hold, or a rename's target exists. Nothing changed.
     Conflict,
     InvalidPath,
-    /// No permission, read-only access, or not a regular file.
+    /// It means no permission, read-only access, or not a regular file.
     Denied,
     /// The disk or a quota is full.
     NoSpace,
-    /// Anything else, such as a lost connection or a lost lock.
+    /// This is anything else, such as a lost connection or a lost lock.
     Other,
 }

@@ -8,7 +8,7 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_SEGMENT_BYTES: usize = 255;
 const MAX_LOCK_NAME_BYTES: usize = 64;
 
-/// A relative, `/`-separated path that stays inside a workspace and is valid on every platform.
+/// This is a relative, `/`-separated path that stays inside a workspace and is valid on every platform.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FilePath(String);
 
@@ -25,7 +25,7 @@ impl FilePath {
         &self.0
     }
 
-    /// True under `cache/` and a user's own, where a change need not be synced.
+    /// Gives true under `cache/` and a user's own, where a change need not be synced.
     pub fn is_cache(&self) -> bool {
         let in_user_folder = self.0.strip_prefix("memory/users/").and_then(|rest| rest.split_once('/'));
         in_user_folder.map_or(self.as_str(), |(_, inside)| inside).starts_with("cache/")
@@ -38,7 +38,7 @@ impl fmt::Display for FilePath {
     }
 }
 
-/// The name of a lock: 1 to 64 of `a-z`, `0-9` and `-`.
+/// This is the name of a lock: 1 to 64 of `a-z`, `0-9` and `-`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LockName(String);
 
@@ -71,7 +71,7 @@ fn refusal(what: &str, text: &str, why: &str) -> Failure {
     Failure::new(FailureKind::InvalidPath, format!("the {what} {shown:?} is not allowed: {why}"))
 }
 
-/// The rule that `path` breaks, if any.
+/// Gives the rule that `path` breaks, if any.
 pub(crate) fn fault(path: &str) -> Option<&'static str> {
     if path.len() > MAX_PATH_BYTES {
         return Some("it is over 1,024 bytes");

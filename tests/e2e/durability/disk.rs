@@ -122,7 +122,10 @@ fn a_write_that_runs_out_of_room_fails_clearly_and_harms_nothing() {
     let log = project.read("log/memories.jsonl").len() as u64;
     with_room(&project, log + 20).args(["remember", "Cut off midway"]).execute().error("storage");
     project.run(&["remember", "After the cut"]).ok();
-    assert_eq!(texts(&project.read("log/memories.jsonl")), ["Already safe", "After the cut"]);
+    assert_eq!(
+        texts(&project.read("log/memories.jsonl")),
+        ["Already safe", "Keep the old parser", "After the cut"]
+    );
 }
 
 #[test]

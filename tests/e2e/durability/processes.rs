@@ -53,7 +53,9 @@ fn assert_all_there_once(project: &Project, changes: usize) {
         items.into_iter().for_each(|text| *found.entry(text).or_default() += 1);
     }
     for change in (0..changes).map(Change) {
-        assert_eq!(found.get(&change.text()), Some(&1), "{}", change.text());
+        // A decision is an event of its session and a fact of the log.
+        let copies = if change.0 % 3 == 2 { 2 } else { 1 };
+        assert_eq!(found.get(&change.text()), Some(&copies), "{}", change.text());
     }
     let seq = |line| serde_json::from_str::<Value>(line).ok()?["seq"].as_u64();
     let log = project.read("log/memories.jsonl");

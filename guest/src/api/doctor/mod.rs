@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::api::activity;
-use crate::api::doctor::config::Fault;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::host::{FileInfo, Host};
 use crate::base::limits;
@@ -15,6 +14,7 @@ use crate::base::text::decode;
 use crate::memory::rollup;
 use crate::recall::search;
 use crate::storage::call::Answer;
+use crate::storage::config::Fault;
 use crate::storage::layout::{CONFIG, FileKind, Folder};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 use crate::storage::{call, config, layout};
@@ -53,7 +53,7 @@ impl Problem {
 
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
-    /// Whether no problem is left.
+    /// This says whether no problem is left.
     pub healthy: bool,
     pub problems: Vec<Problem>,
     pub hooks: activity::Activity,
@@ -104,7 +104,7 @@ impl Doctor<'_> {
         Ok(())
     }
 
-    /// False if the workspace is of a newer format, whose files this version cannot judge.
+    /// Gives false if the workspace is of a newer format, whose files this version cannot judge.
     fn config(&mut self) -> Result<bool> {
         self.encoding(CONFIG)?;
         let (kind, faults, fix) = match config::parse(self.ws.read_text(CONFIG)?.text()) {

@@ -12,9 +12,9 @@ use crate::jobs::record::{Recorder, Tally};
 use crate::memory::event::{Event, EventKind, twin_key};
 
 pub struct Captured {
-    /// In the session now.
+    /// This counts what is in the session now.
     pub lines: u64,
-    /// Whether the context was compacted after the last prompt that was recorded before this call.
+    /// This says whether the context was compacted after the last prompt that was recorded before this call.
     pub follows_compaction: bool,
 }
 
@@ -89,7 +89,7 @@ impl Hook<'_> {
     }
 }
 
-/// Whether the session ends with this event: a hook that is installed twice is called twice, and two
+/// Says whether the session ends with this event: a hook that is installed twice is called twice, and two
 /// hooks tell of one compaction.
 fn repeats_the_last(recorder: &Recorder, event: &Event) -> Result<bool> {
     let repeats =

@@ -6,11 +6,10 @@ mod unread;
 use serde::{Deserialize, Serialize};
 
 use crate::api::activity;
-use crate::api::hook::session::Session;
 use crate::base::error::Result;
 use crate::clients::{Moment, OWN_PROMPT, Payload};
 use crate::jobs::{flush, maintain};
-use crate::memory::session;
+use crate::memory::session::Session;
 use crate::recall::context;
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
@@ -19,9 +18,9 @@ use crate::storage::workspace::Workspace;
 const OUTPUT_BYTES: usize = 9_900;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hooked {
-    /// The exact text to print.
+    /// This is the exact text to print.
     pub output: String,
-    /// Whether the host should now run `maintain` in the background.
+    /// This says whether the host should now run `maintain` in the background.
     pub maintain: bool,
 }
 
@@ -77,7 +76,7 @@ pub fn step(ws: &Workspace, job: &mut HookJob, client: &str, payload: &str, feed
 struct Hook<'a> {
     ws: &'a Workspace<'a>,
     payload: &'a Payload,
-    /// The end of the transcript; empty if there is none.
+    /// This is the end of the transcript; empty if there is none.
     tail: &'a str,
     answer: &'a mut Hooked,
 }

@@ -14,10 +14,10 @@ use crate::memory::item::Item;
 use crate::memory::log::Standing;
 use crate::storage::layout::FileKind;
 
-/// The longest name that a section gets.
+/// This is the longest name that a section gets.
 const NAME_CHARS: usize = 200;
 
-/// The items in order, each with its section as its heading. The file has no place for a subheading,
+/// Gives the items in order, each with its section as its heading. The file has no place for a subheading,
 /// so that is an item too.
 fn read(source: &str) -> Vec<Item> {
     let sections = sections::parse(source);

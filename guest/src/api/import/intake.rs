@@ -22,21 +22,21 @@ pub struct Intake<'w> {
     pub log: Log<'w>,
     view: View<'w>,
     pub receipts: Receipts,
-    /// The edited files, since several sources can go to one.
+    /// This is the edited files, since several sources can go to one.
     pub notes: BTreeMap<String, TextFile>,
     pub agents: BTreeMap<Name, AgentFile<'w>>,
     /// Lines for a file that other programs append to, and that is therefore never rewritten.
     pub appended: Vec<(TextFile, String)>,
 }
 
-/// A source that has been read.
+/// This is a source that has been read.
 pub struct Origin {
     pub tool: &'static str,
-    /// The time of its memories, unless they have their own.
+    /// This is the time of its memories, unless they have their own.
     pub modified: Timestamp,
 }
 
-/// What came of one source.
+/// This is what came of one source.
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Taken { items: u64, into: String },
@@ -48,7 +48,7 @@ impl Outcome {
         Self::Left(reason.into())
     }
 
-    /// For a source with `found` items, of which `taken` were new.
+    /// Makes the report for a source with `found` items, of which `taken` were new.
     pub fn of(found: usize, taken: u64, into: &str) -> Self {
         match (found, taken) {
             (0, _) => Self::left("it holds no memories"),
@@ -58,17 +58,17 @@ impl Outcome {
     }
 }
 
-/// The form in which two items are the same.
+/// Gives the form in which two items are the same.
 pub fn key(item: &Item) -> String {
     normalise(&format!("{} {}", item.text, item.detail.as_deref().unwrap_or_default()))
 }
 
-/// The items of a source that are to be taken.
+/// This is the items of a source that are to be taken.
 pub struct Fresh<'i> {
     pub items: Vec<&'i Item>,
-    /// What is left of those that repeat something forgotten.
+    /// This is what is left of those that repeat something forgotten.
     pub remains: Vec<String>,
-    /// Whether the workspace shows that this source has been imported before.
+    /// This says whether the workspace shows that this source has been imported before.
     pub is_repeat: bool,
 }
 
@@ -85,7 +85,7 @@ impl<'w> Intake<'w> {
         })
     }
 
-    /// Those of `items` that are not `held`, forgotten or imported before. If there is no trace of any
+    /// Gives those of `items` that are not `held`, forgotten or imported before. If there is no trace of any
     /// of them, the import was undone, as by `git restore`, and the receipts do not count.
     pub fn fresh<'i>(
         &self,

@@ -34,21 +34,21 @@ const DOCUMENTS: &[&str] = &[
     "dreams",
 ];
 
-/// A file's place, in the order of taking: tycode is first so that its memories keep their numbers.
+/// This is a file's place, in the order of taking: tycode is first so that its memories keep their numbers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     Log,
-    /// tycode's summary through this number.
+    /// This is tycode's summary through this number.
     Compaction(u64),
-    /// `MEMORY.md`.
+    /// This is `MEMORY.md`.
     Curated,
-    /// By its path in the folder of daily notes.
+    /// This is by its path in the folder of daily notes.
     Notes(String),
-    /// The same, if its front matter shows it to be one of Claude Code's memories.
+    /// This is the same, if its front matter shows it to be one of Claude Code's memories.
     MaybeNotes(String),
-    /// The log if it is one of memory-kit's facts, and otherwise notes.
+    /// This is the log if it is one of memory-kit's facts, and otherwise notes.
     Fact(String),
-    /// A snapshot or session file, by its folder and name.
+    /// This is a snapshot or session file, by its folder and name.
     Record(Folder, String),
     Agent(Name),
 }
@@ -61,17 +61,17 @@ impl Target {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Planned {
-    /// Whose folder it goes to; None for the caller's own scope.
+    /// This says whose folder it goes to; None for the caller's own scope.
     pub user: Option<Name>,
     pub target: Target,
-    /// An index into the sources.
+    /// This is an index into the sources.
     pub source: usize,
     pub tool: &'static str,
 }
 
 type Placed = Result<(&'static str, Target), String>;
 
-/// The files to take, in order, and for each of the others why not.
+/// Gives the files to take, in order, and for each of the others why not.
 pub fn plan(sources: &[Source], caller: Option<&Name>) -> (Vec<Planned>, Vec<(usize, String)>) {
     let folder = Listing::new(sources);
     let mut planned = Vec::new();
@@ -105,10 +105,10 @@ fn owner(path: &str, caller: Option<&Name>) -> Result<Option<Name>, String> {
     }
 }
 
-/// What the names together say about the folder.
+/// This is what the names together say about the folder.
 struct Listing {
     has_main_notes: bool,
-    /// The folders that hold a `MEMORY.md` and nothing but memory, as Claude Code's does.
+    /// This is the folders that hold a `MEMORY.md` and nothing but memory, as Claude Code's does.
     auto_memory: Vec<&'static str>,
 }
 
@@ -163,7 +163,7 @@ impl Listing {
         }
     }
 
-    /// A file in the folder itself, which may also be one tool's own folder, or in `.claude/memory`.
+    /// Gives a file in the folder itself, which may also be one tool's own folder, or in `.claude/memory`.
     fn loose_file(&self, folder: &str, name: &str, stem: &str) -> Placed {
         let is_auto_memory = self.auto_memory.contains(&folder);
         let names_agent = ["_agent", "_memories"].iter().any(|suffix| stem.ends_with(suffix));

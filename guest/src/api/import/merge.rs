@@ -9,10 +9,10 @@ use crate::base::markdown::{Block, Kind};
 use crate::base::text::normalise;
 use crate::memory::item::Item;
 
-/// A heading and the blocks up to the next one. What is above all headings, or under the title, has
+/// This is a heading and the blocks up to the next one. What is above all headings, or under the title, has
 /// an empty trail.
 struct Part {
-    /// The headings that it stands under, outermost first, its own last.
+    /// This is the headings that it stands under, outermost first, its own last.
     trail: Vec<Block>,
     end: usize,
     ends_in_item: bool,
@@ -49,12 +49,12 @@ fn names(trail: &[Block]) -> Vec<String> {
 #[derive(Default)]
 struct Insertion {
     lines: String,
-    /// The headings that its last line stands under, by their places in the source.
+    /// This is the headings that its last line stands under, by their places in the source.
     trail: Vec<usize>,
     ends_in_item: bool,
 }
 
-/// What to insert where in `target`, last place first. Each item goes to the end of what `target` has
+/// Gives what to insert where in `target`, last place first. Each item goes to the end of what `target` has
 /// under the same headings, which are added if need be; without `by_heading`, to the very end.
 pub fn insertions(target: &str, source: &str, new: &[&Item], by_heading: bool) -> Vec<(usize, String)> {
     // For each trail: its last part, and the last part at or below it.
@@ -111,7 +111,7 @@ impl Insertion {
     }
 }
 
-/// `source` with none of its items but those that are `kept`, which are in order.
+/// Gives `source` with none of its items but those that are `kept`, which are in order.
 pub fn with_only(source: &str, all: &[Item], kept: &[&Item]) -> String {
     let mut text = String::with_capacity(source.len());
     let mut from = 0;

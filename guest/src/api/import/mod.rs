@@ -24,7 +24,7 @@ use crate::storage::call;
 use crate::storage::call::{Feed, Job, Progress, Source, Span, Step};
 use crate::storage::workspace::Workspace;
 
-/// The work of one step, in bytes of notes.
+/// This is the work of one step, in bytes of notes.
 const BATCH_COST: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ pub struct Left {
 #[derive(Default, Serialize, Deserialize)]
 struct ImportJob {
     report: Imported,
-    /// Where in the plan the batch starts that the last step asked for. None before the first.
+    /// This says where in the plan the batch starts that the last step asked for. None before the first.
     next: Option<usize>,
 }
 
@@ -67,7 +67,7 @@ impl Job for ImportJob {
     }
 }
 
-/// One step. It takes the host, since a dry run may not even finish a change that a crash left.
+/// Runs one step. It takes the host, since a dry run may not even finish a change that a crash left.
 pub fn step(
     host: &dyn Host,
     options: &str,
@@ -134,12 +134,12 @@ impl ImportJob {
     }
 }
 
-/// A source's name as it may go to a terminal.
+/// Gives a source's name as it may go to a terminal.
 fn shown(name: &str) -> String {
     if name.contains(char::is_control) { one_line(&clean(name)) } else { name.to_owned() }
 }
 
-/// The files that one step takes: one user's, and of tycode's all or none.
+/// Gives the files that one step takes: one user's, and of tycode's all or none.
 fn first_batch<'p>(plan: &'p [Planned], sources: &[Source]) -> &'p [Planned] {
     let mut cost = 0;
     let fits = |file: &&Planned| {

@@ -15,7 +15,7 @@ use crate::storage::input::invalid_bytes;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::{TextFile, Workspace};
 
-/// A source's text as it may be stored: cleaned, with LF after every line and no conflict markers.
+/// Gives a source's text as it may be stored: cleaned, with LF after every line and no conflict markers.
 pub fn storable(text: &str) -> String {
     let cleaned = clean(&text.replace("\r\r\n", "\n"));
     let mut in_conflict = false;
@@ -26,13 +26,13 @@ pub fn storable(text: &str) -> String {
     std::iter::once(indent).chain(lines.flat_map(|line| [line, "\n"])).collect()
 }
 
-/// The front matter, empty if there is none, and where the rest starts.
+/// Gives the front matter, empty if there is none, and where the rest starts.
 pub fn front_matter(text: &str) -> (String, usize) {
     let first = markdown::parse(text).into_iter().next().filter(|block| block.kind == Kind::FrontMatter);
     first.map(|block| (block.text, block.range.end)).unwrap_or_default()
 }
 
-/// Whether front matter is that of one of Claude Code's memories.
+/// Says whether front matter is that of one of Claude Code's memories.
 pub fn is_auto_memory(fields: &str) -> bool {
     field(fields, "name").is_some()
         && field(fields, "type")
@@ -51,7 +51,7 @@ pub fn with_description(text: String) -> String {
     format!("{}\n{paragraph}\n\n{}", &text[..end], text[end..].trim_start_matches('\n'))
 }
 
-/// `relative` in `folder`, in a spelling that every store takes.
+/// Gives `relative` in `folder`, in a spelling that every store takes.
 pub fn path_in(ws: &Workspace, folder: &str, relative: &str) -> Result<String> {
     let path = format!("{folder}/{relative}");
     if ws
@@ -126,7 +126,7 @@ fn keys(kind: FileKind, text: &str) -> BTreeSet<String> {
     item::of_markdown(kind, text).iter().map(key).collect()
 }
 
-/// The file with the insertions, unless it would be too large or an item would not read as before.
+/// Gives the file with the insertions, unless it would be too large or an item would not read as before.
 fn edited(
     file: &TextFile,
     kind: FileKind,
@@ -142,7 +142,7 @@ fn edited(
     (is_whole && file.text().len() <= limits::FILE_BYTES).then_some(file)
 }
 
-/// A source's text, with a warning if it is not all UTF-8. None if it is not text at all.
+/// Gives a source's text, with a warning if it is not all UTF-8. None if it is not text at all.
 pub fn text_of(ws: &Workspace, name: &str, bytes: &[u8]) -> Option<String> {
     let decoded = decode(bytes);
     if decoded.text().contains('\0') {

@@ -12,7 +12,7 @@ type File = (Vec<u8>, FileInfo);
 
 pub struct Rehearsal<'h> {
     host: &'h dyn Host,
-    /// None for a file that was removed.
+    /// This is None for a file that was removed.
     written: RefCell<BTreeMap<String, Option<File>>>,
 }
 

@@ -20,10 +20,10 @@ use crate::storage::input::Fields;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::Workspace;
 
-/// Where a summary goes if the workspace's own has no room for it.
+/// This says where a summary goes if the workspace's own has no room for it.
 const SUMMARY_NOTES: &str = "tycode-summary.md";
 
-/// One of tycode's memories, under its number there.
+/// This is one of tycode's memories, under its number there.
 pub struct Taken {
     seq: u64,
     id: Id,
@@ -42,7 +42,7 @@ fn fields(value: Value) -> Result<Fields> {
     }
 }
 
-/// `created_at`, or else the file's time.
+/// Gives `created_at`, or else the file's time.
 fn created(ws: &Workspace, fields: &mut Fields, origin: &Origin, what: &str) -> Timestamp {
     let at = fields.instant(ws, "created_at").inspect_err(|error| {
         ws.warn(format!("tycode's {what} has its file's time, since {error}"));
@@ -91,7 +91,7 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
     Ok((Outcome::of(taken.len(), added, &ws.scope.log_file()), taken))
 }
 
-/// A `compaction_<seq>.json` that has been read.
+/// This is a `compaction_<seq>.json` that has been read.
 pub struct Summary {
     through_seq: u64,
     text: String,

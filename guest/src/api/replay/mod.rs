@@ -10,15 +10,14 @@ use pace::Pace;
 use serde::{Deserialize, Serialize};
 use source::Source;
 
-use crate::api::replay::flush::Trigger;
-use crate::api::replay::text::quote;
 use crate::base::error::{Error, Result};
 use crate::base::json::PIECE;
 use crate::base::name::Name;
 use crate::base::text;
+use crate::base::text::quote;
 use crate::base::time::Timestamp;
 use crate::clients::Item;
-use crate::jobs::flush::Turn;
+use crate::jobs::flush::{Trigger, Turn};
 use crate::jobs::record::Tally;
 use crate::jobs::roll_up_log::RollUpJob;
 use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
@@ -46,7 +45,7 @@ pub struct Snapshot {
     pub path: String,
     pub at: Timestamp,
     pub reasons: Vec<Trigger>,
-    /// Since the snapshot before.
+    /// This counts since the snapshot before.
     pub events: i64,
     pub minutes: i64,
     pub tokens: Option<i64>,
@@ -58,23 +57,23 @@ pub struct Replayed {
     pub session: String,
     #[serde(flatten)]
     pub tally: Tally,
-    /// What was recorded, by kind.
+    /// This is what was recorded, by kind.
     pub kinds: BTreeMap<String, u64>,
     pub skipped_lines: u64,
-    /// The times of the file's first and last event.
+    /// This is the times of the file's first and last event.
     pub began: Option<Timestamp>,
     pub ended: Option<Timestamp>,
     pub flushes: u64,
-    /// The last of them.
+    /// This is the last of them.
     pub snapshots: VecDeque<Snapshot>,
-    /// What their silent turns saved.
+    /// This is what their silent turns saved.
     pub notes: usize,
     pub compress: Compressed,
     pub compact: RollUpJob,
-    /// The agent whose memory the context carries.
+    /// This is the agent whose memory the context carries.
     pub agent: Option<String>,
     pub context: String,
-    /// The first failure of the model.
+    /// This is the first failure of the model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -83,12 +82,12 @@ pub struct Replayed {
 pub struct ReplayJob {
     stage: Stage,
     source: Source,
-    /// Read, but not yet played.
+    /// These have been read, but not yet played.
     queue: VecDeque<Item>,
     pace: Pace,
-    /// Whether the compaction at the head of the queue has had its snapshot.
+    /// This says whether the compaction at the head of the queue has had its snapshot.
     saved_for_compaction: bool,
-    /// The silent turn that has to run before the next item.
+    /// This is the silent turn that has to run before the next item.
     turn: Option<Turn>,
     compress: SummariseJob,
     report: Replayed,
@@ -139,7 +138,7 @@ pub fn step(ws: &Workspace, job: &mut ReplayJob, session: Option<&str>, feed: &F
 }
 
 impl ReplayJob {
-    /// One step of the work that writes. Says whether there is more.
+    /// Runs one step of the work that writes. Says whether there is more.
     fn advance(&mut self, ws: &Workspace) -> Result<bool> {
         if !ws.exists()? {
             init::init(ws)?;

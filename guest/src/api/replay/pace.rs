@@ -10,13 +10,13 @@ use crate::memory::session::TokenUsage;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Pace {
     pub usage: Option<TokenUsage>,
-    /// Whether the last event was new. A token count belongs to the event before it.
+    /// This says whether the last event was new. A token count belongs to the event before it.
     pub is_new: bool,
     events_left: i64,
-    /// In milliseconds.
+    /// This is in milliseconds.
     quiet_until: i64,
     token_threshold: Option<i64>,
-    /// The lowest threshold so far. A higher one comes down again if the count falls.
+    /// This is the lowest threshold so far. A higher one comes down again if the count falls.
     token_line: Option<i64>,
 }
 
@@ -39,7 +39,7 @@ impl Pace {
             })
     }
 
-    /// `is_fresh` if the minutes began to count just now; otherwise a part of one may have passed.
+    /// `is_fresh` is set if the minutes began to count just now; otherwise a part of one may have passed.
     pub fn note(&mut self, verdict: &Verdict, now: Timestamp, is_fresh: bool) {
         let figures = &verdict.figures;
         self.events_left = figures.events.threshold - figures.events.value;

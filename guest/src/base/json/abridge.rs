@@ -10,9 +10,9 @@ pub struct Abridger {
     kept: String,
 
     depth: u64,
-    /// How far into a string the next byte is.
+    /// This says how far into a string the next byte is.
     in_string: Option<usize>,
-    /// How many more bytes belong to an escape; -1 just after its backslash.
+    /// This says how many more bytes belong to an escape; -1 just after its backslash.
     escape: i8,
     /// The rest of the current string is being left out.
     dropping: bool,

@@ -24,7 +24,7 @@ pub enum Framing {
     Objects,
 }
 
-/// A place in the file. It travels in a job's cursor.
+/// This is a place in the file. It travels in a job's cursor.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Framer {
     framing: Framing,
@@ -48,7 +48,7 @@ pub struct Framer {
     pub first_invalid_line: Option<u64>,
 }
 
-/// What the rest of the text starts with.
+/// This is what the rest of the text starts with.
 enum Next {
     Filler(usize),
     /// This is a record's length, and its text.

@@ -2,7 +2,7 @@
 
 use crate::base::text::one_line;
 
-/// What stands between the fences, and the number of lines up to the end of the second.
+/// Gives what stands between the fences, and the number of lines up to the end of the second.
 pub(super) fn find<'a>(lines: impl Iterator<Item = &'a str>) -> Option<(String, usize)> {
     let mut lines = lines.map(str::trim_end).enumerate().skip_while(|(_, line)| line.is_empty());
     let fence = lines.next().map(|(_, line)| line).filter(|line| matches!(*line, "---" | "+++"))?;
@@ -20,7 +20,7 @@ pub(super) fn find<'a>(lines: impl Iterator<Item = &'a str>) -> Option<(String, 
     None
 }
 
-/// The text of a YAML key at any depth, on one line. None if it is missing or empty.
+/// Gives the text of a YAML key at any depth, on one line. None if it is missing or empty.
 pub fn field(front_matter: &str, key: &str) -> Option<String> {
     let depth = |line: &str| line.len() - line.trim_start().len();
     let mut lines = front_matter.lines();

@@ -2,7 +2,7 @@
 
 use crate::base::text::one_line;
 
-/// `text` on one line that cannot start a block of its own, whatever it holds.
+/// Gives `text` on one line that cannot start a block of its own, whatever it holds.
 pub fn inline(text: &str) -> String {
     let mut line = one_line(text);
     if let Some(at) = opener(&line) {
@@ -11,12 +11,12 @@ pub fn inline(text: &str) -> String {
     line
 }
 
-/// `text` as a list item, with its line ending.
+/// Gives `text` as a list item, with its line ending.
 pub fn bullet(text: &str) -> String {
     format!("- {}\n", inline(text))
 }
 
-/// The place of the character that would make `line` more than a paragraph, or would read as the
+/// Gives the place of the character that would make `line` more than a paragraph, or would read as the
 /// escape of one.
 fn opener(line: &str) -> Option<usize> {
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
@@ -42,7 +42,7 @@ pub(super) fn unescape(text: &str) -> String {
     }
 }
 
-/// What follows the list marker, if `line` starts with one.
+/// Gives what follows the list marker, if `line` starts with one.
 pub fn strip_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = match line.len() - after_digits.len() {

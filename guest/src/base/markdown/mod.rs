@@ -19,9 +19,9 @@ use crate::base::text::one_line;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Heading(u8),
-    /// A list item with all that is nested in it.
+    /// This is a list item with all that is nested in it.
     Item,
-    /// A paragraph, quote or piece of HTML.
+    /// This is a paragraph, quote or piece of HTML.
     Prose,
     Code,
     Table,
@@ -33,19 +33,19 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub kind: Kind,
-    /// Whole lines, with the last one's ending but no blank lines after.
+    /// These are whole lines, with the last one's ending but no blank lines after.
     pub range: Range<usize>,
-    /// From 1.
+    /// This counts from 1.
     pub line: usize,
-    /// What it says. A heading or item is one line without its marker, and an item is without what is
+    /// This is what it says. A heading or item is one line without its marker, and an item is without what is
     /// nested in it. Other kinds keep their lines. Conflict markers are never part of it.
     pub text: String,
-    /// The lines nested in an item, without markers, a wrapped one joined up.
+    /// This is the lines nested in an item, without markers, a wrapped one joined up.
     pub nested: Vec<String>,
 }
 
 impl Block {
-    /// Whether it can hold a memory.
+    /// Says whether it can hold a memory.
     pub fn is_content(&self) -> bool {
         matches!(self.kind, Kind::Item | Kind::Prose | Kind::Code | Kind::Table) && !self.whole().is_empty()
     }
@@ -107,12 +107,12 @@ struct Blocks<'a> {
     tidied: &'a Tidied,
     text: &'a str,
     list: Vec<Block>,
-    /// Where the last block ended.
+    /// This says where the last block ended.
     end: usize,
 }
 
 impl Blocks<'_> {
-    /// `range` widened to whole lines that no block has yet, without blank ones at either end.
+    /// Gives `range` widened to whole lines that no block has yet, without blank ones at either end.
     fn lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let from = range.start.max(self.end);
         let inside = self.text.get(from..range.end).filter(|inside| !inside.trim().is_empty())?;
@@ -175,7 +175,7 @@ impl Blocks<'_> {
                 (None, Some(part)) if !previous.is_empty() => part.extend([" ", words]),
                 (unmarked, _) => parts.push(unmarked.unwrap_or(words).to_owned()),
             }
-            end = end + line.len();
+            end += line.len();
             previous = words;
         }
         let mut parts = parts.iter().map(|part| item::unescape(&one_line(part)));

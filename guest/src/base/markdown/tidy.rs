@@ -6,7 +6,7 @@ use super::{front_matter, strip_marker};
 use crate::base::markdown::Fences;
 use crate::base::text::without_controls;
 
-/// A line that git leaves in a conflict. `=======` is one only between the other two.
+/// Gives a line that git leaves in a conflict. `=======` is one only between the other two.
 pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
     let line = line.trim_end();
     let marks =
@@ -24,9 +24,9 @@ pub(super) const NOT_HTML: &str = "\u{1}";
 pub(super) struct Tidied {
     /// Every line ends in LF. Front matter and conflict markers are blank lines.
     pub text: String,
-    /// Where each line starts in `text` and in the source, and then where both end.
+    /// This says where each line starts in `text` and in the source, and then where both end.
     starts: Vec<(usize, usize)>,
-    /// What the front matter holds, and where it ends in `text`.
+    /// This is what the front matter holds, and where it ends in `text`.
     pub front_matter: Option<(String, usize)>,
 }
 
@@ -51,14 +51,14 @@ impl Tidied {
         Self { text, starts, front_matter }
     }
 
-    /// The index of the line that starts at `at` in `text`, and its place in the source.
+    /// Gives the index of the line that starts at `at` in `text`, and its place in the source.
     pub fn line_at(&self, at: usize) -> (usize, usize) {
         let index = self.starts.partition_point(|(start, _)| *start < at);
         (index, self.starts[index].1)
     }
 }
 
-/// Each line with its offset, without its ending. Converting to CRLF twice gives CR CR LF.
+/// Gives each line with its offset, without its ending. Converting to CRLF twice gives CR CR LF.
 fn lines(source: &str) -> Vec<(usize, &str)> {
     let mut lines = Vec::new();
     let mut start = 0;
@@ -86,9 +86,9 @@ fn without_debris(line: &str) -> Cow<'_, str> {
 #[derive(Default)]
 struct LineTidier {
     fences: Fences,
-    /// Whether there has been text since the last heading.
+    /// This says whether there has been text since the last heading.
     in_text: bool,
-    /// The indentation of a list that starts a section; CommonMark would take a deep one for code.
+    /// This is the indentation of a list that starts a section; CommonMark would take a deep one for code.
     margin: String,
 }
 

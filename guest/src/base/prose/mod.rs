@@ -36,7 +36,7 @@ pub struct Statement {
     /// This is the place of its first line among the lines of prose.
     pub line: usize,
     pub is_listed: bool,
-    /// Whether it follows words that bring in somebody else's text.
+    /// This says whether it follows words that bring in somebody else's text.
     pub is_pasted: bool,
 }
 

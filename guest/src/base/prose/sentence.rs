@@ -12,12 +12,12 @@ const LOG_LEVELS: [&str; 9] = ["E", "ERROR", "FAIL", "FAILED", "PASSED", "WARN",
 #[derive(Debug)]
 pub struct Sentence {
     pub text: String,
-    /// The place of its line among the lines of prose.
+    /// This is the place of its line among the lines of prose.
     pub line: usize,
 
     pub is_listed: bool,
     pub is_heading: bool,
-    /// The index of the heading, or of the sentence ending in a colon, that it stands under.
+    /// This is the index of the heading, or of the sentence ending in a colon, that it stands under.
     pub under: Option<usize>,
 }
 
@@ -49,7 +49,7 @@ pub fn sentences(message: &str) -> Vec<Sentence> {
     found
 }
 
-/// The lines outside code, tables and quotations, each with whether it is a list item. A paragraph
+/// Gives the lines outside code, tables and quotations, each with whether it is a list item. A paragraph
 /// that was wrapped by hand is one line.
 fn lines(message: &str) -> Vec<(String, bool)> {
     let mut lines = Vec::<(String, bool)>::new();
@@ -78,7 +78,7 @@ fn lines(message: &str) -> Vec<(String, bool)> {
     lines
 }
 
-/// A line without emphasis, link targets, pictures and the symbols that decorate its start.
+/// Gives a line without emphasis, link targets, pictures and the symbols that decorate its start.
 fn plain(line: &str) -> String {
     let mut text = String::with_capacity(line.len());
     for (place, part) in line.split('`').enumerate() {
@@ -149,7 +149,7 @@ fn split(line: &str) -> Vec<&str> {
     sentences
 }
 
-/// False for a line of code, a log or a stack trace.
+/// Gives false for a line of code, a log or a stack trace.
 fn is_prose(text: &str) -> bool {
     let outside_code = || text.split('`').step_by(2).flat_map(str::chars);
     let symbols = outside_code().filter(|c| "{}[]<>=|\\$^*;".contains(*c)).count();

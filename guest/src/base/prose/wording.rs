@@ -6,7 +6,7 @@ use crate::base::text::is_unspaced;
 /// of a clause.
 pub type Cues = &'static [&'static str];
 
-/// A sentence without what it quotes, ready to be searched for cues.
+/// This is a sentence without what it quotes, ready to be searched for cues.
 pub struct Wording {
     /// This is in lower case, with `, ` before each clause and a space after each word.
     text: String,

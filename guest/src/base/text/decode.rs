@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
-/// A file's text. It is written back as UTF-8, with a byte-order mark if it had UTF-8's.
+/// This is a file's text. It is written back as UTF-8, with a byte-order mark if it had UTF-8's.
 #[derive(Clone, Debug, Default)]
 pub struct Decoded {
     text: String,

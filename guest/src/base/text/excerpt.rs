@@ -33,7 +33,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-/// A line that may have been made from some other text.
+/// This is a line that may have been made from some other text.
 pub struct Excerpt {
     /// This is [`comparable`].
     pub wording: String,

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub const ELLIPSIS: &str = "...";
 
-/// Each run of white space, line breaks included, as one space. A no-break or ideographic space between
+/// Gives each run of white space, line breaks included, as one space. A no-break or ideographic space between
 /// two words is the writer's choice, and stays.
 pub fn one_line(text: &str) -> String {
     let breaks = |c: char| c.is_whitespace() && !matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}');
@@ -35,7 +35,7 @@ fn joined<'a>(words: impl Iterator<Item = &'a str>, bytes: usize) -> String {
     line
 }
 
-/// Whether it is printable ASCII words with single spaces between them, as most texts are.
+/// Says whether it is printable ASCII words with single spaces between them, as most texts are.
 fn is_plain_line(text: &str) -> bool {
     let mut previous = b' ';
     for &byte in text.as_bytes() {
@@ -47,7 +47,7 @@ fn is_plain_line(text: &str) -> bool {
     previous != b' '
 }
 
-/// The form in which two texts are the same memory. Case counts, since it does in code.
+/// Gives the form in which two texts are the same memory. Case counts, since it does in code.
 pub fn normalise(text: &str) -> String {
     if is_plain_line(text) {
         return text.to_owned();
@@ -56,12 +56,12 @@ pub fn normalise(text: &str) -> String {
     if line.is_ascii() { line } else { line.nfc().collect() }
 }
 
-/// At most `chars` characters. The cut never parts a letter from its accent, or an emoji.
+/// Gives at most `chars` characters. The cut never parts a letter from its accent, or an emoji.
 pub fn cut(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| cut_bytes(text, end))
 }
 
-/// At most `bytes` bytes, cut as [`cut`] does.
+/// Gives at most `bytes` bytes, cut as [`cut`] does.
 pub fn cut_bytes(text: &str, bytes: usize) -> &str {
     if text.len() <= bytes {
         return text;
@@ -73,7 +73,7 @@ pub fn cut_bytes(text: &str, bytes: usize) -> &str {
     }
 }
 
-/// At most `chars` characters, the last three of them `...` if anything was cut.
+/// Gives at most `chars` characters, the last three of them `...` if anything was cut.
 pub fn shorten(text: &str, chars: usize) -> String {
     if cut(text, chars).len() == text.len() {
         return text.to_owned();
@@ -81,7 +81,7 @@ pub fn shorten(text: &str, chars: usize) -> String {
     format!("{}{ELLIPSIS}", cut(text, chars.saturating_sub(ELLIPSIS.len())))
 }
 
-/// Like [`shorten`], but at the end of a word if one is near.
+/// Works like [`shorten`], but at the end of a word if one is near.
 pub fn shorten_at_word(text: &str, chars: usize) -> String {
     let short = shorten(text, chars);
     if short == text {
@@ -97,18 +97,18 @@ pub fn shorten_at_word(text: &str, chars: usize) -> String {
     }
 }
 
-/// A caller's text as it may stand in a message: short, quoted, and with no secret or escape.
+/// Gives a caller's text as it may stand in a message: short, quoted, and with no secret or escape.
 pub fn quote(text: &str) -> String {
     format!("{:?}", shorten(&redact::redact(cut(text, 400)), 60))
 }
 
-/// The known word that `typed` was probably meant to be.
+/// Gives the known word that `typed` was probably meant to be.
 pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = known.into_iter().map(|word| (strsim::jaro_winkler(typed, word), word));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
 }
 
-/// A short, stable name for some texts together.
+/// Gives a short, stable name for some texts together.
 pub fn digest(parts: &[&str]) -> String {
     format!("{:016x}", xxh3_64(normalise(&parts.join("\0")).as_bytes()))
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 const MASK: &str = "[REDACTED]";
 
-/// How providers' keys begin, and how many more characters one has at least.
+/// This says how providers' keys begin, and how many more characters one has at least.
 const KEY_PREFIXES: &[(&str, usize)] = &[
     ("sk-", 20),
     ("sk_live_", 10),
@@ -44,7 +44,7 @@ const KEY_PREFIXES: &[(&str, usize)] = &[
     ("AGE-SECRET-KEY-", 30),
 ];
 
-/// How names of secrets end, without their separators.
+/// This says how names of secrets end, without their separators.
 const PASSWORD_NAMES: &[&str] = &["password", "passwd", "passphrase", "pwd"];
 const KEY_NAMES: &[&str] = &[
     "secret",
@@ -63,7 +63,7 @@ const KEY_NAMES: &[&str] = &[
     "authtoken",
 ];
 
-/// What follows such a name in code and prose without being its value.
+/// This is what follows such a name in code and prose without being its value.
 const NOT_VALUES: &[&str] = &[
     "string",
     "str",
@@ -182,7 +182,7 @@ fn url_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     (!is_placeholder(&user_info[start..])).then(|| word.end + 3 + start..word.end + 3 + user_info.len())
 }
 
-/// The last part of such a URL is all that it takes to post.
+/// Gives the last part of such a URL is all that it takes to post.
 fn webhook(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let rest = text[word.end..].strip_prefix("://")?;
     let hosts = ["hooks.slack.com/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"];
@@ -193,7 +193,7 @@ fn webhook(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     (key.len() >= 20).then(|| end - key.len()..end)
 }
 
-/// `mysql -pPASSWORD` and `curl -u user:PASSWORD`. These flags mean other things to other programs.
+/// Finds `mysql -pPASSWORD` and `curl -u user:PASSWORD`. These flags mean other things to other programs.
 fn command_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     const REACH: usize = 200;
     let (programs, start): (&[&str], _) = match &text[word.clone()] {
@@ -242,7 +242,7 @@ fn ends_with(text: &str, end: &str) -> bool {
     bytes.len() >= end.len() && bytes[bytes.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
 }
 
-/// `NAME=value`, `"name": "value"`, `--name value` and "the password is value".
+/// Finds `NAME=value`, `"name": "value"`, `--name value` and "the password is value".
 fn assigned(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let name = &text[word.clone()];
     let after_name = text[word.end..].trim_start_matches(['"', '\'', '\\', '`', '*', ']']);
@@ -292,7 +292,7 @@ fn looks_random(value: &str) -> bool {
     (has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)) || (one_word && value.len() >= 24)
 }
 
-/// A variable, a path, a mask or a type: it points at a secret at most.
+/// Gives a variable, a path, a mask or a type: it points at a secret at most.
 fn is_placeholder(value: &str) -> bool {
     let variable = value.strip_prefix('$').is_some_and(|name| {
         name.starts_with(['{', '(']) || name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')

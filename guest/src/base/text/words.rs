@@ -9,7 +9,7 @@ const FILLER: &[&str] = &[
     "was", "were", "when", "which", "will", "with", "would", "you",
 ];
 
-/// The words that carry meaning, cut to five letters so that endings do not count. Scripts written
+/// Gives the words that carry meaning, cut to five letters so that endings do not count. Scripts written
 /// without spaces give pairs of characters.
 pub fn significant_words(text: &str) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
@@ -27,7 +27,7 @@ pub fn significant_words(text: &str) -> BTreeSet<String> {
     words
 }
 
-/// The share of `words` that `other` has too; 1 if there are none.
+/// Gives the share of `words` that `other` has too; 1 if there are none.
 pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     if words.is_empty() {
         1.0
@@ -36,7 +36,7 @@ pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     }
 }
 
-/// Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese and Khmer.
+/// Says whether it is Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese and Khmer.
 pub fn is_unspaced(c: char) -> bool {
     is_ideograph(c)
         || matches!(c, '\u{3041}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')

@@ -25,7 +25,7 @@ pub struct Said {
     pub at: Timestamp,
 }
 
-/// The next part of a session that has not been curated.
+/// This is the next part of a session that has not been curated.
 pub struct Reading {
     pub said: Vec<Said>,
     pub facts: Vec<LogLine>,

@@ -14,7 +14,7 @@ use crate::memory::log::LogLine;
 pub const FACT_CHARS: usize = 240;
 const MOST_CHANGES: usize = 12;
 
-/// A change as the model writes it.
+/// This is a change as the model writes it.
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 enum Written {
@@ -23,7 +23,7 @@ enum Written {
     Retire { id: String, quote: String },
 }
 
-/// A change that has passed the checks. It adds a fact, retires one, or does both.
+/// This is a change that has passed the checks. It adds a fact, retires one, or does both.
 pub struct Change {
     pub text: Option<String>,
     pub old: Option<LogLine>,

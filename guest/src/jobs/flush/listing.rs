@@ -23,7 +23,7 @@ pub struct Listing {
     pub flushes: Vec<Listed>,
 }
 
-/// Newest first.
+/// Gives them newest first.
 fn all(ws: &Workspace) -> Result<Vec<Listed>> {
     ws.require()?;
     let mut flushes = Vec::new();

@@ -16,9 +16,8 @@ pub use turn::{Turn, ask_agent, awaits_agent, turn_done, turn_prompts, turn_step
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::jobs::auto_learning;
-use crate::jobs::flush::session::Session;
 use crate::memory::session;
-use crate::memory::session::Watermark;
+use crate::memory::session::{Session, Watermark};
 use crate::storage::call::{Job, Progress};
 use crate::storage::workspace::Workspace;
 
@@ -75,7 +74,7 @@ impl Job for FlushJob {
     }
 }
 
-/// The snapshot in the first step, then the silent turn, a chunk a step.
+/// Writes the snapshot in the first step, then the silent turn, a chunk a step.
 pub fn step(ws: &Workspace, job: &mut FlushJob, session: &str, tokens: Option<i64>) -> Result<Progress> {
     let name = Name::new("session", session)?;
     let more = if job.path.is_empty() {

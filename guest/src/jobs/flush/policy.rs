@@ -12,7 +12,7 @@ use crate::storage::workspace::Workspace;
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Figure {
     pub value: i64,
-    /// The least value that fires.
+    /// This is the least value that fires.
     pub threshold: i64,
 }
 
@@ -23,7 +23,7 @@ pub struct Figures {
     pub minutes: Figure,
 }
 
-/// What a snapshot is written for.
+/// This is what a snapshot is written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -46,13 +46,13 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// For such a caller: whether to write a snapshot now.
+    /// Says, for such a caller, whether to write a snapshot now.
     pub fn wants_snapshot(&self) -> bool {
         self.needed && !(self.turn_due && self.reasons == [Trigger::Tokens])
     }
 }
 
-/// The line and the soft margin. In a small window both margins shrink, to half of it together.
+/// Gives the line and the soft margin. In a small window both margins shrink, to half of it together.
 fn token_line(config: &config::Flush, window: u64) -> (i64, i64) {
     let window = window.min(1 << 40);
     let margins = (config.reserve_tokens + config.soft_margin_tokens) as u64;

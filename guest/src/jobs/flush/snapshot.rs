@@ -9,7 +9,7 @@ use crate::memory::session::{KEPT, Mark, Session};
 use crate::memory::view::View;
 use crate::storage::workspace::Workspace;
 
-/// The events of each section, in the order that they are shown.
+/// This is the events of each section, in the order that they are shown.
 pub(super) struct Contents {
     decisions: Vec<Event>,
     facts: Vec<Event>,
@@ -52,7 +52,7 @@ impl Contents {
         })
     }
 
-    /// What an agent might learn from, least important first.
+    /// Gives what an agent might learn from, least important first.
     pub fn into_notable(self) -> Vec<Event> {
         [self.decisions, self.errors, self.facts].into_iter().flatten().rev().collect()
     }

@@ -11,7 +11,7 @@ use crate::storage::layout;
 use crate::storage::layout::Folder;
 use crate::storage::workspace::{Transaction, Workspace};
 
-/// A flush's token count, and where in the session it fell.
+/// This is a flush's token count, and where in the session it fell.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Cycle {
     pub tokens: Option<u64>,
@@ -26,7 +26,7 @@ impl Cycle {
         }
     }
 
-    /// Whether the agent's context has not been compacted since.
+    /// Says whether the agent's context has not been compacted since.
     pub fn is_current(self, session: &Session) -> bool {
         session.state().compaction.is_none_or(|compaction| compaction.line < self.at.lines(session))
     }
@@ -38,16 +38,16 @@ pub struct FlushState {
     pub flushed: Watermark,
     pub flushed_at: Option<Timestamp>,
     pub flushed_tokens: Option<u64>,
-    /// The flush that keeps the token trigger quiet.
+    /// This is the flush that keeps the token trigger quiet.
     pub quiet: Option<Cycle>,
-    /// The flush whose silent turn has yet to run.
+    /// This is the flush whose silent turn has yet to run.
     pub turn_due: Option<Cycle>,
-    /// What silent turns have read.
+    /// This is what silent turns have read.
     pub noted: Watermark,
     /// These are the IDs of the notes that they saved, each with the date of its file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<(String, Id)>,
-    /// Whether a hook has given the agent itself the turn, and its reply is still to come.
+    /// This says whether a hook has given the agent itself the turn, and its reply is still to come.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub agent_was_asked: bool,
     /// The client ended the session here.

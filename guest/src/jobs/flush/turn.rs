@@ -75,7 +75,7 @@ fn prompt(ws: &Workspace, input: String, chunk: String) -> Prompt {
     }
 }
 
-/// The notes in a tidied reply; none for `NO_REPLY`.
+/// Gives the notes in a tidied reply; none for `NO_REPLY`.
 fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
     let input = Input::new(input);
     let sections = reply::sections(reply);
@@ -126,7 +126,7 @@ struct SilentTurn<'a> {
     turn: &'a mut Turn,
 }
 
-/// The next events that no turn has read.
+/// This is the next events that no turn has read.
 struct Unread {
     from: u64,
     revision: u64,
@@ -214,7 +214,7 @@ impl Turn {
                 if file.text().trim().is_empty() { daily_title(&ws.now().date()) } else { String::new() };
             let mark = if extracted { format!("<!-- {EXTRACTIVE} -->\n") } else { String::new() };
             change.append_text(&file, &format!("{title}\n{mark}{}", bullets.concat()))?;
-            self.notes = self.notes + bullets.len();
+            self.notes += bullets.len();
             self.notes_path = Some(file.path);
         }
         self.outcome = if self.notes > 0 { TurnOutcome::Saved } else { TurnOutcome::Nothing };
@@ -222,7 +222,7 @@ impl Turn {
     }
 }
 
-/// The newest of the events that no turn has read.
+/// Gives the newest of the events that no turn has read.
 fn reminder(ws: &Workspace, name: &Name) -> Result<String> {
     let state = FlushState::load(ws, name)?;
     let session = Session::open(ws, name)?;

@@ -16,7 +16,7 @@ pub(super) struct Located {
     pub scope: Scope,
 }
 
-/// The item with this ID, or else the first that cites it, as items from other tools do.
+/// Gives the item with this ID, or else the first that cites it, as items from other tools do.
 pub(super) fn find(ws: &Workspace, id: &Id) -> Result<Located> {
     match search(ws, id) {
         // It may have moved from a file that was yet to be read into one that had been.

@@ -17,7 +17,7 @@ use crate::storage::workspace::{TextFile, Workspace};
 pub struct Forgot {
     pub id: Id,
     pub purged: bool,
-    /// The files that the item was taken out of.
+    /// This is the files that the item was taken out of.
     pub files: Vec<String>,
 }
 
@@ -66,7 +66,7 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
     })
 }
 
-/// The scope's markdown files that hold the item, with its lines taken out. Raw text is a record of
+/// Gives the scope's markdown files that hold the item, with its lines taken out. Raw text is a record of
 /// what was said, like a session, and only a purge touches it.
 fn without_item(
     ws: &Workspace,

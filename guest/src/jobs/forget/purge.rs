@@ -110,7 +110,7 @@ fn erase_in_lines(ws: &Workspace, item: &Located, kind: FileKind, file: &mut Tex
     changed
 }
 
-/// The record without the text; None if it never had it.
+/// Gives the record without the text; None if it never had it.
 fn erase_in_record(ws: &Workspace, item: &Located, kind: FileKind, mut record: Value) -> Option<Value> {
     let fields = record.as_object_mut()?;
     let text = fields.get("text").and_then(Value::as_str).filter(|text| !text.is_empty());
@@ -147,7 +147,7 @@ fn erase_in(text: &str, unwanted: &str) -> Option<String> {
     Some(text)
 }
 
-/// Where `text` has the words of `unwanted`, however they are spaced or wrapped. A snapshot cuts long
+/// Gives where `text` has the words of `unwanted`, however they are spaced or wrapped. A snapshot cuts long
 /// items, so a long enough beginning counts too.
 fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
     let unwanted = unwanted.trim_end_matches(['.', '!']);
@@ -163,7 +163,7 @@ fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
         let mut matched = 0;
         while let Some(after) = words.get(matched).and_then(|word| rest.trim_start().strip_prefix(word)) {
             rest = after;
-            matched = matched + 1;
+            matched += 1;
         }
         let end = text.len() - rest.len();
         let whole = matched == words.len() && !rest.starts_with(|c: char| c.is_ascii_alphanumeric());

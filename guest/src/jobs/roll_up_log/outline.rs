@@ -30,7 +30,7 @@ impl Outline {
         Self(sections(summary).into_iter().map(as_items).collect())
     }
 
-    /// Each item with its heading.
+    /// Gives each item with its heading.
     pub fn items(&self) -> impl Iterator<Item = (Option<&str>, &String)> {
         self.0.iter().flat_map(|section| section.items.iter().map(|item| (section.heading.as_deref(), item)))
     }
@@ -91,7 +91,7 @@ impl Outline {
         }
     }
 
-    /// With no model: adds `memories` word for word under their sources. The oldest items make room,
+    /// With no model, adds `memories` word for word under their sources. The oldest items make room,
     /// unless the summary is a model's work, which would be lost for good.
     pub fn extend(&mut self, memories: &[LogLine], bytes: usize, keep_earlier: bool) {
         let mut room = if keep_earlier { bytes.saturating_sub(self.render().len()) } else { bytes };

@@ -115,7 +115,7 @@ pub(super) fn check(
     }
 }
 
-/// For each fact, whether `summary` has enough of the words that tell it from the others.
+/// Says, for each fact, whether `summary` has enough of the words that tell it from the others.
 fn kept(facts: &[&str], summary: &str) -> Vec<bool> {
     let words: Vec<BTreeSet<String>> = facts.iter().map(|fact| significant_words(fact)).collect();
     let mut uses = BTreeMap::<&String, f64>::new();
@@ -129,7 +129,7 @@ fn kept(facts: &[&str], summary: &str) -> Vec<bool> {
     words.iter().map(is_kept).collect()
 }
 
-/// Whether `memory` is closer to `item` than any other earlier item is, and close enough.
+/// Says whether `memory` is closer to `item` than any other earlier item is, and close enough.
 fn is_overruled(item: &str, memory: &str, earlier: &Outline) -> bool {
     let words = significant_words(item);
     let closeness = overlap(&words, &significant_words(memory));

@@ -10,7 +10,7 @@ use crate::memory::view::View;
 use crate::storage::workspace::{Transaction, Workspace};
 use crate::summarise::chunk::Chunk;
 
-/// What one summary is made from: free text, or the events of one session.
+/// This is what one summary is made from: free text, or the events of one session.
 #[derive(Default)]
 pub struct Part {
     /// Free text has none.
@@ -25,12 +25,12 @@ pub struct Input<'w> {
     state: Backlog,
     revision: u64,
     notes: Option<Scratch>,
-    /// Each session with the line that this input ends at.
+    /// This is each session with the line that this input ends at.
     sessions: Vec<(Name, Session<'w>, u64)>,
     pub parts: Vec<Part>,
-    /// Where it starts.
+    /// This says where it starts.
     pub label: String,
-    /// Whether anything is waiting after it.
+    /// This says whether anything is waiting after it.
     pub more: bool,
 }
 
@@ -76,7 +76,7 @@ impl<'w> Input<'w> {
         Ok(input)
     }
 
-    /// Whether nobody has summarised, edited or forgotten any of it since it was read.
+    /// Says whether nobody has summarised, edited or forgotten any of it since it was read.
     pub fn still_stands(&self, ws: &Workspace) -> Result<bool> {
         let notes =
             self.notes.as_ref().map(|notes| notes.covered.holds_in(ws, &ws.scope.scratch())).transpose()?;

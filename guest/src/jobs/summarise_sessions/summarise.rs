@@ -19,7 +19,7 @@ pub struct Summarise<'w> {
     pub ws: &'w Workspace<'w>,
 }
 
-/// A summary, rendered before the write lock is taken.
+/// This is a summary, rendered before the write lock is taken.
 pub struct Finished {
     text: String,
     decisions: Vec<String>,
@@ -28,7 +28,7 @@ pub struct Finished {
 pub struct Stored {
     pub path: String,
     pub summaries: u64,
-    /// Whether anything is still waiting.
+    /// This says whether anything is still waiting.
     pub more: bool,
 }
 

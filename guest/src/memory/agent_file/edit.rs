@@ -26,7 +26,7 @@ fn heading_line(name: &str, limits: &Agents) -> String {
     format!("## {name} (Max: {} items)\n", limits.items_per_section)
 }
 
-/// A new file: the frame, and no facts.
+/// Gives a new file: the frame, and no facts.
 pub fn template(agent: &str, project: &str, limits: &Agents, now: Timestamp) -> String {
     let mut title = String::new();
     for c in agent.strip_suffix("_agent").unwrap_or(agent).replace('_', " ").chars() {
@@ -146,7 +146,7 @@ pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[
     text.insert_lines(at, &lines);
 }
 
-/// The indentation and the marker of an item's first line. A new first item of a numbered list is 1.
+/// Gives the indentation and the marker of an item's first line. A new first item of a numbered list is 1.
 fn list_style(line: &str) -> Option<(&str, &str)> {
     let words = line.trim_start();
     let marker = match words[..words.len() - strip_marker(words)?.len()].trim_end() {
@@ -184,7 +184,7 @@ pub fn refresh_frame(text: &mut Decoded, limits: &Agents, now: Timestamp) {
     edits.into_iter().rev().for_each(|(range, new)| text.splice(range, &new));
 }
 
-/// The items that must leave for the file to keep its limits, oldest first, and whether that is enough.
+/// Gives the items that must leave for the file to keep its limits, oldest first, and whether that is enough.
 /// The one at `keep` stays. If no choice of items would bring the file down to size, none leaves for size.
 pub fn overflow(text: &Decoded, limits: &Agents, keep: usize) -> (Vec<Block>, bool) {
     let mut all = sections::parse(text.text());

@@ -63,7 +63,7 @@ pub struct Learned {
     pub evicted: Vec<Id>,
 }
 
-/// An agent's file being edited. Whatever leaves it or is shortened goes to the log that [`Self::add`]
+/// This is an agent's file being edited. Whatever leaves it or is shortened goes to the log that [`Self::add`]
 /// is given, which the caller commits before the file, in the same transaction.
 pub struct AgentFile<'w> {
     ws: &'w Workspace<'w>,
@@ -73,7 +73,7 @@ pub struct AgentFile<'w> {
 }
 
 impl<'w> AgentFile<'w> {
-    /// The file with its required sections, or a new one. Nothing is written.
+    /// Gives the file with its required sections, or a new one. Nothing is written.
     pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
         let mut file = ws.read_text(&ws.scope.agent_file(name))?;
         let limits = ws.config.agent(name);
@@ -90,7 +90,7 @@ impl<'w> AgentFile<'w> {
         shorten(&one_line(text), self.limits.item_chars)
     }
 
-    /// Each copy of `text` in the file, whole or shortened, with its section.
+    /// Gives each copy of `text` in the file, whole or shortened, with its section.
     fn copies(&self, text: &str) -> Vec<(String, Block)> {
         let forms = [normalise(text), normalise(&self.shortened(text))];
         let is_copy =

@@ -29,7 +29,7 @@ pub const STANDARD: [Standard; 10] = [
     standard(RECENT, "", false),
 ];
 
-/// A heading without its "(Max: 15 items)" and decoration.
+/// Gives a heading without its "(Max: 15 items)" and decoration.
 pub fn section_name(heading: &str) -> &str {
     let decoration = ['*', '_', ':', ' '];
     let heading = heading.trim_matches(decoration);
@@ -44,17 +44,17 @@ pub fn is_same(name: &str, other: &str) -> bool {
     normalise(name).to_lowercase() == normalise(other).to_lowercase()
 }
 
-/// The place of a section in the standard order.
+/// Gives the place of a section in the standard order.
 pub fn rank(name: &str) -> Option<usize> {
     STANDARD.iter().position(|standard| is_same(standard.name, name))
 }
 
-/// One heading and what stands under it. A file can repeat a name.
+/// This is one heading and what stands under it. A file can repeat a name.
 pub struct Section {
     pub name: String,
     pub heading: Block,
     pub blocks: Vec<Block>,
-    /// Where the next section starts.
+    /// This says where the next section starts.
     pub end: usize,
 }
 

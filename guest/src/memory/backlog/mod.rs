@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use scratch::Covered;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
-use crate::memory::backlog::scratch::Covered;
 use crate::memory::session;
 use crate::memory::session::{Session, Watermark};
 use crate::memory::view::View;
@@ -21,13 +21,13 @@ pub use scratch::{Scratch, has_text, return_late_text};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Backlog {
-    /// When a model last compressed something, for the cooldown.
+    /// This is when a model last compressed something, for the cooldown.
     pub by_model_at: Option<Timestamp>,
-    /// By stem.
+    /// This is keyed by stem.
     sessions: BTreeMap<String, Reached>,
-    /// The part of `sessions/now.md` that chunks have covered.
+    /// This is the part of `sessions/now.md` that chunks have covered.
     pub notes: Option<Covered>,
-    /// The file that `now.md` was last renamed to, and the part of it that is dealt with.
+    /// This is the file that `now.md` was last renamed to, and the part of it that is dealt with.
     pub raw: Option<(String, Covered)>,
 }
 
@@ -35,7 +35,7 @@ pub struct Backlog {
 struct Reached {
     #[serde(flatten)]
     watermark: Watermark,
-    /// The file's size if that was its end, so that it need not be opened again until it grows.
+    /// This is the file's size if that was its end, so that it need not be opened again until it grows.
     bytes: Option<u64>,
 }
 
@@ -48,12 +48,12 @@ impl Backlog {
         change.put_json(&ws.scope.backlog(), self);
     }
 
-    /// The sessions that may hold events that no summary covers, the one written to longest ago first.
+    /// Gives the sessions that may hold events that no summary covers, the one written to longest ago first.
     pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
         Ok(self.candidates_among(&ws.list(&scope.folder(Folder::Sessions), false)?).collect())
     }
 
-    /// The same from a listing of the sessions folder.
+    /// Gives the same from a listing of the sessions folder.
     pub fn candidates_among(&self, files: &[FileInfo]) -> impl DoubleEndedIterator<Item = Name> {
         let is_done = |stem: &str, entry: &FileInfo| {
             self.sessions.get(stem).is_some_and(|reached| reached.bytes == Some(entry.size))
@@ -62,7 +62,7 @@ impl Backlog {
         sessions.filter(move |(stem, entry)| !is_done(stem, entry)).map(|(stem, _)| Name::from_stem(stem))
     }
 
-    /// The first line that no summary covers.
+    /// Gives the first line that no summary covers.
     pub fn first_uncovered(&self, name: &Name, session: &Session) -> u64 {
         self.sessions.get(name.stem()).map_or(0, |reached| reached.watermark.lines(session))
     }
@@ -73,7 +73,7 @@ impl Backlog {
             .insert(name.stem().to_owned(), Reached { watermark: Watermark::new(session, lines), bytes });
     }
 
-    /// For a change that rewrites files: a session among them could grow back to the size it had.
+    /// Prepares for a change that rewrites files: a session among them could grow back to the size it had.
     pub fn note_rewrites(ws: &Workspace, paths: &[&str], change: &mut Transaction) -> Result<()> {
         let before = Self::load(ws, &ws.scope)?;
         let mut state = before.clone();
@@ -87,7 +87,7 @@ impl Backlog {
     }
 }
 
-/// The beginning of the free text in a scope's `now.md` that no summary covers.
+/// Gives the beginning of the free text in a scope's `now.md` that no summary covers.
 pub fn waiting_text(view: &View, state: &Backlog) -> Result<String> {
     const ENOUGH: usize = 32 << 10;
     Ok(Scratch::read(view.ws, state, &view.scope, ENOUGH)?
@@ -95,7 +95,7 @@ pub fn waiting_text(view: &View, state: &Backlog) -> Result<String> {
         .unwrap_or_default())
 }
 
-/// The sessions with events that no summary covers, and how many each has.
+/// Gives the sessions with events that no summary covers, and how many each has.
 pub fn waiting_sessions(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
     let state = Backlog::load(ws, &ws.scope)?;
     let mut waiting = Vec::new();

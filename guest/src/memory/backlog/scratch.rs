@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::base::text::{decode, decode_piece, private_spans};
 use crate::storage::workspace::{Transaction, Workspace};
 
-/// How far a chunk may grow to take in the end of a private span or a key.
+/// This says how far a chunk may grow to take in the end of a private span or a key.
 const LOOKAHEAD: usize = 256 << 10;
 
 /// A file is covered up to `end`, as long as its last chunk is still there.
@@ -42,16 +42,16 @@ impl Covered {
     }
 }
 
-/// The next chunk of `now.md`.
+/// This is the next chunk of `now.md`.
 pub struct Scratch {
-    /// Not yet cleaned.
+    /// This is not yet cleaned.
     pub text: String,
     pub covered: Covered,
     pub is_last: bool,
 }
 
 impl Scratch {
-    /// None if all that is left is white space.
+    /// Gives None if all that is left is white space.
     pub fn read(
         ws: &Workspace,
         state: &Backlog,
@@ -78,7 +78,7 @@ impl Scratch {
         Ok((!(is_last && text.trim().is_empty())).then_some(Self { text, covered, is_last }))
     }
 
-    /// Where it starts, and in which filling of the file.
+    /// Gives where it starts, and in which filling of the file.
     pub fn label(&self, state: &Backlog) -> String {
         format!("{} {}", state.raw.as_ref().map_or("", |(path, _)| path), self.covered.start)
     }

@@ -31,7 +31,7 @@ struct Cache {
     sessions: BTreeMap<String, Known>,
 }
 
-/// What is known of one session's file.
+/// This is what is known of one session's file.
 #[derive(Default, Serialize, Deserialize)]
 struct Known {
     version: String,

@@ -24,7 +24,7 @@ const IDLE_RUN: f64 = 0.15;
 const COMMANDS_SHOWN: usize = 6;
 const FILES_SHOWN: usize = 3;
 
-/// What one session shows of how the project is run.
+/// This is what one session shows of how the project is run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Practice {
@@ -32,7 +32,7 @@ pub struct Practice {
     commands: BTreeMap<String, Run>,
     /// Each is an error, and the command that mended it.
     mends: BTreeSet<(String, String)>,
-    /// Whether a file has changed since the last commit.
+    /// This says whether a file has changed since the last commit.
     has_changes: bool,
 }
 
@@ -112,7 +112,7 @@ impl Practice {
     }
 }
 
-/// How often something was seen.
+/// This says how often something was seen.
 #[derive(Default)]
 struct Tally<'c> {
     sessions: usize,

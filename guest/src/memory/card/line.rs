@@ -49,6 +49,8 @@ impl Card {
         let open = self.open().into_iter().filter(matters).filter(shown).take(2);
         let open: Vec<String> = open.map(|open| format!("{open}{}", full_stop(open))).collect();
         parts.extend((!open.is_empty()).then(|| format!("Open then: {}", open.join(" "))));
+        let unanswered = self.last_asked.iter().find(shown).filter(|_| !self.is_answered);
+        parts.extend(unanswered.map(|asked| quoted("Stopped during", asked)));
         let outcome = self.outcome.iter().find(shown).filter(|_| self.is_answered && commits.is_empty());
         parts.extend(outcome.map(|outcome| quoted("Ended with", outcome)));
         parts.extend(

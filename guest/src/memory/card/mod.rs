@@ -27,7 +27,7 @@ const STEPS: usize = 3;
 /// A request of fewer words says little, so a later one may take its place.
 const TELLING_WORDS: usize = 4;
 
-/// What a session's events add up to. It is built event by event, so it can go on where it stopped.
+/// This is what a session's events add up to. It is built event by event, so it can go on where it stopped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Card {
@@ -40,12 +40,14 @@ pub struct Card {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub asked: Option<String>,
+    /// This is the latest request, if it is a later one that says enough.
+    last_asked: Option<String>,
     pub outcome: Option<String>,
     /// These are the caller's decisions and the agent's findings, newest last.
     pub decisions: Vec<String>,
     pub commits: Vec<String>,
     pub files: Vec<String>,
-    /// Whether a file was changed after the last commit.
+    /// This says whether a file was changed after the last commit.
     pub is_uncommitted: bool,
     /// These commands failed in the last turn, and did not pass afterwards.
     failing: Vec<String>,
@@ -53,7 +55,7 @@ pub struct Card {
     steps: Vec<String>,
     left: Vec<String>,
     questions: Vec<String>,
-    /// Whether the agent has answered the last prompt.
+    /// This says whether the agent has answered the last prompt.
     is_answered: bool,
     pub practice: Practice,
 }
@@ -134,6 +136,8 @@ impl Card {
             self.asked =
                 asked.filter(|asked| self.asked.is_none() || !says_little(asked)).or(self.asked.take());
         }
+        self.last_asked =
+            request(text).filter(|last| !says_little(last) && Some(last) != self.asked.as_ref());
     }
 
     fn reply(&mut self, text: &str) {

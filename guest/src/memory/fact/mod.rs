@@ -7,7 +7,7 @@ pub use overrule::Overruling;
 pub use rule::{is_plain, is_rule, rules, typed};
 use serde::{Deserialize, Serialize};
 
-/// Where a fact came from, the most trusted first.
+/// This says where a fact came from, the most trusted first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -25,7 +25,7 @@ pub enum Origin {
     Imported,
 }
 
-/// What a line of the log says about its fact besides the text. Every field may be absent.
+/// This is what a line of the log says about its fact besides the text. Every field may be absent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,7 +70,7 @@ pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
 /// The `source` of an item from an agent's file begins with this.
 pub const AGENT_SOURCE: &str = "agent:";
 
-/// A fact's claim to a place in the briefing, the strongest first. Among equals the newer one wins.
+/// This is a fact's claim to a place in the briefing, the strongest first. Among equals the newer one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Worth {
     Pinned,

@@ -45,7 +45,7 @@ const NEGATING: Cues = &["never", "not", "don't", "no", "avoid", "stop", "instea
 /// These carry no subject of their own in such a statement.
 const FRAME: &str = "rule preference anymore more need needed never always don't longer going forward future please remember actually sorry correction";
 
-/// One typed statement, as a test for the facts that it overrules.
+/// This is one typed statement, as a test for the facts that it overrules.
 pub struct Overruling {
     words: Vec<String>,
     subject: BTreeSet<String>,

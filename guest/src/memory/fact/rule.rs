@@ -67,10 +67,10 @@ const THIS_FOLDER: Cues = &[
     "this package", "this folder", "this directory", "this module", "this app", "this service", "this crate", "here",
 ];
 
-/// A statement that a person means to last.
+/// This is a statement that a person means to last.
 pub struct Rule {
     pub text: String,
-    /// Whether it speaks of the folder, or the branch, in which it was said.
+    /// This says whether it speaks of the folder, or the branch, in which it was said.
     pub is_for_folder: bool,
     pub is_for_branch: bool,
 }
@@ -80,7 +80,12 @@ pub fn typed(message: &str) -> Vec<Statement> {
     if message.chars().nth(TYPED_CHARS).is_some() {
         return Vec::new();
     }
-    statements(message).into_iter().filter(|statement| !statement.is_pasted).collect()
+    // The name of a slash command is no part of what follows it.
+    let command = message.split_once(' ').filter(|(first, _)| first.rfind('/') == Some(0));
+    statements(command.map_or(message, |(_, rest)| rest))
+        .into_iter()
+        .filter(|statement| !statement.is_pasted)
+        .collect()
 }
 
 /// Finds the rules among the statements of one message.

@@ -11,7 +11,7 @@ use crate::memory::fact;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, Worth};
 use crate::storage::jsonl::{Fold, Position};
 
-/// What a long item from an agent's file is also found by, since the file holds it shortened.
+/// Gives what a long item from an agent's file is also found by, since the file holds it shortened.
 pub fn beginning(text: &str) -> Option<&str> {
     text.char_indices().nth(100).map(|(end, _)| &text[..end])
 }
@@ -25,11 +25,11 @@ pub enum Op {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogLine {
-    /// Rising, but a git merge can repeat or reorder it.
+    /// It rises, but a git merge can repeat or reorder it.
     pub seq: u64,
     pub id: Id,
     pub op: Op,
-    /// Empty once purged.
+    /// This is empty once purged.
     #[serde(default)]
     pub text: String,
     pub at: Timestamp,
@@ -58,7 +58,7 @@ impl LogLine {
         }
         Some(Worth::of(self.origin()?, self.source.as_deref(), &self.text))
     }
-    /// The IDs that this line speaks of, each with whether it makes that one live.
+    /// Gives the IDs that this line speaks of, each with whether it makes that one live.
     pub fn words(&self) -> impl Iterator<Item = (&Id, bool)> {
         self.replaces.iter().map(|id| (id, false)).chain([(&self.id, self.op == Op::Add)])
     }
@@ -69,7 +69,7 @@ pub enum Standing {
     Unknown,
     /// With its line of lowest `seq` since it was last retired.
     Live(Box<LogLine>),
-    /// Forgotten or replaced. `text` is empty if it was purged.
+    /// It was forgotten or replaced. `text` is empty if it was purged.
     Retired {
         text: String,
         successor: Option<String>,
@@ -100,9 +100,9 @@ impl Standing {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Overview {
     pub last_seq: u64,
-    /// The number of `add` lines.
+    /// This is the number of `add` lines.
     pub additions: u64,
-    /// Every ID that a line has ever retired. Some may be live again.
+    /// This is every ID that a line has ever retired. Some may be live again.
     pub retired: BTreeSet<Id>,
     /// Counts the lines that did more than add a new memory at the end. While it stays the same, so
     /// does everything that is derived from the lines before.
@@ -117,7 +117,7 @@ pub struct Overview {
 /// This is more facts than a briefing has room for.
 const BEST: usize = 128;
 
-/// Where a fact's latest line is.
+/// This says where a fact's latest line is.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ranked {
     worth: Worth,

@@ -21,23 +21,23 @@ use crate::storage::jsonl::{IndexedJsonl, Position};
 use crate::storage::layout::Scope;
 use crate::storage::workspace::{Transaction, Workspace};
 
-/// A memory to add. Its text has been cleaned.
+/// This is a memory to add. Its text has been cleaned.
 #[derive(Clone, Debug, Default)]
 pub struct NewMemory {
     pub text: String,
-    /// None for now.
+    /// This is None for now.
     pub at: Option<Timestamp>,
     pub source: Option<String>,
     pub reference: Option<String>,
     pub replaces: Option<Id>,
     pub provenance: Provenance,
-    /// Whether it brings back what was forgotten. Without this it brings back only what was overruled.
+    /// This says whether it brings back what was forgotten. Without this it brings back only what was overruled.
     pub revive: bool,
-    /// Whether saying it again makes it the latest word. A batch that is given twice does not.
+    /// This says whether saying it again makes it the latest word. A batch that is given twice does not.
     pub may_restate: bool,
 }
 
-/// One scope's log, with the lines that this call is about to add. To add any, open it under the write
+/// This is one scope's log, with the lines that this call is about to add. To add any, open it under the write
 /// lock, and end with [`Self::stage`] or [`Self::commit`].
 pub struct Log<'w> {
     ws: &'w Workspace<'w>,
@@ -45,7 +45,7 @@ pub struct Log<'w> {
     pub file: IndexedJsonl<'w, Overview>,
     last_seq: u64,
     staged: Vec<u8>,
-    /// The hash of an ID, and where in `staged` a line about it starts and ends.
+    /// This is the hash of an ID, and where in `staged` a line about it starts and ends.
     staged_lines: BTreeSet<(u64, usize, usize)>,
 }
 
@@ -80,19 +80,19 @@ impl<'w> Log<'w> {
         Ok(Standing::of(id, self.lines_about(id)?))
     }
 
-    /// Whether `id` has been forgotten or replaced, and not brought back.
+    /// Says whether `id` has been forgotten or replaced, and not brought back.
     pub fn is_retired(&self, id: &Id) -> Result<bool> {
         Ok(self.file.state().retired.contains(id) && matches!(self.standing(id)?, Standing::Retired { .. }))
     }
 
-    /// The whole of an item that was shortened to fit an agent's file, if the log has it.
+    /// Gives the whole of an item that was shortened to fit an agent's file, if the log has it.
     pub fn whole_of(&self, shortened: &str) -> Result<Option<LogLine>> {
         let Some(start) = shortened.strip_suffix(ELLIPSIS) else { return Ok(None) };
         let Some(key) = line::beginning(start) else { return Ok(None) };
         Ok(self.file.find(key)?.into_iter().rfind(|entry| entry.text.starts_with(start)))
     }
 
-    /// The ID of `text`, and the lines about it. Should another text have that ID already, this one
+    /// Gives the ID of `text`, and the lines about it. Should another text have that ID already, this one
     /// takes the ID of itself with a counter after it.
     fn identify(&self, text: &str) -> Result<(Id, Vec<LogLine>)> {
         let mut id = self.scope.id(text);
@@ -267,7 +267,7 @@ impl<'w> Log<'w> {
         change.append(&self.file.path, self.staged)
     }
 
-    /// The added lines, for a caller that rewrites the file.
+    /// Gives the added lines, for a caller that rewrites the file.
     pub fn into_lines(self) -> Vec<u8> {
         self.staged
     }
@@ -333,7 +333,7 @@ impl<'w> Log<'w> {
         Ok(lines)
     }
 
-    /// `compute`'s result, kept under `cache/` for as long as `key` is the same and the log has only
+    /// Gives `compute`'s result, kept under `cache/` for as long as `key` is the same and the log has only
     /// gained new memories.
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
@@ -353,7 +353,7 @@ impl<'w> Log<'w> {
 pub struct Remembered {
     pub id: Id,
     pub seq: u64,
-    /// False if the log held it already.
+    /// This is false if the log held it already.
     pub added: bool,
 }
 

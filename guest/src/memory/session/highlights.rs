@@ -10,10 +10,10 @@ use crate::memory::event::{Event, EventKind, twin_key_in};
 use crate::memory::failure::Failures;
 use crate::storage::jsonl::{Fold, Position};
 
-/// How many of each sort are kept: more than any default needs, so that some can be forgotten.
+/// This says how many of each sort are kept: more than any default needs, so that some can be forgotten.
 pub const KEPT: usize = 48;
 
-/// Where an event is in the file, with enough of it to tell a repeat and to rank it.
+/// This says where an event is in the file, with enough of it to tell a repeat and to rank it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Mark {
     pub offset: u64,
@@ -26,22 +26,22 @@ pub struct Highlights {
     keep: usize,
     pub began: Option<Timestamp>,
     pub latest: Option<Timestamp>,
-    /// The last `compaction` event.
+    /// This is the last `compaction` event.
     pub compaction: Option<Position>,
     pub goal: Option<u64>,
-    /// Most important first, then newest first.
+    /// The most important come first, then the newest.
     pub decisions: Vec<Mark>,
     /// These and the next three are oldest first.
     pub facts: Vec<Mark>,
     pub solved: Vec<Mark>,
     pub prompts: Vec<Mark>,
     pub questions: Vec<Mark>,
-    /// Whether open questions had to be left out.
+    /// This says whether open questions had to be left out.
     pub more_questions: bool,
-    /// In order of first mention, each at its latest value.
+    /// This is in order of first mention, each at its latest value.
     pub entities: Vec<Mark>,
     pub failures: Failures,
-    /// Whether a hook recorded any of it.
+    /// This says whether a hook recorded any of it.
     pub is_live: bool,
 }
 
@@ -71,7 +71,7 @@ impl Highlights {
         }
     }
 
-    /// Where the events are that say most about the session.
+    /// Gives where the events are that say most about the session.
     pub fn offsets(&self) -> impl Iterator<Item = u64> {
         let marks = [&self.decisions, &self.facts, &self.solved, &self.prompts, &self.questions];
         marks.into_iter().flatten().map(|mark| mark.offset).chain(self.goal)

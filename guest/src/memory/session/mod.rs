@@ -11,13 +11,12 @@ use crate::base::host::FileInfo;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
 use crate::memory::event::Event;
-use crate::memory::session::jsonl::Position;
-use crate::memory::session::layout::Scope;
-use crate::storage::jsonl::{Fold, IndexedJsonl};
+use crate::storage::jsonl::{Fold, IndexedJsonl, Position};
+use crate::storage::layout;
+use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
-use crate::storage::{jsonl, layout};
 
-/// A session as it was when it was opened. Its events are read through a [`super::view::View`].
+/// This is a session as it was when it was opened. Its events are read through a [`super::view::View`].
 pub struct Session<'w> {
     pub(super) file: IndexedJsonl<'w, Highlights>,
 }
@@ -70,7 +69,7 @@ impl<'w> Session<'w> {
     }
 }
 
-/// The sessions in a listing of their folder, each with its stem, the one written to longest ago first.
+/// Gives the sessions in a listing of their folder, each with its stem, the one written to longest ago first.
 pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     let stems = files.iter().filter_map(|entry| Some((layout::session_stem(entry.file_name())?, entry)));
     let mut sessions: Vec<_> = stems.collect();
@@ -78,7 +77,7 @@ pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     sessions
 }
 
-/// How many of a session's lines some job has dealt with. Lines, because a purge changes bytes.
+/// This says how many of a session's lines some job has dealt with. Lines, because a purge changes bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watermark {
     lines: u64,

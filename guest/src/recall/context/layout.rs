@@ -49,7 +49,7 @@ impl Candidate {
     }
 }
 
-/// Which room a source draws on.
+/// This says which room a source draws on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Claim {
     /// It is served before all others.
@@ -72,7 +72,7 @@ pub(super) struct Source {
     pub noun: String,
 }
 
-/// One source's part of the page.
+/// This is one source's part of the page.
 struct Part<'a> {
     source: &'a Source,
     waiting: Vec<&'a Candidate>,
@@ -123,7 +123,7 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The room that a briefing has, in bytes.
+/// This is the room that a briefing has, in bytes.
 pub(super) struct Room {
     pub budget: usize,
     pub earned: usize,
@@ -222,7 +222,7 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String
     }
     let counts = || parts.iter().map(|part| (part.source, part.waiting.len() + part.source.beyond));
     let omitted = counts().map(|(_, count)| count).sum();
-    if !text.is_empty() {
+    if !text.is_empty() || (omitted > 0 && frame + longest_rest.len() <= room.budget) {
         text = format!("{CONTEXT_OPEN}\n{text}{}{closing}{CONTEXT_CLOSE}\n", rest_line(counts()));
     }
     (text, omitted)

@@ -23,7 +23,7 @@ use crate::storage::workspace::Workspace;
 pub struct Request {
     pub session: Option<String>,
     pub query: Option<String>,
-    /// In bytes.
+    /// This is in bytes.
     pub budget: Option<u64>,
     /// A hook sets this, since the client keeps its own summary and the agent has memwit's tools.
     #[serde(skip)]
@@ -35,14 +35,14 @@ pub struct Briefing {
     pub content: String,
     pub bytes: usize,
     pub budget: usize,
-    /// The number of items that did not fit.
+    /// This is the number of items that did not fit.
     pub omitted: usize,
 }
 
-/// One scope's memory, as this caller may see it.
+/// This is one scope's memory, as this caller may see it.
 struct Gatherer<'w> {
     view: View<'w>,
-    /// The listing of `sessions/`, which can be long.
+    /// This is the listing of `sessions/`, which can be long.
     session_files: Vec<FileInfo>,
 }
 
@@ -96,7 +96,7 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     Ok(Briefing { bytes: content.len(), content, budget, omitted })
 }
 
-/// The best hits, each short enough that several fit.
+/// Gives the best hits, each short enough that several fit.
 fn hits(ws: &Workspace, query: &str, budget: usize) -> Result<Source> {
     let found = search::best(ws, query, (budget / 10).clamp(200, 2000))?;
     let candidates = found.iter().map(|hit| Candidate::item(None, &hit.text)).collect();

@@ -25,7 +25,7 @@ const OF_THIS_BRANCH: usize = 3;
 const CURRENT_MS: i64 = 14 * 86_400_000;
 /// Cards are chosen from this many of the newest.
 const CONSIDERED: usize = 30;
-/// The newest events that are read beside the highlights.
+/// This is the newest events that are read beside the highlights.
 const TAIL_LINES: u64 = 200;
 pub const ITEM_CHARS: usize = 400;
 const COMPACTION_ITEMS: usize = 40;

@@ -22,19 +22,19 @@ const MONTHS: [&str; 12] = [
 ];
 /// What happened is often written down a little later.
 const TOLD_WITHIN_DAYS: i64 = 3;
-/// How far back a month with no year is looked for.
+/// This says how far back a month with no year is looked for.
 const YEARS: i32 = 30;
 const MOST_PERIODS: usize = 128;
 
 #[derive(Default)]
 pub struct Named {
-    /// Each as its first and last millisecond, in the user's time zone.
+    /// This is each as its first and last millisecond, in the user's time zone.
     pub periods: Vec<(i64, i64)>,
-    /// The query's words that are not part of a date.
+    /// This is the query's words that are not part of a date.
     pub other_words: Vec<String>,
 }
 
-/// A first day and the day after the last.
+/// This is a first day and the day after the last.
 type Period = (NaiveDate, NaiveDate);
 
 pub fn named_in(ws: &Workspace, wording: &str) -> Named {
@@ -75,7 +75,7 @@ fn relative(words: &[&str], today: NaiveDate) -> Option<(usize, Period)> {
     })
 }
 
-/// The number of words used, the year, the month and the day.
+/// This is the number of words used, the year, the month and the day.
 type Reading = (usize, Option<i32>, Option<u32>, Option<u32>);
 
 fn absolute(before: &[&str], words: &[&str]) -> Option<Reading> {

@@ -45,7 +45,7 @@ pub struct Hit {
     pub place: Place,
 }
 
-/// Where an item lives and where it came from.
+/// This says where an item lives and where it came from.
 #[derive(Debug, Serialize)]
 pub struct Place {
     pub path: String,
@@ -53,7 +53,7 @@ pub struct Place {
     pub at: Timestamp,
     #[serde(rename = "ref")]
     pub reference: Option<String>,
-    /// An event's kind, or `memory`, `note`, `learning`, `snapshot` or `summary`.
+    /// This is an event's kind, or `memory`, `note`, `learning`, `snapshot` or `summary`.
     pub kind: String,
     pub session: Option<String>,
     pub agent: Option<String>,
@@ -91,7 +91,7 @@ pub fn recall(ws: &Workspace, query: &str, request: &str) -> Result<Found> {
     Ok(Found { hits: index::with(ws, |index| hits(index, &query, &request))? })
 }
 
-/// The best hits for a prompt, with passages of about `bytes` at most.
+/// Gives the best hits for a prompt, with passages of about `bytes` at most.
 pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     let query = Query::new(ws, query);
     let mut request = Request::parse(ws, "")?;
@@ -140,7 +140,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     Ok(hits)
 }
 
-/// A question's answer, or an entity's latest value, unless the query asked for this very one.
+/// Gives a question's answer, or an entity's latest value, unless the query asked for this very one.
 fn latest_word<'i>(
     visible: &VisibleItems<'i>,
     hit: &VisibleItem,

@@ -67,7 +67,7 @@ impl Query {
         Self { keys, wording, periods, is_only_dates }
     }
 
-    /// A bit for each of the query's terms that `run` has.
+    /// Gives a bit for each of the query's terms that `run` has.
     pub fn terms_in_run(&self, run: &str) -> u64 {
         let mut found = 0;
         terms::of_run(run, &mut |term, _| {
@@ -134,7 +134,7 @@ impl Request {
         })
     }
 
-    /// For each item, whether it passes the filters. None if there are no filters.
+    /// Says, for each item, whether it passes the filters. None if there are no filters.
     pub fn allowed(&self, index: &Index) -> Tried<Option<Vec<bool>>> {
         let mut allowed = self.period.map(|period| index.during(&[period])).transpose()?;
         let mut narrow = |items: &mut dyn Iterator<Item = u32>| {

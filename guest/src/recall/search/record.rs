@@ -15,24 +15,24 @@ use crate::storage::layout::{FileKind, Scope};
 pub struct Record {
     pub text: String,
     pub detail: Option<String>,
-    /// A note's heading, which says what it is about.
+    /// This is a note's heading, which says what it is about.
     pub heading: Option<String>,
-    /// From 1; 0 if it has none.
+    /// This counts from 1; 0 if it has none.
     pub line: u64,
-    /// None if it is as old as its file.
+    /// This is None if it is as old as its file.
     pub at: Option<Timestamp>,
-    /// An event's own kind.
+    /// This is an event's own kind.
     pub kind: Option<EventKind>,
     pub agent: Option<String>,
     pub reference: Option<String>,
     /// This is the session that a fact of the log came from.
     pub session: Option<String>,
-    /// A log entry's.
+    /// This is a log entry's.
     id: Option<Id>,
 }
 
 impl Record {
-    /// None for a line that is damaged or holds no memory.
+    /// Gives None for a line that is damaged or holds no memory.
     pub fn of_line(kind: FileKind, line: &crate::storage::jsonl::Line) -> Option<Self> {
         let record = if kind == FileKind::Log {
             let LogLine { id, text, at, source, reference, provenance, .. } =
@@ -66,7 +66,7 @@ impl Record {
         self.id.clone().unwrap_or_else(|| scope.id(&split_citations(&self.text).0))
     }
 
-    /// The same for two items that differ only in spacing, citations, a full stop or whose they are.
+    /// Gives the same for two items that differ only in spacing, citations, a full stop or whose they are.
     pub fn fingerprint(&self) -> u64 {
         let text = normalise(&split_citations(&self.text).0);
         xxh3_64(text.trim_end_matches(['.', '。']).as_bytes()) >> 15
@@ -76,7 +76,7 @@ impl Record {
         std::iter::once(&self.text).chain(&self.detail).flat_map(|text| mentions(text)).collect()
     }
 
-    /// Whether it is an event that asks something, which the next one may answer.
+    /// Says whether it is an event that asks something, which the next one may answer.
     pub fn asks(&self) -> bool {
         let ends_a_sentence = |at: usize| {
             !self.text[..at].ends_with(' ')

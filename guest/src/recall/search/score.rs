@@ -6,19 +6,19 @@ use super::terms;
 use super::top_k::Scored;
 use crate::storage::layout::FileKind;
 
-/// BM25's saturation and length penalty. Items are short, and a longer one tends to say more.
+/// This is BM25's saturation and length penalty. Items are short, and a longer one tends to say more.
 const K1: f32 = 1.0;
 const B: f32 = 0.15;
-/// The same for whole sessions, at their usual values.
+/// This is the same for whole sessions, at their usual values.
 const SESSION_K1: f32 = 1.2;
 const SESSION_B: f32 = 0.75;
-/// What a term is worth in a heading, or as the start of a longer word.
+/// This is what a term is worth in a heading, or as the start of a longer word.
 const WEAK: f32 = 0.5;
-/// The share of a term's worth that an event lends to those around it, which may answer or explain it.
+/// This is the share of a term's worth that an event lends to those around it, which may answer or explain it.
 const LENT: [(i32, f32); 4] = [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)];
-/// The same for the event after a question, which is a hit even if it repeats none of its words.
+/// This is the same for the event after a question, which is a hit even if it repeats none of its words.
 const LENT_TO_REPLY: f32 = 0.85;
-/// The share of the best score that an event gains in the session that matches best.
+/// This is the share of the best score that an event gains in the session that matches best.
 const SESSION: f32 = 0.4;
 const NAMED_AGENT: f32 = 1.6;
 /// An item from a named date gains this share of the best score, and then doubles.
@@ -83,12 +83,12 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
 #[derive(Clone, Copy, Default)]
 struct ItemTally {
     score: f32,
-    /// What the latest term gave it, which is not in `score` yet.
+    /// This is what the latest term gave it, which is not in `score` yet.
     gained: f32,
-    /// The numbers of the latest terms that gave it anything, and that it has itself.
+    /// This is the numbers of the latest terms that gave it anything, and that it has itself.
     gained_from: u8,
     counted_for: u8,
-    /// How many of the terms it has exactly.
+    /// This says how many of the terms it has exactly.
     terms: u8,
     is_admitted: bool,
     by_named_agent: bool,
@@ -104,20 +104,20 @@ impl ItemTally {
 #[derive(Clone, Copy, Default)]
 struct SessionTally {
     score: f32,
-    /// How many of its events have the current term.
+    /// This says how many of its events have the current term.
     count: u32,
 }
 
 struct Tally<'i> {
     index: &'i Index<'i>,
     items: Box<[ItemTally]>,
-    /// The items that may be hits, each with its source.
+    /// This is the items that may be hits, each with its source.
     admitted: Vec<(u32, u32)>,
-    /// By source. One that is no session stays at 0.
+    /// This is indexed by source. One that is no session stays at 0.
     sessions: Box<[SessionTally]>,
     session_count: usize,
     mean_session: f32,
-    /// BM25's length penalty, by [`Shape`].
+    /// This is BM25's length penalty, by [`Shape`].
     penalties: Box<[f32]>,
     term: u8,
 }
@@ -154,11 +154,11 @@ impl<'i> Tally<'i> {
             let item = &mut self.items[posting.item as usize];
             if is_exact(posting) {
                 item.terms = item.terms.saturating_add(1);
-                exactly = exactly + 1;
+                exactly += 1;
             }
             if item.counted_for != self.term {
                 item.counted_for = self.term;
-                at_all = at_all + 1;
+                at_all += 1;
                 self.admit(posting.item, posting.source);
                 self.sessions[posting.source as usize].count += 1;
             }
@@ -221,7 +221,7 @@ impl<'i> Tally<'i> {
         }
     }
 
-    /// The best score from terms, or 1 if there is none.
+    /// Gives the best score from terms, or 1 if there is none.
     fn best(&self) -> f32 {
         let totals = self.admitted.iter().map(|&(item, _)| self.items[item as usize].total());
         let best = totals.fold(0.0, |best, total| if total > best { total } else { best });

@@ -14,7 +14,7 @@ use crate::storage::workspace::Workspace;
 
 const AROUND: usize = 2;
 const AROUND_CHARS: usize = 500;
-/// How far to look for neighbours that are not forgotten.
+/// This says how far to look for neighbours that are not forgotten.
 const REACH: usize = 50;
 const MOST_PATHS: usize = 100;
 
@@ -36,7 +36,7 @@ impl Shown {
     }
 }
 
-/// The item with this ID, or else one that cites it, as items from other tools do.
+/// Gives the item with this ID, or else one that cites it, as items from other tools do.
 pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
     index::with(ws, |index| {
         let visible = VisibleItems::new(index)?;

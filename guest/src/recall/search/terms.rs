@@ -16,17 +16,17 @@ const WORD_BYTES: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TermKind {
     Word,
-    /// Searched for only if the query has nothing else.
+    /// This is searched for only if the query has nothing else.
     Common,
-    /// An identifier whose parts are terms too.
+    /// This is an identifier whose parts are terms too.
     Compound,
-    /// An ideograph among three or more characters, which may be a word by itself.
+    /// This is an ideograph among three or more characters, which may be a word by itself.
     Ideograph,
-    /// Any other character of a script without spaces. Only a query of that one character finds it.
+    /// This is any other character of a script without spaces. Only a query of that one character finds it.
     Character,
 }
 
-/// The stretches of `text` between spaces and punctuation, each with its offset.
+/// Gives the stretches of `text` between spaces and punctuation, each with its offset.
 pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let bytes = text.as_bytes();
     let mut at = 0;
@@ -54,7 +54,7 @@ pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Whether the punctuation that `rest` starts with continues a name: `a_b`, `1.2`, `C++` or `C#`.
+/// Says whether the punctuation that `rest` starts with continues a name: `a_b`, `1.2`, `C++` or `C#`.
 fn joins(before: &[u8], rest: &[u8]) -> bool {
     match (before, rest) {
         (_, [b'_', ..]) | ([.., b'0'..=b'9'], [b'.', b'0'..=b'9', ..]) => true,
@@ -80,7 +80,7 @@ fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
 }
 
-/// Without accents, ligatures and width variants. Case stays, since it parts identifiers.
+/// Gives it without accents, ligatures and width variants. Case stays, since it parts identifiers.
 fn unaccented(text: &str) -> Cow<'_, str> {
     let is_plain = |c: char| matches!(c, '\0'..='~' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
     if text.chars().all(is_plain) {
@@ -108,7 +108,7 @@ fn lower(word: &str) -> String {
     lower
 }
 
-/// The words of `text`, unaccented and in lower case, with a space before and after each.
+/// Gives the words of `text`, unaccented and in lower case, with a space before and after each.
 pub fn wording(text: &str) -> String {
     let mut wording = String::from(" ");
     for word in runs(text).flat_map(|(_, run)| run.split('_')).filter(|word| !word.is_empty()) {
@@ -202,5 +202,5 @@ fn parts(piece: &str) -> Vec<&str> {
     starts.windows(2).map(|part| &piece[part[0]..part[1]]).collect()
 }
 
-/// A map by words, with a quicker hash than the standard one.
+/// This is a map by words, with a quicker hash than the standard one.
 pub type WordMap<K, V> = HashMap<K, V, foldhash::fast::FixedState>;

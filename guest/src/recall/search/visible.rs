@@ -15,11 +15,11 @@ use crate::memory::event::EventKind;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
-/// How many of a copy's terms are looked up, and how many items that have them all are compared.
+/// This says how many of a copy's terms are looked up, and how many items that have them all are compared.
 const PROBES: usize = 12;
 const COMPARED: usize = 24;
 
-/// An item as it may be shown.
+/// This is an item as it may be shown.
 pub struct VisibleItem<'i> {
     pub item: u32,
     pub id: Id,
@@ -31,9 +31,9 @@ pub struct VisibleItem<'i> {
 
 pub struct VisibleItems<'i> {
     pub index: &'i Index<'i>,
-    /// For shared memory, then for the user's own.
+    /// This is for shared memory, then for the user's own.
     views: Vec<View<'i>>,
-    /// The items of terms that were looked up.
+    /// This is the items of terms that were looked up.
     having: RefCell<Vec<(String, Rc<[u32]>)>>,
 }
 
@@ -43,7 +43,7 @@ impl<'i> VisibleItems<'i> {
         Ok(Self { index, views: views.collect::<Result<_>>()?, having: RefCell::default() })
     }
 
-    /// None if it is forgotten.
+    /// Gives None if it is forgotten.
     pub fn get(&self, item: u32) -> Tried<Option<VisibleItem<'i>>> {
         let source = self.index.source(item);
         let mut record = self.index.record(item)?;
@@ -68,7 +68,7 @@ impl<'i> VisibleItems<'i> {
         Ok(Some(VisibleItem { item, id, is_abridged: record.whole() != before, record, source }))
     }
 
-    /// Whether the event before it was forgotten, in whole or in part.
+    /// Says whether the event before it was forgotten, in whole or in part.
     pub fn follows_forgotten(&self, hit: &VisibleItem) -> Tried<bool> {
         Ok(hit.source.kind == FileKind::Session
             && hit.item > hit.source.items.start
@@ -84,7 +84,7 @@ impl<'i> VisibleItems<'i> {
         hit.record.at.map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
     }
 
-    /// Of `items`, the one that stands best for them all: an original, with a `ref`, and the newest.
+    /// Gives the one of `items` that stands best for them all: an original, with a `ref`, and the newest.
     pub fn foremost(
         &self,
         items: &[u32],
@@ -114,7 +114,7 @@ impl<'i> VisibleItems<'i> {
         Ok(best.map(|(_, hit)| hit))
     }
 
-    /// The item that `hit` repeats, in whole or in part, among those that are `allowed`.
+    /// Gives the item that `hit` repeats, in whole or in part, among those that are `allowed`.
     pub fn original(
         &self,
         hit: &VisibleItem,
@@ -139,7 +139,7 @@ impl<'i> VisibleItems<'i> {
         self.foremost(&candidates, &|original| copy.is_from(&wording(original)))
     }
 
-    /// Some items that are cut or partial copies of `hit`.
+    /// Gives some items that are cut or partial copies of `hit`.
     pub fn copies(&self, hit: &VisibleItem) -> Tried<Vec<VisibleItem<'i>>> {
         let opening = Excerpt::of(&shorten(&hit.record.text, UNMARKED_CUT_CHARS), false);
         let start = opening.certain_words();
@@ -156,7 +156,7 @@ impl<'i> VisibleItems<'i> {
         Ok(copies)
     }
 
-    /// The `wanted` items that may hold `text`: few, or else with all of its longest terms.
+    /// Gives the `wanted` items that may hold `text`: few, or else with all of its longest terms.
     fn having_terms(&self, text: &str, wanted: &dyn Fn(&u32) -> bool) -> Tried<Vec<u32>> {
         let mut probes = Vec::new();
         terms::of_text(text, &mut |term, sort| {

@@ -1,6 +1,6 @@
 //! A config that is not quite TOML, as the TOML that each of its lines was meant to be.
 
-/// For each line that sets something: its index, and a document of its table's header and itself.
+/// Gives, for each line that sets something, its index, and a document of its table's header and itself.
 /// Apart, the lines may repeat a table, as they do when somebody adds one below the template's.
 pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
     let mut documents = Vec::new();
@@ -21,7 +21,7 @@ pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
     documents
 }
 
-/// The character that a word processor or a web page put another in the place of.
+/// Gives the character that a word processor or a web page put another in the place of.
 fn typed(c: char) -> Option<char> {
     match c {
         '\u{feff}' | '\u{200b}' => None,
@@ -32,7 +32,7 @@ fn typed(c: char) -> Option<char> {
     }
 }
 
-/// `[agents.Code Reviewer]` with the quotes that it needs.
+/// Gives `[agents.Code Reviewer]` with the quotes that it needs.
 fn strict_header(line: &str) -> String {
     let inside = line[1..].split_once(']').map(|(inside, _)| inside);
     match inside
@@ -44,7 +44,7 @@ fn strict_header(line: &str) -> String {
     }
 }
 
-/// `enabled = True` and `events: 10` with their values in quotes, for the reader to judge.
+/// Gives `enabled = True` and `events: 10` with their values in quotes, for the reader to judge.
 fn strict_setting(line: &str) -> String {
     let Some((key, value)) = line.split_once('=').or_else(|| line.split_once(':')) else {
         return line.to_owned();

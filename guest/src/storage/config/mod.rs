@@ -9,14 +9,14 @@ pub use read::{Fault, parse};
 
 use crate::base::name::Name;
 
-/// The workspace format that this version reads and writes.
+/// This is the workspace format that this version reads and writes.
 pub const FORMAT: u64 = 1;
 
 /// These caps on the model are in force unless the host gives others. A workspace can only lower them.
 pub const DEFAULT_CALLS_PER_DAY: u64 = 200;
 pub const DEFAULT_TOKENS_PER_DAY: u64 = 2_000_000;
 
-/// Where a setting's value goes.
+/// This says where a setting's value goes.
 enum Slot<'a> {
     Number { value: &'a mut usize, least: usize, most: usize },
     Switch(&'a mut bool),
@@ -32,7 +32,7 @@ macro_rules! settings {
         #[derive(Clone, Debug)]
         pub struct Config {
             $(pub $table: $Table,)*
-            /// `[agents.NAME]` tables, by name.
+            /// These are the `[agents.NAME]` tables, by name.
             per_agent: BTreeMap<String, AgentOverrides>,
         }
 
@@ -55,7 +55,7 @@ macro_rules! settings {
 
         const KEYS: &[&str] = &[$($(concat!(stringify!($table), ".", stringify!($key)),)*)*];
 
-        /// Every setting at its default, commented out.
+        /// This is every setting at its default, commented out.
         pub const SETTINGS: &str = concat!($(
             "\n[", stringify!($table), "]\n",
             $("# ", stringify!($key), " = ", stringify!($default), "  # ", $doc, "\n",)*
@@ -131,7 +131,7 @@ struct AgentOverrides {
 }
 
 impl Config {
-    /// The `[agents]` settings with this agent's own on top.
+    /// Gives the `[agents]` settings with this agent's own on top.
     pub fn agent(&self, agent: &Name) -> Agents {
         let own = self.per_agent.get(agent.as_str()).cloned().unwrap_or_default();
         Agents {
@@ -142,7 +142,7 @@ impl Config {
     }
 }
 
-/// The file that `init` writes.
+/// Gives the file that `init` writes.
 pub fn template() -> String {
     // An unset cap leaves the host's in force, so that is the default to show.
     let settings = SETTINGS

@@ -11,7 +11,7 @@ use crate::base::name::Name;
 use crate::base::text::{likely, quote};
 use crate::storage::layout::CONFIG;
 
-/// Something that is wrong on one line of the file.
+/// This is something that is wrong on one line of the file.
 #[derive(Debug)]
 pub struct Fault {
     pub kind: ErrorKind,
@@ -60,10 +60,10 @@ fn plain(key: &str) -> String {
 
 struct Reader<'a> {
     text: &'a str,
-    /// The index of the file's line that `text` stands for, if it is not the whole file.
+    /// This is the index of the file's line that `text` stands for, if it is not the whole file.
     line: Option<usize>,
     config: Config,
-    /// How each key has been set, by the agent whose own it is, if any.
+    /// This says how each key has been set, by the agent whose own it is, if any.
     seen: BTreeMap<(String, String), String>,
     warnings: Vec<Fault>,
 }
@@ -172,7 +172,7 @@ impl Reader<'_> {
         self.warnings.push(self.wrong(value.span().start, &message));
     }
 
-    /// The value as it was typed, without quotes.
+    /// Gives the value as it was typed, without quotes.
     fn spelling(&self, value: &Spanned<DeValue>) -> String {
         match value.get_ref() {
             DeValue::String(text) => text.trim().to_owned(),
@@ -202,7 +202,7 @@ impl Reader<'_> {
     }
 }
 
-/// The nearest key by spelling, a right name in the wrong table included.
+/// Gives the nearest key by spelling, a right name in the wrong table included.
 fn likely_key(path: &str) -> Option<&'static str> {
     let name = |path: &str| path.rsplit('.').next().unwrap_or_default().to_owned();
     let score =

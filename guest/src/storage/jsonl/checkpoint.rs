@@ -16,7 +16,7 @@ const ROW: usize = 16;
 /// Raise it when a `Fold` changes what it keeps.
 const LAYOUT: u64 = 3;
 
-/// A key's hash in the high half, and the offset of its line in the low half.
+/// This is a key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;
 
 pub(super) fn hash(key: &str) -> u32 {
@@ -32,16 +32,16 @@ pub(super) struct Header<F> {
     pub lineage: String,
     pub end: Position,
     pub first_bad_line: Option<u64>,
-    /// The offset of every `MARK_EVERY`th line.
+    /// This is the offset of every `MARK_EVERY`th line.
     pub marks: Vec<u64>,
     pub state: F,
 }
 
-/// The table's place in the file.
+/// This is the table's place in the file.
 pub(super) struct Table {
     path: String,
     start: u64,
-    /// Each bucket's last row, counting from the first, and its checksum.
+    /// This is each bucket's last row, counting from the first, and its checksum.
     buckets: Vec<(u32, u32)>,
 }
 
@@ -75,7 +75,7 @@ pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>,
 }
 
 impl Table {
-    /// The rows of some buckets. None if the file is damaged or has been replaced.
+    /// Gives the rows of some buckets. None if the file is damaged or has been replaced.
     pub fn rows(&self, ws: &Workspace, wanted: std::ops::RangeInclusive<usize>) -> Option<Vec<Row>> {
         let first_row =
             |bucket: usize| bucket.checked_sub(1).map_or(0, |before| self.buckets[before].0 as usize);

@@ -9,7 +9,7 @@ use crate::storage::workspace::Workspace;
 
 const LARGEST_PIECE: u64 = 512 << 10;
 
-/// The start of a line: how many lines and bytes come before it.
+/// This is the start of a line: how many lines and bytes come before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub line: u64,
@@ -18,11 +18,11 @@ pub struct Position {
 
 pub struct Line<'a> {
     pub start: Position,
-    /// The start of the next line.
+    /// This is the start of the next line.
     pub end: Position,
-    /// Without the line break. Of a line over the limit, only its beginning.
+    /// This is without the line break. Of a line over the limit, only its beginning.
     pub bytes: &'a [u8],
-    /// False for a last line with no line break, which may be torn or still being written.
+    /// This is false for a last line with no line break, which may be torn or still being written.
     pub ended: bool,
 }
 
@@ -88,7 +88,7 @@ fn carry(carried: &mut Vec<u8>, more: &[u8]) {
     carried.extend(&more[..more.len().min(limits::LINE_BYTES.saturating_sub(carried.len()))]);
 }
 
-/// The record on the line that starts at `offset`, if it is sound.
+/// Gives the record on the line that starts at `offset`, if it is sound.
 pub fn record_at<T: DeserializeOwned>(ws: &Workspace, path: &str, offset: u64) -> Result<Option<T>> {
     let mut record = None;
     scan(ws, path, Position { line: 0, offset }, u64::MAX, |line| {

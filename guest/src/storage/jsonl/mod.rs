@@ -26,26 +26,26 @@ const MARK_EVERY: u64 = 512;
 /// After this many look-ups, reading the whole table once is cheaper.
 const SINGLE_LOOKUPS: u32 = 64;
 
-/// What is worth knowing about all of a ledger's records without reading them.
+/// This is what is worth knowing about all of a ledger's records without reading them.
 pub trait Fold: Default + Serialize + DeserializeOwned {
     type Record: DeserializeOwned;
 
-    /// What [`IndexedJsonl::find`] finds the record by.
+    /// Gives what [`IndexedJsonl::find`] finds the record by.
     fn keys(record: &Self::Record) -> impl Iterator<Item = &str>;
 
     fn add(&mut self, record: Self::Record, at: Position);
 }
 
-/// The file as it was when it was opened.
+/// This is the file as it was when it was opened.
 pub struct IndexedJsonl<'w, F> {
     ws: &'w Workspace<'w>,
     pub path: String,
     header: Header<F>,
-    /// The rows up to the checkpoint: in the cache, or once they are loaded, in memory.
+    /// This is the rows up to the checkpoint: in the cache, or once they are loaded, in memory.
     table: Option<Table>,
     loaded: OnceCell<Vec<Row>>,
     lookups: Cell<u32>,
-    /// The rows after it.
+    /// This is the rows after it.
     recent: BTreeSet<Row>,
 }
 
@@ -125,7 +125,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         &self.header.lineage
     }
 
-    /// How many lines and bytes it has. Blank and damaged lines count, a torn last one does not.
+    /// Gives how many lines and bytes it has. Blank and damaged lines count, a torn last one does not.
     pub fn end(&self) -> Position {
         self.header.end
     }
@@ -144,7 +144,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         })
     }
 
-    /// The records that have `key`, in file order.
+    /// Gives the records that have `key`, in file order.
     pub fn find(&self, key: &str) -> Result<Vec<F::Record>> {
         let hash = checkpoint::hash(key);
         let range = checkpoint::row(hash, 0)..=checkpoint::row(hash, u32::MAX.into());
@@ -171,7 +171,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         Ok(records)
     }
 
-    /// `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the same.
+    /// Gives `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the same.
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,

@@ -13,13 +13,13 @@ use crate::base::{limits, text};
 use crate::storage::layout;
 use crate::storage::layout::{Folder, Scope, Timestamped};
 
-/// A text file loaded for reading or editing. [`super::Transaction::save`] writes it back.
+/// This is a text file loaded for reading or editing. [`super::Transaction::save`] writes it back.
 #[derive(Clone, Debug)]
 pub struct TextFile {
     pub path: String,
-    /// None if the file does not exist yet.
+    /// This is None if the file does not exist yet.
     pub entry: Option<FileInfo>,
-    /// Of the bytes that were loaded.
+    /// This is of the bytes that were loaded.
     pub(super) digest: Option<u64>,
     decoded: Decoded,
 }
@@ -55,7 +55,7 @@ impl Workspace<'_> {
         self.host.stat(path).map_err(|failure| Error::storage("read", path, failure))
     }
 
-    /// In path order, so that every store gives the same results.
+    /// Gives them in path order, so that every store gives the same results.
     pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<FileInfo>> {
         let name = if folder.is_empty() { "the workspace" } else { folder };
         let mut entries =
@@ -64,7 +64,7 @@ impl Workspace<'_> {
         Ok(entries)
     }
 
-    /// None if there is no such file.
+    /// Gives None if there is no such file.
     pub fn read_range(&self, path: &str, offset: u64, length: u64) -> Result<Option<(Vec<u8>, FileInfo)>> {
         match self.host.read(path, offset, length) {
             Ok(found) => Ok(Some(found)),
@@ -73,7 +73,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// A whole file of at most `limit` bytes, in pieces small enough for any host.
+    /// Gives a whole file of at most `limit` bytes, in pieces small enough for any host.
     pub fn read_whole(&self, path: &str, limit: usize) -> Result<Option<(Vec<u8>, FileInfo)>> {
         const PIECE: u64 = 4 << 20;
         let Some((mut bytes, entry)) = self.read_range(path, 0, PIECE)? else { return Ok(None) };
@@ -87,7 +87,7 @@ impl Workspace<'_> {
         Ok(Some((bytes, entry)))
     }
 
-    /// A text file, empty if it does not exist.
+    /// Gives a text file, empty if it does not exist.
     pub fn read_text(&self, path: &str) -> Result<TextFile> {
         self.read_text_up_to(path, limits::FILE_BYTES)
     }
@@ -137,7 +137,7 @@ impl Workspace<'_> {
         Ok(path)
     }
 
-    /// A JSON file under `state/`. A damaged one counts as missing: at worst, work is done again.
+    /// Gives a JSON file under `state/`. A damaged one counts as missing: at worst, work is done again.
     pub fn read_state<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T> {
         let Some(file) = self.read_existing(path)? else { return Ok(T::default()) };
         Ok(serde_json::from_str(file.text()).unwrap_or_else(|error| {
@@ -146,7 +146,7 @@ impl Workspace<'_> {
         }))
     }
 
-    /// A JSON file under `cache/`, if it is there and sound.
+    /// Gives a JSON file under `cache/`, if it is there and sound.
     pub fn read_cache<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
         serde_json::from_slice(&self.read_whole(path, limits::FILE_BYTES).ok()??.0).ok()
     }

@@ -29,13 +29,13 @@ pub(super) struct Operation {
 #[serde(tag = "op", rename_all = "snake_case")]
 pub(super) enum Action {
     Put,
-    /// Only if the file is as it was read; None for absent. A redo goes by the digest, which also
+    /// It is made only if the file is as it was read; None for absent. A redo goes by the digest, which also
     /// holds in a copy of the workspace.
     Replace {
         version: Option<String>,
         digest: Option<u64>,
     },
-    /// The file's size and version before.
+    /// This is the file's size and version before.
     Append {
         offset: u64,
         version: Option<String>,
@@ -83,7 +83,7 @@ pub(super) fn recover(ws: &Workspace) -> Result<()> {
 }
 
 impl Workspace<'_> {
-    /// None if no change is unfinished; otherwise whether it can be finished.
+    /// Gives None if no change is unfinished; otherwise whether it can be finished.
     pub fn unfinished_change(&self) -> Result<Option<bool>> {
         let journal = self.read_whole(&self.scope.journal(), 2 * limits::JSONL_BYTES)?;
         Ok(journal.map(|(journal, _)| read(self, &journal).is_some()))

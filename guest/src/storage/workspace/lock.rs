@@ -25,7 +25,7 @@ impl Drop for Lock<'_> {
 }
 
 impl Workspace<'_> {
-    /// None if another call still holds it after `wait_ms`. Taking a lock twice is fine.
+    /// Gives None if another call still holds it after `wait_ms`. Taking a lock twice is fine.
     pub fn try_lock(&self, name: &str, wait_ms: u32) -> Result<Option<Lock<'_>>> {
         if self.holds(name) {
             return Ok(Some(Lock { ws: self, taken: None }));
@@ -45,7 +45,7 @@ impl Workspace<'_> {
         self.call.locks.borrow().iter().any(|held| held == name)
     }
 
-    /// The lock of one job in this scope, such as `compress`; None if it is running elsewhere.
+    /// Gives the lock of one job in this scope, such as `compress`; None if it is running elsewhere.
     pub fn try_job_lock(&self, job: &str) -> Result<Option<Lock<'_>>> {
         match self.scope.user() {
             None => self.try_lock(job, 0),
@@ -53,17 +53,17 @@ impl Workspace<'_> {
         }
     }
 
-    /// The write lock if it is free now, for writing a cache that must not outlive a purge.
+    /// Gives the write lock if it is free now, for writing a cache that must not outlive a purge.
     pub fn try_write_lock(&self) -> Option<Lock<'_>> {
         self.write_lock_within(0).ok().flatten()
     }
 
-    /// The same after a wait. It is an error if this caller may not write at all.
+    /// Gives the same after a wait. It is an error if this caller may not write at all.
     pub fn write_lock_within(&self, wait_ms: u32) -> Result<Option<Lock<'_>>> {
         self.try_lock(WRITE, wait_ms)
     }
 
-    /// The write lock alone, leaving an unfinished change as it is.
+    /// Gives the write lock alone, leaving an unfinished change as it is.
     pub fn lock_without_recovery(&self) -> Result<Lock<'_>> {
         self.try_lock(WRITE, WRITE_WAIT_MS)?.ok_or_else(|| {
             Error::new(

@@ -37,9 +37,9 @@ pub struct Options {
     /// These two are put on the messages that name none, and decide which cards come first.
     pub branch: Option<String>,
     pub person: Option<String>,
-    /// Whether an agent is calling, so that what it remembers is not taken for a person's word.
+    /// This says whether an agent is calling, so that what it remembers is not taken for a person's word.
     pub caller_is_agent: bool,
-    /// Whether a hook may give the agent itself the silent turn.
+    /// This says whether a hook may give the agent itself the silent turn.
     pub agent_turn: bool,
     pub max_calls_per_day: Option<u64>,
     pub max_tokens_per_day: Option<u64>,
@@ -50,9 +50,9 @@ pub struct Workspace<'h> {
     host: &'h dyn Host,
     pub options: Options,
     pub config: Config,
-    /// Where this call writes.
+    /// This says where this call writes.
     pub scope: Scope,
-    /// The caller's agent, if it named one.
+    /// This is the caller's agent, if it named one.
     pub agent: Option<Name>,
     call: Rc<CallState>,
 }
@@ -84,7 +84,7 @@ impl<'h> Workspace<'h> {
         Ok(ws)
     }
 
-    /// With the default config and no recovery, for looking at a workspace that will not open.
+    /// Opens it with the default config and no recovery, for looking at a workspace that will not open.
     pub fn unconfigured(host: &'h dyn Host, options: &str) -> Result<Self> {
         let options: Options = json_argument("options", options)?;
         let agent = options.agent.as_deref().map(|name| Name::new("agent", name)).transpose()?;
@@ -121,7 +121,7 @@ impl<'h> Workspace<'h> {
         Self { scope: Scope::SHARED, ..self.clone() }
     }
 
-    /// What this call may read: shared memory, then the user's own.
+    /// Gives what this call may read: shared memory, then the user's own.
     pub fn scopes(&self) -> Vec<Scope> {
         let mut scopes = vec![Scope::SHARED, self.scope.clone()];
         scopes.dedup();
@@ -164,7 +164,7 @@ impl<'h> Workspace<'h> {
         Timestamp::local(self.host, millis)
     }
 
-    /// The project's name for titles.
+    /// Gives the project's name for titles.
     pub fn project_name(&self) -> String {
         let root = self.options.project_root.as_deref();
         let folder = root.and_then(|root| root.rsplit(['/', '\\']).find(|part| !part.is_empty()));

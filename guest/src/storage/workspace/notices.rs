@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::id::Id;
 
-/// Enough for any notification, and a bound on what a long job carries from step to step.
+/// This is enough for any notification, and a bound on what a long job carries from step to step.
 const MOST: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,8 +12,8 @@ use crate::base::text::{normalise, one_line};
 use crate::memory::card::{Card, Reply};
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::fact;
+use crate::memory::fact::Overruling;
 use crate::memory::summary::Summary;
-use crate::summarise::extract::story::fact::Overruling;
 
 /// This many of a person's or an agent's statements are kept in a section: rules, then the newest.
 const PICKED: usize = 12;
@@ -43,7 +43,7 @@ fn is_stated(statement: &str) -> bool {
     fact::is_rule(statement) || Wording::of(statement).has(STATING)
 }
 
-/// A section's items. What a caller recorded on purpose comes first, and leaves last.
+/// This is a section's items. What a caller recorded on purpose comes first, and leaves last.
 #[derive(Default)]
 struct Section {
     /// Each has its importance, and the key by which a later event replaces or closes it.
@@ -87,7 +87,7 @@ pub struct Story<'e> {
     files: Files,
     /// This knows what is still open.
     card: Card,
-    /// The last reply of the current turn, and the person's questions that wait for one.
+    /// This is the last reply of the current turn, and the person's questions that wait for one.
     reply: Option<&'e str>,
     unanswered: Vec<String>,
     fixes: Vec<String>,

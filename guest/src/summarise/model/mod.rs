@@ -14,12 +14,12 @@ use crate::base::text::{clean, one_line, shorten};
 use crate::memory::summary::EXTRACTIVE;
 use crate::storage::workspace::Workspace;
 
-/// Low enough for code and for Chinese.
+/// This is low enough for code and for Chinese.
 const BYTES_PER_TOKEN: f64 = 2.5;
 /// More would risk the timeout, and a summary that skims.
 const LARGEST_CHUNK: usize = 160_000;
 const SMALLEST_CHUNK: usize = 1_000;
-/// The instructions around the input.
+/// This is the instructions around the input.
 const PROMPT_BYTES: usize = 2_000;
 const RUNS_BEFORE_EXTRACTION: u32 = 3;
 
@@ -40,7 +40,7 @@ pub enum Outcome<T> {
     Failed(Failure),
 }
 
-/// Why a job did nothing, or how it failed.
+/// This says why a job did nothing, or how it failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -80,7 +80,7 @@ impl Failure {
     }
 }
 
-/// What the calls for one chunk came to.
+/// This is what the calls for one chunk came to.
 #[derive(Clone, Debug)]
 pub struct Usage {
     /// This is None if the text was extracted.
@@ -101,17 +101,17 @@ impl Usage {
 }
 
 impl<'w> Model<'w> {
-    /// None if the host has no model.
+    /// Gives None if the host has no model.
     pub fn get(ws: &'w Workspace<'w>) -> Result<Option<Self>> {
         ws.host().model().map(|info| Ok(Self { ws, info, spend: Spend::load(ws)? })).transpose()
     }
 
-    /// Room for a reply of `bytes`, with as much again for a model that reasons first.
+    /// Gives room for a reply of `bytes`, with as much again for a model that reasons first.
     pub fn output_tokens(&self, bytes: usize) -> u32 {
         (bytes as u32).max(1024).min(self.info.context_tokens / 3).max(1)
     }
 
-    /// How much input one call takes beside a reply of `output_bytes`.
+    /// Gives how much input one call takes beside a reply of `output_bytes`.
     pub fn input_bytes(&self, output_bytes: usize) -> usize {
         let window = u64::from(self.info.context_tokens.saturating_sub(self.output_tokens(output_bytes)));
         let tokens = window.min(caps(self.ws).1 / 2);
@@ -213,7 +213,7 @@ fn tokens_in(bytes: usize) -> u64 {
     (bytes as u64).div_ceil(4)
 }
 
-/// The faults that any reply can have.
+/// Checks for the faults that any reply can have.
 fn usable(prompt: &Prompt, reply: &Reply) -> std::result::Result<String, String> {
     match reply.stop {
         Stop::CutOff => Err("it was cut off, so it must be shorter".into()),

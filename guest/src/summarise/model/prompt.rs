@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-/// A job that may use the model. Its name is also that of its lock, and a hint to the host.
+/// This is a job that may use the model. Its name is also that of its lock, and a hint to the host.
 #[derive(Clone, Copy, Debug, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum JobName {
@@ -15,22 +15,22 @@ pub enum JobName {
 pub struct Prompt {
     pub job: JobName,
     pub system: String,
-    /// Cleaned text.
+    /// This is cleaned text.
     pub input: String,
-    /// What to do, said again after the input, where a small model still remembers it.
+    /// This is what to do, said again after the input, where a small model still remembers it.
     pub order: &'static str,
     pub output_bytes: usize,
-    /// Where the chunk starts, to count the runs in which replies to it were rejected.
+    /// This says where the chunk starts, to count the runs in which replies to it were rejected.
     pub chunk: String,
 }
 
 impl Prompt {
-    /// A hash of the input, which therefore cannot hold it.
+    /// Gives a hash of the input, which therefore cannot hold it.
     pub(super) fn mark(&self) -> String {
         format!("{:012x}", xxh3_64(self.input.as_bytes()) >> 16)
     }
 
-    /// The user text; `fault` is what was wrong with the last reply.
+    /// Gives the user text; `fault` is what was wrong with the last reply.
     pub fn user(&self, fault: Option<&str>) -> String {
         let indented: String = self.input.lines().flat_map(|line| ["  ", line, "\n"]).collect();
         let retry = fault.map(|fault| format!(include_str!("../../../prompts/retry.md"), fault = fault));

@@ -7,10 +7,10 @@ use crate::base::markdown;
 use crate::base::markdown::{Kind, strip_marker};
 use crate::base::text::{clean, cut_bytes, one_line, overlap, significant_words};
 
-/// Far more than any summary; the rest of a runaway reply is not read.
+/// This is far more than any summary; the rest of a runaway reply is not read.
 const READ_LINES: usize = 2_000;
 
-/// How talk to the user begins, or a program's complaint.
+/// This says how talk to the user begins, or a program's complaint.
 const NOT_CONTENT: &[&str] = &[
     "i'm sorry",
     "i am sorry",
@@ -73,7 +73,7 @@ const NOT_CONTENT: &[&str] = &[
     "{\"",
 ];
 
-/// The reply without its reasoning and the code fence around it, and cleaned.
+/// Gives the reply without its reasoning and the code fence around it, and cleaned.
 pub fn tidy(reply: &str) -> Result<String, String> {
     let mut text = cut_bytes(reply, crate::base::limits::TEXT_BYTES);
     for tag in ["think", "thinking", "reasoning"] {
@@ -102,7 +102,7 @@ pub struct Section {
     pub prose: Vec<String>,
 }
 
-/// A tidied reply, or a stored summary, by heading. Bold text on a line of its own is a heading too.
+/// Gives a tidied reply, or a stored summary, by heading. Bold text on a line of its own is a heading too.
 pub fn sections(text: &str) -> Vec<Section> {
     let mut sections = vec![Section::default()];
     for block in markdown::parse(text) {
@@ -149,11 +149,11 @@ fn says_nothing(item: &str) -> bool {
     EMPTY.contains(&&*item.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase())
 }
 
-/// What a reply may draw on.
+/// This is what a reply may draw on.
 pub struct Input<'a> {
     text: &'a str,
     lower_case: String,
-    /// Each ID that it cites, with the line that does.
+    /// This is each ID that it cites, with the line that does.
     cited: Vec<(Id, &'a str)>,
 }
 
@@ -168,14 +168,14 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Whether `line` is chat, a refusal or an error message rather than something the input says.
+    /// Says whether `line` is chat, a refusal or an error message rather than something the input says.
     pub fn is_chat(&self, line: &str) -> bool {
         let line = line.to_lowercase().replace('’', "'");
         NOT_CONTENT.iter().any(|start| line.starts_with(start))
             && !self.lower_case.contains(cut_bytes(&line, 30))
     }
 
-    /// Whether most of what `line` says is in the input.
+    /// Says whether most of what `line` says is in the input.
     pub fn supports(&self, line: &str) -> bool {
         let words = significant_words(line);
         let found = words.iter().filter(|word| self.lower_case.contains(*word)).count();
@@ -190,7 +190,7 @@ impl<'a> Input<'a> {
         !path.is_empty() && self.text.match_indices(path).any(is_whole)
     }
 
-    /// `item` without the IDs and file paths that the input does not hold.
+    /// Gives `item` without the IDs and file paths that the input does not hold.
     pub fn ground(&self, item: &str) -> String {
         let (plain, mut ids) = split_citations(item);
         let count = ids.len();
@@ -238,7 +238,7 @@ fn with_citations(text: &str, ids: &[Id]) -> String {
     }
 }
 
-/// The sentence of `line` that cites `id`, without citations or a speaker's label.
+/// Gives the sentence of `line` that cites `id`, without citations or a speaker's label.
 fn around(line: &str, id: &Id) -> String {
     let at = line.find(id.as_str()).unwrap_or_default();
     let start = line[..at].trim_end_matches(['(', '[', ' ']).rfind(". ").map_or(0, |stop| stop + 2);
@@ -250,7 +250,7 @@ fn around(line: &str, id: &Id) -> String {
     split_citations(unlabelled.map_or(sentence, |(_, said)| said)).0
 }
 
-/// The file path in a word: it has a folder and an extension, unlike `and/or` or `Node.js/Deno.js`.
+/// Gives the file path in a word: it has a folder and an extension, unlike `and/or` or `Node.js/Deno.js`.
 fn path_in(word: &str) -> Option<&str> {
     let path = word
         .trim_matches(|c: char| "`'\"()[]*,;:!?".contains(c))

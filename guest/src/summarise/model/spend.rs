@@ -21,9 +21,9 @@ const LONGEST_BACKOFF_MS: i64 = 3_600_000;
 #[serde(default)]
 pub struct Day {
     pub calls: u64,
-    /// As the model reported them, or else estimated.
+    /// This is as the model reported them, or else estimated.
     pub tokens: u64,
-    /// Of the calls whose cost is known; None if there are none.
+    /// This is of the calls whose cost is known; None if there are none.
     pub cost_usd: Option<f64>,
     pub priced_calls: u64,
 }
@@ -41,10 +41,10 @@ pub struct Spend {
 #[serde(default)]
 struct Trouble {
     model: String,
-    /// In a row.
+    /// This counts those in a row.
     failures: u32,
     last: Timestamp,
-    /// How often chunks were halved for this model on the day of `last`.
+    /// This says how often chunks were halved for this model on the day of `last`.
     halvings: u32,
 }
 
@@ -131,7 +131,7 @@ impl Spend {
         if applies { self.trouble.halvings.min(16) } else { 0 }
     }
 
-    /// Until when no call goes to `model`.
+    /// Gives until when no call goes to `model`.
     pub fn backing_off(&self, ws: &Workspace, model: &str) -> Option<Timestamp> {
         let doublings = self
             .trouble

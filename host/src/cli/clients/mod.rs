@@ -15,7 +15,7 @@ pub enum Client {
     Gemini,
 }
 
-/// Where a client keeps a project's settings, and what memwit puts there.
+/// This says where a client keeps a project's settings, and what memwit puts there.
 pub struct Wiring {
     pub name: &'static str,
     /// A replay calls this client's files by this name.

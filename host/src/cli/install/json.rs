@@ -36,7 +36,7 @@ pub fn set_hooks(text: &str, client: Client, launcher: Option<&Launcher>) -> Res
     })
 }
 
-/// Each event that has a memwit hook, with the program that it runs.
+/// Gives each event that has a memwit hook, with the program that it runs.
 pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<(String, String)>> {
     let (_root, settings) = parse(text)?;
     Ok(find_handlers(&settings, client)?
@@ -95,7 +95,7 @@ fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     Ok((root, settings))
 }
 
-/// The new text, which is empty if the change took out all that the file held.
+/// Gives the new text, which is empty if the change took out all that the file held.
 fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
     let (root, settings) = parse(text)?;
     let before = root.to_string();
@@ -107,7 +107,7 @@ fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<Str
     })
 }
 
-/// One of memwit's hooks: `hooks.EVENT[].hooks[]`.
+/// This is one of memwit's hooks: `hooks.EVENT[].hooks[]`.
 struct Handler {
     event: String,
     program: String,

@@ -15,13 +15,13 @@ const NAME: &str = "memwit";
 
 pub struct Launcher {
     pub program: String,
-    /// Global flags that every call needs.
+    /// Every call needs these global flags.
     flags: Vec<String>,
     agent_turn: bool,
 }
 
 impl Launcher {
-    /// Also returns what the person should know about it.
+    /// It also returns what the person should know about it.
     pub fn new(
         globals: &Globals,
         place: &Place,
@@ -55,7 +55,7 @@ impl Launcher {
         Ok((Self { program, flags, agent_turn }, warnings))
     }
 
-    /// A line for the shell.
+    /// Gives a line for the shell.
     pub fn hook_command(&self, client: Client) -> String {
         let flags = self.flags.iter().map(String::as_str).chain(self.agent_turn.then_some("--agent-turn"));
         shell_words::join([self.program.as_str(), "hook", client.name()].into_iter().chain(flags))
@@ -66,7 +66,7 @@ impl Launcher {
     }
 }
 
-/// The program, if `words` run memwit's hook for this client.
+/// Gives the program, if `words` run memwit's hook for this client.
 pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
     let (program, arguments) = words.split_first()?;
     let path = Path::new(program);
@@ -75,7 +75,7 @@ pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
     (is_memwit && arguments.windows(2).any(|pair| pair == ["hook", client.name()])).then_some(program)
 }
 
-/// Where a shell would find it.
+/// Gives where a shell would find it.
 pub fn find_program(program: &str) -> Option<PathBuf> {
     if program.contains(std::path::is_separator) {
         // Only the client's shell can say what a variable stands for.

@@ -74,7 +74,7 @@ pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Out
     Ok(output)
 }
 
-/// For each client: whether its hooks and MCP server are in the project's settings, and can start.
+/// Gives, for each client, whether its hooks and MCP server are in the project's settings, and can start.
 pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
     let project = project_folder(place, globals)?;
     let describe = |&client: &Client| {
@@ -109,7 +109,7 @@ fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>
     Ok((missing.is_empty(), mcp, problem.map(fix)))
 }
 
-/// The folder whose settings are meant: the workspace's checkout, unless it is kept elsewhere.
+/// Gives the folder whose settings are meant: the workspace's checkout, unless it is kept elsewhere.
 fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
     if globals.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
         return locate::here();
@@ -117,7 +117,7 @@ fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
     Ok(place.checkout.clone())
 }
 
-/// The client's files with memwit's entries put in, or with no launcher taken out.
+/// Gives the client's files with memwit's entries put in, or with no launcher taken out.
 fn edited(client: Client, project: &Path, launcher: Option<&Launcher>) -> Result<Vec<SettingsFile>> {
     let layout = client.wiring();
     let mut files = vec![SettingsFile::load(project, layout.hooks_file)?];

@@ -16,10 +16,10 @@ use crate::cli::output::unwritable;
 const BOM: &str = "\u{feff}";
 
 pub struct SettingsFile {
-    /// From the project's folder.
+    /// This is from the project's folder.
     pub name: &'static str,
     path: PathBuf,
-    /// None if there is no such file.
+    /// This is None if there is no such file.
     before: Option<String>,
     after: String,
 }

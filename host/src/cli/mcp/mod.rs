@@ -21,7 +21,7 @@ use super::globals::{Globals, with_person};
 use super::locate;
 use crate::cli::output::classified;
 
-/// Well under the clients' own caps, the smallest of which is 25,000 tokens.
+/// This is well under the clients' own caps, the smallest of which is 25,000 tokens.
 const MAX_RESULT_BYTES: usize = 24_000;
 
 const INSTRUCTIONS: &str = "memwit is this project's memory across sessions. Use recall before asking the user \
@@ -86,7 +86,7 @@ impl ServerHandler for Server {
     }
 }
 
-/// Looked for at every call, so that the server starts at once and outlives a late `memwit init`.
+/// It is looked for at every call, so that the server starts at once and outlives a late `memwit init`.
 fn open(globals: &Globals) -> Result<Memwit> {
     let in_project =
         || Client::value_variants().iter().find_map(|client| locate::nearest(&client.project()?));

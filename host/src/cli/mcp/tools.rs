@@ -29,7 +29,7 @@ enum Effect {
     Removes,
 }
 
-/// A name, a kind and a description.
+/// This is a name, a kind and a description.
 struct Parameter(&'static str, Kind, &'static str);
 
 #[derive(PartialEq, Eq)]
@@ -194,7 +194,7 @@ impl Kind {
         }
     }
 
-    /// The value as this kind. A number or a flag may come in quotes.
+    /// Gives the value as this kind. A number or a flag may come in quotes.
     fn accept(&self, value: Value) -> Option<Value> {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         match self {

@@ -20,7 +20,7 @@ struct Problem {
     fixed: bool,
 }
 
-/// Whether a client's hooks and MCP server are in the project's settings, and can start.
+/// This says whether a client's hooks and MCP server are in the project's settings, and can start.
 #[derive(Serialize, Deserialize)]
 pub struct Wired {
     pub client: String,

@@ -49,7 +49,7 @@ pub fn pin(Pinned { id, pinned }: &Pinned) -> String {
     format!("{} {id}.", if *pinned { "Pinned" } else { "Unpinned" })
 }
 
-/// One version of a fact.
+/// This is one version of a fact.
 #[derive(Deserialize)]
 pub struct Version {
     id: String,

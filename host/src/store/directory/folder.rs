@@ -12,7 +12,7 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::platform;
 
-/// The workspace's own folder, which may not exist yet.
+/// This is the workspace's own folder, which may not exist yet.
 pub struct Root {
     path: PathBuf,
     dir: Option<Dir>,
@@ -27,7 +27,7 @@ impl Root {
         &self.path
     }
 
-    /// The folder (`""` is the root), if it exists.
+    /// Gives the folder (`""` is the root), if it exists.
     pub fn existing(&mut self, folder: &str) -> io::Result<Option<Dir>> {
         if self.dir.is_none() {
             self.dir = open_root(&self.path)?;
@@ -43,7 +43,7 @@ impl Root {
         dir.map_or_else(|| root.try_clone(), Ok).map(Some)
     }
 
-    /// The folder, created with its parents if need be.
+    /// Gives the folder, created with its parents if need be.
     pub fn created(&mut self, folder: &str, durable: bool) -> io::Result<Dir> {
         if let Some(dir) = self.existing(folder)? {
             return Ok(dir);
@@ -87,7 +87,7 @@ fn create_root(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// None if `name` is missing or is a regular file: either way no file lies below it.
+/// Gives None if `name` is missing or is a regular file: either way no file lies below it.
 fn subfolder(dir: &Dir, name: &Path) -> io::Result<Option<Dir>> {
     match dir.open_dir_nofollow(name) {
         Ok(found) => Ok(Some(found)),
@@ -100,7 +100,7 @@ fn subfolder(dir: &Dir, name: &Path) -> io::Result<Option<Dir>> {
     }
 }
 
-/// The file's metadata, None if it is missing, and an error if it is not a regular file.
+/// Gives the file's metadata, None if it is missing, and an error if it is not a regular file.
 pub fn regular_file(dir: &Dir, name: &str) -> io::Result<Option<Metadata>> {
     match dir.symlink_metadata(name) {
         Ok(metadata) if metadata.is_file() => Ok(Some(metadata)),

@@ -16,12 +16,12 @@ use crate::store::LockName;
 
 pub const FOLDER: &str = "state/locks";
 
-/// Locked shared by whoever has a temporary file. The dot keeps it apart from the named locks.
+/// This is locked shared by whoever has a temporary file. The dot keeps it apart from the named locks.
 const GUARD: &str = "put.guard";
 const TEMPORARY_PREFIX: &str = "put.tmp-";
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
-/// A lock on an open file. Each is opened anew, so it also excludes threads of this process.
+/// This is a lock on an open file. Each is opened anew, so it also excludes threads of this process.
 pub struct Held(File);
 
 impl Held {
@@ -81,7 +81,7 @@ fn sweep(dir: &Dir) -> io::Result<()> {
     Ok(())
 }
 
-/// A new file that is removed unless it is moved into place.
+/// This is a new file that is removed unless it is moved into place.
 pub struct Temporary {
     pub file: File,
     dir: Dir,

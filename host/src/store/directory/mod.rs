@@ -21,7 +21,7 @@ use super::{
     Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Store, Written, path,
 };
 
-/// A workspace in a directory, which the first write creates.
+/// This is a workspace in a directory, which the first write creates.
 ///
 /// It follows no symbolic link, the directory's own name included, and opens only regular files.
 #[derive(Debug, Clone)]
@@ -37,7 +37,7 @@ impl Directory {
         Self { path: absolute.unwrap_or_else(|_| path.to_owned()) }
     }
 
-    /// The directory's absolute path.
+    /// Gives the directory's absolute path.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -196,19 +196,19 @@ impl Files for Access {
     }
 }
 
-/// A path's folder and file name.
+/// Gives a path's folder and file name.
 fn split(path: &FilePath) -> (&str, &str) {
     path.as_str().rsplit_once('/').unwrap_or(("", path.as_str()))
 }
 
-/// A file's folder and metadata, if it exists.
+/// Gives a file's folder and metadata, if it exists.
 fn find(root: &mut Root, path: &FilePath) -> io::Result<Option<(Dir, Metadata)>> {
     let (folder, name) = split(path);
     let Some(dir) = root.existing(folder)? else { return Ok(None) };
     Ok(regular_file(&dir, name)?.map(|metadata| (dir, metadata)))
 }
 
-/// The folder, the open file, and its metadata unless this call created it.
+/// Gives the folder, the open file, and its metadata unless this call created it.
 fn open_to_append(
     root: &mut Root,
     path: &FilePath,
@@ -260,7 +260,7 @@ fn list_one(
     Ok(())
 }
 
-/// The current version, if the condition holds.
+/// Gives the current version, if the condition holds.
 fn check(only_if: &Condition, path: &FilePath, current: Option<&Metadata>) -> io::Result<Option<String>> {
     let version = current.map(platform::version);
     only_if.check(path, version.as_deref()).map_err(io::Error::other)?;

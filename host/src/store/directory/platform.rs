@@ -7,7 +7,7 @@ use std::io::{
 
 use cap_std::fs::{Dir, Metadata};
 
-/// `<inode>-<size>-<mtime in ns>-<ctime in ns>`, as every host spells it.
+/// Gives `<inode>-<size>-<mtime in ns>-<ctime in ns>`, as every host spells it.
 #[cfg(unix)]
 pub fn version(metadata: &Metadata) -> String {
     use cap_std::fs::MetadataExt;
@@ -48,7 +48,7 @@ pub fn copy_permissions(old: &Metadata, new: &File) {
     let _ = old.permissions().into_std(new).and_then(|permissions| new.set_permissions(permissions));
 }
 
-/// A rename that fails if `target` exists.
+/// Makes a rename that fails if `target` exists.
 pub fn rename_new(from: &Dir, name: &str, to: &Dir, target: &str) -> io::Result<()> {
     #[cfg(any(target_os = "linux", target_vendor = "apple"))]
     {

@@ -67,7 +67,7 @@ impl Address {
         Ok(Self { config, trust, workspace })
     }
 
-    /// How long connecting may take in all: the driver's own limit is per host, and ends before TLS.
+    /// Gives how long connecting may take in all: the driver's own limit is per host, and ends before TLS.
     pub(super) fn connect_limit(&self) -> Duration {
         let hosts = self.config.get_hosts().len() as u32;
         self.config.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT).saturating_mul(hosts.max(1))

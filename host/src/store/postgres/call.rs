@@ -14,7 +14,7 @@ pub(super) struct Call {
     pool: Arc<Pool>,
     connection: Option<Connection>,
     locks: Vec<i64>,
-    /// Set once a lock is lost. Every later request of the call then fails.
+    /// This is set once a lock is lost. Every later request of the call then fails.
     lost: Option<Failure>,
 }
 
@@ -111,7 +111,7 @@ impl Call {
         self.locks.retain(|&held| held != key);
     }
 
-    /// Part of the stored format: every memwit that shares a database must agree on it.
+    /// This is part of the stored format: every memwit that shares a database must agree on it.
     fn key(&self, name: &LockName) -> i64 {
         xxh3_64(format!("memwit/{name}/{}", self.pool.address.workspace).as_bytes()).cast_signed()
     }

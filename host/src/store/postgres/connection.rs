@@ -13,7 +13,7 @@ use super::plans::{Plans, Statement};
 use super::trouble::Trouble;
 
 const FORMAT: i32 = 1;
-/// The advisory lock under which the tables are made: "memwit" in ASCII.
+/// This is the advisory lock under which the tables are made: "memwit" in ASCII.
 const SCHEMA_LOCK: i64 = 0x6d65_6d77_6974;
 /// With a reconnection, still under the component's default time limit, which would hide the cause.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
@@ -62,7 +62,7 @@ impl Connection {
         })
     }
 
-    /// The first statement's rows. All are sent at once, so the whole costs one round trip; if one
+    /// Gives the first statement's rows. All are sent at once, so the whole costs one round trip; if one
     /// fails, the server turns the commit into a rollback.
     pub(super) fn transaction(
         &mut self,
@@ -109,7 +109,7 @@ impl Connection {
         self.execute(&format!("select pg_advisory_unlock({key})"))
     }
 
-    /// Whether the tables are there. It is an error if they have another format.
+    /// Says whether the tables are there. It is an error if they have another format.
     pub(super) fn has_tables(&mut self) -> Result<bool, Trouble> {
         if self.has_tables {
             return Ok(true);

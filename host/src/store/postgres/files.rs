@@ -116,7 +116,7 @@ impl Call {
         )
     }
 
-    /// Whether a statement about an existing file changed it.
+    /// Says whether a statement about an existing file changed it.
     fn alter(&mut self, durable: bool, statement: Statement) -> Result<bool, Failure> {
         self.change(|connection| {
             if !connection.has_tables()? {
@@ -202,7 +202,7 @@ impl Call {
     }
 }
 
-/// The condition as SQL about a file that exists, where `$3` is [`wanted`].
+/// Gives the condition as SQL about a file that exists, where `$3` is [`wanted`].
 fn holds(only_if: &Condition) -> &'static str {
     match only_if {
         Condition::Always => "true",

@@ -18,7 +18,7 @@ use self::call::Call;
 use self::connection::Connection;
 use super::{Failure, Files, Store};
 
-/// One workspace in a database. Clones share their connections.
+/// This is one workspace in a database. Clones share their connections.
 #[derive(Clone)]
 pub struct Postgres(Arc<Pool>);
 
@@ -29,7 +29,7 @@ impl Postgres {
         Ok(Self(Arc::new(Pool { address: Address::parse(url)?, idle: Mutex::default() })))
     }
 
-    /// Whether `text` is meant as such a URL, valid or not.
+    /// Says whether `text` is meant as such a URL, valid or not.
     pub fn is_url(text: &str) -> bool {
         address::after_scheme(text).is_some()
     }
@@ -41,7 +41,7 @@ impl Store for Postgres {
     }
 }
 
-/// The URL without its password.
+/// This is the URL without its password.
 impl fmt::Display for Postgres {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.address.fmt(f)

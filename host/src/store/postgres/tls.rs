@@ -13,11 +13,11 @@ use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, Signatur
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 pub(super) enum Trust {
-    /// Encrypted, but the server is not identified.
+    /// This is encrypted, but the server is not identified.
     Anyone,
-    /// Signed by an authority in this file.
+    /// This is signed by an authority in this file.
     SignedBy(PathBuf),
-    /// Signed by an authority in this file, or else the system's, and issued for the host.
+    /// This is signed by an authority in this file, or else the system's, and issued for the host.
     Named(Option<PathBuf>),
 }
 
@@ -54,7 +54,7 @@ fn store(certificates: Vec<CertificateDer<'static>>) -> RootCertStore {
     roots
 }
 
-/// rustls's own checks, of which its stock verifier always makes all.
+/// These are rustls's own checks, of which its stock verifier always makes all.
 #[derive(Debug)]
 struct Verifier {
     roots: Option<RootCertStore>,

@@ -10,7 +10,7 @@ use crate::store::{Failure, FailureKind};
 pub(super) enum Trouble {
     Driver(tokio_postgres::Error),
     Silent,
-    /// Found on this side. The session, if there is one, is sound.
+    /// This is found on this side. The session, if there is one, is sound.
     Local(String),
 }
 

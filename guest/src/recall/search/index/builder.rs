@@ -22,7 +22,7 @@ const REMEMBERED_RUN_BYTES: usize = 32;
 struct Term {
     postings: Vec<u8>,
     last_item: u32,
-    /// In the item being added. 0 if it is only in the heading.
+    /// This is in the item being added. 0 if it is only in the heading.
     count: Option<u32>,
 }
 
@@ -37,9 +37,9 @@ pub struct Builder {
     texts: Vec<u8>,
     numbers: WordMap<Box<str>, u32>,
     terms: Vec<Term>,
-    /// The terms of the item being added.
+    /// This is the terms of the item being added.
     current: Vec<u32>,
-    /// Each run's terms, as a range of `run_terms`, and its length. Stemming is most of the work.
+    /// This is each run's terms, as a range of `run_terms`, and its length. Stemming is most of the work.
     runs: WordMap<Box<str>, (Range<u32>, u32)>,
     run_terms: Vec<u32>,
 }
@@ -102,8 +102,8 @@ impl Builder {
         put_fixed(&mut self.times, time, TIME_BYTES);
         self.items += 1;
         if let Some(part) = self.parts.last_mut() {
-            part.items = part.items + 1;
-            part.words = part.words + words;
+            part.items += 1;
+            part.words += words;
             part.times = (part.times.0.min(time), part.times.1.max(time));
         }
     }
@@ -160,7 +160,7 @@ impl Builder {
         }
     }
 
-    /// The segment's content.
+    /// Gives the segment's content.
     pub fn finish(self) -> Vec<u8> {
         let full = self.is_full();
         drop(self.runs);

@@ -4,7 +4,7 @@
 const MORE: u8 = 0x40;
 const ESCAPE: u8 = 0x7e;
 
-/// Six bits a byte, as many bytes as it takes.
+/// Writes six bits a byte, as many bytes as it takes.
 pub fn put_number(out: &mut Vec<u8>, mut number: u64) {
     while number >= u64::from(MORE) {
         out.push(number as u8 & (MORE - 1) | MORE);
@@ -13,7 +13,7 @@ pub fn put_number(out: &mut Vec<u8>, mut number: u64) {
     out.push(number as u8);
 }
 
-/// The low `7 * width` bits.
+/// Writes the low `7 * width` bits.
 pub fn put_fixed(out: &mut Vec<u8>, number: u64, width: usize) {
     out.extend((0..width).map(|place| (number >> (7 * place)) as u8 & 0x7f));
 }
@@ -22,7 +22,7 @@ pub fn fixed(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |number, &byte| number << 7 | u64::from(byte & 0x7f))
 }
 
-/// With their length before them.
+/// Writes them with their length before them.
 pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put_number(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
         String::from_utf8(bytes).ok()
     }
 
-    /// A count, and then that many values.
+    /// Reads a count, and then that many values.
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         (0..self.small()?).map(|_| read(self)).collect()
     }

@@ -10,7 +10,7 @@ use super::source::{Source, hash};
 use crate::storage::jsonl::Position;
 use crate::storage::workspace::Workspace;
 
-/// A part that still stands, by the places of its source, its segment and itself.
+/// This is a part that still stands, by the places of its source, its segment and itself.
 #[derive(Clone, Copy)]
 pub struct Standing {
     pub source: usize,
@@ -27,10 +27,10 @@ pub struct Gap {
 
 #[derive(Default)]
 pub struct Cover {
-    /// In the order of the sources and their bytes.
+    /// This is in the order of the sources and their bytes.
     pub standing: Vec<Standing>,
     pub gaps: Vec<Gap>,
-    /// For each segment, the bytes of its standing parts.
+    /// This has the bytes of each segment's standing parts.
     live: Vec<u64>,
 }
 
@@ -81,7 +81,7 @@ impl Cover {
         }
     }
 
-    /// For each segment, whether to give it up: it is mostly out of date, or small beside the `fresh`
+    /// Says, for each segment, whether to give it up: it is mostly out of date, or small beside the `fresh`
     /// bytes about to be saved, and will be indexed again with them. Sizes double that way, so segments
     /// stay few and a byte is read again only a few times.
     pub fn spent(&self, segments: &[Segment], mut fresh: u64) -> Vec<bool> {

@@ -16,7 +16,7 @@ use crate::storage::jsonl::Position;
 pub const LENGTH_BYTES: usize = 4;
 pub const TIME_BYTES: usize = 7;
 pub const ROW_BYTES: usize = 16;
-/// Added to a time in milliseconds so that none is negative. A stored 0 is "as its file".
+/// This is added to a time in milliseconds so that none is negative. A stored 0 is "as its file".
 const TIME_BIAS: i64 = 1 << 46;
 
 /// Hashes of a file's path, and of its lineage and version when it was read.
@@ -27,16 +27,16 @@ pub struct Stamp {
     pub version: u64,
 }
 
-/// Some lines of a ledger, or all of another file.
+/// These are some lines of a ledger, or all of another file.
 #[derive(Clone, Debug)]
 pub struct Part {
     pub stamp: Stamp,
     pub start: Position,
     pub end: Position,
     pub items: u32,
-    /// The sum of its items' lengths.
+    /// This is the sum of its items' lengths.
     pub words: u32,
-    /// The earliest and latest of its items' stored times.
+    /// This is the earliest and latest of its items' stored times.
     pub times: (u64, u64),
 }
 
@@ -50,12 +50,12 @@ impl Part {
 pub struct Header {
     /// It reached the size limit, so merging it gains nothing.
     pub full: bool,
-    /// In the order of their items.
+    /// This is in the order of their items.
     pub parts: Vec<Part>,
-    /// The agents that have items here, in lower case.
+    /// This is the agents that have items here, in lower case.
     pub agents: Vec<String>,
     pub texts_length: u32,
-    /// Each block's first term and length.
+    /// This is each block's first term and length.
     pub blocks: Vec<u8>,
 }
 
@@ -105,11 +105,11 @@ impl Header {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    /// Of its line in a ledger, or of its text in the segment.
+    /// This is of its line in a ledger, or of its text in the segment.
     pub offset: u64,
-    /// From 1; 0 if it has none.
+    /// This counts from 1; 0 if it has none.
     pub line: u64,
-    /// The same for items that say the same. 49 bits.
+    /// This is the same for items that say the same. 49 bits.
     pub fingerprint: u64,
 }
 
@@ -133,7 +133,7 @@ pub fn time_millis(stored: u64) -> Option<i64> {
     (stored != 0).then(|| (stored as i64).wrapping_sub(TIME_BIAS))
 }
 
-/// What ranking needs to know of an item, in one byte that each of its postings repeats.
+/// This is what ranking needs to know of an item, in one byte that each of its postings repeats.
 #[derive(Clone, Copy)]
 pub struct Shape(pub u8);
 

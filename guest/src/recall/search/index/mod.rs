@@ -30,11 +30,11 @@ use crate::storage::jsonl::Position;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
-/// What an item can be looked up by.
+/// This is what an item can be looked up by.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Key {
     Term(String),
-    /// The term, and all that start with it.
+    /// This is the term, and all that start with it.
     Prefix(String),
     Id(Id),
     Cites(Id),
@@ -56,10 +56,10 @@ impl Key {
 pub struct Posting {
     pub item: u32,
     pub source: u32,
-    /// 0 if the term is only in the item's heading.
+    /// This is 0 if the term is only in the item's heading.
     pub count: u8,
     pub shape: Shape,
-    /// False if the item has only a longer term.
+    /// This is false if the item has only a longer term.
     pub exact: bool,
 }
 
@@ -77,12 +77,12 @@ impl From<Error> for Fault {
 
 pub type Tried<T> = std::result::Result<T, Fault>;
 
-/// Consecutive items of one source in one segment.
+/// These are consecutive items of one source in one segment.
 struct Span {
     items: Range<u32>,
     source: u32,
     segment: usize,
-    /// The first one's number in the segment.
+    /// This is the first one's number in the segment.
     local: u32,
     times: (u64, u64),
 }
@@ -91,7 +91,7 @@ pub struct Index<'w> {
     pub ws: &'w Workspace<'w>,
     pub sources: Vec<Source>,
     spans: Vec<Span>,
-    /// Each with the places of its spans, in its own order.
+    /// This is each with the places of its spans, in its own order.
     segments: Vec<(Segment, Vec<usize>)>,
 }
 
@@ -110,7 +110,7 @@ pub fn with<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Re
     Err(Error::new(ErrorKind::Busy, "another program keeps rewriting the files being searched; try again"))
 }
 
-/// The scope's segment files that fail their checksums.
+/// Gives the scope's segment files that fail their checksums.
 pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
     let mut damaged = Vec::new();
     for entry in ws.list(&update::folder(scope), false)? {
@@ -159,17 +159,17 @@ impl<'w> Index<'w> {
         Ok(index)
     }
 
-    /// How many items there are.
+    /// Gives how many items there are.
     pub fn len(&self) -> u32 {
         self.spans.last().map_or(0, |span| span.items.end)
     }
 
-    /// In lower case.
+    /// Gives them in lower case.
     pub fn agents(&self) -> BTreeSet<String> {
         self.segments.iter().flat_map(|(segment, _)| &segment.header.agents).cloned().collect()
     }
 
-    /// In no particular order. A prefix can give an item more than once.
+    /// Gives them in no particular order. A prefix can give an item more than once.
     pub fn postings(&self, key: &Key) -> Tried<Vec<Posting>> {
         let term = codec::escape(&key.term());
         let mut postings = Vec::new();
@@ -202,7 +202,7 @@ impl<'w> Index<'w> {
         Ok(postings)
     }
 
-    /// The items that have `key`, in order.
+    /// Gives the items that have `key`, in order.
     pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
         let mut items: Vec<u32> = self.postings(key)?.iter().map(|posting| posting.item).collect();
         items.sort();
@@ -222,14 +222,14 @@ impl<'w> Index<'w> {
         self.locate(item).0
     }
 
-    /// In milliseconds.
+    /// Gives it in milliseconds.
     pub fn time(&self, item: u32) -> Tried<i64> {
         let (source, segment, local) = self.locate(item);
         let stored = sound(segment, segment.time(self.ws, local))?;
         Ok(time_millis(stored).unwrap_or_else(|| source.period(self.ws).0))
     }
 
-    /// For each item, whether it falls in one of `periods`, whose ends are included.
+    /// Says, for each item, whether it falls in one of `periods`, whose ends are included.
     pub fn during(&self, periods: &[(i64, i64)]) -> Tried<Vec<bool>> {
         let touches = |(first, last)| periods.iter().any(|&(start, end)| first <= end && start <= last);
         let mut during = vec![false; self.len() as usize];
@@ -259,7 +259,7 @@ impl<'w> Index<'w> {
         sound(segment, segment.row(self.ws, local))
     }
 
-    /// [`Record::fingerprint`], without reading the record.
+    /// Gives [`Record::fingerprint`], without reading the record.
     pub fn fingerprint(&self, item: u32) -> Tried<u64> {
         Ok(self.row(item)?.fingerprint)
     }

@@ -17,14 +17,14 @@ const LAYOUT: u64 = 3;
 const CONTENT: usize = 2040;
 const CHECKSUM: usize = 8;
 const PAGE: usize = CONTENT + CHECKSUM;
-/// Read on opening: a large file's header, or all of a small file.
+/// This is read on opening: a large file's header, or all of a small file.
 const HEAD: usize = 8 * CONTENT;
 const LARGEST: u64 = 256 << 20;
 
 pub struct Pages {
     pub path: String,
     pub length: usize,
-    /// The content's beginning; all of it, for as long as there is no file.
+    /// This is the content's beginning; all of it, for as long as there is no file.
     head: Vec<u8>,
 }
 
@@ -50,7 +50,7 @@ impl Pages {
         (xxh3_64(content) ^ xxh3_64_with_seed(&[], seed)) >> (64 - 7 * CHECKSUM)
     }
 
-    /// The file for content that is still in memory.
+    /// Gives the file for content that is still in memory.
     pub fn to_file(&self) -> Vec<u8> {
         let mut file = Vec::with_capacity(self.length.div_ceil(CONTENT) * PAGE);
         for (number, content) in self.head.chunks(CONTENT).enumerate() {
@@ -65,7 +65,7 @@ impl Pages {
         self.head = self.head[..self.length.min(HEAD)].to_vec();
     }
 
-    /// None if the file is damaged or gone.
+    /// Gives None if the file is damaged or gone.
     pub fn read(&self, ws: &Workspace, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
         if let Some(bytes) = self.head.get(range.clone()) {
             return Some(bytes.into());

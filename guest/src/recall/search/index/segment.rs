@@ -14,7 +14,7 @@ pub struct Segment {
     times: Column,
     rows: Column,
     texts: usize,
-    /// Each block's first term, as a range of `header.blocks`, and the block's place.
+    /// This is each block's first term, as a range of `header.blocks`, and the block's place.
     blocks: Vec<(Range<usize>, Range<usize>)>,
 }
 
@@ -80,7 +80,7 @@ impl Segment {
         self.rows.cell(ws, &self.pages, item).map(Row::parse)
     }
 
-    /// The text and detail of a markdown item.
+    /// Gives the text and detail of a markdown item.
     pub fn texts(&self, ws: &Workspace, row: Row) -> Option<(String, String)> {
         let offset = Some(row.offset).filter(|&offset| offset < self.header.texts_length.into())?;
         let start = self.texts + offset as usize + LENGTH_BYTES;
@@ -91,7 +91,7 @@ impl Segment {
     }
 }
 
-/// One value of a fixed width for each item, loaded a chunk at a time.
+/// This is one value of a fixed width for each item, loaded a chunk at a time.
 struct Column {
     place: Range<usize>,
     width: usize,

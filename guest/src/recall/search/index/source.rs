@@ -28,7 +28,7 @@ pub struct Source {
     pub scope: Scope,
     /// Its items' numbers in the index.
     pub items: Range<u32>,
-    /// The sum of its items' lengths.
+    /// This is the sum of its items' lengths.
     pub words: u64,
     pub(super) lineage: OnceCell<u64>,
     period: OnceCell<(i64, i64)>,
@@ -41,7 +41,7 @@ pub(super) fn hash(text: &str) -> u64 {
 pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
     let mut summary = None;
-    for entry in ws.memory_files(&scope)? {
+    for entry in ws.memory_files(scope)? {
         let Some(kind) = FileKind::of(&entry.path).filter(|_| entry.size > 0) else { continue };
         if kind == FileKind::Rollup {
             if summary.is_none() {
@@ -79,7 +79,7 @@ impl Source {
         Stamp { path: hash(&self.entry.path), lineage, version: hash(&self.entry.version) }
     }
 
-    /// Whether the file still begins with the bytes that it had when it was listed.
+    /// Says whether the file still begins with the bytes that it had when it was listed.
     pub(super) fn still_stands(&self, ws: &Workspace) -> bool {
         let stands = |now: FileInfo| now == self.entry || hash(&lineage(ws, &now)) == self.stamp(ws).lineage;
         ws.stat(&self.entry.path).ok().flatten().is_some_and(stands)
@@ -102,7 +102,7 @@ impl Source {
         layout::agent_of(self.entry.file_name()).filter(|_| self.kind == FileKind::Agent)
     }
 
-    /// The first and last millisecond at which its undated items can have been written: the day or the
+    /// Gives the first and last millisecond at which its undated items can have been written: the day or the
     /// time in its name, or else its last change.
     pub fn period(&self, ws: &Workspace) -> (i64, i64) {
         *self.period.get_or_init(|| {
@@ -120,7 +120,7 @@ impl Source {
         })
     }
 
-    /// The items of a file that is not a ledger.
+    /// Gives the items of a file that is not a ledger.
     pub(super) fn records(&self, ws: &Workspace) -> Result<impl Iterator<Item = Record>> {
         let file = ws.read_text(&self.entry.path)?;
         let (items, at) = if self.kind == FileKind::Rollup {

@@ -20,12 +20,12 @@ use crate::storage::workspace::Workspace;
 
 /// Less than this is quicker to index at every query than to keep as one more segment.
 const WORTH_SAVING: u64 = 8 << 10;
-/// What opening a file costs, in bytes indexed.
+/// This is what opening a file costs, in bytes indexed.
 const FILE_COST: u64 = 512;
 /// A large segment is worth a short wait for the write lock.
 const LOCK_WAIT_BYTES_PER_MS: usize = 5 << 10;
 
-/// Which saved segments a query may use.
+/// This says which saved segments a query may use.
 #[derive(Default)]
 pub struct Trust {
     pub suspects: BTreeSet<String>,
@@ -85,7 +85,7 @@ struct Work<'a> {
     all_saved: &'a mut bool,
 }
 
-/// A segment being made.
+/// This is a segment being made.
 #[derive(Default)]
 struct Draft {
     builder: Builder,

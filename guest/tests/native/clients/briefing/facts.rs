@@ -26,6 +26,7 @@ fn a_rule_is_kept_word_for_word() {
     ] {
         assert_eq!(kept(rule), [rule]);
     }
+    assert_eq!(kept("/plan never skip the tests"), ["never skip the tests"]);
 }
 
 #[test]
