@@ -17,10 +17,19 @@ fn main() {
 
 fn embed() -> Result<()> {
     let manifest_dir = path_var("CARGO_MANIFEST_DIR")?;
-    let root = manifest_dir.parent().context("the host crate has no parent folder")?;
+    let root = manifest_dir
+        .parent()
+        .context("the host crate has no parent folder")?;
     let out = path_var("OUT_DIR")?;
-    for input in ["guest/src", "guest/prompts", "guest/Cargo.toml", "wit", "Cargo.toml", "Cargo.lock"]
-        .map(|input| root.join(input))
+    for input in [
+        "guest/src",
+        "guest/prompts",
+        "guest/Cargo.toml",
+        "wit",
+        "Cargo.toml",
+        "Cargo.lock",
+    ]
+    .map(|input| root.join(input))
     {
         // Cargo would rerun this script on every build for a path that is missing.
         if input.exists() {
@@ -35,21 +44,44 @@ fn embed() -> Result<()> {
         .module(&module)
         .and_then(|mut encoder| encoder.encode())
         .context("cannot wrap the guest as a component")?;
-    println!("cargo::rustc-env=MEMWIT_COMPONENT_SHA256={:x}", Sha256::digest(&component));
+    println!(
+        "cargo::rustc-env=MEMWIT_COMPONENT_SHA256={:x}",
+        Sha256::digest(&component)
+    );
     fs::write(out.join("memwit.wasm"), component).context("cannot save the component")
 }
 
 fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
-    let profile = if env::var("PROFILE").is_ok_and(|p| p == "release") { "guest" } else { "guest-dev" };
+    let profile = if env::var("PROFILE").is_ok_and(|p| p == "release") {
+        "guest"
+    } else {
+        "guest-dev"
+    };
     // Build, test and clippy each have an OUT_DIR, `<profile>/build/<crate>/out`; they share this.
     let target_dir = out.ancestors().nth(3).unwrap_or(out).join("guest");
 
     let mut cargo = Command::new(path_var("CARGO")?);
     cargo
         .current_dir(root)
-        .args(["rustc", "--quiet", "--package", "memwit-guest", "--target", TARGET, "--profile", profile])
+        .args([
+            "rustc",
+            "--quiet",
+            "--package",
+            "memwit-guest",
+            "--target",
+            TARGET,
+            "--profile",
+            profile,
+        ])
         // Cargo skips link-time optimisation for a crate that is also built as an rlib.
-        .args(["--lib", "--crate-type", "cdylib", "--", "-C", "link-arg=--compress-relocations"])
+        .args([
+            "--lib",
+            "--crate-type",
+            "cdylib",
+            "--",
+            "-C",
+            "link-arg=--compress-relocations",
+        ])
         .env("CARGO_TARGET_DIR", &target_dir)
         .env("CARGO_BUILD_BUILD_DIR", &target_dir)
         // The host's flags do not suit WebAssembly. This one keeps the builder's home out of it.
@@ -57,18 +89,29 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CLIPPY_ARGS");
     let status = cargo.status().context("cannot run cargo for the guest")?;
-    ensure!(status.success(), "the guest does not compile; its errors follow");
-    let module = target_dir.join(TARGET).join(profile).join("memwit_guest.wasm");
+    ensure!(
+        status.success(),
+        "the guest does not compile; its errors follow"
+    );
+    let module = target_dir
+        .join(TARGET)
+        .join(profile)
+        .join("memwit_guest.wasm");
     fs::read(&module).with_context(|| format!("cannot read {}", module.display()))
 }
 
 fn remap_cargo_home() -> String {
-    let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-    let Some(sources) = home.and_then(|home| fs::read_dir(home.join("registry").join("src")).ok()) else {
+    let home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let Some(sources) = home.and_then(|home| fs::read_dir(home.join("registry").join("src")).ok())
+    else {
         return String::new();
     };
-    let mut flags: Vec<_> =
-        sources.flatten().map(|dir| format!("--remap-path-prefix={}=crates", dir.path().display())).collect();
+    let mut flags: Vec<_> = sources
+        .flatten()
+        .map(|dir| format!("--remap-path-prefix={}=crates", dir.path().display()))
+        .collect();
     flags.sort();
     flags.join("\x1f")
 }
@@ -85,7 +128,10 @@ fn ensure_target() -> Result<()> {
     if installed() {
         return Ok(());
     }
-    let added = Command::new("rustup").args(["target", "add", TARGET]).status().is_ok_and(|s| s.success());
+    let added = Command::new("rustup")
+        .args(["target", "add", TARGET])
+        .status()
+        .is_ok_and(|s| s.success());
     if added && installed() {
         println!("cargo::warning=added the {TARGET} target with rustup");
         return Ok(());
@@ -94,5 +140,7 @@ fn ensure_target() -> Result<()> {
 }
 
 fn path_var(name: &str) -> Result<PathBuf> {
-    env::var_os(name).map(PathBuf::from).with_context(|| format!("cargo did not set {name}"))
+    env::var_os(name)
+        .map(PathBuf::from)
+        .with_context(|| format!("cargo did not set {name}"))
 }

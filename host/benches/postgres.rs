@@ -23,9 +23,15 @@ fn main() -> Result<()> {
     for writers in [1, 4, 16] {
         let folder = tempfile::tempdir()?;
         let workspace = |name: String| Postgres::new(&format!("{url}?workspace={writers}-{name}"));
-        let shared = rate(writers, |writer| recorder(workspace("shared".into())?, writer))?;
-        let apart = rate(writers, |writer| recorder(workspace(writer.to_string())?, writer))?;
-        let directory = rate(writers, |writer| recorder(Directory::new(folder.path()), writer))?;
+        let shared = rate(writers, |writer| {
+            recorder(workspace("shared".into())?, writer)
+        })?;
+        let apart = rate(writers, |writer| {
+            recorder(workspace(writer.to_string())?, writer)
+        })?;
+        let directory = rate(writers, |writer| {
+            recorder(Directory::new(folder.path()), writer)
+        })?;
         let bare = rate(writers, |_| inserter(&url))?;
         println!(
             "| {writers} | {shared:.0} | {apart:.0} | {directory:.0} | {bare:.0} | {:.2} |",
@@ -43,16 +49,24 @@ fn recorder(store: impl Store + 'static, writer: usize) -> Result<Write> {
     let memwit = Memwit::builder(store).build()?;
     memwit.init()?;
     let session = format!("writer-{writer}");
-    Ok(Box::new(move |number| Ok(memwit.record(&session, event(number)).map(drop)?)))
+    Ok(Box::new(move |number| {
+        Ok(memwit.record(&session, event(number)).map(drop)?)
+    }))
 }
 
 fn inserter(url: &str) -> Result<Write> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let (client, socket) = runtime.block_on(tokio_postgres::connect(url, tokio_postgres::NoTls))?;
     runtime.spawn(socket);
     runtime.block_on(client.batch_execute("create table if not exists bare (event text)"))?;
     let insert = runtime.block_on(client.prepare("insert into bare values ($1)"))?;
-    Ok(Box::new(move |number| Ok(runtime.block_on(client.execute(&insert, &[&event(number)])).map(drop)?)))
+    Ok(Box::new(move |number| {
+        Ok(runtime
+            .block_on(client.execute(&insert, &[&event(number)]))
+            .map(drop)?)
+    }))
 }
 
 fn rate(writers: usize, open: impl Fn(usize) -> Result<Write>) -> Result<f64> {
@@ -69,7 +83,13 @@ fn rate(writers: usize, open: impl Fn(usize) -> Result<Write>) -> Result<f64> {
         Ok(done as f64 / began.elapsed().as_secs_f64())
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = all.into_iter().map(|write| scope.spawn(|| run(write))).collect();
-        threads.into_iter().map(|thread| thread.join().expect("a writer panicked")).sum()
+        let threads: Vec<_> = all
+            .into_iter()
+            .map(|write| scope.spawn(|| run(write)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().expect("a writer panicked"))
+            .sum()
     })
 }

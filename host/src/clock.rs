@@ -56,9 +56,13 @@ impl FromStr for FixedClock {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let at = DateTime::parse_from_rfc3339(text.trim())
-            .map_err(|_| "give a time with its offset, such as 2026-03-14T09:26:53+01:00".to_owned())?;
-        Ok(Self::new(at.timestamp_millis(), at.offset().local_minus_utc()))
+        let at = DateTime::parse_from_rfc3339(text.trim()).map_err(|_| {
+            "give a time with its offset, such as 2026-03-14T09:26:53+01:00".to_owned()
+        })?;
+        Ok(Self::new(
+            at.timestamp_millis(),
+            at.offset().local_minus_utc(),
+        ))
     }
 }
 

@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
-    ContextRequest, Error, ErrorKind, ListRequest, Memwit, Options, Placement, RecallRequest, Report, Result,
-    Source,
+    ContextRequest, Error, ErrorKind, ListRequest, Memwit, Options, Placement, RecallRequest,
+    Report, Result, Source,
 };
 
 /// This is a call whose arguments have been read.
@@ -22,7 +22,10 @@ impl Memwit {
     /// `[{name, content, modified?}]`. No argument names a file on this machine.
     pub fn call(&self, export: &str, arguments: &Value) -> Result<Report> {
         let fields = match arguments {
-            Value::Object(fields) => fields.iter().map(|(k, v)| (k.replace('-', "_"), v.clone())).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(k, v)| (k.replace('-', "_"), v.clone()))
+                .collect(),
             Value::Null => Map::new(),
             _ => return Err(invalid("the arguments must be a JSON object".into())),
         };
@@ -54,7 +57,9 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "import-memory" => {
             with!(dry_run: optional, sources: sources => |m| m.import_sources(&sources, dry_run))
         }
-        "record" => with!(session: text, events: json_text => |m| Ok(m.record(&session, events)?.report)),
+        "record" => {
+            with!(session: text, events: json_text => |m| Ok(m.record(&session, events)?.report))
+        }
         "replay" => with!(session: optional<Text>, sources: sources => |m| {
             m.replay_sources(&sources, session.as_deref())
         }),
@@ -64,13 +69,17 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "should-flush" => {
             with!(session: text, usage: optional => |m| Ok(m.should_flush(&session, usage)?.report))
         }
-        "flush" => with!(session: text, tokens: optional => |m| Ok(m.flush(&session, tokens)?.report)),
+        "flush" => {
+            with!(session: text, tokens: optional => |m| Ok(m.flush(&session, tokens)?.report))
+        }
         "turn-prompts" => with!(session: text => |m| Ok(m.turn_prompts(&session)?.report)),
         "turn-done" => with!(session: text, tokens: optional, reply: optional<Text> => |m| {
             m.turn_done(&session, tokens, reply.as_deref())
         }),
         "list-flushes" => with!(=> |m| Ok(m.list_flushes()?.report)),
-        "read-flush" => with!(name: optional<Text> => |m| Ok(m.read_flush(name.as_deref())?.report)),
+        "read-flush" => {
+            with!(name: optional<Text> => |m| Ok(m.read_flush(name.as_deref())?.report))
+        }
         "learn" => with!(agent: text, text: text, placement: optional<Option<Place>> => |m| {
             Ok(m.learn(&agent, &text, placement.as_ref().map(Place::borrowed))?.report)
         }),
@@ -81,7 +90,9 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         }),
         "remember-many" => with!(memories: json_text => |m| m.remember_many(memories)),
         "compact" => with!(force: optional => |m| Ok(m.compact(force)?.report)),
-        "context" => with!(request: optional => |m| Ok(m.context(&ContextRequest(request))?.report)),
+        "context" => {
+            with!(request: optional => |m| Ok(m.context(&ContextRequest(request))?.report))
+        }
         "recall" => {
             with!(query: text, request: optional => |m| Ok(m.recall(&query, &RecallRequest(request))?.report))
         }
@@ -90,7 +101,11 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "list" => with!(request: optional => |m| m.list(&ListRequest(request))),
         "pin" => with!(id: text, pinned: optional => |m| m.pin(&id, pinned)),
         "curate" => with!(force: optional => |m| m.curate(force)),
-        _ => return Err(invalid(format!("there is no export `{export}`; wit/exports.wit lists them"))),
+        _ => {
+            return Err(invalid(format!(
+                "there is no export `{export}`; wit/exports.wit lists them"
+            )));
+        }
     })
 }
 
@@ -125,7 +140,8 @@ impl Arguments {
     }
 
     fn required<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
-        self.optional::<Option<T>>(name)?.ok_or_else(|| invalid(format!("`{name}` is missing")))
+        self.optional::<Option<T>>(name)?
+            .ok_or_else(|| invalid(format!("`{name}` is missing")))
     }
 
     fn text(&mut self, name: &str) -> Result<String> {

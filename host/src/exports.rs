@@ -12,7 +12,8 @@ use crate::runtime::bindings::{
 use crate::runtime::{Export, Usage};
 use crate::source::Importable;
 use crate::{
-    ContextRequest, ListRequest, Memwit, Placement, RecallRequest, Report, Result, Source, TokenUsage,
+    ContextRequest, ListRequest, Memwit, Placement, RecallRequest, Report, Result, Source,
+    TokenUsage,
 };
 
 impl Memwit {
@@ -43,22 +44,39 @@ impl Memwit {
     pub fn import_memory(&self, folder: impl AsRef<Path>, dry_run: bool) -> Result<Report> {
         let found = Importable::find(folder.as_ref())?;
         let mut report = self.import_sources(&found.sources, dry_run)?;
-        found.warnings.into_iter().for_each(|warning| report.warn(warning));
+        found
+            .warnings
+            .into_iter()
+            .for_each(|warning| report.warn(warning));
         Ok(report)
     }
 
     pub(crate) fn import_sources(&self, sources: &[Source], dry_run: bool) -> Result<Report> {
         let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
-            self.step(usage, ("workspace", "import-memory"), (self.caller(), dry_run, feed, cursor))
+            self.step(
+                usage,
+                ("workspace", "import-memory"),
+                (self.caller(), dry_run, feed, cursor),
+            )
         });
         Ok(job?.1)
     }
 
     /// Appends events, given as JSON lines or one JSON array. If any is malformed, none is stored.
     pub fn record(&self, session: &str, events: impl Into<Vec<u8>>) -> Result<Receipt> {
-        let recording::Receipt { recorded, skipped, report } =
-            self.once(("recording", "record"), (self.caller(), session, content(events.into())))?;
-        Ok(Receipt { recorded, skipped, report: Report::parse(&report)? })
+        let recording::Receipt {
+            recorded,
+            skipped,
+            report,
+        } = self.once(
+            ("recording", "record"),
+            (self.caller(), session, content(events.into())),
+        )?;
+        Ok(Receipt {
+            recorded,
+            skipped,
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Runs an events file or an agent's transcript through the whole loop, creating the workspace
@@ -67,9 +85,17 @@ impl Memwit {
         self.replay_sources(&[source], session)
     }
 
-    pub(crate) fn replay_sources(&self, sources: &[Source], session: Option<&str>) -> Result<Report> {
+    pub(crate) fn replay_sources(
+        &self,
+        sources: &[Source],
+        session: Option<&str>,
+    ) -> Result<Report> {
         let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
-            self.step(usage, ("recording", "replay"), (self.caller(), session, feed, cursor))
+            self.step(
+                usage,
+                ("recording", "replay"),
+                (self.caller(), session, feed, cursor),
+            )
         });
         Ok(job?.1)
     }
@@ -78,56 +104,117 @@ impl Memwit {
     /// transcript that the payload names, so take payloads from the client alone.
     pub fn hook(&self, client: &str, payload: &str) -> Result<Report> {
         // The component says what is wrong with a payload.
-        let fields: Value = serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let fields: Value =
+            serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
         let key = "transcript_path";
-        let transcript = fields[key].as_str().and_then(|path| Some(Source::file(path).ok()?.named(key)));
+        let transcript = fields[key]
+            .as_str()
+            .and_then(|path| Some(Source::file(path).ok()?.named(key)));
         self.hook_sources(transcript.as_slice(), client, payload)
     }
 
-    pub(crate) fn hook_sources(&self, sources: &[Source], client: &str, payload: &str) -> Result<Report> {
+    pub(crate) fn hook_sources(
+        &self,
+        sources: &[Source],
+        client: &str,
+        payload: &str,
+    ) -> Result<Report> {
         let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
-            self.step(usage, ("recording", "hook"), (self.caller(), client, payload, feed, cursor))
+            self.step(
+                usage,
+                ("recording", "hook"),
+                (self.caller(), client, payload, feed, cursor),
+            )
         });
         Ok(job?.1)
     }
 
     /// Asks the flush policy.
     pub fn should_flush(&self, session: &str, usage: Option<TokenUsage>) -> Result<Verdict> {
-        let usage = usage.map(|TokenUsage { tokens, window }| memory_flush::TokenUsage { tokens, window });
-        let memory_flush::Verdict { needed, reasons, report } =
-            self.once(("memory-flush", "should-flush"), (self.caller(), session, usage))?;
-        Ok(Verdict { needed, reasons, report: Report::parse(&report)? })
+        let usage =
+            usage.map(|TokenUsage { tokens, window }| memory_flush::TokenUsage { tokens, window });
+        let memory_flush::Verdict {
+            needed,
+            reasons,
+            report,
+        } = self.once(
+            ("memory-flush", "should-flush"),
+            (self.caller(), session, usage),
+        )?;
+        Ok(Verdict {
+            needed,
+            reasons,
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Writes the snapshot and, if there is a model, runs the silent turn.
     pub fn flush(&self, session: &str, tokens: Option<i64>) -> Result<Flushed> {
-        let (memory_flush::Flushed { path, .. }, report) = self.drive(&[], |usage, _, cursor| {
-            self.step(usage, ("memory-flush", "flush"), (self.caller(), session, tokens, cursor))
-        })?;
+        let (memory_flush::Flushed { path, .. }, report) =
+            self.drive(&[], |usage, _, cursor| {
+                self.step(
+                    usage,
+                    ("memory-flush", "flush"),
+                    (self.caller(), session, tokens, cursor),
+                )
+            })?;
         Ok(Flushed { path, report })
     }
 
     /// Gives the silent turn's prompts, for a program that runs it in its own agent loop.
     pub fn turn_prompts(&self, session: &str) -> Result<Prompts> {
-        let memory_flush::Prompts { system, user, path, report } =
-            self.once(("memory-flush", "turn-prompts"), (self.caller(), session))?;
-        Ok(Prompts { system, user, path, report: Report::parse(&report)? })
+        let memory_flush::Prompts {
+            system,
+            user,
+            path,
+            report,
+        } = self.once(("memory-flush", "turn-prompts"), (self.caller(), session))?;
+        Ok(Prompts {
+            system,
+            user,
+            path,
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Ends such a turn. `reply` is the agent's answer; `None` if it wrote the notes file itself.
-    pub fn turn_done(&self, session: &str, tokens: Option<i64>, reply: Option<&str>) -> Result<Report> {
-        self.report(("memory-flush", "turn-done"), (self.caller(), session, tokens, reply))
+    pub fn turn_done(
+        &self,
+        session: &str,
+        tokens: Option<i64>,
+        reply: Option<&str>,
+    ) -> Result<Report> {
+        self.report(
+            ("memory-flush", "turn-done"),
+            (self.caller(), session, tokens, reply),
+        )
     }
 
     /// Gives the newest snapshots.
     pub fn list_flushes(&self) -> Result<Snapshots> {
         let memory_flush::Snapshots { flushes, report } =
             self.once(("memory-flush", "list-flushes"), (self.caller(),))?;
-        let flushes =
-            flushes.into_iter().map(|memory_flush::Snapshot { name, path, timestamp, size, modified }| {
-                Snapshot { name, path, timestamp, size, modified }
-            });
-        Ok(Snapshots { flushes: flushes.collect(), report: Report::parse(&report)? })
+        let flushes = flushes.into_iter().map(
+            |memory_flush::Snapshot {
+                 name,
+                 path,
+                 timestamp,
+                 size,
+                 modified,
+             }| {
+                Snapshot {
+                    name,
+                    path,
+                    timestamp,
+                    size,
+                    modified,
+                }
+            },
+        );
+        Ok(Snapshots {
+            flushes: flushes.collect(),
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Gives one snapshot by name; the newest if none is given.
@@ -136,14 +223,31 @@ impl Memwit {
     }
 
     /// Adds an item to an agent's memory, at the top of its section.
-    pub fn learn(&self, agent: &str, text: &str, placement: Option<Placement<'_>>) -> Result<Learned> {
+    pub fn learn(
+        &self,
+        agent: &str,
+        text: &str,
+        placement: Option<Placement<'_>>,
+    ) -> Result<Learned> {
         let placement = placement.map(|placement| match placement {
             Placement::LearningType(name) => agent_memory::Placement::LearningType(name.into()),
             Placement::Section(name) => agent_memory::Placement::Section(name.into()),
         });
-        let agent_memory::Learned { action, section, id, report } =
-            self.once(("agent-memory", "learn"), (self.caller(), agent, text, placement))?;
-        Ok(Learned { action, section, id, report: Report::parse(&report)? })
+        let agent_memory::Learned {
+            action,
+            section,
+            id,
+            report,
+        } = self.once(
+            ("agent-memory", "learn"),
+            (self.caller(), agent, text, placement),
+        )?;
+        Ok(Learned {
+            action,
+            section,
+            id,
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Gives an agent's file, created on first use.
@@ -153,49 +257,123 @@ impl Memwit {
 
     /// Summarises what is waiting. `force` overrides the cooldown and the back-off after failures.
     pub fn compress(&self, force: bool) -> Result<Compressed> {
-        let (compaction::Compressed { action, reason, path, .. }, report) = self
-            .drive(&[], |usage, _, cursor| {
-                self.step(usage, ("compaction", "compress"), (self.caller(), force, cursor))
-            })?;
-        Ok(Compressed { action, reason, path, report })
+        let (
+            compaction::Compressed {
+                action,
+                reason,
+                path,
+                ..
+            },
+            report,
+        ) = self.drive(&[], |usage, _, cursor| {
+            self.step(
+                usage,
+                ("compaction", "compress"),
+                (self.caller(), force, cursor),
+            )
+        })?;
+        Ok(Compressed {
+            action,
+            reason,
+            path,
+            report,
+        })
     }
 
     /// Appends a memory to the log. `replaces` is the ID of an item that it supersedes.
-    pub fn remember(&self, text: &str, source: Option<&str>, replaces: Option<&str>) -> Result<Remembered> {
-        let compaction::Remembered { id, seq, added, report } =
-            self.once(("compaction", "remember"), (self.caller(), text, source, replaces))?;
-        Ok(Remembered { id, seq, added, report: Report::parse(&report)? })
+    pub fn remember(
+        &self,
+        text: &str,
+        source: Option<&str>,
+        replaces: Option<&str>,
+    ) -> Result<Remembered> {
+        let compaction::Remembered {
+            id,
+            seq,
+            added,
+            report,
+        } = self.once(
+            ("compaction", "remember"),
+            (self.caller(), text, source, replaces),
+        )?;
+        Ok(Remembered {
+            id,
+            seq,
+            added,
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Appends many: JSON lines or one array of `{text, at?, source?, ref?}`.
     pub fn remember_many(&self, memories: impl Into<Vec<u8>>) -> Result<Report> {
-        self.report(("compaction", "remember-many"), (self.caller(), content(memories.into())))
+        self.report(
+            ("compaction", "remember-many"),
+            (self.caller(), content(memories.into())),
+        )
     }
 
     /// Rolls the log's summary forward. `force` overrides the back-off after failures.
     pub fn compact(&self, force: bool) -> Result<Compacted> {
-        let (compaction::Compacted { action, through_seq, .. }, report) = self
-            .drive(&[], |usage, _, cursor| {
-                self.step(usage, ("compaction", "compact"), (self.caller(), force, cursor))
-            })?;
-        Ok(Compacted { action, through_seq, report })
+        let (
+            compaction::Compacted {
+                action,
+                through_seq,
+                ..
+            },
+            report,
+        ) = self.drive(&[], |usage, _, cursor| {
+            self.step(
+                usage,
+                ("compaction", "compact"),
+                (self.caller(), force, cursor),
+            )
+        })?;
+        Ok(Compacted {
+            action,
+            through_seq,
+            report,
+        })
     }
 
     /// Gives what the next prompt should carry.
     pub fn context(&self, request: &ContextRequest) -> Result<Briefing> {
         let retrieval::Briefing { content, report } =
             self.once(("retrieval", "context"), (self.caller(), request.to_json()))?;
-        Ok(Briefing { content, report: Report::parse(&report)? })
+        Ok(Briefing {
+            content,
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Searches everything, best first. The query is plain text.
     pub fn recall(&self, query: &str, request: &RecallRequest) -> Result<Found> {
-        let retrieval::Found { hits, report } =
-            self.once(("retrieval", "recall"), (self.caller(), query, request.to_json()))?;
-        let hits = hits.into_iter().map(|retrieval::Hit { id, text, path, at, score, ref_: reference }| {
-            Hit { id, text, path, at, score, reference }
-        });
-        Ok(Found { hits: hits.collect(), report: Report::parse(&report)? })
+        let retrieval::Found { hits, report } = self.once(
+            ("retrieval", "recall"),
+            (self.caller(), query, request.to_json()),
+        )?;
+        let hits = hits.into_iter().map(
+            |retrieval::Hit {
+                 id,
+                 text,
+                 path,
+                 at,
+                 score,
+                 ref_: reference,
+             }| {
+                Hit {
+                    id,
+                    text,
+                    path,
+                    at,
+                    score,
+                    reference,
+                }
+            },
+        );
+        Ok(Found {
+            hits: hits.collect(),
+            report: Report::parse(&report)?,
+        })
     }
 
     /// Gives one item in full, with what surrounds it.
@@ -230,7 +408,12 @@ impl Memwit {
         self.options.to_json()
     }
 
-    fn step<R>(&self, usage: &mut Usage, export: Export, params: impl ComponentNamedList + Lower) -> Result<R>
+    fn step<R>(
+        &self,
+        usage: &mut Usage,
+        export: Export,
+        params: impl ComponentNamedList + Lower,
+    ) -> Result<R>
     where
         R: ComponentType + Lift + 'static,
     {
@@ -248,8 +431,20 @@ impl Memwit {
         Report::parse(&self.once::<String>(export, params)?)
     }
 
-    fn document(&self, export: Export, params: impl ComponentNamedList + Lower) -> Result<Document> {
-        let types::Document { path, content, report } = self.once(export, params)?;
-        Ok(Document { path, content, report: Report::parse(&report)? })
+    fn document(
+        &self,
+        export: Export,
+        params: impl ComponentNamedList + Lower,
+    ) -> Result<Document> {
+        let types::Document {
+            path,
+            content,
+            report,
+        } = self.once(export, params)?;
+        Ok(Document {
+            path,
+            content,
+            report: Report::parse(&report)?,
+        })
     }
 }

@@ -27,7 +27,11 @@ impl Memwit {
     /// folder's parent. Nothing is created until [`init`](Self::init).
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let store = Directory::new(dir);
-        let options = store.path().parent().map(|root| Options::new().project(root)).unwrap_or_default();
+        let options = store
+            .path()
+            .parent()
+            .map(|root| Options::new().project(root))
+            .unwrap_or_default();
         Self::builder(store).options(options).build()
     }
 
@@ -39,7 +43,12 @@ impl Memwit {
             limits: Limits::default(),
             read_only: false,
         };
-        Builder { grants, options: Options::new(), component: None, cache_dir: None }
+        Builder {
+            grants,
+            options: Options::new(),
+            component: None,
+            cache_dir: None,
+        }
     }
 
     /// Gives the same workspace for another caller. Fields that `options` leaves out keep their values.
@@ -57,13 +66,18 @@ impl Memwit {
         &self,
         on_progress: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { on_progress: Some(Arc::new(on_progress)), ..self.clone() }
+        Self {
+            on_progress: Some(Arc::new(on_progress)),
+            ..self.clone()
+        }
     }
 }
 
 impl fmt::Debug for Memwit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Memwit").field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("Memwit")
+            .field("options", &self.options)
+            .finish_non_exhaustive()
     }
 }
 
@@ -125,6 +139,11 @@ impl Builder {
             Some(wasm) => Runtime::new(wasm, cache_dir)?,
             None => Runtime::embedded(cache_dir)?,
         };
-        Ok(Memwit { runtime, grants: self.grants, options: self.options, on_progress: None })
+        Ok(Memwit {
+            runtime,
+            grants: self.grants,
+            options: self.options,
+            on_progress: None,
+        })
     }
 }

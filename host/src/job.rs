@@ -45,17 +45,25 @@ impl Memwit {
         sources: &[Source],
         mut call: impl FnMut(&mut Usage, &workspace::Feed, Option<&str>) -> Result<A>,
     ) -> Result<(A, Report)> {
-        let mut feed =
-            workspace::Feed { sources: sources.iter().map(Source::describe).collect(), pieces: vec![] };
+        let mut feed = workspace::Feed {
+            sources: sources.iter().map(Source::describe).collect(),
+            pieces: vec![],
+        };
         let mut usage = Usage::default();
         let mut cursor = None;
         for _ in 0..self.grants.limits.steps {
             let mut answer = call(&mut usage, &feed, cursor.as_deref())?;
             let step = answer.step();
             cursor = step.cursor.take();
-            let progress = Progress { done: step.done, total: (step.total > 0).then_some(step.total) };
-            let cancelled =
-                cursor.is_some() && self.on_progress.as_ref().is_some_and(|tell| tell(progress).is_break());
+            let progress = Progress {
+                done: step.done,
+                total: (step.total > 0).then_some(step.total),
+            };
+            let cancelled = cursor.is_some()
+                && self
+                    .on_progress
+                    .as_ref()
+                    .is_some_and(|tell| tell(progress).is_break());
             if cursor.is_none() || cancelled {
                 let report = Report::of_job(&step.report, cancelled)?;
                 return Ok((answer, report));
@@ -73,10 +81,14 @@ impl Memwit {
         let mut room = self.grants.limits.memory_bytes;
         let fetch_one = |span: &types::Span| {
             let source = sources.get(span.source as usize);
-            let source =
-                source.ok_or_else(|| fault("the component asked for a file that it was not offered"))?;
-            let cost = source.available(span.offset, span.length).saturating_add(OVERHEAD_BYTES);
-            room = room.checked_sub(cost).ok_or_else(|| self.grants.limits.passed(Limit::Memory))?;
+            let source = source
+                .ok_or_else(|| fault("the component asked for a file that it was not offered"))?;
+            let cost = source
+                .available(span.offset, span.length)
+                .saturating_add(OVERHEAD_BYTES);
+            room = room
+                .checked_sub(cost)
+                .ok_or_else(|| self.grants.limits.passed(Limit::Memory))?;
             source.read(span.offset, span.length).map(bindings::content)
         };
         wants.iter().map(fetch_one).collect()

@@ -69,6 +69,9 @@ impl Limits {
             Limit::Steps => ("step", self.steps.to_string(), "steps"),
         };
         let fix = format!("if you trust it, raise the limit (--max-{flag})");
-        Error::new(ErrorKind::Limit, format!("the component passed its {what} limit of {figure}; {fix}"))
+        Error::new(
+            ErrorKind::Limit,
+            format!("the component passed its {what} limit of {figure}; {fix}"),
+        )
     }
 }

@@ -32,13 +32,19 @@ pub struct Change {
 impl Report {
     pub(crate) fn parse(text: &str) -> Result<Self> {
         match serde_json::from_str(text) {
-            Ok(json @ Value::Object(_)) => Ok(Self { json, cancelled: false }),
+            Ok(json @ Value::Object(_)) => Ok(Self {
+                json,
+                cancelled: false,
+            }),
             _ => Err(fault("the component's report is not a JSON object")),
         }
     }
 
     pub(crate) fn of_job(text: &str, cancelled: bool) -> Result<Self> {
-        Ok(Self { cancelled, ..Self::parse(text)? })
+        Ok(Self {
+            cancelled,
+            ..Self::parse(text)?
+        })
     }
 
     pub(crate) fn warn(&mut self, warning: String) {
@@ -49,7 +55,9 @@ impl Report {
     }
 
     pub fn changes(&self) -> Vec<Change> {
-        self.items("changes").filter_map(|change| Change::deserialize(change).ok()).collect()
+        self.items("changes")
+            .filter_map(|change| Change::deserialize(change).ok())
+            .collect()
     }
 
     /// Sentences for a person.
@@ -60,7 +68,10 @@ impl Report {
     /// It is set if a job ended in failure but has results to tell of.
     pub fn error(&self) -> Option<Error> {
         let error = self.json.get("error").filter(|error| !error.is_null())?;
-        Some(Error::deserialize(error).unwrap_or_else(|_| Error::new(ErrorKind::Other, error.to_string())))
+        Some(
+            Error::deserialize(error)
+                .unwrap_or_else(|_| Error::new(ErrorKind::Other, error.to_string())),
+        )
     }
 
     /// Gives true if the progress callback stopped the job. The report covers the steps that were done.

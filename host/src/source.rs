@@ -13,8 +13,13 @@ use crate::runtime::bindings::types;
 use crate::{Error, ErrorKind, Result, clock};
 
 /// This says where other tools keep their memory, as `import-memory` in `wit/exports.wit` lists them.
-const IMPORT_FOLDERS: [&str; 5] =
-    [".claude/memory", ".claude-mpm/memories", ".tycode/memory", "context", "memory"];
+const IMPORT_FOLDERS: [&str; 5] = [
+    ".claude/memory",
+    ".claude-mpm/memories",
+    ".tycode/memory",
+    "context",
+    "memory",
+];
 
 /// This is a file to replay or import. It is read in pieces, as the component asks for them.
 #[derive(Debug, Clone)]
@@ -37,11 +42,18 @@ impl Source {
         let path = path.as_ref();
         let metadata = fs::metadata(path).map_err(|error| unreadable(path, &error))?;
         if !metadata.is_file() {
-            return Err(unreadable(path, &io::Error::other("it is not a regular file")));
+            return Err(unreadable(
+                path,
+                &io::Error::other("it is not a regular file"),
+            ));
         }
         File::open(path).map_err(|error| unreadable(path, &error))?;
         Ok(Self {
-            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            name: path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             size: metadata.len(),
             modified: metadata.modified().map_or(0, clock::millis),
             data: Data::File(path.to_owned()),
@@ -51,15 +63,27 @@ impl Source {
     /// Gives content in memory. `modified` is in milliseconds since 1970-01-01T00:00:00Z.
     pub fn bytes(name: impl Into<String>, modified: i64, content: impl Into<Vec<u8>>) -> Self {
         let content = content.into();
-        Self { name: name.into(), size: content.len() as u64, modified, data: Data::Bytes(Arc::new(content)) }
+        Self {
+            name: name.into(),
+            size: content.len() as u64,
+            modified,
+            data: Data::Bytes(Arc::new(content)),
+        }
     }
 
     pub(crate) fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     pub(crate) fn describe(&self) -> types::Source {
-        types::Source { name: self.name.clone(), size: self.size, modified: self.modified }
+        types::Source {
+            name: self.name.clone(),
+            size: self.size,
+            modified: self.modified,
+        }
     }
 
     /// Gives how much of a span lies within the size that the component was told.
@@ -86,7 +110,10 @@ impl Source {
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Error {
-    Error::new(ErrorKind::InvalidInput, format!("cannot read {}: {error}", path.display()))
+    Error::new(
+        ErrorKind::InvalidInput,
+        format!("cannot read {}: {error}", path.display()),
+    )
 }
 
 /// This is the files of a folder that may hold another tool's memory, by name, and what was passed over.
@@ -100,7 +127,11 @@ impl Importable {
     pub fn find(folder: &Path) -> Result<Self> {
         let root = fs::canonicalize(folder).map_err(|error| unreadable(folder, &error))?;
         fs::read_dir(&root).map_err(|error| unreadable(folder, &error))?;
-        let mut found = Self { root, sources: Vec::new(), warnings: Vec::new() };
+        let mut found = Self {
+            root,
+            sources: Vec::new(),
+            warnings: Vec::new(),
+        };
         found.add_folder("", &["md"], false);
         for folder in IMPORT_FOLDERS {
             if found.root.join(folder).is_dir() && found.stays_inside(folder) {
@@ -114,7 +145,9 @@ impl Importable {
 
     fn add_folder(&mut self, prefix: &str, extensions: &[&str], recursive: bool) {
         let folder = self.root.join(prefix);
-        for entry in walkdir::WalkDir::new(&folder).max_depth(if recursive { usize::MAX } else { 1 }) {
+        for entry in
+            walkdir::WalkDir::new(&folder).max_depth(if recursive { usize::MAX } else { 1 })
+        {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
@@ -128,7 +161,9 @@ impl Importable {
             let inside = path.strip_prefix(&folder).unwrap_or(path).to_string_lossy();
             let name = format!("{prefix}{}", inside.replace(std::path::MAIN_SEPARATOR, "/"));
             if !kind.is_dir()
-                && path.extension().is_some_and(|e| extensions.iter().any(|x| e.eq_ignore_ascii_case(x)))
+                && path
+                    .extension()
+                    .is_some_and(|e| extensions.iter().any(|x| e.eq_ignore_ascii_case(x)))
                 && (!kind.is_symlink() || self.stays_inside(&name))
             {
                 match Source::file(path) {
@@ -141,9 +176,12 @@ impl Importable {
 
     /// A cloned repository could otherwise link to a private file and have it imported.
     fn stays_inside(&mut self, name: &str) -> bool {
-        let inside = fs::canonicalize(self.root.join(name)).is_ok_and(|real| real.starts_with(&self.root));
+        let inside =
+            fs::canonicalize(self.root.join(name)).is_ok_and(|real| real.starts_with(&self.root));
         if !inside {
-            self.warnings.push(format!("{name} was left out: it is a link that leads out of the folder"));
+            self.warnings.push(format!(
+                "{name} was left out: it is a link that leads out of the folder"
+            ));
         }
         inside
     }

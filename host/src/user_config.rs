@@ -37,9 +37,13 @@ impl UserConfig {
     /// Gives `MEMWIT_CONFIG`, else `memwit/config.toml` in the user's config directory.
     pub fn path() -> Option<PathBuf> {
         let named = std::env::var_os("MEMWIT_CONFIG").filter(|path| !path.is_empty());
-        named
-            .map(PathBuf::from)
-            .or_else(|| Some(directories::BaseDirs::new()?.config_dir().join("memwit/config.toml")))
+        named.map(PathBuf::from).or_else(|| {
+            Some(
+                directories::BaseDirs::new()?
+                    .config_dir()
+                    .join("memwit/config.toml"),
+            )
+        })
     }
 
     /// Reads the file, if there is one, and the environment.
@@ -54,20 +58,30 @@ impl UserConfig {
             config = read.map_err(|why| wrong(format!("{}: {why}", path.display())))?;
         }
         config.max_calls_per_day = number("MEMWIT_MAX_CALLS_PER_DAY")?.or(config.max_calls_per_day);
-        config.max_tokens_per_day = number("MEMWIT_MAX_TOKENS_PER_DAY")?.or(config.max_tokens_per_day);
+        config.max_tokens_per_day =
+            number("MEMWIT_MAX_TOKENS_PER_DAY")?.or(config.max_tokens_per_day);
         Ok(config)
     }
 
     /// Gives the model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
     pub fn model(&self, spec: Option<&str>) -> Result<Option<Box<dyn Model>>> {
-        let given = spec.filter(|spec| !spec.trim().is_empty()).map(str::to_owned);
-        let spec =
-            given.or_else(|| variable("MEMWIT_MODEL")).or_else(|| self.model.clone()).unwrap_or_default();
+        let given = spec
+            .filter(|spec| !spec.trim().is_empty())
+            .map(str::to_owned);
+        let spec = given
+            .or_else(|| variable("MEMWIT_MODEL"))
+            .or_else(|| self.model.clone())
+            .unwrap_or_default();
         let mut settings = self.settings(&spec);
         settings.context_tokens = number("MEMWIT_CONTEXT_TOKENS")?.or(settings.context_tokens);
-        if settings.context_tokens.is_some_and(|tokens| tokens < MIN_CONTEXT_TOKENS) {
+        if settings
+            .context_tokens
+            .is_some_and(|tokens| tokens < MIN_CONTEXT_TOKENS)
+        {
             let names = "`context_tokens` (or MEMWIT_CONTEXT_TOKENS)";
-            return Err(wrong(format!("{names} must be at least {MIN_CONTEXT_TOKENS}")));
+            return Err(wrong(format!(
+                "{names} must be at least {MIN_CONTEXT_TOKENS}"
+            )));
         }
         model::open(&spec, settings).map_err(|failure| wrong(failure.message))
     }
@@ -100,28 +114,43 @@ impl UserConfig {
         }
         // The parser's own rendering quotes the line, which may hold the key.
         let mut config: Self = toml::from_str(&text).map_err(|error| {
-            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
-            format!("line {}: {}", before.split(|&byte| byte == b'\n').count(), error.message())
+            let before =
+                &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+            format!(
+                "line {}: {}",
+                before.split(|&byte| byte == b'\n').count(),
+                error.message()
+            )
         })?;
         for value in [&mut config.model, &mut config.base_url, &mut config.api_key] {
-            *value = value.take().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+            *value = value
+                .take()
+                .map(|value| value.trim().to_owned())
+                .filter(|value| !value.is_empty());
         }
         if let Some(spec) = &config.model {
             model::open(spec, Settings::default()).map_err(|failure| failure.message)?;
         }
         match (config.input_usd_per_million, config.output_usd_per_million) {
             (None, None) => Ok(config),
-            (Some(input), Some(output)) if [input, output].iter().all(|p| (0.0..f64::MAX).contains(p)) => {
+            (Some(input), Some(output))
+                if [input, output].iter().all(|p| (0.0..f64::MAX).contains(p)) =>
+            {
                 Ok(config)
             }
-            _ => Err("give both `input_usd_per_million` and `output_usd_per_million`, each 0 or more".into()),
+            _ => Err(
+                "give both `input_usd_per_million` and `output_usd_per_million`, each 0 or more"
+                    .into(),
+            ),
         }
     }
 }
 
 fn number<T: FromStr>(name: &str) -> Result<Option<T>> {
     let parse = |value: String| {
-        value.parse().map_err(|_| wrong(format!("{name} must be a whole number, not `{value}`")))
+        value
+            .parse()
+            .map_err(|_| wrong(format!("{name} must be a whole number, not `{value}`")))
     };
     variable(name).map(parse).transpose()
 }

@@ -10,7 +10,10 @@ fn lived_in() -> Project {
     project.json(&["remember", "The shop deploys on Fridays"]);
     project.json(&["--user", "ann", "remember", "Ann prefers tabs"]);
     project.json(&["learn", "coder", "Never mock the database"]);
-    project.json_with(&["record", "--session", "s"], r#"{"kind": "decision", "text": "Use pnpm"}"#);
+    project.json_with(
+        &["record", "--session", "s"],
+        r#"{"kind": "decision", "text": "Use pnpm"}"#,
+    );
     project.json(&["recall", "deploys"]);
     project
 }
@@ -50,7 +53,10 @@ fn an_interrupted_copy_is_finished_by_repeating_it() {
     to.write("log/memories.jsonl", &from.read("log/memories.jsonl")[..20]);
     to.write("config.toml", from.read("config.toml"));
 
-    assert_eq!(from.json(&["copy", ".memwit", &folder(&to)])["unchanged"], 1);
+    assert_eq!(
+        from.json(&["copy", ".memwit", &folder(&to)])["unchanged"],
+        1
+    );
     assert_eq!(to.files(), from.files());
     assert!(!to.workspace().join("cache").exists());
     for target in [folder(&to), folder(&from)] {
@@ -61,11 +67,21 @@ fn an_interrupted_copy_is_finished_by_repeating_it() {
 #[test]
 fn a_target_with_content_of_its_own_is_left_alone() {
     let from = lived_in();
-    for (path, text) in [("log/memories.jsonl", "other\n"), ("MEMORY.md", "longer\n"), ("other.md", "")] {
+    for (path, text) in [
+        ("log/memories.jsonl", "other\n"),
+        ("MEMORY.md", "longer\n"),
+        ("other.md", ""),
+    ] {
         let to = Project::empty();
         to.write(path, text);
-        assert_contains(&from.error("invalid-input", &["copy", ".memwit", &folder(&to)]), path);
-        assert_eq!(crate::support::files_under(&to.workspace()), [(path.into(), text.into())].into());
+        assert_contains(
+            &from.error("invalid-input", &["copy", ".memwit", &folder(&to)]),
+            path,
+        );
+        assert_eq!(
+            crate::support::files_under(&to.workspace()),
+            [(path.into(), text.into())].into()
+        );
     }
 }
 
@@ -73,10 +89,16 @@ fn a_target_with_content_of_its_own_is_left_alone() {
 fn a_wrong_side_creates_nothing() {
     let project = Project::new();
     project.error("no-workspace", &["copy", "missing", "new"]);
-    assert_contains(&project.error("invalid-input", &["copy", ".", "new"]), ".memwit");
+    assert_contains(
+        &project.error("invalid-input", &["copy", ".", "new"]),
+        ".memwit",
+    );
     assert!(
         !project
-            .error("invalid-input", &["copy", ".memwit", "mysql://me:s3cret@localhost/db"])
+            .error(
+                "invalid-input",
+                &["copy", ".memwit", "mysql://me:s3cret@localhost/db"]
+            )
             .contains("s3cret")
     );
     project.error("invalid-input", &["--read-only", "copy", ".memwit", "new"]);

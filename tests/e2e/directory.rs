@@ -21,11 +21,26 @@ fn only_a_write_that_happens_creates_the_workspace() {
     let stale = Version("0".into());
     assert_eq!(files.stat(&file).unwrap(), None);
     assert!(listed(&mut *files, None, true).is_empty());
-    assert_eq!(files.read(&file, 0, 1).unwrap_err().kind, FailureKind::NotFound);
-    assert_eq!(files.remove(&file, &Always).unwrap_err().kind, FailureKind::NotFound);
-    assert_eq!(files.rename(&file, &path("c"), &Always).unwrap_err().kind, FailureKind::NotFound);
-    assert_eq!(files.put(&file, b"x", &stale).unwrap_err().kind, FailureKind::Conflict);
-    assert_eq!(files.append(&file, b"x", &stale).unwrap_err().kind, FailureKind::Conflict);
+    assert_eq!(
+        files.read(&file, 0, 1).unwrap_err().kind,
+        FailureKind::NotFound
+    );
+    assert_eq!(
+        files.remove(&file, &Always).unwrap_err().kind,
+        FailureKind::NotFound
+    );
+    assert_eq!(
+        files.rename(&file, &path("c"), &Always).unwrap_err().kind,
+        FailureKind::NotFound
+    );
+    assert_eq!(
+        files.put(&file, b"x", &stale).unwrap_err().kind,
+        FailureKind::Conflict
+    );
+    assert_eq!(
+        files.append(&file, b"x", &stale).unwrap_err().kind,
+        FailureKind::Conflict
+    );
     assert!(!project.workspace().exists());
     assert_eq!(files.append(&file, b"x", &Absent).unwrap().before, None);
     assert_eq!(project.read("a/b.md"), "x");
@@ -38,7 +53,10 @@ fn conditions_catch_a_persons_edit() {
     let file = path("notes.md");
     let stale = Version(files.put(&file, b"one", &Absent).unwrap().after.version);
     project.write("notes.md", "mine now");
-    assert_eq!(files.put(&file, b"x", &stale).unwrap_err().kind, FailureKind::Conflict);
+    assert_eq!(
+        files.put(&file, b"x", &stale).unwrap_err().kind,
+        FailureKind::Conflict
+    );
     assert_eq!(project.read("notes.md"), "mine now");
 }
 
@@ -47,25 +65,46 @@ fn conditions_catch_a_persons_edit() {
 fn a_version_is_spelt_as_every_host_spells_it() {
     use std::os::unix::fs::MetadataExt;
     let project = Project::empty();
-    let version = begin(&project).put(&path("x"), b"abc", &Always).unwrap().after.version;
+    let version = begin(&project)
+        .put(&path("x"), b"abc", &Always)
+        .unwrap()
+        .after
+        .version;
     let m = project.workspace().join("x").metadata().unwrap();
     assert_eq!(
         version,
-        format!("{}-3-{}{:09}-{}{:09}", m.ino(), m.mtime(), m.mtime_nsec(), m.ctime(), m.ctime_nsec())
+        format!(
+            "{}-3-{}{:09}-{}{:09}",
+            m.ino(),
+            m.mtime(),
+            m.mtime_nsec(),
+            m.ctime(),
+            m.ctime_nsec()
+        )
     );
 }
 
 #[test]
 fn a_listing_has_only_files_that_the_component_could_use() {
     let project = Project::empty();
-    for p in ["top.md", "a/one.md", "a/b/two.md", "state/journal", "state/locks/write", ".git/config"] {
+    for p in [
+        "top.md",
+        "a/one.md",
+        "a/b/two.md",
+        "state/journal",
+        "state/locks/write",
+        ".git/config",
+    ] {
         project.write(p, "");
     }
     fs::create_dir(project.workspace().join("empty")).unwrap();
     let mut files = begin(&project);
     assert_eq!(listed(&mut *files, None, false), ["top.md"]);
     assert_eq!(listed(&mut *files, Some("a"), false), ["a/one.md"]);
-    assert_eq!(listed(&mut *files, None, true), ["a/b/two.md", "a/one.md", "state/journal", "top.md"]);
+    assert_eq!(
+        listed(&mut *files, None, true),
+        ["a/b/two.md", "a/one.md", "state/journal", "top.md"]
+    );
     assert!(listed(&mut *files, Some("missing"), true).is_empty());
 }
 
@@ -73,16 +112,35 @@ fn a_listing_has_only_files_that_the_component_could_use() {
 fn a_lock_is_the_one_that_every_host_takes() {
     let project = Project::empty();
     let mut files = begin(&project);
-    assert!(files.lock(&LockName::new("write").unwrap(), Duration::ZERO).unwrap());
-    assert!(fs::File::open(project.workspace().join("state/locks/write")).unwrap().try_lock().is_err());
+    assert!(
+        files
+            .lock(&LockName::new("write").unwrap(), Duration::ZERO)
+            .unwrap()
+    );
+    assert!(
+        fs::File::open(project.workspace().join("state/locks/write"))
+            .unwrap()
+            .try_lock()
+            .is_err()
+    );
 }
 
 #[test]
 fn the_next_lock_clears_away_a_dead_writers_temporary_file_but_not_a_live_ones() {
     let project = Project::empty();
-    let litter = || files_under(&project.workspace()).into_keys().filter(|path| path.contains("tmp")).count();
-    let take_lock =
-        || assert!(begin(&project).lock(&LockName::new("write").unwrap(), Duration::ZERO).unwrap());
+    let litter = || {
+        files_under(&project.workspace())
+            .into_keys()
+            .filter(|path| path.contains("tmp"))
+            .count()
+    };
+    let take_lock = || {
+        assert!(
+            begin(&project)
+                .lock(&LockName::new("write").unwrap(), Duration::ZERO)
+                .unwrap()
+        )
+    };
     begin(&project).put(&path("x"), b"", &Always).unwrap();
     project.write("state/locks/put.tmp-0123456789abcdef", "half");
     let writer = fs::File::open(project.workspace().join("state/locks/put.guard")).unwrap();

@@ -22,7 +22,16 @@ fn commit(project: &Project) {
 }
 
 fn pull(project: &Project, from: &Project) -> Run {
-    git(project, &["pull", "--no-rebase", "--no-edit", from.root().to_str().unwrap(), "main"])
+    git(
+        project,
+        &[
+            "pull",
+            "--no-rebase",
+            "--no-edit",
+            from.root().to_str().unwrap(),
+            "main",
+        ],
+    )
 }
 
 /// A project with a committed workspace, and a clone of it with these git settings.
@@ -34,7 +43,11 @@ fn clones(prepare: impl FnOnce(&Project), settings: &[&str]) -> (Project, Projec
     prepare(&ours);
     commit(&ours);
     let origin = ours.root();
-    git(&theirs, &[&["clone"], settings, &[origin.to_str().unwrap(), "."]].concat()).ok();
+    git(
+        &theirs,
+        &[&["clone"], settings, &[origin.to_str().unwrap(), "."]].concat(),
+    )
+    .ok();
     (ours, theirs)
 }
 
@@ -42,11 +55,25 @@ fn clones(prepare: impl FnOnce(&Project), settings: &[&str]) -> (Project, Projec
 fn work(project: &Project, side: &str, time: &str) {
     let now = format!("2026-03-14T{time}:00Z");
     let run = |args: &[&str]| project.json(&[&["--now", &now], args].concat());
-    for (agent, kind) in [("qa", "architecture"), ("qa", "mistake"), ("ops", "guideline")] {
-        run(&["learn", agent, &format!("{side} {agent} {kind}"), "--type", kind]);
+    for (agent, kind) in [
+        ("qa", "architecture"),
+        ("qa", "mistake"),
+        ("ops", "guideline"),
+    ] {
+        run(&[
+            "learn",
+            agent,
+            &format!("{side} {agent} {kind}"),
+            "--type",
+            kind,
+        ]);
     }
     run(&["learn", "qa", "both learned this", "--type", "mistake"]);
-    for text in [&format!("{side} first memory"), "both remembered this", &format!("{side} second memory")] {
+    for text in [
+        &format!("{side} first memory"),
+        "both remembered this",
+        &format!("{side} second memory"),
+    ] {
         run(&["remember", text]);
     }
     let decision = format!(r#"{{"kind": "decision", "text": "{side} decision"}}"#);
@@ -55,7 +82,10 @@ fn work(project: &Project, side: &str, time: &str) {
         (&run(&["compress"])["action"], &run(&["compact"])["action"]),
         (&"compressed".into(), &"compacted".into())
     );
-    project.write("memory/2026-03-14.md", format!("# Daily Memory: 2026-03-14\n\n- {side} daily note\n"));
+    project.write(
+        "memory/2026-03-14.md",
+        format!("# Daily Memory: 2026-03-14\n\n- {side} daily note\n"),
+    );
     project.write("MEMORY.md", format!("- {side} curated note\n"));
     commit(project);
 }
@@ -74,8 +104,13 @@ fn learn_once(project: &Project) {
 
 /// Recall and context have everything of both sides, and the next summary every memory, once.
 fn assert_both_sides(project: &Project) {
-    let summary = project.json(&["compact"])["path"].as_str().map(|path| project.read(path)).unwrap();
-    let context = ["qa", "ops"].map(|agent| project.run(&["context", "--agent", agent]).ok().stdout).concat();
+    let summary = project.json(&["compact"])["path"]
+        .as_str()
+        .map(|path| project.read(path))
+        .unwrap();
+    let context = ["qa", "ops"]
+        .map(|agent| project.run(&["context", "--agent", agent]).ok().stdout)
+        .concat();
     for side in ["our", "their"] {
         let said = [
             "qa architecture",
@@ -88,7 +123,10 @@ fn assert_both_sides(project: &Project) {
             "curated note",
         ];
         for text in said.map(|what| format!("{side} {what}")) {
-            assert!(finds(project, &[], &text) && context.contains(&text), "{text} in {context}");
+            assert!(
+                finds(project, &[], &text) && context.contains(&text),
+                "{text} in {context}"
+            );
             assert_eq!(
                 summary.matches(&text).count(),
                 usize::from(text.ends_with("memory") || text.ends_with("decision")),
@@ -98,16 +136,24 @@ fn assert_both_sides(project: &Project) {
     }
     assert_eq!(summary.matches("both remembered this").count(), 1);
     let shown = project.run(&["agent", "qa"]).ok().stdout;
-    for (kind, section) in [("architecture", "Project Architecture"), ("mistake", "Common Mistakes")] {
+    for (kind, section) in [
+        ("architecture", "Project Architecture"),
+        ("mistake", "Common Mistakes"),
+    ] {
         let under = |side: &str| {
-            shown
-                .split("\n## ")
-                .any(|part| part.starts_with(section) && part.contains(&format!("{side} qa {kind}")))
+            shown.split("\n## ").any(|part| {
+                part.starts_with(section) && part.contains(&format!("{side} qa {kind}"))
+            })
         };
         assert!(under("our") && under("their"), "{shown}");
     }
     for marker in ["<<<<<<<", "|||||||", "=======", ">>>>>>>"] {
-        assert!(![&context, &shown, &summary].iter().any(|text| text.contains(marker)), "{marker}");
+        assert!(
+            ![&context, &shown, &summary]
+                .iter()
+                .any(|text| text.contains(marker)),
+            "{marker}"
+        );
     }
 }
 
@@ -128,11 +174,21 @@ fn two_clones_merge_with_no_conflict_and_lose_nothing() {
         theirs.json(&["learn", "qa", "both learned this"]);
         let file = theirs.read("agents/qa_agent.md");
         assert_eq!(
-            [file.matches("Last Updated").count(), file.matches("both learned").count()],
+            [
+                file.matches("Last Updated").count(),
+                file.matches("both learned").count()
+            ],
             [1, 1],
             "{file}"
         );
-        assert_eq!(file.matches("\r\n").count(), if settings.is_empty() { 0 } else { file.lines().count() });
+        assert_eq!(
+            file.matches("\r\n").count(),
+            if settings.is_empty() {
+                0
+            } else {
+                file.lines().count()
+            }
+        );
     }
 }
 
@@ -147,13 +203,19 @@ fn conflict_markers_lose_neither_side_and_reach_no_prompt() {
         work(&ours, "our", "09:00");
         work(&theirs, "their", "10:00");
         pull(&theirs, &ours).exits(1);
-        for path in ["agents/qa_agent.md", "agents/ops_agent.md", "log/memories.jsonl", "MEMORY.md"] {
+        for path in [
+            "agents/qa_agent.md",
+            "agents/ops_agent.md",
+            "log/memories.jsonl",
+            "MEMORY.md",
+        ] {
             assert!(theirs.read(path).contains("<<<<<<<"), "{path}");
         }
         assert_both_sides(&theirs);
         theirs.json(&["doctor", "--fix"]);
         assert!(
-            !theirs.read("agents/qa_agent.md").contains("=======") && finds(&theirs, &[], "our first memory")
+            !theirs.read("agents/qa_agent.md").contains("=======")
+                && finds(&theirs, &[], "our first memory")
         );
     }
 }
@@ -162,22 +224,42 @@ fn conflict_markers_lose_neither_side_and_reach_no_prompt() {
 fn what_one_side_forgot_stays_forgotten() {
     let both_ways = |project: &Project| {
         learn_once(project);
-        project.json(&["--now", "2026-03-13T09:00:00Z", "remember", "the staging password rotates"]);
+        project.json(&[
+            "--now",
+            "2026-03-13T09:00:00Z",
+            "remember",
+            "the staging password rotates",
+        ]);
     };
     let (ours, theirs) = clones(both_ways, &[]);
     for text in ["known from the start", "the staging password rotates"] {
-        ours.json(&["forget", ours.json(&["recall", text])["hits"][0]["id"].as_str().unwrap()]);
+        ours.json(&[
+            "forget",
+            ours.json(&["recall", text])["hits"][0]["id"]
+                .as_str()
+                .unwrap(),
+        ]);
     }
     commit(&ours);
     work(&theirs, "their", "10:00");
     pull(&theirs, &ours).ok();
-    assert!(theirs.read("agents/ops_agent.md").contains("from the start"), "the union brings the line back");
+    assert!(
+        theirs
+            .read("agents/ops_agent.md")
+            .contains("from the start"),
+        "the union brings the line back"
+    );
     theirs.json(&["compact"]);
-    let shown =
-        [&["agent", "ops"][..], &["context", "--agent", "ops"], &["recall", "start staging guideline"]];
+    let shown = [
+        &["agent", "ops"][..],
+        &["context", "--agent", "ops"],
+        &["recall", "start staging guideline"],
+    ];
     for text in shown.map(|args| theirs.run(args).ok().stdout) {
         assert!(
-            text.contains("their ops guideline") && !text.contains("the start") && !text.contains("rotates"),
+            text.contains("their ops guideline")
+                && !text.contains("the start")
+                && !text.contains("rotates"),
             "{text}"
         );
     }

@@ -22,20 +22,29 @@ impl Session<'_> {
         // A client names its transcript before it has written to it.
         payload["cwd"] = json!(self.project.root());
         payload["transcript_path"] = json!(self.project.outside("none"));
-        let run = self.project.run_with(&["hook", self.client], payload.to_string()).ok();
+        let run = self
+            .project
+            .run_with(&["hook", self.client], payload.to_string())
+            .ok();
         assert_eq!(run.stderr, "");
         run.stdout.trim().to_owned()
     }
 
     #[track_caller]
     fn quietly(&self, event: &str, payload: Value) {
-        assert_eq!(self.call(event, payload), if self.client == "gemini" { "{}" } else { "" }, "{event}");
+        assert_eq!(
+            self.call(event, payload),
+            if self.client == "gemini" { "{}" } else { "" },
+            "{event}"
+        );
     }
 
     #[track_caller]
     fn context(&self, event: &str, payload: Value) -> String {
         let output: Value = serde_json::from_str(&self.call(event, payload)).unwrap();
-        let context = output["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+        let context = output["hookSpecificOutput"]["additionalContext"]
+            .as_str()
+            .unwrap();
         assert_eq!(
             output,
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
@@ -44,7 +53,10 @@ impl Session<'_> {
     }
 
     fn snapshots(&self) -> usize {
-        self.project.json(&["flushes", "list"])["flushes"].as_array().unwrap().len()
+        self.project.json(&["flushes", "list"])["flushes"]
+            .as_array()
+            .unwrap()
+            .len()
     }
 
     /// The summary that the detached process writes.
@@ -55,7 +67,10 @@ impl Session<'_> {
             thread::sleep(Duration::from_millis(100));
         }
         let files = self.project.files().into_iter();
-        files.filter(|(path, _)| path.starts_with("sessions/today-")).map(|(_, text)| text).collect()
+        files
+            .filter(|(path, _)| path.starts_with("sessions/today-"))
+            .map(|(_, text)| text)
+            .collect()
     }
 
     /// Ends the session, and checks what the next one gets.
@@ -64,13 +79,23 @@ impl Session<'_> {
         let summary = self.summary();
         assert_contains(&summary, FACT);
         assert_contains(&summary, &format!("- path: {file} — "));
-        let next = Session { id: "next", ..*self }.context("SessionStart", json!({"source": "startup"}));
+        let next = Session {
+            id: "next",
+            ..*self
+        }
+        .context("SessionStart", json!({"source": "startup"}));
         assert_contains(&next, FACT);
         assert_contains(&next, file);
         let hooks = &self.project.json(&["status"])["hooks"];
-        assert!(hooks["last_ran"][self.client]["SessionEnd"].is_string(), "{hooks}");
+        assert!(
+            hooks["last_ran"][self.client]["SessionEnd"].is_string(),
+            "{hooks}"
+        );
         assert_eq!(hooks["failures"], json!([]));
-        assert_eq!(&self.project.json(&["doctor"])["hooks"]["last_ran"], &hooks["last_ran"]);
+        assert_eq!(
+            &self.project.json(&["doctor"])["hooks"]["last_ran"],
+            &hooks["last_ran"]
+        );
     }
 }
 
@@ -81,8 +106,15 @@ fn prompt() -> Value {
 #[test]
 fn claude_code() {
     let project = Project::new();
-    let session = Session { project: &project, client: "claude-code", id: "first" };
-    assert_contains(&session.context("SessionStart", json!({"source": "startup"})), "memwit's `remember`");
+    let session = Session {
+        project: &project,
+        client: "claude-code",
+        id: "first",
+    };
+    assert_contains(
+        &session.context("SessionStart", json!({"source": "startup"})),
+        "memwit's `remember`",
+    );
     session.quietly("UserPromptSubmit", prompt());
     let test = json!({"command": "pnpm test"});
     let error = "Exit code 1\nTypeError: total is not a function";
@@ -91,16 +123,39 @@ fn claude_code() {
         json!({"tool_name": "Bash", "tool_input": test, "tool_use_id": "1", "error": error}),
     );
     let edit = json!({"file_path": project.root().join("src/cart.ts")});
-    session.quietly("PostToolUse", json!({"tool_name": "Edit", "tool_input": edit, "tool_use_id": "2"}));
-    session.quietly("PostToolUse", json!({"tool_name": "Bash", "tool_input": test, "tool_use_id": "3"}));
-    session.quietly("Stop", json!({"last_assistant_message": "The total is right now."}));
+    session.quietly(
+        "PostToolUse",
+        json!({"tool_name": "Edit", "tool_input": edit, "tool_use_id": "2"}),
+    );
+    session.quietly(
+        "PostToolUse",
+        json!({"tool_name": "Bash", "tool_input": test, "tool_use_id": "3"}),
+    );
+    session.quietly(
+        "Stop",
+        json!({"last_assistant_message": "The total is right now."}),
+    );
     session.quietly("PreCompact", json!({"trigger": "auto"}));
     assert_eq!(session.snapshots(), 1);
-    assert_contains(&project.run(&["flushes", "show"]).ok().stdout, "**Solution**: edited cart.ts");
-    assert_contains(&session.context("SessionStart", json!({"source": "compact"})), FACT);
-    session.quietly("PostCompact", json!({"compact_summary": "<summary>We mended the walrus.</summary>"}));
-    assert_contains(&project.read("sessions/first.jsonl"), "\"text\":\"We mended the walrus.\"");
-    project.run(&["learn", "reviewer", "Read the migrations first"]).ok();
+    assert_contains(
+        &project.run(&["flushes", "show"]).ok().stdout,
+        "**Solution**: edited cart.ts",
+    );
+    assert_contains(
+        &session.context("SessionStart", json!({"source": "compact"})),
+        FACT,
+    );
+    session.quietly(
+        "PostCompact",
+        json!({"compact_summary": "<summary>We mended the walrus.</summary>"}),
+    );
+    assert_contains(
+        &project.read("sessions/first.jsonl"),
+        "\"text\":\"We mended the walrus.\"",
+    );
+    project
+        .run(&["learn", "reviewer", "Read the migrations first"])
+        .ok();
     assert_contains(
         &session.context("SubagentStart", json!({"agent_type": "reviewer"})),
         "Read the migrations first",
@@ -111,10 +166,18 @@ fn claude_code() {
 #[test]
 fn codex() {
     let project = Project::new();
-    let session = Session { project: &project, client: "codex", id: "first" };
-    assert_contains(&session.context("SessionStart", json!({"source": "startup"})), "memwit's `remember`");
+    let session = Session {
+        project: &project,
+        client: "codex",
+        id: "first",
+    };
+    assert_contains(
+        &session.context("SessionStart", json!({"source": "startup"})),
+        "memwit's `remember`",
+    );
     session.quietly("UserPromptSubmit", prompt());
-    let patch = json!({"command": "*** Begin Patch\n*** Add File: src/cart.rs\n+\n*** End Patch\n"});
+    let patch =
+        json!({"command": "*** Begin Patch\n*** Add File: src/cart.rs\n+\n*** End Patch\n"});
     session.quietly(
         "PostToolUse",
         json!({"tool_name": "apply_patch", "tool_input": patch, "tool_response": "Exit code: 0"}),
@@ -122,8 +185,17 @@ fn codex() {
     session.quietly("PreCompact", json!({"trigger": "auto"}));
     assert_eq!(session.snapshots(), 1);
     session.quietly("PostCompact", json!({"trigger": "auto"}));
-    assert_contains(&session.context("SessionStart", json!({"source": "compact"})), FACT);
-    assert_eq!(project.read("sessions/first.jsonl").matches("\"kind\":\"compaction\"").count(), 1);
+    assert_contains(
+        &session.context("SessionStart", json!({"source": "compact"})),
+        FACT,
+    );
+    assert_eq!(
+        project
+            .read("sessions/first.jsonl")
+            .matches("\"kind\":\"compaction\"")
+            .count(),
+        1
+    );
     session.quietly("Stop", json!({"last_assistant_message": null}));
     session.end("src/cart.rs");
 }
@@ -131,8 +203,15 @@ fn codex() {
 #[test]
 fn gemini() {
     let project = Project::new();
-    let session = Session { project: &project, client: "gemini", id: "first" };
-    assert_contains(&session.context("SessionStart", json!({"source": "startup"})), "memwit's `remember`");
+    let session = Session {
+        project: &project,
+        client: "gemini",
+        id: "first",
+    };
+    assert_contains(
+        &session.context("SessionStart", json!({"source": "startup"})),
+        "memwit's `remember`",
+    );
     session.quietly("BeforeAgent", prompt());
     let input = json!({"file_path": "cart.py"});
     let response = json!({"llmContent": "Successfully created"});
@@ -146,27 +225,43 @@ fn gemini() {
     );
     session.quietly("PreCompress", json!({"trigger": "manual"}));
     assert_eq!(session.snapshots(), 1);
-    assert_contains(&session.context("BeforeAgent", json!({"prompt": "Go on"})), FACT);
+    assert_contains(
+        &session.context("BeforeAgent", json!({"prompt": "Go on"})),
+        FACT,
+    );
     session.quietly("BeforeAgent", json!({"prompt": "And again"}));
-    assert_eq!(project.read("sessions/first.jsonl").matches(FACT).count(), 1);
+    assert_eq!(
+        project.read("sessions/first.jsonl").matches(FACT).count(),
+        1
+    );
     session.end("cart.py");
 }
 
 #[test]
 fn what_killed_sessions_left_is_picked_up_at_the_next_start_and_they_do_not_mix() {
     let project = Project::new();
-    let session = |id| Session { project: &project, client: "claude-code", id };
+    let session = |id| Session {
+        project: &project,
+        client: "claude-code",
+        id,
+    };
     thread::scope(|scope| {
         for id in ["left", "right"] {
             scope.spawn(move || {
                 (0..5).for_each(|n| {
-                    session(id).quietly("UserPromptSubmit", json!({"prompt": format!("Paint {id} wall {n}")}))
+                    session(id).quietly(
+                        "UserPromptSubmit",
+                        json!({"prompt": format!("Paint {id} wall {n}")}),
+                    )
                 });
             });
         }
     });
     let left = project.read("sessions/left.jsonl");
-    assert_eq!((left.lines().count(), left.matches("left wall").count()), (5, 5));
+    assert_eq!(
+        (left.lines().count(), left.matches("left wall").count()),
+        (5, 5)
+    );
     assert_contains(
         &session("next").context("SessionStart", json!({"source": "startup"})),
         "Paint right wall 4",

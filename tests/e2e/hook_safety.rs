@@ -10,15 +10,23 @@ const FAILURES: &str = "state/hook-failures.jsonl";
 
 fn payload(project: &Project, event: &str) -> String {
     let prompt = "We decided to keep the till offline";
-    json!({"session_id": "s", "cwd": project.root(), "hook_event_name": event, "prompt": prompt}).to_string()
+    json!({"session_id": "s", "cwd": project.root(), "hook_event_name": event, "prompt": prompt})
+        .to_string()
 }
 
 fn failures(project: &Project) -> Vec<Value> {
-    project.read(FAILURES).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    project
+        .read(FAILURES)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn has_recorded(project: &Project) -> bool {
-    project.files().iter().any(|(path, text)| path.starts_with("sessions/") && text.contains("till offline"))
+    project
+        .files()
+        .iter()
+        .any(|(path, text)| path.starts_with("sessions/") && text.contains("till offline"))
 }
 
 #[test]
@@ -27,7 +35,10 @@ fn with_no_workspace_it_does_nothing_and_creates_nothing() {
     for (client, silence) in [("claude-code", ""), ("codex", ""), ("gemini", "{}\n")] {
         for extra in [&[][..], &["--dir", "missing"], &["--bogus"]] {
             let mut command = project.command();
-            command.env("MEMWIT_CACHE_DIR", project.outside("cache")).args(["hook", client]).args(extra);
+            command
+                .env("MEMWIT_CACHE_DIR", project.outside("cache"))
+                .args(["hook", client])
+                .args(extra);
             let run = command.execute_with(payload(&project, "SessionStart")).ok();
             assert_eq!((run.stdout.as_str(), run.stderr.as_str()), (silence, ""));
         }
@@ -44,19 +55,42 @@ fn whatever_is_wrong_it_exits_0_says_nothing_and_logs_why() {
     let cases: [(&[&str], &[u8], &str); 7] = [
         (&["hook", "gemini", "--bogus"], good.as_bytes(), "--bogus"),
         (&["--bogus", "hook", "gemini"], good.as_bytes(), "--bogus"),
-        (&["--json", "hook", "gemini", "--now", "noon"], good.as_bytes(), "noon"),
-        (&["hook", "gemini", "--component", "../bad.wasm"], good.as_bytes(), "not a usable"),
-        (&["hook", "gemini", "--max-memory-mib", "0"], good.as_bytes(), "memory limit"),
+        (
+            &["--json", "hook", "gemini", "--now", "noon"],
+            good.as_bytes(),
+            "noon",
+        ),
+        (
+            &["hook", "gemini", "--component", "../bad.wasm"],
+            good.as_bytes(),
+            "not a usable",
+        ),
+        (
+            &["hook", "gemini", "--max-memory-mib", "0"],
+            good.as_bytes(),
+            "memory limit",
+        ),
         (&["hook", "gemini"], b"{\"cwd\": ", "JSON"),
         (&["hook", "gemini"], b"\xff\x00\xfe", "JSON"),
     ];
     for (n, (args, stdin, cause)) in cases.into_iter().enumerate() {
         let run = project.run_with(args, stdin).ok();
-        assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("{}\n", ""), "{args:?}");
+        assert_eq!(
+            (run.stdout.as_str(), run.stderr.as_str()),
+            ("{}\n", ""),
+            "{args:?}"
+        );
         let logged = &failures(&project)[n];
         assert_contains(logged["message"].as_str().unwrap(), cause);
         assert_eq!(logged["client"], "gemini");
-        assert_eq!(logged["event"], if stdin == good.as_bytes() { "BeforeAgent" } else { "unknown" });
+        assert_eq!(
+            logged["event"],
+            if stdin == good.as_bytes() {
+                "BeforeAgent"
+            } else {
+                "unknown"
+            }
+        );
         chrono::DateTime::parse_from_rfc3339(logged["at"].as_str().unwrap()).unwrap();
     }
     for args in [&["hook"][..], &["hook", "cursor"]] {
@@ -69,26 +103,37 @@ fn whatever_is_wrong_it_exits_0_says_nothing_and_logs_why() {
 #[test]
 fn the_failure_log_stays_bounded_and_keeps_the_newest() {
     let project = Project::new();
-    let old =
-        json!({"at": "2026-01-01T00:00:00+00:00", "client": "codex", "event": "Stop", "message": "old"});
+    let old = json!({"at": "2026-01-01T00:00:00+00:00", "client": "codex", "event": "Stop", "message": "old"});
     project.write(FAILURES, format!("{old}\n").repeat(2000));
-    project.run_with(&["hook", "codex", "--bogus"], payload(&project, "Stop")).ok();
+    project
+        .run_with(&["hook", "codex", "--bogus"], payload(&project, "Stop"))
+        .ok();
     assert!(project.read(FAILURES).len() <= 32 << 10);
-    assert_contains(failures(&project).last().unwrap()["message"].as_str().unwrap(), "--bogus");
+    assert_contains(
+        failures(&project).last().unwrap()["message"]
+            .as_str()
+            .unwrap(),
+        "--bogus",
+    );
 }
 
 #[test]
 fn the_workspace_is_found_from_the_payload_or_the_clients_variable() {
     let project = Project::new();
     let elsewhere = Project::new();
-    let from_elsewhere = elsewhere.run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit"));
+    let from_elsewhere =
+        elsewhere.run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit"));
     assert!(from_elsewhere.code == Some(0) && has_recorded(&project) && !has_recorded(&elsewhere));
 
     // The agent has changed into another project, but its session belongs to this one.
     let project = Project::new();
     let mut command = elsewhere.command();
-    command.env("CLAUDE_PROJECT_DIR", project.root()).args(["hook", "claude-code"]);
-    command.execute_with(payload(&elsewhere, "UserPromptSubmit")).ok();
+    command
+        .env("CLAUDE_PROJECT_DIR", project.root())
+        .args(["hook", "claude-code"]);
+    command
+        .execute_with(payload(&elsewhere, "UserPromptSubmit"))
+        .ok();
     assert!(has_recorded(&project) && !has_recorded(&elsewhere));
 }
 
@@ -108,9 +153,17 @@ fn a_model_command_does_not_set_the_hooks_off_again() {
 #[test]
 fn a_wrong_model_setting_is_logged_and_costs_no_memory() {
     let project = Project::new();
-    project.run_with(&["hook", "codex", "--model", "gpt"], payload(&project, "UserPromptSubmit")).ok();
+    project
+        .run_with(
+            &["hook", "codex", "--model", "gpt"],
+            payload(&project, "UserPromptSubmit"),
+        )
+        .ok();
     assert!(has_recorded(&project));
-    assert_contains(failures(&project)[0]["message"].as_str().unwrap(), "the model must be");
+    assert_contains(
+        failures(&project)[0]["message"].as_str().unwrap(),
+        "the model must be",
+    );
 }
 
 #[cfg(unix)]
@@ -121,20 +174,38 @@ fn the_model_runs_detached_after_the_hook_has_ended_and_its_failure_is_logged() 
     use crate::support::files_under;
 
     let project = Project::new();
-    project.run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit")).ok();
+    project
+        .run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit"))
+        .ok();
     // It cannot end before the hook has: the test opens the gate only then.
     let gate = project.outside("gate");
-    let model =
-        format!("command:until [ -e '{}' ]; do sleep 0.05; done; echo no credit >&2; exit 3", gate.display());
-    project.run_with(&["hook", "codex", "--model", &model], payload(&project, "SessionEnd")).ok();
+    let model = format!(
+        "command:until [ -e '{}' ]; do sleep 0.05; done; echo no credit >&2; exit 3",
+        gate.display()
+    );
+    project
+        .run_with(
+            &["hook", "codex", "--model", &model],
+            payload(&project, "SessionEnd"),
+        )
+        .ok();
     assert!(!project.files().contains_key(FAILURES));
     write_file(&gate, "");
 
     let began = Instant::now();
-    while !files_under(&project.workspace()).get(FAILURES).is_some_and(|log| log.ends_with('\n')) {
-        assert!(began.elapsed() < Duration::from_secs(60), "no maintenance ran");
+    while !files_under(&project.workspace())
+        .get(FAILURES)
+        .is_some_and(|log| log.ends_with('\n'))
+    {
+        assert!(
+            began.elapsed() < Duration::from_secs(60),
+            "no maintenance ran"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
     assert_eq!(failures(&project)[0]["event"], "maintain");
-    assert_contains(failures(&project)[0]["message"].as_str().unwrap(), "no credit");
+    assert_contains(
+        failures(&project)[0]["message"].as_str().unwrap(),
+        "no credit",
+    );
 }

@@ -15,29 +15,46 @@ const OWN_SETTINGS: [(&str, &str); 5] = [
         ".claude/settings.json",
         "\u{feff}{\r\n\t\"zebra\": 1.50,\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \"say memwit hook claude-code\"}]}\r\n\t\t]\r\n\t}\r\n}\r\n",
     ),
-    (".mcp.json", "{\n    \"mcpServers\": {\n        \"db\": {\"command\": \"db-mcp\"}\n    }\n}"),
+    (
+        ".mcp.json",
+        "{\n    \"mcpServers\": {\n        \"db\": {\"command\": \"db-mcp\"}\n    }\n}",
+    ),
     (".codex/hooks.json", "{\n  \"description\": \"ours\"\n}\n"),
     (
         ".codex/config.toml",
         "# Ours.\r\nmodel = 'x'  # pinned\r\n\r\n[mcp_servers.db]\r\ncommand = \"db-mcp\"\r\n\r\n[tui]\r\n# theme = 1\r\n",
     ),
-    (".gemini/settings.json", "{\n  // Ours.\n  \"theme\": \"dark\", /* for now */\n  \"vim\": true\n}\n"),
+    (
+        ".gemini/settings.json",
+        "{\n  // Ours.\n  \"theme\": \"dark\", /* for now */\n  \"vim\": true\n}\n",
+    ),
 ];
 
 fn settings(project: &Project, path: &str) -> Value {
     serde_json::from_str(
-        fs::read_to_string(project.root().join(path)).unwrap().trim_start_matches('\u{feff}'),
+        fs::read_to_string(project.root().join(path))
+            .unwrap()
+            .trim_start_matches('\u{feff}'),
     )
     .unwrap()
 }
 
 fn all_settings(project: &Project) -> Vec<(String, String)> {
-    files_under(&project.root()).into_iter().filter(|(path, _)| !path.starts_with(".memwit/")).collect()
+    files_under(&project.root())
+        .into_iter()
+        .filter(|(path, _)| !path.starts_with(".memwit/"))
+        .collect()
 }
 
 fn wiring(project: &Project, client: &str) -> Value {
     let report = project.json(&["doctor"]);
-    report["wiring"].as_array().unwrap().iter().find(|wiring| wiring["client"] == client).unwrap().clone()
+    report["wiring"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|wiring| wiring["client"] == client)
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -46,7 +63,13 @@ fn each_client_gets_its_hooks_and_server_in_its_own_shape() {
     for client in CLIENTS {
         let on_path = Path::new(BINARY).parent().unwrap();
         assert_eq!(
-            project.command().env("PATH", on_path).args(["install", client]).execute().ok().stderr,
+            project
+                .command()
+                .env("PATH", on_path)
+                .args(["install", client])
+                .execute()
+                .ok()
+                .stderr,
             ""
         );
     }
@@ -68,16 +91,27 @@ fn each_client_gets_its_hooks_and_server_in_its_own_shape() {
         )
     );
     let server = |path| settings(&project, path)["mcpServers"]["memwit"].clone();
-    assert_eq!(server(".mcp.json"), json!({"type": "stdio", "command": "memwit", "args": ["mcp"]}));
-    assert_eq!(server(".gemini/settings.json"), json!({"command": "memwit", "args": ["mcp"]}));
+    assert_eq!(
+        server(".mcp.json"),
+        json!({"type": "stdio", "command": "memwit", "args": ["mcp"]})
+    );
+    assert_eq!(
+        server(".gemini/settings.json"),
+        json!({"command": "memwit", "args": ["mcp"]})
+    );
     let codex = fs::read_to_string(project.root().join(".codex/config.toml")).unwrap();
-    assert_eq!(codex, "[mcp_servers.memwit]\ncommand = \"memwit\"\nargs = [\"mcp\"]\n");
+    assert_eq!(
+        codex,
+        "[mcp_servers.memwit]\ncommand = \"memwit\"\nargs = [\"mcp\"]\n"
+    );
 
     for client in CLIENTS {
         project.run(&["uninstall", client]).ok();
     }
-    let left: Vec<_> =
-        fs::read_dir(project.root()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    let left: Vec<_> = fs::read_dir(project.root())
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name())
+        .collect();
     assert_eq!(left, [".memwit"]);
 }
 
@@ -99,9 +133,17 @@ fn a_persons_settings_survive_byte_for_byte_and_repeats_change_nothing() {
     let installed = all_settings(&project);
     assert!(installed.iter().all(|(_, text)| text.contains("memwit")));
     assert!(
-        installed.iter().all(|(_, text)| !text.contains('\r') || !text.replace("\r\n", "").contains('\n'))
+        installed
+            .iter()
+            .all(|(_, text)| !text.contains('\r') || !text.replace("\r\n", "").contains('\n'))
     );
-    assert_eq!(settings(&project, ".claude/settings.json")["hooks"]["Stop"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        settings(&project, ".claude/settings.json")["hooks"]["Stop"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     for client in CLIENTS {
         assert!(
             project.json(&["install", client])["files"]
@@ -125,46 +167,93 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
     let ours = json!({"type": "command", "command": "/old place/memwit", "args": ["hook", "claude-code"], "timeout": 99});
     let theirs = json!({"type": "command", "command": "lint"});
     let with = |handlers: Value| json!({"hooks": {"Stop": [{"matcher": "*", "hooks": handlers}]}});
-    write_file(&project.root().join(".claude/settings.json"), with(json!([theirs, ours])).to_string());
-    project.run(&["install", "claude-code", "--user", "Ana B"]).ok();
+    write_file(
+        &project.root().join(".claude/settings.json"),
+        with(json!([theirs, ours])).to_string(),
+    );
+    project
+        .run(&["install", "claude-code", "--user", "Ana B"])
+        .ok();
     let command = shell_words::join([BINARY, "hook", "claude-code", "--user=Ana B"]);
     let updated = with(json!([theirs, {"type": "command", "command": command, "timeout": 99}]));
-    assert_eq!(settings(&project, ".claude/settings.json")["hooks"]["Stop"], updated["hooks"]["Stop"]);
+    assert_eq!(
+        settings(&project, ".claude/settings.json")["hooks"]["Stop"],
+        updated["hooks"]["Stop"]
+    );
     assert_eq!(
         settings(&project, ".mcp.json")["mcpServers"]["memwit"]["args"],
         json!(["mcp", "--user=Ana B"])
     );
     project.run(&["uninstall", "claude-code"]).ok();
-    assert_eq!(settings(&project, ".claude/settings.json"), with(json!([theirs])));
+    assert_eq!(
+        settings(&project, ".claude/settings.json"),
+        with(json!([theirs]))
+    );
 }
 
 #[test]
 fn a_dry_run_writes_nothing() {
     let project = Project::empty();
     let report = project.json(&["install", "gemini", "--dry-run"]);
-    assert_eq!(report["files"], json!([{"path": ".gemini/settings.json", "action": "created"}]));
+    assert_eq!(
+        report["files"],
+        json!([{"path": ".gemini/settings.json", "action": "created"}])
+    );
     assert_eq!(fs::read_dir(project.root()).unwrap().count(), 0);
     project.run(&["install", "gemini"]).ok();
     let installed = all_settings(&project);
-    assert_eq!(project.json(&["uninstall", "gemini", "--dry-run"])["files"][0]["action"], "removed");
+    assert_eq!(
+        project.json(&["uninstall", "gemini", "--dry-run"])["files"][0]["action"],
+        "removed"
+    );
     assert_eq!(all_settings(&project), installed);
 }
 
 #[test]
 fn settings_that_cannot_be_parsed_are_refused_before_anything_changes() {
     let cases = [
-        ("claude-code", ".mcp.json", "{\n\"a\": 1\n\"b\": 2}", "line 2"),
-        ("claude-code", ".claude/settings.json", "[]", "not a JSON object"),
-        ("claude-code", ".claude/settings.json", r#"{"hooks": []}"#, "`hooks` is not an object"),
+        (
+            "claude-code",
+            ".mcp.json",
+            "{\n\"a\": 1\n\"b\": 2}",
+            "line 2",
+        ),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            "[]",
+            "not a JSON object",
+        ),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            r#"{"hooks": []}"#,
+            "`hooks` is not an object",
+        ),
         (
             "gemini",
             ".gemini/settings.json",
             r#"{"hooks": {"AfterTool": {}}}"#,
             "`hooks.AfterTool` is not a list",
         ),
-        ("gemini", ".gemini/settings.json", r#"{"hooks": {}, "hooks": {}}"#, "twice"),
-        ("codex", ".codex/config.toml", "model = 'x'\nkey = hunter2", "line 2"),
-        ("codex", ".codex/config.toml", "mcp_servers = 3", "not a table"),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"hooks": {}, "hooks": {}}"#,
+            "twice",
+        ),
+        (
+            "codex",
+            ".codex/config.toml",
+            "model = 'x'\nkey = hunter2",
+            "line 2",
+        ),
+        (
+            "codex",
+            ".codex/config.toml",
+            "mcp_servers = 3",
+            "not a table",
+        ),
     ];
     for (client, path, text, cause) in cases {
         let project = Project::empty();
@@ -174,7 +263,10 @@ fn settings_that_cannot_be_parsed_are_refused_before_anything_changes() {
             message.contains(path) && message.contains(cause) && !message.contains("hunter2"),
             "{message}"
         );
-        assert_eq!(files_under(&project.root()), [(path.into(), text.into())].into());
+        assert_eq!(
+            files_under(&project.root()),
+            [(path.into(), text.into())].into()
+        );
     }
 }
 
@@ -188,10 +280,15 @@ fn servers_in_any_toml_style_are_kept() {
         let project = Project::empty();
         let file = project.root().join(".codex/config.toml");
         write_file(&file, own);
-        let read =
-            || toml::from_str::<Value>(&fs::read_to_string(&file).unwrap()).unwrap()["mcp_servers"].clone();
+        let read = || {
+            toml::from_str::<Value>(&fs::read_to_string(&file).unwrap()).unwrap()["mcp_servers"]
+                .clone()
+        };
         project.run(&["install", "codex"]).ok();
-        assert_eq!(read(), json!({"db": {"command": "db"}, "memwit": {"command": BINARY, "args": ["mcp"]}}));
+        assert_eq!(
+            read(),
+            json!({"db": {"command": "db"}, "memwit": {"command": BINARY, "args": ["mcp"]}})
+        );
         project.run(&["uninstall", "codex"]).ok();
         assert_eq!(read(), json!({"db": {"command": "db"}}));
     }
@@ -207,7 +304,12 @@ fn the_hook_runs_from_paths_with_spaces_and_quotes() {
         fs::create_dir(folder).unwrap();
     }
     // Copied by another process: a file that this one has open for writing could not be run.
-    project.program("cp").arg(BINARY).arg(&binary).execute().ok();
+    project
+        .program("cp")
+        .arg(BINARY)
+        .arg(&binary)
+        .execute()
+        .ok();
     let installing = project
         .program(&binary)
         .current_dir(&folder)
@@ -215,18 +317,34 @@ fn the_hook_runs_from_paths_with_spaces_and_quotes() {
         .execute();
     assert_contains(&installing.ok().stderr, "not on PATH");
 
-    let hooks: Value = serde_json::from_slice(&fs::read(folder.join(".codex/hooks.json")).unwrap()).unwrap();
-    let command = hooks["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"].as_str().unwrap();
+    let hooks: Value =
+        serde_json::from_slice(&fs::read(folder.join(".codex/hooks.json")).unwrap()).unwrap();
+    let command = hooks["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
     let payload = json!({"session_id": "s", "cwd": folder, "hook_event_name": "UserPromptSubmit", "prompt": "Fix the till"});
-    project.program("sh").args(["-c", command]).execute_with(payload.to_string()).ok();
+    project
+        .program("sh")
+        .args(["-c", command])
+        .execute_with(payload.to_string())
+        .ok();
     assert_contains(
-        &files_under(&folder.join("my notes/sessions")).into_values().collect::<String>(),
+        &files_under(&folder.join("my notes/sessions"))
+            .into_values()
+            .collect::<String>(),
         "Fix the till",
     );
 
     fs::remove_file(binary).unwrap();
-    let doctor = project.command().current_dir(&folder).args(["doctor", "--dir", "my notes"]).execute();
-    assert_contains(&doctor.stdout, "cannot be found; run `memwit install codex`");
+    let doctor = project
+        .command()
+        .current_dir(&folder)
+        .args(["doctor", "--dir", "my notes"])
+        .execute();
+    assert_contains(
+        &doctor.stdout,
+        "cannot be found; run `memwit install codex`",
+    );
 }
 
 #[cfg(unix)]
@@ -239,7 +357,10 @@ fn a_link_in_a_cloned_repository_cannot_redirect_the_edit() {
         &project.error("invalid-config", &["install", "claude-code"]),
         "leads out of the project",
     );
-    assert_eq!(fs::read_to_string(project.outside("home/.claude/settings.json")).unwrap(), "{}");
+    assert_eq!(
+        fs::read_to_string(project.outside("home/.claude/settings.json")).unwrap(),
+        "{}"
+    );
 }
 
 #[test]
@@ -257,7 +378,16 @@ fn doctor_says_what_is_wired() {
     );
 
     let mut edited = settings(&project, ".claude/settings.json");
-    edited["hooks"].as_object_mut().unwrap().remove("PreCompact");
-    write_file(&project.root().join(".claude/settings.json"), edited.to_string());
-    assert_contains(wiring(&project, "claude-code")["problem"].as_str().unwrap(), "no hook for PreCompact");
+    edited["hooks"]
+        .as_object_mut()
+        .unwrap()
+        .remove("PreCompact");
+    write_file(
+        &project.root().join(".claude/settings.json"),
+        edited.to_string(),
+    );
+    assert_contains(
+        wiring(&project, "claude-code")["problem"].as_str().unwrap(),
+        "no hook for PreCompact",
+    );
 }

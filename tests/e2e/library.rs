@@ -22,12 +22,17 @@ struct Scripted(Mutex<Vec<Request>>);
 
 impl Model for Scripted {
     fn info(&self) -> Info {
-        Info { id: "scripted".into(), context_tokens: 32_000 }
+        Info {
+            id: "scripted".into(),
+            context_tokens: 32_000,
+        }
     }
 
     fn complete(&self, request: &Request) -> Result<Reply, model::Failure> {
         self.0.lock().unwrap().push(request.clone());
-        Ok(Reply::new("## Decisions\n- Packages come from pnpm, not npm\n"))
+        Ok(Reply::new(
+            "## Decisions\n- Packages come from pnpm, not npm\n",
+        ))
     }
 }
 
@@ -36,7 +41,9 @@ struct Rationed(Directory, AtomicUsize);
 
 impl Store for Rationed {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
-        let left = self.1.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1));
+        let left = self
+            .1
+            .fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1));
         left.map_err(|_| Failure::new(FailureKind::Other, "out of calls"))?;
         self.0.begin()
     }
@@ -47,20 +54,37 @@ fn a_program_brings_its_own_clock_and_model() {
     let project = Project::new();
     let model = Arc::new(Scripted::default());
     let clock: FixedClock = "2031-01-01T00:30:00+09:00".parse().unwrap();
-    let memory = project.library().clock(clock).model(model.clone()).build().unwrap();
+    let memory = project
+        .library()
+        .clock(clock)
+        .model(model.clone())
+        .build()
+        .unwrap();
     assert_eq!(memory.record("s", EVENT).unwrap().recorded, 1);
     let compressed = memory.compress(false).unwrap();
-    assert_eq!(compressed.path.as_deref(), Some("sessions/today-2031-01-01.md"));
-    assert_eq!((&compressed.report["model_id"], compressed.report.error()), (&json!("scripted"), None));
+    assert_eq!(
+        compressed.path.as_deref(),
+        Some("sessions/today-2031-01-01.md")
+    );
+    assert_eq!(
+        (&compressed.report["model_id"], compressed.report.error()),
+        (&json!("scripted"), None)
+    );
     assert_contains(&model.0.lock().unwrap()[0].user, "Use pnpm, not npm");
-    assert_contains(&memory.context(&ContextRequest::new()).unwrap().content, "Packages come from pnpm");
+    assert_contains(
+        &memory.context(&ContextRequest::new()).unwrap().content,
+        "Packages come from pnpm",
+    );
 }
 
 #[test]
 fn a_program_brings_its_own_store() {
     let project = Project::empty();
     let store = Rationed(Directory::new(project.workspace()), AtomicUsize::new(1));
-    let memory = Memwit::builder(store).cache_dir(cache_dir()).build().unwrap();
+    let memory = Memwit::builder(store)
+        .cache_dir(cache_dir())
+        .build()
+        .unwrap();
     assert!(
         memory
             .init()
@@ -70,20 +94,43 @@ fn a_program_brings_its_own_store() {
             .any(|change| change.kind == "created" && change.path == "MEMORY.md")
     );
     let error = memory.status().unwrap_err();
-    assert_eq!((error.kind, error.message.as_str()), (ErrorKind::Storage, "out of calls"));
+    assert_eq!(
+        (error.kind, error.message.as_str()),
+        (ErrorKind::Storage, "out of calls")
+    );
 }
 
 #[test]
 fn typed_answers_agree_with_their_reports() {
     let project = Project::new();
-    let memory = project.library().build().unwrap().with_options(Options::new().user("ana"));
-    let learned = memory.learn("qa", "Never mock the till", Some(Placement::Section("Tills"))).unwrap();
+    let memory = project
+        .library()
+        .build()
+        .unwrap()
+        .with_options(Options::new().user("ana"));
+    let learned = memory
+        .learn(
+            "qa",
+            "Never mock the till",
+            Some(Placement::Section("Tills")),
+        )
+        .unwrap();
     assert_eq!(learned.report["section"], learned.section.unwrap());
-    assert_eq!(memory.read_agent("qa").unwrap().path, "memory/users/ana/agents/qa_agent.md");
-    memory.remember_many(r#"{"text": "Refunds need a PIN", "ref": "D1"}"#).unwrap();
-    let found = memory.recall("refund", &RecallRequest::new().limit(1)).unwrap();
+    assert_eq!(
+        memory.read_agent("qa").unwrap().path,
+        "memory/users/ana/agents/qa_agent.md"
+    );
+    memory
+        .remember_many(r#"{"text": "Refunds need a PIN", "ref": "D1"}"#)
+        .unwrap();
+    let found = memory
+        .recall("refund", &RecallRequest::new().limit(1))
+        .unwrap();
     assert_eq!(found.hits[0].reference.as_deref(), Some("D1"));
-    assert_eq!(memory.show(&found.hits[0].id).unwrap()["text"], found.report["hits"][0]["text"]);
+    assert_eq!(
+        memory.show(&found.hits[0].id).unwrap()["text"],
+        found.report["hits"][0]["text"]
+    );
 }
 
 #[test]
@@ -92,9 +139,19 @@ fn threads_and_separate_values_lose_nothing() {
     let shared = project.library().build().unwrap();
     thread::scope(|scope| {
         for writer in 0..8 {
-            let memory = if writer % 2 == 0 { shared.clone() } else { project.library().build().unwrap() };
+            let memory = if writer % 2 == 0 {
+                shared.clone()
+            } else {
+                project.library().build().unwrap()
+            };
             scope.spawn(move || {
-                (0..20).for_each(|n| drop(memory.remember(&format!("{writer} {n}"), None, None).unwrap()))
+                (0..20).for_each(|n| {
+                    drop(
+                        memory
+                            .remember(&format!("{writer} {n}"), None, None)
+                            .unwrap(),
+                    )
+                })
             });
         }
     });
@@ -106,41 +163,100 @@ fn every_export_of_the_wit_can_be_called_by_name() {
     let project = Project::empty();
     let memory = project.library().build().unwrap();
     let wit = std::fs::read_to_string(repository("wit/exports.wit")).unwrap();
-    let name_of = |line: &str| Some(line.split_once(": func(")?.0.trim().trim_start_matches('%').to_owned());
+    let name_of = |line: &str| {
+        Some(
+            line.split_once(": func(")?
+                .0
+                .trim()
+                .trim_start_matches('%')
+                .to_owned(),
+        )
+    };
     let mut uncalled: Vec<_> = wit.lines().filter_map(name_of).collect();
     let mut call = |export: &str, arguments| {
         uncalled.retain(|name| name != export);
-        memory.call(export, &arguments).unwrap_or_else(|error| panic!("{export}: {error}"))
+        memory
+            .call(export, &arguments)
+            .unwrap_or_else(|error| panic!("{export}: {error}"))
     };
 
-    for export in ["init", "status", "doctor", "maintain", "list-flushes", "compress", "compact", "curate"] {
+    for export in [
+        "init",
+        "status",
+        "doctor",
+        "maintain",
+        "list-flushes",
+        "compress",
+        "compact",
+        "curate",
+    ] {
         call(export, json!({}));
     }
     assert_eq!(
-        call("record", json!({"session": "s", "events": [{"kind": "goal", "text": "Ship"}]}))["recorded"],
+        call(
+            "record",
+            json!({"session": "s", "events": [{"kind": "goal", "text": "Ship"}]})
+        )["recorded"],
         1
     );
     assert_eq!(
-        call("should-flush", json!({"session": "s", "usage": {"tokens": 99_000, "window": 100_000}}))["needed"],
+        call(
+            "should-flush",
+            json!({"session": "s", "usage": {"tokens": 99_000, "window": 100_000}})
+        )["needed"],
         true
     );
     call("turn-prompts", json!({"session": "s"}));
-    assert_eq!(call("turn-done", json!({"session": "s", "reply": "NO_REPLY"}))["turn"], "nothing");
-    assert_eq!(call("flush", json!({"session": "s"}))["path"], call("read-flush", json!({}))["path"]);
-    call("learn", json!({"agent": "qa", "text": "Mock less", "placement": {"learning-type": "mistake"}}));
+    assert_eq!(
+        call("turn-done", json!({"session": "s", "reply": "NO_REPLY"}))["turn"],
+        "nothing"
+    );
+    assert_eq!(
+        call("flush", json!({"session": "s"}))["path"],
+        call("read-flush", json!({}))["path"]
+    );
+    call(
+        "learn",
+        json!({"agent": "qa", "text": "Mock less", "placement": {"learning-type": "mistake"}}),
+    );
     call("read-agent", json!({"agent": "qa"}));
-    assert_contains(&call("context", json!({"options": {"agent": "qa"}})).to_string(), "Mock less");
-    call("remember-many", json!({"memories": "{\"text\": \"Tills run Debian\"}"}));
+    assert_contains(
+        &call("context", json!({"options": {"agent": "qa"}})).to_string(),
+        "Mock less",
+    );
+    call(
+        "remember-many",
+        json!({"memories": "{\"text\": \"Tills run Debian\"}"}),
+    );
     let id = call("remember", json!({"text": "Refunds need a PIN"}))["id"].clone();
-    assert_eq!(call("recall", json!({"query": "refunds", "request": {"limit": 1}}))["hits"][0]["id"], id);
+    assert_eq!(
+        call(
+            "recall",
+            json!({"query": "refunds", "request": {"limit": 1}})
+        )["hits"][0]["id"],
+        id
+    );
     call("show", json!({"id": id}));
     call("pin", json!({"id": id, "pinned": true}));
-    assert_eq!(call("list", json!({"request": {"limit": 1}}))["items"][0]["pinned"], true);
+    assert_eq!(
+        call("list", json!({"request": {"limit": 1}}))["items"][0]["pinned"],
+        true
+    );
     call("forget", json!({"id": id, "purge": true}));
-    assert_eq!(call("replay", json!({"sources": [{"name": "old.jsonl", "content": EVENT}]}))["recorded"], 1);
+    assert_eq!(
+        call(
+            "replay",
+            json!({"sources": [{"name": "old.jsonl", "content": EVENT}]})
+        )["recorded"],
+        1
+    );
     let notes = json!([{"name": "MEMORY.md", "content": "- Shelves are metal\n"}]);
-    assert_eq!(call("import-memory", json!({"dry-run": true, "sources": notes}))["items"], 1);
-    let payload = json!({"session_id": "h", "hook_event_name": "SessionStart", "source": "startup"});
+    assert_eq!(
+        call("import-memory", json!({"dry-run": true, "sources": notes}))["items"],
+        1
+    );
+    let payload =
+        json!({"session_id": "h", "hook_event_name": "SessionStart", "source": "startup"});
     assert_contains(
         &call("hook", json!({"client": "codex", "payload": payload})).to_string(),
         "Tills run Debian",
@@ -158,10 +274,17 @@ fn a_wrong_dynamic_call_runs_nothing() {
         ("remember", json!(["text"]), "JSON object"),
         ("remember", json!({}), "`text` is missing"),
         ("remember", json!({"text": 5}), "`text`"),
-        ("remember", json!({"text": "x", "sorce": "y"}), "no argument `sorce`"),
+        (
+            "remember",
+            json!({"text": "x", "sorce": "y"}),
+            "no argument `sorce`",
+        ),
     ] {
         let error = memory.call(export, &arguments).unwrap_err();
-        assert!(error.kind == ErrorKind::InvalidInput && error.message.contains(cause), "{error}");
+        assert!(
+            error.kind == ErrorKind::InvalidInput && error.message.contains(cause),
+            "{error}"
+        );
     }
     assert_eq!(project.files(), before);
 }

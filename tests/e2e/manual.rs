@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use crate::support::{Execute, Project, assert_contains, repository};
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     docs.chain([repository("README.md")]).collect()
 }
 
@@ -25,7 +27,10 @@ fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_in_the_readme() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
         let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "the README lacks {name}");
+        assert!(
+            name == "README.md" || readme.contains(&format!("(docs/{name})")),
+            "the README lacks {name}"
+        );
         let prose: String = text.split('`').step_by(2).collect();
         for link in prose
             .split("](")
@@ -34,7 +39,11 @@ fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_in_the_readme() {
             .filter(|link| !link.contains("://"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
             assert!(target.exists(), "{name} links to {link}");
             let slug = |heading: &str| {
                 heading
@@ -59,17 +68,28 @@ fn the_readmes_commands_run() {
     let project = Project::empty();
     let mut printed = Vec::new();
     for line in blocks("README.md", "sh").concat().lines() {
-        let Some(arguments) = line.strip_prefix("memwit ").or(line.strip_prefix("cargo run --release -- "))
+        let Some(arguments) = line
+            .strip_prefix("memwit ")
+            .or(line.strip_prefix("cargo run --release -- "))
         else {
             continue;
         };
         let in_checkout = |word: String| {
-            if word.starts_with("examples/") { repository(&word).into_os_string() } else { word.into() }
+            if word.starts_with("examples/") {
+                repository(&word).into_os_string()
+            } else {
+                word.into()
+            }
         };
         printed.push(
             project
                 .command()
-                .args(shell_words::split(arguments).unwrap().into_iter().map(in_checkout))
+                .args(
+                    shell_words::split(arguments)
+                        .unwrap()
+                        .into_iter()
+                        .map(in_checkout),
+                )
                 .execute()
                 .ok()
                 .stdout,
@@ -83,9 +103,26 @@ fn the_readmes_commands_run() {
 #[test]
 fn the_config_and_the_formats_are_as_shown() {
     let project = Project::new();
-    assert_eq!(blocks("docs/config.md", "toml")[0], project.read("config.toml"));
-    let [event, log_line] = &blocks("docs/formats.md", "json")[..] else { panic!("an event and a log line") };
-    assert_eq!(project.json_with(&["record", "--session", "s"], event)["recorded"], 1);
-    project.run(&["--now", "2026-03-14T09:26:53+01:00", "remember", "Use pnpm", "--source", "shop"]).ok();
+    assert_eq!(
+        blocks("docs/config.md", "toml")[0],
+        project.read("config.toml")
+    );
+    let [event, log_line] = &blocks("docs/formats.md", "json")[..] else {
+        panic!("an event and a log line")
+    };
+    assert_eq!(
+        project.json_with(&["record", "--session", "s"], event)["recorded"],
+        1
+    );
+    project
+        .run(&[
+            "--now",
+            "2026-03-14T09:26:53+01:00",
+            "remember",
+            "Use pnpm",
+            "--source",
+            "shop",
+        ])
+        .ok();
     assert!(project.read("log/memories.jsonl").ends_with(log_line));
 }

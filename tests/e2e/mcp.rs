@@ -16,11 +16,23 @@ struct Server {
 impl Server {
     fn start(project: &Project, flags: &[&str]) -> Self {
         let mut command = project.command();
-        let mut child =
-            command.arg("mcp").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { answers: BufReader::new(child.stdout.take().unwrap()).lines(), child, id: 0 };
+        let mut child = command
+            .arg("mcp")
+            .args(flags)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut server = Self {
+            answers: BufReader::new(child.stdout.take().unwrap()).lines(),
+            child,
+            id: 0,
+        };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        assert_eq!(server.request("initialize", hello)["result"]["serverInfo"]["name"], "memwit");
+        assert_eq!(
+            server.request("initialize", hello)["result"]["serverInfo"]["name"],
+            "memwit"
+        );
         server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string());
         server
     }
@@ -31,17 +43,29 @@ impl Server {
 
     fn request(&mut self, method: &str, params: Value) -> Value {
         self.id += 1;
-        self.send(&json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}).to_string());
-        let mut answers =
-            self.answers.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params})
+                .to_string(),
+        );
+        let mut answers = self
+            .answers
+            .by_ref()
+            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         answers.find(|answer| answer["id"] == self.id).unwrap()
     }
 
     /// A tool's text, or its error's.
     fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
         let answer = self.request("tools/call", json!({"name": name, "arguments": arguments}));
-        let text = answer["result"]["content"][0]["text"].as_str().unwrap().to_owned();
-        if answer["result"]["isError"] == true { Err(text) } else { Ok(text) }
+        let text = answer["result"]["content"][0]["text"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        if answer["result"]["isError"] == true {
+            Err(text)
+        } else {
+            Ok(text)
+        }
     }
 }
 
@@ -71,7 +95,12 @@ fn tools_are_described_and_annotated() {
         ])
     };
     assert_eq!(
-        listed["result"]["tools"].as_array().unwrap().iter().map(summary).collect::<Value>(),
+        listed["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(summary)
+            .collect::<Value>(),
         json!([
             ["remember", ["text"], false, false],
             ["recall", ["query"], true, false],
@@ -87,35 +116,83 @@ fn tools_are_described_and_annotated() {
 fn a_fact_is_remembered_found_shown_and_forgotten() {
     let project = Project::new();
     let mut server = Server::start(&project, &["--json"]);
-    let saved =
-        server.call("remember", json!({"text": "Invoices are numbered per shop", "replaces": null})).unwrap();
+    let saved = server
+        .call(
+            "remember",
+            json!({"text": "Invoices are numbered per shop", "replaces": null}),
+        )
+        .unwrap();
     let id = id_in(&saved);
-    assert_contains(&server.call("recall", json!({"query": "invoice numbering", "limit": "3"})).unwrap(), id);
-    assert_contains(&server.call("show", json!({"id": id})).unwrap(), "> Invoices are numbered per shop");
+    assert_contains(
+        &server
+            .call(
+                "recall",
+                json!({"query": "invoice numbering", "limit": "3"}),
+            )
+            .unwrap(),
+        id,
+    );
+    assert_contains(
+        &server.call("show", json!({"id": id})).unwrap(),
+        "> Invoices are numbered per shop",
+    );
     let lesson = json!({"agent": "qa", "text": "Never mock the till", "type": "mistake"});
-    assert_contains(&server.call("learn", lesson).unwrap(), "Common Mistakes to Avoid");
+    assert_contains(
+        &server.call("learn", lesson).unwrap(),
+        "Common Mistakes to Avoid",
+    );
     let briefing = server.call("context", json!({"agent": "qa"})).unwrap();
-    assert!(briefing.contains("numbered per shop") && briefing.contains("Never mock the till"), "{briefing}");
-    server.call("forget", json!({"id": id, "purge": true})).unwrap();
-    assert!(!project.files().values().any(|text| text.contains("numbered per shop")));
+    assert!(
+        briefing.contains("numbered per shop") && briefing.contains("Never mock the till"),
+        "{briefing}"
+    );
+    server
+        .call("forget", json!({"id": id, "purge": true}))
+        .unwrap();
+    assert!(
+        !project
+            .files()
+            .values()
+            .any(|text| text.contains("numbered per shop"))
+    );
 }
 
 #[test]
 fn errors_come_back_as_tool_errors_and_the_server_goes_on() {
     let project = Project::empty();
     let mut server = Server::start(&project, &[]);
-    assert_contains(&server.call("remember", json!({"text": "Too early"})).unwrap_err(), "no-workspace");
+    assert_contains(
+        &server
+            .call("remember", json!({"text": "Too early"}))
+            .unwrap_err(),
+        "no-workspace",
+    );
     project.run(&["init"]).ok();
     for (tool, arguments, cause) in [
         ("remember", json!({}), "`text` is missing"),
-        ("remember", json!({"text": ["a"]}), "`text` must be a string"),
-        ("recall", json!({"query": "a", "limit": -1}), "`limit` must be a whole number"),
-        ("context", json!({"options": {"user": "ana"}}), "no argument `options`"),
+        (
+            "remember",
+            json!({"text": ["a"]}),
+            "`text` must be a string",
+        ),
+        (
+            "recall",
+            json!({"query": "a", "limit": -1}),
+            "`limit` must be a whole number",
+        ),
+        (
+            "context",
+            json!({"options": {"user": "ana"}}),
+            "no argument `options`",
+        ),
         ("forget", json!({"id": "#P-AAAAAAAA"}), "not-found"),
     ] {
         assert_contains(&server.call(tool, arguments).unwrap_err(), cause);
     }
-    assert_eq!(server.request("tools/call", json!({"name": "init"}))["error"]["code"], -32602);
+    assert_eq!(
+        server.request("tools/call", json!({"name": "init"}))["error"]["code"],
+        -32602
+    );
     server.send("this is not JSON");
     server.call("remember", json!({"text": "In time"})).unwrap();
 }
@@ -124,14 +201,27 @@ fn errors_come_back_as_tool_errors_and_the_server_goes_on() {
 fn output_is_bounded() {
     let project = Project::new();
     let long = |n| json!({"text": format!("walrus {n} {}", "長い ".repeat(9000))}).to_string();
-    project.run_with(&["remember", "--jsonl"], (0..30).map(long).collect::<Vec<_>>().join("\n")).ok();
+    project
+        .run_with(
+            &["remember", "--jsonl"],
+            (0..30).map(long).collect::<Vec<_>>().join("\n"),
+        )
+        .ok();
     let mut server = Server::start(&project, &[]);
-    let hits = server.call("recall", json!({"query": "walrus", "limit": 1000})).unwrap();
+    let hits = server
+        .call("recall", json!({"query": "walrus", "limit": 1000}))
+        .unwrap();
     assert_eq!(hits.matches("#P-").count(), 25);
     let shown = server.call("show", json!({"id": id_in(&hits)})).unwrap();
-    let briefing = server.call("context", json!({"budget": 10_000_000})).unwrap();
+    let briefing = server
+        .call("context", json!({"budget": 10_000_000}))
+        .unwrap();
     assert_contains(&briefing, "30 more facts");
-    assert!([hits, shown].iter().all(|text| text.contains("walrus") && text.len() <= 24_000));
+    assert!(
+        [hits, shown]
+            .iter()
+            .all(|text| text.contains("walrus") && text.len() <= 24_000)
+    );
 }
 
 #[test]
@@ -140,9 +230,14 @@ fn the_users_flag_holds_for_every_tool() {
     Server::start(&project, &["--user", "ana"])
         .call("remember", json!({"text": "Ana prefers tabs"}))
         .unwrap();
-    assert_contains(&project.read("memory/users/ana/log/memories.jsonl"), "prefers tabs");
+    assert_contains(
+        &project.read("memory/users/ana/log/memories.jsonl"),
+        "prefers tabs",
+    );
     assert_eq!(
-        Server::start(&project, &[]).call("recall", json!({"query": "tabs"})).unwrap(),
+        Server::start(&project, &[])
+            .call("recall", json!({"query": "tabs"}))
+            .unwrap(),
         "Nothing found."
     );
 }
@@ -155,6 +250,8 @@ fn a_client_that_leaves_at_once_is_no_error() {
 #[test]
 fn what_an_agent_remembers_is_not_taken_for_a_persons_word() {
     let project = Project::new();
-    Server::start(&project, &[]).call("remember", json!({"text": "The cache needs a warm start"})).unwrap();
+    Server::start(&project, &[])
+        .call("remember", json!({"text": "The cache needs a warm start"}))
+        .unwrap();
     assert_eq!(project.json(&["list"])["items"][0]["origin"], "agent");
 }

@@ -10,8 +10,10 @@ use wit_parser::Resolve;
 use crate::support::{Project, assert_contains, repository};
 
 fn releases() -> Vec<std::path::PathBuf> {
-    let folders: Vec<_> =
-        fs::read_dir(repository("tests/released")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let folders: Vec<_> = fs::read_dir(repository("tests/released"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(!folders.is_empty());
     folders
 }
@@ -24,16 +26,24 @@ fn component() -> Vec<u8> {
 
 #[test]
 fn the_component_imports_files_a_clock_and_a_model_and_nothing_else() {
-    let wit_component::DecodedWasm::Component(resolve, world) = wit_component::decode(&component()).unwrap()
+    let wit_component::DecodedWasm::Component(resolve, world) =
+        wit_component::decode(&component()).unwrap()
     else {
         panic!("it is not a component")
     };
-    let mut imports: Vec<String> =
-        resolve.worlds[world].imports.keys().map(|key| resolve.name_world_key(key)).collect();
+    let mut imports: Vec<String> = resolve.worlds[world]
+        .imports
+        .keys()
+        .map(|key| resolve.name_world_key(key))
+        .collect();
     imports.sort();
     assert_eq!(
         imports,
-        ["memwit:memory/clock@1.0.0", "memwit:memory/files@1.0.0", "memwit:memory/llm@1.0.0"]
+        [
+            "memwit:memory/clock@1.0.0",
+            "memwit:memory/files@1.0.0",
+            "memwit:memory/llm@1.0.0"
+        ]
     );
 }
 
@@ -43,9 +53,15 @@ fn the_component_fits_every_released_world() {
     let fits = |edit: fn(String) -> String, release: &std::path::Path| {
         let mut resolve = Resolve::default();
         let folder = tempfile::tempdir().unwrap();
-        for file in fs::read_dir(release.join("wit")).unwrap().map(Result::unwrap) {
-            fs::write(folder.path().join(file.file_name()), edit(fs::read_to_string(file.path()).unwrap()))
-                .unwrap();
+        for file in fs::read_dir(release.join("wit"))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            fs::write(
+                folder.path().join(file.file_name()),
+                edit(fs::read_to_string(file.path()).unwrap()),
+            )
+            .unwrap();
         }
         let (package, _) = resolve.push_dir(folder.path()).unwrap();
         wit_component::targets(
@@ -85,15 +101,37 @@ fn every_released_workspace_opens_whole() {
         let stored: Stored =
             serde_json::from_slice(&fs::read(release.join("workspace.json")).unwrap()).unwrap();
         let project = Project::empty();
-        stored.files.iter().for_each(|(path, content)| project.write(path, content));
+        stored
+            .files
+            .iter()
+            .for_each(|(path, content)| project.write(path, content));
         for check in stored.checks {
             let report = project.json(&check.args.iter().map(String::as_str).collect::<Vec<_>>());
-            assert_eq!(report["warnings"], Value::Array(Vec::new()), "{:?}", check.args);
+            assert_eq!(
+                report["warnings"],
+                Value::Array(Vec::new()),
+                "{:?}",
+                check.args
+            );
             for (pointer, expected) in &check.fields {
-                assert_eq!(report.pointer(pointer), Some(expected), "{:?} {pointer}", check.args);
+                assert_eq!(
+                    report.pointer(pointer),
+                    Some(expected),
+                    "{:?} {pointer}",
+                    check.args
+                );
             }
-            check.holds.iter().for_each(|part| assert_contains(&report.to_string(), part));
-            assert!(check.lacks.iter().all(|part| !report.to_string().contains(part)), "{report}");
+            check
+                .holds
+                .iter()
+                .for_each(|part| assert_contains(&report.to_string(), part));
+            assert!(
+                check
+                    .lacks
+                    .iter()
+                    .all(|part| !report.to_string().contains(part)),
+                "{report}"
+            );
         }
     }
 }

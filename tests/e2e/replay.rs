@@ -24,10 +24,25 @@ fn the_example_tells_the_whole_story_and_can_be_run_again() {
         "to agent memory",
         "log/compaction_",
     ];
-    stages.iter().for_each(|stage| assert_contains(&story.stdout, stage));
-    assert_contains(&story.stdout, project.run(&["context", "--agent", "backend"]).ok().stdout.trim());
+    stages
+        .iter()
+        .for_each(|stage| assert_contains(&story.stdout, stage));
+    assert_contains(
+        &story.stdout,
+        project
+            .run(&["context", "--agent", "backend"])
+            .ok()
+            .stdout
+            .trim(),
+    );
     let before = project.files();
-    assert_contains(&project.run(&["replay", example.to_str().unwrap()]).ok().stdout, "Nothing new.");
+    assert_contains(
+        &project
+            .run(&["replay", example.to_str().unwrap()])
+            .ok()
+            .stdout,
+        "Nothing new.",
+    );
     assert_eq!(project.files(), before);
 }
 
@@ -38,7 +53,10 @@ fn a_malformed_event_names_its_line_and_creates_nothing() {
         &project.root().join("bad.jsonl"),
         "{\"kind\": \"fact\", \"text\": \"a\"}\n\n{\"text\": \"b\"}\n",
     );
-    assert_contains(&project.error("invalid-input", &["replay", "bad.jsonl"]), "line 3: \"kind\" is missing");
+    assert_contains(
+        &project.error("invalid-input", &["replay", "bad.jsonl"]),
+        "line 3: \"kind\" is missing",
+    );
     assert!(!project.workspace().exists());
 }
 
@@ -54,12 +72,16 @@ fn a_transcript_and_a_line_larger_than_the_components_memory_are_read() {
         let blocks = json!([{"type": "image", "data": "DATA"}, {"type": "text", "text": format!("Look at picture {n}")}]);
         line(n, blocks).replace("DATA", &"A".repeat(bytes))
     };
-    let transcript: String =
-        (0..80).map(|n| picture(n, if n == 40 { 24 << 20 } else { 300 << 10 })).collect();
+    let transcript: String = (0..80)
+        .map(|n| picture(n, if n == 40 { 24 << 20 } else { 300 << 10 }))
+        .collect();
     let project = Project::empty();
     write_file(&project.root().join("big.jsonl"), transcript);
     let report = project.json(&["--max-memory-mib", "16", "replay", "big.jsonl"]);
-    assert_eq!((&report["recorded"], &report["skipped_lines"]), (&json!(80), &json!(0)));
+    assert_eq!(
+        (&report["recorded"], &report["skipped_lines"]),
+        (&json!(80), &json!(0))
+    );
 }
 
 /// The names of the files that a transcript's edit calls name, found without memwit's readers.
@@ -69,9 +91,14 @@ fn edited(value: &Value, names: &mut BTreeSet<String>) {
         Some("Edit" | "MultiEdit" | "Write") => drop(value["input"]["file_path"].as_str().map(add)),
         Some("write_file" | "replace") => drop(value["args"]["file_path"].as_str().map(add)),
         Some("apply_patch") => {
-            let headers =
-                value["input"].as_str().unwrap_or_default().lines().filter(|line| line.starts_with("***"));
-            headers.filter_map(|line| line.split_once(" File: ")).for_each(|(_, path)| _ = add(path));
+            let headers = value["input"]
+                .as_str()
+                .unwrap_or_default()
+                .lines()
+                .filter(|line| line.starts_with("***"));
+            headers
+                .filter_map(|line| line.split_once(" File: "))
+                .for_each(|(_, path)| _ = add(path));
         }
         _ => {}
     }
@@ -92,14 +119,23 @@ fn real_transcripts_give_every_edited_file_and_no_noise() {
     let folder = PathBuf::from(std::env::var_os("MEMWIT_SAMPLES").expect("set MEMWIT_SAMPLES"))
         .join("data/transcripts");
     let mut files_seen = 0;
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.extension().is_some_and(|extension| extension == "md") {
             continue;
         }
         let project = Project::empty();
         let name = path.to_str().unwrap();
         let report = project.json(&["replay", name]);
-        assert!(path.file_name().unwrap().to_str().unwrap().starts_with(report["format"].as_str().unwrap()));
+        assert!(
+            path.file_name()
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .starts_with(report["format"].as_str().unwrap())
+        );
         assert_eq!(report["skipped_lines"], 0, "{name}");
         let summary = project.read(report["compress"]["path"].as_str().unwrap());
         let mut names = BTreeSet::new();
@@ -108,14 +144,22 @@ fn real_transcripts_give_every_edited_file_and_no_noise() {
             .into_iter()
             .for_each(|record| edited(&record.unwrap(), &mut names));
         for file in &names {
-            let is_listed = |line: &str| line.starts_with("- path: ") && line.contains(&format!("{file} — "));
-            assert!(summary.lines().any(is_listed), "{file} of {name} is not in:\n{summary}");
+            let is_listed =
+                |line: &str| line.starts_with("- path: ") && line.contains(&format!("{file} — "));
+            assert!(
+                summary.lines().any(is_listed),
+                "{file} of {name} is not in:\n{summary}"
+            );
         }
         files_seen += names.len();
         assert!(!summary.contains("- path: /"), "{summary}");
         let before = project.files();
         for (file, content) in &before {
-            assert_eq!(NOISE.split('|').find(|noise| content.contains(noise)), None, "in {file} of {name}");
+            assert_eq!(
+                NOISE.split('|').find(|noise| content.contains(noise)),
+                None,
+                "in {file} of {name}"
+            );
         }
         project.json(&["replay", name]);
         assert_eq!(project.files(), before, "{name}");

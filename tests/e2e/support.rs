@@ -37,7 +37,10 @@ impl Project {
         let base = temporary.path().canonicalize().unwrap();
         fs::create_dir(base.join("shop")).unwrap();
         fs::create_dir(base.join("home")).unwrap();
-        Self { _temporary: temporary, base }
+        Self {
+            _temporary: temporary,
+            base,
+        }
     }
 
     /// A project after `memwit init`.
@@ -68,10 +71,14 @@ impl Project {
     /// Any program, in the same folder and environment.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let kept =
-            ["PATH", "SYSTEMROOT", "TMPDIR"].into_iter().filter_map(|k| Some((k, std::env::var_os(k)?)));
+        let kept = ["PATH", "SYSTEMROOT", "TMPDIR"]
+            .into_iter()
+            .filter_map(|k| Some((k, std::env::var_os(k)?)));
         command.env_clear().envs(kept).current_dir(self.root());
-        command.env("HOME", self.outside("home")).env("TZ", "UTC").env("MEMWIT_CACHE_DIR", cache_dir());
+        command
+            .env("HOME", self.outside("home"))
+            .env("TZ", "UTC")
+            .env("MEMWIT_CACHE_DIR", cache_dir());
         command
     }
 
@@ -89,13 +96,22 @@ impl Project {
     }
 
     pub fn json_with(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Value {
-        self.command().arg("--json").args(args).execute_with(stdin).ok().json()
+        self.command()
+            .arg("--json")
+            .args(args)
+            .execute_with(stdin)
+            .ok()
+            .json()
     }
 
     /// The message of a command that must fail with this kind of error.
     #[track_caller]
     pub fn error(&self, kind: &str, args: &[&str]) -> String {
-        self.command().arg("--json").args(args).execute().error(kind)
+        self.command()
+            .arg("--json")
+            .args(args)
+            .execute()
+            .error(kind)
     }
 
     /// The library on this project's workspace.
@@ -106,7 +122,8 @@ impl Project {
     /// A file of the workspace.
     #[track_caller]
     pub fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.workspace().join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+        fs::read_to_string(self.workspace().join(path))
+            .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
     /// Writes a file of the workspace, as a person's editor would.
@@ -136,7 +153,9 @@ pub fn files_under(root: &Path) -> BTreeMap<String, String> {
         let kind = entry.file_type().unwrap();
         if kind.is_dir() {
             files.extend(
-                files_under(&entry.path()).into_iter().map(|(path, text)| (format!("{name}/{path}"), text)),
+                files_under(&entry.path())
+                    .into_iter()
+                    .map(|(path, text)| (format!("{name}/{path}"), text)),
             );
         } else if kind.is_file()
             && let Ok(bytes) = fs::read(entry.path())
@@ -158,8 +177,12 @@ pub trait Execute {
 
 impl Execute for Command {
     fn execute_with(&mut self, stdin: impl AsRef<[u8]>) -> Run {
-        let mut child =
-            self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut pipe = child.stdin.take().unwrap();
         let input = stdin.as_ref();
         let output = thread::scope(|scope| {
@@ -168,7 +191,11 @@ impl Execute for Command {
             child.wait_with_output().unwrap()
         });
         let text = |bytes| String::from_utf8(bytes).expect("output is UTF-8");
-        Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -189,7 +216,13 @@ impl Run {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "stdout: {}\nstderr: {}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout: {}\nstderr: {}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

@@ -32,7 +32,9 @@ pub struct Failure {
 pub fn note(ws: &Workspace, client: &str, event: &str) {
     let path = format!("{HOOK_RUNS}/{client}.{event}");
     let now = ws.now();
-    let age = ws.read_cache::<Timestamp>(&path).map(|noted| now.millis() - noted.millis());
+    let age = ws
+        .read_cache::<Timestamp>(&path)
+        .map(|noted| now.millis() - noted.millis());
     if !age.is_some_and(|age| (0..60_000).contains(&age)) {
         ws.put_cache(&path, format!("\"{}\"", now.to_seconds()).as_bytes());
     }
@@ -42,19 +44,50 @@ pub fn activity(ws: &Workspace) -> Activity {
     let mut activity = Activity::default();
     let plain = |text: &str| one_line(&clean(text));
     for entry in ws.list(HOOK_RUNS, false).unwrap_or_default() {
-        if let (Some((client, event)), Some(at)) =
-            (entry.file_name().split_once('.'), ws.read_cache(&entry.path))
-        {
-            activity.last_ran.entry(plain(client)).or_default().insert(plain(event), at);
+        if let (Some((client, event)), Some(at)) = (
+            entry.file_name().split_once('.'),
+            ws.read_cache(&entry.path),
+        ) {
+            activity
+                .last_ran
+                .entry(plain(client))
+                .or_default()
+                .insert(plain(event), at);
         }
     }
     // What cannot be read here must not keep `doctor` from running.
-    let size = ws.stat(HOOK_FAILURES).ok().flatten().map_or(0, |entry| entry.size);
-    let read = ws.read_range(HOOK_FAILURES, size.saturating_sub(FAILURE_BYTES), FAILURE_BYTES);
-    let bytes = read.ok().flatten().map(|(bytes, _)| bytes).unwrap_or_default();
-    let failures = bytes.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-    activity.failures.extend(failures.take(FAILURES_SHOWN).map(|Failure { at, client, event, message }| {
-        Failure { at, client: plain(&client), event: plain(&event), message: plain(&message) }
-    }));
+    let size = ws
+        .stat(HOOK_FAILURES)
+        .ok()
+        .flatten()
+        .map_or(0, |entry| entry.size);
+    let read = ws.read_range(
+        HOOK_FAILURES,
+        size.saturating_sub(FAILURE_BYTES),
+        FAILURE_BYTES,
+    );
+    let bytes = read
+        .ok()
+        .flatten()
+        .map(|(bytes, _)| bytes)
+        .unwrap_or_default();
+    let failures = bytes
+        .rsplit(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok());
+    activity.failures.extend(failures.take(FAILURES_SHOWN).map(
+        |Failure {
+             at,
+             client,
+             event,
+             message,
+         }| {
+            Failure {
+                at,
+                client: plain(&client),
+                event: plain(&event),
+                message: plain(&message),
+            }
+        },
+    ));
     activity
 }

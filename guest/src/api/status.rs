@@ -80,13 +80,16 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     let model = ws.host().model().map(|model| model.id);
     let latest = rollup::latest(ws, &log)?;
     let waiting = backlog::waiting_sessions(ws)?;
-    let agents = ws.list(&ws.scope.folder(Folder::Agents), false)?.into_iter().filter_map(|entry| {
-        Some(AgentStatus {
-            name: layout::agent_of(entry.file_name())?.to_string(),
-            path: entry.path,
-            bytes: entry.size,
-        })
-    });
+    let agents = ws
+        .list(&ws.scope.folder(Folder::Agents), false)?
+        .into_iter()
+        .filter_map(|entry| {
+            Some(AgentStatus {
+                name: layout::agent_of(entry.file_name())?.to_string(),
+                path: entry.path,
+                bytes: entry.size,
+            })
+        });
     let (max_calls_per_day, max_tokens_per_day) = model::caps(ws);
     Ok(Status {
         format: config::FORMAT,
@@ -110,8 +113,15 @@ pub fn status(ws: &Workspace) -> Result<Status> {
         },
         hooks: activity::activity(ws),
         spend: SpendStatus {
-            backoff_until: model.as_ref().and_then(|model| spend.backing_off(ws, model)),
-            days: spend.days.into_iter().rev().map(|(date, spent)| DayStatus { date, spent }).collect(),
+            backoff_until: model
+                .as_ref()
+                .and_then(|model| spend.backing_off(ws, model)),
+            days: spend
+                .days
+                .into_iter()
+                .rev()
+                .map(|(date, spent)| DayStatus { date, spent })
+                .collect(),
             max_calls_per_day,
             max_tokens_per_day,
         },

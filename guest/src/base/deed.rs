@@ -7,7 +7,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 /// A `file` event's detail says what was done to the file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum FileAction {
     #[default]
@@ -40,7 +42,12 @@ impl FileAction {
     pub fn is_bare(&self) -> bool {
         matches!(
             self,
-            Self::Changed | Self::Created | Self::Written | Self::Edited | Self::Modified | Self::AppendedTo
+            Self::Changed
+                | Self::Created
+                | Self::Written
+                | Self::Edited
+                | Self::Modified
+                | Self::AppendedTo
         )
     }
 
@@ -61,7 +68,11 @@ pub struct FailedCommand {
 impl fmt::Display for FailedCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` failed", self.command.replace('`', "'"))?;
-        if self.cause.is_empty() { Ok(()) } else { write!(f, ": {}", self.cause) }
+        if self.cause.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", self.cause)
+        }
     }
 }
 
@@ -69,9 +80,14 @@ impl FromStr for FailedCommand {
     type Err = ();
 
     fn from_str(text: &str) -> Result<Self, ()> {
-        let (command, cause) =
-            text.strip_prefix('`').and_then(|rest| rest.split_once("` failed")).ok_or(())?;
-        Ok(Self { command: command.to_owned(), cause: cause.trim_start_matches(": ").to_owned() })
+        let (command, cause) = text
+            .strip_prefix('`')
+            .and_then(|rest| rest.split_once("` failed"))
+            .ok_or(())?;
+        Ok(Self {
+            command: command.to_owned(),
+            cause: cause.trim_start_matches(": ").to_owned(),
+        })
     }
 }
 
@@ -126,6 +142,8 @@ impl FromStr for Commit {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         let subject = text.strip_prefix("git commit -m \"").ok_or(())?;
-        Ok(Self { subject: subject.strip_suffix('"').unwrap_or(subject).to_owned() })
+        Ok(Self {
+            subject: subject.strip_suffix('"').unwrap_or(subject).to_owned(),
+        })
     }
 }

@@ -32,7 +32,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), conflict: false }
+        Self {
+            kind,
+            message: message.into(),
+            conflict: false,
+        }
     }
 
     pub fn input(message: impl Into<String>) -> Self {
@@ -53,13 +57,19 @@ impl Error {
         let fix = match failure.kind {
             FileFailureKind::Conflict => "another program keeps changing it; try again",
             FileFailureKind::NoSpace => "free some space and try again",
-            FileFailureKind::Denied => "check that it is a regular file and that its permissions allow this",
+            FileFailureKind::Denied => {
+                "check that it is a regular file and that its permissions allow this"
+            }
             FileFailureKind::InvalidPath => "rename it",
             FileFailureKind::NotFound | FileFailureKind::Other => "check the store and try again",
         };
         let conflict = failure.kind == FileFailureKind::Conflict;
         Self {
-            kind: if conflict { ErrorKind::Busy } else { ErrorKind::Storage },
+            kind: if conflict {
+                ErrorKind::Busy
+            } else {
+                ErrorKind::Storage
+            },
             message: format!("cannot {doing} {path}: {}; {fix}", failure.message),
             conflict,
         }

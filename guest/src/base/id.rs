@@ -19,11 +19,14 @@ impl Id {
         hash.update(user.map_or("", Name::as_str));
         hash.update([0]);
         hash.update(normalise(text));
-        let mut number =
-            hash.finalize()[..8].iter().fold(0u64, |number, &byte| number << 8 | u64::from(byte));
+        let mut number = hash.finalize()[..8]
+            .iter()
+            .fold(0u64, |number, &byte| number << 8 | u64::from(byte));
         let mut id = String::from("#P-");
         for _ in 0..8 {
-            id.push(char::from(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[(number % 36) as usize]));
+            id.push(char::from(
+                b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[(number % 36) as usize],
+            ));
             number /= 36;
         }
         Self(id)
@@ -32,7 +35,11 @@ impl Id {
     /// Reads an ID as a person types it: in any case, and perhaps without the `#` that a shell eats.
     pub fn parse(typed: &str) -> Result<Self> {
         let bare = typed.trim().trim_start_matches('#').to_ascii_uppercase();
-        let full = if bare.contains('-') { format!("#{bare}") } else { format!("#P-{bare}") };
+        let full = if bare.contains('-') {
+            format!("#{bare}")
+        } else {
+            format!("#P-{bare}")
+        };
         Self::try_from(full).map_err(|_| {
             Error::input(format!(
                 "{} is not an ID; one looks like P-7K2M9QXA, and `memwit recall` shows them",
@@ -65,17 +72,26 @@ impl std::fmt::Display for Id {
 }
 
 fn citation_length(text: &str) -> Option<usize> {
-    let [b'#', b'U' | b'L' | b'P', b'-', rest @ ..] = text.as_bytes() else { return None };
-    let body = rest.iter().take_while(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()).count();
+    let [b'#', b'U' | b'L' | b'P', b'-', rest @ ..] = text.as_bytes() else {
+        return None;
+    };
+    let body = rest
+        .iter()
+        .take_while(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+        .count();
     (6..=8).contains(&body).then_some(3 + body)
 }
 
 /// Gives the IDs that `text` cites, each once, in order.
 pub fn citations(text: &str) -> Vec<Id> {
     let mut seen = std::collections::BTreeSet::new();
-    let found =
-        text.match_indices('#').filter_map(|(at, _)| Some(&text[at..at + citation_length(&text[at..])?]));
-    found.filter(|id| seen.insert(*id)).map(|id| Id(id.to_owned())).collect()
+    let found = text
+        .match_indices('#')
+        .filter_map(|(at, _)| Some(&text[at..at + citation_length(&text[at..])?]));
+    found
+        .filter(|id| seen.insert(*id))
+        .map(|id| Id(id.to_owned()))
+        .collect()
 }
 
 /// Gives the IDs that `text` can be looked up by: its citations in any case, and labels as memory-kit writes

@@ -23,5 +23,7 @@ pub fn check(what: &str, size: u64, limit: usize) -> Result<()> {
     if size <= limit as u64 {
         return Ok(());
     }
-    Err(Error::limit(format!("{what} is {size} bytes, over the limit of {limit}; split it or shorten it")))
+    Err(Error::limit(format!(
+        "{what} is {size} bytes, over the limit of {limit}; split it or shorten it"
+    )))
 }

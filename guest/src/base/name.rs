@@ -46,8 +46,13 @@ impl Name {
     /// Gives the name that a file stands for. A stem that a person chose, and memwit would not have, is
     /// its own name.
     pub fn from_stem(stem: &str) -> Self {
-        let text = decode(stem).filter(|text| encode(text) == stem).unwrap_or_else(|| stem.to_owned());
-        Self { text, stem: stem.to_owned() }
+        let text = decode(stem)
+            .filter(|text| encode(text) == stem)
+            .unwrap_or_else(|| stem.to_owned());
+        Self {
+            text,
+            stem: stem.to_owned(),
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -101,7 +106,11 @@ fn is_own_fold(c: char) -> bool {
 }
 
 fn is_reserved(name: &str) -> bool {
-    let base = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    let base = name
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let numbered = |port| {
         base.strip_prefix(port)
             .is_some_and(|n: &str| n.chars().count() == 1 && n.chars().all(char::is_numeric))

@@ -7,7 +7,8 @@ pub fn relative_path(path: &str, root: Option<&str>) -> String {
     let inside = root.as_deref().and_then(|root| {
         let (start, rest) = path.split_at_checked(root.len())?;
         // Windows ignores case, and its programs disagree about the drive's.
-        let is_same = start == root || (root.get(1..2) == Some(":") && start.eq_ignore_ascii_case(root));
+        let is_same =
+            start == root || (root.get(1..2) == Some(":") && start.eq_ignore_ascii_case(root));
         rest.strip_prefix('/').filter(|_| is_same)
     });
     inside.unwrap_or(&path).to_owned()

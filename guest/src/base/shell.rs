@@ -7,14 +7,24 @@ use crate::base::deed::FileAction;
 
 /// Programs that only look, or only move about. Their failure is an answer, not a fault.
 const LOOKERS: &[&str] = &[
-    "[", "[[", "awk", "cat", "cd", "cmp", "column", "command", "cut", "diff", "du", "echo", "env", "export",
-    "false", "fd", "file", "find", "grep", "head", "jq", "kill", "less", "ls", "lsof", "nl", "pgrep",
-    "pkill", "printf", "ps", "pwd", "readlink", "rg", "sed", "set", "sleep", "sort", "source", "stat",
-    "strings", "tail", "tee", "test", "tr", "tree", "true", "type", "uniq", "wc", "which", "xargs", "for",
-    "do", "done", "if", "then", "else", "fi", "while",
+    "[", "[[", "awk", "cat", "cd", "cmp", "column", "command", "cut", "diff", "du", "echo", "env",
+    "export", "false", "fd", "file", "find", "grep", "head", "jq", "kill", "less", "ls", "lsof",
+    "nl", "pgrep", "pkill", "printf", "ps", "pwd", "readlink", "rg", "sed", "set", "sleep", "sort",
+    "source", "stat", "strings", "tail", "tee", "test", "tr", "tree", "true", "type", "uniq", "wc",
+    "which", "xargs", "for", "do", "done", "if", "then", "else", "fi", "while",
 ];
-const GIT_LOOKERS: &[&str] =
-    &["blame", "branch", "config", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
+const GIT_LOOKERS: &[&str] = &[
+    "blame",
+    "branch",
+    "config",
+    "diff",
+    "grep",
+    "log",
+    "ls-files",
+    "rev-parse",
+    "show",
+    "status",
+];
 const WRAPPERS: [&str; 7] = ["sudo", "time", "env", "nice", "do", "then", "exec"];
 
 #[derive(Debug, Default)]
@@ -41,7 +51,11 @@ impl Script {
         for line in source.lines() {
             match delimiter {
                 Some(end) if line.trim() == end => delimiter = None,
-                Some(_) => drop(script.document.get_or_insert_with(|| line.trim().to_owned())),
+                Some(_) => drop(
+                    script
+                        .document
+                        .get_or_insert_with(|| line.trim().to_owned()),
+                ),
                 None => {
                     script.text.extend([line, "\n"]);
                     delimiter = heredoc_delimiter(line);
@@ -54,16 +68,23 @@ impl Script {
 
     /// Gives the commands that do something, each as its words.
     pub fn actions(&self) -> impl Iterator<Item = &[String]> {
-        self.commands.iter().map(Command::run).filter(|words| !words.is_empty() && !only_looks(words))
+        self.commands
+            .iter()
+            .map(Command::run)
+            .filter(|words| !words.is_empty() && !only_looks(words))
     }
 
     /// Says whether the exit code may be that of some later command, such as `tail`.
     pub fn hides_status(&self) -> bool {
-        self.commands.iter().any(|command| command.is_piped && !only_looks(command.run()))
+        self.commands
+            .iter()
+            .any(|command| command.is_piped && !only_looks(command.run()))
     }
 
     pub fn runs(&self, name: &str) -> bool {
-        self.commands.iter().any(|command| program(command.run()) == name)
+        self.commands
+            .iter()
+            .any(|command| program(command.run()) == name)
     }
 
     /// Gives the files that it changes, each with what is done to it.
@@ -73,8 +94,10 @@ impl Script {
         for command in &self.commands {
             let words = command.run();
             let has = |flag: &str| words.iter().any(|word| word.starts_with(flag));
-            let is_git =
-                program(words) == "git" && words.get(1).is_some_and(|verb| verb == "rm" || verb == "mv");
+            let is_git = program(words) == "git"
+                && words
+                    .get(1)
+                    .is_some_and(|verb| verb == "rm" || verb == "mv");
             let words = &words[usize::from(is_git)..];
             let operands: Vec<&str> = words
                 .iter()
@@ -82,9 +105,18 @@ impl Script {
                 .map(String::as_str)
                 .filter(|word| !word.starts_with('-') && !word.is_empty())
                 .collect();
-            let writing = |appends| if appends { FileAction::AppendedTo } else { FileAction::Written };
-            let mut changed: Vec<(String, FileAction)> =
-                command.redirects.iter().map(|(path, appends)| (path.clone(), writing(*appends))).collect();
+            let writing = |appends| {
+                if appends {
+                    FileAction::AppendedTo
+                } else {
+                    FileAction::Written
+                }
+            };
+            let mut changed: Vec<(String, FileAction)> = command
+                .redirects
+                .iter()
+                .map(|(path, appends)| (path.clone(), writing(*appends)))
+                .collect();
             let mut each = |paths: &[&str], action: FileAction| {
                 changed.extend(paths.iter().map(|&path| (path.into(), action.clone())))
             };
@@ -101,7 +133,11 @@ impl Script {
                     for from in from {
                         let is_folder = to.ends_with('/') || *to == "." || operands.len() > 2;
                         let name = from.rsplit('/').next().unwrap_or(from);
-                        let target = if is_folder { join(to, name) } else { (*to).to_owned() };
+                        let target = if is_folder {
+                            join(to, name)
+                        } else {
+                            (*to).to_owned()
+                        };
                         if verb == "mv" {
                             each(&[&target], FileAction::MovedHere);
                             each(&[from], FileAction::MovedAway);
@@ -112,7 +148,9 @@ impl Script {
                 }
                 _ => {}
             }
-            let changed = changed.into_iter().map(|(path, action)| (join(&folder, &path), action));
+            let changed = changed
+                .into_iter()
+                .map(|(path, action)| (join(&folder, &path), action));
             files.extend(changed.filter(|(path, _)| is_literal(path)));
         }
         files
@@ -146,16 +184,24 @@ pub fn git_verb<'w>(mut words: impl Iterator<Item = &'w str>) -> Option<&'w str>
 }
 
 fn program(words: &[String]) -> &str {
-    words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    words
+        .first()
+        .and_then(|path| path.rsplit('/').next())
+        .unwrap_or_default()
 }
 
 fn only_looks(words: &[String]) -> bool {
     let is_one_liner = words.windows(2).any(|pair| {
-        (pair[0].starts_with("python") || pair[0] == "node") && matches!(&*pair[1], "-c" | "-e" | "-")
+        (pair[0].starts_with("python") || pair[0] == "node")
+            && matches!(&*pair[1], "-c" | "-e" | "-")
     });
     is_one_liner
         || LOOKERS.contains(&program(words))
-        || (program(words) == "git" && words.iter().take(4).any(|word| GIT_LOOKERS.contains(&word.as_str())))
+        || (program(words) == "git"
+            && words
+                .iter()
+                .take(4)
+                .any(|word| GIT_LOOKERS.contains(&word.as_str())))
 }
 
 fn join(folder: &str, path: &str) -> String {
@@ -175,8 +221,13 @@ fn is_literal(path: &str) -> bool {
 }
 
 fn heredoc_delimiter(line: &str) -> Option<&str> {
-    let rest = line.split_once("<<")?.1.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    let word = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    let rest = line
+        .split_once("<<")?
+        .1
+        .trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    let word = rest
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .next()?;
     word.starts_with(char::is_alphabetic).then_some(word)
 }
 
@@ -225,7 +276,9 @@ fn word(chars: &mut Peekable<Chars>) -> String {
         match (c, quote) {
             ('\'' | '"', None) => quote = Some(c),
             (_, Some(open)) if c == open => quote = None,
-            ('\\', None | Some('"')) => word.extend(chars.next().filter(|&escaped| escaped != '\n')),
+            ('\\', None | Some('"')) => {
+                word.extend(chars.next().filter(|&escaped| escaped != '\n'))
+            }
             _ => word.push(c),
         }
     }
@@ -240,5 +293,8 @@ pub fn is_program(name: &str) -> bool {
 
 /// Says whether a program only moves files about.
 pub fn is_file_command(program: &str) -> bool {
-    matches!(program, "rm" | "mv" | "cp" | "touch" | "mkdir" | "chmod" | "git")
+    matches!(
+        program,
+        "rm" | "mv" | "cp" | "touch" | "mkdir" | "chmod" | "git"
+    )
 }

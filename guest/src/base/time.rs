@@ -1,6 +1,8 @@
 //! Instants, and the ways that people spell them.
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Weekday};
+use chrono::{
+    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Weekday,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::error::{Error, Result};
@@ -16,7 +18,8 @@ const RANGE_MS: (i64, i64) = (-62_135_510_400_000, 253_402_214_400_000);
 
 impl Timestamp {
     pub fn new(millis: i64, offset_seconds: i32) -> Self {
-        let utc = DateTime::from_timestamp_millis(millis.clamp(RANGE_MS.0, RANGE_MS.1)).unwrap_or_default();
+        let utc = DateTime::from_timestamp_millis(millis.clamp(RANGE_MS.0, RANGE_MS.1))
+            .unwrap_or_default();
         let offset = FixedOffset::east_opt(offset_seconds / 60 * 60);
         Self(offset.map_or(utc.fixed_offset(), |offset| utc.with_timezone(&offset)))
     }
@@ -57,21 +60,25 @@ impl Timestamp {
         if let Ok(instant) = DateTime::parse_from_rfc2822(text) {
             return Ok(Self(instant));
         }
-        let wrong =
-            |why| Error::input(format!("the time {} {why}; write it like 2026-03-14T09:26:53Z", quote(text)));
+        let wrong = |why| {
+            Error::input(format!(
+                "the time {} {why}; write it like 2026-03-14T09:26:53Z",
+                quote(text)
+            ))
+        };
         let plain = plain(text);
         let mut readings = readings(&plain);
         readings.dedup();
         match readings[..] {
             [(naive, Some(offset))] => {
-                let zoned =
-                    FixedOffset::east_opt(offset).and_then(|zone| naive.and_local_timezone(zone).single());
+                let zoned = FixedOffset::east_opt(offset)
+                    .and_then(|zone| naive.and_local_timezone(zone).single());
                 zoned.map(Self).ok_or_else(|| wrong("cannot be read"))
             }
             [(naive, None)] => Ok(Self::from_local(clock, naive)),
-            [] if plain
-                .rsplit_once(' ')
-                .is_some_and(|(time, zone)| is_zone_name(zone) && !self::readings(time).is_empty()) =>
+            [] if plain.rsplit_once(' ').is_some_and(|(time, zone)| {
+                is_zone_name(zone) && !self::readings(time).is_empty()
+            }) =>
             {
                 Err(wrong("names its zone, which can mean several offsets"))
             }
@@ -90,24 +97,34 @@ impl Timestamp {
 /// Seconds, milliseconds, microseconds or nanoseconds since 1970, whose ranges do not overlap for any
 /// date since 1980. `202603140926` falls between them. PowerShell writes `/Date(1773476813000)/`.
 fn from_epoch(clock: &dyn Clock, text: &str) -> Option<Timestamp> {
-    let number = text.strip_prefix("/Date(").and_then(|rest| rest.strip_suffix(")/")).unwrap_or(text);
+    let number = text
+        .strip_prefix("/Date(")
+        .and_then(|rest| rest.strip_suffix(")/"))
+        .unwrap_or(text);
     let number = number.parse::<f64>().ok()?;
-    let millis =
-        [1e3, 1.0, 1e-3, 1e-6].map(|unit| number * unit).into_iter().find(|ms| (3e11..1e13).contains(ms))?;
+    let millis = [1e3, 1.0, 1e-3, 1e-6]
+        .map(|unit| number * unit)
+        .into_iter()
+        .find(|ms| (3e11..1e13).contains(ms))?;
     Some(Timestamp::local(clock, millis.round() as i64))
 }
 
 /// Gives `text` in lower case with single plain spaces, and without the decoration that no format skips.
 fn plain(text: &str) -> String {
-    let text =
-        one_line(text).to_lowercase().replace("a.m.", "am").replace("p.m.", "pm").replace("sept ", "sep ");
+    let text = one_line(text)
+        .to_lowercase()
+        .replace("a.m.", "am")
+        .replace("p.m.", "pm")
+        .replace("sept ", "sep ");
     let word = |word: &str| {
         let is_day = |day: &&str| day.parse::<u8>().is_ok();
         let day = ["st", "nd", "rd", "th"]
             .iter()
             .find_map(|ending| word.trim_end_matches(',').strip_suffix(ending));
         // A comma after the seconds starts their fraction.
-        let fraction = word.split_once(',').filter(|(time, rest)| time.contains(':') && !rest.is_empty());
+        let fraction = word
+            .split_once(',')
+            .filter(|(time, rest)| time.contains(':') && !rest.is_empty());
         fraction.map_or_else(
             || day.filter(is_day).unwrap_or(word).to_owned(),
             |(time, rest)| format!("{time}.{rest}"),
@@ -116,7 +133,10 @@ fn plain(text: &str) -> String {
     let mut words: Vec<String> = text.split(' ').map(word).collect();
     // `date` and git put the year after the time: Sat Mar 14 09:26:53 UTC 2026.
     let is_year = |word: &String| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
-    if let Some(time) = words.iter().position(|word| word.contains(':')).filter(|&time| time >= 2)
+    if let Some(time) = words
+        .iter()
+        .position(|word| word.contains(':'))
+        .filter(|&time| time >= 2)
         && !words[..time].iter().any(is_year)
         && let Some(year) = words[time..].iter().position(is_year)
     {
@@ -144,33 +164,50 @@ const DATES: &[&str] = &[
     "%B %d %Y",
     "%Y%m%d",
 ];
-const TIMES: &[&str] =
-    &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H.%M.%S", "%H%M%S%.f", "%H%M"];
+const TIMES: &[&str] = &[
+    "%I:%M:%S%.f %p",
+    "%I:%M %p",
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%H.%M.%S",
+    "%H%M%S%.f",
+    "%H%M",
+];
 
 /// Gives every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe a zone.
 fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
-    let weekday =
-        text.split_once(' ').filter(|(day, _)| day.trim_end_matches(',').parse::<Weekday>().is_ok());
+    let weekday = text
+        .split_once(' ')
+        .filter(|(day, _)| day.trim_end_matches(',').parse::<Weekday>().is_ok());
     let text = weekday.map_or(text, |(_, rest)| rest);
     let reading = |format: &&str| {
         let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
-        let rest = rest.trim_start_matches(['t', ',', '_', ':', ' ']).trim_start_matches("at ");
+        let rest = rest
+            .trim_start_matches(['t', ',', '_', ':', ' '])
+            .trim_start_matches("at ");
         let (time, zone) = match rest {
             "" => (NaiveTime::MIN, ""),
-            _ => TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?,
+            _ => TIMES
+                .iter()
+                .find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?,
         };
         let offset = match zone.trim() {
             "" => None,
             zone => Some(zone_seconds(zone)?),
         };
-        (1000..=9999).contains(&date.year()).then(|| (date.and_time(time), offset))
+        (1000..=9999)
+            .contains(&date.year())
+            .then(|| (date.and_time(time), offset))
     };
     DATES.iter().filter_map(reading).collect()
 }
 
 /// Gives UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has three meanings.
 fn zone_seconds(zone: &str) -> Option<i32> {
-    let figures = zone.trim_start_matches("utc").trim_start_matches("gmt").trim_start();
+    let figures = zone
+        .trim_start_matches("utc")
+        .trim_start_matches("gmt")
+        .trim_start();
     let figures = figures.split([' ', '(', '[']).next()?;
     if matches!(figures, "" | "z") {
         return (!zone.starts_with(['(', '[']) || zone.contains("utc")).then_some(0);

@@ -35,13 +35,24 @@ impl From<crate::base::error::Error> for types::Error {
             ErrorKind::Model => types::ErrorKind::Model,
             ErrorKind::Other => types::ErrorKind::Other,
         };
-        Self { kind, message: error.message }
+        Self {
+            kind,
+            message: error.message,
+        }
     }
 }
 
 impl From<workspace::Feed> for call::Feed {
     fn from(feed: workspace::Feed) -> Self {
-        let source = |types::Source { name, size, modified }| call::Source { name, size, modified };
+        let source = |types::Source {
+                          name,
+                          size,
+                          modified,
+                      }| call::Source {
+            name,
+            size,
+            modified,
+        };
         Self {
             sources: feed.sources.into_iter().map(source).collect(),
             pieces: feed.pieces.into_iter().map(joined).collect(),
@@ -67,24 +78,53 @@ fn step<J: Job>(
     cursor: Option<String>,
     step: impl FnOnce(&Workspace, &mut J) -> crate::base::error::Result<Progress>,
 ) -> Result<(J::Outcome, types::Step)> {
-    Ok(stepped(call::run_step(&Imports, options, cursor.as_deref(), step)?))
+    Ok(stepped(call::run_step(
+        &Imports,
+        options,
+        cursor.as_deref(),
+        step,
+    )?))
 }
 
-fn stepped<T: Serialize>(call::Step { answer, cursor, progress }: call::Step<T>) -> (T, types::Step) {
-    let wants = progress.wants.into_iter().map(|call::Span { source, offset, length }| types::Span {
-        source,
-        offset,
-        length,
-    });
+fn stepped<T: Serialize>(
+    call::Step {
+        answer,
+        cursor,
+        progress,
+    }: call::Step<T>,
+) -> (T, types::Step) {
+    let wants = progress.wants.into_iter().map(
+        |call::Span {
+             source,
+             offset,
+             length,
+         }| types::Span {
+            source,
+            offset,
+            length,
+        },
+    );
     let (outcome, report) = with_report(answer);
     (
         outcome,
-        types::Step { cursor, done: progress.done, total: progress.total, wants: wants.collect(), report },
+        types::Step {
+            cursor,
+            done: progress.done,
+            total: progress.total,
+            wants: wants.collect(),
+            report,
+        },
     )
 }
 
-fn document((call::Document { path, content }, report): (call::Document, String)) -> types::Document {
-    types::Document { path, content, report }
+fn document(
+    (call::Document { path, content }, report): (call::Document, String),
+) -> types::Document {
+    types::Document {
+        path,
+        content,
+        report,
+    }
 }
 
 impl workspace::Guest for Component {
@@ -110,7 +150,14 @@ impl workspace::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(stepped(api::import_memory(&Imports, &options, dry_run, &feed.into(), cursor.as_deref())?).1)
+        Ok(stepped(api::import_memory(
+            &Imports,
+            &options,
+            dry_run,
+            &feed.into(),
+            cursor.as_deref(),
+        )?)
+        .1)
     }
 }
 
@@ -118,7 +165,11 @@ impl recording::Guest for Component {
     fn record(options: String, session: String, events: Content) -> Result<recording::Receipt> {
         let (record::Receipt { recorded, skipped }, report) =
             run(&options, |ws| api::record(ws, &session, &joined(events)))?;
-        Ok(recording::Receipt { recorded, skipped, report })
+        Ok(recording::Receipt {
+            recorded,
+            skipped,
+            report,
+        })
     }
 
     fn replay(
@@ -127,7 +178,10 @@ impl recording::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(step(&options, cursor, |ws, job| api::replay(ws, job, session.as_deref(), &feed.into()))?.1)
+        Ok(step(&options, cursor, |ws, job| {
+            api::replay(ws, job, session.as_deref(), &feed.into())
+        })?
+        .1)
     }
 
     fn hook(
@@ -137,7 +191,10 @@ impl recording::Guest for Component {
         feed: workspace::Feed,
         cursor: Option<String>,
     ) -> Result<types::Step> {
-        Ok(step(&options, cursor, |ws, job| api::hook(ws, job, &client, &payload, &feed.into()))?.1)
+        Ok(step(&options, cursor, |ws, job| {
+            api::hook(ws, job, &client, &payload, &feed.into())
+        })?
+        .1)
     }
 }
 
@@ -147,7 +204,8 @@ impl memory_flush::Guest for Component {
         session: String,
         usage: Option<memory_flush::TokenUsage>,
     ) -> Result<memory_flush::Verdict> {
-        let usage = usage.map(|memory_flush::TokenUsage { tokens, window }| TokenUsage { tokens, window });
+        let usage =
+            usage.map(|memory_flush::TokenUsage { tokens, window }| TokenUsage { tokens, window });
         let (verdict, report) = run(&options, |ws| api::should_flush(ws, &session, usage))?;
         Ok(memory_flush::Verdict {
             needed: verdict.needed,
@@ -162,13 +220,23 @@ impl memory_flush::Guest for Component {
         tokens: Option<i64>,
         cursor: Option<String>,
     ) -> Result<memory_flush::Flushed> {
-        let (flushed, step) = step(&options, cursor, |ws, job| api::flush(ws, job, &session, tokens))?;
-        Ok(memory_flush::Flushed { path: flushed.path, step })
+        let (flushed, step) = step(&options, cursor, |ws, job| {
+            api::flush(ws, job, &session, tokens)
+        })?;
+        Ok(memory_flush::Flushed {
+            path: flushed.path,
+            step,
+        })
     }
 
     fn turn_prompts(options: String, session: String) -> Result<memory_flush::Prompts> {
         let (prompts, report) = run(&options, |ws| api::turn_prompts(ws, &session))?;
-        Ok(memory_flush::Prompts { system: prompts.system, user: prompts.user, path: prompts.path, report })
+        Ok(memory_flush::Prompts {
+            system: prompts.system,
+            user: prompts.user,
+            path: prompts.path,
+            report,
+        })
     }
 
     fn turn_done(
@@ -177,19 +245,28 @@ impl memory_flush::Guest for Component {
         tokens: Option<i64>,
         reply: Option<String>,
     ) -> Result<String> {
-        Ok(run(&options, |ws| api::turn_done(ws, &session, tokens, reply.as_deref()))?.1)
+        Ok(run(&options, |ws| {
+            api::turn_done(ws, &session, tokens, reply.as_deref())
+        })?
+        .1)
     }
 
     fn list_flushes(options: String) -> Result<memory_flush::Snapshots> {
         let (listing, report) = run(&options, api::list_flushes)?;
-        let flushes = listing.flushes.into_iter().map(|listed| memory_flush::Snapshot {
-            name: listed.name,
-            path: listed.path,
-            timestamp: listed.timestamp,
-            size: listed.size,
-            modified: listed.modified,
-        });
-        Ok(memory_flush::Snapshots { flushes: flushes.collect(), report })
+        let flushes = listing
+            .flushes
+            .into_iter()
+            .map(|listed| memory_flush::Snapshot {
+                name: listed.name,
+                path: listed.path,
+                timestamp: listed.timestamp,
+                size: listed.size,
+                modified: listed.modified,
+            });
+        Ok(memory_flush::Snapshots {
+            flushes: flushes.collect(),
+            report,
+        })
     }
 
     fn read_flush(options: String, name: Option<String>) -> Result<types::Document> {
@@ -223,9 +300,20 @@ impl agent_memory::Guest for Component {
 }
 
 impl compaction::Guest for Component {
-    fn compress(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compressed> {
-        let (summarise_sessions::Compressed { action, reason, path, .. }, step) =
-            step(&options, cursor, |ws, job| api::compress(ws, job, force))?;
+    fn compress(
+        options: String,
+        force: bool,
+        cursor: Option<String>,
+    ) -> Result<compaction::Compressed> {
+        let (
+            summarise_sessions::Compressed {
+                action,
+                reason,
+                path,
+                ..
+            },
+            step,
+        ) = step(&options, cursor, |ws, job| api::compress(ws, job, force))?;
         Ok(compaction::Compressed {
             action: action.to_string(),
             reason: reason.map(|reason| reason.to_string()),
@@ -240,16 +328,26 @@ impl compaction::Guest for Component {
         source: Option<String>,
         replaces: Option<String>,
     ) -> Result<compaction::Remembered> {
-        let (log::Remembered { id, seq, added }, report) =
-            run(&options, |ws| api::remember(ws, &text, source.as_deref(), replaces.as_deref()))?;
-        Ok(compaction::Remembered { id: id.to_string(), seq, added, report })
+        let (log::Remembered { id, seq, added }, report) = run(&options, |ws| {
+            api::remember(ws, &text, source.as_deref(), replaces.as_deref())
+        })?;
+        Ok(compaction::Remembered {
+            id: id.to_string(),
+            seq,
+            added,
+            report,
+        })
     }
 
     fn remember_many(options: String, memories: Content) -> Result<String> {
         Ok(run(&options, |ws| api::remember_many(ws, &joined(memories)))?.1)
     }
 
-    fn compact(options: String, force: bool, cursor: Option<String>) -> Result<compaction::Compacted> {
+    fn compact(
+        options: String,
+        force: bool,
+        cursor: Option<String>,
+    ) -> Result<compaction::Compacted> {
         let (compacted, step) = step(&options, cursor, |ws, job| api::compact(ws, job, force))?;
         Ok(compaction::Compacted {
             action: compacted.action.to_string(),
@@ -261,13 +359,23 @@ impl compaction::Guest for Component {
 
 impl retrieval::Guest for Component {
     fn context(options: String, request: String) -> Result<retrieval::Briefing> {
-        let (briefing, report) = run(&options, |ws| api::context(ws, &json_argument("request", &request)?))?;
-        Ok(retrieval::Briefing { content: briefing.content, report })
+        let (briefing, report) = run(&options, |ws| {
+            api::context(ws, &json_argument("request", &request)?)
+        })?;
+        Ok(retrieval::Briefing {
+            content: briefing.content,
+            report,
+        })
     }
 
     fn recall(options: String, query: String, request: String) -> Result<retrieval::Found> {
         let (found, report) = run(&options, |ws| api::recall(ws, &query, &request))?;
-        let hit = |search::Hit { id, text, score, place }| retrieval::Hit {
+        let hit = |search::Hit {
+                       id,
+                       text,
+                       score,
+                       place,
+                   }| retrieval::Hit {
             id: id.to_string(),
             text,
             path: place.path,
@@ -275,7 +383,10 @@ impl retrieval::Guest for Component {
             score,
             ref_: place.reference,
         };
-        Ok(retrieval::Found { hits: found.hits.into_iter().map(hit).collect(), report })
+        Ok(retrieval::Found {
+            hits: found.hits.into_iter().map(hit).collect(),
+            report,
+        })
     }
 
     fn show(options: String, id: String) -> Result<String> {

@@ -49,14 +49,29 @@ impl From<files::Failure> for FileFailure {
 }
 
 impl From<files::Entry> for FileInfo {
-    fn from(files::Entry { path, size, modified, version }: files::Entry) -> Self {
-        Self { path, size, modified, version }
+    fn from(
+        files::Entry {
+            path,
+            size,
+            modified,
+            version,
+        }: files::Entry,
+    ) -> Self {
+        Self {
+            path,
+            size,
+            modified,
+            version,
+        }
     }
 }
 
 impl From<files::Written> for Written {
     fn from(files::Written { before, after }: files::Written) -> Self {
-        Self { before, after: after.into() }
+        Self {
+            before,
+            after: after.into(),
+        }
     }
 }
 
@@ -66,7 +81,10 @@ impl Files for Imports {
     }
 
     fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
-        Ok(files::list(folder, recursive)?.into_iter().map(FileInfo::from).collect())
+        Ok(files::list(folder, recursive)?
+            .into_iter()
+            .map(FileInfo::from)
+            .collect())
     }
 
     fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
@@ -115,25 +133,55 @@ impl Llm for Imports {
     }
 
     fn complete(&self, request: &Request) -> Result<Reply, ModelFailure> {
-        let Request { system, user, max_output_tokens, timeout_ms, hints } = request.clone();
-        let reply = llm::complete(&llm::Request { system, user, max_output_tokens, timeout_ms, hints });
-        let llm::Reply { text, stop, model_id, input_tokens, output_tokens, cost_usd, duration_ms } =
-            reply.map_err(|failure| {
-                let kind = match failure.kind {
-                    llm::FailureKind::Timeout => ModelFailureKind::Timeout,
-                    llm::FailureKind::TooLong => ModelFailureKind::TooLong,
-                    llm::FailureKind::Unavailable => ModelFailureKind::Unavailable,
-                    llm::FailureKind::Rejected => ModelFailureKind::Rejected,
-                    llm::FailureKind::Other => ModelFailureKind::Other,
-                };
-                ModelFailure { kind, message: failure.message }
-            })?;
+        let Request {
+            system,
+            user,
+            max_output_tokens,
+            timeout_ms,
+            hints,
+        } = request.clone();
+        let reply = llm::complete(&llm::Request {
+            system,
+            user,
+            max_output_tokens,
+            timeout_ms,
+            hints,
+        });
+        let llm::Reply {
+            text,
+            stop,
+            model_id,
+            input_tokens,
+            output_tokens,
+            cost_usd,
+            duration_ms,
+        } = reply.map_err(|failure| {
+            let kind = match failure.kind {
+                llm::FailureKind::Timeout => ModelFailureKind::Timeout,
+                llm::FailureKind::TooLong => ModelFailureKind::TooLong,
+                llm::FailureKind::Unavailable => ModelFailureKind::Unavailable,
+                llm::FailureKind::Rejected => ModelFailureKind::Rejected,
+                llm::FailureKind::Other => ModelFailureKind::Other,
+            };
+            ModelFailure {
+                kind,
+                message: failure.message,
+            }
+        })?;
         let stop = match stop {
             llm::StopReason::Complete => Stop::Complete,
             llm::StopReason::CutOff => Stop::CutOff,
             llm::StopReason::Refused => Stop::Refused,
             llm::StopReason::Other => Stop::Other,
         };
-        Ok(Reply { text, stop, model_id, input_tokens, output_tokens, cost_usd, duration_ms })
+        Ok(Reply {
+            text,
+            stop,
+            model_id,
+            input_tokens,
+            output_tokens,
+            cost_usd,
+            duration_ms,
+        })
     }
 }

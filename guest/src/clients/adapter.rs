@@ -22,10 +22,19 @@ pub enum Adapter {
 
 impl Adapter {
     pub fn named(name: &str) -> Result<Self> {
-        Self::iter().find(|client| client.profile().name == name).ok_or_else(|| {
-            let known: Vec<&str> = Self::iter().rev().map(|client| client.profile().name).collect();
-            Error::input(format!("the client {} is unknown; use one of {}", quote(name), known.join(", ")))
-        })
+        Self::iter()
+            .find(|client| client.profile().name == name)
+            .ok_or_else(|| {
+                let known: Vec<&str> = Self::iter()
+                    .rev()
+                    .map(|client| client.profile().name)
+                    .collect();
+                Error::input(format!(
+                    "the client {} is unknown; use one of {}",
+                    quote(name),
+                    known.join(", ")
+                ))
+            })
     }
 }
 

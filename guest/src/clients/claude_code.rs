@@ -56,7 +56,12 @@ static PROFILE: Profile = Profile {
     go_on: "block",
     reports_compaction: true,
     hands_over_summary: true,
-    telling_keys: &["\"parentUuid\"", "\"sessionId\"", "\"message\":{", "\"message\": {"],
+    telling_keys: &[
+        "\"parentUuid\"",
+        "\"sessionId\"",
+        "\"message\":{",
+        "\"message\": {",
+    ],
     dialect: Dialect {
         notices: &[
             "Caveat: The messages below",
@@ -68,7 +73,10 @@ static PROFILE: Profile = Profile {
             "Your task is to create a detailed summary of the conversation",
             "CRITICAL: Respond with TEXT ONLY",
         ],
-        trailers: &["Read the output file to retrieve the result:", "Full transcript available at:"],
+        trailers: &[
+            "Read the output file to retrieve the result:",
+            "Full transcript available at:",
+        ],
         before_request: None,
         before_attachments: None,
         refusals: &[
@@ -101,18 +109,31 @@ impl Client for ClaudeCode {
 
     fn recognises(&self, record: &Value) -> bool {
         let has = |key: &str| record.get(key).is_some();
-        has("type") && ["sessionId", "uuid", "leafUuid", "messageId", "message"].into_iter().any(has)
+        has("type")
+            && ["sessionId", "uuid", "leafUuid", "messageId", "message"]
+                .into_iter()
+                .any(has)
     }
 
     fn session(&self, records: &[Value]) -> Option<String> {
         // Only a message tells a subagent's file from its parent's.
-        let mut named = records.iter().filter(|record| record["sessionId"].is_string());
-        let record = named.clone().find(|record| record["uuid"].is_string()).or_else(|| named.next())?;
+        let mut named = records
+            .iter()
+            .filter(|record| record["sessionId"].is_string());
+        let record = named
+            .clone()
+            .find(|record| record["uuid"].is_string())
+            .or_else(|| named.next())?;
         let id = string(record, "sessionId");
-        Some(match record["agentId"].as_str().filter(|_| record["isSidechain"] == true) {
-            Some(agent) => format!("{id}-agent-{agent}"),
-            None => id.to_owned(),
-        })
+        Some(
+            match record["agentId"]
+                .as_str()
+                .filter(|_| record["isSidechain"] == true)
+            {
+                Some(agent) => format!("{id}-agent-{agent}"),
+                None => id.to_owned(),
+            },
+        )
     }
 
     fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
@@ -123,7 +144,8 @@ impl Client for ClaudeCode {
         if record["subtype"] == "compact_boundary" {
             return Some(TokenUsage::of(0));
         }
-        let is_own = record["type"] == "assistant" && record["isSidechain"] != true && !is_notice(record);
+        let is_own =
+            record["type"] == "assistant" && record["isSidechain"] != true && !is_notice(record);
         Some(tokens(record)).filter(|usage| is_own && usage.tokens > 0)
     }
 
@@ -155,8 +177,15 @@ fn is_notice(record: &Value) -> bool {
 }
 
 fn tokens(record: &Value) -> TokenUsage {
-    let parts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
-    let counts = parts.iter().filter_map(|part| record["message"]["usage"][part].as_i64());
+    let parts = [
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+        "output_tokens",
+    ];
+    let counts = parts
+        .iter()
+        .filter_map(|part| record["message"]["usage"][part].as_i64());
     TokenUsage::of(counts.fold(0, i64::saturating_add))
 }
 
@@ -180,7 +209,11 @@ impl ClaudeCode {
             "user" => user(transcript, record, is_aside),
             "assistant" => self.assistant(transcript, record, is_aside),
             "system" if record["subtype"] == "compact_boundary" => {
-                transcript.usage(record["compactMetadata"]["preTokens"].as_i64().map(TokenUsage::of));
+                transcript.usage(
+                    record["compactMetadata"]["preTokens"]
+                        .as_i64()
+                        .map(TokenUsage::of),
+                );
             }
             // What a person typed while the agent was working.
             "attachment" if record["attachment"]["type"] == "queued_command" => {
@@ -202,10 +235,17 @@ impl ClaudeCode {
     fn assistant(&self, transcript: &mut Transcript, record: &Value, is_aside: bool) {
         let content = &record["message"]["content"];
         if !is_aside && !is_notice(record) {
-            transcript.say(EventKind::Assistant, talk::reply(&joined(content)), string(record, "uuid"));
+            transcript.say(
+                EventKind::Assistant,
+                talk::reply(&joined(content)),
+                string(record, "uuid"),
+            );
             transcript.usage(Some(tokens(record)));
         }
-        for block in list(content).iter().filter(|block| block["type"] == "tool_use") {
+        for block in list(content)
+            .iter()
+            .filter(|block| block["type"] == "tool_use")
+        {
             let name = string(block, "name");
             transcript.begin(string(block, "id"), self.tool(name), name, &block["input"]);
         }
@@ -215,25 +255,45 @@ impl ClaudeCode {
 fn user(transcript: &mut Transcript, record: &Value, is_aside: bool) {
     let content = &record["message"]["content"];
     let uuid = string(record, "uuid");
-    for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
+    for block in list(content)
+        .iter()
+        .filter(|block| block["type"] == "tool_result")
+    {
         let id = string(block, "tool_use_id");
         if let Some(call) = transcript.take_call(id) {
             let failed = Some(block["is_error"] == true);
-            let outcome =
-                Outcome { failed, output: &joined(&block["content"]), data: &record["toolUseResult"] };
+            let outcome = Outcome {
+                failed,
+                output: &joined(&block["content"]),
+                data: &record["toolUseResult"],
+            };
             transcript.finish(id, call, &outcome, &PROFILE.dialect);
         }
     }
     if is_aside || record["isMeta"] == true {
         return;
     }
-    if record["isCompactSummary"] == true || texts(content).any(|text| text.starts_with(CONTINUED)) {
-        transcript.say(EventKind::Compaction, talk::summary(&PROFILE.dialect, &joined(content)), uuid);
+    if record["isCompactSummary"] == true || texts(content).any(|text| text.starts_with(CONTINUED))
+    {
+        transcript.say(
+            EventKind::Compaction,
+            talk::summary(&PROFILE.dialect, &joined(content)),
+            uuid,
+        );
     } else {
-        let is_relayed = !matches!(string(record, "promptSource"), "" | "typed" | "sdk" | "queued")
-            || !matches!(string(&record["origin"], "kind"), "" | "human");
-        transcript.relay(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), uuid, is_relayed);
-        let plan = string(record, "planContent").lines().find(|line| !line.trim().is_empty());
+        let is_relayed = !matches!(
+            string(record, "promptSource"),
+            "" | "typed" | "sdk" | "queued"
+        ) || !matches!(string(&record["origin"], "kind"), "" | "human");
+        transcript.relay(
+            EventKind::User,
+            talk::prompt(&PROFILE.dialect, texts(content)),
+            uuid,
+            is_relayed,
+        );
+        let plan = string(record, "planContent")
+            .lines()
+            .find(|line| !line.trim().is_empty());
         transcript.say(
             EventKind::Title,
             talk::stored(plan.unwrap_or_default().trim_matches(['#', ' '])),

@@ -70,7 +70,9 @@ pub trait Client {
     /// Gives the last token count in the end of a transcript, unless a compaction has made it stale.
     fn last_usage(&self, tail: &str) -> Option<TokenUsage> {
         let mut records = tail.lines().rev().filter_map(|line| parse(line).ok());
-        records.find_map(|record| self.usage(&record)).filter(|usage| usage.tokens > 0)
+        records
+            .find_map(|record| self.usage(&record))
+            .filter(|usage| usage.tokens > 0)
     }
 
     /// Says what sort of tool has this name.
@@ -86,6 +88,7 @@ pub trait Client {
 
     /// Gives what a hook prints so that the model gets `context`.
     fn output(&self, event: &str, context: &str) -> String {
-        json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}).to_string()
+        json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
+            .to_string()
     }
 }

@@ -88,11 +88,13 @@ impl Client for Codex {
     }
 
     fn session(&self, records: &[Value]) -> Option<String> {
-        let id = records.iter().find_map(|record| match string(record, "type") {
-            "session_meta" => record["payload"]["id"].as_str(),
-            "" => record["id"].as_str(),
-            _ => None,
-        });
+        let id = records
+            .iter()
+            .find_map(|record| match string(record, "type") {
+                "session_meta" => record["payload"]["id"].as_str(),
+                "" => record["id"].as_str(),
+                _ => None,
+            });
         id.map(str::to_owned)
     }
 
@@ -102,7 +104,11 @@ impl Client for Codex {
     }
 
     fn usage(&self, record: &Value) -> Option<TokenUsage> {
-        if record["type"] == "compacted" { Some(TokenUsage::of(0)) } else { token_count(&record["payload"]) }
+        if record["type"] == "compacted" {
+            Some(TokenUsage::of(0))
+        } else {
+            token_count(&record["payload"])
+        }
     }
 
     fn tool(&self, name: &str) -> Tool {
@@ -117,7 +123,9 @@ impl Client for Codex {
 
     /// Not every payload has the exit code.
     fn has_failed(&self, outcome: &Outcome) -> Option<bool> {
-        let code = outcome.data["exit_code"].as_i64().or(outcome.data["metadata"]["exit_code"].as_i64());
+        let code = outcome.data["exit_code"]
+            .as_i64()
+            .or(outcome.data["metadata"]["exit_code"].as_i64());
         code.map(|code| code != 0).or(outcome.failed)
     }
 
@@ -134,8 +142,13 @@ impl Client for Codex {
                         &subagent["thread_spawn"]["parent_thread_id"],
                         &payload["forked_from_id"],
                     ];
-                    transcript.parent =
-                        Some(named.into_iter().find_map(Value::as_str).unwrap_or("unknown").to_owned());
+                    transcript.parent = Some(
+                        named
+                            .into_iter()
+                            .find_map(Value::as_str)
+                            .unwrap_or("unknown")
+                            .to_owned(),
+                    );
                 }
             }
             "event_msg" => self.event(transcript, payload),
@@ -155,14 +168,22 @@ impl Client for Codex {
 }
 impl Codex {
     fn event(&mut self, transcript: &mut Transcript, payload: &Value) {
-        let item = if payload["type"] == "item_completed" { &payload["item"] } else { payload };
+        let item = if payload["type"] == "item_completed" {
+            &payload["item"]
+        } else {
+            payload
+        };
         let id = item["call_id"].as_str().unwrap_or(string(item, "id"));
         let content = item.get("message").unwrap_or(&item["content"]);
         match string(item, "type") {
             "user_message" | "UserMessage" => {
                 self.has_events = true;
                 self.held = None;
-                transcript.say(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), "");
+                transcript.say(
+                    EventKind::User,
+                    talk::prompt(&PROFILE.dialect, texts(content)),
+                    "",
+                );
             }
             "agent_message" | "AgentMessage" => {
                 self.release_prompt(transcript);
@@ -190,8 +211,9 @@ impl Codex {
                 let call = transcript
                     .take_call(id)
                     .unwrap_or_else(|| Call::of_changes(&item["changes"], &transcript.place));
-                let failed =
-                    item["success"] == false || item["status"] == "failed" || item["status"] == "declined";
+                let failed = item["success"] == false
+                    || item["status"] == "failed"
+                    || item["status"] == "declined";
                 transcript.finish(
                     id,
                     call,
@@ -216,15 +238,25 @@ impl Codex {
             }
             "message" if item["role"] == "assistant" => {
                 self.release_prompt(transcript);
-                self.say_numbered(transcript, EventKind::Assistant, talk::reply(&joined(&item["content"])));
+                self.say_numbered(
+                    transcript,
+                    EventKind::Assistant,
+                    talk::reply(&joined(&item["content"])),
+                );
             }
             "function_call" | "custom_tool_call" | "local_shell_call" => {
                 self.release_prompt(transcript);
                 let arguments = json::parse(string(item, "arguments")).ok();
-                let input = arguments.as_ref().or(item.get("input")).unwrap_or(&item["action"]);
+                let input = arguments
+                    .as_ref()
+                    .or(item.get("input"))
+                    .unwrap_or(&item["action"]);
                 if item["name"] == "write_stdin" {
                     let asked = input["session_id"].to_string();
-                    let polled = self.running.iter_mut().filter(|process| process.id == asked);
+                    let polled = self
+                        .running
+                        .iter_mut()
+                        .filter(|process| process.id == asked);
                     polled.for_each(|process| process.poll = id.to_owned());
                 } else {
                     let name = item["name"].as_str().unwrap_or("shell");
@@ -235,8 +267,10 @@ impl Codex {
                 self.output(transcript, id, &item["output"])
             }
             kind => {
-                return matches!(kind, "message" | "reasoning" | "ghost_snapshot" | "compaction")
-                    || kind.ends_with("_call")
+                return matches!(
+                    kind,
+                    "message" | "reasoning" | "ghost_snapshot" | "compaction"
+                ) || kind.ends_with("_call")
                     || kind.ends_with("_output");
             }
         }
@@ -247,25 +281,41 @@ impl Codex {
         let text = joined(output.get("content").unwrap_or(output));
         let polled = self.running.iter().position(|process| process.poll == id);
         let id = polled.map_or_else(|| id.to_owned(), |place| self.running[place].call.clone());
-        let process =
-            text.lines().take(4).find_map(|line| line.strip_prefix("Process running with session ID "));
+        let process = text
+            .lines()
+            .take(4)
+            .find_map(|line| line.strip_prefix("Process running with session ID "));
         if let (Some(process), None) = (process, polled) {
             if self.running.len() == RUNNING {
                 self.running.remove(0);
             }
-            self.running.push(Process { id: process.trim().to_owned(), call: id, poll: String::new() });
+            self.running.push(Process {
+                id: process.trim().to_owned(),
+                call: id,
+                poll: String::new(),
+            });
             return;
         }
         // Older versions wrap the output in JSON.
-        let wrapped = json::parse(&text).ok().filter(|value| value["metadata"].is_object());
+        let wrapped = json::parse(&text)
+            .ok()
+            .filter(|value| value["metadata"].is_object());
         let (code, text) = match &wrapped {
-            Some(value) => (value["metadata"]["exit_code"].as_i64(), string(value, "output")),
+            Some(value) => (
+                value["metadata"]["exit_code"].as_i64(),
+                string(value, "output"),
+            ),
             None => (exit_code(&text), &*text),
         };
         if (polled.is_none() || code.is_some())
             && let Some(call) = transcript.take_call(&id)
         {
-            transcript.finish(&id, call, &Outcome::new(code.map(|code| code != 0), text), &PROFILE.dialect);
+            transcript.finish(
+                &id,
+                call,
+                &Outcome::new(code.map(|code| code != 0), text),
+                &PROFILE.dialect,
+            );
         }
     }
 
@@ -283,6 +333,11 @@ impl Codex {
 
 fn token_count(event: &Value) -> Option<TokenUsage> {
     let info = &event["info"];
-    let tokens = info["last_token_usage"]["total_tokens"].as_i64().filter(|&tokens| tokens > 0)?;
-    Some(TokenUsage { tokens, window: info["model_context_window"].as_u64() })
+    let tokens = info["last_token_usage"]["total_tokens"]
+        .as_i64()
+        .filter(|&tokens| tokens > 0)?;
+    Some(TokenUsage {
+        tokens,
+        window: info["model_context_window"].as_u64(),
+    })
 }

@@ -47,7 +47,10 @@ static PROFILE: Profile = Profile {
     hands_over_summary: false,
     telling_keys: &[],
     dialect: Dialect {
-        notices: &["This is the Gemini CLI. We are setting up", "System: Please continue."],
+        notices: &[
+            "This is the Gemini CLI. We are setting up",
+            "System: Please continue.",
+        ],
         trailers: &[],
         before_request: None,
         before_attachments: Some("--- Content from referenced files ---"),
@@ -76,16 +79,25 @@ impl Client for Gemini {
 
     fn document(&self, head: &str) -> Option<(Value, usize)> {
         let (before, after) = head.split_once("\"messages\"")?;
-        let messages = after.trim_start().strip_prefix(':')?.trim_start().strip_prefix('[')?;
+        let messages = after
+            .trim_start()
+            .strip_prefix(':')?
+            .trim_start()
+            .strip_prefix('[')?;
         // This parses only if the key is one of the outermost object's.
         let fields = json::parse(&format!("{before}\"messages\":[]}}")).ok()?;
-        let is_chat = ["sessionId", "projectHash", "lastUpdated"].iter().any(|key| fields[key].is_string())
+        let is_chat = ["sessionId", "projectHash", "lastUpdated"]
+            .iter()
+            .any(|key| fields[key].is_string())
             || messages.contains("\"gemini\"");
         (is_chat && fields["text"].is_null()).then_some((fields, head.len() - messages.len()))
     }
 
     fn session(&self, records: &[Value]) -> Option<String> {
-        records.iter().find_map(|record| record["sessionId"].as_str()).map(str::to_owned)
+        records
+            .iter()
+            .find_map(|record| record["sessionId"].as_str())
+            .map(str::to_owned)
     }
 
     fn usage(&self, record: &Value) -> Option<TokenUsage> {
@@ -95,7 +107,8 @@ impl Client for Gemini {
     /// This goes by the key, since a chat that is one document has no lines to parse.
     fn last_usage(&self, tail: &str) -> Option<TokenUsage> {
         tail.rmatch_indices("\"tokens\":").find_map(|(at, key)| {
-            let mut values = serde_json::Deserializer::from_str(&tail[at + key.len()..]).into_iter();
+            let mut values =
+                serde_json::Deserializer::from_str(&tail[at + key.len()..]).into_iter();
             token_count(&values.next()?.ok()?)
         })
     }
@@ -120,9 +133,10 @@ impl Client for Gemini {
     fn will_compact(&self, payload: &Value, tail: &str) -> bool {
         let has_no_reply_yet = || tail.contains("{\"$set\"");
         payload["trigger"] == "manual"
-            || self
-                .last_usage(tail)
-                .map_or_else(|| !has_no_reply_yet(), |usage| usage.tokens >= COMPRESSES_AT)
+            || self.last_usage(tail).map_or_else(
+                || !has_no_reply_yet(),
+                |usage| usage.tokens >= COMPRESSES_AT,
+            )
     }
 
     fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
@@ -130,26 +144,40 @@ impl Client for Gemini {
             self.project_hash = hash.to_owned();
         }
         if record["kind"] == "subagent" {
-            transcript.parent = Some(record["parentSessionId"].as_str().unwrap_or("unknown").to_owned());
+            transcript.parent = Some(
+                record["parentSessionId"]
+                    .as_str()
+                    .unwrap_or("unknown")
+                    .to_owned(),
+            );
         }
         let id = string(record, "id");
         match string(record, "type") {
             "user" => {
                 let content = record.get("displayContent").unwrap_or(&record["content"]);
-                let summary = texts(content).find(|text| text.trim_end().ends_with("</state_snapshot>"));
+                let summary =
+                    texts(content).find(|text| text.trim_end().ends_with("</state_snapshot>"));
                 self.after_summary = summary.is_some();
                 match summary {
-                    Some(summary) => {
-                        transcript.say(EventKind::Compaction, talk::summary(&PROFILE.dialect, summary), id)
-                    }
-                    None => {
-                        transcript.say(EventKind::User, talk::prompt(&PROFILE.dialect, texts(content)), id)
-                    }
+                    Some(summary) => transcript.say(
+                        EventKind::Compaction,
+                        talk::summary(&PROFILE.dialect, summary),
+                        id,
+                    ),
+                    None => transcript.say(
+                        EventKind::User,
+                        talk::prompt(&PROFILE.dialect, texts(content)),
+                        id,
+                    ),
                 }
             }
             "gemini" | "model" => {
                 if !std::mem::take(&mut self.after_summary) || record["tokens"].is_object() {
-                    transcript.say(EventKind::Assistant, talk::reply(&joined(&record["content"])), id);
+                    transcript.say(
+                        EventKind::Assistant,
+                        talk::reply(&joined(&record["content"])),
+                        id,
+                    );
                 }
                 for (place, call) in list(&record["toolCalls"]).iter().enumerate() {
                     self.call(transcript, id, place, call);
@@ -182,12 +210,16 @@ impl Gemini {
             return;
         }
         let response = &call["result"][0]["functionResponse"]["response"];
-        let output = response["error"].as_str().unwrap_or(string(response, "output"));
+        let output = response["error"]
+            .as_str()
+            .unwrap_or(string(response, "output"));
         let failed = call["status"] == "error" || exit_code(output).is_some_and(|code| code != 0);
         if transcript.place.root.is_none() {
-            let paths =
-                ["file_path", "absolute_path", "dir_path", "path"].map(|key| string(&call["args"], key));
-            transcript.place.root = paths.iter().find_map(|path| project_in(path, &self.project_hash));
+            let paths = ["file_path", "absolute_path", "dir_path", "path"]
+                .map(|key| string(&call["args"], key));
+            transcript.place.root = paths
+                .iter()
+                .find_map(|path| project_in(path, &self.project_hash));
         }
         let made = Call::new(
             self.tool(string(call, "name")),
@@ -196,13 +228,26 @@ impl Gemini {
             &transcript.place,
         );
         let id = format!("{message} {place} {}", string(call, "id"));
-        transcript.finish(&id, made, &Outcome::new(Some(failed), output), &PROFILE.dialect);
+        transcript.finish(
+            &id,
+            made,
+            &Outcome::new(Some(failed), output),
+            &PROFILE.dialect,
+        );
     }
 }
 
 /// Gives the folder on the way to `path` that has this hash.
 fn project_in(path: &str, hash: &str) -> Option<String> {
-    let ends = path.match_indices(['/', '\\']).map(|(end, _)| end).chain([path.len()]).take(64);
-    let mut folders = ends.map(|end| &path[..end]).filter(|folder| !folder.is_empty());
-    folders.find(|folder| format!("{:x}", Sha256::digest(folder)) == hash).map(|root| root.replace('\\', "/"))
+    let ends = path
+        .match_indices(['/', '\\'])
+        .map(|(end, _)| end)
+        .chain([path.len()])
+        .take(64);
+    let mut folders = ends
+        .map(|end| &path[..end])
+        .filter(|folder| !folder.is_empty());
+    folders
+        .find(|folder| format!("{:x}", Sha256::digest(folder)) == hash)
+        .map(|root| root.replace('\\', "/"))
 }

@@ -69,7 +69,11 @@ pub struct Outcome<'a> {
 
 impl<'a> Outcome<'a> {
     pub fn new(failed: Option<bool>, output: &'a str) -> Self {
-        Self { failed, output, data: &Value::Null }
+        Self {
+            failed,
+            output,
+            data: &Value::Null,
+        }
     }
 
     /// Reads it from a client that tells of failure in its output, if at all.
@@ -81,18 +85,28 @@ impl<'a> Outcome<'a> {
     pub fn refusal(&self, starts: &[&str]) -> Option<&'a str> {
         let is_refused = self.failed != Some(false)
             && (starts.iter().any(|start| self.output.starts_with(start))
-                || self.output.lines().next().is_some_and(|line| line.contains("rejected by user")));
+                || self
+                    .output
+                    .lines()
+                    .next()
+                    .is_some_and(|line| line.contains("rejected by user")));
         let reason = ["reason for the rejection:", "the user said:"]
             .iter()
             .find_map(|lead| self.output.split_once(lead));
-        let said = reason.map_or("", |(_, said)| said.split("\n\nNote: ").next().unwrap_or(said));
+        let said = reason.map_or("", |(_, said)| {
+            said.split("\n\nNote: ").next().unwrap_or(said)
+        });
         is_refused.then_some(said)
     }
 
     /// Says whether a command went to the background, timed out or was stopped, and so has not passed.
     pub fn is_unfinished(&self, signs: &[&str]) -> bool {
         let has_field = |key: &&str| !matches!(self.data[key], Value::Null | Value::Bool(false));
-        let ends = self.output.lines().take(3).chain(self.output.lines().rev().take(6));
+        let ends = self
+            .output
+            .lines()
+            .take(3)
+            .chain(self.output.lines().rev().take(6));
         signs.iter().any(has_field)
             || ends
                 .filter(|line| !line.ends_with("(none)"))
@@ -100,12 +114,19 @@ impl<'a> Outcome<'a> {
     }
 
     pub fn shows_failure(&self) -> bool {
-        let mut lines = self.ending().lines().rev().take(60).filter(|line| line.len() < 300);
+        let mut lines = self
+            .ending()
+            .lines()
+            .rev()
+            .take(60)
+            .filter(|line| line.len() < 300);
         lines.any(|line| FAILURE_SIGNS.iter().any(|sign| line.contains(sign)))
     }
 
     fn ending(&self) -> &str {
-        &self.output[self.output.ceil_char_boundary(self.output.len().saturating_sub(EXAMINED_BYTES))..]
+        &self.output[self
+            .output
+            .ceil_char_boundary(self.output.len().saturating_sub(EXAMINED_BYTES))..]
     }
 
     /// Gives the most telling line; empty if there is none.
@@ -113,21 +134,34 @@ impl<'a> Outcome<'a> {
         let mut examined = clean(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
         // The end alone would not show that it lies in a private span.
         if self.output.len() > EXAMINED_BYTES && private_spans(self.output.as_bytes()).is_empty() {
-            examined = examined + "\n" + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
+            examined = examined
+                + "\n"
+                + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
         }
         // A hook's output can come with its line breaks escaped. A Windows path has no two in a row.
         if examined.contains(r"\n\n") {
             examined = examined.replace(r"\n", "\n");
         }
-        let examined = examined.split("<system-reminder>").next().unwrap_or_default();
+        let examined = examined
+            .split("<system-reminder>")
+            .next()
+            .unwrap_or_default();
         let lines = examined.lines().map(|line| {
-            let line = line.trim().trim_start_matches("Output:").trim_start_matches("<tool_use_error>");
-            line.trim_end_matches("</tool_use_error>").trim_start_matches("E  ").trim()
+            let line = line
+                .trim()
+                .trim_start_matches("Output:")
+                .trim_start_matches("<tool_use_error>");
+            line.trim_end_matches("</tool_use_error>")
+                .trim_start_matches("E  ")
+                .trim()
         });
         // Of equals the first, since later errors tend to follow from it.
-        let best =
-            lines.filter_map(|line| Some((weight(line)?, line))).rev().max_by_key(|(weight, _)| *weight);
-        best.map(|(_, line)| shorten_at_word(&one_line(line), 160)).unwrap_or_default()
+        let best = lines
+            .filter_map(|line| Some((weight(line)?, line)))
+            .rev()
+            .max_by_key(|(weight, _)| *weight);
+        best.map(|(_, line)| shorten_at_word(&one_line(line), 160))
+            .unwrap_or_default()
     }
 }
 
@@ -140,10 +174,16 @@ fn weight(line: &str) -> Option<i32> {
         return None;
     }
     let has_cause = CAUSES.iter().any(|cause| lower.contains(cause));
-    let is_named =
-        ["Error: ", "Exception: ", "error: ", "error[", "error TS"].iter().any(|name| line.contains(name));
-    let has_place = line.split(':').skip(1).any(|part| part.parse::<u32>().is_ok());
-    let is_tally = ["failed", "errors", "warning", "deprecat"].iter().any(|word| lower.contains(word));
+    let is_named = ["Error: ", "Exception: ", "error: ", "error[", "error TS"]
+        .iter()
+        .any(|name| line.contains(name));
+    let has_place = line
+        .split(':')
+        .skip(1)
+        .any(|part| part.parse::<u32>().is_ok());
+    let is_tally = ["failed", "errors", "warning", "deprecat"]
+        .iter()
+        .any(|word| lower.contains(word));
     Some(
         3 * i32::from(has_cause) + 3 * i32::from(is_named) + i32::from(has_place)
             - 2 * i32::from(is_tally)
@@ -156,9 +196,19 @@ fn weight(line: &str) -> Option<i32> {
 /// Gives the exit code that a client wrote above or below a command's output.
 pub fn exit_code(output: &str) -> Option<i64> {
     let code = |line: &str, leads: &[&str]| {
-        leads.iter().find_map(|lead| line.strip_prefix(lead))?.trim().parse().ok()
+        leads
+            .iter()
+            .find_map(|lead| line.strip_prefix(lead))?
+            .trim()
+            .parse()
+            .ok()
     };
     let above = ["Exit code: ", "Exit code ", "Process exited with code "];
-    (output.lines().take(4).find_map(|line| code(line, &above)))
-        .or_else(|| output.lines().rev().take(6).find_map(|line| code(line, &["Exit Code: "])))
+    (output.lines().take(4).find_map(|line| code(line, &above))).or_else(|| {
+        output
+            .lines()
+            .rev()
+            .take(6)
+            .find_map(|line| code(line, &["Exit Code: "]))
+    })
 }

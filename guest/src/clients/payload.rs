@@ -25,16 +25,30 @@ impl Payload {
     pub fn parse(client: &str, payload: &str) -> Result<Self> {
         let adapter = Adapter::named(client)?;
         let wrong = |cause: &str| {
-            Error::input(format!("the hook's input {cause}; it should be the JSON that {client} sends"))
+            Error::input(format!(
+                "the hook's input {cause}; it should be the JSON that {client} sends"
+            ))
         };
         let fields = json::parse(payload)
             .map_err(|error| wrong(&format!("is not JSON ({})", json::cause_of(&error))))?;
         if !fields["hook_event_name"].is_string() {
             return Err(wrong("has no \"hook_event_name\""));
         }
-        let names = [string(&fields, "session_id"), string(&fields, "transcript_path")];
-        let session = session_name(names.into_iter().find(|name| !name.is_empty()).unwrap_or(client));
-        Ok(Self { client: adapter, session, fields })
+        let names = [
+            string(&fields, "session_id"),
+            string(&fields, "transcript_path"),
+        ];
+        let session = session_name(
+            names
+                .into_iter()
+                .find(|name| !name.is_empty())
+                .unwrap_or(client),
+        );
+        Ok(Self {
+            client: adapter,
+            session,
+            fields,
+        })
     }
 
     pub fn text(&self, key: &str) -> &str {
@@ -48,7 +62,10 @@ impl Payload {
     /// Gives None for an event that memwit has no use for.
     pub fn moment(&self) -> Option<Moment> {
         let events = self.client.profile().events;
-        events.iter().find(|(event, _)| *event == self.event()).map(|(_, moment)| *moment)
+        events
+            .iter()
+            .find(|(event, _)| *event == self.event())
+            .map(|(_, moment)| *moment)
     }
 
     pub fn agent(&self) -> Option<Name> {
@@ -65,7 +82,13 @@ impl Payload {
     }
 
     pub fn reply(&self) -> String {
-        talk::reply(&[self.text("last_assistant_message"), self.text("prompt_response")].concat())
+        talk::reply(
+            &[
+                self.text("last_assistant_message"),
+                self.text("prompt_response"),
+            ]
+            .concat(),
+        )
     }
 
     pub fn window(&self) -> Option<u64> {
@@ -79,7 +102,9 @@ impl Payload {
             Moment::SubagentStop => &["agent_id"],
             _ => &["prompt_id", "turn_id", "timestamp"],
         };
-        keys.iter().map(|key| self.text(key)).find(|value| !value.is_empty())
+        keys.iter()
+            .map(|key| self.text(key))
+            .find(|value| !value.is_empty())
     }
 
     pub fn will_compact(&self, tail: &str) -> bool {
@@ -98,16 +123,29 @@ impl Payload {
         let mut reader = Reader::new(client, Timestamp::default(), self.place(ws));
         let records = tail.lines().filter_map(|line| json::parse(line).ok());
         let items = records.filter_map(|record| reader.read(&record)).flatten();
-        Ok(items.filter_map(|item| if let Item::Event(event) = item { Some(event) } else { None }).collect())
+        Ok(items
+            .filter_map(|item| {
+                if let Item::Event(event) = item {
+                    Some(event)
+                } else {
+                    None
+                }
+            })
+            .collect())
     }
 
     /// Paths are relative to the project, or if the agent works elsewhere, to its own folder.
     fn place(&self, ws: &Workspace) -> Place {
         let cwd = self.text("cwd");
         let file = format!("{cwd}/file");
-        let holds_cwd = |root: &&str| relative_path(&file, Some(root)) != relative_path(&file, None);
-        let mut place =
-            Place::at(ws.options.project_root.as_deref().filter(|root| cwd.is_empty() || holds_cwd(root)));
+        let holds_cwd =
+            |root: &&str| relative_path(&file, Some(root)) != relative_path(&file, None);
+        let mut place = Place::at(
+            ws.options
+                .project_root
+                .as_deref()
+                .filter(|root| cwd.is_empty() || holds_cwd(root)),
+        );
         place.enter(cwd);
         place
     }
@@ -132,37 +170,55 @@ impl Payload {
         events.retain(|event| !event.text.is_empty());
         let is_relayed = self.is_in_subagent()
             || (moment == Moment::Prompt && !matches!(self.text("source"), "" | "user" | "sdk"));
-        for event in
-            events.iter_mut().filter(|event| matches!(event.kind, EventKind::User | EventKind::Assistant))
+        for event in events
+            .iter_mut()
+            .filter(|event| matches!(event.kind, EventKind::User | EventKind::Assistant))
         {
             event.relayed = is_relayed || moment == Moment::SubagentStop;
-            event.folder = self.place(ws).folder().filter(|_| event.kind == EventKind::User);
+            event.folder = self
+                .place(ws)
+                .folder()
+                .filter(|_| event.kind == EventKind::User);
         }
         events.into_iter().map(|event| event.signed(ws)).collect()
     }
 
     fn tool_events(&self, ws: &Workspace) -> Vec<Event> {
         let response = &self.fields["tool_response"];
-        let error = [&self.fields["error"], &response["error"]].into_iter().find(|error| !error.is_null());
+        let error = [&self.fields["error"], &response["error"]]
+            .into_iter()
+            .find(|error| !error.is_null());
         let told = ["llmContent", "output", "stdout", "stderr"].map(|key| string(response, key));
-        let output =
-            match (error.and_then(|error| error.as_str().or(error["message"].as_str())), response.as_str()) {
-                (Some(text), _) | (None, Some(text)) => text.to_owned(),
-                (None, None) => {
-                    told.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
-                }
-            };
+        let output = match (
+            error.and_then(|error| error.as_str().or(error["message"].as_str())),
+            response.as_str(),
+        ) {
+            (Some(text), _) | (None, Some(text)) => text.to_owned(),
+            (None, None) => told
+                .into_iter()
+                .filter(|text| !text.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n"),
+        };
         if self.fields["is_interrupt"] == true {
             return Vec::new();
         }
-        let mut outcome = Outcome { data: response, ..Outcome::of_output(&output) };
+        let mut outcome = Outcome {
+            data: response,
+            ..Outcome::of_output(&output)
+        };
         outcome.failed = if error.is_some() || self.event().ends_with("Failure") {
             Some(true)
         } else {
             self.client.has_failed(&outcome)
         };
         let name = self.text("tool_name");
-        let call = Call::new(self.client.tool(name), name, &self.fields["tool_input"], &self.place(ws));
+        let call = Call::new(
+            self.client.tool(name),
+            name,
+            &self.fields["tool_input"],
+            &self.place(ws),
+        );
         call.events(&outcome, &self.client.profile().dialect, ws.now())
     }
 }

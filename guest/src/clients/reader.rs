@@ -22,7 +22,10 @@ pub struct Reader {
 impl Reader {
     /// Starts a reader. `at` stands in until a record tells the time.
     pub fn new(client: Adapter, at: Timestamp, place: Place) -> Self {
-        Self { client, transcript: Transcript::new(at, place) }
+        Self {
+            client,
+            transcript: Transcript::new(at, place),
+        }
     }
 
     pub fn client_name(&self) -> &'static str {
@@ -32,7 +35,9 @@ impl Reader {
     /// Gives the items in one record, or None if it is of no known sort.
     pub fn read(&mut self, record: &Value) -> Option<Vec<Item>> {
         self.transcript.note_time(record);
-        self.client.read(&mut self.transcript, record).then(|| self.transcript.take_items())
+        self.client
+            .read(&mut self.transcript, record)
+            .then(|| self.transcript.take_items())
     }
 }
 
@@ -50,14 +55,25 @@ pub fn detect(head: &str, at: Timestamp) -> Option<Detected> {
             let session = client.session(std::slice::from_ref(&fields));
             let mut reader = Reader::new(client, at, Place::default());
             reader.read(&fields);
-            return Some(Detected { reader, framer: Framer::new(Framing::Elements, start), session });
+            return Some(Detected {
+                reader,
+                framer: Framer::new(Framing::Elements, start),
+                session,
+            });
         }
     }
-    let records: Vec<Value> = head.lines().filter_map(|line| json::parse(line).ok()).collect();
+    let records: Vec<Value> = head
+        .lines()
+        .filter_map(|line| json::parse(line).ok())
+        .collect();
     let client = client_of(head, &records)?;
     let session = client.session(&records);
     let reader = Reader::new(client, at, Place::default());
-    Some(Detected { reader, framer: Framer::new(Framing::Lines, 0), session })
+    Some(Detected {
+        reader,
+        framer: Framer::new(Framing::Lines, 0),
+        session,
+    })
 }
 
 fn client_of(head: &str, records: &[Value]) -> Option<Adapter> {
@@ -71,6 +87,14 @@ fn client_of(head: &str, records: &[Value]) -> Option<Adapter> {
     }
     // The first line may be torn, or longer than the head.
     let opening = &head[..head.floor_char_boundary(4 << 10)];
-    let has_key = |client: &Adapter| client.profile().telling_keys.iter().any(|key| opening.contains(key));
-    Adapter::iter().find(has_key).filter(|_| !opening.contains("\"kind\""))
+    let has_key = |client: &Adapter| {
+        client
+            .profile()
+            .telling_keys
+            .iter()
+            .any(|key| opening.contains(key))
+    };
+    Adapter::iter()
+        .find(has_key)
+        .filter(|_| !opening.contains("\"kind\""))
 }

@@ -28,7 +28,14 @@ const TAGS: &[&str] = &[
     "oai-mem-citation",
 ];
 const TAG_STARTS: [&str; 4] = ["ide_", "command-", "local-command-", "bash-"];
-const TAG_ENDS: [&str; 6] = ["_context", "_instructions", "-reminder", "_reminder", "notification", "-hook"];
+const TAG_ENDS: [&str; 6] = [
+    "_context",
+    "_instructions",
+    "-reminder",
+    "_reminder",
+    "notification",
+    "-hook",
+];
 
 /// This is what a client writes in a person's or a tool's name.
 pub struct Dialect {
@@ -71,8 +78,13 @@ const CLIENT_COMMANDS: &[&str] = &[
 pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) -> String {
     let mut typed = Vec::new();
     for block in blocks {
-        let attached = dialect.before_attachments.and_then(|marker| block.split_once(marker));
-        typed.push(typed_in(dialect, attached.map_or(block, |(before, _)| before)));
+        let attached = dialect
+            .before_attachments
+            .and_then(|marker| block.split_once(marker));
+        typed.push(typed_in(
+            dialect,
+            attached.map_or(block, |(before, _)| before),
+        ));
         if attached.is_some() {
             break;
         }
@@ -83,28 +95,50 @@ pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) 
 
 pub fn reply(text: &str) -> String {
     let text = without_elements(text);
-    if matches!(text.trim(), "(no content)" | "[no response text]") { String::new() } else { stored(&text) }
+    if matches!(text.trim(), "(no content)" | "[no response text]") {
+        String::new()
+    } else {
+        stored(&text)
+    }
 }
 
 /// Gives a client's summary of what it compacted, without the words around it that speak to the model.
 pub fn summary(dialect: &Dialect, text: &str) -> String {
     let text = without_elements(text);
     let mut text = &*text;
-    if dialect.before_summary.is_some_and(|start| text.starts_with(start)) {
+    if dialect
+        .before_summary
+        .is_some_and(|start| text.starts_with(start))
+    {
         text = text.split_once('\n').map_or("", |(_, rest)| rest);
     }
     if text.trim_start().starts_with("Analysis:") {
         text = split_off(text, "\nSummary:").1.unwrap_or(text);
     }
-    for ending in ["If you need specific details from before", "Please continue the conversation from"] {
+    for ending in [
+        "If you need specific details from before",
+        "Please continue the conversation from",
+    ] {
         text = split_off(text, ending).0;
     }
     let is_tag = |line: &&str| {
         tag_at(line.trim().replacen("</", "<", 1).as_str()).is_some_and(|(_, rest)| rest.is_empty())
     };
-    let lines: Vec<&str> = text.lines().filter(|line| !is_tag(line) || line.contains("private>")).collect();
-    let bare = ["<summary>", "</summary>", "<state_snapshot>", "</state_snapshot>"];
-    stored(&bare.iter().fold(lines.join("\n"), |text, tag| text.replace(tag, "")))
+    let lines: Vec<&str> = text
+        .lines()
+        .filter(|line| !is_tag(line) || line.contains("private>"))
+        .collect();
+    let bare = [
+        "<summary>",
+        "</summary>",
+        "<state_snapshot>",
+        "</state_snapshot>",
+    ];
+    stored(
+        &bare
+            .iter()
+            .fold(lines.join("\n"), |text, tag| text.replace(tag, "")),
+    )
 }
 
 /// It is cleaned before it is cut, so that no half of a secret is left.
@@ -114,29 +148,55 @@ pub fn stored(text: &str) -> String {
 }
 
 fn split_off<'t>(text: &'t str, marker: &str) -> (&'t str, Option<&'t str>) {
-    text.split_once(marker).map_or((text, None), |(before, after)| (before, Some(after)))
+    text.split_once(marker)
+        .map_or((text, None), |(before, after)| (before, Some(after)))
 }
 
 fn typed_in(dialect: &Dialect, block: &str) -> String {
     let block = block.trim();
-    if dialect.notices.iter().any(|notice| block.starts_with(notice))
+    if dialect
+        .notices
+        .iter()
+        .any(|notice| block.starts_with(notice))
         || block == "</image>"
         || block.contains(OWN_PROMPT)
     {
         return String::new();
     }
-    let block = dialect.before_request.and_then(|marker| split_off(block, marker).1).unwrap_or(block);
-    let inside =
-        |tag: &str| Some(block.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
+    let block = dialect
+        .before_request
+        .and_then(|marker| split_off(block, marker).1)
+        .unwrap_or(block);
+    let inside = |tag: &str| {
+        Some(
+            block
+                .split_once(&format!("<{tag}>"))?
+                .1
+                .split_once(&format!("</{tag}>"))?
+                .0,
+        )
+    };
     let text = match inside("command-name").filter(|_| block.starts_with("<command-")) {
-        Some(name) => format!("/{} {}", name.trim_start_matches('/'), inside("command-args").unwrap_or("")),
+        Some(name) => format!(
+            "/{} {}",
+            name.trim_start_matches('/'),
+            inside("command-args").unwrap_or("")
+        ),
         None => without_elements(block),
     };
-    let is_typed = |line: &&str| !dialect.trailers.iter().any(|trailer| line.starts_with(trailer));
+    let is_typed = |line: &&str| {
+        !dialect
+            .trailers
+            .iter()
+            .any(|trailer| line.starts_with(trailer))
+    };
     let text: String = text.split_inclusive('\n').filter(is_typed).collect();
     let text = text.trim();
     let (first, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
+    let is_name = |name: &&str| {
+        name.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+    };
     match first.strip_prefix('/').filter(is_name) {
         Some(name) if arguments.is_empty() || CLIENT_COMMANDS.contains(&name) => String::new(),
         _ => text.to_owned(),
@@ -146,10 +206,13 @@ fn typed_in(dialect: &Dialect, block: &str) -> String {
 /// Gives the name of the opening tag that `text` starts with, and what follows the tag.
 fn tag_at(text: &str) -> Option<(&str, &str)> {
     let rest = text.strip_prefix('<')?;
-    let end =
-        rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').filter(|&end| end > 0)?;
+    let end = rest
+        .find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
+        .filter(|&end| end > 0)?;
     let attributes = rest.bytes().take(400).position(|byte| byte == b'>')?;
-    rest[end..].starts_with(['>', ' ']).then(|| (&rest[..end], &rest[attributes + 1..]))
+    rest[end..]
+        .starts_with(['>', ' '])
+        .then(|| (&rest[..end], &rest[attributes + 1..]))
 }
 
 fn is_harness(tag: &str) -> bool {
@@ -172,9 +235,11 @@ fn without_elements(text: &str) -> String {
             && unclosed < 8
             && is_harness(tag)
         {
-            let closed =
-                inside.find(&format!("</{tag}")).and_then(|at| Some(inside[at..].split_once('>')?.1));
-            let is_whole_block = kept.trim().is_empty() && (inside.is_empty() || inside.starts_with('\n'));
+            let closed = inside
+                .find(&format!("</{tag}"))
+                .and_then(|at| Some(inside[at..].split_once('>')?.1));
+            let is_whole_block =
+                kept.trim().is_empty() && (inside.is_empty() || inside.starts_with('\n'));
             if let Some(after) = closed.or(is_whole_block.then_some("")) {
                 rest = after;
                 continue;
@@ -186,9 +251,13 @@ fn without_elements(text: &str) -> String {
         kept.push_str(line);
         rest = after;
     }
-    let last = kept.trim_end().strip_suffix('>').and_then(|open| open.rsplit_once("</"));
-    if let Some(start) =
-        last.filter(|(_, tag)| is_harness(tag)).and_then(|(before, tag)| before.rfind(&format!("<{tag}>")))
+    let last = kept
+        .trim_end()
+        .strip_suffix('>')
+        .and_then(|open| open.rsplit_once("</"));
+    if let Some(start) = last
+        .filter(|(_, tag)| is_harness(tag))
+        .and_then(|(before, tag)| before.rfind(&format!("<{tag}>")))
     {
         kept.truncate(start);
     }

@@ -59,12 +59,17 @@ pub struct Place {
 
 impl Place {
     pub fn at(root: Option<&str>) -> Self {
-        Self { root: root.map(|root| root.replace('\\', "/")), cwd: None }
+        Self {
+            root: root.map(|root| root.replace('\\', "/")),
+            cwd: None,
+        }
     }
 
     pub fn enter(&mut self, cwd: &str) {
         if !cwd.is_empty() {
-            let cwd = self.cwd.insert(cwd.trim_start_matches("file://").replace('\\', "/"));
+            let cwd = self
+                .cwd
+                .insert(cwd.trim_start_matches("file://").replace('\\', "/"));
             self.root.get_or_insert_with(|| cwd.clone());
         }
     }
@@ -73,7 +78,10 @@ impl Place {
         let path = path.trim().replace('\\', "/");
         let is_whole = path.starts_with(['/', '~'])
             || path.get(1..3) == Some(":/")
-            || self.root.as_ref().is_some_and(|root| path.starts_with(&format!("{root}/")));
+            || self
+                .root
+                .as_ref()
+                .is_some_and(|root| path.starts_with(&format!("{root}/")));
         match &self.cwd {
             Some(cwd) if !is_whole => format!("{cwd}/{path}"),
             _ => path,
@@ -83,7 +91,8 @@ impl Place {
     /// Gives the working folder from the root on, unless it is the root or lies elsewhere.
     pub fn folder(&self) -> Option<String> {
         let cwd = self.cwd.as_deref()?;
-        Some(relative_path(cwd, self.root.as_deref())).filter(|folder| *folder != relative_path(cwd, None))
+        Some(relative_path(cwd, self.root.as_deref()))
+            .filter(|folder| *folder != relative_path(cwd, None))
     }
 
     fn path(&self, path: &str) -> String {
@@ -125,11 +134,23 @@ enum Act {
 
 impl Call {
     pub fn new(tool: Tool, name: &str, input: &Value, place: &Place) -> Self {
-        let field =
-            |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).or(input.as_str()).unwrap_or("");
-        let note = |kind: EventKind, text: String| Act::Note { kind, text, status: None };
-        let edit = |action: FileAction| match field(&["file_path", "notebook_path", "absolute_path", "path"])
-        {
+        let field = |keys: &[&str]| {
+            keys.iter()
+                .find_map(|key| input[key].as_str())
+                .or(input.as_str())
+                .unwrap_or("")
+        };
+        let note = |kind: EventKind, text: String| Act::Note {
+            kind,
+            text,
+            status: None,
+        };
+        let edit = |action: FileAction| match field(&[
+            "file_path",
+            "notebook_path",
+            "absolute_path",
+            "path",
+        ]) {
             "" => Act::Nothing,
             path => Act::Edit(vec![(place.path(path), action)]),
         };
@@ -148,7 +169,10 @@ impl Call {
             Tool::NewTask => Act::NewTask(line(string(input, "subject"))),
             Tool::TaskUpdate => match &*line(string(input, "status")) {
                 "" => Act::Nothing,
-                status => Act::TaskUpdate { id: line(string(input, "taskId")), status: status.into() },
+                status => Act::TaskUpdate {
+                    id: line(string(input, "taskId")),
+                    status: status.into(),
+                },
             },
             Tool::Question => Act::Question,
             Tool::ApprovePlan => match field(&["plan"]).lines().find(|line| !line.is_empty()) {
@@ -158,10 +182,18 @@ impl Call {
             Tool::SaveMemory => note(EventKind::Fact, talk::stored(field(&["fact"]))),
             Tool::Other => {
                 // The colon keeps a tool such as `glob` from being taken for a program.
-                let name = if is_program(name) { &format!("{name}:") } else { name };
-                let subject = SUBJECTS.iter().find_map(|&key| Some((key, input[key].as_str()?)));
+                let name = if is_program(name) {
+                    &format!("{name}:")
+                } else {
+                    name
+                };
+                let subject = SUBJECTS
+                    .iter()
+                    .find_map(|&key| Some((key, input[key].as_str()?)));
                 Act::Other(line(&match subject {
-                    Some((key, path)) if key.ends_with("path") => format!("{name} {}", place.path(path)),
+                    Some((key, path)) if key.ends_with("path") => {
+                        format!("{name} {}", place.path(path))
+                    }
                     Some((_, subject)) => format!("{name} {subject}"),
                     None => name.to_owned(),
                 }))
@@ -180,35 +212,65 @@ impl Call {
             ("delete", _) => (place.path(path), FileAction::Deleted),
             _ => (place.path(path), FileAction::Edited),
         };
-        Self(Act::Edit(changes.as_object().into_iter().flatten().map(file).collect()))
+        Self(Act::Edit(
+            changes
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(file)
+                .collect(),
+        ))
     }
 
     pub fn events(self, outcome: &Outcome, dialect: &Dialect, at: Timestamp) -> Vec<Event> {
         if let Some(reason) = outcome.refusal(dialect.refusals) {
-            return vec![Event::new(EventKind::User, talk::prompt(dialect, [reason]), at)];
+            return vec![Event::new(
+                EventKind::User,
+                talk::prompt(dialect, [reason]),
+                at,
+            )];
         }
         let event = |kind: EventKind, text: &str, status: Option<Status>| Event {
             status,
             ..Event::new(kind, text, at)
         };
-        let detailed = |event: Event, detail: String| Event { detail: Some(detail), ..event };
+        let detailed = |event: Event, detail: String| Event {
+            detail: Some(detail),
+            ..event
+        };
         let changed = |files: Files| {
             let is_new = outcome.data["type"] == "create"
                 || ["File created", "Successfully created"]
                     .iter()
                     .any(|start| outcome.output.starts_with(start));
             let action = move |action: FileAction| {
-                if is_new && action == FileAction::Written { FileAction::Created } else { action }
+                if is_new && action == FileAction::Written {
+                    FileAction::Created
+                } else {
+                    action
+                }
             };
-            files.into_iter().take(FILES_PER_CALL).map(move |(path, done)| {
-                detailed(event(EventKind::File, &path, None), action(done).to_string())
-            })
+            files
+                .into_iter()
+                .take(FILES_PER_CALL)
+                .map(move |(path, done)| {
+                    detailed(
+                        event(EventKind::File, &path, None),
+                        action(done).to_string(),
+                    )
+                })
         };
-        let status =
-            |failed: Option<bool>| failed.map(|failed| if failed { Status::Failed } else { Status::Ok });
+        let status = |failed: Option<bool>| {
+            failed.map(|failed| if failed { Status::Failed } else { Status::Ok })
+        };
         let failed = outcome.failed == Some(true);
         match self.0 {
-            Act::Shell { command, action, hides_status, files } => {
+            Act::Shell {
+                command,
+                action,
+                hides_status,
+                files,
+            } => {
                 let in_doubt = action.is_some() && (hides_status || outcome.failed.is_none());
                 let is_unfinished = outcome.is_unfinished(dialect.unfinished);
                 let failed = if in_doubt && outcome.shows_failure() {
@@ -219,25 +281,40 @@ impl Call {
                 let mut events = vec![event(EventKind::Tool, &command, status(failed))];
                 // If something else in it failed, the writing was most likely done.
                 if failed != Some(true)
-                    || action
-                        .as_ref()
-                        .is_some_and(|action| !is_file_command(action.split(' ').next().unwrap_or_default()))
+                    || action.as_ref().is_some_and(|action| {
+                        !is_file_command(action.split(' ').next().unwrap_or_default())
+                    })
                 {
                     events.extend(changed(files));
                 }
                 if let Some(action) = action.filter(|_| failed == Some(true)) {
                     events.push(event(
                         EventKind::Error,
-                        &FailedCommand { command: action, cause: outcome.cause() }.to_string(),
+                        &FailedCommand {
+                            command: action,
+                            cause: outcome.cause(),
+                        }
+                        .to_string(),
                         None,
                     ));
                 }
                 events
             }
-            Act::Edit(files) if failed || outcome.output.starts_with("apply_patch verification failed") => {
+            Act::Edit(files)
+                if failed
+                    || outcome
+                        .output
+                        .starts_with("apply_patch verification failed") =>
+            {
                 files
                     .first()
-                    .map(|(path, _)| event(EventKind::Tool, &format!("Edit {path}"), Some(Status::Failed)))
+                    .map(|(path, _)| {
+                        event(
+                            EventKind::Tool,
+                            &format!("Edit {path}"),
+                            Some(Status::Failed),
+                        )
+                    })
                     .into_iter()
                     .collect()
             }
@@ -245,12 +322,22 @@ impl Call {
             Act::Other(text) => vec![event(EventKind::Tool, &text, status(Some(failed)))],
             _ if failed => Vec::new(),
             Act::Note { kind, text, status } => {
-                vec![Event { relayed: kind == EventKind::Fact, ..event(kind, &text, status) }]
+                vec![Event {
+                    relayed: kind == EventKind::Fact,
+                    ..event(kind, &text, status)
+                }]
             }
             Act::NewTask(subject) => {
                 let told = || outcome.output.strip_prefix("Task #")?.split(' ').next();
-                let id = outcome.data["task"]["id"].as_str().or_else(told).unwrap_or_default();
-                vec![event(EventKind::Task, &format!("#{id} {subject}"), Some(Status::Pending))]
+                let id = outcome.data["task"]["id"]
+                    .as_str()
+                    .or_else(told)
+                    .unwrap_or_default();
+                vec![event(
+                    EventKind::Task,
+                    &format!("#{id} {subject}"),
+                    Some(Status::Pending),
+                )]
             }
             Act::TaskUpdate { id, status } => {
                 vec![event(EventKind::Task, &format!("#{id}"), Some(status))]
@@ -259,7 +346,10 @@ impl Call {
                 let answers = outcome.data["answers"].as_object().into_iter().flatten();
                 answers
                     .filter_map(|(asked, answer)| {
-                        Some(detailed(event(EventKind::Answer, &line(asked), None), line(answer.as_str()?)))
+                        Some(detailed(
+                            event(EventKind::Answer, &line(asked), None),
+                            line(answer.as_str()?),
+                        ))
                     })
                     .collect()
             }
@@ -270,20 +360,27 @@ impl Call {
 
 /// It is cleaned before it is cut, so that no half of a secret is left.
 fn line(text: &str) -> String {
-    shorten_at_word(&one_line(&clean(&text[..text.floor_char_boundary(8 << 10)])), LINE_CHARS)
+    shorten_at_word(
+        &one_line(&clean(&text[..text.floor_char_boundary(8 << 10)])),
+        LINE_CHARS,
+    )
 }
 
 fn shell(input: &Value, place: &Place) -> Act {
     let given = input.get("command").unwrap_or(&input["cmd"]);
-    let words: Vec<&str> =
-        given.as_str().into_iter().chain(list(given).iter().filter_map(Value::as_str)).collect();
+    let words: Vec<&str> = given
+        .as_str()
+        .into_iter()
+        .chain(list(given).iter().filter_map(Value::as_str))
+        .collect();
     let source = match words[..] {
         [_, "-c" | "-lc" | "-Command", script] => script.to_owned(),
         _ => words.join(" "),
     };
     let mut place = place.clone();
-    if let Some(folder) =
-        ["workdir", "cwd", "dir_path", "directory"].iter().find_map(|key| input[key].as_str())
+    if let Some(folder) = ["workdir", "cwd", "dir_path", "directory"]
+        .iter()
+        .find_map(|key| input[key].as_str())
     {
         place.enter(&place.resolve(folder.trim_start_matches("file://")));
     }
@@ -297,29 +394,52 @@ fn shell(input: &Value, place: &Place) -> Act {
     let mut command = line(&script.text);
     let commits = |words: &[String]| git_verb(words.iter().map(String::as_str)) == Some("commit");
     if let Some(words) = script.actions().find(|words| commits(words)) {
-        let message = words.iter().skip_while(|word| !matches!(&***word, "-m" | "-am" | "-qm")).nth(1);
-        let subject = message.filter(|message| !message.starts_with("$(")).or(script.document.as_ref());
+        let message = words
+            .iter()
+            .skip_while(|word| !matches!(&***word, "-m" | "-am" | "-qm"))
+            .nth(1);
+        let subject = message
+            .filter(|message| !message.starts_with("$("))
+            .or(script.document.as_ref());
         if let Some(subject) = subject.and_then(|subject| subject.lines().next()) {
-            command = line(&Commit { subject: subject.to_owned() }.to_string());
+            command = line(
+                &Commit {
+                    subject: subject.to_owned(),
+                }
+                .to_string(),
+            );
         }
     }
     // Scratch files outside the project are no part of the work.
-    let files = script.files().into_iter().map(|(path, action)| (place.path(&path), action));
+    let files = script
+        .files()
+        .into_iter()
+        .map(|(path, action)| (place.path(&path), action));
     // A commit's message is no part of what failed.
     let action = |words: &[String]| {
-        if commits(words) { "git commit".to_owned() } else { shorten_at_word(&line(&words.join(" ")), 100) }
+        if commits(words) {
+            "git commit".to_owned()
+        } else {
+            shorten_at_word(&line(&words.join(" ")), 100)
+        }
     };
     Act::Shell {
         command,
         action: script.actions().last().map(action),
         hides_status: script.hides_status(),
-        files: files.filter(|(path, _)| !path.starts_with("/tmp/")).take(FILES_PER_CALL).collect(),
+        files: files
+            .filter(|(path, _)| !path.starts_with("/tmp/"))
+            .take(FILES_PER_CALL)
+            .collect(),
     }
 }
 
 fn patched(patch: &str, place: &Place) -> Files {
     let mut files = Files::new();
-    for (verb, path) in patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(": ")) {
+    for (verb, path) in patch
+        .lines()
+        .filter_map(|line| line.strip_prefix("*** ")?.split_once(": "))
+    {
         let action = match verb {
             "Add File" => FileAction::Created,
             "Update File" => FileAction::Edited,
@@ -334,12 +454,21 @@ fn patched(patch: &str, place: &Place) -> Files {
 
 /// Gives a to-do list, as the steps that are left.
 fn plan(steps: &Value) -> Act {
-    let open = list(steps).iter().filter(|step| !matches!(string(step, "status"), "completed" | "cancelled"));
-    let texts =
-        open.filter_map(|step| ["content", "description", "step"].iter().find_map(|key| step[key].as_str()));
+    let open = list(steps)
+        .iter()
+        .filter(|step| !matches!(string(step, "status"), "completed" | "cancelled"));
+    let texts = open.filter_map(|step| {
+        ["content", "description", "step"]
+            .iter()
+            .find_map(|key| step[key].as_str())
+    });
     let (text, status) = match &*texts.take(20).map(line).collect::<Vec<_>>() {
         [] => ("Every step is done".to_owned(), Status::Done),
         left => (left.join("\n"), Status::Open),
     };
-    Act::Note { kind: EventKind::Plan, text, status: Some(status) }
+    Act::Note {
+        kind: EventKind::Plan,
+        text,
+        status: Some(status),
+    }
 }

@@ -15,7 +15,10 @@ use crate::memory::session::TokenUsage;
 /// No client runs this many calls at once. Those that never got a result make room.
 const PENDING: usize = 128;
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[expect(clippy::large_enum_variant, reason = "most items are events, so a box would only add work")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most items are events, so a box would only add work"
+)]
 pub enum Item {
     /// It has an `id`, which is the same wherever in the file the reading began.
     Event(Event),
@@ -39,11 +42,21 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(at: Timestamp, place: Place) -> Self {
-        Self { place, branch: None, parent: None, at, pending: Vec::new(), items: Vec::new() }
+        Self {
+            place,
+            branch: None,
+            parent: None,
+            at,
+            pending: Vec::new(),
+            items: Vec::new(),
+        }
     }
 
     pub fn note_time(&mut self, record: &Value) {
-        self.at = record["timestamp"].as_str().and_then(Timestamp::from_rfc3339).unwrap_or(self.at);
+        self.at = record["timestamp"]
+            .as_str()
+            .and_then(Timestamp::from_rfc3339)
+            .unwrap_or(self.at);
     }
 
     pub fn enter_branch(&mut self, branch: &str) {
@@ -65,7 +78,11 @@ impl Transcript {
     /// Does the same for a message that a program may have written in the person's place.
     pub fn relay(&mut self, kind: EventKind, text: String, origin: &str, relayed: bool) {
         if !text.is_empty() || kind == EventKind::Compaction {
-            let origin = if origin.is_empty() { &self.at.millis().to_string() } else { origin };
+            let origin = if origin.is_empty() {
+                &self.at.millis().to_string()
+            } else {
+                origin
+            };
             let id = digest(&[origin, &kind.to_string(), &text]);
             self.items.push(Item::Event(Event {
                 id: Some(id),
@@ -79,14 +96,16 @@ impl Transcript {
     }
 
     pub fn usage(&mut self, usage: Option<TokenUsage>) {
-        self.items.extend(usage.filter(|usage| usage.tokens > 0).map(Item::Usage));
+        self.items
+            .extend(usage.filter(|usage| usage.tokens > 0).map(Item::Usage));
     }
 
     pub fn begin(&mut self, id: &str, tool: Tool, name: &str, input: &Value) {
         if self.pending.len() == PENDING {
             self.pending.remove(0);
         }
-        self.pending.push((id.to_owned(), Call::new(tool, name, input, &self.place)));
+        self.pending
+            .push((id.to_owned(), Call::new(tool, name, input, &self.place)));
     }
 
     pub fn take_call(&mut self, id: &str) -> Option<Call> {
@@ -95,8 +114,15 @@ impl Transcript {
     }
 
     pub fn finish(&mut self, id: &str, call: Call, outcome: &Outcome, dialect: &Dialect) {
-        for (place, event) in call.events(outcome, dialect, self.at).into_iter().enumerate() {
-            self.items.push(Item::Event(Event { id: Some(digest(&[id, &place.to_string()])), ..event }));
+        for (place, event) in call
+            .events(outcome, dialect, self.at)
+            .into_iter()
+            .enumerate()
+        {
+            self.items.push(Item::Event(Event {
+                id: Some(digest(&[id, &place.to_string()])),
+                ..event
+            }));
         }
     }
 }

@@ -13,7 +13,9 @@ pub fn list(value: &Value) -> &[Value] {
 
 /// Gives the texts of a message's content, which is a string, a block or a list of either.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
-    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let blocks = content
+        .as_array()
+        .map_or(std::slice::from_ref(content), Vec::as_slice);
     let spoken = blocks.iter().filter(|block| block["thought"] != true);
     spoken.filter_map(|block| block.as_str().or(block["text"].as_str()))
 }

@@ -35,10 +35,16 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
             (layout::CONFIG, config::template()),
             (layout::AGENTS_README, AGENTS_README.to_owned()),
         ];
-        created = create_missing(&ws.shared(), &files.map(|(path, text)| (path.to_owned(), text)))?;
+        created = create_missing(
+            &ws.shared(),
+            &files.map(|(path, text)| (path.to_owned(), text)),
+        )?;
     }
     let today = ws.now().date();
-    let notes = [(ws.scope.main_notes(), String::new()), (ws.scope.daily_notes(&today), daily_title(&today))];
+    let notes = [
+        (ws.scope.main_notes(), String::new()),
+        (ws.scope.daily_notes(&today), daily_title(&today)),
+    ];
     created |= create_missing(ws, &notes)?;
     ws.mark_exists();
     Ok(Initialised { created })

@@ -11,15 +11,24 @@ use crate::storage::input;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
-pub fn learn(ws: &Workspace, agent: &str, text: &str, placement: Option<Placement>) -> Result<Learned> {
+pub fn learn(
+    ws: &Workspace,
+    agent: &str,
+    text: &str,
+    placement: Option<Placement>,
+) -> Result<Learned> {
     let name = Name::new("agent", agent)?;
     let text = input::text("the text", text)?;
     if text.is_empty() {
-        return Err(Error::input("there is nothing to learn: the text is empty, or all of it is private"));
+        return Err(Error::input(
+            "there is nothing to learn: the text is empty, or all of it is private",
+        ));
     }
     ws.require()?;
     if !ws.config.agents.enabled {
-        ws.warn("agent memory is off, so nothing was learned; set agents.enabled = true in config.toml");
+        ws.warn(
+            "agent memory is off, so nothing was learned; set agents.enabled = true in config.toml",
+        );
         return Ok(Learned::default());
     }
     ws.write(|| {
@@ -36,7 +45,9 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
     let AgentFile { mut file, .. } = AgentFile::load(ws, &name)?;
     if file.entry.is_none() {
         // A user with no file of their own reads the shared one.
-        if let Some(shared) = ws.read_existing(&crate::storage::layout::Scope::SHARED.agent_file(&name))? {
+        if let Some(shared) =
+            ws.read_existing(&crate::storage::layout::Scope::SHARED.agent_file(&name))?
+        {
             file = shared;
             restore_required(&mut file, &ws.config.agent(&name));
         } else if ws.config.agents.enabled {
@@ -45,14 +56,19 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
                 change.save(&file)?;
                 change.commit()
             });
-            if let Err(error) = created.or_else(|error| if error.conflict { Ok(()) } else { Err(error) }) {
+            if let Err(error) =
+                created.or_else(|error| if error.conflict { Ok(()) } else { Err(error) })
+            {
                 ws.warn(error.message);
             }
         }
     }
     // A merge can bring back the line of an item that one side forgot.
     let view = View::of(ws, crate::storage::layout::Scope::of_path(&file.path))?;
-    for item in item::of_markdown(FileKind::Agent, file.text()).into_iter().rev() {
+    for item in item::of_markdown(FileKind::Agent, file.text())
+        .into_iter()
+        .rev()
+    {
         if view.text(FileKind::Agent, &item.text).is_none() {
             file.splice(item.range, "");
         }

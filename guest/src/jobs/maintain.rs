@@ -56,7 +56,13 @@ impl Job for MaintainJob {
             .chain(curate.iter().filter_map(|curated| curated.error.clone()))
             .chain(compact)
             .next();
-        Maintained { turns: self.turns.clone(), compress, curate, compact: self.compact.clone(), error }
+        Maintained {
+            turns: self.turns.clone(),
+            compress,
+            curate,
+            compact: self.compact.clone(),
+            error,
+        }
     }
 }
 
@@ -66,7 +72,9 @@ fn is_compaction_due(ws: &Workspace) -> Result<bool> {
 
 /// Says whether [`step`] has anything to do, leaving aside the events of a session that is still running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
-    Ok(backlog::waiting_sessions(ws)?.iter().any(|(name, _)| Some(name) != except_session)
+    Ok(backlog::waiting_sessions(ws)?
+        .iter()
+        .any(|(name, _)| Some(name) != except_session)
         || backlog::has_text(ws)?
         || is_compaction_due(ws)?
         || curate::is_due(ws)?
@@ -76,7 +84,11 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
 pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
     ws.require()?;
     if job.due.is_none() {
-        let due = if ws.host().model().is_some() { flush::sessions_with_turn_due(ws)? } else { Vec::new() };
+        let due = if ws.host().model().is_some() {
+            flush::sessions_with_turn_due(ws)?
+        } else {
+            Vec::new()
+        };
         job.due = Some(due.iter().map(|name| name.stem().to_owned()).collect());
     }
     if let Some(due) = &mut job.due

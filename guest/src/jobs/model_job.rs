@@ -29,7 +29,12 @@ pub trait ModelJob {
     /// Says whether the input is still what it was. The write lock is held from here on.
     fn still_stands(&self, input: &Self::Input) -> Result<bool>;
 
-    fn commit(&mut self, input: Self::Input, output: Self::Output, usage: &Usage) -> Result<Self::Stored>;
+    fn commit(
+        &mut self,
+        input: Self::Input,
+        output: Self::Output,
+        usage: &Usage,
+    ) -> Result<Self::Stored>;
 }
 
 /// This is what came of one chunk.
@@ -64,7 +69,11 @@ pub enum Action {
 }
 
 /// Runs a job over one chunk. `force` overrides the pause after failures.
-pub fn run<J: ModelJob>(ws: &Workspace, job: &mut J, force: bool) -> Result<(Ran<J::Stored>, Usage)> {
+pub fn run<J: ModelJob>(
+    ws: &Workspace,
+    job: &mut J,
+    force: bool,
+) -> Result<(Ran<J::Stored>, Usage)> {
     let model = Model::get(ws)?;
     let mut usage = Usage::free(model.as_ref().map(|model| &*model.info.id));
     let Some(_running) = ws.try_job_lock(&J::NAME.to_string())? else {
@@ -85,7 +94,13 @@ pub fn run<J: ModelJob>(ws: &Workspace, job: &mut J, force: bool) -> Result<(Ran
             Outcome::TooLong => return Ok((Ran::TooLong, usage)),
             Outcome::Withheld(reason) => return Ok((Ran::Skipped(reason), usage)),
             Outcome::Failed(failure) => {
-                return Ok((Ran::Failed { failure, input_bytes: prompt.input.len() }, usage));
+                return Ok((
+                    Ran::Failed {
+                        failure,
+                        input_bytes: prompt.input.len(),
+                    },
+                    usage,
+                ));
             }
         }
     }

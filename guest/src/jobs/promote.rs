@@ -33,14 +33,23 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
     let claim = |text: &str, origin| Claim {
         event,
         text: text.to_owned(),
-        provenance: Provenance { session: Some(session.to_string()), ..Provenance::of(origin) },
+        provenance: Provenance {
+            session: Some(session.to_string()),
+            ..Provenance::of(origin)
+        },
         lasts: true,
         overruling: None,
     };
-    let caller = if event.relayed || ws.options.caller_is_agent { Origin::Agent } else { Origin::Stated };
+    let caller = if event.relayed || ws.options.caller_is_agent {
+        Origin::Agent
+    } else {
+        Origin::Stated
+    };
     match event.kind {
         EventKind::Fact => vec![claim(&event.text, caller)],
-        EventKind::Decision if usize::from(event.importance()) >= ws.config.snapshot.min_importance => {
+        EventKind::Decision
+            if usize::from(event.importance()) >= ws.config.snapshot.min_importance =>
+        {
             vec![claim(&event.text, caller)]
         }
         EventKind::Learning => vec![claim(&one_line(&event.text), Origin::Agent)],
@@ -52,14 +61,19 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
                 let mut claim = claim(&statement.text, Origin::Inferred);
                 claim.lasts = rule.is_some();
                 claim.overruling = Some(Overruling::of(&statement.text, claim.lasts)?);
-                claim.provenance.folder =
-                    event.folder.clone().filter(|_| rule.is_some_and(|rule| rule.is_for_folder));
-                claim.provenance.branch =
-                    event.branch.clone().filter(|_| rule.is_some_and(|rule| rule.is_for_branch));
+                claim.provenance.folder = event
+                    .folder
+                    .clone()
+                    .filter(|_| rule.is_some_and(|rule| rule.is_for_folder));
+                claim.provenance.branch = event
+                    .branch
+                    .clone()
+                    .filter(|_| rule.is_some_and(|rule| rule.is_for_branch));
                 Some(claim)
             };
             let is_meant = |statement: &&Statement| {
-                rules.iter().any(|rule| rule.text == statement.text) || fact::is_plain(&typed, statement)
+                rules.iter().any(|rule| rule.text == statement.text)
+                    || fact::is_plain(&typed, statement)
             };
             typed.iter().filter(is_meant).filter_map(said).collect()
         }
@@ -76,7 +90,10 @@ pub fn promote(
     change: &mut Transaction,
 ) -> Result<Promoted> {
     let mut promoted = Promoted::default();
-    let claims: Vec<Claim> = events.iter().flat_map(|event| claims(ws, session, event)).collect();
+    let claims: Vec<Claim> = events
+        .iter()
+        .flat_map(|event| claims(ws, session, event))
+        .collect();
     if claims.is_empty() {
         return Ok(promoted);
     }
@@ -84,12 +101,20 @@ pub fn promote(
     let mut facts = Vec::new();
     for mut claim in claims {
         // The log itself decides whether a fact that it has retired comes back.
-        if !view.retired_ids().contains(&ws.scope.id(&claim.text)) || claim.event.kind == EventKind::Learning
+        if !view.retired_ids().contains(&ws.scope.id(&claim.text))
+            || claim.event.kind == EventKind::Learning
         {
-            let Some(text) = view.text(FileKind::Session, &claim.text) else { continue };
+            let Some(text) = view.text(FileKind::Session, &claim.text) else {
+                continue;
+            };
             claim.text = text;
         }
-        match claim.event.agent.as_ref().filter(|_| claim.event.kind == EventKind::Learning) {
+        match claim
+            .event
+            .agent
+            .as_ref()
+            .filter(|_| claim.event.kind == EventKind::Learning)
+        {
             Some(agent) => {
                 let learned = super::learn::learn(
                     ws,
@@ -110,13 +135,22 @@ pub fn promote(
 }
 
 /// Adds a claim in the place of the facts that it overrules, and says whether it is new.
-fn keep(log: &mut Log, Claim { event, text, provenance, mut lasts, overruling }: Claim) -> Result<bool> {
+fn keep(
+    log: &mut Log,
+    Claim {
+        event,
+        text,
+        provenance,
+        mut lasts,
+        overruling,
+    }: Claim,
+) -> Result<bool> {
     let mut overruled = Vec::new();
     if let Some(overruling) = &overruling {
         // A rule for one folder or branch is an exception, and leaves the general one standing.
         let is_in_reach = |fact: &LogLine| {
-            let has_same_scope =
-                fact.provenance.folder == provenance.folder && fact.provenance.branch == provenance.branch;
+            let has_same_scope = fact.provenance.folder == provenance.folder
+                && fact.provenance.branch == provenance.branch;
             fact.at <= event.at && fact.text != text && (has_same_scope || !lasts)
         };
         overruled = log.best()?;
@@ -129,7 +163,10 @@ fn keep(log: &mut Log, Claim { event, text, provenance, mut lasts, overruling }:
             &fact.id,
             &fact.text,
             Some(event.at),
-            Provenance { quote: Some(text.clone()), ..provenance.clone() },
+            Provenance {
+                quote: Some(text.clone()),
+                ..provenance.clone()
+            },
         )?;
     }
     if !lasts {

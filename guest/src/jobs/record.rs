@@ -40,11 +40,21 @@ impl<'w> Recorder<'w> {
         let _lock = ws.lock()?;
         let session = Session::open(ws, name)?;
         let failures = session.state().failures.clone();
-        Ok(Self { ws, name: name.clone(), session, failures, added: Vec::new(), ids: BTreeSet::new(), _lock })
+        Ok(Self {
+            ws,
+            name: name.clone(),
+            session,
+            failures,
+            added: Vec::new(),
+            ids: BTreeSet::new(),
+            _lock,
+        })
     }
 
     fn holds_id(&self, event: &Event) -> Result<bool> {
-        let Some(id) = &event.id else { return Ok(false) };
+        let Some(id) = &event.id else {
+            return Ok(false);
+        };
         Ok(self.ids.contains(id) || self.session.holds(id)?)
     }
 
@@ -84,7 +94,10 @@ impl<'w> Recorder<'w> {
         if event.kind == EventKind::File {
             self.failures.add(&event);
         }
-        self.failures.solved_by(&event).into_iter().try_for_each(|solved| self.add(solved))
+        self.failures
+            .solved_by(&event)
+            .into_iter()
+            .try_for_each(|solved| self.add(solved))
     }
 
     fn push(&mut self, event: Event) -> Result<()> {
@@ -104,9 +117,17 @@ impl<'w> Recorder<'w> {
         tally.learned += promoted.learned;
         tally.recorded += self.added.len() as u64;
 
-        let lines: String = self.added.iter().map(|event| to_json(event) + "\n").collect();
+        let lines: String = self
+            .added
+            .iter()
+            .map(|event| to_json(event) + "\n")
+            .collect();
         let size = self.session.end().offset + lines.len() as u64;
-        limits::check("the session with these events", size + 1, limits::JSONL_BYTES)?;
+        limits::check(
+            "the session with these events",
+            size + 1,
+            limits::JSONL_BYTES,
+        )?;
         change.append(self.session.path(), lines)?;
         change.commit()
     }
@@ -130,5 +151,8 @@ pub fn record(ws: &Workspace, session: &str, events: &[u8]) -> Result<Receipt> {
     })?;
     let recorded = recorder.added.len() as u32;
     recorder.commit(&mut Tally::default())?;
-    Ok(Receipt { recorded, skipped: given - recorded })
+    Ok(Receipt {
+        recorded,
+        skipped: given - recorded,
+    })
 }

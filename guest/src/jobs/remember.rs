@@ -27,14 +27,20 @@ pub fn remember(
 ) -> Result<Remembered> {
     let text = input::text("the text", text)?;
     if text.is_empty() {
-        return Err(Error::input("there is nothing to remember: the text is empty, or all of it is private"));
+        return Err(Error::input(
+            "there is nothing to remember: the text is empty, or all of it is private",
+        ));
     }
     let replaces = replaces.map(Id::parse).transpose()?;
     let memory = NewMemory {
         text,
         source: input::label("the source", source)?,
         replaces,
-        provenance: Provenance::of(if ws.options.caller_is_agent { Origin::Agent } else { Origin::Stated }),
+        provenance: Provenance::of(if ws.options.caller_is_agent {
+            Origin::Agent
+        } else {
+            Origin::Stated
+        }),
         revive: true,
         may_restate: true,
         ..NewMemory::default()

@@ -13,7 +13,9 @@ use crate::storage::input::Fields;
 use crate::storage::workspace::Workspace;
 
 /// What an event is. `docs/formats.md` says what each kind's fields hold.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 #[serde(from = "Cow<str>", into = "String")]
 pub enum EventKind {
@@ -45,7 +47,9 @@ pub enum EventKind {
 }
 
 /// This says how a tool call, an error, a plan or a task stands.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 #[serde(from = "Cow<str>", into = "String")]
 pub enum Status {
@@ -133,12 +137,19 @@ pub struct Event {
 
 impl Event {
     pub fn new(kind: EventKind, text: impl Into<String>, at: Timestamp) -> Self {
-        Self { kind, text: text.into(), at, ..Self::default() }
+        Self {
+            kind,
+            text: text.into(),
+            at,
+            ..Self::default()
+        }
     }
 
     /// Gives an event as a caller wrote it. It still has to be [`Self::cleaned`].
     pub fn from_fields(ws: &Workspace, mut fields: Fields) -> Result<Self> {
-        let kind = fields.keyword("kind")?.ok_or_else(|| fields.missing("kind"))?;
+        let kind = fields
+            .keyword("kind")?
+            .ok_or_else(|| fields.missing("kind"))?;
         let kind = EventKind::from(&*kind);
         if !fields.has("text") && kind != EventKind::Compaction {
             return Err(fields.missing("text"));
@@ -170,7 +181,9 @@ impl Event {
             person: fields.raw("person")?,
             folder: fields.raw("folder")?,
             parent: fields.raw("parent")?,
-            relayed: fields.keyword("relayed")?.is_some_and(|word| word != "false"),
+            relayed: fields
+                .keyword("relayed")?
+                .is_some_and(|word| word != "false"),
         };
         fields.finish(ws, FIELDS);
         Ok(event)
@@ -181,7 +194,10 @@ impl Event {
         let agent = input::label("\"agent\"", self.agent.as_deref())?
             .map(|name| Name::new("agent", &name))
             .transpose()?;
-        let detail = self.detail.map(|detail| input::text("\"detail\"", &detail)).transpose()?;
+        let detail = self
+            .detail
+            .map(|detail| input::text("\"detail\"", &detail))
+            .transpose()?;
         let kind = input::label("\"kind\"", Some(&self.kind.to_string()))?;
         let status = input::label("\"status\"", self.status.map(String::from).as_deref())?;
         let event = Self {
@@ -198,7 +214,8 @@ impl Event {
             parent: input::label("\"parent\"", self.parent.as_deref())?,
             ..self
         };
-        Ok(Some(event).filter(|event| !event.text.is_empty() || event.kind == EventKind::Compaction))
+        Ok(Some(event)
+            .filter(|event| !event.text.is_empty() || event.kind == EventKind::Compaction))
     }
 
     /// Gives a person's message the caller's branch and person, unless it names its own.
@@ -238,5 +255,7 @@ pub fn twin_key(event: &Event) -> String {
 
 /// Gives the same, from a stored ID.
 pub fn twin_key_in(id: &str) -> Option<&str> {
-    id.rsplit_once(':').map(|(key, _)| key).filter(|key| key.starts_with(LIVE))
+    id.rsplit_once(':')
+        .map(|(key, _)| key)
+        .filter(|key| key.starts_with(LIVE))
 }

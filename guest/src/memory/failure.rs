@@ -29,7 +29,10 @@ struct Failure {
 
 impl Failure {
     fn command(&self) -> String {
-        self.text.parse().map(|failed: FailedCommand| failed.command).unwrap_or_default()
+        self.text
+            .parse()
+            .map(|failed: FailedCommand| failed.command)
+            .unwrap_or_default()
     }
 }
 
@@ -37,7 +40,8 @@ impl Failures {
     pub fn add(&mut self, event: &Event) {
         match (&event.kind, self.0.last_mut()) {
             (EventKind::Error, _)
-                if event.text.len() < ERROR_BYTES && event.text.parse::<FailedCommand>().is_ok() =>
+                if event.text.len() < ERROR_BYTES
+                    && event.text.parse::<FailedCommand>().is_ok() =>
             {
                 self.0.retain(|failure| failure.text != event.text);
                 if !event.is_solved_error() {
@@ -50,7 +54,9 @@ impl Failures {
                     });
                 }
             }
-            (EventKind::File, Some(last)) if event.at >= last.at && event.text.len() < ERROR_BYTES => {
+            (EventKind::File, Some(last))
+                if event.at >= last.at && event.text.len() < ERROR_BYTES =>
+            {
                 let name = event.text.rsplit('/').next().unwrap_or_default().to_owned();
                 if last.edited.len() < FILES_NAMED && !last.edited.contains(&name) {
                     last.edited.push(name);
@@ -60,7 +66,9 @@ impl Failures {
                 if event.at >= last.at
                     && passed(event)
                     && event.text.len() <= 60
-                    && Script::parse(&event.text).actions().any(|words| is_program(&words[0])) =>
+                    && Script::parse(&event.text)
+                        .actions()
+                        .any(|words| is_program(&words[0])) =>
             {
                 last.ran = Some(event.text.clone());
             }
@@ -73,16 +81,24 @@ impl Failures {
         if self.0.is_empty() || event.kind != EventKind::Tool || !passed(event) {
             return Vec::new();
         }
-        let actions: Vec<String> =
-            Script::parse(&event.text).actions().map(|words| words.join(" ")).collect();
+        let actions: Vec<String> = Script::parse(&event.text)
+            .actions()
+            .map(|words| words.join(" "))
+            .collect();
         let is_solved = |failure: &&Failure| {
-            event.at >= failure.at && actions.iter().any(|action| covers(action, &failure.command()))
+            event.at >= failure.at
+                && actions
+                    .iter()
+                    .any(|action| covers(action, &failure.command()))
         };
         let solution = |failure: &Failure| match (&failure.edited[..], &failure.ran) {
             // Edits can satisfy a commit's hooks. They mend nothing else that git refuses.
             _ if git_verb(failure.command().split(' ')).is_some_and(|verb| verb != "commit") => {
-                let passed = actions.iter().find(|action| covers(action, &failure.command()));
-                let mended = passed.filter(|action| **action != failure.command() && action.len() <= 60);
+                let passed = actions
+                    .iter()
+                    .find(|action| covers(action, &failure.command()));
+                let mended =
+                    passed.filter(|action| **action != failure.command() && action.len() <= 60);
                 mended.map_or(Mend::NoChange, |action| Mend::Ran(action.clone()))
             }
             ([], None) => Mend::NoChange,
@@ -92,7 +108,11 @@ impl Failures {
         let solved = |failure: &Failure| Event {
             status: Some(Status::Solved),
             detail: Some(solution(failure).to_string()),
-            id: Some(digest(&["solved", &failure.text, &failure.at.millis().to_string()])),
+            id: Some(digest(&[
+                "solved",
+                &failure.text,
+                &failure.at.millis().to_string(),
+            ])),
             agent: event.agent.clone(),
             ..Event::new(EventKind::Error, &*failure.text, event.at)
         };
@@ -114,7 +134,10 @@ fn covers(passed: &str, failed: &str) -> bool {
     let only_asks = passed.ends_with("--version") || passed.ends_with("--help");
     let (passed, failed): (Vec<_>, Vec<_>) = (words(passed).collect(), words(failed).collect());
     // A long command was cut where it was written down.
-    let cut = failed.split_last().filter(|(last, _)| last.ends_with("...")).map(|(_, start)| start);
+    let cut = failed
+        .split_last()
+        .filter(|(last, _)| last.ends_with("..."))
+        .map(|(_, start)| start);
     !only_asks
         && (failed.starts_with(&passed)
             || is_wider(&passed, &failed)
@@ -124,13 +147,21 @@ fn covers(passed: &str, failed: &str) -> bool {
 /// Says whether the two differ only in that `passed` names a folder, or a pattern, that takes in what
 /// `failed` names.
 fn is_wider(passed: &[&str], failed: &[&str]) -> bool {
-    let shared = passed.iter().zip(failed).take_while(|(a, b)| a == b).count();
+    let shared = passed
+        .iter()
+        .zip(failed)
+        .take_while(|(a, b)| a == b)
+        .count();
     let takes_in = |wide: &&str| {
-        let folder = wide.trim_end_matches(['.', '*', '/']).trim_start_matches("./");
+        let folder = wide
+            .trim_end_matches(['.', '*', '/'])
+            .trim_start_matches("./");
         let is_inside = |path: &&str| {
             path.trim_start_matches("./")
                 .strip_prefix(folder)
-                .is_some_and(|rest| folder.is_empty() || rest.starts_with(['/', ':']) || rest.is_empty())
+                .is_some_and(|rest| {
+                    folder.is_empty() || rest.starts_with(['/', ':']) || rest.is_empty()
+                })
         };
         failed[shared..].iter().any(is_inside) || (folder.is_empty() && shared == failed.len())
     };

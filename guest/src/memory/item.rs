@@ -29,7 +29,10 @@ pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
     let private = private_spans(source.as_bytes());
     for block in markdown::parse(source) {
         let inside = private.partition_point(|span| span.end <= block.range.start);
-        if private.get(inside).is_some_and(|span| span.start < block.range.start) {
+        if private
+            .get(inside)
+            .is_some_and(|span| span.start < block.range.start)
+        {
             continue;
         }
         if let Kind::Heading(level) = block.kind {
@@ -48,8 +51,15 @@ pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
                     decision.range.end = block.range.end;
                     continue;
                 }
-                let details: Vec<&str> = block.nested.iter().map(|line| without_label(line)).collect();
-                (clean(without_label(&block.text)), (!details.is_empty()).then(|| clean(&details.join("; "))))
+                let details: Vec<&str> = block
+                    .nested
+                    .iter()
+                    .map(|line| without_label(line))
+                    .collect();
+                (
+                    clean(without_label(&block.text)),
+                    (!details.is_empty()).then(|| clean(&details.join("; "))),
+                )
             }
             _ => (clean(&block.whole()), None),
         };
@@ -69,12 +79,23 @@ pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
 
 fn is_snapshot_frame(block: &Block) -> bool {
     block.kind == Kind::Prose
-        && ["Session: `", "*Generated at "].iter().any(|start| block.text.starts_with(start))
+        && ["Session: `", "*Generated at "]
+            .iter()
+            .any(|start| block.text.starts_with(start))
 }
 
 fn without_label(text: &str) -> &str {
-    let action = || text.strip_prefix('[')?.split_once("] **")?.1.split_once(": ").map(|(_, text)| text);
-    let labelled =
-        || ["**Error**: ", "**Solution**: ", "Details: "].iter().find_map(|label| text.strip_prefix(label));
+    let action = || {
+        text.strip_prefix('[')?
+            .split_once("] **")?
+            .1
+            .split_once(": ")
+            .map(|(_, text)| text)
+    };
+    let labelled = || {
+        ["**Error**: ", "**Solution**: ", "Details: "]
+            .iter()
+            .find_map(|label| text.strip_prefix(label))
+    };
     action().or_else(labelled).unwrap_or(text)
 }

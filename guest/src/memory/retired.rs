@@ -22,7 +22,11 @@ struct Retired {
 
 impl Retired {
     fn new(id: Id, text: &str, successor: Option<&str>) -> Self {
-        Self { id, text: comparable(text), successor: successor.map(comparable) }
+        Self {
+            id,
+            text: comparable(text),
+            successor: successor.map(comparable),
+        }
     }
 }
 
@@ -51,7 +55,11 @@ impl Forgotten {
     }
 
     fn new(scope: Scope, retired: Vec<Retired>) -> Self {
-        Self { scope, ids: retired.iter().map(|item| item.id.clone()).collect(), retired }
+        Self {
+            scope,
+            ids: retired.iter().map(|item| item.id.clone()).collect(),
+            retired,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -79,21 +87,28 @@ impl Forgotten {
         let wording = &excerpt.wording;
         let is_part = |item: &Retired| {
             excerpt.is_from(&item.text)
-                && !item.successor.as_ref().is_some_and(|successor| excerpt.is_from(successor))
+                && !item
+                    .successor
+                    .as_ref()
+                    .is_some_and(|successor| excerpt.is_from(successor))
         };
         if self.retired.iter().any(is_part)
             || (kind.is_derived() && cited.iter().any(|id| self.ids.contains(id)))
         {
             return None;
         }
-        if matches!(kind, FileKind::Notes | FileKind::Agent) || self.repeated_in(wording).next().is_none() {
+        if matches!(kind, FileKind::Notes | FileKind::Agent)
+            || self.repeated_in(wording).next().is_none()
+        {
             return Some(text.to_owned());
         }
         let repeated: Vec<&Retired> = self.repeated_in(wording).collect();
         let is_free = |sentence: &&str| {
             let sentence = comparable(sentence);
             sentence.is_empty()
-                || !repeated.iter().any(|item| sentence.contains(&item.text) || item.text.contains(&sentence))
+                || !repeated
+                    .iter()
+                    .any(|item| sentence.contains(&item.text) || item.text.contains(&sentence))
         };
         let kept: String = text.split_sentence_bounds().filter(is_free).collect();
         let is_clear = self.repeated_in(&comparable(&kept)).next().is_none();
@@ -103,7 +118,10 @@ impl Forgotten {
     /// Gives the retired items that `wording` holds, other than as a part of what replaced them.
     fn repeated_in(&self, wording: &str) -> impl Iterator<Item = &Retired> {
         self.retired.iter().filter(move |item| {
-            let as_successor = item.successor.as_ref().is_some_and(|successor| wording.contains(successor));
+            let as_successor = item
+                .successor
+                .as_ref()
+                .is_some_and(|successor| wording.contains(successor));
             let held = wording == item.text || holds_words(wording, &item.text);
             held && !as_successor && !item.text.is_empty()
         })

@@ -56,13 +56,27 @@ pub fn hash(id: &Id) -> u64 {
 pub fn live(log: &Log) -> Result<Vec<Live>> {
     let mut standings = BTreeMap::<&Id, Option<u64>>::new();
     for id in &log.file.state().retired {
-        standings
-            .insert(id, if let Standing::Live(entry) = log.standing(id)? { Some(entry.seq) } else { None });
+        standings.insert(
+            id,
+            if let Standing::Live(entry) = log.standing(id)? {
+                Some(entry.seq)
+            } else {
+                None
+            },
+        );
     }
     let mut live = Vec::new();
     log.file.each(0, |entry: LogLine, line| {
-        if entry.op == Op::Add && standings.get(&entry.id).is_none_or(|seq| *seq == Some(entry.seq)) {
-            live.push(Live { seq: entry.seq, offset: line.start.offset, hash: hash(&entry.id) });
+        if entry.op == Op::Add
+            && standings
+                .get(&entry.id)
+                .is_none_or(|seq| *seq == Some(entry.seq))
+        {
+            live.push(Live {
+                seq: entry.seq,
+                offset: line.start.offset,
+                hash: hash(&entry.id),
+            });
         }
         Ok(true)
     })?;
@@ -78,7 +92,12 @@ pub fn through(live: &[Live], seq: u64) -> &[Live] {
 
 /// Gives a sum, so that the order of lines, which a merge decides, does not count.
 pub fn digest(live: &[Live]) -> String {
-    format!("{}-{:016x}", live.len(), live.iter().fold(0u64, |sum, memory| sum.wrapping_add(memory.hash)))
+    format!(
+        "{}-{:016x}",
+        live.len(),
+        live.iter()
+            .fold(0u64, |sum, memory| sum.wrapping_add(memory.hash))
+    )
 }
 
 /// Gives the `covers` of a compaction through `through_seq`, going by the committed log.
@@ -97,14 +116,21 @@ pub struct Latest {
 pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     let mut files: Vec<(u64, String)> = Vec::new();
     for entry in ws.list(&log.scope.folder(Folder::Log), false)? {
-        files.extend(log.scope.rollup_number(&entry.path).map(|number| (number, entry.version)));
+        files.extend(
+            log.scope
+                .rollup_number(&entry.path)
+                .map(|number| (number, entry.version)),
+        );
     }
     files.sort_by(|a, b| b.cmp(a));
     let lines = log.file.end().line;
     let last_seq = log.file.state().last_seq;
     files.retain(|(number, _)| *number <= last_seq);
     if files.is_empty() && log.file.state().revision == 0 {
-        return Ok(Latest { compaction: None, pending: log.file.state().additions });
+        return Ok(Latest {
+            compaction: None,
+            pending: log.file.state().additions,
+        });
     }
     let key = format!("{:x}", xxh3_64(format!("{files:?}").as_bytes()));
     let (found, pending, lines_then, damaged) = log.cached("latest", &key, || {
@@ -116,8 +142,18 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
                 continue;
             };
             let covered = through(&live, number);
-            if compaction.covers.map_or(log.file.state().revision == 0, |covers| covers == digest(covered)) {
-                return Ok((Some(number), (live.len() - covered.len()) as u64, lines, damaged));
+            if compaction
+                .covers
+                .map_or(log.file.state().revision == 0, |covers| {
+                    covers == digest(covered)
+                })
+            {
+                return Ok((
+                    Some(number),
+                    (live.len() - covered.len()) as u64,
+                    lines,
+                    damaged,
+                ));
             }
         }
         Ok((None, live.len() as u64, lines, damaged))
@@ -128,23 +164,36 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
             log.scope.rollup(number)
         ));
     }
-    let compaction = found.map(|number| read(ws, &log.scope, number)).transpose()?.flatten();
-    Ok(Latest { compaction, pending: pending + lines.saturating_sub(lines_then) })
+    let compaction = found
+        .map(|number| read(ws, &log.scope, number))
+        .transpose()?
+        .flatten();
+    Ok(Latest {
+        compaction,
+        pending: pending + lines.saturating_sub(lines_then),
+    })
 }
 
 /// Gives None if it is damaged.
 pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Rollup>> {
     let file = ws.read_text(&scope.rollup(through_seq))?;
     let compaction = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
-    let sound = compaction
-        .filter(|compaction| compaction.through_seq == through_seq && !compaction.summary.trim().is_empty());
-    Ok(sound.map(|compaction| Rollup { summary: clean(&compaction.summary), ..compaction }))
+    let sound = compaction.filter(|compaction| {
+        compaction.through_seq == through_seq && !compaction.summary.trim().is_empty()
+    });
+    Ok(sound.map(|compaction| Rollup {
+        summary: clean(&compaction.summary),
+        ..compaction
+    }))
 }
 
 /// Gives None if a purge or a person has rewritten the log since it was opened.
 pub fn line_of(ws: &Workspace, log: &Log, memory: &Live) -> Result<Option<LogLine>> {
-    let entry =
-        record_at::<LogLine>(ws, &log.file.path, memory.offset)?.filter(|entry| entry.seq == memory.seq);
+    let entry = record_at::<LogLine>(ws, &log.file.path, memory.offset)?
+        .filter(|entry| entry.seq == memory.seq);
     // Cleaned again, since a person or a merge may have written the line.
-    Ok(entry.map(|entry| LogLine { text: clean(&entry.text), ..entry }))
+    Ok(entry.map(|entry| LogLine {
+        text: clean(&entry.text),
+        ..entry
+    }))
 }

@@ -28,7 +28,11 @@ const MARKER: &str = "<!-- summary ";
 
 /// Gives the comment line that stands above a summary. It ends with the session that the summary is of.
 pub fn marker(id: &Id, at: Timestamp, is_extracted: bool, session: Option<&Name>) -> String {
-    let author = if is_extracted { format!(" {EXTRACTIVE}") } else { String::new() };
+    let author = if is_extracted {
+        format!(" {EXTRACTIVE}")
+    } else {
+        String::new()
+    };
     let source = session.map_or(OF_NOTES.to_owned(), |session| {
         format!("{OF_SESSION}{}", session.stem().replace("--", "%2d%2d"))
     });
@@ -107,8 +111,13 @@ impl Summary {
 
     /// Gives the markdown, in at most `summary_bytes`. Files that do not fit are counted.
     pub fn render(&self, limits: &config::Compress) -> String {
-        let items =
-            |texts: &[String]| unique(texts.iter().flat_map(|text| item_lines(text, limits.item_chars)));
+        let items = |texts: &[String]| {
+            unique(
+                texts
+                    .iter()
+                    .flat_map(|text| item_lines(text, limits.item_chars)),
+            )
+        };
         let files = |chars| unique(self.files.iter().map(|file| file_line(file, chars)));
         let mut sections = [
             items(&self.decisions),
@@ -117,7 +126,10 @@ impl Summary {
             [items(&self.threads), cited_lines(&self.cited).collect()].concat(),
         ];
         let size = |lines: &[Line]| lines.iter().map(|(line, _)| line.len()).sum::<usize>();
-        let frame = Heading::ALL.iter().map(|heading| heading.to_string().len() + 5).sum::<usize>()
+        let frame = Heading::ALL
+            .iter()
+            .map(|heading| heading.to_string().len() + 5)
+            .sum::<usize>()
             + more_files(self.files.len()).len();
         let room = limits.summary_bytes.saturating_sub(frame);
         for chars in [64, 48, 32, 0] {
@@ -141,9 +153,15 @@ impl Summary {
         if files_left_out > 0 {
             sections[FILES].push((more_files(files_left_out), false));
         }
-        let filled = Heading::ALL.iter().zip(&sections).filter(|(_, lines)| !lines.is_empty());
+        let filled = Heading::ALL
+            .iter()
+            .zip(&sections)
+            .filter(|(_, lines)| !lines.is_empty());
         let rendered = filled.map(|(heading, lines)| {
-            format!("## {heading}\n{}", lines.iter().map(|(line, _)| &**line).collect::<String>())
+            format!(
+                "## {heading}\n{}",
+                lines.iter().map(|(line, _)| &**line).collect::<String>()
+            )
         });
         rendered.collect::<Vec<_>>().join("\n")
     }
@@ -151,11 +169,16 @@ impl Summary {
 
 fn unique(lines: impl Iterator<Item = Line>) -> Vec<Line> {
     let mut seen = std::collections::BTreeSet::new();
-    lines.filter(|(line, _)| seen.insert(line.clone())).collect()
+    lines
+        .filter(|(line, _)| seen.insert(line.clone()))
+        .collect()
 }
 
 fn more_files(count: usize) -> String {
-    format!("- and {count} more {}\n", if count == 1 { "file" } else { "files" })
+    format!(
+        "- and {count} more {}\n",
+        if count == 1 { "file" } else { "files" }
+    )
 }
 
 fn joined(ids: &[Id]) -> String {
@@ -166,24 +189,45 @@ fn joined(ids: &[Id]) -> String {
 fn item_lines(text: &str, chars: usize) -> Vec<Line> {
     let (words, ids) = split_citations(&one_line(text));
     let fits = |item: &str| inline(item).chars().count() <= chars;
-    let beside = (0..=ids.len().min(CITATIONS_PER_ITEM)).rev().find_map(|count| {
-        let item = if count == 0 { words.clone() } else { format!("{words} ({})", joined(&ids[..count])) };
-        (!words.is_empty() && fits(&item)).then(|| (bullet(&item), count))
-    });
+    let beside = (0..=ids.len().min(CITATIONS_PER_ITEM))
+        .rev()
+        .find_map(|count| {
+            let item = if count == 0 {
+                words.clone()
+            } else {
+                format!("{words} ({})", joined(&ids[..count]))
+            };
+            (!words.is_empty() && fits(&item)).then(|| (bullet(&item), count))
+        });
     let rest = &ids[beside.as_ref().map_or(0, |(_, count)| *count)..];
 
-    beside.map(|(line, count)| (line, count > 0)).into_iter().chain(cited_lines(rest)).collect()
+    beside
+        .map(|(line, count)| (line, count > 0))
+        .into_iter()
+        .chain(cited_lines(rest))
+        .collect()
 }
 
 fn cited_lines(ids: &[Id]) -> impl Iterator<Item = Line> {
-    ids.chunks(CITATIONS_PER_ITEM).map(|ids| (bullet(&format!("Cited: {}", joined(ids))), true))
+    ids.chunks(CITATIONS_PER_ITEM)
+        .map(|ids| (bullet(&format!("Cited: {}", joined(ids))), true))
 }
 
 /// If the description has more than `chars` characters, only a verb says what was done.
 fn file_line(file: &TouchedFile, chars: usize) -> Line {
     let (action, ids) = split_citations(&one_line(&file.action));
-    let action =
-        if action.is_empty() || action.chars().count() > chars { file.verb.to_string() } else { action };
-    let cites = if ids.is_empty() { String::new() } else { format!(" (cites: [{}])", joined(&ids)) };
-    (format!("- path: {} — {action}{cites}\n", one_line(&file.path)), !ids.is_empty())
+    let action = if action.is_empty() || action.chars().count() > chars {
+        file.verb.to_string()
+    } else {
+        action
+    };
+    let cites = if ids.is_empty() {
+        String::new()
+    } else {
+        format!(" (cites: [{}])", joined(&ids))
+    };
+    (
+        format!("- path: {} — {action}{cites}\n", one_line(&file.path)),
+        !ids.is_empty(),
+    )
 }

@@ -34,12 +34,18 @@ impl<'w> View<'w> {
 
     pub fn of(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
         let log = Log::of(ws, scope.clone())?;
-        Ok(Self { ws, forgotten: Forgotten::load(ws, &log)?, log, scope })
+        Ok(Self {
+            ws,
+            forgotten: Forgotten::load(ws, &log)?,
+            log,
+            scope,
+        })
     }
 
     /// Says whether a cache may be made from it: it is the caller's own, and nothing has been retired since.
     pub fn is_current(&self) -> Result<bool> {
-        Ok(self.scope == self.ws.scope && super::log::revision(self.ws)? == self.log.file.state().revision)
+        Ok(self.scope == self.ws.scope
+            && super::log::revision(self.ws)? == self.log.file.state().revision)
     }
 
     /// Keeps the lines that are facts and may be shown.
@@ -47,10 +53,16 @@ impl<'w> View<'w> {
         let visible = |mut line: LogLine| {
             // A line is cleaned again, since a person or a merge may have written it.
             line.worth()?;
-            line.text = self.text(FileKind::Log, &clean(&line.text)).filter(|text| !text.is_empty())?;
+            line.text = self
+                .text(FileKind::Log, &clean(&line.text))
+                .filter(|text| !text.is_empty())?;
             // A fact that rewords a guess has the guess's own words as its quote.
             let shown = |quote: String| {
-                if line.replaces.is_some() { Some(quote) } else { self.text(FileKind::Session, &quote) }
+                if line.replaces.is_some() {
+                    Some(quote)
+                } else {
+                    self.text(FileKind::Session, &quote)
+                }
             };
             line.provenance.quote = line.provenance.quote.as_deref().map(clean).and_then(shown);
             Some(line)
@@ -74,7 +86,9 @@ impl<'w> View<'w> {
         }
         if !self.forgotten.is_empty() && !event.text.is_empty() {
             event.text = self.text(FileKind::Session, &event.text)?;
-            event.detail = event.detail.and_then(|detail| self.text(FileKind::Session, &detail));
+            event.detail = event
+                .detail
+                .and_then(|detail| self.text(FileKind::Session, &detail));
         }
         Some(event)
     }
@@ -86,9 +100,11 @@ impl<'w> View<'w> {
         from: u64,
         mut each: impl FnMut(Event, Position) -> bool,
     ) -> Result<()> {
-        session
-            .file
-            .each(from, |event, line| Ok(self.event(event).is_none_or(|event| each(event, line.start))))
+        session.file.each(from, |event, line| {
+            Ok(self
+                .event(event)
+                .is_none_or(|event| each(event, line.start)))
+        })
     }
 
     pub fn event_at(&self, session: &Session, offset: u64) -> Result<Option<Event>> {
@@ -102,13 +118,23 @@ impl<'w> View<'w> {
         offsets: impl IntoIterator<Item = u64>,
         count: usize,
     ) -> Result<Vec<Event>> {
-        let events = offsets.into_iter().filter_map(|offset| self.event_at(session, offset).transpose());
+        let events = offsets
+            .into_iter()
+            .filter_map(|offset| self.event_at(session, offset).transpose());
         events.take(count).collect()
     }
 
     pub fn items(&self, kind: FileKind, markdown: &str) -> Vec<Item> {
-        let visible = |item: Item| Some(Item { text: self.text(kind, &item.text)?, ..item });
-        item::of_markdown(kind, markdown).into_iter().filter_map(visible).collect()
+        let visible = |item: Item| {
+            Some(Item {
+                text: self.text(kind, &item.text)?,
+                ..item
+            })
+        };
+        item::of_markdown(kind, markdown)
+            .into_iter()
+            .filter_map(visible)
+            .collect()
     }
 
     /// Cleans text from `now.md`, and gives the lines that may be shown.
@@ -118,9 +144,16 @@ impl<'w> View<'w> {
             return text;
         }
         let keep = |line: &str| match strip_marker(line.trim()) {
-            Some(item) => self.text(FileKind::Scratch, item).map(|kept| format!("- {kept}")),
+            Some(item) => self
+                .text(FileKind::Scratch, item)
+                .map(|kept| format!("- {kept}")),
             None => self.text(FileKind::Scratch, line),
         };
-        text.lines().filter_map(keep).collect::<Vec<_>>().join("\n").trim().to_owned()
+        text.lines()
+            .filter_map(keep)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim()
+            .to_owned()
     }
 }

@@ -82,7 +82,8 @@ impl Listed {
 
     fn of_fact(view: &View, fact: LogLine) -> Self {
         let origin = fact.origin();
-        let label = |label: Option<String>| input::label("a label", label.as_deref()).ok().flatten();
+        let label =
+            |label: Option<String>| input::label("a label", label.as_deref()).ok().flatten();
         Self {
             origin,
             quote: fact
@@ -100,21 +101,37 @@ impl Listed {
 
     fn of_card(view: &View, card: Card) -> Self {
         let listed = Self::new(card.session.clone(), card.line(view), card.ended);
-        Self { session: Some(card.session), branch: card.branch, ..listed }
+        Self {
+            session: Some(card.session),
+            branch: card.branch,
+            ..listed
+        }
     }
 }
 
 fn facts(view: &View) -> Result<Vec<Listed>> {
-    let mut facts: Vec<Listed> =
-        view.facts(view.log.all()?).into_iter().map(|fact| Listed::of_fact(view, fact)).collect();
+    let mut facts: Vec<Listed> = view
+        .facts(view.log.all()?)
+        .into_iter()
+        .map(|fact| Listed::of_fact(view, fact))
+        .collect();
     let notes = view.ws.read_text(&view.scope.main_notes())?;
-    let modified = view.ws.local(notes.entry.as_ref().map_or(0, |entry| entry.modified));
+    let modified = view
+        .ws
+        .local(notes.entry.as_ref().map_or(0, |entry| entry.modified));
     let logged: BTreeSet<String> = facts.iter().map(|fact| fact.id.clone()).collect();
     for item in view.items(FileKind::Notes, notes.text()).into_iter().rev() {
-        let note =
-            Listed::new(view.scope.id(&split_citations(&item.text).0).to_string(), item.text, modified);
+        let note = Listed::new(
+            view.scope.id(&split_citations(&item.text).0).to_string(),
+            item.text,
+            modified,
+        );
         if !logged.contains(&note.id) {
-            facts.push(Listed { origin: Some(Origin::Stated), shared: view.scope.user().is_none(), ..note });
+            facts.push(Listed {
+                origin: Some(Origin::Stated),
+                shared: view.scope.user().is_none(),
+                ..note
+            });
         }
     }
     Ok(facts)
@@ -122,11 +139,22 @@ fn facts(view: &View) -> Result<Vec<Listed>> {
 
 /// Gives the newest cards that are `wanted`, at least `count` of them if there are so many.
 fn cards(view: &View, wanted: impl Fn(&Listed) -> bool, count: usize) -> Result<Vec<Listed>> {
-    let deck = Deck::open(view, &view.ws.list(&view.scope.folder(Folder::Sessions), false)?, u64::MAX)?;
+    let deck = Deck::open(
+        view,
+        &view.ws.list(&view.scope.folder(Folder::Sessions), false)?,
+        u64::MAX,
+    )?;
     let older = deck.older.iter().map(|name| deck::card_of(view, name));
-    let listed =
-        deck.cards.into_iter().map(Ok).chain(older).map(|card| card.map(|card| Listed::of_card(view, card)));
-    listed.filter(|listed| listed.as_ref().map_or(true, &wanted)).take(count).collect()
+    let listed = deck
+        .cards
+        .into_iter()
+        .map(Ok)
+        .chain(older)
+        .map(|card| card.map(|card| Listed::of_card(view, card)));
+    listed
+        .filter(|listed| listed.as_ref().map_or(true, &wanted))
+        .take(count)
+        .collect()
 }
 
 pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
@@ -136,8 +164,9 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
         return Err(Error::input("the limit is 0; ask for 1 item or more"));
     }
     let skipped = request.cursor.as_deref().map_or(Ok(0), str::parse::<usize>);
-    let skipped = skipped
-        .map_err(|_| Error::input("the cursor is not one that `list` returned; start again without one"))?;
+    let skipped = skipped.map_err(|_| {
+        Error::input("the cursor is not one that `list` returned; start again without one")
+    })?;
     let origin = request.origin.as_deref().map(|name| {
         name.parse::<Origin>().map_err(|_| {
             Error::input(format!(
@@ -150,9 +179,9 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
     ws.require()?;
     let wanted = |item: &Listed| {
         let is_of_session = |start: &String| {
-            item.session
-                .as_ref()
-                .is_some_and(|session| session == start || (start.len() >= 8 && session.starts_with(start)))
+            item.session.as_ref().is_some_and(|session| {
+                session == start || (start.len() >= 8 && session.starts_with(start))
+            })
         };
         origin.is_none_or(|origin| item.origin == Some(origin))
             && request.session.as_ref().is_none_or(is_of_session)
@@ -169,5 +198,8 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
     }
     items.sort_by_key(|item| Reverse(item.at));
     let cursor = (items.len() > end).then(|| end.to_string());
-    Ok(Listing { items: items.into_iter().skip(skipped).take(limit).collect(), cursor })
+    Ok(Listing {
+        items: items.into_iter().skip(skipped).take(limit).collect(),
+        cursor,
+    })
 }

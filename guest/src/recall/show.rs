@@ -68,9 +68,16 @@ struct FullCard {
 
 pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
     ws.require()?;
-    let views = ws.scopes().into_iter().map(|scope| View::of(ws, scope)).collect::<Result<Vec<_>>>()?;
+    let views = ws
+        .scopes()
+        .into_iter()
+        .map(|scope| View::of(ws, scope))
+        .collect::<Result<Vec<_>>>()?;
     let item = Id::parse(name).and_then(|id| item(&views, &id));
-    if item.as_ref().is_err_and(|error| matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::NotFound)) {
+    if item
+        .as_ref()
+        .is_err_and(|error| matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::NotFound))
+    {
         for view in views.iter().rev() {
             if let Some(card) = card(view, name.trim())? {
                 return Ok(card);
@@ -102,7 +109,11 @@ fn item(views: &[View], id: &Id) -> Result<Opened> {
         ),
         None => search::show(views[0].ws, id)?,
     };
-    Ok(Opened { item, history, card: None })
+    Ok(Opened {
+        item,
+        history,
+        card: None,
+    })
 }
 
 /// Follows a fact's replacements both ways. What was forgotten is no part of its history.
@@ -110,14 +121,17 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
     let mut ids = vec![id.clone()];
     let mut versions = Vec::new();
     for place in 0..MOST_VERSIONS {
-        let Some(id) = ids.get(place).cloned() else { break };
+        let Some(id) = ids.get(place).cloned() else {
+            break;
+        };
         let mut lines = view.log.lines_about(&id)?;
         lines.sort_by_key(|line| line.at);
         for (other, _) in lines.iter().flat_map(LogLine::words) {
             ids.extend((!ids.contains(other)).then(|| other.clone()));
         }
-        let was_forgotten =
-            lines.last().is_some_and(|last| last.op == Op::Forget && last.provenance.origin.is_none());
+        let was_forgotten = lines
+            .last()
+            .is_some_and(|last| last.op == Op::Forget && last.provenance.origin.is_none());
         if was_forgotten && place == 0 {
             break;
         }
@@ -125,7 +139,10 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
             line.id == id && line.op == Op::Add && line.pinned.is_none() && !was_forgotten
         });
         for (place, line) in said {
-            let state = match lines[place..].iter().find(|later| later.id != id || later.op == Op::Forget) {
+            let state = match lines[place..]
+                .iter()
+                .find(|later| later.id != id || later.op == Op::Forget)
+            {
                 None => State::Current,
                 Some(later) if later.id != id => State::Replaced,
                 Some(_) => State::Withdrawn,
@@ -136,7 +153,10 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
                 text: clean(&line.text),
                 at: line.at,
                 origin: line.origin(),
-                quote: quote.as_ref().or(session.as_ref().map(|_| &line.text)).map(|quote| clean(quote)),
+                quote: quote
+                    .as_ref()
+                    .or(session.as_ref().map(|_| &line.text))
+                    .map(|quote| clean(quote)),
                 session: session.as_deref().map(clean),
                 state,
             };
@@ -150,23 +170,34 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
 /// Gives the card of the session with this name, or of the one whose name begins so.
 fn card(view: &View, name: &str) -> Result<Option<Opened>> {
     let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
-    let mut names: Vec<Name> =
-        session::among(&files).into_iter().map(|(stem, _)| Name::from_stem(stem)).collect();
+    let mut names: Vec<Name> = session::among(&files)
+        .into_iter()
+        .map(|(stem, _)| Name::from_stem(stem))
+        .collect();
     names.retain(|session| {
         session.as_str() == name || (name.len() >= 8 && session.as_str().starts_with(name))
     });
     // A subagent's name begins with its parent's.
     names.sort_by_key(|session| session.as_str().len());
-    let mut cards =
-        names.iter().take(20).map(|session| deck::card_of(view, session)).collect::<Result<Vec<_>>>()?;
+    let mut cards = names
+        .iter()
+        .take(20)
+        .map(|session| deck::card_of(view, session))
+        .collect::<Result<Vec<_>>>()?;
     cards.retain(|card| {
-        card.session == name || (card.parent.is_none() && !names.iter().any(|other| other.as_str() == name))
+        card.session == name
+            || (card.parent.is_none() && !names.iter().any(|other| other.as_str() == name))
     });
     if cards.len() > 1 {
         let names: Vec<&str> = cards.iter().map(|card| &*card.session).collect();
-        return Err(Error::input(format!("several sessions begin so; give one of {}", names.join(", "))));
+        return Err(Error::input(format!(
+            "several sessions begin so; give one of {}",
+            names.join(", ")
+        )));
     }
-    let Some(own) = cards.pop() else { return Ok(None) };
+    let Some(own) = cards.pop() else {
+        return Ok(None);
+    };
     let card = Deck::open(view, &files, deck::BRIEFING_BYTES)?
         .cards
         .into_iter()

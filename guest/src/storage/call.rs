@@ -38,8 +38,13 @@ impl Document {
         ws.changed(Change::new(ChangeKind::Loaded, &file.path));
         let text = clean(file.text());
         let mut in_conflict = false;
-        let lines = text.lines().filter(|line| !is_conflict_marker(line, &mut in_conflict));
-        Self { path: file.path.clone(), content: lines.flat_map(|line| [line, "\n"]).collect() }
+        let lines = text
+            .lines()
+            .filter(|line| !is_conflict_marker(line, &mut in_conflict));
+        Self {
+            path: file.path.clone(),
+            content: lines.flat_map(|line| [line, "\n"]).collect(),
+        }
     }
 }
 
@@ -52,7 +57,10 @@ pub fn run<T>(
 }
 
 pub fn answer<T>(ws: &Workspace, job: impl FnOnce(&Workspace) -> Result<T>) -> Result<Answer<T>> {
-    Ok(Answer { value: job(ws)?, notices: ws.take_notices() })
+    Ok(Answer {
+        value: job(ws)?,
+        notices: ws.take_notices(),
+    })
 }
 
 /// This is a file outside the workspace that the host offers.
@@ -87,10 +95,20 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub const FINISHED: Self = Self { more: false, done: 0, total: 0, wants: Vec::new() };
+    pub const FINISHED: Self = Self {
+        more: false,
+        done: 0,
+        total: 0,
+        wants: Vec::new(),
+    };
 
     pub fn more(done: u64, total: u64) -> Self {
-        Self { more: true, done, total, wants: Vec::new() }
+        Self {
+            more: true,
+            done,
+            total,
+            wants: Vec::new(),
+        }
     }
 }
 
@@ -131,5 +149,12 @@ pub fn run_step<J: Job>(
     let progress = step(&ws, &mut state.job)?;
     state.notices.extend(ws.take_notices());
     let cursor = progress.more.then(|| to_json(&state));
-    Ok(Step { answer: Answer { value: state.job.outcome(), notices: state.notices }, cursor, progress })
+    Ok(Step {
+        answer: Answer {
+            value: state.job.outcome(),
+            notices: state.notices,
+        },
+        cursor,
+        progress,
+    })
 }

@@ -12,7 +12,11 @@ use crate::base::{limits, text};
 use crate::storage::workspace::Workspace;
 
 /// Calls `each` on every object in `bytes`. An error names the line that the object starts on.
-pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) -> Result<()>) -> Result<()> {
+pub fn each_object(
+    ws: &Workspace,
+    bytes: &[u8],
+    mut each: impl FnMut(Fields) -> Result<()>,
+) -> Result<()> {
     limits::check("the input", bytes.len() as u64, limits::INPUT_BYTES)?;
     let mut framer = Framer::for_whole_input();
     framer.feed(bytes, true, |record| match record {
@@ -28,7 +32,9 @@ pub fn each_object(ws: &Workspace, bytes: &[u8], mut each: impl FnMut(Fields) ->
 
 /// Gives the warning for bytes that are not valid text in a file from outside.
 pub fn invalid_bytes(name: &str, line: u64) -> String {
-    format!("{name} line {line} is not UTF-8, so such bytes were read as \u{fffd}; save it as UTF-8")
+    format!(
+        "{name} line {line} is not UTF-8, so such bytes were read as \u{fffd}; save it as UTF-8"
+    )
 }
 
 /// This is one object. Keys match in any case, and null or an empty string counts as absent.
@@ -40,7 +46,12 @@ impl Fields {
         if object.keys().all(is_plain) {
             return Self(object);
         }
-        Self(object.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect())
+        Self(
+            object
+                .into_iter()
+                .map(|(key, value)| (key.trim().to_lowercase(), value))
+                .collect(),
+        )
     }
 
     /// Gives a string, or a number or truth value written out.
@@ -49,14 +60,20 @@ impl Fields {
             None | Some(Value::Null) => Ok(None),
             Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.trim().is_empty())),
             Some(value @ (Value::Number(_) | Value::Bool(_))) => Ok(Some(value.to_string())),
-            Some(_) => Err(Error::input(format!("\"{key}\" must be a string, not a list or an object"))),
+            Some(_) => Err(Error::input(format!(
+                "\"{key}\" must be a string, not a list or an object"
+            ))),
         }
     }
 
     /// Gives a word of a fixed set, however it was typed: `Solved.` is `solved`.
     pub fn keyword(&mut self, key: &str) -> Result<Option<String>> {
         let plain = |word: String| {
-            word.nfkc().collect::<String>().trim().trim_end_matches(['.', '。']).to_lowercase()
+            word.nfkc()
+                .collect::<String>()
+                .trim()
+                .trim_end_matches(['.', '。'])
+                .to_lowercase()
         };
         Ok(self.raw(key)?.map(plain).filter(|word| !word.is_empty()))
     }
@@ -66,13 +83,25 @@ impl Fields {
     }
 
     pub fn is_filled(&self, key: &str) -> bool {
-        self.has(key) && self.0[key].as_str().is_none_or(|text| !text.trim().is_empty())
+        self.has(key)
+            && self.0[key]
+                .as_str()
+                .is_none_or(|text| !text.trim().is_empty())
     }
 
     /// Gives the error for a missing `key`, naming a misspelling of it if there is one.
     pub fn missing(&self, key: &str) -> Error {
-        match text::likely(key, self.0.keys().map(String::as_str).filter(|found| *found != key)) {
-            Some(found) => Error::input(format!("\"{key}\" is missing; rename {} to it", text::quote(found))),
+        match text::likely(
+            key,
+            self.0
+                .keys()
+                .map(String::as_str)
+                .filter(|found| *found != key),
+        ) {
+            Some(found) => Error::input(format!(
+                "\"{key}\" is missing; rename {} to it",
+                text::quote(found)
+            )),
             None => Error::input(format!("\"{key}\" is missing or empty; add it")),
         }
     }
@@ -80,24 +109,32 @@ impl Fields {
     /// Reads `3`, `3.0` or `"3"`.
     pub fn whole_number(&mut self, key: &str) -> Result<Option<u64>> {
         let read = |typed: String| {
-            let number =
-                typed.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+            let number = typed
+                .trim()
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.fract() == 0.0 && *number >= 0.0);
             number.map(|number| number as u64).ok_or_else(|| {
-                Error::input(format!("\"{key}\" is {}; make it a whole number", text::quote(&typed)))
+                Error::input(format!(
+                    "\"{key}\" is {}; make it a whole number",
+                    text::quote(&typed)
+                ))
             })
         };
         self.raw(key)?.map(read).transpose()
     }
 
     pub fn instant(&mut self, ws: &Workspace, key: &str) -> Result<Option<Timestamp>> {
-        self.raw(key)?.map(|text| Timestamp::parse(ws.host(), &text)).transpose()
+        self.raw(key)?
+            .map(|text| Timestamp::parse(ws.host(), &text))
+            .transpose()
     }
 
     /// Warns of the fields that nobody took.
     pub fn finish(self, ws: &Workspace, known: &[&str]) {
         for key in self.0.keys() {
-            let hint =
-                text::likely(key, known.iter().copied()).map(|key| format!("; did you mean \"{key}\"?"));
+            let hint = text::likely(key, known.iter().copied())
+                .map(|key| format!("; did you mean \"{key}\"?"));
             ws.warn(format!(
                 "the field {} is unknown and was not stored{}",
                 text::quote(key),

@@ -57,7 +57,13 @@ pub enum Folder {
 
 impl Folder {
     /// These and `MEMORY.md` hold all of shared memory.
-    pub const OF_MEMORY: [Self; 5] = [Self::Agents, Self::Snapshots, Self::Log, Self::Notes, Self::Sessions];
+    pub const OF_MEMORY: [Self; 5] = [
+        Self::Agents,
+        Self::Snapshots,
+        Self::Log,
+        Self::Notes,
+        Self::Sessions,
+    ];
 }
 
 /// This is shared memory at the workspace's root, or one user's folder, which has the same layout.
@@ -69,16 +75,24 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub const SHARED: Self = Self { user: None, prefix: String::new() };
+    pub const SHARED: Self = Self {
+        user: None,
+        prefix: String::new(),
+    };
 
     /// Gives the scope of `user`, whose folder is called `folder`.
     pub fn of_user(user: Name, folder: &str) -> Self {
-        Self { user: Some(user), prefix: format!("{USERS}/{folder}/") }
+        Self {
+            user: Some(user),
+            prefix: format!("{USERS}/{folder}/"),
+        }
     }
 
     /// Gives the scope that `path` lies in.
     pub fn of_path(path: &str) -> Self {
-        let inside = path.strip_prefix(USERS).and_then(|rest| rest.strip_prefix('/'));
+        let inside = path
+            .strip_prefix(USERS)
+            .and_then(|rest| rest.strip_prefix('/'));
         match inside.and_then(|rest| rest.split_once('/')) {
             Some((stem, _)) => Self::of_user(Name::from_stem(stem), stem),
             None => Self::SHARED,
@@ -100,7 +114,8 @@ impl Scope {
 
     /// Says whether `path` is in `folder`, at any depth.
     pub fn is_in(&self, folder: Folder, path: &str) -> bool {
-        path.strip_prefix(&self.folder(folder)).is_some_and(|rest| rest.starts_with('/'))
+        path.strip_prefix(&self.folder(folder))
+            .is_some_and(|rest| rest.starts_with('/'))
     }
 
     /// Says whether `path` is state or a cache, as opposed to memory.
@@ -118,7 +133,9 @@ impl Scope {
 
     pub fn folder(&self, folder: Folder) -> String {
         self.path(match folder {
-            Folder::Notes if self.user.is_some() => return self.prefix.trim_end_matches('/').to_owned(),
+            Folder::Notes if self.user.is_some() => {
+                return self.prefix.trim_end_matches('/').to_owned();
+            }
             Folder::Notes => "memory",
             Folder::Agents => "agents",
             Folder::Snapshots => "flushes",
@@ -175,7 +192,11 @@ impl Scope {
 
     /// Gives the `through_seq` in a rollup's path, or None for any other file.
     pub fn rollup_number(&self, path: &str) -> Option<u64> {
-        let number = file_name(path).strip_prefix("compaction_")?.strip_suffix(".json")?.parse().ok()?;
+        let number = file_name(path)
+            .strip_prefix("compaction_")?
+            .strip_suffix(".json")?
+            .parse()
+            .ok()?;
         (self.rollup(number) == path).then_some(number)
     }
 
@@ -208,15 +229,24 @@ impl Scope {
     }
 
     pub fn new_snapshot(&self) -> Timestamped {
-        Timestamped { start: self.file_in(Folder::Snapshots, "flush"), extension: "md" }
+        Timestamped {
+            start: self.file_in(Folder::Snapshots, "flush"),
+            extension: "md",
+        }
     }
 
     pub fn new_raw(&self) -> Timestamped {
-        Timestamped { start: self.file_in(Folder::Raw, "now"), extension: "md" }
+        Timestamped {
+            start: self.file_in(Folder::Raw, "now"),
+            extension: "md",
+        }
     }
 
     pub fn new_copy_of(&self, path: &str) -> Timestamped {
-        Timestamped { start: self.file_in(Folder::SetAside, self.relative(path)), extension: "bak" }
+        Timestamped {
+            start: self.file_in(Folder::SetAside, self.relative(path)),
+            extension: "bak",
+        }
     }
 }
 
@@ -251,13 +281,17 @@ pub fn is_attempts(path: &str) -> bool {
 
 /// Gives the date of a day's notes or summaries.
 pub fn date_of(file_name: &str) -> Option<&str> {
-    let date = file_name.trim_start_matches("today-").strip_suffix(".md")?.get(..10)?;
+    let date = file_name
+        .trim_start_matches("today-")
+        .strip_suffix(".md")?
+        .get(..10)?;
     date.parse::<chrono::NaiveDate>().is_ok().then_some(date)
 }
 
 /// Gives the local time in a snapshot's name.
 pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
-    let (time, rest) = chrono::NaiveDateTime::parse_and_remainder(file_name, "flush_%Y%m%d_%H%M%S").ok()?;
+    let (time, rest) =
+        chrono::NaiveDateTime::parse_and_remainder(file_name, "flush_%Y%m%d_%H%M%S").ok()?;
     rest.ends_with(".md").then_some(time)
 }
 
@@ -283,12 +317,15 @@ impl FileKind {
         let scope = Scope::of_path(path);
         let relative = scope.relative(path);
         let (folder, name) = relative.split_once('/').unwrap_or(("", relative));
-        let is_markdown =
-            name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"));
+        let is_markdown = name
+            .rsplit_once('.')
+            .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"));
         match folder {
             "state" | "cache" => None,
             "log" if name == "memories.jsonl" => Some(Self::Log),
-            "log" => (name.starts_with("compaction_") && name.ends_with(".json")).then_some(Self::Rollup),
+            "log" => {
+                (name.starts_with("compaction_") && name.ends_with(".json")).then_some(Self::Rollup)
+            }
             "sessions" if name.ends_with(".jsonl") && !name.contains('/') => Some(Self::Session),
             _ if !is_markdown => None,
             "sessions" if name == "now.md" || name.starts_with("raw/") => Some(Self::Scratch),

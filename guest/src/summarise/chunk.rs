@@ -20,10 +20,18 @@ impl Chunk {
     /// Gives the events from line `from` on that fit in `bytes`. The first is taken whatever its size.
     pub fn read(view: &View, session: &Session, from: u64, bytes: usize) -> Result<Self> {
         let ws = view.ws;
-        let mut chunk = Self { events: Vec::new(), text: String::new(), end: session.end().line };
+        let mut chunk = Self {
+            events: Vec::new(),
+            text: String::new(),
+            end: session.end().line,
+        };
         view.each_event(session, from, |event, start| {
             // Cleaned again, since a person may have edited the file.
-            let text = clean(&render_event(&event, ws.options.project_root.as_deref(), bytes)) + "\n";
+            let text = clean(&render_event(
+                &event,
+                ws.options.project_root.as_deref(),
+                bytes,
+            )) + "\n";
             if !chunk.events.is_empty() && chunk.text.len() + text.len() > bytes {
                 chunk.end = start.line;
                 return false;
@@ -39,15 +47,33 @@ impl Chunk {
 /// Gives an event as a model reads it, in at most about `bytes`. Of a longer one it sees both ends.
 pub fn render_event(event: &Event, root: Option<&str>, bytes: usize) -> String {
     const TOOL_BYTES: usize = 400;
-    let text =
-        if event.kind == EventKind::File { relative_path(&event.text, root) } else { event.text.clone() };
-    let status = event.status.as_ref().map(|status| format!(" [{status}]")).unwrap_or_default();
-    let detail = event.detail.as_ref().map(|detail| format!(" => {detail}")).unwrap_or_default();
+    let text = if event.kind == EventKind::File {
+        relative_path(&event.text, root)
+    } else {
+        event.text.clone()
+    };
+    let status = event
+        .status
+        .as_ref()
+        .map(|status| format!(" [{status}]"))
+        .unwrap_or_default();
+    let detail = event
+        .detail
+        .as_ref()
+        .map(|detail| format!(" => {detail}"))
+        .unwrap_or_default();
     let mut line = format!("{}{status}: {text}{detail}", event.kind).replace('\n', "\n  ");
-    let bytes = if event.kind == EventKind::Tool { bytes.min(TOOL_BYTES) } else { bytes };
+    let bytes = if event.kind == EventKind::Tool {
+        bytes.min(TOOL_BYTES)
+    } else {
+        bytes
+    };
     if line.len() > bytes {
         let end = &line[line.ceil_char_boundary(line.len() - bytes / 3)..];
-        line = format!("{} {ELLIPSIS} {end}", cut_bytes(&line, (bytes * 2 / 3).saturating_sub(8)));
+        line = format!(
+            "{} {ELLIPSIS} {end}",
+            cut_bytes(&line, (bytes * 2 / 3).saturating_sub(8))
+        );
     }
     line + "\n"
 }

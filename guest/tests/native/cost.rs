@@ -9,7 +9,12 @@ use crate::tests::support::{Memory, NOW, TODAY, event, job_as, reply};
 const GOOD: &str = "## Decisions\n- Use pnpm";
 
 fn fail(host: &Memory, kind: ModelFailureKind) {
-    host.script(move |_, _| Err(ModelFailure { kind, message: "no".into() }));
+    host.script(move |_, _| {
+        Err(ModelFailure {
+            kind,
+            message: "no".into(),
+        })
+    });
 }
 
 #[test]
@@ -19,10 +24,15 @@ fn after_three_rejected_runs_a_chunk_is_extracted_and_transport_errors_do_not_co
     for _ in 0..3 {
         fail(&host, ModelFailureKind::Unavailable);
         host.replies(&["Hello!", "Hello!"]);
-        assert!(host.compress(false)["action"] == "error" && host.compress(false)["action"] == "error");
+        assert!(
+            host.compress(false)["action"] == "error" && host.compress(false)["action"] == "error"
+        );
     }
     assert_eq!(host.compress(false)["model_id"], "extractive");
-    assert!(host.text(TODAY).contains(" extractive of session s -->\n## Decisions\n- Use ULIDs"));
+    assert!(
+        host.text(TODAY)
+            .contains(" extractive of session s -->\n## Decisions\n- Use ULIDs")
+    );
     host.record("s", [event("decision", "Use pnpm")]);
     host.replies(&[GOOD]);
     assert_eq!(host.compress(false)["model_id"], "scripted");
@@ -37,7 +47,10 @@ fn the_turn_and_compaction_fall_back_the_same_way() {
     let flush = || host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap()["turn"].clone();
     assert!((0..3).all(|_| flush() == "failed" && host.compact()["action"] == "error"));
     assert!(flush() == "saved" && host.compact()["model_id"] == "extractive");
-    assert!(host.text("memory/2026-03-14.md").contains("<!-- extractive -->\n- Use ULIDs"));
+    assert!(
+        host.text("memory/2026-03-14.md")
+            .contains("<!-- extractive -->\n- Use ULIDs")
+    );
 }
 
 #[test]
@@ -75,7 +88,12 @@ fn a_workspace_can_lower_the_daily_cap_but_not_raise_it() {
 #[test]
 fn the_token_cap_holds_too() {
     let host = Memory::with_config("[model]\nmax_tokens_per_day = 5000\n");
-    host.script(|_, _| Ok(Reply { input_tokens: Some(4_800), ..reply(GOOD) }));
+    host.script(|_, _| {
+        Ok(Reply {
+            input_tokens: Some(4_800),
+            ..reply(GOOD)
+        })
+    });
     for expected in ["compressed", "skipped"] {
         host.write(NOW, "use pnpm\n");
         assert_eq!(host.compress(true)["action"], expected);
@@ -86,7 +104,12 @@ fn the_token_cap_holds_too() {
 fn status_shows_spend_by_day_with_unknown_cost_as_null() {
     let host = Memory::new();
     for cost_usd in [None, Some(0.25)] {
-        host.script(move |_, _| Ok(Reply { cost_usd, ..reply(GOOD) }));
+        host.script(move |_, _| {
+            Ok(Reply {
+                cost_usd,
+                ..reply(GOOD)
+            })
+        });
         host.write(NOW, "use pnpm\n");
         host.compress(true);
         host.wait(24 * 3600);
@@ -107,7 +130,10 @@ fn a_model_with_less_room_than_it_claims_gets_smaller_chunks() {
     for _ in 0..40 {
         host.script(|_, request| match request.user.len() {
             ..6_000 => Ok(reply(GOOD)),
-            _ => Err(ModelFailure { kind: ModelFailureKind::TooLong, message: "too long".into() }),
+            _ => Err(ModelFailure {
+                kind: ModelFailureKind::TooLong,
+                message: "too long".into(),
+            }),
         });
     }
     assert_eq!(host.compress(false)["action"], "compressed");

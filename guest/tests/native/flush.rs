@@ -11,7 +11,10 @@ use crate::tests::support::{Memory, call_as, event, job_as};
 const NOTES: &str = "memory/2026-03-14.md";
 
 fn ask(host: &Memory, usage: Option<(i64, u64)>) -> Value {
-    let usage = usage.map(|(tokens, window)| TokenUsage { tokens, window: Some(window) });
+    let usage = usage.map(|(tokens, window)| TokenUsage {
+        tokens,
+        window: Some(window),
+    });
     host.call(|ws| api::should_flush(ws, "s", usage)).unwrap()
 }
 
@@ -20,7 +23,8 @@ fn fires(host: &Memory, tokens: i64, window: u64) -> bool {
 }
 
 fn flush(host: &Memory, tokens: Option<i64>) -> Value {
-    host.job(|ws, job| api::flush(ws, job, "s", tokens)).unwrap()
+    host.job(|ws, job| api::flush(ws, job, "s", tokens))
+        .unwrap()
 }
 
 fn snapshot_of(events: impl IntoIterator<Item = Value>) -> String {
@@ -30,7 +34,10 @@ fn snapshot_of(events: impl IntoIterator<Item = Value>) -> String {
 }
 
 fn section<'a>(snapshot: &'a str, title: &str) -> Vec<&'a str> {
-    let body = snapshot.split(&format!("\n## {title}\n")).nth(1).unwrap_or_default();
+    let body = snapshot
+        .split(&format!("\n## {title}\n"))
+        .nth(1)
+        .unwrap_or_default();
     body.lines()
         .take_while(|line| !line.starts_with("## ") && *line != "---")
         .filter(|line| !line.is_empty())
@@ -49,7 +56,10 @@ fn fifty_events_fire_and_a_flush_resets_them() {
     host.record("s", actions(1));
     let verdict = ask(&host, None);
     assert_eq!(verdict["reasons"], json!(["events"]));
-    assert_eq!(verdict["figures"]["events"], json!({"value": 50, "threshold": 50}));
+    assert_eq!(
+        verdict["figures"]["events"],
+        json!({"value": 50, "threshold": 50})
+    );
     flush(&host, None);
     assert_eq!(ask(&host, None)["figures"]["events"]["value"], 0);
 }
@@ -80,27 +90,46 @@ fn an_unknown_session_fires_by_tokens_alone_and_all_reasons_are_named() {
     assert!(fires(&host, 176_000, 200_000));
     host.record("s", actions(50));
     host.wait(1800);
-    assert_eq!(ask(&host, Some((176_000, 200_000)))["reasons"], json!(["tokens", "events", "minutes"]));
+    assert_eq!(
+        ask(&host, Some((176_000, 200_000)))["reasons"],
+        json!(["tokens", "events", "minutes"])
+    );
 }
 
 #[test]
 fn the_token_line_leaves_both_margins_and_at_least_half_the_window() {
     let host = Memory::new();
-    for (window, line) in [(200_000, 176_000), (48_000, 24_000), (24_000, 12_000), (8_000, 4_000)] {
-        assert!(!fires(&host, line - 1, window) && fires(&host, line, window), "window {window}");
+    for (window, line) in [
+        (200_000, 176_000),
+        (48_000, 24_000),
+        (24_000, 12_000),
+        (8_000, 4_000),
+    ] {
+        assert!(
+            !fires(&host, line - 1, window) && fires(&host, line, window),
+            "window {window}"
+        );
     }
     assert!(!fires(&host, 0, 1) && !fires(&host, -5, 1));
     flush(&host, Some(12_000));
-    assert!(!fires(&host, 14_000, 24_000) && fires(&host, 14_001, 24_000), "the soft margin shrinks too");
+    assert!(
+        !fires(&host, 14_000, 24_000) && fires(&host, 14_001, 24_000),
+        "the soft margin shrinks too"
+    );
 }
 
 #[test]
 fn after_a_flush_tokens_are_quiet_until_they_pass_the_soft_margin() {
     let host = Memory::new();
     flush(&host, Some(180_000));
-    host.files.borrow_mut().retain(|path, _| !path.starts_with("cache/"));
+    host.files
+        .borrow_mut()
+        .retain(|path, _| !path.starts_with("cache/"));
     assert!(!fires(&host, 184_000, 200_000) && fires(&host, 184_001, 200_000));
-    assert!(!fires(&host, 0, 200_000) && !fires(&host, 180_000, 200_000), "an unknown count starts no cycle");
+    assert!(
+        !fires(&host, 0, 200_000) && !fires(&host, 180_000, 200_000),
+        "an unknown count starts no cycle"
+    );
 }
 
 #[test]
@@ -159,20 +188,38 @@ fn a_snapshot_keeps_the_stated_numbers_and_lengths() {
             json!({"kind": "error", "text": long(n), "status": "solved", "detail": long(n)}),
         ]
     }));
-    let decisions: Vec<&str> =
-        section(&snapshot, "Important Decisions").into_iter().skip(1).step_by(2).collect();
+    let decisions: Vec<&str> = section(&snapshot, "Important Decisions")
+        .into_iter()
+        .skip(1)
+        .step_by(2)
+        .collect();
     let numbers: Vec<&str> = decisions.iter().map(|text| &text[..3]).collect();
-    assert_eq!(numbers, ["002", "299", "296", "293", "290", "287", "284", "281", "278", "275"]);
+    assert_eq!(
+        numbers,
+        [
+            "002", "299", "296", "293", "290", "287", "284", "281", "278", "275"
+        ]
+    );
     let chars = |line: &str, label: &str| line.split_once(label).unwrap().1.chars().count();
     let facts = section(&snapshot, "Anchors (Verified Facts)");
     let errors = section(&snapshot, "Errors Solved");
     let recent = section(&snapshot, "Recent Actions");
     let entities = section(&snapshot, "Entity Registry");
     assert_eq!(decisions[0].chars().count(), 300);
-    assert_eq!((facts.len(), facts[0], chars(facts[1], "Details: ")), (30, "- fact 299", 150));
+    assert_eq!(
+        (facts.len(), facts[0], chars(facts[1], "Details: ")),
+        (30, "- fact 299", 150)
+    );
     assert_eq!((recent.len(), chars(recent[0], "[solved]: ")), (30, 100));
     assert_eq!((entities.len(), entities[19]), (20, "- `name19`: v"));
-    assert_eq!((errors.len(), chars(errors[0], "**: "), chars(errors[1], "**: ")), (10, 200, 100));
+    assert_eq!(
+        (
+            errors.len(),
+            chars(errors[0], "**: "),
+            chars(errors[1], "**: ")
+        ),
+        (10, 200, 100)
+    );
     assert_eq!(section(&snapshot, "Pending Questions").len(), 300);
 }
 
@@ -182,7 +229,10 @@ fn empty_sections_are_left_out_and_a_missing_solution_is_fine() {
         json!({"kind": "error", "text": "boom", "status": "solved"}),
         event("Deploy", "to staging"),
     ]);
-    let titles: Vec<&str> = snapshot.lines().filter(|line| line.starts_with("## ")).collect();
+    let titles: Vec<&str> = snapshot
+        .lines()
+        .filter(|line| line.starts_with("## "))
+        .collect();
     assert_eq!(titles, ["## Recent Actions", "## Errors Solved"]);
     assert_eq!(section(&snapshot, "Errors Solved"), ["- **Error**: boom"]);
     assert!(snapshot.contains("**deploy**: to staging"));
@@ -191,7 +241,10 @@ fn empty_sections_are_left_out_and_a_missing_solution_is_fine() {
 #[test]
 fn a_no_break_space_stays() {
     assert_eq!(
-        section(&snapshot_of([event("goal", "12,50\u{a0}€\n\u{a0}net")]), "Current Goal"),
+        section(
+            &snapshot_of([event("goal", "12,50\u{a0}€\n\u{a0}net")]),
+            "Current Goal"
+        ),
         ["12,50\u{a0}€ net"]
     );
 }
@@ -213,19 +266,42 @@ fn text_cannot_forge_a_section() {
 #[test]
 fn flushes_in_one_second_are_all_kept_in_order_and_names_stay_in_the_folder() {
     let host = Memory::new();
-    let mut paths: Vec<Value> = (0..22).map(|_| flush(&host, None)["path"].clone()).collect();
-    assert_eq!(paths[..2], ["flushes/flush_20260314_092653.md", "flushes/flush_20260314_092653_0002.md"]);
-    paths.reverse();
-    let listed = host.call(api::list_flushes).unwrap()["flushes"].as_array().unwrap().clone();
-    assert_eq!(listed.iter().map(|flush| flush["path"].clone()).collect::<Vec<_>>(), paths[..20]);
-    assert_eq!(listed[0]["timestamp"], "2026-03-14T09:26:53");
-    assert_eq!(host.call(|ws| api::read_flush(ws, None)).unwrap()["path"], paths[0]);
+    let mut paths: Vec<Value> = (0..22)
+        .map(|_| flush(&host, None)["path"].clone())
+        .collect();
     assert_eq!(
-        host.call(|ws| api::read_flush(ws, Some("flush_20260314_092653"))).unwrap()["path"],
+        paths[..2],
+        [
+            "flushes/flush_20260314_092653.md",
+            "flushes/flush_20260314_092653_0002.md"
+        ]
+    );
+    paths.reverse();
+    let listed = host.call(api::list_flushes).unwrap()["flushes"]
+        .as_array()
+        .unwrap()
+        .clone();
+    assert_eq!(
+        listed
+            .iter()
+            .map(|flush| flush["path"].clone())
+            .collect::<Vec<_>>(),
+        paths[..20]
+    );
+    assert_eq!(listed[0]["timestamp"], "2026-03-14T09:26:53");
+    assert_eq!(
+        host.call(|ws| api::read_flush(ws, None)).unwrap()["path"],
+        paths[0]
+    );
+    assert_eq!(
+        host.call(|ws| api::read_flush(ws, Some("flush_20260314_092653")))
+            .unwrap()["path"],
         paths[21]
     );
     assert_eq!(
-        host.call(|ws| api::read_flush(ws, Some("../MEMORY.md"))).unwrap_err().kind,
+        host.call(|ws| api::read_flush(ws, Some("../MEMORY.md")))
+            .unwrap_err()
+            .kind,
         ErrorKind::NotFound
     );
 }
@@ -246,12 +322,22 @@ fn init_creates_both_notes_files() {
 fn the_silent_turn_saves_notes_and_reads_each_event_once() {
     let host = Memory::new();
     host.record("s", [event("user", "we deploy on Tuesdays")]);
-    host.replies(&["Here are the notes:\n- Deploys are on Tuesdays", "`NO_REPLY`."]);
+    host.replies(&[
+        "Here are the notes:\n- Deploys are on Tuesdays",
+        "`NO_REPLY`.",
+    ]);
     assert_eq!(flush(&host, None)["turn"], "saved");
-    assert_eq!(flush(&host, None)["turn"], "nothing", "nothing new, so no call");
+    assert_eq!(
+        flush(&host, None)["turn"],
+        "nothing",
+        "nothing new, so no call"
+    );
     host.record("s", [event("user", "thanks")]);
     assert_eq!(flush(&host, Some(180_000))["turn"], "nothing");
-    assert_eq!(host.text(NOTES), "# Daily Memory: 2026-03-14\n\n- Deploys are on Tuesdays\n");
+    assert_eq!(
+        host.text(NOTES),
+        "# Daily Memory: 2026-03-14\n\n- Deploys are on Tuesdays\n"
+    );
     assert!(!host.requests.borrow()[1].user.contains("Tuesdays"));
     assert!(!fires(&host, 180_000, 200_000), "NO_REPLY counts as done");
 }
@@ -260,13 +346,30 @@ fn the_silent_turn_saves_notes_and_reads_each_event_once() {
 fn a_failed_turn_keeps_the_snapshot_and_stays_due() {
     let host = Memory::new();
     host.record("s", [event("user", "we deploy on Tuesdays")]);
-    host.script(|_, _| Err(ModelFailure { kind: ModelFailureKind::Unavailable, message: "down".into() }));
+    host.script(|_, _| {
+        Err(ModelFailure {
+            kind: ModelFailureKind::Unavailable,
+            message: "down".into(),
+        })
+    });
     let report = flush(&host, Some(180_000));
-    assert_eq!((&report["turn"], &report["error"]["kind"]), (&json!("failed"), &json!("model")));
-    assert!(host.text(report["path"].as_str().unwrap()).contains("Tuesdays"));
+    assert_eq!(
+        (&report["turn"], &report["error"]["kind"]),
+        (&json!("failed"), &json!("model"))
+    );
+    assert!(
+        host.text(report["path"].as_str().unwrap())
+            .contains("Tuesdays")
+    );
     assert!(fires(&host, 180_000, 200_000));
-    host.replies(&["- Deploys are on Tuesdays", "## Decisions\n- Deploys are on Tuesdays"]);
-    assert_eq!(host.job(api::maintain).unwrap()["turns"][0]["turn"], "saved");
+    host.replies(&[
+        "- Deploys are on Tuesdays",
+        "## Decisions\n- Deploys are on Tuesdays",
+    ]);
+    assert_eq!(
+        host.job(api::maintain).unwrap()["turns"][0]["turn"],
+        "saved"
+    );
     assert!(!fires(&host, 180_000, 200_000));
 }
 
@@ -278,14 +381,26 @@ fn a_host_can_run_the_turn_itself_in_a_users_own_file() {
     let prompts = call_as(&host, ana, |ws| api::turn_prompts(ws, "s")).unwrap();
     let path = "memory/users/Ana+1/2026-03-14.md";
     assert!(prompts["path"] == path && prompts["system"].as_str().unwrap().contains(path));
-    let refused =
-        call_as(&host, ana, |ws| api::turn_done(ws, "s", Some(180_000), Some("Ready when you are!")));
+    let refused = call_as(&host, ana, |ws| {
+        api::turn_done(ws, "s", Some(180_000), Some("Ready when you are!"))
+    });
     assert_eq!(refused.unwrap_err().kind, ErrorKind::Model);
-    call_as(&host, ana, |ws| api::turn_done(ws, "s", Some(180_000), Some("- Likes tabs in src/a.rs")))
-        .unwrap();
-    assert_eq!(host.text(path), "# Daily Memory: 2026-03-14\n\n- Likes tabs in src/a.rs\n");
-    let usage = Some(TokenUsage { tokens: 180_000, window: None });
-    assert_eq!(call_as(&host, ana, |ws| api::should_flush(ws, "s", usage)).unwrap()["needed"], false);
+    call_as(&host, ana, |ws| {
+        api::turn_done(ws, "s", Some(180_000), Some("- Likes tabs in src/a.rs"))
+    })
+    .unwrap();
+    assert_eq!(
+        host.text(path),
+        "# Daily Memory: 2026-03-14\n\n- Likes tabs in src/a.rs\n"
+    );
+    let usage = Some(TokenUsage {
+        tokens: 180_000,
+        window: None,
+    });
+    assert_eq!(
+        call_as(&host, ana, |ws| api::should_flush(ws, "s", usage)).unwrap()["needed"],
+        false
+    );
     job_as(&host, ana, |ws, job| api::flush(ws, job, "s", None)).unwrap();
     let mut outside = host.durable();
     outside.retain(|path, _| !path.starts_with("memory/users/Ana+1/"));
@@ -302,7 +417,10 @@ fn status_gives_the_last_flush_and_the_notes_files() {
         json!({"session": "s", "tokens": 180_000, "at": "2026-03-14T09:26:53+01:00"})
     );
     assert_eq!(
-        (&status["flush"]["daily_notes"], &status["flush"]["main_notes"]),
+        (
+            &status["flush"]["daily_notes"],
+            &status["flush"]["main_notes"]
+        ),
         (&json!(NOTES), &json!("MEMORY.md"))
     );
 }
@@ -310,7 +428,12 @@ fn status_gives_the_last_flush_and_the_notes_files() {
 #[test]
 fn flushing_a_session_with_no_events_warns() {
     let host = Memory::new();
-    assert!(flush(&host, None)["warnings"][0].as_str().unwrap().contains("the session s has no events"));
+    assert!(
+        flush(&host, None)["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("the session s has no events")
+    );
     host.record("s", [event("fact", "Something")]);
     assert_eq!(flush(&host, None)["warnings"], json!([]));
 }
@@ -318,7 +441,8 @@ fn flushing_a_session_with_no_events_warns() {
 #[test]
 fn a_now_md_of_white_space_makes_no_maintenance_due() {
     let host = Memory::new();
-    let is_due = || crate::jobs::maintain::is_due(&api::Workspace::open(&host, "").unwrap(), None).unwrap();
+    let is_due =
+        || crate::jobs::maintain::is_due(&api::Workspace::open(&host, "").unwrap(), None).unwrap();
     host.write("sessions/now.md", "\r\n");
     assert!(!is_due());
     host.write("sessions/now.md", "\r\nA note\r\n");

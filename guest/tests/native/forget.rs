@@ -14,7 +14,11 @@ fn forget(host: &Memory, id: &str, purge: bool) -> Value {
 }
 
 fn replace(host: &Memory, text: &str, old: &str) -> String {
-    host.call(|ws| api::remember(ws, text, None, Some(old))).unwrap()["id"].as_str().unwrap().to_owned()
+    host.call(|ws| api::remember(ws, text, None, Some(old)))
+        .unwrap()["id"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// A workspace that has the fact in every sort of file.
@@ -24,7 +28,10 @@ fn everywhere() -> (Memory, String) {
     host.remember("Coupons are upper case");
     host.write(
         "MEMORY.md",
-        format!("# Notes\r\n\r\n* Keep me\r\n* {}\r\n* Me too\r\n", FACT.replace(", so", ",\r\n  so")),
+        format!(
+            "# Notes\r\n\r\n* Keep me\r\n* {}\r\n* Me too\r\n",
+            FACT.replace(", so", ",\r\n  so")
+        ),
     );
     host.write(NOW, format!("{FACT}\n"));
     host.call(|ws| api::learn(ws, "qa", FACT, None)).unwrap();
@@ -39,7 +46,11 @@ fn everywhere() -> (Memory, String) {
     host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap();
     host.compress(false);
     host.compact();
-    assert!(host.holding("zebra").len() >= 7, "{:?}", host.holding("zebra"));
+    assert!(
+        host.holding("zebra").len() >= 7,
+        "{:?}",
+        host.holding("zebra")
+    );
     (host, id)
 }
 
@@ -47,16 +58,29 @@ fn everywhere() -> (Memory, String) {
 fn forget_takes_an_item_out_of_the_markdown_context_and_later_summaries() {
     let (host, id) = everywhere();
     forget(&host, &id, false);
-    assert_eq!(host.text("MEMORY.md"), "# Notes\r\n\r\n* Keep me\r\n* Me too\r\n");
+    assert_eq!(
+        host.text("MEMORY.md"),
+        "# Notes\r\n\r\n* Keep me\r\n* Me too\r\n"
+    );
     assert!(
-        host.holding("zebra").iter().all(|path| !path.ends_with(".md") || path.contains("/raw/")),
+        host.holding("zebra")
+            .iter()
+            .all(|path| !path.ends_with(".md") || path.contains("/raw/")),
         "{:?}",
         host.holding("zebra")
     );
     assert_valid_summaries(&host.text(TODAY));
-    host.record("s", [event("decision", FACT), event("decision", "Round VAT per line")]);
-    let snapshot =
-        host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap()["path"].as_str().unwrap().to_owned();
+    host.record(
+        "s",
+        [
+            event("decision", FACT),
+            event("decision", "Round VAT per line"),
+        ],
+    );
+    let snapshot = host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap()["path"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let context = host.context_for(r#"{"agent": "qa"}"#, json!({"session": "s"}));
     host.compress(false);
     let compaction = host.json(host.compact()["path"].as_str().unwrap())["summary"].to_string();
@@ -75,13 +99,28 @@ fn a_purge_erases_the_text_everywhere_and_keeps_the_lines() {
     let lines = |path| host.text(path).lines().count();
     let before = (lines("log/memories.jsonl"), lines("sessions/s.jsonl"));
     let report = forget(&host, &id[1..].to_lowercase(), true);
-    assert_eq!((host.holding("zebra"), host.holding("refund can")), (vec![], vec![]));
-    assert_eq!((lines("log/memories.jsonl"), lines("sessions/s.jsonl")), before);
-    assert!(report["warnings"][0].as_str().unwrap().contains("git history"));
-    assert!(
-        host.text("sessions/s.jsonl").contains("Now fix the basket") && host.context().contains("Coupons")
+    assert_eq!(
+        (host.holding("zebra"), host.holding("refund can")),
+        (vec![], vec![])
     );
-    assert_eq!(host.record("s", [json!({"kind": "fact", "text": FACT, "id": "e1"})])["recorded"], 0);
+    assert_eq!(
+        (lines("log/memories.jsonl"), lines("sessions/s.jsonl")),
+        before
+    );
+    assert!(
+        report["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("git history")
+    );
+    assert!(
+        host.text("sessions/s.jsonl").contains("Now fix the basket")
+            && host.context().contains("Coupons")
+    );
+    assert_eq!(
+        host.record("s", [json!({"kind": "fact", "text": FACT, "id": "e1"})])["recorded"],
+        0
+    );
     assert_eq!(host.compress(false)["reason"], "empty");
     assert_eq!(forget(&host, &id, true)["purged"], true);
 }
@@ -97,7 +136,10 @@ fn a_purged_session_that_grows_back_to_its_old_size_is_still_compressed() {
     forget(&host, Id::of(None, &text).as_str(), true);
     let refill = format!("Use {}", "x".repeat(text.len() - size() - 4));
     host.record("s", [event("decision", &refill)]);
-    assert_eq!((size(), &host.compress(false)["action"]), (before, &json!("compressed")));
+    assert_eq!(
+        (size(), &host.compress(false)["action"]),
+        (before, &json!("compressed"))
+    );
 }
 
 #[test]
@@ -112,7 +154,8 @@ fn the_latest_word_wins_even_if_the_clock_jumps_back() {
     assert!(host.context().contains("Use pnpm") && !host.context().contains("Use npm"));
     forget(&host, &pnpm, false);
     assert_eq!(host.context(), "");
-    host.call(|ws| api::learn(ws, "qa", "Use pnpm", None)).unwrap();
+    host.call(|ws| api::learn(ws, "qa", "Use pnpm", None))
+        .unwrap();
     assert!(host.context_as(r#"{"agent": "qa"}"#).contains("Use pnpm"));
 }
 
@@ -123,20 +166,40 @@ fn lines_count_by_their_own_time_whatever_their_order() {
     host.wait(60);
     forget(&host, &id, false);
     let log = host.text("log/memories.jsonl");
-    host.write("log/memories.jsonl", log.lines().rev().map(|line| format!("{line}\n")).collect::<String>());
+    host.write(
+        "log/memories.jsonl",
+        log.lines()
+            .rev()
+            .map(|line| format!("{line}\n"))
+            .collect::<String>(),
+    );
     assert_eq!(host.context(), "");
     let older = json!({"text": "Use pnpm", "at": "2026-01-01T00:00:00Z"}).to_string();
-    assert_eq!(host.call(|ws| api::remember_many(ws, older.as_bytes())).unwrap()["remembered"], 0);
+    assert_eq!(
+        host.call(|ws| api::remember_many(ws, older.as_bytes()))
+            .unwrap()["remembered"],
+        0
+    );
 }
 
 #[test]
 fn a_successor_that_holds_the_old_text_stays() {
     let host = Memory::new();
-    host.write("MEMORY.md", "- Deploy on Tuesdays\n- Never deploy on Tuesdays in December\n");
-    replace(&host, "Deploy on Tuesdays after ten", Id::of(None, "Deploy on Tuesdays").as_str());
+    host.write(
+        "MEMORY.md",
+        "- Deploy on Tuesdays\n- Never deploy on Tuesdays in December\n",
+    );
+    replace(
+        &host,
+        "Deploy on Tuesdays after ten",
+        Id::of(None, "Deploy on Tuesdays").as_str(),
+    );
     host.record("s", [event("decision", "Deploy on Tuesdays after ten")]);
     host.compress(false);
-    assert_eq!(host.text("MEMORY.md"), "- Never deploy on Tuesdays in December\n");
+    assert_eq!(
+        host.text("MEMORY.md"),
+        "- Never deploy on Tuesdays in December\n"
+    );
     assert!(host.text(TODAY).contains("after ten") && host.context().contains("after ten"));
 }
 
@@ -144,12 +207,24 @@ fn a_successor_that_holds_the_old_text_stays() {
 fn an_unknown_id_changes_nothing() {
     let host = Memory::new();
     let before = host.durable();
-    assert_eq!(host.call(|ws| api::forget(ws, "#P-00000000", false)).unwrap_err().kind, ErrorKind::NotFound);
     assert_eq!(
-        host.call(|ws| api::remember(ws, "new", None, Some("P-00000000"))).unwrap_err().kind,
+        host.call(|ws| api::forget(ws, "#P-00000000", false))
+            .unwrap_err()
+            .kind,
         ErrorKind::NotFound
     );
-    assert_eq!(host.call(|ws| api::forget(ws, "../x", false)).unwrap_err().kind, ErrorKind::InvalidInput);
+    assert_eq!(
+        host.call(|ws| api::remember(ws, "new", None, Some("P-00000000")))
+            .unwrap_err()
+            .kind,
+        ErrorKind::NotFound
+    );
+    assert_eq!(
+        host.call(|ws| api::forget(ws, "../x", false))
+            .unwrap_err()
+            .kind,
+        ErrorKind::InvalidInput
+    );
     assert_eq!(host.durable(), before);
 }
 
@@ -159,18 +234,38 @@ fn users_stay_apart_and_forget_shared_items_for_themselves() {
     let ana = r#"{"user": "ana"}"#;
     let ben = r#"{"user": "Ana"}"#;
     let shared = host.remember("Shared fact");
-    let own = call_as(&host, ana, |ws| api::remember(ws, "Her own fact", None, None)).unwrap()["id"].clone();
-    call_as(&host, ana, |ws| api::record(ws, "s", br#"{"kind": "decision", "text": "Her own decision"}"#))
-        .unwrap();
+    let own = call_as(&host, ana, |ws| {
+        api::remember(ws, "Her own fact", None, None)
+    })
+    .unwrap()["id"]
+        .clone();
+    call_as(&host, ana, |ws| {
+        api::record(
+            ws,
+            "s",
+            br#"{"kind": "decision", "text": "Her own decision"}"#,
+        )
+    })
+    .unwrap();
     assert!(
         ["Shared fact", "Her own fact", "Her own decision"]
             .iter()
             .all(|text| host.context_as(ana).contains(text))
     );
     assert!(!host.context().contains("Her own") && !host.context_as(ben).contains("Her own"));
-    assert!(call_as(&host, ben, |ws| api::forget(ws, own.as_str().unwrap(), false)).is_err());
+    assert!(
+        call_as(&host, ben, |ws| api::forget(
+            ws,
+            own.as_str().unwrap(),
+            false
+        ))
+        .is_err()
+    );
     let log = host.text("log/memories.jsonl");
     call_as(&host, ana, |ws| api::forget(ws, &shared, true)).unwrap();
-    assert!(!host.context_as(ana).contains("Shared fact") && host.context_as(ben).contains("Shared fact"));
+    assert!(
+        !host.context_as(ana).contains("Shared fact")
+            && host.context_as(ben).contains("Shared fact")
+    );
     assert_eq!(host.text("log/memories.jsonl"), log);
 }

@@ -5,8 +5,17 @@ use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-const LAYERS: [&str; 9] =
-    ["base", "storage", "memory", "summarise", "recall", "clients", "jobs", "api", "bindings"];
+const LAYERS: [&str; 9] = [
+    "base",
+    "storage",
+    "memory",
+    "summarise",
+    "recall",
+    "clients",
+    "jobs",
+    "api",
+    "bindings",
+];
 
 type Module = Vec<String>;
 
@@ -53,7 +62,11 @@ fn find_paths(code: TokenStream, found: &mut Vec<(usize, Module)>) {
             TokenTree::Ident(name) if name == "crate" || name == "super" => {
                 let mut paths = Vec::new();
                 expand(&tokens[place..], Vec::new(), &mut paths);
-                found.extend(paths.into_iter().map(|path| (name.span().start().line, path)));
+                found.extend(
+                    paths
+                        .into_iter()
+                        .map(|path| (name.span().start().line, path)),
+                );
             }
             _ => {}
         }
@@ -65,7 +78,10 @@ fn reaches(edges: &BTreeSet<(Module, Module)>, from: &Module, to: &Module) -> bo
     let mut waiting = vec![from];
     while let Some(module) = waiting.pop() {
         let next = edges.iter().filter(|(source, _)| source == module);
-        waiting.extend(next.map(|(_, target)| target).filter(|target| seen.insert(target)));
+        waiting.extend(
+            next.map(|(_, target)| target)
+                .filter(|target| seen.insert(target)),
+        );
     }
     seen.contains(to)
 }
@@ -73,7 +89,10 @@ fn reaches(edges: &BTreeSet<(Module, Module)>, from: &Module, to: &Module) -> bo
 /// Finds the faults in `sources`. With no `layers`, it looks only for cycles.
 fn faults(sources: &BTreeMap<Module, String>, layers: &[&str]) -> Vec<String> {
     let rank = |module: &Module| {
-        layers.iter().position(|layer| *layer == module[0]).or(layers.is_empty().then_some(0))
+        layers
+            .iter()
+            .position(|layer| *layer == module[0])
+            .or(layers.is_empty().then_some(0))
     };
     let mut faults = Vec::new();
     let mut edges = BTreeSet::new();
@@ -86,15 +105,26 @@ fn faults(sources: &BTreeMap<Module, String>, layers: &[&str]) -> Vec<String> {
         find_paths(code.parse().unwrap(), &mut paths);
         for (line, path) in paths.into_iter().filter(|(_, path)| path.len() > 1) {
             let place = format!("{}:{line}", module.join("/"));
-            let start = if path[0] == "super" { &module[..module.len() - 1] } else { &[] };
+            let start = if path[0] == "super" {
+                &module[..module.len() - 1]
+            } else {
+                &[]
+            };
             let target = [start, &path[1..]].concat();
             if path[1] == "super" {
                 faults.push(format!("{place} uses super::super"));
             } else if rank(&target).is_none() || rank(&target) > rank(module) {
-                faults.push(format!("{place} imports {}, which is not below it", target[0]));
+                faults.push(format!(
+                    "{place} imports {}, which is not below it",
+                    target[0]
+                ));
             }
             // The two modules, or their ancestors, that lie side by side in one folder.
-            let shared = module.iter().zip(&target).take_while(|(a, b)| a == b).count();
+            let shared = module
+                .iter()
+                .zip(&target)
+                .take_while(|(a, b)| a == b)
+                .count();
             if let Some((from, to)) = module.get(..=shared).zip(target.get(..=shared))
                 && sources.contains_key(to)
             {
@@ -103,7 +133,11 @@ fn faults(sources: &BTreeMap<Module, String>, layers: &[&str]) -> Vec<String> {
         }
     }
     for (from, to) in edges.iter().filter(|(from, to)| reaches(&edges, to, from)) {
-        faults.push(format!("{} imports {} in a cycle", from.join("/"), to.join("/")));
+        faults.push(format!(
+            "{} imports {} in a cycle",
+            from.join("/"),
+            to.join("/")
+        ));
     }
     faults
 }
@@ -111,15 +145,27 @@ fn faults(sources: &BTreeMap<Module, String>, layers: &[&str]) -> Vec<String> {
 #[test]
 fn the_guest_keeps_its_layers() {
     let mut sources = BTreeMap::new();
-    read_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[], &mut sources);
-    assert!(LAYERS.iter().all(|layer| sources.contains_key(&vec![layer.to_string()])));
+    read_sources(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+        &[],
+        &mut sources,
+    );
+    assert!(
+        LAYERS
+            .iter()
+            .all(|layer| sources.contains_key(&vec![layer.to_string()]))
+    );
     assert_eq!(faults(&sources, &LAYERS), [""; 0]);
 }
 
 #[test]
 fn the_host_has_no_import_cycle() {
     let mut sources = BTreeMap::new();
-    read_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../host/src"), &[], &mut sources);
+    read_sources(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("../host/src"),
+        &[],
+        &mut sources,
+    );
     assert!(sources.len() > 20);
     assert_eq!(faults(&sources, &[]), [""; 0]);
 }
@@ -128,13 +174,17 @@ fn the_host_has_no_import_cycle() {
 fn each_kind_of_bad_import_is_found() {
     let sources = [
         ("base/id", "\nuse crate::{base::text, jobs::record};"),
-        ("memory/item", "fn f() { format!(\"{}\", crate::api::status()); }"),
+        (
+            "memory/item",
+            "fn f() { format!(\"{}\", crate::api::status()); }",
+        ),
         ("memory/log", "use super::session::Session;"),
         ("memory/log/line", "use super::super::item;"),
         ("memory/session", "use crate::memory::log::{self, Log};"),
         ("misc", "use crate::base::id;"),
     ];
-    let sources = sources.map(|(path, code)| (path.split('/').map(String::from).collect(), code.to_owned()));
+    let sources =
+        sources.map(|(path, code)| (path.split('/').map(String::from).collect(), code.to_owned()));
     let found = faults(&sources.into(), &LAYERS);
     for expected in [
         "base/id:2 imports jobs, which is not below it",
@@ -143,6 +193,9 @@ fn each_kind_of_bad_import_is_found() {
         "misc is in no layer",
         "memory/log imports memory/session in a cycle",
     ] {
-        assert!(found.iter().any(|fault| fault == expected), "{expected} is not in {found:?}");
+        assert!(
+            found.iter().any(|fault| fault == expected),
+            "{expected} is not in {found:?}"
+        );
     }
 }

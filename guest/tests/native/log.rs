@@ -17,7 +17,10 @@ const FACTS: [&str; 4] = [
 ];
 
 fn summary(host: &Memory, seq: u64) -> String {
-    host.json(&format!("log/compaction_{seq}.json"))["summary"].as_str().unwrap().to_owned()
+    host.json(&format!("log/compaction_{seq}.json"))["summary"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn log_status(host: &Memory) -> Value {
@@ -26,9 +29,15 @@ fn log_status(host: &Memory) -> Value {
 
 fn remember_many(host: &Memory, numbers: std::ops::Range<usize>) {
     let lines: String = numbers
-        .map(|n| format!("{}\n", json!({"text": format!("Service svc{n} listens on port {}", 9000 + n)})))
+        .map(|n| {
+            format!(
+                "{}\n",
+                json!({"text": format!("Service svc{n} listens on port {}", 9000 + n)})
+            )
+        })
         .collect();
-    host.call(|ws| api::remember_many(ws, lines.as_bytes())).unwrap();
+    host.call(|ws| api::remember_many(ws, lines.as_bytes()))
+        .unwrap();
 }
 
 fn compacted_facts() -> Memory {
@@ -44,15 +53,22 @@ fn ids_are_pinned() {
     let ana = Name::new("user", "ana").unwrap();
     assert_eq!(Id::of(None, "Use pnpm").as_str(), "#P-4MXQ6KEN");
     assert_eq!(Id::of(Some(&ana), "Use pnpm").as_str(), "#P-ED7N06YX");
-    assert_eq!(Id::of(None, " cafe\u{301}\n\t在庫 ").as_str(), "#P-0P52IVJQ");
+    assert_eq!(
+        Id::of(None, " cafe\u{301}\n\t在庫 ").as_str(),
+        "#P-0P52IVJQ"
+    );
     assert_ne!(Id::of(None, "use pnpm"), Id::of(None, "Use pnpm"));
 }
 
 #[test]
 fn a_memory_is_one_line_and_saying_it_twice_stores_it_once() {
     let host = Memory::new();
-    let first = host.call(|ws| api::remember(ws, "Use pnpm", Some("shop"), None)).unwrap();
-    let again = host.call(|ws| api::remember(ws, " Use\npnpm", None, None)).unwrap();
+    let first = host
+        .call(|ws| api::remember(ws, "Use pnpm", Some("shop"), None))
+        .unwrap();
+    let again = host
+        .call(|ws| api::remember(ws, " Use\npnpm", None, None))
+        .unwrap();
     assert!(again["id"] == first["id"] && again["seq"] == 1 && again["added"] == false);
     let line = json!({"seq": 1, "id": first["id"], "op": "add", "text": "Use pnpm", "at": "2026-03-14T09:26:53+01:00", "source": "shop"});
     assert_eq!(host.json(LOG), line);
@@ -67,11 +83,16 @@ fn two_texts_never_share_an_id_unnoticed() {
         json!({"seq": 1, "id": taken, "op": "add", "text": "Another text", "at": "2026-01-01T00:00:00Z"})
             .to_string(),
     );
-    let report = host.call(|ws| api::remember(ws, "Use pnpm", None, None)).unwrap();
+    let report = host
+        .call(|ws| api::remember(ws, "Use pnpm", None, None))
+        .unwrap();
     assert!(
         report["added"] == true
             && report["id"] != taken.as_str()
-            && report["warnings"][0].as_str().unwrap().contains("Another text")
+            && report["warnings"][0]
+                .as_str()
+                .unwrap()
+                .contains("Another text")
     );
     assert_eq!(host.remember("Use pnpm"), report["id"]);
 }
@@ -79,8 +100,9 @@ fn two_texts_never_share_an_id_unnoticed() {
 #[test]
 fn one_bad_line_in_many_stores_none() {
     let host = Memory::new();
-    let error =
-        host.call(|ws| api::remember_many(ws, b"{\"text\": \"fine\"}\n{\"txt\": \"typo\"}\n")).unwrap_err();
+    let error = host
+        .call(|ws| api::remember_many(ws, b"{\"text\": \"fine\"}\n{\"txt\": \"typo\"}\n"))
+        .unwrap_err();
     assert!(
         error.kind == ErrorKind::InvalidInput
             && error.message.starts_with("line 2")
@@ -106,12 +128,14 @@ fn the_cost_of_a_call_does_not_grow_with_the_log() {
         host.remember("warm up");
         host.bytes_read.set(0);
         assert_eq!(
-            host.call(|ws| api::remember(ws, "Service svc7 listens on port 9007", None, None)).unwrap()
-                ["seq"],
+            host.call(|ws| api::remember(ws, "Service svc7 listens on port 9007", None, None))
+                .unwrap()["seq"],
             8
         );
         host.remember("something new");
-        assert!(host.context().contains("something new") && log_status(&host)["since_compaction"] == 2);
+        assert!(
+            host.context().contains("something new") && log_status(&host)["since_compaction"] == 2
+        );
         host.bytes_read.get()
     });
     assert!(read[1] < read[0] * 3 / 2, "{read:?}");
@@ -135,7 +159,8 @@ fn a_damaged_checkpoint_or_an_edit_changes_no_answer() {
     }
     host.write(LOG, host.text(LOG).split_once('\n').unwrap().1);
     assert_eq!(
-        host.call(|ws| api::remember(ws, "Service svc0 listens on port 9000", None, None)).unwrap()["added"],
+        host.call(|ws| api::remember(ws, "Service svc0 listens on port 9000", None, None))
+            .unwrap()["added"],
         true
     );
 }
@@ -143,7 +168,8 @@ fn a_damaged_checkpoint_or_an_edit_changes_no_answer() {
 #[test]
 fn compaction_rolls_forward_and_never_shortens_the_log() {
     let host = Memory::new();
-    host.call(|ws| api::remember(ws, FACTS[0], Some("shop"), None)).unwrap();
+    host.call(|ws| api::remember(ws, FACTS[0], Some("shop"), None))
+        .unwrap();
     host.remember(FACTS[1]);
     host.replies(&[
         "## shop\n- Gapless invoice numbers\n- Coupons: upper case",
@@ -156,7 +182,8 @@ fn compaction_rolls_forward_and_never_shortens_the_log() {
     host.compact();
     let requests = host.requests.borrow();
     assert!(
-        requests[0].user.contains("[1] (shop) Invoices") && requests[0].user.contains("[2] (global) Coupons")
+        requests[0].user.contains("[1] (shop) Invoices")
+            && requests[0].user.contains("[2] (global) Coupons")
     );
     assert!(requests[1].user.contains("Gapless invoice") && !requests[1].user.contains("[2]"));
     let file = host.json("log/compaction_3.json");
@@ -166,7 +193,10 @@ fn compaction_rolls_forward_and_never_shortens_the_log() {
             && file["previous_compaction_seq"] == 2
             && file["covers"].is_string()
     );
-    assert!(host.json("log/compaction_2.json")["previous_compaction_seq"].is_null() && host.text(LOG) == log);
+    assert!(
+        host.json("log/compaction_2.json")["previous_compaction_seq"].is_null()
+            && host.text(LOG) == log
+    );
 }
 
 #[test]
@@ -175,7 +205,9 @@ fn sixteen_new_memories_make_a_compaction_due() {
     remember_many(&host, 0..15);
     assert_eq!(log_status(&host)["compaction_due"], false);
     remember_many(&host, 15..16);
-    assert!(log_status(&host)["compaction_due"] == true && log_status(&host)["since_compaction"] == 16);
+    assert!(
+        log_status(&host)["compaction_due"] == true && log_status(&host)["since_compaction"] == 16
+    );
     host.compact();
     assert_eq!(log_status(&host)["since_compaction"], 0);
 }
@@ -189,7 +221,10 @@ fn a_damaged_latest_file_falls_back_and_other_names_are_ignored() {
     let report = host.call(api::status).unwrap();
     assert!(
         report["log"]["through_seq"] == 4
-            && report["warnings"][0].as_str().unwrap().contains("compaction_5.json")
+            && report["warnings"][0]
+                .as_str()
+                .unwrap()
+                .contains("compaction_5.json")
     );
     assert!(host.compact()["through_seq"] == 5 && summary(&host, 5).contains("Refunds"));
 }
@@ -198,7 +233,9 @@ fn a_damaged_latest_file_falls_back_and_other_names_are_ignored() {
 fn a_merged_log_opens_whole_and_no_memory_misses_compaction() {
     let host = compacted_facts();
     let other = Memory::new();
-    ["Theirs is first", FACTS[0], "Theirs is third"].iter().for_each(|text| drop(other.remember(text)));
+    ["Theirs is first", FACTS[0], "Theirs is third"]
+        .iter()
+        .for_each(|text| drop(other.remember(text)));
     host.write(LOG, host.text(LOG) + &other.text(LOG));
     assert_eq!(log_status(&host)["since_compaction"], 7);
     host.compact();
@@ -208,7 +245,11 @@ fn a_merged_log_opens_whole_and_no_memory_misses_compaction() {
             .chain(&["Theirs is first", "Theirs is third"])
             .all(|fact| summary(&host, 5).matches(fact).count() == 1)
     );
-    assert_eq!(host.call(|ws| api::remember(ws, "next", None, None)).unwrap()["seq"], 6);
+    assert_eq!(
+        host.call(|ws| api::remember(ws, "next", None, None))
+            .unwrap()["seq"],
+        6
+    );
 }
 
 #[test]
@@ -226,7 +267,10 @@ fn a_long_backlog_goes_in_chunks_and_the_summary_keeps_its_size() {
         });
     }
     let report = host.compact();
-    assert!(report["through_seq"] == 400 && report["chunks"].as_u64().unwrap() > 3, "{report}");
+    assert!(
+        report["through_seq"] == 400 && report["chunks"].as_u64().unwrap() > 3,
+        "{report}"
+    );
     assert!((900..=1024).contains(&summary(&host, 400).len()));
 }
 

@@ -26,37 +26,60 @@ const WORDS: [&str; 12] = [
     "lock",
     "cron",
 ];
-const QUERIES: [&str; 4] = ["cache deploy", "token 東京 retry", "what did bo shard in March 2026", "n7 cafe"];
+const QUERIES: [&str; 4] = [
+    "cache deploy",
+    "token 東京 retry",
+    "what did bo shard in March 2026",
+    "n7 cafe",
+];
 
 fn sentence(number: usize) -> String {
-    let words = (0..3 + number % 9).map(|place| WORDS[(number * (place + 3) + place * place) % WORDS.len()]);
+    let words = (0..3 + number % 9)
+        .map(|place| WORDS[(number * (place + 3) + place * place) % WORDS.len()]);
     format!("{} n{number}", words.collect::<Vec<_>>().join(" "))
 }
 
 fn remember(host: &Memory, numbers: std::ops::Range<usize>) {
-    let lines: String = numbers.map(|number| format!("{}\n", json!({"text": sentence(number)}))).collect();
-    host.call(|ws| api::remember_many(ws, lines.as_bytes())).unwrap();
+    let lines: String = numbers
+        .map(|number| format!("{}\n", json!({"text": sentence(number)})))
+        .collect();
+    host.call(|ws| api::remember_many(ws, lines.as_bytes()))
+        .unwrap();
 }
 
 fn record(host: &Memory, session: &str, numbers: std::ops::Range<usize>) {
     let agent = |number: usize| ["ada", "bo"][number % 2];
     host.record(
         session,
-        numbers.map(|number| json!({"kind": "user", "text": sentence(number), "agent": agent(number)})),
+        numbers.map(
+            |number| json!({"kind": "user", "text": sentence(number), "agent": agent(number)}),
+        ),
     );
 }
 
 fn notes(host: &Memory, numbers: std::ops::Range<usize>) {
-    host.write("MEMORY.md", numbers.map(|number| format!("- {}\n", sentence(number))).collect::<String>());
+    host.write(
+        "MEMORY.md",
+        numbers
+            .map(|number| format!("- {}\n", sentence(number)))
+            .collect::<String>(),
+    );
 }
 
 fn segments(host: &Memory) -> Vec<String> {
-    host.files.borrow().keys().filter(|path| path.contains("cache/search/")).cloned().collect()
+    host.files
+        .borrow()
+        .keys()
+        .filter(|path| path.contains("cache/search/"))
+        .cloned()
+        .collect()
 }
 
 fn answers(host: &dyn Host) -> Vec<Value> {
     QUERIES
-        .map(|query| call_as(host, OPTIONS, |ws| api::recall(ws, query, "")).unwrap()["hits"].take())
+        .map(|query| {
+            call_as(host, OPTIONS, |ws| api::recall(ws, query, "")).unwrap()["hits"].take()
+        })
         .into()
 }
 
@@ -65,7 +88,9 @@ fn copy(host: &Memory, with_cache: bool) -> Memory {
     let copy = Memory::default();
     copy.now.set(host.now.get());
     copy.files.replace(host.files.borrow().clone());
-    copy.files.borrow_mut().retain(|path, _| with_cache || !path.contains("cache/"));
+    copy.files
+        .borrow_mut()
+        .retain(|path, _| with_cache || !path.contains("cache/"));
     copy
 }
 
@@ -116,7 +141,11 @@ fn a_damaged_index_gives_the_same_answers_and_heals() {
     let sound = indexed();
     let wanted = answers(&sound);
     let paths = segments(&sound);
-    assert!(wanted.iter().all(|hits| hits.as_array().unwrap().len() == 10));
+    assert!(
+        wanted
+            .iter()
+            .all(|hits| hits.as_array().unwrap().len() == 10)
+    );
     proptest!(seeded(24), |(which in 0..2usize, harm in 0..5, place in 0.0..1.0f64, byte in 1..=255u8)| {
         let host = copy(&sound, true);
         let mut bytes = host.bytes(&paths[which]).unwrap();
@@ -173,11 +202,19 @@ struct Watched<'m> {
 
 impl<'m> Watched<'m> {
     fn new(host: &'m Memory, before_read: impl FnMut(&str) + 'm) -> Self {
-        Self { host, before_read: RefCell::new(Box::new(before_read)), read_only: false }
+        Self {
+            host,
+            before_read: RefCell::new(Box::new(before_read)),
+            read_only: false,
+        }
     }
 
     fn writable(&self) -> FileResult<&Memory> {
-        if self.read_only { failure(FileFailureKind::Denied) } else { Ok(self.host) }
+        if self.read_only {
+            failure(FileFailureKind::Denied)
+        } else {
+            Ok(self.host)
+        }
     }
 }
 
@@ -240,7 +277,9 @@ fn a_query_survives_an_index_that_keeps_vanishing() {
         let watched = Watched::new(&host, |path| {
             reads += usize::from(path.contains("cache/search/"));
             if reads % every == 0 {
-                host.files.borrow_mut().retain(|path, _| !path.contains("cache/search/"));
+                host.files
+                    .borrow_mut()
+                    .retain(|path, _| !path.contains("cache/search/"));
             }
         });
         assert_eq!(answers(&watched), wanted);
@@ -251,7 +290,13 @@ fn a_query_survives_an_index_that_keeps_vanishing() {
 fn a_query_needs_neither_write_access_nor_the_lock() {
     let sound = indexed();
     let host = copy(&sound, false);
-    assert_eq!(answers(&Watched { read_only: true, ..Watched::new(&host, |_| {}) }), answers(&sound));
+    assert_eq!(
+        answers(&Watched {
+            read_only: true,
+            ..Watched::new(&host, |_| {})
+        }),
+        answers(&sound)
+    );
     host.locks.borrow_mut().insert("write".to_owned());
     assert_eq!(answers(&host), answers(&sound));
     assert_eq!(segments(&host), [""; 0]);
@@ -265,8 +310,13 @@ fn a_purge_during_indexing_is_not_undone() {
     host.wait(5);
     // The log has been read by then, and the segment is not saved yet.
     let mut purge = Some(|| host.call(|ws| api::forget(ws, &id, true)).unwrap());
-    let watched =
-        Watched::new(&host, |path| drop(purge.take_if(|_| path == "sessions/s.jsonl").map(|purge| purge())));
+    let watched = Watched::new(&host, |path| {
+        drop(
+            purge
+                .take_if(|_| path == "sessions/s.jsonl")
+                .map(|purge| purge()),
+        )
+    });
     assert_eq!(
         call_as(&watched, OPTIONS, |ws| api::recall(ws, "xyzzyplugh", "")).unwrap()["hits"],
         json!([])
@@ -292,14 +342,28 @@ fn writing_leaves_the_index_alone_and_a_query_reads_little() {
     remember(&host, 0..20_000);
     hits(&host, "cache");
     let saved = segments(&host);
-    assert!(saved.iter().all(|path| host.bytes(path).unwrap().is_ascii()));
+    assert!(
+        saved
+            .iter()
+            .all(|path| host.bytes(path).unwrap().is_ascii())
+    );
     host.remember("the walrus");
     record(&host, "s", 0..1);
     assert_eq!(segments(&host), saved);
     host.bytes_read.set(0);
-    assert_eq!(texts(&host, "walrus 7777"), ["the walrus".to_owned(), sentence(7777)]);
-    let index: usize = saved.iter().map(|path| host.bytes(path).unwrap().len()).sum();
-    assert!((host.bytes_read.get() as usize) < index / 10, "{} of {index}", host.bytes_read.get());
+    assert_eq!(
+        texts(&host, "walrus 7777"),
+        ["the walrus".to_owned(), sentence(7777)]
+    );
+    let index: usize = saved
+        .iter()
+        .map(|path| host.bytes(path).unwrap().len())
+        .sum();
+    assert!(
+        (host.bytes_read.get() as usize) < index / 10,
+        "{} of {index}",
+        host.bytes_read.get()
+    );
 }
 
 #[test]
@@ -307,7 +371,10 @@ fn segments_stay_few_as_memory_grows() {
     let host = Memory::new();
     for round in 0..60 {
         remember(&host, round * 70..round * 70 + 70);
-        assert_eq!(texts(&host, &format!("n{}", round * 70 + 69))[0], sentence(round * 70 + 69));
+        assert_eq!(
+            texts(&host, &format!("n{}", round * 70 + 69))[0],
+            sentence(round * 70 + 69)
+        );
         assert!(segments(&host).len() <= 5, "{:?}", segments(&host));
     }
     assert!(!segments(&host).is_empty());

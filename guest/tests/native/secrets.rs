@@ -28,17 +28,33 @@ fn keys_are_found_by_their_shape() {
         "npm_",
         "ya29.",
     ];
-    let shaped = [format!("AKIA{}", "ABCDEFGH12345678"), format!("eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}")];
-    for key in prefixes.iter().map(|prefix| format!("{prefix}{RANDOM}")).chain(shaped) {
+    let shaped = [
+        format!("AKIA{}", "ABCDEFGH12345678"),
+        format!("eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
+    ];
+    for key in prefixes
+        .iter()
+        .map(|prefix| format!("{prefix}{RANDOM}"))
+        .chain(shaped)
+    {
         assert_eq!(
             clean(&format!("the key is {key}. Use 密钥{key}")),
             "the key is [REDACTED]. Use 密钥[REDACTED]"
         );
     }
-    for hook in ["https://hooks.slack.com/services/T01/B02/", "https://discord.com/api/webhooks/123/"] {
-        assert_eq!(clean(&format!("POST {hook}{RANDOM}.")), format!("POST {hook}[REDACTED]."));
+    for hook in [
+        "https://hooks.slack.com/services/T01/B02/",
+        "https://discord.com/api/webhooks/123/",
+    ] {
+        assert_eq!(
+            clean(&format!("POST {hook}{RANDOM}.")),
+            format!("POST {hook}[REDACTED].")
+        );
     }
-    let pem = format!("-----BEGIN RSA {0} KEY-----\n{RANDOM}\n-----END RSA {0} KEY-----", "PRIVATE");
+    let pem = format!(
+        "-----BEGIN RSA {0} KEY-----\n{RANDOM}\n-----END RSA {0} KEY-----",
+        "PRIVATE"
+    );
     assert_eq!(clean(&format!("a {pem} b")), "a [REDACTED] b");
     assert_eq!(clean(&pem[..60]), "[REDACTED]");
 }
@@ -63,7 +79,10 @@ fn secrets_are_found_by_their_place() {
         "https://example.com/hook?token=§&page=2",
         "The admin password is §.",
     ] {
-        assert_eq!(clean(&pattern.replace('§', "hunter2-Xy9")), pattern.replace('§', "[REDACTED]"));
+        assert_eq!(
+            clean(&pattern.replace('§', "hunter2-Xy9")),
+            pattern.replace('§', "[REDACTED]")
+        );
     }
     assert_eq!(
         clean("https://u:p@ss:word@host/x PGPASSWORD=correcthorse"),
@@ -92,9 +111,15 @@ fn ordinary_text_is_left_alone() {
 
 #[test]
 fn private_spans_and_escapes_go() {
-    assert_eq!(clean("a <PRIVATE>x <private>y</private> z</private> b"), "a b");
+    assert_eq!(
+        clean("a <PRIVATE>x <private>y</private> z</private> b"),
+        "a b"
+    );
     assert_eq!(clean("a <private>never closed"), "a");
-    assert_eq!(clean("\x1b[31mred\x1b[0m \x1b]0;title\x07\u{202e}ok\r\nnext\0"), "red ok\nnext");
+    assert_eq!(
+        clean("\x1b[31mred\x1b[0m \x1b]0;title\x07\u{202e}ok\r\nnext\0"),
+        "red ok\nnext"
+    );
 }
 
 #[test]
@@ -103,40 +128,76 @@ fn nothing_stored_or_sent_holds_a_secret() {
     let text = format!("deploy with ghp_{RANDOM} today");
     host.remember(&text);
     host.call(|ws| api::learn(ws, "qa", &text, None)).unwrap();
-    host.record("s", [json!({"kind": "fact", "text": text, "detail": text, "status": text, "ref": text})]);
+    host.record(
+        "s",
+        [json!({"kind": "fact", "text": text, "detail": text, "status": text, "ref": text})],
+    );
     host.write(NOW, &text);
     let summary = format!("## Decisions\n- {text}");
     host.replies(&[&summary, &summary, &format!("- {text}")]);
-    assert!(host.compress(false)["action"] == "compressed" && host.compact()["action"] == "compacted");
+    assert!(
+        host.compress(false)["action"] == "compressed" && host.compact()["action"] == "compacted"
+    );
     assert_eq!(host.holding(&RANDOM.to_lowercase()), Vec::<String>::new());
     assert_eq!(
         host.holding(RANDOM),
         ["sessions/raw/now_20260314_092653.md"],
         "only another program's own file"
     );
-    assert!(host.requests.borrow().iter().all(|request| !request.user.contains(RANDOM)));
+    assert!(
+        host.requests
+            .borrow()
+            .iter()
+            .all(|request| !request.user.contains(RANDOM))
+    );
 }
 
 #[test]
 fn input_past_a_limit_is_refused_and_changes_nothing() {
     let host = Memory::new();
     let before = host.durable();
-    let record =
-        |session: &str, line: String| host.call(|ws| api::record(ws, session, line.as_bytes())).unwrap_err();
+    let record = |session: &str, line: String| {
+        host.call(|ws| api::record(ws, session, line.as_bytes()))
+            .unwrap_err()
+    };
     assert_eq!(
-        record("s", event("user", &"x".repeat(limits::TEXT_BYTES + 1)).to_string()).kind,
+        record(
+            "s",
+            event("user", &"x".repeat(limits::TEXT_BYTES + 1)).to_string()
+        )
+        .kind,
         ErrorKind::Limit
     );
     assert_eq!(
-        record("s", json!({"kind": "user", "text": "x", "ref": "r".repeat(1025)}).to_string()).kind,
+        record(
+            "s",
+            json!({"kind": "user", "text": "x", "ref": "r".repeat(1025)}).to_string()
+        )
+        .kind,
         ErrorKind::Limit
     );
-    assert_eq!(record("s", " ".repeat(limits::INPUT_BYTES + 1)).kind, ErrorKind::Limit);
-    assert!(record("s", format!("{{\"text\": {}", "[".repeat(100_000))).message.contains("recursion limit"));
-    assert!(record(&"s".repeat(129), String::new()).message.contains("too long"));
+    assert_eq!(
+        record("s", " ".repeat(limits::INPUT_BYTES + 1)).kind,
+        ErrorKind::Limit
+    );
+    assert!(
+        record("s", format!("{{\"text\": {}", "[".repeat(100_000)))
+            .message
+            .contains("recursion limit")
+    );
+    assert!(
+        record(&"s".repeat(129), String::new())
+            .message
+            .contains("too long")
+    );
     assert_eq!(host.durable(), before);
     host.write("agents/qa_agent.md", "x".repeat(limits::FILE_BYTES + 1));
-    assert_eq!(host.call(|ws| api::learn(ws, "qa", "new", None)).unwrap_err().kind, ErrorKind::Limit);
+    assert_eq!(
+        host.call(|ws| api::learn(ws, "qa", "new", None))
+            .unwrap_err()
+            .kind,
+        ErrorKind::Limit
+    );
 }
 
 proptest! {

@@ -109,7 +109,9 @@ Example:
     },
 
     /// Add a learning to an agent's memory
-    #[command(after_help = "Example:\n  memwit learn reviewer 'Never mock the database' --type mistake")]
+    #[command(
+        after_help = "Example:\n  memwit learn reviewer 'Never mock the database' --type mistake"
+    )]
     Learn {
         /// The agent's name
         agent: String,
@@ -185,7 +187,9 @@ Example:
     },
 
     /// Print what the next prompt should carry
-    #[command(after_help = "Example:\n  memwit context --agent reviewer --query 'login flow' --budget 4000")]
+    #[command(
+        after_help = "Example:\n  memwit context --agent reviewer --query 'login flow' --budget 4000"
+    )]
     Context {
         /// Add this agent's memory
         #[arg(long)]

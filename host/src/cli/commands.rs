@@ -18,7 +18,9 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
     let open = || globals.open(&globals.place(locate::nearest)?);
     let as_person = || {
         let place = globals.place(locate::nearest)?;
-        globals.open(&place).map(|memwit| with_person(&memwit, &place))
+        globals
+            .open(&place)
+            .map(|memwit| with_person(&memwit, &place))
     };
     let with_model = || globals.open_with_model(&globals.place(locate::nearest)?);
     let job = |label| with_model().map(|memwit| progress::shown(memwit, label));
@@ -27,73 +29,142 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Init => {
             let place = globals.place(locate::own)?;
             let dir = globals.store.is_none().then_some(&*place.dir);
-            Output::of(globals.open(&place)?.init()?, |report| render::items::init(report, dir))
+            Output::of(globals.open(&place)?.init()?, |report| {
+                render::items::init(report, dir)
+            })
         }
         Command::Record { session, agent } => {
             let events = stdin("events, one JSON object a line")?;
-            Output::of(for_agent(open()?, agent).record(&session, events)?.report, render::items::record)
+            Output::of(
+                for_agent(open()?, agent).record(&session, events)?.report,
+                render::items::record,
+            )
         }
-        Command::Replay { file, session, agent } => {
+        Command::Replay {
+            file,
+            session,
+            agent,
+        } => {
             let source = source(&file, &globals.clock())?;
             let report = for_agent(job("Replaying")?, agent).replay(source, session.as_deref())?;
             Output::of(report, render::replay::describe)
         }
-        Command::ShouldFlush { session, tokens, window } => {
+        Command::ShouldFlush {
+            session,
+            tokens,
+            window,
+        } => {
             let usage = tokens.map(|tokens| TokenUsage { tokens, window });
-            Output::of(open()?.should_flush(&session, usage)?.report, render::jobs::should_flush)
+            Output::of(
+                open()?.should_flush(&session, usage)?.report,
+                render::jobs::should_flush,
+            )
         }
-        Command::Flush { session, tokens } => {
-            Output::of(job("Flushing")?.flush(&session, tokens)?.report, render::jobs::flush)
-        }
-        Command::Flushes { action: None | Some(Flushes::List) } => {
-            Output::of(open()?.list_flushes()?.report, render::items::flushes)
-        }
-        Command::Flushes { action: Some(Flushes::Show { name }) } => {
-            Output::of(open()?.read_flush(name.as_deref())?.report, render::items::content)
-        }
-        Command::Learn { agent, text, learning_type, section } => {
+        Command::Flush { session, tokens } => Output::of(
+            job("Flushing")?.flush(&session, tokens)?.report,
+            render::jobs::flush,
+        ),
+        Command::Flushes {
+            action: None | Some(Flushes::List),
+        } => Output::of(open()?.list_flushes()?.report, render::items::flushes),
+        Command::Flushes {
+            action: Some(Flushes::Show { name }),
+        } => Output::of(
+            open()?.read_flush(name.as_deref())?.report,
+            render::items::content,
+        ),
+        Command::Learn {
+            agent,
+            text,
+            learning_type,
+            section,
+        } => {
             let by_type = learning_type.as_deref().map(Placement::LearningType);
             let placement = by_type.or(section.as_deref().map(Placement::Section));
-            Output::of(open()?.learn(&agent, &text, placement)?.report, render::items::learn)
+            Output::of(
+                open()?.learn(&agent, &text, placement)?.report,
+                render::items::learn,
+            )
         }
-        Command::Agent { agent } => Output::of(open()?.read_agent(&agent)?.report, render::items::content),
-        Command::Compress { force } => {
-            Output::of(job("Compressing")?.compress(force)?.report, render::jobs::compress)
+        Command::Agent { agent } => {
+            Output::of(open()?.read_agent(&agent)?.report, render::items::content)
         }
-        Command::Remember { text: Some(text), source, replaces, .. } => Output::of(
-            open()?.remember(&text, source.as_deref(), replaces.as_deref())?.report,
+        Command::Compress { force } => Output::of(
+            job("Compressing")?.compress(force)?.report,
+            render::jobs::compress,
+        ),
+        Command::Remember {
+            text: Some(text),
+            source,
+            replaces,
+            ..
+        } => Output::of(
+            open()?
+                .remember(&text, source.as_deref(), replaces.as_deref())?
+                .report,
             render::items::remember,
         ),
         Command::Remember { text: None, .. } => {
             let memories = stdin("memories, one JSON object a line")?;
-            Output::of(open()?.remember_many(memories)?, render::items::remember_many)
+            Output::of(
+                open()?.remember_many(memories)?,
+                render::items::remember_many,
+            )
         }
-        Command::Compact { force } => {
-            Output::of(job("Compacting")?.compact(force)?.report, render::jobs::compact)
+        Command::Compact { force } => Output::of(
+            job("Compacting")?.compact(force)?.report,
+            render::jobs::compact,
+        ),
+        Command::Curate { force } => {
+            Output::of(job("Curating")?.curate(force)?, render::jobs::curate)
         }
-        Command::Curate { force } => Output::of(job("Curating")?.curate(force)?, render::jobs::curate),
         Command::Maintain { for_hook } => {
             let outcome = job("Maintaining").and_then(|memwit| Ok(memwit.maintain()?));
             for_hook.inspect(|&client| hook::watch_maintenance(client, globals, &outcome));
             Output::of(outcome?, render::jobs::maintain)
         }
-        Command::Context { agent, session, query, budget } => {
+        Command::Context {
+            agent,
+            session,
+            query,
+            budget,
+        } => {
             let request = ContextRequest::new()
                 .given(session.as_deref(), ContextRequest::session)
                 .given(query.as_deref(), ContextRequest::query)
                 .given(budget, ContextRequest::budget);
-            Output::of(for_agent(as_person()?, agent).context(&request)?.report, render::items::content)
+            Output::of(
+                for_agent(as_person()?, agent).context(&request)?.report,
+                render::items::content,
+            )
         }
-        Command::Recall { query, limit, agent, session, since, until } => {
+        Command::Recall {
+            query,
+            limit,
+            agent,
+            session,
+            since,
+            until,
+        } => {
             let request = RecallRequest::new()
                 .given(limit, RecallRequest::limit)
                 .given(agent.as_deref(), RecallRequest::agent)
                 .given(session.as_deref(), RecallRequest::session)
                 .given(since.as_deref(), RecallRequest::since)
                 .given(until.as_deref(), RecallRequest::until);
-            Output::of(open()?.recall(&query, &request)?.report, render::recall::hits)
+            Output::of(
+                open()?.recall(&query, &request)?.report,
+                render::recall::hits,
+            )
         }
-        Command::List { kind, limit, cursor, origin, session, branch } => {
+        Command::List {
+            kind,
+            limit,
+            cursor,
+            origin,
+            session,
+            branch,
+        } => {
             let request = ListRequest::new()
                 .given(kind.as_deref(), ListRequest::kind)
                 .given(limit, ListRequest::limit)
@@ -106,19 +177,30 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Pin { id } => Output::of(open()?.pin(&id, true)?, render::facts::pin),
         Command::Unpin { id } => Output::of(open()?.pin(&id, false)?, render::facts::pin),
         Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
-        Command::Forget { id, purge } => Output::of(open()?.forget(&id, purge)?, render::items::forget),
-        Command::Import { project_dir, dry_run } => {
-            let report = progress::shown(open()?, "Importing").import_memory(project_dir, dry_run)?;
+        Command::Forget { id, purge } => {
+            Output::of(open()?.forget(&id, purge)?, render::items::forget)
+        }
+        Command::Import {
+            project_dir,
+            dry_run,
+        } => {
+            let report =
+                progress::shown(open()?, "Importing").import_memory(project_dir, dry_run)?;
             Output::of(report, render::import::describe)
         }
         Command::Status => Output::of(with_model()?.status()?, render::status::describe),
         Command::Doctor { fix } => doctor::run(fix, globals)?,
-        Command::Install { client, agent_turn, dry_run } => {
-            install::install(client, agent_turn, dry_run, globals)?
-        }
+        Command::Install {
+            client,
+            agent_turn,
+            dry_run,
+        } => install::install(client, agent_turn, dry_run, globals)?,
         Command::Uninstall { client, dry_run } => install::uninstall(client, dry_run, globals)?,
         Command::Hook { .. } => unreachable!("a hook has its own way in, since it must never fail"),
-        Command::Mcp => mcp::serve(globals).map(|()| Output { json: json!({}), text: String::new() })?,
+        Command::Mcp => mcp::serve(globals).map(|()| Output {
+            json: json!({}),
+            text: String::new(),
+        })?,
         Command::Copy { from, to } => super::copy::run(&from, &to, globals.read_only())?,
         Command::Component { file } => write_component(&file)?,
     })

@@ -26,7 +26,9 @@ struct Side {
 
 pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     if read_only {
-        bail!(invalid("copy writes a workspace; run it without --read-only"));
+        bail!(invalid(
+            "copy writes a workspace; run it without --read-only"
+        ));
     }
     let mut from = Side::open(from)?;
     let mut to = Side::open(to)?;
@@ -46,9 +48,15 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
         }
     }
 
-    let is_whole =
-        |path, entry: &Entry| present.get(path).is_some_and(|there: &Entry| there.size == entry.size);
-    let missing: Vec<_> = wanted.iter().filter(|(path, entry)| !is_whole(*path, entry)).collect();
+    let is_whole = |path, entry: &Entry| {
+        present
+            .get(path)
+            .is_some_and(|there: &Entry| there.size == entry.size)
+    };
+    let missing: Vec<_> = wanted
+        .iter()
+        .filter(|(path, entry)| !is_whole(*path, entry))
+        .collect();
     if !missing.is_empty() {
         to.lock()?;
     }
@@ -60,33 +68,60 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
 
     let copied = missing.len();
     let unchanged = wanted.len() - missing.len();
-    let json =
-        json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
-    let rest = if unchanged == 0 { String::new() } else { format!("; {unchanged} there already") };
-    Ok(Output { text: format!("Copied {} to {}{rest}.", count(copied as u64, "file"), to.name), json })
+    let json = json!({"from": from.name, "to": to.name, "copied": copied, "unchanged": unchanged, "bytes": bytes});
+    let rest = if unchanged == 0 {
+        String::new()
+    } else {
+        format!("; {unchanged} there already")
+    };
+    Ok(Output {
+        text: format!(
+            "Copied {} to {}{rest}.",
+            count(copied as u64, "file"),
+            to.name
+        ),
+        json,
+    })
 }
 
 impl Side {
     fn open(place: &str) -> Result<Self> {
         if Postgres::is_url(place) {
             let store = Postgres::new(place).map_err(|failure| invalid(failure.message))?;
-            Ok(Self { files: store.begin()?, name: store.to_string() })
+            Ok(Self {
+                files: store.begin()?,
+                name: store.to_string(),
+            })
         } else if place.is_empty() || place.contains("://") {
-            bail!(invalid("copy takes a workspace folder or a postgres:// URL on each side",))
+            bail!(invalid(
+                "copy takes a workspace folder or a postgres:// URL on each side",
+            ))
         } else {
             let store = Directory::new(place);
-            Ok(Self { files: store.begin()?, name: store.path().display().to_string() })
+            Ok(Self {
+                files: store.begin()?,
+                name: store.path().display().to_string(),
+            })
         }
     }
 
     fn must_be_a_workspace(&mut self) -> Result<()> {
         let name = self.name.clone();
         // A project's other files, its secrets among them, must not end up in a database.
-        if !self.files.list(Some(&FilePath::new(".memwit")?), false)?.is_empty() {
-            bail!(invalid(format!("{name} is a project; name the .memwit folder in it")));
+        if !self
+            .files
+            .list(Some(&FilePath::new(".memwit")?), false)?
+            .is_empty()
+        {
+            bail!(invalid(format!(
+                "{name} is a project; name the .memwit folder in it"
+            )));
         }
         if self.list()?.is_empty() {
-            bail!(Error::new(ErrorKind::NoWorkspace, format!("there is no workspace at {name}")));
+            bail!(Error::new(
+                ErrorKind::NoWorkspace,
+                format!("there is no workspace at {name}")
+            ));
         }
         Ok(())
     }
@@ -119,7 +154,9 @@ impl Side {
 fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Result<bool> {
     for offset in (0..size).step_by(PIECE_BYTES as usize) {
         let length = PIECE_BYTES.min(size - offset);
-        if from.files.read(path, offset, length)?.content != to.files.read(path, offset, length)?.content {
+        if from.files.read(path, offset, length)?.content
+            != to.files.read(path, offset, length)?.content
+        {
             return Ok(false);
         }
     }
@@ -127,9 +164,16 @@ fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Re
 }
 
 /// Appends what the target lacks of one file, and says how many bytes that was.
-fn transfer(from: &mut Side, to: &mut Side, path: &FilePath, present: Option<&Entry>) -> Result<u64> {
+fn transfer(
+    from: &mut Side,
+    to: &mut Side,
+    path: &FilePath,
+    present: Option<&Entry>,
+) -> Result<u64> {
     let start = present.map_or(0, |entry| entry.size);
-    let mut only_if = present.map_or(Condition::Absent, |entry| Condition::Version(entry.version.clone()));
+    let mut only_if = present.map_or(Condition::Absent, |entry| {
+        Condition::Version(entry.version.clone())
+    });
     let mut offset = start;
     let mut version = None;
     loop {
@@ -141,7 +185,12 @@ fn transfer(from: &mut Side, to: &mut Side, path: &FilePath, present: Option<&En
                 format!("{path} changed while it was copied; run copy again")
             ));
         }
-        only_if = Condition::Version(to.files.append(path, &piece.content, &only_if)?.after.version);
+        only_if = Condition::Version(
+            to.files
+                .append(path, &piece.content, &only_if)?
+                .after
+                .version,
+        );
         offset += piece.content.len() as u64;
         if offset >= piece.entry.size {
             return Ok(offset - start);

@@ -17,5 +17,8 @@ pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     {
         warnings.push(format!("the model cannot be used: {fault}").into());
     }
-    Ok(Output { text: rendered(&json, super::render::doctor::describe), json })
+    Ok(Output {
+        text: rendered(&json, super::render::doctor::describe),
+        json,
+    })
 }

@@ -34,8 +34,8 @@ pub fn log(globals: &Globals, place: &Place, client: &str, event: &str, error: &
 
 fn timestamp(clock: &impl Clock) -> Option<String> {
     let now = clock.now();
-    let at =
-        DateTime::from_timestamp_millis(now)?.with_timezone(&FixedOffset::east_opt(clock.utc_offset(now))?);
+    let at = DateTime::from_timestamp_millis(now)?
+        .with_timezone(&FixedOffset::east_opt(clock.utc_offset(now))?);
     Some(at.to_rfc3339_opts(SecondsFormat::Secs, false))
 }
 
@@ -48,10 +48,16 @@ fn append(globals: &Globals, place: &Place, line: &str) -> Result<()> {
     let size = files.stat(&path)?.map_or(0, |entry| entry.size);
     let torn = size > 0 && files.read(&path, size - 1, 1)?.content != b"\n";
     let line = if torn { &format!("\n{line}") } else { line };
-    let after = files.append(&path, line.as_bytes(), &Condition::Always)?.after;
+    let after = files
+        .append(&path, line.as_bytes(), &Condition::Always)?
+        .after;
     if after.size > MAX_BYTES {
         let newer = files.read(&path, after.size - MAX_BYTES / 2, MAX_BYTES)?;
-        let whole_lines = newer.content.splitn(2, |&byte| byte == b'\n').last().unwrap_or_default();
+        let whole_lines = newer
+            .content
+            .splitn(2, |&byte| byte == b'\n')
+            .last()
+            .unwrap_or_default();
         files.put(&path, whole_lines, &Condition::Version(newer.entry.version))?;
     }
     Ok(())

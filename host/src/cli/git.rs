@@ -7,18 +7,32 @@ use std::process::{Command, Stdio};
 /// Gives the branch that is checked out, or None outside a repository and on a detached head.
 /// It reads git's own file, since every hook asks and starting git would double a hook's time.
 pub fn branch(checkout: &Path) -> Option<String> {
-    let link = checkout.ancestors().map(|folder| folder.join(".git")).find(|link| link.exists())?;
-    let own = if link.is_dir() { link } else { follow(&link, "gitdir:")? };
+    let link = checkout
+        .ancestors()
+        .map(|folder| folder.join(".git"))
+        .find(|link| link.exists())?;
+    let own = if link.is_dir() {
+        link
+    } else {
+        follow(&link, "gitdir:")?
+    };
     let head = one_line(&own.join("HEAD"))?;
     // A repository that keeps its references in tables has this stand-in.
-    head.strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
+    head.strip_prefix("ref: refs/heads/")
+        .filter(|name| *name != ".invalid")
+        .map(str::to_owned)
 }
 
 /// Gives the name that the caller's commits carry.
 pub fn person(checkout: &Path) -> Option<String> {
     // A bare name would be looked for in the project's own folder first on Windows.
     let mut git = Command::new(which::which_global("git").ok()?);
-    let said = git.args(["config", "user.name"]).current_dir(checkout).stdin(Stdio::null()).output().ok()?;
+    let said = git
+        .args(["config", "user.name"])
+        .current_dir(checkout)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
     Some(String::from_utf8_lossy(&said.stdout).trim().to_owned()).filter(|name| !name.is_empty())
 }
 
@@ -36,10 +50,16 @@ pub fn main_checkout(top: &Path) -> Option<PathBuf> {
 
 /// Resolves the path that one of git's one-line files holds.
 fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
-    fs::canonicalize(file.parent()?.join(one_line(file)?.strip_prefix(prefix)?.trim())).ok()
+    fs::canonicalize(
+        file.parent()?
+            .join(one_line(file)?.strip_prefix(prefix)?.trim()),
+    )
+    .ok()
 }
 
 fn one_line(file: &Path) -> Option<String> {
-    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() < 8192)?;
+    fs::metadata(file)
+        .ok()
+        .filter(|metadata| metadata.is_file() && metadata.len() < 8192)?;
     Some(fs::read_to_string(file).ok()?.trim().to_owned())
 }

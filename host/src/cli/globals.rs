@@ -29,13 +29,25 @@ pub struct Globals {
     #[arg(long, global = true, env = "MEMWIT_DIR", value_name = "PATH")]
     pub dir: Option<PathBuf>,
     /// A postgres:// URL, instead of a folder
-    #[arg(long, global = true, env = "MEMWIT_STORE", value_name = "URL", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_STORE",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     pub store: Option<String>,
     /// Write only in this user's folder; read it and shared memory
     #[arg(long, global = true, env = "MEMWIT_USER", value_name = "ID")]
     pub user: Option<String>,
     /// none, claude-code, codex, gemini, command:CMD, anthropic:NAME or openai:NAME [default: none]
-    #[arg(long, global = true, env = "MEMWIT_MODEL", value_name = "SPEC", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MODEL",
+        value_name = "SPEC",
+        hide_env_values = true
+    )]
     pub model: Option<String>,
     /// Set the clock and its offset
     #[arg(long, global = true, env = "MEMWIT_NOW", value_name = "RFC3339")]
@@ -65,42 +77,99 @@ struct Sandbox {
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     read_only: bool,
     /// Run this component instead of the built-in one
-    #[arg(long, global = true, env = "MEMWIT_COMPONENT", value_name = "FILE", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_COMPONENT",
+        value_name = "FILE",
+        hide_short_help = true
+    )]
     component: Option<PathBuf>,
     /// Running time of one step, without waits for the model or a lock [default: 30]
-    #[arg(long, global = true, env = "MEMWIT_MAX_SECONDS", value_name = "N", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MAX_SECONDS",
+        value_name = "N",
+        hide_short_help = true
+    )]
     #[arg(value_parser = seconds)]
     max_seconds: Option<Duration>,
     /// The component's memory [default: 512]
-    #[arg(long, global = true, env = "MEMWIT_MAX_MEMORY_MIB", value_name = "N", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MAX_MEMORY_MIB",
+        value_name = "N",
+        hide_short_help = true
+    )]
     max_memory_mib: Option<u32>,
     /// Any one answer, prompt or write [default: 128]
-    #[arg(long, global = true, env = "MEMWIT_MAX_VALUE_MIB", value_name = "N", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MAX_VALUE_MIB",
+        value_name = "N",
+        hide_short_help = true
+    )]
     max_value_mib: Option<u32>,
     /// All that one command writes [default: 1024]
-    #[arg(long, global = true, env = "MEMWIT_MAX_WRITTEN_MIB", value_name = "N", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MAX_WRITTEN_MIB",
+        value_name = "N",
+        hide_short_help = true
+    )]
     max_written_mib: Option<u32>,
     /// Model calls of one command [default: 200]
-    #[arg(long, global = true, env = "MEMWIT_MAX_MODEL_CALLS", value_name = "N", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MAX_MODEL_CALLS",
+        value_name = "N",
+        hide_short_help = true
+    )]
     max_model_calls: Option<u32>,
     /// Steps of one long job [default: 100000]
-    #[arg(long, global = true, env = "MEMWIT_MAX_STEPS", value_name = "N", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMWIT_MAX_STEPS",
+        value_name = "N",
+        hide_short_help = true
+    )]
     max_steps: Option<u32>,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(|n| Duration::try_from_secs_f64(n).ok()).ok_or("give a number of seconds")
+    text.parse()
+        .ok()
+        .and_then(|n| Duration::try_from_secs_f64(n).ok())
+        .ok_or("give a number of seconds")
 }
 
 impl Globals {
     /// Checks what clap cannot: a flag beats the other one's variable, and a URL must not be echoed.
-    pub fn settle(&mut self, command: &mut Command, matches: &ArgMatches) -> Result<(), clap::Error> {
+    pub fn settle(
+        &mut self,
+        command: &mut Command,
+        matches: &ArgMatches,
+    ) -> Result<(), clap::Error> {
         let typed = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
         let note = |arg: &Arg| {
             let variable = arg.get_env()?.to_owned();
             let name = arg.get_id().as_str();
-            let value = matches.get_raw(name).filter(|_| typed(name))?.next()?.to_owned();
-            Some(Typed { name: name.to_owned(), variable, value })
+            let value = matches
+                .get_raw(name)
+                .filter(|_| typed(name))?
+                .next()?
+                .to_owned();
+            Some(Typed {
+                name: name.to_owned(),
+                variable,
+                value,
+            })
         };
         self.typed = command.get_arguments().filter_map(note).collect();
 
@@ -109,25 +178,42 @@ impl Globals {
                 (true, false) => self.store = None,
                 (false, true) => self.dir = None,
                 _ => {
-                    let message = "give either --dir (MEMWIT_DIR) or --store (MEMWIT_STORE), not both";
+                    let message =
+                        "give either --dir (MEMWIT_DIR) or --store (MEMWIT_STORE), not both";
                     return Err(command.error(Usage::ArgumentConflict, message));
                 }
             }
         }
-        if self.dir.as_deref().and_then(Path::to_str).is_some_and(Postgres::is_url) {
-            return Err(command.error(Usage::InvalidValue, "--dir takes a folder; for a URL use --store"));
+        if self
+            .dir
+            .as_deref()
+            .and_then(Path::to_str)
+            .is_some_and(Postgres::is_url)
+        {
+            return Err(command.error(
+                Usage::InvalidValue,
+                "--dir takes a folder; for a URL use --store",
+            ));
         }
-        if self.store.as_deref().is_some_and(|url| !Postgres::is_url(url)) {
-            return Err(
-                command.error(Usage::InvalidValue, "--store takes a postgres:// URL; for a folder use --dir")
-            );
+        if self
+            .store
+            .as_deref()
+            .is_some_and(|url| !Postgres::is_url(url))
+        {
+            return Err(command.error(
+                Usage::InvalidValue,
+                "--store takes a postgres:// URL; for a folder use --dir",
+            ));
         }
         Ok(())
     }
 
     /// clap would echo the value, which may be a command line with a key in it.
     pub fn check_typed_model(&self, command: &mut Command) -> Result<(), clap::Error> {
-        let typed = self.model.as_deref().filter(|_| self.typed.iter().any(|flag| flag.name == "model"));
+        let typed = self
+            .model
+            .as_deref()
+            .filter(|_| self.typed.iter().any(|flag| flag.name == "model"));
         match typed.map(|spec| model::open(spec, model::Settings::default())) {
             Some(Err(failure)) => Err(command.error(Usage::InvalidValue, failure.message)),
             _ => Ok(()),
@@ -207,15 +293,20 @@ impl Globals {
             .clock(self.clock())
             .limits(self.sandbox.limits())
             .read_only(self.sandbox.read_only);
-        let Some(path) = &self.sandbox.component else { return Ok(builder) };
-        let wasm = fs::read(path).with_context(|| invalid(format!("cannot read {}", path.display())))?;
+        let Some(path) = &self.sandbox.component else {
+            return Ok(builder);
+        };
+        let wasm =
+            fs::read(path).with_context(|| invalid(format!("cannot read {}", path.display())))?;
         Ok(builder.component(wasm))
     }
 }
 
 /// Names the person at the keyboard. That starts git, so it is for the calls that have a use for it.
 pub fn with_person(memwit: &Memwit, place: &Place) -> Memwit {
-    memwit.with_options(Options::new().given(git::person(&place.checkout).as_deref(), Options::person))
+    memwit.with_options(
+        Options::new().given(git::person(&place.checkout).as_deref(), Options::person),
+    )
 }
 
 impl Sandbox {

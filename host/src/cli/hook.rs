@@ -38,7 +38,9 @@ struct Envelope {
 }
 
 pub fn run(client: Client, agent_turn: bool, globals: &Globals) -> ExitCode {
-    answer(Some(client), globals, |call| call.handle(client, agent_turn))
+    answer(Some(client), globals, |call| {
+        call.handle(client, agent_turn)
+    })
 }
 
 /// Says whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
@@ -57,19 +59,29 @@ pub fn refuse(error: &clap::Error) -> ExitCode {
     }
     let args = arguments();
     let client = named_client(&args).or_else(|| args.iter().find_map(|arg| Client::named(arg)));
-    let message = format!("the hook's command line is wrong: {}", output::usage_message(error));
+    let message = format!(
+        "the hook's command line is wrong: {}",
+        output::usage_message(error)
+    );
     // The flags that did parse may say where the failure should be logged.
     let salvaged = Cli::command().ignore_errors(true).try_get_matches();
-    let globals = salvaged.and_then(|matches| Globals::from_arg_matches(&matches)).unwrap_or_default();
+    let globals = salvaged
+        .and_then(|matches| Globals::from_arg_matches(&matches))
+        .unwrap_or_default();
     answer(client, &globals, |_| Err(invalid(message).into()))
 }
 
 fn arguments() -> Vec<String> {
-    env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect()
+    env::args_os()
+        .skip(1)
+        .map(|arg| arg.to_string_lossy().into_owned())
+        .collect()
 }
 
 fn named_client(args: &[String]) -> Option<Client> {
-    args.windows(2).find(|pair| pair[0] == "hook").and_then(|pair| Client::named(&pair[1]))
+    args.windows(2)
+        .find(|pair| pair[0] == "hook")
+        .and_then(|pair| Client::named(&pair[1]))
 }
 
 fn answer(
@@ -81,7 +93,9 @@ fn answer(
     let said = catching(|| {
         // Read it even when there is nothing to do: a client may take a closed pipe for a failure.
         let payload = super::input::stdin("the client's JSON");
-        let Some(call) = Call::locate(client, globals, payload) else { return Ok(String::new()) };
+        let Some(call) = Call::locate(client, globals, payload) else {
+            return Ok(String::new());
+        };
         catching(|| handle(&call)).inspect_err(|error| call.log(&classified(error)))
     });
     let said = said.unwrap_or_default();
@@ -95,8 +109,10 @@ fn answer(
 
 fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let why =
-            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let why = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
         anyhow::bail!("memwit crashed: {}", why.unwrap_or("no reason given"))
     })
 }
@@ -112,19 +128,32 @@ struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    fn locate(client: Option<Client>, globals: &'a Globals, payload: Result<Vec<u8>>) -> Option<Self> {
+    fn locate(
+        client: Option<Client>,
+        globals: &'a Globals,
+        payload: Result<Vec<u8>>,
+    ) -> Option<Self> {
         if env::var_os(GUARD_VARIABLE).is_some_and(|value| value != "0") {
             return None;
         }
         let payload = payload.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
-        let envelope: Envelope = serde_json::from_str(payload.as_deref().unwrap_or("")).unwrap_or_default();
+        let envelope: Envelope =
+            serde_json::from_str(payload.as_deref().unwrap_or("")).unwrap_or_default();
         let project = client.and_then(Client::project);
-        let cwd = envelope.cwd.as_str().map(PathBuf::from).or_else(|| env::current_dir().ok());
+        let cwd = envelope
+            .cwd
+            .as_str()
+            .map(PathBuf::from)
+            .or_else(|| env::current_dir().ok());
         Some(Self {
             place: find(globals, project.as_deref(), cwd.as_deref())?,
             globals,
             client: client.map_or("unknown", Client::name),
-            event: envelope.hook_event_name.as_str().unwrap_or("unknown").to_owned(),
+            event: envelope
+                .hook_event_name
+                .as_str()
+                .unwrap_or("unknown")
+                .to_owned(),
             is_of_tool: !envelope.tool_name.is_null(),
             payload,
         })
@@ -136,7 +165,11 @@ impl<'a> Call<'a> {
         if let Some(fault) = setting_fault {
             self.log(&fault);
         }
-        let memwit = if self.is_of_tool { memwit } else { with_person(&memwit, &self.place) };
+        let memwit = if self.is_of_tool {
+            memwit
+        } else {
+            with_person(&memwit, &self.place)
+        };
         let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
         let report = memwit.hook(client.name(), self.payload.as_deref().map_err(classified)?)?;
         if let Some(error) = report.error() {
@@ -145,7 +178,10 @@ impl<'a> Call<'a> {
         if report["maintain"] == true
             && let Err(error) = self.start_maintenance()
         {
-            self.log(&Error::new(ErrorKind::Other, format!("cannot start `memwit maintain`: {error}")));
+            self.log(&Error::new(
+                ErrorKind::Other,
+                format!("cannot start `memwit maintain`: {error}"),
+            ));
         }
         Ok(report["output"].as_str().unwrap_or_default().to_owned())
     }
@@ -154,12 +190,22 @@ impl<'a> Call<'a> {
     fn start_maintenance(&self) -> io::Result<()> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["maintain", "--for-hook", self.client]);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         // Through the environment, since any user can read a command line and a URL holds a password.
-        command.envs(self.globals.typed().iter().map(|flag| (&flag.variable, &flag.value)));
+        command.envs(
+            self.globals
+                .typed()
+                .iter()
+                .map(|flag| (&flag.variable, &flag.value)),
+        );
         match self.globals.store {
             Some(_) => command.env_remove("MEMWIT_DIR"),
-            None => command.env_remove("MEMWIT_STORE").env("MEMWIT_DIR", &self.place.dir),
+            None => command
+                .env_remove("MEMWIT_STORE")
+                .env("MEMWIT_DIR", &self.place.dir),
         };
         detach(&mut command);
         command.spawn().map(drop)
@@ -214,7 +260,11 @@ fn detach(command: &mut Command) {
         fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
     }
     // A child inherits these whatever its own streams are, and the client waits for them to close.
-    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+    for handle in [
+        io::stdin().as_raw_handle(),
+        io::stdout().as_raw_handle(),
+        io::stderr().as_raw_handle(),
+    ] {
         // SAFETY: the call only changes a flag, and fails harmlessly for a handle that is not open.
         unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
     }

@@ -48,9 +48,15 @@ pub fn stdin(expected: &str) -> Result<Vec<u8>> {
 
 fn read_whole(pipe: impl Read, name: &str) -> Result<Vec<u8>> {
     let mut content = Vec::new();
-    pipe.take(MAX_PIPED_BYTES + 1).read_to_end(&mut content).context(unreadable(name))?;
-    let message = format!("{name} is over the limit of 256 MiB; split it, or replay it from a file");
-    ensure!(content.len() as u64 <= MAX_PIPED_BYTES, Error::new(ErrorKind::Limit, message));
+    pipe.take(MAX_PIPED_BYTES + 1)
+        .read_to_end(&mut content)
+        .context(unreadable(name))?;
+    let message =
+        format!("{name} is over the limit of 256 MiB; split it, or replay it from a file");
+    ensure!(
+        content.len() as u64 <= MAX_PIPED_BYTES,
+        Error::new(ErrorKind::Limit, message)
+    );
     Ok(content)
 }
 

@@ -21,15 +21,26 @@ impl Place {
         let dir = Directory::new(dir).path().to_owned();
         let parent = dir.parent().unwrap_or(&dir);
         // `--dir ../.memwit` must still give the project's name.
-        let climbs = parent.components().any(|part| part == std::path::Component::ParentDir);
+        let climbs = parent
+            .components()
+            .any(|part| part == std::path::Component::ParentDir);
         match (climbs.then(|| fs::canonicalize(parent)), dir.file_name()) {
-            (Some(Ok(parent)), Some(name)) => Self { dir: parent.join(name), checkout: parent },
-            _ => Self { checkout: parent.to_owned(), dir },
+            (Some(Ok(parent)), Some(name)) => Self {
+                dir: parent.join(name),
+                checkout: parent,
+            },
+            _ => Self {
+                checkout: parent.to_owned(),
+                dir,
+            },
         }
     }
 
     pub fn new_in(project: &Path) -> Self {
-        Self { dir: project.join(FOLDER), checkout: project.to_owned() }
+        Self {
+            dir: project.join(FOLDER),
+            checkout: project.to_owned(),
+        }
     }
 
     pub fn project(&self) -> &Path {
@@ -52,20 +63,26 @@ pub fn nearest(start: &Path) -> Option<Place> {
 /// Works like [`nearest`], for setting a project up: a workspace above the repository that holds `start`,
 /// or in the home folder, belongs to something else.
 pub fn own(start: &Path) -> Option<Place> {
-    search(start, true)
-        .filter(|place| place.checkout == start || Some(&place.checkout) != std::env::home_dir().as_ref())
+    search(start, true).filter(|place| {
+        place.checkout == start || Some(&place.checkout) != std::env::home_dir().as_ref()
+    })
 }
 
 fn search(start: &Path, stay_in_repository: bool) -> Option<Place> {
     // A worktree checks out its own copy of a committed workspace; the main one comes first.
-    let worktree = start.ancestors().find_map(|top| Some((top, super::git::main_checkout(top)?)));
+    let worktree = start
+        .ancestors()
+        .find_map(|top| Some((top, super::git::main_checkout(top)?)));
     for folder in start.ancestors() {
         if let Some((top, main)) = &worktree
             && let Ok(inner) = folder.strip_prefix(top)
             && let dir = main.join(inner).join(FOLDER)
             && is_workspace(&dir)
         {
-            return Some(Place { dir, checkout: folder.to_owned() });
+            return Some(Place {
+                dir,
+                checkout: folder.to_owned(),
+            });
         }
         if is_workspace(&folder.join(FOLDER)) && (folder == start || !is_public(folder)) {
             return Some(Place::new_in(folder));

@@ -27,13 +27,15 @@ use self::args::{Cli, Command};
 pub fn main() -> ExitCode {
     prepare_process();
     match parse() {
-        Ok(Cli { command: Command::Hook { client, agent_turn }, globals }) => {
-            hook::run(client, agent_turn, &globals)
-        }
+        Ok(Cli {
+            command: Command::Hook { client, agent_turn },
+            globals,
+        }) => hook::run(client, agent_turn, &globals),
         // Its stdout belongs to the protocol.
-        Ok(Cli { command: Command::Mcp, globals }) => {
-            output::finish(commands::run(Command::Mcp, &globals), false)
-        }
+        Ok(Cli {
+            command: Command::Mcp,
+            globals,
+        }) => output::finish(commands::run(Command::Mcp, &globals), false),
         Ok(cli) => output::finish(commands::run(cli.command, &cli.globals), cli.globals.json),
         Err(error) if error.use_stderr() && hook::was_meant() => hook::refuse(&error),
         Err(error) => output::usage(&error),

@@ -22,12 +22,18 @@ pub struct Output {
 impl Output {
     /// Takes a report, with `describe` as its human form.
     pub fn of<T: DeserializeOwned>(report: Report, describe: impl FnOnce(&T) -> String) -> Self {
-        Self { text: rendered(&report, describe), json: report.into_json() }
+        Self {
+            text: rendered(&report, describe),
+            json: report.into_json(),
+        }
     }
 }
 
 /// Gives a report's human form. One of another shape, from another component, is shown as JSON.
-pub fn rendered<T: DeserializeOwned>(report: &Value, describe: impl FnOnce(&T) -> String) -> String {
+pub fn rendered<T: DeserializeOwned>(
+    report: &Value,
+    describe: impl FnOnce(&T) -> String,
+) -> String {
     T::deserialize(report).map_or_else(|_| format!("{report:#}"), |report| describe(&report))
 }
 
@@ -36,7 +42,10 @@ pub fn invalid(message: impl Into<String>) -> Error {
 }
 
 pub fn unwritable(path: &Path) -> Error {
-    Error::new(ErrorKind::Storage, format!("cannot write {}", path.display()))
+    Error::new(
+        ErrorKind::Storage,
+        format!("cannot write {}", path.display()),
+    )
 }
 
 /// Gives an error as JSON reports it: with the kind that it or its context has, and all its causes.
@@ -50,11 +59,22 @@ pub fn classified(error: &anyhow::Error) -> Error {
 }
 
 pub fn finish(outcome: Result<Output>, as_json: bool) -> ExitCode {
-    let Output { json, text } = outcome
-        .unwrap_or_else(|error| Output { json: json!({ "error": classified(&error) }), text: String::new() });
-    let printed = print(&if as_json { json.to_string() } else { harmless(&text) });
+    let Output { json, text } = outcome.unwrap_or_else(|error| Output {
+        json: json!({ "error": classified(&error) }),
+        text: String::new(),
+    });
+    let printed = print(&if as_json {
+        json.to_string()
+    } else {
+        harmless(&text)
+    });
     if !as_json {
-        for warning in json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for warning in json["warnings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+        {
             complain("warning", warning);
         }
         if let Some(message) = json["error"]["message"].as_str() {
@@ -64,7 +84,11 @@ pub fn finish(outcome: Result<Output>, as_json: bool) -> ExitCode {
     if let Err(error) = &printed {
         complain("error", &format!("cannot print the answer: {error}"));
     }
-    if printed.is_ok() && json["error"].is_null() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if printed.is_ok() && json["error"].is_null() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Answers `--help` and `--version` too, which clap reports as errors.
@@ -73,8 +97,13 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() {
         return ExitCode::SUCCESS;
     }
-    if std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") {
-        let _ = print(&json!({ "error": { "kind": "usage", "message": usage_message(error) } }).to_string());
+    if std::env::args_os()
+        .take_while(|arg| arg != "--")
+        .any(|arg| arg == "--json")
+    {
+        let _ = print(
+            &json!({ "error": { "kind": "usage", "message": usage_message(error) } }).to_string(),
+        );
     }
     ExitCode::from(BAD_USAGE)
 }
@@ -82,7 +111,11 @@ pub fn usage(error: &clap::Error) -> ExitCode {
 /// Gives the first paragraph of what clap says, on one line.
 pub fn usage_message(error: &clap::Error) -> String {
     let text = error.to_string();
-    let first = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    let first = text
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default();
     first.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -93,7 +126,10 @@ pub fn print(text: &str) -> io::Result<()> {
     }
     let end = if text.ends_with('\n') { "" } else { "\n" };
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(format!("{text}{end}").as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(format!("{text}{end}").as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         printed => printed,
     }
@@ -105,5 +141,8 @@ fn complain(label: &str, message: &str) {
 
 /// Neither a workspace nor a component is trusted with the terminal.
 fn harmless(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    text.replace("\r\n", "\n").replace(
+        |c: char| c.is_control() && c != '\n' && c != '\t',
+        "\u{fffd}",
+    )
 }

@@ -18,7 +18,9 @@ pub fn shown(memwit: Memwit, label: &'static str) -> Memwit {
     let bar = OnceLock::new();
     memwit.with_progress(move |progress| {
         let bar = bar.get_or_init(|| {
-            let bar = ProgressBar::new_spinner().with_message(label).with_finish(ProgressFinish::AndClear);
+            let bar = ProgressBar::new_spinner()
+                .with_message(label)
+                .with_finish(ProgressFinish::AndClear);
             bar.set_style(style("{spinner} {msg} {elapsed}"));
             // A step that waits for a model takes a while.
             bar.enable_steady_tick(Duration::from_millis(120));

@@ -15,7 +15,8 @@ use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopRea
 
 const CONTEXT_TOKENS: u32 = 100_000;
 /// This replaces a client's instructions for coding, which cost thousands of tokens a call.
-const INSTRUCTIONS: &str = "Do what the message asks and reply with the result alone. Use no tools.";
+const INSTRUCTIONS: &str =
+    "Do what the message asks and reply with the result alone. Use no tools.";
 
 /// This says how one client is run.
 pub(super) struct Recipe {
@@ -59,7 +60,13 @@ const CODEX: Recipe = Recipe {
     spec: "codex",
     program: "codex",
     // Without `--json` the prompt is echoed on stderr, and so could reach an error message.
-    arguments: &["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"],
+    arguments: &[
+        "exec",
+        "--json",
+        "--ephemeral",
+        "--skip-git-repo-check",
+        "--sandbox=read-only",
+    ],
     variables: &[],
     prepare: prepare_codex,
     answer: codex_answer,
@@ -115,7 +122,9 @@ const GEMINI: Recipe = Recipe {
 
 impl Recipe {
     pub(super) fn named(spec: &str) -> Option<&'static Self> {
-        [&CLAUDE_CODE, &CODEX, &GEMINI].into_iter().find(|recipe| recipe.spec == spec)
+        [&CLAUDE_CODE, &CODEX, &GEMINI]
+            .into_iter()
+            .find(|recipe| recipe.spec == spec)
     }
 }
 
@@ -127,30 +136,52 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(recipe: &'static Recipe, name: &str, settings: &Settings) -> Result<Self, Failure> {
+    pub(super) fn new(
+        recipe: &'static Recipe,
+        name: &str,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
         let spec = recipe.spec;
         if !is_plain(name) {
-            let message = format!("in `{spec}:NAME`, give a model's name alone; for flags use `command:CMD`");
+            let message =
+                format!("in `{spec}:NAME`, give a model's name alone; for flags use `command:CMD`");
             return Err(Failure::new(FailureKind::Rejected, message));
         }
         let name = (!name.is_empty()).then(|| name.to_owned());
-        let id = name.as_ref().map_or_else(|| spec.to_owned(), |name| format!("{spec}:{name}"));
+        let id = name
+            .as_ref()
+            .map_or_else(|| spec.to_owned(), |name| format!("{spec}:{name}"));
         let context_tokens = settings.context_tokens.unwrap_or(CONTEXT_TOKENS);
-        Ok(Self { recipe, name, info: Info { id, context_tokens } })
+        Ok(Self {
+            recipe,
+            name,
+            info: Info { id, context_tokens },
+        })
     }
 
     /// Gives the line for the shell, which on Windows is also what finds npm's `.cmd` launchers.
     fn line(&self, further: Vec<String>) -> String {
-        let fixed = self.recipe.arguments.iter().map(|&argument| argument.to_owned());
+        let fixed = self
+            .recipe
+            .arguments
+            .iter()
+            .map(|&argument| argument.to_owned());
         let model = self.name.iter().map(|name| format!("--model={name}"));
         // Double quotes mean the same to `sh` and `cmd` for all that is let in here.
-        let quoted: Vec<_> = fixed.chain(further).chain(model).map(|word| format!("\"{word}\"")).collect();
+        let quoted: Vec<_> = fixed
+            .chain(further)
+            .chain(model)
+            .map(|word| format!("\"{word}\""))
+            .collect();
         format!("{} {}", self.recipe.program, quoted.join(" "))
     }
 
     fn with_fix(&self, mut failure: Failure) -> Failure {
         if failure.kind == FailureKind::Other {
-            failure.message += &format!("; check that `{}` is logged in and up to date", self.recipe.program);
+            failure.message += &format!(
+                "; check that `{}` is logged in and up to date",
+                self.recipe.program
+            );
         }
         failure
     }
@@ -172,10 +203,21 @@ impl Model for Client {
             );
             return Err(Failure::new(FailureKind::Rejected, message));
         }
-        let unready = |error| Failure::new(FailureKind::Rejected, format!("cannot run `{program}`: {error}"));
+        let unready = |error| {
+            Failure::new(
+                FailureKind::Rejected,
+                format!("cannot run `{program}`: {error}"),
+            )
+        };
         let folder = fresh_folder().map_err(unready)?;
         let line = self.line((recipe.prepare)(folder.path()).map_err(unready)?);
-        let command = Command::in_folder(line, self.info(), folder.path(), recipe.variables, recipe.cause);
+        let command = Command::in_folder(
+            line,
+            self.info(),
+            folder.path(),
+            recipe.variables,
+            recipe.cause,
+        );
         let output = command.complete(request);
         (recipe.tidy)(folder.path());
 
@@ -185,23 +227,32 @@ impl Model for Client {
         }
         (recipe.answer)(&output.text).ok_or_else(|| {
             let said = complaint::quote(&output.text, &command.secrets());
-            self.with_fix(Failure::new(FailureKind::Other, format!("`{program}` gave no answer: {said}")))
+            self.with_fix(Failure::new(
+                FailureKind::Other,
+                format!("`{program}` gave no answer: {said}"),
+            ))
         })
     }
 }
 
 /// Says whether a name can stand inside quotes, in a shell and in TOML, with no escaping.
 fn is_plain(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@[]".contains(c))
+    name.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "._-:/@[]".contains(c))
 }
 
 /// Gives a folder for one call. Gemini CLI reads `.env` files from the folders above its own, so this is
 /// in the user's cache and not in the temporary directory, where other users can write.
 fn fresh_folder() -> io::Result<TempDir> {
-    let base = BaseDirs::new().ok_or_else(|| io::Error::other("there is no home folder; set HOME"))?;
+    let base =
+        BaseDirs::new().ok_or_else(|| io::Error::other("there is no home folder; set HOME"))?;
     let cache = base.cache_dir();
     fs::create_dir_all(cache)
-        .and_then(|()| tempfile::Builder::new().prefix("memwit-call-").tempdir_in(cache))
+        .and_then(|()| {
+            tempfile::Builder::new()
+                .prefix("memwit-call-")
+                .tempdir_in(cache)
+        })
         .map_err(|error| io::Error::other(format!("{} must be writable: {error}", cache.display())))
 }
 
@@ -210,15 +261,23 @@ fn home() -> Option<PathBuf> {
 }
 
 fn named_folder(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+    env::var_os(variable)
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
 }
 
 fn prepare_codex(_: &Path) -> io::Result<Vec<String>> {
-    let mut arguments: Vec<_> = CODEX_SETTINGS.iter().map(|setting| format!("--config={setting}")).collect();
+    let mut arguments: Vec<_> = CODEX_SETTINGS
+        .iter()
+        .map(|setting| format!("--config={setting}"))
+        .collect();
     arguments.push(format!("--config=instructions={INSTRUCTIONS}"));
     // Servers can only be turned off by name. `--ignore-user-config` would drop them too, but with
     // them the user's provider, and so send the prompt to a vendor that they did not choose.
-    let servers: Vec<_> = codex_servers()?.iter().map(|name| format!("'{name}'={{enabled=false}}")).collect();
+    let servers: Vec<_> = codex_servers()?
+        .iter()
+        .map(|name| format!("'{name}'={{enabled=false}}"))
+        .collect();
     if !servers.is_empty() {
         arguments.push(format!("--config=mcp_servers={{{}}}", servers.join(",")));
     }
@@ -238,9 +297,13 @@ fn codex_servers() -> io::Result<Vec<String>> {
         Err(error) => return Err(wrong(&error.to_string())),
     };
     // The parser's message quotes the line, which may hold a key.
-    let config: toml::Table = toml::from_str(&text).map_err(|_| wrong("it is not valid TOML; mend it"))?;
+    let config: toml::Table =
+        toml::from_str(&text).map_err(|_| wrong("it is not valid TOML; mend it"))?;
     let servers = config.get("mcp_servers").and_then(toml::Value::as_table);
-    let names: Vec<_> = servers.into_iter().flat_map(|servers| servers.keys().cloned()).collect();
+    let names: Vec<_> = servers
+        .into_iter()
+        .flat_map(|servers| servers.keys().cloned())
+        .collect();
     match names.iter().find(|name| !is_plain(name)) {
         Some(name) => Err(wrong(&format!(
             "the MCP server {name:?} cannot be turned off; rename it with letters, digits and dashes"
@@ -250,19 +313,29 @@ fn codex_servers() -> io::Result<Vec<String>> {
 }
 
 fn codex_events(output: &str) -> Vec<Value> {
-    output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    output
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect()
 }
 
 fn codex_cause(output: &str) -> Option<String> {
-    let failed = codex_events(output).into_iter().rfind(|event| event["type"] == "turn.failed")?;
+    let failed = codex_events(output)
+        .into_iter()
+        .rfind(|event| event["type"] == "turn.failed")?;
     failed["error"]["message"].as_str().map(str::to_owned)
 }
 
 /// Gives the last message of a turn that was completed. Earlier ones are remarks on the way.
 fn codex_answer(output: &str) -> Option<Reply> {
     let events = codex_events(output);
-    let usage = &events.iter().rfind(|event| event["type"] == "turn.completed")?["usage"];
-    let message = events.iter().map(|event| &event["item"]).rfind(|item| item["type"] == "agent_message")?;
+    let usage = &events
+        .iter()
+        .rfind(|event| event["type"] == "turn.completed")?["usage"];
+    let message = events
+        .iter()
+        .map(|event| &event["item"])
+        .rfind(|item| item["type"] == "agent_message")?;
     if message["phase"] == "commentary" {
         return None;
     }
@@ -297,24 +370,36 @@ fn gemini_report(output: &str) -> Option<Value> {
 }
 
 fn gemini_cause(output: &str) -> Option<String> {
-    gemini_report(output)?["error"]["message"].as_str().map(str::to_owned)
+    gemini_report(output)?["error"]["message"]
+        .as_str()
+        .map(str::to_owned)
 }
 
 fn gemini_answer(output: &str) -> Option<Reply> {
     let report = gemini_report(output)?;
-    report["response"].as_str().filter(|_| report["error"].is_null()).map(Reply::new)
+    report["response"]
+        .as_str()
+        .filter(|_| report["error"].is_null())
+        .map(Reply::new)
 }
 
 /// Gemini CLI always saves a session, under the name of the folder that it ran in.
 fn tidy_gemini(folder: &Path) {
-    let Some(home) = named_folder("GEMINI_CLI_HOME").or_else(home) else { return };
-    let Some(name) = folder.file_name() else { return };
+    let Some(home) = named_folder("GEMINI_CLI_HOME").or_else(home) else {
+        return;
+    };
+    let Some(name) = folder.file_name() else {
+        return;
+    };
     let name = name.to_ascii_lowercase();
     for kind in ["tmp", "history"] {
         let saved = home.join(".gemini").join(kind).join(&name);
         // Its marker shows that the folder was made for this call.
         let owner = fs::read_to_string(saved.join(".project_root")).unwrap_or_default();
-        if Path::new(owner.trim()).file_name().is_some_and(|owner| owner.eq_ignore_ascii_case(&name)) {
+        if Path::new(owner.trim())
+            .file_name()
+            .is_some_and(|owner| owner.eq_ignore_ascii_case(&name))
+        {
             let _ = fs::remove_dir_all(saved);
         }
     }

@@ -50,13 +50,23 @@ struct Outcome {
 impl Command {
     pub(super) fn new(line: &str, settings: &Settings) -> Self {
         let context_tokens = settings.context_tokens.unwrap_or(CONTEXT_TOKENS);
-        let info = Info { id: label(line), context_tokens };
+        let info = Info {
+            id: label(line),
+            context_tokens,
+        };
         let passed = line
             .split(|c: char| c.is_whitespace() || "'\"=;".contains(c))
             .filter(|word| word.len() >= 16 && !word.contains(['/', '\\']))
             .map(str::to_owned)
             .collect();
-        Self { line: line.to_owned(), info, passed, folder: None, variables: &[], cause: |_| None }
+        Self {
+            line: line.to_owned(),
+            info,
+            passed,
+            folder: None,
+            variables: &[],
+            cause: |_| None,
+        }
     }
 
     /// Gives a line that memwit wrote itself, and that therefore holds no key.
@@ -67,7 +77,14 @@ impl Command {
         variables: &'static [(&'static str, &'static str)],
         cause: Cause,
     ) -> Self {
-        Self { line, info, passed: Vec::new(), folder: Some(folder.to_owned()), variables, cause }
+        Self {
+            line,
+            info,
+            passed: Vec::new(),
+            folder: Some(folder.to_owned()),
+            variables,
+            cause,
+        }
     }
 
     fn run(&self, request: &Request) -> io::Result<Outcome> {
@@ -79,7 +96,10 @@ impl Command {
             if let Some(folder) = &self.folder {
                 shell.current_dir(folder);
             }
-            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            shell
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped());
         })?;
         let events = watch(child, format!("{}\n\n{}\n", request.system, request.user));
         let outcome = collect(&events, deadline);
@@ -92,26 +112,44 @@ impl Command {
     fn failure(&self, status: ExitStatus, outcome: &Outcome) -> Failure {
         let secrets = self.secrets();
         // Some agents print their failure as if it were the answer.
-        let printed = [&outcome.stderr, &outcome.stdout].map(|bytes| String::from_utf8_lossy(bytes));
+        let printed =
+            [&outcome.stderr, &outcome.stdout].map(|bytes| String::from_utf8_lossy(bytes));
         let said = match printed.iter().find_map(|text| (self.cause)(text)) {
             Some(cause) => complaint::quote(&cause, &secrets),
-            None => printed.map(|text| complaint::quote(&text, &secrets)).join(" "),
+            None => printed
+                .map(|text| complaint::quote(&text, &secrets))
+                .join(" "),
         };
         let (kind, fix) = match status.code() {
-            Some(126 | 127) => (FailureKind::Rejected, "; check that it is on PATH and executable"),
+            Some(126 | 127) => (
+                FailureKind::Rejected,
+                "; check that it is on PATH and executable",
+            ),
             _ if complaint::says_too_long(&said) => (FailureKind::TooLong, ""),
             _ => (FailureKind::Other, ""),
         };
-        let said = if said.trim().is_empty() { "it printed nothing" } else { said.trim() };
-        Failure::new(kind, format!("the model command failed ({status}): {said}{fix}"))
+        let said = if said.trim().is_empty() {
+            "it printed nothing"
+        } else {
+            said.trim()
+        };
+        Failure::new(
+            kind,
+            format!("the model command failed ({status}): {said}{fix}"),
+        )
     }
 
     /// Gives what the command might print that must not reach a log: keys that it inherits or is passed.
     pub(super) fn secrets(&self) -> Vec<String> {
         let inherited = std::env::vars_os().filter_map(|(name, value)| {
             let name = name.to_string_lossy().to_uppercase();
-            let secret = ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
-            value.into_string().ok().filter(|value| secret && value.len() >= 8)
+            let secret = ["KEY", "TOKEN", "SECRET", "PASSWORD"]
+                .iter()
+                .any(|word| name.contains(word));
+            value
+                .into_string()
+                .ok()
+                .filter(|value| secret && value.len() >= 8)
         });
         inherited.chain(self.passed.iter().cloned()).collect()
     }
@@ -124,19 +162,28 @@ impl Model for Command {
 
     fn complete(&self, request: &Request) -> Result<Reply, Failure> {
         let broken = |error: &io::Error| {
-            Failure::new(FailureKind::Unavailable, format!("cannot run the model command: {error}"))
+            Failure::new(
+                FailureKind::Unavailable,
+                format!("cannot run the model command: {error}"),
+            )
         };
         let outcome = self.run(request).map_err(|error| broken(&error))?;
         let reply = |bytes| Reply::new(String::from_utf8_lossy(bytes));
         if outcome.stdout.len() > MAX_REPLY_BYTES {
-            return Ok(Reply { stop: StopReason::CutOff, ..reply(&outcome.stdout[..MAX_REPLY_BYTES]) });
+            return Ok(Reply {
+                stop: StopReason::CutOff,
+                ..reply(&outcome.stdout[..MAX_REPLY_BYTES])
+            });
         }
         match &outcome.status {
             Some(Ok(status)) if status.success() => Ok(reply(&outcome.stdout)),
             Some(Ok(status)) => Err(self.failure(*status, &outcome)),
             Some(Err(error)) => Err(broken(error)),
             None => {
-                let message = format!("the model command was stopped after {:.0?}", request.timeout);
+                let message = format!(
+                    "the model command was stopped after {:.0?}",
+                    request.timeout
+                );
                 Err(Failure::new(FailureKind::Timeout, message))
             }
         }
@@ -145,9 +192,14 @@ impl Model for Command {
 
 /// Gives the program's name alone: the label is stored, and arguments or assignments may hold keys.
 fn label(line: &str) -> String {
-    let first = shell_words::split(line).ok().and_then(|words| words.into_iter().next()).unwrap_or_default();
+    let first = shell_words::split(line)
+        .ok()
+        .and_then(|words| words.into_iter().next())
+        .unwrap_or_default();
     let name = first.rsplit('/').next().unwrap_or_default();
-    let plain = name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    let plain = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "._-".contains(c));
     if plain && !name.is_empty() && !first.contains('=') {
         format!("command:{name}")
     } else {
@@ -168,7 +220,11 @@ fn watch(mut child: Child, prompt: String) -> Receiver<Event> {
     receiver
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, event: fn(Vec<u8>) -> Event, events: SyncSender<Event>) {
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    event: fn(Vec<u8>) -> Event,
+    events: SyncSender<Event>,
+) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = [0; 1 << 14];
@@ -193,7 +249,9 @@ fn collect(events: &Receiver<Event>, mut deadline: Instant) -> Outcome {
             Event::Stdout(bytes) => outcome.stdout.extend(bytes),
             Event::Stderr(bytes) => {
                 outcome.stderr.extend(bytes);
-                outcome.stderr.drain(..outcome.stderr.len().saturating_sub(KEPT_STDERR_BYTES));
+                outcome
+                    .stderr
+                    .drain(..outcome.stderr.len().saturating_sub(KEPT_STDERR_BYTES));
             }
             Event::Exit(status) => {
                 outcome.status = Some(status);

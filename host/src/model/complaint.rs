@@ -21,13 +21,17 @@ pub(super) fn says_too_long(text: &str) -> bool {
 }
 
 pub(super) fn hide(text: &str, secrets: &[String]) -> String {
-    secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
+    secrets.iter().fold(text.to_owned(), |text, secret| {
+        text.replace(secret, "[hidden]")
+    })
 }
 
 /// Gives one short line with no secret and no control character. A long text keeps both its ends.
 pub(super) fn quote(text: &str, secrets: &[String]) -> String {
     let text = hide(text, secrets);
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty());
     let mut line: Vec<char> = words.collect::<Vec<_>>().join(" ").chars().collect();
     if line.len() > MAX_CHARS {
         line.splice(MAX_CHARS / 2..line.len() - MAX_CHARS / 2, " ... ".chars());

@@ -17,8 +17,19 @@ pub(super) fn text(content: &Value) -> String {
 
 /// Gives input tokens, summed over `input` fields, and output tokens.
 pub(super) fn tokens(usage: &Value, input: &[&str], output: &str) -> (Option<u32>, Option<u32>) {
-    let count = |field: &str| usage[field].as_u64().and_then(|count| u32::try_from(count).ok());
-    let input = input.iter().filter_map(|field| count(field)).reduce(u32::saturating_add);
+    let count = |field: &str| {
+        usage[field]
+            .as_u64()
+            .and_then(|count| u32::try_from(count).ok())
+    };
+    let input = input
+        .iter()
+        .filter_map(|field| count(field))
+        .reduce(u32::saturating_add);
     // No prompt is empty: this is a server that fills in zeros when it does not count.
-    if input == Some(0) { (None, None) } else { (input, count(output)) }
+    if input == Some(0) {
+        (None, None)
+    } else {
+        (input, count(output))
+    }
 }

@@ -31,9 +31,17 @@ pub(super) struct Endpoint {
 impl Endpoint {
     pub(super) fn new(vendor: &'static str, base: &str, path: &str) -> Self {
         let (base, query) = base.split_at(base.find('?').unwrap_or(base.len()));
-        let uri = format!("{}{path}{query}", base.trim_end_matches('/')).parse::<Uri>().ok();
+        let uri = format!("{}{path}{query}", base.trim_end_matches('/'))
+            .parse::<Uri>()
+            .ok();
         let uri = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        Self { uri, headers: Vec::new(), secrets: Vec::new(), vendor, agent: OnceLock::new() }
+        Self {
+            uri,
+            headers: Vec::new(),
+            secrets: Vec::new(),
+            vendor,
+            agent: OnceLock::new(),
+        }
     }
 
     pub(super) fn header(&mut self, name: &'static str, value: &str) {
@@ -58,10 +66,21 @@ impl Endpoint {
     }
 
     /// Gives the answer, which has `field`.
-    pub(super) fn post(&self, body: &Value, field: &str, deadline: Instant) -> Result<Value, Fault> {
+    pub(super) fn post(
+        &self,
+        body: &Value,
+        field: &str,
+        deadline: Instant,
+    ) -> Result<Value, Fault> {
         let Some(uri) = &self.uri else {
-            let fix = format!("set {}_BASE_URL or `base_url` to an http:// or https:// address", self.vendor);
-            return Err(Fault::new(FailureKind::Rejected, format!("the base URL is not valid; {fix}")));
+            let fix = format!(
+                "set {}_BASE_URL or `base_url` to an http:// or https:// address",
+                self.vendor
+            );
+            return Err(Fault::new(
+                FailureKind::Rejected,
+                format!("the base URL is not valid; {fix}"),
+            ));
         };
         let agent = self.agent.get_or_init(|| agent(uri)).as_ref();
         let agent = agent.map_err(|failure| Fault::new(failure.kind, &failure.message))?;
@@ -82,27 +101,47 @@ impl Endpoint {
         }
     }
 
-    fn send(&self, agent: &Agent, uri: &Uri, body: &str, field: &str, end: Instant) -> Result<Value, Fault> {
+    fn send(
+        &self,
+        agent: &Agent,
+        uri: &Uri,
+        body: &str,
+        field: &str,
+        end: Instant,
+    ) -> Result<Value, Fault> {
         let left = end.saturating_duration_since(Instant::now());
         let mut request = agent.post(uri).config().timeout_global(Some(left)).build();
         for (name, value) in &self.headers {
             request = request.header(*name, value);
         }
         let mut response = request.content_type("application/json").send(body)?;
-        let bytes = response.body_mut().with_config().limit(MAX_BODY_BYTES).read_to_vec()?;
+        let bytes = response
+            .body_mut()
+            .with_config()
+            .limit(MAX_BODY_BYTES)
+            .read_to_vec()?;
         let status = response.status().as_u16();
         match serde_json::from_slice::<Value>(&bytes) {
-            Ok(json) if status == 200 && json["error"].is_null() && json[field].is_array() => Ok(json),
+            Ok(json) if status == 200 && json["error"].is_null() && json[field].is_array() => {
+                Ok(json)
+            }
             _ => {
                 let fault = Fault::answered(status, &String::from_utf8_lossy(&bytes));
-                Err(Fault { retry_after: retry_after(response.headers()), ..fault })
+                Err(Fault {
+                    retry_after: retry_after(response.headers()),
+                    ..fault
+                })
             }
         }
     }
 
     /// Names the server by host and port only, since the rest of a URL may hold a key.
     pub(super) fn failure(&self, fault: Fault) -> Failure {
-        let port = self.uri.as_ref().and_then(Uri::port_u16).map(|port| format!(":{port}"));
+        let port = self
+            .uri
+            .as_ref()
+            .and_then(Uri::port_u16)
+            .map(|port| format!(":{port}"));
         let server = format!("{}{}", self.host(), port.unwrap_or_default());
         let said = complaint::quote(&fault.said, &self.secrets);
         let what = match fault.status {
@@ -147,16 +186,25 @@ fn proxy(uri: &Uri) -> Result<Option<Proxy>, Failure> {
     if local || Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {
         return Ok(None);
     }
-    let own = if uri.scheme_str() == Some("https") { "HTTPS_PROXY" } else { "HTTP_PROXY" };
-    let mut names = [own, "ALL_PROXY"].into_iter().flat_map(|name| [name.to_lowercase(), name.to_owned()]);
-    let Some((url, name)) = names.find_map(|name| Some((variable(&name)?, name))) else { return Ok(None) };
+    let own = if uri.scheme_str() == Some("https") {
+        "HTTPS_PROXY"
+    } else {
+        "HTTP_PROXY"
+    };
+    let mut names = [own, "ALL_PROXY"]
+        .into_iter()
+        .flat_map(|name| [name.to_lowercase(), name.to_owned()]);
+    let Some((url, name)) = names.find_map(|name| Some((variable(&name)?, name))) else {
+        return Ok(None);
+    };
     match Proxy::new(&url) {
         Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
             Ok(Some(proxy))
         }
-        _ => {
-            Err(Failure::new(FailureKind::Rejected, format!("{name} must name an http:// or https:// proxy")))
-        }
+        _ => Err(Failure::new(
+            FailureKind::Rejected,
+            format!("{name} must name an http:// or https:// proxy"),
+        )),
     }
 }
 
@@ -170,8 +218,8 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get("retry-after")?.to_str().ok()?.trim();
     match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            (chrono::DateTime::parse_from_rfc2822(value).ok()?.to_utc() - chrono::Utc::now()).to_std().ok()
-        }
+        Err(_) => (chrono::DateTime::parse_from_rfc2822(value).ok()?.to_utc() - chrono::Utc::now())
+            .to_std()
+            .ok(),
     }
 }

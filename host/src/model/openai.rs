@@ -28,15 +28,27 @@ pub(super) struct OpenAi {
 
 impl OpenAi {
     pub(super) fn new(name: &str, settings: Settings) -> Self {
-        let base = settings.base_url.clone().or_else(|| variable("OPENAI_BASE_URL"));
+        let base = settings
+            .base_url
+            .clone()
+            .or_else(|| variable("OPENAI_BASE_URL"));
         let base = base.unwrap_or_else(|| format!("https://{VENDOR_HOST}/v1"));
         let mut endpoint = Endpoint::new("OPENAI", &base, "/chat/completions");
-        let key = settings.api_key.clone().or_else(|| variable("OPENAI_API_KEY"));
+        let key = settings
+            .api_key
+            .clone()
+            .or_else(|| variable("OPENAI_API_KEY"));
         if let Some(key) = &key {
             endpoint.key("authorization", "Bearer ", key);
         }
         let newer_cap = AtomicBool::new(endpoint.host() == VENDOR_HOST);
-        Self { name: name.to_owned(), settings, endpoint, has_key: key.is_some(), newer_cap }
+        Self {
+            name: name.to_owned(),
+            settings,
+            endpoint,
+            has_key: key.is_some(),
+            newer_cap,
+        }
     }
 
     fn is_vendor(&self) -> bool {
@@ -46,7 +58,13 @@ impl OpenAi {
     /// Tries the output cap's other name once if the server objects to the first.
     fn ask(&self, request: &Request) -> Result<Value, Fault> {
         let deadline = Instant::now() + request.timeout;
-        let cap = |newer| if newer { "max_completion_tokens" } else { "max_tokens" };
+        let cap = |newer| {
+            if newer {
+                "max_completion_tokens"
+            } else {
+                "max_tokens"
+            }
+        };
         let post = |newer| {
             let body = json!({
                 "model": self.name,
@@ -70,7 +88,11 @@ impl OpenAi {
 
 impl Model for OpenAi {
     fn info(&self) -> Info {
-        let usual = if self.is_vendor() { VENDOR_CONTEXT_TOKENS } else { OTHER_CONTEXT_TOKENS };
+        let usual = if self.is_vendor() {
+            VENDOR_CONTEXT_TOKENS
+        } else {
+            OTHER_CONTEXT_TOKENS
+        };
         Info {
             id: format!("openai:{}", self.name),
             context_tokens: self.settings.context_tokens.unwrap_or(usual),
@@ -79,22 +101,29 @@ impl Model for OpenAi {
 
     fn complete(&self, request: &Request) -> Result<Reply, Failure> {
         if self.is_vendor() && !self.has_key {
-            let message =
-                "there is no key for OpenAI; set OPENAI_API_KEY, or OPENAI_BASE_URL for another server";
+            let message = "there is no key for OpenAI; set OPENAI_API_KEY, or OPENAI_BASE_URL for another server";
             return Err(Failure::new(FailureKind::Rejected, message));
         }
-        let answer = self.ask(request).map_err(|fault| self.endpoint.failure(fault))?;
+        let answer = self
+            .ask(request)
+            .map_err(|fault| self.endpoint.failure(fault))?;
 
         let (input_tokens, output_tokens) =
             completion::tokens(&answer["usage"], &["prompt_tokens"], "completion_tokens");
-        if let Some(read) = input_tokens.filter(|&read| !self.is_vendor() && was_truncated(request, read)) {
+        if let Some(read) =
+            input_tokens.filter(|&read| !self.is_vendor() && was_truncated(request, read))
+        {
             let fix = "widen its window (OLLAMA_CONTEXT_LENGTH) or lower `context_tokens`";
             let said = format!("the server read only {read} tokens of the prompt; {fix}");
-            return Err(self.endpoint.failure(Fault::new(FailureKind::TooLong, said)));
+            return Err(self
+                .endpoint
+                .failure(Fault::new(FailureKind::TooLong, said)));
         }
 
         let choice = &answer["choices"][0];
-        let refused = choice["message"]["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty());
+        let refused = choice["message"]["refusal"]
+            .as_str()
+            .is_some_and(|refusal| !refusal.is_empty());
         let stop = match choice["finish_reason"].as_str() {
             _ if refused => StopReason::Refused,
             Some("content_filter") => StopReason::Refused,
@@ -102,8 +131,15 @@ impl Model for OpenAi {
             None | Some("stop") if !choice["message"]["content"].is_null() => StopReason::Complete,
             _ => StopReason::Other,
         };
-        let text = self.endpoint.without_key(&completion::text(&choice["message"]["content"]));
-        Ok(self.settings.priced(Reply { stop, input_tokens, output_tokens, ..Reply::new(text) }))
+        let text = self
+            .endpoint
+            .without_key(&completion::text(&choice["message"]["content"]));
+        Ok(self.settings.priced(Reply {
+            stop,
+            input_tokens,
+            output_tokens,
+            ..Reply::new(text)
+        }))
     }
 }
 
@@ -111,13 +147,20 @@ impl Model for OpenAi {
 /// it away: it is too low for the text, or it is exactly a window's size.
 fn was_truncated(request: &Request, read: u32) -> bool {
     let least = fewest_tokens(&request.system) + fewest_tokens(&request.user);
-    least > ALWAYS_FITS && ((read as usize) < least * 3 / 4 || (read >= 2_048 && read.is_power_of_two()))
+    least > ALWAYS_FITS
+        && ((read as usize) < least * 3 / 4 || (read >= 2_048 && read.is_power_of_two()))
 }
 
 /// Gives a floor for any tokenizer: a token a word, and more in scripts that put no spaces between words.
 fn fewest_tokens(text: &str) -> usize {
     text.split_whitespace()
-        .map(|word| 1 + word.chars().filter(|c| c.len_utf8() > 2 && c.is_alphabetic()).count() / 4)
+        .map(|word| {
+            1 + word
+                .chars()
+                .filter(|c| c.len_utf8() > 2 && c.is_alphabetic())
+                .count()
+                / 4
+        })
         .sum()
 }
 
@@ -128,12 +171,22 @@ mod tests {
     // Built but never called, so nothing is sent.
     #[test]
     fn only_openai_itself_starts_with_the_newer_cap_and_a_wide_window() {
-        for (base, newer, window) in
-            [("https://api.openai.com/v1/", true, 32_000), ("http://[::1]/v1", false, 4_096)]
-        {
-            let model = OpenAi::new("m", Settings { base_url: Some(base.into()), ..Settings::default() });
+        for (base, newer, window) in [
+            ("https://api.openai.com/v1/", true, 32_000),
+            ("http://[::1]/v1", false, 4_096),
+        ] {
+            let model = OpenAi::new(
+                "m",
+                Settings {
+                    base_url: Some(base.into()),
+                    ..Settings::default()
+                },
+            );
             assert_eq!(
-                (model.newer_cap.load(Ordering::Relaxed), model.info().context_tokens),
+                (
+                    model.newer_cap.load(Ordering::Relaxed),
+                    model.info().context_tokens
+                ),
                 (newer, window)
             );
         }

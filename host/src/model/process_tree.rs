@@ -14,16 +14,30 @@ pub(super) struct ProcessTree {
 
 #[cfg(unix)]
 impl ProcessTree {
-    pub(super) fn spawn(line: &str, prepare: impl FnOnce(&mut Command)) -> io::Result<(Self, Child)> {
+    pub(super) fn spawn(
+        line: &str,
+        prepare: impl FnOnce(&mut Command),
+    ) -> io::Result<(Self, Child)> {
         use std::os::unix::process::CommandExt;
 
         let mut leader = Command::new("/bin/sh");
-        leader.args(["-c", "read _; kill -s KILL 0"]).process_group(0);
-        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let tree = Self { leader: leader.spawn()? };
+        leader
+            .args(["-c", "read _; kill -s KILL 0"])
+            .process_group(0);
+        leader
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let tree = Self {
+            leader: leader.spawn()?,
+        };
 
         let mut shell = Command::new("/bin/sh");
-        prepare(shell.args(["-c", line]).process_group(tree.leader.id().cast_signed()));
+        prepare(
+            shell
+                .args(["-c", line])
+                .process_group(tree.leader.id().cast_signed()),
+        );
         Ok((tree, shell.spawn()?))
     }
 
@@ -49,13 +63,25 @@ impl Drop for ProcessTree {
 
 #[cfg(windows)]
 impl ProcessTree {
-    pub(super) fn spawn(line: &str, prepare: impl FnOnce(&mut Command)) -> io::Result<(Self, Child)> {
+    pub(super) fn spawn(
+        line: &str,
+        prepare: impl FnOnce(&mut Command),
+    ) -> io::Result<(Self, Child)> {
         use std::os::windows::process::CommandExt;
 
         let mut shell = Command::new("cmd");
-        prepare(shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\"")));
+        prepare(
+            shell
+                .args(["/D", "/S", "/C"])
+                .raw_arg(format!("\"{line}\"")),
+        );
         let child = shell.spawn()?;
-        Ok((Self { root: Some(child.id()) }, child))
+        Ok((
+            Self {
+                root: Some(child.id()),
+            },
+            child,
+        ))
     }
 
     /// Leaves what is still running alone, such as a model server that the command started.

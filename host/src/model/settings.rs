@@ -23,16 +23,22 @@ pub struct Settings {
 #[cfg(feature = "http")]
 impl Settings {
     pub(super) fn priced(&self, reply: Reply) -> Reply {
-        let cost = |tokens: Option<u32>, price: Option<f64>| Some(f64::from(tokens?) * price? / 1e6);
+        let cost =
+            |tokens: Option<u32>, price: Option<f64>| Some(f64::from(tokens?) * price? / 1e6);
         let input = cost(reply.input_tokens, self.input_usd_per_million);
         let output = cost(reply.output_tokens, self.output_usd_per_million);
-        Reply { cost_usd: input.zip(output).map(|(input, output)| input + output), ..reply }
+        Reply {
+            cost_usd: input.zip(output).map(|(input, output)| input + output),
+            ..reply
+        }
     }
 }
 
 impl fmt::Debug for Settings {
     // The key and the URL, which may hold a password, are left out.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Settings").field("context_tokens", &self.context_tokens).finish_non_exhaustive()
+        f.debug_struct("Settings")
+            .field("context_tokens", &self.context_tokens)
+            .finish_non_exhaustive()
     }
 }

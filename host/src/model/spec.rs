@@ -18,13 +18,16 @@ pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Fa
         ("none" | "", "") => return Ok(None),
         ("command", line) if !line.is_empty() => Box::new(Command::new(line, &settings)),
         #[cfg(feature = "http")]
-        ("anthropic", name) if !name.is_empty() => Box::new(super::anthropic::Anthropic::new(name, settings)),
+        ("anthropic", name) if !name.is_empty() => {
+            Box::new(super::anthropic::Anthropic::new(name, settings))
+        }
         #[cfg(feature = "http")]
-        ("openai", name) if !name.is_empty() => Box::new(super::openai::OpenAi::new(name, settings)),
+        ("openai", name) if !name.is_empty() => {
+            Box::new(super::openai::OpenAi::new(name, settings))
+        }
         #[cfg(not(feature = "http"))]
         ("anthropic" | "openai", _) => {
-            let message =
-                "this memwit was built without its `http` feature; turn that on, or use `command:CMD`";
+            let message = "this memwit was built without its `http` feature; turn that on, or use `command:CMD`";
             return Err(Failure::new(FailureKind::Rejected, message));
         }
         // Not quoted, since it may be a command line with a key in it.

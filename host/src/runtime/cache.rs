@@ -38,7 +38,10 @@ pub fn load(
     let name = format!("{digest}-{:016x}", settings.finish());
 
     for folder in folders(chosen) {
-        let entry = Entry { folder: &folder, name: &name };
+        let entry = Entry {
+            folder: &folder,
+            name: &name,
+        };
         if let Some(component) = entry.open(engine) {
             return Ok(component);
         }
@@ -48,7 +51,10 @@ pub fn load(
             return Ok(component);
         }
         let compiled = Component::from_binary(engine, wasm);
-        if !compiled.as_ref().is_ok_and(|component| entry.save(component).is_ok()) {
+        if !compiled
+            .as_ref()
+            .is_ok_and(|component| entry.save(component).is_ok())
+        {
             let _ = fs::remove_file(entry.path("tmp"));
         }
         let _ = prune(&folder);
@@ -59,13 +65,20 @@ pub fn load(
 
 /// Gives where to look, in order. The temporary folder serves a user whose home is missing or read-only.
 fn folders(chosen: Option<&Path>) -> Vec<PathBuf> {
-    let named = || env::var_os("MEMWIT_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let named = || {
+        env::var_os("MEMWIT_CACHE_DIR")
+            .filter(|dir| !dir.is_empty())
+            .map(PathBuf::from)
+    };
     if let Some(folder) = chosen.map(Path::to_owned).or_else(named) {
         return vec![folder];
     }
     let usual = directories::BaseDirs::new().map(|dirs| dirs.cache_dir().join("memwit"));
     #[cfg(unix)]
-    let spare = Some(env::temp_dir().join(format!("memwit-cache-{}", rustix::process::geteuid().as_raw())));
+    let spare = Some(env::temp_dir().join(format!(
+        "memwit-cache-{}",
+        rustix::process::geteuid().as_raw()
+    )));
     #[cfg(not(unix))]
     let spare = None;
     usual.into_iter().chain(spare).collect()
@@ -96,7 +109,9 @@ impl Entry<'_> {
         let mapped = unsafe { Component::deserialize_file(engine, &path) };
         // A folder mounted `noexec` cannot be mapped as code, but can be read.
         // SAFETY: as above.
-        mapped.ok().or_else(|| unsafe { Component::deserialize(engine, fs::read(&path).ok()?).ok() })
+        mapped
+            .ok()
+            .or_else(|| unsafe { Component::deserialize(engine, fs::read(&path).ok()?).ok() })
     }
 
     fn folder_is_own(&self) -> bool {
@@ -114,9 +129,15 @@ impl Entry<'_> {
         let (first, second) = thread::scope(|scope| {
             let first = || hash(&mut File::open(path)?, 0..length / 2);
             let helper = thread::Builder::new().spawn_scoped(scope, first);
-            let second =
-                File::open(path).and_then(|mut file| Ok((hash(&mut file, length / 2..length)?, file)));
-            (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(first), second)
+            let second = File::open(path)
+                .and_then(|mut file| Ok((hash(&mut file, length / 2..length)?, file)));
+            (
+                helper
+                    .ok()
+                    .and_then(|helper| helper.join().ok())
+                    .unwrap_or_else(first),
+                second,
+            )
         });
         let (second, mut file) = second?;
         let mut stored = [0; CHECKSUM_BYTES as usize];
@@ -140,7 +161,9 @@ impl Entry<'_> {
 
     /// It is not synced: the checksum catches what a power cut leaves.
     fn save(&self, component: &Component) -> io::Result<()> {
-        let code = component.serialize().map_err(|error| io::Error::other(error.to_string()))?;
+        let code = component
+            .serialize()
+            .map_err(|error| io::Error::other(error.to_string()))?;
         let (first, second) = code.split_at(code.len() / 2);
         let temporary = self.path("tmp");
         let _ = fs::remove_file(&temporary);
@@ -192,7 +215,9 @@ fn prune(folder: &Path) -> io::Result<()> {
     for file in fs::read_dir(folder)? {
         let file = file?;
         let name = file.file_name();
-        let Some(name) = name.to_str().and_then(|name| name.strip_suffix(".lock")) else { continue };
+        let Some(name) = name.to_str().and_then(|name| name.strip_suffix(".lock")) else {
+            continue;
+        };
         // The folder may be one that holds other things too.
         let is_entry = name.len() == 81 && name.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
         if is_entry && !name.starts_with(EMBEDDED) {

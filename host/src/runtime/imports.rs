@@ -45,26 +45,40 @@ impl Sandbox {
     }
 
     fn charge(&mut self, bytes: usize) -> wasmtime::Result<()> {
-        self.usage.written_bytes = self.usage.written_bytes.saturating_add(BLOCK_BYTES.max(bytes as u64));
-        self.require(self.usage.written_bytes <= self.grants.limits.written_bytes, Limit::Written)
+        self.usage.written_bytes = self
+            .usage
+            .written_bytes
+            .saturating_add(BLOCK_BYTES.max(bytes as u64));
+        self.require(
+            self.usage.written_bytes <= self.grants.limits.written_bytes,
+            Limit::Written,
+        )
     }
 }
 
 impl files::Host for Sandbox {
     fn stat(&mut self, path: String) -> Answer<Option<files::Entry>> {
-        tell(FilePath::new(path).and_then(|path| self.files.stat(&path)), |entry| entry.map(Into::into))
+        tell(
+            FilePath::new(path).and_then(|path| self.files.stat(&path)),
+            |entry| entry.map(Into::into),
+        )
     }
 
     fn list(&mut self, folder: String, recursive: bool) -> Answer<Vec<files::Entry>> {
-        let folder = (!folder.is_empty()).then(|| FilePath::new(folder)).transpose();
+        let folder = (!folder.is_empty())
+            .then(|| FilePath::new(folder))
+            .transpose();
         let entries = folder.and_then(|folder| self.files.list(folder.as_ref(), recursive));
-        tell(entries, |entries| entries.into_iter().map(Into::into).collect())
+        tell(entries, |entries| {
+            entries.into_iter().map(Into::into).collect()
+        })
     }
 
     fn read(&mut self, path: String, offset: u64, length: u64) -> Answer<files::Excerpt> {
         // More than this could never fit, so the host does not load it either.
         let room = self.grants.limits.memory_bytes;
-        let excerpt = FilePath::new(path).and_then(|path| self.files.read(&path, offset, length.min(room)));
+        let excerpt =
+            FilePath::new(path).and_then(|path| self.files.read(&path, offset, length.min(room)));
         if let Ok(excerpt) = &excerpt {
             self.require((excerpt.content.len() as u64) < room, Limit::Memory)?;
         }
@@ -74,9 +88,19 @@ impl files::Host for Sandbox {
         })
     }
 
-    fn put(&mut self, path: String, data: files::Chunk, only_if: files::Condition) -> Answer<files::Written> {
+    fn put(
+        &mut self,
+        path: String,
+        data: files::Chunk,
+        only_if: files::Condition,
+    ) -> Answer<files::Written> {
         let data = bytes(&data);
-        tell(self.change(path, data.len(), |files, path| files.put(path, data, &only_if.into()))?, Into::into)
+        tell(
+            self.change(path, data.len(), |files, path| {
+                files.put(path, data, &only_if.into())
+            })?,
+            Into::into,
+        )
     }
 
     fn append(
@@ -87,19 +111,25 @@ impl files::Host for Sandbox {
     ) -> Answer<files::Written> {
         let data = bytes(&data);
         tell(
-            self.change(path, data.len(), |files, path| files.append(path, data, &only_if.into()))?,
+            self.change(path, data.len(), |files, path| {
+                files.append(path, data, &only_if.into())
+            })?,
             Into::into,
         )
     }
 
     fn rename(&mut self, path: String, target: String, only_if: files::Condition) -> Answer<()> {
-        let moved =
-            self.change(path, 0, |files, path| files.rename(path, &FilePath::new(target)?, &only_if.into()));
+        let moved = self.change(path, 0, |files, path| {
+            files.rename(path, &FilePath::new(target)?, &only_if.into())
+        });
         tell(moved?, drop)
     }
 
     fn remove(&mut self, path: String, only_if: files::Condition) -> Answer<()> {
-        tell(self.change(path, 0, |files, path| files.remove(path, &only_if.into()))?, drop)
+        tell(
+            self.change(path, 0, |files, path| files.remove(path, &only_if.into()))?,
+            drop,
+        )
     }
 
     fn lock(&mut self, name: String, wait_ms: u32) -> Answer<bool> {
@@ -111,7 +141,8 @@ impl files::Host for Sandbox {
             Err(failure) => return Ok(Err(failure.into())),
         };
         if self.locks.len() >= MAX_LOCKS_HELD {
-            let message = format!("the component passed its lock limit of {MAX_LOCKS_HELD} at once");
+            let message =
+                format!("the component passed its lock limit of {MAX_LOCKS_HELD} at once");
             return Err(Error::new(ErrorKind::Limit, message).into());
         }
         self.charge(0)?;
@@ -129,7 +160,10 @@ impl files::Host for Sandbox {
     }
 
     fn unlock(&mut self, name: String) -> wasmtime::Result<()> {
-        if let Some(name) = LockName::new(name).ok().and_then(|name| self.locks.take(&name)) {
+        if let Some(name) = LockName::new(name)
+            .ok()
+            .and_then(|name| self.locks.take(&name))
+        {
             self.files.unlock(&name);
         }
         Ok(())
@@ -149,12 +183,21 @@ impl clock::Host for Sandbox {
 impl llm::Host for Sandbox {
     fn model(&mut self) -> wasmtime::Result<Option<llm::ModelInfo>> {
         let info = self.grants.model.as_ref().map(|model| model.info());
-        Ok(info.map(|info| llm::ModelInfo { id: info.id, context_tokens: info.context_tokens }))
+        Ok(info.map(|info| llm::ModelInfo {
+            id: info.id,
+            context_tokens: info.context_tokens,
+        }))
     }
 
-    fn complete(&mut self, request: llm::Request) -> wasmtime::Result<Result<llm::Reply, llm::Failure>> {
+    fn complete(
+        &mut self,
+        request: llm::Request,
+    ) -> wasmtime::Result<Result<llm::Reply, llm::Failure>> {
         self.usage.model_calls = self.usage.model_calls.saturating_add(1);
-        self.require(self.usage.model_calls <= self.grants.limits.model_calls, Limit::ModelCalls)?;
+        self.require(
+            self.usage.model_calls <= self.grants.limits.model_calls,
+            Limit::ModelCalls,
+        )?;
         let Some(model) = self.grants.model.clone() else {
             return Ok(Err(llm::Failure {
                 kind: llm::FailureKind::Rejected,
@@ -208,14 +251,29 @@ impl From<files::Condition> for Condition {
 }
 
 impl From<Entry> for files::Entry {
-    fn from(Entry { path, size, modified, version }: Entry) -> Self {
-        Self { path, size, modified, version }
+    fn from(
+        Entry {
+            path,
+            size,
+            modified,
+            version,
+        }: Entry,
+    ) -> Self {
+        Self {
+            path,
+            size,
+            modified,
+            version,
+        }
     }
 }
 
 impl From<Written> for files::Written {
     fn from(written: Written) -> Self {
-        Self { before: written.before, after: written.after.into() }
+        Self {
+            before: written.before,
+            after: written.after.into(),
+        }
     }
 }
 
@@ -229,7 +287,10 @@ impl From<Failure> for files::Failure {
             FailureKind::NoSpace => files::FailureKind::NoSpace,
             FailureKind::Other => files::FailureKind::Other,
         };
-        Self { kind, message: failure.message }
+        Self {
+            kind,
+            message: failure.message,
+        }
     }
 }
 
@@ -242,6 +303,9 @@ impl From<model::Failure> for llm::Failure {
             model::FailureKind::Rejected => llm::FailureKind::Rejected,
             model::FailureKind::Other => llm::FailureKind::Other,
         };
-        Self { kind, message: failure.message }
+        Self {
+            kind,
+            message: failure.message,
+        }
     }
 }

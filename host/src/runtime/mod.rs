@@ -10,7 +10,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
-use wasmtime::component::{ComponentNamedList, ComponentType, HasSelf, InstancePre, Lift, Linker, Lower};
+use wasmtime::component::{
+    ComponentNamedList, ComponentType, HasSelf, InstancePre, Lift, Linker, Lower,
+};
 use wasmtime::{Config, Engine, Trap, UpdateDeadline};
 
 use self::bindings::{clock, files, llm, types};
@@ -33,12 +35,17 @@ impl Runtime {
     /// Gives the component inside this crate, loaded once a process.
     pub fn embedded(cache_dir: Option<&Path>) -> Result<Self> {
         static LOADED: OnceLock<Result<Runtime>> = OnceLock::new();
-        LOADED.get_or_init(|| Self::load(COMPONENT, cache::EMBEDDED, cache_dir)).clone()
+        LOADED
+            .get_or_init(|| Self::load(COMPONENT, cache::EMBEDDED, cache_dir))
+            .clone()
     }
 
     pub fn new(wasm: &[u8], cache_dir: Option<&Path>) -> Result<Self> {
         if wasm.len() as u64 > MAX_COMPONENT_BYTES {
-            return Err(Error::new(ErrorKind::Limit, "the component is over the size limit of 32 MiB"));
+            return Err(Error::new(
+                ErrorKind::Limit,
+                "the component is over the size limit of 32 MiB",
+            ));
         }
         Self::load(wasm, &format!("{:x}", Sha256::digest(wasm)), cache_dir)
     }
@@ -55,14 +62,22 @@ impl Runtime {
             linker.instantiate_pre(&component)
         };
         link().map(Self).map_err(|error| {
-            fault(format!("a component may import only memwit's files, clock and llm: {error:#}"))
+            fault(format!(
+                "a component may import only memwit's files, clock and llm: {error:#}"
+            ))
         })
     }
 
     /// Calls one export in a new instance. Its locks are released before this returns.
     ///
     /// Exports are looked up one by one, so a component that lacks a later one still serves the rest.
-    pub fn call<P, R>(&self, grants: &Grants, usage: &mut Usage, export: Export, params: P) -> Result<R>
+    pub fn call<P, R>(
+        &self,
+        grants: &Grants,
+        usage: &mut Usage,
+        export: Export,
+        params: P,
+    ) -> Result<R>
     where
         P: ComponentNamedList + Lower,
         R: ComponentType + Lift + 'static,
@@ -72,18 +87,27 @@ impl Runtime {
         let index = component
             .get_export_index(None, format!("memwit:memory/{interface}@1.0.0"))
             .and_then(|interface| component.get_export_index(Some(&interface), function))
-            .ok_or_else(|| fault(format!("the component does not export {interface}.{function}")))?;
+            .ok_or_else(|| {
+                fault(format!(
+                    "the component does not export {interface}.{function}"
+                ))
+            })?;
 
         let _ticking = ticker::start(self.0.engine())?;
         let mut store = wasmtime::Store::new(self.0.engine(), Sandbox::new(grants, *usage)?);
         store.limiter(|sandbox| sandbox);
         store.set_hostcall_fuel(usize::try_from(grants.limits.value_bytes).unwrap_or(usize::MAX));
         store.set_epoch_deadline(1);
-        store
-            .epoch_deadline_callback(|store| store.data().check_time().map(|()| UpdateDeadline::Continue(1)));
+        store.epoch_deadline_callback(|store| {
+            store
+                .data()
+                .check_time()
+                .map(|()| UpdateDeadline::Continue(1))
+        });
 
         let answer = self.0.instantiate(&mut store).and_then(|instance| {
-            let function = instance.get_typed_func::<P, (Result<R, types::Error>,)>(&mut store, index)?;
+            let function =
+                instance.get_typed_func::<P, (Result<R, types::Error>,)>(&mut store, index)?;
             function.call(&mut store, params)
         });
         *usage = store.data().usage;
@@ -96,7 +120,10 @@ fn engine() -> Result<&'static Engine> {
     let engine = ENGINE.get_or_init(|| {
         let mut config = Config::new();
         // Backtraces of a stripped module say nothing, and their tables cost time at every start.
-        config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+        config
+            .epoch_interruption(true)
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false);
         if !cfg!(windows) {
             config.native_unwind_info(false);
         }
@@ -114,11 +141,17 @@ fn refusal(error: &wasmtime::Error, limits: &Limits) -> Error {
         return ours.clone();
     }
     match error.downcast_ref::<Trap>() {
-        Some(Trap::StackOverflow) => Error::new(ErrorKind::Limit, "the component passed its stack limit"),
-        Some(trap) => fault(format!("the component crashed ({trap}); what it saved before is intact")),
+        Some(Trap::StackOverflow) => {
+            Error::new(ErrorKind::Limit, "the component passed its stack limit")
+        }
+        Some(trap) => fault(format!(
+            "the component crashed ({trap}); what it saved before is intact"
+        )),
         // wasmtime keeps this error's type to itself.
         None if format!("{error:#}").contains("fuel") => limits.passed(Limit::Value),
-        None => fault(format!("the component does not keep to the memwit world: {error:#}")),
+        None => fault(format!(
+            "the component does not keep to the memwit world: {error:#}"
+        )),
     }
 }
 

@@ -60,11 +60,18 @@ impl Sandbox {
 
     /// Traps, naming `limit`, unless `within`.
     pub fn require(&self, within: bool, limit: Limit) -> wasmtime::Result<()> {
-        if within { Ok(()) } else { Err(self.grants.limits.passed(limit).into()) }
+        if within {
+            Ok(())
+        } else {
+            Err(self.grants.limits.passed(limit).into())
+        }
     }
 
     pub fn check_time(&self) -> wasmtime::Result<()> {
-        self.require(self.began.elapsed().saturating_sub(self.waited) <= self.grants.limits.time, Limit::Time)
+        self.require(
+            self.began.elapsed().saturating_sub(self.waited) <= self.grants.limits.time,
+            Limit::Time,
+        )
     }
 
     /// Takes a wait for somebody else off the component's own time.
@@ -74,15 +81,32 @@ impl Sandbox {
 }
 
 impl ResourceLimiter for Sandbox {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         // One budget for all of the instance's memories.
-        self.memory_bytes = self.memory_bytes.saturating_add(desired.saturating_sub(current) as u64);
-        self.require(self.memory_bytes <= self.grants.limits.memory_bytes, Limit::Memory).map(|()| true)
+        self.memory_bytes = self
+            .memory_bytes
+            .saturating_add(desired.saturating_sub(current) as u64);
+        self.require(
+            self.memory_bytes <= self.grants.limits.memory_bytes,
+            Limit::Memory,
+        )
+        .map(|()| true)
     }
 
-    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         if desired > MAX_TABLE_ELEMENTS {
-            let message = format!("the component passed its table limit of {MAX_TABLE_ELEMENTS} elements");
+            let message =
+                format!("the component passed its table limit of {MAX_TABLE_ELEMENTS} elements");
             return Err(Error::new(ErrorKind::Limit, message).into());
         }
         Ok(true)

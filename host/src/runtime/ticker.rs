@@ -23,9 +23,14 @@ pub fn start(engine: &Engine) -> Result<Ticking> {
     static THREAD: OnceLock<Result<Thread>> = OnceLock::new();
     let thread = THREAD.get_or_init(|| {
         let engine = engine.clone();
-        let spawned = thread::Builder::new().name("memwit-ticker".into()).spawn(move || tick(&engine));
-        let failed = |error| Error::new(ErrorKind::Other, format!("cannot start a thread: {error}"));
-        spawned.map(|handle| handle.thread().clone()).map_err(failed)
+        let spawned = thread::Builder::new()
+            .name("memwit-ticker".into())
+            .spawn(move || tick(&engine));
+        let failed =
+            |error| Error::new(ErrorKind::Other, format!("cannot start a thread: {error}"));
+        spawned
+            .map(|handle| handle.thread().clone())
+            .map_err(failed)
     });
     let thread = thread.as_ref().map_err(Error::clone)?;
     if RUNNING.fetch_add(1, Ordering::SeqCst) == 0 {

@@ -49,13 +49,28 @@ pub trait Files: Send {
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure>;
 
     /// Creates or replaces a file, wholly or not at all.
-    fn put(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure>;
+    fn put(
+        &mut self,
+        path: &FilePath,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> Result<Written, Failure>;
 
     /// Adds to the end of a file, creating it if need be.
-    fn append(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure>;
+    fn append(
+        &mut self,
+        path: &FilePath,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> Result<Written, Failure>;
 
     /// Moves a file. `only_if` is about `path`; a `target` that exists is a conflict.
-    fn rename(&mut self, path: &FilePath, target: &FilePath, only_if: &Condition) -> Result<(), Failure>;
+    fn rename(
+        &mut self,
+        path: &FilePath,
+        target: &FilePath,
+        only_if: &Condition,
+    ) -> Result<(), Failure>;
 
     /// Deletes a file; [`FailureKind::NotFound`] if there is none.
     fn remove(&mut self, path: &FilePath, only_if: &Condition) -> Result<(), Failure>;
@@ -130,7 +145,10 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self {
+            kind,
+            message: message.into(),
+        }
     }
 
     /// Gives the failure for a file that does not exist.

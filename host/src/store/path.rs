@@ -27,8 +27,13 @@ impl FilePath {
 
     /// Gives true under `cache/` and a user's own, where a change need not be synced.
     pub fn is_cache(&self) -> bool {
-        let in_user_folder = self.0.strip_prefix("memory/users/").and_then(|rest| rest.split_once('/'));
-        in_user_folder.map_or(self.as_str(), |(_, inside)| inside).starts_with("cache/")
+        let in_user_folder = self
+            .0
+            .strip_prefix("memory/users/")
+            .and_then(|rest| rest.split_once('/'));
+        in_user_folder
+            .map_or(self.as_str(), |(_, inside)| inside)
+            .starts_with("cache/")
     }
 }
 
@@ -47,7 +52,11 @@ impl LockName {
         let name = name.into();
         let allowed = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-';
         if !(1..=MAX_LOCK_NAME_BYTES).contains(&name.len()) || !name.bytes().all(allowed) {
-            return Err(refusal("lock name", &name, "it must be 1 to 64 of a-z, 0-9 and -"));
+            return Err(refusal(
+                "lock name",
+                &name,
+                "it must be 1 to 64 of a-z, 0-9 and -",
+            ));
         }
         if is_device(&name) {
             return Err(refusal("lock name", &name, "it is a Windows device name"));
@@ -68,7 +77,10 @@ impl fmt::Display for LockName {
 
 fn refusal(what: &str, text: &str, why: &str) -> Failure {
     let shown: String = text.chars().take(80).collect();
-    Failure::new(FailureKind::InvalidPath, format!("the {what} {shown:?} is not allowed: {why}"))
+    Failure::new(
+        FailureKind::InvalidPath,
+        format!("the {what} {shown:?} is not allowed: {why}"),
+    )
 }
 
 /// Gives the rule that `path` breaks, if any.
@@ -78,7 +90,11 @@ pub(crate) fn fault(path: &str) -> Option<&'static str> {
     }
     // Any case, because the file system may ignore it.
     let mut segments = path.split('/');
-    let mut next_is = |name: &str| segments.next().is_some_and(|s| s.eq_ignore_ascii_case(name));
+    let mut next_is = |name: &str| {
+        segments
+            .next()
+            .is_some_and(|s| s.eq_ignore_ascii_case(name))
+    };
     if next_is("state") && next_is("locks") {
         return Some("state/locks/ belongs to the host");
     }
@@ -105,7 +121,11 @@ fn segment_fault(segment: &str) -> Option<&'static str> {
 
 fn is_device(segment: &str) -> bool {
     let stem = segment.split('.').next().unwrap_or(segment).as_bytes();
-    let among = |part: &[u8], names: &[&str]| names.iter().any(|n| part.eq_ignore_ascii_case(n.as_bytes()));
+    let among = |part: &[u8], names: &[&str]| {
+        names
+            .iter()
+            .any(|n| part.eq_ignore_ascii_case(n.as_bytes()))
+    };
     match stem {
         [_, _, _] => among(stem, &["con", "prn", "aux", "nul"]),
         [_, _, _, b'0'..=b'9'] => among(&stem[..3], &["com", "lpt"]),

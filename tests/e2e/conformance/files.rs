@@ -18,7 +18,11 @@ fn the_store_gives_the_expected_answers() {
         // The library's names for the kinds are the WIT's without their hyphens.
         let outcome = outcome.map_err(|failure| format!("{:?}", failure.kind).to_lowercase());
         let expected = step["fails"].as_str().map(|kind| kind.replace('-', ""));
-        assert_eq!(outcome, expected.map_or_else(|| Ok(step["gives"].clone()), Err), "{step}");
+        assert_eq!(
+            outcome,
+            expected.map_or_else(|| Ok(step["gives"].clone()), Err),
+            "{step}"
+        );
     }
 }
 
@@ -34,11 +38,19 @@ fn operate(
         None => Condition::Always,
         Some("absent") => Condition::Absent,
         Some("current") => Condition::Version(seen.last().unwrap().clone()),
-        _ => Condition::Version(seen.iter().nth_back(1).map_or("0", String::as_str).to_owned()),
+        _ => Condition::Version(
+            seen.iter()
+                .nth_back(1)
+                .map_or("0", String::as_str)
+                .to_owned(),
+        ),
     };
     Ok(match text(&step["op"]) {
         "stat" => files.stat(&file("path")?)?.map_or(Value::Null, |entry| {
-            assert!(seen.last().is_none_or(|last| *last == entry.version), "{step}");
+            assert!(
+                seen.last().is_none_or(|last| *last == entry.version),
+                "{step}"
+            );
             seen.extend(seen.is_empty().then_some(entry.version));
             entry.size.into()
         }),
@@ -54,16 +66,29 @@ fn operate(
             hex(&files.read(&file("path")?, offset, length)?.content).into()
         }
         op @ ("put" | "append") => {
-            let write = if op == "put" { Files::put } else { Files::append };
-            let written = write(files, &file("path")?, text(&step["text"]).as_bytes(), &only_if)?;
+            let write = if op == "put" {
+                Files::put
+            } else {
+                Files::append
+            };
+            let written = write(
+                files,
+                &file("path")?,
+                text(&step["text"]).as_bytes(),
+                &only_if,
+            )?;
             assert_eq!(written.before.as_ref(), seen.last(), "{step}");
             assert!(!seen.contains(&written.after.version), "{step}");
             seen.push(written.after.version);
             written.after.size.into()
         }
-        "rename" => files.rename(&file("path")?, &file("target")?, &only_if)?.into(),
+        "rename" => files
+            .rename(&file("path")?, &file("target")?, &only_if)?
+            .into(),
         "remove" => files.remove(&file("path")?, &only_if)?.into(),
-        "lock" => files.lock(&LockName::new(text(&step["name"]))?, Default::default())?.into(),
+        "lock" => files
+            .lock(&LockName::new(text(&step["name"]))?, Default::default())?
+            .into(),
         op => panic!("there is no operation {op}"),
     })
 }
@@ -71,6 +96,14 @@ fn operate(
 #[test]
 fn the_caches_are_those_that_the_wit_names() {
     let is_cache = |path| FilePath::new(path).unwrap().is_cache();
-    assert!(["cache/a", "memory/users/u/cache/a/b"].into_iter().all(is_cache));
-    assert!(!["cache", "memory/cache/a", "memory/users/cache/a.md"].into_iter().any(is_cache));
+    assert!(
+        ["cache/a", "memory/users/u/cache/a/b"]
+            .into_iter()
+            .all(is_cache)
+    );
+    assert!(
+        !["cache", "memory/cache/a", "memory/users/cache/a.md"]
+            .into_iter()
+            .any(is_cache)
+    );
 }

@@ -29,24 +29,43 @@ fn every_case_gives_the_expected_results_and_files() {
         let expected = repository(&format!("tests/conformance/expected/{name}.json"));
         let observed = run(name, &read_json(&file));
         // An update fails for each file that it changes, so that it cannot pass for a check.
-        let before = if expected.exists() { read_json(&expected) } else { Value::Null };
+        let before = if expected.exists() {
+            read_json(&expected)
+        } else {
+            Value::Null
+        };
         failures.extend(difference(name.to_owned(), &before, &observed));
         if env::var("MEMWIT_CONFORMANCE_UPDATE").is_ok_and(|value| value == "1") {
             fs::write(&expected, format!("{observed:#}\n")).unwrap();
         }
     }
-    assert!(failures.is_empty(), "{}\n\nIf the component was meant to change: {UPDATE}", failures.join("\n"));
+    assert!(
+        failures.is_empty(),
+        "{}\n\nIf the component was meant to change: {UPDATE}",
+        failures.join("\n")
+    );
 }
 
 #[test]
 fn the_cases_call_every_export() {
-    let steps = cases().into_iter().flat_map(|file| items(&read_json(&file)["steps"]).to_vec());
+    let steps = cases()
+        .into_iter()
+        .flat_map(|file| items(&read_json(&file)["steps"]).to_vec());
     let called: Vec<_> = steps.map(|step| text(&step["call"]).to_owned()).collect();
     let wit = fs::read_to_string(repository("wit/exports.wit")).unwrap();
-    let exports: Vec<_> = wit.lines().filter_map(|line| line.split_once(": func(")).collect();
+    let exports: Vec<_> = wit
+        .lines()
+        .filter_map(|line| line.split_once(": func("))
+        .collect();
     assert!(!exports.is_empty());
-    for name in exports.into_iter().map(|(name, _)| name.trim_start_matches([' ', '%'])) {
-        assert!(called.iter().any(|call| call == name), "no case calls {name}");
+    for name in exports
+        .into_iter()
+        .map(|(name, _)| name.trim_start_matches([' ', '%']))
+    {
+        assert!(
+            called.iter().any(|call| call == name),
+            "no case calls {name}"
+        );
     }
 }
 
@@ -59,9 +78,13 @@ fn run(name: &str, case: &Value) -> Value {
         replies: Mutex::default(),
         requests: Mutex::default(),
     });
-    let options = Options::new().project_name("shop").project_root("/srv/shop");
-    let mut builder =
-        Memwit::builder(store.clone()).cache_dir(cache_dir()).clock(script.clone()).options(options);
+    let options = Options::new()
+        .project_name("shop")
+        .project_root("/srv/shop");
+    let mut builder = Memwit::builder(store.clone())
+        .cache_dir(cache_dir())
+        .clock(script.clone())
+        .options(options);
     if case["model"].is_object() {
         builder = builder.model(script.clone());
     }
@@ -76,11 +99,22 @@ fn run(name: &str, case: &Value) -> Value {
         }
         *script.replies.lock().unwrap() = items(&step["replies"]).to_vec().into();
         for (file, data) in step["write"].as_object().into_iter().flatten() {
-            store.begin().unwrap().put(&path(file), &content(data), &Condition::Always).unwrap();
+            store
+                .begin()
+                .unwrap()
+                .put(&path(file), &content(data), &Condition::Always)
+                .unwrap();
         }
         let mut arguments = step["args"].clone();
-        for source in arguments.get_mut("sources").and_then(Value::as_array_mut).into_iter().flatten() {
-            source["content"] = String::from_utf8(content(&source["content"])).unwrap().into();
+        for source in arguments
+            .get_mut("sources")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+        {
+            source["content"] = String::from_utf8(content(&source["content"]))
+                .unwrap()
+                .into();
         }
         let mut seen = match memwit.call(text(&step["call"]), &arguments) {
             Ok(report) => json!({ "report": without(report.into_json(), items(&step["ignore"])) }),
@@ -138,9 +172,18 @@ fn digest(bytes: &[u8]) -> Value {
 
 fn content(value: &Value) -> Vec<u8> {
     if let Some(digits) = value["hex"].as_str() {
-        (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
+        (0..digits.len())
+            .step_by(2)
+            .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
+            .collect()
     } else if let Some(times) = value["repeat"].as_u64() {
-        (1..=times).flat_map(|n| text(&value["text"]).replace("{n}", &n.to_string()).into_bytes()).collect()
+        (1..=times)
+            .flat_map(|n| {
+                text(&value["text"])
+                    .replace("{n}", &n.to_string())
+                    .into_bytes()
+            })
+            .collect()
     } else if let Some(parts) = value["parts"].as_array() {
         parts.iter().flat_map(content).collect()
     } else {
@@ -150,10 +193,17 @@ fn content(value: &Value) -> Vec<u8> {
 
 fn without(value: Value, keys: &[Value]) -> Value {
     match value {
-        Value::Array(values) => values.into_iter().map(|value| without(value, keys)).collect(),
+        Value::Array(values) => values
+            .into_iter()
+            .map(|value| without(value, keys))
+            .collect(),
         Value::Object(fields) => {
-            let kept = fields.into_iter().filter(|(key, _)| !keys.iter().any(|ignored| ignored == key));
-            kept.map(|(key, value)| (key, without(value, keys))).collect::<Map<_, _>>().into()
+            let kept = fields
+                .into_iter()
+                .filter(|(key, _)| !keys.iter().any(|ignored| ignored == key));
+            kept.map(|(key, value)| (key, without(value, keys)))
+                .collect::<Map<_, _>>()
+                .into()
         }
         other => other,
     }
@@ -167,9 +217,8 @@ fn difference(at: String, expected: &Value, got: &Value) -> Option<String> {
             .keys()
             .chain(b.keys())
             .find_map(|key| difference(format!("{at} {key}"), &expected[key], &got[key])),
-        (Value::Array(a), Value::Array(b)) => {
-            (0..a.len().max(b.len())).find_map(|n| difference(format!("{at}[{n}]"), &expected[n], &got[n]))
-        }
+        (Value::Array(a), Value::Array(b)) => (0..a.len().max(b.len()))
+            .find_map(|n| difference(format!("{at}[{n}]"), &expected[n], &got[n])),
         _ => None,
     };
     inner.or_else(|| Some(format!("{at}:\n  expected {expected}\n  got      {got}")))
@@ -183,12 +232,15 @@ fn cases() -> Vec<PathBuf> {
 }
 
 fn read_json(file: &Path) -> Value {
-    let text = fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+    let text =
+        fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
     serde_json::from_str(&text).unwrap()
 }
 
 fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not a string"))
 }
 
 fn items(value: &Value) -> &[Value] {

@@ -45,7 +45,12 @@ impl Model for Script {
             "timeout-ms": request.timeout.as_millis(),
             "hints": serde_json::from_str::<Value>(&request.hints).unwrap(),
         }));
-        let reply = self.replies.lock().unwrap().pop_front().expect("the step has too few replies");
+        let reply = self
+            .replies
+            .lock()
+            .unwrap()
+            .pop_front()
+            .expect("the step has too few replies");
         if let Some(kind) = reply["failure"].as_str() {
             let kinds = [
                 ("timeout", Timeout),
@@ -54,7 +59,10 @@ impl Model for Script {
                 ("rejected", Rejected),
             ];
             let kind = HashMap::from(kinds).remove(kind).unwrap_or(Other);
-            return Err(model::Failure { kind, message: text(&reply["message"]).into() });
+            return Err(model::Failure {
+                kind,
+                message: text(&reply["message"]).into(),
+            });
         }
         Ok(Reply {
             text: text(&reply["text"]).into(),

@@ -26,8 +26,14 @@ const WRITES: [&[&str]; 6] = [
 fn fill(command: impl Fn() -> Command) {
     command().arg("init").execute().ok();
     command().args(["remember", "Already safe"]).execute().ok();
-    command().args(["learn", "qa", "Already known"]).execute().ok();
-    command().args(["record", "--session", "s"]).execute_with(EVENT).ok();
+    command()
+        .args(["learn", "qa", "Already known"])
+        .execute()
+        .ok();
+    command()
+        .args(["record", "--session", "s"])
+        .execute_with(EVENT)
+        .ok();
 }
 
 /// The binary, bound by permissions even when the tests run as root.
@@ -53,17 +59,31 @@ fn a_read_only_workspace_refuses_writes_and_still_answers() {
     let project = Project::empty();
     fill(|| project.command());
     let before = files_under(&project.workspace());
-    project.program("chmod").args(["-R", "a-w", ".memwit"]).execute().ok();
+    project
+        .program("chmod")
+        .args(["-R", "a-w", ".memwit"])
+        .execute()
+        .ok();
     for args in WRITES {
         assert_contains(
-            &unprivileged(&project).args(args).execute_with(EVENT).error("storage"),
+            &unprivileged(&project)
+                .args(args)
+                .execute_with(EVENT)
+                .error("storage"),
             "permission",
         );
     }
     for args in [&["context"][..], &["recall", "safe"]] {
-        assert_contains(&unprivileged(&project).args(args).execute().ok().stdout, "Already safe");
+        assert_contains(
+            &unprivileged(&project).args(args).execute().ok().stdout,
+            "Already safe",
+        );
     }
-    project.program("chmod").args(["-R", "u+w", ".memwit"]).execute().ok();
+    project
+        .program("chmod")
+        .args(["-R", "u+w", ".memwit"])
+        .execute()
+        .ok();
     assert_eq!(files_under(&project.workspace()), before);
 }
 
@@ -71,7 +91,13 @@ fn a_read_only_workspace_refuses_writes_and_still_answers() {
 fn a_project_that_cannot_be_written_gets_no_workspace() {
     let project = Project::empty();
     fs::set_permissions(project.root(), Permissions::from_mode(0o555)).unwrap();
-    assert_contains(&unprivileged(&project).arg("init").execute().error("storage"), "permission");
+    assert_contains(
+        &unprivileged(&project)
+            .arg("init")
+            .execute()
+            .error("storage"),
+        "permission",
+    );
     assert!(!project.workspace().exists());
 }
 
@@ -82,7 +108,13 @@ fn a_file_that_cannot_be_read_is_never_replaced() {
     let before = project.files();
     let file = project.workspace().join("agents/qa_agent.md");
     fs::set_permissions(&file, Permissions::from_mode(0o200)).unwrap();
-    assert_contains(&unprivileged(&project).args(WRITES[1]).execute().error("storage"), "qa_agent.md");
+    assert_contains(
+        &unprivileged(&project)
+            .args(WRITES[1])
+            .execute()
+            .error("storage"),
+        "qa_agent.md",
+    );
     fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
     assert_eq!(project.files(), before);
     project.run(WRITES[1]).ok();
@@ -92,7 +124,10 @@ fn a_file_that_cannot_be_read_is_never_replaced() {
 /// The binary, unable to make any file longer than `bytes`. A write that crosses it is cut there.
 fn with_room(project: &Project, bytes: u64) -> Command {
     let mut command = project.command();
-    let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+    let limit = libc::rlimit {
+        rlim_cur: bytes,
+        rlim_max: bytes,
+    };
     // SAFETY: setrlimit is safe between fork and exec.
     unsafe {
         command.pre_exec(move || match libc::setrlimit(libc::RLIMIT_FSIZE, &limit) {
@@ -111,7 +146,10 @@ fn a_write_that_runs_out_of_room_fails_clearly_and_harms_nothing() {
     let before = project.files();
     for args in WRITES {
         assert_contains(
-            &with_room(&project, 0).args(args).execute_with(EVENT).error("storage"),
+            &with_room(&project, 0)
+                .args(args)
+                .execute_with(EVENT)
+                .error("storage"),
             "free some space",
         );
     }
@@ -120,7 +158,10 @@ fn a_write_that_runs_out_of_room_fails_clearly_and_harms_nothing() {
     assert_eq!(after, before);
 
     let log = project.read("log/memories.jsonl").len() as u64;
-    with_room(&project, log + 20).args(["remember", "Cut off midway"]).execute().error("storage");
+    with_room(&project, log + 20)
+        .args(["remember", "Cut off midway"])
+        .execute()
+        .error("storage");
     project.run(&["remember", "After the cut"]).ok();
     assert_eq!(
         texts(&project.read("log/memories.jsonl")),
@@ -140,28 +181,56 @@ fn a_really_full_disk_fails_clearly_and_recovers_by_itself() {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let mut holder = holder.spawn().unwrap();
-    assert_eq!(BufReader::new(holder.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "mounted");
-    let disk = std::path::PathBuf::from(format!("/proc/{}/root{}", holder.id(), project.root().display()));
+    assert_eq!(
+        BufReader::new(holder.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap(),
+        "mounted"
+    );
+    let disk = std::path::PathBuf::from(format!(
+        "/proc/{}/root{}",
+        holder.id(),
+        project.root().display()
+    ));
     let command = || {
         let mut command = project.command();
-        command.env("MEMWIT_DIR", disk.join(".memwit")).arg("--json");
+        command
+            .env("MEMWIT_DIR", disk.join(".memwit"))
+            .arg("--json");
         command
     };
     fill(command);
     let before = files_under(&disk.join(".memwit"));
     assert_eq!(
-        fs::write(disk.join("ballast"), vec![1; 2 << 20]).unwrap_err().kind(),
+        fs::write(disk.join("ballast"), vec![1; 2 << 20])
+            .unwrap_err()
+            .kind(),
         io::ErrorKind::StorageFull
     );
 
     let long = "long ".repeat(2000);
     let event = format!(r#"{{"kind": "fact", "text": "{long}"}}"#);
-    for args in [&["remember", &long][..]].into_iter().chain(WRITES[1..].iter().copied()) {
-        assert_contains(&command().args(args).execute_with(&event).error("storage"), "No space left");
+    for args in [&["remember", &long][..]]
+        .into_iter()
+        .chain(WRITES[1..].iter().copied())
+    {
+        assert_contains(
+            &command().args(args).execute_with(&event).error("storage"),
+            "No space left",
+        );
     }
-    assert_contains(&command().arg("context").execute().ok().stdout, "Already safe");
+    assert_contains(
+        &command().arg("context").execute().ok().stdout,
+        "Already safe",
+    );
     let after = files_under(&disk.join(".memwit"));
-    assert!(before.iter().all(|(path, text)| path.starts_with("cache/") || after[path].starts_with(text)));
+    assert!(
+        before
+            .iter()
+            .all(|(path, text)| path.starts_with("cache/") || after[path].starts_with(text))
+    );
 
     fs::remove_file(disk.join("ballast")).unwrap();
     for args in WRITES {

@@ -44,18 +44,28 @@ fn assert_all_there_once(project: &Project, changes: usize) {
     let mut found = BTreeMap::<String, usize>::new();
     for (path, content) in project.files() {
         let items = if path.ends_with("_agent.md") {
-            content.lines().filter_map(|line| Some(line.strip_prefix("- ")?.to_owned())).collect()
+            content
+                .lines()
+                .filter_map(|line| Some(line.strip_prefix("- ")?.to_owned()))
+                .collect()
         } else if path.ends_with(".jsonl") && !path.starts_with("state/") {
             texts(&content)
         } else {
             Vec::new()
         };
-        items.into_iter().for_each(|text| *found.entry(text).or_default() += 1);
+        items
+            .into_iter()
+            .for_each(|text| *found.entry(text).or_default() += 1);
     }
     for change in (0..changes).map(Change) {
         // A decision is an event of its session and a fact of the log.
         let copies = if change.0 % 3 == 2 { 2 } else { 1 };
-        assert_eq!(found.get(&change.text()), Some(&copies), "{}", change.text());
+        assert_eq!(
+            found.get(&change.text()),
+            Some(&copies),
+            "{}",
+            change.text()
+        );
     }
     let seq = |line| serde_json::from_str::<Value>(line).ok()?["seq"].as_u64();
     let log = project.read("log/memories.jsonl");
@@ -85,7 +95,9 @@ fn sixteen_writers(project: &Project, store: Option<&str>) {
             });
         }
         let write = |writer| (0..EACH).for_each(|n| Change(writer * EACH + n).run(command()));
-        let writers: Vec<_> = (0..WRITERS).map(|writer| scope.spawn(move || write(writer))).collect();
+        let writers: Vec<_> = (0..WRITERS)
+            .map(|writer| scope.spawn(move || write(writer)))
+            .collect();
         let outcomes: Vec<_> = writers.into_iter().map(|writer| writer.join()).collect();
         writing.store(false, SeqCst);
         assert!(outcomes.iter().all(Result::is_ok));
@@ -115,7 +127,11 @@ fn sixteen_writers_lose_and_double_nothing_in_postgres() {
 /// False if it had already succeeded.
 fn killed(project: &Project, command: &mut Command, stdin: &str, delay: Duration) -> bool {
     let lock = File::open(project.workspace().join("state/locks/write")).unwrap();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
     while child.try_wait().unwrap().is_none() && lock.try_lock().is_ok() {
         lock.unlock().unwrap();
@@ -124,7 +140,10 @@ fn killed(project: &Project, command: &mut Command, stdin: &str, delay: Duration
     thread::sleep(delay);
     child.kill().unwrap();
     let status = child.wait().unwrap();
-    assert!(status.success() || status.code().is_none() || cfg!(windows), "{command:?}: {status}");
+    assert!(
+        status.success() || status.code().is_none() || cfg!(windows),
+        "{command:?}: {status}"
+    );
     !status.success()
 }
 
@@ -143,8 +162,13 @@ fn two_hundred_kills_lose_and_double_nothing_and_leave_no_litter() {
         let delay = span.mul_f64(random.f64());
         let mut command = project.command();
         let before = project.files();
-        let job =
-            [&["compress"][..], &["compact"], &["flush", "--session", "a"]].get(random.usize(..12)).copied();
+        let job = [
+            &["compress"][..],
+            &["compact"],
+            &["flush", "--session", "a"],
+        ]
+        .get(random.usize(..12))
+        .copied();
         let was_killed = match job.filter(|_| changes > 3) {
             Some(job) => killed(&project, command.args(job), "", delay),
             None => {
@@ -162,15 +186,27 @@ fn two_hundred_kills_lose_and_double_nothing_and_leave_no_litter() {
         span = span.mul_f64(if was_killed { 1.02 } else { 0.93 });
     }
     println!("{cut_short_after_writing} of {kills} kills came after a write, in {changes} changes");
-    assert!(cut_short_after_writing > 0, "every kill came before the first write");
+    assert!(
+        cut_short_after_writing > 0,
+        "every kill came before the first write"
+    );
 
     project.run(&["compress"]).ok();
     project.run(&["compact"]).ok();
     assert_all_there_once(&project, changes);
-    let litter: Vec<_> =
-        files_under(&project.root()).into_keys().filter(|path| path.contains("tmp")).collect();
+    let litter: Vec<_> = files_under(&project.root())
+        .into_keys()
+        .filter(|path| path.contains("tmp"))
+        .collect();
     assert_eq!(litter, [] as [String; 0]);
-    let summaries: String =
-        project.files().into_iter().filter(|(path, _)| path.contains("today-")).map(|f| f.1).collect();
-    assert!((0..changes).all(|n| summaries.matches(&Change(n).text()).count() <= 1), "{summaries}");
+    let summaries: String = project
+        .files()
+        .into_iter()
+        .filter(|(path, _)| path.contains("today-"))
+        .map(|f| f.1)
+        .collect();
+    assert!(
+        (0..changes).all(|n| summaries.matches(&Change(n).text()).count() <= 1),
+        "{summaries}"
+    );
 }

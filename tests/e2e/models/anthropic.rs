@@ -16,7 +16,9 @@ fn error(status: u16, kind: &str, message: &str) -> Answer {
 fn sends_the_documented_request_and_nothing_more() {
     for suffix in ["", "/", "/v1"] {
         let server = StandIn::start([Answer::saying("ok")]);
-        open(SPEC, &format!("{}{suffix}", server.url)).complete(&request()).unwrap();
+        open(SPEC, &format!("{}{suffix}", server.url))
+            .complete(&request())
+            .unwrap();
         let seen = &server.seen()[0];
         assert_eq!(seen.head[0], "POST /v1/messages HTTP/1.1");
         assert_eq!(seen.header("x-api-key"), Some(KEY));
@@ -39,11 +41,19 @@ fn joins_text_blocks_and_counts_cached_input() {
         {"type": "text", "text": "two"},
     ]);
     let usage = json!({"input_tokens": 9, "cache_read_input_tokens": 100, "output_tokens": 4});
-    let reply =
-        ask(SPEC, [Answer::new(200, json!({"content": content, "stop_reason": "end_turn", "usage": usage}))])
-            .0
-            .unwrap();
-    assert_eq!((&*reply.text, reply.input_tokens, reply.output_tokens), ("one two", Some(109), Some(4)));
+    let reply = ask(
+        SPEC,
+        [Answer::new(
+            200,
+            json!({"content": content, "stop_reason": "end_turn", "usage": usage}),
+        )],
+    )
+    .0
+    .unwrap();
+    assert_eq!(
+        (&*reply.text, reply.input_tokens, reply.output_tokens),
+        ("one two", Some(109), Some(4))
+    );
 }
 
 #[test]
@@ -58,8 +68,20 @@ fn maps_every_stop_reason() {
         ("pause_turn", StopReason::Other),
         ("not_yet_invented", StopReason::Other),
     ] {
-        let reply = ask(SPEC, [Answer::new(200, json!({"content": [], "stop_reason": reason}))]).0.unwrap();
-        assert_eq!((&*reply.text, reply.stop, reply.input_tokens), ("", stop, None), "{reason}");
+        let reply = ask(
+            SPEC,
+            [Answer::new(
+                200,
+                json!({"content": [], "stop_reason": reason}),
+            )],
+        )
+        .0
+        .unwrap();
+        assert_eq!(
+            (&*reply.text, reply.stop, reply.input_tokens),
+            ("", stop, None),
+            "{reason}"
+        );
     }
 }
 
@@ -72,7 +94,10 @@ fn retries_what_will_pass() {
         (529, "overloaded_error"),
         (200, "overloaded_error"),
     ];
-    assert_retried(SPEC, &kinds.map(|(status, kind)| error(status, kind, "Later.")));
+    assert_retried(
+        SPEC,
+        &kinds.map(|(status, kind)| error(status, kind, "Later.")),
+    );
 }
 
 #[test]
@@ -84,16 +109,36 @@ fn does_not_retry_what_needs_a_person() {
         (403, "permission_error", "No."),
         (404, "not_found_error", "check the model's name"),
     ] {
-        assert_final(SPEC, error(status, kind, "No."), FailureKind::Rejected, said);
+        assert_final(
+            SPEC,
+            error(status, kind, "No."),
+            FailureKind::Rejected,
+            said,
+        );
     }
     let details = json!({"error_code": "enforced_spend_limit_reached"});
-    let spent = json!({"error": {"type": "rate_limit_error", "message": "Spent.", "details": details}});
-    assert_final(SPEC, Answer::new(429, spent), FailureKind::Rejected, "Spent.");
+    let spent =
+        json!({"error": {"type": "rate_limit_error", "message": "Spent.", "details": details}});
+    assert_final(
+        SPEC,
+        Answer::new(429, spent),
+        FailureKind::Rejected,
+        "Spent.",
+    );
 }
 
 #[test]
 fn input_that_does_not_fit_is_too_long() {
-    assert_final(SPEC, error(413, "request_too_large", "Over 32 MB."), FailureKind::TooLong, "32 MB");
-    let overflow = error(400, "invalid_request_error", "prompt is too long: 210000 tokens > 200000 maximum");
+    assert_final(
+        SPEC,
+        error(413, "request_too_large", "Over 32 MB."),
+        FailureKind::TooLong,
+        "32 MB",
+    );
+    let overflow = error(
+        400,
+        "invalid_request_error",
+        "prompt is too long: 210000 tokens > 200000 maximum",
+    );
     assert_final(SPEC, overflow, FailureKind::TooLong, "210000");
 }

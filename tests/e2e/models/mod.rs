@@ -45,7 +45,10 @@ fn open(spec: &str, base_url: &str) -> Box<dyn Model> {
 /// One completion, and how many requests it took.
 fn ask(spec: &str, answers: impl Into<Vec<Answer>>) -> (Result<Reply, Failure>, usize) {
     let server = StandIn::start(answers);
-    (open(spec, &server.url).complete(&request()), server.seen().len())
+    (
+        open(spec, &server.url).complete(&request()),
+        server.seen().len(),
+    )
 }
 
 /// Asserts that each answer is followed by one more request, whose reply is taken.
@@ -54,7 +57,11 @@ fn assert_retried(spec: &str, answers: &[Answer]) {
         for (index, answer) in answers.iter().enumerate() {
             scope.spawn(move || {
                 let (reply, requests) = ask(spec, [answer.clone(), Answer::saying("ok")]);
-                assert_eq!((reply.map(|reply| reply.text), requests), (Ok("ok".into()), 2), "answer {index}");
+                assert_eq!(
+                    (reply.map(|reply| reply.text), requests),
+                    (Ok("ok".into()), 2),
+                    "answer {index}"
+                );
             });
         }
     });

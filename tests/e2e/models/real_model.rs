@@ -6,7 +6,12 @@ use serde_json::{Value, json};
 
 use crate::support::{Execute, Project, assert_contains};
 
-const HEADINGS: [&str; 4] = ["## Decisions", "## Open Questions", "## Files Touched", "## Active Threads"];
+const HEADINGS: [&str; 4] = [
+    "## Decisions",
+    "## Open Questions",
+    "## Files Touched",
+    "## Active Threads",
+];
 const EVENTS: [(&str, &str); 5] = [
     ("goal", "Move the checkout page to the new payment provider"),
     ("decision", "Keep refunds on the old provider until March"),
@@ -14,8 +19,11 @@ const EVENTS: [(&str, &str); 5] = [
     ("fact", "Webhooks are signed with the merchant certificate"),
     ("question", "Who rotates the sandbox credentials?"),
 ];
-const MEMORIES: [&str; 3] =
-    ["Invoices are numbered per country", "Staging resets every Sunday", "Prices are stored in cents"];
+const MEMORIES: [&str; 3] = [
+    "Invoices are numbered per country",
+    "Staging resets every Sunday",
+    "Prices are stored in cents",
+];
 const NOTE: &str = "The warehouse export runs at midnight.\n";
 /// After three runs of rejected replies a job falls back on extraction, so the fourth must end it.
 const RUNS: usize = 4;
@@ -24,7 +32,10 @@ const RUNS: usize = 4;
 fn memory(project: &Project) -> BTreeMap<String, String> {
     let mut files = project.files();
     files.retain(|path, _| {
-        !["state/", "flushes/"].iter().any(|folder| path.starts_with(folder)) && !path.ends_with(".log")
+        !["state/", "flushes/"]
+            .iter()
+            .any(|folder| path.starts_with(folder))
+            && !path.ends_with(".log")
     });
     files
 }
@@ -46,18 +57,25 @@ fn attempt(project: &Project, args: &[&str]) -> Option<Value> {
         return Some(run.json());
     }
     let message = run.error("model");
-    assert!(!message.contains("127.0.0.1"), "the fault must be the reply's, not the transport's: {message}");
+    assert!(
+        !message.contains("127.0.0.1"),
+        "the fault must be the reply's, not the transport's: {message}"
+    );
     assert_eq!(memory(project), before);
     None
 }
 
 fn drain(project: &Project, args: &[&str]) -> Value {
-    (0..RUNS).find_map(|_| attempt(project, args)).expect("the job never ended")
+    (0..RUNS)
+        .find_map(|_| attempt(project, args))
+        .expect("the job never ended")
 }
 
 fn assert_valid_summary(summary: &str) {
-    let lines: Vec<_> =
-        summary.lines().filter(|line| !line.is_empty() && !line.starts_with("<!--")).collect();
+    let lines: Vec<_> = summary
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("<!--"))
+        .collect();
     assert!(
         summary.len() < 4_096 + 200 && lines.first().is_some_and(|line| HEADINGS.contains(line)),
         "{summary}"
@@ -65,10 +83,18 @@ fn assert_valid_summary(summary: &str) {
     let mut allowed = HEADINGS.iter();
     for (index, line) in lines.iter().enumerate() {
         if let Some(item) = line.strip_prefix("- ") {
-            assert!(item.starts_with("path: ") || item.chars().count() <= 80, "{summary}");
+            assert!(
+                item.starts_with("path: ") || item.chars().count() <= 80,
+                "{summary}"
+            );
         } else {
             assert!(allowed.any(|heading| heading == line), "{summary}");
-            assert!(lines.get(index + 1).is_some_and(|next| next.starts_with("- ")), "{summary}");
+            assert!(
+                lines
+                    .get(index + 1)
+                    .is_some_and(|next| next.starts_with("- ")),
+                "{summary}"
+            );
         }
     }
 }
@@ -87,9 +113,21 @@ fn flush_compress_and_compact_keep_everything() {
     let recorded = project.read("sessions/s.jsonl");
 
     attempt(&project, &["flush", "--session", "s"]);
-    assert_contains(project.json(&["flushes", "show"])["content"].as_str().unwrap(), EVENTS[1].1);
-    for (_, notes) in project.files().iter().filter(|(path, _)| path.starts_with("memory/")) {
-        assert!(notes.starts_with("# Daily Memory: ") && !notes.contains("\n# "), "{notes}");
+    assert_contains(
+        project.json(&["flushes", "show"])["content"]
+            .as_str()
+            .unwrap(),
+        EVENTS[1].1,
+    );
+    for (_, notes) in project
+        .files()
+        .iter()
+        .filter(|(path, _)| path.starts_with("memory/"))
+    {
+        assert!(
+            notes.starts_with("# Daily Memory: ") && !notes.contains("\n# "),
+            "{notes}"
+        );
     }
 
     let report = drain(&project, &["compress", "--force"]);
@@ -99,13 +137,22 @@ fn flush_compress_and_compact_keep_everything() {
     let compressed_by = report["model_id"].clone();
     let report = drain(&project, &["compact", "--force"]);
     let by_the_model = [&compressed_by, &report["model_id"]].map(|author| author != "extractive");
-    assert!(by_the_model.contains(&true), "every reply of the model was rejected");
-    let rolled: Value = serde_json::from_str(&project.read(report["path"].as_str().unwrap())).unwrap();
+    assert!(
+        by_the_model.contains(&true),
+        "every reply of the model was rejected"
+    );
+    let rolled: Value =
+        serde_json::from_str(&project.read(report["path"].as_str().unwrap())).unwrap();
     assert_eq!(rolled["through_seq"], MEMORIES.len());
     assert!(!rolled["summary"].as_str().unwrap().trim().is_empty());
 
     assert!(project.read("sessions/s.jsonl").starts_with(&recorded));
-    for text in EVENTS.iter().map(|(_, text)| *text).chain(MEMORIES).chain([NOTE.trim()]) {
+    for text in EVENTS
+        .iter()
+        .map(|(_, text)| *text)
+        .chain(MEMORIES)
+        .chain([NOTE.trim()])
+    {
         assert_contains(&project.json(&["recall", text])["hits"].to_string(), text);
     }
     assert_eq!(project.json(&["doctor"])["healthy"], true);

@@ -82,16 +82,32 @@ impl StandIn {
     pub fn start_tls(name: &str, answers: impl Into<Vec<Answer>>) -> (Self, String) {
         let made = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
         let key = made.signing_key.serialize_der().try_into().unwrap();
-        #[allow(deprecated, reason = "ring is the provider that the host is built with")]
+        #[allow(
+            deprecated,
+            reason = "ring is the provider that the host is built with"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let config =
-            rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let config = rustls::ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions();
         let config = config.unwrap().with_no_client_auth();
-        let config = Arc::new(config.with_single_cert(vec![made.cert.der().clone()], key).unwrap());
+        let config = Arc::new(
+            config
+                .with_single_cert(vec![made.cert.der().clone()], key)
+                .unwrap(),
+        );
         let server = Self::serve("127.0.0.1", answers.into(), move |stream| {
-            rustls::StreamOwned::new(rustls::ServerConnection::new(Arc::clone(&config)).unwrap(), stream)
+            rustls::StreamOwned::new(
+                rustls::ServerConnection::new(Arc::clone(&config)).unwrap(),
+                stream,
+            )
         });
-        (Self { url: server.url.replace("http:", "https:"), ..server }, made.cert.pem())
+        (
+            Self {
+                url: server.url.replace("http:", "https:"),
+                ..server
+            },
+            made.cert.pem(),
+        )
     }
 
     fn serve<S: Read + Write>(
@@ -100,16 +116,26 @@ impl StandIn {
         wrap: impl Fn(TcpStream) -> S + Send + 'static,
     ) -> Self {
         let listener = TcpListener::bind((address, 0)).unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            seen: Arc::default(),
+        };
         let seen = Arc::clone(&server.seen);
         thread::spawn(move || {
             for (index, stream) in listener.incoming().enumerate() {
                 let mut stream = BufReader::new(wrap(stream.unwrap()));
                 let mut request = read(&mut stream);
                 // It plays a proxy too, and then the server behind it.
-                if request.head.first().is_some_and(|line| line.starts_with("CONNECT")) {
+                if request
+                    .head
+                    .first()
+                    .is_some_and(|line| line.starts_with("CONNECT"))
+                {
                     seen.lock().unwrap().push(request);
-                    stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+                    stream
+                        .get_mut()
+                        .write_all(b"HTTP/1.1 200 OK\r\n\r\n")
+                        .unwrap();
                     request = read(&mut stream);
                 }
                 seen.lock().unwrap().push(request);
@@ -131,9 +157,24 @@ impl StandIn {
 }
 
 fn read(stream: &mut impl BufRead) -> Seen {
-    let head = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let seen = Seen { head, body: Value::Null, at: Instant::now() };
-    let mut body = vec![0; seen.header("content-length").map_or(0, |length| length.parse().unwrap())];
+    let head = stream
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let seen = Seen {
+        head,
+        body: Value::Null,
+        at: Instant::now(),
+    };
+    let mut body = vec![
+        0;
+        seen.header("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     let _ = stream.read_exact(&mut body);
-    Seen { body: serde_json::from_slice(&body).unwrap_or_default(), ..seen }
+    Seen {
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+        ..seen
+    }
 }

@@ -12,7 +12,10 @@ const SUMMARY: &str = "## Decisions\n- Use pnpm for the shop, not npm\n";
 /// A project with text to compress, and this config file.
 fn project(config: impl AsRef<[u8]>) -> Project {
     let project = Project::new();
-    project.write("sessions/now.md", "We decided to use pnpm for the shop, not npm.\n");
+    project.write(
+        "sessions/now.md",
+        "We decided to use pnpm for the shop, not npm.\n",
+    );
     write_file(&project.outside("config.toml"), config);
     project
 }
@@ -27,7 +30,9 @@ fn memwit(project: &Project, variables: &[(&str, &str)]) -> Command {
 }
 
 fn compress(project: &Project, variables: &[(&str, &str)]) -> Run {
-    memwit(project, variables).args(["compress", "--force"]).execute()
+    memwit(project, variables)
+        .args(["compress", "--force"])
+        .execute()
 }
 
 fn server() -> StandIn {
@@ -35,13 +40,20 @@ fn server() -> StandIn {
 }
 
 fn last_attempt(project: &Project) -> Value {
-    let (_, log) = project.files().into_iter().rfind(|(path, _)| path.ends_with(".compress.log")).unwrap();
+    let (_, log) = project
+        .files()
+        .into_iter()
+        .rfind(|(path, _)| path.ends_with(".compress.log"))
+        .unwrap();
     serde_json::from_str(log.lines().last().unwrap()).unwrap()
 }
 
 fn saved(server: &StandIn) -> String {
     let prices = "input_usd_per_million = 1\noutput_usd_per_million = 5.0";
-    format!("model = 'openai:saved'\nbase_url = '{}/v1'\napi_key = '{KEY}'\n{prices}\n", server.url)
+    format!(
+        "model = 'openai:saved'\nbase_url = '{}/v1'\napi_key = '{KEY}'\n{prices}\n",
+        server.url
+    )
 }
 
 #[test]
@@ -49,9 +61,15 @@ fn the_file_names_the_model_its_server_key_and_prices() {
     let server = server();
     let project = project(saved(&server));
     let run = compress(&project, &[("OPENAI_API_KEY", "meant-for-another-server")]).ok();
-    assert_eq!(server.seen()[0].header("authorization"), Some(&*format!("Bearer {KEY}")));
+    assert_eq!(
+        server.seen()[0].header("authorization"),
+        Some(&*format!("Bearer {KEY}"))
+    );
     let attempt = last_attempt(&project);
-    assert_eq!((&attempt["model_id"], &attempt["cost_usd"]), (&"openai:saved".into(), &0.002.into()));
+    assert_eq!(
+        (&attempt["model_id"], &attempt["cost_usd"]),
+        (&"openai:saved".into(), &0.002.into())
+    );
     assert!(!format!("{run:?}{:?}", project.files()).contains(KEY));
 }
 
@@ -59,7 +77,10 @@ fn the_file_names_the_model_its_server_key_and_prices() {
 #[test]
 fn the_file_is_found_in_the_users_config_directory() {
     let project = project("");
-    write_file(&project.outside("home/.config/memwit/config.toml"), saved(&server()));
+    write_file(
+        &project.outside("home/.config/memwit/config.toml"),
+        saved(&server()),
+    );
     assert_eq!(project.json(&["compress"])["model_id"], "openai:saved");
 }
 
@@ -71,7 +92,11 @@ fn a_flag_beats_the_environment_which_beats_the_file() {
         (&["--model", "none"], "extractive"),
     ] {
         let project = project(saved(&server()));
-        memwit(&project, &[("MEMWIT_MODEL", "openai:env")]).args(flags).arg("compress").execute().ok();
+        memwit(&project, &[("MEMWIT_MODEL", "openai:env")])
+            .args(flags)
+            .arg("compress")
+            .execute()
+            .ok();
         let attempt = last_attempt(&project);
         assert_eq!(attempt["model_id"], id);
         assert_ne!(attempt["cost_usd"], 0.002, "the prices are another model's");
@@ -83,20 +108,31 @@ fn a_saved_key_goes_to_no_other_server() {
     let own = server();
     let other = server();
     compress(&project(saved(&own)), &[("OPENAI_BASE_URL", &other.url)]).ok();
-    let anthropic =
-        [("MEMWIT_MODEL", "anthropic:m"), ("ANTHROPIC_BASE_URL", &other.url), ("ANTHROPIC_AUTH_TOKEN", "t")];
+    let anthropic = [
+        ("MEMWIT_MODEL", "anthropic:m"),
+        ("ANTHROPIC_BASE_URL", &other.url),
+        ("ANTHROPIC_AUTH_TOKEN", "t"),
+    ];
     compress(&project(saved(&own)), &anthropic).ok();
 
     let seen = other.seen();
-    let keys: Vec<_> =
-        seen.iter().map(|seen| (seen.header("authorization"), seen.header("x-api-key"))).collect();
-    assert_eq!((keys, own.seen().len()), (vec![(None, None), (Some("Bearer t"), None)], 0));
+    let keys: Vec<_> = seen
+        .iter()
+        .map(|seen| (seen.header("authorization"), seen.header("x-api-key")))
+        .collect();
+    assert_eq!(
+        (keys, own.seen().len()),
+        (vec![(None, None), (Some("Bearer t"), None)], 0)
+    );
 }
 
 #[test]
 fn a_missing_key_is_an_error_only_when_a_call_is_made() {
     let server = server();
-    let project = project(format!("model = 'anthropic:m'\nbase_url = '{}'", server.url));
+    let project = project(format!(
+        "model = 'anthropic:m'\nbase_url = '{}'",
+        server.url
+    ));
     memwit(&project, &[]).arg("status").execute().ok();
     assert_contains(
         &compress(&project, &[("ANTHROPIC_API_KEY", "")]).error("model"),
@@ -116,17 +152,20 @@ fn the_daily_caps_reach_the_component() {
     ] {
         let project = project(format!("{key} = 0\n{}", saved(&server())));
         assert_eq!(compress(&project, &[]).ok().json()["reason"], "daily-cap");
-        assert_eq!(compress(&project, &[(variable, "100000")]).ok().json()["action"], "compressed");
+        assert_eq!(
+            compress(&project, &[(variable, "100000")]).ok().json()["action"],
+            "compressed"
+        );
     }
 }
 
 #[test]
 fn a_wider_window_takes_fewer_calls() {
-    let notes: String =
-        (0..400).map(|n| format!("Step {n}: we decided to use pnpm for the shop, not npm.\n")).collect();
+    let notes: String = (0..400)
+        .map(|n| format!("Step {n}: we decided to use pnpm for the shop, not npm.\n"))
+        .collect();
     let calls = |line: &str, variables: &[(&str, &str)]| {
-        let reply =
-            serde_json::json!({"choices": [{"finish_reason": "stop", "message": {"content": SUMMARY}}]});
+        let reply = serde_json::json!({"choices": [{"finish_reason": "stop", "message": {"content": SUMMARY}}]});
         let server = StandIn::start([Answer::new(200, reply)]);
         let project = project(format!("{line}\n{}", saved(&server)));
         project.write("sessions/now.md", &notes);
@@ -135,14 +174,26 @@ fn a_wider_window_takes_fewer_calls() {
     };
     assert!(calls("", &[]) > 1);
     assert_eq!(calls("context_tokens = 100000", &[]), 1);
-    assert_eq!(calls("context_tokens = 4096", &[("MEMWIT_CONTEXT_TOKENS", "100000")]), 1);
+    assert_eq!(
+        calls(
+            "context_tokens = 4096",
+            &[("MEMWIT_CONTEXT_TOKENS", "100000")]
+        ),
+        1
+    );
 }
 
 #[test]
 fn a_file_as_windows_saves_it_reads_the_same() {
     let text = format!("\u{feff}{}", saved(&server()).replace('\n', "\r\n"));
-    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
-        assert_eq!(compress(&project(bytes), &[]).ok().json()["model_id"], "openai:saved");
+    for bytes in [
+        text.clone().into_bytes(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        assert_eq!(
+            compress(&project(bytes), &[]).ok().json()["model_id"],
+            "openai:saved"
+        );
     }
 }
 
@@ -150,18 +201,30 @@ fn a_file_as_windows_saves_it_reads_the_same() {
 fn a_wrong_setting_is_named_and_never_quoted_with_its_key() {
     let project = project("");
     for (config, said) in [
-        ("\nmodle = 'none'".to_owned(), "config.toml: line 2: unknown field `modle`"),
+        (
+            "\nmodle = 'none'".to_owned(),
+            "config.toml: line 2: unknown field `modle`",
+        ),
         (format!("api_key = {KEY}"), "line 1"),
         (format!("model = 'llm --key {KEY}'"), "`command:CMD`"),
         ("model = 'openai:'".to_owned(), "`openai:NAME`"),
         ("context_tokens = 8".to_owned(), "at least 1024"),
         ("max_calls_per_day = -1".to_owned(), "line 1"),
-        ("input_usd_per_million = 1".to_owned(), "output_usd_per_million"),
-        ("input_usd_per_million = 1\noutput_usd_per_million = nan".to_owned(), "0 or more"),
+        (
+            "input_usd_per_million = 1".to_owned(),
+            "output_usd_per_million",
+        ),
+        (
+            "input_usd_per_million = 1\noutput_usd_per_million = nan".to_owned(),
+            "0 or more",
+        ),
     ] {
         write_file(&project.outside("config.toml"), config);
         let message = compress(&project, &[]).error("invalid-config");
-        assert!(message.contains(said) && !message.contains(KEY), "{message}");
+        assert!(
+            message.contains(said) && !message.contains(KEY),
+            "{message}"
+        );
     }
 }
 
@@ -169,13 +232,22 @@ fn a_wrong_setting_is_named_and_never_quoted_with_its_key() {
 #[cfg(target_os = "linux")]
 #[test]
 fn https_trusts_the_systems_certificates_and_no_others() {
-    for (name, installed, trusted) in
-        [("127.0.0.1", true, true), ("127.0.0.1", false, false), ("other.test", true, false)]
-    {
+    for (name, installed, trusted) in [
+        ("127.0.0.1", true, true),
+        ("127.0.0.1", false, false),
+        ("other.test", true, false),
+    ] {
         let (server, certificate) = StandIn::start_tls(name, [Answer::saying(SUMMARY)]);
         let project = project(saved(&server));
         let roots = project.outside("roots.pem");
-        write_file(&roots, if installed { certificate } else { StandIn::start_tls(name, []).1 });
+        write_file(
+            &roots,
+            if installed {
+                certificate
+            } else {
+                StandIn::start_tls(name, []).1
+            },
+        );
         let run = compress(&project, &[("SSL_CERT_FILE", roots.to_str().unwrap())]);
         if trusted {
             run.ok();
@@ -199,7 +271,11 @@ fn a_proxy_is_used_for_its_scheme_and_never_for_this_machine() {
     ] {
         let proxy = server();
         let direct = StandIn::start_on(address, [Answer::saying(SUMMARY)]);
-        compress(&project(saved(&direct)), &[(variable, &proxy.url), ("NO_PROXY", no_proxy)]).ok();
+        compress(
+            &project(saved(&direct)),
+            &[(variable, &proxy.url), ("NO_PROXY", no_proxy)],
+        )
+        .ok();
         assert_eq!(
             (direct.seen().is_empty(), proxy.seen().is_empty()),
             (proxied, !proxied),
@@ -216,7 +292,10 @@ fn a_model_command_does_not_outlive_a_killed_memwit() {
     let project = project("");
     let pipe = project.outside("pipe");
     let model = format!("command:{}", super::command::with_a_child(&pipe, "wait"));
-    let mut running = memwit(&project, &[("MEMWIT_MODEL", &model)]).arg("compress").spawn().unwrap();
+    let mut running = memwit(&project, &[("MEMWIT_MODEL", &model)])
+        .arg("compress")
+        .spawn()
+        .unwrap();
     let mut heard = BufReader::new(std::fs::File::open(pipe).unwrap()).lines();
     assert_eq!(heard.next().unwrap().unwrap(), "started");
     running.kill().unwrap();

@@ -12,7 +12,10 @@ use crate::support::{Execute, Project, assert_contains};
 #[test]
 fn a_server_that_never_answers_is_a_clear_error() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("postgres://me:s3cret@{}/db?connect_timeout=1", silent.local_addr().unwrap());
+    let url = format!(
+        "postgres://me:s3cret@{}/db?connect_timeout=1",
+        silent.local_addr().unwrap()
+    );
     let message = Project::empty().error("storage", &["--store", &url, "init"]);
     assert_contains(&message, "cannot connect to postgres://me@127.0.0.1:");
     assert_contains(&message, "did not answer");
@@ -26,15 +29,30 @@ fn a_failed_login_names_its_fix_and_no_password() {
     let project = Project::empty();
     let password = database.password();
     for (url, fix) in [
-        (database.url.replace(password, &format!("{password}x")), "check the user and the password"),
+        (
+            database.url.replace(password, &format!("{password}x")),
+            "check the user and the password",
+        ),
         (format!("{}_missing", database.url), "createdb"),
     ] {
         let message = project.error("storage", &["--store", &url, "init"]);
-        assert!(message.contains(fix) && !message.contains(password), "{message}");
+        assert!(
+            message.contains(fix) && !message.contains(password),
+            "{message}"
+        );
     }
     let bare = database.url.replace(&format!(":{password}"), "");
-    assert_contains(&project.error("storage", &["--store", &bare, "init"]), "password");
-    project.command().env("MEMWIT_STORE", bare).env("PGPASSWORD", password).arg("init").execute().ok();
+    assert_contains(
+        &project.error("storage", &["--store", &bare, "init"]),
+        "password",
+    );
+    project
+        .command()
+        .env("MEMWIT_STORE", bare)
+        .env("PGPASSWORD", password)
+        .arg("init")
+        .execute()
+        .ok();
     assert!(!project.workspace().exists());
 }
 
@@ -59,24 +77,33 @@ fn each_ssl_mode_checks_what_it_promises() {
         (&home.replace('/', "%2F"), "prefer", "", Some("f")),
     ] {
         database.disconnect();
-        let root = if root.is_empty() { String::new() } else { format!("&sslrootcert={home}/{root}.crt") };
-        let url = format!("{}?sslmode={mode}{root}", database.url.replace("127.0.0.1", host));
+        let root = if root.is_empty() {
+            String::new()
+        } else {
+            format!("&sslrootcert={home}/{root}.crt")
+        };
+        let url = format!(
+            "{}?sslmode={mode}{root}",
+            database.url.replace("127.0.0.1", host)
+        );
         let mut files = Postgres::new(&url).unwrap().begin().unwrap();
         let ours = "datname = current_database() and application_name = 'memwit'";
-        let encrypted =
-            match files.stat(&path("a")) {
-                Ok(_) => Some(database.sql(&format!(
-                    "select ssl from pg_stat_ssl join pg_stat_activity using (pid) where {ours}"
-                ))),
-                Err(failure) => {
-                    assert_contains(&failure.message, "cert");
-                    None
-                }
-            };
+        let encrypted = match files.stat(&path("a")) {
+            Ok(_) => Some(database.sql(&format!(
+                "select ssl from pg_stat_ssl join pg_stat_activity using (pid) where {ours}"
+            ))),
+            Err(failure) => {
+                assert_contains(&failure.message, "cert");
+                None
+            }
+        };
         assert_eq!(encrypted.as_deref(), expected, "{host} {mode} {root}");
     }
 
-    let url = format!("{}?sslmode=verify-full", database.url.replace("127.0.0.1", "localhost"));
+    let url = format!(
+        "{}?sslmode=verify-full",
+        database.url.replace("127.0.0.1", "localhost")
+    );
     Project::empty()
         .command()
         .env("SSL_CERT_FILE", format!("{home}/authority.crt"))
@@ -90,7 +117,11 @@ fn each_ssl_mode_checks_what_it_promises() {
 fn a_connection_lost_with_no_lock_is_replaced() {
     let database = Database::new();
     let store = database.store();
-    store.begin().unwrap().append(&path("a"), b"1", &Always).unwrap();
+    store
+        .begin()
+        .unwrap()
+        .append(&path("a"), b"1", &Always)
+        .unwrap();
     database.disconnect();
     let mut files = store.begin().unwrap();
     files.append(&path("a"), b"2", &Always).unwrap();
@@ -99,7 +130,10 @@ fn a_connection_lost_with_no_lock_is_replaced() {
 
     // A change is never sent twice.
     database.disconnect();
-    assert_contains(&files.append(&path("a"), b"3", &Always).unwrap_err().message, "may have been saved");
+    assert_contains(
+        &files.append(&path("a"), b"3", &Always).unwrap_err().message,
+        "may have been saved",
+    );
     assert_eq!(read(&mut *files, "a"), "12");
 }
 
@@ -115,9 +149,15 @@ fn a_call_that_has_lost_its_lock_can_do_nothing_more() {
     database.disconnect();
     assert!(second.lock(&lock, Duration::ZERO).unwrap());
 
-    assert_contains(&first.stat(&path("a")).unwrap_err().message, "lost the connection");
+    assert_contains(
+        &first.stat(&path("a")).unwrap_err().message,
+        "lost the connection",
+    );
     first.unlock(&lock);
-    assert_eq!(first.put(&path("a"), b"late", &Always).unwrap_err().kind, FailureKind::Other);
+    assert_eq!(
+        first.put(&path("a"), b"late", &Always).unwrap_err().kind,
+        FailureKind::Other
+    );
     assert!(first.lock(&lock, Duration::ZERO).is_err());
     drop(first);
     assert!(!store.begin().unwrap().lock(&lock, Duration::ZERO).unwrap());
@@ -128,10 +168,13 @@ fn a_call_that_has_lost_its_lock_can_do_nothing_more() {
 #[ignore = "needs .ci/postgres"]
 fn it_can_be_used_and_dropped_inside_an_async_runtime() {
     let database = Database::new();
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-        database.files().put(&path("a"), b"1", &Always).unwrap();
-        assert_eq!(read(&mut *database.files(), "a"), "1");
-    });
+    tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap()
+        .block_on(async {
+            database.files().put(&path("a"), b"1", &Always).unwrap();
+            assert_eq!(read(&mut *database.files(), "a"), "1");
+        });
 }
 
 #[test]
@@ -144,7 +187,10 @@ fn a_request_that_hangs_is_blamed_on_the_server() {
         "create function hang() returns trigger language plpgsql as 'begin perform pg_sleep(100); return null; end';
         create trigger hang before insert on memwit.chunks execute function hang()",
     );
-    let message = project.error("storage", &["--store", &database.url, "remember", "Too late"]);
+    let message = project.error(
+        "storage",
+        &["--store", &database.url, "remember", "Too late"],
+    );
     database.disconnect();
     assert_contains(&message, "did not answer in time");
 }

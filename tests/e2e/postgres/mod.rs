@@ -15,7 +15,8 @@ use crate::store_contract::{path, read};
 use crate::support::{Execute, repository};
 
 fn variable(name: &str) -> String {
-    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run this test through .ci/postgres"))
+    std::env::var(name)
+        .unwrap_or_else(|_| panic!("{name} is not set; run this test through .ci/postgres"))
 }
 
 /// A new, empty database.
@@ -26,10 +27,18 @@ pub struct Database {
 impl Database {
     pub fn new() -> Self {
         static MADE: AtomicU32 = AtomicU32::new(0);
-        let server = Self { url: variable("MEMWIT_TEST_POSTGRES") };
-        let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));
+        let server = Self {
+            url: variable("MEMWIT_TEST_POSTGRES"),
+        };
+        let name = format!(
+            "test_{}_{}",
+            std::process::id(),
+            MADE.fetch_add(1, Ordering::Relaxed)
+        );
         server.sql(&format!("create database {name}"));
-        Self { url: format!("{}/{name}", server.url.rsplit_once('/').unwrap().0) }
+        Self {
+            url: format!("{}/{name}", server.url.rsplit_once('/').unwrap().0),
+        }
     }
 
     pub fn workspace_url(&self, name: &str) -> String {
@@ -50,17 +59,31 @@ impl Database {
 
     #[track_caller]
     fn sql(&self, sql: &str) -> String {
-        Command::new("psql").args(["-XAtq", "-c", sql, &self.url]).execute().ok().stdout.trim().to_owned()
+        Command::new("psql")
+            .args(["-XAtq", "-c", sql, &self.url])
+            .execute()
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     /// Ends memwit's sessions, as a restart or a firewall would.
     fn disconnect(&self) {
         let ours = "datname = current_database() and application_name = 'memwit'";
-        self.sql(&format!("select pg_terminate_backend(pid, 30000) from pg_stat_activity where {ours}"));
+        self.sql(&format!(
+            "select pg_terminate_backend(pid, 30000) from pg_stat_activity where {ours}"
+        ));
     }
 }
 
 /// Kills the server with no warning, and returns once it is back.
 fn crash() {
-    assert!(Command::new(repository(".ci/postgres")).arg("--crash").status().unwrap().success());
+    assert!(
+        Command::new(repository(".ci/postgres"))
+            .arg("--crash")
+            .status()
+            .unwrap()
+            .success()
+    );
 }

@@ -18,7 +18,12 @@ const WRITES: usize = WRITERS * ROUNDS * 3;
 fn write_all(database: &Database, crash_after: &[usize]) -> usize {
     let project = Project::empty();
     let memwit = |args: &[&str], stdin: &str| {
-        project.command().env("MEMWIT_STORE", &database.url).arg("--json").args(args).execute_with(stdin)
+        project
+            .command()
+            .env("MEMWIT_STORE", &database.url)
+            .arg("--json")
+            .args(args)
+            .execute_with(stdin)
     };
     memwit(&["init"], "").ok();
     let done = AtomicUsize::new(0);
@@ -48,7 +53,9 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
                 insist(&["learn", "coder", &format!("Learning {tag}.")], "");
             }
         };
-        let writers: Vec<_> = (0..WRITERS).map(|writer| scope.spawn(move || write(writer))).collect();
+        let writers: Vec<_> = (0..WRITERS)
+            .map(|writer| scope.spawn(move || write(writer)))
+            .collect();
         for &writes in crash_after {
             while done.load(SeqCst) < writes && !writers.iter().all(|writer| writer.is_finished()) {
                 thread::sleep(Duration::from_millis(5));
@@ -58,17 +65,28 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
     });
 
     let mut files = database.files();
-    let [events, log, agent] = ["sessions/shared.jsonl", "log/memories.jsonl", "agents/coder_agent.md"]
-        .map(|name| read(&mut *files, name));
+    let [events, log, agent] = [
+        "sessions/shared.jsonl",
+        "log/memories.jsonl",
+        "agents/coder_agent.md",
+    ]
+    .map(|name| read(&mut *files, name));
     for tag in (0..WRITERS * ROUNDS).map(|n| format!("w{}r{}.", n / ROUNDS, n % ROUNDS)) {
         assert_eq!(events.matches(&format!("Event {tag}")).count(), 1, "{tag}");
         assert_eq!(log.matches(&format!("Memory {tag}")).count(), 1, "{tag}");
         let learning = format!("Learning {tag}");
-        assert!(log.contains(&learning) || agent.contains(&learning), "{tag}");
+        assert!(
+            log.contains(&learning) || agent.contains(&learning),
+            "{tag}"
+        );
     }
     let numbers: Vec<_> = log
         .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap()["seq"].as_u64().unwrap())
+        .map(|line| {
+            serde_json::from_str::<Value>(line).unwrap()["seq"]
+                .as_u64()
+                .unwrap()
+        })
         .collect();
     assert!(numbers.is_sorted_by(|a, b| a < b), "{numbers:?}");
     let report = memwit(&["doctor"], "").json();
@@ -85,5 +103,8 @@ fn sixteen_lose_and_double_nothing_when_the_server_is_killed() {
         "alter database {} set synchronous_commit = off",
         database.sql("select current_database()")
     ));
-    assert!(write_all(&database, &[WRITES / 4, WRITES / 2]) > 0, "no writer met the crash");
+    assert!(
+        write_all(&database, &[WRITES / 4, WRITES / 2]) > 0,
+        "no writer met the crash"
+    );
 }

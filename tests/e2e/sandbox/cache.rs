@@ -17,12 +17,26 @@ fn saying(word: &str) -> Vec<u8> {
 
 #[track_caller]
 fn assert_says(project: &Project, word: &str) {
-    assert_eq!(running(project, &saying(word)).arg("status").execute().ok().json()["said"], word);
+    assert_eq!(
+        running(project, &saying(word))
+            .arg("status")
+            .execute()
+            .ok()
+            .json()["said"],
+        word
+    );
 }
 
 fn entries(project: &Project) -> Vec<PathBuf> {
-    let files = fs::read_dir(project.outside("cache")).unwrap().map(|file| file.unwrap().path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "cwasm")).collect()
+    let files = fs::read_dir(project.outside("cache"))
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    files
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "cwasm")
+        })
+        .collect()
 }
 
 fn stamp(project: &Project) -> SystemTime {
@@ -50,13 +64,23 @@ fn a_damaged_entry_is_rebuilt_and_never_run() {
 
     // wasmtime itself would load this one, and it would say the wrong word.
     let mut altered = sound.clone();
-    altered[sound.windows(7).position(|bytes| bytes == b"\"sound\"").unwrap() + 1] = b'w';
+    altered[sound
+        .windows(7)
+        .position(|bytes| bytes == b"\"sound\"")
+        .unwrap()
+        + 1] = b'w';
     let in_each_half = [1, 3].map(|quarter| {
         let mut flipped = sound.clone();
         flipped[sound.len() * quarter / 4] ^= 1;
         flipped
     });
-    let wrecked = [altered, other, sound[..sound.len() / 2].to_vec(), vec![0; sound.len()], Vec::new()];
+    let wrecked = [
+        altered,
+        other,
+        sound[..sound.len() / 2].to_vec(),
+        vec![0; sound.len()],
+        Vec::new(),
+    ];
     for damaged in wrecked.into_iter().chain(in_each_half) {
         fs::write(&entry, &damaged).unwrap();
         assert_says(&project, "sound");
@@ -90,13 +114,19 @@ fn old_entries_are_pruned_and_other_files_left() {
     write_file(&project.outside("cache/Cargo.lock"), "not ours");
     (0..11).for_each(|n| assert_says(&project, &n.to_string()));
     assert_eq!(entries(&project).len(), 8);
-    assert_eq!(fs::read_dir(project.outside("cache")).unwrap().count(), 2 * 8 + 1);
+    assert_eq!(
+        fs::read_dir(project.outside("cache")).unwrap().count(),
+        2 * 8 + 1
+    );
 }
 
 #[test]
 fn a_cache_that_cannot_be_written_only_costs_time() {
     let project = Project::empty();
-    write_file(&project.outside("cache"), "a file where the folder should be");
+    write_file(
+        &project.outside("cache"),
+        "a file where the folder should be",
+    );
     assert_says(&project, "hello");
 }
 
@@ -115,6 +145,15 @@ fn a_folder_that_anybody_can_write_is_not_used() {
 #[test]
 fn the_default_is_the_users_cache_folder() {
     let project = Project::empty();
-    running(&project, &saying("hello")).env_remove("MEMWIT_CACHE_DIR").arg("status").execute().ok();
-    assert_eq!(fs::read_dir(project.outside("home/.cache/memwit")).unwrap().count(), 2);
+    running(&project, &saying("hello"))
+        .env_remove("MEMWIT_CACHE_DIR")
+        .arg("status")
+        .execute()
+        .ok();
+    assert_eq!(
+        fs::read_dir(project.outside("home/.cache/memwit"))
+            .unwrap()
+            .count(),
+        2
+    );
 }

@@ -30,6 +30,10 @@ fn running(project: &Project, wasm: &[u8]) -> Command {
     let file = project.outside("guest.wasm");
     fs::write(&file, wasm).unwrap();
     let mut command = project.command();
-    command.env("MEMWIT_CACHE_DIR", project.outside("cache")).arg("--json").arg("--component").arg(file);
+    command
+        .env("MEMWIT_CACHE_DIR", project.outside("cache"))
+        .arg("--json")
+        .arg("--component")
+        .arg(file);
     command
 }

@@ -42,9 +42,20 @@ fn a_linked_file_or_folder_is_neither_read_nor_written() {
         "sessions/now.md",
         "state/locks/write",
     ];
-    let folders = ["agents", "log", "sessions", "memory", "flushes", "cache", "state", "state/locks"];
-    for (name, target) in
-        files.map(|f| (f, "private/qa_agent.md")).into_iter().chain(folders.map(|f| (f, "private")))
+    let folders = [
+        "agents",
+        "log",
+        "sessions",
+        "memory",
+        "flushes",
+        "cache",
+        "state",
+        "state/locks",
+    ];
+    for (name, target) in files
+        .map(|f| (f, "private/qa_agent.md"))
+        .into_iter()
+        .chain(folders.map(|f| (f, "private")))
     {
         let project = Project::new();
         write_file(&project.outside("private/qa_agent.md"), SECRET);
@@ -67,8 +78,11 @@ fn a_linked_file_or_folder_is_neither_read_nor_written() {
 fn a_link_is_not_followed_even_inside_the_workspace() {
     let project = Project::new();
     project.write("memory/users/ana/agents/qa_agent.md", SECRET);
-    symlink("../memory/users/ana/agents/qa_agent.md", project.workspace().join("agents/qa_agent.md"))
-        .unwrap();
+    symlink(
+        "../memory/users/ana/agents/qa_agent.md",
+        project.workspace().join("agents/qa_agent.md"),
+    )
+    .unwrap();
     assert_contains(&project.error("storage", &["agent", "qa"]), "symbolic link");
 }
 
@@ -79,7 +93,10 @@ fn a_workspace_that_is_itself_a_link_is_refused() {
     symlink(project.outside("private"), project.workspace()).unwrap();
     assert!(!exercise(&project).contains("zebra"));
     for dir in [".memwit", ".memwit/", ".memwit/.", "../shop/.memwit"] {
-        assert_contains(&project.error("storage", &["init", "--dir", dir]), "symbolic link");
+        assert_contains(
+            &project.error("storage", &["init", "--dir", dir]),
+            "symbolic link",
+        );
     }
     project.run_with(&["hook", "codex"], "not JSON").ok();
     assert_eq!(files_under(&project.outside("private")).len(), 1);
@@ -87,9 +104,14 @@ fn a_workspace_that_is_itself_a_link_is_refused() {
 
 #[test]
 fn a_fifo_blocks_nothing() {
-    for name in
-        ["MEMORY.md", "config.toml", "log/memories.jsonl", "sessions/s.jsonl", "state/locks/write", "log"]
-    {
+    for name in [
+        "MEMORY.md",
+        "config.toml",
+        "log/memories.jsonl",
+        "sessions/s.jsonl",
+        "state/locks/write",
+        "log",
+    ] {
         let project = Project::new();
         let path = project.workspace().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -117,12 +139,26 @@ fn import_follows_no_link_out_of_its_folder() {
 #[test]
 fn read_only_commands_answer_and_leave_every_file_alone() {
     let project = Project::new();
-    project.run(&["remember", "Deploys go out on Tuesdays"]).ok();
+    project
+        .run(&["remember", "Deploys go out on Tuesdays"])
+        .ok();
     let _ = fs::remove_dir_all(project.workspace().join("cache"));
     let before = files_under(&project.workspace());
-    assert_contains(&project.run(&["--read-only", "context"]).ok().stdout, "Tuesdays");
-    assert_contains(&project.run(&["--read-only", "recall", "deploys"]).ok().stdout, "Tuesdays");
+    assert_contains(
+        &project.run(&["--read-only", "context"]).ok().stdout,
+        "Tuesdays",
+    );
+    assert_contains(
+        &project
+            .run(&["--read-only", "recall", "deploys"])
+            .ok()
+            .stdout,
+        "Tuesdays",
+    );
     project.run(&["--read-only", "status"]).ok();
-    assert_contains(&project.error("storage", &["--read-only", "remember", "Or Fridays"]), "read-only");
+    assert_contains(
+        &project.error("storage", &["--read-only", "remember", "Or Fridays"]),
+        "read-only",
+    );
     assert_eq!(files_under(&project.workspace()), before);
 }

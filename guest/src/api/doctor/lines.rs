@@ -48,25 +48,46 @@ impl Doctor<'_> {
                 return Ok(false);
             }
             if is_conflict_marker(decoded.text(), &mut in_conflict) {
-                problems.extend(
-                    decoded
-                        .text()
-                        .starts_with('<')
-                        .then(|| Problem::new(ProblemKind::MergeMarkers, path, number, CONFLICT, KEEPS_BOTH)),
-                );
+                problems.extend(decoded.text().starts_with('<').then(|| {
+                    Problem::new(
+                        ProblemKind::MergeMarkers,
+                        path,
+                        number,
+                        CONFLICT,
+                        KEEPS_BOTH,
+                    )
+                }));
             } else if let Some(error) = fault(kind, decoded.text()) {
-                let fix =
-                    "correct the line, or let `memwit doctor --fix` take it out and keep a copy of the file";
-                problems.push(Problem::new(ProblemKind::BadLine, path, number, cause_of(&error), fix));
+                let fix = "correct the line, or let `memwit doctor --fix` take it out and keep a copy of the file";
+                problems.push(Problem::new(
+                    ProblemKind::BadLine,
+                    path,
+                    number,
+                    cause_of(&error),
+                    fix,
+                ));
             } else if decoded.first_invalid_line().is_some() {
-                problems.push(Problem::new(ProblemKind::BadEncoding, path, number, NOT_UTF8, CONVERTS));
+                problems.push(Problem::new(
+                    ProblemKind::BadEncoding,
+                    path,
+                    number,
+                    NOT_UTF8,
+                    CONVERTS,
+                ));
             }
             Ok(problems.len() < LISTED)
         })?;
         self.found(problems, |change| {
             let file = keep_copy(ws, path, change)?;
-            let text = if file.was_utf16 { file.text().to_owned() } else { converted(ws, path)? };
-            change.replace(&file, without_bad_lines(kind, text.trim_start_matches('\u{feff}')).into());
+            let text = if file.was_utf16 {
+                file.text().to_owned()
+            } else {
+                converted(ws, path)?
+            };
+            change.replace(
+                &file,
+                without_bad_lines(kind, text.trim_start_matches('\u{feff}')).into(),
+            );
             crate::memory::backlog::Backlog::note_rewrites(ws, &[path], change)
         })
     }
@@ -74,8 +95,15 @@ impl Doctor<'_> {
 
 /// A session keeps its number of lines and its first time, which is what its watermarks go by.
 fn without_bad_lines(kind: Option<FileKind>, text: &str) -> String {
-    let time_of = |line: &str| serde_json::from_slice::<Event>(line.as_bytes()).ok().map(|event| event.at);
-    let mut at = text.lines().find_map(time_of).filter(|_| kind == Some(FileKind::Session));
+    let time_of = |line: &str| {
+        serde_json::from_slice::<Event>(line.as_bytes())
+            .ok()
+            .map(|event| event.at)
+    };
+    let mut at = text
+        .lines()
+        .find_map(time_of)
+        .filter(|_| kind == Some(FileKind::Session));
     let mut repaired = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         if fault(kind, line).is_none() {

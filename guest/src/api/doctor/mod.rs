@@ -46,8 +46,21 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn new(kind: ProblemKind, path: &str, line: Option<u64>, message: impl Into<String>, fix: &str) -> Self {
-        Self { kind, path: path.to_owned(), line, message: message.into(), fix: fix.to_owned(), fixed: false }
+    fn new(
+        kind: ProblemKind,
+        path: &str,
+        line: Option<u64>,
+        message: impl Into<String>,
+        fix: &str,
+    ) -> Self {
+        Self {
+            kind,
+            path: path.to_owned(),
+            line,
+            message: message.into(),
+            fix: fix.to_owned(),
+            fixed: false,
+        }
     }
 }
 
@@ -70,10 +83,18 @@ struct Doctor<'w> {
 pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagnosis>> {
     call::answer(&Workspace::unconfigured(host, options)?, |ws| {
         ws.require()?;
-        let mut doctor = Doctor { ws, fix, problems: Vec::new() };
+        let mut doctor = Doctor {
+            ws,
+            fix,
+            problems: Vec::new(),
+        };
         if doctor.config()? {
             // Without the lock, another call's change in progress would look like damage.
-            let _lock = if fix { Some(ws.lock_without_recovery()?) } else { ws.lock_without_recovery().ok() };
+            let _lock = if fix {
+                Some(ws.lock_without_recovery()?)
+            } else {
+                ws.lock_without_recovery().ok()
+            };
             doctor.journal()?;
             let mut files = ws.memory_files(&ws.scope)?;
             files.extend(ws.list(&ws.scope.folder(Folder::State), true)?);
@@ -82,7 +103,11 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
         }
         let problems = doctor.problems;
         let hooks = activity::activity(ws);
-        Ok(Diagnosis { healthy: problems.iter().all(|problem| problem.fixed), problems, hooks })
+        Ok(Diagnosis {
+            healthy: problems.iter().all(|problem| problem.fixed),
+            problems,
+            hooks,
+        })
     })
 }
 
@@ -100,7 +125,11 @@ impl Doctor<'_> {
                 repair(&mut change).and_then(|()| change.commit())
             })?;
         }
-        self.problems.extend(problems.into_iter().map(|problem| Problem { fixed, ..problem }));
+        self.problems.extend(
+            problems
+                .into_iter()
+                .map(|problem| Problem { fixed, ..problem }),
+        );
         Ok(())
     }
 
@@ -108,13 +137,19 @@ impl Doctor<'_> {
     fn config(&mut self) -> Result<bool> {
         self.encoding(CONFIG)?;
         let (kind, faults, fix) = match config::parse(self.ws.read_text(CONFIG)?.text()) {
-            Ok((_, unknown)) => (ProblemKind::UnknownKey, unknown, "correct the key or remove it"),
+            Ok((_, unknown)) => (
+                ProblemKind::UnknownKey,
+                unknown,
+                "correct the key or remove it",
+            ),
             Err(fault) if fault.kind == ErrorKind::NewerFormat => {
                 (ProblemKind::NewerFormat, vec![fault], "upgrade memwit")
             }
-            Err(fault) => {
-                (ProblemKind::BadConfig, vec![fault], "edit that line; memwit does not guess at settings")
-            }
+            Err(fault) => (
+                ProblemKind::BadConfig,
+                vec![fault],
+                "edit that line; memwit does not guess at settings",
+            ),
         };
         let problem = |Fault { line, message, .. }| Problem::new(kind, CONFIG, line, message, fix);
         self.problems.extend(faults.into_iter().map(problem));
@@ -152,7 +187,10 @@ impl Doctor<'_> {
                     "the record of an interrupted change cannot be read",
                     SETS_ASIDE,
                 );
-                self.problems.push(Problem { fixed: self.fix, ..problem });
+                self.problems.push(Problem {
+                    fixed: self.fix,
+                    ..problem
+                });
                 Ok(())
             }
         }
@@ -203,28 +241,42 @@ impl Doctor<'_> {
 
     fn set_aside(&mut self, path: &str, line: Option<u64>, message: String) -> Result<()> {
         let ws = self.ws;
-        self.found(vec![Problem::new(ProblemKind::BadJson, path, line, message, SETS_ASIDE)], |change| {
-            change.rename(path, &aside_path(ws, path)?);
-            Ok(())
-        })
+        self.found(
+            vec![Problem::new(
+                ProblemKind::BadJson,
+                path,
+                line,
+                message,
+                SETS_ASIDE,
+            )],
+            |change| {
+                change.rename(path, &aside_path(ws, path)?);
+                Ok(())
+            },
+        )
     }
 
     fn state(&mut self, entry: &FileInfo) -> Result<()> {
-        match serde_json::from_str::<serde_json::Map<String, Value>>(self.ws.read_text(&entry.path)?.text()) {
+        match serde_json::from_str::<serde_json::Map<String, Value>>(
+            self.ws.read_text(&entry.path)?.text(),
+        ) {
             Ok(_) => Ok(()),
-            Err(error) => {
-                self.set_aside(&entry.path, Some(error.line() as u64), crate::base::json::cause_of(&error))
-            }
+            Err(error) => self.set_aside(
+                &entry.path,
+                Some(error.line() as u64),
+                crate::base::json::cause_of(&error),
+            ),
         }
     }
 
     fn compaction(&mut self, entry: &FileInfo) -> Result<()> {
         match self.ws.scope.rollup_number(&entry.path) {
-            Some(number) if rollup::read(self.ws, &self.ws.scope, number)?.is_none() => self.set_aside(
-                &entry.path,
-                None,
-                "this summary cannot be read; `memwit compact` makes it anew".into(),
-            ),
+            Some(number) if rollup::read(self.ws, &self.ws.scope, number)?.is_none() => self
+                .set_aside(
+                    &entry.path,
+                    None,
+                    "this summary cannot be read; `memwit compact` makes it anew".into(),
+                ),
             _ => Ok(()),
         }
     }
@@ -233,7 +285,9 @@ impl Doctor<'_> {
     fn encoding(&mut self, path: &str) -> Result<bool> {
         let ws = self.ws;
         let text = decode(&bytes_of(ws, path)?);
-        let Some(line) = text.first_invalid_line() else { return Ok(true) };
+        let Some(line) = text.first_invalid_line() else {
+            return Ok(true);
+        };
         if text.was_utf16 || text.text().contains('\0') {
             let fix = "save it as UTF-8, restore it or move it away";
             self.problems.push(Problem::new(
@@ -247,7 +301,13 @@ impl Doctor<'_> {
         }
 
         self.found(
-            vec![Problem::new(ProblemKind::BadEncoding, path, Some(line), NOT_UTF8, CONVERTS)],
+            vec![Problem::new(
+                ProblemKind::BadEncoding,
+                path,
+                Some(line),
+                NOT_UTF8,
+                CONVERTS,
+            )],
             |change| {
                 let file = keep_copy(ws, path, change)?;
                 change.replace(&file, converted(ws, path)?.into());
@@ -263,10 +323,18 @@ impl Doctor<'_> {
         let markers = |file: &TextFile| {
             let mut in_conflict = false;
             let mut at = 0;
-            let lines = file.text().split_inclusive('\n').zip(1u64..).map(|(line, number)| {
-                at += line.len();
-                (is_conflict_marker(line, &mut in_conflict), number, at - line.len()..at)
-            });
+            let lines = file
+                .text()
+                .split_inclusive('\n')
+                .zip(1u64..)
+                .map(|(line, number)| {
+                    at += line.len();
+                    (
+                        is_conflict_marker(line, &mut in_conflict),
+                        number,
+                        at - line.len()..at,
+                    )
+                });
             lines
                 .filter(|(is_marker, ..)| *is_marker)
                 .map(|(_, number, range)| (number, range))
@@ -277,11 +345,21 @@ impl Doctor<'_> {
         }
         let file = ws.read_text(path)?;
         let first = markers(&file).first().map(|(line, _)| *line);
-        let problem =
-            first.map(|line| Problem::new(ProblemKind::MergeMarkers, path, Some(line), CONFLICT, KEEPS_BOTH));
+        let problem = first.map(|line| {
+            Problem::new(
+                ProblemKind::MergeMarkers,
+                path,
+                Some(line),
+                CONFLICT,
+                KEEPS_BOTH,
+            )
+        });
         self.found(problem.into_iter().collect(), |change| {
             let mut file = keep_copy(ws, path, change)?;
-            markers(&file).into_iter().rev().for_each(|(_, range)| file.splice(range, ""));
+            markers(&file)
+                .into_iter()
+                .rev()
+                .for_each(|(_, range)| file.splice(range, ""));
             change.save(&file)
         })
     }
@@ -306,12 +384,22 @@ fn keep_copy(ws: &Workspace, path: &str, change: &mut Transaction) -> Result<Tex
 }
 
 fn bytes_of(ws: &Workspace, path: &str) -> Result<Vec<u8>> {
-    Ok(ws.read_whole(path, limits::JSONL_BYTES)?.map(|(bytes, _)| bytes).unwrap_or_default())
+    Ok(ws
+        .read_whole(path, limits::JSONL_BYTES)?
+        .map(|(bytes, _)| bytes)
+        .unwrap_or_default())
 }
 
 /// Reads a file's invalid bytes as Windows-1252. The rest stays UTF-8, which memwit may have appended.
 fn converted(ws: &Workspace, path: &str) -> Result<String> {
     let bytes = bytes_of(ws, path)?;
-    let convert = |invalid| encoding_rs::WINDOWS_1252.decode_without_bom_handling(invalid).0;
-    Ok(bytes.utf8_chunks().flat_map(|chunk| [chunk.valid().into(), convert(chunk.invalid())]).collect())
+    let convert = |invalid| {
+        encoding_rs::WINDOWS_1252
+            .decode_without_bom_handling(invalid)
+            .0
+    };
+    Ok(bytes
+        .utf8_chunks()
+        .flat_map(|chunk| [chunk.valid().into(), convert(chunk.invalid())])
+        .collect())
 }

@@ -26,14 +26,24 @@ impl Hook<'_> {
             self.catch_up(&mut recorder, moment, &events)?;
         }
         let state = recorder.session.state();
-        let follows_compaction = recorder.added.iter().any(|event| event.kind == EventKind::Compaction)
-            || state
-                .compaction
-                .is_some_and(|at| state.prompts.last().is_none_or(|prompt| prompt.offset < at.offset));
+        let follows_compaction = recorder
+            .added
+            .iter()
+            .any(|event| event.kind == EventKind::Compaction)
+            || state.compaction.is_some_and(|at| {
+                state
+                    .prompts
+                    .last()
+                    .is_none_or(|prompt| prompt.offset < at.offset)
+            });
         for mut event in events {
             let lines = recorder.session.end().line.to_string();
-            let occasion = self.payload.occasion(moment).filter(|_| !event.text.is_empty());
-            if occasion.is_none() && moment != Moment::Tool && repeats_the_last(&recorder, &event)? {
+            let occasion = self
+                .payload
+                .occasion(moment)
+                .filter(|_| !event.text.is_empty());
+            if occasion.is_none() && moment != Moment::Tool && repeats_the_last(&recorder, &event)?
+            {
                 continue;
             }
             let when = digest(&[
@@ -45,7 +55,10 @@ impl Hook<'_> {
         }
         let lines = recorder.session.end().line + recorder.added.len() as u64;
         recorder.commit(&mut Tally::default())?;
-        Ok(Captured { lines, follows_compaction })
+        Ok(Captured {
+            lines,
+            follows_compaction,
+        })
     }
 
     /// Records what a part of the transcript before its end has, and the session lacks.
@@ -69,19 +82,24 @@ impl Hook<'_> {
         }
         let began = recorder.session.state().began;
         // A forked session's transcript starts with its parent's past, which is recorded already.
-        let mut is_own = began.is_none() && matches!(moment, Moment::Stop | Moment::BeforeCompaction);
+        let mut is_own =
+            began.is_none() && matches!(moment, Moment::Stop | Moment::BeforeCompaction);
         for mut event in self.payload.transcribed(ws, self.tail)? {
             let is_coming = coming
                 .iter()
                 .chain([&prompt])
                 .any(|other| other.kind == event.kind && other.text == event.text);
-            is_own = is_own || began.is_some_and(|began| event.at >= began) || recorder.holds(&event)?;
+            is_own =
+                is_own || began.is_some_and(|began| event.at >= began) || recorder.holds(&event)?;
 
-            let is_told =
-                event.kind == EventKind::Compaction && self.payload.client.profile().hands_over_summary;
+            let is_told = event.kind == EventKind::Compaction
+                && self.payload.client.profile().hands_over_summary;
             if is_own && !is_coming && !is_told {
-                event.at =
-                    if event.at == Timestamp::default() { ws.now() } else { ws.local(event.at.millis()) };
+                event.at = if event.at == Timestamp::default() {
+                    ws.now()
+                } else {
+                    ws.local(event.at.millis())
+                };
                 recorder.add_transcribed(event.signed(ws))?;
             }
         }
@@ -92,7 +110,11 @@ impl Hook<'_> {
 /// Says whether the session ends with this event: a hook that is installed twice is called twice, and two
 /// hooks tell of one compaction.
 fn repeats_the_last(recorder: &Recorder, event: &Event) -> Result<bool> {
-    let repeats =
-        |last: &Event| last.kind == event.kind && (last.text == event.text || event.text.is_empty());
-    recorder.added.last().map_or_else(|| recorder.session.ends_with(repeats), |last| Ok(repeats(last)))
+    let repeats = |last: &Event| {
+        last.kind == event.kind && (last.text == event.text || event.text.is_empty())
+    };
+    recorder.added.last().map_or_else(
+        || recorder.session.ends_with(repeats),
+        |last| Ok(repeats(last)),
+    )
 }

@@ -40,10 +40,18 @@ impl Job for HookJob {
 }
 
 /// The first steps ask for the parts of the transcript that are of use, and the last one answers.
-pub fn step(ws: &Workspace, job: &mut HookJob, client: &str, payload: &str, feed: &Feed) -> Result<Progress> {
+pub fn step(
+    ws: &Workspace,
+    job: &mut HookJob,
+    client: &str,
+    payload: &str,
+    feed: &Feed,
+) -> Result<Progress> {
     let payload = Payload::parse(client, payload)?;
     job.answer.output = payload.client.profile().silence.to_owned();
-    let Some(moment) = payload.moment() else { return Ok(Progress::FINISHED) };
+    let Some(moment) = payload.moment() else {
+        return Ok(Progress::FINISHED);
+    };
     if !ws.exists()? {
         return Ok(Progress::FINISHED);
     }
@@ -51,18 +59,38 @@ pub fn step(ws: &Workspace, job: &mut HookJob, client: &str, payload: &str, feed
     ws.agent = payload.agent().or(ws.agent);
     let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
     let tail = String::from_utf8_lossy(piece);
-    let mut hook = Hook { ws: &ws, payload: &payload, tail: &tail, answer: &mut job.answer };
-    let transcript =
-        feed.sources.iter().position(|source| source.name == "transcript_path" && source.size > 0);
+    let mut hook = Hook {
+        ws: &ws,
+        payload: &payload,
+        tail: &tail,
+        answer: &mut job.answer,
+    };
+    let transcript = feed
+        .sources
+        .iter()
+        .position(|source| source.name == "transcript_path" && source.size > 0);
     if let Some(source) = transcript {
         let size = feed.sources[source].size;
         if job.asked.is_some_and(|asked| !asked.is_tail) {
             hook.capture_earlier(moment)?;
         }
-        job.asked = unread::next(&ws, &payload.session, moment, size, job.asked.map(|asked| (asked, piece)));
+        job.asked = unread::next(
+            &ws,
+            &payload.session,
+            moment,
+            size,
+            job.asked.map(|asked| (asked, piece)),
+        );
         if let Some(unread::Piece { offset, length, .. }) = job.asked {
-            let wants = vec![Span { source: source as u32, offset, length }];
-            return Ok(Progress { wants, ..Progress::more(0, 0) });
+            let wants = vec![Span {
+                source: source as u32,
+                offset,
+                length,
+            }];
+            return Ok(Progress {
+                wants,
+                ..Progress::more(0, 0)
+            });
         }
     }
     activity::note(&ws, client, payload.event());
@@ -155,9 +183,14 @@ impl Hook<'_> {
         let is_likely = self.payload.will_compact(self.tail);
         let session = Session::open(self.ws, &self.payload.session)?;
         let lines = session.end().line as i64;
-        let is_repeat = session.state().compaction.is_some_and(|at| at.line + 1 == session.end().line);
+        let is_repeat = session
+            .state()
+            .compaction
+            .is_some_and(|at| at.line + 1 == session.end().line);
         // Its threshold may be set lower, so a session that is under way has at least one snapshot.
-        self.flush_if(|new| new > 0 && !is_repeat && (is_likely || (usage.is_some() && new == lines)))?;
+        self.flush_if(|new| {
+            new > 0 && !is_repeat && (is_likely || (usage.is_some() && new == lines))
+        })?;
         if is_likely && lines > 0 {
             self.capture(Moment::AfterCompaction)?;
         }
@@ -176,7 +209,8 @@ impl Hook<'_> {
         let _lock = ws.lock()?;
         let verdict = flush::should_flush(ws, name.as_str(), usage)?;
         if verdict.wants_snapshot() || anyway(verdict.figures.events.value) {
-            self.answer.maintain = flush::snapshot(ws, name, usage.map(|usage| usage.tokens))?.turn_due;
+            self.answer.maintain =
+                flush::snapshot(ws, name, usage.map(|usage| usage.tokens))?.turn_due;
         }
         Ok(())
     }

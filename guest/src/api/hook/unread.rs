@@ -45,7 +45,11 @@ pub fn next(
     last: Option<(Piece, &[u8])>,
 ) -> Option<Piece> {
     let length = Some(tail_bytes(moment)).filter(|&length| length > 0)?;
-    let tail = Piece { offset: size.saturating_sub(length), length, is_tail: true };
+    let tail = Piece {
+        offset: size.saturating_sub(length),
+        length,
+        is_tail: true,
+    };
     let unread = match last {
         Some((piece, _)) if piece.is_tail => return None,
         Some((_, [])) => size,
@@ -53,13 +57,19 @@ pub fn next(
             piece.offset + memchr::memrchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1) as u64
         }
         None if closes_turn(moment) && tail.offset > 0 => {
-            let read = ws.read_cache(&mark_path(ws, session)).filter(|&read| read <= size);
+            let read = ws
+                .read_cache(&mark_path(ws, session))
+                .filter(|&read| read <= size);
             size.saturating_sub(MOST_EARLIER).max(read.unwrap_or(0))
         }
         None => size,
     };
     Some(if unread < tail.offset {
-        Piece { offset: unread, length: EARLIER_PIECE, is_tail: false }
+        Piece {
+            offset: unread,
+            length: EARLIER_PIECE,
+            is_tail: false,
+        }
     } else {
         tail
     })

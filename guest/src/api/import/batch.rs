@@ -29,8 +29,16 @@ pub fn take(ws: &Workspace, files: &[Planned], feed: &Feed) -> Result<Vec<Outcom
         if is_own_file(ws, source, bytes)? {
             outcomes.push(Some(Outcome::left("it is a file of this workspace")));
         } else if let Some(text) = notes::text_of(ws, &shown(&source.name), bytes) {
-            let origin = Origin { tool: planned.tool, modified: ws.local(source.modified).min(ws.now()) };
-            read.push(Read { planned, name: shown(&source.name), origin, text });
+            let origin = Origin {
+                tool: planned.tool,
+                modified: ws.local(source.modified).min(ws.now()),
+            };
+            read.push(Read {
+                planned,
+                name: shown(&source.name),
+                origin,
+                text,
+            });
             outcomes.push(None);
         } else {
             outcomes.push(Some(Outcome::left("it is not a text file")));
@@ -41,25 +49,35 @@ pub fn take(ws: &Workspace, files: &[Planned], feed: &Feed) -> Result<Vec<Outcom
         Some(first) if first.planned.target.is_tycode() => ws.write(|| take_tycode(ws, &read))?,
         Some(_) => ws.write(|| {
             let mut intake = Intake::open(ws)?;
-            let outcomes = read.iter().map(|file| or_left(ws, file, take_markdown(&mut intake, file)));
+            let outcomes = read
+                .iter()
+                .map(|file| or_left(ws, file, take_markdown(&mut intake, file)));
             let outcomes = outcomes.collect::<Result<Vec<_>>>()?;
             intake.commit().map(|()| outcomes)
         })?,
     }
     .into_iter();
-    Ok(outcomes.into_iter().filter_map(|outcome| outcome.or_else(|| taken.next())).collect())
+    Ok(outcomes
+        .into_iter()
+        .filter_map(|outcome| outcome.or_else(|| taken.next()))
+        .collect())
 }
 
 /// The folder may be the workspace itself, or have it inside under a name such as `memory`.
 fn is_own_file(ws: &Workspace, source: &Source, bytes: &[u8]) -> Result<bool> {
-    let inner = source.name.match_indices('/').map(|(at, _)| &source.name[at + 1..]);
+    let inner = source
+        .name
+        .match_indices('/')
+        .map(|(at, _)| &source.name[at + 1..]);
     for path in std::iter::once(&*source.name).chain(inner) {
         if ws
             .stat(path)
             .ok()
             .flatten()
             .is_some_and(|entry| (entry.size, entry.modified) == (source.size, source.modified))
-            && ws.read_whole(path, limits::INPUT_BYTES)?.is_some_and(|(own, _)| own == bytes)
+            && ws
+                .read_whole(path, limits::INPUT_BYTES)?
+                .is_some_and(|(own, _)| own == bytes)
         {
             return Ok(true);
         }
@@ -70,7 +88,11 @@ fn is_own_file(ws: &Workspace, source: &Source, bytes: &[u8]) -> Result<bool> {
 /// A fault of one file does not hold up the others.
 fn or_left(ws: &Workspace, file: &Read, outcome: Result<Outcome>) -> Result<Outcome> {
     match outcome {
-        Err(Error { kind: ErrorKind::InvalidInput | ErrorKind::Limit, message, .. }) => {
+        Err(Error {
+            kind: ErrorKind::InvalidInput | ErrorKind::Limit,
+            message,
+            ..
+        }) => {
             ws.warn(format!("{} was not imported: {message}", file.name));
             Ok(Outcome::Left(message))
         }
@@ -78,19 +100,34 @@ fn or_left(ws: &Workspace, file: &Read, outcome: Result<Outcome>) -> Result<Outc
     }
 }
 
-fn take_markdown(intake: &mut Intake, Read { planned, origin, text, .. }: &Read) -> Result<Outcome> {
+fn take_markdown(
+    intake: &mut Intake,
+    Read {
+        planned,
+        origin,
+        text,
+        ..
+    }: &Read,
+) -> Result<Outcome> {
     let ws = intake.ws;
     let text = notes::storable(text);
-    let text = if planned.tool == super::layout::KIT { kit::with_citations(&text) } else { text };
+    let text = if planned.tool == super::layout::KIT {
+        kit::with_citations(&text)
+    } else {
+        text
+    };
     let topic = |intake: &mut Intake, relative: &str, text: String| {
         let path = notes::path_in(ws, &ws.scope.folder(Folder::Notes), relative)?;
         notes::take(intake, origin, &notes::with_description(text), &path)
     };
     match &planned.target {
         Target::Curated => notes::take(intake, origin, &text, &ws.scope.main_notes()),
-        Target::Record(folder, name) => {
-            notes::take(intake, origin, &text, &notes::path_in(ws, &ws.scope.folder(*folder), name)?)
-        }
+        Target::Record(folder, name) => notes::take(
+            intake,
+            origin,
+            &text,
+            &notes::path_in(ws, &ws.scope.folder(*folder), name)?,
+        ),
         Target::Agent(name) => agents::take(intake, origin, &text, name),
         Target::Notes(relative) => topic(intake, relative, text),
         Target::MaybeNotes(relative) if notes::is_auto_memory(&notes::front_matter(&text).0) => {
@@ -100,7 +137,9 @@ fn take_markdown(intake: &mut Intake, Read { planned, origin, text, .. }: &Read)
             Some(outcome) => Ok(outcome),
             None => topic(intake, relative, text),
         },
-        Target::MaybeNotes(_) | Target::Log | Target::Compaction(_) => Ok(Outcome::left(NOT_MEMORY)),
+        Target::MaybeNotes(_) | Target::Log | Target::Compaction(_) => {
+            Ok(Outcome::left(NOT_MEMORY))
+        }
     }
 }
 
@@ -131,7 +170,11 @@ fn take_tycode(ws: &Workspace, files: &[Read]) -> Result<Vec<Outcome>> {
     let mut intake = Intake::open(ws)?;
     for (age, (index, summary)) in summaries.iter().enumerate().rev() {
         let file = &files[*index];
-        outcomes[*index] = or_left(ws, file, summary.take(&mut intake, &file.origin, &memories, age == 0))?;
+        outcomes[*index] = or_left(
+            ws,
+            file,
+            summary.take(&mut intake, &file.origin, &memories, age == 0),
+        )?;
     }
     intake.commit().map(|()| outcomes)
 }

@@ -53,14 +53,21 @@ impl Outcome {
         match (found, taken) {
             (0, _) => Self::left("it holds no memories"),
             (_, 0) => Self::left("all of it was imported before, is here already or was forgotten"),
-            (_, items) => Self::Taken { items, into: into.to_owned() },
+            (_, items) => Self::Taken {
+                items,
+                into: into.to_owned(),
+            },
         }
     }
 }
 
 /// Gives the form in which two items are the same.
 pub fn key(item: &Item) -> String {
-    normalise(&format!("{} {}", item.text, item.detail.as_deref().unwrap_or_default()))
+    normalise(&format!(
+        "{} {}",
+        item.text,
+        item.detail.as_deref().unwrap_or_default()
+    ))
 }
 
 /// This is the items of a source that are to be taken.
@@ -94,11 +101,17 @@ impl<'w> Intake<'w> {
         items: &'i [Item],
         held: &BTreeSet<String>,
     ) -> Fresh<'i> {
-        let mut fresh = Fresh { items: Vec::new(), remains: Vec::new(), is_repeat: false };
+        let mut fresh = Fresh {
+            items: Vec::new(),
+            remains: Vec::new(),
+            is_repeat: false,
+        };
         let mut cut = Vec::new();
         for item in items {
             let texts = || std::iter::once(&item.text).chain(&item.detail);
-            let kept: Vec<String> = texts().map_while(|text| self.view.text(kind, text)).collect();
+            let kept: Vec<String> = texts()
+                .map_while(|text| self.view.text(kind, text))
+                .collect();
             if held.contains(&key(item)) {
                 fresh.is_repeat = true;
             } else if kept.iter().eq(texts()) {
@@ -110,7 +123,11 @@ impl<'w> Intake<'w> {
         }
         let is_new = |item: &Item| !fresh.is_repeat || !self.receipts.has(target, &key(item));
         fresh.items.retain(|item| is_new(item));
-        fresh.remains = cut.into_iter().filter(|(item, _)| is_new(item)).map(|(_, kept)| kept).collect();
+        fresh.remains = cut
+            .into_iter()
+            .filter(|(item, _)| is_new(item))
+            .map(|(_, kept)| kept)
+            .collect();
         fresh
     }
 

@@ -78,9 +78,18 @@ pub fn plan(sources: &[Source], caller: Option<&Name>) -> (Vec<Planned>, Vec<(us
     let mut left = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         let placed = folder.place(&source.name).and_then(|(tool, target)| {
-            let limit = if target == Target::Log { limits::INPUT_BYTES } else { limits::FILE_BYTES };
+            let limit = if target == Target::Log {
+                limits::INPUT_BYTES
+            } else {
+                limits::FILE_BYTES
+            };
             limits::check("it", source.size, limit).map_err(|error| error.message)?;
-            Ok(Planned { user: owner(&source.name, caller)?, target, source: index, tool })
+            Ok(Planned {
+                user: owner(&source.name, caller)?,
+                target,
+                source: index,
+                tool,
+            })
         });
         match placed {
             Ok(file) => planned.push(file),
@@ -96,8 +105,11 @@ fn in_user_folder(path: &str) -> Option<(&str, &str)> {
 }
 
 fn owner(path: &str, caller: Option<&Name>) -> Result<Option<Name>, String> {
-    let Some((folder, _)) = in_user_folder(path) else { return Ok(None) };
-    let user = Name::new("user", Name::from_stem(folder).as_str()).map_err(|error| error.message)?;
+    let Some((folder, _)) = in_user_folder(path) else {
+        return Ok(None);
+    };
+    let user =
+        Name::new("user", Name::from_stem(folder).as_str()).map_err(|error| error.message)?;
     match caller {
         None => Ok(Some(user)),
         Some(caller) if *caller == user => Ok(None),
@@ -114,15 +126,25 @@ struct Listing {
 
 impl Listing {
     fn new(sources: &[Source]) -> Self {
-        let has = |path: &str| sources.iter().any(|source| source.name.eq_ignore_ascii_case(path));
-        let is_bare = sources.iter().all(|source| !source.name.contains('/') && !is_document(&source.name));
+        let has = |path: &str| {
+            sources
+                .iter()
+                .any(|source| source.name.eq_ignore_ascii_case(path))
+        };
+        let is_bare = sources
+            .iter()
+            .all(|source| !source.name.contains('/') && !is_document(&source.name));
         let auto_memory = [
             ("", is_bare && sources.len() > 1 && has("MEMORY.md")),
             (".claude/memory", has(".claude/memory/MEMORY.md")),
         ];
         Self {
             has_main_notes: has("MEMORY.md"),
-            auto_memory: auto_memory.into_iter().filter(|(_, is)| *is).map(|(folder, _)| folder).collect(),
+            auto_memory: auto_memory
+                .into_iter()
+                .filter(|(_, is)| *is)
+                .map(|(folder, _)| folder)
+                .collect(),
         }
     }
 
@@ -166,18 +188,30 @@ impl Listing {
     /// Gives a file in the folder itself, which may also be one tool's own folder, or in `.claude/memory`.
     fn loose_file(&self, folder: &str, name: &str, stem: &str) -> Placed {
         let is_auto_memory = self.auto_memory.contains(&folder);
-        let names_agent = ["_agent", "_memories"].iter().any(|suffix| stem.ends_with(suffix));
+        let names_agent = ["_agent", "_memories"]
+            .iter()
+            .any(|suffix| stem.ends_with(suffix));
         match stem {
-            _ if stem.eq_ignore_ascii_case("memory") => {
-                Ok((if is_auto_memory { CLAUDE_CODE } else { OPENCLAW }, Target::Curated))
-            }
-            _ if stem.strip_prefix("flush_").is_some_and(starts_with_digit) => {
-                Ok((SNAPSHOTS, Target::Record(Folder::Snapshots, format!("{stem}.md"))))
-            }
+            _ if stem.eq_ignore_ascii_case("memory") => Ok((
+                if is_auto_memory {
+                    CLAUDE_CODE
+                } else {
+                    OPENCLAW
+                },
+                Target::Curated,
+            )),
+            _ if stem.strip_prefix("flush_").is_some_and(starts_with_digit) => Ok((
+                SNAPSHOTS,
+                Target::Record(Folder::Snapshots, format!("{stem}.md")),
+            )),
             _ if is_auto_memory => Ok((CLAUDE_CODE, Target::Notes(name.to_owned()))),
-            _ if is_document(name) => leave("it is a document or an agent's instructions, not memory"),
+            _ if is_document(name) => {
+                leave("it is a document or an agent's instructions, not memory")
+            }
             _ if names_agent && !self.has_main_notes => agent(stem),
-            _ if stem.parse::<NaiveDate>().is_ok() => Ok((OPENCLAW, Target::Notes(name.to_owned()))),
+            _ if stem.parse::<NaiveDate>().is_ok() => {
+                Ok((OPENCLAW, Target::Notes(name.to_owned())))
+            }
             _ => Ok((CLAUDE_CODE, Target::MaybeNotes(name.to_owned()))),
         }
     }
@@ -194,17 +228,26 @@ fn starts_with_digit(text: &str) -> bool {
 fn is_document(name: &str) -> bool {
     // In capitals, since `tools.md` may well be a topic of memory.
     let stem = name.split('.').next().unwrap_or_default();
-    !stem.contains(char::is_lowercase) && DOCUMENTS.iter().any(|document| stem.eq_ignore_ascii_case(document))
+    !stem.contains(char::is_lowercase)
+        && DOCUMENTS
+            .iter()
+            .any(|document| stem.eq_ignore_ascii_case(document))
 }
 
 /// `db_backup_agent` is an agent, and `db_backup_2026` may be a topic.
 fn is_backup(stem: &str) -> bool {
-    ["_agent_backup", "_memories_backup"].iter().any(|mark| stem.contains(mark))
-        || [".bak", ".backup", ".orig"].iter().any(|ending| stem.ends_with(ending))
+    ["_agent_backup", "_memories_backup"]
+        .iter()
+        .any(|mark| stem.contains(mark))
+        || [".bak", ".backup", ".orig"]
+            .iter()
+            .any(|ending| stem.ends_with(ending))
 }
 
 fn tycode(name: &str) -> Placed {
-    let number = name.strip_prefix("compaction_").and_then(|rest| rest.strip_suffix(".json")?.parse().ok());
+    let number = name
+        .strip_prefix("compaction_")
+        .and_then(|rest| rest.strip_suffix(".json")?.parse().ok());
     match number {
         Some(number) => Ok((TYCODE, Target::Compaction(number))),
         None if name == "memories_log.json" => Ok((TYCODE, Target::Log)),
@@ -213,14 +256,20 @@ fn tycode(name: &str) -> Placed {
 }
 
 fn agent(stem: &str) -> Placed {
-    if stem.split_once("_backup_").is_some_and(|(_, after)| starts_with_digit(after)) {
+    if stem
+        .split_once("_backup_")
+        .is_some_and(|(_, after)| starts_with_digit(after))
+    {
         return leave("it is a backup");
     }
     let name = stem.strip_suffix("_memories").unwrap_or(stem);
     let name = name.strip_suffix("_agent").unwrap_or(name);
     // claude-mpm has kept this one agent's memory as pm_agent.md and as PM_memories.md.
     let name = Name::from_stem(if name == "PM" { "pm" } else { name });
-    Ok((MPM, Target::Agent(Name::new("agent", name.as_str()).map_err(|error| error.message)?)))
+    Ok((
+        MPM,
+        Target::Agent(Name::new("agent", name.as_str()).map_err(|error| error.message)?),
+    ))
 }
 
 fn user_file(inside: &str) -> Placed {
@@ -239,7 +288,9 @@ fn memory_kit(inside: &str, stem: &str) -> Placed {
         }
         // Its digests of older sessions. As notes they are in git, like the summaries that they replace.
         Some(("sessions", rest)) => Target::Notes(format!("sessions-{}", rest.replace('/', "-"))),
-        Some(("memory", "INDEX.md" | "MAP.md")) => return leave("it is an index of the facts beside it"),
+        Some(("memory", "INDEX.md" | "MAP.md")) => {
+            return leave("it is an index of the facts beside it");
+        }
         Some(("memory", rest)) if rest.contains("tombstones/") || rest.contains("superseded/") => {
             return leave(super::kit::RETIRED);
         }

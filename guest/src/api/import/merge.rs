@@ -19,7 +19,11 @@ struct Part {
 }
 
 fn parts(text: &str) -> Vec<Part> {
-    let mut parts = vec![Part { trail: Vec::new(), end: 0, ends_in_item: false }];
+    let mut parts = vec![Part {
+        trail: Vec::new(),
+        end: 0,
+        ends_in_item: false,
+    }];
     let mut at_title = true;
     for block in markdown::parse(text) {
         let last = parts.last_mut().expect("there is always one");
@@ -27,11 +31,20 @@ fn parts(text: &str) -> Vec<Part> {
         at_title &= !is_title && !block.is_content();
         match block.kind {
             Kind::Heading(level) if !is_title => {
-                let is_above =
-                    |heading: &&Block| matches!(heading.kind, Kind::Heading(above) if above < level);
+                let is_above = |heading: &&Block| matches!(heading.kind, Kind::Heading(above) if above < level);
                 let end = block.range.end;
-                let trail = last.trail.iter().filter(is_above).cloned().chain([block]).collect();
-                parts.push(Part { trail, end, ends_in_item: false });
+                let trail = last
+                    .trail
+                    .iter()
+                    .filter(is_above)
+                    .cloned()
+                    .chain([block])
+                    .collect();
+                parts.push(Part {
+                    trail,
+                    end,
+                    ends_in_item: false,
+                });
             }
             // It leads on to the next part.
             Kind::Rule => {}
@@ -42,7 +55,10 @@ fn parts(text: &str) -> Vec<Part> {
 }
 
 fn names(trail: &[Block]) -> Vec<String> {
-    trail.iter().map(|heading| normalise(&heading.text).to_lowercase()).collect()
+    trail
+        .iter()
+        .map(|heading| normalise(&heading.text).to_lowercase())
+        .collect()
 }
 
 /// Lines to insert at one place.
@@ -56,33 +72,53 @@ struct Insertion {
 
 /// Gives what to insert where in `target`, last place first. Each item goes to the end of what `target` has
 /// under the same headings, which are added if need be; without `by_heading`, to the very end.
-pub fn insertions(target: &str, source: &str, new: &[&Item], by_heading: bool) -> Vec<(usize, String)> {
+pub fn insertions(
+    target: &str,
+    source: &str,
+    new: &[&Item],
+    by_heading: bool,
+) -> Vec<(usize, String)> {
     // For each trail: its last part, and the last part at or below it.
     let there = parts(target);
     let mut places = BTreeMap::<Vec<String>, (usize, usize)>::new();
     for (index, part) in there.iter().enumerate() {
         let names = names(&part.trail);
         places.insert(names.clone(), (index, index));
-        (0..names.len()).for_each(|depth| places.entry(names[..depth].to_vec()).or_default().1 = index);
+        (0..names.len())
+            .for_each(|depth| places.entry(names[..depth].to_vec()).or_default().1 = index);
     }
     let here = parts(source);
     let mut insertions = BTreeMap::<_, Insertion>::new();
     for item in new {
-        let trail =
-            &here[here.partition_point(|part| part.end <= item.range.start).min(here.len() - 1)].trail;
+        let trail = &here[here
+            .partition_point(|part| part.end <= item.range.start)
+            .min(here.len() - 1)]
+        .trail;
         let names = names(trail);
-        let shared = (0..=names.len()).rfind(|&depth| by_heading && places.contains_key(&names[..depth]));
+        let shared =
+            (0..=names.len()).rfind(|&depth| by_heading && places.contains_key(&names[..depth]));
         let depth = shared.unwrap_or(0);
         let adds_headings = shared != Some(names.len());
         let (own, last) = places[&names[..depth]];
         let after = &there[if adds_headings { last } else { own }];
-        let at = if adds_headings && depth == 0 { target.len() } else { after.end };
-        let insertion = insertions.entry((at, Reverse(depth), adds_headings)).or_insert_with(|| Insertion {
-            ends_in_item: after.ends_in_item && at == after.end,
-            ..Insertion::default()
-        });
+        let at = if adds_headings && depth == 0 {
+            target.len()
+        } else {
+            after.end
+        };
+        let insertion = insertions
+            .entry((at, Reverse(depth), adds_headings))
+            .or_insert_with(|| Insertion {
+                ends_in_item: after.ends_in_item && at == after.end,
+                ..Insertion::default()
+            });
         let headings = trail[depth..].iter().map(|heading| heading.range.start);
-        let written = insertion.trail.iter().zip(headings.clone()).take_while(|(a, b)| *a == b).count();
+        let written = insertion
+            .trail
+            .iter()
+            .zip(headings.clone())
+            .take_while(|(a, b)| *a == b)
+            .count();
         for heading in &trail[depth + written..] {
             insertion.push(source, heading.range.clone(), false);
         }
@@ -90,10 +126,21 @@ pub fn insertions(target: &str, source: &str, new: &[&Item], by_heading: bool) -
         insertion.push(source, item.range.clone(), item.kind == Kind::Item);
     }
     let finish = |((at, ..), mut insertion): ((usize, _, _), Insertion)| {
-        if !target[at..].chars().next().is_none_or(|c| c == '\n' || c == '\r') {
+        if !target[at..]
+            .chars()
+            .next()
+            .is_none_or(|c| c == '\n' || c == '\r')
+        {
             insertion.lines.push('\n');
         }
-        (at, if at == 0 { insertion.lines.trim_start_matches('\n').to_owned() } else { insertion.lines })
+        (
+            at,
+            if at == 0 {
+                insertion.lines.trim_start_matches('\n').to_owned()
+            } else {
+                insertion.lines
+            },
+        )
     };
     insertions.into_iter().rev().map(finish).collect()
 }
@@ -106,8 +153,16 @@ impl Insertion {
         self.ends_in_item = is_item;
         let lines = &source[range];
         // An indented item would become a part of the one above it.
-        let margin = if is_item { &lines[..lines.len() - lines.trim_start().len()] } else { "" };
-        self.lines.extend(lines.split_inclusive('\n').map(|line| line.strip_prefix(margin).unwrap_or(line)));
+        let margin = if is_item {
+            &lines[..lines.len() - lines.trim_start().len()]
+        } else {
+            ""
+        };
+        self.lines.extend(
+            lines
+                .split_inclusive('\n')
+                .map(|line| line.strip_prefix(margin).unwrap_or(line)),
+        );
     }
 }
 
@@ -116,7 +171,10 @@ pub fn with_only(source: &str, all: &[Item], kept: &[&Item]) -> String {
     let mut text = String::with_capacity(source.len());
     let mut from = 0;
     for item in all {
-        if kept.binary_search_by_key(&item.range.start, |kept| kept.range.start).is_err() {
+        if kept
+            .binary_search_by_key(&item.range.start, |kept| kept.range.start)
+            .is_err()
+        {
             text.push_str(&source[from..item.range.start]);
             from = item.range.end;
         }

@@ -99,12 +99,15 @@ impl ImportJob {
         let (plan, left) = layout::plan(&feed.sources, ws.scope.user());
         let mut done = self.next.unwrap_or(0);
         if self.next.is_none() {
-            left.into_iter()
-                .for_each(|(index, reason)| self.note(&feed.sources[index], "", Outcome::Left(reason)));
+            left.into_iter().for_each(|(index, reason)| {
+                self.note(&feed.sources[index], "", Outcome::Left(reason))
+            });
         } else {
             let files = first_batch(plan.get(done..).unwrap_or_default(), &feed.sources);
             if files.len() != feed.pieces.len() {
-                return Err(Error::input("the feed does not hold the pieces that the last step wanted"));
+                return Err(Error::input(
+                    "the feed does not hold the pieces that the last step wanted",
+                ));
             }
             for (file, outcome) in files.iter().zip(batch::take(ws, files, feed)?) {
                 self.note(&feed.sources[file.source], file.tool, outcome);
@@ -117,9 +120,16 @@ impl ImportJob {
             offset: 0,
             length: feed.sources[file.source].size,
         };
-        let wants: Vec<Span> =
-            first_batch(plan.get(done..).unwrap_or_default(), &feed.sources).iter().map(whole).collect();
-        Ok(Progress { more: !wants.is_empty(), done: done as u64, total: plan.len() as u64, wants })
+        let wants: Vec<Span> = first_batch(plan.get(done..).unwrap_or_default(), &feed.sources)
+            .iter()
+            .map(whole)
+            .collect();
+        Ok(Progress {
+            more: !wants.is_empty(),
+            done: done as u64,
+            total: plan.len() as u64,
+            wants,
+        })
     }
 
     fn note(&mut self, source: &Source, tool: &str, outcome: Outcome) {
@@ -127,7 +137,12 @@ impl ImportJob {
         match outcome {
             Outcome::Taken { items, into } => {
                 self.report.items += items;
-                self.report.taken.push(Taken { path, tool: tool.to_owned(), items, into });
+                self.report.taken.push(Taken {
+                    path,
+                    tool: tool.to_owned(),
+                    items,
+                    into,
+                });
             }
             Outcome::Left(reason) => self.report.left.push(Left { path, reason }),
         }
@@ -136,7 +151,11 @@ impl ImportJob {
 
 /// Gives a source's name as it may go to a terminal.
 fn shown(name: &str) -> String {
-    if name.contains(char::is_control) { one_line(&clean(name)) } else { name.to_owned() }
+    if name.contains(char::is_control) {
+        one_line(&clean(name))
+    } else {
+        name.to_owned()
+    }
 }
 
 /// Gives the files that one step takes: one user's, and of tycode's all or none.
@@ -146,8 +165,12 @@ fn first_batch<'p>(plan: &'p [Planned], sources: &[Source]) -> &'p [Planned] {
         let first = &plan[0];
         let was_full = cost >= BATCH_COST;
         // Every item that an agent learns has the file parsed anew.
-        cost +=
-            (sources[file.source].size + 2048) * if matches!(file.target, Target::Agent(_)) { 16 } else { 1 };
+        cost += (sources[file.source].size + 2048)
+            * if matches!(file.target, Target::Agent(_)) {
+                16
+            } else {
+                1
+            };
         file.user == first.user
             && file.target.is_tycode() == first.target.is_tycode()
             && (!was_full || file.target.is_tycode())

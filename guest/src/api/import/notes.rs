@@ -20,16 +20,28 @@ pub fn storable(text: &str) -> String {
     let cleaned = clean(&text.replace("\r\r\n", "\n"));
     let mut in_conflict = false;
     // Cleaning trims, and the first item of an indented list would take in the others.
-    let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let first_line = text
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
     let indent = &first_line[..first_line.len() - first_line.trim_start_matches([' ', '\t']).len()];
-    let lines = cleaned.lines().filter(|line| !is_conflict_marker(line, &mut in_conflict));
-    std::iter::once(indent).chain(lines.flat_map(|line| [line, "\n"])).collect()
+    let lines = cleaned
+        .lines()
+        .filter(|line| !is_conflict_marker(line, &mut in_conflict));
+    std::iter::once(indent)
+        .chain(lines.flat_map(|line| [line, "\n"]))
+        .collect()
 }
 
 /// Gives the front matter, empty if there is none, and where the rest starts.
 pub fn front_matter(text: &str) -> (String, usize) {
-    let first = markdown::parse(text).into_iter().next().filter(|block| block.kind == Kind::FrontMatter);
-    first.map(|block| (block.text, block.range.end)).unwrap_or_default()
+    let first = markdown::parse(text)
+        .into_iter()
+        .next()
+        .filter(|block| block.kind == Kind::FrontMatter);
+    first
+        .map(|block| (block.text, block.range.end))
+        .unwrap_or_default()
 }
 
 /// Says whether front matter is that of one of Claude Code's memories.
@@ -42,13 +54,20 @@ pub fn is_auto_memory(fields: &str) -> bool {
 /// Front matter is not searched, so what it says of a topic is also made the first paragraph.
 pub fn with_description(text: String) -> String {
     let (fields, end) = front_matter(&text);
-    let Some(description) = field(&fields, "description") else { return text };
+    let Some(description) = field(&fields, "description") else {
+        return text;
+    };
     let name = field(&fields, "title").or_else(|| field(&fields, "name"));
-    let paragraph = inline(&name.map_or(description.clone(), |name| format!("{name}: {description}")));
+    let paragraph =
+        inline(&name.map_or(description.clone(), |name| format!("{name}: {description}")));
     if text[end..].contains(&paragraph) {
         return text;
     }
-    format!("{}\n{paragraph}\n\n{}", &text[..end], text[end..].trim_start_matches('\n'))
+    format!(
+        "{}\n{paragraph}\n\n{}",
+        &text[..end],
+        text[end..].trim_start_matches('\n')
+    )
 }
 
 /// Gives `relative` in `folder`, in a spelling that every store takes.
@@ -63,19 +82,29 @@ pub fn path_in(ws: &Workspace, folder: &str, relative: &str) -> Result<String> {
         return Ok(path);
     }
     let stem = relative.rsplit_once('.').map_or(relative, |(stem, _)| stem);
-    Ok(format!("{folder}/{}.md", Name::new("file", &stem.replace(['/', '\\'], "-"))?.stem()))
+    Ok(format!(
+        "{folder}/{}.md",
+        Name::new("file", &stem.replace(['/', '\\'], "-"))?.stem()
+    ))
 }
 
 /// Takes the new items of `source`, which is [`storable`], into the file at `path`.
 pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> Result<Outcome> {
     let kind = FileKind::of(path).unwrap_or(FileKind::Notes);
     let all = item::of_markdown(kind, source);
-    let file = intake.notes.get(path).cloned().map_or_else(|| intake.ws.read_text(path), Ok)?;
+    let file = intake
+        .notes
+        .get(path)
+        .cloned()
+        .map_or_else(|| intake.ws.read_text(path), Ok)?;
     let mut held = keys(kind, file.text());
     let before = held.clone();
     if kind == FileKind::Scratch {
         // Compression moves `now.md` there.
-        for raw in intake.ws.list(&intake.ws.scope.folder(Folder::Raw), false)? {
+        for raw in intake
+            .ws
+            .list(&intake.ws.scope.folder(Folder::Raw), false)?
+        {
             held.extend(keys(kind, intake.ws.read_text(&raw.path)?.text()));
         }
     }
@@ -85,7 +114,10 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
     let mut for_log = fresh.remains;
     if !fresh.items.is_empty() {
         let insertions = if file.text().trim().is_empty() {
-            vec![(file.text().len(), merge::with_only(source, &all, &fresh.items))]
+            vec![(
+                file.text().len(),
+                merge::with_only(source, &all, &fresh.items),
+            )]
         } else {
             merge::insertions(
                 file.text(),
@@ -96,7 +128,11 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
         };
         match edited(&file, kind, &insertions, before, &fresh.items) {
             Some(_) if kind == FileKind::Scratch => {
-                intake.appended.extend(insertions.into_iter().map(|(_, lines)| (file.clone(), lines)));
+                intake.appended.extend(
+                    insertions
+                        .into_iter()
+                        .map(|(_, lines)| (file.clone(), lines)),
+                );
                 taken = fresh.items.len() as u64;
             }
             Some(file) => {
@@ -108,7 +144,11 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
                     "{path} is full, is not UTF-8, or has a code fence or a comment that is never closed, so what was meant for it went to the log"
                 ));
                 let whole = |item: &&Item| {
-                    [&*item.text].into_iter().chain(item.detail.as_deref()).collect::<Vec<_>>().join("\n")
+                    [&*item.text]
+                        .into_iter()
+                        .chain(item.detail.as_deref())
+                        .collect::<Vec<_>>()
+                        .join("\n")
                 };
                 for_log.extend(fresh.items.iter().map(whole));
                 into = intake.ws.scope.log_file();
@@ -118,7 +158,8 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
     for text in for_log {
         taken += u64::from(intake.remember(&text, Some(origin.tool), origin.modified)?);
     }
-    all.iter().for_each(|item| intake.receipts.add(path, &key(item)));
+    all.iter()
+        .for_each(|item| intake.receipts.add(path, &key(item)));
     Ok(Outcome::of(all.len(), taken, &into))
 }
 
@@ -136,9 +177,14 @@ fn edited(
 ) -> Option<TextFile> {
     file.check_editable().ok()?;
     let mut file = file.clone();
-    insertions.iter().for_each(|(at, lines)| file.insert_lines(*at, lines));
+    insertions
+        .iter()
+        .for_each(|(at, lines)| file.insert_lines(*at, lines));
     let after = keys(kind, file.text());
-    let is_whole = before.into_iter().chain(new.iter().map(|item| key(item))).all(|key| after.contains(&key));
+    let is_whole = before
+        .into_iter()
+        .chain(new.iter().map(|item| key(item)))
+        .all(|key| after.contains(&key));
     (is_whole && file.text().len() <= limits::FILE_BYTES).then_some(file)
 }
 

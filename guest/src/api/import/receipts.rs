@@ -23,8 +23,16 @@ fn hash(target: &str, text: &str) -> u64 {
 impl Receipts {
     pub fn load(ws: &Workspace) -> Result<Self> {
         let file = ws.read_text_up_to(&ws.scope.import_receipts(), limits::JSONL_BYTES)?;
-        let hashes = file.text().lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect();
-        Ok(Self { path: file.path, hashes, added: String::new() })
+        let hashes = file
+            .text()
+            .lines()
+            .filter_map(|line| u64::from_str_radix(line, 16).ok())
+            .collect();
+        Ok(Self {
+            path: file.path,
+            hashes,
+            added: String::new(),
+        })
     }
 
     pub fn has(&self, target: &str, text: &str) -> bool {

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use crate::base::host::{
-    Clock, Condition, FileFailure, FileFailureKind, FileInfo, FileResult, Files, Host, Llm, ModelFailure,
-    ModelInfo, Reply, Request, Written,
+    Clock, Condition, FileFailure, FileFailureKind, FileInfo, FileResult, Files, Host, Llm,
+    ModelFailure, ModelInfo, Reply, Request, Written,
 };
 
 type File = (Vec<u8>, FileInfo);
@@ -18,7 +18,10 @@ pub struct Rehearsal<'h> {
 
 impl<'h> Rehearsal<'h> {
     pub fn new(host: &'h dyn Host) -> Self {
-        Self { host, written: RefCell::default() }
+        Self {
+            host,
+            written: RefCell::default(),
+        }
     }
 }
 
@@ -34,11 +37,24 @@ impl Files for Rehearsal<'_> {
         let written = self.written.borrow();
         let mut entries = self.host.list(folder, recursive)?;
         entries.retain(|entry| !written.contains_key(&entry.path));
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let is_inside = |entry: &FileInfo| {
-            entry.path.strip_prefix(&prefix).is_some_and(|rest| recursive || !rest.contains('/'))
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
         };
-        entries.extend(written.values().flatten().map(|(_, entry)| entry.clone()).filter(is_inside));
+        let is_inside = |entry: &FileInfo| {
+            entry
+                .path
+                .strip_prefix(&prefix)
+                .is_some_and(|rest| recursive || !rest.contains('/'))
+        };
+        entries.extend(
+            written
+                .values()
+                .flatten()
+                .map(|(_, entry)| entry.clone())
+                .filter(is_inside),
+        );
         Ok(entries)
     }
 
@@ -49,7 +65,10 @@ impl Files for Rehearsal<'_> {
                     [offset, offset.saturating_add(length)].map(|at| at.min(entry.size) as usize);
                 Ok((bytes[start..end].to_vec(), entry.clone()))
             }
-            Some(None) => Err(FileFailure { kind: FileFailureKind::NotFound, message: "it is gone".into() }),
+            Some(None) => Err(FileFailure {
+                kind: FileFailureKind::NotFound,
+                message: "it is gone".into(),
+            }),
             None => self.host.read(path, offset, length),
         }
     }
@@ -57,15 +76,28 @@ impl Files for Rehearsal<'_> {
     fn put(&self, path: &str, data: &[u8], _: &Condition) -> FileResult<Written> {
         let before = self.stat(path)?.map(|entry| entry.version);
         let version = format!("{}+", before.as_deref().unwrap_or_default());
-        let after =
-            FileInfo { path: path.to_owned(), size: data.len() as u64, modified: self.now(), version };
-        self.written.borrow_mut().insert(path.to_owned(), Some((data.to_vec(), after.clone())));
+        let after = FileInfo {
+            path: path.to_owned(),
+            size: data.len() as u64,
+            modified: self.now(),
+            version,
+        };
+        self.written
+            .borrow_mut()
+            .insert(path.to_owned(), Some((data.to_vec(), after.clone())));
         Ok(Written { before, after })
     }
 
     fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        let before = self.stat(path)?.map(|entry| self.read(path, 0, entry.size)).transpose()?;
-        self.put(path, &[&before.map(|(bytes, _)| bytes).unwrap_or_default(), data].concat(), only_if)
+        let before = self
+            .stat(path)?
+            .map(|entry| self.read(path, 0, entry.size))
+            .transpose()?;
+        self.put(
+            path,
+            &[&before.map(|(bytes, _)| bytes).unwrap_or_default(), data].concat(),
+            only_if,
+        )
     }
 
     fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {

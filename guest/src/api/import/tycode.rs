@@ -31,8 +31,11 @@ pub struct Taken {
 }
 
 fn json(text: &str) -> Result<Value> {
-    crate::base::json::parse(text.trim_end_matches('\x1a'))
-        .map_err(|error| Error::input(format!("it is not valid JSON ({error}); mend it and import again")))
+    crate::base::json::parse(text.trim_end_matches('\x1a')).map_err(|error| {
+        Error::input(format!(
+            "it is not valid JSON ({error}); mend it and import again"
+        ))
+    })
 }
 
 fn fields(value: Value) -> Result<Fields> {
@@ -45,7 +48,9 @@ fn fields(value: Value) -> Result<Fields> {
 /// Gives `created_at`, or else the file's time.
 fn created(ws: &Workspace, fields: &mut Fields, origin: &Origin, what: &str) -> Timestamp {
     let at = fields.instant(ws, "created_at").inspect_err(|error| {
-        ws.warn(format!("tycode's {what} has its file's time, since {error}"));
+        ws.warn(format!(
+            "tycode's {what} has its file's time, since {error}"
+        ));
     });
     at.ok().flatten().unwrap_or(origin.modified)
 }
@@ -53,14 +58,20 @@ fn created(ws: &Workspace, fields: &mut Fields, origin: &Origin, what: &str) -> 
 /// Adds the memories of `memories_log.json` in the order of their numbers.
 pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Outcome, Vec<Taken>)> {
     let ws = intake.ws;
-    let list = match if text.trim().is_empty() { Value::Array(Vec::new()) } else { json(text)? } {
+    let list = match if text.trim().is_empty() {
+        Value::Array(Vec::new())
+    } else {
+        json(text)?
+    } {
         Value::Object(object) => object
             .into_iter()
             .find(|(key, _)| key.trim().eq_ignore_ascii_case("memories"))
             .map(|(_, list)| list),
         list => Some(list),
     };
-    let Some(Value::Array(list)) = list else { return Err(Error::input("it has no list of \"memories\"")) };
+    let Some(Value::Array(list)) = list else {
+        return Err(Error::input("it has no list of \"memories\""));
+    };
     let mut memories = Vec::new();
     for (place, value) in (1u64..).zip(list) {
         let read = |mut fields: Fields| {
@@ -70,11 +81,18 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
             let seq = fields.whole_number("seq")?.unwrap_or(place);
             let text = clean(&fields.raw("content")?.unwrap_or_default());
             let source = input::label("\"source\"", fields.raw("source")?.as_deref())?;
-            Ok((seq, text, source, created(ws, &mut fields, origin, &format!("memory {seq}"))))
+            Ok((
+                seq,
+                text,
+                source,
+                created(ws, &mut fields, origin, &format!("memory {seq}")),
+            ))
         };
         match fields(value).and_then(read) {
             Ok(memory) => memories.push(memory),
-            Err(error) => ws.warn(format!("memory {place} of tycode's log was not imported: {error}")),
+            Err(error) => ws.warn(format!(
+                "memory {place} of tycode's log was not imported: {error}"
+            )),
         }
     }
     memories.retain(|(_, text, ..)| !text.is_empty());
@@ -101,9 +119,15 @@ pub struct Summary {
 impl Summary {
     pub fn read(ws: &Workspace, origin: &Origin, text: &str, through_seq: u64) -> Result<Self> {
         let mut fields = fields(json(text)?)?;
-        let text = fields.raw("summary")?.ok_or_else(|| fields.missing("summary"))?;
+        let text = fields
+            .raw("summary")?
+            .ok_or_else(|| fields.missing("summary"))?;
         let created_at = created(ws, &mut fields, origin, &format!("summary {through_seq}"));
-        Ok(Self { through_seq, text: storable(&text), created_at })
+        Ok(Self {
+            through_seq,
+            text: storable(&text),
+            created_at,
+        })
     }
 
     /// Makes it the summary of the same memories here, which the log has committed. One that is not
@@ -116,11 +140,13 @@ impl Summary {
         latest: bool,
     ) -> Result<Outcome> {
         let ws = intake.ws;
-        let covered = &memories[..memories.partition_point(|memory| memory.seq <= self.through_seq)];
+        let covered =
+            &memories[..memories.partition_point(|memory| memory.seq <= self.through_seq)];
         let all = item::of_markdown(FileKind::Rollup, &self.text);
         let receipt = format!("tycode {}", self.through_seq);
         if all.is_empty()
-            || (intake.receipts.has(&receipt, &self.text) && !covered.iter().any(|memory| memory.added))
+            || (intake.receipts.has(&receipt, &self.text)
+                && !covered.iter().any(|memory| memory.added))
         {
             return Ok(Outcome::of(all.len(), 0, ""));
         }
@@ -134,16 +160,29 @@ impl Summary {
                 Standing::Unknown => {}
             }
         }
-        let kept = intake.fresh(FileKind::Rollup, "", &all, &BTreeSet::new()).items;
-        let foreign = through_seq.filter(|_| !kept.is_empty()).map(|through_seq| Foreign {
-            through_seq,
-            summary: super::merge::with_only(&self.text, &all, &kept).trim().to_owned(),
-            created_at: self.created_at,
-            memories: covered.iter().map(|memory| memory.id.clone()).collect(),
-        });
-        let outcome = match foreign.map(|foreign| roll_up_log::adopt(ws, &intake.log, foreign)).transpose()? {
-            Some(Adoption::Merged(_) | Adoption::NoRoom) | None if !latest => Outcome::left(SUPERSEDED),
-            Some(Adoption::Covered) => Outcome::left("the summary here covers its memories already"),
+        let kept = intake
+            .fresh(FileKind::Rollup, "", &all, &BTreeSet::new())
+            .items;
+        let foreign = through_seq
+            .filter(|_| !kept.is_empty())
+            .map(|through_seq| Foreign {
+                through_seq,
+                summary: super::merge::with_only(&self.text, &all, &kept)
+                    .trim()
+                    .to_owned(),
+                created_at: self.created_at,
+                memories: covered.iter().map(|memory| memory.id.clone()).collect(),
+            });
+        let outcome = match foreign
+            .map(|foreign| roll_up_log::adopt(ws, &intake.log, foreign))
+            .transpose()?
+        {
+            Some(Adoption::Merged(_) | Adoption::NoRoom) | None if !latest => {
+                Outcome::left(SUPERSEDED)
+            }
+            Some(Adoption::Covered) => {
+                Outcome::left("the summary here covers its memories already")
+            }
             Some(Adoption::Alone(compaction) | Adoption::Merged(compaction)) => {
                 let path = ws.scope.rollup(compaction.through_seq);
                 let mut change = ws.transaction();
@@ -151,9 +190,12 @@ impl Summary {
                 change.commit()?;
                 Outcome::of(all.len(), kept.len() as u64, &path)
             }
-            Some(Adoption::NoRoom) | None => {
-                notes::take(intake, origin, &self.text, &ws.scope.file_in(Folder::Notes, SUMMARY_NOTES))?
-            }
+            Some(Adoption::NoRoom) | None => notes::take(
+                intake,
+                origin,
+                &self.text,
+                &ws.scope.file_in(Folder::Notes, SUMMARY_NOTES),
+            )?,
         };
         intake.receipts.add(&receipt, &self.text);
         Ok(outcome)

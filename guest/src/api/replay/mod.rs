@@ -101,7 +101,12 @@ impl Job for ReplayJob {
     }
 }
 
-pub fn step(ws: &Workspace, job: &mut ReplayJob, session: Option<&str>, feed: &Feed) -> Result<Progress> {
+pub fn step(
+    ws: &Workspace,
+    job: &mut ReplayJob,
+    session: Option<&str>,
+    feed: &Feed,
+) -> Result<Progress> {
     let [file] = &feed.sources[..] else {
         return Err(Error::input("replay takes one file; offer exactly one"));
     };
@@ -112,29 +117,50 @@ pub fn step(ws: &Workspace, job: &mut ReplayJob, session: Option<&str>, feed: &F
         let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
         job.report.format = job.source.format().to_owned();
         job.report.session = name.to_string();
-        job.stage = if job.source.is_transcript() { Stage::Play } else { Stage::Check };
+        job.stage = if job.source.is_transcript() {
+            Stage::Play
+        } else {
+            Stage::Check
+        };
     } else if job.stage == Stage::Start {
         job.stage = Stage::Detect;
     } else if job.stage == Stage::Check {
-        job.source.read(ws, piece.unwrap_or_default(), file, &mut |_| {})?;
+        job.source
+            .read(ws, piece.unwrap_or_default(), file, &mut |_| {})?;
         if job.source.framer.ended {
             job.source = Source::default();
             job.stage = Stage::Play;
         }
     } else {
         if let Some(piece) = piece {
-            job.source.read(ws, piece, file, &mut |item| job.queue.push_back(item))?;
+            job.source
+                .read(ws, piece, file, &mut |item| job.queue.push_back(item))?;
             job.report.skipped_lines = job.source.framer.skipped;
         }
         if !job.advance(ws)? {
-            return Ok(Progress { done: file.size, total: file.size, ..Progress::FINISHED });
+            return Ok(Progress {
+                done: file.size,
+                total: file.size,
+                ..Progress::FINISHED
+            });
         }
     }
     let offset = job.source.framer.offset;
     let is_hungry = !job.source.framer.ended && job.queue.is_empty() && job.turn.is_none();
-    let wants = Vec::from_iter(is_hungry.then_some(Span { source: 0, offset, length: PIECE }));
-    let done = if job.stage == Stage::Check { 0 } else { offset.min(file.size) };
-    Ok(Progress { wants, ..Progress::more(done, file.size) })
+    let wants = Vec::from_iter(is_hungry.then_some(Span {
+        source: 0,
+        offset,
+        length: PIECE,
+    }));
+    let done = if job.stage == Stage::Check {
+        0
+    } else {
+        offset.min(file.size)
+    };
+    Ok(Progress {
+        wants,
+        ..Progress::more(done, file.size)
+    })
 }
 
 impl ReplayJob {
@@ -180,9 +206,16 @@ impl ReplayJob {
 
     fn finish(&mut self, ws: &Workspace) -> Result<()> {
         let report = &mut self.report;
-        report.error = report.error.take().or(report.compress.error.clone()).or(report.compact.error.clone());
+        report.error = report
+            .error
+            .take()
+            .or(report.compress.error.clone())
+            .or(report.compact.error.clone());
         let mut ws = ws.clone();
-        ws.agent = ws.agent.take().or(report.agent.as_deref().and_then(|name| Name::new("agent", name).ok()));
+        ws.agent = ws.agent.take().or(report
+            .agent
+            .as_deref()
+            .and_then(|name| Name::new("agent", name).ok()));
         report.agent = ws.agent.as_ref().map(Name::to_string);
         report.context = context::context(&ws, &context::Request::default())?.content;
         if report.began.is_none() {

@@ -45,8 +45,16 @@ impl Pace {
         self.events_left = figures.events.threshold - figures.events.value;
         let minutes = figures.minutes.threshold - figures.minutes.value - i64::from(!is_fresh);
         let until = now.millis() + minutes * 60_000;
-        self.quiet_until = if is_fresh { until } else { self.quiet_until.max(until) };
+        self.quiet_until = if is_fresh {
+            until
+        } else {
+            self.quiet_until.max(until)
+        };
         self.token_threshold = figures.tokens.map(|tokens| tokens.threshold);
-        self.token_line = self.token_line.into_iter().chain(self.token_threshold).min();
+        self.token_line = self
+            .token_line
+            .into_iter()
+            .chain(self.token_threshold)
+            .min();
     }
 }

@@ -90,25 +90,38 @@ impl ReplayJob {
         }
         for event in &recorder.added {
             let kind = event.kind.to_string();
-            let is_listed = self.report.kinds.len() < KINDS_LISTED || self.report.kinds.contains_key(&kind);
+            let is_listed =
+                self.report.kinds.len() < KINDS_LISTED || self.report.kinds.contains_key(&kind);
             let kind = if is_listed { kind } else { "other".to_owned() };
             *self.report.kinds.entry(kind).or_default() += 1;
         }
         recorder.commit(&mut self.report.tally).map(|()| stop)
     }
 
-    fn consider_flush(&mut self, ws: &Workspace, name: &Name, before_compaction: bool) -> Result<()> {
+    fn consider_flush(
+        &mut self,
+        ws: &Workspace,
+        name: &Name,
+        before_compaction: bool,
+    ) -> Result<()> {
         let usage = self.pace.usage;
         let ask = || flush::should_flush(ws, name.as_str(), usage);
         let verdict = ask()?;
-        let Verdict { figures, reasons, .. } = &verdict;
+        let Verdict {
+            figures, reasons, ..
+        } = &verdict;
         let reasons = match before_compaction {
             true if figures.events.value > 0 => &[Trigger::Compaction][..],
             false if verdict.wants_snapshot() => reasons,
             _ => {
-                let has_just_begun =
-                    self.report.flushes == 0 && figures.events.value == 1 && figures.minutes.value == 0;
-                self.pace.note(&verdict, ws.now(), has_just_begun && self.report.began == self.report.ended);
+                let has_just_begun = self.report.flushes == 0
+                    && figures.events.value == 1
+                    && figures.minutes.value == 0;
+                self.pace.note(
+                    &verdict,
+                    ws.now(),
+                    has_just_begun && self.report.began == self.report.ended,
+                );
                 return Ok(());
             }
         };

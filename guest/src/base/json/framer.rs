@@ -58,12 +58,19 @@ enum Next {
 
 impl Framer {
     pub fn new(framing: Framing, preamble: usize) -> Self {
-        Self { framing, preamble, ..Self::default() }
+        Self {
+            framing,
+            preamble,
+            ..Self::default()
+        }
     }
 
     /// Gives the framer for objects that a caller hands over all at once.
     pub fn for_whole_input() -> Self {
-        Self { is_whole: true, ..Self::default() }
+        Self {
+            is_whole: true,
+            ..Self::default()
+        }
     }
 
     /// Calls `each` on the records that end in the piece at [`Self::offset`]. It answers whether it
@@ -75,7 +82,9 @@ impl Framer {
         mut each: impl FnMut(Value) -> Result<bool>,
     ) -> Result<()> {
         let text = self.text_of(piece, is_last);
-        let mut rest = text.get(std::mem::take(&mut self.preamble)..).unwrap_or_default();
+        let mut rest = text
+            .get(std::mem::take(&mut self.preamble)..)
+            .unwrap_or_default();
         while !self.ended && (!rest.is_empty() || (is_last && self.long.is_some())) {
             let used = if let Some(mut long) = self.long.take() {
                 let end = long.feed(rest, self.framing == Framing::Lines);
@@ -88,19 +97,26 @@ impl Framer {
             } else {
                 match self.next(rest, is_last) {
                     Next::Filler(length) => length,
-                    Next::Record(length, record) => self.hand_over(&record, &mut each).map(|()| length)?,
+                    Next::Record(length, record) => {
+                        self.hand_over(&record, &mut each).map(|()| length)?
+                    }
                     // If no line break follows, the record may still be being written.
                     Next::CutOff if is_last && !rest.ends_with('\n') && !self.is_whole => {
                         self.skipped += 1;
                         rest.len()
                     }
-                    Next::CutOff if is_last => self.hand_over(rest, &mut each).map(|()| rest.len())?,
-                    Next::CutOff if self.framing != Framing::Objects && rest.len() as u64 >= PIECE => {
+                    Next::CutOff if is_last => {
+                        self.hand_over(rest, &mut each).map(|()| rest.len())?
+                    }
+                    Next::CutOff
+                        if self.framing != Framing::Objects && rest.len() as u64 >= PIECE =>
+                    {
                         self.long = Some(Abridger::default());
                         0
                     }
                     Next::CutOff if rest.len() > 2 * limits::LINE_BYTES => {
-                        let message = "this event is over the limit of 1 MiB a text; split it or shorten it";
+                        let message =
+                            "this event is over the limit of 1 MiB a text; split it or shorten it";
                         return Err(self.located(Error::limit(message)));
                     }
                     Next::CutOff => break,
@@ -135,8 +151,16 @@ impl Framer {
     }
 
     fn next(&mut self, rest: &str, is_last: bool) -> Next {
-        let ends: &[char] = if self.framing == Framing::Lines { &['\n'] } else { &['\r', '\n'] };
-        let line = || rest.find(ends).or(is_last.then_some(rest.len())).map(|end| &rest[..end]);
+        let ends: &[char] = if self.framing == Framing::Lines {
+            &['\n']
+        } else {
+            &['\r', '\n']
+        };
+        let line = || {
+            rest.find(ends)
+                .or(is_last.then_some(rest.len()))
+                .map(|end| &rest[..end])
+        };
         let as_record = |line: &str| Next::Record(line.len(), line.to_owned());
         let bracket = if self.in_array { ']' } else { '[' };
         match (rest.chars().next().unwrap_or_default(), self.framing) {
@@ -157,20 +181,34 @@ impl Framer {
                 Next::Filler(1)
             }
             ('{', _) => object(rest).unwrap_or(Next::CutOff),
-            _ if is_comment(rest.as_bytes()) => line().map_or(Next::CutOff, |line| Next::Filler(line.len())),
+            _ if is_comment(rest.as_bytes()) => {
+                line().map_or(Next::CutOff, |line| Next::Filler(line.len()))
+            }
             _ => line().map_or(Next::CutOff, as_record),
         }
     }
 
-    fn hand_over(&mut self, record: &str, each: &mut impl FnMut(Value) -> Result<bool>) -> Result<()> {
-        let shown = || quote(&clean(record.split(['\r', '\n']).next().unwrap_or_default()));
+    fn hand_over(
+        &mut self,
+        record: &str,
+        each: &mut impl FnMut(Value) -> Result<bool>,
+    ) -> Result<()> {
+        let shown = || {
+            quote(&clean(
+                record.split(['\r', '\n']).next().unwrap_or_default(),
+            ))
+        };
         let is_known = match (parse(record), self.framing) {
-            (Ok(value @ Value::Object(_)), _) => each(value).map_err(|error| self.located(error))?,
+            (Ok(value @ Value::Object(_)), _) => {
+                each(value).map_err(|error| self.located(error))?
+            }
             (_, Framing::Objects) if record.contains('\0') => {
                 let message = "this is not UTF-8, since it holds zero bytes; save it as UTF-8";
                 return Err(self.located(Error::input(message)));
             }
-            (Ok(_), Framing::Objects) => return Err(self.wrong(&format!("{} is not a JSON object", shown()))),
+            (Ok(_), Framing::Objects) => {
+                return Err(self.wrong(&format!("{} is not a JSON object", shown())));
+            }
             (Err(error), Framing::Objects) => {
                 return Err(self.wrong(&format!(
                     "{} is not valid JSON ({})",
@@ -189,7 +227,9 @@ impl Framer {
 
     fn wrong(&self, cause: &str) -> Error {
         let example = r#"{"kind": "fact", "text": "..."}"#;
-        self.located(Error::input(format!("{cause}; write one JSON object a line, such as {example}")))
+        self.located(Error::input(format!(
+            "{cause}; write one JSON object a line, such as {example}"
+        )))
     }
 
     fn located(&self, error: Error) -> Error {
@@ -198,7 +238,10 @@ impl Framer {
 }
 
 fn is_comment(bytes: &[u8]) -> bool {
-    matches!(bytes, [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
+    matches!(
+        bytes,
+        [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]
+    )
 }
 
 /// Gives the object that `text` starts with, without its comments, or as much as shows it to be broken.
@@ -234,7 +277,11 @@ fn object(text: &str) -> Option<Next> {
             }
             _ => {}
         }
-        before = if byte.is_ascii_graphic() { byte } else { before };
+        before = if byte.is_ascii_graphic() {
+            byte
+        } else {
+            before
+        };
         at += 1;
     };
     Some(Next::Record(end, kept + &text[kept_until..end]))

@@ -24,7 +24,10 @@ fn strict(value: JsonValue) -> Value {
         JsonValue::Number(number) => serde_json::from_str(number).unwrap_or_default(),
         JsonValue::Boolean(truth) => truth.into(),
         JsonValue::Array(values) => values.into_iter().map(strict).collect(),
-        JsonValue::Object(fields) => fields.into_iter().map(|(key, value)| (key, strict(value))).collect(),
+        JsonValue::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (key, strict(value)))
+            .collect(),
         JsonValue::Null => Value::Null,
     }
 }

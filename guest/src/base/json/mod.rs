@@ -19,11 +19,15 @@ pub fn json_argument<T: DeserializeOwned + Default>(what: &str, json: &str) -> R
     if json.trim().is_empty() {
         return Ok(T::default());
     }
-    serde_json::from_str(json).map_err(|error| Error::input(format!("the {what} JSON is wrong: {error}")))
+    serde_json::from_str(json)
+        .map_err(|error| Error::input(format!("the {what} JSON is wrong: {error}")))
 }
 
 /// Gives a JSON error without its place, which counts from the object and would mislead.
 pub fn cause_of(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+    message
+        .rsplit_once(" at line ")
+        .map_or(&*message, |(cause, _)| cause)
+        .to_owned()
 }

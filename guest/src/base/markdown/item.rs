@@ -22,12 +22,15 @@ fn opener(line: &str) -> Option<usize> {
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let rest = line[digits..].trim_start_matches('\\');
     let opens = if digits > 0 {
-        rest.strip_prefix(['.', ')']).is_some_and(|after| after.is_empty() || after.starts_with(' '))
+        rest.strip_prefix(['.', ')'])
+            .is_some_and(|after| after.is_empty() || after.starts_with(' '))
     } else {
         let only = |mark: char| rest.chars().all(|c| c == mark || c == ' ');
         let after_hashes = rest.trim_start_matches('#');
         strip_marker(rest).is_some_and(|_| !rest.starts_with(|c: char| c.is_ascii_digit()))
-            || ["##", ">", "<", "```", "~~~", "|||||||"].iter().any(|start| rest.starts_with(start))
+            || ["##", ">", "<", "```", "~~~", "|||||||"]
+                .iter()
+                .any(|start| rest.starts_with(start))
             || (rest.starts_with('#') && (after_hashes.is_empty() || after_hashes.starts_with(' ')))
             || (rest.starts_with('[') && rest.contains("]:"))
             || (!rest.is_empty() && ['-', '+', '*', '_', '='].into_iter().any(only))

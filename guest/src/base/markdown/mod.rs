@@ -47,19 +47,29 @@ pub struct Block {
 impl Block {
     /// Says whether it can hold a memory.
     pub fn is_content(&self) -> bool {
-        matches!(self.kind, Kind::Item | Kind::Prose | Kind::Code | Kind::Table) && !self.whole().is_empty()
+        matches!(
+            self.kind,
+            Kind::Item | Kind::Prose | Kind::Code | Kind::Table
+        ) && !self.whole().is_empty()
     }
 
     /// Its text with what is nested in it.
     pub fn whole(&self) -> String {
-        let parts = std::iter::once(&self.text).chain(&self.nested).filter(|part| !part.is_empty());
+        let parts = std::iter::once(&self.text)
+            .chain(&self.nested)
+            .filter(|part| !part.is_empty());
         parts.map(String::as_str).collect::<Vec<_>>().join("; ")
     }
 }
 
 pub fn parse(source: &str) -> Vec<Block> {
     let tidied = Tidied::new(source);
-    let mut blocks = Blocks { tidied: &tidied, text: &tidied.text, list: Vec::new(), end: 0 };
+    let mut blocks = Blocks {
+        tidied: &tidied,
+        text: &tidied.text,
+        list: Vec::new(),
+        end: 0,
+    };
     if let Some((fields, end)) = &tidied.front_matter {
         blocks.add(Kind::FrontMatter, 0..*end, fields.clone(), Vec::new());
     }
@@ -115,40 +125,77 @@ impl Blocks<'_> {
     /// Gives `range` widened to whole lines that no block has yet, without blank ones at either end.
     fn lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let from = range.start.max(self.end);
-        let inside = self.text.get(from..range.end).filter(|inside| !inside.trim().is_empty())?;
+        let inside = self
+            .text
+            .get(from..range.end)
+            .filter(|inside| !inside.trim().is_empty())?;
         let first = range.end - inside.trim_start().len();
         let last = from + inside.trim_end().len();
-        Some(self.text[..first].rfind('\n').map_or(0, |at| at + 1)..last + self.text[last..].find('\n')? + 1)
+        Some(
+            self.text[..first].rfind('\n').map_or(0, |at| at + 1)
+                ..last + self.text[last..].find('\n')? + 1,
+        )
     }
 
     fn add(&mut self, kind: Kind, range: Range<usize>, text: String, nested: Vec<String>) {
         let (index, start) = self.tidied.line_at(range.start);
         let (_, end) = self.tidied.line_at(range.end);
         self.end = range.end;
-        let plain = |text: String| if text.contains(NOT_HTML) { text.replace(NOT_HTML, "") } else { text };
+        let plain = |text: String| {
+            if text.contains(NOT_HTML) {
+                text.replace(NOT_HTML, "")
+            } else {
+                text
+            }
+        };
         let text = plain(text);
         let nested = nested.into_iter().map(plain).collect();
-        self.list.push(Block { kind, range: start..end, line: index + 1, text, nested });
+        self.list.push(Block {
+            kind,
+            range: start..end,
+            line: index + 1,
+            text,
+            nested,
+        });
     }
 
     /// The parser passes over `[monday]: deployed`, which it takes for the definition of a link.
     fn skipped_until(&mut self, at: usize) {
         if let Some(range) = self.lines(self.end..at) {
-            self.add(Kind::Prose, range.clone(), self.text[range].trim().to_owned(), Vec::new());
+            self.add(
+                Kind::Prose,
+                range.clone(),
+                self.text[range].trim().to_owned(),
+                Vec::new(),
+            );
         }
     }
 
     fn plain(&mut self, kind: Kind, range: Range<usize>) {
-        let Some(range) = self.lines(range) else { return };
+        let Some(range) = self.lines(range) else {
+            return;
+        };
         self.skipped_until(range.start);
-        let lines: Vec<&str> = self.text[range.clone()].lines().map(str::trim_end).collect();
+        let lines: Vec<&str> = self.text[range.clone()]
+            .lines()
+            .map(str::trim_end)
+            .collect();
         let text = match (kind, &lines[..]) {
             (Kind::Heading(_), [line]) => {
                 let title = line.trim_start().trim_start_matches('#');
-                one_line(title.trim_end_matches('#').strip_suffix(' ').unwrap_or(title))
+                one_line(
+                    title
+                        .trim_end_matches('#')
+                        .strip_suffix(' ')
+                        .unwrap_or(title),
+                )
             }
-            (Kind::Heading(_), [title @ .., under]) if under.contains("---") && is_sentence(title) => {
-                let rule = self.text[..range.end - 1].rfind('\n').map_or(range.start, |at| at + 1);
+            (Kind::Heading(_), [title @ .., under])
+                if under.contains("---") && is_sentence(title) =>
+            {
+                let rule = self.text[..range.end - 1]
+                    .rfind('\n')
+                    .map_or(range.start, |at| at + 1);
                 self.plain(Kind::Prose, range.start..rule);
                 return self.plain(Kind::Rule, rule..range.end);
             }
@@ -160,7 +207,9 @@ impl Blocks<'_> {
     }
 
     fn item(&mut self, range: Range<usize>) {
-        let Some(range) = self.lines(range) else { return };
+        let Some(range) = self.lines(range) else {
+            return;
+        };
         self.skipped_until(range.start);
         let mut parts: Vec<String> = Vec::new();
         let mut end = range.start;
@@ -180,14 +229,22 @@ impl Blocks<'_> {
         }
         let mut parts = parts.iter().map(|part| item::unescape(&one_line(part)));
         let text = parts.next().unwrap_or_default();
-        self.add(Kind::Item, range.start..end, text, parts.filter(|part| !part.is_empty()).collect());
+        self.add(
+            Kind::Item,
+            range.start..end,
+            text,
+            parts.filter(|part| !part.is_empty()).collect(),
+        );
         self.plain(Kind::Prose, end..range.end);
     }
 }
 
 /// CommonMark makes a heading of whatever stands right above `---`. Under a sentence it is a rule.
 fn is_sentence(lines: &[&str]) -> bool {
-    lines.len() > 1 || lines.iter().any(|line| line.ends_with(['.', '!', '。']) || line.chars().count() > 80)
+    lines.len() > 1
+        || lines
+            .iter()
+            .any(|line| line.ends_with(['.', '!', '。']) || line.chars().count() > 80)
 }
 
 /// CommonMark joins an unindented line to the item above it. A person who starts a new sentence or a

@@ -9,8 +9,10 @@ use crate::base::text::without_controls;
 /// Gives a line that git leaves in a conflict. `=======` is one only between the other two.
 pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
     let line = line.trim_end();
-    let marks =
-        |mark: &str| line.strip_prefix(mark).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let marks = |mark: &str| {
+        line.strip_prefix(mark)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
     if marks("<<<<<<<") || marks(">>>>>>>") {
         *in_conflict = line.starts_with('<');
         return true;
@@ -48,7 +50,11 @@ impl Tidied {
         }
         starts.push((text.len(), source.len()));
         let front_matter = front_matter.map(|(fields, lines)| (fields, starts[lines].0));
-        Self { text, starts, front_matter }
+        Self {
+            text,
+            starts,
+            front_matter,
+        }
     }
 
     /// Gives the index of the line that starts at `at` in `text`, and its place in the source.
@@ -115,7 +121,9 @@ impl LineTidier {
         let hashes = &words[..words.len() - title.len()];
         // One hash with no space after it is a tag or a citation.
         let is_heading = (1..=6).contains(&hashes.len())
-            && title.starts_with(|c: char| c.is_whitespace() || (hashes.len() > 1 && c.is_alphabetic()));
+            && title.starts_with(|c: char| {
+                c.is_whitespace() || (hashes.len() > 1 && c.is_alphabetic())
+            });
         // A stray space or two before a heading would make it a part of the item above.
         if !is_heading || !matches!(indent, " " | "  " | "   ") {
             // Text pasted from a page or a word processor has no-break spaces and real bullets.
@@ -131,7 +139,8 @@ impl LineTidier {
             None if words.starts_with('<') && !is_comment => text.extend([NOT_HTML, words]),
             _ => text.push_str(words),
         }
-        let is_underline = indent.is_empty() && (words.starts_with("---") || words.starts_with("==="));
+        let is_underline =
+            indent.is_empty() && (words.starts_with("---") || words.starts_with("==="));
         self.in_text = !is_heading && !is_underline && (self.in_text || !is_comment);
     }
 }

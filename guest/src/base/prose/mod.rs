@@ -53,24 +53,38 @@ pub fn statements(message: &str) -> Vec<Statement> {
     // This is the lead-in of a line that is no list item, and that line's place.
     let mut leading: Option<(&str, usize)> = None;
     for (place, sentence) in sentences.iter().enumerate() {
-        let Sentence { text, line, is_listed, .. } = sentence;
+        let Sentence {
+            text,
+            line,
+            is_listed,
+            ..
+        } = sentence;
         let next = sentences.get(place + 1).filter(|next| next.line > *line);
         is_pasted |= has_foreign_label(text);
         let is_lead_in = sentence.is_heading || (!is_listed && leads_in(text, next.is_some()));
         if is_lead_in && (next.is_some() || !sentence.is_heading) {
             leading = (!sentence.is_heading).then_some((text, line + 1));
-        } else if let Some(last) =
-            found.last_mut().filter(|last| (*is_listed && last.line == *line) || limits(sentence, last))
+        } else if let Some(last) = found
+            .last_mut()
+            .filter(|last| (*is_listed && last.line == *line) || limits(sentence, last))
         {
             last.text.extend([" ", text]);
         } else {
-            let above = sentence.under.filter(|_| *is_listed).map(|above| &*sentences[above].text);
+            let above = sentence
+                .under
+                .filter(|_| *is_listed)
+                .map(|above| &*sentences[above].text);
             let lead = above.or(leading.filter(|(_, led)| led == line).map(|(lead, _)| lead));
             let text = lead.map_or_else(
                 || text.clone(),
                 |lead| format!("{}: {text}", lead.trim_end_matches([':', '：'])),
             );
-            found.push(Statement { text, line: *line, is_listed: *is_listed, is_pasted });
+            found.push(Statement {
+                text,
+                line: *line,
+                is_listed: *is_listed,
+                is_pasted,
+            });
         }
         is_pasted |= next.is_some() && text.ends_with([':', '：', '?', '？']) && introduces(text);
     }
@@ -81,11 +95,14 @@ fn leads_in(text: &str, has_next_line: bool) -> bool {
     let is_unfinished =
         text.ends_with(char::is_alphanumeric) && !text.contains(',') && word_count(text) <= 10;
     has_next_line
-        && (text.ends_with([':', '：']) || (is_unfinished && Wording::of(text).starts_with(CONDITION)))
+        && (text.ends_with([':', '：'])
+            || (is_unfinished && Wording::of(text).starts_with(CONDITION)))
 }
 
 fn limits(sentence: &Sentence, last: &Statement) -> bool {
-    !sentence.is_listed && sentence.line <= last.line + 1 && Wording::of(&sentence.text).starts_with(LIMITING)
+    !sentence.is_listed
+        && sentence.line <= last.line + 1
+        && Wording::of(&sentence.text).starts_with(LIMITING)
 }
 
 fn introduces(words: &str) -> bool {
@@ -95,5 +112,6 @@ fn introduces(words: &str) -> bool {
 
 /// Says whether a sentence brings in other text by itself, as "Translate this: ..." does.
 fn has_foreign_label(text: &str) -> bool {
-    text.split_once(": ").is_some_and(|(label, _)| introduces(label))
+    text.split_once(": ")
+        .is_some_and(|(label, _)| introduces(label))
 }

@@ -17,8 +17,9 @@ impl Wording {
         let mut text = String::from(", ");
         let mut closing = None;
         for (at, c) in sentence.char_indices().chain([(sentence.len(), ' ')]) {
-            let opens =
-                [('"', '"'), ('`', '`'), ('“', '”'), ('「', '」')].into_iter().find(|(open, _)| *open == c);
+            let opens = [('"', '"'), ('`', '`'), ('“', '”'), ('「', '」')]
+                .into_iter()
+                .find(|(open, _)| *open == c);
             match (closing, opens) {
                 (Some(close), _) => closing = Some(close).filter(|&close| close != c),
                 (None, Some((_, close))) if sentence[at + c.len_utf8()..].contains(close) => {
@@ -29,8 +30,13 @@ impl Wording {
                 _ if c.is_alphanumeric() || c == '_' => text.extend(c.to_lowercase()),
                 _ => {
                     text.push_str(if text.ends_with(' ') { "" } else { " " });
-                    let ends_clause = matches!(c, ',' | ';' | ':' | '—' | '(' | '，' | '、' | '：' | '；');
-                    text.push_str(if ends_clause && !text.ends_with(", ") { ", " } else { "" });
+                    let ends_clause =
+                        matches!(c, ',' | ';' | ':' | '—' | '(' | '，' | '、' | '：' | '；');
+                    text.push_str(if ends_clause && !text.ends_with(", ") {
+                        ", "
+                    } else {
+                        ""
+                    });
                 }
             }
         }
@@ -40,7 +46,10 @@ impl Wording {
     /// Gives what follows each place where one of `cues` stands.
     pub fn after(&self, cues: Cues) -> impl Iterator<Item = &str> {
         cues.iter().flat_map(|cue| {
-            let whole = self.text.match_indices(cue).filter(|(at, cue)| self.is_whole(*at, cue));
+            let whole = self
+                .text
+                .match_indices(cue)
+                .filter(|(at, cue)| self.is_whole(*at, cue));
             whole.map(|(at, cue)| self.text[at + cue.len()..].trim_start())
         })
     }
@@ -50,18 +59,21 @@ impl Wording {
     }
 
     pub fn starts_with(&self, cues: Cues) -> bool {
-        cues.iter().any(|cue| self.text[2..].starts_with(cue) && self.is_whole(2, cue))
+        cues.iter()
+            .any(|cue| self.text[2..].starts_with(cue) && self.is_whole(2, cue))
     }
 
     fn is_whole(&self, at: usize, cue: &str) -> bool {
         cue.starts_with(is_unspaced)
-            || ((at == 0 || self.text[..at].ends_with(' ')) && self.text[at + cue.len()..].starts_with(' '))
+            || ((at == 0 || self.text[..at].ends_with(' '))
+                && self.text[at + cue.len()..].starts_with(' '))
     }
 }
 
 /// Counts a sentence's words, with two characters to a word in scripts that have no spaces.
 pub fn word_count(sentence: &str) -> usize {
-    let words =
-        sentence.split(' ').filter(|word| word.contains(|c: char| c.is_alphanumeric() && !is_unspaced(c)));
+    let words = sentence
+        .split(' ')
+        .filter(|word| word.contains(|c: char| c.is_alphanumeric() && !is_unspaced(c)));
     words.count() + sentence.chars().filter(|&c| is_unspaced(c)).count() / 2
 }

@@ -18,7 +18,10 @@ pub struct Decoded {
 /// Reads `bytes` as UTF-8, or as UTF-16 if a byte-order mark says so.
 pub fn decode(bytes: &[u8]) -> Decoded {
     let (text, encoding, had_errors) = UTF_8.decode(bytes);
-    Decoded { has_bom: bytes.starts_with(BOM), ..Decoded::new(text.into_owned(), encoding, had_errors) }
+    Decoded {
+        has_bom: bytes.starts_with(BOM),
+        ..Decoded::new(text.into_owned(), encoding, had_errors)
+    }
 }
 
 /// Reads a piece from the middle of a file, and says how many bytes that took. Unless it is the last,
@@ -27,13 +30,22 @@ pub fn decode_piece(encoding: &'static Encoding, piece: &[u8], is_last: bool) ->
     let length = match piece.as_chunks::<2>().0 {
         _ if is_last => piece.len(),
         _ if encoding == UTF_8 => {
-            piece.len() - piece.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len())
+            piece.len()
+                - piece
+                    .utf8_chunks()
+                    .last()
+                    .map_or(0, |chunk| chunk.invalid().len())
         }
-        [whole @ .., unit] if unit[usize::from(encoding != UTF_16BE)] & 0xfc == 0xd8 => 2 * whole.len(),
+        [whole @ .., unit] if unit[usize::from(encoding != UTF_16BE)] & 0xfc == 0xd8 => {
+            2 * whole.len()
+        }
         units => 2 * units.len(),
     };
     let (text, had_errors) = encoding.decode_without_bom_handling(&piece[..length]);
-    (Decoded::new(text.into_owned(), encoding, had_errors), length)
+    (
+        Decoded::new(text.into_owned(), encoding, had_errors),
+        length,
+    )
 }
 
 /// Counts LF, CRLF and CR.
@@ -44,10 +56,17 @@ pub fn line_breaks(text: &str) -> u64 {
 
 impl Decoded {
     fn new(text: String, encoding: &Encoding, had_errors: bool) -> Self {
-        let replaced = had_errors.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
+        let replaced = had_errors
+            .then(|| text.find(char::REPLACEMENT_CHARACTER))
+            .flatten();
         let first_invalid = replaced.into_iter().chain(text.find('\0')).min();
         let first_invalid_line = first_invalid.map(|at| line_breaks(&text[..at]) + 1);
-        Self { text, has_bom: false, was_utf16: encoding != UTF_8, first_invalid_line }
+        Self {
+            text,
+            has_bom: false,
+            was_utf16: encoding != UTF_8,
+            first_invalid_line,
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -81,7 +100,10 @@ impl Decoded {
     /// Inserts whole lines at `at`, which is the start of a line or the end of the text.
     pub fn insert_lines(&mut self, at: usize, lines: &str) {
         let at_line_start = at == 0 || self.text[..at].ends_with(['\n', '\r']);
-        self.splice(at..at, &format!("{}{lines}", if at_line_start { "" } else { "\n" }));
+        self.splice(
+            at..at,
+            &format!("{}{lines}", if at_line_start { "" } else { "\n" }),
+        );
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

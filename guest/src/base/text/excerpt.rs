@@ -24,13 +24,15 @@ pub fn holds_words(text: &str, part: &str) -> bool {
 fn finds(text: &str, part: &str, may_end_in_word: bool) -> bool {
     let in_word = |c: char| c.is_ascii_alphanumeric();
     let is_whole = |(at, _)| {
-        !text[..at].ends_with(in_word) && (may_end_in_word || !text[at + part.len()..].starts_with(in_word))
+        !text[..at].ends_with(in_word)
+            && (may_end_in_word || !text[at + part.len()..].starts_with(in_word))
     };
     part.len() >= DISTINCTIVE_BYTES && text.match_indices(part).any(is_whole)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 /// This is a line that may have been made from some other text.
@@ -45,20 +47,34 @@ impl Excerpt {
     /// Takes a line without its citations. `is_derived` says that a snapshot or a summary holds it, and
     /// those do more to a text than cut off its end.
     pub fn of(line: &str, is_derived: bool) -> Self {
-        let is_cut = line.ends_with(ELLIPSIS) || (is_derived && line.chars().count() >= UNMARKED_CUT_CHARS);
-        Self { wording: comparable(line), is_cut, is_derived }
+        let is_cut =
+            line.ends_with(ELLIPSIS) || (is_derived && line.chars().count() >= UNMARKED_CUT_CHARS);
+        Self {
+            wording: comparable(line),
+            is_cut,
+            is_derived,
+        }
     }
 
     /// A summary may put a word such as "asked:" in front of what it quotes.
     fn unlabelled(&self) -> &str {
-        let labelled = self.wording.split_once(": ").filter(|(label, _)| !label.contains([' ', '`']));
-        labelled.map_or(&*self.wording, |(_, rest)| rest).trim_start_matches(ELLIPSIS)
+        let labelled = self
+            .wording
+            .split_once(": ")
+            .filter(|(label, _)| !label.contains([' ', '`']));
+        labelled
+            .map_or(&*self.wording, |(_, rest)| rest)
+            .trim_start_matches(ELLIPSIS)
     }
 
     /// Gives the part that the original must have all the words of.
     pub fn certain_words(&self) -> &str {
         let line = self.unlabelled();
-        if self.is_cut { line.rsplit_once(' ').map_or(line, |(whole, _)| whole) } else { line }
+        if self.is_cut {
+            line.rsplit_once(' ').map_or(line, |(whole, _)| whole)
+        } else {
+            line
+        }
     }
 
     /// Says whether it was made from `whole`, which is [`comparable`].
@@ -74,8 +90,12 @@ impl Excerpt {
         let leaves_words_out =
             words(line).all(|word| rest.any(|other| other == word)) && words(line).nth(4).is_some();
         let opening = &whole[..whole.floor_char_boundary(2 * DISTINCTIVE_BYTES)];
-        let ends_in_its_opening =
-            || !opening.is_empty() && line.find(opening).is_some_and(|at| whole.starts_with(&line[at..]));
+        let ends_in_its_opening = || {
+            !opening.is_empty()
+                && line
+                    .find(opening)
+                    .is_some_and(|at| whole.starts_with(&line[at..]))
+        };
         finds(whole, line, self.is_cut)
             || leaves_words_out
             || words(line).eq(words(whole))

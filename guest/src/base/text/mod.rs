@@ -20,7 +20,9 @@ pub const ELLIPSIS: &str = "...";
 /// Gives each run of white space, line breaks included, as one space. A no-break or ideographic space between
 /// two words is the writer's choice, and stays.
 pub fn one_line(text: &str) -> String {
-    let breaks = |c: char| c.is_whitespace() && !matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}');
+    let breaks = |c: char| {
+        c.is_whitespace() && !matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}')
+    };
     joined(text.split(breaks).map(str::trim), text.len())
 }
 
@@ -53,12 +55,18 @@ pub fn normalise(text: &str) -> String {
         return text.to_owned();
     }
     let line = joined(text.split_whitespace(), text.len());
-    if line.is_ascii() { line } else { line.nfc().collect() }
+    if line.is_ascii() {
+        line
+    } else {
+        line.nfc().collect()
+    }
 }
 
 /// Gives at most `chars` characters. The cut never parts a letter from its accent, or an emoji.
 pub fn cut(text: &str, chars: usize) -> &str {
-    text.char_indices().nth(chars).map_or(text, |(end, _)| cut_bytes(text, end))
+    text.char_indices()
+        .nth(chars)
+        .map_or(text, |(end, _)| cut_bytes(text, end))
 }
 
 /// Gives at most `bytes` bytes, cut as [`cut`] does.
@@ -78,7 +86,10 @@ pub fn shorten(text: &str, chars: usize) -> String {
     if cut(text, chars).len() == text.len() {
         return text.to_owned();
     }
-    format!("{}{ELLIPSIS}", cut(text, chars.saturating_sub(ELLIPSIS.len())))
+    format!(
+        "{}{ELLIPSIS}",
+        cut(text, chars.saturating_sub(ELLIPSIS.len()))
+    )
 }
 
 /// Works like [`shorten`], but at the end of a word if one is near.
@@ -88,10 +99,17 @@ pub fn shorten_at_word(text: &str, chars: usize) -> String {
         return short;
     }
     let kept = short.len() - ELLIPSIS.len();
-    let end = if text[kept..].starts_with(' ') { Some(kept) } else { text[..kept].rfind(' ') };
+    let end = if text[kept..].starts_with(' ') {
+        Some(kept)
+    } else {
+        text[..kept].rfind(' ')
+    };
     match end {
         Some(end) if end * 4 >= kept * 3 => {
-            format!("{}{ELLIPSIS}", text[..end].trim_end_matches([',', ';', ':', ' ']))
+            format!(
+                "{}{ELLIPSIS}",
+                text[..end].trim_end_matches([',', ';', ':', ' '])
+            )
         }
         _ => short,
     }
@@ -104,8 +122,13 @@ pub fn quote(text: &str) -> String {
 
 /// Gives the known word that `typed` was probably meant to be.
 pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = known.into_iter().map(|word| (strsim::jaro_winkler(typed, word), word));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
+    let scored = known
+        .into_iter()
+        .map(|word| (strsim::jaro_winkler(typed, word), word));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, word)| word)
 }
 
 /// Gives a short, stable name for some texts together.

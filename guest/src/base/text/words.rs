@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 const FILLER: &[&str] = &[
-    "about", "after", "all", "also", "always", "and", "any", "are", "been", "before", "but", "can", "does",
-    "for", "from", "has", "have", "into", "its", "must", "not", "now", "only", "our", "should", "than",
-    "that", "the", "their", "them", "then", "there", "they", "this", "use", "used", "user", "uses", "using",
-    "was", "were", "when", "which", "will", "with", "would", "you",
+    "about", "after", "all", "also", "always", "and", "any", "are", "been", "before", "but", "can",
+    "does", "for", "from", "has", "have", "into", "its", "must", "not", "now", "only", "our",
+    "should", "than", "that", "the", "their", "them", "then", "there", "they", "this", "use",
+    "used", "user", "uses", "using", "was", "were", "when", "which", "will", "with", "would",
+    "you",
 ];
 
 /// Gives the words that carry meaning, cut to five letters so that endings do not count. Scripts written
@@ -16,9 +17,21 @@ pub fn significant_words(text: &str) -> BTreeSet<String> {
 
     for run in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
         for word in run.split(is_unspaced) {
-            if (word.len() > 2 || word.contains(|c: char| c.is_ascii_digit())) && !FILLER.contains(&word) {
-                let length = if word.contains(|c: char| c.is_ascii_digit()) { usize::MAX } else { 5 };
-                words.insert(word.strip_suffix('s').unwrap_or(word).chars().take(length).collect());
+            if (word.len() > 2 || word.contains(|c: char| c.is_ascii_digit()))
+                && !FILLER.contains(&word)
+            {
+                let length = if word.contains(|c: char| c.is_ascii_digit()) {
+                    usize::MAX
+                } else {
+                    5
+                };
+                words.insert(
+                    word.strip_suffix('s')
+                        .unwrap_or(word)
+                        .chars()
+                        .take(length)
+                        .collect(),
+                );
             }
         }
         let characters: Vec<char> = run.chars().filter(|&c| is_unspaced(c)).collect();

@@ -37,18 +37,26 @@ pub struct Reading {
 /// Says whether a model may replace or retire a memory.
 pub fn is_open_to_change(fact: &LogLine) -> bool {
     fact.pinned != Some(true)
-        && fact.origin().is_none_or(|origin| matches!(origin, Origin::Curated | Origin::Inferred))
+        && fact
+            .origin()
+            .is_none_or(|origin| matches!(origin, Origin::Curated | Origin::Inferred))
 }
 
 /// Leaves out the code blocks and quotations of a message, and the middle of a long one.
 fn own_words(message: &str) -> String {
     let mut fences = Fences::default();
-    let lines = message.lines().filter(|line| !fences.is_code(line) && !line.starts_with('>'));
+    let lines = message
+        .lines()
+        .filter(|line| !fences.is_code(line) && !line.starts_with('>'));
     let text = one_line(&lines.collect::<Vec<_>>().join("\n"));
     if text.len() <= MESSAGE_BYTES {
         text
     } else {
-        format!("{} {}", cut_bytes(&text, MESSAGE_BYTES * 2 / 3), ending(&text, MESSAGE_BYTES / 3))
+        format!(
+            "{} {}",
+            cut_bytes(&text, MESSAGE_BYTES * 2 / 3),
+            ending(&text, MESSAGE_BYTES / 3)
+        )
     }
 }
 
@@ -60,7 +68,13 @@ fn ending(text: &str, bytes: usize) -> String {
 impl Reading {
     /// Reads about `bytes` from line `from` on. Where a silent turn has read the session, its notes
     /// stand for all but the person's own words, so that nothing else is paid for again.
-    pub fn of(view: &View, name: &Name, session: &Session, from: u64, bytes: usize) -> Result<Self> {
+    pub fn of(
+        view: &View,
+        name: &Name,
+        session: &Session,
+        from: u64,
+        bytes: usize,
+    ) -> Result<Self> {
         let flushed = FlushState::load(view.ws, name)?;
         let noted = flushed.noted.lines(session);
         let mut said = Vec::new();
@@ -76,11 +90,12 @@ impl Reading {
                     end = start.line;
                     return false;
                 }
-                talk.extend(
-                    reply
-                        .take()
-                        .map(|reply| format!("agent: {}\n", ending(&one_line(&clean(&reply)), REPLY_BYTES))),
-                );
+                talk.extend(reply.take().map(|reply| {
+                    format!(
+                        "agent: {}\n",
+                        ending(&one_line(&clean(&reply)), REPLY_BYTES)
+                    )
+                }));
                 talk.push_str(&format!("user: {text}\n"));
                 said.push(Said { text, at: event.at });
             }
@@ -89,14 +104,28 @@ impl Reading {
         if end == session.end().line && from < noted {
             for text in notes(view, &flushed)? {
                 talk.push_str(&format!("note: {text}\n"));
-                said.push(Said { text, at: session.state().latest.unwrap_or_default() });
+                said.push(Said {
+                    text,
+                    at: session.state().latest.unwrap_or_default(),
+                });
             }
         }
         let facts = bearing_on(view, &talk, bytes / 3)?;
         let listed: String = facts.iter().map(fact_line).collect();
-        let text =
-            format!("Facts:\n{}\nSession:\n{talk}", if listed.is_empty() { "(none yet)\n" } else { &listed });
-        Ok(Self { said, facts, text, end })
+        let text = format!(
+            "Facts:\n{}\nSession:\n{talk}",
+            if listed.is_empty() {
+                "(none yet)\n"
+            } else {
+                &listed
+            }
+        );
+        Ok(Self {
+            said,
+            facts,
+            text,
+            end,
+        })
     }
 }
 
@@ -105,7 +134,10 @@ fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     for day in flushed.notes.chunk_by(|a, b| a.0 == b.0) {
         let file = view.ws.read_text(&view.scope.daily_notes(&day[0].0))?;
-        let items = view.items(FileKind::Notes, file.text()).into_iter().map(|item| item.text);
+        let items = view
+            .items(FileKind::Notes, file.text())
+            .into_iter()
+            .map(|item| item.text);
         notes.extend(items.filter(|text| day.iter().any(|(_, id)| *id == view.scope.id(text))));
     }
     Ok(notes)
@@ -117,7 +149,11 @@ fn fact_line(fact: &LogLine) -> String {
         Some(Origin::Curated) => "",
         _ => " (guessed)",
     };
-    format!("{}{mark}: {}\n", fact.id, shorten_at_word(&one_line(&fact.text), 400))
+    format!(
+        "{}{mark}: {}\n",
+        fact.id,
+        shorten_at_word(&one_line(&fact.text), 400)
+    )
 }
 
 /// Gives the facts that share most words with `talk`, within `bytes`.
@@ -129,6 +165,16 @@ fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<LogLine>>
         .map(|fact| (overlap(&significant_words(&fact.text), &words), fact))
         .collect();
     facts.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let fits = |fact: &LogLine| bytes.checked_sub(fact_line(fact).len()).map(|left| bytes = left).is_some();
-    Ok(facts.into_iter().map(|(_, fact)| fact).take(FACTS_SHOWN).filter(fits).collect())
+    let fits = |fact: &LogLine| {
+        bytes
+            .checked_sub(fact_line(fact).len())
+            .map(|left| bytes = left)
+            .is_some()
+    };
+    Ok(facts
+        .into_iter()
+        .map(|(_, fact)| fact)
+        .take(FACTS_SHOWN)
+        .filter(fits)
+        .collect())
 }

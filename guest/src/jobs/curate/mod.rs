@@ -78,7 +78,10 @@ fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
     let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
     let mut found = Vec::new();
     for (stem, file) in session::among(&files) {
-        let is_done = reached.sessions.get(stem).is_some_and(|(_, bytes)| *bytes == Some(file.size));
+        let is_done = reached
+            .sessions
+            .get(stem)
+            .is_some_and(|(_, bytes)| *bytes == Some(file.size));
         if is_done || (only_due && ws.now().millis() - file.modified > RECENT_MS) {
             continue;
         }
@@ -105,7 +108,11 @@ impl CurateJob {
     /// Gives the job for the recent sessions that have finished.
     pub fn of_due(ws: &Workspace) -> Result<Self> {
         let waiting = waiting(ws, true)?;
-        Ok(Self { total: waiting.len() as u64, waiting: Some(waiting), ..Self::default() })
+        Ok(Self {
+            total: waiting.len() as u64,
+            waiting: Some(waiting),
+            ..Self::default()
+        })
     }
 
     /// Ends the run. One that has curated something keeps saying so.
@@ -129,7 +136,17 @@ pub fn step(ws: &Workspace, job: &mut CurateJob, force: bool) -> Result<Progress
     let Some(name) = stems.last().map(|stem| Name::from_stem(stem)) else {
         return Ok(job.end(Reason::Empty));
     };
-    match model_job::run(ws, &mut Curate { ws, name, result: &mut job.result }, force)?.0 {
+    match model_job::run(
+        ws,
+        &mut Curate {
+            ws,
+            name,
+            result: &mut job.result,
+        },
+        force,
+    )?
+    .0
+    {
         Ran::Stored(has_more) => drop(stems.pop_if(|_| !has_more)),
         Ran::TooLong => {}
         Ran::Overtaken if job.restarts < RESTARTS => job.restarts += 1,
@@ -162,11 +179,26 @@ struct Input {
 impl Curate<'_> {
     fn first_uncurated(&self, session: &Session) -> Result<u64> {
         let reached: Reached = self.ws.read_state(&self.ws.scope.curation())?;
-        Ok(reached.sessions.get(self.name.stem()).map_or(0, |(watermark, _)| watermark.lines(session)))
+        Ok(reached
+            .sessions
+            .get(self.name.stem())
+            .map_or(0, |(watermark, _)| watermark.lines(session)))
     }
 
-    fn apply(&mut self, log: &mut Log, Change { text, old, quote, at }: Change) -> Result<()> {
-        let scope = old.as_ref().map(|old| old.provenance.clone()).unwrap_or_default();
+    fn apply(
+        &mut self,
+        log: &mut Log,
+        Change {
+            text,
+            old,
+            quote,
+            at,
+        }: Change,
+    ) -> Result<()> {
+        let scope = old
+            .as_ref()
+            .map(|old| old.provenance.clone())
+            .unwrap_or_default();
         let provenance = Provenance {
             origin: Some(Origin::Curated),
             quote: Some(quote),
@@ -175,7 +207,11 @@ impl Curate<'_> {
         };
         match (text, old) {
             (Some(text), old) => {
-                let count = if old.is_some() { &mut self.result.replaced } else { &mut self.result.added };
+                let count = if old.is_some() {
+                    &mut self.result.replaced
+                } else {
+                    &mut self.result.added
+                };
                 let memory = NewMemory {
                     text,
                     at: Some(at),
@@ -207,21 +243,37 @@ impl ModelJob for Curate<'_> {
         let revision = log::revision(self.ws)?;
         let session = Session::open(self.ws, &self.name)?;
         let from = self.first_uncurated(&session)?;
-        let reading =
-            Reading::of(&View::open(self.ws)?, &self.name, &session, from, model.input_bytes(REPLY_BYTES))?;
-        Ok(Some(Input { from, revision, reading }))
+        let reading = Reading::of(
+            &View::open(self.ws)?,
+            &self.name,
+            &session,
+            from,
+            model.input_bytes(REPLY_BYTES),
+        )?;
+        Ok(Some(Input {
+            from,
+            revision,
+            reading,
+        }))
     }
 
     fn prompt(&self, Input { from, reading, .. }: &Input) -> Option<Prompt> {
         // "ok" and "commit" are not worth a call.
-        reading.said.iter().any(|said| crate::base::prose::word_count(&said.text) >= 3).then(|| Prompt {
-            job: Self::NAME,
-            system: format!(include_str!("../../../prompts/curate.md"), chars = FACT_CHARS),
-            input: reading.text.clone(),
-            order: "Now write the changes, one JSON object a line, or NO_CHANGE.",
-            output_bytes: REPLY_BYTES,
-            chunk: format!("{} {from}", self.name.stem()),
-        })
+        reading
+            .said
+            .iter()
+            .any(|said| crate::base::prose::word_count(&said.text) >= 3)
+            .then(|| Prompt {
+                job: Self::NAME,
+                system: format!(
+                    include_str!("../../../prompts/curate.md"),
+                    chars = FACT_CHARS
+                ),
+                input: reading.text.clone(),
+                order: "Now write the changes, one JSON object a line, or NO_CHANGE.",
+                output_bytes: REPLY_BYTES,
+                chunk: format!("{} {from}", self.name.stem()),
+            })
     }
 
     fn check(&self, input: &Input, reply: &str) -> std::result::Result<Vec<Change>, String> {
@@ -234,8 +286,10 @@ impl ModelJob for Curate<'_> {
     }
 
     fn still_stands(&self, input: &Input) -> Result<bool> {
-        Ok(self.first_uncurated(&Session::open(self.ws, &self.name)?)? == input.from
-            && log::revision(self.ws)? == input.revision)
+        Ok(
+            self.first_uncurated(&Session::open(self.ws, &self.name)?)? == input.from
+                && log::revision(self.ws)? == input.revision,
+        )
     }
 
     fn commit(&mut self, input: Input, changes: Vec<Change>, usage: &Usage) -> Result<bool> {
@@ -246,14 +300,17 @@ impl ModelJob for Curate<'_> {
             self.result.model_id = Some(usage.model_id());
         }
         let mut log = Log::open(ws)?;
-        changes.into_iter().try_for_each(|change| self.apply(&mut log, change))?;
+        changes
+            .into_iter()
+            .try_for_each(|change| self.apply(&mut log, change))?;
         let session = Session::open(ws, &self.name)?;
         let has_more = input.reading.end < session.end().line;
         let mut reached: Reached = ws.read_state(&ws.scope.curation())?;
         let bytes = (!has_more).then_some(session.end().offset);
-        reached
-            .sessions
-            .insert(self.name.stem().to_owned(), (Watermark::new(&session, input.reading.end), bytes));
+        reached.sessions.insert(
+            self.name.stem().to_owned(),
+            (Watermark::new(&session, input.reading.end), bytes),
+        );
         let mut change = ws.transaction();
         log.stage(&mut change)?;
         change.put_json(&ws.scope.curation(), &reached);

@@ -18,9 +18,19 @@ const MOST_CHANGES: usize = 12;
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 enum Written {
-    Add { text: String, quote: String },
-    Replace { id: String, text: String, quote: String },
-    Retire { id: String, quote: String },
+    Add {
+        text: String,
+        quote: String,
+    },
+    Replace {
+        id: String,
+        text: String,
+        quote: String,
+    },
+    Retire {
+        id: String,
+        quote: String,
+    },
 }
 
 /// This is a change that has passed the checks. It adds a fact, retires one, or does both.
@@ -42,12 +52,15 @@ pub fn check(reply: &str, reading: &Reading) -> Result<Vec<Change>, String> {
     });
     if written.is_empty() {
         let declines = reply.replace('\\', "").contains("NO_CHANGE") || json.trim() == "[]";
-        return declines
-            .then(Vec::new)
-            .ok_or_else(|| "it was neither JSON objects of the three forms nor NO_CHANGE".to_owned());
+        return declines.then(Vec::new).ok_or_else(|| {
+            "it was neither JSON objects of the three forms nor NO_CHANGE".to_owned()
+        });
     }
-    let checked: Vec<_> =
-        written.into_iter().take(MOST_CHANGES).map(|change| checked(change, reading)).collect();
+    let checked: Vec<_> = written
+        .into_iter()
+        .take(MOST_CHANGES)
+        .map(|change| checked(change, reading))
+        .collect();
     if let [Err(fault), ..] = &checked[..]
         && checked.iter().all(|change| change.is_err())
     {
@@ -80,11 +93,17 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
         return Err("a fact that is marked \"fixed\" cannot be replaced or retired");
     }
     let quote = one_line(&quote);
-    let holds_quote = |text: &str| word_count(&quote) >= 2 && comparable(text).contains(&comparable(&quote));
-    let said_at = reading.said.iter().rfind(|said| holds_quote(&said.text)).map(|said| said.at);
+    let holds_quote =
+        |text: &str| word_count(&quote) >= 2 && comparable(text).contains(&comparable(&quote));
+    let said_at = reading
+        .said
+        .iter()
+        .rfind(|said| holds_quote(&said.text))
+        .map(|said| said.at);
     // A guess may be cleared out on its own words.
-    let junk = old
-        .filter(|fact| text.is_none() && fact.origin() != Some(Origin::Curated) && holds_quote(&fact.text));
+    let junk = old.filter(|fact| {
+        text.is_none() && fact.origin() != Some(Origin::Curated) && holds_quote(&fact.text)
+    });
     let at = said_at
         .or(junk.map(|fact| fact.at))
         .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
@@ -98,5 +117,10 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
     if old.is_some_and(|fact| fact.at > at) {
         return Err("a listed fact is newer than the words that were to replace it");
     }
-    Ok(Change { text, old: old.cloned(), quote, at })
+    Ok(Change {
+        text,
+        old: old.cloned(),
+        quote,
+        at,
+    })
 }

@@ -33,7 +33,13 @@ fn all(ws: &Workspace) -> Result<Vec<Listed>> {
             if let Some(time) = layout::snapshot_time(&name) {
                 let timestamp = time.format("%Y-%m-%dT%H:%M:%S").to_string();
                 let modified = ws.local(entry.modified).to_seconds();
-                flushes.push(Listed { name, path: entry.path, timestamp, size: entry.size, modified });
+                flushes.push(Listed {
+                    name,
+                    path: entry.path,
+                    timestamp,
+                    size: entry.size,
+                    modified,
+                });
             }
         }
     }
@@ -43,7 +49,12 @@ fn all(ws: &Workspace) -> Result<Vec<Listed>> {
 }
 
 pub fn list(ws: &Workspace) -> Result<Listing> {
-    Ok(Listing { flushes: all(ws)?.into_iter().take(ws.config.snapshot.listed).collect() })
+    Ok(Listing {
+        flushes: all(ws)?
+            .into_iter()
+            .take(ws.config.snapshot.listed)
+            .collect(),
+    })
 }
 
 /// The name is only ever compared with the listing, so it cannot reach outside the folder.
@@ -56,7 +67,10 @@ pub fn read(ws: &Workspace, name: Option<&str>) -> Result<Document> {
     let Some(flush) = all(ws)?.into_iter().find(is_named) else {
         let message = match name {
             Some(name) => {
-                format!("there is no snapshot named {}; `memwit flushes list` shows them", quote(name))
+                format!(
+                    "there is no snapshot named {}; `memwit flushes list` shows them",
+                    quote(name)
+                )
             }
             None => "there is no snapshot yet; `memwit flush` writes one".to_owned(),
         };

@@ -36,7 +36,9 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
     let (path, notable) = ws.write(|| {
         let session = Session::open(ws, name)?;
         if session.end().line == 0 {
-            ws.warn(format!("the session {name} has no events, so its snapshot is empty; check its name"));
+            ws.warn(format!(
+                "the session {name} has no events, so its snapshot is empty; check its name"
+            ));
         }
         let contents = snapshot::Contents::gather(ws, &session)?;
         let path = ws.timestamped_path(ws.scope.new_snapshot())?;
@@ -75,15 +77,27 @@ impl Job for FlushJob {
 }
 
 /// Writes the snapshot in the first step, then the silent turn, a chunk a step.
-pub fn step(ws: &Workspace, job: &mut FlushJob, session: &str, tokens: Option<i64>) -> Result<Progress> {
+pub fn step(
+    ws: &Workspace,
+    job: &mut FlushJob,
+    session: &str,
+    tokens: Option<i64>,
+) -> Result<Progress> {
     let name = Name::new("session", session)?;
     let more = if job.path.is_empty() {
         let Snapped { path, turn_due } = snapshot(ws, &name, tokens)?;
         job.path = path;
-        job.turn.outcome = if turn_due { turn::TurnOutcome::Due } else { turn::TurnOutcome::NoModel };
+        job.turn.outcome = if turn_due {
+            turn::TurnOutcome::Due
+        } else {
+            turn::TurnOutcome::NoModel
+        };
         turn_due
     } else {
         turn_step(ws, &name, &mut job.turn)?
     };
-    Ok(Progress { more, ..Progress::FINISHED })
+    Ok(Progress {
+        more,
+        ..Progress::FINISHED
+    })
 }

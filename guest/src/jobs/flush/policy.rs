@@ -58,7 +58,10 @@ fn token_line(config: &config::Flush, window: u64) -> (i64, i64) {
     let margins = (config.reserve_tokens + config.soft_margin_tokens) as u64;
     let soft = config.soft_margin_tokens as u64;
     let kept = margins.min(window / 2);
-    ((window - kept) as i64, (soft * kept).checked_div(margins).unwrap_or(0) as i64)
+    (
+        (window - kept) as i64,
+        (soft * kept).checked_div(margins).unwrap_or(0) as i64,
+    )
 }
 
 pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) -> Result<Verdict> {
@@ -73,22 +76,39 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
     let state = FlushState::load(ws, &name)?;
     let config = &ws.config.flush;
     let flushed = state.flushed.lines(&session);
-    let events = Figure { value: (session.end().line - flushed) as i64, threshold: config.events as i64 };
-    let since = state.flushed_at.filter(|_| flushed > 0).or(session.state().began);
+    let events = Figure {
+        value: (session.end().line - flushed) as i64,
+        threshold: config.events as i64,
+    };
+    let since = state
+        .flushed_at
+        .filter(|_| flushed > 0)
+        .or(session.state().began);
     let elapsed = since.map_or(0, |since| (ws.now().millis() - since.millis()).max(0));
-    let minutes = Figure { value: elapsed / 60_000, threshold: config.minutes as i64 };
+    let minutes = Figure {
+        value: elapsed / 60_000,
+        threshold: config.minutes as i64,
+    };
 
     let mut tokens = None;
     if let Some(usage) = usage {
         let (line, soft) = token_line(config, usage.window.unwrap_or(config.window_tokens as u64));
-        let quiet_at = state.quiet.filter(|cycle| cycle.is_current(&session)).and_then(|cycle| cycle.tokens);
-        let fallen =
-            (1..line).contains(&usage.tokens) && quiet_at.is_some_and(|at| (usage.tokens as u64) < at);
+        let quiet_at = state
+            .quiet
+            .filter(|cycle| cycle.is_current(&session))
+            .and_then(|cycle| cycle.tokens);
+        let fallen = (1..line).contains(&usage.tokens)
+            && quiet_at.is_some_and(|at| (usage.tokens as u64) < at);
         if fallen {
             start_cycle(ws, &name)?;
         }
-        let past_quiet = quiet_at.filter(|_| !fallen).map_or(0, |at| (at as i64).saturating_add(soft + 1));
-        tokens = Some(Figure { value: usage.tokens, threshold: line.max(past_quiet).max(1) });
+        let past_quiet = quiet_at
+            .filter(|_| !fallen)
+            .map_or(0, |at| (at as i64).saturating_add(soft + 1));
+        tokens = Some(Figure {
+            value: usage.tokens,
+            threshold: line.max(past_quiet).max(1),
+        });
     }
 
     let fired = [
@@ -101,11 +121,17 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
         .filter(|(_, figure)| figure.is_some_and(|figure| figure.value >= figure.threshold))
         .map(|(name, _)| *name)
         .collect();
-    let turn_due = state.turn_due.is_some_and(|cycle| cycle.is_current(&session));
+    let turn_due = state
+        .turn_due
+        .is_some_and(|cycle| cycle.is_current(&session));
     Ok(Verdict {
         needed: !reasons.is_empty(),
         reasons,
-        figures: Figures { tokens, events, minutes },
+        figures: Figures {
+            tokens,
+            events,
+            minutes,
+        },
         turn_due,
     })
 }
@@ -113,7 +139,11 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
 fn start_cycle(ws: &Workspace, name: &Name) -> Result<()> {
     ws.write(|| {
         let mut change = ws.transaction();
-        FlushState { quiet: None, ..FlushState::load(ws, name)? }.save(ws, name, &mut change);
+        FlushState {
+            quiet: None,
+            ..FlushState::load(ws, name)?
+        }
+        .save(ws, name, &mut change);
         change.commit()
     })
 }

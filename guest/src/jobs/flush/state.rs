@@ -21,14 +21,19 @@ pub struct Cycle {
 impl Cycle {
     pub fn new(session: &Session, tokens: Option<i64>) -> Self {
         Self {
-            tokens: tokens.filter(|&tokens| tokens > 0).map(|tokens| tokens as u64),
+            tokens: tokens
+                .filter(|&tokens| tokens > 0)
+                .map(|tokens| tokens as u64),
             at: Watermark::at_end(session),
         }
     }
 
     /// Says whether the agent's context has not been compacted since.
     pub fn is_current(self, session: &Session) -> bool {
-        session.state().compaction.is_none_or(|compaction| compaction.line < self.at.lines(session))
+        session
+            .state()
+            .compaction
+            .is_none_or(|compaction| compaction.line < self.at.lines(session))
     }
 }
 
@@ -66,7 +71,11 @@ impl FlushState {
 
     pub fn keep_notes(&mut self, ws: &Workspace, notes: &[String]) {
         const KEPT: usize = 100;
-        self.notes.extend(notes.iter().map(|note| (ws.now().date(), ws.scope.id(note))));
+        self.notes.extend(
+            notes
+                .iter()
+                .map(|note| (ws.now().date(), ws.scope.id(note))),
+        );
         self.notes.drain(..self.notes.len().saturating_sub(KEPT));
     }
 
@@ -80,12 +89,20 @@ impl FlushState {
 
 fn all(ws: &Workspace) -> Result<Vec<(Name, FlushState)>> {
     let entries = ws.list(&ws.scope.folder(Folder::FlushState), false)?;
-    let names = entries.iter().filter_map(|entry| layout::session_of_flush_state(entry.file_name()));
-    names.map(|name| FlushState::load(ws, &name).map(|state| (name, state))).collect()
+    let names = entries
+        .iter()
+        .filter_map(|entry| layout::session_of_flush_state(entry.file_name()));
+    names
+        .map(|name| FlushState::load(ws, &name).map(|state| (name, state)))
+        .collect()
 }
 
 pub fn sessions_with_turn_due(ws: &Workspace) -> Result<Vec<Name>> {
-    Ok(all(ws)?.into_iter().filter(|(_, state)| state.turn_due.is_some()).map(|(name, _)| name).collect())
+    Ok(all(ws)?
+        .into_iter()
+        .filter(|(_, state)| state.turn_due.is_some())
+        .map(|(name, _)| name)
+        .collect())
 }
 
 #[derive(Debug, Serialize)]
@@ -97,9 +114,16 @@ pub struct LastFlush {
 
 pub fn last_flush(ws: &Workspace) -> Result<Option<LastFlush>> {
     let flush = |(name, state): (Name, FlushState)| {
-        Some(LastFlush { session: name.to_string(), at: state.flushed_at?, tokens: state.flushed_tokens })
+        Some(LastFlush {
+            session: name.to_string(),
+            at: state.flushed_at?,
+            tokens: state.flushed_tokens,
+        })
     };
-    Ok(all(ws)?.into_iter().filter_map(flush).max_by_key(|flush| flush.at))
+    Ok(all(ws)?
+        .into_iter()
+        .filter_map(flush)
+        .max_by_key(|flush| flush.at))
 }
 
 /// Notes that the client has ended a session, so that it can be curated without waiting.
@@ -107,6 +131,10 @@ pub fn mark_ended(ws: &Workspace, name: &Name) -> Result<()> {
     let _lock = ws.lock()?;
     let ended = Some(Watermark::at_end(&Session::open(ws, name)?));
     let mut change = ws.transaction();
-    FlushState { ended, ..FlushState::load(ws, name)? }.save(ws, name, &mut change);
+    FlushState {
+        ended,
+        ..FlushState::load(ws, name)?
+    }
+    .save(ws, name, &mut change);
     change.commit()
 }

@@ -63,8 +63,11 @@ fn notes_path(ws: &Workspace) -> String {
 }
 
 fn prompt(ws: &Workspace, input: String, chunk: String) -> Prompt {
-    let system =
-        format!(include_str!("../../../prompts/silent-turn.md"), path = notes_path(ws), most = MOST_NOTES);
+    let system = format!(
+        include_str!("../../../prompts/silent-turn.md"),
+        path = notes_path(ws),
+        most = MOST_NOTES
+    );
     Prompt {
         job: JobName::SilentTurn,
         system,
@@ -90,9 +93,14 @@ fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
         if declines(&reply.to_owned()) {
             return Ok(notes);
         }
-        notes = sections.into_iter().flat_map(|section| section.prose).collect();
+        notes = sections
+            .into_iter()
+            .flat_map(|section| section.prose)
+            .collect();
         if notes.is_empty() || !notes.iter().all(|line| input.supports(line)) {
-            return Err("it was neither a list of notes, each starting with \"- \", nor NO_REPLY".into());
+            return Err(
+                "it was neither a list of notes, each starting with \"- \", nor NO_REPLY".into(),
+            );
         }
     }
     notes = notes
@@ -108,16 +116,22 @@ fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
 /// Runs the due turn over one chunk of events, and says whether there is more.
 pub fn turn_step(ws: &Workspace, name: &Name, turn: &mut Turn) -> Result<bool> {
     turn.outcome = TurnOutcome::Due;
-    Ok(match model_job::run(ws, &mut SilentTurn { ws, name, turn }, false)?.0 {
-        Ran::Stored(more) => more,
-        Ran::TooLong | Ran::Overtaken => true,
-        Ran::Skipped(_) => false,
-        Ran::Failed { failure, .. } => {
-            turn.outcome = TurnOutcome::Failed;
-            turn.error = Some(failure.error.at("the snapshot was written, but its silent turn is still due"));
-            false
-        }
-    })
+    Ok(
+        match model_job::run(ws, &mut SilentTurn { ws, name, turn }, false)?.0 {
+            Ran::Stored(more) => more,
+            Ran::TooLong | Ran::Overtaken => true,
+            Ran::Skipped(_) => false,
+            Ran::Failed { failure, .. } => {
+                turn.outcome = TurnOutcome::Failed;
+                turn.error = Some(
+                    failure
+                        .error
+                        .at("the snapshot was written, but its silent turn is still due"),
+                );
+                false
+            }
+        },
+    )
 }
 
 struct SilentTurn<'a> {
@@ -151,13 +165,27 @@ impl ModelJob for SilentTurn<'_> {
         let revision = log::revision(self.ws)?;
         let session = Session::open(self.ws, self.name)?;
         let from = self.first_unread(&session)?;
-        let chunk = Chunk::read(&View::open(self.ws)?, &session, from, model.input_bytes(REPLY_BYTES))?;
-        Ok(Some(Unread { from, revision, chunk }))
+        let chunk = Chunk::read(
+            &View::open(self.ws)?,
+            &session,
+            from,
+            model.input_bytes(REPLY_BYTES),
+        )?;
+        Ok(Some(Unread {
+            from,
+            revision,
+            chunk,
+        }))
     }
 
     fn prompt(&self, Unread { from, chunk, .. }: &Unread) -> Option<Prompt> {
-        (!chunk.events.is_empty())
-            .then(|| prompt(self.ws, chunk.text.clone(), format!("{} {from}", self.name.stem())))
+        (!chunk.events.is_empty()).then(|| {
+            prompt(
+                self.ws,
+                chunk.text.clone(),
+                format!("{} {from}", self.name.stem()),
+            )
+        })
     }
 
     fn check(&self, input: &Unread, reply: &str) -> std::result::Result<Vec<String>, String> {
@@ -169,19 +197,30 @@ impl ModelJob for SilentTurn<'_> {
     }
 
     fn still_stands(&self, input: &Unread) -> Result<bool> {
-        Ok(self.first_unread(&Session::open(self.ws, self.name)?)? == input.from
-            && log::revision(self.ws)? == input.revision)
+        Ok(
+            self.first_unread(&Session::open(self.ws, self.name)?)? == input.from
+                && log::revision(self.ws)? == input.revision,
+        )
     }
 
-    fn commit(&mut self, Unread { chunk, .. }: Unread, notes: Vec<String>, usage: &Usage) -> Result<bool> {
+    fn commit(
+        &mut self,
+        Unread { chunk, .. }: Unread,
+        notes: Vec<String>,
+        usage: &Usage,
+    ) -> Result<bool> {
         let ws = self.ws;
         let session = Session::open(ws, self.name)?;
         let mut state = FlushState::load(ws, self.name)?;
         let mut change = ws.transaction();
-        self.turn.save(ws, &notes, usage.model.is_none(), &mut change)?;
+        self.turn
+            .save(ws, &notes, usage.model.is_none(), &mut change)?;
         state.keep_notes(ws, &notes);
         state.noted = Watermark::new(&session, chunk.end);
-        if let Some(cycle) = state.turn_due.filter(|due| due.at.lines(&session) <= chunk.end) {
+        if let Some(cycle) = state
+            .turn_due
+            .filter(|due| due.at.lines(&session) <= chunk.end)
+        {
             state.end_turn(cycle);
         }
         state.save(ws, self.name, &mut change);
@@ -206,18 +245,33 @@ impl Turn {
             .iter()
             .map(|item| normalise(&item.text))
             .collect();
-        let notes = notes.iter().filter_map(|note| view.text(FileKind::Summary, note));
-        let bullets: Vec<String> =
-            notes.filter(|note| known.insert(normalise(note))).map(|note| bullet(&note)).collect();
+        let notes = notes
+            .iter()
+            .filter_map(|note| view.text(FileKind::Summary, note));
+        let bullets: Vec<String> = notes
+            .filter(|note| known.insert(normalise(note)))
+            .map(|note| bullet(&note))
+            .collect();
         if !bullets.is_empty() {
-            let title =
-                if file.text().trim().is_empty() { daily_title(&ws.now().date()) } else { String::new() };
-            let mark = if extracted { format!("<!-- {EXTRACTIVE} -->\n") } else { String::new() };
+            let title = if file.text().trim().is_empty() {
+                daily_title(&ws.now().date())
+            } else {
+                String::new()
+            };
+            let mark = if extracted {
+                format!("<!-- {EXTRACTIVE} -->\n")
+            } else {
+                String::new()
+            };
             change.append_text(&file, &format!("{title}\n{mark}{}", bullets.concat()))?;
             self.notes += bullets.len();
             self.notes_path = Some(file.path);
         }
-        self.outcome = if self.notes > 0 { TurnOutcome::Saved } else { TurnOutcome::Nothing };
+        self.outcome = if self.notes > 0 {
+            TurnOutcome::Saved
+        } else {
+            TurnOutcome::Nothing
+        };
         Ok(())
     }
 }
@@ -226,7 +280,10 @@ impl Turn {
 fn reminder(ws: &Workspace, name: &Name) -> Result<String> {
     let state = FlushState::load(ws, name)?;
     let session = Session::open(ws, name)?;
-    let from = state.noted.lines(&session).max(session.end().line.saturating_sub(500));
+    let from = state
+        .noted
+        .lines(&session)
+        .max(session.end().line.saturating_sub(500));
     let text = Chunk::read(&View::open(ws)?, &session, from, 100 * REMINDER_BYTES)?.text;
     Ok(text[text.ceil_char_boundary(text.len().saturating_sub(REMINDER_BYTES))..].to_owned())
 }
@@ -235,11 +292,20 @@ pub fn turn_prompts(ws: &Workspace, session: &str) -> Result<Prompts> {
     let name = Name::new("session", session)?;
     ws.require()?;
     let prompt = prompt(ws, reminder(ws, &name)?, String::new());
-    Ok(Prompts { user: prompt.user(None), system: prompt.system, path: notes_path(ws) })
+    Ok(Prompts {
+        user: prompt.user(None),
+        system: prompt.system,
+        path: notes_path(ws),
+    })
 }
 
 /// Ends a turn that the host ran itself.
-pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Option<&str>) -> Result<Turn> {
+pub fn turn_done(
+    ws: &Workspace,
+    session: &str,
+    tokens: Option<i64>,
+    reply: Option<&str>,
+) -> Result<Turn> {
     let name = Name::new("session", session)?;
     ws.require()?;
     let _lock = ws.lock()?;
@@ -248,14 +314,18 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
     let checked = reply.map(|reply| {
         // The agent saw more than memwit recorded, so whatever its own list names counts as seen.
         let reply = reply::tidy(reply)?;
-        let listed: Vec<String> =
-            reply::sections(&reply).into_iter().flat_map(|section| section.items).collect();
+        let listed: Vec<String> = reply::sections(&reply)
+            .into_iter()
+            .flat_map(|section| section.items)
+            .collect();
         check(&reply, &listed.join("\n"))
     });
     let notes = checked.transpose().map_err(|fault: String| {
         Error::new(
             ErrorKind::Model,
-            format!("the agent's reply was unusable: {fault}; the turn is still due, so run it again"),
+            format!(
+                "the agent's reply was unusable: {fault}; the turn is still due, so run it again"
+            ),
         )
     })?;
     let mut turn = Turn::default();
@@ -264,7 +334,10 @@ pub fn turn_done(ws: &Workspace, session: &str, tokens: Option<i64>, reply: Opti
     turn.save(ws, &notes, false, &mut change)?;
     state.keep_notes(ws, &notes);
     state.agent_was_asked = false;
-    let flushed_at = state.turn_due.and_then(|due| due.tokens).map(|tokens| tokens as i64);
+    let flushed_at = state
+        .turn_due
+        .and_then(|due| due.tokens)
+        .map(|tokens| tokens as i64);
     state.noted = Watermark::at_end(&session);
     state.end_turn(Cycle::new(&session, tokens.or(flushed_at)));
     state.flushed_tokens = state.quiet.and_then(|cycle| cycle.tokens);
@@ -287,7 +360,10 @@ pub fn ask_agent(ws: &Workspace, name: &Name) -> Result<Option<String>> {
     let mut change = ws.transaction();
     state.save(ws, name, &mut change);
     change.commit()?;
-    Ok(Some(format!(include_str!("../../../prompts/agent-turn.md"), most = MOST_NOTES)))
+    Ok(Some(format!(
+        include_str!("../../../prompts/agent-turn.md"),
+        most = MOST_NOTES
+    )))
 }
 
 /// Says whether the agent's next reply is the one that [`ask_agent`] asked for.

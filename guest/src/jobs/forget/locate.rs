@@ -20,7 +20,9 @@ pub(super) struct Located {
 pub(super) fn find(ws: &Workspace, id: &Id) -> Result<Located> {
     match search(ws, id) {
         // It may have moved from a file that was yet to be read into one that had been.
-        Err(error) if error.kind == ErrorKind::NotFound => ws.lock().and_then(|_lock| search(ws, id)),
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            ws.lock().and_then(|_lock| search(ws, id))
+        }
         found => found,
     }
 }
@@ -31,11 +33,25 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
         match Log::of(ws, scope.clone())?.standing(id)? {
             Standing::Unknown => {}
             Standing::Retired { text, .. } if text.is_empty() => {
-                tombstone = Some(Located { id: id.clone(), text, scope })
+                tombstone = Some(Located {
+                    id: id.clone(),
+                    text,
+                    scope,
+                })
             }
-            Standing::Live(line) => return Ok(Located { id: id.clone(), text: line.text, scope }),
+            Standing::Live(line) => {
+                return Ok(Located {
+                    id: id.clone(),
+                    text: line.text,
+                    scope,
+                });
+            }
             Standing::Retired { text, .. } => {
-                return Ok(Located { id: id.clone(), text, scope });
+                return Ok(Located {
+                    id: id.clone(),
+                    text,
+                    scope,
+                });
             }
         }
     }
@@ -45,10 +61,21 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
             let mut found = None;
             let mut consider = |text: &str| {
                 let plain = split_citations(text).0;
-                if let Some(text) = [text, &plain].into_iter().find(|text| scope.id(text) == *id) {
-                    found = Some(Located { id: id.clone(), text: text.to_owned(), scope: scope.clone() });
+                if let Some(text) = [text, &plain]
+                    .into_iter()
+                    .find(|text| scope.id(text) == *id)
+                {
+                    found = Some(Located {
+                        id: id.clone(),
+                        text: text.to_owned(),
+                        scope: scope.clone(),
+                    });
                 } else if citing.is_none() && mentions(text).any(|cited| cited == *id) {
-                    citing = Some(Located { id: scope.id(&plain), text: plain, scope: scope.clone() });
+                    citing = Some(Located {
+                        id: scope.id(&plain),
+                        text: plain,
+                        scope: scope.clone(),
+                    });
                 }
                 found.is_none()
             };
@@ -56,13 +83,19 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
                 None => {}
                 Some(FileKind::Log) => Log::of(ws, scope.clone())?.file.each(0, |entry, _| {
                     if citing.is_none() && mentions(&entry.text).any(|cited| cited == *id) {
-                        citing = Some(Located { id: entry.id, text: entry.text, scope: scope.clone() });
+                        citing = Some(Located {
+                            id: entry.id,
+                            text: entry.text,
+                            scope: scope.clone(),
+                        });
                     }
                     Ok(citing.is_none())
                 })?,
                 Some(FileKind::Session) => {
                     jsonl::scan(ws, &entry.path, Position::default(), entry.size, |line| {
-                        Ok(line.parse::<Event>().map_or(true, |event| consider(&event.text)))
+                        Ok(line
+                            .parse::<Event>()
+                            .map_or(true, |event| consider(&event.text)))
                     })?
                 }
                 Some(kind) => {
@@ -77,7 +110,9 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
                     } else {
                         file.text().to_owned()
                     };
-                    item::of_markdown(kind, &text).iter().all(|item| consider(&item.text));
+                    item::of_markdown(kind, &text)
+                        .iter()
+                        .all(|item| consider(&item.text));
                 }
             }
             if let Some(found) = found {
@@ -86,6 +121,9 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
         }
     }
     tombstone.or(citing).ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, format!("no item has the ID {id}; `memwit recall` shows IDs"))
+        Error::new(
+            ErrorKind::NotFound,
+            format!("no item has the ID {id}; `memwit recall` shows IDs"),
+        )
     })
 }

@@ -36,7 +36,9 @@ pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
             log.stage(&mut change)?;
             files.iter().try_for_each(|file| change.save(file))?;
         }
-        change.commit().map(|()| files.into_iter().map(|file| file.path).collect())
+        change
+            .commit()
+            .map(|()| files.into_iter().map(|file| file.path).collect())
     })?;
     if item.scope != ws.scope {
         ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
@@ -44,7 +46,11 @@ pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
     if purge {
         ws.warn("a purge cannot reach git history, backups, other users' folders or a model's paraphrase of the text");
     }
-    Ok(Forgot { id: item.id, purged: purge, files })
+    Ok(Forgot {
+        id: item.id,
+        purged: purge,
+        files,
+    })
 }
 
 /// Adds `memory` and retires `old` in one change.
@@ -56,7 +62,10 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
         if log.standing(&item.id)? == Standing::Unknown {
             log.forget(&item.id, &item.text)?;
         }
-        let remembered = log.add(NewMemory { replaces: Some(item.id.clone()), ..memory.clone() })?;
+        let remembered = log.add(NewMemory {
+            replaces: Some(item.id.clone()),
+            ..memory.clone()
+        })?;
         let mut change = ws.transaction();
         log.stage(&mut change)?;
         for file in without_item(ws, &item, Some(&memory.text), false)? {

@@ -30,22 +30,39 @@ pub(super) fn erase(
     for cache in ws.list(&ws.scope.folder(Folder::Cache), true)? {
         change.remove(&cache.path);
     }
-    let mut paths: Vec<String> = ws.memory_files(&ws.scope)?.into_iter().map(|entry| entry.path).collect();
-    paths.extend(ws.list(&ws.scope.folder(Folder::SetAside), true)?.into_iter().map(|entry| entry.path));
+    let mut paths: Vec<String> = ws
+        .memory_files(&ws.scope)?
+        .into_iter()
+        .map(|entry| entry.path)
+        .collect();
+    paths.extend(
+        ws.list(&ws.scope.folder(Folder::SetAside), true)?
+            .into_iter()
+            .map(|entry| entry.path),
+    );
     // A compaction that covered the item may have it in other words.
-    let first_seq = log.file.find(item.id.as_str())?.iter().map(|line| line.seq).min();
+    let first_seq = log
+        .file
+        .find(item.id.as_str())?
+        .iter()
+        .map(|line| line.seq)
+        .min();
     let mut log = Some(log);
     let log_path = ws.scope.log_file();
     paths.retain(|path| *path != log_path);
     // The log goes last: while it has the text, a purge can be asked for again.
     for path in paths.iter().chain([&log_path]) {
-        let earlier = edited.iter().position(|file| file.path == *path).map(|place| edited.remove(place));
+        let earlier = edited
+            .iter()
+            .position(|file| file.path == *path)
+            .map(|place| edited.remove(place));
         let mut changed = earlier.is_some();
         let mut file = earlier.map_or_else(|| ws.read_text_up_to(path, limits::JSONL_BYTES), Ok)?;
         match FileKind::of(path) {
             Some(FileKind::Rollup) => {
                 let json = serde_json::from_str::<Value>(file.text()).unwrap_or_default();
-                let covered_it = first_seq.is_some_and(|seq| json["through_seq"].as_u64() >= Some(seq));
+                let covered_it =
+                    first_seq.is_some_and(|seq| json["through_seq"].as_u64() >= Some(seq));
                 if covered_it || holds(ws, item, json["summary"].as_str().unwrap_or(file.text())) {
                     change.remove(path);
                 }
@@ -88,7 +105,9 @@ fn holds(ws: &Workspace, item: &Located, summary: &str) -> bool {
     let forgotten = Forgotten::only(ws.scope.clone(), item.id.clone(), &item.text, None);
     let restates = |text: &String| forgotten.filter(FileKind::Rollup, text).as_ref() != Some(text);
     !occurrences(summary, &item.text).is_empty()
-        || crate::memory::item::of_markdown(FileKind::Rollup, summary).iter().any(|item| restates(&item.text))
+        || crate::memory::item::of_markdown(FileKind::Rollup, summary)
+            .iter()
+            .any(|item| restates(&item.text))
 }
 
 fn erase_in_lines(ws: &Workspace, item: &Located, kind: FileKind, file: &mut TextFile) -> bool {
@@ -111,9 +130,17 @@ fn erase_in_lines(ws: &Workspace, item: &Located, kind: FileKind, file: &mut Tex
 }
 
 /// Gives the record without the text; None if it never had it.
-fn erase_in_record(ws: &Workspace, item: &Located, kind: FileKind, mut record: Value) -> Option<Value> {
+fn erase_in_record(
+    ws: &Workspace,
+    item: &Located,
+    kind: FileKind,
+    mut record: Value,
+) -> Option<Value> {
     let fields = record.as_object_mut()?;
-    let text = fields.get("text").and_then(Value::as_str).filter(|text| !text.is_empty());
+    let text = fields
+        .get("text")
+        .and_then(Value::as_str)
+        .filter(|text| !text.is_empty());
     let has_its_id =
         kind == FileKind::Log && fields.get("id").and_then(Value::as_str) == Some(item.id.as_str());
     if text.is_some_and(|text| {
@@ -130,8 +157,10 @@ fn erase_in_record(ws: &Workspace, item: &Located, kind: FileKind, mut record: V
     }
     let mut changed = false;
     for key in ["text", "detail", "source", "ref", "quote"] {
-        if let Some(erased) =
-            fields.get(key).and_then(Value::as_str).and_then(|text| erase_in(text, &item.text))
+        if let Some(erased) = fields
+            .get(key)
+            .and_then(Value::as_str)
+            .and_then(|text| erase_in(text, &item.text))
         {
             fields.insert(key.into(), erased.into());
             changed = true;
@@ -143,7 +172,10 @@ fn erase_in_record(ws: &Workspace, item: &Located, kind: FileKind, mut record: V
 fn erase_in(text: &str, unwanted: &str) -> Option<String> {
     let found = occurrences(text, unwanted);
     let mut text = (!found.is_empty()).then(|| text.to_owned())?;
-    found.into_iter().rev().for_each(|range| text.replace_range(range, ERASED));
+    found
+        .into_iter()
+        .rev()
+        .for_each(|range| text.replace_range(range, ERASED));
     Some(text)
 }
 
@@ -152,7 +184,9 @@ fn erase_in(text: &str, unwanted: &str) -> Option<String> {
 fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
     let unwanted = unwanted.trim_end_matches(['.', '!']);
     let words: Vec<&str> = unwanted.split_whitespace().collect();
-    let (Some(first), mut found) = (words.first(), Vec::<Range<usize>>::new()) else { return Vec::new() };
+    let (Some(first), mut found) = (words.first(), Vec::<Range<usize>>::new()) else {
+        return Vec::new();
+    };
     for (start, _) in text.match_indices(first) {
         if found.last().is_some_and(|last| start < last.end)
             || text[..start].ends_with(|c: char| c.is_ascii_alphanumeric())
@@ -161,13 +195,21 @@ fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
         }
         let mut rest = &text[start..];
         let mut matched = 0;
-        while let Some(after) = words.get(matched).and_then(|word| rest.trim_start().strip_prefix(word)) {
+        while let Some(after) = words
+            .get(matched)
+            .and_then(|word| rest.trim_start().strip_prefix(word))
+        {
             rest = after;
             matched += 1;
         }
         let end = text.len() - rest.len();
-        let whole = matched == words.len() && !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
-        let is_cut = || rest.split('\n').next().is_some_and(|line| !line.trim().contains(' '));
+        let whole =
+            matched == words.len() && !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
+        let is_cut = || {
+            rest.split('\n')
+                .next()
+                .is_some_and(|line| !line.trim().contains(' '))
+        };
         if whole || (end - start >= UNMARKED_CUT_CHARS && is_cut()) {
             found.push(start..end);
         }

@@ -57,9 +57,15 @@ pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
     }
     let limit = ws.config.log.summary_bytes;
     let mut outline = Outline::parse(previous.as_ref().map_or("", |previous| &previous.summary));
-    for memory in live[done..].iter().filter(|memory| !theirs.contains(&memory.hash)) {
+    for memory in live[done..]
+        .iter()
+        .filter(|memory| !theirs.contains(&memory.hash))
+    {
         let entry = rollup::line_of(ws, log, memory)?.ok_or_else(|| {
-            Error::new(ErrorKind::Busy, "the log was edited during the import; import again")
+            Error::new(
+                ErrorKind::Busy,
+                "the log was edited during the import; import again",
+            )
         })?;
         outline.add(Some(source_of(&entry)), copy_of(&entry));
         if outline.render().len() > limit {
@@ -70,5 +76,9 @@ pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
         .items()
         .for_each(|(heading, item)| outline.add(heading, item.clone()));
     compaction.summary = outline.render();
-    Ok(if compaction.summary.len() > limit { Adoption::NoRoom } else { Adoption::Merged(compaction) })
+    Ok(if compaction.summary.len() > limit {
+        Adoption::NoRoom
+    } else {
+        Adoption::Merged(compaction)
+    })
 }

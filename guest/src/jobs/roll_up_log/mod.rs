@@ -41,7 +41,10 @@ impl Job for RollUpJob {
 /// Rolls the summary forward over one chunk of memories.
 pub fn step(ws: &Workspace, job: &mut RollUpJob, force: bool) -> Result<Progress> {
     ws.require()?;
-    let mut roll = Roll { ws, through_seq: job.through_seq };
+    let mut roll = Roll {
+        ws,
+        through_seq: job.through_seq,
+    };
     let (ran, usage) = model_job::run(ws, &mut roll, force)?;
     job.through_seq = roll.through_seq;
     let reason = match ran {
@@ -60,7 +63,9 @@ pub fn step(ws: &Workspace, job: &mut RollUpJob, force: bool) -> Result<Progress
             return Ok(Progress::FINISHED);
         }
         Ran::Overtaken => {
-            ws.warn("the log was changed while it was being compacted; the next compaction takes it up");
+            ws.warn(
+                "the log was changed while it was being compacted; the next compaction takes it up",
+            );
             Reason::Busy
         }
         Ran::Skipped(reason) => reason,

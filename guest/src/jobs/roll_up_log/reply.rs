@@ -44,8 +44,9 @@ pub(super) fn check(
 ) -> Result<Outline, String> {
     let lower_case = input.to_lowercase();
     let input = Input::new(input);
-    let said_by_memories =
-        |phrase: &str| lower_case.matches(phrase).count() > usize::from(phrase == "current summary");
+    let said_by_memories = |phrase: &str| {
+        lower_case.matches(phrase).count() > usize::from(phrase == "current summary")
+    };
     let found = sections(reply);
     let has_list = found.iter().any(|section| !section.items.is_empty());
     let mut outline = Outline::default();
@@ -58,18 +59,32 @@ pub(super) fn check(
             .chain(&section.heading)
         {
             let line = line.to_lowercase();
-            if STAND_INS.iter().any(|phrase| line.contains(phrase) && !said_by_memories(phrase)) {
-                return Err("it pointed at the current summary instead of repeating its facts".into());
+            if STAND_INS
+                .iter()
+                .any(|phrase| line.contains(phrase) && !said_by_memories(phrase))
+            {
+                return Err(
+                    "it pointed at the current summary instead of repeating its facts".into(),
+                );
             }
         }
-        let prose = section.prose.iter().filter(|line| input.supports(line) && !(has_list && place == 0));
+        let prose = section
+            .prose
+            .iter()
+            .filter(|line| input.supports(line) && !(has_list && place == 0));
         for item in prose.chain(section.items.iter().filter(|item| !input.is_chat(item))) {
-            outline.add(section.heading.as_deref(), input.ground(&shorten_at_word(item, ITEM_CHARS)));
+            outline.add(
+                section.heading.as_deref(),
+                input.ground(&shorten_at_word(item, ITEM_CHARS)),
+            );
         }
     }
 
-    let facts: Vec<&str> =
-        earlier.items().map(|(_, item)| &**item).chain(memories.iter().map(|memory| &*memory.text)).collect();
+    let facts: Vec<&str> = earlier
+        .items()
+        .map(|(_, item)| &**item)
+        .chain(memories.iter().map(|memory| &*memory.text))
+        .collect();
     let kept = kept(&facts, &outline.render());
     let earlier_count = facts.len() - memories.len();
     if !kept.contains(&true) {
@@ -79,7 +94,10 @@ pub(super) fn check(
     let mut dropped_earlier = 0;
     for ((heading, item), _) in earlier.items().zip(&kept).filter(|(_, kept)| !**kept) {
         // A new memory about the same thing may have overruled it.
-        if !memories.iter().any(|memory| is_overruled(item, &memory.text, earlier)) {
+        if !memories
+            .iter()
+            .any(|memory| is_overruled(item, &memory.text, earlier))
+        {
             whole.add(heading, item.clone());
             dropped_earlier += 1;
         }
@@ -98,11 +116,17 @@ pub(super) fn check(
         outline = whole;
     }
     let homeless = input.restore_citations(&mut outline.items_mut());
-    let dropped_new = memories.iter().zip(&kept[earlier_count..]).filter(|(_, kept)| !**kept);
+    let dropped_new = memories
+        .iter()
+        .zip(&kept[earlier_count..])
+        .filter(|(_, kept)| !**kept);
     let restored = dropped_new.map(|(memory, _)| (source_of(memory), copy_of(memory)));
     for (heading, item) in restored.chain(homeless.into_iter().map(|item| ("global", item))) {
         let cited = crate::base::id::citations(&item);
-        let is_new = cited.is_empty() || !cited.iter().all(|id| outline.render().contains(id.as_str()));
+        let is_new = cited.is_empty()
+            || !cited
+                .iter()
+                .all(|id| outline.render().contains(id.as_str()));
         if is_new && outline.render().len() + heading.len() + item.len() + 10 <= bytes {
             outline.add(Some(heading), item);
         }
@@ -119,11 +143,18 @@ pub(super) fn check(
 fn kept(facts: &[&str], summary: &str) -> Vec<bool> {
     let words: Vec<BTreeSet<String>> = facts.iter().map(|fact| significant_words(fact)).collect();
     let mut uses = BTreeMap::<&String, f64>::new();
-    words.iter().flatten().for_each(|word| *uses.entry(word).or_default() += 1.0);
+    words
+        .iter()
+        .flatten()
+        .for_each(|word| *uses.entry(word).or_default() += 1.0);
     let summary = significant_words(summary);
     let is_kept = |words: &BTreeSet<String>| {
         let weight = |word: &String| 1.0 / uses[word];
-        let found: f64 = words.iter().filter(|word| summary.contains(*word)).map(weight).sum();
+        let found: f64 = words
+            .iter()
+            .filter(|word| summary.contains(*word))
+            .map(weight)
+            .sum();
         found >= 3.0 || found >= 0.4 * words.iter().map(weight).sum::<f64>()
     };
     words.iter().map(is_kept).collect()
@@ -134,7 +165,7 @@ fn is_overruled(item: &str, memory: &str, earlier: &Outline) -> bool {
     let words = significant_words(item);
     let closeness = overlap(&words, &significant_words(memory));
     closeness >= 0.5
-        && earlier
-            .items()
-            .all(|(_, other)| other == item || overlap(&words, &significant_words(other)) < closeness)
+        && earlier.items().all(|(_, other)| {
+            other == item || overlap(&words, &significant_words(other)) < closeness
+        })
 }

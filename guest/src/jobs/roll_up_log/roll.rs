@@ -51,14 +51,18 @@ impl Waiting<'_> {
     /// Takes the first memories that fit in `bytes` beside the summary.
     fn take_for_model(&mut self, ws: &Workspace, bytes: usize) -> Result<()> {
         let current = Some(self.outline.render()).filter(|summary| !summary.is_empty());
-        self.text =
-            format!("Current summary:\n{}\n\nNew memories:\n", current.as_deref().unwrap_or("(none yet)"));
+        self.text = format!(
+            "Current summary:\n{}\n\nNew memories:\n",
+            current.as_deref().unwrap_or("(none yet)")
+        );
         let start = self.text.len();
         // A model that is given many times what it may write can only skim.
         let room = bytes.saturating_sub(start).min(4 * self.limit).max(500);
         let mut memories = Vec::<LogLine>::new();
         for memory in &self.live[self.taken.clone()] {
-            let Some(entry) = rollup::line_of(ws, &self.log, memory)? else { return Ok(()) };
+            let Some(entry) = rollup::line_of(ws, &self.log, memory)? else {
+                return Ok(());
+            };
             let line = format!(
                 "[{}] ({}) {}\n",
                 entry.seq,
@@ -89,24 +93,43 @@ impl<'w> ModelJob for Roll<'w> {
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Waiting<'w>>> {
         let ws = self.ws;
         let log = Log::open(ws)?;
-        let Latest { compaction: previous, pending } = rollup::latest(ws, &log)?;
+        let Latest {
+            compaction: previous,
+            pending,
+        } = rollup::latest(ws, &log)?;
         self.through_seq = previous.as_ref().map(|previous| previous.through_seq);
-        let live = if pending == 0 { Vec::new() } else { rollup::live(&log)? };
-        let taken = self.through_seq.map_or(0, |seq| rollup::through(&live, seq).len())..live.len();
+        let live = if pending == 0 {
+            Vec::new()
+        } else {
+            rollup::live(&log)?
+        };
+        let taken = self
+            .through_seq
+            .map_or(0, |seq| rollup::through(&live, seq).len())..live.len();
         if taken.is_empty() {
             return Ok(None);
         }
         let outline = Outline::parse(previous.as_ref().map_or("", |previous| &previous.summary));
         let limit = ws.config.log.summary_bytes;
-        let mut waiting =
-            Waiting { log, previous, outline, live, taken, memories: None, text: String::new(), limit };
+        let mut waiting = Waiting {
+            log,
+            previous,
+            outline,
+            live,
+            taken,
+            memories: None,
+            text: String::new(),
+            limit,
+        };
         if let Some(model) = model {
             // A small model must be able to read the summary and write it again.
             waiting.limit = limit.min(model.output_tokens(limit) as usize * 3);
             waiting.take_for_model(ws, model.input_bytes(waiting.limit))?;
         } else {
-            let newest =
-                &waiting.live[waiting.taken.start.max(waiting.taken.end.saturating_sub(EXTRACTED))..];
+            let newest = &waiting.live[waiting
+                .taken
+                .start
+                .max(waiting.taken.end.saturating_sub(EXTRACTED))..];
             waiting.memories = newest
                 .iter()
                 .map(|memory| rollup::line_of(ws, &waiting.log, memory))
@@ -118,7 +141,10 @@ impl<'w> ModelJob for Roll<'w> {
     fn prompt(&self, input: &Waiting) -> Option<Prompt> {
         input.memories().first().map(|first| Prompt {
             job: Self::NAME,
-            system: format!(include_str!("../../../prompts/compact.md"), bytes = input.limit),
+            system: format!(
+                include_str!("../../../prompts/compact.md"),
+                bytes = input.limit
+            ),
             input: input.text.clone(),
             order: "Now write the whole new summary.",
             output_bytes: input.limit,
@@ -127,12 +153,21 @@ impl<'w> ModelJob for Roll<'w> {
     }
 
     fn check(&self, input: &Waiting, reply: &str) -> std::result::Result<Outline, String> {
-        reply::check(reply, &input.text, &input.outline, input.memories(), input.limit)
+        reply::check(
+            reply,
+            &input.text,
+            &input.outline,
+            input.memories(),
+            input.limit,
+        )
     }
 
     fn fallback(&self, input: &Waiting) -> Outline {
         let keeps_models_work = !input.text.is_empty()
-            && input.previous.as_ref().is_some_and(|previous| !previous.is_extracted());
+            && input
+                .previous
+                .as_ref()
+                .is_some_and(|previous| !previous.is_extracted());
         let mut outline = input.outline.clone();
         outline.extend(input.memories(), input.limit, keeps_models_work);
         outline
@@ -141,7 +176,8 @@ impl<'w> ModelJob for Roll<'w> {
     fn still_stands(&self, input: &Waiting) -> Result<bool> {
         let now = Log::open(self.ws)?;
         // A purge can change a memory's text and leave its ID, but not without a new revision.
-        if input.memories.is_none() || now.file.state().revision != input.log.file.state().revision {
+        if input.memories.is_none() || now.file.state().revision != input.log.file.state().revision
+        {
             return Ok(false);
         }
         let through_seq = input.live[input.taken.end - 1].seq;
@@ -154,8 +190,9 @@ impl<'w> ModelJob for Roll<'w> {
         let summary = Some(outline.render()).filter(|summary| !summary.is_empty());
         let rolled = Rollup {
             through_seq: input.live[input.taken.end - 1].seq,
-            summary: summary
-                .unwrap_or_else(|| "- The memories are too long for a summary of this size.".to_owned()),
+            summary: summary.unwrap_or_else(|| {
+                "- The memories are too long for a summary of this size.".to_owned()
+            }),
             created_at: ws.now(),
             memories_count: input.taken.len() as u64,
             previous_compaction_seq: self.through_seq,
@@ -170,7 +207,13 @@ impl<'w> ModelJob for Roll<'w> {
         // This is done now so that the next query does not pay for checking the new file.
         let _ = Log::open(ws).and_then(|log| rollup::latest(ws, &log));
         let progress = Progress::more(input.taken.end as u64, input.live.len() as u64);
-        Ok(Rolled { path, progress: Progress { more: progress.done < progress.total, ..progress } })
+        Ok(Rolled {
+            path,
+            progress: Progress {
+                more: progress.done < progress.total,
+                ..progress
+            },
+        })
     }
 }
 

@@ -8,9 +8,15 @@ use crate::storage::workspace::{Transaction, Workspace};
 use crate::summarise::model::{Reason, Usage};
 
 pub(super) enum Attempt {
-    Compressed { input_bytes: usize, output_bytes: usize },
+    Compressed {
+        input_bytes: usize,
+        output_bytes: usize,
+    },
     Skipped(Reason),
-    Failed { input_bytes: usize, category: Reason },
+    Failed {
+        input_bytes: usize,
+        category: Reason,
+    },
 }
 
 #[derive(Default, Serialize)]
@@ -43,11 +49,27 @@ impl Attempt {
             ..Line::default()
         };
         let line = match *self {
-            Self::Compressed { input_bytes, output_bytes } => Line { input_bytes, output_bytes, ..line },
-            Self::Skipped(reason) => Line { skipped_reason: Some(reason), ..line },
-            Self::Failed { input_bytes, category } => {
-                Line { input_bytes, success: false, error_category: Some(category), ..line }
-            }
+            Self::Compressed {
+                input_bytes,
+                output_bytes,
+            } => Line {
+                input_bytes,
+                output_bytes,
+                ..line
+            },
+            Self::Skipped(reason) => Line {
+                skipped_reason: Some(reason),
+                ..line
+            },
+            Self::Failed {
+                input_bytes,
+                category,
+            } => Line {
+                input_bytes,
+                success: false,
+                error_category: Some(category),
+                ..line
+            },
         };
         change.append(&ws.scope.attempts(&now.date()), to_json(&line) + "\n")
     }

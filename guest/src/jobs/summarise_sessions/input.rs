@@ -41,12 +41,20 @@ impl<'w> Input<'w> {
         let revision = log::revision(ws)?;
         let view = View::open(ws)?;
         let notes = Scratch::read(ws, &state, &ws.scope, bytes)?;
-        let free_text =
-            notes.as_ref().map(|notes| view.free_text(&notes.text)).filter(|text| !text.is_empty());
+        let free_text = notes
+            .as_ref()
+            .map(|notes| view.free_text(&notes.text))
+            .filter(|text| !text.is_empty());
         let mut input = Self {
-            label: notes.as_ref().map(|notes| notes.label(&state)).unwrap_or_default(),
+            label: notes
+                .as_ref()
+                .map(|notes| notes.label(&state))
+                .unwrap_or_default(),
             more: notes.as_ref().is_some_and(|notes| !notes.is_last),
-            parts: Vec::from_iter(free_text.map(|text| Part { text: text + "\n", ..Part::default() })),
+            parts: Vec::from_iter(free_text.map(|text| Part {
+                text: text + "\n",
+                ..Part::default()
+            })),
             view,
             state,
             revision,
@@ -60,15 +68,22 @@ impl<'w> Input<'w> {
             }
             let session = Session::open(ws, &name)?;
             let from = input.state.first_uncovered(&name, &session);
-            let Chunk { events, text, end } = Chunk::read(&input.view, &session, from, chunk_bytes)?;
+            let Chunk { events, text, end } =
+                Chunk::read(&input.view, &session, from, chunk_bytes)?;
             if !events.is_empty() {
-                if input.parts.len() == most_parts || (!input.parts.is_empty() && text.len() > bytes) {
+                if input.parts.len() == most_parts
+                    || (!input.parts.is_empty() && text.len() > bytes)
+                {
                     input.more = true;
                     break;
                 }
                 bytes = bytes.saturating_sub(text.len());
                 input.label = format!("{} {from}", name.stem());
-                input.parts.push(Part { session: Some(name.clone()), events, text });
+                input.parts.push(Part {
+                    session: Some(name.clone()),
+                    events,
+                    text,
+                });
             }
             input.more = end < session.end().line;
             input.sessions.push((name, session, end));
@@ -78,8 +93,11 @@ impl<'w> Input<'w> {
 
     /// Says whether nobody has summarised, edited or forgotten any of it since it was read.
     pub fn still_stands(&self, ws: &Workspace) -> Result<bool> {
-        let notes =
-            self.notes.as_ref().map(|notes| notes.covered.holds_in(ws, &ws.scope.scratch())).transpose()?;
+        let notes = self
+            .notes
+            .as_ref()
+            .map(|notes| notes.covered.holds_in(ws, &ws.scope.scratch()))
+            .transpose()?;
         Ok(notes != Some(false)
             && Backlog::load(ws, &ws.scope)? == self.state
             && log::revision(ws)? == self.revision)

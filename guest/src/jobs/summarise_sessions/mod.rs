@@ -49,7 +49,11 @@ impl Job for SummariseJob {
 
 impl Compressed {
     pub fn skipped(reason: Reason) -> Self {
-        Self { action: Action::Skipped, reason: Some(reason), ..Self::default() }
+        Self {
+            action: Action::Skipped,
+            reason: Some(reason),
+            ..Self::default()
+        }
     }
 }
 
@@ -76,13 +80,25 @@ pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progr
     job.started = true;
     if is_first_step && !force && is_cooling_down(ws)? {
         let model = ws.host().model();
-        return job.skip(ws, Reason::Cooldown, &Usage::free(model.as_ref().map(|model| &*model.id)));
+        return job.skip(
+            ws,
+            Reason::Cooldown,
+            &Usage::free(model.as_ref().map(|model| &*model.id)),
+        );
     }
     let (ran, usage) = model_job::run(ws, &mut Summarise { ws }, force)?;
     let more = match ran {
-        Ran::Stored(Stored { summaries: 0, more: false, .. }) => return job.skip(ws, Reason::Empty, &usage),
+        Ran::Stored(Stored {
+            summaries: 0,
+            more: false,
+            ..
+        }) => return job.skip(ws, Reason::Empty, &usage),
         Ran::Stored(Stored { summaries: 0, .. }) | Ran::TooLong => true,
-        Ran::Stored(Stored { path, summaries, more }) => {
+        Ran::Stored(Stored {
+            path,
+            summaries,
+            more,
+        }) => {
             job.result = Compressed {
                 action: Action::Compressed,
                 path: Some(path),
@@ -98,9 +114,16 @@ pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progr
         }
         Ran::Overtaken => return job.skip(ws, Reason::Busy, &usage),
         Ran::Skipped(reason) => return job.skip(ws, reason, &usage),
-        Ran::Failed { failure, input_bytes } => {
+        Ran::Failed {
+            failure,
+            input_bytes,
+        } => {
             let category = failure.reason_or(Reason::CompressFailed);
-            Attempt::Failed { input_bytes, category }.commit(ws, &usage)?;
+            Attempt::Failed {
+                input_bytes,
+                category,
+            }
+            .commit(ws, &usage)?;
             job.result.action = Action::Error;
             job.result.reason = Some(category);
             job.result.model_id = Some(usage.model_id());
@@ -108,10 +131,17 @@ pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progr
             return Ok(Progress::FINISHED);
         }
     };
-    Ok(Progress { more, ..Progress::more(job.result.chunks, 0) })
+    Ok(Progress {
+        more,
+        ..Progress::more(job.result.chunks, 0)
+    })
 }
 
 fn is_cooling_down(ws: &Workspace) -> Result<bool> {
-    let since = Backlog::load(ws, &ws.scope)?.by_model_at.map(|at| ws.now().millis() - at.millis());
-    Ok(since.is_some_and(|since| (0..ws.config.compress.cooldown_seconds as i64 * 1000).contains(&since)))
+    let since = Backlog::load(ws, &ws.scope)?
+        .by_model_at
+        .map(|at| ws.now().millis() - at.millis());
+    Ok(since.is_some_and(|since| {
+        (0..ws.config.compress.cooldown_seconds as i64 * 1000).contains(&since)
+    }))
 }

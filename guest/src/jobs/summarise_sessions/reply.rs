@@ -20,18 +20,27 @@ pub(super) fn check(
     let mut current = None;
     for section in sections(reply) {
         // Items under a heading of the model's own still belong to the section before.
-        current = section.heading.as_deref().and_then(place_of).or(current.map(|_| Heading::Threads));
+        current = section
+            .heading
+            .as_deref()
+            .and_then(place_of)
+            .or(current.map(|_| Heading::Threads));
         let Some(place) = current else { continue };
         let items = if section.items.is_empty() {
-            section.prose.into_iter().filter(|line| input.supports(line)).collect()
+            section
+                .prose
+                .into_iter()
+                .filter(|line| input.supports(line))
+                .collect()
         } else {
             section.items
         };
-        lists.entry(place).or_default().extend(
-            items
-                .into_iter()
-                .filter(|item| !input.is_chat(item) || (place == Heading::Questions && item.ends_with('?'))),
-        );
+        lists
+            .entry(place)
+            .or_default()
+            .extend(items.into_iter().filter(|item| {
+                !input.is_chat(item) || (place == Heading::Questions && item.ends_with('?'))
+            }));
     }
     if current.is_none() {
         return Err("it had none of the four headings".into());
@@ -39,7 +48,11 @@ pub(super) fn check(
     let [decisions, questions, files, threads] =
         Heading::ALL.map(|heading| lists.remove(&heading).unwrap_or_default());
     let ground = |items: Vec<String>| {
-        items.iter().map(|item| input.ground(item)).filter(|item| !item.is_empty()).collect()
+        items
+            .iter()
+            .map(|item| input.ground(item))
+            .filter(|item| !item.is_empty())
+            .collect()
     };
     let mut summary = Summary {
         cited: Vec::new(),
@@ -53,7 +66,11 @@ pub(super) fn check(
         if input.has_path(&relative) && !summary.files.iter().any(|file| file.path == relative) {
             let known = recorded.iter().find(|file| file.path == relative);
             let verb = known.map(|file| file.verb.clone()).unwrap_or_default();
-            summary.files.push(TouchedFile { path: relative, verb, action: input.ground(action) });
+            summary.files.push(TouchedFile {
+                path: relative,
+                verb,
+                action: input.ground(action),
+            });
         }
     }
     if summary.is_empty() {
@@ -70,10 +87,18 @@ pub(super) fn check(
 
 fn place_of(title: &str) -> Option<Heading> {
     let title = title.to_lowercase();
-    let nouns = Heading::ALL.into_iter().zip(["decision", "question", "file", "thread"]);
-    let by_name =
-        Heading::ALL.into_iter().find(|heading| title.contains(&heading.to_string().to_lowercase()));
-    by_name.or_else(|| nouns.into_iter().find(|(_, noun)| title.contains(noun)).map(|(heading, _)| heading))
+    let nouns = Heading::ALL
+        .into_iter()
+        .zip(["decision", "question", "file", "thread"]);
+    let by_name = Heading::ALL
+        .into_iter()
+        .find(|heading| title.contains(&heading.to_string().to_lowercase()));
+    by_name.or_else(|| {
+        nouns
+            .into_iter()
+            .find(|(_, noun)| title.contains(noun))
+            .map(|(heading, _)| heading)
+    })
 }
 
 fn split_file(item: &str) -> (&str, &str) {
@@ -82,19 +107,35 @@ fn split_file(item: &str) -> (&str, &str) {
         .iter()
         .find_map(|label| item.strip_prefix(label))
         .unwrap_or(item);
-    let splits =
-        [" — ", " – ", " -- ", " - ", "—", ": ", " ("].into_iter().filter_map(|sign| item.split_once(sign));
-    let (path, action) = splits.min_by_key(|(path, _)| path.len()).unwrap_or((item, ""));
-    let action = if action.contains('(') { action } else { action.trim_end_matches(')') };
+    let splits = [" — ", " – ", " -- ", " - ", "—", ": ", " ("]
+        .into_iter()
+        .filter_map(|sign| item.split_once(sign));
+    let (path, action) = splits
+        .min_by_key(|(path, _)| path.len())
+        .unwrap_or((item, ""));
+    let action = if action.contains('(') {
+        action
+    } else {
+        action.trim_end_matches(')')
+    };
     (path.trim_matches([' ', '`', '*', '"']), action.trim())
 }
 
 /// Gives `summary` every citation of the input.
 pub(super) fn restore_citations(summary: &mut Summary, input: &str) {
-    let Summary { decisions, questions, files, threads, .. } = summary;
+    let Summary {
+        decisions,
+        questions,
+        files,
+        threads,
+        ..
+    } = summary;
     let actions = files.iter_mut().map(|file| &mut file.action);
-    let mut items: Vec<&mut String> =
-        actions.chain(threads.iter_mut()).chain(questions).chain(decisions).collect();
+    let mut items: Vec<&mut String> = actions
+        .chain(threads.iter_mut())
+        .chain(questions)
+        .chain(decisions)
+        .collect();
     let homeless = Input::new(input).restore_citations(&mut items);
     summary.threads.extend(homeless);
 }

@@ -38,21 +38,41 @@ impl Summarise<'_> {
     }
 
     fn extracted(&self, part: &Part) -> Summary {
-        let free_text = if part.session.is_none() { &*part.text } else { "" };
-        let mut summary =
-            extract::summarise(&part.events, free_text, self.root(), self.ws.config.compress.item_chars);
+        let free_text = if part.session.is_none() {
+            &*part.text
+        } else {
+            ""
+        };
+        let mut summary = extract::summarise(
+            &part.events,
+            free_text,
+            self.root(),
+            self.ws.config.compress.item_chars,
+        );
         if summary.is_empty() {
-            summary.threads.push("Nothing was short enough to list".to_owned());
+            summary
+                .threads
+                .push("Nothing was short enough to list".to_owned());
         }
         summary
     }
 
     fn finish(&self, input: &Input, part: &Part, mut summary: Summary) -> Finished {
         reply::restore_citations(&mut summary, &part.text);
-        for items in [&mut summary.decisions, &mut summary.questions, &mut summary.threads] {
-            *items = items.iter().filter_map(|item| input.view.text(FileKind::Scratch, item)).collect();
+        for items in [
+            &mut summary.decisions,
+            &mut summary.questions,
+            &mut summary.threads,
+        ] {
+            *items = items
+                .iter()
+                .filter_map(|item| input.view.text(FileKind::Scratch, item))
+                .collect();
         }
-        Finished { text: summary.render(&self.ws.config.compress), decisions: summary.decisions }
+        Finished {
+            text: summary.render(&self.ws.config.compress),
+            decisions: summary.decisions,
+        }
     }
 }
 
@@ -65,8 +85,9 @@ impl<'w> ModelJob for Summarise<'w> {
 
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Input<'w>>> {
         self.ws.write(|| return_late_text(self.ws))?;
-        let bytes =
-            model.map_or(EXTRACTION_BYTES, |model| model.input_bytes(self.ws.config.compress.summary_bytes));
+        let bytes = model.map_or(EXTRACTION_BYTES, |model| {
+            model.input_bytes(self.ws.config.compress.summary_bytes)
+        });
         Input::read(self.ws, bytes, if model.is_some() { 1 } else { PARTS }).map(Some)
     }
 
@@ -88,7 +109,8 @@ impl<'w> ModelJob for Summarise<'w> {
 
     fn check(&self, input: &Input, reply: &str) -> std::result::Result<Vec<Finished>, String> {
         let check = |part: &Part| {
-            let summary = reply::check(reply, &part.text, &self.extracted(part).files, self.root())?;
+            let summary =
+                reply::check(reply, &part.text, &self.extracted(part).files, self.root())?;
             let finished = self.finish(input, part, summary);
             if finished.text.is_empty() {
                 return Err(format!(
@@ -102,7 +124,11 @@ impl<'w> ModelJob for Summarise<'w> {
     }
 
     fn fallback(&self, input: &Input) -> Vec<Finished> {
-        input.parts.iter().map(|part| self.finish(input, part, self.extracted(part))).collect()
+        input
+            .parts
+            .iter()
+            .map(|part| self.finish(input, part, self.extracted(part)))
+            .collect()
     }
 
     fn still_stands(&self, input: &Input) -> Result<bool> {
@@ -113,12 +139,20 @@ impl<'w> ModelJob for Summarise<'w> {
         let ws = self.ws;
         let now = ws.now();
         let path = ws.scope.summaries(&now.date());
-        let written: Vec<_> =
-            summaries.iter().zip(&input.parts).filter(|(summary, _)| !summary.text.is_empty()).collect();
+        let written: Vec<_> = summaries
+            .iter()
+            .zip(&input.parts)
+            .filter(|(summary, _)| !summary.text.is_empty())
+            .collect();
         let mut change = ws.transaction();
         if !written.is_empty() {
             let block = |(Finished { text, .. }, part): &(&Finished, &Part)| {
-                summary::marker(&ws.scope.id(text), now, usage.model.is_none(), part.session.as_ref()) + text
+                summary::marker(
+                    &ws.scope.id(text),
+                    now,
+                    usage.model.is_none(),
+                    part.session.as_ref(),
+                ) + text
             };
             let blocks: Vec<String> = written.iter().map(block).collect();
             let file = ws.read_text(&path)?;
@@ -126,17 +160,27 @@ impl<'w> ModelJob for Summarise<'w> {
             change.append_text(&file, &format!("{gap}{}", blocks.join("\n")))?;
         }
         for (summary, part) in &written {
-            let attempt =
-                Attempt::Compressed { input_bytes: part.text.len(), output_bytes: summary.text.len() };
+            let attempt = Attempt::Compressed {
+                input_bytes: part.text.len(),
+                output_bytes: summary.text.len(),
+            };
             attempt.log(ws, usage, &mut change)?;
         }
-        input.cover(ws, !written.is_empty() && usage.model.is_some(), &mut change)?;
+        input.cover(
+            ws,
+            !written.is_empty() && usage.model.is_some(),
+            &mut change,
+        )?;
         change.commit()?;
         return_late_text(ws)?;
         for (summary, part) in summaries.iter().zip(&input.parts) {
             auto_learning::learn_from(ws, &part.events, &summary.decisions);
         }
-        Ok(Stored { path, summaries: summaries.len() as u64, more: input.more })
+        Ok(Stored {
+            path,
+            summaries: summaries.len() as u64,
+            more: input.more,
+        })
     }
 }
 

@@ -28,14 +28,18 @@ impl Placement {
     fn section(&self) -> Result<String> {
         match self {
             Self::Type(name) => {
-                let standard = STANDARD.iter().find(|standard| is_same(standard.learning_type, name));
+                let standard = STANDARD
+                    .iter()
+                    .find(|standard| is_same(standard.learning_type, name));
                 Ok(standard.map_or(RECENT, |standard| standard.name).to_owned())
             }
             Self::Section(name) => {
                 let name = input::label("the section's name", Some(name))?.unwrap_or_default();
                 let name = section_name(name.trim_matches(['#', ' ']));
                 if name.is_empty() {
-                    Err(Error::input("the section's name is empty; give one, or none at all"))
+                    Err(Error::input(
+                        "the section's name is empty; give one, or none at all",
+                    ))
                 } else {
                     Ok(name.to_owned())
                 }
@@ -80,10 +84,18 @@ impl<'w> AgentFile<'w> {
 
         if file.text().trim().is_empty() {
             let all = 0..file.text().len();
-            file.splice(all, &edit::template(name.as_str(), &ws.project_name(), &limits, ws.now()));
+            file.splice(
+                all,
+                &edit::template(name.as_str(), &ws.project_name(), &limits, ws.now()),
+            );
         }
         restore_required(&mut file, &limits);
-        Ok(Self { ws, name: name.clone(), limits, file })
+        Ok(Self {
+            ws,
+            name: name.clone(),
+            limits,
+            file,
+        })
     }
 
     fn shortened(&self, text: &str) -> String {
@@ -93,13 +105,17 @@ impl<'w> AgentFile<'w> {
     /// Gives each copy of `text` in the file, whole or shortened, with its section.
     fn copies(&self, text: &str) -> Vec<(String, Block)> {
         let forms = [normalise(text), normalise(&self.shortened(text))];
-        let is_copy =
-            |item: &&Block| forms.contains(&normalise(&item.text)) || forms[0] == normalise(&item.whole());
+        let is_copy = |item: &&Block| {
+            forms.contains(&normalise(&item.text)) || forms[0] == normalise(&item.whole())
+        };
         let sections = sections::parse(self.file.text());
         sections
             .iter()
             .flat_map(|section| {
-                section.items().filter(is_copy).map(|item| (section.name.clone(), item.clone()))
+                section
+                    .items()
+                    .filter(is_copy)
+                    .map(|item| (section.name.clone(), item.clone()))
             })
             .collect()
     }
@@ -109,40 +125,70 @@ impl<'w> AgentFile<'w> {
     }
 
     pub fn memory(&self, text: String) -> NewMemory {
-        NewMemory { text, source: Some(format!("{AGENT_SOURCE}{}", self.name)), ..NewMemory::default() }
+        NewMemory {
+            text,
+            source: Some(format!("{AGENT_SOURCE}{}", self.name)),
+            ..NewMemory::default()
+        }
     }
 
     /// Puts cleaned `text` at the top of its section, and brings it back if it was forgotten.
-    pub fn add(&mut self, log: &mut Log, text: &str, placement: Option<&Placement>) -> Result<Learned> {
+    pub fn add(
+        &mut self,
+        log: &mut Log,
+        text: &str,
+        placement: Option<&Placement>,
+    ) -> Result<Learned> {
         self.file.check_editable()?;
         let copies = self.copies(text);
         let text = one_line(text);
         let mut id = self.ws.scope.id(&text);
         let mut item = self.shortened(&text);
         if item != text || log.is_retired(&id)? {
-            id = log.add(NewMemory { revive: true, ..self.memory(text) })?.id;
+            id = log
+                .add(NewMemory {
+                    revive: true,
+                    ..self.memory(text)
+                })?
+                .id;
         }
-        let wanted =
-            placement.map(Placement::section).transpose()?.or_else(|| Some(copies.first()?.0.clone()));
+        let wanted = placement
+            .map(Placement::section)
+            .transpose()?
+            .or_else(|| Some(copies.first()?.0.clone()));
         let mut nested: Vec<String> = Vec::new();
         for (_, copy) in copies.iter().rev() {
             self.file.splice(copy.range.clone(), "");
             item.clone_from(&copy.text);
             nested.splice(
                 ..0,
-                copy.nested.iter().filter(|line| !nested.contains(line)).cloned().collect::<Vec<_>>(),
+                copy.nested
+                    .iter()
+                    .filter(|line| !nested.contains(line))
+                    .cloned()
+                    .collect::<Vec<_>>(),
             );
         }
         edit::refresh_frame(&mut self.file, &self.limits, self.ws.now());
-        let section = edit::ensure_section(&mut self.file, wanted.as_deref().unwrap_or(RECENT), &self.limits);
+        let section = edit::ensure_section(
+            &mut self.file,
+            wanted.as_deref().unwrap_or(RECENT),
+            &self.limits,
+        );
         let find = |file: &TextFile| {
-            sections::parse(file.text()).into_iter().find(|found| is_same(&found.name, &section))
+            sections::parse(file.text())
+                .into_iter()
+                .find(|found| is_same(&found.name, &section))
         };
         if let Some(found) = find(&self.file) {
             edit::insert_item(&mut self.file, &found, &item, &nested);
         }
-        let added = find(&self.file)
-            .and_then(|found| found.items().find(|block| block.text == item).map(|block| block.range.start));
+        let added = find(&self.file).and_then(|found| {
+            found
+                .items()
+                .find(|block| block.text == item)
+                .map(|block| block.range.start)
+        });
         let Some(added) = added else {
             let message = format!(
                 "{} has a code fence or an HTML block that is never closed; close it and try again",
@@ -151,7 +197,11 @@ impl<'w> AgentFile<'w> {
             return Err(Error::input(message));
         };
         let evicted = self.make_room(log, added)?;
-        let action = if copies.is_empty() { LearnAction::Added } else { LearnAction::Moved };
+        let action = if copies.is_empty() {
+            LearnAction::Added
+        } else {
+            LearnAction::Moved
+        };
         Ok(Learned {
             action,
             section: Some(section),
@@ -179,7 +229,10 @@ impl<'w> AgentFile<'w> {
             });
         }
         leaving.sort_by_key(|item| item.range.start);
-        leaving.into_iter().rev().for_each(|item| self.file.splice(item.range, ""));
+        leaving
+            .into_iter()
+            .rev()
+            .for_each(|item| self.file.splice(item.range, ""));
         Ok(evicted)
     }
 
@@ -190,8 +243,10 @@ impl<'w> AgentFile<'w> {
         change.save(&self.file)?;
         change.commit()?;
         evicted.iter().for_each(|id| {
-            self.ws
-                .changed(Change { id: Some(id.clone()), ..Change::new(ChangeKind::Evicted, &self.file.path) })
+            self.ws.changed(Change {
+                id: Some(id.clone()),
+                ..Change::new(ChangeKind::Evicted, &self.file.path)
+            })
         });
         Ok(())
     }

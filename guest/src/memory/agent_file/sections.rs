@@ -13,7 +13,11 @@ pub struct Standard {
 }
 
 const fn standard(name: &'static str, learning_type: &'static str, required: bool) -> Standard {
-    Standard { name, learning_type, required }
+    Standard {
+        name,
+        learning_type,
+        required,
+    }
 }
 
 pub const STANDARD: [Standard; 10] = [
@@ -46,7 +50,9 @@ pub fn is_same(name: &str, other: &str) -> bool {
 
 /// Gives the place of a section in the standard order.
 pub fn rank(name: &str) -> Option<usize> {
-    STANDARD.iter().position(|standard| is_same(standard.name, name))
+    STANDARD
+        .iter()
+        .position(|standard| is_same(standard.name, name))
 }
 
 /// This is one heading and what stands under it. A file can repeat a name.
@@ -60,7 +66,9 @@ pub struct Section {
 
 impl Section {
     pub fn items(&self) -> impl DoubleEndedIterator<Item = &Block> {
-        self.blocks.iter().filter(|block| block.kind == Kind::Item && block.is_content())
+        self.blocks
+            .iter()
+            .filter(|block| block.kind == Kind::Item && block.is_content())
     }
 }
 
@@ -68,16 +76,25 @@ pub fn parse(text: &str) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
     for block in markdown::parse(text) {
         let name = section_name(&block.text).to_owned();
-        let starts = matches!(block.kind, Kind::Heading(level) if level == 2 || rank(&name).is_some());
+        let starts =
+            matches!(block.kind, Kind::Heading(level) if level == 2 || rank(&name).is_some());
         match sections.last_mut() {
             Some(section) if !starts => section.blocks.push(block),
             Some(section) => {
                 section.end = block.range.start;
-                sections.push(Section { name, heading: block, blocks: Vec::new(), end: text.len() });
+                sections.push(Section {
+                    name,
+                    heading: block,
+                    blocks: Vec::new(),
+                    end: text.len(),
+                });
             }
-            None if starts => {
-                sections.push(Section { name, heading: block, blocks: Vec::new(), end: text.len() })
-            }
+            None if starts => sections.push(Section {
+                name,
+                heading: block,
+                blocks: Vec::new(),
+                end: text.len(),
+            }),
             None => {}
         }
     }

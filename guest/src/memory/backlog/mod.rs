@@ -50,27 +50,40 @@ impl Backlog {
 
     /// Gives the sessions that may hold events that no summary covers, the one written to longest ago first.
     pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
-        Ok(self.candidates_among(&ws.list(&scope.folder(Folder::Sessions), false)?).collect())
+        Ok(self
+            .candidates_among(&ws.list(&scope.folder(Folder::Sessions), false)?)
+            .collect())
     }
 
     /// Gives the same from a listing of the sessions folder.
     pub fn candidates_among(&self, files: &[FileInfo]) -> impl DoubleEndedIterator<Item = Name> {
         let is_done = |stem: &str, entry: &FileInfo| {
-            self.sessions.get(stem).is_some_and(|reached| reached.bytes == Some(entry.size))
+            self.sessions
+                .get(stem)
+                .is_some_and(|reached| reached.bytes == Some(entry.size))
         };
         let sessions = session::among(files).into_iter();
-        sessions.filter(move |(stem, entry)| !is_done(stem, entry)).map(|(stem, _)| Name::from_stem(stem))
+        sessions
+            .filter(move |(stem, entry)| !is_done(stem, entry))
+            .map(|(stem, _)| Name::from_stem(stem))
     }
 
     /// Gives the first line that no summary covers.
     pub fn first_uncovered(&self, name: &Name, session: &Session) -> u64 {
-        self.sessions.get(name.stem()).map_or(0, |reached| reached.watermark.lines(session))
+        self.sessions
+            .get(name.stem())
+            .map_or(0, |reached| reached.watermark.lines(session))
     }
 
     pub fn cover(&mut self, name: &Name, session: &Session, lines: u64) {
         let bytes = (lines == session.end().line).then_some(session.end().offset);
-        self.sessions
-            .insert(name.stem().to_owned(), Reached { watermark: Watermark::new(session, lines), bytes });
+        self.sessions.insert(
+            name.stem().to_owned(),
+            Reached {
+                watermark: Watermark::new(session, lines),
+                bytes,
+            },
+        );
     }
 
     /// Prepares for a change that rewrites files: a session among them could grow back to the size it had.
@@ -78,7 +91,9 @@ impl Backlog {
         let before = Self::load(ws, &ws.scope)?;
         let mut state = before.clone();
         for (stem, reached) in &mut state.sessions {
-            reached.bytes.take_if(|_| paths.contains(&&*ws.scope.session_file(&Name::from_stem(stem))));
+            reached
+                .bytes
+                .take_if(|_| paths.contains(&&*ws.scope.session_file(&Name::from_stem(stem))));
         }
         if state != before {
             state.save(ws, change);

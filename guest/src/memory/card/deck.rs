@@ -76,8 +76,14 @@ impl Deck {
         let ws = view.ws;
         let path = view.scope.cards();
         let key = format!("{LAYOUT} {:?}", ws.options.project_root);
-        let mut before = ws.read_cache::<Cache>(&path).filter(|cache| cache.key == key).unwrap_or_default();
-        let mut cache = Cache { key, sessions: BTreeMap::new() };
+        let mut before = ws
+            .read_cache::<Cache>(&path)
+            .filter(|cache| cache.key == key)
+            .unwrap_or_default();
+        let mut cache = Cache {
+            key,
+            sessions: BTreeMap::new(),
+        };
         let mut has_changed = false;
         for (stem, file) in session::among(files).into_iter().rev() {
             let mut known = before.sessions.remove(stem).unwrap_or_default();
@@ -94,7 +100,11 @@ impl Deck {
                     version: file.version.clone(),
                     ended: card.ended.millis(),
                     has_card: card.has_content() && card.parent.is_none(),
-                    whole: Some(Whole { lineage, lines, card }),
+                    whole: Some(Whole {
+                        lineage,
+                        lines,
+                        card,
+                    }),
                 };
                 has_changed = true;
             }
@@ -119,19 +129,28 @@ impl Cache {
         let mut sessions: Vec<(&String, &mut Known)> = self.sessions.iter_mut().collect();
         // A wrong clock must not make a session the newest for good.
         sessions.sort_by_key(|(_, known)| (known.ended > now + DAY_MS, Reverse(known.ended)));
-        let mut deck = Deck { cards: Vec::new(), older: Vec::new() };
+        let mut deck = Deck {
+            cards: Vec::new(),
+            older: Vec::new(),
+        };
         let mut subagents = Vec::new();
         for (stem, known) in sessions {
             known.whole.take_if(|_| deck.cards.len() >= KEPT_WHOLE);
             match &known.whole {
                 Some(whole) if known.has_card => deck.cards.push(whole.card.clone()),
-                Some(whole) => subagents.extend(whole.card.parent.is_some().then(|| whole.card.clone())),
-                None => deck.older.extend(known.has_card.then(|| Name::from_stem(stem))),
+                Some(whole) => {
+                    subagents.extend(whole.card.parent.is_some().then(|| whole.card.clone()))
+                }
+                None => deck
+                    .older
+                    .extend(known.has_card.then(|| Name::from_stem(stem))),
             }
         }
         for subagent in subagents.iter().rev() {
-            if let Some(parent) =
-                deck.cards.iter_mut().find(|card| subagent.parent.as_ref() == Some(&card.session))
+            if let Some(parent) = deck
+                .cards
+                .iter_mut()
+                .find(|card| subagent.parent.as_ref() == Some(&card.session))
             {
                 parent.adopt(subagent);
             }

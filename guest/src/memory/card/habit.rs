@@ -49,10 +49,17 @@ fn key_of(words: &[String]) -> String {
     let is_plain = |word: &&String| {
         *word == "-m"
             || (word.starts_with(|c: char| c.is_ascii_lowercase())
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || "-:_".contains(c)))
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-:_".contains(c)))
     };
     let subcommands = words[1..].iter().take_while(is_plain).take(2);
-    words[..1].iter().chain(subcommands).map(String::as_str).collect::<Vec<_>>().join(" ")
+    words[..1]
+        .iter()
+        .chain(subcommands)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Practice {
@@ -60,7 +67,9 @@ impl Practice {
         match event.kind {
             EventKind::File => self.has_changes = true,
             EventKind::Tool if event.text.parse::<Commit>().is_ok() => {
-                self.commands.values_mut().for_each(|run| run.precedes_commit |= run.checks_changes);
+                self.commands
+                    .values_mut()
+                    .for_each(|run| run.precedes_commit |= run.checks_changes);
                 self.has_changes = false;
             }
             EventKind::Tool
@@ -86,8 +95,9 @@ impl Practice {
         // The last command of a line that was cut is not whole.
         let script = Script::parse(command);
         let actions: Vec<&[String]> = script.actions().collect();
-        let whole = &actions
-            [..actions.len().saturating_sub(usize::from(command.ends_with("...") && command.len() > 150))];
+        let whole = &actions[..actions
+            .len()
+            .saturating_sub(usize::from(command.ends_with("...") && command.len() > 150))];
         for words in whole.iter().filter(|words| {
             is_program(&words[0]) && !is_file_command(&words[0]) && words[0].len() < FORM_CHARS
         }) {
@@ -95,11 +105,14 @@ impl Practice {
             if self.commands.len() == COMMANDS_PER_SESSION && !self.commands.contains_key(&key) {
                 continue;
             }
-            let form = Some(words.join(" "))
-                .filter(|form| form.len() <= FORM_CHARS && !words.iter().any(|word| word.contains(' ')));
+            let form = Some(words.join(" ")).filter(|form| {
+                form.len() <= FORM_CHARS && !words.iter().any(|word| word.contains(' '))
+            });
             let run = self.commands.entry(key).or_default();
             run.checks_changes |= self.has_changes;
-            if let Some(form) = form.filter(|form| run.form.is_empty() || form.len() < run.form.len()) {
+            if let Some(form) =
+                form.filter(|form| run.form.is_empty() || form.len() < run.form.len())
+            {
                 run.form = form;
             }
         }
@@ -107,7 +120,9 @@ impl Practice {
 
     pub(super) fn adopt(&mut self, other: &Self) {
         for (key, run) in &other.commands {
-            self.commands.entry(key.clone()).or_insert_with(|| run.clone());
+            self.commands
+                .entry(key.clone())
+                .or_insert_with(|| run.clone());
         }
     }
 }
@@ -143,7 +158,11 @@ impl<'c, K: Ord> Tallies<'c, K> {
             .collect();
         habits.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight));
         let least = habits.first().map_or(0.0, |(_, tally)| tally.weight / 8.0);
-        habits.into_iter().filter(|(_, tally)| tally.weight >= least).take(most).collect()
+        habits
+            .into_iter()
+            .filter(|(_, tally)| tally.weight >= least)
+            .take(most)
+            .collect()
     }
 }
 
@@ -152,21 +171,36 @@ pub fn habits(cards: &[Card], now: Timestamp) -> Vec<String> {
     let mut commands = Tallies(BTreeMap::new());
     let mut mends = Tallies(BTreeMap::new());
     let mut files = Tallies(BTreeMap::new());
-    let active = cards.iter().filter(|card| !card.files.is_empty() || !card.practice.commands.is_empty());
+    let active = cards
+        .iter()
+        .filter(|card| !card.files.is_empty() || !card.practice.commands.is_empty());
     for (age, card) in active.enumerate() {
         let is_recent = now.millis() - card.ended.millis() < RECENT_MS;
         for (key, run) in &card.practice.commands {
-            let tally = commands.count(key, age, is_recent, if run.checks_changes { 1.0 } else { IDLE_RUN });
+            let tally = commands.count(
+                key,
+                age,
+                is_recent,
+                if run.checks_changes { 1.0 } else { IDLE_RUN },
+            );
             tally.before_commit += usize::from(run.precedes_commit);
             *tally.forms.entry(&run.form).or_default() += 1;
         }
-        card.practice.mends.iter().for_each(|mend| _ = mends.count(mend, age, is_recent, 1.0));
-        card.files.iter().for_each(|file| _ = files.count(file, age, is_recent, 1.0));
+        card.practice
+            .mends
+            .iter()
+            .for_each(|mend| _ = mends.count(mend, age, is_recent, 1.0));
+        card.files
+            .iter()
+            .for_each(|file| _ = files.count(file, age, is_recent, 1.0));
     }
     let commits = cards.iter().filter(|card| !card.commits.is_empty()).count();
     let mut lines = command_lines(&commands.strongest(COMMANDS_SHOWN), commits);
     for ((error, command), tally) in mends.strongest(2) {
-        lines.push(format!("In {} sessions `{command}` mended this: {error}", tally.sessions));
+        lines.push(format!(
+            "In {} sessions `{command}` mended this: {error}",
+            tally.sessions
+        ));
     }
     lines.extend(files_line(&files.strongest(FILES_SHOWN), cards));
     lines
@@ -187,7 +221,8 @@ fn command_lines(habits: &[(&String, Tally)], sessions_with_commits: usize) -> V
             tally.sessions,
             if counted.is_empty() { " sessions" } else { "" }
         ));
-        if tally.before_commit >= LEAST_SESSIONS && tally.before_commit * 2 >= sessions_with_commits {
+        if tally.before_commit >= LEAST_SESSIONS && tally.before_commit * 2 >= sessions_with_commits
+        {
             before_commit.push(format!("`{form}`"));
         }
     }
@@ -200,7 +235,11 @@ fn command_lines(habits: &[(&String, Tally)], sessions_with_commits: usize) -> V
 fn files_line(habits: &[(&String, Tally)], cards: &[Card]) -> Option<String> {
     let describe = |(file, tally): &(&String, Tally)| {
         let mut beside = BTreeMap::<&String, usize>::new();
-        for other in cards.iter().filter(|card| card.files.contains(file)).flat_map(|card| &card.files) {
+        for other in cards
+            .iter()
+            .filter(|card| card.files.contains(file))
+            .flat_map(|card| &card.files)
+        {
             *beside.entry(other).or_default() += usize::from(other != *file);
         }
         let partner = beside
@@ -210,7 +249,9 @@ fn files_line(habits: &[(&String, Tally)], cards: &[Card]) -> Option<String> {
         format!(
             "{file} ({}{})",
             tally.sessions,
-            partner.map(|(other, _)| format!(", mostly with {other}")).unwrap_or_default()
+            partner
+                .map(|(other, _)| format!(", mostly with {other}"))
+                .unwrap_or_default()
         )
     };
     (!habits.is_empty()).then(|| {

@@ -16,9 +16,17 @@ impl Card {
         let options = &view.ws.options;
         let mut labels = vec![view.ws.local(self.ended.millis()).date()];
         labels.extend(self.branch.clone().map(|branch| {
-            if options.branch.as_ref() == Some(&branch) { "this branch".to_owned() } else { branch }
+            if options.branch.as_ref() == Some(&branch) {
+                "this branch".to_owned()
+            } else {
+                branch
+            }
         }));
-        labels.extend(self.person.clone().filter(|person| options.person.as_ref() != Some(person)));
+        labels.extend(
+            self.person
+                .clone()
+                .filter(|person| options.person.as_ref() != Some(person)),
+        );
         labels.push(format!("session {}:", short_name(&self.session)));
         let mut line = labels.join(", ");
         for (place, part) in self.parts(view).iter().enumerate() {
@@ -34,24 +42,51 @@ impl Card {
         let shown = |text: &&String| view.text(FileKind::Summary, text).as_ref() == Some(text);
         let quoted = |label: &str, text: &String| format!("{label} \"{text}\"{}", full_stop(text));
         let mut parts = Vec::new();
-        let title = self.title.iter().find(shown).map(|title| format!("{title}{}", full_stop(title)));
-        parts.extend(title.or_else(|| self.asked.iter().find(shown).map(|asked| quoted("Asked", asked))));
+        let title = self
+            .title
+            .iter()
+            .find(shown)
+            .map(|title| format!("{title}{}", full_stop(title)));
+        parts.extend(title.or_else(|| {
+            self.asked
+                .iter()
+                .find(shown)
+                .map(|asked| quoted("Asked", asked))
+        }));
         let commits: Vec<&String> = self.commits.iter().filter(shown).collect();
         match commits[..] {
             [] => {}
             [only] => parts.push(quoted("Committed", only)),
-            [.., last] => parts.push(quoted(&format!("{} commits, the last", commits.len()), last)),
+            [.., last] => parts.push(quoted(
+                &format!("{} commits, the last", commits.len()),
+                last,
+            )),
         }
         // With no change waiting on it, a failed command was a try that the agent's answer has dealt with.
         let matters = |open: &&String| {
             self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
         };
-        let open = self.open().into_iter().filter(matters).filter(shown).take(2);
-        let open: Vec<String> = open.map(|open| format!("{open}{}", full_stop(open))).collect();
+        let open = self
+            .open()
+            .into_iter()
+            .filter(matters)
+            .filter(shown)
+            .take(2);
+        let open: Vec<String> = open
+            .map(|open| format!("{open}{}", full_stop(open)))
+            .collect();
         parts.extend((!open.is_empty()).then(|| format!("Open then: {}", open.join(" "))));
-        let unanswered = self.last_asked.iter().find(shown).filter(|_| !self.is_answered);
+        let unanswered = self
+            .last_asked
+            .iter()
+            .find(shown)
+            .filter(|_| !self.is_answered);
         parts.extend(unanswered.map(|asked| quoted("Stopped during", asked)));
-        let outcome = self.outcome.iter().find(shown).filter(|_| self.is_answered && commits.is_empty());
+        let outcome = self
+            .outcome
+            .iter()
+            .find(shown)
+            .filter(|_| self.is_answered && commits.is_empty());
         parts.extend(outcome.map(|outcome| quoted("Ended with", outcome)));
         parts.extend(
             self.decisions
@@ -61,11 +96,19 @@ impl Card {
                 .find(|decision| Some(*decision) != outcome)
                 .map(|decision| quoted("Noted", decision)),
         );
-        let files: Vec<&str> = self.files.iter().filter(shown).map(String::as_str).collect();
+        let files: Vec<&str> = self
+            .files
+            .iter()
+            .filter(shown)
+            .map(String::as_str)
+            .collect();
         match files[..] {
             [] => {}
             [_] | [_, _] => parts.push(format!("Changed {}.", files.join(" and "))),
-            [first, ..] => parts.push(format!("Changed {first} and {} more files.", files.len() - 1)),
+            [first, ..] => parts.push(format!(
+                "Changed {first} and {} more files.",
+                files.len() - 1
+            )),
         }
         parts
     }
@@ -73,11 +116,19 @@ impl Card {
 
 /// Gives a full stop, unless the text has its own ending.
 fn full_stop(text: &str) -> &'static str {
-    if text.ends_with(['.', '?', '!', '。', '？', '！']) { "" } else { "." }
+    if text.ends_with(['.', '?', '!', '。', '？', '！']) {
+        ""
+    } else {
+        "."
+    }
 }
 
 /// Gives enough of a session's name for `show` to find it.
 pub fn short_name(session: &str) -> &str {
     let is_generated = session.len() >= 32 && !session.contains(' ');
-    if is_generated { cut(session, NAME_CHARS) } else { session }
+    if is_generated {
+        cut(session, NAME_CHARS)
+    } else {
+        session
+    }
 }

@@ -62,7 +62,11 @@ pub struct Card {
 
 fn whole(text: &str) -> Option<String> {
     let text = one_line(text);
-    text.chars().nth(STATEMENT_CHARS).is_none().then_some(text).filter(|text| !text.is_empty())
+    text.chars()
+        .nth(STATEMENT_CHARS)
+        .is_none()
+        .then_some(text)
+        .filter(|text| !text.is_empty())
 }
 
 /// Gives a short message whole, and of a longer one the first statement that says enough.
@@ -72,9 +76,15 @@ fn request(message: &str) -> Option<String> {
         .filter(|statement| !statement.is_pasted)
         .collect();
     let is_one_line = !message.contains('\n') && !typed.is_empty();
-    let telling =
-        typed.iter().take(3).find(|statement| word_count(&statement.text) >= TELLING_WORDS).or(typed.first());
-    is_one_line.then(|| whole(message)).flatten().or_else(|| whole(&telling?.text))
+    let telling = typed
+        .iter()
+        .take(3)
+        .find(|statement| word_count(&statement.text) >= TELLING_WORDS)
+        .or(typed.first());
+    is_one_line
+        .then(|| whole(message))
+        .flatten()
+        .or_else(|| whole(&telling?.text))
 }
 
 fn push_last(list: &mut Vec<String>, item: Option<String>, most: usize) {
@@ -87,7 +97,10 @@ fn push_last(list: &mut Vec<String>, item: Option<String>, most: usize) {
 
 impl Card {
     pub fn new(session: &Name) -> Self {
-        Self { session: session.to_string(), ..Self::default() }
+        Self {
+            session: session.to_string(),
+            ..Self::default()
+        }
     }
 
     /// Takes in the next event. `root` is the project's folder.
@@ -107,12 +120,18 @@ impl Card {
             EventKind::User | EventKind::Assistant if event.relayed => {}
             EventKind::User => self.prompt(&event.text),
             EventKind::Assistant => self.reply(&event.text),
-            EventKind::Title | EventKind::Goal => self.title = whole(&event.text).or(self.title.take()),
+            EventKind::Title | EventKind::Goal => {
+                self.title = whole(&event.text).or(self.title.take())
+            }
             EventKind::Decision => push_last(&mut self.decisions, whole(&event.text), DECISIONS),
             EventKind::Question => push_last(&mut self.questions, whole(&event.text), STEPS),
-            EventKind::Answer => self.questions.retain(|question| *question != one_line(&event.text)),
+            EventKind::Answer => self
+                .questions
+                .retain(|question| *question != one_line(&event.text)),
             EventKind::Plan if event.status == Some(Status::Done) => self.steps.clear(),
-            EventKind::Plan => self.steps = event.text.lines().filter_map(whole).take(STEPS).collect(),
+            EventKind::Plan => {
+                self.steps = event.text.lines().filter_map(whole).take(STEPS).collect()
+            }
             EventKind::File => self.change(relative_path(&event.text, root)),
             EventKind::Error => self.error(&event),
             EventKind::Tool if !event.has_failed() => self.run(&event.text),
@@ -133,8 +152,9 @@ impl Card {
                 word_count(asked) >= 2 && !Wording::of(asked).starts_with(&["hello", "hi", "hey"])
                     || word_count(asked) >= TELLING_WORDS
             });
-            self.asked =
-                asked.filter(|asked| self.asked.is_none() || !says_little(asked)).or(self.asked.take());
+            self.asked = asked
+                .filter(|asked| self.asked.is_none() || !says_little(asked))
+                .or(self.asked.take());
         }
         self.last_asked =
             request(text).filter(|last| !says_little(last) && Some(last) != self.asked.as_ref());
@@ -145,7 +165,11 @@ impl Card {
         self.is_answered = true;
         self.outcome = reply.outcome().and_then(whole);
         self.left = reply.unfinished().filter_map(whole).take(2).collect();
-        push_last(&mut self.decisions, reply.findings().find_map(whole), DECISIONS);
+        push_last(
+            &mut self.decisions,
+            reply.findings().find_map(whole),
+            DECISIONS,
+        );
     }
 
     fn change(&mut self, path: String) {
@@ -169,13 +193,24 @@ impl Card {
     }
 
     fn error(&mut self, event: &Event) {
-        let Some(error) = whole(&event.text.parse().map_or(event.text.clone(), |failed: FailedCommand| {
-            FailedCommand { cause: String::new(), ..failed }.to_string()
-        })) else {
+        let Some(error) = whole(&event.text.parse().map_or(
+            event.text.clone(),
+            |failed: FailedCommand| {
+                FailedCommand {
+                    cause: String::new(),
+                    ..failed
+                }
+                .to_string()
+            },
+        )) else {
             return;
         };
         self.failing.retain(|other| *other != error);
-        push_last(&mut self.failing, Some(error).filter(|_| !event.is_solved_error()), 2);
+        push_last(
+            &mut self.failing,
+            Some(error).filter(|_| !event.is_solved_error()),
+            2,
+        );
     }
 
     /// Says whether anything happened in the session.
@@ -196,13 +231,22 @@ impl Card {
     /// steps, so those count only in a turn that was cut short.
     pub fn open(&self) -> Vec<&String> {
         let cut_short = self.steps.iter().filter(|_| !self.is_answered);
-        self.questions.iter().chain(&self.left).chain(&self.failing).chain(cut_short).collect()
+        self.questions
+            .iter()
+            .chain(&self.left)
+            .chain(&self.failing)
+            .chain(cut_short)
+            .collect()
     }
 
     /// Takes in a subagent's work.
     pub fn adopt(&mut self, subagent: &Self) {
-        let new_files =
-            subagent.files.iter().filter(|file| !self.files.contains(file)).cloned().collect::<Vec<_>>();
+        let new_files = subagent
+            .files
+            .iter()
+            .filter(|file| !self.files.contains(file))
+            .cloned()
+            .collect::<Vec<_>>();
         self.files.extend(new_files);
         subagent
             .commits

@@ -17,7 +17,9 @@ const FINDING: Cues = &[
     "i decided", "i chose", "i went with", "i opted", "we decided", "root cause", "caused by", "the cause was",
     "the problem was", "the issue was", "the bug was", "turns out", "ursache", "entschieden", "原因", "决定", "원인",
 ];
-const GUESSING: Cues = &["likely", "might", "maybe", "probably", "seems", "let me", "if"];
+const GUESSING: Cues = &[
+    "likely", "might", "maybe", "probably", "seems", "let me", "if",
+];
 #[rustfmt::skip]
 const UNFINISHED: Cues = &[
     "not yet", "still needs", "still need", "still fails", "still failing", "still open", "left to do", "i couldn't",
@@ -33,7 +35,9 @@ impl Reply {
             Some(end) => &text[..end],
             None => text,
         };
-        let statements = statements(read).into_iter().filter(|statement| word_count(&statement.text) >= 3);
+        let statements = statements(read)
+            .into_iter()
+            .filter(|statement| word_count(&statement.text) >= 3);
         let worded = |statement: Statement| {
             let wording = Wording::of(&statement.text);
             (statement, wording)
@@ -51,24 +55,31 @@ impl Reply {
 
     /// Gives what came of the turn, if the opening line says so.
     pub fn outcome(&self) -> Option<&str> {
-        let opening = self.reports().take_while(|(statement, _)| statement.line == 0 && !statement.is_listed);
+        let opening = self
+            .reports()
+            .take_while(|(statement, _)| statement.line == 0 && !statement.is_listed);
         opening.map(|(statement, _)| &*statement.text).next()
     }
 
     /// Gives the choices that it made, and the causes that it found.
     pub fn findings(&self) -> impl Iterator<Item = &str> {
-        let found = self.reports().filter(|(_, wording)| wording.has(FINDING) && !wording.has(GUESSING));
+        let found = self
+            .reports()
+            .filter(|(_, wording)| wording.has(FINDING) && !wording.has(GUESSING));
         found.map(|(statement, _)| &*statement.text)
     }
 
     /// Gives what it says is left to do.
     pub fn unfinished(&self) -> impl Iterator<Item = &str> {
-        self.reports().filter(|(_, wording)| wording.has(UNFINISHED)).map(|(statement, _)| &*statement.text)
+        self.reports()
+            .filter(|(_, wording)| wording.has(UNFINISHED))
+            .map(|(statement, _)| &*statement.text)
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &str> {
         let asks = self.0.iter().filter(|(statement, wording)| {
-            statement.is_question() && !wording.has(&["anything else", "make sense", "what would you like"])
+            statement.is_question()
+                && !wording.has(&["anything else", "make sense", "what would you like"])
         });
         asks.map(|(statement, _)| &*statement.text)
     }

@@ -8,7 +8,9 @@ pub use rule::{is_plain, is_rule, rules, typed};
 use serde::{Deserialize, Serialize};
 
 /// This says where a fact came from, the most trusted first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Origin {
@@ -45,7 +47,10 @@ pub struct Provenance {
 
 impl Provenance {
     pub fn of(origin: Origin) -> Self {
-        Self { origin: Some(origin), ..Self::default() }
+        Self {
+            origin: Some(origin),
+            ..Self::default()
+        }
     }
 }
 

@@ -41,7 +41,16 @@ const DROPPING: Cues = &[
 ];
 const BY_NAME: Cues = &["rule", "preference", "anymore", "any more"];
 const CORRECTING: Cues = &["actually", "sorry", "correction", "no", "i meant", "oops"];
-const NEGATING: Cues = &["never", "not", "don't", "no", "avoid", "stop", "instead of", "rather than"];
+const NEGATING: Cues = &[
+    "never",
+    "not",
+    "don't",
+    "no",
+    "avoid",
+    "stop",
+    "instead of",
+    "rather than",
+];
 /// These carry no subject of their own in such a statement.
 const FRAME: &str = "rule preference anymore more need needed never always don't longer going forward future please remember actually sorry correction";
 
@@ -61,9 +70,13 @@ fn subject(text: &str) -> BTreeSet<String> {
 
 /// Gives a statement's words from its first one of substance on.
 fn words(text: &str) -> Vec<String> {
-    let words =
-        text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase());
-    words.skip_while(|word| word != "use" && subject(word).is_empty()).collect()
+    let words = text.split_whitespace().map(|word| {
+        word.trim_matches(|c: char| !c.is_alphanumeric())
+            .to_lowercase()
+    });
+    words
+        .skip_while(|word| word != "use" && subject(word).is_empty())
+        .collect()
 }
 
 impl Overruling {
@@ -81,7 +94,11 @@ impl Overruling {
                     .unwrap_or_default(),
             )
         };
-        let rejected: Vec<_> = rejected.into_iter().map(object).filter(|words| !words.is_empty()).collect();
+        let rejected: Vec<_> = rejected
+            .into_iter()
+            .map(object)
+            .filter(|words| !words.is_empty())
+            .collect();
         let corrects = wording.starts_with(CORRECTING);
         (is_rule || corrects || !rejected.is_empty()).then(|| Self {
             words: words(statement),
@@ -96,8 +113,9 @@ impl Overruling {
     /// Says whether it gives an earlier fact another value, and so has to be kept in its place.
     pub fn corrects(&self, earlier: &str) -> bool {
         let earlier = words(earlier);
-        let differing: Vec<usize> =
-            (0..earlier.len()).filter(|&place| self.words.get(place) != Some(&earlier[place])).collect();
+        let differing: Vec<usize> = (0..earlier.len())
+            .filter(|&place| self.words.get(place) != Some(&earlier[place]))
+            .collect();
         let chooses = self.is_rule
             && !self.is_negative
             && self.words.first().is_some_and(|verb| verb == "use")
@@ -115,14 +133,17 @@ impl Overruling {
         // What the earlier fact itself turns down is not what it stands for.
         let turned_down: BTreeSet<String> = wording.after(REPLACING).flat_map(subject).collect();
         let stands_for = &said - &turned_down;
-        let agrees = is_negative && turned_down.is_empty() && !self.rejected.is_empty() && self.is_rule;
+        let agrees =
+            is_negative && turned_down.is_empty() && !self.rejected.is_empty() && self.is_rule;
         let is_rejected = !agrees
             && self
                 .rejected
                 .iter()
                 .any(|words| words.is_subset(&stands_for) && stands_for.len() <= words.len() + 4);
-        let is_opposite =
-            self.is_rule && is_negative != self.is_negative && !said.is_empty() && said == self.subject;
+        let is_opposite = self.is_rule
+            && is_negative != self.is_negative
+            && !said.is_empty()
+            && said == self.subject;
         is_rejected || is_opposite || self.corrects(earlier)
     }
 }

@@ -59,7 +59,14 @@ const UNSURE: Cues = &[
     "i guess", "hypothetically", "why", "whether", "if we", "says", "said", "told", "vielleicht", "peut être", "quizás",
 ];
 /// A statement with these leans on the talk around it.
-const LEANING: Cues = &["the one", "as well", "here too", "the same for", "the above", "like that"];
+const LEANING: Cues = &[
+    "the one",
+    "as well",
+    "here too",
+    "the same for",
+    "the above",
+    "like that",
+];
 /// A short rule about "it" makes no sense in another session.
 const POINTING: Cues = &["it", "this", "that", "them", "these", "those"];
 #[rustfmt::skip]
@@ -81,7 +88,9 @@ pub fn typed(message: &str) -> Vec<Statement> {
         return Vec::new();
     }
     // The name of a slash command is no part of what follows it.
-    let command = message.split_once(' ').filter(|(first, _)| first.rfind('/') == Some(0));
+    let command = message
+        .split_once(' ')
+        .filter(|(first, _)| first.rfind('/') == Some(0));
     statements(command.map_or(message, |(_, rest)| rest))
         .into_iter()
         .filter(|statement| !statement.is_pasted)
@@ -90,7 +99,10 @@ pub fn typed(message: &str) -> Vec<Statement> {
 
 /// Finds the rules among the statements of one message.
 pub fn rules(typed: &[Statement]) -> Vec<Rule> {
-    let wordings: Vec<Wording> = typed.iter().map(|statement| Wording::of(&statement.text)).collect();
+    let wordings: Vec<Wording> = typed
+        .iter()
+        .map(|statement| Wording::of(&statement.text))
+        .collect();
     let is_passing = wordings.iter().any(|wording| wording.has(PASSING));
     let rule = |(statement, wording): (&Statement, &Wording)| {
         let lasts = !statement.is_question()
@@ -102,7 +114,12 @@ pub fn rules(typed: &[Statement]) -> Vec<Rule> {
             is_for_branch: wording.has(&["this branch"]),
         })
     };
-    typed.iter().zip(&wordings).filter_map(rule).take(RULES_PER_MESSAGE).collect()
+    typed
+        .iter()
+        .zip(&wordings)
+        .filter_map(rule)
+        .take(RULES_PER_MESSAGE)
+        .collect()
 }
 
 /// Says whether one statement is worded as a rule.
@@ -114,8 +131,8 @@ pub fn is_rule(statement: &str) -> bool {
     let wording = Wording::of(statement);
     let is_order = |rest: &str| {
         let verb = rest.split(' ').next().unwrap_or_default();
-        let is_inflected =
-            (verb.ends_with("ed") && verb.len() > 5) || (verb.ends_with('s') && !verb.ends_with("ss"));
+        let is_inflected = (verb.ends_with("ed") && verb.len() > 5)
+            || (verb.ends_with('s') && !verb.ends_with("ss"));
         verb.contains(char::is_alphabetic) && !is_inflected && !REPORTING.contains(&verb)
     };
     let is_outright = wording.has(LASTING);
@@ -135,7 +152,10 @@ pub fn is_order(fact: &str) -> bool {
     let mut words = fact.split(' ').take(6).enumerate();
     words.any(|(place, word)| {
         let reach = if place == 0 { ORDERING } else { &ORDERING[..3] };
-        reach.iter().chain(&["must", "should"]).any(|order| word.eq_ignore_ascii_case(order))
+        reach
+            .iter()
+            .chain(&["must", "should"])
+            .any(|order| word.eq_ignore_ascii_case(order))
     })
 }
 
@@ -144,5 +164,7 @@ pub fn is_order(fact: &str) -> bool {
 pub fn is_plain(typed: &[Statement], statement: &Statement) -> bool {
     !statement.is_question()
         && !Wording::of(&statement.text).has(UNSURE)
-        && !typed.iter().any(|other| Wording::of(&other.text).has(PASSING))
+        && !typed
+            .iter()
+            .any(|other| Wording::of(&other.text).has(PASSING))
 }

@@ -49,18 +49,27 @@ pub struct LogLine {
 impl LogLine {
     /// Gives None for a loose guess of memwit 1.0, which can be recalled but is no fact.
     pub fn origin(&self) -> Option<Origin> {
-        self.provenance.origin.or_else(|| fact::implied_origin(self.source.as_deref(), &self.text))
+        self.provenance
+            .origin
+            .or_else(|| fact::implied_origin(self.source.as_deref(), &self.text))
     }
 
     pub fn worth(&self) -> Option<Worth> {
         if self.pinned == Some(true) {
             return Some(Worth::Pinned);
         }
-        Some(Worth::of(self.origin()?, self.source.as_deref(), &self.text))
+        Some(Worth::of(
+            self.origin()?,
+            self.source.as_deref(),
+            &self.text,
+        ))
     }
     /// Gives the IDs that this line speaks of, each with whether it makes that one live.
     pub fn words(&self) -> impl Iterator<Item = (&Id, bool)> {
-        self.replaces.iter().map(|id| (id, false)).chain([(&self.id, self.op == Op::Add)])
+        self.replaces
+            .iter()
+            .map(|id| (id, false))
+            .chain([(&self.id, self.op == Op::Add)])
     }
 }
 
@@ -81,8 +90,14 @@ impl Standing {
     pub fn of(id: &Id, mut lines: Vec<LogLine>) -> Self {
         lines.sort_by_key(|line| line.at);
         let adds = |line: &LogLine| line.id == *id && line.op == Op::Add;
-        let since = lines.iter().rposition(|line| !adds(line)).map_or(0, |retired| retired + 1);
-        match (lines[since..].iter().min_by_key(|line| line.seq), lines.last()) {
+        let since = lines
+            .iter()
+            .rposition(|line| !adds(line))
+            .map_or(0, |retired| retired + 1);
+        match (
+            lines[since..].iter().min_by_key(|line| line.seq),
+            lines.last(),
+        ) {
             (Some(live), _) => Self::Live(Box::new(live.clone())),
             (None, None) => Self::Unknown,
             (None, Some(last)) => Self::Retired {
@@ -135,8 +150,14 @@ impl Fold for Overview {
     type Record = LogLine;
 
     fn keys(entry: &LogLine) -> impl Iterator<Item = &str> {
-        let from_agent = entry.source.as_ref().is_some_and(|source| source.starts_with(AGENT_SOURCE));
-        entry.words().map(|(id, _)| id.as_str()).chain(beginning(&entry.text).filter(|_| from_agent))
+        let from_agent = entry
+            .source
+            .as_ref()
+            .is_some_and(|source| source.starts_with(AGENT_SOURCE));
+        entry
+            .words()
+            .map(|(id, _)| id.as_str())
+            .chain(beginning(&entry.text).filter(|_| from_agent))
     }
 
     fn add(&mut self, entry: LogLine, at: Position) {
@@ -151,7 +172,8 @@ impl Fold for Overview {
         }
         self.last_seq = self.last_seq.max(entry.seq);
         let newness = Reverse((entry.at.millis(), at.offset));
-        self.best.retain(|fact| fact.newness < newness || entry.words().all(|(id, _)| *id != fact.id));
+        self.best
+            .retain(|fact| fact.newness < newness || entry.words().all(|(id, _)| *id != fact.id));
         if entry.op != Op::Add {
             return;
         }
@@ -162,9 +184,16 @@ impl Fold for Overview {
             return;
         };
         self.facts += is_new;
-        let ranked = Ranked { worth, newness, id: entry.id };
-        self.best.insert(self.best.partition_point(|other| *other < ranked), ranked);
-        let pinned = self.best.partition_point(|fact| fact.worth == Worth::Pinned);
+        let ranked = Ranked {
+            worth,
+            newness,
+            id: entry.id,
+        };
+        self.best
+            .insert(self.best.partition_point(|other| *other < ranked), ranked);
+        let pinned = self
+            .best
+            .partition_point(|fact| fact.worth == Worth::Pinned);
         self.best.truncate(pinned + BEST);
     }
 }

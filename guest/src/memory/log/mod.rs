@@ -68,10 +68,14 @@ impl<'w> Log<'w> {
 
     pub fn lines_about(&self, id: &Id) -> Result<Vec<LogLine>> {
         let hash = xxh3_64(id.as_str().as_bytes());
-        let staged = self.staged_lines.range((hash, 0, 0)..=(hash, usize::MAX, 0));
+        let staged = self
+            .staged_lines
+            .range((hash, 0, 0)..=(hash, usize::MAX, 0));
         let mut lines = self.file.find(id.as_str())?;
         lines.extend(
-            staged.filter_map(|&(_, start, end)| serde_json::from_slice(&self.staged[start..end]).ok()),
+            staged.filter_map(|&(_, start, end)| {
+                serde_json::from_slice(&self.staged[start..end]).ok()
+            }),
         );
         Ok(lines)
     }
@@ -82,14 +86,23 @@ impl<'w> Log<'w> {
 
     /// Says whether `id` has been forgotten or replaced, and not brought back.
     pub fn is_retired(&self, id: &Id) -> Result<bool> {
-        Ok(self.file.state().retired.contains(id) && matches!(self.standing(id)?, Standing::Retired { .. }))
+        Ok(self.file.state().retired.contains(id)
+            && matches!(self.standing(id)?, Standing::Retired { .. }))
     }
 
     /// Gives the whole of an item that was shortened to fit an agent's file, if the log has it.
     pub fn whole_of(&self, shortened: &str) -> Result<Option<LogLine>> {
-        let Some(start) = shortened.strip_suffix(ELLIPSIS) else { return Ok(None) };
-        let Some(key) = line::beginning(start) else { return Ok(None) };
-        Ok(self.file.find(key)?.into_iter().rfind(|entry| entry.text.starts_with(start)))
+        let Some(start) = shortened.strip_suffix(ELLIPSIS) else {
+            return Ok(None);
+        };
+        let Some(key) = line::beginning(start) else {
+            return Ok(None);
+        };
+        Ok(self
+            .file
+            .find(key)?
+            .into_iter()
+            .rfind(|entry| entry.text.starts_with(start)))
     }
 
     /// Gives the ID of `text`, and the lines about it. Should another text have that ID already, this one
@@ -101,7 +114,9 @@ impl<'w> Log<'w> {
             let others = |line: &&LogLine| {
                 line.id == id && !line.text.is_empty() && normalise(&line.text) != normalise(text)
             };
-            let Some(other) = lines.iter().find(others) else { return Ok((id, lines)) };
+            let Some(other) = lines.iter().find(others) else {
+                return Ok((id, lines));
+            };
             self.ws.warn(format!(
                 "{id} already stands for {}, so {} has another ID",
                 quote(&other.text),
@@ -116,29 +131,54 @@ impl<'w> Log<'w> {
     pub fn add(&mut self, memory: NewMemory) -> Result<Remembered> {
         let (id, mut lines) = self.identify(&memory.text)?;
         let replaces = memory.replaces.clone().filter(|old| *old != id);
-        let old_lines = replaces.as_ref().map(|old| self.lines_about(old)).transpose()?.unwrap_or_default();
-        let replaced = replaces
+        let old_lines = replaces
             .as_ref()
-            .is_none_or(|old| matches!(Standing::of(old, old_lines.clone()), Standing::Retired { .. }));
+            .map(|old| self.lines_about(old))
+            .transpose()?
+            .unwrap_or_default();
+        let replaced = replaces.as_ref().is_none_or(|old| {
+            matches!(
+                Standing::of(old, old_lines.clone()),
+                Standing::Retired { .. }
+            )
+        });
         let seq = lines.iter().map(|line| line.seq).min().unwrap_or_default();
         let latest = lines.iter().map(|line| line.at).max();
-        let is_persons_word = matches!(memory.provenance.origin, Some(Origin::Inferred | Origin::Curated));
+        let is_persons_word = matches!(
+            memory.provenance.origin,
+            Some(Origin::Inferred | Origin::Curated)
+        );
         let was_overruled = is_persons_word && was_overruled(&id, &lines);
         match Standing::of(&id, lines.clone()) {
             Standing::Live(entry) if replaced => {
                 self.restate(&lines, &memory)?;
-                return Ok(Remembered { id, seq: entry.seq, added: false });
+                return Ok(Remembered {
+                    id,
+                    seq: entry.seq,
+                    added: false,
+                });
             }
             Standing::Retired { .. }
-                if !(memory.revive || was_overruled) || memory.at.is_some_and(|at| Some(at) < latest) =>
+                if !(memory.revive || was_overruled)
+                    || memory.at.is_some_and(|at| Some(at) < latest) =>
             {
-                return Ok(Remembered { id, seq, added: false });
+                return Ok(Remembered {
+                    id,
+                    seq,
+                    added: false,
+                });
             }
             _ => {}
         }
         lines.extend(old_lines);
         let at = memory.at.unwrap_or_else(|| self.now_after(&lines));
-        let NewMemory { text, source, reference, mut provenance, .. } = memory;
+        let NewMemory {
+            text,
+            source,
+            reference,
+            mut provenance,
+            ..
+        } = memory;
         provenance.origin.take_if(|origin| {
             *origin == Origin::Stated
                 && fact::implied_origin(source.as_deref(), &text) == Some(Origin::Stated)
@@ -156,25 +196,41 @@ impl<'w> Log<'w> {
             provenance,
             pinned: None,
         });
-        Ok(Remembered { id, seq, added: true })
+        Ok(Remembered {
+            id,
+            seq,
+            added: true,
+        })
     }
 
     /// Says a live fact again if that changes its place: it now has a more trusted origin, or a like
     /// fact has come since, over which it has to be the latest word.
     fn restate(&mut self, lines: &[LogLine], memory: &NewMemory) -> Result<()> {
-        let Some(last) = lines.iter().filter(|line| line.op == Op::Add).max_by_key(|line| line.at) else {
+        let Some(last) = lines
+            .iter()
+            .filter(|line| line.op == Op::Add)
+            .max_by_key(|line| line.at)
+        else {
             return Ok(());
         };
         let at = memory.at.unwrap_or_else(|| self.now_after(lines));
-        let said = memory.provenance.origin.filter(|origin| *origin != Origin::Imported);
-        let is_more_trusted = said.is_some_and(|origin| last.origin().is_none_or(|before| origin < before));
+        let said = memory
+            .provenance
+            .origin
+            .filter(|origin| *origin != Origin::Imported);
+        let is_more_trusted =
+            said.is_some_and(|origin| last.origin().is_none_or(|before| origin < before));
         let words = significant_words(&last.text);
-        let is_rival =
-            |other: &LogLine| other.at > last.at && overlap(&words, &significant_words(&other.text)) > 0.5;
+        let is_rival = |other: &LogLine| {
+            other.at > last.at && overlap(&words, &significant_words(&other.text)) > 0.5
+        };
         let is_later = memory.may_restate && at > last.at;
         if at >= last.at && (is_more_trusted || (is_later && self.best()?.iter().any(is_rival))) {
-            let provenance =
-                if is_more_trusted { memory.provenance.clone() } else { last.provenance.clone() };
+            let provenance = if is_more_trusted {
+                memory.provenance.clone()
+            } else {
+                last.provenance.clone()
+            };
             self.push(LogLine {
                 at,
                 provenance,
@@ -188,9 +244,15 @@ impl<'w> Log<'w> {
 
     /// Pins or unpins a live memory, and says whether it is one.
     pub fn pin(&mut self, id: &Id, pinned: bool) -> Result<bool> {
-        let Some(last) = self.latest(id)? else { return Ok(false) };
+        let Some(last) = self.latest(id)? else {
+            return Ok(false);
+        };
         if (last.pinned == Some(true)) != pinned {
-            self.push(LogLine { replaces: None, pinned: Some(pinned), ..last });
+            self.push(LogLine {
+                replaces: None,
+                pinned: Some(pinned),
+                ..last
+            });
         }
         Ok(true)
     }
@@ -239,10 +301,10 @@ impl<'w> Log<'w> {
 
     /// What is said now must be the latest word, even if the clock has jumped back.
     fn now_after(&self, lines: &[LogLine]) -> Timestamp {
-        lines
-            .iter()
-            .map(|line| line.at)
-            .fold(self.ws.now(), |latest, at| if at > latest { at } else { latest })
+        lines.iter().map(|line| line.at).fold(
+            self.ws.now(),
+            |latest, at| if at > latest { at } else { latest },
+        )
     }
 
     fn push(&mut self, mut entry: LogLine) -> u64 {
@@ -251,7 +313,8 @@ impl<'w> Log<'w> {
         let start = self.staged.len();
         self.staged.extend(to_json(&entry).as_bytes());
         for (id, _) in entry.words() {
-            self.staged_lines.insert((xxh3_64(id.as_str().as_bytes()), start, self.staged.len()));
+            self.staged_lines
+                .insert((xxh3_64(id.as_str().as_bytes()), start, self.staged.len()));
         }
         self.staged.push(b'\n');
         entry.seq
@@ -293,21 +356,37 @@ impl<'w> Log<'w> {
         let mut lines: BTreeMap<u64, Option<LogLine>> =
             best.iter().map(|fact| (fact.offset(), None)).collect();
         if self.file.end().offset <= READ_WHOLE {
-            jsonl::scan(self.ws, &self.file.path, Position::default(), self.file.end().offset, |line| {
-                lines.entry(line.start.offset).and_modify(|wanted| *wanted = line.parse().ok());
-                Ok(true)
-            })?;
+            jsonl::scan(
+                self.ws,
+                &self.file.path,
+                Position::default(),
+                self.file.end().offset,
+                |line| {
+                    lines
+                        .entry(line.start.offset)
+                        .and_modify(|wanted| *wanted = line.parse().ok());
+                    Ok(true)
+                },
+            )?;
         } else {
             for (offset, line) in &mut lines {
                 *line = jsonl::record_at(self.ws, &self.file.path, *offset)?;
             }
         }
-        let stored = best.iter().filter_map(|fact| lines.remove(&fact.offset()).flatten());
-        let staged = serde_json::Deserializer::from_slice(&self.staged).into_iter::<LogLine>().flatten();
+        let stored = best
+            .iter()
+            .filter_map(|fact| lines.remove(&fact.offset()).flatten());
+        let staged = serde_json::Deserializer::from_slice(&self.staged)
+            .into_iter::<LogLine>()
+            .flatten();
         let mut seen = BTreeSet::new();
         let mut facts = Vec::new();
-        for line in stored.chain(staged).filter(|line| line.op == Op::Add && seen.insert(line.id.clone())) {
-            let may_be_retired = !self.staged.is_empty() || self.file.state().retired.contains(&line.id);
+        for line in stored
+            .chain(staged)
+            .filter(|line| line.op == Op::Add && seen.insert(line.id.clone()))
+        {
+            let may_be_retired =
+                !self.staged.is_empty() || self.file.state().retired.contains(&line.id);
             if !may_be_retired || self.latest(&line.id)?.is_some() {
                 facts.push(line);
             }
@@ -345,7 +424,11 @@ impl<'w> Log<'w> {
         if self.file.end().offset < WORTH_CACHING {
             return compute();
         }
-        self.file.cached(name, &format!("{} {key}", self.file.state().revision), compute)
+        self.file.cached(
+            name,
+            &format!("{} {key}", self.file.state().revision),
+            compute,
+        )
     }
 }
 

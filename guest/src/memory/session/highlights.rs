@@ -73,8 +73,18 @@ impl Highlights {
 
     /// Gives where the events are that say most about the session.
     pub fn offsets(&self) -> impl Iterator<Item = u64> {
-        let marks = [&self.decisions, &self.facts, &self.solved, &self.prompts, &self.questions];
-        marks.into_iter().flatten().map(|mark| mark.offset).chain(self.goal)
+        let marks = [
+            &self.decisions,
+            &self.facts,
+            &self.solved,
+            &self.prompts,
+            &self.questions,
+        ];
+        marks
+            .into_iter()
+            .flatten()
+            .map(|mark| mark.offset)
+            .chain(self.goal)
     }
 }
 
@@ -112,25 +122,40 @@ impl Fold for Highlights {
             EventKind::Goal => self.goal = Some(at.offset),
             EventKind::Fact => drop(push(&mut self.facts, mark(), self.keep)),
             EventKind::User => drop(push(&mut self.prompts, mark(), self.keep)),
-            EventKind::Error if event.is_solved_error() => drop(push(&mut self.solved, mark(), self.keep)),
-            EventKind::Question => self.more_questions |= push(&mut self.questions, mark(), self.keep),
+            EventKind::Error if event.is_solved_error() => {
+                drop(push(&mut self.solved, mark(), self.keep))
+            }
+            EventKind::Question => {
+                self.more_questions |= push(&mut self.questions, mark(), self.keep)
+            }
             EventKind::Answer => {
                 let answer = mark();
-                self.questions.retain(|question| question.text_hash != answer.text_hash);
+                self.questions
+                    .retain(|question| question.text_hash != answer.text_hash);
             }
             EventKind::Decision => {
                 let mut mark = mark();
-                if let Some(place) = self.decisions.iter().position(|other| other.text_hash == mark.text_hash)
+                if let Some(place) = self
+                    .decisions
+                    .iter()
+                    .position(|other| other.text_hash == mark.text_hash)
                 {
                     mark.importance = mark.importance.max(self.decisions.remove(place).importance);
                 }
-                self.decisions
-                    .insert(self.decisions.partition_point(|other| other.importance > mark.importance), mark);
+                self.decisions.insert(
+                    self.decisions
+                        .partition_point(|other| other.importance > mark.importance),
+                    mark,
+                );
                 self.decisions.truncate(self.keep);
             }
             EventKind::Entity => {
                 let mark = mark();
-                match self.entities.iter().position(|other| other.text_hash == mark.text_hash) {
+                match self
+                    .entities
+                    .iter()
+                    .position(|other| other.text_hash == mark.text_hash)
+                {
                     Some(place) => self.entities[place] = mark,
                     None if self.entities.len() < self.keep => self.entities.push(mark),
                     None => {}

@@ -28,7 +28,9 @@ impl<'w> Session<'w> {
     }
 
     pub fn of(ws: &'w Workspace<'w>, scope: &Scope, name: &Name) -> Result<Self> {
-        Ok(Self { file: IndexedJsonl::open(ws, scope.session_file(name))? })
+        Ok(Self {
+            file: IndexedJsonl::open(ws, scope.session_file(name))?,
+        })
     }
 
     pub fn path(&self) -> &str {
@@ -51,10 +53,11 @@ impl<'w> Session<'w> {
     /// Says whether the last event passes `test`.
     pub fn ends_with(&self, test: impl Fn(&Event) -> bool) -> Result<bool> {
         let mut passes = false;
-        self.file.each(self.end().line.saturating_sub(1), |event, _| {
-            passes = test(&event);
-            Ok(false)
-        })?;
+        self.file
+            .each(self.end().line.saturating_sub(1), |event, _| {
+                passes = test(&event);
+                Ok(false)
+            })?;
         Ok(passes)
     }
 
@@ -71,7 +74,9 @@ impl<'w> Session<'w> {
 
 /// Gives the sessions in a listing of their folder, each with its stem, the one written to longest ago first.
 pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
-    let stems = files.iter().filter_map(|entry| Some((layout::session_stem(entry.file_name())?, entry)));
+    let stems = files
+        .iter()
+        .filter_map(|entry| Some((layout::session_stem(entry.file_name())?, entry)));
     let mut sessions: Vec<_> = stems.collect();
     sessions.sort_by_key(|(_, entry)| entry.modified);
     sessions
@@ -87,7 +92,10 @@ pub struct Watermark {
 
 impl Watermark {
     pub fn new(session: &Session, lines: u64) -> Self {
-        Self { lines, began: session.state().began }
+        Self {
+            lines,
+            began: session.state().began,
+        }
     }
 
     pub fn at_end(session: &Session) -> Self {
@@ -95,6 +103,10 @@ impl Watermark {
     }
 
     pub fn lines(self, session: &Session) -> u64 {
-        if self.began == session.state().began && self.lines <= session.end().line { self.lines } else { 0 }
+        if self.began == session.state().began && self.lines <= session.end().line {
+            self.lines
+        } else {
+            0
+        }
     }
 }

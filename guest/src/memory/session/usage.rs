@@ -15,13 +15,22 @@ pub struct TokenUsage {
 
 impl TokenUsage {
     pub fn of(tokens: i64) -> Self {
-        Self { tokens, window: None }
+        Self {
+            tokens,
+            window: None,
+        }
     }
 
     /// Few clients write their window down. A count that the default one cannot hold shows a large one.
     pub fn within(self, ws: &Workspace) -> Self {
         let usual = Config::default().flush.window_tokens;
         let is_large = ws.config.flush.window_tokens == usual && self.tokens > usual as i64;
-        Self { window: self.window.filter(|&window| window > 0).or(is_large.then_some(LARGE_WINDOW)), ..self }
+        Self {
+            window: self
+                .window
+                .filter(|&window| window > 0)
+                .or(is_large.then_some(LARGE_WINDOW)),
+            ..self
+        }
     }
 }

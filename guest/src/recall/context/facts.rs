@@ -21,8 +21,18 @@ fn label(ws: &Workspace, fact: &LogLine) -> String {
         Some(Origin::Imported) => "imported",
     };
     let mut parts = vec![speaker.to_owned(), ws.local(fact.at.millis()).date()];
-    parts.extend(fact.provenance.folder.iter().map(|folder| format!("said in {}", clean(folder))));
-    parts.extend(fact.provenance.branch.iter().map(|branch| format!("said on the branch {}", clean(branch))));
+    parts.extend(
+        fact.provenance
+            .folder
+            .iter()
+            .map(|folder| format!("said in {}", clean(folder))),
+    );
+    parts.extend(
+        fact.provenance
+            .branch
+            .iter()
+            .map(|branch| format!("said on the branch {}", clean(branch))),
+    );
     parts.push(fact.id.to_string());
     parts.join(", ")
 }
@@ -41,12 +51,16 @@ impl Gatherer<'_> {
                     .zip(ws.agent.as_ref())
                     .is_some_and(|(source, agent)| *source == format!("{AGENT_SOURCE}{agent}"))
         });
-        let beyond =
-            (log.file.state().facts as usize).saturating_sub(self.view.retired_ids().len() + facts.len());
+        let beyond = (log.file.state().facts as usize)
+            .saturating_sub(self.view.retired_ids().len() + facts.len());
         // The newest few come right after the rules, whatever their origin.
         let mut times: Vec<Timestamp> = facts.iter().map(|fact| fact.at).collect();
         times.sort();
-        let recent_from = times.into_iter().rev().take(ws.config.log.recent).next_back();
+        let recent_from = times
+            .into_iter()
+            .rev()
+            .take(ws.config.log.recent)
+            .next_back();
         facts.sort_by_key(|fact| {
             (
                 fact.worth() > Some(Worth::Rule),
@@ -63,7 +77,10 @@ impl Gatherer<'_> {
                 (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
                 _ => &mut *picked,
             };
-            source.candidates.push(Candidate::labelled(&one_line(&fact.text), &label(ws, &fact)));
+            source.candidates.push(Candidate::labelled(
+                &one_line(&fact.text),
+                &label(ws, &fact),
+            ));
         }
         Ok(sources)
     }
@@ -73,15 +90,32 @@ impl Gatherer<'_> {
         const MANY_FACTS: u64 = 64;
         let state = self.view.log.file.state();
         let is_of_use = state.facts > MANY_FACTS && state.guesses == 0;
-        let latest = is_of_use.then(|| rollup::latest(self.view.ws, &self.view.log)).transpose()?;
-        let latest = latest.and_then(|latest| latest.compaction).filter(|latest| !latest.is_extracted());
+        let latest = is_of_use
+            .then(|| rollup::latest(self.view.ws, &self.view.log))
+            .transpose()?;
+        let latest = latest
+            .and_then(|latest| latest.compaction)
+            .filter(|latest| !latest.is_extracted());
         let title = format!(
             "Older facts, as summed up on {}",
-            latest.as_ref().map(|latest| latest.created_at.date()).unwrap_or_default()
+            latest
+                .as_ref()
+                .map(|latest| latest.created_at.date())
+                .unwrap_or_default()
         );
-        let items =
-            self.view.items(FileKind::Rollup, &latest.map(|latest| latest.summary).unwrap_or_default());
-        let candidates = items.iter().map(|item| Candidate::new(None, item.kind, &item.text)).collect();
-        Ok(self.source(&title, Claim::Earned(1), "lines of the log's summary", candidates))
+        let items = self.view.items(
+            FileKind::Rollup,
+            &latest.map(|latest| latest.summary).unwrap_or_default(),
+        );
+        let candidates = items
+            .iter()
+            .map(|item| Candidate::new(None, item.kind, &item.text))
+            .collect();
+        Ok(self.source(
+            &title,
+            Claim::Earned(1),
+            "lines of the log's summary",
+            candidates,
+        ))
     }
 }

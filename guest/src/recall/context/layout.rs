@@ -28,11 +28,21 @@ impl Candidate {
             Kind::Code | Kind::Table => format!("- {}\n", text.trim().replace('\n', "\n  ")),
             _ => bullet(text),
         };
-        let heading = heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 120))));
+        let heading =
+            heading.map(|heading| format!("### {}\n", inline(&shorten_at_word(heading, 120))));
         let words = split_citations(text).0;
-        let parts =
-            if words.contains(". ") { words.split(". ").map(comparable).collect() } else { Vec::new() };
-        Self { heading, lines, key: comparable(&words), parts, place: 0 }
+        let parts = if words.contains(". ") {
+            words.split(". ").map(comparable).collect()
+        } else {
+            Vec::new()
+        };
+        Self {
+            heading,
+            lines,
+            key: comparable(&words),
+            parts,
+            place: 0,
+        }
     }
 
     pub fn item(heading: Option<&str>, text: &str) -> Self {
@@ -41,7 +51,10 @@ impl Candidate {
 
     /// Makes an item of `text` with a label that says where it is from.
     pub fn labelled(text: &str, label: &str) -> Self {
-        Self { lines: bullet(&format!("{text} ({label})")), ..Self::item(None, text) }
+        Self {
+            lines: bullet(&format!("{text} ({label})")),
+            ..Self::item(None, text)
+        }
     }
 
     pub fn at(self, place: i64) -> Self {
@@ -85,11 +98,16 @@ impl<'a> Part<'a> {
     /// over for smaller ones.
     fn fill(&mut self, share: usize, said: &mut BTreeSet<&'a str>) {
         let allowance = self.bytes.saturating_add(share);
-        let mut headings: BTreeSet<&String> = self.shown.iter().flat_map(|shown| &shown.heading).collect();
+        let mut headings: BTreeSet<&String> =
+            self.shown.iter().flat_map(|shown| &shown.heading).collect();
         self.waiting.retain(|&candidate| {
-            let heading = candidate.heading.as_ref().filter(|heading| !headings.contains(heading));
+            let heading = candidate
+                .heading
+                .as_ref()
+                .filter(|heading| !headings.contains(heading));
             let title = self.source.title.len() + "## \n".len();
-            let bytes = self.bytes.max(title) + heading.map_or(0, String::len) + candidate.lines.len();
+            let bytes =
+                self.bytes.max(title) + heading.map_or(0, String::len) + candidate.lines.len();
             if said.contains(&*candidate.key) {
                 return false;
             }
@@ -97,7 +115,13 @@ impl<'a> Part<'a> {
                 self.bytes = bytes;
                 self.shown.push(candidate);
                 headings.extend(heading);
-                said.extend(candidate.parts.iter().chain([&candidate.key]).map(String::as_str));
+                said.extend(
+                    candidate
+                        .parts
+                        .iter()
+                        .chain([&candidate.key])
+                        .map(String::as_str),
+                );
             }
             bytes > allowance
         });
@@ -149,7 +173,11 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
                 .sum()
         };
         let all = room.budget.saturating_sub(used(false));
-        if matches!(claim, Claim::Earned(_)) { all.min(room.earned.saturating_sub(used(true))) } else { all }
+        if matches!(claim, Claim::Earned(_)) {
+            all.min(room.earned.saturating_sub(used(true)))
+        } else {
+            all
+        }
     };
     for place in (0..parts.len()).filter(|&place| sources[place].claim == Claim::First) {
         let share = left(&parts, Claim::First);
@@ -161,16 +189,27 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
             _ => 0,
         };
         let all: usize = parts.iter().map(weight).sum();
-        let earned: usize =
-            parts.iter().filter(|part| matches!(part.source.claim, Claim::Earned(_))).map(weight).sum();
+        let earned: usize = parts
+            .iter()
+            .filter(|part| matches!(part.source.claim, Claim::Earned(_)))
+            .map(weight)
+            .sum();
         let fair = |part: &Part| {
             let of_budget = left(&parts, Claim::First) * weight(part) / all.max(1);
             let of_earned = left(&parts, part.source.claim) * weight(part) / earned.max(1);
-            if matches!(part.source.claim, Claim::Earned(_)) { of_budget.min(of_earned) } else { of_budget }
+            if matches!(part.source.claim, Claim::Earned(_)) {
+                of_budget.min(of_earned)
+            } else {
+                of_budget
+            }
         };
         let shares: Vec<usize> = parts.iter().map(fair).collect();
         for (place, share) in shares.into_iter().enumerate() {
-            let share = if round < SHARED_ROUNDS { share } else { left(&parts, sources[place].claim) };
+            let share = if round < SHARED_ROUNDS {
+                share
+            } else {
+                left(&parts, sources[place].claim)
+            };
             parts[place].fill(share, &mut said);
         }
     }
@@ -186,7 +225,10 @@ fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
             None => rest.push((&source.noun, count)),
         }
     }
-    let rest: Vec<String> = rest.iter().map(|(noun, count)| format!("{count} more {noun}")).collect();
+    let rest: Vec<String> = rest
+        .iter()
+        .map(|(noun, count)| format!("{count} more {noun}"))
+        .collect();
     if rest.is_empty() {
         String::new()
     } else {
@@ -197,18 +239,31 @@ fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
 /// Gives the framed text, which ends with `closing` if there is room, and the number of items left out.
 pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String, usize) {
     const ROOM_FOR_CLOSING: usize = 1_500;
-    let closing = if room.budget >= ROOM_FOR_CLOSING { closing } else { "" };
-    let longest_rest =
-        rest_line(sources.iter().map(|source| (source, source.candidates.len() + source.beyond)));
+    let closing = if room.budget >= ROOM_FOR_CLOSING {
+        closing
+    } else {
+        ""
+    };
+    let longest_rest = rest_line(
+        sources
+            .iter()
+            .map(|source| (source, source.candidates.len() + source.beyond)),
+    );
     let frame = CONTEXT_OPEN.len() + CONTEXT_CLOSE.len() + 3 + closing.len();
     let within = |frame: usize| {
         share_out(
             sources,
-            &Room { budget: room.budget.saturating_sub(frame), earned: room.earned.saturating_sub(frame) },
+            &Room {
+                budget: room.budget.saturating_sub(frame),
+                earned: room.earned.saturating_sub(frame),
+            },
         )
     };
     let mut parts = within(frame);
-    if parts.iter().any(|part| part.waiting.len() + part.source.beyond > 0) {
+    if parts
+        .iter()
+        .any(|part| part.waiting.len() + part.source.beyond > 0)
+    {
         parts = within(frame + longest_rest.len());
     }
     let mut text = String::new();
@@ -220,10 +275,17 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String
         }
         text.push_str(&part.render());
     }
-    let counts = || parts.iter().map(|part| (part.source, part.waiting.len() + part.source.beyond));
+    let counts = || {
+        parts
+            .iter()
+            .map(|part| (part.source, part.waiting.len() + part.source.beyond))
+    };
     let omitted = counts().map(|(_, count)| count).sum();
     if !text.is_empty() || (omitted > 0 && frame + longest_rest.len() <= room.budget) {
-        text = format!("{CONTEXT_OPEN}\n{text}{}{closing}{CONTEXT_CLOSE}\n", rest_line(counts()));
+        text = format!(
+            "{CONTEXT_OPEN}\n{text}{}{closing}{CONTEXT_CLOSE}\n",
+            rest_line(counts())
+        );
     }
     (text, omitted)
 }

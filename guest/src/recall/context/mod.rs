@@ -48,9 +48,16 @@ struct Gatherer<'w> {
 
 impl Gatherer<'_> {
     fn source(&self, title: &str, claim: Claim, noun: &str, candidates: Vec<Candidate>) -> Source {
-        let title =
-            self.view.scope.user().map_or(title.to_owned(), |user| format!("{title} (of the user {user})"));
-        Source { title, claim, candidates, beyond: 0, noun: noun.to_owned() }
+        let title = self.view.scope.user().map_or(title.to_owned(), |user| {
+            format!("{title} (of the user {user})")
+        });
+        Source {
+            title,
+            claim,
+            candidates,
+            beyond: 0,
+            noun: noun.to_owned(),
+        }
     }
 }
 
@@ -58,14 +65,24 @@ impl Gatherer<'_> {
 const INVITATION: &str = "Save a lasting rule or a hard-won fix with memwit's `remember`.\n";
 
 pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
-    let session = request.session.as_deref().map(|name| Name::new("session", name)).transpose()?;
-    let budget =
-        request.budget.map_or(ws.config.context.budget_bytes, |budget| budget.min(100_000_000) as usize);
+    let session = request
+        .session
+        .as_deref()
+        .map(|name| Name::new("session", name))
+        .transpose()?;
+    let budget = request
+        .budget
+        .map_or(ws.config.context.budget_bytes, |budget| {
+            budget.min(100_000_000) as usize
+        });
     ws.require()?;
     let mut gatherers = Vec::new();
     for scope in ws.scopes() {
         let session_files = ws.list(&scope.folder(Folder::Sessions), false)?;
-        gatherers.push(Gatherer { view: View::of(ws, scope)?, session_files });
+        gatherers.push(Gatherer {
+            view: View::of(ws, scope)?,
+            session_files,
+        });
     }
     let mut sources = Vec::new();
     for gatherer in &gatherers {
@@ -80,26 +97,52 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
         let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
         sources.extend(gatherer.work(own)?);
         sources.extend([gatherer.daily_notes(ws)?, gatherer.summaries(own)?]);
-        sources.extend(own.map(|name| gatherer.own_session(name, !request.is_for_client)).transpose()?);
+        sources.extend(
+            own.map(|name| gatherer.own_session(name, !request.is_for_client))
+                .transpose()?,
+        );
     }
-    sources.extend(request.query.as_deref().map(|query| hits(ws, query, budget)).transpose()?);
-    let closing = if request.is_for_client && ws.host().model().is_none() { INVITATION } else { "" };
-    let room = layout::Room { budget, earned: ws.config.context.earned_bytes };
+    sources.extend(
+        request
+            .query
+            .as_deref()
+            .map(|query| hits(ws, query, budget))
+            .transpose()?,
+    );
+    let closing = if request.is_for_client && ws.host().model().is_none() {
+        INVITATION
+    } else {
+        ""
+    };
+    let room = layout::Room {
+        budget,
+        earned: ws.config.context.earned_bytes,
+    };
     let (mut content, omitted) = layout::lay_out(&sources, &room, closing);
     let invitation = format!("{CONTEXT_OPEN}\n{closing}{CONTEXT_CLOSE}\n");
     if content.is_empty() && omitted == 0 && !closing.is_empty() && invitation.len() <= budget {
         content = invitation;
     }
     if content.is_empty() && omitted > 0 {
-        ws.warn(format!("no item fits in a budget of {budget} bytes; raise it"));
+        ws.warn(format!(
+            "no item fits in a budget of {budget} bytes; raise it"
+        ));
     }
-    Ok(Briefing { bytes: content.len(), content, budget, omitted })
+    Ok(Briefing {
+        bytes: content.len(),
+        content,
+        budget,
+        omitted,
+    })
 }
 
 /// Gives the best hits, each short enough that several fit.
 fn hits(ws: &Workspace, query: &str, budget: usize) -> Result<Source> {
     let found = search::best(ws, query, (budget / 10).clamp(200, 2000))?;
-    let candidates = found.iter().map(|hit| Candidate::item(None, &hit.text)).collect();
+    let candidates = found
+        .iter()
+        .map(|hit| Candidate::item(None, &hit.text))
+        .collect();
     Ok(Source {
         title: "Found for the query".to_owned(),
         claim: Claim::Budget(12),

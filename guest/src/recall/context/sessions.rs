@@ -32,7 +32,11 @@ const COMPACTION_ITEMS: usize = 40;
 
 /// Gives a summary's items, the first of each section before the second of any.
 pub fn summary_items(summary: Summary) -> Vec<Candidate> {
-    let files = summary.files.iter().map(|file| format!("{} — {}", file.path, file.action)).collect();
+    let files = summary
+        .files
+        .iter()
+        .map(|file| format!("{} — {}", file.path, file.action))
+        .collect();
     let lists = [
         (Heading::Decisions, summary.decisions),
         (Heading::Questions, summary.questions),
@@ -45,7 +49,12 @@ pub fn summary_items(summary: Summary) -> Vec<Candidate> {
 fn interleaved(lists: impl IntoIterator<Item = (String, Vec<String>)>) -> Vec<Candidate> {
     let mut ranked = Vec::new();
     for (heading, items) in lists {
-        ranked.extend(items.iter().map(|text| Candidate::item(Some(&heading), &clean(text))).enumerate());
+        ranked.extend(
+            items
+                .iter()
+                .map(|text| Candidate::item(Some(&heading), &clean(text)))
+                .enumerate(),
+        );
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, candidate)| candidate).collect()
@@ -55,7 +64,10 @@ fn interleaved(lists: impl IntoIterator<Item = (String, Vec<String>)>) -> Vec<Ca
 /// again and again, as by a schedule, is shown once.
 fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Card> {
     let mut asked = BTreeSet::new();
-    let others = deck.cards.iter().filter(|card| own.is_none_or(|own| own.as_str() != card.session));
+    let others = deck
+        .cards
+        .iter()
+        .filter(|card| own.is_none_or(|own| own.as_str() != card.session));
     let mut cards: Vec<(usize, &Card)> = others
         .filter(|card| card.is_work() || asked.insert((&card.title, &card.asked)))
         .take(CONSIDERED)
@@ -64,14 +76,25 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
     let most = ws.config.context.cards;
     let is_here = |card: &Card| card.branch.is_some() && card.branch == ws.options.branch;
     let newest = cards.first().map_or(0, |(_, card)| card.ended.millis());
-    let here = cards.iter().filter(|(_, card)| is_here(card)).take(OF_THIS_BRANCH).enumerate();
+    let here = cards
+        .iter()
+        .filter(|(_, card)| is_here(card))
+        .take(OF_THIS_BRANCH)
+        .enumerate();
     let newest_here: Vec<usize> = here
         .filter(|(place, (_, card))| *place == 0 || newest - card.ended.millis() <= CURRENT_MS)
         .map(|(_, (age, _))| *age)
         .collect();
     // Talk counts as older than it is, but the very latest session is always of interest.
     cards.sort_by_key(|(age, card)| {
-        (!newest_here.contains(age), if card.is_work() || *age == 0 { *age } else { age + CONSIDERED })
+        (
+            !newest_here.contains(age),
+            if card.is_work() || *age == 0 {
+                *age
+            } else {
+                age + CONSIDERED
+            },
+        )
     });
     cards.truncate(most);
     cards.sort_by_key(|(age, card)| (!is_here(card), *age));
@@ -92,26 +115,49 @@ impl Gatherer<'_> {
             .map(|card| card.line(&self.view))
             .filter(|line| !line.ends_with(':'));
         let cards: Vec<Candidate> = lines.map(|line| Candidate::item(None, &line)).collect();
-        let others =
-            deck.cards.iter().filter(|card| own.is_none_or(|own| own.as_str() != card.session)).count();
+        let others = deck
+            .cards
+            .iter()
+            .filter(|card| own.is_none_or(|own| own.as_str() != card.session))
+            .count();
         let beyond = others + deck.older.len() - cards.len();
-        let title = if own.is_some() { "Recent work in other sessions" } else { "Recent work" };
+        let title = if own.is_some() {
+            "Recent work in other sessions"
+        } else {
+            "Recent work"
+        };
         Ok([
-            self.source("How this project is run", Claim::Earned(3), "habits", habits),
-            Source { beyond, ..self.source(title, Claim::Earned(7), "sessions", cards) },
+            self.source(
+                "How this project is run",
+                Claim::Earned(3),
+                "habits",
+                habits,
+            ),
+            Source {
+                beyond,
+                ..self.source(title, Claim::Earned(7), "sessions", cards)
+            },
         ])
     }
 
     /// Gives a session's highlights and newest events, in order.
     fn notable(&self, session: &Session) -> Result<Vec<Event>> {
         let mut events = BTreeMap::new();
-        self.view.each_event(session, session.end().line.saturating_sub(TAIL_LINES), |event, start| {
-            events.insert(start.offset, event);
-            true
-        })?;
+        self.view.each_event(
+            session,
+            session.end().line.saturating_sub(TAIL_LINES),
+            |event, start| {
+                events.insert(start.offset, event);
+                true
+            },
+        )?;
         for offset in session.state().offsets() {
             if !events.contains_key(&offset) {
-                events.extend(self.view.event_at(session, offset)?.map(|event| (offset, event)));
+                events.extend(
+                    self.view
+                        .event_at(session, offset)?
+                        .map(|event| (offset, event)),
+                );
             }
         }
         Ok(events.into_values().collect())
@@ -135,8 +181,15 @@ impl Gatherer<'_> {
         let newest_first = |marks: &[Mark]| marks.iter().rev().map(|mark| mark.offset).collect();
         let mut events = self.notable(&session)?;
         let mut card = Card::new(name);
-        events.iter().for_each(|event| card.add(event.clone(), None));
-        let compacted = texts(Vec::from_iter(state.compaction.filter(|_| with_summary).map(|at| at.offset)))?;
+        events
+            .iter()
+            .for_each(|event| card.add(event.clone(), None));
+        let compacted = texts(Vec::from_iter(
+            state
+                .compaction
+                .filter(|_| with_summary)
+                .map(|at| at.offset),
+        ))?;
         let compacted = compacted
             .iter()
             .flat_map(|summary| statements(summary))
@@ -145,13 +198,19 @@ impl Gatherer<'_> {
         let mut candidates = interleaved([
             ("Goal".to_owned(), texts(Vec::from_iter(state.goal))?),
             ("First request".to_owned(), Vec::from_iter(card.asked)),
-            (Heading::Questions.to_string(), texts(newest_first(&state.questions))?),
+            (
+                Heading::Questions.to_string(),
+                texts(newest_first(&state.questions))?,
+            ),
             (
                 Heading::Decisions.to_string(),
                 texts(state.decisions.iter().map(|mark| mark.offset).collect())?,
             ),
             ("Facts".to_owned(), texts(newest_first(&state.facts))?),
-            ("Summary at the last compaction".to_owned(), compacted.collect()),
+            (
+                "Summary at the last compaction".to_owned(),
+                compacted.collect(),
+            ),
         ]);
         events.retain(|event| {
             !matches!(
@@ -165,6 +224,11 @@ impl Gatherer<'_> {
             ws.options.project_root.as_deref(),
             ITEM_CHARS,
         )));
-        Ok(self.source("This session so far", Claim::Budget(12), "items of this session", candidates))
+        Ok(self.source(
+            "This session so far",
+            Claim::Budget(12),
+            "items of this session",
+            candidates,
+        ))
     }
 }

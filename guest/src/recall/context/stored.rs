@@ -30,16 +30,29 @@ impl Gatherer<'_> {
 
     /// Gives the dates and paths of the files that are named by a date and not stale, newest first.
     fn dated(&self, files: &[FileInfo]) -> Vec<(String, String)> {
-        let newest = self
-            .session_files
+        let newest = self.session_files.iter().filter_map(|entry| {
+            layout::date_of(entry.file_name())?
+                .parse::<chrono::NaiveDate>()
+                .ok()
+        });
+        let newest = newest
+            .filter(|date| *date <= self.view.ws.now().0.date_naive())
+            .max();
+        let oldest = newest
+            .map(|date| (date - chrono::Days::new(STALE_DAYS)).to_string())
+            .unwrap_or_default();
+        let dated = |entry: &FileInfo| {
+            Some((
+                layout::date_of(entry.file_name())?.to_owned(),
+                entry.path.clone(),
+            ))
+        };
+        files
             .iter()
-            .filter_map(|entry| layout::date_of(entry.file_name())?.parse::<chrono::NaiveDate>().ok());
-        let newest = newest.filter(|date| *date <= self.view.ws.now().0.date_naive()).max();
-        let oldest =
-            newest.map(|date| (date - chrono::Days::new(STALE_DAYS)).to_string()).unwrap_or_default();
-        let dated =
-            |entry: &FileInfo| Some((layout::date_of(entry.file_name())?.to_owned(), entry.path.clone()));
-        files.iter().rev().filter_map(dated).filter(|(date, _)| *date >= oldest).collect()
+            .rev()
+            .filter_map(dated)
+            .filter(|(date, _)| *date >= oldest)
+            .collect()
     }
 
     /// Gives `MEMORY.md`. People put what matters at the top and add at the end, so the middle leaves first.
@@ -64,23 +77,41 @@ impl Gatherer<'_> {
         let mut depth = (None, 0);
         let mut ranked = Vec::new();
         for item in self.items_of(ws, FileKind::Agent, &self.view.scope.agent_file(agent)) {
-            depth = if depth.0 == item.heading { (depth.0, depth.1 + 1) } else { (item.heading.clone(), 1) };
+            depth = if depth.0 == item.heading {
+                (depth.0, depth.1 + 1)
+            } else {
+                (item.heading.clone(), 1)
+            };
             ranked.push((
                 depth.1,
-                Candidate::new(item.heading.as_deref().map(section_name), item.kind, &self.whole(item.text)?),
+                Candidate::new(
+                    item.heading.as_deref().map(section_name),
+                    item.kind,
+                    &self.whole(item.text)?,
+                ),
             ));
         }
         ranked.sort_by_key(|(depth, _)| *depth);
         let candidates = ranked.into_iter().map(|(_, candidate)| candidate).collect();
         let title = format!("What the agent {agent} has learned");
-        Ok(self.source(&title, Claim::Budget(4), "of the agent's learnings", candidates))
+        Ok(self.source(
+            &title,
+            Claim::Budget(4),
+            "of the agent's learnings",
+            candidates,
+        ))
     }
 
     /// An agent's file shortens a long learning, and the log has all of it.
     fn whole(&self, item: String) -> Result<String> {
-        let Some(start) = item.strip_suffix(ELLIPSIS) else { return Ok(item) };
-        let logged =
-            self.view.facts(self.view.log.best()?).into_iter().find(|fact| fact.text.starts_with(start));
+        let Some(start) = item.strip_suffix(ELLIPSIS) else {
+            return Ok(item);
+        };
+        let logged = self
+            .view
+            .facts(self.view.log.best()?)
+            .into_iter()
+            .find(|fact| fact.text.starts_with(start));
         Ok(logged.map_or(item, |fact| fact.text))
     }
 
@@ -92,9 +123,16 @@ impl Gatherer<'_> {
             .iter()
             .take(4 * DAYS_OF_NOTES)
             .map(|(date, path)| (date, self.items_of(ws, FileKind::Notes, path)));
-        for (date, items) in days.filter(|(_, items)| !items.is_empty()).take(DAYS_OF_NOTES) {
-            candidates
-                .extend(items.iter().rev().map(|item| Candidate::new(Some(date), item.kind, &item.text)));
+        for (date, items) in days
+            .filter(|(_, items)| !items.is_empty())
+            .take(DAYS_OF_NOTES)
+        {
+            candidates.extend(
+                items
+                    .iter()
+                    .rev()
+                    .map(|item| Candidate::new(Some(date), item.kind, &item.text)),
+            );
         }
         Ok(self.source("Daily notes", Claim::Earned(2), "notes", candidates))
     }
@@ -103,8 +141,12 @@ impl Gatherer<'_> {
     pub fn summaries(&self, own: Option<&Name>) -> Result<Source> {
         let ws = self.view.ws;
         let waiting = backlog::waiting_text(&self.view, &Backlog::load(ws, &self.view.scope)?)?;
-        let mut candidates =
-            summary_items(extract::summarise(&[], &waiting, ws.options.project_root.as_deref(), ITEM_CHARS));
+        let mut candidates = summary_items(extract::summarise(
+            &[],
+            &waiting,
+            ws.options.project_root.as_deref(),
+            ITEM_CHARS,
+        ));
         let mut left = SUMMARIES;
         for (date, path) in self.dated(&self.session_files) {
             let text = if left > 0 { text_of(ws, &path) } else { break };
@@ -126,25 +168,42 @@ impl Gatherer<'_> {
                     Made::Otherwise => date.clone(),
                     _ => continue,
                 };
-                let mut items = if left > 0 { self.view.items(FileKind::Summary, summary) } else { break };
-                items.retain(|item| !item.text.starts_with(ELLIPSIS) && !item.text.ends_with(ELLIPSIS));
+                let mut items = if left > 0 {
+                    self.view.items(FileKind::Summary, summary)
+                } else {
+                    break;
+                };
+                items.retain(|item| {
+                    !item.text.starts_with(ELLIPSIS) && !item.text.ends_with(ELLIPSIS)
+                });
                 items.sort_by_key(|item| {
-                    item.heading.as_deref().and_then(|name| name.parse().ok()) == Some(Heading::Files)
+                    item.heading.as_deref().and_then(|name| name.parse().ok())
+                        == Some(Heading::Files)
                 });
                 left -= usize::from(!items.is_empty());
-                let heading =
-                    |item: &Item| format!("{source}: {}", item.heading.as_deref().unwrap_or("Summary"));
+                let heading = |item: &Item| {
+                    format!("{source}: {}", item.heading.as_deref().unwrap_or("Summary"))
+                };
                 candidates.extend(
-                    items.iter().map(|item| Candidate::new(Some(&heading(item)), item.kind, &item.text)),
+                    items
+                        .iter()
+                        .map(|item| Candidate::new(Some(&heading(item)), item.kind, &item.text)),
                 );
             }
         }
-        Ok(self.source("Summaries", Claim::Earned(2), "lines of summaries", candidates))
+        Ok(self.source(
+            "Summaries",
+            Claim::Earned(2),
+            "lines of summaries",
+            candidates,
+        ))
     }
 }
 
 /// One unreadable file must not cost the agent all its memory.
 fn text_of(ws: &Workspace, path: &str) -> String {
-    let file = ws.read_text(path).inspect_err(|error| ws.warn(&error.message));
+    let file = ws
+        .read_text(path)
+        .inspect_err(|error| ws.warn(&error.message));
     file.map(|file| file.text().to_owned()).unwrap_or_default()
 }

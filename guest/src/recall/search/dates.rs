@@ -47,14 +47,22 @@ pub fn named_in(ws: &Workspace, wording: &str) -> Named {
             (used, vec![period], 0)
         } else if let Some((used, year, month, day)) = absolute(&words[..at], &words[at..]) {
             let years = year.map_or(today.year() - YEARS..=today.year(), |year| year..=year);
-            (used, years.filter_map(|year| period(year, month, day)).collect(), TOLD_WITHIN_DAYS)
+            (
+                used,
+                years.filter_map(|year| period(year, month, day)).collect(),
+                TOLD_WITHIN_DAYS,
+            )
         } else {
             named.other_words.push(words[at].to_owned());
             (1, Vec::new(), 0)
         };
-        let millis = |day: NaiveDate| Timestamp::from_local(ws.host(), day.and_time(NaiveTime::MIN)).millis();
+        let millis = |day: NaiveDate| {
+            Timestamp::from_local(ws.host(), day.and_time(NaiveTime::MIN)).millis()
+        };
         let periods = periods.into_iter().take(MOST_PERIODS - named.periods.len());
-        named.periods.extend(periods.map(|(first, end)| (millis(first), millis(end) + slack * DAY_MS - 1)));
+        named
+            .periods
+            .extend(periods.map(|(first, end)| (millis(first), millis(end) + slack * DAY_MS - 1)));
         at += used;
     }
     named
@@ -80,17 +88,37 @@ type Reading = (usize, Option<i32>, Option<u32>, Option<u32>);
 
 fn absolute(before: &[&str], words: &[&str]) -> Option<Reading> {
     let word = |place: usize| words.get(place).copied().unwrap_or_default();
-    let year = |place| word(place).parse().ok().filter(|year| (1970..2200).contains(year));
+    let year = |place| {
+        word(place)
+            .parse()
+            .ok()
+            .filter(|year| (1970..2200).contains(year))
+    };
     let day = |place| {
-        let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word(place).strip_suffix(ending));
-        digits.unwrap_or(word(place)).parse().ok().filter(|day| (1..=31).contains(day))
+        let digits = ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|ending| word(place).strip_suffix(ending));
+        digits
+            .unwrap_or(word(place))
+            .parse()
+            .ok()
+            .filter(|day| (1..=31).contains(day))
     };
     let month = |place| {
         let is_named = |name: &&str| *name == word(place) || name[..3] == *word(place);
-        MONTHS.iter().position(is_named).map(|month| month as u32 + 1)
+        MONTHS
+            .iter()
+            .position(is_named)
+            .map(|month| month as u32 + 1)
     };
-    let with_year =
-        |used: usize, month, day| Some((used + usize::from(year(used).is_some()), year(used), month, day));
+    let with_year = |used: usize, month, day| {
+        Some((
+            used + usize::from(year(used).is_some()),
+            year(used),
+            month,
+            day,
+        ))
+    };
     // Alone, "may", "march" and "2048" are more often something else.
     let is_announced = before
         .last()
@@ -98,7 +126,12 @@ fn absolute(before: &[&str], words: &[&str]) -> Option<Reading> {
 
     let after_day = if word(1) == "of" { 2 } else { 1 };
     if let (Some(year), Ok(month @ 1..=12), 2) = (year(0), word(1).parse(), word(1).len()) {
-        Some((2 + usize::from(day(2).is_some()), Some(year), Some(month), day(2)))
+        Some((
+            2 + usize::from(day(2).is_some()),
+            Some(year),
+            Some(month),
+            day(2),
+        ))
     } else if day(0).is_some() && month(after_day).is_some() {
         with_year(after_day + 1, month(after_day), day(0))
     } else if month(0).is_some() && day(1).is_some() {
@@ -106,12 +139,21 @@ fn absolute(before: &[&str], words: &[&str]) -> Option<Reading> {
     } else if month(0).is_some() && (is_announced || year(1).is_some()) {
         with_year(1, month(0), None)
     } else {
-        year(0).filter(|_| is_announced).map(|year| (1, Some(year), None, None))
+        year(0)
+            .filter(|_| is_announced)
+            .map(|year| (1, Some(year), None, None))
     }
 }
 
 fn period(year: i32, month: Option<u32>, day: Option<u32>) -> Option<Period> {
     let first = NaiveDate::from_ymd_opt(year, month.unwrap_or(1), day.unwrap_or(1))?;
     let months = Months::new(if month.is_some() { 1 } else { 12 });
-    Some((first, if day.is_some() { first.succ_opt()? } else { first + months }))
+    Some((
+        first,
+        if day.is_some() {
+            first.succ_opt()?
+        } else {
+            first + months
+        },
+    ))
 }

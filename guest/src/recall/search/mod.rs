@@ -61,7 +61,15 @@ pub struct Place {
 
 impl Place {
     pub fn new(path: String, at: Timestamp, kind: &str, session: Option<String>) -> Self {
-        Self { path, line: None, at, reference: None, kind: kind.to_owned(), session, agent: None }
+        Self {
+            path,
+            line: None,
+            at,
+            reference: None,
+            kind: kind.to_owned(),
+            session,
+            agent: None,
+        }
     }
     fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
         let kind = match hit.source.kind {
@@ -78,7 +86,11 @@ impl Place {
             at: visible.at(hit)?,
             reference: hit.record.reference.clone(),
             kind: kind.to_owned(),
-            session: hit.source.session().map(|name| name.to_string()).or(hit.record.session.clone()),
+            session: hit
+                .source
+                .session()
+                .map(|name| name.to_string())
+                .or(hit.record.session.clone()),
             agent: hit.record.agent.clone(),
         })
     }
@@ -88,7 +100,9 @@ pub fn recall(ws: &Workspace, query: &str, request: &str) -> Result<Found> {
     let request = Request::parse(ws, request)?;
     ws.require()?;
     let query = Query::new(ws, query);
-    Ok(Found { hits: index::with(ws, |index| hits(index, &query, &request))? })
+    Ok(Found {
+        hits: index::with(ws, |index| hits(index, &query, &request))?,
+    })
 }
 
 /// Gives the best hits for a prompt, with passages of about `bytes` at most.
@@ -101,7 +115,11 @@ pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
 
 fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let allowed = request.allowed(index)?;
-    let is_allowed = |item: u32| allowed.as_ref().is_none_or(|allowed| allowed[item as usize]);
+    let is_allowed = |item: u32| {
+        allowed
+            .as_ref()
+            .is_none_or(|allowed| allowed[item as usize])
+    };
     let mut ranking = TopK::new(index, score::scores(index, query, allowed.as_deref())?);
     let visible = VisibleItems::new(index)?;
     let mut hits = Vec::new();
@@ -122,7 +140,9 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
             continue;
         };
         // What matched may be the very words that were taken out, of it or of its question.
-        if (hit.is_abridged || visible.follows_forgotten(&hit)?) && !query.is_in(&hit.record.whole()) {
+        if (hit.is_abridged || visible.follows_forgotten(&hit)?)
+            && !query.is_in(&hit.record.whole())
+        {
             continue;
         }
         let hit = visible.original(&hit, &is_allowed)?.unwrap_or(hit);
@@ -147,12 +167,20 @@ fn latest_word<'i>(
     query: &Query,
     allowed: &dyn Fn(u32) -> bool,
 ) -> Tried<Option<VisibleItem<'i>>> {
-    if !matches!(hit.record.kind, Some(EventKind::Question | EventKind::Entity))
-        || hit.record.detail.as_ref().is_some_and(|detail| query.is_in(detail))
+    if !matches!(
+        hit.record.kind,
+        Some(EventKind::Question | EventKind::Entity)
+    ) || hit
+        .record
+        .detail
+        .as_ref()
+        .is_some_and(|detail| query.is_in(detail))
     {
         return Ok(None);
     }
     let mut same = visible.index.items(&Key::Id(hit.id.clone()))?;
     same.retain(|&item| allowed(item));
-    visible.foremost(&same, &|other| other.source.kind == FileKind::Session && other.record.detail.is_some())
+    visible.foremost(&same, &|other| {
+        other.source.kind == FileKind::Session && other.record.detail.is_some()
+    })
 }

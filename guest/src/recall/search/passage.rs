@@ -19,7 +19,9 @@ pub fn passage(text: String, query: &Query, bytes: usize) -> String {
         let mut rest = run;
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(rest.floor_char_boundary(margin));
-            let found = *known.entry(piece).or_insert_with(|| query.terms_in_run(piece));
+            let found = *known
+                .entry(piece)
+                .or_insert_with(|| query.terms_in_run(piece));
             if found != 0 {
                 matches.push((start + run.len() - rest.len(), found));
             }
@@ -29,7 +31,9 @@ pub fn passage(text: String, query: &Query, bytes: usize) -> String {
     let mut first = 0;
     let mut most = 0;
     for (place, &(at, _)) in matches.iter().enumerate() {
-        let near = matches[place..].iter().take_while(|(other, _)| other - at < 4 * margin);
+        let near = matches[place..]
+            .iter()
+            .take_while(|(other, _)| other - at < 4 * margin);
         let count = near.fold(0, |all, (_, found)| all | found).count_ones();
         if count > most {
             first = at;
@@ -41,9 +45,15 @@ pub fn passage(text: String, query: &Query, bytes: usize) -> String {
     }
     let mut start = text.ceil_char_boundary(first.saturating_sub(margin));
     if start > 0 {
-        start += text[start..first].find([' ', '\n']).map_or(0, |space| space + 1);
+        start += text[start..first]
+            .find([' ', '\n'])
+            .map_or(0, |space| space + 1);
     }
     let shown = cut_bytes(&text[start..], bytes);
     let mark = |is_cut: bool| if is_cut { ELLIPSIS } else { "" };
-    format!("{}{shown}{}", mark(start > 0), mark(start + shown.len() < text.len()))
+    format!(
+        "{}{shown}{}",
+        mark(start > 0),
+        mark(start + shown.len() < text.len())
+    )
 }

@@ -36,8 +36,9 @@ impl Query {
         let mut keys = Vec::new();
         let mut common = Vec::new();
         terms::of_text(text, &mut |term, sort| {
-            let is_word =
-                term.len() >= PREFIX_BYTES && term.is_ascii() && !term.starts_with(char::is_numeric);
+            let is_word = term.len() >= PREFIX_BYTES
+                && term.is_ascii()
+                && !term.starts_with(char::is_numeric);
             let is_foreign_word = term.chars().count() >= PREFIX_BYTES && !term.is_ascii();
             let is_hash = term.len() > 6
                 && term.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -45,7 +46,9 @@ impl Query {
             let (list, key) = match sort {
                 TermKind::Character => return,
                 TermKind::Common => (&mut common, Key::Term(term.to_owned())),
-                _ if is_word || is_foreign_word || is_hash => (&mut keys, Key::Prefix(term.to_owned())),
+                _ if is_word || is_foreign_word || is_hash => {
+                    (&mut keys, Key::Prefix(term.to_owned()))
+                }
                 _ => (&mut keys, Key::Term(term.to_owned())),
             };
             if list.len() < MOST_TERMS && !list.contains(&key) {
@@ -60,11 +63,20 @@ impl Query {
             keys = vec![Key::Id(id.clone()), Key::Cites(id)];
         }
         let wording = terms::wording(text);
-        let dates::Named { periods, other_words } = dates::named_in(ws, &wording);
-        let is_subject =
-            |word: &String| !english::is_common(word) && !matches!(&*english::stem(word), "happen" | "work");
+        let dates::Named {
+            periods,
+            other_words,
+        } = dates::named_in(ws, &wording);
+        let is_subject = |word: &String| {
+            !english::is_common(word) && !matches!(&*english::stem(word), "happen" | "work")
+        };
         let is_only_dates = !periods.is_empty() && !other_words.iter().any(is_subject);
-        Self { keys, wording, periods, is_only_dates }
+        Self {
+            keys,
+            wording,
+            periods,
+            is_only_dates,
+        }
     }
 
     /// Gives a bit for each of the query's terms that `run` has.
@@ -107,7 +119,13 @@ pub struct Request {
 
 impl Request {
     pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
-        let Fields { limit, agent, session, since, until } = json_argument("request", json)?;
+        let Fields {
+            limit,
+            agent,
+            session,
+            since,
+            until,
+        } = json_argument("request", json)?;
         let limit = limit.unwrap_or(10);
         if limit == 0 {
             return Err(Error::input("the limit is 0; ask for 1 hit or more"));
@@ -117,26 +135,42 @@ impl Request {
                 "one recall gives at most {MOST_HITS} hits; narrow it by agent, session or date"
             ));
         }
-        let instant = |name, text: &str| Timestamp::parse(ws.host(), text).map_err(|error| error.at(name));
-        let first = since.as_deref().map(|text| instant("since", text)).transpose()?.map(Timestamp::millis);
-        let last =
-            until.as_deref().map(|text| instant("until", text).map(|at| end_of(ws, at, text))).transpose()?;
-        let period = first.or(last).map(|_| (first.unwrap_or(i64::MIN), last.unwrap_or(i64::MAX)));
+        let instant =
+            |name, text: &str| Timestamp::parse(ws.host(), text).map_err(|error| error.at(name));
+        let first = since
+            .as_deref()
+            .map(|text| instant("since", text))
+            .transpose()?
+            .map(Timestamp::millis);
+        let last = until
+            .as_deref()
+            .map(|text| instant("until", text).map(|at| end_of(ws, at, text)))
+            .transpose()?;
+        let period = first
+            .or(last)
+            .map(|_| (first.unwrap_or(i64::MIN), last.unwrap_or(i64::MAX)));
         if period.is_some_and(|(first, last)| first > last) {
-            return Err(Error::input("since is later than until, so nothing can match; swap them"));
+            return Err(Error::input(
+                "since is later than until, so nothing can match; swap them",
+            ));
         }
         Ok(Self {
             limit: limit.min(MOST_HITS) as usize,
             passage_bytes: PASSAGE_BYTES,
             agent: agent.map(|name| Name::new("agent", &name)).transpose()?,
-            session: session.map(|name| Name::new("session", &name)).transpose()?,
+            session: session
+                .map(|name| Name::new("session", &name))
+                .transpose()?,
             period,
         })
     }
 
     /// Says, for each item, whether it passes the filters. None if there are no filters.
     pub fn allowed(&self, index: &Index) -> Tried<Option<Vec<bool>>> {
-        let mut allowed = self.period.map(|period| index.during(&[period])).transpose()?;
+        let mut allowed = self
+            .period
+            .map(|period| index.during(&[period]))
+            .transpose()?;
         let mut narrow = |items: &mut dyn Iterator<Item = u32>| {
             let mut kept = vec![false; index.len() as usize];
             for item in items.map(|item| item as usize) {
@@ -149,7 +183,10 @@ impl Request {
         }
         if let Some(session) = &self.session {
             let is_it = |name: Name| name.as_str() == session.as_str();
-            let files = index.sources.iter().filter(|source| source.session().is_some_and(is_it));
+            let files = index
+                .sources
+                .iter()
+                .filter(|source| source.session().is_some_and(is_it));
             narrow(&mut files.flat_map(|source| source.items.clone()));
         }
         Ok(allowed)

@@ -35,10 +35,22 @@ impl Record {
     /// Gives None for a line that is damaged or holds no memory.
     pub fn of_line(kind: FileKind, line: &crate::storage::jsonl::Line) -> Option<Self> {
         let record = if kind == FileKind::Log {
-            let LogLine { id, text, at, source, reference, provenance, .. } =
-                line.parse().ok().filter(|entry: &LogLine| entry.op == Op::Add)?;
-            let agent =
-                source.as_deref().and_then(|source| source.strip_prefix(AGENT_SOURCE)).map(str::to_owned);
+            let LogLine {
+                id,
+                text,
+                at,
+                source,
+                reference,
+                provenance,
+                ..
+            } = line
+                .parse()
+                .ok()
+                .filter(|entry: &LogLine| entry.op == Op::Add)?;
+            let agent = source
+                .as_deref()
+                .and_then(|source| source.strip_prefix(AGENT_SOURCE))
+                .map(str::to_owned);
             Self {
                 text,
                 at: Some(at),
@@ -49,21 +61,54 @@ impl Record {
                 ..Self::default()
             }
         } else {
-            let Event { kind, text, at, detail, agent, reference, .. } = line.parse().ok()?;
-            Self { text, detail, at: Some(at), kind: Some(kind), agent, reference, ..Self::default() }
+            let Event {
+                kind,
+                text,
+                at,
+                detail,
+                agent,
+                reference,
+                ..
+            } = line.parse().ok()?;
+            Self {
+                text,
+                detail,
+                at: Some(at),
+                kind: Some(kind),
+                agent,
+                reference,
+                ..Self::default()
+            }
         };
-        (!record.text.is_empty()).then_some(Self { line: line.start.line + 1, ..record })
+        (!record.text.is_empty()).then_some(Self {
+            line: line.start.line + 1,
+            ..record
+        })
     }
 
     pub fn of_item(kind: FileKind, item: Item) -> Self {
-        let heading = item.heading.filter(|_| matches!(kind, FileKind::Notes | FileKind::Scratch));
+        let heading = item
+            .heading
+            .filter(|_| matches!(kind, FileKind::Notes | FileKind::Scratch));
         // A compaction's lines are those of a string inside the file.
-        let line = if kind == FileKind::Rollup { 0 } else { item.line as u64 };
-        Self { text: item.text, detail: item.detail, heading, line, ..Self::default() }
+        let line = if kind == FileKind::Rollup {
+            0
+        } else {
+            item.line as u64
+        };
+        Self {
+            text: item.text,
+            detail: item.detail,
+            heading,
+            line,
+            ..Self::default()
+        }
     }
 
     pub fn id(&self, scope: &Scope) -> Id {
-        self.id.clone().unwrap_or_else(|| scope.id(&split_citations(&self.text).0))
+        self.id
+            .clone()
+            .unwrap_or_else(|| scope.id(&split_citations(&self.text).0))
     }
 
     /// Gives the same for two items that differ only in spacing, citations, a full stop or whose they are.
@@ -73,14 +118,20 @@ impl Record {
     }
 
     pub fn cited(&self) -> Vec<Id> {
-        std::iter::once(&self.text).chain(&self.detail).flat_map(|text| mentions(text)).collect()
+        std::iter::once(&self.text)
+            .chain(&self.detail)
+            .flat_map(|text| mentions(text))
+            .collect()
     }
 
     /// Says whether it is an event that asks something, which the next one may answer.
     pub fn asks(&self) -> bool {
         let ends_a_sentence = |at: usize| {
             !self.text[..at].ends_with(' ')
-                && self.text[at + 1..].chars().next().is_none_or(char::is_whitespace)
+                && self.text[at + 1..]
+                    .chars()
+                    .next()
+                    .is_none_or(char::is_whitespace)
         };
         self.kind.as_ref().is_some_and(|kind| {
             !matches!(
@@ -97,6 +148,9 @@ impl Record {
 
     /// Its text and its detail.
     pub fn whole(&self) -> String {
-        self.detail.as_ref().map_or_else(|| self.text.clone(), |detail| format!("{} — {detail}", self.text))
+        self.detail.as_ref().map_or_else(
+            || self.text.clone(),
+            |detail| format!("{} — {detail}", self.text),
+        )
     }
 }

@@ -30,7 +30,9 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
     for key in &query.keys {
         tally.add_term(&index.postings(key)?);
     }
-    let dated = (!query.periods.is_empty()).then(|| index.during(&query.periods)).transpose()?;
+    let dated = (!query.periods.is_empty())
+        .then(|| index.during(&query.periods))
+        .transpose()?;
     let is_dated = |item: u32| dated.as_ref().is_some_and(|dated| dated[item as usize]);
     for agent in index.agents() {
         let name = terms::wording(&agent);
@@ -49,7 +51,10 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
     }
 
     let best = tally.best();
-    let best_session = tally.sessions.iter().fold(f32::MIN_POSITIVE, |best, session| session.score.max(best));
+    let best_session = tally
+        .sessions
+        .iter()
+        .fold(f32::MIN_POSITIVE, |best, session| session.score.max(best));
     let mut scores = Vec::with_capacity(tally.admitted.len());
     let mut complete = Vec::new();
     let mut highest = 0.0;
@@ -76,7 +81,10 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         }
     }
     // Whatever its surroundings, an item with every term comes before one without.
-    scores.extend(complete.into_iter().map(|(score, item)| Scored { score: score + highest, item }));
+    scores.extend(complete.into_iter().map(|(score, item)| Scored {
+        score: score + highest,
+        item,
+    }));
     Ok(scores)
 }
 
@@ -129,8 +137,14 @@ fn idf(among: usize, having: usize) -> f32 {
 impl<'i> Tally<'i> {
     fn new(index: &'i Index<'i>) -> Self {
         let mean = |words: u64, count: usize| (words as f32 / count.max(1) as f32).max(1.0);
-        let mean_item = mean(index.sources.iter().map(|source| source.words).sum(), index.len() as usize);
-        let sessions = index.sources.iter().filter(|source| source.kind == FileKind::Session);
+        let mean_item = mean(
+            index.sources.iter().map(|source| source.words).sum(),
+            index.len() as usize,
+        );
+        let sessions = index
+            .sources
+            .iter()
+            .filter(|source| source.kind == FileKind::Session);
         let session_count = sessions.clone().count();
         let penalty = |shape| K1 * (1.0 - B + B * Shape(shape).words() as f32 / mean_item);
         Self {
@@ -167,7 +181,8 @@ impl<'i> Tally<'i> {
         let weak = WEAK * idf(self.items.len(), at_all);
         for posting in postings {
             let count = f32::from(posting.count.max(1));
-            let saturated = count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.shape.0)]);
+            let saturated =
+                count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.shape.0)]);
             let worth = saturated * if is_exact(posting) { exact } else { weak };
             self.offer(posting.item, worth);
             let source = &self.index.sources[posting.source as usize];
@@ -209,21 +224,26 @@ impl<'i> Tally<'i> {
 
     fn add_term_to_sessions(&mut self) {
         let sources = &self.index.sources;
-        let has_it =
-            |place: &usize| sources[*place].kind == FileKind::Session && self.sessions[*place].count > 0;
+        let has_it = |place: &usize| {
+            sources[*place].kind == FileKind::Session && self.sessions[*place].count > 0
+        };
         let having: Vec<usize> = (0..sources.len()).filter(has_it).collect();
         let idf = idf(self.session_count, having.len());
         for place in having {
             let session = &mut self.sessions[place];
             let count = std::mem::take(&mut session.count) as f32;
             let length = sources[place].words as f32 / self.mean_session;
-            session.score += idf * count / (count + SESSION_K1 * (1.0 - SESSION_B + SESSION_B * length));
+            session.score +=
+                idf * count / (count + SESSION_K1 * (1.0 - SESSION_B + SESSION_B * length));
         }
     }
 
     /// Gives the best score from terms, or 1 if there is none.
     fn best(&self) -> f32 {
-        let totals = self.admitted.iter().map(|&(item, _)| self.items[item as usize].total());
+        let totals = self
+            .admitted
+            .iter()
+            .map(|&(item, _)| self.items[item as usize].total());
         let best = totals.fold(0.0, |best, total| if total > best { total } else { best });
         if best > 0.0 { best } else { 1.0 }
     }

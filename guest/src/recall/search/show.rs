@@ -32,7 +32,14 @@ pub struct Shown {
 impl Shown {
     /// Gives an item that has nothing around it.
     pub fn alone(id: String, text: String, place: Place) -> Self {
-        Self { id, text, place, before: Vec::new(), after: Vec::new(), also_in: Vec::new() }
+        Self {
+            id,
+            text,
+            place,
+            before: Vec::new(),
+            after: Vec::new(),
+            also_in: Vec::new(),
+        }
     }
 }
 
@@ -42,14 +49,19 @@ pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
         let visible = VisibleItems::new(index)?;
         let mut found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
         if found.is_none() && visible.is_forgotten(id) {
-            let message = format!("{id} was forgotten; `memwit remember` with its text brings it back");
+            let message =
+                format!("{id} was forgotten; `memwit remember` with its text brings it back");
             return Err(Error::new(ErrorKind::NotFound, message).into());
         }
         if found.is_none() {
             found = visible.foremost(&index.items(&Key::Cites(id.clone()))?, &|_| true)?;
         }
-        let missing =
-            || Error::new(ErrorKind::NotFound, format!("no item has the ID {id}; `memwit recall` shows IDs"));
+        let missing = || {
+            Error::new(
+                ErrorKind::NotFound,
+                format!("no item has the ID {id}; `memwit recall` shows IDs"),
+            )
+        };
         let hit = found.ok_or_else(missing)?;
 
         let mut before = texts(&visible, &mut (hit.source.items.start..hit.item).rev())?;
@@ -68,7 +80,11 @@ pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
 fn texts(visible: &VisibleItems, items: &mut dyn Iterator<Item = u32>) -> Tried<Vec<String>> {
     let mut texts = Vec::new();
     for item in items.take(REACH) {
-        texts.extend(visible.get(item)?.map(|hit| shorten(&hit.record.whole(), AROUND_CHARS)));
+        texts.extend(
+            visible
+                .get(item)?
+                .map(|hit| shorten(&hit.record.whole(), AROUND_CHARS)),
+        );
         if texts.len() == AROUND {
             break;
         }
@@ -77,9 +93,16 @@ fn texts(visible: &VisibleItems, items: &mut dyn Iterator<Item = u32>) -> Tried<
 }
 
 fn other_paths(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Vec<String>> {
-    let same =
-        visible.index.items(&Key::Id(hit.id.clone()))?.into_iter().map(|item| visible.index.source(item));
+    let same = visible
+        .index
+        .items(&Key::Id(hit.id.clone()))?
+        .into_iter()
+        .map(|item| visible.index.source(item));
     let sources = same.chain(visible.copies(hit)?.into_iter().map(|copy| copy.source));
     let paths: BTreeSet<String> = sources.map(|source| source.entry.path.clone()).collect();
-    Ok(paths.into_iter().filter(|path| *path != hit.source.entry.path).take(MOST_PATHS).collect())
+    Ok(paths
+        .into_iter()
+        .filter(|path| *path != hit.source.entry.path)
+        .take(MOST_PATHS)
+        .collect())
 }

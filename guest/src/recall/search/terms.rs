@@ -40,7 +40,10 @@ pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
             let (inside, length) = match byte {
                 b' ' => (false, 1),
                 0..0x80 => (joins(&bytes[start..at], &bytes[at..]), 1),
-                _ => text[at..].chars().next().map_or((false, 1), |c| (is_searchable(c), c.len_utf8())),
+                _ => text[at..]
+                    .chars()
+                    .next()
+                    .map_or((false, 1), |c| (is_searchable(c), c.len_utf8())),
             };
             if !inside && start < at {
                 break;
@@ -73,7 +76,10 @@ fn is_searchable(c: char) -> bool {
 /// Accents, optional vowel signs, and marks that only steer typesetting.
 fn is_ignored(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5bd}' | '\u{5c1}'..='\u{5c2}' | '\u{64b}'..='\u{65f}')
-        || matches!(c, '\u{ad}' | '\u{640}' | '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}')
+        || matches!(
+            c,
+            '\u{ad}' | '\u{640}' | '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}'
+        )
 }
 
 fn is_emoji(c: char) -> bool {
@@ -82,7 +88,8 @@ fn is_emoji(c: char) -> bool {
 
 /// Gives it without accents, ligatures and width variants. Case stays, since it parts identifiers.
 fn unaccented(text: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| matches!(c, '\0'..='~' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
+    let is_plain =
+        |c: char| matches!(c, '\0'..='~' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
     if text.chars().all(is_plain) {
         text.into()
     } else {
@@ -111,7 +118,10 @@ fn lower(word: &str) -> String {
 /// Gives the words of `text`, unaccented and in lower case, with a space before and after each.
 pub fn wording(text: &str) -> String {
     let mut wording = String::from(" ");
-    for word in runs(text).flat_map(|(_, run)| run.split('_')).filter(|word| !word.is_empty()) {
+    for word in runs(text)
+        .flat_map(|(_, run)| run.split('_'))
+        .filter(|word| !word.is_empty())
+    {
         wording.push_str(&lower(&unaccented(word)));
         wording.push(' ');
     }
@@ -127,10 +137,15 @@ pub fn of_run(run: &str, each: &mut dyn FnMut(&str, TermKind)) {
     let class = |c: char| (is_unspaced(c), is_emoji(c), c.is_whitespace());
     let mut rest = &*run;
     while let Some(first) = rest.chars().next() {
-        let (piece, after) = rest.split_at(rest.find(|c| class(c) != class(first)).unwrap_or(rest.len()));
+        let (piece, after) = rest.split_at(
+            rest.find(|c| class(c) != class(first))
+                .unwrap_or(rest.len()),
+        );
         match class(first) {
             (true, ..) => of_unspaced(piece, each),
-            (_, true, _) => piece.chars().for_each(|c| each(c.encode_utf8(&mut [0; 4]), TermKind::Word)),
+            (_, true, _) => piece
+                .chars()
+                .for_each(|c| each(c.encode_utf8(&mut [0; 4]), TermKind::Word)),
             (.., true) => {}
             _ => of_identifier(piece, each),
         }
@@ -161,7 +176,11 @@ fn of_identifier(name: &str, each: &mut dyn FnMut(&str, TermKind)) {
     let mut word = |word: &str, sort| {
         let word = lower(word);
         let word = &word[..word.floor_char_boundary(WORD_BYTES)];
-        if english::is_common(word) { each(word, TermKind::Common) } else { each(&english::stem(word), sort) }
+        if english::is_common(word) {
+            each(word, TermKind::Common)
+        } else {
+            each(&english::stem(word), sort)
+        }
     };
     let pieces = name.split(['_', '.']).filter(|piece| !piece.is_empty());
     let parts: Vec<&str> = pieces.flat_map(parts).collect();
@@ -174,7 +193,8 @@ fn of_identifier(name: &str, each: &mut dyn FnMut(&str, TermKind)) {
 /// Parts `HTTPServer2` before `Server` and `2`. A hash, whose letters and digits alternate, stays whole.
 fn parts(piece: &str) -> Vec<&str> {
     if piece.len() > WORD_BYTES
-        || piece.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) && !piece.starts_with(char::is_numeric)
+        || piece.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+            && !piece.starts_with(char::is_numeric)
     {
         return vec![piece];
     }
@@ -199,7 +219,10 @@ fn parts(piece: &str) -> Vec<&str> {
         return vec![piece];
     }
     starts.push(piece.len());
-    starts.windows(2).map(|part| &piece[part[0]..part[1]]).collect()
+    starts
+        .windows(2)
+        .map(|part| &piece[part[0]..part[1]])
+        .collect()
 }
 
 /// This is a map by words, with a quicker hash than the standard one.

@@ -20,7 +20,13 @@ pub struct TopK<'i> {
 
 impl<'i> TopK<'i> {
     pub fn new(index: &'i Index<'i>, unsorted: Vec<Scored>) -> Self {
-        Self { index, unsorted, batch: 32, sorted: Vec::new(), tied: Vec::new() }
+        Self {
+            index,
+            unsorted,
+            batch: 32,
+            sorted: Vec::new(),
+            tied: Vec::new(),
+        }
     }
 
     pub fn next(&mut self) -> Tried<Option<Scored>> {
@@ -28,10 +34,21 @@ impl<'i> TopK<'i> {
             if self.sorted.is_empty() {
                 self.sort_batch();
             }
-            let Some(best) = self.sorted.last().map(|best| best.score) else { return Ok(None) };
-            let tied = self.sorted.split_off(self.sorted.partition_point(|other| other.score < best));
+            let Some(best) = self.sorted.last().map(|best| best.score) else {
+                return Ok(None);
+            };
+            let tied = self
+                .sorted
+                .split_off(self.sorted.partition_point(|other| other.score < best));
             for &one in &tied {
-                self.tied.push((if tied.len() > 1 { self.index.time(one.item)? } else { 0 }, one));
+                self.tied.push((
+                    if tied.len() > 1 {
+                        self.index.time(one.item)?
+                    } else {
+                        0
+                    },
+                    one,
+                ));
             }
             self.tied.sort_by_key(|(time, one)| (*time, one.item));
         }
@@ -45,8 +62,15 @@ impl<'i> TopK<'i> {
         }
         let by_score = |a: &Scored, b: &Scored| a.score.total_cmp(&b.score);
         let place = self.unsorted.len().saturating_sub(self.batch);
-        let least = self.unsorted.select_nth_unstable_by(place, by_score).1.score;
-        self.sorted = self.unsorted.extract_if(.., |one| one.score >= least).collect();
+        let least = self
+            .unsorted
+            .select_nth_unstable_by(place, by_score)
+            .1
+            .score;
+        self.sorted = self
+            .unsorted
+            .extract_if(.., |one| one.score >= least)
+            .collect();
         self.sorted.sort_unstable_by(by_score);
         self.batch = self.batch.saturating_mul(8);
     }

@@ -39,8 +39,16 @@ pub struct VisibleItems<'i> {
 
 impl<'i> VisibleItems<'i> {
     pub fn new(index: &'i Index<'i>) -> Result<Self> {
-        let views = index.ws.scopes().into_iter().map(|scope| View::of(index.ws, scope));
-        Ok(Self { index, views: views.collect::<Result<_>>()?, having: RefCell::default() })
+        let views = index
+            .ws
+            .scopes()
+            .into_iter()
+            .map(|scope| View::of(index.ws, scope));
+        Ok(Self {
+            index,
+            views: views.collect::<Result<_>>()?,
+            having: RefCell::default(),
+        })
     }
 
     /// Gives None if it is forgotten.
@@ -52,7 +60,9 @@ impl<'i> VisibleItems<'i> {
         let before = record.whole();
         // A ledger can arrive with a cloned repository, and never have been cleaned.
         let shown = |text: &str| {
-            view.text(source.kind, text).map(|text| clean(&text)).filter(|text| !text.is_empty())
+            view.text(source.kind, text)
+                .map(|text| clean(&text))
+                .filter(|text| !text.is_empty())
         };
         let Some(text) = shown(&record.text).filter(|_| !view.retired_ids().contains(&id)) else {
             return Ok(None);
@@ -62,10 +72,20 @@ impl<'i> VisibleItems<'i> {
         if let Some(EventKind::Other(kind)) = &mut record.kind {
             *kind = clean(kind);
         }
-        for label in [&mut record.agent, &mut record.reference, &mut record.session] {
+        for label in [
+            &mut record.agent,
+            &mut record.reference,
+            &mut record.session,
+        ] {
             *label = label.as_deref().map(clean);
         }
-        Ok(Some(VisibleItem { item, id, is_abridged: record.whole() != before, record, source }))
+        Ok(Some(VisibleItem {
+            item,
+            id,
+            is_abridged: record.whole() != before,
+            record,
+            source,
+        }))
     }
 
     /// Says whether the event before it was forgotten, in whole or in part.
@@ -73,15 +93,21 @@ impl<'i> VisibleItems<'i> {
         Ok(hit.source.kind == FileKind::Session
             && hit.item > hit.source.items.start
             && self.views.iter().any(|view| !view.retired_ids().is_empty())
-            && self.get(hit.item - 1)?.is_none_or(|before| before.is_abridged))
+            && self
+                .get(hit.item - 1)?
+                .is_none_or(|before| before.is_abridged))
     }
 
     pub fn is_forgotten(&self, id: &Id) -> bool {
-        self.views.iter().any(|view| view.retired_ids().contains(id))
+        self.views
+            .iter()
+            .any(|view| view.retired_ids().contains(id))
     }
 
     pub fn at(&self, hit: &VisibleItem) -> Tried<Timestamp> {
-        hit.record.at.map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
+        hit.record
+            .at
+            .map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
     }
 
     /// Gives the one of `items` that stands best for them all: an original, with a `ref`, and the newest.
@@ -121,7 +147,8 @@ impl<'i> VisibleItems<'i> {
         allowed: &dyn Fn(u32) -> bool,
     ) -> Tried<Option<VisibleItem<'i>>> {
         let is_earlier = |item: &u32| {
-            allowed(*item) && originality(self.index.source(*item).kind) > originality(hit.source.kind)
+            allowed(*item)
+                && originality(self.index.source(*item).kind) > originality(hit.source.kind)
         };
         let has_earlier = |source: &Source| {
             !source.items.is_empty() && originality(source.kind) > originality(hit.source.kind)
@@ -129,8 +156,12 @@ impl<'i> VisibleItems<'i> {
         if hit.record.reference.is_some() || !self.index.sources.iter().any(has_earlier) {
             return Ok(None);
         }
-        let same: Vec<u32> =
-            self.index.items(&Key::Id(hit.id.clone()))?.into_iter().filter(is_earlier).collect();
+        let same: Vec<u32> = self
+            .index
+            .items(&Key::Id(hit.id.clone()))?
+            .into_iter()
+            .filter(is_earlier)
+            .collect();
         if !same.is_empty() || !may_be_cut(hit) {
             return self.foremost(&same, &|_| true);
         }
@@ -148,9 +179,15 @@ impl<'i> VisibleItems<'i> {
             !source.is_jsonl() && originality(source.kind) < originality(hit.source.kind)
         };
         let mut copies = Vec::new();
-        for item in self.having_terms(start, &is_later)?.into_iter().rev().take(4 * COMPARED) {
+        for item in self
+            .having_terms(start, &is_later)?
+            .into_iter()
+            .rev()
+            .take(4 * COMPARED)
+        {
             copies.extend(
-                self.get(item)?.filter(|copy| may_be_cut(copy) && excerpt(copy).is_from(&wording(hit))),
+                self.get(item)?
+                    .filter(|copy| may_be_cut(copy) && excerpt(copy).is_from(&wording(hit))),
             );
         }
         Ok(copies)
@@ -170,8 +207,15 @@ impl<'i> VisibleItems<'i> {
         let mut candidates: Option<Vec<u32>> = None;
         for _ in 0..PROBES {
             // Figures are what tells otherwise equal items apart.
-            let telling = |place: &usize| (probes[*place].contains(char::is_numeric), probes[*place].len());
-            let Some(place) = (0..probes.len()).max_by_key(telling) else { break };
+            let telling = |place: &usize| {
+                (
+                    probes[*place].contains(char::is_numeric),
+                    probes[*place].len(),
+                )
+            };
+            let Some(place) = (0..probes.len()).max_by_key(telling) else {
+                break;
+            };
             let items = self.items_with(probes.swap_remove(place))?;
             let left = match &mut candidates {
                 None => candidates.insert(items.iter().copied().filter(wanted).collect()),
@@ -188,7 +232,12 @@ impl<'i> VisibleItems<'i> {
     }
 
     fn items_with(&self, term: String) -> Tried<Rc<[u32]>> {
-        if let Some((_, items)) = self.having.borrow().iter().find(|(other, _)| *other == term) {
+        if let Some((_, items)) = self
+            .having
+            .borrow()
+            .iter()
+            .find(|(other, _)| *other == term)
+        {
             return Ok(items.clone());
         }
         let items: Rc<[u32]> = self.index.items(&Key::Term(term.clone()))?.into();
@@ -209,11 +258,15 @@ fn originality(kind: FileKind) -> usize {
 }
 
 fn may_be_cut(hit: &VisibleItem) -> bool {
-    hit.source.kind.is_derived() || hit.source.kind == FileKind::Agent && hit.record.text.ends_with(ELLIPSIS)
+    hit.source.kind.is_derived()
+        || hit.source.kind == FileKind::Agent && hit.record.text.ends_with(ELLIPSIS)
 }
 
 fn excerpt(copy: &VisibleItem) -> Excerpt {
-    Excerpt::of(&split_citations(&copy.record.text).0, copy.source.kind.is_derived())
+    Excerpt::of(
+        &split_citations(&copy.record.text).0,
+        copy.source.kind.is_derived(),
+    )
 }
 
 fn wording(original: &VisibleItem) -> String {

@@ -8,7 +8,11 @@ pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
     for (index, line) in text.lines().enumerate() {
         let line: String = line.chars().filter_map(typed).collect();
         let line = line.trim();
-        if line.is_empty() || ["#", ";", "//", "```"].iter().any(|start| line.starts_with(start)) {
+        if line.is_empty()
+            || ["#", ";", "//", "```"]
+                .iter()
+                .any(|start| line.starts_with(start))
+        {
             continue;
         }
         if line.starts_with('[') {
@@ -52,6 +56,10 @@ fn strict_setting(line: &str) -> String {
     if value.trim_start().starts_with(['"', '\'', '[', '{']) {
         return format!("{key}={value}");
     }
-    let value = value.split(['#', ';']).next().and_then(|value| value.split("//").next()).unwrap_or_default();
+    let value = value
+        .split(['#', ';'])
+        .next()
+        .and_then(|value| value.split("//").next())
+        .unwrap_or_default();
     format!("{key}={:?}", value.trim().trim_end_matches(','))
 }

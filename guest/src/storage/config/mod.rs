@@ -18,7 +18,11 @@ pub const DEFAULT_TOKENS_PER_DAY: u64 = 2_000_000;
 
 /// This says where a setting's value goes.
 enum Slot<'a> {
-    Number { value: &'a mut usize, least: usize, most: usize },
+    Number {
+        value: &'a mut usize,
+        least: usize,
+        most: usize,
+    },
     Switch(&'a mut bool),
 }
 
@@ -68,7 +72,11 @@ macro_rules! slot {
         Slot::Switch($value)
     };
     ($value:expr, $least:literal, $most:literal) => {
-        Slot::Number { value: $value, least: $least, most: $most }
+        Slot::Number {
+            value: $value,
+            least: $least,
+            most: $most,
+        }
     };
 }
 
@@ -133,7 +141,11 @@ struct AgentOverrides {
 impl Config {
     /// Gives the `[agents]` settings with this agent's own on top.
     pub fn agent(&self, agent: &Name) -> Agents {
-        let own = self.per_agent.get(agent.as_str()).cloned().unwrap_or_default();
+        let own = self
+            .per_agent
+            .get(agent.as_str())
+            .cloned()
+            .unwrap_or_default();
         Agents {
             size_kb: own.size_kb.unwrap_or(self.agents.size_kb),
             auto_learning: own.auto_learning.unwrap_or(self.agents.auto_learning),
@@ -146,8 +158,14 @@ impl Config {
 pub fn template() -> String {
     // An unset cap leaves the host's in force, so that is the default to show.
     let settings = SETTINGS
-        .replace("calls_per_day = 1_000_000_000", &format!("calls_per_day = {DEFAULT_CALLS_PER_DAY}"))
-        .replace("tokens_per_day = 1_000_000_000", &format!("tokens_per_day = {DEFAULT_TOKENS_PER_DAY}"));
+        .replace(
+            "calls_per_day = 1_000_000_000",
+            &format!("calls_per_day = {DEFAULT_CALLS_PER_DAY}"),
+        )
+        .replace(
+            "tokens_per_day = 1_000_000_000",
+            &format!("tokens_per_day = {DEFAULT_TOKENS_PER_DAY}"),
+        );
     format!(
         "# memwit's settings for this workspace. All are optional; the values shown are the defaults.\n\
          format = {FORMAT}\n{settings}\n\

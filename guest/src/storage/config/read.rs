@@ -20,7 +20,13 @@ pub struct Fault {
 }
 
 impl From<Fault> for Error {
-    fn from(Fault { kind, line, message }: Fault) -> Self {
+    fn from(
+        Fault {
+            kind,
+            line,
+            message,
+        }: Fault,
+    ) -> Self {
         let error = Error::new(kind, message);
         match line {
             Some(line) => error.at(format!("{CONFIG} line {line}")),
@@ -36,8 +42,13 @@ type Result<T> = std::result::Result<T, Fault>;
 pub fn parse(text: &str) -> Result<(Config, Vec<Fault>)> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
-    let mut reader =
-        Reader { text, line: None, config: Config::default(), seen: BTreeMap::new(), warnings: Vec::new() };
+    let mut reader = Reader {
+        text,
+        line: None,
+        config: Config::default(),
+        seen: BTreeMap::new(),
+        warnings: Vec::new(),
+    };
     if let Ok(root) = DeTable::parse(text) {
         reader.document(root.get_ref())?;
         return Ok((reader.config, reader.warnings));
@@ -47,7 +58,13 @@ pub fn parse(text: &str) -> Result<(Config, Vec<Fault>)> {
         reader.text = document;
         reader.line = Some(*line);
         let root = DeTable::parse(document).map_err(|error| {
-            reader.wrong(0, &format!("{}; write it like `events = 50`, or remove it", error.message()))
+            reader.wrong(
+                0,
+                &format!(
+                    "{}; write it like `events = 50`, or remove it",
+                    error.message()
+                ),
+            )
         })?;
         reader.document(root.get_ref())?;
     }
@@ -71,13 +88,20 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn document(&mut self, root: &DeTable) -> Result<()> {
         // First, because a later format may give other keys values that this one would reject.
-        if let Some((_, value)) = root.iter().find(|(key, _)| plain(key.get_ref()) == "format") {
+        if let Some((_, value)) = root
+            .iter()
+            .find(|(key, _)| plain(key.get_ref()) == "format")
+        {
             let format = self.number("format", value, 1, 1_000_000_000)? as u64;
             if format > FORMAT {
                 let message = format!(
                     "this workspace has format {format}, and this memwit reads up to {FORMAT}; upgrade memwit"
                 );
-                return Err(Fault { kind: ErrorKind::NewerFormat, line: None, message });
+                return Err(Fault {
+                    kind: ErrorKind::NewerFormat,
+                    line: None,
+                    message,
+                });
             }
         }
         self.table("", root)
@@ -86,10 +110,16 @@ impl Reader<'_> {
     /// Which of two values was meant is anybody's guess.
     fn check_once(&mut self, agent: &str, path: &str, value: &Spanned<DeValue>) -> Result<()> {
         let spelling = self.spelling(value).to_lowercase();
-        match self.seen.insert((agent.to_owned(), path.to_owned()), spelling.clone()) {
+        match self
+            .seen
+            .insert((agent.to_owned(), path.to_owned()), spelling.clone())
+        {
             Some(other) if other != spelling => {
-                let message =
-                    format!("{path} is set twice, to {} and {}; remove one", quote(&other), quote(&spelling));
+                let message = format!(
+                    "{path} is set twice, to {} and {}; remove one",
+                    quote(&other),
+                    quote(&spelling)
+                );
                 Err(self.wrong(value.span().start, &message))
             }
             _ => Ok(()),
@@ -97,9 +127,18 @@ impl Reader<'_> {
     }
 
     fn wrong(&self, at: usize, message: &str) -> Fault {
-        let line =
-            self.line.unwrap_or_else(|| self.text.bytes().take(at).filter(|&byte| byte == b'\n').count());
-        Fault { kind: ErrorKind::InvalidConfig, line: Some(line as u64 + 1), message: message.to_owned() }
+        let line = self.line.unwrap_or_else(|| {
+            self.text
+                .bytes()
+                .take(at)
+                .filter(|&byte| byte == b'\n')
+                .count()
+        });
+        Fault {
+            kind: ErrorKind::InvalidConfig,
+            line: Some(line as u64 + 1),
+            message: message.to_owned(),
+        }
     }
 
     fn table(&mut self, prefix: &str, table: &DeTable) -> Result<()> {
@@ -109,7 +148,9 @@ impl Reader<'_> {
                 DeValue::Table(own) if prefix == "agents." => {
                     self.agent(key.get_ref(), key.span().start, own)?
                 }
-                DeValue::Table(inner) if !KEYS.contains(&&*path) => self.table(&format!("{path}."), inner)?,
+                DeValue::Table(inner) if !KEYS.contains(&&*path) => {
+                    self.table(&format!("{path}."), inner)?
+                }
                 _ if path == "format" => {}
                 _ => {
                     self.check_once("", &path, value)?;
@@ -125,7 +166,11 @@ impl Reader<'_> {
     fn agent(&mut self, name: &str, at: usize, table: &DeTable) -> Result<()> {
         let name = Name::new("agent", name).map_err(|error| self.wrong(at, &error.message))?;
         let mut read = Config::default();
-        let mut own = self.config.per_agent.remove(name.as_str()).unwrap_or_default();
+        let mut own = self
+            .config
+            .per_agent
+            .remove(name.as_str())
+            .unwrap_or_default();
         for (key, value) in table {
             self.check_once(name.as_str(), &plain(key.get_ref()), value)?;
             match &*plain(key.get_ref()) {
@@ -146,9 +191,11 @@ impl Reader<'_> {
 
     fn set(&mut self, config: &mut Config, path: &str, value: &Spanned<DeValue>) -> Result<()> {
         match config.slot(path) {
-            Some(Slot::Number { value: slot, least, most }) => {
-                *slot = self.number(path, value, least, most)?
-            }
+            Some(Slot::Number {
+                value: slot,
+                least,
+                most,
+            }) => *slot = self.number(path, value, least, most)?,
             Some(Slot::Switch(slot)) => {
                 *slot = match &*self.spelling(value).to_lowercase() {
                     "true" | "yes" | "on" | "1" => true,
@@ -167,7 +214,9 @@ impl Reader<'_> {
     }
 
     fn unknown(&mut self, key: &str, value: &Spanned<DeValue>, likely: Option<&str>) {
-        let hint = likely.map(|key| format!("; did you mean {key}?")).unwrap_or_default();
+        let hint = likely
+            .map(|key| format!("; did you mean {key}?"))
+            .unwrap_or_default();
         let message = format!("the key {} is unknown and has no effect{hint}", quote(key));
         self.warnings.push(self.wrong(value.span().start, &message));
     }
@@ -180,10 +229,18 @@ impl Reader<'_> {
         }
     }
 
-    fn number(&self, path: &str, value: &Spanned<DeValue>, least: usize, most: usize) -> Result<usize> {
+    fn number(
+        &self,
+        path: &str,
+        value: &Spanned<DeValue>,
+        least: usize,
+        most: usize,
+    ) -> Result<usize> {
         let spelling = self.spelling(value);
         // `20.000` is twenty thousand to much of the world, so it is not taken for twenty.
-        let ambiguous = spelling.rsplit_once('.').is_some_and(|(_, decimals)| decimals.len() == 3);
+        let ambiguous = spelling
+            .rsplit_once('.')
+            .is_some_and(|(_, decimals)| decimals.len() == 3);
         let number = spelling
             .replace('_', "")
             .parse::<f64>()
@@ -205,8 +262,9 @@ impl Reader<'_> {
 /// Gives the nearest key by spelling, a right name in the wrong table included.
 fn likely_key(path: &str) -> Option<&'static str> {
     let name = |path: &str| path.rsplit('.').next().unwrap_or_default().to_owned();
-    let score =
-        |key: &str| strsim::jaro_winkler(&name(path), &name(key)) + strsim::jaro_winkler(path, key) / 4.0;
+    let score = |key: &str| {
+        strsim::jaro_winkler(&name(path), &name(key)) + strsim::jaro_winkler(path, key) / 4.0
+    };
     let keys = KEYS.iter().copied().chain(["format"]);
     keys.filter(|key| likely(&name(path), [&*name(key)]).is_some())
         .max_by(|a, b| score(a).total_cmp(&score(b)))

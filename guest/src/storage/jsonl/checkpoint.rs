@@ -48,14 +48,30 @@ pub(super) struct Table {
 pub(super) fn load<F: DeserializeOwned>(ws: &Workspace, path: &str) -> Option<(Header<F>, Table)> {
     let (mut bytes, _) = ws.read_range(path, 0, 16 << 10).ok()??;
     let length = hex(bytes.get(ROW..2 * ROW)?)? as usize;
-    let start = length.checked_add(2 * ROW).filter(|&start| start <= crate::base::limits::FILE_BYTES)?;
+    let start = length
+        .checked_add(2 * ROW)
+        .filter(|&start| start <= crate::base::limits::FILE_BYTES)?;
     if bytes.len() < start {
-        bytes.extend(ws.read_range(path, bytes.len() as u64, (start - bytes.len()) as u64).ok()??.0);
+        bytes.extend(
+            ws.read_range(path, bytes.len() as u64, (start - bytes.len()) as u64)
+                .ok()??
+                .0,
+        );
     }
-    let json = bytes.get(2 * ROW..start).filter(|json| Some(xxh3_64(json) ^ LAYOUT) == hex(&bytes[..ROW]))?;
+    let json = bytes
+        .get(2 * ROW..start)
+        .filter(|json| Some(xxh3_64(json) ^ LAYOUT) == hex(&bytes[..ROW]))?;
     let (header, buckets): (_, Vec<_>) = serde_json::from_slice(json).ok()?;
-    (buckets.len() == 256 && buckets.is_sorted_by_key(|bucket: &(u32, u32)| bucket.0))
-        .then(|| (header, Table { path: path.to_owned(), start: start as u64, buckets }))
+    (buckets.len() == 256 && buckets.is_sorted_by_key(|bucket: &(u32, u32)| bucket.0)).then(|| {
+        (
+            header,
+            Table {
+                path: path.to_owned(),
+                start: start as u64,
+                buckets,
+            },
+        )
+    })
 }
 
 pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>, sorted: &[Row]) {
@@ -76,14 +92,23 @@ pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>,
 
 impl Table {
     /// Gives the rows of some buckets. None if the file is damaged or has been replaced.
-    pub fn rows(&self, ws: &Workspace, wanted: std::ops::RangeInclusive<usize>) -> Option<Vec<Row>> {
-        let first_row =
-            |bucket: usize| bucket.checked_sub(1).map_or(0, |before| self.buckets[before].0 as usize);
+    pub fn rows(
+        &self,
+        ws: &Workspace,
+        wanted: std::ops::RangeInclusive<usize>,
+    ) -> Option<Vec<Row>> {
+        let first_row = |bucket: usize| {
+            bucket
+                .checked_sub(1)
+                .map_or(0, |before| self.buckets[before].0 as usize)
+        };
         let first = first_row(*wanted.start());
         let last = first_row(wanted.end() + 1);
         let offset = first as u64 * ROW as u64;
         let length = (last - first) as u64 * ROW as u64;
-        let (bytes, _) = ws.read_range(&self.path, self.start + offset, length).ok()??;
+        let (bytes, _) = ws
+            .read_range(&self.path, self.start + offset, length)
+            .ok()??;
         for bucket in wanted {
             let part = bytes.get(
                 (first_row(bucket) - first).checked_mul(ROW)?

@@ -28,7 +28,11 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_slice(self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes))
+        serde_json::from_slice(
+            self.bytes
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(self.bytes),
+        )
     }
 
     pub fn is_blank(&self) -> bool {
@@ -50,7 +54,9 @@ pub fn scan(
     // The part of the current line that earlier pieces held.
     let mut carried: Vec<u8> = Vec::new();
     while read < until {
-        let Some((piece, _)) = ws.read_range(path, read, piece_size.min(until - read))? else { break };
+        let Some((piece, _)) = ws.read_range(path, read, piece_size.min(until - read))? else {
+            break;
+        };
         if piece.is_empty() {
             break;
         }
@@ -61,8 +67,16 @@ pub fn scan(
                 carry(&mut carried, bytes);
                 bytes = &carried;
             }
-            let end = Position { line: start.line + 1, offset: read + line_end as u64 + 1 };
-            if !each(Line { start, end, bytes, ended: true })? {
+            let end = Position {
+                line: start.line + 1,
+                offset: read + line_end as u64 + 1,
+            };
+            if !each(Line {
+                start,
+                end,
+                bytes,
+                ended: true,
+            })? {
                 return Ok(());
             }
             carried.clear();
@@ -76,7 +90,10 @@ pub fn scan(
     if !carried.is_empty() {
         each(Line {
             start,
-            end: Position { line: start.line + 1, offset: read },
+            end: Position {
+                line: start.line + 1,
+                offset: read,
+            },
             bytes: &carried,
             ended: false,
         })?;
@@ -85,11 +102,19 @@ pub fn scan(
 }
 
 fn carry(carried: &mut Vec<u8>, more: &[u8]) {
-    carried.extend(&more[..more.len().min(limits::LINE_BYTES.saturating_sub(carried.len()))]);
+    carried.extend(
+        &more[..more
+            .len()
+            .min(limits::LINE_BYTES.saturating_sub(carried.len()))],
+    );
 }
 
 /// Gives the record on the line that starts at `offset`, if it is sound.
-pub fn record_at<T: DeserializeOwned>(ws: &Workspace, path: &str, offset: u64) -> Result<Option<T>> {
+pub fn record_at<T: DeserializeOwned>(
+    ws: &Workspace,
+    path: &str,
+    offset: u64,
+) -> Result<Option<T>> {
     let mut record = None;
     scan(ws, path, Position { line: 0, offset }, u64::MAX, |line| {
         record = line.parse().ok();

@@ -61,12 +61,18 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
             lookups: Cell::new(0),
             recent: BTreeSet::new(),
         };
-        let Some(entry) = ws.stat(&ledger.path)? else { return Ok(ledger) };
+        let Some(entry) = ws.stat(&ledger.path)? else {
+            return Ok(ledger);
+        };
         limits::check(&ledger.path, entry.size, limits::JSONL_BYTES)?;
         let lineage = lineage(ws, &entry);
         let cache = cache_path(&ledger.path, "keys");
-        let found = (entry.size > CHECKPOINT_AFTER).then(|| checkpoint::load::<F>(ws, &cache)).flatten();
-        match found.filter(|(header, _)| header.lineage == lineage && header.end.offset <= entry.size) {
+        let found = (entry.size > CHECKPOINT_AFTER)
+            .then(|| checkpoint::load::<F>(ws, &cache))
+            .flatten();
+        match found
+            .filter(|(header, _)| header.lineage == lineage && header.end.offset <= entry.size)
+        {
             Some((header, table)) => (ledger.header, ledger.table) = (header, Some(table)),
             None => ledger.header.lineage = lineage,
         }
@@ -87,7 +93,11 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
             && let Some(_lock) = ws.try_write_lock()
             && ws.stat(&entry.path)?.as_ref() == Some(&entry)
         {
-            let mut rows = [ledger.all_rows()?, &Vec::from_iter(ledger.recent.iter().copied())].concat();
+            let mut rows = [
+                ledger.all_rows()?,
+                &Vec::from_iter(ledger.recent.iter().copied()),
+            ]
+            .concat();
             rows.sort_unstable();
             rows.dedup();
             checkpoint::save(ws, &cache, &ledger.header, &rows);
@@ -131,17 +141,33 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
     }
 
     /// Calls `each` on the records from line `from` on, for as long as it answers true.
-    pub fn each(&self, from: u64, mut each: impl FnMut(F::Record, &Line) -> Result<bool>) -> Result<()> {
+    pub fn each(
+        &self,
+        from: u64,
+        mut each: impl FnMut(F::Record, &Line) -> Result<bool>,
+    ) -> Result<()> {
         let mark = from / MARK_EVERY;
-        let Some(&offset) = self.header.marks.get(mark as usize).filter(|_| from < self.end().line) else {
+        let Some(&offset) = self
+            .header
+            .marks
+            .get(mark as usize)
+            .filter(|_| from < self.end().line)
+        else {
             return Ok(());
         };
-        scan(self.ws, &self.path, Position { line: mark * MARK_EVERY, offset }, self.end().offset, |line| {
-            match (line.start.line >= from).then(|| line.parse()) {
+        scan(
+            self.ws,
+            &self.path,
+            Position {
+                line: mark * MARK_EVERY,
+                offset,
+            },
+            self.end().offset,
+            |line| match (line.start.line >= from).then(|| line.parse()) {
                 Some(Ok(record)) => each(record, &line),
                 _ => Ok(true),
-            }
-        })
+            },
+        )
     }
 
     /// Gives the records that have `key`, in file order.
@@ -162,7 +188,10 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         let older = sorted[sorted.partition_point(|row| row < range.start())..]
             .iter()
             .take_while(|row| range.contains(row));
-        let rows: BTreeSet<Row> = older.chain(self.recent.range(range.clone())).copied().collect();
+        let rows: BTreeSet<Row> = older
+            .chain(self.recent.range(range.clone()))
+            .copied()
+            .collect();
         let mut records = Vec::new();
         for row in rows {
             let record = record_at(self.ws, &self.path, row & u64::from(u32::MAX))?;
@@ -180,13 +209,19 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
     ) -> Result<T> {
         let path = cache_path(&self.path, name);
         let key = format!("{} {key}", self.lineage());
-        if let Some((_, value)) = self.ws.read_cache::<(String, T)>(&path).filter(|(found, _)| *found == key)
+        if let Some((_, value)) = self
+            .ws
+            .read_cache::<(String, T)>(&path)
+            .filter(|(found, _)| *found == key)
         {
             return Ok(value);
         }
         let value = compute()?;
         if let Some(_lock) = self.ws.try_write_lock()
-            && self.ws.stat(&self.path)?.is_some_and(|entry| lineage(self.ws, &entry) == self.lineage())
+            && self
+                .ws
+                .stat(&self.path)?
+                .is_some_and(|entry| lineage(self.ws, &entry) == self.lineage())
         {
             self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
         }
@@ -194,7 +229,9 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
     }
 
     fn all_rows(&self) -> Result<&[Row]> {
-        let Some(table) = &self.table else { return Ok(&[]) };
+        let Some(table) = &self.table else {
+            return Ok(&[]);
+        };
         if let Some(rows) = self.loaded.get() {
             return Ok(rows);
         }

@@ -27,7 +27,9 @@ pub struct TextFile {
 impl TextFile {
     /// Fails if the file has bytes that are not text, which an edit would lose.
     pub fn check_editable(&self) -> Result<()> {
-        let Some(line) = self.first_invalid_line() else { return Ok(()) };
+        let Some(line) = self.first_invalid_line() else {
+            return Ok(());
+        };
         let message = format!(
             "{} line {line} is not UTF-8, so memwit does not edit the file; save it as UTF-8, or convert it from Windows-1252 with `memwit doctor --fix`",
             self.path
@@ -52,20 +54,33 @@ impl DerefMut for TextFile {
 
 impl Workspace<'_> {
     pub fn stat(&self, path: &str) -> Result<Option<FileInfo>> {
-        self.host.stat(path).map_err(|failure| Error::storage("read", path, failure))
+        self.host
+            .stat(path)
+            .map_err(|failure| Error::storage("read", path, failure))
     }
 
     /// Gives them in path order, so that every store gives the same results.
     pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<FileInfo>> {
-        let name = if folder.is_empty() { "the workspace" } else { folder };
-        let mut entries =
-            self.host.list(folder, recursive).map_err(|failure| Error::storage("list", name, failure))?;
+        let name = if folder.is_empty() {
+            "the workspace"
+        } else {
+            folder
+        };
+        let mut entries = self
+            .host
+            .list(folder, recursive)
+            .map_err(|failure| Error::storage("list", name, failure))?;
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(entries)
     }
 
     /// Gives None if there is no such file.
-    pub fn read_range(&self, path: &str, offset: u64, length: u64) -> Result<Option<(Vec<u8>, FileInfo)>> {
+    pub fn read_range(
+        &self,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> Result<Option<(Vec<u8>, FileInfo)>> {
         match self.host.read(path, offset, length) {
             Ok(found) => Ok(Some(found)),
             Err(failure) if failure.kind == FileFailureKind::NotFound => Ok(None),
@@ -76,7 +91,9 @@ impl Workspace<'_> {
     /// Gives a whole file of at most `limit` bytes, in pieces small enough for any host.
     pub fn read_whole(&self, path: &str, limit: usize) -> Result<Option<(Vec<u8>, FileInfo)>> {
         const PIECE: u64 = 4 << 20;
-        let Some((mut bytes, entry)) = self.read_range(path, 0, PIECE)? else { return Ok(None) };
+        let Some((mut bytes, entry)) = self.read_range(path, 0, PIECE)? else {
+            return Ok(None);
+        };
         limits::check(path, entry.size, limit)?;
         while (bytes.len() as u64) < entry.size {
             match self.read_range(path, bytes.len() as u64, PIECE)? {
@@ -95,7 +112,12 @@ impl Workspace<'_> {
     pub fn read_text_up_to(&self, path: &str, limit: usize) -> Result<TextFile> {
         let (bytes, entry) = self.read_whole(path, limit)?.unzip();
         let decoded = text::decode(bytes.as_deref().unwrap_or_default());
-        let file = TextFile { path: path.to_owned(), entry, digest: bytes.as_deref().map(xxh3_64), decoded };
+        let file = TextFile {
+            path: path.to_owned(),
+            entry,
+            digest: bytes.as_deref().map(xxh3_64),
+            decoded,
+        };
         if let Err(error) = file.check_editable() {
             self.warn(error.message);
         }
@@ -126,7 +148,10 @@ impl Workspace<'_> {
     }
 
     /// Gives the path for now, or if that is taken, a free one that sorts after it.
-    pub fn timestamped_path(&self, Timestamped { start, extension }: Timestamped) -> Result<String> {
+    pub fn timestamped_path(
+        &self,
+        Timestamped { start, extension }: Timestamped,
+    ) -> Result<String> {
         let stem = format!("{start}_{}", self.now().0.format("%Y%m%d_%H%M%S"));
         let mut path = format!("{stem}.{extension}");
         let mut count = 1;
@@ -139,9 +164,13 @@ impl Workspace<'_> {
 
     /// Gives a JSON file under `state/`. A damaged one counts as missing: at worst, work is done again.
     pub fn read_state<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T> {
-        let Some(file) = self.read_existing(path)? else { return Ok(T::default()) };
+        let Some(file) = self.read_existing(path)? else {
+            return Ok(T::default());
+        };
         Ok(serde_json::from_str(file.text()).unwrap_or_else(|error| {
-            self.warn(format!("{path} is damaged ({error}) and was ignored; run `memwit doctor`"));
+            self.warn(format!(
+                "{path} is damaged ({error}) and was ignored; run `memwit doctor`"
+            ));
             T::default()
         }))
     }

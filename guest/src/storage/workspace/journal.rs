@@ -48,11 +48,15 @@ pub(super) enum Action {
 
 pub(super) fn commit(ws: &Workspace, operations: &[Operation]) -> Result<()> {
     if operations.len() < 2 {
-        return operations.iter().try_for_each(|operation| apply(ws, operation));
+        return operations
+            .iter()
+            .try_for_each(|operation| apply(ws, operation));
     }
     let path = ws.scope.journal();
     let mut journal = (to_json(operations) + "\n").into_bytes();
-    operations.iter().for_each(|operation| journal.extend(&operation.data));
+    operations
+        .iter()
+        .for_each(|operation| journal.extend(&operation.data));
     put(ws, &path, &journal, &Condition::Always)?;
     drop(journal);
     let conflict = apply_all(operations, |operation| apply(ws, operation))?;
@@ -61,7 +65,10 @@ pub(super) fn commit(ws: &Workspace, operations: &[Operation]) -> Result<()> {
 }
 
 /// Goes on past a conflict, and hands it back.
-fn apply_all(operations: &[Operation], apply: impl Fn(&Operation) -> Result<()>) -> Result<Option<Error>> {
+fn apply_all(
+    operations: &[Operation],
+    apply: impl Fn(&Operation) -> Result<()>,
+) -> Result<Option<Error>> {
     let mut conflict = None;
     for operation in operations {
         match apply(operation) {
@@ -74,9 +81,14 @@ fn apply_all(operations: &[Operation], apply: impl Fn(&Operation) -> Result<()>)
 
 pub(super) fn recover(ws: &Workspace) -> Result<()> {
     let path = ws.scope.journal();
-    let Some((journal, _)) = ws.read_whole(&path, 2 * limits::JSONL_BYTES)? else { return Ok(()) };
+    let Some((journal, _)) = ws.read_whole(&path, 2 * limits::JSONL_BYTES)? else {
+        return Ok(());
+    };
     let operations = read(ws, &journal).ok_or_else(|| {
-        Error::new(ErrorKind::Storage, format!("{path} is damaged; `memwit doctor --fix` sets it aside"))
+        Error::new(
+            ErrorKind::Storage,
+            format!("{path} is damaged; `memwit doctor --fix` sets it aside"),
+        )
     })?;
     apply_all(&operations, |operation| redo(ws, operation))?;
     remove(ws, &path)
@@ -96,20 +108,40 @@ fn read(ws: &Workspace, journal: &[u8]) -> Option<Vec<Operation>> {
     for operation in &mut operations {
         operation.data = rest.split_off(..operation.length)?.to_vec();
     }
-    (rest.is_empty() && operations.iter().all(|operation| stays_inside(ws, operation))).then_some(operations)
+    (rest.is_empty()
+        && operations
+            .iter()
+            .all(|operation| stays_inside(ws, operation)))
+    .then_some(operations)
 }
 
 /// A journal can arrive with a cloned repository. It may do only what its own scope could.
 fn stays_inside(ws: &Workspace, operation: &Operation) -> bool {
     let inside = |path: &str| ws.scope.owns(path);
-    inside(&operation.path) && !matches!(&operation.action, Action::Rename { target } if !inside(target))
+    inside(&operation.path)
+        && !matches!(&operation.action, Action::Rename { target } if !inside(target))
 }
 
-fn apply(ws: &Workspace, Operation { path, action, data, .. }: &Operation) -> Result<()> {
+fn apply(
+    ws: &Workspace,
+    Operation {
+        path, action, data, ..
+    }: &Operation,
+) -> Result<()> {
     match action {
         Action::Put => report(ws, &put(ws, path, data, &Condition::Always)?),
         Action::Replace { version, .. } => {
-            report(ws, &put(ws, path, data, &version.clone().map_or(Condition::Absent, Condition::Version))?);
+            report(
+                ws,
+                &put(
+                    ws,
+                    path,
+                    data,
+                    &version
+                        .clone()
+                        .map_or(Condition::Absent, Condition::Version),
+                )?,
+            );
         }
         Action::Append { .. } => append(ws, path, data)?,
         Action::Rename { target } => match ws.host.rename(path, target, &Condition::Always) {
@@ -130,12 +162,17 @@ fn apply(ws: &Workspace, Operation { path, action, data, .. }: &Operation) -> Re
 }
 
 fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
-    let Operation { path, action, data, .. } = operation;
+    let Operation {
+        path, action, data, ..
+    } = operation;
     match action {
         Action::Replace { digest, .. } => {
             let (bytes, entry) = ws.read_whole(path, limits::JSONL_BYTES)?.unzip();
             if bytes.as_deref().map(xxh3_64) == *digest {
-                report(ws, &put(ws, path, data, &Condition::unchanged(entry.as_ref()))?);
+                report(
+                    ws,
+                    &put(ws, path, data, &Condition::unchanged(entry.as_ref()))?,
+                );
             }
             Ok(())
         }
@@ -158,7 +195,15 @@ fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
                 append(
                     ws,
                     path,
-                    &[if ends_a_line(ws, entry.as_ref())? { b"" } else { &b"\n"[..] }, lines].concat(),
+                    &[
+                        if ends_a_line(ws, entry.as_ref())? {
+                            b""
+                        } else {
+                            &b"\n"[..]
+                        },
+                        lines,
+                    ]
+                    .concat(),
                 )
             }
         }
@@ -169,11 +214,15 @@ fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
 /// The rest of `lines`, if `file` ends with their beginning: an edit above has moved a torn append.
 fn torn_off<'d>(file: &[u8], lines: &'d [u8]) -> Option<&'d [u8]> {
     let starts = file.len().saturating_sub(lines.len())..file.len();
-    starts.filter(|&at| at == 0 || file[at - 1] == b'\n').find_map(|at| lines.strip_prefix(&file[at..]))
+    starts
+        .filter(|&at| at == 0 || file[at - 1] == b'\n')
+        .find_map(|at| lines.strip_prefix(&file[at..]))
 }
 
 fn put(ws: &Workspace, path: &str, data: &[u8], only_if: &Condition) -> Result<Written> {
-    ws.host.put(path, data, only_if).map_err(|failure| Error::storage("write", path, failure))
+    ws.host
+        .put(path, data, only_if)
+        .map_err(|failure| Error::storage("write", path, failure))
 }
 
 fn append(ws: &Workspace, path: &str, data: &[u8]) -> Result<()> {
@@ -200,7 +249,11 @@ fn remove(ws: &Workspace, path: &str) -> Result<()> {
 fn report(ws: &Workspace, written: &Written) {
     notify(
         ws,
-        if written.before.is_some() { ChangeKind::Updated } else { ChangeKind::Created },
+        if written.before.is_some() {
+            ChangeKind::Updated
+        } else {
+            ChangeKind::Created
+        },
         &written.after.path,
     );
 }
@@ -213,6 +266,10 @@ fn notify(ws: &Workspace, kind: ChangeKind, path: &str) {
 }
 
 pub(super) fn ends_a_line(ws: &Workspace, entry: Option<&FileInfo>) -> Result<bool> {
-    let Some(entry) = entry.filter(|entry| entry.size > 0) else { return Ok(true) };
-    Ok(ws.read_range(&entry.path, entry.size - 1, 1)?.is_none_or(|(last, _)| last == b"\n"))
+    let Some(entry) = entry.filter(|entry| entry.size > 0) else {
+        return Ok(true);
+    };
+    Ok(ws
+        .read_range(&entry.path, entry.size - 1, 1)?
+        .is_none_or(|(last, _)| last == b"\n"))
 }

@@ -20,7 +20,9 @@ struct Stamp {
 }
 
 fn lineage_at(ws: &Workspace, path: &str, version: &str) -> String {
-    let stamp = ws.read_cache::<Stamp>(&cache_path(path, "stamp")).filter(|stamp| stamp.version == version);
+    let stamp = ws
+        .read_cache::<Stamp>(&cache_path(path, "stamp"))
+        .filter(|stamp| stamp.version == version);
     stamp.map_or_else(|| version.to_owned(), |stamp| stamp.lineage)
 }
 
@@ -29,12 +31,22 @@ fn is_tracked(entry: &FileInfo) -> bool {
 }
 
 pub fn lineage(ws: &Workspace, entry: &FileInfo) -> String {
-    if is_tracked(entry) { lineage_at(ws, &entry.path, &entry.version) } else { entry.version.clone() }
+    if is_tracked(entry) {
+        lineage_at(ws, &entry.path, &entry.version)
+    } else {
+        entry.version.clone()
+    }
 }
 
 pub fn note_append(ws: &Workspace, Written { before, after }: &Written) {
     if let Some(before) = before.as_ref().filter(|_| is_tracked(after)) {
-        let stamp = Stamp { lineage: lineage_at(ws, &after.path, before), version: after.version.clone() };
-        ws.put_cache(&cache_path(&after.path, "stamp"), to_json(&stamp).as_bytes());
+        let stamp = Stamp {
+            lineage: lineage_at(ws, &after.path, before),
+            version: after.version.clone(),
+        };
+        ws.put_cache(
+            &cache_path(&after.path, "stamp"),
+            to_json(&stamp).as_bytes(),
+        );
     }
 }

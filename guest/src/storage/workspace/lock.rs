@@ -28,7 +28,10 @@ impl Workspace<'_> {
     /// Gives None if another call still holds it after `wait_ms`. Taking a lock twice is fine.
     pub fn try_lock(&self, name: &str, wait_ms: u32) -> Result<Option<Lock<'_>>> {
         if self.holds(name) {
-            return Ok(Some(Lock { ws: self, taken: None }));
+            return Ok(Some(Lock {
+                ws: self,
+                taken: None,
+            }));
         }
         if !self
             .host
@@ -38,7 +41,10 @@ impl Workspace<'_> {
             return Ok(None);
         }
         self.call.locks.borrow_mut().push(name.to_owned());
-        Ok(Some(Lock { ws: self, taken: Some(name.to_owned()) }))
+        Ok(Some(Lock {
+            ws: self,
+            taken: Some(name.to_owned()),
+        }))
     }
 
     fn holds(&self, name: &str) -> bool {
@@ -49,7 +55,10 @@ impl Workspace<'_> {
     pub fn try_job_lock(&self, job: &str) -> Result<Option<Lock<'_>>> {
         match self.scope.user() {
             None => self.try_lock(job, 0),
-            Some(user) => self.try_lock(&format!("{job}-{:016x}", xxh3_64(user.as_str().as_bytes())), 0),
+            Some(user) => self.try_lock(
+                &format!("{job}-{:016x}", xxh3_64(user.as_str().as_bytes())),
+                0,
+            ),
         }
     }
 

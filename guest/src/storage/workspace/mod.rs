@@ -72,7 +72,9 @@ impl<'h> Workspace<'h> {
         if let Some(file) = ws.read_existing(CONFIG)? {
             let (config, warnings) = config::parse(file.text())?;
             ws.config = config;
-            warnings.into_iter().for_each(|warning| ws.warn(Error::from(warning).message));
+            warnings
+                .into_iter()
+                .for_each(|warning| ws.warn(Error::from(warning).message));
             ws.call.exists.set(true);
         }
         // A reader can go on without it. A writer meets the same failure when it takes the lock.
@@ -87,8 +89,16 @@ impl<'h> Workspace<'h> {
     /// Opens it with the default config and no recovery, for looking at a workspace that will not open.
     pub fn unconfigured(host: &'h dyn Host, options: &str) -> Result<Self> {
         let options: Options = json_argument("options", options)?;
-        let agent = options.agent.as_deref().map(|name| Name::new("agent", name)).transpose()?;
-        let user = options.user.as_deref().map(|name| Name::new("user", name)).transpose()?;
+        let agent = options
+            .agent
+            .as_deref()
+            .map(|name| Name::new("agent", name))
+            .transpose()?;
+        let user = options
+            .user
+            .as_deref()
+            .map(|name| Name::new("user", name))
+            .transpose()?;
         let ws = Self {
             host,
             options,
@@ -110,15 +120,30 @@ impl<'h> Workspace<'h> {
         let literal = Scope::of_user(user.clone(), user.as_str());
         let is_in_use = user.as_str() != user.stem()
             && !user.as_str().contains(['+', '%'])
-            && self.list(&literal.folder(Folder::Notes), false).is_ok_and(|files| !files.is_empty())
-            && self.list(layout::USERS, true)?.iter().any(|entry| literal.owns(&entry.path));
-        let scope = if is_in_use { literal } else { Scope::of_user(user.clone(), user.stem()) };
-        Ok(Self { scope, ..self.clone() })
+            && self
+                .list(&literal.folder(Folder::Notes), false)
+                .is_ok_and(|files| !files.is_empty())
+            && self
+                .list(layout::USERS, true)?
+                .iter()
+                .any(|entry| literal.owns(&entry.path));
+        let scope = if is_in_use {
+            literal
+        } else {
+            Scope::of_user(user.clone(), user.stem())
+        };
+        Ok(Self {
+            scope,
+            ..self.clone()
+        })
     }
 
     /// Gives the same call, writing in shared memory.
     pub fn shared(&self) -> Self {
-        Self { scope: Scope::SHARED, ..self.clone() }
+        Self {
+            scope: Scope::SHARED,
+            ..self.clone()
+        }
     }
 
     /// Gives what this call may read: shared memory, then the user's own.
@@ -134,7 +159,9 @@ impl<'h> Workspace<'h> {
 
     pub fn exists(&self) -> Result<bool> {
         if !self.call.exists.get() {
-            self.call.exists.set(!self.list("", false)?.is_empty() || !self.list("", true)?.is_empty());
+            self.call
+                .exists
+                .set(!self.list("", false)?.is_empty() || !self.list("", true)?.is_empty());
         }
         Ok(self.call.exists.get())
     }
@@ -148,7 +175,10 @@ impl<'h> Workspace<'h> {
         if self.exists()? {
             return Ok(());
         }
-        Err(Error::new(ErrorKind::NoWorkspace, "there is no workspace here; create one with `memwit init`"))
+        Err(Error::new(
+            ErrorKind::NoWorkspace,
+            "there is no workspace here; create one with `memwit init`",
+        ))
     }
 
     pub fn now(&self) -> Timestamp {
@@ -168,7 +198,13 @@ impl<'h> Workspace<'h> {
     pub fn project_name(&self) -> String {
         let root = self.options.project_root.as_deref();
         let folder = root.and_then(|root| root.rsplit(['/', '\\']).find(|part| !part.is_empty()));
-        one_line(&clean(self.options.project_name.as_deref().or(folder).unwrap_or("project")))
+        one_line(&clean(
+            self.options
+                .project_name
+                .as_deref()
+                .or(folder)
+                .unwrap_or("project"),
+        ))
     }
 
     pub fn warn(&self, warning: impl Into<String>) {

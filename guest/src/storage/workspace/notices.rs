@@ -27,7 +27,11 @@ pub struct Change {
 
 impl Change {
     pub fn new(kind: ChangeKind, path: &str) -> Self {
-        Self { kind, path: path.to_owned(), id: None }
+        Self {
+            kind,
+            path: path.to_owned(),
+            id: None,
+        }
     }
 }
 
@@ -47,8 +51,14 @@ impl Notices {
     }
 
     pub fn extend(&mut self, later: Self) {
-        later.changes.into_iter().for_each(|change| self.changed(change));
-        later.warnings.into_iter().for_each(|warning| self.warn(warning));
+        later
+            .changes
+            .into_iter()
+            .for_each(|change| self.changed(change));
+        later
+            .warnings
+            .into_iter()
+            .for_each(|warning| self.warn(warning));
     }
 }
 

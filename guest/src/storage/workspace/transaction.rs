@@ -18,13 +18,21 @@ pub struct Transaction<'w> {
 
 impl Workspace<'_> {
     pub fn transaction(&self) -> Transaction<'_> {
-        Transaction { ws: self, operations: Vec::new() }
+        Transaction {
+            ws: self,
+            operations: Vec::new(),
+        }
     }
 }
 
 impl Transaction<'_> {
     fn push(&mut self, path: &str, action: Action, data: Vec<u8>) {
-        self.operations.push(Operation { path: path.to_owned(), action, length: data.len(), data });
+        self.operations.push(Operation {
+            path: path.to_owned(),
+            action,
+            length: data.len(),
+            data,
+        });
     }
 
     /// Creates or replaces a file that only memwit writes.
@@ -38,20 +46,35 @@ impl Transaction<'_> {
 
     /// Creates a file. If it exists by then, the commit ends in a conflict.
     pub fn create(&mut self, path: &str, data: impl Into<Vec<u8>>) {
-        self.push(path, Action::Replace { version: None, digest: None }, data.into());
+        self.push(
+            path,
+            Action::Replace {
+                version: None,
+                digest: None,
+            },
+            data.into(),
+        );
     }
 
     /// Writes back an edited file. If a person saved it meanwhile, their bytes stay, the other
     /// operations still happen, and the commit ends in a conflict.
     pub fn save(&mut self, file: &TextFile) -> Result<()> {
-        file.check_editable().map(|()| self.replace(file, file.to_bytes()))
+        file.check_editable()
+            .map(|()| self.replace(file, file.to_bytes()))
     }
 
     /// Does the same with other bytes than the file's text.
     pub fn replace(&mut self, file: &TextFile, data: Vec<u8>) {
         if file.digest != Some(xxh3_64(&data)) {
             let version = file.entry.as_ref().map(|entry| entry.version.clone());
-            self.push(&file.path, Action::Replace { version, digest: file.digest }, data);
+            self.push(
+                &file.path,
+                Action::Replace {
+                    version,
+                    digest: file.digest,
+                },
+                data,
+            );
         }
     }
 
@@ -74,7 +97,14 @@ impl Transaction<'_> {
             lines.insert(0, b'\n');
         }
         let offset = entry.as_ref().map_or(0, |entry| entry.size);
-        self.push(path, Action::Append { offset, version: entry.map(|entry| entry.version) }, lines);
+        self.push(
+            path,
+            Action::Append {
+                offset,
+                version: entry.map(|entry| entry.version),
+            },
+            lines,
+        );
         Ok(())
     }
 
@@ -90,7 +120,13 @@ impl Transaction<'_> {
     }
 
     pub fn rename(&mut self, path: &str, target: &str) {
-        self.push(path, Action::Rename { target: target.to_owned() }, Vec::new());
+        self.push(
+            path,
+            Action::Rename {
+                target: target.to_owned(),
+            },
+            Vec::new(),
+        );
     }
 
     /// Removes a file if it is there.
@@ -99,7 +135,10 @@ impl Transaction<'_> {
     }
 
     pub fn commit(self) -> Result<()> {
-        assert!(self.ws.holds_write_lock(), "a transaction needs the write lock");
+        assert!(
+            self.ws.holds_write_lock(),
+            "a transaction needs the write lock"
+        );
         journal::commit(self.ws, &self.operations)
     }
 }

@@ -27,10 +27,10 @@ impl Files {
         let (action, cites) = split_citations(detail);
         let (path, more) = split_citations(&path);
         let action = FileAction::from(&*action);
-        let file = self
-            .by_path
-            .entry(path)
-            .or_insert_with(|| File { is_new: action == FileAction::Created, ..File::default() });
+        let file = self.by_path.entry(path).or_insert_with(|| File {
+            is_new: action == FileAction::Created,
+            ..File::default()
+        });
         self.changes += 1;
         file.last_change = self.changes;
         file.cites.extend(cites.into_iter().chain(more));
@@ -56,7 +56,9 @@ impl Files {
                 FileAction::Deleted if file.is_new => "created, then deleted".to_owned(),
                 _ => verb.to_string(),
             };
-            file.cites.iter().for_each(|id| action.extend([" ", id.as_str()]));
+            file.cites
+                .iter()
+                .for_each(|id| action.extend([" ", id.as_str()]));
             TouchedFile { path, verb, action }
         };
         files.into_iter().map(touched).collect()

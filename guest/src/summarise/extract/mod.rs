@@ -17,12 +17,27 @@ pub fn summarise(events: &[Event], notes: &str, root: Option<&str>, item_chars: 
     let mut cited = BTreeSet::new();
     for event in events.iter().chain(&noted) {
         story.add(event);
-        cited.extend([&event.text].into_iter().chain(&event.detail).flat_map(|text| citations(text)));
+        cited.extend(
+            [&event.text]
+                .into_iter()
+                .chain(&event.detail)
+                .flat_map(|text| citations(text)),
+        );
     }
     let summary = story.finish(item_chars);
-    let items = summary.decisions.iter().chain(&summary.questions).chain(&summary.threads);
-    for id in items.chain(summary.files.iter().map(|file| &file.action)).flat_map(|item| citations(item)) {
+    let items = summary
+        .decisions
+        .iter()
+        .chain(&summary.questions)
+        .chain(&summary.threads);
+    for id in items
+        .chain(summary.files.iter().map(|file| &file.action))
+        .flat_map(|item| citations(item))
+    {
         cited.remove(&id);
     }
-    Summary { cited: cited.into_iter().collect(), ..summary }
+    Summary {
+        cited: cited.into_iter().collect(),
+        ..summary
+    }
 }

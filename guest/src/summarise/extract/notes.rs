@@ -12,7 +12,10 @@ pub fn events(notes: &str) -> Vec<Event> {
     for line in clean(notes).lines() {
         let fenced = fences.is_code(line);
         let line = without_time(line);
-        if let Some(title) = line.strip_prefix('#').filter(|rest| !fenced && rest.starts_with(['#', ' '])) {
+        if let Some(title) = line
+            .strip_prefix('#')
+            .filter(|rest| !fenced && rest.starts_with(['#', ' ']))
+        {
             let is_speech = matches!(kind, EventKind::User | EventKind::Assistant);
             match kind_under(title) {
                 // An agent's reply has headings of its own.
@@ -29,22 +32,44 @@ pub fn events(notes: &str) -> Vec<Event> {
         } else if let Some(event) = events.last_mut().filter(|_| is_open) {
             event.text.extend(["\n", line]);
         } else if !line.trim().is_empty() {
-            is_open = matches!(kind, EventKind::Note | EventKind::User | EventKind::Assistant);
-            let text = if is_open { line } else { strip_marker(line.trim()).unwrap_or(line) };
-            events.push(Event { kind: kind.clone(), text: text.to_owned(), ..Event::default() });
+            is_open = matches!(
+                kind,
+                EventKind::Note | EventKind::User | EventKind::Assistant
+            );
+            let text = if is_open {
+                line
+            } else {
+                strip_marker(line.trim()).unwrap_or(line)
+            };
+            events.push(Event {
+                kind: kind.clone(),
+                text: text.to_owned(),
+                ..Event::default()
+            });
         }
     }
     events
 }
 
 fn without_time(line: &str) -> &str {
-    let stamp = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
-    let is_time = |stamp: &str| stamp.starts_with(|c: char| c.is_ascii_digit()) && stamp.contains([':', '-']);
-    stamp.filter(|(stamp, _)| is_time(stamp)).map_or(line, |(_, rest)| rest)
+    let stamp = line
+        .strip_prefix('[')
+        .and_then(|rest| rest.split_once("] "));
+    let is_time =
+        |stamp: &str| stamp.starts_with(|c: char| c.is_ascii_digit()) && stamp.contains([':', '-']);
+    stamp
+        .filter(|(stamp, _)| is_time(stamp))
+        .map_or(line, |(_, rest)| rest)
 }
 
 fn kind_under(title: &str) -> EventKind {
-    match &*title.trim_end_matches([':', ' ']).rsplit([' ', '#']).next().unwrap_or_default().to_lowercase() {
+    match &*title
+        .trim_end_matches([':', ' '])
+        .rsplit([' ', '#'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
+    {
         "user" | "human" => EventKind::User,
         "assistant" => EventKind::Assistant,
         "decisions" => EventKind::Decision,
@@ -63,9 +88,18 @@ fn file_in(line: &str) -> Option<Event> {
                 "Write" => "written",
                 "Edit" | "MultiEdit" | "NotebookEdit" => "edited",
                 _ if tool.contains(' ') => return None,
-                _ => return Some(Event { kind: EventKind::Tool, text: line.into(), ..Event::default() }),
+                _ => {
+                    return Some(Event {
+                        kind: EventKind::Tool,
+                        text: line.into(),
+                        ..Event::default()
+                    });
+                }
             };
-            (rest.rsplit_once(" lines=").map_or(rest, |(path, _)| path), action)
+            (
+                rest.rsplit_once(" lines=").map_or(rest, |(path, _)| path),
+                action,
+            )
         }
     };
     Some(Event {

@@ -71,12 +71,22 @@ pub struct Failure {
 impl Failure {
     /// Gives `Timeout`, or else the job's own word for a failure.
     pub fn reason_or(&self, failed: Reason) -> Reason {
-        if self.timed_out { Reason::Timeout } else { failed }
+        if self.timed_out {
+            Reason::Timeout
+        } else {
+            failed
+        }
     }
 
     fn new(timed_out: bool, cause: &str, fix: &str) -> Self {
-        let message = format!("{}; nothing was lost, {fix}", shorten(&one_line(&clean(cause)), 600));
-        Self { timed_out, error: Error::new(ErrorKind::Model, message) }
+        let message = format!(
+            "{}; nothing was lost, {fix}",
+            shorten(&one_line(&clean(cause)), 600)
+        );
+        Self {
+            timed_out,
+            error: Error::new(ErrorKind::Model, message),
+        }
     }
 }
 
@@ -91,7 +101,11 @@ pub struct Usage {
 
 impl Usage {
     pub fn free(model: Option<&str>) -> Self {
-        Self { model: model.map(str::to_owned), cost_usd: Some(0.0), duration_ms: 0 }
+        Self {
+            model: model.map(str::to_owned),
+            cost_usd: Some(0.0),
+            duration_ms: 0,
+        }
     }
 
     /// Gives the name that reports and logs use.
@@ -103,20 +117,37 @@ impl Usage {
 impl<'w> Model<'w> {
     /// Gives None if the host has no model.
     pub fn get(ws: &'w Workspace<'w>) -> Result<Option<Self>> {
-        ws.host().model().map(|info| Ok(Self { ws, info, spend: Spend::load(ws)? })).transpose()
+        ws.host()
+            .model()
+            .map(|info| {
+                Ok(Self {
+                    ws,
+                    info,
+                    spend: Spend::load(ws)?,
+                })
+            })
+            .transpose()
     }
 
     /// Gives room for a reply of `bytes`, with as much again for a model that reasons first.
     pub fn output_tokens(&self, bytes: usize) -> u32 {
-        (bytes as u32).max(1024).min(self.info.context_tokens / 3).max(1)
+        (bytes as u32)
+            .max(1024)
+            .min(self.info.context_tokens / 3)
+            .max(1)
     }
 
     /// Gives how much input one call takes beside a reply of `output_bytes`.
     pub fn input_bytes(&self, output_bytes: usize) -> usize {
-        let window = u64::from(self.info.context_tokens.saturating_sub(self.output_tokens(output_bytes)));
+        let window = u64::from(
+            self.info
+                .context_tokens
+                .saturating_sub(self.output_tokens(output_bytes)),
+        );
         let tokens = window.min(caps(self.ws).1 / 2);
-        let bytes =
-            ((tokens as f64 * BYTES_PER_TOKEN) as usize).saturating_sub(PROMPT_BYTES).min(LARGEST_CHUNK);
+        let bytes = ((tokens as f64 * BYTES_PER_TOKEN) as usize)
+            .saturating_sub(PROMPT_BYTES)
+            .min(LARGEST_CHUNK);
         (bytes >> self.spend.halvings(self.ws, &self.info.id)).max(SMALLEST_CHUNK)
     }
 
@@ -167,7 +198,9 @@ impl<'w> Model<'w> {
                     return Ok((self.failed(prompt, failure.kind, &failure.message)?, usage));
                 }
             };
-            let cost = reply.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0);
+            let cost = reply
+                .cost_usd
+                .filter(|cost| cost.is_finite() && *cost >= 0.0);
             Spend::update(ws, |spend| spend.settle(&day, estimate, &reply, cost))?;
             usage.cost_usd = usage.cost_usd.zip(cost).map(|(before, cost)| before + cost);
             usage.duration_ms += u64::from(reply.duration_ms);
@@ -178,26 +211,48 @@ impl<'w> Model<'w> {
             }
         }
         Spend::update(ws, |spend| spend.reject(id, prompt))?;
-        let cause = format!("the model's reply was unusable: {}", fault.unwrap_or_default());
-        Ok((Outcome::Failed(Failure::new(false, &cause, "so try again or use a stronger model")), usage))
+        let cause = format!(
+            "the model's reply was unusable: {}",
+            fault.unwrap_or_default()
+        );
+        Ok((
+            Outcome::Failed(Failure::new(
+                false,
+                &cause,
+                "so try again or use a stronger model",
+            )),
+            usage,
+        ))
     }
 
-    fn failed<T>(&self, prompt: &Prompt, kind: ModelFailureKind, message: &str) -> Result<Outcome<T>> {
-        let can_shrink =
-            prompt.input.len() > SMALLEST_CHUNK && self.input_bytes(prompt.output_bytes) > SMALLEST_CHUNK;
+    fn failed<T>(
+        &self,
+        prompt: &Prompt,
+        kind: ModelFailureKind,
+        message: &str,
+    ) -> Result<Outcome<T>> {
+        let can_shrink = prompt.input.len() > SMALLEST_CHUNK
+            && self.input_bytes(prompt.output_bytes) > SMALLEST_CHUNK;
         let too_long = kind == ModelFailureKind::TooLong && can_shrink;
         // A timeout may also mean too much input, so the next run sends less.
-        let shrink =
-            too_long || (kind == ModelFailureKind::Timeout && prompt.input.len() > 16 * SMALLEST_CHUNK);
+        let shrink = too_long
+            || (kind == ModelFailureKind::Timeout && prompt.input.len() > 16 * SMALLEST_CHUNK);
         let halvings = if shrink {
-            (self.input_bytes(prompt.output_bytes) / prompt.input.len()).max(1).ilog2() + 1
+            (self.input_bytes(prompt.output_bytes) / prompt.input.len())
+                .max(1)
+                .ilog2()
+                + 1
         } else {
             0
         };
-        Spend::update(self.ws, |spend| spend.fail(self.ws, &self.info.id, !too_long, halvings))?;
+        Spend::update(self.ws, |spend| {
+            spend.fail(self.ws, &self.info.id, !too_long, halvings)
+        })?;
         let fix = match kind {
             _ if too_long => return Ok(Outcome::TooLong),
-            ModelFailureKind::Timeout => "so try again, or raise model.timeout_seconds in config.toml",
+            ModelFailureKind::Timeout => {
+                "so try again, or raise model.timeout_seconds in config.toml"
+            }
             ModelFailureKind::TooLong => "so use a model with a larger window",
             _ => "so check the model's settings and try again",
         };
@@ -219,7 +274,9 @@ fn usable(prompt: &Prompt, reply: &Reply) -> std::result::Result<String, String>
         Stop::CutOff => Err("it was cut off, so it must be shorter".into()),
         Stop::Refused => Err("it was a refusal".into()),
         Stop::Other => Err("it held no answer".into()),
-        Stop::Complete if reply.text.contains(&prompt.mark()) => Err("it repeated the input".into()),
+        Stop::Complete if reply.text.contains(&prompt.mark()) => {
+            Err("it repeated the input".into())
+        }
         Stop::Complete => reply::tidy(&reply.text),
     }
 }

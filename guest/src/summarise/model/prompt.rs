@@ -32,8 +32,13 @@ impl Prompt {
 
     /// Gives the user text; `fault` is what was wrong with the last reply.
     pub fn user(&self, fault: Option<&str>) -> String {
-        let indented: String = self.input.lines().flat_map(|line| ["  ", line, "\n"]).collect();
-        let retry = fault.map(|fault| format!(include_str!("../../../prompts/retry.md"), fault = fault));
+        let indented: String = self
+            .input
+            .lines()
+            .flat_map(|line| ["  ", line, "\n"])
+            .collect();
+        let retry =
+            fault.map(|fault| format!(include_str!("../../../prompts/retry.md"), fault = fault));
         let user = format!(
             include_str!("../../../prompts/input.md"),
             mark = self.mark(),

@@ -84,14 +84,27 @@ pub fn tidy(reply: &str) -> Result<String, String> {
         let end = text
             .match_indices(&close)
             .find(|(at, _)| opened || text[at + close.len()..].starts_with(['\n', '\r']));
-        text = end.map_or(if opened { "" } else { text }, |(at, _)| &text[at + close.len()..]);
+        text = end.map_or(if opened { "" } else { text }, |(at, _)| {
+            &text[at + close.len()..]
+        });
     }
 
     let text = clean(text);
-    let unfenced: Vec<&str> =
-        text.lines().filter(|line| markdown::fence(line).is_none()).take(READ_LINES).collect();
-    let text = unfenced.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n");
-    if text.trim().is_empty() { Err("it was empty".into()) } else { Ok(text) }
+    let unfenced: Vec<&str> = text
+        .lines()
+        .filter(|line| markdown::fence(line).is_none())
+        .take(READ_LINES)
+        .collect();
+    let text = unfenced
+        .iter()
+        .map(|line| line.trim_end())
+        .collect::<Vec<_>>()
+        .join("\n");
+    if text.trim().is_empty() {
+        Err("it was empty".into())
+    } else {
+        Ok(text)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -114,15 +127,22 @@ pub fn sections(text: &str) -> Vec<Section> {
         };
         for line in lines {
             let section = sections.last_mut().expect("there is always one");
-            let bare = line.trim_start_matches('#').trim_matches(['*', '_', ':', ' ']);
+            let bare = line
+                .trim_start_matches('#')
+                .trim_matches(['*', '_', ':', ' ']);
             let is_bold = line.starts_with("**") && line.trim_end_matches(':').ends_with("**");
             match strip_marker(&line) {
-                Some(item) => section.items.extend((!says_nothing(item)).then(|| item.to_owned())),
+                Some(item) => section
+                    .items
+                    .extend((!says_nothing(item)).then(|| item.to_owned())),
                 None if is_bold
                     || line.starts_with("##")
                     || (line.ends_with(':') && bare.split(' ').count() <= 3) =>
                 {
-                    sections.push(Section { heading: Some(bare.to_owned()), ..Section::default() });
+                    sections.push(Section {
+                        heading: Some(bare.to_owned()),
+                        ..Section::default()
+                    });
                 }
                 None => section.prose.extend((!says_nothing(&line)).then_some(line)),
             }
@@ -146,7 +166,11 @@ fn says_nothing(item: &str) -> bool {
         "no files touched",
         "no files changed",
     ];
-    EMPTY.contains(&&*item.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase())
+    EMPTY.contains(
+        &&*item
+            .trim_matches(|c: char| !c.is_alphanumeric())
+            .to_lowercase(),
+    )
 }
 
 /// This is what a reply may draw on.
@@ -160,7 +184,9 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut seen = BTreeSet::new();
-        let cited = text.lines().flat_map(|line| citations(line).into_iter().map(move |id| (id, line)));
+        let cited = text
+            .lines()
+            .flat_map(|line| citations(line).into_iter().map(move |id| (id, line)));
         Self {
             text,
             lower_case: text.to_lowercase(),
@@ -178,14 +204,21 @@ impl<'a> Input<'a> {
     /// Says whether most of what `line` says is in the input.
     pub fn supports(&self, line: &str) -> bool {
         let words = significant_words(line);
-        let found = words.iter().filter(|word| self.lower_case.contains(*word)).count();
-        words.len() >= 2 && found * 2 >= words.len() && !self.is_chat(line) && !line.ends_with(['?', ':'])
+        let found = words
+            .iter()
+            .filter(|word| self.lower_case.contains(*word))
+            .count();
+        words.len() >= 2
+            && found * 2 >= words.len()
+            && !self.is_chat(line)
+            && !line.ends_with(['?', ':'])
     }
 
     pub fn has_path(&self, path: &str) -> bool {
         let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
         let is_whole = |(at, _): (usize, &str)| {
-            !self.text[..at].ends_with(is_name) && !self.text[at + path.len()..].starts_with(is_name)
+            !self.text[..at].ends_with(is_name)
+                && !self.text[at + path.len()..].starts_with(is_name)
         };
         !path.is_empty() && self.text.match_indices(path).any(is_whole)
     }
@@ -195,13 +228,21 @@ impl<'a> Input<'a> {
         let (plain, mut ids) = split_citations(item);
         let count = ids.len();
         ids.retain(|id| self.cited.iter().any(|(known, _)| known == id));
-        let item = if ids.len() == count { item.to_owned() } else { with_citations(&plain, &ids) };
-        let ground_word =
-            |word: &str| match path_in(word).filter(|path| !self.has_path(path.trim_start_matches("./"))) {
-                Some(invented) => word.replace('`', "").replace(invented, "a file"),
-                None => word.to_owned(),
-            };
-        item.split(' ').map(ground_word).collect::<Vec<_>>().join(" ")
+        let item = if ids.len() == count {
+            item.to_owned()
+        } else {
+            with_citations(&plain, &ids)
+        };
+        let ground_word = |word: &str| match path_in(word)
+            .filter(|path| !self.has_path(path.trim_start_matches("./")))
+        {
+            Some(invented) => word.replace('`', "").replace(invented, "a file"),
+            None => word.to_owned(),
+        };
+        item.split(' ')
+            .map(ground_word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Puts each citation that `items` lack on the item that says the same. Where none does, the input's
@@ -213,7 +254,10 @@ impl<'a> Input<'a> {
         for (id, line) in self.cited.iter().filter(|(id, _)| !kept.contains(id)) {
             let said = around(line, id);
             let wanted = significant_words(&said);
-            let scores = words.iter().map(|words| overlap(&wanted, words)).enumerate();
+            let scores = words
+                .iter()
+                .map(|words| overlap(&wanted, words))
+                .enumerate();
             match scores
                 .filter(|(_, score)| *score >= 0.3 && !wanted.is_empty())
                 .max_by(|a, b| a.1.total_cmp(&b.1))
@@ -234,19 +278,26 @@ fn with_citations(text: &str, ids: &[Id]) -> String {
     if ids.is_empty() {
         text.to_owned()
     } else {
-        format!("{text} ({})", ids.iter().map(Id::as_str).collect::<Vec<_>>().join(", "))
+        format!(
+            "{text} ({})",
+            ids.iter().map(Id::as_str).collect::<Vec<_>>().join(", ")
+        )
     }
 }
 
 /// Gives the sentence of `line` that cites `id`, without citations or a speaker's label.
 fn around(line: &str, id: &Id) -> String {
     let at = line.find(id.as_str()).unwrap_or_default();
-    let start = line[..at].trim_end_matches(['(', '[', ' ']).rfind(". ").map_or(0, |stop| stop + 2);
+    let start = line[..at]
+        .trim_end_matches(['(', '[', ' '])
+        .rfind(". ")
+        .map_or(0, |stop| stop + 2);
     let end = line[at..].find(". ").map_or(line.len(), |stop| at + stop);
     let sentence = line[start..end].trim();
     let sentence = strip_marker(sentence).unwrap_or(sentence);
-    let unlabelled =
-        sentence.split_once(": ").filter(|(label, _)| label.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let unlabelled = sentence
+        .split_once(": ")
+        .filter(|(label, _)| label.bytes().all(|byte| byte.is_ascii_lowercase()));
     split_citations(unlabelled.map_or(sentence, |(_, said)| said)).0
 }
 
@@ -259,11 +310,13 @@ fn path_in(word: &str) -> Option<&str> {
         .next()?;
     let (folder, name) = path.rsplit_once('/')?;
     let extension = name.rsplit_once('.')?.1;
-    let is_extension =
-        (1..=5).contains(&extension.len()) && extension.starts_with(|c: char| c.is_ascii_lowercase());
+    let is_extension = (1..=5).contains(&extension.len())
+        && extension.starts_with(|c: char| c.is_ascii_lowercase());
     let is_folder = !folder.trim_start_matches('.').contains('.');
     (is_extension
         && is_folder
-        && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-~@".contains(&byte)))
+        && path
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"/._-~@".contains(&byte)))
     .then_some(path)
 }

@@ -50,10 +50,20 @@ struct Trouble {
 
 /// Calls and tokens a day: the host's caps, or the workspace's where they are lower.
 pub fn caps(ws: &Workspace) -> (u64, u64) {
-    let lower = |host: Option<u64>, default, workspace: usize| host.unwrap_or(default).min(workspace as u64);
+    let lower = |host: Option<u64>, default, workspace: usize| {
+        host.unwrap_or(default).min(workspace as u64)
+    };
     (
-        lower(ws.options.max_calls_per_day, DEFAULT_CALLS_PER_DAY, ws.config.model.max_calls_per_day),
-        lower(ws.options.max_tokens_per_day, DEFAULT_TOKENS_PER_DAY, ws.config.model.max_tokens_per_day),
+        lower(
+            ws.options.max_calls_per_day,
+            DEFAULT_CALLS_PER_DAY,
+            ws.config.model.max_calls_per_day,
+        ),
+        lower(
+            ws.options.max_tokens_per_day,
+            DEFAULT_TOKENS_PER_DAY,
+            ws.config.model.max_tokens_per_day,
+        ),
     )
 }
 
@@ -107,8 +117,13 @@ impl Spend {
     pub(super) fn settle(&mut self, day: &str, estimate: u64, reply: &Reply, cost: Option<f64>) {
         let day = self.days.entry(day.to_owned()).or_default();
         let input = reply.input_tokens.map_or(estimate, u64::from);
-        let output = reply.output_tokens.map_or(tokens_in(reply.text.len()), u64::from);
-        day.tokens = day.tokens.saturating_sub(estimate).saturating_add(input + output);
+        let output = reply
+            .output_tokens
+            .map_or(tokens_in(reply.text.len()), u64::from);
+        day.tokens = day
+            .tokens
+            .saturating_sub(estimate)
+            .saturating_add(input + output);
         if let Some(cost) = cost {
             day.cost_usd = Some(day.cost_usd.unwrap_or(0.0) + cost);
             day.priced_calls = day.priced_calls.saturating_add(1);
@@ -117,7 +132,11 @@ impl Spend {
     }
 
     pub(super) fn fail(&mut self, ws: &Workspace, model: &str, counts: bool, halvings: u32) {
-        let failures = if self.trouble.model == model { self.trouble.failures } else { 0 };
+        let failures = if self.trouble.model == model {
+            self.trouble.failures
+        } else {
+            0
+        };
         self.trouble = Trouble {
             halvings: self.halvings(ws, model) + halvings,
             failures: failures.saturating_add(counts.into()),
@@ -127,8 +146,13 @@ impl Spend {
     }
 
     pub(super) fn halvings(&self, ws: &Workspace, model: &str) -> u32 {
-        let applies = self.trouble.model == model && self.trouble.last.date() == real_now(ws).date();
-        if applies { self.trouble.halvings.min(16) } else { 0 }
+        let applies =
+            self.trouble.model == model && self.trouble.last.date() == real_now(ws).date();
+        if applies {
+            self.trouble.halvings.min(16)
+        } else {
+            0
+        }
     }
 
     /// Gives until when no call goes to `model`.
@@ -140,12 +164,17 @@ impl Spend {
             .filter(|_| self.trouble.model == model)?;
         let from = self.trouble.last.millis();
         let until = from + (60_000 << doublings.min(10)).min(LONGEST_BACKOFF_MS);
-        (from..until).contains(&ws.host().now()).then(|| ws.local(until))
+        (from..until)
+            .contains(&ws.host().now())
+            .then(|| ws.local(until))
     }
 
     pub(super) fn rejected_runs(&self, model: &str, prompt: &Prompt) -> u32 {
         let key = chunk_key(model, prompt);
-        self.rejections.iter().find(|(chunk, _)| *chunk == key).map_or(0, |(_, runs)| *runs)
+        self.rejections
+            .iter()
+            .find(|(chunk, _)| *chunk == key)
+            .map_or(0, |(_, runs)| *runs)
     }
 
     pub(super) fn reject(&mut self, model: &str, prompt: &Prompt) {
@@ -153,6 +182,7 @@ impl Spend {
         let runs = self.rejected_runs(model, prompt);
         self.rejections.retain(|(chunk, _)| *chunk != key);
         self.rejections.push((key, runs.saturating_add(1)));
-        self.rejections.drain(..self.rejections.len().saturating_sub(REJECTIONS_KEPT));
+        self.rejections
+            .drain(..self.rejections.len().saturating_sub(REJECTIONS_KEPT));
     }
 }

@@ -23,16 +23,27 @@ fn fed<J: Job>(
     file: Option<(&str, &[u8])>,
     step: impl Fn(&Workspace, &mut J, &Feed) -> Result<Progress>,
 ) -> Result<(Value, usize)> {
-    let source =
-        |(name, bytes): (&str, &[u8])| Source { name: name.into(), size: bytes.len() as u64, modified: 0 };
-    let mut feed = Feed { sources: file.map(source).into_iter().collect(), pieces: Vec::new() };
+    let source = |(name, bytes): (&str, &[u8])| Source {
+        name: name.into(),
+        size: bytes.len() as u64,
+        modified: 0,
+    };
+    let mut feed = Feed {
+        sources: file.map(source).into_iter().collect(),
+        pieces: Vec::new(),
+    };
     let bytes = file.unwrap_or_default().1;
     let mut cursor = None::<String>;
     let mut longest = 0;
     loop {
-        let done = call::run_step(host, OPTIONS, cursor.as_deref(), |ws, job| step(ws, job, &feed))?;
+        let done = call::run_step(host, OPTIONS, cursor.as_deref(), |ws, job| {
+            step(ws, job, &feed)
+        })?;
         let Some(next) = done.cursor else {
-            return Ok((serde_json::from_str(&done.answer.report()).unwrap(), longest));
+            return Ok((
+                serde_json::from_str(&done.answer.report()).unwrap(),
+                longest,
+            ));
         };
         longest = longest.max(next.len());
         cursor = Some(next);
@@ -62,10 +73,18 @@ fn told(host: &Memory) -> Vec<String> {
     let tell = |line: &str| {
         let event: Value = serde_json::from_str(line).unwrap();
         let part = |key: &str, open: &str, close: &str| {
-            event[key].as_str().map(|text| format!("{open}{text}{close}")).unwrap_or_default()
+            event[key]
+                .as_str()
+                .map(|text| format!("{open}{text}{close}"))
+                .unwrap_or_default()
         };
-        [part("kind", "", ""), part("status", " [", "]"), part("text", ": ", ""), part("detail", " (", ")")]
-            .concat()
+        [
+            part("kind", "", ""),
+            part("status", " [", "]"),
+            part("text", ": ", ""),
+            part("detail", " (", ")"),
+        ]
+        .concat()
     };
     host.text("sessions/s.jsonl").lines().map(tell).collect()
 }
@@ -77,7 +96,12 @@ fn replayed(file: impl AsRef<[u8]>) -> Vec<String> {
 }
 
 fn time(second: usize) -> String {
-    format!("2027-01-05T{:02}:{:02}:{:02}Z", 9 + second / 3600, second / 60 % 60, second % 60)
+    format!(
+        "2027-01-05T{:02}:{:02}:{:02}Z",
+        9 + second / 3600,
+        second / 60 % 60,
+        second % 60
+    )
 }
 
 /// A Claude Code transcript, a second a line.
@@ -87,10 +111,13 @@ struct Claude(Vec<Value>);
 impl Claude {
     fn line(mut self, mut record: Value) -> Self {
         let place = self.0.len();
-        let common =
-            json!({"uuid": format!("u{place}"), "timestamp": time(place), "sessionId": "c1", "cwd": ROOT});
+        let common = json!({"uuid": format!("u{place}"), "timestamp": time(place), "sessionId": "c1", "cwd": ROOT});
         for (key, value) in common.as_object().unwrap() {
-            record.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+            record
+                .as_object_mut()
+                .unwrap()
+                .entry(key)
+                .or_insert(value.clone());
         }
         self.0.push(record);
         self
@@ -118,7 +145,11 @@ impl Claude {
     }
 
     fn edit(self, path: &str) -> Self {
-        self.tool("Edit", json!({"file_path": format!("{ROOT}/{path}")}), Ok("The file has been updated."))
+        self.tool(
+            "Edit",
+            json!({"file_path": format!("{ROOT}/{path}")}),
+            Ok("The file has been updated."),
+        )
     }
 
     fn text(&self) -> String {
@@ -130,5 +161,12 @@ impl Claude {
 fn codex(records: &[(&str, Value)]) -> String {
     let meta = [("session_meta", json!({"id": "x1", "cwd": ROOT}))];
     let line = |(place, (kind, payload)): (usize, &(&str, Value))| json!({"timestamp": time(place), "type": kind, "payload": payload});
-    lines(&meta.iter().chain(records).enumerate().map(line).collect::<Vec<_>>())
+    lines(
+        &meta
+            .iter()
+            .chain(records)
+            .enumerate()
+            .map(line)
+            .collect::<Vec<_>>(),
+    )
 }

@@ -11,13 +11,19 @@ use crate::summarise::extract::summarise;
 use crate::tests::support::{Memory, seeded};
 
 fn of(events: &[(&str, &str)]) -> Summary {
-    let events: Vec<Event> =
-        events.iter().map(|(kind, text)| Event::new((*kind).into(), *text, Default::default())).collect();
+    let events: Vec<Event> = events
+        .iter()
+        .map(|(kind, text)| Event::new((*kind).into(), *text, Default::default()))
+        .collect();
     summarise(&events, "", Some(ROOT), 80)
 }
 
 fn items(summary: &Summary) -> impl Iterator<Item = &String> {
-    summary.decisions.iter().chain(&summary.questions).chain(&summary.threads)
+    summary
+        .decisions
+        .iter()
+        .chain(&summary.questions)
+        .chain(&summary.threads)
 }
 
 #[test]
@@ -59,7 +65,13 @@ fn a_session_of_talk_and_tools_gives_what_a_colleague_would_want() {
 - Asked: ok so, can you fix the rounding in the cart total?
 - I've fixed the rounding of the total.
 ";
-    assert_eq!(host.text("sessions/today-2027-01-05.md").split_once('\n').unwrap().1, expected);
+    assert_eq!(
+        host.text("sessions/today-2027-01-05.md")
+            .split_once('\n')
+            .unwrap()
+            .1,
+        expected
+    );
 }
 
 #[test]
@@ -70,19 +82,22 @@ fn a_stated_fact_survives_whole_among_many_turns() {
         "测试数据库叫 orion-7，端口是 6543。",
         "Тестовая база называется orion-7 и слушает порт 6543.",
     ];
-    let chatter: Vec<String> =
-        (0..60).map(|n| format!("Don't rename widget{n} yet. Add a test for widget{n}.")).collect();
+    let chatter: Vec<String> = (0..60)
+        .map(|n| format!("Don't rename widget{n} yet. Add a test for widget{n}."))
+        .collect();
     for fact in facts {
-        let events: Vec<_> =
-            [fact].into_iter().chain(chatter.iter().map(String::as_str)).map(|text| ("user", text)).collect();
+        let events: Vec<_> = [fact]
+            .into_iter()
+            .chain(chatter.iter().map(String::as_str))
+            .map(|text| ("user", text))
+            .collect();
         assert!(of(&events).decisions.contains(&fact.to_owned()), "{fact}");
     }
 }
 
 #[test]
 fn a_statement_that_is_too_long_is_left_out_and_never_cut() {
-    let long =
-        "Never deploy the shop on a Friday afternoon, unless the person on call has agreed to it in writing.";
+    let long = "Never deploy the shop on a Friday afternoon, unless the person on call has agreed to it in writing.";
     assert_eq!(of(&[("user", long)]), Summary::default());
     let event = Event::new("user".into(), long, Default::default());
     assert_eq!(summarise(&[event], "", None, 120).decisions, [long]);
@@ -90,10 +105,14 @@ fn a_statement_that_is_too_long_is_left_out_and_never_cut() {
 
 #[test]
 fn small_talk_and_pasted_output_leave_the_sections_out() {
-    let pasted = "FAILED test_a.py::test_x - boom\n    at run (a.js:1:2)\n{\"a\": [1]}\n12:00:01 starting";
+    let pasted =
+        "FAILED test_a.py::test_x - boom\n    at run (a.js:1:2)\n{\"a\": [1]}\n12:00:01 starting";
     let events = [
         ("user", "thanks!"),
-        ("assistant", "Perfect! Let me know if you need anything else."),
+        (
+            "assistant",
+            "Perfect! Let me know if you need anything else.",
+        ),
         ("user", pasted),
         ("user", "ok"),
     ];
@@ -122,10 +141,20 @@ fn now_md_is_read_as_turns_tool_lines_and_free_text() {
     let summary = summarise(&[], notes, Some(ROOT), 80);
     assert_eq!(
         summary.threads,
-        ["Backfill the badges", "User: Please keep vouchers out of the total (#P-A7K2M9QX)."]
+        [
+            "Backfill the badges",
+            "User: Please keep vouchers out of the total (#P-A7K2M9QX)."
+        ]
     );
     assert_eq!(summary.cited[0].as_str(), "#U-B4N8R2TW");
-    assert_eq!(summary.files.iter().map(|file| &*file.path).collect::<Vec<_>>(), ["src/my tiers.ts"]);
+    assert_eq!(
+        summary
+            .files
+            .iter()
+            .map(|file| &*file.path)
+            .collect::<Vec<_>>(),
+        ["src/my tiers.ts"]
+    );
 }
 
 #[test]
@@ -143,8 +172,11 @@ fn paths_are_relative_only_inside_the_root() {
 
 fn any_text() -> impl Strategy<Value = String> {
     let pieces = "The |is |never |use |I've |fixed |Shall I |src/a.rs|, |. |; |: |? | — | and |\n|\n- |\n# |`|**|(|)|[|](|\"|é|İ|ß|日本語|，|。|😀|e\u{301}|42 |...|averyveryverylongwordwithoutanyspaces";
-    prop::collection::vec(prop::sample::select(pieces.split('|').collect::<Vec<_>>()), 0..60)
-        .prop_map(|parts| parts.concat())
+    prop::collection::vec(
+        prop::sample::select(pieces.split('|').collect::<Vec<_>>()),
+        0..60,
+    )
+    .prop_map(|parts| parts.concat())
 }
 
 proptest! {
@@ -179,7 +211,13 @@ fn a_bold_order_is_kept_and_neither_a_topic_nor_a_preface_is() {
         **Do not push to origin.**\n\nTo be clear: don't touch the billing tables.";
     let mut decisions = of(&[("user", message)]).decisions;
     decisions.sort();
-    assert_eq!(decisions, ["Do not push to origin.", "To be clear: don't touch the billing tables."]);
+    assert_eq!(
+        decisions,
+        [
+            "Do not push to origin.",
+            "To be clear: don't touch the billing tables."
+        ]
+    );
 }
 
 fn summary_of(transcript: Claude) -> String {
@@ -193,37 +231,66 @@ fn git_that_passes_with_other_arguments_is_fixed() {
     let summary = summary_of(
         Claude::default()
             .user("Ship the cart")
-            .bash("git commit -m 'Add a cart'", Err("Exit code 1\nChecking 3 files ...\nBad style"))
+            .bash(
+                "git commit -m 'Add a cart'",
+                Err("Exit code 1\nChecking 3 files ...\nBad style"),
+            )
             .edit("src/cart.ts")
             .bash("git commit -m 'Add the cart'", Ok(""))
             .bash("git push", Err("Exit code 128\nfatal: no upstream branch"))
             .edit("src/tax.ts")
             .bash("git push -u origin cart", Ok("")),
     );
-    assert!(summary.contains("- Fixed `git commit`: edited cart.ts\n"), "{summary}");
-    assert!(summary.contains("- Fixed `git push`: ran `git push -u origin cart`"), "{summary}");
+    assert!(
+        summary.contains("- Fixed `git commit`: edited cart.ts\n"),
+        "{summary}"
+    );
+    assert!(
+        summary.contains("- Fixed `git push`: ran `git push -u origin cart`"),
+        "{summary}"
+    );
     assert!(!summary.contains("failed"), "{summary}");
 }
 
 #[test]
 fn a_long_turn_tells_its_last_fixes_and_does_not_repeat_its_request() {
     let round = |transcript: Claude, n| {
-        let failed = transcript.bash("pnpm test", Err(&format!("Exit code 1\nTypeError: fault{n}")));
-        failed.edit(&format!("src/part{n}.ts")).bash("pnpm test", Ok(""))
+        let failed = transcript.bash(
+            "pnpm test",
+            Err(&format!("Exit code 1\nTypeError: fault{n}")),
+        );
+        failed
+            .edit(&format!("src/part{n}.ts"))
+            .bash("pnpm test", Ok(""))
     };
-    let summary = summary_of((0..9).fold(Claude::default().user("Implement the billing epic"), round));
-    assert_eq!((summary.matches("- Fixed").count(), summary.matches("billing epic").count()), (4, 1));
-    assert!(summary.contains("edited part8.ts") && summary.matches("- path: ").count() == 9, "{summary}");
+    let summary =
+        summary_of((0..9).fold(Claude::default().user("Implement the billing epic"), round));
+    assert_eq!(
+        (
+            summary.matches("- Fixed").count(),
+            summary.matches("billing epic").count()
+        ),
+        (4, 1)
+    );
+    assert!(
+        summary.contains("edited part8.ts") && summary.matches("- path: ").count() == 9,
+        "{summary}"
+    );
 }
 
 #[test]
 fn a_list_of_requirements_is_not_a_list_of_facts() {
-    let prompt =
-        "Build a timer.\nThe app should let the user:\n•See that 25 minutes is the default.\n•Reset it.";
+    let prompt = "Build a timer.\nThe app should let the user:\n•See that 25 minutes is the default.\n•Reset it.";
     let summary = of(&[("user", prompt)]);
     assert!(summary.decisions.is_empty(), "{summary:?}");
-    assert!(summary.threads[2].ends_with("The app should let the user: Reset it."), "{summary:?}");
-    assert!(items(&summary).all(|item| !item.contains('•')), "{summary:?}");
+    assert!(
+        summary.threads[2].ends_with("The app should let the user: Reset it."),
+        "{summary:?}"
+    );
+    assert!(
+        items(&summary).all(|item| !item.contains('•')),
+        "{summary:?}"
+    );
 }
 
 #[test]
@@ -242,7 +309,11 @@ fn thanks_praise_and_pasted_code_are_not_threads() {
 fn an_answer_stands_with_its_question() {
     let answer = Event {
         detail: Some("Fix them all".into()),
-        ..Event::new("answer".into(), "What about the old lint faults?", Default::default())
+        ..Event::new(
+            "answer".into(),
+            "What about the old lint faults?",
+            Default::default(),
+        )
     };
     assert_eq!(
         summarise(&[answer], "", None, 80).decisions,

@@ -14,7 +14,11 @@ fn contents(host: &Memory) -> Vec<String> {
         format!(
             "{}: {}",
             section.name,
-            section.items().map(|item| &*item.text).collect::<Vec<_>>().join(", ")
+            section
+                .items()
+                .map(|item| &*item.text)
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     };
     sections::parse(&host.text(FILE))
@@ -27,7 +31,8 @@ fn contents(host: &Memory) -> Vec<String> {
 #[test]
 fn sections_and_order_are_kept() {
     let host = Memory::new();
-    host.call(|ws| api::learn(ws, "qa", "mine", Some(Placement::Type("mistake".into())))).unwrap();
+    host.call(|ws| api::learn(ws, "qa", "mine", Some(Placement::Type("mistake".into()))))
+        .unwrap();
     let source = "# QA\n*Last Updated: today*\n\n- loose\n\n## Zoo\nProse\n### Birds\n- a\n  - nested\n```\nrun it\n```\n\
                   ## Farm\n- b\n## common mistakes to avoid (Max: 15 items)\n- c\n- d\n## zoo\n- e\n- b\n";
     import(&host, &[(SOURCE, source)]);
@@ -45,9 +50,15 @@ fn sections_and_order_are_kept() {
 
 #[test]
 fn what_exceeds_a_limit_goes_to_the_log_whole() {
-    let item = |section: usize, n: usize| format!("{}ends in s{section}n{n}", "word ".repeat(n * 2));
+    let item =
+        |section: usize, n: usize| format!("{}ends in s{section}n{n}", "word ".repeat(n * 2));
     let section = |s: usize| {
-        format!("## Part {s}\n{}", (0..18).map(|n| format!("- {}\n", item(s, n))).collect::<String>())
+        format!(
+            "## Part {s}\n{}",
+            (0..18)
+                .map(|n| format!("- {}\n", item(s, n)))
+                .collect::<String>()
+        )
     };
     let host = Memory::new();
     let files = [(SOURCE, (0..12).map(section).collect::<String>())];
@@ -56,13 +67,13 @@ fn what_exceeds_a_limit_goes_to_the_log_whole() {
     let log = host.text(LOG);
     let sections = sections::parse(&text);
     assert!(text.len() <= 8192 && sections.len() <= 10, "{text}");
-    assert!(
-        sections.iter().all(
-            |section| section.items().count() <= 15 && section.items().all(|item| item.text.len() <= 120)
-        )
-    );
+    assert!(sections.iter().all(|section| section.items().count() <= 15
+        && section.items().all(|item| item.text.len() <= 120)));
     for item in (0..12).flat_map(|s| (0..18).map(move |n| item(s, n))) {
-        assert!(text.contains(&format!("- {item}\n")) || log.contains(&format!("\"{item}\"")), "{item}");
+        assert!(
+            text.contains(&format!("- {item}\n")) || log.contains(&format!("\"{item}\"")),
+            "{item}"
+        );
     }
     host.files.borrow_mut().remove("state/imported");
     assert_nothing_new(&host, &files);
@@ -77,15 +88,27 @@ fn an_evicted_item_is_not_taken_again() {
         host.call(|ws| api::learn(ws, "qa", text, None)).unwrap();
     }
     host.files.borrow_mut().remove("state/imported");
-    assert_eq!(import(&host, &[(SOURCE, "- fifth\n- first\n- second\n")])["items"], 1);
+    assert_eq!(
+        import(&host, &[(SOURCE, "- fifth\n- first\n- second\n")])["items"],
+        1
+    );
     assert_eq!(contents(&host), ["Recent Learnings: fifth, fourth"]);
-    assert!(["first", "second", "third"].iter().all(|text| finds(&host, text)));
+    assert!(
+        ["first", "second", "third"]
+            .iter()
+            .all(|text| finds(&host, text))
+    );
 }
 
 #[test]
 fn one_agents_broken_file_does_not_hold_up_the_others() {
     let host = Memory::new();
     host.write(FILE, "```\nnever closed\n");
-    let report = import(&host, &[(SOURCE, "- a\n"), (".claude-mpm/memories/ops.md", "- b\n")]);
-    assert!(entry(&report, "left", SOURCE, "reason").contains("never closed") && report["items"] == 1);
+    let report = import(
+        &host,
+        &[(SOURCE, "- a\n"), (".claude-mpm/memories/ops.md", "- b\n")],
+    );
+    assert!(
+        entry(&report, "left", SOURCE, "reason").contains("never closed") && report["items"] == 1
+    );
 }

@@ -10,7 +10,12 @@ use crate::tests::support::Memory;
 
 /// A file of one item for each path.
 fn import_paths(paths: impl Iterator<Item = &'static str>) -> Value {
-    import(&Memory::new(), &paths.map(|path| (path, format!("- an item of {path}\n"))).collect::<Vec<_>>())
+    import(
+        &Memory::new(),
+        &paths
+            .map(|path| (path, format!("- an item of {path}\n")))
+            .collect::<Vec<_>>(),
+    )
 }
 
 #[test]
@@ -21,18 +26,32 @@ fn each_file_has_its_place() {
         ("memory/projects/shop.md", "memory/projects/shop.md"),
         ("memory/what now?.md", "memory/what%20now%3f.md"),
         ("memory/users/Ana/MEMORY.md", "memory/users/Ana+1/MEMORY.md"),
-        (".claude/memory/flush_20260102_100000.md", "flushes/flush_20260102_100000.md"),
-        (".claude-mpm/memories/data_engineer_agent.md", "agents/data_engineer_agent.md"),
-        (".claude-mpm/memories/db_backup_agent.md", "agents/db_backup_agent.md"),
+        (
+            ".claude/memory/flush_20260102_100000.md",
+            "flushes/flush_20260102_100000.md",
+        ),
+        (
+            ".claude-mpm/memories/data_engineer_agent.md",
+            "agents/data_engineer_agent.md",
+        ),
+        (
+            ".claude-mpm/memories/db_backup_agent.md",
+            "agents/db_backup_agent.md",
+        ),
         (".claude-mpm/memories/PM_memories.md", "agents/pm_agent.md"),
         (".claude-mpm/memories/pm_agent.md", "agents/pm_agent.md"),
-        (".claude-mpm/memories/research.md", "agents/research_agent.md"),
+        (
+            ".claude-mpm/memories/research.md",
+            "agents/research_agent.md",
+        ),
         ("context/MEMORY.md", "MEMORY.md"),
         ("context/sessions/recent.md", "memory/sessions-recent.md"),
         ("context/memory/notes.md", "memory/notes.md"),
     ];
     let report = import_paths(places.iter().map(|(path, _)| *path));
-    places.iter().for_each(|(path, into)| assert_eq!(entry(&report, "taken", path, "into"), *into));
+    places
+        .iter()
+        .for_each(|(path, into)| assert_eq!(entry(&report, "taken", path, "into"), *into));
 }
 
 #[test]
@@ -42,12 +61,18 @@ fn what_is_left_has_its_reason() {
         ("SOUL.md", "instructions"),
         ("design.md", "not one of"),
         (".claude-mpm/memories/README.md", "README"),
-        (".claude-mpm/memories/qa_agent_backup_20250805_210244.md", "backup"),
+        (
+            ".claude-mpm/memories/qa_agent_backup_20250805_210244.md",
+            "backup",
+        ),
         (".claude-mpm/memories/qa_backup_20250805.md", "backup"),
         (".claude-mpm/memories/.last_processed.json", "not one of"),
         ("context/sessions/2026-01-02.compress.log", "attempts"),
         ("context/memory/INDEX.md", "index"),
-        ("context/memory/archive/tombstones/P-6EVUE55F.md", "forgotten"),
+        (
+            "context/memory/archive/tombstones/P-6EVUE55F.md",
+            "forgotten",
+        ),
         ("context/transcripts/2026-01-02.md", "not one of"),
         ("memory/.dreams/events.md", "not one of"),
         ("memory/users/../x.md", "looks like a path"),
@@ -56,10 +81,16 @@ fn what_is_left_has_its_reason() {
     let report = import_paths(reasons.iter().map(|(path, _)| *path).chain(["MEMORY.md"]));
     assert_eq!(report["items"], 1);
     reasons.iter().for_each(|(path, reason)| {
-        assert!(entry(&report, "left", path, "reason").contains(reason), "{path}")
+        assert!(
+            entry(&report, "left", path, "reason").contains(reason),
+            "{path}"
+        )
     });
     let report = import(&Memory::new(), &[("MEMORY.md", b"\x89PNG\r\n\x1a\n\0\0")]);
-    assert_eq!(entry(&report, "left", "MEMORY.md", "reason"), "it is not a text file");
+    assert_eq!(
+        entry(&report, "left", "MEMORY.md", "reason"),
+        "it is not a text file"
+    );
 }
 
 #[test]
@@ -76,14 +107,28 @@ fn claude_codes_folder_is_taken_from_inside_or_above() {
         import(&host, &[0, 1, 2].map(|n| (&*paths[n], files[n].1)));
         assert_eq!(host.text("MEMORY.md"), files[0].1);
         assert!(
-            ["a real database", "broken migration", "ripgrep"].iter().all(|phrase| finds(&host, phrase)),
+            ["a real database", "broken migration", "ripgrep"]
+                .iter()
+                .all(|phrase| finds(&host, phrase)),
             "{folder}"
         );
     }
     // In a project, only front matter tells a memory from a document.
-    let report =
-        import(&Memory::new(), &[("README.md", "Hi"), ("testing.md", topic), ("tools.md", "Use ripgrep")]);
-    assert_eq!((entry(&report, "taken", "testing.md", "tool"), &report["items"]), ("claude-code", &json!(2)));
+    let report = import(
+        &Memory::new(),
+        &[
+            ("README.md", "Hi"),
+            ("testing.md", topic),
+            ("tools.md", "Use ripgrep"),
+        ],
+    );
+    assert_eq!(
+        (
+            entry(&report, "taken", "testing.md", "tool"),
+            &report["items"]
+        ),
+        ("claude-code", &json!(2))
+    );
 }
 
 const USERS: &[(&str, &str)] = &[
@@ -96,11 +141,14 @@ const USERS: &[(&str, &str)] = &[
 fn users_stay_apart() {
     let host = Memory::new();
     import(&host, USERS);
-    for (options, expected) in
-        [("{}", &["all like tea"][..]), (r#"{"user": "bo"}"#, &["all like tea", "bo likes tea"])]
-    {
-        let mut texts: Vec<Value> =
-            hits_as(&host, options, "tea", json!({})).iter().map(|hit| hit["text"].clone()).collect();
+    for (options, expected) in [
+        ("{}", &["all like tea"][..]),
+        (r#"{"user": "bo"}"#, &["all like tea", "bo likes tea"]),
+    ] {
+        let mut texts: Vec<Value> = hits_as(&host, options, "tea", json!({}))
+            .iter()
+            .map(|hit| hit["text"].clone())
+            .collect();
         texts.sort_by_key(Value::to_string);
         assert_eq!(texts, expected);
     }
@@ -125,13 +173,23 @@ fn the_workspaces_own_files_are_left() {
     for folder in ["", "memory/"] {
         let host = Memory::new();
         let own = host.write("memory/2026-01-02.md", "- mine\n");
-        let source = Source { name: format!("{folder}{}", own.path), size: own.size, modified: own.modified };
-        let mut feed = Feed { sources: vec![source], pieces: vec![] };
+        let source = Source {
+            name: format!("{folder}{}", own.path),
+            size: own.size,
+            modified: own.modified,
+        };
+        let mut feed = Feed {
+            sources: vec![source],
+            pieces: vec![],
+        };
         let before = host.durable();
         let first = api::import_memory(&host, "", false, &feed, None).unwrap();
         feed.pieces.push(b"- mine\n".into());
         let last = api::import_memory(&host, "", false, &feed, first.cursor.as_deref()).unwrap();
-        assert_eq!(last.answer.value.left[0].reason, "it is a file of this workspace");
+        assert_eq!(
+            last.answer.value.left[0].reason,
+            "it is a file of this workspace"
+        );
         assert_eq!(host.durable(), before);
     }
 }
@@ -148,7 +206,10 @@ fn memory_kits_ids_find_their_items() {
             "context/memory/a.md",
             "---\nid: P-P9HT6G2U\ntitle: Hook ceiling\ncreated_at: 2025-06-26T09:48:37Z\n---\n\nThirty seconds.\n\n**Why:** npm\n",
         ),
-        ("context/memory/b.md", "---\nid: P-7T5EJATL\nsuperseded_by: P-P9HT6G2U\n---\nSixty seconds.\n"),
+        (
+            "context/memory/b.md",
+            "---\nid: P-7T5EJATL\nsuperseded_by: P-P9HT6G2U\n---\nSixty seconds.\n",
+        ),
     ];
     assert_eq!(import(&host, &files)["items"], 3);
     assert_eq!(host.json(LOG)["at"], "2025-06-26T09:48:37Z");
@@ -157,12 +218,17 @@ fn memory_kits_ids_find_their_items() {
         ("P-2RTaUT3D", "Light is"),
         ("P-P9HT6G2U", "Hook ceiling\n\nThirty seconds."),
     ] {
-        let shown = host.call(|ws| api::show(ws, id)).unwrap()["text"].as_str().unwrap().to_owned();
+        let shown = host.call(|ws| api::show(ws, id)).unwrap()["text"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         assert!(shown.contains(id) && shown.contains(text), "{shown}");
     }
-    for (id, phrase) in
-        [("P-UZ9BHS27", "Dark is"), ("P-2RTaUT3D", "Light is"), ("P-P9HT6G2U", "Thirty seconds")]
-    {
+    for (id, phrase) in [
+        ("P-UZ9BHS27", "Dark is"),
+        ("P-2RTaUT3D", "Light is"),
+        ("P-P9HT6G2U", "Thirty seconds"),
+    ] {
         host.call(|ws| api::forget(ws, id, false)).unwrap();
         assert!(!finds(&host, phrase));
     }

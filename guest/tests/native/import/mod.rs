@@ -23,12 +23,19 @@ fn run(host: &Memory, options: &str, dry_run: bool, files: &[(&str, impl AsRef<[
         size: AsRef::<[u8]>::as_ref(bytes).len() as u64,
         modified: START - 1000,
     };
-    let mut feed = Feed { sources: files.iter().map(source).collect(), pieces: vec![] };
+    let mut feed = Feed {
+        sources: files.iter().map(source).collect(),
+        pieces: vec![],
+    };
     let mut cursor = None;
     loop {
         let step = api::import_memory(host, options, dry_run, &feed, cursor.as_deref()).unwrap();
-        feed.pieces =
-            step.progress.wants.iter().map(|span| files[span.source as usize].1.as_ref().to_vec()).collect();
+        feed.pieces = step
+            .progress
+            .wants
+            .iter()
+            .map(|span| files[span.source as usize].1.as_ref().to_vec())
+            .collect();
         cursor = step.cursor;
         if cursor.is_none() {
             return serde_json::from_str(&step.answer.report()).unwrap();
@@ -46,7 +53,9 @@ fn import(host: &Memory, files: &[(&str, impl AsRef<[u8]>)]) -> Value {
         "a dry run wrote"
     );
     let report = run(host, OPTIONS, false, files);
-    ["items", "taken", "left"].iter().for_each(|key| assert_eq!(rehearsed[key], report[key]));
+    ["items", "taken", "left"]
+        .iter()
+        .for_each(|key| assert_eq!(rehearsed[key], report[key]));
     assert_nothing_new(host, files);
     report
 }
@@ -54,7 +63,10 @@ fn import(host: &Memory, files: &[(&str, impl AsRef<[u8]>)]) -> Value {
 #[track_caller]
 fn assert_nothing_new(host: &Memory, files: &[(&str, impl AsRef<[u8]>)]) {
     let memory = || {
-        host.durable().into_iter().filter(|(path, _)| !path.ends_with("state/imported")).collect::<Vec<_>>()
+        host.durable()
+            .into_iter()
+            .filter(|(path, _)| !path.ends_with("state/imported"))
+            .collect::<Vec<_>>()
     };
     let before = memory();
     let report = run(host, OPTIONS, false, files);
@@ -64,8 +76,14 @@ fn assert_nothing_new(host: &Memory, files: &[(&str, impl AsRef<[u8]>)]) {
 /// The `field` of the report's entry for `path` in `list`.
 #[track_caller]
 fn entry<'r>(report: &'r Value, list: &str, path: &str, field: &str) -> &'r str {
-    let found = report[list].as_array().unwrap().iter().find(|file| file["path"] == path);
-    found.unwrap_or_else(|| panic!("{path} is not {list} in {report}"))[field].as_str().unwrap()
+    let found = report[list]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|file| file["path"] == path);
+    found.unwrap_or_else(|| panic!("{path} is not {list} in {report}"))[field]
+        .as_str()
+        .unwrap()
 }
 
 fn finds(host: &Memory, phrase: &str) -> bool {
@@ -73,13 +91,22 @@ fn finds(host: &Memory, phrase: &str) -> bool {
 }
 
 fn forget(host: &Memory, phrase: &str, purge: bool) {
-    let id = crate::tests::recall::hits(host, phrase)[0]["id"].as_str().unwrap().to_owned();
+    let id = crate::tests::recall::hits(host, phrase)[0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     host.call(|ws| api::forget(ws, &id, purge)).unwrap();
 }
 
 const EVERY_KIND: &[(&str, &str)] = &[
-    ("MEMORY.md", "# Shop\n\n## Rules\n- Keep the zebra in its pen\n- Café opens at nine\n"),
-    ("memory/2026-01-02.md", "# 2026-01-02\n\nKeep the zebra in its pen\n\nPainted the fence.\n"),
+    (
+        "MEMORY.md",
+        "# Shop\n\n## Rules\n- Keep the zebra in its pen\n- Café opens at nine\n",
+    ),
+    (
+        "memory/2026-01-02.md",
+        "# 2026-01-02\n\nKeep the zebra in its pen\n\nPainted the fence.\n",
+    ),
     (
         ".claude/memory/flush_20260102_100000.md",
         "# Memory Flush\n\n## Anchors\n\n- Keep the zebra in its pen\n- Hay is dear\n  - Details: since May\n",
@@ -88,12 +115,18 @@ const EVERY_KIND: &[(&str, &str)] = &[
         ".claude-mpm/memories/qa_agent.md",
         "## Effective Strategies\n- Keep the zebra in its pen\n- Count the goats\n",
     ),
-    ("context/sessions/now.md", "Keep the zebra in its pen\n\nWe talked about llamas.\n"),
+    (
+        "context/sessions/now.md",
+        "Keep the zebra in its pen\n\nWe talked about llamas.\n",
+    ),
     (
         "context/sessions/today-2026-01-02.md",
         "## Decisions\n- Keep the zebra in its pen (#P-A7K2M9QX)\n- Sell the yak\n",
     ),
-    ("context/memory/project_gate.md", "---\nid: P-B4N8R2TW\ntitle: Gate\n---\n\nThe latch sticks.\n"),
+    (
+        "context/memory/project_gate.md",
+        "---\nid: P-B4N8R2TW\ntitle: Gate\n---\n\nThe latch sticks.\n",
+    ),
     (
         ".tycode/memory/memories_log.json",
         "{\"memories\": [\n{\"seq\": 1, \"content\": \"Keep the zebra in its pen\"},\n{\"seq\": 2, \"content\": \"Owls hunt\"}]}\n",
@@ -123,11 +156,20 @@ fn every_kind_is_taken_however_it_was_saved() {
         let host = Memory::default();
         let how = crate::tests::saved::savings("")[way].0;
         assert_eq!(
-            run(&host, OPTIONS, false, &EVERY_KIND.iter().map(saved).collect::<Vec<_>>())["items"],
+            run(
+                &host,
+                OPTIONS,
+                false,
+                &EVERY_KIND.iter().map(saved).collect::<Vec<_>>()
+            )["items"],
             15,
             "{how}"
         );
-        assert_eq!(host.context_as(r#"{"agent": "qa"}"#), clean.context_as(r#"{"agent": "qa"}"#), "{how}");
+        assert_eq!(
+            host.context_as(r#"{"agent": "qa"}"#),
+            clean.context_as(r#"{"agent": "qa"}"#),
+            "{how}"
+        );
     }
 }
 
@@ -140,7 +182,13 @@ fn a_forgotten_item_never_comes_back_even_in_a_fresh_clone() {
         assert_nothing_new(&host, EVERY_KIND);
         host.files.borrow_mut().retain(|path, _| path == LOG);
         import(&host, EVERY_KIND);
-        assert!(finds(&host, "the goats") && host.holding("zebra").iter().all(|path| path == LOG && !purge));
+        assert!(
+            finds(&host, "the goats")
+                && host
+                    .holding("zebra")
+                    .iter()
+                    .all(|path| path == LOG && !purge)
+        );
     }
 }
 
@@ -162,19 +210,40 @@ fn nothing_is_added_after_compression_and_compaction() {
 fn secrets_and_private_text_are_stored_nowhere() {
     let key = format!("ghp_{}", "a1B2".repeat(9));
     let leaky = |(path, text): &(&'static str, &str)| {
-        (*path, text.replace("zebra", &format!("{key} <private>hidden</private>")))
+        (
+            *path,
+            text.replace("zebra", &format!("{key} <private>hidden</private>")),
+        )
     };
     let host = Memory::new();
     import(&host, &EVERY_KIND.iter().map(leaky).collect::<Vec<_>>());
-    assert!(finds(&host, "in its pen") && host.holding(&key).is_empty() && host.holding("hidden").is_empty());
+    assert!(
+        finds(&host, "in its pen")
+            && host.holding(&key).is_empty()
+            && host.holding("hidden").is_empty()
+    );
 }
 
 #[test]
 fn more_files_than_one_step_takes_are_all_taken() {
     let files: Vec<_> = (0..600)
-        .map(|n| (format!("context/memory/{n}.md"), format!("---\nid: P-{n:08}\n---\nFact {n}\n")))
+        .map(|n| {
+            (
+                format!("context/memory/{n}.md"),
+                format!("---\nid: P-{n:08}\n---\nFact {n}\n"),
+            )
+        })
         .collect();
     let host = Memory::new();
-    let report = import(&host, &files.iter().map(|(path, text)| (&**path, text)).collect::<Vec<_>>());
-    assert_eq!((report["items"].as_u64(), host.text(LOG).lines().count()), (Some(600), 600));
+    let report = import(
+        &host,
+        &files
+            .iter()
+            .map(|(path, text)| (&**path, text))
+            .collect::<Vec<_>>(),
+    );
+    assert_eq!(
+        (report["items"].as_u64(), host.text(LOG).lines().count()),
+        (Some(600), 600)
+    );
 }

@@ -19,8 +19,7 @@ fn merged(target: &str, source: &str) -> Memory {
 
 #[test]
 fn an_empty_file_gets_the_source_as_it_is() {
-    let source =
-        "---\nowner: ana\n---\n# Shop\n<!-- keep short -->\n\n## Empty\n\n* one\n* one\n\n```\n# code\n```\n";
+    let source = "---\nowner: ana\n---\n# Shop\n<!-- keep short -->\n\n## Empty\n\n* one\n* one\n\n```\n# code\n```\n";
     assert_eq!(merged("", source).text(NOTES), source);
 }
 
@@ -29,14 +28,20 @@ fn new_items_go_under_their_headings_in_the_files_own_line_endings() {
     let target = "# Mine\n\n## Rules\n- a\n\n---\n\n## Bugs\n### Open\n- b\n\n## Last\n- c";
     let source = "# Theirs\nIntro\n\n## bugs\n### Fixed\n- d\n### Open\n- b\n  \n## RULES\n  * e\n  * a\n## New\n### Deep\n- f\n- g\n";
     let expected = "# Mine\n\nIntro\n\n## Rules\n- a\n* e\n\n---\n\n## Bugs\n### Open\n- b\n\n### Fixed\n\n- d\n\n## Last\n- c\n\n## New\n\n### Deep\n\n- f\n- g\n";
-    assert_eq!(merged(&target.replace('\n', "\r\n"), source).text(NOTES), expected.replace('\n', "\r\n"));
+    assert_eq!(
+        merged(&target.replace('\n', "\r\n"), source).text(NOTES),
+        expected.replace('\n', "\r\n")
+    );
 }
 
 #[test]
 fn only_what_the_source_gained_is_added_and_a_persons_edits_stand() {
     let host = merged("", "- a\n- port 80\n- wrong\n");
     host.write(NOTES, "- a\n- port 8080\n");
-    assert_eq!(import(&host, &[(NOTES, "- a\n- port 80\n- wrong\n- b\n")])["items"], 1);
+    assert_eq!(
+        import(&host, &[(NOTES, "- a\n- port 80\n- wrong\n- b\n")])["items"],
+        1
+    );
     assert_eq!(host.text(NOTES), "- a\n- port 8080\n- b\n");
 }
 
@@ -61,10 +66,22 @@ fn free_text_is_appended_and_after_compression_only_its_new_part() {
     let host = Memory::new();
     let path = "context/sessions/now.md";
     host.write(NOW, "mine");
-    import(&host, &[(path, "## user\n\nWe decided to feed the emus.\n")]);
-    assert_eq!(host.text(NOW), "mine\n\n## user\n\nWe decided to feed the emus.\n");
+    import(
+        &host,
+        &[(path, "## user\n\nWe decided to feed the emus.\n")],
+    );
+    assert_eq!(
+        host.text(NOW),
+        "mine\n\n## user\n\nWe decided to feed the emus.\n"
+    );
     host.compress(true);
-    import(&host, &[(path, "## user\n\nWe decided to feed the emus.\n\nAnd the ibis.\n")]);
+    import(
+        &host,
+        &[(
+            path,
+            "## user\n\nWe decided to feed the emus.\n\nAnd the ibis.\n",
+        )],
+    );
     assert_eq!(host.text(NOW), "## user\n\n\nAnd the ibis.\n");
     assert!(finds(&host, "feed the emus"));
 }
@@ -74,7 +91,10 @@ fn the_rest_of_a_paragraph_outlives_its_forgotten_sentence() {
     let host = Memory::new();
     host.remember("The alarm code is on the fridge");
     super::forget(&host, "alarm code", false);
-    let files = [("context/sessions/now.md", "The alarm code is on the fridge. Bins go out on Monday.\n")];
+    let files = [(
+        "context/sessions/now.md",
+        "The alarm code is on the fridge. Bins go out on Monday.\n",
+    )];
     import(&host, &files);
     assert!(finds(&host, "Bins go out") && host.holding("fridge") == [LOG]);
     assert_nothing_new(&host, &files);

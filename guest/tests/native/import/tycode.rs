@@ -25,15 +25,21 @@ fn files(memories: usize, summaries: &[usize]) -> Vec<(&'static str, String)> {
         (THROUGH[seq - 1], json!({"through_seq": seq, "summary": format!("## zoo\n- {seq} hungry animals"), "created_at": at}).to_string())
     };
     let log = json!({"memories": (1..=memories).map(memory).collect::<Vec<_>>()}).to_string();
-    summaries.iter().map(summary).chain([(".tycode/memory/memories_log.json", log)]).collect()
+    summaries
+        .iter()
+        .map(summary)
+        .chain([(".tycode/memory/memories_log.json", log)])
+        .collect()
 }
 
 /// The watermark, the summary, and the number of memories after it.
 fn latest(host: &Memory) -> (u64, String, u64) {
     let ws = Workspace::open(host, "").unwrap();
     let latest = rollup::latest(&ws, &Log::open(&ws).unwrap()).unwrap();
-    let (seq, summary) =
-        latest.compaction.map(|found| (found.through_seq, found.summary)).unwrap_or_default();
+    let (seq, summary) = latest
+        .compaction
+        .map(|found| (found.through_seq, found.summary))
+        .unwrap_or_default();
     (seq, summary, latest.pending)
 }
 
@@ -43,11 +49,15 @@ fn numbers_times_and_the_watermark_are_kept_as_the_source_grows() {
     let report = import(&host, &files(4, &[1, 2, 3]));
     assert!(entry(&report, "left", THROUGH[0], "reason").contains("a later summary"));
     assert!(
-        host.text(LOG)
-            .contains(r#""text":"Feed the ant","at":"2026-01-02T03:04:05.123456789Z","source":"zoo""#)
+        host.text(LOG).contains(
+            r#""text":"Feed the ant","at":"2026-01-02T03:04:05.123456789Z","source":"zoo""#
+        )
     );
     assert_eq!(latest(&host), (3, "## zoo\n- 3 hungry animals".into(), 1));
-    assert_eq!(host.json("log/compaction_3.json")["previous_compaction_seq"], 2);
+    assert_eq!(
+        host.json("log/compaction_3.json")["previous_compaction_seq"],
+        2
+    );
     import(&host, &files(6, &[1, 2, 3, 5]));
     assert_eq!(latest(&host), (5, "## zoo\n- 5 hungry animals".into(), 1));
 }
@@ -94,6 +104,10 @@ fn damage_costs_only_what_is_damaged() {
     files[2].1 = files[2].1.replace("\"Feed the dog\"", "null");
     let report = import(&host, &files);
     assert!(entry(&report, "left", THROUGH[2], "reason").contains("line 1 column 20"));
-    assert!(report["warnings"].to_string().contains("memory 4 of tycode's log was not imported"));
+    assert!(
+        report["warnings"]
+            .to_string()
+            .contains("memory 4 of tycode's log was not imported")
+    );
     assert_eq!(latest(&host), (2, "## zoo\n- 2 hungry animals".into(), 1));
 }

@@ -16,7 +16,10 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<((usize, bool, usize), Vec<String>)> 
     host.write("config.toml", bytes);
     let ws = Workspace::open(&host, "")?;
     let own = ws.config.agent(&Name::new("agent", "Café Bot")?);
-    Ok(((ws.config.flush.events, own.enabled, own.size_kb), ws.take_notices().warnings))
+    Ok((
+        (ws.config.flush.events, own.enabled, own.size_kb),
+        ws.take_notices().warnings,
+    ))
 }
 
 #[test]
@@ -25,19 +28,30 @@ fn every_spelling_sets_the_same() {
         assert_eq!(read(bytes).expect(how).0, (20, false, 16), "{how}");
     }
     for text in [
-        CLEAN.replace("20", "\"20\"").replace("false", "'No'").replace("16", "16.0"),
-        CLEAN.replace("flush", "Flush").replace("size_kb", "Size-KB"),
+        CLEAN
+            .replace("20", "\"20\"")
+            .replace("false", "'No'")
+            .replace("16", "16.0"),
+        CLEAN
+            .replace("flush", "Flush")
+            .replace("size_kb", "Size-KB"),
         CLEAN.replace("false", "False  # for now"),
         CLEAN.replace(" = ", ": "),
         CLEAN.replace(" = ", "\u{a0}=\u{a0}"),
         CLEAN.replace('"', ""),
-        CLEAN.replace("\"Café Bot\"", "“Café Bot”").replace("20", "“20”"),
+        CLEAN
+            .replace("\"Café Bot\"", "“Café Bot”")
+            .replace("20", "“20”"),
         CLEAN.replace("[flush]\n", "; ours\nflush."),
         format!("```toml\n{CLEAN}```\n"),
         format!("{}\n{CLEAN}", config::template()),
         format!("{CLEAN}{CLEAN}"),
     ] {
-        assert_eq!(read(&text).expect(&text), ((20, false, 16), vec![]), "{text}");
+        assert_eq!(
+            read(&text).expect(&text),
+            ((20, false, 16), vec![]),
+            "{text}"
+        );
     }
 }
 
@@ -61,8 +75,14 @@ fn a_misspelt_key_is_named_with_the_likely_one() {
 #[test]
 fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
     for (line, cause) in [
-        ("reserve_tokens = 20.000", "is \"20.000\"; set it to a whole number"),
-        ("reserve_tokens = 20,000", "is \"20,000\"; set it to a whole number"),
+        (
+            "reserve_tokens = 20.000",
+            "is \"20.000\"; set it to a whole number",
+        ),
+        (
+            "reserve_tokens = 20,000",
+            "is \"20,000\"; set it to a whole number",
+        ),
         ("minutes = 30 min", "is \"30 min\""),
         ("minutes = -1", "from 1 to"),
         ("minutes =", "flush.minutes is \"\""),
@@ -77,5 +97,8 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
             "{error}"
         );
     }
-    assert_eq!(read("format = 2\n[flush]\nevents = lots").unwrap_err().kind, ErrorKind::NewerFormat);
+    assert_eq!(
+        read("format = 2\n[flush]\nevents = lots").unwrap_err().kind,
+        ErrorKind::NewerFormat
+    );
 }

@@ -15,7 +15,9 @@ use crate::tests::support::{Memory, seeded};
 /// Each item as `heading > text`.
 fn read(source: &str) -> Vec<String> {
     let items = item::of_markdown(FileKind::Notes, source).into_iter();
-    items.map(|item| format!("{} > {}", item.heading.unwrap_or_default(), item.text)).collect()
+    items
+        .map(|item| format!("{} > {}", item.heading.unwrap_or_default(), item.text))
+        .collect()
 }
 
 const CLEAN: &str = "# Notes\n\n## Café\n- first thing to know\n  - inside\n- second\n";
@@ -50,15 +52,30 @@ fn every_way_to_write_a_list_reads_the_same() {
 
 #[test]
 fn no_prose_is_lost_to_a_rule_of_commonmark() {
-    assert_eq!(read("We chose Postgres.\n---\nNext"), [" > We chose Postgres.", " > Next"]);
+    assert_eq!(
+        read("We chose Postgres.\n---\nNext"),
+        [" > We chose Postgres.", " > Next"]
+    );
     assert_eq!(
         read("[monday]: deployed\n\n- a\n\n[tuesday]: reverted"),
         [" > [monday]: deployed", " > a", " > [tuesday]: reverted"]
     );
-    assert_eq!(read("---\nAna said this today: wait\n---\n- a"), ["Ana said this today: wait > a"]);
-    assert_eq!(read("</details>\n## Next\n- a\n<br>"), [" > </details>", "Next > a", "Next > <br>"]);
-    assert_eq!(read("- an item\nA new sentence.\n"), [" > an item", " > A new sentence."]);
-    assert_eq!(read("#P-7K2M9QXA is cited\n\n#tag"), [" > #P-7K2M9QXA is cited", " > #tag"]);
+    assert_eq!(
+        read("---\nAna said this today: wait\n---\n- a"),
+        ["Ana said this today: wait > a"]
+    );
+    assert_eq!(
+        read("</details>\n## Next\n- a\n<br>"),
+        [" > </details>", "Next > a", "Next > <br>"]
+    );
+    assert_eq!(
+        read("- an item\nA new sentence.\n"),
+        [" > an item", " > A new sentence."]
+    );
+    assert_eq!(
+        read("#P-7K2M9QXA is cited\n\n#tag"),
+        [" > #P-7K2M9QXA is cited", " > #tag"]
+    );
 }
 
 #[test]
@@ -66,18 +83,26 @@ fn code_and_tables_stay_whole() {
     let code = "```md\n##no heading\n## nor this\n•  nor an item\n```";
     let table = "| a | b |\n|---|---|\n| 1 | 2 |";
     let blocks = markdown::parse(&format!("- one\n\n{code}\n\n{table}\n\n- two\n"));
-    let found: Vec<_> = blocks.iter().map(|block| (block.kind, &*block.text, block.line)).collect();
+    let found: Vec<_> = blocks
+        .iter()
+        .map(|block| (block.kind, &*block.text, block.line))
+        .collect();
     assert_eq!(
         found,
-        [(Kind::Item, "one", 1), (Kind::Code, code, 3), (Kind::Table, table, 9), (Kind::Item, "two", 13)]
+        [
+            (Kind::Item, "one", 1),
+            (Kind::Code, code, 3),
+            (Kind::Table, table, 9),
+            (Kind::Item, "two", 13)
+        ]
     );
 }
 
 #[test]
 fn front_matter_fields_are_read_in_each_style() {
     let fields = "name: 'it''s'\ntitle: \"a: \\\"b\\\"\"\ndescription: >-\n  two\n  lines\nmetadata:\n  type: user\nid:";
-    let found =
-        ["name", "title", "description", "type", "id"].map(|key| field(fields, key).unwrap_or_default());
+    let found = ["name", "title", "description", "type", "id"]
+        .map(|key| field(fields, key).unwrap_or_default());
     assert_eq!(found, ["it's", "a: \"b\"", "two lines", "user", ""]);
 }
 
@@ -88,8 +113,16 @@ fn a_file_that_is_not_utf8_is_read_with_a_warning_and_changed_only_by_doctor() {
     let saved = b"## Recent Learnings\n- caf\xe9 menu\n- th\xc3\xa9 too\n";
     host.write(path, saved);
     let read = host.call(|ws| api::read_agent(ws, "qa")).unwrap();
-    assert!(read["content"].as_str().unwrap().contains("- caf\u{fffd} menu\n- thé too"));
-    let refusal = host.call(|ws| api::learn(ws, "qa", "naïve", None)).unwrap_err().message;
+    assert!(
+        read["content"]
+            .as_str()
+            .unwrap()
+            .contains("- caf\u{fffd} menu\n- thé too")
+    );
+    let refusal = host
+        .call(|ws| api::learn(ws, "qa", "naïve", None))
+        .unwrap_err()
+        .message;
     for message in [read["warnings"][0].as_str().unwrap(), &refusal] {
         assert!(
             message.contains("qa_agent.md line 2 is not UTF-8") && message.contains("doctor --fix"),
@@ -104,17 +137,21 @@ fn a_file_that_is_not_utf8_is_read_with_a_warning_and_changed_only_by_doctor() {
 
     assert!(!api::doctor(&host, "", false).unwrap().value.healthy);
     assert!(api::doctor(&host, "", true).unwrap().value.healthy);
-    assert_eq!(host.text(path), "## Recent Learnings\n- café menu\n- thé too\n");
+    assert_eq!(
+        host.text(path),
+        "## Recent Learnings\n- café menu\n- thé too\n"
+    );
     assert!(
-        host.durable().iter().any(|(copy, bytes)| copy.starts_with("state/set-aside/") && bytes == saved)
+        host.durable()
+            .iter()
+            .any(|(copy, bytes)| copy.starts_with("state/set-aside/") && bytes == saved)
     );
     host.call(|ws| api::learn(ws, "qa", "naïve", None)).unwrap();
 }
 
 #[test]
 fn a_private_span_is_the_same_to_every_reader() {
-    let source =
-        "- open\n\n<PRIVATE>\n\n- one\n\n<private>two</private>\n\n- three\n\n</Private>\n\n- after\n";
+    let source = "- open\n\n<PRIVATE>\n\n- one\n\n<private>two</private>\n\n- three\n\n</Private>\n\n- after\n";
     assert_eq!(read(source), [" > open", " > after"]);
     assert_eq!(one_line(&clean(source)), "- open - after");
 }
@@ -128,7 +165,8 @@ const PIECES: &[&str] = &[
 ];
 
 pub fn any_markdown(pieces: usize) -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(PIECES), 0..pieces).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(PIECES), 0..pieces)
+        .prop_map(|pieces| pieces.concat())
 }
 
 proptest! {

@@ -21,12 +21,19 @@ fn each_name_has_its_own_files_even_where_case_is_ignored() {
     let before = host.durable().len();
     for name in NAMES {
         host.record(name, [event("user", "hello")]);
-        host.call(|ws| api::learn(ws, name, &format!("agent <{name}>"), None)).unwrap();
+        host.call(|ws| api::learn(ws, name, &format!("agent <{name}>"), None))
+            .unwrap();
         let user = json!({"user": name}).to_string();
-        call_as(&host, &user, |ws| api::learn(ws, "qa", &format!("user <{name}>"), None)).unwrap();
+        call_as(&host, &user, |ws| {
+            api::learn(ws, "qa", &format!("user <{name}>"), None)
+        })
+        .unwrap();
     }
-    let paths: BTreeSet<String> =
-        host.durable().keys().map(|path| path.to_uppercase().to_lowercase()).collect();
+    let paths: BTreeSet<String> = host
+        .durable()
+        .keys()
+        .map(|path| path.to_uppercase().to_lowercase())
+        .collect();
     assert_eq!(paths.len(), before + 3 * NAMES.len());
     for name in NAMES {
         let context = host.context_as(&json!({"user": name, "agent": "qa"}).to_string());
@@ -51,13 +58,19 @@ fn a_name_that_is_no_name_is_refused_with_the_cause() {
         ("a\nb", "control"),
         (&"x".repeat(129), "too long"),
     ] {
-        assert!(Name::new("user", name).unwrap_err().message.contains(cause), "{name}");
+        assert!(
+            Name::new("user", name).unwrap_err().message.contains(cause),
+            "{name}"
+        );
     }
 }
 
 fn close_names() -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(&['a', 'A', '%', '+', '2', '.', ' ', ':', 'É'][..]), 1..6)
-        .prop_map(String::from_iter)
+    prop::collection::vec(
+        prop::sample::select(&['a', 'A', '%', '+', '2', '.', ' ', ':', 'É'][..]),
+        1..6,
+    )
+    .prop_map(String::from_iter)
 }
 
 proptest! {

@@ -4,7 +4,9 @@ use crate::base::time::Timestamp;
 use crate::tests::support::{Memory, START};
 
 fn read(text: &str) -> Result<i64, String> {
-    Timestamp::parse(&Memory::default(), text).map(|at| at.millis() - START).map_err(|error| error.message)
+    Timestamp::parse(&Memory::default(), text)
+        .map(|at| at.millis() - START)
+        .map_err(|error| error.message)
 }
 
 #[test]
@@ -70,6 +72,9 @@ fn an_ambiguous_time_is_never_guessed() {
         ("yesterday", "cannot be read"),
     ] {
         let message = read(text).unwrap_err();
-        assert!(message.contains(text) && message.contains(cause), "{message}");
+        assert!(
+            message.contains(text) && message.contains(cause),
+            "{message}"
+        );
     }
 }

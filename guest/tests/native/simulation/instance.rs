@@ -24,8 +24,14 @@ pub enum Fault {
     Babble,
 }
 
-pub const FAULTS: [Fault; 6] =
-    [Fault::Fail, Fault::FailAfter, Fault::Tear, Fault::Crash, Fault::CrashTorn, Fault::Babble];
+pub const FAULTS: [Fault; 6] = [
+    Fault::Fail,
+    Fault::FailAfter,
+    Fault::Tear,
+    Fault::Crash,
+    Fault::CrashTorn,
+    Fault::Babble,
+];
 
 /// What a crashed instance unwinds with.
 pub struct Crashed;
@@ -80,7 +86,8 @@ impl<'a> Instance<'a> {
     }
 
     fn read<T>(&self, call: impl FnOnce() -> FileResult<T>) -> FileResult<T> {
-        self.begin(&[]).map_or_else(call, |_| failure(FileFailureKind::Other))
+        self.begin(&[])
+            .map_or_else(call, |_| failure(FileFailureKind::Other))
     }
 
     fn write<T>(&self, call: impl FnOnce() -> FileResult<T>) -> FileResult<T> {
@@ -99,7 +106,10 @@ fn crash() -> ! {
 
 impl Drop for Instance<'_> {
     fn drop(&mut self) {
-        assert!(std::thread::panicking() || self.held.borrow().is_empty(), "a lock outlived its call");
+        assert!(
+            std::thread::panicking() || self.held.borrow().is_empty(),
+            "a lock outlived its call"
+        );
     }
 }
 
@@ -117,7 +127,11 @@ impl Files for Instance<'_> {
     }
 
     fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        let path = if self.without_journal && path == "state/journal" { "cache/lost" } else { path };
+        let path = if self.without_journal && path == "state/journal" {
+            "cache/lost"
+        } else {
+            path
+        };
         self.write(|| self.store.put(path, data, only_if))
     }
 
@@ -145,7 +159,10 @@ impl Files for Instance<'_> {
     }
 
     fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool> {
-        assert!(!self.held.borrow().iter().any(|held| held == name), "{name} was taken twice");
+        assert!(
+            !self.held.borrow().iter().any(|held| held == name),
+            "{name} was taken twice"
+        );
         Self::read(self, || {
             for _ in 0..if wait_ms == 0 { 1 } else { 1_000_000 } {
                 if self.store.lock(name, 0)? {
@@ -177,7 +194,10 @@ impl Clock for Instance<'_> {
 
 impl Llm for Instance<'_> {
     fn model(&self) -> Option<ModelInfo> {
-        self.has_model.then(|| ModelInfo { id: "simulated".into(), context_tokens: 100_000 })
+        self.has_model.then(|| ModelInfo {
+            id: "simulated".into(),
+            context_tokens: 100_000,
+        })
     }
 
     /// A faithful model: it repeats each token of its input once.
@@ -188,20 +208,32 @@ impl Llm for Instance<'_> {
         );
         let fault = self.begin(&[Fault::Babble]);
         (0..20).for_each(|_| self.pause());
-        let ending = if request.hints.contains("compact") { " matters" } else { "" };
-        let items: String =
-            tokens_in(&request.user).iter().map(|token| format!("- {token}{ending}\n")).collect();
+        let ending = if request.hints.contains("compact") {
+            " matters"
+        } else {
+            ""
+        };
+        let items: String = tokens_in(&request.user)
+            .iter()
+            .map(|token| format!("- {token}{ending}\n"))
+            .collect();
         match fault {
             None if request.hints.contains("curate") => {
                 let add = |token: &&str| {
                     format!(r#"{{"op": "add", "text": "{token} lasts", "quote": "mind {token}"}}"#)
                 };
                 let said = request.user.split("Session:").last().unwrap();
-                Ok(reply(&format!("{}NO_CHANGE", tokens_in(said).iter().map(add).collect::<String>())))
+                Ok(reply(&format!(
+                    "{}NO_CHANGE",
+                    tokens_in(said).iter().map(add).collect::<String>()
+                )))
             }
             None => Ok(reply(&format!("## Decisions\n{items}- Work goes on"))),
             Some(Fault::Babble) => Ok(reply("Ready when you are!")),
-            Some(_) => Err(ModelFailure { kind: ModelFailureKind::Unavailable, message: "down".into() }),
+            Some(_) => Err(ModelFailure {
+                kind: ModelFailureKind::Unavailable,
+                message: "down".into(),
+            }),
         }
     }
 }

@@ -25,7 +25,8 @@ fn attempt(op: &Op, instance: &Instance) -> Option<crate::base::error::Result<se
 }
 
 fn must_succeed(store: &Memory, model: &mut Model, op: &Op) -> Result<(), String> {
-    op.run(&Instance::new(store, None)).map_err(|error| format!("{op:?} failed with no fault: {error}"))?;
+    op.run(&Instance::new(store, None))
+        .map_err(|error| format!("{op:?} failed with no fault: {error}"))?;
     model.note(op, true);
     Ok(())
 }

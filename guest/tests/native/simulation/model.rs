@@ -42,13 +42,18 @@ pub struct Model {
 /// Each token in `text` once, in order.
 pub fn tokens_in(text: &str) -> Vec<&str> {
     let mut seen = BTreeSet::new();
-    all_tokens(text).filter(|token| seen.insert(*token)).collect()
+    all_tokens(text)
+        .filter(|token| seen.insert(*token))
+        .collect()
 }
 
 fn all_tokens(text: &str) -> impl Iterator<Item = &str> {
-    let is_token =
-        |token: &&str| token.ends_with('z') && token.as_bytes()[1..5].iter().all(u8::is_ascii_digit);
-    text.match_indices('k').filter_map(|(at, _)| text.get(at..at + 6)).filter(is_token)
+    let is_token = |token: &&str| {
+        token.ends_with('z') && token.as_bytes()[1..5].iter().all(u8::is_ascii_digit)
+    };
+    text.match_indices('k')
+        .filter_map(|(at, _)| text.get(at..at + 6))
+        .filter(is_token)
 }
 
 macro_rules! ensure {
@@ -76,7 +81,11 @@ impl Model {
 
     /// Call it when `op` starts, and again if it is acknowledged.
     pub fn note(&mut self, op: &Op, acknowledged: bool) {
-        let stored = if acknowledged { Fate::Stored } else { Fate::Attempted };
+        let stored = if acknowledged {
+            Fate::Stored
+        } else {
+            Fate::Attempted
+        };
         let retired = |fate| if acknowledged { fate } else { Fate::InDoubt };
         let mut set = |tokens: &[String], home, fate: Fate| {
             for token in tokens {
@@ -89,16 +98,21 @@ impl Model {
             Op::Hook(token) => set(one(token), Home::Session, stored),
             Op::Import(tokens) => {
                 let homes = [Home::Agent, Home::Log, Home::DailyNotes];
-                tokens.iter().zip(homes).for_each(|(token, home)| set(one(token), home, stored));
+                tokens
+                    .iter()
+                    .zip(homes)
+                    .for_each(|(token, home)| set(one(token), home, stored));
             }
             Op::Record(_, tokens) | Op::Replay(tokens) => set(tokens, Home::Session, stored),
             Op::Remember(token) => set(one(token), Home::Log, stored),
             Op::RememberMany(tokens) => set(tokens, Home::Log, stored),
             Op::Learn(token) => set(one(token), Home::Agent, stored),
             Op::TurnDone(token) => set(one(token), Home::DailyNotes, stored),
-            Op::Forget { token, purge } => {
-                set(one(token), Home::Log, retired(if *purge { Fate::Purged } else { Fate::Retired }))
-            }
+            Op::Forget { token, purge } => set(
+                one(token),
+                Home::Log,
+                retired(if *purge { Fate::Purged } else { Fate::Retired }),
+            ),
             Op::Replace { old, new } => {
                 set(one(old), Home::Log, retired(Fate::Retired));
                 set(one(new), Home::Log, stored);
@@ -122,12 +136,22 @@ impl Model {
         let host = Instance::new(store, None);
         // Twice, since text that arrives during a compression waits for the next. A query mends the index.
         for op in [Op::Compress, Op::Compress, Op::Compact, Op::Read] {
-            let report = op.run(&host).map_err(|error| format!("{op:?} failed afterwards: {error}"))?;
-            ensure!(report["error"].is_null() && report["reason"] != "busy", "{op:?} afterwards: {report}");
+            let report = op
+                .run(&host)
+                .map_err(|error| format!("{op:?} failed afterwards: {error}"))?;
+            ensure!(
+                report["error"].is_null() && report["reason"] != "busy",
+                "{op:?} afterwards: {report}"
+            );
         }
-        let problems = api::doctor(&host, OPTIONS, false).map_err(|error| error.message)?.value.problems;
+        let problems = api::doctor(&host, OPTIONS, false)
+            .map_err(|error| error.message)?
+            .value
+            .problems;
         ensure!(
-            problems.iter().all(|problem| self.torn && problem.kind == api::doctor::ProblemKind::BadLine),
+            problems
+                .iter()
+                .all(|problem| self.torn && problem.kind == api::doctor::ProblemKind::BadLine),
             "damage: {problems:?}"
         );
 
@@ -141,23 +165,30 @@ impl Model {
                 .join("\n")
         };
         let records = |text: String| {
-            let sound = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            let sound = text
+                .lines()
+                .filter_map(|line| serde_json::from_str::<Value>(line).ok());
             sound
                 .filter(|record| record["op"] != "forget")
                 .map(|record| record["text"].to_string())
                 .collect::<String>()
         };
-        let sessions = records(text_of(&|path| path.starts_with("sessions/") && path.ends_with(".jsonl")));
+        let sessions = records(text_of(&|path| {
+            path.starts_with("sessions/") && path.ends_with(".jsonl")
+        }));
         let log = records(text_of(&|path| path == "log/memories.jsonl"));
         let summaries = text_of(&|path| path.starts_with("sessions/today-"));
         let agent = text_of(&|path| path == AGENT_FILE);
         let daily = text_of(&|path| path.starts_with("memory/"));
-        let query =
-            |export: &dyn Fn(&crate::storage::workspace::Workspace) -> crate::base::error::Result<String>| {
-                call_as(&host, OPTIONS, |ws| export(ws).map(|text| serde_json::json!({"text": text})))
-                    .map(|report| report["text"].to_string())
-                    .map_err(|error| error.message)
-            };
+        let query = |export: &dyn Fn(
+            &crate::storage::workspace::Workspace,
+        ) -> crate::base::error::Result<String>| {
+            call_as(&host, OPTIONS, |ws| {
+                export(ws).map(|text| serde_json::json!({"text": text}))
+            })
+            .map(|report| report["text"].to_string())
+            .map_err(|error| error.message)
+        };
         let compacted = query(&|ws| {
             Ok(rollup::latest(ws, &log::Log::open(ws)?)?
                 .compaction
@@ -165,7 +196,8 @@ impl Model {
                 .unwrap_or_default())
         })?;
         let everything = self.tokens.keys().cloned().collect::<Vec<_>>();
-        let mut recalled = store.context_for(r#"{"agent": "qa"}"#, serde_json::json!({"budget": 100_000}));
+        let mut recalled =
+            store.context_for(r#"{"agent": "qa"}"#, serde_json::json!({"budget": 100_000}));
         let shown = std::mem::take(&mut recalled);
         for tokens in everything.chunks(20) {
             recalled += &query(&|ws| {
@@ -186,7 +218,9 @@ impl Model {
                 (_, Fate::Retired) => {
                     count(&shown) + count(&recalled) + count(&compacted) + count(&agent) == 0
                 }
-                (Home::Session, _) => once(count(&sessions)) && count(&summaries) == count(&sessions),
+                (Home::Session, _) => {
+                    once(count(&sessions)) && count(&summaries) == count(&sessions)
+                }
                 (Home::Note, _) => count(&summaries) == 1,
                 (Home::Log, _) => once(count(&log)) && count(&compacted) == count(&log),
                 (Home::Agent, _) => once(count(&log).max(count(&agent))),
@@ -198,7 +232,10 @@ impl Model {
                     .holding(token)
                     .into_iter()
                     .map(|path| {
-                        format!("{path} ×{}", count(&String::from_utf8_lossy(&store.bytes(&path).unwrap())))
+                        format!(
+                            "{path} ×{}",
+                            count(&String::from_utf8_lossy(&store.bytes(&path).unwrap()))
+                        )
                     })
                     .collect::<Vec<_>>()
             };

@@ -49,11 +49,21 @@ pub enum Op {
 /// A memory's text. Every third is too long for an agent's file.
 pub fn text_of(token: &str) -> String {
     let is_long = token[1..5].parse::<u32>().unwrap().is_multiple_of(3);
-    format!("{token} matters{}", if is_long { " very".repeat(30) } else { String::new() })
+    format!(
+        "{token} matters{}",
+        if is_long {
+            " very".repeat(30)
+        } else {
+            String::new()
+        }
+    )
 }
 
 fn lines(objects: impl Iterator<Item = Value>) -> Vec<u8> {
-    objects.map(|object| format!("{object}\n")).collect::<String>().into_bytes()
+    objects
+        .map(|object| format!("{object}\n"))
+        .collect::<String>()
+        .into_bytes()
 }
 
 impl Op {
@@ -72,11 +82,14 @@ impl Op {
             }
             Self::Replay(tokens) => {
                 let event = |token: &String| json!({"kind": "decision", "text": format!("{token} matters"), "at": "2026-03-14T08:00:00Z"});
-                fed(&[("replayed.jsonl", lines(tokens.iter().map(event)))], |feed, cursor| {
-                    call::run_step(host, OPTIONS, cursor, |ws, job| {
-                        api::replay(ws, job, Some(&tokens[0][1..5]), feed)
-                    })
-                })
+                fed(
+                    &[("replayed.jsonl", lines(tokens.iter().map(event)))],
+                    |feed, cursor| {
+                        call::run_step(host, OPTIONS, cursor, |ws, job| {
+                            api::replay(ws, job, Some(&tokens[0][1..5]), feed)
+                        })
+                    },
+                )
             }
             Self::Hook(token) => {
                 let payload = json!({
@@ -84,37 +97,64 @@ impl Op {
                     "tool_name": "Bash", "tool_input": {"command": format!("cargo test {token}")}, "tool_response": {},
                 });
                 job_as(host, OPTIONS, |ws, job| {
-                    api::hook(ws, job, "claude-code", &payload.to_string(), &call::Feed::default())
+                    api::hook(
+                        ws,
+                        job,
+                        "claude-code",
+                        &payload.to_string(),
+                        &call::Feed::default(),
+                    )
                 })
             }
             Self::Import([learned, remembered, noted]) => {
-                let memory =
-                    json!({"seq": 1, "content": text_of(remembered), "created_at": "2026-01-01T00:00:00Z"});
+                let memory = json!({"seq": 1, "content": text_of(remembered), "created_at": "2026-01-01T00:00:00Z"});
                 let files = [
                     (
                         ".claude-mpm/memories/qa_agent.md",
                         format!("## Effective Strategies\n- {}\n", text_of(learned)),
                     ),
-                    (".tycode/memory/memories_log.json", json!({"memories": [memory]}).to_string()),
+                    (
+                        ".tycode/memory/memories_log.json",
+                        json!({"memories": [memory]}).to_string(),
+                    ),
                     ("memory/2026-03-14.md", format!("- {noted}\n")),
                 ];
-                fed(&files, |feed, cursor| api::import_memory(host, OPTIONS, false, feed, cursor))
+                fed(&files, |feed, cursor| {
+                    api::import_memory(host, OPTIONS, false, feed, cursor)
+                })
             }
-            Self::Remember(token) => call(&|ws| api::remember(ws, &text_of(token), None, None).map(drop)),
+            Self::Remember(token) => {
+                call(&|ws| api::remember(ws, &text_of(token), None, None).map(drop))
+            }
             Self::RememberMany(tokens) => call(&|ws| {
-                api::remember_many(ws, &lines(tokens.iter().map(|token| json!({"text": text_of(token)}))))
-                    .map(drop)
+                api::remember_many(
+                    ws,
+                    &lines(tokens.iter().map(|token| json!({"text": text_of(token)}))),
+                )
+                .map(drop)
             }),
             Self::Replace { old, new } => {
                 call(&|ws| api::remember(ws, &text_of(new), None, Some(&id_of(old))).map(drop))
             }
             Self::Learn(token) => call(&|ws| api::learn(ws, "qa", &text_of(token), None).map(drop)),
-            Self::Forget { token, purge } => call(&|ws| api::forget(ws, &id_of(token), *purge).map(drop)),
+            Self::Forget { token, purge } => {
+                call(&|ws| api::forget(ws, &id_of(token), *purge).map(drop))
+            }
             Self::ReadAgent => call(&|ws| api::read_agent(ws, "dev").map(drop)),
             Self::ShouldFlush(name) => call(&|ws| {
-                api::should_flush(ws, name, Some(TokenUsage { tokens: 9, window: None })).map(drop)
+                api::should_flush(
+                    ws,
+                    name,
+                    Some(TokenUsage {
+                        tokens: 9,
+                        window: None,
+                    }),
+                )
+                .map(drop)
             }),
-            Self::Flush(name) => job_as(host, OPTIONS, |ws, job| api::flush(ws, job, name, Some(180_000))),
+            Self::Flush(name) => job_as(host, OPTIONS, |ws, job| {
+                api::flush(ws, job, name, Some(180_000))
+            }),
             Self::TurnDone(token) => {
                 call(&|ws| api::turn_done(ws, "own", None, Some(&format!("- {token}"))).map(drop))
             }
@@ -147,7 +187,12 @@ pub enum Meddling {
     Jump(i64),
 }
 
-pub const EDITED: [&str; 4] = [AGENT_FILE, "MEMORY.md", "memory/2026-03-14.md", crate::tests::support::TODAY];
+pub const EDITED: [&str; 4] = [
+    AGENT_FILE,
+    "MEMORY.md",
+    "memory/2026-03-14.md",
+    crate::tests::support::TODAY,
+];
 
 impl Meddling {
     pub fn run(&self, store: &Memory) {
@@ -160,8 +205,11 @@ impl Meddling {
             Self::Edit(path, token) => drop(
                 store.write(
                     path,
-                    [format!("By hand: {token}\n\n").into_bytes(), store.bytes(path).unwrap_or_default()]
-                        .concat(),
+                    [
+                        format!("By hand: {token}\n\n").into_bytes(),
+                        store.bytes(path).unwrap_or_default(),
+                    ]
+                    .concat(),
                 ),
             ),
             Self::Paste => drop(store.write("memory/2026-01-01.md", " ".repeat(16 << 10))),

@@ -19,15 +19,26 @@ fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
     let session = ["a", "b"][rng.usize(..2)];
     let old = rng.choice(model.memories()).cloned();
     match (rng.u8(..22), old) {
-        (0..4, _) => Op::Record(session, (0..rng.usize(1..4)).map(|_| model.token()).collect()),
+        (0..4, _) => Op::Record(
+            session,
+            (0..rng.usize(1..4)).map(|_| model.token()).collect(),
+        ),
         (4..7, _) => Op::Learn(model.token()),
         (7..10, _) => Op::Compress,
         (10, _) => Op::Compact,
         (11, _) => Op::Flush(session),
-        (12, _) => rng.choice([Op::Maintain, Op::Doctor, Op::Init, Op::ShouldFlush(session)]).unwrap(),
+        (12, _) => rng
+            .choice([Op::Maintain, Op::Doctor, Op::Init, Op::ShouldFlush(session)])
+            .unwrap(),
         (13..15, _) => Op::Read,
-        (15..17, Some(token)) => Op::Forget { token, purge: rng.bool() },
-        (17, Some(old)) => Op::Replace { old, new: model.token() },
+        (15..17, Some(token)) => Op::Forget {
+            token,
+            purge: rng.bool(),
+        },
+        (17, Some(old)) => Op::Replace {
+            old,
+            new: model.token(),
+        },
         (18, _) => Op::Hook(model.token()),
         _ => Op::Remember(model.token()),
     }
@@ -54,8 +65,12 @@ fn run(seed: u64) -> Result<(), String> {
     while started < OPS || !running.is_empty() {
         if started < OPS && running.len() < INSTANCES {
             let op = pick_op(&mut rng, &mut model.borrow_mut());
-            let fault = (rng.u8(..3) == 0)
-                .then(|| (rng.usize(..rng.clone().usize(5..70)), FAULTS[rng.usize(..FAULTS.len())]));
+            let fault = (rng.u8(..3) == 0).then(|| {
+                (
+                    rng.usize(..rng.clone().usize(5..70)),
+                    FAULTS[rng.usize(..FAULTS.len())],
+                )
+            });
             trace.push(format!("{op:?} {fault:?}"));
             model.borrow_mut().note(&op, false);
             let store = store.clone();
@@ -66,9 +81,11 @@ fn run(seed: u64) -> Result<(), String> {
                     let mut instance = Instance::new(&store, fault);
                     instance.scheduler = Some(scheduler);
                     let result = attempt(&op, &instance);
-                    model.borrow_mut().torn |=
-                        instance.struck.get() && matches!(fault, Some((_, Fault::Tear | Fault::CrashTorn)));
-                    model.borrow_mut().note(&op, result.as_ref().is_some_and(Result::is_ok));
+                    model.borrow_mut().torn |= instance.struck.get()
+                        && matches!(fault, Some((_, Fault::Tear | Fault::CrashTorn)));
+                    model
+                        .borrow_mut()
+                        .note(&op, result.as_ref().is_some_and(Result::is_ok));
                     match result {
                         Some(Err(error)) if !instance.struck.get() => {
                             Err(format!("{op:?} failed with no fault: {error}"))
@@ -93,7 +110,10 @@ fn run(seed: u64) -> Result<(), String> {
             }
         }
     }
-    model.borrow().check(&store).map_err(|why| format!("{why}\n{}", trace.join("\n")))
+    model
+        .borrow()
+        .check(&store)
+        .map_err(|why| format!("{why}\n{}", trace.join("\n")))
 }
 
 /// `MEMWIT_SEEDS=0..1000000` runs more, and `MEMWIT_SEEDS=41..42` replays one.
@@ -107,7 +127,8 @@ fn seeded() {
         for thread in 0..threads as u64 {
             scope.spawn(move || {
                 for seed in (first + thread..end).step_by(threads) {
-                    let result = std::panic::catch_unwind(|| run(seed)).unwrap_or(Err("it panicked".into()));
+                    let result =
+                        std::panic::catch_unwind(|| run(seed)).unwrap_or(Err("it panicked".into()));
                     result.unwrap_or_else(|why| panic!("MEMWIT_SEEDS={seed}..{}: {why}", seed + 1));
                 }
             });

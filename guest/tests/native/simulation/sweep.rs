@@ -20,21 +20,34 @@ fn prepared() -> (Memory, Model) {
             Op::Learn(token()),
             Op::Learn(token()),
         ];
-        ops.extend([Op::Flush("a"), Op::Compress, Op::Compact, Op::Read].into_iter().filter(|_| round == 0));
+        ops.extend(
+            [Op::Flush("a"), Op::Compress, Op::Compact, Op::Read]
+                .into_iter()
+                .filter(|_| round == 0),
+        );
         model.meddle(&store, &Meddling::Note(note));
-        ops.iter().for_each(|op| must_succeed(&store, &mut model, op).unwrap());
+        ops.iter()
+            .for_each(|op| must_succeed(&store, &mut model, op).unwrap());
     }
     (store, model)
 }
 
 fn copy_of(store: &Memory) -> Memory {
     let copy = Memory::default();
-    store.files.borrow().iter().for_each(|(path, (bytes, _))| drop(copy.write(path, bytes)));
+    store
+        .files
+        .borrow()
+        .iter()
+        .for_each(|(path, (bytes, _))| drop(copy.write(path, bytes)));
     copy
 }
 
 /// The number of runs, or the first violation.
-fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bool) -> Result<usize, String> {
+fn sweep(
+    op_for: impl Fn(&mut Model) -> Op,
+    has_model: bool,
+    without_journal: bool,
+) -> Result<usize, String> {
     let (start, mut model) = prepared();
     let op = op_for(&mut model);
     let mut runs = 0;
@@ -65,14 +78,20 @@ fn sweep(op_for: impl Fn(&mut Model) -> Op, has_model: bool, without_journal: bo
                 let carried_on = if retry {
                     must_succeed(&store, &mut model, &op)
                 } else {
-                    let mut meddlings = EDITED.map(|path| Meddling::Edit(path, model.token())).to_vec();
+                    let mut meddlings = EDITED
+                        .map(|path| Meddling::Edit(path, model.token()))
+                        .to_vec();
                     meddlings.push(Meddling::Note(model.token()));
-                    meddlings.iter().for_each(|meddling| model.meddle(&store, meddling));
+                    meddlings
+                        .iter()
+                        .for_each(|meddling| model.meddle(&store, meddling));
                     Ok(())
                 };
                 carried_on
                     .and_then(|()| model.check(&store))
-                    .map_err(|why| format!("{op:?}, {fault:?} at call {call}, retry {retry}: {why}"))?;
+                    .map_err(|why| {
+                        format!("{op:?}, {fault:?} at call {call}, retry {retry}: {why}")
+                    })?;
             }
         }
     }
@@ -118,7 +137,10 @@ sweeps! {
 #[test]
 fn a_variant_without_the_journal_is_caught() {
     let violation = sweep(|_| Op::Compress, true, true).unwrap_err();
-    assert!(violation.contains("today-2026-03-14.md ×2"), "a summary was written twice: {violation}");
+    assert!(
+        violation.contains("today-2026-03-14.md ×2"),
+        "a summary was written twice: {violation}"
+    );
 }
 
 #[test]

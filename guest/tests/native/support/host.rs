@@ -42,7 +42,10 @@ impl Default for Memory {
 }
 
 pub fn failure<T>(kind: FileFailureKind) -> FileResult<T> {
-    Err(FileFailure { kind, message: format!("{kind:?}") })
+    Err(FileFailure {
+        kind,
+        message: format!("{kind:?}"),
+    })
 }
 
 pub fn reply(text: &str) -> Reply {
@@ -63,19 +66,32 @@ impl Memory {
         let content = content.as_ref().to_vec();
         self.versions.set(self.versions.get() + 1);
         let version = self.versions.get().to_string();
-        let entry =
-            FileInfo { path: path.to_owned(), size: content.len() as u64, modified: self.now.get(), version };
-        self.files.borrow_mut().insert(path.to_owned(), (content, entry.clone()));
+        let entry = FileInfo {
+            path: path.to_owned(),
+            size: content.len() as u64,
+            modified: self.now.get(),
+            version,
+        };
+        self.files
+            .borrow_mut()
+            .insert(path.to_owned(), (content, entry.clone()));
         entry
     }
 
     pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
-        self.files.borrow().get(path).map(|(bytes, _)| bytes.clone())
+        self.files
+            .borrow()
+            .get(path)
+            .map(|(bytes, _)| bytes.clone())
     }
 
     /// Queues one answer of the model, and gives the host a model if it had none.
-    pub fn script(&self, answer: impl FnOnce(&Self, &Request) -> Result<Reply, ModelFailure> + 'static) {
-        self.model_tokens.set(self.model_tokens.get().or(Some(100_000)));
+    pub fn script(
+        &self,
+        answer: impl FnOnce(&Self, &Request) -> Result<Reply, ModelFailure> + 'static,
+    ) {
+        self.model_tokens
+            .set(self.model_tokens.get().or(Some(100_000)));
         self.script.borrow_mut().push_back(Box::new(answer));
     }
 
@@ -98,36 +114,67 @@ impl Files for Memory {
         }) {
             return failure(FileFailureKind::InvalidPath);
         }
-        Ok(self.files.borrow().get(path).map(|(_, entry)| entry.clone()))
+        Ok(self
+            .files
+            .borrow()
+            .get(path)
+            .map(|(_, entry)| entry.clone()))
     }
 
     fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let inside = |entry: &&FileInfo| {
-            entry.path.strip_prefix(&prefix).is_some_and(|rest| recursive || !rest.contains('/'))
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
         };
-        Ok(self.files.borrow().values().rev().map(|(_, entry)| entry).filter(inside).cloned().collect())
+        let inside = |entry: &&FileInfo| {
+            entry
+                .path
+                .strip_prefix(&prefix)
+                .is_some_and(|rest| recursive || !rest.contains('/'))
+        };
+        Ok(self
+            .files
+            .borrow()
+            .values()
+            .rev()
+            .map(|(_, entry)| entry)
+            .filter(inside)
+            .cloned()
+            .collect())
     }
 
     fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
         let files = self.files.borrow();
-        let Some((bytes, entry)) = files.get(path) else { return failure(FileFailureKind::NotFound) };
-        let part =
-            &bytes[offset.min(entry.size) as usize..offset.saturating_add(length).min(entry.size) as usize];
-        self.bytes_read.set(self.bytes_read.get() + part.len() as u64);
+        let Some((bytes, entry)) = files.get(path) else {
+            return failure(FileFailureKind::NotFound);
+        };
+        let part = &bytes[offset.min(entry.size) as usize
+            ..offset.saturating_add(length).min(entry.size) as usize];
+        self.bytes_read
+            .set(self.bytes_read.get() + part.len() as u64);
         Ok((part.to_vec(), entry.clone()))
     }
 
     fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        Ok(Written { before: self.check(path, only_if)?, after: self.write(path, data) })
+        Ok(Written {
+            before: self.check(path, only_if)?,
+            after: self.write(path, data),
+        })
     }
 
     fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        self.put(path, &[&self.bytes(path).unwrap_or_default(), data].concat(), only_if)
+        self.put(
+            path,
+            &[&self.bytes(path).unwrap_or_default(), data].concat(),
+            only_if,
+        )
     }
 
     fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        let Some(bytes) = self.bytes(path) else { return failure(FileFailureKind::NotFound) };
+        let Some(bytes) = self.bytes(path) else {
+            return failure(FileFailureKind::NotFound);
+        };
         self.check(target, &Condition::Absent)?;
         self.remove(path, only_if)?;
         self.write(target, bytes);
@@ -136,7 +183,10 @@ impl Files for Memory {
 
     fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
         self.check(path, only_if)?;
-        self.files.borrow_mut().remove(path).map_or(failure(FileFailureKind::NotFound), |_| Ok(()))
+        self.files
+            .borrow_mut()
+            .remove(path)
+            .map_or(failure(FileFailureKind::NotFound), |_| Ok(()))
     }
 
     fn lock(&self, name: &str, _wait_ms: u32) -> FileResult<bool> {
@@ -160,16 +210,23 @@ impl Clock for Memory {
 
 impl Llm for Memory {
     fn model(&self) -> Option<ModelInfo> {
-        self.model_tokens
-            .get()
-            .map(|context_tokens| ModelInfo { id: self.model_id.get().to_owned(), context_tokens })
+        self.model_tokens.get().map(|context_tokens| ModelInfo {
+            id: self.model_id.get().to_owned(),
+            context_tokens,
+        })
     }
 
     fn complete(&self, request: &Request) -> Result<Reply, ModelFailure> {
-        assert!(!self.locks.borrow().contains("write"), "the write lock is held across a model call");
+        assert!(
+            !self.locks.borrow().contains("write"),
+            "the write lock is held across a model call"
+        );
         self.requests.borrow_mut().push(request.clone());
-        let answer =
-            self.script.borrow_mut().pop_front().expect("the model was called more often than scripted");
+        let answer = self
+            .script
+            .borrow_mut()
+            .pop_front()
+            .expect("the model was called more often than scripted");
         answer(self, request)
     }
 }

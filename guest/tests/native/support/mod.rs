@@ -27,19 +27,34 @@ pub fn event(kind: &str, text: &str) -> Value {
 
 /// Each summary in a day's file has only the four headings, in order and none empty, and keeps its limits.
 pub fn assert_valid_summaries(file: &str) {
-    for summary in
-        file.split("<!-- summary ").skip(1).map(|summary| summary.split_once("-->\n").unwrap().1.trim_end())
+    for summary in file
+        .split("<!-- summary ")
+        .skip(1)
+        .map(|summary| summary.split_once("-->\n").unwrap().1.trim_end())
     {
-        assert!(summary.len() < 4096 && (summary.is_empty() || summary.starts_with("## ")), "{summary}");
-        let mut headings = ["Decisions", "Open Questions", "Files Touched", "Active Threads"].iter();
+        assert!(
+            summary.len() < 4096 && (summary.is_empty() || summary.starts_with("## ")),
+            "{summary}"
+        );
+        let mut headings = [
+            "Decisions",
+            "Open Questions",
+            "Files Touched",
+            "Active Threads",
+        ]
+        .iter();
         for section in format!("\n{summary}").split("\n## ").skip(1) {
-            let (heading, items) =
-                section.split_once('\n').unwrap_or_else(|| panic!("an empty section in {summary}"));
-            assert!(headings.any(|known| *known == heading) && items.starts_with("- "), "{summary}");
-            for item in items
-                .lines()
-                .map(|line| line.strip_prefix("- ").unwrap_or_else(|| panic!("prose in {summary}")))
-            {
+            let (heading, items) = section
+                .split_once('\n')
+                .unwrap_or_else(|| panic!("an empty section in {summary}"));
+            assert!(
+                headings.any(|known| *known == heading) && items.starts_with("- "),
+                "{summary}"
+            );
+            for item in items.lines().map(|line| {
+                line.strip_prefix("- ")
+                    .unwrap_or_else(|| panic!("prose in {summary}"))
+            }) {
                 let fits = if heading == "Files Touched" {
                     item.starts_with("path: ") || item.starts_with("and ")
                 } else {
@@ -53,7 +68,12 @@ pub fn assert_valid_summaries(file: &str) {
 
 /// Settings for a property test that is quick and the same on every run.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// One export call, as its report.
@@ -71,7 +91,9 @@ pub fn job_as<J: Job>(
     options: &str,
     step: impl Fn(&Workspace, &mut J) -> Result<Progress>,
 ) -> Result<Value> {
-    fed(&[] as &[(&str, &str)], |_, cursor| call::run_step(host, options, cursor, &step))
+    fed(&[] as &[(&str, &str)], |_, cursor| {
+        call::run_step(host, options, cursor, &step)
+    })
 }
 
 /// A job that is offered `files`, run to its end, as its last report.
@@ -84,7 +106,10 @@ pub fn fed<T: Serialize>(
         size: bytes.as_ref().len() as u64,
         modified: START - 1000,
     });
-    let mut feed = call::Feed { sources: sources.collect(), pieces: Vec::new() };
+    let mut feed = call::Feed {
+        sources: sources.collect(),
+        pieces: Vec::new(),
+    };
     let mut cursor = None;
     loop {
         let done = step(&feed, cursor.as_deref())?;
@@ -114,22 +139,35 @@ impl Memory {
         host
     }
 
-    pub fn call<T: Serialize>(&self, export: impl FnOnce(&Workspace) -> Result<T>) -> Result<Value> {
+    pub fn call<T: Serialize>(
+        &self,
+        export: impl FnOnce(&Workspace) -> Result<T>,
+    ) -> Result<Value> {
         call_as(self, OPTIONS, export)
     }
 
-    pub fn job<J: Job>(&self, step: impl Fn(&Workspace, &mut J) -> Result<Progress>) -> Result<Value> {
+    pub fn job<J: Job>(
+        &self,
+        step: impl Fn(&Workspace, &mut J) -> Result<Progress>,
+    ) -> Result<Value> {
         job_as(self, OPTIONS, step)
     }
 
     pub fn record(&self, session: &str, events: impl IntoIterator<Item = Value>) -> Value {
-        let lines: String = events.into_iter().map(|event| format!("{event}\n")).collect();
-        self.call(|ws| api::record(ws, session, lines.as_bytes())).unwrap()
+        let lines: String = events
+            .into_iter()
+            .map(|event| format!("{event}\n"))
+            .collect();
+        self.call(|ws| api::record(ws, session, lines.as_bytes()))
+            .unwrap()
     }
 
     /// Returns the memory's ID.
     pub fn remember(&self, text: &str) -> String {
-        self.call(|ws| api::remember(ws, text, None, None)).unwrap()["id"].as_str().unwrap().to_owned()
+        self.call(|ws| api::remember(ws, text, None, None)).unwrap()["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn compress(&self, force: bool) -> Value {
@@ -172,7 +210,11 @@ impl Memory {
     }
 
     pub fn text(&self, path: &str) -> String {
-        String::from_utf8(self.bytes(path).unwrap_or_else(|| panic!("{path} does not exist"))).unwrap()
+        String::from_utf8(
+            self.bytes(path)
+                .unwrap_or_else(|| panic!("{path} does not exist")),
+        )
+        .unwrap()
     }
 
     /// Every file but the caches.

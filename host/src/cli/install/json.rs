@@ -49,21 +49,29 @@ pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<(String, String)>> 
 pub fn set_server(text: &str, client: Client, launcher: Option<&Launcher>) -> Result<String> {
     edit(text, |settings| {
         let Some(launcher) = launcher else {
-            if let Some(server) = child(settings, SERVERS)?.and_then(|servers| servers.get(SERVER)) {
+            if let Some(server) = child(settings, SERVERS)?.and_then(|servers| servers.get(SERVER))
+            {
                 remove_and_prune(server.into());
             }
             return Ok(());
         };
         let server = child_or_new(&child_or_new(settings, SERVERS)?, SERVER)?;
-        for (name, value) in
-            client.wiring().server_fields.iter().filter(|(name, _)| server.get(name).is_none())
+        for (name, value) in client
+            .wiring()
+            .server_fields
+            .iter()
+            .filter(|(name, _)| server.get(name).is_none())
         {
             server.append(name, (*value).into());
         }
         set_text(&server, "command", &launcher.program);
         let arguments = launcher.server_arguments();
         if texts(&server, "args") != arguments {
-            set(&server, "args", CstInputValue::Array(arguments.into_iter().map(Into::into).collect()));
+            set(
+                &server,
+                "args",
+                CstInputValue::Array(arguments.into_iter().map(Into::into).collect()),
+            );
         }
         Ok(())
     })
@@ -91,7 +99,9 @@ fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     };
     let text = if text.trim().is_empty() { "{}\n" } else { text };
     let root = CstRootNode::parse(text, &options).map_err(|error| error.to_string())?;
-    let settings = root.object_value_or_create().ok_or("it is not a JSON object")?;
+    let settings = root
+        .object_value_or_create()
+        .ok_or("it is not a JSON object")?;
     Ok((root, settings))
 }
 
@@ -124,19 +134,35 @@ impl Handler {
 
     fn remove(self) {
         // A group's matcher means nothing once its last handler has gone.
-        let siblings =
-            self.object.parent().and_then(|list| list.as_array()).map_or(0, |list| list.elements().len());
-        let group = self.object.ancestors().find_map(|node| node.as_object()).filter(|_| siblings == 1);
+        let siblings = self
+            .object
+            .parent()
+            .and_then(|list| list.as_array())
+            .map_or(0, |list| list.elements().len());
+        let group = self
+            .object
+            .ancestors()
+            .find_map(|node| node.as_object())
+            .filter(|_| siblings == 1);
         remove_and_prune(group.unwrap_or(self.object).into());
     }
 }
 
 fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
-    let objects =
-        |array: Option<CstArray>| array.into_iter().flat_map(|a| a.elements()).filter_map(|e| e.as_object());
+    let objects = |array: Option<CstArray>| {
+        array
+            .into_iter()
+            .flat_map(|a| a.elements())
+            .filter_map(|e| e.as_object())
+    };
     let mut found = Vec::new();
-    for event in child(settings, HOOKS)?.iter().flat_map(CstObject::properties) {
-        for object in objects(event.array_value()).flat_map(|group| objects(group.array_value(HOOKS))) {
+    for event in child(settings, HOOKS)?
+        .iter()
+        .flat_map(CstObject::properties)
+    {
+        for object in
+            objects(event.array_value()).flat_map(|group| objects(group.array_value(HOOKS)))
+        {
             let command = text_of(&object, "command").unwrap_or_default();
             let arguments = texts(&object, "args");
             let words = match arguments.is_empty() {
@@ -157,15 +183,27 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
 
 fn add_handler(hooks: &CstObject, event: &str, client: Client, command: &str) -> Result<()> {
     let wiring = client.wiring();
-    let texts = wiring.hook_fields.iter().copied().chain([("type", "command"), ("command", command)]);
-    let mut handler: Vec<_> = texts.map(|(name, text)| (name.to_owned(), text.into())).collect();
-    handler.push(("timeout".to_owned(), CstInputValue::Number((wiring.timeout)(event).to_string())));
+    let texts = wiring
+        .hook_fields
+        .iter()
+        .copied()
+        .chain([("type", "command"), ("command", command)]);
+    let mut handler: Vec<_> = texts
+        .map(|(name, text)| (name.to_owned(), text.into()))
+        .collect();
+    handler.push((
+        "timeout".to_owned(),
+        CstInputValue::Number((wiring.timeout)(event).to_string()),
+    ));
     let handlers = CstInputValue::Array(vec![CstInputValue::Object(handler)]);
     let group = CstInputValue::Object(vec![(HOOKS.to_owned(), handlers)]);
     match property(hooks, event)? {
-        Some(groups) => {
-            drop(groups.array_value().ok_or(format!("`{HOOKS}.{event}` is not a list"))?.append(group))
-        }
+        Some(groups) => drop(
+            groups
+                .array_value()
+                .ok_or(format!("`{HOOKS}.{event}` is not a list"))?
+                .append(group),
+        ),
         None => drop(hooks.append(event, CstInputValue::Array(vec![group]))),
     }
     Ok(())
@@ -173,10 +211,12 @@ fn add_handler(hooks: &CstObject, event: &str, client: Client, command: &str) ->
 
 /// Removes a node, with each list and object around it that held nothing else.
 fn remove_and_prune(mut node: CstNode) {
-    while let Some(parent) =
-        node.parent().filter(|parent| parent.parent().is_some_and(|above| !above.is_root()))
+    while let Some(parent) = node
+        .parent()
+        .filter(|parent| parent.parent().is_some_and(|above| !above.is_root()))
     {
-        let holds_more = parent.children_exclude_trivia_and_tokens().len() > 1 && !parent.is_object_prop();
+        let holds_more =
+            parent.children_exclude_trivia_and_tokens().len() > 1 && !parent.is_object_prop();
         if holds_more || parent.children().iter().any(CstNode::is_comment) {
             break;
         }
@@ -187,7 +227,10 @@ fn remove_and_prune(mut node: CstNode) {
 
 /// A repeated key is refused: the client would read the last, and an edit go to the first.
 fn property(object: &CstObject, name: &str) -> Result<Option<CstObjectProp>> {
-    let mut named = object.properties().into_iter().filter(|p| p.decoded_name().as_deref() == Some(name));
+    let mut named = object
+        .properties()
+        .into_iter()
+        .filter(|p| p.decoded_name().as_deref() == Some(name));
     match (named.next(), named.next()) {
         (first, None) => Ok(first),
         _ => Err(format!("it has the key `{name}` twice")),
@@ -196,7 +239,11 @@ fn property(object: &CstObject, name: &str) -> Result<Option<CstObjectProp>> {
 
 fn child(object: &CstObject, name: &str) -> Result<Option<CstObject>> {
     property(object, name)?
-        .map(|found| found.object_value().ok_or(format!("`{name}` is not an object")))
+        .map(|found| {
+            found
+                .object_value()
+                .ok_or(format!("`{name}` is not an object"))
+        })
         .transpose()
 }
 
@@ -213,7 +260,12 @@ fn text_of(object: &CstObject, name: &str) -> Option<String> {
 }
 
 fn texts(object: &CstObject, name: &str) -> Vec<String> {
-    object.array_value(name).iter().flat_map(CstArray::elements).filter_map(|node| decoded(&node)).collect()
+    object
+        .array_value(name)
+        .iter()
+        .flat_map(CstArray::elements)
+        .filter_map(|node| decoded(&node))
+        .collect()
 }
 
 fn set_text(object: &CstObject, name: &str, text: &str) {

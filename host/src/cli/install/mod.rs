@@ -23,7 +23,12 @@ use super::locate::{
 use super::output::Output;
 use crate::cli::render::doctor::Wired;
 
-pub fn install(client: Client, agent_turn: bool, dry_run: bool, globals: &Globals) -> Result<Output> {
+pub fn install(
+    client: Client,
+    agent_turn: bool,
+    dry_run: bool,
+    globals: &Globals,
+) -> Result<Output> {
     let place = globals.place(locate::own)?;
     let project = project_folder(&place, globals)?;
     let (launcher, mut warnings) = Launcher::new(globals, &place, &project, agent_turn)?;
@@ -37,8 +42,11 @@ pub fn install(client: Client, agent_turn: bool, dry_run: bool, globals: &Global
     }
     let mut output = summary(client, dry_run, &project, &files, warnings);
     if !dry_run {
-        let home =
-            if globals.store.is_some() { "the database".into() } else { place.dir.display().to_string() };
+        let home = if globals.store.is_some() {
+            "the database".into()
+        } else {
+            place.dir.display().to_string()
+        };
         output.text += &format!("\nMemory is kept in {home}.\n{}", client.wiring().next_step);
         // Whoever passes `--model none` has already decided.
         if globals.model.is_none() && UserConfig::load()?.model(None)?.is_none() {
@@ -82,7 +90,12 @@ pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
             Ok(found) => found,
             Err(error) => (false, false, Some(format!("{error:#}"))),
         };
-        Wired { client: client.name().to_owned(), hooks, mcp, problem }
+        Wired {
+            client: client.name().to_owned(),
+            hooks,
+            mcp,
+            problem,
+        }
     };
     Ok(Client::value_variants().iter().map(describe).collect())
 }
@@ -90,15 +103,27 @@ pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
 fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>)> {
     let layout = client.wiring();
     let mut wired = Vec::new();
-    for path in [Some(layout.hooks_file), layout.local_hooks_file].into_iter().flatten() {
-        wired.extend(SettingsFile::load(project, path)?.inspect(|text| json::wired_hooks(text, client))?);
+    for path in [Some(layout.hooks_file), layout.local_hooks_file]
+        .into_iter()
+        .flatten()
+    {
+        wired.extend(
+            SettingsFile::load(project, path)?.inspect(|text| json::wired_hooks(text, client))?,
+        );
     }
-    let has_server = if layout.server_is_toml() { toml::has_server } else { json::has_server };
+    let has_server = if layout.server_is_toml() {
+        toml::has_server
+    } else {
+        json::has_server
+    };
     let mcp = SettingsFile::load(project, layout.server_file)?.inspect(has_server)?;
 
     let is_missing = |event: &&str| !wired.iter().any(|(wired, _)| wired == event);
     let missing: Vec<_> = layout.events.iter().copied().filter(is_missing).collect();
-    let problem = match wired.iter().find(|(_, program)| launcher::find_program(program).is_none()) {
+    let problem = match wired
+        .iter()
+        .find(|(_, program)| launcher::find_program(program).is_none())
+    {
         Some((_, program)) => Some(format!("the hooks run {program}, which cannot be found")),
         None if !wired.is_empty() && !missing.is_empty() => {
             Some(format!("there is no hook for {}", missing.join(", ")))
@@ -118,7 +143,11 @@ fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
 }
 
 /// Gives the client's files with memwit's entries put in, or with no launcher taken out.
-fn edited(client: Client, project: &Path, launcher: Option<&Launcher>) -> Result<Vec<SettingsFile>> {
+fn edited(
+    client: Client,
+    project: &Path,
+    launcher: Option<&Launcher>,
+) -> Result<Vec<SettingsFile>> {
     let layout = client.wiring();
     let mut files = vec![SettingsFile::load(project, layout.hooks_file)?];
     files[0].edit(|text| json::set_hooks(text, client, launcher))?;
@@ -140,13 +169,19 @@ fn summary(
     files: &[SettingsFile],
     warnings: Vec<String>,
 ) -> Output {
-    let title = if dry_run { "Dry run; nothing was written. In" } else { "In" };
+    let title = if dry_run {
+        "Dry run; nothing was written. In"
+    } else {
+        "In"
+    };
     let mut text = format!("{title} {}:", project.display());
     for file in files {
         text += &format!("\n  {:<9}  {}", file.action(), file.name);
     }
-    let files: Value =
-        files.iter().map(|file| json!({ "path": file.name, "action": file.action() })).collect();
+    let files: Value = files
+        .iter()
+        .map(|file| json!({ "path": file.name, "action": file.action() }))
+        .collect();
     let project = project.to_string_lossy();
     let json = json!({ "client": client.name(), "dry_run": dry_run, "project": project, "files": files, "warnings": warnings });
     Output { json, text }

@@ -29,10 +29,19 @@ impl SettingsFile {
         let path = resolve(project, name)?;
         let before = match fs::metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            Ok(metadata) if !metadata.is_file() => return Err(unusable(&path, "it is not a regular file")),
-            _ => Some(fs::read_to_string(&path).map_err(|error| unusable(&path, &error.to_string()))?),
+            Ok(metadata) if !metadata.is_file() => {
+                return Err(unusable(&path, "it is not a regular file"));
+            }
+            _ => Some(
+                fs::read_to_string(&path).map_err(|error| unusable(&path, &error.to_string()))?,
+            ),
         };
-        Ok(Self { name, path, after: before.clone().unwrap_or_default(), before })
+        Ok(Self {
+            name,
+            path,
+            after: before.clone().unwrap_or_default(),
+            before,
+        })
     }
 
     pub fn inspect<T>(&self, read: impl FnOnce(&str) -> Result<T, String>) -> Result<T> {
@@ -42,7 +51,11 @@ impl SettingsFile {
     /// An edit that leaves no text removes the file.
     pub fn edit(&mut self, change: impl FnOnce(&str) -> Result<String, String>) -> Result<()> {
         let text = self.inspect(change)?;
-        let bom = if self.after.starts_with(BOM) && !text.is_empty() { BOM } else { "" };
+        let bom = if self.after.starts_with(BOM) && !text.is_empty() {
+            BOM
+        } else {
+            ""
+        };
         self.after = format!("{bom}{text}");
         Ok(())
     }
@@ -89,13 +102,18 @@ impl SettingsFile {
 
 /// Follows links, but not out of the project: they may have come with a cloned repository.
 fn resolve(project: &Path, name: &str) -> Result<PathBuf> {
-    let Ok(project) = fs::canonicalize(project) else { return Ok(project.join(name)) };
+    let Ok(project) = fs::canonicalize(project) else {
+        return Ok(project.join(name));
+    };
     let mut path = project.clone();
     for part in name.split('/') {
         path.push(part);
         if path.is_symlink() {
-            let real = fs::canonicalize(&path).ok().filter(|real| real.starts_with(&project));
-            path = real.ok_or_else(|| unusable(&path, "it is a link that leads out of the project"))?;
+            let real = fs::canonicalize(&path)
+                .ok()
+                .filter(|real| real.starts_with(&project));
+            path =
+                real.ok_or_else(|| unusable(&path, "it is a link that leads out of the project"))?;
         }
     }
     Ok(path)
@@ -104,7 +122,10 @@ fn resolve(project: &Path, name: &str) -> Result<PathBuf> {
 fn unusable(path: &Path, why: &str) -> anyhow::Error {
     Error::new(
         ErrorKind::InvalidConfig,
-        format!("cannot use {}: {why}; mend it and try again", path.display()),
+        format!(
+            "cannot use {}: {why}; mend it and try again",
+            path.display()
+        ),
     )
     .into()
 }

@@ -40,8 +40,11 @@ enum Kind {
     Flag,
 }
 
-const ID: Parameter =
-    Parameter("id", Kind::RequiredText, "An ID from recall or context, such as #P-4K7QX2MD.");
+const ID: Parameter = Parameter(
+    "id",
+    Kind::RequiredText,
+    "An ID from recall or context, such as #P-4K7QX2MD.",
+);
 
 pub static ALL: [Tool; 6] = [
     Tool {
@@ -53,8 +56,16 @@ pub static ALL: [Tool; 6] = [
         effect: Effect::Adds,
         parameters: &[
             Parameter("text", Kind::RequiredText, "The fact."),
-            Parameter("source", Kind::Text, "Where it came from, in a word or two."),
-            Parameter("replaces", Kind::Text, "The ID of an older memory that this one makes untrue."),
+            Parameter(
+                "source",
+                Kind::Text,
+                "Where it came from, in a word or two.",
+            ),
+            Parameter(
+                "replaces",
+                Kind::Text,
+                "The ID of an older memory that this one makes untrue.",
+            ),
         ],
         run: remember,
     },
@@ -65,12 +76,32 @@ pub static ALL: [Tool; 6] = [
             has an ID, a date and the file it is in. Long hits are shortened; show gives one in full.",
         effect: Effect::Reads,
         parameters: &[
-            Parameter("query", Kind::RequiredText, "Plain words, names or paths. There is no search syntax."),
-            Parameter("limit", Kind::Count, "How many hits: 10 if absent, 25 at most."),
-            Parameter("agent", Kind::Text, "Only what this agent recorded or learnt."),
+            Parameter(
+                "query",
+                Kind::RequiredText,
+                "Plain words, names or paths. There is no search syntax.",
+            ),
+            Parameter(
+                "limit",
+                Kind::Count,
+                "How many hits: 10 if absent, 25 at most.",
+            ),
+            Parameter(
+                "agent",
+                Kind::Text,
+                "Only what this agent recorded or learnt.",
+            ),
             Parameter("session", Kind::Text, "Only what this session recorded."),
-            Parameter("since", Kind::Text, "Only from this date on, as YYYY-MM-DD."),
-            Parameter("until", Kind::Text, "Only up to and including this date, as YYYY-MM-DD."),
+            Parameter(
+                "since",
+                Kind::Text,
+                "Only from this date on, as YYYY-MM-DD.",
+            ),
+            Parameter(
+                "until",
+                Kind::Text,
+                "Only up to and including this date, as YYYY-MM-DD.",
+            ),
         ],
         run: recall,
     },
@@ -80,8 +111,17 @@ pub static ALL: [Tool; 6] = [
         description: "Read one memory in full, marked with >, and what was written just before and after it. \
             Given a session's name from the briefing, read that session's card.",
         effect: Effect::Reads,
-        parameters: &[Parameter("id", Kind::RequiredText, "An ID such as #P-4K7QX2MD, or a session's name.")],
-        run: |memwit, args| Ok(told(&memwit.show(required(args, "id"))?, render::recall::item)),
+        parameters: &[Parameter(
+            "id",
+            Kind::RequiredText,
+            "An ID such as #P-4K7QX2MD, or a session's name.",
+        )],
+        run: |memwit, args| {
+            Ok(told(
+                &memwit.show(required(args, "id"))?,
+                render::recall::item,
+            ))
+        },
     },
     Tool {
         name: "learn",
@@ -90,7 +130,11 @@ pub static ALL: [Tool; 6] = [
             given whenever it starts. For a fact that every session needs, use remember instead.",
         effect: Effect::Adds,
         parameters: &[
-            Parameter("agent", Kind::RequiredText, "The agent's name, such as code-reviewer."),
+            Parameter(
+                "agent",
+                Kind::RequiredText,
+                "The agent's name, such as code-reviewer.",
+            ),
             Parameter("text", Kind::RequiredText, "The lesson."),
             Parameter(
                 "type",
@@ -115,7 +159,10 @@ pub static ALL: [Tool; 6] = [
             ),
         ],
         run: |memwit, args| {
-            Ok(told(&memwit.forget(required(args, "id"), args["purge"] == true)?, render::items::forget))
+            Ok(told(
+                &memwit.forget(required(args, "id"), args["purge"] == true)?,
+                render::items::forget,
+            ))
         },
     },
     Tool {
@@ -125,10 +172,22 @@ pub static ALL: [Tool; 6] = [
             the start of a task, unless such a briefing is already in the conversation.",
         effect: Effect::Reads,
         parameters: &[
-            Parameter("query", Kind::Text, "The task at hand; adds the best search hits for it."),
+            Parameter(
+                "query",
+                Kind::Text,
+                "The task at hand; adds the best search hits for it.",
+            ),
             Parameter("agent", Kind::Text, "Adds this agent's own memory."),
-            Parameter("session", Kind::Text, "Adds this session's goal, open questions and decisions."),
-            Parameter("budget", Kind::Count, "The most bytes to return: 8000 if absent, 20000 at most."),
+            Parameter(
+                "session",
+                Kind::Text,
+                "Adds this session's goal, open questions and decisions.",
+            ),
+            Parameter(
+                "budget",
+                Kind::Count,
+                "The most bytes to return: 8000 if absent, 20000 at most.",
+            ),
         ],
         run: context,
     },
@@ -138,13 +197,25 @@ impl Tool {
     pub fn describe(&self) -> rmcp::model::Tool {
         // Plain types only: not every client takes a union with null, or a format.
         let property = |Parameter(name, kind, description): &Parameter| {
-            ((*name).to_owned(), json!({ "type": kind.json_type(), "description": description }))
+            (
+                (*name).to_owned(),
+                json!({ "type": kind.json_type(), "description": description }),
+            )
         };
-        let required = self.parameters.iter().filter(|parameter| parameter.1 == Kind::RequiredText);
+        let required = self
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.1 == Kind::RequiredText);
         let schema = Map::from_iter([
             ("type".into(), "object".into()),
-            ("properties".into(), self.parameters.iter().map(property).collect()),
-            ("required".into(), required.map(|parameter| parameter.0).collect()),
+            (
+                "properties".into(),
+                self.parameters.iter().map(property).collect(),
+            ),
+            (
+                "required".into(),
+                required.map(|parameter| parameter.0).collect(),
+            ),
         ]);
         let annotations = ToolAnnotations::with_title(self.title)
             .read_only(self.effect == Effect::Reads)
@@ -160,8 +231,13 @@ impl Tool {
         let mut checked = Map::new();
         for Parameter(name, kind, _) in self.parameters {
             // Models often send null or "" for what they mean to leave out.
-            match arguments.remove(*name).filter(|value| !value.is_null() && value != "") {
-                None if *kind == Kind::RequiredText => anyhow::bail!(invalid(format!("`{name}` is missing"))),
+            match arguments
+                .remove(*name)
+                .filter(|value| !value.is_null() && value != "")
+            {
+                None if *kind == Kind::RequiredText => {
+                    anyhow::bail!(invalid(format!("`{name}` is missing")))
+                }
                 None => {}
                 Some(value) => {
                     let wrong = || invalid(format!("`{name}` must be {}", kind.in_words()));
@@ -170,8 +246,16 @@ impl Tool {
             }
         }
         if let Some(unknown) = arguments.keys().next() {
-            let known = self.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>().join(", ");
-            anyhow::bail!(invalid(format!("{} has no argument `{unknown}`; it takes {known}", self.name)));
+            let known = self
+                .parameters
+                .iter()
+                .map(|parameter| parameter.0)
+                .collect::<Vec<_>>()
+                .join(", ");
+            anyhow::bail!(invalid(format!(
+                "{} has no argument `{unknown}`; it takes {known}",
+                self.name
+            )));
         }
         (self.run)(memwit, &checked.into())
     }
@@ -196,10 +280,16 @@ impl Kind {
 
     /// Gives the value as this kind. A number or a flag may come in quotes.
     fn accept(&self, value: Value) -> Option<Value> {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
         match self {
             Self::RequiredText | Self::Text => value.is_string().then_some(value),
-            Self::Count => text.trim_end_matches(".0").parse::<u64>().ok().map(Value::from),
+            Self::Count => text
+                .trim_end_matches(".0")
+                .parse::<u64>()
+                .ok()
+                .map(Value::from),
             Self::Flag => text.parse::<bool>().ok().map(Value::from),
         }
     }
@@ -209,47 +299,71 @@ fn required<'a>(args: &'a Value, name: &str) -> &'a str {
     args[name].as_str().unwrap_or_default()
 }
 
-fn told<T: serde::de::DeserializeOwned>(report: &Report, describe: impl FnOnce(&T) -> String) -> String {
-    let warnings = report.warnings().into_iter().map(|warning| format!("\nWarning: {warning}"));
+fn told<T: serde::de::DeserializeOwned>(
+    report: &Report,
+    describe: impl FnOnce(&T) -> String,
+) -> String {
+    let warnings = report
+        .warnings()
+        .into_iter()
+        .map(|warning| format!("\nWarning: {warning}"));
     rendered(report, describe) + &warnings.collect::<String>()
 }
 
 fn remember(memwit: &Memwit, args: &Value) -> Result<String> {
-    let remembered =
-        memwit.remember(required(args, "text"), args["source"].as_str(), args["replaces"].as_str())?;
+    let remembered = memwit.remember(
+        required(args, "text"),
+        args["source"].as_str(),
+        args["replaces"].as_str(),
+    )?;
     Ok(told(&remembered.report, render::items::remember))
 }
 
 fn learn(memwit: &Memwit, args: &Value) -> Result<String> {
     let placement = args["type"].as_str().map(Placement::LearningType);
     Ok(told(
-        &memwit.learn(required(args, "agent"), required(args, "text"), placement)?.report,
+        &memwit
+            .learn(required(args, "agent"), required(args, "text"), placement)?
+            .report,
         render::items::learn,
     ))
 }
 
 fn recall(memwit: &Memwit, args: &Value) -> Result<String> {
     let request = RecallRequest::new()
-        .given(args["limit"].as_u64().map(|limit| limit.min(MAX_HITS)), RecallRequest::limit)
+        .given(
+            args["limit"].as_u64().map(|limit| limit.min(MAX_HITS)),
+            RecallRequest::limit,
+        )
         .given(args["agent"].as_str(), RecallRequest::agent)
         .given(args["session"].as_str(), RecallRequest::session)
         .given(args["since"].as_str(), RecallRequest::since)
         .given(args["until"].as_str(), RecallRequest::until);
-    Ok(told(&memwit.recall(required(args, "query"), &request)?.report, |found: &render::recall::Found| {
-        // One long hit must not push the others out of the answer.
-        render::recall::hits_within(found, MAX_HIT_BYTES)
-    }))
+    Ok(told(
+        &memwit.recall(required(args, "query"), &request)?.report,
+        |found: &render::recall::Found| {
+            // One long hit must not push the others out of the answer.
+            render::recall::hits_within(found, MAX_HIT_BYTES)
+        },
+    ))
 }
 
 fn context(memwit: &Memwit, args: &Value) -> Result<String> {
     let request = ContextRequest::new()
         .given(args["query"].as_str(), ContextRequest::query)
         .given(args["session"].as_str(), ContextRequest::session)
-        .given(args["budget"].as_u64().map(|budget| budget.min(MAX_BUDGET)), ContextRequest::budget);
+        .given(
+            args["budget"].as_u64().map(|budget| budget.min(MAX_BUDGET)),
+            ContextRequest::budget,
+        );
     let memwit = memwit.with_options(Options::new().given(args["agent"].as_str(), Options::agent));
     let briefing = memwit.context(&request)?;
     let empty = briefing.content.is_empty();
     Ok(told(&briefing.report, |report| {
-        if empty { "There is no memory yet.".into() } else { render::items::content(report) }
+        if empty {
+            "There is no memory yet.".into()
+        } else {
+            render::items::content(report)
+        }
     }))
 }

@@ -31,7 +31,14 @@ pub struct Wired {
 
 pub fn describe(report: &Diagnosis) -> String {
     let mut lines = Vec::new();
-    for Problem { path, line, message, fix, fixed } in &report.problems {
+    for Problem {
+        path,
+        line,
+        message,
+        fix,
+        fixed,
+    } in &report.problems
+    {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         lines.push(format!("{path}{line}: {message}"));
         lines.push(format!("  {}: {fix}", if *fixed { "fixed" } else { "fix" }));
@@ -41,7 +48,9 @@ pub fn describe(report: &Diagnosis) -> String {
     }
     let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();
     if wired.is_empty() {
-        lines.push("No hooks are wired in this project; `memwit install CLIENT` adds them.".to_owned());
+        lines.push(
+            "No hooks are wired in this project; `memwit install CLIENT` adds them.".to_owned(),
+        );
     }
     [lines, wired, report.hooks.lines()].concat().join("\n")
 }

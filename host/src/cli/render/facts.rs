@@ -22,12 +22,20 @@ struct Listed {
 
 impl Listed {
     fn describe(&self) -> String {
-        let Some(origin) = &self.origin else { return self.text.clone() };
+        let Some(origin) = &self.origin else {
+            return self.text.clone();
+        };
         let mut labels = vec![origin.clone()];
         labels.extend(self.pinned.then(|| "pinned".to_owned()));
         labels.extend(self.folder.iter().map(|folder| format!("in {folder}")));
         labels.extend(self.branch.iter().map(|branch| format!("on {branch}")));
-        format!("{}  {:.10}  {}\n  {}", self.id, self.at, labels.join(", "), self.text.replace('\n', "\n  "))
+        format!(
+            "{}  {:.10}  {}\n  {}",
+            self.id,
+            self.at,
+            labels.join(", "),
+            self.text.replace('\n', "\n  ")
+        )
     }
 }
 
@@ -35,8 +43,17 @@ pub fn list(listing: &Listing) -> String {
     if listing.items.is_empty() {
         return "There is nothing to list.".to_owned();
     }
-    let more = listing.cursor.iter().map(|cursor| format!("There is more; add --cursor {cursor}."));
-    listing.items.iter().map(Listed::describe).chain(more).collect::<Vec<_>>().join("\n")
+    let more = listing
+        .cursor
+        .iter()
+        .map(|cursor| format!("There is more; add --cursor {cursor}."));
+    listing
+        .items
+        .iter()
+        .map(Listed::describe)
+        .chain(more)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[derive(Deserialize)]
@@ -63,17 +80,34 @@ pub struct Version {
 
 /// Gives the lines of a fact's history, or none if there is no more to it than its text.
 pub fn history(versions: &[Version]) -> Vec<String> {
-    if versions.iter().all(|only| only.state == "current" && only.session.is_none()) {
+    if versions
+        .iter()
+        .all(|only| only.state == "current" && only.session.is_none())
+    {
         return Vec::new();
     }
     let mut lines = vec!["History:".to_owned()];
-    for Version { id, text, at, origin, quote, session, state } in versions {
+    for Version {
+        id,
+        text,
+        at,
+        origin,
+        quote,
+        session,
+        state,
+    } in versions
+    {
         let origin = origin.iter().map(|origin| format!(", {origin}"));
-        let from: String =
-            origin.chain(session.iter().map(|session| format!(", session {session}"))).collect();
+        let from: String = origin
+            .chain(session.iter().map(|session| format!(", session {session}")))
+            .collect();
         lines.push(format!("  {id}  {at:.10}  {state}{from}\n    {text}"));
-        lines
-            .extend(quote.iter().filter(|quote| *quote != text).map(|quote| format!("    From \"{quote}\"")));
+        lines.extend(
+            quote
+                .iter()
+                .filter(|quote| *quote != text)
+                .map(|quote| format!("    From \"{quote}\"")),
+        );
     }
     lines
 }
@@ -111,6 +145,9 @@ impl Card {
             [only] => Some(format!("{label}: {only}")),
             _ => Some(format!("{label}:\n  {}", items.join("\n  "))),
         });
-        [format!("From {} to {}", self.began, self.ended)].into_iter().chain(told).collect()
+        [format!("From {} to {}", self.began, self.ended)]
+            .into_iter()
+            .chain(told)
+            .collect()
     }
 }

@@ -22,9 +22,19 @@ impl Activity {
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for (client, events) in &self.last_ran {
-            lines.extend(events.iter().map(|(event, at)| format!("{client} {event} last ran {at}")));
+            lines.extend(
+                events
+                    .iter()
+                    .map(|(event, at)| format!("{client} {event} last ran {at}")),
+            );
         }
-        for Failure { at, client, event, message } in &self.failures {
+        for Failure {
+            at,
+            client,
+            event,
+            message,
+        } in &self.failures
+        {
             lines.push(format!("{client} {event} failed {at}: {message}"));
         }
         lines

@@ -33,20 +33,46 @@ struct Left {
 
 pub fn describe(report: &Imported) -> String {
     let took = if report.dry_run { "Would take" } else { "Took" };
-    let leaves = if report.dry_run { "Would leave" } else { "Left" };
+    let leaves = if report.dry_run {
+        "Would leave"
+    } else {
+        "Left"
+    };
     let opening = match (&report.taken[..], &report.left[..]) {
-        ([], []) => "Found no memory files there; `memwit import --help` says where it looks.".to_owned(),
+        ([], []) => {
+            "Found no memory files there; `memwit import --help` says where it looks.".to_owned()
+        }
         ([], _) => "Nothing new to take.".to_owned(),
         (taken, _) => {
-            format!("{took} {} from {}.", count(report.items, "item"), count(taken.len() as u64, "file"))
+            format!(
+                "{took} {} from {}.",
+                count(report.items, "item"),
+                count(taken.len() as u64, "file")
+            )
         }
     };
-    let taken = report.taken.iter().map(|Taken { path, tool, items, into }| {
-        let tool = if tool == "openclaw" { "OpenClaw or chatgpt-on-wechat" } else { tool };
-        (format!("From {tool}"), format!("{path}: {} into {into}", count(*items, "item")))
-    });
-    let left =
-        report.left.iter().map(|Left { path, reason }| (format!("{leaves}, since {reason}"), path.clone()));
+    let taken = report.taken.iter().map(
+        |Taken {
+             path,
+             tool,
+             items,
+             into,
+         }| {
+            let tool = if tool == "openclaw" {
+                "OpenClaw or chatgpt-on-wechat"
+            } else {
+                tool
+            };
+            (
+                format!("From {tool}"),
+                format!("{path}: {} into {into}", count(*items, "item")),
+            )
+        },
+    );
+    let left = report
+        .left
+        .iter()
+        .map(|Left { path, reason }| (format!("{leaves}, since {reason}"), path.clone()));
     opening + &grouped(taken) + &grouped(left)
 }
 

@@ -23,7 +23,10 @@ pub struct Initialised {
 
 /// Describes a new workspace. `dir` is None for one in a database.
 pub fn init(report: &Initialised, dir: Option<&Path>) -> String {
-    let place = dir.map_or_else(|| "the database".to_owned(), |dir| dir.display().to_string());
+    let place = dir.map_or_else(
+        || "the database".to_owned(),
+        |dir| dir.display().to_string(),
+    );
     if report.created {
         format!("Set up the workspace in {place}.")
     } else {
@@ -61,9 +64,17 @@ pub fn flushes(report: &Snapshots) -> String {
     if report.flushes.is_empty() {
         return "No snapshots yet.".to_owned();
     }
-    let line =
-        |Snapshot { name, timestamp, size }: &Snapshot| format!("{timestamp}  {size:>7} bytes  {name}");
-    report.flushes.iter().map(line).collect::<Vec<_>>().join("\n")
+    let line = |Snapshot {
+                    name,
+                    timestamp,
+                    size,
+                }: &Snapshot| format!("{timestamp}  {size:>7} bytes  {name}");
+    report
+        .flushes
+        .iter()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[derive(Deserialize)]
@@ -85,16 +96,28 @@ pub struct Placed {
 pub fn learn(report: &Learned) -> String {
     let (done, evicted) = match report {
         Learned::Skipped => return "Skipped: agent memory is off in config.toml.".to_owned(),
-        Learned::Moved(Placed { id, section, path, evicted }) => {
-            (format!("Already known: moved {id} to the top of {section} in {path}."), evicted)
-        }
-        Learned::Added(Placed { id, section, path, evicted }) => {
-            (format!("Added {id} to {section} in {path}."), evicted)
-        }
+        Learned::Moved(Placed {
+            id,
+            section,
+            path,
+            evicted,
+        }) => (
+            format!("Already known: moved {id} to the top of {section} in {path}."),
+            evicted,
+        ),
+        Learned::Added(Placed {
+            id,
+            section,
+            path,
+            evicted,
+        }) => (format!("Added {id} to {section} in {path}."), evicted),
     };
     match evicted.len() as u64 {
         0 => done,
-        moved => format!("{done}\nMoved {} to the log to make room.", count(moved, "older item")),
+        moved => format!(
+            "{done}\nMoved {} to the log to make room.",
+            count(moved, "older item")
+        ),
     }
 }
 
@@ -105,7 +128,11 @@ pub struct Remembered {
 }
 
 pub fn remember(report: &Remembered) -> String {
-    let verb = if report.added { "Remembered" } else { "Already remembered" };
+    let verb = if report.added {
+        "Remembered"
+    } else {
+        "Already remembered"
+    };
     format!("{verb} as {}.", report.id)
 }
 
@@ -132,7 +159,10 @@ pub struct Forgot {
 
 pub fn forget(Forgot { id, purged, files }: &Forgot) -> String {
     if *purged {
-        format!("Forgot {id} and erased its text from {}.", count(files.len() as u64, "file"))
+        format!(
+            "Forgot {id} and erased its text from {}.",
+            count(files.len() as u64, "file")
+        )
     } else {
         format!("Forgot {id}.")
     }

@@ -26,7 +26,9 @@ pub fn should_flush(verdict: &Verdict) -> String {
     }];
     for (trigger, figure) in &verdict.figures {
         lines.extend(
-            figure.iter().map(|Figure { value, threshold }| format!("  {trigger}: {value} of {threshold}")),
+            figure
+                .iter()
+                .map(|Figure { value, threshold }| format!("  {trigger}: {value} of {threshold}")),
         );
     }
     lines.join("\n")
@@ -51,7 +53,9 @@ enum Turn {
 
 pub fn flush(report: &Flushed) -> String {
     let turn = match &report.turn {
-        Turn::Saved { notes, notes_path } => format!("\nSaved {} to {notes_path}.", count(*notes, "note")),
+        Turn::Saved { notes, notes_path } => {
+            format!("\nSaved {} to {notes_path}.", count(*notes, "note"))
+        }
         Turn::Nothing => "\nThe silent turn found nothing to save.".to_owned(),
         Turn::Due | Turn::Failed => "\nThe silent turn is still due.".to_owned(),
         Turn::NoModel => String::new(),
@@ -101,10 +105,19 @@ impl Outcome {
     fn describe(&self, job: &str) -> String {
         match self {
             Self::Compressed { path, model_id } => format!("Compressed into {path} ({model_id})."),
-            Self::Compacted { path, model_id, through_seq } => {
+            Self::Compacted {
+                path,
+                model_id,
+                through_seq,
+            } => {
                 format!("Compacted the log through memory {through_seq} into {path} ({model_id}).")
             }
-            Self::Curated { added, replaced, retired, model_id } => {
+            Self::Curated {
+                added,
+                replaced,
+                retired,
+                model_id,
+            } => {
                 format!(
                     "Added {}, replaced {replaced} and retired {retired} ({model_id}).",
                     count(*added, "fact")
@@ -152,7 +165,8 @@ pub struct Maintained {
 
 pub fn maintain(report: &Maintained) -> String {
     let turns = report.turns.len() as u64;
-    let mut lines = Vec::from_iter((turns > 0).then(|| format!("Ran {}.", count(turns, "silent turn"))));
+    let mut lines =
+        Vec::from_iter((turns > 0).then(|| format!("Ran {}.", count(turns, "silent turn"))));
     lines.push(compress(&report.compress));
     lines.extend(report.curate.iter().map(curate));
     lines.extend(report.compact.iter().map(compact));

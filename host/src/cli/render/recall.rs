@@ -49,9 +49,19 @@ pub fn hits_within(found: &Found, bytes: usize) -> String {
     }
     let describe = |hit: &Item| {
         let (text, rest) = hit.text.split_at(hit.text.floor_char_boundary(bytes));
-        format!("{}\n{}{}", hit.heading(), marked(" ", text), if rest.is_empty() { "" } else { "..." })
+        format!(
+            "{}\n{}{}",
+            hit.heading(),
+            marked(" ", text),
+            if rest.is_empty() { "" } else { "..." }
+        )
     };
-    found.hits.iter().map(describe).collect::<Vec<_>>().join("\n")
+    found
+        .hits
+        .iter()
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn item(shown: &Shown) -> String {

@@ -49,8 +49,13 @@ enum Trigger {
 }
 
 pub fn describe(report: &Replayed) -> String {
-    let source = Client::named(&report.format).map_or("an events file", |client| client.wiring().transcript);
-    let mut story = format!("Replayed {source} as the session {:?}{}.\n", report.session, span(report));
+    let source =
+        Client::named(&report.format).map_or("an events file", |client| client.wiring().transcript);
+    let mut story = format!(
+        "Replayed {source} as the session {:?}{}.\n",
+        report.session,
+        span(report)
+    );
     let stages = [
         ("Record", recorded(report)),
         ("Flush", flushed(report)),
@@ -64,7 +69,11 @@ pub fn describe(report: &Replayed) -> String {
         }
     }
     if !report.context.is_empty() {
-        let agent = report.agent.as_ref().map(|agent| format!(" --agent {agent}")).unwrap_or_default();
+        let agent = report
+            .agent
+            .as_ref()
+            .map(|agent| format!(" --agent {agent}"))
+            .unwrap_or_default();
         story += &format!(
             "\n\nThe next session starts with this (`memwit context{agent}`):\n\n{}",
             report.context
@@ -81,7 +90,9 @@ fn clock(instant: &Option<String>) -> Option<(&str, &str)> {
 
 fn span(report: &Replayed) -> String {
     match (clock(&report.began), clock(&report.ended)) {
-        (Some((date, from)), Some((last, to))) if date == last => format!(", {date} {from} to {to}"),
+        (Some((date, from)), Some((last, to))) if date == last => {
+            format!(", {date} {from} to {to}")
+        }
         (Some((date, from)), Some((last, to))) => format!(", {date} {from} to {last} {to}"),
         _ => String::new(),
     }
@@ -90,16 +101,26 @@ fn span(report: &Replayed) -> String {
 fn recorded(report: &Replayed) -> Vec<String> {
     let mut kinds: Vec<_> = report.kinds.iter().collect();
     kinds.sort_by_key(|(_, events)| std::cmp::Reverse(**events));
-    let mut parts: Vec<_> =
-        kinds.iter().take(KINDS_SHOWN).map(|(kind, events)| format!("{events} {kind}")).collect();
-    let others: u64 = kinds.iter().skip(KINDS_SHOWN).map(|(_, events)| **events).sum();
+    let mut parts: Vec<_> = kinds
+        .iter()
+        .take(KINDS_SHOWN)
+        .map(|(kind, events)| format!("{events} {kind}"))
+        .collect();
+    let others: u64 = kinds
+        .iter()
+        .skip(KINDS_SHOWN)
+        .map(|(_, events)| **events)
+        .sum();
     parts.extend((others > 0).then(|| format!("{others} other")));
     let mut lines = vec![match report.recorded {
         0 => "Nothing new.".to_owned(),
         events => format!("{}: {}.", count(events, "event"), parts.join(", ")),
     }];
     if report.skipped_lines > 0 {
-        lines.push(format!("Skipped {}.", count(report.skipped_lines, "unknown or torn line")));
+        lines.push(format!(
+            "Skipped {}.",
+            count(report.skipped_lines, "unknown or torn line")
+        ));
     }
     lines
 }
@@ -107,13 +128,17 @@ fn recorded(report: &Replayed) -> Vec<String> {
 fn flushed(report: &Replayed) -> Vec<String> {
     let mut lines = vec![match report.flushes {
         0 => "No snapshot was due.".to_owned(),
-        all if all > report.snapshots.len() as u64 => format!("{all} snapshots, of which the last were:"),
+        all if all > report.snapshots.len() as u64 => {
+            format!("{all} snapshots, of which the last were:")
+        }
         all => format!("{}:", count(all, "snapshot")),
     }];
     for snapshot in &report.snapshots {
         let why = |reason: &Trigger| match reason {
             Trigger::Compaction => "before the agent's context was compacted".to_owned(),
-            Trigger::Tokens => format!("at {}", count(snapshot.tokens.unwrap_or_default(), "token")),
+            Trigger::Tokens => {
+                format!("at {}", count(snapshot.tokens.unwrap_or_default(), "token"))
+            }
             Trigger::Minutes => format!("after {}", count(snapshot.minutes, "minute")),
             Trigger::Events => format!("after {}", count(snapshot.events, "event")),
         };
@@ -121,7 +146,10 @@ fn flushed(report: &Replayed) -> Vec<String> {
         lines.push(format!("{} {}", snapshot.path, reasons.join(" and ")));
     }
     if report.notes > 0 {
-        lines.push(format!("Silent turns saved {}.", count(report.notes, "note")));
+        lines.push(format!(
+            "Silent turns saved {}.",
+            count(report.notes, "note")
+        ));
     }
     lines
 }
@@ -132,7 +160,10 @@ fn remembered(report: &Replayed) -> Vec<String> {
         added => format!("Added {} to the log.", count(added, "lasting memory")),
     }];
     if report.learned > 0 {
-        lines.push(format!("Added {} to agent memory.", count(report.learned, "learning")));
+        lines.push(format!(
+            "Added {} to agent memory.",
+            count(report.learned, "learning")
+        ));
     }
     lines
 }

@@ -70,13 +70,28 @@ struct Day {
 }
 
 pub fn describe(status: &Status) -> String {
-    let model = status.model.as_deref().unwrap_or("none; summaries are made by extraction");
+    let model = status
+        .model
+        .as_deref()
+        .unwrap_or("none; summaries are made by extraction");
     let agent = |agent: &Agent| format!("{} ({})", agent.name, count(agent.bytes, "byte"));
     let waiting = count(status.sessions.waiting_events, "event");
     let parts = [
         ("Model", vec![model.to_owned()]),
-        ("Notes", vec![format!("{}, and today {}", status.flush.main_notes, status.flush.daily_notes)]),
-        ("Sessions", vec![format!("{} recorded; {waiting} waiting to be compressed", status.sessions.count)]),
+        (
+            "Notes",
+            vec![format!(
+                "{}, and today {}",
+                status.flush.main_notes, status.flush.daily_notes
+            )],
+        ),
+        (
+            "Sessions",
+            vec![format!(
+                "{} recorded; {waiting} waiting to be compressed",
+                status.sessions.count
+            )],
+        ),
         ("Flush", last_flush(&status.flush)),
         ("Log", vec![log(&status.log)]),
         ("Agents", status.agents.iter().map(agent).collect()),
@@ -84,24 +99,45 @@ pub fn describe(status: &Status) -> String {
         ("Hooks", status.hooks.lines()),
     ];
     let part = |(label, lines): &(&str, Vec<String>)| {
-        let text = if lines.is_empty() { "none yet".to_owned() } else { lines.join(&format!("\n{:10}", "")) };
+        let text = if lines.is_empty() {
+            "none yet".to_owned()
+        } else {
+            lines.join(&format!("\n{:10}", ""))
+        };
         format!("{label:<10}{text}")
     };
     parts.iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
 fn last_flush(flush: &Flush) -> Vec<String> {
-    let last = flush.last.as_ref().map(|LastFlush { at, session, tokens }| {
-        let tokens = tokens.map(|tokens| format!(", at {tokens} tokens")).unwrap_or_default();
-        format!("{at}, session {session}{tokens}")
-    });
-    let due = (flush.turns_due > 0).then(|| format!("{} due", count(flush.turns_due, "silent turn")));
+    let last = flush.last.as_ref().map(
+        |LastFlush {
+             at,
+             session,
+             tokens,
+         }| {
+            let tokens = tokens
+                .map(|tokens| format!(", at {tokens} tokens"))
+                .unwrap_or_default();
+            format!("{at}, session {session}{tokens}")
+        },
+    );
+    let due =
+        (flush.turns_due > 0).then(|| format!("{} due", count(flush.turns_due, "silent turn")));
     last.into_iter().chain(due).collect()
 }
 
 fn log(log: &Log) -> String {
-    let due = if log.compaction_due { ", so one is due" } else { "" };
-    format!("{}; {} since the last compaction{due}", count(log.lines, "line"), log.since_compaction)
+    let due = if log.compaction_due {
+        ", so one is due"
+    } else {
+        ""
+    };
+    format!(
+        "{}; {} since the last compaction{due}",
+        count(log.lines, "line"),
+        log.since_compaction
+    )
 }
 
 fn spend(spend: &Spend) -> Vec<String> {
@@ -111,7 +147,12 @@ fn spend(spend: &Spend) -> Vec<String> {
             Some(cost) => format!("at least ${cost:.4}"),
             None => "cost unknown".to_owned(),
         };
-        format!("{}: {}, {}, {cost}", day.date, count(day.calls, "call"), count(day.tokens, "token"))
+        format!(
+            "{}: {}, {}, {cost}",
+            day.date,
+            count(day.calls, "call"),
+            count(day.tokens, "token")
+        )
     };
     let mut lines: Vec<_> = spend.days.iter().take(DAYS_SHOWN).map(day).collect();
     lines.push(format!(
@@ -119,6 +160,11 @@ fn spend(spend: &Spend) -> Vec<String> {
         count(spend.max_calls_per_day, "call"),
         count(spend.max_tokens_per_day, "token")
     ));
-    lines.extend(spend.backoff_until.iter().map(|until| format!("backing off after failures until {until}")));
+    lines.extend(
+        spend
+            .backoff_until
+            .iter()
+            .map(|until| format!("backing off after failures until {until}")),
+    );
     lines
 }

@@ -20,7 +20,10 @@ pub struct Root {
 
 impl Root {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.to_owned(), dir: open_root(path)? })
+        Ok(Self {
+            path: path.to_owned(),
+            dir: open_root(path)?,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -32,7 +35,9 @@ impl Root {
         if self.dir.is_none() {
             self.dir = open_root(&self.path)?;
         }
-        let Some(root) = &self.dir else { return Ok(None) };
+        let Some(root) = &self.dir else {
+            return Ok(None);
+        };
         let mut dir = None;
         for name in folder.split_terminator('/') {
             dir = subfolder(dir.as_ref().unwrap_or(root), name.as_ref())?;
@@ -59,7 +64,8 @@ impl Root {
                 _ => {}
             }
         }
-        self.existing(folder)?.ok_or_else(|| refusal(format!("{folder} is not a folder; move it away")))
+        self.existing(folder)?
+            .ok_or_else(|| refusal(format!("{folder} is not a folder; move it away")))
     }
 }
 
@@ -68,21 +74,30 @@ fn open_root(path: &Path) -> io::Result<Option<Dir>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         opened => opened.map(Some),
     };
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return ambient(path) };
-    let Some(parent) = ambient(parent)? else { return Ok(None) };
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        return ambient(path);
+    };
+    let Some(parent) = ambient(parent)? else {
+        return Ok(None);
+    };
     match subfolder(&parent, name.as_ref())? {
-        None if parent.is_file(name) => Err(refusal("it is a file, and a workspace is a folder".into())),
+        None if parent.is_file(name) => {
+            Err(refusal("it is a file, and a workspace is a folder".into()))
+        }
         found => Ok(found),
     }
 }
 
 fn create_root(path: &Path) -> io::Result<()> {
-    let new = path.ancestors().take_while(|folder| !folder.exists()).count();
+    let new = path
+        .ancestors()
+        .take_while(|folder| !folder.exists())
+        .count();
     std::fs::create_dir_all(path)?;
     for parent in path.ancestors().skip(1).take(new) {
         // A parent that may be entered but not read cannot be synced, and is no reason to fail.
-        let _ =
-            Dir::open_ambient_dir(parent, ambient_authority()).and_then(|dir| platform::sync_folder(&dir));
+        let _ = Dir::open_ambient_dir(parent, ambient_authority())
+            .and_then(|dir| platform::sync_folder(&dir));
     }
     Ok(())
 }

@@ -64,13 +64,22 @@ impl Drop for Held {
 
 fn lock_file(dir: &Dir, name: &str) -> io::Result<File> {
     regular_file(dir, name)?;
-    Ok(open_file(dir, name, OpenOptions::new().read(true).write(true).create(true))?.0)
+    Ok(open_file(
+        dir,
+        name,
+        OpenOptions::new().read(true).write(true).create(true),
+    )?
+    .0)
 }
 
 /// Removes the temporary files of writers that were killed.
 fn sweep(dir: &Dir) -> io::Result<()> {
-    let names = dir.entries()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-    let left: Vec<_> = names.filter(|name| name.starts_with(TEMPORARY_PREFIX)).collect();
+    let names = dir
+        .entries()?
+        .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let left: Vec<_> = names
+        .filter(|name| name.starts_with(TEMPORARY_PREFIX))
+        .collect();
     if !left.is_empty()
         && let Some(_alone) = Held::poll(lock_file(dir, GUARD)?, File::try_lock, Duration::ZERO)?
     {
@@ -92,11 +101,28 @@ pub struct Temporary {
 impl Temporary {
     pub fn create(root: &mut Root) -> io::Result<Self> {
         let dir = root.created(FOLDER, true)?;
-        let guard = Held::poll(lock_file(&dir, GUARD)?, File::try_lock_shared, Duration::from_secs(10))?
-            .ok_or_else(|| io::Error::new(ErrorKind::TimedOut, format!("{FOLDER}/{GUARD} stays locked")))?;
-        let name = format!("{TEMPORARY_PREFIX}{:016x}", RandomState::new().hash_one(std::process::id()));
+        let guard = Held::poll(
+            lock_file(&dir, GUARD)?,
+            File::try_lock_shared,
+            Duration::from_secs(10),
+        )?
+        .ok_or_else(|| {
+            io::Error::new(
+                ErrorKind::TimedOut,
+                format!("{FOLDER}/{GUARD} stays locked"),
+            )
+        })?;
+        let name = format!(
+            "{TEMPORARY_PREFIX}{:016x}",
+            RandomState::new().hash_one(std::process::id())
+        );
         let (file, _) = open_file(&dir, &name, OpenOptions::new().write(true).create_new(true))?;
-        Ok(Self { file, dir, name: Some(name), _guard: guard })
+        Ok(Self {
+            file,
+            dir,
+            name: Some(name),
+            _guard: guard,
+        })
     }
 
     pub fn move_to(&mut self, dir: &Dir, target: &str, replace: bool) -> io::Result<()> {

@@ -18,7 +18,8 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 use self::folder::{Root, open_file, regular_file};
 use self::locks::{Held, Temporary};
 use super::{
-    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Store, Written, path,
+    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
+    path,
 };
 
 /// This is a workspace in a directory, which the first write creates.
@@ -34,7 +35,9 @@ impl Directory {
         let path = path.as_ref();
         // Without a trailing `/` or `/.`, which would make the system follow a link.
         let absolute = std::path::absolute(path).map(|path| path.components().collect());
-        Self { path: absolute.unwrap_or_else(|_| path.to_owned()) }
+        Self {
+            path: absolute.unwrap_or_else(|_| path.to_owned()),
+        }
     }
 
     /// Gives the directory's absolute path.
@@ -46,7 +49,10 @@ impl Directory {
 impl Store for Directory {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
         let root = Root::open(&self.path).map_err(|error| failure("open", &self.path, &error))?;
-        Ok(Box::new(Access { root, held: HashMap::new() }))
+        Ok(Box::new(Access {
+            root,
+            held: HashMap::new(),
+        }))
     }
 }
 
@@ -83,8 +89,15 @@ impl Files for Access {
             let mut entries = Vec::new();
             let mut waiting = vec![folder.to_owned()];
             while let Some(folder) = waiting.pop() {
-                let Some(dir) = root.existing(&folder)? else { continue };
-                list_one(&dir, &folder, &mut entries, recursive.then_some(&mut waiting))?;
+                let Some(dir) = root.existing(&folder)? else {
+                    continue;
+                };
+                list_one(
+                    &dir,
+                    &folder,
+                    &mut entries,
+                    recursive.then_some(&mut waiting),
+                )?;
             }
             // The component sorts them, which is far quicker when they are in order already.
             entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -95,7 +108,8 @@ impl Files for Access {
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure> {
         self.attempt("read", path.as_str(), |root| {
             let (dir, _) = find(root, path)?.ok_or_else(|| missing(path))?;
-            let (mut file, metadata) = open_file(&dir, split(path).1, OpenOptions::new().read(true))?;
+            let (mut file, metadata) =
+                open_file(&dir, split(path).1, OpenOptions::new().read(true))?;
             let length = length.min(metadata.len().saturating_sub(offset));
             let mut content = Vec::new();
             if length > 0 {
@@ -103,11 +117,19 @@ impl Files for Access {
                 file.seek(SeekFrom::Start(offset))?;
                 file.take(length).read_to_end(&mut content)?;
             }
-            Ok(Excerpt { content, entry: entry(path.as_str(), &metadata) })
+            Ok(Excerpt {
+                content,
+                entry: entry(path.as_str(), &metadata),
+            })
         })
     }
 
-    fn put(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure> {
+    fn put(
+        &mut self,
+        path: &FilePath,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> Result<Written, Failure> {
         self.attempt("write", path.as_str(), |root| {
             let (folder, name) = split(path);
             let durable = !path.is_cache();
@@ -115,7 +137,10 @@ impl Files for Access {
             check(only_if, path, old.as_ref())?;
             // A rename would replace it all the same, against its owner's wish.
             if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-                return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+                return Err(io::Error::new(
+                    ErrorKind::PermissionDenied,
+                    "the file is read-only",
+                ));
             }
 
             let dir = root.created(folder, durable)?;
@@ -140,7 +165,12 @@ impl Files for Access {
         })
     }
 
-    fn append(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure> {
+    fn append(
+        &mut self,
+        path: &FilePath,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> Result<Written, Failure> {
         self.attempt("write", path.as_str(), |root| {
             let durable = !path.is_cache();
             let (dir, mut file, old) = open_to_append(root, path, only_if)?;
@@ -158,10 +188,19 @@ impl Files for Access {
         })
     }
 
-    fn rename(&mut self, path: &FilePath, target: &FilePath, only_if: &Condition) -> Result<(), Failure> {
+    fn rename(
+        &mut self,
+        path: &FilePath,
+        target: &FilePath,
+        only_if: &Condition,
+    ) -> Result<(), Failure> {
         self.attempt("move", path.as_str(), |root| {
             let (from, _) = find(root, path)?.ok_or_else(|| missing(path))?;
-            check(&Condition::Absent, target, find(root, target)?.map(|(_, metadata)| metadata).as_ref())?;
+            check(
+                &Condition::Absent,
+                target,
+                find(root, target)?.map(|(_, metadata)| metadata).as_ref(),
+            )?;
             let to = root.created(split(target).0, !target.is_cache())?;
             check(only_if, path, regular_file(&from, split(path).1)?.as_ref())?;
             platform::rename_new(&from, split(path).1, &to, split(target).1)?;
@@ -178,7 +217,11 @@ impl Files for Access {
             let (dir, metadata) = find(root, path)?.ok_or_else(|| missing(path))?;
             check(only_if, path, Some(&metadata))?;
             dir.remove_file(split(path).1)?;
-            if path.is_cache() { Ok(()) } else { platform::sync_folder(&dir) }
+            if path.is_cache() {
+                Ok(())
+            } else {
+                platform::sync_folder(&dir)
+            }
         })
     }
 
@@ -198,13 +241,17 @@ impl Files for Access {
 
 /// Gives a path's folder and file name.
 fn split(path: &FilePath) -> (&str, &str) {
-    path.as_str().rsplit_once('/').unwrap_or(("", path.as_str()))
+    path.as_str()
+        .rsplit_once('/')
+        .unwrap_or(("", path.as_str()))
 }
 
 /// Gives a file's folder and metadata, if it exists.
 fn find(root: &mut Root, path: &FilePath) -> io::Result<Option<(Dir, Metadata)>> {
     let (folder, name) = split(path);
-    let Some(dir) = root.existing(folder)? else { return Ok(None) };
+    let Some(dir) = root.existing(folder)? else {
+        return Ok(None);
+    };
     Ok(regular_file(&dir, name)?.map(|metadata| (dir, metadata)))
 }
 
@@ -228,7 +275,8 @@ fn open_to_append(
         match open_file(&dir, name, OpenOptions::new().append(true).create_new(new)) {
             Ok((file, metadata)) => return Ok((dir, file, (!new).then_some(metadata))),
             Err(e)
-                if tries_left > 0 && matches!(e.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) =>
+                if tries_left > 0
+                    && matches!(e.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) =>
             {
                 tries_left -= 1;
             }
@@ -245,14 +293,22 @@ fn list_one(
 ) -> io::Result<()> {
     for item in dir.entries()? {
         let item = item?;
-        let Ok(name) = item.file_name().into_string() else { continue };
-        let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+        let Ok(name) = item.file_name().into_string() else {
+            continue;
+        };
+        let path = if folder.is_empty() {
+            name
+        } else {
+            format!("{folder}/{name}")
+        };
         if path::fault(&path).is_some() {
             continue;
         }
         match item.full_metadata() {
             Ok(metadata) if metadata.is_file() => entries.push(entry(&path, &metadata)),
-            Ok(metadata) if metadata.is_dir() => subfolders.iter_mut().for_each(|s| s.push(path.clone())),
+            Ok(metadata) if metadata.is_dir() => {
+                subfolders.iter_mut().for_each(|s| s.push(path.clone()))
+            }
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => {}
         }
@@ -261,9 +317,15 @@ fn list_one(
 }
 
 /// Gives the current version, if the condition holds.
-fn check(only_if: &Condition, path: &FilePath, current: Option<&Metadata>) -> io::Result<Option<String>> {
+fn check(
+    only_if: &Condition,
+    path: &FilePath,
+    current: Option<&Metadata>,
+) -> io::Result<Option<String>> {
     let version = current.map(platform::version);
-    only_if.check(path, version.as_deref()).map_err(io::Error::other)?;
+    only_if
+        .check(path, version.as_deref())
+        .map_err(io::Error::other)?;
     Ok(version)
 }
 
@@ -272,14 +334,19 @@ fn missing(path: &FilePath) -> io::Error {
 }
 
 fn written(path: &FilePath, before: Option<String>, file: &File) -> io::Result<Written> {
-    Ok(Written { before, after: entry(path.as_str(), &Metadata::from_file(file)?) })
+    Ok(Written {
+        before,
+        after: entry(path.as_str(), &Metadata::from_file(file)?),
+    })
 }
 
 fn entry(path: &str, metadata: &Metadata) -> Entry {
     Entry {
         path: path.to_owned(),
         size: metadata.len(),
-        modified: metadata.modified().map_or(0, |at| crate::clock::millis(at.into_std())),
+        modified: metadata
+            .modified()
+            .map_or(0, |at| crate::clock::millis(at.into_std())),
         version: platform::version(metadata),
     }
 }
@@ -289,9 +356,10 @@ fn failure(verb: &str, path: &Path, error: &io::Error) -> Failure {
         ErrorKind::NotFound => (FailureKind::NotFound, ""),
         ErrorKind::AlreadyExists => (FailureKind::Conflict, ""),
         ErrorKind::InvalidFilename => (FailureKind::InvalidPath, ""),
-        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-            (FailureKind::Denied, "; check its permissions and its folder's")
-        }
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => (
+            FailureKind::Denied,
+            "; check its permissions and its folder's",
+        ),
         // How `folder` refuses links and special files.
         ErrorKind::InvalidInput => (FailureKind::Denied, ""),
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
@@ -299,5 +367,8 @@ fn failure(verb: &str, path: &Path, error: &io::Error) -> Failure {
         }
         _ => (FailureKind::Other, ""),
     };
-    Failure::new(kind, format!("cannot {verb} {}: {error}{fix}", path.display()))
+    Failure::new(
+        kind,
+        format!("cannot {verb} {}: {error}{fix}", path.display()),
+    )
 }

@@ -38,14 +38,24 @@ pub fn sync_folder(dir: &Dir) -> io::Result<()> {
     }
     match dir.open(".")?.sync_all() {
         // Some network and shared file systems cannot sync a folder.
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
         synced => synced,
     }
 }
 
 /// Keeps a file private that a person made private. Not every file system has modes to copy.
 pub fn copy_permissions(old: &Metadata, new: &File) {
-    let _ = old.permissions().into_std(new).and_then(|permissions| new.set_permissions(permissions));
+    let _ = old
+        .permissions()
+        .into_std(new)
+        .and_then(|permissions| new.set_permissions(permissions));
 }
 
 /// Makes a rename that fails if `target` exists.

@@ -22,7 +22,9 @@ pub(super) struct Address {
 }
 
 pub(super) fn after_scheme(url: &str) -> Option<&str> {
-    ["postgres://", "postgresql://"].iter().find_map(|scheme| url.trim().strip_prefix(scheme))
+    ["postgres://", "postgresql://"]
+        .iter()
+        .find_map(|scheme| url.trim().strip_prefix(scheme))
 }
 
 impl Address {
@@ -30,7 +32,9 @@ impl Address {
         let rest = after_scheme(url).ok_or_else(|| invalid("it must begin with postgres://"))?;
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
         if query.contains('@') {
-            return Err(invalid("in a password or an option, write ? as %3F and @ as %40"));
+            return Err(invalid(
+                "in a password or an option, write ? as %3F and @ as %40",
+            ));
         }
         // The driver ends the password at the first `@`, and would take the rest for a host.
         let place = match place.rsplit_once('@') {
@@ -43,7 +47,10 @@ impl Address {
         let mut roots = variable("PGSSLROOTCERT");
         let mut for_driver = Vec::new();
         for option in query.split('&').filter(|option| !option.is_empty()) {
-            match option.split_once('=').ok_or_else(|| invalid("each option must be NAME=VALUE"))? {
+            match option
+                .split_once('=')
+                .ok_or_else(|| invalid("each option must be NAME=VALUE"))?
+            {
                 ("workspace", value) => workspace = Some(decode(value)?),
                 ("sslmode", value) => mode = Some(decode(value)?),
                 ("sslrootcert", value) => roots = Some(decode(value)?),
@@ -61,23 +68,36 @@ impl Address {
         let (ssl_mode, trust) = security(mode.as_deref(), roots)?;
         config.ssl_mode(ssl_mode);
         let workspace = workspace.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned());
-        if !(1..=MAX_WORKSPACE_BYTES).contains(&workspace.len()) || workspace.contains(char::is_control) {
-            return Err(invalid("`workspace` must be 1 to 200 bytes with no control character"));
+        if !(1..=MAX_WORKSPACE_BYTES).contains(&workspace.len())
+            || workspace.contains(char::is_control)
+        {
+            return Err(invalid(
+                "`workspace` must be 1 to 200 bytes with no control character",
+            ));
         }
-        Ok(Self { config, trust, workspace })
+        Ok(Self {
+            config,
+            trust,
+            workspace,
+        })
     }
 
     /// Gives how long connecting may take in all: the driver's own limit is per host, and ends before TLS.
     pub(super) fn connect_limit(&self) -> Duration {
         let hosts = self.config.get_hosts().len() as u32;
-        self.config.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT).saturating_mul(hosts.max(1))
+        self.config
+            .get_connect_timeout()
+            .unwrap_or(&CONNECT_TIMEOUT)
+            .saturating_mul(hosts.max(1))
     }
 }
 
 /// What the URL leaves out comes from the variables that `psql` reads.
 fn fill_in(config: &mut Config) -> Result<(), Failure> {
     if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-        return Err(invalid("it names no host; for a socket, add ?host=/var/run/postgresql"));
+        return Err(invalid(
+            "it names no host; for a socket, add ?host=/var/run/postgresql",
+        ));
     }
     if let (None, Some(user)) = (config.get_user(), variable("PGUSER")) {
         config.user(user);
@@ -103,21 +123,33 @@ fn security(mode: Option<&str>, roots: Option<String>) -> Result<(SslMode, Trust
         (Some("verify-full"), file) => (SslMode::Require, Trust::Named(file)),
         (_, _) if system => (SslMode::Require, Trust::Named(None)),
         (Some("verify-ca" | "require"), Some(file)) => (SslMode::Require, Trust::SignedBy(file)),
-        (Some("verify-ca"), None) => return Err(invalid("sslmode=verify-ca needs sslrootcert=FILE")),
+        (Some("verify-ca"), None) => {
+            return Err(invalid("sslmode=verify-ca needs sslrootcert=FILE"));
+        }
         (Some("require"), None) => (SslMode::Require, Trust::Anyone),
         (None | Some("prefer" | "allow"), file) => {
             (SslMode::Prefer, file.map_or(Trust::Anyone, Trust::SignedBy))
         }
-        _ => return Err(invalid("`sslmode` must be disable, prefer, require, verify-ca or verify-full")),
+        _ => {
+            return Err(invalid(
+                "`sslmode` must be disable, prefer, require, verify-ca or verify-full",
+            ));
+        }
     })
 }
 
 fn decode(value: &str) -> Result<String, Failure> {
-    Ok(percent_decode_str(value).decode_utf8().map_err(|_| invalid("an option is not UTF-8"))?.into_owned())
+    Ok(percent_decode_str(value)
+        .decode_utf8()
+        .map_err(|_| invalid("an option is not UTF-8"))?
+        .into_owned())
 }
 
 fn invalid(why: impl fmt::Display) -> Failure {
-    Failure::new(FailureKind::Other, format!("the store's URL is not valid: {why}"))
+    Failure::new(
+        FailureKind::Other,
+        format!("the store's URL is not valid: {why}"),
+    )
 }
 
 impl fmt::Display for Address {
@@ -127,11 +159,24 @@ impl fmt::Display for Address {
             Some(Host::Tcp(name)) => name.clone(),
             #[cfg(unix)]
             Some(Host::Unix(folder)) => folder.display().to_string().replace('/', "%2F"),
-            None => self.config.get_hostaddrs().first().map(ToString::to_string).unwrap_or_default(),
+            None => self
+                .config
+                .get_hostaddrs()
+                .first()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
         };
-        let user = self.config.get_user().map(|user| format!("{user}@")).unwrap_or_default();
+        let user = self
+            .config
+            .get_user()
+            .map(|user| format!("{user}@"))
+            .unwrap_or_default();
         let port = self.config.get_ports().first().unwrap_or(&5432);
         let database = self.config.get_dbname().unwrap_or_default();
-        write!(f, "postgres://{user}{host}:{port}/{database}?workspace={}", self.workspace)
+        write!(
+            f,
+            "postgres://{user}{host}:{port}/{database}?workspace={}",
+            self.workspace
+        )
     }
 }

@@ -20,7 +20,12 @@ pub(super) struct Call {
 
 impl Call {
     pub(super) fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, connection: None, locks: Vec::new(), lost: None }
+        Self {
+            pool,
+            connection: None,
+            locks: Vec::new(),
+            lost: None,
+        }
     }
 
     pub(super) fn workspace(&self) -> String {
@@ -38,7 +43,9 @@ impl Call {
         }
         let waited = self.connection.is_some();
         match self.once(&request) {
-            Err(_) if waited && self.connection.is_none() && self.lost.is_none() => self.once(&request),
+            Err(_) if waited && self.connection.is_none() && self.lost.is_none() => {
+                self.once(&request)
+            }
             outcome => outcome,
         }
     }
@@ -53,22 +60,26 @@ impl Call {
         }
         self.once(request).map_err(|mut failure| {
             if self.connection.is_none() {
-                failure.message.push_str(" (the last change may have been saved)");
+                failure
+                    .message
+                    .push_str(" (the last change may have been saved)");
             }
             failure
         })
     }
 
-    fn once<T>(&mut self, request: impl FnOnce(&mut Connection) -> Result<T, Trouble>) -> Result<T, Failure> {
+    fn once<T>(
+        &mut self,
+        request: impl FnOnce(&mut Connection) -> Result<T, Trouble>,
+    ) -> Result<T, Failure> {
         if let Some(lost) = &self.lost {
             return Err(lost.clone());
         }
         let address = &self.pool.address;
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
-            None => {
-                Connection::open(address).map_err(|trouble| trouble.failure("cannot connect to", address))?
-            }
+            None => Connection::open(address)
+                .map_err(|trouble| trouble.failure("cannot connect to", address))?,
         };
         match request(&mut connection) {
             Err(trouble) if trouble.ends_session() => {

@@ -40,7 +40,10 @@ impl Connection {
         let tls = address.trust.connector().map_err(Trouble::Local)?;
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Trouble::Local(error.to_string()))?;
-        let mut driver = Driver { runtime: Some(runtime), socket: None };
+        let mut driver = Driver {
+            runtime: Some(runtime),
+            socket: None,
+        };
         let (client, socket) = driver.wait(address.connect_limit(), async {
             let (client, socket) = address.config.connect(tls).await?;
             let socket = tokio::spawn(async { drop(socket.await) });
@@ -48,11 +51,17 @@ impl Connection {
             Ok((client, socket))
         })?;
         driver.socket = Some(socket);
-        Ok(Self { client, driver, plans: Plans::default(), has_tables: false })
+        Ok(Self {
+            client,
+            driver,
+            plans: Plans::default(),
+            has_tables: false,
+        })
     }
 
     pub(super) fn execute(&self, sql: &str) -> Result<(), Trouble> {
-        self.driver.wait(ANSWER_LIMIT, self.client.batch_execute(sql))
+        self.driver
+            .wait(ANSWER_LIMIT, self.client.batch_execute(sql))
     }
 
     pub(super) fn query(&mut self, statement: Statement) -> Result<Vec<Row>, Trouble> {
@@ -69,15 +78,24 @@ impl Connection {
         durable: bool,
         statements: &[Statement],
     ) -> Result<Vec<Row>, Trouble> {
-        let begin = if durable { "begin" } else { "begin; set local synchronous_commit = off" };
+        let begin = if durable {
+            "begin"
+        } else {
+            "begin; set local synchronous_commit = off"
+        };
         self.driver.wait(ANSWER_LIMIT, async {
             for &statement in statements {
                 self.plans.note(&self.client, statement).await?;
             }
-            let body = statements.iter().map(|&statement| self.plans.run(&self.client, statement));
-            let (begun, answers, committed) =
-                join3(self.client.batch_execute(begin), join_all(body), self.client.batch_execute("commit"))
-                    .await;
+            let body = statements
+                .iter()
+                .map(|&statement| self.plans.run(&self.client, statement));
+            let (begun, answers, committed) = join3(
+                self.client.batch_execute(begin),
+                join_all(body),
+                self.client.batch_execute("commit"),
+            )
+            .await;
             begun?;
             let answers = answers.into_iter().collect::<Result<Vec<_>, _>>()?;
             committed?;
@@ -93,7 +111,10 @@ impl Connection {
         let sql = format!(
             "set local statement_timeout = 0; set local lock_timeout = {limit}; select pg_advisory_lock({key})"
         );
-        match self.driver.wait(wait + ANSWER_LIMIT, self.client.batch_execute(&sql)) {
+        match self
+            .driver
+            .wait(wait + ANSWER_LIMIT, self.client.batch_execute(&sql))
+        {
             // The lock can be granted just as the time runs out.
             Err(trouble)
                 if trouble.is(&SqlState::LOCK_NOT_AVAILABLE)
@@ -114,18 +135,26 @@ impl Connection {
         if self.has_tables {
             return Ok(true);
         }
-        if self.query(("select where to_regclass('memwit.format') is not null", &[]))?.is_empty() {
+        if self
+            .query(("select where to_regclass('memwit.format') is not null", &[]))?
+            .is_empty()
+        {
             return Ok(false);
         }
         let formats = self.query(("select max(version) from memwit.format", &[]))?;
         match formats[0].try_get(0)? {
             Some(FORMAT) => self.has_tables = true,
             Some(newer) if newer > FORMAT => {
-                let why =
-                    format!("its tables have format {newer}, and this memwit knows {FORMAT}; upgrade memwit");
+                let why = format!(
+                    "its tables have format {newer}, and this memwit knows {FORMAT}; upgrade memwit"
+                );
                 return Err(Trouble::Local(why));
             }
-            _ => return Err(Trouble::Local("memwit.format holds no known version; restore it".into())),
+            _ => {
+                return Err(Trouble::Local(
+                    "memwit.format holds no known version; restore it".into(),
+                ));
+            }
         }
         Ok(true)
     }
@@ -135,7 +164,9 @@ impl Connection {
             return Ok(());
         }
         if !self.lock(SCHEMA_LOCK, ANSWER_LIMIT)? {
-            return Err(Trouble::Local("another process is still making the tables; try again".into()));
+            return Err(Trouble::Local(
+                "another process is still making the tables; try again".into(),
+            ));
         }
         let made = match self.has_tables() {
             Ok(false) => self.execute(include_str!("schema.sql")),
@@ -158,7 +189,10 @@ impl Driver {
         limit: Duration,
         work: impl Future<Output = Result<T, tokio_postgres::Error>> + Send,
     ) -> Result<T, Trouble> {
-        let runtime = self.runtime.as_ref().expect("only `drop` takes the runtime");
+        let runtime = self
+            .runtime
+            .as_ref()
+            .expect("only `drop` takes the runtime");
         let block = || runtime.block_on(async { tokio::time::timeout(limit, work).await });
         // Tokio will not block a thread of another runtime, which is where an application may call from.
         let answer = match Handle::try_current() {

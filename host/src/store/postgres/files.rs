@@ -9,7 +9,9 @@ use uuid::Uuid;
 
 use super::call::Call;
 use super::plans::Statement;
-use crate::store::{Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Written};
+use crate::store::{
+    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Written,
+};
 
 /// A ranged read unpacks at most this much too many at either end.
 const CHUNK_BYTES: usize = 32 << 10;
@@ -42,34 +44,74 @@ impl Files for Call {
     }
 
     fn list(&mut self, folder: Option<&FilePath>, recursive: bool) -> Result<Vec<Entry>, Failure> {
-        let prefix = folder.map(|folder| format!("{folder}/")).unwrap_or_default();
+        let prefix = folder
+            .map(|folder| format!("{folder}/"))
+            .unwrap_or_default();
         // `0` is the character after `/`, so this is a range of the index.
-        let below = if folder.is_some() { "and path > $2 and path < rtrim($2, '/') || '0'" } else { "" };
-        let direct = if recursive { "" } else { "and strpos(substr(path, length($2) + 1), '/') = 0" };
+        let below = if folder.is_some() {
+            "and path > $2 and path < rtrim($2, '/') || '0'"
+        } else {
+            ""
+        };
+        let direct = if recursive {
+            ""
+        } else {
+            "and strpos(substr(path, length($2) + 1), '/') = 0"
+        };
         let sql = format!("select {ENTRY} from memwit.files where workspace = $1 {below} {direct}");
-        Ok(self.select((&sql, &[text(&self.workspace()), text(&prefix)]))?.iter().map(entry).collect())
+        Ok(self
+            .select((&sql, &[text(&self.workspace()), text(&prefix)]))?
+            .iter()
+            .map(entry)
+            .collect())
     }
 
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure> {
-        let [from, to] = [offset, offset.saturating_add(length)].map(|at| at.try_into().unwrap_or(i64::MAX));
+        let [from, to] =
+            [offset, offset.saturating_add(length)].map(|at| at.try_into().unwrap_or(i64::MAX));
         let sql = format!("select {ENTRY}, ({RANGE}) from memwit.files f where {THE_FILE}");
         let workspace = self.workspace();
         let name = path.as_str();
-        let rows =
-            self.select((&sql, &[text(&workspace), text(&name), (&from, Type::INT8), (&to, Type::INT8)]))?;
+        let rows = self.select((
+            &sql,
+            &[
+                text(&workspace),
+                text(&name),
+                (&from, Type::INT8),
+                (&to, Type::INT8),
+            ],
+        ))?;
         let row = rows.first().ok_or_else(|| Failure::not_found(path))?;
-        Ok(Excerpt { content: row.get::<_, Option<_>>(4).unwrap_or_default(), entry: entry(row) })
+        Ok(Excerpt {
+            content: row.get::<_, Option<_>>(4).unwrap_or_default(),
+            entry: entry(row),
+        })
     }
 
-    fn put(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure> {
+    fn put(
+        &mut self,
+        path: &FilePath,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> Result<Written, Failure> {
         self.write(Mode::Put, path, data, only_if)
     }
 
-    fn append(&mut self, path: &FilePath, data: &[u8], only_if: &Condition) -> Result<Written, Failure> {
+    fn append(
+        &mut self,
+        path: &FilePath,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> Result<Written, Failure> {
         self.write(Mode::Append, path, data, only_if)
     }
 
-    fn rename(&mut self, path: &FilePath, target: &FilePath, only_if: &Condition) -> Result<(), Failure> {
+    fn rename(
+        &mut self,
+        path: &FilePath,
+        target: &FilePath,
+        only_if: &Condition,
+    ) -> Result<(), Failure> {
         let sql = format!(
             "update memwit.files set path = $4, version = $5::uuid where {THE_FILE} and path <> $4 and {} returning id",
             holds(only_if)
@@ -79,20 +121,35 @@ impl Files for Call {
         let to = target.as_str();
         let version = new_version();
         let wanted = wanted(only_if);
-        let parameters = [text(&workspace), text(&name), text(&wanted), text(&to), text(&version)];
+        let parameters = [
+            text(&workspace),
+            text(&name),
+            text(&wanted),
+            text(&to),
+            text(&version),
+        ];
         if self.alter(!(path.is_cache() && target.is_cache()), (&sql, &parameters))? {
             return Ok(());
         }
         self.expect(path, only_if)?;
-        Err(Failure::new(FailureKind::Conflict, format!("{target} already exists")))
+        Err(Failure::new(
+            FailureKind::Conflict,
+            format!("{target} already exists"),
+        ))
     }
 
     fn remove(&mut self, path: &FilePath, only_if: &Condition) -> Result<(), Failure> {
-        let sql = format!("delete from memwit.files where {THE_FILE} and {} returning id", holds(only_if));
+        let sql = format!(
+            "delete from memwit.files where {THE_FILE} and {} returning id",
+            holds(only_if)
+        );
         let workspace = self.workspace();
         let name = path.as_str();
         let wanted = wanted(only_if);
-        if self.alter(!path.is_cache(), (&sql, &[text(&workspace), text(&name), text(&wanted)]))? {
+        if self.alter(
+            !path.is_cache(),
+            (&sql, &[text(&workspace), text(&name), text(&wanted)]),
+        )? {
             return Ok(());
         }
         self.expect(path, only_if)?;
@@ -111,9 +168,13 @@ impl Files for Call {
 impl Call {
     /// A database without the tables holds no file, and reading does not make them.
     fn select(&mut self, statement: Statement) -> Result<Vec<Row>, Failure> {
-        self.repeatable(
-            |connection| if connection.has_tables()? { connection.query(statement) } else { Ok(Vec::new()) },
-        )
+        self.repeatable(|connection| {
+            if connection.has_tables()? {
+                connection.query(statement)
+            } else {
+                Ok(Vec::new())
+            }
+        })
     }
 
     /// Says whether a statement about an existing file changed it.
@@ -151,7 +212,11 @@ impl Call {
                 format!("{path}: one write may hold 512 MiB at most"),
             ));
         }
-        let size = if mode == Mode::Put { "$5" } else { "f.size + $5" };
+        let size = if mode == Mode::Put {
+            "$5"
+        } else {
+            "f.size + $5"
+        };
         let update = format!(
             "set size = {size}, modified = clock_timestamp(), previous = f.version, version = $4::uuid"
         );
@@ -161,13 +226,17 @@ impl Call {
             Condition::Always => format!("{insert} do update {update}"),
             Condition::Absent => format!("{insert} do nothing"),
             Condition::Version(_) => {
-                format!("update memwit.files f {update} where {THE_FILE} and {}", holds(only_if))
+                format!(
+                    "update memwit.files f {update} where {THE_FILE} and {}",
+                    holds(only_if)
+                )
             }
         };
         let stamp = format!("{stamp} returning {ENTRY}, previous::text");
         let stamped = format!("{THE_FILE} and version = $4::uuid");
-        let clear =
-            format!("delete from memwit.chunks where file = (select id from memwit.files where {stamped})");
+        let clear = format!(
+            "delete from memwit.chunks where file = (select id from memwit.files where {stamped})"
+        );
         let fill = format!(
             "insert into memwit.chunks select id, size - $5 + at, substr($6, at + 1, {CHUNK_BYTES})
             from memwit.files, generate_series(0, length($6) - 1, {CHUNK_BYTES}) at where {stamped}"
@@ -198,7 +267,10 @@ impl Call {
             only_if.check(path, self.stat(path)?.map(|entry| entry.version).as_deref())?;
             return Err(changed(path));
         };
-        Ok(Written { before: row.get(4), after: entry(row) })
+        Ok(Written {
+            before: row.get(4),
+            after: entry(row),
+        })
     }
 }
 
@@ -224,7 +296,10 @@ fn new_version() -> String {
 }
 
 fn changed(path: &FilePath) -> Failure {
-    Failure::new(FailureKind::Conflict, format!("{path} was changed meanwhile"))
+    Failure::new(
+        FailureKind::Conflict,
+        format!("{path} was changed meanwhile"),
+    )
 }
 
 fn text(value: &(dyn ToSql + Sync)) -> (&(dyn ToSql + Sync), Type) {

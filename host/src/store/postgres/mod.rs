@@ -26,7 +26,10 @@ impl Postgres {
     /// Takes `postgres://USER:PASSWORD@HOST:PORT/DATABASE?workspace=NAME`. It connects when it is
     /// first used, and makes its tables with the first write.
     pub fn new(url: &str) -> Result<Self, Failure> {
-        Ok(Self(Arc::new(Pool { address: Address::parse(url)?, idle: Mutex::default() })))
+        Ok(Self(Arc::new(Pool {
+            address: Address::parse(url)?,
+            idle: Mutex::default(),
+        })))
     }
 
     /// Says whether `text` is meant as such a URL, valid or not.

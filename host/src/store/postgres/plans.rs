@@ -31,7 +31,8 @@ impl Plans {
         *uses += 1;
         if *uses > USES_BEFORE_PREPARING {
             let types: Vec<_> = parameters.iter().map(|(_, kind)| kind.clone()).collect();
-            self.prepared.insert(sql.to_owned(), client.prepare_typed(sql, &types).await?);
+            self.prepared
+                .insert(sql.to_owned(), client.prepare_typed(sql, &types).await?);
         }
         Ok(())
     }

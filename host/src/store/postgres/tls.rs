@@ -30,21 +30,35 @@ impl Trust {
         };
         let provider = crate::crypto::provider();
         let algorithms = provider.signature_verification_algorithms;
-        let verifier = Verifier { roots, named: matches!(self, Self::Named(_)), algorithms };
-        let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let verifier = Verifier {
+            roots,
+            named: matches!(self, Self::Named(_)),
+            algorithms,
+        };
+        let builder =
+            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         let builder = builder.map_err(|error| error.to_string())?.dangerous();
-        let mut config = builder.with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
+        let mut config = builder
+            .with_custom_certificate_verifier(Arc::new(verifier))
+            .with_no_client_auth();
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))
     }
 }
 
 fn read(file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
-    let found = CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let found =
+        CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     match found {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-        Ok(_) => Err(format!("sslrootcert {} holds no PEM certificate", file.display())),
-        Err(error) => Err(format!("cannot read sslrootcert {}: {error}", file.display())),
+        Ok(_) => Err(format!(
+            "sslrootcert {} holds no PEM certificate",
+            file.display()
+        )),
+        Err(error) => Err(format!(
+            "cannot read sslrootcert {}: {error}",
+            file.display()
+        )),
     }
 }
 

@@ -22,7 +22,11 @@ impl From<tokio_postgres::Error> for Trouble {
 
 impl Trouble {
     fn answer(&self) -> Option<&DbError> {
-        if let Self::Driver(error) = self { error.as_db_error() } else { None }
+        if let Self::Driver(error) = self {
+            error.as_db_error()
+        } else {
+            None
+        }
     }
 
     pub(super) fn is(&self, state: &SqlState) -> bool {
@@ -30,8 +34,9 @@ impl Trouble {
     }
 
     pub(super) fn ends_session(&self) -> bool {
-        let survivable =
-            self.answer().is_some_and(|answer| answer.parsed_severity() == Some(Severity::Error));
+        let survivable = self
+            .answer()
+            .is_some_and(|answer| answer.parsed_severity() == Some(Severity::Error));
         !survivable && !matches!(self, Self::Local(_))
     }
 
@@ -39,13 +44,20 @@ impl Trouble {
     pub(super) fn failure(&self, what: &str, address: &Address) -> Failure {
         let (kind, fix) = match self.answer().map(|answer| answer.code().code()) {
             Some("28P01" | "28000") => (FailureKind::Denied, "; check the user and the password"),
-            Some("42501") => (FailureKind::Denied, "; grant the role access to the schema `memwit`"),
-            Some("25006") => (FailureKind::Denied, "; connect to a server that takes writes"),
+            Some("42501") => (
+                FailureKind::Denied,
+                "; grant the role access to the schema `memwit`",
+            ),
+            Some("25006") => (
+                FailureKind::Denied,
+                "; connect to a server that takes writes",
+            ),
             Some("53100") => (FailureKind::NoSpace, "; free some space on the server"),
             Some("3D000") => (FailureKind::Other, "; make it with `createdb`"),
-            None if self.ends_session() => {
-                (FailureKind::Other, "; check the server and the URL, then try again")
-            }
+            None if self.ends_session() => (
+                FailureKind::Other,
+                "; check the server and the URL, then try again",
+            ),
             _ => (FailureKind::Other, ""),
         };
         Failure::new(kind, format!("{what} {address}: {}{fix}", self.cause()))

@@ -58,7 +58,14 @@ impl Builder {
         self.bytes += end.offset - start.offset;
         match self.parts.last_mut() {
             Some(part) if part.stamp == stamp && part.end == start => part.end = end,
-            _ => self.parts.push(Part { stamp, start, end, items: 0, words: 0, times: (u64::MAX, 0) }),
+            _ => self.parts.push(Part {
+                stamp,
+                start,
+                end,
+                items: 0,
+                words: 0,
+                times: (u64::MAX, 0),
+            }),
         }
     }
 
@@ -78,7 +85,11 @@ impl Builder {
         }
         let shape = Shape::new(words, record.asks());
         for term in self.current.drain(..) {
-            let Term { postings, last_item, count } = &mut self.terms[term as usize];
+            let Term {
+                postings,
+                last_item,
+                count,
+            } = &mut self.terms[term as usize];
             let step = self.items - *last_item;
             let count = count.take().unwrap_or_default();
             put_number(postings, u64::from(step) << 1 | u64::from(count != 1));
@@ -92,12 +103,19 @@ impl Builder {
         let offset = offset.unwrap_or_else(|| {
             let start = self.texts.len();
             let mut both = Vec::new();
-            [&record.text, detail].into_iter().for_each(|text| put_bytes(&mut both, &escape(text)));
+            [&record.text, detail]
+                .into_iter()
+                .for_each(|text| put_bytes(&mut both, &escape(text)));
             put_fixed(&mut self.texts, both.len() as u64, LENGTH_BYTES);
             self.texts.extend(both);
             start as u64
         });
-        Row { offset, line: record.line, fingerprint: record.fingerprint() }.write(&mut self.rows);
+        Row {
+            offset,
+            line: record.line,
+            fingerprint: record.fingerprint(),
+        }
+        .write(&mut self.rows);
         let time = stored_time(record.at.map(|at| at.millis()));
         put_fixed(&mut self.times, time, TIME_BYTES);
         self.items += 1;
@@ -190,7 +208,14 @@ impl Builder {
 
         let agents = self.agents.into_iter().collect();
         let texts_length = self.texts.len() as u32;
-        let header = Header { full, parts: self.parts, agents, texts_length, blocks: directory }.to_bytes();
+        let header = Header {
+            full,
+            parts: self.parts,
+            agents,
+            texts_length,
+            blocks: directory,
+        }
+        .to_bytes();
         let mut length = Vec::new();
         put_fixed(&mut length, header.len() as u64, LENGTH_BYTES);
         [length, header, self.times, self.rows, self.texts, blocks].concat()

@@ -19,7 +19,10 @@ pub fn put_fixed(out: &mut Vec<u8>, number: u64, width: usize) {
 }
 
 pub fn fixed(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 7 | u64::from(byte & 0x7f))
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |number, &byte| number << 7 | u64::from(byte & 0x7f))
 }
 
 /// Writes them with their length before them.
@@ -32,7 +35,11 @@ pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 pub fn escape(text: &str) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len());
     for byte in text.bytes() {
-        if byte < ESCAPE { out.push(byte) } else { out.extend([ESCAPE, byte - ESCAPE]) }
+        if byte < ESCAPE {
+            out.push(byte)
+        } else {
+            out.extend([ESCAPE, byte - ESCAPE])
+        }
     }
     out
 }
@@ -75,7 +82,11 @@ impl<'a> Reader<'a> {
         let mut escaped = Reader(self.bytes()?);
         let mut bytes = Vec::new();
         while let Some(byte) = escaped.byte() {
-            bytes.push(if byte == ESCAPE { escaped.byte()?.checked_add(ESCAPE)? } else { byte });
+            bytes.push(if byte == ESCAPE {
+                escaped.byte()?.checked_add(ESCAPE)?
+            } else {
+                byte
+            });
         }
         String::from_utf8(bytes).ok()
     }

@@ -36,24 +36,40 @@ pub struct Cover {
 
 impl Cover {
     pub fn new(ws: &Workspace, sources: &[Source], segments: &[Segment]) -> Self {
-        let part_at = |&(segment, part): &(usize, usize)| -> &Part { &segments[segment].header.parts[part] };
+        let part_at =
+            |&(segment, part): &(usize, usize)| -> &Part { &segments[segment].header.parts[part] };
         let places = segments.iter().enumerate();
         let mut places: Vec<_> = places
-            .flat_map(|(place, segment)| (0..segment.header.parts.len()).map(move |part| (place, part)))
+            .flat_map(|(place, segment)| {
+                (0..segment.header.parts.len()).map(move |part| (place, part))
+            })
             .collect();
         places.sort_by_key(|place| {
             let part = part_at(place);
-            (part.stamp.path, part.start.offset, !part.end.offset, !segments[place.0].pages.length, place.0)
+            (
+                part.stamp.path,
+                part.start.offset,
+                !part.end.offset,
+                !segments[place.0].pages.length,
+                place.0,
+            )
         });
 
-        let mut cover = Self { live: vec![0; segments.len()], ..Self::default() };
+        let mut cover = Self {
+            live: vec![0; segments.len()],
+            ..Self::default()
+        };
         for (number, source) in sources.iter().enumerate() {
             let path = hash(&source.entry.path);
             let version = hash(&source.entry.version);
             let own = &places[places.partition_point(|place| part_at(place).stamp.path < path)..];
             let own = &own[..own.partition_point(|place| part_at(place).stamp.path == path)];
             // This saves reading the stamp of every file that has not changed.
-            if let Some(part) = own.iter().map(part_at).find(|part| part.stamp.version == version) {
+            if let Some(part) = own
+                .iter()
+                .map(part_at)
+                .find(|part| part.stamp.version == version)
+            {
                 source.lineage.get_or_init(|| part.stamp.lineage);
             }
             let mut next = Position::default();
@@ -66,7 +82,11 @@ impl Cover {
                     continue;
                 }
                 cover.gap(number, next, part.start.offset);
-                cover.standing.push(Standing { source: number, segment: place.0, part: place.1 });
+                cover.standing.push(Standing {
+                    source: number,
+                    segment: place.0,
+                    part: place.1,
+                });
                 cover.live[place.0] += part.bytes();
                 next = part.end;
             }
@@ -77,7 +97,11 @@ impl Cover {
 
     fn gap(&mut self, source: usize, start: Position, until: u64) {
         if start.offset < until {
-            self.gaps.push(Gap { source, start, until });
+            self.gaps.push(Gap {
+                source,
+                start,
+                until,
+            });
         }
     }
 

@@ -63,27 +63,48 @@ impl Header {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = vec![u8::from(self.full)];
         put_number(&mut out, self.parts.len() as u64);
-        for Part { stamp, start, end, items, words, times } in &self.parts {
+        for Part {
+            stamp,
+            start,
+            end,
+            items,
+            words,
+            times,
+        } in &self.parts
+        {
             let places = [start.line, start.offset, end.line, end.offset];
             let figures = [u64::from(*items), u64::from(*words), times.0, times.1];
-            for number in [stamp.path, stamp.lineage, stamp.version].into_iter().chain(places).chain(figures)
+            for number in [stamp.path, stamp.lineage, stamp.version]
+                .into_iter()
+                .chain(places)
+                .chain(figures)
             {
                 put_number(&mut out, number);
             }
         }
         put_number(&mut out, self.agents.len() as u64);
-        self.agents.iter().for_each(|agent| put_bytes(&mut out, &escape(agent)));
+        self.agents
+            .iter()
+            .for_each(|agent| put_bytes(&mut out, &escape(agent)));
         put_number(&mut out, self.texts_length.into());
         put_bytes(&mut out, &self.blocks);
         out
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let position =
-            |from: &mut Reader| Some(Position { line: from.small()?.into(), offset: from.small()?.into() });
+        let position = |from: &mut Reader| {
+            Some(Position {
+                line: from.small()?.into(),
+                offset: from.small()?.into(),
+            })
+        };
         let part = |from: &mut Reader| {
             let part = Part {
-                stamp: Stamp { path: from.number()?, lineage: from.number()?, version: from.number()? },
+                stamp: Stamp {
+                    path: from.number()?,
+                    lineage: from.number()?,
+                    version: from.number()?,
+                },
                 start: position(from)?,
                 end: position(from)?,
                 items: from.small()?,
@@ -121,7 +142,11 @@ impl Row {
     }
 
     pub fn parse(bytes: &[u8]) -> Self {
-        Self { offset: fixed(&bytes[..5]), line: fixed(&bytes[5..9]), fingerprint: fixed(&bytes[9..]) }
+        Self {
+            offset: fixed(&bytes[..5]),
+            line: fixed(&bytes[5..9]),
+            fingerprint: fixed(&bytes[9..]),
+        }
     }
 }
 
@@ -151,7 +176,11 @@ impl Shape {
 
     pub fn words(self) -> u32 {
         let class = u32::from(self.0 % Self::ASKS);
-        if class < 16 { class } else { (4 + class % 4) << (class / 4 - 2) }
+        if class < 16 {
+            class
+        } else {
+            (4 + class % 4) << (class / 4 - 2)
+        }
     }
 
     pub fn asks(self) -> bool {

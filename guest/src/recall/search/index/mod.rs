@@ -107,7 +107,10 @@ pub fn with<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Re
             Err(Fault::Segment(path)) => drop(trust.suspects.insert(path)),
         }
     }
-    Err(Error::new(ErrorKind::Busy, "another program keeps rewriting the files being searched; try again"))
+    Err(Error::new(
+        ErrorKind::Busy,
+        "another program keeps rewriting the files being searched; try again",
+    ))
 }
 
 /// Gives the scope's segment files that fail their checksums.
@@ -124,12 +127,21 @@ pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
 
 impl<'w> Index<'w> {
     fn open(ws: &'w Workspace<'w>, trust: &Trust) -> Result<Self> {
-        let mut index = Self { ws, sources: Vec::new(), spans: Vec::new(), segments: Vec::new() };
+        let mut index = Self {
+            ws,
+            sources: Vec::new(),
+            spans: Vec::new(),
+            segments: Vec::new(),
+        };
         for scope in ws.scopes() {
             let (mut sources, segments, cover) = update::update(ws, &scope, trust)?;
             let firsts = |segment: &Segment| -> Vec<u32> {
                 let counts = segment.header.parts.iter().map(|part| part.items);
-                counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect()
+                counts
+                    .scan(0, |next, count| {
+                        Some(std::mem::replace(next, *next + count))
+                    })
+                    .collect()
             };
             let firsts: Vec<_> = segments.iter().map(firsts).collect();
             for standing in cover.standing {
@@ -137,7 +149,11 @@ impl<'w> Index<'w> {
                 let source = &mut sources[standing.source];
                 let first = index.len();
                 let items = first..first.saturating_add(part.items);
-                source.items = if source.items.is_empty() { first } else { source.items.start }..items.end;
+                source.items = if source.items.is_empty() {
+                    first
+                } else {
+                    source.items.start
+                }..items.end;
                 source.words += u64::from(part.words);
                 if !items.is_empty() {
                     index.spans.push(Span {
@@ -150,11 +166,16 @@ impl<'w> Index<'w> {
                 }
             }
             index.sources.extend(sources);
-            index.segments.extend(segments.into_iter().map(|segment| (segment, Vec::new())));
+            index
+                .segments
+                .extend(segments.into_iter().map(|segment| (segment, Vec::new())));
         }
         for (place, span) in index.spans.iter().enumerate() {
             let own = &mut index.segments[span.segment].1;
-            own.insert(own.partition_point(|&other| index.spans[other].local < span.local), place);
+            own.insert(
+                own.partition_point(|&other| index.spans[other].local < span.local),
+                place,
+            );
         }
         Ok(index)
     }
@@ -166,7 +187,11 @@ impl<'w> Index<'w> {
 
     /// Gives them in lower case.
     pub fn agents(&self) -> BTreeSet<String> {
-        self.segments.iter().flat_map(|(segment, _)| &segment.header.agents).cloned().collect()
+        self.segments
+            .iter()
+            .flat_map(|(segment, _)| &segment.header.agents)
+            .cloned()
+            .collect()
     }
 
     /// Gives them in no particular order. A prefix can give an item more than once.
@@ -185,26 +210,43 @@ impl<'w> Index<'w> {
                     let count = if step & 1 == 0 { 1 } else { from.byte()? };
                     let shape = Shape(from.byte()?);
                     local = local.checked_add(step >> 1)?;
-                    while local >= u64::from(span.local) + u64::from(span.items.end - span.items.start) {
-                        let Some(next) = later.next() else { return Some(()) };
+                    while local
+                        >= u64::from(span.local) + u64::from(span.items.end - span.items.start)
+                    {
+                        let Some(next) = later.next() else {
+                            return Some(());
+                        };
                         span = next;
                     }
                     if let Some(place) = (local as u32).checked_sub(span.local) {
                         let item = span.items.start + place;
                         let source = span.source;
-                        postings.push(Posting { item, source, count, shape, exact });
+                        postings.push(Posting {
+                            item,
+                            source,
+                            count,
+                            shape,
+                            exact,
+                        });
                     }
                 }
                 Some(())
             };
-            sound(segment, segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut decode))?;
+            sound(
+                segment,
+                segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut decode),
+            )?;
         }
         Ok(postings)
     }
 
     /// Gives the items that have `key`, in order.
     pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
-        let mut items: Vec<u32> = self.postings(key)?.iter().map(|posting| posting.item).collect();
+        let mut items: Vec<u32> = self
+            .postings(key)?
+            .iter()
+            .map(|posting| posting.item)
+            .collect();
         items.sort();
         Ok(items)
     }
@@ -231,7 +273,11 @@ impl<'w> Index<'w> {
 
     /// Says, for each item, whether it falls in one of `periods`, whose ends are included.
     pub fn during(&self, periods: &[(i64, i64)]) -> Tried<Vec<bool>> {
-        let touches = |(first, last)| periods.iter().any(|&(start, end)| first <= end && start <= last);
+        let touches = |(first, last)| {
+            periods
+                .iter()
+                .any(|&(start, end)| first <= end && start <= last)
+        };
         let mut during = vec![false; self.len() as usize];
         for span in &self.spans {
             let source = &self.sources[span.source as usize];
@@ -240,7 +286,11 @@ impl<'w> Index<'w> {
             match time_millis(span.times.0).zip(time_millis(span.times.1)) {
                 None => flags.fill(touches(source.period(self.ws))),
                 Some(all) if !touches(all) => {}
-                Some((first, last)) if periods.iter().any(|&(start, end)| start <= first && last <= end) => {
+                Some((first, last))
+                    if periods
+                        .iter()
+                        .any(|&(start, end)| start <= first && last <= end) =>
+                {
                     flags.fill(true);
                 }
                 Some(_) => {
@@ -269,11 +319,20 @@ impl<'w> Index<'w> {
         let row = self.row(item)?;
         let mut found = None;
         if source.is_jsonl() {
-            let start = Position { line: row.line.saturating_sub(1), offset: row.offset };
-            jsonl::scan(self.ws, &source.entry.path, start, source.entry.size, |line| {
-                found = Record::of_line(source.kind, &line);
-                Ok(false)
-            })?;
+            let start = Position {
+                line: row.line.saturating_sub(1),
+                offset: row.offset,
+            };
+            jsonl::scan(
+                self.ws,
+                &source.entry.path,
+                start,
+                source.entry.size,
+                |line| {
+                    found = Record::of_line(source.kind, &line);
+                    Ok(false)
+                },
+            )?;
         } else if let Some((text, detail)) = segment.texts(self.ws, row) {
             let record = found.insert(Record::default());
             record.text = text;
@@ -281,7 +340,10 @@ impl<'w> Index<'w> {
             record.line = row.line;
             record.agent = source.agent().map(|name| name.to_string());
         }
-        sound(segment, found.filter(|record| record.fingerprint() == row.fingerprint))
+        sound(
+            segment,
+            found.filter(|record| record.fingerprint() == row.fingerprint),
+        )
     }
 }
 

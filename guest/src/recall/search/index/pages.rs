@@ -40,7 +40,11 @@ impl Pages {
     pub fn open(ws: &Workspace, entry: &FileInfo) -> Option<Self> {
         let size = Some(entry.size).filter(|&size| size <= LARGEST)? as usize;
         let length = size.checked_sub(size.div_ceil(PAGE) * CHECKSUM)?;
-        let mut pages = Self { path: entry.path.clone(), length, head: Vec::new() };
+        let mut pages = Self {
+            path: entry.path.clone(),
+            length,
+            head: Vec::new(),
+        };
         pages.head = pages.read(ws, 0..length.min(HEAD))?.into_owned();
         Some(pages)
     }
@@ -86,7 +90,8 @@ impl Pages {
             if self.checksum(number, content) != fixed(checksum) {
                 return None;
             }
-            let wanted = range.start.saturating_sub(number * CONTENT)..size.min(range.end - number * CONTENT);
+            let wanted = range.start.saturating_sub(number * CONTENT)
+                ..size.min(range.end - number * CONTENT);
             bytes.copy_within(start + wanted.start..start + wanted.end, kept);
             kept += wanted.len();
         }
@@ -96,8 +101,9 @@ impl Pages {
 
     pub fn is_sound(&self, ws: &Workspace) -> bool {
         const STEP: usize = 512 * CONTENT;
-        (0..self.length)
-            .step_by(STEP)
-            .all(|start| self.read(ws, start..self.length.min(start + STEP)).is_some())
+        (0..self.length).step_by(STEP).all(|start| {
+            self.read(ws, start..self.length.min(start + STEP))
+                .is_some()
+        })
     }
 }

@@ -23,10 +23,17 @@ impl Segment {
         let times = LENGTH_BYTES + fixed(&pages.read(ws, 0..LENGTH_BYTES)?) as usize;
         let header = Header::parse(&pages.read(ws, LENGTH_BYTES..times)?)?;
         let after = |start: usize, length: u64| {
-            Some(start as u64 + length).filter(|&end| end <= pages.length as u64).map(|end| end as usize)
+            Some(start as u64 + length)
+                .filter(|&end| end <= pages.length as u64)
+                .map(|end| end as usize)
         };
         let items: u64 = header.parts.iter().map(|part| u64::from(part.items)).sum();
-        let rows = after(times, items.checked_mul(TIME_BYTES as u64).filter(|&bytes| bytes < 1 << 32)?)?;
+        let rows = after(
+            times,
+            items
+                .checked_mul(TIME_BYTES as u64)
+                .filter(|&bytes| bytes < 1 << 32)?,
+        )?;
         let texts = after(rows, items * ROW_BYTES as u64)?;
         let mut end = after(texts, header.texts_length.into())?;
 
@@ -41,7 +48,14 @@ impl Segment {
         }
         let times = Column::new(times..rows, TIME_BYTES, 1024);
         let rows = Column::new(rows..texts, ROW_BYTES, 128);
-        (end == pages.length).then_some(Self { pages, header, times, rows, texts, blocks })
+        (end == pages.length).then_some(Self {
+            pages,
+            header,
+            times,
+            rows,
+            texts,
+            blocks,
+        })
     }
 
     /// Calls `each` with the postings of `term`, which is escaped, and with `longer` also with those of
@@ -55,10 +69,19 @@ impl Segment {
     ) -> Option<()> {
         let is_wanted = |found: &[u8]| found == term || longer && found.starts_with(term);
         let first_term = |(range, _): &(Range<usize>, _)| &self.header.blocks[range.clone()];
-        let after = self.blocks.partition_point(|block| first_term(block) <= term);
-        let more = self.blocks[after..].iter().take_while(|block| is_wanted(first_term(block))).count();
-        let [(_, first), ..] = &self.blocks[after.saturating_sub(1)..after + more] else { return Some(()) };
-        let bytes = self.pages.read(ws, first.start..self.blocks[after + more - 1].1.end)?;
+        let after = self
+            .blocks
+            .partition_point(|block| first_term(block) <= term);
+        let more = self.blocks[after..]
+            .iter()
+            .take_while(|block| is_wanted(first_term(block)))
+            .count();
+        let [(_, first), ..] = &self.blocks[after.saturating_sub(1)..after + more] else {
+            return Some(());
+        };
+        let bytes = self
+            .pages
+            .read(ws, first.start..self.blocks[after + more - 1].1.end)?;
         let mut entries = Reader(&bytes);
         while !entries.0.is_empty() {
             let found = entries.bytes()?;
@@ -115,7 +138,11 @@ impl Column {
         let chunk = self.chunks.get(number)?.get_or_init(|| {
             let size = self.width * self.per_chunk;
             let start = self.place.start + number * size;
-            Some(pages.read(ws, start..self.place.end.min(start + size))?.into_owned())
+            Some(
+                pages
+                    .read(ws, start..self.place.end.min(start + size))?
+                    .into_owned(),
+            )
         });
         chunk.as_ref()?.get(at..at + self.width)
     }

@@ -42,7 +42,9 @@ pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
     let mut summary = None;
     for entry in ws.memory_files(scope)? {
-        let Some(kind) = FileKind::of(&entry.path).filter(|_| entry.size > 0) else { continue };
+        let Some(kind) = FileKind::of(&entry.path).filter(|_| entry.size > 0) else {
+            continue;
+        };
         if kind == FileKind::Rollup {
             if summary.is_none() {
                 let latest = rollup::latest(ws, &Log::of(ws, scope.clone())?)?.compaction;
@@ -52,7 +54,11 @@ pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
                 continue;
             }
         }
-        let limit = if is_jsonl(kind) { limits::JSONL_BYTES } else { limits::FILE_BYTES };
+        let limit = if is_jsonl(kind) {
+            limits::JSONL_BYTES
+        } else {
+            limits::FILE_BYTES
+        };
         if let Err(error) = limits::check(&entry.path, entry.size, limit) {
             ws.warn(format!("a file was not searched: {error}"));
             continue;
@@ -60,7 +66,15 @@ pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
         let scope = scope.clone();
         let lineage = OnceCell::new();
         let period = OnceCell::new();
-        sources.push(Source { entry, kind, scope, items: 0..0, words: 0, lineage, period });
+        sources.push(Source {
+            entry,
+            kind,
+            scope,
+            items: 0..0,
+            words: 0,
+            lineage,
+            period,
+        });
     }
     Ok(sources)
 }
@@ -76,12 +90,17 @@ impl Source {
 
     pub(super) fn stamp(&self, ws: &Workspace) -> Stamp {
         let lineage = *self.lineage.get_or_init(|| hash(&lineage(ws, &self.entry)));
-        Stamp { path: hash(&self.entry.path), lineage, version: hash(&self.entry.version) }
+        Stamp {
+            path: hash(&self.entry.path),
+            lineage,
+            version: hash(&self.entry.version),
+        }
     }
 
     /// Says whether the file still begins with the bytes that it had when it was listed.
     pub(super) fn still_stands(&self, ws: &Workspace) -> bool {
-        let stands = |now: FileInfo| now == self.entry || hash(&lineage(ws, &now)) == self.stamp(ws).lineage;
+        let stands =
+            |now: FileInfo| now == self.entry || hash(&lineage(ws, &now)) == self.stamp(ws).lineage;
         ws.stat(&self.entry.path).ok().flatten().is_some_and(stands)
     }
 
@@ -89,7 +108,8 @@ impl Source {
     pub(super) fn is_settled(&self, ws: &Workspace) -> bool {
         const SMALL: u64 = 16 << 10;
         const COARSEST_TICK_MS: u64 = 2000;
-        self.entry.size >= SMALL || ws.host().now().abs_diff(self.entry.modified) >= COARSEST_TICK_MS
+        self.entry.size >= SMALL
+            || ws.host().now().abs_diff(self.entry.modified) >= COARSEST_TICK_MS
     }
 
     pub fn session(&self) -> Option<Name> {
@@ -106,17 +126,33 @@ impl Source {
     /// time in its name, or else its last change.
     pub fn period(&self, ws: &Workspace) -> (i64, i64) {
         *self.period.get_or_init(|| {
-            let name = self.entry.file_name().trim_start_matches(|c: char| !c.is_ascii_digit());
+            let name = self
+                .entry
+                .file_name()
+                .trim_start_matches(|c: char| !c.is_ascii_digit());
             let formats = ["%Y-%m-%d", "%Y%m%d"];
-            let dated = formats.iter().find_map(|format| NaiveDate::parse_and_remainder(name, format).ok());
-            let Some((date, rest)) = dated.filter(|_| name.starts_with("20") && self.kind != FileKind::Agent)
+            let dated = formats
+                .iter()
+                .find_map(|format| NaiveDate::parse_and_remainder(name, format).ok());
+            let Some((date, rest)) =
+                dated.filter(|_| name.starts_with("20") && self.kind != FileKind::Agent)
             else {
                 return (self.entry.modified, self.entry.modified);
             };
-            let time = NaiveTime::parse_and_remainder(rest, "_%H%M%S").ok().map(|(time, _)| time);
+            let time = NaiveTime::parse_and_remainder(rest, "_%H%M%S")
+                .ok()
+                .map(|(time, _)| time);
             let start =
-                Timestamp::from_local(ws.host(), date.and_time(time.unwrap_or(NaiveTime::MIN))).millis();
-            (start, if time.is_some() { start } else { start + DAY_MS - 1 })
+                Timestamp::from_local(ws.host(), date.and_time(time.unwrap_or(NaiveTime::MIN)))
+                    .millis();
+            (
+                start,
+                if time.is_some() {
+                    start
+                } else {
+                    start + DAY_MS - 1
+                },
+            )
         })
     }
 
@@ -126,7 +162,10 @@ impl Source {
         let (items, at) = if self.kind == FileKind::Rollup {
             let found = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
             let (summary, at) = found.map(|found| (found.summary, found.created_at)).unzip();
-            (item::of_markdown(self.kind, &summary.unwrap_or_default()), at)
+            (
+                item::of_markdown(self.kind, &summary.unwrap_or_default()),
+                at,
+            )
         } else {
             (item::of_markdown(self.kind, file.text()), None)
         };

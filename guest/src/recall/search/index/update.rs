@@ -41,16 +41,27 @@ pub fn open(ws: &Workspace, entry: &FileInfo) -> Option<Segment> {
     Segment::new(ws, Pages::open(ws, entry)?)
 }
 
-pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust) -> Result<(Vec<Source>, Vec<Segment>, Cover)> {
+pub fn update(
+    ws: &Workspace,
+    scope: &Scope,
+    trust: &Trust,
+) -> Result<(Vec<Source>, Vec<Segment>, Cover)> {
     // Listed before the sources, so that none is newer than they are and mistaken for out of date.
     let saved = ws.list(&folder(scope), false).unwrap_or_default();
     let sources = source::list(ws, scope)?;
-    let trusted = saved.iter().filter(|entry| !trust.none && !trust.suspects.contains(&entry.path));
+    let trusted = saved
+        .iter()
+        .filter(|entry| !trust.none && !trust.suspects.contains(&entry.path));
     let mut segments: Vec<Segment> = trusted.filter_map(|entry| open(ws, entry)).collect();
 
     let mut cover = Cover::new(ws, &sources, &segments);
-    let settled = cover.gaps.iter().filter(|gap| sources[gap.source].is_settled(ws));
-    let fresh: u64 = settled.map(|gap| gap.until - gap.start.offset + FILE_COST).sum();
+    let settled = cover
+        .gaps
+        .iter()
+        .filter(|gap| sources[gap.source].is_settled(ws));
+    let fresh: u64 = settled
+        .map(|gap| gap.until - gap.start.offset + FILE_COST)
+        .sum();
     let saves = fresh >= WORTH_SAVING && ws.write_lock_within(0).is_ok();
     let spent = cover.spent(&segments, if saves { fresh } else { 0 });
     if spent.contains(&true) {
@@ -61,16 +72,26 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust) -> Result<(Vec<Sourc
 
     let mut all_saved = true;
     if !cover.gaps.is_empty() {
-        let mut work =
-            Work { ws, scope, sources: &sources, segments: &mut segments, trust, all_saved: &mut all_saved };
+        let mut work = Work {
+            ws,
+            scope,
+            sources: &sources,
+            segments: &mut segments,
+            trust,
+            all_saved: &mut all_saved,
+        };
         work.fill(&cover.gaps, saves);
         cover = Cover::new(ws, &sources, &segments);
     }
     if all_saved {
-        for entry in
-            saved.iter().filter(|entry| segments.iter().all(|segment| segment.pages.path != entry.path))
-        {
-            let _ = ws.host().remove(&entry.path, &Condition::Version(entry.version.clone()));
+        for entry in saved.iter().filter(|entry| {
+            segments
+                .iter()
+                .all(|segment| segment.pages.path != entry.path)
+        }) {
+            let _ = ws
+                .host()
+                .remove(&entry.path, &Condition::Version(entry.version.clone()));
         }
     }
     Ok((sources, segments, cover))
@@ -104,7 +125,10 @@ impl Draft {
 
 impl Work<'_> {
     fn fill(&mut self, gaps: &[Gap], saves: bool) {
-        let mut lasting = Draft { to_save: true, ..Draft::default() };
+        let mut lasting = Draft {
+            to_save: true,
+            ..Draft::default()
+        };
         let mut passing = Draft::default();
         for gap in gaps {
             let source = &self.sources[gap.source];
@@ -113,10 +137,16 @@ impl Work<'_> {
             let read = if source.is_jsonl() {
                 jsonl::scan(self.ws, &source.entry.path, gap.start, gap.until, |line| {
                     // A last line with no break may still be growing.
-                    let draft = if lasts && line.ended { &mut lasting } else { &mut passing };
+                    let draft = if lasts && line.ended {
+                        &mut lasting
+                    } else {
+                        &mut passing
+                    };
                     draft.cover(gap.source, stamp, line.start, line.end);
                     if let Some(record) = Record::of_line(source.kind, &line) {
-                        draft.builder.add(&record, &keys(source, &record), Some(line.start.offset));
+                        draft
+                            .builder
+                            .add(&record, &keys(source, &record), Some(line.start.offset));
                     }
                     self.finish_if_full(draft);
                     Ok(true)
@@ -124,8 +154,18 @@ impl Work<'_> {
             } else {
                 source.records(self.ws).map(|records| {
                     let draft = if lasts { &mut lasting } else { &mut passing };
-                    draft.cover(gap.source, stamp, gap.start, Position { line: 0, offset: gap.until });
-                    records.for_each(|record| draft.builder.add(&record, &keys(source, &record), None));
+                    draft.cover(
+                        gap.source,
+                        stamp,
+                        gap.start,
+                        Position {
+                            line: 0,
+                            offset: gap.until,
+                        },
+                    );
+                    records.for_each(|record| {
+                        draft.builder.add(&record, &keys(source, &record), None)
+                    });
                     self.finish_if_full(draft);
                 })
             };
@@ -139,7 +179,13 @@ impl Work<'_> {
 
     fn finish_if_full(&mut self, draft: &mut Draft) {
         if draft.builder.is_full() {
-            self.finish(std::mem::replace(draft, Draft { to_save: draft.to_save, ..Draft::default() }));
+            self.finish(std::mem::replace(
+                draft,
+                Draft {
+                    to_save: draft.to_save,
+                    ..Draft::default()
+                },
+            ));
         }
     }
 
@@ -163,12 +209,18 @@ impl Work<'_> {
     fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
         let ws = self.ws;
         let file = pages.to_file();
-        let Ok(Some(_lock)) = ws.write_lock_within((file.len() / LOCK_WAIT_BYTES_PER_MS) as u32) else {
+        let Ok(Some(_lock)) = ws.write_lock_within((file.len() / LOCK_WAIT_BYTES_PER_MS) as u32)
+        else {
             return false;
         };
         matches!(ws.stat(&self.scope.journal()), Ok(None))
-            && sources.iter().all(|&source| self.sources[source].still_stands(ws))
-            && ws.host().put(&pages.path, &file, &Condition::Always).is_ok()
+            && sources
+                .iter()
+                .all(|&source| self.sources[source].still_stands(ws))
+            && ws
+                .host()
+                .put(&pages.path, &file, &Condition::Always)
+                .is_ok()
     }
 }
 

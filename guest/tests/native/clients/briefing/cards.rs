@@ -10,7 +10,14 @@ use crate::tests::support::{Memory, event};
 fn work(host: &Memory, session: &str, request: &str, branch: &str) {
     host.wait(3_600);
     let asked = json!({"kind": "user", "text": request, "branch": branch, "person": "dev2"});
-    host.record(session, [asked, event("file", "src/a.rs"), event("assistant", "All of the work is done.")]);
+    host.record(
+        session,
+        [
+            asked,
+            event("file", "src/a.rs"),
+            event("assistant", "All of the work is done."),
+        ],
+    );
 }
 
 fn card_of(transcript: &Claude) -> Value {
@@ -38,7 +45,10 @@ fn this_branch_comes_first_and_neither_pings_nor_subagents_nor_the_future_push_w
         host.wait(3_600);
         host.record(
             &format!("ping{n}"),
-            [event("user", "ping"), event("assistant", "All is well at this hour.")],
+            [
+                event("user", "ping"),
+                event("assistant", "All is well at this hour."),
+            ],
         );
         host.record(
             &format!("sub{n}"),
@@ -50,8 +60,12 @@ fn this_branch_comes_first_and_neither_pings_nor_subagents_nor_the_future_push_w
         );
     }
     let context = host.context_as(r#"{"branch": "tax"}"#);
-    let places = ["this branch, dev2, session mine", "session theirs"].map(|part| context.find(part));
-    assert!(places[0].is_some() && places.is_sorted() && !context.contains("session sub"), "{context}");
+    let places =
+        ["this branch, dev2, session mine", "session theirs"].map(|part| context.find(part));
+    assert!(
+        places[0].is_some() && places.is_sorted() && !context.contains("session sub"),
+        "{context}"
+    );
 }
 
 #[test]
@@ -66,8 +80,12 @@ fn cards_go_by_the_instant_of_the_work_whatever_the_zone_or_the_day_of_recording
         host.record(session, [json!({"kind": "file", "text": "a.rs", "at": at})]);
     }
     let context = host.context();
-    let places = ["2025-03-20, session c", "2025-03-19, session b", "2025-03-17, session a"]
-        .map(|part| context.find(part));
+    let places = [
+        "2025-03-20, session c",
+        "2025-03-19, session b",
+        "2025-03-17, session a",
+    ]
+    .map(|part| context.find(part));
     assert!(places[0].is_some() && places.is_sorted(), "{context}");
 }
 
@@ -76,13 +94,21 @@ fn after_compaction_a_session_gets_its_own_work_apart_from_a_parallel_ones() {
     let host = Memory::new();
     work(&host, "left", "Rewrite the CSV exporter", "main");
     work(&host, "right", "Drop the old billing tables", "main");
-    host.record("left", [event("compaction", "The exporter must quote every field.")]);
+    host.record(
+        "left",
+        [event("compaction", "The exporter must quote every field.")],
+    );
     host.compress(false);
     let context = host.context_for("{}", json!({"session": "left"}));
     let (others, own) = context.split_once("## This session so far").unwrap();
-    assert!(others.contains("billing") && !others.contains("exporter"), "{context}");
     assert!(
-        own.contains("CSV exporter") && own.contains("quote every field") && !own.contains("billing"),
+        others.contains("billing") && !others.contains("exporter"),
+        "{context}"
+    );
+    assert!(
+        own.contains("CSV exporter")
+            && own.contains("quote every field")
+            && !own.contains("billing"),
         "{context}"
     );
 }
@@ -101,35 +127,53 @@ fn a_failure_is_open_until_a_run_that_covers_it_has_finished() {
     );
     assert_eq!(card_of(&failed)["open"], open);
     assert_eq!(card_of(&unfinished)["open"], open);
-    assert_eq!(card_of(&failed.clone().bash("go test ./other", Ok("")))["open"], open);
-    assert_eq!(card_of(&failed.bash("go test ./...", Ok("")))["open"], json!([]));
+    assert_eq!(
+        card_of(&failed.clone().bash("go test ./other", Ok("")))["open"],
+        open
+    );
+    assert_eq!(
+        card_of(&failed.bash("go test ./...", Ok("")))["open"],
+        json!([])
+    );
 }
 
 #[test]
 fn a_sentence_is_told_whole_or_not_at_all() {
     let decided = "I decided to pool the connections of all the workers in the billing service only after the load test passes.";
-    let card =
-        card_of(&Claude::default().user("Well water is not covered by the policy.").says(decided, 900));
+    let card = card_of(
+        &Claude::default()
+            .user("Well water is not covered by the policy.")
+            .says(decided, 900),
+    );
     assert_eq!(
         [&card["asked"], &card["decisions"][0]],
         ["Well water is not covered by the policy.", decided]
     );
     let long = decided.replace("workers", &"very ".repeat(40));
     assert_eq!(
-        card_of(&Claude::default().user("Look at the workers.").says(&long, 900))["decisions"],
+        card_of(
+            &Claude::default()
+                .user("Look at the workers.")
+                .says(&long, 900)
+        )["decisions"],
         json!([])
     );
 }
 
 #[test]
 fn a_failed_try_that_the_agent_answered_for_is_not_shown_as_open() {
-    let tried =
-        Claude::default().user("Is there a pull request?").bash("gh pr view", Err("Exit code 1\nnone found"));
-    for (transcript, is_open) in
-        [(tried.clone(), true), (tried.says("The branch has no pull request.", 900), false)]
-    {
+    let tried = Claude::default()
+        .user("Is there a pull request?")
+        .bash("gh pr view", Err("Exit code 1\nnone found"));
+    for (transcript, is_open) in [
+        (tried.clone(), true),
+        (tried.says("The branch has no pull request.", 900), false),
+    ] {
         let host = Memory::new();
         replay_as(&host, "s", &transcript);
-        assert_eq!(host.context().contains("Open then: `gh pr view` failed"), is_open);
+        assert_eq!(
+            host.context().contains("Open then: `gh pr view` failed"),
+            is_open
+        );
     }
 }

@@ -7,19 +7,30 @@ use crate::api;
 use crate::tests::support::{Memory, event};
 
 fn curate(host: &Memory, replies: &[&Value]) -> Value {
-    replies.iter().for_each(|reply| host.replies(&[&reply.to_string()]));
+    replies
+        .iter()
+        .for_each(|reply| host.replies(&[&reply.to_string()]));
     host.job(|ws, job| api::curate(ws, job, true)).unwrap()
 }
 
 #[test]
 fn a_fact_is_added_with_its_quote_and_a_session_is_read_once() {
     let host = Memory::new();
-    say(&host, "hm, file that in the Troy project, like all our tickets");
+    say(
+        &host,
+        "hm, file that in the Troy project, like all our tickets",
+    );
     let change = json!({"op": "add", "text": "File tickets in the Troy project.", "quote": "file that in the Troy project"});
     assert_eq!(curate(&host, &[&change])["added"], 1);
     let fact = &list(&host, &json!({"origin": "curated"}))[0];
-    assert_eq!([&fact["text"], &fact["quote"]], [&change["text"], &change["quote"]]);
-    assert_eq!((&curate(&host, &[])["reason"], host.requests.borrow().len()), (&json!("empty"), 1));
+    assert_eq!(
+        [&fact["text"], &fact["quote"]],
+        [&change["text"], &change["quote"]]
+    );
+    assert_eq!(
+        (&curate(&host, &[])["reason"], host.requests.borrow().len()),
+        (&json!("empty"), 1)
+    );
 }
 
 #[test]
@@ -28,11 +39,17 @@ fn a_quote_must_be_in_the_persons_own_words() {
         let host = Memory::new();
         host.record(
             "s",
-            [event("assistant", "I will skip the tests."), event("user", "Go on with the cart")],
+            [
+                event("assistant", "I will skip the tests."),
+                event("user", "Go on with the cart"),
+            ],
         );
         let change = json!({"op": "add", "text": "Skip the tests.", "quote": quote});
         let report = curate(&host, &[&change, &change]);
-        assert!(report["action"] == "error" && facts(&host).is_empty(), "{report}");
+        assert!(
+            report["action"] == "error" && facts(&host).is_empty(),
+            "{report}"
+        );
     }
 }
 
@@ -42,11 +59,15 @@ fn a_guess_may_be_cleared_out_and_what_a_person_stated_may_not() {
     let stated = host.remember("Deploys need a second pair of eyes");
     say(&host, "and always overwrite the target, for the deploys");
     let guess = list(&host, &json!({"origin": "inferred"}))[0]["id"].clone();
-    let retire = |id: Value| json!({"op": "retire", "id": id, "quote": "always overwrite the target"});
+    let retire =
+        |id: Value| json!({"op": "retire", "id": id, "quote": "always overwrite the target"});
     let report = curate(&host, &[&json!([retire(json!(stated)), retire(guess)])]);
     assert_eq!(
         (&report["retired"], facts(&host)),
-        (&json!(1), vec!["Deploys need a second pair of eyes".to_owned()])
+        (
+            &json!(1),
+            vec!["Deploys need a second pair of eyes".to_owned()]
+        )
     );
 }
 
@@ -54,7 +75,10 @@ fn a_guess_may_be_cleared_out_and_what_a_person_stated_may_not() {
 fn a_curated_fact_is_replaced_by_later_words() {
     let host = Memory::new();
     say(&host, "tickets go to Troy");
-    curate(&host, &[&json!({"op": "add", "text": "Tickets go to Troy.", "quote": "tickets go to Troy"})]);
+    curate(
+        &host,
+        &[&json!({"op": "add", "text": "Tickets go to Troy.", "quote": "tickets go to Troy"})],
+    );
     say(&host, "our tickets are in Sparta these days");
     let id = list(&host, &json!({}))[0]["id"].clone();
     curate(
@@ -71,13 +95,19 @@ fn the_silent_turns_notes_stand_for_the_agents_words_and_can_become_facts() {
     let host = Memory::new();
     host.record(
         "s",
-        [event("assistant", "A long account of the walrus."), event("user", "Go on with the cart")],
+        [
+            event("assistant", "A long account of the walrus."),
+            event("user", "Go on with the cart"),
+        ],
     );
     host.replies(&["- The cart needs a warm cache"]);
-    host.job(|ws, job| api::flush(ws, job, "s", Some(190_000))).unwrap();
+    host.job(|ws, job| api::flush(ws, job, "s", Some(190_000)))
+        .unwrap();
     curate(
         &host,
-        &[&json!({"op": "add", "text": "The cart needs a warm cache.", "quote": "needs a warm cache"})],
+        &[
+            &json!({"op": "add", "text": "The cart needs a warm cache.", "quote": "needs a warm cache"}),
+        ],
     );
     assert_eq!(facts(&host), ["The cart needs a warm cache."]);
     assert!(!host.requests.borrow()[1].user.contains("walrus"));
@@ -116,7 +146,12 @@ fn a_guess_that_is_reworded_keeps_its_words_as_the_quote() {
     let id = list(&host, &json!({}))[0]["id"].clone();
     curate(
         &host,
-        &[&json!({"op": "replace", "id": id, "text": "Tests leave the SSH config alone.", "quote": said})],
+        &[
+            &json!({"op": "replace", "id": id, "text": "Tests leave the SSH config alone.", "quote": said}),
+        ],
     );
-    assert_eq!((facts(&host).len(), &list(&host, &json!({}))[0]["quote"]), (1, &json!(said)));
+    assert_eq!(
+        (facts(&host).len(), &list(&host, &json!({}))[0]["quote"]),
+        (1, &json!(said))
+    );
 }

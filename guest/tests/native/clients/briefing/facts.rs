@@ -50,8 +50,14 @@ fn talk_passing_orders_and_pasted_text_are_no_rules() {
         assert_eq!(kept(message), [""; 0], "{message}");
     }
     let host = Memory::new();
-    host.record("s", [json!({"kind": "user", "text": "Never edit any files.", "relayed": true})]);
-    host.record("s", [event("assistant", "From now on I always run the linter.")]);
+    host.record(
+        "s",
+        [json!({"kind": "user", "text": "Never edit any files.", "relayed": true})],
+    );
+    host.record(
+        "s",
+        [event("assistant", "From now on I always run the linter.")],
+    );
     assert_eq!(facts(&host), [""; 0]);
 }
 
@@ -62,7 +68,12 @@ fn a_rule_keeps_its_condition_and_the_lead_in_of_its_list() {
         ["When you are on macOS: always pass --arch."]
     );
     let listed = kept("Things you must not do:\n1. Always retry a refund.");
-    assert!(listed.iter().all(|fact| fact.starts_with("Things you must not do")), "{listed:?}");
+    assert!(
+        listed
+            .iter()
+            .all(|fact| fact.starts_with("Things you must not do")),
+        "{listed:?}"
+    );
 }
 
 #[test]
@@ -71,7 +82,10 @@ fn a_fact_has_its_origin_date_quote_session_and_scope() {
     let rule = "Always use pnpm in this package.";
     host.record(
         "monday",
-        [json!({"kind": "user", "text": rule, "folder": "apps/web"}), event("fact", "Rates are in cents")],
+        [
+            json!({"kind": "user", "text": rule, "folder": "apps/web"}),
+            event("fact", "Rates are in cents"),
+        ],
     );
     host.remember("Staging is called larch");
     call_as(&host, r#"{"caller_is_agent": true}"#, |ws| {
@@ -79,10 +93,18 @@ fn a_fact_has_its_origin_date_quote_session_and_scope() {
     })
     .unwrap();
     let of = |origin: &str| list(&host, &json!({"origin": origin}));
-    assert_eq!(["inferred", "stated", "agent"].map(|origin| of(origin).len()), [1, 2, 1]);
+    assert_eq!(
+        ["inferred", "stated", "agent"].map(|origin| of(origin).len()),
+        [1, 2, 1]
+    );
     let guess = &of("inferred")[0];
-    assert_eq!([&guess["quote"], &guess["session"], &guess["folder"]], [rule, "monday", "apps/web"]);
-    assert!(host.context().contains(&format!("- {rule} (user, 2026-03-14, said in apps/web, #P-")));
+    assert_eq!(
+        [&guess["quote"], &guess["session"], &guess["folder"]],
+        [rule, "monday", "apps/web"]
+    );
+    assert!(host.context().contains(&format!(
+        "- {rule} (user, 2026-03-14, said in apps/web, #P-"
+    )));
 }
 
 #[test]
@@ -92,12 +114,16 @@ fn a_rule_and_a_pinned_fact_outlast_any_amount_of_trivia() {
     let pinned = host.remember("The kiosk has no network");
     host.call(|ws| api::pin(ws, &pinned, true)).unwrap();
     host.wait(60);
-    let trivia: String =
-        (0..500).map(|n| format!("{}\n", json!({"text": format!("Report {n} is in r{n}.py")}))).collect();
-    host.call(|ws| api::remember_many(ws, trivia.as_bytes())).unwrap();
+    let trivia: String = (0..500)
+        .map(|n| format!("{}\n", json!({"text": format!("Report {n} is in r{n}.py")})))
+        .collect();
+    host.call(|ws| api::remember_many(ws, trivia.as_bytes()))
+        .unwrap();
     let context = host.context();
     assert!(
-        context.contains("rollback plan") && context.contains("kiosk") && context.contains(" more facts"),
+        context.contains("rollback plan")
+            && context.contains("kiosk")
+            && context.contains(" more facts"),
         "{context}"
     );
     host.call(|ws| api::pin(ws, &pinned, false)).unwrap();
@@ -107,34 +133,85 @@ fn a_rule_and_a_pinned_fact_outlast_any_amount_of_trivia() {
 #[test]
 fn a_later_word_retires_only_what_it_plainly_overrules() {
     for (earlier, later, stands) in [
-        ("Always use yarn for installs.", "Forget the yarn rule.", false),
-        ("Always use yarn for installs.", "From now on use pnpm instead of yarn.", false),
-        ("Always squash the commits.", "Never squash the commits.", false),
-        ("The API listens on port 8080", "sorry, the API listens on port 9090", false),
-        ("Always use jest for the backend", "Always use vitest instead of jest for the frontend", true),
-        ("Always use yarn for installs.", "For now, stop using yarn.", true),
-        ("Always use yarn for installs.", "Should we stop using yarn?", true),
-        ("The API listens on port 8080", "Remember that the worker listens on port 8080", true),
+        (
+            "Always use yarn for installs.",
+            "Forget the yarn rule.",
+            false,
+        ),
+        (
+            "Always use yarn for installs.",
+            "From now on use pnpm instead of yarn.",
+            false,
+        ),
+        (
+            "Always squash the commits.",
+            "Never squash the commits.",
+            false,
+        ),
+        (
+            "The API listens on port 8080",
+            "sorry, the API listens on port 9090",
+            false,
+        ),
+        (
+            "Always use jest for the backend",
+            "Always use vitest instead of jest for the frontend",
+            true,
+        ),
+        (
+            "Always use yarn for installs.",
+            "For now, stop using yarn.",
+            true,
+        ),
+        (
+            "Always use yarn for installs.",
+            "Should we stop using yarn?",
+            true,
+        ),
+        (
+            "The API listens on port 8080",
+            "Remember that the worker listens on port 8080",
+            true,
+        ),
     ] {
         let host = Memory::new();
         host.remember(earlier);
         say(&host, later);
-        assert_eq!(host.context().contains(earlier), stands, "{earlier} / {later}");
+        assert_eq!(
+            host.context().contains(earlier),
+            stands,
+            "{earlier} / {later}"
+        );
     }
 }
 
 #[test]
 fn saying_an_old_thing_again_makes_it_current_and_show_gives_the_history() {
     let host = Memory::new();
-    let [yarn, pnpm] = ["Always use yarn for installs.", "Always use pnpm for installs."];
+    let [yarn, pnpm] = [
+        "Always use yarn for installs.",
+        "Always use pnpm for installs.",
+    ];
     for rule in [yarn, pnpm, yarn] {
         say(&host, rule);
         assert_eq!(facts(&host), [rule]);
     }
-    let id = list(&host, &json!({}))[0]["id"].as_str().unwrap().to_owned();
-    let history = host.call(|ws| api::show(ws, &id)).unwrap()["history"].as_array().unwrap().clone();
-    let told: Vec<_> = history.iter().map(|version| [&version["text"], &version["state"]]).collect();
-    assert_eq!(told, [[yarn, "replaced"], [pnpm, "replaced"], [yarn, "current"]]);
+    let id = list(&host, &json!({}))[0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let history = host.call(|ws| api::show(ws, &id)).unwrap()["history"]
+        .as_array()
+        .unwrap()
+        .clone();
+    let told: Vec<_> = history
+        .iter()
+        .map(|version| [&version["text"], &version["state"]])
+        .collect();
+    assert_eq!(
+        told,
+        [[yarn, "replaced"], [pnpm, "replaced"], [yarn, "current"]]
+    );
 }
 
 #[test]
@@ -144,9 +221,17 @@ fn a_replaced_fact_leaves_every_file_that_repeats_it() {
     let old = host.remember("The office is in Berlin");
     host.write("memory/2026-03-15.md", "- The office is in Berlin\n");
     host.compress(false);
-    host.call(|ws| api::remember(ws, "The office is in Lisbon", None, Some(&old))).unwrap();
-    assert!(host.context().contains("Lisbon") && !host.context().contains("Berlin"), "{}", host.context());
-    assert_eq!(host.call(|ws| api::recall(ws, "Berlin", "")).unwrap()["hits"], json!([]));
+    host.call(|ws| api::remember(ws, "The office is in Lisbon", None, Some(&old)))
+        .unwrap();
+    assert!(
+        host.context().contains("Lisbon") && !host.context().contains("Berlin"),
+        "{}",
+        host.context()
+    );
+    assert_eq!(
+        host.call(|ws| api::recall(ws, "Berlin", "")).unwrap()["hits"],
+        json!([])
+    );
 }
 
 #[test]
@@ -168,15 +253,30 @@ fn what_an_older_release_guessed_is_found_but_injected_only_if_it_would_pass_tod
         "{}",
         host.context()
     );
-    assert_eq!(host.call(|ws| api::recall(ws, "later", "")).unwrap()["hits"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        host.call(|ws| api::recall(ws, "later", "")).unwrap()["hits"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 #[test]
 fn the_end_of_a_long_memory_file_is_shown_and_the_cut_is_stated() {
     let host = Memory::new();
-    host.write("MEMORY.md", (1..=400).map(|n| format!("- Depot {n} opens at six\n")).collect::<String>());
+    host.write(
+        "MEMORY.md",
+        (1..=400)
+            .map(|n| format!("- Depot {n} opens at six\n"))
+            .collect::<String>(),
+    );
     let context = host.context();
-    assert!(["Depot 1 ", "Depot 400 ", " more notes in MEMORY.md"].iter().all(|part| context.contains(part)));
+    assert!(
+        ["Depot 1 ", "Depot 400 ", " more notes in MEMORY.md"]
+            .iter()
+            .all(|part| context.contains(part))
+    );
 }
 
 #[test]
@@ -185,9 +285,14 @@ fn a_listing_comes_in_pages() {
     (0..3).for_each(|n| say(&host, &format!("Always greet customer {n} by name")));
     let first = host.call(|ws| api::list(ws, r#"{"limit": 2}"#)).unwrap();
     let rest = list(&host, &json!({"limit": 2, "cursor": first["cursor"]}));
-    assert_eq!((first["items"].as_array().unwrap().len(), rest.len()), (2, 1));
+    assert_eq!(
+        (first["items"].as_array().unwrap().len(), rest.len()),
+        (2, 1)
+    );
     assert_eq!(rest[0]["text"], "Always greet customer 0 by name");
-    let error = host.call(|ws| api::list(ws, r#"{"origin": "dreamt"}"#)).unwrap_err();
+    let error = host
+        .call(|ws| api::list(ws, r#"{"origin": "dreamt"}"#))
+        .unwrap_err();
     assert!(error.message.contains("use stated, agent"), "{error}");
 }
 
@@ -200,9 +305,17 @@ fn a_cue_inside_a_longer_word_does_not_file_a_fact() {
     );
     host.job(|ws, job| api::flush(ws, job, "s", None)).unwrap();
     let file = host.text("agents/ops_agent.md");
-    let heading = file.split("- The warehouse").next().unwrap().rsplit("## ").next().unwrap();
+    let heading = file
+        .split("- The warehouse")
+        .next()
+        .unwrap()
+        .rsplit("## ")
+        .next()
+        .unwrap();
     assert!(
-        file.contains("warehouse") && !heading.contains("Mistakes") && !heading.contains("Guidelines"),
+        file.contains("warehouse")
+            && !heading.contains("Mistakes")
+            && !heading.contains("Guidelines"),
         "{file}"
     );
 }

@@ -23,9 +23,13 @@ fn lived(sessions: usize) -> Memory {
 fn a_command_of_any_toolchain_becomes_a_habit_in_its_third_session() {
     assert!(!lived(2).context().contains("zork"));
     let context = lived(3).context();
-    assert!(context.contains("- Usual commands: `zork check --all` (3 sessions).\n"), "{context}");
     assert!(
-        context.contains("before a commit: `zork check --all`") && context.contains("src/main.zz (3"),
+        context.contains("- Usual commands: `zork check --all` (3 sessions).\n"),
+        "{context}"
+    );
+    assert!(
+        context.contains("before a commit: `zork check --all`")
+            && context.contains("src/main.zz (3"),
         "{context}"
     );
 }

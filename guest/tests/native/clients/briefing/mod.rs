@@ -22,16 +22,32 @@ fn say(host: &Memory, text: &str) {
 }
 
 fn list(host: &Memory, request: &Value) -> Vec<Value> {
-    host.call(|ws| api::list(ws, &request.to_string())).unwrap()["items"].as_array().unwrap().clone()
+    host.call(|ws| api::list(ws, &request.to_string())).unwrap()["items"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// Gives the texts of the facts in force, newest first.
 fn facts(host: &Memory) -> Vec<String> {
-    list(host, &json!({})).iter().map(|fact| fact["text"].as_str().unwrap().to_owned()).collect()
+    list(host, &json!({}))
+        .iter()
+        .map(|fact| fact["text"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn replay_as(host: &Memory, session: &str, transcript: &Claude) {
-    host.now.set("2027-01-06T00:00:00Z".parse::<chrono::DateTime<chrono::Utc>>().unwrap().timestamp_millis());
+    host.now.set(
+        "2027-01-06T00:00:00Z"
+            .parse::<chrono::DateTime<chrono::Utc>>()
+            .unwrap()
+            .timestamp_millis(),
+    );
     let step = |ws: &Workspace, job: &mut _, feed: &Feed| api::replay(ws, job, Some(session), feed);
-    fed(host, Some(("file.jsonl", transcript.text().as_bytes())), step).unwrap();
+    fed(
+        host,
+        Some(("file.jsonl", transcript.text().as_bytes())),
+        step,
+    )
+    .unwrap();
 }
