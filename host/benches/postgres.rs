@@ -1,4 +1,5 @@
-//! Acknowledged writes a second with 1, 4 and 16 writers: `.ci/postgres cargo bench --bench postgres`.
+//! Acknowledged writes a second with 1, 4 and 16 writers:
+//! `.ci/postgres cargo bench --bench postgres`.
 //!
 //! A write is one `record` of one event through the library, the component and the store. The peer
 //! is a bare durable `insert` on the same server, which no store in PostgreSQL can beat.

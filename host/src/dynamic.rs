@@ -17,9 +17,9 @@ impl Memwit {
     ///
     /// `arguments` is an object keyed by the WIT's parameter names (`dry-run` or `dry_run`). An
     /// option, a flag or a `request` may be left out, and `options` adds to this value's own.
-    /// `events`, `memories` and `payload` are text, or JSON that stands for its text. `placement` is
-    /// `{"learning-type": T}` or `{"section": S}`. A job that takes a feed takes `sources` instead:
-    /// `[{name, content, modified?}]`. No argument names a file on this machine.
+    /// `events`, `memories` and `payload` are text, or JSON that stands for its text. `placement`
+    /// is `{"learning-type": T}` or `{"section": S}`. A job that takes a feed takes `sources`
+    /// instead: `[{name, content, modified?}]`. No argument names a file on this machine.
     pub fn call(&self, export: &str, arguments: &Value) -> Result<Report> {
         let fields = match arguments {
             Value::Object(fields) => fields

@@ -32,7 +32,8 @@ impl Memwit {
         self.report(("workspace", "doctor"), (self.caller(), fix))
     }
 
-    /// Does all that is due and may need the model: silent turns, compression, curation, compaction.
+    /// Does all that is due and may need the model: silent turns, compression, curation,
+    /// compaction.
     pub fn maintain(&self) -> Result<Report> {
         let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
             self.step(usage, ("workspace", "maintain"), (self.caller(), cursor))

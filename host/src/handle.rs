@@ -12,8 +12,9 @@ use crate::runtime::{Grants, Runtime};
 use crate::store::{Directory, Store};
 use crate::{Limits, Options, Progress, Result};
 
-/// This is one workspace, with a method for each export. It is cheap to clone and can be shared between
-/// threads. Methods block; every call runs in a fresh sandbox, so a failed one harms no later one.
+/// This is one workspace, with a method for each export. It is cheap to clone and can be shared
+/// between threads. Methods block; every call runs in a fresh sandbox, so a failed one harms no
+/// later one.
 #[derive(Clone)]
 pub struct Memwit {
     pub(crate) runtime: Runtime,
@@ -23,8 +24,8 @@ pub struct Memwit {
 }
 
 impl Memwit {
-    /// Gives the workspace in the folder `dir`, with the system's clock and no model. The project is the
-    /// folder's parent. Nothing is created until [`init`](Self::init).
+    /// Gives the workspace in the folder `dir`, with the system's clock and no model. The project
+    /// is the folder's parent. Nothing is created until [`init`](Self::init).
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let store = Directory::new(dir);
         let options = store
@@ -51,7 +52,8 @@ impl Memwit {
         }
     }
 
-    /// Gives the same workspace for another caller. Fields that `options` leaves out keep their values.
+    /// Gives the same workspace for another caller. Fields that `options` leaves out keep their
+    /// values.
     #[must_use]
     pub fn with_options(&self, options: Options) -> Self {
         let mut other = self.clone();
@@ -59,8 +61,9 @@ impl Memwit {
         other
     }
 
-    /// Gives the same workspace, calling `on_progress` between the steps of long jobs. `Break` cancels
-    /// the job, which keeps what it has done; see [`Report::cancelled`](crate::Report::cancelled).
+    /// Gives the same workspace, calling `on_progress` between the steps of long jobs. `Break`
+    /// cancels the job, which keeps what it has done; see
+    /// [`Report::cancelled`](crate::Report::cancelled).
     #[must_use]
     pub fn with_progress(
         &self,

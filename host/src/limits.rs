@@ -22,7 +22,8 @@ pub struct Limits {
     pub memory_bytes: u64,
     /// This is any one value that the component hands over: an answer, a prompt, a write. 128 MiB.
     pub value_bytes: u64,
-    /// This counts the bytes written over all steps. A change counts as 4 KiB at least, which bounds files too. 1 GiB.
+    /// This counts the bytes written over all steps. A change counts as 4 KiB at least, which
+    /// bounds files too. 1 GiB.
     pub written_bytes: u64,
     /// This counts model calls over all steps. 200.
     pub model_calls: u32,

@@ -72,7 +72,8 @@ impl Options {
 }
 
 json_object! {
-    /// This is what [`Memwit::context`](crate::Memwit::context) should carry. Every field is optional.
+    /// This is what [`Memwit::context`](crate::Memwit::context) should carry. Every field is
+    /// optional.
     ContextRequest {
         /// Add this session's goal, open questions and decisions.
         session: &str,
@@ -121,8 +122,8 @@ json_object! {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Placement<'a> {
-    /// This is `architecture`, `pattern`, `guideline`, `domain`, `strategy`, `mistake`, `integration`,
-    /// `performance` or `context`. Any other goes to Recent Learnings.
+    /// This is `architecture`, `pattern`, `guideline`, `domain`, `strategy`, `mistake`,
+    /// `integration`, `performance` or `context`. Any other goes to Recent Learnings.
     LearningType(&'a str),
     /// This is a section by name, added if need be.
     Section(&'a str),

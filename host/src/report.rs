@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::runtime::fault;
 use crate::{Error, ErrorKind, Result};
 
-/// This is the JSON object that `memwit --json` prints. Index it like any [`Value`]: `report["path"]`.
-/// `wit/exports.wit` lists each export's fields; later versions may add more.
+/// This is the JSON object that `memwit --json` prints. Index it like any [`Value`]:
+/// `report["path"]`. `wit/exports.wit` lists each export's fields; later versions may add more.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Report {
     json: Value,
@@ -74,7 +74,8 @@ impl Report {
         )
     }
 
-    /// Gives true if the progress callback stopped the job. The report covers the steps that were done.
+    /// Gives true if the progress callback stopped the job. The report covers the steps that were
+    /// done.
     pub fn cancelled(&self) -> bool {
         self.cancelled
     }

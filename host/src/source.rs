@@ -12,7 +12,8 @@ use std::sync::Arc;
 use crate::runtime::bindings::types;
 use crate::{Error, ErrorKind, Result, clock};
 
-/// This says where other tools keep their memory, as `import-memory` in `wit/exports.wit` lists them.
+/// This says where other tools keep their memory, as `import-memory` in `wit/exports.wit` lists
+/// them.
 const IMPORT_FOLDERS: [&str; 5] = [
     ".claude/memory",
     ".claude-mpm/memories",
@@ -116,7 +117,8 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
     )
 }
 
-/// This is the files of a folder that may hold another tool's memory, by name, and what was passed over.
+/// This is the files of a folder that may hold another tool's memory, by name, and what was passed
+/// over.
 pub(crate) struct Importable {
     root: PathBuf,
     pub sources: Vec<Source>,

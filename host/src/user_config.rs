@@ -15,7 +15,8 @@ use crate::model::{
 };
 use crate::{Error, ErrorKind, Result};
 
-/// This is the file's settings, with the environment's laid over them. `docs/models.md` lists the keys.
+/// This is the file's settings, with the environment's laid over them. `docs/models.md` lists the
+/// keys.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserConfig {

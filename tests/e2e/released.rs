@@ -1,5 +1,5 @@
-//! The two promises: a host written against a release still fits, and what a release stored still opens.
-//! `tests/released/<version>/` is never edited; a release adds a folder.
+//! The two promises: a host written against a release still fits, and what a release stored still
+//! opens. `tests/released/<version>/` is never edited; a release adds a folder.
 
 use std::collections::BTreeMap;
 use std::fs;

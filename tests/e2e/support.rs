@@ -131,7 +131,8 @@ impl Project {
         write_file(&self.workspace().join(path), content);
     }
 
-    /// The workspace's files, but for caches and locks: equal before and after means "nothing changed".
+    /// The workspace's files, but for caches and locks: equal before and after means "nothing
+    /// changed".
     pub fn files(&self) -> BTreeMap<String, String> {
         let mut files = files_under(&self.workspace());
         files.retain(|path, _| !path.starts_with("cache/") && !path.starts_with("state/locks/"));

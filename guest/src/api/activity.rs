@@ -28,7 +28,8 @@ pub struct Failure {
     pub message: String,
 }
 
-/// Notes the run to the minute, since tool calls come in bursts and replacing a file is a tenth of a hook's time.
+/// Notes the run to the minute, since tool calls come in bursts and replacing a file is a tenth of
+/// a hook's time.
 pub fn note(ws: &Workspace, client: &str, event: &str) {
     let path = format!("{HOOK_RUNS}/{client}.{event}");
     let now = ws.now();

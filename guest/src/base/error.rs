@@ -25,7 +25,8 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
-    /// A person edited a file under us; [`crate::storage::workspace::Workspace::write`] tries again.
+    /// A person edited a file under us; [`crate::storage::workspace::Workspace::write`] tries
+    /// again.
     #[serde(skip)]
     pub(crate) conflict: bool,
 }

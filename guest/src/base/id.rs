@@ -13,7 +13,8 @@ use crate::base::text::{normalise, quote};
 pub struct Id(String);
 
 impl Id {
-    /// Gives the ID of `text`, which has been through [`crate::base::text::clean`], in `user`'s memory.
+    /// Gives the ID of `text`, which has been through [`crate::base::text::clean`], in `user`'s
+    /// memory.
     pub fn of(user: Option<&Name>, text: &str) -> Self {
         let mut hash = Sha256::new();
         hash.update(user.map_or("", Name::as_str));
@@ -32,7 +33,8 @@ impl Id {
         Self(id)
     }
 
-    /// Reads an ID as a person types it: in any case, and perhaps without the `#` that a shell eats.
+    /// Reads an ID as a person types it: in any case, and perhaps without the `#` that a shell
+    /// eats.
     pub fn parse(typed: &str) -> Result<Self> {
         let bare = typed.trim().trim_start_matches('#').to_ascii_uppercase();
         let full = if bare.contains('-') {
@@ -94,8 +96,8 @@ pub fn citations(text: &str) -> Vec<Id> {
         .collect()
 }
 
-/// Gives the IDs that `text` can be looked up by: its citations in any case, and labels as memory-kit writes
-/// them, `(P-A7K2M9QX)`.
+/// Gives the IDs that `text` can be looked up by: its citations in any case, and labels as
+/// memory-kit writes them, `(P-A7K2M9QX)`.
 pub fn mentions(text: &str) -> impl Iterator<Item = Id> {
     memchr::memchr2_iter(b'#', b'(', text.as_bytes()).filter_map(|at| {
         let rest = Some(&text[at + 1..]).filter(|rest| rest.as_bytes().get(1) == Some(&b'-'))?;

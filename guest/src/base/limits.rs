@@ -6,7 +6,8 @@ const MIB: usize = 1 << 20;
 
 /// This is one event's or memory's text, and its detail.
 pub const TEXT_BYTES: usize = MIB;
-/// This is a label: an event's `kind`, `status`, `id` or `ref`, a memory's `source`, a section's name.
+/// This is a label: an event's `kind`, `status`, `id` or `ref`, a memory's `source`, a section's
+/// name.
 pub const LABEL_BYTES: usize = 1024;
 /// This is one line of a stored JSON-lines file. JSON escapes can double both text and detail.
 pub const LINE_BYTES: usize = 5 * MIB;

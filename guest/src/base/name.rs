@@ -10,8 +10,8 @@ use crate::base::text::{digest, quote};
 
 const STEM_BYTES: usize = 200;
 
-/// This is a name that has been checked. Two different names never share a stem, even on a file system
-/// that ignores case, and the stem gives the name back.
+/// This is a name that has been checked. Two different names never share a stem, even on a file
+/// system that ignores case, and the stem gives the name back.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name {
     text: String,
@@ -43,8 +43,8 @@ impl Name {
         )))
     }
 
-    /// Gives the name that a file stands for. A stem that a person chose, and memwit would not have, is
-    /// its own name.
+    /// Gives the name that a file stands for. A stem that a person chose, and memwit would not
+    /// have, is its own name.
     pub fn from_stem(stem: &str) -> Self {
         let text = decode(stem)
             .filter(|text| encode(text) == stem)

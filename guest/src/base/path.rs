@@ -1,6 +1,7 @@
 //! The paths that an agent's tools name, on any platform.
 
-/// Gives `path` from `root` on, if it lies under it, with `/` between its parts and no `.` or `..` to spare.
+/// Gives `path` from `root` on, if it lies under it, with `/` between its parts and no `.` or `..`
+/// to spare.
 pub fn relative_path(path: &str, root: Option<&str>) -> String {
     let path = normal(path);
     let root = root.map(normal);

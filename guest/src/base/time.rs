@@ -94,8 +94,9 @@ impl Timestamp {
     }
 }
 
-/// Seconds, milliseconds, microseconds or nanoseconds since 1970, whose ranges do not overlap for any
-/// date since 1980. `202603140926` falls between them. PowerShell writes `/Date(1773476813000)/`.
+/// Seconds, milliseconds, microseconds or nanoseconds since 1970, whose ranges do not overlap for
+/// any date since 1980. `202603140926` falls between them. PowerShell writes
+/// `/Date(1773476813000)/`.
 fn from_epoch(clock: &dyn Clock, text: &str) -> Option<Timestamp> {
     let number = text
         .strip_prefix("/Date(")
@@ -109,7 +110,8 @@ fn from_epoch(clock: &dyn Clock, text: &str) -> Option<Timestamp> {
     Some(Timestamp::local(clock, millis.round() as i64))
 }
 
-/// Gives `text` in lower case with single plain spaces, and without the decoration that no format skips.
+/// Gives `text` in lower case with single plain spaces, and without the decoration that no format
+/// skips.
 fn plain(text: &str) -> String {
     let text = one_line(text)
         .to_lowercase()
@@ -174,7 +176,8 @@ const TIMES: &[&str] = &[
     "%H%M",
 ];
 
-/// Gives every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe a zone.
+/// Gives every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe
+/// a zone.
 fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     let weekday = text
         .split_once(' ')
@@ -202,7 +205,8 @@ fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     DATES.iter().filter_map(reading).collect()
 }
 
-/// Gives UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has three meanings.
+/// Gives UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has
+/// three meanings.
 fn zone_seconds(zone: &str) -> Option<i32> {
     let figures = zone
         .trim_start_matches("utc")

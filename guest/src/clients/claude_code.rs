@@ -98,7 +98,8 @@ static PROFILE: Profile = Profile {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ClaudeCode {
-    /// This says whether the file is a subagent's own. Older versions mix subagents into their parent's file.
+    /// This says whether the file is a subagent's own. Older versions mix subagents into their
+    /// parent's file.
     is_subagent: Option<bool>,
 }
 

@@ -33,7 +33,8 @@ pub struct Profile {
     pub silence: &'static str,
     /// A hook answers the end of a turn with this decision to have the agent go on.
     pub go_on: &'static str,
-    /// This says whether a hook is called after a compaction. If not, memwit has to judge whether there was one.
+    /// This says whether a hook is called after a compaction. If not, memwit has to judge whether
+    /// there was one.
     pub reports_compaction: bool,
     /// This says whether that hook's payload has the summary, in other words than the transcript.
     pub hands_over_summary: bool,
@@ -42,8 +43,8 @@ pub struct Profile {
     pub dialect: Dialect,
 }
 
-/// This is an adapter for one client. Its fields are what it has to remember from one record of a transcript
-/// to the next, and they travel in a job's cursor.
+/// This is an adapter for one client. Its fields are what it has to remember from one record of a
+/// transcript to the next, and they travel in a job's cursor.
 pub trait Client {
     fn profile(&self) -> &'static Profile;
 
@@ -67,7 +68,8 @@ pub trait Client {
     /// Gives the token count in a record. One that tells of a compaction counts 0.
     fn usage(&self, record: &Value) -> Option<TokenUsage>;
 
-    /// Gives the last token count in the end of a transcript, unless a compaction has made it stale.
+    /// Gives the last token count in the end of a transcript, unless a compaction has made it
+    /// stale.
     fn last_usage(&self, tail: &str) -> Option<TokenUsage> {
         let mut records = tail.lines().rev().filter_map(|line| parse(line).ok());
         records
@@ -78,10 +80,12 @@ pub trait Client {
     /// Says what sort of tool has this name.
     fn tool(&self, name: &str) -> Tool;
 
-    /// Says whether the tool call of a hook's payload failed, given that the payload names no error.
+    /// Says whether the tool call of a hook's payload failed, given that the payload names no
+    /// error.
     fn has_failed(&self, outcome: &Outcome) -> Option<bool>;
 
-    /// For a client that does not report compactions, says whether the one it announces will happen.
+    /// For a client that does not report compactions, says whether the one it announces will
+    /// happen.
     fn will_compact(&self, _payload: &Value, _tail: &str) -> bool {
         true
     }

@@ -1,7 +1,7 @@
 //! The adapter for Codex.
 //!
-//! In a rollout much is written twice: as the model saw it (`response_item`) and as the person did (`event_msg`).
-//! A call's events are named after the call, so the second telling is recognised.
+//! In a rollout much is written twice: as the model saw it (`response_item`) and as the person did
+//! (`event_msg`). A call's events are named after the call, so the second telling is recognised.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,7 +24,8 @@ const RUNNING: usize = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Codex {
-    /// This says whether messages come as events too. Those are the clean ones, but old versions have none.
+    /// This says whether messages come as events too. Those are the clean ones, but old versions
+    /// have none.
     has_events: bool,
     /// This is a prompt as the model saw it, kept until it is clear that no event repeats it.
     held: Option<String>,

@@ -1,5 +1,5 @@
-//! The adapter for Gemini CLI. A chat is one document, or since 2026 JSON lines in which a message is written again
-//! each time that it changes.
+//! The adapter for Gemini CLI. A chat is one document, or since 2026 JSON lines in which a message
+//! is written again each time that it changes.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -129,7 +129,8 @@ impl Client for Gemini {
         outcome.failed.or(Some(false))
     }
 
-    /// It calls the hook before every request, and only then sees whether there is need to compress.
+    /// It calls the hook before every request, and only then sees whether there is need to
+    /// compress.
     fn will_compact(&self, payload: &Value, tail: &str) -> bool {
         let has_no_reply_yet = || tail.contains("{\"$set\"");
         payload["trigger"] == "manual"

@@ -1,8 +1,9 @@
-//! Reading what coding agents send to hooks and write down, as events and token counts. Nothing here
-//! writes.
+//! Reading what coding agents send to hooks and write down, as events and token counts. Nothing
+//! here writes.
 //!
-//! All that is particular to one client is in that client's adapter, which implements [`Client`]. No
-//! client promises its format, so an adapter takes what it knows from a record and ignores the rest.
+//! All that is particular to one client is in that client's adapter, which implements [`Client`].
+//! No client promises its format, so an adapter takes what it knows from a record and ignores the
+//! rest.
 
 mod adapter;
 mod claude_code;

@@ -99,7 +99,8 @@ impl<'a> Outcome<'a> {
         is_refused.then_some(said)
     }
 
-    /// Says whether a command went to the background, timed out or was stopped, and so has not passed.
+    /// Says whether a command went to the background, timed out or was stopped, and so has not
+    /// passed.
     pub fn is_unfinished(&self, signs: &[&str]) -> bool {
         let has_field = |key: &&str| !matches!(self.data[key], Value::Null | Value::Bool(false));
         let ends = self
@@ -138,7 +139,8 @@ impl<'a> Outcome<'a> {
                 + "\n"
                 + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
         }
-        // A hook's output can come with its line breaks escaped. A Windows path has no two in a row.
+        // A hook's output can come with its line breaks escaped. A Windows path has no two in a
+        // row.
         if examined.contains(r"\n\n") {
             examined = examined.replace(r"\n", "\n");
         }

@@ -95,7 +95,8 @@ impl Payload {
         self.fields["context_window"]["context_window_size"].as_u64()
     }
 
-    /// Gives what tells this call from a later one that says the same; None if the client gives nothing.
+    /// Gives what tells this call from a later one that says the same; None if the client gives
+    /// nothing.
     pub fn occasion(&self, moment: Moment) -> Option<&str> {
         let keys: &[&str] = match moment {
             Moment::Tool => &["tool_use_id", "timestamp"],

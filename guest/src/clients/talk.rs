@@ -102,7 +102,8 @@ pub fn reply(text: &str) -> String {
     }
 }
 
-/// Gives a client's summary of what it compacted, without the words around it that speak to the model.
+/// Gives a client's summary of what it compacted, without the words around it that speak to the
+/// model.
 pub fn summary(dialect: &Dialect, text: &str) -> String {
     let text = without_elements(text);
     let mut text = &*text;
@@ -221,8 +222,8 @@ fn is_harness(tag: &str) -> bool {
         || TAG_ENDS.iter().any(|end| tag.ends_with(end))
 }
 
-/// Drops the client's elements. One counts if it starts a line outside a code fence, or ends the text;
-/// anywhere else, somebody is quoting it.
+/// Drops the client's elements. One counts if it starts a line outside a code fence, or ends the
+/// text; anywhere else, somebody is quoting it.
 fn without_elements(text: &str) -> String {
     let mut kept = String::new();
     let mut rest = text;

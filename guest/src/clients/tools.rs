@@ -1,5 +1,5 @@
-//! Tool calls as events, for every client. A call is boiled down when it is made, so that little has
-//! to wait for its result, and of the result only a failure's cause is kept.
+//! Tool calls as events, for every client. A call is boiled down when it is made, so that little
+//! has to wait for its result, and of the result only a failure's cause is kept.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -52,7 +52,8 @@ const FILES_PER_CALL: usize = 500;
 /// This says where the agent works.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Place {
-    /// This is what paths are made relative to: the first working folder, unless it is known otherwise.
+    /// This is what paths are made relative to: the first working folder, unless it is known
+    /// otherwise.
     pub root: Option<String>,
     cwd: Option<String>,
 }

@@ -69,8 +69,8 @@ impl Transcript {
         std::mem::take(&mut self.items)
     }
 
-    /// Adds a message. `origin` tells its record from any other that says the same; without one, its
-    /// time does.
+    /// Adds a message. `origin` tells its record from any other that says the same; without one,
+    /// its time does.
     pub fn say(&mut self, kind: EventKind, text: String, origin: &str) {
         self.relay(kind, text, origin, false);
     }

@@ -17,7 +17,8 @@ use crate::storage::workspace::Workspace;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MaintainJob {
-    /// These are the stems of the sessions whose silent turn is still to run; None before the first step.
+    /// These are the stems of the sessions whose silent turn is still to run; None before the first
+    /// step.
     due: Option<Vec<String>>,
     turn: Turn,
     turns: Vec<Turn>,
@@ -70,7 +71,8 @@ fn is_compaction_due(ws: &Workspace) -> Result<bool> {
     Ok(rollup::latest(ws, &Log::open(ws)?)?.pending >= ws.config.log.compact_after as u64)
 }
 
-/// Says whether [`step`] has anything to do, leaving aside the events of a session that is still running.
+/// Says whether [`step`] has anything to do, leaving aside the events of a session that is still
+/// running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
     Ok(backlog::waiting_sessions(ws)?
         .iter()

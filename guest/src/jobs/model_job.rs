@@ -20,7 +20,8 @@ pub trait ModelJob {
     /// Gives None if the input is not worth a call.
     fn prompt(&self, input: &Self::Input) -> Option<Prompt>;
 
-    /// Turns a tidied reply into output, or says what is wrong with it. The model gets one more try.
+    /// Turns a tidied reply into output, or says what is wrong with it. The model gets one more
+    /// try.
     fn check(&self, input: &Self::Input, reply: &str) -> std::result::Result<Self::Output, String>;
 
     /// Makes the output with no model, or after the model's replies were unusable in several runs.

@@ -19,7 +19,8 @@ pub struct Promoted {
     pub learned: u64,
 }
 
-/// This is one thing that an event says which is to outlast its session, or which takes a fact back.
+/// This is one thing that an event says which is to outlast its session, or which takes a fact
+/// back.
 struct Claim<'e> {
     event: &'e Event,
     text: String,

@@ -85,8 +85,8 @@ impl<'w> Recorder<'w> {
         solved.into_iter().try_for_each(|solved| self.add(solved))
     }
 
-    /// Does the same for an event of a transcript. One that a hook has recorded may still tell more, since
-    /// not every payload has the exit code.
+    /// Does the same for an event of a transcript. One that a hook has recorded may still tell
+    /// more, since not every payload has the exit code.
     pub fn add_transcribed(&mut self, event: Event) -> Result<()> {
         if !self.holds_twin(&event)? {
             return self.add_live(event);

@@ -130,7 +130,8 @@ pub struct Event {
     /// This is the session whose subagent this session is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
-    /// This says whether a message is neither the person's own nor the main agent's: a program or a subagent wrote it.
+    /// This says whether a message is neither the person's own nor the main agent's: a program or a
+    /// subagent wrote it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub relayed: bool,
 }
@@ -189,7 +190,8 @@ impl Event {
         Ok(event)
     }
 
-    /// Gives the event as it is stored. None if nothing is left of it, as when all of it was private.
+    /// Gives the event as it is stored. None if nothing is left of it, as when all of it was
+    /// private.
     pub fn cleaned(self, ws: &Workspace) -> Result<Option<Self>> {
         let agent = input::label("\"agent\"", self.agent.as_deref())?
             .map(|name| Name::new("agent", &name))
@@ -245,7 +247,8 @@ impl Event {
     }
 }
 
-/// A hook's event has the ID `live:WHAT:WHEN`. Its twin in the transcript is known by the first part.
+/// A hook's event has the ID `live:WHAT:WHEN`. Its twin in the transcript is known by the first
+/// part.
 const LIVE: &str = "live:";
 
 /// Gives the part of a hook's ID that depends on what the event says alone.

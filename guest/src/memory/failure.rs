@@ -124,8 +124,8 @@ fn passed(event: &Event) -> bool {
     event.status == Some(Status::Ok)
 }
 
-/// Says whether `passed` is the command that `failed`, or a wider run of it, whatever their flags. Git is
-/// mended with more arguments, so there the verb alone counts.
+/// Says whether `passed` is the command that `failed`, or a wider run of it, whatever their flags.
+/// Git is mended with more arguments, so there the verb alone counts.
 fn covers(passed: &str, failed: &str) -> bool {
     if let Some(verb) = git_verb(failed.split(' ')) {
         return git_verb(passed.split(' ')) == Some(verb);
@@ -144,8 +144,8 @@ fn covers(passed: &str, failed: &str) -> bool {
             || cut.is_some_and(|start| start.len() > 1 && passed.starts_with(start)))
 }
 
-/// Says whether the two differ only in that `passed` names a folder, or a pattern, that takes in what
-/// `failed` names.
+/// Says whether the two differ only in that `passed` names a folder, or a pattern, that takes in
+/// what `failed` names.
 fn is_wider(passed: &[&str], failed: &[&str]) -> bool {
     let shared = passed
         .iter()

@@ -39,7 +39,8 @@ pub struct Forgotten {
 }
 
 impl Forgotten {
-    /// Loads it for the items in `scope`. A user can also forget a shared item, for themselves alone.
+    /// Loads it for the items in `scope`. A user can also forget a shared item, for themselves
+    /// alone.
     pub(super) fn load(ws: &Workspace, log: &Log) -> Result<Self> {
         let scope = &log.scope;
         let mut retired = retired_in(log)?;
@@ -70,8 +71,9 @@ impl Forgotten {
         &self.ids
     }
 
-    /// Gives what may be shown of an item: all of it, nothing, or the sentences that do not repeat a
-    /// forgotten item. What a person or an agent chose to write down goes only if it is that very item.
+    /// Gives what may be shown of an item: all of it, nothing, or the sentences that do not repeat
+    /// a forgotten item. What a person or an agent chose to write down goes only if it is that very
+    /// item.
     pub fn filter(&self, kind: FileKind, text: &str) -> Option<String> {
         if self.is_empty() {
             return Some(text.to_owned());

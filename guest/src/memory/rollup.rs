@@ -24,8 +24,8 @@ pub struct Rollup {
     /// This says how many memories it added to the one before.
     pub memories_count: u64,
     pub previous_compaction_seq: Option<u64>,
-    /// This is a digest of the live memories through `through_seq`. A file of tycode's has none, and is trusted
-    /// for as long as the log has only grown.
+    /// This is a digest of the live memories through `through_seq`. A file of tycode's has none,
+    /// and is trusted for as long as the log has only grown.
     pub covers: Option<String>,
     pub model_id: Option<String>,
 }

@@ -26,7 +26,8 @@ impl Heading {
 
 const MARKER: &str = "<!-- summary ";
 
-/// Gives the comment line that stands above a summary. It ends with the session that the summary is of.
+/// Gives the comment line that stands above a summary. It ends with the session that the summary is
+/// of.
 pub fn marker(id: &Id, at: Timestamp, is_extracted: bool, session: Option<&Name>) -> String {
     let author = if is_extracted {
         format!(" {EXTRACTIVE}")
@@ -140,7 +141,8 @@ impl Summary {
         let mut sizes = sections.each_ref().map(|lines| size(lines));
         let mut files_left_out = 0;
         while sizes.iter().sum::<usize>() > room {
-            // The largest section gives way, but files have thrice the claim, and citations go last.
+            // The largest section gives way, but files have thrice the claim, and citations go
+            // last.
             let claim = |section: usize| sizes[section] * if section == FILES { 1 } else { 3 };
             let uncited = |section: usize| sections[section].iter().rposition(|(_, cites)| !cites);
             let section = (0..4)
@@ -185,7 +187,8 @@ fn joined(ids: &[Id]) -> String {
     ids.iter().map(Id::as_str).collect::<Vec<_>>().join(", ")
 }
 
-/// Gives an item whole or not at all. Citations that do not fit beside its words get lines of their own.
+/// Gives an item whole or not at all. Citations that do not fit beside its words get lines of their
+/// own.
 fn item_lines(text: &str, chars: usize) -> Vec<Line> {
     let (words, ids) = split_citations(&one_line(text));
     let fits = |item: &str| inline(item).chars().count() <= chars;

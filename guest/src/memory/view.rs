@@ -1,5 +1,5 @@
-//! One scope's memory as a caller may see it. This is the one place that leaves out what was forgotten
-//! or replaced: a [`Session`] gives its events to no other.
+//! One scope's memory as a caller may see it. This is the one place that leaves out what was
+//! forgotten or replaced: a [`Session`] gives its events to no other.
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,8 @@ impl<'w> View<'w> {
         })
     }
 
-    /// Says whether a cache may be made from it: it is the caller's own, and nothing has been retired since.
+    /// Says whether a cache may be made from it: it is the caller's own, and nothing has been
+    /// retired since.
     pub fn is_current(&self) -> Result<bool> {
         Ok(self.scope == self.ws.scope
             && super::log::revision(self.ws)? == self.log.file.state().revision)

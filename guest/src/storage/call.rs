@@ -33,7 +33,8 @@ pub struct Document {
 }
 
 impl Document {
-    /// It is cleaned, since it may go to a terminal or a prompt, and without git's conflict markers.
+    /// It is cleaned, since it may go to a terminal or a prompt, and without git's conflict
+    /// markers.
     pub fn load(ws: &Workspace, file: &TextFile) -> Self {
         ws.changed(Change::new(ChangeKind::Loaded, &file.path));
         let text = clean(file.text());
@@ -112,7 +113,8 @@ impl Progress {
     }
 }
 
-/// This is the state of a long job between steps. It travels in the cursor, and starts as its default.
+/// This is the state of a long job between steps. It travels in the cursor, and starts as its
+/// default.
 pub trait Job: Default + Serialize + DeserializeOwned {
     type Outcome: Serialize;
 

@@ -1,5 +1,5 @@
-//! Events and memories as people and their tools write them: JSON lines, objects spread over several
-//! lines, or one array; in any usual encoding; with blank lines between.
+//! Events and memories as people and their tools write them: JSON lines, objects spread over
+//! several lines, or one array; in any usual encoding; with blank lines between.
 
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;

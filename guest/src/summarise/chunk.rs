@@ -17,7 +17,8 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    /// Gives the events from line `from` on that fit in `bytes`. The first is taken whatever its size.
+    /// Gives the events from line `from` on that fit in `bytes`. The first is taken whatever its
+    /// size.
     pub fn read(view: &View, session: &Session, from: u64, bytes: usize) -> Result<Self> {
         let ws = view.ws;
         let mut chunk = Self {

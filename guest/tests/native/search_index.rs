@@ -167,7 +167,8 @@ fn a_damaged_index_gives_the_same_answers_and_heals() {
     });
 }
 
-/// Checksums catch accidents. This changes the content and then makes them fit, as `pages.rs` would.
+/// Checksums catch accidents. This changes the content and then makes them fit, as `pages.rs`
+/// would.
 #[test]
 fn an_index_of_nonsense_with_sound_checksums_never_panics() {
     let sound = indexed();

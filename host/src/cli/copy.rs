@@ -150,7 +150,8 @@ impl Side {
     }
 }
 
-/// Says whether the target's `size` bytes are how the source's file begins, as after an interrupted copy.
+/// Says whether the target's `size` bytes are how the source's file begins, as after an interrupted
+/// copy.
 fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Result<bool> {
     for offset in (0..size).step_by(PIECE_BYTES as usize) {
         let length = PIECE_BYTES.min(size - offset);

@@ -25,10 +25,12 @@ use super::locate::{
 use super::{failures, output};
 use crate::cli::output::{classified, invalid};
 
-/// This is set for a model command, so that one that is itself an agent does not set the hooks off again.
+/// This is set for a model command, so that one that is itself an agent does not set the hooks off
+/// again.
 const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
 
-/// This is what the host needs of a payload. The component reads the rest, and says what is wrong with it.
+/// This is what the host needs of a payload. The component reads the rest, and says what is wrong
+/// with it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Envelope {
@@ -43,7 +45,8 @@ pub fn run(client: Client, agent_turn: bool, globals: &Globals) -> ExitCode {
     })
 }
 
-/// Says whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
+/// Says whether arguments that do not parse were meant as a hook. Exit status 2 would block the
+/// agent.
 pub fn was_meant() -> bool {
     let cli = Cli::command();
     let args = arguments();
@@ -186,7 +189,8 @@ impl<'a> Call<'a> {
         Ok(report["output"].as_str().unwrap_or_default().to_owned())
     }
 
-    /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends it.
+    /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends
+    /// it.
     fn start_maintenance(&self) -> io::Result<()> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["maintain", "--for-hook", self.client]);
@@ -194,7 +198,8 @@ impl<'a> Call<'a> {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        // Through the environment, since any user can read a command line and a URL holds a password.
+        // Through the environment, since any user can read a command line and a URL holds a
+        // password.
         command.envs(
             self.globals
                 .typed()

@@ -12,7 +12,8 @@ pub const FOLDER: &str = ".memwit";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
     pub dir: PathBuf,
-    /// This is what recorded paths are relative to: the project, or the same folder of a linked worktree.
+    /// This is what recorded paths are relative to: the project, or the same folder of a linked
+    /// worktree.
     pub checkout: PathBuf,
 }
 
@@ -60,8 +61,8 @@ pub fn nearest(start: &Path) -> Option<Place> {
     search(start, false)
 }
 
-/// Works like [`nearest`], for setting a project up: a workspace above the repository that holds `start`,
-/// or in the home folder, belongs to something else.
+/// Works like [`nearest`], for setting a project up: a workspace above the repository that holds
+/// `start`, or in the home folder, belongs to something else.
 pub fn own(start: &Path) -> Option<Place> {
     search(start, true).filter(|place| {
         place.checkout == start || Some(&place.checkout) != std::env::home_dir().as_ref()

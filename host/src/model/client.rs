@@ -241,8 +241,8 @@ fn is_plain(name: &str) -> bool {
         .all(|c| c.is_ascii_alphanumeric() || "._-:/@[]".contains(c))
 }
 
-/// Gives a folder for one call. Gemini CLI reads `.env` files from the folders above its own, so this is
-/// in the user's cache and not in the temporary directory, where other users can write.
+/// Gives a folder for one call. Gemini CLI reads `.env` files from the folders above its own, so
+/// this is in the user's cache and not in the temporary directory, where other users can write.
 fn fresh_folder() -> io::Result<TempDir> {
     let base =
         BaseDirs::new().ok_or_else(|| io::Error::other("there is no home folder; set HOME"))?;

@@ -139,7 +139,8 @@ impl Command {
         )
     }
 
-    /// Gives what the command might print that must not reach a log: keys that it inherits or is passed.
+    /// Gives what the command might print that must not reach a log: keys that it inherits or is
+    /// passed.
     pub(super) fn secrets(&self) -> Vec<String> {
         let inherited = std::env::vars_os().filter_map(|(name, value)| {
             let name = name.to_string_lossy().to_uppercase();

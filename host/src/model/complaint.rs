@@ -2,7 +2,8 @@
 
 const MAX_CHARS: usize = 300;
 
-/// This says how the APIs, llama.cpp, vLLM and the agents' command lines say that the input did not fit.
+/// This says how the APIs, llama.cpp, vLLM and the agents' command lines say that the input did not
+/// fit.
 const TOO_LONG: &[&str] = &[
     "prompt is too long",
     "input is too long",

@@ -1,4 +1,5 @@
-//! One HTTP address that takes and gives JSON: proxies, certificates, and retries within a deadline.
+//! One HTTP address that takes and gives JSON: proxies, certificates, and retries within a
+//! deadline.
 
 use std::sync::OnceLock;
 use std::thread;

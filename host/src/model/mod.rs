@@ -70,7 +70,8 @@ pub struct Request {
     pub max_output_tokens: u32,
     /// This is for the whole call, retries included.
     pub timeout: Duration,
-    /// This is a JSON object that a back end may ignore. `job` is `silent-turn`, `compress` or `compact`.
+    /// This is a JSON object that a back end may ignore. `job` is `silent-turn`, `compress` or
+    /// `compact`.
     pub hints: String,
 }
 

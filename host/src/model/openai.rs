@@ -14,7 +14,8 @@ const VENDOR_HOST: &str = "api.openai.com";
 const VENDOR_CONTEXT_TOKENS: u32 = 32_000;
 /// This is Ollama's default window on most machines.
 const OTHER_CONTEXT_TOKENS: u32 = 4_096;
-/// A prompt of fewer words fits any server, so a low count of it means something else, such as a cache.
+/// A prompt of fewer words fits any server, so a low count of it means something else, such as a
+/// cache.
 const ALWAYS_FITS: usize = 1_024;
 
 pub(super) struct OpenAi {
@@ -22,7 +23,8 @@ pub(super) struct OpenAi {
     settings: Settings,
     endpoint: Endpoint,
     has_key: bool,
-    /// This says whether the output cap is called `max_completion_tokens` here, rather than `max_tokens`.
+    /// This says whether the output cap is called `max_completion_tokens` here, rather than
+    /// `max_tokens`.
     newer_cap: AtomicBool,
 }
 
@@ -151,7 +153,8 @@ fn was_truncated(request: &Request, read: u32) -> bool {
         && ((read as usize) < least * 3 / 4 || (read >= 2_048 && read.is_power_of_two()))
 }
 
-/// Gives a floor for any tokenizer: a token a word, and more in scripts that put no spaces between words.
+/// Gives a floor for any tokenizer: a token a word, and more in scripts that put no spaces between
+/// words.
 fn fewest_tokens(text: &str) -> usize {
     text.split_whitespace()
         .map(|word| {

@@ -4,8 +4,8 @@ use std::io;
 use std::process::{Child, Command, Stdio};
 
 pub(super) struct ProcessTree {
-    /// Leads the process group, and kills it when its stdin closes. So the group also ends when this
-    /// process is interrupted or killed, with no signal handler.
+    /// Leads the process group, and kills it when its stdin closes. So the group also ends when
+    /// this process is interrupted or killed, with no signal handler.
     #[cfg(unix)]
     leader: Child,
     #[cfg(windows)]

@@ -4,8 +4,8 @@ use super::client::{Client, Recipe};
 use super::command::Command;
 use super::{Failure, FailureKind, Model, Settings};
 
-/// Gives the model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or one of the
-/// clients `claude-code`, `codex` and `gemini`, each with an optional `:NAME`.
+/// Gives the model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or
+/// one of the clients `claude-code`, `codex` and `gemini`, each with an optional `:NAME`.
 ///
 /// Nothing is started or contacted until the first completion, which is also when a missing key
 /// shows.

@@ -1,7 +1,8 @@
 //! Compiled components, kept per user so that only the first run compiles.
 //!
 //! An entry is native code. It is run only if it is the user's own and its last 16 bytes are the
-//! checksum of its name and of each half of the rest. Any trouble with the cache just means compiling.
+//! checksum of its name and of each half of the rest. Any trouble with the cache just means
+//! compiling.
 
 use std::cmp::Reverse;
 use std::fs::{
@@ -26,7 +27,8 @@ const CHECKSUM_BYTES: u64 = 16;
 const ENTRIES_KEPT: usize = 8;
 const EXTENSION: &str = "cwasm";
 
-/// `digest` is the SHA-256 of `wasm` in hex: with a weaker hash one component could pose as another.
+/// `digest` is the SHA-256 of `wasm` in hex: with a weaker hash one component could pose as
+/// another.
 pub fn load(
     engine: &Engine,
     wasm: &[u8],
@@ -63,7 +65,8 @@ pub fn load(
     Component::from_binary(engine, wasm)
 }
 
-/// Gives where to look, in order. The temporary folder serves a user whose home is missing or read-only.
+/// Gives where to look, in order. The temporary folder serves a user whose home is missing or
+/// read-only.
 fn folders(chosen: Option<&Path>) -> Vec<PathBuf> {
     let named = || {
         env::var_os("MEMWIT_CACHE_DIR")

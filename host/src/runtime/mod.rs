@@ -70,7 +70,8 @@ impl Runtime {
 
     /// Calls one export in a new instance. Its locks are released before this returns.
     ///
-    /// Exports are looked up one by one, so a component that lacks a later one still serves the rest.
+    /// Exports are looked up one by one, so a component that lacks a later one still serves the
+    /// rest.
     pub fn call<P, R>(
         &self,
         grants: &Grants,

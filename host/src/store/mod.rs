@@ -45,7 +45,8 @@ pub trait Files: Send {
     /// Gives the files in `folder` (`None` is the root), in any order. A missing folder is empty.
     fn list(&mut self, folder: Option<&FilePath>, recursive: bool) -> Result<Vec<Entry>, Failure>;
 
-    /// Gives `length` bytes from `offset`, or as many as the file has. `length` may far exceed its size.
+    /// Gives `length` bytes from `offset`, or as many as the file has. `length` may far exceed its
+    /// size.
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure>;
 
     /// Creates or replaces a file, wholly or not at all.
@@ -106,7 +107,8 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// Gives a conflict unless the condition holds for a file at version `current`, or missing if `None`.
+    /// Gives a conflict unless the condition holds for a file at version `current`, or missing if
+    /// `None`.
     pub fn check(&self, path: &FilePath, current: Option<&str>) -> Result<(), Failure> {
         let why = match (self, current) {
             (Self::Absent, Some(_)) => "already exists",

@@ -8,7 +8,8 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_SEGMENT_BYTES: usize = 255;
 const MAX_LOCK_NAME_BYTES: usize = 64;
 
-/// This is a relative, `/`-separated path that stays inside a workspace and is valid on every platform.
+/// This is a relative, `/`-separated path that stays inside a workspace and is valid on every
+/// platform.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FilePath(String);
 

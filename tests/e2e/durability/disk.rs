@@ -40,7 +40,8 @@ fn fill(command: impl Fn() -> Command) {
 fn unprivileged(project: &Project) -> Command {
     let mut command = project.command();
     #[cfg(target_os = "linux")]
-    // SAFETY: prctl is safe between fork and exec. It fails for other users, who need nothing dropped.
+    // SAFETY: prctl is safe between fork and exec. It fails for other users, who need nothing
+    // dropped.
     unsafe {
         const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
         const CAP_DAC_READ_SEARCH: libc::c_ulong = 2;
@@ -173,7 +174,8 @@ fn a_write_that_runs_out_of_room_fails_clearly_and_harms_nothing() {
 #[ignore = "needs .ci/full-disk"]
 fn a_really_full_disk_fails_clearly_and_recovers_by_itself() {
     let project = Project::empty();
-    // The small file system lasts as long as this shell, and is reached through its view of the world.
+    // The small file system lasts as long as this shell, and is reached through its view of the
+    // world.
     let script = r#"mount -t tmpfs -o size=1m tmpfs "$PWD" && echo mounted && read -r _"#;
     let mut holder = project.program("unshare");
     holder

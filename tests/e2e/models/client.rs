@@ -82,7 +82,8 @@ fn assert_compresses(project: &Project, spec: &str) {
     assert!(!kept.contains("remark"), "{kept}");
 }
 
-/// Asserts that the call failed for this reason, and that what it printed was not taken as a summary.
+/// Asserts that the call failed for this reason, and that what it printed was not taken as a
+/// summary.
 #[track_caller]
 fn assert_fails(project: &Project, spec: &str, said: &str) {
     let run = compress(project, spec);

@@ -1,4 +1,5 @@
-//! A real model, too weak to summarise well: whatever it says, the files are valid and nothing is lost.
+//! A real model, too weak to summarise well: whatever it says, the files are valid and nothing is
+//! lost.
 
 use std::collections::BTreeMap;
 

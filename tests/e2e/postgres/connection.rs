@@ -61,7 +61,8 @@ fn a_failed_login_names_its_fix_and_no_password() {
 fn each_ssl_mode_checks_what_it_promises() {
     let database = Database::new();
     let home = variable("MEMWIT_TEST_POSTGRES_HOME");
-    // The certificate is for `localhost`. `None` is a refusal, and `Some` says if there is encryption.
+    // The certificate is for `localhost`. `None` is a refusal, and `Some` says if there is
+    // encryption.
     for (host, mode, root, expected) in [
         ("127.0.0.1", "disable", "", Some("f")),
         ("127.0.0.1", "prefer", "", Some("t")),

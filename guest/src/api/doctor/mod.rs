@@ -78,8 +78,8 @@ struct Doctor<'w> {
     problems: Vec<Problem>,
 }
 
-/// Unlike other exports it takes a workspace that will not open, and leaves an unfinished change as it
-/// finds it.
+/// Unlike other exports it takes a workspace that will not open, and leaves an unfinished change as
+/// it finds it.
 pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagnosis>> {
     call::answer(&Workspace::unconfigured(host, options)?, |ws| {
         ws.require()?;
@@ -281,7 +281,8 @@ impl Doctor<'_> {
         }
     }
 
-    /// Checks that a file is text, converts it with `--fix` if it can, and says whether it is text now.
+    /// Checks that a file is text, converts it with `--fix` if it can, and says whether it is text
+    /// now.
     fn encoding(&mut self, path: &str) -> Result<bool> {
         let ws = self.ws;
         let text = decode(&bytes_of(ws, path)?);
@@ -390,7 +391,8 @@ fn bytes_of(ws: &Workspace, path: &str) -> Result<Vec<u8>> {
         .unwrap_or_default())
 }
 
-/// Reads a file's invalid bytes as Windows-1252. The rest stays UTF-8, which memwit may have appended.
+/// Reads a file's invalid bytes as Windows-1252. The rest stays UTF-8, which memwit may have
+/// appended.
 fn converted(ws: &Workspace, path: &str) -> Result<String> {
     let bytes = bytes_of(ws, path)?;
     let convert = |invalid| {

@@ -1,7 +1,8 @@
 //! Recording what a hook call brings, once.
 //!
-//! The payload is enough to lose nothing that it tells of. The end of the transcript adds what no hook
-//! is called for: why a person refused a tool call, what the agent said between calls, an exit code.
+//! The payload is enough to lose nothing that it tells of. The end of the transcript adds what no
+//! hook is called for: why a person refused a tool call, what the agent said between calls, an exit
+//! code.
 
 use super::Hook;
 use crate::base::error::Result;
@@ -14,7 +15,8 @@ use crate::memory::event::{Event, EventKind, twin_key};
 pub struct Captured {
     /// This counts what is in the session now.
     pub lines: u64,
-    /// This says whether the context was compacted after the last prompt that was recorded before this call.
+    /// This says whether the context was compacted after the last prompt that was recorded before
+    /// this call.
     pub follows_compaction: bool,
 }
 
@@ -107,8 +109,8 @@ impl Hook<'_> {
     }
 }
 
-/// Says whether the session ends with this event: a hook that is installed twice is called twice, and two
-/// hooks tell of one compaction.
+/// Says whether the session ends with this event: a hook that is installed twice is called twice,
+/// and two hooks tell of one compaction.
 fn repeats_the_last(recorder: &Recorder, event: &Event) -> Result<bool> {
     let repeats = |last: &Event| {
         last.kind == event.kind && (last.text == event.text || event.text.is_empty())

@@ -154,7 +154,8 @@ impl Hook<'_> {
         Ok(())
     }
 
-    /// Ends a turn, and has the agent go on with the silent turn if one is due. It never does so twice in a row.
+    /// Ends a turn, and has the agent go on with the silent turn if one is due. It never does so
+    /// twice in a row.
     fn stop_with_agent_turn(&mut self) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
@@ -197,7 +198,8 @@ impl Hook<'_> {
         Ok(())
     }
 
-    /// Writes a snapshot if the policy wants one, or if `anyway` does, given the events since the last.
+    /// Writes a snapshot if the policy wants one, or if `anyway` does, given the events since the
+    /// last.
     fn flush_if(&mut self, anyway: impl FnOnce(i64) -> bool) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;

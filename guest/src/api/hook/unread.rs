@@ -1,5 +1,5 @@
-//! Which pieces of the transcript a hook reads. Most read its end alone. The hooks that close a turn
-//! also read whatever lies before that and was never read, so that a long turn loses nothing.
+//! Which pieces of the transcript a hook reads. Most read its end alone. The hooks that close a
+//! turn also read whatever lies before that and was never read, so that a long turn loses nothing.
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,8 @@ fn mark_path(ws: &Workspace, session: &Name) -> String {
     cache_path(&ws.scope.session_file(session), "read")
 }
 
-/// Gives the next piece to ask for of a transcript of `size` bytes, given the last one with its bytes.
+/// Gives the next piece to ask for of a transcript of `size` bytes, given the last one with its
+/// bytes.
 pub fn next(
     ws: &Workspace,
     session: &Name,

@@ -17,8 +17,8 @@ use crate::storage::layout::FileKind;
 /// This is the longest name that a section gets.
 const NAME_CHARS: usize = 200;
 
-/// Gives the items in order, each with its section as its heading. The file has no place for a subheading,
-/// so that is an item too.
+/// Gives the items in order, each with its section as its heading. The file has no place for a
+/// subheading, so that is an item too.
 fn read(source: &str) -> Vec<Item> {
     let sections = sections::parse(source);
     let mut items = item::of_markdown(FileKind::Agent, source);
@@ -117,7 +117,8 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, name: &Name) -> 
     Ok(Outcome::of(all.len(), fresh.items.len() as u64, &path))
 }
 
-/// Repeated sections are joined. The standard ones come first, so that they are the ones to get a place.
+/// Repeated sections are joined. The standard ones come first, so that they are the ones to get a
+/// place.
 fn by_section<'i>(items: &[&'i Item]) -> Vec<(&'i str, Vec<&'i Item>)> {
     let mut groups: Vec<(&str, Vec<&Item>)> = Vec::new();
     for run in items.chunk_by(|a, b| a.heading == b.heading) {

@@ -143,7 +143,8 @@ fn take_markdown(
     }
 }
 
-/// Gives the log, and then the last two summaries that can be read: the latest, and one to fall back on.
+/// Gives the log, and then the last two summaries that can be read: the latest, and one to fall
+/// back on.
 fn take_tycode(ws: &Workspace, files: &[Read]) -> Result<Vec<Outcome>> {
     let mut outcomes = vec![Outcome::left(tycode::SUPERSEDED); files.len()];
     let mut intake = Intake::open(ws)?;

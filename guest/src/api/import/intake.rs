@@ -92,8 +92,9 @@ impl<'w> Intake<'w> {
         })
     }
 
-    /// Gives those of `items` that are not `held`, forgotten or imported before. If there is no trace of any
-    /// of them, the import was undone, as by `git restore`, and the receipts do not count.
+    /// Gives those of `items` that are not `held`, forgotten or imported before. If there is no
+    /// trace of any of them, the import was undone, as by `git restore`, and the receipts do not
+    /// count.
     pub fn fresh<'i>(
         &self,
         kind: FileKind,
@@ -131,7 +132,8 @@ impl<'w> Intake<'w> {
         fresh
     }
 
-    /// Adds cleaned text to the log, in pieces if it is too long for one memory. False if none was new.
+    /// Adds cleaned text to the log, in pieces if it is too long for one memory. False if none was
+    /// new.
     pub fn remember(&mut self, text: &str, source: Option<&str>, at: Timestamp) -> Result<bool> {
         let mut rest = text;
         let mut added = false;
@@ -168,7 +170,8 @@ impl<'w> Intake<'w> {
             change.append_text(file, lines)?;
         }
         change.commit()?;
-        // Apart, since the rest of a change goes ahead when a person has just saved one of its files.
+        // Apart, since the rest of a change goes ahead when a person has just saved one of its
+        // files.
         let mut change = self.ws.transaction();
         self.receipts.stage(&mut change)?;
         change.commit()

@@ -34,7 +34,8 @@ const DOCUMENTS: &[&str] = &[
     "dreams",
 ];
 
-/// This is a file's place, in the order of taking: tycode is first so that its memories keep their numbers.
+/// This is a file's place, in the order of taking: tycode is first so that its memories keep their
+/// numbers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     Log,
@@ -185,7 +186,8 @@ impl Listing {
         }
     }
 
-    /// Gives a file in the folder itself, which may also be one tool's own folder, or in `.claude/memory`.
+    /// Gives a file in the folder itself, which may also be one tool's own folder, or in
+    /// `.claude/memory`.
     fn loose_file(&self, folder: &str, name: &str, stem: &str) -> Placed {
         let is_auto_memory = self.auto_memory.contains(&folder);
         let names_agent = ["_agent", "_memories"]
@@ -286,7 +288,8 @@ fn memory_kit(inside: &str, stem: &str) -> Placed {
         Some(("sessions", rest)) if rest == "now.md" || stem.starts_with("today-") => {
             Target::Record(Folder::Sessions, format!("{stem}.md"))
         }
-        // Its digests of older sessions. As notes they are in git, like the summaries that they replace.
+        // Its digests of older sessions. As notes they are in git, like the summaries that they
+        // replace.
         Some(("sessions", rest)) => Target::Notes(format!("sessions-{}", rest.replace('/', "-"))),
         Some(("memory", "INDEX.md" | "MAP.md")) => {
             return leave("it is an index of the facts beside it");

@@ -9,8 +9,8 @@ use crate::base::markdown::{Block, Kind};
 use crate::base::text::normalise;
 use crate::memory::item::Item;
 
-/// This is a heading and the blocks up to the next one. What is above all headings, or under the title, has
-/// an empty trail.
+/// This is a heading and the blocks up to the next one. What is above all headings, or under the
+/// title, has an empty trail.
 struct Part {
     /// This is the headings that it stands under, outermost first, its own last.
     trail: Vec<Block>,
@@ -70,8 +70,9 @@ struct Insertion {
     ends_in_item: bool,
 }
 
-/// Gives what to insert where in `target`, last place first. Each item goes to the end of what `target` has
-/// under the same headings, which are added if need be; without `by_heading`, to the very end.
+/// Gives what to insert where in `target`, last place first. Each item goes to the end of what
+/// `target` has under the same headings, which are added if need be; without `by_heading`, to the
+/// very end.
 pub fn insertions(
     target: &str,
     source: &str,

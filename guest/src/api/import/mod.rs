@@ -52,7 +52,8 @@ pub struct Left {
 #[derive(Default, Serialize, Deserialize)]
 struct ImportJob {
     report: Imported,
-    /// This says where in the plan the batch starts that the last step asked for. None before the first.
+    /// This says where in the plan the batch starts that the last step asked for. None before the
+    /// first.
     next: Option<usize>,
 }
 
@@ -67,7 +68,8 @@ impl Job for ImportJob {
     }
 }
 
-/// Runs one step. It takes the host, since a dry run may not even finish a change that a crash left.
+/// Runs one step. It takes the host, since a dry run may not even finish a change that a crash
+/// left.
 pub fn step(
     host: &dyn Host,
     options: &str,

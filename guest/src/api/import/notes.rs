@@ -15,7 +15,8 @@ use crate::storage::input::invalid_bytes;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::{TextFile, Workspace};
 
-/// Gives a source's text as it may be stored: cleaned, with LF after every line and no conflict markers.
+/// Gives a source's text as it may be stored: cleaned, with LF after every line and no conflict
+/// markers.
 pub fn storable(text: &str) -> String {
     let cleaned = clean(&text.replace("\r\r\n", "\n"));
     let mut in_conflict = false;
@@ -167,7 +168,8 @@ fn keys(kind: FileKind, text: &str) -> BTreeSet<String> {
     item::of_markdown(kind, text).iter().map(key).collect()
 }
 
-/// Gives the file with the insertions, unless it would be too large or an item would not read as before.
+/// Gives the file with the insertions, unless it would be too large or an item would not read as
+/// before.
 fn edited(
     file: &TextFile,
     kind: FileKind,

@@ -1,5 +1,5 @@
-//! `state/imported`: a hash of each item that was imported and of where it went. With it, an item that
-//! a person has since edited or deleted does not come back.
+//! `state/imported`: a hash of each item that was imported and of where it went. With it, an item
+//! that a person has since edited or deleted does not come back.
 
 use std::collections::BTreeSet;
 

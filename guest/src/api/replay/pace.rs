@@ -39,7 +39,8 @@ impl Pace {
             })
     }
 
-    /// `is_fresh` is set if the minutes began to count just now; otherwise a part of one may have passed.
+    /// `is_fresh` is set if the minutes began to count just now; otherwise a part of one may have
+    /// passed.
     pub fn note(&mut self, verdict: &Verdict, now: Timestamp, is_fresh: bool) {
         let figures = &verdict.figures;
         self.events_left = figures.events.threshold - figures.events.value;

@@ -22,7 +22,8 @@ pub struct Source {
     pub framer: Framer,
     /// A file of events has none.
     reader: Option<Reader>,
-    /// In a file of events, this is the last time that was given and how many events have come since.
+    /// In a file of events, this is the last time that was given and how many events have come
+    /// since.
     since: (Option<Timestamp>, u64),
 }
 
@@ -90,8 +91,8 @@ impl Source {
     }
 }
 
-/// An event with no `id` gets one from what it says and where it stands, so that the same event is known
-/// in a later replay, and a true repeat is not taken for it.
+/// An event with no `id` gets one from what it says and where it stands, so that the same event is
+/// known in a later replay, and a true repeat is not taken for it.
 fn event(
     ws: &Workspace,
     fields: Fields,

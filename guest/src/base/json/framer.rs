@@ -244,8 +244,8 @@ fn is_comment(bytes: &[u8]) -> bool {
     )
 }
 
-/// Gives the object that `text` starts with, without its comments, or as much as shows it to be broken.
-/// It is None if the text ends first.
+/// Gives the object that `text` starts with, without its comments, or as much as shows it to be
+/// broken. It is None if the text ends first.
 fn object(text: &str) -> Option<Next> {
     let bytes = text.as_bytes();
     let mut kept = String::new();

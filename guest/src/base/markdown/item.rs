@@ -16,8 +16,8 @@ pub fn bullet(text: &str) -> String {
     format!("- {}\n", inline(text))
 }
 
-/// Gives the place of the character that would make `line` more than a paragraph, or would read as the
-/// escape of one.
+/// Gives the place of the character that would make `line` more than a paragraph, or would read as
+/// the escape of one.
 fn opener(line: &str) -> Option<usize> {
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let rest = line[digits..].trim_start_matches('\\');

@@ -1,4 +1,5 @@
-//! Markdown as a list of top-level blocks with their places, so that an edit keeps every other byte.
+//! Markdown as a list of top-level blocks with their places, so that an edit keeps every other
+//! byte.
 
 mod fence;
 mod front_matter;
@@ -37,8 +38,9 @@ pub struct Block {
     pub range: Range<usize>,
     /// This counts from 1.
     pub line: usize,
-    /// This is what it says. A heading or item is one line without its marker, and an item is without what is
-    /// nested in it. Other kinds keep their lines. Conflict markers are never part of it.
+    /// This is what it says. A heading or item is one line without its marker, and an item is
+    /// without what is nested in it. Other kinds keep their lines. Conflict markers are never part
+    /// of it.
     pub text: String,
     /// This is the lines nested in an item, without markers, a wrapped one joined up.
     pub nested: Vec<String>,
@@ -122,7 +124,8 @@ struct Blocks<'a> {
 }
 
 impl Blocks<'_> {
-    /// Gives `range` widened to whole lines that no block has yet, without blank ones at either end.
+    /// Gives `range` widened to whole lines that no block has yet, without blank ones at either
+    /// end.
     fn lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let from = range.start.max(self.end);
         let inside = self
@@ -247,8 +250,8 @@ fn is_sentence(lines: &[&str]) -> bool {
             .any(|line| line.ends_with(['.', '!', '。']) || line.chars().count() > 80)
 }
 
-/// CommonMark joins an unindented line to the item above it. A person who starts a new sentence or a
-/// table there means prose, which must not leave with the item.
+/// CommonMark joins an unindented line to the item above it. A person who starts a new sentence or
+/// a table there means prose, which must not leave with the item.
 fn starts_prose(previous: &str, line: &str) -> bool {
     !line.starts_with(char::is_whitespace)
         && (previous.ends_with(['.', '!', '?', '。'])

@@ -20,7 +20,8 @@ pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
     *in_conflict && (line == "=======" || marks("|||||||"))
 }
 
-/// Goes before a tag, which would otherwise take in the headings and items up to the next blank line.
+/// Goes before a tag, which would otherwise take in the headings and items up to the next blank
+/// line.
 pub(super) const NOT_HTML: &str = "\u{1}";
 
 pub(super) struct Tidied {
@@ -81,7 +82,8 @@ fn lines(source: &str) -> Vec<(usize, &str)> {
     lines
 }
 
-/// Joining files leaves byte-order marks inside, PowerShell's `>>` NULs, and a terminal its colours.
+/// Joining files leaves byte-order marks inside, PowerShell's `>>` NULs, and a terminal its
+/// colours.
 fn without_debris(line: &str) -> Cow<'_, str> {
     match without_controls(line) {
         Cow::Owned(line) => line.replace('\n', " ").into(),
@@ -94,7 +96,8 @@ struct LineTidier {
     fences: Fences,
     /// This says whether there has been text since the last heading.
     in_text: bool,
-    /// This is the indentation of a list that starts a section; CommonMark would take a deep one for code.
+    /// This is the indentation of a list that starts a section; CommonMark would take a deep one
+    /// for code.
     margin: String,
 }
 

@@ -1,5 +1,5 @@
-//! A message as statements that are true by themselves. No word of one is dropped or changed, and each
-//! keeps the lead-in of its list and the sentence that limits it.
+//! A message as statements that are true by themselves. No word of one is dropped or changed, and
+//! each keeps the lead-in of its list and the sentence that limits it.
 
 mod sentence;
 mod wording;

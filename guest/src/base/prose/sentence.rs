@@ -19,7 +19,8 @@ pub struct Sentence {
 
     pub is_listed: bool,
     pub is_heading: bool,
-    /// This is the index of the heading, or of the sentence ending in a colon, that it stands under.
+    /// This is the index of the heading, or of the sentence ending in a colon, that it stands
+    /// under.
     pub under: Option<usize>,
 }
 
@@ -62,8 +63,8 @@ pub fn sentences(message: &str) -> Vec<Sentence> {
     found
 }
 
-/// Gives the lines outside code, tables and quotations, each with whether it is a list item. A paragraph
-/// that was wrapped by hand is one line.
+/// Gives the lines outside code, tables and quotations, each with whether it is a list item. A
+/// paragraph that was wrapped by hand is one line.
 fn lines(message: &str) -> Vec<(String, bool)> {
     let mut lines = Vec::<(String, bool)>::new();
     let mut fences = Fences::default();

@@ -2,8 +2,8 @@
 
 use crate::base::text::is_unspaced;
 
-/// Phrases in lower case, which match whole words. One that starts with `, ` matches only at the start
-/// of a clause.
+/// Phrases in lower case, which match whole words. One that starts with `, ` matches only at the
+/// start of a clause.
 pub type Cues = &'static [&'static str];
 
 /// This is a sentence without what it quotes, ready to be searched for cues.

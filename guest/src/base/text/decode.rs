@@ -24,8 +24,8 @@ pub fn decode(bytes: &[u8]) -> Decoded {
     }
 }
 
-/// Reads a piece from the middle of a file, and says how many bytes that took. Unless it is the last,
-/// a character that the piece cuts in two is left for the next.
+/// Reads a piece from the middle of a file, and says how many bytes that took. Unless it is the
+/// last, a character that the piece cuts in two is left for the next.
 pub fn decode_piece(encoding: &'static Encoding, piece: &[u8], is_last: bool) -> (Decoded, usize) {
     let length = match piece.as_chunks::<2>().0 {
         _ if is_last => piece.len(),

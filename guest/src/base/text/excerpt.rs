@@ -44,8 +44,8 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// Takes a line without its citations. `is_derived` says that a snapshot or a summary holds it, and
-    /// those do more to a text than cut off its end.
+    /// Takes a line without its citations. `is_derived` says that a snapshot or a summary holds it,
+    /// and those do more to a text than cut off its end.
     pub fn of(line: &str, is_derived: bool) -> Self {
         let is_cut =
             line.ends_with(ELLIPSIS) || (is_derived && line.chars().count() >= UNMARKED_CUT_CHARS);

@@ -17,8 +17,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub const ELLIPSIS: &str = "...";
 
-/// Gives each run of white space, line breaks included, as one space. A no-break or ideographic space between
-/// two words is the writer's choice, and stays.
+/// Gives each run of white space, line breaks included, as one space. A no-break or ideographic
+/// space between two words is the writer's choice, and stays.
 pub fn one_line(text: &str) -> String {
     let breaks = |c: char| {
         c.is_whitespace() && !matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}')

@@ -218,7 +218,8 @@ fn webhook(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     (key.len() >= 20).then(|| end - key.len()..end)
 }
 
-/// Finds `mysql -pPASSWORD` and `curl -u user:PASSWORD`. These flags mean other things to other programs.
+/// Finds `mysql -pPASSWORD` and `curl -u user:PASSWORD`. These flags mean other things to other
+/// programs.
 fn command_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     const REACH: usize = 200;
     let (programs, start): (&[&str], _) = match &text[word.clone()] {

@@ -10,8 +10,8 @@ const FILLER: &[&str] = &[
     "you",
 ];
 
-/// Gives the words that carry meaning, cut to five letters so that endings do not count. Scripts written
-/// without spaces give pairs of characters.
+/// Gives the words that carry meaning, cut to five letters so that endings do not count. Scripts
+/// written without spaces give pairs of characters.
 pub fn significant_words(text: &str) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
 
@@ -49,7 +49,8 @@ pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     }
 }
 
-/// Says whether it is Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese and Khmer.
+/// Says whether it is Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese
+/// and Khmer.
 pub fn is_unspaced(c: char) -> bool {
     is_ideograph(c)
         || matches!(c, '\u{3041}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')

@@ -58,7 +58,8 @@ pub struct Curated {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CurateJob {
     result: Curated,
-    /// These are the stems of the sessions to go, the next one last. It is None before the first step.
+    /// These are the stems of the sessions to go, the next one last. It is None before the first
+    /// step.
     waiting: Option<Vec<String>>,
     total: u64,
     restarts: u32,

@@ -40,8 +40,8 @@ pub struct Verdict {
     pub needed: bool,
     pub reasons: Vec<Trigger>,
     pub figures: Figures,
-    /// The last flush's silent turn has yet to run, and until it has, `tokens` keeps firing. A caller
-    /// that leaves turns to the background needs no new snapshot for that reason alone.
+    /// The last flush's silent turn has yet to run, and until it has, `tokens` keeps firing. A
+    /// caller that leaves turns to the background needs no new snapshot for that reason alone.
     pub turn_due: bool,
 }
 
@@ -52,7 +52,8 @@ impl Verdict {
     }
 }
 
-/// Gives the line and the soft margin. In a small window both margins shrink, to half of it together.
+/// Gives the line and the soft margin. In a small window both margins shrink, to half of it
+/// together.
 fn token_line(config: &config::Flush, window: u64) -> (i64, i64) {
     let window = window.min(1 << 40);
     let margins = (config.reserve_tokens + config.soft_margin_tokens) as u64;

@@ -52,7 +52,8 @@ pub struct FlushState {
     /// These are the IDs of the notes that they saved, each with the date of its file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<(String, Id)>,
-    /// This says whether a hook has given the agent itself the turn, and its reply is still to come.
+    /// This says whether a hook has given the agent itself the turn, and its reply is still to
+    /// come.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub agent_was_asked: bool,
     /// The client ended the session here.

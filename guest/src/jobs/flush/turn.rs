@@ -346,8 +346,8 @@ pub fn turn_done(
     change.commit().map(|()| turn)
 }
 
-/// Gives the agent itself the silent turn, if a snapshot has been written since it last had one. It is
-/// marked as taken at once, so that an agent which does not answer is not asked again.
+/// Gives the agent itself the silent turn, if a snapshot has been written since it last had one. It
+/// is marked as taken at once, so that an agent which does not answer is not asked again.
 pub fn ask_agent(ws: &Workspace, name: &Name) -> Result<Option<String>> {
     let _lock = ws.lock()?;
     let mut state = FlushState::load(ws, name)?;

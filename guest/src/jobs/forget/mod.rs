@@ -75,8 +75,8 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
     })
 }
 
-/// Gives the scope's markdown files that hold the item, with its lines taken out. Raw text is a record of
-/// what was said, like a session, and only a purge touches it.
+/// Gives the scope's markdown files that hold the item, with its lines taken out. Raw text is a
+/// record of what was said, like a session, and only a purge touches it.
 fn without_item(
     ws: &Workspace,
     item: &locate::Located,

@@ -179,8 +179,8 @@ fn erase_in(text: &str, unwanted: &str) -> Option<String> {
     Some(text)
 }
 
-/// Gives where `text` has the words of `unwanted`, however they are spaced or wrapped. A snapshot cuts long
-/// items, so a long enough beginning counts too.
+/// Gives where `text` has the words of `unwanted`, however they are spaced or wrapped. A snapshot
+/// cuts long items, so a long enough beginning counts too.
 fn occurrences(text: &str, unwanted: &str) -> Vec<Range<usize>> {
     let unwanted = unwanted.trim_end_matches(['.', '!']);
     let words: Vec<&str> = unwanted.split_whitespace().collect();

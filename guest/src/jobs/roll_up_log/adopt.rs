@@ -31,8 +31,8 @@ pub enum Adoption {
     Covered,
 }
 
-/// Gives what to write for `foreign`, going by the committed log. No memory is counted as covered unless the
-/// summary really covers it.
+/// Gives what to write for `foreign`, going by the committed log. No memory is counted as covered
+/// unless the summary really covers it.
 pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
     let previous = rollup::latest(ws, log)?.compaction;
     let previous_seq = previous.as_ref().map(|previous| previous.through_seq);

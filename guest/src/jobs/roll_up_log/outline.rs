@@ -131,8 +131,8 @@ impl Outline {
         }
     }
 
-    /// With no model, adds `memories` word for word under their sources. The oldest items make room,
-    /// unless the summary is a model's work, which would be lost for good.
+    /// With no model, adds `memories` word for word under their sources. The oldest items make
+    /// room, unless the summary is a model's work, which would be lost for good.
     pub fn extend(&mut self, memories: &[LogLine], bytes: usize, keep_earlier: bool) {
         let mut room = if keep_earlier {
             bytes.saturating_sub(self.render().len())

@@ -69,7 +69,8 @@ impl Waiting<'_> {
                 one_line(source_of(&entry)),
                 cut_bytes(&one_line(&entry.text), room)
             );
-            // Memories that a merge gave the same number go together, since a summary ends at a number.
+            // Memories that a merge gave the same number go together, since a summary ends at a
+            // number.
             if self.text.len() - start + line.len() > room
                 && memories.last().is_some_and(|last| last.seq != entry.seq)
             {

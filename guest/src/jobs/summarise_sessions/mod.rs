@@ -18,7 +18,8 @@ use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{Model, Reason, Usage};
 
-/// This says how often a run starts a chunk again because somebody changed it during the model call.
+/// This says how often a run starts a chunk again because somebody changed it during the model
+/// call.
 const RESTARTS: u32 = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -7,8 +7,8 @@ use crate::base::path::relative_path;
 use crate::memory::summary::{Heading, Summary, TouchedFile};
 use crate::summarise::model::reply::{Input, sections};
 
-/// Gives the summary in a tidied reply. `recorded` is the files that the events name, which stay whatever
-/// the model says.
+/// Gives the summary in a tidied reply. `recorded` is the files that the events name, which stay
+/// whatever the model says.
 pub(super) fn check(
     reply: &str,
     input: &str,

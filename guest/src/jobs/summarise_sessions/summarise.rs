@@ -184,5 +184,6 @@ impl<'w> ModelJob for Summarise<'w> {
     }
 }
 
-/// A step lists the sessions and saves their watermarks once, so it takes many that are summarised apart.
+/// A step lists the sessions and saves their watermarks once, so it takes many that are summarised
+/// apart.
 const PARTS: usize = 250;

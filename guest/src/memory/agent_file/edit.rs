@@ -155,7 +155,8 @@ pub fn ensure_section(text: &mut Decoded, wanted: &str, limits: &Agents) -> Stri
     name.to_owned()
 }
 
-/// Puts an item at the top of a section, with the marker that its list uses. `nested` is lines under it.
+/// Puts an item at the top of a section, with the marker that its list uses. `nested` is lines
+/// under it.
 pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[String]) {
     let own: Vec<&Block> = section
         .blocks
@@ -201,7 +202,8 @@ pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[
     text.insert_lines(at, &lines);
 }
 
-/// Gives the indentation and the marker of an item's first line. A new first item of a numbered list is 1.
+/// Gives the indentation and the marker of an item's first line. A new first item of a numbered
+/// list is 1.
 fn list_style(line: &str) -> Option<(&str, &str)> {
     let words = line.trim_start();
     let marker = match words[..words.len() - strip_marker(words)?.len()].trim_end() {
@@ -258,8 +260,9 @@ pub fn refresh_frame(text: &mut Decoded, limits: &Agents, now: Timestamp) {
         .for_each(|(range, new)| text.splice(range, &new));
 }
 
-/// Gives the items that must leave for the file to keep its limits, oldest first, and whether that is enough.
-/// The one at `keep` stays. If no choice of items would bring the file down to size, none leaves for size.
+/// Gives the items that must leave for the file to keep its limits, oldest first, and whether that
+/// is enough. The one at `keep` stays. If no choice of items would bring the file down to size,
+/// none leaves for size.
 pub fn overflow(text: &Decoded, limits: &Agents, keep: usize) -> (Vec<Block>, bool) {
     let mut all = sections::parse(text.text());
     all.sort_by_key(|section| is_same(&section.name, RECENT));

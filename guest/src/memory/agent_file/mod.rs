@@ -67,8 +67,8 @@ pub struct Learned {
     pub evicted: Vec<Id>,
 }
 
-/// This is an agent's file being edited. Whatever leaves it or is shortened goes to the log that [`Self::add`]
-/// is given, which the caller commits before the file, in the same transaction.
+/// This is an agent's file being edited. Whatever leaves it or is shortened goes to the log that
+/// [`Self::add`] is given, which the caller commits before the file, in the same transaction.
 pub struct AgentFile<'w> {
     ws: &'w Workspace<'w>,
     name: Name,

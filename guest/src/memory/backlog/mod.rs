@@ -35,7 +35,8 @@ pub struct Backlog {
 struct Reached {
     #[serde(flatten)]
     watermark: Watermark,
-    /// This is the file's size if that was its end, so that it need not be opened again until it grows.
+    /// This is the file's size if that was its end, so that it need not be opened again until it
+    /// grows.
     bytes: Option<u64>,
 }
 
@@ -48,7 +49,8 @@ impl Backlog {
         change.put_json(&ws.scope.backlog(), self);
     }
 
-    /// Gives the sessions that may hold events that no summary covers, the one written to longest ago first.
+    /// Gives the sessions that may hold events that no summary covers, the one written to longest
+    /// ago first.
     pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
         Ok(self
             .candidates_among(&ws.list(&scope.folder(Folder::Sessions), false)?)
@@ -86,7 +88,8 @@ impl Backlog {
         );
     }
 
-    /// Prepares for a change that rewrites files: a session among them could grow back to the size it had.
+    /// Prepares for a change that rewrites files: a session among them could grow back to the size
+    /// it had.
     pub fn note_rewrites(ws: &Workspace, paths: &[&str], change: &mut Transaction) -> Result<()> {
         let before = Self::load(ws, &ws.scope)?;
         let mut state = before.clone();

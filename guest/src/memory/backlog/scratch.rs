@@ -1,5 +1,5 @@
-//! `sessions/now.md`. Other programs append to it with no lock, so it is never rewritten: once its end
-//! is summarised it is renamed, and whatever the renamed file holds beyond that goes back.
+//! `sessions/now.md`. Other programs append to it with no lock, so it is never rewritten: once its
+//! end is summarised it is renamed, and whatever the renamed file holds beyond that goes back.
 
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,5 @@
-//! The cards of all of a scope's sessions. They are kept under `cache/`, and only the events that are
-//! new since then are read.
+//! The cards of all of a scope's sessions. They are kept under `cache/`, and only the events that
+//! are new since then are read.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -18,7 +18,8 @@ use crate::storage::workspace::lineage;
 
 /// Raise it when a card changes what it keeps.
 const LAYOUT: u32 = 1;
-/// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the time.
+/// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the
+/// time.
 const KEPT_WHOLE: usize = 120;
 /// A briefing reads no more than this of the sessions that are new to it. The next one goes on.
 pub const BRIEFING_BYTES: u64 = 24 << 20;
@@ -71,7 +72,8 @@ fn read(view: &View, name: &Name, so_far: Option<(u64, Card)>) -> Result<(u64, C
 }
 
 impl Deck {
-    /// Opens the deck, given a listing of the sessions' folder. It reads about `bytes` of events at most.
+    /// Opens the deck, given a listing of the sessions' folder. It reads about `bytes` of events at
+    /// most.
     pub fn open(view: &View, files: &[FileInfo], mut bytes: u64) -> Result<Self> {
         let ws = view.ws;
         let path = view.scope.cards();

@@ -62,7 +62,8 @@ impl Card {
                 last,
             )),
         }
-        // With no change waiting on it, a failed command was a try that the agent's answer has dealt with.
+        // With no change waiting on it, a failed command was a try that the agent's answer has
+        // dealt with.
         let matters = |open: &&String| {
             self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
         };

@@ -27,7 +27,8 @@ const STEPS: usize = 3;
 /// A request of fewer words says little, so a later one may take its place.
 const TELLING_WORDS: usize = 4;
 
-/// This is what a session's events add up to. It is built event by event, so it can go on where it stopped.
+/// This is what a session's events add up to. It is built event by event, so it can go on where it
+/// stopped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Card {

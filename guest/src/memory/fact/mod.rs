@@ -1,5 +1,5 @@
-//! A fact is one lasting statement. The log stores it, and this module says where it is from and what
-//! it is worth.
+//! A fact is one lasting statement. The log stores it, and this module says where it is from and
+//! what it is worth.
 
 mod overrule;
 mod rule;
@@ -54,8 +54,8 @@ impl Provenance {
     }
 }
 
-/// Gives the origin of a line that names none, going by its `source`. memwit 1.0 guessed loosely, so
-/// one of its guesses is a fact only if the strict rule would make it too.
+/// Gives the origin of a line that names none, going by its `source`. memwit 1.0 guessed loosely,
+/// so one of its guesses is a fact only if the strict rule would make it too.
 pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
     match source.unwrap_or_default() {
         "user" => (!rules(&typed(text)).is_empty()).then_some(Origin::Inferred),
@@ -75,7 +75,8 @@ pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
 /// The `source` of an item from an agent's file begins with this.
 pub const AGENT_SOURCE: &str = "agent:";
 
-/// This is a fact's claim to a place in the briefing, the strongest first. Among equals the newer one wins.
+/// This is a fact's claim to a place in the briefing, the strongest first. Among equals the newer
+/// one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Worth {
     Pinned,

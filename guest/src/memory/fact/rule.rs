@@ -1,5 +1,5 @@
-//! The strict rule, which finds with no model what a person means to last. It guesses seldom, since an
-//! agent obeys whatever is injected. `docs/briefing.md` has its method and figures.
+//! The strict rule, which finds with no model what a person means to last. It guesses seldom, since
+//! an agent obeys whatever is injected. `docs/briefing.md` has its method and figures.
 
 use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
 
@@ -144,8 +144,8 @@ pub fn is_rule(statement: &str) -> bool {
     is_standing && !is_vague && !wording.has(UNSURE)
 }
 
-/// Says whether a fact tells the agent what to do. The log asks this of every line, so it goes by the
-/// first words alone.
+/// Says whether a fact tells the agent what to do. The log asks this of every line, so it goes by
+/// the first words alone.
 pub fn is_order(fact: &str) -> bool {
     #[rustfmt::skip]
     const ORDERING: &[&str] = &["always", "never", "don't", "do", "use", "prefer", "avoid", "only", "run", "keep", "from"];

@@ -41,7 +41,8 @@ pub struct LogLine {
     pub replaces: Option<Id>,
     #[serde(flatten)]
     pub provenance: Provenance,
-    /// A line with this field says a fact again that the log already holds, and whether it is pinned.
+    /// A line with this field says a fact again that the log already holds, and whether it is
+    /// pinned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<bool>,
 }

@@ -31,14 +31,16 @@ pub struct NewMemory {
     pub reference: Option<String>,
     pub replaces: Option<Id>,
     pub provenance: Provenance,
-    /// This says whether it brings back what was forgotten. Without this it brings back only what was overruled.
+    /// This says whether it brings back what was forgotten. Without this it brings back only what
+    /// was overruled.
     pub revive: bool,
-    /// This says whether saying it again makes it the latest word. A batch that is given twice does not.
+    /// This says whether saying it again makes it the latest word. A batch that is given twice does
+    /// not.
     pub may_restate: bool,
 }
 
-/// This is one scope's log, with the lines that this call is about to add. To add any, open it under the write
-/// lock, and end with [`Self::stage`] or [`Self::commit`].
+/// This is one scope's log, with the lines that this call is about to add. To add any, open it
+/// under the write lock, and end with [`Self::stage`] or [`Self::commit`].
 pub struct Log<'w> {
     ws: &'w Workspace<'w>,
     pub scope: Scope,
@@ -105,8 +107,8 @@ impl<'w> Log<'w> {
             .rfind(|entry| entry.text.starts_with(start)))
     }
 
-    /// Gives the ID of `text`, and the lines about it. Should another text have that ID already, this one
-    /// takes the ID of itself with a counter after it.
+    /// Gives the ID of `text`, and the lines about it. Should another text have that ID already,
+    /// this one takes the ID of itself with a counter after it.
     fn identify(&self, text: &str) -> Result<(Id, Vec<LogLine>)> {
         let mut id = self.scope.id(text);
         for counter in 1.. {
@@ -203,8 +205,8 @@ impl<'w> Log<'w> {
         })
     }
 
-    /// Says a live fact again if that changes its place: it now has a more trusted origin, or a like
-    /// fact has come since, over which it has to be the latest word.
+    /// Says a live fact again if that changes its place: it now has a more trusted origin, or a
+    /// like fact has come since, over which it has to be the latest word.
     fn restate(&mut self, lines: &[LogLine], memory: &NewMemory) -> Result<()> {
         let Some(last) = lines
             .iter()
@@ -348,8 +350,8 @@ impl<'w> Log<'w> {
         Ok(())
     }
 
-    /// Gives the facts of most worth that are in force, best first, without reading a long log. Those
-    /// that this call has added come last.
+    /// Gives the facts of most worth that are in force, best first, without reading a long log.
+    /// Those that this call has added come last.
     pub fn best(&self) -> Result<Vec<LogLine>> {
         const READ_WHOLE: u64 = 128 << 10;
         let best = &self.file.state().best;
@@ -412,8 +414,8 @@ impl<'w> Log<'w> {
         Ok(lines)
     }
 
-    /// Gives `compute`'s result, kept under `cache/` for as long as `key` is the same and the log has only
-    /// gained new memories.
+    /// Gives `compute`'s result, kept under `cache/` for as long as `key` is the same and the log
+    /// has only gained new memories.
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,

@@ -1,5 +1,5 @@
-//! Where a session's notable events are, kept up as it grows, so that neither a snapshot nor context
-//! has to read all of it.
+//! Where a session's notable events are, kept up as it grows, so that neither a snapshot nor
+//! context has to read all of it.
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -10,7 +10,8 @@ use crate::memory::event::{Event, EventKind, twin_key_in};
 use crate::memory::failure::Failures;
 use crate::storage::jsonl::{Fold, Position};
 
-/// This says how many of each sort are kept: more than any default needs, so that some can be forgotten.
+/// This says how many of each sort are kept: more than any default needs, so that some can be
+/// forgotten.
 pub const KEPT: usize = 48;
 
 /// This says where an event is in the file, with enough of it to tell a repeat and to rank it.

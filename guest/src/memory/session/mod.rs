@@ -16,7 +16,8 @@ use crate::storage::layout;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
-/// This is a session as it was when it was opened. Its events are read through a [`super::view::View`].
+/// This is a session as it was when it was opened. Its events are read through a
+/// [`super::view::View`].
 pub struct Session<'w> {
     pub(super) file: IndexedJsonl<'w, Highlights>,
 }
@@ -72,7 +73,8 @@ impl<'w> Session<'w> {
     }
 }
 
-/// Gives the sessions in a listing of their folder, each with its stem, the one written to longest ago first.
+/// Gives the sessions in a listing of their folder, each with its stem, the one written to longest
+/// ago first.
 pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     let stems = files
         .iter()
@@ -82,7 +84,8 @@ pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     sessions
 }
 
-/// This says how many of a session's lines some job has dealt with. Lines, because a purge changes bytes.
+/// This says how many of a session's lines some job has dealt with. Lines, because a purge changes
+/// bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watermark {
     lines: u64,

@@ -21,7 +21,8 @@ impl TokenUsage {
         }
     }
 
-    /// Few clients write their window down. A count that the default one cannot hold shows a large one.
+    /// Few clients write their window down. A count that the default one cannot hold shows a large
+    /// one.
     pub fn within(self, ws: &Workspace) -> Self {
         let usual = Config::default().flush.window_tokens;
         let is_large = ws.config.flush.window_tokens == usual && self.tokens > usual as i64;

@@ -85,7 +85,8 @@ impl Gatherer<'_> {
         Ok(sources)
     }
 
-    /// Gives the log's summary if a model has written one that stands for more facts than can be shown.
+    /// Gives the log's summary if a model has written one that stands for more facts than can be
+    /// shown.
     pub fn rollup(&self) -> Result<Source> {
         const MANY_FACTS: u64 = 64;
         let state = self.view.log.file.state();

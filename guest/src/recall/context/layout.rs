@@ -1,4 +1,5 @@
-//! Fitting the sources into a byte budget, so that none starves the others and nothing is said twice.
+//! Fitting the sources into a byte budget, so that none starves the others and nothing is said
+//! twice.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -94,8 +95,8 @@ struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    /// Shows more of the source, growing by at most `share` bytes. An item that is too large is passed
-    /// over for smaller ones.
+    /// Shows more of the source, growing by at most `share` bytes. An item that is too large is
+    /// passed over for smaller ones.
     fn fill(&mut self, share: usize, said: &mut BTreeSet<&'a str>) {
         let allowance = self.bytes.saturating_add(share);
         let mut headings: BTreeSet<&String> =
@@ -236,7 +237,8 @@ fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
     }
 }
 
-/// Gives the framed text, which ends with `closing` if there is room, and the number of items left out.
+/// Gives the framed text, which ends with `closing` if there is room, and the number of items left
+/// out.
 pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String, usize) {
     const ROOM_FOR_CLOSING: usize = 1_500;
     let closing = if room.budget >= ROOM_FOR_CLOSING {

@@ -1,4 +1,5 @@
-//! The sources that are made from events: habits, the cards of recent work, and the caller's own session.
+//! The sources that are made from events: habits, the cards of recent work, and the caller's own
+//! session.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -60,8 +61,8 @@ fn interleaved(lists: impl IntoIterator<Item = (String, Vec<String>)>) -> Vec<Ca
     ranked.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
-/// Chooses the cards to show: this branch's first, and work before mere talk. A request that is made
-/// again and again, as by a schedule, is shown once.
+/// Chooses the cards to show: this branch's first, and work before mere talk. A request that is
+/// made again and again, as by a schedule, is shown once.
 fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Card> {
     let mut asked = BTreeSet::new();
     let others = deck
@@ -163,8 +164,8 @@ impl Gatherer<'_> {
         Ok(events.into_values().collect())
     }
 
-    /// Gives the caller's own session: what it recorded on purpose, what it was asked and has done, and
-    /// the summary with which its context was last compacted.
+    /// Gives the caller's own session: what it recorded on purpose, what it was asked and has done,
+    /// and the summary with which its context was last compacted.
     pub fn own_session(&self, name: &Name, with_summary: bool) -> Result<Source> {
         let ws = self.view.ws;
         let session = Session::of(ws, &self.view.scope, name)?;

@@ -55,7 +55,8 @@ impl Gatherer<'_> {
             .collect()
     }
 
-    /// Gives `MEMORY.md`. People put what matters at the top and add at the end, so the middle leaves first.
+    /// Gives `MEMORY.md`. People put what matters at the top and add at the end, so the middle
+    /// leaves first.
     pub fn curated_notes(&self, ws: &Workspace) -> Source {
         let path = self.view.scope.main_notes();
         let items = self.items_of(ws, FileKind::Notes, &path);

@@ -18,7 +18,8 @@ const COMMON: &[&str] = &[
     "while", "who", "whom", "whose", "why", "will", "with", "would", "you", "your", "yours",
 ];
 
-/// Forms that no suffix rule reaches, sorted. Those with a second common meaning (left, bit) are left out.
+/// Forms that no suffix rule reaches, sorted. Those with a second common meaning (left, bit) are
+/// left out.
 #[rustfmt::skip]
 const IRREGULAR: &[(&str, &str)] = &[
     ("ate", "eat"), ("became", "become"), ("began", "begin"), ("begun", "begin"), ("bought", "buy"),

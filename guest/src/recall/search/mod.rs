@@ -1,4 +1,5 @@
-//! Recall: ranked search of everything in the workspace, with no model. `docs/recall.md` describes it.
+//! Recall: ranked search of everything in the workspace, with no model. `docs/recall.md` describes
+//! it.
 
 mod dates;
 mod english;
@@ -160,7 +161,8 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     Ok(hits)
 }
 
-/// Gives a question's answer, or an entity's latest value, unless the query asked for this very one.
+/// Gives a question's answer, or an entity's latest value, unless the query asked for this very
+/// one.
 fn latest_word<'i>(
     visible: &VisibleItems<'i>,
     hit: &VisibleItem,

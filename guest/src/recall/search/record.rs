@@ -111,7 +111,8 @@ impl Record {
             .unwrap_or_else(|| scope.id(&split_citations(&self.text).0))
     }
 
-    /// Gives the same for two items that differ only in spacing, citations, a full stop or whose they are.
+    /// Gives the same for two items that differ only in spacing, citations, a full stop or whose
+    /// they are.
     pub fn fingerprint(&self) -> u64 {
         let text = normalise(&split_citations(&self.text).0);
         xxh3_64(text.trim_end_matches(['.', '。']).as_bytes()) >> 15

@@ -6,7 +6,8 @@ use super::terms;
 use super::top_k::Scored;
 use crate::storage::layout::FileKind;
 
-/// This is BM25's saturation and length penalty. Items are short, and a longer one tends to say more.
+/// This is BM25's saturation and length penalty. Items are short, and a longer one tends to say
+/// more.
 const K1: f32 = 1.0;
 const B: f32 = 0.15;
 /// This is the same for whole sessions, at their usual values.
@@ -14,9 +15,11 @@ const SESSION_K1: f32 = 1.2;
 const SESSION_B: f32 = 0.75;
 /// This is what a term is worth in a heading, or as the start of a longer word.
 const WEAK: f32 = 0.5;
-/// This is the share of a term's worth that an event lends to those around it, which may answer or explain it.
+/// This is the share of a term's worth that an event lends to those around it, which may answer or
+/// explain it.
 const LENT: [(i32, f32); 4] = [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)];
-/// This is the same for the event after a question, which is a hit even if it repeats none of its words.
+/// This is the same for the event after a question, which is a hit even if it repeats none of its
+/// words.
 const LENT_TO_REPLY: f32 = 0.85;
 /// This is the share of the best score that an event gains in the session that matches best.
 const SESSION: f32 = 0.4;

@@ -22,7 +22,8 @@ pub enum TermKind {
     Compound,
     /// This is an ideograph among three or more characters, which may be a word by itself.
     Ideograph,
-    /// This is any other character of a script without spaces. Only a query of that one character finds it.
+    /// This is any other character of a script without spaces. Only a query of that one character
+    /// finds it.
     Character,
 }
 
@@ -57,7 +58,8 @@ pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Says whether the punctuation that `rest` starts with continues a name: `a_b`, `1.2`, `C++` or `C#`.
+/// Says whether the punctuation that `rest` starts with continues a name: `a_b`, `1.2`, `C++` or
+/// `C#`.
 fn joins(before: &[u8], rest: &[u8]) -> bool {
     match (before, rest) {
         (_, [b'_', ..]) | ([.., b'0'..=b'9'], [b'.', b'0'..=b'9', ..]) => true,
@@ -190,7 +192,8 @@ fn of_identifier(name: &str, each: &mut dyn FnMut(&str, TermKind)) {
     }
 }
 
-/// Parts `HTTPServer2` before `Server` and `2`. A hash, whose letters and digits alternate, stays whole.
+/// Parts `HTTPServer2` before `Server` and `2`. A hash, whose letters and digits alternate, stays
+/// whole.
 fn parts(piece: &str) -> Vec<&str> {
     if piece.len() > WORD_BYTES
         || piece.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())

@@ -15,7 +15,8 @@ use crate::memory::event::EventKind;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
-/// This says how many of a copy's terms are looked up, and how many items that have them all are compared.
+/// This says how many of a copy's terms are looked up, and how many items that have them all are
+/// compared.
 const PROBES: usize = 12;
 const COMPARED: usize = 24;
 
@@ -110,7 +111,8 @@ impl<'i> VisibleItems<'i> {
             .map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
     }
 
-    /// Gives the one of `items` that stands best for them all: an original, with a `ref`, and the newest.
+    /// Gives the one of `items` that stands best for them all: an original, with a `ref`, and the
+    /// newest.
     pub fn foremost(
         &self,
         items: &[u32],

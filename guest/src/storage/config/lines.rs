@@ -1,7 +1,8 @@
 //! A config that is not quite TOML, as the TOML that each of its lines was meant to be.
 
-/// Gives, for each line that sets something, its index, and a document of its table's header and itself.
-/// Apart, the lines may repeat a table, as they do when somebody adds one below the template's.
+/// Gives, for each line that sets something, its index, and a document of its table's header and
+/// itself. Apart, the lines may repeat a table, as they do when somebody adds one below the
+/// template's.
 pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
     let mut documents = Vec::new();
     let mut header = String::new();

@@ -12,7 +12,8 @@ use crate::base::name::Name;
 /// This is the workspace format that this version reads and writes.
 pub const FORMAT: u64 = 1;
 
-/// These caps on the model are in force unless the host gives others. A workspace can only lower them.
+/// These caps on the model are in force unless the host gives others. A workspace can only lower
+/// them.
 pub const DEFAULT_CALLS_PER_DAY: u64 = 200;
 pub const DEFAULT_TOKENS_PER_DAY: u64 = 2_000_000;
 

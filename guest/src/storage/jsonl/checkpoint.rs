@@ -1,8 +1,9 @@
 //! What a ledger keeps under `cache/`: its state up to some line, and a table from keys to lines.
 //!
 //! The file is a checksum, a JSON header on one line, and the table. A table row is 16 hex digits,
-//! a key's hash and then a byte offset. Rows are sorted, and fall into 256 buckets by their first byte,
-//! so a look-up reads one bucket. All of it is ASCII, which some hosts pass far faster than bytes.
+//! a key's hash and then a byte offset. Rows are sorted, and fall into 256 buckets by their first
+//! byte, so a look-up reads one bucket. All of it is ASCII, which some hosts pass far faster than
+//! bytes.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

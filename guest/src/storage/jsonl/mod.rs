@@ -1,8 +1,9 @@
-//! An append-only JSON-lines file whose cost to open does not grow with it. Sessions and the log are
-//! both ledgers.
+//! An append-only JSON-lines file whose cost to open does not grow with it. Sessions and the log
+//! are both ledgers.
 //!
-//! Opening one loads a checkpoint from `cache/` and reads only the lines after it. The checkpoint is
-//! moved forward when those grow past a few pages, and rebuilt when anyone else has touched the file.
+//! Opening one loads a checkpoint from `cache/` and reads only the lines after it. The checkpoint
+//! is moved forward when those grow past a few pages, and rebuilt when anyone else has touched the
+//! file.
 
 mod checkpoint;
 mod lines;
@@ -135,7 +136,8 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         &self.header.lineage
     }
 
-    /// Gives how many lines and bytes it has. Blank and damaged lines count, a torn last one does not.
+    /// Gives how many lines and bytes it has. Blank and damaged lines count, a torn last one does
+    /// not.
     pub fn end(&self) -> Position {
         self.header.end
     }
@@ -200,7 +202,8 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         Ok(records)
     }
 
-    /// Gives `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the same.
+    /// Gives `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the
+    /// same.
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,

@@ -162,7 +162,8 @@ impl Workspace<'_> {
         Ok(path)
     }
 
-    /// Gives a JSON file under `state/`. A damaged one counts as missing: at worst, work is done again.
+    /// Gives a JSON file under `state/`. A damaged one counts as missing: at worst, work is done
+    /// again.
     pub fn read_state<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T> {
         let Some(file) = self.read_existing(path)? else {
             return Ok(T::default());

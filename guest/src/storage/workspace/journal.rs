@@ -29,8 +29,8 @@ pub(super) struct Operation {
 #[serde(tag = "op", rename_all = "snake_case")]
 pub(super) enum Action {
     Put,
-    /// It is made only if the file is as it was read; None for absent. A redo goes by the digest, which also
-    /// holds in a copy of the workspace.
+    /// It is made only if the file is as it was read; None for absent. A redo goes by the digest,
+    /// which also holds in a copy of the workspace.
     Replace {
         version: Option<String>,
         digest: Option<u64>,

@@ -51,7 +51,8 @@ impl Workspace<'_> {
         self.call.locks.borrow().iter().any(|held| held == name)
     }
 
-    /// Gives the lock of one job in this scope, such as `compress`; None if it is running elsewhere.
+    /// Gives the lock of one job in this scope, such as `compress`; None if it is running
+    /// elsewhere.
     pub fn try_job_lock(&self, job: &str) -> Result<Option<Lock<'_>>> {
         match self.scope.user() {
             None => self.try_lock(job, 0),
@@ -82,8 +83,8 @@ impl Workspace<'_> {
         })
     }
 
-    /// Takes the write lock and finishes any change that a crash interrupted. Never hold it across a
-    /// model call.
+    /// Takes the write lock and finishes any change that a crash interrupted. Never hold it across
+    /// a model call.
     pub fn lock(&self) -> Result<Lock<'_>> {
         let lock = self.lock_without_recovery()?;
         journal::recover(self)?;
@@ -94,8 +95,8 @@ impl Workspace<'_> {
         self.holds(WRITE)
     }
 
-    /// Runs `change` under the write lock, and again if a person saved one of its files meanwhile. It
-    /// must read what it depends on inside, and be safe to repeat.
+    /// Runs `change` under the write lock, and again if a person saved one of its files meanwhile.
+    /// It must read what it depends on inside, and be safe to repeat.
     pub fn write<T>(&self, mut change: impl FnMut() -> Result<T>) -> Result<T> {
         let _lock = self.lock()?;
         for _ in 1..EDIT_TRIES {

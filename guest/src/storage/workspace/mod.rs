@@ -37,7 +37,8 @@ pub struct Options {
     /// These two are put on the messages that name none, and decide which cards come first.
     pub branch: Option<String>,
     pub person: Option<String>,
-    /// This says whether an agent is calling, so that what it remembers is not taken for a person's word.
+    /// This says whether an agent is calling, so that what it remembers is not taken for a person's
+    /// word.
     pub caller_is_agent: bool,
     /// This says whether a hook may give the agent itself the silent turn.
     pub agent_turn: bool,
@@ -66,7 +67,8 @@ struct CallState {
 }
 
 impl<'h> Workspace<'h> {
-    /// Reads the options and the config, and finishes whatever a crash left undone. It creates nothing.
+    /// Reads the options and the config, and finishes whatever a crash left undone. It creates
+    /// nothing.
     pub fn open(host: &'h dyn Host, options: &str) -> Result<Self> {
         let mut ws = Self::unconfigured(host, options)?;
         if let Some(file) = ws.read_existing(CONFIG)? {
@@ -86,7 +88,8 @@ impl<'h> Workspace<'h> {
         Ok(ws)
     }
 
-    /// Opens it with the default config and no recovery, for looking at a workspace that will not open.
+    /// Opens it with the default config and no recovery, for looking at a workspace that will not
+    /// open.
     pub fn unconfigured(host: &'h dyn Host, options: &str) -> Result<Self> {
         let options: Options = json_argument("options", options)?;
         let agent = options
@@ -115,8 +118,9 @@ impl<'h> Workspace<'h> {
 
     /// Gives the same call, writing in `user`'s folder.
     pub fn for_user(&self, user: Name) -> Result<Self> {
-        // Another tool's folder, used in place, is named by the ID as it stands. Only the listing of
-        // its parent shows its true case, and an ID with `+` or `%` could be somebody else's stem.
+        // Another tool's folder, used in place, is named by the ID as it stands. Only the listing
+        // of its parent shows its true case, and an ID with `+` or `%` could be somebody else's
+        // stem.
         let literal = Scope::of_user(user.clone(), user.as_str());
         let is_in_use = user.as_str() != user.stem()
             && !user.as_str().contains(['+', '%'])

@@ -1,4 +1,5 @@
-//! `sessions/now.md` as events. Other programs write it: tool lines, turns under headings, or anything.
+//! `sessions/now.md` as events. Other programs write it: tool lines, turns under headings, or
+//! anything.
 
 use crate::base::markdown::{Fences, strip_marker};
 use crate::base::text::clean;

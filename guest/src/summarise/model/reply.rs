@@ -1,4 +1,5 @@
-//! What the checks of all three jobs share: tidying a reply, reading it, and holding it to its input.
+//! What the checks of all three jobs share: tidying a reply, reading it, and holding it to its
+//! input.
 
 use std::collections::BTreeSet;
 
@@ -79,7 +80,8 @@ pub fn tidy(reply: &str) -> Result<String, String> {
     for tag in ["think", "thinking", "reasoning"] {
         let open = format!("<{tag}>");
         let close = format!("</{tag}>");
-        // Some servers leave the opening tag out. In the middle of a line, a tag is only being quoted.
+        // Some servers leave the opening tag out. In the middle of a line, a tag is only being
+        // quoted.
         let opened = text.trim_start().starts_with(&open);
         let end = text
             .match_indices(&close)
@@ -115,7 +117,8 @@ pub struct Section {
     pub prose: Vec<String>,
 }
 
-/// Gives a tidied reply, or a stored summary, by heading. Bold text on a line of its own is a heading too.
+/// Gives a tidied reply, or a stored summary, by heading. Bold text on a line of its own is a
+/// heading too.
 pub fn sections(text: &str) -> Vec<Section> {
     let mut sections = vec![Section::default()];
     for block in markdown::parse(text) {
@@ -194,7 +197,8 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Says whether `line` is chat, a refusal or an error message rather than something the input says.
+    /// Says whether `line` is chat, a refusal or an error message rather than something the input
+    /// says.
     pub fn is_chat(&self, line: &str) -> bool {
         let line = line.to_lowercase().replace('’', "'");
         NOT_CONTENT.iter().any(|start| line.starts_with(start))
@@ -245,8 +249,8 @@ impl<'a> Input<'a> {
             .join(" ")
     }
 
-    /// Puts each citation that `items` lack on the item that says the same. Where none does, the input's
-    /// own line is handed back.
+    /// Puts each citation that `items` lack on the item that says the same. Where none does, the
+    /// input's own line is handed back.
     pub fn restore_citations(&self, items: &mut [&mut String]) -> Vec<String> {
         let kept: BTreeSet<Id> = items.iter().flat_map(|item| citations(item)).collect();
         let words: Vec<_> = items.iter().map(|item| significant_words(item)).collect();
@@ -301,7 +305,8 @@ fn around(line: &str, id: &Id) -> String {
     split_citations(unlabelled.map_or(sentence, |(_, said)| said)).0
 }
 
-/// Gives the file path in a word: it has a folder and an extension, unlike `and/or` or `Node.js/Deno.js`.
+/// Gives the file path in a word: it has a folder and an extension, unlike `and/or` or
+/// `Node.js/Deno.js`.
 fn path_in(word: &str) -> Option<&str> {
     let path = word
         .trim_matches(|c: char| "`'\"()[]*,;:!?".contains(c))

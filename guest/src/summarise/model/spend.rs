@@ -91,8 +91,8 @@ impl Spend {
         save.commit().map(|()| result)
     }
 
-    /// Counts a call before it is made, so that a crash cannot hide it. Answers the day it was counted
-    /// on, or None if it would pass a cap.
+    /// Counts a call before it is made, so that a crash cannot hide it. Answers the day it was
+    /// counted on, or None if it would pass a cap.
     pub(super) fn reserve(ws: &Workspace, tokens: u64) -> Result<Option<String>> {
         let today = real_now(ws).date();
         let (most_calls, most_tokens) = caps(ws);

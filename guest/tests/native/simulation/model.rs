@@ -134,7 +134,8 @@ impl Model {
     /// Carries on with a healthy instance, then holds the files to the model.
     pub fn check(&self, store: &Memory) -> Result<(), String> {
         let host = Instance::new(store, None);
-        // Twice, since text that arrives during a compression waits for the next. A query mends the index.
+        // Twice, since text that arrives during a compression waits for the next. A query mends the
+        // index.
         for op in [Op::Compress, Op::Compress, Op::Compact, Op::Read] {
             let report = op
                 .run(&host)

@@ -1,4 +1,5 @@
-//! Seeded interleavings of several instances, with faults, a meddling person and a clock that jumps.
+//! Seeded interleavings of several instances, with faults, a meddling person and a clock that
+//! jumps.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -59,7 +59,8 @@ fn sweep(
     }
     for call in 0.. {
         for fault in FAULTS {
-            // The caller may retry, or give up while a person edits files that the change was about.
+            // The caller may retry, or give up while a person edits files that the change was
+            // about.
             for retry in [true, false] {
                 let store = copy_of(&start);
                 let mut model = model.clone();

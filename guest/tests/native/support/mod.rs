@@ -25,7 +25,8 @@ pub fn event(kind: &str, text: &str) -> Value {
     serde_json::json!({"kind": kind, "text": text})
 }
 
-/// Each summary in a day's file has only the four headings, in order and none empty, and keeps its limits.
+/// Each summary in a day's file has only the four headings, in order and none empty, and keeps its
+/// limits.
 pub fn assert_valid_summaries(file: &str) {
     for summary in file
         .split("<!-- summary ")

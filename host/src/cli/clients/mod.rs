@@ -29,8 +29,8 @@ pub struct Wiring {
     pub local_hooks_file: Option<&'static str>,
     pub server_file: &'static str,
     pub events: &'static [&'static str],
-    /// This gives an event's timeout in the client's own unit. It leaves room for the first run after
-    /// an upgrade, which compiles.
+    /// This gives an event's timeout in the client's own unit. It leaves room for the first run
+    /// after an upgrade, which compiles.
     pub timeout: fn(&str) -> u32,
     /// A new hook starts with these fields.
     pub hook_fields: &'static [(&'static str, &'static str)],

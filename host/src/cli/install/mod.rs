@@ -82,7 +82,8 @@ pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Out
     Ok(output)
 }
 
-/// Gives, for each client, whether its hooks and MCP server are in the project's settings, and can start.
+/// Gives, for each client, whether its hooks and MCP server are in the project's settings, and can
+/// start.
 pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
     let project = project_folder(place, globals)?;
     let describe = |&client: &Client| {
@@ -134,7 +135,8 @@ fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>
     Ok((missing.is_empty(), mcp, problem.map(fix)))
 }
 
-/// Gives the folder whose settings are meant: the workspace's checkout, unless it is kept elsewhere.
+/// Gives the folder whose settings are meant: the workspace's checkout, unless it is kept
+/// elsewhere.
 fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
     if globals.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
         return locate::here();

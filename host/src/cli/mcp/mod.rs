@@ -99,7 +99,8 @@ impl ServerHandler for Server {
     }
 }
 
-/// It is looked for at every call, so that the server starts at once and outlives a late `memwit init`.
+/// It is looked for at every call, so that the server starts at once and outlives a late
+/// `memwit init`.
 fn open(globals: &Globals) -> Result<Memwit> {
     let in_project = || {
         Client::value_variants()

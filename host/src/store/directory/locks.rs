@@ -16,12 +16,14 @@ use crate::store::LockName;
 
 pub const FOLDER: &str = "state/locks";
 
-/// This is locked shared by whoever has a temporary file. The dot keeps it apart from the named locks.
+/// This is locked shared by whoever has a temporary file. The dot keeps it apart from the named
+/// locks.
 const GUARD: &str = "put.guard";
 const TEMPORARY_PREFIX: &str = "put.tmp-";
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
-/// This is a lock on an open file. Each is opened anew, so it also excludes threads of this process.
+/// This is a lock on an open file. Each is opened anew, so it also excludes threads of this
+/// process.
 pub struct Held(File);
 
 impl Held {

@@ -82,7 +82,8 @@ impl Address {
         })
     }
 
-    /// Gives how long connecting may take in all: the driver's own limit is per host, and ends before TLS.
+    /// Gives how long connecting may take in all: the driver's own limit is per host, and ends
+    /// before TLS.
     pub(super) fn connect_limit(&self) -> Duration {
         let hosts = self.config.get_hosts().len() as u32;
         self.config

@@ -71,8 +71,8 @@ impl Connection {
         })
     }
 
-    /// Gives the first statement's rows. All are sent at once, so the whole costs one round trip; if one
-    /// fails, the server turns the commit into a rollback.
+    /// Gives the first statement's rows. All are sent at once, so the whole costs one round trip;
+    /// if one fails, the server turns the commit into a rollback.
     pub(super) fn transaction(
         &mut self,
         durable: bool,
@@ -194,7 +194,8 @@ impl Driver {
             .as_ref()
             .expect("only `drop` takes the runtime");
         let block = || runtime.block_on(async { tokio::time::timeout(limit, work).await });
-        // Tokio will not block a thread of another runtime, which is where an application may call from.
+        // Tokio will not block a thread of another runtime, which is where an application may call
+        // from.
         let answer = match Handle::try_current() {
             Ok(_) => std::thread::scope(|scope| scope.spawn(block).join())
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),

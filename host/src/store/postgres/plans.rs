@@ -18,7 +18,8 @@ pub(super) struct Plans {
 }
 
 impl Plans {
-    /// Counts a use. It is apart from `run`, which must send at once to keep its place in a pipeline.
+    /// Counts a use. It is apart from `run`, which must send at once to keep its place in a
+    /// pipeline.
     pub(super) async fn note(
         &mut self,
         client: &Client,

@@ -39,7 +39,8 @@ pub struct Builder {
     terms: Vec<Term>,
     /// This is the terms of the item being added.
     current: Vec<u32>,
-    /// This is each run's terms, as a range of `run_terms`, and its length. Stemming is most of the work.
+    /// This is each run's terms, as a range of `run_terms`, and its length. Stemming is most of the
+    /// work.
     runs: WordMap<Box<str>, (Range<u32>, u32)>,
     run_terms: Vec<u32>,
 }
@@ -69,7 +70,8 @@ impl Builder {
         }
     }
 
-    /// `offset` is that of the record's line in a ledger. With none, its text is kept in the segment.
+    /// `offset` is that of the record's line in a ledger. With none, its text is kept in the
+    /// segment.
     pub fn add(&mut self, record: &Record, keys: &[Key], offset: Option<u64>) {
         let detail = record.detail.as_deref().unwrap_or_default();
         let words = self.add_text(&record.text, 1) + self.add_text(detail, 1);

@@ -1,5 +1,5 @@
-//! Numbers and text in bytes below 128, so that an index crosses the boundary as a string, which some
-//! hosts pass far faster than bytes.
+//! Numbers and text in bytes below 128, so that an index crosses the boundary as a string, which
+//! some hosts pass far faster than bytes.
 
 const MORE: u8 = 0x40;
 const ESCAPE: u8 = 0x7e;

@@ -1,7 +1,7 @@
 //! Decides which segments answer for which bytes, and which are worth making again.
 //!
-//! There is no manifest to tear or to fight over: each segment says what it was made from, and any set
-//! of segments, however it came to be, is matched against the files as they are now.
+//! There is no manifest to tear or to fight over: each segment says what it was made from, and any
+//! set of segments, however it came to be, is matched against the files as they are now.
 
 use super::builder::SEGMENT_BYTES;
 use super::header::Part;
@@ -105,9 +105,9 @@ impl Cover {
         }
     }
 
-    /// Says, for each segment, whether to give it up: it is mostly out of date, or small beside the `fresh`
-    /// bytes about to be saved, and will be indexed again with them. Sizes double that way, so segments
-    /// stay few and a byte is read again only a few times.
+    /// Says, for each segment, whether to give it up: it is mostly out of date, or small beside the
+    /// `fresh` bytes about to be saved, and will be indexed again with them. Sizes double that way,
+    /// so segments stay few and a byte is read again only a few times.
     pub fn spent(&self, segments: &[Segment], mut fresh: u64) -> Vec<bool> {
         let mut spent = vec![false; segments.len()];
         let mut by_size: Vec<(u64, usize)> = self.live.iter().copied().zip(0..).collect();

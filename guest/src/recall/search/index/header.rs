@@ -8,7 +8,8 @@
 //! | texts | the text of markdown items, which cannot be read from their files in ranges |
 //! | blocks | the terms in order, each with its postings |
 //!
-//! A posting is the step from the item before, the term's count unless it is 1, and the item's [`Shape`].
+//! A posting is the step from the item before, the term's count unless it is 1, and the item's
+//! [`Shape`].
 
 use super::codec::{Reader, escape, fixed, put_bytes, put_fixed, put_number};
 use crate::storage::jsonl::Position;

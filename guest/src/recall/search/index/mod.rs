@@ -1,7 +1,7 @@
 //! The inverted index: immutable segments under each scope's `cache/search/`, seen as one.
 //!
-//! Items are numbered by file and line, and only parts that still stand are counted, so nothing that a
-//! caller sees depends on how the segments came to be.
+//! Items are numbered by file and line, and only parts that still stand are counted, so nothing
+//! that a caller sees depends on how the segments came to be.
 
 mod builder;
 mod codec;

@@ -1,7 +1,8 @@
 //! A file that never changes and is read in ranges, each checked.
 //!
-//! It is named by the hash of its content. Every page ends with a checksum that depends on that name
-//! and on the page's number, so a page that is torn, zeroed, moved or from another file is noticed.
+//! It is named by the hash of its content. Every page ends with a checksum that depends on that
+//! name and on the page's number, so a page that is torn, zeroed, moved or from another file is
+//! noticed.
 
 use std::borrow::Cow;
 use std::ops::Range;

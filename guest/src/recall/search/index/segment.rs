@@ -58,8 +58,9 @@ impl Segment {
         })
     }
 
-    /// Calls `each` with the postings of `term`, which is escaped, and with `longer` also with those of
-    /// every term that starts with it. Its first argument says whether the term is the very one.
+    /// Calls `each` with the postings of `term`, which is escaped, and with `longer` also with
+    /// those of every term that starts with it. Its first argument says whether the term is the
+    /// very one.
     pub fn find(
         &self,
         ws: &Workspace,

@@ -122,8 +122,8 @@ impl Source {
         layout::agent_of(self.entry.file_name()).filter(|_| self.kind == FileKind::Agent)
     }
 
-    /// Gives the first and last millisecond at which its undated items can have been written: the day or the
-    /// time in its name, or else its last change.
+    /// Gives the first and last millisecond at which its undated items can have been written: the
+    /// day or the time in its name, or else its last change.
     pub fn period(&self, ws: &Workspace) -> (i64, i64) {
         *self.period.get_or_init(|| {
             let name = self

@@ -1,5 +1,5 @@
-//! Brings one scope's segments up to date with its files. Saving them is only for speed: a query that
-//! cannot write keeps them in memory.
+//! Brings one scope's segments up to date with its files. Saving them is only for speed: a query
+//! that cannot write keeps them in memory.
 
 use std::collections::BTreeSet;
 
@@ -204,8 +204,8 @@ impl Work<'_> {
         self.segments.extend(Segment::new(self.ws, pages));
     }
 
-    /// A purge rewrites files and deletes the cache under the write lock. Checking under it that the
-    /// sources stand, and that no purge is half done, keeps erased words from coming back.
+    /// A purge rewrites files and deletes the cache under the write lock. Checking under it that
+    /// the sources stand, and that no purge is half done, keeps erased words from coming back.
     fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
         let ws = self.ws;
         let file = pages.to_file();
