@@ -2,6 +2,11 @@
 //!
 //! They are one program, because linking wasmtime is slow.
 
+#![allow(
+    clippy::too_many_lines,
+    reason = "a test tells one story from start to end"
+)]
+
 mod briefing;
 mod command_line;
 mod commands;

@@ -103,8 +103,7 @@ fn the_readmes_commands_run() {
 #[test]
 fn the_config_and_the_formats_are_as_shown() {
     let project = Project::new();
-    assert_eq!(
-        blocks("docs/config.md", "toml")[0],
+    assert_eq!(blocks("docs/config.md", "toml")[0],
         project.read("config.toml")
     );
     let [event, log_line] = &blocks("docs/formats.md", "json")[..] else {
@@ -124,5 +123,5 @@ fn the_config_and_the_formats_are_as_shown() {
             "shop",
         ])
         .ok();
-    assert!(project.read("log/memories.jsonl").ends_with(log_line));
+    assert_eq!(&project.read("log/memories.jsonl"), log_line);
 }

@@ -235,36 +235,14 @@ impl Call {
             status,
             ..Event::new(kind, text, at)
         };
-        let detailed = |event: Event, detail: String| Event {
-            detail: Some(detail),
-            ..event
-        };
-        let changed = |files: Files| {
-            let is_new = outcome.data["type"] == "create"
-                || ["File created", "Successfully created"]
-                    .iter()
-                    .any(|start| outcome.output.starts_with(start));
-            let action = move |action: FileAction| {
-                if is_new && action == FileAction::Written {
-                    FileAction::Created
-                } else {
-                    action
-                }
-            };
-            files
-                .into_iter()
-                .take(FILES_PER_CALL)
-                .map(move |(path, done)| {
-                    detailed(
-                        event(EventKind::File, &path, None),
-                        action(done).to_string(),
-                    )
-                })
-        };
+        let changed = |files: Files| file_events(files, outcome, at);
         let status = |failed: Option<bool>| {
             failed.map(|failed| if failed { Status::Failed } else { Status::Ok })
         };
         let failed = outcome.failed == Some(true);
+        let is_bad_patch = outcome
+            .output
+            .starts_with("apply_patch verification failed");
         match self.0 {
             Act::Shell {
                 command,
@@ -289,37 +267,19 @@ impl Call {
                     events.extend(changed(files));
                 }
                 if let Some(action) = action.filter(|_| failed == Some(true)) {
-                    events.push(event(
-                        EventKind::Error,
-                        &FailedCommand {
-                            command: action,
-                            cause: outcome.cause(),
-                        }
-                        .to_string(),
-                        None,
-                    ));
+                    let failure = FailedCommand {
+                        command: action,
+                        cause: outcome.cause(),
+                    };
+                    events.push(event(EventKind::Error, &failure.to_string(), None));
                 }
                 events
             }
-            Act::Edit(files)
-                if failed
-                    || outcome
-                        .output
-                        .starts_with("apply_patch verification failed") =>
-            {
-                files
-                    .first()
-                    .map(|(path, _)| {
-                        event(
-                            EventKind::Tool,
-                            &format!("Edit {path}"),
-                            Some(Status::Failed),
-                        )
-                    })
-                    .into_iter()
-                    .collect()
+            Act::Edit(files) if failed || is_bad_patch => {
+                let edit = files.first().map(|(path, _)| format!("Edit {path}"));
+                Vec::from_iter(edit.map(|edit| event(EventKind::Tool, &edit, status(Some(true)))))
             }
-            Act::Edit(files) => changed(files).collect(),
+            Act::Edit(files) => changed(files),
             Act::Other(text) => vec![event(EventKind::Tool, &text, status(Some(failed)))],
             _ if failed => Vec::new(),
             Act::Note { kind, text, status } => {
@@ -347,16 +307,37 @@ impl Call {
                 let answers = outcome.data["answers"].as_object().into_iter().flatten();
                 answers
                     .filter_map(|(asked, answer)| {
-                        Some(detailed(
-                            event(EventKind::Answer, &line(asked), None),
-                            line(answer.as_str()?),
-                        ))
+                        let detail = Some(line(answer.as_str()?));
+                        Some(Event {
+                            detail,
+                            ..event(EventKind::Answer, &line(asked), None)
+                        })
                     })
                     .collect()
             }
             Act::Nothing => Vec::new(),
         }
     }
+}
+
+fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
+    let says_new = |start: &&str| outcome.output.starts_with(start);
+    let is_new = outcome.data["type"] == "create"
+        || ["File created", "Successfully created"]
+            .iter()
+            .any(says_new);
+    let event = |(path, action): (String, FileAction)| {
+        let action = if is_new && action == FileAction::Written {
+            FileAction::Created
+        } else {
+            action
+        };
+        Event {
+            detail: Some(action.to_string()),
+            ..Event::new(EventKind::File, path, at)
+        }
+    };
+    files.into_iter().take(FILES_PER_CALL).map(event).collect()
 }
 
 /// It is cleaned before it is cut, so that no half of a secret is left.

@@ -36,11 +36,7 @@ pub fn remember(
         text,
         source: input::label("the source", source)?,
         replaces,
-        provenance: Provenance::of(if ws.options.caller_is_agent {
-            Origin::Agent
-        } else {
-            Origin::Stated
-        }),
+        provenance: of_caller(ws),
         revive: true,
         may_restate: true,
         ..NewMemory::default()
@@ -68,7 +64,7 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
             at: fields.instant(ws, "at")?,
             source: input::label("\"source\"", fields.raw("source")?.as_deref())?,
             reference: input::label("\"ref\"", fields.raw("ref")?.as_deref())?,
-            provenance: Provenance::of(Origin::Stated),
+            provenance: of_caller(ws),
             revive: true,
             ..NewMemory::default()
         };
@@ -104,4 +100,12 @@ pub fn pin(ws: &Workspace, id: &str, pinned: bool) -> Result<Pinned> {
         return Err(Error::new(ErrorKind::NotFound, message));
     }
     log.commit().map(|()| Pinned { id, pinned })
+}
+
+fn of_caller(ws: &Workspace) -> Provenance {
+    Provenance::of(if ws.options.caller_is_agent {
+        Origin::Agent
+    } else {
+        Origin::Stated
+    })
 }

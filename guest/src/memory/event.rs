@@ -182,9 +182,7 @@ impl Event {
             person: fields.raw("person")?,
             folder: fields.raw("folder")?,
             parent: fields.raw("parent")?,
-            relayed: fields
-                .keyword("relayed")?
-                .is_some_and(|word| word != "false"),
+            relayed: fields.flag("relayed")?,
         };
         fields.finish(ws, FIELDS);
         Ok(event)

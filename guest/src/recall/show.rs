@@ -8,7 +8,7 @@ use super::search::{
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
-use crate::base::text::clean;
+use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
 use crate::memory::card::deck::{
     Deck, {self},
@@ -73,7 +73,15 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
         .into_iter()
         .map(|scope| View::of(ws, scope))
         .collect::<Result<Vec<_>>>()?;
-    let item = Id::parse(name).and_then(|id| item(&views, &id));
+    let unknown = |_| {
+        let name = quote(name);
+        Error::input(format!(
+            "{name} is not an ID or a session's name; `list` and `list --kind session` give both"
+        ))
+    };
+    let item = Id::parse(name)
+        .map_err(unknown)
+        .and_then(|id| item(&views, &id));
     if item
         .as_ref()
         .is_err_and(|error| matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::NotFound))

@@ -78,6 +78,19 @@ impl Fields {
         Ok(self.raw(key)?.map(plain).filter(|word| !word.is_empty()))
     }
 
+    /// Gives a truth value, which is false if it is absent.
+    pub fn flag(&mut self, key: &str) -> Result<bool> {
+        let word = self.keyword(key)?;
+        word.as_deref().map_or(Ok(false), |word| {
+            word.parse().map_err(|_| {
+                Error::input(format!(
+                    "\"{key}\" is {}; make it true or false",
+                    text::quote(word)
+                ))
+            })
+        })
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.0.get(key).is_some_and(|value| !value.is_null())
     }

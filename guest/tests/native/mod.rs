@@ -1,5 +1,10 @@
 //! The guest's logic, run natively against an in-memory host. One binary, so that it links once.
 
+#![allow(
+    clippy::too_many_lines,
+    reason = "a test tells one story from start to end"
+)]
+
 mod agent;
 mod clients;
 mod compress;

@@ -14,6 +14,10 @@ use super::output::Output;
 use super::{doctor, hook, install, locate, mcp, progress, render};
 use crate::cli::output::unwritable;
 
+#[expect(
+    clippy::too_many_lines,
+    reason = "it is a table with an arm for each command"
+)]
 pub fn run(command: Command, globals: &Globals) -> Result<Output> {
     let open = || globals.open(&globals.place(locate::nearest)?);
     let as_person = || {

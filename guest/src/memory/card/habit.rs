@@ -99,7 +99,12 @@ impl Practice {
             .len()
             .saturating_sub(usize::from(command.ends_with("...") && command.len() > 150))];
         for words in whole.iter().filter(|words| {
-            is_program(&words[0]) && !is_file_command(&words[0]) && words[0].len() < FORM_CHARS
+            // Fetching an address is a look at something, and the address may not last.
+            let fetches = words.iter().any(|word| word.contains("://"));
+            is_program(&words[0])
+                && !is_file_command(&words[0])
+                && words[0].len() < FORM_CHARS
+                && !fetches
         }) {
             let key = key_of(words);
             if self.commands.len() == COMMANDS_PER_SESSION && !self.commands.contains_key(&key) {

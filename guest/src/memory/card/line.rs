@@ -77,12 +77,8 @@ impl Card {
             .map(|open| format!("{open}{}", full_stop(open)))
             .collect();
         parts.extend((!open.is_empty()).then(|| format!("Open then: {}", open.join(" "))));
-        let unanswered = self
-            .last_asked
-            .iter()
-            .find(shown)
-            .filter(|_| !self.is_answered);
-        parts.extend(unanswered.map(|asked| quoted("Stopped during", asked)));
+        let unanswered = self.last_asked.iter().find(shown);
+        parts.extend(unanswered.map(|asked| quoted("Last asked", asked)));
         let outcome = self
             .outcome
             .iter()

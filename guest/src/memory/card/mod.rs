@@ -41,7 +41,7 @@ pub struct Card {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub asked: Option<String>,
-    /// This is the latest request, if it is a later one that says enough.
+    /// This is a later request after which nothing at all happened.
     last_asked: Option<String>,
     pub outcome: Option<String>,
     /// These are the caller's decisions and the agent's findings, newest last.
@@ -112,6 +112,9 @@ impl Card {
         // A client may write a title when an old session is merely opened.
         if event.kind != EventKind::Title {
             self.ended = self.ended.max(event.at);
+        }
+        if event.kind != EventKind::Title {
+            self.last_asked = None;
         }
         self.practice.add(&event);
         self.parent = self.parent.take().or(event.parent.clone());

@@ -121,10 +121,10 @@ impl Fold for Highlights {
         match &event.kind {
             EventKind::Compaction => self.compaction = Some(at),
             EventKind::Goal => self.goal = Some(at.offset),
-            EventKind::Fact => drop(push(&mut self.facts, mark(), self.keep)),
-            EventKind::User => drop(push(&mut self.prompts, mark(), self.keep)),
+            EventKind::Fact => _ = push(&mut self.facts, mark(), self.keep),
+            EventKind::User => _ = push(&mut self.prompts, mark(), self.keep),
             EventKind::Error if event.is_solved_error() => {
-                drop(push(&mut self.solved, mark(), self.keep))
+                push(&mut self.solved, mark(), self.keep);
             }
             EventKind::Question => {
                 self.more_questions |= push(&mut self.questions, mark(), self.keep)

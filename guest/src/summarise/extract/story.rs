@@ -25,7 +25,7 @@ const FIXES: usize = 4;
 /// A person makes a choice or a correction with these.
 #[rustfmt::skip]
 const CHOOSING: Cues = &[
-    ", use", "we use", "let's use", "go with", "stick with", "switch to", "instead", "rather than", ", not", ", don't",
+    ", use", "we use", "let's use", "let us use", "go with", "stick with", "switch to", "instead", "rather than", ", not", ", don't",
     ", do not", "must", "we decided", "i decided", "we chose", ", decided", "stattdessen", "au lieu", "en vez de",
     "不要", "决定", "ではなく",
 ];

@@ -170,7 +170,7 @@ impl Model {
                 .lines()
                 .filter_map(|line| serde_json::from_str::<Value>(line).ok());
             sound
-                .filter(|record| record["op"] != "forget")
+                .filter(|record| record["op"] != "forget" && record["pinned"].is_null())
                 .map(|record| record["text"].to_string())
                 .collect::<String>()
         };

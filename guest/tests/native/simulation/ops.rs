@@ -40,6 +40,7 @@ pub enum Op {
     TurnDone(String),
     Compress,
     Compact,
+    Pin(String),
     Curate,
     Maintain,
     Doctor,
@@ -160,6 +161,7 @@ impl Op {
             }
             Self::Compress => job_as(host, OPTIONS, |ws, job| api::compress(ws, job, true)),
             Self::Compact => job_as(host, OPTIONS, |ws, job| api::compact(ws, job, true)),
+            Self::Pin(token) => call(&|ws| api::pin(ws, &id_of(token), true).map(drop)),
             Self::Curate => job_as(host, OPTIONS, |ws, job| api::curate(ws, job, true)),
             Self::Maintain => job_as(host, OPTIONS, api::maintain),
             Self::Doctor => api::doctor(host, OPTIONS, true).map(|_| json!({})),

@@ -132,6 +132,7 @@ sweeps! {
     maintain: |_| Op::Maintain;
     forget: |model| Op::Forget { token: model.memories().pop().unwrap().clone(), purge: false };
     purge: |model| Op::Forget { token: model.memories()[0].clone(), purge: true };
+    pin: |model| Op::Pin(model.memories().pop().unwrap().clone());
     queries: |_| Op::Read;
 }
 

@@ -11,6 +11,7 @@ fn lived(sessions: usize) -> Memory {
             .user(format!("Add the feature number {n}"))
             .bash("ls src && grep -r todo src", Ok(""))
             .edit("src/main.zz")
+            .bash("curl -s https://example.com/", Ok(""))
             .bash("zork check --all 2>&1 | tail -5", Ok(""))
             .bash(&format!("oneoff{n} run"), Ok(""))
             .bash("git commit -am 'Add a feature'", Ok(""));
