@@ -103,16 +103,13 @@ fn the_readmes_commands_run() {
 #[test]
 fn the_config_and_the_formats_are_as_shown() {
     let project = Project::new();
-    assert_eq!(blocks("docs/config.md", "toml")[0],
+    assert_eq!(
+        blocks("docs/config.md", "toml")[0],
         project.read("config.toml")
     );
     let [event, log_line] = &blocks("docs/formats.md", "json")[..] else {
         panic!("an event and a log line")
     };
-    assert_eq!(
-        project.json_with(&["record", "--session", "s"], event)["recorded"],
-        1
-    );
     project
         .run(&[
             "--now",
@@ -124,4 +121,8 @@ fn the_config_and_the_formats_are_as_shown() {
         ])
         .ok();
     assert_eq!(&project.read("log/memories.jsonl"), log_line);
+    assert_eq!(
+        project.json_with(&["record", "--session", "s"], event)["recorded"],
+        1
+    );
 }

@@ -131,7 +131,7 @@ pub struct Overview {
 }
 
 /// This is more facts than a briefing has room for.
-const BEST: usize = 128;
+pub const BEST: usize = 128;
 
 /// This says where a fact's latest line is.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

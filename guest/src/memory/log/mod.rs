@@ -3,7 +3,7 @@
 mod line;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use line::{LogLine, Op, Overview, Standing};
+pub use line::{BEST, LogLine, Op, Overview, Standing};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Worth};
-use crate::memory::log::LogLine;
+use crate::memory::log::{BEST, LogLine};
 use crate::memory::rollup;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
@@ -51,8 +51,14 @@ impl Gatherer<'_> {
                     .zip(ws.agent.as_ref())
                     .is_some_and(|(source, agent)| *source == format!("{AGENT_SOURCE}{agent}"))
         });
-        let beyond = (log.file.state().facts as usize)
-            .saturating_sub(self.view.retired_ids().len() + facts.len());
+        // A fact that comes back is counted twice, so the count serves only where the best are not all.
+        let state = log.file.state();
+        let added = if state.facts as usize > BEST {
+            state.facts as usize
+        } else {
+            0
+        };
+        let beyond = added.saturating_sub(self.view.retired_ids().len() + facts.len());
         // The newest few come right after the rules, whatever their origin.
         let mut times: Vec<Timestamp> = facts.iter().map(|fact| fact.at).collect();
         times.sort();

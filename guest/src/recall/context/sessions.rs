@@ -24,6 +24,8 @@ use crate::summarise::extract;
 const OF_THIS_BRANCH: usize = 3;
 /// Beyond the branch's newest card, one is chosen so only if it is this close to the newest of all.
 const CURRENT_MS: i64 = 14 * 86_400_000;
+/// These branches are no task that somebody comes back to, so even their newest card grows stale.
+const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// Cards are chosen from this many of the newest.
 const CONSIDERED: usize = 30;
 /// This is the newest events that are read beside the highlights.
@@ -77,13 +79,21 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
     let most = ws.config.context.cards;
     let is_here = |card: &Card| card.branch.is_some() && card.branch == ws.options.branch;
     let newest = cards.first().map_or(0, |(_, card)| card.ended.millis());
+    let is_trunk = ws
+        .options
+        .branch
+        .as_deref()
+        .is_some_and(|branch| TRUNKS.contains(&branch));
+    let is_current = |place: usize, card: &Card| {
+        (place == 0 && !is_trunk) || newest - card.ended.millis() <= CURRENT_MS
+    };
     let here = cards
         .iter()
         .filter(|(_, card)| is_here(card))
         .take(OF_THIS_BRANCH)
         .enumerate();
     let newest_here: Vec<usize> = here
-        .filter(|(place, (_, card))| *place == 0 || newest - card.ended.millis() <= CURRENT_MS)
+        .filter(|(place, (_, card))| is_current(*place, card))
         .map(|(_, (age, _))| *age)
         .collect();
     // Talk counts as older than it is, but the very latest session is always of interest.
@@ -98,7 +108,7 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
         )
     });
     cards.truncate(most);
-    cards.sort_by_key(|(age, card)| (!is_here(card), *age));
+    cards.sort_by_key(|(age, _)| (!newest_here.contains(age), *age));
     cards.into_iter().map(|(_, card)| card).collect()
 }
 

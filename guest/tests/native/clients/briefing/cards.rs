@@ -177,3 +177,19 @@ fn a_failed_try_that_the_agent_answered_for_is_not_shown_as_open() {
         );
     }
 }
+
+#[test]
+fn an_old_card_leads_on_a_feature_branch_and_not_on_the_trunk() {
+    for (branch, leads) in [("tax", true), ("main", false)] {
+        let host = Memory::new();
+        work(&host, "old", "Move the invoices over", branch);
+        host.wait(30 * DAY);
+        work(&host, "new", "Repair the basket total", "basket");
+        let context = host.context_as(&json!({"branch": branch}).to_string());
+        assert_eq!(
+            context.find("session old") < context.find("session new"),
+            leads,
+            "{context}"
+        );
+    }
+}
