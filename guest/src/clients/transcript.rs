@@ -15,7 +15,7 @@ use crate::memory::session::TokenUsage;
 /// No client runs this many calls at once. Those that never got a result make room.
 const PENDING: usize = 128;
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[expect(
+#[allow(
     clippy::large_enum_variant,
     reason = "most items are events, so a box would only add work"
 )]

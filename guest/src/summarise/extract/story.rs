@@ -203,11 +203,12 @@ impl<'e> Story<'e> {
             .filter(|statement| !statement.is_pasted && word_count(&statement.text) >= 3);
         for statement in typed.take(most) {
             let wording = Wording::of(&statement.text);
+            let is_choice = fact::is_rule(&statement.text) || wording.has(CHOOSING);
             if statement.is_question() {
                 self.unanswered.push(statement.text);
-            } else if is_stated(&statement.text) || wording.has(CHOOSING) {
-                if let Some(overruling) = Overruling::of(&statement.text, true) {
-                    let recent = self.decisions.picked.len().saturating_sub(4 * PICKED);
+            } else if is_choice || wording.has(STATING) {
+                if let Some(overruling) = Overruling::of(&statement.text, is_choice) {
+                    let recent = self.decisions.picked.len().saturating_sub(2 * PICKED);
                     self.decisions
                         .picked
                         .extract_if(recent.., |earlier| overruling.overrules(earlier))
