@@ -239,7 +239,10 @@ fn a_really_full_disk_fails_clearly_and_recovers_by_itself() {
         command().args(args).execute_with(EVENT).ok();
     }
     let log = fs::read_to_string(disk.join(".memwit/log/memories.jsonl")).unwrap();
-    assert_eq!(texts(&log), ["Already safe", "One more"]);
+    assert_eq!(
+        texts(&log),
+        ["Already safe", "Keep the old parser", "One more"]
+    );
     drop(holder.stdin.take());
     holder.wait().unwrap();
 }
