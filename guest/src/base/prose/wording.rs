@@ -73,7 +73,7 @@ impl Wording {
 /// Counts a sentence's words, with two characters to a word in scripts that have no spaces.
 pub fn word_count(sentence: &str) -> usize {
     let words = sentence
-        .split(' ')
+        .split_whitespace()
         .filter(|word| word.contains(|c: char| c.is_alphanumeric() && !is_unspaced(c)));
     words.count() + sentence.chars().filter(|&c| is_unspaced(c)).count() / 2
 }

@@ -18,6 +18,7 @@ fn a_rule_is_kept_word_for_word() {
         "From now on run clippy before every commit!",
         "Remember that the API is versioned by date.",
         "fix it, and never push to main",
+        "Never\u{a0}push\u{a0}to\u{a0}main.",
         "we should not write to the home folder",
         "Please sign each commit.",
         "Bitte immer Tabs verwenden.",
