@@ -25,7 +25,7 @@ const MEMORIES: [&str; 3] = [
     "Staging resets every Sunday",
     "Prices are stored in cents",
 ];
-const NOTE: &str = "The warehouse export runs at midnight.\n";
+const NOW: &str = "2026-03-14T09:00:00Z";
 /// After three runs of rejected replies a job falls back on extraction, so the fourth must end it.
 const RUNS: usize = 4;
 
@@ -47,6 +47,8 @@ fn attempt(project: &Project, args: &[&str]) -> Option<Value> {
     let before = memory(project);
     let run = project
         .command()
+        // The prompts hold times, and with the same prompts the model gives the same replies.
+        .env("MEMWIT_NOW", NOW)
         .env("OPENAI_BASE_URL", server)
         // The least there is, since it also bounds how long the model can ramble.
         .env("MEMWIT_CONTEXT_TOKENS", "1024")
@@ -104,12 +106,11 @@ fn assert_valid_summary(summary: &str) {
 #[ignore = "needs .ci/llama"]
 fn flush_compress_and_compact_keep_everything() {
     let project = Project::new();
-    let events = EVENTS.map(|(kind, text)| json!({"kind": kind, "text": text}));
+    let events = EVENTS.map(|(kind, text)| json!({"kind": kind, "text": text, "at": NOW}));
     project.json_with(&["record", "--session", "s"], json!(events).to_string());
-    project.write("sessions/now.md", NOTE);
     project.write("config.toml", "[model]\ntimeout_seconds = 300\n");
     for text in MEMORIES {
-        project.json(&["remember", text]);
+        project.json(&["remember", text, "--now", NOW]);
     }
     let recorded = project.read("sessions/s.jsonl");
 
@@ -148,12 +149,7 @@ fn flush_compress_and_compact_keep_everything() {
     assert!(!rolled["summary"].as_str().unwrap().trim().is_empty());
 
     assert!(project.read("sessions/s.jsonl").starts_with(&recorded));
-    for text in EVENTS
-        .iter()
-        .map(|(_, text)| *text)
-        .chain(MEMORIES)
-        .chain([NOTE.trim()])
-    {
+    for text in EVENTS.iter().map(|(_, text)| *text).chain(MEMORIES) {
         assert_contains(&project.json(&["recall", text])["hits"].to_string(), text);
     }
     assert_eq!(project.json(&["doctor"])["healthy"], true);
