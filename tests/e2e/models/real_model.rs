@@ -145,7 +145,8 @@ fn flush_compress_and_compact_keep_everything() {
     );
     let rolled: Value =
         serde_json::from_str(&project.read(report["path"].as_str().unwrap())).unwrap();
-    assert_eq!(rolled["through_seq"], MEMORIES.len());
+    // The session's decision and its fact are in the log too.
+    assert_eq!(rolled["through_seq"], MEMORIES.len() + 2);
     assert!(!rolled["summary"].as_str().unwrap().trim().is_empty());
 
     assert!(project.read("sessions/s.jsonl").starts_with(&recorded));
