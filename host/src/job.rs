@@ -3,9 +3,7 @@
 use std::mem;
 
 use crate::limits::Limit;
-use crate::runtime::bindings::{
-    compaction, files, memory_flush, types, workspace, {self},
-};
+use crate::runtime::bindings::{self, compaction, files, memory_flush, types, workspace};
 use crate::runtime::{Usage, fault};
 use crate::{Memwit, Progress, Report, Result, Source};
 

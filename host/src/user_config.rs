@@ -10,9 +10,7 @@ use serde::Deserialize;
 
 use crate::environment::variable;
 use crate::model::spec::parts;
-use crate::model::{
-    Model, Settings, {self},
-};
+use crate::model::{self, Model, Settings};
 use crate::{Error, ErrorKind, Result};
 
 /// This is the file's settings, with the environment's laid over them. `docs/models.md` lists the

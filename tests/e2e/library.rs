@@ -6,9 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use memwit::clock::FixedClock;
-use memwit::model::{
-    Info, Model, Reply, Request, {self},
-};
+use memwit::model::{self, Info, Model, Reply, Request};
 use memwit::store::{Directory, Failure, FailureKind, Files, Store};
 use memwit::{ContextRequest, ErrorKind, Memwit, Options, Placement, RecallRequest};
 use serde_json::json;

@@ -7,9 +7,7 @@ use strum::IntoEnumIterator;
 use super::adapter::Adapter;
 use super::tools::Place;
 use super::transcript::{Item, Transcript};
-use crate::base::json::{
-    Framer, Framing, {self},
-};
+use crate::base::json::{self, Framer, Framing};
 use crate::base::time::Timestamp;
 
 /// Turns a transcript's records into items. It travels in a job's cursor.

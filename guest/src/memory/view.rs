@@ -3,9 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::item::{
-    Item, {self},
-};
+use super::item::{self, Item};
 use super::retired::Forgotten;
 use super::session::Session;
 use crate::base::error::Result;

@@ -11,9 +11,7 @@ use crate::base::json::json_argument;
 use crate::base::text::quote;
 use crate::base::time::Timestamp;
 use crate::memory::card::Card;
-use crate::memory::card::deck::{
-    Deck, {self},
-};
+use crate::memory::card::deck::{self, Deck};
 use crate::memory::fact::Origin;
 use crate::memory::log::LogLine;
 use crate::memory::view::View;

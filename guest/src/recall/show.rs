@@ -2,17 +2,13 @@
 
 use serde::Serialize;
 
-use super::search::{
-    Place, Shown, {self},
-};
+use super::search::{self, Place, Shown};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
-use crate::memory::card::deck::{
-    Deck, {self},
-};
+use crate::memory::card::deck::{self, Deck};
 use crate::memory::fact::{Origin, Provenance};
 use crate::memory::log::{LogLine, Op};
 use crate::memory::session;

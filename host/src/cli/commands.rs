@@ -1,6 +1,6 @@
 //! From a command to the library's call and its human form.
 
-use std::fs::{self};
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};

@@ -17,9 +17,7 @@ use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
 use super::git;
 use super::input::Given;
-use super::locate::{
-    Place, {self},
-};
+use super::locate::{self, Place};
 use crate::cli::output::{classified, invalid};
 
 #[derive(Args, Clone, Default)]

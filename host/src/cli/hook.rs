@@ -1,12 +1,8 @@
 //! `memwit hook`: whatever happens, it prints only what the client expects and exits 0.
 
 use std::env;
-use std::io::{
-    IsTerminal, {self},
-};
-use std::panic::{
-    AssertUnwindSafe, {self},
-};
+use std::io::{self, IsTerminal};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
@@ -19,9 +15,7 @@ use serde_json::Value;
 use super::args::Cli;
 use super::clients::Client;
 use super::globals::{Globals, with_person};
-use super::locate::{
-    Place, {self},
-};
+use super::locate::{self, Place};
 use super::{failures, output};
 use crate::cli::output::{classified, invalid};
 

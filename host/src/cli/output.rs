@@ -1,8 +1,6 @@
 //! Printing, and the exit status.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 

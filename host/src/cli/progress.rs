@@ -1,8 +1,6 @@
 //! The progress bar of long jobs.
 
-use std::io::{
-    IsTerminal, {self},
-};
+use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::Duration;

@@ -5,13 +5,9 @@
 //! compiling.
 
 use std::cmp::Reverse;
-use std::fs::{
-    DirBuilder, File, Metadata, OpenOptions, {self},
-};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{Hash, Hasher};
-use std::io::{
-    BufRead, BufReader, Read, Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{env, thread};

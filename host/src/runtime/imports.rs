@@ -2,14 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::bindings::{
-    clock, files, llm, {self},
-};
+use super::bindings::{self, clock, files, llm};
 use super::sandbox::Sandbox;
 use crate::limits::Limit;
-use crate::model::{
-    StopReason, {self},
-};
+use crate::model::{self, StopReason};
 use crate::store::{Condition, Entry, Failure, FailureKind, FilePath, Files, LockName, Written};
 use crate::{Error, ErrorKind};
 

@@ -4,9 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 
 use memwit::clock::{Clock, FixedClock};
-use memwit::model::{
-    Info, Model, Reply, Request, StopReason, {self},
-};
+use memwit::model::{self, Info, Model, Reply, Request, StopReason};
 use serde_json::{Value, json};
 
 use super::{shown, text};

@@ -1,11 +1,7 @@
 //! A full disk and a read-only directory: a clear error, and the files intact.
 
-use std::fs::{
-    Permissions, {self},
-};
-use std::io::{
-    BufRead, BufReader, {self},
-};
+use std::fs::{self, Permissions};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};

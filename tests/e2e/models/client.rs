@@ -4,9 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use memwit::model::{
-    Settings, {self},
-};
+use memwit::model::{self, Settings};
 use serde_json::{Value, json};
 
 use crate::support::{Execute, Project, Run, assert_contains, files_under, write_file};

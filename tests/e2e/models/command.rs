@@ -3,9 +3,7 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use memwit::model::{
-    Failure, FailureKind, Model, Reply, Request, Settings, StopReason, {self},
-};
+use memwit::model::{self, Failure, FailureKind, Model, Reply, Request, Settings, StopReason};
 
 use super::{KEY, request};
 

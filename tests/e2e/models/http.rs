@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use memwit::model::{
-    FailureKind, Request, {self},
-};
+use memwit::model::{self, FailureKind, Request};
 use serde_json::json;
 
 use super::{Answer, KEY, StandIn, ask, assert_final, assert_retried, open, request, settings};

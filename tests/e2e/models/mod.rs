@@ -13,9 +13,7 @@ mod user_config;
 
 use std::time::Duration;
 
-use memwit::model::{
-    Failure, FailureKind, Model, Reply, Request, Settings, {self},
-};
+use memwit::model::{self, Failure, FailureKind, Model, Reply, Request, Settings};
 
 use self::stand_in::{Answer, StandIn};
 

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use memwit::store::Condition::{
-    Always, {self},
-};
+use memwit::store::Condition::{self, Always};
 use memwit::store::{Directory, Entry, FailureKind, Files, LockName, Postgres, Store};
 
 use super::{Database, path, read};

@@ -11,9 +11,7 @@ use reply::{Change, FACT_CHARS};
 use serde::{Deserialize, Serialize};
 
 use super::flush::FlushState;
-use super::model_job::{
-    Action, ModelJob, Ran, {self},
-};
+use super::model_job::{self, Action, ModelJob, Ran};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::memory::fact::{Origin, Provenance};

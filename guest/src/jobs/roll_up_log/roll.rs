@@ -7,9 +7,7 @@ use super::reply;
 use crate::base::error::Result;
 use crate::jobs::model_job::ModelJob;
 use crate::jobs::roll_up_log::{Log, LogLine, Model, Progress, Rollup, cut_bytes, one_line};
-use crate::memory::rollup::{
-    Latest, Live, {self},
-};
+use crate::memory::rollup::{self, Latest, Live};
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{JobName, Prompt, Usage};
 

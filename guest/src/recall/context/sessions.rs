@@ -9,9 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::prose::statements;
 use crate::base::text::clean;
-use crate::memory::card::deck::{
-    Deck, {self},
-};
+use crate::memory::card::deck::{self, Deck};
 use crate::memory::card::{Card, habit};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::{Mark, Session};

@@ -3,9 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
-use super::launcher::{
-    Launcher, {self},
-};
+use super::launcher::{self, Launcher};
 use crate::cli::clients::Client;
 
 const HOOKS: &str = "hooks";

@@ -17,9 +17,7 @@ use self::launcher::Launcher;
 use self::settings_file::SettingsFile;
 use super::clients::Client;
 use super::globals::Globals;
-use super::locate::{
-    Place, {self},
-};
+use super::locate::{self, Place};
 use super::output::Output;
 use crate::cli::render::doctor::Wired;
 

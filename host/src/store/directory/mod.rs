@@ -6,9 +6,7 @@ mod platform;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{
-    ErrorKind, Read, Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 

@@ -1,9 +1,7 @@
 //! What differs between operating systems.
 
 use std::fs::File;
-use std::io::{
-    ErrorKind, {self},
-};
+use std::io::{self, ErrorKind};
 
 use cap_std::fs::{Dir, Metadata};
 
