@@ -6,7 +6,7 @@ use std::time::Duration;
 use memwit::store::Condition::{Absent, Always, Version};
 use memwit::store::{Directory, FailureKind, Files, LockName, Store};
 
-use crate::store_contract::{listed, path};
+use crate::store_contract::{a_missing_file_stays_missing, listed, path};
 use crate::support::{Project, files_under};
 
 fn begin(project: &Project) -> Box<dyn Files> {
@@ -16,31 +16,9 @@ fn begin(project: &Project) -> Box<dyn Files> {
 #[test]
 fn only_a_write_that_happens_creates_the_workspace() {
     let project = Project::empty();
+    a_missing_file_stays_missing(&Directory::new(project.workspace()));
     let mut files = begin(&project);
     let file = path("a/b.md");
-    let stale = Version("0".into());
-    assert_eq!(files.stat(&file).unwrap(), None);
-    assert!(listed(&mut *files, None, true).is_empty());
-    assert_eq!(
-        files.read(&file, 0, 1).unwrap_err().kind,
-        FailureKind::NotFound
-    );
-    assert_eq!(
-        files.remove(&file, &Always).unwrap_err().kind,
-        FailureKind::NotFound
-    );
-    assert_eq!(
-        files.rename(&file, &path("c"), &Always).unwrap_err().kind,
-        FailureKind::NotFound
-    );
-    assert_eq!(
-        files.put(&file, b"x", &stale).unwrap_err().kind,
-        FailureKind::Conflict
-    );
-    assert_eq!(
-        files.append(&file, b"x", &stale).unwrap_err().kind,
-        FailureKind::Conflict
-    );
     assert!(!project.workspace().exists());
     assert_eq!(files.append(&file, b"x", &Absent).unwrap().before, None);
     assert_eq!(project.read("a/b.md"), "x");

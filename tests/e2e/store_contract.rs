@@ -51,7 +51,7 @@ pub fn listed(files: &mut dyn Files, folder: Option<&str>, recursive: bool) -> V
     paths
 }
 
-fn a_missing_file_stays_missing(store: &dyn Store) {
+pub fn a_missing_file_stays_missing(store: &dyn Store) {
     let mut files = store.begin().unwrap();
     let file = path("a/b.md");
     let stale = Version("0".into());

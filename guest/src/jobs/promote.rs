@@ -41,10 +41,10 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
         lasts: true,
         overruling: None,
     };
-    let caller = if event.relayed || ws.options.caller_is_agent {
+    let caller = if event.relayed {
         Origin::Agent
     } else {
-        Origin::Stated
+        fact::caller_origin(ws)
     };
     match event.kind {
         EventKind::Fact => vec![claim(&event.text, caller)],

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::jobs::forget;
-use crate::memory::fact::{Origin, Provenance};
+use crate::memory::fact::{Provenance, caller_origin};
 use crate::memory::log::{Log, NewMemory, Remembered};
 use crate::storage::input;
 use crate::storage::workspace::Workspace;
@@ -36,7 +36,7 @@ pub fn remember(
         text,
         source: input::label("the source", source)?,
         replaces,
-        provenance: of_caller(ws),
+        provenance: Provenance::of(caller_origin(ws)),
         revive: true,
         may_restate: true,
         ..NewMemory::default()
@@ -64,7 +64,7 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
             at: fields.instant(ws, "at")?,
             source: input::label("\"source\"", fields.raw("source")?.as_deref())?,
             reference: input::label("\"ref\"", fields.raw("ref")?.as_deref())?,
-            provenance: of_caller(ws),
+            provenance: Provenance::of(caller_origin(ws)),
             revive: true,
             ..NewMemory::default()
         };
@@ -100,12 +100,4 @@ pub fn pin(ws: &Workspace, id: &str, pinned: bool) -> Result<Pinned> {
         return Err(Error::new(ErrorKind::NotFound, message));
     }
     log.commit().map(|()| Pinned { id, pinned })
-}
-
-fn of_caller(ws: &Workspace) -> Provenance {
-    Provenance::of(if ws.options.caller_is_agent {
-        Origin::Agent
-    } else {
-        Origin::Stated
-    })
 }

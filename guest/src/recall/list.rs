@@ -10,8 +10,8 @@ use crate::base::id::split_citations;
 use crate::base::json::json_argument;
 use crate::base::text::quote;
 use crate::base::time::Timestamp;
-use crate::memory::card::Card;
 use crate::memory::card::deck::{self, Deck};
+use crate::memory::card::{Card, answers_to};
 use crate::memory::fact::Origin;
 use crate::memory::log::LogLine;
 use crate::memory::view::View;
@@ -84,10 +84,7 @@ impl Listed {
             |label: Option<String>| input::label("a label", label.as_deref()).ok().flatten();
         Self {
             origin,
-            quote: fact
-                .provenance
-                .quote
-                .or_else(|| fact.provenance.session.as_ref().map(|_| fact.text.clone())),
+            quote: fact.quote().map(str::to_owned),
             session: label(fact.provenance.session),
             folder: label(fact.provenance.folder),
             branch: label(fact.provenance.branch),
@@ -177,9 +174,9 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
     ws.require()?;
     let wanted = |item: &Listed| {
         let is_of_session = |start: &String| {
-            item.session.as_ref().is_some_and(|session| {
-                session == start || (start.len() >= 8 && session.starts_with(start))
-            })
+            item.session
+                .as_ref()
+                .is_some_and(|session| answers_to(session, start))
         };
         origin.is_none_or(|origin| item.origin == Some(origin))
             && request.session.as_ref().is_none_or(is_of_session)

@@ -8,8 +8,9 @@ use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
+use crate::memory::card::answers_to;
 use crate::memory::card::deck::{self, Deck};
-use crate::memory::fact::{Origin, Provenance};
+use crate::memory::fact::Origin;
 use crate::memory::log::{LogLine, Op};
 use crate::memory::session;
 use crate::memory::view::View;
@@ -151,17 +152,14 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
                 Some(later) if later.id != id => State::Replaced,
                 Some(_) => State::Withdrawn,
             };
-            let Provenance { quote, session, .. } = &line.provenance;
+
             let version = Version {
                 id: id.clone(),
                 text: clean(&line.text),
                 at: line.at,
                 origin: line.origin(),
-                quote: quote
-                    .as_ref()
-                    .or(session.as_ref().map(|_| &line.text))
-                    .map(|quote| clean(quote)),
-                session: session.as_deref().map(clean),
+                quote: line.quote().map(clean),
+                session: line.provenance.session.as_deref().map(clean),
                 state,
             };
             versions.push((line.seq, version));
@@ -178,9 +176,7 @@ fn card(view: &View, name: &str) -> Result<Option<Opened>> {
         .into_iter()
         .map(|(stem, _)| Name::from_stem(stem))
         .collect();
-    names.retain(|session| {
-        session.as_str() == name || (name.len() >= 8 && session.as_str().starts_with(name))
-    });
+    names.retain(|session| answers_to(session.as_str(), name));
     // A subagent's name begins with its parent's.
     names.sort_by_key(|session| session.as_str().len());
     let mut cards = names

@@ -129,3 +129,8 @@ pub fn short_name(session: &str) -> &str {
         session
     }
 }
+
+/// Says whether `given` is a session's name, or at least as much of it as [`short_name`] shows.
+pub fn answers_to(session: &str, given: &str) -> bool {
+    session == given || (given.len() >= NAME_CHARS && session.starts_with(given))
+}

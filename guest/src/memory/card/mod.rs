@@ -6,7 +6,7 @@ mod line;
 mod reply;
 
 use habit::Practice;
-pub use line::short_name;
+pub use line::{answers_to, short_name};
 pub use reply::Reply;
 use serde::{Deserialize, Serialize};
 

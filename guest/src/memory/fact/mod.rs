@@ -7,6 +7,8 @@ pub use overrule::Overruling;
 pub use rule::{is_plain, is_rule, rules, typed};
 use serde::{Deserialize, Serialize};
 
+use crate::storage::workspace::Workspace;
+
 /// This says where a fact came from, the most trusted first.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString,
@@ -69,6 +71,15 @@ pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
         | "claude-code" => Some(Origin::Imported),
         source if source.starts_with(AGENT_SOURCE) => Some(Origin::Agent),
         _ => Some(Origin::Stated),
+    }
+}
+
+/// Gives the origin of what the caller says on purpose.
+pub fn caller_origin(ws: &Workspace) -> Origin {
+    if ws.options.caller_is_agent {
+        Origin::Agent
+    } else {
+        Origin::Stated
     }
 }
 

@@ -55,6 +55,16 @@ impl LogLine {
             .or_else(|| fact::implied_origin(self.source.as_deref(), &self.text))
     }
 
+    /// Gives the words of the session that it came from. They are not stored if they are its text.
+    pub fn quote(&self) -> Option<&str> {
+        let own_text = self.provenance.session.as_ref().map(|_| &self.text);
+        self.provenance
+            .quote
+            .as_ref()
+            .or(own_text)
+            .map(String::as_str)
+    }
+
     pub fn worth(&self) -> Option<Worth> {
         if self.pinned == Some(true) {
             return Some(Worth::Pinned);
