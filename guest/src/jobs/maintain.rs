@@ -103,8 +103,8 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
     } else if !job.compressed {
         job.compressed = !summarise_sessions::step(ws, &mut job.compress, false)?.more;
     } else if !job.curated {
-        if job.curate.is_none() && curate::is_due(ws)? {
-            job.curate = Some(CurateJob::of_due(ws)?);
+        if job.curate.is_none() {
+            job.curate = CurateJob::of_due(ws)?;
         }
         job.curated = match &mut job.curate {
             Some(curating) => !curate::step(ws, curating, false)?.more,

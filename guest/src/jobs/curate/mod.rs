@@ -100,18 +100,21 @@ fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
 }
 
 pub fn is_due(ws: &Workspace) -> Result<bool> {
-    Ok(ws.host().model().is_some() && !waiting(ws, true)?.is_empty())
+    Ok(CurateJob::of_due(ws)?.is_some())
 }
 
 impl CurateJob {
-    /// Gives the job for the recent sessions that have finished.
-    pub fn of_due(ws: &Workspace) -> Result<Self> {
+    /// Gives the job for the recent sessions that have finished, if there are any and a model.
+    pub fn of_due(ws: &Workspace) -> Result<Option<Self>> {
+        if ws.host().model().is_none() {
+            return Ok(None);
+        }
         let waiting = waiting(ws, true)?;
-        Ok(Self {
+        Ok((!waiting.is_empty()).then(|| Self {
             total: waiting.len() as u64,
             waiting: Some(waiting),
             ..Self::default()
-        })
+        }))
     }
 
     /// Ends the run. One that has curated something keeps saying so.

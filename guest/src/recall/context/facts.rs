@@ -67,10 +67,11 @@ impl Gatherer<'_> {
             .rev()
             .take(ws.config.log.recent)
             .next_back();
-        facts.sort_by_key(|fact| {
+        facts.sort_by_cached_key(|fact| {
+            let is_below_rules = fact.worth() > Some(Worth::Rule);
             (
-                fact.worth() > Some(Worth::Rule),
-                fact.worth() > Some(Worth::Rule) && recent_from.is_none_or(|from| fact.at < from),
+                is_below_rules,
+                is_below_rules && recent_from.is_none_or(|from| fact.at < from),
             )
         });
         let mut sources = [Claim::First, Claim::Budget(4), Claim::Earned(6)]

@@ -87,7 +87,7 @@ impl ServerHandler for Server {
         let globals = Arc::clone(&self.globals);
         let arguments = request.arguments.unwrap_or_default();
         let outcome =
-            tokio::task::spawn_blocking(move || tool.call(&open(&globals)?, arguments)).await;
+            tokio::task::spawn_blocking(move || tool.call(&open(&globals, tool)?, arguments)).await;
         let result = match outcome
             .unwrap_or_else(|crash| Err(crash.into()))
             .map_err(|error| classified(&error))
@@ -101,15 +101,22 @@ impl ServerHandler for Server {
 
 /// It is looked for at every call, so that the server starts at once and outlives a late
 /// `memwit init`.
-fn open(globals: &Globals) -> Result<Memwit> {
+fn open(globals: &Globals, tool: &tools::Tool) -> Result<Memwit> {
     let in_project = || {
         Client::value_variants()
             .iter()
             .find_map(|client| locate::nearest(&client.project()?))
     };
     let place = globals.place(|here| locate::nearest(here).or_else(in_project))?;
-    Ok(with_person(&globals.open(&place)?, &place)
-        .with_options(Options::new().caller_is_agent(true)))
+    let memwit = globals
+        .open(&place)?
+        .with_options(Options::new().caller_is_agent(true));
+    // Only a briefing has a use for the person's name, and asking for it starts git.
+    Ok(if tool.name == "context" {
+        with_person(&memwit, &place)
+    } else {
+        memwit
+    })
 }
 
 fn bounded(mut text: String) -> Vec<ContentBlock> {
