@@ -301,3 +301,11 @@ fn a_torn_summary_is_finished_even_if_a_person_has_edited_above_it() {
         );
     }
 }
+
+#[test]
+fn a_citation_that_no_picked_statement_has_is_kept_once() {
+    let host = Memory::new();
+    host.record("s", [event("assistant", "Let me see #U-B4N8R2TW first.")]);
+    host.compress(false);
+    assert_eq!(host.text(TODAY).matches("#U-B4N8R2TW").count(), 1);
+}

@@ -138,4 +138,6 @@ pub(super) fn restore_citations(summary: &mut Summary, input: &str) {
         .collect();
     let homeless = Input::new(input).restore_citations(&mut items);
     summary.threads.extend(homeless);
+    // Those are left that stood in the middle of a long event, which the input leaves out.
+    summary.cited.retain(|id| !input.contains(id.as_str()));
 }
