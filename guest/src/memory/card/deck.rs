@@ -17,7 +17,7 @@ use crate::memory::view::View;
 use crate::storage::workspace::lineage;
 
 /// Raise it when a card changes what it keeps.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 /// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the
 /// time.
 const KEPT_WHOLE: usize = 120;

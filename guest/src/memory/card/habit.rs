@@ -261,7 +261,7 @@ fn files_line(habits: &[(&String, Tally)], cards: &[Card]) -> Option<String> {
     };
     (!habits.is_empty()).then(|| {
         format!(
-            "Files changed in most sessions: {}.",
+            "Files changed most often: {}.",
             habits.iter().map(describe).collect::<Vec<_>>().join(", ")
         )
     })

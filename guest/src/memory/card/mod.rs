@@ -14,6 +14,7 @@ use crate::base::deed::{Commit, FailedCommand};
 use crate::base::name::Name;
 use crate::base::path::relative_path;
 use crate::base::prose::{Wording, statements, word_count};
+use crate::base::shell::{Script, is_file_command, is_program};
 use crate::base::text::one_line;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
@@ -52,6 +53,8 @@ pub struct Card {
     pub is_uncommitted: bool,
     /// These commands failed in the last turn, and did not pass afterwards.
     failing: Vec<String>,
+    /// This says whether a file has changed since the last failure.
+    has_attempted_fix: bool,
     /// These are the steps left of the agent's plan, and what its last reply left open.
     steps: Vec<String>,
     left: Vec<String>,
@@ -86,6 +89,21 @@ fn request(message: &str) -> Option<String> {
         .then(|| whole(message))
         .flatten()
         .or_else(|| whole(&telling?.text))
+}
+
+/// Says whether `passed` may have run a failed command under another name, as a task runner does.
+/// Then nobody can tell that the failure still stands.
+fn may_have_rerun(passed: &str, failure: &str) -> bool {
+    let Ok(FailedCommand { command, .. }) = failure.parse() else {
+        return false;
+    };
+    let failed = command.split(' ').next().unwrap_or_default();
+    let is_another = |program: &str| {
+        is_program(program) && !is_file_command(program) && ![failed, "git"].contains(&program)
+    };
+    Script::parse(passed)
+        .actions()
+        .any(|words| is_another(&words[0]))
 }
 
 fn push_last(list: &mut Vec<String>, item: Option<String>, most: usize) {
@@ -138,7 +156,7 @@ impl Card {
             }
             EventKind::File => self.change(relative_path(&event.text, root)),
             EventKind::Error => self.error(&event),
-            EventKind::Tool if !event.has_failed() => self.run(&event.text),
+            EventKind::Tool if !event.has_failed() => self.run(&event),
             _ => {}
         }
     }
@@ -181,15 +199,20 @@ impl Card {
         // A file outside the project, such as the client's plan, is no part of the work.
         if !path.starts_with(['/', '~']) && path.get(1..2) != Some(":") {
             self.is_uncommitted = true;
+            self.has_attempted_fix = true;
             if self.files.len() < FILES && !self.files.contains(&path) {
                 self.files.extend(whole(&path));
             }
         }
     }
 
-    fn run(&mut self, command: &str) {
+    fn run(&mut self, event: &Event) {
         self.is_answered = false;
-        if let Ok(Commit { subject }) = command.parse() {
+        if self.has_attempted_fix && event.status == Some(Status::Ok) {
+            self.failing
+                .retain(|failure| !may_have_rerun(&event.text, failure));
+        }
+        if let Ok(Commit { subject }) = event.text.parse() {
             push_last(&mut self.commits, whole(&subject), COMMITS);
             self.is_uncommitted = false;
             self.failing.clear();
@@ -209,6 +232,7 @@ impl Card {
         )) else {
             return;
         };
+        self.has_attempted_fix &= event.is_solved_error();
         self.failing.retain(|other| *other != error);
         push_last(
             &mut self.failing,

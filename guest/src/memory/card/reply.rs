@@ -14,7 +14,7 @@ const NO_REPORT: Cues = &[
 ];
 #[rustfmt::skip]
 const FINDING: Cues = &[
-    "i decided", "i chose", "i went with", "i opted", "we decided", "root cause", "caused by", "the cause was",
+    "i decided", "i chose", "i went with", "i opted", "we decided", ", root cause", "root cause is", "root cause was", "caused by", "the cause was",
     "the problem was", "the issue was", "the bug was", "turns out", "ursache", "entschieden", "原因", "决定", "원인",
 ];
 const GUESSING: Cues = &[

@@ -193,3 +193,36 @@ fn an_old_card_leads_on_a_feature_branch_and_not_on_the_trunk() {
         );
     }
 }
+
+#[test]
+fn a_failure_is_not_called_open_once_a_fix_has_passed_another_programs_check() {
+    let failed = Claude::default()
+        .user("Repair the basket")
+        .bash("go test ./basket", Err("Exit code 1\n--- FAIL: TestTotal"));
+    let fixed = failed.clone().edit("basket/total.go");
+    let open = json!(["`go test ./basket` failed"]);
+    assert_eq!(card_of(&failed.bash("just check", Ok("")))["open"], open);
+    assert_eq!(
+        card_of(&fixed.clone().bash("git add -A && ls", Ok("")))["open"],
+        open
+    );
+    assert_eq!(
+        card_of(&fixed.bash("just check", Ok("")))["open"],
+        json!([])
+    );
+}
+
+#[test]
+fn a_cause_is_noted_and_a_mere_mention_of_one_is_not() {
+    for (reply, is_noted) in [
+        ("Root cause: the cache was never warmed.", true),
+        ("The root cause was a cold cache.", true),
+        (
+            "The description covers the root cause and the tests.",
+            false,
+        ),
+    ] {
+        let card = card_of(&Claude::default().user("Look at the cart.").says(reply, 900));
+        assert_eq!(card["decisions"] == json!([reply]), is_noted, "{reply}");
+    }
+}
