@@ -15,6 +15,9 @@ pub const HOOK_RUNS: &str = "cache/hooks";
 /// The host writes this one, since the component may be what failed.
 pub const HOOK_FAILURES: &str = "state/hook-failures.jsonl";
 
+/// It lies under `sessions/` because every release has told git to leave that alone.
+const COMMITS: &str = "git/commits.jsonl";
+
 /// This is what git is told to leave alone.
 pub const IGNORED: &str = "\
 # Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.
@@ -170,6 +173,14 @@ impl Scope {
         self.file_in(Folder::Sessions, &format!("{}.jsonl", session.stem()))
     }
 
+    pub fn commits(&self) -> String {
+        self.file_in(Folder::Sessions, COMMITS)
+    }
+
+    pub fn backfill_receipts(&self) -> String {
+        self.file_in(Folder::State, "backfill.json")
+    }
+
     pub fn summaries(&self, date: &str) -> String {
         self.file_in(Folder::Sessions, &format!("today-{date}.md"))
     }
@@ -307,6 +318,8 @@ pub enum FileKind {
     /// This is `sessions/now.md` and `sessions/raw/`.
     Scratch,
     Session,
+    /// This has the repository's commit messages. Each line reads as an event, but it is no session.
+    Commits,
     Log,
     Rollup,
 }
@@ -326,6 +339,7 @@ impl FileKind {
             "log" => {
                 (name.starts_with("compaction_") && name.ends_with(".json")).then_some(Self::Rollup)
             }
+            "sessions" if name == COMMITS => Some(Self::Commits),
             "sessions" if name.ends_with(".jsonl") && !name.contains('/') => Some(Self::Session),
             _ if !is_markdown => None,
             "sessions" if name == "now.md" || name.starts_with("raw/") => Some(Self::Scratch),
@@ -337,7 +351,10 @@ impl FileKind {
     }
 
     pub fn is_markdown(self) -> bool {
-        !matches!(self, Self::Session | Self::Log | Self::Rollup)
+        !matches!(
+            self,
+            Self::Session | Self::Commits | Self::Log | Self::Rollup
+        )
     }
 
     /// Says whether its items restate parts of other items.

@@ -219,7 +219,7 @@ impl Doctor<'_> {
         let scope = &self.ws.scope;
         let checked = match FileKind::of(&entry.path) {
             _ if scope.is_in(Folder::SetAside, &entry.path) => Ok(()),
-            Some(FileKind::Log | FileKind::Session) => self.lines(entry),
+            Some(FileKind::Log | FileKind::Session | FileKind::Commits) => self.lines(entry),
             Some(FileKind::Rollup) => self.compaction(entry),
             Some(_) => self.markdown(entry),
             None if layout::is_attempts(&entry.path) => self.lines(entry),

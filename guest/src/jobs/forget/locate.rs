@@ -91,7 +91,7 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
                     }
                     Ok(citing.is_none())
                 })?,
-                Some(FileKind::Session) => {
+                Some(FileKind::Session | FileKind::Commits) => {
                     jsonl::scan(ws, &entry.path, Position::default(), entry.size, |line| {
                         Ok(line
                             .parse::<Event>()

@@ -68,7 +68,7 @@ pub(super) fn erase(
                 }
                 continue;
             }
-            Some(kind @ (FileKind::Session | FileKind::Log)) => {
+            Some(kind @ (FileKind::Session | FileKind::Commits | FileKind::Log)) => {
                 changed |= erase_in_lines(ws, item, kind, &mut file)
             }
             _ => {

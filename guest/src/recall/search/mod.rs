@@ -75,6 +75,7 @@ impl Place {
     fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
         let kind = match hit.source.kind {
             FileKind::Session => &hit.record.kind.clone().unwrap_or_default().to_string(),
+            FileKind::Commits => "commit",
             FileKind::Log => "memory",
             FileKind::Notes | FileKind::Scratch => "note",
             FileKind::Agent => "learning",

@@ -251,7 +251,7 @@ impl<'i> VisibleItems<'i> {
 /// Text flows from events to the log, and from there to notes and summaries.
 fn originality(kind: FileKind) -> usize {
     match kind {
-        FileKind::Session => 4,
+        FileKind::Session | FileKind::Commits => 4,
         FileKind::Log => 3,
         FileKind::Notes | FileKind::Scratch => 2,
         FileKind::Agent => 1,

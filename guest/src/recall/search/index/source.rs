@@ -80,7 +80,7 @@ pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
 }
 
 fn is_jsonl(kind: FileKind) -> bool {
-    matches!(kind, FileKind::Session | FileKind::Log)
+    matches!(kind, FileKind::Session | FileKind::Commits | FileKind::Log)
 }
 
 impl Source {
