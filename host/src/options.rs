@@ -81,6 +81,10 @@ json_object! {
         query: &str,
         /// This is the most bytes to return.
         budget: u64,
+        /// Gives only what `session` is to be told at this moment, and notes it: `start`, `resume`,
+        /// `prompt`, `failure` or `file`. For the last three, `query` is the prompt, the error or
+        /// the path.
+        moment: &str,
     }
 }
 
@@ -97,6 +101,14 @@ json_object! {
         since: &str,
         /// This is a date or an instant, included.
         until: &str,
+        /// This keeps only one kind of hit, such as `fact`, `session`, `commit` or `user`.
+        kind: &str,
+        /// This keeps only `stated`, `agent`, `curated`, `inferred` or `imported` facts.
+        origin: &str,
+        /// This keeps only what was said or done on this branch.
+        branch: &str,
+        /// This keeps only the work that changed this file, and the facts that name it.
+        file: &str,
     }
 }
 

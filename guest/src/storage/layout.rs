@@ -239,6 +239,10 @@ impl Scope {
         self.file_in(Folder::FlushState, &format!("{}.json", session.stem()))
     }
 
+    pub fn injections(&self, session: &Name) -> String {
+        self.file_in(Folder::State, &format!("injected/{}.jsonl", session.stem()))
+    }
+
     pub fn new_snapshot(&self) -> Timestamped {
         Timestamped {
             start: self.file_in(Folder::Snapshots, "flush"),

@@ -203,6 +203,10 @@ Example:
         /// The most bytes to print [default: 8000]
         #[arg(long, value_name = "BYTES")]
         budget: Option<u64>,
+        /// Print only what --session is to be told at this moment, and note it: start, resume, or
+        /// with the text in --query, prompt, failure or file
+        #[arg(long)]
+        moment: Option<String>,
     },
 
     /// Search everything, best first
@@ -226,6 +230,18 @@ Example:
         /// Only up to and including this date or instant
         #[arg(long, value_name = "DATE")]
         until: Option<String>,
+        /// Only this kind: fact, session, commit, note, summary, or an event's kind such as user
+        #[arg(long)]
+        kind: Option<String>,
+        /// Only facts of this origin: stated, agent, curated, inferred or imported
+        #[arg(long)]
+        origin: Option<String>,
+        /// Only what was said or done on this branch
+        #[arg(long)]
+        branch: Option<String>,
+        /// Only the work that changed this file, and the facts that name it
+        #[arg(long, value_name = "PATH")]
+        file: Option<String>,
     },
 
     /// List the facts in force, or the sessions' cards, newest first

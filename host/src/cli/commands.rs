@@ -132,11 +132,13 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             session,
             query,
             budget,
+            moment,
         } => {
             let request = ContextRequest::new()
                 .given(session.as_deref(), ContextRequest::session)
                 .given(query.as_deref(), ContextRequest::query)
-                .given(budget, ContextRequest::budget);
+                .given(budget, ContextRequest::budget)
+                .given(moment.as_deref(), ContextRequest::moment);
             Output::of(
                 for_agent(as_person()?, agent).context(&request)?.report,
                 render::items::content,
@@ -149,13 +151,21 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             session,
             since,
             until,
+            kind,
+            origin,
+            branch,
+            file,
         } => {
             let request = RecallRequest::new()
                 .given(limit, RecallRequest::limit)
                 .given(agent.as_deref(), RecallRequest::agent)
                 .given(session.as_deref(), RecallRequest::session)
                 .given(since.as_deref(), RecallRequest::since)
-                .given(until.as_deref(), RecallRequest::until);
+                .given(until.as_deref(), RecallRequest::until)
+                .given(kind.as_deref(), RecallRequest::kind)
+                .given(origin.as_deref(), RecallRequest::origin)
+                .given(branch.as_deref(), RecallRequest::branch)
+                .given(file.as_deref(), RecallRequest::file);
             Output::of(
                 open()?.recall(&query, &request)?.report,
                 render::recall::hits,

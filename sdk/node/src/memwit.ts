@@ -44,6 +44,11 @@ export interface ContextRequest {
   query?: string;
   /** The most bytes to return. */
   budget?: number;
+  /**
+   * Gives only what `session` is to be told at this moment, and notes it so that nothing comes twice.
+   * For the last three, `query` is the prompt, the error or the path.
+   */
+  moment?: "start" | "resume" | "prompt" | "failure" | "file";
 }
 
 export interface RecallRequest {
@@ -53,6 +58,12 @@ export interface RecallRequest {
   /** A date or an instant, included. */
   since?: string | Date;
   until?: string | Date;
+  /** `fact`, `session`, `commit`, `note`, `summary`, or an event's kind such as `user`. */
+  kind?: string;
+  origin?: "stated" | "agent" | "curated" | "inferred" | "imported";
+  branch?: string;
+  /** Keeps the work that changed this file, and the facts that name it. */
+  file?: string;
 }
 
 export interface ListRequest {

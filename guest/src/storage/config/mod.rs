@@ -125,6 +125,12 @@ settings! {
         budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
         earned_bytes: usize = 3_000 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
         cards: usize = 5 in 0..=30, "the most sessions that it tells of";
+        at_start: bool = true, "give the briefing when a session starts or was compacted";
+        at_prompt: bool = true, "give what plainly bears on a prompt";
+        at_failure: bool = true, "give what mended a failure before";
+        at_file: bool = true, "give the facts that name a file, when it is first touched";
+        prompt_bytes: usize = 1_500 in 0..=100_000_000, "the most that a prompt gets";
+        hint_bytes: usize = 500 in 0..=100_000_000, "the most that a failure or a file gets";
     }
     model: Model {
         timeout_seconds: usize = 50 in 1..=3_600, "how long one call may take";

@@ -79,7 +79,7 @@ pub static ALL: [Tool; 6] = [
             Parameter(
                 "query",
                 Kind::RequiredText,
-                "Plain words, names or paths. There is no search syntax.",
+                "Plain words, a question or a file's path. There is no search syntax.",
             ),
             Parameter(
                 "limit",
@@ -101,6 +101,26 @@ pub static ALL: [Tool; 6] = [
                 "until",
                 Kind::Text,
                 "Only up to and including this date, as YYYY-MM-DD.",
+            ),
+            Parameter(
+                "kind",
+                Kind::Text,
+                "Only this kind: fact, session, commit, user, assistant or error.",
+            ),
+            Parameter(
+                "origin",
+                Kind::Text,
+                "Only facts of this origin: stated, agent, curated, inferred or imported.",
+            ),
+            Parameter(
+                "branch",
+                Kind::Text,
+                "Only what was said or done on this branch.",
+            ),
+            Parameter(
+                "file",
+                Kind::Text,
+                "Only the work that changed this file, and the facts that name it.",
             ),
         ],
         run: recall,
@@ -338,7 +358,11 @@ fn recall(memwit: &Memwit, args: &Value) -> Result<String> {
         .given(args["agent"].as_str(), RecallRequest::agent)
         .given(args["session"].as_str(), RecallRequest::session)
         .given(args["since"].as_str(), RecallRequest::since)
-        .given(args["until"].as_str(), RecallRequest::until);
+        .given(args["until"].as_str(), RecallRequest::until)
+        .given(args["kind"].as_str(), RecallRequest::kind)
+        .given(args["origin"].as_str(), RecallRequest::origin)
+        .given(args["branch"].as_str(), RecallRequest::branch)
+        .given(args["file"].as_str(), RecallRequest::file);
     Ok(told(
         &memwit.recall(required(args, "query"), &request)?.report,
         |found: &render::recall::Found| {

@@ -183,11 +183,20 @@ class Memwit:
         return self._caller.job("compaction#compact", bool(force), on_progress=on_progress)
 
     def context(
-        self, *, session: str | None = None, query: str | None = None, budget: int | None = None
+        self,
+        *,
+        session: str | None = None,
+        query: str | None = None,
+        budget: int | None = None,
+        moment: str | None = None,
     ) -> reports.Briefing:
-        """What the next prompt should carry, with a session's state and a query's best hits if given."""
+        """What the next prompt should carry, with a session's state and a query's best hits if given.
+
+        With a `moment` it gives only what `session` is to be told now, and notes it so that nothing comes
+        twice: `start`, `resume`, or with the text in `query`, `prompt`, `failure` or `file`.
+        """
         return self._caller.call(
-            "retrieval#context", json_fields(session=session, query=query, budget=budget)
+            "retrieval#context", json_fields(session=session, query=query, budget=budget, moment=moment)
         )
 
     def recall(
@@ -199,9 +208,23 @@ class Memwit:
         session: str | None = None,
         since: str | date | None = None,
         until: str | date | None = None,
+        kind: str | None = None,
+        origin: str | None = None,
+        branch: str | None = None,
+        file: str | None = None,
     ) -> reports.Found:
         """Ranked search of everything. The query is plain text; `since` and `until` are included."""
-        request = json_fields(limit=limit, agent=agent, session=session, since=since, until=until)
+        request = json_fields(
+            limit=limit,
+            agent=agent,
+            session=session,
+            since=since,
+            until=until,
+            kind=kind,
+            origin=origin,
+            branch=branch,
+            file=file,
+        )
         return self._caller.call("retrieval#recall", checked("query", query), request)
 
     def show(self, id: str) -> reports.Item:
