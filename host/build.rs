@@ -22,6 +22,8 @@ fn embed() -> Result<()> {
         .context("the host crate has no parent folder")?;
     let out = path_var("OUT_DIR")?;
     for input in [
+        "encoder/src",
+        "encoder/Cargo.toml",
         "guest/src",
         "guest/prompts",
         "guest/Cargo.toml",

@@ -1,0 +1,42 @@
+//! The sentence model all-MiniLM-L6-v2, small and quick enough to run inside memwit's component.
+//!
+//! [`packing`] turns the published files into a *pack*, once. After that, [`Vocabulary`] splits
+//! texts into tokens and [`embed`] makes a [`Vector`] of each. Both read the pack in ranges, so a
+//! new process has nothing to load.
+//!
+//! This is a crate of its own so that it is optimised for speed inside a component that is
+//! optimised for size. It gives the same bits on every platform: its sums are either exact or in a
+//! fixed order, and it calls no library for `exp` or `erf`.
+
+mod codec;
+mod kernel;
+mod layout;
+mod matrix;
+mod network;
+mod numbers;
+pub mod packing;
+mod quad;
+mod vector;
+mod vocabulary;
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use layout::{MOST_TOKENS, PACK_BYTES};
+pub use network::embed;
+pub use vector::{Probe, VECTOR_BYTES, Vector};
+pub use vocabulary::{Tokens, Vocabulary};
+
+/// This is where the packed model is read from.
+pub trait Pack {
+    /// Gives None if those bytes cannot be read.
+    fn read(&self, range: Range<usize>) -> Option<Vec<u8>>;
+}
+
+/// Reads all of `range` or nothing, so that a pack that was cut short cannot cause a panic.
+fn read(pack: &dyn Pack, range: Range<usize>) -> Option<Vec<u8>> {
+    let length = range.len();
+    pack.read(range).filter(|bytes| bytes.len() == length)
+}
