@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
-    ContextRequest, Error, ErrorKind, ListRequest, Memwit, Options, Placement, RecallRequest,
-    Report, Result, Source,
+    CommitsRequest, ContextRequest, Error, ErrorKind, ListRequest, Memwit, Options, Placement,
+    RecallRequest, Report, Result, Source,
 };
 
 /// This is a call whose arguments have been read.
@@ -17,7 +17,7 @@ impl Memwit {
     ///
     /// `arguments` is an object keyed by the WIT's parameter names (`dry-run` or `dry_run`). An
     /// option, a flag or a `request` may be left out, and `options` adds to this value's own.
-    /// `events`, `memories` and `payload` are text, or JSON that stands for its text. `placement`
+    /// `events`, `memories`, `commits` and `payload` are text, or JSON that stands for its text. `placement`
     /// is `{"learning-type": T}` or `{"section": S}`. A job that takes a feed takes `sources`
     /// instead: `[{name, content, modified?}]`. No argument names a file on this machine.
     pub fn call(&self, export: &str, arguments: &Value) -> Result<Report> {
@@ -62,6 +62,12 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         }
         "replay" => with!(session: optional<Text>, sources: sources => |m| {
             m.replay_sources(&sources, session.as_deref())
+        }),
+        "backfill" => {
+            with!(dry_run: optional, sources: sources => |m| m.backfill(&sources, dry_run))
+        }
+        "record-commits" => with!(commits: json_text, request: optional => |m| {
+            m.record_commits(commits, &CommitsRequest(request))
         }),
         "hook" => with!(client: text, payload: json_text, sources: sources => |m| {
             m.hook_sources(&sources, &client, &payload)

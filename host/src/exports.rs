@@ -12,8 +12,8 @@ use crate::runtime::bindings::{
 use crate::runtime::{Export, Usage};
 use crate::source::Importable;
 use crate::{
-    ContextRequest, ListRequest, Memwit, Placement, RecallRequest, Report, Result, Source,
-    TokenUsage,
+    CommitsRequest, ContextRequest, ListRequest, Memwit, Placement, RecallRequest, Report, Result,
+    Source, TokenUsage,
 };
 
 impl Memwit {
@@ -99,6 +99,31 @@ impl Memwit {
             )
         });
         Ok(job?.1)
+    }
+
+    /// Replays past transcripts of this project, each once. Give them oldest first.
+    pub fn backfill(&self, transcripts: &[Source], dry_run: bool) -> Result<Report> {
+        let job = self.drive::<types::Step>(transcripts, |usage, feed, cursor| {
+            self.step(
+                usage,
+                ("recording", "backfill"),
+                (self.caller(), dry_run, feed, cursor),
+            )
+        });
+        Ok(job?.1)
+    }
+
+    /// Makes cards of commits, given newest first as JSON lines or one array of
+    /// `{hash, at, message, author?, files?, merge?}`.
+    pub fn record_commits(
+        &self,
+        commits: impl Into<Vec<u8>>,
+        request: &CommitsRequest,
+    ) -> Result<Report> {
+        self.report(
+            ("recording", "record-commits"),
+            (self.caller(), content(commits.into()), request.to_json()),
+        )
     }
 
     /// Handles one hook call of `claude-code`, `codex` or `gemini`. The component may read the

@@ -41,7 +41,9 @@ pub use answers::*;
 pub use error::{Error, ErrorKind, Result};
 pub use handle::{Builder, Memwit};
 pub use limits::Limits;
-pub use options::{ContextRequest, ListRequest, Options, Placement, RecallRequest, TokenUsage};
+pub use options::{
+    CommitsRequest, ContextRequest, ListRequest, Options, Placement, RecallRequest, TokenUsage,
+};
 pub use progress::Progress;
 pub use report::{Change, Report};
 pub use source::Source;

@@ -115,7 +115,7 @@ json_object! {
 json_object! {
     /// Narrows [`Memwit::list`](crate::Memwit::list). Every field is optional.
     ListRequest {
-        /// Lists `fact`s, as by default, or the cards of `session`s.
+        /// Lists `fact`s, as by default, or the cards of `session`s or `commit`s.
         kind: &str,
         /// Gives at most this many items (50).
         limit: u64,
@@ -127,6 +127,16 @@ json_object! {
         session: &str,
         /// Keeps only what belongs to this branch.
         branch: &str,
+    }
+}
+
+json_object! {
+    /// Adjusts [`Memwit::record_commits`](crate::Memwit::record_commits). Every field is optional.
+    CommitsRequest {
+        /// Counts the commits, and changes nothing.
+        dry_run: bool,
+        /// Leaves out the history from before the workspace was set up, unless it was asked for.
+        follow: bool,
     }
 }
 

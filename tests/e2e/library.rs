@@ -248,6 +248,16 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         )["recorded"],
         1
     );
+    let commit = json!({"hash": "a1b2c3d", "at": "2026-03-01T10:00:00Z", "message": "Add tills"});
+    assert_eq!(
+        call("record-commits", json!({"commits": commit}))["commits"],
+        1
+    );
+    let sources = json!([{"name": "old.jsonl", "content": EVENT}]);
+    assert_eq!(
+        call("backfill", json!({"sources": sources}))["left"][0]["path"],
+        "old.jsonl"
+    );
     let notes = json!([{"name": "MEMORY.md", "content": "- Shelves are metal\n"}]);
     assert_eq!(
         call("import-memory", json!({"dry-run": true, "sources": notes}))["items"],

@@ -7,6 +7,7 @@
     reason = "a test tells one story from start to end"
 )]
 
+mod backfill;
 mod briefing;
 mod command_line;
 mod commands;

@@ -14,6 +14,7 @@ pub(crate) mod status;
 pub use doctor::doctor;
 pub use hook::step as hook;
 pub use import::step as import_memory;
+pub use replay::backfill::step as backfill;
 pub use replay::step as replay;
 pub use status::status;
 
@@ -27,6 +28,7 @@ pub use crate::jobs::init::init;
 pub use crate::jobs::learn::{learn, read as read_agent};
 pub use crate::jobs::maintain::step as maintain;
 pub use crate::jobs::record::record;
+pub use crate::jobs::record_commits::record_commits;
 pub use crate::jobs::remember::{pin, remember, remember_many};
 pub use crate::jobs::roll_up_log::step as compact;
 pub use crate::jobs::summarise_sessions::step as compress;

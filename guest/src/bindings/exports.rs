@@ -184,6 +184,25 @@ impl recording::Guest for Component {
         .1)
     }
 
+    fn backfill(
+        options: String,
+        dry_run: bool,
+        feed: workspace::Feed,
+        cursor: Option<String>,
+    ) -> Result<types::Step> {
+        Ok(step(&options, cursor, |ws, job| {
+            api::backfill(ws, job, dry_run, &feed.into())
+        })?
+        .1)
+    }
+
+    fn record_commits(options: String, commits: Content, request: String) -> Result<String> {
+        Ok(run(&options, |ws| {
+            api::record_commits(ws, &joined(commits), &request)
+        })?
+        .1)
+    }
+
     fn hook(
         options: String,
         client: String,

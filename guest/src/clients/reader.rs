@@ -26,6 +26,11 @@ impl Reader {
         }
     }
 
+    /// Call it before the first record is read.
+    pub fn set_root(&mut self, root: Option<&str>) {
+        self.transcript.place = Place::at(root);
+    }
+
     pub fn client_name(&self) -> &'static str {
         self.client.profile().name
     }

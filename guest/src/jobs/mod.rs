@@ -10,6 +10,7 @@ pub mod maintain;
 pub mod model_job;
 pub mod promote;
 pub mod record;
+pub mod record_commits;
 pub mod remember;
 pub mod roll_up_log;
 pub mod summarise_sessions;

@@ -3,6 +3,7 @@
 pub mod agent_file;
 pub mod backlog;
 pub mod card;
+pub mod commit;
 pub mod event;
 pub mod fact;
 pub mod failure;

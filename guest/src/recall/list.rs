@@ -1,4 +1,4 @@
-//! The `list` export: the facts in force, or the sessions' cards, newest first.
+//! The `list` export: the facts in force, or the cards of sessions or commits, newest first.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -12,6 +12,7 @@ use crate::base::text::quote;
 use crate::base::time::Timestamp;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::card::{Card, answers_to};
+use crate::memory::commit;
 use crate::memory::fact::Origin;
 use crate::memory::log::LogLine;
 use crate::memory::view::View;
@@ -25,6 +26,7 @@ enum Kind {
     #[default]
     Fact,
     Session,
+    Commit,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,7 +43,7 @@ struct Request {
 /// This is a fact, or a session's card in one line.
 #[derive(Debug, Serialize)]
 pub struct Listed {
-    /// A card has its session's name here.
+    /// A card has its session's name here, or its commit's hash.
     pub id: String,
     pub text: String,
     pub at: Timestamp,
@@ -188,6 +190,12 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
         let view = View::of(ws, scope)?;
         match request.kind {
             Kind::Fact => items.extend(facts(&view)?.into_iter().filter(wanted)),
+            Kind::Commit => {
+                let commits = commit::newest(&view, end.saturating_add(1))?.into_iter();
+                let listed = commits
+                    .map(|commit| Listed::new(commit.hash.clone(), commit.line(ws), commit.at));
+                items.extend(listed.filter(wanted));
+            }
             Kind::Session => items.extend(cards(&view, wanted, end.saturating_add(1))?),
         }
     }

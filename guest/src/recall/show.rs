@@ -1,15 +1,16 @@
-//! The `show` export: an item with its history, or a session's card.
+//! The `show` export: an item with its history, or the card of a session or a commit.
 
 use serde::Serialize;
 
 use super::search::{self, Place, Shown};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::id::Id;
+use crate::base::id::{Id, split_citations};
 use crate::base::name::{Name, session_name};
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
 use crate::memory::card::answers_to;
 use crate::memory::card::deck::{self, Deck};
+use crate::memory::commit::{self, Commit};
 use crate::memory::fact::Origin;
 use crate::memory::log::{LogLine, Op};
 use crate::memory::session;
@@ -27,6 +28,18 @@ pub struct Opened {
     history: Vec<Version>,
     #[serde(skip_serializing_if = "Option::is_none")]
     card: Option<FullCard>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<FullCommit>,
+}
+
+#[derive(Debug, Serialize)]
+struct FullCommit {
+    hash: String,
+    author: Option<String>,
+    subject: String,
+    body: Option<String>,
+    files: Vec<String>,
+    more_files: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -73,7 +86,7 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
     let unknown = |_| {
         let name = quote(name);
         Error::input(format!(
-            "{name} is not an ID or a session's name; `list` and `list --kind session` give both"
+            "{name} is not an ID, a session's name or a commit's hash; `list`, `list --kind session` and `list --kind commit` give them"
         ))
     };
     let item = Id::parse(name)
@@ -89,7 +102,45 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
             }
         }
     }
+    let hash = match &item {
+        Ok(opened) if opened.item.place.kind == commit::KIND => {
+            opened.item.place.reference.as_deref()
+        }
+        Ok(_) => None,
+        Err(_) => Some(name),
+    };
+    for view in views.iter().rev() {
+        if let Some(found) = commit::find(view, hash.unwrap_or_default())? {
+            return commit_card(view, found);
+        }
+    }
     item
+}
+
+fn commit_card(view: &View, commit: Commit) -> Result<Opened> {
+    let id = view.scope.id(&split_citations(&commit.text).0);
+    let forgotten = || {
+        Error::new(
+            ErrorKind::NotFound,
+            "that commit was forgotten; `git show` still has it",
+        )
+    };
+    let commit = commit.shown(view).ok_or_else(forgotten)?;
+    let mut place = Place::new(view.scope.commits(), commit.at, commit::KIND, None);
+    place.reference = Some(commit.hash.clone());
+    Ok(Opened {
+        item: Shown::alone(id.to_string(), commit.text.clone(), place),
+        history: Vec::new(),
+        card: None,
+        commit: Some(FullCommit {
+            subject: commit.subject(),
+            body: commit.body().map(str::to_owned),
+            hash: commit.hash,
+            author: commit.author,
+            files: commit.files,
+            more_files: commit.more_files.unwrap_or_default(),
+        }),
+    })
 }
 
 fn item(views: &[View], id: &Id) -> Result<Opened> {
@@ -118,6 +169,7 @@ fn item(views: &[View], id: &Id) -> Result<Opened> {
         item,
         history,
         card: None,
+        commit: None,
     })
 }
 
@@ -225,5 +277,6 @@ fn card(view: &View, name: &str) -> Result<Option<Opened>> {
         item: Shown::alone(card.session.clone(), card.line(view), place),
         history: Vec::new(),
         card: Some(full),
+        commit: None,
     }))
 }

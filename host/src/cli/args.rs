@@ -58,19 +58,35 @@ Example:
     /// Run an events file or an agent's transcript through the whole loop
     #[command(after_help = "\
 Reads events files and the transcripts of Claude Code, Codex and Gemini CLI, and creates the
-workspace if need be. Replaying a file again adds only what is new.
+workspace if need be. Replaying a file again adds only what is new. Several files are taken oldest
+first.
 
-Example:
-  memwit replay examples/session.jsonl")]
+Examples:
+  memwit replay examples/session.jsonl
+  memwit replay saved/*.jsonl")]
     Replay {
-        /// The file, or - for stdin
-        file: PathBuf,
+        /// The files, or - for stdin
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
         /// Record under this session instead of the one that the file names
         #[arg(long, value_name = "ID")]
         session: Option<String>,
         /// The agent of events that name none
         #[arg(long)]
         agent: Option<String>,
+    },
+
+    /// Take in this project's past sessions and commit messages; safe to stop and to repeat
+    #[command(after_help = "\
+Finds what Claude Code, Codex and Gemini CLI have kept of this project's sessions, in any of its
+worktrees. It calls a model only if --model is on the command line.
+
+Example:
+  memwit backfill --dry-run")]
+    Backfill {
+        /// Say what would be taken, and change nothing
+        #[arg(long)]
+        dry_run: bool,
     },
 
     /// Ask whether a session should be flushed now
@@ -179,11 +195,14 @@ Example:
         force: bool,
     },
 
-    /// Do all that is due: silent turns, compression, curation and compaction
+    /// Do all that is due: new commits, silent turns, compression, curation and compaction
     Maintain {
         /// A hook of this client started it, so a failure goes to the hooks' log
         #[arg(long, hide = true)]
         for_hook: Option<Client>,
+        /// Only take in new commits
+        #[arg(long, hide = true)]
+        commits_only: bool,
     },
 
     /// Print what the next prompt should carry
@@ -249,7 +268,7 @@ Example:
         after_help = "Examples:\n  memwit list --origin inferred\n  memwit list --kind session --branch main"
     )]
     List {
-        /// fact or session [default: fact]
+        /// fact, session or commit [default: fact]
         #[arg(long)]
         kind: Option<String>,
         /// The most items to print [default: 50]
@@ -282,10 +301,10 @@ Example:
         id: String,
     },
 
-    /// Print one item with its surroundings and history, or a session's card
+    /// Print one item with its surroundings and history, or the card of a session or a commit
     #[command(after_help = "Example:\n  memwit show '#P-4K7QX2MD'")]
     Show {
-        /// An item's ID or a session's name; quote an ID, since # starts a shell comment
+        /// An item's ID, a session's name or a commit's hash; quote an ID, since # starts a shell comment
         id: String,
     },
 

@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::args::{Command, Flushes};
 use super::globals::{Globals, with_person};
-use super::input::{Given, source, stdin};
+use super::input::{Given, stdin};
 use super::output::Output;
-use super::{doctor, hook, install, locate, mcp, progress, render};
+use super::{backfill, doctor, install, locate, maintain, mcp, progress, render, replay};
 use crate::cli::output::unwritable;
 
 #[expect(
@@ -45,14 +45,14 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             )
         }
         Command::Replay {
-            file,
+            files,
             session,
             agent,
         } => {
-            let source = source(&file, &globals.clock())?;
-            let report = for_agent(job("Replaying")?, agent).replay(source, session.as_deref())?;
-            Output::of(report, render::replay::describe)
+            let memwit = for_agent(with_model()?, agent);
+            replay::run(memwit, &files, session.as_deref(), globals)?
         }
+        Command::Backfill { dry_run } => backfill::run(dry_run, globals)?,
         Command::ShouldFlush {
             session,
             tokens,
@@ -122,11 +122,10 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Curate { force } => {
             Output::of(job("Curating")?.curate(force)?, render::jobs::curate)
         }
-        Command::Maintain { for_hook } => {
-            let outcome = job("Maintaining").and_then(|memwit| Ok(memwit.maintain()?));
-            for_hook.inspect(|&client| hook::watch_maintenance(client, globals, &outcome));
-            Output::of(outcome?, render::jobs::maintain)
-        }
+        Command::Maintain {
+            for_hook,
+            commits_only,
+        } => maintain::run(for_hook, commits_only, globals)?,
         Command::Context {
             agent,
             session,

@@ -7,30 +7,82 @@ use std::process::{Command, Stdio};
 /// Gives the branch that is checked out, or None outside a repository and on a detached head.
 /// It reads git's own file, since every hook asks and starting git would double a hook's time.
 pub fn branch(checkout: &Path) -> Option<String> {
-    let link = checkout
-        .ancestors()
-        .map(|folder| folder.join(".git"))
-        .find(|link| link.exists())?;
-    let own = if link.is_dir() {
-        link
-    } else {
-        follow(&link, "gitdir:")?
-    };
-    let head = one_line(&own.join("HEAD"))?;
+    let head = one_line(&own_folder(checkout)?.join("HEAD"))?;
     // A repository that keeps its references in tables has this stand-in.
     head.strip_prefix("ref: refs/heads/")
         .filter(|name| *name != ".invalid")
         .map(str::to_owned)
 }
 
-/// Gives the name that the caller's commits carry.
-pub fn person(checkout: &Path) -> Option<String> {
+/// Says whether the checkout has had files in it, and so may have commits. It does not start git.
+pub fn has_history(checkout: &Path) -> bool {
+    own_folder(checkout).is_some_and(|own| own.join("index").exists())
+}
+
+/// Gives the folder in which git keeps this checkout's head and index.
+fn own_folder(checkout: &Path) -> Option<PathBuf> {
+    let link = top(checkout)?.join(".git");
+    if link.is_dir() {
+        Some(link)
+    } else {
+        follow(&link, "gitdir:")
+    }
+}
+
+/// Gives git, set to run in `checkout`, if it is installed.
+pub fn command(checkout: &Path) -> Option<Command> {
     // A bare name would be looked for in the project's own folder first on Windows.
     let mut git = Command::new(which::which_global("git").ok()?);
-    let said = git
+    git.current_dir(checkout).stdin(Stdio::null());
+    Some(git)
+}
+
+/// Gives the top of the checkout that holds `folder`.
+pub fn top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|top| top.join(".git").exists())
+}
+
+/// Says whether `folder` is the top of a checkout that is no submodule of the one around it.
+pub fn is_own_repository(folder: &Path) -> bool {
+    let link = folder.join(".git");
+    let is_submodule = follow(&link, "gitdir:").is_some_and(|own| {
+        !own.join("commondir").exists() && own.iter().any(|part| part == "modules")
+    });
+    link.exists() && !is_submodule
+}
+
+/// This is one checkout of a repository.
+pub struct Worktree {
+    pub top: PathBuf,
+    pub head: Option<String>,
+}
+
+/// Gives all of the repository's checkouts, with those whose folder is gone but not yet pruned.
+pub fn worktrees(checkout: &Path) -> Vec<Worktree> {
+    let list = |mut git: Command| git.args(["worktree", "list", "--porcelain"]).output().ok();
+    let said = command(checkout).and_then(list).map(|said| said.stdout);
+    let worktree = |entry: &str| {
+        let field = |name| entry.lines().find_map(|line| line.strip_prefix(name));
+        Some(Worktree {
+            head: field("HEAD ")
+                .filter(|head| head.contains(|c| c != '0'))
+                .map(str::to_owned),
+            top: field("worktree ")
+                .filter(|_| field("bare").is_none())?
+                .into(),
+        })
+    };
+    let said = said.unwrap_or_default();
+    String::from_utf8_lossy(&said)
+        .split("\n\n")
+        .filter_map(worktree)
+        .collect()
+}
+
+/// Gives the name that the caller's commits carry.
+pub fn person(checkout: &Path) -> Option<String> {
+    let said = command(checkout)?
         .args(["config", "user.name"])
-        .current_dir(checkout)
-        .stdin(Stdio::null())
         .output()
         .ok()?;
     Some(String::from_utf8_lossy(&said.stdout).trim().to_owned()).filter(|name| !name.is_empty())

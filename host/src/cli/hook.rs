@@ -16,7 +16,7 @@ use super::args::Cli;
 use super::clients::Client;
 use super::globals::{Globals, with_person};
 use super::locate::{self, Place};
-use super::{failures, output};
+use super::{failures, git, output};
 use crate::cli::output::{classified, invalid};
 
 /// This is set for a model command, so that one that is itself an agent does not set the hooks off
@@ -172,8 +172,12 @@ impl<'a> Call<'a> {
         if let Some(error) = report.error() {
             self.log(&error);
         }
-        if report["maintain"] == true
-            && let Err(error) = self.start_maintenance()
+        let is_due = report["maintain"] == true;
+        // People commit and pull between sessions, and only git knows whether they have.
+        let may_have_commits =
+            self.event == "SessionStart" && git::has_history(&self.place.checkout);
+        if (is_due || may_have_commits)
+            && let Err(error) = self.start_maintenance(!is_due)
         {
             self.log(&Error::new(
                 ErrorKind::Other,
@@ -185,9 +189,10 @@ impl<'a> Call<'a> {
 
     /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends
     /// it.
-    fn start_maintenance(&self) -> io::Result<()> {
+    fn start_maintenance(&self, commits_only: bool) -> io::Result<()> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["maintain", "--for-hook", self.client]);
+        command.args(commits_only.then_some("--commits-only"));
         command
             .stdin(Stdio::null())
             .stdout(Stdio::null())

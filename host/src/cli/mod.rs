@@ -1,6 +1,7 @@
 //! The command line: glue between arguments, the library and the terminal.
 
 mod args;
+mod backfill;
 mod clients;
 mod commands;
 mod copy;
@@ -12,10 +13,13 @@ mod hook;
 mod input;
 mod install;
 mod locate;
+mod maintain;
 mod mcp;
 mod output;
 mod progress;
 mod render;
+mod replay;
+mod territory;
 
 use std::env;
 use std::process::ExitCode;

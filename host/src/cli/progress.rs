@@ -33,6 +33,24 @@ pub fn shown(memwit: Memwit, label: &'static str) -> Memwit {
     })
 }
 
+/// Gives a bar for a number of files. It shows only on a terminal, and is cleared when it drops.
+pub fn bar(label: &'static str, files: u64) -> ProgressBar {
+    let bar = counter(label);
+    bar.set_style(style("{spinner} {msg} {wide_bar} {pos}/{len} {elapsed}"));
+    bar.set_length(files);
+    bar
+}
+
+/// Does the same for things whose number is not known.
+pub fn counter(label: &'static str) -> ProgressBar {
+    let bar = ProgressBar::new_spinner()
+        .with_message(label)
+        .with_style(style("{spinner} {msg} {pos} {elapsed}"))
+        .with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(120));
+    bar
+}
+
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
 }

@@ -1,5 +1,6 @@
 //! `replay`: a transcript or an events file through the whole loop, at its own times.
 
+pub mod backfill;
 mod pace;
 mod play;
 mod source;
@@ -24,7 +25,7 @@ use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
 use crate::jobs::{flush, init, roll_up_log, summarise_sessions};
 use crate::memory::backlog;
 use crate::recall::context;
-use crate::storage::call::{Feed, Job, Progress, Span};
+use crate::storage::call::{self, Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::Reason;
 
@@ -80,6 +81,8 @@ pub struct Replayed {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ReplayJob {
+    /// This says whether the file is one of many from this project, whose root is thus known.
+    is_backfill: bool,
     stage: Stage,
     source: Source,
     /// These have been read, but not yet played.
@@ -110,60 +113,71 @@ pub fn step(
     let [file] = &feed.sources[..] else {
         return Err(Error::input("replay takes one file; offer exactly one"));
     };
-    let piece = feed.pieces.first().map(Vec::as_slice);
-
-    if job.stage == Stage::Detect {
-        let named = job.source.open(ws, piece.unwrap_or_default(), file);
-        let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
-        job.report.format = job.source.format().to_owned();
-        job.report.session = name.to_string();
-        job.stage = if job.source.is_transcript() {
-            Stage::Play
-        } else {
-            Stage::Check
-        };
-    } else if job.stage == Stage::Start {
-        job.stage = Stage::Detect;
-    } else if job.stage == Stage::Check {
-        job.source
-            .read(ws, piece.unwrap_or_default(), file, &mut |_| {})?;
-        if job.source.framer.ended {
-            job.source = Source::default();
-            job.stage = Stage::Play;
-        }
-    } else {
-        if let Some(piece) = piece {
-            job.source
-                .read(ws, piece, file, &mut |item| job.queue.push_back(item))?;
-            job.report.skipped_lines = job.source.framer.skipped;
-        }
-        if !job.advance(ws)? {
-            return Ok(Progress {
-                done: file.size,
-                total: file.size,
-                ..Progress::FINISHED
-            });
-        }
-    }
-    let offset = job.source.framer.offset;
-    let is_hungry = !job.source.framer.ended && job.queue.is_empty() && job.turn.is_none();
-    let wants = Vec::from_iter(is_hungry.then_some(Span {
-        source: 0,
-        offset,
-        length: PIECE,
-    }));
-    let done = if job.stage == Stage::Check {
-        0
-    } else {
-        offset.min(file.size)
-    };
-    Ok(Progress {
-        wants,
-        ..Progress::more(done, file.size)
-    })
+    job.step(ws, session, file, feed.pieces.first().map(Vec::as_slice))
 }
 
 impl ReplayJob {
+    fn step(
+        &mut self,
+        ws: &Workspace,
+        session: Option<&str>,
+        file: &call::Source,
+        piece: Option<&[u8]>,
+    ) -> Result<Progress> {
+        if self.stage == Stage::Detect {
+            let named = self.source.open(ws, piece.unwrap_or_default(), file);
+            if self.is_backfill {
+                self.source.set_root(ws.options.project_root.as_deref());
+            }
+            let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
+            self.report.format = self.source.format().to_owned();
+            self.report.session = name.to_string();
+            self.stage = if self.source.is_transcript() {
+                Stage::Play
+            } else {
+                Stage::Check
+            };
+        } else if self.stage == Stage::Start {
+            self.stage = Stage::Detect;
+        } else if self.stage == Stage::Check {
+            self.source
+                .read(ws, piece.unwrap_or_default(), file, &mut |_| {})?;
+            if self.source.framer.ended {
+                self.source = Source::default();
+                self.stage = Stage::Play;
+            }
+        } else {
+            if let Some(piece) = piece {
+                self.source
+                    .read(ws, piece, file, &mut |item| self.queue.push_back(item))?;
+                self.report.skipped_lines = self.source.framer.skipped;
+            }
+            if !self.advance(ws)? {
+                return Ok(Progress {
+                    done: file.size,
+                    total: file.size,
+                    ..Progress::FINISHED
+                });
+            }
+        }
+        let offset = self.source.framer.offset;
+        let is_hungry = !self.source.framer.ended && self.queue.is_empty() && self.turn.is_none();
+        let wants = Vec::from_iter(is_hungry.then_some(Span {
+            source: 0,
+            offset,
+            length: PIECE,
+        }));
+        let done = if self.stage == Stage::Check {
+            0
+        } else {
+            offset.min(file.size)
+        };
+        Ok(Progress {
+            wants,
+            ..Progress::more(done, file.size)
+        })
+    }
+
     /// Runs one step of the work that writes. Says whether there is more.
     fn advance(&mut self, ws: &Workspace) -> Result<bool> {
         if !ws.exists()? {
@@ -211,6 +225,9 @@ impl ReplayJob {
             .take()
             .or(report.compress.error.clone())
             .or(report.compact.error.clone());
+        if self.is_backfill {
+            return Ok(());
+        }
         let mut ws = ws.clone();
         ws.agent = ws.agent.take().or(report
             .agent

@@ -48,6 +48,13 @@ impl Source {
         session_name(named.as_deref().unwrap_or(stem))
     }
 
+    /// Has paths start from `root`, and not from the folder in which the session began.
+    pub fn set_root(&mut self, root: Option<&str>) {
+        if let Some(reader) = &mut self.reader {
+            reader.set_root(root);
+        }
+    }
+
     pub fn is_transcript(&self) -> bool {
         self.reader.is_some()
     }

@@ -1,6 +1,15 @@
 //! How memwit is wired into Gemini CLI.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
 use super::Wiring;
+use super::past::{self, Past};
+use crate::cli::territory::Territory;
 
 pub static WIRING: Wiring = Wiring {
     name: "gemini",
@@ -23,4 +32,57 @@ pub static WIRING: Wiring = Wiring {
     hook_fields: &[("name", "memwit")],
     server_fields: &[],
     next_step: "Start Gemini CLI in that folder; it warns once about the new hooks.",
+    past_sessions,
 };
+
+/// This is `projects.json`.
+#[derive(Default, Deserialize)]
+struct Registry {
+    /// This gives each project's name under `tmp/`.
+    projects: BTreeMap<PathBuf, String>,
+}
+
+/// Chats lie in `tmp/NAME/chats/`, and do not say where they ran.
+fn past_sessions(territory: &Territory) -> Vec<Past> {
+    let Some(home) = past::folder_from("GEMINI_CLI_HOME", "") else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    // An upgrade copies the chats from a project's old folder to its new one.
+    let mut names = BTreeSet::new();
+    // The second is for the macOS sandbox.
+    for config in [home.join(".gemini"), home.join(".cache/.gemini")] {
+        for (folder, root) in own_folders(&config, territory) {
+            for path in past::files(&folder.join("chats"), 2, &[".json", ".jsonl"]) {
+                if names.insert(path.file_name().map(ToOwned::to_owned)) {
+                    found.push(Past::new(path, root.clone()));
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Gives the project's folders under `tmp/`, each with the root that its chats had.
+fn own_folders(config: &Path, territory: &Territory) -> Vec<(PathBuf, PathBuf)> {
+    let registry = fs::read(config.join("projects.json")).unwrap_or_default();
+    let registry: Registry = serde_json::from_slice(&registry).unwrap_or_default();
+    let tmp = config.join("tmp");
+    let mut own = Vec::new();
+    for entry in fs::read_dir(&tmp).into_iter().flatten().flatten() {
+        let marked = fs::read_to_string(entry.path().join(".project_root")).ok();
+        let marked = marked.map(|text| PathBuf::from(text.trim()));
+        let mut listed = registry.projects.iter();
+        let listed = listed.find(|(_, name)| entry.file_name() == name.as_str());
+        let project = marked.or_else(|| listed.map(|(project, _)| project.clone()));
+        let root = project.and_then(|project| territory.root_of(&project));
+        own.extend(root.map(|root| (entry.path(), root)));
+    }
+    // Older versions named the folder by the hash of the project's path.
+    for root in territory.roots() {
+        let hash = Sha256::digest(root.to_string_lossy().trim_start_matches(r"\\?\"));
+        let name: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
+        own.push((tmp.join(name), root.clone()));
+    }
+    own
+}

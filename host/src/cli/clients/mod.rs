@@ -3,10 +3,14 @@
 mod claude_code;
 mod codex;
 mod gemini;
+mod past;
 
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+pub use past::{Past, began};
+
+use super::territory::Territory;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Client {
@@ -38,6 +42,8 @@ pub struct Wiring {
     pub server_fields: &'static [(&'static str, &'static str)],
     /// The person has to do this before the client will run them.
     pub next_step: &'static str,
+    /// This finds the transcripts that the client still has of the project's sessions.
+    pub past_sessions: fn(&Territory) -> Vec<Past>,
 }
 
 impl Client {

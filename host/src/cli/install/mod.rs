@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use self::launcher::Launcher;
 use self::settings_file::SettingsFile;
+use super::backfill;
 use super::clients::Client;
 use super::globals::Globals;
 use super::locate::{self, Place};
@@ -50,6 +51,20 @@ pub fn install(
         if globals.model.is_none() && UserConfig::load()?.model(None)?.is_none() {
             output.text += &model_offer(client);
         }
+    }
+    let may_ask = !dry_run && !globals.json;
+    // The hooks are in place, so trouble with the past is no failure of the install.
+    match globals
+        .open(&place)
+        .and_then(|memwit| backfill::offer(&memwit, &project, may_ask))
+    {
+        Ok(Output { json, text }) => {
+            output.json["backfill"] = json;
+            if !text.is_empty() {
+                output.text += &format!("\n\n{text}");
+            }
+        }
+        Err(error) => output.text += &format!("\n\nThe project's past was not taken in: {error:#}"),
     }
     Ok(output)
 }
@@ -135,7 +150,7 @@ fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>
 
 /// Gives the folder whose settings are meant: the workspace's checkout, unless it is kept
 /// elsewhere.
-fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
+pub fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
     if globals.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
         return locate::here();
     }

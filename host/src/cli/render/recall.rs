@@ -16,6 +16,16 @@ struct Item {
     at: String,
     path: String,
     line: Option<u64>,
+    kind: Option<String>,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    author: Option<String>,
+    files: Vec<String>,
+    more_files: u64,
 }
 
 #[derive(Deserialize)]
@@ -28,11 +38,15 @@ pub struct Shown {
     #[serde(default)]
     history: Vec<facts::Version>,
     card: Option<facts::Card>,
+    commit: Option<Commit>,
 }
 
 impl Item {
     /// Gives the ID, the date and where the item lives.
     fn heading(&self) -> String {
+        if let (Some("commit"), Some(hash)) = (self.kind.as_deref(), &self.reference) {
+            return format!("{}  {:.10}  commit {hash:.7}", self.id, self.at);
+        }
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}  {:.10}  {}{line}", self.id, self.at, self.path)
     }
@@ -73,6 +87,17 @@ pub fn item(shown: &Shown) -> String {
     lines.push(marked(">", &shown.item.text));
     lines.extend(shown.after.iter().map(|text| marked(" ", text)));
     lines.extend(shown.also_in.iter().map(|path| format!("Also in {path}")));
+    if let Some(commit) = &shown.commit {
+        lines.extend(
+            commit
+                .author
+                .iter()
+                .map(|author| format!("Author: {author}")),
+        );
+        lines.extend((!commit.files.is_empty()).then(|| "Files:".to_owned()));
+        lines.extend(commit.files.iter().map(|file| format!("  {file}")));
+        lines.extend((commit.more_files > 0).then(|| format!("  and {} more", commit.more_files)));
+    }
     lines.extend(facts::history(&shown.history));
     lines.join("\n")
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::count;
 use super::jobs::{Outcome, compact, compress};
@@ -80,6 +81,26 @@ pub fn describe(report: &Replayed) -> String {
         );
     }
     story
+}
+
+/// Gives one line for one of many files.
+pub fn in_brief(report: &Value) -> String {
+    let file = report["file"].as_str().unwrap_or_default();
+    let Ok(replayed) = Replayed::deserialize(report) else {
+        let why = report["error"]["message"]
+            .as_str()
+            .unwrap_or("its report cannot be read");
+        return format!("{file}: left out: {why}");
+    };
+    let added = match replayed.recorded {
+        0 => "nothing new".to_owned(),
+        events => count(events, "event"),
+    };
+    format!(
+        "{file}: {added} in the session {:?}{}.",
+        replayed.session,
+        span(&replayed)
+    )
 }
 
 /// Gives the date and the time of day in an RFC 3339 instant.

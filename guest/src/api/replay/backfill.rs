@@ -1,0 +1,255 @@
+//! `backfill`: past transcripts, each replayed once.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::ReplayJob;
+use super::source::Source;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::PIECE;
+use crate::base::name::Name;
+use crate::base::text::digest;
+use crate::clients::Item;
+use crate::storage::call::{self, Feed, Job, Progress, Span};
+use crate::storage::workspace::Workspace;
+
+/// This much of a transcript nearly always tells whose it is.
+const HEAD_BYTES: u64 = 64 << 10;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Backfilled {
+    pub dry_run: bool,
+    /// This counts the sessions that gained events. A subagent's is part of its parent's.
+    pub sessions: u64,
+    /// This counts the files that had nothing new.
+    pub known: u64,
+    pub recorded: u64,
+    pub remembered: u64,
+    pub left: Vec<Left>,
+    /// This is the first failure of the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Left {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+enum Stage {
+    #[default]
+    Choose,
+    /// The file's first `length` bytes have been asked for.
+    Look { length: u64 },
+    Replay {
+        job: Box<ReplayJob>,
+        is_subagent: bool,
+    },
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct BackfillJob {
+    /// This is the place of the current file among the sources.
+    file: usize,
+    stage: Stage,
+    report: Backfilled,
+}
+
+impl Job for BackfillJob {
+    type Outcome = Backfilled;
+
+    fn outcome(&self) -> Backfilled {
+        self.report.clone()
+    }
+}
+
+/// This is what the start of a transcript tells.
+struct Head {
+    session: Name,
+    is_subagent: bool,
+    is_empty: bool,
+}
+
+impl Head {
+    /// Gives None if it is no client's.
+    fn of(ws: &Workspace, piece: &[u8], file: &call::Source) -> Option<Self> {
+        let mut source = Source::default();
+        let session = source.open(ws, piece, file);
+        if !source.is_transcript() {
+            return None;
+        }
+        let mut events = Vec::new();
+        // The piece may end inside a character, which would be taken for damage.
+        let end = piece.iter().rposition(u8::is_ascii)?;
+        let read = source.read(ws, &piece[..=end], file, &mut |item| {
+            if let Item::Event(event) = item {
+                events.push(event);
+            }
+        });
+        Some(Self {
+            session,
+            is_subagent: events.iter().any(|event| event.parent.is_some()),
+            is_empty: events.is_empty() && read.is_ok() && piece.len() as u64 >= file.size,
+        })
+    }
+}
+
+/// Gives the mark of a file as it is now. It saves reading the file again, and nothing more: a
+/// session takes each event once.
+fn receipt(file: &call::Source) -> String {
+    digest(&[
+        &file.name,
+        &file.size.to_string(),
+        &file.modified.to_string(),
+    ])
+}
+
+fn receipts(ws: &Workspace) -> Result<BTreeSet<String>> {
+    ws.read_state(&ws.scope.backfill_receipts())
+}
+
+fn keep_receipt(ws: &Workspace, file: &call::Source) -> Result<()> {
+    ws.write(|| {
+        let mut receipts = receipts(ws)?;
+        receipts.insert(receipt(file));
+        let mut change = ws.transaction();
+        change.put_json(&ws.scope.backfill_receipts(), &receipts);
+        change.commit()
+    })
+}
+
+pub fn step(ws: &Workspace, job: &mut BackfillJob, dry_run: bool, feed: &Feed) -> Result<Progress> {
+    job.report.dry_run = dry_run;
+    let mut progress = Progress::more(0, 0);
+    if let Some(file) = feed.sources.get(job.file) {
+        match std::mem::take(&mut job.stage) {
+            Stage::Choose => {}
+            Stage::Look { length } => {
+                let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
+                job.look(ws, file, piece, length)?;
+            }
+            Stage::Replay {
+                job: replay,
+                is_subagent,
+            } => progress = job.replay(ws, replay, is_subagent, file, feed)?,
+        }
+    }
+    if matches!(job.stage, Stage::Choose) {
+        job.choose(ws, &feed.sources)?;
+    }
+    if let Stage::Look { length } = job.stage {
+        progress.wants = vec![Span {
+            source: 0,
+            offset: 0,
+            length,
+        }];
+    }
+    for span in &mut progress.wants {
+        span.source = job.file as u32;
+    }
+    let bytes = |count| {
+        feed.sources
+            .iter()
+            .take(count)
+            .map(|file| file.size)
+            .sum::<u64>()
+    };
+    Ok(Progress {
+        more: job.file < feed.sources.len(),
+        done: bytes(job.file) + progress.done,
+        total: bytes(usize::MAX),
+        wants: progress.wants,
+    })
+}
+
+impl BackfillJob {
+    /// Goes on to the next file that has changed since it was last taken in.
+    fn choose(&mut self, ws: &Workspace, files: &[call::Source]) -> Result<()> {
+        let receipts = receipts(ws)?;
+        while let Some(file) = files.get(self.file) {
+            if !receipts.contains(&receipt(file)) {
+                self.stage = Stage::Look { length: HEAD_BYTES };
+                break;
+            }
+            self.report.known += 1;
+            self.file += 1;
+        }
+        Ok(())
+    }
+
+    fn look(
+        &mut self,
+        ws: &Workspace,
+        file: &call::Source,
+        piece: &[u8],
+        length: u64,
+    ) -> Result<()> {
+        match Head::of(ws, piece, file) {
+            None if length < PIECE.min(file.size) => self.stage = Stage::Look { length: PIECE },
+            None => self.leave(file, "it is not a transcript of a client that memwit knows"),
+            Some(head) if head.is_empty => self.finish(false, head.is_subagent),
+            Some(head) if self.report.dry_run => {
+                let held = ws.stat(&ws.scope.session_file(&head.session))?;
+                let is_new = held.is_none_or(|held| held.modified < file.modified);
+                self.finish(is_new, head.is_subagent);
+            }
+            Some(head) => {
+                self.stage = Stage::Replay {
+                    job: Box::new(ReplayJob {
+                        is_backfill: true,
+                        ..ReplayJob::default()
+                    }),
+                    is_subagent: head.is_subagent,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn replay(
+        &mut self,
+        ws: &Workspace,
+        mut job: Box<ReplayJob>,
+        is_subagent: bool,
+        file: &call::Source,
+        feed: &Feed,
+    ) -> Result<Progress> {
+        let piece = feed.pieces.first().map(Vec::as_slice);
+        match job.step(ws, None, file, piece) {
+            Ok(progress) if progress.more => {
+                self.stage = Stage::Replay { job, is_subagent };
+                return Ok(progress);
+            }
+            Ok(_) => {
+                keep_receipt(ws, file)?;
+                self.finish(job.report.tally.recorded > 0, is_subagent);
+            }
+            // One bad file must not keep the others out.
+            Err(error) if matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::Limit) => {
+                self.leave(file, &error.message);
+            }
+            Err(error) => return Err(error),
+        }
+        self.report.recorded += job.report.tally.recorded;
+        self.report.remembered += job.report.tally.remembered;
+        self.report.error = self.report.error.take().or(job.report.error);
+        Ok(Progress::more(0, 0))
+    }
+
+    fn finish(&mut self, is_new: bool, is_subagent: bool) {
+        self.report.sessions += u64::from(is_new && !is_subagent);
+        self.report.known += u64::from(!is_new);
+        self.file += 1;
+    }
+
+    fn leave(&mut self, file: &call::Source, reason: &str) {
+        self.report.left.push(Left {
+            path: file.name.clone(),
+            reason: reason.to_owned(),
+        });
+        self.file += 1;
+    }
+}

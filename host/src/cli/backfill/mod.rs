@@ -1,0 +1,197 @@
+//! `memwit backfill`: taking in the project's past sessions and commits.
+
+mod commits;
+mod offer;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use clap::ValueEnum;
+pub use commits::follow;
+use memwit::{CommitsRequest, Error, Memwit, Options, Report};
+pub use offer::offer;
+use serde::Serialize;
+
+use self::commits::Log;
+use super::clients::{Client, Past};
+use super::globals::Globals;
+use super::output::Output;
+use super::render::count;
+use super::territory::Territory;
+use super::{install, locate, progress};
+
+/// This is what a run took in, or would take in.
+#[derive(Default, Serialize)]
+struct Taken {
+    dry_run: bool,
+    sessions: u64,
+    commits: u64,
+    /// This has the new sessions of each client.
+    clients: BTreeMap<&'static str, u64>,
+    recorded: u64,
+    remembered: u64,
+    known_transcripts: u64,
+    known_commits: u64,
+    noise_commits: u64,
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Error>,
+}
+
+pub fn run(dry_run: bool, globals: &Globals) -> Result<Output> {
+    let place = globals.place(locate::own)?;
+    // A model that is merely configured would be called for every session there ever was.
+    let is_model_asked = globals.typed().iter().any(|flag| flag.name == "model");
+    let memwit = if is_model_asked {
+        globals.open_with_model(&place)?
+    } else {
+        globals.open(&place)?
+    };
+    let taken = Taken::run(&memwit, &install::project_folder(&place, globals)?, dry_run)?;
+    Ok(Output {
+        text: taken.describe(),
+        json: serde_json::to_value(taken)?,
+    })
+}
+
+fn figure(report: &Report, name: &str) -> u64 {
+    report[name].as_u64().unwrap_or_default()
+}
+
+impl Taken {
+    fn run(memwit: &Memwit, project: &Path, dry_run: bool) -> Result<Self> {
+        let mut taken = Self {
+            dry_run,
+            ..Self::default()
+        };
+        taken.take_commits(memwit, project)?;
+        taken.take_sessions(memwit, project)?;
+        Ok(taken)
+    }
+
+    fn take_commits(&mut self, memwit: &Memwit, project: &Path) -> Result<()> {
+        let Some(mut log) = Log::open(project, !self.dry_run) else {
+            return Ok(());
+        };
+        let bar = progress::counter("Reading commits");
+        let request = CommitsRequest::new().dry_run(self.dry_run);
+        while let Some(report) = log.send(memwit, &request)? {
+            self.commits += figure(&report, "commits");
+            self.known_commits += figure(&report, "known");
+            self.noise_commits += figure(&report, "noise");
+            self.note_warnings(&report);
+            bar.set_position(log.read as u64);
+        }
+        self.warnings.extend(log.complaint());
+        if log.read == commits::MOST {
+            let warning = format!("only the newest {} commits are read", commits::MOST);
+            self.warnings.push(warning);
+        }
+        Ok(())
+    }
+
+    /// Goes from the oldest on, so that a later word replaces an earlier one.
+    fn take_sessions(&mut self, memwit: &Memwit, project: &Path) -> Result<()> {
+        let territory = Territory::of(project);
+        let mut found: Vec<(Client, Past)> = Vec::new();
+        for &client in Client::value_variants() {
+            let past = (client.wiring().past_sessions)(&territory);
+            found.extend(past.into_iter().map(|past| (client, past)));
+        }
+        found.sort_by_key(|(_, past)| past.began);
+
+        let bar = progress::bar("Reading sessions", found.len() as u64);
+        for (client, past) in bar.wrap_iter(found.iter()) {
+            match past.source() {
+                Ok(source) => {
+                    let root = Options::new().project_root(&past.root.to_string_lossy());
+                    let report = memwit
+                        .with_options(root)
+                        .backfill(&[source], self.dry_run)?;
+                    self.note_sessions(*client, past, &report);
+                }
+                Err(error) => self.warnings.push(error.message),
+            }
+            // A model that has failed is not asked again for each session.
+            if self.error.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn note_sessions(&mut self, client: Client, past: &Past, report: &Report) {
+        let sessions = figure(report, "sessions");
+        if sessions > 0 {
+            self.sessions += sessions;
+            *self.clients.entry(client.name()).or_default() += sessions;
+        }
+        self.known_transcripts += figure(report, "known");
+        self.recorded += figure(report, "recorded");
+        self.remembered += figure(report, "remembered");
+        self.error = report.error();
+        self.note_warnings(report);
+        if let Some(reason) = report["left"][0]["reason"].as_str() {
+            let path = past.path.display();
+            self.warnings.push(format!("{path} was left out: {reason}"));
+        }
+    }
+
+    fn note_warnings(&mut self, report: &Report) {
+        for warning in report.warnings() {
+            if !self.warnings.iter().any(|known| known == warning) {
+                self.warnings.push(warning.to_owned());
+            }
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.sessions + self.commits + self.recorded == 0
+    }
+
+    /// Gives `2 sessions (codex 1, gemini 1) and 40 commits`.
+    fn amount(&self) -> String {
+        let mut sessions = count(self.sessions, "session");
+        let clients = self.clients.iter().map(|(name, n)| format!("{name} {n}"));
+        if !self.clients.is_empty() {
+            sessions += &format!(" ({})", clients.collect::<Vec<_>>().join(", "));
+        }
+        format!("{sessions} and {}", count(self.commits, "commit"))
+    }
+
+    fn describe(&self) -> String {
+        let known = self.known_transcripts + self.known_commits;
+        let mut lines = vec![match (self.is_empty(), self.dry_run) {
+            (true, _) if known == 0 => {
+                "This project has no past sessions or commits to take in.".to_owned()
+            }
+            (true, _) => "There is nothing new to take in.".to_owned(),
+            (false, true) => format!(
+                "Dry run; nothing was written. It would take in {}.",
+                self.amount()
+            ),
+            (false, false) => format!("Took in {}.", self.amount()),
+        }];
+        if self.remembered > 0 {
+            let facts = count(self.remembered, "lasting fact");
+            lines.push(format!(
+                "The sessions gave {facts}; check with `memwit list`."
+            ));
+        }
+        if known > 0 {
+            lines.push(format!(
+                "Already in memory: {} and {}.",
+                count(self.known_transcripts, "transcript"),
+                count(self.known_commits, "commit")
+            ));
+        }
+        if self.noise_commits > 0 {
+            let noise = count(self.noise_commits, "commit");
+            lines.push(format!(
+                "Left out as merges, fixups or bots' bumps: {noise}."
+            ));
+        }
+        lines.join("\n")
+    }
+}

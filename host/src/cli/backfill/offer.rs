@@ -1,0 +1,53 @@
+//! What `install` says of the project's past.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use anyhow::Result;
+use memwit::Memwit;
+use serde_json::json;
+
+use super::Taken;
+use crate::cli::output::Output;
+
+/// Says what a backfill would take in. If `may_ask` and a person is at the terminal, it offers to
+/// do it at once.
+pub fn offer(memwit: &Memwit, project: &Path, may_ask: bool) -> Result<Output> {
+    let found = Taken::run(memwit, project, true)?;
+    let mut json = json!({ "sessions": found.sessions, "commits": found.commits, "taken": false });
+    if found.is_empty() {
+        let text = String::new();
+        return Ok(Output { json, text });
+    }
+    let news = format!("This project has {} from before.", found.amount());
+    if !(may_ask && is_agreed(&news)) {
+        let text = format!(
+            "{news} `memwit backfill` takes them in, and calls no model.\n\
+             Clients delete their transcripts after 30 days."
+        );
+        return Ok(Output { json, text });
+    }
+    let taken = Taken::run(memwit, project, false)?;
+    json["taken"] = true.into();
+    let warnings = taken
+        .warnings
+        .iter()
+        .map(|warning| format!("\nNote: {warning}"));
+    let text = taken.describe() + &warnings.collect::<String>();
+    Ok(Output { json, text })
+}
+
+/// With no terminal nobody is asked, and the answer is no.
+fn is_agreed(news: &str) -> bool {
+    let is_attended =
+        io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
+    if !is_attended || std::env::var_os("CI").is_some() {
+        return false;
+    }
+    eprint!("{news} Take them in now? No model is called. [Y/n] ");
+    let mut answer = String::new();
+    let has_answered = io::stdin()
+        .read_line(&mut answer)
+        .is_ok_and(|bytes| bytes > 0);
+    has_answered && matches!(&*answer.trim().to_lowercase(), "" | "y" | "yes")
+}
