@@ -34,12 +34,14 @@ fn pull(project: &Project, from: &Project) -> Run {
     )
 }
 
-/// A project with a committed workspace, and a clone of it with these git settings.
+/// A project with a committed workspace that shares all it can, and a clone of it with these git
+/// settings.
 fn clones(prepare: impl FnOnce(&Project), settings: &[&str]) -> (Project, Project) {
     let ours = Project::empty();
     let theirs = Project::empty();
     ours.json(&["--now", "2026-03-13T09:00:00Z", "init"]);
     git(&ours, &["init", "--initial-branch=main"]).ok();
+    ours.write("config.toml", "[git]\nshare_summaries = true\n");
     prepare(&ours);
     commit(&ours);
     let origin = ours.root();

@@ -47,6 +47,7 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
     ];
     created |= create_missing(ws, &notes)?;
     ws.mark_exists();
+    ws.refresh_guards()?;
     Ok(Initialised { created })
 }
 

@@ -2,9 +2,9 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
-use crate::memory::agent_file::{AgentFile, Learned, Placement, restore_required};
+use crate::memory::agent_file::{AgentFile, LearnAction, Learned, Placement, restore_required};
 use crate::memory::item;
-use crate::memory::log::Log;
+use crate::memory::log::{Log, NewMemory};
 use crate::memory::view::View;
 use crate::storage::call::Document;
 use crate::storage::input;
@@ -34,8 +34,25 @@ pub fn learn(
     ws.write(|| {
         let mut file = AgentFile::load(ws, &name)?;
         let mut log = Log::open(ws)?;
+        if ws.scope.user().is_none() && ws.is_off_branch()? {
+            return keep_in_log(log, file.memory(text.clone()));
+        }
         let learned = file.add(&mut log, &text, placement.as_ref())?;
         file.commit(log, &learned.evicted).map(|()| learned)
+    })
+}
+
+/// Keeps a learning where its agent is still told of it, when the agent's file is on another branch.
+fn keep_in_log(mut log: Log, memory: NewMemory) -> Result<Learned> {
+    let remembered = log.add(NewMemory {
+        revive: true,
+        ..memory
+    })?;
+    log.commit()?;
+    Ok(Learned {
+        action: LearnAction::Added,
+        id: Some(remembered.id),
+        ..Learned::default()
     })
 }
 
@@ -50,7 +67,7 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
         {
             file = shared;
             restore_required(&mut file, &ws.config.agent(&name));
-        } else if ws.config.agents.enabled {
+        } else if ws.config.agents.enabled && !ws.options.keep_private && !ws.is_off_branch()? {
             let created = ws.lock().and_then(|_lock| {
                 let mut change = ws.transaction();
                 change.save(&file)?;

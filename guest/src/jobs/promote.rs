@@ -8,7 +8,7 @@ use crate::memory::agent_file::{LearnAction, Placement};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::fact;
 use crate::memory::fact::{Origin, Overruling, Provenance};
-use crate::memory::log::{Log, LogLine, NewMemory};
+use crate::memory::log::{Log, LogLine, NewMemory, Side};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{Transaction, Workspace};
@@ -182,6 +182,11 @@ fn keep(
         may_restate: overruling.is_some(),
         provenance,
         revive: false,
+        side: if event.relayed {
+            Side::Private
+        } else {
+            Side::Shared
+        },
     };
     Ok(log.add(memory)?.added)
 }

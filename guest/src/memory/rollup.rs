@@ -9,9 +9,8 @@ use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::text::clean;
 use crate::base::time::Timestamp;
-use crate::memory::log::{Log, LogLine, Op, Standing};
+use crate::memory::log::{Log, LogLine, Op, Side, Standing};
 use crate::memory::summary::EXTRACTIVE;
-use crate::storage::jsonl::record_at;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
@@ -44,6 +43,7 @@ impl Rollup {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Live {
     pub seq: u64,
+    pub side: Side,
     pub offset: u64,
     pub hash: u64,
 }
@@ -66,7 +66,7 @@ pub fn live(log: &Log) -> Result<Vec<Live>> {
         );
     }
     let mut live = Vec::new();
-    log.file.each(0, |entry: LogLine, line| {
+    log.file.each(|entry, offset| {
         if entry.op == Op::Add
             && standings
                 .get(&entry.id)
@@ -74,7 +74,8 @@ pub fn live(log: &Log) -> Result<Vec<Live>> {
         {
             live.push(Live {
                 seq: entry.seq,
-                offset: line.start.offset,
+                side: entry.side,
+                offset,
                 hash: hash(&entry.id),
             });
         }
@@ -188,8 +189,10 @@ pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Ro
 }
 
 /// Gives None if a purge or a person has rewritten the log since it was opened.
-pub fn line_of(ws: &Workspace, log: &Log, memory: &Live) -> Result<Option<LogLine>> {
-    let entry = record_at::<LogLine>(ws, &log.file.path, memory.offset)?
+pub fn line_of(log: &Log, memory: &Live) -> Result<Option<LogLine>> {
+    let entry = log
+        .file
+        .line_at(memory.side, memory.offset)?
         .filter(|entry| entry.seq == memory.seq);
     // Cleaned again, since a person or a merge may have written the line.
     Ok(entry.map(|entry| LogLine {

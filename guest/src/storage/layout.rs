@@ -20,15 +20,18 @@ const COMMITS: &str = "git/commits.jsonl";
 
 /// This is what git is told to leave alone.
 pub const IGNORED: &str = "\
-# Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.
+# The config, MEMORY.md, agent files and the log of `remember` are for sharing. The rest stays on this machine.
 /cache/
 /state/
 /flushes/
 /log/compaction_*.json
+/log/private.jsonl
 /sessions/*
-!/sessions/today-*.md
 /memory/users/
+/memory/????-??-??*.md
 ";
+/// This is the rule of those that tells a private workspace from one of memwit 1.0.
+pub const IGNORED_NOTES: &str = "/memory/????-??-??*.md";
 
 /// This says how git is told to merge the rest.
 pub const MERGED: &str = "\
@@ -197,6 +200,11 @@ impl Scope {
         self.file_in(Folder::Log, "memories.jsonl")
     }
 
+    /// Gives the shared log and the private one.
+    pub fn log_files(&self) -> [String; 2] {
+        [self.log_file(), self.file_in(Folder::Log, "private.jsonl")]
+    }
+
     pub fn rollup(&self, through_seq: u64) -> String {
         self.file_in(Folder::Log, &format!("compaction_{through_seq}.json"))
     }
@@ -271,6 +279,11 @@ pub struct Timestamped {
     pub extension: &'static str,
 }
 
+/// Gives the untracked `.gitignore` of one of shared memory's folders.
+pub fn guard(folder: Folder) -> String {
+    Scope::SHARED.file_in(folder, GITIGNORE)
+}
+
 /// Gives the place of the cache of kind `suffix` for the file at `path`.
 pub fn cache_path(path: &str, suffix: &str) -> String {
     let scope = Scope::of_path(path);
@@ -339,7 +352,7 @@ impl FileKind {
             .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"));
         match folder {
             "state" | "cache" => None,
-            "log" if name == "memories.jsonl" => Some(Self::Log),
+            "log" if matches!(name, "memories.jsonl" | "private.jsonl") => Some(Self::Log),
             "log" => {
                 (name.starts_with("compaction_") && name.ends_with(".json")).then_some(Self::Rollup)
             }

@@ -81,7 +81,7 @@ fn search(ws: &Workspace, id: &Id) -> Result<Located> {
             };
             match FileKind::of(&entry.path) {
                 None => {}
-                Some(FileKind::Log) => Log::of(ws, scope.clone())?.file.each(0, |entry, _| {
+                Some(FileKind::Log) => Log::of(ws, scope.clone())?.file.each(|entry, _| {
                     if citing.is_none() && mentions(&entry.text).any(|cited| cited == *id) {
                         citing = Some(Located {
                             id: entry.id,

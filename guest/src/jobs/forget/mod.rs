@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::memory::item;
-use crate::memory::log::{Log, NewMemory, Remembered, Standing};
+use crate::memory::log::{Log, NewMemory, Remembered, Side, Standing};
 use crate::memory::retired::Forgotten;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{TextFile, Workspace};
@@ -27,8 +27,9 @@ pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
     let item = locate::find(ws, &id)?;
     let files = ws.write(|| {
         let mut log = Log::open(ws)?;
-        log.forget(&item.id, if purge { "" } else { &item.text })?;
         let mut files = without_item(ws, &item, None, purge)?;
+        let text = if purge { "" } else { &item.text };
+        log.forget_in(side_of(ws, &files)?, &item.id, text)?;
         let mut change = ws.transaction();
         if purge {
             purge::erase(ws, &item, log, &mut files, &mut change)?;
@@ -58,9 +59,14 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
     let item = locate::find(ws, old)?;
     ws.write(|| {
         let mut log = Log::open(ws)?;
+        let mut files = without_item(ws, &item, Some(&memory.text), false)?;
+        // Teammates keep the old item for as long as they do not get the new one.
+        if log.side_for(memory.side)? == Side::Private {
+            files.retain(|file| ws.is_in_git(&file.path).is_ok_and(|is_in_git| !is_in_git));
+        }
         // The log must know the old text, to keep it out of later summaries.
         if log.standing(&item.id)? == Standing::Unknown {
-            log.forget(&item.id, &item.text)?;
+            log.forget_in(side_of(ws, &files)?, &item.id, &item.text)?;
         }
         let remembered = log.add(NewMemory {
             replaces: Some(item.id.clone()),
@@ -68,11 +74,21 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
         })?;
         let mut change = ws.transaction();
         log.stage(&mut change)?;
-        for file in without_item(ws, &item, Some(&memory.text), false)? {
+        for file in files {
             change.save(&file)?;
         }
         change.commit().map(|()| remembered)
     })
+}
+
+/// Git is told that an item is gone only if it had the item in one of `files`.
+fn side_of(ws: &Workspace, files: &[TextFile]) -> Result<Side> {
+    for file in files {
+        if ws.is_in_git(&file.path)? {
+            return Ok(Side::Shared);
+        }
+    }
+    Ok(Side::Private)
 }
 
 /// Gives the scope's markdown files that hold the item, with its lines taken out. Raw text is a

@@ -47,11 +47,11 @@ pub(super) fn erase(
         .iter()
         .map(|line| line.seq)
         .min();
-    let mut log = Some(log);
-    let log_path = ws.scope.log_file();
-    paths.retain(|path| *path != log_path);
+    let tombstones = log.into_lines()?;
+    let log_paths = ws.scope.log_files();
+    paths.retain(|path| !log_paths.contains(path));
     // The log goes last: while it has the text, a purge can be asked for again.
-    for path in paths.iter().chain([&log_path]) {
+    for path in paths.iter().chain(&log_paths) {
         let earlier = edited
             .iter()
             .position(|file| file.path == *path)
@@ -81,13 +81,12 @@ pub(super) fn erase(
                 }
             }
         }
-        if let Some(log) = log.take_if(|_| *path == log_path) {
+        if let Some((_, tombstone)) = tombstones.iter().find(|(log, _)| log == path)
+            && !tombstone.is_empty()
+        {
             let end = file.text().len();
-            let tombstone = log.into_lines();
-            if !tombstone.is_empty() {
-                file.insert_lines(end, decode(&tombstone).text());
-                changed = true;
-            }
+            file.insert_lines(end, decode(tombstone).text());
+            changed = true;
         }
         if changed {
             change.save(&file)?;

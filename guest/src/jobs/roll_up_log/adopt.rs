@@ -61,7 +61,7 @@ pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
         .iter()
         .filter(|memory| !theirs.contains(&memory.hash))
     {
-        let entry = rollup::line_of(ws, log, memory)?.ok_or_else(|| {
+        let entry = rollup::line_of(log, memory)?.ok_or_else(|| {
             Error::new(
                 ErrorKind::Busy,
                 "the log was edited during the import; import again",

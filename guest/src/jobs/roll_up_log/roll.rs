@@ -47,7 +47,7 @@ impl Waiting<'_> {
     }
 
     /// Takes the first memories that fit in `bytes` beside the summary.
-    fn take_for_model(&mut self, ws: &Workspace, bytes: usize) -> Result<()> {
+    fn take_for_model(&mut self, bytes: usize) -> Result<()> {
         let current = Some(self.outline.render()).filter(|summary| !summary.is_empty());
         self.text = format!(
             "Current summary:\n{}\n\nNew memories:\n",
@@ -58,7 +58,7 @@ impl Waiting<'_> {
         let room = bytes.saturating_sub(start).min(4 * self.limit).max(500);
         let mut memories = Vec::<LogLine>::new();
         for memory in &self.live[self.taken.clone()] {
-            let Some(entry) = rollup::line_of(ws, &self.log, memory)? else {
+            let Some(entry) = rollup::line_of(&self.log, memory)? else {
                 return Ok(());
             };
             let line = format!(
@@ -123,7 +123,7 @@ impl<'w> ModelJob for Roll<'w> {
         if let Some(model) = model {
             // A small model must be able to read the summary and write it again.
             waiting.limit = limit.min(model.output_tokens(limit) as usize * 3);
-            waiting.take_for_model(ws, model.input_bytes(waiting.limit))?;
+            waiting.take_for_model(model.input_bytes(waiting.limit))?;
         } else {
             let newest = &waiting.live[waiting
                 .taken
@@ -131,7 +131,7 @@ impl<'w> ModelJob for Roll<'w> {
                 .max(waiting.taken.end.saturating_sub(EXTRACTED))..];
             waiting.memories = newest
                 .iter()
-                .map(|memory| rollup::line_of(ws, &waiting.log, memory))
+                .map(|memory| rollup::line_of(&waiting.log, memory))
                 .collect::<Result<_>>()?;
         }
         Ok(Some(waiting))

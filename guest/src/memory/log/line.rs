@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Side;
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
 use crate::memory::fact;
@@ -45,9 +46,19 @@ pub struct LogLine {
     /// pinned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<bool>,
+    /// This is the mark of the clone that wrote a shared line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// This is the file that [`super::Log`] read it from.
+    #[serde(skip)]
+    pub side: Side,
 }
 
 impl LogLine {
+    pub(super) fn on(self, side: Side) -> Self {
+        Self { side, ..self }
+    }
+
     /// Gives None for a loose guess of memwit 1.0, which can be recalled but is no fact.
     pub fn origin(&self) -> Option<Origin> {
         self.provenance
@@ -136,8 +147,23 @@ pub struct Overview {
     /// This counts the facts that were added, and the guesses that are none.
     pub facts: u64,
     pub guesses: u64,
-    /// These are the facts of most worth, best first, with all that are pinned.
-    pub best: Vec<Ranked>,
+    /// These are each clone's facts of most worth, best first, with all that are pinned.
+    pub(super) best: Vec<Ranked>,
+}
+
+impl Overview {
+    /// Gives the counts of two files together. The best facts stay with each file.
+    pub(super) fn beside(&self, other: &Self) -> Self {
+        Self {
+            last_seq: self.last_seq.max(other.last_seq),
+            additions: self.additions + other.additions,
+            retired: &self.retired | &other.retired,
+            revision: self.revision + other.revision,
+            facts: self.facts + other.facts,
+            guesses: self.guesses + other.guesses,
+            best: Vec::new(),
+        }
+    }
 }
 
 /// This is more facts than a briefing has room for.
@@ -145,10 +171,12 @@ pub const BEST: usize = 128;
 
 /// This says where a fact's latest line is.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Ranked {
-    worth: Worth,
+pub(super) struct Ranked {
+    pub worth: Worth,
     newness: Reverse<(i64, u64)>,
     id: Id,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
 }
 
 impl Ranked {
@@ -199,12 +227,16 @@ impl Fold for Overview {
             worth,
             newness,
             id: entry.id,
+            by: entry.by.clone(),
         };
         self.best
             .insert(self.best.partition_point(|other| *other < ranked), ranked);
-        let pinned = self
-            .best
-            .partition_point(|fact| fact.worth == Worth::Pinned);
-        self.best.truncate(pinned + BEST);
+        // Each clone has a share of its own, so that no flood from one pushes out another's facts.
+        let mut count = 0;
+        self.best.retain(|fact| {
+            let is_counted = fact.worth != Worth::Pinned && fact.by == entry.by;
+            count += usize::from(is_counted);
+            !is_counted || count <= BEST
+        });
     }
 }

@@ -1,23 +1,27 @@
-//! The log: `log/memories.jsonl`, every remembered fact, append-only.
+//! The log: every remembered fact, append-only. What somebody chose to write is in
+//! `log/memories.jsonl`, for git, and the rest is in `log/private.jsonl`.
 
+mod files;
 mod line;
-use std::collections::{BTreeMap, BTreeSet};
+mod sides;
 
-pub use line::{BEST, LogLine, Op, Overview, Standing};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+pub use files::{LogFiles, Side};
+pub use line::{BEST, LogLine, Op, Standing};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fact;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::id::Id;
 use crate::base::json::to_json;
 use crate::base::limits;
 use crate::base::text::{ELLIPSIS, normalise, overlap, quote, significant_words};
 use crate::base::time::Timestamp;
-use crate::memory::fact::{Origin, Provenance};
-use crate::storage::jsonl;
-use crate::storage::jsonl::{IndexedJsonl, Position};
+use crate::memory::fact::{Origin, Provenance, Worth};
 use crate::storage::layout::Scope;
 use crate::storage::workspace::{Transaction, Workspace};
 
@@ -37,6 +41,8 @@ pub struct NewMemory {
     /// This says whether saying it again makes it the latest word. A batch that is given twice does
     /// not.
     pub may_restate: bool,
+    /// This says where it belongs. What memwit overheard is private whatever this says.
+    pub side: Side,
 }
 
 /// This is one scope's log, with the lines that this call is about to add. To add any, open it
@@ -44,11 +50,11 @@ pub struct NewMemory {
 pub struct Log<'w> {
     ws: &'w Workspace<'w>,
     pub scope: Scope,
-    pub file: IndexedJsonl<'w, Overview>,
+    pub file: LogFiles<'w>,
     last_seq: u64,
-    staged: Vec<u8>,
-    /// This is the hash of an ID, and where in `staged` a line about it starts and ends.
-    staged_lines: BTreeSet<(u64, usize, usize)>,
+    staged: [Vec<u8>; 2],
+    /// This is the hash of an ID, and the `seq` and the place in `staged` of a line about it.
+    staged_lines: BTreeSet<(u64, u64, Side, usize, usize)>,
 }
 
 impl<'w> Log<'w> {
@@ -57,13 +63,13 @@ impl<'w> Log<'w> {
     }
 
     pub fn of(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
-        let file = IndexedJsonl::<Overview>::open(ws, scope.log_file())?;
+        let file = LogFiles::open(ws, &scope)?;
         Ok(Self {
             ws,
             scope,
             last_seq: file.state().last_seq,
             file,
-            staged: Vec::new(),
+            staged: Default::default(),
             staged_lines: BTreeSet::new(),
         })
     }
@@ -72,13 +78,13 @@ impl<'w> Log<'w> {
         let hash = xxh3_64(id.as_str().as_bytes());
         let staged = self
             .staged_lines
-            .range((hash, 0, 0)..=(hash, usize::MAX, 0));
+            .range((hash, 0, Side::Shared, 0, 0)..)
+            .take_while(|(other, ..)| *other == hash);
         let mut lines = self.file.find(id.as_str())?;
-        lines.extend(
-            staged.filter_map(|&(_, start, end)| {
-                serde_json::from_slice(&self.staged[start..end]).ok()
-            }),
-        );
+        lines.extend(staged.filter_map(|&(_, _, side, start, end)| {
+            let line = serde_json::from_slice::<LogLine>(&self.staged[side as usize][start..end]);
+            line.ok().map(|line| line.on(side))
+        }));
         Ok(lines)
     }
 
@@ -151,9 +157,21 @@ impl<'w> Log<'w> {
             Some(Origin::Inferred | Origin::Curated)
         );
         let was_overruled = is_persons_word && was_overruled(&id, &lines);
+        let side = self.side_for(if is_persons_word {
+            Side::Private
+        } else {
+            memory.side
+        })?;
+        let mut added = true;
         match Standing::of(&id, lines.clone()) {
+            // Somebody chose to write what was private so far.
+            Standing::Live(_)
+                if replaced && side == Side::Shared && !is_live_on(side, &id, &lines) =>
+            {
+                added = false;
+            }
             Standing::Live(entry) if replaced => {
-                self.restate(&lines, &memory)?;
+                self.restate(&lines, &memory, side)?;
                 return Ok(Remembered {
                     id,
                     seq: entry.seq,
@@ -172,6 +190,8 @@ impl<'w> Log<'w> {
             }
             _ => {}
         }
+        let was_pinned = last_of(&id, &lines).is_some_and(|last| last.pinned == Some(true));
+        let is_on_other_side = lines.iter().any(|line| line.side != side);
         lines.extend(old_lines);
         let at = memory.at.unwrap_or_else(|| self.now_after(&lines));
         let NewMemory {
@@ -186,7 +206,7 @@ impl<'w> Log<'w> {
                 && fact::implied_origin(source.as_deref(), &text) == Some(Origin::Stated)
         });
         provenance.quote.take_if(|quote| *quote == text);
-        let seq = self.push(LogLine {
+        let line = LogLine {
             seq: 0,
             id: id.clone(),
             op: Op::Add,
@@ -197,17 +217,21 @@ impl<'w> Log<'w> {
             replaces,
             provenance,
             pinned: None,
-        });
-        Ok(Remembered {
-            id,
-            seq,
-            added: true,
-        })
+            by: None,
+            side,
+        };
+        let echo = is_on_other_side.then(|| line.clone());
+        let seq = self.push(line);
+        if let Some(line) = echo {
+            self.echo(line, was_pinned);
+        }
+        Ok(Remembered { id, seq, added })
     }
 
-    /// Says a live fact again if that changes its place: it now has a more trusted origin, or a
-    /// like fact has come since, over which it has to be the latest word.
-    fn restate(&mut self, lines: &[LogLine], memory: &NewMemory) -> Result<()> {
+    /// Says a live fact again if that changes its place: it now has a more trusted origin, it was
+    /// only the repository's word, or a like fact has come since, over which it has to be the
+    /// latest word.
+    fn restate(&mut self, lines: &[LogLine], memory: &NewMemory, side: Side) -> Result<()> {
         let Some(last) = lines
             .iter()
             .filter(|line| line.op == Op::Add)
@@ -227,33 +251,49 @@ impl<'w> Log<'w> {
             other.at > last.at && overlap(&words, &significant_words(&other.text)) > 0.5
         };
         let is_later = memory.may_restate && at > last.at;
-        if at >= last.at && (is_more_trusted || (is_later && self.best()?.iter().any(is_rival))) {
-            let provenance = if is_more_trusted {
+        let is_adopted = memory.may_restate && self.is_from_repository(last);
+        let is_outranked = || Ok::<_, Error>(is_later && self.best()?.iter().any(is_rival));
+        if at >= last.at && (is_more_trusted || is_adopted || is_outranked()?) {
+            let is_news = is_more_trusted || !is_adopted;
+            let side = if is_news { side } else { Side::Private };
+            let earlier = model_for(side, lines).unwrap_or(last);
+            let provenance = if is_more_trusted || is_adopted {
                 memory.provenance.clone()
             } else {
-                last.provenance.clone()
+                earlier.provenance.clone()
             };
             self.push(LogLine {
                 at,
                 provenance,
                 replaces: None,
-                pinned: Some(last.pinned == Some(true)),
-                ..last.clone()
+                pinned: Some(last.pinned == Some(true) && !is_adopted),
+                side,
+                ..earlier.clone()
             });
         }
         Ok(())
     }
 
-    /// Pins or unpins a live memory, and says whether it is one.
+    /// Pins or unpins a live memory, and says whether it is one. The pin is shared if the memory is.
     pub fn pin(&mut self, id: &Id, pinned: bool) -> Result<bool> {
         let Some(last) = self.latest(id)? else {
             return Ok(false);
         };
-        if (last.pinned == Some(true)) != pinned {
+        // The repository's pin has no force here, so making it one's own is a change.
+        let is_adopted = pinned && self.is_from_repository(&last);
+        if (last.pinned == Some(true)) != pinned || is_adopted {
+            let lines = self.lines_about(id)?;
+            let side = if is_live_on(Side::Shared, id, &lines) {
+                self.side_for(Side::Shared)?
+            } else {
+                Side::Private
+            };
             self.push(LogLine {
+                at: last.at,
                 replaces: None,
                 pinned: Some(pinned),
-                ..last
+                side,
+                ..model_for(side, &lines).unwrap_or(&last).clone()
             });
         }
         Ok(true)
@@ -261,16 +301,36 @@ impl<'w> Log<'w> {
 
     /// Gives the latest line of a live memory.
     pub fn latest(&self, id: &Id) -> Result<Option<LogLine>> {
-        let last = self.lines_about(id)?.into_iter().max_by_key(|line| line.at);
-        Ok(last.filter(|line| line.id == *id && line.op == Op::Add))
+        Ok(last_of(id, &self.lines_about(id)?).cloned())
     }
 
-    /// Retires an item, which need not be in the log, unless it is retired already.
-    pub fn forget(&mut self, id: &Id, text: &str) -> Result<()> {
-        self.retire(id, text, None, Provenance::default())
+    /// Retires an item, which need not be in the log, unless it is retired already. Git learns of it
+    /// only if the shared log has the item, or if `home` says that it lay in a shared file such as
+    /// `MEMORY.md`.
+    pub fn forget_in(&mut self, home: Side, id: &Id, text: &str) -> Result<()> {
+        let lines = self.lines_about(id)?;
+        let at = self.now_after(&lines);
+        let mut sides: BTreeSet<Side> = lines
+            .iter()
+            .filter(|line| line.id == *id)
+            .map(|line| line.side)
+            .collect();
+        if home == Side::Shared || sides.is_empty() {
+            sides.insert(self.within_reach(home)?);
+        }
+        for side in sides {
+            // A person's own `forget` outweighs a withdrawal, since nothing but `remember` undoes it.
+            let own = lines_on(side, &lines);
+            if was_overruled(id, &own) || !matches!(Standing::of(id, own), Standing::Retired { .. })
+            {
+                self.push(tombstone(id, text, at).on(side));
+            }
+        }
+        Ok(())
     }
 
-    /// Does the same because of something that was said at `at`, which `provenance` tells of.
+    /// Retires an item on this machine because of something that was said at `at`, which
+    /// `provenance` tells of.
     pub fn retire(
         &mut self,
         id: &Id,
@@ -280,22 +340,10 @@ impl<'w> Log<'w> {
     ) -> Result<()> {
         let lines = self.lines_about(id)?;
         let at = at.unwrap_or_else(|| self.now_after(&lines));
-        // A person's own `forget` outweighs a withdrawal, since nothing but `remember` undoes it.
-        let was_overruled = was_overruled(id, &lines);
-        if !matches!(Standing::of(id, lines), Standing::Retired { .. })
-            || (was_overruled && provenance.origin.is_none())
-        {
+        if !matches!(Standing::of(id, lines), Standing::Retired { .. }) {
             self.push(LogLine {
-                seq: 0,
-                id: id.clone(),
-                op: Op::Forget,
-                text: text.to_owned(),
-                at,
-                source: None,
-                reference: None,
-                replaces: None,
                 provenance,
-                pinned: None,
+                ..tombstone(id, text, at)
             });
         }
         Ok(())
@@ -310,36 +358,56 @@ impl<'w> Log<'w> {
     }
 
     fn push(&mut self, mut entry: LogLine) -> u64 {
+        if self.scope.user().is_some() {
+            entry.side = Side::Shared;
+        }
         self.last_seq = self.last_seq.saturating_add(1);
         entry.seq = self.last_seq;
-        let start = self.staged.len();
-        self.staged.extend(to_json(&entry).as_bytes());
+        entry.by = self
+            .mark()
+            .filter(|_| entry.side == Side::Shared && entry.op == Op::Add);
+        let staged = &mut self.staged[entry.side as usize];
+        let start = staged.len();
+        staged.extend(to_json(&entry).as_bytes());
         for (id, _) in entry.words() {
+            let hash = xxh3_64(id.as_str().as_bytes());
             self.staged_lines
-                .insert((xxh3_64(id.as_str().as_bytes()), start, self.staged.len()));
+                .insert((hash, entry.seq, entry.side, start, staged.len()));
         }
-        self.staged.push(b'\n');
+        staged.push(b'\n');
         entry.seq
     }
 
     /// Hands the added lines to a larger change.
     pub fn stage(self, change: &mut Transaction) -> Result<()> {
-        limits::check(
-            "the log with these memories",
-            self.file.end().offset + self.staged.len() as u64 + 1,
-            limits::JSONL_BYTES,
-        )?;
-        change.append(&self.file.path, self.staged)
+        for side in Side::BOTH {
+            let added = self.staged[side as usize].len() as u64;
+            limits::check(
+                "the log with these memories",
+                self.file.of(side).end().offset + added + 1,
+                limits::JSONL_BYTES,
+            )?;
+        }
+        for (path, lines) in self.into_lines()? {
+            change.append(&path, lines)?;
+        }
+        Ok(())
     }
 
-    /// Gives the added lines, for a caller that rewrites the file.
-    pub fn into_lines(self) -> Vec<u8> {
-        self.staged
+    /// Gives each file's path and added lines, the private file last, for a caller that rewrites
+    /// them.
+    pub fn into_lines(self) -> Result<[(String, Vec<u8>); 2]> {
+        let [shared_path, private_path] = self.scope.log_files();
+        let [shared, private] = self.staged;
+        if !private.is_empty() {
+            self.ws.guard_private_log()?;
+        }
+        Ok([(shared_path, shared), (private_path, private)])
     }
 
     pub fn commit(self) -> Result<()> {
         let ws = self.ws;
-        let large = self.staged.len() > 1 << 20;
+        let large = self.staged.iter().any(|lines| lines.len() > 1 << 20);
         let mut change = ws.transaction();
         self.stage(&mut change)?;
         change.commit()?;
@@ -353,42 +421,41 @@ impl<'w> Log<'w> {
     /// Gives the facts of most worth that are in force, best first, without reading a long log.
     /// Those that this call has added come last.
     pub fn best(&self) -> Result<Vec<LogLine>> {
-        const READ_WHOLE: u64 = 128 << 10;
-        let best = &self.file.state().best;
-        let mut lines: BTreeMap<u64, Option<LogLine>> =
-            best.iter().map(|fact| (fact.offset(), None)).collect();
-        if self.file.end().offset <= READ_WHOLE {
-            jsonl::scan(
-                self.ws,
-                &self.file.path,
-                Position::default(),
-                self.file.end().offset,
-                |line| {
-                    lines
-                        .entry(line.start.offset)
-                        .and_modify(|wanted| *wanted = line.parse().ok());
-                    Ok(true)
-                },
-            )?;
-        } else {
-            for (offset, line) in &mut lines {
-                *line = jsonl::record_at(self.ws, &self.file.path, *offset)?;
-            }
+        let mut stored = Vec::new();
+        for side in Side::BOTH {
+            // The repository has its own share of the places, and cannot pin its way past it.
+            let mut taken = [0, 0];
+            let has_place = |fact: &&line::Ranked| {
+                let is_foreign = side == Side::Shared && self.is_foreign(fact.by.as_deref());
+                let count = &mut taken[usize::from(is_foreign)];
+                *count += usize::from(is_foreign || fact.worth != Worth::Pinned);
+                *count <= BEST
+            };
+            let best = self.file.of(side).state().best.iter().filter(has_place);
+            let offsets: Vec<u64> = best.map(line::Ranked::offset).collect();
+            stored.extend(self.file.lines_at(side, &offsets)?);
         }
-        let stored = best
-            .iter()
-            .filter_map(|fact| lines.remove(&fact.offset()).flatten());
-        let staged = serde_json::Deserializer::from_slice(&self.staged)
-            .into_iter::<LogLine>()
-            .flatten();
+        // A fact that is in both files has the worth of its latest line.
         let mut seen = BTreeSet::new();
+        stored.sort_by_key(|line| Reverse((line.at, line.seq)));
+        stored.retain(|line| line.op == Op::Add && seen.insert(line.id.clone()));
+        stored.sort_by_cached_key(LogLine::worth);
+        let mut staged = Vec::new();
+        for side in Side::BOTH {
+            let lines = serde_json::Deserializer::from_slice(&self.staged[side as usize]);
+            staged.extend(
+                lines
+                    .into_iter::<LogLine>()
+                    .flatten()
+                    .map(|line| line.on(side)),
+            );
+        }
+        staged.sort_by_key(|line| line.seq);
+        staged.retain(|line| line.op == Op::Add && seen.insert(line.id.clone()));
         let mut facts = Vec::new();
-        for line in stored
-            .chain(staged)
-            .filter(|line| line.op == Op::Add && seen.insert(line.id.clone()))
-        {
+        for line in stored.into_iter().chain(staged) {
             let may_be_retired =
-                !self.staged.is_empty() || self.file.state().retired.contains(&line.id);
+                !self.staged_lines.is_empty() || self.file.state().retired.contains(&line.id);
             if !may_be_retired || self.latest(&line.id)?.is_some() {
                 facts.push(line);
             }
@@ -398,11 +465,7 @@ impl<'w> Log<'w> {
 
     /// Reads the whole log for the latest line of each live memory, newest first.
     pub fn all(&self) -> Result<Vec<LogLine>> {
-        let mut lines = Vec::new();
-        self.file.each(0, |line, _| {
-            lines.push(line);
-            Ok(true)
-        })?;
+        let mut lines = self.file.all()?;
         lines.sort_by_key(|line: &LogLine| line.at);
         lines.reverse();
         let mut settled = BTreeSet::new();
@@ -446,6 +509,48 @@ pub struct Remembered {
 /// what it was when the input was read.
 pub fn revision(ws: &Workspace) -> Result<u64> {
     Ok(Log::open(ws)?.file.state().revision)
+}
+
+fn tombstone(id: &Id, text: &str, at: Timestamp) -> LogLine {
+    LogLine {
+        seq: 0,
+        id: id.clone(),
+        op: Op::Forget,
+        text: text.to_owned(),
+        at,
+        source: None,
+        reference: None,
+        replaces: None,
+        provenance: Provenance::default(),
+        pinned: None,
+        by: None,
+        side: Side::Private,
+    }
+}
+
+/// Gives the latest of the lines about `id`, if that says that it is live.
+fn last_of<'l>(id: &Id, lines: &'l [LogLine]) -> Option<&'l LogLine> {
+    let last = lines.iter().max_by_key(|line| line.at);
+    last.filter(|line| line.id == *id && line.op == Op::Add)
+}
+
+/// Gives the line that a repetition in one file is made from. For git that is the latest shared
+/// line, so that nothing private goes with it.
+fn model_for(side: Side, lines: &[LogLine]) -> Option<&LogLine> {
+    let fit = lines
+        .iter()
+        .filter(|line| line.op == Op::Add && (side == Side::Private || line.side == side));
+    fit.max_by_key(|line| line.at)
+}
+
+fn lines_on(side: Side, lines: &[LogLine]) -> Vec<LogLine> {
+    let own = lines.iter().filter(|line| line.side == side);
+    own.cloned().collect()
+}
+
+/// Says whether `id` is live for somebody who has only the one file.
+fn is_live_on(side: Side, id: &Id, lines: &[LogLine]) -> bool {
+    last_of(id, &lines_on(side, lines)).is_some()
 }
 
 /// Says whether the last word on a retired item was a replacement or a withdrawal, and no `forget`.

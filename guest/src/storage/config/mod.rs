@@ -132,6 +132,9 @@ settings! {
         prompt_bytes: usize = 1_500 in 0..=100_000_000, "the most that a prompt gets";
         hint_bytes: usize = 500 in 0..=100_000_000, "the most that a failure or a file gets";
     }
+    git: Git {
+        share_summaries: bool = false, "let git take session summaries and daily notes, which quote prompts";
+    }
     model: Model {
         timeout_seconds: usize = 50 in 1..=3_600, "how long one call may take";
         max_calls_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "lowers the host's cap on calls";

@@ -17,7 +17,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::error::Result;
-use crate::base::json::to_json;
 use crate::base::limits;
 use crate::storage::layout::cache_path;
 use crate::storage::workspace::{Workspace, lineage};
@@ -202,33 +201,13 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         Ok(records)
     }
 
-    /// Gives `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the
-    /// same.
-    pub fn cached<T: Serialize + DeserializeOwned>(
-        &self,
-        name: &str,
-        key: &str,
-        compute: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let path = cache_path(&self.path, name);
-        let key = format!("{} {key}", self.lineage());
-        if let Some((_, value)) = self
-            .ws
-            .read_cache::<(String, T)>(&path)
-            .filter(|(found, _)| *found == key)
-        {
-            return Ok(value);
-        }
-        let value = compute()?;
-        if let Some(_lock) = self.ws.try_write_lock()
-            && self
-                .ws
-                .stat(&self.path)?
-                .is_some_and(|entry| lineage(self.ws, &entry) == self.lineage())
-        {
-            self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
-        }
-        Ok(value)
+    /// Says whether nothing but memwit's own appends has changed the file since it was opened.
+    pub fn has_only_grown(&self) -> Result<bool> {
+        let now = self.ws.stat(&self.path)?;
+        Ok(now
+            .map(|entry| lineage(self.ws, &entry))
+            .unwrap_or_default()
+            == self.lineage())
     }
 
     fn all_rows(&self) -> Result<&[Row]> {

@@ -5,6 +5,7 @@ mod journal;
 mod lineage;
 mod lock;
 mod notices;
+mod sharing;
 mod transaction;
 
 use std::cell::{Cell, RefCell};
@@ -40,6 +41,12 @@ pub struct Options {
     /// This says whether an agent is calling, so that what it remembers is not taken for a person's
     /// word.
     pub caller_is_agent: bool,
+    /// This says whether what the caller remembers stays out of git until somebody shares it.
+    pub keep_private: bool,
+    /// This is given inside a git repository, and tells this clone of it from all others.
+    pub clone_id: Option<String>,
+    /// This says whether the clone may hold other people's commits.
+    pub has_remote: bool,
     /// This says whether a hook may give the agent itself the silent turn.
     pub agent_turn: bool,
     pub max_calls_per_day: Option<u64>,
@@ -64,6 +71,8 @@ struct CallState {
     locks: RefCell<Vec<String>>,
     now: Cell<Option<i64>>,
     exists: Cell<bool>,
+    has_config: Cell<bool>,
+    is_guarded: Cell<bool>,
 }
 
 impl<'h> Workspace<'h> {
@@ -78,7 +87,9 @@ impl<'h> Workspace<'h> {
                 .into_iter()
                 .for_each(|warning| ws.warn(Error::from(warning).message));
             ws.call.exists.set(true);
+            ws.call.has_config.set(true);
         }
+        ws.guard_bookkeeping();
         // A reader can go on without it. A writer meets the same failure when it takes the lock.
         if ws.stat(&ws.scope.journal())?.is_some()
             && let Err(error) = ws.lock()

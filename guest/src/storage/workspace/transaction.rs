@@ -139,6 +139,9 @@ impl Transaction<'_> {
             self.ws.holds_write_lock(),
             "a transaction needs the write lock"
         );
+        if !self.operations.is_empty() {
+            self.ws.guard_memory()?;
+        }
         journal::commit(self.ws, &self.operations)
     }
 }
