@@ -253,6 +253,7 @@ fn a_model_is_called_only_if_the_command_line_names_it() {
 fn commits_come_with_their_files_stay_out_of_git_and_follow_by_themselves() {
     let project = repository();
     let root = project.root();
+    project.run(&["init"]).ok();
     assert_eq!(project.json(&["backfill"])["warnings"], json!([]));
     let message = "Cap retries at seven\n\nAn eighth trips the limiter.\n\nSigned-off-by: Ana <ana@example.com>";
     let hash = commit(&project, &root, "src/re try.py", message, PAST);
