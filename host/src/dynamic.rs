@@ -57,6 +57,9 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "import-memory" => {
             with!(dry_run: optional, sources: sources => |m| m.import_sources(&sources, dry_run))
         }
+        "install-meaning" => {
+            with!(dry_run: optional, sources: sources => |m| m.meaning_sources(&sources, dry_run))
+        }
         "record" => {
             with!(session: text, events: json_text => |m| Ok(m.record(&session, events)?.report))
         }

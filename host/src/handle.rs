@@ -39,6 +39,7 @@ impl Memwit {
     pub fn builder(store: impl Store + 'static) -> Builder {
         let grants = Grants {
             store: Arc::new(store),
+            meaning: usual_meaning_dir().map(Directory::new),
             clock: Arc::new(SystemClock),
             model: None,
             limits: Limits::default(),
@@ -74,6 +75,14 @@ impl Memwit {
             ..self.clone()
         }
     }
+}
+
+fn usual_meaning_dir() -> Option<PathBuf> {
+    let named = std::env::var_os("MEMWIT_MEANING_DIR").filter(|dir| !dir.is_empty());
+    named.map(PathBuf::from).or_else(|| {
+        let folders = directories::BaseDirs::new()?;
+        Some(folders.data_local_dir().join("memwit").join("meaning"))
+    })
 }
 
 impl fmt::Debug for Memwit {
@@ -132,6 +141,13 @@ impl Builder {
     /// folder. They are native code: never choose a folder that came from somebody else.
     pub fn cache_dir(mut self, dir: impl Into<PathBuf>) -> Self {
         self.cache_dir = Some(dir.into());
+        self
+    }
+
+    /// Sets where the model of search by meaning is kept, instead of `MEMWIT_MEANING_DIR` or the
+    /// user's data folder. With no model there, memory is searched by its words alone.
+    pub fn meaning_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.grants.meaning = Some(Directory::new(dir));
         self
     }
 

@@ -28,6 +28,7 @@ mod exports;
 mod handle;
 mod job;
 mod limits;
+mod meaning;
 pub mod model;
 mod options;
 mod progress;

@@ -191,6 +191,10 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         call(export, json!({}));
     }
     assert_eq!(
+        call("install-meaning", json!({"dry-run": true}))["installed"],
+        false
+    );
+    assert_eq!(
         call(
             "record",
             json!({"session": "s", "events": [{"kind": "goal", "text": "Ship"}]})

@@ -23,6 +23,7 @@ mod install;
 mod library;
 mod manual;
 mod mcp;
+mod meaning;
 mod models;
 mod postgres;
 mod recall;

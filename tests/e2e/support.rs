@@ -116,7 +116,9 @@ impl Project {
 
     /// The library on this project's workspace.
     pub fn library(&self) -> Builder {
-        Memwit::builder(Directory::new(self.workspace())).cache_dir(cache_dir())
+        Memwit::builder(Directory::new(self.workspace()))
+            .cache_dir(cache_dir())
+            .meaning_dir(self.outside("home/meaning"))
     }
 
     /// A file of the workspace.

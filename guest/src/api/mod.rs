@@ -25,6 +25,7 @@ pub use crate::jobs::flush::{
 };
 pub use crate::jobs::forget::forget;
 pub use crate::jobs::init::init;
+pub use crate::jobs::install_meaning::step as install_meaning;
 pub use crate::jobs::learn::{learn, read as read_agent};
 pub use crate::jobs::maintain::step as maintain;
 pub use crate::jobs::record::record;

@@ -144,6 +144,18 @@ impl workspace::Guest for Component {
         Ok(step(&options, cursor, api::maintain)?.1)
     }
 
+    fn install_meaning(
+        options: String,
+        dry_run: bool,
+        feed: workspace::Feed,
+        cursor: Option<String>,
+    ) -> Result<types::Step> {
+        Ok(step(&options, cursor, |ws, job| {
+            api::install_meaning(ws, job, dry_run, &feed.into())
+        })?
+        .1)
+    }
+
     fn import_memory(
         options: String,
         dry_run: bool,

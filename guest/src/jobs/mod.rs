@@ -5,6 +5,7 @@ pub mod curate;
 pub mod flush;
 pub mod forget;
 pub mod init;
+pub mod install_meaning;
 pub mod learn;
 pub mod maintain;
 pub mod model_job;

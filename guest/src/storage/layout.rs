@@ -18,6 +18,10 @@ pub const HOOK_FAILURES: &str = "state/hook-failures.jsonl";
 /// It lies under `sessions/` because every release has told git to leave that alone.
 const COMMITS: &str = "git/commits.jsonl";
 
+/// These two lie in the user's meaning folder. Raise the number when the pack's format changes.
+pub const MEANING_PACK: &str = "all-MiniLM-L6-v2.1.pack";
+pub const MEANING_DRAFT: &str = "all-MiniLM-L6-v2.1.part";
+
 /// This is what git is told to leave alone.
 pub const IGNORED: &str = "\
 # The config, MEMORY.md, agent files and the log of `remember` are for sharing. The rest stays on this machine.

@@ -6,6 +6,7 @@ use clap::{Parser, Subcommand};
 
 use super::clients::Client;
 use super::globals::Globals;
+use super::meaning::Meaning;
 
 /// Memory for AI agents: saves what matters before it is forgotten, and hands it back as markdown
 #[derive(Parser)]
@@ -334,6 +335,12 @@ Examples:
         /// Say what would be taken, and change nothing
         #[arg(long)]
         dry_run: bool,
+    },
+
+    /// Set up search by meaning, which finds a memory that shares no word with the query
+    Meaning {
+        #[command(subcommand)]
+        action: Meaning,
     },
 
     /// Show the workspace's state and the model's spend

@@ -201,6 +201,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 progress::shown(open()?, "Importing").import_memory(project_dir, dry_run)?;
             Output::of(report, render::import::describe)
         }
+        Command::Meaning { action } => super::meaning::run(action, open()?)?,
         Command::Status => Output::of(with_model()?.status()?, render::status::describe),
         Command::Doctor { fix } => doctor::run(fix, globals)?,
         Command::Install {

@@ -15,6 +15,7 @@ mod install;
 mod locate;
 mod maintain;
 mod mcp;
+mod meaning;
 mod output;
 mod progress;
 mod render;

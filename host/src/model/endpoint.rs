@@ -166,7 +166,7 @@ impl Endpoint {
     }
 }
 
-fn agent(uri: &Uri) -> Result<Agent, Failure> {
+pub(crate) fn agent(uri: &Uri) -> Result<Agent, Failure> {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(crate::crypto::provider());

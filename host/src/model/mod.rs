@@ -23,6 +23,8 @@ pub(crate) mod spec;
 use std::sync::Arc;
 use std::time::Duration;
 
+#[cfg(feature = "http")]
+pub(crate) use endpoint::agent;
 pub use settings::Settings;
 pub use spec::open;
 

@@ -6,11 +6,15 @@ use super::bindings::{self, clock, files, llm};
 use super::sandbox::Sandbox;
 use crate::limits::Limit;
 use crate::model::{self, StopReason};
-use crate::store::{Condition, Entry, Failure, FailureKind, FilePath, Files, LockName, Written};
+use crate::store::{
+    Condition, Entry, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
+};
 use crate::{Error, ErrorKind};
 
 /// This is what the smallest change is charged: a new file takes a block of the disk.
 const BLOCK_BYTES: u64 = 4096;
+/// A path that starts so is read from the user's meaning folder.
+const MEANING: &str = "@meaning/";
 const MAX_LOCKS_HELD: usize = 64;
 
 /// This is a trap, or else what the component is told.
@@ -25,6 +29,23 @@ fn read_only() -> Failure {
 }
 
 impl Sandbox {
+    /// Runs `action` on the workspace, or on the meaning folder if that is where `path` leads.
+    fn look<T>(
+        &mut self,
+        path: String,
+        action: impl FnOnce(&mut dyn Files, &FilePath) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let Some((name, folder)) = path.strip_prefix(MEANING).zip(self.grants.meaning.as_ref())
+        else {
+            return action(&mut *self.files, &FilePath::new(path)?);
+        };
+        let files = match &mut self.meaning_files {
+            Some(files) => files,
+            closed => closed.insert(folder.begin()?),
+        };
+        action(&mut **files, &FilePath::new(name)?)
+    }
+
     fn change<T>(
         &mut self,
         path: String,
@@ -54,10 +75,9 @@ impl Sandbox {
 
 impl files::Host for Sandbox {
     fn stat(&mut self, path: String) -> Answer<Option<files::Entry>> {
-        tell(
-            FilePath::new(path).and_then(|path| self.files.stat(&path)),
-            |entry| entry.map(Into::into),
-        )
+        tell(self.look(path, |files, path| files.stat(path)), |entry| {
+            entry.map(Into::into)
+        })
     }
 
     fn list(&mut self, folder: String, recursive: bool) -> Answer<Vec<files::Entry>> {
@@ -73,8 +93,9 @@ impl files::Host for Sandbox {
     fn read(&mut self, path: String, offset: u64, length: u64) -> Answer<files::Excerpt> {
         // More than this could never fit, so the host does not load it either.
         let room = self.grants.limits.memory_bytes;
-        let excerpt =
-            FilePath::new(path).and_then(|path| self.files.read(&path, offset, length.min(room)));
+        let excerpt = self.look(path, |files, path| {
+            files.read(path, offset, length.min(room))
+        });
         if let Ok(excerpt) = &excerpt {
             self.require((excerpt.content.len() as u64) < room, Limit::Memory)?;
         }

@@ -9,7 +9,7 @@ use wasmtime::ResourceLimiter;
 use crate::clock::Clock;
 use crate::limits::{Limit, Limits};
 use crate::model::Model;
-use crate::store::{Files, LockName, Store};
+use crate::store::{Directory, Files, LockName, Store};
 use crate::{Error, ErrorKind, Result};
 
 /// This is the most that one step may wait for locks, however often it asks.
@@ -20,6 +20,8 @@ const MAX_TABLE_ELEMENTS: usize = 100_000;
 #[derive(Clone)]
 pub struct Grants {
     pub store: Arc<dyn Store>,
+    /// This is the folder of the packed meaning model, which can only be read.
+    pub meaning: Option<Directory>,
     pub clock: Arc<dyn Clock>,
     pub model: Option<Arc<dyn Model>>,
     pub limits: Limits,
@@ -36,6 +38,8 @@ pub struct Usage {
 pub struct Sandbox {
     pub grants: Grants,
     pub files: Box<dyn Files>,
+    /// This is opened on its first use.
+    pub meaning_files: Option<Box<dyn Files>>,
     pub usage: Usage,
     pub locks: HashSet<LockName>,
     pub lock_wait_left: Duration,
@@ -48,6 +52,7 @@ impl Sandbox {
     pub fn new(grants: &Grants, usage: Usage) -> Result<Self> {
         Ok(Self {
             files: grants.store.begin()?,
+            meaning_files: None,
             grants: grants.clone(),
             usage,
             locks: HashSet::new(),

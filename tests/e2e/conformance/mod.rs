@@ -83,6 +83,7 @@ fn run(name: &str, case: &Value) -> Value {
         .project_root("/srv/shop");
     let mut builder = Memwit::builder(store.clone())
         .cache_dir(cache_dir())
+        .meaning_dir(cache_dir().with_file_name("no-meaning"))
         .clock(script.clone())
         .options(options);
     if case["model"].is_object() {

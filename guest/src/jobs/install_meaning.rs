@@ -1,0 +1,227 @@
+//! Checks the published files of the meaning model and packs them. The store of this job is the
+//! user's meaning folder, not a workspace.
+
+use memwit_encoder::PACK_BYTES;
+use memwit_encoder::packing::{self, Piece};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::host::{Condition, FileFailureKind};
+use crate::storage::call::{Feed, Job, Progress, Span};
+use crate::storage::layout::{MEANING_DRAFT, MEANING_PACK};
+use crate::storage::workspace::{Change, ChangeKind, Workspace};
+
+const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
+const VOCABULARY: Published = Published {
+    name: "vocab.txt",
+    size: 231_508,
+};
+const WEIGHTS: Published = Published {
+    name: "model.safetensors",
+    size: 90_868_376,
+};
+const VOCABULARY_SHA256: &str = "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3";
+/// A hash cannot be carried half done from one step to the next. So each piece of the weights is
+/// hashed with SHA-256 after the hex digest of the piece before it, and this is the last digest.
+const WEIGHTS_CHAIN: &str = "af7213424a7c2240b0fa4ab0daaaedc13200b48fde5df30d6ca56747b80080fc";
+/// This is the XXH3 of the pack, which is the same on every platform.
+const PACK_CHECKSUM: u64 = 0x6c20_17c7_c7e1_0dff;
+/// A source whose name ends so holds the file as hexadecimal digits.
+const AS_HEX: &str = ".hex";
+
+/// This is a file of the model's repository.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Published {
+    name: &'static str,
+    size: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct InstallJob {
+    /// This counts the pieces asked for. The first is the vocabulary.
+    asked: usize,
+    chain: String,
+    /// This is the draft's, so that two installations cannot mix their pieces.
+    version: String,
+    installed: bool,
+    packed: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Installed {
+    model: &'static str,
+    files: [Published; 2],
+    installed: bool,
+    packed: bool,
+    bytes: usize,
+}
+
+impl Job for InstallJob {
+    type Outcome = Installed;
+
+    fn outcome(&self) -> Installed {
+        Installed {
+            model: MODEL,
+            files: [VOCABULARY, WEIGHTS],
+            installed: self.installed,
+            packed: self.packed,
+            bytes: PACK_BYTES,
+        }
+    }
+}
+
+pub fn step(ws: &Workspace, job: &mut InstallJob, dry_run: bool, feed: &Feed) -> Result<Progress> {
+    if dry_run {
+        job.installed = is_sound(ws, MEANING_PACK)?;
+        return Ok(Progress::FINISHED);
+    }
+    let progress = advance(ws, job, feed);
+    if progress.is_err() && !job.version.is_empty() {
+        let unchanged = Condition::Version(job.version.clone());
+        let _ = ws.host().remove(MEANING_DRAFT, &unchanged);
+    }
+    progress
+}
+
+fn advance(ws: &Workspace, job: &mut InstallJob, feed: &Feed) -> Result<Progress> {
+    let vocabulary = Offered::find(feed, VOCABULARY)?;
+    let weights = Offered::find(feed, WEIGHTS)?;
+    let pieces: Vec<Piece> = Piece::all().collect();
+    match job.asked {
+        0 => {}
+        1 => {
+            let text = vocabulary.piece(feed);
+            if format!("{:x}", Sha256::digest(&text)) != VOCABULARY_SHA256 {
+                return Err(VOCABULARY.refusal("its hash differs"));
+            }
+            job.write(ws, &packing::vocabulary(&String::from_utf8_lossy(&text)))?;
+        }
+        asked => {
+            let source = weights.piece(feed);
+            let hash = Sha256::new_with_prefix(&job.chain).chain_update(&source);
+            job.chain = format!("{:x}", hash.finalize());
+            let packed = pieces.get(asked - 2).and_then(|piece| piece.pack(&source));
+            let packed = packed.ok_or_else(|| WEIGHTS.refusal("it changed while it was read"))?;
+            job.write(ws, &packed)?;
+        }
+    }
+    let before = pieces.iter().take(job.asked.saturating_sub(1));
+    let done = before.map(|piece| piece.bytes() as u64).sum();
+    let wanted = match job.asked.checked_sub(1).map(|place| pieces.get(place)) {
+        None => vocabulary.span(0, VOCABULARY.size),
+        Some(Some(piece)) => weights.span(done, piece.bytes() as u64),
+        Some(None) => return job.finish(ws).map(|()| Progress::FINISHED),
+    };
+    job.asked += 1;
+    Ok(Progress {
+        wants: vec![wanted],
+        ..Progress::more(done, WEIGHTS.size)
+    })
+}
+
+impl InstallJob {
+    fn write(&mut self, ws: &Workspace, bytes: &[u8]) -> Result<()> {
+        let written = if self.version.is_empty() {
+            ws.host().put(MEANING_DRAFT, bytes, &Condition::Always)
+        } else {
+            let unchanged = Condition::Version(self.version.clone());
+            ws.host().append(MEANING_DRAFT, bytes, &unchanged)
+        };
+        if written
+            .as_ref()
+            .is_err_and(|failure| failure.kind != FileFailureKind::Conflict)
+        {
+            // A part of the piece may have been written, so the draft's version is not known.
+            let _ = ws.host().remove(MEANING_DRAFT, &Condition::Always);
+        }
+        let written = written.map_err(|failure| Error::storage("write", MEANING_DRAFT, failure))?;
+        self.version = written.after.version;
+        Ok(())
+    }
+
+    fn finish(&mut self, ws: &Workspace) -> Result<()> {
+        if self.chain != WEIGHTS_CHAIN {
+            return Err(WEIGHTS.refusal("its hash differs"));
+        }
+        if !is_sound(ws, MEANING_DRAFT)? {
+            let message = "the packed model does not read back as it was written; try again";
+            return Err(Error::new(ErrorKind::Storage, message));
+        }
+        let _ = ws.host().remove(MEANING_PACK, &Condition::Always);
+        let unchanged = Condition::Version(self.version.clone());
+        ws.host()
+            .rename(MEANING_DRAFT, MEANING_PACK, &unchanged)
+            .map_err(|failure| Error::storage("write", MEANING_PACK, failure))?;
+        ws.changed(Change::new(ChangeKind::Created, MEANING_PACK));
+        self.installed = true;
+        self.packed = true;
+        Ok(())
+    }
+}
+
+fn is_sound(ws: &Workspace, path: &str) -> Result<bool> {
+    if ws.stat(path)?.map(|entry| entry.size) != Some(PACK_BYTES as u64) {
+        return Ok(false);
+    }
+    let pack = ws.read_whole(path, PACK_BYTES)?;
+    Ok(pack.is_some_and(|(bytes, _)| xxh3_64(&bytes) == PACK_CHECKSUM))
+}
+
+impl Published {
+    fn refusal(self, why: &str) -> Error {
+        let name = self.name;
+        Error::input(format!(
+            "{name} is not the one of {MODEL}: {why}; download it again"
+        ))
+    }
+}
+
+/// This is a published file as the host offers it.
+struct Offered {
+    source: u32,
+    /// This is 2 for hexadecimal digits, and otherwise 1.
+    width: u64,
+}
+
+impl Offered {
+    fn find(feed: &Feed, file: Published) -> Result<Self> {
+        let Published { name, size } = file;
+        for (source, offered) in (0..).zip(&feed.sources) {
+            let width = match offered.name.strip_prefix(name) {
+                Some("") => 1,
+                Some(AS_HEX) => 2,
+                _ => continue,
+            };
+            if offered.size != size * width {
+                let found = offered.size / width;
+                return Err(file.refusal(&format!("it has {found} bytes instead of {size}")));
+            }
+            return Ok(Self { source, width });
+        }
+        Err(Error::input(format!(
+            "{name} is missing; give a folder that holds {} and {} of {MODEL}",
+            VOCABULARY.name, WEIGHTS.name
+        )))
+    }
+
+    fn span(&self, offset: u64, length: u64) -> Span {
+        Span {
+            source: self.source,
+            offset: offset * self.width,
+            length: length * self.width,
+        }
+    }
+
+    /// Gives the bytes that the last step asked for. The hash catches what is no digit.
+    fn piece(&self, feed: &Feed) -> Vec<u8> {
+        let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
+        if self.width == 1 {
+            return piece.to_vec();
+        }
+        let digit = |byte: u8| (byte & 15) + 9 * (byte >> 6);
+        let byte = |&[high, low]: &[u8; 2]| digit(high) << 4 | digit(low);
+        piece.as_chunks().0.iter().map(byte).collect()
+    }
+}
