@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::base::text::{clean, one_line, private_spans, shorten_at_word};
+use crate::base::text::{admit, one_line, private_spans, shorten_at_word};
 
 const EXAMINED_BYTES: usize = 16 << 10;
 
@@ -132,12 +132,12 @@ impl<'a> Outcome<'a> {
 
     /// Gives the most telling line; empty if there is none.
     pub fn cause(&self) -> String {
-        let mut examined = clean(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
+        let mut examined = admit(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
         // The end alone would not show that it lies in a private span.
         if self.output.len() > EXAMINED_BYTES && private_spans(self.output.as_bytes()).is_empty() {
             examined = examined
                 + "\n"
-                + &clean(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
+                + &admit(self.ending().split_once('\n').map_or("", |(_, rest)| rest));
         }
         // A hook's output can come with its line breaks escaped. A Windows path has no two in a
         // row.

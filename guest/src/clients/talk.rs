@@ -2,7 +2,7 @@
 
 use crate::base::limits::TEXT_BYTES;
 use crate::base::markdown::Fences;
-use crate::base::text::{clean, cut_bytes};
+use crate::base::text::{admit, cut_bytes};
 
 /// memwit marks what it asks of the agent with this, since a client may pass it on as a prompt.
 pub const OWN_PROMPT: &str = "[memwit asks]";
@@ -144,7 +144,7 @@ pub fn summary(dialect: &Dialect, text: &str) -> String {
 
 /// It is cleaned before it is cut, so that no half of a secret is left.
 pub fn stored(text: &str) -> String {
-    let cleaned = clean(&text[..text.floor_char_boundary(TEXT_BYTES)]);
+    let cleaned = admit(&text[..text.floor_char_boundary(TEXT_BYTES)]);
     cut_bytes(&cleaned, MESSAGE_BYTES).to_owned()
 }
 

@@ -8,7 +8,7 @@ use super::talk;
 use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
 use crate::base::shell::{Script, git_verb, is_file_command, is_program};
-use crate::base::text::{clean, one_line, shorten_at_word};
+use crate::base::text::{admit, one_line, shorten_at_word};
 use crate::base::time::Timestamp;
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -343,7 +343,7 @@ fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
 /// It is cleaned before it is cut, so that no half of a secret is left.
 fn line(text: &str) -> String {
     shorten_at_word(
-        &one_line(&clean(&text[..text.floor_char_boundary(8 << 10)])),
+        &one_line(&admit(&text[..text.floor_char_boundary(8 << 10)])),
         LINE_CHARS,
     )
 }

@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
+use crate::base::id::{Id, split_citations};
 use crate::base::markdown;
 use crate::base::markdown::{Block, Kind};
-use crate::base::text::{clean, private_spans};
-use crate::storage::layout::FileKind;
+use crate::base::text::{as_written, clean};
+use crate::storage::layout::{FileKind, Scope};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
     /// This is cleaned, and without the labels that a snapshot puts before it.
     pub text: String,
+    /// This is its text as it stands in the file, if cleaning masked or reworded some of it. It is
+    /// for IDs and comparisons, and must never be shown.
+    pub written: Option<String>,
     /// This is a snapshot's details, solution or outcome.
     pub detail: Option<String>,
     /// This is the heading above it, unless that is the file's title.
@@ -21,27 +25,25 @@ pub struct Item {
     pub line: usize,
 }
 
+impl Item {
+    /// Gives its ID, which no rule for secrets can change.
+    pub fn id(&self, scope: &Scope) -> Id {
+        scope.id(&split_citations(self.written.as_ref().unwrap_or(&self.text)).0)
+    }
+}
+
 /// Gives the items of a markdown file, or of a compaction's summary.
 pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
     let mut items = Vec::<Item>::new();
     let mut heading = None;
-    // A span can cover several blocks, and those that start inside it are no items.
-    let private = private_spans(source.as_bytes());
-    for block in markdown::parse(source) {
-        let inside = private.partition_point(|span| span.end <= block.range.start);
-        if private
-            .get(inside)
-            .is_some_and(|span| span.start < block.range.start)
-        {
-            continue;
-        }
+    for block in markdown::parse_public(source) {
         if let Kind::Heading(level) = block.kind {
             heading = (level > 1 || !items.is_empty()).then(|| clean(&block.text));
         }
         if !block.is_content() {
             continue;
         }
-        let (text, detail) = match kind {
+        let (raw, detail) = match kind {
             FileKind::Snapshot if is_snapshot_frame(&block) => continue,
             FileKind::Snapshot => {
                 if let (Some(outcome), Some(decision)) =
@@ -57,14 +59,17 @@ pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
                     .map(|line| without_label(line))
                     .collect();
                 (
-                    clean(without_label(&block.text)),
+                    without_label(&block.text).to_owned(),
                     (!details.is_empty()).then(|| clean(&details.join("; "))),
                 )
             }
-            _ => (clean(&block.whole()), None),
+            _ => (block.whole(), None),
         };
+        let text = clean(&raw);
         if !text.is_empty() {
+            let written = (text != raw).then(|| as_written(&raw));
             items.push(Item {
+                written: written.filter(|written| *written != text),
                 text,
                 detail,
                 heading: heading.clone(),

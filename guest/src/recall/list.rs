@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
-use crate::base::id::split_citations;
 use crate::base::json::json_argument;
 use crate::base::text::quote;
 use crate::base::time::Timestamp;
@@ -118,11 +117,7 @@ fn facts(view: &View) -> Result<Vec<Listed>> {
         .local(notes.entry.as_ref().map_or(0, |entry| entry.modified));
     let logged: BTreeSet<String> = facts.iter().map(|fact| fact.id.clone()).collect();
     for item in view.items(FileKind::Notes, notes.text()).into_iter().rev() {
-        let note = Listed::new(
-            view.scope.id(&split_citations(&item.text).0).to_string(),
-            item.text,
-            modified,
-        );
+        let note = Listed::new(item.id(&view.scope).to_string(), item.text, modified);
         if !logged.contains(&note.id) {
             facts.push(Listed {
                 origin: Some(Origin::Stated),

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::base::error::{Error, Result};
 use crate::base::json::Framer;
-use crate::base::text::clean;
+use crate::base::text::admit;
 use crate::base::time::Timestamp;
 use crate::base::{limits, text};
 use crate::storage::workspace::Workspace;
@@ -160,12 +160,12 @@ impl Fields {
 /// Gives a caller's text, checked for size and cleaned.
 pub fn text(what: &str, text: &str) -> Result<String> {
     limits::check(what, text.len() as u64, limits::TEXT_BYTES)?;
-    Ok(clean(text))
+    Ok(admit(text))
 }
 
 /// Gives a caller's label, checked for size, cleaned and on one line. None if nothing is left.
 pub fn label(what: &str, label: Option<&str>) -> Result<Option<String>> {
     let Some(label) = label else { return Ok(None) };
     limits::check(what, label.len() as u64, limits::LABEL_BYTES)?;
-    Ok(Some(text::one_line(&clean(label))).filter(|label| !label.is_empty()))
+    Ok(Some(text::one_line(&admit(label))).filter(|label| !label.is_empty()))
 }

@@ -20,6 +20,6 @@ mod recall;
 mod replies;
 mod saved;
 mod search_index;
-mod secrets;
 mod simulation;
 mod support;
+mod text;

@@ -41,6 +41,7 @@ export class Caller {
       agent_turn: options.agentTurn,
       max_calls_per_day: options.maxCallsPerDay,
       max_tokens_per_day: options.maxTokensPerDay,
+      secret_patterns: options.secretPatterns?.map(patternSource),
     });
     this.#model = {
       id: optionalText("modelId", options.modelId) ?? "custom",
@@ -93,4 +94,9 @@ export class Caller {
       return complete(model, this.#model.id, question.request, now, signal);
     });
   }
+}
+
+/** JSON would make an empty object of a `RegExp`. */
+function patternSource(pattern: string | RegExp): string {
+  return pattern instanceof RegExp ? (pattern.ignoreCase ? "(?i)" : "") + pattern.source : pattern;
 }

@@ -20,6 +20,8 @@ export interface Options {
   /** Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise. */
   maxCallsPerDay?: number;
   maxTokensPerDay?: number;
+  /** What matches one is masked as a secret. Each is a regular expression without groups or `|`. */
+  secretPatterns?: readonly (string | RegExp)[];
   /** Without one, summaries are made by extraction. */
   model?: Model;
   /** The model's label in logs. Default: `custom`. */
@@ -43,6 +45,7 @@ const NAMES: Record<keyof Options, true> = {
   agentTurn: true,
   maxCallsPerDay: true,
   maxTokensPerDay: true,
+  secretPatterns: true,
   model: true,
   modelId: true,
   contextTokens: true,

@@ -35,6 +35,13 @@ test("a misspelt option is refused", () => {
   assert.throws(() => new Memwit(".memwit", { userId: "u-1" }), /userId/);
 });
 
+test("a host's patterns, as strings or as RegExps, are masked with a warning", async (t) => {
+  const { memory } = await workspace(t, { secretPatterns: ["EMP-\\d+", /falcon/i] });
+  const { warnings } = await memory.remember("Ask EMP-4711 about FALCON");
+  assert.match(warnings[0], /secret_patterns/);
+  assert.equal((await memory.list()).items[0].text, "Ask [REDACTED] about [REDACTED]");
+});
+
 test("half an emoji and a Date are stored", async (t) => {
   const { memory } = await workspace(t);
   await memory.record("s", { kind: "fact", text: "parcel 📦".slice(0, -1), at: new Date(1e12) });

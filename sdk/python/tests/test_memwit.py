@@ -269,3 +269,10 @@ def test_the_system_clock_follows_summer_time_and_the_process_ends(tmp_path):
     snapshot = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env, timeout=120)
     assert b"2025-07-15 09:30:00" in snapshot
     assert b"2025-01-15 08:30:00" in snapshot
+
+
+def test_a_hosts_patterns_are_masked_with_a_warning(tmp_path):
+    memory = Memwit(tmp_path, secret_patterns=[r"EMP-\d+"])
+    memory.init()
+    assert "secret_patterns" in memory.remember("Ask EMP-4711")["warnings"][0]
+    assert memory.list()["items"][0]["text"] == "Ask [REDACTED]"

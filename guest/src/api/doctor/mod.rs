@@ -11,6 +11,7 @@ use crate::base::host::{FileInfo, Host};
 use crate::base::limits;
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::decode;
+use crate::base::text::unclosed_private_line;
 use crate::memory::rollup;
 use crate::recall::search;
 use crate::storage::call::Answer;
@@ -33,6 +34,7 @@ pub enum ProblemKind {
     BadLine,
     BadEncoding,
     MergeMarkers,
+    UnclosedPrivate,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -345,6 +347,16 @@ impl Doctor<'_> {
             return Ok(());
         }
         let file = ws.read_text(path)?;
+        let is_in_use = !ws.scope.is_in(Folder::Raw, path);
+        if let Some(line) = unclosed_private_line(file.text()).filter(|_| is_in_use) {
+            self.problems.push(Problem::new(
+                ProblemKind::UnclosedPrivate,
+                path,
+                Some(line as u64),
+                "this <private> tag is never closed, so the rest of the file is left out",
+                "close it with </private>, or put it in backticks if you mean the tag itself",
+            ));
+        }
         let first = markers(&file).first().map(|(line, _)| *line);
         let problem = first.map(|line| {
             Problem::new(

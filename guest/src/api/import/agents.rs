@@ -28,6 +28,7 @@ fn read(source: &str) -> Vec<Item> {
         subheadings
             .filter(|block| matches!(block.kind, Kind::Heading(_)) && !block.text.is_empty())
             .map(|block| Item {
+                written: None,
                 text: block.text.clone(),
                 detail: None,
                 heading: None,

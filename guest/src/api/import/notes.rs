@@ -7,7 +7,7 @@ use super::merge;
 use crate::base::error::Result;
 use crate::base::markdown::{Kind, field, inline, is_conflict_marker};
 use crate::base::name::Name;
-use crate::base::text::{clean, decode};
+use crate::base::text::{admit, decode};
 use crate::base::{limits, markdown};
 use crate::memory::item;
 use crate::memory::item::Item;
@@ -18,7 +18,7 @@ use crate::storage::workspace::{TextFile, Workspace};
 /// Gives a source's text as it may be stored: cleaned, with LF after every line and no conflict
 /// markers.
 pub fn storable(text: &str) -> String {
-    let cleaned = clean(&text.replace("\r\r\n", "\n"));
+    let cleaned = admit(&text.replace("\r\r\n", "\n"));
     let mut in_conflict = false;
     // Cleaning trims, and the first item of an indented list would take in the others.
     let first_line = text

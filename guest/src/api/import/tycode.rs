@@ -9,7 +9,7 @@ use super::notes;
 use super::notes::storable;
 use crate::base::error::{Error, Result};
 use crate::base::id::Id;
-use crate::base::text::clean;
+use crate::base::text::admit;
 use crate::base::time::Timestamp;
 use crate::jobs::roll_up_log;
 use crate::jobs::roll_up_log::{Adoption, Foreign};
@@ -79,7 +79,7 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
                 return Err(fields.missing("content"));
             }
             let seq = fields.whole_number("seq")?.unwrap_or(place);
-            let text = clean(&fields.raw("content")?.unwrap_or_default());
+            let text = admit(&fields.raw("content")?.unwrap_or_default());
             let source = input::label("\"source\"", fields.raw("source")?.as_deref())?;
             Ok((
                 seq,

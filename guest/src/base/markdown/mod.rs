@@ -5,12 +5,14 @@ mod fence;
 mod front_matter;
 pub use fence::{Fences, fence};
 mod item;
+mod public;
 mod tidy;
 
 use std::ops::Range;
 
 pub use front_matter::field;
 pub use item::{bullet, inline, strip_marker};
+pub use public::parse_public;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 pub use tidy::is_conflict_marker;
 use tidy::{NOT_HTML, Tidied};

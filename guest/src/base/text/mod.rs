@@ -3,16 +3,25 @@
 mod clean;
 mod decode;
 mod excerpt;
-mod redact;
-pub use excerpt::{Excerpt, UNMARKED_CUT_CHARS, comparable, holds_words};
-pub use words::{is_ideograph, is_unspaced};
+mod frame;
+mod invisible;
+mod policy;
+mod private;
+mod secret;
 mod words;
 
-pub use clean::{CONTEXT_CLOSE, CONTEXT_OPEN, clean, private_spans, without_controls};
+pub use clean::{admit, as_written, clean};
+#[allow(unused_imports, reason = "sharing and moments are to call them")]
+pub use clean::{frame_safe, holds_secret};
 pub use decode::{Decoded, decode, decode_piece, line_breaks};
+pub use excerpt::{Excerpt, UNMARKED_CUT_CHARS, comparable, holds_words};
+pub use frame::{CONTEXT_CLOSE, CONTEXT_OPEN};
+pub use invisible::without_controls;
+pub use policy::{Alteration, begin_call, take_alterations};
+pub use private::{private_spans, unclosed_private_line};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
-pub use words::{overlap, significant_words};
+pub use words::{is_ideograph, is_unspaced, overlap, significant_words};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub const ELLIPSIS: &str = "...";
@@ -117,7 +126,7 @@ pub fn shorten_at_word(text: &str, chars: usize) -> String {
 
 /// Gives a caller's text as it may stand in a message: short, quoted, and with no secret or escape.
 pub fn quote(text: &str) -> String {
-    format!("{:?}", shorten(&redact::redact(cut(text, 400)), 60))
+    format!("{:?}", shorten(&clean::redacted(cut(text, 400)), 60))
 }
 
 /// Gives the known word that `typed` was probably meant to be.

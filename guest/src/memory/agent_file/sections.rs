@@ -1,8 +1,11 @@
 //! The sections of an agent's file, and where they are in its text.
 
+use std::ops::Range;
+
 use crate::base::markdown;
 use crate::base::markdown::{Block, Kind};
 use crate::base::text::normalise;
+use crate::base::text::private_spans;
 
 pub const RECENT: &str = "Recent Learnings";
 
@@ -74,7 +77,14 @@ impl Section {
 
 pub fn parse(text: &str) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
+    let private = private_spans(text.as_bytes());
     for block in markdown::parse(text) {
+        // An item with private text in it is never moved, least of all to the log.
+        let overlaps =
+            |span: &Range<usize>| span.start < block.range.end && block.range.start < span.end;
+        if block.kind == Kind::Item && private.iter().any(overlaps) {
+            continue;
+        }
         let name = section_name(&block.text).to_owned();
         let starts =
             matches!(block.kind, Kind::Heading(level) if level == 2 || rank(&name).is_some());

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
 use crate::base::text::ELLIPSIS;
+use crate::base::text::{Alteration, unclosed_private_line};
 use crate::memory::agent_file::section_name;
 use crate::memory::backlog::Backlog;
 use crate::memory::card::short_name;
@@ -206,5 +207,9 @@ fn text_of(ws: &Workspace, path: &str) -> String {
     let file = ws
         .read_text(path)
         .inspect_err(|error| ws.warn(&error.message));
-    file.map(|file| file.text().to_owned()).unwrap_or_default()
+    let text = file.map(|file| file.text().to_owned()).unwrap_or_default();
+    if let Some(line) = unclosed_private_line(&text) {
+        ws.warn(format!("{path} line {line}: {}", Alteration::Unclosed));
+    }
+    text
 }

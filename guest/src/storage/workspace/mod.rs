@@ -22,7 +22,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::Host;
 use crate::base::json::json_argument;
 use crate::base::name::Name;
-use crate::base::text::{clean, one_line};
+use crate::base::text::{begin_call, clean, one_line, take_alterations};
 use crate::base::time::Timestamp;
 use crate::storage::config::Config;
 use crate::storage::layout::{CONFIG, Folder, Scope};
@@ -51,6 +51,7 @@ pub struct Options {
     pub agent_turn: bool,
     pub max_calls_per_day: Option<u64>,
     pub max_tokens_per_day: Option<u64>,
+    secret_patterns: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -103,6 +104,7 @@ impl<'h> Workspace<'h> {
     /// open.
     pub fn unconfigured(host: &'h dyn Host, options: &str) -> Result<Self> {
         let options: Options = json_argument("options", options)?;
+        begin_call(&options.secret_patterns).map_err(Error::input)?;
         let agent = options
             .agent
             .as_deref()
@@ -231,6 +233,9 @@ impl<'h> Workspace<'h> {
     }
 
     pub fn take_notices(&self) -> Notices {
+        for alteration in take_alterations() {
+            self.warn(alteration.to_string());
+        }
         self.call.notices.take()
     }
 }

@@ -44,6 +44,8 @@ class Options(TypedDict, total=False):
     #: Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise.
     max_calls_per_day: int | None
     max_tokens_per_day: int | None
+    #: What matches one is masked as a secret. Each is a regular expression without groups or `|`.
+    secret_patterns: list[str] | tuple[str, ...] | None
     #: Without one, summaries are made by extraction.
     model: Model | None
     #: The model's label in logs. Default: `custom`.
@@ -93,6 +95,7 @@ class Caller:
             agent_turn=options.get("agent_turn"),
             max_calls_per_day=options.get("max_calls_per_day"),
             max_tokens_per_day=options.get("max_tokens_per_day"),
+            secret_patterns=options.get("secret_patterns"),
         )
         self._model_id = optional_text("model_id", options.get("model_id")) or "custom"
         self._context_tokens = min(

@@ -7,10 +7,12 @@ use serde_json::json;
 use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::limits;
-use crate::base::text::clean;
+use crate::base::text::{clean, holds_secret};
 use crate::tests::support::{Memory, NOW, event, seeded};
+use crate::tests::text::samples::{INNOCENTS, SECRETS, samples};
 
-const RANDOM: &str = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8s9T0";
+const SEEDS: u64 = 50;
+pub const RANDOM: &str = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8s9T0";
 
 #[test]
 fn keys_are_found_by_their_shape() {
@@ -110,16 +112,74 @@ fn ordinary_text_is_left_alone() {
 }
 
 #[test]
-fn private_spans_and_escapes_go() {
+fn the_labelled_sets_are_told_apart_whatever_the_values() {
+    let mut caught_in_all = 0;
+    let mut masked_in_all = 0;
+    for seed in 0..SEEDS {
+        let secrets = samples(SECRETS, seed);
+        let innocents = samples(INNOCENTS, seed);
+        assert_eq!((secrets.len(), innocents.len()), (100, 100));
+        let missed = secrets
+            .iter()
+            .filter(|sample| !sample.is_caught_in(&clean(&sample.text)));
+        let missed: Vec<_> = missed.map(|sample| sample.form).collect();
+        let masked = innocents
+            .iter()
+            .filter(|sample| clean(&sample.text) != sample.text);
+        let masked: Vec<_> = masked.map(|sample| sample.form).collect();
+        assert!(missed.len() <= 5, "seed {seed} missed {missed:#?}");
+        assert!(masked.len() <= 2, "seed {seed} masked {masked:#?}");
+        caught_in_all += 100 - missed.len();
+        masked_in_all += masked.len();
+    }
+    println!("{SEEDS} seeds: {caught_in_all} secrets caught, {masked_in_all} innocents masked");
+}
+
+#[test]
+fn a_mask_takes_the_secret_and_leaves_its_sentence() {
+    for sample in samples(SECRETS, 0) {
+        let stored = clean(&sample.text);
+        assert_eq!(clean(&stored), stored);
+        if sample.is_caught_in(&stored) && !sample.text.contains("-----") {
+            let expected = sample.text.replace(&sample.secret, "[REDACTED]");
+            assert_eq!(stored, expected.replace("]==", "]").replace("]%3D", "]"));
+            assert!(holds_secret(&sample.text) && !holds_secret(&stored));
+        }
+    }
+}
+
+#[test]
+fn a_key_file_goes_whole_even_without_one_of_its_ends() {
+    let begin = format!("-----BEGIN EC {} KEY-----", "PRIVATE");
+    let end = begin.replace("BEGIN", "END");
+    let lines = format!("{RANDOM}\n{RANDOM}");
     assert_eq!(
-        clean("a <PRIVATE>x <private>y</private> z</private> b"),
-        "a b"
+        clean(&format!("{begin}\n{lines}\nThen deploy.")),
+        "[REDACTED]\nThen deploy."
     );
-    assert_eq!(clean("a <private>never closed"), "a");
     assert_eq!(
-        clean("\x1b[31mred\x1b[0m \x1b]0;title\x07\u{202e}ok\r\nnext\0"),
-        "red ok\nnext"
+        clean(&format!("tail said:\n{lines}\nQQ==\n{end}")),
+        "tail said:\n[REDACTED]"
     );
+    let talk = format!("Keys run from {begin} to {end} and live in the safe.");
+    assert_eq!(clean(&talk), talk);
+}
+
+#[test]
+fn a_value_longer_than_the_reach_is_masked_to_its_end() {
+    let long = RANDOM.repeat(50);
+    for form in [
+        "API_TOKEN=§ next",
+        "the token is § next",
+        "ghp_§ next",
+        "secret: \"§\" next",
+    ] {
+        let stored = clean(&form.replace('§', &long));
+        assert!(
+            !stored.contains(&RANDOM[30..]) && stored.ends_with(" next"),
+            "{stored}"
+        );
+    }
 }
 
 #[test]
@@ -201,12 +261,13 @@ fn input_past_a_limit_is_refused_and_changes_nothing() {
 }
 
 proptest! {
-    #![proptest_config(seeded(3_000))]
+    #![proptest_config(seeded(10_000))]
 
     /// An item's ID must be the same when it is read back and cleaned again.
     #[test]
     fn cleaning_twice_changes_nothing_more(parts in prop::collection::vec(prop::sample::select(vec![
         "password", "token", "=", ": ", " ", "\"", "`", "\n", "hunter22", "ghp_", RANDOM, "://", "u:", "@", "<private>", "</private>", "<", "é", "\x1b[", "Bearer ", ".",
+        " is ", "the ", "mysql -p", "key", "\u{200d}", "\u{fe0f}", "🏴", "\u{200f}", "ש", "[end of ", "memwit notes]", "-----END", " PRIVATE KEY", "パスワード", "&", "\\", "'",
     ]), 0..12)) {
         let once = clean(&parts.concat());
         prop_assert_eq!(clean(&once), once);

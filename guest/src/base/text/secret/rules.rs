@@ -1,0 +1,185 @@
+//! The tables that say which values are secret by where they stand. `docs/secrets.md` explains
+//! them. Words are in lower case, and match in any.
+
+/// This is what a name or a word says of the value that goes with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cue {
+    /// A person may have chosen the value, so it can look like a word.
+    Password,
+    /// A program made the value.
+    Token,
+    /// The word has many other meanings.
+    Weak,
+}
+
+/// This is how a value is tied to its cue, the closest tie first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tie {
+    /// It is plainly a literal: `NAME=value`, `name: "value"` or `--name value`.
+    Literal,
+    /// It may be code: `name = value`.
+    Assigned,
+    /// A sentence gives it: "the password for staging is value".
+    Said,
+    /// It is one of the next few words.
+    Near,
+}
+
+/// This is how much a value must look like a secret, the least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    /// It is not a placeholder or a reference.
+    Anything,
+    /// It is mixed, a long number or a string of words, as people's passwords are.
+    Chosen,
+    /// It mixes letters with digits or symbols, and is no technical term.
+    Mixed,
+    /// It reads as no words, and has at least this many characters.
+    Random(usize),
+    /// It is random, and has not the form of a commit hash, a UUID or a prefixed ID either.
+    Unexplained(usize),
+}
+
+/// Gives what a value must look like to be masked. None if it never is.
+pub fn look_needed(cue: Cue, tie: Tie) -> Option<Look> {
+    Some(match (cue, tie) {
+        (Cue::Password, Tie::Literal) => Look::Anything,
+        (Cue::Password, Tie::Assigned | Tie::Said) => Look::Chosen,
+        (Cue::Password, Tie::Near) => Look::Unexplained(12),
+        (Cue::Token, Tie::Literal | Tie::Assigned) => Look::Mixed,
+        (Cue::Token, Tie::Said) => Look::Random(12),
+        (Cue::Token, Tie::Near) => Look::Unexplained(20),
+        (Cue::Weak, Tie::Literal | Tie::Assigned) => Look::Random(16),
+        (Cue::Weak, Tie::Said) => Look::Random(20),
+        (Cue::Weak, Tie::Near) => return None,
+    })
+}
+
+/// These are cues as a word or as a part of a name: `DB_PASS`, `dbPass`.
+#[rustfmt::skip]
+pub const CUES: &[(Cue, &[&str])] = &[
+    (Cue::Password, &[
+        "pass", "pw", "pwd", "passcode", "creds", "kennwort", "wachtwoord", "senha", "passe",
+    ]),
+    (Cue::Token, &["credential", "credentials", "bearer"]),
+    (Cue::Weak, &[
+        "key", "auth", "salt", "pepper", "sig", "signature", "appid", "sessionid", "phpsessid",
+        "jsessionid", "cookie", "pat",
+    ]),
+];
+
+/// These are cues also at the end of a longer word: `PGPASSWORD`.
+#[rustfmt::skip]
+pub const CUE_ENDINGS: &[(Cue, &[&str])] = &[
+    (Cue::Password, &[
+        "password", "passwd", "passphrase", "passwort", "storepass", "keypass", "sshpass",
+        "requirepass", "passin", "passout",
+    ]),
+    (Cue::Token, &["token", "secret", "apikey", "accesskey", "secretkey", "privatekey"]),
+];
+
+/// These are cues outside ASCII. They match as they are written.
+#[rustfmt::skip]
+pub const CUES_IN_OTHER_SCRIPTS: &[(Cue, &[&str])] = &[
+    (Cue::Password, &[
+        "パスワード", "密码", "密碼", "비밀번호", "пароль", "Пароль", "contraseña", "Contraseña", "hasło",
+    ]),
+    (Cue::Token, &["トークン", "APIキー", "シークレット", "密钥", "令牌", "토큰", "токен", "Токен"]),
+];
+
+/// On their own these are other words too often, as in "tests pass", so they count as weak.
+pub const WEAK_ALONE: &[&str] = &["pass", "passe"];
+
+/// One of these before `key` makes it a token.
+#[rustfmt::skip]
+pub const SECRET_KEYS: &[&str] = &[
+    "api", "access", "secret", "private", "account", "signing", "encryption", "master", "auth",
+    "license", "licence", "admin", "service", "app", "client", "deploy", "subscription",
+];
+
+/// One of these before a cue gives it another meaning.
+#[rustfmt::skip]
+pub const OTHER_MEANINGS: &[&str] = &[
+    "public", "pub", "publishable", "primary", "foreign", "unique", "cache", "sort", "partition",
+    "idempotency", "object", "s3", "row", "map", "lookup", "dedup", "host", "gpg", "design", "page",
+    "next", "continuation", "max", "min", "eos", "bos", "pad", "unk", "unexpected", "cancellation",
+    "---",
+];
+
+/// One of these after a cue, or before a value, says that the value only describes a secret.
+#[rustfmt::skip]
+pub const DESCRIBING: &[&str] = &[
+    "file", "path", "dir", "url", "uri", "endpoint", "name", "id", "ids", "arn", "ref", "type",
+    "kind", "format", "length", "len", "size", "count", "limit", "usage", "budget", "ttl", "expiry",
+    "expires", "timeout", "header", "prefix", "field", "label", "prompt", "policy", "hash", "hasher",
+    "algorithm", "digest", "fingerprint", "checksum", "sha", "commit", "version", "env", "var",
+    "branch", "bug", "issue", "ticket", "test", "tests", "error", "pattern", "regex", "reset",
+];
+
+/// One of these stands between a cue and its value in a sentence.
+#[rustfmt::skip]
+pub const LINKS: &[&str] = &[
+    "is", "was", "be", "to", "now", "are", "ist", "lautet", "es", "est", "=", "-", "->", "=>", "/", "—",
+    "→",
+];
+
+/// These follow a cue in code and prose without being its value.
+#[rustfmt::skip]
+pub const NOT_VALUES: &[&str] = &[
+    "string", "str", "text", "bytes", "true", "false", "yes", "null", "none", "nil", "undefined",
+    "required", "optional", "bool", "boolean", "any", "basic", "empty", "missing", "invalid",
+    "expired", "unset", "redacted", "hidden", "value", "flag", "option", "options", "flags", "argument",
+    "and", "the", "for", "with", "when", "was", "from", "instead", "changeme", "same-origin",
+];
+
+/// A value that has one of these as a part is a stand-in.
+#[rustfmt::skip]
+pub const STAND_INS: &[&str] = &["your", "example", "placeholder", "dummy", "fake", "here"];
+
+/// With digits after them, these are technical terms: `sha256`, `argon2id`.
+#[rustfmt::skip]
+pub const TERMS: &[&str] = &[
+    "sha", "md", "aes", "rsa", "rs", "hs", "es", "ps", "ed", "x", "p", "v", "secp", "curve", "chacha",
+    "poly", "blake", "argon", "pbkdf", "pkcs", "base", "utf", "oauth", "fido", "tls", "http", "ipv",
+    "rfc", "iso", "int", "uint", "float", "varchar", "python", "node", "win", "arm", "amd", "k", "e",
+];
+
+/// This is how a flag holds a password.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// It follows with no space: `-pVALUE`.
+    Attached,
+    /// It is the next argument.
+    Next,
+    /// The next argument is a user's name, this character and the password.
+    AfterUser(char),
+}
+
+/// Each row has programs or subcommands, and flags that mean a password only to them.
+#[rustfmt::skip]
+pub const COMMANDS: &[(&[&str], &[&str], Argument)] = &[
+    (&["mysql", "mysqldump", "mysqladmin", "mariadb", "7z", "sshpass"], &["-p"], Argument::Attached),
+    (&["sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "login"], &["-p"], Argument::Next),
+    (&["redis-cli", "valkey-cli"], &["-a", "--pass"], Argument::Next),
+    (&["sqlcmd", "zip", "unzip", "mosquitto_pub", "mosquitto_sub"], &["-P"], Argument::Next),
+    (&["ldapsearch", "ldapmodify", "ldapadd"], &["-w"], Argument::Next),
+    (&["openssl"], &["-k"], Argument::Next),
+    (&["secret"], &["--body"], Argument::Next),
+    (&["curl"], &["-u", "--user", "--proxy-user"], Argument::AfterUser(':')),
+    (&["http", "https"], &["-a", "--auth"], Argument::AfterUser(':')),
+    (&["smbclient"], &["-U"], Argument::AfterUser('%')),
+];
+
+/// A command with one of these flags reads a secret that `echo` pipes to it.
+pub const PIPED_FLAGS: &[&str] = &["--password-stdin", "--with-token"];
+
+/// These follow `Authorization:`, before the credentials.
+pub const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "bot"];
+
+/// The last part of such a URL is all that it takes to post.
+pub const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/",
+    "hooks.zapier.com/",
+    "discord.com/api/webhooks/",
+    "discordapp.com/api/webhooks/",
+];
