@@ -4,6 +4,7 @@ import type { Feed } from "../generated/interfaces/memwit-memory-workspace.js";
 import type { Step } from "../generated/interfaces/memwit-memory-types.js";
 import { content, integer, json, optionalText, text } from "./arguments.js";
 import { MemwitError } from "./errors.js";
+import { meaningFolder } from "./meaning.js";
 import { complete } from "./model.js";
 import { checkNames, type JobOptions, type Options } from "./options.js";
 import { run } from "./pool.js";
@@ -17,6 +18,7 @@ type Arguments<N extends keyof Exports> =
 /** Calls the exports on one workspace for one caller, and answers with their reports. */
 export class Caller {
   readonly dir: string;
+  readonly meaningDir: string;
   readonly options: Options;
   readonly #identity: string;
   readonly #model: { id: string; contextTokens: number };
@@ -28,6 +30,7 @@ export class Caller {
     if (!((options.maxSeconds ?? 1) > 0))
       throw new MemwitError("invalid-input", "`maxSeconds` must be above 0");
     this.dir = resolve(dir);
+    this.meaningDir = meaningFolder(optionalText("meaningDir", options.meaningDir));
     this.options = { ...options };
     const root = options.projectRoot ?? dirname(this.dir);
     this.#identity = json({
@@ -83,6 +86,7 @@ export class Caller {
       name,
       args: [this.#identity, ...args],
       dir: this.dir,
+      meaningDir: this.meaningDir,
       model: model ? this.#model : undefined,
       hasClock: Boolean(clock),
     };

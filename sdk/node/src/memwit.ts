@@ -1,9 +1,10 @@
 import { content, integer, json, type Lines, optionalText, text } from "./arguments.js";
 import { Caller } from "./caller.js";
 import { MemwitError } from "./errors.js";
+import { modelSources, withDownload } from "./meaning.js";
 import type { JobOptions, Options } from "./options.js";
 import type * as R from "./reports.js";
-import { fileSource, importable, transcripts } from "./sources.js";
+import { fileSource, importable, transcripts, type Source } from "./sources.js";
 
 /** Something that happened in a session. An unknown `kind` is kept as a plain action. */
 export interface SessionEvent {
@@ -127,6 +128,23 @@ export class Memwit {
     );
     report.warnings.push(...warnings);
     return report;
+  }
+
+  /**
+   * Sets up search by meaning for all of this user's workspaces: downloads the model unless it is
+   * installed, or takes it `from` a folder, and checks and packs it. `dryRun` only says whether it is.
+   */
+  async installMeaning(
+    options: { from?: string; dryRun?: boolean } & JobOptions = {},
+  ): Promise<R.MeaningInstalled> {
+    const installer = new Caller(this.#caller.meaningDir, this.#caller.options);
+    const run = (dryRun: boolean, sources?: Source[]): Promise<R.MeaningInstalled> =>
+      installer.job("installMeaning", options, (cursor, feed) => [dryRun, feed, cursor], sources);
+    const from = optionalText("from", options.from);
+    const wanted = await run(true);
+    if (options.dryRun || (wanted.installed && from === undefined)) return wanted;
+    const pack = async (folder: string) => run(false, await modelSources(wanted, folder));
+    return from === undefined ? withDownload(wanted, options, pack) : pack(from);
   }
 
   /** Appends events to a session. If any is malformed, none is stored. */

@@ -28,6 +28,8 @@ export interface Options {
   modelId?: string;
   /** The most tokens that the model's input and output may hold together. Default: 16,000. */
   contextTokens?: number;
+  /** Where the model of search by meaning is kept. Default: `MEMWIT_MEANING_DIR`, or the user's data folder. */
+  meaningDir?: string;
   /** Instead of the system's. */
   clock?: Clock;
   /** The running time of one step, without waits for the model or a lock. Default: 30. */
@@ -49,6 +51,7 @@ const NAMES: Record<keyof Options, true> = {
   model: true,
   modelId: true,
   contextTokens: true,
+  meaningDir: true,
   clock: true,
   maxSeconds: true,
 };

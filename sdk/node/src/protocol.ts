@@ -27,6 +27,7 @@ export interface Call {
   name: keyof Exports;
   args: unknown[];
   dir: string;
+  meaningDir: string;
   model: llm.ModelInfo | undefined;
   hasClock: boolean;
 }

@@ -60,6 +60,16 @@ export interface Maintained extends Report {
   compact: Details | null;
 }
 
+export interface MeaningInstalled extends Report {
+  /** The model's repository on Hugging Face, and the files of it that are needed. */
+  model: string;
+  files: { name: string; size: number }[];
+  installed: boolean;
+  /** True if this call did it. */
+  packed: boolean;
+  bytes: number;
+}
+
 export interface Imported extends Report {
   dry_run: boolean;
   items: number;

@@ -11,6 +11,8 @@ import { Directory } from "./store/directory.js";
 
 /** WebAssembly's memory never shrinks, so an instance that has grown past this is dropped. */
 const MOST_BYTES_KEPT = 64 << 20;
+/** A path that starts so is read from the user's meaning folder. */
+const MEANING = "@meaning/";
 
 const { modules, answers, answered } = workerData as Setup;
 let call: Call;
@@ -40,11 +42,23 @@ function lock(name: string, waitMs: number): boolean {
   }
 }
 
+function place(path: string): [Directory, string] {
+  return path.startsWith(MEANING)
+    ? [new Directory(call.meaningDir), path.slice(MEANING.length)]
+    : [store, path];
+}
+
 const imports: ImportObject = {
   "memwit:memory/files@1.0.0": {
-    stat: (...args) => store.stat(...args),
+    stat: (path) => {
+      const [folder, name] = place(path);
+      return folder.stat(name);
+    },
     list: (...args) => store.list(...args),
-    read: (...args) => store.read(...args),
+    read: (path, offset, length) => {
+      const [folder, name] = place(path);
+      return folder.read(name, offset, length);
+    },
     put: (...args) => store.put(...args),
     append: (...args) => store.append(...args),
     rename: (...args) => store.rename(...args),

@@ -20,6 +20,7 @@ const CALLS = {
   doctor: (m, a) => m.doctor(a),
   maintain: (m) => m.maintain(),
   "import-memory": (m, a) => m.importMemory(".", { dryRun: a["dry-run"] }),
+  "install-meaning": (m, a) => m.installMeaning({ from: ".", dryRun: a["dry-run"] }),
   record: (m, a) => m.record(a.session, a.events),
   replay: (m, a) => m.replay(a.sources[0].name, { session: a.session }),
   hook: (m, a) => m.hook(a.client, a.payload),
@@ -97,6 +98,7 @@ async function runStep(t, dir, script, now, { call, args = {}, replies = [], ign
   const offset = (Date.parse(`${now.slice(0, 19)}Z`) - Date.parse(now)) / 1000;
   const memory = new Memwit(dir, {
     projectRoot: "/srv/shop",
+    meaningDir: join(dir, "../meaning"),
     clock: { now: () => Date.parse(now), utcOffset: () => offset },
     ...(script.model && { model, modelId: script.model.id, contextTokens: script.model["context-tokens"] }),
   }).withOptions(camelCase(args.options));

@@ -87,6 +87,8 @@ def keywords(call, args):
     for record in ("usage", "request", "placement"):
         args |= args.pop(record, {})
     args.pop("options", None)
+    if call == "install-meaning":
+        args["folder"] = "."
     if call == "pin":
         args.setdefault("pinned", False)
     return {key.removeprefix("learning-"): value for key, value in args.items()}
@@ -115,6 +117,7 @@ def run_step(root, case, now, step):
     call, args = step["call"], step.get("args", {})
     clock = FixedClock(datetime.fromisoformat(now))
     memory = Memwit(root, project_root="/srv/shop", clock=clock, **args.get("options", {}))
+    memory = memory.with_options(meaning_dir=root.with_name("meaning"))
     if info := case.get("model"):
         memory = memory.with_options(model=model, model_id=info["id"], context_tokens=info["context-tokens"])
     method = getattr(memory, call.replace("-", "_"))

@@ -49,6 +49,7 @@ class AsyncMemwit:
     doctor = _awaitable(Memwit.doctor)
     maintain = _awaitable(Memwit.maintain)
     import_memory = _awaitable(Memwit.import_memory)
+    install_meaning = _awaitable(Memwit.install_meaning)
     record = _awaitable(Memwit.record)
     replay = _awaitable(Memwit.replay)
     hook = _awaitable(Memwit.hook)

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 from ._errors import MemwitError
 from ._imports import Clock, Imports
+from ._meaning import meaning_folder
 from ._model import Model
 from ._runtime import Limits, run
 from ._sources import Source
@@ -52,6 +53,8 @@ class Options(TypedDict, total=False):
     model_id: str | None
     #: The most tokens that the model's input and output may hold together. Default: 16,000.
     context_tokens: int | None
+    #: Where the model of search by meaning is kept. Default: `MEMWIT_MEANING_DIR`, or the user's data folder.
+    meaning_dir: StrPath | None
     #: Instead of the system's.
     clock: Clock | None
     #: The running time of one step, without waits for the model or a lock. Default: 30.
@@ -80,6 +83,7 @@ class Caller:
             raise MemwitError("invalid-input", "`dir` must name the workspace's folder")
         self.dir = Path(os.path.abspath(folder))
         self.options = options
+        self.meaning_dir = meaning_folder(options.get("meaning_dir"))
         self._limits = Limits(options.get("max_seconds", 30), options.get("max_memory_mib", 512))
         if not (self._limits.seconds > 0 and self._limits.memory_mib > 0):
             raise MemwitError("invalid-input", "`max_seconds` and `max_memory_mib` must be above 0")
@@ -134,7 +138,8 @@ class Caller:
         waiting = this_thread.waiter or Waiter()
         waiting.check()
         clock, model = self.options.get("clock") or _SystemClock(), self.options.get("model")
-        imports = Imports(Directory(self.dir), clock, model, self._model_id, self._context_tokens, waiting)
+        folders = Directory(self.dir), Directory(self.meaning_dir)
+        imports = Imports(*folders, clock, model, self._model_id, self._context_tokens, waiting)
 
         def work() -> Any:
             return run(export, [self._identity, *args], imports, self._limits)

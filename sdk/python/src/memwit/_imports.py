@@ -19,6 +19,9 @@ from ._values import chunks, record, well_formed
 
 P = ParamSpec("P")
 
+#: A path that starts so is read from the user's meaning folder.
+_MEANING = "@meaning/"
+
 FUNCTIONS = {
     "files": ["stat", "list", "read", "put", "append", "rename", "remove", "lock", "unlock"],
     "clock": ["now", "utc-offset"],
@@ -73,15 +76,19 @@ class Imports:
     """What one call of an export may reach."""
 
     store: Directory
+    meaning: Directory
     clock: Clock
     llm: Model | None
     model_id: str
     context_tokens: int
     waiter: Waiter
 
+    def _holder(self, path: str) -> Directory:
+        return self.meaning if path.startswith(_MEANING) else self.store
+
     @_result(tagged=True)
     def stat(self, path: str) -> Record | None:
-        entry = self.store.stat(path)
+        entry = self._holder(path).stat(path.removeprefix(_MEANING))
         return _entry(entry) if entry else None
 
     @_result(tagged=False)
@@ -90,7 +97,7 @@ class Imports:
 
     @_result(tagged=True)
     def read(self, path: str, offset: int, length: int) -> Record:
-        data, entry = self.store.read(path, offset, length)
+        data, entry = self._holder(path).read(path.removeprefix(_MEANING), offset, length)
         return record(content=chunks(data), entry=_entry(entry))
 
     @_result(tagged=True)

@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from datetime import date, datetime
 from pathlib import Path
 from typing import Literal, Required, TypedDict, Unpack
@@ -8,6 +9,7 @@ from wasmtime.component import Variant
 from . import reports
 from ._caller import Caller, OnProgress, Options, StrPath
 from ._errors import MemwitError
+from ._meaning import downloaded, model_sources
 from ._sources import Importable, Source, transcripts
 from ._values import integer, json_fields, lines, optional_text, record, to_json
 from ._values import text as checked
@@ -86,6 +88,20 @@ class Memwit:
         )
         report["warnings"] += found.warnings
         return report
+
+    def install_meaning(
+        self, folder: StrPath | None = None, *, dry_run: bool = False, on_progress: OnProgress | None = None
+    ) -> reports.MeaningInstalled:
+        """Sets up search by meaning for all of this user's workspaces: downloads the model unless it is
+        installed, or takes it from `folder`, and checks and packs it. `dry_run` only says whether it is."""
+        installer = Caller(self._caller.meaning_dir, self._caller.options)
+        export = "workspace#install-meaning"
+        wanted: reports.MeaningInstalled = installer.job(export, True, on_progress=None, sources=[])
+        if dry_run or (wanted["installed"] and folder is None):
+            return wanted
+        with downloaded(wanted, on_progress) if folder is None else nullcontext(Path(folder)) as files:
+            sources = model_sources(wanted, files)
+            return installer.job(export, False, on_progress=on_progress, sources=sources)
 
     def record(self, session: str, events: Event | Iterable[Event] | str | bytes) -> reports.Receipt:
         """Appends one event, several, or JSON lines. If any is malformed, none is stored."""

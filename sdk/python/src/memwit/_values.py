@@ -31,6 +31,8 @@ def well_formed(value: str) -> str:
 
 def chunks(data: bytes) -> list[str | bytes]:
     """Bytes as `files.content`, mostly as text, since wasmtime-py copies a list element by element."""
+    if data.isascii():
+        return [data.decode()]
     runs = _UNDECODED.split(data.decode(errors="surrogateescape"))
     if len(runs) > 1 and len(runs) * _CHUNK_COST > len(data):
         return [data]

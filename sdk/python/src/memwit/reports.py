@@ -68,6 +68,21 @@ class Maintained(Report):
     compact: _Details | None
 
 
+class ModelFile(TypedDict):
+    name: str
+    size: int
+
+
+class MeaningInstalled(Report):
+    #: The model's repository on Hugging Face, and the files of it that are needed.
+    model: str
+    files: list[ModelFile]
+    installed: bool
+    #: True if this call did it.
+    packed: bool
+    bytes: int
+
+
 class Taken(TypedDict):
     path: str
     tool: str
