@@ -56,6 +56,9 @@ json_object! {
         max_calls_per_day: u64,
         /// This is a like cap on tokens (2,000,000).
         max_tokens_per_day: u64,
+        /// What matches one of these is masked as a secret. Each is a regular expression without
+        /// groups or alternatives, such as `acme_[a-z0-9]{32}`.
+        secret_patterns: &[&str],
     }
 }
 

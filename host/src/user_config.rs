@@ -1,4 +1,5 @@
-//! The user's own config file: the model and the daily caps, where hooks can find them.
+//! The user's own config file: the model, the daily caps and patterns for secrets, where hooks can
+//! find them.
 //!
 //! A workspace arrives with a cloned repository, so it never names a command, a URL or a key.
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::environment::variable;
 use crate::model::spec::parts;
@@ -27,6 +29,9 @@ pub struct UserConfig {
     /// This is for the caller's options of the same names.
     pub max_calls_per_day: Option<u64>,
     pub max_tokens_per_day: Option<u64>,
+    /// [`UserConfig::secret_patterns`] reads this one.
+    #[serde(rename = "secret_patterns")]
+    _secret_patterns: Option<IgnoredAny>,
 }
 
 /// Below this the instructions alone fill the window.
@@ -47,19 +52,48 @@ impl UserConfig {
 
     /// Reads the file, if there is one, and the environment.
     pub fn load() -> Result<Self> {
-        let mut config = Self::default();
-        if let Some(path) = Self::path() {
-            let read = match std::fs::read(&path) {
-                Ok(bytes) => Self::parse(&bytes),
-                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(config),
-                Err(error) => Err(error.to_string()),
-            };
-            config = read.map_err(|why| wrong(format!("{}: {why}", path.display())))?;
-        }
+        let mut config = Self::read(Self::parse)?;
         config.max_calls_per_day = number("MEMWIT_MAX_CALLS_PER_DAY")?.or(config.max_calls_per_day);
         config.max_tokens_per_day =
             number("MEMWIT_MAX_TOKENS_PER_DAY")?.or(config.max_tokens_per_day);
         Ok(config)
+    }
+
+    /// Gives the file's `secret_patterns`, and those of `MEMWIT_SECRET_PATTERNS`, which has one a
+    /// line. Every command needs them, so a mistake in another setting does not count here.
+    pub fn secret_patterns() -> Result<Vec<String>> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Patterns {
+            secret_patterns: Vec<String>,
+        }
+        let mut patterns = Self::read(|bytes| {
+            let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+            if !text.contains("secret_patterns") {
+                return Ok(Vec::new());
+            }
+            from_toml(&text).map(|file: Patterns| file.secret_patterns)
+        })?;
+        let listed = variable("MEMWIT_SECRET_PATTERNS").unwrap_or_default();
+        let lines = listed
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
+        patterns.extend(lines.map(str::to_owned));
+        Ok(patterns)
+    }
+
+    /// Gives what `parse` makes of the file, or the default if there is no file.
+    fn read<T: Default>(parse: impl Fn(&[u8]) -> Result<T, String>) -> Result<T> {
+        let Some(path) = Self::path() else {
+            return Ok(T::default());
+        };
+        let read = match std::fs::read(&path) {
+            Ok(bytes) => parse(&bytes),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(T::default()),
+            Err(error) => Err(error.to_string()),
+        };
+        read.map_err(|why| wrong(format!("{}: {why}", path.display())))
     }
 
     /// Gives the model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
@@ -111,16 +145,7 @@ impl UserConfig {
         if had_errors {
             return Err("the file is not text; save it as UTF-8".into());
         }
-        // The parser's own rendering quotes the line, which may hold the key.
-        let mut config: Self = toml::from_str(&text).map_err(|error| {
-            let before =
-                &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
-            format!(
-                "line {}: {}",
-                before.split(|&byte| byte == b'\n').count(),
-                error.message()
-            )
-        })?;
+        let mut config: Self = from_toml(&text)?;
         for value in [&mut config.model, &mut config.base_url, &mut config.api_key] {
             *value = value
                 .take()
@@ -143,6 +168,18 @@ impl UserConfig {
             ),
         }
     }
+}
+
+/// The parser's own rendering of an error quotes the line, which may hold the key.
+fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    toml::from_str(text).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+        format!(
+            "line {}: {}",
+            before.split(|&byte| byte == b'\n').count(),
+            error.message()
+        )
+    })
 }
 
 fn number<T: FromStr>(name: &str) -> Result<Option<T>> {

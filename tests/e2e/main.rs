@@ -30,5 +30,6 @@ mod recall;
 mod released;
 mod replay;
 mod sandbox;
+mod secrets;
 mod store_contract;
 mod support;

@@ -57,6 +57,8 @@ pub enum Folder {
     Sessions,
     /// `now.md` is renamed into this one once it is summarised.
     Raw,
+    /// It has a copy of each file under `state/` that says how far a job has got.
+    Progress,
     State,
     FlushState,
     /// `doctor --fix` keeps a copy of each file here, as it was.
@@ -130,7 +132,9 @@ impl Scope {
 
     /// Says whether `path` is state or a cache, as opposed to memory.
     pub fn is_bookkeeping(&self, path: &str) -> bool {
-        self.is_in(Folder::State, path) || self.is_in(Folder::Cache, path)
+        [Folder::State, Folder::Progress, Folder::Cache]
+            .into_iter()
+            .any(|folder| self.is_in(folder, path))
     }
 
     fn path(&self, relative: &str) -> String {
@@ -152,6 +156,7 @@ impl Scope {
             Folder::Log => "log",
             Folder::Sessions => "sessions",
             Folder::Raw => "sessions/raw",
+            Folder::Progress => "sessions/progress",
             Folder::State => "state",
             Folder::FlushState => "state/flush",
             Folder::SetAside => "state/set-aside",
@@ -292,6 +297,15 @@ pub fn guard(folder: Folder) -> String {
 pub fn cache_path(path: &str, suffix: &str) -> String {
     let scope = Scope::of_path(path);
     scope.file_in(Folder::Cache, &format!("{}.{suffix}", scope.relative(path)))
+}
+
+/// Gives the place of the copy of the file at `path`, which is under `state/`.
+pub fn progress_copy(path: &str) -> String {
+    let scope = Scope::of_path(path);
+    scope.file_in(
+        Folder::Progress,
+        scope.relative(path).trim_start_matches("state/"),
+    )
 }
 
 /// Gives the stem of the session whose events a file of this name holds.

@@ -16,6 +16,7 @@ mod forget;
 mod import;
 mod layers;
 mod log;
+mod lost_state;
 mod recall;
 mod replies;
 mod saved;

@@ -246,15 +246,16 @@ impl Globals {
         self.sandbox.read_only
     }
 
-    /// Opens the workspace, for a command that has no use for a model. A wrong setting cannot stop it.
+    /// Opens the workspace, for a command that has no use for a model. A wrong setting of the model
+    /// cannot stop it.
     pub fn open(&self, place: &Place) -> Result<Memwit> {
-        Ok(self.builder(place)?.options(self.options(place)).build()?)
+        Ok(self.builder(place)?.options(self.options(place)?).build()?)
     }
 
     /// Opens the workspace with the user's model and daily caps.
     pub fn open_with_model(&self, place: &Place) -> Result<Memwit> {
         let config = UserConfig::load()?;
-        let mut options = self.options(place);
+        let mut options = self.options(place)?;
         if let Some(calls) = config.max_calls_per_day {
             options = options.max_calls_per_day(calls);
         }
@@ -278,12 +279,15 @@ impl Globals {
         }
     }
 
-    fn options(&self, place: &Place) -> Options {
-        Options::new()
+    fn options(&self, place: &Place) -> Result<Options> {
+        let patterns = UserConfig::secret_patterns()?;
+        let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
+        Ok(Options::new()
+            .secret_patterns(&patterns)
             .project(place.project())
             .project_root(&place.checkout.to_string_lossy())
             .given(self.user.as_deref(), Options::user)
-            .given(git::branch(&place.checkout).as_deref(), Options::branch)
+            .given(git::branch(&place.checkout).as_deref(), Options::branch))
     }
 
     fn builder(&self, place: &Place) -> Result<Builder> {

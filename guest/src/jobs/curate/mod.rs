@@ -39,6 +39,12 @@ struct Reached {
     sessions: BTreeMap<String, (Watermark, Option<u64>)>,
 }
 
+impl Reached {
+    fn load(ws: &Workspace) -> Result<Self> {
+        Ok(ws.read_progress(&ws.scope.curation())?.unwrap_or_default())
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Curated {
     pub action: Action,
@@ -73,7 +79,7 @@ impl Job for CurateJob {
 
 /// Gives the stems of the sessions with events that are not curated, newest first.
 fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
-    let reached: Reached = ws.read_state(&ws.scope.curation())?;
+    let reached = Reached::load(ws)?;
     let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
     let mut found = Vec::new();
     for (stem, file) in session::among(&files) {
@@ -180,7 +186,7 @@ struct Input {
 
 impl Curate<'_> {
     fn first_uncurated(&self, session: &Session) -> Result<u64> {
-        let reached: Reached = self.ws.read_state(&self.ws.scope.curation())?;
+        let reached = Reached::load(self.ws)?;
         Ok(reached
             .sessions
             .get(self.name.stem())
@@ -307,7 +313,7 @@ impl ModelJob for Curate<'_> {
             .try_for_each(|change| self.apply(&mut log, change))?;
         let session = Session::open(ws, &self.name)?;
         let has_more = input.reading.end < session.end().line;
-        let mut reached: Reached = ws.read_state(&ws.scope.curation())?;
+        let mut reached = Reached::load(ws)?;
         let bytes = (!has_more).then_some(session.end().offset);
         reached.sessions.insert(
             self.name.stem().to_owned(),
@@ -315,7 +321,7 @@ impl ModelJob for Curate<'_> {
         );
         let mut change = ws.transaction();
         log.stage(&mut change)?;
-        change.put_json(&ws.scope.curation(), &reached);
+        change.put_progress(&ws.scope.curation(), &reached);
         change.commit().map(|()| has_more)
     }
 }

@@ -63,11 +63,13 @@ pub struct FlushState {
 
 impl FlushState {
     pub fn load(ws: &Workspace, session: &Name) -> Result<Self> {
-        ws.read_state(&ws.scope.flush_state(session))
+        Ok(ws
+            .read_progress(&ws.scope.flush_state(session))?
+            .unwrap_or_default())
     }
 
     pub fn save(&self, ws: &Workspace, session: &Name, change: &mut Transaction) {
-        change.put_json(&ws.scope.flush_state(session), self);
+        change.put_progress(&ws.scope.flush_state(session), self);
     }
 
     pub fn keep_notes(&mut self, ws: &Workspace, notes: &[String]) {

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::jobs::auto_learning;
 use crate::jobs::model_job::ModelJob;
 use crate::jobs::summarise_sessions::{FileKind, Model, Summary, Usage, return_late_text};
-use crate::memory::summary;
+use crate::memory::{backlog, summary};
 use crate::storage::workspace::Workspace;
 use crate::summarise::extract;
 use crate::summarise::model::{JobName, Prompt};
@@ -84,7 +84,10 @@ impl<'w> ModelJob for Summarise<'w> {
     type Stored = Stored;
 
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Input<'w>>> {
-        self.ws.write(|| return_late_text(self.ws))?;
+        self.ws.write(|| {
+            backlog::recover(self.ws)?;
+            return_late_text(self.ws)
+        })?;
         let bytes = model.map_or(EXTRACTION_BYTES, |model| {
             model.input_bytes(self.ws.config.compress.summary_bytes)
         });

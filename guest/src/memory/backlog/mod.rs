@@ -15,7 +15,9 @@ use crate::memory::view::View;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::{Transaction, Workspace};
 
+mod recover;
 mod scratch;
+pub use recover::recover;
 pub use scratch::{Scratch, has_text, return_late_text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,11 +44,11 @@ struct Reached {
 
 impl Backlog {
     pub fn load(ws: &Workspace, scope: &Scope) -> Result<Self> {
-        ws.read_state(&scope.backlog())
+        Ok(ws.read_progress(&scope.backlog())?.unwrap_or_default())
     }
 
     pub fn save(&self, ws: &Workspace, change: &mut Transaction) {
-        change.put_json(&ws.scope.backlog(), self);
+        change.put_progress(&ws.scope.backlog(), self);
     }
 
     /// Gives the sessions that may hold events that no summary covers, the one written to longest

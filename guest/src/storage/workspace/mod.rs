@@ -5,6 +5,7 @@ mod journal;
 mod lineage;
 mod lock;
 mod notices;
+mod progress;
 mod sharing;
 mod transaction;
 
