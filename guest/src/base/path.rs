@@ -1,5 +1,7 @@
 //! The paths that an agent's tools name, on any platform.
 
+use super::text::is_unspaced;
+
 /// Gives `path` from `root` on, if it lies under it, with `/` between its parts and no `.` or `..`
 /// to spare.
 pub fn relative_path(path: &str, root: Option<&str>) -> String {
@@ -18,6 +20,36 @@ pub fn relative_path(path: &str, root: Option<&str>) -> String {
 /// Gives the last part of a path that has `/` between its parts.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Gives the words of `text` that are written as a path or as a file's name.
+pub fn paths_in(text: &str) -> impl Iterator<Item = &str> {
+    let is_inside = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || "/._-@+~".contains(c);
+    text.split(move |c| !is_inside(c))
+        .map(|word| word.trim_end_matches('.').trim_start_matches("./"))
+        .map(|word| word.trim_start_matches('@'))
+        .filter(|word| is_path(word))
+}
+
+fn is_path(word: &str) -> bool {
+    let has_extension = word.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.starts_with(char::is_alphabetic) && extension.chars().all(char::is_alphanumeric)
+    });
+    let is_build_file = word.starts_with(char::is_uppercase) && word.ends_with("file");
+    !word.starts_with("//")
+        && last_part(word).contains(char::is_alphabetic)
+        && (has_extension || is_build_file || word.contains('/'))
+}
+
+/// Gives the name of the file or the folder that a path leads to.
+pub fn last_part(path: &str) -> &str {
+    file_name(path.trim_end_matches('/'))
+}
+
+/// Says whether `named` is the file at `path` or a folder above it. It may leave out the start.
+pub fn leads_to(named: &str, path: &str) -> bool {
+    let named = format!("/{}/", named.trim_matches('/'));
+    format!("/{path}/").contains(&named)
 }
 
 fn normal(path: &str) -> String {

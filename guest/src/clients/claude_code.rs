@@ -56,6 +56,7 @@ static PROFILE: Profile = Profile {
     go_on: "block",
     reports_compaction: true,
     hands_over_summary: true,
+    resumes_with_notes: true,
     telling_keys: &[
         "\"parentUuid\"",
         "\"sessionId\"",

@@ -38,6 +38,8 @@ pub struct Profile {
     pub reports_compaction: bool,
     /// This says whether that hook's payload has the summary, in other words than the transcript.
     pub hands_over_summary: bool,
+    /// This says whether a resumed session still has what hooks told it.
+    pub resumes_with_notes: bool,
     /// One of these in a first line that cannot be parsed shows the transcript to be this client's.
     pub telling_keys: &'static [&'static str],
     pub dialect: Dialect,

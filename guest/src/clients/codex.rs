@@ -60,6 +60,7 @@ static PROFILE: Profile = Profile {
     go_on: "block",
     reports_compaction: true,
     hands_over_summary: false,
+    resumes_with_notes: true,
     telling_keys: &["\"payload\""],
     dialect: Dialect {
         notices: &[

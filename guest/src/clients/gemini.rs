@@ -45,6 +45,7 @@ static PROFILE: Profile = Profile {
     go_on: "deny",
     reports_compaction: false,
     hands_over_summary: false,
+    resumes_with_notes: false,
     telling_keys: &[],
     dialect: Dialect {
         notices: &[

@@ -72,8 +72,15 @@ impl Payload {
         Name::new("agent", &self.text("agent_type").replace(['/', '\\'], "-")).ok()
     }
 
-    pub fn is_in_subagent(&self) -> bool {
-        !self.text("agent_id").is_empty()
+    /// Gives the ID of the subagent that the call is from or about.
+    pub fn subagent(&self) -> Option<&str> {
+        let is_starting = self.moment() == Some(Moment::SubagentStart);
+        Some(self.text("agent_id")).filter(|id| is_starting || !id.is_empty())
+    }
+
+    /// Says whether a session starts with all that it was told before.
+    pub fn keeps_context(&self) -> bool {
+        self.text("source") == "resume" && self.client.profile().resumes_with_notes
     }
 
     /// Says whether this turn is one that a hook had the agent go on with.
@@ -169,7 +176,7 @@ impl Payload {
             _ => Vec::new(),
         };
         events.retain(|event| !event.text.is_empty());
-        let is_relayed = self.is_in_subagent()
+        let is_relayed = self.subagent().is_some()
             || (moment == Moment::Prompt && !matches!(self.text("source"), "" | "user" | "sdk"));
         for event in events
             .iter_mut()

@@ -12,6 +12,7 @@ use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
 use crate::jobs::{flush, roll_up_log, summarise_sessions};
 use crate::memory::log::Log;
 use crate::memory::{backlog, rollup};
+use crate::recall::search;
 use crate::storage::call::{Job, Progress};
 use crate::storage::workspace::Workspace;
 
@@ -23,6 +24,7 @@ pub struct MaintainJob {
     turn: Turn,
     turns: Vec<Turn>,
     compress: SummariseJob,
+    indexed: bool,
     compressed: bool,
     curate: Option<CurateJob>,
     curated: bool,
@@ -93,7 +95,9 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         };
         job.due = Some(due.iter().map(|name| name.stem().to_owned()).collect());
     }
-    if let Some(due) = &mut job.due
+    if !job.indexed {
+        job.indexed = !search::catch_up(ws)?;
+    } else if let Some(due) = &mut job.due
         && let Some(stem) = due.last()
     {
         if !flush::turn_step(ws, &Name::from_stem(stem), &mut job.turn)? {

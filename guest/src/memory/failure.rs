@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::deed::{FailedCommand, Mend};
+
 use crate::base::shell::{Script, git_verb, is_program};
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
@@ -118,6 +119,34 @@ impl Failures {
         };
         self.0.iter().filter(is_solved).map(solved).collect()
     }
+}
+
+/// Gives what two errors share if they are the same failure, whatever their line numbers and times.
+/// It is None for one that says too little to be told from others. It is None for git's too, which
+/// depend on the state of the tree, so that what got past one may lose work at the next.
+pub fn signature(error: &str) -> Option<String> {
+    const TELLING_BYTES: usize = 12;
+    #[rustfmt::skip]
+    const GENERAL: &[&str] = &[
+        "error", "errors", "fail", "failed", "failure", "fatal", "exit", "exited", "status", "code", "task", "command",
+        "process", "test", "tests", "passed", "with", "not", "the", "http", "https", "elifecycle", "assertionerror",
+    ];
+    let FailedCommand { command, cause } = error.parse().unwrap_or_else(|()| FailedCommand {
+        command: String::new(),
+        cause: error.to_owned(),
+    });
+    if git_verb(command.split(' ')).is_some_and(|verb| verb != "commit") {
+        return None;
+    }
+    let cause = cause.to_lowercase();
+    let words: Vec<&str> = cause
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !word.starts_with(char::is_numeric))
+        .collect();
+    let telling = words
+        .iter()
+        .filter(|word| !GENERAL.contains(word) && !command.contains(*word));
+    (telling.map(|word| word.len()).sum::<usize>() >= TELLING_BYTES).then(|| digest(&words))
 }
 
 fn passed(event: &Event) -> bool {

@@ -2,5 +2,6 @@
 
 pub mod context;
 pub mod list;
+pub mod moment;
 pub mod search;
 pub mod show;

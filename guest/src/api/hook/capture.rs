@@ -18,6 +18,8 @@ pub struct Captured {
     /// This says whether the context was compacted after the last prompt that was recorded before
     /// this call.
     pub follows_compaction: bool,
+    /// These are the payload's own events.
+    pub events: Vec<Event>,
 }
 
 impl Hook<'_> {
@@ -38,7 +40,7 @@ impl Hook<'_> {
                     .last()
                     .is_none_or(|prompt| prompt.offset < at.offset)
             });
-        for mut event in events {
+        for mut event in events.iter().cloned() {
             let lines = recorder.session.end().line.to_string();
             let occasion = self
                 .payload
@@ -60,6 +62,7 @@ impl Hook<'_> {
         Ok(Captured {
             lines,
             follows_compaction,
+            events,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The `hook` export: one call from a client. It never calls the model.
 
 mod capture;
+mod inject;
 mod unread;
 
 use serde::{Deserialize, Serialize};
@@ -10,12 +11,10 @@ use crate::base::error::Result;
 use crate::clients::{Moment, OWN_PROMPT, Payload};
 use crate::jobs::{flush, maintain};
 use crate::memory::session::Session;
-use crate::recall::context;
+use crate::recall::moment::Moment as Telling;
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
 
-/// Every client's cap is above this, wrapper included.
-const OUTPUT_BYTES: usize = 9_900;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hooked {
     /// This is the exact text to print.
@@ -63,6 +62,7 @@ pub fn step(
         ws: &ws,
         payload: &payload,
         tail: &tail,
+        content: String::new(),
         answer: &mut job.answer,
     };
     let transcript = feed
@@ -106,6 +106,8 @@ struct Hook<'a> {
     payload: &'a Payload,
     /// This is the end of the transcript; empty if there is none.
     tail: &'a str,
+    /// This is all that the agent is being told.
+    content: String,
     answer: &'a mut Hooked,
 }
 
@@ -119,21 +121,34 @@ impl Hook<'_> {
                 if self.payload.text("source") == "compact" {
                     self.capture(Moment::AfterCompaction)?;
                 }
-                self.inject(true)?;
+                self.brief(if self.payload.keeps_context() {
+                    Telling::Resume
+                } else {
+                    Telling::Start
+                })?;
                 self.answer.maintain = maintain::is_due(ws, Some(name))?;
             }
-            Moment::SubagentStart => self.inject(false)?,
+            Moment::SubagentStart => self.brief(Telling::Start)?,
             Moment::Prompt => {
-                // With no event after a compaction, the next prompt has to do.
-                if self.capture(moment)?.follows_compaction && !reports_compaction {
-                    self.inject(true)?;
-                }
+                let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
+                // With no event after a compaction, the next prompt has to do.
+                if captured.follows_compaction && !reports_compaction {
+                    self.brief(Telling::Start)?;
+                }
+                if let Some(prompt) = captured.events.iter().find(|event| !event.relayed) {
+                    self.tell(Telling::Prompt, &prompt.text)?;
+                }
+            }
+            Moment::Tool => {
+                let captured = self.capture(moment)?;
+                self.flush_if(|_| false)?;
+                self.tell_of_tool(&captured.events)?;
             }
             Moment::Stop if ws.options.agent_turn && ws.host().model().is_none() => {
                 self.stop_with_agent_turn()?
             }
-            Moment::Tool | Moment::Stop | Moment::SubagentStop => {
+            Moment::Stop | Moment::SubagentStop => {
                 self.capture(moment)?;
                 self.flush_if(|_| false)?;
             }
@@ -215,28 +230,5 @@ impl Hook<'_> {
                 flush::snapshot(ws, name, usage.map(|usage| usage.tokens))?.turn_due;
         }
         Ok(())
-    }
-
-    fn inject(&mut self, with_session: bool) -> Result<()> {
-        let session = with_session.then(|| self.payload.session.to_string());
-        let mut budget = self.ws.config.context.budget_bytes.min(OUTPUT_BYTES);
-        loop {
-            let request = context::Request {
-                session: session.clone(),
-                query: None,
-                budget: Some(budget as u64),
-                is_for_client: true,
-            };
-            let content = context::context(self.ws, &request)?.content;
-            if content.is_empty() {
-                return Ok(());
-            }
-            let output = self.payload.client.output(self.payload.event(), &content);
-            if output.len() <= OUTPUT_BYTES {
-                self.answer.output = output;
-                return Ok(());
-            }
-            budget = content.len().min(budget) * OUTPUT_BYTES / output.len() * 97 / 100;
-        }
     }
 }

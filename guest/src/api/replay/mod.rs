@@ -24,7 +24,7 @@ use crate::jobs::roll_up_log::RollUpJob;
 use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
 use crate::jobs::{flush, init, roll_up_log, summarise_sessions};
 use crate::memory::backlog;
-use crate::recall::context;
+use crate::recall::{context, search};
 use crate::storage::call::{self, Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::Reason;
@@ -39,6 +39,8 @@ enum Stage {
     Play,
     Compress,
     Compact,
+    /// A prompt's hook builds no index, so it has to find one.
+    Index,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -198,7 +200,11 @@ impl ReplayJob {
             }
         } else if self.stage == Stage::Compress {
             self.compress(ws)?;
-        } else if !roll_up_log::step(ws, &mut self.report.compact, true)?.more {
+        } else if self.stage == Stage::Compact {
+            if !roll_up_log::step(ws, &mut self.report.compact, true)?.more {
+                self.stage = Stage::Index;
+            }
+        } else if !search::catch_up(ws)? {
             return self.finish(ws).map(|()| false);
         }
         Ok(true)

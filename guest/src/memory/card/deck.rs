@@ -60,6 +60,18 @@ pub fn card_of(view: &View, name: &Name) -> Result<Card> {
     Ok(read(view, name, None)?.1)
 }
 
+/// Makes a card of a session's first events, which say what it is about and whose it is.
+pub fn opening_of(view: &View, name: &Name) -> Result<Card> {
+    const EVENTS: u64 = 24;
+    let session = Session::of(view.ws, &view.scope, name)?;
+    let mut card = Card::new(name);
+    view.each_event(&session, 0, |event, start| {
+        card.add(event, view.ws.options.project_root.as_deref());
+        start.line + 1 < EVENTS
+    })?;
+    Ok(card)
+}
+
 /// Goes on with a card from the line that it has reached.
 fn read(view: &View, name: &Name, so_far: Option<(u64, Card)>) -> Result<(u64, Card)> {
     let session = Session::of(view.ws, &view.scope, name)?;

@@ -156,10 +156,14 @@ impl<'c, K: Ord> Tallies<'c, K> {
 
     /// Gives the strongest habits, down to an eighth of the first.
     fn strongest(self, most: usize) -> Vec<(K, Tally<'c>)> {
+        self.strongest_of(LEAST_SESSIONS, most)
+    }
+
+    fn strongest_of(self, least_sessions: usize, most: usize) -> Vec<(K, Tally<'c>)> {
         let mut habits: Vec<_> = self
             .0
             .into_iter()
-            .filter(|(_, tally)| tally.is_current && tally.sessions >= LEAST_SESSIONS)
+            .filter(|(_, tally)| tally.is_current && tally.sessions >= least_sessions)
             .collect();
         habits.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight));
         let least = habits.first().map_or(0.0, |(_, tally)| tally.weight / 8.0);
@@ -171,26 +175,45 @@ impl<'c, K: Ord> Tallies<'c, K> {
     }
 }
 
-/// Tells the habits in `cards`, which are newest first, a line for each kind.
-pub fn habits(cards: &[Card], now: Timestamp) -> Vec<String> {
+/// Gives the cards that show any practice, each with its age and whether it is recent.
+fn active(cards: &[Card], now: Timestamp) -> impl Iterator<Item = (usize, bool, &Card)> {
+    let is_active = |card: &&Card| !card.files.is_empty() || !card.practice.commands.is_empty();
+    let aged = cards.iter().filter(is_active).enumerate();
+    aged.map(move |(age, card)| (age, now.millis() - card.ended.millis() < RECENT_MS, card))
+}
+
+fn commands(cards: &[Card], now: Timestamp) -> Tallies<'_, &String> {
     let mut commands = Tallies(BTreeMap::new());
-    let mut mends = Tallies(BTreeMap::new());
-    let mut files = Tallies(BTreeMap::new());
-    let active = cards
-        .iter()
-        .filter(|card| !card.files.is_empty() || !card.practice.commands.is_empty());
-    for (age, card) in active.enumerate() {
-        let is_recent = now.millis() - card.ended.millis() < RECENT_MS;
+    for (age, is_recent, card) in active(cards, now) {
         for (key, run) in &card.practice.commands {
-            let tally = commands.count(
-                key,
-                age,
-                is_recent,
-                if run.checks_changes { 1.0 } else { IDLE_RUN },
-            );
+            let share = if run.checks_changes { 1.0 } else { IDLE_RUN };
+            let tally = commands.count(key, age, is_recent, share);
             tally.before_commit += usize::from(run.precedes_commit);
             *tally.forms.entry(&run.form).or_default() += 1;
         }
+    }
+    commands
+}
+
+/// Tells of the commands that have passed here and have one of `words` in them, the most used first.
+/// With no words, it tells of the usual ones.
+pub fn commands_named(cards: &[Card], now: Timestamp, words: &[String]) -> Vec<String> {
+    let mut commands = commands(cards, now);
+    if words.is_empty() {
+        return command_lines(&commands.strongest(COMMANDS_SHOWN), cards);
+    }
+    commands
+        .0
+        .retain(|key, _| words.iter().any(|word| key.contains(word)));
+    // One who asks is helped even by a command that has passed only once.
+    command_lines(&commands.strongest_of(1, COMMANDS_SHOWN / 2), cards)
+}
+
+/// Tells the habits in `cards`, which are newest first, a line for each kind.
+pub fn habits(cards: &[Card], now: Timestamp) -> Vec<String> {
+    let mut mends = Tallies(BTreeMap::new());
+    let mut files = Tallies(BTreeMap::new());
+    for (age, is_recent, card) in active(cards, now) {
         card.practice
             .mends
             .iter()
@@ -199,8 +222,7 @@ pub fn habits(cards: &[Card], now: Timestamp) -> Vec<String> {
             .iter()
             .for_each(|file| _ = files.count(file, age, is_recent, 1.0));
     }
-    let commits = cards.iter().filter(|card| !card.commits.is_empty()).count();
-    let mut lines = command_lines(&commands.strongest(COMMANDS_SHOWN), commits);
+    let mut lines = commands_named(cards, now, &[]);
     for ((error, command), tally) in mends.strongest(2) {
         lines.push(format!(
             "In {} sessions `{command}` mended this: {error}",
@@ -211,7 +233,8 @@ pub fn habits(cards: &[Card], now: Timestamp) -> Vec<String> {
     lines
 }
 
-fn command_lines(habits: &[(&String, Tally)], sessions_with_commits: usize) -> Vec<String> {
+fn command_lines(habits: &[(&String, Tally)], cards: &[Card]) -> Vec<String> {
+    let sessions_with_commits = cards.iter().filter(|card| !card.commits.is_empty()).count();
     let mut counted = Vec::new();
     let mut before_commit = Vec::new();
     for (key, tally) in habits {
@@ -221,11 +244,12 @@ fn command_lines(habits: &[(&String, Tally)], sessions_with_commits: usize) -> V
             .max_by_key(|(_, sessions)| **sessions)
             .filter(|(form, sessions)| !form.is_empty() && **sessions * 3 >= tally.sessions);
         let form = usual.map_or(key.as_str(), |(form, _)| form);
-        counted.push(format!(
-            "`{form}` ({}{})",
-            tally.sessions,
-            if counted.is_empty() { " sessions" } else { "" }
-        ));
+        let unit = match (counted.is_empty(), tally.sessions) {
+            (false, _) => "",
+            (true, 1) => " session",
+            (true, _) => " sessions",
+        };
+        counted.push(format!("`{form}` ({}{unit})", tally.sessions));
         if tally.before_commit >= LEAST_SESSIONS && tally.before_commit * 2 >= sessions_with_commits
         {
             before_commit.push(format!("`{form}`"));

@@ -13,6 +13,22 @@ const NAME_CHARS: usize = 8;
 impl Card {
     /// Tells the session in one line, with its date, branch, person and name first.
     pub fn line(&self, view: &View) -> String {
+        let mut line = self.labels(view);
+        for (place, part) in self.parts(view).iter().enumerate() {
+            if place == 0 || line.len() + part.len() < LINE_BYTES {
+                line.extend([" ", part]);
+            }
+        }
+        clean(&line)
+    }
+
+    /// Tells only when the session was, and what it was about.
+    pub fn heading(&self, view: &View) -> String {
+        let subject = self.subject(view).unwrap_or_default();
+        clean(format!("{} {subject}", self.labels(view)).trim_end())
+    }
+
+    fn labels(&self, view: &View) -> String {
         let options = &view.ws.options;
         let mut labels = vec![view.ws.local(self.ended.millis()).date()];
         labels.extend(self.branch.clone().map(|branch| {
@@ -28,31 +44,40 @@ impl Card {
                 .filter(|person| options.person.as_ref() != Some(person)),
         );
         labels.push(format!("session {}:", short_name(&self.session)));
-        let mut line = labels.join(", ");
-        for (place, part) in self.parts(view).iter().enumerate() {
-            if place == 0 || line.len() + part.len() < LINE_BYTES {
-                line.extend([" ", part]);
-            }
+        labels.join(", ")
+    }
+
+    /// Gives its title, or else its first request.
+    fn subject(&self, view: &View) -> Option<String> {
+        let shown = |text: &&String| is_shown(view, text);
+        match self.title.iter().find(shown) {
+            Some(title) => Some(format!("{title}{}", full_stop(title))),
+            None => self
+                .asked
+                .iter()
+                .find(shown)
+                .map(|asked| quoted("Asked", asked)),
         }
-        clean(&line)
+    }
+
+    /// Tells what the session was about and all that it left open, if it left anything.
+    pub fn open_line(&self, view: &View) -> Option<String> {
+        let open = open_part(self.left_open().filter(|open| is_shown(view, open)))?;
+        Some(format!("{} {}", self.heading(view), clean(&open)))
+    }
+
+    /// Gives what was open at the end and is worth telling. With no change waiting on it, a failed
+    /// command was a try that the agent's answer has dealt with.
+    fn left_open(&self) -> impl Iterator<Item = &String> {
+        self.open().into_iter().filter(|open| {
+            self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
+        })
     }
 
     /// Gives the sentences of the line, the most telling first.
     fn parts(&self, view: &View) -> Vec<String> {
-        let shown = |text: &&String| view.text(FileKind::Summary, text).as_ref() == Some(text);
-        let quoted = |label: &str, text: &String| format!("{label} \"{text}\"{}", full_stop(text));
-        let mut parts = Vec::new();
-        let title = self
-            .title
-            .iter()
-            .find(shown)
-            .map(|title| format!("{title}{}", full_stop(title)));
-        parts.extend(title.or_else(|| {
-            self.asked
-                .iter()
-                .find(shown)
-                .map(|asked| quoted("Asked", asked))
-        }));
+        let shown = |text: &&String| is_shown(view, text);
+        let mut parts = Vec::from_iter(self.subject(view));
         let commits: Vec<&String> = self.commits.iter().filter(shown).collect();
         match commits[..] {
             [] => {}
@@ -62,21 +87,7 @@ impl Card {
                 last,
             )),
         }
-        // With no change waiting on it, a failed command was a try that the agent's answer has
-        // dealt with.
-        let matters = |open: &&String| {
-            self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
-        };
-        let open = self
-            .open()
-            .into_iter()
-            .filter(matters)
-            .filter(shown)
-            .take(2);
-        let open: Vec<String> = open
-            .map(|open| format!("{open}{}", full_stop(open)))
-            .collect();
-        parts.extend((!open.is_empty()).then(|| format!("Open then: {}", open.join(" "))));
+        parts.extend(open_part(self.left_open().filter(shown).take(2)));
         let unanswered = self.last_asked.iter().find(shown);
         parts.extend(unanswered.map(|asked| quoted("Last asked", asked)));
         let outcome = self
@@ -109,6 +120,21 @@ impl Card {
         }
         parts
     }
+}
+
+fn quoted(label: &str, text: &str) -> String {
+    format!("{label} \"{text}\"{}", full_stop(text))
+}
+
+fn is_shown(view: &View, text: &String) -> bool {
+    view.text(FileKind::Summary, text).as_ref() == Some(text)
+}
+
+fn open_part<'a>(open: impl Iterator<Item = &'a String>) -> Option<String> {
+    let open: Vec<String> = open
+        .map(|open| format!("{open}{}", full_stop(open)))
+        .collect();
+    (!open.is_empty()).then(|| format!("Open then: {}", open.join(" ")))
 }
 
 /// Gives a full stop, unless the text has its own ending.

@@ -7,11 +7,23 @@ pub use overrule::Overruling;
 pub use rule::{is_plain, is_rule, rules, typed};
 use serde::{Deserialize, Serialize};
 
+use crate::base::error::{Error, Result};
+use crate::base::text::quote;
 use crate::storage::workspace::Workspace;
 
 /// This says where a fact came from, the most trusted first.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -27,6 +39,18 @@ pub enum Origin {
     /// It is from another tool's files, or of an origin that this version does not know.
     #[serde(other)]
     Imported,
+}
+
+impl Origin {
+    /// Reads the origin that a caller asks for.
+    pub fn named(name: &str) -> Result<Self> {
+        name.parse().map_err(|_| {
+            Error::input(format!(
+                "the origin {} is unknown; use stated, agent, curated, inferred or imported",
+                quote(name)
+            ))
+        })
+    }
 }
 
 /// This is what a line of the log says about its fact besides the text. Every field may be absent.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Side;
 use crate::base::id::Id;
+use crate::base::path::{last_part, paths_in};
 use crate::base::time::Timestamp;
 use crate::memory::fact;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, Worth};
@@ -197,6 +198,7 @@ impl Fold for Overview {
             .words()
             .map(|(id, _)| id.as_str())
             .chain(beginning(&entry.text).filter(|_| from_agent))
+            .chain(paths_in(&entry.text).map(last_part))
     }
 
     fn add(&mut self, entry: LogLine, at: Position) {

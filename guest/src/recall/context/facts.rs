@@ -8,8 +8,14 @@ use crate::base::time::Timestamp;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Worth};
 use crate::memory::log::{BEST, LogLine};
 use crate::memory::rollup;
+use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
+
+/// Gives a fact as the agent reads it.
+pub fn fact_line(view: &View, fact: &LogLine) -> String {
+    format!("{} ({})", one_line(&fact.text), label(view.ws, fact))
+}
 
 /// Says who said a fact, when and for what, and gives its ID.
 fn label(ws: &Workspace, fact: &LogLine) -> String {
@@ -84,10 +90,9 @@ impl Gatherer<'_> {
                 (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
                 _ => &mut *picked,
             };
-            source.candidates.push(Candidate::labelled(
-                &one_line(&fact.text),
-                &label(ws, &fact),
-            ));
+            let candidate =
+                Candidate::labelled(&one_line(&fact.text), &fact_line(&self.view, &fact));
+            source.candidates.push(candidate.named(fact.id.as_str()));
         }
         Ok(sources)
     }

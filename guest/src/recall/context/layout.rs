@@ -7,6 +7,8 @@ use crate::base::id::split_citations;
 use crate::base::markdown::{Kind, bullet, inline};
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, comparable, shorten_at_word};
 
+use crate::storage::layout::Scope;
+
 /// What is left is shared out by weight this often, and at last goes to whoever can use it.
 const SHARED_ROUNDS: usize = 3;
 
@@ -14,6 +16,9 @@ pub(super) struct Candidate {
     heading: Option<String>,
     /// This is rendered, with its line ending.
     lines: String,
+    /// This is a fact's ID or a session's name. Any other candidate is known by its words.
+    name: Option<String>,
+    words: String,
     /// Two candidates with the same key say the same.
     key: String,
     /// It also says each of these, which are the keys of its sentences.
@@ -40,7 +45,9 @@ impl Candidate {
         Self {
             heading,
             lines,
+            name: None,
             key: comparable(&words),
+            words: words.to_string(),
             parts,
             place: 0,
         }
@@ -50,12 +57,26 @@ impl Candidate {
         Self::new(heading, Kind::Item, text)
     }
 
-    /// Makes an item of `text` with a label that says where it is from.
-    pub fn labelled(text: &str, label: &str) -> Self {
+    /// Makes an item that says `text`, and is shown as `line`, which also says where it is from.
+    pub fn labelled(text: &str, line: &str) -> Self {
         Self {
-            lines: bullet(&format!("{text} ({label})")),
+            lines: bullet(line),
             ..Self::item(None, text)
         }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self {
+            name: Some(name.to_owned()),
+            ..self
+        }
+    }
+
+    /// Gives what the note of injections knows it by.
+    pub fn id(&self, scope: &Scope) -> String {
+        self.name
+            .clone()
+            .unwrap_or_else(|| scope.id(&self.words).to_string())
     }
 
     pub fn at(self, place: i64) -> Self {
@@ -77,6 +98,7 @@ pub(super) enum Claim {
 pub(super) struct Source {
     /// Sources that follow each other under one title are shown as one.
     pub title: String,
+    pub scope: Scope,
     pub claim: Claim,
     /// The most valuable comes first.
     pub candidates: Vec<Candidate>,
@@ -237,9 +259,15 @@ fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
     }
 }
 
-/// Gives the framed text, which ends with `closing` if there is room, and the number of items left
-/// out.
-pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String, usize) {
+pub(super) struct Page {
+    pub text: String,
+    /// This counts the items that were left out.
+    pub omitted: usize,
+    pub ids: Vec<String>,
+}
+
+/// Gives the framed text, which ends with `closing` if there is room.
+pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
     const ROOM_FOR_CLOSING: usize = 1_500;
     let closing = if room.budget >= ROOM_FOR_CLOSING {
         closing
@@ -289,5 +317,12 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> (String
             rest_line(counts())
         );
     }
-    (text, omitted)
+    let ids = parts
+        .iter()
+        .flat_map(|part| part.shown.iter().map(|shown| shown.id(&part.source.scope)));
+    Page {
+        text,
+        omitted,
+        ids: ids.collect(),
+    }
 }

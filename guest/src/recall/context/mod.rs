@@ -6,7 +6,10 @@ mod layout;
 mod sessions;
 mod stored;
 
-use layout::{Candidate, Claim, Source};
+use std::collections::BTreeSet;
+
+pub use facts::fact_line;
+use layout::{Candidate, Claim, Page, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
@@ -25,9 +28,25 @@ pub struct Request {
     pub query: Option<String>,
     /// This is in bytes.
     pub budget: Option<u64>,
+    /// See [`super::moment::Moment`].
+    pub moment: Option<String>,
     /// A hook sets this, since the client keeps its own summary and the agent has memwit's tools.
     #[serde(skip)]
     pub is_for_client: bool,
+}
+
+impl Request {
+    pub fn budget_or(&self, default: usize) -> usize {
+        self.budget
+            .map_or(default, |budget| budget.min(100_000_000) as usize)
+    }
+
+    fn session(&self) -> Result<Option<Name>> {
+        self.session
+            .as_deref()
+            .map(|name| Name::new("session", name))
+            .transpose()
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -37,6 +56,12 @@ pub struct Briefing {
     pub budget: usize,
     /// This is the number of items that did not fit.
     pub omitted: usize,
+    /// This says whether the host should run `maintain`, for the index to catch up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub maintain: bool,
+    /// These name what it tells of.
+    #[serde(skip)]
+    pub ids: Vec<String>,
 }
 
 /// This is one scope's memory, as this caller may see it.
@@ -53,6 +78,7 @@ impl Gatherer<'_> {
         });
         Source {
             title,
+            scope: self.view.scope.clone(),
             claim,
             candidates,
             beyond: 0,
@@ -65,16 +91,71 @@ impl Gatherer<'_> {
 const INVITATION: &str = "Save a lasting rule or a hard-won fix with memwit's `remember`.\n";
 
 pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
-    let session = request
-        .session
-        .as_deref()
-        .map(|name| Name::new("session", name))
-        .transpose()?;
-    let budget = request
-        .budget
-        .map_or(ws.config.context.budget_bytes, |budget| {
-            budget.min(100_000_000) as usize
+    let room = room(ws, request);
+    let closing = if request.is_for_client && ws.host().model().is_none() {
+        INVITATION
+    } else {
+        ""
+    };
+    let mut page = layout::lay_out(&gather(ws, request, true)?, &room, closing);
+    let invitation = format!("{CONTEXT_OPEN}\n{closing}{CONTEXT_CLOSE}\n");
+    if page.text.is_empty()
+        && page.omitted == 0
+        && !closing.is_empty()
+        && invitation.len() <= room.budget
+    {
+        page.text = invitation;
+    }
+    if page.text.is_empty() && page.omitted > 0 {
+        ws.warn(format!(
+            "no item fits in a budget of {} bytes; raise it",
+            room.budget
+        ));
+    }
+    Ok(briefing(page, &room))
+}
+
+/// Gives the lines of today's briefing that a resumed context has not been `told`.
+pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Result<Briefing> {
+    let room = room(ws, request);
+    let mut sources = gather(ws, request, false)?;
+    let today = layout::lay_out(&sources, &room, "").ids;
+    for Source {
+        candidates,
+        scope,
+        beyond,
+        ..
+    } in &mut sources
+    {
+        *beyond = 0;
+        candidates.retain(|candidate| {
+            let id = candidate.id(scope);
+            today.contains(&id) && !told.contains(&id)
         });
+    }
+    Ok(briefing(layout::lay_out(&sources, &room, ""), &room))
+}
+
+fn room(ws: &Workspace, request: &Request) -> layout::Room {
+    layout::Room {
+        budget: request.budget_or(ws.config.context.budget_bytes),
+        earned: ws.config.context.earned_bytes,
+    }
+}
+
+fn briefing(page: Page, room: &layout::Room) -> Briefing {
+    Briefing {
+        bytes: page.text.len(),
+        content: page.text,
+        budget: room.budget,
+        omitted: page.omitted,
+        maintain: false,
+        ids: page.ids,
+    }
+}
+
+fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<Vec<Source>> {
+    let session = request.session()?;
     ws.require()?;
     let mut gatherers = Vec::new();
     for scope in ws.scopes() {
@@ -98,7 +179,8 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
         sources.extend(gatherer.work(own)?);
         sources.extend([gatherer.daily_notes(ws)?, gatherer.summaries(own)?]);
         sources.extend(
-            own.map(|name| gatherer.own_session(name, !request.is_for_client))
+            own.filter(|_| with_own_session)
+                .map(|name| gatherer.own_session(name, !request.is_for_client))
                 .transpose()?,
         );
     }
@@ -106,34 +188,10 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
         request
             .query
             .as_deref()
-            .map(|query| hits(ws, query, budget))
+            .map(|query| hits(ws, query, room(ws, request).budget))
             .transpose()?,
     );
-    let closing = if request.is_for_client && ws.host().model().is_none() {
-        INVITATION
-    } else {
-        ""
-    };
-    let room = layout::Room {
-        budget,
-        earned: ws.config.context.earned_bytes,
-    };
-    let (mut content, omitted) = layout::lay_out(&sources, &room, closing);
-    let invitation = format!("{CONTEXT_OPEN}\n{closing}{CONTEXT_CLOSE}\n");
-    if content.is_empty() && omitted == 0 && !closing.is_empty() && invitation.len() <= budget {
-        content = invitation;
-    }
-    if content.is_empty() && omitted > 0 {
-        ws.warn(format!(
-            "no item fits in a budget of {budget} bytes; raise it"
-        ));
-    }
-    Ok(Briefing {
-        bytes: content.len(),
-        content,
-        budget,
-        omitted,
-    })
+    Ok(sources)
 }
 
 /// Gives the best hits, each short enough that several fit.
@@ -145,6 +203,7 @@ fn hits(ws: &Workspace, query: &str, budget: usize) -> Result<Source> {
         .collect();
     Ok(Source {
         title: "Found for the query".to_owned(),
+        scope: ws.scope.clone(),
         claim: Claim::Budget(12),
         candidates,
         beyond: 0,

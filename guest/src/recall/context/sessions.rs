@@ -118,12 +118,16 @@ impl Gatherer<'_> {
         let habits = habit::habits(&deck.cards, ws.now())
             .into_iter()
             .filter_map(|habit| self.view.text(FileKind::Summary, &clean(&habit)));
-        let habits = habits.map(|habit| Candidate::item(None, &habit)).collect();
-        let lines = chosen(ws, &deck, own)
+        // Their counts change with every session, so they are told as one thing.
+        let habits = habits
+            .map(|habit| Candidate::item(None, &habit).named("habits"))
+            .collect();
+        let cards: Vec<Candidate> = chosen(ws, &deck, own)
             .into_iter()
-            .map(|card| card.line(&self.view))
-            .filter(|line| !line.ends_with(':'));
-        let cards: Vec<Candidate> = lines.map(|line| Candidate::item(None, &line)).collect();
+            .map(|card| (card, card.line(&self.view)))
+            .filter(|(_, line)| !line.ends_with(':'))
+            .map(|(card, line)| Candidate::item(None, &line).named(&card.session))
+            .collect();
         let others = deck
             .cards
             .iter()

@@ -20,6 +20,16 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
+const COUNTS: [&str; 7] = ["one", "two", "three", "four", "five", "six", "seven"];
 /// What happened is often written down a little later.
 const TOLD_WITHIN_DAYS: i64 = 3;
 /// This says how far back a month with no year is looked for.
@@ -32,6 +42,8 @@ pub struct Named {
     pub periods: Vec<(i64, i64)>,
     /// This is the query's words that are not part of a date.
     pub other_words: Vec<String>,
+    /// These are the same periods with no days of grace.
+    pub exact_periods: Vec<(i64, i64)>,
 }
 
 /// This is a first day and the day after the last.
@@ -59,10 +71,11 @@ pub fn named_in(ws: &Workspace, wording: &str) -> Named {
         let millis = |day: NaiveDate| {
             Timestamp::from_local(ws.host(), day.and_time(NaiveTime::MIN)).millis()
         };
-        let periods = periods.into_iter().take(MOST_PERIODS - named.periods.len());
-        named
-            .periods
-            .extend(periods.map(|(first, end)| (millis(first), millis(end) + slack * DAY_MS - 1)));
+        for (first, end) in periods.into_iter().take(MOST_PERIODS - named.periods.len()) {
+            let last = millis(end) - 1;
+            named.exact_periods.push((millis(first), last));
+            named.periods.push((millis(first), last + slack * DAY_MS));
+        }
         at += used;
     }
     named
@@ -72,13 +85,34 @@ fn relative(words: &[&str], today: NaiveDate) -> Option<(usize, Period)> {
     let monday = today - Days::new(today.weekday().num_days_from_monday().into());
     let first_of_month = today.with_day(1)?;
     let tomorrow = today.succ_opt()?;
+    let one_day = |day: NaiveDate| (day, day + Days::new(1));
+    // A weekday is the last one before today.
+    let weekday = |name: &str| {
+        let place = WEEKDAYS.iter().position(|day| *day == name)? as u32;
+        let back = (today.weekday().num_days_from_monday() + 6 - place) % 7 + 1;
+        Some(one_day(today - Days::new(back.into())))
+    };
+    let count = |word: &str| match COUNTS.iter().position(|count| *count == word) {
+        Some(place) => Some(place as u64 + 1),
+        None if word == "a" => Some(1),
+        None => word.parse::<u8>().ok().map(u64::from),
+    };
     Some(match words {
         ["today", ..] => (1, (today, tomorrow)),
+        ["this", "morning" | "afternoon", ..] => (2, (today, tomorrow)),
+        [number, "day" | "days", "ago", ..] => (3, one_day(today - Days::new(count(number)?))),
+        [number, "week" | "weeks", "ago", ..] => {
+            let first = monday - Days::new(7 * count(number)?);
+            (3, (first, first + Days::new(7)))
+        }
+        ["last" | "past", number, "days", ..] => (3, (today - Days::new(count(number)?), tomorrow)),
         ["yesterday", ..] => (1, (today.pred_opt()?, today)),
         ["this", "week", ..] => (2, (monday, tomorrow)),
         ["last", "week", ..] => (2, (monday - Days::new(7), monday)),
         ["this", "month", ..] => (2, (first_of_month, tomorrow)),
         ["last", "month", ..] => (2, (first_of_month - Months::new(1), first_of_month)),
+        ["last", day, ..] | ["on", day] => (2, weekday(day)?),
+        [day] => (1, weekday(day)?),
         _ => return None,
     })
 }

@@ -1,10 +1,15 @@
 //! Recall: ranked search of everything in the workspace, with no model. `docs/recall.md` describes
 //! it.
 
+mod answer;
+pub mod bearing;
 mod dates;
 mod english;
-
+mod filter;
+mod hit;
 mod index;
+mod intent;
+mod mended;
 mod passage;
 mod query;
 mod record;
@@ -16,86 +21,30 @@ mod visible;
 
 use std::collections::BTreeSet;
 
-pub use index::damaged;
+use answer::Answerer;
+use filter::{Kind, Request};
+pub use hit::{Hit, Place};
 use index::{Index, Key, Tried};
-use query::{Query, Request};
+pub use index::{catch_up, damaged};
+pub use mended::{Mended, mended};
+use query::Query;
+use record::is_lasting;
 use serde::Serialize;
 pub use show::{Shown, show};
 use top_k::TopK;
 use visible::{VisibleItem, VisibleItems};
 
 use crate::base::error::Result;
-use crate::base::id::Id;
-use crate::base::time::Timestamp;
 use crate::memory::event::EventKind;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
+/// A fact is given whole up to this size, since a part of it may say something else.
+const FACT_BYTES: usize = 2000;
+
 #[derive(Debug, Serialize)]
 pub struct Found {
     pub hits: Vec<Hit>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Hit {
-    pub id: Id,
-    /// With its detail. Of a long one, the passage that matches best.
-    pub text: String,
-    pub score: f64,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-/// This says where an item lives and where it came from.
-#[derive(Debug, Serialize)]
-pub struct Place {
-    pub path: String,
-    pub line: Option<u64>,
-    pub at: Timestamp,
-    #[serde(rename = "ref")]
-    pub reference: Option<String>,
-    /// This is an event's kind, or `memory`, `note`, `learning`, `snapshot` or `summary`.
-    pub kind: String,
-    pub session: Option<String>,
-    pub agent: Option<String>,
-}
-
-impl Place {
-    pub fn new(path: String, at: Timestamp, kind: &str, session: Option<String>) -> Self {
-        Self {
-            path,
-            line: None,
-            at,
-            reference: None,
-            kind: kind.to_owned(),
-            session,
-            agent: None,
-        }
-    }
-    fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
-        let kind = match hit.source.kind {
-            FileKind::Session => &hit.record.kind.clone().unwrap_or_default().to_string(),
-            FileKind::Commits => "commit",
-            FileKind::Log => "memory",
-            FileKind::Notes | FileKind::Scratch => "note",
-            FileKind::Agent => "learning",
-            FileKind::Snapshot => "snapshot",
-            FileKind::Summary | FileKind::Rollup => "summary",
-        };
-        Ok(Self {
-            path: hit.source.entry.path.clone(),
-            line: Some(hit.record.line).filter(|&line| line > 0),
-            at: visible.at(hit)?,
-            reference: hit.record.reference.clone(),
-            kind: kind.to_owned(),
-            session: hit
-                .source
-                .session()
-                .map(|name| name.to_string())
-                .or(hit.record.session.clone()),
-            agent: hit.record.agent.clone(),
-        })
-    }
 }
 
 pub fn recall(ws: &Workspace, query: &str, request: &str) -> Result<Found> {
@@ -122,8 +71,75 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
             .as_ref()
             .is_none_or(|allowed| allowed[item as usize])
     };
-    let mut ranking = TopK::new(index, score::scores(index, query, allowed.as_deref())?);
     let visible = VisibleItems::new(index)?;
+    let answerer = Answerer {
+        visible: &visible,
+        query,
+        request,
+        is_allowed: &is_allowed,
+    };
+    let answers = answerer.answers()?;
+    let ranking = TopK::new(index, score::scores(index, query, allowed.as_deref())?);
+    let found = match request.kind {
+        Some(Kind::Habit) => Vec::new(),
+        Some(Kind::Card) => cards(&answerer, ranking, &answers)?,
+        _ => items(&answerer, ranking)?,
+    };
+    Ok(merged(found, answers, request.limit))
+}
+
+/// Puts the direct answers after the facts that lead the other hits, and keeps the scores falling.
+fn merged(mut hits: Vec<Hit>, mut answers: Vec<Hit>, limit: usize) -> Vec<Hit> {
+    const LEADING_FACTS: usize = 2;
+    let is_fact = |hit: &&Hit| FileKind::of(&hit.place.path).is_some_and(is_lasting);
+    let place = hits.iter().take(LEADING_FACTS).take_while(is_fact).count();
+    let beside = hits.get(place).or(hits.last());
+    let score = beside.map_or(1.0, |hit| hit.score);
+    answers.iter_mut().for_each(|answer| answer.score = score);
+    hits.splice(place..place, answers);
+    hits.truncate(limit);
+    hits
+}
+
+fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1e4).round() / 1e4
+}
+
+/// Gives the cards of the sessions that have the best items, but for those among `answers`.
+fn cards(answerer: &Answerer, mut ranking: TopK, answers: &[Hit]) -> Tried<Vec<Hit>> {
+    let mut seen: BTreeSet<&str> = answers.iter().map(|hit| &*hit.place.path).collect();
+    let mut hits = Vec::new();
+    while hits.len() < answerer.request.limit
+        && let Some(top_k::Scored { score, item }) = ranking.next()?
+    {
+        let source = answerer.visible.index.source(item);
+        if !seen.contains(&*source.entry.path)
+            && answerer
+                .visible
+                .get(item)?
+                .is_some_and(|hit| !hit.is_abridged)
+        {
+            seen.insert(&source.entry.path);
+            let hit = answerer
+                .card(source)?
+                .map(|card| answerer.hit(source, &card));
+            hits.extend(hit.map(|hit| Hit {
+                score: rounded(score),
+                ..hit
+            }));
+        }
+    }
+    Ok(hits)
+}
+
+fn items(answerer: &Answerer, mut ranking: TopK) -> Tried<Vec<Hit>> {
+    let &Answerer {
+        visible,
+        query,
+        request,
+        is_allowed,
+    } = answerer;
+    let index = visible.index;
     let mut hits = Vec::new();
     let mut told = BTreeSet::new();
     let mut hidden = BTreeSet::new();
@@ -147,14 +163,19 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         {
             continue;
         }
-        let hit = visible.original(&hit, &is_allowed)?.unwrap_or(hit);
-        let hit = latest_word(&visible, &hit, query, &is_allowed)?.unwrap_or(hit);
+        let hit = visible.original(&hit, is_allowed)?.unwrap_or(hit);
+        let hit = latest_word(visible, &hit, query, is_allowed)?.unwrap_or(hit);
+        let bytes = if is_lasting(source.kind) {
+            FACT_BYTES
+        } else {
+            request.passage_bytes
+        };
         if told.insert(index.fingerprint(hit.item)?) {
             hits.push(Hit {
-                text: passage::passage(hit.record.whole(), query, request.passage_bytes),
-                score: (f64::from(score) * 1e4).round() / 1e4,
-                place: Place::of(&visible, &hit)?,
-                id: hit.id,
+                text: passage::passage(hit.record.whole(), query, bytes),
+                score: rounded(score),
+                place: Place::of(visible, &hit)?,
+                id: hit.id.to_string(),
             });
         }
         told.insert(fingerprint);

@@ -1,16 +1,11 @@
-//! What the caller asked for: the query's terms, and the filters.
+//! A query's terms, and what else its words ask for.
 
-use serde::Deserialize;
-
-use super::index::{DAY_MS, Index, Key, Tried};
+use super::index::Key;
+use super::intent::Intent;
 use super::terms::TermKind;
-use super::{dates, english, terms};
-use crate::base::error::{Error, Result};
+use super::{dates, terms};
 use crate::base::id::Id;
-use crate::base::json::json_argument;
-use crate::base::name::Name;
 use crate::base::text::cut_bytes;
-use crate::base::time::Timestamp;
 use crate::storage::workspace::Workspace;
 
 /// A whole prompt may be the query. Past these, the rest of it is ignored.
@@ -18,16 +13,13 @@ const QUERY_BYTES: usize = 16 << 10;
 const MOST_TERMS: usize = 64;
 /// A shorter term starts too many unrelated words.
 const PREFIX_BYTES: usize = 4;
-const PASSAGE_BYTES: usize = 2000;
-const MOST_HITS: u64 = 1000;
 
 pub struct Query {
     pub keys: Vec<Key>,
     /// See [`terms::wording`].
     pub wording: String,
     pub periods: Vec<(i64, i64)>,
-    /// It names a date and no subject, as "what did we do yesterday" does.
-    pub is_only_dates: bool,
+    pub intent: Intent,
 }
 
 impl Query {
@@ -63,19 +55,19 @@ impl Query {
             keys = vec![Key::Id(id.clone()), Key::Cites(id)];
         }
         let wording = terms::wording(text);
-        let dates::Named {
-            periods,
-            other_words,
-        } = dates::named_in(ws, &wording);
-        let is_subject = |word: &String| {
-            !english::is_common(word) && !matches!(&*english::stem(word), "happen" | "work")
-        };
-        let is_only_dates = !periods.is_empty() && !other_words.iter().any(is_subject);
+        let dates = dates::named_in(ws, &wording);
+        let intent = Intent::of(text, &dates);
+        let mut periods = dates.periods;
+        if let Intent::Happened(exact) = &intent {
+            // The words of such a question say nothing of what is wanted.
+            keys.clear();
+            periods.clone_from(exact);
+        }
         Self {
             keys,
             wording,
             periods,
-            is_only_dates,
+            intent,
         }
     }
 
@@ -98,106 +90,4 @@ impl Query {
     pub fn is_in(&self, text: &str) -> bool {
         terms::runs(text).any(|(_, run)| self.terms_in_run(run) != 0)
     }
-}
-
-#[derive(Default, Deserialize)]
-struct Fields {
-    limit: Option<u64>,
-    agent: Option<String>,
-    session: Option<String>,
-    since: Option<String>,
-    until: Option<String>,
-}
-
-pub struct Request {
-    pub limit: usize,
-    pub passage_bytes: usize,
-    agent: Option<Name>,
-    session: Option<Name>,
-    period: Option<(i64, i64)>,
-}
-
-impl Request {
-    pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
-        let Fields {
-            limit,
-            agent,
-            session,
-            since,
-            until,
-        } = json_argument("request", json)?;
-        let limit = limit.unwrap_or(10);
-        if limit == 0 {
-            return Err(Error::input("the limit is 0; ask for 1 hit or more"));
-        }
-        if limit > MOST_HITS {
-            ws.warn(format!(
-                "one recall gives at most {MOST_HITS} hits; narrow it by agent, session or date"
-            ));
-        }
-        let instant =
-            |name, text: &str| Timestamp::parse(ws.host(), text).map_err(|error| error.at(name));
-        let first = since
-            .as_deref()
-            .map(|text| instant("since", text))
-            .transpose()?
-            .map(Timestamp::millis);
-        let last = until
-            .as_deref()
-            .map(|text| instant("until", text).map(|at| end_of(ws, at, text)))
-            .transpose()?;
-        let period = first
-            .or(last)
-            .map(|_| (first.unwrap_or(i64::MIN), last.unwrap_or(i64::MAX)));
-        if period.is_some_and(|(first, last)| first > last) {
-            return Err(Error::input(
-                "since is later than until, so nothing can match; swap them",
-            ));
-        }
-        Ok(Self {
-            limit: limit.min(MOST_HITS) as usize,
-            passage_bytes: PASSAGE_BYTES,
-            agent: agent.map(|name| Name::new("agent", &name)).transpose()?,
-            session: session
-                .map(|name| Name::new("session", &name))
-                .transpose()?,
-            period,
-        })
-    }
-
-    /// Says, for each item, whether it passes the filters. None if there are no filters.
-    pub fn allowed(&self, index: &Index) -> Tried<Option<Vec<bool>>> {
-        let mut allowed = self
-            .period
-            .map(|period| index.during(&[period]))
-            .transpose()?;
-        let mut narrow = |items: &mut dyn Iterator<Item = u32>| {
-            let mut kept = vec![false; index.len() as usize];
-            for item in items.map(|item| item as usize) {
-                kept[item] = allowed.as_ref().is_none_or(|allowed| allowed[item]);
-            }
-            allowed = Some(kept);
-        };
-        if let Some(agent) = &self.agent {
-            narrow(&mut index.items(&Key::Agent(agent.to_string()))?.into_iter());
-        }
-        if let Some(session) = &self.session {
-            let is_it = |name: Name| name.as_str() == session.as_str();
-            let files = index
-                .sources
-                .iter()
-                .filter(|source| source.session().is_some_and(is_it));
-            narrow(&mut files.flat_map(|source| source.items.clone()));
-        }
-        Ok(allowed)
-    }
-}
-
-/// A date with no time includes all of that day.
-fn end_of(ws: &Workspace, instant: Timestamp, typed: &str) -> i64 {
-    let local = instant.0.naive_local();
-    if typed.contains(':') || local.time() != chrono::NaiveTime::MIN {
-        return instant.millis();
-    }
-    Timestamp::from_local(ws.host(), local + chrono::TimeDelta::milliseconds(DAY_MS)).millis() - 1
 }

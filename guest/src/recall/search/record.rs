@@ -6,10 +6,19 @@ use crate::base::id::{Id, mentions, split_citations};
 use crate::base::text::normalise;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind};
-use crate::memory::fact::AGENT_SOURCE;
+use crate::memory::fact::{AGENT_SOURCE, Origin};
 use crate::memory::item::Item;
 use crate::memory::log::{LogLine, Op};
 use crate::storage::layout::{FileKind, Scope};
+
+/// This says how much an item's words count, and whether the next item may answer it.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Tells,
+    Asks,
+    /// It is a tool's doing, or a loose guess of memwit 1.0.
+    Minor,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -27,6 +36,16 @@ pub struct Record {
     pub reference: Option<String>,
     /// This is the session that a fact of the log came from.
     pub session: Option<String>,
+    /// This is the branch that an event happened on, or that a fact holds for.
+    pub branch: Option<String>,
+    /// This is set for a fact of the log.
+    pub origin: Option<Origin>,
+    /// This says whether it is an error whose detail tells what mended it.
+    pub is_solved: bool,
+    /// This says whether a program or a subagent wrote the message.
+    pub is_relayed: bool,
+    /// This says whether it is a line of the log and yet no fact.
+    is_guess: bool,
     /// This is a log entry's.
     id: Option<Id>,
 }
@@ -35,6 +54,11 @@ impl Record {
     /// Gives None for a line that is damaged or holds no memory.
     pub fn of_line(kind: FileKind, line: &crate::storage::jsonl::Line) -> Option<Self> {
         let record = if kind == FileKind::Log {
+            let entry: LogLine = line.parse().ok()?;
+            if entry.op != Op::Add {
+                return None;
+            }
+            let origin = entry.origin();
             let LogLine {
                 id,
                 text,
@@ -43,10 +67,7 @@ impl Record {
                 reference,
                 provenance,
                 ..
-            } = line
-                .parse()
-                .ok()
-                .filter(|entry: &LogLine| entry.op == Op::Add)?;
+            } = entry;
             let agent = source
                 .as_deref()
                 .and_then(|source| source.strip_prefix(AGENT_SOURCE))
@@ -57,10 +78,16 @@ impl Record {
                 agent,
                 reference,
                 session: provenance.session,
+                branch: provenance.branch,
+                is_guess: origin.is_none(),
+                origin,
                 id: Some(id),
                 ..Self::default()
             }
         } else {
+            let event: Event = line.parse().ok()?;
+            let is_solved = event.is_solved_error();
+            let is_relayed = event.relayed || event.parent.is_some();
             let Event {
                 kind,
                 text,
@@ -68,8 +95,9 @@ impl Record {
                 detail,
                 agent,
                 reference,
+                branch,
                 ..
-            } = line.parse().ok()?;
+            } = event;
             Self {
                 text,
                 detail,
@@ -77,6 +105,9 @@ impl Record {
                 kind: Some(kind),
                 agent,
                 reference,
+                branch,
+                is_solved,
+                is_relayed,
                 ..Self::default()
             }
         };
@@ -125,8 +156,22 @@ impl Record {
             .collect()
     }
 
+    pub fn role(&self) -> Role {
+        let is_action = matches!(
+            self.kind,
+            Some(EventKind::Tool | EventKind::File | EventKind::Plan | EventKind::Task)
+        );
+        if self.is_guess || is_action {
+            Role::Minor
+        } else if self.asks() {
+            Role::Asks
+        } else {
+            Role::Tells
+        }
+    }
+
     /// Says whether it is an event that asks something, which the next one may answer.
-    pub fn asks(&self) -> bool {
+    fn asks(&self) -> bool {
         let ends_a_sentence = |at: usize| {
             !self.text[..at].ends_with(' ')
                 && self.text[at + 1..]
@@ -137,11 +182,7 @@ impl Record {
         self.kind.as_ref().is_some_and(|kind| {
             !matches!(
                 kind,
-                EventKind::Tool
-                    | EventKind::File
-                    | EventKind::Error
-                    | EventKind::Question
-                    | EventKind::Answer
+                EventKind::Error | EventKind::Question | EventKind::Answer
             )
         }) && (memchr::memchr_iter(b'?', self.text.as_bytes()).any(ends_a_sentence)
             || self.text.ends_with('？'))
@@ -154,4 +195,9 @@ impl Record {
             |detail| format!("{} — {detail}", self.text),
         )
     }
+}
+
+/// Says whether the items of such a file were kept on purpose, as facts are.
+pub fn is_lasting(kind: FileKind) -> bool {
+    matches!(kind, FileKind::Log | FileKind::Notes | FileKind::Agent)
 }

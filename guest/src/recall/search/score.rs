@@ -1,7 +1,9 @@
 //! Scores every item for a query. `docs/recall.md` gives what each signal is worth.
 
 use super::index::{Index, Key, Posting, Shape, Tried};
+use super::intent::Intent;
 use super::query::Query;
+use super::record::{Role, is_lasting};
 use super::terms;
 use super::top_k::Scored;
 use crate::storage::layout::FileKind;
@@ -23,6 +25,8 @@ const LENT: [(i32, f32); 4] = [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)];
 const LENT_TO_REPLY: f32 = 0.85;
 /// This is the share of the best score that an event gains in the session that matches best.
 const SESSION: f32 = 0.4;
+const LASTING: f32 = 1.4;
+const MINOR: f32 = 0.7;
 const NAMED_AGENT: f32 = 1.6;
 /// An item from a named date gains this share of the best score, and then doubles.
 const NAMED_DATE: f32 = 0.2;
@@ -46,7 +50,7 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         }
     }
 
-    if query.is_only_dates {
+    if matches!(query.intent, Intent::Happened(_)) {
         for (place, source) in index.sources.iter().enumerate() {
             let dated = source.items.clone().filter(|&item| is_dated(item));
             dated.for_each(|item| tally.admit(item, place as u32));
@@ -76,6 +80,7 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         if found.by_named_agent {
             score *= NAMED_AGENT;
         }
+        score *= worth(index.sources[source as usize].kind, found.is_minor);
         if usize::from(found.terms) == query.keys.len() {
             complete.push((score, item));
         } else {
@@ -91,6 +96,17 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
     Ok(scores)
 }
 
+/// What somebody chose to keep comes before talk, and talk before what tools did.
+fn worth(kind: FileKind, is_minor: bool) -> f32 {
+    if is_minor {
+        MINOR
+    } else if is_lasting(kind) {
+        LASTING
+    } else {
+        1.0
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct ItemTally {
     score: f32,
@@ -103,6 +119,7 @@ struct ItemTally {
     terms: u8,
     is_admitted: bool,
     by_named_agent: bool,
+    is_minor: bool,
 }
 
 impl ItemTally {
@@ -175,6 +192,7 @@ impl<'i> Tally<'i> {
             }
             if item.counted_for != self.term {
                 item.counted_for = self.term;
+                item.is_minor = posting.shape.is(Role::Minor);
                 at_all += 1;
                 self.admit(posting.item, posting.source);
                 self.sessions[posting.source as usize].count += 1;
@@ -190,7 +208,7 @@ impl<'i> Tally<'i> {
             self.offer(posting.item, worth);
             let source = &self.index.sources[posting.source as usize];
             if source.kind == FileKind::Session {
-                if posting.shape.asks() && posting.item + 1 < source.items.end {
+                if posting.shape.is(Role::Asks) && posting.item + 1 < source.items.end {
                     self.offer(posting.item + 1, LENT_TO_REPLY * worth);
                     self.admit(posting.item + 1, posting.source);
                 }

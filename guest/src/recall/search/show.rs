@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::hit::Place;
+use super::index;
 use super::index::{Key, Tried};
 use super::visible::{VisibleItem, VisibleItems};
-use super::{Place, index};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::text::shorten;

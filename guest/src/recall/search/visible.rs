@@ -52,11 +52,19 @@ impl<'i> VisibleItems<'i> {
         })
     }
 
+    pub fn views(&self) -> &[View<'i>] {
+        &self.views
+    }
+
+    pub fn view(&self, source: &Source) -> &View<'i> {
+        &self.views[usize::from(source.scope.user().is_some())]
+    }
+
     /// Gives None if it is forgotten.
     pub fn get(&self, item: u32) -> Tried<Option<VisibleItem<'i>>> {
         let source = self.index.source(item);
         let mut record = self.index.record(item)?;
-        let view = &self.views[usize::from(source.scope.user().is_some())];
+        let view = self.view(source);
         let id = record.id(&source.scope);
         let before = record.whole();
         // A ledger can arrive with a cloned repository, and never have been cleaned.

@@ -130,12 +130,17 @@ impl Workspace<'_> {
 
     /// Lists every file of `scope` that can hold a memory, in path order.
     pub fn memory_files(&self, scope: &Scope) -> Result<Vec<FileInfo>> {
+        self.memory_files_in(scope, &Folder::OF_MEMORY)
+    }
+
+    /// Does the same, but may pass over the folders that are not named.
+    pub fn memory_files_in(&self, scope: &Scope, folders: &[Folder]) -> Result<Vec<FileInfo>> {
         let mut files = Vec::new();
         if scope.user().is_some() {
             files = self.list(&scope.folder(Folder::Notes), true)?;
         } else {
             files.extend(self.stat(&scope.main_notes())?);
-            for folder in Folder::OF_MEMORY {
+            for &folder in folders {
                 files.extend(self.list(&scope.folder(folder), true)?);
             }
         }

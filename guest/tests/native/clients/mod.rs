@@ -2,6 +2,7 @@
 
 mod briefing;
 mod hooks;
+mod moments;
 mod readers;
 mod replay;
 mod summaries;

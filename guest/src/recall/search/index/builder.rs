@@ -85,7 +85,7 @@ impl Builder {
                 self.agents.insert(agent.to_lowercase());
             }
         }
-        let shape = Shape::new(words, record.asks());
+        let shape = Shape::new(words, record.role());
         for term in self.current.drain(..) {
             let Term {
                 postings,

@@ -12,6 +12,7 @@
 //! [`Shape`].
 
 use super::codec::{Reader, escape, fixed, put_bytes, put_fixed, put_number};
+use crate::recall::search::record::Role;
 use crate::storage::jsonl::Position;
 
 pub const LENGTH_BYTES: usize = 4;
@@ -164,19 +165,20 @@ pub fn time_millis(stored: u64) -> Option<i64> {
 pub struct Shape(pub u8);
 
 impl Shape {
-    const ASKS: u8 = 0x40;
+    /// With this many lengths for each role, the byte stays below 128.
+    const LENGTHS: u8 = 42;
 
     /// A length is exact below 16, and then has four steps to each doubling.
-    pub fn new(words: u32, asks: bool) -> Self {
+    pub fn new(words: u32, role: Role) -> Self {
         let class = match words.checked_ilog2() {
-            Some(log @ 4..) => (4 * log + (words >> (log - 2) & 3)).min(63),
+            Some(log @ 4..) => 4 * log + (words >> (log - 2) & 3),
             _ => words,
         };
-        Self(class as u8 | if asks { Self::ASKS } else { 0 })
+        Self((class as u8).min(Self::LENGTHS - 1) + role as u8 * Self::LENGTHS)
     }
 
     pub fn words(self) -> u32 {
-        let class = u32::from(self.0 % Self::ASKS);
+        let class = u32::from(self.0 % Self::LENGTHS);
         if class < 16 {
             class
         } else {
@@ -184,7 +186,8 @@ impl Shape {
         }
     }
 
-    pub fn asks(self) -> bool {
-        self.0 & Self::ASKS != 0
+    #[inline(always)]
+    pub fn is(self, role: Role) -> bool {
+        self.0 / Self::LENGTHS == role as u8
     }
 }

@@ -7,6 +7,7 @@ mod builder;
 mod codec;
 mod cover;
 mod header;
+mod key;
 mod pages;
 mod segment;
 mod source;
@@ -18,39 +19,19 @@ use std::ops::Range;
 use codec::Reader;
 pub use header::Shape;
 use header::{Row, time_millis};
+pub use key::Key;
 use segment::Segment;
 pub use source::{DAY_MS, Source};
+pub use update::Effort;
 use update::Trust;
 
 use super::record::Record;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::id::Id;
+
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
-
-/// This is what an item can be looked up by.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Key {
-    Term(String),
-    /// This is the term, and all that start with it.
-    Prefix(String),
-    Id(Id),
-    Cites(Id),
-    Agent(String),
-}
-
-impl Key {
-    fn term(&self) -> String {
-        match self {
-            Self::Term(term) | Self::Prefix(term) => term.clone(),
-            Self::Id(id) => id.to_string(),
-            Self::Cites(id) => format!("&{id}"),
-            Self::Agent(agent) => format!("@{}", agent.to_lowercase()),
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Posting {
@@ -90,18 +71,33 @@ struct Span {
 pub struct Index<'w> {
     pub ws: &'w Workspace<'w>,
     pub sources: Vec<Source>,
+    /// This says whether the effort left so much unsaved that more is worth making.
+    pub is_behind: bool,
     spans: Vec<Span>,
     /// This is each with the places of its spans, in its own order.
     segments: Vec<(Segment, Vec<usize>)>,
 }
 
 /// Runs `search` on an index that is up to date, and again on a repaired one if that lets it down.
-pub fn with<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
+pub fn with<T>(ws: &Workspace, search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
+    with_effort(ws, Effort::Whole, search)
+}
+
+/// Saves the index of some of what is new, and says whether there is more to save.
+pub fn catch_up(ws: &Workspace) -> Result<bool> {
+    with_effort(ws, Effort::Step, |index| Ok(index.is_behind))
+}
+
+pub fn with_effort<T>(
+    ws: &Workspace,
+    effort: Effort,
+    mut search: impl FnMut(&Index) -> Tried<T>,
+) -> Result<T> {
     const TRUSTING_TRIES: usize = 3;
     let mut trust = Trust::default();
     for tries in 0..2 * TRUSTING_TRIES {
         trust.none = tries >= TRUSTING_TRIES;
-        match search(&Index::open(ws, &trust)?) {
+        match search(&Index::open(ws, &trust, effort)?) {
             Ok(found) => return Ok(found),
             Err(Fault::Other(error)) => return Err(error),
             Err(Fault::Segment(path)) => drop(trust.suspects.insert(path)),
@@ -126,15 +122,22 @@ pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
 }
 
 impl<'w> Index<'w> {
-    fn open(ws: &'w Workspace<'w>, trust: &Trust) -> Result<Self> {
+    fn open(ws: &'w Workspace<'w>, trust: &Trust, effort: Effort) -> Result<Self> {
         let mut index = Self {
             ws,
+            is_behind: false,
             sources: Vec::new(),
             spans: Vec::new(),
             segments: Vec::new(),
         };
         for scope in ws.scopes() {
-            let (mut sources, segments, cover) = update::update(ws, &scope, trust)?;
+            let update::Updated {
+                mut sources,
+                segments,
+                cover,
+                is_behind,
+            } = update::update(ws, &scope, trust, effort)?;
+            index.is_behind |= is_behind;
             let firsts = |segment: &Segment| -> Vec<u32> {
                 let counts = segment.header.parts.iter().map(|part| part.items);
                 counts

@@ -17,7 +17,7 @@ use crate::memory::rollup::Rollup;
 use crate::memory::{item, rollup};
 use crate::recall::search::record::Record;
 use crate::storage::layout;
-use crate::storage::layout::{FileKind, Scope};
+use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::{Workspace, lineage};
 
 pub const DAY_MS: i64 = 86_400_000;
@@ -39,9 +39,22 @@ pub(super) fn hash(text: &str) -> u64 {
 }
 
 pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
+    among(ws, scope, ws.memory_files(scope)?)
+}
+
+/// Lists the files that restate no others, but for the one at `except`.
+pub(super) fn originals(ws: &Workspace, scope: &Scope, except: &str) -> Result<Vec<Source>> {
+    let mut files = ws.memory_files_in(scope, &[Folder::Log, Folder::Notes, Folder::Sessions])?;
+    files.retain(|file| {
+        file.path != except && FileKind::of(&file.path).is_some_and(|kind| !kind.is_derived())
+    });
+    among(ws, scope, files)
+}
+
+fn among(ws: &Workspace, scope: &Scope, files: Vec<FileInfo>) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
     let mut summary = None;
-    for entry in ws.memory_files(scope)? {
+    for entry in files {
         let Some(kind) = FileKind::of(&entry.path).filter(|_| entry.size > 0) else {
             continue;
         };
@@ -86,6 +99,19 @@ fn is_jsonl(kind: FileKind) -> bool {
 impl Source {
     pub fn is_jsonl(&self) -> bool {
         is_jsonl(self.kind)
+    }
+
+    /// Gives the kind of its items as hits. It is None for a session, whose events have their own.
+    pub fn item_kind(&self) -> Option<&'static str> {
+        Some(match self.kind {
+            FileKind::Session => return None,
+            FileKind::Commits => "commit",
+            FileKind::Log => "memory",
+            FileKind::Notes | FileKind::Scratch => "note",
+            FileKind::Agent => "learning",
+            FileKind::Snapshot => "snapshot",
+            FileKind::Summary | FileKind::Rollup => "summary",
+        })
     }
 
     pub(super) fn stamp(&self, ws: &Workspace) -> Stamp {

@@ -1,6 +1,7 @@
 //! Brings one scope's segments up to date with its files. Saving them is only for speed: a query
 //! that cannot write keeps them in memory.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::builder::Builder;
@@ -15,7 +16,7 @@ use crate::base::host::{Condition, FileInfo};
 use crate::recall::search::record::Record;
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
-use crate::storage::layout::{Folder, Scope};
+use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::Workspace;
 
 /// Less than this is quicker to index at every query than to keep as one more segment.
@@ -24,6 +25,30 @@ const WORTH_SAVING: u64 = 8 << 10;
 const FILE_COST: u64 = 512;
 /// A large segment is worth a short wait for the write lock.
 const LOCK_WAIT_BYTES_PER_MS: usize = 5 << 10;
+
+/// A glance indexes this much in memory at most, and asks for help once it has half as much to do.
+const GLANCE_BYTES: u64 = 192 << 10;
+const STEP_BYTES: u64 = 16 << 20;
+
+/// This says how much of what is new gets indexed.
+#[derive(Clone, Copy)]
+pub enum Effort<'a> {
+    Whole,
+    /// This is one step of a background job.
+    Step,
+    /// This is as little as a hook can wait for. It writes nothing, and leaves out the file at this
+    /// path and all that restate others.
+    Glance {
+        except: &'a str,
+    },
+}
+
+pub struct Updated {
+    pub sources: Vec<Source>,
+    pub segments: Vec<Segment>,
+    pub cover: Cover,
+    pub is_behind: bool,
+}
 
 /// This says which saved segments a query may use.
 #[derive(Default)]
@@ -41,14 +66,13 @@ pub fn open(ws: &Workspace, entry: &FileInfo) -> Option<Segment> {
     Segment::new(ws, Pages::open(ws, entry)?)
 }
 
-pub fn update(
-    ws: &Workspace,
-    scope: &Scope,
-    trust: &Trust,
-) -> Result<(Vec<Source>, Vec<Segment>, Cover)> {
+pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> Result<Updated> {
     // Listed before the sources, so that none is newer than they are and mistaken for out of date.
     let saved = ws.list(&folder(scope), false).unwrap_or_default();
-    let sources = source::list(ws, scope)?;
+    let sources = match effort {
+        Effort::Glance { except } => source::originals(ws, scope, except)?,
+        Effort::Whole | Effort::Step => source::list(ws, scope)?,
+    };
     let trusted = saved
         .iter()
         .filter(|entry| !trust.none && !trust.suspects.contains(&entry.path));
@@ -59,10 +83,9 @@ pub fn update(
         .gaps
         .iter()
         .filter(|gap| sources[gap.source].is_settled(ws));
-    let fresh: u64 = settled
-        .map(|gap| gap.until - gap.start.offset + FILE_COST)
-        .sum();
-    let saves = fresh >= WORTH_SAVING && ws.write_lock_within(0).is_ok();
+    let fresh: u64 = settled.map(cost).sum();
+    let is_glance = matches!(effort, Effort::Glance { .. });
+    let saves = !is_glance && fresh >= WORTH_SAVING && ws.write_lock_within(0).is_ok();
     let spent = cover.spent(&segments, if saves { fresh } else { 0 });
     if spent.contains(&true) {
         let mut spent = spent.into_iter();
@@ -70,8 +93,10 @@ pub fn update(
         cover = Cover::new(ws, &sources, &segments);
     }
 
+    let gaps = within(effort, &sources, &cover.gaps);
+    let is_partial = gaps.len() < cover.gaps.len();
     let mut all_saved = true;
-    if !cover.gaps.is_empty() {
+    if !gaps.is_empty() && (saves || !matches!(effort, Effort::Step)) {
         let mut work = Work {
             ws,
             scope,
@@ -80,10 +105,10 @@ pub fn update(
             trust,
             all_saved: &mut all_saved,
         };
-        work.fill(&cover.gaps, saves);
+        work.fill(&gaps, saves);
         cover = Cover::new(ws, &sources, &segments);
     }
-    if all_saved {
+    if all_saved && !is_glance {
         for entry in saved.iter().filter(|entry| {
             segments
                 .iter()
@@ -94,7 +119,45 @@ pub fn update(
                 .remove(&entry.path, &Condition::Version(entry.version.clone()));
         }
     }
-    Ok((sources, segments, cover))
+    let is_behind = if is_glance {
+        fresh > GLANCE_BYTES / 2
+    } else {
+        is_partial && saves && all_saved && cover.gaps.iter().map(cost).sum::<u64>() < fresh
+    };
+    Ok(Updated {
+        sources,
+        segments,
+        cover,
+        is_behind,
+    })
+}
+
+fn cost(gap: &Gap) -> u64 {
+    gap.until - gap.start.offset + FILE_COST
+}
+
+/// Gives the gaps that `effort` reaches, in their order. Facts and the newest sessions go first.
+fn within<'g>(effort: Effort, sources: &[Source], gaps: &'g [Gap]) -> Vec<&'g Gap> {
+    let mut chosen: Vec<&Gap> = gaps.iter().collect();
+    let mut left = match effort {
+        Effort::Whole => return chosen,
+        Effort::Step => STEP_BYTES.max(gaps.iter().map(cost).max().unwrap_or_default()),
+        Effort::Glance { .. } => GLANCE_BYTES,
+    };
+    chosen.sort_by_key(|gap| {
+        let source = &sources[gap.source];
+        (
+            source.kind == FileKind::Session,
+            Reverse(source.entry.modified),
+        )
+    });
+    chosen.retain(|gap| {
+        left.checked_sub(cost(gap))
+            .map(|rest| left = rest)
+            .is_some()
+    });
+    chosen.sort_by_key(|gap| (gap.source, gap.start.offset));
+    chosen
 }
 
 struct Work<'a> {
@@ -124,7 +187,7 @@ impl Draft {
 }
 
 impl Work<'_> {
-    fn fill(&mut self, gaps: &[Gap], saves: bool) {
+    fn fill(&mut self, gaps: &[&Gap], saves: bool) {
         let mut lasting = Draft {
             to_save: true,
             ..Draft::default()
@@ -144,9 +207,11 @@ impl Work<'_> {
                     };
                     draft.cover(gap.source, stamp, line.start, line.end);
                     if let Some(record) = Record::of_line(source.kind, &line) {
-                        draft
-                            .builder
-                            .add(&record, &keys(source, &record), Some(line.start.offset));
+                        draft.builder.add(
+                            &record,
+                            &Key::of(source, &record),
+                            Some(line.start.offset),
+                        );
                     }
                     self.finish_if_full(draft);
                     Ok(true)
@@ -164,7 +229,7 @@ impl Work<'_> {
                         },
                     );
                     records.for_each(|record| {
-                        draft.builder.add(&record, &keys(source, &record), None)
+                        draft.builder.add(&record, &Key::of(source, &record), None)
                     });
                     self.finish_if_full(draft);
                 })
@@ -222,11 +287,4 @@ impl Work<'_> {
                 .put(&pages.path, &file, &Condition::Always)
                 .is_ok()
     }
-}
-
-fn keys(source: &Source, record: &Record) -> Vec<Key> {
-    let mut keys = vec![Key::Id(record.id(&source.scope))];
-    keys.extend(record.agent.clone().map(Key::Agent));
-    keys.extend(record.cited().into_iter().map(Key::Cites));
-    keys
 }

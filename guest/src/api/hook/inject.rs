@@ -1,0 +1,87 @@
+//! What a hook hands to the agent.
+
+use super::Hook;
+use crate::base::error::Result;
+use crate::memory::event::{Event, EventKind};
+use crate::recall::context::{Briefing, Request};
+use crate::recall::moment::{self, Moment, Occasion};
+
+/// Every client's cap is above this, wrapper included.
+const OUTPUT_BYTES: usize = 9_900;
+
+impl Hook<'_> {
+    fn occasion<'t>(&'t self, moment: Moment, text: &'t str) -> Occasion<'t> {
+        Occasion {
+            moment,
+            session: &self.payload.session,
+            subagent: self.payload.subagent(),
+            text,
+        }
+    }
+
+    fn output(&self, content: &str) -> String {
+        self.payload.client.output(self.payload.event(), content)
+    }
+
+    /// Gives as much of the briefing as the client takes.
+    pub(super) fn brief(&mut self, moment: Moment) -> Result<()> {
+        let occasion = self.occasion(moment, "");
+        let mut budget = self.ws.config.context.budget_bytes.min(OUTPUT_BYTES);
+        let briefing = loop {
+            let request = Request {
+                session: occasion
+                    .subagent
+                    .is_none()
+                    .then(|| occasion.session.to_string()),
+                budget: Some(budget as u64),
+                is_for_client: true,
+                ..Request::default()
+            };
+            let briefing = moment::compose(self.ws, &occasion, &request)?;
+            let length = self.output(&briefing.content).len();
+            if length <= OUTPUT_BYTES {
+                break briefing;
+            }
+            budget = briefing.bytes.min(budget) * OUTPUT_BYTES / length * 97 / 100;
+        };
+        moment::note(self.ws, &occasion, &briefing)?;
+        self.hand_over(briefing);
+        Ok(())
+    }
+
+    /// Adds what `text` calls for, in the room that is left. Escaping can double its size.
+    pub(super) fn tell(&mut self, moment: Moment, text: &str) -> Result<()> {
+        let room = OUTPUT_BYTES.saturating_sub(self.output(&self.content).len()) / 2;
+        let request = Request {
+            budget: Some(room.min(moment.most_bytes(self.ws)) as u64),
+            ..Request::default()
+        };
+        let occasion = self.occasion(moment, text);
+        let briefing = moment::compose(self.ws, &occasion, &request)?;
+        moment::note(self.ws, &occasion, &briefing)?;
+        self.hand_over(briefing);
+        Ok(())
+    }
+
+    /// Adds what the failure and the files of a tool call's `events` call for.
+    pub(super) fn tell_of_tool(&mut self, events: &[Event]) -> Result<()> {
+        if let Some(error) = events.iter().find(|event| event.kind == EventKind::Error) {
+            self.tell(Moment::Failure, &error.text)?;
+        }
+        let touches = |event: &&Event| matches!(event.kind, EventKind::Tool | EventKind::File);
+        let texts: Vec<&str> = events
+            .iter()
+            .filter(touches)
+            .map(|event| &*event.text)
+            .collect();
+        self.tell(Moment::File, &texts.join("\n"))
+    }
+
+    fn hand_over(&mut self, briefing: Briefing) {
+        self.answer.maintain |= briefing.maintain;
+        if !briefing.content.is_empty() {
+            self.content.push_str(&briefing.content);
+            self.answer.output = self.output(&self.content);
+        }
+    }
+}

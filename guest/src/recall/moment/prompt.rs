@@ -1,0 +1,102 @@
+//! What a prompt gets: the facts and the earlier work that plainly bear on it.
+
+use super::Occasion;
+use super::note::{Item, Note};
+use super::told::Told;
+use crate::base::error::Result;
+use crate::base::text::one_line;
+use crate::memory::session::Session;
+use crate::memory::view::View;
+use crate::recall::context::{self, Briefing};
+use crate::recall::search::bearing::{self, Lasting, Passage, Prompt, Speaker, Work};
+use crate::storage::layout::{FileKind, Scope};
+use crate::storage::workspace::Workspace;
+
+/// No more than this many sessions and commits are new to the context at one prompt.
+const NEW_WORKS: usize = 2;
+
+pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> Result<Briefing> {
+    let ids = told.ids();
+    let prompt = Prompt {
+        text: occasion.text,
+        session: occasion.session,
+        is_opening: Session::open(ws, occasion.session)?.state().prompts.len() <= 1,
+        is_told: &|id| ids.contains(id),
+    };
+    let found = bearing::bearing(ws, &prompt)?;
+
+    // What was told is dropped only now, or a repeated prompt would go on to ever weaker matches.
+    let mut facts = Vec::new();
+    for fact in found
+        .facts
+        .iter()
+        .filter(|fact| !ids.contains(fact.id.as_str()))
+    {
+        facts.extend(fact_item(ws, fact)?);
+    }
+    let mut works = Vec::new();
+    let mut new = 0;
+    for (rank, work) in found.works.iter().enumerate() {
+        let is_named = ids.contains(&work.name);
+        new += usize::from(!is_named);
+        let is_news = if is_named {
+            !work.passages.is_empty() && !told.came_with_prompt(&work.name)
+        } else {
+            new <= NEW_WORKS
+        };
+        if is_news {
+            works.push(work_item(work, if rank == 0 { 2 } else { 1 }, is_named));
+        }
+    }
+    let mut note = Note::new(budget);
+    note.section("Facts that may bear on this prompt", facts);
+    note.section(
+        "Earlier work that may bear on it, the latest word first",
+        works,
+    );
+    Ok(note.finish(found.is_behind))
+}
+
+fn fact_item(ws: &Workspace, fact: &Lasting) -> Result<Option<Item>> {
+    let line = if FileKind::of(&fact.path) == Some(FileKind::Log) {
+        let view = View::of(ws, Scope::of_path(&fact.path))?;
+        let logged = view.facts(Vec::from_iter(view.log.latest(&fact.id)?));
+        logged
+            .first()
+            .map(|logged| context::fact_line(&view, logged))
+    } else {
+        Some(format!(
+            "{} ({}, {})",
+            one_line(&fact.text),
+            fact.path,
+            fact.id
+        ))
+    };
+    Ok(line.map(|line| Item::new(fact.id.to_string(), line)))
+}
+
+/// Words a session or a commit with `most` passages, and with fewer in case those do not fit.
+fn work_item(work: &Work, most: usize, needs_passage: bool) -> Item {
+    let wording = |count: usize| {
+        let mut passages: Vec<&Passage> = work.passages[..count].iter().collect();
+        passages.sort_by_key(|passage| passage.line);
+        let mut lines = vec![work.heading.clone()];
+        lines.extend(passages.into_iter().map(quoted));
+        lines.join("\n")
+    };
+    let counts = usize::from(needs_passage)..=most.min(work.passages.len());
+    Item {
+        id: work.name.clone(),
+        wordings: counts.rev().map(wording).collect(),
+        place: -work.at.millis(),
+    }
+}
+
+fn quoted(passage: &Passage) -> String {
+    let speaker = match passage.speaker {
+        Speaker::User => "The user said",
+        Speaker::Agent => "The agent said",
+        Speaker::Record => "It says",
+    };
+    format!("{speaker}: \"{}\" ({})", passage.text, passage.id)
+}

@@ -1,0 +1,108 @@
+//! The note of what a session has been told, which keeps anything from arriving twice.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Moment;
+use crate::base::error::Result;
+use crate::base::host::Condition;
+use crate::base::json::to_json;
+use crate::base::name::Name;
+use crate::base::time::Timestamp;
+use crate::storage::jsonl::{self, Position};
+use crate::storage::workspace::Workspace;
+
+/// This is one injection. It holds names and no text, so a purge has nothing to erase in it.
+#[derive(Serialize, Deserialize)]
+struct Injection {
+    at: Timestamp,
+    moment: Moment,
+    /// A subagent has a context of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    subagent: Option<String>,
+    /// These are items' IDs, sessions' names and commits' hashes.
+    ids: Vec<String>,
+    bytes: usize,
+}
+
+/// This is what one context has been told since it began.
+pub struct Told<'a> {
+    ws: &'a Workspace<'a>,
+    path: String,
+    subagent: Option<&'a str>,
+    injections: Vec<Injection>,
+    has_past: bool,
+}
+
+impl<'a> Told<'a> {
+    pub fn open(ws: &'a Workspace<'a>, session: &Name, subagent: Option<&'a str>) -> Result<Self> {
+        let path = ws.scope.injections(session);
+        let mut injections = Vec::new();
+        let size = ws.stat(&path)?.map_or(0, |file| file.size);
+        jsonl::scan(ws, &path, Position::default(), size, |line| {
+            let injection = line.parse::<Injection>().ok();
+            if let Some(injection) = injection.filter(|found| found.subagent.as_deref() == subagent)
+            {
+                if injection.moment == Moment::Start {
+                    injections.clear();
+                }
+                injections.push(injection);
+            }
+            Ok(true)
+        })?;
+        Ok(Self {
+            ws,
+            path,
+            subagent,
+            has_past: !injections.is_empty(),
+            injections,
+        })
+    }
+
+    /// Says whether the context has had its briefing.
+    pub fn is_briefed(&self) -> bool {
+        self.injections
+            .iter()
+            .any(|injection| injection.moment.is_briefing() && injection.bytes > 0)
+    }
+
+    pub fn ids(&self) -> BTreeSet<String> {
+        let ids = self.injections.iter().flat_map(|injection| &injection.ids);
+        ids.cloned().collect()
+    }
+
+    /// Says whether `id` arrived with a prompt, which tells more of a session than its card does.
+    pub fn came_with_prompt(&self, id: &str) -> bool {
+        let mut prompts = self
+            .injections
+            .iter()
+            .filter(|injection| injection.moment == Moment::Prompt);
+        prompts.any(|injection| injection.ids.iter().any(|other| other == id))
+    }
+
+    /// Notes an injection. An empty one matters only if it begins the context anew.
+    pub fn note(&self, moment: Moment, ids: &[String], bytes: usize) {
+        if bytes == 0 && !(moment == Moment::Start && self.has_past) {
+            return;
+        }
+        let injection = Injection {
+            at: self.ws.now(),
+            moment,
+            subagent: self.subagent.map(str::to_owned),
+            ids: ids.to_vec(),
+            bytes,
+        };
+        let line = to_json(&injection) + "\n";
+        if let Err(failure) = self
+            .ws
+            .host()
+            .append(&self.path, line.as_bytes(), &Condition::Always)
+        {
+            self.ws.warn(format!(
+                "{} cannot be written, so this may be told again: {}",
+                self.path, failure.message
+            ));
+        }
+    }
+}

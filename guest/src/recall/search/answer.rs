@@ -1,0 +1,149 @@
+//! The cards and habits that answer a query directly.
+
+use std::cmp::Reverse;
+
+use super::filter::{Kind, Request, about_file};
+use super::hit::Hit;
+use super::index::{Source, Tried};
+use super::intent::Intent;
+use super::query::Query;
+use super::visible::VisibleItems;
+use crate::base::error::Result;
+use crate::base::path::relative_path;
+use crate::base::text::clean;
+use crate::memory::card::deck::{self, Deck};
+use crate::memory::card::{Card, habit};
+use crate::memory::view::View;
+use crate::storage::layout::{FileKind, Folder};
+
+/// What a session left open this long before the newest one has most likely been dealt with.
+const OPEN_MS: i64 = 30 * 86_400_000;
+/// A file's sessions leave room for what was said about it.
+const CARDS_OF_FILE: usize = 5;
+
+pub struct Answerer<'a> {
+    pub visible: &'a VisibleItems<'a>,
+    pub query: &'a Query,
+    pub request: &'a Request,
+    pub is_allowed: &'a dyn Fn(u32) -> bool,
+}
+
+fn deck_of(view: &View) -> Result<Deck> {
+    let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
+    Deck::open(view, &files, deck::BRIEFING_BYTES)
+}
+
+impl Answerer<'_> {
+    fn wants(&self, kind: &Kind) -> bool {
+        self.request.kind.as_ref().is_none_or(|asked| asked == kind)
+    }
+
+    /// Gives the direct answers, the best first.
+    pub fn answers(&self) -> Tried<Vec<Hit>> {
+        let index = self.visible.index;
+        match &self.query.intent {
+            Intent::HowToRun(stems) if self.wants(&Kind::Habit) => Ok(self.commands(stems)?),
+            _ if !self.wants(&Kind::Card) => Ok(Vec::new()),
+            Intent::StillOpen => Ok(self.open_work()?),
+            Intent::Happened(periods) => {
+                let during = index.during(periods)?;
+                let items = (0..index.len()).filter(|&item| during[item as usize]);
+                self.cards_of(items, self.request.limit)
+            }
+            Intent::File(path) => {
+                let path = relative_path(path, index.ws.options.project_root.as_deref());
+                self.cards_of(about_file(index, &path)?.into_iter(), CARDS_OF_FILE)
+            }
+            Intent::HowToRun(_) | Intent::Search => Ok(Vec::new()),
+        }
+    }
+
+    /// Gives the card of the session that `source` holds, if it has one.
+    pub fn card(&self, source: &Source) -> Result<Option<Card>> {
+        let view = self.visible.view(source);
+        let card = source
+            .session()
+            .map(|name| deck::card_of(view, &name))
+            .transpose()?;
+        Ok(card.filter(|card| card.has_content() && card.parent.is_none()))
+    }
+
+    pub fn hit(&self, source: &Source, card: &Card) -> Hit {
+        let view = self.visible.view(source);
+        Hit::of_card(view, card, "session", card.line(view))
+    }
+
+    /// Gives the cards of the newest sessions that hold any of `items`, which are in order.
+    fn cards_of(&self, items: impl Iterator<Item = u32>, most: usize) -> Tried<Vec<Hit>> {
+        let index = self.visible.index;
+        let mut sessions: Vec<(i64, &Source)> = Vec::new();
+        for item in items.filter(|&item| (self.is_allowed)(item)) {
+            let is_known = sessions
+                .last()
+                .is_some_and(|(_, last)| last.items.contains(&item));
+            if !is_known && index.source(item).kind == FileKind::Session {
+                sessions.push((index.time(item)?, index.source(item)));
+            }
+        }
+        sessions.sort_by_key(|(time, _)| Reverse(*time));
+        let mut hits = Vec::new();
+        for (_, source) in sessions {
+            if hits.len() == most {
+                break;
+            }
+            hits.extend(self.card(source)?.map(|card| self.hit(source, &card)));
+        }
+        Ok(hits)
+    }
+
+    /// Gives the newest cards of a scope whose sessions pass the filters.
+    fn allowed_cards(&self, view: &View) -> Result<Vec<Card>> {
+        let sources = self.visible.index.sources.iter();
+        let passing = sources.filter(|source| {
+            source.scope == view.scope && source.items.clone().any(self.is_allowed)
+        });
+        let names: Vec<_> = passing.filter_map(Source::session).collect();
+        let mut cards = deck_of(view)?.cards;
+        cards.retain(|card| names.iter().any(|name| name.as_str() == card.session));
+        Ok(cards)
+    }
+
+    fn open_work(&self) -> Result<Vec<Hit>> {
+        let mut hits = Vec::new();
+        for view in self.visible.views() {
+            let cards = self.allowed_cards(view)?;
+            let newest = cards.first().map_or(0, |card| card.ended.millis());
+            for card in cards
+                .iter()
+                .filter(|card| newest - card.ended.millis() <= OPEN_MS)
+            {
+                let line = card.open_line(view);
+                hits.extend(line.map(|line| Hit::of_card(view, card, "session", line)));
+            }
+        }
+        hits.sort_by_key(|hit| Reverse(hit.place.at));
+        Ok(hits)
+    }
+
+    fn commands(&self, stems: &[String]) -> Result<Vec<Hit>> {
+        let mut hits = Vec::new();
+        for view in self.visible.views() {
+            let cards = self.allowed_cards(view)?;
+            let named = |stems| habit::commands_named(&cards, view.ws.now(), stems);
+            // Nobody asks how to commit, but what to run before a commit.
+            let mut lines = if stems == ["commit"] {
+                Vec::new()
+            } else {
+                named(stems)
+            };
+            if lines.is_empty() && Intent::is_about_checks(stems) {
+                lines = named(&[]);
+            }
+            let text = view.text(FileKind::Summary, &clean(&lines.join(" ")));
+            if let Some((text, card)) = text.filter(|text| !text.is_empty()).zip(cards.first()) {
+                hits.push(Hit::of_card(view, card, "habit", text));
+            }
+        }
+        Ok(hits)
+    }
+}

@@ -1,0 +1,80 @@
+//! The whole sentences of a message that hold its point.
+
+use super::topic::Topic;
+use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
+
+/// Of a longer message only the beginning is read.
+const READ_BYTES: usize = 6 << 10;
+/// A passage does not begin or go on with an announcement.
+#[rustfmt::skip]
+const ANNOUNCING: Cues = &[
+    "let me", "let's", "now let", "now i", "i'll", "i will", "i need", "i'm going", "next i", "first i", "would you", "want me",
+];
+/// Nor does it begin with these, which lean on what came before.
+const LEANING: Cues = &[
+    "this", "that", "that's", "these", "they", "it", "it's", "its", "which", "both",
+];
+const TELLING_WORDS: usize = 4;
+
+/// Gives the statements in a row, of `bytes` at most, that have most of the topic. `is_known` says
+/// which statements the reader already has.
+pub fn passage(
+    text: &str,
+    topic: &mut Topic,
+    bytes: usize,
+    is_known: &dyn Fn(&str) -> bool,
+) -> Option<String> {
+    let read = match text.get(..READ_BYTES).and_then(|start| start.rfind('\n')) {
+        Some(end) => &text[..end],
+        None => text,
+    };
+    let statements = statements(read);
+    let found: Vec<u64> = statements
+        .iter()
+        .map(|statement| topic.terms_in(&statement.text))
+        .collect();
+    let can_stand = |statement: &Statement| {
+        !statement.is_pasted
+            && !statement.is_question()
+            && !statement.text.ends_with([':', '：'])
+            && !Wording::of(&statement.text).starts_with(ANNOUNCING)
+            && !is_known(&statement.text)
+    };
+    let stands: Vec<bool> = statements.iter().map(can_stand).collect();
+    let mut best: Option<(f32, &[Statement])> = None;
+    for first in (0..statements.len()).filter(|&first| found[first] != 0) {
+        let mut end = first;
+        let mut length = 0;
+        while end < statements.len() && stands[end] && length + statements[end].text.len() <= bytes
+        {
+            length += statements[end].text.len() + 2;
+            end += 1;
+        }
+        let window = &statements[first..end];
+        let words: usize = window
+            .iter()
+            .map(|statement| word_count(&statement.text))
+            .sum();
+        let mut weight = topic.weight_of(found[first..end].iter().fold(0, |all, bits| all | bits));
+        if Wording::of(&statements[first].text).starts_with(LEANING) {
+            weight /= 2.0;
+        }
+        if words >= TELLING_WORDS && best.is_none_or(|(most, _)| weight > most) {
+            best = Some((weight, window));
+        }
+    }
+    best.map(|(_, window)| joined(window))
+}
+
+/// A list's items seldom end with a full stop, so they are parted with semicolons.
+fn joined(window: &[Statement]) -> String {
+    let mut text = String::new();
+    for statement in window {
+        if !text.is_empty() {
+            let is_ended = text.ends_with(['.', '!', '。', '！', ';']);
+            text.push_str(if is_ended { " " } else { "; " });
+        }
+        text.push_str(&statement.text);
+    }
+    text
+}

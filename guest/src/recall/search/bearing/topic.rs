@@ -1,0 +1,105 @@
+//! What a prompt is about: its terms, and how much each one says.
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use crate::base::text::cut_bytes;
+use crate::recall::search::english;
+use crate::recall::search::terms::{self, TermKind, WordMap};
+
+/// Of a longer text only the beginning is read.
+const READ_BYTES: usize = 12 << 10;
+/// An everyday word counts this much of what its rarity would give it.
+const EVERYDAY_SHARE: f32 = 0.15;
+
+/// People say these to an agent whatever the subject is. A young memory cannot tell so by counting.
+const EVERYDAY: &str = "\
+    yes no not ok okay yeah yep sure thanks please good great nice fine right look go ahead continue proceed try \
+    now next one two three first last new let make use need want like think know see get give take put keep help \
+    tell show say explain write read work way thing something anything everything nothing still only actually \
+    maybe well much many few out up down over back off through between without same different another instead \
+    even really long time day week add change update fix check run test commit push review implement plan \
+    following create remove delete rename open start stop finish set find move call name suggest draft code file \
+    function line error issue problem bug pr branch main fail pass hi hello hey sorry";
+
+static EVERYDAY_STEMS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let stems = EVERYDAY.split(' ').map(english::stem);
+    stems.map(String::from).collect()
+});
+
+pub struct Term {
+    pub stem: String,
+    /// This is about 1 for a word that only one session or fact has.
+    pub weight: f32,
+}
+
+pub struct Topic {
+    pub terms: Vec<Term>,
+    /// This has a bit for each of the terms in a run of letters. Stemming is most of the work.
+    runs: WordMap<String, u64>,
+}
+
+impl Topic {
+    /// Takes the terms that `text` has most often, `most` of them and never more than 64.
+    pub fn of(text: &str, most: usize) -> Self {
+        let mut runs = WordMap::<&str, (usize, usize)>::default();
+        for (start, run) in terms::runs(cut_bytes(text, READ_BYTES)) {
+            runs.entry(run).or_insert((0, start)).0 += 1;
+        }
+        let mut counts = WordMap::<String, (usize, usize)>::default();
+        for (run, (count, start)) in runs {
+            terms::of_run(run, &mut |term, kind| {
+                if matches!(kind, TermKind::Word | TermKind::Compound) {
+                    let seen = counts.entry(term.to_owned()).or_insert((0, start));
+                    *seen = (seen.0 + count, seen.1.min(start));
+                }
+            });
+        }
+        let mut ranked: Vec<_> = counts
+            .into_iter()
+            .map(|(stem, (count, start))| (Reverse(count), start, stem))
+            .collect();
+        ranked.sort();
+        let term = |(_, _, stem): (_, _, String)| {
+            let says_little = stem.len() < 2
+                || stem.bytes().all(|byte| byte.is_ascii_digit())
+                || EVERYDAY_STEMS.contains(&stem);
+            let weight = if says_little { EVERYDAY_SHARE } else { 1.0 };
+            Term { stem, weight }
+        };
+        Self {
+            terms: ranked.into_iter().take(most.min(64)).map(term).collect(),
+            runs: WordMap::default(),
+        }
+    }
+
+    /// Says whether it has no words but those of "yes, go ahead" or "run the tests".
+    pub fn is_small_talk(&self) -> bool {
+        self.terms.iter().all(|term| term.weight <= EVERYDAY_SHARE)
+    }
+
+    /// Gives a bit for each of its terms that `text` has.
+    pub fn terms_in(&mut self, text: &str) -> u64 {
+        let mut found = 0;
+        for (_, run) in terms::runs(text) {
+            if let Some(known) = self.runs.get(run) {
+                found |= known;
+                continue;
+            }
+            let mut bits = 0;
+            terms::of_run(run, &mut |stem, _| {
+                let place = self.terms.iter().position(|term| term.stem == stem);
+                bits |= place.map_or(0, |place| 1 << place);
+            });
+            self.runs.insert(run.to_owned(), bits);
+            found |= bits;
+        }
+        found
+    }
+
+    pub fn weight_of(&self, bits: u64) -> f32 {
+        let has = |(place, _): &(usize, &Term)| bits >> place & 1 == 1;
+        let terms = self.terms.iter().enumerate().filter(has);
+        terms.map(|(_, term)| term.weight).sum()
+    }
+}

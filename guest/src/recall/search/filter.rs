@@ -1,0 +1,246 @@
+//! What narrows a search.
+
+use serde::Deserialize;
+
+use super::index::{DAY_MS, Index, Key, Source, Tried};
+use crate::base::error::{Error, Result};
+use crate::base::json::json_argument;
+use crate::base::name::Name;
+use crate::base::path::{last_part, leads_to, paths_in, relative_path};
+use crate::base::time::Timestamp;
+use crate::memory::card::answers_to;
+use crate::memory::event::EventKind;
+use crate::memory::fact::Origin;
+use crate::storage::layout::FileKind;
+use crate::storage::workspace::Workspace;
+use strum::IntoEnumIterator;
+
+const PASSAGE_BYTES: usize = 600;
+const MOST_HITS: u64 = 1000;
+
+#[derive(Default, Deserialize)]
+struct Fields {
+    limit: Option<u64>,
+    agent: Option<String>,
+    session: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+    kind: Option<String>,
+    origin: Option<String>,
+    branch: Option<String>,
+    file: Option<String>,
+}
+
+/// This is a kind of hit that a caller can ask for.
+#[derive(PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    /// This is a fact of the log, an item of `MEMORY.md` or a `fact` event.
+    Fact,
+    #[strum(serialize = "session")]
+    Card,
+    Habit,
+    /// This is any event's kind, or what [`Source::item_kind`] gives.
+    #[strum(default)]
+    Other(String),
+}
+
+pub struct Request {
+    pub limit: usize,
+    pub passage_bytes: usize,
+    pub kind: Option<Kind>,
+    agent: Option<Name>,
+    session: Option<Name>,
+    period: Option<(i64, i64)>,
+    origin: Option<Origin>,
+    branch: Option<String>,
+    file: Option<String>,
+}
+
+impl Request {
+    pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
+        let fields: Fields = json_argument("request", json)?;
+        let limit = fields.limit.unwrap_or(10);
+        if limit == 0 {
+            return Err(Error::input("the limit is 0; ask for 1 hit or more"));
+        }
+        if limit > MOST_HITS {
+            ws.warn(format!(
+                "one recall gives at most {MOST_HITS} hits; narrow it by agent, session or date"
+            ));
+        }
+        let name = |what, name: &Option<String>| {
+            name.as_deref()
+                .map(|name| Name::new(what, name))
+                .transpose()
+        };
+        let root = ws.options.project_root.as_deref();
+        Ok(Self {
+            limit: limit.min(MOST_HITS) as usize,
+            passage_bytes: PASSAGE_BYTES,
+            period: period(ws, &fields)?,
+            kind: fields.kind.map(|kind| Kind::from(&*kind.to_lowercase())),
+            agent: name("agent", &fields.agent)?,
+            session: name("session", &fields.session)?,
+            origin: fields.origin.as_deref().map(Origin::named).transpose()?,
+            branch: fields.branch,
+            file: fields.file.map(|file| relative_path(&file, root)),
+        })
+    }
+
+    /// Says, for each item, whether it passes the filters. None if there are no filters.
+    pub fn allowed(&self, index: &Index) -> Tried<Option<Vec<bool>>> {
+        let mut allowed = self
+            .period
+            .map(|period| index.during(&[period]))
+            .transpose()?;
+        let mut narrow = |items: Vec<u32>| {
+            let mut kept = vec![false; index.len() as usize];
+            for item in items.into_iter().map(|item| item as usize) {
+                kept[item] = allowed.as_ref().is_none_or(|allowed| allowed[item]);
+            }
+            allowed = Some(kept);
+        };
+        if let Some(agent) = &self.agent {
+            narrow(index.items(&Key::Agent(agent.to_string()))?);
+        }
+        if let Some(session) = &self.session {
+            narrow(of_session(index, session));
+        }
+        if let Some(kind) = &self.kind {
+            narrow(of_kind(index, kind)?);
+        }
+        if let Some(origin) = self.origin {
+            narrow(of_origin(index, origin)?);
+        }
+        if let Some(branch) = &self.branch {
+            narrow(with_sessions(
+                index,
+                index.items(&Key::Branch(branch.clone()))?,
+            ));
+        }
+        if let Some(file) = &self.file {
+            narrow(with_sessions(index, about_file(index, file)?));
+        }
+        Ok(allowed)
+    }
+}
+
+fn period(ws: &Workspace, fields: &Fields) -> Result<Option<(i64, i64)>> {
+    let instant =
+        |name, text: &str| Timestamp::parse(ws.host(), text).map_err(|error| error.at(name));
+    let first = fields
+        .since
+        .as_deref()
+        .map(|text| instant("since", text))
+        .transpose()?
+        .map(Timestamp::millis);
+    let last = fields
+        .until
+        .as_deref()
+        .map(|text| instant("until", text).map(|at| end_of(ws, at, text)))
+        .transpose()?;
+    let period = first
+        .or(last)
+        .map(|_| (first.unwrap_or(i64::MIN), last.unwrap_or(i64::MAX)));
+    if period.is_some_and(|(first, last)| first > last) {
+        return Err(Error::input(
+            "since is later than until, so nothing can match; swap them",
+        ));
+    }
+    Ok(period)
+}
+
+/// A date with no time includes all of that day.
+fn end_of(ws: &Workspace, instant: Timestamp, typed: &str) -> i64 {
+    let local = instant.0.naive_local();
+    if typed.contains(':') || local.time() != chrono::NaiveTime::MIN {
+        return instant.millis();
+    }
+    Timestamp::from_local(ws.host(), local + chrono::TimeDelta::milliseconds(DAY_MS)).millis() - 1
+}
+
+fn items_of(index: &Index, is_wanted: impl Fn(&Source) -> bool) -> Vec<u32> {
+    let sources = index.sources.iter().filter(|source| is_wanted(source));
+    sources.flat_map(|source| source.items.clone()).collect()
+}
+
+/// The start of a name will do, as a card shows it, unless it is another session's whole name.
+fn of_session(index: &Index, given: &Name) -> Vec<u32> {
+    let named = |is_it: &dyn Fn(&str) -> bool| {
+        items_of(index, |source| {
+            source.session().is_some_and(|name| is_it(name.as_str()))
+        })
+    };
+    let exact = named(&|name| name == given.as_str());
+    if exact.is_empty() {
+        named(&|name| answers_to(name, given.as_str()))
+    } else {
+        exact
+    }
+}
+
+fn of_kind(index: &Index, kind: &Kind) -> Tried<Vec<u32>> {
+    let mut items = Vec::new();
+    match kind {
+        Kind::Fact => {
+            items.extend(index.items(&Key::Kind(EventKind::Fact))?);
+            for origin in Origin::iter() {
+                items.extend(of_origin(index, origin)?);
+            }
+        }
+        Kind::Card | Kind::Habit => {
+            items = items_of(index, |source| source.kind == FileKind::Session)
+        }
+        Kind::Other(name) => {
+            items.extend(index.items(&Key::Kind(name.as_str().into()))?);
+            items.extend(items_of(index, |source| source.item_kind() == Some(name)));
+        }
+    }
+    Ok(items)
+}
+
+fn of_origin(index: &Index, origin: Origin) -> Tried<Vec<u32>> {
+    let mut items = index.items(&Key::Origin(origin))?;
+    if origin == Origin::Stated {
+        items.extend(items_of(index, |source| {
+            source.entry.path == source.scope.main_notes()
+        }));
+    }
+    Ok(items)
+}
+
+/// Gives `items`, which are in order, with all the other events of their sessions.
+fn with_sessions(index: &Index, items: Vec<u32>) -> Vec<u32> {
+    let mut all: Vec<u32> = Vec::new();
+    for item in items {
+        let source = index.source(item);
+        if source.kind != FileKind::Session {
+            all.push(item);
+        } else if all.last().is_none_or(|&last| last < item) {
+            all.extend(source.items.clone());
+        }
+    }
+    all
+}
+
+/// Gives, in order, the facts that name a file, and of each session that changed it one event that
+/// says so.
+pub fn about_file(index: &Index, file: &str) -> Tried<Vec<u32>> {
+    let is_it = |path: &str| leads_to(file, path) || leads_to(path, file);
+    let mut items = Vec::new();
+    let mut settled = 0..0;
+    for item in index.items(&Key::File(last_part(file).to_owned()))? {
+        if settled.contains(&item) {
+            continue;
+        }
+        let record = index.record(item)?;
+        if record.kind == Some(EventKind::File) && is_it(&record.text) {
+            settled = index.source(item).items.clone();
+            items.push(item);
+        } else if record.kind != Some(EventKind::File) && paths_in(&record.text).any(is_it) {
+            items.push(item);
+        }
+    }
+    Ok(items)
+}

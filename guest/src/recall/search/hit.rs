@@ -1,0 +1,84 @@
+//! What a search gives back.
+
+use serde::Serialize;
+
+use super::index::Tried;
+use super::visible::{VisibleItem, VisibleItems};
+use crate::base::name::session_name;
+use crate::base::time::Timestamp;
+use crate::memory::card::Card;
+use crate::memory::view::View;
+
+#[derive(Debug, Serialize)]
+pub struct Hit {
+    /// A card or a habit has a session's name here.
+    pub id: String,
+    /// With its detail. Of a long one, the passage that matches best.
+    pub text: String,
+    pub score: f64,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+impl Hit {
+    /// Makes a hit that `card` stands behind. It has no score yet.
+    pub(super) fn of_card(view: &View, card: &Card, kind: &str, text: String) -> Self {
+        Self {
+            id: card.session.clone(),
+            text,
+            score: 0.0,
+            place: Place::of_card(view, card, kind),
+        }
+    }
+}
+
+/// This says where an item lives and where it came from.
+#[derive(Debug, Serialize)]
+pub struct Place {
+    pub path: String,
+    pub line: Option<u64>,
+    pub at: Timestamp,
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// This is an event's kind, or `memory`, `note`, `learning`, `snapshot`, `summary`, `commit`,
+    /// `session` or `habit`.
+    pub kind: String,
+    pub session: Option<String>,
+    pub agent: Option<String>,
+}
+
+impl Place {
+    pub fn new(path: String, at: Timestamp, kind: &str, session: Option<String>) -> Self {
+        Self {
+            path,
+            line: None,
+            at,
+            reference: None,
+            kind: kind.to_owned(),
+            session,
+            agent: None,
+        }
+    }
+
+    pub fn of_card(view: &View, card: &Card, kind: &str) -> Self {
+        let path = view.scope.session_file(&session_name(&card.session));
+        Self::new(path, card.ended, kind, Some(card.session.clone()))
+    }
+
+    pub(super) fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
+        let own_kind = || hit.record.kind.clone().unwrap_or_default().to_string();
+        Ok(Self {
+            path: hit.source.entry.path.clone(),
+            line: Some(hit.record.line).filter(|&line| line > 0),
+            at: visible.at(hit)?,
+            reference: hit.record.reference.clone(),
+            kind: hit.source.item_kind().map_or_else(own_kind, str::to_owned),
+            session: hit
+                .source
+                .session()
+                .map(|name| name.to_string())
+                .or(hit.record.session.clone()),
+            agent: hit.record.agent.clone(),
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! What an item can be looked up by.
+
+use super::source::Source;
+use crate::base::id::Id;
+use crate::base::path::{last_part, paths_in};
+use crate::memory::event::EventKind;
+use crate::memory::fact::Origin;
+use crate::memory::failure;
+use crate::recall::search::record::{Record, is_lasting};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Key {
+    Term(String),
+    /// This is the term, and all that start with it.
+    Prefix(String),
+    Id(Id),
+    Cites(Id),
+    Agent(String),
+    Kind(EventKind),
+    Origin(Origin),
+    Branch(String),
+    /// This is the last part of a path that an event changed or a fact names.
+    File(String),
+    /// This is the [`failure::signature`] of a solved error.
+    Mended(String),
+}
+
+impl Key {
+    pub(super) fn term(&self) -> String {
+        match self {
+            Self::Term(term) | Self::Prefix(term) => term.clone(),
+            Self::Id(id) => id.to_string(),
+            Self::Cites(id) => format!("&{id}"),
+            Self::Agent(agent) => format!("@{}", agent.to_lowercase()),
+            Self::Kind(kind) => format!("!k{kind}"),
+            Self::Origin(origin) => format!("!o{}", *origin as u8),
+            Self::Branch(branch) => format!("!b{branch}"),
+            Self::File(name) => format!("!f{name}"),
+            Self::Mended(signature) => format!("!m{signature}"),
+        }
+    }
+
+    /// Gives all of a record's keys but its words.
+    pub(super) fn of(source: &Source, record: &Record) -> Vec<Self> {
+        let mut keys = vec![Self::Id(record.id(&source.scope))];
+        keys.extend(record.agent.clone().map(Self::Agent));
+        keys.extend(record.cited().into_iter().map(Self::Cites));
+        keys.extend(record.kind.clone().map(Self::Kind));
+        keys.extend(record.origin.map(Self::Origin));
+        keys.extend(record.branch.clone().map(Self::Branch));
+        let file = |path: &str| Self::File(last_part(path).to_owned());
+        if record.kind == Some(EventKind::File) {
+            keys.push(file(&record.text));
+        } else if is_lasting(source.kind) {
+            keys.extend(paths_in(&record.text).map(file));
+        }
+        if record.is_solved {
+            keys.extend(failure::signature(&record.text).map(Self::Mended));
+        }
+        keys
+    }
+}
