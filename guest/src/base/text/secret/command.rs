@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rules::{Argument, COMMANDS, Look, PIPED_FLAGS, SCHEMES};
+use super::rules::{Argument, COMMANDS, Look, READING_A_PIPE, SCHEMES};
 use super::scan::{is_among, line_before, place, quoted, run, whole, within_reach};
 use super::value::has_look;
 use super::{Rule, Secret};
@@ -12,7 +12,7 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let name = &text[word.clone()];
     let near = within_reach(text, word.end);
     let after = &near[word.end..];
-    let value = if PIPED_FLAGS.contains(&name) {
+    let value = if READING_A_PIPE.contains(&name) {
         let (_, echoed) = line_before(text, word.start).rsplit_once("echo ")?;
         let value = argument(echoed.trim_start_matches("-n "));
         return has_look(value, Look::Anything).then(|| Rule::Command.at(place(text, value)));

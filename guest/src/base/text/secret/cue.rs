@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::rules::{
     CUE_ENDINGS, CUES, CUES_IN_OTHER_SCRIPTS, Cue, DESCRIBING, LINKS, Look, OTHER_MEANINGS,
-    SECRET_KEYS, Tie, WEAK_ALONE, look_needed,
+    SECRET_KEYS, SETTING, Tie, WEAK_ALONE, look_needed,
 };
 use super::scan::{
     ends_with, is_among, line_before, parts, place, quoted, run, whole, within_reach,
@@ -13,7 +13,7 @@ use super::value::{has_look, is_random};
 use super::{Rule, Secret};
 
 /// A sentence is read for this many words after its cue.
-const WORDS: usize = 10;
+const WORDS: usize = 14;
 const LONGEST_NAME: usize = 64;
 
 /// This is a name or a word with a cue in it.
@@ -31,7 +31,7 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let name = Name::read(text, word)?;
     let near = within_reach(text, word.end);
     let after = &near[word.end..];
-    let range = match name.assigned(after).or_else(|| name.said(after)) {
+    let range = match name.assigned(after).or_else(|| name.passed(after)).or_else(|| name.said(after)) {
         Some(value) => whole(text, near, value),
         None => place(text, name.said_before()?),
     };
@@ -118,6 +118,12 @@ fn bare(token: &str) -> &str {
     token.trim_end_matches(marks).trim_end_matches("**")
 }
 
+/// Says whether `line` has a word that starts with one of `starts`.
+fn has_word(line: &str, starts: &[&str]) -> bool {
+    let is_start = |word: &str, start: &str| word.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
+    line.split(' ').any(|word| starts.iter().any(|start| is_start(word, start)))
+}
+
 /// Says whether a word of a sentence is a call, a literal or another name's assignment.
 fn is_code(word: &str) -> bool {
     word.trim_end_matches('=').contains(['(', '{', '='])
@@ -144,7 +150,7 @@ impl<'t> Name<'t> {
             .map_or("", bare);
         if part.eq_ignore_ascii_case("key") && is_among(previous, SECRET_KEYS) {
             cue = Cue::Token;
-        } else if is_alone && is_among(part, WEAK_ALONE) {
+        } else if is_alone && is_among(part, WEAK_ALONE) && !has_word(before, &["user", "login"]) {
             cue = Cue::Weak;
         }
         let has_other_meaning = cue != Cue::Password && is_among(previous, OTHER_MEANINGS);
@@ -251,8 +257,23 @@ impl<'t> Name<'t> {
         (!is_code && self.accepts(value, tie)).then_some(value)
     }
 
+    /// Finds the value in `setApiKey("X")` and `define('DB_PASSWORD', 'X')`.
+    fn passed(&self, after: &'t str) -> Option<&'t str> {
+        let is_first_argument = self.before.ends_with("('") || self.before.ends_with("(\"");
+        let rest = match after.strip_prefix('(') {
+            Some(rest) => rest,
+            None => after.get(1..).filter(|_| is_first_argument)?.strip_prefix(',')?,
+        };
+        quoted(rest.trim_start()).filter(|value| self.ends_in_cue && fits(value, self.cue, Tie::Said))
+    }
+
     /// Finds the value in the rest of the sentence.
     fn said(&self, after: &'t str) -> Option<&'t str> {
+        let after = after.strip_prefix("'s").unwrap_or(after);
+        // A cue that is a line of its own labels the next line.
+        if self.starts_line() && let Some(next) = after.strip_prefix('\n') {
+            return next.lines().next().map(str::trim).filter(|line| fits(line, self.cue, Tie::Near));
+        }
         if !self.ends_in_cue
             || !after.starts_with([' ', ':', ',', '`', '*'])
             || after.starts_with(" :=")
@@ -271,7 +292,7 @@ impl<'t> Name<'t> {
             let word = bare(token);
             let is_first = previous.is_empty();
             let is_given =
-                is_among(previous, &["is", "was", "is:"]) || (is_first && self.is_shouted());
+                is_among(previous, &["is", "was", "is:"]) || (is_first && (self.is_shouted() || self.before.ends_with(" with ")));
             let in_quotes = quoted(&after[start..]).filter(|_| is_given && !token.starts_with('`'));
             if let Some(value) = in_quotes.filter(|_| self.cue == Cue::Password && !is_described)
                 && has_look(value, Look::Anything)
@@ -285,7 +306,7 @@ impl<'t> Name<'t> {
             if token.ends_with(['.', '!', '?', ';']) || token.contains(super::MASK) {
                 return None;
             }
-            let is_link = is_among(word, LINKS) || is_among(token, LINKS) || word.is_empty();
+            let is_link = (word == "to" && has_word(self.before, SETTING)) || is_among(word, LINKS) || is_among(token, LINKS) || word.is_empty();
             if !is_link {
                 is_described = is_among(word, DESCRIBING);
             }

@@ -59,12 +59,12 @@ pub fn look_needed(cue: Cue, tie: Tie) -> Option<Look> {
 #[rustfmt::skip]
 pub const CUES: &[(Cue, &[&str])] = &[
     (Cue::Password, &[
-        "pass", "pw", "pwd", "passcode", "creds", "kennwort", "wachtwoord", "senha", "passe",
+        "pass", "pw", "pwd", "passcode", "creds", "kennwort", "wachtwoord", "senha", "passe", "psk",
     ]),
     (Cue::Token, &["credential", "credentials", "bearer"]),
     (Cue::Weak, &[
         "key", "auth", "salt", "pepper", "sig", "signature", "appid", "sessionid", "phpsessid",
-        "jsessionid", "cookie", "pat",
+        "jsessionid", "cookie", "pat", "login",
     ]),
 ];
 
@@ -87,7 +87,8 @@ pub const CUES_IN_OTHER_SCRIPTS: &[(Cue, &[&str])] = &[
     (Cue::Token, &["トークン", "APIキー", "シークレット", "密钥", "令牌", "토큰", "токен", "Токен"]),
 ];
 
-/// On their own these are other words too often, as in "tests pass", so they count as weak.
+/// On their own these are other words too often, as in "tests pass", so they count as weak
+/// unless a user's name comes first.
 pub const WEAK_ALONE: &[&str] = &["pass", "passe"];
 
 /// One of these before `key` makes it a token.
@@ -114,14 +115,18 @@ pub const DESCRIBING: &[&str] = &[
     "expires", "timeout", "header", "prefix", "field", "label", "prompt", "policy", "hash", "hasher",
     "algorithm", "digest", "fingerprint", "checksum", "sha", "commit", "version", "env", "var",
     "branch", "bug", "issue", "ticket", "test", "tests", "error", "pattern", "regex", "reset",
+    "iterations", "rounds", "cost", "fix", "change",
 ];
 
 /// One of these stands between a cue and its value in a sentence.
 #[rustfmt::skip]
 pub const LINKS: &[&str] = &[
-    "is", "was", "be", "to", "now", "are", "ist", "lautet", "es", "est", "=", "-", "->", "=>", "/", "—",
+    "is", "was", "be", "now", "are", "ist", "lautet", "es", "est", "=", "-", "->", "=>", "/", "—",
     "→",
 ];
+
+/// After a word that starts with one of these, "to" is a link as well.
+pub const SETTING: &[&str] = &["set", "reset", "chang", "updat", "rotat", "switch"];
 
 /// These follow a cue in code and prose without being its value.
 #[rustfmt::skip]
@@ -130,6 +135,7 @@ pub const NOT_VALUES: &[&str] = &[
     "required", "optional", "bool", "boolean", "any", "basic", "empty", "missing", "invalid",
     "expired", "unset", "redacted", "hidden", "value", "flag", "option", "options", "flags", "argument",
     "and", "the", "for", "with", "when", "was", "from", "instead", "changeme", "same-origin",
+    "enabled", "disabled", "off", "always", "never", "auto", "development", "production",
 ];
 
 /// A value that has one of these as a part is a stand-in.
@@ -142,6 +148,7 @@ pub const TERMS: &[&str] = &[
     "sha", "md", "aes", "rsa", "rs", "hs", "es", "ps", "ed", "x", "p", "v", "secp", "curve", "chacha",
     "poly", "blake", "argon", "pbkdf", "pkcs", "base", "utf", "oauth", "fido", "tls", "http", "ipv",
     "rfc", "iso", "int", "uint", "float", "varchar", "python", "node", "win", "arm", "amd", "k", "e",
+    "bcrypt", "scrypt",
 ];
 
 /// This is how a flag holds a password.
@@ -170,8 +177,8 @@ pub const COMMANDS: &[(&[&str], &[&str], Argument)] = &[
     (&["smbclient"], &["-U"], Argument::AfterUser('%')),
 ];
 
-/// A command with one of these flags reads a secret that `echo` pipes to it.
-pub const PIPED_FLAGS: &[&str] = &["--password-stdin", "--with-token"];
+/// A command with one of these words reads a secret that `echo` pipes to it.
+pub const READING_A_PIPE: &[&str] = &["--password-stdin", "--with-token", "chpasswd"];
 
 /// These follow `Authorization:`, before the credentials.
 pub const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "bot"];
