@@ -187,6 +187,7 @@ fn it_takes_this_projects_sessions_from_every_client_and_worktree_and_no_others(
         r#""folder":"src""#,
     );
 
+    assert_eq!(project.json(&["doctor"])["problems"], json!([]));
     let before = project.files();
     assert_eq!(counts(&project.json(&["backfill", "--dry-run"])), (0, 0));
     assert_eq!(counts(&project.json(&["backfill"])), (0, 0));

@@ -124,7 +124,7 @@ fn trailers_go_and_a_last_line_that_says_something_stays() {
         ("Fix it\n\nSigned-off-by: Ana <ana@example.com>\nChange-Id: I12ab\n", "Fix it"),
         ("Fix it\r\n\r\nWhy.\r\n\r\nFixes: #12\r\n", "Fix it\n\nWhy."),
         (
-            "Squash\n\n* One\n\nCo-authored-by: Bo <bo@example.com>\n\n* Two\n\n---------\n\nCo-Authored-By: Bo",
+            "Squash\n\n* One\n\nChange-Id: I8f3a0c5d21e7\nCo-authored-by: Bo <bo@example.com>\n\n* Two\n\n---------\n\nCo-Authored-By: Bo",
             "Squash\n\n* One\n\n* Two",
         ),
         ("Fix it\n\n🤖 Generated with [Tool](https://example.com)", "Fix it"),

@@ -88,16 +88,66 @@ pub fn person(checkout: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&said.stdout).trim().to_owned()).filter(|name| !name.is_empty())
 }
 
-/// Gives the main checkout, if `top` is the top of a linked worktree.
-pub fn main_checkout(top: &Path) -> Option<PathBuf> {
-    let link = top.join(".git");
-    let own = follow(&link, "gitdir:")?;
-    // A submodule has no `commondir`.
-    let common = follow(&own.join("commondir"), "")?;
-    // The repository must know this worktree, or an unpacked archive could claim another's memory.
-    let known = own.parent()?.parent()? == common
-        && follow(&own.join("gitdir"), "")? == fs::canonicalize(link).ok()?;
-    (known && common.ends_with(".git")).then(|| common.parent().map(Path::to_owned))?
+/// This is a repository, as one of its linked worktrees knows it.
+pub struct Linked {
+    common: PathBuf,
+}
+
+impl Linked {
+    /// Gives None unless `top` is the top of a linked worktree.
+    pub fn at(top: &Path) -> Option<Self> {
+        let link = top.join(".git");
+        let own = follow(&link, "gitdir:")?;
+        // A submodule has no `commondir`.
+        let common = follow(&own.join("commondir"), "")?;
+        // The repository must know this worktree, or an unpacked archive could claim another's memory.
+        let is_known = own.parent()?.parent()? == common
+            && follow(&own.join("gitdir"), "")? == fs::canonicalize(link).ok()?;
+        is_known.then_some(Self { common })
+    }
+
+    /// Gives the folder that holds the repository as its `.git`.
+    pub fn main_checkout(&self) -> Option<&Path> {
+        self.common
+            .parent()
+            .filter(|_| self.common.ends_with(".git"))
+    }
+
+    /// Gives the tops of the linked worktrees, if the repository has no main checkout to lead them.
+    /// The one on the default branch comes first, since it is the last to be removed.
+    pub fn peers(&self) -> Vec<PathBuf> {
+        if self.main_checkout().is_some() && !self.is_bare() {
+            return Vec::new();
+        }
+        let default = one_line(&self.common.join("HEAD"));
+        let peer = |entry: fs::DirEntry| {
+            let own = entry.path();
+            let top = follow(&own.join("gitdir"), "")?.parent()?.to_owned();
+            let is_ours = Self::at(&top)?.common == self.common;
+            is_ours.then(|| (one_line(&own.join("HEAD")) != default, top))
+        };
+        let entries = fs::read_dir(self.common.join("worktrees"))
+            .into_iter()
+            .flatten();
+        let mut peers: Vec<_> = entries.flatten().filter_map(peer).collect();
+        peers.sort();
+        peers.into_iter().map(|(_, top)| top).collect()
+    }
+
+    fn is_bare(&self) -> bool {
+        let says_bare = |line: &str| line.split_whitespace().collect::<String>() == "bare=true";
+        ["config", "config.worktree"]
+            .iter()
+            .filter_map(|name| fs::read_to_string(self.common.join(name)).ok())
+            .any(|config| config.lines().any(says_bare))
+    }
+
+    /// Says whether `folder` is where the repository itself is kept, with its worktrees inside.
+    pub fn is_kept_in(&self, folder: &Path) -> bool {
+        let link = folder.join(".git");
+        let kept = follow(&link, "gitdir:").or_else(|| fs::canonicalize(link).ok());
+        kept.as_ref() == Some(&self.common)
+    }
 }
 
 /// Resolves the path that one of git's one-line files holds.

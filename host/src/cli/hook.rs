@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 use memwit::{Error, ErrorKind, Options, Report};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::args::Cli;
 use super::clients::Client;
@@ -118,6 +118,8 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 struct Call<'a> {
     globals: &'a Globals,
     place: Place,
+    /// This is the folder in which the client was started, as far as it says.
+    start: Option<PathBuf>,
     client: &'static str,
     event: String,
     is_of_tool: bool,
@@ -144,6 +146,7 @@ impl<'a> Call<'a> {
             .or_else(|| env::current_dir().ok());
         Some(Self {
             place: find(globals, project.as_deref(), cwd.as_deref())?,
+            start: project.or(cwd),
             globals,
             client: client.map_or("unknown", Client::name),
             event: envelope
@@ -174,8 +177,7 @@ impl<'a> Call<'a> {
         }
         let is_due = report["maintain"] == true;
         // People commit and pull between sessions, and only git knows whether they have.
-        let may_have_commits =
-            self.event == "SessionStart" && git::has_history(&self.place.checkout);
+        let may_have_commits = self.is_start() && git::has_history(&self.place.checkout);
         if (is_due || may_have_commits)
             && let Err(error) = self.start_maintenance(!is_due)
         {
@@ -184,7 +186,24 @@ impl<'a> Call<'a> {
                 format!("cannot start `memwit maintain`: {error}"),
             ));
         }
-        Ok(report["output"].as_str().unwrap_or_default().to_owned())
+        let output = report["output"].as_str().unwrap_or_default();
+        Ok(self
+            .with_sharing_notice(output)
+            .unwrap_or_else(|| output.to_owned()))
+    }
+
+    /// Has the client tell the person, at a start, that its memory is not this repository's own.
+    fn with_sharing_notice(&self, output: &str) -> Option<String> {
+        let start = self.start.clone().filter(|_| self.is_start());
+        let notice = super::sharing_notice(start, self.globals)?;
+        let mut output: Map<String, Value> = serde_json::from_str(output).unwrap_or_default();
+        output.insert("systemMessage".into(), format!("memwit: {notice}").into());
+        Some(Value::Object(output).to_string())
+    }
+
+    /// Every client has this name for it.
+    fn is_start(&self) -> bool {
+        self.event == "SessionStart"
     }
 
     /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends

@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use memwit::store::Directory;
 
+use super::git::{self, Linked};
+
 pub const FOLDER: &str = ".memwit";
+/// A workspace has this folder once anything has been written, and git never brings it.
+const LOCAL_STATE: &str = "state";
 
 /// This is a workspace's folder, and the tree that the caller works in.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,41 +62,76 @@ pub fn here() -> Result<PathBuf> {
 
 /// Gives the nearest workspace at or above `start`.
 pub fn nearest(start: &Path) -> Option<Place> {
-    search(start, false)
+    // A worktree checks out its own copy of a committed workspace; the repository's one comes first.
+    let worktree = start
+        .ancestors()
+        .find_map(|top| Some((top, Linked::at(top)?)));
+    let peers = worktree.as_ref().map(|(_, linked)| linked.peers());
+    for folder in start.ancestors() {
+        if let Some((top, linked)) = &worktree
+            && let Ok(inner) = folder.strip_prefix(top)
+        {
+            let in_main = linked
+                .main_checkout()
+                .map(|main| main.join(inner).join(FOLDER));
+            let dir = in_main.filter(|dir| is_workspace(dir));
+            let peers = peers.as_deref().unwrap_or_default();
+            if let Some(dir) = dir.or_else(|| among_peers(folder, inner, peers)) {
+                let checkout = folder.to_owned();
+                return Some(Place { dir, checkout });
+            }
+        }
+        if is_workspace(&folder.join(FOLDER)) && (folder == start || !is_public(folder)) {
+            return Some(Place::new_in(folder));
+        }
+    }
+    None
+}
+
+/// Gives the one workspace of a bare repository's worktrees: that which is in use, and not a mere
+/// copy that git checked out. A worktree that already uses its own keeps it.
+fn among_peers(folder: &Path, inner: &Path, peers: &[PathBuf]) -> Option<PathBuf> {
+    let is_in_use = |dir: &&PathBuf| dir.join(LOCAL_STATE).is_dir();
+    let own = folder.join(FOLDER);
+    let dirs = peers.iter().map(|top| top.join(inner).join(FOLDER));
+    let dirs: Vec<PathBuf> = dirs.filter(|dir| is_workspace(dir)).collect();
+    let first = dirs.first()?;
+    let in_use = [&own].into_iter().chain(&dirs).find(is_in_use);
+    Some(in_use.unwrap_or(first).clone())
 }
 
 /// Works like [`nearest`], for setting a project up: a workspace above the repository that holds
 /// `start`, or in the home folder, belongs to something else.
 pub fn own(start: &Path) -> Option<Place> {
-    search(start, true).filter(|place| {
-        place.checkout == start || Some(&place.checkout) != std::env::home_dir().as_ref()
+    nearest(start).filter(|place| {
+        let is_home = Some(&place.checkout) == std::env::home_dir().as_ref();
+        place.checkout == start || (!is_home && borrower(start, place).is_none())
     })
 }
 
-fn search(start: &Path, stay_in_repository: bool) -> Option<Place> {
-    // A worktree checks out its own copy of a committed workspace; the main one comes first.
-    let worktree = start
+/// Gives the top of the repository that holds `start`, if the workspace lies above it and so is
+/// not its own.
+fn borrower<'a>(start: &'a Path, place: &Place) -> Option<&'a Path> {
+    let is_unrelated = |top: &&Path| {
+        git::is_own_repository(top)
+            && !Linked::at(top).is_some_and(|linked| linked.is_kept_in(&place.checkout))
+    };
+    let mut below = start
         .ancestors()
-        .find_map(|top| Some((top, super::git::main_checkout(top)?)));
-    for folder in start.ancestors() {
-        if let Some((top, main)) = &worktree
-            && let Ok(inner) = folder.strip_prefix(top)
-            && let dir = main.join(inner).join(FOLDER)
-            && is_workspace(&dir)
-        {
-            return Some(Place {
-                dir,
-                checkout: folder.to_owned(),
-            });
-        }
-        if is_workspace(&folder.join(FOLDER)) && (folder == start || !is_public(folder)) {
-            return Some(Place::new_in(folder));
-        }
-        if stay_in_repository && folder.join(".git").is_dir() {
-            break;
-        }
-    }
-    None
+        .take_while(|folder| *folder != place.checkout);
+    below.find(is_unrelated)
+}
+
+/// Gives what a person has to be told if the nearest workspace is not their repository's own.
+pub fn sharing_notice(start: &Path) -> Option<String> {
+    let place = nearest(start)?;
+    let top = borrower(start, &place)?;
+    Some(format!(
+        "the repository {} has no workspace, so it uses {}, as do all others below that folder; \
+         run `memwit init` in it for a memory of its own, or set MEMWIT_DIR to share on purpose",
+        top.display(),
+        place.dir.display()
+    ))
 }
 
 /// A link counts, so that the store refuses it instead of memory going somewhere unexpected.

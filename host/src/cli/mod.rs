@@ -23,11 +23,14 @@ mod replay;
 mod territory;
 
 use std::env;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command};
+use self::globals::Globals;
+use self::output::Output;
 
 pub fn main() -> ExitCode {
     prepare_process();
@@ -41,10 +44,34 @@ pub fn main() -> ExitCode {
             command: Command::Mcp,
             globals,
         }) => output::finish(commands::run(Command::Mcp, &globals), false),
-        Ok(cli) => output::finish(commands::run(cli.command, &cli.globals), cli.globals.json),
+        Ok(cli) => output::finish(run(cli.command, &cli.globals), cli.globals.json),
         Err(error) if error.use_stderr() && hook::was_meant() => hook::refuse(&error),
         Err(error) => output::usage(&error),
     }
+}
+
+/// Runs a command, and says so if it used a workspace that other repositories use too.
+fn run(command: Command, globals: &Globals) -> anyhow::Result<Output> {
+    let uses_nearest = !matches!(
+        command,
+        Command::Init
+            | Command::Install { .. }
+            | Command::Uninstall { .. }
+            | Command::Backfill { .. }
+            | Command::Copy { .. }
+            | Command::Component { .. }
+    );
+    let mut output = commands::run(command, globals)?;
+    if uses_nearest && let Some(notice) = sharing_notice(locate::here().ok(), globals) {
+        output.warn(notice);
+    }
+    Ok(output)
+}
+
+/// Nobody needs to be told where memory is kept if they have named the place themselves.
+fn sharing_notice(start: Option<PathBuf>, globals: &Globals) -> Option<String> {
+    let is_named = globals.dir.is_some() || globals.store.is_some();
+    locate::sharing_notice(&start.filter(|_| !is_named)?)
 }
 
 fn parse() -> Result<Cli, clap::Error> {

@@ -25,6 +25,13 @@ impl Output {
             json: report.into_json(),
         }
     }
+
+    pub fn warn(&mut self, warning: String) {
+        match &mut self.json["warnings"] {
+            Value::Array(warnings) => warnings.push(warning.into()),
+            other => *other = json!([warning]),
+        }
+    }
 }
 
 /// Gives a report's human form. One of another shape, from another component, is shown as JSON.

@@ -107,14 +107,19 @@ fn receipt(file: &call::Source) -> String {
     ])
 }
 
-fn receipts(ws: &Workspace) -> Result<BTreeSet<String>> {
+#[derive(Default, Serialize, Deserialize)]
+struct Receipts {
+    files: BTreeSet<String>,
+}
+
+fn receipts(ws: &Workspace) -> Result<Receipts> {
     ws.read_state(&ws.scope.backfill_receipts())
 }
 
 fn keep_receipt(ws: &Workspace, file: &call::Source) -> Result<()> {
     ws.write(|| {
         let mut receipts = receipts(ws)?;
-        receipts.insert(receipt(file));
+        receipts.files.insert(receipt(file));
         let mut change = ws.transaction();
         change.put_json(&ws.scope.backfill_receipts(), &receipts);
         change.commit()
@@ -170,7 +175,7 @@ impl BackfillJob {
     fn choose(&mut self, ws: &Workspace, files: &[call::Source]) -> Result<()> {
         let receipts = receipts(ws)?;
         while let Some(file) = files.get(self.file) {
-            if !receipts.contains(&receipt(file)) {
+            if !receipts.files.contains(&receipt(file)) {
                 self.stage = Stage::Look { length: HEAD_BYTES };
                 break;
             }
@@ -190,7 +195,7 @@ impl BackfillJob {
         match Head::of(ws, piece, file) {
             None if length < PIECE.min(file.size) => self.stage = Stage::Look { length: PIECE },
             None => self.leave(file, "it is not a transcript of a client that memwit knows"),
-            Some(head) if head.is_empty => self.finish(false, head.is_subagent),
+            Some(head) if head.is_empty => self.file += 1,
             Some(head) if self.report.dry_run => {
                 let held = ws.stat(&ws.scope.session_file(&head.session))?;
                 let is_new = held.is_none_or(|held| held.modified < file.modified);

@@ -71,7 +71,14 @@ fn is_credit(line: &str) -> bool {
         || line.starts_with("🤖 Generated with ");
     is_advertisement
         || line.starts_with("(cherry picked from commit ")
-        || key_and_value(line).is_some_and(|(key, _)| key.ends_with("-by"))
+        || key_and_value(line)
+            .is_some_and(|(key, value)| key.ends_with("-by") || is_tools_mark(&key, value))
+}
+
+/// Says whether it is like `Change-Id: I8f3a0c5d21e7`, which a tool left for itself.
+fn is_tools_mark(key: &str, value: &str) -> bool {
+    let digits = value.trim_start_matches('I');
+    key.contains('-') && digits.len() >= 12 && digits.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 fn is_trailer(line: &str) -> bool {

@@ -92,7 +92,11 @@ impl ServerHandler for Server {
             .unwrap_or_else(|crash| Err(crash.into()))
             .map_err(|error| classified(&error))
         {
-            Ok(text) => CallToolResult::success(bounded(text)),
+            Ok(text) => {
+                let notice = super::sharing_notice(locate::here().ok(), &self.globals);
+                let notice = notice.map(|notice| format!("Note: {notice}.\n\n"));
+                CallToolResult::success(bounded(notice.unwrap_or_default() + &text))
+            }
             Err(error) => CallToolResult::error(bounded(format!("{}: {error}", error.kind))),
         };
         Ok(result.into())
