@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+NO_MEANING = ROOT / "target/no-meaning"
 FTS5_TABLE = "CREATE VIRTUAL TABLE memories USING fts5(text, tokenize = 'porter unicode61')"
 
 Json = dict[str, Any]
@@ -43,32 +45,44 @@ def json_lines(objects: Iterable[Json]) -> bytes:
     return "".join(json.dumps(each) + "\n" for each in objects).encode()
 
 
-def environment() -> dict[str, str]:
-    """The caller's, without the settings that would change what memwit does, or slow `node` down."""
+def environment(meaning: Path | None = None) -> dict[str, str]:
+    """The caller's, without the settings that would change what memwit does, or slow `node` down.
+
+    It has no model of search by meaning, unless `meaning` names the folder of one.
+    """
     kept = {
         k: v
         for k, v in os.environ.items()
         if not k.startswith(("MEMWIT_", "NODE_")) or k == "MEMWIT_CACHE_DIR"
     }
-    return {**kept, "TZ": "UTC", "MEMWIT_MODEL": "none"}
+    return {**kept, "TZ": "UTC", "MEMWIT_MODEL": "none", "MEMWIT_MEANING_DIR": str(meaning or NO_MEANING)}
 
 
 @dataclass(frozen=True)
 class Workspace:
     binary: Path
     folder: Path
+    meaning: Path | None = None
 
     def command(self, *args: str) -> list[str]:
         return [str(self.binary), "--dir", str(self.folder), "--json", *args]
 
     def run(self, *args: str, stdin: bytes = b"") -> Json:
         done = subprocess.run(
-            self.command(*args), input=stdin, capture_output=True, env=environment(), check=False
+            self.command(*args), input=stdin, capture_output=True, env=environment(self.meaning), check=False
         )
         if done.returncode != 0:
             raise SystemExit(f"memwit {args[0]} failed: {(done.stdout + done.stderr).decode()}")
         report: Json = json.loads(done.stdout)
         return report
+
+    def embed(self) -> None:
+        """Gives every item its vector, if there is a model."""
+        if self.meaning and self.run("maintain").get("meaning", {}).get("waiting") != 0:
+            raise SystemExit(f"{self.meaning} holds no model; run `memwit meaning install`")
+
+    def copy(self, folder: Path) -> "Workspace":
+        return Workspace(self.binary, shutil.copytree(self.folder, folder), self.meaning)
 
 
 def _stop_words() -> frozenset[str]:

@@ -25,10 +25,10 @@ class Answer:
     peers: list[str]
 
 
-def ask(binary: Path, items: list[Json], questions: list[Json]) -> list[Answer]:
+def ask(binary: Path, meaning: Path | None, items: list[Json], questions: list[Json]) -> list[Answer]:
     """Items with a session are recorded as events, and the rest are remembered."""
     with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(":memory:")) as peer:
-        workspace = Workspace(binary, Path(folder) / ".memwit")
+        workspace = Workspace(binary, Path(folder) / ".memwit", meaning)
         workspace.run("init")
         for session in dict.fromkeys(item.get("session") for item in items):
             own = (
@@ -38,6 +38,7 @@ def ask(binary: Path, items: list[Json], questions: list[Json]) -> list[Answer]:
                 *(["record", "--session", session] if session else ["remember", "--jsonl"]),
                 stdin=json_lines(own),
             )
+        workspace.embed()
         peer.execute(FTS5_TABLE)
         texts = [(place, f"{item['text']} {item.get('detail', '')}") for place, item in enumerate(items)]
         peer.executemany("INSERT INTO memories (rowid, text) VALUES (?, ?)", texts)
@@ -55,7 +56,7 @@ def ask(binary: Path, items: list[Json], questions: list[Json]) -> list[Answer]:
         ]
 
 
-def conversation(binary: Path, folder: Path) -> list[Answer]:
+def conversation(binary: Path, meaning: Path | None, folder: Path) -> list[Answer]:
     events = [
         {
             "session": turn["ref"].split(":")[0],
@@ -67,7 +68,7 @@ def conversation(binary: Path, folder: Path) -> list[Answer]:
         }
         for turn in read_lines(folder / "turns.jsonl")
     ]
-    return ask(binary, events, read_lines(folder / "questions.jsonl"))
+    return ask(binary, meaning, events, read_lines(folder / "questions.jsonl"))
 
 
 def row(name: str, answers: list[Answer], top: int, target: float | None = None) -> bool:
@@ -87,21 +88,25 @@ def row(name: str, answers: list[Answer], top: int, target: float | None = None)
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_inputs(parser)
-    binary, conversations = inputs(parser, parser.parse_args())
+    parser.add_argument("--meaning", type=Path, help="also search by meaning, with the model in this folder")
+    args = parser.parse_args()
+    binary, conversations = inputs(parser, args)
 
     print("| data | queries | top | memwit | FTS5 | target |\n|---|--:|--:|--:|--:|--:|")
     coding = ask(
-        binary, *(read_lines(ROOT / f"bench/coding/{name}.jsonl") for name in ("items", "questions"))
+        binary,
+        args.meaning,
+        *(read_lines(ROOT / f"bench/coding/{name}.jsonl") for name in ("items", "questions")),
     )
     exact, asked = ([a for a in coding if a.question["exact"] is wanted] for wanted in (True, False))
     met = [row("coding, exact names and messages", exact, 1, 1.0), row("coding, questions", asked, 3, 0.75)]
     met.append(row("coding, questions", asked, 10, 0.85))
     answers: list[Answer] = []
     for folder in conversations:
-        own = conversation(binary, folder)
+        own = conversation(binary, args.meaning, folder)
         row(f"LoCoMo {folder.name}", own, 10)
         answers += own
-    met.append(row("LoCoMo, all", answers, 10, 0.78))
+    met.append(row("LoCoMo, all", answers, 10, 0.81 if args.meaning else 0.78))
     return 0 if all(met) else 1
 
 

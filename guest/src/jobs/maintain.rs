@@ -29,6 +29,8 @@ pub struct MaintainJob {
     curate: Option<CurateJob>,
     curated: bool,
     compact: Option<RollUpJob>,
+    compacted: bool,
+    meaning: Option<search::Embedded>,
 }
 
 #[derive(Debug, Serialize)]
@@ -39,6 +41,9 @@ pub struct Maintained {
     pub curate: Option<Curated>,
     /// This is None if no compaction was due.
     pub compact: Option<RollUpJob>,
+    /// This is None if the model of search by meaning is not installed, or is at work elsewhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<search::Embedded>,
     /// This is the first failure of any of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
@@ -64,6 +69,7 @@ impl Job for MaintainJob {
             compress,
             curate,
             compact: self.compact.clone(),
+            meaning: self.meaning.clone(),
             error,
         }
     }
@@ -82,6 +88,7 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
         || backlog::has_text(ws)?
         || is_compaction_due(ws)?
         || curate::is_due(ws)?
+        || search::is_embedding_due(ws)?
         || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
 }
 
@@ -114,10 +121,13 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
             Some(curating) => !curate::step(ws, curating, false)?.more,
             None => true,
         };
-    } else if job.compact.is_some() || is_compaction_due(ws)? {
-        return roll_up_log::step(ws, job.compact.get_or_insert_default(), false);
+    } else if !job.compacted && (job.compact.is_some() || is_compaction_due(ws)?) {
+        let progress = roll_up_log::step(ws, job.compact.get_or_insert_default(), false)?;
+        job.compacted = !progress.more;
+        return Ok(Progress::more(progress.done, progress.total));
     } else {
-        return Ok(Progress::FINISHED);
+        job.compacted = true;
+        return search::embed(ws, &mut job.meaning);
     }
     Ok(Progress::more(0, 0))
 }

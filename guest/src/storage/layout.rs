@@ -65,6 +65,7 @@ pub enum Folder {
     SetAside,
     Cache,
     Search,
+    Meaning,
 }
 
 impl Folder {
@@ -162,6 +163,7 @@ impl Scope {
             Folder::SetAside => "state/set-aside",
             Folder::Cache => "cache",
             Folder::Search => "cache/search",
+            Folder::Meaning => "cache/meaning",
         })
     }
 
@@ -244,6 +246,11 @@ impl Scope {
         self.file_in(Folder::State, "curate.json")
     }
 
+    /// Gives the file that says in which state the facts were last embedded.
+    pub fn embedded(&self) -> String {
+        self.file_in(Folder::Cache, "embedded")
+    }
+
     pub fn cards(&self) -> String {
         self.file_in(Folder::Cache, "cards")
     }
@@ -291,6 +298,11 @@ pub struct Timestamped {
 /// Gives the untracked `.gitignore` of one of shared memory's folders.
 pub fn guard(folder: Folder) -> String {
     Scope::SHARED.file_in(folder, GITIGNORE)
+}
+
+/// Gives the path at which a host shows the user's pack, if it keeps one.
+pub fn meaning_pack() -> String {
+    format!("@meaning/{MEANING_PACK}")
 }
 
 /// Gives the place of the cache of kind `suffix` for the file at `path`.

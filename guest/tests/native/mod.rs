@@ -17,6 +17,7 @@ mod import;
 mod layers;
 mod log;
 mod lost_state;
+mod meaning;
 mod recall;
 mod replies;
 mod saved;

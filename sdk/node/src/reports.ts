@@ -58,6 +58,8 @@ export interface Maintained extends Report {
   /** Null if no session was due. */
   curate: Details | null;
   compact: Details | null;
+  /** Only if the model of search by meaning is installed. */
+  meaning?: { embedded: number; waiting: number };
 }
 
 export interface MeaningInstalled extends Report {

@@ -1,5 +1,7 @@
 //! `memwit meaning install`, against a hub on this machine.
 
+mod real;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Recall: ranked search of everything in the workspace, with no model. `docs/recall.md` describes
+//! Recall: ranked search of everything in the workspace. `docs/recall.md` describes
 //! it.
 
 mod answer;
@@ -9,6 +9,7 @@ mod filter;
 mod hit;
 mod index;
 mod intent;
+mod meaning;
 mod mended;
 mod passage;
 mod query;
@@ -26,6 +27,7 @@ use filter::{Kind, Request};
 pub use hit::{Hit, Place};
 use index::{Index, Key, Tried};
 pub use index::{catch_up, damaged};
+pub use meaning::{Embedded, is_due as is_embedding_due, step as embed};
 pub use mended::{Mended, mended};
 use query::Query;
 use record::is_lasting;
@@ -79,7 +81,11 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         is_allowed: &is_allowed,
     };
     let answers = answerer.answers()?;
-    let ranking = TopK::new(index, score::scores(index, query, allowed.as_deref())?);
+    let by_words = score::scores(index, query, allowed.as_deref())?;
+    let ranking = TopK::new(
+        index,
+        meaning::fuse(index, query, allowed.as_deref(), by_words)?,
+    );
     let found = match request.kind {
         Some(Kind::Habit) => Vec::new(),
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,

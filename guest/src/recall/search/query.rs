@@ -20,6 +20,8 @@ pub struct Query {
     pub wording: String,
     pub periods: Vec<(i64, i64)>,
     pub intent: Intent,
+    /// This is its text, unless that is an ID, a path, a name in code or a mere date.
+    pub prose: Option<String>,
 }
 
 impl Query {
@@ -63,7 +65,10 @@ impl Query {
             keys.clear();
             periods.clone_from(exact);
         }
+        let is_code = !text.contains(char::is_whitespace) && !text.chars().all(char::is_alphabetic);
+        let is_prose = !is_code && !matches!(intent, Intent::Happened(_) | Intent::File(_));
         Self {
+            prose: is_prose.then(|| text.to_owned()),
             keys,
             wording,
             periods,

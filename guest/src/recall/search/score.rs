@@ -27,7 +27,7 @@ const LENT_TO_REPLY: f32 = 0.85;
 const SESSION: f32 = 0.4;
 const LASTING: f32 = 1.4;
 const MINOR: f32 = 0.7;
-const NAMED_AGENT: f32 = 1.6;
+pub const NAMED_AGENT: f32 = 1.6;
 /// An item from a named date gains this share of the best score, and then doubles.
 const NAMED_DATE: f32 = 0.2;
 
@@ -41,13 +41,8 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         .then(|| index.during(&query.periods))
         .transpose()?;
     let is_dated = |item: u32| dated.as_ref().is_some_and(|dated| dated[item as usize]);
-    for agent in index.agents() {
-        let name = terms::wording(&agent);
-        if name != " " && query.wording.contains(&name) {
-            for posting in index.postings(&Key::Agent(agent))? {
-                tally.items[posting.item as usize].by_named_agent = true;
-            }
-        }
+    for item in by_named_agents(index, query)? {
+        tally.items[item as usize].by_named_agent = true;
     }
 
     if matches!(query.intent, Intent::Happened(_)) {
@@ -94,6 +89,24 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         item,
     }));
     Ok(scores)
+}
+
+/// Gives the items of the agents that the query names.
+pub fn by_named_agents(index: &Index, query: &Query) -> Tried<Vec<u32>> {
+    let mut items = Vec::new();
+    for agent in index.agents() {
+        let name = terms::wording(&agent);
+        if name != " " && query.wording.contains(&name) {
+            let postings = index.postings(&Key::Agent(agent))?;
+            items.extend(postings.iter().map(|posting| posting.item));
+        }
+    }
+    Ok(items)
+}
+
+/// Gives the score of an item in this kind of file for one word that no other item has.
+pub fn of_one_word(index: &Index, kind: FileKind) -> f32 {
+    (1.0 + SESSION) * idf(index.len() as usize, 1) * worth(kind, false)
 }
 
 /// What somebody chose to keep comes before talk, and talk before what tools did.

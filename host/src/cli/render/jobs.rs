@@ -161,6 +161,25 @@ pub struct Maintained {
     compress: Outcome,
     curate: Option<Outcome>,
     compact: Option<Outcome>,
+    meaning: Option<Embedded>,
+}
+
+#[derive(Deserialize)]
+struct Embedded {
+    embedded: u64,
+    waiting: u64,
+}
+
+fn embedded(report: &Embedded) -> String {
+    let done = format!(
+        "Embedded {} for search by meaning",
+        count(report.embedded, "text")
+    );
+    match (report.embedded, report.waiting) {
+        (0, 0) => String::new(),
+        (_, 0) => format!("{done}."),
+        (_, waiting) => format!("{done}; {waiting} more wait for the next run."),
+    }
 }
 
 pub fn maintain(report: &Maintained) -> String {
@@ -170,6 +189,7 @@ pub fn maintain(report: &Maintained) -> String {
     lines.push(compress(&report.compress));
     lines.extend(report.curate.iter().map(curate));
     lines.extend(report.compact.iter().map(compact));
+    lines.extend(report.meaning.iter().map(embedded));
     lines.retain(|line| !line.is_empty());
     lines.join("\n")
 }

@@ -66,6 +66,8 @@ class Maintained(Report):
     #: None if no session was due.
     curate: _Details | None
     compact: _Details | None
+    #: Only if the model of search by meaning is installed.
+    meaning: NotRequired[_Details]
 
 
 class ModelFile(TypedDict):

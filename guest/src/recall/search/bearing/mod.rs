@@ -2,6 +2,7 @@
 //! `docs/moments.md` has the method and its figures.
 
 mod evidence;
+mod nearby;
 mod quote;
 mod topic;
 
@@ -121,6 +122,7 @@ pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
             evidence,
             facts: Vec::new(),
         };
+        judge.add_meaning()?;
         judge.facts = judge.facts()?;
         let works = judge.works()?;
         Ok(Bearing {
@@ -144,8 +146,34 @@ impl<'a> Judge<'a> {
         &self.visible.index.sources[place]
     }
 
-    /// Gives the items of one sort of file that pass the gate for their number, the best first.
-    fn passing(&self, is_wanted: impl Fn(FileKind) -> bool) -> Vec<Match> {
+    fn add_meaning(&mut self) -> Tried<()> {
+        let gates = nearby::Gates {
+            fact: self.item_gate(is_lasting),
+            commit: self.item_gate(|kind| kind == FileKind::Commits),
+            session: self.session_gate(),
+        };
+        let wants_work = self.prompt.is_opening && self.candidates().is_empty();
+        let index = self.visible.index;
+        nearby::add(
+            index,
+            self.prompt.text,
+            &mut self.evidence,
+            &gates,
+            wants_work,
+        )
+    }
+
+    fn session_gate(&self) -> f32 {
+        let gate = self.evidence.by_maturity(SESSION_GATE);
+        if self.prompt.is_opening {
+            gate
+        } else {
+            gate * UNDER_WAY
+        }
+    }
+
+    /// Gives the score that the items of one sort of file need, which rises with their number.
+    fn item_gate(&self, is_wanted: impl Fn(FileKind) -> bool) -> f32 {
         let sources = self
             .visible
             .index
@@ -153,7 +181,12 @@ impl<'a> Judge<'a> {
             .iter()
             .filter(|source| is_wanted(source.kind));
         let count: usize = sources.map(|source| source.items.len()).sum();
-        let gate = ITEM_GATE.0 + ITEM_GATE.1 * (count.max(1) as f32).ln();
+        ITEM_GATE.0 + ITEM_GATE.1 * (count.max(1) as f32).ln()
+    }
+
+    /// Gives the items of one sort of file that pass their gate, the best first.
+    fn passing(&self, is_wanted: impl Fn(FileKind) -> bool) -> Vec<Match> {
+        let gate = self.item_gate(&is_wanted);
         let passes = |found: &&Match| {
             found.score >= gate && is_wanted(self.source(found.source as usize).kind)
         };
@@ -192,10 +225,7 @@ impl<'a> Judge<'a> {
 
     /// Gives the sessions and commits that pass their gates, the best first.
     fn candidates(&self) -> Vec<Candidate> {
-        let mut gate = self.evidence.by_maturity(SESSION_GATE);
-        if !self.prompt.is_opening {
-            gate *= UNDER_WAY;
-        }
+        let gate = self.session_gate();
         let sessions = self.evidence.sessions.iter().enumerate();
         let mut candidates: Vec<Candidate> = sessions
             .filter(|(_, score)| **score >= gate)

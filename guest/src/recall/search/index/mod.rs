@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use codec::Reader;
+pub use codec::{fixed, put_fixed};
 pub use header::Shape;
 use header::{Row, time_millis};
 pub use key::Key;

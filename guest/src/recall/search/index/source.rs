@@ -124,7 +124,7 @@ impl Source {
     }
 
     /// Says whether the file still begins with the bytes that it had when it was listed.
-    pub(super) fn still_stands(&self, ws: &Workspace) -> bool {
+    pub fn still_stands(&self, ws: &Workspace) -> bool {
         let stands =
             |now: FileInfo| now == self.entry || hash(&lineage(ws, &now)) == self.stamp(ws).lineage;
         ws.stat(&self.entry.path).ok().flatten().is_some_and(stands)

@@ -1,0 +1,247 @@
+//! Gives new items their vectors, a bounded step at a time, and drops those of texts that are gone.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use foldhash::fast::FixedState;
+use memwit_encoder::Tokens;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::model::{self, Model};
+use super::shard::{self, Shard};
+use super::shelf::{Shelf, shelves};
+use crate::base::error::{Error, Result};
+use crate::base::host::{Condition, FileInfo};
+use crate::base::id::split_citations;
+use crate::recall::search::index::{self, Index, Tried};
+use crate::storage::call::Progress;
+use crate::storage::layout::{Folder, Scope};
+use crate::storage::workspace::Workspace;
+
+/// A step embeds about this many tokens, which takes about two seconds.
+const STEP_TOKENS: usize = 4096;
+/// The texts that go through the model together have about this many.
+const BATCH_TOKENS: usize = 256;
+const LOCK_WAIT_MS: u32 = 5000;
+
+/// This is what `maintain` has done for search by meaning.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Embedded {
+    /// This counts the texts that got a vector.
+    pub embedded: u64,
+    /// This counts those that still wait for one.
+    pub waiting: u64,
+}
+
+/// Says whether the model is installed and the facts have changed since they were last embedded.
+pub fn is_due(ws: &Workspace) -> Result<bool> {
+    if !model::is_installed(ws) {
+        return Ok(false);
+    }
+    Ok(ws.read_cache(&ws.scope.embedded()) != Some(state_of_facts(ws)?))
+}
+
+fn state_of_facts(ws: &Workspace) -> Result<u64> {
+    let mut state = String::new();
+    for scope in ws.scopes() {
+        let folders = [Folder::Agents, Folder::Log, Folder::Notes];
+        for file in ws.memory_files_in(&scope, &folders)? {
+            state.extend([file.path, file.version]);
+        }
+    }
+    Ok(xxh3_64(state.as_bytes()))
+}
+
+/// Embeds some of what is new. `done` stays None if no model is installed.
+pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
+    if !model::is_installed(ws) {
+        return Ok(Progress::FINISHED);
+    }
+    // A caller that may not write, or that finds another at work, has nothing to do.
+    let Some((_lock, model)) = ws.try_job_lock("embed").ok().flatten().zip(Model::open(ws)) else {
+        return Ok(Progress::FINISHED);
+    };
+    let done = done.get_or_insert_default();
+    let state = state_of_facts(ws)?;
+    let outcome = index::with(ws, |index| {
+        let shelves = shelves(index)?;
+        let mut outcome = Outcome::default();
+        for shelf in Shelf::ALL {
+            for scope in ws.scopes() {
+                let mut filling = Filling::open(index, &shelves, scope, shelf)?;
+                if outcome.saved.is_none() && !filling.missing.is_empty() {
+                    outcome.saved = Some(filling.add_some(&model, &mut done.embedded)?);
+                }
+                outcome.waiting += filling.missing.len() as u64;
+                outcome.facts_wait |= shelf == Shelf::Facts && !filling.missing.is_empty();
+            }
+        }
+        Ok(outcome)
+    })?;
+    if !outcome.facts_wait && ws.read_cache(&ws.scope.embedded()) != Some(state) {
+        ws.put_cache(&ws.scope.embedded(), state.to_string().as_bytes());
+    }
+    done.waiting = outcome.waiting;
+    if outcome.saved == Some(true) && outcome.waiting > 0 {
+        return Ok(Progress::more(done.embedded, done.embedded + done.waiting));
+    }
+    Ok(Progress::FINISHED)
+}
+
+#[derive(Default)]
+struct Outcome {
+    /// This is None if there was nothing to embed.
+    saved: Option<bool>,
+    waiting: u64,
+    facts_wait: bool,
+}
+
+/// This is one shelf of one scope, beside the items that belong on it.
+struct Filling<'i> {
+    index: &'i Index<'i>,
+    scope: Scope,
+    shelf: Shelf,
+    /// These have no entry yet. Each is a fingerprint and an item, and the newest comes first.
+    missing: Vec<(u64, u32)>,
+    /// This is the shard that new entries go to, with its path and the state that it was read in.
+    open: (Shard, String, Condition),
+}
+
+impl<'i> Filling<'i> {
+    /// Reads the shelf, and takes out what is damaged or no longer wanted.
+    fn open(
+        index: &'i Index<'i>,
+        shelves: &[Option<Shelf>],
+        scope: Scope,
+        shelf: Shelf,
+    ) -> Tried<Self> {
+        let mut sources: Vec<_> = index.sources.iter().collect();
+        sources.retain(|source| source.scope == scope && !source.items.is_empty());
+        let mut by_age = Vec::new();
+        for source in sources {
+            by_age.push((
+                Reverse(index.time(source.items.end - 1)?),
+                source.items.end,
+                source.items.start,
+            ));
+        }
+        by_age.sort();
+        let mut wanted = HashSet::default();
+        let mut missing = Vec::new();
+        for item in by_age
+            .into_iter()
+            .flat_map(|(_, end, start)| (start..end).rev())
+        {
+            if shelves[item as usize] == Some(shelf) && wanted.len() < shelf.room() {
+                let fingerprint = index.fingerprint(item)?;
+                missing.extend(wanted.insert(fingerprint).then_some((fingerprint, item)));
+            }
+        }
+
+        let files = shard::files(index.ws, &scope, shelf);
+        let new_path = shard::free_path(&scope, shelf, &files);
+        let mut open = (Shard::default(), new_path, Condition::Absent);
+        for file in files {
+            if let Some((shard, file)) = tidied(index.ws, file, &mut wanted)
+                && shard.room() > 0
+            {
+                open = (shard, file.path, Condition::Version(file.version));
+            }
+        }
+        missing.retain(|(fingerprint, _)| wanted.contains(fingerprint));
+        Ok(Self {
+            index,
+            scope,
+            shelf,
+            missing,
+            open,
+        })
+    }
+
+    /// Embeds one step's worth of the missing items, and says whether they could be saved.
+    fn add_some(&mut self, model: &Model, embedded: &mut u64) -> Tried<bool> {
+        let mut batches: Vec<(Vec<u64>, Vec<Tokens>)> = Vec::new();
+        let mut items = Vec::new();
+        let mut count = 0;
+        for &(fingerprint, item) in self.missing.iter().take(self.open.0.room()) {
+            if count >= STEP_TOKENS {
+                break;
+            }
+            items.push(item);
+            let text = split_citations(&self.index.record(item)?.whole()).0;
+            let Some(tokens) = model.item_tokens(&text, self.shelf.tokens()) else {
+                self.open.0.push(fingerprint, None);
+                continue;
+            };
+            batches.resize_with(count / BATCH_TOKENS + 1, Default::default);
+            let (fingerprints, texts) = &mut batches[count / BATCH_TOKENS];
+            count += tokens.count();
+            fingerprints.push(fingerprint);
+            texts.push(tokens);
+        }
+        let mut added = 0;
+        for (fingerprints, texts) in batches {
+            let Some(vectors) = model.embed(&texts) else {
+                return Ok(false);
+            };
+            for (fingerprint, vector) in fingerprints.into_iter().zip(&vectors) {
+                self.open.0.push(fingerprint, Some(vector));
+                added += 1;
+            }
+        }
+        let is_saved = self.save(&items)?;
+        if is_saved {
+            *embedded += added;
+            self.missing.drain(..items.len());
+        }
+        Ok(is_saved)
+    }
+
+    /// A purge rewrites files and deletes the cache under the write lock. Checking under it that the
+    /// items' files stand, and that no purge is half done, keeps an erased text's vector away.
+    fn save(&self, items: &[u32]) -> Result<bool> {
+        let ws = self.index.ws;
+        let Some(_lock) = ws.write_lock_within(LOCK_WAIT_MS)? else {
+            return Ok(false);
+        };
+        let mut sources: Vec<_> = items.iter().map(|&item| self.index.source(item)).collect();
+        sources.dedup_by_key(|source| source.items.start);
+        if ws.stat(&self.scope.journal())?.is_some()
+            || !sources.iter().all(|source| source.still_stands(ws))
+        {
+            return Ok(false);
+        }
+        let (shard, path, only_if) = &self.open;
+        let saved = ws.host().put(path, &shard.to_file(), only_if);
+        let failure = saved.map_err(|failure| Error::storage("write", path, failure));
+        if let Err(error) = &failure
+            && !error.conflict
+        {
+            ws.warn(format!("some memories have no vector yet: {error}"));
+        }
+        Ok(failure.is_ok())
+    }
+}
+
+/// Reads a shard, and strikes its entries from `wanted`. Any other entry is dropped from the file,
+/// and a file that is damaged is removed.
+fn tidied(
+    ws: &Workspace,
+    file: FileInfo,
+    wanted: &mut HashSet<u64, FixedState>,
+) -> Option<(Shard, FileInfo)> {
+    let unchanged = Condition::Version(file.version.clone());
+    let mut shard = Shard::read(ws, &file).unwrap_or_default();
+    let has_dropped = shard.retain(|fingerprint| wanted.remove(&fingerprint));
+    if shard.entries().next().is_none() {
+        let _ = ws.host().remove(&file.path, &unchanged);
+        return None;
+    }
+    if !has_dropped {
+        return Some((shard, file));
+    }
+    let _lock = ws.try_write_lock()?;
+    let written = ws.host().put(&file.path, &shard.to_file(), &unchanged);
+    Some((shard, written.ok()?.after))
+}

@@ -1,0 +1,13 @@
+//! Search by meaning, for a user who has installed the model. `docs/meaning.md` describes it.
+
+mod embed;
+mod fuse;
+mod model;
+mod nearness;
+mod shard;
+mod shelf;
+
+pub use embed::{Embedded, is_due, step};
+pub use fuse::fuse;
+pub use nearness::Nearness;
+pub use shelf::{Shelf, shelves};

@@ -1,0 +1,93 @@
+//! The user's packed model, and which texts it is trusted with.
+
+use std::ops::Range;
+
+use memwit_encoder::{PACK_BYTES, Pack, Tokens, Vector, Vocabulary};
+
+use crate::base::text::cut_bytes;
+use crate::storage::layout;
+use crate::storage::workspace::Workspace;
+
+/// No token of ordinary text is longer than this, so the rest of a long text need not be looked at.
+const BYTES_PER_TOKEN: usize = 12;
+/// An item has no vector if more than one of this many letters is in another script.
+const LETTERS_PER_FOREIGN: usize = 5;
+
+pub struct Model<'w> {
+    file: PackFile<'w>,
+    vocabulary: Vocabulary,
+}
+
+struct PackFile<'w> {
+    ws: &'w Workspace<'w>,
+    path: String,
+}
+
+impl Pack for PackFile<'_> {
+    fn read(&self, range: Range<usize>) -> Option<Vec<u8>> {
+        let read = self
+            .ws
+            .read_range(&self.path, range.start as u64, range.len() as u64);
+        Some(read.ok()??.0)
+    }
+}
+
+/// Says whether the host shows a pack. That costs one look at a file.
+pub fn is_installed(ws: &Workspace) -> bool {
+    let Ok(Some(entry)) = ws.stat(&layout::meaning_pack()) else {
+        return false;
+    };
+    if entry.size != PACK_BYTES as u64 {
+        warn_of_damage(ws);
+    }
+    entry.size == PACK_BYTES as u64
+}
+
+fn warn_of_damage(ws: &Workspace) {
+    ws.warn("the model of search by meaning cannot be read, so only words count; run `memwit meaning install`");
+}
+
+impl<'w> Model<'w> {
+    /// Opens a model that [`is_installed`].
+    pub fn open(ws: &'w Workspace<'w>) -> Option<Self> {
+        let path = layout::meaning_pack();
+        let file = PackFile { ws, path };
+        let Some(vocabulary) = Vocabulary::read(&file) else {
+            warn_of_damage(ws);
+            return None;
+        };
+        Some(Self { file, vocabulary })
+    }
+
+    /// Gives the first tokens of an item, or None if it is not mainly in the Latin script. The model
+    /// knows only English, and takes all texts in another script for much the same.
+    pub fn item_tokens(&self, text: &str, most: usize) -> Option<Tokens> {
+        let text = cut_bytes(text, most * BYTES_PER_TOKEN);
+        let letters = text.chars().filter(|letter| letter.is_alphabetic()).count();
+        let foreign = text.chars().filter(|&letter| is_foreign(letter)).count();
+        (letters > 0 && foreign * LETTERS_PER_FOREIGN <= letters)
+            .then(|| self.vocabulary.tokens(text, most))
+    }
+
+    /// Gives the first tokens of a query. It is None if they hold any other script, since that word
+    /// may be the one that matters.
+    pub fn query_tokens(&self, text: &str, most: usize) -> Option<Tokens> {
+        let is_latin = !cut_bytes(text, most * BYTES_PER_TOKEN).contains(is_foreign);
+        self.item_tokens(text, most).filter(|_| is_latin)
+    }
+
+    pub fn embed(&self, texts: &[Tokens]) -> Option<Vec<Vector>> {
+        let vectors = memwit_encoder::embed(&self.file, texts);
+        if vectors.is_none() {
+            warn_of_damage(self.file.ws);
+        }
+        vectors
+    }
+}
+
+/// Says whether it is a letter outside the Latin blocks and the symbols that count as letters.
+fn is_foreign(letter: char) -> bool {
+    letter >= '\u{370}'
+        && !matches!(letter, '\u{1e00}'..='\u{1eff}' | '\u{2000}'..='\u{2bff}')
+        && letter.is_alphabetic()
+}

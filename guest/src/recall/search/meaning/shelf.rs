@@ -1,0 +1,76 @@
+//! Which items get a vector, and on which shelf it is kept.
+
+use crate::memory::event::EventKind;
+use crate::recall::search::index::{Index, Key, Tried};
+use crate::recall::search::record::is_lasting;
+use crate::storage::layout::FileKind;
+
+/// These are in the order in which they are filled. Each has files of its own, so that a hook need
+/// not read the vectors of all talk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Shelf {
+    /// This has the log, notes and agent files.
+    Facts,
+    /// This has commit messages, and each session's first request, titles and decisions.
+    Cards,
+    /// This has the other messages, and summaries.
+    Talk,
+}
+
+impl Shelf {
+    pub const ALL: [Self; 3] = [Self::Facts, Self::Cards, Self::Talk];
+
+    /// Gives how many of an item's tokens are read.
+    pub fn tokens(self) -> usize {
+        match self {
+            Self::Facts => 128,
+            Self::Cards | Self::Talk => 96,
+        }
+    }
+
+    /// Gives how many texts it holds for one scope, the newest first. That bounds a query's time.
+    pub fn room(self) -> usize {
+        match self {
+            Self::Facts | Self::Talk => 50_000,
+            Self::Cards => 10_000,
+        }
+    }
+}
+
+/// Gives each item's shelf. Commands, paths and snapshots have none: their words say it all.
+pub fn shelves(index: &Index) -> Tried<Vec<Option<Shelf>>> {
+    let mut shelves = vec![None; index.len() as usize];
+    for source in &index.sources {
+        let items = source.items.start as usize..source.items.end as usize;
+        shelves[items].fill(match source.kind {
+            kind if is_lasting(kind) => Some(Shelf::Facts),
+            FileKind::Commits => Some(Shelf::Cards),
+            FileKind::Snapshot => None,
+            _ => Some(Shelf::Talk),
+        });
+    }
+    let by_kind = [
+        (EventKind::Title, Some(Shelf::Cards)),
+        (EventKind::Goal, Some(Shelf::Cards)),
+        (EventKind::Decision, Some(Shelf::Cards)),
+        (EventKind::Tool, None),
+        (EventKind::File, None),
+        (EventKind::Plan, None),
+        (EventKind::Task, None),
+    ];
+    for (kind, shelf) in by_kind {
+        for posting in index.postings(&Key::Kind(kind))? {
+            shelves[posting.item as usize] = shelf;
+        }
+    }
+    let mut asked = vec![u32::MAX; index.sources.len()];
+    for posting in index.postings(&Key::Kind(EventKind::User))? {
+        let first = &mut asked[posting.source as usize];
+        *first = posting.item.min(*first);
+    }
+    for item in asked.into_iter().filter(|&item| item != u32::MAX) {
+        shelves[item as usize] = Some(Shelf::Cards);
+    }
+    Ok(shelves)
+}
