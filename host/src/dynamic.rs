@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
-    CommitsRequest, ContextRequest, Error, ErrorKind, ListRequest, Memwit, Options, Placement,
-    RecallRequest, Report, Result, Source,
+    CommitsRequest, ContextRequest, Error, ErrorKind, ForgetRequest, ListRequest, Memwit, Options,
+    Placement, RecallRequest, Report, Result, Source,
 };
 
 /// This is a call whose arguments have been read.
@@ -107,6 +107,7 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         }
         "show" => with!(id: text => |m| m.show(&id)),
         "forget" => with!(id: text, purge: optional => |m| m.forget(&id, purge)),
+        "forget-many" => with!(request: optional => |m| m.forget_many(&ForgetRequest(request))),
         "list" => with!(request: optional => |m| m.list(&ListRequest(request))),
         "pin" => with!(id: text, pinned: optional => |m| m.pin(&id, pinned)),
         "curate" => with!(force: optional => |m| m.curate(force)),

@@ -12,8 +12,8 @@ use crate::runtime::bindings::{
 use crate::runtime::{Export, Usage};
 use crate::source::Importable;
 use crate::{
-    CommitsRequest, ContextRequest, ListRequest, Memwit, Placement, RecallRequest, Report, Result,
-    Source, TokenUsage,
+    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, Placement, RecallRequest,
+    Report, Result, Source, TokenUsage,
 };
 
 impl Memwit {
@@ -410,6 +410,15 @@ impl Memwit {
     /// Takes an item out of memory. `purge` also erases its text from every file.
     pub fn forget(&self, id: &str, purge: bool) -> Result<Report> {
         self.report(("retrieval", "forget"), (self.caller(), id, purge))
+    }
+
+    /// Takes many items, whole sessions or a literal value out of memory, or tells what that would
+    /// change.
+    pub fn forget_many(&self, request: &ForgetRequest) -> Result<Report> {
+        self.report(
+            ("retrieval", "forget-many"),
+            (self.caller(), request.to_json()),
+        )
     }
 
     /// Lists the facts in force, or the sessions' cards, newest first.

@@ -43,7 +43,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use handle::{Builder, Memwit};
 pub use limits::Limits;
 pub use options::{
-    CommitsRequest, ContextRequest, ListRequest, Options, Placement, RecallRequest, TokenUsage,
+    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Options, Placement, RecallRequest,
+    TokenUsage,
 };
 pub use progress::Progress;
 pub use report::{Change, Report};

@@ -116,6 +116,24 @@ json_object! {
 }
 
 json_object! {
+    /// Names what [`Memwit::forget_many`](crate::Memwit::forget_many) is to take.
+    ForgetRequest {
+        /// Takes these items, and what was made from them.
+        ids: &[&str],
+        /// Takes all of these sessions, and of their subagents'.
+        sessions: &[&str],
+        /// Erases these characters wherever they stand, such as a leaked key. It implies `purge`.
+        value: &str,
+        /// Also erases the text from every file.
+        purge: bool,
+        /// Reports what would change, and changes nothing.
+        dry_run: bool,
+        /// Allows a sweeping purge.
+        force: bool,
+    }
+}
+
+json_object! {
     /// Narrows [`Memwit::list`](crate::Memwit::list). Every field is optional.
     ListRequest {
         /// Lists `fact`s, as by default, or the cards of `session`s or `commit`s.

@@ -244,6 +244,11 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         call("list", json!({"request": {"limit": 1}}))["items"][0]["pinned"],
         true
     );
+    let request = json!({"ids": [id], "dry_run": true});
+    assert_eq!(
+        call("forget-many", json!({"request": request}))["ids"][0],
+        id
+    );
     call("forget", json!({"id": id, "purge": true}));
     assert_eq!(
         call(

@@ -15,6 +15,7 @@ mod conformance;
 mod copy;
 mod directory;
 mod durability;
+mod forget;
 mod git;
 mod hook_cycles;
 mod hook_safety;

@@ -106,7 +106,7 @@ fn tools_are_described_and_annotated() {
             ["recall", ["query"], true, false],
             ["show", ["id"], true, false],
             ["learn", ["agent", "text"], false, false],
-            ["forget", ["id"], false, true],
+            ["forget", [], false, true],
             ["context", [], true, false],
         ])
     );
@@ -154,6 +154,45 @@ fn a_fact_is_remembered_found_shown_and_forgotten() {
             .files()
             .values()
             .any(|text| text.contains("numbered per shop"))
+    );
+}
+
+#[test]
+fn forget_takes_many_ids_and_never_forces_a_purge() {
+    let project = Project::new();
+    let ids = ["Feed the otter", "Walk the ferret"]
+        .map(|text| project.json(&["remember", text])["id"].clone());
+    let events = "{\"kind\": \"user\", \"text\": \"please commit\"}\n".repeat(30);
+    project.json_with(&["record", "--session", "s"], events);
+    let mut server = Server::start(&project, &[]);
+    for (arguments, cause) in [
+        (json!({"value": "commit"}), "limit"),
+        (
+            json!({"value": "commit", "force": true}),
+            "no argument `force`",
+        ),
+        (json!({"id": ids[0], "session": "s"}), "no filter"),
+        (json!({"ids": [1]}), "a list of strings"),
+        (json!({}), "`id` is missing"),
+    ] {
+        assert_contains(&server.call("forget", arguments).unwrap_err(), cause);
+    }
+    let dry = server.call(
+        "forget",
+        json!({"ids": ids, "purge": true, "dry_run": true}),
+    );
+    assert_contains(&dry.unwrap(), "Walk the ferret");
+    assert_contains(&project.read("log/memories.jsonl"), "ferret");
+    server
+        .call("forget", json!({"ids": ids, "purge": true}))
+        .unwrap();
+    assert!(!project.read("log/memories.jsonl").contains("ferret"));
+    assert_eq!(
+        project
+            .read("sessions/s.jsonl")
+            .matches("please commit")
+            .count(),
+        30
     );
 }
 

@@ -23,7 +23,7 @@ pub use crate::jobs::curate::step as curate;
 pub use crate::jobs::flush::{
     list as list_flushes, read as read_flush, should_flush, step as flush, turn_done, turn_prompts,
 };
-pub use crate::jobs::forget::forget;
+pub use crate::jobs::forget::{forget, forget_many};
 pub use crate::jobs::init::init;
 pub use crate::jobs::install_meaning::step as install_meaning;
 pub use crate::jobs::learn::{learn, read as read_agent};

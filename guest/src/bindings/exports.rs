@@ -427,6 +427,10 @@ impl retrieval::Guest for Component {
     fn forget(options: String, id: String, purge: bool) -> Result<String> {
         Ok(run(&options, |ws| api::forget(ws, &id, purge))?.1)
     }
+
+    fn forget_many(options: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::forget_many(ws, &request))?.1)
+    }
 }
 
 impl facts::Guest for Component {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::curate;
+use super::{curate, forget};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::jobs::curate::{CurateJob, Curated};
@@ -87,6 +87,7 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
         .any(|(name, _)| Some(name) != except_session)
         || backlog::has_text(ws)?
         || is_compaction_due(ws)?
+        || forget::is_behind(ws)?
         || curate::is_due(ws)?
         || search::is_embedding_due(ws)?
         || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
@@ -95,6 +96,7 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
 pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
     ws.require()?;
     if job.due.is_none() {
+        forget::catch_up(ws)?;
         let due = if ws.host().model().is_some() {
             flush::sessions_with_turn_due(ws)?
         } else {

@@ -28,6 +28,17 @@ struct Claim<'e> {
     /// If not, it is kept only in the place of a fact that it corrects.
     lasts: bool,
     overruling: Option<Overruling>,
+    /// This says whether it was retired before this event said it.
+    is_said_anew: bool,
+}
+
+/// Says whether an event is of a kind that facts are made from.
+pub fn may_claim(event: &Event) -> bool {
+    let is_meant_to_last = matches!(
+        event.kind,
+        EventKind::Fact | EventKind::Decision | EventKind::Learning
+    );
+    is_meant_to_last || event.is_typed()
 }
 
 fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>> {
@@ -40,6 +51,7 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
         },
         lasts: true,
         overruling: None,
+        is_said_anew: false,
     };
     let caller = if event.relayed {
         Origin::Agent
@@ -95,17 +107,19 @@ pub fn promote(
         .iter()
         .flat_map(|event| claims(ws, session, event))
         .collect();
-    if claims.is_empty() {
+    if !events.iter().any(may_claim) {
         return Ok(promoted);
     }
     let view = View::open(ws)?;
+    note_hidden(&view, events, &claims, change);
     let mut facts = Vec::new();
     for mut claim in claims {
+        let id = ws.scope.id(&claim.text);
+        let at = Some(claim.event.at);
+        claim.is_said_anew = view.retired_ids().contains(&id) && view.retired(&id, at).is_none();
         // The log itself decides whether a fact that it has retired comes back.
-        if !view.retired_ids().contains(&ws.scope.id(&claim.text))
-            || claim.event.kind == EventKind::Learning
-        {
-            let Some(text) = view.text(FileKind::Session, &claim.text) else {
+        if !view.retired_ids().contains(&id) || claim.event.kind == EventKind::Learning {
+            let Some(text) = view.text_at(FileKind::Session, &claim.text, at) else {
                 continue;
             };
             claim.text = text;
@@ -128,11 +142,33 @@ pub fn promote(
             None => facts.push(claim),
         }
     }
+    if facts.is_empty() {
+        return Ok(promoted);
+    }
     let mut log = Log::open(ws)?;
     for claim in facts {
         promoted.remembered += u64::from(keep(&mut log, claim)?);
     }
     log.stage(change).map(|()| promoted)
+}
+
+/// An old transcript may say what has been forgotten since.
+fn note_hidden(view: &View, events: &[Event], claims: &[Claim], change: &mut Transaction) {
+    let mut is_purged = false;
+    let whole = events.iter().filter(|event| may_claim(event));
+    let whole = whole.map(|event| (&event.text, event.at));
+    let said = whole.chain(claims.iter().map(|claim| (&claim.text, claim.event.at)));
+    for (text, at) in said.filter(|_| !view.retired_ids().is_empty()) {
+        let retired = view.retired(&view.scope.id(text), Some(at));
+        if let Some(retired) = retired.filter(|retired| retired.is_forgotten) {
+            view.warn_hidden(retired, "an event says it again, but is no later than that");
+            is_purged |= retired.is_purged;
+        }
+    }
+    // This has `maintain` erase it again.
+    if is_purged {
+        change.remove(&view.scope.purges());
+    }
 }
 
 /// Adds a claim in the place of the facts that it overrules, and says whether it is new.
@@ -144,6 +180,7 @@ fn keep(
         provenance,
         mut lasts,
         overruling,
+        is_said_anew,
     }: Claim,
 ) -> Result<bool> {
     let mut overruled = Vec::new();
@@ -181,7 +218,7 @@ fn keep(
         replaces,
         may_restate: overruling.is_some(),
         provenance,
-        revive: false,
+        revive: is_said_anew,
         side: if event.relayed {
             Side::Private
         } else {

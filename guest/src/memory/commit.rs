@@ -78,7 +78,7 @@ impl Commit {
 
     /// Gives what may be shown of it, or None if it was forgotten.
     pub fn shown(self, view: &View) -> Option<Self> {
-        let text = view.text(FileKind::Commits, &self.text)?;
+        let text = view.text_at(FileKind::Commits, &self.text, Some(self.at))?;
         let label = |label: &String| one_line(&clean(label));
         let commit = Self {
             text: clean(&text),

@@ -1,5 +1,7 @@
 //! A session's summary: four sections of short items, within a size.
 
+use std::ops::Range;
+
 use crate::base::deed::FileAction;
 use crate::base::id::{Id, split_citations};
 use crate::base::markdown::{bullet, inline};
@@ -67,6 +69,21 @@ pub fn starts(file: &str) -> Vec<(usize, Made)> {
         (at, made)
     };
     file.match_indices(MARKER).map(start).collect()
+}
+
+/// Gives each summary in a day's file that names what it was made from, with its session, or None
+/// for free text.
+pub fn sources(file: &str) -> Vec<(Range<usize>, Option<Name>)> {
+    let starts: Vec<usize> = file.match_indices(MARKER).map(|(at, _)| at).collect();
+    let ends = starts.iter().skip(1).copied().chain([file.len()]);
+    let source = |(&start, end): (&usize, usize)| {
+        let marker = file[start..end].split(" -->").next()?;
+        match marker.split_once(OF_SESSION) {
+            Some((_, stem)) => Some((start..end, Some(Name::from_stem(stem)))),
+            None => marker.ends_with(OF_NOTES).then_some((start..end, None)),
+        }
+    };
+    starts.iter().zip(ends).filter_map(source).collect()
 }
 
 /// This stands for a model's name on what was summarised with none.

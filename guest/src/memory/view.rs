@@ -4,12 +4,13 @@
 use std::collections::BTreeSet;
 
 use super::item::{self, Item};
-use super::retired::Forgotten;
+use super::retired::{Forgotten, Retired};
 use super::session::Session;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::markdown::strip_marker;
 use crate::base::text::clean;
+use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind};
 use crate::memory::log::{Log, LogLine};
 use crate::storage::jsonl;
@@ -53,14 +54,14 @@ impl<'w> View<'w> {
             // A line is cleaned again, since a person or a merge may have written it.
             line.worth()?;
             line.text = self
-                .text(FileKind::Log, &clean(&line.text))
+                .text_at(FileKind::Log, &clean(&line.text), Some(line.at))
                 .filter(|text| !text.is_empty())?;
             // A fact that rewords a guess has the guess's own words as its quote.
             let shown = |quote: String| {
                 if line.replaces.is_some() {
                     Some(quote)
                 } else {
-                    self.text(FileKind::Session, &quote)
+                    self.text_at(FileKind::Session, &quote, Some(line.at))
                 }
             };
             line.provenance.quote = line.provenance.quote.as_deref().map(clean).and_then(shown);
@@ -73,9 +74,24 @@ impl<'w> View<'w> {
         self.forgotten.ids()
     }
 
+    /// Gives the retired item with this ID, unless `said_at` is after it was retired.
+    pub fn retired(&self, id: &Id, said_at: Option<Timestamp>) -> Option<&Retired> {
+        self.forgotten.find(id, said_at)
+    }
+
     /// Gives what may be shown of a text in this kind of file.
     pub fn text(&self, kind: FileKind, text: &str) -> Option<String> {
-        self.forgotten.filter(kind, text)
+        self.text_at(kind, text, None)
+    }
+
+    /// Does the same for a text that may have a time. What is said after a `forget` is said anew.
+    pub fn text_at(
+        &self,
+        kind: FileKind,
+        text: &str,
+        said_at: Option<Timestamp>,
+    ) -> Option<String> {
+        self.forgotten.filter(kind, text, said_at)
     }
 
     /// Gives what may be shown of an event.
@@ -84,10 +100,9 @@ impl<'w> View<'w> {
             return None;
         }
         if !self.forgotten.is_empty() && !event.text.is_empty() {
-            event.text = self.text(FileKind::Session, &event.text)?;
-            event.detail = event
-                .detail
-                .and_then(|detail| self.text(FileKind::Session, &detail));
+            let shown = |text: &str| self.text_at(FileKind::Session, text, Some(event.at));
+            event.text = shown(&event.text)?;
+            event.detail = event.detail.as_deref().and_then(shown);
         }
         Some(event)
     }
@@ -125,6 +140,18 @@ impl<'w> View<'w> {
 
     pub fn items(&self, kind: FileKind, markdown: &str) -> Vec<Item> {
         let visible = |item: Item| {
+            let id = (!self.forgotten.is_empty()).then(|| item.id(&self.scope));
+            if let Some(retired) = id.and_then(|id| self.retired(&id, None)) {
+                // A note has no time, so nothing tells one that was written again from one that a
+                // merge brought back.
+                if retired.is_forgotten && kind == FileKind::Notes && self.scope == self.ws.scope {
+                    self.warn_hidden(
+                        retired,
+                        "a note has it again, but no time to show that it is new",
+                    );
+                }
+                return None;
+            }
             Some(Item {
                 text: self.text(kind, &item.text)?,
                 ..item
@@ -134,6 +161,15 @@ impl<'w> View<'w> {
             .into_iter()
             .filter_map(visible)
             .collect()
+    }
+
+    /// Tells the user why something that was said again does not come back.
+    pub fn warn_hidden(&self, retired: &Retired, reason: &str) {
+        self.ws.warn(format!(
+            "{} was forgotten on {} and stays hidden: {reason}; `memwit remember` with its text brings it back",
+            retired.id,
+            retired.at.date()
+        ));
     }
 
     /// Cleans text from `now.md`, and gives the lines that may be shown.

@@ -2,6 +2,7 @@
 
 pub mod context;
 pub mod list;
+pub mod locate;
 pub mod moment;
 pub mod search;
 pub mod show;

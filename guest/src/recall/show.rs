@@ -2,18 +2,17 @@
 
 use serde::Serialize;
 
+use super::locate;
 use super::search::{self, Place, Shown};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::{Id, split_citations};
-use crate::base::name::{Name, session_name};
+use crate::base::name::session_name;
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
-use crate::memory::card::answers_to;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::commit::{self, Commit};
 use crate::memory::fact::Origin;
 use crate::memory::log::{LogLine, Op};
-use crate::memory::session;
 use crate::memory::view::View;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::Workspace;
@@ -91,11 +90,8 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
     };
     let item = Id::parse(name)
         .map_err(unknown)
-        .and_then(|id| item(&views, &id));
-    if item
-        .as_ref()
-        .is_err_and(|error| matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::NotFound))
-    {
+        .and_then(|id| item(&views, &locate::by_id(ws, &id)?.id));
+    if item.as_ref().is_err_and(locate::is_miss) {
         for view in views.iter().rev() {
             if let Some(card) = card(view, name.trim())? {
                 return Ok(card);
@@ -223,39 +219,24 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
 
 /// Gives the card of the session with this name, or of the one whose name begins so.
 fn card(view: &View, name: &str) -> Result<Option<Opened>> {
-    let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
-    let mut names: Vec<Name> = session::among(&files)
-        .into_iter()
-        .map(|(stem, _)| Name::from_stem(stem))
-        .collect();
-    names.retain(|session| answers_to(session.as_str(), name));
-    // A subagent's name begins with its parent's.
-    names.sort_by_key(|session| session.as_str().len());
-    let mut cards = names
-        .iter()
-        .take(20)
-        .map(|session| deck::card_of(view, session))
-        .collect::<Result<Vec<_>>>()?;
-    cards.retain(|card| {
-        card.session == name
-            || (card.parent.is_none() && !names.iter().any(|other| other.as_str() == name))
-    });
-    if cards.len() > 1 {
-        let names: Vec<&str> = cards.iter().map(|card| &*card.session).collect();
-        return Err(Error::input(format!(
-            "several sessions begin so; give one of {}",
-            names.join(", ")
-        )));
-    }
-    let Some(own) = cards.pop() else {
+    let Some(name) = locate::session(view.ws, &view.scope, name)? else {
         return Ok(None);
     };
+    let own = deck::card_of(view, &name)?;
+    if own.began == Timestamp::default() {
+        let message = format!(
+            "all that the session {} recorded was forgotten",
+            quote(name.as_str())
+        );
+        return Err(Error::new(ErrorKind::NotFound, message));
+    }
+    let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
     let card = Deck::open(view, &files, deck::BRIEFING_BYTES)?
         .cards
         .into_iter()
         .find(|card| card.session == own.session)
         .unwrap_or(own);
-    let shown = |text: &String| view.text(FileKind::Summary, &clean(text));
+    let shown = |text: &String| view.text_at(FileKind::Summary, &clean(text), Some(card.began));
     let one = |text: &Option<String>| text.as_ref().and_then(shown);
     let all = |texts: &[String]| texts.iter().filter_map(shown).collect();
     let full = FullCard {

@@ -251,6 +251,10 @@ impl Scope {
         self.file_in(Folder::Cache, "embedded")
     }
 
+    pub fn purges(&self) -> String {
+        self.file_in(Folder::State, "purges.json")
+    }
+
     pub fn cards(&self) -> String {
         self.file_in(Folder::Cache, "cards")
     }
@@ -279,6 +283,14 @@ impl Scope {
             start: self.file_in(Folder::Raw, "now"),
             extension: "md",
         }
+    }
+
+    /// Gives the path that a file had before it was set aside, or None for any other file.
+    pub fn original_of(&self, copy: &str) -> Option<String> {
+        let name = copy.strip_prefix(&self.folder(Folder::SetAside))?;
+        let stamped = name.strip_prefix('/')?.strip_suffix(".bak")?;
+        let relative = stamped.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit());
+        Some(self.path(relative))
     }
 
     pub fn new_copy_of(&self, path: &str) -> Timestamped {

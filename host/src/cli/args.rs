@@ -309,15 +309,16 @@ Example:
         id: String,
     },
 
-    /// Take an item out of memory
-    #[command(after_help = "Example:\n  memwit forget '#P-4K7QX2MD' --purge")]
-    Forget {
-        /// As recall prints it; quote it, since # starts a shell comment
-        id: String,
-        /// Also erase its text from every file; git history and paraphrases are out of reach
-        #[arg(long)]
-        purge: bool,
-    },
+    /// Take items, whole sessions or a leaked value out of memory
+    #[command(after_help = "\
+What was made from an item goes with it, and all other text stays as it is.
+
+Examples:
+  memwit forget P-4K7QX2MD P-7K2M9QXA
+  memwit forget P-4K7QX2MD --purge --dry-run
+  memwit forget --session 7c1e09ab --purge
+  memwit forget --value - < leaked-key.txt")]
+    Forget(super::forget::Args),
 
     /// Take in other tools' memory; safe to repeat
     #[command(after_help = "\

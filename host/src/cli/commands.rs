@@ -190,9 +190,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Pin { id } => Output::of(open()?.pin(&id, true)?, render::facts::pin),
         Command::Unpin { id } => Output::of(open()?.pin(&id, false)?, render::facts::pin),
         Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
-        Command::Forget { id, purge } => {
-            Output::of(open()?.forget(&id, purge)?, render::items::forget)
-        }
+        Command::Forget(args) => super::forget::run(&open()?, args)?,
         Command::Import {
             project_dir,
             dry_run,

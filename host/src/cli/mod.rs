@@ -7,6 +7,7 @@ mod commands;
 mod copy;
 mod doctor;
 mod failures;
+mod forget;
 mod git;
 mod globals;
 mod hook;

@@ -2,6 +2,7 @@ export type { Lines } from "./arguments.js";
 export { type ErrorKind, MemwitError } from "./errors.js";
 export {
   type ContextRequest,
+  type ForgetRequest,
   type ListRequest,
   type Memory,
   Memwit,

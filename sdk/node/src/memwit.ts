@@ -67,6 +67,22 @@ export interface RecallRequest {
   file?: string;
 }
 
+/** What `forgetMany` is to take. It names at least one thing. */
+export interface ForgetRequest {
+  /** These items go, with what was made from them. */
+  ids?: readonly string[];
+  /** All of these sessions goes, and of their subagents'. */
+  sessions?: readonly string[];
+  /** Erase these characters wherever they stand, such as a leaked key. It implies `purge`. */
+  value?: string;
+  /** Also erase the text from every file. */
+  purge?: boolean;
+  /** Report what would change, and change nothing. */
+  dryRun?: boolean;
+  /** Allow a sweeping purge. */
+  force?: boolean;
+}
+
 export interface ListRequest {
   /** Facts are listed by default, and the sessions' cards for `session`. */
   kind?: "fact" | "session";
@@ -277,6 +293,11 @@ export class Memwit {
   /** Takes an item out of memory. `purge` also erases its text from every file. */
   async forget(id: string, { purge = false }: { purge?: boolean } = {}): Promise<R.Forgotten> {
     return this.#caller.call("forget", text("id", id), purge);
+  }
+
+  /** Takes many items, whole sessions or a literal value out of memory, or tells what that would change. */
+  async forgetMany({ dryRun, ...request }: ForgetRequest = {}): Promise<R.ForgottenMany> {
+    return this.#caller.call("forgetMany", json({ dry_run: dryRun, ...request }));
   }
 
   /** One page of the facts in force, or of the sessions' cards, newest first. */

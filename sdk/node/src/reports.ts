@@ -259,11 +259,39 @@ export interface Item extends Report, Omit<Hit, "score" | "line"> {
   card?: Card;
 }
 
-export interface Forgotten extends Report {
-  id: string;
+/** One item that a forget touches. */
+export interface Touched {
+  /** `hidden`, `removed`, `edited` or `left`. */
+  action: string;
+  id: string | null;
+  path: string;
+  /** 0 for a whole file. */
+  line: number;
+  /** Only a dry run gives its beginning. */
+  text?: string;
+}
+
+export interface ForgottenMany extends Report {
+  /** The first item that was named. */
+  id: string | null;
+  /** The named items, and the facts that go with them. */
+  ids: string[];
+  sessions: string[];
   purged: boolean;
-  /** The paths changed. */
+  dry_run: boolean;
+  /** Whether the purge needs `force`. */
+  sweeping: boolean;
+  /** The paths edited or removed. */
   files: string[];
+  /** How many items change; `items` has the first 200. */
+  count: number;
+  items: Touched[];
+  /** These have the same words within other text, and stay. */
+  left: Touched[];
+}
+
+export interface Forgotten extends ForgottenMany {
+  id: string;
 }
 
 /** A fact, or a session's card in one line. */

@@ -40,6 +40,7 @@ const CALLS = {
   recall: (m, a) => m.recall(a.query, a.request),
   show: (m, a) => m.show(a.id),
   forget: (m, a) => m.forget(a.id, a),
+  "forget-many": (m, a) => m.forgetMany(camelCase(a.request)),
   list: (m, a) => m.list(a.request),
   pin: (m, a) => m.pin(a.id, { pinned: a.pinned ?? false }),
   curate: (m, a) => m.curate(a),

@@ -31,6 +31,17 @@ test("a wrong argument is invalid-input, and the next call works", async (t) => 
   assert.equal((await memory.remember("Still works")).added, true);
 });
 
+test("forgetMany has a dry run, and refuses a misspelt one", async (t) => {
+  const { memory } = await workspace(t);
+  const ids = [(await memory.remember("Feed the otter")).id, (await memory.remember("Walk the ferret")).id];
+  const dry = await memory.forgetMany({ ids, purge: true, dryRun: true });
+  assert.deepEqual([dry.ids, dry.items[0].text], [ids, "Feed the otter"]);
+  await assert.rejects(memory.forgetMany({ ids, purge: true, dryrun: true }), { kind: "invalid-input" });
+  assert.equal((await memory.show(ids[1])).text, "Walk the ferret");
+  assert.equal((await memory.forgetMany({ ids, purge: true })).count, 2);
+  await assert.rejects(memory.show(ids[1]), { kind: "not-found" });
+});
+
 test("a misspelt option is refused", () => {
   assert.throws(() => new Memwit(".memwit", { userId: "u-1" }), /userId/);
 });

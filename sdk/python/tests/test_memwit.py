@@ -276,3 +276,11 @@ def test_a_hosts_patterns_are_masked_with_a_warning(tmp_path):
     memory.init()
     assert "secret_patterns" in memory.remember("Ask EMP-4711")["warnings"][0]
     assert memory.list()["items"][0]["text"] == "Ask [REDACTED]"
+
+
+def test_forget_many_has_a_dry_run_and_takes_one_name_as_one(memory):
+    ids = [memory.remember(text)["id"] for text in ("Feed the otter", "Walk the ferret")]
+    dry = memory.forget_many(iter(ids), purge=True, dry_run=True)
+    assert (dry["ids"], dry["items"][0]["text"]) == (ids, "Feed the otter")
+    assert memory.forget_many(ids[0], sessions="s", purge=True)["sessions"] == ["s"]
+    assert [fact["text"] for fact in memory.list()["items"]] == ["Walk the ferret"]

@@ -12,6 +12,7 @@ use crate::base::limits;
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::decode;
 use crate::base::text::unclosed_private_line;
+use crate::jobs::forget;
 use crate::memory::rollup;
 use crate::recall::search;
 use crate::storage::call::Answer;
@@ -34,6 +35,7 @@ pub enum ProblemKind {
     BadLine,
     BadEncoding,
     MergeMarkers,
+    PurgedText,
     UnclosedPrivate,
 }
 
@@ -101,6 +103,7 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             let mut files = ws.memory_files(&ws.scope)?;
             files.extend(ws.list(&ws.scope.folder(Folder::State), true)?);
             files.iter().for_each(|entry| doctor.file(entry));
+            doctor.purged()?;
             doctor.index()?;
         }
         let problems = doctor.problems;
@@ -196,6 +199,34 @@ impl Doctor<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// Finds text that was purged and is here all the same: a merge brought it back, or the purge
+    /// was a teammate's. A repair keeps no copy.
+    fn purged(&mut self) -> Result<()> {
+        let fix = "`memwit doctor --fix` erases it, and `memwit remember` with its text keeps it";
+        // Whether git has a file depends on the config, which `doctor` has not loaded.
+        let mut ws = self.ws.clone();
+        if let Ok((config, _)) = config::parse(ws.read_text(CONFIG)?.text()) {
+            ws.config = config;
+        }
+        let mut places = match forget::returned(&ws, self.fix) {
+            Ok(places) => places,
+            Err(error) => {
+                ws.warn(format!("the search for purged text failed: {error}"));
+                return Ok(());
+            }
+        };
+        places.dedup_by(|a, b| a.path == b.path);
+        for place in places {
+            let line = Some(place.line).filter(|line| *line > 0);
+            let message = "this has text that was purged";
+            self.problems.push(Problem {
+                fixed: self.fix,
+                ..Problem::new(ProblemKind::PurgedText, &place.path, line, message, fix)
+            });
+        }
+        Ok(())
     }
 
     /// An index that is merely behind is no problem: each query brings it up to date first.

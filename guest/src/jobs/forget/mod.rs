@@ -1,150 +1,247 @@
-//! Forgetting and superseding an item, wherever it is.
+//! Forgetting, purging and superseding items, wherever they are.
+//!
+//! [`selection`] goes from what the caller named to all that was made from it, [`plan`] works out
+//! the edits, and one transaction makes them. A dry run stops before that.
 
-mod locate;
-mod purge;
+mod catch_up;
+mod eraser;
+mod markdown;
+mod origin;
+mod plan;
+mod records;
+mod selection;
 
-use serde::Serialize;
+pub use catch_up::{catch_up, is_behind, returned};
+use plan::{Action, Losses, Place, Plan};
+use selection::Selection;
+use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-use crate::memory::item;
+use crate::base::json::json_argument;
+use crate::base::text::quote;
 use crate::memory::log::{Log, NewMemory, Remembered, Side, Standing};
-use crate::memory::retired::Forgotten;
-use crate::storage::layout::FileKind;
-use crate::storage::workspace::{TextFile, Workspace};
+use crate::recall::locate;
+use crate::storage::layout::{FileKind, Scope};
+use crate::storage::workspace::Workspace;
+
+/// A report lists this many places, and counts the rest.
+const MOST_PLACES: usize = 200;
+/// A shorter value is more likely a word or a number that stands for something else too.
+const SHORTEST_VALUE: usize = 6;
+
+/// A misspelt `dry_run` must not erase anything, so an unknown field is refused.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Request {
+    ids: Vec<String>,
+    sessions: Vec<String>,
+    value: Option<String>,
+    purge: bool,
+    dry_run: bool,
+    force: bool,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Forgot {
-    pub id: Id,
+    /// This is the first item that was named.
+    pub id: Option<Id>,
     pub purged: bool,
-    /// This is the files that the item was taken out of.
+    /// These are the files that are edited or removed.
     pub files: Vec<String>,
+    /// These are the items that were named, followed by the facts that go with them.
+    pub ids: Vec<Id>,
+    pub sessions: Vec<String>,
+    pub dry_run: bool,
+    /// This says whether the purge needs `force`.
+    pub sweeping: bool,
+    /// This counts the items that change, of which `items` lists the first.
+    pub count: usize,
+    pub items: Vec<Place>,
+    /// These items have the same words within other statements, and stay.
+    pub left: Vec<Place>,
 }
 
 pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
-    let id = Id::parse(id)?;
-    ws.require()?;
-    let item = locate::find(ws, &id)?;
-    let files = ws.write(|| {
-        let mut log = Log::open(ws)?;
-        let mut files = without_item(ws, &item, None, purge)?;
-        let text = if purge { "" } else { &item.text };
-        log.forget_in(side_of(ws, &files)?, &item.id, text)?;
-        let mut change = ws.transaction();
-        if purge {
-            purge::erase(ws, &item, log, &mut files, &mut change)?;
-        } else {
-            log.stage(&mut change)?;
-            files.iter().try_for_each(|file| change.save(file))?;
-        }
-        change
-            .commit()
-            .map(|()| files.into_iter().map(|file| file.path).collect())
-    })?;
-    if item.scope != ws.scope {
-        ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
+    let request = Request {
+        ids: vec![id.to_owned()],
+        purge,
+        ..Request::default()
+    };
+    run(ws, &request)
+}
+
+pub fn forget_many(ws: &Workspace, request: &str) -> Result<Forgot> {
+    let mut request: Request = json_argument("request", request)?;
+    request.value = request.value.map(|value| value.trim().to_owned());
+    request.purge |= request.value.is_some();
+    if request.value.as_deref() == Some("") {
+        return Err(Error::input(
+            "the value to erase is empty; give the very characters that must go",
+        ));
     }
-    if purge {
+    if request.ids.is_empty() && request.sessions.is_empty() && request.value.is_none() {
+        return Err(Error::input(
+            "nothing was named; give an ID, a session or a value to forget",
+        ));
+    }
+    run(ws, &request)
+}
+
+fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
+    ws.require()?;
+    let _lock = ws.lock()?;
+    let mut selection = Selection::new(ws, request.purge)?;
+    selection.value.clone_from(&request.value);
+    for typed in &request.ids {
+        let item = locate::item(ws, typed).map_err(|error| with_hint(ws, typed, error))?;
+        if Scope::of_path(&item.path) != ws.scope {
+            ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
+        }
+        selection.name(&item)?;
+    }
+    let sessions = name_sessions(ws, request, &mut selection)?;
+    selection.follow(&session_files(&plan::files(ws, false)?))?;
+    let mut losses = Losses::new();
+    let forgot = ws.write(|| {
+        let paths = plan::files(ws, request.purge)?;
+        let plan = Plan::new(ws, &selection, None, &paths, &mut losses)?;
+        let forgot = report(request, &selection, &plan, &sessions);
+        if forgot.sweeping && !request.force && !request.dry_run {
+            return Err(refusal(&plan));
+        }
+        if !request.dry_run {
+            let mut log = Log::open(ws)?;
+            plan.bury(&mut log, selection.items.keys())?;
+            plan.commit(log)?;
+        }
+        Ok(forgot)
+    })?;
+    if request.purge {
         ws.warn("a purge cannot reach git history, backups, other users' folders or a model's paraphrase of the text");
     }
-    Ok(Forgot {
-        id: item.id,
-        purged: purge,
-        files,
-    })
+    if request.value.is_some() {
+        ws.warn("a teammate's own sessions keep the value until it is erased there too; if it is a key, replace it");
+    }
+    Ok(forgot)
+}
+
+/// Adds the sessions that the request names, with their subagents', and gives their names.
+fn name_sessions(
+    ws: &Workspace,
+    request: &Request,
+    selection: &mut Selection,
+) -> Result<Vec<String>> {
+    let mut named = Vec::new();
+    for typed in &request.sessions {
+        let missing = || {
+            let message = format!(
+                "no session is called {}; `memwit list --kind session` shows them",
+                quote(typed)
+            );
+            Error::new(ErrorKind::NotFound, message)
+        };
+        named.push(locate::session(ws, &ws.scope, typed)?.ok_or_else(missing)?);
+    }
+    let mut family = locate::with_subagents(ws, &ws.scope, named)?;
+    family.retain(|name| selection.sessions.insert(ws.scope.session_file(name)));
+    Ok(family.iter().map(ToString::to_string).collect())
+}
+
+/// A whole session goes only if it is named as one.
+fn with_hint(ws: &Workspace, typed: &str, error: Error) -> Error {
+    let is_session = || locate::session(ws, &ws.scope, typed).is_ok_and(|found| found.is_some());
+    if locate::is_miss(&error) && is_session() {
+        let typed = quote(typed);
+        return Error::input(format!(
+            "{typed} is a session and no item; to forget all of it, use `memwit forget --session {typed}`"
+        ));
+    }
+    error
+}
+
+fn session_files(paths: &[String]) -> Vec<String> {
+    let is_session = |path: &&String| FileKind::of(path) == Some(FileKind::Session);
+    paths.iter().filter(is_session).cloned().collect()
+}
+
+fn report(request: &Request, selection: &Selection, plan: &Plan, sessions: &[String]) -> Forgot {
+    let listed = |is_left: bool| {
+        let places = plan.places.iter();
+        places.filter(move |place| (place.action == Action::Left) == is_left)
+    };
+    // What a caller is told may be recorded in turn, so only a dry run repeats any text.
+    let told = |place: &Place| Place {
+        text: place.text.clone().filter(|_| request.dry_run),
+        ..place.clone()
+    };
+    let made = selection
+        .items
+        .keys()
+        .filter(|id| !selection.named.contains(id));
+    let is_short = |value: &String| value.chars().count() < SHORTEST_VALUE;
+    Forgot {
+        id: selection.named.first().cloned(),
+        purged: request.purge,
+        files: plan.paths(),
+        ids: selection.named.iter().chain(made).cloned().collect(),
+        sessions: sessions.to_vec(),
+        dry_run: request.dry_run,
+        sweeping: plan.is_sweeping()
+            || (plan.spread() > 1 && request.value.as_ref().is_some_and(is_short)),
+        count: listed(false).count(),
+        items: listed(false).take(MOST_PLACES).map(told).collect(),
+        left: listed(true).take(MOST_PLACES).map(told).collect(),
+    }
+}
+
+fn refusal(plan: &Plan) -> Error {
+    let files = match plan.paths().len() {
+        1 => "1 file".to_owned(),
+        count => format!("{count} files"),
+    };
+    Error::limit(format!(
+        "this purge would change {} items in {files} and cannot be undone, so nothing was changed; `memwit forget` lists them with --dry-run, and goes ahead with --force",
+        plan.spread()
+    ))
 }
 
 /// Adds `memory` and retires `old` in one change.
 pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembered> {
-    let item = locate::find(ws, old)?;
+    let _lock = ws.lock()?;
+    let item = locate::item(ws, old.as_str())?;
+    let mut selection = Selection::new(ws, false)?;
+    selection.name(&item)?;
+    selection.take_sources();
+    // This is part of an everyday `remember`, so it reads only the sessions that the item is from.
+    let is_read = |path: &String| {
+        !matches!(
+            FileKind::of(path),
+            Some(FileKind::Session | FileKind::Commits | FileKind::Log)
+        ) || *path == item.path
+            || selection
+                .sources
+                .iter()
+                .any(|source| source.path.as_ref() == Some(path))
+    };
+    let mut losses = Losses::new();
     ws.write(|| {
+        let mut paths = plan::files(ws, false)?;
+        paths.retain(is_read);
+        let mut plan = Plan::new(ws, &selection, Some(&memory.text), &paths, &mut losses)?;
         let mut log = Log::open(ws)?;
-        let mut files = without_item(ws, &item, Some(&memory.text), false)?;
         // Teammates keep the old item for as long as they do not get the new one.
         if log.side_for(memory.side)? == Side::Private {
-            files.retain(|file| ws.is_in_git(&file.path).is_ok_and(|is_in_git| !is_in_git));
+            plan.spare_git()?;
         }
         // The log must know the old text, to keep it out of later summaries.
         if log.standing(&item.id)? == Standing::Unknown {
-            log.forget_in(side_of(ws, &files)?, &item.id, &item.text)?;
+            plan.bury(&mut log, [&item.id])?;
         }
         let remembered = log.add(NewMemory {
             replaces: Some(item.id.clone()),
             ..memory.clone()
         })?;
-        let mut change = ws.transaction();
-        log.stage(&mut change)?;
-        for file in files {
-            change.save(&file)?;
-        }
-        change.commit().map(|()| remembered)
+        plan.commit(log).map(|()| remembered)
     })
-}
-
-/// Git is told that an item is gone only if it had the item in one of `files`.
-fn side_of(ws: &Workspace, files: &[TextFile]) -> Result<Side> {
-    for file in files {
-        if ws.is_in_git(&file.path)? {
-            return Ok(Side::Shared);
-        }
-    }
-    Ok(Side::Private)
-}
-
-/// Gives the scope's markdown files that hold the item, with its lines taken out. Raw text is a
-/// record of what was said, like a session, and only a purge touches it.
-fn without_item(
-    ws: &Workspace,
-    item: &locate::Located,
-    successor: Option<&str>,
-    purge: bool,
-) -> Result<Vec<TextFile>> {
-    let forgotten = Forgotten::only(ws.scope.clone(), item.id.clone(), &item.text, successor);
-    let mut edited = Vec::new();
-    for entry in ws.memory_files(&ws.scope)? {
-        let Some(kind) = FileKind::of(&entry.path)
-            .filter(|&kind| kind.is_markdown() && (purge || kind != FileKind::Scratch))
-        else {
-            continue;
-        };
-        let mut file = ws.read_text(&entry.path)?;
-        let is_gone = |text: &String| match forgotten.filter(kind, text) {
-            None => true,
-            Some(kept) => kind.is_derived() && kept != *text,
-        };
-        let mut gone = item::of_markdown(kind, file.text());
-        gone.retain(|item| is_gone(&item.text) || item.detail.as_ref().is_some_and(is_gone));
-        for item in gone.iter().rev() {
-            file.splice(item.range.clone(), "");
-        }
-        // The log hides the item all the same in a file that cannot be edited. A purge has to fail.
-        if !gone.is_empty() && (purge || file.check_editable().is_ok()) {
-            if kind.is_derived() {
-                drop_empty_sections(&mut file);
-            }
-            edited.push(file);
-        }
-    }
-    Ok(edited)
-}
-
-/// In a snapshot or a summary, no heading stands over nothing.
-fn drop_empty_sections(file: &mut TextFile) {
-    use crate::base::markdown::{Kind, parse};
-    let mut next: Option<(Kind, usize)> = None;
-    for block in parse(file.text()).into_iter().rev() {
-        let is_empty = match (block.kind, next) {
-            (Kind::Heading(level @ 2..), Some((Kind::Heading(below), _))) => below <= level,
-            (Kind::Heading(2..), None | Some((Kind::Comment | Kind::Rule, _))) => true,
-            _ => false,
-        };
-        let start = block.range.start;
-        if is_empty {
-            let end = next.map_or(file.text().len(), |(_, end)| end);
-            file.splice(start..end, "");
-            next = next.map(|(kind, _)| (kind, start));
-        } else {
-            next = Some((block.kind, start));
-        }
-    }
 }

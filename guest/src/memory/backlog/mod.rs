@@ -100,6 +100,10 @@ impl Backlog {
                 .bytes
                 .take_if(|_| paths.contains(&&*ws.scope.session_file(&Name::from_stem(stem))));
         }
+        // What `now.md` was renamed to must not look as if more had been appended to it.
+        state
+            .raw
+            .take_if(|(path, _)| paths.contains(&path.as_str()));
         if state != before {
             state.save(ws, change);
         }

@@ -4,6 +4,7 @@
 mod files;
 mod line;
 mod sides;
+mod tombstone;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -12,6 +13,7 @@ pub use files::{LogFiles, Side};
 pub use line::{BEST, LogLine, Op, Standing};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use tombstone::Tombstone;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fact;
@@ -302,31 +304,6 @@ impl<'w> Log<'w> {
     /// Gives the latest line of a live memory.
     pub fn latest(&self, id: &Id) -> Result<Option<LogLine>> {
         Ok(last_of(id, &self.lines_about(id)?).cloned())
-    }
-
-    /// Retires an item, which need not be in the log, unless it is retired already. Git learns of it
-    /// only if the shared log has the item, or if `home` says that it lay in a shared file such as
-    /// `MEMORY.md`.
-    pub fn forget_in(&mut self, home: Side, id: &Id, text: &str) -> Result<()> {
-        let lines = self.lines_about(id)?;
-        let at = self.now_after(&lines);
-        let mut sides: BTreeSet<Side> = lines
-            .iter()
-            .filter(|line| line.id == *id)
-            .map(|line| line.side)
-            .collect();
-        if home == Side::Shared || sides.is_empty() {
-            sides.insert(self.within_reach(home)?);
-        }
-        for side in sides {
-            // A person's own `forget` outweighs a withdrawal, since nothing but `remember` undoes it.
-            let own = lines_on(side, &lines);
-            if was_overruled(id, &own) || !matches!(Standing::of(id, own), Standing::Retired { .. })
-            {
-                self.push(tombstone(id, text, at).on(side));
-            }
-        }
-        Ok(())
     }
 
     /// Retires an item on this machine because of something that was said at `at`, which

@@ -11,7 +11,7 @@ use crate::base::host::FileInfo;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
 use crate::memory::event::Event;
-use crate::storage::jsonl::{Fold, IndexedJsonl, Position};
+use crate::storage::jsonl::{self, Fold, IndexedJsonl, Position};
 use crate::storage::layout;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
@@ -82,6 +82,18 @@ pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     let mut sessions: Vec<_> = stems.collect();
     sessions.sort_by_key(|(_, entry)| entry.modified);
     sessions
+}
+
+/// Gives the session whose subagent this one is, going by its first events.
+pub fn parent(ws: &Workspace, scope: &Scope, name: &Name) -> Result<Option<String>> {
+    const FIRST_EVENTS: u64 = 8;
+    let mut parent = None;
+    let path = scope.session_file(name);
+    jsonl::scan(ws, &path, Position::default(), u64::MAX, |line| {
+        parent = line.parse().ok().and_then(|event: Event| event.parent);
+        Ok(parent.is_none() && line.end.line < FIRST_EVENTS)
+    })?;
+    Ok(parent)
 }
 
 /// This says how many of a session's lines some job has dealt with. Lines, because a purge changes

@@ -32,7 +32,7 @@ pub use mended::{Mended, mended};
 use query::Query;
 use record::is_lasting;
 use serde::Serialize;
-pub use show::{Shown, show};
+pub use show::{Located, Shown, show, stored};
 use top_k::TopK;
 use visible::{VisibleItem, VisibleItems};
 

@@ -44,27 +44,57 @@ impl Shown {
     }
 }
 
-/// Gives the item with this ID, or else one that cites it, as items from other tools do.
+/// This is an item as it is stored, whether or not it may still be shown.
+#[derive(Clone, Debug)]
+pub struct Located {
+    pub id: Id,
+    /// This is empty if only the tombstone of a purge is left.
+    pub text: String,
+    /// This is the most original of the files that hold it.
+    pub path: String,
+    /// This counts from 1; 0 if it has none.
+    pub line: u64,
+}
+
+/// Gives the item with this ID, or else with `or_citing` one that cites it.
+pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located>> {
+    index::with(ws, |index| {
+        let visible = VisibleItems::new(index)?;
+        let keys = [Key::Id(id.clone()), Key::Cites(id.clone())];
+        for key in &keys[..1 + usize::from(or_citing)] {
+            let items = index.items(key)?;
+            let shown = visible.foremost(&items, &|_| true)?.map(|hit| hit.item);
+            let hidden = || {
+                items
+                    .iter()
+                    .copied()
+                    .min_by_key(|&item| index.source(item).kind.is_derived())
+            };
+            if let Some(item) = shown.or_else(hidden) {
+                let source = index.source(item);
+                let record = index.record(item)?;
+                return Ok(Some(Located {
+                    id: record.id(&source.scope),
+                    text: record.text,
+                    path: source.entry.path.clone(),
+                    line: record.line,
+                }));
+            }
+        }
+        Ok(None)
+    })
+}
+
+/// Gives an item that [`stored`] or the log has.
 pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
     index::with(ws, |index| {
         let visible = VisibleItems::new(index)?;
-        let mut found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
-        if found.is_none() && visible.is_forgotten(id) {
+        let found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
+        let hit = found.ok_or_else(|| {
             let message =
                 format!("{id} was forgotten; `memwit remember` with its text brings it back");
-            return Err(Error::new(ErrorKind::NotFound, message).into());
-        }
-        if found.is_none() {
-            found = visible.foremost(&index.items(&Key::Cites(id.clone()))?, &|_| true)?;
-        }
-        let missing = || {
-            Error::new(
-                ErrorKind::NotFound,
-                format!("no item has the ID {id}; `memwit recall` shows IDs"),
-            )
-        };
-        let hit = found.ok_or_else(missing)?;
-
+            Error::new(ErrorKind::NotFound, message)
+        })?;
         let mut before = texts(&visible, &mut (hit.source.items.start..hit.item).rev())?;
         before.reverse();
         Ok(Shown {

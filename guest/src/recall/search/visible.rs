@@ -69,11 +69,14 @@ impl<'i> VisibleItems<'i> {
         let before = record.whole();
         // A ledger can arrive with a cloned repository, and never have been cleaned.
         let shown = |text: &str| {
-            view.text(source.kind, text)
+            view.text_at(source.kind, text, record.at)
                 .map(|text| clean(&text))
                 .filter(|text| !text.is_empty())
         };
-        let Some(text) = shown(&record.text).filter(|_| !view.retired_ids().contains(&id)) else {
+        // The log says itself whether one of its facts has come back.
+        let said_at = record.at.filter(|_| source.kind != FileKind::Log);
+        let is_retired = view.retired(&id, said_at).is_some();
+        let Some(text) = shown(&record.text).filter(|_| !is_retired) else {
             return Ok(None);
         };
         record.text = text;
@@ -105,12 +108,6 @@ impl<'i> VisibleItems<'i> {
             && self
                 .get(hit.item - 1)?
                 .is_none_or(|before| before.is_abridged))
-    }
-
-    pub fn is_forgotten(&self, id: &Id) -> bool {
-        self.views
-            .iter()
-            .any(|view| view.retired_ids().contains(id))
     }
 
     pub fn at(&self, hit: &VisibleItem) -> Tried<Timestamp> {

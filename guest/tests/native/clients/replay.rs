@@ -235,7 +235,7 @@ proptest! {
 }
 
 #[test]
-fn a_replay_never_brings_back_what_was_forgotten() {
+fn a_replay_of_earlier_events_never_brings_back_what_was_forgotten() {
     let host = Memory::new();
     let texts = [
         "Deploys happen on Fridays",
@@ -253,7 +253,7 @@ fn a_replay_never_brings_back_what_was_forgotten() {
         learning,
         event("fact", "Kept"),
     ];
-    file[0]["at"] = json!(START + 86_400_000);
+    file[0]["at"] = json!(START - 86_400_000);
     let report = replay(&host, lines(&file));
     assert_eq!(
         (&report["remembered"], &report["learned"]),

@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::instance::Instance;
-use super::ops::{AGENT_FILE, Meddling, Op};
+use super::ops::{AGENT_FILE, Meddling, Op, echoes};
 use crate::api;
+use crate::api::doctor::ProblemKind;
+use crate::base::id::Id;
 use crate::memory::{log, rollup};
+use crate::storage::layout::FileKind;
 use crate::tests::support::{Memory, OPTIONS, call_as};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +37,8 @@ enum Fate {
 #[derive(Clone, Default)]
 pub struct Model {
     tokens: BTreeMap<String, (Home, Fate)>,
+    /// These statements were acknowledged, and have the words of a memory that may be forgotten.
+    echoes: Vec<String>,
     made: u32,
     /// Whether an append was torn, which leaves a line that readers skip.
     pub torn: bool,
@@ -113,6 +118,16 @@ impl Model {
                 Home::Log,
                 retired(if *purge { Fate::Purged } else { Fate::Retired }),
             ),
+            Op::PurgeMany {
+                memories,
+                of_session,
+                value,
+            } => {
+                for tokens in [&memories[..], of_session, one(value)] {
+                    set(tokens, Home::Log, retired(Fate::Purged));
+                }
+            }
+            Op::Echo(token) if acknowledged => self.echoes.extend(echoes(token)),
             Op::Replace { old, new } => {
                 set(one(old), Home::Log, retired(Fate::Retired));
                 set(one(new), Home::Log, stored);
@@ -129,6 +144,36 @@ impl Model {
             _ => return,
         };
         self.tokens.insert(token.clone(), (home, Fate::Stored));
+    }
+
+    /// Holds a store to what it was `before` a forget: every line of memory is as it was, in the
+    /// same order, unless it has the token of something that was to be forgotten.
+    pub fn check_the_rest(&self, before: &Memory, store: &Memory) -> Result<(), String> {
+        let is_named = |token: &str| {
+            self.tokens
+                .get(token)
+                .is_some_and(|(_, fate)| *fate >= Fate::InDoubt)
+        };
+        for (path, bytes) in before.durable() {
+            let Some(kind) = FileKind::of(&path).filter(|kind| *kind != FileKind::Rollup) else {
+                continue;
+            };
+            let was = String::from_utf8_lossy(&bytes);
+            let now = String::from_utf8_lossy(&store.bytes(&path).unwrap_or_default()).into_owned();
+            let mut lines = now.lines();
+            // A section or a summary that has lost its last item goes too.
+            let is_frame = |line: &str| {
+                kind.is_derived()
+                    && (line.is_empty() || line.starts_with(['#', '<']) || line == "- Work goes on")
+            };
+            for line in was
+                .lines()
+                .filter(|line| !is_frame(line) && !all_tokens(line).any(is_named))
+            {
+                ensure!(lines.any(|other| other == line), "{path} lost {line:?}");
+            }
+        }
+        Ok(())
     }
 
     /// Carries on with a healthy instance, then holds the files to the model.
@@ -149,12 +194,14 @@ impl Model {
             .map_err(|error| error.message)?
             .value
             .problems;
-        ensure!(
-            problems
-                .iter()
-                .all(|problem| self.torn && problem.kind == api::doctor::ProblemKind::BadLine),
-            "damage: {problems:?}"
-        );
+        // A person may have saved a file while a purge that was never acknowledged was erasing in it.
+        let is_in_doubt = self.tokens.values().any(|(_, fate)| *fate == Fate::InDoubt);
+        let is_expected = |problem: &api::doctor::Problem| match problem.kind {
+            ProblemKind::BadLine => self.torn,
+            ProblemKind::PurgedText => is_in_doubt,
+            _ => false,
+        };
+        ensure!(problems.iter().all(is_expected), "damage: {problems:?}");
 
         let files = store.durable();
         let text_of = |wanted: &dyn Fn(&str) -> bool| {
@@ -210,6 +257,14 @@ impl Model {
             })?;
         }
 
+        for echo in &self.echoes {
+            let id = Id::of(None, echo);
+            let shown = call_as(&host, OPTIONS, |ws| api::show(ws, id.as_str()));
+            ensure!(
+                shown.as_ref().is_ok_and(|shown| shown["text"] == **echo),
+                "{echo:?} is now {shown:?}"
+            );
+        }
         for (token, &(home, fate)) in &self.tokens {
             let count = |text: &str| text.matches(token).count();
             let once = |found: usize| found == 1 || (found == 0 && fate == Fate::Attempted);

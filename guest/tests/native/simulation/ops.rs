@@ -34,6 +34,14 @@ pub enum Op {
         token: String,
         purge: bool,
     },
+    /// It purges two memories, the session `doomed` and a value, in one call.
+    PurgeMany {
+        memories: [String; 2],
+        of_session: Vec<String>,
+        value: String,
+    },
+    /// The session `bystander` says other statements that have a memory's words.
+    Echo(String),
     ReadAgent,
     ShouldFlush(&'static str),
     Flush(&'static str),
@@ -58,6 +66,16 @@ pub fn text_of(token: &str) -> String {
             String::new()
         }
     )
+}
+
+/// Statements that hold a memory's words and say something else. They spell its token with a
+/// capital, which the counts pass over and a comparison of wordings does not.
+pub fn echoes(token: &str) -> [String; 2] {
+    let words = text_of(token).replace('k', "K");
+    [
+        format!("Nobody thinks that {words}"),
+        format!("{words} less than lunch"),
+    ]
 }
 
 fn lines(objects: impl Iterator<Item = Value>) -> Vec<u8> {
@@ -140,6 +158,18 @@ impl Op {
             Self::Learn(token) => call(&|ws| api::learn(ws, "qa", &text_of(token), None).map(drop)),
             Self::Forget { token, purge } => {
                 call(&|ws| api::forget(ws, &id_of(token), *purge).map(drop))
+            }
+            Self::PurgeMany {
+                memories, value, ..
+            } => {
+                let ids = memories.each_ref().map(|token| id_of(token));
+                let request = json!({"ids": ids, "sessions": ["doomed"], "value": value});
+                call(&|ws| api::forget_many(ws, &request.to_string()).map(drop))
+            }
+            Self::Echo(token) => {
+                let said = |(text, number): (String, u8)| json!({"kind": "user", "text": text, "id": format!("{}-{number}", &token[1..5])});
+                let events = lines(echoes(token).into_iter().zip(0..).map(said));
+                call(&|ws| api::record(ws, "bystander", &events).map(drop))
             }
             Self::ReadAgent => call(&|ws| api::read_agent(ws, "dev").map(drop)),
             Self::ShouldFlush(name) => call(&|ws| {

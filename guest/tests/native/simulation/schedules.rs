@@ -19,7 +19,7 @@ const OPS: usize = 14;
 fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
     let session = ["a", "b"][rng.usize(..2)];
     let old = rng.choice(model.memories()).cloned();
-    match (rng.u8(..22), old) {
+    match (rng.u8(..24), old) {
         (0..4, _) => Op::Record(
             session,
             (0..rng.usize(1..4)).map(|_| model.token()).collect(),
@@ -40,6 +40,7 @@ fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
             old,
             new: model.token(),
         },
+        (22.., Some(token)) => Op::Echo(token),
         (18, _) => Op::Hook(model.token()),
         _ => Op::Remember(model.token()),
     }

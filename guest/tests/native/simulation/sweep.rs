@@ -51,6 +51,25 @@ fn sweep(
     let (start, mut model) = prepared();
     let op = op_for(&mut model);
     let mut runs = 0;
+    let forgets = matches!(
+        op,
+        Op::Forget { .. } | Op::Replace { .. } | Op::PurgeMany { .. }
+    );
+    if forgets {
+        let mut ops: Vec<Op> = model
+            .memories()
+            .into_iter()
+            .cloned()
+            .map(Op::Echo)
+            .collect();
+        if let Op::PurgeMany { of_session, .. } = &op {
+            ops.push(Op::Record("doomed", of_session.clone()));
+        }
+        ops.extend([Op::Flush("bystander"), Op::Compress]);
+        for op in &ops {
+            must_succeed(&start, &mut model, op)?;
+        }
+    }
     if matches!(op, Op::Doctor) {
         for path in ["log/memories.jsonl", "sessions/a.jsonl"] {
             start.write(path, start.text(path) + "{\"torn\n");
@@ -89,6 +108,13 @@ fn sweep(
                     Ok(())
                 };
                 carried_on
+                    .and_then(|()| {
+                        if forgets && retry {
+                            model.check_the_rest(&start, &store)
+                        } else {
+                            Ok(())
+                        }
+                    })
                     .and_then(|()| model.check(&store))
                     .map_err(|why| {
                         format!("{op:?}, {fault:?} at call {call}, retry {retry}: {why}")
@@ -132,6 +158,11 @@ sweeps! {
     maintain: |_| Op::Maintain;
     forget: |model| Op::Forget { token: model.memories().pop().unwrap().clone(), purge: false };
     purge: |model| Op::Forget { token: model.memories()[0].clone(), purge: true };
+    purge_many: |model| Op::PurgeMany {
+        memories: [0, 1].map(|place| model.memories()[place].clone()),
+        value: model.memories()[3].clone(),
+        of_session: vec![model.token(), model.token()],
+    };
     pin: |model| Op::Pin(model.memories().pop().unwrap().clone());
     queries: |_| Op::Read;
 }

@@ -1,7 +1,7 @@
 //! The MCP tools: what the model is told of each, and what each does.
 
 use anyhow::Result;
-use memwit::{ContextRequest, Memwit, Options, Placement, RecallRequest, Report};
+use memwit::{ContextRequest, ForgetRequest, Memwit, Options, Placement, RecallRequest, Report};
 use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
 
@@ -36,6 +36,7 @@ struct Parameter(&'static str, Kind, &'static str);
 enum Kind {
     RequiredText,
     Text,
+    Texts,
     Count,
     Flag,
 }
@@ -168,22 +169,35 @@ pub static ALL: [Tool; 6] = [
         name: "forget",
         title: "Forget a memory",
         description: "Take a memory that is wrong, or that the user wants gone, out of search, context and the \
-            notes. If a newer fact takes its place, use remember with replaces instead.",
+            notes, with what was made from it. If a newer fact takes its place, use remember with replaces \
+            instead. Give IDs, a session or a value. A purge that would change many items is refused; only the \
+            user can force it.",
         effect: Effect::Removes,
         parameters: &[
-            ID,
+            Parameter("id", Kind::Text, ID.2),
+            Parameter("ids", Kind::Texts, "Several IDs, to forget together."),
+            Parameter(
+                "session",
+                Kind::Text,
+                "Forget everything in the session of this name.",
+            ),
+            Parameter(
+                "value",
+                Kind::Text,
+                "Erase these exact characters from every file, for good, such as a leaked key.",
+            ),
             Parameter(
                 "purge",
                 Kind::Flag,
                 "Also erase its text from every file, for good. For secrets and personal data.",
             ),
+            Parameter(
+                "dry_run",
+                Kind::Flag,
+                "List what would change, and change nothing.",
+            ),
         ],
-        run: |memwit, args| {
-            Ok(told(
-                &memwit.forget(required(args, "id"), args["purge"] == true)?,
-                render::items::forget,
-            ))
-        },
+        run: forget,
     },
     Tool {
         name: "context",
@@ -217,10 +231,11 @@ impl Tool {
     pub fn describe(&self) -> rmcp::model::Tool {
         // Plain types only: not every client takes a union with null, or a format.
         let property = |Parameter(name, kind, description): &Parameter| {
-            (
-                (*name).to_owned(),
-                json!({ "type": kind.json_type(), "description": description }),
-            )
+            let mut schema = json!({ "type": kind.json_type(), "description": description });
+            if *kind == Kind::Texts {
+                schema["items"] = json!({ "type": "string" });
+            }
+            ((*name).to_owned(), schema)
         };
         let required = self
             .parameters
@@ -285,6 +300,7 @@ impl Kind {
     fn json_type(&self) -> &'static str {
         match self {
             Self::RequiredText | Self::Text => "string",
+            Self::Texts => "array",
             Self::Count => "integer",
             Self::Flag => "boolean",
         }
@@ -293,18 +309,22 @@ impl Kind {
     fn in_words(&self) -> &'static str {
         match self {
             Self::RequiredText | Self::Text => "a string",
+            Self::Texts => "a list of strings",
             Self::Count => "a whole number, 0 or more",
             Self::Flag => "true or false",
         }
     }
 
-    /// Gives the value as this kind. A number or a flag may come in quotes.
+    /// Gives the value as this kind. A number, a flag or a list may come in quotes.
     fn accept(&self, value: Value) -> Option<Value> {
         let text = value
             .as_str()
             .map_or_else(|| value.to_string(), str::to_owned);
         match self {
             Self::RequiredText | Self::Text => value.is_string().then_some(value),
+            Self::Texts => serde_json::from_str::<Vec<String>>(&text)
+                .ok()
+                .map(Value::from),
             Self::Count => text
                 .trim_end_matches(".0")
                 .parse::<u64>()
@@ -313,6 +333,36 @@ impl Kind {
             Self::Flag => text.parse::<bool>().ok().map(Value::from),
         }
     }
+}
+
+/// An agent can never force a purge, since the request has no such field here.
+fn forget(memwit: &Memwit, args: &Value) -> Result<String> {
+    let given = [&args["id"]]
+        .into_iter()
+        .chain(args["ids"].as_array().into_iter().flatten());
+    let ids: Vec<&str> = given.filter_map(Value::as_str).collect();
+    let session = args["session"].as_str();
+    let value = args["value"].as_str();
+    let sorts = [!ids.is_empty(), session.is_some(), value.is_some()];
+    match sorts.into_iter().filter(|is_given| *is_given).count() {
+        0 => anyhow::bail!(invalid(
+            "`id` is missing; give it, `ids`, `session` or `value`"
+        )),
+        1 => {}
+        _ => anyhow::bail!(invalid(
+            "give only one of IDs, `session` and `value`; `session` forgets a whole session, and is no filter"
+        )),
+    }
+    let request = ForgetRequest::new()
+        .ids(&ids)
+        .sessions(session.as_slice())
+        .given(value, ForgetRequest::value)
+        .purge(args["purge"] == true)
+        .dry_run(args["dry_run"] == true);
+    Ok(told(
+        &memwit.forget_many(&request)?,
+        render::forget::describe,
+    ))
 }
 
 fn required<'a>(args: &'a Value, name: &str) -> &'a str {

@@ -149,21 +149,3 @@ pub fn remember_many(report: &RememberedMany) -> String {
         known => format!("Remembered {remembered}; {known} already known."),
     }
 }
-
-#[derive(Deserialize)]
-pub struct Forgot {
-    id: String,
-    purged: bool,
-    files: Vec<IgnoredAny>,
-}
-
-pub fn forget(Forgot { id, purged, files }: &Forgot) -> String {
-    if *purged {
-        format!(
-            "Forgot {id} and erased its text from {}.",
-            count(files.len() as u64, "file")
-        )
-    } else {
-        format!("Forgot {id}.")
-    }
-}

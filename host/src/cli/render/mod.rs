@@ -3,6 +3,7 @@
 
 pub mod doctor;
 pub mod facts;
+pub mod forget;
 mod hooks;
 pub mod import;
 pub mod items;

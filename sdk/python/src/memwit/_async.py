@@ -69,6 +69,7 @@ class AsyncMemwit:
     recall = _awaitable(Memwit.recall)
     show = _awaitable(Memwit.show)
     forget = _awaitable(Memwit.forget)
+    forget_many = _awaitable(Memwit.forget_many)
     list = _awaitable(Memwit.list)
     pin = _awaitable(Memwit.pin)
     curate = _awaitable(Memwit.curate)

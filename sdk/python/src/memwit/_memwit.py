@@ -11,7 +11,7 @@ from ._caller import Caller, OnProgress, Options, StrPath
 from ._errors import MemwitError
 from ._meaning import downloaded, model_sources
 from ._sources import Importable, Source, transcripts
-from ._values import integer, json_fields, lines, optional_text, record, to_json
+from ._values import integer, json_fields, lines, optional_text, record, texts, to_json
 from ._values import text as checked
 
 
@@ -250,6 +250,31 @@ class Memwit:
     def forget(self, id: str, *, purge: bool = False) -> reports.Forgotten:
         """Takes an item out of memory. `purge` also erases its text from every file."""
         return self._caller.call("retrieval#forget", checked("id", id), bool(purge))
+
+    def forget_many(
+        self,
+        ids: str | Iterable[str] = (),
+        *,
+        sessions: str | Iterable[str] = (),
+        value: str | None = None,
+        purge: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> reports.ForgottenMany:
+        """Takes many items, whole sessions or a literal `value` out of memory.
+
+        A `value` is erased wherever it stands, and implies `purge`. `dry_run` reports what would
+        change, and `force` allows a sweeping purge.
+        """
+        request = json_fields(
+            ids=texts("ids", ids),
+            sessions=texts("sessions", sessions),
+            value=optional_text("value", value),
+            purge=bool(purge),
+            dry_run=bool(dry_run),
+            force=bool(force),
+        )
+        return self._caller.call("retrieval#forget-many", request)
 
     def list(
         self,

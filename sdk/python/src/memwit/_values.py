@@ -55,6 +55,12 @@ def to_json(value: object) -> str:
         raise MemwitError("invalid-input", f"the argument is not JSON: {error}") from error
 
 
+def texts(name: str, values: object) -> list[str]:
+    """One string stands for a list of one, and never for its characters."""
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    return [text(name, value) for value in (values if many else [values])]
+
+
 def json_fields(**fields: object) -> str:
     return to_json({name: field for name, field in fields.items() if field is not None})
 

@@ -301,11 +301,43 @@ class Item(Report, _Located):
     card: NotRequired[Card]
 
 
-class Forgotten(Report):
-    id: str
+class Touched(TypedDict):
+    """One item that a forget touches."""
+
+    #: `hidden`, `removed`, `edited` or `left`.
+    action: str
+    id: str | None
+    path: str
+    #: 0 for a whole file.
+    line: int
+    #: Only a dry run gives its beginning.
+    text: NotRequired[str]
+
+
+class _Forgetting(Report):
+    #: The named items, and the facts that go with them.
+    ids: list[str]
+    sessions: list[str]
     purged: bool
-    #: The paths changed.
+    dry_run: bool
+    #: Whether the purge needs `force`.
+    sweeping: bool
+    #: The paths edited or removed.
     files: list[str]
+    #: How many items change; `items` has the first 200.
+    count: int
+    items: list[Touched]
+    #: These have the same words within other text, and stay.
+    left: list[Touched]
+
+
+class Forgotten(_Forgetting):
+    id: str
+
+
+class ForgottenMany(_Forgetting):
+    #: The first item that was named.
+    id: str | None
 
 
 class Listed(TypedDict):

@@ -1,9 +1,12 @@
 //! Superseding, forgetting and purging.
 
+mod exact;
+mod purge;
+
 use serde_json::{Value, json};
 
 use crate::api;
-use crate::base::error::ErrorKind;
+use crate::base::error::{ErrorKind, Result};
 use crate::base::id::Id;
 use crate::tests::support::{Memory, NOW, TODAY, assert_valid_summaries, call_as, event};
 
@@ -11,6 +14,31 @@ const FACT: &str = "The zebra gateway redelivers \"failed\" webhooks for seventy
 
 fn forget(host: &Memory, id: &str, purge: bool) -> Value {
     host.call(|ws| api::forget(ws, id, purge)).unwrap()
+}
+
+fn forget_many(host: &Memory, request: Value) -> Result<Value> {
+    host.call(|ws| api::forget_many(ws, &request.to_string()))
+}
+
+fn id_of(text: &str) -> String {
+    Id::of(None, text).to_string()
+}
+
+fn flush(host: &Memory, session: &str) {
+    host.job(|ws, job| api::flush(ws, job, session, None))
+        .unwrap();
+}
+
+fn recalled(host: &Memory, query: &str) -> Vec<String> {
+    let hits = crate::tests::recall::hits(host, query).into_iter();
+    hits.map(|hit| hit["text"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+fn finds(host: &Memory, phrase: &str) -> bool {
+    recalled(host, phrase)
+        .iter()
+        .any(|text| text.contains(phrase))
 }
 
 fn replace(host: &Memory, text: &str, old: &str) -> String {
@@ -97,7 +125,8 @@ fn a_purge_erases_the_text_everywhere_and_keeps_the_lines() {
     let (host, id) = everywhere();
     forget(&host, &id, false);
     let lines = |path| host.text(path).lines().count();
-    let before = (lines("log/memories.jsonl"), lines("sessions/s.jsonl"));
+    // The log gains the purge's tombstone.
+    let before = (lines("log/memories.jsonl") + 1, lines("sessions/s.jsonl"));
     let report = forget(&host, &id[1..].to_lowercase(), true);
     assert_eq!(
         (host.holding("zebra"), host.holding("refund can")),

@@ -1,0 +1,208 @@
+//! What a change leaves of one text.
+
+use std::ops::Range;
+
+use super::selection::Selection;
+use crate::base::id::{Id, split_citations};
+use crate::base::json::to_json;
+use crate::base::text::ELLIPSIS;
+use crate::base::time::Timestamp;
+use crate::memory::retired::copies::{self, Bounds, Searched};
+use crate::memory::retired::{Forgotten, Retired};
+use crate::storage::layout::{FileKind, Scope};
+
+pub const ERASED: &str = "[purged]";
+/// A value of this length is no part of an ordinary word, and so much of one gives it away.
+const UNMISTAKABLE_BYTES: usize = 12;
+/// A statement that is known only by its ID is found if it has no more sentences than this.
+const MOST_SENTENCES: usize = 4;
+
+/// This says where and when a text was said, as far as that is known.
+#[derive(Clone, Copy, Default)]
+pub struct Said<'a> {
+    /// This is the file of its session.
+    pub path: &'a str,
+    pub kind: &'a str,
+    pub at: Option<Timestamp>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Left {
+    All,
+    Part(String),
+    Nothing,
+}
+
+pub struct Eraser<'s> {
+    scope: Scope,
+    selection: &'s Selection<'s>,
+    /// This is what readers will leave out once the items are retired.
+    forgotten: Forgotten,
+    wordings: Vec<(&'s Id, String)>,
+}
+
+impl<'s> Eraser<'s> {
+    pub fn new(scope: &Scope, selection: &'s Selection, successor: Option<&str>) -> Self {
+        let mut retired = Vec::new();
+        let mut wordings = Vec::new();
+        for (id, item) in &selection.items {
+            let lines = selection.lines_of(id);
+            retired.push(Retired::new(
+                id.clone(),
+                item.reach,
+                &item.text,
+                lines,
+                successor,
+            ));
+            let wording = copies::wording(&split_citations(&item.text).0);
+            wordings.extend(
+                item.reach
+                    .takes_copies_of(&wording)
+                    .then_some((id, wording)),
+            );
+        }
+        Self {
+            scope: scope.clone(),
+            selection,
+            forgotten: Forgotten::new(scope.clone(), retired),
+            wordings,
+        }
+    }
+
+    /// Gives what is left of an item's text: in the file after a purge, and to readers otherwise.
+    pub fn left_of(&self, kind: FileKind, text: &str, said: Said) -> Left {
+        if text.is_empty() {
+            return Left::All;
+        }
+        if !self.selection.purges {
+            return match self.forgotten.filter(kind, text, None) {
+                None => Left::Nothing,
+                Some(kept) if kept == text => Left::All,
+                Some(kept) => Left::Part(kept),
+            };
+        }
+        let is_copy = kind.is_derived() || kind == FileKind::Agent;
+        if self.selection.item_with(text, said.at).is_some()
+            || (is_copy && self.forgotten.filter(kind, text, None).is_none())
+        {
+            return Left::Nothing;
+        }
+        match self.erased(text, said) {
+            None => Left::All,
+            Some(kept) if copies::wording(&kept) == ERASED => Left::Nothing,
+            Some(kept) => Left::Part(kept),
+        }
+    }
+
+    /// Gives None if a purge leaves the text as it is.
+    pub fn erased(&self, text: &str, said: Said) -> Option<String> {
+        let places = self.places(text, said);
+        (!places.is_empty()).then(|| copies::replaced(text, places, ERASED))
+    }
+
+    /// Does the same for a line that may be torn JSON, where a text has its escapes.
+    pub fn erased_as_json(&self, line: &str) -> Option<String> {
+        let mut places = self.places(line, Said::default());
+        let texts = self.selection.items.values().map(|item| &item.text);
+        for text in texts
+            .chain(&self.selection.value)
+            .filter(|text| text.len() >= UNMISTAKABLE_BYTES)
+        {
+            // The tear may have cut it anywhere.
+            let escaped = to_json(text);
+            let escaped = &escaped[1..escaped.len() - 1];
+            let opening = &escaped[..escaped.ceil_char_boundary(UNMISTAKABLE_BYTES)];
+            for (start, _) in line.match_indices(opening) {
+                let is_field = line[..start].ends_with("\":\"");
+                if is_field && escaped.starts_with(&line[start..]) {
+                    places.push(start..line.len());
+                }
+            }
+        }
+        (!places.is_empty()).then(|| copies::replaced(line, places, ERASED))
+    }
+
+    /// Gives the parts of a text that a purge erases, in order.
+    pub fn places(&self, text: &str, said: Said) -> Vec<Range<usize>> {
+        let items = &self.selection.items;
+        let mut places = self.value_in(text);
+        if !items.is_empty() {
+            let searched = Searched::new(text);
+            for (_, wording) in self
+                .wordings
+                .iter()
+                .filter(|(id, _)| items[*id].covers(said.at))
+            {
+                places.extend(searched.copies(wording, Bounds::Quotation));
+            }
+            for source in &self.selection.sources {
+                if said
+                    .at
+                    .is_some_and(|at| source.is_at(said.path, said.kind, at))
+                {
+                    places.extend(source.places_in(&searched));
+                }
+            }
+        }
+        if items
+            .values()
+            .any(|item| item.text.is_empty() && item.covers(said.at))
+        {
+            let is_wanted = |id: &Id, words: &str| {
+                items.get(id).is_some_and(|item| {
+                    item.covers(said.at) && item.reach.takes_copies_of(&copies::wording(words))
+                })
+            };
+            let bounds = Bounds::Quotation;
+            places.extend(copies::copies_by_id(
+                &self.scope,
+                text,
+                bounds,
+                MOST_SENTENCES,
+                is_wanted,
+            ));
+        }
+        copies::merged(places)
+    }
+
+    /// Gives where a text has the literal value, or its beginning where a line was cut.
+    pub fn value_in(&self, text: &str) -> Vec<Range<usize>> {
+        let Some(value) = &self.selection.value else {
+            return Vec::new();
+        };
+        let in_word = |c: char| c.is_ascii_alphanumeric();
+        // A snapshot or a summary has a value of several lines on one.
+        let words: Vec<&str> = value.split_whitespace().collect();
+        let opening = &words[0][..words[0].ceil_char_boundary(UNMISTAKABLE_BYTES)];
+        let mut places = Vec::new();
+        for (start, _) in text.match_indices(opening) {
+            let mut end = start;
+            let mut is_whole = true;
+            for (place, word) in words.iter().enumerate() {
+                let rest = text[end..].trim_start();
+                let is_apart = place == 0 || rest.len() < text.len() - end;
+                let same = rest
+                    .chars()
+                    .zip(word.chars())
+                    .take_while(|(a, b)| is_apart && a == b);
+                let length: usize = same.map(|(c, _)| c.len_utf8()).sum();
+                if length > 0 {
+                    end = text.len() - rest.len() + length;
+                }
+                if length < word.len() {
+                    is_whole = false;
+                    break;
+                }
+            }
+            let after = &text[end..];
+            let is_it = if end - start >= UNMISTAKABLE_BYTES {
+                let is_cut = after.is_empty() || after.starts_with(['\r', '\n', '…']);
+                is_whole || is_cut || after.starts_with(ELLIPSIS)
+            } else {
+                is_whole && !text[..start].ends_with(in_word) && !after.starts_with(in_word)
+            };
+            places.extend(is_it.then_some(start..end));
+        }
+        places
+    }
+}

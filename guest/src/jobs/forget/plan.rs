@@ -1,0 +1,313 @@
+//! Every edit that a forget or a purge comes to, worked out before anything is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::eraser::Eraser;
+use super::origin::Loss;
+use super::selection::Selection;
+use crate::base::error::Result;
+use crate::base::id::{Id, split_citations};
+use crate::base::limits;
+use crate::base::path::file_name;
+use crate::base::text::{clean, decode, one_line, shorten};
+use crate::base::time::Timestamp;
+use crate::memory::backlog::Backlog;
+use crate::memory::log::{Log, Side, Tombstone};
+use crate::memory::retired::Reach;
+use crate::memory::retired::copies::{self, Bounds, Searched};
+use crate::storage::layout::{self, FileKind, Folder};
+use crate::storage::workspace::{TextFile, Transaction, Workspace};
+
+const EXCERPT_CHARS: usize = 80;
+/// A purge is sweeping if it rewrites more events and other items than this, and two for each item.
+const SWEEPING: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// It stays in its file, and nothing hands it back.
+    Hidden,
+    Removed,
+    /// It loses a sentence or a value.
+    Edited,
+    /// It has the same words within another statement, and stays.
+    Left,
+}
+
+/// This is one item that a change touches.
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    pub action: Action,
+    /// This is None for text that is no item, such as a heading.
+    pub id: Option<Id>,
+    pub path: String,
+    pub line: u64,
+    /// This is its beginning, without the literal value. Only a dry run tells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// These are what the sessions lose, by their files. They outlast a plan, since a change that has
+/// to be tried again may find the sessions already rewritten.
+pub type Losses = BTreeMap<String, Loss>;
+
+pub struct Plan<'p> {
+    pub(super) ws: &'p Workspace<'p>,
+    pub(super) selection: &'p Selection<'p>,
+    pub(super) eraser: Eraser<'p>,
+    pub places: Vec<Place>,
+    pub(super) edited: Vec<TextFile>,
+    pub(super) removed: Vec<String>,
+    /// These are the sessions that a plain forget empties, as they were.
+    pub(super) set_aside: Vec<TextFile>,
+    /// These items lie in markdown that git has.
+    pub(super) in_git: BTreeSet<Id>,
+    /// These items are in git with the literal value, and have other IDs without it.
+    pub(super) outdated: BTreeSet<Id>,
+    /// This is the time of the latest event that goes.
+    pub(super) latest: Timestamp,
+    /// This is the lowest `seq` of the log's lines that change.
+    pub(super) first_seq: Option<u64>,
+    /// This counts the events and other items that change, leaving out whole sessions.
+    pub(super) spread: usize,
+    /// These are the silent turn's notes of the sessions that lose anything: each one's file and ID,
+    /// and its session's file. They are read when the first notes are.
+    pub(super) noted: Option<Vec<(String, Id, String)>>,
+    /// These are the wordings of the items that the caller named.
+    named: Vec<String>,
+}
+
+impl<'p> Plan<'p> {
+    /// Reads each of `paths`, those that others are made from first.
+    pub fn new(
+        ws: &'p Workspace<'p>,
+        selection: &'p Selection<'p>,
+        successor: Option<&str>,
+        paths: &[String],
+        losses: &mut Losses,
+    ) -> Result<Self> {
+        let named = selection.named.iter().map(|id| &selection.items[id].text);
+        let mut plan = Self {
+            ws,
+            selection,
+            eraser: Eraser::new(&ws.scope, selection, successor),
+            places: Vec::new(),
+            edited: Vec::new(),
+            removed: Vec::new(),
+            set_aside: Vec::new(),
+            in_git: BTreeSet::new(),
+            outdated: BTreeSet::new(),
+            latest: Timestamp::default(),
+            first_seq: None,
+            spread: 0,
+            noted: None,
+            named: named.map(|text| copies::wording(text)).collect(),
+        };
+        let mut paths: Vec<&String> = paths.iter().collect();
+        paths.sort_by_key(|path| match FileKind::of(path) {
+            Some(FileKind::Session | FileKind::Log | FileKind::Scratch) => 0,
+            _ => 1,
+        });
+        for path in paths {
+            plan.file(path, losses)?;
+        }
+        Ok(plan)
+    }
+
+    fn file(&mut self, path: &str, losses: &mut Losses) -> Result<()> {
+        let original = self.ws.scope.original_of(path);
+        let subject = original.as_deref().unwrap_or(path);
+        let kind = FileKind::of(subject);
+        let is_edited = kind.is_some_and(|kind| kind.is_markdown() && kind != FileKind::Scratch);
+        let is_record = matches!(
+            kind,
+            Some(FileKind::Session | FileKind::Commits | FileKind::Log | FileKind::Scratch)
+        );
+        if !self.selection.purges && !is_edited && !is_record {
+            return Ok(());
+        }
+        if original.is_some() && self.selection.sessions.contains(subject) {
+            self.removed.push(path.to_owned());
+            return Ok(());
+        }
+        let mut file = self.ws.read_text_up_to(path, limits::JSONL_BYTES)?;
+        // Nothing was made from a copy that was set aside.
+        let mut unused = Losses::new();
+        let losses = if original.is_some() {
+            &mut unused
+        } else {
+            losses
+        };
+        let has_changed = match kind {
+            Some(kind @ (FileKind::Session | FileKind::Commits)) => {
+                self.events(kind, subject, &mut file, losses)
+            }
+            Some(FileKind::Log) => self.log(&mut file)?,
+            Some(FileKind::Rollup) => self.rollup(&file),
+            Some(kind) => self.markdown(kind, &mut file, losses)?,
+            None => self.other(&mut file),
+        };
+        // The log hides an item all the same in a file that cannot be edited. A purge has to fail.
+        if has_changed && original.is_none() && self.selection.purges {
+            file.check_editable()?;
+        }
+        if has_changed && (self.selection.purges || file.check_editable().is_ok()) {
+            self.edited.push(file);
+        }
+        Ok(())
+    }
+
+    /// Notes an item with this text.
+    pub(super) fn note(&mut self, action: Action, path: &str, line: u64, text: &str) {
+        let id = self.ws.scope.id(&split_citations(text).0);
+        let masked = copies::replaced(text, self.eraser.value_in(text), super::eraser::ERASED);
+        self.places.push(Place {
+            action,
+            id: Some(id).filter(|_| !text.is_empty() && masked == text),
+            path: path.to_owned(),
+            line,
+            text: Some(shorten(&one_line(&clean(&masked)), EXCERPT_CHARS)),
+        });
+    }
+
+    /// Notes an item that a purge keeps, if it has the words of one that the caller named.
+    pub(super) fn note_if_alike(&mut self, path: &str, line: u64, text: &str) {
+        if self.selection.purges && !self.named.is_empty() {
+            let searched = Searched::new(text);
+            let has = |wording: &String| !searched.copies(wording, Bounds::Words).is_empty();
+            if self.named.iter().any(has) {
+                self.note(Action::Left, path, line, text);
+            }
+        }
+    }
+
+    pub fn is_sweeping(&self) -> bool {
+        self.selection.purges && self.spread > SWEEPING + 2 * self.selection.items.len()
+    }
+
+    pub fn spread(&self) -> usize {
+        self.spread
+    }
+
+    /// Gives the files that are edited or removed.
+    pub fn paths(&self) -> Vec<String> {
+        let edited = self.edited.iter().map(|file| &file.path);
+        let paths: BTreeSet<&String> = edited.chain(&self.removed).collect();
+        paths.into_iter().cloned().collect()
+    }
+
+    /// Leaves the files that git has as they are.
+    pub fn spare_git(&mut self) -> Result<()> {
+        let mut spared = Vec::new();
+        for path in self.paths() {
+            spared.extend(self.ws.is_in_git(&path)?.then_some(path));
+        }
+        self.edited.retain(|file| !spared.contains(&file.path));
+        self.in_git.clear();
+        Ok(())
+    }
+
+    /// Adds a tombstone for each of `ids` to the log. One of a purge has no text.
+    pub fn bury<'i>(&self, log: &mut Log, ids: impl IntoIterator<Item = &'i Id>) -> Result<()> {
+        for id in ids {
+            let item = self.selection.items.get(id);
+            let text = item.filter(|_| !self.selection.purges);
+            let is_in_git = self.in_git.contains(id) || self.outdated.contains(id);
+            log.bury(Tombstone {
+                id,
+                text: text.map_or("", |item| &item.text),
+                source: item.map_or(Reach::Statement, |item| item.reach).to_string(),
+                home: if is_in_git {
+                    Side::Shared
+                } else {
+                    Side::Private
+                },
+                not_before: self.latest,
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Writes the edits and the lines that `log` has gained, as one change.
+    pub fn commit(mut self, mut log: Log) -> Result<()> {
+        let ws = self.ws;
+        self.bury(&mut log, &self.outdated)?;
+        if !log.has_added_lines() && !self.paths().is_empty() {
+            let id = ws.scope.id(&format!("\0{}", log.file.state().last_seq));
+            log.bury(Tombstone {
+                id: &id,
+                text: "",
+                source: Reach::Nothing.to_string(),
+                home: Side::Private,
+                not_before: self.latest,
+            })?;
+        }
+        let mut change = ws.transaction();
+        for file in &self.set_aside {
+            change.put(
+                &ws.timestamped_path(ws.scope.new_copy_of(&file.path))?,
+                file.to_bytes(),
+            );
+        }
+        if self.selection.purges {
+            self.add_tombstones(log)?;
+            let caches = ws.list(&ws.scope.folder(Folder::Cache), true)?.into_iter();
+            let caches = caches.filter(|cache| file_name(&cache.path) != layout::GITIGNORE);
+            caches.for_each(|cache| change.remove(&cache.path));
+        } else {
+            log.stage(&mut change)?;
+            // A card keeps sentences of its session's events, and does not know which.
+            if self
+                .places
+                .iter()
+                .any(|place| FileKind::of(&place.path) == Some(FileKind::Session))
+            {
+                change.remove(&ws.scope.cards());
+            }
+        }
+        self.write(change)
+    }
+
+    /// The log is rewritten by a purge, so it takes its new lines as an edit.
+    fn add_tombstones(&mut self, log: Log) -> Result<()> {
+        for (path, lines) in log.into_lines()? {
+            let place = self.edited.iter().position(|file| file.path == path);
+            if place.is_none() && lines.is_empty() {
+                continue;
+            }
+            let mut file = match place {
+                Some(place) => self.edited.remove(place),
+                None => self.ws.read_text_up_to(&path, limits::JSONL_BYTES)?,
+            };
+            file.check_editable()?;
+            let end = file.text().len();
+            file.insert_lines(end, decode(&lines).text());
+            // The log goes last: while it has the text, a purge can be asked for again.
+            self.edited.push(file);
+        }
+        Ok(())
+    }
+
+    fn write(self, mut change: Transaction) -> Result<()> {
+        self.removed.iter().for_each(|path| change.remove(path));
+        for file in &self.edited {
+            change.replace(file, file.to_bytes());
+        }
+        let paths: Vec<&str> = self.edited.iter().map(|file| &*file.path).collect();
+        Backlog::note_rewrites(self.ws, &paths, &mut change)?;
+        change.commit()
+    }
+}
+
+/// Lists the files that a change may have to edit. A purge takes every one that memwit writes, so
+/// that a new kind of file needs no word here. The caches are not among them, since it deletes those.
+pub fn files(ws: &Workspace, purges: bool) -> Result<Vec<String>> {
+    let mut files = ws.memory_files(&ws.scope)?;
+    if purges {
+        files.extend(ws.list(&ws.scope.folder(Folder::State), true)?);
+    }
+    files.retain(|file| file.size > 0 && file_name(&file.path) != layout::GITIGNORE);
+    Ok(files.into_iter().map(|file| file.path).collect())
+}

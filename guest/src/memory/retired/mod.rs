@@ -1,0 +1,305 @@
+//! Keeps what was forgotten or replaced out of whatever memwit hands back or summarises.
+
+pub mod copies;
+
+use std::collections::BTreeSet;
+
+use copies::{Bounds, Searched};
+use serde::{Deserialize, Serialize};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::base::error::Result;
+use crate::base::id::{Id, split_citations};
+use crate::base::text::{Excerpt, comparable, holds_words};
+use crate::base::time::Timestamp;
+use crate::memory::fact::Origin;
+use crate::memory::log::{Log, LogLine, Op, Standing};
+use crate::storage::layout::{FileKind, Scope};
+use crate::storage::workspace::Workspace;
+
+/// This says how much goes with a retired item. A `forget` line of the log has it as its `source`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Reach {
+    /// An event or a summary's line goes alone.
+    Item,
+    /// A fact or a note takes with it the sentences that say just the same.
+    Statement,
+    /// Every sentence that holds its words is hidden. That is how memwit 1.0 forgot. It also serves
+    /// where no file is edited: for an overruled fact, and for a user who hides a shared item.
+    Words,
+    /// The line stands for no item. It tells the jobs under way that their input has changed.
+    Nothing,
+}
+
+impl Reach {
+    /// Says whether a sentence with this [`copies::wording`] is a copy of the item. A short prompt,
+    /// such as "run the tests", is said again by chance.
+    pub fn takes_copies_of(self, wording: &str) -> bool {
+        let words = wording.split(' ').count();
+        match self {
+            Self::Item => words >= 6 || wording.len() >= 40,
+            Self::Statement | Self::Words => wording.len() >= if words > 1 { 6 } else { 12 },
+            Self::Nothing => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retired {
+    pub id: Id,
+    pub reach: Reach,
+    /// What is said after this time is said anew, and stays.
+    pub at: Timestamp,
+    pub is_purged: bool,
+    /// This says whether somebody asked to forget it, as opposed to saying something else.
+    pub is_forgotten: bool,
+    /// This is in comparable form; empty if purged.
+    text: String,
+    /// These are the wordings of its text and of the words that it was made from.
+    wordings: Vec<String>,
+    /// This is what replaced it.
+    successor: Option<String>,
+}
+
+impl Retired {
+    /// Takes the item's text, and the lines of the log that are about it.
+    pub fn new(
+        id: Id,
+        reach: Reach,
+        text: &str,
+        lines: &[LogLine],
+        successor: Option<&str>,
+    ) -> Self {
+        let quotes = lines
+            .iter()
+            .filter(|line| line.id == id && line.op == Op::Add)
+            .filter_map(|line| line.provenance.quote.as_deref());
+        let mut wordings: Vec<String> = quotes.chain([text]).map(copies::wording).collect();
+        wordings.retain(|wording| reach != Reach::Item && reach.takes_copies_of(wording));
+        Self {
+            id,
+            reach,
+            at: Timestamp::default(),
+            is_purged: false,
+            is_forgotten: successor.is_none(),
+            text: comparable(text),
+            wordings,
+            successor: successor.map(str::to_owned),
+        }
+    }
+
+    /// Gives None if the lines about `id` leave it in force.
+    fn of_lines(id: &Id, mut lines: Vec<LogLine>) -> Option<Self> {
+        let Standing::Retired { text, successor } = Standing::of(id, lines.clone()) else {
+            return None;
+        };
+        lines.sort_by_key(|line| line.at);
+        let last = lines.last()?;
+        let is_overruled = last.id != *id || last.provenance.origin.is_some();
+        let reach = match last.provenance.origin {
+            Some(Origin::Inferred | Origin::Curated) => Reach::Words,
+            _ if last.id != *id => Reach::Statement,
+            _ => last
+                .source
+                .as_deref()
+                .and_then(|source| source.parse().ok())
+                .unwrap_or(Reach::Words),
+        };
+        // A merge may have brought a line with the text back, so it is the tombstone that tells.
+        let own = lines.iter().rfind(|line| line.id == *id);
+        Some(Self {
+            at: last.at,
+            is_purged: own.is_some_and(|line| line.op == Op::Forget && line.text.is_empty()),
+            is_forgotten: !is_overruled,
+            ..Self::new(id.clone(), reach, &text, &lines, successor.as_deref())
+        })
+    }
+
+    fn covers(&self, said_at: Option<Timestamp>) -> bool {
+        said_at.is_none_or(|said_at| said_at <= self.at)
+    }
+
+    /// Says whether a line is a cut copy of it, or with [`Reach::Words`] any restatement.
+    fn gave(&self, excerpt: &Excerpt) -> bool {
+        let is_from = |whole: &str| match self.reach {
+            Reach::Words => excerpt.is_from(whole),
+            _ => excerpt.is_cut && whole.starts_with(&excerpt.wording) && excerpt.is_from(whole),
+        };
+        is_from(&self.text)
+            && !self
+                .successor
+                .as_ref()
+                .is_some_and(|successor| is_from(&comparable(successor)))
+    }
+}
+
+/// This is what is retired, as seen from the items of one scope.
+#[derive(Clone, Debug)]
+pub struct Forgotten {
+    scope: Scope,
+    ids: BTreeSet<Id>,
+    /// These are in the order of their IDs, and of their times.
+    retired: Vec<Retired>,
+}
+
+impl Forgotten {
+    /// Loads it for the items in `scope`. A user can also forget a shared item, for themselves
+    /// alone.
+    pub(super) fn load(ws: &Workspace, log: &Log) -> Result<Self> {
+        let scope = &log.scope;
+        let mut retired = retired_in(log)?;
+        if *scope != ws.scope {
+            retired.extend(retired_in(&Log::open(ws)?)?);
+        }
+        Ok(Self::new(scope.clone(), retired))
+    }
+
+    pub fn new(scope: Scope, mut retired: Vec<Retired>) -> Self {
+        retired.sort_by(|a, b| (&a.id, a.at).cmp(&(&b.id, b.at)));
+        Self {
+            scope,
+            ids: retired.iter().map(|item| item.id.clone()).collect(),
+            retired,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    pub fn ids(&self) -> &BTreeSet<Id> {
+        &self.ids
+    }
+
+    /// Gives the retired item with this ID, unless `said_at` is after it was retired.
+    pub fn find(&self, id: &Id, said_at: Option<Timestamp>) -> Option<&Retired> {
+        let end = self.retired.partition_point(|item| item.id <= *id);
+        self.retired[..end]
+            .last()
+            .filter(|item| item.id == *id && item.covers(said_at))
+    }
+
+    /// Gives what may be shown of an item that was said at this time, if that is known: all of it,
+    /// nothing, or the sentences that do not repeat a forgotten item. What a person or an agent
+    /// chose to write down goes only if it is that very item, or was purged.
+    pub fn filter(&self, kind: FileKind, text: &str, said_at: Option<Timestamp>) -> Option<String> {
+        if self.is_empty() {
+            return Some(text.to_owned());
+        }
+        let (plain, cited) = split_citations(text);
+        let is_retired = |id: &Id| self.find(id, said_at).is_some();
+        if is_retired(&self.scope.id(text))
+            || (plain != text && is_retired(&self.scope.id(&plain)))
+            || (kind.is_derived() && cited.iter().any(is_retired))
+        {
+            return None;
+        }
+        let covering: Vec<&Retired> = self
+            .retired
+            .iter()
+            .filter(|item| item.covers(said_at))
+            .collect();
+        if covering.is_empty() {
+            return Some(text.to_owned());
+        }
+        if kind.is_derived() || kind == FileKind::Agent {
+            let excerpt = Excerpt::of(&plain, kind.is_derived());
+            if covering.iter().any(|item| item.gave(&excerpt)) {
+                return None;
+            }
+        }
+        let body = if kind.is_derived() {
+            copies::unlabelled(text)
+        } else {
+            text
+        };
+        let is_chosen = matches!(kind, FileKind::Log | FileKind::Notes | FileKind::Agent);
+        let mut found = Vec::new();
+        if covering
+            .iter()
+            .any(|item| item.is_purged && item.reach != Reach::Item)
+        {
+            let is_purged = |id: &Id, said: &str| {
+                self.find(id, said_at).is_some_and(|item| {
+                    item.is_purged && item.reach.takes_copies_of(&copies::wording(said))
+                })
+            };
+            let quoted = body.contains(['"', '“']).then_some(Bounds::Quotation);
+            for bounds in quoted.into_iter().chain([Bounds::Sentence]) {
+                found.extend(copies::copies_by_id(
+                    &self.scope,
+                    body,
+                    bounds,
+                    1,
+                    is_purged,
+                ));
+            }
+        }
+        let mut loose = Vec::new();
+        if !is_chosen {
+            let searched = Searched::new(body);
+            for item in covering {
+                let mut copies = item
+                    .wordings
+                    .iter()
+                    .filter(|wording| searched.holds(wording))
+                    .peekable();
+                let is_successor = |successor: &String| searched.holds(&copies::wording(successor));
+                if copies.peek().is_some() && !item.successor.as_ref().is_some_and(is_successor) {
+                    found.extend(
+                        copies.flat_map(|wording| searched.copies(wording, Bounds::Sentence)),
+                    );
+                    loose.extend((item.reach == Reach::Words).then_some(item));
+                }
+            }
+        }
+        if found.is_empty() && loose.is_empty() {
+            return Some(text.to_owned());
+        }
+        let kept = without_words(copies::replaced(body, found, ""), &loose)?;
+        let label = &text[..text.len() - body.len()];
+        let kept = kept.trim();
+        let has_words = split_citations(kept).0.contains(char::is_alphanumeric);
+        has_words.then(|| format!("{label}{kept}"))
+    }
+}
+
+/// Takes out the sentences that hold the words of any of `items`.
+fn without_words(text: String, items: &[&Retired]) -> Option<String> {
+    let held_in = |text: &str| {
+        let wording = comparable(text);
+        let held = items
+            .iter()
+            .filter(|item| holds_words(&wording, &item.text));
+        held.map(|item| &item.text).collect::<Vec<_>>()
+    };
+    let held = held_in(&text);
+    let is_free = |sentence: &&str| {
+        let sentence = comparable(sentence);
+        sentence.is_empty()
+            || !held
+                .iter()
+                .any(|words| sentence.contains(*words) || words.contains(&sentence))
+    };
+    let kept: String = text.split_sentence_bounds().filter(is_free).collect();
+    held_in(&kept).is_empty().then_some(kept)
+}
+
+/// Gives what a log has retired and not brought back.
+pub fn retired_in(log: &Log) -> Result<Vec<Retired>> {
+    let ids = &log.file.state().retired;
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    log.cached("retired", "reach", || {
+        let mut retired = Vec::new();
+        for id in ids {
+            retired.extend(Retired::of_lines(id, log.lines_about(id)?));
+        }
+        retired.retain(|item| item.reach != Reach::Nothing);
+        Ok(retired)
+    })
+}
