@@ -7,7 +7,7 @@ use crate::base::text::one_line;
 use crate::memory::agent_file::{LearnAction, Placement};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::fact;
-use crate::memory::fact::{Origin, Overruling, Provenance};
+use crate::memory::fact::{Origin, Overruling, Provenance, Reach};
 use crate::memory::log::{Log, LogLine, NewMemory, Side};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -70,22 +70,17 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
             let typed = fact::typed(&event.text);
             let rules = fact::rules(&typed);
             let said = |statement: &Statement| {
-                let rule = rules.iter().find(|rule| rule.text == statement.text);
                 let mut claim = claim(&statement.text, Origin::Inferred);
-                claim.lasts = rule.is_some();
+                claim.lasts = rules.contains(&statement.text);
                 claim.overruling = Some(Overruling::of(&statement.text, claim.lasts)?);
-                claim.provenance.folder = event
-                    .folder
-                    .clone()
-                    .filter(|_| rule.is_some_and(|rule| rule.is_for_folder));
-                claim.provenance.branch = event
-                    .branch
-                    .clone()
-                    .filter(|_| rule.is_some_and(|rule| rule.is_for_branch));
+                if claim.lasts {
+                    let reach = Reach::of_event(event).of_said(&statement.text, &event.text);
+                    claim.provenance = claim.provenance.within(reach);
+                }
                 Some(claim)
             };
             let is_meant = |statement: &&Statement| {
-                rules.iter().any(|rule| rule.text == statement.text)
+                rules.contains(&statement.text)
                     || fact::is_plain(&typed, statement)
             };
             typed.iter().filter(is_meant).filter_map(said).collect()

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::jobs::forget;
-use crate::memory::fact::{Provenance, caller_origin};
+use crate::memory::fact::Provenance;
 use crate::memory::log::{Log, NewMemory, Remembered};
 use crate::storage::input;
 use crate::storage::workspace::Workspace;
@@ -33,10 +33,10 @@ pub fn remember(
     }
     let replaces = replaces.map(Id::parse).transpose()?;
     let memory = NewMemory {
+        provenance: Provenance::of_caller(ws, &text),
         text,
         source: input::label("the source", source)?,
         replaces,
-        provenance: Provenance::of(caller_origin(ws)),
         revive: true,
         may_restate: true,
         ..NewMemory::default()
@@ -64,7 +64,7 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
             at: fields.instant(ws, "at")?,
             source: input::label("\"source\"", fields.raw("source")?.as_deref())?,
             reference: input::label("\"ref\"", fields.raw("ref")?.as_deref())?,
-            provenance: Provenance::of(caller_origin(ws)),
+            provenance: Provenance::of_caller(ws, &text),
             revive: true,
             ..NewMemory::default()
         };

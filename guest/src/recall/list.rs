@@ -79,7 +79,7 @@ impl Listed {
         }
     }
 
-    fn of_fact(view: &View, fact: LogLine) -> Self {
+    fn of_fact(fact: LogLine, shared: bool) -> Self {
         let origin = fact.origin();
         let label =
             |label: Option<String>| input::label("a label", label.as_deref()).ok().flatten();
@@ -90,7 +90,7 @@ impl Listed {
             folder: label(fact.provenance.folder),
             branch: label(fact.provenance.branch),
             pinned: fact.pinned == Some(true),
-            shared: view.scope.user().is_none(),
+            shared,
             ..Self::new(fact.id.to_string(), fact.text, fact.at)
         }
     }
@@ -106,10 +106,11 @@ impl Listed {
 }
 
 fn facts(view: &View) -> Result<Vec<Listed>> {
+    let shared = view.log.shared_ids()?;
     let mut facts: Vec<Listed> = view
         .facts(view.log.all()?)
         .into_iter()
-        .map(|fact| Listed::of_fact(view, fact))
+        .map(|fact| { let is_shared = shared.contains(&fact.id); Listed::of_fact(fact, is_shared) })
         .collect();
     let notes = view.ws.read_text(&view.scope.main_notes())?;
     let modified = view

@@ -1,6 +1,7 @@
 //! Finding damage, and repairing it without losing a byte.
 
 mod lines;
+mod privacy;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -74,6 +75,7 @@ pub struct Diagnosis {
     pub healthy: bool,
     pub problems: Vec<Problem>,
     pub hooks: activity::Activity,
+    pub privacy: privacy::Privacy,
 }
 
 struct Doctor<'w> {
@@ -92,6 +94,7 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             fix,
             problems: Vec::new(),
         };
+        let mut privacy = privacy::Privacy::default();
         if doctor.config()? {
             // Without the lock, another call's change in progress would look like damage.
             let _lock = if fix {
@@ -105,6 +108,7 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             files.iter().for_each(|entry| doctor.file(entry));
             doctor.purged()?;
             doctor.index()?;
+            privacy = doctor.privacy();
         }
         let problems = doctor.problems;
         let hooks = activity::activity(ws);
@@ -112,6 +116,7 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             healthy: problems.iter().all(|problem| problem.fixed),
             problems,
             hooks,
+            privacy,
         })
     })
 }
@@ -227,6 +232,19 @@ impl Doctor<'_> {
             });
         }
         Ok(())
+    }
+
+    /// It goes by the config and the log, so it has nothing to say while they cannot be read.
+    fn privacy(&self) -> privacy::Privacy {
+        let examine = || {
+            let mut ws = self.ws.clone();
+            ws.config = config::parse(ws.read_text(CONFIG)?.text())?.0;
+            privacy::examine(&ws, self.fix)
+        };
+        examine().unwrap_or_else(|error| {
+            self.ws.warn(format!("whether prompts reach git was not checked: {error}"));
+            privacy::Privacy::default()
+        })
     }
 
     /// An index that is merely behind is no problem: each query brings it up to date first.

@@ -7,7 +7,7 @@ use crate::base::text::{clean, cut_bytes, one_line, overlap, shorten_at_word, si
 use crate::base::time::Timestamp;
 use crate::jobs::flush::FlushState;
 use crate::memory::event::EventKind;
-use crate::memory::fact::Origin;
+use crate::memory::fact::{Origin, Reach};
 use crate::memory::log::LogLine;
 use crate::memory::session::Session;
 use crate::memory::view::View;
@@ -23,6 +23,7 @@ const REPLY_BYTES: usize = 300;
 pub struct Said {
     pub text: String,
     pub at: Timestamp,
+    pub place: Reach,
 }
 
 /// This is the next part of a session that has not been curated.
@@ -97,7 +98,7 @@ impl Reading {
                     )
                 }));
                 talk.push_str(&format!("user: {text}\n"));
-                said.push(Said { text, at: event.at });
+                said.push(Said { text, at: event.at, place: Reach::of_event(&event) });
             }
             true
         })?;
@@ -107,6 +108,7 @@ impl Reading {
                 said.push(Said {
                     text,
                     at: session.state().latest.unwrap_or_default(),
+place: Reach::default(),
                 });
             }
         }

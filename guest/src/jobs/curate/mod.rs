@@ -201,17 +201,13 @@ impl Curate<'_> {
             old,
             quote,
             at,
+            reach,
         }: Change,
     ) -> Result<()> {
-        let scope = old
-            .as_ref()
-            .map(|old| old.provenance.clone())
-            .unwrap_or_default();
         let provenance = Provenance {
-            origin: Some(Origin::Curated),
             quote: Some(quote),
             session: Some(self.name.to_string()),
-            ..scope
+            ..Provenance::of(Origin::Curated).within(reach)
         };
         match (text, old) {
             (Some(text), old) => {

@@ -8,7 +8,7 @@ use crate::base::json::Framer;
 use crate::base::prose::word_count;
 use crate::base::text::{clean, comparable, one_line};
 use crate::base::time::Timestamp;
-use crate::memory::fact::Origin;
+use crate::memory::fact::{Origin, Reach};
 use crate::memory::log::LogLine;
 
 pub const FACT_CHARS: usize = 240;
@@ -39,6 +39,7 @@ pub struct Change {
     pub old: Option<LogLine>,
     pub quote: String,
     pub at: Timestamp,
+    pub reach: Reach,
 }
 
 /// Gives the changes in a tidied reply. One that fails a check is left out, unless all of them do.
@@ -95,16 +96,12 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
     let quote = one_line(&quote);
     let holds_quote =
         |text: &str| word_count(&quote) >= 2 && comparable(text).contains(&comparable(&quote));
-    let said_at = reading
-        .said
-        .iter()
-        .rfind(|said| holds_quote(&said.text))
-        .map(|said| said.at);
+    let said = reading.said.iter().rfind(|said| holds_quote(&said.text));
     // A guess may be cleared out on its own words.
     let junk = old.filter(|fact| {
         text.is_none() && fact.origin() != Some(Origin::Curated) && holds_quote(&fact.text)
     });
-    let at = said_at
+    let at = said.map(|said| said.at)
         .or(junk.map(|fact| fact.at))
         .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
     let is_guess_of_it = |fact: &&LogLine| {
@@ -117,7 +114,13 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
     if old.is_some_and(|fact| fact.at > at) {
         return Err("a listed fact is newer than the words that were to replace it");
     }
+    // A fact's new wording holds where the old one did, unless it was said for a place of its own.
+    let reach = said
+        .map(|said| said.place.of_said(&quote, &said.text))
+        .filter(|reach| *reach != Reach::default())
+        .or_else(|| old.map(|fact| fact.provenance.reach()));
     Ok(Change {
+        reach: reach.unwrap_or_default(),
         text,
         old: old.cloned(),
         quote,

@@ -2,13 +2,16 @@
 //! what it is worth.
 
 mod overrule;
+mod reach;
 mod rule;
 pub use overrule::Overruling;
+pub use reach::Reach;
 pub use rule::{is_plain, is_rule, rules, typed};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
+use crate::base::text::clean;
 use crate::storage::workspace::Workspace;
 
 /// This says where a fact came from, the most trusted first.
@@ -76,6 +79,30 @@ impl Provenance {
         Self {
             origin: Some(origin),
             ..Self::default()
+        }
+    }
+
+    /// Gives that of a `text` which the caller writes down on purpose.
+    pub fn of_caller(ws: &Workspace, text: &str) -> Self {
+        let here = Reach {
+            folder: ws.options.folder.as_deref().map(clean),
+            branch: ws.options.branch.as_deref().map(clean),
+        };
+        Self::of(caller_origin(ws)).within(here.of_written(text))
+    }
+
+    pub fn within(self, Reach { folder, branch }: Reach) -> Self {
+        Self {
+            folder,
+            branch,
+            ..self
+        }
+    }
+
+    pub fn reach(&self) -> Reach {
+        Reach {
+            folder: self.folder.clone(),
+            branch: self.branch.clone(),
         }
     }
 }

@@ -69,18 +69,6 @@ const LEANING: Cues = &[
 ];
 /// A short rule about "it" makes no sense in another session.
 const POINTING: Cues = &["it", "this", "that", "them", "these", "those"];
-#[rustfmt::skip]
-const THIS_FOLDER: Cues = &[
-    "this package", "this folder", "this directory", "this module", "this app", "this service", "this crate", "here",
-];
-
-/// This is a statement that a person means to last.
-pub struct Rule {
-    pub text: String,
-    /// This says whether it speaks of the folder, or the branch, in which it was said.
-    pub is_for_folder: bool,
-    pub is_for_branch: bool,
-}
 
 /// Gives what a person typed themselves in a short message.
 pub fn typed(message: &str) -> Vec<Statement> {
@@ -98,7 +86,7 @@ pub fn typed(message: &str) -> Vec<Statement> {
 }
 
 /// Finds the rules among the statements of one message.
-pub fn rules(typed: &[Statement]) -> Vec<Rule> {
+pub fn rules(typed: &[Statement]) -> Vec<String> {
     let wordings: Vec<Wording> = typed
         .iter()
         .map(|statement| Wording::of(&statement.text))
@@ -108,11 +96,7 @@ pub fn rules(typed: &[Statement]) -> Vec<Rule> {
         let lasts = !statement.is_question()
             && is_rule(&statement.text)
             && (!is_passing || (wording.has(LASTING) && !wording.has(PASSING)));
-        lasts.then(|| Rule {
-            text: statement.text.clone(),
-            is_for_folder: wording.has(THIS_FOLDER),
-            is_for_branch: wording.has(&["this branch"]),
-        })
+        lasts.then(|| statement.text.clone())
     };
     typed
         .iter()

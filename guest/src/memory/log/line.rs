@@ -47,7 +47,8 @@ pub struct LogLine {
     /// pinned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<bool>,
-    /// This is the mark of the clone that wrote a shared line.
+    /// This is the mark of the clone that wrote a shared line. A private line has one only if it
+    /// came through git.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// This is the file that [`super::Log`] read it from.
@@ -58,6 +59,34 @@ pub struct LogLine {
 impl LogLine {
     pub(super) fn on(self, side: Side) -> Self {
         Self { side, ..self }
+    }
+
+    /// Makes a private line that retires `id`.
+    pub fn tombstone(id: &Id, text: &str, at: Timestamp) -> Self {
+        Self {
+            seq: 0,
+            id: id.clone(),
+            op: Op::Forget,
+            text: text.to_owned(),
+            at,
+            source: None,
+            reference: None,
+            replaces: None,
+            provenance: Provenance::default(),
+            pinned: None,
+            by: None,
+            side: Side::Private,
+        }
+    }
+
+    /// Says whether memwit took it from a session, where nobody asked for it to be kept.
+    pub fn is_overheard(&self) -> bool {
+        match self.provenance.origin {
+            // `share` leaves the session out.
+            Some(Origin::Inferred | Origin::Curated) => self.provenance.session.is_some(),
+            Some(_) => false,
+            None => self.source.as_deref() == Some("user") || self.origin().is_none(),
+        }
     }
 
     /// Gives None for a loose guess of memwit 1.0, which can be recalled but is no fact.

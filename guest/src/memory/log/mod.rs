@@ -320,7 +320,7 @@ impl<'w> Log<'w> {
         if !matches!(Standing::of(id, lines), Standing::Retired { .. }) {
             self.push(LogLine {
                 provenance,
-                ..tombstone(id, text, at)
+                ..LogLine::tombstone(id, text, at)
             });
         }
         Ok(())
@@ -403,7 +403,7 @@ impl<'w> Log<'w> {
             // The repository has its own share of the places, and cannot pin its way past it.
             let mut taken = [0, 0];
             let has_place = |fact: &&line::Ranked| {
-                let is_foreign = side == Side::Shared && self.is_foreign(fact.by.as_deref());
+                let is_foreign = self.is_foreign(side, fact.by.as_deref());
                 let count = &mut taken[usize::from(is_foreign)];
                 *count += usize::from(is_foreign || fact.worth != Worth::Pinned);
                 *count <= BEST
@@ -442,16 +442,7 @@ impl<'w> Log<'w> {
 
     /// Reads the whole log for the latest line of each live memory, newest first.
     pub fn all(&self) -> Result<Vec<LogLine>> {
-        let mut lines = self.file.all()?;
-        lines.sort_by_key(|line: &LogLine| line.at);
-        lines.reverse();
-        let mut settled = BTreeSet::new();
-        lines.retain(|line| {
-            let is_last_word = settled.insert(line.id.clone());
-            settled.extend(line.replaces.clone());
-            is_last_word && line.op == Op::Add
-        });
-        Ok(lines)
+        Ok(in_force(self.file.all()?))
     }
 
     /// Gives `compute`'s result, kept under `cache/` for as long as `key` is the same and the log
@@ -488,21 +479,17 @@ pub fn revision(ws: &Workspace) -> Result<u64> {
     Ok(Log::open(ws)?.file.state().revision)
 }
 
-fn tombstone(id: &Id, text: &str, at: Timestamp) -> LogLine {
-    LogLine {
-        seq: 0,
-        id: id.clone(),
-        op: Op::Forget,
-        text: text.to_owned(),
-        at,
-        source: None,
-        reference: None,
-        replaces: None,
-        provenance: Provenance::default(),
-        pinned: None,
-        by: None,
-        side: Side::Private,
-    }
+/// Keeps the latest line of each live memory, newest first.
+fn in_force(mut lines: Vec<LogLine>) -> Vec<LogLine> {
+    lines.sort_by_key(|line| line.at);
+    lines.reverse();
+    let mut settled = BTreeSet::new();
+    lines.retain(|line| {
+        let is_last_word = settled.insert(line.id.clone());
+        settled.extend(line.replaces.clone());
+        is_last_word && line.op == Op::Add
+    });
+    lines
 }
 
 /// Gives the latest of the lines about `id`, if that says that it is live.

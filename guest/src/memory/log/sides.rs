@@ -1,28 +1,87 @@
 //! Which file a line goes to, and whose word a shared line is.
 
+use std::collections::BTreeSet;
+
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Log, LogLine, Side, is_live_on};
+use super::{Log, LogLine, Op, Side, in_force, is_live_on};
 use crate::base::error::Result;
 use crate::base::id::Id;
+use crate::memory::fact::{AGENT_SOURCE, Provenance};
+
+/// A longer chain of replacements can only be a loop that somebody wrote by hand.
+const MOST_REPLACEMENTS: usize = 64;
 
 impl Log<'_> {
     /// Says whether teammates get this memory: the shared log has it in force.
-    #[allow(dead_code)]
     pub fn is_shared(&self, id: &Id) -> Result<bool> {
         Ok(self.scope.user().is_none() && is_live_on(Side::Shared, id, &self.lines_about(id)?))
     }
 
-    /// Says whether a line came through git, so that it is nobody's word here.
-    pub fn is_from_repository(&self, line: &LogLine) -> bool {
-        line.side == Side::Shared && self.is_foreign(line.by.as_deref())
+    /// Gives all such memories, with one pass over the shared log.
+    pub fn shared_ids(&self) -> Result<BTreeSet<Id>> {
+        let mut lines = Vec::new();
+        if self.scope.user().is_none() {
+            self.file.of(Side::Shared).each(0, |line, _| {
+                lines.push(line);
+                Ok(true)
+            })?;
+        }
+        Ok(in_force(lines).into_iter().map(|line| line.id).collect())
     }
 
-    /// A line with no mark, as memwit 1.0 writes them, is the repository's if the clone has ever
+    /// Writes a fact to the shared log without its quote, its session or its labels, and gives that
+    /// line. What the private log knows of it stays there.
+    pub fn share(&mut self, fact: LogLine) -> Result<LogLine> {
+        let provenance = Provenance {
+            origin: fact.origin(),
+            ..Provenance::default().within(fact.provenance.reach())
+        };
+        let line = LogLine {
+            op: Op::Add,
+            source: fact.source.clone().filter(|source| source.starts_with(AGENT_SOURCE)),
+            replaces: self.shared_predecessor(&fact.id)?,
+            provenance,
+            side: Side::Shared,
+            ..LogLine::tombstone(&fact.id, &fact.text, fact.at)
+        };
+        self.push(line.clone());
+        if fact.side == Side::Private {
+            let is_pinned = fact.pinned == Some(true);
+            self.echo(fact, is_pinned);
+        }
+        Ok(line)
+    }
+
+    /// Gives the fact that teammates still have in force, and that `id` has replaced here, perhaps
+    /// in several steps.
+    fn shared_predecessor(&self, id: &Id) -> Result<Option<Id>> {
+        let mut current = id.clone();
+        for _ in 0..MOST_REPLACEMENTS {
+            let lines = self.lines_about(&current)?;
+            let own = lines.into_iter().rev().filter(|line| line.id == current);
+            let Some(old) = own.filter_map(|line| line.replaces).next() else {
+                break;
+            };
+            if self.is_shared(&old)? {
+                return Ok(Some(old));
+            }
+            current = old;
+        }
+        Ok(None)
+    }
+
+    /// Says whether a line came through git, so that it is nobody's word here.
+    pub fn is_from_repository(&self, line: &LogLine) -> bool {
+        self.is_foreign(line.side, line.by.as_deref())
+    }
+
+    /// A shared line with no mark, as memwit 1.0 writes them, is the repository's if the clone has ever
     /// fetched from another.
-    pub(super) fn is_foreign(&self, by: Option<&str>) -> bool {
+    pub(super) fn is_foreign(&self, side: Side, by: Option<&str>) -> bool {
         match (by, self.mark()) {
             _ if self.scope.user().is_some() => false,
+            _ if side == Side::Private => by.is_some(),
             (Some(by), Some(own)) => by != own,
             _ => self.ws.options.has_remote,
         }

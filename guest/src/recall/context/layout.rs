@@ -12,6 +12,9 @@ use crate::storage::layout::Scope;
 /// What is left is shared out by weight this often, and at last goes to whoever can use it.
 const SHARED_ROUNDS: usize = 3;
 
+/// The repository's sources are sure of one in this many bytes.
+const REPOSITORY_PART: usize = 4;
+
 pub(super) struct Candidate {
     heading: Option<String>,
     /// This is rendered, with its line ending.
@@ -93,6 +96,9 @@ pub(super) enum Claim {
     Budget(usize),
     /// memwit picked it, so it shares the smaller room of all such sources, with this weight.
     Earned(usize),
+    /// It came through git. All such sources are sure of a small part of the budget, and get more
+    /// only if the others leave it.
+    Repository,
 }
 
 pub(super) struct Source {
@@ -106,6 +112,32 @@ pub(super) struct Source {
     pub beyond: usize,
     /// This is what its items are called in the line about the rest.
     pub noun: String,
+}
+
+impl Source {
+    /// Gives the most room that it could use.
+    fn bytes(&self) -> usize {
+        let item = |item: &Candidate| item.lines.len() + item.heading.as_ref().map_or(0, String::len);
+        let items: usize = self.candidates.iter().map(item).sum();
+        if items == 0 {
+            0
+        } else {
+            items + self.title.len() + "## \n".len()
+        }
+    }
+
+    /// Marks it as what anybody who can commit to the repository may have written.
+    pub fn of_repository(self) -> Self {
+        let claim = match self.claim {
+            Claim::Earned(_) => self.claim,
+            _ => Claim::Repository,
+        };
+        Self {
+            title: format!("{} (from the repository)", self.title),
+            claim,
+            ..self
+        }
+    }
 }
 
 /// This is one source's part of the page.
@@ -187,6 +219,11 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
         })
         .collect();
     let mut said = BTreeSet::new();
+    let committed: Vec<usize> = (0..parts.len())
+        .filter(|&place| sources[place].claim == Claim::Repository)
+        .collect();
+    let wanted: usize = committed.iter().map(|&place| sources[place].bytes()).sum();
+    let reserved = wanted.min(room.budget / REPOSITORY_PART);
     let left = |parts: &[Part], claim: Claim| {
         let used = |only_earned: bool| {
             parts
@@ -196,10 +233,10 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
                 .sum()
         };
         let all = room.budget.saturating_sub(used(false));
-        if matches!(claim, Claim::Earned(_)) {
-            all.min(room.earned.saturating_sub(used(true)))
-        } else {
-            all
+        match claim {
+            Claim::Repository => all,
+            Claim::Earned(_) => all.saturating_sub(reserved).min(room.earned.saturating_sub(used(true))),
+            Claim::First | Claim::Budget(_) => all.saturating_sub(reserved),
         }
     };
     for place in (0..parts.len()).filter(|&place| sources[place].claim == Claim::First) {
@@ -228,11 +265,20 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
         };
         let shares: Vec<usize> = parts.iter().map(fair).collect();
         for (place, share) in shares.into_iter().enumerate() {
-            let share = if round < SHARED_ROUNDS {
+            let share = if round < SHARED_ROUNDS || committed.contains(&place) {
                 share
             } else {
                 left(&parts, sources[place].claim)
             };
+            parts[place].fill(share, &mut said);
+        }
+    }
+    // Each has an even share first, and then whatever the others have left.
+    for is_even in [true, false] {
+        for (served, &place) in committed.iter().enumerate() {
+            let rivals = committed[served..].iter().filter(|&&other| !parts[other].waiting.is_empty());
+            let among = if is_even { rivals.count().max(1) } else { 1 };
+            let share = left(&parts, Claim::Repository) / among;
             parts[place].fill(share, &mut said);
         }
     }

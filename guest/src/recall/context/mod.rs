@@ -85,6 +85,14 @@ impl Gatherer<'_> {
             noun: noun.to_owned(),
         }
     }
+
+    /// Marks a source as the repository's if others can commit to files like the one at `path`.
+    /// Markdown does not say who wrote a line.
+    fn attributed(&self, source: Source, path: &str) -> Result<Source> {
+        let ws = self.view.ws;
+        let is_committed = ws.options.has_remote && !source.candidates.is_empty() && ws.is_in_git(path)?;
+        Ok(if is_committed { source.of_repository() } else { source })
+    }
 }
 
 /// With no model to curate, only the agent can save what the strict rule misses.
@@ -167,9 +175,11 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
     }
     let mut sources = Vec::new();
     for gatherer in &gatherers {
-        sources.push(gatherer.curated_notes(ws));
+        let scope = &gatherer.view.scope;
+        sources.push(gatherer.attributed(gatherer.curated_notes(ws), &scope.main_notes())?);
         if let Some(agent) = ws.agent.as_ref().filter(|_| ws.config.agents.enabled) {
-            sources.push(gatherer.agent_memory(ws, agent)?);
+            let learned = gatherer.agent_memory(ws, agent)?;
+sources.push(gatherer.attributed(learned, &scope.agent_file(agent))?);
         }
         sources.extend(gatherer.facts()?);
         sources.push(gatherer.rollup()?);
@@ -177,7 +187,10 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
     for gatherer in &gatherers {
         let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
         sources.extend(gatherer.work(own)?);
-        sources.extend([gatherer.daily_notes(ws)?, gatherer.summaries(own)?]);
+        let scope = &gatherer.view.scope;
+        let today = ws.now().date();
+        sources.push(gatherer.attributed(gatherer.daily_notes(ws)?, &scope.daily_notes(&today))?);
+        sources.push(gatherer.attributed(gatherer.summaries(own)?, &scope.summaries(&today))?);
         sources.extend(
             own.filter(|_| with_own_session)
                 .map(|name| gatherer.own_session(name, !request.is_for_client))

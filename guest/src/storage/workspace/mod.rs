@@ -39,6 +39,8 @@ pub struct Options {
     /// These two are put on the messages that name none, and decide which cards come first.
     pub branch: Option<String>,
     pub person: Option<String>,
+    /// This is where the caller is, from the project's root. A fact about "this package" names it.
+    pub folder: Option<String>,
     /// This says whether an agent is calling, so that what it remembers is not taken for a person's
     /// word.
     pub caller_is_agent: bool,
@@ -73,7 +75,6 @@ struct CallState {
     locks: RefCell<Vec<String>>,
     now: Cell<Option<i64>>,
     exists: Cell<bool>,
-    has_config: Cell<bool>,
     is_guarded: Cell<bool>,
 }
 
@@ -89,7 +90,6 @@ impl<'h> Workspace<'h> {
                 .into_iter()
                 .for_each(|warning| ws.warn(Error::from(warning).message));
             ws.call.exists.set(true);
-            ws.call.has_config.set(true);
         }
         ws.guard_bookkeeping();
         // A reader can go on without it. A writer meets the same failure when it takes the lock.

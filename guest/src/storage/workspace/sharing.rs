@@ -16,7 +16,7 @@ const HEADER: &str = "# memwit keeps this file, so that these rules hold on ever
 
 /// This says whether git takes session summaries and daily notes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sharing {
+enum Sharing {
     Private,
     /// `git.share_summaries` is on.
     Shared,
@@ -42,12 +42,12 @@ impl Sharing {
 impl Workspace<'_> {
     /// Once private, a clone stays so until the setting says otherwise, also on a branch that still
     /// has 1.0's rules.
-    pub fn sharing(&self) -> Result<Sharing> {
+    fn sharing(&self) -> Result<Sharing> {
         if self.config.git.share_summaries {
             return Ok(Sharing::Shared);
         }
         Ok(match self.guarded_as()? {
-            Some(Sharing::Shared) if !self.call.has_config.get() => Sharing::Shared,
+            Some(Sharing::Shared) if self.stat(layout::CONFIG)?.is_none() => Sharing::Shared,
             Some(Sharing::Shared | Sharing::Private) => Sharing::Private,
             _ if self.has_private_rules()? => Sharing::Private,
             _ => Sharing::Inherited,
@@ -76,7 +76,7 @@ impl Workspace<'_> {
     /// would stop git from switching back to one that has it.
     pub fn is_off_branch(&self) -> Result<bool> {
         Ok(self.options.clone_id.is_some()
-            && !self.call.has_config.get()
+            && self.stat(layout::CONFIG)?.is_none()
             && self.stat(layout::GITIGNORE)?.is_none()
             && matches!(self.guarded_as()?, Some(Sharing::Private | Sharing::Shared)))
     }

@@ -1,0 +1,142 @@
+//! Finding the ways in which a workspace of memwit 1.0 gives prompts to git, and closing them.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::keep_copy;
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::base::json::to_json;
+use crate::memory::event::Event;
+use crate::memory::log::{Log, LogLine, Op, Side};
+use crate::storage::jsonl;
+use crate::storage::jsonl::Position;
+use crate::storage::layout::{CONFIG, FileKind, GITIGNORE, IGNORED};
+use crate::storage::workspace::{Transaction, Workspace};
+
+/// These lines of memwit 1.0's `.gitignore` are no longer true of a private workspace.
+const OUTDATED: [&str; 2] = [
+    "# Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.",
+    "!/sessions/today-*.md",
+];
+/// A line that leaves the shared log keeps this mark if it may be somebody else's.
+const FROM_GIT: &str = "git";
+
+/// Sharing prompts is no damage, so this is reported beside the problems and not among them.
+#[derive(Debug, Default, Serialize)]
+pub struct Privacy {
+    /// This says whether git still takes words from prompts, although no setting asks for it.
+    pub shares_prompts: bool,
+    /// This says whether the `.gitignore` let git take summaries and daily notes.
+    pub summaries: bool,
+    /// This counts the lines of the shared log that were taken from prompts.
+    pub log_lines: u64,
+    pub fixed: bool,
+}
+
+/// `ws` has the workspace's own config.
+pub(super) fn examine(ws: &Workspace, fix: bool) -> Result<Privacy> {
+    let mut privacy = Privacy::default();
+    if ws.scope.user().is_some() {
+        return Ok(privacy);
+    }
+    if !ws.config.git.share_summaries {
+        let ids = overheard(ws)?;
+        privacy.summaries = shares_summaries(ws)?;
+        Log::open(ws)?.file.of(Side::Shared).each(0, |line, _| {
+            privacy.log_lines += u64::from(ids.contains(&line.id));
+            Ok(!ids.is_empty())
+        })?;
+        let is_found = privacy.summaries || privacy.log_lines > 0;
+        privacy.fixed = is_found && fix;
+        privacy.shares_prompts = is_found && !fix;
+        if privacy.fixed {
+            ws.write(|| {
+                let mut change = ws.transaction();
+                if privacy.summaries {
+                    ignore_summaries(ws, &mut change)?;
+                }
+                if !ids.is_empty() {
+                    move_lines(ws, &ids, &mut change)?;
+                }
+                change.commit()
+            })?;
+        }
+    }
+    if fix {
+        ws.refresh_guards()?;
+    }
+    Ok(privacy)
+}
+
+/// Another tool's folder, used in place, has no config, and its rules are not memwit's to judge.
+fn shares_summaries(ws: &Workspace) -> Result<bool> {
+    let rules = ws.read_text(GITIGNORE)?;
+    let has = |rule: &str| rules.text().lines().any(|line| line.trim() == rule);
+    let ignores_all = has("*") || has("/*");
+    Ok(ws.stat(CONFIG)?.is_some() && !ignores_all && !ws.has_private_rules()?)
+}
+
+/// Gives the IDs that are in the shared log only because memwit overheard them, or because an event
+/// with that text was forgotten.
+fn overheard(ws: &Workspace) -> Result<BTreeSet<Id>> {
+    let mut overheard = BTreeSet::new();
+    let mut chosen = BTreeSet::new();
+    let mut forgotten = BTreeSet::new();
+    Log::open(ws)?.file.of(Side::Shared).each(0, |line, _| {
+        match line.op {
+            Op::Add if line.is_overheard() => overheard.insert(line.id),
+            Op::Add => chosen.insert(line.id),
+            Op::Forget => !line.text.is_empty() && forgotten.insert(line.id),
+        };
+        Ok(true)
+    })?;
+    forgotten.retain(|id| !chosen.contains(id) && !overheard.contains(id));
+    for entry in ws.memory_files(&ws.scope)? {
+        if !forgotten.is_empty() && FileKind::of(&entry.path) == Some(FileKind::Session) {
+            jsonl::scan(ws, &entry.path, Position::default(), entry.size, |line| {
+                let id = line.parse::<Event>().map(|event| ws.scope.id(&event.text));
+                overheard.extend(id.ok().and_then(|id| forgotten.take(&id)));
+                Ok(true)
+            })?;
+        }
+    }
+    Ok(&overheard - &chosen)
+}
+
+/// Adds today's rules to the `.gitignore`, and keeps those that a person added.
+fn ignore_summaries(ws: &Workspace, change: &mut Transaction) -> Result<()> {
+    let file = ws.read_text(GITIGNORE)?;
+    let is_own = |line: &&str| {
+        let mut known = IGNORED.lines().chain(OUTDATED);
+        !known.any(|rule| rule == line.trim())
+    };
+    let lines = IGNORED.lines().chain(file.text().lines().filter(is_own));
+    let text: String = lines.flat_map(|line| [line, file.line_ending()]).collect();
+    change.replace(&file, text.into());
+    Ok(())
+}
+
+/// Moves every line about `ids` to the private log. The other lines keep their bytes.
+fn move_lines(ws: &Workspace, ids: &BTreeSet<Id>, change: &mut Transaction) -> Result<()> {
+    let log = Log::open(ws)?;
+    let [shared_path, private_path] = ws.scope.log_files();
+    let file = keep_copy(ws, &shared_path, change)?;
+    file.check_editable()?;
+    let mut kept = String::new();
+    let mut moved = String::new();
+    for text in file.text().split_inclusive('\n') {
+        match serde_json::from_str::<LogLine>(text) {
+            Ok(mut line) if ids.contains(&line.id) => {
+                line.by = log.is_from_repository(&line).then(|| FROM_GIT.to_owned());
+                moved.extend([&to_json(&line), "\n"]);
+            }
+            _ => kept.push_str(text),
+        }
+    }
+    ws.guard_private_log()?;
+    change.append(&private_path, moved)?;
+    change.replace(&file, kept.into());
+    Ok(())
+}

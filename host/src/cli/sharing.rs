@@ -1,0 +1,77 @@
+//! What only the host can know about a workspace in git.
+
+use std::fs;
+use std::path::Path;
+
+use memwit::Options;
+use serde_json::Value;
+
+use super::git;
+use super::input::Given;
+use super::locate::{self, Place};
+
+/// Tells the component which clone holds the workspace, and where in the project the caller is.
+pub fn with_clone(options: Options, place: &Place) -> Options {
+    let here = locate::here().ok();
+    let folder = here
+        .as_deref()
+        .and_then(|here| here.strip_prefix(&place.checkout).ok())
+        .filter(|folder| *folder != Path::new(""))
+        .map(|folder| folder.to_string_lossy().replace('\\', "/"));
+    let options = options.given(folder.as_deref(), Options::folder);
+    let Some(repository) = git::common_folder(place.project()) else {
+        return options;
+    };
+    options
+        .given(identity(&repository).as_deref(), Options::clone_id)
+        .has_remote(has_remote(&repository))
+}
+
+/// Gives something that a move of the clone keeps, and that no other clone can know.
+#[cfg(unix)]
+fn identity(repository: &Path) -> Option<String> {
+    use std::os::unix::fs::MetadataExt;
+    Some(fs::metadata(repository).ok()?.ino().to_string())
+}
+
+#[cfg(not(unix))]
+fn identity(repository: &Path) -> Option<String> {
+    let created = fs::metadata(repository).ok()?.created().ok()?;
+    let age = created.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(age.as_nanos().to_string())
+}
+
+fn has_remote(repository: &Path) -> bool {
+    let names_one = |config: String| config.lines().any(|line| line.trim().starts_with("[remote "));
+    repository.join("FETCH_HEAD").exists()
+        || fs::read_to_string(repository.join("config")).is_ok_and(names_one)
+}
+
+/// Adds to a diagnosis's `privacy` how many private files git tracks in spite of the rules, and the
+/// command that ends that.
+pub fn add_tracked(privacy: &mut Value, place: &Place) {
+    let tracked = tracked_though_ignored(&place.dir);
+    privacy["tracked"] = tracked.into();
+    let is_due = tracked > 0 || privacy["fixed"] == true;
+    privacy["command"] = is_due.then(|| untracking(place)).into();
+}
+
+fn tracked_though_ignored(dir: &Path) -> usize {
+    // A person's global rules are left out, since they say nothing of what memwit keeps private.
+    let arguments = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"];
+    let said = git::command(dir).and_then(|mut git| git.args(arguments).output().ok());
+    said.map_or(0, |said| said.stdout.iter().filter(|byte| **byte == 0).count())
+}
+
+/// Adding the folder again takes back just what its rules allow, so no file has to be named.
+fn untracking(place: &Place) -> String {
+    let project = place.project();
+    let git = if locate::here().is_ok_and(|here| here == project) {
+        "git".to_owned()
+    } else {
+        format!("git -C {}", shell_words::quote(&project.to_string_lossy()))
+    };
+    let name = place.dir.file_name().unwrap_or_default().to_string_lossy();
+    let name = shell_words::quote(&name);
+    format!("{git} rm -r -q --cached --ignore-unmatch {name} && {git} add {name}")
+}
