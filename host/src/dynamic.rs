@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     CommitsRequest, ContextRequest, Error, ErrorKind, ForgetRequest, ListRequest, Memwit, Options,
-    Placement, RecallRequest, Report, Result, Source,
+    Placement, RecallRequest, ShareRequest, Report, Result, Source,
 };
 
 /// This is a call whose arguments have been read.
@@ -110,7 +110,8 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "forget-many" => with!(request: optional => |m| m.forget_many(&ForgetRequest(request))),
         "list" => with!(request: optional => |m| m.list(&ListRequest(request))),
         "pin" => with!(id: text, pinned: optional => |m| m.pin(&id, pinned)),
-        "curate" => with!(force: optional => |m| m.curate(force)),
+        "share" => with!(request: optional => |m| m.share(&ShareRequest(request))),
+"curate" => with!(force: optional => |m| m.curate(force)),
         _ => {
             return Err(invalid(format!(
                 "there is no export `{export}`; wit/exports.wit lists them"

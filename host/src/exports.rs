@@ -12,7 +12,7 @@ use crate::runtime::bindings::{
 use crate::runtime::{Export, Usage};
 use crate::source::Importable;
 use crate::{
-    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, Placement, RecallRequest,
+    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, Placement, RecallRequest, ShareRequest,
     Report, Result, Source, TokenUsage,
 };
 
@@ -429,6 +429,11 @@ impl Memwit {
     /// Pins a fact, so that it never drops out of context, or unpins it.
     pub fn pin(&self, id: &str, pinned: bool) -> Result<Report> {
         self.report(("facts", "pin"), (self.caller(), id, pinned))
+    }
+
+    /// Writes private items to the log that git takes, without their quotes and sessions.
+    pub fn share(&self, request: &ShareRequest) -> Result<Report> {
+        self.report(("facts", "share"), (self.caller(), request.to_json()))
     }
 
     /// Has the model turn every waiting session into facts. `force` overrides the back-off.

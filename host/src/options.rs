@@ -50,6 +50,14 @@ json_object! {
         person: &str,
         /// Set this if an agent is calling, so that its facts are not taken for a person's word.
         caller_is_agent: bool,
+        /// This is where the caller is, from the project's root.
+        folder: &str,
+        /// Set this if what the caller remembers is to stay out of git until it is shared.
+        keep_private: bool,
+        /// Inside a git repository, give any text that tells this clone from all others.
+        clone_id: &str,
+        /// Set this if the clone may hold other people's commits.
+        has_remote: bool,
         /// With no model, this lets `hook` give the agent itself the silent turn.
         agent_turn: bool,
         /// This is a cap on model use (200) that a workspace's config can lower but not raise.
@@ -130,6 +138,16 @@ json_object! {
         dry_run: bool,
         /// Allows a sweeping purge.
         force: bool,
+    }
+}
+
+json_object! {
+    /// Names what [`Memwit::share`](crate::Memwit::share) is to give to teammates.
+    ShareRequest {
+        /// Shares these items.
+        ids: &[&str],
+        /// Reports what teammates would get, and changes nothing.
+        dry_run: bool,
     }
 }
 

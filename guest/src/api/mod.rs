@@ -9,6 +9,7 @@ pub(crate) mod doctor;
 pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod replay;
+mod share;
 pub(crate) mod status;
 
 pub use doctor::doctor;
@@ -16,6 +17,7 @@ pub use hook::step as hook;
 pub use import::step as import_memory;
 pub use replay::backfill::step as backfill;
 pub use replay::step as replay;
+pub use share::share;
 pub use status::status;
 
 pub use crate::base::error::{Error, ErrorKind, Result};

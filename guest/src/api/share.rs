@@ -17,8 +17,9 @@ use crate::storage::workspace::Workspace;
 /// A longer item is a passage of a session, which nobody has read for what else it gives away.
 const FACT_CHARS: usize = 1_000;
 
+/// A misspelt `dry_run` must not share anything, so an unknown field is refused.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Request {
     ids: Vec<String>,
     dry_run: bool,

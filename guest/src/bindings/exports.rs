@@ -442,6 +442,10 @@ impl facts::Guest for Component {
         Ok(run(&options, |ws| api::pin(ws, &id, pinned))?.1)
     }
 
+    fn share(options: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::share(ws, &request))?.1)
+    }
+
     fn curate(options: String, force: bool, cursor: Option<String>) -> Result<types::Step> {
         Ok(step(&options, cursor, |ws, job| api::curate(ws, job, force))?.1)
     }

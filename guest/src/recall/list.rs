@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::base::id::Id;
 use crate::base::json::json_argument;
-use crate::base::text::quote;
+
 use crate::base::time::Timestamp;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::card::{Card, answers_to};
@@ -79,7 +80,7 @@ impl Listed {
         }
     }
 
-    fn of_fact(fact: LogLine, shared: bool) -> Self {
+    fn of_fact(fact: LogLine, shared: &BTreeSet<Id>) -> Self {
         let origin = fact.origin();
         let label =
             |label: Option<String>| input::label("a label", label.as_deref()).ok().flatten();
@@ -90,7 +91,7 @@ impl Listed {
             folder: label(fact.provenance.folder),
             branch: label(fact.provenance.branch),
             pinned: fact.pinned == Some(true),
-            shared,
+            shared: shared.contains(&fact.id),
             ..Self::new(fact.id.to_string(), fact.text, fact.at)
         }
     }
@@ -110,7 +111,7 @@ fn facts(view: &View) -> Result<Vec<Listed>> {
     let mut facts: Vec<Listed> = view
         .facts(view.log.all()?)
         .into_iter()
-        .map(|fact| { let is_shared = shared.contains(&fact.id); Listed::of_fact(fact, is_shared) })
+        .map(|fact| Listed::of_fact(fact, &shared))
         .collect();
     let notes = view.ws.read_text(&view.scope.main_notes())?;
     let modified = view
@@ -160,15 +161,7 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
     let skipped = skipped.map_err(|_| {
         Error::input("the cursor is not one that `list` returned; start again without one")
     })?;
-    let origin = request.origin.as_deref().map(|name| {
-        name.parse::<Origin>().map_err(|_| {
-            Error::input(format!(
-                "the origin {} is unknown; use stated, agent, curated, inferred or imported",
-                quote(name)
-            ))
-        })
-    });
-    let origin = origin.transpose()?;
+    let origin = request.origin.as_deref().map(Origin::named).transpose()?;
     ws.require()?;
     let wanted = |item: &Listed| {
         let is_of_session = |start: &String| {

@@ -6,7 +6,7 @@ use super::locate;
 use super::search::{self, Place, Shown};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::{Id, split_citations};
-use crate::base::name::session_name;
+
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
 use crate::memory::card::deck::{self, Deck};
@@ -252,8 +252,7 @@ fn card(view: &View, name: &str) -> Result<Option<Opened>> {
         files: all(&card.files),
         open: card.open().into_iter().filter_map(shown).collect(),
     };
-    let path = view.scope.session_file(&session_name(&card.session));
-    let place = Place::new(path, card.ended, "session", Some(card.session.clone()));
+    let place = Place::of_card(view, &card, "session");
     Ok(Some(Opened {
         item: Shown::alone(card.session.clone(), card.line(view), place),
         history: Vec::new(),

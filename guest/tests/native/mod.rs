@@ -6,7 +6,9 @@
 )]
 
 mod agent;
+mod answers;
 mod clients;
+mod commits;
 mod compress;
 mod context;
 mod cost;
@@ -22,6 +24,7 @@ mod recall;
 mod replies;
 mod saved;
 mod search_index;
+mod sharing;
 mod simulation;
 mod support;
 mod text;

@@ -302,6 +302,21 @@ Example:
         id: String,
     },
 
+    /// Give private facts to teammates, through the log that git takes
+    #[command(after_help = "\
+They get the text, its date and its scope, and nothing else of its session.
+
+Example:
+  memwit share P-4K7QX2MD P-7K2M9QXA --dry-run")]
+    Share {
+        /// As list or recall prints them, with or without the #
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// Show what teammates would get, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+
     /// Print one item with its surroundings and history, or the card of a session or a commit
     #[command(after_help = "Example:\n  memwit show '#P-4K7QX2MD'")]
     Show {

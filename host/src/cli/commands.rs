@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use memwit::{ContextRequest, ListRequest, Memwit, Options, Placement, RecallRequest, TokenUsage};
+use memwit::{ContextRequest, ListRequest, Memwit, Options, Placement, RecallRequest, ShareRequest, TokenUsage};
 use serde_json::json;
 
 use super::args::{Command, Flushes};
@@ -189,7 +189,12 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         }
         Command::Pin { id } => Output::of(open()?.pin(&id, true)?, render::facts::pin),
         Command::Unpin { id } => Output::of(open()?.pin(&id, false)?, render::facts::pin),
-        Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
+        Command::Share { ids, dry_run } => {
+            let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+            let request = ShareRequest::new().ids(&ids).dry_run(dry_run);
+            Output::of(open()?.share(&request)?, render::sharing::share)
+        }
+Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
         Command::Forget(args) => super::forget::run(&open()?, args)?,
         Command::Import {
             project_dir,

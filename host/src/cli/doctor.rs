@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::globals::Globals;
 use super::output::Output;
-use super::{install, locate};
+use super::{install, locate, sharing};
 use crate::cli::output::rendered;
 
 pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
@@ -12,7 +12,10 @@ pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     let (memwit, setting_fault) = globals.open_even_without_model(&place)?;
     let mut json = memwit.doctor(fix)?.into_json();
     json["wiring"] = serde_json::to_value(install::wiring(&place, globals)?)?;
-    if let Some(fault) = setting_fault
+    if globals.store.is_none() {
+        sharing::add_tracked(&mut json["privacy"], &place);
+    }
+if let Some(fault) = setting_fault
         && let Some(warnings) = json["warnings"].as_array_mut()
     {
         warnings.push(format!("the model cannot be used: {fault}").into());

@@ -7,9 +7,13 @@ use std::process::{Command, Stdio};
 /// Gives the branch that is checked out, or None outside a repository and on a detached head.
 /// It reads git's own file, since every hook asks and starting git would double a hook's time.
 pub fn branch(checkout: &Path) -> Option<String> {
-    let head = one_line(&own_folder(checkout)?.join("HEAD"))?;
+    let own = own_folder(checkout)?;
+    // During a rebase the head is detached, and the work is for the branch that is being rebased.
+    let head = ["rebase-merge/head-name", "rebase-apply/head-name", "HEAD"]
+        .iter()
+        .find_map(|name| one_line(&own.join(name)))?;
     // A repository that keeps its references in tables has this stand-in.
-    head.strip_prefix("ref: refs/heads/")
+    head.trim_start_matches("ref: ").strip_prefix("refs/heads/")
         .filter(|name| *name != ".invalid")
         .map(str::to_owned)
 }
@@ -27,6 +31,12 @@ fn own_folder(checkout: &Path) -> Option<PathBuf> {
     } else {
         follow(&link, "gitdir:")
     }
+}
+
+/// Gives the folder that holds the repository, which all of its worktrees have in common.
+pub fn common_folder(checkout: &Path) -> Option<PathBuf> {
+    let own = own_folder(checkout)?;
+    Some(follow(&own.join("commondir"), "").unwrap_or(own))
 }
 
 /// Gives git, set to run in `checkout`, if it is installed.

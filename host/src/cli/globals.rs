@@ -15,7 +15,7 @@ use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::UserConfig;
 use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
-use super::git;
+use super::{git, sharing};
 use super::input::Given;
 use super::locate::{self, Place};
 use crate::cli::output::{classified, invalid};
@@ -227,6 +227,15 @@ impl Globals {
         Ok(find(&here).unwrap_or_else(|| Place::new_in(&here)))
     }
 
+    /// Gives the project's folder. A workspace that is kept elsewhere serves the folder that the
+    /// caller is in.
+    pub fn project_folder(&self, place: &Place) -> Result<PathBuf> {
+        if self.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
+            return locate::here();
+        }
+        Ok(place.checkout.clone())
+    }
+
     pub fn open_store(&self, place: &Place) -> Result<Arc<dyn Store>> {
         Ok(match &self.store {
             Some(url) => Arc::new(Postgres::new(url).map_err(|failure| invalid(failure.message))?),
@@ -282,7 +291,11 @@ impl Globals {
     fn options(&self, place: &Place) -> Result<Options> {
         let patterns = UserConfig::secret_patterns()?;
         let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
-        Ok(Options::new()
+        let options = match self.store {
+            Some(_) => Options::new(),
+            None => sharing::with_clone(Options::new(), place),
+        };
+        Ok(options
             .secret_patterns(&patterns)
             .project(place.project())
             .project_root(&place.checkout.to_string_lossy())

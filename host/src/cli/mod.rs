@@ -21,6 +21,7 @@ mod output;
 mod progress;
 mod render;
 mod replay;
+mod sharing;
 mod territory;
 
 use std::env;

@@ -50,9 +50,10 @@ fn has_remote(repository: &Path) -> bool {
 /// Adds to a diagnosis's `privacy` how many private files git tracks in spite of the rules, and the
 /// command that ends that.
 pub fn add_tracked(privacy: &mut Value, place: &Place) {
-    let tracked = tracked_though_ignored(&place.dir);
+    let is_in_repository = git::top(place.project()).is_some();
+    let tracked = if is_in_repository { tracked_though_ignored(&place.dir) } else { 0 };
     privacy["tracked"] = tracked.into();
-    let is_due = tracked > 0 || privacy["fixed"] == true;
+    let is_due = tracked > 0 || (is_in_repository && privacy["fixed"] == true);
     privacy["command"] = is_due.then(|| untracking(place)).into();
 }
 

@@ -310,6 +310,11 @@ export class Memwit {
     return this.#caller.call("pin", text("id", id), pinned);
   }
 
+  /** Writes private items to the log that git takes, without their quotes and sessions. */
+  async share(ids: readonly string[], { dryRun = false }: { dryRun?: boolean } = {}): Promise<R.Shared> {
+    return this.#caller.call("share", json({ ids, dry_run: dryRun }));
+  }
+
   /** Has the model turn every waiting session into facts. `force` overrides the back-off. */
   async curate(options: { force?: boolean } & JobOptions = {}): Promise<R.Curated> {
     return this.#caller.job("curate", options, (cursor) => [options.force ?? false, cursor]);

@@ -15,6 +15,14 @@ export interface Options {
   person?: string;
   /** Set this if an agent is calling, so that its facts are not taken for a person's word. */
   callerIsAgent?: boolean;
+  /** Where the caller is, from `projectRoot`. */
+  folder?: string;
+  /** Set this if what the caller remembers is to stay out of git until it is shared. */
+  keepPrivate?: boolean;
+  /** Inside a git repository, any text that tells this clone from all others. */
+  cloneId?: string;
+  /** Set this if the clone may hold other people's commits. */
+  hasRemote?: boolean;
   /** With no model, this lets `hook` give the agent itself the silent turn. */
   agentTurn?: boolean;
   /** Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise. */
@@ -44,6 +52,10 @@ const NAMES: Record<keyof Options, true> = {
   branch: true,
   person: true,
   callerIsAgent: true,
+  folder: true,
+  keepPrivate: true,
+  cloneId: true,
+  hasRemote: true,
   agentTurn: true,
   maxCallsPerDay: true,
   maxTokensPerDay: true,

@@ -50,6 +50,8 @@ export interface Diagnosis extends Report {
   healthy: boolean;
   hooks: Details;
   problems: Problem[];
+  /** The ways in which a workspace of memwit 1.0 gives prompts to git. */
+  privacy: Details;
 }
 
 export interface Maintained extends Report {
@@ -322,6 +324,25 @@ export interface Listing extends Report {
 export interface Pinned extends Report {
   id: string;
   pinned: boolean;
+}
+
+/** All that a teammate learns of one fact. */
+export interface SharedFact {
+  id: string;
+  text: string;
+  at: string;
+  origin: string | null;
+  folder: string | null;
+  branch: string | null;
+  replaces: string | null;
+  /** False if it was shared already. */
+  added: boolean;
+}
+
+export interface Shared extends Report {
+  dry_run: boolean;
+  path: string;
+  items: SharedFact[];
 }
 
 export interface Curated extends Report {

@@ -43,6 +43,7 @@ const CALLS = {
   "forget-many": (m, a) => m.forgetMany(camelCase(a.request)),
   list: (m, a) => m.list(a.request),
   pin: (m, a) => m.pin(a.id, { pinned: a.pinned ?? false }),
+  share: (m, a) => m.share(a.request.ids, camelCase(a.request)),
   curate: (m, a) => m.curate(a),
 };
 

@@ -47,9 +47,13 @@ impl Card {
         labels.join(", ")
     }
 
+    fn may_show(&self, view: &View, text: &String) -> bool {
+        view.text_at(FileKind::Summary, text, Some(self.began)).as_ref() == Some(text)
+    }
+
     /// Gives its title, or else its first request.
     fn subject(&self, view: &View) -> Option<String> {
-        let shown = |text: &&String| is_shown(view, text);
+        let shown = |text: &&String| self.may_show(view, text);
         match self.title.iter().find(shown) {
             Some(title) => Some(format!("{title}{}", full_stop(title))),
             None => self
@@ -62,7 +66,7 @@ impl Card {
 
     /// Tells what the session was about and all that it left open, if it left anything.
     pub fn open_line(&self, view: &View) -> Option<String> {
-        let open = open_part(self.left_open().filter(|open| is_shown(view, open)))?;
+        let open = open_part(self.left_open().filter(|open| self.may_show(view, open)))?;
         Some(format!("{} {}", self.heading(view), clean(&open)))
     }
 
@@ -76,7 +80,7 @@ impl Card {
 
     /// Gives the sentences of the line, the most telling first.
     fn parts(&self, view: &View) -> Vec<String> {
-        let shown = |text: &&String| is_shown(view, text);
+        let shown = |text: &&String| self.may_show(view, text);
         let mut parts = Vec::from_iter(self.subject(view));
         let commits: Vec<&String> = self.commits.iter().filter(shown).collect();
         match commits[..] {
@@ -126,9 +130,7 @@ fn quoted(label: &str, text: &str) -> String {
     format!("{label} \"{text}\"{}", full_stop(text))
 }
 
-fn is_shown(view: &View, text: &String) -> bool {
-    view.text(FileKind::Summary, text).as_ref() == Some(text)
-}
+
 
 fn open_part<'a>(open: impl Iterator<Item = &'a String>) -> Option<String> {
     let open: Vec<String> = open

@@ -10,8 +10,7 @@ pub use rule::{is_plain, is_rule, rules, typed};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
-use crate::base::text::quote;
-use crate::base::text::clean;
+use crate::base::text::{clean, quote};
 use crate::storage::workspace::Workspace;
 
 /// This says where a fact came from, the most trusted first.

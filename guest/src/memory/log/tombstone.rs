@@ -1,6 +1,6 @@
 //! The line that `forget` adds, and which of the log's files get it.
 
-use super::{Log, LogLine, Op, Side, lines_on, tombstone};
+use super::{Log, LogLine, Op, Side, lines_on};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
@@ -44,7 +44,7 @@ impl Log<'_> {
         for side in sides {
             self.push(LogLine {
                 source: Some(item.source.clone()),
-                ..tombstone(item.id, item.text, at).on(side)
+                ..LogLine::tombstone(item.id, item.text, at).on(side)
             });
         }
         Ok(())

@@ -10,16 +10,18 @@ use crate::memory::log::{BEST, LogLine};
 use crate::memory::rollup;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
-use crate::storage::workspace::Workspace;
+
 
 /// Gives a fact as the agent reads it.
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
-    format!("{} ({})", one_line(&fact.text), label(view.ws, fact))
+    format!("{} ({})", one_line(&fact.text), label(view, fact))
 }
 
 /// Says who said a fact, when and for what, and gives its ID.
-fn label(ws: &Workspace, fact: &LogLine) -> String {
+fn label(view: &View, fact: &LogLine) -> String {
+    let ws = view.ws;
     let speaker = match fact.origin() {
+        _ if view.log.is_from_repository(fact) => "repository",
         Some(Origin::Stated) if fact.provenance.session.is_some() => "recorded",
         Some(Origin::Stated | Origin::Inferred) | None => "user",
         Some(Origin::Curated) => "curated",
@@ -44,8 +46,9 @@ fn label(ws: &Workspace, fact: &LogLine) -> String {
 }
 
 impl Gatherer<'_> {
-    /// Gives the pinned facts, those that a person wrote, and those that memwit or an agent picked.
-    pub fn facts(&self) -> Result<[Source; 3]> {
+    /// Gives the pinned facts, those that a person wrote, those that memwit or an agent picked, and
+    /// those that came through git.
+    pub fn facts(&self) -> Result<[Source; 4]> {
         let ws = self.view.ws;
         let log = &self.view.log;
         let mut facts = self.view.facts(log.best()?);
@@ -80,13 +83,14 @@ impl Gatherer<'_> {
                 is_below_rules && recent_from.is_none_or(|from| fact.at < from),
             )
         });
-        let mut sources = [Claim::First, Claim::Budget(4), Claim::Earned(6)]
+        let mut sources = [Claim::First, Claim::Budget(4), Claim::Earned(6), Claim::Repository]
             .map(|claim| self.source("Rules and facts", claim, "facts", Vec::new()));
-        let [pinned, written, picked] = &mut sources;
+        let [pinned, written, picked, committed] = &mut sources;
         picked.beyond = beyond;
         for fact in facts {
             let source = match (fact.worth(), fact.origin()) {
-                (Some(Worth::Pinned), _) => &mut *pinned,
+                _ if log.is_from_repository(&fact) => &mut *committed,
+(Some(Worth::Pinned), _) => &mut *pinned,
                 (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
                 _ => &mut *picked,
             };

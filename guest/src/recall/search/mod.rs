@@ -9,6 +9,7 @@ mod filter;
 mod hit;
 mod index;
 mod intent;
+mod languages;
 mod meaning;
 mod mended;
 mod passage;

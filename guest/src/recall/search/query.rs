@@ -16,7 +16,9 @@ const PREFIX_BYTES: usize = 4;
 
 pub struct Query {
     pub keys: Vec<Key>,
-    /// See [`terms::wording`].
+    /// These are the words as they were typed, each with the key that it gave.
+    pub words: Vec<(Key, String)>,
+/// See [`terms::wording`].
     pub wording: String,
     pub periods: Vec<(i64, i64)>,
     pub intent: Intent,
@@ -29,7 +31,8 @@ impl Query {
         let text = cut_bytes(text.trim(), QUERY_BYTES);
         let mut keys = Vec::new();
         let mut common = Vec::new();
-        terms::of_text(text, &mut |term, sort| {
+        let mut words = Vec::new();
+        let mut add = |run: &str, term: &str, sort| {
             let is_word = term.len() >= PREFIX_BYTES
                 && term.is_ascii()
                 && !term.starts_with(char::is_numeric);
@@ -46,9 +49,13 @@ impl Query {
                 _ => (&mut keys, Key::Term(term.to_owned())),
             };
             if list.len() < MOST_TERMS && !list.contains(&key) {
+                words.extend((sort == TermKind::Word).then(|| (key.clone(), run.to_owned())));
                 list.push(key);
             }
-        });
+        };
+        for (_, run) in terms::runs(text) {
+            terms::of_run(run, &mut |term, sort| add(run, term, sort));
+        }
         if keys.is_empty() {
             keys = common;
         }
@@ -70,7 +77,8 @@ impl Query {
         Self {
             prose: is_prose.then(|| text.to_owned()),
             keys,
-            wording,
+words,
+wording,
             periods,
             intent,
         }

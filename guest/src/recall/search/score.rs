@@ -1,7 +1,10 @@
 //! Scores every item for a query. `docs/recall.md` gives what each signal is worth.
 
+use std::collections::BTreeSet;
+
 use super::index::{Index, Key, Posting, Shape, Tried};
 use super::intent::Intent;
+use super::languages::Language;
 use super::query::Query;
 use super::record::{Role, is_lasting};
 use super::terms;
@@ -34,8 +37,13 @@ const NAMED_DATE: f32 = 0.2;
 /// Gives the items that match, in no particular order.
 pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<Scored>> {
     let mut tally = Tally::new(index);
+    let languages = languages_in(index)?;
     for key in &query.keys {
-        tally.add_term(&index.postings(key)?);
+        let mut postings = index.postings(key)?;
+        if let Some((_, word)) = query.words.iter().find(|(own, _)| own == key) {
+            add_inflections(index, &languages, word, &mut postings)?;
+        }
+        tally.add_term(&postings);
     }
     let dated = (!query.periods.is_empty())
         .then(|| index.during(&query.periods))
@@ -89,6 +97,39 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         item,
     }));
     Ok(scores)
+}
+
+fn languages_in(index: &Index) -> Tried<Vec<Language>> {
+    let mut languages = Vec::new();
+    if !index.postings(&Key::any_language())?.is_empty() {
+        for language in Language::all() {
+            let is_used = !index.postings(&Key::Language(language))?.is_empty();
+            languages.extend(is_used.then_some(language));
+        }
+    }
+    Ok(languages)
+}
+
+/// Adds the items that have `word` with another ending of their own language.
+fn add_inflections(
+    index: &Index,
+    languages: &[Language],
+    word: &str,
+    postings: &mut Vec<Posting>,
+) -> Tried<()> {
+    for &language in languages {
+        let Some(stem) = terms::stem_in(language, word) else {
+            continue;
+        };
+        let mut more = index.postings(&Key::Stem(language, stem))?;
+        if !more.is_empty() {
+            let exact = postings.iter().filter(|posting| posting.exact);
+            let known: BTreeSet<u32> = exact.map(|posting| posting.item).collect();
+            more.retain(|posting| !known.contains(&posting.item));
+            postings.extend(more);
+        }
+    }
+    Ok(())
 }
 
 /// Gives the items of the agents that the query names.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::english;
+use super::{english, languages};
 use crate::base::text::{is_ideograph, is_unspaced};
 
 /// A longer word is data, not language: it is cut, and not taken apart.
@@ -95,7 +95,10 @@ fn unaccented(text: &str) -> Cow<'_, str> {
     if text.chars().all(is_plain) {
         text.into()
     } else {
-        text.nfkd().filter(|&c| !is_ignored(c)).nfc().collect()
+        // In Cyrillic the breve makes a letter of its own, which many endings have.
+        let keeps_breve = text.contains(languages::is_cyrillic);
+        let stays = |&c: &char| !is_ignored(c) || (keeps_breve && c == '\u{306}');
+        text.nfkd().filter(stays).nfc().collect()
     }
 }
 
@@ -128,6 +131,12 @@ pub fn wording(text: &str) -> String {
         wording.push(' ');
     }
     wording
+}
+
+/// Gives a word's stem in a language of the Latin script, in the form that terms have.
+pub fn stem_in(language: languages::Language, word: &str) -> Option<String> {
+    let stem = language.stem(&word.nfc().collect::<String>())?;
+    Some(lower(&unaccented(&stem)))
 }
 
 pub fn of_text(text: &str, each: &mut dyn FnMut(&str, TermKind)) {
@@ -181,7 +190,7 @@ fn of_identifier(name: &str, each: &mut dyn FnMut(&str, TermKind)) {
         if english::is_common(word) {
             each(word, TermKind::Common)
         } else {
-            each(&english::stem(word), sort)
+            each(&languages::stem(word), sort)
         }
     };
     let pieces = name.split(['_', '.']).filter(|piece| !piece.is_empty());

@@ -19,7 +19,7 @@ use super::globals::Globals;
 use super::output::Output;
 use super::render::count;
 use super::territory::Territory;
-use super::{install, locate, progress};
+use super::{locate, progress};
 
 /// This is what a run took in, or would take in.
 #[derive(Default, Serialize)]
@@ -48,7 +48,7 @@ pub fn run(dry_run: bool, globals: &Globals) -> Result<Output> {
     } else {
         globals.open(&place)?
     };
-    let taken = Taken::run(&memwit, &install::project_folder(&place, globals)?, dry_run)?;
+    let taken = Taken::run(&memwit, &globals.project_folder(&place)?, dry_run)?;
     Ok(Output {
         text: taken.describe(),
         json: serde_json::to_value(taken)?,

@@ -29,7 +29,7 @@ pub fn install(
     globals: &Globals,
 ) -> Result<Output> {
     let place = globals.place(locate::own)?;
-    let project = project_folder(&place, globals)?;
+    let project = globals.project_folder(&place)?;
     let (launcher, mut warnings) = Launcher::new(globals, &place, &project, agent_turn)?;
     // Every file is read and checked before the first is written.
     let files = edited(client, &project, Some(&launcher))?;
@@ -85,7 +85,7 @@ fn model_offer(client: Client) -> String {
 }
 
 pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
-    let project = project_folder(&globals.place(locate::own)?, globals)?;
+    let project = globals.project_folder(&globals.place(locate::own)?)?;
     let files = edited(client, &project, None)?;
     if !dry_run {
         files.iter().try_for_each(SettingsFile::save)?;
@@ -98,7 +98,7 @@ pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Out
 /// Gives, for each client, whether its hooks and MCP server are in the project's settings, and can
 /// start.
 pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
-    let project = project_folder(place, globals)?;
+    let project = globals.project_folder(place)?;
     let describe = |&client: &Client| {
         let (hooks, mcp, problem) = match inspect(client, &project) {
             Ok(found) => found,
@@ -148,14 +148,8 @@ fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>
     Ok((missing.is_empty(), mcp, problem.map(fix)))
 }
 
-/// Gives the folder whose settings are meant: the workspace's checkout, unless it is kept
-/// elsewhere.
-pub fn project_folder(place: &Place, globals: &Globals) -> Result<PathBuf> {
-    if globals.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
-        return locate::here();
-    }
-    Ok(place.checkout.clone())
-}
+
+
 
 /// Gives the client's files with memwit's entries put in, or with no launcher taken out.
 fn edited(

@@ -18,7 +18,7 @@ use tokio::sync::Mutex;
 
 use super::clients::Client;
 use super::globals::{Globals, with_person};
-use super::locate;
+use super::{install, locate};
 use crate::cli::output::classified;
 
 /// This is well under the clients' own caps, the smallest of which is 25,000 tokens.
@@ -112,9 +112,11 @@ fn open(globals: &Globals, tool: &tools::Tool) -> Result<Memwit> {
             .find_map(|client| locate::nearest(&client.project()?))
     };
     let place = globals.place(|here| locate::nearest(here).or_else(in_project))?;
-    let memwit = globals
-        .open(&place)?
-        .with_options(Options::new().caller_is_agent(true));
+    // In an installed client nobody sees what the agent saves, so git gets it only through `share`.
+    let keep_private = tool.name != "learn"
+        && install::wiring(&place, globals)?.iter().any(|wired| wired.hooks || wired.mcp);
+    let options = Options::new().caller_is_agent(true).keep_private(keep_private);
+    let memwit = globals.open(&place)?.with_options(options);
     // Only a briefing has a use for the person's name, and asking for it starts git.
     Ok(if tool.name == "context" {
         with_person(&memwit, &place)

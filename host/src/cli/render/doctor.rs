@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::hooks::Activity;
+use super::sharing::Privacy;
 
 #[derive(Deserialize)]
 pub struct Diagnosis {
     problems: Vec<Problem>,
     wiring: Vec<Wired>,
     hooks: Activity,
+#[serde(default)]
+privacy: Privacy,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +46,8 @@ pub fn describe(report: &Diagnosis) -> String {
         lines.push(format!("{path}{line}: {message}"));
         lines.push(format!("  {}: {fix}", if *fixed { "fixed" } else { "fix" }));
     }
-    if lines.is_empty() {
+    lines.extend(report.privacy.lines());
+if lines.is_empty() {
         lines.push("No problems found.".to_owned());
     }
     let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();

@@ -10,6 +10,7 @@ pub mod items;
 pub mod jobs;
 pub mod recall;
 pub mod replay;
+pub mod sharing;
 pub mod status;
 
 /// Gives `1 event`, `2 events` or `3 memories`.

@@ -72,4 +72,5 @@ class AsyncMemwit:
     forget_many = _awaitable(Memwit.forget_many)
     list = _awaitable(Memwit.list)
     pin = _awaitable(Memwit.pin)
+    share = _awaitable(Memwit.share)
     curate = _awaitable(Memwit.curate)

@@ -40,6 +40,14 @@ class Options(TypedDict, total=False):
     person: str | None
     #: Set this if an agent is calling, so that its facts are not taken for a person's word.
     caller_is_agent: bool | None
+    #: Where the caller is, from `project_root`.
+    folder: str | None
+    #: Set this if what the caller remembers is to stay out of git until it is shared.
+    keep_private: bool | None
+    #: Inside a git repository, any text that tells this clone from all others.
+    clone_id: str | None
+    #: Set this if the clone may hold other people's commits.
+    has_remote: bool | None
     #: With no model, this lets `hook` give the agent itself the silent turn.
     agent_turn: bool | None
     #: Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise.
@@ -96,6 +104,10 @@ class Caller:
             branch=options.get("branch"),
             person=options.get("person"),
             caller_is_agent=options.get("caller_is_agent"),
+            folder=options.get("folder"),
+            keep_private=options.get("keep_private"),
+            clone_id=options.get("clone_id"),
+            has_remote=options.get("has_remote"),
             agent_turn=options.get("agent_turn"),
             max_calls_per_day=options.get("max_calls_per_day"),
             max_tokens_per_day=options.get("max_tokens_per_day"),

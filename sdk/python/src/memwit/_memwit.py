@@ -296,6 +296,10 @@ class Memwit:
         """Pins a fact, so that it never drops out of context. `pinned=False` unpins it."""
         return self._caller.call("facts#pin", checked("id", id), bool(pinned))
 
+    def share(self, ids: str | Iterable[str], *, dry_run: bool = False) -> reports.Shared:
+        """Writes private items to the log that git takes, without their quotes and sessions."""
+        return self._caller.call("facts#share", json_fields(ids=texts("ids", ids), dry_run=bool(dry_run)))
+
     def curate(self, *, force: bool = False, on_progress: OnProgress | None = None) -> reports.Curated:
         """Has the model turn every waiting session into facts. `force` overrides the back-off."""
         return self._caller.job("facts#curate", bool(force), on_progress=on_progress)

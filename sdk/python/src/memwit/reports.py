@@ -58,6 +58,8 @@ class Diagnosis(Report):
     healthy: bool
     hooks: _Details
     problems: list[Problem]
+    #: The ways in which a workspace of memwit 1.0 gives prompts to git.
+    privacy: _Details
 
 
 class Maintained(Report):
@@ -369,6 +371,26 @@ class Listing(Report):
 class Pinned(Report):
     id: str
     pinned: bool
+
+
+class SharedFact(TypedDict):
+    """All that a teammate learns of one fact."""
+
+    id: str
+    text: str
+    at: str
+    origin: str | None
+    folder: str | None
+    branch: str | None
+    replaces: str | None
+    #: False if it was shared already.
+    added: bool
+
+
+class Shared(Report):
+    dry_run: bool
+    path: str
+    items: list[SharedFact]
 
 
 class Curated(Report):

@@ -6,7 +6,11 @@ use crate::base::path::{last_part, paths_in};
 use crate::memory::event::EventKind;
 use crate::memory::fact::Origin;
 use crate::memory::failure;
-use crate::recall::search::record::{Record, is_lasting};
+use crate::recall::search::languages::Language;
+use crate::recall::search::record::{Record, Role, is_lasting};
+use crate::recall::search::terms;
+
+const LANGUAGES: &str = "!l";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Key {
@@ -23,9 +27,15 @@ pub enum Key {
     File(String),
     /// This is the [`failure::signature`] of a solved error.
     Mended(String),
+    /// An item in one of these languages has this key, and a [`Key::Stem`] for each of its words.
+    Language(Language),
+    Stem(Language, String),
 }
 
 impl Key {
+    pub fn any_language() -> Self {
+        Self::Prefix(LANGUAGES.to_owned())
+    }
     pub(super) fn term(&self) -> String {
         match self {
             Self::Term(term) | Self::Prefix(term) => term.clone(),
@@ -37,6 +47,8 @@ impl Key {
             Self::Branch(branch) => format!("!b{branch}"),
             Self::File(name) => format!("!f{name}"),
             Self::Mended(signature) => format!("!m{signature}"),
+            Self::Language(language) => format!("{LANGUAGES}{}", language.0),
+            Self::Stem(language, stem) => format!("!s{}:{stem}", language.0),
         }
     }
 
@@ -54,7 +66,15 @@ impl Key {
         } else if is_lasting(source.kind) {
             keys.extend(paths_in(&record.text).map(file));
         }
-        if record.is_solved {
+        if !matches!(record.role(), Role::Minor) {
+            let words = || terms::runs(&record.text).map(|(_, run)| run);
+            for language in Language::of(words()) {
+                let stems = words().filter_map(|word| terms::stem_in(language, word));
+                keys.extend(stems.map(|stem| Self::Stem(language, stem)));
+                keys.push(Self::Language(language));
+            }
+        }
+if record.is_solved {
             keys.extend(failure::signature(&record.text).map(Self::Mended));
         }
         keys
