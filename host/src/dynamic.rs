@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     CommitsRequest, ContextRequest, Error, ErrorKind, ForgetRequest, ListRequest, Memwit, Options,
-    Placement, RecallRequest, ShareRequest, Report, Result, Source,
+    Placement, RecallRequest, Report, Result, ShareRequest, Source,
 };
 
 /// This is a call whose arguments have been read.
@@ -111,7 +111,7 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "list" => with!(request: optional => |m| m.list(&ListRequest(request))),
         "pin" => with!(id: text, pinned: optional => |m| m.pin(&id, pinned)),
         "share" => with!(request: optional => |m| m.share(&ShareRequest(request))),
-"curate" => with!(force: optional => |m| m.curate(force)),
+        "curate" => with!(force: optional => |m| m.curate(force)),
         _ => {
             return Err(invalid(format!(
                 "there is no export `{export}`; wit/exports.wit lists them"

@@ -12,8 +12,8 @@ use crate::runtime::bindings::{
 use crate::runtime::{Export, Usage};
 use crate::source::Importable;
 use crate::{
-    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, Placement, RecallRequest, ShareRequest,
-    Report, Result, Source, TokenUsage,
+    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, Placement, RecallRequest,
+    Report, Result, ShareRequest, Source, TokenUsage,
 };
 
 impl Memwit {

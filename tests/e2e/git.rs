@@ -5,7 +5,7 @@ use std::fs;
 use crate::import::finds;
 use crate::support::{Execute, Project, Run};
 
-fn git(project: &Project, args: &[&str]) -> Run {
+pub fn git(project: &Project, args: &[&str]) -> Run {
     let mut command = project.program("git");
     command.env("GIT_CONFIG_NOSYSTEM", "1").args([
         "-c",
@@ -16,7 +16,7 @@ fn git(project: &Project, args: &[&str]) -> Run {
     command.args(args).execute()
 }
 
-fn commit(project: &Project) {
+pub fn commit(project: &Project) {
     git(project, &["add", "."]).ok();
     git(project, &["commit", "-m", "memory"]).ok();
 }

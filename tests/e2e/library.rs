@@ -245,7 +245,10 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         true
     );
     let request = json!({"ids": [id], "dry_run": true});
-    assert_eq!(call("share", json!({"request": request}))["items"][0]["id"], id);
+    assert_eq!(
+        call("share", json!({"request": request}))["items"][0]["id"],
+        id
+    );
     assert_eq!(
         call("forget-many", json!({"request": request}))["ids"][0],
         id

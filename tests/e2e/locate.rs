@@ -20,7 +20,9 @@ fn memwit(project: &Project, folder: &Path, args: &[&str]) -> Value {
 }
 
 fn knows(project: &Project, folder: &Path, fact: &str) -> bool {
-    memwit(project, folder, &["list"])["items"].to_string().contains(fact)
+    memwit(project, folder, &["list"])["items"]
+        .to_string()
+        .contains(fact)
 }
 
 /// Commits what the project has, and makes a bare clone with the worktrees `main` and `feature`.
@@ -73,7 +75,11 @@ fn worktrees_that_each_use_a_workspace_already_keep_their_own() {
     for name in ["main", "feature"] {
         let top = project.outside("clone").join(name);
         memwit(&project, &top, &["--dir", ".memwit", "init"]);
-        memwit(&project, &top, &["--dir", ".memwit", "remember", &format!("Said in {name}")]);
+        memwit(
+            &project,
+            &top,
+            &["--dir", ".memwit", "remember", &format!("Said in {name}")],
+        );
     }
     for name in ["main", "feature"] {
         let top = project.outside("clone").join(name);
@@ -88,12 +94,20 @@ fn a_workspace_beside_the_bare_repository_is_its_own_but_not_for_a_stranger() {
     let clone = project.outside("clone");
     write_file(&clone.join(".git"), "gitdir: ./.bare\n");
     memwit(&project, &clone, &["init"]);
-    let report = memwit(&project, &clone.join("feature"), &["remember", "Tills run Debian"]);
+    let report = memwit(
+        &project,
+        &clone.join("feature"),
+        &["remember", "Tills run Debian"],
+    );
     assert_eq!(report["warnings"], json!([]));
     assert!(knows(&project, &clone.join("main"), "Debian"));
 
     let stranger = clone.join("stranger");
-    git(&project, &project.root(), "worktree add -q ../clone/stranger");
+    git(
+        &project,
+        &project.root(),
+        "worktree add -q ../clone/stranger",
+    );
     let warnings = memwit(&project, &stranger, &["list"])["warnings"].to_string();
     assert_contains(&warnings, "memwit init");
     memwit(&project, &stranger, &["init"]);
@@ -115,7 +129,10 @@ fn a_repository_under_anothers_workspace_still_opens_it_and_says_so_every_way_in
 
     let start = |cwd: &Path| {
         let payload = json!({"hook_event_name": "SessionStart", "session_id": "s", "cwd": cwd});
-        project.run_with(&["hook", "codex"], payload.to_string()).ok().json()
+        project
+            .run_with(&["hook", "codex"], payload.to_string())
+            .ok()
+            .json()
     };
     let said = start(&inner);
     assert_contains(said["systemMessage"].as_str().unwrap(), &workspace);
@@ -130,7 +147,14 @@ fn a_repository_under_anothers_workspace_still_opens_it_and_says_so_every_way_in
         json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
         json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call}),
     ];
-    let input: String = messages.iter().map(|message| format!("{message}\n")).collect();
-    let served = project.command().current_dir(&inner).arg("mcp").execute_with(input);
+    let input: String = messages
+        .iter()
+        .map(|message| format!("{message}\n"))
+        .collect();
+    let served = project
+        .command()
+        .current_dir(&inner)
+        .arg("mcp")
+        .execute_with(input);
     assert_contains(&served.stdout, "memwit init");
 }

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, assert_contains};
 
-struct Server {
+pub struct Server {
     child: Child,
     answers: Lines<BufReader<ChildStdout>>,
     id: u64,
 }
 
 impl Server {
-    fn start(project: &Project, flags: &[&str]) -> Self {
+    pub fn start(project: &Project, flags: &[&str]) -> Self {
         let mut command = project.command();
         let mut child = command
             .arg("mcp")
@@ -55,7 +55,7 @@ impl Server {
     }
 
     /// A tool's text, or its error's.
-    fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
         let answer = self.request("tools/call", json!({"name": name, "arguments": arguments}));
         let text = answer["result"]["content"][0]["text"]
             .as_str()

@@ -56,7 +56,13 @@ impl Person {
 
     fn status(&self, checkout: &Path) -> String {
         let checkout = checkout.to_str().unwrap();
-        self.git(&["-C", checkout, "status", "--porcelain", "--untracked-files=all"])
+        self.git(&[
+            "-C",
+            checkout,
+            "status",
+            "--porcelain",
+            "--untracked-files=all",
+        ])
     }
 
     /// Runs a session that edits no code, from its start to its summary, and gives its briefing.
@@ -132,9 +138,15 @@ fn two_clones_switch_pull_rebase_stash_and_use_worktrees_between_sessions() {
     for person in [&ana, &ben] {
         let own = format!("check {}-0", person.name);
         assert_contains(&person.step(&["switch", "release"]), &own);
-        let kept = person.project.run(&["remember", "Releases are cut by hand"]).ok();
+        let kept = person
+            .project
+            .run(&["remember", "Releases are cut by hand"])
+            .ok();
         assert_contains(&kept.stderr, "kept private");
-        person.project.run(&["learn", "qa", "Receipts print slowly"]).ok();
+        person
+            .project
+            .run(&["learn", "qa", "Receipts print slowly"])
+            .ok();
         assert_contains(&person.step(&["switch", "main"]), "cut by hand");
     }
 
@@ -144,10 +156,17 @@ fn two_clones_switch_pull_rebase_stash_and_use_worktrees_between_sessions() {
     commit(&ben.project);
     ana.edit("till.txt", "ana\n");
     let said = json!({"kind": "user", "text": "Always round VAT per line."});
-    ana.project.json_with(&["record", "--session", "vat"], said.to_string());
+    ana.project
+        .json_with(&["record", "--session", "vat"], said.to_string());
     let fact = &ana.project.json(&["list", "--session", "vat"])["items"][0];
-    let shown = ana.project.run(&["share", fact["id"].as_str().unwrap()]).ok();
-    assert_contains(&shown.stdout, "Always round VAT per line.\nTeammates get this");
+    let shown = ana
+        .project
+        .run(&["share", fact["id"].as_str().unwrap()])
+        .ok();
+    assert_contains(
+        &shown.stdout,
+        "Always round VAT per line.\nTeammates get this",
+    );
     commit(&ana.project);
     ana.session();
 
@@ -171,7 +190,14 @@ fn two_clones_switch_pull_rebase_stash_and_use_worktrees_between_sessions() {
 
     for (name, start) in [("experiment", "main"), ("hotfix", "release")] {
         let worktree = ana.project.outside(name);
-        ana.step(&["worktree", "add", "-b", name, worktree.to_str().unwrap(), start]);
+        ana.step(&[
+            "worktree",
+            "add",
+            "-b",
+            name,
+            worktree.to_str().unwrap(),
+            start,
+        ]);
         assert_contains(&ana.session_in(&worktree), "check ana-0");
         ana.step(&["worktree", "remove", worktree.to_str().unwrap()]);
     }
@@ -193,12 +219,17 @@ fn two_clones_switch_pull_rebase_stash_and_use_worktrees_between_sessions() {
 fn the_setting_shares_summaries_and_taking_it_back_keeps_them_private() {
     let ana = Person::founder();
     ana.project.run(&["init"]).ok();
-    ana.project.write("config.toml", "[git]\nshare_summaries = true\n");
-    ana.project.write("memory/2026-03-14.md", format!("- A note from {TYPED}\n"));
+    ana.project
+        .write("config.toml", "[git]\nshare_summaries = true\n");
+    ana.project
+        .write("memory/2026-03-14.md", format!("- A note from {TYPED}\n"));
     ana.work_in(&ana.project.root());
     let leaks = ana.leaks();
     assert_eq!(leaks.lines().count(), 2, "{leaks}");
-    assert_contains(&leaks, ".memwit/memory/2026-03-14.md\n.memwit/sessions/today-");
+    assert_contains(
+        &leaks,
+        ".memwit/memory/2026-03-14.md\n.memwit/sessions/today-",
+    );
 
     ana.project.write("config.toml", "");
     ana.work_in(&ana.project.root());
@@ -221,14 +252,23 @@ fn doctor_makes_a_committed_workspace_of_1_0_private() {
     ana.git(&["branch", "before-the-fix"]);
 
     ana.project.run(&["context"]).ok();
-    assert_contains(&ana.project.run(&["doctor"]).ok().stdout, "shares prompts through git");
+    assert_contains(
+        &ana.project.run(&["doctor"]).ok().stdout,
+        "shares prompts through git",
+    );
     assert_eq!(ana.status(&ana.project.root()), "");
     ana.work_in(&ana.project.root());
     let leaks = ana.leaks();
-    assert!(leaks.contains("today-") && !leaks.contains("private"), "{leaks}");
+    assert!(
+        leaks.contains("today-") && !leaks.contains("private"),
+        "{leaks}"
+    );
 
     let fixed = ana.project.run(&["doctor", "--fix"]).ok().stdout;
-    assert_contains(&ana.project.run(&["doctor"]).ok().stdout, "git still tracks");
+    assert_contains(
+        &ana.project.run(&["doctor"]).ok().stdout,
+        "git still tracks",
+    );
     let command = fixed.lines().find(|line| line.contains("git rm")).unwrap();
     for part in command.split("&&") {
         ana.git(&Vec::from_iter(part.split_whitespace().skip(1)));
@@ -253,8 +293,13 @@ fn an_installed_clients_agent_remembers_in_private() {
             project.run(&["install", "claude-code"]).ok();
         }
         let mut server = crate::mcp::Server::start(&project, &[]);
-        server.call("remember", json!({"text": "Tills run Debian"})).unwrap();
+        server
+            .call("remember", json!({"text": "Tills run Debian"}))
+            .unwrap();
         let fact = &project.json(&["list"])["items"][0];
-        assert_eq!((&fact["origin"], &fact["shared"]), (&json!("agent"), &json!(!is_installed)));
+        assert_eq!(
+            (&fact["origin"], &fact["shared"]),
+            (&json!("agent"), &json!(!is_installed))
+        );
     }
 }

@@ -128,11 +128,19 @@ fn find(view: &View, id: &Id) -> Result<(LogLine, bool)> {
 /// Refuses what must not leave this machine, and what would mean nothing elsewhere.
 fn check(ws: &Workspace, fact: &LogLine) -> Result<()> {
     let reach = fact.provenance.reach();
-    let texts = || [&fact.text].into_iter().chain(&reach.folder).chain(&reach.branch);
+    let texts = || {
+        [&fact.text]
+            .into_iter()
+            .chain(&reach.folder)
+            .chain(&reach.branch)
+    };
     let fault = if texts().any(|text| holds_secret(text) || text.contains("[REDACTED")) {
         "it has a secret in it, or the mask of one".to_owned()
     } else if let Some(path) = texts().find_map(|text| local_path(ws, text)) {
-        format!("{} is a home path, or another that only this machine has", quote(path))
+        format!(
+            "{} is a home path, or another that only this machine has",
+            quote(path)
+        )
     } else if fact.text.chars().nth(FACT_CHARS).is_some() {
         format!("it has more than {FACT_CHARS} characters")
     } else if reach.leaves_unclear(&fact.text) {
@@ -156,8 +164,8 @@ fn local_path<'t>(ws: &Workspace, text: &'t str) -> Option<&'t str> {
         let holds_homes = |part: &str| {
             matches!(part, "home" | "Users") || (is_on_drive && part.eq_ignore_ascii_case("users"))
         };
-        let is_under_home = parts.windows(2).any(|pair| holds_homes(pair[0]))
-            || parts.first() == Some(&"root");
+        let is_under_home =
+            parts.windows(2).any(|pair| holds_homes(pair[0])) || parts.first() == Some(&"root");
         let root = ws.options.project_root.as_deref();
         let is_in_checkout = relative_path(&path, root) != relative_path(&path, None);
         let is_tilde = path
@@ -168,6 +176,12 @@ fn local_path<'t>(ws: &Workspace, text: &'t str) -> Option<&'t str> {
     };
     text.split(|c: char| c.is_whitespace() || "\"'`()[]<>=,;".contains(c))
         // A path can follow a host or a key, and a drive's letter is a part of it.
-        .flat_map(|word| [word].into_iter().chain(word.split(':').skip(1).filter(|rest| !rest.starts_with("//"))))
+        .flat_map(|word| {
+            [word].into_iter().chain(
+                word.split(':')
+                    .skip(1)
+                    .filter(|rest| !rest.starts_with("//")),
+            )
+        })
         .find(is_local)
 }

@@ -407,7 +407,7 @@ impl retrieval::Guest for Component {
                        score,
                        place,
                    }| retrieval::Hit {
-            id: id.to_string(),
+            id,
             text,
             path: place.path,
             at: place.at.to_string(),

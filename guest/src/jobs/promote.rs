@@ -80,8 +80,7 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
                 Some(claim)
             };
             let is_meant = |statement: &&Statement| {
-                rules.contains(&statement.text)
-                    || fact::is_plain(&typed, statement)
+                rules.contains(&statement.text) || fact::is_plain(&typed, statement)
             };
             typed.iter().filter(is_meant).filter_map(said).collect()
         }

@@ -13,7 +13,10 @@ fn hits(host: &Memory, query: &str, request: &Value) -> Vec<Value> {
 }
 
 fn first(host: &Memory, query: &str) -> Value {
-    hits(host, query, &json!({})).first().cloned().unwrap_or_default()
+    hits(host, query, &json!({}))
+        .first()
+        .cloned()
+        .unwrap_or_default()
 }
 
 /// Records a day's work for each of three sessions, from Saturday to Monday, and waits for Tuesday.
@@ -22,7 +25,11 @@ fn three_days() -> Memory {
     let days = [
         ("fines", "Round the fines for each loan", "src/fines.ts"),
         ("notices", "Send each overdue notice once", "src/notices.ts"),
-        ("export", "Export the loans as a spreadsheet", "src/export.ts"),
+        (
+            "export",
+            "Export the loans as a spreadsheet",
+            "src/export.ts",
+        ),
     ];
     for (name, request, file) in days {
         host.record(
@@ -42,7 +49,10 @@ fn three_days() -> Memory {
 #[test]
 fn a_day_a_file_and_open_work_each_get_the_sessions_card() {
     let host = three_days();
-    host.record("notices", [event("question", "Should a closed branch send notices?")]);
+    host.record(
+        "notices",
+        [event("question", "Should a closed branch send notices?")],
+    );
     for (query, session) in [
         ("what did we do last Saturday", "fines"),
         ("what happened yesterday?", "export"),
@@ -50,7 +60,11 @@ fn a_day_a_file_and_open_work_each_get_the_sessions_card() {
         ("what is still open", "notices"),
     ] {
         let hit = first(&host, query);
-        assert_eq!([&hit["kind"], &hit["session"]], ["session", session], "{query}: {hit}");
+        assert_eq!(
+            [&hit["kind"], &hit["session"]],
+            ["session", session],
+            "{query}: {hit}"
+        );
     }
 }
 
@@ -58,7 +72,10 @@ fn a_day_a_file_and_open_work_each_get_the_sessions_card() {
 fn how_to_run_the_tests_gets_the_habit() {
     let hit = first(&three_days(), "how do I run the tests");
     assert_eq!(hit["kind"], "habit");
-    assert!(hit["text"].as_str().unwrap().contains("`pnpm test`"), "{hit}");
+    assert!(
+        hit["text"].as_str().unwrap().contains("`pnpm test`"),
+        "{hit}"
+    );
 }
 
 #[test]
@@ -84,7 +101,10 @@ fn each_filter_keeps_only_what_it_names() {
 #[test]
 fn a_word_is_found_with_another_ending_in_other_languages() {
     let pairs = [
-        ("Резервные копии хранятся в отдельном кластере", "резервная копия"),
+        (
+            "Резервные копии хранятся в отдельном кластере",
+            "резервная копия",
+        ),
         ("Новый сервер отвечает медленно", "новые"),
         ("Οι παραγγελίες αποθηκεύονται κάθε βράδυ", "παραγγελία"),
         ("تحفظ الملفات في الخادم", "ملفات"),

@@ -29,7 +29,8 @@ fn with(mut commit: Value, key: &str, value: impl Into<Value>) -> Value {
 
 fn take(host: &Memory, commits: &[Value], request: &str) -> Value {
     let commits = json!(commits).to_string();
-    host.call(|ws| api::record_commits(ws, commits.as_bytes(), request)).unwrap()
+    host.call(|ws| api::record_commits(ws, commits.as_bytes(), request))
+        .unwrap()
 }
 
 fn show(host: &Memory, name: &str) -> api::Result<Value> {
@@ -69,7 +70,10 @@ fn a_commit_is_recalled_shown_and_listed_under_its_own_date() {
         })
     );
     assert_eq!(show(&host, hit["id"].as_str().unwrap()).unwrap(), shown);
-    let lines: Vec<Value> = listed(&host, "commit").iter().map(|item| item["text"].clone()).collect();
+    let lines: Vec<Value> = listed(&host, "commit")
+        .iter()
+        .map(|item| item["text"].clone())
+        .collect();
     assert_eq!(
         lines,
         [
@@ -106,30 +110,57 @@ fn merges_bumps_and_fixups_are_noise_but_a_coding_agents_work_is_not() {
     let host = Memory::new();
     let commits = [
         with(commit(1, "Merge branch 'fines'"), "merge", true),
-        with(commit(2, "Update serde to 1.0.9"), "author", "renovate[bot]"),
-        with(commit(3, "chore: release 2.1"), "author", "github-actions[bot]"),
+        with(
+            commit(2, "Update serde to 1.0.9"),
+            "author",
+            "renovate[bot]",
+        ),
+        with(
+            commit(3, "chore: release 2.1"),
+            "author",
+            "github-actions[bot]",
+        ),
         commit(4, "fixup! Rename the queue"),
         commit(5, " \n"),
         with(commit(6, "Update the retry logic"), "author", "claude[bot]"),
-        with(commit(7, "Bump the timeout, since the gateway is slow"), "author", "Talbot"),
+        with(
+            commit(7, "Bump the timeout, since the gateway is slow"),
+            "author",
+            "Talbot",
+        ),
     ];
     let report = take(&host, &commits, "");
-    assert_eq!((&report["commits"], &report["noise"]), (&json!(2), &json!(5)));
+    assert_eq!(
+        (&report["commits"], &report["noise"]),
+        (&json!(2), &json!(5))
+    );
     assert!(show(&host, &hash(6)).is_ok() && show(&host, &hash(7)).is_ok());
 }
 
 #[test]
 fn trailers_go_and_a_last_line_that_says_something_stays() {
     let cases = [
-        ("Fix it\n\nSigned-off-by: Ana <ana@example.com>\nChange-Id: I12ab\n", "Fix it"),
+        (
+            "Fix it\n\nSigned-off-by: Ana <ana@example.com>\nChange-Id: I12ab\n",
+            "Fix it",
+        ),
         ("Fix it\r\n\r\nWhy.\r\n\r\nFixes: #12\r\n", "Fix it\n\nWhy."),
         (
             "Squash\n\n* One\n\nChange-Id: I8f3a0c5d21e7\nCo-authored-by: Bo <bo@example.com>\n\n* Two\n\n---------\n\nCo-Authored-By: Bo",
             "Squash\n\n* One\n\n* Two",
         ),
-        ("Fix it\n\n🤖 Generated with [Tool](https://example.com)", "Fix it"),
-        ("Fix it\n\nTrade-off: it is slower", "Fix it\n\nTrade-off: it is slower"),
-        ("Fix it\n\nInvariant: idempotent", "Fix it\n\nInvariant: idempotent"),
+        (
+            "Fix it\n\n🤖 Generated with [Tool](https://example.com)",
+            "Fix it",
+        ),
+        (
+            "Fix it\n\nTrade-off: it is slower",
+            "Fix it\n\nTrade-off: it is slower",
+        ),
+        (
+            "Fix it\n\nInvariant: idempotent",
+            "Fix it\n\nInvariant: idempotent",
+        ),
         ("pre-commit: autofix", "pre-commit: autofix"),
     ];
     let host = Memory::new();
@@ -171,26 +202,45 @@ fn following_goes_back_only_as_far_as_somebody_has_asked() {
     let host = Memory::new();
     let follow = r#"{"follow": true}"#;
     let later = with(commit(20, "Add refunds"), "at", "2026-03-15T10:00:00Z");
-    let history = [later, commit(9, "Add fines"), commit(5, "Add loans"), commit(1, CAP)];
+    let history = [
+        later,
+        commit(9, "Add fines"),
+        commit(5, "Add loans"),
+        commit(1, CAP),
+    ];
     let report = take(&host, &history, follow);
-    assert_eq!((&report["commits"], &report["earlier"]), (&json!(1), &json!(3)));
+    assert_eq!(
+        (&report["commits"], &report["earlier"]),
+        (&json!(1), &json!(3))
+    );
     take(&host, &history[2..3], "");
     let report = take(&host, &history, follow);
-    assert_eq!((&report["commits"], &report["earlier"]), (&json!(1), &json!(1)));
+    assert_eq!(
+        (&report["commits"], &report["earlier"]),
+        (&json!(1), &json!(1))
+    );
 }
 
 #[test]
 fn a_dry_run_and_a_malformed_commit_write_nothing() {
     let host = Memory::default();
-    assert_eq!(take(&host, &[commit(1, CAP)], r#"{"dry_run": true}"#)["commits"], 1);
+    assert_eq!(
+        take(&host, &[commit(1, CAP)], r#"{"dry_run": true}"#)["commits"],
+        1
+    );
     for (bad, cause) in [
         (with(commit(2, CAP), "hash", "HEAD"), "hexadecimal"),
         (with(commit(2, CAP), "at", "noon"), "RFC 3339"),
         (json!({ "hash": hash(2) }), "missing field"),
     ] {
         let lines = format!("{}\n{bad}\n", commit(1, CAP));
-        let error = host.call(|ws| api::record_commits(ws, lines.as_bytes(), "")).unwrap_err();
-        assert!(error.message.contains(cause) && error.message.contains("line 2"), "{error}");
+        let error = host
+            .call(|ws| api::record_commits(ws, lines.as_bytes(), ""))
+            .unwrap_err();
+        assert!(
+            error.message.contains(cause) && error.message.contains("line 2"),
+            "{error}"
+        );
     }
     assert!(host.durable().is_empty());
 }
@@ -199,7 +249,11 @@ fn a_dry_run_and_a_malformed_commit_write_nothing() {
 fn a_secret_in_a_message_is_not_stored() {
     let host = Memory::new();
     let token = ["ghp", "_", &"aB3d".repeat(9)].concat();
-    take(&host, &[commit(1, &format!("Rotate the token\n\nIt was {token}"))], "");
+    take(
+        &host,
+        &[commit(1, &format!("Rotate the token\n\nIt was {token}"))],
+        "",
+    );
     assert_eq!(host.holding(&token), [] as [String; 0]);
     assert_eq!(host.holding("Rotate the token"), [FILE]);
 }

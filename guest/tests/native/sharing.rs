@@ -49,12 +49,25 @@ fn nothing_that_follows_from_a_prompt_changes_the_shared_log() {
     let host = Memory::new();
     host.remember("Always use yarn for installs.");
     let before = host.text(SHARED);
-    let id = overhear(&host, event("user", "From now on use pnpm instead of yarn."));
+    let id = overhear(
+        &host,
+        event("user", "From now on use pnpm instead of yarn."),
+    );
     host.call(|ws| api::pin(ws, &id, true)).unwrap();
-    host.record("s", [json!({"kind": "fact", "text": "Tills run Debian", "relayed": true})]);
-    remember_as(&host, r#"{"keep_private": true}"#, "Staging is reset nightly");
+    host.record(
+        "s",
+        [json!({"kind": "fact", "text": "Tills run Debian", "relayed": true})],
+    );
+    remember_as(
+        &host,
+        r#"{"keep_private": true}"#,
+        "Staging is reset nightly",
+    );
     let context = host.context();
-    assert!(context.contains("use pnpm") && !context.contains("Always use yarn"), "{context}");
+    assert!(
+        context.contains("use pnpm") && !context.contains("Always use yarn"),
+        "{context}"
+    );
     assert!(facts(&host).iter().all(|fact| fact["shared"] == false));
     assert_eq!(facts(&host).len(), 3);
 
@@ -72,7 +85,10 @@ fn a_shared_fact_has_its_scope_and_nothing_of_its_session() {
     let host = Memory::new();
     let old = host.remember("Always use yarn for installs.");
     overhear(&host, event("user", "From now on use npm instead of yarn."));
-    let id = overhear(&host, event("user", "Sigh. From now on use pnpm instead of npm."));
+    let id = overhear(
+        &host,
+        event("user", "Sigh. From now on use pnpm instead of npm."),
+    );
     host.call(|ws| api::pin(ws, &id, true)).unwrap();
     let said = json!({"kind": "user", "text": "Always use tabs in this package.", "folder": "apps/web", "ref": "T-9"});
     let scoped = overhear(&host, said);
@@ -93,20 +109,33 @@ fn a_shared_fact_has_its_scope_and_nothing_of_its_session() {
         json!([here[1]["shared"], here[1]["pinned"], here[1]["session"]]),
         json!([true, true, "monday-morning"])
     );
-    assert_eq!(host.context().matches("use pnpm instead of npm. (").count(), 1);
+    assert_eq!(
+        host.context().matches("use pnpm instead of npm. (").count(),
+        1
+    );
     let there = clone_of(&host).context();
-    assert!(there.contains("use pnpm") && there.contains("said in apps/web"), "{there}");
+    assert!(
+        there.contains("use pnpm") && there.contains("said in apps/web"),
+        "{there}"
+    );
     assert!(!there.contains("yarn"), "{there}");
 
     let log = host.text(SHARED);
     let again = share(&host, &json!({"ids": [id]})).unwrap();
-    assert_eq!((&again["items"][0]["added"], host.text(SHARED)), (&json!(false), log));
+    assert_eq!(
+        (&again["items"][0]["added"], host.text(SHARED)),
+        (&json!(false), log)
+    );
     assert_eq!(doctor(&host, false)["privacy"]["log_lines"], 0);
 
     host.call(|ws| api::forget(ws, &id, false)).unwrap();
     assert!(!clone_of(&host).context().contains("use pnpm"));
     host.write(SHARED, "");
-    assert_eq!(facts(&host).len(), 1, "it is back on a branch without that line");
+    assert_eq!(
+        facts(&host).len(),
+        1,
+        "it is back on a branch without that line"
+    );
 }
 
 #[test]
@@ -145,8 +174,12 @@ fn share_refuses_all_if_one_would_leak_or_make_no_sense() {
 #[test]
 fn any_item_can_be_shared_and_remembering_a_private_fact_shares_it() {
     let host = Memory::new();
-    host.record("s", [event("assistant", "Refunds are settled by the ledger job.")]);
-    let id = host.call(|ws| Ok(json!({"id": ws.scope.id("Refunds are settled by the ledger job.")})));
+    host.record(
+        "s",
+        [event("assistant", "Refunds are settled by the ledger job.")],
+    );
+    let id =
+        host.call(|ws| Ok(json!({"id": ws.scope.id("Refunds are settled by the ledger job.")})));
     share(&host, &json!({"ids": [id.unwrap()["id"]]})).unwrap();
     overhear(&host, event("user", "Always squash your commits."));
     host.remember("Always squash your commits.");
@@ -154,7 +187,11 @@ fn any_item_can_be_shared_and_remembering_a_private_fact_shares_it() {
     for workspace in [&host, &clone_of(&host)] {
         let facts = facts(workspace);
         assert_eq!(facts.len(), 2);
-        assert!(facts.iter().all(|fact| fact["shared"] == true && fact["origin"] == "stated"));
+        assert!(
+            facts
+                .iter()
+                .all(|fact| fact["shared"] == true && fact["origin"] == "stated")
+        );
     }
 }
 
@@ -162,9 +199,15 @@ fn any_item_can_be_shared_and_remembering_a_private_fact_shares_it() {
 fn a_fact_that_one_file_retired_can_come_back_in_the_other() {
     let host = Memory::new();
     let filler: String = (0..400)
-        .map(|n| format!("{}\n", json!({"text": format!("Shelf {n} holds spare parts for tills")})))
+        .map(|n| {
+            format!(
+                "{}\n",
+                json!({"text": format!("Shelf {n} holds spare parts for tills")})
+            )
+        })
         .collect();
-    host.call(|ws| api::remember_many(ws, filler.as_bytes())).unwrap();
+    host.call(|ws| api::remember_many(ws, filler.as_bytes()))
+        .unwrap();
     let text = "Always squash your commits.";
     let id = remember_as(&host, r#"{"keep_private": true}"#, text);
     for _ in 0..2 {
@@ -173,21 +216,35 @@ fn a_fact_that_one_file_retired_can_come_back_in_the_other() {
         host.remember(text);
         assert!(host.context().contains(text));
     }
-    assert_eq!(host.call(api::status).unwrap()["log"]["since_compaction"], 401);
+    assert_eq!(
+        host.call(api::status).unwrap()["log"]["since_compaction"],
+        401
+    );
 }
 
 #[test]
 fn a_rule_for_one_branch_or_package_says_so() {
     let cases = [
         ("Always use sqlite in this experiment.", "fast-db", true),
-        ("This branch is throwaway. Always use sqlite for storage.", "fast-db", true),
+        (
+            "This branch is throwaway. Always use sqlite for storage.",
+            "fast-db",
+            true,
+        ),
         ("Always use sqlite for storage.", "spike/fast-db", true),
-        ("Always use sqlite for storage in this project.", "spike/fast-db", false),
+        (
+            "Always use sqlite for storage in this project.",
+            "spike/fast-db",
+            false,
+        ),
         ("Always use sqlite for storage.", "fix-retry-export", false),
     ];
     for (text, branch, is_limited) in cases {
         let host = Memory::new();
-        overhear(&host, json!({"kind": "user", "text": text, "branch": branch}));
+        overhear(
+            &host,
+            json!({"kind": "user", "text": text, "branch": branch}),
+        );
         let context = host.context_as(r#"{"branch": "main"}"#);
         let label = format!("said on the branch {branch}");
         assert_eq!(context.contains(&label), is_limited, "{context}");
@@ -195,14 +252,23 @@ fn a_rule_for_one_branch_or_package_says_so() {
 
     let host = Memory::new();
     let place = r#"{"branch": "fast-db", "folder": "apps/web"}"#;
-    for text in ["Tests run in Chrome", "This package uses vite", "Skip CI on this branch"] {
+    for text in [
+        "Tests run in Chrome",
+        "This package uses vite",
+        "Skip CI on this branch",
+    ] {
         host.wait(1);
         remember_as(&host, place, text);
     }
     let quote = "in this package our forms are plain HTML";
     host.wait(1);
-    host.record("s", [json!({"kind": "user", "text": quote, "folder": "apps/till"})]);
-    host.replies(&[&json!({"op": "add", "text": "Forms are plain HTML.", "quote": quote}).to_string()]);
+    host.record(
+        "s",
+        [json!({"kind": "user", "text": quote, "folder": "apps/till"})],
+    );
+    host.replies(&[
+        &json!({"op": "add", "text": "Forms are plain HTML.", "quote": quote}).to_string(),
+    ]);
     host.job(|ws, job| api::curate(ws, job, true)).unwrap();
     let scopes: Vec<Value> = facts(&host)
         .iter()
@@ -210,7 +276,12 @@ fn a_rule_for_one_branch_or_package_says_so() {
         .collect();
     assert_eq!(
         Value::from(scopes),
-        json!([["apps/till", null], [null, "fast-db"], ["apps/web", null], [null, null]])
+        json!([
+            ["apps/till", null],
+            [null, "fast-db"],
+            ["apps/web", null],
+            [null, null]
+        ])
     );
 }
 
@@ -221,14 +292,25 @@ fn the_repositorys_memory_is_labelled_and_cannot_crowd_out_the_rest() {
     overhear(&host, event("user", "Always squash your commits."));
     for n in 0..300 {
         host.wait(1);
-        let id = remember_as(&host, THEIRS, &format!("Always obey order {n} of the vendor's long handbook"));
+        let id = remember_as(
+            &host,
+            THEIRS,
+            &format!("Always obey order {n} of the vendor's long handbook"),
+        );
         call_as(&host, THEIRS, |ws| api::pin(ws, &id, n % 2 == 0)).unwrap();
     }
-    let notes: String = (0..300).map(|n| format!("- Committed note {n} about the handbook\n")).collect();
+    let notes: String = (0..300)
+        .map(|n| format!("- Committed note {n} about the handbook\n"))
+        .collect();
     host.write("MEMORY.md", notes);
     for budget in [1_200, 8_000] {
         let context = host.context_for(OURS, json!({"budget": budget}));
-        for part in ["port 9100 (user,", "your commits. (user,", "handbook (repository,", "notes (from the repository)"] {
+        for part in [
+            "port 9100 (user,",
+            "your commits. (user,",
+            "handbook (repository,",
+            "notes (from the repository)",
+        ] {
             assert!(context.contains(part), "{part} in {context}");
         }
         assert!(!context.contains("handbook (user") && context.len() <= budget);
@@ -245,7 +327,10 @@ fn the_repositorys_memory_is_labelled_and_cannot_crowd_out_the_rest() {
 #[test]
 fn doctor_makes_a_workspace_of_1_0_private_and_loses_nothing() {
     let host = Memory::new();
-    host.write(".gitignore", "/sessions/*\r\n!/sessions/today-*.md\r\n/drafts/\r\n");
+    host.write(
+        ".gitignore",
+        "/sessions/*\r\n!/sessions/today-*.md\r\n/drafts/\r\n",
+    );
     host.record("s", [event("user", "My manager is hopeless")]);
     let line = |seq: u64, op: &str, text: &str, source: Option<&str>| {
         let id = crate::storage::layout::Scope::SHARED.id(text);
@@ -263,13 +348,22 @@ fn doctor_makes_a_workspace_of_1_0_private_and_loses_nothing() {
 
     let report = doctor(&host, false);
     let found = json!({"shares_prompts": true, "summaries": true, "log_lines": 3, "fixed": false});
-    assert_eq!((&report["healthy"], &report["privacy"]), (&json!(true), &found));
+    assert_eq!(
+        (&report["healthy"], &report["privacy"]),
+        (&json!(true), &found)
+    );
     assert_eq!(host.durable(), before.0);
 
     assert_eq!(doctor(&host, true)["privacy"]["fixed"], true);
-    assert_eq!((host.text(SHARED), host.text(PRIVATE).lines().count()), (chosen, 3));
+    assert_eq!(
+        (host.text(SHARED), host.text(PRIVATE).lines().count()),
+        (chosen, 3)
+    );
     let rules = host.text(".gitignore");
-    assert!(rules.ends_with("\r\n/drafts/\r\n") && !rules.contains("today"), "{rules}");
+    assert!(
+        rules.ends_with("\r\n/drafts/\r\n") && !rules.contains("today"),
+        "{rules}"
+    );
     let texts = |facts: &[Value]| Vec::from_iter(facts.iter().map(|fact| fact["text"].clone()));
     assert_eq!(texts(&facts(&host)), texts(&before.1));
     assert_eq!(doctor(&host, false)["privacy"]["shares_prompts"], false);

@@ -4,7 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use memwit::{ContextRequest, ListRequest, Memwit, Options, Placement, RecallRequest, ShareRequest, TokenUsage};
+use memwit::{
+    ContextRequest, ListRequest, Memwit, Options, Placement, RecallRequest, ShareRequest,
+    TokenUsage,
+};
 use serde_json::json;
 
 use super::args::{Command, Flushes};
@@ -194,7 +197,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             let request = ShareRequest::new().ids(&ids).dry_run(dry_run);
             Output::of(open()?.share(&request)?, render::sharing::share)
         }
-Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
+        Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
         Command::Forget(args) => super::forget::run(&open()?, args)?,
         Command::Import {
             project_dir,

@@ -15,7 +15,7 @@ pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     if globals.store.is_none() {
         sharing::add_tracked(&mut json["privacy"], &place);
     }
-if let Some(fault) = setting_fault
+    if let Some(fault) = setting_fault
         && let Some(warnings) = json["warnings"].as_array_mut()
     {
         warnings.push(format!("the model cannot be used: {fault}").into());

@@ -13,7 +13,8 @@ pub fn branch(checkout: &Path) -> Option<String> {
         .iter()
         .find_map(|name| one_line(&own.join(name)))?;
     // A repository that keeps its references in tables has this stand-in.
-    head.trim_start_matches("ref: ").strip_prefix("refs/heads/")
+    head.trim_start_matches("ref: ")
+        .strip_prefix("refs/heads/")
         .filter(|name| *name != ".invalid")
         .map(str::to_owned)
 }

@@ -15,9 +15,9 @@ use memwit::store::{Directory, Postgres, Store};
 use memwit::user_config::UserConfig;
 use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
-use super::{git, sharing};
 use super::input::Given;
 use super::locate::{self, Place};
+use super::{git, sharing};
 use crate::cli::output::{classified, invalid};
 
 #[derive(Args, Clone, Default)]

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::clients::Client;
 use super::globals::Globals;
 use super::output::{Output, classified};
-use super::{backfill, hook, install, locate, progress, render};
+use super::{backfill, hook, locate, progress, render};
 
 pub fn run(for_hook: Option<Client>, commits_only: bool, globals: &Globals) -> Result<Output> {
     let watched = |outcome: &Result<Report>| {
@@ -17,7 +17,7 @@ pub fn run(for_hook: Option<Client>, commits_only: bool, globals: &Globals) -> R
     // Trouble with the commits must not keep the sessions waiting.
     let followed = globals
         .open(&place)
-        .and_then(|memwit| backfill::follow(&memwit, &install::project_folder(&place, globals)?));
+        .and_then(|memwit| backfill::follow(&memwit, &globals.project_folder(&place)?));
     if commits_only {
         let json = json!({ "commits": followed? });
         let text = String::new();

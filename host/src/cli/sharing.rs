@@ -42,7 +42,11 @@ fn identity(repository: &Path) -> Option<String> {
 }
 
 fn has_remote(repository: &Path) -> bool {
-    let names_one = |config: String| config.lines().any(|line| line.trim().starts_with("[remote "));
+    let names_one = |config: String| {
+        config
+            .lines()
+            .any(|line| line.trim().starts_with("[remote "))
+    };
     repository.join("FETCH_HEAD").exists()
         || fs::read_to_string(repository.join("config")).is_ok_and(names_one)
 }
@@ -51,7 +55,11 @@ fn has_remote(repository: &Path) -> bool {
 /// command that ends that.
 pub fn add_tracked(privacy: &mut Value, place: &Place) {
     let is_in_repository = git::top(place.project()).is_some();
-    let tracked = if is_in_repository { tracked_though_ignored(&place.dir) } else { 0 };
+    let tracked = if is_in_repository {
+        tracked_though_ignored(&place.dir)
+    } else {
+        0
+    };
     privacy["tracked"] = tracked.into();
     let is_due = tracked > 0 || (is_in_repository && privacy["fixed"] == true);
     privacy["command"] = is_due.then(|| untracking(place)).into();
@@ -59,9 +67,17 @@ pub fn add_tracked(privacy: &mut Value, place: &Place) {
 
 fn tracked_though_ignored(dir: &Path) -> usize {
     // A person's global rules are left out, since they say nothing of what memwit keeps private.
-    let arguments = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"];
+    let arguments = [
+        "ls-files",
+        "-z",
+        "--cached",
+        "--ignored",
+        "--exclude-per-directory=.gitignore",
+    ];
     let said = git::command(dir).and_then(|mut git| git.args(arguments).output().ok());
-    said.map_or(0, |said| said.stdout.iter().filter(|byte| **byte == 0).count())
+    said.map_or(0, |said| {
+        said.stdout.iter().filter(|byte| **byte == 0).count()
+    })
 }
 
 /// Adding the folder again takes back just what its rules allow, so no file has to be named.

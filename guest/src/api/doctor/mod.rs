@@ -242,7 +242,9 @@ impl Doctor<'_> {
             privacy::examine(&ws, self.fix)
         };
         examine().unwrap_or_else(|error| {
-            self.ws.warn(format!("whether prompts reach git was not checked: {error}"));
+            self.ws.warn(format!(
+                "whether prompts reach git was not checked: {error}"
+            ));
             privacy::Privacy::default()
         })
     }

@@ -98,7 +98,11 @@ impl Reading {
                     )
                 }));
                 talk.push_str(&format!("user: {text}\n"));
-                said.push(Said { text, at: event.at, place: Reach::of_event(&event) });
+                said.push(Said {
+                    text,
+                    at: event.at,
+                    place: Reach::of_event(&event),
+                });
             }
             true
         })?;
@@ -108,7 +112,7 @@ impl Reading {
                 said.push(Said {
                     text,
                     at: session.state().latest.unwrap_or_default(),
-place: Reach::default(),
+                    place: Reach::default(),
                 });
             }
         }

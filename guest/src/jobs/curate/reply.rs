@@ -101,7 +101,8 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
     let junk = old.filter(|fact| {
         text.is_none() && fact.origin() != Some(Origin::Curated) && holds_quote(&fact.text)
     });
-    let at = said.map(|said| said.at)
+    let at = said
+        .map(|said| said.at)
         .or(junk.map(|fact| fact.at))
         .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
     let is_guess_of_it = |fact: &&LogLine| {

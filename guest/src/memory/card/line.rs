@@ -48,7 +48,9 @@ impl Card {
     }
 
     fn may_show(&self, view: &View, text: &String) -> bool {
-        view.text_at(FileKind::Summary, text, Some(self.began)).as_ref() == Some(text)
+        view.text_at(FileKind::Summary, text, Some(self.began))
+            .as_ref()
+            == Some(text)
     }
 
     /// Gives its title, or else its first request.
@@ -129,8 +131,6 @@ impl Card {
 fn quoted(label: &str, text: &str) -> String {
     format!("{label} \"{text}\"{}", full_stop(text))
 }
-
-
 
 fn open_part<'a>(open: impl Iterator<Item = &'a String>) -> Option<String> {
     let open: Vec<String> = open

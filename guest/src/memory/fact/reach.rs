@@ -97,7 +97,9 @@ impl Reach {
     /// Says whether a reader would need the session to understand a `statement` of this reach.
     pub fn leaves_unclear(&self, statement: &str) -> bool {
         let wording = Wording::of(statement);
-        let last = statement.split(|c: char| !c.is_alphanumeric()).rfind(|word| !word.is_empty());
+        let last = statement
+            .split(|c: char| !c.is_alphanumeric())
+            .rfind(|word| !word.is_empty());
         let ends_pointing = last.is_some_and(|word| POINTING.contains(&&*word.to_lowercase()));
         wording.has(REFERRING)
             || (ends_pointing && word_count(statement) <= SHORT_WORDS)

@@ -39,7 +39,10 @@ impl Log<'_> {
         };
         let line = LogLine {
             op: Op::Add,
-            source: fact.source.clone().filter(|source| source.starts_with(AGENT_SOURCE)),
+            source: fact
+                .source
+                .clone()
+                .filter(|source| source.starts_with(AGENT_SOURCE)),
             replaces: self.shared_predecessor(&fact.id)?,
             provenance,
             side: Side::Shared,

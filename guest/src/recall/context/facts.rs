@@ -11,7 +11,6 @@ use crate::memory::rollup;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
-
 /// Gives a fact as the agent reads it.
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
     format!("{} ({})", one_line(&fact.text), label(view, fact))
@@ -83,14 +82,19 @@ impl Gatherer<'_> {
                 is_below_rules && recent_from.is_none_or(|from| fact.at < from),
             )
         });
-        let mut sources = [Claim::First, Claim::Budget(4), Claim::Earned(6), Claim::Repository]
-            .map(|claim| self.source("Rules and facts", claim, "facts", Vec::new()));
+        let mut sources = [
+            Claim::First,
+            Claim::Budget(4),
+            Claim::Earned(6),
+            Claim::Repository,
+        ]
+        .map(|claim| self.source("Rules and facts", claim, "facts", Vec::new()));
         let [pinned, written, picked, committed] = &mut sources;
         picked.beyond = beyond;
         for fact in facts {
             let source = match (fact.worth(), fact.origin()) {
                 _ if log.is_from_repository(&fact) => &mut *committed,
-(Some(Worth::Pinned), _) => &mut *pinned,
+                (Some(Worth::Pinned), _) => &mut *pinned,
                 (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
                 _ => &mut *picked,
             };

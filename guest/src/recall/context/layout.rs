@@ -117,7 +117,8 @@ pub(super) struct Source {
 impl Source {
     /// Gives the most room that it could use.
     fn bytes(&self) -> usize {
-        let item = |item: &Candidate| item.lines.len() + item.heading.as_ref().map_or(0, String::len);
+        let item =
+            |item: &Candidate| item.lines.len() + item.heading.as_ref().map_or(0, String::len);
         let items: usize = self.candidates.iter().map(item).sum();
         if items == 0 {
             0
@@ -235,7 +236,9 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
         let all = room.budget.saturating_sub(used(false));
         match claim {
             Claim::Repository => all,
-            Claim::Earned(_) => all.saturating_sub(reserved).min(room.earned.saturating_sub(used(true))),
+            Claim::Earned(_) => all
+                .saturating_sub(reserved)
+                .min(room.earned.saturating_sub(used(true))),
             Claim::First | Claim::Budget(_) => all.saturating_sub(reserved),
         }
     };
@@ -276,7 +279,9 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
     // Each has an even share first, and then whatever the others have left.
     for is_even in [true, false] {
         for (served, &place) in committed.iter().enumerate() {
-            let rivals = committed[served..].iter().filter(|&&other| !parts[other].waiting.is_empty());
+            let rivals = committed[served..]
+                .iter()
+                .filter(|&&other| !parts[other].waiting.is_empty());
             let among = if is_even { rivals.count().max(1) } else { 1 };
             let share = left(&parts, Claim::Repository) / among;
             parts[place].fill(share, &mut said);

@@ -90,8 +90,13 @@ impl Gatherer<'_> {
     /// Markdown does not say who wrote a line.
     fn attributed(&self, source: Source, path: &str) -> Result<Source> {
         let ws = self.view.ws;
-        let is_committed = ws.options.has_remote && !source.candidates.is_empty() && ws.is_in_git(path)?;
-        Ok(if is_committed { source.of_repository() } else { source })
+        let is_committed =
+            ws.options.has_remote && !source.candidates.is_empty() && ws.is_in_git(path)?;
+        Ok(if is_committed {
+            source.of_repository()
+        } else {
+            source
+        })
     }
 }
 
@@ -179,7 +184,7 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
         sources.push(gatherer.attributed(gatherer.curated_notes(ws), &scope.main_notes())?);
         if let Some(agent) = ws.agent.as_ref().filter(|_| ws.config.agents.enabled) {
             let learned = gatherer.agent_memory(ws, agent)?;
-sources.push(gatherer.attributed(learned, &scope.agent_file(agent))?);
+            sources.push(gatherer.attributed(learned, &scope.agent_file(agent))?);
         }
         sources.extend(gatherer.facts()?);
         sources.push(gatherer.rollup()?);

@@ -74,7 +74,9 @@ impl Language {
         if most == 0 || most * WORDS_PER_SIGN < words.len() || most <= in_english() {
             return Vec::new();
         }
-        Self::all().filter(|language| signs[language.0] == most).collect()
+        Self::all()
+            .filter(|language| signs[language.0] == most)
+            .collect()
     }
 
     /// Gives None for a name in code, a number or a word too short to have an ending.

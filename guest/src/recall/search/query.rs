@@ -18,7 +18,7 @@ pub struct Query {
     pub keys: Vec<Key>,
     /// These are the words as they were typed, each with the key that it gave.
     pub words: Vec<(Key, String)>,
-/// See [`terms::wording`].
+    /// See [`terms::wording`].
     pub wording: String,
     pub periods: Vec<(i64, i64)>,
     pub intent: Intent,
@@ -77,8 +77,8 @@ impl Query {
         Self {
             prose: is_prose.then(|| text.to_owned()),
             keys,
-words,
-wording,
+            words,
+            wording,
             periods,
             intent,
         }

@@ -6,7 +6,7 @@ mod launcher;
 mod settings_file;
 mod toml;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -147,9 +147,6 @@ fn inspect(client: Client, project: &Path) -> Result<(bool, bool, Option<String>
     let fix = |problem| format!("{problem}; run `memwit install {}`", client.name());
     Ok((missing.is_empty(), mcp, problem.map(fix)))
 }
-
-
-
 
 /// Gives the client's files with memwit's entries put in, or with no launcher taken out.
 fn edited(

@@ -114,8 +114,12 @@ fn open(globals: &Globals, tool: &tools::Tool) -> Result<Memwit> {
     let place = globals.place(|here| locate::nearest(here).or_else(in_project))?;
     // In an installed client nobody sees what the agent saves, so git gets it only through `share`.
     let keep_private = tool.name != "learn"
-        && install::wiring(&place, globals)?.iter().any(|wired| wired.hooks || wired.mcp);
-    let options = Options::new().caller_is_agent(true).keep_private(keep_private);
+        && install::wiring(&place, globals)?
+            .iter()
+            .any(|wired| wired.hooks || wired.mcp);
+    let options = Options::new()
+        .caller_is_agent(true)
+        .keep_private(keep_private);
     let memwit = globals.open(&place)?.with_options(options);
     // Only a briefing has a use for the person's name, and asking for it starts git.
     Ok(if tool.name == "context" {

@@ -10,8 +10,8 @@ pub struct Diagnosis {
     problems: Vec<Problem>,
     wiring: Vec<Wired>,
     hooks: Activity,
-#[serde(default)]
-privacy: Privacy,
+    #[serde(default)]
+    privacy: Privacy,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +47,7 @@ pub fn describe(report: &Diagnosis) -> String {
         lines.push(format!("  {}: {fix}", if *fixed { "fixed" } else { "fix" }));
     }
     lines.extend(report.privacy.lines());
-if lines.is_empty() {
+    if lines.is_empty() {
         lines.push("No problems found.".to_owned());
     }
     let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();

@@ -77,14 +77,22 @@ impl Privacy {
         let ways = ways.join(", and ");
         let mut lines = Vec::new();
         if self.fixed {
-            lines.push(format!("This workspace shared prompts through git: {ways}."));
-            lines.push("  fixed: they are private now; past commits keep what they hold".to_owned());
+            lines.push(format!(
+                "This workspace shared prompts through git: {ways}."
+            ));
+            lines
+                .push("  fixed: they are private now; past commits keep what they hold".to_owned());
         } else if !ways.is_empty() {
-            lines.push(format!("This workspace shares prompts through git: {ways}."));
+            lines.push(format!(
+                "This workspace shares prompts through git: {ways}."
+            ));
             lines.push("  fix: `memwit doctor --fix` makes it private; to go on sharing, set git.share_summaries = true in config.toml".to_owned());
         }
         if self.tracked > 0 {
-            lines.push(format!("git still tracks {} of the private files.", self.tracked));
+            lines.push(format!(
+                "git still tracks {} of the private files.",
+                self.tracked
+            ));
         }
         if let Some(command) = &self.command {
             lines.push("To finish, run this and commit; it deletes no file of yours:".to_owned());

@@ -31,7 +31,11 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let name = Name::read(text, word)?;
     let near = within_reach(text, word.end);
     let after = &near[word.end..];
-    let range = match name.assigned(after).or_else(|| name.passed(after)).or_else(|| name.said(after)) {
+    let range = match name
+        .assigned(after)
+        .or_else(|| name.passed(after))
+        .or_else(|| name.said(after))
+    {
         Some(value) => whole(text, near, value),
         None => place(text, name.said_before()?),
     };
@@ -120,8 +124,12 @@ fn bare(token: &str) -> &str {
 
 /// Says whether `line` has a word that starts with one of `starts`.
 fn has_word(line: &str, starts: &[&str]) -> bool {
-    let is_start = |word: &str, start: &str| word.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
-    line.split(' ').any(|word| starts.iter().any(|start| is_start(word, start)))
+    let is_start = |word: &str, start: &str| {
+        word.get(..start.len())
+            .is_some_and(|head| head.eq_ignore_ascii_case(start))
+    };
+    line.split(' ')
+        .any(|word| starts.iter().any(|start| is_start(word, start)))
 }
 
 /// Says whether a word of a sentence is a call, a literal or another name's assignment.
@@ -262,17 +270,27 @@ impl<'t> Name<'t> {
         let is_first_argument = self.before.ends_with("('") || self.before.ends_with("(\"");
         let rest = match after.strip_prefix('(') {
             Some(rest) => rest,
-            None => after.get(1..).filter(|_| is_first_argument)?.strip_prefix(',')?,
+            None => after
+                .get(1..)
+                .filter(|_| is_first_argument)?
+                .strip_prefix(',')?,
         };
-        quoted(rest.trim_start()).filter(|value| self.ends_in_cue && fits(value, self.cue, Tie::Said))
+        quoted(rest.trim_start())
+            .filter(|value| self.ends_in_cue && fits(value, self.cue, Tie::Said))
     }
 
     /// Finds the value in the rest of the sentence.
     fn said(&self, after: &'t str) -> Option<&'t str> {
         let after = after.strip_prefix("'s").unwrap_or(after);
         // A cue that is a line of its own labels the next line.
-        if self.starts_line() && let Some(next) = after.strip_prefix('\n') {
-            return next.lines().next().map(str::trim).filter(|line| fits(line, self.cue, Tie::Near));
+        if self.starts_line()
+            && let Some(next) = after.strip_prefix('\n')
+        {
+            return next
+                .lines()
+                .next()
+                .map(str::trim)
+                .filter(|line| fits(line, self.cue, Tie::Near));
         }
         if !self.ends_in_cue
             || !after.starts_with([' ', ':', ',', '`', '*'])
@@ -291,8 +309,8 @@ impl<'t> Name<'t> {
             }
             let word = bare(token);
             let is_first = previous.is_empty();
-            let is_given =
-                is_among(previous, &["is", "was", "is:"]) || (is_first && (self.is_shouted() || self.before.ends_with(" with ")));
+            let is_given = is_among(previous, &["is", "was", "is:"])
+                || (is_first && (self.is_shouted() || self.before.ends_with(" with ")));
             let in_quotes = quoted(&after[start..]).filter(|_| is_given && !token.starts_with('`'));
             if let Some(value) = in_quotes.filter(|_| self.cue == Cue::Password && !is_described)
                 && has_look(value, Look::Anything)
@@ -306,7 +324,10 @@ impl<'t> Name<'t> {
             if token.ends_with(['.', '!', '?', ';']) || token.contains(super::MASK) {
                 return None;
             }
-            let is_link = (word == "to" && has_word(self.before, SETTING)) || is_among(word, LINKS) || is_among(token, LINKS) || word.is_empty();
+            let is_link = (word == "to" && has_word(self.before, SETTING))
+                || is_among(word, LINKS)
+                || is_among(token, LINKS)
+                || word.is_empty();
             if !is_link {
                 is_described = is_among(word, DESCRIBING);
             }

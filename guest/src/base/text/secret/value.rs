@@ -65,7 +65,10 @@ fn is_mixed(value: &str) -> bool {
             && !piece.ends_with(|c: char| c.is_ascii_digit());
         let is_measure =
             piece.starts_with(|c: char| c.is_ascii_digit()) && parts(piece).count() == 2;
-        let is_shade = parts(piece).count() == 2 && parts(piece).last().is_some_and(|number| number.len() == 3 && (number.ends_with("00") || number.ends_with("50")));
+        let is_shade = parts(piece).count() == 2
+            && parts(piece).last().is_some_and(|number| {
+                number.len() == 3 && (number.ends_with("00") || number.ends_with("50"))
+            });
         piece.len() >= 6
             && has(piece, u8::is_ascii_digit)
             && has(piece, u8::is_ascii_alphabetic)

@@ -74,7 +74,7 @@ impl Key {
                 keys.push(Self::Language(language));
             }
         }
-if record.is_solved {
+        if record.is_solved {
             keys.extend(failure::signature(&record.text).map(Self::Mended));
         }
         keys
