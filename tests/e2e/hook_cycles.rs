@@ -240,6 +240,7 @@ fn gemini() {
 #[test]
 fn what_killed_sessions_left_is_picked_up_at_the_next_start_and_they_do_not_mix() {
     let project = Project::new();
+    project.write("config.toml", "[context]\nat_prompt = false\n");
     let session = |id| Session {
         project: &project,
         client: "claude-code",

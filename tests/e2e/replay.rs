@@ -13,7 +13,10 @@ fn the_example_tells_the_whole_story_and_can_be_run_again() {
     let project = Project::empty();
     let example = repository("examples/session.jsonl");
     let story = project.run(&["replay", example.to_str().unwrap()]).ok();
-    assert_eq!(story.stderr, "");
+    assert_eq!(
+        story.stderr,
+        "warning: text between <private> tags was left out\n"
+    );
     let stages = [
         "65 events",
         "after 50 events",

@@ -248,6 +248,8 @@ fn doctor_makes_a_committed_workspace_of_1_0_private() {
     let said = json!({"seq": 99, "id": "#P-00000000", "op": "add", "text": format!("Never go to {TYPED}"), "at": "2026-03-14T09:00:00Z", "source": "user"});
     let log = format!("{}{said}\n", files["log/memories.jsonl"]);
     ana.project.write("log/memories.jsonl", log);
+    // The stored workspace has an unfinished change, which any call finishes.
+    ana.project.run(&["status"]).ok();
     commit(&ana.project);
     ana.git(&["branch", "before-the-fix"]);
 

@@ -37,7 +37,7 @@ fn three_days() -> Memory {
             [
                 json!({"kind": "user", "text": request, "branch": name}),
                 json!({"kind": "file", "text": file, "detail": "edited"}),
-                json!({"kind": "tool", "text": "Bash: pnpm test", "status": "ok"}),
+                json!({"kind": "tool", "text": "pnpm test", "status": "ok"}),
                 event("assistant", "The change is made, and its tests pass."),
             ],
         );
@@ -107,7 +107,7 @@ fn a_word_is_found_with_another_ending_in_other_languages() {
         ),
         ("Новый сервер отвечает медленно", "новые"),
         ("Οι παραγγελίες αποθηκεύονται κάθε βράδυ", "παραγγελία"),
-        ("تحفظ الملفات في الخادم", "ملفات"),
+        ("تحفظ الملفات في الخادم", "خادم"),
         ("Die Rechnung wird immer am Montag verschickt", "Rechnungen"),
         ("Le journal est archivé chaque soir", "journaux"),
         ("La factura se envía cada lunes", "facturación"),

@@ -208,10 +208,13 @@ fn the_vector_of_a_deleted_note_goes_and_a_damaged_shard_is_made_again() {
     assert_eq!(both.len() - one.len(), 395);
 
     for damaged in [&one[..100], &[], &[&[1], &one[1..]].concat()] {
-        host.write(path, damaged);
+        host.write(&shards(&host)[0], damaged);
         assert_eq!(found(&host, "invoice rounding"), [INVOICE]);
         assert!(found(&host, "the bill").is_empty());
         assert_eq!(maintain(&host)["meaning"]["embedded"], 1);
+        let [path] = &shards(&host)[..] else {
+            panic!("{:?}", shards(&host));
+        };
         assert_eq!(host.bytes(path).unwrap(), one);
     }
 }

@@ -101,9 +101,9 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
 
 fn languages_in(index: &Index) -> Tried<Vec<Language>> {
     let mut languages = Vec::new();
-    if !index.postings(&Key::any_language())?.is_empty() {
+    if index.may_have(&Key::any_language())? {
         for language in Language::all() {
-            let is_used = !index.postings(&Key::Language(language))?.is_empty();
+            let is_used = index.may_have(&Key::Language(language))?;
             languages.extend(is_used.then_some(language));
         }
     }

@@ -124,7 +124,7 @@ settings! {
     context: Context {
         budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
         earned_bytes: usize = 3_000 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
-        cards: usize = 5 in 0..=30, "the most sessions that it tells of";
+        cards: usize = 4 in 0..=30, "the most sessions that it tells of";
         at_start: bool = true, "give the briefing when a session starts or was compacted";
         at_prompt: bool = true, "give what plainly bears on a prompt";
         at_failure: bool = true, "give what mended a failure before";

@@ -78,6 +78,9 @@ impl Builder {
         self.add_text(record.heading.as_deref().unwrap_or_default(), 0);
         for key in keys {
             let term = self.number(&key.term());
+            if matches!(key, Key::Language(_)) && !self.terms[term as usize].postings.is_empty() {
+                continue;
+            }
             self.count(term, 1);
             if let Key::Agent(agent) = key
                 && self.terms[term as usize].postings.is_empty()

@@ -27,7 +27,8 @@ pub enum Key {
     File(String),
     /// This is the [`failure::signature`] of a solved error.
     Mended(String),
-    /// An item in one of these languages has this key, and a [`Key::Stem`] for each of its words.
+    /// An item in such a language has a [`Key::Stem`] for each of its words. Only the first one in a
+    /// segment has this key.
     Language(Language),
     Stem(Language, String),
 }

@@ -244,6 +244,23 @@ impl<'w> Index<'w> {
         Ok(postings)
     }
 
+    /// Says whether any segment has `key`, if only for an item that no longer stands.
+    pub fn may_have(&self, key: &Key) -> Tried<bool> {
+        let term = codec::escape(&key.term());
+        let mut is_found = false;
+        for (segment, _) in &self.segments {
+            let mut note = |_, _: &[u8]| {
+                is_found = true;
+                Some(())
+            };
+            sound(
+                segment,
+                segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut note),
+            )?;
+        }
+        Ok(is_found)
+    }
+
     /// Gives the items that have `key`, in order.
     pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
         let mut items: Vec<u32> = self
