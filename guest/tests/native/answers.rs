@@ -124,3 +124,16 @@ fn a_word_is_found_with_another_ending_in_other_languages() {
         assert_eq!(first(&host, query)["text"], note, "{query}");
     }
 }
+
+#[test]
+fn one_long_session_does_not_fill_the_first_places() {
+    let host = Memory::new();
+    let said = |n| event("assistant", &format!("The fine for loan {n} is rounded"));
+    host.record("short", [said(0), said(1)]);
+    host.record("long", (2..8).map(said));
+    let found = hits(&host, "rounded fine", &json!({"limit": 2}));
+    assert_eq!(
+        [&found[0]["session"], &found[1]["session"]],
+        ["long", "short"]
+    );
+}

@@ -22,7 +22,8 @@ use crate::summarise::extract;
 const OF_THIS_BRANCH: usize = 3;
 /// Beyond the branch's newest card, one is chosen so only if it is this close to the newest of all.
 const CURRENT_MS: i64 = 14 * 86_400_000;
-/// These branches are no task that somebody comes back to, so even their newest card grows stale.
+/// These branches are no task that somebody comes back to. Only their newest card is chosen so, and
+/// even that grows stale.
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// Cards are chosen from this many of the newest.
 const CONSIDERED: usize = 30;
@@ -88,7 +89,7 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
     let here = cards
         .iter()
         .filter(|(_, card)| is_here(card))
-        .take(OF_THIS_BRANCH)
+        .take(if is_trunk { 1 } else { OF_THIS_BRANCH })
         .enumerate();
     let newest_here: Vec<usize> = here
         .filter(|(place, (_, card))| is_current(*place, card))

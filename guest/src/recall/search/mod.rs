@@ -44,6 +44,11 @@ use crate::storage::workspace::Workspace;
 
 /// A fact is given whole up to this size, since a part of it may say something else.
 const FACT_BYTES: usize = 2000;
+/// These first places go to different sessions, if one of the first [`RIVALS`] hits has this share
+/// of the score that it would pass.
+const VARIED_PLACES: usize = 3;
+const RIVALS: usize = 10;
+const CLOSE_SHARE: f64 = 0.7;
 
 #[derive(Debug, Serialize)]
 pub struct Found {
@@ -90,7 +95,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let found = match request.kind {
         Some(Kind::Habit) => Vec::new(),
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,
-        _ => items(&answerer, ranking)?,
+        _ => varied(items(&answerer, ranking)?),
     };
     Ok(merged(found, answers, request.limit))
 }
@@ -105,6 +110,31 @@ fn merged(mut hits: Vec<Hit>, mut answers: Vec<Hit>, limit: usize) -> Vec<Hit> {
     answers.iter_mut().for_each(|answer| answer.score = score);
     hits.splice(place..place, answers);
     hits.truncate(limit);
+    hits
+}
+
+/// Lets other sessions into the first places, so that one long session does not fill them. The
+/// scores stay where they were.
+fn varied(mut hits: Vec<Hit>) -> Vec<Hit> {
+    let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
+    for place in 1..VARIED_PLACES.min(hits.len()) {
+        let is_new = |hit: &Hit| {
+            let is_event = FileKind::of(&hit.place.path) == Some(FileKind::Session);
+            !is_event
+                || hits[..place]
+                    .iter()
+                    .all(|above| above.place.path != hit.place.path)
+        };
+        let least = CLOSE_SHARE * hits[place].score;
+        let mut rivals =
+            (place..RIVALS.min(hits.len())).filter(|&other| hits[other].score >= least);
+        if let Some(other) = rivals.find(|&other| is_new(&hits[other])) {
+            hits[place..=other].rotate_right(1);
+        }
+    }
+    hits.iter_mut()
+        .zip(scores)
+        .for_each(|(hit, score)| hit.score = score);
     hits
 }
 
@@ -150,7 +180,7 @@ fn items(answerer: &Answerer, mut ranking: TopK) -> Tried<Vec<Hit>> {
     let mut hits = Vec::new();
     let mut told = BTreeSet::new();
     let mut hidden = BTreeSet::new();
-    while hits.len() < request.limit
+    while hits.len() < request.limit.max(RIVALS)
         && let Some(top_k::Scored { score, item }) = ranking.next()?
     {
         let fingerprint = index.fingerprint(item)?;

@@ -9,6 +9,7 @@ const READ_BYTES: usize = 6 << 10;
 #[rustfmt::skip]
 const ANNOUNCING: Cues = &[
     "let me", "let's", "now let", "now i", "i'll", "i will", "i need", "i'm going", "next i", "first i", "would you", "want me",
+    "now i'll", "now i'm", "next i'll", "first i'll", "i'm checking",
 ];
 /// Nor does it begin with these, which lean on what came before.
 const LEANING: Cues = &[
@@ -66,15 +67,25 @@ pub fn passage(
     best.map(|(_, window)| joined(window))
 }
 
-/// A list's items seldom end with a full stop, so they are parted with semicolons.
+/// A list's items seldom end with a full stop, so they are parted with semicolons. Each item has the
+/// list's lead-in, which is said once.
 fn joined(window: &[Statement]) -> String {
     let mut text = String::new();
+    let mut lead_in = None;
     for statement in window {
         if !text.is_empty() {
             let is_ended = text.ends_with(['.', '!', '。', '！', ';']);
             text.push_str(if is_ended { " " } else { "; " });
         }
-        text.push_str(&statement.text);
+        let parts = statement
+            .text
+            .split_once(": ")
+            .filter(|_| statement.is_listed);
+        match parts {
+            Some((own, item)) if lead_in == Some(own) => text.push_str(item),
+            _ => text.push_str(&statement.text),
+        }
+        lead_in = parts.map(|(own, _)| own);
     }
     text
 }

@@ -43,7 +43,8 @@ impl Topic {
     /// Takes the terms that `text` has most often, `most` of them and never more than 64.
     pub fn of(text: &str, most: usize) -> Self {
         let mut runs = WordMap::<&str, (usize, usize)>::default();
-        for (start, run) in terms::runs(cut_bytes(text, READ_BYTES)) {
+        let text = without_sites(cut_bytes(text, READ_BYTES));
+        for (start, run) in terms::runs(&text) {
             runs.entry(run).or_insert((0, start)).0 += 1;
         }
         let mut counts = WordMap::<String, (usize, usize)>::default();
@@ -101,5 +102,35 @@ impl Topic {
         let has = |(place, _): &(usize, &Term)| bits >> place & 1 == 1;
         let terms = self.terms.iter().enumerate().filter(has);
         terms.map(|(_, term)| term.weight).sum()
+    }
+}
+
+/// Keeps only the end of each web address. The rest is the same for all of a project's tickets.
+fn without_sites(text: &str) -> String {
+    fn end_of(word: &str) -> &str {
+        let Some((_, address)) = word.split_once("://") else {
+            return word;
+        };
+        let mut parts = address.match_indices('/').map(|(at, _)| at);
+        let numbered = parts.clone().skip(1).find(|&at| {
+            let part = address[at + 1..].split('/').next().unwrap_or_default();
+            part.contains(|c: char| c.is_ascii_digit())
+        });
+        let start = numbered.or_else(|| parts.rfind(|&at| at + 1 < address.len()));
+        &address[start.unwrap_or(0)..]
+    }
+    let words: Vec<&str> = text.split_whitespace().map(end_of).collect();
+    words.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_address_counts_for_what_it_leads_to() {
+        let text = "see https://example.com/shop2/till/pull/88/files and https://example.com/wiki/refunds/ or http://till.test";
+        assert_eq!(
+            super::without_sites(text),
+            "see /88/files and /refunds/ or till.test"
+        );
     }
 }
