@@ -73,7 +73,8 @@ class Workspace:
         )
         if done.returncode != 0:
             raise SystemExit(f"memwit {args[0]} failed: {(done.stdout + done.stderr).decode()}")
-        report: Json = json.loads(done.stdout)
+        # A hook with nothing to tell prints nothing.
+        report: Json = json.loads(done.stdout or "{}")
         return report
 
     def embed(self) -> None:

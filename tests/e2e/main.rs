@@ -36,3 +36,4 @@ mod secrets;
 mod sharing;
 mod store_contract;
 mod support;
+mod view;

@@ -383,29 +383,13 @@ Example:
     },
 
     /// Give an agent a memory in this project: a workspace, hooks and the MCP server
-    #[command(after_help = "\
-Everything else in the client's settings is kept, and it is safe to repeat. --user, --model and
---dir, if given, go into the hooks' command line.
-
-Example:
-  memwit install claude-code")]
-    Install {
-        client: Client,
-        /// With no model, ask the agent itself to save what should last when a flush is due
-        #[arg(long)]
-        agent_turn: bool,
-        /// Say which files would change, and change nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Install(super::install::InstallArgs),
 
     /// Take the hooks and the MCP server out again; the workspace stays
-    Uninstall {
-        client: Client,
-        /// Say which files would change, and change nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Uninstall(super::install::UninstallArgs),
+
+    /// See and edit the memory in a browser, on this machine only
+    View(super::view::Args),
 
     /// Handle one of an agent's events, given as JSON on stdin; always exits 0
     Hook {

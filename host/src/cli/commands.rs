@@ -210,12 +210,9 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Meaning { action } => super::meaning::run(action, open()?)?,
         Command::Status => Output::of(with_model()?.status()?, render::status::describe),
         Command::Doctor { fix } => doctor::run(fix, globals)?,
-        Command::Install {
-            client,
-            agent_turn,
-            dry_run,
-        } => install::install(client, agent_turn, dry_run, globals)?,
-        Command::Uninstall { client, dry_run } => install::uninstall(client, dry_run, globals)?,
+        Command::Install(args) => install::install(args, globals)?,
+        Command::Uninstall(args) => install::uninstall(args, globals)?,
+        Command::View(args) => super::view::run(args, globals)?,
         Command::Hook { .. } => unreachable!("a hook has its own way in, since it must never fail"),
         Command::Mcp => mcp::serve(globals).map(|()| Output {
             json: json!({}),

@@ -23,6 +23,7 @@ mod render;
 mod replay;
 mod sharing;
 mod territory;
+mod view;
 
 use std::env;
 use std::path::PathBuf;
@@ -57,8 +58,8 @@ fn run(command: Command, globals: &Globals) -> anyhow::Result<Output> {
     let uses_nearest = !matches!(
         command,
         Command::Init
-            | Command::Install { .. }
-            | Command::Uninstall { .. }
+            | Command::Install(_)
+            | Command::Uninstall(_)
             | Command::Backfill { .. }
             | Command::Copy { .. }
             | Command::Component { .. }

@@ -24,20 +24,12 @@ pub fn admit(text: &str) -> String {
 }
 
 /// Says whether `text` holds something that [`clean`] would mask.
-#[allow(dead_code, reason = "sharing is to call it")]
 pub fn holds_secret(text: &str) -> bool {
     let mut found = false;
     cleaned(text, &mut |alteration| {
         found |= matches!(alteration, Alteration::Masked(_));
     });
     found
-}
-
-/// Gives `text` as it may stand inside the frame of injected context: with nothing unseen in it,
-/// and nothing that passes for one of the frame's markers. [`clean`] does this too.
-#[allow(dead_code, reason = "moments are to call it")]
-pub fn frame_safe(text: &str) -> String {
-    defused(&without_invisibles(&without_controls(text))).into_owned()
 }
 
 /// Gives the text that the ID of an item in a file is made from. It has none of the steps that a

@@ -131,6 +131,7 @@ settings! {
         at_file: bool = true, "give the facts that name a file, when it is first touched";
         prompt_bytes: usize = 1_500 in 0..=100_000_000, "the most that a prompt gets";
         hint_bytes: usize = 500 in 0..=100_000_000, "the most that a failure or a file gets";
+        notices: bool = true, "tell the person in one line when memory is loaded or a fact is kept";
     }
     git: Git {
         share_summaries: bool = false, "let git take session summaries and daily notes, which quote prompts";

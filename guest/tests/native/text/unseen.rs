@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::handed_back;
-use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, clean, frame_safe};
+use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, clean};
 use crate::tests::support::Memory;
 
 fn spelt_from(first: u32, text: &str) -> String {
@@ -24,7 +24,6 @@ fn escapes_and_hidden_messages_go() {
         "\u{200b}\u{200c}\u{200d}\u{200c}\u{2060}\u{2063}\u{ad}\u{200e}\u{3164}\u{fe0f}".to_owned(),
     ] {
         assert_eq!(clean(&format!("ta{hidden}bs")), "tabs");
-        assert_eq!(frame_safe(&format!("ta{hidden}bs")), "tabs");
     }
     assert_eq!(
         clean(&format!("🏴{}", spelt_from(0xe0000, "runit\x7f"))),

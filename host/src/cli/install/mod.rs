@@ -22,12 +22,37 @@ use super::locate::{self, Place};
 use super::output::Output;
 use crate::cli::render::doctor::Wired;
 
-pub fn install(
+#[derive(clap::Args)]
+#[command(after_help = "\
+Everything else in the client's settings is kept, and it is safe to repeat. --user, --model and
+--dir, if given, go into the hooks' command line.
+
+Example:
+  memwit install claude-code")]
+pub struct InstallArgs {
     client: Client,
+    /// With no model, ask the agent itself to save what should last when a flush is due
+    #[arg(long)]
     agent_turn: bool,
+    /// Say which files would change, and change nothing
+    #[arg(long)]
     dry_run: bool,
-    globals: &Globals,
-) -> Result<Output> {
+}
+
+#[derive(clap::Args)]
+pub struct UninstallArgs {
+    client: Client,
+    /// Say which files would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
+    let InstallArgs {
+        client,
+        agent_turn,
+        dry_run,
+    } = args;
     let place = globals.place(locate::own)?;
     let project = globals.project_folder(&place)?;
     let (launcher, mut warnings) = Launcher::new(globals, &place, &project, agent_turn)?;
@@ -84,7 +109,8 @@ fn model_offer(client: Client) -> String {
     text
 }
 
-pub fn uninstall(client: Client, dry_run: bool, globals: &Globals) -> Result<Output> {
+pub fn uninstall(args: UninstallArgs, globals: &Globals) -> Result<Output> {
+    let UninstallArgs { client, dry_run } = args;
     let project = globals.project_folder(&globals.place(locate::own)?)?;
     let files = edited(client, &project, None)?;
     if !dry_run {

@@ -57,8 +57,9 @@ def to_json(value: object) -> str:
 
 def texts(name: str, values: object) -> list[str]:
     """One string stands for a list of one, and never for its characters."""
-    many = isinstance(values, Iterable) and not isinstance(values, str)
-    return [text(name, value) for value in (values if many else [values])]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [text(name, value) for value in values]
+    return [text(name, values)]
 
 
 def json_fields(**fields: object) -> str:
