@@ -1,6 +1,7 @@
 export type { Lines } from "./arguments.js";
 export { type ErrorKind, MemwitError } from "./errors.js";
 export {
+  type Commit,
   type ContextRequest,
   type ForgetRequest,
   type ListRequest,

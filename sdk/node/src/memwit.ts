@@ -67,6 +67,17 @@ export interface RecallRequest {
   file?: string;
 }
 
+/** One commit of the project's history. */
+export interface Commit {
+  hash: string;
+  /** The author's date. */
+  at: string | Date;
+  message: string;
+  author?: string;
+  files?: readonly string[];
+  merge?: boolean;
+}
+
 /** What `forgetMany` is to take. It names at least one thing. */
 export interface ForgetRequest {
   /** These items go, with what was made from them. */
@@ -84,8 +95,8 @@ export interface ForgetRequest {
 }
 
 export interface ListRequest {
-  /** Facts are listed by default, and the sessions' cards for `session`. */
-  kind?: "fact" | "session";
+  /** Facts are listed by default, and cards for `session` and `commit`. */
+  kind?: "fact" | "session" | "commit";
   /** The most items on a page. Default: 50. */
   limit?: number;
   /** Go on from the page that gave this cursor. */
@@ -173,6 +184,24 @@ export class Memwit {
     const session = optionalText("session", options.session);
     const sources = [await fileSource(text("file", file))];
     return this.#caller.job("replay", options, (cursor, feed) => [session, feed, cursor], sources);
+  }
+
+  /** Replays past transcripts, which should come oldest first. An unchanged one is not read again. */
+  async backfill(
+    files: readonly string[],
+    options: { dryRun?: boolean } & JobOptions = {},
+  ): Promise<R.Backfilled> {
+    const sources = await Promise.all(files.map((file) => fileSource(text("file", file))));
+    const dryRun = options.dryRun ?? false;
+    return this.#caller.job("backfill", options, (cursor, feed) => [dryRun, feed, cursor], sources);
+  }
+
+  /** Makes cards of commits, given newest first. `follow` leaves out those older than the workspace. */
+  async recordCommits(
+    commits: Lines<Commit>,
+    { dryRun, follow }: { dryRun?: boolean; follow?: boolean } = {},
+  ): Promise<R.CommitsRecorded> {
+    return this.#caller.call("recordCommits", content(commits), json({ dry_run: dryRun, follow }));
   }
 
   /** Handles one hook call of `claude-code`, `codex` or `gemini`, and reads the transcripts it names. */

@@ -109,6 +109,28 @@ export interface Replayed extends Report {
   agent: string | null;
 }
 
+export interface Backfilled extends Report {
+  dry_run: boolean;
+  /** The sessions that gained events, without subagents'. */
+  sessions: number;
+  /** The files with nothing new. */
+  known: number;
+  recorded: number;
+  remembered: number;
+  left: { path: string; reason: string }[];
+}
+
+export interface CommitsRecorded extends Report {
+  dry_run: boolean;
+  /** The new cards. */
+  commits: number;
+  known: number;
+  /** Merges, fixups and bots' bumps. */
+  noise: number;
+  /** Those that `follow` left out. */
+  earlier: number;
+}
+
 export interface Hooked extends Report {
   /** The exact text to print for the client. */
   output: string;
@@ -259,6 +281,15 @@ export interface Item extends Report, Omit<Hit, "score" | "line"> {
   history: Version[];
   /** Only a session has one. */
   card?: Card;
+  /** Only a commit has one. */
+  commit?: {
+    hash: string;
+    author: string | null;
+    subject: string;
+    body: string | null;
+    files: string[];
+    more_files: number;
+  };
 }
 
 /** One item that a forget touches. */

@@ -23,6 +23,12 @@ const CALLS = {
   "install-meaning": (m, a) => m.installMeaning({ from: ".", dryRun: a["dry-run"] }),
   record: (m, a) => m.record(a.session, a.events),
   replay: (m, a) => m.replay(a.sources[0].name, { session: a.session }),
+  backfill: (m, a) =>
+    m.backfill(
+      a.sources.map((source) => source.name),
+      { dryRun: a["dry-run"] },
+    ),
+  "record-commits": (m, a) => m.recordCommits(a.commits, camelCase(a.request)),
   hook: (m, a) => m.hook(a.client, a.payload),
   "should-flush": (m, a) => m.shouldFlush(a.session, a.usage),
   flush: (m, a) => m.flush(a.session, a),
