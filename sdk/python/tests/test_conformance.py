@@ -84,6 +84,8 @@ def keywords(call, args):
         write(file, source["content"])
         os.utime(file, ns=(0, source.get("modified", 0) * 1_000_000))
         args |= {"replay": {"file": file}, "import-memory": {"project": "."}}.get(call, {})
+        if call == "backfill":
+            args.setdefault("files", []).append(file)
     for record in ("usage", "request", "placement"):
         args |= args.pop(record, {})
     args.pop("options", None)

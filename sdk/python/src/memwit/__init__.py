@@ -10,12 +10,13 @@ from ._async import AsyncMemwit
 from ._caller import OnProgress, Options
 from ._errors import ErrorKind, MemwitError
 from ._imports import Clock
-from ._memwit import Event, Memory, Memwit
+from ._memwit import Commit, Event, Memory, Memwit
 from ._model import Model, ModelError, ModelReply, ModelRequest
 
 __all__ = [
     "AsyncMemwit",
     "Clock",
+    "Commit",
     "ErrorKind",
     "Event",
     "Memory",

@@ -52,6 +52,8 @@ class AsyncMemwit:
     install_meaning = _awaitable(Memwit.install_meaning)
     record = _awaitable(Memwit.record)
     replay = _awaitable(Memwit.replay)
+    backfill = _awaitable(Memwit.backfill)
+    record_commits = _awaitable(Memwit.record_commits)
     hook = _awaitable(Memwit.hook)
     should_flush = _awaitable(Memwit.should_flush)
     flush = _awaitable(Memwit.flush)

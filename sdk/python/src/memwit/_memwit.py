@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from datetime import date, datetime
+from os import PathLike
 from pathlib import Path
 from typing import Literal, Required, TypedDict, Unpack
 
@@ -46,6 +47,16 @@ class Memory(TypedDict, total=False):
     at: str | datetime
     source: str
     ref: str
+
+
+class Commit(TypedDict, total=False):
+    hash: Required[str]
+    #: This is the author's date.
+    at: Required[str | datetime]
+    message: Required[str]
+    author: str
+    files: list[str]
+    merge: bool
 
 
 class Memwit:
@@ -114,6 +125,25 @@ class Memwit:
         sources = [Source.of(Path(file), Path(file).name)]
         session = optional_text("session", session)
         return self._caller.job("recording#replay", session, on_progress=on_progress, sources=sources)
+
+    def backfill(
+        self,
+        files: StrPath | Iterable[StrPath],
+        *,
+        dry_run: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> reports.Backfilled:
+        """Replays past transcripts, oldest first. One that is unchanged since it was taken in is not read."""
+        paths = [Path(files)] if isinstance(files, str | PathLike) else map(Path, files)
+        sources = [Source.of(path, path.name) for path in paths]
+        return self._caller.job("recording#backfill", bool(dry_run), on_progress=on_progress, sources=sources)
+
+    def record_commits(
+        self, commits: Commit | Iterable[Commit] | str | bytes, *, dry_run: bool = False, follow: bool = False
+    ) -> reports.CommitsRecorded:
+        """Makes cards of commits, given newest first. `follow` leaves out those older than the memory."""
+        request = json_fields(dry_run=bool(dry_run), follow=bool(follow))
+        return self._caller.call("recording#record-commits", lines(commits), request)
 
     def hook(
         self, client: str, payload: str | Mapping[str, object], *, on_progress: OnProgress | None = None
@@ -279,14 +309,14 @@ class Memwit:
     def list(
         self,
         *,
-        kind: Literal["fact", "session"] = "fact",
+        kind: Literal["fact", "session", "commit"] = "fact",
         limit: int | None = None,
         cursor: str | None = None,
         origin: str | None = None,
         session: str | None = None,
         branch: str | None = None,
     ) -> reports.Listing:
-        """One page of the facts in force, or of the sessions' cards, newest first."""
+        """One page of the facts in force, or of the sessions' or commits' cards, newest first."""
         request = json_fields(
             kind=kind, limit=limit, cursor=cursor, origin=origin, session=session, branch=branch
         )

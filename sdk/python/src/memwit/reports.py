@@ -134,6 +134,28 @@ class Replayed(Report):
     agent: str | None
 
 
+class Backfilled(Report):
+    dry_run: bool
+    #: This counts the sessions that gained events, without subagents'.
+    sessions: int
+    #: This counts the files with nothing new.
+    known: int
+    recorded: int
+    remembered: int
+    left: list[Left]
+
+
+class CommitsRecorded(Report):
+    dry_run: bool
+    #: This counts the new cards.
+    commits: int
+    known: int
+    #: This counts merges, fixups and bots' bumps.
+    noise: int
+    #: This counts the commits that `follow` left out.
+    earlier: int
+
+
 class Hooked(Report):
     #: The exact text to print for the client.
     output: str
@@ -289,6 +311,16 @@ class Card(TypedDict):
     open: list[str]
 
 
+class CommitCard(TypedDict):
+    hash: str
+    author: str | None
+    subject: str
+    body: str | None
+    files: list[str]
+    #: This counts the files that `files` leaves out.
+    more_files: int
+
+
 class Item(Report, _Located):
     #: None for a session, and for a fact that is no longer in force.
     line: int | None
@@ -301,6 +333,8 @@ class Item(Report, _Located):
     history: list[Version]
     #: Only a session has one.
     card: NotRequired[Card]
+    #: Only a commit has one.
+    commit: NotRequired[CommitCard]
 
 
 class Touched(TypedDict):
