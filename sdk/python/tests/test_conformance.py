@@ -14,7 +14,8 @@ import pytest
 from typeguard import CollectionCheckStrategy, check_type
 
 from memwit import Memwit, MemwitError, ModelError, ModelReply
-from memwit._store import Condition, Directory, Failure
+from memwit.stores import Condition, StoreError
+from memwit.stores._checked import Checked
 
 SUITE = Path(__file__).parents[3] / "tests/conformance"
 
@@ -50,14 +51,13 @@ def shown(data):
     return {"hex": data.hex()}
 
 
-def workspace(root):
-    files = {}
-    for file in filter(Path.is_file, root.rglob("*")):
-        path, data = file.relative_to(root).as_posix(), file.read_bytes()
-        inside = re.sub(r"^memory/users/[^/]+/", "", path)
-        if not inside.startswith(("cache/", "state/locks/")):
-            files[path] = shown(data)
-    return files
+def workspace(store):
+    with store.begin() as files:
+        return {
+            entry.path: shown(files.read(entry.path, 0, entry.size).content)
+            for entry in files.list("", True)
+            if not re.sub(r"^memory/users/[^/]+/", "", entry.path).startswith("cache/")
+        }
 
 
 def write(file, data):
@@ -96,9 +96,10 @@ def keywords(call, args):
     return {key.removeprefix("learning-"): value for key, value in args.items()}
 
 
-def run_step(root, case, now, step):
-    for path, data in step.get("write", {}).items():
-        write(root / path, data)
+def run_step(store, meaning_dir, case, now, step):
+    with store.begin() as files:
+        for path, data in step.get("write", {}).items():
+            files.put(path, content(data), Condition("always"))
     requests = []
 
     def model(request):
@@ -118,8 +119,8 @@ def run_step(root, case, now, step):
 
     call, args = step["call"], step.get("args", {})
     clock = FixedClock(datetime.fromisoformat(now))
-    memory = Memwit(root, project_root="/srv/shop", clock=clock, **args.get("options", {}))
-    memory = memory.with_options(meaning_dir=root.with_name("meaning"))
+    memory = Memwit(store, project_root="/srv/shop", clock=clock, **args.get("options", {}))
+    memory = memory.with_options(meaning_dir=meaning_dir)
     if info := case.get("model"):
         memory = memory.with_options(model=model, model_id=info["id"], context_tokens=info["context-tokens"])
     method = getattr(memory, call.replace("-", "_"))
@@ -139,14 +140,14 @@ def run_step(root, case, now, step):
 
 
 @pytest.mark.parametrize("name", sorted(os.listdir(SUITE / "cases")))
-def test_case(name, tmp_path, tmp_path_factory, monkeypatch):
+def test_case(name, store, tmp_path, tmp_path_factory, monkeypatch):
     case, expected = load(f"cases/{name}"), load(f"expected/{name}")
-    root, now = tmp_path / ".memwit", case["now"]
+    now = case["now"]
     for step, outcome in zip(case["steps"], expected["steps"], strict=True):
         monkeypatch.chdir(tmp_path_factory.mktemp("sources"))
         now = step.get("now", now)
-        assert run_step(root, case, now, step) == outcome
-    assert workspace(root) == expected["files"]
+        assert run_step(store, tmp_path / "meaning", case, now, step) == outcome
+    assert workspace(store) == expected["files"]
 
 
 def operate(store, step, seen):
@@ -170,7 +171,7 @@ def operate(store, step, seen):
         case "remove":
             return store.remove(step["path"], only_if)
         case "lock":
-            return store.locks.lock(step["name"], 0)
+            return store.lock(step["name"], 0)
     before, after = getattr(store, step["op"])(step["path"], step["text"].encode(), only_if)
     assert before == (current if seen else None)
     assert after.version not in seen
@@ -178,12 +179,12 @@ def operate(store, step, seen):
     return after.size
 
 
-def test_files(tmp_path):
-    store, versions = Directory(tmp_path / ".memwit"), {}
-    for step in load("files.json"):
-        try:
-            outcome = {"gives": operate(store, step, versions.setdefault(step.get("path"), []))}
-        except Failure as failure:
-            outcome = {"fails": failure.kind}
-        assert outcome.items() <= step.items()
-    store.locks.unlock_all()
+def test_files(store):
+    versions = {}
+    with store.begin() as files:
+        for step in load("files.json"):
+            try:
+                outcome = {"gives": operate(Checked(files), step, versions.setdefault(step.get("path"), []))}
+            except StoreError as failure:
+                outcome = {"fails": failure.kind}
+            assert outcome.items() <= step.items()

@@ -1,16 +1,20 @@
 """What wit/imports.wit asks of a store on a file system, beyond tests/conformance/files.json."""
 
+import errno
+import fcntl
 import os
+import sys
 
 import pytest
 
-from memwit._store import Condition, Directory, Failure
+from memwit.stores import Condition, StoreError
+from memwit.stores._directory.files import DirectoryFiles
 
 ALWAYS = Condition("always")
 
 
 def assert_denied(operation, *args):
-    with pytest.raises(Failure) as raised:
+    with pytest.raises(StoreError) as raised:
         operation(*args)
     assert raised.value.kind == "denied"
 
@@ -24,7 +28,7 @@ def test_links_and_special_files_are_refused_and_not_listed(tmp_path):
         (root / name).symlink_to(outside / target)
     (tmp_path / "alias").symlink_to(root)
     os.mkfifo(root / "fifo")
-    store = Directory(root)
+    store = DirectoryFiles(root)
 
     for path in ("folder/real.md", "link.md", "dangling.md", "fifo"):
         assert_denied(store.stat, path)
@@ -36,13 +40,13 @@ def test_links_and_special_files_are_refused_and_not_listed(tmp_path):
         assert_denied(store.remove, path, ALWAYS)
     assert_denied(store.list, "folder", True)
     assert_denied(store.locks.lock, "write", 0)
-    assert_denied(Directory(tmp_path / "alias").stat, "real.md")
+    assert_denied(DirectoryFiles(tmp_path / "alias").stat, "real.md")
     assert [entry.path for entry in store.list("", True)] == ["real.md"]
     assert {file.name: file.read_text() for file in outside.iterdir()} == {"real.md": "real"}
 
 
 def test_a_put_keeps_the_mode_respects_read_only_and_leaves_no_litter(tmp_path):
-    store, file = Directory(tmp_path), tmp_path / "a.md"
+    store, file = DirectoryFiles(tmp_path), tmp_path / "a.md"
     descriptors = len(os.listdir("/dev/fd"))
     store.put("a.md", b"new", Condition("absent"))
     file.chmod(0o600)
@@ -56,7 +60,11 @@ def test_a_put_keeps_the_mode_respects_read_only_and_leaves_no_litter(tmp_path):
 
 
 def test_a_lock_excludes_and_its_taker_removes_only_what_dead_writers_left(tmp_path):
-    one, other, folder = Directory(tmp_path).locks, Directory(tmp_path).locks, tmp_path / "state/locks"
+    one, other, folder = (
+        DirectoryFiles(tmp_path).locks,
+        DirectoryFiles(tmp_path).locks,
+        tmp_path / "state/locks",
+    )
     with other.temporary() as (_, name, _):
         (folder / "put.tmp-dead").touch()
         assert one.lock("write", 0)
@@ -72,8 +80,9 @@ def test_a_lock_excludes_and_its_taker_removes_only_what_dead_writers_left(tmp_p
     ("at", "expected"), [("", [2, 1, 2, 2, 1]), ("cache/", [0] * 5), ("memory/users/u/cache/", [0] * 5)]
 )
 def test_every_change_is_synced_with_its_folder_except_in_a_cache(at, expected, tmp_path, monkeypatch):
-    store, synced = Directory(tmp_path), []
+    store, synced = DirectoryFiles(tmp_path), []
     store.put("first", b"", ALWAYS)
+    monkeypatch.setattr(sys, "platform", "linux")
     for name in ("fsync", "fdatasync"):
         monkeypatch.setattr(os, name, synced.append, raising=False)
 
@@ -89,3 +98,37 @@ def test_every_change_is_synced_with_its_folder_except_in_a_cache(at, expected, 
         syncs(store.rename, f"{at}b", f"{at}c"),
         syncs(store.remove, f"{at}c"),
     ]
+
+
+def test_macos_gets_a_full_sync_or_where_it_has_none_a_plain_one(tmp_path, monkeypatch):
+    store, synced, error = DirectoryFiles(tmp_path), [], None
+
+    def control(_fd, command):
+        if error:
+            raise OSError(error, os.strerror(error))
+        synced.append(command)
+
+    store.put("a", b"", ALWAYS)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", "full", raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    monkeypatch.setattr(os, "fsync", lambda _fd: synced.append("plain"))
+    store.put("a", b"x", ALWAYS)
+    store.append("a", b"x", ALWAYS)
+    error = errno.ENOTSUP
+    store.append("a", b"x", ALWAYS)
+    assert synced == ["full", "full", "full", "plain"]
+    error = errno.EIO
+    with pytest.raises(StoreError):
+        store.append("a", b"x", ALWAYS)
+
+
+def test_a_users_folders_go_with_their_last_file(tmp_path):
+    store, paths = DirectoryFiles(tmp_path), ["memory/users/ann/log/a", "memory/users/ann/b", "log/c"]
+    for path in paths:
+        store.put(path, b"x", ALWAYS)
+    store.remove(paths[0], ALWAYS)
+    assert os.listdir(tmp_path / "memory/users/ann") == ["b"]
+    for path in paths[1:]:
+        store.remove(path, ALWAYS)
+    assert os.listdir(tmp_path / "memory/users") == os.listdir(tmp_path / "log") == []

@@ -16,8 +16,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from memwit import AsyncMemwit, Memwit, MemwitError, ModelReply
-from memwit._store import Directory
 from memwit._values import chunks
+from memwit.stores import DirectoryStore
 
 SUMMARY = "## Decisions\n- Use pnpm, not npm\n"
 
@@ -35,9 +35,8 @@ def memory(tmp_path):
 
 
 def await_unlock(root, name):
-    locks = Directory(root).locks
-    assert locks.lock(name, 20_000)
-    locks.unlock_all()
+    with DirectoryStore(root).begin() as files:
+        assert files.lock(name, 20_000)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +207,7 @@ def test_many_models_wait_at_once_and_may_use_memory_themselves(tmp_path):
             return f"## Decisions\n- {(await memory.recall('pnpm'))['hits'][0]['text']}\n"
 
         workspace(root)
-        memory = AsyncMemwit(root, model=model)
+        memory = AsyncMemwit(root, model=model, max_workers=8)
         return (await memory.compress())["action"]
 
     async def main():
@@ -219,7 +218,34 @@ def test_many_models_wait_at_once_and_may_use_memory_themselves(tmp_path):
 
 
 def test_the_async_class_has_every_method():
-    assert {name for name in vars(Memwit) if name[0] != "_"} <= vars(AsyncMemwit).keys()
+    assert {name for name in dir(Memwit) if name[0] != "_"} <= vars(AsyncMemwit).keys()
+
+
+def test_calls_beyond_max_workers_wait_and_one_that_is_cancelled_there_never_runs(memory, tmp_path):
+    threads = set()
+
+    class Clock:
+        def now(self):
+            threads.add(threading.current_thread())
+            return 0
+
+        def utc_offset(self, _at):
+            return 0
+
+    async def main():
+        copies = [AsyncMemwit(tmp_path, clock=Clock(), max_workers=3) for _ in range(20)]
+        with DirectoryStore(tmp_path).begin() as files:
+            assert files.lock("write", 0)
+            calls = [asyncio.create_task(it.remember(f"Fact {n}")) for n, it in enumerate(copies)]
+            await asyncio.sleep(0.1)
+            calls[10].cancel()
+            await asyncio.wait([calls.pop(10)])
+        await asyncio.gather(*calls)
+
+    asyncio.run(main())
+    assert len(threads) == 3
+    kept = {item["text"] for item in memory.list()["items"]}
+    assert {f"Fact {n}" for n in range(20)} - kept == {"Fact 10"}
 
 
 def test_threads_share_one_workspace(memory):

@@ -3,9 +3,10 @@ from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
-from ._caller import Options, StrPath
+from ._location import Location
 from ._memwit import Memwit
-from ._threads import Waiter, spawn, this_thread
+from ._options import Options
+from ._threads import Waiter, submit, this_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,7 +24,7 @@ def _awaitable(
             return method(self._blocking, *args, **kwargs)
 
         try:
-            return await asyncio.wrap_future(spawn(work))
+            return await asyncio.wrap_future(submit(work, self._blocking._caller.max_workers))
         finally:
             waiting.gone.set_result(None)
 
@@ -36,13 +37,13 @@ class AsyncMemwit:
     Cancelling a task cancels its model call, and ends its job after the current step.
     """
 
-    def __init__(self, dir: StrPath, **options: Unpack[Options]) -> None:
+    def __init__(self, dir: Location, **options: Unpack[Options]) -> None:
         self._blocking = Memwit(dir, **options)
 
     def with_options(self, **options: Unpack[Options]) -> "AsyncMemwit":
         """The same workspace with some options changed, such as for another user."""
         caller = self._blocking._caller
-        return AsyncMemwit(caller.dir, **(caller.options | options))
+        return AsyncMemwit(caller.store, **(caller.options | options))
 
     init = _awaitable(Memwit.init)
     status = _awaitable(Memwit.status)

@@ -13,9 +13,9 @@ from typing import Any, ParamSpec, Protocol
 from wasmtime.component import Record, Variant
 
 from ._model import Model, ModelError, ModelRequest, complete
-from ._store import Condition, Directory, Entry, Failure
 from ._threads import Waiter
 from ._values import chunks, record, well_formed
+from .stores import Condition, Entry, Files, StoreError
 
 P = ParamSpec("P")
 
@@ -46,7 +46,7 @@ def _result(tagged: bool) -> Callable[[Callable[P, object]], Callable[P, object]
         def call(*args: P.args, **kwargs: P.kwargs) -> object:
             try:
                 tag, value = "ok", function(*args, **kwargs)
-            except (Failure, ModelError) as failure:
+            except (StoreError, ModelError) as failure:
                 tag, value = "err", record(kind=failure.kind, message=well_formed(failure.message))
             return Variant(tag, value) if tagged else value
 
@@ -56,7 +56,7 @@ def _result(tagged: bool) -> Callable[[Callable[P, object]], Callable[P, object]
 
 
 def _entry(entry: Entry) -> Record:
-    return record(**vars(entry))
+    return record(path=entry.path, size=entry.size, modified=entry.modified, version=entry.version)
 
 
 def _written(before: str | None, after: Entry) -> Record:
@@ -68,22 +68,24 @@ def _bytes(chunk: str | bytes) -> bytes:
 
 
 def _condition(only_if: Variant) -> Condition:
-    return Condition(only_if.tag, only_if.payload)
+    if only_if.tag == "version":
+        return Condition("version", only_if.payload)
+    return Condition("absent" if only_if.tag == "absent" else "always")
 
 
 @dataclass
 class Imports:
     """What one call of an export may reach."""
 
-    store: Directory
-    meaning: Directory
+    store: Files
+    meaning: Files
     clock: Clock
     llm: Model | None
     model_id: str
     context_tokens: int
     waiter: Waiter
 
-    def _holder(self, path: str) -> Directory:
+    def _holder(self, path: str) -> Files:
         return self.meaning if path.startswith(_MEANING) else self.store
 
     @_result(tagged=True)
@@ -118,10 +120,10 @@ class Imports:
 
     @_result(tagged=False)
     def lock(self, name: str, wait_ms: int) -> bool:
-        return self.store.locks.lock(name, wait_ms)
+        return bool(self.store.lock(name, wait_ms))
 
     def unlock(self, name: str) -> None:
-        self.store.locks.unlock(name)
+        self.store.unlock(name)
 
     def now(self) -> int:
         return int(self.clock.now())

@@ -11,20 +11,21 @@ from tempfile import TemporaryDirectory
 from ._errors import MemwitError
 from ._sources import Source
 from .reports import MeaningInstalled
+from .stores import DirectoryStore
 
 _HUB = "https://huggingface.co"
 _TIMEOUT_SECONDS = 60
 _STEP_BYTES = 256 << 10
 
 
-def meaning_folder(chosen: str | os.PathLike[str] | None) -> Path:
+def meaning_store(chosen: str | os.PathLike[str] | None) -> DirectoryStore:
     """The folder that every host uses for this user, unless one was `chosen`."""
     data = os.environ.get("XDG_DATA_HOME", "")
     if sys.platform == "darwin":
         data = os.path.expanduser("~/Library/Application Support")
     elif not os.path.isabs(data):
         data = os.path.expanduser("~/.local/share")
-    return Path(os.path.abspath(chosen or os.environ.get("MEMWIT_MEANING_DIR") or f"{data}/memwit/meaning"))
+    return DirectoryStore(chosen or os.environ.get("MEMWIT_MEANING_DIR") or f"{data}/memwit/meaning")
 
 
 @dataclass(frozen=True)

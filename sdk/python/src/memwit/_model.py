@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 
 from wasmtime.component import Record
 
-from ._threads import Waiter, background_loop, spawn
+from ._threads import Waiter, background_loop, inside_model, spawn
 from ._values import record, well_formed
 
 Stop = Literal["complete", "cut-off", "refused", "other"]
@@ -81,15 +81,20 @@ def complete(
             kind: FailureKind = "timeout" if isinstance(error, TimeoutError) else "other"
             raise ModelError(kind, f"{type(error).__name__}: {error}") from error
 
+    def ask() -> object:
+        inside_model.set(True)
+        return model(request)
+
     waiter.check()
     # A function cannot be stopped, so one that is late is left behind on its thread.
-    answer = outcome(spawn(lambda: model(request), daemon=True))
+    answer = outcome(spawn(ask, daemon=True))
     if inspect.isawaitable(answer):
         answer = outcome(asyncio.run_coroutine_threadsafe(_awaited(answer), waiter.loop or background_loop()))
     return _reply(answer, model_id, now() - began)
 
 
 async def _awaited(answer: Awaitable[object]) -> object:
+    inside_model.set(True)
     return await answer
 
 

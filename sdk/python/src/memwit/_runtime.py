@@ -102,11 +102,8 @@ def _serve(name: str, _context: object, *args: object) -> object:
 def run(export: str, args: list[object], imports: Imports, limits: Limits) -> Any:
     """The answer of `interface#function`. Never call it on the main thread: Ctrl-C would be raised
     inside a callback from native code, which cannot pass it on."""
-    try:
-        with _inside:
-            answer = _call(export, args, imports, limits)
-    finally:
-        imports.store.locks.unlock_all()
+    with _inside:
+        answer = _call(export, args, imports, limits)
     if isinstance(answer, str) or (isinstance(answer, Variant) and answer.tag == "ok"):
         return getattr(answer, "payload", answer)
     error: Any = getattr(answer, "payload", answer)

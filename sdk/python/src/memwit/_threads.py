@@ -5,7 +5,7 @@ import contextvars
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
@@ -39,7 +39,7 @@ this_thread = _ThisThread()
 
 
 def spawn(work: Callable[[], T], daemon: bool = False) -> Future[T]:
-    """Runs `work` on a new thread. A pool could fill up with calls whose models need the pool."""
+    """Runs `work` on a new thread."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -53,6 +53,24 @@ def spawn(work: Callable[[], T], daemon: bool = False) -> Future[T]:
     return future
 
 
+#: This is true in a model, and in the tasks and threads that inherit its context.
+inside_model = contextvars.ContextVar("inside_model", default=False)
+
+
+def submit(work: Callable[[], T], max_workers: int) -> Future[T]:
+    """Runs `work` once a worker is free. A model's own call does not wait, since every worker may be
+    waiting for a model."""
+    if inside_model.get():
+        return spawn(work)
+    return _workers(max_workers).submit(contextvars.copy_context().run, work)
+
+
+@cache
+def _workers(most: int) -> ThreadPoolExecutor:
+    """The whole process shares these, so the cap holds for a program that makes an object a request."""
+    return ThreadPoolExecutor(most, thread_name_prefix="memwit")
+
+
 @cache
 def background_loop() -> asyncio.AbstractEventLoop:
     """For an asynchronous model of a blocking caller. One loop, as a client's connections belong to one."""
@@ -62,3 +80,4 @@ def background_loop() -> asyncio.AbstractEventLoop:
 
 
 os.register_at_fork(after_in_child=background_loop.cache_clear)
+os.register_at_fork(after_in_child=_workers.cache_clear)

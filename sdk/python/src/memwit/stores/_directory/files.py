@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .folder import closing, created, existing, find, open_file, sync_folder
+from .._interface import Condition, Entry, Excerpt, StoreError, Written, not_found
+from .._paths import is_durable, is_path
+from .folder import closing, created, existing, find, open_file
 from .locks import Locks
-from .rules import Condition, Entry, Failure, guarded, is_durable, is_path, split
+from .system import guarded, sync, sync_folder
 
+_USERS = "memory/users/"
 _CREATION = {"always": os.O_CREAT, "absent": os.O_CREAT | os.O_EXCL, "version": 0}
 
 
-class Directory:
-    """One call's access to a workspace. Writes answer with the version before and the entry after."""
+class DirectoryFiles:
+    """This is one call's access to a workspace in a folder."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -23,11 +26,9 @@ class Directory:
     def stat(self, path: str) -> Entry | None:
         with guarded(path):
             stats = self._find(path)
-        return Entry.of(path, stats) if stats else None
+        return _entry(path, stats) if stats else None
 
     def list(self, folder: str, recursive: bool) -> list[Entry]:
-        if folder:
-            split(folder)
         entries = []
         folders = [folder]
         for parent in folders:
@@ -38,25 +39,25 @@ class Directory:
                     with suppress(FileNotFoundError):
                         stats = os.lstat(name, dir_fd=fd)
                         if stat.S_ISREG(stats.st_mode):
-                            entries.append(Entry.of(path, stats))
+                            entries.append(_entry(path, stats))
                         elif stat.S_ISDIR(stats.st_mode) and recursive:
                             folders.append(path)
         return entries
 
-    def read(self, path: str, offset: int, length: int) -> tuple[bytes, Entry]:
+    def read(self, path: str, offset: int, length: int) -> Excerpt:
         with self._file(path) as (folder, name), open(open_file(folder, name, os.O_RDONLY), "rb") as file:
-            entry = Entry.of(path, os.fstat(file.fileno()))
+            entry = _entry(path, os.fstat(file.fileno()))
             if offset >= entry.size:
-                return b"", entry
+                return Excerpt(b"", entry)
             file.seek(offset)
-            return file.read(min(length, entry.size - offset)), entry
+            return Excerpt(file.read(min(length, entry.size - offset)), entry)
 
-    def put(self, path: str, data: bytes, only_if: Condition) -> tuple[str | None, Entry]:
-        (parent, name), durable = split(path), is_durable(path)
+    def put(self, path: str, data: bytes, only_if: Condition) -> Written:
+        (parent, name), durable = _split(path), is_durable(path)
         with guarded(path):
-            only_if.check(path, old := self._find(path))
+            _check(only_if, path, old := self._find(path))
             if old and not old.st_mode & 0o222:
-                raise Failure("denied", f"{path} is read-only")
+                raise StoreError("denied", f"{path} is read-only")
             with created(self._root, parent, durable) as folder, self.locks.temporary() as (locks, new, fd):
                 if old:
                     with _if_supported():
@@ -66,41 +67,41 @@ class Directory:
                 with _if_supported():
                     os.utime(fd, ns=(time.time_ns(), time.time_ns()))
                 if durable:
-                    os.fsync(fd)
+                    sync(fd)
 
-                before = only_if.check(path, find(folder, name))
+                before = _check(only_if, path, find(folder, name))
                 _move(locks, new, folder, name, replace=only_if.tag != "absent")
-                after = Entry.of(path, os.fstat(fd))
+                after = _entry(path, os.fstat(fd))
                 if durable:
                     sync_folder(folder)
-                return before, after
+                return Written(before, after)
 
-    def append(self, path: str, data: bytes, only_if: Condition) -> tuple[str | None, Entry]:
-        (parent, name), durable = split(path), is_durable(path)
+    def append(self, path: str, data: bytes, only_if: Condition) -> Written:
+        (parent, name), durable = _split(path), is_durable(path)
         flags = os.O_WRONLY | os.O_APPEND | _CREATION[only_if.tag]
         with guarded(path):
-            existed = only_if.check(path, self._find(path)) is not None
+            existed = _check(only_if, path, self._find(path)) is not None
             with (
                 created(self._root, parent, durable) as folder,
                 closing(open_file(folder, name, flags)) as fd,
             ):
                 old = os.fstat(fd)
                 extended = only_if.tag != "absent" and (existed or old.st_size > 0)
-                before = only_if.check(path, old if extended else None)
+                before = _check(only_if, path, old if extended else None)
                 _write(fd, data)
-                after = Entry.of(path, os.fstat(fd))
+                after = _entry(path, os.fstat(fd))
                 if durable:
-                    getattr(os, "fdatasync", os.fsync)(fd)
+                    sync(fd, data_only=True)
                     # An empty file is new, or was left by a writer that died before it synced the folder.
                     if old.st_size == 0:
                         sync_folder(folder)
-                return before, after
+                return Written(before, after)
 
     def rename(self, path: str, target: str, only_if: Condition) -> None:
-        parent, new_name = split(target)
+        parent, new_name = _split(target)
         with self._file(path) as (source, name), created(self._root, parent, is_durable(target)) as folder:
-            Condition("absent").check(target, find(folder, new_name))
-            only_if.check(path, find(source, name))
+            _check(Condition("absent"), target, find(folder, new_name))
+            _check(only_if, path, find(source, name))
             os.rename(name, new_name, src_dir_fd=source, dst_dir_fd=folder)
             if is_durable(path) or is_durable(target):
                 sync_folder(folder)
@@ -108,24 +109,58 @@ class Directory:
 
     def remove(self, path: str, only_if: Condition) -> None:
         with self._file(path) as (folder, name):
-            only_if.check(path, find(folder, name))
+            _check(only_if, path, find(folder, name))
             os.unlink(name, dir_fd=folder)
             if is_durable(path):
                 sync_folder(folder)
+        self._prune(_split(path)[0])
+
+    def lock(self, name: str, wait_ms: int) -> bool:
+        return self.locks.lock(name, wait_ms)
+
+    def unlock(self, name: str) -> None:
+        self.locks.unlock(name)
+
+    def _prune(self, folder: str) -> None:
+        """Removes the folders of a user that have become empty, whose names would outlast an erasure."""
+        with suppress(OSError, StoreError):
+            while folder.startswith(_USERS):
+                folder, name = _split(folder)
+                with existing(self._root, folder) as parent:
+                    if parent is None:
+                        return
+                    os.rmdir(name, dir_fd=parent)
 
     def _find(self, path: str) -> os.stat_result | None:
-        parent, name = split(path)
+        parent, name = _split(path)
         with existing(self._root, parent) as folder:
             return find(folder, name)
 
     @contextmanager
     def _file(self, path: str) -> Iterator[tuple[int, str]]:
         """The folder and name of a file that must exist."""
-        parent, name = split(path)
+        parent, name = _split(path)
         with guarded(path), existing(self._root, parent) as folder:
             if folder is None or find(folder, name) is None:
-                raise Failure("not-found", f"{path} does not exist")
+                raise not_found(path)
             yield folder, name
+
+
+def _split(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder, name
+
+
+def _entry(path: str, stats: os.stat_result) -> Entry:
+    version = f"{stats.st_ino}-{stats.st_size}-{stats.st_mtime_ns}-{stats.st_ctime_ns}"
+    return Entry(path, stats.st_size, stats.st_mtime_ns // 1_000_000, version)
+
+
+def _check(only_if: Condition, path: str, stats: os.stat_result | None) -> str | None:
+    """Gives the file's version, if the condition holds."""
+    version = _entry(path, stats).version if stats else None
+    only_if.check(path, version)
+    return version
 
 
 def _write(fd: int, data: bytes) -> None:

@@ -1,13 +1,13 @@
 """Reaching folders and files one name at a time, so that no symbolic link is followed."""
 
-import errno
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .rules import Failure
+from .._interface import StoreError
+from .system import sync_folder
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
@@ -55,7 +55,7 @@ def created(root: Path, folder: str, durable: bool) -> Iterator[int]:
         _make_root(root)
     with existing(root, folder) as fd:
         if fd is None:
-            raise Failure("denied", f"{folder} is not a folder; move it away")
+            raise StoreError("denied", f"{folder} is not a folder; move it away")
         yield fd
 
 
@@ -79,15 +79,6 @@ def open_file(folder: int, name: str, flags: int) -> int:
         os.close(fd)
         raise _irregular(name, stats, "regular file")
     return fd
-
-
-def sync_folder(fd: int) -> None:
-    try:
-        os.fsync(fd)
-    except OSError as error:
-        # Some shared file systems cannot sync a folder.
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-            raise
 
 
 def _enter(parent: int | None, name: str) -> int | None:
@@ -114,9 +105,9 @@ def _make_root(root: Path) -> None:
             sync_folder(parent)
 
 
-def _irregular(name: str, stats: os.stat_result, wanted: str) -> Failure:
+def _irregular(name: str, stats: os.stat_result, wanted: str) -> StoreError:
     if stat.S_ISLNK(stats.st_mode):
         why = "is a symbolic link, which memwit never follows; put the real thing in its place"
     else:
         why = f"is not a {wanted}; move it away"
-    return Failure("denied", f"{name} {why}")
+    return StoreError("denied", f"{name} {why}")

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from .._interface import StoreError
 from .folder import closing, created, open_file
-from .rules import Failure, guarded, is_lock_name
+from .system import guarded
 
 _FOLDER = "state/locks"
 _GUARD = "put.guard"
@@ -27,14 +28,14 @@ class Locks:
         self._held: dict[str, int] = {}
 
     def lock(self, name: str, wait_ms: int) -> bool:
-        if not is_lock_name(name):
-            raise Failure("invalid-path", "that is not a valid name for a lock")
         with guarded(f"{_FOLDER}/{name}"), created(self._root, _FOLDER, durable=True) as folder:
             if not self._take(folder, name, fcntl.LOCK_EX, wait_ms):
                 return False
-            # Tidying up is never worth failing a write for.
-            with suppress(OSError, Failure):
-                self._sweep(folder)
+            # The folder grows with the users, so their own locks do not pay for listing it.
+            if name == "write":
+                # Tidying up is never worth failing a write for.
+                with suppress(OSError, StoreError):
+                    self._sweep(folder)
             return True
 
     def unlock(self, name: str) -> None:
@@ -52,7 +53,7 @@ class Locks:
         """Lends a new file, as folder, name and descriptor. It is removed unless it has been moved."""
         with created(self._root, _FOLDER, durable=True) as folder:
             if not self._take(folder, _GUARD, fcntl.LOCK_SH, _GUARD_WAIT_MS):
-                raise Failure("other", f"{_FOLDER}/{_GUARD} stays locked")
+                raise StoreError("other", f"{_FOLDER}/{_GUARD} stays locked")
             name = _TEMPORARY + secrets.token_hex(8)
             try:
                 with closing(open_file(folder, name, os.O_WRONLY | os.O_CREAT | os.O_EXCL)) as fd:

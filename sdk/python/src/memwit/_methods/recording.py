@@ -1,0 +1,61 @@
+"""What happened in a session, and in the project before memwit."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+
+from .. import reports
+from .._caller import Caller, OnProgress
+from .._location import StrPath
+from .._sources import Source, transcripts
+from .._values import json_fields, lines, optional_text, to_json
+from .._values import text as checked
+from ..inputs import Commit, Event
+
+
+class Recording:
+    _caller: Caller
+
+    def record(self, session: str, events: Event | Iterable[Event] | str | bytes) -> reports.Receipt:
+        """Appends one event, several, or JSON lines. If any is malformed, none is stored."""
+        return self._caller.call("recording#record", checked("session", session), lines(events))
+
+    def replay(
+        self, file: StrPath, *, session: str | None = None, on_progress: OnProgress | None = None
+    ) -> reports.Replayed:
+        """Runs an events file or an agent's transcript through the whole loop, at its own times."""
+        sources = [Source.of(Path(file), Path(file).name)]
+        session = optional_text("session", session)
+        return self._caller.job("recording#replay", session, on_progress=on_progress, sources=sources)
+
+    def backfill(
+        self,
+        files: StrPath | Iterable[StrPath],
+        *,
+        dry_run: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> reports.Backfilled:
+        """Replays past transcripts, oldest first. One that is unchanged since it was taken in is not read."""
+        paths = [Path(files)] if isinstance(files, str | PathLike) else map(Path, files)
+        sources = [Source.of(path, path.name) for path in paths]
+        return self._caller.job("recording#backfill", bool(dry_run), on_progress=on_progress, sources=sources)
+
+    def record_commits(
+        self, commits: Commit | Iterable[Commit] | str | bytes, *, dry_run: bool = False, follow: bool = False
+    ) -> reports.CommitsRecorded:
+        """Makes cards of commits, given newest first. `follow` leaves out those older than the memory."""
+        request = json_fields(dry_run=bool(dry_run), follow=bool(follow))
+        return self._caller.call("recording#record-commits", lines(commits), request)
+
+    def hook(
+        self, client: str, payload: str | Mapping[str, object], *, on_progress: OnProgress | None = None
+    ) -> reports.Hooked:
+        """Handles one hook call of `claude-code`, `codex` or `gemini`, and reads the transcripts it names."""
+        sent = checked("payload", payload) if isinstance(payload, str) else to_json(payload)
+        return self._caller.job(
+            "recording#hook",
+            checked("client", client),
+            sent,
+            on_progress=on_progress,
+            sources=transcripts(sent),
+        )

@@ -1,0 +1,91 @@
+"""Getting memory back, and getting rid of it."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from .. import reports
+from .._caller import Caller
+from .._values import json_fields, optional_text, texts
+from .._values import text as checked
+
+
+class Retrieval:
+    _caller: Caller
+
+    def context(
+        self,
+        *,
+        session: str | None = None,
+        query: str | None = None,
+        budget: int | None = None,
+        moment: str | None = None,
+    ) -> reports.Briefing:
+        """What the next prompt should carry, with a session's state and a query's best hits if given.
+
+        With a `moment` it gives only what `session` is to be told now, and notes it so that nothing comes
+        twice: `start`, `resume`, or with the text in `query`, `prompt`, `failure` or `file`.
+        """
+        return self._caller.call(
+            "retrieval#context", json_fields(session=session, query=query, budget=budget, moment=moment)
+        )
+
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int | None = None,
+        agent: str | None = None,
+        session: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        kind: str | None = None,
+        origin: str | None = None,
+        branch: str | None = None,
+        file: str | None = None,
+    ) -> reports.Found:
+        """Ranked search of everything. The query is plain text; `since` and `until` are included."""
+        request = json_fields(
+            limit=limit,
+            agent=agent,
+            session=session,
+            since=since,
+            until=until,
+            kind=kind,
+            origin=origin,
+            branch=branch,
+            file=file,
+        )
+        return self._caller.call("retrieval#recall", checked("query", query), request)
+
+    def show(self, id: str) -> reports.Item:
+        """One item in full with its history, or the card of the session with this name."""
+        return self._caller.call("retrieval#show", checked("id", id))
+
+    def forget(self, id: str, *, purge: bool = False) -> reports.Forgotten:
+        """Takes an item out of memory. `purge` also erases its text from every file."""
+        return self._caller.call("retrieval#forget", checked("id", id), bool(purge))
+
+    def forget_many(
+        self,
+        ids: str | Iterable[str] = (),
+        *,
+        sessions: str | Iterable[str] = (),
+        value: str | None = None,
+        purge: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> reports.ForgottenMany:
+        """Takes many items, whole sessions or a literal `value` out of memory.
+
+        A `value` is erased wherever it stands, and implies `purge`. `dry_run` reports what would
+        change, and `force` allows a sweeping purge.
+        """
+        request = json_fields(
+            ids=texts("ids", ids),
+            sessions=texts("sessions", sessions),
+            value=optional_text("value", value),
+            purge=bool(purge),
+            dry_run=bool(dry_run),
+            force=bool(force),
+        )
+        return self._caller.call("retrieval#forget-many", request)

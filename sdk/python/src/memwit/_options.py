@@ -1,0 +1,94 @@
+"""The options of `Memwit`, and those of them that the component is told."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from ._imports import Clock
+from ._location import StrPath
+from ._model import Model
+from ._values import json_fields
+from .inputs import GlobalFact
+from .stores import DirectoryStore, Store
+
+
+class Options(TypedDict, total=False):
+    #: Write only in this user's folder; read it and shared memory.
+    user: str | None
+    #: The agent of events that name none, and the one whose memory `context` carries.
+    agent: str | None
+    #: For titles. Default: the name of `project_root`.
+    project_name: str | None
+    #: Recorded paths are made relative to it. Default: the parent of the workspace's folder, if it has one.
+    project_root: StrPath | None
+    #: This is put on a person's messages that name no branch, and its cards come first.
+    branch: str | None
+    #: This is put on a person's messages that name nobody.
+    person: str | None
+    #: Set this if an agent is calling, so that its facts are not taken for a person's word.
+    caller_is_agent: bool | None
+    #: Where the caller is, from `project_root`.
+    folder: str | None
+    #: Set this if what the caller remembers is to stay out of git until it is shared.
+    keep_private: bool | None
+    #: Inside a git repository, any text that tells this clone from all others.
+    clone_id: str | None
+    #: Set this if the clone may hold other people's commits.
+    has_remote: bool | None
+    #: With no model, this lets `hook` give the agent itself the silent turn.
+    agent_turn: bool | None
+    #: Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise.
+    max_calls_per_day: int | None
+    max_tokens_per_day: int | None
+    #: What matches one is masked as a secret. Each is a regular expression without groups or `|`.
+    secret_patterns: list[str] | tuple[str, ...] | None
+    #: These cap the model use of all users together.
+    max_total_calls_per_day: int | None
+    max_total_tokens_per_day: int | None
+    #: This says what kind of agent the memory serves. The default is `coding`.
+    profile: Literal["coding", "conversation"] | None
+    #: This is added to the prompt of `curate`, to say what is worth keeping.
+    curate_instructions: str | None
+    #: With this, a call that names no `user` is an error, unless it is about the whole workspace.
+    require_user: bool | None
+    #: These are a person's facts from another workspace, which `context` and `list` give too.
+    global_facts: Sequence[GlobalFact] | None
+    #: Without one, summaries are made by extraction.
+    model: Model | None
+    #: The model's label in logs. Default: `custom`.
+    model_id: str | None
+    #: The most tokens that the model's input and output may hold together. Default: 16,000.
+    context_tokens: int | None
+    #: Where the model of search by meaning is kept. Default: `MEMWIT_MEANING_DIR`, or the user's data folder.
+    meaning_dir: StrPath | None
+    #: Instead of the system's.
+    clock: Clock | None
+    #: The running time of one step, without waits for the model or a lock. Default: 30.
+    max_seconds: float
+    #: The component's memory. Default: 512.
+    max_memory_mib: int
+    #: This is how many calls of `AsyncMemwit` run at once, while the others wait. The default is 32.
+    max_workers: int
+
+
+_FOR_THE_HOST = {
+    "model",
+    "model_id",
+    "context_tokens",
+    "meaning_dir",
+    "clock",
+    "max_seconds",
+    "max_memory_mib",
+    "max_workers",
+}
+
+
+def identity(options: Options, store: Store) -> str:
+    """Gives the first argument of every export."""
+    # A misspelt `user` would otherwise write to shared memory.
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"there is no option {min(unknown)!r}")
+    root = options.get("project_root") or (store.dir.parent if isinstance(store, DirectoryStore) else None)
+    name = options.get("project_name") or Path(root or "").name or None
+    told = {key: value for key, value in options.items() if key not in _FOR_THE_HOST}
+    return json_fields(**(told | {"project_name": name, "project_root": root}))
