@@ -1,6 +1,7 @@
 //! One HTTP address that takes and gives JSON: proxies, certificates, and retries within a
 //! deadline.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -22,7 +23,7 @@ const MAX_BODY_BYTES: u64 = 4 << 20;
 pub(super) struct Endpoint {
     /// This is `None` if the base URL is not one, which only a call reports.
     uri: Option<Uri>,
-    headers: Vec<(&'static str, String)>,
+    headers: BTreeMap<String, String>,
     secrets: Vec<String>,
     /// This says how the names of the back end's variables begin, for messages.
     vendor: &'static str,
@@ -38,19 +39,20 @@ impl Endpoint {
         let uri = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
         Self {
             uri,
-            headers: Vec::new(),
+            headers: BTreeMap::new(),
             secrets: Vec::new(),
             vendor,
             agent: OnceLock::new(),
         }
     }
 
-    pub(super) fn header(&mut self, name: &'static str, value: &str) {
-        self.headers.push((name, value.to_owned()));
+    /// Sets a header, whose name is in lower case.
+    pub(super) fn header(&mut self, name: &str, value: &str) {
+        self.headers.insert(name.to_owned(), value.to_owned());
     }
 
     /// Adds a header that ends in a key, which nothing that comes back may then repeat.
-    pub(super) fn key(&mut self, name: &'static str, prefix: &str, key: &str) {
+    pub(super) fn key(&mut self, name: &str, prefix: &str, key: &str) {
         self.header(name, &format!("{prefix}{key}"));
         // Local servers are given stand-ins such as `ollama`, which are ordinary words in a reply.
         if key.len() >= 12 || (key.len() >= 8 && !key.chars().all(char::is_alphabetic)) {
@@ -94,7 +96,7 @@ impl Endpoint {
             };
             let pause = backoff(attempt).max(fault.retry_after.unwrap_or_default());
             let in_time = pause < deadline.saturating_duration_since(Instant::now());
-            if fault.kind != FailureKind::Unavailable || attempt == ATTEMPTS || !in_time {
+            if !fault.is_worth_retrying() || attempt == ATTEMPTS || !in_time {
                 return Err(fault);
             }
             thread::sleep(pause);
@@ -113,7 +115,7 @@ impl Endpoint {
         let left = end.saturating_duration_since(Instant::now());
         let mut request = agent.post(uri).config().timeout_global(Some(left)).build();
         for (name, value) in &self.headers {
-            request = request.header(*name, value);
+            request = request.header(name, value);
         }
         let mut response = request.content_type("application/json").send(body)?;
         let bytes = response
@@ -130,6 +132,7 @@ impl Endpoint {
                 let fault = Fault::answered(status, &String::from_utf8_lossy(&bytes));
                 Err(Fault {
                     retry_after: retry_after(response.headers()),
+                    should_retry: should_retry(response.headers()),
                     ..fault
                 })
             }
@@ -213,6 +216,10 @@ fn proxy(uri: &Uri) -> Result<Option<Proxy>, Failure> {
 fn backoff(attempt: u32) -> Duration {
     let jitter = fastrand::u32(..250);
     FIRST_PAUSE * (1 << (attempt - 1)) * (1000 - jitter) / 1000
+}
+
+fn should_retry(headers: &HeaderMap) -> Option<bool> {
+    headers.get("x-should-retry")?.to_str().ok()?.parse().ok()
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {

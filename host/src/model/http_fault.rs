@@ -1,4 +1,4 @@
-//! What went wrong with one HTTP request. Only `Unavailable` is worth another try.
+//! What went wrong with one HTTP request.
 
 use std::time::Duration;
 
@@ -26,6 +26,8 @@ pub(super) struct Fault {
     /// This is the request's field that the server blames, if it says.
     pub param: String,
     pub retry_after: Option<Duration>,
+    /// This is the server's own word on whether to try again, if it gives one.
+    pub should_retry: Option<bool>,
 }
 
 impl Fault {
@@ -36,6 +38,7 @@ impl Fault {
             said: said.into(),
             param: String::new(),
             retry_after: None,
+            should_retry: None,
         }
     }
 
@@ -66,7 +69,7 @@ impl Fault {
             _ if coded(OUT_OF_CREDIT) => FailureKind::Rejected,
             413 => FailureKind::TooLong,
             _ if complaint::says_too_long(&format!("{codes} {said}")) => FailureKind::TooLong,
-            408 | 429 | 500.. => FailureKind::Unavailable,
+            408 | 409 | 429 | 500.. => FailureKind::Unavailable,
             200 if coded(PASSING) => FailureKind::Unavailable,
             200 if !error.is_null() => FailureKind::Other,
             _ => FailureKind::Rejected,
@@ -82,6 +85,11 @@ impl Fault {
             param,
             ..Self::new(kind, said)
         }
+    }
+
+    pub(super) fn is_worth_retrying(&self) -> bool {
+        self.should_retry
+            .unwrap_or(self.kind == FailureKind::Unavailable)
     }
 
     pub(super) fn objects_to(&self, field: &str) -> bool {
@@ -114,7 +122,7 @@ impl From<ureq::Error> for Fault {
             ),
             Error::Http(_) | Error::BadUri(_) => Self::new(
                 FailureKind::Rejected,
-                "the key or the base URL holds a character that HTTP forbids",
+                "the key, a header or the base URL holds a character that HTTP forbids",
             ),
             Error::Rustls(error) => distrusted(&error),
             Error::Io(error)

@@ -17,8 +17,12 @@ mod http_fault;
 #[cfg(feature = "http")]
 mod openai;
 mod process_tree;
+#[cfg(feature = "http")]
+mod reasoning;
 mod settings;
 pub(crate) mod spec;
+#[cfg(feature = "http")]
+mod truncation;
 
 use std::sync::Arc;
 use std::time::Duration;

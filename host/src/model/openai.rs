@@ -7,16 +7,19 @@ use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
 use super::http_fault::Fault;
-use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason, completion};
+use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason};
+use super::{completion, reasoning, truncation};
 use crate::environment::variable;
 
 const VENDOR_HOST: &str = "api.openai.com";
 const VENDOR_CONTEXT_TOKENS: u32 = 32_000;
 /// This is Ollama's default window on most machines.
 const OTHER_CONTEXT_TOKENS: u32 = 4_096;
-/// A prompt of fewer words fits any server, so a low count of it means something else, such as a
-/// cache.
-const ALWAYS_FITS: usize = 1_024;
+/// A key that belongs to several organisations or projects needs these to say which one pays.
+const ACCOUNT_HEADERS: [(&str, &str); 2] = [
+    ("openai-organization", "OPENAI_ORG_ID"),
+    ("openai-project", "OPENAI_PROJECT_ID"),
+];
 
 pub(super) struct OpenAi {
     name: String,
@@ -43,6 +46,11 @@ impl OpenAi {
         if let Some(key) = &key {
             endpoint.key("authorization", "Bearer ", key);
         }
+        for (header, name) in ACCOUNT_HEADERS {
+            if let Some(id) = variable(name).filter(|_| !settings.has_own_server()) {
+                endpoint.header(header, &id);
+            }
+        }
         let newer_cap = AtomicBool::new(endpoint.host() == VENDOR_HOST);
         Self {
             name: name.to_owned(),
@@ -58,8 +66,7 @@ impl OpenAi {
     }
 
     /// Tries the output cap's other name once if the server objects to the first.
-    fn ask(&self, request: &Request) -> Result<Value, Fault> {
-        let deadline = Instant::now() + request.timeout;
+    fn post(&self, request: &Request, most: u32, deadline: Instant) -> Result<Value, Fault> {
         let cap = |newer| {
             if newer {
                 "max_completion_tokens"
@@ -70,7 +77,7 @@ impl OpenAi {
         let post = |newer| {
             let body = json!({
                 "model": self.name,
-                cap(newer): request.max_output_tokens,
+                cap(newer): most,
                 "messages": [
                     {"role": "system", "content": request.system},
                     {"role": "user", "content": request.user},
@@ -86,34 +93,16 @@ impl OpenAi {
             answer => answer,
         }
     }
-}
 
-impl Model for OpenAi {
-    fn info(&self) -> Info {
-        let usual = if self.is_vendor() {
-            VENDOR_CONTEXT_TOKENS
-        } else {
-            OTHER_CONTEXT_TOKENS
-        };
-        Info {
-            id: format!("openai:{}", self.name),
-            context_tokens: self.settings.context_tokens.unwrap_or(usual),
-        }
-    }
-
-    fn complete(&self, request: &Request) -> Result<Reply, Failure> {
-        if self.is_vendor() && !self.has_key {
-            let message = "there is no key for OpenAI; set OPENAI_API_KEY, or OPENAI_BASE_URL for another server";
-            return Err(Failure::new(FailureKind::Rejected, message));
-        }
+    fn ask(&self, request: &Request, cap: u32, deadline: Instant) -> Result<Reply, Failure> {
         let answer = self
-            .ask(request)
+            .post(request, cap, deadline)
             .map_err(|fault| self.endpoint.failure(fault))?;
 
         let (input_tokens, output_tokens) =
             completion::tokens(&answer["usage"], &["prompt_tokens"], "completion_tokens");
         if let Some(read) =
-            input_tokens.filter(|&read| !self.is_vendor() && was_truncated(request, read))
+            input_tokens.filter(|&read| !self.is_vendor() && truncation::is_shown(request, read))
         {
             let fix = "widen its window (OLLAMA_CONTEXT_LENGTH) or lower `context_tokens`";
             let said = format!("the server read only {read} tokens of the prompt; {fix}");
@@ -136,35 +125,38 @@ impl Model for OpenAi {
         let text = self
             .endpoint
             .without_key(&completion::text(&choice["message"]["content"]));
-        Ok(self.settings.priced(Reply {
+        Ok(Reply {
             stop,
             input_tokens,
             output_tokens,
             ..Reply::new(text)
-        }))
+        })
     }
 }
 
-/// Ollama drops what does not fit its window and answers as if it had read it all. The count gives
-/// it away: it is too low for the text, or it is exactly a window's size.
-fn was_truncated(request: &Request, read: u32) -> bool {
-    let least = fewest_tokens(&request.system) + fewest_tokens(&request.user);
-    least > ALWAYS_FITS
-        && ((read as usize) < least * 3 / 4 || (read >= 2_048 && read.is_power_of_two()))
-}
+impl Model for OpenAi {
+    fn info(&self) -> Info {
+        let usual = if self.is_vendor() {
+            VENDOR_CONTEXT_TOKENS
+        } else {
+            OTHER_CONTEXT_TOKENS
+        };
+        Info {
+            id: format!("openai:{}", self.name),
+            context_tokens: self.settings.context_tokens.unwrap_or(usual),
+        }
+    }
 
-/// Gives a floor for any tokenizer: a token a word, and more in scripts that put no spaces between
-/// words.
-fn fewest_tokens(text: &str) -> usize {
-    text.split_whitespace()
-        .map(|word| {
-            1 + word
-                .chars()
-                .filter(|c| c.len_utf8() > 2 && c.is_alphabetic())
-                .count()
-                / 4
-        })
-        .sum()
+    fn complete(&self, request: &Request) -> Result<Reply, Failure> {
+        if self.is_vendor() && !self.has_key {
+            let message = "there is no key for OpenAI; set OPENAI_API_KEY, or OPENAI_BASE_URL for another server";
+            return Err(Failure::new(FailureKind::Rejected, message));
+        }
+        let deadline = Instant::now() + request.timeout;
+        let ask = |cap| self.ask(request, cap, deadline);
+        let reply = reasoning::with_room(request.max_output_tokens, ask)?;
+        Ok(self.settings.priced(reply))
+    }
 }
 
 #[cfg(test)]

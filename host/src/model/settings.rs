@@ -22,6 +22,12 @@ pub struct Settings {
 
 #[cfg(feature = "http")]
 impl Settings {
+    /// Says whether these settings describe a server whole. The environment's headers are then meant
+    /// for another one.
+    pub(super) fn has_own_server(&self) -> bool {
+        self.base_url.is_some() && self.api_key.is_some()
+    }
+
     pub(super) fn priced(&self, reply: Reply) -> Reply {
         let cost =
             |tokens: Option<u32>, price: Option<f64>| Some(f64::from(tokens?) * price? / 1e6);

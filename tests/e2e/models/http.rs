@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use memwit::model::{self, FailureKind, Request};
+use memwit::model::{self, FailureKind, Request, StopReason};
 use serde_json::json;
 
 use super::{Answer, KEY, StandIn, ask, assert_final, assert_retried, open, request, settings};
@@ -55,6 +55,97 @@ fn waits_as_long_as_retry_after_says() {
         open(spec, &server.url).complete(&request()).unwrap();
         let seen = server.seen();
         assert!(seen[1].at - seen[0].at >= Duration::from_secs(2));
+    });
+}
+
+#[test]
+fn a_conflict_is_retried_and_the_servers_own_word_counts_most() {
+    for_both(|spec| {
+        let told =
+            |status, word| Answer::with_header(status, &format!("x-should-retry: {word}"), "No.");
+        assert_retried(
+            spec,
+            &[
+                Answer::new(409, "Busy."),
+                told(400, "true"),
+                told(503, "perhaps"),
+            ],
+        );
+        assert_final(spec, told(503, "false"), FailureKind::Unavailable, "No.");
+    });
+}
+
+/// A reply that ended early after this many tokens of output, of which only `text` is not reasoning.
+fn cut_off(text: &str, used: u32) -> Answer {
+    Answer::new(
+        200,
+        json!({
+            "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}],
+            "stop_reason": "max_tokens",
+            "choices": [{"finish_reason": "length", "message": {"content": text, "reasoning": "Hm."}}],
+            "usage": {"input_tokens": 1000, "output_tokens": used, "prompt_tokens": 1000, "completion_tokens": used},
+        }),
+    )
+}
+
+#[test]
+fn a_cap_that_reasoning_used_up_is_raised_and_both_requests_are_counted() {
+    for_both(|spec| {
+        for begun in ["", "## Decisions\n- Use"] {
+            let server = StandIn::start([cut_off(begun, 700), Answer::saying("ok")]);
+            let mut settings = settings(&server.url);
+            settings.input_usd_per_million = Some(0.0);
+            settings.output_usd_per_million = Some(10_000.0);
+            let model = model::open(spec, settings).unwrap().unwrap();
+            let reply = model.complete(&request()).unwrap();
+            let caps: Vec<_> = server
+                .seen()
+                .iter()
+                .map(|seen| seen.body["max_tokens"].clone())
+                .collect();
+            assert_eq!(caps, [700, 2_800]);
+            assert_eq!((&*reply.text, reply.stop), ("ok", StopReason::Complete));
+            assert_eq!(
+                (reply.input_tokens, reply.output_tokens, reply.cost_usd),
+                (Some(2_000), Some(900), Some(9.0))
+            );
+        }
+    });
+}
+
+#[test]
+fn a_cut_off_stands_where_a_higher_cap_does_not_help() {
+    for_both(|spec| {
+        let refused = Answer::new(400, "max_tokens is over the context length.");
+        for (why, answers, requests, used) in [
+            (
+                "the text is long",
+                vec![cut_off(&"word ".repeat(700), 700)],
+                1,
+                700,
+            ),
+            ("the window is full", vec![cut_off("", 90)], 1, 90),
+            (
+                "it reasons on",
+                vec![cut_off("", 700), cut_off("", 2_800)],
+                2,
+                3_500,
+            ),
+            (
+                "the server refuses",
+                vec![cut_off("", 700), refused],
+                2,
+                700,
+            ),
+        ] {
+            let (reply, made) = ask(spec, answers);
+            let reply = reply.unwrap();
+            assert_eq!(
+                (reply.stop, made, reply.output_tokens),
+                (StopReason::CutOff, requests, Some(used)),
+                "{why}"
+            );
+        }
     });
 }
 

@@ -261,6 +261,16 @@ fn a_prompt_that_was_silently_cut_is_too_long() {
         ("word ".repeat(6_000), 2_050, true),
         ("word ".repeat(4_000), 4_096, true),
         ("記憶".repeat(10_000), 2_050, true),
+        // Ollama cuts to half its window and a few tokens, whatever the words are like.
+        ("src/a/b_c.rs ".repeat(1_800), 2_050, true),
+        ("src/a/b_c.rs ".repeat(1_800), 2_051, true),
+        ("src/a/b_c.rs ".repeat(3_600), 4_099, true),
+        ("{\"a\":[1,2]},".repeat(900), 1_026, true),
+        // This window is 6,000, and so no power of two.
+        ("host/src/model/endpoint.rs ".repeat(1_500), 3_002, true),
+        // An honest count can fall just above a power of two as well.
+        ("the cat sat ".repeat(680), 2_050, false),
+        ("src/a/b_c.rs ".repeat(1_800), 10_800, false),
         ("word ".repeat(6_000), 6_020, false),
         ("記憶".repeat(10_000), 10_000, false),
         // Padding packs many bytes into a token, and a short prompt cannot have been cut.

@@ -127,6 +127,74 @@ fn a_saved_key_goes_to_no_other_server() {
 }
 
 #[test]
+fn a_gateways_headers_are_sent_and_its_key_is_never_repeated() {
+    let server = StandIn::start([
+        Answer::new(400, format!("{KEY} is not for the-shop-project")),
+        Answer::saying(SUMMARY),
+    ]);
+    let headers = format!(
+        "X-Team: the-shop-project\r\n\nX-Gateway-Auth: Bearer {KEY}\nAnthropic-Version: a:b"
+    );
+    let variables = [
+        ("ANTHROPIC_BASE_URL", &*server.url),
+        ("ANTHROPIC_CUSTOM_HEADERS", &headers),
+    ];
+    let project = project("model = 'anthropic:m'");
+    let refused = format!("{:?}", compress(&project, &variables));
+    assert_contains(&refused, "[hidden] is not for the-shop-project");
+    compress(&project, &variables).ok();
+
+    let seen = &server.seen()[1];
+    assert_eq!(
+        ["x-team", "x-gateway-auth", "anthropic-version"].map(|name| seen.header(name)),
+        ["the-shop-project", &format!("Bearer {KEY}"), "a:b"].map(Some)
+    );
+}
+
+#[test]
+fn a_line_that_is_no_header_is_named_but_not_quoted() {
+    let server = server();
+    for line in [KEY.to_owned(), format!("Bearer {KEY}: x")] {
+        let variables = [
+            ("ANTHROPIC_BASE_URL", &*server.url),
+            ("ANTHROPIC_CUSTOM_HEADERS", &format!("A: b\n{line}")),
+        ];
+        let run = format!(
+            "{:?}",
+            compress(&project("model = 'anthropic:m'"), &variables)
+        );
+        assert_contains(&run, "line 2 of ANTHROPIC_CUSTOM_HEADERS");
+        assert!(!run.contains(KEY));
+    }
+    assert!(server.seen().is_empty());
+}
+
+#[test]
+fn the_environments_headers_go_to_no_saved_server() {
+    let variables = [
+        ("OPENAI_ORG_ID", "org-1"),
+        ("OPENAI_PROJECT_ID", "proj_1"),
+        ("ANTHROPIC_CUSTOM_HEADERS", "X-Team: shop"),
+    ];
+    for (model, is_saved, sent) in [
+        ("openai", false, [Some("org-1"), Some("proj_1"), None]),
+        ("anthropic", false, [None, None, Some("shop")]),
+        ("openai", true, [None; 3]),
+        ("anthropic", true, [None; 3]),
+    ] {
+        let server = server();
+        let mut config = format!("model = '{model}:m'\nbase_url = '{}'\n", server.url);
+        if is_saved {
+            config += &format!("api_key = '{KEY}'");
+        }
+        compress(&project(config), &variables).ok();
+        let seen = &server.seen()[0];
+        let names = ["openai-organization", "openai-project", "x-team"];
+        assert_eq!(names.map(|name| seen.header(name)), sent, "{model}");
+    }
+}
+
+#[test]
 fn a_missing_key_is_an_error_only_when_a_call_is_made() {
     let server = server();
     let project = project(format!(
