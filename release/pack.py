@@ -1,0 +1,133 @@
+"""Packs a built memwit command as a wheel and as an npm package.
+
+Neither holds any code but the binary. An installer therefore puts the binary itself on PATH, and a
+hook starts no interpreter.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PROJECT = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["workspace"]["package"]
+LICENCES = sorted(ROOT.glob("LICENSE*"))
+# The name `memwit` belongs to the libraries, which install on any platform.
+NAME = "memwit-cli"
+SUMMARY = "The memwit command: memory for AI agents"
+README = f"""\
+# {NAME}
+
+This package holds the `memwit` command, which gives coding agents a memory that outlasts a session.
+
+```sh
+cd your-project
+memwit install
+memwit --help
+```
+
+To use memwit from a program, install the library, whose package is named `memwit`.
+"""
+
+
+@dataclass(frozen=True)
+class Platform:
+    """This is what the installers call one of Rust's targets."""
+
+    wheel_tag: str
+    npm_os: str
+    npm_cpu: str
+
+
+PLATFORMS = {
+    "x86_64-unknown-linux-gnu": Platform("manylinux_2_17_x86_64", "linux", "x64"),
+    "aarch64-unknown-linux-gnu": Platform("manylinux_2_17_aarch64", "linux", "arm64"),
+    "x86_64-apple-darwin": Platform("macosx_11_0_x86_64", "darwin", "x64"),
+    "aarch64-apple-darwin": Platform("macosx_11_0_arm64", "darwin", "arm64"),
+    "x86_64-pc-windows-msvc": Platform("win_amd64", "win32", "x64"),
+}
+
+
+def copy_into(folder: Path, files: list[Path]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        shutil.copy(file, folder)
+
+
+def write_lines(path: Path, lines: list[str]) -> None:
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+
+
+def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None:
+    stem = f"{NAME.replace('-', '_')}-{PROJECT['version']}"
+    info = stage / f"{stem}.dist-info"
+    copy_into(stage / f"{stem}.data" / "scripts", [binary])
+    copy_into(info / "licenses", LICENCES)
+    write_lines(
+        info / "METADATA",
+        [
+            "Metadata-Version: 2.4",
+            f"Name: {NAME}",
+            f"Version: {PROJECT['version']}",
+            f"Summary: {SUMMARY}",
+            f"Keywords: {','.join(PROJECT['keywords'])}",
+            f"License-Expression: {PROJECT['license']}",
+            *(f"License-File: {licence.name}" for licence in LICENCES),
+            "Description-Content-Type: text/markdown",
+            "",
+            README,
+        ],
+    )
+    write_lines(
+        info / "WHEEL",
+        [
+            "Wheel-Version: 1.0",
+            "Generator: memwit",
+            "Root-Is-Purelib: false",
+            f"Tag: py3-none-{platform.wheel_tag}",
+        ],
+    )
+    subprocess.run([sys.executable, "-m", "wheel", "pack", "--dest-dir", out, stage], check=True)
+
+
+def pack_npm(binary: Path, platform: Platform, stage: Path, out: Path) -> None:
+    copy_into(stage / "bin", [binary])
+    copy_into(stage, LICENCES)
+    manifest = {
+        "name": f"{NAME}-{platform.npm_os}-{platform.npm_cpu}",
+        "version": PROJECT["version"],
+        "description": SUMMARY,
+        "license": PROJECT["license"],
+        "keywords": PROJECT["keywords"],
+        "os": [platform.npm_os],
+        "cpu": [platform.npm_cpu],
+        "bin": {"memwit": f"bin/{binary.name}"},
+        "preferUnplugged": True,
+    }
+    if platform.npm_os == "linux":
+        manifest["libc"] = ["glibc"]
+    write_lines(stage / "package.json", [json.dumps(manifest, indent=2)])
+    write_lines(stage / "README.md", [README])
+    # On Windows it is `npm.cmd`, which only a search of PATH finds.
+    npm = shutil.which("npm") or sys.exit("npm is not on PATH; install Node")
+    subprocess.run([npm, "pack", "--silent", "--pack-destination", out], cwd=stage, check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="the built command")
+    parser.add_argument("target", choices=PLATFORMS, help="the Rust target that it was built for")
+    parser.add_argument("out", type=Path, help="an existing folder for the packages")
+    arguments = parser.parse_args()
+    for pack in (pack_wheel, pack_npm):
+        with tempfile.TemporaryDirectory() as stage:
+            pack(arguments.binary, PLATFORMS[arguments.target], Path(stage), arguments.out.resolve())
+
+
+if __name__ == "__main__":
+    main()
