@@ -1,33 +1,42 @@
 // Makes generated/ from the component: node build.js PATH/memwit.wasm
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
 
 import { transpileBytes } from "@bytecodealliance/jco-transpile";
 
 const [source] = process.argv.slice(2);
 if (!source) throw new Error("give the component's path; `memwit component FILE` writes it");
-const component = fs.readFileSync(source);
 const options = { name: "memwit", instantiation: "sync", wasiShim: false, perfSyncFastPath: true };
-const { files } = await transpileBytes(component, options);
+const { files } = await transpileBytes(fs.readFileSync(source), options);
 
 const out = join(import.meta.dirname, "generated");
 const save = (name, data) => {
   fs.mkdirSync(dirname(join(out, name)), { recursive: true });
   fs.writeFileSync(join(out, name), data);
 };
+const saveModule = (name, type, value, imports = []) => {
+  save(`${name}.js`, [...imports, `export default ${value};\n`].join("\n"));
+  save(`${name}.d.ts`, `declare const value: ${type};\nexport default value;\n`);
+};
+const inRepository = (path) => fs.readFileSync(join(import.meta.dirname, "../..", path), "utf8");
+
 for (const folder of [out, join(import.meta.dirname, "dist")])
   fs.rmSync(folder, { recursive: true, force: true });
+for (const [name, data] of Object.entries(files)) save(name, data);
 
-// The package carries the component itself, and where in it each core module lies.
-const modules = {};
-for (const [name, data] of Object.entries(files)) {
-  if (!name.endsWith(".wasm")) {
-    save(name, data);
-    continue;
-  }
-  const start = component.indexOf(data);
-  if (start < 0) throw new Error(`jco rewrote ${name}, so it cannot be cut from the component`);
-  modules[name] = [start, start + data.length];
-}
-save("modules.json", JSON.stringify(modules));
-save("memwit.wasm", component);
+// The core modules inside a script, which every bundler carries along without being told.
+const cores = Object.keys(files).filter((name) => name.endsWith(".wasm"));
+const packed = Object.fromEntries(cores.map((name) => [name, gzipSync(files[name]).toString("base64")]));
+saveModule("packed", "Record<string, string>", JSON.stringify(packed));
+
+// The same as imports, for workerd, which compiles nothing while it runs.
+saveModule(
+  "compiled",
+  "Record<string, WebAssembly.Module>",
+  `{ ${cores.map((name, n) => `"${name}": core${n}`).join(", ")} }`,
+  cores.map((name, n) => `import core${n} from "./${name}";`),
+);
+
+saveModule("schema", "string", JSON.stringify(inRepository("host/src/store/postgres/schema.sql")));
+saveModule("store-steps", "unknown[]", inRepository("tests/conformance/files.json").trim());

@@ -1,15 +1,6 @@
-export type { Lines } from "./arguments.js";
-export { type ErrorKind, MemwitError } from "./errors.js";
-export {
-  type Commit,
-  type ContextRequest,
-  type ForgetRequest,
-  type ListRequest,
-  type Memory,
-  Memwit,
-  type RecallRequest,
-  type SessionEvent,
-} from "./memwit.js";
-export { type Clock, type Model, ModelError, type ModelReply, type ModelRequest } from "./model.js";
-export type { JobOptions, Options } from "./options.js";
-export type * from "./reports.js";
+/** `memwit`, for Node. */
+
+export * from "./common.js";
+export { Memwit, type Options } from "./node/memwit.js";
+export { setWorkerLimits, type WorkerLimits } from "./node/pool.js";
+export { PostgresStore } from "./node/postgres/store.js";

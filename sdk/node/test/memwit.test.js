@@ -7,7 +7,7 @@ import { test } from "node:test";
 
 import { Memwit } from "memwit";
 
-import { Directory } from "../dist/store/directory.js";
+import { Directory } from "../dist/node/folder/directory.js";
 import { folder, workspace, write } from "./support.js";
 
 const SUMMARY = "## Decisions\n- Use pnpm, not npm\n";
@@ -162,15 +162,15 @@ test("many models wait at once, and may use memory themselves", { timeout: 60_00
 
 test("a wait for a lock is not running time", async (t) => {
   const { dir, memory } = await workspace(t);
-  const { locks } = new Directory(dir);
+  const locks = new Directory(dir);
   assert.ok(locks.lock("write", 0));
-  setTimeout(() => locks.unlockAll(), 2500);
+  setTimeout(() => locks.unlock("write"), 2500);
   assert.ok((await memory.withOptions({ maxSeconds: 2 }).remember("Worth the wait")).added);
 });
 
 test("the time limit ends a call and frees its locks", async (t) => {
   const { dir, memory } = await workspace(t);
-  const { locks } = new Directory(dir);
+  const locks = new Directory(dir);
   t.mock.timers.enable({ apis: ["setTimeout"] });
   // The job holds its own lock and is stuck behind this one while the minutes fly by.
   const model = () => {
@@ -181,7 +181,7 @@ test("the time limit ends a call and frees its locks", async (t) => {
   };
   await assert.rejects(memory.withOptions({ model }).compress(), { kind: "limit" });
   assert.ok(locks.lock("compress", 0));
-  locks.unlockAll();
+  for (const name of ["write", "compress"]) locks.unlock(name);
 });
 
 test("import follows no link out of the project", async (t) => {

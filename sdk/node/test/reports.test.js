@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { folder, repository, write } from "./support.js";
+import { CASES, folder, repository, write } from "./support.js";
 
 test("every report of the conformance cases fits its method's declared type", (t) => {
   const lines = [
@@ -13,11 +12,9 @@ test("every report of the conformance cases fits its method's declared type", (t
     "declare function is<const T>(report: T): T;",
     "type Frozen<T> = unknown extends T ? T : { readonly [K in keyof T]: Frozen<T[K]> };",
   ];
-  const load = (path) => JSON.parse(fs.readFileSync(repository(`tests/conformance/${path}`), "utf8"));
-  for (const name of fs.readdirSync(repository("tests/conformance/cases"))) {
-    const { steps } = load(`cases/${name}`);
-    for (const [n, { call, report }] of load(`expected/${name}`).steps.entries()) {
-      if (!report || steps[n].ignore) continue;
+  for (const { script, expected } of CASES) {
+    for (const [n, { call, report }] of expected.steps.entries()) {
+      if (!report || script.steps[n].ignore) continue;
       const method = call.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
       lines.push(`is(${JSON.stringify(report)}) satisfies Frozen<Awaited<ReturnType<Memwit["${method}"]>>>;`);
     }

@@ -1,23 +1,26 @@
-import { Failure } from "./failure.js";
+import { StoreError } from "./store.js";
 
 const FORBIDDEN = /[\p{Cc}\\:*?"<>|]|[. ]$/u;
 const RESERVED = /^(\.git|(con|prn|aux|nul|com\d|lpt\d)(\..*)?)$/is;
 const LOCKS = /^state\/locks(\/|$)/i;
 
+/** A UTF-16 unit takes three bytes at most, so most texts need not be encoded. */
+function fits(text: string, bytes: number): boolean {
+  return text.length * 3 <= bytes || new TextEncoder().encode(text).length <= bytes;
+}
+
 function isSegment(segment: string): boolean {
-  return (
-    segment !== "" && Buffer.byteLength(segment) <= 255 && !FORBIDDEN.test(segment) && !RESERVED.test(segment)
-  );
+  return segment !== "" && fits(segment, 255) && !FORBIDDEN.test(segment) && !RESERVED.test(segment);
 }
 
 /** Whether `path` keeps the rules at the top of `wit/imports.wit`. */
 export function isPath(path: string): boolean {
-  return Buffer.byteLength(path) <= 1024 && !LOCKS.test(path) && path.split("/").every(isSegment);
+  return fits(path, 1024) && !LOCKS.test(path) && path.split("/").every(isSegment);
 }
 
 export function checkPath(path: string): void {
   if (!isPath(path))
-    throw new Failure("invalid-path", `${JSON.stringify(path.slice(0, 100))} is not a valid path`);
+    throw new StoreError("invalid-path", `${JSON.stringify(path.slice(0, 100))} is not a valid path`);
 }
 
 /** Caches can be rebuilt, so they are not synced. */
@@ -25,6 +28,7 @@ export function isDurable(path: string): boolean {
   return !/^(memory\/users\/[^/]+\/)?cache\//.test(path);
 }
 
-export function isLockName(name: string): boolean {
-  return /^[a-z0-9-]{1,64}$/.test(name) && isSegment(name);
+export function checkLockName(name: string): void {
+  if (!/^[a-z0-9-]{1,64}$/.test(name) || !isSegment(name))
+    throw new StoreError("invalid-path", "that is not a valid name for a lock");
 }

@@ -1,16 +1,6 @@
-import type { FailureKind } from "../../generated/interfaces/memwit-memory-files.js";
+import { StoreError } from "../../store/store.js";
 
-/** A failure of the `files` import. jco hands `payload` to the component; any other error traps. */
-export class Failure extends Error {
-  readonly payload: { kind: FailureKind; message: string };
-
-  constructor(kind: FailureKind, message: string) {
-    super(message);
-    this.payload = { kind, message };
-  }
-}
-
-const KINDS: Partial<Record<string, FailureKind>> = {
+const KINDS: Partial<Record<string, StoreError["kind"]>> = {
   ENOENT: "not-found",
   EEXIST: "conflict",
   EACCES: "denied",
@@ -38,6 +28,6 @@ export function guarded<T>(path: string, operation: () => T): T {
     if (code === undefined) throw error;
     // Node's message goes on to give the absolute path, which the component need not learn.
     const [cause = code] = (error as Error).message.split(",");
-    throw new Failure(KINDS[code] ?? "other", `${path}: ${cause}`);
+    throw new StoreError(KINDS[code] ?? "other", `${path}: ${cause}`);
   }
 }

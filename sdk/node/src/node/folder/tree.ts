@@ -1,7 +1,8 @@
 import fs, { type BigIntStats, constants } from "node:fs";
 import { dirname, join } from "node:path";
 
-import { errorCode, Failure } from "./failure.js";
+import { StoreError } from "../../store/store.js";
+import { errorCode } from "./failure.js";
 
 /** The folder part of a workspace path; `""` is the root. */
 export function folderOf(path: string): string {
@@ -42,9 +43,18 @@ export class Tree {
       fs.mkdirSync(this.absolute(folder));
     } catch (error) {
       if (errorCode(error) !== "EEXIST") throw error;
-      if (!this.hasFolder(folder)) throw new Failure("denied", `${folder} is not a folder; move it away`);
+      if (!this.hasFolder(folder)) throw new StoreError("denied", `${folder} is not a folder; move it away`);
     }
     if (durable) this.syncFolder(folderOf(folder));
+  }
+
+  /** Removes `folder` and its parents for as long as they are empty and lie below `top`. */
+  removeEmptyFolders(folder: string, top: string): void {
+    try {
+      for (let at = folder; at.startsWith(`${top}/`); at = folderOf(at)) fs.rmdirSync(this.absolute(at));
+    } catch {
+      // This one holds something, and so do those above it.
+    }
   }
 
   syncFolder(folder: string): void {
@@ -68,7 +78,7 @@ export class Tree {
     const fd = fs.openSync(this.absolute(path), flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, 0o666);
     if (fs.fstatSync(fd).isFile()) return fd;
     fs.closeSync(fd);
-    throw new Failure("denied", `${path} is not a regular file; move it away`);
+    throw new StoreError("denied", `${path} is not a regular file; move it away`);
   }
 
   using<T>(path: string, flags: number, use: (fd: number) => T): T {
@@ -105,8 +115,8 @@ function sync(folder: string): void {
   }
 }
 
-function irregular(name: string, stats: BigIntStats, wanted: string): Failure {
-  return new Failure(
+function irregular(name: string, stats: BigIntStats, wanted: string): StoreError {
+  return new StoreError(
     "denied",
     stats.isSymbolicLink()
       ? `${name} is a symbolic link, which memwit never follows; put the real thing in its place`

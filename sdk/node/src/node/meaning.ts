@@ -5,10 +5,11 @@ import { existsSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 
-import { MemwitError, messageOf } from "./errors.js";
-import type { JobOptions } from "./options.js";
-import type { MeaningInstalled } from "./reports.js";
-import { fileSource, type Source } from "./sources.js";
+import { MemwitError, messageOf } from "../core/errors.js";
+import type { JobOptions } from "../core/options.js";
+import type { MeaningInstalled } from "../core/reports.js";
+import type { Source } from "../core/sources.js";
+import { fileSource } from "./sources.js";
 
 const HUB = "https://huggingface.co";
 

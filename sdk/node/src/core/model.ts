@@ -1,5 +1,6 @@
-import type * as llm from "../generated/interfaces/memwit-memory-llm.js";
+import type * as llm from "../../generated/interfaces/memwit-memory-llm.js";
 import { messageOf } from "./errors.js";
+import type { Answer } from "./questions.js";
 
 export interface ModelRequest {
   system: string;
@@ -41,15 +42,6 @@ export class ModelError extends Error {
   }
 }
 
-/** Instants are milliseconds since 1970-01-01T00:00:00Z. */
-export interface Clock {
-  now(): number;
-  /** Seconds that local time is ahead of UTC at that instant. */
-  utcOffset(at: number): number;
-}
-
-export type Completion = { reply: llm.Reply } | { failure: llm.Failure };
-
 /** `llm.complete`. It settles within the request's time even if the model does not. */
 export async function complete(
   model: Model,
@@ -57,7 +49,7 @@ export async function complete(
   request: llm.Request,
   now: () => number,
   cancel?: AbortSignal,
-): Promise<Completion> {
+): Promise<Answer> {
   cancel?.throwIfAborted();
   const controller = new AbortController();
   const { signal } = controller;
@@ -78,7 +70,7 @@ export async function complete(
   try {
     const hints = JSON.parse(request.hints) as ModelRequest["hints"];
     const answer = await Promise.race([stopped, model({ ...request, hints, signal })]);
-    return { reply: reply(answer, modelId, count(now() - began) ?? 0) };
+    return { value: reply(answer, modelId, count(now() - began) ?? 0) };
   } catch (error) {
     // Being cancelled is not the model's failure, and must not be recorded as one.
     cancel?.throwIfAborted();

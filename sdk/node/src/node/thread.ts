@@ -1,24 +1,24 @@
 import { on } from "node:events";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { MessageChannel, Worker } from "node:worker_threads";
 
-import { MemwitError, messageOf } from "./errors.js";
-import type { Allowance, Answer, Call, Outcome, Question, Setup } from "./protocol.js";
+import type { Modules } from "../core/component.js";
+import { MemwitError, messageOf } from "../core/errors.js";
+import type { Answer, Outcome, Question } from "../core/questions.js";
+import type { Allowance, Reply, Setup, Task } from "./protocol.js";
 
 /** The longest delay that `setTimeout` takes. */
 const FOREVER_MS = 2 ** 31 - 1;
 
-let compiled: Promise<Setup["modules"]> | undefined;
+let compiled: Promise<Modules> | undefined;
 
-/** Node runs core modules only, so they are cut out of the component where the build found them. */
-async function compile(): Promise<Setup["modules"]> {
-  const read = (name: string) => readFile(new URL(`../generated/${name}`, import.meta.url));
-  const [component, index] = await Promise.all([read("memwit.wasm"), read("modules.json")]);
-  const modules: Setup["modules"] = new Map();
-  for (const [name, range] of Object.entries(
-    JSON.parse(index.toString()) as Record<string, [number, number]>,
-  )) {
-    modules.set(name, await WebAssembly.compile(component.subarray(...range)));
+/** Node runs core modules only, so the build has taken them out of the component. */
+async function compile(): Promise<Modules> {
+  const generated = new URL("../../generated/", import.meta.url);
+  const modules: Modules = {};
+  for (const name of await readdir(generated)) {
+    if (name.endsWith(".wasm"))
+      modules[name] = await WebAssembly.compile(await readFile(new URL(name, generated)));
   }
   return modules;
 }
@@ -37,7 +37,7 @@ export class Thread {
     return new Thread(await (compiled ??= compile()));
   }
 
-  private constructor(modules: Setup["modules"]) {
+  private constructor(modules: Modules) {
     const workerData: Setup = { modules, answers: this.#answers.port2, answered: this.#answered };
     // Flags meant for the main script, such as --input-type, would stop the worker from starting.
     const options = { workerData, transferList: [workerData.answers], execArgv: [] };
@@ -50,14 +50,14 @@ export class Thread {
   }
 
   /** Runs a call for at most `seconds`, not counting waits for `serve` or a lock. */
-  async run(call: Call, seconds: number, serve: (question: Question) => Promise<unknown>): Promise<unknown> {
+  async run(task: Task, seconds: number, serve: (question: Question) => Promise<Answer>): Promise<unknown> {
     const late = new AbortController();
     const messages = on(this.#worker, "message", { signal: late.signal });
     let leftMs = seconds * 1000;
     let abandoned: { reason: unknown } | undefined;
     this.#worker.ref();
     try {
-      this.#worker.postMessage(call);
+      this.#worker.postMessage(task);
       for (;;) {
         const began = performance.now();
         const timer = setTimeout(() => late.abort(), Math.min(Math.max(leftMs, 0), FOREVER_MS));
@@ -78,7 +78,7 @@ export class Thread {
           return message.value;
         }
         try {
-          this.#answer({ value: await serve(message) });
+          this.#answer(await serve(message));
         } catch (reason) {
           abandoned = { reason };
           this.#answer({ abandon: true });
@@ -101,7 +101,7 @@ export class Thread {
     throw error;
   }
 
-  #answer(answer: Answer): void {
+  #answer(answer: Reply): void {
     this.#answers.port1.postMessage(answer);
     Atomics.store(this.#answered, 0, 1);
     Atomics.notify(this.#answered, 0);

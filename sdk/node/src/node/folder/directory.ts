@@ -1,36 +1,40 @@
 import fs, { type BigIntStats, constants } from "node:fs";
 
-import type {
-  Chunk,
-  Condition,
-  Entry,
-  Excerpt,
-  Written,
-} from "../../generated/interfaces/memwit-memory-files.js";
-import { errorCode, Failure, guarded } from "./failure.js";
+import { isDurable, isPath } from "../../store/path.js";
+import {
+  checkCondition,
+  type Condition,
+  type Entry,
+  type Excerpt,
+  type Files,
+  missing,
+  StoreError,
+  type Written,
+} from "../../store/store.js";
+import { errorCode, guarded } from "./failure.js";
 import { Locks } from "./locks.js";
-import { checkPath, isDurable, isPath } from "./path.js";
 import { folderOf, Tree } from "./tree.js";
 
+const USERS = "memory/users";
+
 /** The `files` import on a directory, for one call of an export. `wit/imports.wit` specifies it. */
-export class Directory {
+export class Directory implements Files {
   readonly #tree: Tree;
-  readonly locks: Locks;
+  readonly #locks: Locks;
 
   constructor(root: string) {
     this.#tree = new Tree(root);
-    this.locks = new Locks(this.#tree);
+    this.#locks = new Locks(this.#tree);
   }
 
   stat(path: string): Entry | undefined {
-    return at(path, () => {
+    return guarded(path, () => {
       const stats = this.#tree.find(path);
       return stats && entry(path, stats);
     });
   }
 
   list(folder: string, recursive: boolean): Entry[] {
-    if (folder !== "") checkPath(folder);
     return guarded(folder || "the workspace", () => {
       const entries: Entry[] = [];
       const folders = this.#tree.hasFolder(folder) ? [folder] : [];
@@ -46,33 +50,32 @@ export class Directory {
     });
   }
 
-  read(path: string, offset: bigint, length: bigint): Excerpt {
-    return at(path, () => {
+  read(path: string, offset: number, length: number): Excerpt {
+    return guarded(path, () => {
       this.#existing(path);
       return this.#tree.using(path, constants.O_RDONLY, (fd) => {
         const stats = fs.fstatSync(fd, { bigint: true });
-        const left = stats.size > offset ? stats.size - offset : 0n;
-        const bytes = Buffer.alloc(Number(length < left ? length : left));
+        const bytes = Buffer.alloc(Math.max(0, Math.min(length, Number(stats.size) - offset)));
         let filled = 0;
         for (let got = 1; got > 0 && filled < bytes.length; filled += got) {
-          got = fs.readSync(fd, bytes, filled, bytes.length - filled, Number(offset) + filled);
+          got = fs.readSync(fd, bytes, filled, bytes.length - filled, offset + filled);
         }
-        return { content: [{ tag: "bytes", val: bytes.subarray(0, filled) }], entry: entry(path, stats) };
+        return { content: bytes.subarray(0, filled), entry: entry(path, stats) };
       });
     });
   }
 
-  put(path: string, data: Chunk, onlyIf: Condition): Written {
-    return at(path, () => {
+  put(path: string, data: Uint8Array, onlyIf: Condition): Written {
+    return guarded(path, () => {
       const durable = isDurable(path);
       const old = this.#tree.find(path);
       check(onlyIf, path, old);
-      if (old && (old.mode & 0o222n) === 0n) throw new Failure("denied", `${path} is read-only`);
+      if (old && (old.mode & 0o222n) === 0n) throw new StoreError("denied", `${path} is read-only`);
       this.#tree.makeFolder(folderOf(path), durable);
 
-      return this.locks.withTemporary((temporary, fd) => {
+      return this.#locks.withTemporary((temporary, fd) => {
         if (old) ifSupported(fs.fchmodSync, fd, Number(old.mode & 0o7777n));
-        fs.writeFileSync(fd, data.val);
+        fs.writeFileSync(fd, data);
         // Inodes are reused and the system's own stamps are coarse, so a version could repeat.
         const now = (Date.now() + (performance.now() % 1)) / 1000;
         ifSupported(fs.futimesSync, fd, now, now);
@@ -81,7 +84,7 @@ export class Directory {
         const before = check(onlyIf, path, this.#tree.find(path));
         const [from, to] = [this.#tree.absolute(temporary), this.#tree.absolute(path)];
         // Unlike a rename, a link fails if another program has just created the file.
-        if (onlyIf.tag === "absent" && ifSupported(fs.linkSync, from, to)) fs.unlinkSync(from);
+        if (onlyIf === "absent" && ifSupported(fs.linkSync, from, to)) fs.unlinkSync(from);
         else fs.renameSync(from, to);
         const after = entry(path, fs.fstatSync(fd, { bigint: true }));
         if (durable) this.#tree.syncFolder(folderOf(path));
@@ -90,25 +93,22 @@ export class Directory {
     });
   }
 
-  append(path: string, data: Chunk, onlyIf: Condition): Written {
-    return at(path, () => {
+  append(path: string, data: Uint8Array, onlyIf: Condition): Written {
+    return guarded(path, () => {
       const durable = isDurable(path);
       const existed = check(onlyIf, path, this.#tree.find(path)) !== undefined;
       if (!existed) this.#tree.makeFolder(folderOf(path), durable);
 
-      const creation = {
-        always: constants.O_CREAT,
-        absent: constants.O_CREAT | constants.O_EXCL,
-        version: 0,
-      };
-      return this.#tree.using(path, constants.O_WRONLY | constants.O_APPEND | creation[onlyIf.tag], (fd) => {
+      const creation =
+        typeof onlyIf === "object" ? 0 : constants.O_CREAT | (onlyIf === "absent" ? constants.O_EXCL : 0);
+      return this.#tree.using(path, constants.O_WRONLY | constants.O_APPEND | creation, (fd) => {
         const old = fs.fstatSync(fd, { bigint: true });
         const before = check(
           onlyIf,
           path,
-          onlyIf.tag !== "absent" && (existed || old.size > 0n) ? old : undefined,
+          onlyIf !== "absent" && (existed || old.size > 0n) ? old : undefined,
         );
-        fs.writeFileSync(fd, data.val);
+        fs.writeFileSync(fd, data);
         const after = entry(path, fs.fstatSync(fd, { bigint: true }));
         if (durable) fs.fdatasyncSync(fd);
         // An empty file is new, or was left by a writer that died before it synced the folder.
@@ -119,11 +119,10 @@ export class Directory {
   }
 
   rename(path: string, target: string, onlyIf: Condition): void {
-    checkPath(target);
-    at(path, () => {
+    guarded(path, () => {
       check(onlyIf, path, this.#existing(path));
       this.#tree.makeFolder(folderOf(target), isDurable(target));
-      check({ tag: "absent" }, target, this.#tree.find(target));
+      check("absent", target, this.#tree.find(target));
       check(onlyIf, path, this.#existing(path));
       fs.renameSync(this.#tree.absolute(path), this.#tree.absolute(target));
       if (!isDurable(path) && !isDurable(target)) return;
@@ -133,36 +132,39 @@ export class Directory {
   }
 
   remove(path: string, onlyIf: Condition): void {
-    at(path, () => {
+    guarded(path, () => {
       check(onlyIf, path, this.#existing(path));
       fs.unlinkSync(this.#tree.absolute(path));
       if (isDurable(path)) this.#tree.syncFolder(folderOf(path));
+      // The name of an erased user's folder would still tell who they were.
+      this.#tree.removeEmptyFolders(folderOf(path), USERS);
     });
+  }
+
+  lock(name: string, waitMs: number): boolean {
+    return this.#locks.lock(name, waitMs);
+  }
+
+  unlock(name: string): void {
+    this.#locks.unlock(name);
   }
 
   #existing(path: string): BigIntStats {
     const stats = this.#tree.find(path);
-    if (!stats) throw new Failure("not-found", `${path} does not exist`);
+    if (!stats) throw missing(path);
     return stats;
   }
 }
 
-function at<T>(path: string, operation: () => T): T {
-  checkPath(path);
-  return guarded(path, operation);
-}
-
 function entry(path: string, stats: BigIntStats): Entry {
   const version = [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join("-");
-  return { path, size: stats.size, modified: stats.mtimeNs / 1_000_000n, version };
+  return { path, size: Number(stats.size), modified: Number(stats.mtimeNs / 1_000_000n), version };
 }
 
 /** The file's version, if the condition holds. */
 function check(onlyIf: Condition, path: string, stats: BigIntStats | undefined): string | undefined {
   const version = stats && entry(path, stats).version;
-  if (onlyIf.tag === "absent" && stats) throw new Failure("conflict", `${path} already exists`);
-  if (onlyIf.tag === "version" && onlyIf.val !== version)
-    throw new Failure("conflict", `${path} was changed meanwhile`);
+  checkCondition(onlyIf, path, version);
   return version;
 }
 

@@ -1,6 +1,6 @@
 /** JavaScript values as the component's arguments. */
 
-import type { Content } from "../generated/interfaces/memwit-memory-files.js";
+import type { Content } from "../../generated/interfaces/memwit-memory-files.js";
 import { MemwitError, messageOf } from "./errors.js";
 
 /** One object, several, or JSON lines as text or bytes. */
@@ -35,4 +35,15 @@ export function integer(name: string, value: unknown, least = Number.MIN_SAFE_IN
   if (Number.isSafeInteger(value) && (value as number) >= least) return BigInt(value as number);
   const bound = least === Number.MIN_SAFE_INTEGER ? "" : `, ${String(least)} or more`;
   throw new MemwitError("invalid-input", `\`${name}\` must be a whole number${bound}`);
+}
+
+export function list<T>(name: string, value: readonly T[]): readonly T[] {
+  if (!Array.isArray(value)) throw new MemwitError("invalid-input", `\`${name}\` must be an array`);
+  return value as readonly T[];
+}
+
+/** Renames an object's own fields as the component's JSON has them. */
+export function snakeCase(fields: object): object {
+  const rename = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [rename(name), value]));
 }

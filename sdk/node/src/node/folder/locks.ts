@@ -4,8 +4,8 @@ import { constants as os } from "node:os";
 
 import koffi from "koffi";
 
-import { Failure, guarded } from "./failure.js";
-import { isLockName } from "./path.js";
+import { StoreError } from "../../store/store.js";
+import { guarded } from "./failure.js";
 import type { Tree } from "./tree.js";
 
 // Node has no flock, and the fcntl locks that most addons take do not see one.
@@ -13,6 +13,7 @@ const flock = koffi.load(null).func("int flock(int fd, int how)") as (fd: number
 const [SHARED, EXCLUSIVE, NO_WAIT, UNLOCK] = [1, 2, 4, 8];
 
 const FOLDER = "state/locks";
+const SHARED_WRITE_LOCK = "write";
 const GUARD = "put.guard";
 const GUARD_WAIT_MS = 10_000;
 const TEMPORARY = "put.tmp-";
@@ -29,10 +30,10 @@ export class Locks {
   }
 
   lock(name: string, waitMs: number): boolean {
-    if (!isLockName(name)) throw new Failure("invalid-path", "that is not a valid name for a lock");
     if (!guarded(`${FOLDER}/${name}`, () => this.#take(name, EXCLUSIVE, waitMs))) return false;
     try {
-      this.#sweep();
+      // The folder has the users' locks too, so a user's call must not pay for listing it.
+      if (name === SHARED_WRITE_LOCK) this.#sweep();
     } catch {
       // Tidying up is never worth failing a write for.
     }
@@ -48,14 +49,10 @@ export class Locks {
     fs.closeSync(fd);
   }
 
-  unlockAll(): void {
-    for (const name of this.#held.keys()) this.unlock(name);
-  }
-
   /** Lends a new file, which is removed afterwards unless `use` has moved it. */
   withTemporary<T>(use: (path: string, fd: number) => T): T {
     if (!this.#take(GUARD, SHARED, GUARD_WAIT_MS))
-      throw new Failure("other", `${FOLDER}/${GUARD} stays locked`);
+      throw new StoreError("other", `${FOLDER}/${GUARD} stays locked`);
     const path = `${FOLDER}/${TEMPORARY}${randomBytes(8).toString("hex")}`;
     try {
       return this.#tree.using(path, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL, (fd) =>
@@ -77,7 +74,7 @@ export class Locks {
       if (!busy || performance.now() >= deadline) {
         fs.closeSync(fd);
         if (busy) return false;
-        throw new Failure(
+        throw new StoreError(
           "other",
           `this file system cannot lock (errno ${String(errno)}); use a local folder`,
         );

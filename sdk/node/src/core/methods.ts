@@ -1,0 +1,253 @@
+import type { Awaitable } from "../store/store.js";
+import { content, integer, json, type Lines, list, optionalText, snakeCase, text } from "./arguments.js";
+import type { Caller } from "./caller.js";
+import { MemwitError } from "./errors.js";
+import { JOB, type JobOptions, known, type NoOptions } from "./options.js";
+import type * as R from "./reports.js";
+import type * as Q from "./requests.js";
+import type { Source } from "./sources.js";
+
+/** Gives a method's options as an export's JSON request, if it knows them all. */
+function request<T extends object>(method: string, options: T, names: readonly (keyof T & string)[]): string {
+  return json(snakeCase(known(method, options, names)));
+}
+
+/**
+ * A method for each export in `wit/exports.wit`, but for those that each entry point offers files to in its
+ * own way. Each resolves to the export's report or rejects with a {@link MemwitError}. `F` stands for a
+ * file outside the workspace: a path in Node, and a `File` elsewhere.
+ */
+export abstract class Methods<F> {
+  readonly #offer: (file: F) => Awaitable<Source>;
+  readonly #caller: Caller;
+
+  constructor(caller: Caller, offer: (file: F) => Awaitable<Source>) {
+    this.#caller = caller;
+    this.#offer = offer;
+  }
+
+  protected get caller(): Caller {
+    return this.#caller;
+  }
+
+  /** Creates whatever is missing of a new workspace. Safe to repeat. */
+  async init(options: NoOptions = {}): Promise<R.Initialised> {
+    known("init", options, []);
+    return this.#caller.call("init");
+  }
+
+  async status(options: NoOptions = {}): Promise<R.Status> {
+    known("status", options, []);
+    return this.#caller.call("status");
+  }
+
+  /** Finds damage, and with `fix` repairs it. */
+  async doctor(options: { fix?: boolean } = {}): Promise<R.Diagnosis> {
+    const { fix = false } = known("doctor", options, ["fix"]);
+    return this.#caller.call("doctor", fix);
+  }
+
+  /** Does all that is due and may need the model: silent turns, compression, curation, compaction. */
+  async maintain(options: JobOptions = {}): Promise<R.Maintained> {
+    return this.#caller.job("maintain", known("maintain", options, JOB), (cursor) => [cursor]);
+  }
+
+  /** Appends events to a session. If any is malformed, none is stored. */
+  async record(
+    session: string,
+    events: Lines<Q.SessionEvent | Q.Message>,
+    options: NoOptions = {},
+  ): Promise<R.Receipt> {
+    known("record", options, []);
+    return this.#caller.call("record", text("session", session), content(events));
+  }
+
+  /** Runs an events file or an agent's transcript through the whole loop, at its own times. */
+  async replay(file: F, options: { session?: string } & JobOptions = {}): Promise<R.Replayed> {
+    const session = optionalText("session", known("replay", options, ["session", ...JOB]).session);
+    const sources = [await this.#offer(file)];
+    return this.#caller.job("replay", options, (cursor, feed) => [session, feed, cursor], sources);
+  }
+
+  /** Replays past transcripts, which should come oldest first. An unchanged one is not read again. */
+  async backfill(
+    files: readonly F[],
+    options: { dryRun?: boolean } & JobOptions = {},
+  ): Promise<R.Backfilled> {
+    const { dryRun = false } = known("backfill", options, ["dryRun", ...JOB]);
+    const sources = await Promise.all(list("files", files).map(async (file) => this.#offer(file)));
+    return this.#caller.job("backfill", options, (cursor, feed) => [dryRun, feed, cursor], sources);
+  }
+
+  /** Makes cards of commits, given newest first. `follow` leaves out those older than the workspace. */
+  async recordCommits(
+    commits: Lines<Q.Commit>,
+    options: { dryRun?: boolean; follow?: boolean } = {},
+  ): Promise<R.CommitsRecorded> {
+    return this.#caller.call(
+      "recordCommits",
+      content(commits),
+      request("recordCommits", options, ["dryRun", "follow"]),
+    );
+  }
+
+  /** Asks the policy. `tokens` is how full the agent's context is, and `window` how much it holds. */
+  async shouldFlush(session: string, usage: { tokens?: number; window?: number } = {}): Promise<R.Verdict> {
+    known("shouldFlush", usage, ["tokens", "window"]);
+    const [tokens, window] = [integer("tokens", usage.tokens), integer("window", usage.window, 0)];
+    return this.#caller.call(
+      "shouldFlush",
+      text("session", session),
+      tokens === undefined ? tokens : { tokens, window },
+    );
+  }
+
+  /** Writes the session's snapshot and, if there is a model, runs the silent turn. */
+  async flush(session: string, options: { tokens?: number } & JobOptions = {}): Promise<R.Flushed> {
+    const tokens = integer("tokens", known("flush", options, ["tokens", ...JOB]).tokens);
+    return this.#caller.job("flush", options, (cursor) => [text("session", session), tokens, cursor]);
+  }
+
+  /** The silent turn's prompts, to run in your own agent loop. */
+  async turnPrompts(session: string, options: NoOptions = {}): Promise<R.Prompts> {
+    known("turnPrompts", options, []);
+    return this.#caller.call("turnPrompts", text("session", session));
+  }
+
+  /** Ends such a turn. Give no `reply` if the agent wrote the notes file itself. */
+  async turnDone(session: string, options: { tokens?: number; reply?: string } = {}): Promise<R.Turn> {
+    const { tokens, reply } = known("turnDone", options, ["tokens", "reply"]);
+    return this.#caller.call(
+      "turnDone",
+      text("session", session),
+      integer("tokens", tokens),
+      optionalText("reply", reply),
+    );
+  }
+
+  /** The newest snapshots, newest first. */
+  async listFlushes(options: NoOptions = {}): Promise<R.Snapshots> {
+    known("listFlushes", options, []);
+    return this.#caller.call("listFlushes");
+  }
+
+  /** One snapshot by name, or the newest. */
+  async readFlush(name?: string, options: NoOptions = {}): Promise<R.Document> {
+    known("readFlush", options, []);
+    return this.#caller.call("readFlush", optionalText("name", name));
+  }
+
+  /** Adds an item to an agent's memory, in the section for its `type` or in one by name. */
+  async learn(
+    agent: string,
+    lesson: string,
+    where: { type?: string; section?: string } = {},
+  ): Promise<R.Learned> {
+    known("learn", where, ["type", "section"]);
+    const [type, section] = [optionalText("type", where.type), optionalText("section", where.section)];
+    if (type !== undefined && section !== undefined) {
+      throw new MemwitError("invalid-input", "give `type` or `section`, not both");
+    }
+    const byType = type === undefined ? undefined : ({ tag: "learning-type", val: type } as const);
+    const placement = section === undefined ? byType : ({ tag: "section", val: section } as const);
+    return this.#caller.call("learn", text("agent", agent), text("lesson", lesson), placement);
+  }
+
+  /** An agent's memory, created on first use. */
+  async readAgent(agent: string, options: NoOptions = {}): Promise<R.Document> {
+    known("readAgent", options, []);
+    return this.#caller.call("readAgent", text("agent", agent));
+  }
+
+  /** Summarises what no summary covers yet. `force` overrides the cooldown and the back-off. */
+  async compress(options: { force?: boolean } & JobOptions = {}): Promise<R.Compressed> {
+    const { force = false } = known("compress", options, ["force", ...JOB]);
+    return this.#caller.job("compress", options, (cursor) => [force, cursor]);
+  }
+
+  /** Appends a fact to the log. `replaces` is the ID of an item that it supersedes. */
+  async remember(fact: string, options: { source?: string; replaces?: string } = {}): Promise<R.Remembered> {
+    const { source, replaces } = known("remember", options, ["source", "replaces"]);
+    return this.#caller.call(
+      "remember",
+      text("fact", fact),
+      optionalText("source", source),
+      optionalText("replaces", replaces),
+    );
+  }
+
+  /** Appends many. If any is malformed, none is stored. */
+  async rememberMany(memories: Lines<Q.Memory>, options: NoOptions = {}): Promise<R.RememberedMany> {
+    known("rememberMany", options, []);
+    return this.#caller.call("rememberMany", content(memories));
+  }
+
+  /** Rolls the log's summary forward. `force` overrides the back-off. */
+  async compact(options: { force?: boolean } & JobOptions = {}): Promise<R.Compacted> {
+    const { force = false } = known("compact", options, ["force", ...JOB]);
+    return this.#caller.job("compact", options, (cursor) => [force, cursor]);
+  }
+
+  /** What the next prompt should carry. */
+  async context(options: Q.ContextRequest = {}): Promise<R.Briefing> {
+    const names = ["session", "query", "budget", "moment"] as const;
+    return this.#caller.call("context", request("context", options, names));
+  }
+
+  /** Ranked search of everything. The query is plain text. */
+  async recall(query: string, options: Q.RecallRequest = {}): Promise<R.Found> {
+    const names = [
+      "limit",
+      "agent",
+      "session",
+      "since",
+      "until",
+      "kind",
+      "origin",
+      "branch",
+      "file",
+    ] as const;
+    return this.#caller.call("recall", text("query", query), request("recall", options, names));
+  }
+
+  /** One item in full with its history, or the card of the session with this name. */
+  async show(id: string, options: NoOptions = {}): Promise<R.Item> {
+    known("show", options, []);
+    return this.#caller.call("show", text("id", id));
+  }
+
+  /** Takes an item out of memory. `purge` also erases its text from every file. */
+  async forget(id: string, options: { purge?: boolean } = {}): Promise<R.Forgotten> {
+    const { purge = false } = known("forget", options, ["purge"]);
+    return this.#caller.call("forget", text("id", id), purge);
+  }
+
+  /** Takes many items, whole sessions or a literal value out of memory, or tells what that would change. */
+  async forgetMany(options: Q.ForgetRequest = {}): Promise<R.ForgottenMany> {
+    const names = ["ids", "sessions", "value", "purge", "dryRun", "force"] as const;
+    return this.#caller.call("forgetMany", request("forgetMany", options, names));
+  }
+
+  /** One page of the facts in force, or of the cards, newest first. */
+  async list(options: Q.ListRequest = {}): Promise<R.Listing> {
+    const names = ["kind", "limit", "cursor", "origin", "session", "branch"] as const;
+    return this.#caller.call("list", request("list", options, names));
+  }
+
+  /** Pins a fact, so that it never drops out of context. `pinned: false` unpins it. */
+  async pin(id: string, options: { pinned?: boolean } = {}): Promise<R.Pinned> {
+    const { pinned = true } = known("pin", options, ["pinned"]);
+    return this.#caller.call("pin", text("id", id), pinned);
+  }
+
+  /** Writes private items to the log that git takes, without their quotes and sessions. */
+  async share(ids: readonly string[], options: { dryRun?: boolean } = {}): Promise<R.Shared> {
+    return this.#caller.call("share", json(snakeCase({ ...known("share", options, ["dryRun"]), ids })));
+  }
+
+  /** Has the model turn every waiting session into facts. `force` overrides the back-off. */
+  async curate(options: { force?: boolean } & JobOptions = {}): Promise<R.Curated> {
+    const { force = false } = known("curate", options, ["force", ...JOB]);
+    return this.#caller.job("curate", options, (cursor) => [force, cursor]);
+  }
+}

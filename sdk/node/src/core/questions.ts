@@ -1,0 +1,50 @@
+/** What passes between the component and its host, in values that can cross to another thread. */
+
+import type * as llm from "../../generated/interfaces/memwit-memory-llm.js";
+import type { Root } from "../../generated/memwit.js";
+import type { Awaitable, Files } from "../store/store.js";
+import type { ErrorKind } from "./errors.js";
+
+export type Exports = Root["workspace"] &
+  Root["recording"] &
+  Root["memoryFlush"] &
+  Root["agentMemory"] &
+  Root["compaction"] &
+  Root["retrieval"] &
+  Root["facts"];
+
+/** One call of one export. */
+export interface Call {
+  name: keyof Exports;
+  args: unknown[];
+  /** This is the caller's model, if it has one. */
+  model: llm.ModelInfo | undefined;
+  /** This is true for a step of a job. No other call asks the model. */
+  isStep: boolean;
+}
+
+export type Outcome = { value: unknown } | { error: { kind: ErrorKind; message: string } };
+
+type FileMethod = Exclude<keyof Files, "end">;
+export type FileQuestion = { [N in FileMethod]: { ask: N; args: Parameters<Files[N]> } }[FileMethod];
+export type ClockQuestion = { ask: "now" } | { ask: "utcOffset"; at: number };
+export type CallerQuestion = ClockQuestion | { ask: "complete"; request: llm.Request };
+
+/** One call of one import. */
+export type Question = FileQuestion | CallerQuestion;
+
+export type Answer = { value: unknown } | { failure: { kind: string; message: string } };
+
+/**
+ * Runs a call on one workspace, and resolves to what the export returned. `serve` answers for the
+ * caller's clock and model. If it throws, the call is abandoned for that reason.
+ */
+export type Runtime = (
+  call: Call,
+  serve: (question: CallerQuestion) => Awaitable<Answer>,
+  signal?: AbortSignal,
+) => Promise<unknown>;
+
+export function isPromise(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as Partial<PromiseLike<unknown>> | null | undefined)?.then === "function";
+}

@@ -1,0 +1,195 @@
+/** One session with the server, never waited on for ever, and the pool that keeps it between calls. */
+
+import { readFile } from "node:fs/promises";
+import type { ConnectionOptions } from "node:tls";
+
+import type pg from "pg";
+
+import schema from "../../../generated/schema.js";
+import { messageOf } from "../../core/errors.js";
+import { StoreError } from "../../store/store.js";
+import type { Server } from "./address.js";
+
+const FORMAT = 1;
+/** This is the advisory lock under which the tables are made: "memwit" in ASCII. */
+const SCHEMA_LOCK = 0x6d65_6d77_6974n;
+const ANSWER_LIMIT_MS = 15_000;
+const LOCK_NOT_TAKEN = ["55P03", "40P01"];
+
+/**
+ * The keep-alives free the locks of a machine that has vanished. Plans keep to the indexes, since one made
+ * for small tables is still in use when they have grown. The rest undoes defaults that would break promises.
+ */
+const SETTINGS = `
+  set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
+  set enable_seqscan = off; set enable_bitmapscan = off; set jit = off; set bytea_output = hex;
+  set default_transaction_isolation = 'read committed';
+  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+
+export type Statement = readonly [sql: string, values: unknown[]];
+
+/** The workspaces of one database share a pool, so a store costs nothing to make and needs no closing. */
+const pools = new Map<string, Promise<pg.Pool>>();
+const connections = new WeakMap<pg.PoolClient, Connection>();
+/** The name under which each statement is prepared. */
+const names = new Map<string, string>();
+
+export function sqlState(error: unknown): string | undefined {
+  return error instanceof Error && "severity" in error ? (error as pg.DatabaseError).code : undefined;
+}
+
+/** Says whether the session, and so its locks, went with this error. */
+export function endsSession(error: unknown): boolean {
+  const state = sqlState(error);
+  return state === undefined ? !(error instanceof StoreError) : /^(08|57P|25P03)/.test(state);
+}
+
+async function newPool(server: Server): Promise<pg.Pool> {
+  const { default: driver } = await import("pg").catch((cause: unknown) => {
+    throw new StoreError("other", "the package `pg` is needed; run `npm install pg`", { cause });
+  });
+  const open = (ssl: ConnectionOptions | false) => {
+    const pool = new driver.Pool({
+      connectionString: server.url,
+      ssl,
+      fallback_application_name: "memwit",
+      connectionTimeoutMillis: server.timeoutMs,
+      // A call holds one connection at most, and the workers limit the calls.
+      max: Infinity,
+      allowExitOnIdle: true,
+    });
+    // The pool drops a connection that breaks while idle. One in use reports it to its next request.
+    pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
+    return pool;
+  };
+  if (server.tls === "never") return open(false);
+
+  const pool = open({
+    rejectUnauthorized: server.verify !== "nothing",
+    ...(server.roots !== undefined && { ca: await readFile(server.roots) }),
+    ...(server.verify === "signature" && { checkServerIdentity: () => undefined }),
+  });
+  try {
+    (await pool.connect()).release();
+    return pool;
+  } catch (error) {
+    if (server.tls === "if-offered" && messageOf(error).includes("does not support SSL")) return open(false);
+    throw error;
+  }
+}
+
+export class Connection {
+  readonly #client: pg.PoolClient;
+  #hasTables = false;
+
+  /** Gives a connection that holds no lock, and says whether it has been used before. */
+  static async take(server: Server): Promise<{ connection: Connection; isReused: boolean }> {
+    const key = JSON.stringify(server);
+    const pool = pools.get(key) ?? newPool(server);
+    pools.set(key, pool);
+    pool.catch(() => pools.delete(key));
+
+    const client = await (await pool).connect();
+    const earlier = connections.get(client);
+    const connection = earlier ?? new Connection(client);
+    if (!earlier) {
+      await connection.execute(SETTINGS).catch((error: unknown) => {
+        connection.close();
+        throw error;
+      });
+      connections.set(client, connection);
+    }
+    return { connection, isReused: earlier !== undefined };
+  }
+
+  private constructor(client: pg.PoolClient) {
+    this.#client = client;
+  }
+
+  giveBack(): void {
+    this.#client.release();
+  }
+
+  close(): void {
+    this.#client.release(true);
+  }
+
+  async execute(text: string, waitMs = 0): Promise<void> {
+    await this.#client.query({ text, query_timeout: waitMs + ANSWER_LIMIT_MS } as pg.QueryConfig);
+  }
+
+  async query<Row extends object>([text, values]: Statement): Promise<Row[]> {
+    const name = names.get(text) ?? `memwit-${String(names.size)}`;
+    names.set(text, name);
+    const request = { name, text, values, query_timeout: ANSWER_LIMIT_MS } as pg.QueryConfig;
+    return (await this.#client.query<Row>(request)).rows;
+  }
+
+  /** Gives the first statement's rows. The others run only if it has any. */
+  async transaction<Row extends object>(
+    durable: boolean,
+    first: Statement,
+    ...rest: Statement[]
+  ): Promise<Row[]> {
+    await this.execute(durable ? "begin" : "begin; set local synchronous_commit = off");
+    try {
+      const rows = await this.query<Row>(first);
+      for (const statement of rows.length > 0 ? rest : []) await this.query(statement);
+      await this.execute("commit");
+      return rows;
+    } catch (error) {
+      if (!endsSession(error)) await this.execute("rollback");
+      throw error;
+    }
+  }
+
+  /** Waits in the server's queue, so that writers take their turns in order. */
+  async lock(key: bigint, waitMs: number): Promise<boolean> {
+    // A limit of 0 would mean none.
+    const limit = Math.min(Math.max(waitMs, 1), 2 ** 30);
+    const limits = `set local statement_timeout = 0; set local lock_timeout = ${String(limit)}`;
+    try {
+      await this.execute(`${limits}; select pg_advisory_lock(${String(key)})`, limit);
+      return true;
+    } catch (error) {
+      // The lock can be granted just as the wait ends.
+      if (!endsSession(error)) await this.unlock(key);
+      if (LOCK_NOT_TAKEN.includes(sqlState(error) ?? "")) return false;
+      throw error;
+    }
+  }
+
+  async unlock(key: bigint): Promise<void> {
+    await this.execute(`select pg_advisory_unlock(${String(key)})`);
+  }
+
+  /** Says whether the tables are there. It is an error if they have another format. */
+  async hasTables(): Promise<boolean> {
+    if (this.#hasTables) return true;
+    const found = await this.query(["select where to_regclass('memwit.format') is not null", []]);
+    if (found.length === 0) return false;
+    const [row] = await this.query<{ max: number | null }>(["select max(version) from memwit.format", []]);
+    const format = row?.max ?? 0;
+    if (format > FORMAT) {
+      throw new StoreError(
+        "other",
+        `its tables have format ${String(format)}, and this memwit knows ${String(FORMAT)}; upgrade memwit`,
+      );
+    }
+    if (format !== FORMAT) throw new StoreError("other", "memwit.format holds no known version; restore it");
+    this.#hasTables = true;
+    return true;
+  }
+
+  async makeTables(): Promise<void> {
+    if (await this.hasTables()) return;
+    if (!(await this.lock(SCHEMA_LOCK, ANSWER_LIMIT_MS))) {
+      throw new StoreError("other", "another process is still making the tables; try again");
+    }
+    try {
+      if (!(await this.hasTables())) await this.execute(schema);
+    } finally {
+      await this.unlock(SCHEMA_LOCK);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+/** What the main thread and a worker say to each other. */
+
+import type { MessagePort } from "node:worker_threads";
+
+import type { Modules } from "../core/component.js";
+import type { Answer, Call } from "../core/questions.js";
+
+export interface Setup {
+  /** They are compiled once for all workers. */
+  modules: Modules;
+  /** Where the answer to a question arrives, and the flag that says it has. */
+  answers: MessagePort;
+  answered: Int32Array;
+}
+
+/** A call, with what the worker needs to answer questions itself. It sends the others to the main thread. */
+export interface Task {
+  call: Call;
+  /** The workspace's folder, unless it is in a store on the main thread. */
+  dir: string | undefined;
+  meaningDir: string;
+  /** This is true if the caller has a clock of its own. */
+  hasClock: boolean;
+}
+
+/** Moves the call's time limit, so that a wait for a lock does not count. */
+export interface Allowance {
+  allowMs: number;
+}
+
+export type Reply = Answer | { abandon: true };
