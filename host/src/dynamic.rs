@@ -5,8 +5,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
-    CommitsRequest, ContextRequest, Error, ErrorKind, ForgetRequest, ListRequest, Memwit, Options,
-    Placement, RecallRequest, Report, Result, ShareRequest, Source,
+    CommitsRequest, ContextRequest, Error, ErrorKind, ForgetRequest, GcRequest, ListRequest,
+    Memwit, MessagesRequest, NewFact, Options, PageRequest, Placement, RecallRequest, Report,
+    Result, SessionRequest, ShareRequest, Source,
 };
 
 /// This is a call whose arguments have been read.
@@ -39,6 +40,10 @@ impl Memwit {
     }
 }
 
+#[expect(
+    clippy::too_many_lines,
+    reason = "it is a table with an arm for each export"
+)]
 fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
     /// Reads each argument in the named way, and keeps the call for later.
     macro_rules! with {
@@ -112,6 +117,24 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "pin" => with!(id: text, pinned: optional => |m| m.pin(&id, pinned)),
         "share" => with!(request: optional => |m| m.share(&ShareRequest(request))),
         "curate" => with!(force: optional => |m| m.curate(force)),
+        "add-fact" => with!(fact: required => |m| m.add_fact(&NewFact(fact))),
+        "restore" => with!(request: required<Ids> => |m| {
+            m.restore(&request.ids.iter().map(String::as_str).collect::<Vec<_>>())
+        }),
+        "compact-messages" => with!(session: text, messages: required, request: optional => |m| {
+            m.compact_messages(&session, &messages, &MessagesRequest(request))
+        }),
+        "read-session" => with!(session: text, request: optional => |m| {
+            m.read_session(&session, &SessionRequest(request))
+        }),
+        "documents" => with!(request: optional<Looked> => |m| m.documents(request.path.as_deref())),
+        "statistics" => with!(request: optional<Looked> => |m| m.statistics(request.days)),
+        "pause" => with!(paused: optional => |m| m.pause(paused)),
+        "gc" => with!(request: optional => |m| m.gc(&GcRequest(request))),
+        "list-users" => with!(request: optional => |m| m.list_users(&PageRequest(request))),
+        "erase-user" => with!(user: text => |m| m.erase_user(&user)),
+        "maintain-all" => with!(=> |m| m.maintain_all()),
+        "export-memory" => with!(request: optional => |m| m.export_memory(&PageRequest(request))),
         _ => {
             return Err(invalid(format!(
                 "there is no export `{export}`; wit/exports.wit lists them"
@@ -135,6 +158,19 @@ impl Place {
             Self::Section(name) => Placement::Section(name),
         }
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Ids {
+    ids: Vec<String>,
+}
+
+/// This is the request of `documents` or of `statistics`.
+#[derive(Default, Deserialize)]
+struct Looked {
+    path: Option<String>,
+    days: Option<u32>,
 }
 
 /// This is the arguments that have not been read yet.

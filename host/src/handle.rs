@@ -62,6 +62,14 @@ impl Memwit {
         other
     }
 
+    /// Gives another workspace with the same settings, without loading the component again.
+    #[must_use]
+    pub fn with_store(&self, store: impl Store + 'static) -> Self {
+        let mut other = self.clone();
+        other.grants.store = Arc::new(store);
+        other
+    }
+
     /// Gives the same workspace, calling `on_progress` between the steps of long jobs. `Break`
     /// cancels the job, which keeps what it has done; see
     /// [`Report::cancelled`](crate::Report::cancelled).

@@ -43,8 +43,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use handle::{Builder, Memwit};
 pub use limits::Limits;
 pub use options::{
-    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Options, Placement, RecallRequest,
-    ShareRequest, TokenUsage,
+    CommitsRequest, ContextRequest, ForgetRequest, GcRequest, ListRequest, MessagesRequest,
+    NewFact, Options, PageRequest, Placement, RecallRequest, SessionRequest, ShareRequest,
+    TokenUsage,
 };
 pub use progress::Progress;
 pub use report::{Change, Report};

@@ -67,6 +67,21 @@ json_object! {
         /// What matches one of these is masked as a secret. Each is a regular expression without
         /// groups or alternatives, such as `acme_[a-z0-9]{32}`.
         secret_patterns: &[&str],
+        /// This caps the model calls of all users together.
+        max_total_calls_per_day: u64,
+        /// This caps their tokens.
+        max_total_tokens_per_day: u64,
+        /// Set this if a call that names no user is a mistake.
+        require_user: bool,
+        /// This is `coding`, as by default, or `conversation`.
+        profile: &str,
+        /// This is added to the instructions of the model that curates.
+        curate_instructions: &str,
+        /// These hold in all of a person's projects. They are the `items` that
+        /// [`Memwit::list`](crate::Memwit::list) gives in the workspace that keeps them.
+        global_facts: Value,
+        /// Set this if messages should name the commands and flags of `memwit`.
+        command_line: bool,
     }
 }
 
@@ -96,6 +111,13 @@ json_object! {
         /// `prompt`, `failure` or `file`. For the last three, `query` is the prompt, the error or
         /// the path.
         moment: &str,
+        /// Draws only on these of `notes`, `agent`, `facts`, `habits`, `cards`, `summaries`,
+        /// `session` and `query`.
+        sources: &[&str],
+        /// Gives what a client's hook would.
+        for_client: bool,
+        /// Also reports what was left out.
+        explain: bool,
     }
 }
 
@@ -148,6 +170,8 @@ json_object! {
         ids: &[&str],
         /// Reports what teammates would get, and changes nothing.
         dry_run: bool,
+        /// Moves shared facts back to the private log.
+        undo: bool,
     }
 }
 
@@ -166,6 +190,17 @@ json_object! {
         session: &str,
         /// Keeps only what belongs to this branch.
         branch: &str,
+        /// Keeps only what has all of these words.
+        text: &str,
+        /// Keeps only the facts that name this file, or the sessions that changed it.
+        file: &str,
+        tag: &str,
+        pinned: bool,
+        shared: bool,
+        /// This is a date or an instant, included.
+        since: &str,
+        /// This is a date or an instant, included.
+        until: &str,
     }
 }
 
@@ -176,6 +211,72 @@ json_object! {
         dry_run: bool,
         /// Leaves out the history from before the workspace was set up, unless it was asked for.
         follow: bool,
+    }
+}
+
+json_object! {
+    /// This is what [`Memwit::add_fact`](crate::Memwit::add_fact) stores. It needs a `text`.
+    NewFact {
+        text: &str,
+        source: &str,
+        /// This is the ID of an item that it supersedes.
+        replaces: &str,
+        tags: &[&str],
+        /// From this date or instant on it is left out.
+        expires: &str,
+        /// Keeps it out of git.
+        private: bool,
+    }
+}
+
+json_object! {
+    /// Adjusts [`Memwit::compact_messages`](crate::Memwit::compact_messages). It needs a `budget`.
+    MessagesRequest {
+        /// This is the most tokens that the list may have.
+        budget: u64,
+        /// This many of the newest turns stay if they fit (2).
+        keep_turns: u64,
+    }
+}
+
+json_object! {
+    /// Chooses the page of [`Memwit::read_session`](crate::Memwit::read_session).
+    SessionRequest {
+        /// Skips this many lines.
+        from: u64,
+        /// Gives at most this many events (200).
+        limit: u64,
+        /// Begins near the words that the item with this ID is from.
+        around: &str,
+    }
+}
+
+impl SessionRequest {
+    /// Also gives the page as chat messages.
+    #[must_use]
+    pub fn with_messages(mut self) -> Self {
+        self.0.insert("as".into(), "messages".into());
+        self
+    }
+}
+
+json_object! {
+    /// Adjusts [`Memwit::gc`](crate::Memwit::gc). Every field is optional.
+    GcRequest {
+        /// Keeps this many days, whatever the config says.
+        days: u64,
+        /// Counts what would go, and changes nothing.
+        dry_run: bool,
+    }
+}
+
+json_object! {
+    /// Chooses a page of users, or of an export.
+    PageRequest {
+        /// Goes on from the page that gave this cursor.
+        cursor: &str,
+        /// Gives at most this many users (1,000).
+        limit: u64,
     }
 }
 

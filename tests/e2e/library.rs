@@ -253,7 +253,49 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         call("forget-many", json!({"request": request}))["ids"][0],
         id
     );
+    call("forget", json!({"id": id}));
+    assert_eq!(
+        call("restore", json!({"request": {"ids": [id]}}))["ids"][0],
+        id
+    );
     call("forget", json!({"id": id, "purge": true}));
+    let fact = json!({"text": "Tills run Debian", "tags": ["ops"]});
+    assert_eq!(call("add-fact", json!({"fact": fact}))["added"], true);
+    let messages = json!([{"role": "user", "content": "Hello there"}]);
+    let fitted = call(
+        "compact-messages",
+        json!({"session": "chat", "messages": messages, "request": {"budget": 99}}),
+    );
+    assert_eq!(fitted["messages"], messages);
+    assert_eq!(call("read-session", json!({"session": "chat"}))["total"], 1);
+    assert_eq!(
+        call("documents", json!({}))["documents"][0]["path"],
+        "MEMORY.md"
+    );
+    assert_eq!(
+        call("statistics", json!({"request": {"days": 1}}))["days"][0]["sessions"]
+            .as_u64()
+            .map(|count| count > 0),
+        Some(true)
+    );
+    assert_eq!(
+        call("pause", json!({"paused": false}))["paused"],
+        json!(null)
+    );
+    assert_eq!(
+        call("gc", json!({"request": {"days": 9, "dry_run": true}}))["days"],
+        9
+    );
+    assert_eq!(
+        call("export-memory", json!({}))["facts"][0]["tags"],
+        json!(["ops"])
+    );
+    assert_eq!(call("erase-user", json!({"user": "nobody"}))["files"], 0);
+    let users = call("list-users", json!({}))["users"]
+        .as_array()
+        .unwrap()
+        .len();
+    assert_eq!(call("maintain-all", json!({}))["users"], users);
     assert_eq!(
         call(
             "replay",

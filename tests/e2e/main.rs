@@ -34,6 +34,7 @@ mod replay;
 mod sandbox;
 mod secrets;
 mod sharing;
+mod steering;
 mod store_contract;
 mod support;
 mod view;

@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::{Id, split_citations};
 use crate::base::json::json_argument;
+use crate::base::limits;
 use crate::base::path::relative_path;
 use crate::base::text::{holds_secret, quote};
 use crate::base::time::Timestamp;
 use crate::memory::fact::{Origin, Provenance, caller_origin};
 use crate::memory::log::{Log, LogLine, Op, Side};
 use crate::memory::view::View;
-use crate::recall::search;
+use crate::recall::{locate, search};
 use crate::storage::workspace::Workspace;
 
 /// A longer item is a passage of a session, which nobody has read for what else it gives away.
@@ -23,6 +24,7 @@ const FACT_CHARS: usize = 1_000;
 struct Request {
     ids: Vec<String>,
     dry_run: bool,
+    undo: bool,
 }
 
 /// This is all that a teammate learns of one fact.
@@ -49,7 +51,7 @@ pub struct Shared {
 
 /// Shares all of the items, or if one is refused, none.
 pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
-    let Request { ids, dry_run } = json_argument("request", request)?;
+    let Request { ids, dry_run, undo } = json_argument("request", request)?;
     let ids = ids
         .iter()
         .map(|id| Id::parse(id))
@@ -69,6 +71,9 @@ pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
         return Err(Error::input(
             "this branch does not have the workspace's shared files; switch to one that has them",
         ));
+    }
+    if undo {
+        return take_back(ws, &ids, dry_run);
     }
     let _lock = (!dry_run).then(|| ws.lock()).transpose()?;
     let view = View::open(ws)?;
@@ -106,6 +111,32 @@ pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
     })
 }
 
+/// Moves shared facts to the private log. The report lists no items, since teammates get nothing.
+fn take_back(ws: &Workspace, ids: &[Id], dry_run: bool) -> Result<Shared> {
+    let path = ws.scope.log_file();
+    let log = Log::open(ws)?;
+    for id in ids {
+        if !log.is_shared(id)? {
+            let message = format!("{id} is no fact of the shared log; `list` says which are");
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
+    }
+    if !dry_run {
+        ws.write(|| {
+            let mut change = ws.transaction();
+            let file = ws.read_text_up_to(&path, limits::JSONL_BYTES)?;
+            Log::open(ws)?.make_private(&file, &ids.iter().cloned().collect(), &mut change)?;
+            change.commit()
+        })?;
+        ws.warn("commits that were made meanwhile keep the text");
+    }
+    Ok(Shared {
+        dry_run,
+        path,
+        items: Vec::new(),
+    })
+}
+
 /// Gives the fact with this ID, or any other item made into one, and whether git has it already.
 fn find(view: &View, id: &Id) -> Result<(LogLine, bool)> {
     let ws = view.ws;
@@ -113,6 +144,7 @@ fn find(view: &View, id: &Id) -> Result<(LogLine, bool)> {
     if let Some(fact) = view.facts(latest).pop() {
         return Ok((fact, view.log.is_shared(id)?));
     }
+    locate::refuse_global(ws, id)?;
     let item = search::show(ws, id)?;
     let text = split_citations(&item.text).0;
     let fact = LogLine {

@@ -5,10 +5,13 @@ use serde::Serialize;
 use crate::api::activity;
 use crate::api::activity::Activity;
 use crate::base::error::Result;
+use crate::base::name::Name;
 use crate::base::time::Timestamp;
 use crate::jobs::flush;
 use crate::jobs::flush::LastFlush;
-use crate::memory::log::Log;
+use crate::memory::pause::Pauses;
+use crate::memory::session::Session;
+use crate::memory::view::View;
 use crate::memory::{backlog, rollup, session};
 use crate::storage::layout::Folder;
 use crate::storage::workspace::Workspace;
@@ -19,6 +22,8 @@ use crate::summarise::model::{Day, Spend};
 #[derive(Debug, Serialize)]
 pub struct Status {
     format: u64,
+    /// This says since when recording is paused.
+    paused: Option<Timestamp>,
     model: Option<String>,
     flush: FlushStatus,
     sessions: SessionsStatus,
@@ -39,6 +44,8 @@ struct FlushStatus {
 #[derive(Debug, Serialize)]
 struct SessionsStatus {
     count: usize,
+    /// This is the time of the last event in the session that was last written to.
+    latest: Option<Timestamp>,
     waiting: usize,
     waiting_events: u64,
 }
@@ -53,6 +60,8 @@ struct AgentStatus {
 #[derive(Debug, Serialize)]
 struct LogStatus {
     lines: u64,
+    /// This counts the facts in force. In a long log it can be off by those that came back.
+    facts: usize,
     through_seq: Option<u64>,
     since_compaction: u64,
     compaction_due: bool,
@@ -75,10 +84,11 @@ struct DayStatus {
 
 pub fn status(ws: &Workspace) -> Result<Status> {
     ws.require()?;
-    let log = Log::open(ws)?;
+    let view = View::open(ws)?;
+    let log = &view.log;
     let spend = Spend::load(ws)?;
     let model = ws.host().model().map(|model| model.id);
-    let latest = rollup::latest(ws, &log)?;
+    let latest = rollup::latest(ws, log)?;
     let waiting = backlog::waiting_sessions(ws)?;
     let agents = ws
         .list(&ws.scope.folder(Folder::Agents), false)?
@@ -91,7 +101,13 @@ pub fn status(ws: &Workspace) -> Result<Status> {
             })
         });
     let (max_calls_per_day, max_tokens_per_day) = model::caps(ws);
+    let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
+    let sessions = session::among(&files);
+    let last = sessions
+        .last()
+        .map(|(stem, _)| Session::open(ws, &Name::from_stem(stem)));
     Ok(Status {
+        paused: Pauses::load(ws)?.since,
         format: config::FORMAT,
         flush: FlushStatus {
             last: flush::last_flush(ws)?,
@@ -100,13 +116,15 @@ pub fn status(ws: &Workspace) -> Result<Status> {
             main_notes: ws.scope.main_notes(),
         },
         sessions: SessionsStatus {
-            count: session::among(&ws.list(&ws.scope.folder(Folder::Sessions), false)?).len(),
+            count: sessions.len(),
+            latest: last.transpose()?.and_then(|session| session.state().latest),
             waiting: waiting.len(),
             waiting_events: waiting.iter().map(|(_, events)| events).sum(),
         },
         agents: agents.collect(),
         log: LogStatus {
             lines: log.file.end().line,
+            facts: view.fact_count()?,
             through_seq: latest.compaction.map(|latest| latest.through_seq),
             since_compaction: latest.pending,
             compaction_due: latest.pending >= ws.config.log.compact_after as u64,

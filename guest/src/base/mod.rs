@@ -1,5 +1,6 @@
 //! Values and text handling that know nothing of a workspace.
 
+pub mod advice;
 pub mod deed;
 pub mod error;
 pub mod host;

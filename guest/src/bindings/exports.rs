@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::Component;
 use super::imports::{Imports, joined};
 use super::wit::exports::memwit::memory::{
-    agent_memory, compaction, facts, memory_flush, recording, retrieval, types, workspace,
+    agent_memory, compaction, facts, inspection, memory_flush, recording, retrieval, types, upkeep,
+    users, workspace,
 };
 use super::wit::memwit::memory::files::Content;
 use crate::api;
@@ -66,6 +67,14 @@ fn run<T: Serialize>(
     export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
 ) -> Result<(T, String)> {
     Ok(with_report(call::run(&Imports, options, export)?))
+}
+
+/// Gives the report of an export that needs no user.
+fn report_for_anybody<T: Serialize>(
+    options: &str,
+    export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
+) -> Result<String> {
+    Ok(call::run_for_anybody(&Imports, options, export)?.report())
 }
 
 fn with_report<T: Serialize>(answer: Answer<T>) -> (T, String) {
@@ -129,11 +138,11 @@ fn document(
 
 impl workspace::Guest for Component {
     fn init(options: String) -> Result<String> {
-        Ok(run(&options, api::init)?.1)
+        report_for_anybody(&options, api::init)
     }
 
     fn status(options: String) -> Result<String> {
-        Ok(run(&options, api::status)?.1)
+        report_for_anybody(&options, api::status)
     }
 
     fn doctor(options: String, fix: bool) -> Result<String> {
@@ -370,6 +379,19 @@ impl compaction::Guest for Component {
         })
     }
 
+    fn compact_messages(
+        options: String,
+        session: String,
+        messages: String,
+        request: String,
+        cursor: Option<String>,
+    ) -> Result<types::Step> {
+        let compact = |ws: &Workspace, job: &mut _| {
+            api::compact_messages(ws, job, &session, &messages, &request)
+        };
+        Ok(step(&options, cursor, compact)?.1)
+    }
+
     fn remember_many(options: String, memories: Content) -> Result<String> {
         Ok(run(&options, |ws| api::remember_many(ws, &joined(memories)))?.1)
     }
@@ -442,11 +464,61 @@ impl facts::Guest for Component {
         Ok(run(&options, |ws| api::pin(ws, &id, pinned))?.1)
     }
 
+    fn add_fact(options: String, fact: String) -> Result<String> {
+        Ok(run(&options, |ws| api::add_fact(ws, &fact))?.1)
+    }
+
+    fn restore(options: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::restore(ws, &request))?.1)
+    }
+
     fn share(options: String, request: String) -> Result<String> {
         Ok(run(&options, |ws| api::share(ws, &request))?.1)
     }
 
     fn curate(options: String, force: bool, cursor: Option<String>) -> Result<types::Step> {
         Ok(step(&options, cursor, |ws, job| api::curate(ws, job, force))?.1)
+    }
+}
+
+impl inspection::Guest for Component {
+    fn read_session(options: String, session: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::read_session(ws, &session, &request))?.1)
+    }
+
+    fn documents(options: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::documents(ws, &request))?.1)
+    }
+
+    fn statistics(options: String, request: String) -> Result<String> {
+        report_for_anybody(&options, |ws| api::statistics(ws, &request))
+    }
+}
+
+impl upkeep::Guest for Component {
+    fn pause(options: String, paused: bool) -> Result<String> {
+        Ok(run(&options, |ws| api::pause(ws, paused))?.1)
+    }
+
+    fn gc(options: String, request: String, cursor: Option<String>) -> Result<types::Step> {
+        Ok(step(&options, cursor, |ws, job| api::gc(ws, job, &request))?.1)
+    }
+}
+
+impl users::Guest for Component {
+    fn list_users(options: String, request: String) -> Result<String> {
+        report_for_anybody(&options, |ws| api::list_users(ws, &request))
+    }
+
+    fn erase_user(options: String, user: String) -> Result<String> {
+        report_for_anybody(&options, |ws| api::erase_user(ws, &user))
+    }
+
+    fn maintain_all(options: String, cursor: Option<String>) -> Result<types::Step> {
+        Ok(step(&options, cursor, api::maintain_all)?.1)
+    }
+
+    fn export_memory(options: String, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::export_memory(ws, &request))?.1)
     }
 }

@@ -3,12 +3,12 @@
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::memory::agent_file::{AgentFile, LearnAction, Learned, Placement, restore_required};
-use crate::memory::item;
+
 use crate::memory::log::{Log, NewMemory};
 use crate::memory::view::View;
 use crate::storage::call::Document;
 use crate::storage::input;
-use crate::storage::layout::FileKind;
+use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
 pub fn learn(
@@ -62,9 +62,7 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
     let AgentFile { mut file, .. } = AgentFile::load(ws, &name)?;
     if file.entry.is_none() {
         // A user with no file of their own reads the shared one.
-        if let Some(shared) =
-            ws.read_existing(&crate::storage::layout::Scope::SHARED.agent_file(&name))?
-        {
+        if let Some(shared) = ws.read_existing(&Scope::SHARED.agent_file(&name))? {
             file = shared;
             restore_required(&mut file, &ws.config.agent(&name));
         } else if ws.config.agents.enabled && !ws.options.keep_private && !ws.is_off_branch()? {
@@ -80,15 +78,6 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
             }
         }
     }
-    // A merge can bring back the line of an item that one side forgot.
-    let view = View::of(ws, crate::storage::layout::Scope::of_path(&file.path))?;
-    for item in item::of_markdown(FileKind::Agent, file.text())
-        .into_iter()
-        .rev()
-    {
-        if view.text(FileKind::Agent, &item.text).is_none() {
-            file.splice(item.range, "");
-        }
-    }
+    View::of(ws, Scope::of_path(&file.path))?.drop_forgotten(&mut file);
     Ok(Document::load(ws, &file))
 }

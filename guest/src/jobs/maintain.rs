@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::collect_garbage::{self, Collected};
 use super::{curate, forget};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
@@ -10,7 +11,9 @@ use crate::jobs::flush::Turn;
 use crate::jobs::roll_up_log::RollUpJob;
 use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
 use crate::jobs::{flush, roll_up_log, summarise_sessions};
+use crate::memory::card::deck::Deck;
 use crate::memory::log::Log;
+use crate::memory::view::View;
 use crate::memory::{backlog, rollup};
 use crate::recall::search;
 use crate::storage::call::{Job, Progress};
@@ -24,6 +27,8 @@ pub struct MaintainJob {
     turn: Turn,
     turns: Vec<Turn>,
     compress: SummariseJob,
+    gc: Collected,
+    collected: bool,
     indexed: bool,
     compressed: bool,
     curate: Option<CurateJob>,
@@ -95,6 +100,9 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
 
 pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
     ws.require()?;
+    if ws.is_erased()? {
+        return Ok(Progress::FINISHED);
+    }
     if job.due.is_none() {
         forget::catch_up(ws)?;
         let due = if ws.host().model().is_some() {
@@ -104,8 +112,10 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         };
         job.due = Some(due.iter().map(|name| name.stem().to_owned()).collect());
     }
-    if !job.indexed {
-        job.indexed = !search::catch_up(ws)?;
+    if !job.collected && ws.config.retention.days > 0 {
+        job.collected = !collect_garbage::step(ws, &mut job.gc, "")?.more;
+    } else if !job.indexed {
+        job.indexed = !search::catch_up(ws)? && !Deck::of(&View::open(ws)?)?.is_behind;
     } else if let Some(due) = &mut job.due
         && let Some(stem) = due.last()
     {

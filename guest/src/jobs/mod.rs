@@ -1,6 +1,7 @@
 //! Everything that writes memory.
 
 pub mod auto_learning;
+pub mod collect_garbage;
 pub mod curate;
 pub mod flush;
 pub mod forget;

@@ -80,6 +80,9 @@ pub fn run<J: ModelJob>(
     let Some(_running) = ws.try_job_lock(&J::NAME.to_string())? else {
         return Ok((Ran::Skipped(Reason::Busy), usage));
     };
+    if ws.is_erased()? {
+        return Ok((Ran::Skipped(Reason::Empty), usage));
+    }
     let Some(input) = job.read(model.as_ref())? else {
         return Ok((Ran::Skipped(Reason::Empty), usage));
     };

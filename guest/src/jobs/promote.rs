@@ -7,11 +7,11 @@ use crate::base::text::one_line;
 use crate::memory::agent_file::{LearnAction, Placement};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::fact;
-use crate::memory::fact::{Origin, Overruling, Provenance, Reach};
+use crate::memory::fact::{Origin, Overruling, Provenance, Reach, personal};
 use crate::memory::log::{Log, LogLine, NewMemory, Side};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
-use crate::storage::workspace::{Transaction, Workspace};
+use crate::storage::workspace::{Profile, Transaction, Workspace};
 
 #[derive(Default)]
 pub struct Promoted {
@@ -30,6 +30,8 @@ struct Claim<'e> {
     overruling: Option<Overruling>,
     /// This says whether it was retired before this event said it.
     is_said_anew: bool,
+    /// This says whether the speaker tells of themselves, so that it may update what is known of them.
+    is_personal: bool,
 }
 
 /// Says whether an event is of a kind that facts are made from.
@@ -52,6 +54,7 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
         lasts: true,
         overruling: None,
         is_said_anew: false,
+        is_personal: false,
     };
     let caller = if event.relayed {
         Origin::Agent
@@ -82,7 +85,20 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
             let is_meant = |statement: &&Statement| {
                 rules.contains(&statement.text) || fact::is_plain(&typed, statement)
             };
-            typed.iter().filter(is_meant).filter_map(said).collect()
+            let mut claims: Vec<Claim> = typed.iter().filter(is_meant).filter_map(said).collect();
+            if ws.options.profile == Profile::Conversation {
+                let plain = typed
+                    .iter()
+                    .filter(|statement| fact::is_plain(&typed, statement));
+                for told in plain.flat_map(|statement| personal::told(&statement.text)) {
+                    claims.retain(|other| !other.text.contains(told));
+                    claims.push(Claim {
+                        is_personal: true,
+                        ..claim(told, Origin::Inferred)
+                    });
+                }
+            }
+            claims
         }
         _ => Vec::new(),
     }
@@ -175,6 +191,7 @@ fn keep(
         mut lasts,
         overruling,
         is_said_anew,
+        is_personal,
     }: Claim,
 ) -> Result<bool> {
     let mut overruled = Vec::new();
@@ -188,6 +205,12 @@ fn keep(
         overruled = log.best()?;
         overruled.retain(|fact| is_in_reach(fact) && overruling.overrules(&fact.text));
         lasts |= overruled.iter().any(|fact| overruling.corrects(&fact.text));
+    }
+    if is_personal {
+        overruled = log.best()?;
+        overruled.retain(|fact| {
+            fact.at <= event.at && fact.text != text && personal::updates(&text, &fact.text)
+        });
     }
     let replaces = overruled.pop_if(|_| lasts).map(|fact| fact.id);
     for fact in overruled {

@@ -8,12 +8,19 @@ use crate::base::error::Result;
 use crate::base::json::to_json;
 use crate::base::limits;
 use crate::base::name::Name;
+use crate::base::time::Timestamp;
 use crate::jobs::promote;
-use crate::memory::event::{Event, EventKind, twin_key};
+use crate::memory::event::{Event, EventKind, message_key, message_key_in, twin_key};
 use crate::memory::failure::Failures;
+use crate::memory::message::{self, Message};
+use crate::memory::pause::Pauses;
 use crate::memory::session::Session;
 use crate::storage::input;
+use crate::storage::input::Fields;
 use crate::storage::workspace::{Lock, Workspace};
+
+/// Messages are compared with this many more of the session's last lines than they could fill.
+const LOOKED_BACK: u64 = 200;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
@@ -30,6 +37,7 @@ pub struct Recorder<'w> {
     name: Name,
     pub session: Session<'w>,
     failures: Failures,
+    pauses: Pauses,
     pub added: Vec<Event>,
     ids: BTreeSet<String>,
     _lock: Lock<'w>,
@@ -45,6 +53,7 @@ impl<'w> Recorder<'w> {
             name: name.clone(),
             session,
             failures,
+            pauses: Pauses::load(ws)?,
             added: Vec::new(),
             ids: BTreeSet::new(),
             _lock,
@@ -75,6 +84,30 @@ impl<'w> Recorder<'w> {
         Ok(())
     }
 
+    /// Adds the events of chat messages, but for a start that the session has already. A caller may
+    /// so pass its whole history each time, or only what is new.
+    pub fn add_messages(&mut self, messages: &[Message]) -> Result<()> {
+        let mut events = Vec::new();
+        for event in messages
+            .iter()
+            .flat_map(|message| message.events(self.ws.now()))
+        {
+            events.extend(event.signed(self.ws).cleaned(self.ws)?);
+        }
+        let keys: Vec<String> = events.iter().map(message_key).collect();
+        let ids = self.session.last_ids(2 * keys.len() as u64 + LOOKED_BACK)?;
+        let stored: Vec<&str> = ids.iter().filter_map(|id| message_key_in(id)).collect();
+        let known = known_start(&keys, &stored);
+        for (event, key) in events.into_iter().zip(keys).skip(known) {
+            let line = self.session.end().line + self.added.len() as u64;
+            self.push(Event {
+                id: Some(format!("{key}:{line}")),
+                ..event
+            })?;
+        }
+        Ok(())
+    }
+
     /// Adds an event of a hook's payload, and the errors that it shows to be solved.
     pub fn add_live(&mut self, event: Event) -> Result<()> {
         if self.holds_id(&event)? {
@@ -101,7 +134,11 @@ impl<'w> Recorder<'w> {
     }
 
     fn push(&mut self, event: Event) -> Result<()> {
-        if let Some(event) = event.cleaned(self.ws)? {
+        if self.pauses.cover(event.at) {
+            self.ws.warn(
+                "what happened while recording was paused is left out; `resume` ends a pause",
+            );
+        } else if let Some(event) = event.cleaned(self.ws)? {
             self.failures.add(&event);
             self.ids.extend(event.id.clone());
             self.added.push(event);
@@ -133,6 +170,33 @@ impl<'w> Recorder<'w> {
     }
 }
 
+/// Counts the `given` keys that are stored already: those that the session ends with, or a longer run
+/// from before its end, as when the caller has had a reply written anew.
+fn known_start(given: &[String], stored: &[&str]) -> usize {
+    const NO_CHANCE: usize = 3;
+    let run_from = |start: usize| {
+        let same = stored[start..]
+            .iter()
+            .zip(given)
+            .take_while(|(a, b)| *a == b)
+            .count();
+        (start + same == stored.len() || same >= NO_CHANCE).then_some(same)
+    };
+    let first = (0..stored.len())
+        .filter_map(|start| Some((run_from(start)?, start)))
+        .max();
+    let Some((same, start)) = first else {
+        return 0;
+    };
+    // What was said after a reply was written anew lies at the session's end, past the old reply.
+    let rest = &stored[start + same..];
+    same + if same > 0 {
+        known_start(&given[same..], rest)
+    } else {
+        0
+    }
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Receipt {
     pub recorded: u32,
@@ -144,15 +208,34 @@ pub fn record(ws: &Workspace, session: &str, events: &[u8]) -> Result<Receipt> {
     let name = Name::new("session", session)?;
     ws.require()?;
     let mut recorder = Recorder::open(ws, &name)?;
-    let mut given = 0;
-    input::each_object(ws, events, |fields| {
-        given += 1;
-        recorder.add(Event::from_fields(ws, fields)?.signed(ws))
+    let mut skipped = 0;
+    let mut messages = Vec::new();
+    input::each_value(ws, events, |object| {
+        if message::is_message(&object) {
+            messages.push(Message::read(&object.into())?);
+            return Ok(());
+        }
+        skipped += add_messages(&mut recorder, std::mem::take(&mut messages))?;
+        let before = recorder.added.len();
+        recorder.add(Event::from_fields(ws, Fields::new(object))?.signed(ws))?;
+        skipped += u32::from(recorder.added.len() == before);
+        Ok(())
     })?;
+    skipped += add_messages(&mut recorder, messages)?;
     let recorded = recorder.added.len() as u32;
     recorder.commit(&mut Tally::default())?;
-    Ok(Receipt {
-        recorded,
-        skipped: given - recorded,
-    })
+    Ok(Receipt { recorded, skipped })
+}
+
+/// Gives how many of their events were not stored.
+fn add_messages(recorder: &mut Recorder, messages: Vec<Message>) -> Result<u32> {
+    if messages.is_empty() {
+        return Ok(0);
+    }
+    let events = messages
+        .iter()
+        .flat_map(|message| message.events(Timestamp::default()));
+    let expected = recorder.added.len() + events.filter(|event| !event.text.is_empty()).count();
+    recorder.add_messages(&messages)?;
+    Ok(expected.saturating_sub(recorder.added.len()) as u32)
 }

@@ -1,12 +1,17 @@
 //! The `remember` exports.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
+use crate::base::json::json_argument;
+use crate::base::time::Timestamp;
 use crate::jobs::forget;
 use crate::memory::fact::Provenance;
-use crate::memory::log::{Log, NewMemory, Remembered};
+use crate::memory::log::{Log, NewMemory, Remembered, Side};
+use crate::recall::locate;
 use crate::storage::input;
 use crate::storage::workspace::Workspace;
 
@@ -19,23 +24,76 @@ pub struct RememberedMany {
     pub seq: Option<u64>,
 }
 
+/// A misspelt `private` or `expires` must not go unnoticed, so an unknown field is refused.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct NewFact {
+    text: String,
+    source: Option<String>,
+    replaces: Option<String>,
+    tags: Vec<String>,
+    expires: Option<String>,
+    private: bool,
+}
+
 pub fn remember(
     ws: &Workspace,
     text: &str,
     source: Option<&str>,
     replaces: Option<&str>,
 ) -> Result<Remembered> {
-    let text = input::text("the text", text)?;
+    let fact = NewFact {
+        text: text.to_owned(),
+        source: source.map(str::to_owned),
+        replaces: replaces.map(str::to_owned),
+        ..NewFact::default()
+    };
+    add(ws, &fact)
+}
+
+pub fn add_fact(ws: &Workspace, fact: &str) -> Result<Remembered> {
+    add(ws, &json_argument("fact", fact)?)
+}
+
+fn provenance(ws: &Workspace, fact: &NewFact, text: &str) -> Result<Provenance> {
+    let mut tags = BTreeSet::new();
+    for tag in &fact.tags {
+        tags.extend(input::label("a tag", Some(tag))?);
+    }
+    let expires = fact
+        .expires
+        .as_deref()
+        .map(|typed| Timestamp::parse(ws.host(), typed));
+    let provenance = Provenance {
+        tags: tags.into_iter().collect(),
+        expires: expires.transpose().map_err(|error| error.at("expires"))?,
+        ..Provenance::of_caller(ws, text)
+    };
+    if provenance.has_expired(ws.now()) {
+        return Err(Error::input(
+            "the expiry has passed already; give a later date",
+        ));
+    }
+    Ok(provenance)
+}
+
+fn add(ws: &Workspace, fact: &NewFact) -> Result<Remembered> {
+    let text = input::text("the text", &fact.text)?;
     if text.is_empty() {
         return Err(Error::input(
             "there is nothing to remember: the text is empty, or all of it is private",
         ));
     }
-    let replaces = replaces.map(Id::parse).transpose()?;
+    let replaces = fact.replaces.as_deref().map(Id::parse).transpose()?;
     let memory = NewMemory {
-        provenance: Provenance::of_caller(ws, &text),
+        provenance: provenance(ws, fact, &text)?,
         text,
-        source: input::label("the source", source)?,
+        source: input::label("the source", fact.source.as_deref())?,
+        side: if fact.private {
+            Side::Private
+        } else {
+            Side::Shared
+        },
         replaces,
         revive: true,
         may_restate: true,
@@ -94,6 +152,7 @@ pub fn pin(ws: &Workspace, id: &str, pinned: bool) -> Result<Pinned> {
     let _lock = ws.lock()?;
     let mut log = Log::open(ws)?;
     if !log.pin(&id, pinned)? {
+        locate::refuse_global(ws, &id)?;
         let message = format!(
             "the log has no fact in force with the ID {id}; `memwit list` shows them, and `memwit remember` adds one"
         );

@@ -260,3 +260,20 @@ pub fn twin_key_in(id: &str) -> Option<&str> {
         .map(|(key, _)| key)
         .filter(|key| key.starts_with(LIVE))
 }
+
+/// A chat message's event has the ID `message:WHAT:LINE`, which outlasts a purge.
+const MESSAGE: &str = "message:";
+
+/// Gives the part of such an ID that depends on what the event says alone.
+pub fn message_key(event: &Event) -> String {
+    format!(
+        "{MESSAGE}{}",
+        digest(&[&event.kind.to_string(), &event.text])
+    )
+}
+
+pub fn message_key_in(id: &str) -> Option<&str> {
+    id.rsplit_once(':')
+        .map(|(key, _)| key)
+        .filter(|key| key.starts_with(MESSAGE))
+}

@@ -12,11 +12,11 @@ use crate::base::markdown::strip_marker;
 use crate::base::text::clean;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind};
-use crate::memory::log::{Log, LogLine};
+use crate::memory::log::{BEST, Log, LogLine};
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
 use crate::storage::layout::{FileKind, Scope};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{TextFile, Workspace};
 
 pub struct View<'w> {
     pub ws: &'w Workspace<'w>,
@@ -52,7 +52,8 @@ impl<'w> View<'w> {
     pub fn facts(&self, lines: Vec<LogLine>) -> Vec<LogLine> {
         let visible = |mut line: LogLine| {
             // A line is cleaned again, since a person or a merge may have written it.
-            line.worth()?;
+            line.worth()
+                .filter(|_| !line.provenance.has_expired(self.ws.now()))?;
             line.text = self
                 .text_at(FileKind::Log, &clean(&line.text), Some(line.at))
                 .filter(|text| !text.is_empty())?;
@@ -68,6 +69,24 @@ impl<'w> View<'w> {
             Some(line)
         };
         lines.into_iter().filter_map(visible).collect()
+    }
+
+    /// Counts the facts in force without reading a long log, where one that came back counts twice.
+    pub fn fact_count(&self) -> Result<usize> {
+        let added = self.log.file.state().facts as usize;
+        if added > BEST {
+            return Ok(added.saturating_sub(self.retired_ids().len()));
+        }
+        Ok(self.facts(self.log.best()?).len())
+    }
+
+    /// Says whether the item with this ID is a fact whose time is up.
+    pub fn has_expired(&self, id: &Id) -> Result<bool> {
+        if !self.log.file.state().has_expiries {
+            return Ok(false);
+        }
+        let latest = self.log.latest(id)?;
+        Ok(latest.is_some_and(|fact| fact.provenance.has_expired(self.ws.now())))
     }
 
     pub fn retired_ids(&self) -> &BTreeSet<Id> {
@@ -161,6 +180,16 @@ impl<'w> View<'w> {
             .into_iter()
             .filter_map(visible)
             .collect()
+    }
+
+    /// Takes the forgotten items out of a loaded file. A merge can bring back the line of one.
+    pub fn drop_forgotten(&self, file: &mut TextFile) {
+        let kind = FileKind::of(&file.path).unwrap_or(FileKind::Notes);
+        for item in item::of_markdown(kind, file.text()).into_iter().rev() {
+            if self.text(kind, &item.text).as_ref() != Some(&item.text) {
+                file.splice(item.range, "");
+            }
+        }
     }
 
     /// Tells the user why something that was said again does not come back.

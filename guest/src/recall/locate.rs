@@ -55,6 +55,7 @@ pub fn by_id(ws: &Workspace, id: &Id) -> Result<Located> {
         }
         tombstone = Some(logged);
     }
+    refuse_global(ws, id)?;
     let stored = search::stored(ws, id, tombstone.is_none())?;
     stored.or(tombstone).ok_or_else(|| {
         Error::new(
@@ -64,14 +65,27 @@ pub fn by_id(ws: &Workspace, id: &Id) -> Result<Located> {
     })
 }
 
+/// Fails for a fact that the host brought from the person's own workspace.
+pub fn refuse_global(ws: &Workspace, id: &Id) -> Result<()> {
+    if ws.global_facts().any(|fact| fact.id == *id) {
+        let message = format!(
+            "{id} holds for all projects and is kept apart from this one; change it there, with --global"
+        );
+        return Err(Error::new(ErrorKind::NotFound, message));
+    }
+    Ok(())
+}
+
 /// Gives the session of `scope` that has this name, or else the one whose name begins so.
 pub fn session(ws: &Workspace, scope: &Scope, typed: &str) -> Result<Option<Name>> {
     let typed = typed.trim();
+    if let Ok(name) = Name::new("session", typed)
+        && ws.stat(&scope.session_file(&name))?.is_some()
+    {
+        return Ok(Some(name));
+    }
     let mut begun = Vec::new();
     for name in names(ws, scope)? {
-        if name.as_str() == typed {
-            return Ok(Some(name));
-        }
         // A subagent's name may begin with its parent's.
         if answers_to(name.as_str(), typed) && session::parent(ws, scope, &name)?.is_none() {
             begun.push(name);

@@ -14,7 +14,7 @@ use crate::memory::commit::{self, Commit};
 use crate::memory::fact::Origin;
 use crate::memory::log::{LogLine, Op};
 use crate::memory::view::View;
-use crate::storage::layout::{FileKind, Folder};
+use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
 const MOST_VERSIONS: usize = 50;
@@ -92,6 +92,16 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
         .map_err(unknown)
         .and_then(|id| item(&views, &locate::by_id(ws, &id)?.id));
     if item.as_ref().is_err_and(locate::is_miss) {
+        let id = Id::parse(name).ok();
+        if let Some(fact) = ws.global_facts().find(|fact| Some(&fact.id) == id.as_ref()) {
+            let place = Place::of_global(&fact);
+            return Ok(Opened {
+                item: Shown::alone(fact.id.to_string(), fact.text, place),
+                history: Vec::new(),
+                card: None,
+                commit: None,
+            });
+        }
         for view in views.iter().rev() {
             if let Some(card) = card(view, name.trim())? {
                 return Ok(card);
@@ -230,8 +240,7 @@ fn card(view: &View, name: &str) -> Result<Option<Opened>> {
         );
         return Err(Error::new(ErrorKind::NotFound, message));
     }
-    let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
-    let card = Deck::open(view, &files, deck::BRIEFING_BYTES)?
+    let card = Deck::of(view)?
         .cards
         .into_iter()
         .find(|card| card.session == own.session)

@@ -3,12 +3,13 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::base::advice;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::base::json::to_json;
+use crate::base::json::{json_argument, to_json};
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::clean;
-use crate::storage::workspace::{Change, ChangeKind, Notices, TextFile, Workspace};
+use crate::storage::workspace::{Change, ChangeKind, Notices, Options, TextFile, Workspace};
 
 /// This is what an export answers. As JSON it is the report.
 #[derive(Debug, Serialize)]
@@ -54,7 +55,17 @@ pub fn run<T>(
     options: &str,
     job: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<Answer<T>> {
-    answer(&Workspace::open(host, options)?, job)
+    run_for_anybody(host, options, |ws| ws.require_user().and_then(|()| job(ws)))
+}
+
+/// Runs an export that is about the whole workspace, and so needs no user where others do.
+pub fn run_for_anybody<T>(
+    host: &dyn Host,
+    options: &str,
+    job: impl FnOnce(&Workspace) -> Result<T>,
+) -> Result<Answer<T>> {
+    let answered = Workspace::open(host, options).and_then(|ws| answer(&ws, job));
+    answered.map_err(|error| worded(options, error))
 }
 
 pub fn answer<T>(ws: &Workspace, job: impl FnOnce(&Workspace) -> Result<T>) -> Result<Answer<T>> {
@@ -62,6 +73,14 @@ pub fn answer<T>(ws: &Workspace, job: impl FnOnce(&Workspace) -> Result<T>) -> R
         value: job(ws)?,
         notices: ws.take_notices(),
     })
+}
+
+/// Words an error for the caller. Its options are read anew, since the workspace may not have opened.
+fn worded(options: &str, mut error: Error) -> Error {
+    if !json_argument("options", options).is_ok_and(|options: Options| options.command_line) {
+        error.message = advice::for_library(&error.message);
+    }
+    error
 }
 
 /// This is a file outside the workspace that the host offers.
@@ -118,6 +137,9 @@ impl Progress {
 pub trait Job: Default + Serialize + DeserializeOwned {
     type Outcome: Serialize;
 
+    /// This says whether it is about the whole workspace, and so needs no user where others do.
+    const IS_FOR_ANYBODY: bool = false;
+
     /// Gives what the steps so far have come to.
     fn outcome(&self) -> Self::Outcome;
 }
@@ -147,8 +169,11 @@ pub fn run_step<J: Job>(
             Error::input("the cursor is not one that this job returned; start again without one")
         })?,
     };
-    let ws = Workspace::open(host, options)?;
-    let progress = step(&ws, &mut state.job)?;
+    let ws = Workspace::open(host, options).map_err(|error| worded(options, error))?;
+    if !J::IS_FOR_ANYBODY {
+        ws.require_user()?;
+    }
+    let progress = step(&ws, &mut state.job).map_err(|error| worded(options, error))?;
     state.notices.extend(ws.take_notices());
     let cursor = progress.more.then(|| to_json(&state));
     Ok(Step {

@@ -17,10 +17,19 @@ pub fn each_object(
     bytes: &[u8],
     mut each: impl FnMut(Fields) -> Result<()>,
 ) -> Result<()> {
+    each_value(ws, bytes, |object| each(Fields::new(object)))
+}
+
+/// Does the same with each object as it was written.
+pub fn each_value(
+    ws: &Workspace,
+    bytes: &[u8],
+    mut each: impl FnMut(Map<String, Value>) -> Result<()>,
+) -> Result<()> {
     limits::check("the input", bytes.len() as u64, limits::INPUT_BYTES)?;
     let mut framer = Framer::for_whole_input();
     framer.feed(bytes, true, |record| match record {
-        Value::Object(object) => each(Fields::new(object)).map(|()| true),
+        Value::Object(object) => each(object).map(|()| true),
         _ => Ok(false),
     })?;
 

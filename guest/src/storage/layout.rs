@@ -12,6 +12,10 @@ pub const AGENTS_README: &str = "agents/README.md";
 pub const USERS: &str = "memory/users";
 /// It has a file for each client and event, under `cache/` so that noting a call costs no sync.
 pub const HOOK_RUNS: &str = "cache/hooks";
+/// It names the folders under `memory/` that are no user's.
+pub const NOTE_FOLDERS: &str = "cache/note-folders";
+/// It has what the model has cost for all users together.
+pub const TOTAL_SPEND: &str = "state/spend-total.json";
 /// The host writes this one, since the component may be what failed.
 pub const HOOK_FAILURES: &str = "state/hook-failures.jsonl";
 
@@ -142,14 +146,19 @@ impl Scope {
         format!("{}{relative}", self.prefix)
     }
 
-    fn relative<'a>(&self, path: &'a str) -> &'a str {
+    /// Gives the folder that holds all of it, which is empty for the workspace's root.
+    pub fn root(&self) -> &str {
+        self.prefix.trim_end_matches('/')
+    }
+
+    pub fn relative<'a>(&self, path: &'a str) -> &'a str {
         path.strip_prefix(&self.prefix).unwrap_or(path)
     }
 
     pub fn folder(&self, folder: Folder) -> String {
         self.path(match folder {
             Folder::Notes if self.user.is_some() => {
-                return self.prefix.trim_end_matches('/').to_owned();
+                return self.root().to_owned();
             }
             Folder::Notes => "memory",
             Folder::Agents => "agents",
@@ -255,6 +264,10 @@ impl Scope {
         self.file_in(Folder::State, "purges.json")
     }
 
+    pub fn pauses(&self) -> String {
+        self.file_in(Folder::State, "pauses.json")
+    }
+
     pub fn cards(&self) -> String {
         self.file_in(Folder::Cache, "cards")
     }
@@ -323,6 +336,16 @@ pub fn cache_path(path: &str, suffix: &str) -> String {
     scope.file_in(Folder::Cache, &format!("{}.{suffix}", scope.relative(path)))
 }
 
+/// Gives the file that the cache at `path` was made from, as [`cache_path`] names it.
+pub fn cached_file(path: &str) -> Option<String> {
+    let scope = Scope::of_path(path);
+    let (relative, _) = scope
+        .relative(path)
+        .strip_prefix("cache/")?
+        .rsplit_once('.')?;
+    Some(scope.path(relative))
+}
+
 /// Gives the place of the copy of the file at `path`, which is under `state/`.
 pub fn progress_copy(path: &str) -> String {
     let scope = Scope::of_path(path);
@@ -356,6 +379,18 @@ pub fn date_of(file_name: &str) -> Option<&str> {
         .strip_suffix(".md")?
         .get(..10)?;
     date.parse::<chrono::NaiveDate>().is_ok().then_some(date)
+}
+
+/// Gives the day in the name of a snapshot, of raw text, or of a day's summaries or attempts.
+pub fn day_of(file_name: &str) -> Option<chrono::NaiveDate> {
+    let formats = [
+        "flush_%Y%m%d_",
+        "now_%Y%m%d_",
+        "today-%Y-%m-%d.",
+        "%Y-%m-%d.",
+    ];
+    let parse = |format| chrono::NaiveDate::parse_and_remainder(file_name, format).ok();
+    formats.into_iter().find_map(parse).map(|(day, _)| day)
 }
 
 /// Gives the local time in a snapshot's name.

@@ -157,24 +157,7 @@ Example:
     },
 
     /// Append a fact to the log
-    #[command(after_help = r#"Examples:
-  memwit remember 'The API listens on port 8443' --source ops
-  memwit remember 'The API listens on port 443' --replaces '#P-4K7QX2MD'
-  memwit remember --jsonl < facts.jsonl"#)]
-    Remember {
-        /// The fact
-        #[arg(allow_hyphen_values = true, required_unless_present = "jsonl")]
-        text: Option<String>,
-        /// Where it came from
-        #[arg(long)]
-        source: Option<String>,
-        /// An item that this one supersedes
-        #[arg(long, value_name = "ID")]
-        replaces: Option<String>,
-        /// Read many from stdin, one {"text", "at"?, "source"?, "ref"?} a line
-        #[arg(long, conflicts_with_all = ["text", "source", "replaces"])]
-        jsonl: bool,
-    },
+    Remember(super::facts::RememberArgs),
 
     /// Roll the log's summary forward
     Compact {
@@ -204,6 +187,9 @@ Example:
         /// Only take in new commits
         #[arg(long, hide = true)]
         commits_only: bool,
+        /// Do it for shared memory and for every user
+        #[arg(long, conflicts_with_all = ["for_hook", "commits_only"])]
+        all_users: bool,
     },
 
     /// Print what the next prompt should carry
@@ -227,6 +213,12 @@ Example:
         /// with the text in --query, prompt, failure or file
         #[arg(long)]
         moment: Option<String>,
+        /// Draw only on these: notes, agent, facts, habits, cards, summaries, session, query
+        #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+        sources: Option<Vec<String>>,
+        /// Give the reason for each line, and what was left out
+        #[arg(long, conflicts_with = "moment")]
+        explain: bool,
     },
 
     /// Search everything, best first
@@ -265,42 +257,41 @@ Example:
     },
 
     /// List the facts in force, or the sessions' cards, newest first
+    List(super::facts::ListArgs),
+
+    /// Keep facts in every briefing
+    #[command(after_help = "Example:\n  memwit pin P-4K7QX2MD")]
+    Pin(super::facts::Ids),
+
+    /// Let pinned facts take their chance with the others again
+    Unpin(super::facts::Ids),
+
+    /// Bring back facts that were forgotten and not purged
+    Restore(super::facts::Ids),
+
+    /// Stop recording, in running sessions too
+    Pause,
+
+    /// Record again after a pause
+    Resume,
+
+    /// Remove old sessions; never a fact
+    Gc(super::upkeep::GcArgs),
+
+    /// List or erase the users of this workspace
+    Users {
+        #[command(subcommand)]
+        action: super::users::Users,
+    },
+
+    /// Print all facts, sessions and notes as JSON; with --user, that user's
+    Export,
+
+    /// Print a script that completes memwit's commands in a shell
     #[command(
-        after_help = "Examples:\n  memwit list --origin inferred\n  memwit list --kind session --branch main"
+        after_help = "Example:\n  memwit completions bash > ~/.local/share/bash-completion/completions/memwit"
     )]
-    List {
-        /// fact, session or commit [default: fact]
-        #[arg(long)]
-        kind: Option<String>,
-        /// The most items to print [default: 50]
-        #[arg(long, value_name = "N")]
-        limit: Option<u64>,
-        /// Go on from where an earlier page ended
-        #[arg(long)]
-        cursor: Option<String>,
-        /// Only stated, agent, curated, inferred or imported facts
-        #[arg(long)]
-        origin: Option<String>,
-        /// Only what came from this session
-        #[arg(long, value_name = "ID")]
-        session: Option<String>,
-        /// Only what belongs to this branch
-        #[arg(long)]
-        branch: Option<String>,
-    },
-
-    /// Keep a fact in every briefing
-    #[command(after_help = "Example:\n  memwit pin '#P-4K7QX2MD'")]
-    Pin {
-        /// As list prints it; quote it, since # starts a shell comment
-        id: String,
-    },
-
-    /// Let a pinned fact take its chance with the others again
-    Unpin {
-        /// As list prints it; quote it, since # starts a shell comment
-        id: String,
-    },
+    Completions { shell: clap_complete::Shell },
 
     /// Give private facts to teammates, through the log that git takes
     #[command(after_help = "\
@@ -315,6 +306,9 @@ Example:
         /// Show what teammates would get, and change nothing
         #[arg(long)]
         dry_run: bool,
+        /// Move shared facts back to the private log
+        #[arg(long)]
+        undo: bool,
     },
 
     /// Print one item with its surroundings and history, or the card of a session or a commit

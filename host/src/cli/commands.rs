@@ -4,17 +4,18 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use memwit::{
-    ContextRequest, ListRequest, Memwit, Options, Placement, RecallRequest, ShareRequest,
-    TokenUsage,
-};
+use clap::CommandFactory;
+use memwit::{ContextRequest, Memwit, Options, Placement, RecallRequest, ShareRequest, TokenUsage};
 use serde_json::json;
 
-use super::args::{Command, Flushes};
+use super::args::{Cli, Command, Flushes};
 use super::globals::{Globals, with_person};
 use super::input::{Given, stdin};
 use super::output::Output;
-use super::{backfill, doctor, install, locate, maintain, mcp, progress, render, replay};
+use super::{
+    backfill, doctor, facts, global, install, locate, maintain, mcp, progress, render, replay,
+    upkeep, users,
+};
 use crate::cli::output::unwritable;
 
 #[expect(
@@ -29,6 +30,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             .open(&place)
             .map(|memwit| with_person(&memwit, &place))
     };
+    let with_own_facts = || open().map(|memwit| global::with_global(&memwit));
     let with_model = || globals.open_with_model(&globals.place(locate::nearest)?);
     let job = |label| with_model().map(|memwit| progress::shown(memwit, label));
 
@@ -100,24 +102,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             job("Compressing")?.compress(force)?.report,
             render::jobs::compress,
         ),
-        Command::Remember {
-            text: Some(text),
-            source,
-            replaces,
-            ..
-        } => Output::of(
-            open()?
-                .remember(&text, source.as_deref(), replaces.as_deref())?
-                .report,
-            render::items::remember,
-        ),
-        Command::Remember { text: None, .. } => {
-            let memories = stdin("memories, one JSON object a line")?;
-            Output::of(
-                open()?.remember_many(memories)?,
-                render::items::remember_many,
-            )
-        }
+        Command::Remember(args) => facts::remember(&open()?, &args)?,
         Command::Compact { force } => Output::of(
             job("Compacting")?.compact(force)?.report,
             render::jobs::compact,
@@ -126,8 +111,15 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             Output::of(job("Curating")?.curate(force)?, render::jobs::curate)
         }
         Command::Maintain {
+            all_users: true, ..
+        } => Output::of(
+            job("Maintaining")?.maintain_all()?,
+            render::jobs::maintain_all,
+        ),
+        Command::Maintain {
             for_hook,
             commits_only,
+            ..
         } => maintain::run(for_hook, commits_only, globals)?,
         Command::Context {
             agent,
@@ -135,16 +127,23 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             query,
             budget,
             moment,
+            sources,
+            explain,
         } => {
+            let sources = sources.as_deref().map(facts::borrowed);
             let request = ContextRequest::new()
                 .given(session.as_deref(), ContextRequest::session)
                 .given(query.as_deref(), ContextRequest::query)
                 .given(budget, ContextRequest::budget)
-                .given(moment.as_deref(), ContextRequest::moment);
-            Output::of(
-                for_agent(as_person()?, agent).context(&request)?.report,
-                render::items::content,
-            )
+                .given(moment.as_deref(), ContextRequest::moment)
+                .given(sources.as_deref(), ContextRequest::sources)
+                .explain(explain);
+            let report = for_agent(as_person()?, agent).context(&request)?.report;
+            if explain {
+                Output::of(report, render::briefing::explain)
+            } else {
+                Output::of(report, render::items::content)
+            }
         }
         Command::Recall {
             query,
@@ -169,36 +168,29 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .given(branch.as_deref(), RecallRequest::branch)
                 .given(file.as_deref(), RecallRequest::file);
             Output::of(
-                open()?.recall(&query, &request)?.report,
+                with_own_facts()?.recall(&query, &request)?.report,
                 render::recall::hits,
             )
         }
-        Command::List {
-            kind,
-            limit,
-            cursor,
-            origin,
-            session,
-            branch,
-        } => {
-            let request = ListRequest::new()
-                .given(kind.as_deref(), ListRequest::kind)
-                .given(limit, ListRequest::limit)
-                .given(cursor.as_deref(), ListRequest::cursor)
-                .given(origin.as_deref(), ListRequest::origin)
-                .given(session.as_deref(), ListRequest::session)
-                .given(branch.as_deref(), ListRequest::branch);
-            Output::of(open()?.list(&request)?, render::facts::list)
+        Command::List(args) => facts::list(&with_own_facts()?, &args)?,
+        Command::Pin(ids) => facts::pin(&with_own_facts()?, &ids, true)?,
+        Command::Unpin(ids) => facts::pin(&with_own_facts()?, &ids, false)?,
+        Command::Restore(ids) => facts::restore(&open()?, &ids)?,
+        Command::Share { ids, dry_run, undo } => {
+            let request = ShareRequest::new()
+                .ids(&facts::borrowed(&ids))
+                .dry_run(dry_run)
+                .undo(undo);
+            Output::of(with_own_facts()?.share(&request)?, render::sharing::share)
         }
-        Command::Pin { id } => Output::of(open()?.pin(&id, true)?, render::facts::pin),
-        Command::Unpin { id } => Output::of(open()?.pin(&id, false)?, render::facts::pin),
-        Command::Share { ids, dry_run } => {
-            let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
-            let request = ShareRequest::new().ids(&ids).dry_run(dry_run);
-            Output::of(open()?.share(&request)?, render::sharing::share)
-        }
-        Command::Show { id } => Output::of(open()?.show(&id)?, render::recall::item),
-        Command::Forget(args) => super::forget::run(&open()?, args)?,
+        Command::Show { id } => Output::of(with_own_facts()?.show(&id)?, render::recall::item),
+        Command::Forget(args) => super::forget::run(&with_own_facts()?, args)?,
+        Command::Pause => upkeep::pause(&open()?, true)?,
+        Command::Resume => upkeep::pause(&open()?, false)?,
+        Command::Gc(args) => upkeep::gc(open()?, &args)?,
+        Command::Users { action } => users::run(&open()?, action)?,
+        Command::Export => users::export(&open()?)?,
+        Command::Completions { shell } => completions(shell)?,
         Command::Import {
             project_dir,
             dry_run,
@@ -225,6 +217,16 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
 
 fn for_agent(memwit: Memwit, agent: Option<String>) -> Memwit {
     memwit.with_options(Options::new().given(agent.as_deref(), Options::agent))
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Output> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "memwit", &mut script);
+    let text = String::from_utf8(script)?;
+    Ok(Output {
+        json: json!({ "script": text }),
+        text,
+    })
 }
 
 fn write_component(file: &Path) -> Result<Output> {

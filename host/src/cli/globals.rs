@@ -17,7 +17,7 @@ use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
 use super::input::Given;
 use super::locate::{self, Place};
-use super::{git, sharing};
+use super::{git, global, sharing};
 use crate::cli::output::{classified, invalid};
 
 #[derive(Args, Clone, Default)]
@@ -38,6 +38,9 @@ pub struct Globals {
     /// Write only in this user's folder; read it and shared memory
     #[arg(long, global = true, env = "MEMWIT_USER", value_name = "ID")]
     pub user: Option<String>,
+    /// Use your own memory, whose facts hold in all of your projects and are never shared
+    #[arg(long, global = true)]
+    pub global: bool,
     /// none, claude-code, codex, gemini, command:CMD, anthropic:NAME or openai:NAME [default: none]
     #[arg(
         long,
@@ -171,6 +174,18 @@ impl Globals {
         };
         self.typed = command.get_arguments().filter_map(note).collect();
 
+        if self.global {
+            if ["dir", "store", "user"].into_iter().any(typed) {
+                let message =
+                    "--global names a memory by itself; leave out --dir, --store and --user";
+                return Err(command.error(Usage::ArgumentConflict, message));
+            }
+            let missing = "there is no home folder to keep your memory in; set MEMWIT_GLOBAL_DIR";
+            self.dir =
+                Some(global::folder().ok_or_else(|| command.error(Usage::InvalidValue, missing))?);
+            self.store = None;
+            self.user = Some(global::USER.to_owned());
+        }
         if self.dir.is_some() && self.store.is_some() {
             match (typed("dir"), typed("store")) {
                 (true, false) => self.store = None,
@@ -296,6 +311,7 @@ impl Globals {
             None => sharing::with_clone(Options::new(), place),
         };
         Ok(options
+            .command_line(true)
             .secret_patterns(&patterns)
             .project(place.project())
             .project_root(&place.checkout.to_string_lossy())
@@ -317,9 +333,10 @@ impl Globals {
     }
 }
 
-/// Names the person at the keyboard. That starts git, so it is for the calls that have a use for it.
+/// Names the person at the keyboard, and brings their own facts along. That starts git, so it is for
+/// the calls that have a use for it.
 pub fn with_person(memwit: &Memwit, place: &Place) -> Memwit {
-    memwit.with_options(
+    global::with_global(memwit).with_options(
         Options::new().given(git::person(&place.checkout).as_deref(), Options::person),
     )
 }

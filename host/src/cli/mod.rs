@@ -6,9 +6,11 @@ mod clients;
 mod commands;
 mod copy;
 mod doctor;
+mod facts;
 mod failures;
 mod forget;
 mod git;
+mod global;
 mod globals;
 mod hook;
 mod input;
@@ -23,6 +25,8 @@ mod render;
 mod replay;
 mod sharing;
 mod territory;
+mod upkeep;
+mod users;
 mod view;
 
 use std::env;
@@ -64,6 +68,10 @@ fn run(command: Command, globals: &Globals) -> anyhow::Result<Output> {
             | Command::Copy { .. }
             | Command::Component { .. }
     );
+
+    if globals.global && !globals.read_only() {
+        globals.open(&globals.place(locate::own)?)?.init()?;
+    }
     let mut output = commands::run(command, globals)?;
     if uses_nearest && let Some(notice) = sharing_notice(locate::here().ok(), globals) {
         output.warn(notice);

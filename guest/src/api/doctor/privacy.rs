@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::keep_copy;
 use crate::base::error::Result;
 use crate::base::id::Id;
-use crate::base::json::to_json;
+
 use crate::memory::event::Event;
-use crate::memory::log::{Log, LogLine, Op, Side};
+use crate::memory::log::{Log, Op, Side};
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
 use crate::storage::layout::{CONFIG, FileKind, GITIGNORE, IGNORED};
@@ -20,8 +20,6 @@ const OUTDATED: [&str; 2] = [
     "# Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.",
     "!/sessions/today-*.md",
 ];
-/// A line that leaves the shared log keeps this mark if it may be somebody else's.
-const FROM_GIT: &str = "git";
 
 /// Sharing prompts is no damage, so this is reported beside the problems and not among them.
 #[derive(Debug, Default, Serialize)]
@@ -58,7 +56,8 @@ pub(super) fn examine(ws: &Workspace, fix: bool) -> Result<Privacy> {
                     ignore_summaries(ws, &mut change)?;
                 }
                 if !ids.is_empty() {
-                    move_lines(ws, &ids, &mut change)?;
+                    let file = keep_copy(ws, &ws.scope.log_file(), &mut change)?;
+                    Log::open(ws)?.make_private(&file, &ids, &mut change)?;
                 }
                 change.commit()
             })?;
@@ -115,28 +114,5 @@ fn ignore_summaries(ws: &Workspace, change: &mut Transaction) -> Result<()> {
     let lines = IGNORED.lines().chain(file.text().lines().filter(is_own));
     let text: String = lines.flat_map(|line| [line, file.line_ending()]).collect();
     change.replace(&file, text.into());
-    Ok(())
-}
-
-/// Moves every line about `ids` to the private log. The other lines keep their bytes.
-fn move_lines(ws: &Workspace, ids: &BTreeSet<Id>, change: &mut Transaction) -> Result<()> {
-    let log = Log::open(ws)?;
-    let [shared_path, private_path] = ws.scope.log_files();
-    let file = keep_copy(ws, &shared_path, change)?;
-    file.check_editable()?;
-    let mut kept = String::new();
-    let mut moved = String::new();
-    for text in file.text().split_inclusive('\n') {
-        match serde_json::from_str::<LogLine>(text) {
-            Ok(mut line) if ids.contains(&line.id) => {
-                line.by = log.is_from_repository(&line).then(|| FROM_GIT.to_owned());
-                moved.extend([&to_json(&line), "\n"]);
-            }
-            _ => kept.push_str(text),
-        }
-    }
-    ws.guard_private_log()?;
-    change.append(&private_path, moved)?;
-    change.replace(&file, kept.into());
     Ok(())
 }

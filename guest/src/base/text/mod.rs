@@ -10,9 +10,7 @@ mod private;
 mod secret;
 mod words;
 
-#[allow(unused_imports, reason = "sharing and moments are to call them")]
-pub use clean::holds_secret;
-pub use clean::{admit, as_written, clean};
+pub use clean::{admit, as_written, clean, holds_secret};
 pub use decode::{Decoded, decode, decode_piece, line_breaks};
 pub use excerpt::{Excerpt, UNMARKED_CUT_CHARS, comparable, holds_words};
 pub use frame::{CONTEXT_CLOSE, CONTEXT_OPEN};

@@ -12,6 +12,7 @@ use crate::memory::log::LogLine;
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
+use crate::storage::workspace::Profile;
 
 const FACTS_SHOWN: usize = 40;
 /// A longer message was mostly pasted, and a person's own words stand at its ends.
@@ -33,14 +34,22 @@ pub struct Reading {
     pub text: String,
     /// This is the line after the last one read.
     pub end: u64,
+    pub profile: Profile,
 }
 
-/// Says whether a model may replace or retire a memory.
-pub fn is_open_to_change(fact: &LogLine) -> bool {
+/// Says whether a model may replace or retire a memory. In a conversation, what a person says now
+/// outweighs whatever was noted of them.
+pub fn is_open_to_change(fact: &LogLine, profile: Profile) -> bool {
+    let is_picked = |origin| matches!(origin, Origin::Curated | Origin::Inferred);
     fact.pinned != Some(true)
-        && fact
-            .origin()
-            .is_none_or(|origin| matches!(origin, Origin::Curated | Origin::Inferred))
+        && (profile == Profile::Conversation || fact.origin().is_none_or(is_picked))
+}
+
+/// Shared facts are the host's own, so there a conversation changes no more than coding does.
+fn profile_of(view: &View) -> Profile {
+    view.scope
+        .user()
+        .map_or(Profile::Coding, |_| view.ws.options.profile)
 }
 
 /// Leaves out the code blocks and quotations of a message, and the middle of a long one.
@@ -117,7 +126,10 @@ impl Reading {
             }
         }
         let facts = bearing_on(view, &talk, bytes / 3)?;
-        let listed: String = facts.iter().map(fact_line).collect();
+        let listed: String = facts
+            .iter()
+            .map(|fact| fact_line(fact, profile_of(view)))
+            .collect();
         let text = format!(
             "Facts:\n{}\nSession:\n{talk}",
             if listed.is_empty() {
@@ -131,6 +143,7 @@ impl Reading {
             facts,
             text,
             end,
+            profile: profile_of(view),
         })
     }
 }
@@ -149,11 +162,11 @@ fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
     Ok(notes)
 }
 
-fn fact_line(fact: &LogLine) -> String {
+fn fact_line(fact: &LogLine, profile: Profile) -> String {
     let mark = match fact.origin() {
-        _ if !is_open_to_change(fact) => " (fixed)",
-        Some(Origin::Curated) => "",
-        _ => " (guessed)",
+        _ if !is_open_to_change(fact, profile) => " (fixed)",
+        None | Some(Origin::Inferred) => " (guessed)",
+        _ => "",
     };
     format!(
         "{}{mark}: {}\n",
@@ -173,7 +186,7 @@ fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<LogLine>>
     facts.sort_by(|a, b| b.0.total_cmp(&a.0));
     let fits = |fact: &LogLine| {
         bytes
-            .checked_sub(fact_line(fact).len())
+            .checked_sub(fact_line(fact, profile_of(view)).len())
             .map(|left| bytes = left)
             .is_some()
     };

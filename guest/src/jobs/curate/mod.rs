@@ -14,6 +14,7 @@ use super::flush::FlushState;
 use super::model_job::{self, Action, ModelJob, Ran};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
+use crate::base::text::{clean, cut_bytes};
 use crate::memory::fact::{Origin, Provenance};
 use crate::memory::log::{Log, NewMemory};
 use crate::memory::session::{Session, Watermark};
@@ -21,7 +22,7 @@ use crate::memory::view::View;
 use crate::memory::{log, session};
 use crate::storage::call::{Job, Progress};
 use crate::storage::layout::Folder;
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{Profile, Workspace};
 use crate::summarise::model::{JobName, Model, Prompt, Reason, Usage};
 
 const REPLY_BYTES: usize = 3_000;
@@ -30,6 +31,7 @@ const IDLE_MS: i64 = 30 * 60_000;
 /// `maintain` leaves older sessions to a person's own `curate`, since a long history is costly.
 const RECENT_MS: i64 = 14 * 86_400_000;
 const RESTARTS: u32 = 3;
+const INSTRUCTION_BYTES: usize = 4_000;
 
 /// `state/curate.json` says how far each session has been curated, by its stem.
 #[derive(Default, Serialize, Deserialize)]
@@ -172,6 +174,25 @@ pub fn step(ws: &Workspace, job: &mut CurateJob, force: bool) -> Result<Progress
     Ok(Progress::more(done, job.total))
 }
 
+/// Says what to keep, by the host's profile and in its own words, and then how to answer.
+fn instructions(ws: &Workspace) -> String {
+    let task = match ws.options.profile {
+        Profile::Coding => include_str!("../../../prompts/curate.md"),
+        Profile::Conversation => include_str!("../../../prompts/curate-conversation.md"),
+    };
+    let own = ws.options.curate_instructions.as_deref().map(|text| {
+        format!(
+            "Where the following differs from the above, it comes first:\n{}\n\n",
+            cut_bytes(&clean(text), INSTRUCTION_BYTES)
+        )
+    });
+    let form = format!(
+        include_str!("../../../prompts/curate-reply.md"),
+        chars = FACT_CHARS
+    );
+    format!("{task}\n{}{form}", own.unwrap_or_default())
+}
+
 struct Curate<'a> {
     ws: &'a Workspace<'a>,
     name: Name,
@@ -269,10 +290,7 @@ impl ModelJob for Curate<'_> {
             .any(|said| crate::base::prose::word_count(&said.text) >= 3)
             .then(|| Prompt {
                 job: Self::NAME,
-                system: format!(
-                    include_str!("../../../prompts/curate.md"),
-                    chars = FACT_CHARS
-                ),
+                system: instructions(self.ws),
                 input: reading.text.clone(),
                 order: "Now write the changes, one JSON object a line, or NO_CHANGE.",
                 output_bytes: REPLY_BYTES,

@@ -90,7 +90,7 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
             .ok_or("an ID was not that of a listed fact")
     };
     let mut old = id.map(named).transpose()?;
-    if old.is_some_and(|fact| !is_open_to_change(fact)) {
+    if old.is_some_and(|fact| !is_open_to_change(fact, reading.profile)) {
         return Err("a fact that is marked \"fixed\" cannot be replaced or retired");
     }
     let quote = one_line(&quote);
@@ -99,7 +99,9 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
     let said = reading.said.iter().rfind(|said| holds_quote(&said.text));
     // A guess may be cleared out on its own words.
     let junk = old.filter(|fact| {
-        text.is_none() && fact.origin() != Some(Origin::Curated) && holds_quote(&fact.text)
+        text.is_none()
+            && matches!(fact.origin(), None | Some(Origin::Inferred))
+            && holds_quote(&fact.text)
     });
     let at = said
         .map(|said| said.at)
@@ -107,7 +109,7 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
         .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
     let is_guess_of_it = |fact: &&LogLine| {
         fact.origin() == Some(Origin::Inferred)
-            && is_open_to_change(fact)
+            && is_open_to_change(fact, reading.profile)
             && holds_quote(&fact.text)
             && 2 * quote.len() > fact.text.len()
     };

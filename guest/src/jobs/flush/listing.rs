@@ -3,10 +3,13 @@
 use serde::Serialize;
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::text::quote;
+use crate::base::name::Name;
+use crate::base::text::{decode, quote};
+use crate::base::time::Timestamp;
+use crate::memory::session::Session;
 use crate::storage::call::Document;
 use crate::storage::layout;
-use crate::storage::layout::Folder;
+use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
 #[derive(Debug, Serialize)]
@@ -55,6 +58,31 @@ pub fn list(ws: &Workspace) -> Result<Listing> {
             .take(ws.config.snapshot.listed)
             .collect(),
     })
+}
+
+/// Gives the names of one session's snapshots, oldest first. Only those from its own days are read.
+pub fn snapshots_of(
+    ws: &Workspace,
+    scope: &Scope,
+    name: &Name,
+    session: &Session,
+) -> Result<Vec<String>> {
+    const HEAD_BYTES: u64 = 1024;
+    const DAY_MS: i64 = 86_400_000;
+    let day = |at: Option<Timestamp>, shift: i64| {
+        at.map(|at| ws.local(at.millis() + shift).0.date_naive())
+    };
+    let days = day(session.state().began, -DAY_MS)..=day(session.state().latest, DAY_MS);
+    let mut names = Vec::new();
+    for file in ws.list(&scope.folder(Folder::Snapshots), false)? {
+        if days.contains(&layout::day_of(file.file_name()))
+            && let Some((head, _)) = ws.read_range(&file.path, 0, HEAD_BYTES)?
+            && super::snapshot::session_of(decode(&head).text()).as_ref() == Some(name)
+        {
+            names.push(file.file_name().to_owned());
+        }
+    }
+    Ok(names)
 }
 
 /// The name is only ever compared with the listing, so it cannot reach outside the folder.

@@ -6,9 +6,10 @@ mod snapshot;
 mod state;
 mod turn;
 
-pub use listing::{list, read};
+pub use listing::{list, read, snapshots_of};
 pub use policy::{Trigger, Verdict, should_flush};
 use serde::{Deserialize, Serialize};
+pub use snapshot::session_of;
 use state::Cycle;
 pub use state::{FlushState, LastFlush, last_flush, mark_ended, sessions_with_turn_due};
 pub use turn::{Turn, ask_agent, awaits_agent, turn_done, turn_prompts, turn_step};

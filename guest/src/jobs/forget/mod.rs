@@ -9,10 +9,12 @@ mod markdown;
 mod origin;
 mod plan;
 mod records;
+mod restore;
 mod selection;
 
 pub use catch_up::{catch_up, is_behind, returned};
 use plan::{Action, Losses, Place, Plan};
+pub use restore::restore;
 use selection::Selection;
 use serde::{Deserialize, Serialize};
 
@@ -238,10 +240,18 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
         if log.standing(&item.id)? == Standing::Unknown {
             plan.bury(&mut log, [&item.id])?;
         }
-        let remembered = log.add(NewMemory {
-            replaces: Some(item.id.clone()),
-            ..memory.clone()
-        })?;
+        let before = log.latest(&item.id)?;
+        let mut memory = memory.clone();
+        memory.replaces = Some(item.id.clone());
+        if let Some(before) = &before {
+            memory.provenance.inherit(&before.provenance, ws.now());
+        }
+        let remembered = log.add(memory)?;
+        if before
+            .is_some_and(|before| before.pinned == Some(true) && !log.is_from_repository(&before))
+        {
+            log.pin(&remembered.id, true)?;
+        }
         plan.commit(log).map(|()| remembered)
     })
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use crate::base::name::{Name, session_name};
 use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
+use crate::jobs::flush;
 use crate::memory::event::Event;
 use crate::memory::log::LogLine;
 use crate::memory::retired::copies::{self, Bounds, Searched};
@@ -178,10 +179,8 @@ pub fn parts(scope: &Scope, kind: FileKind, text: &str) -> Vec<(Range<usize>, St
             .into_iter()
             .map(|(range, session)| (range, file_of(session)))
             .collect(),
-        FileKind::Snapshot => text
-            .lines()
-            .find_map(|line| line.strip_prefix("Session: `")?.strip_suffix('`'))
-            .map(|session| (0..text.len(), file_of(Some(session_name(session)))))
+        FileKind::Snapshot => flush::session_of(text)
+            .map(|session| (0..text.len(), file_of(Some(session))))
             .into_iter()
             .collect(),
         _ => Vec::new(),

@@ -14,10 +14,11 @@ use crate::base::name::Name;
 use crate::memory::session;
 use crate::memory::session::Session;
 use crate::memory::view::View;
+use crate::storage::layout::Folder;
 use crate::storage::workspace::lineage;
 
 /// Raise it when a card changes what it keeps.
-const LAYOUT: u32 = 2;
+const LAYOUT: u32 = 3;
 /// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the
 /// time.
 const KEPT_WHOLE: usize = 120;
@@ -38,6 +39,11 @@ struct Known {
     version: String,
     ended: i64,
     has_card: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    branch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     whole: Option<Whole>,
 }
 
@@ -48,11 +54,23 @@ struct Whole {
     card: Card,
 }
 
+/// This is what is known of any session without reading it.
+pub struct Entry {
+    pub name: Name,
+    /// This is in milliseconds.
+    pub ended: i64,
+    pub has_card: bool,
+    pub branch: Option<String>,
+    pub parent: Option<String>,
+}
+
 pub struct Deck {
     /// These are the newest cards, newest first, each with its subagents' work.
     pub cards: Vec<Card>,
-    /// These are the names of the older sessions that have a card, newest first.
-    pub older: Vec<Name>,
+    /// These are all the sessions that have been read, newest first.
+    pub entries: Vec<Entry>,
+    /// This says whether some are still unread, and the next call would read more of them.
+    pub is_behind: bool,
 }
 
 /// Makes one session's card from its events alone.
@@ -84,6 +102,16 @@ fn read(view: &View, name: &Name, so_far: Option<(u64, Card)>) -> Result<(u64, C
 }
 
 impl Deck {
+    /// Opens the deck of a whole scope, and reads as much as a briefing would.
+    pub fn of(view: &View) -> Result<Self> {
+        let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
+        Self::open(view, &files, BRIEFING_BYTES)
+    }
+
+    /// Gives the sessions that have a card, the newest first.
+    pub fn with_cards(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.has_card)
+    }
     /// Opens the deck, given a listing of the sessions' folder. It reads about `bytes` of events at
     /// most.
     pub fn open(view: &View, files: &[FileInfo], mut bytes: u64) -> Result<Self> {
@@ -99,8 +127,10 @@ impl Deck {
             sessions: BTreeMap::new(),
         };
         let mut has_changed = false;
+        let mut is_behind = false;
         for (stem, file) in session::among(files).into_iter().rev() {
             let mut known = before.sessions.remove(stem).unwrap_or_default();
+            is_behind |= known.version != file.version && bytes == 0;
             if known.version != file.version && bytes > 0 {
                 let lineage = lineage(ws, file);
                 let so_far = known
@@ -114,6 +144,8 @@ impl Deck {
                     version: file.version.clone(),
                     ended: card.ended.millis(),
                     has_card: card.has_content() && card.parent.is_none(),
+                    branch: card.branch.clone(),
+                    parent: card.parent.clone(),
                     whole: Some(Whole {
                         lineage,
                         lines,
@@ -124,14 +156,16 @@ impl Deck {
             }
             cache.sessions.insert(stem.to_owned(), known);
         }
-        let deck = cache.deal(ws.now().millis());
+        let mut deck = cache.deal(ws.now().millis());
         // The lock and the check keep a card from bringing back text that a purge has just erased.
         if has_changed
-            && let Some(_lock) = ws.try_write_lock()
+            && let Some(_lock) = ws.try_write_lock(&view.scope)
             && ws.stat(&view.scope.journal())?.is_none()
             && view.is_current()?
+            && !ws.is_erased()?
         {
             ws.put_cache(&path, to_json(&cache).as_bytes());
+            deck.is_behind = is_behind;
         }
         Ok(deck)
     }
@@ -145,7 +179,8 @@ impl Cache {
         sessions.sort_by_key(|(_, known)| (known.ended > now + DAY_MS, Reverse(known.ended)));
         let mut deck = Deck {
             cards: Vec::new(),
-            older: Vec::new(),
+            entries: Vec::new(),
+            is_behind: false,
         };
         let mut subagents = Vec::new();
         for (stem, known) in sessions {
@@ -155,9 +190,16 @@ impl Cache {
                 Some(whole) => {
                     subagents.extend(whole.card.parent.is_some().then(|| whole.card.clone()))
                 }
-                None => deck
-                    .older
-                    .extend(known.has_card.then(|| Name::from_stem(stem))),
+                None => {}
+            }
+            if !known.version.is_empty() {
+                deck.entries.push(Entry {
+                    name: Name::from_stem(stem),
+                    ended: known.ended,
+                    has_card: known.has_card,
+                    branch: known.branch.clone(),
+                    parent: known.parent.clone(),
+                });
             }
         }
         for subagent in subagents.iter().rev() {

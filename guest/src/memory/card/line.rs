@@ -54,7 +54,7 @@ impl Card {
     }
 
     /// Gives its title, or else its first request.
-    fn subject(&self, view: &View) -> Option<String> {
+    pub fn subject(&self, view: &View) -> Option<String> {
         let shown = |text: &&String| self.may_show(view, text);
         match self.title.iter().find(shown) {
             Some(title) => Some(format!("{title}{}", full_stop(title))),
@@ -74,7 +74,7 @@ impl Card {
 
     /// Gives what was open at the end and is worth telling. With no change waiting on it, a failed
     /// command was a try that the agent's answer has dealt with.
-    fn left_open(&self) -> impl Iterator<Item = &String> {
+    pub fn left_open(&self) -> impl Iterator<Item = &String> {
         self.open().into_iter().filter(|open| {
             self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
         })

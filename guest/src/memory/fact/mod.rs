@@ -2,6 +2,7 @@
 //! what it is worth.
 
 mod overrule;
+pub mod personal;
 mod reach;
 mod rule;
 pub use overrule::Overruling;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::base::text::{clean, quote};
+use crate::base::time::Timestamp;
 use crate::storage::workspace::Workspace;
 
 /// This says where a fact came from, the most trusted first.
@@ -71,6 +73,12 @@ pub struct Provenance {
     /// It holds only on this branch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+    /// These are the caller's own labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// It no longer holds from this time on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Timestamp>,
 }
 
 impl Provenance {
@@ -96,6 +104,25 @@ impl Provenance {
             branch,
             ..self
         }
+    }
+
+    /// Takes the scope, the tags and the expiry of the fact that this one replaces, where it has
+    /// none of its own.
+    pub fn inherit(&mut self, old: &Self, now: Timestamp) {
+        if self.reach() == Reach::default() {
+            self.folder.clone_from(&old.folder);
+            self.branch.clone_from(&old.branch);
+        }
+        if self.tags.is_empty() {
+            self.tags.clone_from(&old.tags);
+        }
+        self.expires = self
+            .expires
+            .or(old.expires.filter(|_| !old.has_expired(now)));
+    }
+
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires.is_some_and(|end| end <= now)
     }
 
     pub fn reach(&self) -> Reach {

@@ -151,7 +151,7 @@ impl<'w> LogFiles<'w> {
         }
         let value = compute()?;
         // Under the lock, so that it cannot bring back text that a purge has just erased.
-        if let Some(_lock) = self.ws.try_write_lock()
+        if let Some(_lock) = self.ws.try_write_lock(&Scope::of_path(&path))
             && self.of(Side::Shared).has_only_grown()?
             && self.of(Side::Private).has_only_grown()?
         {

@@ -177,6 +177,7 @@ pub struct Overview {
     /// This counts the facts that were added, and the guesses that are none.
     pub facts: u64,
     pub guesses: u64,
+    pub has_expiries: bool,
     /// These are each clone's facts of most worth, best first, with all that are pinned.
     pub(super) best: Vec<Ranked>,
 }
@@ -191,6 +192,7 @@ impl Overview {
             revision: self.revision + other.revision,
             facts: self.facts + other.facts,
             guesses: self.guesses + other.guesses,
+            has_expiries: self.has_expiries || other.has_expiries,
             best: Vec::new(),
         }
     }
@@ -247,6 +249,7 @@ impl Fold for Overview {
         if entry.op != Op::Add {
             return;
         }
+        self.has_expiries |= entry.provenance.expires.is_some();
         let is_new = u64::from(entry.pinned.is_none());
         self.additions += is_new;
         let Some(worth) = entry.worth() else {

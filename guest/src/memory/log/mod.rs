@@ -231,8 +231,8 @@ impl<'w> Log<'w> {
     }
 
     /// Says a live fact again if that changes its place: it now has a more trusted origin, it was
-    /// only the repository's word, or a like fact has come since, over which it has to be the
-    /// latest word.
+    /// only the repository's word, it has other tags or another expiry, or a like fact has come
+    /// since, over which it has to be the latest word.
     fn restate(&mut self, lines: &[LogLine], memory: &NewMemory, side: Side) -> Result<()> {
         let Some(last) = lines
             .iter()
@@ -255,15 +255,25 @@ impl<'w> Log<'w> {
         let is_later = memory.may_restate && at > last.at;
         let is_adopted = memory.may_restate && self.is_from_repository(last);
         let is_outranked = || Ok::<_, Error>(is_later && self.best()?.iter().any(is_rival));
-        if at >= last.at && (is_more_trusted || is_adopted || is_outranked()?) {
+        let Provenance { tags, expires, .. } = &memory.provenance;
+        let is_relabelled = (!tags.is_empty() && *tags != last.provenance.tags)
+            || (*expires != last.provenance.expires
+                && (expires.is_some() || last.provenance.has_expired(at)));
+        if at >= last.at && (is_more_trusted || is_adopted || is_relabelled || is_outranked()?) {
             let is_news = is_more_trusted || !is_adopted;
             let side = if is_news { side } else { Side::Private };
             let earlier = model_for(side, lines).unwrap_or(last);
-            let provenance = if is_more_trusted || is_adopted {
+            let mut provenance = if is_more_trusted || is_adopted {
                 memory.provenance.clone()
             } else {
                 earlier.provenance.clone()
             };
+            if is_relabelled {
+                provenance.expires = *expires;
+                if !tags.is_empty() {
+                    provenance.tags.clone_from(tags);
+                }
+            }
             self.push(LogLine {
                 at,
                 provenance,

@@ -7,10 +7,14 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Log, LogLine, Op, Side, in_force, is_live_on};
 use crate::base::error::Result;
 use crate::base::id::Id;
+use crate::base::json::to_json;
 use crate::memory::fact::{AGENT_SOURCE, Provenance};
+use crate::storage::workspace::{TextFile, Transaction};
 
 /// A longer chain of replacements can only be a loop that somebody wrote by hand.
 const MOST_REPLACEMENTS: usize = 64;
+/// A line that leaves the shared log keeps this mark if it may be somebody else's.
+const FROM_GIT: &str = "git";
 
 impl Log<'_> {
     /// Says whether teammates get this memory: the shared log has it in force.
@@ -35,6 +39,8 @@ impl Log<'_> {
     pub fn share(&mut self, fact: LogLine) -> Result<LogLine> {
         let provenance = Provenance {
             origin: fact.origin(),
+            tags: fact.provenance.tags.clone(),
+            expires: fact.provenance.expires,
             ..Provenance::default().within(fact.provenance.reach())
         };
         let line = LogLine {
@@ -54,6 +60,32 @@ impl Log<'_> {
             self.echo(fact, is_pinned);
         }
         Ok(line)
+    }
+
+    /// Has `change` move every line about `ids` from `shared`, which is the shared log, to the private
+    /// one. The other lines keep their bytes.
+    pub fn make_private(
+        &self,
+        shared: &TextFile,
+        ids: &BTreeSet<Id>,
+        change: &mut Transaction,
+    ) -> Result<()> {
+        shared.check_editable()?;
+        let mut kept = String::new();
+        let mut moved = String::new();
+        for text in shared.text().split_inclusive('\n') {
+            match serde_json::from_str::<LogLine>(text) {
+                Ok(mut line) if ids.contains(&line.id) => {
+                    line.by = self.is_from_repository(&line).then(|| FROM_GIT.to_owned());
+                    moved.extend([&to_json(&line), "\n"]);
+                }
+                _ => kept.push_str(text),
+            }
+        }
+        self.ws.guard_private_log()?;
+        change.append(&self.scope.log_files()[Side::Private as usize], moved)?;
+        change.replace(shared, kept.into());
+        Ok(())
     }
 
     /// Gives the fact that teammates still have in force, and that `id` has replaced here, perhaps

@@ -62,6 +62,17 @@ impl<'w> Session<'w> {
         Ok(passes)
     }
 
+    /// Gives the callers' IDs in the last `lines`, those of forgotten events too.
+    pub fn last_ids(&self, lines: u64) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        self.file
+            .each(self.end().line.saturating_sub(lines), |event, _| {
+                ids.extend(event.id);
+                Ok(true)
+            })?;
+        Ok(ids)
+    }
+
     /// Reads the whole session, for more highlights than the checkpoint keeps.
     pub fn highlights(&self, keep: usize) -> Result<Highlights> {
         let mut highlights = Highlights::keeping(keep);

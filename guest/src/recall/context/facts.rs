@@ -1,6 +1,7 @@
 //! The facts in a briefing.
 
 use super::Gatherer;
+use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
 use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
@@ -10,24 +11,50 @@ use crate::memory::log::{BEST, LogLine};
 use crate::memory::rollup;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
+use crate::storage::workspace::{GlobalFact, Profile};
 
 /// Gives a fact as the agent reads it.
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
     format!("{} ({})", one_line(&fact.text), label(view, fact))
 }
 
-/// Says who said a fact, when and for what, and gives its ID.
-fn label(view: &View, fact: &LogLine) -> String {
-    let ws = view.ws;
-    let speaker = match fact.origin() {
+pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
+    let why = match (fact.worth(), fact.origin()) {
+        _ if view.log.is_from_repository(fact) => "It came with the repository's shared memory.",
+        (Some(Worth::Pinned), _) => "It is pinned.",
+        (_, Some(Origin::Inferred)) => "A person typed it as a standing rule.",
+        (_, Some(Origin::Curated)) => "A model found it in a session, with a quote to show for it.",
+        (_, Some(Origin::Agent)) => "An agent saved it.",
+        (_, Some(Origin::Imported)) => "It was imported from another tool.",
+        _ => "Somebody saved it on purpose.",
+    };
+    Candidate::labelled(&one_line(&fact.text), &fact_line(view, fact))
+        .named(fact.id.as_str())
+        .said_by(speaker(view, fact))
+        .because(why)
+        .found_in(view.scope.log_files()[fact.side as usize].clone())
+}
+
+fn speaker(view: &View, fact: &LogLine) -> &'static str {
+    match fact.origin() {
         _ if view.log.is_from_repository(fact) => "repository",
         Some(Origin::Stated) if fact.provenance.session.is_some() => "recorded",
         Some(Origin::Stated | Origin::Inferred) | None => "user",
         Some(Origin::Curated) => "curated",
         Some(Origin::Agent) => "agent",
         Some(Origin::Imported) => "imported",
-    };
-    let mut parts = vec![speaker.to_owned(), ws.local(fact.at.millis()).date()];
+    }
+}
+
+/// Says who said a fact, when and for what, and gives its ID.
+fn label(view: &View, fact: &LogLine) -> String {
+    let date = |at: Timestamp| view.ws.local(at.millis()).date();
+    let mut parts = vec![speaker(view, fact).to_owned(), date(fact.at)];
+    parts.extend(
+        fact.provenance
+            .expires
+            .map(|end| format!("until {}", date(end))),
+    );
     parts.extend(
         fact.provenance
             .folder
@@ -45,6 +72,21 @@ fn label(view: &View, fact: &LogLine) -> String {
 }
 
 impl Gatherer<'_> {
+    /// Gives what the person wants in all of their projects.
+    pub fn global_facts(&self) -> Source {
+        let ws = self.view.ws;
+        let candidate = |fact: GlobalFact| {
+            let date = ws.local(fact.at.millis()).date();
+            let line = format!("{} (user, all projects, {date}, {})", fact.text, fact.id);
+            Candidate::labelled(&fact.text, &line)
+                .named(fact.id.as_str())
+                .said_by("user")
+                .because("The person saved it for all of their projects.")
+        };
+        let candidates = ws.global_facts().map(candidate).collect();
+        let title = "The user's preferences for all projects";
+        self.source(Sort::Facts, title, Claim::Budget(4), "facts", candidates)
+    }
     /// Gives the pinned facts, those that a person wrote, those that memwit or an agent picked, and
     /// those that came through git.
     pub fn facts(&self) -> Result<[Source; 4]> {
@@ -82,13 +124,17 @@ impl Gatherer<'_> {
                 is_below_rules && recent_from.is_none_or(|from| fact.at < from),
             )
         });
+        let title = match ws.options.profile {
+            Profile::Coding => "Rules and facts",
+            Profile::Conversation => "What people have said, and what is known of them",
+        };
         let mut sources = [
             Claim::First,
             Claim::Budget(4),
             Claim::Earned(6),
             Claim::Repository,
         ]
-        .map(|claim| self.source("Rules and facts", claim, "facts", Vec::new()));
+        .map(|claim| self.source(Sort::Facts, title, claim, "facts", Vec::new()));
         let [pinned, written, picked, committed] = &mut sources;
         picked.beyond = beyond;
         for fact in facts {
@@ -98,9 +144,7 @@ impl Gatherer<'_> {
                 (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
                 _ => &mut *picked,
             };
-            let candidate =
-                Candidate::labelled(&one_line(&fact.text), &fact_line(&self.view, &fact));
-            source.candidates.push(candidate.named(fact.id.as_str()));
+            source.candidates.push(candidate(&self.view, &fact));
         }
         Ok(sources)
     }
@@ -133,6 +177,7 @@ impl Gatherer<'_> {
             .map(|item| Candidate::new(None, item.kind, &item.text))
             .collect();
         Ok(self.source(
+            Sort::Summaries,
             &title,
             Claim::Earned(1),
             "lines of the log's summary",

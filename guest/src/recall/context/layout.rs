@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::explain::{Explained, Sort};
 use crate::base::id::split_citations;
 use crate::base::markdown::{Kind, bullet, inline};
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, comparable, shorten_at_word};
@@ -28,6 +29,10 @@ pub(super) struct Candidate {
     parts: Vec<String>,
     /// A source shows its candidates in this order, whatever their worth.
     place: i64,
+    /// These three are None where its source speaks for it.
+    speaker: Option<&'static str>,
+    why: Option<&'static str>,
+    path: Option<String>,
 }
 
 impl Candidate {
@@ -53,6 +58,9 @@ impl Candidate {
             words: words.to_string(),
             parts,
             place: 0,
+            speaker: None,
+            why: None,
+            path: None,
         }
     }
 
@@ -85,6 +93,39 @@ impl Candidate {
     pub fn at(self, place: i64) -> Self {
         Self { place, ..self }
     }
+
+    pub fn said_by(self, speaker: &'static str) -> Self {
+        Self {
+            speaker: Some(speaker),
+            ..self
+        }
+    }
+
+    pub fn because(self, why: &'static str) -> Self {
+        Self {
+            why: Some(why),
+            ..self
+        }
+    }
+
+    pub fn found_in(self, path: String) -> Self {
+        Self {
+            path: Some(path),
+            ..self
+        }
+    }
+
+    fn explained(&self, source: &Source) -> Explained {
+        Explained {
+            id: self.id(&source.scope),
+            text: self.words.clone(),
+            section: source.title.clone(),
+            source: source.sort,
+            speaker: self.speaker.unwrap_or(source.speaker),
+            why: self.why.unwrap_or(source.sort.why()),
+            path: self.path.clone().or_else(|| source.path.clone()),
+        }
+    }
 }
 
 /// This says which room a source draws on.
@@ -102,6 +143,9 @@ pub(super) enum Claim {
 }
 
 pub(super) struct Source {
+    pub sort: Sort,
+    pub speaker: &'static str,
+    pub path: Option<String>,
     /// Sources that follow each other under one title are shown as one.
     pub title: String,
     pub scope: Scope,
@@ -135,6 +179,7 @@ impl Source {
         };
         Self {
             title: format!("{} (from the repository)", self.title),
+            speaker: "repository",
             claim,
             ..self
         }
@@ -183,23 +228,43 @@ impl<'a> Part<'a> {
         });
     }
 
-    /// Gives its items under their headings, which come in the order of their first item.
-    fn render(&self) -> String {
+    /// Gives its items in the order of the page: under their headings, which come in the order of
+    /// their first item.
+    fn in_order(&self) -> Vec<&'a Candidate> {
         let mut shown = self.shown.clone();
-        let order = |candidate: &&Candidate| (candidate.place, std::ptr::from_ref(*candidate));
-        shown.sort_by_key(order);
-        let mut groups = vec![String::new()];
-        let mut places = BTreeMap::new();
-        for candidate in shown {
-            let place = candidate.heading.as_ref().map_or(0, |heading| {
-                *places.entry(heading).or_insert_with(|| {
-                    groups.push(heading.clone());
-                    groups.len() - 1
-                })
-            });
-            groups[place].push_str(&candidate.lines);
+        shown.sort_by_key(|candidate| (candidate.place, std::ptr::from_ref(*candidate)));
+        let mut groups = BTreeMap::from([(None, 0)]);
+        for candidate in &shown {
+            let next = groups.len();
+            groups.entry(candidate.heading.as_ref()).or_insert(next);
         }
-        groups.concat()
+        shown.sort_by_key(|candidate| groups[&candidate.heading.as_ref()]);
+        shown
+    }
+
+    fn render(&self) -> String {
+        let mut text = String::new();
+        let mut heading = None;
+        for candidate in self.in_order() {
+            if heading != candidate.heading.as_deref() {
+                heading = candidate.heading.as_deref();
+                text.extend(heading);
+            }
+            text.push_str(&candidate.lines);
+        }
+        text
+    }
+
+    fn left_out(&self) -> impl Iterator<Item = Explained> {
+        let why = match self.source.claim {
+            Claim::Earned(_) => "The room for what memwit picks (context.earned_bytes) was full.",
+            Claim::Repository => "The repository's share of the briefing was full.",
+            Claim::First | Claim::Budget(_) => "The briefing (context.budget_bytes) was full.",
+        };
+        self.waiting.iter().map(move |candidate| Explained {
+            why,
+            ..candidate.explained(self.source)
+        })
     }
 }
 
@@ -314,12 +379,15 @@ pub(super) struct Page {
     pub text: String,
     /// This counts the items that were left out.
     pub omitted: usize,
-    pub ids: Vec<String>,
+    pub items: Vec<Explained>,
+    /// These are the first of the candidates that did not fit.
+    pub left_out: Vec<Explained>,
 }
 
 /// Gives the framed text, which ends with `closing` if there is room.
 pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
     const ROOM_FOR_CLOSING: usize = 1_500;
+    const MOST_LEFT_OUT: usize = 200;
     let closing = if room.budget >= ROOM_FOR_CLOSING {
         closing
     } else {
@@ -368,12 +436,18 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
             rest_line(counts())
         );
     }
-    let ids = parts
-        .iter()
-        .flat_map(|part| part.shown.iter().map(|shown| shown.id(&part.source.scope)));
+    let items = parts.iter().flat_map(|part| {
+        let shown = part.in_order().into_iter();
+        shown.map(|shown| shown.explained(part.source))
+    });
     Page {
         text,
         omitted,
-        ids: ids.collect(),
+        items: items.collect(),
+        left_out: parts
+            .iter()
+            .flat_map(Part::left_out)
+            .take(MOST_LEFT_OUT)
+            .collect(),
     }
 }

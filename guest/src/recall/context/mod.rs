@@ -1,13 +1,16 @@
 //! The briefing: what the next prompt should carry. The parts that change least come first, so that
 //! prompt caches hit.
 
+mod explain;
 mod facts;
+mod found;
 mod layout;
 mod sessions;
 mod stored;
 
 use std::collections::BTreeSet;
 
+use explain::{Explained, Sort};
 pub use facts::fact_line;
 use layout::{Candidate, Claim, Page, Source};
 use serde::{Deserialize, Serialize};
@@ -17,7 +20,7 @@ use crate::base::host::FileInfo;
 use crate::base::name::Name;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::memory::view::View;
-use crate::recall::search;
+
 use crate::storage::layout::Folder;
 use crate::storage::workspace::Workspace;
 
@@ -31,14 +34,23 @@ pub struct Request {
     /// See [`super::moment::Moment`].
     pub moment: Option<String>,
     /// A hook sets this, since the client keeps its own summary and the agent has memwit's tools.
-    #[serde(skip)]
+    #[serde(rename = "for_client")]
     pub is_for_client: bool,
+    /// This asks for what was left out too.
+    pub explain: bool,
+    /// This names the only sources to draw on.
+    pub sources: Option<Vec<String>>,
 }
 
 impl Request {
     pub fn budget_or(&self, default: usize) -> usize {
         self.budget
             .map_or(default, |budget| budget.min(100_000_000) as usize)
+    }
+
+    fn wants(&self, sort: Sort) -> bool {
+        let names = self.sources.as_ref();
+        names.is_none_or(|names| names.iter().any(|name| name == sort.name()))
     }
 
     fn session(&self) -> Result<Option<Name>> {
@@ -49,7 +61,7 @@ impl Request {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Briefing {
     pub content: String,
     pub bytes: usize,
@@ -59,6 +71,10 @@ pub struct Briefing {
     /// This says whether the host should run `maintain`, for the index to catch up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub maintain: bool,
+    /// These are the lines of a whole briefing, in their order.
+    pub items: Vec<Explained>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<Vec<Explained>>,
     /// These name what it tells of.
     #[serde(skip)]
     pub ids: Vec<String>,
@@ -72,11 +88,21 @@ struct Gatherer<'w> {
 }
 
 impl Gatherer<'_> {
-    fn source(&self, title: &str, claim: Claim, noun: &str, candidates: Vec<Candidate>) -> Source {
+    fn source(
+        &self,
+        sort: Sort,
+        title: &str,
+        claim: Claim,
+        noun: &str,
+        candidates: Vec<Candidate>,
+    ) -> Source {
         let title = self.view.scope.user().map_or(title.to_owned(), |user| {
             format!("{title} (of the user {user})")
         });
         Source {
+            sort,
+            speaker: sort.speaker(),
+            path: None,
             title,
             scope: self.view.scope.clone(),
             claim,
@@ -86,10 +112,11 @@ impl Gatherer<'_> {
         }
     }
 
-    /// Marks a source as the repository's if others can commit to files like the one at `path`.
-    /// Markdown does not say who wrote a line.
-    fn attributed(&self, source: Source, path: &str) -> Result<Source> {
+    /// Notes that a source is from files like the one at `path`, and marks it as the repository's if
+    /// others can commit to them. Markdown does not say who wrote a line.
+    fn attributed(&self, mut source: Source, path: &str) -> Result<Source> {
         let ws = self.view.ws;
+        source.path = matches!(source.sort, Sort::Notes | Sort::Agent).then(|| path.to_owned());
         let is_committed =
             ws.options.has_remote && !source.candidates.is_empty() && ws.is_in_git(path)?;
         Ok(if is_committed {
@@ -125,14 +152,14 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
             room.budget
         ));
     }
-    Ok(briefing(page, &room))
+    Ok(briefing(page, &room, request))
 }
 
 /// Gives the lines of today's briefing that a resumed context has not been `told`.
 pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Result<Briefing> {
     let room = room(ws, request);
     let mut sources = gather(ws, request, false)?;
-    let today = layout::lay_out(&sources, &room, "").ids;
+    let today = layout::lay_out(&sources, &room, "").items;
     for Source {
         candidates,
         scope,
@@ -143,10 +170,14 @@ pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Resul
         *beyond = 0;
         candidates.retain(|candidate| {
             let id = candidate.id(scope);
-            today.contains(&id) && !told.contains(&id)
+            today.iter().any(|item| item.id == id) && !told.contains(&id)
         });
     }
-    Ok(briefing(layout::lay_out(&sources, &room, ""), &room))
+    Ok(briefing(
+        layout::lay_out(&sources, &room, ""),
+        &room,
+        request,
+    ))
 }
 
 fn room(ws: &Workspace, request: &Request) -> layout::Room {
@@ -156,19 +187,22 @@ fn room(ws: &Workspace, request: &Request) -> layout::Room {
     }
 }
 
-fn briefing(page: Page, room: &layout::Room) -> Briefing {
+fn briefing(page: Page, room: &layout::Room, request: &Request) -> Briefing {
     Briefing {
         bytes: page.text.len(),
         content: page.text,
         budget: room.budget,
         omitted: page.omitted,
         maintain: false,
-        ids: page.ids,
+        ids: page.items.iter().map(|item| item.id.clone()).collect(),
+        items: page.items,
+        left_out: request.explain.then_some(page.left_out),
     }
 }
 
 fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<Vec<Source>> {
     let session = request.session()?;
+    Sort::check_names(request.sources.as_deref().unwrap_or_default())?;
     ws.require()?;
     let mut gatherers = Vec::new();
     for scope in ws.scopes() {
@@ -178,7 +212,7 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
             session_files,
         });
     }
-    let mut sources = Vec::new();
+    let mut sources = vec![gatherers[0].global_facts()];
     for gatherer in &gatherers {
         let scope = &gatherer.view.scope;
         sources.push(gatherer.attributed(gatherer.curated_notes(ws), &scope.main_notes())?);
@@ -191,7 +225,9 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
     }
     for gatherer in &gatherers {
         let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
-        sources.extend(gatherer.work(own)?);
+        if request.wants(Sort::Habits) || request.wants(Sort::Cards) {
+            sources.extend(gatherer.work(own)?);
+        }
         let scope = &gatherer.view.scope;
         let today = ws.now().date();
         sources.push(gatherer.attributed(gatherer.daily_notes(ws)?, &scope.daily_notes(&today))?);
@@ -202,29 +238,13 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
                 .transpose()?,
         );
     }
-    sources.extend(
-        request
-            .query
-            .as_deref()
-            .map(|query| hits(ws, query, room(ws, request).budget))
-            .transpose()?,
-    );
+    if let Some(query) = request
+        .query
+        .as_deref()
+        .filter(|_| request.wants(Sort::Query))
+    {
+        sources.push(found::hits(&gatherers, query, room(ws, request).budget)?);
+    }
+    sources.retain(|source| request.wants(source.sort));
     Ok(sources)
-}
-
-/// Gives the best hits, each short enough that several fit.
-fn hits(ws: &Workspace, query: &str, budget: usize) -> Result<Source> {
-    let found = search::best(ws, query, (budget / 10).clamp(200, 2000))?;
-    let candidates = found
-        .iter()
-        .map(|hit| Candidate::item(None, &hit.text))
-        .collect();
-    Ok(Source {
-        title: "Found for the query".to_owned(),
-        scope: ws.scope.clone(),
-        claim: Claim::Budget(12),
-        candidates,
-        beyond: 0,
-        noun: "hits".to_owned(),
-    })
 }

@@ -4,9 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Gatherer;
+use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
 use crate::base::error::{Error, Result};
-use crate::base::name::Name;
+use crate::base::name::{Name, session_name};
 use crate::base::prose::statements;
 use crate::base::text::clean;
 use crate::memory::card::deck::{self, Deck};
@@ -127,14 +128,21 @@ impl Gatherer<'_> {
             .into_iter()
             .map(|card| (card, card.line(&self.view)))
             .filter(|(_, line)| !line.ends_with(':'))
-            .map(|(card, line)| Candidate::item(None, &line).named(&card.session))
+            .map(|(card, line)| {
+                let why = if card.branch.is_some() && card.branch == ws.options.branch {
+                    "It is one of the latest sessions on this branch."
+                } else {
+                    Sort::Cards.why()
+                };
+                let path = self.view.scope.session_file(&session_name(&card.session));
+                Candidate::item(None, &line)
+                    .named(&card.session)
+                    .because(why)
+                    .found_in(path)
+            })
             .collect();
-        let others = deck
-            .cards
-            .iter()
-            .filter(|card| own.is_none_or(|own| own.as_str() != card.session))
-            .count();
-        let beyond = others + deck.older.len() - cards.len();
+        let others = deck.with_cards().filter(|entry| Some(&entry.name) != own);
+        let beyond = others.count().saturating_sub(cards.len());
         let title = if own.is_some() {
             "Recent work in other sessions"
         } else {
@@ -142,6 +150,7 @@ impl Gatherer<'_> {
         };
         Ok([
             self.source(
+                Sort::Habits,
                 "How this project is run",
                 Claim::Earned(3),
                 "habits",
@@ -149,7 +158,7 @@ impl Gatherer<'_> {
             ),
             Source {
                 beyond,
-                ..self.source(title, Claim::Earned(7), "sessions", cards)
+                ..self.source(Sort::Cards, title, Claim::Earned(7), "sessions", cards)
             },
         ])
     }
@@ -239,6 +248,7 @@ impl Gatherer<'_> {
             ITEM_CHARS,
         )));
         Ok(self.source(
+            Sort::Session,
             "This session so far",
             Claim::Budget(12),
             "items of this session",

@@ -1,6 +1,7 @@
 //! The sources that are markdown: notes, the agent's memory and summaries.
 
 use super::Gatherer;
+use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
 use super::sessions::{ITEM_CHARS, summary_items};
 use crate::base::error::Result;
@@ -67,6 +68,7 @@ impl Gatherer<'_> {
             Candidate::new(item.heading.as_deref(), item.kind, &item.text).at(place as i64)
         };
         self.source(
+            Sort::Notes,
             "Curated notes",
             Claim::Budget(4),
             &format!("notes in {path}"),
@@ -97,6 +99,7 @@ impl Gatherer<'_> {
         let candidates = ranked.into_iter().map(|(_, candidate)| candidate).collect();
         let title = format!("What the agent {agent} has learned");
         Ok(self.source(
+            Sort::Agent,
             &title,
             Claim::Budget(4),
             "of the agent's learnings",
@@ -136,7 +139,13 @@ impl Gatherer<'_> {
                     .map(|item| Candidate::new(Some(date), item.kind, &item.text)),
             );
         }
-        Ok(self.source("Daily notes", Claim::Earned(2), "notes", candidates))
+        Ok(self.source(
+            Sort::DailyNotes,
+            "Daily notes",
+            Claim::Earned(2),
+            "notes",
+            candidates,
+        ))
     }
 
     /// Gives the newest summaries that say what no card does: a model's, and those of free text.
@@ -194,6 +203,7 @@ impl Gatherer<'_> {
             }
         }
         Ok(self.source(
+            Sort::Summaries,
             "Summaries",
             Claim::Earned(2),
             "lines of summaries",

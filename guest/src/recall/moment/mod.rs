@@ -7,6 +7,7 @@ mod told;
 
 use serde::{Deserialize, Serialize};
 use told::Told;
+pub use told::injections;
 
 use super::context::{self, Briefing, Request};
 use crate::base::error::{Error, Result};

@@ -61,6 +61,7 @@ impl Note {
             omitted: self.omitted,
             maintain,
             ids: self.ids,
+            ..Briefing::default()
         }
     }
 }

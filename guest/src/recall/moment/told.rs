@@ -11,19 +11,32 @@ use crate::base::json::to_json;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
 use crate::storage::jsonl::{self, Position};
+use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
 /// This is one injection. It holds names and no text, so a purge has nothing to erase in it.
 #[derive(Serialize, Deserialize)]
-struct Injection {
-    at: Timestamp,
-    moment: Moment,
+pub struct Injection {
+    pub at: Timestamp,
+    pub moment: Moment,
     /// A subagent has a context of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     subagent: Option<String>,
     /// These are items' IDs, sessions' names and commits' hashes.
-    ids: Vec<String>,
-    bytes: usize,
+    pub ids: Vec<String>,
+    pub bytes: usize,
+}
+
+/// Gives all that a session and its subagents have been told, oldest first.
+pub fn injections(ws: &Workspace, scope: &Scope, session: &Name) -> Result<Vec<Injection>> {
+    let path = scope.injections(session);
+    let mut injections = Vec::new();
+    let size = ws.stat(&path)?.map_or(0, |file| file.size);
+    jsonl::scan(ws, &path, Position::default(), size, |line| {
+        injections.extend(line.parse::<Injection>().ok());
+        Ok(true)
+    })?;
+    Ok(injections)
 }
 
 /// This is what one context has been told since it began.
@@ -37,23 +50,15 @@ pub struct Told<'a> {
 
 impl<'a> Told<'a> {
     pub fn open(ws: &'a Workspace<'a>, session: &Name, subagent: Option<&'a str>) -> Result<Self> {
-        let path = ws.scope.injections(session);
-        let mut injections = Vec::new();
-        let size = ws.stat(&path)?.map_or(0, |file| file.size);
-        jsonl::scan(ws, &path, Position::default(), size, |line| {
-            let injection = line.parse::<Injection>().ok();
-            if let Some(injection) = injection.filter(|found| found.subagent.as_deref() == subagent)
-            {
-                if injection.moment == Moment::Start {
-                    injections.clear();
-                }
-                injections.push(injection);
-            }
-            Ok(true)
-        })?;
+        let mut injections = injections(ws, &ws.scope, session)?;
+        injections.retain(|injection| injection.subagent.as_deref() == subagent);
+        let start = injections
+            .iter()
+            .rposition(|injection| injection.moment == Moment::Start);
+        injections.drain(..start.unwrap_or(0));
         Ok(Self {
             ws,
-            path,
+            path: ws.scope.injections(session),
             subagent,
             has_past: !injections.is_empty(),
             injections,

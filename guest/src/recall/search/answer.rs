@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use super::filter::{Kind, Request, about_file};
-use super::hit::Hit;
+use super::hit::{Hit, Place};
 use super::index::{Source, Tried};
 use super::intent::Intent;
 use super::query::Query;
+use super::terms;
 use super::visible::VisibleItems;
 use crate::base::error::Result;
 use crate::base::path::relative_path;
@@ -14,7 +15,8 @@ use crate::base::text::clean;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::card::{Card, habit};
 use crate::memory::view::View;
-use crate::storage::layout::{FileKind, Folder};
+use crate::storage::layout::FileKind;
+use crate::storage::workspace::GlobalFact;
 
 /// What a session left open this long before the newest one has most likely been dealt with.
 const OPEN_MS: i64 = 30 * 86_400_000;
@@ -26,11 +28,6 @@ pub struct Answerer<'a> {
     pub query: &'a Query,
     pub request: &'a Request,
     pub is_allowed: &'a dyn Fn(u32) -> bool,
-}
-
-fn deck_of(view: &View) -> Result<Deck> {
-    let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
-    Deck::open(view, &files, deck::BRIEFING_BYTES)
 }
 
 impl Answerer<'_> {
@@ -56,6 +53,24 @@ impl Answerer<'_> {
             }
             Intent::HowToRun(_) | Intent::Search => Ok(Vec::new()),
         }
+    }
+
+    /// Gives the person's facts for all projects that have at least half of the query's terms. They
+    /// are in no index.
+    pub fn global_facts(&self) -> Vec<Hit> {
+        let ws = self.visible.index.ws;
+        let matches = |fact: &GlobalFact| {
+            let runs = terms::runs(&fact.text);
+            let found = runs.fold(0, |all, (_, run)| all | self.query.terms_in_run(run));
+            found != 0 && 2 * found.count_ones() as usize >= self.query.keys.len()
+        };
+        let hit = |fact: GlobalFact| Hit {
+            id: fact.id.to_string(),
+            score: 0.0,
+            place: Place::of_global(&fact),
+            text: fact.text,
+        };
+        ws.global_facts().filter(matches).map(hit).collect()
     }
 
     /// Gives the card of the session that `source` holds, if it has one.
@@ -103,7 +118,7 @@ impl Answerer<'_> {
             source.scope == view.scope && source.items.clone().any(self.is_allowed)
         });
         let names: Vec<_> = passing.filter_map(Source::session).collect();
-        let mut cards = deck_of(view)?.cards;
+        let mut cards = Deck::of(view)?.cards;
         cards.retain(|card| names.iter().any(|name| name.as_str() == card.session));
         Ok(cards)
     }

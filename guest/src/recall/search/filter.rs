@@ -78,7 +78,7 @@ impl Request {
         Ok(Self {
             limit: limit.min(MOST_HITS) as usize,
             passage_bytes: PASSAGE_BYTES,
-            period: period(ws, &fields)?,
+            period: period(ws, fields.since.as_deref(), fields.until.as_deref())?,
             kind: fields.kind.map(|kind| Kind::from(&*kind.to_lowercase())),
             agent: name("agent", &fields.agent)?,
             session: name("session", &fields.session)?,
@@ -126,18 +126,19 @@ impl Request {
     }
 }
 
-fn period(ws: &Workspace, fields: &Fields) -> Result<Option<(i64, i64)>> {
+/// Gives the first and the last millisecond between two dates or instants that a caller typed.
+pub fn period(
+    ws: &Workspace,
+    since: Option<&str>,
+    until: Option<&str>,
+) -> Result<Option<(i64, i64)>> {
     let instant =
         |name, text: &str| Timestamp::parse(ws.host(), text).map_err(|error| error.at(name));
-    let first = fields
-        .since
-        .as_deref()
+    let first = since
         .map(|text| instant("since", text))
         .transpose()?
         .map(Timestamp::millis);
-    let last = fields
-        .until
-        .as_deref()
+    let last = until
         .map(|text| instant("until", text).map(|at| end_of(ws, at, text)))
         .transpose()?;
     let period = first

@@ -8,6 +8,7 @@ use crate::base::name::session_name;
 use crate::base::time::Timestamp;
 use crate::memory::card::Card;
 use crate::memory::view::View;
+use crate::storage::workspace::GlobalFact;
 
 #[derive(Debug, Serialize)]
 pub struct Hit {
@@ -58,6 +59,11 @@ impl Place {
             session,
             agent: None,
         }
+    }
+
+    /// It lies in no file of this workspace.
+    pub fn of_global(fact: &GlobalFact) -> Self {
+        Self::new("all projects".to_owned(), fact.at, "memory", None)
     }
 
     pub fn of_card(view: &View, card: &Card, kind: &str) -> Self {

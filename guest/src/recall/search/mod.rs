@@ -24,6 +24,7 @@ mod visible;
 use std::collections::BTreeSet;
 
 use answer::Answerer;
+pub use filter::period;
 use filter::{Kind, Request};
 pub use hit::{Hit, Place};
 use index::{Index, Key, Tried};
@@ -72,6 +73,30 @@ pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     index::with(ws, |index| hits(index, &query, &request))
 }
 
+/// Gives the files of the sessions that changed `file` and have all of `words`.
+pub fn sessions_with(ws: &Workspace, file: Option<&str>, words: &str) -> Result<BTreeSet<String>> {
+    let query = Query::new(ws, words);
+    index::with(ws, |index| {
+        let paths = |items: Vec<u32>| -> BTreeSet<&String> {
+            items
+                .into_iter()
+                .map(|item| &index.source(item).entry.path)
+                .collect()
+        };
+        let mut lists = Vec::new();
+        lists.extend(
+            file.map(|file| filter::about_file(index, file))
+                .transpose()?
+                .map(paths),
+        );
+        for key in &query.keys {
+            lists.push(paths(index.items(key)?));
+        }
+        let common = lists.into_iter().reduce(|a, b| &a & &b);
+        Ok(common.into_iter().flatten().cloned().collect())
+    })
+}
+
 fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let allowed = request.allowed(index)?;
     let is_allowed = |item: u32| {
@@ -86,7 +111,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         request,
         is_allowed: &is_allowed,
     };
-    let answers = answerer.answers()?;
+    let mut answers = answerer.answers()?;
     let by_words = score::scores(index, query, allowed.as_deref())?;
     let ranking = TopK::new(
         index,
@@ -97,6 +122,10 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,
         _ => varied(items(&answerer, ranking)?),
     };
+    if allowed.is_none() {
+        let is_new = |fact: &Hit| found.iter().all(|hit| hit.id != fact.id);
+        answers.extend(answerer.global_facts().into_iter().filter(is_new));
+    }
     Ok(merged(found, answers, request.limit))
 }
 

@@ -136,6 +136,9 @@ settings! {
     git: Git {
         share_summaries: bool = false, "let git take session summaries and daily notes, which quote prompts";
     }
+    retention: Retention {
+        days: usize = 0 in 0..=100_000, "remove sessions that ended this long ago; 0 keeps them all";
+    }
     model: Model {
         timeout_seconds: usize = 50 in 1..=3_600, "how long one call may take";
         max_calls_per_day: usize = 1_000_000_000 in 0..=1_000_000_000, "lowers the host's cap on calls";

@@ -15,7 +15,7 @@ use crate::storage::workspace::Workspace;
 
 const ROW: usize = 16;
 /// Raise it when a `Fold` changes what it keeps.
-const LAYOUT: u64 = 4;
+const LAYOUT: u64 = 5;
 
 /// This is a key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;

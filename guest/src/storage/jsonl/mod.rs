@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::storage::layout::cache_path;
+use crate::storage::layout::{Scope, cache_path};
 use crate::storage::workspace::{Workspace, lineage};
 
 const CHECKPOINT_AFTER: u64 = 24 << 10;
@@ -90,7 +90,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         // Under the lock, so that a checkpoint cannot bring back text that a purge has just erased.
         if ended
             && ledger.header.end.offset - from.offset > CHECKPOINT_AFTER
-            && let Some(_lock) = ws.try_write_lock()
+            && let Some(_lock) = ws.try_write_lock(&Scope::of_path(&entry.path))
             && ws.stat(&entry.path)?.as_ref() == Some(&entry)
         {
             let mut rows = [

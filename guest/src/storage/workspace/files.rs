@@ -1,5 +1,6 @@
 //! Reading the store, with failures turned into errors that name the file.
 
+use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 
 use serde::de::DeserializeOwned;
@@ -8,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Workspace;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo};
+use crate::base::json::to_json;
 use crate::base::text::Decoded;
 use crate::base::{limits, text};
 use crate::storage::layout;
@@ -141,7 +143,10 @@ impl Workspace<'_> {
         } else {
             files.extend(self.stat(&scope.main_notes())?);
             for &folder in folders {
-                files.extend(self.list(&scope.folder(folder), true)?);
+                files.extend(match folder {
+                    Folder::Notes => self.shared_notes()?,
+                    _ => self.list(&scope.folder(folder), true)?,
+                });
             }
         }
         files.retain(|entry| {
@@ -149,6 +154,32 @@ impl Workspace<'_> {
                 && !scope.is_bookkeeping(&entry.path)
                 && !entry.path.ends_with(layout::AGENTS_README)
         });
+        Ok(files)
+    }
+
+    /// Lists the shared `memory/`. All users' folders lie inside it, so a user's call looks only into
+    /// the other folders that the last whole listing found there.
+    fn shared_notes(&self) -> Result<Vec<FileInfo>> {
+        let top = Scope::SHARED.folder(Folder::Notes);
+        let known: Option<BTreeSet<String>> = self.read_cache(layout::NOTE_FOLDERS);
+        if let Some(folders) = known.as_ref().filter(|_| self.scope.user().is_some()) {
+            let mut files = self.list(&top, false)?;
+            for folder in folders {
+                files.extend(self.list(&format!("{top}/{folder}"), true)?);
+            }
+            files.sort_by(|a, b| a.path.cmp(&b.path));
+            return Ok(files);
+        }
+        let mut files = self.list(&top, true)?;
+        let all = files.len();
+        files.retain(|file| Scope::SHARED.owns(&file.path));
+        let folder_of =
+            |file: &FileInfo| Some(file.path[top.len() + 1..].split_once('/')?.0.to_owned());
+        let mut folders: BTreeSet<String> = files.iter().filter_map(folder_of).collect();
+        folders.retain(|folder| format!("{top}/{folder}") != layout::USERS);
+        if (files.len() < all || known.is_some()) && known.as_ref() != Some(&folders) {
+            self.put_cache(layout::NOTE_FOLDERS, to_json(&folders).as_bytes());
+        }
         Ok(files)
     }
 
@@ -184,6 +215,16 @@ impl Workspace<'_> {
     /// Gives a JSON file under `cache/`, if it is there and sound.
     pub fn read_cache<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
         serde_json::from_slice(&self.read_whole(path, limits::FILE_BYTES).ok()??.0).ok()
+    }
+
+    /// Removes a file at once, outside any transaction.
+    pub fn remove_now(&self, path: &str) -> Result<()> {
+        match self.host.remove(path, &Condition::Always) {
+            Err(failure) if failure.kind != FileFailureKind::NotFound => {
+                Err(Error::storage("remove", path, failure))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Writes under `cache/`. A failure costs only speed, so it is not reported.

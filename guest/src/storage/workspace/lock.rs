@@ -1,13 +1,26 @@
-//! The one write lock, and the locks of model jobs.
+//! Each scope's write lock, and the locks of its model jobs.
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Workspace, journal};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::storage::layout::Scope;
 
 const WRITE: &str = "write";
 const WRITE_WAIT_MS: u32 = 30_000;
 const EDIT_TRIES: usize = 10;
+/// Users share this many names for each lock. That bounds the lock files, and none tells of a user.
+const USER_LOCKS: u64 = 4096;
+
+fn lock_name(purpose: &str, scope: &Scope) -> String {
+    match scope.user() {
+        None => purpose.to_owned(),
+        Some(user) => format!(
+            "{purpose}-{:03x}",
+            xxh3_64(user.as_str().as_bytes()) % USER_LOCKS
+        ),
+    }
+}
 
 /// Releases its lock when dropped, unless an outer guard holds it too.
 pub struct Lock<'w> {
@@ -54,28 +67,27 @@ impl Workspace<'_> {
     /// Gives the lock of one job in this scope, such as `compress`; None if it is running
     /// elsewhere.
     pub fn try_job_lock(&self, job: &str) -> Result<Option<Lock<'_>>> {
-        match self.scope.user() {
-            None => self.try_lock(job, 0),
-            Some(user) => self.try_lock(
-                &format!("{job}-{:016x}", xxh3_64(user.as_str().as_bytes())),
-                0,
-            ),
-        }
+        self.job_lock_within(job, 0)
     }
 
-    /// Gives the write lock if it is free now, for writing a cache that must not outlive a purge.
-    pub fn try_write_lock(&self) -> Option<Lock<'_>> {
-        self.write_lock_within(0).ok().flatten()
+    pub fn job_lock_within(&self, job: &str, wait_ms: u32) -> Result<Option<Lock<'_>>> {
+        self.try_lock(&lock_name(job, &self.scope), wait_ms)
+    }
+
+    /// Gives a scope's write lock if it is free now, for writing a cache that must not outlive a
+    /// purge.
+    pub fn try_write_lock(&self, scope: &Scope) -> Option<Lock<'_>> {
+        self.write_lock_within(scope, 0).ok().flatten()
     }
 
     /// Gives the same after a wait. It is an error if this caller may not write at all.
-    pub fn write_lock_within(&self, wait_ms: u32) -> Result<Option<Lock<'_>>> {
-        self.try_lock(WRITE, wait_ms)
+    pub fn write_lock_within(&self, scope: &Scope, wait_ms: u32) -> Result<Option<Lock<'_>>> {
+        self.try_lock(&lock_name(WRITE, scope), wait_ms)
     }
 
     /// Gives the write lock alone, leaving an unfinished change as it is.
     pub fn lock_without_recovery(&self) -> Result<Lock<'_>> {
-        self.try_lock(WRITE, WRITE_WAIT_MS)?.ok_or_else(|| {
+        self.write_lock_within(&self.scope, WRITE_WAIT_MS)?.ok_or_else(|| {
             Error::new(
                 ErrorKind::Busy,
                 "another memwit has held the write lock for 30 s; let it finish or end it, and try again",
@@ -92,7 +104,7 @@ impl Workspace<'_> {
     }
 
     pub(super) fn holds_write_lock(&self) -> bool {
-        self.holds(WRITE)
+        self.holds(&lock_name(WRITE, &self.scope))
     }
 
     /// Runs `change` under the write lock, and again if a person saved one of its files meanwhile.

@@ -5,6 +5,7 @@ mod journal;
 mod lineage;
 mod lock;
 mod notices;
+mod options;
 mod progress;
 mod sharing;
 mod transaction;
@@ -16,9 +17,10 @@ pub use files::TextFile;
 pub use lineage::lineage;
 pub use lock::Lock;
 pub use notices::{Change, ChangeKind, Notices};
-use serde::Deserialize;
+pub use options::{GlobalFact, Options, Profile};
 pub use transaction::Transaction;
 
+use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::Host;
 use crate::base::json::json_argument;
@@ -28,34 +30,6 @@ use crate::base::time::Timestamp;
 use crate::storage::config::Config;
 use crate::storage::layout::{CONFIG, Folder, Scope};
 use crate::storage::{config, layout};
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Options {
-    user: Option<String>,
-    agent: Option<String>,
-    project_name: Option<String>,
-    pub project_root: Option<String>,
-    /// These two are put on the messages that name none, and decide which cards come first.
-    pub branch: Option<String>,
-    pub person: Option<String>,
-    /// This is where the caller is, from the project's root. A fact about "this package" names it.
-    pub folder: Option<String>,
-    /// This says whether an agent is calling, so that what it remembers is not taken for a person's
-    /// word.
-    pub caller_is_agent: bool,
-    /// This says whether what the caller remembers stays out of git until somebody shares it.
-    pub keep_private: bool,
-    /// This is given inside a git repository, and tells this clone of it from all others.
-    pub clone_id: Option<String>,
-    /// This says whether the clone may hold other people's commits.
-    pub has_remote: bool,
-    /// This says whether a hook may give the agent itself the silent turn.
-    pub agent_turn: bool,
-    pub max_calls_per_day: Option<u64>,
-    pub max_tokens_per_day: Option<u64>,
-    secret_patterns: Vec<String>,
-}
 
 #[derive(Clone)]
 pub struct Workspace<'h> {
@@ -184,6 +158,22 @@ impl<'h> Workspace<'h> {
         Ok(self.call.exists.get())
     }
 
+    /// Says whether the caller is a user of whom nothing is stored. A job that finds so under its lock
+    /// must write nothing, since the user may have been erased after its last step.
+    pub fn is_erased(&self) -> Result<bool> {
+        Ok(self.scope.user().is_some() && self.list(self.scope.root(), true)?.is_empty())
+    }
+
+    /// Fails if the host has said that every call is for a user, and this one names none.
+    pub fn require_user(&self) -> Result<()> {
+        if self.options.require_user && self.scope.user().is_none() {
+            return Err(Error::input(
+                "this call names no user, and require_user is on; give the user's ID in the options",
+            ));
+        }
+        Ok(())
+    }
+
     /// Notes that this call has brought the workspace into being.
     pub fn mark_exists(&self) {
         self.call.exists.set(true);
@@ -226,7 +216,11 @@ impl<'h> Workspace<'h> {
     }
 
     pub fn warn(&self, warning: impl Into<String>) {
-        self.call.notices.borrow_mut().warn(warning.into());
+        let mut warning = warning.into();
+        if !self.options.command_line {
+            warning = advice::for_library(&warning);
+        }
+        self.call.notices.borrow_mut().warn(warning);
     }
 
     pub fn changed(&self, change: Change) {

@@ -201,7 +201,7 @@ impl<'w> Model<'w> {
             let cost = reply
                 .cost_usd
                 .filter(|cost| cost.is_finite() && *cost >= 0.0);
-            Spend::update(ws, |spend| spend.settle(&day, estimate, &reply, cost))?;
+            Spend::pay(ws, &day, estimate, &reply, cost)?;
             usage.cost_usd = usage.cost_usd.zip(cost).map(|(before, cost)| before + cost);
             usage.duration_ms += u64::from(reply.duration_ms);
             usage.model = Some(shorten(&one_line(&clean(&reply.model_id)), 200));

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::host::Reply;
 use crate::base::time::Timestamp;
 use crate::storage::config::{DEFAULT_CALLS_PER_DAY, DEFAULT_TOKENS_PER_DAY};
+use crate::storage::layout::TOTAL_SPEND;
 use crate::storage::workspace::Workspace;
 
 const DAYS_KEPT: usize = 90;
@@ -83,38 +84,77 @@ impl Spend {
     }
 
     pub(super) fn update<T>(ws: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        Self::update_at(ws, &ws.scope.spend(), change)
+    }
+
+    fn update_at<T>(ws: &Workspace, path: &str, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let _lock = ws.lock()?;
-        let mut spend = Self::load(ws)?;
+        let mut spend: Self = ws.read_state(path)?;
         let result = change(&mut spend);
         let mut save = ws.transaction();
-        save.put_json(&ws.scope.spend(), &spend);
+        save.put_json(path, &spend);
         save.commit().map(|()| result)
+    }
+
+    /// Changes the spend of all users together, which is counted only where the host caps it.
+    fn update_total<T>(ws: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<Option<T>> {
+        let options = &ws.options;
+        let is_capped = options
+            .max_total_calls_per_day
+            .or(options.max_total_tokens_per_day)
+            .is_some();
+        is_capped
+            .then(|| Self::update_at(&ws.shared(), TOTAL_SPEND, change))
+            .transpose()
     }
 
     /// Counts a call before it is made, so that a crash cannot hide it. Answers the day it was
     /// counted on, or None if it would pass a cap.
     pub(super) fn reserve(ws: &Workspace, tokens: u64) -> Result<Option<String>> {
         let today = real_now(ws).date();
-        let (most_calls, most_tokens) = caps(ws);
-        Self::update(ws, |spend| {
-            let used = spend.days.get(&today).cloned().unwrap_or_default();
-            let day = Day {
-                calls: used.calls.saturating_add(1),
-                tokens: used.tokens.saturating_add(tokens),
-                ..used
-            };
-            if day.calls > most_calls || day.tokens > most_tokens {
-                return None;
-            }
-            while spend.days.len() >= DAYS_KEPT && !spend.days.contains_key(&today) {
-                spend.days.pop_first();
-            }
-            spend.days.insert(today.clone(), day);
-            Some(today)
-        })
+        let total_caps = (
+            ws.options.max_total_calls_per_day.unwrap_or(u64::MAX),
+            ws.options.max_total_tokens_per_day.unwrap_or(u64::MAX),
+        );
+        // A user who is over their own cap must not use up everybody's.
+        let fits = Self::load(ws)?.count(&today, tokens, caps(ws))
+            && Self::update_total(ws, |total| total.count(&today, tokens, total_caps))?
+                != Some(false)
+            && Self::update(ws, |spend| spend.count(&today, tokens, caps(ws)))?;
+        Ok(fits.then_some(today))
     }
 
-    pub(super) fn settle(&mut self, day: &str, estimate: u64, reply: &Reply, cost: Option<f64>) {
+    /// Adds a call to a day, unless that would pass one of the caps on calls and on tokens.
+    fn count(&mut self, today: &str, tokens: u64, (most_calls, most_tokens): (u64, u64)) -> bool {
+        let used = self.days.get(today).cloned().unwrap_or_default();
+        let day = Day {
+            calls: used.calls.saturating_add(1),
+            tokens: used.tokens.saturating_add(tokens),
+            ..used
+        };
+        if day.calls > most_calls || day.tokens > most_tokens {
+            return false;
+        }
+        while self.days.len() >= DAYS_KEPT && !self.days.contains_key(today) {
+            self.days.pop_first();
+        }
+        self.days.insert(today.to_owned(), day);
+        true
+    }
+
+    /// Puts what a call has cost in the place of its estimate.
+    pub(super) fn pay(
+        ws: &Workspace,
+        day: &str,
+        estimate: u64,
+        reply: &Reply,
+        cost: Option<f64>,
+    ) -> Result<()> {
+        Self::update_total(ws, |total| total.settle(day, estimate, reply, cost))?;
+        Self::update(ws, |spend| spend.settle(day, estimate, reply, cost))
+    }
+
+    fn settle(&mut self, day: &str, estimate: u64, reply: &Reply, cost: Option<f64>) {
         let day = self.days.entry(day.to_owned()).or_default();
         let input = reply.input_tokens.map_or(estimate, u64::from);
         let output = reply

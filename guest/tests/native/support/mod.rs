@@ -16,7 +16,8 @@ use crate::storage::call;
 use crate::storage::call::{Job, Progress};
 use crate::storage::workspace::Workspace;
 
-pub const OPTIONS: &str = r#"{"project_name": "shop", "project_root": "/home/dev/shop"}"#;
+pub const OPTIONS: &str =
+    r#"{"project_name": "shop", "project_root": "/home/dev/shop", "command_line": true}"#;
 
 pub const NOW: &str = "sessions/now.md";
 pub const TODAY: &str = "sessions/today-2026-03-14.md";

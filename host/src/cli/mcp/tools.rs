@@ -1,7 +1,9 @@
 //! The MCP tools: what the model is told of each, and what each does.
 
 use anyhow::Result;
-use memwit::{ContextRequest, ForgetRequest, Memwit, Options, Placement, RecallRequest, Report};
+use memwit::{
+    ContextRequest, ForgetRequest, ListRequest, Memwit, Options, Placement, RecallRequest, Report,
+};
 use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
 
@@ -47,7 +49,7 @@ const ID: Parameter = Parameter(
     "An ID from recall or context, such as #P-4K7QX2MD.",
 );
 
-pub static ALL: [Tool; 6] = [
+pub static ALL: [Tool; 7] = [
     Tool {
         name: "remember",
         title: "Remember a fact",
@@ -224,6 +226,39 @@ pub static ALL: [Tool; 6] = [
             ),
         ],
         run: context,
+    },
+    Tool {
+        name: "list",
+        title: "List facts or sessions",
+        description: "List the saved facts that are in force, or one line for each past session, newest first. Use it \
+            when the user asks what is remembered, or to find the ID of a fact to replace or forget.",
+        effect: Effect::Reads,
+        parameters: &[
+            Parameter(
+                "kind",
+                Kind::Text,
+                "fact, session or commit: fact if absent.",
+            ),
+            Parameter("text", Kind::Text, "Only what has all of these words."),
+            Parameter(
+                "origin",
+                Kind::Text,
+                "Only facts of this origin: stated, agent, curated, inferred or imported.",
+            ),
+            Parameter("branch", Kind::Text, "Only what belongs to this branch."),
+            Parameter(
+                "file",
+                Kind::Text,
+                "Only the facts that name this file, or the sessions that changed it.",
+            ),
+            Parameter("limit", Kind::Count, "How many: 25 if absent, 50 at most."),
+            Parameter(
+                "cursor",
+                Kind::Text,
+                "Go on from where an earlier answer ended.",
+            ),
+        ],
+        run: list,
     },
 ];
 
@@ -420,6 +455,18 @@ fn recall(memwit: &Memwit, args: &Value) -> Result<String> {
             render::recall::hits_within(found, MAX_HIT_BYTES)
         },
     ))
+}
+
+fn list(memwit: &Memwit, args: &Value) -> Result<String> {
+    let request = ListRequest::new()
+        .limit(args["limit"].as_u64().unwrap_or(MAX_HITS).min(2 * MAX_HITS))
+        .given(args["kind"].as_str(), ListRequest::kind)
+        .given(args["text"].as_str(), ListRequest::text)
+        .given(args["origin"].as_str(), ListRequest::origin)
+        .given(args["branch"].as_str(), ListRequest::branch)
+        .given(args["file"].as_str(), ListRequest::file)
+        .given(args["cursor"].as_str(), ListRequest::cursor);
+    Ok(told(&memwit.list(&request)?, render::facts::list))
 }
 
 fn context(memwit: &Memwit, args: &Value) -> Result<String> {

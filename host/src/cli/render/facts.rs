@@ -6,6 +6,7 @@ use serde::Deserialize;
 pub struct Listing {
     items: Vec<Listed>,
     cursor: Option<String>,
+    total: u64,
 }
 
 #[derive(Deserialize)]
@@ -18,6 +19,10 @@ struct Listed {
     folder: Option<String>,
     branch: Option<String>,
     pinned: bool,
+    shared: bool,
+    global: bool,
+    tags: Vec<String>,
+    expires: Option<String>,
 }
 
 impl Listed {
@@ -26,7 +31,14 @@ impl Listed {
             return self.text.clone();
         };
         let mut labels = vec![origin.clone()];
+        labels.push(match (self.global, self.shared) {
+            (true, _) => "all projects".to_owned(),
+            (_, true) => "shared".to_owned(),
+            _ => "private".to_owned(),
+        });
         labels.extend(self.pinned.then(|| "pinned".to_owned()));
+        labels.extend(self.expires.iter().map(|end| format!("until {end:.10}")));
+        labels.extend(self.tags.iter().map(|tag| format!("tag {tag}")));
         labels.extend(self.folder.iter().map(|folder| format!("in {folder}")));
         labels.extend(self.branch.iter().map(|branch| format!("on {branch}")));
         format!(
@@ -43,10 +55,12 @@ pub fn list(listing: &Listing) -> String {
     if listing.items.is_empty() {
         return "There is nothing to list.".to_owned();
     }
-    let more = listing
-        .cursor
-        .iter()
-        .map(|cursor| format!("There is more; add --cursor {cursor}."));
+    let more = listing.cursor.iter().map(|cursor| {
+        format!(
+            "There is more, {} in all; add --cursor {cursor}.",
+            listing.total
+        )
+    });
     listing
         .items
         .iter()
@@ -64,6 +78,15 @@ pub struct Pinned {
 
 pub fn pin(Pinned { id, pinned }: &Pinned) -> String {
     format!("{} {id}.", if *pinned { "Pinned" } else { "Unpinned" })
+}
+
+#[derive(Deserialize)]
+pub struct Restored {
+    ids: Vec<String>,
+}
+
+pub fn restore(Restored { ids }: &Restored) -> String {
+    format!("Restored {}.", ids.join(", "))
 }
 
 /// This is one version of a fact.

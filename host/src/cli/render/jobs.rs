@@ -193,3 +193,17 @@ pub fn maintain(report: &Maintained) -> String {
     lines.retain(|line| !line.is_empty());
     lines.join("\n")
 }
+
+#[derive(Deserialize)]
+pub struct MaintainedAll {
+    users: u64,
+    maintained: u64,
+}
+
+pub fn maintain_all(report: &MaintainedAll) -> String {
+    format!(
+        "Maintained shared memory, and {} of {}.",
+        report.maintained,
+        count(report.users, "user")
+    )
+}

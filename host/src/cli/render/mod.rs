@@ -1,6 +1,7 @@
 //! Reports as people read them. Each is read into a type that has the fields which are shown.
 //! Warnings and errors are printed elsewhere.
 
+pub mod briefing;
 pub mod doctor;
 pub mod facts;
 pub mod forget;
@@ -19,5 +20,14 @@ pub fn count(number: u64, noun: &str) -> String {
         (1, _) => format!("1 {noun}"),
         (n, Some(stem)) => format!("{n} {stem}ries"),
         (n, None) => format!("{n} {noun}s"),
+    }
+}
+
+/// Gives `850 B`, `12 KB` or `3.4 MB`.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{} KB", bytes / 1_000),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
     }
 }

@@ -39,7 +39,10 @@ impl SharedFact {
 }
 
 pub fn share(shared: &Shared) -> String {
-    let ending = if !shared.items.iter().any(|fact| fact.added) {
+    let ending = if shared.items.is_empty() {
+        let verb = if shared.dry_run { "would go" } else { "went" };
+        format!("That {verb} from {} back to the private log.", shared.path)
+    } else if !shared.items.iter().any(|fact| fact.added) {
         "Nothing changed.".to_owned()
     } else if shared.dry_run {
         "Teammates would get this, and nothing else of its session. Nothing was written.".to_owned()

@@ -9,6 +9,7 @@ const DAYS_SHOWN: usize = 7;
 
 #[derive(Deserialize)]
 pub struct Status {
+    paused: Option<String>,
     model: Option<String>,
     flush: Flush,
     sessions: Sessions,
@@ -37,11 +38,14 @@ struct LastFlush {
 struct Sessions {
     count: u64,
     waiting_events: u64,
+    latest: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct Log {
     lines: u64,
+    #[serde(default)]
+    facts: u64,
     since_compaction: u64,
     compaction_due: bool,
 }
@@ -77,6 +81,16 @@ pub fn describe(status: &Status) -> String {
     let agent = |agent: &Agent| format!("{} ({})", agent.name, count(agent.bytes, "byte"));
     let waiting = count(status.sessions.waiting_events, "event");
     let parts = [
+        (
+            "Memory",
+            vec![format!(
+                "{} and {}; `memwit view` shows them",
+                count(status.log.facts, "fact"),
+                count(status.sessions.count, "session")
+            )],
+        ),
+        ("Recording", vec![recording(status)]),
+        ("Hooks", status.hooks.lines()),
         ("Model", vec![model.to_owned()]),
         (
             "Notes",
@@ -96,7 +110,6 @@ pub fn describe(status: &Status) -> String {
         ("Log", vec![log(&status.log)]),
         ("Agents", status.agents.iter().map(agent).collect()),
         ("Spend", spend(&status.spend)),
-        ("Hooks", status.hooks.lines()),
     ];
     let part = |(label, lines): &(&str, Vec<String>)| {
         let text = if lines.is_empty() {
@@ -107,6 +120,17 @@ pub fn describe(status: &Status) -> String {
         format!("{label:<10}{text}")
     };
     parts.iter().map(part).collect::<Vec<_>>().join("\n")
+}
+
+fn recording(status: &Status) -> String {
+    let minute = |at: &str| format!("{:.16}", at.replacen('T', " ", 1));
+    match (&status.paused, &status.sessions.latest) {
+        (Some(since), _) => format!("paused since {}; `memwit resume` ends that", minute(since)),
+        (None, Some(latest)) => format!("on; the last event is from {}", minute(latest)),
+        (None, None) => {
+            "on, but there is no event yet; `memwit install` sets up a client".to_owned()
+        }
+    }
 }
 
 fn last_flush(flush: &Flush) -> Vec<String> {

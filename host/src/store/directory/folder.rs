@@ -46,6 +46,17 @@ impl Root {
         dir.map_or_else(|| root.try_clone(), Ok).map(Some)
     }
 
+    /// Removes `folder` and then its parents, for as long as they are empty and begin with `within`.
+    pub fn remove_empty(&mut self, mut folder: &str, within: &str) {
+        while folder.starts_with(within)
+            && let Some((parent, name)) = folder.rsplit_once('/')
+            && let Ok(Some(dir)) = self.existing(parent)
+            && dir.remove_dir(name).is_ok()
+        {
+            folder = parent;
+        }
+    }
+
     /// Gives the folder, created with its parents if need be.
     pub fn created(&mut self, folder: &str, durable: bool) -> io::Result<Dir> {
         if let Some(dir) = self.existing(folder)? {

@@ -17,6 +17,7 @@ pub const FOLDER: &str = "state/locks";
 /// This is locked shared by whoever has a temporary file. The dot keeps it apart from the named
 /// locks.
 const GUARD: &str = "put.guard";
+const SWEEPING_LOCK: &str = "write";
 const TEMPORARY_PREFIX: &str = "put.tmp-";
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
@@ -28,7 +29,8 @@ impl Held {
     pub fn take(root: &mut Root, name: &LockName, wait: Duration) -> io::Result<Option<Self>> {
         let dir = root.created(FOLDER, true)?;
         let held = Self::poll(lock_file(&dir, name.as_str())?, File::try_lock, wait)?;
-        if held.is_some() {
+        // The folder has a file for each lock, so listing it for a user's would grow with the users.
+        if held.is_some() && name.as_str() == SWEEPING_LOCK {
             // Tidying up is never worth failing a write for.
             let _ = sweep(&dir);
         }

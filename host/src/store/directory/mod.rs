@@ -215,11 +215,11 @@ impl Files for Access {
             let (dir, metadata) = find(root, path)?.ok_or_else(|| missing(path))?;
             check(only_if, path, Some(&metadata))?;
             dir.remove_file(split(path).1)?;
-            if path.is_cache() {
-                Ok(())
-            } else {
-                platform::sync_folder(&dir)
+            if !path.is_cache() {
+                platform::sync_folder(&dir)?;
             }
+            root.remove_empty(split(path).0, USERS);
+            Ok(())
         })
     }
 
@@ -370,3 +370,6 @@ fn failure(verb: &str, path: &Path, error: &io::Error) -> Failure {
         format!("cannot {verb} {}: {error}{fix}", path.display()),
     )
 }
+
+/// A folder below this one has a user's ID as its name.
+const USERS: &str = "memory/users/";

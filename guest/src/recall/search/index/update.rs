@@ -85,7 +85,7 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
         .filter(|gap| sources[gap.source].is_settled(ws));
     let fresh: u64 = settled.map(cost).sum();
     let is_glance = matches!(effort, Effort::Glance { .. });
-    let saves = !is_glance && fresh >= WORTH_SAVING && ws.write_lock_within(0).is_ok();
+    let saves = !is_glance && fresh >= WORTH_SAVING && ws.write_lock_within(scope, 0).is_ok();
     let spent = cover.spent(&segments, if saves { fresh } else { 0 });
     if spent.contains(&true) {
         let mut spent = spent.into_iter();
@@ -274,7 +274,8 @@ impl Work<'_> {
     fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
         let ws = self.ws;
         let file = pages.to_file();
-        let Ok(Some(_lock)) = ws.write_lock_within((file.len() / LOCK_WAIT_BYTES_PER_MS) as u32)
+        let Ok(Some(_lock)) =
+            ws.write_lock_within(self.scope, (file.len() / LOCK_WAIT_BYTES_PER_MS) as u32)
         else {
             return false;
         };

@@ -18,6 +18,7 @@ use crate::recall::search::index::{self, Index, Tried};
 use crate::storage::call::Progress;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
+use crate::summarise::model::JobName;
 
 /// A step embeds about this many tokens, which takes about two seconds.
 const STEP_TOKENS: usize = 4096;
@@ -59,9 +60,17 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
         return Ok(Progress::FINISHED);
     }
     // A caller that may not write, or that finds another at work, has nothing to do.
-    let Some((_lock, model)) = ws.try_job_lock("embed").ok().flatten().zip(Model::open(ws)) else {
+    let Some((_lock, model)) = ws
+        .try_job_lock(&JobName::Embed.to_string())
+        .ok()
+        .flatten()
+        .zip(Model::open(ws))
+    else {
         return Ok(Progress::FINISHED);
     };
+    if ws.is_erased()? {
+        return Ok(Progress::FINISHED);
+    }
     let done = done.get_or_insert_default();
     let state = state_of_facts(ws)?;
     let outcome = index::with(ws, |index| {
@@ -202,7 +211,7 @@ impl<'i> Filling<'i> {
     /// items' files stand, and that no purge is half done, keeps an erased text's vector away.
     fn save(&self, items: &[u32]) -> Result<bool> {
         let ws = self.index.ws;
-        let Some(_lock) = ws.write_lock_within(LOCK_WAIT_MS)? else {
+        let Some(_lock) = ws.write_lock_within(&self.scope, LOCK_WAIT_MS)? else {
             return Ok(false);
         };
         let mut sources: Vec<_> = items.iter().map(|&item| self.index.source(item)).collect();
@@ -241,7 +250,7 @@ fn tidied(
     if !has_dropped {
         return Some((shard, file));
     }
-    let _lock = ws.try_write_lock()?;
+    let _lock = ws.try_write_lock(&Scope::of_path(&file.path))?;
     let written = ws.host().put(&file.path, &shard.to_file(), &unchanged);
     Some((shard, written.ok()?.after))
 }

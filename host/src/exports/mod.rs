@@ -1,19 +1,20 @@
 //! Every export as a method. `wit/exports.wit` says what each does and what its report holds.
 
+mod calling;
+mod upkeep;
+
 use std::path::Path;
 
 use serde_json::Value;
-use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
 
 use crate::answers::*;
 use crate::runtime::bindings::{
     agent_memory, compaction, content, memory_flush, recording, retrieval, types,
 };
-use crate::runtime::{Export, Usage};
 use crate::source::Importable;
 use crate::{
-    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, Placement, RecallRequest,
-    Report, Result, ShareRequest, Source, TokenUsage,
+    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, MessagesRequest, NewFact,
+    Placement, RecallRequest, Report, Result, ShareRequest, Source, TokenUsage,
 };
 
 impl Memwit {
@@ -436,55 +437,43 @@ impl Memwit {
         self.report(("facts", "share"), (self.caller(), request.to_json()))
     }
 
+    /// Works like [`remember`](Self::remember), for a fact with tags or an expiry, or a private one.
+    pub fn add_fact(&self, fact: &NewFact) -> Result<Report> {
+        self.report(("facts", "add-fact"), (self.caller(), fact.to_json()))
+    }
+
+    /// Undoes a plain [`forget`](Self::forget) of facts or notes.
+    pub fn restore(&self, ids: &[&str]) -> Result<Report> {
+        let request = serde_json::json!({ "ids": ids }).to_string();
+        self.report(("facts", "restore"), (self.caller(), request))
+    }
+
+    /// Records a JSON array of chat messages, and gives as `messages` a list that fits the budget.
+    pub fn compact_messages(
+        &self,
+        session: &str,
+        messages: &Value,
+        request: &MessagesRequest,
+    ) -> Result<Report> {
+        let messages = messages.to_string();
+        let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
+            let params = (
+                self.caller(),
+                session,
+                &*messages,
+                request.to_json(),
+                cursor,
+            );
+            self.step(usage, ("compaction", "compact-messages"), params)
+        });
+        Ok(job?.1)
+    }
+
     /// Has the model turn every waiting session into facts. `force` overrides the back-off.
     pub fn curate(&self, force: bool) -> Result<Report> {
         let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
             self.step(usage, ("facts", "curate"), (self.caller(), force, cursor))
         });
         Ok(job?.1)
-    }
-
-    fn caller(&self) -> String {
-        self.options.to_json()
-    }
-
-    fn step<R>(
-        &self,
-        usage: &mut Usage,
-        export: Export,
-        params: impl ComponentNamedList + Lower,
-    ) -> Result<R>
-    where
-        R: ComponentType + Lift + 'static,
-    {
-        self.runtime.call(&self.grants, usage, export, params)
-    }
-
-    fn once<R>(&self, export: Export, params: impl ComponentNamedList + Lower) -> Result<R>
-    where
-        R: ComponentType + Lift + 'static,
-    {
-        self.step(&mut Usage::default(), export, params)
-    }
-
-    fn report(&self, export: Export, params: impl ComponentNamedList + Lower) -> Result<Report> {
-        Report::parse(&self.once::<String>(export, params)?)
-    }
-
-    fn document(
-        &self,
-        export: Export,
-        params: impl ComponentNamedList + Lower,
-    ) -> Result<Document> {
-        let types::Document {
-            path,
-            content,
-            report,
-        } = self.once(export, params)?;
-        Ok(Document {
-            path,
-            content,
-            report: Report::parse(&report)?,
-        })
     }
 }

@@ -1,0 +1,50 @@
+//! One item of a listing.
+
+use serde::Serialize;
+
+use crate::base::time::Timestamp;
+use crate::memory::fact::Origin;
+
+/// This is a fact, or a card in one line.
+#[derive(Debug, Default, Serialize)]
+pub struct Listed {
+    /// A card has its session's name here, or its commit's hash.
+    pub id: String,
+    pub text: String,
+    pub at: Timestamp,
+    pub origin: Option<Origin>,
+    pub quote: Option<String>,
+    pub session: Option<String>,
+    pub folder: Option<String>,
+    pub branch: Option<String>,
+    pub pinned: bool,
+    /// This says whether it is in a file that the workspace shares through git.
+    pub shared: bool,
+    /// This says whether it holds in all of the person's projects.
+    pub global: bool,
+    pub tags: Vec<String>,
+    pub expires: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub card: Option<ShortCard>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ShortCard {
+    pub began: Timestamp,
+    pub subject: Option<String>,
+    pub person: Option<String>,
+    pub commits: usize,
+    pub files: Vec<String>,
+    pub open: usize,
+}
+
+impl Listed {
+    pub fn new(id: String, text: String, at: Timestamp) -> Self {
+        Self {
+            id,
+            text,
+            at,
+            ..Self::default()
+        }
+    }
+}

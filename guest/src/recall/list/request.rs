@@ -1,0 +1,112 @@
+//! What a caller wants listed.
+
+use serde::Deserialize;
+
+use super::listed::Listed;
+use crate::base::error::{Error, Result};
+use crate::base::json::json_argument;
+use crate::base::path::{leads_to, paths_in, relative_path};
+use crate::memory::card::answers_to;
+use crate::memory::fact::Origin;
+use crate::recall::search;
+use crate::storage::workspace::Workspace;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Fact,
+    Session,
+    Commit,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    kind: Kind,
+    limit: Option<usize>,
+    cursor: Option<String>,
+    origin: Option<String>,
+    session: Option<String>,
+    branch: Option<String>,
+    text: String,
+    pinned: Option<bool>,
+    shared: Option<bool>,
+    tag: Option<String>,
+    file: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+}
+
+pub struct Request {
+    pub kind: Kind,
+    pub limit: usize,
+    pub skipped: usize,
+    /// This is in lower case.
+    pub text: String,
+    pub file: Option<String>,
+    origin: Option<Origin>,
+    period: Option<(i64, i64)>,
+    fields: Fields,
+}
+
+impl Request {
+    pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
+        let fields: Fields = json_argument("request", json)?;
+        if fields.limit == Some(0) {
+            return Err(Error::input("the limit is 0; ask for 1 item or more"));
+        }
+        let skipped = fields.cursor.as_deref().map_or(Ok(0), str::parse::<usize>);
+        let root = ws.options.project_root.as_deref();
+        Ok(Self {
+            kind: fields.kind,
+            limit: fields.limit.unwrap_or(50),
+            skipped: skipped.map_err(|_| {
+                Error::input("the cursor is not one that `list` returned; start again without one")
+            })?,
+            text: fields.text.trim().to_lowercase(),
+            file: fields.file.as_deref().map(|file| relative_path(file, root)),
+            origin: fields.origin.as_deref().map(Origin::named).transpose()?,
+            period: search::period(ws, fields.since.as_deref(), fields.until.as_deref())?,
+            fields,
+        })
+    }
+
+    pub fn page<T>(&self, all: Vec<T>) -> impl Iterator<Item = T> {
+        all.into_iter().skip(self.skipped).take(self.limit)
+    }
+
+    pub fn keeps(&self, item: &Listed) -> bool {
+        let has_words = || {
+            let text = item.text.to_lowercase();
+            self.text.split_whitespace().all(|word| text.contains(word))
+        };
+        let names = |file: &String| {
+            paths_in(&item.text).any(|path| leads_to(file, path) || leads_to(path, file))
+        };
+        self.keeps_labels(item)
+            && (self.text.is_empty() || has_words())
+            && self.file.as_ref().is_none_or(names)
+    }
+
+    /// Goes by all but the item's words and files.
+    pub fn keeps_labels(&self, item: &Listed) -> bool {
+        let fields = &self.fields;
+        let is_of_session = |start: &String| {
+            let session = item.session.as_ref();
+            session.is_some_and(|session| answers_to(session, start))
+        };
+        self.origin.is_none_or(|origin| item.origin == Some(origin))
+            && fields.session.as_ref().is_none_or(is_of_session)
+            && (fields.branch.is_none() || item.branch == fields.branch)
+            && fields.pinned.is_none_or(|pinned| item.pinned == pinned)
+            && fields.shared.is_none_or(|shared| item.shared == shared)
+            && fields
+                .tag
+                .as_ref()
+                .is_none_or(|tag| item.tags.contains(tag))
+            && self
+                .period
+                .is_none_or(|(first, last)| (first..=last).contains(&item.at.millis()))
+    }
+}

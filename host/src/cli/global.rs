@@ -1,0 +1,37 @@
+//! The person's own workspace, whose facts hold in all of their projects.
+
+use std::env;
+use std::path::PathBuf;
+
+use memwit::store::Directory;
+use memwit::{ListRequest, Memwit, Options};
+
+/// Its facts are kept as this user's, since a user's memory is never given to git.
+pub const USER: &str = "me";
+/// No briefing has room for more.
+const MOST_FACTS: u64 = 200;
+
+pub fn folder() -> Option<PathBuf> {
+    env::var_os("MEMWIT_GLOBAL_DIR")
+        .map(PathBuf::from)
+        .or_else(|| {
+            let folders = directories::BaseDirs::new()?;
+            Some(folders.data_local_dir().join("memwit").join("global"))
+        })
+}
+
+/// Brings the person's facts along. Trouble with them must not cost a project its own memory;
+/// `memwit --global doctor` finds it.
+pub fn with_global(memwit: &Memwit) -> Memwit {
+    let listed = folder()
+        .filter(|folder| folder.is_dir())
+        .and_then(|folder| {
+            let own = memwit.with_store(Directory::new(folder));
+            let own = own.with_options(Options::new().user(USER));
+            own.list(&ListRequest::new().limit(MOST_FACTS)).ok()
+        });
+    match listed {
+        Some(listed) => memwit.with_options(Options::new().global_facts(listed["items"].clone())),
+        None => memwit.clone(),
+    }
+}

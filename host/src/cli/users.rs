@@ -1,0 +1,98 @@
+//! `memwit users` and `export`.
+
+use anyhow::Result;
+use clap::Subcommand;
+use memwit::{Memwit, PageRequest, Report};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::output::{Output, rendered};
+use super::render::{count, size};
+
+#[derive(Subcommand)]
+pub enum Users {
+    /// List the users who have a memory here
+    List,
+    /// Remove all of a user's memory, for good; `memwit --user ID export` saves it first
+    Erase { id: String },
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    users: Vec<User>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    id: String,
+    bytes: u64,
+    modified: String,
+}
+
+#[derive(Deserialize)]
+struct Erased {
+    user: String,
+    files: u64,
+}
+
+pub fn run(memwit: &Memwit, action: Users) -> Result<Output> {
+    Ok(match action {
+        Users::List => {
+            let json = all_pages("users", |page| memwit.list_users(page))?;
+            Output {
+                text: rendered(&json, list),
+                json,
+            }
+        }
+        Users::Erase { id } => {
+            Output::of(
+                memwit.erase_user(&id)?,
+                |Erased { user, files }| match files {
+                    0 => format!("Nothing is stored of {user}; `memwit users list` shows the IDs."),
+                    _ => format!("Erased {user}: {}.", count(*files, "file")),
+                },
+            )
+        }
+    })
+}
+
+fn list(listing: &Listing) -> String {
+    if listing.users.is_empty() {
+        return "There are no users; --user ID gives one a memory.".to_owned();
+    }
+    let line = |user: &User| {
+        format!(
+            "{:.10}  {:>8}  {}",
+            user.modified,
+            size(user.bytes),
+            user.id
+        )
+    };
+    listing
+        .users
+        .iter()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub fn export(memwit: &Memwit) -> Result<Output> {
+    let json = all_pages("sessions", |page| memwit.export_memory(page))?;
+    Ok(Output {
+        text: format!("{json:#}"),
+        json,
+    })
+}
+
+/// Gives the first page's report, with the list called `field` of all pages.
+fn all_pages(field: &str, read: impl Fn(&PageRequest) -> memwit::Result<Report>) -> Result<Value> {
+    let mut first = read(&PageRequest::new())?.into_json();
+    while let Value::String(cursor) = first["cursor"].take() {
+        let mut page = read(&PageRequest::new().cursor(&cursor))?.into_json();
+        first["cursor"] = page["cursor"].take();
+        if let (Some(all), Some(more)) = (first[field].as_array_mut(), page[field].as_array_mut()) {
+            all.append(more);
+        }
+    }
+    Ok(first)
+}
