@@ -16,7 +16,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["workspace"]["package"]
-LICENCES = sorted(ROOT.glob("LICENSE*"))
 # The name `memwit` belongs to the libraries, which install on any platform.
 NAME = "memwit-cli"
 SUMMARY = "The memwit command: memory for AI agents"
@@ -63,11 +62,11 @@ def write_lines(path: Path, lines: list[str]) -> None:
     path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
 
 
-def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None:
+def pack_wheel(binary: Path, licences: list[Path], platform: Platform, stage: Path, out: Path) -> None:
     stem = f"{NAME.replace('-', '_')}-{PROJECT['version']}"
     info = stage / f"{stem}.dist-info"
     copy_into(stage / f"{stem}.data" / "scripts", [binary])
-    copy_into(info / "licenses", LICENCES)
+    copy_into(info / "licenses", licences)
     write_lines(
         info / "METADATA",
         [
@@ -77,7 +76,7 @@ def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None
             f"Summary: {SUMMARY}",
             f"Keywords: {','.join(PROJECT['keywords'])}",
             f"License-Expression: {PROJECT['license']}",
-            *(f"License-File: {licence.name}" for licence in LICENCES),
+            *(f"License-File: {licence.name}" for licence in licences),
             "Description-Content-Type: text/markdown",
             "",
             README,
@@ -95,9 +94,9 @@ def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None
     subprocess.run([sys.executable, "-m", "wheel", "pack", "--dest-dir", out, stage], check=True)
 
 
-def pack_npm(binary: Path, platform: Platform, stage: Path, out: Path) -> None:
+def pack_npm(binary: Path, licences: list[Path], platform: Platform, stage: Path, out: Path) -> None:
     copy_into(stage / "bin", [binary])
-    copy_into(stage, LICENCES)
+    copy_into(stage, licences)
     manifest = {
         "name": f"{NAME}-{platform.npm_os}-{platform.npm_cpu}",
         "version": PROJECT["version"],
@@ -123,10 +122,12 @@ def main() -> None:
     parser.add_argument("binary", type=Path, help="the built command")
     parser.add_argument("target", choices=PLATFORMS, help="the Rust target that it was built for")
     parser.add_argument("out", type=Path, help="an existing folder for the packages")
+    parser.add_argument("licences", type=Path, nargs="+", help="the licence files that go with it")
     arguments = parser.parse_args()
+    platform, out = PLATFORMS[arguments.target], arguments.out.resolve()
     for pack in (pack_wheel, pack_npm):
         with tempfile.TemporaryDirectory() as stage:
-            pack(arguments.binary, PLATFORMS[arguments.target], Path(stage), arguments.out.resolve())
+            pack(arguments.binary, arguments.licences, platform, Path(stage), out)
 
 
 if __name__ == "__main__":
