@@ -21,7 +21,7 @@ def rust(place, user=None):
         stdin = json.dumps(args[1]) if method == "record" else ""
         if method in ("record", "flush"):
             args = ("--session", args[0])
-        command = ["users", "erase", "--yes"] if method == "eraseUser" else [method]
+        command = ["users", "erase"] if method == "eraseUser" else [method]
         argv = [os.environ["MEMWIT_BINARY"], *flags, *command, *args]
         return json.loads(subprocess.check_output(argv, input=stdin.encode()))
 

@@ -67,4 +67,6 @@ def test_every_host_sees_the_same_lock_and_spells_the_same_version(host, place):
         assert call("compress")["reason"] == "busy"
         store.unlock("compress")
         assert call("compress")["action"] == "compressed"
-        assert store.stat("sessions/s.jsonl").version.encode() in contents(place)["cache/sessions/s.jsonl.stamp"]
+        assert (
+            store.stat("sessions/s.jsonl").version.encode() in contents(place)["cache/sessions/s.jsonl.stamp"]
+        )

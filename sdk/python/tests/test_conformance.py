@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from keyword import iskeyword
 from pathlib import Path
 from typing import get_type_hints
 
@@ -26,6 +27,10 @@ def load(path):
 
 def snake_case(fields):
     return {key.replace("-", "_"): value for key, value in fields.items()}
+
+
+def parsed(value):
+    return json.loads(value) if isinstance(value, str) else value
 
 
 def content(value):
@@ -86,14 +91,22 @@ def keywords(call, args):
         args |= {"replay": {"file": file}, "import-memory": {"project": "."}}.get(call, {})
         if call == "backfill":
             args.setdefault("files", []).append(file)
-    for record in ("usage", "request", "placement"):
-        args |= args.pop(record, {})
+    for record in ("usage", "request", "placement", "fact"):
+        args |= parsed(args.pop(record, {}))
     args.pop("options", None)
     if call == "install-meaning":
         args["folder"] = "."
-    if call == "pin":
-        args.setdefault("pinned", False)
-    return {key.removeprefix("learning-"): value for key, value in args.items()}
+    if call == "compact-messages":
+        args["messages"] = parsed(args["messages"])
+    if call in ("pin", "pause"):
+        args.setdefault({"pin": "pinned", "pause": "paused"}[call], False)
+    return {f"{key}_" if iskeyword(key) else key.removeprefix("learning-"): it for key, it in args.items()}
+
+
+def method_name(call, args):
+    if call == "documents" and "path" in args.get("request", {}):
+        return "read_document"
+    return "remember" if call == "add-fact" else call.replace("-", "_")
 
 
 def run_step(store, meaning_dir, case, now, step):
@@ -123,7 +136,7 @@ def run_step(store, meaning_dir, case, now, step):
     memory = memory.with_options(meaning_dir=meaning_dir)
     if info := case.get("model"):
         memory = memory.with_options(model=model, model_id=info["id"], context_tokens=info["context-tokens"])
-    method = getattr(memory, call.replace("-", "_"))
+    method = getattr(memory, method_name(call, args))
 
     def without_ignored(fields):
         return {key: value for key, value in fields.items() if key not in step.get("ignore", [])}
@@ -148,6 +161,13 @@ def test_case(name, store, tmp_path, tmp_path_factory, monkeypatch):
         now = step.get("now", now)
         assert run_step(store, tmp_path / "meaning", case, now, step) == outcome
     assert workspace(store) == expected["files"]
+
+
+def test_every_export_has_a_method():
+    wit = (SUITE.parents[1] / "wit/exports.wit").read_text()
+    exports = re.findall(r"^ +%?([a-z-]+): func", wit, re.MULTILINE)
+    assert len(exports) > 40
+    assert [name for name in exports if not hasattr(Memwit, method_name(name, {}))] == []
 
 
 def operate(store, step, seen):

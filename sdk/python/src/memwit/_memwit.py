@@ -5,13 +5,15 @@ from ._location import Location, open_store
 from ._methods.compaction import Compaction
 from ._methods.facts import Facts
 from ._methods.flushing import Flushing
+from ._methods.inspection import Inspection
 from ._methods.recording import Recording
 from ._methods.retrieval import Retrieval
+from ._methods.users import Users
 from ._methods.workspace import Workspace
 from ._options import Options
 
 
-class Memwit(Workspace, Recording, Flushing, Compaction, Retrieval, Facts):
+class Memwit(Workspace, Recording, Flushing, Compaction, Retrieval, Facts, Inspection, Users):
     """One workspace, with a method for each export in `wit/exports.wit`.
 
     Each blocks, and returns the export's report or raises `MemwitError`. Threads may share one

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 #: This is a chat message in OpenAI's or Anthropic's shape, or an item of the Responses API.
 Message = Mapping[str, Any]
+
+#: This is a part of what `context` can give.
+ContextSource = Literal["notes", "agent", "facts", "habits", "cards", "summaries", "session", "query"]
 
 
 class Event(TypedDict, total=False):

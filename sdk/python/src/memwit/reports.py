@@ -43,6 +43,8 @@ class Status(Report):
     log: _Details
     spend: _Details
     hooks: _Details
+    #: This says since when the workspace has been paused.
+    paused: str | None
 
 
 class Problem(TypedDict):
@@ -252,6 +254,20 @@ class RememberedMany(Report):
     seq: int | None
 
 
+class ContextItem(TypedDict):
+    #: This is an item's ID, a session's name or `habits`.
+    id: str
+    text: str
+    section: str
+    #: This is one of the `sources` that `context` takes.
+    source: str
+    #: This says whose words they are, if that is known.
+    speaker: str | None
+    #: This says why it is there, or why it was left out.
+    why: str
+    path: str | None
+
+
 class Briefing(Report):
     #: Markdown; empty if there is nothing to tell.
     content: str
@@ -259,6 +275,10 @@ class Briefing(Report):
     budget: int
     #: How many items did not fit.
     omitted: int
+    #: These are in the order of `content`.
+    items: list[ContextItem]
+    #: Only `explain` gives these.
+    left_out: NotRequired[list[ContextItem]]
 
 
 class _Located(TypedDict):
@@ -376,7 +396,22 @@ class ForgottenMany(_Forgetting):
     id: str | None
 
 
-class Listed(TypedDict):
+class ListedCard(TypedDict):
+    began: str
+    subject: str
+    person: str | None
+    #: This and `open` are counts.
+    commits: int
+    #: These are the first twelve.
+    files: list[str]
+    open: int
+
+
+#: `global` is true for one of the option `global_facts`. It is a keyword, so no class can declare it.
+_Global = TypedDict("_Global", {"global": bool})
+
+
+class Listed(_Global):
     """A fact, or a session's card in one line."""
 
     #: A card has its session's name here.
@@ -394,9 +429,15 @@ class Listed(TypedDict):
     pinned: bool
     #: Whether it is in a file that the workspace shares through git.
     shared: bool
+    tags: list[str]
+    expires: str | None
+    #: Only a session has one.
+    card: NotRequired[ListedCard]
 
 
 class Listing(Report):
+    #: This counts the items of all pages.
+    total: int
     items: list[Listed]
     #: This gives the next page, and is None on the last.
     cursor: str | None
@@ -437,3 +478,169 @@ class Curated(Report):
     retired: int
     chunks: int
     model_id: str | None
+
+
+class Restored(Report):
+    ids: list[str]
+
+
+class MessagesCompacted(Report):
+    #: This is the list to go on with. The messages that were kept are as they were given.
+    messages: list[_Details]
+    compacted: bool
+    tokens_before: int
+    tokens: int
+    #: This counts the events that were new to the session.
+    recorded: int
+    summary: str | None
+
+
+class SessionEvent(TypedDict):
+    line: int
+    id: str | None
+    kind: str
+    text: str
+    detail: str | None
+    at: str
+    status: str | None
+    agent: str | None
+
+
+class Told(TypedDict):
+    id: str
+    text: str
+
+
+class Injection(TypedDict):
+    """This is what memory told a session at one moment."""
+
+    at: str
+    moment: str
+    bytes: int
+    items: list[Told]
+
+
+class ChatMessage(TypedDict):
+    role: str
+    content: str
+
+
+class Session(Report):
+    session: str
+    total: int
+    #: This is the `from_` of the next page, and is None on the last.
+    next: int | None
+    events: list[SessionEvent]
+    #: This is the line that `around` came from.
+    quoted: int | None
+    #: Only a call with no `from_` gives these two.
+    snapshots: NotRequired[list[str]]
+    subagents: NotRequired[list[str]]
+    injections: list[Injection]
+    #: Only `as_="messages"` gives these.
+    messages: NotRequired[list[ChatMessage]]
+
+
+class DocumentEntry(TypedDict):
+    path: str
+    #: This is `notes`, `agent` or `summary`.
+    kind: str
+    name: str
+    size: int
+    modified: str
+    shared: bool
+
+
+class Documents(Report):
+    documents: list[DocumentEntry]
+
+
+class DocumentItem(TypedDict):
+    id: str
+    text: str
+    heading: str | None
+
+
+class DocumentItems(Document):
+    items: list[DocumentItem]
+
+
+class FolderSize(TypedDict):
+    folder: str
+    files: int
+    bytes: int
+
+
+class Day(TypedDict):
+    date: str
+    sessions: int
+    facts: int
+    #: These three count the use of the model.
+    calls: int
+    tokens: int
+    cost_usd: float | None
+
+
+class Statistics(Report):
+    facts: int
+    pinned: int
+    shared: int
+    sessions: int
+    disk: list[FolderSize]
+    days: list[Day]
+
+
+class Paused(Report):
+    #: This says since when, and is None once it has been resumed.
+    paused: str | None
+
+
+class Collected(Report):
+    dry_run: bool
+    days: int | None
+    sessions: int
+    files: int
+    bytes: int
+
+
+class User(TypedDict):
+    id: str
+    bytes: int
+    modified: str
+
+
+class Users(Report):
+    users: list[User]
+    #: This gives the next page, and is None on the last.
+    cursor: str | None
+
+
+class Erased(Report):
+    user: str
+    #: This counts the files that were removed.
+    files: int
+
+
+class AllMaintained(Report):
+    users: int
+    maintained: int
+
+
+class ExportedSession(TypedDict):
+    session: str
+    events: list[_Details]
+
+
+class ExportedDocument(TypedDict):
+    path: str
+    content: str
+
+
+class Exported(Report):
+    user: str | None
+    sessions: list[ExportedSession]
+    #: Only the first page has these two.
+    facts: NotRequired[list[Listed]]
+    documents: NotRequired[list[ExportedDocument]]
+    #: This gives the next page, and is None on the last.
+    cursor: str | None

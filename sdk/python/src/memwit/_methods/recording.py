@@ -10,14 +10,16 @@ from .._location import StrPath
 from .._sources import Source, transcripts
 from .._values import json_fields, lines, optional_text, to_json
 from .._values import text as checked
-from ..inputs import Commit, Event
+from ..inputs import Commit, Event, Message
 
 
 class Recording:
     _caller: Caller
 
-    def record(self, session: str, events: Event | Iterable[Event] | str | bytes) -> reports.Receipt:
-        """Appends one event, several, or JSON lines. If any is malformed, none is stored."""
+    def record(
+        self, session: str, events: Event | Message | Iterable[Event | Message] | str | bytes
+    ) -> reports.Receipt:
+        """Appends one event or chat message, several, or JSON lines. If any is malformed, none is stored."""
         return self._caller.call("recording#record", checked("session", session), lines(events))
 
     def replay(

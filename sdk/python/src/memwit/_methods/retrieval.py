@@ -7,6 +7,7 @@ from .. import reports
 from .._caller import Caller
 from .._values import json_fields, optional_text, texts
 from .._values import text as checked
+from ..inputs import ContextSource
 
 
 class Retrieval:
@@ -19,15 +20,27 @@ class Retrieval:
         query: str | None = None,
         budget: int | None = None,
         moment: str | None = None,
+        sources: ContextSource | Iterable[ContextSource] | None = None,
+        explain: bool | None = None,
+        for_client: bool | None = None,
     ) -> reports.Briefing:
         """What the next prompt should carry, with a session's state and a query's best hits if given.
 
         With a `moment` it gives only what `session` is to be told now, and notes it so that nothing comes
         twice: `start`, `resume`, or with the text in `query`, `prompt`, `failure` or `file`.
+
+        `explain` adds what was left out and why, and `for_client` gives what a client's start hook would.
         """
-        return self._caller.call(
-            "retrieval#context", json_fields(session=session, query=query, budget=budget, moment=moment)
+        request = json_fields(
+            session=session,
+            query=query,
+            budget=budget,
+            moment=moment,
+            sources=None if sources is None else texts("sources", sources),
+            explain=explain,
+            for_client=for_client,
         )
+        return self._caller.call("retrieval#context", request)
 
     def recall(
         self,

@@ -8,6 +8,7 @@ from .._caller import Caller, OnProgress
 from .._location import StrPath
 from .._meaning import downloaded, model_sources
 from .._sources import Importable
+from .._values import json_fields
 
 
 class Workspace:
@@ -52,3 +53,14 @@ class Workspace:
         with downloaded(wanted, on_progress) if folder is None else nullcontext(Path(folder)) as files:
             sources = model_sources(wanted, files)
             return installer.job(export, False, on_progress=on_progress, sources=sources)
+
+    def pause(self, paused: bool = True) -> reports.Paused:
+        """Pauses recording for this user, or for shared memory. `pause(False)` resumes it."""
+        return self._caller.call("upkeep#pause", bool(paused))
+
+    def gc(
+        self, *, dry_run: bool = False, days: int | None = None, on_progress: OnProgress | None = None
+    ) -> reports.Collected:
+        """Removes the sessions that ended more than `days` ago. It never takes a fact or a note."""
+        request = json_fields(dry_run=bool(dry_run), days=days)
+        return self._caller.job("upkeep#gc", request, on_progress=on_progress)
