@@ -30,6 +30,7 @@ test("the official client lists and calls every tool", async (t) => {
   assert.equal((await memory.show(id)).text, "Orders ship from Lyon");
   assert.match(await call("recall", { query: "where do orders ship from?", limit: 3 }), new RegExp(id));
   assert.match(await call("show", { id }), /Orders ship from Lyon/);
+  assert.match(await call("list", {}), /Orders ship from Lyon/);
   await call("learn", { agent: "qa", text: "Totals are in cents", type: "mistake" });
   const briefing = await call("context", { agent: "qa" });
   assert.match(briefing, /Totals are in cents/);
@@ -43,7 +44,7 @@ test("the official client lists and calls every tool", async (t) => {
   assert.deepEqual(new Set(tools.map((tool) => tool.name)), called);
   for (const { name, description, annotations } of tools) {
     assert.ok(description, name);
-    assert.equal(annotations.readOnlyHint, ["recall", "show", "context"].includes(name), name);
+    assert.equal(annotations.readOnlyHint, ["recall", "show", "context", "list"].includes(name), name);
     assert.equal(annotations.destructiveHint, name === "forget", name);
   }
   assert.deepEqual(errors, []);

@@ -210,3 +210,57 @@ test("the system's clock follows summer time, and an idle package lets the proce
   const snapshot = execFileSync(process.execPath, ["--input-type=module", "-e", script, folder(t)], options);
   assert.match(snapshot.toString(), /2025-07-15 09:30:00.*\n.*2025-01-15 08:30:00/);
 });
+
+test("a fact takes tags and an expiry", async (t) => {
+  const { memory } = await workspace(t);
+  const expires = new Date(Date.now() + 3_600_000);
+  await memory.remember("She is on holiday", { tags: ["travel"], expires });
+  assert.deepEqual(
+    (await memory.list({ tag: "travel" })).items.map((item) => item.text),
+    ["She is on holiday"],
+  );
+  const later = memory.withOptions({ clock: { now: () => expires.getTime() + 1000, utcOffset: () => 0 } });
+  assert.deepEqual((await later.list({ tag: "travel" })).items, []);
+});
+
+test("compactMessages gives back the caller's own messages, with their bytes", async (t) => {
+  const { memory } = await workspace(t);
+  const turn = (n) =>
+    ["user", "assistant"].map((role) => ({ role, content: `Parcel ${n} weighs a lot. `.repeat(40) }));
+  const photo = { role: "user", content: [{ type: "image", image: Buffer.alloc(100_000) }] };
+  const messages = [
+    { role: "system", content: "Be brief." },
+    ...Array.from({ length: 9 }, (_, n) => turn(n)).flat(),
+    photo,
+  ];
+
+  const whole = await memory.compactMessages("chat", messages, { budget: 100_000 });
+  assert.deepEqual([whole.compacted, whole.messages], [false, messages]);
+  const {
+    messages: [system, summary, ...kept],
+    ...report
+  } = await memory.compactMessages("chat", messages, { budget: 3000 });
+  assert.deepEqual([system, summary], [messages[0], { role: "user", content: report.summary }]);
+  assert.deepEqual(kept, messages.slice(-kept.length));
+  assert.equal(kept.at(-1), photo);
+  assert.deepEqual(report.warnings, []);
+});
+
+test("an erased user leaves no byte and no name", async (t) => {
+  const { dir, memory } = await workspace(t);
+  const zebedee = memory.withOptions({ user: "zebedee" });
+  await zebedee.record("chat", { role: "user", content: "My name is Zebedee" });
+  await zebedee.remember("Zebedee keeps bees");
+  await zebedee.recall("bees");
+  const traces = () =>
+    fs
+      .readdirSync(dir, { recursive: true })
+      .filter((name) =>
+        /zebedee/i.test(
+          name + (fs.statSync(join(dir, name)).isFile() ? fs.readFileSync(join(dir, name)) : ""),
+        ),
+      );
+  assert.notDeepEqual(traces(), []);
+  await memory.eraseUser("zebedee");
+  assert.deepEqual(traces(), []);
+});

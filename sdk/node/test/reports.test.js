@@ -7,7 +7,7 @@ import { CASES, folder, repository, write } from "./support.js";
 
 test("every report of the conformance cases fits its method's declared type", (t) => {
   const lines = [
-    `import type { Memwit } from ${JSON.stringify(repository("sdk/node/dist/index.js"))};`,
+    `import type { DocumentWithItems, Memwit } from ${JSON.stringify(repository("sdk/node/dist/index.js"))};`,
     // Through a function, since a report may have fields that its type does not declare.
     "declare function is<const T>(report: T): T;",
     "type Frozen<T> = unknown extends T ? T : { readonly [K in keyof T]: Frozen<T[K]> };",
@@ -15,8 +15,13 @@ test("every report of the conformance cases fits its method's declared type", (t
   for (const { script, expected } of CASES) {
     for (const [n, { call, report }] of expected.steps.entries()) {
       if (!report || script.steps[n].ignore) continue;
-      const method = call.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
-      lines.push(`is(${JSON.stringify(report)}) satisfies Frozen<Awaited<ReturnType<Memwit["${method}"]>>>;`);
+      const method =
+        call === "add-fact" ? "remember" : call.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+      const type =
+        call === "documents" && report.path
+          ? "DocumentWithItems"
+          : `Awaited<ReturnType<Memwit["${method}"]>>`;
+      lines.push(`is(${JSON.stringify(report)}) satisfies Frozen<${type}>;`);
     }
   }
   const cwd = folder(t);

@@ -88,7 +88,7 @@ for (const [entry, Class] of Object.entries({ memwit: Memwit, "memwit/portable":
       Object.getOwnPropertyNames(each.prototype),
     );
     for (const method of methods.filter((name) => !["constructor", "caller", "withOptions"].includes(name))) {
-      const before = Array(memory[method].length).fill("x");
+      const before = Array(memory[method].length - Number(method === "compactMessages")).fill("x");
       await assert.rejects(
         memory[method](...before, { user: "ann" }),
         { kind: "invalid-input", message: /withOptions\(\{ user \}\)/ },

@@ -4,7 +4,7 @@ import { test } from "node:test";
 
 import { setWorkerLimits } from "memwit";
 
-import { workspace } from "./support.js";
+import { folderStore, workspace } from "./support.js";
 
 test("jobs beyond the cap wait for a worker, and other calls go on", { timeout: 60_000 }, async (t) => {
   setWorkerLimits({ running: 1, total: 3 });
@@ -32,6 +32,26 @@ test("jobs beyond the cap wait for a worker, and other calls go on", { timeout: 
     (await Promise.all(jobs)).map((report) => report.action),
     Array(5).fill("compressed"),
   );
+});
+
+test("a job that waits for another job's lock holds up no other call", { timeout: 20_000 }, async (t) => {
+  setWorkerLimits({ running: 1, total: 3 });
+  const { dir, memory } = await workspace(t);
+  const holder = folderStore(dir).begin();
+  holder.lock("messages", 0);
+  const messages = ["user", "assistant", "user"].map((role) => ({
+    role,
+    content: "A long story. ".repeat(99),
+  }));
+  let isDone = false;
+  const job = memory
+    .withOptions({ model: () => "- A long story." })
+    .compactMessages("chat", messages, { budget: 600 })
+    .finally(() => (isDone = true));
+  for (let n = 0; n < 20; n += 1) await memory.status();
+  assert.equal(isDone, false);
+  holder.unlock("messages");
+  assert.equal((await job).compacted, true);
 });
 
 test("limits that would stop all work are refused", () => {

@@ -6,9 +6,14 @@ import { MemwitError, messageOf } from "./errors.js";
 /** One object, several, or JSON lines as text or bytes. */
 export type Lines<T> = T | readonly T[] | string | Uint8Array;
 
-export function json(value: unknown): string {
+function mended(this: Record<string, unknown>, key: string, item: unknown): unknown {
   // Half an emoji, as `slice` leaves behind, would become an escape that is not valid text.
-  const mended = (_key: string, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item);
+  if (typeof item === "string") return item.toWellFormed();
+  // Memory keeps no image of a message, and its bytes would be spelt out one by one.
+  return ArrayBuffer.isView(this[key]) ? "" : item;
+}
+
+export function json(value: unknown): string {
   try {
     return JSON.stringify(value ?? null, mended);
   } catch (cause) {

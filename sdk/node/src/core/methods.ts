@@ -52,7 +52,10 @@ export abstract class Methods<F> {
     return this.#caller.job("maintain", known("maintain", options, JOB), (cursor) => [cursor]);
   }
 
-  /** Appends events to a session. If any is malformed, none is stored. */
+  /**
+   * Appends events or chat messages to a session. If any is malformed, none is stored. Messages that the
+   * session has already are skipped, so you can pass the whole history each time.
+   */
   async record(
     session: string,
     events: Lines<Q.SessionEvent | Q.Message>,
@@ -165,15 +168,10 @@ export abstract class Methods<F> {
     return this.#caller.job("compress", options, (cursor) => [force, cursor]);
   }
 
-  /** Appends a fact to the log. `replaces` is the ID of an item that it supersedes. */
-  async remember(fact: string, options: { source?: string; replaces?: string } = {}): Promise<R.Remembered> {
-    const { source, replaces } = known("remember", options, ["source", "replaces"]);
-    return this.#caller.call(
-      "remember",
-      text("fact", fact),
-      optionalText("source", source),
-      optionalText("replaces", replaces),
-    );
+  /** Appends a fact to the log. */
+  async remember(fact: string, options: Q.FactOptions = {}): Promise<R.Remembered> {
+    known("remember", options, ["source", "replaces", "tags", "expires", "private"]);
+    return this.#caller.call("addFact", json({ ...options, text: text("fact", fact) }));
   }
 
   /** Appends many. If any is malformed, none is stored. */
@@ -188,9 +186,34 @@ export abstract class Methods<F> {
     return this.#caller.job("compact", options, (cursor) => [force, cursor]);
   }
 
+  /**
+   * Records a conversation, and gives the list to go on with. Over the budget, a summary takes the place of
+   * the older messages. System messages and the newest turns stay.
+   */
+  async compactMessages<M extends Q.Message>(
+    session: string,
+    messages: readonly M[],
+    options: Q.CompactRequest & JobOptions,
+  ): Promise<R.MessagesCompacted<M>> {
+    const { budget, keepTurns } = known("compactMessages", options, ["budget", "keepTurns", ...JOB]);
+    const given = [...list("messages", messages)];
+    const args = [text("session", session), json(given), json({ budget, keep_turns: keepTurns })] as const;
+    const report: R.MessagesCompacted<M> = await this.#caller.job("compactMessages", options, (cursor) => [
+      ...args,
+      cursor,
+    ]);
+    // What follows the summary is given back as the caller's own objects, since JSON has no bytes or URLs.
+    const at = report.messages.findIndex(
+      (message) => report.compacted && "content" in message && message.content === report.summary,
+    );
+    const kept = report.messages.length - (at + 1);
+    report.messages = [...report.messages.slice(0, at + 1), ...given.slice(given.length - kept)];
+    return report;
+  }
+
   /** What the next prompt should carry. */
   async context(options: Q.ContextRequest = {}): Promise<R.Briefing> {
-    const names = ["session", "query", "budget", "moment"] as const;
+    const names = ["session", "query", "budget", "moment", "sources", "forClient", "explain"] as const;
     return this.#caller.call("context", request("context", options, names));
   }
 
@@ -228,9 +251,29 @@ export abstract class Methods<F> {
     return this.#caller.call("forgetMany", request("forgetMany", options, names));
   }
 
+  /** Undoes a `forget` of facts or notes. A purge has no undo. */
+  async restore(ids: readonly string[], options: NoOptions = {}): Promise<R.Restored> {
+    known("restore", options, []);
+    return this.#caller.call("restore", json({ ids }));
+  }
+
   /** One page of the facts in force, or of the cards, newest first. */
   async list(options: Q.ListRequest = {}): Promise<R.Listing> {
-    const names = ["kind", "limit", "cursor", "origin", "session", "branch"] as const;
+    const names = [
+      "kind",
+      "limit",
+      "cursor",
+      "origin",
+      "session",
+      "branch",
+      "text",
+      "file",
+      "tag",
+      "pinned",
+      "shared",
+      "since",
+      "until",
+    ] as const;
     return this.#caller.call("list", request("list", options, names));
   }
 
@@ -240,14 +283,68 @@ export abstract class Methods<F> {
     return this.#caller.call("pin", text("id", id), pinned);
   }
 
-  /** Writes private items to the log that git takes, without their quotes and sessions. */
-  async share(ids: readonly string[], options: { dryRun?: boolean } = {}): Promise<R.Shared> {
-    return this.#caller.call("share", json(snakeCase({ ...known("share", options, ["dryRun"]), ids })));
+  /** Writes private items to the log that git takes, without their quotes and sessions, or `undo`es that. */
+  async share(ids: readonly string[], options: { dryRun?: boolean; undo?: boolean } = {}): Promise<R.Shared> {
+    return this.#caller.call(
+      "share",
+      json(snakeCase({ ...known("share", options, ["dryRun", "undo"]), ids })),
+    );
   }
 
   /** Has the model turn every waiting session into facts. `force` overrides the back-off. */
   async curate(options: { force?: boolean } & JobOptions = {}): Promise<R.Curated> {
     const { force = false } = known("curate", options, ["force", ...JOB]);
     return this.#caller.job("curate", options, (cursor) => [force, cursor]);
+  }
+
+  /** One page of a session's events. */
+  async readSession(session: string, options: Q.SessionRequest = {}): Promise<R.SessionPage> {
+    const page = request("readSession", options, ["from", "limit", "around", "as"]);
+    return this.#caller.call("readSession", text("session", session), page);
+  }
+
+  /** The notes, agents' files and summaries, or with a `path` the content of one. */
+  documents(options: { path: string }): Promise<R.DocumentWithItems>;
+  documents(options?: { path?: undefined }): Promise<R.Documents>;
+  async documents(options: { path?: string } = {}): Promise<R.Documents | R.DocumentWithItems> {
+    return this.#caller.call("documents", request("documents", options, ["path"]));
+  }
+
+  /** Figures of the caller's scope, and of its last `days` (30). */
+  async statistics(options: { days?: number } = {}): Promise<R.Statistics> {
+    return this.#caller.call("statistics", request("statistics", options, ["days"]));
+  }
+
+  /** Pauses recording in the caller's scope. `paused: false` resumes it. */
+  async pause(options: { paused?: boolean } = {}): Promise<R.Paused> {
+    const { paused = true } = known("pause", options, ["paused"]);
+    return this.#caller.call("pause", paused);
+  }
+
+  /** Removes the sessions that ended more than `days` ago, by default the config's `retention.days`. */
+  async gc(options: { days?: number; dryRun?: boolean } & JobOptions = {}): Promise<R.Collected> {
+    const { days, dryRun } = known("gc", options, ["days", "dryRun", ...JOB]);
+    return this.#caller.job("gc", options, (cursor) => [json({ days, dry_run: dryRun }), cursor]);
+  }
+
+  /** One page of the workspace's users. */
+  async listUsers(options: { limit?: number; cursor?: string | null } = {}): Promise<R.Users> {
+    return this.#caller.call("listUsers", request("listUsers", options, ["limit", "cursor"]));
+  }
+
+  /** Removes all of a user's files, once their model jobs have ended. Safe to repeat. */
+  async eraseUser(user: string, options: NoOptions = {}): Promise<R.Erased> {
+    known("eraseUser", options, []);
+    return this.#caller.call("eraseUser", text("user", user));
+  }
+
+  /** Runs `maintain` for shared memory, and for each user who has work due. */
+  async maintainAll(options: JobOptions = {}): Promise<R.MaintainedAll> {
+    return this.#caller.job("maintainAll", known("maintainAll", options, JOB), (cursor) => [cursor]);
+  }
+
+  /** One page of all that the caller's own scope holds. */
+  async exportMemory(options: { cursor?: string | null } = {}): Promise<R.Exported> {
+    return this.#caller.call("exportMemory", request("exportMemory", options, ["cursor"]));
   }
 }

@@ -7,7 +7,7 @@ export interface ModelRequest {
   user: string;
   maxOutputTokens: number;
   timeoutMs: number;
-  /** May be ignored. `job` is `silent-turn`, `compress` or `compact`. */
+  /** May be ignored. `job` names what asks, such as `silent-turn`, `compress` or `curate`. */
   hints: Record<string, unknown>;
   /** Aborts when the time is up or the job is cancelled. */
   signal: AbortSignal;

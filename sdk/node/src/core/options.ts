@@ -32,6 +32,19 @@ export interface CommonOptions {
   /** Caps on model use (200 and 2,000,000) that a workspace's config can lower but not raise. */
   maxCallsPerDay?: number;
   maxTokensPerDay?: number;
+  /** Caps on model use for all users together. */
+  maxTotalCallsPerDay?: number;
+  maxTotalTokensPerDay?: number;
+  /** With this, a call that names no `user` is an error, unless it is about the whole workspace. */
+  requireUser?: boolean;
+  /** `conversation` keeps what people say of themselves. Default: `coding`. */
+  profile?: "coding" | "conversation";
+  /** Up to 4,000 bytes more for the model that curates. */
+  curateInstructions?: string;
+  /** A person's facts that hold everywhere, as `list` gives them in the workspace that keeps them. */
+  globalFacts?: readonly { id: string; text: string; at: string }[];
+  /** Set this if messages should name the commands and flags of the `memwit` command. */
+  commandLine?: boolean;
   /** What matches one is masked as a secret. Each is a regular expression without groups or `|`. */
   secretPatterns?: readonly (string | RegExp)[];
   /** Without one, summaries are made by extraction. */
@@ -60,6 +73,13 @@ const IS_SENT: Record<keyof CommonOptions, boolean> = {
   agentTurn: true,
   maxCallsPerDay: true,
   maxTokensPerDay: true,
+  maxTotalCallsPerDay: true,
+  maxTotalTokensPerDay: true,
+  requireUser: true,
+  profile: true,
+  curateInstructions: true,
+  globalFacts: true,
+  commandLine: true,
   secretPatterns: true,
   model: false,
   modelId: false,

@@ -11,7 +11,10 @@ export type Exports = Root["workspace"] &
   Root["agentMemory"] &
   Root["compaction"] &
   Root["retrieval"] &
-  Root["facts"];
+  Root["facts"] &
+  Root["inspection"] &
+  Root["upkeep"] &
+  Root["users"];
 
 /** One call of one export. */
 export interface Call {

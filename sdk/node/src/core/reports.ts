@@ -35,6 +35,8 @@ export interface Status extends Report {
   log: Details;
   spend: Details;
   hooks: Details;
+  /** Since when recording has been paused. */
+  paused: string | null;
 }
 
 export interface Problem {
@@ -214,6 +216,31 @@ export interface RememberedMany extends Report {
   seq: number | null;
 }
 
+export interface MessagesCompacted<M> extends Report {
+  /** The list to go on with. The summary is its one new message. */
+  messages: (M | { role: "user"; content: string })[];
+  compacted: boolean;
+  /** These two are estimates. */
+  tokens_before: number;
+  tokens: number;
+  recorded: number;
+  summary: string | null;
+}
+
+/** One line of a briefing. */
+export interface BriefingItem {
+  /** An item's ID, a session's name or `habits`. */
+  id: string;
+  text: string;
+  section: string;
+  /** One of the request's `sources`. */
+  source: string;
+  speaker: string | null;
+  /** Why it is there, or why it was left out. */
+  why: string;
+  path: string | null;
+}
+
 export interface Briefing extends Report {
   /** Markdown; empty if there is nothing to tell. */
   content: string;
@@ -221,6 +248,10 @@ export interface Briefing extends Report {
   budget: number;
   /** How many items did not fit. */
   omitted: number;
+  /** It is empty for a `moment`. */
+  items: BriefingItem[];
+  /** Only with `explain`. */
+  left_out?: BriefingItem[];
 }
 
 export interface Hit {
@@ -344,9 +375,24 @@ export interface Listed {
   pinned: boolean;
   /** Whether it is in a file that the workspace shares through git. */
   shared: boolean;
+  /** Whether it is one of the option `globalFacts`. */
+  global: boolean;
+  tags: string[];
+  expires: string | null;
+  /** Only a session has one. `commits` and `open` are counts, and `files` has the first 12. */
+  card?: {
+    began: string;
+    subject: string | null;
+    person: string | null;
+    commits: number;
+    files: string[];
+    open: number;
+  };
 }
 
 export interface Listing extends Report {
+  /** The items of all pages. */
+  total: number;
   items: Listed[];
   /** This gives the next page, and is null on the last. */
   cursor: string | null;
@@ -386,4 +432,103 @@ export interface Curated extends Report {
   retired: number;
   chunks: number;
   model_id: string | null;
+}
+
+export interface Restored extends Report {
+  ids: string[];
+}
+
+export interface RecordedEvent {
+  line: number;
+  id: string;
+  kind: string;
+  text: string;
+  detail: string | null;
+  at: string;
+  status: string | null;
+  agent: string | null;
+}
+
+export interface SessionPage extends Report {
+  session: string;
+  /** The session's lines. */
+  total: number;
+  /** The next page's `from`. */
+  next: number | null;
+  events: RecordedEvent[];
+  /** The line that `around` found. */
+  quoted: number | null;
+  /** What memwit told the session. */
+  injections: { at: string; moment: string; bytes: number; items: { id: string; text: string | null }[] }[];
+  /** These two are names, and come only with no `from`. */
+  snapshots?: string[];
+  subagents?: string[];
+  /** Only with `as: "messages"`. */
+  messages?: { role: "user" | "assistant"; content: string }[];
+}
+
+export interface Documents extends Report {
+  /** `kind` is `notes`, `agent` or `summary`. */
+  documents: { path: string; kind: string; name: string; size: number; modified: string; shared: boolean }[];
+}
+
+export interface DocumentWithItems extends Document {
+  items: { id: string; text: string; heading: string | null }[];
+}
+
+export interface Statistics extends Report {
+  facts: number;
+  pinned: number;
+  shared: number;
+  sessions: number;
+  disk: { folder: string; files: number; bytes: number }[];
+  /** The oldest comes first. */
+  days: {
+    date: string;
+    sessions: number;
+    facts: number;
+    calls: number;
+    tokens: number;
+    cost_usd: number | null;
+  }[];
+}
+
+export interface Paused extends Report {
+  /** Since when recording has been paused. */
+  paused: string | null;
+}
+
+export interface Collected extends Report {
+  dry_run: boolean;
+  /** Null if nothing is to be removed. */
+  days: number | null;
+  sessions: number;
+  files: number;
+  bytes: number;
+}
+
+export interface Users extends Report {
+  users: { id: string; bytes: number; modified: string }[];
+  /** This gives the next page, and is null on the last. */
+  cursor: string | null;
+}
+
+export interface Erased extends Report {
+  user: string;
+  files: number;
+}
+
+export interface MaintainedAll extends Report {
+  users: number;
+  maintained: number;
+}
+
+export interface Exported extends Report {
+  user: string | null;
+  sessions: { session: string; events: RecordedEvent[] }[];
+  /** This gives the next page, and is null on the last. */
+  cursor: string | null;
+  /** These two come only on the first page. */
+  facts?: Listed[];
+  documents?: { path: string; content: string }[];
 }

@@ -47,6 +47,12 @@ export interface ContextRequest {
    * For the last three, `query` is the prompt, the error or the path.
    */
   moment?: "start" | "resume" | "prompt" | "failure" | "file";
+  /** Keep only these parts of the briefing. */
+  sources?: readonly ("notes" | "agent" | "facts" | "habits" | "cards" | "summaries" | "session" | "query")[];
+  /** Give exactly what a coding agent's start hook would, and note nothing. */
+  forClient?: boolean;
+  /** Also report what did not fit, as `left_out`. */
+  explain?: boolean;
 }
 
 export interface RecallRequest {
@@ -62,6 +68,36 @@ export interface RecallRequest {
   branch?: string;
   /** Keeps the work that changed this file, and the facts that name it. */
   file?: string;
+}
+
+/** What `remember` takes beside the text. */
+export interface FactOptions {
+  source?: string;
+  /** The ID of an item that it supersedes. */
+  replaces?: string;
+  tags?: readonly string[];
+  /** From this date or instant on, the fact is left out. */
+  expires?: string | Date;
+  /** Keep it out of git until it is shared. */
+  private?: boolean;
+}
+
+export interface CompactRequest {
+  /** The most tokens that the messages may have, by memwit's estimate. */
+  budget: number;
+  /** How many of the newest turns are to stay as they are, if they fit. Default: 2. */
+  keepTurns?: number;
+}
+
+export interface SessionRequest {
+  /** The number of lines to skip, such as the last page's `next`. */
+  from?: number | null;
+  /** The most events on a page. Default: 200. */
+  limit?: number;
+  /** Begin near the words that the fact or event with this ID is from. */
+  around?: string;
+  /** Also give the page as chat messages. */
+  as?: "messages";
 }
 
 /** One commit of the project's history. */
@@ -102,4 +138,13 @@ export interface ListRequest {
   origin?: string;
   session?: string;
   branch?: string;
+  /** Keep what has these words. */
+  text?: string;
+  file?: string;
+  tag?: string;
+  pinned?: boolean;
+  shared?: boolean;
+  /** A date or an instant, included. */
+  since?: string | Date;
+  until?: string | Date;
 }

@@ -3,7 +3,7 @@
 import { integer } from "../core/arguments.js";
 import { MemwitError } from "../core/errors.js";
 import { known } from "../core/options.js";
-import type { Answer, Question, Runtime } from "../core/questions.js";
+import type { Answer, Call, Question, Runtime } from "../core/questions.js";
 import { StoreCall } from "../store/call.js";
 import type { Awaitable, Store } from "../store/store.js";
 import type { Task } from "./protocol.js";
@@ -43,13 +43,13 @@ export function setWorkerLimits(changes: Partial<WorkerLimits>): void {
 /** Runs calls on a folder, which the worker reaches itself, or on a store, which stays on this thread. */
 export function inWorkers(
   place: string | Store,
-  { seconds, ...settings }: { seconds: number } & Pick<Task, "meaningDir" | "hasClock">,
+  { seconds, ...settings }: { seconds: number; meaningDir: string; hasClock: boolean },
 ): Runtime {
   return async (call, serve, signal) => {
     const [dir, store] = typeof place === "string" ? [place] : [undefined, new StoreCall(place)];
     const answer = (question: Question) =>
       "args" in question ? (store as StoreCall).answer(question) : serve(question);
-    const turns = call.model && call.isStep && call.name !== "hook" ? withModel : undefined;
+    const turns = mayAskModel(call) ? withModel : undefined;
     await turns?.enter(signal);
     try {
       return await run({ call, dir, ...settings }, seconds, answer, signal);
@@ -60,6 +60,10 @@ export function inWorkers(
   };
 }
 
+function mayAskModel({ name, model, isStep }: Call): boolean {
+  return model !== undefined && isStep && name !== "hook";
+}
+
 async function run(
   task: Task,
   seconds: number,
@@ -67,23 +71,31 @@ async function run(
   signal?: AbortSignal,
 ): Promise<unknown> {
   await running.enter(signal);
+  let hasTurn = true;
+  // A job gives up its turn while it waits for the model, or for a lock that it may share with one who does:
+  // models are slow, and may use memory too. It goes on at once afterwards, since others may need its locks.
+  const setWaiting = (isWaiting: boolean) => {
+    if (!mayAskModel(task.call) || hasTurn !== isWaiting) return;
+    hasTurn = !isWaiting;
+    if (hasTurn) running.barge();
+    else running.leave();
+  };
+  const serve = async (question: Question) => {
+    setWaiting(question.ask === "complete" || question.ask === "lock");
+    try {
+      return await answer(question);
+    } finally {
+      setWaiting(false);
+    }
+  };
+
   let thread = idle.pop();
   try {
     if (!thread?.alive) thread = await Thread.start();
-    return await thread.run(task, seconds, async (question) => {
-      if (question.ask !== "complete") return answer(question);
-      // A call that waits for the model gives up its turn: models are slow, and may use memory too.
-      running.leave();
-      try {
-        return await answer(question);
-      } finally {
-        // It holds a lock that those who are running may be waiting for.
-        running.barge();
-      }
-    });
+    return await thread.run(task, seconds, serve, setWaiting);
   } finally {
     if (thread?.alive && idle.length < limits.running) idle.push(thread);
     else await thread?.stop();
-    running.leave();
+    if (hasTurn) running.leave();
   }
 }

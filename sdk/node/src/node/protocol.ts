@@ -23,9 +23,10 @@ export interface Task {
   hasClock: boolean;
 }
 
-/** Moves the call's time limit, so that a wait for a lock does not count. */
+/** Sent before and after a wait for a lock. It moves the call's time limit, so that the wait does not count. */
 export interface Allowance {
   allowMs: number;
+  isWaiting: boolean;
 }
 
 export type Reply = Answer | { abandon: true };

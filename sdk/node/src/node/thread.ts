@@ -50,7 +50,12 @@ export class Thread {
   }
 
   /** Runs a call for at most `seconds`, not counting waits for `serve` or a lock. */
-  async run(task: Task, seconds: number, serve: (question: Question) => Promise<Answer>): Promise<unknown> {
+  async run(
+    task: Task,
+    seconds: number,
+    serve: (question: Question) => Promise<Answer>,
+    setWaiting: (isWaiting: boolean) => void,
+  ): Promise<unknown> {
     const late = new AbortController();
     const messages = on(this.#worker, "message", { signal: late.signal });
     let leftMs = seconds * 1000;
@@ -70,6 +75,7 @@ export class Thread {
         const [message] = next.value as [Allowance | Question | Outcome];
         if ("allowMs" in message) {
           leftMs += message.allowMs;
+          setWaiting(message.isWaiting);
           continue;
         }
         if (!("ask" in message)) {

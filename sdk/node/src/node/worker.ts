@@ -30,11 +30,11 @@ function askFolder(folder: StoreCall, question: FileQuestion): Answer {
   const atOnce = folder.answer({ ask: "lock", args: [name, 0] }) as Answer;
   if ("failure" in atOnce || atOnce.value === true) return atOnce;
 
-  const allow = (allowMs: number) => parentPort?.postMessage({ allowMs } satisfies Allowance);
+  const tell = (allowance: Allowance) => parentPort?.postMessage(allowance);
   const deadline = performance.now() + waitMs;
-  allow(waitMs);
+  tell({ allowMs: waitMs, isWaiting: true });
   const answer = folder.answer(question) as Answer;
-  allow(performance.now() - deadline);
+  tell({ allowMs: performance.now() - deadline, isWaiting: false });
   return answer;
 }
 

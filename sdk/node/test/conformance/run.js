@@ -37,6 +37,18 @@ const CALLS = {
   pin: (m, a) => m.pin(a.id, { pinned: a.pinned ?? false }),
   share: (m, { request: { ids, ...request } }) => m.share(ids, camelCase(request)),
   curate: (m, a) => m.curate({ force: a.force }),
+  "add-fact": (m, { fact: { text, ...fact } }) => m.remember(text, fact),
+  restore: (m, a) => m.restore(a.request.ids),
+  "compact-messages": (m, a) => m.compactMessages(a.session, a.messages, camelCase(a.request)),
+  "read-session": (m, a) => m.readSession(a.session, a.request),
+  documents: (m, a) => m.documents(a.request),
+  statistics: (m, a) => m.statistics(a.request),
+  pause: (m, a) => m.pause({ paused: a.paused ?? false }),
+  gc: (m, a) => m.gc(camelCase(a.request)),
+  "list-users": (m, a) => m.listUsers(a.request),
+  "erase-user": (m, a) => m.eraseUser(a.user),
+  "maintain-all": (m) => m.maintainAll(),
+  "export-memory": (m, a) => m.exportMemory(a.request),
 };
 
 function camelCase(fields = {}) {
