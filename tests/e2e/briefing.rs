@@ -62,7 +62,7 @@ fn facts_are_listed_pinned_corrected_and_shown_with_their_history() {
     assert_contains(&project.run(&["pin", &id]).ok().stdout, "Pinned #P-");
     let listed = project.run(&["list"]).ok().stdout;
     assert!(
-        listed.ends_with("inferred, pinned\n  Always use pnpm for installs.\n")
+        listed.ends_with("inferred, private, pinned\n  Always use pnpm for installs.\n")
             && !listed.contains("yarn"),
         "{listed}"
     );

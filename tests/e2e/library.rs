@@ -259,7 +259,7 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         id
     );
     call("forget", json!({"id": id, "purge": true}));
-    let fact = json!({"text": "Tills run Debian", "tags": ["ops"]});
+    let fact = json!({"text": "Scales are checked weekly", "tags": ["ops"]});
     assert_eq!(call("add-fact", json!({"fact": fact}))["added"], true);
     let messages = json!([{"role": "user", "content": "Hello there"}]);
     let fitted = call(

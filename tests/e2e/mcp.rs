@@ -108,6 +108,7 @@ fn tools_are_described_and_annotated() {
             ["learn", ["agent", "text"], false, false],
             ["forget", [], false, true],
             ["context", [], true, false],
+            ["list", [], true, false],
         ])
     );
 }

@@ -62,6 +62,7 @@ pub fn export_memory(ws: &Workspace, request: &str) -> Result<Exported> {
     let mut sessions = session::among(&files);
     sessions.retain(|(stem, _)| Some(*stem) >= cursor.as_deref());
     sessions.sort_by_key(|(stem, _)| *stem);
+    let view = &View::of_record(ws, ws.scope.clone())?;
     let mut bytes = 0;
     for (stem, file) in sessions {
         if bytes >= PAGE_BYTES {

@@ -180,13 +180,20 @@ pub fn maintain_all(ws: &Workspace, job: &mut MaintainAllJob) -> Result<Progress
         let theirs = user.as_deref().map_or_else(|| Ok(ws.clone()), as_user);
         let error = match theirs.and_then(|theirs| maintain::step(&theirs, &mut own)) {
             Ok(progress) if progress.more => {
-                job.current = Some((user, own));
+                job.current = Some((user.clone(), own));
                 None
             }
             Ok(_) => own.outcome().error,
             Err(error) => Some(error),
         };
-        job.result.error = job.result.error.take().or(error);
+        let whose = user.map_or("shared memory".to_owned(), |user| {
+            format!("the user {user}")
+        });
+        job.result.error = job
+            .result
+            .error
+            .take()
+            .or(error.map(|error| error.at(&whose)));
     }
     if job.current.is_none() && job.waiting.is_empty() {
         return Ok(Progress::FINISHED);

@@ -61,6 +61,8 @@ pub struct Installed {
 impl Job for InstallJob {
     type Outcome = Installed;
 
+    const IS_FOR_ANYBODY: bool = true;
+
     fn outcome(&self) -> Installed {
         Installed {
             model: MODEL,

@@ -97,7 +97,12 @@ impl<'w> Recorder<'w> {
         let keys: Vec<String> = events.iter().map(message_key).collect();
         let ids = self.session.last_ids(2 * keys.len() as u64 + LOOKED_BACK)?;
         let stored: Vec<&str> = ids.iter().filter_map(|id| message_key_in(id)).collect();
-        let known = known_start(&keys, &stored);
+        let mut known = known_start(&keys, &stored);
+        // One short exchange by itself, such as "yes" and "ok", has happened again.
+        let is_exchange = matches!(messages, [asked, _] if asked.opens_turn()) && keys.len() == 2;
+        if is_exchange && known == 2 && stored.len() > 2 {
+            known = 0;
+        }
         for (event, key) in events.into_iter().zip(keys).skip(known) {
             let line = self.session.end().line + self.added.len() as u64;
             self.push(Event {
@@ -235,7 +240,8 @@ fn add_messages(recorder: &mut Recorder, messages: Vec<Message>) -> Result<u32> 
     let events = messages
         .iter()
         .flat_map(|message| message.events(Timestamp::default()));
-    let expected = recorder.added.len() + events.filter(|event| !event.text.is_empty()).count();
+    let expected =
+        recorder.added.len() + events.filter(|event| !event.text.trim().is_empty()).count();
     recorder.add_messages(&messages)?;
     Ok(expected.saturating_sub(recorder.added.len()) as u32)
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::base::error::{Error, Result};
 use crate::base::json::to_json;
-use crate::base::text::{one_line, quote, shorten};
+use crate::base::text::{one_line, quote, shorten, without_injected};
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
 
@@ -57,15 +57,7 @@ pub fn tokens_in(text: &str) -> usize {
 
 /// Says whether an object is a message, as opposed to an event.
 pub fn is_message(object: &serde_json::Map<String, Value>) -> bool {
-    let is_item = object
-        .get("type")
-        .and_then(Value::as_str)
-        .is_some_and(|kind| {
-            kind == "reasoning"
-                || kind.ends_with("_call")
-                || kind.ends_with("_call_output")
-                || kind.ends_with("_call_result")
-        });
+    let is_item = object.get("type").is_some_and(Value::is_string) && !object.contains_key("text");
     !object.contains_key("kind") && (object.contains_key("role") || is_item)
 }
 
@@ -231,6 +223,8 @@ impl Message {
     /// Gives what it says and does. A system message is the host's own, and is no memory.
     pub fn events(&self, at: Timestamp) -> Vec<Event> {
         let mut events = Vec::new();
+        // Leaving out a summary or a briefing of memwit's own is no news to the caller.
+        let text = without_injected(&self.text);
         for result in &self.results {
             events.push(Event {
                 status: result.has_failed.then_some(Status::Failed),
@@ -244,9 +238,9 @@ impl Message {
         match self.role {
             Role::User => events.push(Event {
                 person: self.person.clone(),
-                ..Event::new(EventKind::User, &self.text, at)
+                ..Event::new(EventKind::User, &*text, at)
             }),
-            Role::Assistant => events.push(Event::new(EventKind::Assistant, &self.text, at)),
+            Role::Assistant => events.push(Event::new(EventKind::Assistant, &*text, at)),
             Role::System | Role::Tool | Role::Lead => {}
         }
         for Call {

@@ -41,6 +41,14 @@ impl<'w> View<'w> {
         })
     }
 
+    /// Gives a view for reading a record of what was said. It hides what somebody asked to forget, and
+    /// shows what was overruled since.
+    pub fn of_record(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
+        let mut view = Self::of(ws, scope)?;
+        view.forgotten = view.forgotten.on_request();
+        Ok(view)
+    }
+
     /// Says whether a cache may be made from it: it is the caller's own, and nothing has been
     /// retired since.
     pub fn is_current(&self) -> Result<bool> {

@@ -137,3 +137,18 @@ fn one_long_session_does_not_fill_the_first_places() {
     let found = hits(&host, "rounded fine", &json!({"limit": 2}));
     assert_ne!(found[0]["session"], found[1]["session"]);
 }
+
+#[test]
+fn a_rule_is_not_told_back_at_the_prompt_that_gave_it() {
+    let host = Memory::new();
+    let rule = "From now on always round the overdue fines down.";
+    host.record("s", [event("user", rule)]);
+    let told = |session, prompt| {
+        host.context_for(
+            "{}",
+            json!({"session": session, "moment": "prompt", "query": prompt}),
+        )
+    };
+    assert_eq!(told("s", rule), "");
+    assert!(told("t", "Why are overdue fines rounded?").contains(rule));
+}

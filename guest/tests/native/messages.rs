@@ -101,6 +101,7 @@ fn the_first_turn_survives_ten_compactions_and_every_message_is_recorded_once() 
             let report = fit(&host, &messages, 900);
             compactions += usize::from(report["compacted"] == true);
             assert!(report["tokens"].as_u64().unwrap() <= 900, "{report}");
+            assert_eq!(report["warnings"], json!([]));
             messages = list(&report);
             assert!(
                 messages[0] == system && messages.ends_with(&newest),
@@ -111,6 +112,7 @@ fn the_first_turn_survives_ten_compactions_and_every_message_is_recorded_once() 
         for kept in ["Ines Okafor", "48213", "no emails after six", "1,250 euros"] {
             assert!(summary.contains(kept), "{summary}");
         }
+        assert!(summary.contains("has your parcels"), "{summary}");
         assert!(turns >= 20, "each compaction leaves room for more turns");
         assert_eq!(
             json!(messages)
@@ -187,6 +189,15 @@ fn record_takes_the_whole_history_or_only_what_is_new() {
         .call(|ws| api::read_session(ws, "chat", r#"{"as": "messages", "limit": 2}"#))
         .unwrap();
     assert_eq!(page["messages"], json!(history[1..3]));
+
+    let exchange = [said("user", "yes"), said("assistant", "ok")];
+    for _ in 0..3 {
+        assert_eq!(host.record("chat", exchange.clone())["recorded"], 2);
+    }
+    assert_eq!(
+        host.record("chat", [json!({"type": "item_reference", "id": "a"})])["recorded"],
+        0
+    );
 }
 
 #[test]

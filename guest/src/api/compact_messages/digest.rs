@@ -21,8 +21,10 @@ const TITLE: &str = "## The conversation so far";
 /// A longer statement is most likely pasted data.
 const LINE_CHARS: usize = 600;
 const TOOL_CHARS: usize = 200;
-/// The opening may take this many hundredths of the room.
-const OPENING_SHARE: usize = 60;
+/// A message of this length is one line, so that its sentences keep each other's sense.
+const WHOLE_CHARS: usize = 160;
+/// The user's later words may take this many hundredths of the room before the agent's get any.
+const USER_SHARE: usize = 55;
 #[rustfmt::skip]
 const WISHING: Cues = &[
     "want", "need", "prefer", "like", "please", "must", "should", "never", "always", "don't", "do not", "no", "not", "only",
@@ -141,7 +143,9 @@ impl Digest {
                 .map(|statement| statement.text)
                 .collect();
             // Code and tables are no statements, and may be all that a request is.
-            said.extend((said.is_empty() && is_whole).then(|| one_line(&text)));
+            if text.chars().count() <= WHOLE_CHARS || (said.is_empty() && is_whole) {
+                said = vec![one_line(&text)];
+            }
             said.retain(|text| is_whole || word_count(text) > 3 || weight(text) > 0);
             self.lines.extend(
                 said.iter()
@@ -156,12 +160,14 @@ impl Digest {
         let frame = format!("{CONTEXT_OPEN}\n{TITLE}\n");
         let mut left =
             tokens.saturating_sub(tokens_in(&frame) + tokens_in(CONTEXT_CLOSE) + MESSAGE_TOKENS);
-        let mut left_for_opening = left * OPENING_SHARE / 100;
+        let mut left_for_user = left * USER_SHARE / 100;
         let mut ranked: Vec<usize> = (0..self.lines.len()).collect();
         ranked.sort_by_cached_key(|&place| self.rank(place));
         let mut parts = BTreeSet::new();
         let mut shown = BTreeSet::new();
-        for place in ranked {
+        let rounds =
+            [true, false].map(|is_capped| ranked.iter().map(move |&place| (place, is_capped)));
+        for (place, is_capped) in rounds.into_iter().flatten() {
             let (part, line) = &self.lines[place];
             let heading = if parts.contains(part) {
                 0
@@ -169,12 +175,15 @@ impl Digest {
                 tokens_in(&format!("{part}\n"))
             };
             let cost = heading + tokens_in(&format!("- {line}\n"));
-            let of_opening = if *part == Part::Opening { cost } else { 0 };
-            if cost <= left && (of_opening <= left_for_opening || weight(line) > 0) {
+            let of_user = if is_capped && *part == Part::User {
+                cost
+            } else {
+                0
+            };
+            if cost <= left && of_user <= left_for_user && shown.insert(place) {
                 left -= cost;
-                left_for_opening = left_for_opening.saturating_sub(of_opening);
+                left_for_user -= of_user;
                 parts.insert(*part);
-                shown.insert(place);
             }
         }
         let mut text = frame;
@@ -196,7 +205,8 @@ impl Digest {
         let (part, line) = &self.lines[place];
         let weight = weight(line);
         let class = match part {
-            Part::Opening => 0,
+            Part::Opening if weight > 0 => 0,
+            Part::Opening => 2,
             Part::Request => 1,
             Part::Retold => 2,
             Part::User if weight > 0 => 3,

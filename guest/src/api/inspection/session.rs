@@ -143,7 +143,10 @@ pub fn read_session(ws: &Workspace, typed: &str, request: &str) -> Result<Sessio
     page.messages = (request.form == Some(Form::Messages)).then(|| messages(&page.events));
     if request.from.is_none() {
         page.snapshots = flush::snapshots_of(ws, &view.scope, &name, &session)?;
-        let entries = Deck::of(&view)?.entries.into_iter().rev();
+        let entries = Deck::of(&View::of(ws, view.scope.clone())?)?
+            .entries
+            .into_iter()
+            .rev();
         let own = entries.filter(|entry| entry.parent.as_deref() == Some(name.as_str()));
         page.subagents = own.map(|entry| entry.name.to_string()).collect();
     }
@@ -153,7 +156,7 @@ pub fn read_session(ws: &Workspace, typed: &str, request: &str) -> Result<Sessio
 fn find<'w>(ws: &'w Workspace<'w>, typed: &str) -> Result<(View<'w>, Name)> {
     for scope in ws.scopes().into_iter().rev() {
         if let Some(name) = locate::session(ws, &scope, typed)? {
-            return Ok((View::of(ws, scope)?, name));
+            return Ok((View::of_record(ws, scope)?, name));
         }
     }
     let message = format!(

@@ -166,6 +166,13 @@ impl Forgotten {
         }
     }
 
+    /// Leaves out what was only overruled.
+    pub fn on_request(mut self) -> Self {
+        self.retired
+            .retain(|item| item.is_forgotten || item.is_purged);
+        Self::new(self.scope, self.retired)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.ids.is_empty()
     }

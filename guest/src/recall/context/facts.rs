@@ -15,7 +15,12 @@ use crate::storage::workspace::{GlobalFact, Profile};
 
 /// Gives a fact as the agent reads it.
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
-    format!("{} ({})", one_line(&fact.text), label(view, fact))
+    let text = one_line(&fact.text);
+    // A customer's order is no rule of the house, however it is worded.
+    if view.ws.options.profile == Profile::Conversation && fact.origin() == Some(Origin::Inferred) {
+        return format!("The user said: \"{text}\" ({})", label(view, fact));
+    }
+    format!("{text} ({})", label(view, fact))
 }
 
 pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
@@ -35,9 +40,15 @@ pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
         .found_in(view.scope.log_files()[fact.side as usize].clone())
 }
 
+/// Says whether it is the shared memory of a host whose user is in a conversation.
+fn is_operators(view: &View) -> bool {
+    view.ws.options.profile == Profile::Conversation && view.scope != view.ws.scope
+}
+
 fn speaker(view: &View, fact: &LogLine) -> &'static str {
     match fact.origin() {
         _ if view.log.is_from_repository(fact) => "repository",
+        _ if is_operators(view) => "operator",
         Some(Origin::Stated) if fact.provenance.session.is_some() => "recorded",
         Some(Origin::Stated | Origin::Inferred) | None => "user",
         Some(Origin::Curated) => "curated",
@@ -126,7 +137,10 @@ impl Gatherer<'_> {
         });
         let title = match ws.options.profile {
             Profile::Coding => "Rules and facts",
-            Profile::Conversation => "What people have said, and what is known of them",
+            Profile::Conversation if is_operators(&self.view) => {
+                "The operator's facts, for all users"
+            }
+            Profile::Conversation => "What the user has said, and what is known of them",
         };
         let mut sources = [
             Claim::First,

@@ -15,6 +15,10 @@ pub(super) fn hits(gatherers: &[Gatherer], query: &str, budget: usize) -> Result
     let shared = &gatherers[0];
     let mut candidates = Vec::new();
     for hit in search::best(shared.view.ws, query, (budget / 10).clamp(200, 2000))? {
+        // A host may record the question before it asks what bears on it.
+        if hit.place.kind == "user" && one_line(&hit.text) == one_line(query) {
+            continue;
+        }
         let mut views = gatherers.iter().map(|gatherer| &gatherer.view);
         let view = views.find(|view| view.scope.owns(&hit.place.path));
         let candidate = candidate(view.unwrap_or(&shared.view), &hit)?;

@@ -203,10 +203,7 @@ impl Gatherer<'_> {
         };
         let newest_first = |marks: &[Mark]| marks.iter().rev().map(|mark| mark.offset).collect();
         let mut events = self.notable(&session)?;
-        let mut card = Card::new(name);
-        events
-            .iter()
-            .for_each(|event| card.add(event.clone(), None));
+        let card = deck::opening_of(&self.view, name)?;
         let compacted = texts(Vec::from_iter(
             state
                 .compaction

@@ -27,11 +27,11 @@ pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> 
 
     // What was told is dropped only now, or a repeated prompt would go on to ever weaker matches.
     let mut facts = Vec::new();
-    for fact in found
-        .facts
-        .iter()
-        .filter(|fact| !ids.contains(fact.id.as_str()))
-    {
+    // The prompt itself may just have become a fact.
+    let is_news = |fact: &&Lasting| {
+        !ids.contains(fact.id.as_str()) && !occasion.text.contains(fact.text.trim_end_matches('.'))
+    };
+    for fact in found.facts.iter().filter(is_news) {
         facts.extend(fact_item(ws, fact)?);
     }
     let mut works = Vec::new();

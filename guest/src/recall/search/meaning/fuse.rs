@@ -4,8 +4,8 @@ use super::nearness::Nearness;
 use super::shelf::{Shelf, shelves};
 use crate::recall::search::index::{Index, Source, Tried};
 use crate::recall::search::query::Query;
-use crate::recall::search::{score, terms};
 use crate::recall::search::top_k::Scored;
+use crate::recall::search::{score, terms};
 use crate::storage::layout::FileKind;
 
 const QUERY_TOKENS: usize = 64;
