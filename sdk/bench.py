@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from shutil import copytree
 from statistics import median
@@ -20,7 +21,7 @@ MEMORIES = 1000
 SDK = Path(__file__).resolve().parent
 
 # Method, arguments, and the same for the command.
-CALLS = [
+CALLS: list[tuple[str, list[object], list[str]]] = [
     ("record", ["s", {"kind": "tool", "text": "pnpm test"}], ["--session", "s"]),
     ("context", [], []),
     ("recall", ["which port does service 17 use?"], ["which port does service 17 use?"]),
@@ -39,8 +40,8 @@ console.log(JSON.stringify(times));
 """
 
 
-def timed(rounds, work):
-    def once():
+def timed(rounds: int, work: Callable[[], object]) -> float:
+    def once() -> float:
         began = time.perf_counter()
         work()
         return (time.perf_counter() - began) * 1000
@@ -48,25 +49,25 @@ def timed(rounds, work):
     return median(once() for _ in range(rounds))
 
 
-def run(*argv, stdin=""):
+def run(*argv: str | Path, stdin: str = "") -> str:
     return subprocess.check_output(argv, input=stdin, text=True, cwd=SDK / "node")
 
 
-def node(*job):
-    return json.loads(run("node", "--input-type=module", "-e", NODE, json.dumps(job)))
+def node(*job: object) -> list[float]:
+    return list(json.loads(run("node", "--input-type=module", "-e", NODE, json.dumps(job))))
 
 
-def row(name, rust, *others):
+def row(name: str, rust: float, *others: float) -> None:
     print(f"| {name} | {rust:.1f} ms |", *(f"{ms:.1f} ms ({ms / rust:.1f}×) |" for ms in others))
 
 
-def main(binary, folder):
+def main(binary: Path, folder: Path) -> None:
     seed = Memwit(folder / "seed")
     seed.init()
     seed.remember_many({"text": f"Service {n} listens on port {8000 + n}"} for n in range(MEMORIES))
     seed.maintain()
 
-    def compare(method, args, flags):
+    def compare(method: str, args: list[object], flags: list[str]) -> None:
         rust, js, py = (str(copytree(folder / "seed", folder / f"{method}-{n}")) for n in range(3))
         stdin = json.dumps(args[1]) if method == "record" else ""
         call = getattr(Memwit(py), method)

@@ -4,6 +4,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from threading import Event
 
@@ -19,6 +20,7 @@ MARKS = [b"quux", b"Xylophone", b"xylophon"]
 WISH = "I always want my Xylophone parcels left with the neighbour."
 REPLIES = {
     "silent-turn": "- The Xylophone parcels go to the neighbour",
+    "compact": "## Project\n- Each Xylophone order was paid by card\n",
     "curate": json.dumps({"op": "add", "text": "Xylophone parcels go to the neighbour.", "quote": WISH}),
 }
 
@@ -42,17 +44,24 @@ def traces(place):
     return [path for path, data in everything.items() if any(it in path.encode() + data for it in MARKS)]
 
 
+def arrive(memory):
+    user = memory.with_options(user=USER)
+    user.record("quux-chat", [{"role": "user", "content": WISH}, {"role": "assistant", "content": "Noted."}])
+    user.remember_many({"text": f"Xylophone order {n} was paid by card. " * 20} for n in range(30))
+    user.record(
+        "quux-old", [{"kind": "assistant", "text": f"Xylophone parcel {n} left. " * 30} for n in range(20)]
+    )
+    user.learn("quux-helper", "Xylophone questions need patience")
+    user.context(session="quux-chat", query="xylophone", moment="prompt")
+
+
 @pytest.fixture
 def memory(place):
     memory = Memwit(place, max_total_calls_per_day=1000)
     memory.init()
     memory.remember("The depot closes at six")
     memory.with_options(user="zelda").remember("Wants invoices by post")
-    user = memory.with_options(user=USER)
-    user.record("quux-chat", [{"role": "user", "content": WISH}, {"role": "assistant", "content": "Noted."}])
-    user.remember_many({"text": f"Xylophone order {n} was paid by card. " * 20} for n in range(40))
-    user.learn("quux-helper", "Xylophone questions need patience")
-    user.context(session="quux-chat", query="xylophone", moment="prompt")
+    arrive(memory)
     return memory
 
 
@@ -135,14 +144,19 @@ def test_a_job_that_waits_for_its_model_brings_nothing_back(job, outcome, memory
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_a_job_that_is_between_two_steps_brings_nothing_back(job, memory, place):
-    erasures = []
+def test_a_job_brings_nothing_back_whichever_of_its_steps_the_erasure_follows(job, memory, place):
+    for last in count(1):
+        steps = []
 
-    def erase(_done, _total):
-        if not erasures:
-            erasures.append(memory.erase_user(USER))
+        def erase(_done, _total, steps=steps, last=last):
+            steps.append(None)
+            if len(steps) == last:
+                memory.erase_user(USER)
 
-    with suppress(MemwitError):
-        JOBS[job](memory.with_options(user=USER, model=reply, context_tokens=4000), on_progress=erase)
-    erase(0, 0)
-    assert traces(place) == []
+        with suppress(MemwitError):
+            JOBS[job](memory.with_options(user=USER, model=reply, context_tokens=4000), on_progress=erase)
+        if len(steps) < last:
+            break
+        assert traces(place) == [], f"after step {last}"
+        arrive(memory)
+    assert last > 1

@@ -53,6 +53,17 @@ def await_unlock(root, name):
         lambda m: m.import_memory("missing"),
         lambda m: m.list(kind="facts"),
         lambda m: m.pin(None),
+        lambda m: m.remember("Is away", tags=[1]),
+        lambda m: m.remember("Is away", expires="soon"),
+        lambda m: m.context(sources="fact"),
+        lambda m: m.compact_messages("s", "Hello", budget=500),
+        lambda m: m.compact_messages("s", [object()], budget=500),
+        lambda m: m.compact_messages("s", [], budget=None),
+        lambda m: m.erase_user(None),
+        lambda m: m.erase_user(""),
+        lambda m: m.erase_user(".."),
+        lambda m: m.with_options(require_user=True).remember("For nobody"),
+        lambda m: m.with_options(max_workers=0),
     ],
 )
 def test_a_wrong_argument_is_invalid_input(memory, call):
@@ -310,3 +321,21 @@ def test_forget_many_has_a_dry_run_and_takes_one_name_as_one(memory):
     assert (dry["ids"], dry["items"][0]["text"]) == (ids, "Feed the otter")
     assert memory.forget_many(ids[0], sessions="s", purge=True)["sessions"] == ["s"]
     assert [fact["text"] for fact in memory.list()["items"]] == ["Walk the ferret"]
+
+
+def test_tags_an_expiry_and_a_users_export_take_pythons_own_types(tmp_path):
+    service = Memwit(tmp_path / "shop", require_user=True, meaning_dir=tmp_path / "meaning")
+    service.init()
+    assert not service.install_meaning(dry_run=True)["installed"]
+
+    async def main():
+        ann = AsyncMemwit(tmp_path / "shop", user="ann")
+        await ann.remember("Is away", tags="travel", expires=date(2099, 1, 1))
+        await ann.remember("Likes tea", tags=iter(["food", "drink"]))
+        chat = await ann.compact_messages("chat", iter([{"role": "user", "content": "Hello"}]), budget=500)
+        assert chat["messages"] == (await ann.read_session("chat", from_=0, as_="messages"))["messages"]
+        return {fact["text"]: fact for fact in (await ann.export_memory())["facts"]}
+
+    facts = asyncio.run(main())
+    assert (facts["Is away"]["tags"], sorted(facts["Likes tea"]["tags"])) == (["travel"], ["drink", "food"])
+    assert datetime.fromisoformat(facts["Is away"]["expires"]) == datetime(2099, 1, 1).astimezone()

@@ -45,7 +45,7 @@ class Workspace:
     ) -> reports.MeaningInstalled:
         """Sets up search by meaning for all of this user's workspaces: downloads the model unless it is
         installed, or takes it from `folder`, and checks and packs it. `dry_run` only says whether it is."""
-        installer = Caller(self._caller.meaning, self._caller.options)
+        installer = Caller(self._caller.meaning, self._caller.options | {"user": None, "require_user": None})
         export = "workspace#install-meaning"
         wanted: reports.MeaningInstalled = installer.job(export, True, on_progress=None, sources=[])
         if dry_run or (wanted["installed"] and folder is None):
