@@ -1,0 +1,75 @@
+//! What the page may call, and as whom.
+
+use anyhow::{Result, bail};
+use memwit::ListRequest;
+use serde_json::{Value, json};
+
+use crate::cli::global::with_global;
+use crate::cli::globals::{Globals, with_person};
+use crate::cli::locate::{self, Place};
+use crate::cli::output::invalid;
+use crate::cli::{doctor, git};
+
+/// These need no more than the global flags. No call of the page asks a model or records a session.
+const EXPORTS: [&str; 11] = [
+    "add-fact",
+    "documents",
+    "forget-many",
+    "gc",
+    "pause",
+    "pin",
+    "read-flush",
+    "read-session",
+    "restore",
+    "share",
+    "statistics",
+];
+
+/// It is opened anew for each call, as by a command, so it follows a change of branch or settings.
+pub struct Workspace<'g> {
+    globals: &'g Globals,
+    place: Place,
+}
+
+impl<'g> Workspace<'g> {
+    /// Fails now, in the terminal, if the workspace cannot be read.
+    pub fn open(globals: &'g Globals) -> Result<Self> {
+        let place = globals.place(locate::nearest)?;
+        globals.open(&place)?.list(&ListRequest::new().limit(1))?;
+        Ok(Self { globals, place })
+    }
+
+    pub fn call(&self, name: &str, arguments: &Value) -> Result<Value> {
+        let Self { globals, place } = self;
+        if arguments.get("options").is_some() {
+            bail!(invalid(
+                "the page cannot set options; give them to `memwit view`"
+            ));
+        }
+        let memwit = match name {
+            "about" => return Ok(self.about()),
+            "doctor" => return Ok(doctor::run(arguments["fix"] == true, globals)?.json),
+            "context" => with_person(&globals.open(place)?, place),
+            "list" | "recall" | "show" => with_global(&globals.open(place)?),
+            "status" => globals.open_even_without_model(place)?.0,
+            _ if EXPORTS.contains(&name) => globals.open(place)?,
+            _ => bail!(invalid(format!("the viewer does not offer `{name}`"))),
+        };
+        Ok(memwit.call(name, arguments)?.into_json())
+    }
+
+    /// Says how the viewer was started. A database's URL may hold a password, so it is left out.
+    fn about(&self) -> Value {
+        let Self { globals, place } = self;
+        let project = place.project().file_name().unwrap_or_default();
+        let project = project.to_string_lossy();
+        json!({ "project": if globals.global { "All projects".into() } else { project },
+            "folder": globals.store.is_none().then(|| place.dir.to_string_lossy()),
+            "branch": git::branch(&place.checkout),
+            "user": globals.user.as_ref().filter(|_| !globals.global),
+            "read_only": globals.read_only(),
+            "now": globals.clock().now(),
+            "version": env!("CARGO_PKG_VERSION"),
+        })
+    }
+}

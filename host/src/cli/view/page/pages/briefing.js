@@ -1,0 +1,118 @@
+// What the next session will be told, and why.
+
+import { about, call } from "../lib/api.js";
+import { fill, grouped, h } from "../lib/dom.js";
+import { capital, number } from "../lib/format.js";
+import { href, itemHref, sessionHref } from "../lib/links.js";
+import { live } from "../lib/live.js";
+import { inline } from "../lib/prose.js";
+import { factButtons, forgetButton, write } from "../parts/changes.js";
+import { bar } from "../parts/chart.js";
+import { button, changer, tabs } from "../parts/controls.js";
+import { badge, empty, header, row, rows, section } from "../parts/layout.js";
+import { toast } from "../parts/toast.js";
+
+/** @import { Route } from "../lib/links.js" */
+/** @import { Page } from "../parts/layout.js" */
+/** @import { Line, Listed, Reports } from "../reports.js" */
+
+/**
+ * @param {Route} route
+ * @returns {Promise<Page>}
+ */
+export async function briefingPage({ query }) {
+  const body = h("div");
+  const load = () =>
+    Promise.all([
+      call("context", { request: { for_client: true, explain: true } }),
+      call("list", { request: { limit: 200 } }),
+    ]);
+  const refresh = live(load, ([briefing, list]) => {
+    const facts = new Map(list.items.map((fact) => [fact.id, fact]));
+    fill(body, briefing.content || briefing.left_out.length ? views(briefing, facts, query.tab) : nothing());
+  });
+  await refresh();
+  const lead = [
+    "What the next session is told at its start",
+    about.branch && [" on ", h("code", {}, about.branch)],
+    ".",
+  ];
+  const add = changer("Add a fact", () => write(), { icon: "plus", key: "n" });
+  return { title: "Briefing", content: [header("Briefing", lead, add), body], refresh };
+}
+
+/**
+ * @param {Reports["context"]} briefing
+ * @param {Map<string, Listed>} facts
+ * @param {string} [tab]
+ */
+function views({ content, bytes, budget, items, left_out: leftOut }, facts, tab) {
+  const lines = (/** @type {Line[]} */ all) =>
+    grouped(all, (line) => line.section ?? capital(line.source)).map(([title, some]) =>
+      section(title, rows(some.map((line) => lineRow(line, facts.get(line.id))))),
+    );
+  const choices = tabs([
+    ["", "Told", items.length],
+    ["left-out", "Left out", leftOut.length],
+    ["text", "Exact text"],
+  ]);
+  const meter = h(
+    "p",
+    { class: "aside" },
+    h("span", { class: "meter" }, bar(bytes, budget)),
+    `${number(bytes)} of ${number(budget)} bytes`,
+  );
+  const top = h("div", { class: "tab-bar" }, choices, meter);
+  if (tab === "text") return [top, exact(content)];
+  if (tab !== "left-out") return [top, lines(items)];
+  return [
+    top,
+    leftOut.length ? lines(leftOut) : empty("Nothing is left out", "All that could be told fits."),
+  ];
+}
+
+/**
+ * @param {Line} line
+ * @param {Listed} [fact]
+ */
+function lineRow(line, fact) {
+  const isItem = line.id.startsWith("#");
+  const isNote = ["notes", "agent", "facts"].includes(line.source) && isItem;
+  const target = isItem ? itemHref(line.id) : line.source === "habits" ? null : sessionHref(line.id);
+  return row(line.id, {
+    text: inline(line.text),
+    target,
+    notes: [
+      fact?.pinned && badge("Pinned", "good"),
+      h("span", { class: "why" }, capital(line.why)),
+      line.speaker && `From: ${line.speaker}`,
+      line.path && line.source !== "cards" && h("span", { class: "path" }, line.path),
+    ],
+    actions: fact
+      ? factButtons([fact], "quiet bare")
+      : isNote && forgetButton([line.id], "item", "quiet bare"),
+  });
+}
+
+/** @param {string} content */
+function exact(content) {
+  const copy = async () => {
+    await navigator.clipboard.writeText(content);
+    toast("Copied the briefing.");
+  };
+  return h(
+    "div",
+    { class: "sheet" },
+    button("Copy", copy, { icon: "copy", style: "quiet bare" }),
+    h("pre", {}, content),
+  );
+}
+
+function nothing() {
+  return empty(
+    "There is nothing to tell yet",
+    "Run `memwit install claude-code` to record sessions, and `memwit backfill` to take in past ones. " +
+      "A fact that you add is told from the next session on.",
+    h("a", { href: href("health") }, "Check the hooks"),
+  );
+}
