@@ -379,3 +379,50 @@ fn replay_takes_many_files_oldest_first_and_a_bad_one_stops_no_other() {
     assert_contains(&said, "bad.jsonl: left out");
     assert_contains(&said, "c.jsonl: 1 event");
 }
+
+#[test]
+fn it_finds_the_sessions_of_copilot_and_cursor_and_says_if_opencodes_cannot_be_read() {
+    let project = Project::empty();
+    let copilot = |session: &str, cwd: &Path| {
+        let at = "2026-03-02T10:00:00Z";
+        let file = lines(&[
+            json!({"type": "session.start", "timestamp": at, "data": {"sessionId": session, "context": {"cwd": cwd}}}),
+            json!({"type": "user.message", "id": "1", "timestamp": at, "data": {"content": "Mend the till"}}),
+        ]);
+        put(
+            &project,
+            &format!(".copilot/session-state/{session}/events.jsonl"),
+            file,
+        );
+    };
+    copilot("ours", &project.root());
+    copilot("theirs", &project.outside("home"));
+    let root = project.root().display().to_string();
+    let words = root
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("-");
+    let chat = lines(&[
+        json!({"role": "user", "message": {"content": [{"type": "text", "text": "Mend the safe"}]}}),
+    ]);
+    for path in [
+        format!("{slug}/agent-transcripts/a/a"),
+        format!("{slug}/agent-transcripts/a/subagents/b"),
+        format!("{slug}-old/agent-transcripts/c/c"),
+    ] {
+        put(&project, &format!(".cursor/projects/{path}.jsonl"), &chat);
+    }
+    put(&project, ".local/share/opencode/opencode.db", "");
+    let mut command = project.command();
+    let report = command
+        .env("PATH", "")
+        .args(["--json", "backfill"])
+        .execute()
+        .ok()
+        .json();
+    assert_eq!(report["clients"], json!({"copilot": 1, "cursor": 1}));
+    assert_contains(
+        &report["warnings"].to_string(),
+        "only `opencode` can read it",
+    );
+}

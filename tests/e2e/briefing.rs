@@ -100,7 +100,8 @@ fn install_can_give_the_agent_itself_the_silent_turn() {
     project
         .run(&["install", "claude-code", "--agent-turn"])
         .ok();
-    let settings = std::fs::read_to_string(project.root().join(".claude/settings.json")).unwrap();
+    let settings =
+        std::fs::read_to_string(project.root().join(".claude/settings.local.json")).unwrap();
     assert_contains(&settings, "hook claude-code --agent-turn");
     project.write("config.toml", "[flush]\nevents = 1\n");
     prompt(&project, "monday", "Round the cart total");

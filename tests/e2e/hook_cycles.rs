@@ -41,7 +41,9 @@ impl Session<'_> {
 
     #[track_caller]
     fn context(&self, event: &str, payload: Value) -> String {
-        let output: Value = serde_json::from_str(&self.call(event, payload)).unwrap();
+        let mut output: Value = serde_json::from_str(&self.call(event, payload)).unwrap();
+        let notice = output.as_object_mut().unwrap().remove("systemMessage");
+        assert_contains(notice.unwrap().as_str().unwrap(), "memwit loaded");
         let context = output["hookSpecificOutput"]["additionalContext"]
             .as_str()
             .unwrap();

@@ -93,10 +93,10 @@ fn whatever_is_wrong_it_exits_0_says_nothing_and_logs_why() {
         );
         chrono::DateTime::parse_from_rfc3339(logged["at"].as_str().unwrap()).unwrap();
     }
-    for args in [&["hook"][..], &["hook", "cursor"]] {
+    for args in [&["hook"][..], &["hook", "abacus"]] {
         assert_eq!(project.run_with(args, &good).ok().stdout, "");
     }
-    assert_contains(&project.run(&["status"]).ok().stdout, "cursor");
+    assert_contains(&project.run(&["status"]).ok().stdout, "abacus");
     project.run(&["remember", "hook", "--bogus"]).exits(2);
 }
 
@@ -208,4 +208,27 @@ fn the_model_runs_detached_after_the_hook_has_ended_and_its_failure_is_logged() 
         failures(&project)[0]["message"].as_str().unwrap(),
         "no credit",
     );
+}
+
+#[test]
+fn the_mcp_server_answers_a_request_that_it_cannot_parse_and_takes_geminis_extra_argument() {
+    let project = Project::new();
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let recall =
+        json!({"name": "recall", "arguments": {"query": "till", "wait_for_previous": true}});
+    let requests = [
+        json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}).to_string(),
+        r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"half \ud83d"}}"#.into(),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": recall}).to_string(),
+    ];
+    let said = project
+        .run_with(&["mcp"], requests.join("\n") + "\n")
+        .ok()
+        .stdout;
+    let answers = said
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let answer = |id: u8| answers.clone().find(|answer| answer["id"] == id).unwrap();
+    assert_eq!(answer(1)["error"]["code"], -32700);
+    assert_eq!(answer(2)["result"]["isError"], false);
 }

@@ -1,16 +1,46 @@
 //! `install`, `uninstall`, and what `doctor` says of the wiring.
 
 use std::fs;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Execute, Project, assert_contains, files_under, write_file};
+use crate::support::{BINARY, Execute, Project, Run, assert_contains, files_under, write_file};
 
-const CLIENTS: [&str; 3] = ["claude-code", "codex", "gemini"];
+pub const CLIENTS: [&str; 6] = [
+    "claude-code",
+    "codex",
+    "gemini",
+    "opencode",
+    "copilot",
+    "cursor",
+];
+
+/// Runs memwit as one who has it on the PATH, with git and no client.
+pub fn on_path(project: &Project, args: &[&str]) -> Run {
+    let folder = project.outside("bin");
+    if fs::create_dir(&folder).is_ok() {
+        for program in [BINARY.into(), which::which("git").unwrap()] {
+            let link = folder.join(program.file_name().unwrap());
+            #[cfg(unix)]
+            std::os::unix::fs::symlink(program, link).unwrap();
+            #[cfg(windows)]
+            std::os::windows::fs::symlink_file(program, link).unwrap();
+        }
+    }
+    project
+        .command()
+        .env("PATH", folder)
+        .arg("--json")
+        .args(args)
+        .execute()
+}
 
 /// Settings as people keep them: comments, tabs, a byte-order mark, CRLF, hooks of their own.
-const OWN_SETTINGS: [(&str, &str); 5] = [
+const OWN_SETTINGS: [(&str, &str); 6] = [
+    (
+        ".cursor/hooks.json",
+        "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preCompact\": [\n      {\"command\": \"lint\"}\n    ]\n  }\n}\n",
+    ),
     (
         ".claude/settings.json",
         "\u{feff}{\r\n\t\"zebra\": 1.50,\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \"say memwit hook claude-code\"}]}\r\n\t\t]\r\n\t}\r\n}\r\n",
@@ -30,7 +60,7 @@ const OWN_SETTINGS: [(&str, &str); 5] = [
     ),
 ];
 
-fn settings(project: &Project, path: &str) -> Value {
+pub fn settings(project: &Project, path: &str) -> Value {
     serde_json::from_str(
         fs::read_to_string(project.root().join(path))
             .unwrap()
@@ -46,8 +76,8 @@ fn all_settings(project: &Project) -> Vec<(String, String)> {
         .collect()
 }
 
-fn wiring(project: &Project, client: &str) -> Value {
-    let report = project.json(&["doctor"]);
+pub fn wiring(project: &Project, client: &str) -> Value {
+    let report = on_path(project, &["doctor"]).ok().json();
     report["wiring"]
         .as_array()
         .unwrap()
@@ -61,35 +91,45 @@ fn wiring(project: &Project, client: &str) -> Value {
 fn each_client_gets_its_hooks_and_server_in_its_own_shape() {
     let project = Project::empty();
     for client in CLIENTS {
-        let on_path = Path::new(BINARY).parent().unwrap();
-        assert_eq!(
-            project
-                .command()
-                .env("PATH", on_path)
-                .args(["install", client])
-                .execute()
-                .ok()
-                .stderr,
-            ""
-        );
+        let report = on_path(&project, &["install", client]).ok().json();
+        assert_eq!(report["warnings"], json!([]));
     }
     assert!(project.workspace().join("MEMORY.md").exists());
     let hooks = |path| settings(&project, path)["hooks"].clone();
+    let command = |client| format!("memwit hook {client} 2>/dev/null || true");
     let handler = |fields: Value| json!([{"hooks": [fields]}]);
     assert_eq!(
         hooks(".claude/settings.json")["PreCompact"],
-        handler(json!({"type": "command", "command": "memwit hook claude-code", "timeout": 30}))
+        handler(json!({"type": "command", "command": command("claude-code"), "timeout": 30}))
     );
     assert_eq!(
         hooks(".codex/hooks.json")["SessionEnd"],
-        handler(json!({"type": "command", "command": "memwit hook codex", "timeout": 3}))
+        handler(json!({"type": "command", "command": command("codex"), "timeout": 3}))
     );
     assert_eq!(
         hooks(".gemini/settings.json")["AfterTool"],
         handler(
-            json!({"name": "memwit", "type": "command", "command": "memwit hook gemini", "timeout": 30000})
+            json!({"name": "memwit", "type": "command", "command": command("gemini"), "timeout": 30000})
         )
     );
+    assert_eq!(settings(&project, ".cursor/hooks.json")["version"], 1);
+    assert_eq!(
+        hooks(".cursor/hooks.json")["preCompact"],
+        json!([{"command": command("cursor"), "timeout": 30}])
+    );
+    let copilot = &hooks(".github/hooks/memwit.json")["Stop"][0];
+    assert_eq!(
+        (&copilot["bash"], &copilot["timeoutSec"]),
+        (&json!(command("copilot")), &json!(30))
+    );
+    assert_contains(
+        &fs::read_to_string(project.root().join(".opencode/plugins/memwit.js")).unwrap(),
+        r#"const HOOK = ["memwit","hook","opencode"];"#,
+    );
+    for client in CLIENTS {
+        let wired = wiring(&project, client);
+        assert!(wired["hooks"] == true && wired["mcp"] == true, "{wired}");
+    }
     let server = |path| settings(&project, path)["mcpServers"]["memwit"].clone();
     assert_eq!(
         server(".mcp.json"),
@@ -100,13 +140,13 @@ fn each_client_gets_its_hooks_and_server_in_its_own_shape() {
         json!({"command": "memwit", "args": ["mcp"]})
     );
     let codex = fs::read_to_string(project.root().join(".codex/config.toml")).unwrap();
-    assert_eq!(
-        codex,
-        "[mcp_servers.memwit]\ncommand = \"memwit\"\nargs = [\"mcp\"]\n"
+    assert_contains(
+        &codex,
+        "[mcp_servers.memwit]\ncommand = \"memwit\"\nargs = [\"mcp\"]\nenv_vars = [\"MEMWIT_USER\", \"MEMWIT_STORE\"",
     );
 
     for client in CLIENTS {
-        project.run(&["uninstall", client]).ok();
+        on_path(&project, &["uninstall", client]).ok();
     }
     let left: Vec<_> = fs::read_dir(project.root())
         .unwrap()
@@ -123,12 +163,12 @@ fn a_persons_settings_survive_byte_for_byte_and_repeats_change_nothing() {
     }
     let own = all_settings(&project);
     for client in CLIENTS {
-        project.run(&["uninstall", client]).ok();
+        on_path(&project, &["uninstall", client]).ok();
     }
     assert_eq!(all_settings(&project), own);
 
     for client in CLIENTS {
-        project.run(&["install", client]).ok();
+        on_path(&project, &["install", client]).ok();
     }
     let installed = all_settings(&project);
     assert!(installed.iter().all(|(_, text)| text.contains("memwit")));
@@ -146,7 +186,7 @@ fn a_persons_settings_survive_byte_for_byte_and_repeats_change_nothing() {
     );
     for client in CLIENTS {
         assert!(
-            project.json(&["install", client])["files"]
+            on_path(&project, &["install", client]).ok().json()["files"]
                 .as_array()
                 .unwrap()
                 .iter()
@@ -156,7 +196,7 @@ fn a_persons_settings_survive_byte_for_byte_and_repeats_change_nothing() {
     assert_eq!(all_settings(&project), installed);
 
     for client in CLIENTS {
-        project.run(&["uninstall", client]).ok();
+        on_path(&project, &["uninstall", client]).ok();
     }
     assert_eq!(all_settings(&project), own);
 }
@@ -171,10 +211,8 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
         &project.root().join(".claude/settings.json"),
         with(json!([theirs, ours])).to_string(),
     );
-    project
-        .run(&["install", "claude-code", "--user", "Ana B"])
-        .ok();
-    let command = shell_words::join([BINARY, "hook", "claude-code", "--user=Ana B"]);
+    on_path(&project, &["install", "claude-code", "--model", "codex"]).ok();
+    let command = "memwit hook claude-code '--model=codex' 2>/dev/null || true";
     let updated = with(json!([theirs, {"type": "command", "command": command, "timeout": 99}]));
     assert_eq!(
         settings(&project, ".claude/settings.json")["hooks"]["Stop"],
@@ -182,9 +220,9 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
     );
     assert_eq!(
         settings(&project, ".mcp.json")["mcpServers"]["memwit"]["args"],
-        json!(["mcp", "--user=Ana B"])
+        json!(["mcp", "--model=codex"])
     );
-    project.run(&["uninstall", "claude-code"]).ok();
+    on_path(&project, &["uninstall", "claude-code"]).ok();
     assert_eq!(
         settings(&project, ".claude/settings.json"),
         with(json!([theirs]))
@@ -194,16 +232,20 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
 #[test]
 fn a_dry_run_writes_nothing() {
     let project = Project::empty();
-    let report = project.json(&["install", "gemini", "--dry-run"]);
+    let report = on_path(&project, &["install", "gemini", "--dry-run"])
+        .ok()
+        .json();
     assert_eq!(
         report["files"],
         json!([{"path": ".gemini/settings.json", "action": "created"}])
     );
     assert_eq!(fs::read_dir(project.root()).unwrap().count(), 0);
-    project.run(&["install", "gemini"]).ok();
+    on_path(&project, &["install", "gemini"]).ok();
     let installed = all_settings(&project);
     assert_eq!(
-        project.json(&["uninstall", "gemini", "--dry-run"])["files"][0]["action"],
+        on_path(&project, &["uninstall", "gemini", "--dry-run"])
+            .ok()
+            .json()["files"][0]["action"],
         "removed"
     );
     assert_eq!(all_settings(&project), installed);
@@ -212,6 +254,19 @@ fn a_dry_run_writes_nothing() {
 #[test]
 fn settings_that_cannot_be_parsed_are_refused_before_anything_changes() {
     let cases = [
+        (
+            "claude-code",
+            ".claude/settings.json",
+            "{\n// mine\n}",
+            "strict JSON",
+        ),
+        ("claude-code", ".mcp.json", "{\"a\": 1,}", "strict JSON"),
+        (
+            "opencode",
+            ".opencode/plugins/memwit.js",
+            "export {}",
+            "did not write",
+        ),
         (
             "claude-code",
             ".mcp.json",
@@ -258,7 +313,7 @@ fn settings_that_cannot_be_parsed_are_refused_before_anything_changes() {
     for (client, path, text, cause) in cases {
         let project = Project::empty();
         write_file(&project.root().join(path), text);
-        let message = project.error("invalid-config", &["install", client]);
+        let message = on_path(&project, &["install", client]).error("invalid-config");
         assert!(
             message.contains(path) && message.contains(cause) && !message.contains("hunter2"),
             "{message}"
@@ -284,12 +339,12 @@ fn servers_in_any_toml_style_are_kept() {
             toml::from_str::<Value>(&fs::read_to_string(&file).unwrap()).unwrap()["mcp_servers"]
                 .clone()
         };
-        project.run(&["install", "codex"]).ok();
+        on_path(&project, &["install", "codex"]).ok();
         assert_eq!(
-            read(),
-            json!({"db": {"command": "db"}, "memwit": {"command": BINARY, "args": ["mcp"]}})
+            (&read()["db"], &read()["memwit"]["args"]),
+            (&json!({"command": "db"}), &json!(["mcp"]))
         );
-        project.run(&["uninstall", "codex"]).ok();
+        on_path(&project, &["uninstall", "codex"]).ok();
         assert_eq!(read(), json!({"db": {"command": "db"}}));
     }
 }
@@ -315,7 +370,7 @@ fn the_hook_runs_from_paths_with_spaces_and_quotes() {
         .current_dir(&folder)
         .args(["install", "codex", "--dir", "my notes"])
         .execute();
-    assert_contains(&installing.ok().stderr, "not on PATH");
+    assert_contains(&installing.ok().stderr, "for you alone");
 
     let hooks: Value =
         serde_json::from_slice(&fs::read(folder.join(".codex/hooks.json")).unwrap()).unwrap();
@@ -354,7 +409,7 @@ fn a_link_in_a_cloned_repository_cannot_redirect_the_edit() {
     write_file(&project.outside("home/.claude/settings.json"), "{}");
     std::os::unix::fs::symlink("../home/.claude", project.root().join(".claude")).unwrap();
     assert_contains(
-        &project.error("invalid-config", &["install", "claude-code"]),
+        &on_path(&project, &["install", "claude-code"]).error("invalid-config"),
         "leads out of the project",
     );
     assert_eq!(
@@ -367,14 +422,14 @@ fn a_link_in_a_cloned_repository_cannot_redirect_the_edit() {
 fn doctor_says_what_is_wired() {
     let project = Project::new();
     assert_contains(&project.run(&["doctor"]).ok().stdout, "No hooks are wired");
-    project.run(&["install", "claude-code"]).ok();
+    on_path(&project, &["install", "claude-code"]).ok();
     assert_eq!(
         wiring(&project, "claude-code"),
-        json!({"client": "claude-code", "hooks": true, "mcp": true, "problem": null})
+        json!({"client": "claude-code", "hooks": true, "mcp": true, "files": [".claude/settings.json"], "problem": null})
     );
     assert_eq!(
         wiring(&project, "codex"),
-        json!({"client": "codex", "hooks": false, "mcp": false, "problem": null})
+        json!({"client": "codex", "hooks": false, "mcp": false, "files": [], "problem": null})
     );
 
     let mut edited = settings(&project, ".claude/settings.json");

@@ -21,6 +21,8 @@ mod hook_cycles;
 mod hook_safety;
 mod import;
 mod install;
+#[cfg(unix)]
+mod install_scopes;
 mod library;
 mod locate;
 mod manual;

@@ -169,3 +169,26 @@ fn real_transcripts_give_every_edited_file_and_no_noise() {
     }
     assert!(files_seen > 0);
 }
+
+#[test]
+#[ignore = "needs MEMWIT_SAMPLES"]
+fn real_sessions_of_opencode_and_copilot_are_read_whole() {
+    let folder = PathBuf::from(std::env::var_os("MEMWIT_SAMPLES").expect("set MEMWIT_SAMPLES"))
+        .join("data/other-clients");
+    let cases = [
+        ("opencode-1.json", "opencode", "file"),
+        ("opencode-3.json", "opencode", "assistant"),
+        ("copilot-cli-1.jsonl", "copilot", "answer"),
+    ];
+    for (name, format, kind) in cases {
+        let project = Project::empty();
+        let path = folder.join(name);
+        let report = project.json(&["replay", path.to_str().unwrap()]);
+        assert_eq!(report["format"], format);
+        assert_eq!(report["skipped_lines"], 0, "{name}");
+        assert_eq!(report["kinds"]["user"], 1, "{name}");
+        assert!(report["kinds"][kind].is_u64(), "{name} has no {kind}");
+        let again = project.json(&["replay", path.to_str().unwrap()]);
+        assert_eq!(again["recorded"], 0, "{name}");
+    }
+}

@@ -34,6 +34,8 @@ pub struct Script {
     /// This is the first line of the first of them, such as a commit's subject.
     pub document: Option<String>,
     commands: Vec<Command>,
+    /// This says whether commands were left out, to which the exit code may belong.
+    is_abridged: bool,
 }
 
 #[derive(Debug, Default)]
@@ -48,6 +50,7 @@ impl Script {
     pub fn parse(source: &str) -> Self {
         let mut script = Self::default();
         let mut delimiter: Option<&str> = None;
+        let mut open = Vec::new();
         for line in source.lines() {
             match delimiter {
                 Some(end) if line.trim() == end => delimiter = None,
@@ -58,7 +61,7 @@ impl Script {
                 ),
                 None => {
                     script.text.extend([line, "\n"]);
-                    delimiter = heredoc_delimiter(line);
+                    delimiter = heredoc_delimiter(line, &mut open);
                 }
             }
         }
@@ -76,15 +79,32 @@ impl Script {
 
     /// Says whether the exit code may be that of some later command, such as `tail`.
     pub fn hides_status(&self) -> bool {
-        self.commands
-            .iter()
-            .any(|command| command.is_piped && !only_looks(command.run()))
+        let hides = |command: &Command| command.is_piped && !only_looks(command.run());
+        self.is_abridged || self.commands.iter().any(hides)
     }
 
-    pub fn runs(&self, name: &str) -> bool {
-        self.commands
-            .iter()
-            .any(|command| program(command.run()) == name)
+    /// Gives the script without its calls of one program; None if it does nothing else.
+    pub fn without(mut self, name: &str) -> Option<Self> {
+        let is_call = |command: &Command| program(command.run()) == name;
+        if !self.commands.iter().any(is_call) {
+            return Some(self);
+        }
+        // What is piped into the program is as much its own as its arguments are.
+        let mut feeds_call = false;
+        for command in self.commands.iter_mut().rev() {
+            feeds_call =
+                is_call(command) || (feeds_call && command.is_piped && !command.words.is_empty());
+            if feeds_call {
+                *command = Command::default();
+            }
+        }
+        self.commands.retain(|command| !command.words.is_empty());
+        let texts = self.commands.iter().map(|command| command.words.join(" "));
+        self.text = texts.collect::<Vec<_>>().join("; ");
+        self.document = None;
+        self.is_abridged = true;
+        let does_more = self.actions().next().is_some() || !self.files().is_empty();
+        does_more.then_some(self)
     }
 
     /// Gives the files that it changes, each with what is done to it.
@@ -220,15 +240,35 @@ fn is_literal(path: &str) -> bool {
         && !path.eq_ignore_ascii_case("nul")
 }
 
-fn heredoc_delimiter(line: &str) -> Option<&str> {
-    let rest = line
-        .split_once("<<")?
-        .1
-        .trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    let word = rest
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .next()?;
-    word.starts_with(char::is_alphabetic).then_some(word)
+/// Gives the word that ends a here-document which this line begins. `open` holds the quotes and
+/// brackets that are open, since one can begin inside `"$(`.
+fn heredoc_delimiter<'l>(line: &'l str, open: &mut Vec<char>) -> Option<&'l str> {
+    let mut delimiter = None;
+    let mut chars = line.char_indices();
+    while let Some((at, c)) = chars.next() {
+        let (before, rest) = line.split_at(at);
+        match (c, open.last()) {
+            ('\'', Some('\'')) | ('"', Some('"')) | (')', Some('(')) => drop(open.pop()),
+            (_, Some('\'')) => {}
+            ('\\', _) => drop(chars.next()),
+            ('(', Some('"')) if before.ends_with('$') => open.push(c),
+            (_, Some('"')) => {}
+            ('\'' | '"' | '(', _) => open.push(c),
+            ('#', _) if before.is_empty() || before.ends_with([' ', '\t']) => break,
+            // In a sum it shifts.
+            ('<', _) if rest.starts_with("<<") && !before.ends_with('<') => {
+                let is_sum = before.matches("((").count() > before.matches("))").count();
+                let word = rest[2..]
+                    .trim_start_matches(['-', ' ', '\'', '"', '\\'])
+                    .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                    .next();
+                let word = word.filter(|word| !is_sum && word.starts_with(char::is_alphabetic));
+                delimiter = delimiter.or(word);
+            }
+            _ => {}
+        }
+    }
+    delimiter
 }
 
 fn commands(text: &str) -> Vec<Command> {

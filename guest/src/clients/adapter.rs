@@ -3,18 +3,25 @@
 use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use strum::IntoEnumIterator;
 
 use super::claude_code::ClaudeCode;
 use super::client::Client;
 use super::codex::Codex;
+use super::copilot::Copilot;
+use super::cursor::Cursor;
 use super::gemini::Gemini;
+use super::opencode::OpenCode;
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 
 /// This is any one client. A transcript is offered to them in this order.
 #[derive(Debug, Serialize, Deserialize, strum::EnumIter)]
 pub enum Adapter {
+    Cursor(Cursor),
+    Copilot(Copilot),
+    OpenCode(OpenCode),
     Gemini(Gemini),
     Codex(Codex),
     ClaudeCode(ClaudeCode),
@@ -36,6 +43,14 @@ impl Adapter {
                 ))
             })
     }
+
+    /// Gives the client that sent `payload` to this one's hook. Some run Claude Code's hooks too.
+    pub fn sender_of(self, payload: &Value) -> Self {
+        let is_shared = matches!(self, Self::ClaudeCode(_));
+        Self::iter()
+            .find(|client| is_shared && client.has_sent(payload))
+            .unwrap_or(self)
+    }
 }
 
 impl Deref for Adapter {
@@ -43,6 +58,9 @@ impl Deref for Adapter {
 
     fn deref(&self) -> &Self::Target {
         match self {
+            Self::Cursor(client) => client,
+            Self::Copilot(client) => client,
+            Self::OpenCode(client) => client,
             Self::Gemini(client) => client,
             Self::Codex(client) => client,
             Self::ClaudeCode(client) => client,
@@ -53,6 +71,9 @@ impl Deref for Adapter {
 impl DerefMut for Adapter {
     fn deref_mut(&mut self) -> &mut Self::Target {
         match self {
+            Self::Cursor(client) => client,
+            Self::Copilot(client) => client,
+            Self::OpenCode(client) => client,
             Self::Gemini(client) => client,
             Self::Codex(client) => client,
             Self::ClaudeCode(client) => client,

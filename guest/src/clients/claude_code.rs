@@ -1,11 +1,13 @@
 //! The adapter for Claude Code.
 
+use std::collections::VecDeque;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::talk;
 use crate::clients::Moment;
-use crate::clients::client::{Client, Profile};
+use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
 use crate::clients::tools::Tool;
@@ -20,20 +22,23 @@ const BOOKKEEPING: &[&str] = &[
     "agent-name",
     "agent-setting",
     "atis-latch",
+    "bridge-session",
     "call-started",
     "cost-state",
+    "file-history-delta",
     "file-history-snapshot",
     "last-prompt",
     "mode",
     "permission-mode",
     "pr-link",
     "progress",
-    "queue-operation",
     "summary",
     "tag",
     "tools-used",
     "worktree-state",
 ];
+
+const QUEUED: usize = 16;
 
 /// This is how it introduces a compaction's summary.
 const CONTINUED: &str = "This session is being continued from a previous conversation";
@@ -53,10 +58,12 @@ static PROFILE: Profile = Profile {
         ("SessionEnd", Moment::End),
     ],
     silence: "",
-    go_on: "block",
-    reports_compaction: true,
+    go_on: Some("block"),
+    notice_key: Some("systemMessage"),
+    compaction: Compaction::Reported,
     hands_over_summary: true,
     resumes_with_notes: true,
+    transcribes_as_told: true,
     telling_keys: &[
         "\"parentUuid\"",
         "\"sessionId\"",
@@ -102,6 +109,47 @@ pub struct ClaudeCode {
     /// This says whether the file is a subagent's own. Older versions mix subagents into their
     /// parent's file.
     is_subagent: Option<bool>,
+    queue: Queue,
+}
+
+/// This follows what a person types while the agent works. What is dequeued becomes an ordinary
+/// prompt. What is removed has joined the running turn, and only some versions write it down again.
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Queue {
+    waiting: VecDeque<String>,
+    /// These have joined the turn, and are recorded before the next reply unless they come again.
+    removed: Vec<String>,
+}
+
+impl Queue {
+    fn follow(&mut self, record: &Value) {
+        let text = talk::prompt(&PROFILE.dialect, texts(&record["content"]));
+        match string(record, "operation") {
+            "enqueue" if self.waiting.len() < QUEUED => self.waiting.push_back(text),
+            "dequeue" => drop(self.waiting.pop_front()),
+            "remove" => {
+                let is_meant = |other: &String| record["content"].is_null() || *other == text;
+                let place = self.waiting.iter().position(is_meant);
+                let removed = place.and_then(|place| self.waiting.remove(place));
+                // Any other reason means that the model never saw it.
+                let reason = string(record, "reason");
+                if reason.is_empty() || reason.starts_with("absorbed") {
+                    self.removed.extend(removed);
+                }
+            }
+            "popAll" => self.waiting.clear(),
+            _ => {}
+        }
+    }
+
+    /// Notes that a message has been recorded by other means.
+    fn settle(&mut self, text: &str) {
+        if let Some(place) = self.removed.iter().position(|other| other == text) {
+            self.removed.remove(place);
+        } else if let Some(other) = self.waiting.iter_mut().find(|other| *other == text) {
+            other.clear();
+        }
+    }
 }
 
 impl Client for ClaudeCode {
@@ -209,7 +257,13 @@ impl ClaudeCode {
                 transcript.say(EventKind::Title, talk::stored(&title), "title");
             }
             "user" => user(transcript, record, is_aside),
-            "assistant" => self.assistant(transcript, record, is_aside),
+            "assistant" => {
+                for prompt in std::mem::take(&mut self.queue.removed) {
+                    transcript.say(EventKind::User, prompt, string(record, "uuid"));
+                }
+                self.assistant(transcript, record, is_aside);
+            }
+            "queue-operation" => self.queue.follow(record),
             "system" if record["subtype"] == "compact_boundary" => {
                 transcript.usage(
                     record["compactMetadata"]["preTokens"]
@@ -220,12 +274,10 @@ impl ClaudeCode {
             // What a person typed while the agent was working.
             "attachment" if record["attachment"]["type"] == "queued_command" => {
                 let queued = &record["attachment"];
+                let prompt = talk::prompt(&PROFILE.dialect, texts(&queued["prompt"]));
+                self.queue.settle(&prompt);
                 if matches!(string(queued, "commandMode"), "" | "prompt") {
-                    transcript.say(
-                        EventKind::User,
-                        talk::prompt(&PROFILE.dialect, texts(&queued["prompt"])),
-                        string(record, "uuid"),
-                    );
+                    transcript.say(EventKind::User, prompt, string(record, "uuid"));
                 }
             }
             "system" | "attachment" => {}

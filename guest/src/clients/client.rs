@@ -23,6 +23,17 @@ pub enum Moment {
     End,
 }
 
+/// This says how memwit learns that a client has compacted its context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compaction {
+    /// A hook is called afterwards, and the session starts again.
+    Reported,
+    /// A hook is called only before, and memwit has to judge whether one followed.
+    Announced,
+    /// A hook is called before, and the transcript tells of it by the end of the turn.
+    Transcribed,
+}
+
 /// This is the plain facts about a client.
 pub struct Profile {
     /// This is its name in commands and reports.
@@ -31,15 +42,19 @@ pub struct Profile {
     pub events: &'static [(&'static str, Moment)],
     /// A hook prints this to say nothing.
     pub silence: &'static str,
-    /// A hook answers the end of a turn with this decision to have the agent go on.
-    pub go_on: &'static str,
-    /// This says whether a hook is called after a compaction. If not, memwit has to judge whether
-    /// there was one.
-    pub reports_compaction: bool,
-    /// This says whether that hook's payload has the summary, in other words than the transcript.
+    /// A hook answers the end of a turn with this decision to have the agent go on. It is None if
+    /// the payload would not hold the agent's answer.
+    pub go_on: Option<&'static str>,
+    /// The client shows the person what a hook prints under this key.
+    pub notice_key: Option<&'static str>,
+    pub compaction: Compaction,
+    /// This says whether a payload has a compaction's summary, in other words than the transcript.
     pub hands_over_summary: bool,
     /// This says whether a resumed session still has what hooks told it.
     pub resumes_with_notes: bool,
+    /// This says whether the transcript words things as the payloads do. If not, it would tell of
+    /// everything a second time.
+    pub transcribes_as_told: bool,
     /// One of these in a first line that cannot be parsed shows the transcript to be this client's.
     pub telling_keys: &'static [&'static str],
     pub dialect: Dialect,
@@ -49,6 +64,14 @@ pub struct Profile {
 /// transcript to the next, and they travel in a job's cursor.
 pub trait Client {
     fn profile(&self) -> &'static Profile;
+
+    /// Says whether this client, and not Claude Code, sent `payload` to a hook of Claude Code's.
+    fn has_sent(&self, _payload: &Value) -> bool {
+        false
+    }
+
+    /// Gives the fields of `payload`, an object, the names that Claude Code has for them.
+    fn translate(&self, _payload: &mut Value) {}
 
     /// Says whether `record` could only be from this client's transcript.
     fn recognises(&self, record: &Value) -> bool;
@@ -93,8 +116,7 @@ pub trait Client {
     }
 
     /// Gives what a hook prints so that the model gets `context`.
-    fn output(&self, event: &str, context: &str) -> String {
+    fn output(&self, event: &str, context: &str) -> Value {
         json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
-            .to_string()
     }
 }

@@ -11,7 +11,7 @@ use super::talk;
 use super::tools::Call;
 use crate::base::json;
 use crate::clients::Moment;
-use crate::clients::client::{Client, Profile};
+use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
 use crate::clients::tools::Tool;
@@ -57,10 +57,12 @@ static PROFILE: Profile = Profile {
         ("SessionEnd", Moment::End),
     ],
     silence: "",
-    go_on: "block",
-    reports_compaction: true,
+    go_on: Some("block"),
+    notice_key: Some("systemMessage"),
+    compaction: Compaction::Reported,
     hands_over_summary: false,
     resumes_with_notes: true,
+    transcribes_as_told: true,
     telling_keys: &["\"payload\""],
     dialect: Dialect {
         notices: &[
@@ -118,7 +120,9 @@ impl Client for Codex {
             "Bash" | "shell" | "shell_command" | "exec_command" | "container.exec" => Tool::Shell,
             "apply_patch" => Tool::Patch,
             "update_plan" => Tool::Plan,
-            "close_agent" | "wait" | "wait_agent" | "write_stdin" => Tool::Plumbing,
+            "request_user_input" => Tool::Question,
+            // `exec` runs a script, whose commands are told of one by one.
+            "exec" | "close_agent" | "wait" | "wait_agent" | "write_stdin" => Tool::Plumbing,
             _ => Tool::Other,
         }
     }
@@ -160,7 +164,12 @@ impl Client for Codex {
                 talk::summary(&PROFILE.dialect, string(payload, "message")),
                 "",
             ),
-            "token_usage_record" | "world_state" => {}
+            "dynamic_tools_updated"
+            | "inter_agent_communication"
+            | "inter_agent_communication_metadata"
+            | "security_risk_score"
+            | "token_usage_record"
+            | "world_state" => {}
             // The first versions wrote items bare, after a header.
             "" => return record["record_type"].is_string() || record["id"].is_string(),
             _ => return self.response_item(transcript, record),

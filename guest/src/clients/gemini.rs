@@ -8,14 +8,13 @@ use sha2::{Digest, Sha256};
 use super::outcome::exit_code;
 use super::talk;
 use super::tools::Call;
-use crate::base::json;
 use crate::clients::Moment;
-use crate::clients::client::{Client, Profile};
+use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
 use crate::clients::tools::Tool;
 use crate::clients::transcript::Transcript;
-use crate::clients::values::{joined, list, string, texts};
+use crate::clients::values::{document_head, joined, list, string, texts};
 use crate::memory::event::EventKind;
 use crate::memory::session::TokenUsage;
 
@@ -42,10 +41,12 @@ static PROFILE: Profile = Profile {
     ],
     // Given no output, it would read stderr instead.
     silence: "{}",
-    go_on: "deny",
-    reports_compaction: false,
+    go_on: Some("deny"),
+    notice_key: Some("systemMessage"),
+    compaction: Compaction::Announced,
     hands_over_summary: false,
     resumes_with_notes: false,
+    transcribes_as_told: true,
     telling_keys: &[],
     dialect: Dialect {
         notices: &[
@@ -79,19 +80,12 @@ impl Client for Gemini {
     }
 
     fn document(&self, head: &str) -> Option<(Value, usize)> {
-        let (before, after) = head.split_once("\"messages\"")?;
-        let messages = after
-            .trim_start()
-            .strip_prefix(':')?
-            .trim_start()
-            .strip_prefix('[')?;
-        // This parses only if the key is one of the outermost object's.
-        let fields = json::parse(&format!("{before}\"messages\":[]}}")).ok()?;
+        let (fields, start) = document_head(head)?;
         let is_chat = ["sessionId", "projectHash", "lastUpdated"]
             .iter()
             .any(|key| fields[key].is_string())
-            || messages.contains("\"gemini\"");
-        (is_chat && fields["text"].is_null()).then_some((fields, head.len() - messages.len()))
+            || head[start..].contains("\"gemini\"");
+        (is_chat && fields["text"].is_null()).then_some((fields, start))
     }
 
     fn session(&self, records: &[Value]) -> Option<String> {
@@ -121,6 +115,8 @@ impl Client for Gemini {
             "replace" | "edit" => Tool::Edit,
             "write_todos" => Tool::Plan,
             "exit_plan_mode" => Tool::ApprovePlan,
+            "ask_user" => Tool::Question,
+            // Only old chats have this one.
             "save_memory" => Tool::SaveMemory,
             _ => Tool::Other,
         }

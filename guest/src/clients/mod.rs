@@ -6,10 +6,14 @@
 //! rest.
 
 mod adapter;
+mod answers;
 mod claude_code;
 mod client;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
+mod opencode;
 mod outcome;
 mod payload;
 mod reader;
@@ -18,7 +22,7 @@ mod tools;
 mod transcript;
 mod values;
 
-pub use client::Moment;
+pub use client::{Compaction, Moment};
 pub use payload::Payload;
 pub use reader::{Detected, Reader, detect};
 pub use talk::OWN_PROMPT;

@@ -90,9 +90,14 @@ impl<'a> Outcome<'a> {
                     .lines()
                     .next()
                     .is_some_and(|line| line.contains("rejected by user")));
-        let reason = ["reason for the rejection:", "the user said:"]
-            .iter()
-            .find_map(|lead| self.output.split_once(lead));
+        let reason = [
+            "reason for the rejection:",
+            "the user said:",
+            "with the following feedback:",
+            "User feedback:",
+        ]
+        .iter()
+        .find_map(|lead| self.output.split_once(lead));
         let said = reason.map_or("", |(_, said)| {
             said.split("\n\nNote: ").next().unwrap_or(said)
         });

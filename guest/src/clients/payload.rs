@@ -1,4 +1,4 @@
-//! What a client sends a hook. Clients differ in their events' names and little else.
+//! What a client sends a hook, with its fields named as Claude Code names them.
 
 use serde_json::Value;
 
@@ -6,6 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::json;
 use crate::base::name::{Name, session_name};
 use crate::base::path::relative_path;
+use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::clients::adapter::Adapter;
 use crate::clients::outcome::Outcome;
@@ -13,6 +14,7 @@ use crate::clients::tools::{Call, Place};
 use crate::clients::values::string;
 use crate::clients::{Item, Moment, Reader, talk};
 use crate::memory::event::{Event, EventKind};
+use crate::memory::session::TokenUsage;
 use crate::storage::workspace::Workspace;
 
 pub struct Payload {
@@ -29,8 +31,12 @@ impl Payload {
                 "the hook's input {cause}; it should be the JSON that {client} sends"
             ))
         };
-        let fields = json::parse(payload)
+        let mut fields = json::parse(payload)
             .map_err(|error| wrong(&format!("is not JSON ({})", json::cause_of(&error))))?;
+        let adapter = adapter.sender_of(&fields);
+        if fields.is_object() {
+            adapter.translate(&mut fields);
+        }
         if !fields["hook_event_name"].is_string() {
             return Err(wrong("has no \"hook_event_name\""));
         }
@@ -96,6 +102,32 @@ impl Payload {
             ]
             .concat(),
         )
+    }
+
+    /// Gives the token count, if the payload itself has one.
+    pub fn usage(&self) -> Option<TokenUsage> {
+        let tokens = self.fields["context_tokens"].as_i64();
+        tokens.filter(|&tokens| tokens > 0).map(TokenUsage::of)
+    }
+
+    /// Gives what is the same in every call about one event.
+    pub fn fingerprint(&self) -> String {
+        let keys = [
+            "hook_event_name",
+            "session_id",
+            "source",
+            "agent_id",
+            "prompt",
+        ];
+        digest(&keys.map(|key| self.text(key)))
+    }
+
+    /// If the agent has called memwit's `remember`, gives the fact and the tool's reply.
+    pub fn remembering(&self) -> Option<(&str, String)> {
+        let name = self.text("tool_name");
+        let fact = self.fields["tool_input"]["text"].as_str()?;
+        (name.contains("memwit") && name.ends_with("remember"))
+            .then(|| (fact, self.fields["tool_response"].to_string()))
     }
 
     pub fn window(&self) -> Option<u64> {
@@ -167,7 +199,8 @@ impl Payload {
             // Claude Code's own helpers, such as the one that summarises, have an empty type.
             Moment::SubagentStop if self.fields["agent_type"] == "" => Vec::new(),
             Moment::Stop | Moment::SubagentStop => said(EventKind::Assistant, self.reply()),
-            Moment::AfterCompaction => {
+            // A subagent's compaction leaves its parent's context as it was.
+            Moment::AfterCompaction if self.subagent().is_none() => {
                 return said(
                     EventKind::Compaction,
                     talk::summary(&self.client.profile().dialect, self.text("compact_summary")),

@@ -35,6 +35,10 @@ impl Reader {
         self.client.profile().name
     }
 
+    pub fn transcribes_as_told(&self) -> bool {
+        self.client.profile().transcribes_as_told
+    }
+
     /// Gives the items in one record, or None if it is of no known sort.
     pub fn read(&mut self, record: &Value) -> Option<Vec<Item>> {
         self.transcript.note_time(record);

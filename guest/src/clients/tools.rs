@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::answers::{self, Question};
 use super::talk;
 use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
@@ -22,6 +23,7 @@ pub enum Tool {
     Write,
     Edit,
     Patch,
+    Delete,
     Plan,
     NewTask,
     TaskUpdate,
@@ -35,6 +37,7 @@ pub enum Tool {
 /// This is the arguments that say what a call is about, best first.
 const SUBJECTS: &[&str] = &[
     "file_path",
+    "filePath",
     "absolute_path",
     "pattern",
     "query",
@@ -129,7 +132,9 @@ enum Act {
         id: String,
         status: Status,
     },
-    Question,
+    /// This is the plan's title.
+    Approval(String),
+    Questions(Vec<Question>),
     Other(String),
 }
 
@@ -148,6 +153,7 @@ impl Call {
         };
         let edit = |action: FileAction| match field(&[
             "file_path",
+            "filePath",
             "notebook_path",
             "absolute_path",
             "path",
@@ -164,7 +170,11 @@ impl Call {
                     .as_str()
                     .map_or(FileAction::Edited, |said| FileAction::Described(line(said))),
             ),
-            Tool::Patch => Act::Edit(patched(field(&["command", "input", "patch"]), place)),
+            Tool::Patch => Act::Edit(patched(
+                field(&["command", "input", "patch", "patchText"]),
+                place,
+            )),
+            Tool::Delete => edit(FileAction::Deleted),
             Tool::Shell => shell(input, place),
             Tool::Plan => plan(input.get("todos").unwrap_or(&input["plan"])),
             Tool::NewTask => Act::NewTask(line(string(input, "subject"))),
@@ -175,11 +185,8 @@ impl Call {
                     status: status.into(),
                 },
             },
-            Tool::Question => Act::Question,
-            Tool::ApprovePlan => match field(&["plan"]).lines().find(|line| !line.is_empty()) {
-                Some(title) => note(EventKind::Title, line(title.trim_matches(['#', ' ']))),
-                None => Act::Nothing,
-            },
+            Tool::Question => Act::Questions(answers::questions(input)),
+            Tool::ApprovePlan => Act::Approval(plan_title(input)),
             Tool::SaveMemory => note(EventKind::Fact, talk::stored(field(&["fact"]))),
             Tool::Other => {
                 // The colon keeps a tool such as `glob` from being taken for a program.
@@ -192,7 +199,7 @@ impl Call {
                     .iter()
                     .find_map(|&key| Some((key, input[key].as_str()?)));
                 Act::Other(line(&match subject {
-                    Some((key, path)) if key.ends_with("path") => {
+                    Some((key, path)) if key.to_lowercase().ends_with("path") => {
                         format!("{name} {}", place.path(path))
                     }
                     Some((_, subject)) => format!("{name} {subject}"),
@@ -281,7 +288,13 @@ impl Call {
             }
             Act::Edit(files) => changed(files),
             Act::Other(text) => vec![event(EventKind::Tool, &text, status(Some(failed)))],
+            Act::Approval(_) if outcome.output.contains("Plan rejected. ") => {
+                let feedback = outcome.output.split_once("User feedback: ");
+                let said = feedback.and_then(|(_, rest)| rest.split("\n\nThe plan is").next());
+                vec![event(EventKind::User, &talk::prompt(dialect, said), None)]
+            }
             _ if failed => Vec::new(),
+            Act::Approval(title) => vec![event(EventKind::Title, &title, None)],
             Act::Note { kind, text, status } => {
                 vec![Event {
                     relayed: kind == EventKind::Fact,
@@ -303,18 +316,13 @@ impl Call {
             Act::TaskUpdate { id, status } => {
                 vec![event(EventKind::Task, &format!("#{id}"), Some(status))]
             }
-            Act::Question => {
-                let answers = outcome.data["answers"].as_object().into_iter().flatten();
-                answers
-                    .filter_map(|(asked, answer)| {
-                        let detail = Some(line(answer.as_str()?));
-                        Some(Event {
-                            detail,
-                            ..event(EventKind::Answer, &line(asked), None)
-                        })
-                    })
-                    .collect()
-            }
+            Act::Questions(questions) => answers::answered(&questions, outcome)
+                .into_iter()
+                .map(|(asked, answer)| Event {
+                    detail: Some(answer),
+                    ..event(EventKind::Answer, &asked, None)
+                })
+                .collect(),
             Act::Nothing => Vec::new(),
         }
     }
@@ -323,7 +331,8 @@ impl Call {
 fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
     let says_new = |start: &&str| outcome.output.starts_with(start);
     let is_new = outcome.data["type"] == "create"
-        || ["File created", "Successfully created"]
+        || outcome.data["exists"] == false
+        || ["File created", "Created file", "Successfully created"]
             .iter()
             .any(says_new);
     let event = |(path, action): (String, FileAction)| {
@@ -341,7 +350,7 @@ fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
 }
 
 /// It is cleaned before it is cut, so that no half of a secret is left.
-fn line(text: &str) -> String {
+pub fn line(text: &str) -> String {
     shorten_at_word(
         &one_line(&admit(&text[..text.floor_char_boundary(8 << 10)])),
         LINE_CHARS,
@@ -369,10 +378,10 @@ fn shell(input: &Value, place: &Place) -> Act {
     if source.contains("apply_patch") && source.contains("*** Begin Patch") {
         return Act::Edit(patched(&source, &place));
     }
-    let script = Script::parse(&source);
-    if script.runs("memwit") {
+    // memwit's own arguments may be a fact, or a secret that is to be forgotten.
+    let Some(script) = Script::parse(&source).without("memwit") else {
         return Act::Nothing;
-    }
+    };
     let mut command = line(&script.text);
     let commits = |words: &[String]| git_verb(words.iter().map(String::as_str)) == Some("commit");
     if let Some(words) = script.actions().find(|words| commits(words)) {
@@ -432,6 +441,17 @@ fn patched(patch: &str, place: &Place) -> Files {
         files.push((place.path(path), action));
     }
     files
+}
+
+/// Gives a plan's first line, or else its file's name if that is more than one word.
+fn plan_title(input: &Value) -> String {
+    let file = string(input, "plan_filename").trim_end_matches(".md");
+    let named = file
+        .contains(['-', '_'])
+        .then(|| file.replace(['-', '_'], " "));
+    let mut lines = string(input, "plan").lines();
+    let title = lines.find(|line| !line.is_empty()).or(named.as_deref());
+    line(title.unwrap_or_default().trim_matches(['#', ' ']))
 }
 
 /// Gives a to-do list, as the steps that are left.

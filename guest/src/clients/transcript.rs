@@ -59,6 +59,11 @@ impl Transcript {
             .unwrap_or(self.at);
     }
 
+    /// Does the same for a client that counts milliseconds since 1970.
+    pub fn note_millis(&mut self, millis: Option<i64>) {
+        self.at = millis.map_or(self.at, |millis| Timestamp::new(millis, 0));
+    }
+
     pub fn enter_branch(&mut self, branch: &str) {
         if !matches!(branch, "" | "HEAD") {
             self.branch = Some(branch.to_owned());

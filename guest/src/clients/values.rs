@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::base::json;
+
 /// Gives a string field; empty if it is anything else.
 pub fn string<'v>(value: &'v Value, key: &str) -> &'v str {
     value[key].as_str().unwrap_or_default()
@@ -22,4 +24,33 @@ pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
 
 pub fn joined(content: &Value) -> String {
     texts(content).collect::<Vec<_>>().join("\n")
+}
+
+/// Moves a field of an object to another name, unless that has a value.
+pub fn rename(object: &mut Value, from: &str, to: &str) {
+    if object[to].is_null() && !object[from].is_null() {
+        object[to] = object[from].take();
+    }
+}
+
+/// Replaces a string that holds a JSON object with that object.
+pub fn unpack(value: &mut Value) {
+    let parsed = value.as_str().and_then(|text| json::parse(text).ok());
+    if let Some(object) = parsed.filter(Value::is_object) {
+        *value = object;
+    }
+}
+
+/// For a document that starts with `head` and has a list of `messages`, gives the fields before
+/// that list and where its first message starts.
+pub fn document_head(head: &str) -> Option<(Value, usize)> {
+    let (before, after) = head.split_once("\"messages\"")?;
+    let messages = after
+        .trim_start()
+        .strip_prefix(':')?
+        .trim_start()
+        .strip_prefix('[')?;
+    // This parses only if the key is one of the outermost object's.
+    let fields = json::parse(&format!("{before}\"messages\":[]}}")).ok()?;
+    Some((fields, head.len() - messages.len()))
 }

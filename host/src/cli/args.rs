@@ -386,12 +386,7 @@ Example:
     View(super::view::Args),
 
     /// Handle one of an agent's events, given as JSON on stdin; always exits 0
-    Hook {
-        client: Client,
-        /// With no model, ask the agent itself to save what should last when a flush is due
-        #[arg(long)]
-        agent_turn: bool,
-    },
+    Hook(super::hook::HookArgs),
 
     /// Serve memory to an agent over the Model Context Protocol, on stdin and stdout
     Mcp,

@@ -10,18 +10,33 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 use memwit::{Error, ErrorKind, Options, Report};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::args::Cli;
 use super::clients::Client;
+use super::global::with_global;
 use super::globals::{Globals, with_person};
 use super::locate::{self, Place};
-use super::{failures, git, output};
+use super::{failures, git, install, output};
 use crate::cli::output::{classified, invalid};
 
 /// This is set for a model command, so that one that is itself an agent does not set the hooks off
 /// again.
 const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
+
+/// Claude Code sets this for what a plugin starts.
+pub const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
+
+#[derive(clap::Args)]
+pub struct HookArgs {
+    client: Client,
+    /// With no model, ask the agent itself to save what should last when a flush is due
+    #[arg(long)]
+    agent_turn: bool,
+    /// When a session starts in a repository with no workspace, make one that git leaves out
+    #[arg(long)]
+    everywhere: bool,
+}
 
 /// This is what the host needs of a payload. The component reads the rest, and says what is wrong
 /// with it.
@@ -31,11 +46,12 @@ struct Envelope {
     cwd: Value,
     hook_event_name: Value,
     tool_name: Value,
+    workspace_roots: Value,
 }
 
-pub fn run(client: Client, agent_turn: bool, globals: &Globals) -> ExitCode {
-    answer(Some(client), globals, |call| {
-        call.handle(client, agent_turn)
+pub fn run(args: &HookArgs, globals: &Globals) -> ExitCode {
+    answer(Some(args.client), args.everywhere, globals, |call| {
+        call.handle(args.client, args.agent_turn)
     })
 }
 
@@ -65,7 +81,7 @@ pub fn refuse(error: &clap::Error) -> ExitCode {
     let globals = salvaged
         .and_then(|matches| Globals::from_arg_matches(&matches))
         .unwrap_or_default();
-    answer(client, &globals, |_| Err(invalid(message).into()))
+    answer(client, false, &globals, |_| Err(invalid(message).into()))
 }
 
 fn arguments() -> Vec<String> {
@@ -83,6 +99,7 @@ fn named_client(args: &[String]) -> Option<Client> {
 
 fn answer(
     client: Option<Client>,
+    everywhere: bool,
     globals: &Globals,
     handle: impl FnOnce(&Call) -> Result<String>,
 ) -> ExitCode {
@@ -90,7 +107,7 @@ fn answer(
     let said = catching(|| {
         // Read it even when there is nothing to do: a client may take a closed pipe for a failure.
         let payload = super::input::stdin("the client's JSON");
-        let Some(call) = Call::locate(client, globals, payload) else {
+        let Some(call) = Call::locate(client, everywhere, globals, payload) else {
             return Ok(String::new());
         };
         catching(|| handle(&call)).inspect_err(|error| call.log(&classified(error)))
@@ -129,6 +146,7 @@ struct Call<'a> {
 impl<'a> Call<'a> {
     fn locate(
         client: Option<Client>,
+        everywhere: bool,
         globals: &'a Globals,
         payload: Result<Vec<u8>>,
     ) -> Option<Self> {
@@ -139,21 +157,20 @@ impl<'a> Call<'a> {
         let envelope: Envelope =
             serde_json::from_str(payload.as_deref().unwrap_or("")).unwrap_or_default();
         let project = client.and_then(Client::project);
-        let cwd = envelope
-            .cwd
-            .as_str()
-            .map(PathBuf::from)
-            .or_else(|| env::current_dir().ok());
+        let named = [&envelope.cwd, &envelope.workspace_roots[0]].into_iter();
+        let named = named.filter_map(Value::as_str).find(|it| !it.is_empty());
+        let cwd = named.map(PathBuf::from).or_else(|| env::current_dir().ok());
+        let event = envelope.hook_event_name.as_str().unwrap_or("unknown");
+        let found = find(globals, project.as_deref(), cwd.as_deref());
+        let start = project.or(cwd);
+        let may_make = everywhere && is_start(event) && globals.dir.is_none();
         Some(Self {
-            place: find(globals, project.as_deref(), cwd.as_deref())?,
-            start: project.or(cwd),
+            place: found
+                .or_else(|| make_workspace(start.as_deref().filter(|_| may_make)?, globals))?,
+            start,
             globals,
             client: client.map_or("unknown", Client::name),
-            event: envelope
-                .hook_event_name
-                .as_str()
-                .unwrap_or("unknown")
-                .to_owned(),
+            event: event.to_owned(),
             is_of_tool: !envelope.tool_name.is_null(),
             payload,
         })
@@ -168,16 +185,17 @@ impl<'a> Call<'a> {
         let memwit = if self.is_of_tool {
             memwit
         } else {
-            with_person(&memwit, &self.place)
+            with_global(&with_person(&memwit, &self.place))
         };
         let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
-        let report = memwit.hook(client.name(), self.payload.as_deref().map_err(classified)?)?;
+        let caller = format!("{}@{}", client.name(), wiring_mark());
+        let report = memwit.hook(&caller, self.payload.as_deref().map_err(classified)?)?;
         if let Some(error) = report.error() {
             self.log(&error);
         }
         let is_due = report["maintain"] == true;
         // People commit and pull between sessions, and only git knows whether they have.
-        let may_have_commits = self.is_start() && git::has_history(&self.place.checkout);
+        let may_have_commits = is_start(&self.event) && git::has_history(&self.place.checkout);
         if (is_due || may_have_commits)
             && let Err(error) = self.start_maintenance(!is_due)
         {
@@ -187,23 +205,29 @@ impl<'a> Call<'a> {
             ));
         }
         let output = report["output"].as_str().unwrap_or_default();
-        Ok(self
-            .with_sharing_notice(output)
-            .unwrap_or_else(|| output.to_owned()))
+        let sender = report["sender"].as_str().and_then(Client::named);
+        Ok(
+            match (sender.unwrap_or(client), report["notice"].as_str()) {
+                // The CLI shows such a line as it comes. Other programs that read its hooks may not.
+                (Client::Copilot, Some(notice)) if env::var_os("COPILOT_CLI").is_some() => {
+                    let progress = json!({"type": "progress", "message": notice});
+                    format!("{progress}\n{output}")
+                }
+                _ => self
+                    .with_sharing_notice(output)
+                    .unwrap_or_else(|| output.to_owned()),
+            },
+        )
     }
 
     /// Has the client tell the person, at a start, that its memory is not this repository's own.
     fn with_sharing_notice(&self, output: &str) -> Option<String> {
-        let start = self.start.clone().filter(|_| self.is_start());
+        let start = self.start.clone().filter(|_| is_start(&self.event));
         let notice = super::sharing_notice(start, self.globals)?;
         let mut output: Map<String, Value> = serde_json::from_str(output).unwrap_or_default();
+        // This matters more than the word that memory was loaded.
         output.insert("systemMessage".into(), format!("memwit: {notice}").into());
         Some(Value::Object(output).to_string())
-    }
-
-    /// Every client has this name for it.
-    fn is_start(&self) -> bool {
-        self.event == "SessionStart"
     }
 
     /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends
@@ -237,6 +261,35 @@ impl<'a> Call<'a> {
     fn log(&self, error: &Error) {
         failures::log(self.globals, &self.place, self.client, &self.event, error);
     }
+}
+
+/// Every client has this name for it, in one case or another.
+fn is_start(event: &str) -> bool {
+    event.eq_ignore_ascii_case("SessionStart")
+}
+
+/// Gives what tells this hook from one that other settings, or a plugin, run for the same event.
+fn wiring_mark() -> u64 {
+    let is_plugin = env::var_os(PLUGIN_VARIABLE).is_some();
+    let words: Vec<_> = env::args_os().collect();
+    xxhash_rust::xxh3::xxh3_64(format!("{is_plugin} {words:?}").as_bytes())
+}
+
+/// Makes a workspace for the repository that holds `start`. Git leaves it out, since nobody has
+/// chosen to share it. The home folder is no project, even if it is a repository.
+fn make_workspace(start: &Path, globals: &Globals) -> Option<Place> {
+    let top = git::top(start).filter(|top| Some(*top) != env::home_dir().as_deref())?;
+    let linked = git::Linked::at(top);
+    let project = linked
+        .as_ref()
+        .and_then(git::Linked::main_checkout)
+        .unwrap_or(top);
+    if globals.read_only() {
+        return None;
+    }
+    install::exclude::set(project, Path::new(locate::FOLDER), true).ok()?;
+    globals.open(&Place::new_in(project)).ok()?.init().ok()?;
+    locate::nearest(start)
 }
 
 /// Gives None if the hook has no workspace, and so nothing to do.

@@ -34,7 +34,7 @@ pub fn source(file: &Path, clock: &impl Clock) -> Result<Source> {
         let name = file.to_string_lossy();
         read_whole(File::open(file).context(unreadable(&name))?, &name)?
     } else {
-        return Ok(Source::file(file)?);
+        return Ok(super::clients::source(file)?);
     };
     Ok(Source::bytes("stdin", clock.now(), content))
 }

@@ -43,9 +43,9 @@ pub fn main() -> ExitCode {
     prepare_process();
     match parse() {
         Ok(Cli {
-            command: Command::Hook { client, agent_turn },
+            command: Command::Hook(args),
             globals,
-        }) => hook::run(client, agent_turn, &globals),
+        }) => hook::run(&args, &globals),
         // Its stdout belongs to the protocol.
         Ok(Cli {
             command: Command::Mcp,

@@ -18,12 +18,12 @@ pub struct Captured {
     /// This says whether the context was compacted after the last prompt that was recorded before
     /// this call.
     pub follows_compaction: bool,
-    /// These are the payload's own events.
+    /// These are the payload's own events, but for a tool call's that another hook has recorded.
     pub events: Vec<Event>,
 }
 
 impl Hook<'_> {
-    pub(super) fn capture(&self, moment: Moment) -> Result<Captured> {
+    pub(super) fn capture(&mut self, moment: Moment) -> Result<Captured> {
         let events = self.payload.events(self.ws, moment);
         let mut recorder = Recorder::open(self.ws, &self.payload.session)?;
         if !matches!(moment, Moment::Tool | Moment::SubagentStop) {
@@ -40,7 +40,8 @@ impl Hook<'_> {
                     .last()
                     .is_none_or(|prompt| prompt.offset < at.offset)
             });
-        for mut event in events.iter().cloned() {
+        let mut fresh = Vec::new();
+        for mut event in events {
             let lines = recorder.session.end().line.to_string();
             let occasion = self
                 .payload
@@ -48,21 +49,28 @@ impl Hook<'_> {
                 .filter(|_| !event.text.is_empty());
             if occasion.is_none() && moment != Moment::Tool && repeats_the_last(&recorder, &event)?
             {
+                fresh.push(event);
                 continue;
             }
             let when = digest(&[
                 occasion.unwrap_or(&lines),
                 &event.status.clone().map(String::from).unwrap_or_default(),
             ]);
-            event.id = Some(format!("{}:{when}", twin_key(&event)));
+            let id = format!("{}:{when}", twin_key(&event));
+            if moment != Moment::Tool || !recorder.session.holds(&id)? {
+                fresh.push(event.clone());
+            }
+            event.id = Some(id);
             recorder.add_live(event)?;
         }
         let lines = recorder.session.end().line + recorder.added.len() as u64;
-        recorder.commit(&mut Tally::default())?;
+        let mut tally = Tally::default();
+        recorder.commit(&mut tally)?;
+        self.notice_kept(tally.remembered)?;
         Ok(Captured {
             lines,
             follows_compaction,
-            events,
+            events: fresh,
         })
     }
 
@@ -76,7 +84,14 @@ impl Hook<'_> {
     /// Adds what the transcript has and the session lacks, but for what this call is about to add.
     fn catch_up(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
         let ws = self.ws;
-
+        if !self.payload.client.profile().transcribes_as_told {
+            let lacks_reply = moment == Moment::Stop && coming.is_empty();
+            return if lacks_reply {
+                self.add_last_reply(recorder)
+            } else {
+                Ok(())
+            };
+        }
         // A client may repeat the prompt at the end of its turn.
         let prompt = Event::new(EventKind::User, self.payload.prompt(), ws.now());
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
@@ -109,6 +124,27 @@ impl Hook<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Adds the reply that ends the transcript, unless the session ends with one already.
+    fn add_last_reply(&self, recorder: &mut Recorder) -> Result<()> {
+        let is_reply = |event: &Event| event.kind == EventKind::Assistant;
+        let last = self.payload.transcribed(self.ws, self.tail)?.pop();
+        match last.filter(is_reply) {
+            Some(reply) if !recorder.session.ends_with(is_reply)? => {
+                let reply = Event {
+                    id: Some(format!(
+                        "{}:{}",
+                        twin_key(&reply),
+                        recorder.session.end().line
+                    )),
+                    at: self.ws.now(),
+                    ..reply
+                };
+                recorder.add_live(reply.signed(self.ws))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

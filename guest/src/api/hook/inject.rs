@@ -1,13 +1,16 @@
 //! What a hook hands to the agent.
 
+use serde_json::json;
+
 use super::Hook;
 use crate::base::error::Result;
+use crate::clients::Moment as Cue;
 use crate::memory::event::{Event, EventKind};
 use crate::recall::context::{Briefing, Request};
 use crate::recall::moment::{self, Moment, Occasion};
 
-/// Every client's cap is above this, wrapper included.
-const OUTPUT_BYTES: usize = 9_900;
+/// Every client's cap is above this, with the wrapper and a notice.
+const OUTPUT_BYTES: usize = 9_550;
 
 impl Hook<'_> {
     fn occasion<'t>(&'t self, moment: Moment, text: &'t str) -> Occasion<'t> {
@@ -20,7 +23,27 @@ impl Hook<'_> {
     }
 
     fn output(&self, content: &str) -> String {
-        self.payload.client.output(self.payload.event(), content)
+        let output = self.payload.client.output(self.payload.event(), content);
+        output.to_string()
+    }
+
+    /// Puts what the agent and the person are told into the answer.
+    pub(super) fn conclude(self, moment: Cue) {
+        let mut output = match &*self.content {
+            "" => serde_json::from_str(&self.answer.output).unwrap_or(json!({})),
+            content => self.payload.client.output(self.payload.event(), content),
+        };
+        // At other moments a client throws output away, or hands it to its summariser.
+        let is_heard = matches!(moment, Cue::Start | Cue::Prompt | Cue::Tool | Cue::Stop);
+        if is_heard && self.ws.config.context.notices && !self.notice.is_empty() {
+            if let Some(key) = self.payload.client.profile().notice_key {
+                output[key] = self.notice.clone().into();
+            }
+            self.answer.notice = Some(self.notice);
+        }
+        if output != json!({}) {
+            self.answer.output = output.to_string();
+        }
     }
 
     /// Gives as much of the briefing as the client takes.
@@ -45,6 +68,7 @@ impl Hook<'_> {
             budget = briefing.bytes.min(budget) * OUTPUT_BYTES / length * 97 / 100;
         };
         moment::note(self.ws, &occasion, &briefing)?;
+        self.notice_loaded(briefing.ids.len());
         self.hand_over(briefing);
         Ok(())
     }
@@ -59,6 +83,9 @@ impl Hook<'_> {
         let occasion = self.occasion(moment, text);
         let briefing = moment::compose(self.ws, &occasion, &request)?;
         moment::note(self.ws, &occasion, &briefing)?;
+        if moment == Moment::Prompt {
+            self.notice_loaded(briefing.ids.len());
+        }
         self.hand_over(briefing);
         Ok(())
     }
@@ -79,9 +106,6 @@ impl Hook<'_> {
 
     fn hand_over(&mut self, briefing: Briefing) {
         self.answer.maintain |= briefing.maintain;
-        if !briefing.content.is_empty() {
-            self.content.push_str(&briefing.content);
-            self.answer.output = self.output(&self.content);
-        }
+        self.content.push_str(&briefing.content);
     }
 }

@@ -2,13 +2,15 @@
 
 mod capture;
 mod inject;
+mod notice;
+mod twice;
 mod unread;
 
 use serde::{Deserialize, Serialize};
 
 use crate::api::activity;
 use crate::base::error::Result;
-use crate::clients::{Moment, OWN_PROMPT, Payload};
+use crate::clients::{Compaction, Moment, OWN_PROMPT, Payload};
 use crate::jobs::{flush, maintain};
 use crate::memory::session::Session;
 use crate::recall::moment::Moment as Telling;
@@ -21,6 +23,12 @@ pub struct Hooked {
     pub output: String,
     /// This says whether the host should now run `maintain` in the background.
     pub maintain: bool,
+    /// This is a line for the person. The output holds it too if it has a place for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+    /// This is the client that sent the payload, if it is not the one that was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sender: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -46,7 +54,10 @@ pub fn step(
     payload: &str,
     feed: &Feed,
 ) -> Result<Progress> {
+    let (client, place) = client.split_once('@').unwrap_or((client, ""));
     let payload = Payload::parse(client, payload)?;
+    let sender = payload.client.profile().name;
+    job.answer.sender = (sender != client).then(|| sender.to_owned());
     job.answer.output = payload.client.profile().silence.to_owned();
     let Some(moment) = payload.moment() else {
         return Ok(Progress::FINISHED);
@@ -63,6 +74,7 @@ pub fn step(
         payload: &payload,
         tail: &tail,
         content: String::new(),
+        notice: String::new(),
         answer: &mut job.answer,
     };
     let transcript = feed
@@ -93,8 +105,16 @@ pub fn step(
             });
         }
     }
-    activity::note(&ws, client, payload.event());
+    let tells = matches!(
+        moment,
+        Moment::Start | Moment::SubagentStart | Moment::Prompt
+    );
+    if tells && !place.is_empty() && twice::is_taken(&ws, &payload, place) {
+        return Ok(Progress::FINISHED);
+    }
+    activity::note(&ws, sender, payload.event());
     hook.handle(moment)?;
+    hook.conclude(moment);
     if let Some(source) = transcript {
         unread::note(&ws, &payload.session, moment, feed.sources[source].size);
     }
@@ -108,6 +128,8 @@ struct Hook<'a> {
     tail: &'a str,
     /// This is all that the agent is being told.
     content: String,
+    /// This is what the person is being told.
+    notice: String,
     answer: &'a mut Hooked,
 }
 
@@ -115,7 +137,7 @@ impl Hook<'_> {
     fn handle(&mut self, moment: Moment) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
-        let reports_compaction = self.payload.client.profile().reports_compaction;
+        let profile = self.payload.client.profile();
         match moment {
             Moment::Start => {
                 if self.payload.text("source") == "compact" {
@@ -133,7 +155,7 @@ impl Hook<'_> {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
                 // With no event after a compaction, the next prompt has to do.
-                if captured.follows_compaction && !reports_compaction {
+                if captured.follows_compaction && profile.compaction != Compaction::Reported {
                     self.brief(Telling::Start)?;
                 }
                 if let Some(prompt) = captured.events.iter().find(|event| !event.relayed) {
@@ -143,16 +165,24 @@ impl Hook<'_> {
             Moment::Tool => {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
+                self.notice_saved();
                 self.tell_of_tool(&captured.events)?;
             }
-            Moment::Stop if ws.options.agent_turn && ws.host().model().is_none() => {
+            Moment::Stop
+                if ws.options.agent_turn
+                    && ws.host().model().is_none()
+                    && profile.go_on.is_some() =>
+            {
                 self.stop_with_agent_turn()?
             }
             Moment::Stop | Moment::SubagentStop => {
                 self.capture(moment)?;
                 self.flush_if(|_| false)?;
             }
-            Moment::BeforeCompaction if !reports_compaction => self.before_possible_compaction()?,
+            Moment::BeforeCompaction if self.payload.subagent().is_some() => {}
+            Moment::BeforeCompaction if profile.compaction == Compaction::Announced => {
+                self.before_possible_compaction()?
+            }
             Moment::BeforeCompaction => {
                 let lines = self.capture(moment)?.lines;
                 self.flush_if(|_| lines > 0)?;
@@ -218,10 +248,16 @@ impl Hook<'_> {
     fn flush_if(&mut self, anyway: impl FnOnce(i64) -> bool) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
-        let usage = self.payload.client.last_usage(self.tail).map(|mut usage| {
-            usage.window = self.payload.window().or(usage.window);
-            usage.within(ws)
-        });
+        let usage = self.payload.client.last_usage(self.tail);
+        // A subagent's call may come with its own transcript, whose count is not its parent's.
+        let is_own = self.payload.subagent().is_none();
+        let usage = usage
+            .or(self.payload.usage())
+            .filter(|_| is_own)
+            .map(|mut usage| {
+                usage.window = self.payload.window().or(usage.window);
+                usage.within(ws)
+            });
         // Held so that two hooks at once do not both find the snapshot due.
         let _lock = ws.lock()?;
         let verdict = flush::should_flush(ws, name.as_str(), usage)?;

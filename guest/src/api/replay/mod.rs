@@ -241,7 +241,7 @@ impl ReplayJob {
             .and_then(|name| Name::new("agent", name).ok()));
         report.agent = ws.agent.as_ref().map(Name::to_string);
         report.context = context::context(&ws, &context::Request::default())?.content;
-        if report.began.is_none() {
+        if report.began.is_none() && self.source.matches_hooks() {
             ws.warn("the file holds no events");
         }
         Ok(())

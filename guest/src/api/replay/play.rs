@@ -42,6 +42,9 @@ impl ReplayJob {
 
     fn record(&mut self, ws: &Workspace, name: &Name) -> Result<Stop> {
         let mut recorder = Recorder::open(ws, name)?;
+        if recorder.session.state().is_live && !self.source.matches_hooks() {
+            self.queue.clear();
+        }
         let mut stop = Stop::QueueEmpty;
         while stop == Stop::QueueEmpty
             && let Some(item) = self.queue.pop_front()

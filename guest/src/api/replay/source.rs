@@ -59,6 +59,11 @@ impl Source {
         self.reader.is_some()
     }
 
+    /// Says whether the file's events can be told from those that hooks have recorded.
+    pub fn matches_hooks(&self) -> bool {
+        self.reader.as_ref().is_none_or(Reader::transcribes_as_told)
+    }
+
     pub fn format(&self) -> &'static str {
         self.reader.as_ref().map_or("events", Reader::client_name)
     }

@@ -10,13 +10,19 @@ use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
 use crate::tests::support::{Memory, job_as};
 
-fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Result<Value> {
+pub fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Result<Value> {
     let file = (!transcript.is_empty()).then_some(("transcript_path", transcript.as_bytes()));
     let step = |ws: &Workspace, job: &mut _, feed: &Feed| api::hook(ws, job, client, payload, feed);
     Ok(fed(host, file, step)?.0)
 }
 
-fn call(host: &Memory, client: &str, event: &str, mut fields: Value, transcript: &str) -> Value {
+pub fn call(
+    host: &Memory,
+    client: &str,
+    event: &str,
+    mut fields: Value,
+    transcript: &str,
+) -> Value {
     fields["hook_event_name"] = json!(event);
     fields["session_id"] = json!("s");
     fields["cwd"] = json!(ROOT);
@@ -344,7 +350,7 @@ fn odd_calls_do_no_harm() {
     for (client, payload) in [
         ("codex", "{"),
         ("codex", "[]"),
-        ("cursor", r#"{"hook_event_name": "Stop"}"#),
+        ("abacus", r#"{"hook_event_name": "Stop"}"#),
     ] {
         assert_eq!(
             try_call(&host, client, payload, "").unwrap_err().kind,

@@ -3,6 +3,9 @@
 mod briefing;
 mod hooks;
 mod moments;
+mod newer;
+mod notices;
+mod quirks;
 mod readers;
 mod replay;
 mod summaries;

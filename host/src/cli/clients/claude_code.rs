@@ -1,17 +1,30 @@
 //! How memwit is wired into Claude Code.
 
-use super::Wiring;
+use std::env;
+use std::path::{Path, PathBuf};
+
 use super::past::{self, Past};
+use super::{Form, Scope, Spot, Wiring};
+use crate::cli::git;
 use crate::cli::territory::Territory;
 
 pub static WIRING: Wiring = Wiring {
     name: "claude-code",
     transcript: "a Claude Code transcript",
+    programs: &["claude"],
+    home,
     project_variable: Some("CLAUDE_PROJECT_DIR"),
     silence: "",
-    hooks_file: ".claude/settings.json",
-    local_hooks_file: Some(".claude/settings.local.json"),
-    server_file: ".mcp.json",
+    hook_spots: |_, home| {
+        vec![
+            Spot::new(Scope::Project, ".claude/settings.json"),
+            Spot::new(Scope::Local, ".claude/settings.local.json"),
+            Spot::new(Scope::User, home.join("settings.json")),
+        ]
+    },
+    server_spots,
+    form: Form::Grouped,
+    is_strict: true,
     events: &[
         "SessionStart",
         "UserPromptSubmit",
@@ -25,16 +38,49 @@ pub static WIRING: Wiring = Wiring {
         "SessionEnd",
     ],
     timeout: |event| if event == "SessionEnd" { 10 } else { 30 },
-    hook_fields: &[],
+    hook_fields: &[("type", "command")],
     server_fields: &[("type", "stdio")],
-    next_step: "Start Claude Code in that folder, and approve the memwit MCP server when it asks.",
+    server_env: Vec::new,
+    lends_model: true,
+    next_step: "Start Claude Code, and approve the memwit MCP server if it asks.",
     past_sessions,
 };
+
+fn home() -> Option<PathBuf> {
+    past::folder_from("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+/// A person's own servers are in `.claude.json`, and those for one project under its repository's
+/// path.
+fn server_spots(project: &Path, home: &Path) -> Vec<Spot> {
+    let is_moved = env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|folder| !folder.is_empty());
+    let own = match is_moved {
+        true => home.join(".claude.json"),
+        false => home.with_file_name(".claude.json"),
+    };
+    let top = git::top(project).unwrap_or(project);
+    let linked = git::Linked::at(top);
+    let top = linked
+        .as_ref()
+        .and_then(git::Linked::main_checkout)
+        .unwrap_or(top);
+    let key = top
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    vec![
+        Spot::new(Scope::Project, ".mcp.json"),
+        Spot {
+            within: vec!["projects".into(), key],
+            ..Spot::new(Scope::Local, &own)
+        },
+        Spot::new(Scope::User, own),
+    ]
+}
 
 /// Transcripts are `projects/NAME/SESSION.jsonl`. Several paths can share a NAME and a setting can
 /// replace it, so only a transcript's own `cwd` counts.
 fn past_sessions(territory: &Territory) -> Vec<Past> {
-    let Some(config) = past::folder_from("CLAUDE_CONFIG_DIR", ".claude") else {
+    let Some(config) = home() else {
         return Vec::new();
     };
     let mut found = Vec::new();

@@ -1,17 +1,22 @@
 //! How memwit is wired into Codex.
 
-use super::Wiring;
+use std::path::{Path, PathBuf};
+
 use super::past::{self, Past};
+use super::{Form, Scope, Spot, Wiring};
 use crate::cli::territory::Territory;
 
 pub static WIRING: Wiring = Wiring {
     name: "codex",
     transcript: "a Codex rollout",
+    programs: &["codex"],
+    home,
     project_variable: None,
     silence: "",
-    hooks_file: ".codex/hooks.json",
-    local_hooks_file: None,
-    server_file: ".codex/config.toml",
+    hook_spots: |_, home| [spots(home, "hooks.json"), spots(home, "config.toml")].concat(),
+    server_spots: |_, home| spots(home, "config.toml"),
+    form: Form::Grouped,
+    is_strict: true,
     events: &[
         "SessionStart",
         "UserPromptSubmit",
@@ -25,15 +30,28 @@ pub static WIRING: Wiring = Wiring {
     ],
     // Codex allows no more than three seconds at the end.
     timeout: |event| if event == "SessionEnd" { 3 } else { 30 },
-    hook_fields: &[],
+    hook_fields: &[("type", "command")],
     server_fields: &[],
-    next_step: "Start Codex in that folder and trust the new hooks in /hooks; until then it skips them.",
+    server_env: Vec::new,
+    lends_model: true,
+    next_step: "Start Codex, and trust the new hooks in /hooks; until then it skips them.",
     past_sessions,
 };
 
+fn home() -> Option<PathBuf> {
+    past::folder_from("CODEX_HOME", ".codex")
+}
+
+fn spots(home: &Path, name: &str) -> Vec<Spot> {
+    vec![
+        Spot::new(Scope::Project, format!(".codex/{name}")),
+        Spot::new(Scope::User, home.join(name)),
+    ]
+}
+
 /// All projects' rollouts lie together in `sessions/YYYY/MM/DD/`, and each begins with its `cwd`.
 fn past_sessions(territory: &Territory) -> Vec<Past> {
-    let Some(home) = past::folder_from("CODEX_HOME", ".codex") else {
+    let Some(home) = home() else {
         return Vec::new();
     };
     ["sessions", "archived_sessions"]

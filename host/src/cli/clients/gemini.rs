@@ -1,25 +1,28 @@
 //! How memwit is wired into Gemini CLI.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::Wiring;
 use super::past::{self, Past};
+use super::{Form, Scope, Spot, Wiring};
 use crate::cli::territory::Territory;
 
 pub static WIRING: Wiring = Wiring {
     name: "gemini",
     transcript: "a Gemini CLI chat",
+    programs: &["gemini"],
+    home: || Some(past::folder_from("GEMINI_CLI_HOME", "")?.join(".gemini")),
     project_variable: Some("GEMINI_PROJECT_DIR"),
     // Given no output, it would read stderr instead.
     silence: "{}",
-    hooks_file: ".gemini/settings.json",
-    local_hooks_file: None,
-    server_file: ".gemini/settings.json",
+    hook_spots: spots,
+    server_spots: spots,
+    form: Form::Grouped,
+    is_strict: false,
     events: &[
         "SessionStart",
         "BeforeAgent",
@@ -29,11 +32,30 @@ pub static WIRING: Wiring = Wiring {
         "SessionEnd",
     ],
     timeout: |_| 30_000,
-    hook_fields: &[("name", "memwit")],
+    hook_fields: &[("name", "memwit"), ("type", "command")],
     server_fields: &[],
-    next_step: "Start Gemini CLI in that folder; it warns once about the new hooks.",
+    server_env,
+    lends_model: true,
+    next_step: "Start Gemini CLI, and trust the folder; until then it skips the project's hooks.",
     past_sessions,
 };
+
+fn spots(_: &Path, home: &Path) -> Vec<Spot> {
+    vec![
+        Spot::new(Scope::Project, ".gemini/settings.json"),
+        Spot::new(Scope::User, home.join("settings.json")),
+    ]
+}
+
+/// It keeps a variable whose name sounds like a secret from a server, unless the entry names it.
+fn server_env() -> Vec<(String, String)> {
+    let is_set = |name: &&str| env::var_os(name).is_some();
+    let hidden = ["PGPASSWORD", "PGSSLROOTCERT", "MEMWIT_SECRET_PATTERNS"];
+    let hidden = hidden.into_iter().filter(is_set);
+    hidden
+        .map(|name| (name.into(), format!("${name}")))
+        .collect()
+}
 
 /// This is `projects.json`.
 #[derive(Default, Deserialize)]

@@ -2,13 +2,17 @@
 
 mod claude_code;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
+mod opencode;
 mod past;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-pub use past::{Past, began};
+pub use past::{Past, began, source};
+use serde::Serialize;
 
 use super::territory::Territory;
 
@@ -17,29 +21,93 @@ pub enum Client {
     ClaudeCode,
     Codex,
     Gemini,
+    Opencode,
+    #[value(alias = "copilot-cli")]
+    Copilot,
+    Cursor,
 }
 
-/// This says where a client keeps a project's settings, and what memwit puts there.
+/// This says for whom, and where, a setting holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// This project, for all who work on it
+    Project,
+    /// This project, for you alone; nothing that git tracks changes
+    Local,
+    /// All your projects
+    User,
+}
+
+/// This is a file from which a client reads hooks or MCP servers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Spot {
+    pub scope: Scope,
+    /// This is absolute, or starts from the project's folder.
+    pub path: PathBuf,
+    /// These keys lead to the settings, if they are not at the top of the file.
+    pub within: Vec<String>,
+}
+
+impl Spot {
+    fn new(scope: Scope, path: impl Into<PathBuf>) -> Self {
+        Self {
+            scope,
+            path: path.into(),
+            within: Vec::new(),
+        }
+    }
+
+    pub fn is_toml(&self) -> bool {
+        self.path.extension().is_some_and(|ending| ending == "toml")
+    }
+}
+
+/// This is the way in which a client's hooks are written.
+pub enum Form {
+    /// It is `hooks.EVENT[].hooks[]`, as in Claude Code.
+    Grouped,
+    /// It is `hooks.EVENT[]`, in a file with a `version`.
+    Flat,
+    /// It is the same, with a command for each shell.
+    FlatByShell,
+    /// It is this script, which also adds the MCP server.
+    Plugin(&'static str),
+}
+
+/// This says where a client keeps its settings, and what memwit puts there.
 pub struct Wiring {
     pub name: &'static str,
     /// A replay calls this client's files by this name.
     pub transcript: &'static str,
+    /// The client is on this machine if one of these is on the PATH, or its `home` exists.
+    pub programs: &'static [&'static str],
+    /// This gives the folder of the person's own settings.
+    pub home: fn() -> Option<PathBuf>,
     /// This variable holds the project's folder, which unlike `cwd` does not move.
     pub project_variable: Option<&'static str>,
     /// A hook prints this if the component cannot be asked what to say.
     pub silence: &'static str,
-    pub hooks_file: &'static str,
-    /// The client reads this file too, and a person may have moved the hooks there.
-    pub local_hooks_file: Option<&'static str>,
-    pub server_file: &'static str,
+    /// Given the project's folder and `home`, this lists the files that may hold hooks. memwit
+    /// writes to the first of a scope. With none for `Local`, it keeps the project's out of git.
+    pub hook_spots: fn(&Path, &Path) -> Vec<Spot>,
+    /// This does the same for the MCP server.
+    pub server_spots: fn(&Path, &Path) -> Vec<Spot>,
+    pub form: Form,
+    /// This says whether the client refuses a JSON file with a comment or a trailing comma.
+    pub is_strict: bool,
     pub events: &'static [&'static str],
-    /// This gives an event's timeout in the client's own unit. It leaves room for the first run
-    /// after an upgrade, which compiles.
+    /// This gives an event's timeout in the client's own unit. The first hook after an upgrade
+    /// compiles the component, and all but those of a session's end leave room for that.
     pub timeout: fn(&str) -> u32,
     /// A new hook starts with these fields.
     pub hook_fields: &'static [(&'static str, &'static str)],
     /// The MCP server's entry needs these fields besides its command.
     pub server_fields: &'static [(&'static str, &'static str)],
+    /// This gives the `env` that the MCP server's entry needs in a JSON file.
+    pub server_env: fn() -> Vec<(String, String)>,
+    /// This says whether the client's login can be memwit's model, and its agent take a silent turn.
+    pub lends_model: bool,
     /// The person has to do this before the client will run them.
     pub next_step: &'static str,
     /// This finds the transcripts that the client still has of the project's sessions.
@@ -52,6 +120,9 @@ impl Client {
             Self::ClaudeCode => &claude_code::WIRING,
             Self::Codex => &codex::WIRING,
             Self::Gemini => &gemini::WIRING,
+            Self::Opencode => &opencode::WIRING,
+            Self::Copilot => &copilot::WIRING,
+            Self::Cursor => &cursor::WIRING,
         }
     }
 
@@ -67,10 +138,27 @@ impl Client {
     pub fn project(self) -> Option<PathBuf> {
         std::env::var_os(self.wiring().project_variable?).map(PathBuf::from)
     }
-}
 
-impl Wiring {
-    pub fn server_is_toml(&self) -> bool {
-        self.server_file.ends_with(".toml")
+    pub fn is_on_this_machine(self) -> bool {
+        let wiring = self.wiring();
+        let is_found = |program| which::which_global(program).is_ok();
+        wiring.programs.iter().any(is_found) || (wiring.home)().is_some_and(|home| home.is_dir())
+    }
+
+    pub fn hook_spots(self, project: &Path) -> Vec<Spot> {
+        self.spots(self.wiring().hook_spots, project)
+    }
+
+    pub fn server_spots(self, project: &Path) -> Vec<Spot> {
+        self.spots(self.wiring().server_spots, project)
+    }
+
+    /// With no home folder, only the project's files are left.
+    fn spots(self, list: fn(&Path, &Path) -> Vec<Spot>, project: &Path) -> Vec<Spot> {
+        let home = (self.wiring().home)().and_then(|home| std::path::absolute(home).ok());
+        let mut spots = list(project, home.as_deref().unwrap_or(Path::new("")));
+        spots
+            .retain(|spot| home.is_some() || (spot.scope != Scope::User && spot.within.is_empty()));
+        spots
     }
 }

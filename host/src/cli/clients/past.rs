@@ -26,6 +26,8 @@ pub struct Past {
     /// This is the project's folder in the worktree where it ran.
     pub root: PathBuf,
     pub began: SystemTime,
+    /// This is what another program has read, for a transcript that is no file.
+    held: Option<memwit::Result<Source>>,
 }
 
 impl Past {
@@ -37,6 +39,28 @@ impl Past {
                 .unwrap_or(SystemTime::UNIX_EPOCH),
             path,
             root,
+            held: None,
+        }
+    }
+
+    /// Takes a transcript that is in memory, and began at `millis`. `path` only names it.
+    pub fn held(path: PathBuf, root: PathBuf, millis: i64, source: Source) -> Self {
+        let began = DateTime::from_timestamp_millis(millis).unwrap_or_default();
+        Self {
+            path,
+            root,
+            began: began.into(),
+            held: Some(Ok(source)),
+        }
+    }
+
+    /// Stands for the sessions in a store that could not be read.
+    pub fn unread(path: PathBuf, error: &io::Error) -> Self {
+        Self {
+            held: Some(Err(unreadable(&path, error))),
+            path,
+            root: PathBuf::new(),
+            began: SystemTime::UNIX_EPOCH,
         }
     }
 
@@ -49,25 +73,34 @@ impl Past {
     }
 
     pub fn source(&self) -> memwit::Result<Source> {
-        if !is_compressed(&self.path) {
-            return Source::file(&self.path);
-        }
-        let unpack = || {
-            let mut content = Vec::new();
-            open(&self.path)?
-                .take(UNPACKED_BYTES + 1)
-                .read_to_end(&mut content)?;
-            if content.len() as u64 > UNPACKED_BYTES {
-                return Err(io::Error::other(
-                    "it holds over 256 MiB; unpack it and replay it",
-                ));
-            }
-            let modified = DateTime::<Utc>::from(fs::metadata(&self.path)?.modified()?);
-            let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
-            Ok(Source::bytes(name, modified.timestamp_millis(), content))
-        };
-        unpack().map_err(|error| invalid(format!("cannot read {}: {error}", self.path.display())))
+        self.held.clone().unwrap_or_else(|| source(&self.path))
     }
+}
+
+/// Gives a transcript's file, unpacked if the client has compressed it.
+pub fn source(path: &Path) -> memwit::Result<Source> {
+    if !is_compressed(path) {
+        return Source::file(path);
+    }
+    let unpack = || {
+        let mut content = Vec::new();
+        open(path)?
+            .take(UNPACKED_BYTES + 1)
+            .read_to_end(&mut content)?;
+        if content.len() as u64 > UNPACKED_BYTES {
+            return Err(io::Error::other(
+                "it holds over 256 MiB; unpack it and replay it",
+            ));
+        }
+        let modified = DateTime::<Utc>::from(fs::metadata(path)?.modified()?);
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Ok(Source::bytes(name, modified.timestamp_millis(), content))
+    };
+    unpack().map_err(|error| unreadable(path, &error))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> memwit::Error {
+    invalid(format!("cannot read {}: {error}", path.display()))
 }
 
 /// Gives the time of a file's first record that has one.

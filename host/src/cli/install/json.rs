@@ -4,11 +4,14 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
 use super::launcher::{self, Launcher};
-use crate::cli::clients::Client;
+use super::survey::Found;
+use crate::cli::clients::{Client, Form};
 
 const HOOKS: &str = "hooks";
 const SERVERS: &str = "mcpServers";
 const SERVER: &str = "memwit";
+/// A file that comes down to one of these says nothing.
+const EMPTY: [&str; 2] = ["{}", r#"{"version":1}"#];
 
 /// Says what is wrong with the file.
 type Result<T> = std::result::Result<T, String>;
@@ -21,39 +24,55 @@ pub fn set_hooks(text: &str, client: Client, launcher: Option<&Launcher>) -> Res
             handlers.into_iter().for_each(Handler::remove);
             return Ok(());
         };
+        let commands = match client.wiring().form {
+            Form::FlatByShell => vec![
+                ("bash", launcher.posix_command(client)),
+                ("powershell", launcher.powershell_command(client)),
+            ],
+            _ => vec![("command", launcher.hook_command(client))],
+        };
+        if !matches!(client.wiring().form, Form::Grouped) && settings.get("version").is_none() {
+            settings.append("version", CstInputValue::Number("1".into()));
+        }
         let hooks = child_or_new(settings, HOOKS)?;
-        let command = launcher.hook_command(client);
         for event in client.wiring().events {
             // One that is there keeps its place, its matcher and its timeout.
             match handlers.iter().find(|handler| handler.event == *event) {
-                Some(handler) => handler.set_command(&command),
-                None => add_handler(&hooks, event, client, &command)?,
+                Some(handler) => handler.set_commands(&commands),
+                None => add_handler(&hooks, event, client, &commands)?,
             }
         }
         Ok(())
     })
 }
 
-/// Gives each event that has a memwit hook, with the program that it runs.
-pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<(String, String)>> {
+pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<Found>> {
     let (_root, settings) = parse(text)?;
     Ok(find_handlers(&settings, client)?
         .into_iter()
-        .map(|handler| (handler.event, handler.program))
+        .map(|handler| Found {
+            event: Some(handler.event),
+            program: handler.program,
+        })
         .collect())
 }
 
 /// Puts the MCP server in, or with no launcher takes it out.
-pub fn set_server(text: &str, client: Client, launcher: Option<&Launcher>) -> Result<String> {
+pub fn set_server(
+    text: &str,
+    within: &[String],
+    client: Client,
+    launcher: Option<&Launcher>,
+) -> Result<String> {
     edit(text, |settings| {
         let Some(launcher) = launcher else {
-            if let Some(server) = child(settings, SERVERS)?.and_then(|servers| servers.get(SERVER))
-            {
+            if let Some(server) = find_server(settings, within)? {
                 remove_and_prune(server.into());
             }
             return Ok(());
         };
-        let server = child_or_new(&child_or_new(settings, SERVERS)?, SERVER)?;
+        let mut keys = within.iter().map(String::as_str).chain([SERVERS, SERVER]);
+        let server = keys.try_fold(settings.clone(), |object, key| child_or_new(&object, key))?;
         for (name, value) in client
             .wiring()
             .server_fields
@@ -71,13 +90,61 @@ pub fn set_server(text: &str, client: Client, launcher: Option<&Launcher>) -> Re
                 CstInputValue::Array(arguments.into_iter().map(Into::into).collect()),
             );
         }
+        for (name, value) in (client.wiring().server_env)() {
+            let env = child_or_new(&server, "env")?;
+            if env.get(&name).is_none() {
+                env.append(&name, value.into());
+            }
+        }
         Ok(())
     })
 }
 
-pub fn has_server(text: &str) -> Result<bool> {
+pub fn has_server(text: &str, within: &[String]) -> Result<bool> {
     let (_root, settings) = parse(text)?;
-    Ok(child(&settings, SERVERS)?.is_some_and(|servers| servers.get(SERVER).is_some()))
+    Ok(find_server(&settings, within)?.is_some())
+}
+
+fn find_server(settings: &CstObject, within: &[String]) -> Result<Option<CstObjectProp>> {
+    let mut object = settings.clone();
+    for key in within.iter().map(String::as_str).chain([SERVERS]) {
+        match child(&object, key)? {
+            Some(inner) => object = inner,
+            None => return Ok(None),
+        }
+    }
+    Ok(object.get(SERVER))
+}
+
+/// Says whether Claude Code's settings turn memwit's plugin on.
+pub fn has_plugin(text: &str) -> Result<bool> {
+    let (_root, settings) = parse(text)?;
+    let is_ours = |plugin: &CstObjectProp| {
+        plugin
+            .decoded_name()
+            .is_some_and(|name| name.starts_with("memwit@"))
+            && plugin
+                .value()
+                .is_some_and(|is_on| is_on.to_string() == "true")
+    };
+    let plugins = settings.object_value("enabledPlugins");
+    Ok(plugins.is_some_and(|plugins| plugins.properties().iter().any(is_ours)))
+}
+
+/// Refuses what memwit could edit but the client would not read.
+pub fn check(text: &str, client: Client) -> Result<()> {
+    if !client.wiring().is_strict || text.trim().is_empty() {
+        return Ok(());
+    }
+    parse(text)?;
+    let strict = serde_json::from_str::<serde::de::IgnoredAny>(text);
+    strict.map(drop).map_err(|error| {
+        format!(
+            "{} reads it as strict JSON, and line {} has a comment or follows a trailing comma",
+            client.name(),
+            error.line()
+        )
+    })
 }
 
 /// The root must outlive the nodes taken from it.
@@ -110,24 +177,29 @@ fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<Str
     change(&settings)?;
     Ok(match root.to_string() {
         after if after == before => text.to_owned(),
-        after if after.split_whitespace().collect::<String>() == "{}" => String::new(),
+        after if EMPTY.contains(&&*after.split_whitespace().collect::<String>()) => String::new(),
         after => after,
     })
 }
 
-/// This is one of memwit's hooks: `hooks.EVENT[].hooks[]`.
+/// This is one of memwit's hooks: `hooks.EVENT[].hooks[]`, or outside a group `hooks.EVENT[]`.
 struct Handler {
     event: String,
     program: String,
     object: CstObject,
+    is_grouped: bool,
 }
 
 impl Handler {
-    fn set_command(&self, command: &str) {
-        set_text(&self.object, "command", command);
-        if let Some(arguments) = self.object.get("args") {
-            arguments.remove();
+    fn set_commands(&self, commands: &[(&str, String)]) {
+        for (name, command) in commands {
+            set_text(&self.object, name, command);
         }
+        let is_stale = |name: &&str| commands.iter().all(|(kept, _)| kept != name);
+        let stale = ["args", "command"].into_iter().filter(is_stale);
+        stale
+            .filter_map(|name| self.object.get(name))
+            .for_each(CstObjectProp::remove);
     }
 
     fn remove(self) {
@@ -141,7 +213,7 @@ impl Handler {
             .object
             .ancestors()
             .find_map(|node| node.as_object())
-            .filter(|_| siblings == 1);
+            .filter(|_| self.is_grouped && siblings == 1);
         remove_and_prune(group.unwrap_or(self.object).into());
     }
 }
@@ -158,10 +230,11 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
         .iter()
         .flat_map(CstObject::properties)
     {
-        for object in
-            objects(event.array_value()).flat_map(|group| objects(group.array_value(HOOKS)))
-        {
-            let command = text_of(&object, "command").unwrap_or_default();
+        let grouped = objects(event.array_value()).flat_map(|it| objects(it.array_value(HOOKS)));
+        let flat = objects(event.array_value()).map(|object| (object, false));
+        for (object, is_grouped) in grouped.map(|object| (object, true)).chain(flat) {
+            let command = text_of(&object, "command").or_else(|| text_of(&object, "bash"));
+            let command = command.unwrap_or_default();
             let arguments = texts(&object, "args");
             let words = match arguments.is_empty() {
                 true => shell_words::split(&command).unwrap_or_default(),
@@ -172,6 +245,7 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
                     event: event.decoded_name().unwrap_or_default(),
                     program: program.into(),
                     object,
+                    is_grouped,
                 });
             }
         }
@@ -179,22 +253,30 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
     Ok(found)
 }
 
-fn add_handler(hooks: &CstObject, event: &str, client: Client, command: &str) -> Result<()> {
+fn add_handler(
+    hooks: &CstObject,
+    event: &str,
+    client: Client,
+    commands: &[(&str, String)],
+) -> Result<()> {
     let wiring = client.wiring();
-    let texts = wiring
-        .hook_fields
-        .iter()
-        .copied()
-        .chain([("type", "command"), ("command", command)]);
-    let mut handler: Vec<_> = texts
+    let commands = commands.iter().map(|(name, command)| (*name, &**command));
+    let texts = wiring.hook_fields.iter().copied().chain(commands);
+    let mut fields: Vec<_> = texts
         .map(|(name, text)| (name.to_owned(), text.into()))
         .collect();
-    handler.push((
-        "timeout".to_owned(),
+    let timeout = match wiring.form {
+        Form::FlatByShell => "timeoutSec",
+        _ => "timeout",
+    };
+    fields.push((
+        timeout.to_owned(),
         CstInputValue::Number((wiring.timeout)(event).to_string()),
     ));
-    let handlers = CstInputValue::Array(vec![CstInputValue::Object(handler)]);
-    let group = CstInputValue::Object(vec![(HOOKS.to_owned(), handlers)]);
+    let mut group = CstInputValue::Object(fields);
+    if matches!(wiring.form, Form::Grouped) {
+        group = CstInputValue::Object(vec![(HOOKS.to_owned(), CstInputValue::Array(vec![group]))]);
+    }
     match property(hooks, event)? {
         Some(groups) => drop(
             groups

@@ -6,82 +6,142 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use same_file::is_same_file;
 
-use crate::cli::clients::Client;
+use crate::cli::clients::{Client, Scope};
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
 use crate::cli::output::invalid;
 
-const NAME: &str = "memwit";
+pub const NAME: &str = "memwit";
+
+/// This is what the person's command line asks of the hooks, whatever their scope.
+pub struct Wishes {
+    this: PathBuf,
+    /// This is where the PATH finds this very program. Unlike `this`, it survives an upgrade.
+    on_path: Option<PathBuf>,
+    /// Every call needs these global flags.
+    flags: Vec<String>,
+    pub agent_turn: bool,
+    /// This says which flag cannot be shared, if any.
+    pub personal: Option<String>,
+}
+
+impl Wishes {
+    pub fn new(globals: &Globals, place: &Place, project: &Path, agent_turn: bool) -> Result<Self> {
+        let this = env::current_exe().context("cannot tell where memwit is")?;
+        // On Windows, npm puts a script that runs it on the PATH.
+        let is_this = |found: &PathBuf| {
+            is_same_file(found, &this).unwrap_or(false) || found.ends_with("memwit.cmd")
+        };
+        let mut flags = Vec::new();
+        let mut personal = None;
+        if globals.store.is_none() && globals.dir.is_some() && *place != Place::new_in(project) {
+            flags.push(format!("--dir={}", as_text(&place.dir)?));
+            personal = Some("--dir names a path".to_owned());
+        }
+        for flag in globals.typed() {
+            let value = flag.value.to_string_lossy();
+            match &*flag.name {
+                "user" => personal = Some("--user names a person".to_owned()),
+                "model" if value.starts_with("command:") && value.contains(['/', '\\']) => {
+                    personal = Some("--model names a path".to_owned());
+                }
+                "model" => {}
+                _ => continue,
+            }
+            flags.push(format!("--{}={value}", flag.name));
+        }
+        Ok(Self {
+            on_path: find_program(NAME).filter(is_this),
+            this,
+            flags,
+            agent_turn,
+            personal,
+        })
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.flags.is_empty() && !self.agent_turn
+    }
+
+    /// Says why the bare name would not start this program, if it would not.
+    pub fn off_path(&self) -> Option<&'static str> {
+        self.on_path
+            .is_none()
+            .then_some("this memwit is not on PATH")
+    }
+
+    pub fn launcher(&self, scope: Scope) -> Result<Launcher> {
+        let program = match (scope, &self.personal) {
+            (Scope::Project, Some(why)) => anyhow::bail!(invalid(format!(
+                "{why}, which does not belong in shared settings; use --scope local"
+            ))),
+            (Scope::Project, None) => NAME.to_owned(),
+            // An editor that is started from the desktop has another PATH.
+            _ => {
+                let found = self.on_path.as_ref().filter(|_| !cfg!(windows));
+                as_text(&std::path::absolute(found.unwrap_or(&self.this))?)?
+            }
+        };
+        Ok(Launcher {
+            program,
+            flags: self.flags.clone(),
+            agent_turn: self.agent_turn,
+            scope,
+        })
+    }
+}
 
 pub struct Launcher {
     pub program: String,
-    /// Every call needs these global flags.
     flags: Vec<String>,
     agent_turn: bool,
+    scope: Scope,
 }
 
 impl Launcher {
-    /// It also returns what the person should know about it.
-    pub fn new(
-        globals: &Globals,
-        place: &Place,
-        project: &Path,
-        agent_turn: bool,
-    ) -> Result<(Self, Vec<String>)> {
-        let this = env::current_exe().context("cannot tell where memwit is")?;
-        let mut warnings = Vec::new();
-
-        // The bare name survives an upgrade, and works for everybody who shares the settings.
-        let program = if find_program(NAME)
-            .is_some_and(|found| is_same_file(found, &this).unwrap_or(false))
-        {
-            NAME.to_owned()
-        } else {
-            warnings.push(format!(
-                "this memwit is not on PATH, so the settings name {} and work on this machine only",
-                this.display()
-            ));
-            as_text(&this)?
-        };
-
-        let mut flags = Vec::new();
-        if globals.store.is_some() {
-            warnings.push(
-                "a store's URL is never written to settings; set MEMWIT_STORE for the client"
-                    .into(),
-            );
-        } else if globals.dir.is_some() && *place != Place::new_in(project) {
-            flags.push(format!("--dir={}", as_text(&place.dir)?));
-        }
-        for flag in globals
-            .typed()
-            .iter()
-            .filter(|flag| matches!(flag.name.as_str(), "user" | "model"))
-        {
-            flags.push(format!("--{}={}", flag.name, flag.value.to_string_lossy()));
-        }
-        Ok((
-            Self {
-                program,
-                flags,
-                agent_turn,
-            },
-            warnings,
-        ))
+    pub fn hook_words(&self, client: Client) -> Vec<String> {
+        [self.program.as_str(), "hook", client.name()]
+            .into_iter()
+            .chain(self.flags.iter().map(String::as_str))
+            .chain(self.agent_turn.then_some("--agent-turn"))
+            .chain((self.scope == Scope::User).then_some("--everywhere"))
+            .map(str::to_owned)
+            .collect()
     }
 
-    /// Gives a line for the shell.
+    /// Gives a line for the shell in which the client runs hooks on this machine.
     pub fn hook_command(&self, client: Client) -> String {
-        let flags = self
-            .flags
-            .iter()
-            .map(String::as_str)
-            .chain(self.agent_turn.then_some("--agent-turn"));
-        shell_words::join(
-            [self.program.as_str(), "hook", client.name()]
-                .into_iter()
-                .chain(flags),
-        )
+        match (cfg!(windows), self.scope, client) {
+            (false, ..) => self.posix_command(client),
+            (true, Scope::Local | Scope::User, Client::Gemini) => self.powershell_command(client),
+            // Its shells have no way in common to pass over a missing program.
+            (true, ..) => shell_words::join(self.hook_words(client)),
+        }
+    }
+
+    /// A shared hook says nothing to a teammate who does not have memwit.
+    pub fn posix_command(&self, client: Client) -> String {
+        let command = shell_words::join(self.hook_words(client));
+        match self.scope {
+            Scope::Project => format!("{command} 2>/dev/null || true"),
+            _ => command,
+        }
+    }
+
+    pub fn powershell_command(&self, client: Client) -> String {
+        let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let quoted = |word: String| match is_plain(&word) {
+            true => word,
+            false => format!("'{}'", word.replace('\'', "''")),
+        };
+        let words: Vec<String> = self.hook_words(client).into_iter().map(quoted).collect();
+        let command = format!("& {}", words.join(" "));
+        match self.scope {
+            Scope::Project => {
+                format!("if (Get-Command {NAME} -ErrorAction SilentlyContinue) {{ {command} }}")
+            }
+            _ => command,
+        }
     }
 
     pub fn server_arguments(&self) -> Vec<String> {
@@ -94,6 +154,8 @@ impl Launcher {
 
 /// Gives the program, if `words` run memwit's hook for this client.
 pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
+    // PowerShell calls a quoted path with `&`.
+    let words = &words[usize::from(words.first()? == "&")..];
     let (program, arguments) = words.split_first()?;
     let path = Path::new(program);
     let is_memwit = path

@@ -7,22 +7,32 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use memwit::{Error, ErrorKind};
 
+use crate::cli::clients::Spot;
 use crate::cli::output::unwritable;
 
 const BOM: &str = "\u{feff}";
 
 pub struct SettingsFile {
-    /// This is from the project's folder.
-    pub name: &'static str,
-    path: PathBuf,
+    /// This is absolute, or from the project's folder.
+    pub name: String,
+    pub path: PathBuf,
+    /// This says whether memwit is being put into it.
+    pub is_target: bool,
     /// This is None if there is no such file.
     before: Option<String>,
     after: String,
+    /// This is the project's folder, if the file is in it.
+    project: Option<PathBuf>,
 }
 
 impl SettingsFile {
-    pub fn load(project: &Path, name: &'static str) -> Result<Self> {
-        let path = resolve(project, name)?;
+    pub fn load(project: &Path, spot: &Spot) -> Result<Self> {
+        let is_own = spot.path.is_absolute();
+        // People link their own settings to wherever they keep them.
+        let path = match is_own {
+            true => fs::canonicalize(&spot.path).unwrap_or_else(|_| spot.path.clone()),
+            false => resolve(project, &spot.path)?,
+        };
         let before = match fs::metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Ok(metadata) if !metadata.is_file() => {
@@ -33,11 +43,17 @@ impl SettingsFile {
             ),
         };
         Ok(Self {
-            name,
+            name: spot.path.display().to_string(),
+            is_target: false,
+            project: fs::canonicalize(project).ok().filter(|_| !is_own),
             path,
             after: before.clone().unwrap_or_default(),
             before,
         })
+    }
+
+    pub fn mentions_memwit(&self) -> bool {
+        self.after.contains("memwit")
     }
 
     pub fn inspect<T>(&self, read: impl FnOnce(&str) -> Result<T, String>) -> Result<T> {
@@ -76,7 +92,8 @@ impl SettingsFile {
 
     fn remove(&self) -> io::Result<()> {
         fs::remove_file(&self.path)?;
-        if let Some(folder) = self.path.parent().filter(|_| self.name.contains('/')) {
+        let is_inside = |folder: &&Path| self.project.as_deref().is_some_and(|it| it != *folder);
+        for folder in self.path.ancestors().skip(1).take_while(is_inside) {
             // It goes only if nothing else is in it.
             let _ = fs::remove_dir(folder);
         }
@@ -86,7 +103,8 @@ impl SettingsFile {
     fn replace(&self) -> io::Result<()> {
         self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let folder = self.path.parent().unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?; // This comes before the content, since settings can hold keys.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        // This comes before the content, since settings can hold keys.
         if let Ok(old) = fs::metadata(&self.path) {
             file.as_file().set_permissions(old.permissions())?;
         }
@@ -97,12 +115,12 @@ impl SettingsFile {
 }
 
 /// Follows links, but not out of the project: they may have come with a cloned repository.
-fn resolve(project: &Path, name: &str) -> Result<PathBuf> {
+fn resolve(project: &Path, name: &Path) -> Result<PathBuf> {
     let Ok(project) = fs::canonicalize(project) else {
         return Ok(project.join(name));
     };
     let mut path = project.clone();
-    for part in name.split('/') {
+    for part in name {
         path.push(part);
         if path.is_symlink() {
             let real = fs::canonicalize(&path)

@@ -1,20 +1,105 @@
-//! memwit's MCP server in Codex's `config.toml`. Comments, order and layout stay as they are.
+//! memwit's entries in Codex's `config.toml`. Comments, order and layout stay as they are.
 
-use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
 
-use super::launcher::Launcher;
+use super::launcher::{self, Launcher};
+use super::survey::Found;
+use crate::cli::clients::Client;
 
 const SERVERS: &str = "mcp_servers";
 const SERVER: &str = "memwit";
+/// Codex clears a server's environment, but for the variables that its entry lists. These say whose
+/// memory it is, where it lies and what may be done with it.
+const VARIABLES: &[&str] = &[
+    "MEMWIT_USER",
+    "MEMWIT_STORE",
+    "MEMWIT_DIR",
+    "MEMWIT_GLOBAL_DIR",
+    "MEMWIT_READ_ONLY",
+    "MEMWIT_CONFIG",
+    "MEMWIT_SECRET_PATTERNS",
+    "MEMWIT_CACHE_DIR",
+    "MEMWIT_MEANING_DIR",
+    "MEMWIT_COMPONENT",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
+    "CODEX_HOME",
+    "PGHOST",
+    "PGPORT",
+    "PGDATABASE",
+    "PGUSER",
+    "PGPASSWORD",
+    "PGSSLMODE",
+    "PGSSLROOTCERT",
+    "PGCHANNELBINDING",
+];
 
 /// Puts the server in, or with no launcher takes it out.
 pub fn set_server(text: &str, launcher: Option<&Launcher>) -> Result<String, String> {
+    edit(text, |document| match launcher {
+        Some(launcher) => put(document, launcher),
+        None => {
+            take_out(document);
+            Ok(())
+        }
+    })
+}
+
+/// Gives the hooks that a person has written as `[[hooks.EVENT.hooks]]`.
+pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<Found>, String> {
+    Ok(take_hooks(&mut parse(text)?, client))
+}
+
+pub fn remove_hooks(text: &str, client: Client) -> Result<String, String> {
+    edit(text, |document| {
+        take_hooks(document, client);
+        Ok(())
+    })
+}
+
+fn take_hooks(document: &mut DocumentMut, client: Client) -> Vec<Found> {
+    let mut found = Vec::new();
+    let events = document.get_mut("hooks").and_then(Item::as_table_like_mut);
+    for (event, groups) in events.into_iter().flat_map(|events| events.iter_mut()) {
+        let mut is_ours = |handler: &dyn TableLike| {
+            let command = handler.get("command").and_then(Item::as_str);
+            let words = shell_words::split(command.unwrap_or_default()).unwrap_or_default();
+            let hook = launcher::hook_program(&words, client).map(|program| Found {
+                event: Some(event.get().to_owned()),
+                program: program.to_owned(),
+            });
+            hook.map(|hook| found.push(hook)).is_some()
+        };
+        remove_tables(groups, &mut |group| {
+            let handlers = group.get_mut("hooks");
+            handlers.is_some_and(|it| remove_tables(it, &mut |handler| is_ours(handler)))
+        });
+    }
+    found
+}
+
+/// Removes tables from a list in either of TOML's styles, and says whether that emptied it.
+fn remove_tables(list: &mut Item, goes: &mut dyn FnMut(&mut dyn TableLike) -> bool) -> bool {
+    let verdicts: Vec<bool> = (0..)
+        .map_while(|n: usize| Some(goes(list.get_mut(n)?.as_table_like_mut()?)))
+        .collect();
+    let mut stays = verdicts.iter().map(|goes| !goes);
+    match list {
+        Item::ArrayOfTables(tables) => tables.retain(|_| stays.next().unwrap_or(true)),
+        Item::Value(Value::Array(tables)) => tables.retain(|_| stays.next().unwrap_or(true)),
+        _ => {}
+    }
+    !verdicts.is_empty() && !verdicts.contains(&false)
+}
+
+fn edit(
+    text: &str,
+    change: impl FnOnce(&mut DocumentMut) -> Result<(), String>,
+) -> Result<String, String> {
     let mut document = parse(text)?;
     let before = document.to_string();
-    match launcher {
-        Some(launcher) => put(&mut document, launcher)?,
-        None => take_out(&mut document),
-    }
+    change(&mut document)?;
     Ok(match document.to_string() {
         after if after == before => text.to_owned(),
         after if after.trim().is_empty() => String::new(),
@@ -74,6 +159,13 @@ fn put(document: &mut DocumentMut, launcher: &Launcher) -> Result<(), String> {
         .is_some_and(same)
     {
         server.insert("args", value(Array::from_iter(arguments)));
+    }
+    let listed = server.entry("env_vars").or_insert(value(Array::new()));
+    let listed = listed.as_array_mut().ok_or("`env_vars` is not a list")?;
+    for &name in VARIABLES {
+        if !listed.iter().any(|other| other.as_str() == Some(name)) {
+            listed.push(name);
+        }
     }
     Ok(())
 }

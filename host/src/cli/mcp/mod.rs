@@ -1,5 +1,6 @@
 //! `memwit mcp`: the Model Context Protocol on stdin and stdout.
 
+mod requests;
 mod tools;
 
 use std::env;
@@ -17,8 +18,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::Mutex;
 
 use super::clients::Client;
+use super::global::with_global;
 use super::globals::{Globals, with_person};
-use super::{install, locate};
+use super::{hook, install, locate};
 use crate::cli::output::classified;
 
 /// This is well under the clients' own caps, the smallest of which is 25,000 tokens.
@@ -38,7 +40,10 @@ pub fn serve(globals: &Globals) -> Result<()> {
         turn: Mutex::new(()),
     };
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server
+            .serve((requests::parsable(), tokio::io::stdout()))
+            .await
+        {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(anyhow::Error::from(error)),
@@ -85,7 +90,9 @@ impl ServerHandler for Server {
         };
         let _turn = self.turn.lock().await;
         let globals = Arc::clone(&self.globals);
-        let arguments = request.arguments.unwrap_or_default();
+        let mut arguments = request.arguments.unwrap_or_default();
+        // Gemini CLI adds this to every tool, for its own scheduler, and passes it on.
+        arguments.remove("wait_for_previous");
         let outcome =
             tokio::task::spawn_blocking(move || tool.call(&open(&globals, tool)?, arguments)).await;
         let result = match outcome
@@ -114,13 +121,14 @@ fn open(globals: &Globals, tool: &tools::Tool) -> Result<Memwit> {
     let place = globals.place(|here| locate::nearest(here).or_else(in_project))?;
     // In an installed client nobody sees what the agent saves, so git gets it only through `share`.
     let keep_private = tool.name != "learn"
-        && install::wiring(&place, globals)?
-            .iter()
-            .any(|wired| wired.hooks || wired.mcp);
+        && (env::var_os(hook::PLUGIN_VARIABLE).is_some()
+            || install::wiring(&place, globals)?
+                .iter()
+                .any(|wired| wired.hooks || wired.mcp));
     let options = Options::new()
         .caller_is_agent(true)
         .keep_private(keep_private);
-    let memwit = globals.open(&place)?.with_options(options);
+    let memwit = with_global(&globals.open(&place)?.with_options(options));
     // Only a briefing has a use for the person's name, and asking for it starts git.
     Ok(if tool.name == "context" {
         with_person(&memwit, &place)

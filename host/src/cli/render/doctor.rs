@@ -23,12 +23,14 @@ struct Problem {
     fixed: bool,
 }
 
-/// This says whether a client's hooks and MCP server are in the project's settings, and can start.
-#[derive(Serialize, Deserialize)]
+/// This says whether a client's hooks and MCP server are in its settings, and can start.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Wired {
     pub client: String,
     pub hooks: bool,
     pub mcp: bool,
+    /// These hold its hooks.
+    pub files: Vec<String>,
     pub problem: Option<String>,
 }
 
@@ -47,14 +49,12 @@ pub fn describe(report: &Diagnosis) -> String {
         lines.push(format!("  {}: {fix}", if *fixed { "fixed" } else { "fix" }));
     }
     lines.extend(report.privacy.lines());
-    if lines.is_empty() {
+    if lines.is_empty() && report.wiring.iter().all(|wired| wired.problem.is_none()) {
         lines.push("No problems found.".to_owned());
     }
     let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();
     if wired.is_empty() {
-        lines.push(
-            "No hooks are wired in this project; `memwit install CLIENT` adds them.".to_owned(),
-        );
+        lines.push("No hooks are wired in this project; `memwit install` adds them.".to_owned());
     }
     [lines, wired, report.hooks.lines()].concat().join("\n")
 }
@@ -67,5 +67,9 @@ fn wiring(wired: &Wired) -> Option<String> {
         (None, false, true) => "the MCP server is wired, but no hooks",
         (None, false, false) => return None,
     };
-    Some(format!("{}: {state}", wired.client))
+    let files = match &wired.files[..] {
+        [] => String::new(),
+        files => format!(" (hooks in {})", files.join(" and ")),
+    };
+    Some(format!("{}: {state}{files}", wired.client))
 }

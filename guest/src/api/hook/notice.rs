@@ -1,0 +1,62 @@
+//! The sign of life: one line for the person, which the model never sees.
+
+use serde_json::json;
+
+use super::Hook;
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::base::text::{admit, one_line, shorten_at_word};
+use crate::recall::list;
+
+const FACT_CHARS: usize = 60;
+
+impl Hook<'_> {
+    /// Says that the agent was given `count` items. A fact that was kept is the greater news.
+    pub(super) fn notice_loaded(&mut self, count: usize) {
+        let notes = if count == 1 { "note" } else { "notes" };
+        if count > 0 && self.notice.is_empty() {
+            self.notice = format!(
+                "memwit loaded {count} {notes} from earlier work (see: memwit context; drop one: memwit forget ID)"
+            );
+        }
+    }
+
+    /// Says that the session's newest `count` facts were kept.
+    pub(super) fn notice_kept(&mut self, count: u64) -> Result<()> {
+        if count == 0 || !self.ws.config.context.notices {
+            return Ok(());
+        }
+        let request = json!({"session": self.payload.session.as_str(), "limit": count.min(5)});
+        let facts = list::list(self.ws, &request.to_string())?.items;
+        let ids: Vec<&str> = facts.iter().map(|fact| &*fact.id).collect();
+        if let Some(newest) = facts.first() {
+            self.notice = kept(&newest.text, &ids);
+        }
+        Ok(())
+    }
+
+    /// Says that the agent has saved a fact, if that is what its tool call did.
+    pub(super) fn notice_saved(&mut self) {
+        let Some((text, reply)) = self.payload.remembering() else {
+            return;
+        };
+        let id = reply.split_once("Remembered as ").and_then(|(_, rest)| {
+            let end = rest.find('.')?;
+            Id::parse(&rest[..end]).ok()
+        });
+        if let Some(id) = id {
+            self.notice = kept(&admit(text), &[id.as_str()]);
+        }
+    }
+}
+
+fn kept(text: &str, ids: &[&str]) -> String {
+    let text = shorten_at_word(&one_line(text), FACT_CHARS);
+    let more = match ids.len() {
+        1 => String::new(),
+        count => format!(" and {} more", count - 1),
+    };
+    // A shell would take `#` for the start of a comment.
+    let ids = ids.join(" ").replace('#', "");
+    format!("memwit kept \"{text}\"{more} (undo: memwit forget {ids})")
+}

@@ -1,0 +1,184 @@
+//! The adapter for OpenCode. It has no command hooks, so memwit's own plugin sends the payloads. A
+//! transcript is the document that `opencode export` prints.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::talk;
+use super::tools::Call;
+use crate::clients::Moment;
+use crate::clients::client::{Client, Compaction, Profile};
+use crate::clients::outcome::Outcome;
+use crate::clients::talk::Dialect;
+use crate::clients::tools::Tool;
+use crate::clients::transcript::Transcript;
+use crate::clients::values::{document_head, list, string};
+use crate::memory::event::EventKind;
+use crate::memory::session::TokenUsage;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct OpenCode {
+    /// This is the session's title, held until a message gives it a place.
+    title: String,
+}
+
+static PROFILE: Profile = Profile {
+    name: "opencode",
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("UserPromptSubmit", Moment::Prompt),
+        ("PostToolUse", Moment::Tool),
+        ("PostToolUseFailure", Moment::Tool),
+        ("Stop", Moment::Stop),
+        ("SubagentStart", Moment::SubagentStart),
+        ("SubagentStop", Moment::SubagentStop),
+        ("PreCompact", Moment::BeforeCompaction),
+        ("PostCompact", Moment::AfterCompaction),
+        ("SessionEnd", Moment::End),
+    ],
+    silence: "",
+    go_on: None,
+    notice_key: Some("systemMessage"),
+    compaction: Compaction::Reported,
+    hands_over_summary: true,
+    resumes_with_notes: false,
+    transcribes_as_told: true,
+    telling_keys: &[],
+    dialect: Dialect {
+        notices: &[],
+        trailers: &[],
+        before_request: None,
+        before_attachments: None,
+        refusals: &[
+            "The user rejected permission",
+            "The user dismissed this question",
+            "Tool execution aborted",
+        ],
+        unfinished: &[],
+        before_summary: None,
+    },
+};
+
+impl Client for OpenCode {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn translate(&self, payload: &mut Value) {
+        payload["prompt"] = unquoted(string(payload, "prompt")).into();
+    }
+
+    fn recognises(&self, record: &Value) -> bool {
+        record["info"]["role"].is_string() && record["parts"].is_array()
+    }
+
+    fn document(&self, head: &str) -> Option<(Value, usize)> {
+        document_head(head).filter(|(fields, _)| fields["info"]["id"].is_string())
+    }
+
+    fn session(&self, records: &[Value]) -> Option<String> {
+        let info = &records.first()?["info"];
+        let id = info.get("sessionID").unwrap_or(&info["id"]);
+        id.as_str().map(str::to_owned)
+    }
+
+    fn usage(&self, record: &Value) -> Option<TokenUsage> {
+        let counts = &record["info"]["tokens"];
+        let parts = ["/input", "/output", "/cache/read", "/cache/write"];
+        let counts = parts.iter().filter_map(|at| counts.pointer(at)?.as_i64());
+        counts.reduce(i64::saturating_add).map(TokenUsage::of)
+    }
+
+    fn tool(&self, name: &str) -> Tool {
+        match name {
+            "bash" => Tool::Shell,
+            "write" => Tool::Write,
+            "edit" | "multiedit" => Tool::Edit,
+            "apply_patch" | "patch" => Tool::Patch,
+            "todowrite" => Tool::Plan,
+            "question" => Tool::Question,
+            "invalid" | "plan_enter" | "plan_exit" | "todoread" => Tool::Plumbing,
+            _ => Tool::Other,
+        }
+    }
+
+    /// A command with no exit code was stopped or timed out.
+    fn has_failed(&self, outcome: &Outcome) -> Option<bool> {
+        outcome.data["exit"].as_i64().map(|code| code != 0)
+    }
+
+    fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
+        let info = &record["info"];
+        transcript.note_millis(info["time"]["created"].as_i64());
+        let role = string(info, "role");
+        if role.is_empty() {
+            transcript.place.enter(string(info, "directory"));
+            transcript.parent = info["parentID"].as_str().map(str::to_owned);
+            self.title = talk::stored(string(info, "title"));
+            return info.is_object();
+        }
+        let parts = list(&record["parts"]);
+        if role == "user" {
+            let typed: Vec<&str> = parts.iter().filter_map(spoken).collect();
+            let prompt = talk::prompt(&PROFILE.dialect, [&*unquoted(&typed.join("\n"))]);
+            transcript.say(EventKind::User, prompt, string(info, "id"));
+            let title = std::mem::take(&mut self.title);
+            if !title.starts_with("New session - ") && transcript.parent.is_none() {
+                transcript.say(EventKind::Title, title, "title");
+            }
+            return true;
+        }
+        for part in parts {
+            let id = string(part, "id");
+            match spoken(part) {
+                Some(text) if info["summary"] == true => {
+                    let summary = talk::summary(&PROFILE.dialect, text);
+                    transcript.say(EventKind::Compaction, summary, id);
+                }
+                Some(text) => transcript.say(EventKind::Assistant, talk::reply(text), id),
+                None if part["type"] == "tool" => self.call(transcript, part),
+                None => {}
+            }
+        }
+        if info["summary"] != true {
+            transcript.usage(self.usage(record));
+        }
+        true
+    }
+}
+
+impl OpenCode {
+    fn call(&self, transcript: &mut Transcript, part: &Value) {
+        let state = &part["state"];
+        let mut outcome = Outcome {
+            data: &state["metadata"],
+            ..Outcome::new(None, string(state, "output"))
+        };
+        match string(state, "status") {
+            "completed" => outcome.failed = self.has_failed(&outcome),
+            "error" => outcome = Outcome::new(Some(true), string(state, "error")),
+            _ => return,
+        }
+        let name = string(part, "tool");
+        let call = Call::new(self.tool(name), name, &state["input"], &transcript.place);
+        transcript.finish(string(part, "id"), call, &outcome, &PROFILE.dialect);
+    }
+}
+
+/// Gives a part's text, unless the client or a plugin wrote it.
+fn spoken(part: &Value) -> Option<&str> {
+    let is_spoken = part["type"] == "text" && part["synthetic"] != true && part["ignored"] != true;
+    part["text"].as_str().filter(|_| is_spoken)
+}
+
+/// `opencode run` puts quotes around an argument that has spaces, which would make the whole prompt
+/// a quotation.
+fn unquoted(prompt: &str) -> String {
+    let inside = prompt
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    match inside.filter(|inside| !inside.replace("\\\"", "").contains('"')) {
+        Some(inside) => inside.replace("\\\"", "\""),
+        None => prompt.to_owned(),
+    }
+}

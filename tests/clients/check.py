@@ -1,0 +1,293 @@
+"""What must hold in each real client. `tests/clients/run` starts it inside a network namespace."""
+
+import json
+import re
+import socket
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+from clients import CLIENTS, ClaudeCode, Codex, Copilot, Machine, OpenCode
+from stand_in import Call, StandIn
+
+WORK, PROGRAMS, *WANTED = sys.argv[1:]
+WITHOUT_MEMWIT = f"{PROGRAMS}:/usr/bin:/bin"
+MODEL = StandIn()
+FRAME = "[memwit notes"
+CHECKS = []
+
+
+def check(function):
+    CHECKS.append(function)
+    return function
+
+
+def machine():
+    made = Machine(Path(tempfile.mkdtemp(dir=WORK)), f"{WORK}/bin:{WITHOUT_MEMWIT}", MODEL)
+    made.environment["MEMWIT_CACHE_DIR"] = f"{WORK}/cache"
+    return made
+
+
+def memwit(on, *arguments, **variables):
+    return json.loads(on.run("memwit", "--json", *arguments, **variables).stdout)
+
+
+def events(on):
+    """Gives all that was recorded, as `kind: text` or `kind [status]: text`."""
+    lines = [line for file in on.project.glob(".memwit/sessions/*.jsonl") for line in file.open()]
+    parsed = [json.loads(line) for line in lines]
+    return [f"{e['kind']}{' [' + e['status'] + ']' if 'status' in e else ''}: {e['text']}" for e in parsed]
+
+
+def expect(count, part, whole):
+    found = whole.count(part)
+    shown = whole if isinstance(whole, list) else re.findall(r"\[memwit notes.*?memwit notes\]", whole)
+    assert found == count, f"{part!r} is there {found} times, not {count}, in {shown}"
+
+
+def expect_no_failure(on):
+    assert not memwit(on, "status")["hooks"]["failures"], memwit(on, "status")["hooks"]
+
+
+@check
+def relay():
+    """A rule that is typed in one client is in the next client's first request, all the way round."""
+    on = machine()
+    assert [it["client"] for it in memwit(on, "install")["clients"]] == [it.name for it in CLIENTS]
+    rules = [
+        "From now on always round fines down",
+        "From now on always sign releases with minisign",
+        "From now on never send notices on Sundays",
+        "From now on always write migrations in plain SQL",
+        "From now on never log a borrower's address",
+        "From now on always keep receipts in UTC",
+    ]
+    for turn, (client, rule) in enumerate(zip([*CLIENTS, CLIENTS[0]], rules, strict=True)):
+        request = on.ask(client, f"{rule}.", [f"Noted in turn {turn}."])[0]
+        for earlier in rules[:turn]:
+            assert f"- {earlier}" in request, f"{client.name} was not told {earlier!r}"
+        expect(1 if turn else 0, FRAME, request)
+        expect(1, f"user: {rule}.", events(on))
+        expect(1, f"assistant: Noted in turn {turn}.", events(on))
+    expect_no_failure(on)
+
+
+@check
+def prompt():
+    """A decision from one client's talk is not in the briefing, and comes with a prompt that bears on it."""
+    on = machine()
+    memwit(on, "install")
+    reason = "advisory locks in Postgres, because Redis loses them at a failover"
+    on.ask(CLIENTS[0], "How should the overdue notice queue do its locking?", [f"We decided on {reason}."])
+    for day in range(6):
+        talk = [{"kind": "user", "text": f"Tidy report {day}"}, {"kind": "file", "text": f"r{day}.py"}]
+        on.run("sh", "-c", 'echo "$1" | memwit record --session "later$0"', str(day), json.dumps(talk))
+    for client in CLIENTS:
+        memwit(on, "maintain")
+        expect(0, reason, on.ask(client, "Say hello.")[0])
+        expect(1, reason, on.ask(client, "Why does the overdue notice queue use that locking?")[0])
+        # Otherwise this session would be the next client's best match.
+        for card in memwit(on, "list", "--kind", "session")["items"]:
+            if "Why does" in card["text"]:
+                memwit(on, "forget", "--session", card["id"])
+
+
+@check
+def tools(client):
+    """A failure, its mend and the files are recorded once, and the mend comes when it fails again."""
+    on = machine()
+    memwit(on, "install", client.name)
+    (on.project / "build.sh").write_text("test -f till.cfg || { echo 'error: till.cfg is missing'; exit 3; }")
+    build = client.shell("sh build.sh")
+    on.ask(client, "Build it.", [build, client.shell("touch till.cfg"), build, "Built."])
+    failure = "`sh build.sh` failed: error: till.cfg is missing"
+    for event in ["user: Build it.", "file: till.cfg", f"error: {failure}", f"error [solved]: {failure}"]:
+        expect(1, event, events(on))
+    before = events(on)
+    report = memwit(on, "backfill")
+    assert report["known_transcripts"] + report["sessions"] == 1, report
+    assert [event for event in events(on) if not event.startswith("title")] == before, events(on)
+
+    (on.project / "till.cfg").unlink()
+    (on.project / ".memwit/config.toml").write_text("[context]\nat_start = false\nat_prompt = false\n")
+    memwit(on, "remember", "Only Ana may change build.sh")
+    memwit(on, "maintain")
+    first, second = on.ask(client, "Once more.", [build, "It fails."])
+    expect(0, FRAME, first)
+    expect(1, "Only Ana may change", second)
+    expect(1, "It passed after till.cfg had been edited", second)
+    expect_no_failure(on)
+
+
+@check
+def scripts():
+    """A command inside one of Codex's scripts is recorded, and the script is not."""
+    on, client = machine(), Codex()
+    memwit(on, "install", client.name)
+    script = Call("exec", 'text((await tools.exec_command({cmd: "touch till.py"})).output);')
+    on.ask(client, "Open the till.", [script, "Opened."], flags=["--enable", "code_mode_only"])
+    memwit(on, "backfill")
+    expected = ["user: Open the till.", "tool: touch till.py", "file: till.py", "assistant: Opened."]
+    assert events(on) == expected, (events(on), on.last)
+
+
+@check
+def compaction():
+    """After OpenCode compacts in mid-turn, the next request has the briefing with this session's work."""
+    on, client = machine(), OpenCode()
+    memwit(on, "install", client.name)
+    memwit(on, "remember", "Tills run Debian")
+    full = client.shell("touch till.py")
+    full.tokens = 99_000
+    request = on.ask(client, "Open the till.", [full, "Opened."])[-1]
+    for part in ["Tills run Debian", "## This session so far"]:
+        expect(1, part, request)
+    kinds = [event.partition(":")[0] for event in events(on)]
+    assert kinds == ["user", "tool [ok]", "file", "compaction", "assistant"], events(on)
+
+
+@check
+def subagent():
+    """A subagent is briefed, and what its parent tells it is no rule of the person's."""
+    for client, kind in [(OpenCode(), "subagent_type"), (Copilot(), "agent_type")]:
+        on = machine()
+        memwit(on, "install", client.name)
+        memwit(on, "remember", "Tills run Debian")
+        order = {kind: "explore", "name": "look", "description": "Look", "prompt": "From now on never edit files."}
+        expect(1, "Tills run Debian", on.ask(client, "Look.", [Call("task", order), "Seen.", "All seen."])[1])
+        assert len(memwit(on, "list")["items"]) == 1
+        assert len(list(on.project.glob(".memwit/sessions/*.jsonl"))) == 1
+        for event in ["assistant: Seen.", "assistant: All seen."]:
+            expect(1, event, events(on))
+
+
+@check
+def backfill(client):
+    """A session from before memwit was installed is found."""
+    on = machine()
+    on.ask(client, "From now on always round fines down.", [client.shell("touch fines.py"), "Rounded."])
+    assert memwit(on, "backfill")["clients"] == {client.name: 1}
+    for event in ["user: From now on always round fines down.", "file: fines.py", "assistant: Rounded."]:
+        expect(1, event, events(on))
+
+
+@check
+def resume(client):
+    """A resumed context holds each fact once, whether the client keeps what it was told or not."""
+    on = machine()
+    memwit(on, "install", client.name)
+    memwit(on, "remember", "Tills run Debian")
+    on.ask(client, "Say hello.", ["Hello there."])
+    memwit(on, "remember", "Receipts are in UTC")
+    request = on.ask(client, "Go on.", resume=True)[0]
+    assert "Hello there." in request, "the session was not resumed"
+    expect(1, "Tills run Debian", request)
+    expect(1, "Receipts are in UTC", request)
+
+
+@check
+def server(client):
+    """The agent's `remember` goes to the memory of the user that the client was started for."""
+    on = machine()
+    memwit(on, "install", client.name)
+    call = client.remember("Tills run Debian", wait_for_previous=True)
+    on.ask(client, "Save it.", [call, "Saved."], MEMWIT_USER="ana")
+    facts = memwit(on, "list", MEMWIT_USER="ana")["items"]
+    assert [fact["text"] for fact in facts] == ["Tills run Debian"], MODEL.requests[-1][-1500:]
+    assert not memwit(on, "list")["items"], "it went to everybody's memory"
+
+
+@check
+def scopes(client):
+    """Hooks for all projects make a workspace, and with a project's as well, all happens once."""
+    on = machine()
+    memwit(on, "install", client.name, "--scope", "user")
+    on.ask(client, "From now on always round fines down.", [client.remember("Tills run Debian")])
+    assert len(memwit(on, "list")["items"]) == 2
+    memwit(on, "install", client.name, "--scope", "local")
+    assert on.run("git", "status", "--porcelain").stdout == ""
+    if isinstance(client, Copilot):
+        memwit(on, "install", "claude-code", "--scope", "project")
+    request = on.ask(client, "Open the till.", [client.shell("touch till.py"), "Opened."])[-1]
+    expect(1, FRAME, request)
+    for event in ["user: Open the till.", "file: till.py", "assistant: Opened."]:
+        expect(1, event, events(on))
+    assert list(memwit(on, "status")["hooks"]["last_ran"]) == [client.name]
+
+    memwit(on, "uninstall")
+    request = on.ask(client, "Say hello.")[0]
+    assert not re.search(r"memwit.{1,2}(notes|recall)|__memwit", request), "memwit is still there"
+
+
+@check
+def local(client):
+    """Settings for one person give both the hooks and the server."""
+    on = machine()
+    memwit(on, "install", client.name, "--scope", "local", "--user", "ana")
+    on.ask(client, "From now on always round fines down.", [client.remember("Tills run Debian")])
+    assert len(memwit(on, "list", "--user", "ana")["items"]) == 2
+    assert on.run("git", "status", "--porcelain").stdout == ""
+
+
+@check
+def plugin():
+    """With Claude Code's plugin and a project's hooks, all happens once, and the person is told."""
+    on, client = machine(), ClaudeCode()
+    memwit(on, "install", client.name)
+    memwit(on, "remember", "Tills run Debian")
+    flags = ["--plugin-dir", str(Path(__file__).parents[2] / "plugin"), "--output-format=stream-json", "--verbose"]
+    rule = "From now on always round fines down."
+    expect(1, FRAME, on.ask(client, rule, [client.shell("touch till.py"), "Done so."], flags=flags)[-1])
+    expect(2, '"subtype":"hook_started"', on.last.stdout)
+    for event in [f"user: {rule}", "file: till.py", "assistant: Done so."]:
+        expect(1, event, events(on))
+
+
+@check
+def notice(client):
+    """The word for the person never reaches the model."""
+    on = machine()
+    memwit(on, "install", client.name)
+    memwit(on, "remember", "Tills run Debian")
+    request = on.ask(client, "From now on always round fines down.")[0]
+    expect(0, "memwit forget", request)
+    if isinstance(client, Copilot):
+        expect(1, "memwit loaded 1 note", on.last.stdout)
+        expect(1, 'memwit kept "From now on always round fines down', on.last.stdout)
+
+
+@check
+def teammate(client):
+    """Shared hooks say nothing to somebody who does not have memwit."""
+    on = machine()
+    memwit(on, "install", client.name)
+    on.environment["PATH"] = WITHOUT_MEMWIT
+    on.ask(client, "Say hello.", [client.shell("true"), "Hello."])
+    print(client.name, [line for line in (on.last.stdout + on.last.stderr).splitlines() if "memwit" in line.lower() or "MCP" in line])
+    assert not re.search(r"(?i)hook.*(fail|error)|memwit.*not found", on.last.stdout + on.last.stderr), on.last
+
+
+def main():
+    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], "there is a network"
+    runs = []
+    for function in CHECKS:
+        if function.__code__.co_argcount:
+            runs += [(f"{function.__name__}/{client.name}", function, [client]) for client in CLIENTS]
+        else:
+            runs.append((function.__name__, function, []))
+    runs = [run for run in runs if not WANTED or {run[0], *run[0].split("/")} & set(WANTED)]
+    assert runs, f"no check is named {WANTED}"
+    failed = 0
+    for name, function, arguments in runs:
+        try:
+            function(*arguments)
+            print(f"ok    {name}", flush=True)
+        except Exception:
+            failed += 1
+            print(f"FAIL  {name}\n{traceback.format_exc(limit=3)}", flush=True)
+    print(f"{len(runs) - failed} passed, {failed} failed")
+    sys.exit(1 if failed else 0)
+
+
+main()
