@@ -52,7 +52,7 @@ class Recording:
     def hook(
         self, client: str, payload: str | Mapping[str, object], *, on_progress: OnProgress | None = None
     ) -> reports.Hooked:
-        """Handles one hook call of `claude-code`, `codex` or `gemini`, and reads the transcripts it names."""
+        """Handles one hook call of a client such as `claude-code`, and reads the transcripts it names."""
         sent = checked("payload", payload) if isinstance(payload, str) else to_json(payload)
         return self._caller.job(
             "recording#hook",
