@@ -13,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
@@ -29,7 +28,8 @@ from driver import (
     json_lines,
     read_lines,
 )
-from timing import Call, Clock, Series, peak_bytes
+from table import Table
+from timing import Call, Clock, Series, node, peak_bytes
 
 LARGE, MEDIUM, SMALL = 100_000, 10_000, 1_000
 SESSION_EVENTS = 200
@@ -150,25 +150,6 @@ def embedded_call(workspace: Workspace, tool: str, arguments: list[Json]) -> flo
         return median(ask("tools/call", {"name": tool, "arguments": each}) for each in arguments)
 
 
-@dataclass
-class Table:
-    missed: bool = False
-
-    def verdict(self, figure: float, target: float | None) -> str:
-        if target is None:
-            return ""
-        self.missed |= figure > target
-        return f"≤ {target:g}{' MISSED' if figure > target else ''}"
-
-    def ratio(self, name: str, times: list[float], peer: str, target: float | None) -> None:
-        ours, theirs = times
-        figures = f"{ours * 1000:.1f} | {peer} | {theirs * 1000:.1f} | {ours / theirs:.2f}"
-        print(f"| {name} | {figures} | {self.verdict(ours / theirs, target)} |", flush=True)
-
-    def figure(self, name: str, figure: float, unit: str, target: float | None = None) -> None:
-        print(f"| {name} | {figure:.3g} {unit} | {self.verdict(figure, target)} |", flush=True)
-
-
 def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock) -> bool:
     texts = make_texts([turn for each in conversations for turn in read_lines(each / "turns.jsonl")])
     asked = [q["question"] for each in conversations for q in read_lines(each / "questions.jsonl")]
@@ -176,9 +157,6 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
     source, database = folder / "texts.csv", folder / "peer.db"
     with source.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([text] for text in texts)
-
-    def node(_: int) -> Call:
-        return Call(["node", "-e", "0"])
 
     def fts5_build(_: int) -> Call:
         database.unlink(missing_ok=True)
@@ -191,7 +169,7 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
         return lambda number: Call(workspace.command("recall", questions[number]))
 
     table, peaks = Table(), dict[str, int]()
-    print("| whole process | ms | peer | ms | ratio | target |\n|---|--:|---|--:|--:|---|")
+    table.begin_ratios()
     for shape in ("sessions", "log"):
         large, medium, small = (
             fill(binary, folder / f"{shape}-{size}", texts[:size], shape == "sessions")

@@ -31,6 +31,11 @@ class Call:
 Series = Callable[[int], Call]
 
 
+def node(_: int) -> Call:
+    """The peer of a hook: an interpreter that starts and does nothing."""
+    return Call(["node", "-e", "0"])
+
+
 @dataclass(frozen=True)
 class Clock:
     """Wall time, or with `cpu` the process's own time, which a busy machine disturbs less."""
