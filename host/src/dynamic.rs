@@ -40,10 +40,6 @@ impl Memwit {
     }
 }
 
-#[expect(
-    clippy::too_many_lines,
-    reason = "it is a table with an arm for each export"
-)]
 fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
     /// Reads each argument in the named way, and keeps the call for later.
     macro_rules! with {

@@ -43,10 +43,12 @@ impl Session<'_> {
     fn context(&self, event: &str, payload: Value) -> String {
         let mut output: Value = serde_json::from_str(&self.call(event, payload)).unwrap();
         let notice = output.as_object_mut().unwrap().remove("systemMessage");
-        assert_contains(notice.unwrap().as_str().unwrap(), "memwit loaded");
         let context = output["hookSpecificOutput"]["additionalContext"]
             .as_str()
             .unwrap();
+        // An empty memory has nothing to announce.
+        let is_announced = notice.is_some_and(|it| it.to_string().contains("memwit loaded"));
+        assert_eq!(is_announced, context.contains("\n- "), "{context}");
         assert_eq!(
             output,
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})

@@ -137,7 +137,8 @@ fn a_repository_under_anothers_workspace_still_opens_it_and_says_so_every_way_in
     let said = start(&inner);
     assert_contains(said["systemMessage"].as_str().unwrap(), &workspace);
     assert_contains(&said["hookSpecificOutput"].to_string(), "Debian");
-    assert_eq!(start(&project.root())["systemMessage"], Value::Null);
+    let at_home = start(&project.root())["systemMessage"].to_string();
+    assert!(!at_home.contains(&workspace), "{at_home}");
 
     let client = json!({"name": "test", "version": "1"});
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});

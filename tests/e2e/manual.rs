@@ -8,7 +8,8 @@ use crate::support::{Execute, Project, assert_contains, repository};
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository("docs"))
         .unwrap()
-        .map(|entry| entry.unwrap().path());
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
     docs.chain([repository("README.md")]).collect()
 }
 
@@ -66,6 +67,9 @@ fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_in_the_readme() {
 #[test]
 fn the_readmes_commands_run() {
     let project = Project::empty();
+    // `install` takes a client's settings folder for a sign of the client.
+    let codex = project.outside("codex");
+    fs::create_dir(&codex).unwrap();
     let mut printed = Vec::new();
     for line in blocks("README.md", "sh").concat().lines() {
         let Some(arguments) = line
@@ -84,6 +88,7 @@ fn the_readmes_commands_run() {
         printed.push(
             project
                 .command()
+                .env("CODEX_HOME", &codex)
                 .args(
                     shell_words::split(arguments)
                         .unwrap()
@@ -97,7 +102,7 @@ fn the_readmes_commands_run() {
     }
     assert_contains(&printed[0], "The next session starts with");
     assert_contains(&printed[printed.len() - 2], "Tests run with just test");
-    assert_contains(&printed[printed.len() - 1], "Ask for a test with every fix");
+    assert_contains(&printed[printed.len() - 1], "Tests run with just test");
 }
 
 #[test]

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::outcome::Outcome;
-use super::tools::line;
-use super::values::{list, string, texts};
+use super::values::{line, list, string, texts};
 use crate::base::json;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,11 +9,11 @@ use super::talk;
 use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
 use crate::base::shell::{Script, git_verb, is_file_command, is_program};
-use crate::base::text::{admit, one_line, shorten_at_word};
+use crate::base::text::shorten_at_word;
 use crate::base::time::Timestamp;
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
-use crate::clients::values::{list, string};
+use crate::clients::values::{line, list, string};
 use crate::memory::event::{Event, EventKind, Status};
 
 /// This is what a tool is for. Each client has its own names for these.
@@ -49,7 +49,7 @@ const SUBJECTS: &[&str] = &[
     "dir_path",
     "path",
 ];
-const LINE_CHARS: usize = 200;
+
 const FILES_PER_CALL: usize = 500;
 
 /// This says where the agent works.
@@ -347,14 +347,6 @@ fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
         }
     };
     files.into_iter().take(FILES_PER_CALL).map(event).collect()
-}
-
-/// It is cleaned before it is cut, so that no half of a secret is left.
-pub fn line(text: &str) -> String {
-    shorten_at_word(
-        &one_line(&admit(&text[..text.floor_char_boundary(8 << 10)])),
-        LINE_CHARS,
-    )
 }
 
 fn shell(input: &Value, place: &Place) -> Act {

@@ -3,6 +3,18 @@
 use serde_json::Value;
 
 use crate::base::json;
+use crate::base::text::{admit, one_line, shorten_at_word};
+
+const LINE_CHARS: usize = 200;
+
+/// Gives a text as one short line. It is cleaned before it is cut, so that no half of a secret is
+/// left.
+pub fn line(text: &str) -> String {
+    shorten_at_word(
+        &one_line(&admit(&text[..text.floor_char_boundary(8 << 10)])),
+        LINE_CHARS,
+    )
+}
 
 /// Gives a string field; empty if it is anything else.
 pub fn string<'v>(value: &'v Value, key: &str) -> &'v str {

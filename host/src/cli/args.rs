@@ -386,7 +386,7 @@ Example:
     View(super::view::Args),
 
     /// Handle one of an agent's events, given as JSON on stdin; always exits 0
-    Hook(super::hook::HookArgs),
+    Hook(HookArgs),
 
     /// Serve memory to an agent over the Model Context Protocol, on stdin and stdout
     Mcp,
@@ -408,4 +408,15 @@ pub enum Flushes {
         /// As `list` prints it [default: the newest]
         name: Option<String>,
     },
+}
+
+#[derive(clap::Args)]
+pub struct HookArgs {
+    pub client: Client,
+    /// With no model, ask the agent itself to save what should last when a flush is due
+    #[arg(long)]
+    pub agent_turn: bool,
+    /// When a session starts in a repository with no workspace, make one that git leaves out
+    #[arg(long)]
+    pub everywhere: bool,
 }

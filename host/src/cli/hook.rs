@@ -12,7 +12,7 @@ use memwit::{Error, ErrorKind, Options, Report};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::args::Cli;
+use super::args::{Cli, HookArgs};
 use super::clients::Client;
 use super::global::with_global;
 use super::globals::{Globals, with_person};
@@ -26,17 +26,6 @@ const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
 
 /// Claude Code sets this for what a plugin starts.
 pub const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
-
-#[derive(clap::Args)]
-pub struct HookArgs {
-    client: Client,
-    /// With no model, ask the agent itself to save what should last when a flush is due
-    #[arg(long)]
-    agent_turn: bool,
-    /// When a session starts in a repository with no workspace, make one that git leaves out
-    #[arg(long)]
-    everywhere: bool,
-}
 
 /// This is what the host needs of a payload. The component reads the rest, and says what is wrong
 /// with it.

@@ -63,8 +63,7 @@ fn read(json: &str) -> Result<(Vec<Value>, Vec<Message>)> {
         .map_err(|error| Error::input(format!("the messages must be one JSON array: {error}")))?;
     let mut messages = Vec::new();
     for (value, number) in values.iter().zip(1..) {
-        messages
-            .push(Message::read(value).map_err(|error| error.at(&format!("message {number}")))?);
+        messages.push(Message::read(value).map_err(|error| error.at(format!("message {number}")))?);
     }
     Ok((values, messages))
 }

@@ -13,6 +13,12 @@ use crate::cli::output::invalid;
 
 pub const NAME: &str = "memwit";
 
+/// This is one of memwit's hooks. A script stands for every event, and has none.
+pub struct Found {
+    pub event: Option<String>,
+    pub program: String,
+}
+
 /// This is what the person's command line asks of the hooks, whatever their scope.
 pub struct Wishes {
     this: PathBuf,

@@ -5,18 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use super::launcher::Found;
 use super::settings_file::SettingsFile;
 use super::{exclude, json, launcher, plugin, toml};
 use crate::cli::clients::{Client, Form, Scope, Spot};
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
 use crate::cli::render::doctor::Wired;
-
-/// This is one of memwit's hooks. A script stands for every event, and has none.
-pub struct Found {
-    pub event: Option<String>,
-    pub program: String,
-}
 
 /// Gives the scope that a file has in fact: one of the project's may be kept out of git.
 pub fn scope_of(spot: &Spot, project: &Path) -> Scope {

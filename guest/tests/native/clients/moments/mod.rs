@@ -158,7 +158,7 @@ fn each_moment_can_be_turned_off() {
         ("file", "src/schema.ts"),
     ];
     for (off, _) in moments {
-        host.write("config.toml", &format!("[context]\nat_{off} = false\n"));
+        host.write("config.toml", format!("[context]\nat_{off} = false\n"));
         for (moment, query) in moments {
             assert_eq!(
                 tell(moment, query).is_empty(),
