@@ -1,4 +1,4 @@
-"""Times the hooks on a real project's sessions, as docs/performance.md has them. Exits 1 if a target is missed.
+"""Times the hooks on a real project's sessions, for docs/performance.md. Exits 1 if a target is missed.
 
 It needs `node` and a release build of memwit. HISTORY holds gzipped transcripts and an `index.jsonl` of them.
 """

@@ -154,7 +154,12 @@ def subagent():
         on = machine()
         memwit(on, "install", client.name)
         memwit(on, "remember", "Tills run Debian")
-        order = {kind: "explore", "name": "look", "description": "Look", "prompt": "From now on never edit files."}
+        order = {
+            kind: "explore",
+            "name": "look",
+            "description": "Look",
+            "prompt": "From now on never edit files.",
+        }
         expect(1, "Tills run Debian", on.ask(client, "Look.", [Call("task", order), "Seen.", "All seen."])[1])
         assert len(memwit(on, "list")["items"]) == 1
         assert len(list(on.project.glob(".memwit/sessions/*.jsonl"))) == 1
@@ -236,7 +241,12 @@ def plugin():
     on, client = machine(), ClaudeCode()
     memwit(on, "install", client.name)
     memwit(on, "remember", "Tills run Debian")
-    flags = ["--plugin-dir", str(Path(__file__).parents[2] / "plugin"), "--output-format=stream-json", "--verbose"]
+    flags = [
+        "--plugin-dir",
+        str(Path(__file__).parents[2] / "plugin"),
+        "--output-format=stream-json",
+        "--verbose",
+    ]
     rule = "From now on always round fines down."
     expect(1, FRAME, on.ask(client, rule, [client.shell("touch till.py"), "Done so."], flags=flags)[-1])
     expect(2, '"subtype":"hook_started"', on.last.stdout)
@@ -264,12 +274,23 @@ def teammate(client):
     memwit(on, "install", client.name)
     on.environment["PATH"] = WITHOUT_MEMWIT
     on.ask(client, "Say hello.", [client.shell("true"), "Hello."])
-    print(client.name, [line for line in (on.last.stdout + on.last.stderr).splitlines() if "memwit" in line.lower() or "MCP" in line])
-    assert not re.search(r"(?i)hook.*(fail|error)|memwit.*not found", on.last.stdout + on.last.stderr), on.last
+    print(
+        client.name,
+        [
+            line
+            for line in (on.last.stdout + on.last.stderr).splitlines()
+            if "memwit" in line.lower() or "MCP" in line
+        ],
+    )
+    assert not re.search(r"(?i)hook.*(fail|error)|memwit.*not found", on.last.stdout + on.last.stderr), (
+        on.last
+    )
 
 
 def main():
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], "there is a network"
+    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], (
+        "there is a network"
+    )
     runs = []
     for function in CHECKS:
         if function.__code__.co_argcount:

@@ -164,7 +164,9 @@ class Machine:
         self.project.mkdir(parents=True)
         write(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
         self.environment = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
-        self.variables = {client.name: client.prepare(self.home, self.project, model.url) for client in CLIENTS}
+        self.variables = {
+            client.name: client.prepare(self.home, self.project, model.url) for client in CLIENTS
+        }
         self.run("git", "init", "--quiet", "--initial-branch=main")
 
     def run(self, *command, **variables):

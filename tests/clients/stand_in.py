@@ -29,7 +29,11 @@ def anthropic(step, name, serial):
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if name else "end_turn"}, "usage": usage},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if name else "end_turn"},
+            "usage": usage,
+        },
         {"type": "message_stop"},
     ]
 
@@ -38,7 +42,12 @@ def responses(step, name, serial):
     if not name:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
     elif isinstance(step.arguments, str):
-        item = {"type": "custom_tool_call", "call_id": f"call_{serial}", "name": name, "input": step.arguments}
+        item = {
+            "type": "custom_tool_call",
+            "call_id": f"call_{serial}",
+            "name": name,
+            "input": step.arguments,
+        }
     else:
         item = {"type": "function_call", "call_id": f"call_{serial}", "arguments": json.dumps(step.arguments)}
         namespace, _, item["name"] = name.rpartition("/")
@@ -62,7 +71,9 @@ def gemini(step, name, _serial):
 def chat(step, name, serial):
     if name:
         function = {"name": name, "arguments": json.dumps(step.arguments)}
-        delta = {"tool_calls": [{"index": 0, "id": f"call_{serial}", "type": "function", "function": function}]}
+        delta = {
+            "tool_calls": [{"index": 0, "id": f"call_{serial}", "type": "function", "function": function}]
+        }
     else:
         delta = {"content": step}
     chunk = {"id": f"chat_{serial}", "object": "chat.completion.chunk", "created": 1, "model": "stand-in"}

@@ -46,9 +46,10 @@ impl Session<'_> {
         let context = output["hookSpecificOutput"]["additionalContext"]
             .as_str()
             .unwrap();
-        // An empty memory has nothing to announce.
+        // An empty memory has nothing to announce, and a subagent's start is no news.
+        let is_news = context.contains("\n- ") && event != "SubagentStart";
         let is_announced = notice.is_some_and(|it| it.to_string().contains("memwit loaded"));
-        assert_eq!(is_announced, context.contains("\n- "), "{context}");
+        assert_eq!(is_announced, is_news, "{context}");
         assert_eq!(
             output,
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})

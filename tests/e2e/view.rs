@@ -262,3 +262,20 @@ fn it_follows_a_change_of_branch() {
         assert_eq!(viewer.call("about", json!({}))["branch"], branch);
     }
 }
+
+#[test]
+fn a_burst_of_connections_that_stay_open_is_answered() {
+    let project = Project::new();
+    let viewer = Viewer::start(&project, &[]);
+    let connect = |_| TcpStream::connect(&viewer.host).unwrap();
+    let streams: Vec<TcpStream> = (0..32).map(connect).collect();
+    for mut stream in streams.iter().rev() {
+        let Viewer { host, token, .. } = &viewer;
+        write!(stream, "GET /{token}/ HTTP/1.1\r\nHost: {host}\r\n\r\n").unwrap();
+        let patience = std::time::Duration::from_secs(60);
+        stream.set_read_timeout(Some(patience)).unwrap();
+        let mut status = String::new();
+        BufReader::new(stream).read_line(&mut status).unwrap();
+        assert_eq!(status, "HTTP/1.1 200 OK\r\n");
+    }
+}

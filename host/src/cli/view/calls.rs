@@ -26,17 +26,20 @@ const EXPORTS: [&str; 11] = [
 ];
 
 /// It is opened anew for each call, as by a command, so it follows a change of branch or settings.
-pub struct Workspace<'g> {
-    globals: &'g Globals,
+pub struct Workspace {
+    globals: Globals,
     place: Place,
 }
 
-impl<'g> Workspace<'g> {
+impl Workspace {
     /// Fails now, in the terminal, if the workspace cannot be read.
-    pub fn open(globals: &'g Globals) -> Result<Self> {
+    pub fn open(globals: &Globals) -> Result<Self> {
         let place = globals.place(locate::nearest)?;
         globals.open(&place)?.list(&ListRequest::new().limit(1))?;
-        Ok(Self { globals, place })
+        Ok(Self {
+            globals: globals.clone(),
+            place,
+        })
     }
 
     pub fn call(&self, name: &str, arguments: &Value) -> Result<Value> {

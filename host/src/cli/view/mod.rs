@@ -5,12 +5,11 @@ mod calls;
 mod guard;
 mod server;
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, TcpListener};
 use std::thread;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 use serde_json::json;
-use tiny_http::Server;
 
 use self::calls::Workspace;
 use self::guard::Guard;
@@ -31,14 +30,14 @@ pub struct Args {
 pub fn run(args: Args, globals: &Globals) -> Result<Output> {
     let workspace = Workspace::open(globals)?;
     let wanted = args.port.unwrap_or(0);
-    let server = Server::http((Ipv4Addr::LOCALHOST, wanted)).map_err(|error| {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).map_err(|error| {
         invalid(format!(
             "cannot listen on port {wanted}: {error}; give another --port, or none for a free one"
         ))
     })?;
     let guard = Guard::random();
 
-    let url = format!("http://{}/{}/", server.server_addr(), guard.token());
+    let url = format!("http://{}/{}/", listener.local_addr()?, guard.token());
     if globals.json {
         output::print(&json!({ "url": url }).to_string())?;
     } else {
@@ -54,12 +53,6 @@ pub fn run(args: Args, globals: &Globals) -> Result<Output> {
         });
     }
 
-    thread::scope(|scope| {
-        for request in server.incoming_requests() {
-            scope.spawn(|| server::answer(request, &guard, &workspace));
-        }
-    });
-    Err(anyhow!(
-        "the viewer can accept no more connections; start it again"
-    ))
+    let stopped = server::serve(listener, guard, workspace);
+    match stopped.context("the viewer can accept no more connections; start it again")? {}
 }
