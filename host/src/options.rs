@@ -195,6 +195,8 @@ json_object! {
         /// Keeps only the facts that name this file, or the sessions that changed it.
         file: &str,
         tag: &str,
+        /// Keeps only the items with these IDs.
+        ids: &[&str],
         pinned: bool,
         shared: bool,
         /// This is a date or an instant, included.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
@@ -20,12 +21,14 @@ MARKS = [b"quux", b"Xylophone", b"xylophon"]
 WISH = "I always want my Xylophone parcels left with the neighbour."
 REPLIES = {
     "silent-turn": "- The Xylophone parcels go to the neighbour",
-    "compact": "## Project\n- Each Xylophone order was paid by card\n",
     "curate": json.dumps({"op": "add", "text": "Xylophone parcels go to the neighbour.", "quote": WISH}),
 }
 
 
 def reply(request):
+    if request.hints["job"] == "compact":
+        orders = dict.fromkeys(re.findall(r"Xylophone order \d+ was paid by card", request.user))
+        return "## Project\n" + "".join(f"- {order}\n" for order in orders)
     return REPLIES.get(request.hints["job"], "## Decisions\n- Xylophone parcels go to the neighbour\n")
 
 

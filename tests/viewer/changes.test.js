@@ -33,6 +33,8 @@ viewerTest("a fact is added, privately unless asked, and bad input loses nothing
 
 viewerTest("an edit keeps the fact private and its history, and can be undone", async (t) => {
   await t.open("facts");
+  // It is not the newest fact, so a page that took the first of the list would edit another.
+  assert.notEqual((await t.texts())[0], CENTS);
   await t.link(CENTS).click();
   await t.sees("Kept in");
   await t.button("Edit").click();

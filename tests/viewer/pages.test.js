@@ -87,13 +87,13 @@ viewerTest("sessions are listed by day, branch and file", async (t) => {
   ]);
   await t.page.getByLabel("Grouping").selectOption("branch");
   await t.page.getByRole("heading", { name: "isbn-search" }).getByRole("link").click();
-  await settles(t.texts, ["Find ISBNs with or without hyphens"]);
+  await settles(t.texts, ["Find ISBNs with or without hyphens."]);
   await t.open("sessions");
   await t.link("total.ts").click();
-  await settles(t.texts, ["Round fines per loan"]);
+  await settles(t.texts, ["Round fines per loan."]);
   await t.open("sessions");
   await t.page.getByLabel("Up to this day").fill("2026-03-09");
-  await settles(t.texts, ["Show a member's place in the hold queue"]);
+  await settles(t.texts, ["Show a member's place in the hold queue."]);
 });
 
 viewerTest("a card opens into its conversation and its snapshots", async (t) => {
@@ -192,25 +192,26 @@ viewerTest("health shows hooks, failures, disk, activity and spend", async (t) =
   t.project.hook("SessionStart", "next", { source: "startup" });
   t.project.text(["hook", "claude-code"], "{");
   t.project.record("next", [{ kind: "user", text: "Add a page for the library's opening hours" }]);
-  t.project.run(["--model", "command:echo The opening hours were asked for.", "compress", "--force"]);
+  const model = String.raw`command:printf '## Active Threads\n- A page for the opening hours\n'`;
+  t.project.run(["--model", model, "compress", "--force"]);
   await t.open("health");
   await t.row("SessionStart").waitFor();
   await t.sees("Failed", t.page.locator("section", { hasText: "Failures" }));
   assert.match(await t.page.getByRole("row", { name: "sessions" }).textContent(), /\d files.* kB/);
   await t.page.getByRole("img", { name: /^14 Mar: [1-9]\d* calls?$/ }).waitFor();
   await t.link("10 Mar: 1 session").click();
-  await settles(t.texts, ["Find ISBNs with or without hyphens"]);
+  await settles(t.texts, ["Find ISBNs with or without hyphens."]);
 });
 
 viewerTest(
   "an empty memory and a wrong link say what to do",
   async (t) => {
     for (const [address, advice] of [
-      ["briefing", "memwit install claude-code"],
+      ["briefing", "memwit install"],
       ["facts", "memwit remember"],
       ["sessions", "memwit backfill"],
       ["search", "memwit learn"],
-      ["health", "memwit install claude-code"],
+      ["health", "memwit install"],
       ["facts/P-AAAAAAAA", "This is not in the memory"],
       ["sessions/none", "This is not in the memory"],
       ["nowhere/%", "No such page"],

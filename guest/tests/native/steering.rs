@@ -302,3 +302,31 @@ fn a_persons_own_facts_are_labelled_and_cannot_be_changed_or_shared_here() {
     }
     assert_eq!(host.holding("British"), [""; 0]);
 }
+
+#[test]
+fn a_listing_keeps_to_the_ids_that_it_is_given() {
+    let host = Memory::new();
+    for text in [RULE, "Loans last three weeks"] {
+        host.call(|ws| api::remember(ws, text, None, None)).unwrap();
+    }
+    let oldest = field(&listed(&host, &json!({})), "id")[1].clone();
+    let typed = oldest.as_str().unwrap()[1..].to_lowercase();
+    let only = listed(&host, &json!({"ids": [typed]}));
+    assert_eq!(field(&only, "text"), json!([RULE]));
+    assert_eq!(listed(&host, &json!({"ids": []}))["total"], 0);
+}
+
+#[test]
+fn a_lesson_that_came_as_an_event_can_be_restored() {
+    const LESSON: &str = "Lock loan rows in id order";
+    let host = Memory::new();
+    host.record(
+        "s",
+        [json!({"kind": "learning", "text": LESSON, "agent": "backend"})],
+    );
+    let ids = json!({"ids": [crate::base::id::Id::of(None, LESSON)]}).to_string();
+    host.call(|ws| api::forget_many(ws, &ids)).unwrap();
+    host.wait(1);
+    host.call(|ws| api::restore(ws, &ids)).unwrap();
+    assert_eq!(field(&listed(&host, &json!({})), "text"), json!([LESSON]));
+}

@@ -121,6 +121,7 @@ pub fn step(
     by_model::rewrite(ws, &name, &mut digest, &messages[..cut], room)?;
     let summary = digest.render(room);
 
+    let _lock = ws.lock()?;
     if !ws.is_erased()? {
         let mut recorder = Recorder::open(ws, &name)?;
         recorder.add(Event::new(EventKind::Compaction, "", ws.now()))?;

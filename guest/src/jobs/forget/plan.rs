@@ -215,10 +215,20 @@ impl<'p> Plan<'p> {
             let item = self.selection.items.get(id);
             let text = item.filter(|_| !self.selection.purges);
             let is_in_git = self.in_git.contains(id) || self.outdated.contains(id);
+            // A lesson may have been named as its event, and is a note all the same.
+            let is_note = |place: &Place| {
+                let kind = FileKind::of(&place.path);
+                place.id.as_ref() == Some(id)
+                    && matches!(kind, Some(FileKind::Agent | FileKind::Notes))
+            };
+            let reach = match item.map(|item| item.reach) {
+                Some(Reach::Item) if self.places.iter().any(is_note) => Reach::Statement,
+                reach => reach.unwrap_or(Reach::Statement),
+            };
             log.bury(Tombstone {
                 id,
                 text: text.map_or("", |item| &item.text),
-                source: item.map_or(Reach::Statement, |item| item.reach).to_string(),
+                source: reach.to_string(),
                 home: if is_in_git {
                     Side::Shared
                 } else {

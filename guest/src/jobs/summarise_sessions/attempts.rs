@@ -76,6 +76,9 @@ impl Attempt {
 
     pub fn commit(&self, ws: &Workspace, usage: &Usage) -> Result<()> {
         let _lock = ws.lock()?;
+        if ws.is_erased()? {
+            return Ok(());
+        }
         let mut change = ws.transaction();
         self.log(ws, usage, &mut change)?;
         change.commit()

@@ -143,7 +143,11 @@ impl Gatherer<'_> {
             .collect();
         let others = deck.with_cards().filter(|entry| Some(&entry.name) != own);
         let beyond = others.count().saturating_sub(cards.len());
-        let title = if own.is_some() {
+        let has_own = |name: &Name| {
+            let path = self.view.scope.session_file(name);
+            self.session_files.iter().any(|file| file.path == path)
+        };
+        let title = if own.is_some_and(has_own) {
             "Recent work in other sessions"
         } else {
             "Recent work"

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::listed::Listed;
 use crate::base::error::{Error, Result};
+use crate::base::id::Id;
 use crate::base::json::json_argument;
 use crate::base::path::{leads_to, paths_in, relative_path};
 use crate::memory::card::answers_to;
@@ -26,6 +27,7 @@ struct Fields {
     kind: Kind,
     limit: Option<usize>,
     cursor: Option<String>,
+    ids: Option<Vec<String>>,
     origin: Option<String>,
     session: Option<String>,
     branch: Option<String>,
@@ -46,6 +48,7 @@ pub struct Request {
     pub text: String,
     pub file: Option<String>,
     origin: Option<Origin>,
+    ids: Option<Vec<Id>>,
     period: Option<(i64, i64)>,
     fields: Fields,
 }
@@ -58,6 +61,10 @@ impl Request {
         }
         let skipped = fields.cursor.as_deref().map_or(Ok(0), str::parse::<usize>);
         let root = ws.options.project_root.as_deref();
+        let ids = fields
+            .ids
+            .as_ref()
+            .map(|ids| ids.iter().map(|id| Id::parse(id)).collect());
         Ok(Self {
             kind: fields.kind,
             limit: fields.limit.unwrap_or(50),
@@ -67,6 +74,7 @@ impl Request {
             text: fields.text.trim().to_lowercase(),
             file: fields.file.as_deref().map(|file| relative_path(file, root)),
             origin: fields.origin.as_deref().map(Origin::named).transpose()?,
+            ids: ids.transpose()?,
             period: search::period(ws, fields.since.as_deref(), fields.until.as_deref())?,
             fields,
         })
@@ -96,7 +104,9 @@ impl Request {
             let session = item.session.as_ref();
             session.is_some_and(|session| answers_to(session, start))
         };
+        let is_named = |ids: &Vec<Id>| ids.iter().any(|id| id.as_str() == item.id);
         self.origin.is_none_or(|origin| item.origin == Some(origin))
+            && self.ids.as_ref().is_none_or(is_named)
             && fields.session.as_ref().is_none_or(is_of_session)
             && (fields.branch.is_none() || item.branch == fields.branch)
             && fields.pinned.is_none_or(|pinned| item.pinned == pinned)

@@ -269,6 +269,7 @@ export abstract class Methods<F> {
       "text",
       "file",
       "tag",
+      "ids",
       "pinned",
       "shared",
       "since",

@@ -138,6 +138,10 @@ export interface Hooked extends Report {
   output: string;
   /** Whether to run `maintain` now, in the background. */
   maintain: boolean;
+  /** A line for the person. The output holds it too, if the client has a place for one. */
+  notice?: string;
+  /** The client that sent the payload, if it is not the one that was named. */
+  sender?: string;
 }
 
 export interface Verdict extends Report {

@@ -142,6 +142,7 @@ export interface ListRequest {
   text?: string;
   file?: string;
   tag?: string;
+  ids?: readonly string[];
   pinned?: boolean;
   shared?: boolean;
   /** A date or an instant, included. */

@@ -163,6 +163,10 @@ class Hooked(Report):
     output: str
     #: Whether to run `maintain` now, in the background.
     maintain: bool
+    #: A line for the person. The output holds it too, if the client has a place for one.
+    notice: NotRequired[str]
+    #: The client that sent the payload, if it is not the one that was named.
+    sender: NotRequired[str]
 
 
 class Figure(TypedDict):

@@ -29,7 +29,10 @@ export async function briefingPage({ query }) {
     ]);
   const refresh = live(load, ([briefing, list]) => {
     const facts = new Map(list.items.map((fact) => [fact.id, fact]));
-    fill(body, briefing.content || briefing.left_out.length ? views(briefing, facts, query.tab) : nothing());
+    fill(
+      body,
+      briefing.items.length || briefing.left_out.length ? views(briefing, facts, query.tab) : nothing(),
+    );
   });
   await refresh();
   const lead = [
@@ -83,8 +86,7 @@ function lineRow(line, fact) {
     text: inline(line.text),
     target,
     notes: [
-      fact?.pinned && badge("Pinned", "good"),
-      h("span", { class: "why" }, capital(line.why)),
+      fact?.pinned ? badge("Pinned", "good") : h("span", { class: "why" }, capital(line.why)),
       line.speaker && `From: ${line.speaker}`,
       line.path && line.source !== "cards" && h("span", { class: "path" }, line.path),
     ],
@@ -111,7 +113,7 @@ function exact(content) {
 function nothing() {
   return empty(
     "There is nothing to tell yet",
-    "Run `memwit install claude-code` to record sessions, and `memwit backfill` to take in past ones. " +
+    "Run `memwit install` to record sessions, and `memwit backfill` to take in past ones. " +
       "A fact that you add is told from the next session on.",
     h("a", { href: href("health") }, "Check the hooks"),
   );

@@ -98,8 +98,7 @@ function hooks({ hooks }) {
   const clients = Object.entries(hooks.last_ran).map(([client, events]) =>
     row(client, { text: client, notes: Object.entries(events).map(([event, at]) => [`${event} `, ago(at)]) }),
   );
-  const advice =
-    "None has run. Run `memwit install claude-code`, or `codex` or `gemini`, and start a session.";
+  const advice = "None has run. Run `memwit install`, and start a session.";
   return section("Hooks", clients.length ? rows(clients) : h("p", { class: "hint" }, inline(advice)));
 }
 

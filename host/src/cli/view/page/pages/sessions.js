@@ -143,6 +143,6 @@ function none() {
   }
   return empty(
     `There are no ${kind}s yet`,
-    "Run `memwit backfill` to take in this project's past, and `memwit install claude-code` to record what comes.",
+    "Run `memwit backfill` to take in this project's past, and `memwit install` to record what comes.",
   );
 }

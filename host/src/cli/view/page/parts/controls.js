@@ -117,7 +117,12 @@ export function filterChoice(name, label, choices, changed) {
  */
 export function filterChip(label, ...names) {
   const href = withQuery(Object.fromEntries(names.map((name) => [name, null])));
-  return h("a", { class: "button on", href, title: "Remove this filter" }, label, icon("close"));
+  return h(
+    "a",
+    { class: "button on chip", href, title: "Remove this filter" },
+    h("span", {}, label),
+    icon("close"),
+  );
 }
 
 /**

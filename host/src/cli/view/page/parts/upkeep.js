@@ -53,8 +53,7 @@ export async function check() {
     !problems.length && h("p", { class: "notice good" }, "No damage was found."),
     privacy.shares_prompts && h("p", { class: "notice warn" }, inline(sharesPrompts)),
     warnings.map((warning) => h("p", { class: "notice warn" }, inline(capital(warning)))),
-    !wired.length &&
-      h("p", {}, inline("No client is wired in this project; `memwit install CLIENT` adds one.")),
+    !wired.length && h("p", {}, inline("No client is wired in this project; `memwit install` adds yours.")),
     rows(problems.map(problemRow), wired.map(clientRow)),
   ];
   const run = async () => {
