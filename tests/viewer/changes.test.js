@@ -52,7 +52,7 @@ viewerTest("an edit keeps the fact private and its history, and can be undone", 
 viewerTest("a fact is pinned and forgotten from the briefing", async (t) => {
   await t.open("briefing");
   await t.button("Pin", t.row(CENTS)).click();
-  await t.sees("It is pinned", t.row(CENTS));
+  await t.sees("Pinned", t.row(CENTS));
   await t.button("Forget", t.row(CENTS)).click();
   await t.row(CENTS).waitFor({ state: "detached" });
   assert.equal(t.project.fact(CENTS), undefined);

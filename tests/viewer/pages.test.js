@@ -18,6 +18,7 @@ viewerTest("the briefing is exactly what a start hook gives, with reasons", asyn
   assert.match(shown, /whole cents/);
   assert.equal(shown.trim(), told.hookSpecificOutput.additionalContext.trim());
 
+  t.project.hook("UserPromptSubmit", "next", { prompt: "Add a page for the opening hours" });
   await t.open("sessions/next?tab=told");
   await t.row("whole cents").waitFor();
 });
