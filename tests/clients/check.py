@@ -67,7 +67,7 @@ def relay():
         request = on.ask(client, f"{rule}.", [f"Noted in turn {turn}."])[0]
         for earlier in rules[:turn]:
             assert f"- {earlier}" in request, f"{client.name} was not told {earlier!r}"
-        expect(1 if turn else 0, FRAME, request)
+        expect(1, FRAME, request)
         expect(1, f"user: {rule}.", events(on))
         expect(1, f"assistant: Noted in turn {turn}.", events(on))
     expect_no_failure(on)

@@ -274,3 +274,25 @@ fn what_killed_sessions_left_is_picked_up_at_the_next_start_and_they_do_not_mix(
     );
     assert_contains(&session("next").summary(), "Paint left wall 4");
 }
+
+#[test]
+fn copilots_last_reply_is_recorded_although_its_transcript_is_late() {
+    let project = Project::new();
+    let transcript = project.outside("events.jsonl");
+    std::fs::write(&transcript, "").unwrap();
+    let payload = json!({"hook_event_name": "Stop", "session_id": "late", "cwd": project.root(),
+        "timestamp": "2026-03-14T09:00:00Z", "transcript_path": transcript});
+    let reply =
+        json!({"type": "assistant.message", "id": "1", "data": {"content": "The till is open."}});
+    let stop = json!({"type": "hook.start", "id": "2", "data": {"hookType": "agentStop"}});
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            project
+                .run_with(&["hook", "copilot"], payload.to_string())
+                .ok()
+        });
+        thread::sleep(Duration::from_millis(150));
+        std::fs::write(&transcript, format!("{reply}\n{stop}\n")).unwrap();
+    });
+    assert_contains(&project.read("sessions/late.jsonl"), "The till is open.");
+}

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::args::{Cli, HookArgs};
-use super::clients::Client;
+use super::clients::{Client, await_turn};
 use super::global::with_global;
 use super::globals::{Globals, with_person};
 use super::locate::{self, Place};
@@ -35,6 +35,7 @@ struct Envelope {
     cwd: Value,
     hook_event_name: Value,
     tool_name: Value,
+    transcript_path: Value,
     workspace_roots: Value,
 }
 
@@ -150,6 +151,9 @@ impl<'a> Call<'a> {
         let named = named.filter_map(Value::as_str).find(|it| !it.is_empty());
         let cwd = named.map(PathBuf::from).or_else(|| env::current_dir().ok());
         let event = envelope.hook_event_name.as_str().unwrap_or("unknown");
+        if let ("Stop", Some(transcript)) = (event, envelope.transcript_path.as_str()) {
+            await_turn(Path::new(transcript));
+        }
         let found = find(globals, project.as_deref(), cwd.as_deref());
         let start = project.or(cwd);
         let may_make = everywhere && is_start(event) && globals.dir.is_none();

@@ -1,6 +1,10 @@
 //! How memwit is wired into GitHub Copilot CLI.
 
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
@@ -77,4 +81,31 @@ fn past_sessions(territory: &Territory) -> Vec<Past> {
     files
         .filter_map(|path| Past::if_ours(path, "/data/context/cwd", territory))
         .collect()
+}
+
+/// Waits, for a second at most, until the transcript tells of the `Stop` hook that is running. The
+/// client writes it some 100 ms late, and a turn's last reply is nowhere else.
+pub fn await_turn(transcript: &Path) {
+    if transcript.ends_with("events.jsonl") {
+        for _ in 0..50 {
+            if has_turn_ended(transcript).unwrap_or(false) {
+                break;
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+}
+
+fn has_turn_ended(transcript: &Path) -> io::Result<bool> {
+    let mut file = File::open(transcript)?;
+    file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(16 << 10),
+    ))?;
+    let mut tail = Vec::new();
+    file.read_to_end(&mut tail)?;
+    let tail = String::from_utf8_lossy(&tail);
+    let last = tail
+        .lines()
+        .rfind(|line| line.contains(r#""hookType":"agentStop""#));
+    Ok(last.is_some_and(|line| line.contains(r#""type":"hook.start""#)))
 }

@@ -11,6 +11,7 @@ mod past;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+pub use copilot::await_turn;
 pub use past::{Past, began, source};
 use serde::Serialize;
 
