@@ -284,7 +284,8 @@ fn copilots_last_reply_is_recorded_although_its_transcript_is_late() {
         "timestamp": "2026-03-14T09:00:00Z", "transcript_path": transcript});
     let reply =
         json!({"type": "assistant.message", "id": "1", "data": {"content": "The till is open."}});
-    let stop = json!({"type": "hook.start", "id": "2", "data": {"hookType": "agentStop"}});
+    let stop =
+        json!({"type": "hook.start", "id": "2", "timestamp": "2026-03-14T09:00:00Z", "data": {}});
     thread::scope(|scope| {
         scope.spawn(|| {
             project

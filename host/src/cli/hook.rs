@@ -36,6 +36,7 @@ struct Envelope {
     hook_event_name: Value,
     tool_name: Value,
     transcript_path: Value,
+    timestamp: Value,
     workspace_roots: Value,
 }
 
@@ -151,8 +152,11 @@ impl<'a> Call<'a> {
         let named = named.filter_map(Value::as_str).find(|it| !it.is_empty());
         let cwd = named.map(PathBuf::from).or_else(|| env::current_dir().ok());
         let event = envelope.hook_event_name.as_str().unwrap_or("unknown");
-        if let ("Stop", Some(transcript)) = (event, envelope.transcript_path.as_str()) {
-            await_turn(Path::new(transcript));
+        if event == "Stop"
+            && let Some(transcript) = envelope.transcript_path.as_str()
+            && let Some(time) = envelope.timestamp.as_str()
+        {
+            await_turn(Path::new(transcript), time);
         }
         let found = find(globals, project.as_deref(), cwd.as_deref());
         let start = project.or(cwd);
