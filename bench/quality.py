@@ -46,10 +46,17 @@ def ask(binary: Path, meaning: Path | None, items: list[Json], questions: list[J
             reports = list(
                 pool.map(lambda question: workspace.run("recall", question["question"]), questions)
             )
+        sessions = {item["ref"]: item.get("session") for item in items}
+
+        def refs(question: Json, hits: list[Json]) -> list[str]:
+            """A path is answered with a session's card first. That of the right session takes no place."""
+            right = {sessions.get(ref) for ref in question["evidence"] if question.get("exact")}
+            return [hit["ref"] for hit in hits if not (hit["kind"] == "session" and hit["id"] in right)]
+
         return [
             Answer(
                 question,
-                [hit["ref"] for hit in report["hits"]],
+                refs(question, report["hits"]),
                 [items[place]["ref"] for (place,) in peer.execute(fts5_query(question["question"], "rowid"))],
             )
             for question, report in zip(questions, reports, strict=True)

@@ -14,6 +14,7 @@ mod meaning;
 mod mended;
 mod passage;
 mod query;
+mod quoted;
 mod record;
 mod score;
 mod show;
@@ -113,10 +114,12 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     };
     let mut answers = answerer.answers()?;
     let by_words = score::scores(index, query, allowed.as_deref())?;
-    let ranking = TopK::new(
-        index,
-        meaning::fuse(index, query, allowed.as_deref(), by_words)?,
-    );
+    let quoted = quoted::find(index, query, &by_words)?;
+    let mut scores = meaning::fuse(index, query, allowed.as_deref(), by_words)?;
+    if let Some(item) = quoted {
+        quoted::lift(&mut scores, item);
+    }
+    let ranking = TopK::new(index, scores);
     let found = match request.kind {
         Some(Kind::Habit) => Vec::new(),
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,

@@ -4,8 +4,8 @@ use super::nearness::Nearness;
 use super::shelf::{Shelf, shelves};
 use crate::recall::search::index::{Index, Source, Tried};
 use crate::recall::search::query::Query;
+use crate::recall::search::score;
 use crate::recall::search::top_k::Scored;
-use crate::recall::search::{score, terms};
 use crate::storage::layout::FileKind;
 
 const QUERY_TOKENS: usize = 64;
@@ -80,21 +80,7 @@ pub fn fuse(
     }
     keep_places(&mut without_vector, &fused, &words);
     fused.extend(without_vector);
-    if let Some(quoted) = quoted(index, query, &by_words)? {
-        let highest = fused.iter().map(|scored| scored.score).fold(0.0, f32::max);
-        let own = fused.iter_mut().find(|scored| scored.item == quoted);
-        own.into_iter().for_each(|scored| scored.score += highest);
-    }
     Ok(fused)
-}
-
-/// Gives the item that is best by its words, if it holds the whole query as it was typed.
-fn quoted(index: &Index, query: &Query, by_words: &[Scored]) -> Tried<Option<u32>> {
-    let Some(best) = by_words.iter().max_by(|a, b| a.score.total_cmp(&b.score)) else {
-        return Ok(None);
-    };
-    let wording = terms::wording(&index.record(best.item)?.whole());
-    Ok(wording.contains(&query.wording).then_some(best.item))
 }
 
 fn in_its_setting(own: f32, item: u32, source: &Source, cosines: &[Option<f32>]) -> f32 {
