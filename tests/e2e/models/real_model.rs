@@ -33,7 +33,7 @@ const RUNS: usize = 4;
 fn memory(project: &Project) -> BTreeMap<String, String> {
     let mut files = project.files();
     files.retain(|path, _| {
-        !["state/", "flushes/"]
+        !["state/", "flushes/", "sessions/progress/"]
             .iter()
             .any(|folder| path.starts_with(folder))
             && !path.ends_with(".log")
