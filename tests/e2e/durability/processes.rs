@@ -191,6 +191,23 @@ fn two_hundred_kills_lose_and_double_nothing_and_leave_no_litter() {
         "every kill came before the first write"
     );
 
+    let after_kills = project.files();
+    // The kernel may stop a killed writer between two pages. That line was never acknowledged.
+    for problem in project.json(&["doctor", "--fix"])["problems"]
+        .as_array()
+        .unwrap()
+    {
+        assert_eq!(problem["kind"], "bad-line", "{problem}");
+        let file = &after_kills[problem["path"].as_str().unwrap()];
+        let lines = file
+            .split_inclusive('\n')
+            .take(problem["line"].as_u64().unwrap() as usize);
+        assert_eq!(
+            (lines.map(str::len).sum::<usize>() - 1) % 4096,
+            0,
+            "{problem}"
+        );
+    }
     project.run(&["compress"]).ok();
     project.run(&["compact"]).ok();
     assert_all_there_once(&project, changes);
