@@ -176,3 +176,10 @@ fn one_line(file: &Path) -> Option<String> {
         .filter(|metadata| metadata.is_file() && metadata.len() < 8192)?;
     Some(fs::read_to_string(file).ok()?.trim().to_owned())
 }
+
+/// Gives the main checkout of the repository whose worktree begins at `top`, or else `top` itself.
+pub fn main_top(top: &Path) -> PathBuf {
+    let linked = Linked::at(top);
+    let main = linked.as_ref().and_then(Linked::main_checkout);
+    main.unwrap_or(top).to_owned()
+}

@@ -152,18 +152,19 @@ impl<'a> Call<'a> {
         let named = named.filter_map(Value::as_str).find(|it| !it.is_empty());
         let cwd = named.map(PathBuf::from).or_else(|| env::current_dir().ok());
         let event = envelope.hook_event_name.as_str().unwrap_or("unknown");
+        let found = find(globals, project.as_deref(), cwd.as_deref());
+        let start = project.or(cwd);
+        let may_make = everywhere && is_start(event) && globals.dir.is_none();
+        let place =
+            found.or_else(|| make_workspace(start.as_deref().filter(|_| may_make)?, globals))?;
         if event == "Stop"
             && let Some(transcript) = envelope.transcript_path.as_str()
             && let Some(time) = envelope.timestamp.as_str()
         {
             await_turn(Path::new(transcript), time);
         }
-        let found = find(globals, project.as_deref(), cwd.as_deref());
-        let start = project.or(cwd);
-        let may_make = everywhere && is_start(event) && globals.dir.is_none();
         Some(Self {
-            place: found
-                .or_else(|| make_workspace(start.as_deref().filter(|_| may_make)?, globals))?,
+            place,
             start,
             globals,
             client: client.map_or("unknown", Client::name),
@@ -276,14 +277,10 @@ fn wiring_mark() -> u64 {
 /// chosen to share it. The home folder is no project, even if it is a repository.
 fn make_workspace(start: &Path, globals: &Globals) -> Option<Place> {
     let top = git::top(start).filter(|top| Some(*top) != env::home_dir().as_deref())?;
-    let linked = git::Linked::at(top);
-    let project = linked
-        .as_ref()
-        .and_then(git::Linked::main_checkout)
-        .unwrap_or(top);
     if globals.read_only() {
         return None;
     }
+    let project = &git::main_top(top);
     install::exclude::set(project, Path::new(locate::FOLDER), true).ok()?;
     globals.open(&Place::new_in(project)).ok()?.init().ok()?;
     locate::nearest(start)

@@ -58,13 +58,7 @@ fn server_spots(project: &Path, home: &Path) -> Vec<Spot> {
         true => home.join(".claude.json"),
         false => home.with_file_name(".claude.json"),
     };
-    let top = git::top(project).unwrap_or(project);
-    let linked = git::Linked::at(top);
-    let top = linked
-        .as_ref()
-        .and_then(git::Linked::main_checkout)
-        .unwrap_or(top);
-    let key = top
+    let key = git::main_top(git::top(project).unwrap_or(project))
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/");
     vec![

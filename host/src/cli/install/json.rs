@@ -3,8 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
-use super::launcher::Found;
-use super::launcher::{self, Launcher};
+use super::launcher::{self, Found, Launcher};
 use crate::cli::clients::{Client, Form};
 
 const HOOKS: &str = "hooks";

@@ -2,8 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
 
-use super::launcher::Found;
-use super::launcher::{self, Launcher};
+use super::launcher::{self, Found, Launcher};
 use crate::cli::clients::Client;
 
 const SERVERS: &str = "mcp_servers";

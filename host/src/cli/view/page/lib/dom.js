@@ -66,12 +66,5 @@ export function all(parent, selector) {
  * @param {(item: T) => string} keyOf
  */
 export function grouped(items, keyOf) {
-  /** @type {Map<string, T[]>} */
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(item);
-  }
-  return [...groups];
+  return [...Map.groupBy(items, keyOf)];
 }
