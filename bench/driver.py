@@ -38,7 +38,7 @@ def inputs(parser: argparse.ArgumentParser, args: argparse.Namespace) -> tuple[P
 
 
 def read_lines(path: Path) -> list[Json]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def json_lines(objects: Iterable[Json]) -> bytes:

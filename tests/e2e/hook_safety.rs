@@ -232,3 +232,46 @@ fn the_mcp_server_answers_a_request_that_it_cannot_parse_and_takes_geminis_extra
     assert_eq!(answer(1)["error"]["code"], -32700);
     assert_eq!(answer(2)["result"]["isError"], false);
 }
+
+#[test]
+fn with_the_write_lock_held_it_comes_back_and_its_event_arrives_later_once() {
+    let project = Project::new();
+    project.json(&["remember", "The till is counted at night"]);
+    let lock = fs::File::open(project.workspace().join("state/locks/write")).unwrap();
+    lock.lock().unwrap();
+    for _ in 0..2 {
+        let mut command = project.command();
+        command
+            .args(["hook", "claude-code"])
+            .execute_with(payload(&project, "UserPromptSubmit"))
+            .ok();
+    }
+    assert!(!has_recorded(&project) && !project.workspace().join(FAILURES).exists());
+    drop(lock);
+    assert_contains(
+        &project.json(&["recall", "offline"]).to_string(),
+        "till offline",
+    );
+    assert_eq!(project.read("sessions/s.jsonl").lines().count(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_compiles_and_runs_within_a_gigabyte_of_address_space() {
+    use std::os::unix::process::CommandExt;
+
+    use rustix::process::{Resource, Rlimit, setrlimit};
+    let project = Project::new();
+    let limit = Rlimit {
+        current: Some(1_000_000 << 10),
+        maximum: Some(1_000_000 << 10),
+    };
+    let mut command = project.command();
+    // SAFETY: setrlimit is one system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(move || Ok(setrlimit(Resource::As, limit)?)) };
+    command
+        .args(["hook", "claude-code"])
+        .execute_with(payload(&project, "UserPromptSubmit"))
+        .ok();
+    assert!(has_recorded(&project));
+}

@@ -21,6 +21,12 @@ macro_rules! on_every_store {
             fn postgres() {
                 super::$case(&crate::postgres::Database::new().store());
             }
+
+            #[test]
+            #[ignore = "needs .ci/postgres"]
+            fn postgres_through_a_pooler() {
+                super::$case(&crate::postgres::Database::new().pooled().store());
+            }
         }
     )*};
 }

@@ -28,10 +28,14 @@ pub struct Failure {
     pub message: String,
 }
 
+pub fn path_of(client: &str, event: &str) -> String {
+    format!("{HOOK_RUNS}/{client}.{event}")
+}
+
 /// Notes the run to the minute, since tool calls come in bursts and replacing a file is a tenth of
 /// a hook's time.
 pub fn note(ws: &Workspace, client: &str, event: &str) {
-    let path = format!("{HOOK_RUNS}/{client}.{event}");
+    let path = path_of(client, event);
     let now = ws.now();
     let age = ws
         .read_cache::<Timestamp>(&path)

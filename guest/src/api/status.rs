@@ -7,8 +7,7 @@ use crate::api::activity::Activity;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
-use crate::jobs::flush;
-use crate::jobs::flush::LastFlush;
+use crate::jobs::flush::{FlushStates, LastFlush};
 use crate::memory::pause::Pauses;
 use crate::memory::session::Session;
 use crate::memory::view::View;
@@ -89,7 +88,9 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     let spend = Spend::load(ws)?;
     let model = ws.host().model().map(|model| model.id);
     let latest = rollup::latest(ws, log)?;
-    let waiting = backlog::waiting_sessions(ws)?;
+    let awake = ws.awake(&ws.scope)?;
+    let waiting = backlog::waiting_sessions(ws, &awake)?;
+    let flushes = FlushStates::load(ws)?;
     let agents = ws
         .list(&ws.scope.folder(Folder::Agents), false)?
         .into_iter()
@@ -101,8 +102,7 @@ pub fn status(ws: &Workspace) -> Result<Status> {
             })
         });
     let (max_calls_per_day, max_tokens_per_day) = model::caps(ws);
-    let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
-    let sessions = session::among(&files);
+    let sessions = session::among(&awake.files);
     let last = sessions
         .last()
         .map(|(stem, _)| Session::open(ws, &Name::from_stem(stem)));
@@ -110,13 +110,13 @@ pub fn status(ws: &Workspace) -> Result<Status> {
         paused: Pauses::load(ws)?.since,
         format: config::FORMAT,
         flush: FlushStatus {
-            last: flush::last_flush(ws)?,
-            turns_due: flush::sessions_with_turn_due(ws)?.len(),
+            last: flushes.last_flush(),
+            turns_due: flushes.with_turn_due().count(),
             daily_notes: ws.scope.daily_notes(&ws.now().date()),
             main_notes: ws.scope.main_notes(),
         },
         sessions: SessionsStatus {
-            count: sessions.len(),
+            count: sessions.len() + awake.roster.as_ref().map_or(0, |roster| roster.resting),
             latest: last.transpose()?.and_then(|session| session.state().latest),
             waiting: waiting.len(),
             waiting_events: waiting.iter().map(|(_, events)| events).sum(),

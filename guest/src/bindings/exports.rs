@@ -66,7 +66,7 @@ fn run<T: Serialize>(
     options: &str,
     export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
 ) -> Result<(T, String)> {
-    Ok(with_report(call::run(&Imports, options, export)?))
+    Ok(with_report(api::run(&Imports, options, export)?))
 }
 
 /// Gives the report of an export that needs no user.
@@ -74,7 +74,7 @@ fn report_for_anybody<T: Serialize>(
     options: &str,
     export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
 ) -> Result<String> {
-    Ok(call::run_for_anybody(&Imports, options, export)?.report())
+    Ok(api::run_for_anybody(&Imports, options, export)?.report())
 }
 
 fn with_report<T: Serialize>(answer: Answer<T>) -> (T, String) {
@@ -87,7 +87,7 @@ fn step<J: Job>(
     cursor: Option<String>,
     step: impl FnOnce(&Workspace, &mut J) -> crate::base::error::Result<Progress>,
 ) -> Result<(J::Outcome, types::Step)> {
-    Ok(stepped(call::run_step(
+    Ok(stepped(api::run_step(
         &Imports,
         options,
         cursor.as_deref(),

@@ -58,7 +58,7 @@ pub fn step(ws: &Workspace, job: &mut Collected, request: &str) -> Result<Progre
         return Ok(Progress::FINISHED);
     };
     let view = View::open(ws)?;
-    if Deck::of(&view)?.is_behind {
+    if Deck::checked(&view)?.is_behind {
         return Ok(Progress::more(0, 0));
     }
     // A session that goes on meanwhile must be seen to.
@@ -87,7 +87,7 @@ pub fn step(ws: &Workspace, job: &mut Collected, request: &str) -> Result<Progre
 fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
     let ws = view.ws;
     let scope = &view.scope;
-    let entries = Deck::of(view)?.entries;
+    let entries = Deck::checked(view)?.entries;
     let mut sessions = BTreeSet::new();
     let mut theirs = BTreeSet::new();
     for entry in entries.iter().filter(|entry| entry.ended < start) {

@@ -3,27 +3,35 @@
 use serde::{Deserialize, Serialize};
 
 use super::collect_garbage::{self, Collected};
-use super::{curate, forget};
+use super::{curate, forget, record, tidy};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::jobs::curate::{CurateJob, Curated};
-use crate::jobs::flush::Turn;
+use crate::jobs::flush::{FlushStates, Turn};
 use crate::jobs::roll_up_log::RollUpJob;
 use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
 use crate::jobs::{flush, roll_up_log, summarise_sessions};
 use crate::memory::card::deck::Deck;
 use crate::memory::log::Log;
 use crate::memory::view::View;
-use crate::memory::{backlog, rollup};
+use crate::memory::{backlog, inbox, rollup};
 use crate::recall::search;
 use crate::storage::call::{Job, Progress};
-use crate::storage::workspace::Workspace;
+use crate::storage::layout::{FileKind, Folder};
+use crate::storage::workspace::{Roster, Workspace};
+
+/// A roster is drawn up anew after this long, since it can miss a write that replaces no file, and
+/// since a session that has fallen idle is to be curated.
+const ROSTER_MS: i64 = 30 * 60_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MaintainJob {
     /// These are the stems of the sessions whose silent turn is still to run; None before the first
     /// step.
     due: Option<Vec<String>>,
+    /// These are the stems of the sessions whose spare snapshots are still to go.
+    spare: Vec<String>,
+    purges: forget::CatchUp,
     turn: Turn,
     turns: Vec<Turn>,
     compress: SummariseJob,
@@ -35,6 +43,7 @@ pub struct MaintainJob {
     curated: bool,
     compact: Option<RollUpJob>,
     compacted: bool,
+    tidied: bool,
     meaning: Option<search::Embedded>,
 }
 
@@ -87,15 +96,35 @@ fn is_compaction_due(ws: &Workspace) -> Result<bool> {
 /// Says whether [`step`] has anything to do, leaving aside the events of a session that is still
 /// running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
-    Ok(backlog::waiting_sessions(ws)?
-        .iter()
-        .any(|(name, _)| Some(name) != except_session)
+    let has_sessions = match ws.roster(&ws.scope) {
+        Some(roster) => has_news(ws, &roster, except_session),
+        None => has_waiting_sessions(ws, except_session)?,
+    };
+    Ok(has_sessions
+        || !inbox::files(ws)?.is_empty()
         || backlog::has_text(ws)?
         || is_compaction_due(ws)?
         || forget::is_behind(ws)?
+        || search::is_embedding_due(ws)?)
+}
+
+fn has_news(ws: &Workspace, roster: &Roster, except_session: Option<&Name>) -> bool {
+    let own = except_session.map(|name| ws.scope.session_file(name));
+    let is_other =
+        |path: &String| FileKind::of(path) == Some(FileKind::Session) && Some(path) != own.as_ref();
+    roster.touched.iter().any(is_other) || (ws.now().millis() - roster.at).abs() >= ROSTER_MS
+}
+
+fn has_waiting_sessions(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
+    ws.expect_range(&ws.scope.backlog(), 0, 1 << 20);
+    ws.expect_listing(&ws.scope.folder(Folder::Log), false);
+    let awake = ws.awake(&ws.scope)?;
+    Ok(tidy::wants_roster(ws, &awake.files)
+        || backlog::waiting_sessions(ws, &awake)?
+            .iter()
+            .any(|(name, _)| Some(name) != except_session)
         || curate::is_due(ws)?
-        || search::is_embedding_due(ws)?
-        || (ws.host().model().is_some() && !flush::sessions_with_turn_due(ws)?.is_empty()))
+        || (ws.host().model().is_some() && FlushStates::load(ws)?.with_turn_due().next().is_some()))
 }
 
 pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
@@ -104,18 +133,30 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         return Ok(Progress::FINISHED);
     }
     if job.due.is_none() {
-        forget::catch_up(ws)?;
-        let due = if ws.host().model().is_some() {
-            flush::sessions_with_turn_due(ws)?
-        } else {
-            Vec::new()
-        };
-        job.due = Some(due.iter().map(|name| name.stem().to_owned()).collect());
+        if !inbox::files(ws)?.is_empty() {
+            let _lock = ws.lock()?;
+            record::deliver(ws);
+        }
+        if !forget::catch_up(ws, &mut job.purges)? {
+            return Ok(Progress::more(0, 0));
+        }
+        let mut due = Vec::new();
+        if ws.host().model().is_some() {
+            due.extend(
+                FlushStates::load(ws)?
+                    .with_turn_due()
+                    .map(|name| name.stem().to_owned()),
+            );
+        }
+        job.due = Some(due);
+        job.spare = tidy::with_spare_snapshots(ws)?;
     }
-    if !job.collected && ws.config.retention.days > 0 {
+    if !job.spare.is_empty() {
+        tidy::thin_snapshots(ws, &mut job.spare)?;
+    } else if !job.collected && ws.config.retention.days > 0 {
         job.collected = !collect_garbage::step(ws, &mut job.gc, "")?.more;
     } else if !job.indexed {
-        job.indexed = !search::catch_up(ws)? && !Deck::of(&View::open(ws)?)?.is_behind;
+        job.indexed = !search::catch_up(ws)? && !Deck::checked(&View::open(ws)?)?.is_behind;
     } else if let Some(due) = &mut job.due
         && let Some(stem) = due.last()
     {
@@ -138,7 +179,13 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         job.compacted = !progress.more;
         return Ok(Progress::more(progress.done, progress.total));
     } else {
-        job.compacted = true;
+        if !job.tidied {
+            job.compacted = true;
+            job.tidied = true;
+            tidy::thin_rollups(ws)?;
+
+            tidy::draw_up_roster(ws)?;
+        }
         return search::embed(ws, &mut job.meaning);
     }
     Ok(Progress::more(0, 0))

@@ -16,3 +16,4 @@ pub mod record_commits;
 pub mod remember;
 pub mod roll_up_log;
 pub mod summarise_sessions;
+pub mod tidy;

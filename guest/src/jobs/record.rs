@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::host::FileInfo;
 use crate::base::json::to_json;
 use crate::base::limits;
-use crate::base::name::Name;
+use crate::base::name::{Name, session_name};
 use crate::base::time::Timestamp;
 use crate::jobs::promote;
-use crate::memory::event::{Event, EventKind, message_key, message_key_in, twin_key};
+use crate::memory::event::{Event, EventKind, message_key, message_key_in, twin_key, twin_key_in};
 use crate::memory::failure::Failures;
+use crate::memory::inbox::{self, Parcel};
 use crate::memory::message::{self, Message};
 use crate::memory::pause::Pauses;
 use crate::memory::session::Session;
 use crate::storage::input;
 use crate::storage::input::Fields;
-use crate::storage::workspace::{Lock, Workspace};
+use crate::storage::workspace::{Lock, Transaction, Workspace};
 
 /// Messages are compared with this many more of the session's last lines than they could fill.
 const LOOKED_BACK: u64 = 200;
@@ -31,7 +33,7 @@ pub struct Tally {
     pub learned: u64,
 }
 
-/// This is one append's worth of events. It holds the write lock.
+/// This is one append's worth of events.
 pub struct Recorder<'w> {
     ws: &'w Workspace<'w>,
     name: Name,
@@ -40,12 +42,49 @@ pub struct Recorder<'w> {
     pauses: Pauses,
     pub added: Vec<Event>,
     ids: BTreeSet<String>,
-    _lock: Lock<'w>,
+    /// These events of the session are in the inbox.
+    waiting: Vec<Event>,
+    /// Without it, the new events go to the inbox too.
+    lock: Option<Lock<'w>>,
 }
 
 impl<'w> Recorder<'w> {
     pub fn open(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
-        let _lock = ws.lock()?;
+        let lock = ws.lock()?;
+        Self::after_inbox(ws, name, lock)
+    }
+
+    /// Does the same for a caller that cannot wait long for the write lock.
+    pub fn open_or_defer(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
+        if let Some(lock) = ws.lock_unless_busy()? {
+            return Self::after_inbox(ws, name, lock);
+        }
+        // The inbox is read first, so that a parcel which is delivered meanwhile is not missed.
+        let mut waiting = Vec::new();
+        for file in inbox::files(ws)? {
+            let parcel = inbox::read(ws, &file)?.filter(|parcel| parcel.session == name.as_str());
+            waiting.extend(parcel.unwrap_or_default().events);
+        }
+        let mut recorder = Self::with(ws, name, None)?;
+        for event in waiting {
+            if !recorder.holds_id(&event)? {
+                recorder.failures.add(&event);
+                recorder.ids.extend(event.id.clone());
+                recorder.waiting.push(event);
+            }
+        }
+        Ok(recorder)
+    }
+
+    fn after_inbox(ws: &'w Workspace<'w>, name: &Name, lock: Lock<'w>) -> Result<Self> {
+        if !deliver(ws) {
+            // It may have left a change unfinished.
+            drop(ws.lock()?);
+        }
+        Self::with(ws, name, Some(lock))
+    }
+
+    fn with(ws: &'w Workspace<'w>, name: &Name, lock: Option<Lock<'w>>) -> Result<Self> {
         let session = Session::open(ws, name)?;
         let failures = session.state().failures.clone();
         Ok(Self {
@@ -56,11 +95,25 @@ impl<'w> Recorder<'w> {
             pauses: Pauses::load(ws)?,
             added: Vec::new(),
             ids: BTreeSet::new(),
-            _lock,
+            waiting: Vec::new(),
+            lock,
         })
     }
 
-    fn holds_id(&self, event: &Event) -> Result<bool> {
+    /// Counts the lines that the session has before the added events.
+    pub fn lines(&self) -> u64 {
+        self.session.end().line + self.waiting.len() as u64
+    }
+
+    /// Says whether the last event passes `test`.
+    pub fn ends_with(&self, test: impl Fn(&Event) -> bool) -> Result<bool> {
+        match self.added.last().or(self.waiting.last()) {
+            Some(last) => Ok(test(last)),
+            None => self.session.ends_with(test),
+        }
+    }
+
+    pub fn holds_id(&self, event: &Event) -> Result<bool> {
         let Some(id) = &event.id else {
             return Ok(false);
         };
@@ -69,7 +122,10 @@ impl<'w> Recorder<'w> {
 
     /// Says whether a hook has recorded what this event of a transcript says.
     pub fn holds_twin(&self, event: &Event) -> Result<bool> {
-        Ok(self.session.state().is_live && self.session.holds(&twin_key(event))?)
+        let key = twin_key(event);
+        let is_twin = |other: &Event| other.id.as_deref().and_then(twin_key_in) == Some(&key);
+        Ok(self.waiting.iter().any(is_twin)
+            || (self.session.state().is_live && self.session.holds(&key)?))
     }
 
     pub fn holds(&self, event: &Event) -> Result<bool> {
@@ -153,8 +209,23 @@ impl<'w> Recorder<'w> {
 
     /// It takes one append and one sync, unless there is something to remember too.
     pub fn commit(self, tally: &mut Tally) -> Result<()> {
-        let mut change = self.ws.transaction();
-        let promoted = promote::promote(self.ws, &self.name, &self.added, &mut change)?;
+        if self.lock.is_some() {
+            let mut change = self.ws.transaction();
+            self.stage(&mut change, tally)?;
+            return change.commit();
+        }
+        if self.added.is_empty() {
+            return Ok(());
+        }
+        let parcel = Parcel {
+            session: self.name.to_string(),
+            events: self.added,
+        };
+        inbox::leave(self.ws, &parcel)
+    }
+
+    fn stage(&self, change: &mut Transaction, tally: &mut Tally) -> Result<()> {
+        let promoted = promote::promote(self.ws, &self.name, &self.added, change)?;
         tally.remembered += promoted.remembered;
         tally.learned += promoted.learned;
         tally.recorded += self.added.len() as u64;
@@ -170,9 +241,50 @@ impl<'w> Recorder<'w> {
             size + 1,
             limits::JSONL_BYTES,
         )?;
-        change.append(self.session.path(), lines)?;
-        change.commit()
+        change.append(self.session.path(), lines)
     }
+}
+
+/// Records what hooks have left in the inbox, if the write lock is free. Says whether all went well.
+/// A failure is no reason for the call that came by to fail.
+pub fn deliver(ws: &Workspace) -> bool {
+    let deliver_all = || {
+        if inbox::files(ws)?.is_empty() {
+            return Ok(());
+        }
+        let Some(_lock) = ws.try_write_lock(&ws.scope) else {
+            return Ok(());
+        };
+        let delivered: Vec<Result<()>> = inbox::files(ws)?
+            .iter()
+            .map(|file| deliver_one(ws, file))
+            .collect();
+        delivered.into_iter().collect()
+    };
+    let warn = |error: &Error| {
+        ws.warn(format!(
+            "some events are still waiting to be recorded: {error}"
+        ))
+    };
+    deliver_all().inspect_err(warn).is_ok()
+}
+
+fn deliver_one(ws: &Workspace, file: &FileInfo) -> Result<()> {
+    let lock = ws.lock()?;
+    let Some(parcel) = inbox::read(ws, file)? else {
+        return Ok(());
+    };
+    // The caller's agent is not that of the events.
+    let mut ws = ws.clone();
+    ws.agent = None;
+    let mut recorder = Recorder::with(&ws, &session_name(&parcel.session), Some(lock))?;
+    for event in parcel.events {
+        recorder.add(event)?;
+    }
+    let mut change = ws.transaction();
+    recorder.stage(&mut change, &mut Tally::default())?;
+    change.remove(&file.path);
+    change.commit()
 }
 
 /// Counts the `given` keys that are stored already: those that the session ends with, or a longer run

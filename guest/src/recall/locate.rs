@@ -103,9 +103,12 @@ pub fn session(ws: &Workspace, scope: &Scope, typed: &str) -> Result<Option<Name
 
 /// Gives these sessions, followed by those of their subagents at any depth.
 pub fn with_subagents(ws: &Workspace, scope: &Scope, mut family: Vec<Name>) -> Result<Vec<Name>> {
+    if family.is_empty() {
+        return Ok(family);
+    }
     let mut others = Vec::new();
     for name in names(ws, scope)? {
-        if !family.is_empty() && !family.contains(&name) {
+        if !family.contains(&name) {
             others.extend(
                 session::parent(ws, scope, &name)?.map(|parent| (session_name(&parent), name)),
             );

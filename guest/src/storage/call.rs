@@ -9,7 +9,9 @@ use crate::base::host::Host;
 use crate::base::json::{json_argument, to_json};
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::clean;
-use crate::storage::workspace::{Change, ChangeKind, Notices, Options, TextFile, Workspace};
+use crate::storage::workspace::{
+    Change, ChangeKind, Notices, Options, TextFile, WRITE_WAIT_MS, Workspace,
+};
 
 /// This is what an export answers. As JSON it is the report.
 #[derive(Debug, Serialize)]
@@ -51,15 +53,6 @@ impl Document {
 }
 
 pub fn run<T>(
-    host: &dyn Host,
-    options: &str,
-    job: impl FnOnce(&Workspace) -> Result<T>,
-) -> Result<Answer<T>> {
-    run_for_anybody(host, options, |ws| ws.require_user().and_then(|()| job(ws)))
-}
-
-/// Runs an export that is about the whole workspace, and so needs no user where others do.
-pub fn run_for_anybody<T>(
     host: &dyn Host,
     options: &str,
     job: impl FnOnce(&Workspace) -> Result<T>,
@@ -139,6 +132,8 @@ pub trait Job: Default + Serialize + DeserializeOwned {
 
     /// This says whether it is about the whole workspace, and so needs no user where others do.
     const IS_FOR_ANYBODY: bool = false;
+    /// This is how long a step waits, before it begins, for a change that another has begun.
+    const OPENING_WAIT_MS: u32 = WRITE_WAIT_MS;
 
     /// Gives what the steps so far have come to.
     fn outcome(&self) -> Self::Outcome;
@@ -169,7 +164,8 @@ pub fn run_step<J: Job>(
             Error::input("the cursor is not one that this job returned; start again without one")
         })?,
     };
-    let ws = Workspace::open(host, options).map_err(|error| worded(options, error))?;
+    let ws = Workspace::open_within(host, options, J::OPENING_WAIT_MS)
+        .map_err(|error| worded(options, error))?;
     if !J::IS_FOR_ANYBODY {
         ws.require_user()?;
     }

@@ -61,12 +61,15 @@ pub enum Folder {
     Sessions,
     /// `now.md` is renamed into this one once it is summarised.
     Raw,
+    Commits,
     /// It has a copy of each file under `state/` that says how far a job has got.
     Progress,
     State,
     FlushState,
     /// `doctor --fix` keeps a copy of each file here, as it was.
     SetAside,
+    /// A hook leaves its events here while another holds the write lock.
+    Inbox,
     Cache,
     Search,
     Meaning,
@@ -166,10 +169,12 @@ impl Scope {
             Folder::Log => "log",
             Folder::Sessions => "sessions",
             Folder::Raw => "sessions/raw",
+            Folder::Commits => "sessions/git",
             Folder::Progress => "sessions/progress",
             Folder::State => "state",
             Folder::FlushState => "state/flush",
             Folder::SetAside => "state/set-aside",
+            Folder::Inbox => "state/inbox",
             Folder::Cache => "cache",
             Folder::Search => "cache/search",
             Folder::Meaning => "cache/meaning",
@@ -193,7 +198,11 @@ impl Scope {
     }
 
     pub fn session_file(&self, session: &Name) -> String {
-        self.file_in(Folder::Sessions, &format!("{}.jsonl", session.stem()))
+        self.session_file_of(session.stem())
+    }
+
+    pub fn session_file_of(&self, stem: &str) -> String {
+        self.file_in(Folder::Sessions, &format!("{stem}.jsonl"))
     }
 
     pub fn commits(&self) -> String {
@@ -272,6 +281,19 @@ impl Scope {
         self.file_in(Folder::Cache, "cards")
     }
 
+    pub fn older_cards(&self) -> String {
+        self.file_in(Folder::Cache, "older-cards")
+    }
+
+    pub fn roster(&self) -> String {
+        self.file_in(Folder::Cache, "roster")
+    }
+
+    /// Gives the file that says which parts of the index were found unchanged in copied files.
+    pub fn restamps(&self) -> String {
+        self.file_in(Folder::Cache, "restamps")
+    }
+
     pub fn import_receipts(&self) -> String {
         self.file_in(Folder::State, "imported")
     }
@@ -328,6 +350,16 @@ pub fn guard(folder: Folder) -> String {
 /// Gives the path at which a host shows the user's pack, if it keeps one.
 pub fn meaning_pack() -> String {
     format!("@meaning/{MEANING_PACK}")
+}
+
+/// Gives the path whose `stat` has a folder's version, if the host knows it.
+pub fn folder_version(folder: &str) -> String {
+    format!("@folder/{folder}")
+}
+
+/// Gives the path whose reading only tells the host that `path` is about to be read.
+pub fn notice_of(path: &str) -> String {
+    format!("@soon/{path}")
 }
 
 /// Gives the place of the cache of kind `suffix` for the file at `path`.

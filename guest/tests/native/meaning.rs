@@ -61,7 +61,7 @@ static PACK: LazyLock<Vec<u8>> = LazyLock::new(|| {
     pack
 });
 
-fn with_model() -> Memory {
+pub fn with_model() -> Memory {
     let host = Memory::new();
     host.write(&layout::meaning_pack(), &*PACK);
     host

@@ -5,6 +5,7 @@
     reason = "a test tells one story from start to end"
 )]
 
+mod age;
 mod agent;
 mod answers;
 mod clients;

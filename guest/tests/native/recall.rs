@@ -40,8 +40,16 @@ fn said(text: &str) -> Value {
 }
 
 fn snapshot(host: &Memory, session: &str) {
-    host.call(|ws| flush::snapshot(ws, &Name::new("session", session)?, None).map(|_| json!({})))
-        .unwrap();
+    host.call(|ws| {
+        flush::snapshot(
+            ws,
+            &Name::new("session", session)?,
+            None,
+            flush::Cause::Request,
+        )
+        .map(|_| json!({}))
+    })
+    .unwrap();
 }
 
 #[test]

@@ -8,7 +8,11 @@ use crate::{Document, Memwit, Report, Result};
 
 impl Memwit {
     pub(crate) fn caller(&self) -> String {
-        self.options.to_json()
+        let mut options = self.options.clone();
+        if self.grants.store.is_distant() {
+            options.0.insert("reads_ahead".into(), true.into());
+        }
+        options.to_json()
     }
 
     pub(crate) fn step<R>(

@@ -8,6 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::answers::*;
+use crate::runtime::Usage;
 use crate::runtime::bindings::{
     agent_memory, compaction, content, memory_flush, recording, retrieval, types,
 };
@@ -374,10 +375,20 @@ impl Memwit {
 
     /// Searches everything, best first. The query is plain text.
     pub fn recall(&self, query: &str, request: &RecallRequest) -> Result<Found> {
-        let retrieval::Found { hits, report } = self.once(
-            ("retrieval", "recall"),
-            (self.caller(), query, request.to_json()),
-        )?;
+        let mut usage = Usage::default();
+        let mut steps = 0;
+        let (hits, report) = loop {
+            let retrieval::Found { hits, report } = self.step(
+                &mut usage,
+                ("retrieval", "recall"),
+                (self.caller(), query, request.to_json()),
+            )?;
+            let report = Report::parse(&report)?;
+            steps += 1;
+            if report["indexing"] != true || steps >= self.grants.limits.steps {
+                break (hits, report);
+            }
+        };
         let hits = hits.into_iter().map(
             |retrieval::Hit {
                  id,
@@ -399,7 +410,7 @@ impl Memwit {
         );
         Ok(Found {
             hits: hits.collect(),
-            report: Report::parse(&report)?,
+            report,
         })
     }
 

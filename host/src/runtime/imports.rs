@@ -7,7 +7,7 @@ use super::sandbox::Sandbox;
 use crate::limits::Limit;
 use crate::model::{self, StopReason};
 use crate::store::{
-    Condition, Entry, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
+    Condition, Entry, Expected, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
 };
 use crate::{Error, ErrorKind};
 
@@ -15,6 +15,10 @@ use crate::{Error, ErrorKind};
 const BLOCK_BYTES: u64 = 4096;
 /// A path that starts so is read from the user's meaning folder.
 const MEANING: &str = "@meaning/";
+/// The `stat` of a path that starts so gives a folder's version.
+const FOLDER: &str = "@folder/";
+/// A `read` or a `list` of a path that starts so only gives notice of one.
+const SOON: &str = "@soon/";
 const MAX_LOCKS_HELD: usize = 64;
 
 /// This is a trap, or else what the component is told.
@@ -75,12 +79,26 @@ impl Sandbox {
 
 impl files::Host for Sandbox {
     fn stat(&mut self, path: String) -> Answer<Option<files::Entry>> {
+        if let Some(folder) = path.strip_prefix(FOLDER) {
+            let version = FilePath::new(folder).and_then(|it| self.files.folder_version(&it));
+            let entry = |version| files::Entry {
+                path,
+                size: 0,
+                modified: 0,
+                version,
+            };
+            return tell(version, |version| version.map(entry));
+        }
         tell(self.look(path, |files, path| files.stat(path)), |entry| {
             entry.map(Into::into)
         })
     }
 
     fn list(&mut self, folder: String, recursive: bool) -> Answer<Vec<files::Entry>> {
+        if let Some(folder) = folder.strip_prefix(SOON) {
+            let expect = |folder| self.files.expect(Expected::Listing { folder, recursive });
+            return tell(FilePath::new(folder).map(expect), |()| Vec::new());
+        }
         let folder = (!folder.is_empty())
             .then(|| FilePath::new(folder))
             .transpose();
@@ -91,6 +109,21 @@ impl files::Host for Sandbox {
     }
 
     fn read(&mut self, path: String, offset: u64, length: u64) -> Answer<files::Excerpt> {
+        if let Some(path) = path.strip_prefix(SOON) {
+            let noticed = FilePath::new(path).and_then(|path| {
+                let answer = Failure::not_found(&path);
+                self.files.expect(match offset {
+                    u64::MAX => Expected::End { path, length },
+                    _ => Expected::Range {
+                        path,
+                        offset,
+                        length,
+                    },
+                });
+                Err(answer)
+            });
+            return tell(noticed, |excerpt| excerpt);
+        }
         // More than this could never fit, so the host does not load it either.
         let room = self.grants.limits.memory_bytes;
         let excerpt = self.look(path, |files, path| {

@@ -130,10 +130,34 @@ fn engine() -> Result<&'static Engine> {
         }
         // Mach ports do not survive the fork that starts a model command.
         config.macos_use_mach_ports(false);
+        if let Some(limit) = address_space_limit() {
+            fit_within(&mut config, limit);
+        }
         Engine::new(&config)
             .map_err(|e| Error::new(ErrorKind::Other, format!("cannot start wasmtime: {e:#}")))
     });
     engine.as_ref().map_err(Error::clone)
+}
+
+/// Gives the limit that `ulimit -v` sets, if it is too low for wasmtime's usual 4 GiB an instance.
+fn address_space_limit() -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(target_os = "linux"))]
+    let limit: Option<u64> = None;
+    limit.filter(|&limit| limit < 64 << 30)
+}
+
+/// Has every access to memory checked, which is slower than reserving all that it could address.
+fn fit_within(config: &mut Config, limit: u64) {
+    /// The C library sets aside up to half of this for each thread that allocates.
+    const THREAD_BYTES: u64 = 256 * MIB;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    config
+        .memory_reservation(0)
+        .memory_reservation_for_growth(64 * MIB)
+        .memory_guard_size(64 << 10)
+        .parallel_compilation(cores as u64 * THREAD_BYTES <= limit);
 }
 
 /// Names what ended a call early.

@@ -21,17 +21,31 @@ pub trait Store: Send + Sync {
     /// Begins one call of an export. The call ends when the answer is dropped, also after a trap.
     /// It must not create the workspace.
     fn begin(&self) -> Result<Box<dyn Files>, Failure>;
+
+    /// Says whether each request is a round trip. The component then tells [`Files::expect`] what it
+    /// is about to read.
+    fn is_distant(&self) -> bool {
+        false
+    }
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
         (**self).begin()
     }
+
+    fn is_distant(&self) -> bool {
+        (**self).is_distant()
+    }
 }
 
 impl<S: Store + ?Sized> Store for Box<S> {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
         (**self).begin()
+    }
+
+    fn is_distant(&self) -> bool {
+        (**self).is_distant()
     }
 }
 
@@ -82,6 +96,37 @@ pub trait Files: Send {
 
     /// Does nothing if the lock is not held.
     fn unlock(&mut self, name: &LockName);
+
+    /// Gives a value that differs whenever a name directly in `folder` has been added, removed or
+    /// replaced. With `None`, as by default, the component lists the folder instead.
+    fn folder_version(&mut self, _folder: &FilePath) -> Result<Option<String>, Failure> {
+        Ok(None)
+    }
+
+    /// Hears what is about to be read, so that it can come along with the next request. Until the
+    /// call next takes a lock, such a read may miss what others have changed since this notice.
+    fn expect(&mut self, _read: Expected) {}
+}
+
+/// This is a read that the component is likely to ask for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expected {
+    /// This is the file's entry, and `length` bytes from `offset`.
+    Range {
+        path: FilePath,
+        offset: u64,
+        length: u64,
+    },
+    /// This is the file's entry, and its last `length` bytes.
+    End {
+        path: FilePath,
+        length: u64,
+    },
+    Listing {
+        folder: FilePath,
+        recursive: bool,
+    },
 }
 
 /// This is what is known of a file.

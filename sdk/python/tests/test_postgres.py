@@ -90,12 +90,14 @@ def test_a_put_that_fails_half_way_changes_nothing_and_quotes_no_content(url, sq
     with PostgresStore(url).begin() as files:
         old = files.put(path, b"old", ALWAYS).after
         sql("alter table memwit.chunks add check (length(data) < 5)")
-        # The driver prepares a statement once it has run a few times.
-        for _ in range(8):
+        for is_locked in (False, True):
+            assert not is_locked or files.lock("write", 0)
             with pytest.raises(StoreError, match="check constraint") as raised:
                 files.put(path, b"hunter2", ALWAYS)
             assert b"hunter2".hex() not in str(raised.value)
             assert files.read(path, 0, 9) == (b"old", old)
+        with PostgresStore(url).begin() as other:
+            assert not other.lock("write", 0)
 
 
 def test_only_a_cache_is_written_without_waiting_for_the_disk(url, sql):

@@ -123,6 +123,14 @@ fn sixteen_writers_lose_and_double_nothing_in_postgres() {
     sixteen_writers(&Project::empty(), Some(&database.url));
 }
 
+#[test]
+#[ignore = "needs .ci/postgres"]
+fn sixteen_writers_lose_and_double_nothing_through_a_postgres_pooler() {
+    let database = crate::postgres::Database::new().pooled();
+    sixteen_writers(&Project::empty(), Some(&database.url));
+    database.assert_sessions_are_clean();
+}
+
 /// Kills the command `delay` after it takes the write lock; sooner would only hit its start-up.
 /// False if it had already succeeded.
 fn killed(project: &Project, command: &mut Command, stdin: &str, delay: Duration) -> bool {

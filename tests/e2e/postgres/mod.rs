@@ -2,6 +2,9 @@
 
 mod address;
 mod connection;
+mod libpq;
+mod pooler;
+mod round_trips;
 mod schema;
 mod store;
 mod writers;
@@ -38,6 +41,27 @@ impl Database {
         server.sql(&format!("create database {name}"));
         Self {
             url: format!("{}/{name}", server.url.rsplit_once('/').unwrap().0),
+        }
+    }
+
+    /// The same database behind PgBouncer, which has four sessions to lend for a transaction each.
+    pub fn pooled(&self) -> Self {
+        let pooler = variable("MEMWIT_TEST_POOLER");
+        let [(server, _), (_, name)] =
+            [&pooler, &self.url].map(|url| url.rsplit_once('/').unwrap());
+        Self {
+            url: format!("{server}/{name}"),
+        }
+    }
+
+    /// The pooler lends its sessions in turn, so these are all of them.
+    pub fn assert_sessions_are_clean(&self) {
+        let left = "select (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid())
+            + (select count(*) from pg_prepared_statements)
+            + (select count(*) from pg_settings where source = 'session' and context = 'user'
+                and name not in ('application_name', 'client_encoding') and name not like 'transaction%')";
+        for _ in 0..8 {
+            assert_eq!(self.sql(left), "0");
         }
     }
 

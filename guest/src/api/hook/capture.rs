@@ -25,7 +25,7 @@ pub struct Captured {
 impl Hook<'_> {
     pub(super) fn capture(&mut self, moment: Moment) -> Result<Captured> {
         let events = self.payload.events(self.ws, moment);
-        let mut recorder = Recorder::open(self.ws, &self.payload.session)?;
+        let mut recorder = Recorder::open_or_defer(self.ws, &self.payload.session)?;
         if !matches!(moment, Moment::Tool | Moment::SubagentStop) {
             self.catch_up(&mut recorder, moment, &events)?;
         }
@@ -42,7 +42,7 @@ impl Hook<'_> {
             });
         let mut fresh = Vec::new();
         for mut event in events {
-            let lines = recorder.session.end().line.to_string();
+            let lines = recorder.lines().to_string();
             let occasion = self
                 .payload
                 .occasion(moment)
@@ -57,13 +57,13 @@ impl Hook<'_> {
                 &event.status.clone().map(String::from).unwrap_or_default(),
             ]);
             let id = format!("{}:{when}", twin_key(&event));
-            if moment != Moment::Tool || !recorder.session.holds(&id)? {
+            event.id = Some(id);
+            if moment != Moment::Tool || !recorder.holds_id(&event)? {
                 fresh.push(event.clone());
             }
-            event.id = Some(id);
             recorder.add_live(event)?;
         }
-        let lines = recorder.session.end().line + recorder.added.len() as u64;
+        let lines = recorder.lines() + recorder.added.len() as u64;
         let mut tally = Tally::default();
         recorder.commit(&mut tally)?;
         self.notice_kept(tally.remembered)?;
@@ -76,7 +76,7 @@ impl Hook<'_> {
 
     /// Records what a part of the transcript before its end has, and the session lacks.
     pub(super) fn capture_earlier(&self, moment: Moment) -> Result<()> {
-        let mut recorder = Recorder::open(self.ws, &self.payload.session)?;
+        let mut recorder = Recorder::open_or_defer(self.ws, &self.payload.session)?;
         self.catch_up(&mut recorder, moment, &self.payload.events(self.ws, moment))?;
         recorder.commit(&mut Tally::default())
     }
@@ -131,13 +131,9 @@ impl Hook<'_> {
         let is_reply = |event: &Event| event.kind == EventKind::Assistant;
         let last = self.payload.transcribed(self.ws, self.tail)?.pop();
         match last.filter(is_reply) {
-            Some(reply) if !recorder.session.ends_with(is_reply)? => {
+            Some(reply) if !recorder.ends_with(is_reply)? => {
                 let reply = Event {
-                    id: Some(format!(
-                        "{}:{}",
-                        twin_key(&reply),
-                        recorder.session.end().line
-                    )),
+                    id: Some(format!("{}:{}", twin_key(&reply), recorder.lines())),
                     at: self.ws.now(),
                     ..reply
                 };
@@ -154,8 +150,5 @@ fn repeats_the_last(recorder: &Recorder, event: &Event) -> Result<bool> {
     let repeats = |last: &Event| {
         last.kind == event.kind && (last.text == event.text || event.text.is_empty())
     };
-    recorder.added.last().map_or_else(
-        || recorder.session.ends_with(repeats),
-        |last| Ok(repeats(last)),
-    )
+    recorder.ends_with(repeats)
 }

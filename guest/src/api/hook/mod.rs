@@ -15,7 +15,12 @@ use crate::jobs::{flush, maintain};
 use crate::memory::session::Session;
 use crate::recall::moment::Moment as Telling;
 use crate::storage::call::{Feed, Job, Progress, Span};
-use crate::storage::workspace::Workspace;
+use crate::storage::layout::progress_copy;
+use crate::storage::workspace::{Lock, Workspace};
+
+/// The agent waits for a hook, so a hook waits no longer than this for the write lock. Then its
+/// events go to the inbox, and a snapshot is left to a later call.
+const PATIENCE_MS: u32 = 400;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hooked {
@@ -35,11 +40,13 @@ pub struct Hooked {
 pub struct HookJob {
     /// This is the piece of the transcript that the last step asked for.
     asked: Option<unread::Piece>,
+    has_waited: bool,
     answer: Hooked,
 }
 
 impl Job for HookJob {
     type Outcome = Hooked;
+    const OPENING_WAIT_MS: u32 = 0;
 
     fn outcome(&self) -> Hooked {
         self.answer.clone()
@@ -65,6 +72,7 @@ pub fn step(
     if !ws.exists()? {
         return Ok(Progress::FINISHED);
     }
+    ws.hurry(if job.has_waited { 0 } else { PATIENCE_MS });
     let mut ws = ws.clone();
     ws.agent = payload.agent().or(ws.agent);
     let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
@@ -84,6 +92,8 @@ pub fn step(
     if let Some(source) = transcript {
         let size = feed.sources[source].size;
         if job.asked.is_some_and(|asked| !asked.is_tail) {
+            let lock = ws.lock_unless_busy()?;
+            job.has_waited = lock.is_none();
             hook.capture_earlier(moment)?;
         }
         job.asked = unread::next(
@@ -105,6 +115,7 @@ pub fn step(
             });
         }
     }
+    hook.expect(sender);
     let tells = matches!(
         moment,
         Moment::Start | Moment::SubagentStart | Moment::Prompt
@@ -112,8 +123,11 @@ pub fn step(
     if tells && !place.is_empty() && twice::is_taken(&ws, &payload, place) {
         return Ok(Progress::FINISHED);
     }
+    // One hold serves all that is recorded, and keeps two hooks from both finding a snapshot due.
+    let records = !matches!(moment, Moment::Start | Moment::SubagentStart);
+    let lock = records.then(|| ws.lock_unless_busy()).transpose();
     activity::note(&ws, sender, payload.event());
-    hook.handle(moment)?;
+    hook.handle(moment, lock?.flatten())?;
     hook.conclude(moment);
     if let Some(source) = transcript {
         unread::note(&ws, &payload.session, moment, feed.sources[source].size);
@@ -134,7 +148,32 @@ struct Hook<'a> {
 }
 
 impl Hook<'_> {
-    fn handle(&mut self, moment: Moment) -> Result<()> {
+    /// Names what nearly every hook reads.
+    fn expect(&self, sender: &str) {
+        let ws = self.ws;
+        let name = &self.payload.session;
+        if !ws.reads_ahead() {
+            return;
+        }
+        let state = ws.scope.flush_state(name);
+        let run = activity::path_of(sender, self.payload.event());
+        for path in [
+            progress_copy(&state),
+            state,
+            run,
+            ws.scope.pauses(),
+            ws.scope.injections(name),
+        ] {
+            ws.expect(&path);
+        }
+        ws.expect_ledger(&ws.scope.session_file(name), 0);
+        ws.scopes()
+            .iter()
+            .for_each(|scope| ws.expect_facts(scope, 0));
+    }
+
+    /// It lets go of `lock` before it looks for something to tell.
+    fn handle(&mut self, moment: Moment, lock: Option<Lock>) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
         let profile = self.payload.client.profile();
@@ -154,6 +193,7 @@ impl Hook<'_> {
             Moment::Prompt => {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
+                drop(lock);
                 // With no event after a compaction, the next prompt has to do.
                 if captured.follows_compaction && profile.compaction != Compaction::Reported {
                     self.brief(Telling::Start)?;
@@ -165,11 +205,13 @@ impl Hook<'_> {
             Moment::Tool => {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
+                drop(lock);
                 self.notice_saved();
                 self.tell_of_tool(&captured.events)?;
             }
             Moment::Stop
                 if ws.options.agent_turn
+                    && lock.is_some()
                     && ws.host().model().is_none()
                     && profile.go_on.is_some() =>
             {
@@ -190,9 +232,10 @@ impl Hook<'_> {
             Moment::AfterCompaction => _ = self.capture(moment)?,
             Moment::End => {
                 self.capture(moment)?;
-                if ws.host().model().is_some() {
+                if lock.is_some() && ws.host().model().is_some() {
                     flush::mark_ended(ws, name)?;
                 }
+                drop(lock);
                 self.answer.maintain = maintain::is_due(ws, None)?;
             }
         }
@@ -248,22 +291,23 @@ impl Hook<'_> {
     fn flush_if(&mut self, anyway: impl FnOnce(i64) -> bool) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
-        let usage = self.payload.client.last_usage(self.tail);
+        let Some(_lock) = ws.lock_unless_busy()? else {
+            return Ok(());
+        };
         // A subagent's call may come with its own transcript, whose count is not its parent's.
-        let is_own = self.payload.subagent().is_none();
-        let usage = usage
-            .or(self.payload.usage())
-            .filter(|_| is_own)
+        let own = Some(self.payload).filter(|payload| payload.subagent().is_none());
+        let usage = own
+            .and_then(|payload| payload.client.last_usage(self.tail).or(payload.usage()))
             .map(|mut usage| {
                 usage.window = self.payload.window().or(usage.window);
                 usage.within(ws)
             });
-        // Held so that two hooks at once do not both find the snapshot due.
-        let _lock = ws.lock()?;
+
         let verdict = flush::should_flush(ws, name.as_str(), usage)?;
         if verdict.wants_snapshot() || anyway(verdict.figures.events.value) {
+            let tokens = usage.map(|usage| usage.tokens);
             self.answer.maintain =
-                flush::snapshot(ws, name, usage.map(|usage| usage.tokens))?.turn_due;
+                flush::snapshot(ws, name, tokens, flush::Cause::Policy)?.turn_due;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::storage::layout::HOOK_RUNS;
 use crate::storage::workspace::Workspace;
 
 const LOCK: &str = "hook-calls";
-const LOCK_WAIT_MS: u32 = 2_000;
+const LOCK_WAIT_MS: u32 = 200;
 /// A hook has timed out by then.
 const SAME_EVENT_MS: i64 = 30_000;
 const CALLS_KEPT: usize = 32;
@@ -26,10 +26,11 @@ struct Call {
 /// Says whether a hook of another `place` has just taken this event, and if not, takes it. Where
 /// that cannot be noted, it is better told twice than never.
 pub fn is_taken(ws: &Workspace, payload: &Payload, place: &str) -> bool {
+    let path = format!("{HOOK_RUNS}/calls");
+    ws.expect(&path);
     let Ok(Some(_lock)) = ws.try_lock(LOCK, LOCK_WAIT_MS) else {
         return false;
     };
-    let path = format!("{HOOK_RUNS}/calls");
     // Hooks that name different users write to different memories.
     let path_of_session = ws.scope.session_file(&payload.session);
     let own = Call {

@@ -212,7 +212,9 @@ impl ReplayJob {
 
     fn compress(&mut self, ws: &Workspace) -> Result<()> {
         // Even a skipped attempt is logged, and a second replay is to change nothing.
-        if self.report.compress.chunks == 0 && backlog::waiting_sessions(ws)?.is_empty() {
+        if self.report.compress.chunks == 0
+            && backlog::waiting_sessions(ws, &ws.awake(&ws.scope)?)?.is_empty()
+        {
             self.report.compress = Compressed::skipped(Reason::Empty);
             self.stage = Stage::Compact;
             return Ok(());

@@ -129,7 +129,7 @@ impl ReplayJob {
             }
         };
         let tokens = usage.map(|usage| usage.tokens);
-        let snapped = flush::snapshot(ws, name, tokens)?;
+        let snapped = flush::snapshot(ws, name, tokens, flush::Cause::Policy)?;
         self.report.flushes += 1;
         if self.report.snapshots.len() == SNAPSHOTS_LISTED {
             self.report.snapshots.pop_front();

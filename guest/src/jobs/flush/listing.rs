@@ -6,6 +6,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::Name;
 use crate::base::text::{decode, quote};
 use crate::base::time::Timestamp;
+use crate::memory::derived;
 use crate::memory::session::Session;
 use crate::storage::call::Document;
 use crate::storage::layout;
@@ -77,7 +78,7 @@ pub fn snapshots_of(
     for file in ws.list(&scope.folder(Folder::Snapshots), false)? {
         if days.contains(&layout::day_of(file.file_name()))
             && let Some((head, _)) = ws.read_range(&file.path, 0, HEAD_BYTES)?
-            && super::snapshot::session_of(decode(&head).text()).as_ref() == Some(name)
+            && derived::session_of_snapshot(decode(&head).text()).as_ref() == Some(name)
         {
             names.push(file.file_name().to_owned());
         }

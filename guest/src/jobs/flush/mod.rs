@@ -4,14 +4,16 @@ mod listing;
 mod policy;
 mod snapshot;
 mod state;
+mod thin;
 mod turn;
 
 pub use listing::{list, read, snapshots_of};
 pub use policy::{Trigger, Verdict, should_flush};
 use serde::{Deserialize, Serialize};
-pub use snapshot::session_of;
+
 use state::Cycle;
-pub use state::{FlushState, LastFlush, last_flush, mark_ended, sessions_with_turn_due};
+pub use state::{FlushState, FlushStates, LastFlush, mark_ended};
+pub use thin::{is_superseded, thin};
 pub use turn::{Turn, ask_agent, awaits_agent, turn_done, turn_prompts, turn_step};
 
 use crate::base::error::Result;
@@ -29,9 +31,16 @@ pub struct Snapped {
     pub turn_due: bool,
 }
 
+/// A snapshot that somebody asked for stays. One that the policy wanted gives way to a later one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    Request,
+    Policy,
+}
+
 /// Writes the snapshot and resets the triggers, that of tokens only if there is no model. It never
 /// calls the model.
-pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snapped> {
+pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>, cause: Cause) -> Result<Snapped> {
     ws.require()?;
     let turn_due = ws.host().model().is_some();
     let (path, notable) = ws.write(|| {
@@ -53,8 +62,12 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>) -> Result<Snap
         } else {
             state.end_turn(cycle);
         }
+        let text = contents.render(ws, name);
+        if cause == Cause::Policy {
+            state.snapshots.push(thin::mark(&path, text.as_bytes()));
+        }
         let mut change = ws.transaction();
-        change.put(&path, contents.render(ws, name));
+        change.put(&path, text);
         state.save(ws, name, &mut change);
         change.commit().map(|()| (path, contents.into_notable()))
     })?;
@@ -86,7 +99,7 @@ pub fn step(
 ) -> Result<Progress> {
     let name = Name::new("session", session)?;
     let more = if job.path.is_empty() {
-        let Snapped { path, turn_due } = snapshot(ws, &name, tokens)?;
+        let Snapped { path, turn_due } = snapshot(ws, &name, tokens, Cause::Request)?;
         job.path = path;
         job.turn.outcome = if turn_due {
             turn::TurnOutcome::Due

@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::markdown::{bullet, inline};
-use crate::base::name::{Name, session_name};
+use crate::base::name::Name;
 use crate::base::text::{clean, cut, one_line};
 use crate::memory::event::Event;
 use crate::memory::session::{KEPT, Mark, Session};
@@ -153,11 +153,4 @@ impl Contents {
         });
         out + &format!("\n---\n*Generated at {}*\n", now.to_seconds())
     }
-}
-
-/// Gives the session that a snapshot names.
-pub fn session_of(snapshot: &str) -> Option<Name> {
-    let mut lines = snapshot.lines();
-    let name = lines.find_map(|line| line.strip_prefix("Session: `")?.strip_suffix('`'))?;
-    Some(session_name(name))
 }

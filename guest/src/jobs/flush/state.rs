@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::name::Name;
+use crate::base::path::file_name;
 use crate::base::time::Timestamp;
 use crate::memory::session::{Session, Watermark};
 use crate::storage::layout;
@@ -59,6 +60,10 @@ pub struct FlushState {
     /// The client ended the session here.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended: Option<Watermark>,
+    /// These are the snapshots that nobody asked for, oldest first, each by its file's name and the
+    /// hash that it was written with.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub snapshots: Vec<(String, String)>,
 }
 
 impl FlushState {
@@ -90,23 +95,8 @@ impl FlushState {
     }
 }
 
-fn all(ws: &Workspace) -> Result<Vec<(Name, FlushState)>> {
-    let entries = ws.list(&ws.scope.folder(Folder::FlushState), false)?;
-    let names = entries
-        .iter()
-        .filter_map(|entry| layout::session_of_flush_state(entry.file_name()));
-    names
-        .map(|name| FlushState::load(ws, &name).map(|state| (name, state)))
-        .collect()
-}
-
-pub fn sessions_with_turn_due(ws: &Workspace) -> Result<Vec<Name>> {
-    Ok(all(ws)?
-        .into_iter()
-        .filter(|(_, state)| state.turn_due.is_some())
-        .map(|(name, _)| name)
-        .collect())
-}
+/// These are the states of the sessions that are not at rest. The last flush is always among them.
+pub struct FlushStates(pub Vec<(Name, FlushState)>);
 
 #[derive(Debug, Serialize)]
 pub struct LastFlush {
@@ -115,18 +105,48 @@ pub struct LastFlush {
     pub tokens: Option<u64>,
 }
 
-pub fn last_flush(ws: &Workspace) -> Result<Option<LastFlush>> {
-    let flush = |(name, state): (Name, FlushState)| {
-        Some(LastFlush {
-            session: name.to_string(),
-            at: state.flushed_at?,
-            tokens: state.flushed_tokens,
-        })
-    };
-    Ok(all(ws)?
-        .into_iter()
-        .filter_map(flush)
-        .max_by_key(|flush| flush.at))
+impl FlushStates {
+    pub fn load(ws: &Workspace) -> Result<Self> {
+        let names: Vec<Name> = match ws.roster(&ws.scope) {
+            Some(roster) => {
+                let stems = roster
+                    .touched
+                    .union(&roster.watched)
+                    .filter_map(|path| layout::session_stem(file_name(path)));
+                stems.map(Name::from_stem).collect()
+            }
+            None => {
+                let entries = ws.list(&ws.scope.folder(Folder::FlushState), false)?;
+                entries
+                    .iter()
+                    .for_each(|entry| ws.expect_range(&entry.path, 0, entry.size));
+                let names = entries
+                    .iter()
+                    .map(|entry| layout::session_of_flush_state(entry.file_name()));
+                names.flatten().collect()
+            }
+        };
+        let states = names
+            .into_iter()
+            .map(|name| FlushState::load(ws, &name).map(|state| (name, state)));
+        states.collect::<Result<_>>().map(Self)
+    }
+
+    pub fn with_turn_due(&self) -> impl Iterator<Item = &Name> {
+        let due = self.0.iter().filter(|(_, state)| state.turn_due.is_some());
+        due.map(|(name, _)| name)
+    }
+
+    pub fn last_flush(&self) -> Option<LastFlush> {
+        let flush = |(name, state): &(Name, FlushState)| {
+            Some(LastFlush {
+                session: name.to_string(),
+                at: state.flushed_at?,
+                tokens: state.flushed_tokens,
+            })
+        };
+        self.0.iter().filter_map(flush).max_by_key(|flush| flush.at)
+    }
 }
 
 /// Notes that the client has ended a session, so that it can be curated without waiting.

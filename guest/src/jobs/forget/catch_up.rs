@@ -1,17 +1,32 @@
 //! Purges that were made elsewhere, or that a merge has undone. Only their IDs are known, so a
 //! text is recognised by having one of them.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::plan::{self, Losses, Place, Plan};
+use super::plan::{Losses, Place, Plan};
 use super::selection::Selection;
-use super::session_files;
+use super::sieve::{Sieve, all_files};
 use crate::base::error::Result;
 use crate::base::text::digest;
 use crate::memory::log::Log;
 use crate::memory::retired::{Retired, retired_in};
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
+
+/// Telling a text by its ID takes a hash of every sentence, so a step does this much.
+const STEP_BYTES: u64 = 4 << 20;
+
+/// This says how far the search for purged texts has got.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct CatchUp {
+    /// This is the digest of the purges that it is for.
+    digest: String,
+    /// This is the last file that has been searched.
+    reached: String,
+    suspects: BTreeSet<String>,
+}
 
 /// `state/purges.json` says which purges this machine's own files have been held to.
 #[derive(Default, Serialize, Deserialize)]
@@ -33,18 +48,56 @@ fn digest_of(purges: &[Retired]) -> String {
     digest(&[&each.collect::<String>()])
 }
 
-fn select<'w>(
-    ws: &'w Workspace<'w>,
-    purges: &[Retired],
-    paths: &[String],
-) -> Result<Selection<'w>> {
+fn by_id<'w>(ws: &'w Workspace<'w>, purges: &[Retired]) -> Result<Selection<'w>> {
     let mut selection = Selection::new(ws, true)?;
     for item in purges {
         selection.take(&item.id, "", item.reach, Some(item.at));
     }
-    selection.take_what_was_made(&session_files(paths))?;
-    selection.take_sources();
     Ok(selection)
+}
+
+/// Gives all that goes, and the files that may have it.
+fn select<'w>(
+    ws: &'w Workspace<'w>,
+    purges: &[Retired],
+    sieve: &Sieve,
+) -> Result<(Selection<'w>, Vec<String>)> {
+    let mut selection = by_id(ws, purges)?;
+    selection.take_what_was_made(sieve)?;
+    selection.take_sources();
+    let paths = selection.paths(sieve)?;
+    Ok((selection, paths))
+}
+
+impl CatchUp {
+    /// Searches the next files, with no lock, and says whether they were the last.
+    fn search(&mut self, ws: &Workspace) -> Result<bool> {
+        let purges = purges(ws)?;
+        let digest = digest_of(&purges);
+        if digest != self.digest {
+            *self = Self {
+                digest,
+                ..Self::default()
+            };
+        }
+        let mut files = all_files(ws)?
+            .into_iter()
+            .filter(|file| file.path > self.reached)
+            .peekable();
+        let mut paths = Vec::new();
+        let mut bytes = 0;
+        while let Some(file) = files.next_if(|_| bytes < STEP_BYTES) {
+            bytes += file.size;
+            paths.push(file.path);
+        }
+        let is_last = files.peek().is_none();
+        let selection = by_id(ws, &purges)?;
+        let plan = Plan::new(ws, &selection, None, &paths, &mut Losses::new())?;
+        self.suspects
+            .extend(plan.places.iter().map(|place| place.path.clone()));
+        self.reached = paths.pop().unwrap_or_default();
+        Ok(is_last)
+    }
 }
 
 /// Says whether the log has a purge that [`catch_up`] has not seen.
@@ -55,16 +108,27 @@ pub fn is_behind(ws: &Workspace) -> Result<bool> {
 }
 
 /// Erases this machine's copies of what others have purged. Nobody asked for it, so it leaves
-/// alone what git has, what a person has written to since, and a sweeping change.
-pub fn catch_up(ws: &Workspace) -> Result<()> {
+/// alone what git has, what a person has written to since, and a sweeping change. Says whether it
+/// has finished.
+pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
     if !is_behind(ws)? {
-        return Ok(());
+        return Ok(true);
+    }
+    let Some(_alone) = ws.try_job_lock("purges")? else {
+        return Ok(true);
+    };
+    if !job.search(ws)? {
+        return Ok(false);
     }
     let mut losses = Losses::new();
     ws.write(|| {
         let purges = purges(ws)?;
-        let paths = plan::files(ws, true)?;
-        let selection = select(ws, &purges, &paths)?;
+        if digest_of(&purges) != job.digest {
+            return Ok(false);
+        }
+        let mut sieve = Sieve::open(ws, true)?;
+        sieve.suspect(job.suspects.clone());
+        let (selection, paths) = select(ws, &purges, &sieve)?;
         let found = Plan::new(ws, &selection, None, &paths, &mut losses).and_then(|mut plan| {
             let found = plan.paths();
             let latest = purges.iter().map(|item| item.at.millis()).max();
@@ -85,7 +149,7 @@ pub fn catch_up(ws: &Workspace) -> Result<()> {
         let digest = digest_of(&self::purges(ws)?);
         let mut change = ws.transaction();
         change.put_json(&ws.scope.purges(), &Applied { digest });
-        change.commit()
+        change.commit().map(|()| true)
     })
 }
 
@@ -97,8 +161,7 @@ pub fn returned(ws: &Workspace, erases: bool) -> Result<Vec<Place>> {
     }
     let mut losses = Losses::new();
     let mut run = || {
-        let paths = plan::files(ws, true)?;
-        let selection = select(ws, &purges, &paths)?;
+        let (selection, paths) = select(ws, &purges, &Sieve::open(ws, true)?)?;
         let plan = Plan::new(ws, &selection, None, &paths, &mut losses)?;
         let places = plan.places.clone();
         if erases && !plan.paths().is_empty() {

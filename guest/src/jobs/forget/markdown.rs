@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::eraser::{ERASED, Left, Said};
-use super::origin::{self, Likeness, Words};
+use super::origin::{Likeness, Words};
 use super::plan::{Action, Losses, Plan};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
@@ -13,6 +13,7 @@ use crate::base::name::Name;
 use crate::base::path::file_name;
 use crate::base::text::line_breaks;
 use crate::jobs::flush::FlushState;
+use crate::memory::derived;
 use crate::memory::item::{self, Item};
 use crate::storage::layout::{self, FileKind};
 use crate::storage::workspace::TextFile;
@@ -29,7 +30,7 @@ impl Plan<'_> {
         let path = file.path.clone();
         let is_in_git = self.ws.is_in_git(&path)?;
         let is_kept = kind == FileKind::Scratch && !self.selection.purges;
-        let parts = origin::parts(&self.ws.scope, kind, file.text());
+        let parts = derived::parts(&self.ws.scope, kind, file.text());
         let noted = self.noted_in(&path, losses)?;
         let whole = parts
             .iter()

@@ -1,7 +1,8 @@
 //! Forgetting, purging and superseding items, wherever they are.
 //!
-//! [`selection`] goes from what the caller named to all that was made from it, [`plan`] works out
-//! the edits, and one transaction makes them. A dry run stops before that.
+//! [`selection`] goes from what the caller named to all that was made from it, [`sieve`] finds the
+//! files that may have it, [`plan`] works out the edits, and one transaction makes them. A dry run
+//! stops before that.
 
 mod catch_up;
 mod eraser;
@@ -11,12 +12,14 @@ mod plan;
 mod records;
 mod restore;
 mod selection;
+mod sieve;
 
-pub use catch_up::{catch_up, is_behind, returned};
+pub use catch_up::{CatchUp, catch_up, is_behind, returned};
 use plan::{Action, Losses, Place, Plan};
 pub use restore::restore;
 use selection::Selection;
 use serde::{Deserialize, Serialize};
+use sieve::Sieve;
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
@@ -92,21 +95,27 @@ pub fn forget_many(ws: &Workspace, request: &str) -> Result<Forgot> {
 
 fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
     ws.require()?;
-    let _lock = ws.lock()?;
-    let mut selection = Selection::new(ws, request.purge)?;
-    selection.value.clone_from(&request.value);
-    for typed in &request.ids {
-        let item = locate::item(ws, typed).map_err(|error| with_hint(ws, typed, error))?;
-        if Scope::of_path(&item.path) != ws.scope {
-            ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
-        }
-        selection.name(&item)?;
+    let mut sieve;
+    let _lock;
+    if request.purge {
+        // It looks through every file, and so does that before it holds up the writers.
+        sieve = Sieve::open(ws, true)?;
+        select(ws, request, &sieve)?.0.paths(&sieve)?;
+        _lock = ws.lock()?;
+        sieve.list_again()?;
+    } else {
+        _lock = ws.lock()?;
+        sieve = Sieve::open(ws, false)?;
     }
-    let sessions = name_sessions(ws, request, &mut selection)?;
-    selection.follow(&session_files(&plan::files(ws, false)?))?;
+    let (selection, sessions) = select(ws, request, &sieve)?;
+
     let mut losses = Losses::new();
+    let mut is_retry = false;
     let forgot = ws.write(|| {
-        let paths = plan::files(ws, request.purge)?;
+        if std::mem::replace(&mut is_retry, true) && request.purge {
+            sieve.list_again()?;
+        }
+        let paths = selection.paths(&sieve)?;
         let plan = Plan::new(ws, &selection, None, &paths, &mut losses)?;
         let forgot = report(request, &selection, &plan, &sessions);
         if forgot.sweeping && !request.force && !request.dry_run {
@@ -119,6 +128,7 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
         }
         Ok(forgot)
     })?;
+
     if request.purge {
         ws.warn("a purge cannot reach git history, backups, other users' folders or a model's paraphrase of the text");
     }
@@ -126,6 +136,26 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
         ws.warn("a teammate's own sessions keep the value until it is erased there too; if it is a key, replace it");
     }
     Ok(forgot)
+}
+
+/// Gives all that goes, and the names of the sessions that go whole.
+fn select<'w>(
+    ws: &'w Workspace<'w>,
+    request: &Request,
+    sieve: &Sieve,
+) -> Result<(Selection<'w>, Vec<String>)> {
+    let mut selection = Selection::new(ws, request.purge)?;
+    selection.value.clone_from(&request.value);
+    for typed in &request.ids {
+        let item = locate::item(ws, typed).map_err(|error| with_hint(ws, typed, error))?;
+        if Scope::of_path(&item.path) != ws.scope {
+            ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
+        }
+        selection.name(&item)?;
+    }
+    let sessions = name_sessions(ws, request, &mut selection)?;
+    selection.follow(sieve)?;
+    Ok((selection, sessions))
 }
 
 /// Adds the sessions that the request names, with their subagents', and gives their names.
@@ -160,11 +190,6 @@ fn with_hint(ws: &Workspace, typed: &str, error: Error) -> Error {
         ));
     }
     error
-}
-
-fn session_files(paths: &[String]) -> Vec<String> {
-    let is_session = |path: &&String| FileKind::of(path) == Some(FileKind::Session);
-    paths.iter().filter(is_session).cloned().collect()
 }
 
 fn report(request: &Request, selection: &Selection, plan: &Plan, sessions: &[String]) -> Forgot {
@@ -228,7 +253,7 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
     };
     let mut losses = Losses::new();
     ws.write(|| {
-        let mut paths = plan::files(ws, false)?;
+        let mut paths = selection.paths(&Sieve::open(ws, false)?)?;
         paths.retain(is_read);
         let mut plan = Plan::new(ws, &selection, Some(&memory.text), &paths, &mut losses)?;
         let mut log = Log::open(ws)?;

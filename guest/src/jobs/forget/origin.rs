@@ -4,15 +4,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::base::name::{Name, session_name};
+use crate::base::name::session_name;
 use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
-use crate::jobs::flush;
+
 use crate::memory::event::Event;
 use crate::memory::log::LogLine;
 use crate::memory::retired::copies::{self, Bounds, Searched};
-use crate::memory::summary;
-use crate::storage::layout::{FileKind, Scope};
+use crate::storage::layout::Scope;
 
 /// These are the words of one event that a fact was made from.
 #[derive(Clone, Debug)]
@@ -167,22 +166,4 @@ pub fn is_cut_from(line: &str, text: &str) -> bool {
     line.strip_suffix(ELLIPSIS).is_some_and(|start| {
         start.len() >= 40 && copies::wording(text).starts_with(&copies::wording(start))
     })
-}
-
-/// Gives the parts of a snapshot or of a day's summaries, each with the file that it was made from.
-pub fn parts(scope: &Scope, kind: FileKind, text: &str) -> Vec<(Range<usize>, String)> {
-    let file_of = |session: Option<Name>| {
-        session.map_or_else(|| scope.scratch(), |session| scope.session_file(&session))
-    };
-    match kind {
-        FileKind::Summary => summary::sources(text)
-            .into_iter()
-            .map(|(range, session)| (range, file_of(session)))
-            .collect(),
-        FileKind::Snapshot => flush::session_of(text)
-            .map(|session| (0..text.len(), file_of(Some(session))))
-            .into_iter()
-            .collect(),
-        _ => Vec::new(),
-    }
 }

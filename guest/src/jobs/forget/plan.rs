@@ -310,14 +310,3 @@ impl<'p> Plan<'p> {
         change.commit()
     }
 }
-
-/// Lists the files that a change may have to edit. A purge takes every one that memwit writes, so
-/// that a new kind of file needs no word here. The caches are not among them, since it deletes those.
-pub fn files(ws: &Workspace, purges: bool) -> Result<Vec<String>> {
-    let mut files = ws.memory_files(&ws.scope)?;
-    if purges {
-        files.extend(ws.list(&ws.scope.folder(Folder::State), true)?);
-    }
-    files.retain(|file| file.size > 0 && file_name(&file.path) != layout::GITIGNORE);
-    Ok(files.into_iter().map(|file| file.path).collect())
-}

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::origin::{self, Likeness, Source, Words};
+use super::sieve::{Clue, Sieve};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
 use crate::base::text::{UNMARKED_CUT_CHARS, normalise};
 use crate::base::time::Timestamp;
+use crate::memory::derived;
 use crate::memory::event::Event;
 use crate::memory::fact::Origin;
 use crate::memory::log::{Log, LogLine, Op, Standing};
@@ -130,7 +132,7 @@ impl<'w> Selection<'w> {
             .split_inclusive('\n')
             .take(item.line.saturating_sub(1) as usize);
         let offset: usize = above.map(str::len).sum();
-        let parts = origin::parts(&ws.scope, kind, file.text());
+        let parts = derived::parts(&ws.scope, kind, file.text());
         let Some((_, path)) = parts.iter().find(|(range, _)| range.contains(&offset)) else {
             return Ok(());
         };
@@ -164,9 +166,9 @@ impl<'w> Selection<'w> {
     }
 
     /// Takes all that goes with what was named.
-    pub fn follow(&mut self, session_files: &[String]) -> Result<()> {
+    pub fn follow(&mut self, sieve: &Sieve) -> Result<()> {
         self.take_twins();
-        self.take_what_was_made(session_files)?;
+        self.take_what_was_made(sieve)?;
         // What a session's facts replaced was said in other sessions.
         if self.purges && !self.named.is_empty() {
             self.take_earlier_values()?;
@@ -221,7 +223,7 @@ impl<'w> Selection<'w> {
     }
 
     /// Takes the facts that were made from the events that go, and a model's rewordings of the facts.
-    pub fn take_what_was_made(&mut self, session_files: &[String]) -> Result<()> {
+    pub fn take_what_was_made(&mut self, sieve: &Sieve) -> Result<()> {
         let ws = self.ws;
         let mut by_time = BTreeMap::<Timestamp, Vec<(&LogLine, Source)>>::new();
         let mut made = BTreeMap::<Id, Option<Timestamp>>::new();
@@ -247,7 +249,13 @@ impl<'w> Selection<'w> {
                 by_time.entry(line.at).or_default().push((line, source));
             }
         }
-        for path in session_files.iter().filter(|_| !by_time.is_empty()) {
+        let mut session_files = BTreeSet::new();
+        if !by_time.is_empty() {
+            session_files =
+                sieve.sessions_with(self.items.values().map(|item| Clue::of(&item.text)))?;
+            session_files.extend(self.sessions.iter().cloned());
+        }
+        for path in &session_files {
             each_event(ws, path, |event| {
                 let Some(lines) = by_time.get(&event.at) else {
                     return;
@@ -264,7 +272,7 @@ impl<'w> Selection<'w> {
             })?;
         }
         made.retain(|id, _| !self.items.contains_key(id));
-        let kept = self.said_elsewhere(made.keys(), session_files)?;
+        let kept = self.said_elsewhere(made.keys(), sieve)?;
         for (id, until) in made {
             if kept.contains(&id) {
                 ws.warn(format!(
@@ -282,7 +290,7 @@ impl<'w> Selection<'w> {
     fn said_elsewhere<'i>(
         &self,
         facts: impl Iterator<Item = &'i Id>,
-        session_files: &[String],
+        sieve: &Sieve,
     ) -> Result<BTreeSet<Id>> {
         let mut kept = BTreeSet::new();
         let mut wordings = Vec::new();
@@ -297,10 +305,11 @@ impl<'w> Selection<'w> {
                 wordings.push((id, copies::wording(&line.text)));
             }
         }
-        let staying = session_files
-            .iter()
-            .filter(|path| !self.sessions.contains(*path));
-        for path in staying.filter(|_| !wordings.is_empty()) {
+        let having = sieve.sessions_with(wordings.iter().map(|(_, wording)| Clue::of(wording)))?;
+        for path in having
+            .difference(&self.sessions)
+            .filter(|_| !wordings.is_empty())
+        {
             each_event(self.ws, path, |event| {
                 if !crate::jobs::promote::may_claim(&event)
                     || self.item_with(&event.text, Some(event.at)).is_some()
@@ -317,6 +326,29 @@ impl<'w> Selection<'w> {
         Ok(kept)
     }
 
+    /// Gives the files that it may change, or that its plan needs to see.
+    pub fn paths(&self, sieve: &Sieve) -> Result<Vec<String>> {
+        let mut clues = BTreeSet::from_iter(self.value.as_deref().map(Clue::of_value));
+        for (id, item) in &self.items {
+            clues.extend([Clue::of(&item.text), Clue::Cites(id.clone())]);
+            let quotes = self
+                .lines_of(id)
+                .iter()
+                .filter_map(|line| line.provenance.quote.as_deref());
+            clues.extend(quotes.map(Clue::of));
+        }
+        let mut known = self.sessions.clone();
+        for source in &self.sources {
+            match &source.path {
+                Some(path) => _ = known.insert(path.clone()),
+                // The event may have a rule's lead-in elsewhere.
+                None => clues.extend(source.words.rsplit(": ").next().map(Clue::of)),
+            }
+        }
+        let is_loose = self.items.values().any(|item| item.reach == Reach::Words);
+        sieve.paths(clues, known, is_loose)
+    }
+
     /// Notes where each fact that goes was made from.
     pub fn take_sources(&mut self) {
         let lines = self.items.keys().flat_map(|id| self.lines_of(id));
@@ -330,8 +362,7 @@ impl<'w> Selection<'w> {
 
 /// Reads the events as they are stored, the forgotten ones too.
 fn each_event(ws: &Workspace, path: &str, mut each: impl FnMut(Event)) -> Result<()> {
-    jsonl::scan(ws, path, Position::default(), u64::MAX, |line| {
+    jsonl::scan_all(ws, path, Position::default(), u64::MAX, |line| {
         line.parse().into_iter().for_each(&mut each);
-        Ok(true)
     })
 }

@@ -13,7 +13,7 @@ use crate::memory::session;
 use crate::memory::session::{Session, Watermark};
 use crate::memory::view::View;
 use crate::storage::layout::{Folder, Scope};
-use crate::storage::workspace::{Transaction, Workspace};
+use crate::storage::workspace::{Awake, Transaction, Workspace};
 
 mod recover;
 mod scratch;
@@ -112,18 +112,37 @@ impl Backlog {
 }
 
 /// Gives the beginning of the free text in a scope's `now.md` that no summary covers.
-pub fn waiting_text(view: &View, state: &Backlog) -> Result<String> {
+pub fn waiting_text(view: &View) -> Result<String> {
     const ENOUGH: usize = 32 << 10;
-    Ok(Scratch::read(view.ws, state, &view.scope, ENOUGH)?
+    if view.ws.stat(&view.scope.scratch())?.is_none() {
+        return Ok(String::new());
+    }
+    let state = Backlog::load(view.ws, &view.scope)?;
+    Ok(Scratch::read(view.ws, &state, &view.scope, ENOUGH)?
         .map(|notes| view.free_text(&notes.text))
         .unwrap_or_default())
 }
 
 /// Gives the sessions with events that no summary covers, and how many each has.
-pub fn waiting_sessions(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
-    let state = Backlog::load(ws, &ws.scope)?;
+pub fn waiting_sessions(ws: &Workspace, awake: &Awake) -> Result<Vec<(Name, u64)>> {
+    const EXPECTED: usize = 32;
+    let is_touched = |file: &&FileInfo| {
+        awake
+            .roster
+            .as_ref()
+            .is_none_or(|roster| roster.touched.contains(&file.path))
+    };
+    let files: Vec<FileInfo> = awake.files.iter().filter(is_touched).cloned().collect();
     let mut waiting = Vec::new();
-    for name in state.candidates(ws, &ws.scope)? {
+    if session::among(&files).is_empty() {
+        return Ok(waiting);
+    }
+    let state = Backlog::load(ws, &ws.scope)?;
+    let candidates: Vec<Name> = state.candidates_among(&files).collect();
+    for name in candidates.iter().take(EXPECTED) {
+        ws.expect_ledger(&ws.scope.session_file(name), 0);
+    }
+    for name in candidates {
         let session = Session::open(ws, &name)?;
         let events = session.end().line - state.first_uncovered(&name, &session);
         waiting.extend((events > 0).then_some((name, events)));

@@ -2,57 +2,33 @@
 //! are new since then are read.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Card;
+use super::cache::{Cache, Known, Whole};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
-use crate::base::json::to_json;
 use crate::base::name::Name;
+use crate::base::path::file_name;
 use crate::memory::session;
 use crate::memory::session::Session;
 use crate::memory::view::View;
-use crate::storage::layout::Folder;
-use crate::storage::workspace::lineage;
+use crate::storage::jsonl::{self, Position};
+use crate::storage::layout::{self, Folder};
+use crate::storage::workspace::{Awake, lineage};
 
-/// Raise it when a card changes what it keeps.
-const LAYOUT: u32 = 3;
 /// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the
 /// time.
 const KEPT_WHOLE: usize = 120;
-/// A briefing reads no more than this of the sessions that are new to it. The next one goes on.
-pub const BRIEFING_BYTES: u64 = 24 << 20;
+/// One call reads no more than this of the sessions that are new to it. The next one goes on.
+const CALL_BYTES: u64 = 24 << 20;
+/// Finding a file unchanged is this many times quicker than reading its events.
+const CHECKING_SPEED: u64 = 12;
+/// A distant store is told of this many changed sessions, and of so many bytes of each.
+const EXPECTED: (usize, u64) = (16, 256 << 10);
 const DAY_MS: i64 = 86_400_000;
-
-#[derive(Default, Serialize, Deserialize)]
-struct Cache {
-    /// This is the layout and the project's root, on which the cards depend.
-    key: String,
-    sessions: BTreeMap<String, Known>,
-}
-
-/// This is what is known of one session's file.
-#[derive(Default, Serialize, Deserialize)]
-struct Known {
-    version: String,
-    ended: i64,
-    has_card: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    branch: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    parent: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    whole: Option<Whole>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Whole {
-    lineage: String,
-    lines: u64,
-    card: Card,
-}
 
 /// This is what is known of any session without reading it.
 pub struct Entry {
@@ -67,8 +43,10 @@ pub struct Entry {
 pub struct Deck {
     /// These are the newest cards, newest first, each with its subagents' work.
     pub cards: Vec<Card>,
-    /// These are all the sessions that have been read, newest first.
+    /// These are the sessions that have been read, newest first.
     pub entries: Vec<Entry>,
+    /// This counts the cards of the sessions that [`Deck::newest`] leaves out of `entries`.
+    pub older_cards: usize,
     /// This says whether some are still unread, and the next call would read more of them.
     pub is_behind: bool,
 }
@@ -91,72 +69,99 @@ pub fn opening_of(view: &View, name: &Name) -> Result<Card> {
 }
 
 /// Goes on with a card from the line that it has reached.
-fn read(view: &View, name: &Name, so_far: Option<(u64, Card)>) -> Result<(u64, Card)> {
+fn read<'w>(
+    view: &View<'w>,
+    name: &Name,
+    so_far: Option<(u64, Card)>,
+) -> Result<(Session<'w>, Card)> {
     let session = Session::of(view.ws, &view.scope, name)?;
     let (from, mut card) = so_far.unwrap_or_else(|| (0, Card::new(name)));
     view.each_event(&session, from, |event, _| {
         card.add(event, view.ws.options.project_root.as_deref());
         true
     })?;
-    Ok((session.end().line, card))
+    Ok((session, card))
 }
 
 impl Deck {
-    /// Opens the deck of a whole scope, and reads as much as a briefing would.
+    /// Opens the deck of a whole scope.
     pub fn of(view: &View) -> Result<Self> {
+        Self::open(view, &view.ws.awake(&view.scope)?, true)
+    }
+
+    /// Does the same, and looks at the files of the sessions that are at rest too.
+    pub fn checked(view: &View) -> Result<Self> {
         let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
-        Self::open(view, &files, BRIEFING_BYTES)
+        Self::open(
+            view,
+            &Awake {
+                files,
+                roster: None,
+            },
+            true,
+        )
+    }
+
+    /// Opens it for a briefing, which may leave the older sessions out.
+    pub fn newest(view: &View, awake: &Awake) -> Result<Self> {
+        Self::open(view, awake, false)
     }
 
     /// Gives the sessions that have a card, the newest first.
     pub fn with_cards(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.has_card)
     }
-    /// Opens the deck, given a listing of the sessions' folder. It reads about `bytes` of events at
-    /// most.
-    pub fn open(view: &View, files: &[FileInfo], mut bytes: u64) -> Result<Self> {
+    fn open(view: &View, awake: &Awake, with_older: bool) -> Result<Self> {
         let ws = view.ws;
-        let path = view.scope.cards();
-        let key = format!("{LAYOUT} {:?}", ws.options.project_root);
-        let mut before = ws
-            .read_cache::<Cache>(&path)
-            .filter(|cache| cache.key == key)
-            .unwrap_or_default();
-        let mut cache = Cache {
-            key,
-            sessions: BTreeMap::new(),
-        };
-        let mut has_changed = false;
-        let mut is_behind = false;
-        for (stem, file) in session::among(files).into_iter().rev() {
-            let mut known = before.sessions.remove(stem).unwrap_or_default();
-            is_behind |= known.version != file.version && bytes == 0;
-            if known.version != file.version && bytes > 0 {
-                let lineage = lineage(ws, file);
-                let so_far = known
-                    .whole
-                    .take()
-                    .filter(|whole| whole.lineage == lineage)
-                    .map(|whole| (whole.lines, whole.card));
-                bytes = bytes.saturating_sub(if so_far.is_some() { 0 } else { file.size });
-                let (lines, card) = read(view, &Name::from_stem(stem), so_far)?;
-                known = Known {
-                    version: file.version.clone(),
-                    ended: card.ended.millis(),
-                    has_card: card.has_content() && card.parent.is_none(),
-                    branch: card.branch.clone(),
-                    parent: card.parent.clone(),
-                    whole: Some(Whole {
-                        lineage,
-                        lines,
-                        card,
-                    }),
-                };
-                has_changed = true;
-            }
-            cache.sessions.insert(stem.to_owned(), known);
+        let mut cache = Cache::load_newest(ws, &view.scope);
+        let mut paths = BTreeSet::new();
+        let mut has_strangers = true;
+        if let Some(roster) = &awake.roster {
+            let stems = cache.sessions.keys();
+            paths.extend(stems.map(|stem| view.scope.session_file_of(stem)));
+            let known = paths.len();
+            paths.extend(
+                roster
+                    .touched
+                    .iter()
+                    .filter(|path| stem_of(path).is_some())
+                    .cloned(),
+            );
+            has_strangers = paths.len() > known;
         }
+        // A session that the newest cards lack may be an older one that has gone on.
+        if with_older || has_strangers {
+            cache.load_older(ws, &view.scope);
+        }
+        let count = cache.sessions.len();
+        let checked;
+        let files = match &awake.roster {
+            Some(_) if !cache.is_complete => return Self::checked(view),
+            Some(_) => {
+                checked = ws.stat_each(&paths)?;
+                checked.iter().for_each(|file| _ = paths.remove(&file.path));
+                for stem in paths.iter().filter_map(|path| stem_of(path)) {
+                    cache.sessions.remove(stem);
+                }
+                &checked
+            }
+            None => {
+                let found: BTreeSet<&str> = awake
+                    .files
+                    .iter()
+                    .filter_map(|file| stem_of(&file.path))
+                    .collect();
+                cache
+                    .sessions
+                    .retain(|stem, _| found.contains(stem.as_str()));
+                &awake.files
+            }
+        };
+        let has_lost = cache.sessions.len() < count;
+        let was_complete = cache.is_complete;
+        let has_read = cache.catch_up(view, files)?;
         let mut deck = cache.deal(ws.now().millis());
+        let has_changed = has_lost || has_read || (was_complete != cache.is_complete && count > 0);
         // The lock and the check keep a card from bringing back text that a purge has just erased.
         if has_changed
             && let Some(_lock) = ws.try_write_lock(&view.scope)
@@ -164,14 +169,81 @@ impl Deck {
             && view.is_current()?
             && !ws.is_erased()?
         {
-            ws.put_cache(&path, to_json(&cache).as_bytes());
-            deck.is_behind = is_behind;
+            cache.save(ws);
+            deck.is_behind = !cache.is_complete;
         }
         Ok(deck)
     }
 }
 
+fn stem_of(path: &str) -> Option<&str> {
+    layout::session_stem(file_name(path))
+}
+
+fn version_of(file: &FileInfo) -> u64 {
+    xxh3_64(file.version.as_bytes())
+}
+
 impl Cache {
+    /// Reads the sessions among `files` that have changed, the newest first, and says whether any had.
+    fn catch_up(&mut self, view: &View, files: &[FileInfo]) -> Result<bool> {
+        let ws = view.ws;
+        let mut changed = session::among(files);
+        changed.retain(|(stem, file)| {
+            self.sessions
+                .get(*stem)
+                .is_none_or(|known| known.version != version_of(file))
+        });
+        for (_, file) in changed.iter().rev().take(EXPECTED.0) {
+            ws.expect_ledger(&file.path, EXPECTED.1);
+        }
+        let mut bytes = CALL_BYTES;
+        self.is_complete = true;
+        for &(stem, file) in changed.iter().rev() {
+            if bytes == 0 {
+                self.is_complete = false;
+                break;
+            }
+            let known = self.sessions.entry(stem.to_owned()).or_default();
+            let lineage = lineage(ws, file);
+            // A copy or a checkout gives a file a new version, and may leave it as it was.
+            if known.version != 0
+                && known.bytes == file.size
+                && jsonl::digest(ws, &file.path, Position::default(), file.size)? == known.digest
+            {
+                bytes = bytes.saturating_sub(file.size / CHECKING_SPEED);
+                known.version = version_of(file);
+                known
+                    .whole
+                    .iter_mut()
+                    .for_each(|whole| whole.lineage.clone_from(&lineage));
+                continue;
+            }
+            let so_far = known.whole.take().filter(|whole| whole.lineage == lineage);
+            bytes = bytes.saturating_sub(if so_far.is_some() { 0 } else { file.size });
+            let (session, card) = read(
+                view,
+                &Name::from_stem(stem),
+                so_far.map(|whole| (whole.lines, whole.card)),
+            )?;
+            *known = Known {
+                version: version_of(file),
+                bytes: session.end().offset,
+                digest: session.file.digest(),
+                ended: card.ended.millis(),
+                has_card: card.has_content() && card.parent.is_none(),
+                branch: card.branch.clone(),
+                parent: card.parent.clone(),
+                whole: Some(Box::new(Whole {
+                    lineage,
+                    lines: session.end().line,
+                    card,
+                })),
+            };
+        }
+        Ok(!changed.is_empty())
+    }
+
     /// Sorts the cards, and lets go of the old ones.
     fn deal(&mut self, now: i64) -> Deck {
         let mut sessions: Vec<(&String, &mut Known)> = self.sessions.iter_mut().collect();
@@ -180,6 +252,7 @@ impl Cache {
         let mut deck = Deck {
             cards: Vec::new(),
             entries: Vec::new(),
+            older_cards: self.unloaded.unwrap_or(0),
             is_behind: false,
         };
         let mut subagents = Vec::new();
@@ -192,15 +265,13 @@ impl Cache {
                 }
                 None => {}
             }
-            if !known.version.is_empty() {
-                deck.entries.push(Entry {
-                    name: Name::from_stem(stem),
-                    ended: known.ended,
-                    has_card: known.has_card,
-                    branch: known.branch.clone(),
-                    parent: known.parent.clone(),
-                });
-            }
+            deck.entries.push(Entry {
+                name: Name::from_stem(stem),
+                ended: known.ended,
+                has_card: known.has_card,
+                branch: known.branch.clone(),
+                parent: known.parent.clone(),
+            });
         }
         for subagent in subagents.iter().rev() {
             if let Some(parent) = deck

@@ -1,5 +1,6 @@
 //! A card tells what one session was about and how it ended, in whole sentences of its own events.
 
+mod cache;
 pub mod deck;
 pub mod habit;
 mod line;

@@ -16,13 +16,13 @@ use layout::{Candidate, Claim, Page, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::base::host::FileInfo;
+
 use crate::base::name::Name;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::memory::view::View;
 
-use crate::storage::layout::Folder;
-use crate::storage::workspace::Workspace;
+use crate::storage::layout::{self as paths, Folder, Scope};
+use crate::storage::workspace::{Awake, Workspace};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -83,8 +83,7 @@ pub struct Briefing {
 /// This is one scope's memory, as this caller may see it.
 struct Gatherer<'w> {
     view: View<'w>,
-    /// This is the listing of `sessions/`, which can be long.
-    session_files: Vec<FileInfo>,
+    sessions: Awake,
 }
 
 impl Gatherer<'_> {
@@ -200,16 +199,44 @@ fn briefing(page: Page, room: &layout::Room, request: &Request) -> Briefing {
     }
 }
 
+fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
+    const LONG: u64 = 1 << 20;
+    if !ws.reads_ahead() {
+        return;
+    }
+    ws.expect_facts(scope, LONG / 4);
+    for folder in [Folder::Sessions, Folder::Log] {
+        ws.expect_listing(&scope.folder(folder), false);
+    }
+    for path in [scope.cards(), scope.older_cards()] {
+        ws.expect_range(&path, 0, LONG);
+    }
+    let small = [
+        scope.roster(),
+        scope.scratch(),
+        paths::GITIGNORE.to_owned(),
+        paths::guard(Folder::Sessions),
+    ];
+    let agent = ws.agent.as_ref().map(|agent| scope.agent_file(agent));
+    small
+        .into_iter()
+        .chain(agent)
+        .for_each(|path| ws.expect(&path));
+    if let Some(session) = session {
+        ws.expect_ledger(&scope.session_file(session), LONG);
+    }
+}
+
 fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<Vec<Source>> {
     let session = request.session()?;
     Sort::check_names(request.sources.as_deref().unwrap_or_default())?;
     ws.require()?;
     let mut gatherers = Vec::new();
     for scope in ws.scopes() {
-        let session_files = ws.list(&scope.folder(Folder::Sessions), false)?;
+        expect_gathering(ws, &scope, session.as_ref());
         gatherers.push(Gatherer {
+            sessions: ws.awake(&scope)?,
             view: View::of(ws, scope)?,
-            session_files,
         });
     }
     let mut sources = vec![gatherers[0].global_facts()];

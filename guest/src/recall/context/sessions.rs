@@ -116,7 +116,7 @@ impl Gatherer<'_> {
     /// Gives the project's habits, and the cards of the sessions other than the caller's `own`.
     pub fn work(&self, own: Option<&Name>) -> Result<[Source; 2]> {
         let ws = self.view.ws;
-        let deck = Deck::open(&self.view, &self.session_files, deck::BRIEFING_BYTES)?;
+        let deck = Deck::newest(&self.view, &self.sessions)?;
         let habits = habit::habits(&deck.cards, ws.now())
             .into_iter()
             .filter_map(|habit| self.view.text(FileKind::Summary, &clean(&habit)));
@@ -142,10 +142,10 @@ impl Gatherer<'_> {
             })
             .collect();
         let others = deck.with_cards().filter(|entry| Some(&entry.name) != own);
-        let beyond = others.count().saturating_sub(cards.len());
+        let beyond = (others.count() + deck.older_cards).saturating_sub(cards.len());
         let has_own = |name: &Name| {
             let path = self.view.scope.session_file(name);
-            self.session_files.iter().any(|file| file.path == path)
+            ws.stat(&path).is_ok_and(|file| file.is_some())
         };
         let title = if own.is_some_and(has_own) {
             "Recent work in other sessions"

@@ -10,7 +10,7 @@ use crate::base::name::Name;
 use crate::base::text::ELLIPSIS;
 use crate::base::text::{Alteration, unclosed_private_line};
 use crate::memory::agent_file::section_name;
-use crate::memory::backlog::Backlog;
+
 use crate::memory::card::short_name;
 use crate::memory::item::Item;
 use crate::memory::session::Session;
@@ -32,7 +32,7 @@ impl Gatherer<'_> {
 
     /// Gives the dates and paths of the files that are named by a date and not stale, newest first.
     fn dated(&self, files: &[FileInfo]) -> Vec<(String, String)> {
-        let newest = self.session_files.iter().filter_map(|entry| {
+        let newest = self.sessions.files.iter().filter_map(|entry| {
             layout::date_of(entry.file_name())?
                 .parse::<chrono::NaiveDate>()
                 .ok()
@@ -49,12 +49,12 @@ impl Gatherer<'_> {
                 entry.path.clone(),
             ))
         };
-        files
-            .iter()
-            .rev()
-            .filter_map(dated)
-            .filter(|(date, _)| *date >= oldest)
-            .collect()
+        let dated = files.iter().rev().filter_map(dated);
+        let dated: Vec<_> = dated.filter(|(date, _)| *date >= oldest).collect();
+        for (_, path) in dated.iter().take(STALE_DAYS as usize + 1) {
+            self.view.ws.expect(path);
+        }
+        dated
     }
 
     /// Gives `MEMORY.md`. People put what matters at the top and add at the end, so the middle
@@ -151,7 +151,7 @@ impl Gatherer<'_> {
     /// Gives the newest summaries that say what no card does: a model's, and those of free text.
     pub fn summaries(&self, own: Option<&Name>) -> Result<Source> {
         let ws = self.view.ws;
-        let waiting = backlog::waiting_text(&self.view, &Backlog::load(ws, &self.view.scope)?)?;
+        let waiting = backlog::waiting_text(&self.view)?;
         let mut candidates = summary_items(extract::summarise(
             &[],
             &waiting,
@@ -159,7 +159,7 @@ impl Gatherer<'_> {
             ITEM_CHARS,
         ));
         let mut left = SUMMARIES;
-        for (date, path) in self.dated(&self.session_files) {
+        for (date, path) in self.dated(&self.sessions.files) {
             let text = if left > 0 { text_of(ws, &path) } else { break };
             let mut starts = vec![(0, Made::Otherwise)];
             starts.extend(summary::starts(&text));

@@ -6,6 +6,7 @@ pub mod bearing;
 mod dates;
 mod english;
 mod filter;
+mod finder;
 mod hit;
 mod index;
 mod intent;
@@ -27,8 +28,9 @@ use std::collections::BTreeSet;
 use answer::Answerer;
 pub use filter::period;
 use filter::{Kind, Request};
+pub use finder::Finder;
 pub use hit::{Hit, Place};
-use index::{Index, Key, Tried};
+use index::{Effort, Index, Key, Tried};
 pub use index::{catch_up, damaged};
 pub use meaning::{Embedded, is_due as is_embedding_due, step as embed};
 pub use mended::{Mended, mended};
@@ -55,14 +57,30 @@ const CLOSE_SHARE: f64 = 0.7;
 #[derive(Debug, Serialize)]
 pub struct Found {
     pub hits: Vec<Hit>,
+    /// This says whether some files were left out, and the same call again would search more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub indexing: bool,
 }
 
 pub fn recall(ws: &Workspace, query: &str, request: &str) -> Result<Found> {
     let request = Request::parse(ws, request)?;
     ws.require()?;
     let query = Query::new(ws, query);
-    Ok(Found {
-        hits: index::with(ws, |index| hits(index, &query, &request))?,
+    searching(ws, |index| {
+        Ok(Found {
+            hits: hits(index, &query, &request)?,
+            indexing: index.is_behind,
+        })
+    })
+}
+
+/// Runs a search that had better miss old sessions than pass the time limit.
+fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
+    index::with_effort(ws, Effort::Query, |index| {
+        if index.is_partial {
+            ws.warn("the search index is still being built, so some older sessions were left out; search again, or run `memwit maintain`");
+        }
+        search(index)
     })
 }
 
@@ -71,13 +89,13 @@ pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     let query = Query::new(ws, query);
     let mut request = Request::parse(ws, "")?;
     request.passage_bytes = bytes;
-    index::with(ws, |index| hits(index, &query, &request))
+    searching(ws, |index| hits(index, &query, &request))
 }
 
 /// Gives the files of the sessions that changed `file` and have all of `words`.
 pub fn sessions_with(ws: &Workspace, file: Option<&str>, words: &str) -> Result<BTreeSet<String>> {
     let query = Query::new(ws, words);
-    index::with(ws, |index| {
+    searching(ws, |index| {
         let paths = |items: Vec<u32>| -> BTreeSet<&String> {
             items
                 .into_iter()
@@ -114,6 +132,13 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     };
     let mut answers = answerer.answers()?;
     let by_words = score::scores(index, query, allowed.as_deref())?;
+    if index.ws.reads_ahead() {
+        // Some of the best are copies of others, and make room for more.
+        visible.expect(
+            &top_k::best_items(&by_words, 4 * request.limit.max(RIVALS)),
+            &is_allowed,
+        )?;
+    }
     let quoted = quoted::find(index, query, &by_words)?;
     let mut scores = meaning::fuse(index, query, allowed.as_deref(), by_words)?;
     if let Some(item) = quoted {

@@ -37,7 +37,15 @@ const NAMED_DATE: f32 = 0.2;
 /// Gives the items that match, in no particular order.
 pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<Vec<Scored>> {
     let mut tally = Tally::new(index);
+    index.expect_keys(query.keys.iter().cloned().chain([Key::any_language()]));
     let languages = languages_in(index)?;
+    let stems = languages.iter().flat_map(|&language| {
+        let stem = move |(_, word): &(Key, String)| {
+            Some(Key::Stem(language, terms::stem_in(language, word)?))
+        };
+        query.words.iter().filter_map(stem)
+    });
+    index.expect_keys(stems);
     for key in &query.keys {
         let mut postings = index.postings(key)?;
         if let Some((_, word)) = query.words.iter().find(|(own, _)| own == key) {

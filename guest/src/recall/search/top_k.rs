@@ -8,6 +8,20 @@ pub struct Scored {
     pub item: u32,
 }
 
+/// Gives the items of the `count` best scores, in no order.
+pub fn best_items(scores: &[Scored], count: usize) -> Vec<u32> {
+    let mut scores = scores.to_vec();
+    let first = scores.len().saturating_sub(count);
+    if first > 0 {
+        scores.select_nth_unstable_by(first, by_score);
+    }
+    scores[first..].iter().map(|scored| scored.item).collect()
+}
+
+fn by_score(a: &Scored, b: &Scored) -> std::cmp::Ordering {
+    a.score.total_cmp(&b.score)
+}
+
 pub struct TopK<'i> {
     index: &'i Index<'i>,
     unsorted: Vec<Scored>,
@@ -60,7 +74,7 @@ impl<'i> TopK<'i> {
         if self.unsorted.is_empty() {
             return;
         }
-        let by_score = |a: &Scored, b: &Scored| a.score.total_cmp(&b.score);
+
         let place = self.unsorted.len().saturating_sub(self.batch);
         let least = self
             .unsorted

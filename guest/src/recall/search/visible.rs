@@ -36,6 +36,8 @@ pub struct VisibleItems<'i> {
     views: Vec<View<'i>>,
     /// This is the items of terms that were looked up.
     having: RefCell<Vec<(String, Rc<[u32]>)>>,
+    /// This is the highest [`originality`] of any item.
+    most_original: usize,
 }
 
 impl<'i> VisibleItems<'i> {
@@ -49,6 +51,13 @@ impl<'i> VisibleItems<'i> {
             index,
             views: views.collect::<Result<_>>()?,
             having: RefCell::default(),
+            most_original: index
+                .sources
+                .iter()
+                .filter(|source| !source.items.is_empty())
+                .map(|source| originality(source.kind))
+                .max()
+                .unwrap_or(0),
         })
     }
 
@@ -123,6 +132,8 @@ impl<'i> VisibleItems<'i> {
         items: &[u32],
         suits: &dyn Fn(&VisibleItem) -> bool,
     ) -> Tried<Option<VisibleItem<'i>>> {
+        self.index
+            .expect_items(&items[..items.len().min(2 * COMPARED)])?;
         let mut ordered = Vec::new();
         for &item in items {
             ordered.push((self.index.time(item)?, item));
@@ -153,28 +164,66 @@ impl<'i> VisibleItems<'i> {
         hit: &VisibleItem,
         allowed: &dyn Fn(u32) -> bool,
     ) -> Tried<Option<VisibleItem<'i>>> {
+        let (candidates, copy) = self.sources_of(hit, allowed)?;
+        self.foremost(&candidates, &|original| {
+            copy.as_ref()
+                .is_none_or(|copy| copy.is_from(&wording(original)))
+        })
+    }
+
+    /// Gives the items that `hit` may repeat, and the excerpt to hold them against unless they have
+    /// its ID.
+    fn sources_of(
+        &self,
+        hit: &VisibleItem,
+        allowed: &dyn Fn(u32) -> bool,
+    ) -> Tried<(Vec<u32>, Option<Excerpt>)> {
         let is_earlier = |item: &u32| {
             allowed(*item)
                 && originality(self.index.source(*item).kind) > originality(hit.source.kind)
         };
-        let has_earlier = |source: &Source| {
-            !source.items.is_empty() && originality(source.kind) > originality(hit.source.kind)
-        };
-        if hit.record.reference.is_some() || !self.index.sources.iter().any(has_earlier) {
-            return Ok(None);
+        if !self.may_be_copy(hit) {
+            return Ok((Vec::new(), None));
         }
-        let same: Vec<u32> = self
-            .index
-            .items(&Key::Id(hit.id.clone()))?
-            .into_iter()
-            .filter(is_earlier)
-            .collect();
+        let mut same = self.index.items(&Key::Id(hit.id.clone()))?;
+        same.retain(is_earlier);
         if !same.is_empty() || !may_be_cut(hit) {
-            return self.foremost(&same, &|_| true);
+            return Ok((same, None));
         }
         let copy = excerpt(hit);
-        let candidates = self.having_terms(copy.certain_words(), &is_earlier)?;
-        self.foremost(&candidates, &|original| copy.is_from(&wording(original)))
+        Ok((
+            self.having_terms(copy.certain_words(), &is_earlier)?,
+            Some(copy),
+        ))
+    }
+
+    fn may_be_copy(&self, hit: &VisibleItem) -> bool {
+        hit.record.reference.is_none() && originality(hit.source.kind) < self.most_original
+    }
+
+    /// Expects these items to be shown, each in its most original form.
+    pub fn expect(&self, items: &[u32], allowed: &dyn Fn(u32) -> bool) -> Tried<()> {
+        self.index.expect_items(items)?;
+        let mut copies = Vec::new();
+        for &item in items {
+            copies.extend(self.get(item)?.filter(|hit| self.may_be_copy(hit)));
+        }
+        for hit in &copies {
+            let terms = may_be_cut(hit).then(|| probes(excerpt(hit).certain_words()));
+            let terms = terms.into_iter().flatten().map(Key::Term);
+            self.index
+                .expect_keys(terms.chain([Key::Id(hit.id.clone())]));
+        }
+        let mut originals = Vec::new();
+        for hit in &copies {
+            originals.extend(
+                self.sources_of(hit, allowed)?
+                    .0
+                    .into_iter()
+                    .take(2 * COMPARED),
+            );
+        }
+        self.index.expect_items(&originals)
     }
 
     /// Gives some items that are cut or partial copies of `hit`.
@@ -202,28 +251,9 @@ impl<'i> VisibleItems<'i> {
 
     /// Gives the `wanted` items that may hold `text`: few, or else with all of its longest terms.
     fn having_terms(&self, text: &str, wanted: &dyn Fn(&u32) -> bool) -> Tried<Vec<u32>> {
-        let mut probes = Vec::new();
-        terms::of_text(text, &mut |term, sort| {
-            if matches!(sort, TermKind::Word | TermKind::Compound)
-                && !probes.iter().any(|other| other == term)
-                && probes.len() < 256
-            {
-                probes.push(term.to_owned());
-            }
-        });
         let mut candidates: Option<Vec<u32>> = None;
-        for _ in 0..PROBES {
-            // Figures are what tells otherwise equal items apart.
-            let telling = |place: &usize| {
-                (
-                    probes[*place].contains(char::is_numeric),
-                    probes[*place].len(),
-                )
-            };
-            let Some(place) = (0..probes.len()).max_by_key(telling) else {
-                break;
-            };
-            let items = self.items_with(probes.swap_remove(place))?;
+        for probe in probes(text) {
+            let items = self.items_with(probe)?;
             let left = match &mut candidates {
                 None => candidates.insert(items.iter().copied().filter(wanted).collect()),
                 Some(left) => {
@@ -251,6 +281,26 @@ impl<'i> VisibleItems<'i> {
         self.having.borrow_mut().push((term, items.clone()));
         Ok(items)
     }
+}
+
+/// Gives the terms of `text` that say most about which item it is from, the most telling first.
+fn probes(text: &str) -> Vec<String> {
+    let mut terms: Vec<String> = Vec::new();
+    terms::of_text(text, &mut |term, sort| {
+        if matches!(sort, TermKind::Word | TermKind::Compound)
+            && !terms.iter().any(|other| other == term)
+            && terms.len() < 256
+        {
+            terms.push(term.to_owned());
+        }
+    });
+    // Figures are what tells otherwise equal items apart.
+    let telling = |term: &String| (term.contains(char::is_numeric), term.len());
+    let take_best = || {
+        let place = (0..terms.len()).max_by_key(|place| telling(&terms[*place]))?;
+        Some(terms.swap_remove(place))
+    };
+    std::iter::from_fn(take_best).take(PROBES).collect()
 }
 
 /// Text flows from events to the log, and from there to notes and summaries.

@@ -15,7 +15,7 @@ use crate::storage::workspace::Workspace;
 
 const ROW: usize = 16;
 /// Raise it when a `Fold` changes what it keeps.
-const LAYOUT: u64 = 5;
+const LAYOUT: u64 = 6;
 
 /// This is a key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;
@@ -32,6 +32,8 @@ pub(super) fn row(hash: u32, offset: u64) -> Row {
 pub(super) struct Header<F> {
     pub lineage: String,
     pub end: Position,
+    /// This is the [`super::digest`] of the lines up to `end`.
+    pub digest: u64,
     pub first_bad_line: Option<u64>,
     /// This is the offset of every `MARK_EVERY`th line.
     pub marks: Vec<u64>,

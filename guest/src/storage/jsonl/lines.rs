@@ -2,11 +2,15 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::storage::workspace::Workspace;
 
+/// This holds most single lines.
+const FIRST_PIECE: u64 = 2 << 10;
+const GROWTH: u64 = 16;
 const LARGEST_PIECE: u64 = 512 << 10;
 
 /// This is the start of a line: how many lines and bytes come before it.
@@ -35,6 +39,16 @@ impl Line<'_> {
         )
     }
 
+    /// Gives its part of a [`digest`].
+    pub fn digest(&self) -> u64 {
+        let place = self.end.offset << 1 | u64::from(self.ended);
+        xxh3_64(
+            [xxh3_64(self.bytes), place]
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+        )
+    }
+
     pub fn is_blank(&self) -> bool {
         self.bytes.trim_ascii().is_empty()
     }
@@ -48,9 +62,42 @@ pub fn scan(
     until: u64,
     mut each: impl FnMut(Line) -> Result<bool>,
 ) -> Result<()> {
+    scan_in_pieces(ws, path, from, until, FIRST_PIECE, &mut each)
+}
+
+/// Calls `each` on all of those lines, which takes fewer reads.
+pub fn scan_all(
+    ws: &Workspace,
+    path: &str,
+    from: Position,
+    until: u64,
+    mut each: impl FnMut(Line),
+) -> Result<()> {
+    scan_in_pieces(ws, path, from, until, LARGEST_PIECE, &mut |line| {
+        each(line);
+        Ok(true)
+    })
+}
+
+/// Gives a hash of those lines. It is a sum, so it can be kept up while a file grows.
+pub fn digest(ws: &Workspace, path: &str, from: Position, until: u64) -> Result<u64> {
+    let mut sum = 0u64;
+    scan_all(ws, path, from, until, |line| {
+        sum = sum.wrapping_add(line.digest())
+    })?;
+    Ok(sum)
+}
+
+fn scan_in_pieces(
+    ws: &Workspace,
+    path: &str,
+    from: Position,
+    until: u64,
+    mut piece_size: u64,
+    each: &mut dyn FnMut(Line) -> Result<bool>,
+) -> Result<()> {
     let mut start = from;
     let mut read = from.offset;
-    let mut piece_size = 2 << 10;
     // The part of the current line that earlier pieces held.
     let mut carried: Vec<u8> = Vec::new();
     while read < until {
@@ -85,7 +132,7 @@ pub fn scan(
         }
         carry(&mut carried, &piece[line_start..]);
         read += piece.len() as u64;
-        piece_size = (piece_size * 16).min(LARGEST_PIECE);
+        piece_size = (piece_size * GROWTH).min(LARGEST_PIECE);
     }
     if !carried.is_empty() {
         each(Line {
@@ -99,6 +146,15 @@ pub fn scan(
         })?;
     }
     Ok(())
+}
+
+/// Gives how much [`scan`] reads to get a line of this length.
+pub fn bytes_read_for(length: u64) -> u64 {
+    if length <= FIRST_PIECE {
+        FIRST_PIECE
+    } else {
+        FIRST_PIECE * (1 + GROWTH)
+    }
 }
 
 fn carry(carried: &mut Vec<u8>, more: &[u8]) {

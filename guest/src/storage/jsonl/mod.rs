@@ -2,8 +2,8 @@
 //! are both ledgers.
 //!
 //! Opening one loads a checkpoint from `cache/` and reads only the lines after it. The checkpoint
-//! is moved forward when those grow past a few pages, and rebuilt when anyone else has touched the
-//! file.
+//! is moved forward when those grow past a few pages, and rebuilt when anyone else has changed the
+//! lines before it.
 
 mod checkpoint;
 mod lines;
@@ -12,7 +12,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
 use checkpoint::{Header, Row, Table};
-pub use lines::{Line, Position, record_at, scan};
+pub use lines::{Line, Position, bytes_read_for, digest, record_at, scan, scan_all};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -70,26 +70,30 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         let found = (entry.size > CHECKPOINT_AFTER)
             .then(|| checkpoint::load::<F>(ws, &cache))
             .flatten();
-        match found
-            .filter(|(header, _)| header.lineage == lineage && header.end.offset <= entry.size)
-        {
-            Some((header, table)) => (ledger.header, ledger.table) = (header, Some(table)),
-            None => ledger.header.lineage = lineage,
+        let mut is_adopted = false;
+        if let Some((header, table)) = found.filter(|(header, _)| header.end.offset <= entry.size) {
+            // A copy or a checkout gives a file a new version, and may leave its lines as they were.
+            is_adopted = header.lineage != lineage
+                && digest(ws, &entry.path, Position::default(), header.end.offset)?
+                    == header.digest;
+            if is_adopted || header.lineage == lineage {
+                (ledger.header, ledger.table) = (header, Some(table));
+            }
         }
+        ledger.header.lineage = lineage;
         let from = ledger.header.end;
         let mut ended = true;
-        scan(ws, &entry.path, from, entry.size, |line| {
+        scan_all(ws, &entry.path, from, entry.size, |line| {
             // A torn last line is left for the next append to end.
             let record = line.parse().ok();
             if line.ended || record.is_some() {
                 ended = line.ended;
                 ledger.add(&line, record);
             }
-            Ok(true)
         })?;
         // Under the lock, so that a checkpoint cannot bring back text that a purge has just erased.
         if ended
-            && ledger.header.end.offset - from.offset > CHECKPOINT_AFTER
+            && (is_adopted || ledger.header.end.offset - from.offset > CHECKPOINT_AFTER)
             && let Some(_lock) = ws.try_write_lock(&Scope::of_path(&entry.path))
             && ws.stat(&entry.path)?.as_ref() == Some(&entry)
         {
@@ -117,6 +121,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
             self.header.marks.push(line.start.offset);
         }
         self.header.end = line.end;
+        self.header.digest = self.header.digest.wrapping_add(line.digest());
         match record {
             Some(record) => {
                 self.recent.extend(rows_of::<F>(&record, line));
@@ -133,6 +138,11 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
 
     pub fn lineage(&self) -> &str {
         &self.header.lineage
+    }
+
+    /// Gives the [`digest`] of its lines.
+    pub fn digest(&self) -> u64 {
+        self.header.digest
     }
 
     /// Gives how many lines and bytes it has. Blank and damaged lines count, a torn last one does

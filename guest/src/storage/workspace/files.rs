@@ -27,6 +27,11 @@ pub struct TextFile {
 }
 
 impl TextFile {
+    /// Gives the XXH3-64 of the bytes that were loaded, or None if there was no file.
+    pub fn digest(&self) -> Option<u64> {
+        self.digest
+    }
+
     /// Fails if the file has bytes that are not text, which an edit would lose.
     pub fn check_editable(&self) -> Result<()> {
         let Some(line) = self.first_invalid_line() else {
@@ -145,6 +150,7 @@ impl Workspace<'_> {
             for &folder in folders {
                 files.extend(match folder {
                     Folder::Notes => self.shared_notes()?,
+                    Folder::Sessions => self.shared_sessions()?,
                     _ => self.list(&scope.folder(folder), true)?,
                 });
             }
@@ -154,6 +160,35 @@ impl Workspace<'_> {
                 && !scope.is_bookkeeping(&entry.path)
                 && !entry.path.ends_with(layout::AGENTS_README)
         });
+        Ok(files)
+    }
+
+    /// Expects a call of [`Self::memory_files_in`].
+    pub fn expect_memory_files(&self, scope: &Scope, folders: &[Folder]) {
+        if scope.user().is_some() {
+            return self.expect_listing(&scope.folder(Folder::Notes), true);
+        }
+        for path in [&scope.main_notes(), &scope.roster(), layout::NOTE_FOLDERS] {
+            self.expect(path);
+        }
+        for &folder in folders {
+            let holds_other_users = folder == Folder::Notes && self.scope.user().is_some();
+            self.expect_listing(&scope.folder(folder), !holds_other_users);
+        }
+    }
+
+    /// Lists the shared `sessions/`. A roster knows which folders in it are worth a look.
+    fn shared_sessions(&self) -> Result<Vec<FileInfo>> {
+        let top = Scope::SHARED.folder(Folder::Sessions);
+        let Some(roster) = self.roster(&Scope::SHARED) else {
+            return self.list(&top, true);
+        };
+        let mut files = self.list(&top, false)?;
+        for folder in roster.subfolders.iter().rev() {
+            let start = format!("{folder}/");
+            let place = files.partition_point(|file| file.path < start);
+            files.splice(place..place, self.list(folder, true)?);
+        }
         Ok(files)
     }
 

@@ -4,10 +4,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Workspace, journal};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::storage::layout::Scope;
+use crate::storage::layout::{Folder, Scope};
 
 const WRITE: &str = "write";
-const WRITE_WAIT_MS: u32 = 30_000;
+pub const WRITE_WAIT_MS: u32 = 30_000;
 const EDIT_TRIES: usize = 10;
 /// Users share this many names for each lock. That bounds the lock files, and none tells of a user.
 const USER_LOCKS: u64 = 4096;
@@ -85,22 +85,54 @@ impl Workspace<'_> {
         self.try_lock(&lock_name(WRITE, scope), wait_ms)
     }
 
+    /// Has this call wait only so long for the write lock, and not at all once it has in vain.
+    pub fn hurry(&self, patience_ms: u32) {
+        self.call.patience_ms.set(Some(patience_ms));
+    }
+
     /// Gives the write lock alone, leaving an unfinished change as it is.
     pub fn lock_without_recovery(&self) -> Result<Lock<'_>> {
-        self.write_lock_within(&self.scope, WRITE_WAIT_MS)?.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Busy,
-                "another memwit has held the write lock for 30 s; let it finish or end it, and try again",
-            )
-        })
+        self.patiently(self.patience_ms())
     }
 
     /// Takes the write lock and finishes any change that a crash interrupted. Never hold it across
     /// a model call.
     pub fn lock(&self) -> Result<Lock<'_>> {
-        let lock = self.lock_without_recovery()?;
+        self.lock_within(self.patience_ms())
+    }
+
+    /// Does the same, but gives None if another holds it for longer than this call waits.
+    pub fn lock_unless_busy(&self) -> Result<Option<Lock<'_>>> {
+        match self.lock() {
+            Err(error) if error.kind == ErrorKind::Busy && !error.conflict => {
+                self.hurry(0);
+                Ok(None)
+            }
+            taken => taken.map(Some),
+        }
+    }
+
+    pub fn lock_within(&self, wait_ms: u32) -> Result<Lock<'_>> {
+        if !self.holds_write_lock() {
+            self.expect_listing(&self.scope.folder(Folder::Inbox), false);
+        }
+        let lock = self.patiently(wait_ms)?;
         journal::recover(self)?;
         Ok(lock)
+    }
+
+    fn patience_ms(&self) -> u32 {
+        self.call.patience_ms.get().unwrap_or(WRITE_WAIT_MS)
+    }
+
+    fn patiently(&self, wait_ms: u32) -> Result<Lock<'_>> {
+        self.write_lock_within(&self.scope, wait_ms)?.ok_or_else(|| {
+            let message = format!(
+                "another memwit has held the write lock for {} s; let it finish or end it, and try again",
+                f64::from(wait_ms) / 1000.0
+            );
+            Error::new(ErrorKind::Busy, message)
+        })
     }
 
     pub(super) fn holds_write_lock(&self) -> bool {

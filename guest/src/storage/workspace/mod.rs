@@ -1,5 +1,6 @@
 //! One call's view of the workspace: the caller, the config, the files and the locks.
 
+mod ahead;
 mod files;
 mod journal;
 mod lineage;
@@ -7,6 +8,7 @@ mod lock;
 mod notices;
 mod options;
 mod progress;
+mod roster;
 mod sharing;
 mod transaction;
 
@@ -15,9 +17,10 @@ use std::rc::Rc;
 
 pub use files::TextFile;
 pub use lineage::lineage;
-pub use lock::Lock;
+pub use lock::{Lock, WRITE_WAIT_MS};
 pub use notices::{Change, ChangeKind, Notices};
 pub use options::{GlobalFact, Options, Profile};
+pub use roster::{Awake, ROSTER_FROM, Roster};
 pub use transaction::Transaction;
 
 use crate::base::advice;
@@ -50,13 +53,24 @@ struct CallState {
     now: Cell<Option<i64>>,
     exists: Cell<bool>,
     is_guarded: Cell<bool>,
+    /// This is how long the call waits for the write lock, if it is in a hurry.
+    patience_ms: Cell<Option<u32>>,
 }
 
 impl<'h> Workspace<'h> {
     /// Reads the options and the config, and finishes whatever a crash left undone. It creates
     /// nothing.
     pub fn open(host: &'h dyn Host, options: &str) -> Result<Self> {
+        Self::open_within(host, options, WRITE_WAIT_MS)
+    }
+
+    /// Does the same, but waits only so long for a change that another has begun.
+    pub fn open_within(host: &'h dyn Host, options: &str, wait_ms: u32) -> Result<Self> {
         let mut ws = Self::unconfigured(host, options)?;
+        for path in [CONFIG, &ws.scope.journal(), &ws.scope.roster()] {
+            ws.expect(path);
+        }
+        ws.expect_listing(&ws.scope.folder(Folder::Inbox), false);
         if let Some(file) = ws.read_existing(CONFIG)? {
             let (config, warnings) = config::parse(file.text())?;
             ws.config = config;
@@ -68,7 +82,7 @@ impl<'h> Workspace<'h> {
         ws.guard_bookkeeping();
         // A reader can go on without it. A writer meets the same failure when it takes the lock.
         if ws.stat(&ws.scope.journal())?.is_some()
-            && let Err(error) = ws.lock()
+            && let Err(error) = ws.lock_within(wait_ms)
         {
             ws.warn(format!("an earlier change is unfinished: {error}"));
         }

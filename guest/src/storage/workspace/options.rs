@@ -43,6 +43,8 @@ pub struct Options {
     global_facts: Vec<GlobalFact>,
     /// This says whether a person reads the messages at the `memwit` command.
     pub command_line: bool,
+    /// This says whether the store takes notice of what is about to be read.
+    pub(super) reads_ahead: bool,
 }
 
 /// This says what the sessions are about, and so what is worth keeping of them.

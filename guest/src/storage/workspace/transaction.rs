@@ -4,7 +4,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::journal::{Action, Operation};
-use super::{TextFile, Workspace, journal};
+use super::{TextFile, Workspace, journal, roster};
 use crate::base::error::Result;
 use crate::base::json::to_json;
 use crate::storage::workspace::journal::ends_a_line;
@@ -142,6 +142,9 @@ impl Transaction<'_> {
         if !self.operations.is_empty() {
             self.ws.guard_memory()?;
         }
-        journal::commit(self.ws, &self.operations)
+        let paths = self.operations.iter().map(|operation| &operation.path);
+        roster::noting(self.ws, paths, || {
+            journal::commit(self.ws, &self.operations)
+        })
     }
 }

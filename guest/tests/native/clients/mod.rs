@@ -1,6 +1,7 @@
 //! Transcripts and hook calls, written as each client writes them.
 
 mod briefing;
+mod busy;
 mod hooks;
 mod moments;
 mod newer;
@@ -40,7 +41,7 @@ fn fed<J: Job>(
     let mut cursor = None::<String>;
     let mut longest = 0;
     loop {
-        let done = call::run_step(host, OPTIONS, cursor.as_deref(), |ws, job| {
+        let done = api::run_step(host, OPTIONS, cursor.as_deref(), |ws, job| {
             step(ws, job, &feed)
         })?;
         let Some(next) = done.cursor else {

@@ -225,7 +225,7 @@ proptest! {
             live.now.set(crate::base::time::Timestamp::from_rfc3339(&time(second)).unwrap().millis());
             live.record("s", events.last().cloned());
             if live.call(|ws| api::should_flush(ws, "s", None)).unwrap()["needed"] == true {
-                live.call(|ws| flush::snapshot(ws, &Name::new("session", "s")?, None).map(drop)).unwrap();
+                live.call(|ws| flush::snapshot(ws, &Name::new("session", "s")?, None, flush::Cause::Policy).map(drop)).unwrap();
             }
         }
         replay(&replayed, lines(&events));

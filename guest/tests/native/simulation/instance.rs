@@ -45,6 +45,10 @@ pub struct Instance<'a> {
     /// Drops every write to the journal: the variant that the sweep must catch.
     pub without_journal: bool,
     pub has_model: bool,
+    /// While this is set, the meaning folder has the toy model.
+    pub has_meaning: Cell<bool>,
+    /// While this is set, somebody else seems to hold the write lock.
+    pub is_locked_out: Cell<bool>,
     pub calls: Cell<usize>,
     /// Whether the fault was one that the call at its place could have.
     pub struck: Cell<bool>,
@@ -59,6 +63,8 @@ impl<'a> Instance<'a> {
             fault,
             without_journal: false,
             has_model: true,
+            has_meaning: Cell::new(false),
+            is_locked_out: Cell::new(false),
             calls: Cell::new(0),
             struck: Cell::new(false),
             held: RefCell::default(),
@@ -90,6 +96,15 @@ impl<'a> Instance<'a> {
             .map_or_else(call, |_| failure(FileFailureKind::Other))
     }
 
+    /// Looks at the store, or at the meaning folder if that is where `path` leads.
+    fn look<T>(&self, path: &str, call: impl FnOnce(&Memory) -> FileResult<T>) -> FileResult<T> {
+        thread_local!(static MEANING: Memory = crate::tests::meaning::with_model());
+        if self.has_meaning.get() && path.starts_with("@meaning/") {
+            return self.read(|| MEANING.with(call));
+        }
+        self.read(|| call(self.store))
+    }
+
     fn write<T>(&self, call: impl FnOnce() -> FileResult<T>) -> FileResult<T> {
         match self.begin(&[Fault::FailAfter]) {
             None => call(),
@@ -115,7 +130,7 @@ impl Drop for Instance<'_> {
 
 impl Files for Instance<'_> {
     fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        self.read(|| self.store.stat(path))
+        self.look(path, |store| store.stat(path))
     }
 
     fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
@@ -123,7 +138,7 @@ impl Files for Instance<'_> {
     }
 
     fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
-        Self::read(self, || self.store.read(path, offset, length))
+        self.look(path, |store| store.read(path, offset, length))
     }
 
     fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
@@ -164,14 +179,19 @@ impl Files for Instance<'_> {
             "{name} was taken twice"
         );
         Self::read(self, || {
-            for _ in 0..if wait_ms == 0 { 1 } else { 1_000_000 } {
-                if self.store.lock(name, 0)? {
+            let is_patient = wait_ms >= 1000;
+            for _ in 0..if is_patient {
+                1_000_000
+            } else {
+                1 + wait_ms / 100
+            } {
+                if !(self.is_locked_out.get() && name == "write") && self.store.lock(name, 0)? {
                     self.held.borrow_mut().push(name.to_owned());
                     return Ok(true);
                 }
                 self.pause();
             }
-            assert_eq!(wait_ms, 0, "a deadlock on {name}");
+            assert!(!is_patient, "a deadlock on {name}");
             Ok(false)
         })
     }
@@ -225,7 +245,11 @@ impl Llm for Instance<'_> {
                 let said = request.user.split("Session:").last().unwrap();
                 Ok(reply(&format!(
                     "{}NO_CHANGE",
-                    tokens_in(said).iter().map(add).collect::<String>()
+                    tokens_in(said)
+                        .iter()
+                        .filter(|token| said.contains(&format!("mind {token}")))
+                        .map(add)
+                        .collect::<String>()
                 )))
             }
             None => Ok(reply(&format!("## Decisions\n{items}- Work goes on"))),

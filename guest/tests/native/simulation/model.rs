@@ -16,6 +16,15 @@ use crate::tests::support::{Memory, OPTIONS, call_as};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Home {
     Session,
+    /// It is in a session, and curation makes a fact of it.
+    Talk,
+    Commits,
+    /// It went from the private log to the shared one.
+    Shared,
+    /// Its session is collected.
+    Expired,
+    /// Its user is erased.
+    Erased,
     Note,
     Log,
     Agent,
@@ -69,6 +78,29 @@ macro_rules! ensure {
     };
 }
 
+/// With a roster, `status` must say what it says with none.
+fn check_roster(store: &Memory) -> Result<(), String> {
+    if store.bytes("cache/roster").is_none() {
+        return Ok(());
+    }
+    let status = |store: &Memory| {
+        let status = store.call(api::status).map_err(|error| error.message)?;
+        let sessions = &status["sessions"];
+        Ok::<_, String>(serde_json::json!([
+            sessions["count"],
+            sessions["waiting_events"],
+            status["flush"]["turns_due"]
+        ]))
+    };
+    let with = status(store)?;
+    let without = status(&store.copied())?;
+    ensure!(
+        with == without,
+        "the roster gives {with}, and a listing {without}"
+    );
+    Ok(())
+}
+
 impl Model {
     pub fn token(&mut self) -> String {
         self.made += 1;
@@ -100,7 +132,14 @@ impl Model {
         };
         use std::slice::from_ref as one;
         match op {
-            Op::Hook(token) => set(one(token), Home::Session, stored),
+            Op::Hook(token) | Op::BusyHook(token) | Op::Backfill(token) => {
+                set(one(token), Home::Session, stored)
+            }
+            Op::Say(token) => set(one(token), Home::Talk, stored),
+            Op::Commit(token) => set(one(token), Home::Commits, stored),
+            Op::Share(token) => set(one(token), Home::Shared, stored),
+            Op::Gc(token) => set(one(token), Home::Expired, stored),
+            Op::Erase(token) => set(one(token), Home::Erased, stored),
             Op::Import(tokens) => {
                 let homes = [Home::Agent, Home::Log, Home::DailyNotes];
                 tokens
@@ -185,9 +224,12 @@ impl Model {
     /// Carries on with a healthy instance, then holds the files to the model.
     pub fn check(&self, store: &Memory) -> Result<(), String> {
         let host = Instance::new(store, None);
+        check_roster(store)?;
+        let has_talk = self.tokens.values().any(|(home, _)| *home == Home::Talk);
         // Twice, since text that arrives during a compression waits for the next. A query mends the
         // index.
-        for op in [Op::Compress, Op::Compress, Op::Compact, Op::Read] {
+        let ops = [Op::Compress, Op::Compress, Op::Compact, Op::Read];
+        for op in has_talk.then_some(Op::Curate).into_iter().chain(ops) {
             let report = op
                 .run(&host)
                 .map_err(|error| format!("{op:?} failed afterwards: {error}"))?;
@@ -231,6 +273,7 @@ impl Model {
             path.starts_with("sessions/") && path.ends_with(".jsonl")
         }));
         let log = records(text_of(&|path| path == "log/memories.jsonl"));
+        let private = records(text_of(&|path| path == "log/private.jsonl"));
         let summaries = text_of(&|path| path.starts_with("sessions/today-"));
         let agent = text_of(&|path| path == AGENT_FILE);
         let daily = text_of(&|path| path.starts_with("memory/"));
@@ -286,6 +329,13 @@ impl Model {
                 (Home::Session, _) => {
                     once(count(&sessions)) && count(&summaries) == count(&sessions)
                 }
+                (Home::Talk, _) => once(count(&sessions)) && count(&private) == count(&sessions),
+                (Home::Commits, _) => once(count(&sessions)),
+                (Home::Shared, _) => {
+                    once(count(&log)) && once(count(&private)) && count(&log) <= count(&private)
+                }
+                (Home::Expired, _) => count(&sessions) <= usize::from(fate == Fate::Attempted),
+                (Home::Erased, _) => fate == Fate::Attempted || store.holding(token).is_empty(),
                 (Home::Note, _) => count(&summaries) == 1,
                 (Home::Log, _) => once(count(&log)) && count(&compacted) == count(&log),
                 (Home::Agent, _) => once(count(&log).max(count(&agent))),
@@ -306,7 +356,9 @@ impl Model {
             };
             ensure!(holds, "{token} ({home:?}, {fate:?}) is in {:?}", places());
             ensure!(
-                fate != Fate::Stored || count(&recalled) > 0,
+                fate != Fate::Stored
+                    || matches!(home, Home::Expired | Home::Erased)
+                    || count(&recalled) > 0,
                 "{token} is not recalled; it is in {:?}",
                 places()
             );

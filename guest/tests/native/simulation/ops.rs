@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::instance::Instance;
 use crate::api;
 use crate::base::error::Result;
-use crate::base::host::{Condition, Files, Host};
+use crate::base::host::{Condition, Files};
 use crate::base::id::Id;
 use crate::memory::session::TokenUsage;
-use crate::recall::context;
+use crate::recall::{context, search};
 use crate::storage::call;
 use crate::tests::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};
 
@@ -21,6 +22,19 @@ pub enum Op {
     Record(&'static str, Vec<String>),
     Replay(Vec<String>),
     Hook(String),
+    /// The hook finds the write lock taken, and the next call delivers its event.
+    BusyHook(String),
+    Backfill(String),
+    Commit(String),
+    /// A person says something that curation makes a fact of.
+    Say(String),
+    /// It remembers a text privately, and then shares it.
+    Share(String),
+    /// It records a session of years ago, and then collects it.
+    Gc(String),
+    /// It gives a user a memory and a session, and then erases the user.
+    Erase(String),
+    Embed,
     /// One item each from an agent's file, a log and daily notes.
     Import([String; 3]),
     Remember(String),
@@ -78,6 +92,20 @@ pub fn echoes(token: &str) -> [String; 2] {
     ]
 }
 
+/// The last part of `maintain`, by itself.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Embedding {
+    done: Option<search::Embedded>,
+}
+
+impl call::Job for Embedding {
+    type Outcome = Value;
+
+    fn outcome(&self) -> Value {
+        json!(self)
+    }
+}
+
 fn lines(objects: impl Iterator<Item = Value>) -> Vec<u8> {
     objects
         .map(|object| format!("{object}\n"))
@@ -86,7 +114,7 @@ fn lines(objects: impl Iterator<Item = Value>) -> Vec<u8> {
 }
 
 impl Op {
-    pub fn run(&self, host: &dyn Host) -> Result<Value> {
+    pub fn run(&self, host: &Instance) -> Result<Value> {
         let id_of = |token: &str| Id::of(None, &text_of(token)).to_string();
         let call = |export: &dyn Fn(&crate::storage::workspace::Workspace) -> Result<()>| {
             call_as(host, OPTIONS, |ws| export(ws).map(|()| json!({})))
@@ -123,6 +151,66 @@ impl Op {
                         &payload.to_string(),
                         &call::Feed::default(),
                     )
+                })
+            }
+            Self::BusyHook(token) => {
+                host.is_locked_out.set(true);
+                let answer = Self::Hook(token.clone()).run(host);
+                host.is_locked_out.set(false);
+                // A failure to deliver does not take the hook's acknowledgement back.
+                answer.inspect(|_| drop(call(&|_| Ok(()))))
+            }
+            Self::Backfill(token) => {
+                let said = json!({
+                    "type": "user", "sessionId": &token[1..5], "uuid": &token[1..5], "timestamp": "2026-03-14T08:00:00Z",
+                    "cwd": "/home/dev/shop", "message": {"role": "user", "content": format!("Look at {token}")},
+                });
+                let name = format!("{}.jsonl", &token[1..5]);
+                let report = fed(&[(&*name, lines([said].into_iter()))], |feed, cursor| {
+                    api::run_step(host, OPTIONS, cursor, |ws, job| {
+                        api::backfill(ws, job, false, feed)
+                    })
+                })?;
+                match report["left"][0]["reason"].as_str() {
+                    Some(reason) => Err(api::Error::input(reason)),
+                    None => Ok(report),
+                }
+            }
+            Self::Commit(token) => {
+                let commit = json!({"hash": token[1..5].repeat(10), "at": "2026-03-14T08:00:00Z", "message": format!("Make room for {token}")});
+                call(&|ws| api::record_commits(ws, commit.to_string().as_bytes(), "").map(drop))
+            }
+            Self::Say(token) => {
+                let said = json!({"kind": "user", "text": format!("Please mind {token}"), "id": &token[1..5]});
+                call(&|ws| api::record(ws, "talk", said.to_string().as_bytes()).map(drop))
+            }
+            Self::Share(token) => {
+                let private = r#"{"keep_private": true}"#;
+                call_as(host, private, |ws| {
+                    api::remember(ws, &text_of(token), None, None)
+                })?;
+                call(&|ws| api::share(ws, &json!({"ids": [id_of(token)]}).to_string()).map(drop))
+            }
+            Self::Gc(token) => {
+                let said = json!({"kind": "assistant", "text": token, "at": "2020-01-01T00:00:00Z", "id": "1"});
+                call(&|ws| api::record(ws, &token[1..5], said.to_string().as_bytes()).map(drop))?;
+                job_as(host, OPTIONS, |ws, job| {
+                    api::gc(ws, job, r#"{"days": 1000}"#)
+                })
+            }
+            Self::Erase(token) => {
+                let user = format!("u{}", &token[1..5]);
+                let options = json!({"user": user}).to_string();
+                let said = json!({"kind": "fact", "text": text_of(token), "id": "1"});
+                call_as(host, &options, |ws| {
+                    api::record(ws, "s", said.to_string().as_bytes())
+                })?;
+                call(&|ws| api::erase_user(ws, &user).map(drop))
+            }
+            Self::Embed => {
+                host.has_meaning.set(true);
+                job_as(host, OPTIONS, |ws, job: &mut Embedding| {
+                    search::embed(ws, &mut job.done)
                 })
             }
             Self::Import([learned, remembered, noted]) => {

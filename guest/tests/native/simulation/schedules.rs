@@ -7,10 +7,10 @@ use std::rc::Rc;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 
-use super::attempt;
 use super::instance::{FAULTS, Fault, Instance};
 use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
+use super::{attempt, must_succeed};
 use crate::tests::support::Memory;
 
 const INSTANCES: usize = 3;
@@ -19,7 +19,7 @@ const OPS: usize = 14;
 fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
     let session = ["a", "b"][rng.usize(..2)];
     let old = rng.choice(model.memories()).cloned();
-    match (rng.u8(..24), old) {
+    match (rng.u8(..30), old) {
         (0..4, _) => Op::Record(
             session,
             (0..rng.usize(1..4)).map(|_| model.token()).collect(),
@@ -40,8 +40,16 @@ fn pick_op(rng: &mut fastrand::Rng, model: &mut Model) -> Op {
             old,
             new: model.token(),
         },
-        (22.., Some(token)) => Op::Echo(token),
-        (18, _) => Op::Hook(model.token()),
+        (22..24, Some(token)) => Op::Echo(token),
+        (18 | 24, _) => Op::Hook(model.token()),
+        (25, _) => Op::Say(model.token()),
+        // The toy model is still a real one's size, and slow.
+        (26, _) if rng.u8(..8) == 0 => Op::Embed,
+        (26, _) => rng.choice([Op::Curate, Op::Maintain]).unwrap(),
+        (27.., _) => {
+            let ops = [Op::Backfill, Op::Commit, Op::Share, Op::Gc, Op::Erase];
+            ops[rng.usize(..ops.len())](model.token())
+        }
         _ => Op::Remember(model.token()),
     }
 }
@@ -60,6 +68,10 @@ fn run(seed: u64) -> Result<(), String> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let store = Rc::new(Memory::with_config(CONFIG));
     let model = Rc::new(RefCell::new(Model::default()));
+    if seed.is_multiple_of(8) {
+        store.crowd();
+        must_succeed(&store, &mut model.borrow_mut(), &Op::Maintain)?;
+    }
     let mut running = Vec::new();
     let mut trace = Vec::new();
     let mut started = 0;

@@ -1,11 +1,13 @@
 //! Every operation that writes, with every fault at each of its import calls in turn.
 
+use serde_json::Value;
+
 use super::instance::{FAULTS, Fault, Instance};
 use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
 use super::{attempt, must_succeed};
 use crate::api;
-use crate::tests::support::{Memory, event};
+use crate::tests::support::{Memory, OPTIONS, call_as};
 
 /// A workspace with something of everything, and work waiting.
 fn prepared() -> (Memory, Model) {
@@ -39,6 +41,7 @@ fn copy_of(store: &Memory) -> Memory {
         .borrow()
         .iter()
         .for_each(|(path, (bytes, _))| drop(copy.write(path, bytes)));
+    copy.replaced.set(store.replaced.get());
     copy
 }
 
@@ -46,9 +49,14 @@ fn copy_of(store: &Memory) -> Memory {
 fn sweep(
     op_for: impl Fn(&mut Model) -> Op,
     has_model: bool,
+    is_crowded: bool,
     without_journal: bool,
 ) -> Result<usize, String> {
     let (start, mut model) = prepared();
+    if is_crowded {
+        start.crowd();
+        must_succeed(&start, &mut model, &Op::Maintain)?;
+    }
     let op = op_for(&mut model);
     let mut runs = 0;
     let forgets = matches!(
@@ -68,6 +76,11 @@ fn sweep(
         ops.extend([Op::Flush("bystander"), Op::Compress]);
         for op in &ops {
             must_succeed(&start, &mut model, op)?;
+        }
+    }
+    if matches!(op, Op::Curate) {
+        for op in [Op::Say(model.token()), Op::Say(model.token())] {
+            must_succeed(&start, &mut model, &op)?;
         }
     }
     if matches!(op, Op::Doctor) {
@@ -126,10 +139,10 @@ fn sweep(
 }
 
 macro_rules! sweeps {
-    ($($name:ident: $op:expr $(, has_model = $has_model:literal)?;)*) => {$(
+    ($($name:ident: $op:expr $(, has_model = $has_model:literal)? $(=> is_crowded = $is_crowded:literal)?;)*) => {$(
         #[test]
         fn $name() {
-            let runs = sweep($op, true $(&& $has_model)?, false).unwrap();
+            let runs = sweep($op, true $(&& $has_model)?, false $(|| $is_crowded)?, false).unwrap();
             println!("{runs} runs");
             assert!(runs >= 20);
         }
@@ -141,6 +154,14 @@ sweeps! {
     record: |model| Op::Record("a", vec![model.token(), model.token(), model.token()]);
     replay: |model| Op::Replay(vec![model.token(), model.token()]);
     hook: |model| Op::Hook(model.token());
+    busy_hook: |model| Op::BusyHook(model.token());
+    hook_with_a_roster: |model| Op::Hook(model.token()) => is_crowded = true;
+    backfill: |model| Op::Backfill(model.token()), has_model = false;
+    commit: |model| Op::Commit(model.token());
+    curate: |_| Op::Curate;
+    share: |model| Op::Share(model.token());
+    gc: |model| Op::Gc(model.token());
+    erase: |model| Op::Erase(model.token());
     import: |model| Op::Import([model.token(), model.token(), model.token()]);
     doctor: |_| Op::Doctor;
     remember: |model| Op::Remember(model.token());
@@ -169,32 +190,68 @@ sweeps! {
 
 #[test]
 fn a_variant_without_the_journal_is_caught() {
-    let violation = sweep(|_| Op::Compress, true, true).unwrap_err();
+    let violation = sweep(|_| Op::Compress, true, false, true).unwrap_err();
     assert!(
         violation.contains("today-2026-03-14.md ×2"),
         "a summary was written twice: {violation}"
     );
 }
 
-#[test]
-fn curate_keeps_each_fact_once_whatever_strikes() {
-    let mut runs = 0;
+/// Strikes `op` at each of its calls on a copy of `start`, runs it again, and hands over the store
+/// with that run's report.
+fn sweep_and_repeat(start: &Memory, op: &Op, check: impl Fn(&Memory, &Value, &str)) {
     for call in 0.. {
-        for fault in FAULTS {
-            let store = Memory::new();
-            store.record("a", [event("user", "Please mind k0001z")]);
-            store.record("b", [event("user", "Please mind k0002z")]);
+        for fault in [Fault::Fail, Fault::FailAfter, Fault::Crash] {
+            let store = start.copied();
             let instance = Instance::new(&store, Some((call, fault)));
-            attempt(&Op::Curate, &instance);
-            if !instance.struck.get() && matches!(fault, Fault::Fail) {
-                return assert!(runs >= 20);
+            attempt(op, &instance);
+            match (instance.struck.get(), fault) {
+                (false, Fault::Fail) => return assert!(call >= 20),
+                (false, _) => continue,
+                _ => drop(instance),
             }
-            runs += 1;
-            drop(instance);
-            must_succeed(&store, &mut Model::default(), &Op::Curate).unwrap();
-            let listed = store.call(|ws| api::list(ws, "")).unwrap()["items"].to_string();
-            let counts = ["k0001z lasts", "k0002z lasts"].map(|fact| listed.matches(fact).count());
-            assert_eq!(counts, [1, 1], "{fault:?} at call {call}");
+            let report = op.run(&Instance::new(&store, None)).unwrap();
+            check(&store, &report, &format!("{fault:?} at call {call}"));
         }
     }
+}
+
+#[test]
+fn embed() {
+    let start = Memory::new();
+    start.remember("Undo it");
+    sweep_and_repeat(&start, &Op::Embed, |store, report, place| {
+        assert_eq!(report["done"]["waiting"], 0, "{place}");
+        let host = Instance::new(store, None);
+        host.has_meaning.set(true);
+        let found = call_as(&host, OPTIONS, |ws| api::recall(ws, "a rollback", "")).unwrap();
+        assert_eq!(found["hits"][0]["text"], "Undo it", "{place}");
+    });
+}
+
+#[test]
+fn maintain_as_it_tidies() {
+    let start = Memory::with_config("[flush]\nevents = 1\n");
+    let mut model = Model::default();
+    start.crowd();
+    for _ in 0..3 {
+        let op = Op::Hook(model.token());
+        must_succeed(&start, &mut model, &op).unwrap();
+    }
+    for _ in 0..11 {
+        start.remember(&model.token());
+        start.compact();
+    }
+    start.wait(2 * 86_400);
+    let tidied = |store: &Memory| {
+        let is_tidied = |path: &String| path.starts_with("flushes/") || path.starts_with("log/");
+        Vec::from_iter(store.durable().into_keys().filter(is_tidied))
+    };
+    let calm = start.copied();
+    must_succeed(&calm, &mut model, &Op::Maintain).unwrap();
+    assert_eq!(tidied(&calm).len() + 3, tidied(&start).len());
+    sweep_and_repeat(&start, &Op::Maintain, |store, _, place| {
+        assert_eq!(tidied(store), tidied(&calm), "{place}");
+        assert_eq!(model.check(store), Ok(()), "{place}");
+    });
 }

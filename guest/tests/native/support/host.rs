@@ -20,8 +20,12 @@ pub struct Memory {
     pub model_id: Cell<&'static str>,
     pub requests: RefCell<Vec<Request>>,
     pub bytes_read: Cell<u64>,
+    /// This counts the entries that listings have given.
+    pub listed: Cell<usize>,
+    /// This counts the files in `sessions/` that were replaced, and is a part of its version.
+    pub replaced: Cell<u64>,
     script: RefCell<VecDeque<Script>>,
-    versions: Cell<u64>,
+    pub(super) versions: Cell<u64>,
 }
 
 impl Default for Memory {
@@ -35,6 +39,8 @@ impl Default for Memory {
             model_id: Cell::new("scripted"),
             requests: RefCell::default(),
             bytes_read: Cell::new(0),
+            listed: Cell::new(0),
+            replaced: Cell::new(0),
             script: RefCell::default(),
             versions: Cell::new(0),
         }
@@ -63,6 +69,15 @@ pub fn reply(text: &str) -> Reply {
 impl Memory {
     /// Writes a file as a person's editor would.
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> FileInfo {
+        let is_session_file = path
+            .strip_prefix("sessions/")
+            .is_some_and(|name| !name.contains('/'));
+        self.replaced
+            .set(self.replaced.get() + u64::from(is_session_file));
+        self.write_in_place(path, content)
+    }
+
+    pub fn write_in_place(&self, path: &str, content: impl AsRef<[u8]>) -> FileInfo {
         let content = content.as_ref().to_vec();
         self.versions.set(self.versions.get() + 1);
         let version = self.versions.get().to_string();
@@ -107,6 +122,22 @@ impl Memory {
 
 impl Files for Memory {
     fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
+        if path == "@folder/sessions" {
+            let files = self.files.borrow();
+            let names = files
+                .keys()
+                .filter_map(|path| path.strip_prefix("sessions/")?.split('/').next());
+            return Ok(Some(FileInfo {
+                path: path.to_owned(),
+                size: 0,
+                modified: 0,
+                version: format!(
+                    "{} {}",
+                    self.replaced.get(),
+                    BTreeSet::from_iter(names).len()
+                ),
+            }));
+        }
         if path.split('/').any(|part| {
             part.is_empty()
                 || part.ends_with(['.', ' '])
@@ -140,6 +171,7 @@ impl Files for Memory {
             .rev()
             .map(|(_, entry)| entry)
             .filter(inside)
+            .inspect(|_| self.listed.set(self.listed.get() + 1))
             .cloned()
             .collect())
     }
@@ -164,11 +196,11 @@ impl Files for Memory {
     }
 
     fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        self.put(
-            path,
-            &[&self.bytes(path).unwrap_or_default(), data].concat(),
-            only_if,
-        )
+        Ok(Written {
+            before: self.check(path, only_if)?,
+            after: self
+                .write_in_place(path, [&self.bytes(path).unwrap_or_default(), data].concat()),
+        })
     }
 
     fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {

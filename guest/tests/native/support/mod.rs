@@ -84,7 +84,7 @@ pub fn call_as<T: Serialize>(
     options: &str,
     export: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<Value> {
-    call::run(host, options, export).map(|answer| serde_json::from_str(&answer.report()).unwrap())
+    api::run(host, options, export).map(|answer| serde_json::from_str(&answer.report()).unwrap())
 }
 
 /// A long job run to its end, as its last report.
@@ -94,7 +94,7 @@ pub fn job_as<J: Job>(
     step: impl Fn(&Workspace, &mut J) -> Result<Progress>,
 ) -> Result<Value> {
     fed(&[] as &[(&str, &str)], |_, cursor| {
-        call::run_step(host, options, cursor, &step)
+        api::run_step(host, options, cursor, &step)
     })
 }
 
@@ -217,6 +217,25 @@ impl Memory {
                 .unwrap_or_else(|| panic!("{path} does not exist")),
         )
         .unwrap()
+    }
+
+    /// The same files under new versions, as after `cp -r`.
+    pub fn copied(&self) -> Self {
+        let copy = Self::default();
+        copy.now.set(self.now.get());
+        copy.replaced.set(1 << 32);
+        copy.versions.set(self.versions.get());
+        for (path, (bytes, _)) in self.files.borrow().iter() {
+            copy.write(path, bytes);
+        }
+        copy
+    }
+
+    /// Fills `sessions/` until `maintain` draws up a roster.
+    pub fn crowd(&self) {
+        for number in 0..crate::storage::workspace::ROSTER_FROM {
+            self.write(&format!("sessions/{number}.txt"), "");
+        }
     }
 
     /// Every file but the caches.

@@ -235,6 +235,15 @@ impl Files for Access {
     fn unlock(&mut self, name: &LockName) {
         self.held.remove(name);
     }
+
+    fn folder_version(&mut self, folder: &FilePath) -> Result<Option<String>, Failure> {
+        self.attempt("list", folder.as_str(), |root| {
+            // Windows is late in updating a folder's time.
+            let dir = root.existing(folder.as_str())?.filter(|_| cfg!(unix));
+            let metadata = dir.map(|dir| dir.dir_metadata()).transpose()?;
+            Ok(metadata.as_ref().map(platform::version))
+        })
+    }
 }
 
 /// Gives a path's folder and file name.

@@ -34,7 +34,10 @@ pub fn sync_folder(dir: &Dir) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
-    match dir.open(".")?.sync_all() {
+    let folder = dir.open(".")?.into_std();
+    // The system's own stamps are coarse, so the folder's version could miss the next change.
+    let _ = folder.set_modified(std::time::SystemTime::now());
+    match folder.sync_all() {
         // Some network and shared file systems cannot sync a folder.
         Err(error)
             if matches!(

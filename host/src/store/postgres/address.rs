@@ -1,15 +1,15 @@
-//! A `postgres://` URL. No message made here quotes it, since any part may be a stray password.
+//! Where and how to connect. A setting means what it means to `psql`, or is refused by name.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
-use super::tls::Trust;
-use crate::environment::variable;
-use crate::store::{Failure, FailureKind};
+use super::settings::{Settings, invalid};
+use super::tls::{Tls, Trust};
+use crate::store::Failure;
 
 const DEFAULT_WORKSPACE: &str = "default";
 const MAX_WORKSPACE_BYTES: usize = 200;
@@ -17,56 +17,21 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Address {
     pub config: Config,
-    pub trust: Trust,
+    pub tls: Tls,
     pub workspace: String,
-}
-
-pub(super) fn after_scheme(url: &str) -> Option<&str> {
-    ["postgres://", "postgresql://"]
-        .iter()
-        .find_map(|scheme| url.trim().strip_prefix(scheme))
 }
 
 impl Address {
     pub(super) fn parse(url: &str) -> Result<Self, Failure> {
-        let rest = after_scheme(url).ok_or_else(|| invalid("it must begin with postgres://"))?;
-        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        if query.contains('@') {
-            return Err(invalid(
-                "in a password or an option, write ? as %3F and @ as %40",
-            ));
-        }
-        // The driver ends the password at the first `@`, and would take the rest for a host.
-        let place = match place.rsplit_once('@') {
-            Some((login, server)) => format!("{}@{server}", login.replace('@', "%40")),
-            None => place.to_owned(),
-        };
-
-        let mut workspace = None;
-        let mut mode = variable("PGSSLMODE");
-        let mut roots = variable("PGSSLROOTCERT");
-        let mut for_driver = Vec::new();
-        for option in query.split('&').filter(|option| !option.is_empty()) {
-            match option
-                .split_once('=')
-                .ok_or_else(|| invalid("each option must be NAME=VALUE"))?
-            {
-                ("workspace", value) => workspace = Some(decode(value)?),
-                ("sslmode", value) => mode = Some(decode(value)?),
-                ("sslrootcert", value) => roots = Some(decode(value)?),
-                _ => for_driver.push(option),
-            }
-        }
-        let parsed = format!("postgres://{place}?{}", for_driver.join("&")).parse::<Config>();
-        let mut config = parsed.map_err(|error| match std::error::Error::source(&error) {
-            // These name an option, and never its value.
-            Some(cause) if !query.contains("password=") => invalid(cause),
-            _ => invalid("an option is wrong; in a password, write & as %26"),
-        })?;
-        fill_in(&mut config)?;
-
-        let (ssl_mode, trust) = security(mode.as_deref(), roots)?;
-        config.ssl_mode(ssl_mode);
+        let mut settings = Settings::parse(url)?;
+        let workspace = settings.take("workspace");
+        let (ssl_mode, tls) = security(&mut settings)?;
+        let mut config = for_driver(settings)?;
+        // A socket has no TLS, whatever the mode.
+        let is_socket = |host: &Host| !matches!(host, Host::Tcp(_));
+        let is_local =
+            config.get_hostaddrs().is_empty() && config.get_hosts().iter().all(is_socket);
+        config.ssl_mode(if is_local { SslMode::Disable } else { ssl_mode });
         let workspace = workspace.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned());
         if !(1..=MAX_WORKSPACE_BYTES).contains(&workspace.len())
             || workspace.contains(char::is_control)
@@ -77,7 +42,7 @@ impl Address {
         }
         Ok(Self {
             config,
-            trust,
+            tls,
             workspace,
         })
     }
@@ -93,64 +58,105 @@ impl Address {
     }
 }
 
-/// What the URL leaves out comes from the variables that `psql` reads.
-fn fill_in(config: &mut Config) -> Result<(), Failure> {
-    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+/// Puts the settings that are left into the driver's terms.
+fn for_driver(mut settings: Settings) -> Result<Config, Failure> {
+    // memwit always speaks UTF-8, no server compresses any more, and GSSAPI is never tried.
+    settings.take("client_encoding");
+    settings.take("sslcompression");
+    settings.choice("gssencmode", &["disable", "prefer"])?;
+    let attributes = settings.choice(
+        "target_session_attrs",
+        &["any", "read-write", "read-only", "primary"],
+    )?;
+    let fallback = settings.take("fallback_application_name");
+    let retries = settings.take("keepalives_count");
+
+    let values = &mut settings.values;
+    values.extend(attributes.map(|it| {
+        (
+            "target_session_attrs".into(),
+            it.replace("primary", "read-write"),
+        )
+    }));
+    values.extend(retries.map(|count| ("keepalives_retries".into(), count)));
+
+    values
+        .entry("application_name".into())
+        .or_insert(fallback.unwrap_or_else(|| "memwit".into()));
+    if !values.contains_key("host") && !values.contains_key("hostaddr") {
         return Err(invalid(
             "it names no host; for a socket, add ?host=/var/run/postgresql",
         ));
     }
-    if let (None, Some(user)) = (config.get_user(), variable("PGUSER")) {
-        config.user(user);
-    }
-    if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-        config.password(password);
-    }
-    if config.get_application_name().is_none() {
-        config.application_name("memwit");
-    }
+    let pair = |(name, value): (&String, &String)| {
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        format!(
+            "{name}='{}' ",
+            value.replace('\\', "\\\\").replace('\'', "\\'")
+        )
+    };
+    let parsed = values
+        .iter()
+        .map(pair)
+        .collect::<String>()
+        .parse::<Config>();
+    let mut config = parsed.map_err(|error| match std::error::Error::source(&error) {
+        // These name an option, and never its value.
+        Some(cause) if !settings.has_password_option => invalid(cause),
+        _ => invalid("an option is wrong; in a password, write & as %26"),
+    })?;
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(CONNECT_TIMEOUT);
     }
-    Ok(())
+    Ok(config)
 }
 
-/// The modes mean what they mean to `psql`, so that a provider's URL works as given.
-fn security(mode: Option<&str>, roots: Option<String>) -> Result<(SslMode, Trust), Failure> {
-    let system = roots.as_deref() == Some("system");
-    let file = roots.filter(|_| !system).map(Into::into);
-    Ok(match (mode, file) {
-        (Some("disable"), _) => (SslMode::Disable, Trust::Anyone),
-        (Some("verify-full"), file) => (SslMode::Require, Trust::Named(file)),
-        (_, _) if system => (SslMode::Require, Trust::Named(None)),
-        (Some("verify-ca" | "require"), Some(file)) => (SslMode::Require, Trust::SignedBy(file)),
-        (Some("verify-ca"), None) => {
-            return Err(invalid("sslmode=verify-ca needs sslrootcert=FILE"));
-        }
-        (Some("require"), None) => (SslMode::Require, Trust::Anyone),
-        (None | Some("prefer" | "allow"), file) => {
-            (SslMode::Prefer, file.map_or(Trust::Anyone, Trust::SignedBy))
-        }
-        _ => {
-            return Err(invalid(
-                "`sslmode` must be disable, prefer, require, verify-ca or verify-full",
-            ));
-        }
-    })
+fn security(settings: &mut Settings) -> Result<(SslMode, Tls), Failure> {
+    let modes = [
+        "disable",
+        "allow",
+        "prefer",
+        "require",
+        "verify-ca",
+        "verify-full",
+    ];
+    let mode = settings.choice("sslmode", &modes)?.unwrap_or("prefer");
+    let roots = settings.take("sslrootcert");
+    let is_system = roots.as_deref() == Some("system");
+    let named = roots.filter(|_| !is_system).map(PathBuf::from);
+    let file = named
+        .clone()
+        .or_else(|| usual_roots().filter(|_| !is_system));
+    let (ssl_mode, trust) = match (mode, file) {
+        ("disable", _) => (SslMode::Disable, Trust::Anyone),
+        ("verify-full", file) => (SslMode::Require, Trust::Named(file)),
+        (_, _) if is_system => (SslMode::Require, Trust::Named(None)),
+        ("verify-ca" | "require", Some(file)) => (SslMode::Require, Trust::SignedBy(file)),
+        ("verify-ca", None) => return Err(invalid("sslmode=verify-ca needs sslrootcert=FILE")),
+        ("require", None) => (SslMode::Require, Trust::Anyone),
+        _ => (
+            SslMode::Prefer,
+            named.map_or(Trust::Anyone, Trust::SignedBy),
+        ),
+    };
+    let versions = ["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"];
+    let tls = Tls {
+        trust,
+        names_host: settings.choice("sslsni", &["0", "1"])? != Some("0"),
+        needs_1_3: settings.choice("ssl_min_protocol_version", &versions)? == Some("TLSv1.3"),
+    };
+    Ok((ssl_mode, tls))
 }
 
-fn decode(value: &str) -> Result<String, Failure> {
-    Ok(percent_decode_str(value)
-        .decode_utf8()
-        .map_err(|_| invalid("an option is not UTF-8"))?
-        .into_owned())
-}
-
-fn invalid(why: impl fmt::Display) -> Failure {
-    Failure::new(
-        FailureKind::Other,
-        format!("the store's URL is not valid: {why}"),
-    )
+/// Gives the file of authorities that libpq reads when none is named, if the user has one.
+fn usual_roots() -> Option<PathBuf> {
+    let folders = directories::BaseDirs::new()?;
+    let file = if cfg!(windows) {
+        folders.config_dir().join("postgresql/root.crt")
+    } else {
+        folders.home_dir().join(".postgresql/root.crt")
+    };
+    file.exists().then_some(file)
 }
 
 impl fmt::Display for Address {

@@ -1,19 +1,19 @@
 //! One call's hold on a connection: its locks, and what may be tried again when it breaks.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Pool;
-use super::connection::Connection;
+use super::connection::{Connection, Trip};
+use super::driver::Statement;
 use super::trouble::Trouble;
 use crate::store::{Failure, LockName};
 
 pub(super) struct Call {
     pool: Arc<Pool>,
     connection: Option<Connection>,
-    locks: Vec<i64>,
+
     /// This is set once a lock is lost. Every later request of the call then fails.
     lost: Option<Failure>,
 }
@@ -23,7 +23,7 @@ impl Call {
         Self {
             pool,
             connection: None,
-            locks: Vec::new(),
+
             lost: None,
         }
     }
@@ -56,7 +56,7 @@ impl Call {
         request: impl FnOnce(&mut Connection) -> Result<T, Trouble>,
     ) -> Result<T, Failure> {
         if self.connection.is_none() {
-            self.repeatable(|connection| connection.execute(""))?;
+            self.repeatable(Connection::has_tables)?;
         }
         self.once(request).map_err(|mut failure| {
             if self.connection.is_none() {
@@ -72,19 +72,18 @@ impl Call {
         &mut self,
         request: impl FnOnce(&mut Connection) -> Result<T, Trouble>,
     ) -> Result<T, Failure> {
-        if let Some(lost) = &self.lost {
-            return Err(lost.clone());
-        }
+        self.check()?;
         let address = &self.pool.address;
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
             None => Connection::open(address)
                 .map_err(|trouble| trouble.failure("cannot connect to", address))?,
         };
+        let had_locks = !connection.locks.is_empty();
         match request(&mut connection) {
             Err(trouble) if trouble.ends_session() => {
                 let failure = trouble.failure("lost the connection to", address);
-                self.lost = (!self.locks.is_empty()).then(|| failure.clone());
+                self.lost = had_locks.then(|| failure.clone());
                 Err(failure)
             }
             outcome => {
@@ -94,46 +93,46 @@ impl Call {
         }
     }
 
-    pub(super) fn take_lock(&mut self, name: &LockName, wait: Duration) -> Result<bool, Failure> {
-        let key = self.key(name);
-        let taken = self.repeatable(|connection| connection.lock(key, wait));
-        match taken {
-            Ok(true) => self.locks.push(key),
-            // A cancelled wait may have been granted all the same.
-            Err(_) if self.connection.is_some() => self.release(key),
-            _ => {}
-        }
-        taken
+    /// Fails once a lock has been lost.
+    pub(super) fn check(&self) -> Result<(), Failure> {
+        self.lost.clone().map_or(Ok(()), Err)
     }
 
-    pub(super) fn release_lock(&mut self, name: &LockName) {
-        let key = self.key(name);
-        if self.locks.contains(&key) {
-            self.release(key);
-        }
+    pub(super) fn knows_tables(&self) -> bool {
+        self.connection
+            .as_ref()
+            .is_some_and(Connection::knows_tables)
     }
 
-    fn release(&mut self, key: i64) {
-        if let Err(failure) = self.once(|connection| connection.unlock(key)) {
+    /// Gives the keys of the locks that it holds.
+    pub(super) fn locks(&self) -> Vec<i64> {
+        let held = self.connection.as_ref().map(|it| it.locks.clone());
+        held.unwrap_or_default()
+    }
+
+    /// Lets go of locks, after the last changes to caches that were made under them.
+    pub(super) fn release(&mut self, unlock: &[i64], incidental: &[Statement]) {
+        let trip = Trip {
+            incidental,
+            unlock,
+            ..Trip::default()
+        };
+        if let Err(failure) = self.once(|connection| connection.run(&trip)) {
             // Ending the session is the other way to let go.
             self.connection = None;
             self.lost = Some(failure);
         }
-        self.locks.retain(|&held| held != key);
     }
 
     /// This is part of the stored format: every memwit that shares a database must agree on it.
-    fn key(&self, name: &LockName) -> i64 {
+    pub(super) fn key(&self, name: &LockName) -> i64 {
         xxh3_64(format!("memwit/{name}/{}", self.pool.address.workspace).as_bytes()).cast_signed()
     }
 }
 
 impl Drop for Call {
     fn drop(&mut self) {
-        while let Some(&key) = self.locks.last() {
-            self.release(key);
-        }
-        if let Some(connection) = self.connection.take() {
+        if let Some(connection) = self.connection.take_if(|it| it.locks.is_empty()) {
             self.pool.keep(connection);
         }
     }

@@ -1,15 +1,17 @@
-//! One session with the server, used synchronously and never waited on for ever.
+//! One connection with its locks. It leaves nothing in the server's session between transactions, so
+//! a pooler may lend that session to anybody.
+//!
+//! Locks belong to a transaction, which stays open for as long as any is held. To commit a change
+//! meanwhile, one message lends the locks to the session, commits, begins again and takes them back.
+//! The server is never idle in between, which is the only moment at which a pooler would reassign it.
 
 use std::time::Duration;
 
-use futures_util::future::{join_all, join3};
-use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::task::JoinHandle;
+use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
-use tokio_postgres::{Client, Row};
 
 use super::address::Address;
-use super::plans::{Plans, Statement};
+use super::driver::{Driver, Statement};
 use super::trouble::Trouble;
 
 const FORMAT: i32 = 1;
@@ -17,202 +19,287 @@ const FORMAT: i32 = 1;
 const SCHEMA_LOCK: i64 = 0x6d65_6d77_6974;
 /// With a reconnection, still under the component's default time limit, which would hide the cause.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
-const GOODBYE_LIMIT: Duration = Duration::from_millis(100);
 
-/// The keep-alives free the locks of a machine that has vanished within about a minute. Plans keep
-/// to the indexes, since one made for small tables is still in use when they have grown. The rest
-/// undoes server defaults that would break the promises of `files`.
-const SETTINGS: &str = "
-    set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
-    set enable_seqscan = off; set enable_bitmapscan = off; set jit = off;
-    set default_transaction_isolation = 'read committed';
-    select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
+/// Plans keep to the indexes whatever the statistics say. The rest undoes server defaults that would
+/// break the promises of `files`.
+const BEGIN: &str = "begin isolation level read committed;
+    set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off;
+    select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'";
+
+/// The keep-alives free the locks of a machine that has vanished within about a minute. A job keeps
+/// its lock while a model thinks. An error goes back to the savepoint, and so keeps the locks.
+const HOLD: &str = "
+    set local tcp_keepalives_idle = 30; set local tcp_keepalives_interval = 10; set local tcp_keepalives_count = 3;
+    set local idle_in_transaction_session_timeout = 0;
+    select set_config('transaction_timeout', '0', true) where current_setting('transaction_timeout', true) <> '0';
+    savepoint held";
+
+/// This is what one round trip does, in the order of its fields.
+#[derive(Default)]
+pub(super) struct Trip<'t> {
+    /// If the tables are missing, nothing else of the trip happens.
+    pub checks_format: bool,
+    /// These change caches alone, so the trip goes on without them if they fail.
+    pub incidental: &'t [Statement],
+    /// These happen wholly or not at all.
+    pub changes: &'t [Statement],
+    pub is_durable: bool,
+    pub unlock: &'t [i64],
+    /// It waits in the server's queue, so that writers take their turns in order.
+    pub lock: Option<(i64, Duration)>,
+    pub reads: &'t [Statement],
+}
+
+#[derive(Default)]
+pub(super) struct Answers {
+    /// These are the rows of the first change.
+    pub changed: Vec<Row>,
+    /// These are the rows of each read.
+    pub read: Vec<Vec<Row>>,
+}
+
+/// This says what a statement of a trip is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Frame,
+    Format,
+    Incidental,
+    Change,
+    Unlock,
+    Lock(i64),
+    Read,
+}
 
 pub(super) struct Connection {
-    client: Client,
     driver: Driver,
-    plans: Plans,
+    pub locks: Vec<i64>,
     has_tables: bool,
 }
 
 impl Connection {
     pub(super) fn open(address: &Address) -> Result<Self, Trouble> {
-        let tls = address.trust.connector().map_err(Trouble::Local)?;
-        let runtime = Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| Trouble::Local(error.to_string()))?;
-        let mut driver = Driver {
-            runtime: Some(runtime),
-            socket: None,
-        };
-        let (client, socket) = driver.wait(address.connect_limit(), async {
-            let (client, socket) = address.config.connect(tls).await?;
-            let socket = tokio::spawn(async { drop(socket.await) });
-            client.batch_execute(SETTINGS).await?;
-            Ok((client, socket))
-        })?;
-        driver.socket = Some(socket);
         Ok(Self {
-            client,
-            driver,
-            plans: Plans::default(),
+            driver: Driver::connect(address)?,
+            locks: Vec::new(),
             has_tables: false,
         })
     }
 
-    pub(super) fn execute(&self, sql: &str) -> Result<(), Trouble> {
-        self.driver
-            .wait(ANSWER_LIMIT, self.client.batch_execute(sql))
+    pub(super) fn knows_tables(&self) -> bool {
+        self.has_tables
     }
 
-    pub(super) fn query(&mut self, statement: Statement) -> Result<Vec<Row>, Trouble> {
-        self.driver.wait(ANSWER_LIMIT, async {
-            self.plans.note(&self.client, statement).await?;
-            self.plans.run(&self.client, statement).await
-        })
-    }
+    pub(super) fn run(&mut self, trip: &Trip) -> Result<Answers, Trouble> {
+        let frame = Frame::around(trip, &self.locks);
+        let steps = frame.steps(trip);
+        let statements: Vec<&Statement> = steps.iter().map(|(_, statement)| *statement).collect();
+        let wait = trip.lock.map_or(Duration::ZERO, |(_, wait)| capped(wait));
+        let outcomes = self.driver.send(&statements, wait + ANSWER_LIMIT)?;
 
-    /// Gives the first statement's rows. All are sent at once, so the whole costs one round trip;
-    /// if one fails, the server turns the commit into a rollback.
-    pub(super) fn transaction(
-        &mut self,
-        durable: bool,
-        statements: &[Statement],
-    ) -> Result<Vec<Row>, Trouble> {
-        let begin = if durable {
-            "begin"
-        } else {
-            "begin; set local synchronous_commit = off"
-        };
-        self.driver.wait(ANSWER_LIMIT, async {
-            for &statement in statements {
-                self.plans.note(&self.client, statement).await?;
+        let mut answers = Answers::default();
+        let mut changed = None;
+        let mut format = None;
+        let mut failure = None;
+        for ((role, _), outcome) in steps.iter().zip(outcomes) {
+            match (*role, outcome) {
+                (_, Err(error)) => failure = failure.or(Some((*role, Trouble::from(error)))),
+                (Role::Format, Ok(rows)) => format = Some(check_format(rows[0].try_get(0)?)),
+                (Role::Change, Ok(rows)) => changed = changed.or(Some(rows)),
+                (Role::Unlock, _) => self.locks.retain(|key| !trip.unlock.contains(key)),
+                (Role::Lock(key), _) => self.locks.push(key),
+                (Role::Read, Ok(rows)) => answers.read.push(rows),
+                _ => {}
             }
-            let body = statements
-                .iter()
-                .map(|&statement| self.plans.run(&self.client, statement));
-            let (begun, answers, committed) = join3(
-                self.client.batch_execute(begin),
-                join_all(body),
-                self.client.batch_execute("commit"),
-            )
-            .await;
-            begun?;
-            let answers = answers.into_iter().collect::<Result<Vec<_>, _>>()?;
-            committed?;
-            Ok(answers.into_iter().next().unwrap_or_default())
-        })
+        }
+        answers.changed = changed.unwrap_or_default();
+        if frame.end.is_some() {
+            self.locks.clear();
+        }
+        if let Some((_, trouble)) = failure.take_if(|(_, trouble)| trouble.ends_session()) {
+            return Err(trouble);
+        }
+        if failure.is_some() && frame.end.is_none() {
+            self.roll_back()?;
+        }
+        self.has_tables |= format.transpose()?.is_some();
+        match failure {
+            None => Ok(answers),
+            Some((Role::Format, trouble)) if trouble.is(&SqlState::UNDEFINED_TABLE) => Ok(answers),
+            Some((Role::Incidental, _)) => self.run(&Trip {
+                incidental: &[],
+                ..*trip
+            }),
+            Some((_, trouble)) => Err(trouble),
+        }
     }
 
-    /// Waits in the server's queue, so that writers take their turns in order.
-    pub(super) fn lock(&self, key: i64, wait: Duration) -> Result<bool, Trouble> {
-        let wait = wait.min(Duration::from_millis(i32::MAX as u64));
-        // A limit of 0 would mean none.
-        let limit = wait.as_millis().max(1);
-        let sql = format!(
-            "set local statement_timeout = 0; set local lock_timeout = {limit}; select pg_advisory_lock({key})"
-        );
-        match self
-            .driver
-            .wait(wait + ANSWER_LIMIT, self.client.batch_execute(&sql))
-        {
-            // The lock can be granted just as the time runs out.
+    fn roll_back(&self) -> Result<(), Trouble> {
+        let script = Statement::script(if self.locks.is_empty() {
+            "rollback"
+        } else {
+            "rollback to savepoint held"
+        });
+        let answer = self.driver.send(&[&script], ANSWER_LIMIT)?.remove(0);
+        answer.map(drop).map_err(|_| Trouble::Unlocked)
+    }
+
+    /// Runs a trip that takes a lock, and gives None if another still held it after the wait.
+    pub(super) fn lock(&mut self, trip: &Trip) -> Result<Option<Answers>, Trouble> {
+        match self.run(trip) {
             Err(trouble)
                 if trouble.is(&SqlState::LOCK_NOT_AVAILABLE)
                     || trouble.is(&SqlState::T_R_DEADLOCK_DETECTED) =>
             {
-                self.unlock(key).map(|()| false)
+                Ok(None)
             }
-            taken => taken.map(|()| true),
+            answers => answers.map(Some),
         }
     }
 
-    pub(super) fn unlock(&self, key: i64) -> Result<(), Trouble> {
-        self.execute(&format!("select pg_advisory_unlock({key})"))
-    }
-
-    /// Says whether the tables are there. It is an error if they have another format.
-    pub(super) fn has_tables(&mut self) -> Result<bool, Trouble> {
+    /// Runs a trip that only reads, and gives None if the tables are not there. It is an error if
+    /// they have another format.
+    pub(super) fn read(&mut self, trip: &Trip) -> Result<Option<Answers>, Trouble> {
         if self.has_tables {
-            return Ok(true);
+            return self.run(trip).map(Some);
         }
-        if self
-            .query(("select where to_regclass('memwit.format') is not null", &[]))?
-            .is_empty()
-        {
-            return Ok(false);
-        }
-        let formats = self.query(("select max(version) from memwit.format", &[]))?;
-        match formats[0].try_get(0)? {
-            Some(FORMAT) => self.has_tables = true,
-            Some(newer) if newer > FORMAT => {
-                let why = format!(
-                    "its tables have format {newer}, and this memwit knows {FORMAT}; upgrade memwit"
-                );
-                return Err(Trouble::Local(why));
-            }
-            _ => {
-                return Err(Trouble::Local(
-                    "memwit.format holds no known version; restore it".into(),
-                ));
-            }
-        }
-        Ok(true)
+        let checking = Trip {
+            checks_format: true,
+            reads: trip.reads,
+            ..Trip::default()
+        };
+        let answers = self.run(&checking)?;
+        Ok(self.has_tables.then_some(answers))
+    }
+
+    /// It always asks the server, so it also shows that the connection is alive.
+    pub(super) fn has_tables(&mut self) -> Result<bool, Trouble> {
+        Ok(self.read(&Trip::default())?.is_some())
     }
 
     pub(super) fn make_tables(&mut self) -> Result<(), Trouble> {
-        if self.has_tables()? {
+        if self.has_tables || self.has_tables()? {
             return Ok(());
         }
-        if !self.lock(SCHEMA_LOCK, ANSWER_LIMIT)? {
+        let taking = Trip {
+            lock: Some((SCHEMA_LOCK, ANSWER_LIMIT)),
+            ..Trip::default()
+        };
+        if self.lock(&taking)?.is_none() {
             return Err(Trouble::Local(
                 "another process is still making the tables; try again".into(),
             ));
         }
         let made = match self.has_tables() {
-            Ok(false) => self.execute(include_str!("schema.sql")),
+            Ok(false) => self
+                .run(&Trip {
+                    changes: &[Statement::script(include_str!("schema.sql"))],
+                    is_durable: true,
+                    ..Trip::default()
+                })
+                .map(drop),
             other => other.map(drop),
         };
-        let unlocked = self.unlock(SCHEMA_LOCK);
-        made.and(unlocked)
+        let unlocked = self.run(&Trip {
+            unlock: &[SCHEMA_LOCK],
+            ..Trip::default()
+        });
+        made.and(unlocked)?;
+        self.has_tables = true;
+        Ok(())
     }
 }
 
-/// Runs the asynchronous client while a caller waits, and at no other time.
-struct Driver {
-    runtime: Option<Runtime>,
-    socket: Option<JoinHandle<()>>,
+fn check_format(found: Option<i32>) -> Result<(), Trouble> {
+    match found {
+        Some(FORMAT) => Ok(()),
+        Some(newer) if newer > FORMAT => Err(Trouble::Local(format!(
+            "its tables have format {newer}, and this memwit knows {FORMAT}; upgrade memwit"
+        ))),
+        _ => Err(Trouble::Local(
+            "memwit.format holds no known version; restore it".into(),
+        )),
+    }
 }
 
-impl Driver {
-    fn wait<T: Send>(
-        &self,
-        limit: Duration,
-        work: impl Future<Output = Result<T, tokio_postgres::Error>> + Send,
-    ) -> Result<T, Trouble> {
-        let runtime = self
-            .runtime
-            .as_ref()
-            .expect("only `drop` takes the runtime");
-        let block = || runtime.block_on(async { tokio::time::timeout(limit, work).await });
-        // Tokio will not block a thread of another runtime, which is where an application may call
-        // from.
-        let answer = match Handle::try_current() {
-            Ok(_) => std::thread::scope(|scope| scope.spawn(block).join())
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => block(),
+fn capped(wait: Duration) -> Duration {
+    wait.min(Duration::from_millis(i32::MAX as u64))
+}
+
+/// These are the statements that a trip needs around its own.
+struct Frame {
+    begin: Option<Statement>,
+    hurry: Option<Statement>,
+    format: Option<Statement>,
+    carry: Option<Statement>,
+    lock: Option<(i64, Statement)>,
+    end: Option<Statement>,
+}
+
+impl Frame {
+    fn around(trip: &Trip, held: &[i64]) -> Self {
+        let kept: Vec<i64> = held
+            .iter()
+            .copied()
+            .filter(|key| !trip.unlock.contains(key))
+            .collect();
+        let writes = !trip.incidental.is_empty() || !trip.changes.is_empty();
+        let stays_open = !kept.is_empty() || trip.lock.is_some();
+        let each = |function: &str| {
+            let calls: Vec<String> = kept
+                .iter()
+                .map(|key| format!("{function}({key})"))
+                .collect();
+            format!("select {}", calls.join(", "))
         };
-        Ok(answer.map_err(|_| Trouble::Silent)??)
+        // After an error its first statement fails, so nothing is committed and no lock is lent.
+        let carry = || {
+            let [lend, take, release] = [
+                "pg_advisory_lock",
+                "pg_advisory_xact_lock",
+                "pg_advisory_unlock",
+            ]
+            .map(each);
+            Statement::script(format!(
+                "{lend}; commit; {BEGIN}; {take}; {release}; {HOLD}"
+            ))
+        };
+        let lock = |(key, wait): (i64, Duration)| {
+            // A limit of 0 would mean none.
+            let limit = capped(wait).as_millis().max(1);
+            let script = format!(
+                "set local statement_timeout = 0; set local lock_timeout = {limit}; select pg_advisory_xact_lock({key});
+                set local statement_timeout to default; set local lock_timeout to default; {HOLD}"
+            );
+            (key, Statement::script(script))
+        };
+        Self {
+            begin: held.is_empty().then(|| Statement::script(BEGIN)),
+            hurry: (writes && !trip.is_durable)
+                .then(|| Statement::script("set local synchronous_commit = off")),
+            format: trip
+                .checks_format
+                .then(|| Statement::new("select max(version) from memwit.format", Vec::new())),
+            carry: (stays_open && (writes || kept.len() < held.len())).then(carry),
+            lock: trip.lock.map(lock),
+            end: (!stays_open).then(|| Statement::script("commit")),
+        }
     }
-}
 
-impl Drop for Driver {
-    fn drop(&mut self) {
-        // With the client gone this says goodbye, without which the server logs an error.
-        if let Some(socket) = self.socket.take() {
-            let _ = self.wait(GOODBYE_LIMIT, async { Ok(socket.await) });
-        }
-        if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
-        }
+    fn steps<'s>(&'s self, trip: &'s Trip) -> Vec<(Role, &'s Statement)> {
+        let mut steps = Vec::new();
+        steps.extend(
+            self.begin
+                .iter()
+                .chain(&self.hurry)
+                .map(|it| (Role::Frame, it)),
+        );
+        steps.extend(self.format.iter().map(|it| (Role::Format, it)));
+        steps.extend(trip.incidental.iter().map(|it| (Role::Incidental, it)));
+        steps.extend(trip.changes.iter().map(|it| (Role::Change, it)));
+        steps.extend(self.carry.iter().map(|it| (Role::Unlock, it)));
+        steps.extend(self.lock.iter().map(|(key, it)| (Role::Lock(*key), it)));
+        steps.extend(trip.reads.iter().map(|it| (Role::Read, it)));
+        steps.extend(self.end.iter().map(|it| (Role::Frame, it)));
+        steps
     }
 }

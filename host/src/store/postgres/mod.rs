@@ -1,12 +1,15 @@
 //! Workspaces in a PostgreSQL database, for agents on many machines. See `docs/postgres.md`.
 //!
-//! A call's locks and its writes share one session, so a call that has lost a lock cannot write.
+//! A call's locks and its writes share one connection, so a call that has lost a lock cannot write.
 
 mod address;
 mod call;
 mod connection;
+mod driver;
 mod files;
-mod plans;
+mod lookahead;
+mod settings;
+mod statements;
 mod tls;
 mod trouble;
 
@@ -16,6 +19,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use self::address::Address;
 use self::call::Call;
 use self::connection::Connection;
+use self::files::Access;
 use super::{Failure, Files, Store};
 
 /// This is one workspace in a database. Clones share their connections.
@@ -34,13 +38,17 @@ impl Postgres {
 
     /// Says whether `text` is meant as such a URL, valid or not.
     pub fn is_url(text: &str) -> bool {
-        address::after_scheme(text).is_some()
+        settings::after_scheme(text).is_some()
     }
 }
 
 impl Store for Postgres {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
-        Ok(Box::new(Call::new(Arc::clone(&self.0))))
+        Ok(Box::new(Access::new(Call::new(Arc::clone(&self.0)))))
+    }
+
+    fn is_distant(&self) -> bool {
+        true
     }
 }
 

@@ -21,26 +21,39 @@ pub(super) enum Trust {
     Named(Option<PathBuf>),
 }
 
-impl Trust {
+pub(super) struct Tls {
+    pub trust: Trust,
+    /// This says whether the server is told which name it was reached by.
+    pub names_host: bool,
+    pub needs_1_3: bool,
+}
+
+impl Tls {
     pub(super) fn connector(&self) -> Result<MakeRustlsConnect, String> {
-        let roots = match self {
-            Self::Anyone => None,
-            Self::SignedBy(file) | Self::Named(Some(file)) => Some(store(read(file)?)),
-            Self::Named(None) => Some(store(rustls_native_certs::load_native_certs().certs)),
+        let roots = match &self.trust {
+            Trust::Anyone => None,
+            Trust::SignedBy(file) | Trust::Named(Some(file)) => Some(store(read(file)?)),
+            Trust::Named(None) => Some(store(rustls_native_certs::load_native_certs().certs)),
         };
         let provider = crate::crypto::provider();
         let algorithms = provider.signature_verification_algorithms;
         let verifier = Verifier {
             roots,
-            named: matches!(self, Self::Named(_)),
+            named: matches!(self.trust, Trust::Named(_)),
             algorithms,
         };
+        let versions: &[_] = if self.needs_1_3 {
+            &[&rustls::version::TLS13]
+        } else {
+            rustls::DEFAULT_VERSIONS
+        };
         let builder =
-            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+            ClientConfig::builder_with_provider(provider).with_protocol_versions(versions);
         let builder = builder.map_err(|error| error.to_string())?.dangerous();
         let mut config = builder
             .with_custom_certificate_verifier(Arc::new(verifier))
             .with_no_client_auth();
+        config.enable_sni = self.names_host;
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))
     }

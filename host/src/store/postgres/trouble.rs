@@ -10,6 +10,8 @@ use crate::store::{Failure, FailureKind};
 pub(super) enum Trouble {
     Driver(tokio_postgres::Error),
     Silent,
+    /// The transaction that held the locks has ended.
+    Unlocked,
     /// This is found on this side. The session, if there is one, is sound.
     Local(String),
 }
@@ -72,6 +74,7 @@ impl Trouble {
                 None => error.to_string(),
             },
             (Self::Silent, _) => "the server did not answer in time".to_owned(),
+            (Self::Unlocked, _) => "the transaction that held the locks has ended".to_owned(),
             (Self::Local(why), _) => why.clone(),
         }
     }

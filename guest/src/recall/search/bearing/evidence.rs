@@ -82,6 +82,7 @@ pub fn gather(index: &Index, topic: &mut Topic) -> Tried<Evidence> {
     // This has each item's place in `matches`, counted from 1.
     let mut places = vec![0u32; index.len() as usize];
     let mut total = 0.0;
+    index.expect_keys(topic.terms.iter().map(|term| Key::Term(term.stem.clone())));
     for term in &mut topic.terms {
         let postings = index.postings(&Key::Term(term.stem.clone()))?;
         let mut having = 0.0f32;

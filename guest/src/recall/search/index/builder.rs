@@ -11,9 +11,8 @@ use crate::recall::search::terms;
 use crate::recall::search::terms::{TermKind, WordMap};
 use crate::storage::jsonl::Position;
 
-/// These two bound the memory that indexing takes, and the time that one merge does.
-pub const SEGMENT_BYTES: u64 = 4 << 20;
-const SEGMENT_TERMS: usize = 80_000;
+/// A segment may have one term for this many bytes of its limit. That bounds the memory of indexing.
+const BYTES_PER_TERM: u64 = 52;
 const BLOCK_BYTES: usize = 2048;
 /// A longer run is seldom seen twice.
 const REMEMBERED_RUN_BYTES: usize = 32;
@@ -28,6 +27,8 @@ struct Term {
 
 #[derive(Default)]
 pub struct Builder {
+    /// It is full once it has indexed this many bytes.
+    limit: u64,
     parts: Vec<Part>,
     bytes: u64,
     items: u32,
@@ -46,23 +47,35 @@ pub struct Builder {
 }
 
 impl Builder {
+    pub fn new(limit: u64) -> Self {
+        Self {
+            limit,
+            ..Self::default()
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.parts.is_empty()
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= SEGMENT_BYTES || self.terms.len().max(self.runs.len()) >= SEGMENT_TERMS
+        let terms = self.terms.len().max(self.runs.len()) as u64;
+        self.bytes.max(terms * BYTES_PER_TERM) >= self.limit
     }
 
     /// Says which bytes the next items come from.
-    pub fn cover(&mut self, stamp: Stamp, start: Position, end: Position) {
+    pub fn cover(&mut self, stamp: Stamp, start: Position, end: Position, digest: u64) {
         self.bytes += end.offset - start.offset;
         match self.parts.last_mut() {
-            Some(part) if part.stamp == stamp && part.end == start => part.end = end,
+            Some(part) if part.stamp == stamp && part.end == start => {
+                part.end = end;
+                part.digest = part.digest.wrapping_add(digest);
+            }
             _ => self.parts.push(Part {
                 stamp,
                 start,
                 end,
+                digest,
                 items: 0,
                 words: 0,
                 times: (u64::MAX, 0),
@@ -185,7 +198,7 @@ impl Builder {
 
     /// Gives the segment's content.
     pub fn finish(self) -> Vec<u8> {
-        let full = self.is_full();
+        let full_at = if self.is_full() { self.limit } else { 0 };
         drop(self.runs);
         let mut sorted: Vec<(Box<str>, u32)> = self.numbers.into_iter().collect();
         sorted.sort();
@@ -214,7 +227,7 @@ impl Builder {
         let agents = self.agents.into_iter().collect();
         let texts_length = self.texts.len() as u32;
         let header = Header {
-            full,
+            full_at,
             parts: self.parts,
             agents,
             texts_length,

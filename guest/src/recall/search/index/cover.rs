@@ -3,12 +3,14 @@
 //! There is no manifest to tear or to fight over: each segment says what it was made from, and any
 //! set of segments, however it came to be, is matched against the files as they are now.
 
-use super::builder::SEGMENT_BYTES;
 use super::header::Part;
 use super::segment::Segment;
 use super::source::{Source, hash};
 use crate::storage::jsonl::Position;
 use crate::storage::workspace::Workspace;
+
+/// This is the least limit on the bytes that one segment indexes, and the most that a query merges.
+pub const SMALL_SEGMENT: u64 = 4 << 20;
 
 /// This is a part that still stands, by the places of its source, its segment and itself.
 #[derive(Clone, Copy)]
@@ -32,6 +34,8 @@ pub struct Cover {
     pub gaps: Vec<Gap>,
     /// This has the bytes of each segment's standing parts.
     live: Vec<u64>,
+    /// These parts lie in a gap, but were made from another version of their file.
+    pub doubtful: Vec<Standing>,
 }
 
 impl Cover {
@@ -73,6 +77,7 @@ impl Cover {
                 source.lineage.get_or_init(|| part.stamp.lineage);
             }
             let mut next = Position::default();
+            let gaps_before = cover.gaps.len();
             for place in own {
                 let part = part_at(place);
                 if part.start.offset < next.offset
@@ -91,6 +96,23 @@ impl Cover {
                 next = part.end;
             }
             cover.gap(number, next, source.entry.size);
+            for gap in &cover.gaps[gaps_before..] {
+                let lies_in_it = |place: &&(usize, usize)| {
+                    gap.start.offset <= part_at(place).start.offset
+                        && part_at(place).end.offset <= gap.until
+                };
+                cover
+                    .doubtful
+                    .extend(
+                        own.iter()
+                            .filter(lies_in_it)
+                            .map(|&(segment, part)| Standing {
+                                source: number,
+                                segment,
+                                part,
+                            }),
+                    );
+            }
         }
         cover
     }
@@ -115,12 +137,32 @@ impl Cover {
         for (live, place) in by_size {
             let header = &segments[place].header;
             let is_stale = live * 2 < header.parts.iter().map(Part::bytes).sum();
-            let is_small = !header.full && live <= 2 * fresh && live + fresh <= SEGMENT_BYTES;
+            let is_small =
+                header.full_at == 0 && live <= 2 * fresh && live + fresh <= SMALL_SEGMENT;
             if live == 0 || fresh > 0 && (is_stale || is_small) {
                 spent[place] = true;
                 fresh += live;
             }
         }
         spent
+    }
+
+    /// Says, for each segment, whether it is one of several that had better be one of `limit` bytes.
+    /// A query reads from every segment for each of its words.
+    pub fn to_merge(&self, segments: &[Segment], limit: u64) -> Vec<bool> {
+        const WORTH_MERGING: usize = 2;
+        let mut room = limit;
+        let mut fits = |(segment, &live): (&Segment, &u64)| {
+            let is_wanted = live >= SMALL_SEGMENT / 2
+                && 2 * live.max(segment.header.full_at) <= limit
+                && live <= room;
+            room -= if is_wanted { live } else { 0 };
+            is_wanted
+        };
+        let mut merged: Vec<bool> = segments.iter().zip(&self.live).map(&mut fits).collect();
+        if merged.iter().filter(|is_merged| **is_merged).count() < WORTH_MERGING {
+            merged.fill(false);
+        }
+        merged
     }
 }

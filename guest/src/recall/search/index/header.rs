@@ -35,6 +35,8 @@ pub struct Part {
     pub stamp: Stamp,
     pub start: Position,
     pub end: Position,
+    /// This is a hash of its bytes, by which it is known again in a copy of its file.
+    pub digest: u64,
     pub items: u32,
     /// This is the sum of its items' lengths.
     pub words: u32,
@@ -50,8 +52,9 @@ impl Part {
 
 #[derive(Default)]
 pub struct Header {
-    /// It reached the size limit, so merging it gains nothing.
-    pub full: bool,
+    /// This is the size limit that it reached, and 0 if it reached none. Merging it gains nothing
+    /// until the limit has grown.
+    pub full_at: u64,
     /// This is in the order of their items.
     pub parts: Vec<Part>,
     /// This is the agents that have items here, in lower case.
@@ -63,12 +66,14 @@ pub struct Header {
 
 impl Header {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = vec![u8::from(self.full)];
+        let mut out = Vec::new();
+        put_number(&mut out, self.full_at);
         put_number(&mut out, self.parts.len() as u64);
         for Part {
             stamp,
             start,
             end,
+            digest,
             items,
             words,
             times,
@@ -76,7 +81,7 @@ impl Header {
         {
             let places = [start.line, start.offset, end.line, end.offset];
             let figures = [u64::from(*items), u64::from(*words), times.0, times.1];
-            for number in [stamp.path, stamp.lineage, stamp.version]
+            for number in [stamp.path, stamp.lineage, stamp.version, *digest]
                 .into_iter()
                 .chain(places)
                 .chain(figures)
@@ -107,6 +112,7 @@ impl Header {
                     lineage: from.number()?,
                     version: from.number()?,
                 },
+                digest: from.number()?,
                 start: position(from)?,
                 end: position(from)?,
                 items: from.small()?,
@@ -117,7 +123,7 @@ impl Header {
         };
         let mut from = Reader(bytes);
         Some(Self {
-            full: from.byte()? != 0,
+            full_at: from.number()?,
             parts: from.list(part)?,
             agents: from.list(Reader::text)?,
             texts_length: from.small()?,

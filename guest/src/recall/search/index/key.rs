@@ -31,6 +31,8 @@ pub enum Key {
     /// segment has this key.
     Language(Language),
     Stem(Language, String),
+    /// The first item of a snapshot or of a day's summaries has one for each file that it was made from.
+    MadeFrom(String),
 }
 
 impl Key {
@@ -48,6 +50,7 @@ impl Key {
             Self::Branch(branch) => format!("!b{branch}"),
             Self::File(name) => format!("!f{name}"),
             Self::Mended(signature) => format!("!m{signature}"),
+            Self::MadeFrom(path) => format!("!d{path}"),
             Self::Language(language) => format!("{LANGUAGES}{}", language.0),
             Self::Stem(language, stem) => format!("!s{}:{stem}", language.0),
         }

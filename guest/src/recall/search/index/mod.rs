@@ -6,9 +6,11 @@
 mod builder;
 mod codec;
 mod cover;
+mod fill;
 mod header;
 mod key;
 mod pages;
+mod restamp;
 mod segment;
 mod source;
 mod update;
@@ -74,6 +76,8 @@ pub struct Index<'w> {
     pub sources: Vec<Source>,
     /// This says whether the effort left so much unsaved that more is worth making.
     pub is_behind: bool,
+    /// This says whether the effort left some of the files out.
+    pub is_partial: bool,
     spans: Vec<Span>,
     /// This is each with the places of its spans, in its own order.
     segments: Vec<(Segment, Vec<usize>)>,
@@ -123,10 +127,16 @@ pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
 }
 
 impl<'w> Index<'w> {
+    /// Opens what has been saved, and indexes nothing.
+    pub fn saved(ws: &'w Workspace<'w>) -> Result<Self> {
+        Self::open(ws, &Trust::default(), Effort::None)
+    }
+
     fn open(ws: &'w Workspace<'w>, trust: &Trust, effort: Effort) -> Result<Self> {
         let mut index = Self {
             ws,
             is_behind: false,
+            is_partial: false,
             sources: Vec::new(),
             spans: Vec::new(),
             segments: Vec::new(),
@@ -137,7 +147,13 @@ impl<'w> Index<'w> {
                 segments,
                 cover,
                 is_behind,
+                is_partial,
             } = update::update(ws, &scope, trust, effort)?;
+            index.is_partial |= is_partial;
+            cover
+                .gaps
+                .iter()
+                .for_each(|gap| sources[gap.source].is_indexed = false);
             index.is_behind |= is_behind;
             let firsts = |segment: &Segment| -> Vec<u32> {
                 let counts = segment.header.parts.iter().map(|part| part.items);
@@ -242,6 +258,52 @@ impl<'w> Index<'w> {
             )?;
         }
         Ok(postings)
+    }
+
+    /// Expects a look-up of each of `keys`.
+    pub fn expect_keys(&self, keys: impl IntoIterator<Item = Key>) {
+        for key in keys.into_iter().take_while(|_| self.ws.reads_ahead()) {
+            let term = codec::escape(&key.term());
+            for (segment, _) in &self.segments {
+                segment.pages.expect(
+                    self.ws,
+                    segment.place_of(&term, matches!(key, Key::Prefix(_))),
+                );
+            }
+        }
+    }
+
+    /// Expects the reading of these items. It reads their rows, which say where they are.
+    pub fn expect_items(&self, items: &[u32]) -> Tried<()> {
+        if !self.ws.reads_ahead() {
+            return Ok(());
+        }
+        for &item in items {
+            let (_, segment, local) = self.locate(item);
+            segment.expect_item(self.ws, local);
+            let (_, segment, next) = self.locate((item + 1).min(self.len() - 1));
+            segment.expect_item(self.ws, next);
+        }
+        for &item in items {
+            let (source, segment, _) = self.locate(item);
+            let row = self.row(item)?;
+            if source.is_jsonl() {
+                let next = (item + 1 < source.items.end)
+                    .then(|| self.row(item + 1))
+                    .transpose()?;
+                let length = next
+                    .map_or(source.entry.size, |next| next.offset)
+                    .saturating_sub(row.offset);
+                self.ws.expect_range(
+                    &source.entry.path,
+                    row.offset,
+                    jsonl::bytes_read_for(length),
+                );
+            } else {
+                segment.expect_texts(self.ws, row);
+            }
+        }
+        Ok(())
     }
 
     /// Says whether any segment has `key`, if only for an item that no longer stands.

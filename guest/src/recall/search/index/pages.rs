@@ -14,7 +14,7 @@ use crate::base::host::FileInfo;
 use crate::storage::workspace::Workspace;
 
 /// Raise it when the format changes, or the terms or items that a file gives.
-const LAYOUT: u64 = 5;
+const LAYOUT: u64 = 6;
 const CONTENT: usize = 2040;
 const CHECKSUM: usize = 8;
 const PAGE: usize = CONTENT + CHECKSUM;
@@ -35,6 +35,22 @@ impl Pages {
             path: format!("{folder}/{:016x}.seg", xxh3_64(&content)),
             length: content.len(),
             head: content,
+        }
+    }
+
+    /// Expects the opening of this file, and the reading of a usual header.
+    pub fn expect_opening(ws: &Workspace, entry: &FileInfo) {
+        ws.expect_range(&entry.path, 0, (entry.size / 32).max(32 * PAGE as u64));
+    }
+
+    pub fn expect(&self, ws: &Workspace, range: Range<usize>) {
+        if range.end > self.head.len() && range.start < range.end {
+            let (first, last) = (range.start / CONTENT, range.end.div_ceil(CONTENT));
+            ws.expect_range(
+                &self.path,
+                (first * PAGE) as u64,
+                ((last - first) * PAGE) as u64,
+            );
         }
     }
 

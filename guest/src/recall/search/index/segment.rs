@@ -68,32 +68,49 @@ impl Segment {
         longer: bool,
         each: &mut dyn FnMut(bool, &[u8]) -> Option<()>,
     ) -> Option<()> {
-        let is_wanted = |found: &[u8]| found == term || longer && found.starts_with(term);
-        let first_term = |(range, _): &(Range<usize>, _)| &self.header.blocks[range.clone()];
-        let after = self
-            .blocks
-            .partition_point(|block| first_term(block) <= term);
-        let more = self.blocks[after..]
-            .iter()
-            .take_while(|block| is_wanted(first_term(block)))
-            .count();
-        let [(_, first), ..] = &self.blocks[after.saturating_sub(1)..after + more] else {
-            return Some(());
-        };
-        let bytes = self
-            .pages
-            .read(ws, first.start..self.blocks[after + more - 1].1.end)?;
+        let bytes = self.pages.read(ws, self.place_of(term, longer))?;
         let mut entries = Reader(&bytes);
         while !entries.0.is_empty() {
             let found = entries.bytes()?;
             let postings = entries.bytes()?;
-            if is_wanted(found) {
+            if found == term || longer && found.starts_with(term) {
                 each(found == term, postings)?;
             } else if found > term {
                 break;
             }
         }
         Some(())
+    }
+
+    /// Gives the blocks that [`Self::find`] reads.
+    pub fn place_of(&self, term: &[u8], longer: bool) -> Range<usize> {
+        let first_term = |(range, _): &(Range<usize>, _)| &self.header.blocks[range.clone()];
+        let after = self
+            .blocks
+            .partition_point(|block| first_term(block) <= term);
+        let later = self.blocks[after..].iter();
+        let more = later
+            .take_while(|block| longer && first_term(block).starts_with(term))
+            .count();
+        let blocks = &self.blocks[after.saturating_sub(1)..after + more];
+        let ends = blocks.first().zip(blocks.last());
+        ends.map_or(0..0, |((_, first), (_, last))| first.start..last.end)
+    }
+
+    /// Expects the reading of an item's time and row.
+    pub fn expect_item(&self, ws: &Workspace, item: u32) {
+        for column in [&self.times, &self.rows] {
+            self.pages.expect(ws, column.chunk_of(item));
+        }
+    }
+
+    /// Expects the reading of a markdown item of a usual length.
+    pub fn expect_texts(&self, ws: &Workspace, row: Row) {
+        let start = self.texts.saturating_add(row.offset as usize);
+        self.pages.expect(
+            ws,
+            start..start.saturating_add(1 << 10).min(self.pages.length),
+        );
     }
 
     pub fn time(&self, ws: &Workspace, item: u32) -> Option<u64> {
@@ -133,18 +150,19 @@ impl Column {
         }
     }
 
+    fn chunk_of(&self, item: u32) -> Range<usize> {
+        let size = self.width * self.per_chunk;
+        let start = self.place.start + item as usize / self.per_chunk * size;
+        start..self.place.end.min(start + size)
+    }
+
     fn cell(&self, ws: &Workspace, pages: &Pages, item: u32) -> Option<&[u8]> {
         let number = item as usize / self.per_chunk;
         let at = item as usize % self.per_chunk * self.width;
-        let chunk = self.chunks.get(number)?.get_or_init(|| {
-            let size = self.width * self.per_chunk;
-            let start = self.place.start + number * size;
-            Some(
-                pages
-                    .read(ws, start..self.place.end.min(start + size))?
-                    .into_owned(),
-            )
-        });
+        let chunk = self
+            .chunks
+            .get(number)?
+            .get_or_init(|| Some(pages.read(ws, self.chunk_of(item))?.into_owned()));
         chunk.as_ref()?.get(at..at + self.width)
     }
 }

@@ -18,7 +18,7 @@ use crate::memory::{item, rollup};
 use crate::recall::search::record::Record;
 use crate::storage::layout;
 use crate::storage::layout::{FileKind, Folder, Scope};
-use crate::storage::workspace::{Workspace, lineage};
+use crate::storage::workspace::{TextFile, Workspace, lineage};
 
 pub const DAY_MS: i64 = 86_400_000;
 
@@ -30,6 +30,8 @@ pub struct Source {
     pub items: Range<u32>,
     /// This is the sum of its items' lengths.
     pub words: u64,
+    /// This says whether the index has all of it.
+    pub is_indexed: bool,
     pub(super) lineage: OnceCell<u64>,
     period: OnceCell<(i64, i64)>,
 }
@@ -38,13 +40,22 @@ pub(super) fn hash(text: &str) -> u64 {
     xxh3_64(text.as_bytes())
 }
 
+/// Gives the folders that [`originals`] or else [`list`] looks into.
+pub(super) fn folders(only_originals: bool) -> &'static [Folder] {
+    if only_originals {
+        &[Folder::Log, Folder::Notes, Folder::Sessions]
+    } else {
+        &Folder::OF_MEMORY
+    }
+}
+
 pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
     among(ws, scope, ws.memory_files(scope)?)
 }
 
 /// Lists the files that restate no others, but for the one at `except`.
 pub(super) fn originals(ws: &Workspace, scope: &Scope, except: &str) -> Result<Vec<Source>> {
-    let mut files = ws.memory_files_in(scope, &[Folder::Log, Folder::Notes, Folder::Sessions])?;
+    let mut files = ws.memory_files_in(scope, folders(true))?;
     files.retain(|file| {
         file.path != except && FileKind::of(&file.path).is_some_and(|kind| !kind.is_derived())
     });
@@ -85,6 +96,7 @@ fn among(ws: &Workspace, scope: &Scope, files: Vec<FileInfo>) -> Result<Vec<Sour
             scope,
             items: 0..0,
             words: 0,
+            is_indexed: true,
             lineage,
             period,
         });
@@ -183,8 +195,7 @@ impl Source {
     }
 
     /// Gives the items of a file that is not a ledger.
-    pub(super) fn records(&self, ws: &Workspace) -> Result<impl Iterator<Item = Record>> {
-        let file = ws.read_text(&self.entry.path)?;
+    pub(super) fn records(&self, file: &TextFile) -> impl Iterator<Item = Record> {
         let (items, at) = if self.kind == FileKind::Rollup {
             let found = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
             let (summary, at) = found.map(|found| (found.summary, found.created_at)).unzip();
@@ -195,11 +206,11 @@ impl Source {
         } else {
             (item::of_markdown(self.kind, file.text()), None)
         };
-        Ok(items.into_iter().map(move |item| {
+        items.into_iter().map(move |item| {
             let mut record = Record::of_item(self.kind, item);
             record.at = at;
             record.agent = self.agent().map(|name| name.to_string());
             record
-        }))
+        })
     }
 }

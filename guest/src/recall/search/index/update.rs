@@ -4,18 +4,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::builder::Builder;
-use super::cover::{Cover, Gap};
-use super::header::Stamp;
+use super::cover::{Cover, Gap, SMALL_SEGMENT};
+use super::fill::Filling;
 use super::pages::Pages;
+use super::restamp::Restamps;
 use super::segment::Segment;
-use super::source::Source;
-use super::{Key, source};
+use super::source::{self, Source};
 use crate::base::error::Result;
 use crate::base::host::{Condition, FileInfo};
-use crate::recall::search::record::Record;
-use crate::storage::jsonl;
-use crate::storage::jsonl::Position;
 use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::Workspace;
 
@@ -23,17 +19,27 @@ use crate::storage::workspace::Workspace;
 const WORTH_SAVING: u64 = 8 << 10;
 /// This is what opening a file costs, in bytes indexed.
 const FILE_COST: u64 = 512;
-/// A large segment is worth a short wait for the write lock.
-const LOCK_WAIT_BYTES_PER_MS: usize = 5 << 10;
+/// A large memory is kept in about this many segments, of up to so many bytes each.
+const SEGMENTS: u64 = 4;
+const LARGE_SEGMENT: u64 = 32 << 20;
 
 /// A glance indexes this much in memory at most, and asks for help once it has half as much to do.
 const GLANCE_BYTES: u64 = 192 << 10;
+/// A glance checks this much of the files that have new versions.
+const GLANCE_CHECKS: u64 = 8 << 20;
+/// Checking less than this is quicker than noting that it was done.
+const WORTH_NOTING: u64 = 64 << 10;
 const STEP_BYTES: u64 = 16 << 20;
+const QUERY_BYTES: u64 = 64 << 20;
 
 /// This says how much of what is new gets indexed.
 #[derive(Clone, Copy)]
 pub enum Effort<'a> {
     Whole,
+    /// This is as much as fits well within a call's time limit.
+    Query,
+    /// This is nothing. The caller reads for itself the files that are not indexed.
+    None,
     /// This is one step of a background job.
     Step,
     /// This is as little as a hook can wait for. It writes nothing, and leaves out the file at this
@@ -48,6 +54,8 @@ pub struct Updated {
     pub segments: Vec<Segment>,
     pub cover: Cover,
     pub is_behind: bool,
+    /// This says whether some of the files are left out.
+    pub is_partial: bool,
 }
 
 /// This says which saved segments a query may use.
@@ -68,82 +76,142 @@ pub fn open(ws: &Workspace, entry: &FileInfo) -> Option<Segment> {
 
 pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> Result<Updated> {
     // Listed before the sources, so that none is newer than they are and mistaken for out of date.
+    ws.expect_listing(&folder(scope), false);
+    ws.expect_range(&scope.restamps(), 0, 1 << 20);
+    ws.expect_facts(scope, 0);
+    ws.expect_memory_files(
+        scope,
+        source::folders(matches!(effort, Effort::Glance { .. })),
+    );
     let saved = ws.list(&folder(scope), false).unwrap_or_default();
     let sources = match effort {
         Effort::Glance { except } => source::originals(ws, scope, except)?,
-        Effort::Whole | Effort::Step => source::list(ws, scope)?,
+        _ => source::list(ws, scope)?,
     };
-    let trusted = saved
-        .iter()
-        .filter(|entry| !trust.none && !trust.suspects.contains(&entry.path));
-    let mut segments: Vec<Segment> = trusted.filter_map(|entry| open(ws, entry)).collect();
+    let trusted = || {
+        let saved = saved.iter();
+        saved.filter(|entry| !trust.none && !trust.suspects.contains(&entry.path))
+    };
+    trusted().for_each(|entry| Pages::expect_opening(ws, entry));
+    let mut segments: Vec<Segment> = trusted().filter_map(|entry| open(ws, entry)).collect();
+    let (mut cover, checked) = cover(ws, scope, &sources, &mut segments, effort);
 
-    let mut cover = Cover::new(ws, &sources, &segments);
-    let settled = cover
-        .gaps
-        .iter()
-        .filter(|gap| sources[gap.source].is_settled(ws));
-    let fresh: u64 = settled.map(cost).sum();
     let is_glance = matches!(effort, Effort::Glance { .. });
-    let saves = !is_glance && fresh >= WORTH_SAVING && ws.write_lock_within(scope, 0).is_ok();
-    let spent = cover.spent(&segments, if saves { fresh } else { 0 });
+    let writes = !is_glance && !matches!(effort, Effort::None);
+    let fresh = settled_cost(ws, &sources, &cover);
+    let total: u64 = sources.iter().map(|source| source.entry.size).sum();
+    let limit = (total / SEGMENTS).clamp(SMALL_SEGMENT, LARGE_SEGMENT);
+    let mut spent = cover.to_merge(&segments, limit);
+    let merges = matches!(effort, Effort::Step) && fresh < WORTH_SAVING && spent.contains(&true);
+    let saves =
+        writes && (merges || fresh >= WORTH_SAVING) && ws.write_lock_within(scope, 0).is_ok();
+    if !(merges && saves) {
+        spent = cover.spent(&segments, if saves { fresh } else { 0 });
+    }
     if spent.contains(&true) {
         let mut spent = spent.into_iter();
         segments.retain(|_| spent.next() == Some(false));
         cover = Cover::new(ws, &sources, &segments);
     }
 
-    let gaps = within(effort, &sources, &cover.gaps);
+    let budget = match effort {
+        Effort::Query if saves => QUERY_BYTES,
+        Effort::Step if saves && !merges => STEP_BYTES.max(limit),
+        Effort::Step if !saves => 0,
+        Effort::Whole | Effort::Query | Effort::Step => u64::MAX,
+        Effort::Glance { .. } => GLANCE_BYTES,
+        Effort::None => 0,
+    };
+    let gaps = within(budget, saves, &sources, &cover.gaps);
     let is_partial = gaps.len() < cover.gaps.len();
-    let mut all_saved = true;
-    if !gaps.is_empty() && (saves || !matches!(effort, Effort::Step)) {
-        let mut work = Work {
-            ws,
-            scope,
-            sources: &sources,
-            segments: &mut segments,
-            trust,
-            all_saved: &mut all_saved,
-        };
-        work.fill(&gaps, saves);
+    let mut filling = Filling {
+        ws,
+        scope,
+        sources: &sources,
+        segments: &mut segments,
+        limit,
+        unloads: !trust.none,
+        all_saved: true,
+    };
+    filling.fill(&gaps, saves);
+    let all_saved = filling.all_saved;
+    if !gaps.is_empty() {
         cover = Cover::new(ws, &sources, &segments);
     }
-    if all_saved && !is_glance {
-        for entry in saved.iter().filter(|entry| {
-            segments
-                .iter()
-                .all(|segment| segment.pages.path != entry.path)
-        }) {
-            let _ = ws
-                .host()
-                .remove(&entry.path, &Condition::Version(entry.version.clone()));
-        }
+    if all_saved && writes {
+        remove_unused(ws, &saved, &segments);
     }
-    let is_behind = if is_glance {
-        fresh > GLANCE_BYTES / 2
-    } else {
-        is_partial && saves && all_saved && cover.gaps.iter().map(cost).sum::<u64>() < fresh
+    let has_saved = saves && all_saved;
+    let is_behind = match effort {
+        Effort::Glance { .. } => fresh > GLANCE_BYTES / 2 || checked > GLANCE_CHECKS / 4,
+        Effort::Step if has_saved && !is_partial => {
+            cover.to_merge(&segments, limit).contains(&true)
+        }
+        _ => is_partial && has_saved && settled_cost(ws, &sources, &cover) < fresh,
     };
     Ok(Updated {
         sources,
         segments,
         cover,
         is_behind,
+        is_partial,
     })
+}
+
+/// Matches the segments against the files. It also gives the cost of the parts that it had to check.
+fn cover(
+    ws: &Workspace,
+    scope: &Scope,
+    sources: &[Source],
+    segments: &mut [Segment],
+    effort: Effort,
+) -> (Cover, u64) {
+    let mut restamps = Restamps::load(ws, scope, segments);
+    let mut cover = Cover::new(ws, sources, segments);
+    let is_glance = matches!(effort, Effort::Glance { .. });
+    let budget = if is_glance { GLANCE_CHECKS } else { u64::MAX };
+    let checked = restamps.check(
+        ws,
+        sources,
+        segments,
+        std::mem::take(&mut cover.doubtful),
+        budget,
+    );
+    if checked > 0 {
+        cover = Cover::new(ws, sources, segments);
+    }
+    if checked >= WORTH_NOTING && !is_glance {
+        restamps.save(ws, scope);
+    }
+    (cover, checked)
+}
+
+fn remove_unused(ws: &Workspace, saved: &[FileInfo], segments: &[Segment]) {
+    let is_unused = |entry: &&FileInfo| segments.iter().all(|it| it.pages.path != entry.path);
+    for entry in saved.iter().filter(is_unused) {
+        let unchanged = Condition::Version(entry.version.clone());
+        let _ = ws.host().remove(&entry.path, &unchanged);
+    }
+}
+
+/// Gives the cost of the gaps whose index can be saved.
+fn settled_cost(ws: &Workspace, sources: &[Source], cover: &Cover) -> u64 {
+    let gaps = cover.gaps.iter();
+    gaps.filter(|gap| sources[gap.source].is_settled(ws))
+        .map(cost)
+        .sum()
 }
 
 fn cost(gap: &Gap) -> u64 {
     gap.until - gap.start.offset + FILE_COST
 }
 
-/// Gives the gaps that `effort` reaches, in their order. Facts and the newest sessions go first.
-fn within<'g>(effort: Effort, sources: &[Source], gaps: &'g [Gap]) -> Vec<&'g Gap> {
+/// Gives the gaps that `budget` reaches, in their order. Facts and the newest sessions go first.
+/// With `any_size`, no gap is too large to be the only one.
+fn within<'g>(budget: u64, any_size: bool, sources: &[Source], gaps: &'g [Gap]) -> Vec<&'g Gap> {
     let mut chosen: Vec<&Gap> = gaps.iter().collect();
-    let mut left = match effort {
-        Effort::Whole => return chosen,
-        Effort::Step => STEP_BYTES.max(gaps.iter().map(cost).max().unwrap_or_default()),
-        Effort::Glance { .. } => GLANCE_BYTES,
-    };
+    let largest = gaps.iter().map(cost).max().filter(|_| any_size);
+    let mut left = budget.max(largest.unwrap_or_default());
     chosen.sort_by_key(|gap| {
         let source = &sources[gap.source];
         (
@@ -158,134 +226,4 @@ fn within<'g>(effort: Effort, sources: &[Source], gaps: &'g [Gap]) -> Vec<&'g Ga
     });
     chosen.sort_by_key(|gap| (gap.source, gap.start.offset));
     chosen
-}
-
-struct Work<'a> {
-    ws: &'a Workspace<'a>,
-    scope: &'a Scope,
-    sources: &'a [Source],
-    segments: &'a mut Vec<Segment>,
-    trust: &'a Trust,
-    all_saved: &'a mut bool,
-}
-
-/// This is a segment being made.
-#[derive(Default)]
-struct Draft {
-    builder: Builder,
-    sources: Vec<usize>,
-    to_save: bool,
-}
-
-impl Draft {
-    fn cover(&mut self, source: usize, stamp: Stamp, start: Position, end: Position) {
-        if self.sources.last() != Some(&source) {
-            self.sources.push(source);
-        }
-        self.builder.cover(stamp, start, end);
-    }
-}
-
-impl Work<'_> {
-    fn fill(&mut self, gaps: &[&Gap], saves: bool) {
-        let mut lasting = Draft {
-            to_save: true,
-            ..Draft::default()
-        };
-        let mut passing = Draft::default();
-        for gap in gaps {
-            let source = &self.sources[gap.source];
-            let stamp = source.stamp(self.ws);
-            let lasts = saves && source.is_settled(self.ws);
-            let read = if source.is_jsonl() {
-                jsonl::scan(self.ws, &source.entry.path, gap.start, gap.until, |line| {
-                    // A last line with no break may still be growing.
-                    let draft = if lasts && line.ended {
-                        &mut lasting
-                    } else {
-                        &mut passing
-                    };
-                    draft.cover(gap.source, stamp, line.start, line.end);
-                    if let Some(record) = Record::of_line(source.kind, &line) {
-                        draft.builder.add(
-                            &record,
-                            &Key::of(source, &record),
-                            Some(line.start.offset),
-                        );
-                    }
-                    self.finish_if_full(draft);
-                    Ok(true)
-                })
-            } else {
-                source.records(self.ws).map(|records| {
-                    let draft = if lasts { &mut lasting } else { &mut passing };
-                    draft.cover(
-                        gap.source,
-                        stamp,
-                        gap.start,
-                        Position {
-                            line: 0,
-                            offset: gap.until,
-                        },
-                    );
-                    records.for_each(|record| {
-                        draft.builder.add(&record, &Key::of(source, &record), None)
-                    });
-                    self.finish_if_full(draft);
-                })
-            };
-            if let Err(error) = read {
-                self.ws.warn(format!("a file was not searched: {error}"));
-            }
-        }
-        self.finish(lasting);
-        self.finish(passing);
-    }
-
-    fn finish_if_full(&mut self, draft: &mut Draft) {
-        if draft.builder.is_full() {
-            self.finish(std::mem::replace(
-                draft,
-                Draft {
-                    to_save: draft.to_save,
-                    ..Draft::default()
-                },
-            ));
-        }
-    }
-
-    fn finish(&mut self, draft: Draft) {
-        if draft.builder.is_empty() {
-            return;
-        }
-        let mut pages = Pages::in_memory(&folder(self.scope), draft.builder.finish());
-        if draft.to_save {
-            let saved = self.save(&pages, &draft.sources);
-            *self.all_saved &= saved;
-            if saved && !self.trust.none {
-                pages.unload();
-            }
-        }
-        self.segments.extend(Segment::new(self.ws, pages));
-    }
-
-    /// A purge rewrites files and deletes the cache under the write lock. Checking under it that
-    /// the sources stand, and that no purge is half done, keeps erased words from coming back.
-    fn save(&self, pages: &Pages, sources: &[usize]) -> bool {
-        let ws = self.ws;
-        let file = pages.to_file();
-        let Ok(Some(_lock)) =
-            ws.write_lock_within(self.scope, (file.len() / LOCK_WAIT_BYTES_PER_MS) as u32)
-        else {
-            return false;
-        };
-        matches!(ws.stat(&self.scope.journal()), Ok(None))
-            && sources
-                .iter()
-                .all(|&source| self.sources[source].still_stands(ws))
-            && ws
-                .host()
-                .put(&pages.path, &file, &Condition::Always)
-                .is_ok()
-    }
 }

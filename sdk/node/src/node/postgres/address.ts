@@ -1,5 +1,9 @@
 /** A `postgres://` URL, as the Rust host reads it. No message quotes it, since it may hold a password. */
 
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
 import { MemwitError } from "../../core/errors.js";
 
 const SCHEME = /^postgres(?:ql)?:\/\//;
@@ -48,6 +52,9 @@ export function parseAddress(url: string): Address {
   }
   const timeoutMs = Number(options.get("connect_timeout") ?? 10) * 1000;
   if (!Number.isInteger(timeoutMs)) throw invalid("`connect_timeout` must be a number of seconds");
+  if (process.env.PGCHANNELBINDING === "require") {
+    throw invalid("PGCHANNELBINDING=require cannot be honoured in Node; unset it, and use sslmode=verify-full");
+  }
   const forDriver = new URLSearchParams([...options].filter(([name]) => FOR_DRIVER.includes(name)));
   const isSocket = /^(\/|%2f)/i.test(options.get("host") ?? where);
   return {
@@ -92,10 +99,18 @@ function security(mode = "prefer", roots: string | undefined): Pick<Server, "tls
     throw invalid("`sslmode` must be disable, prefer, require, verify-ca or verify-full");
   if (mode === "disable") return { tls: "never", verify: "nothing", roots: undefined };
   if (roots === "system") return { tls: "always", verify: "name", roots: undefined };
+  if (mode !== "prefer" && mode !== "allow") roots ??= usualRoots();
   if (mode === "verify-full") return { tls: "always", verify: "name", roots };
   if (mode === "verify-ca" && roots === undefined) throw invalid("sslmode=verify-ca needs sslrootcert=FILE");
   const tls = mode === "prefer" || mode === "allow" ? "if-offered" : "always";
   return { tls, verify: roots === undefined ? "nothing" : "signature", roots };
+}
+
+/** Gives the file of authorities that `psql` reads when none is named, if the user has one. */
+function usualRoots(): string | undefined {
+  const { APPDATA = "" } = process.env;
+  const folder = process.platform === "win32" ? join(APPDATA, "postgresql") : join(homedir(), ".postgresql");
+  return [join(folder, "root.crt")].find(existsSync);
 }
 
 function invalid(why: string): MemwitError {

@@ -1,4 +1,7 @@
-/** One session with the server, never waited on for ever, and the pool that keeps it between calls. */
+/**
+ * One connection, never waited on for ever, and the pool that keeps it between calls. It leaves nothing in
+ * the server's session, so that it works through a transaction pooler. `docs/postgres.md` has the method.
+ */
 
 import { readFile } from "node:fs/promises";
 import type { ConnectionOptions } from "node:tls";
@@ -16,23 +19,26 @@ const SCHEMA_LOCK = 0x6d65_6d77_6974n;
 const ANSWER_LIMIT_MS = 15_000;
 const LOCK_NOT_TAKEN = ["55P03", "40P01"];
 
+/** This undoes server defaults that would break the promises of `files`. */
+const BEGIN = `begin isolation level read committed;
+  select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
+
 /**
- * The keep-alives free the locks of a machine that has vanished. Plans keep to the indexes, since one made
- * for small tables is still in use when they have grown. The rest undoes defaults that would break promises.
+ * The keep-alives free the locks of a machine that has vanished. A job keeps its lock while a model thinks.
+ * An error goes back to the savepoint, and so keeps the locks.
  */
-const SETTINGS = `
-  set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
-  set enable_seqscan = off; set enable_bitmapscan = off; set jit = off; set bytea_output = hex;
-  set default_transaction_isolation = 'read committed';
-  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+const HOLD = `
+  set local tcp_keepalives_idle = 30; set local tcp_keepalives_interval = 10; set local tcp_keepalives_count = 3;
+  set local idle_in_transaction_session_timeout = 0;
+  select set_config('transaction_timeout', '0', true) where current_setting('transaction_timeout', true) <> '0';
+  savepoint held`;
 
 export type Statement = readonly [sql: string, values: unknown[]];
 
 /** The workspaces of one database share a pool, so a store costs nothing to make and needs no closing. */
 const pools = new Map<string, Promise<pg.Pool>>();
 const connections = new WeakMap<pg.PoolClient, Connection>();
-/** The name under which each statement is prepared. */
-const names = new Map<string, string>();
+
 
 export function sqlState(error: unknown): string | undefined {
   return error instanceof Error && "severity" in error ? (error as pg.DatabaseError).code : undefined;
@@ -80,6 +86,7 @@ async function newPool(server: Server): Promise<pg.Pool> {
 
 export class Connection {
   readonly #client: pg.PoolClient;
+  readonly #locks = new Set<bigint>();
   #hasTables = false;
 
   /** Gives a connection that holds no lock, and says whether it has been used before. */
@@ -92,13 +99,7 @@ export class Connection {
     const client = await (await pool).connect();
     const earlier = connections.get(client);
     const connection = earlier ?? new Connection(client);
-    if (!earlier) {
-      await connection.execute(SETTINGS).catch((error: unknown) => {
-        connection.close();
-        throw error;
-      });
-      connections.set(client, connection);
-    }
+    connections.set(client, connection);
     return { connection, isReused: earlier !== undefined };
   }
 
@@ -115,14 +116,41 @@ export class Connection {
   }
 
   async execute(text: string, waitMs = 0): Promise<void> {
-    await this.#client.query({ text, query_timeout: waitMs + ANSWER_LIMIT_MS } as pg.QueryConfig);
+    await this.#send({ text }, waitMs);
   }
 
   async query<Row extends object>([text, values]: Statement): Promise<Row[]> {
-    const name = names.get(text) ?? `memwit-${String(names.size)}`;
-    names.set(text, name);
-    const request = { name, text, values, query_timeout: ANSWER_LIMIT_MS } as pg.QueryConfig;
-    return (await this.#client.query<Row>(request)).rows;
+    return (await this.#send<Row>({ text, values })).rows;
+  }
+
+  /** After an error it holds the locks that it had, and nothing else is left of the transaction. */
+  async #send<Row extends object>(request: pg.QueryConfig, waitMs = 0): Promise<pg.QueryResult<Row>> {
+    const limited = (query: pg.QueryConfig): pg.QueryConfig =>
+      Object.assign(query, { query_timeout: waitMs + ANSWER_LIMIT_MS });
+    try {
+      return await this.#client.query<Row>(limited(request));
+    } catch (error) {
+      const text = this.#locks.size > 0 ? "rollback to savepoint held" : "rollback";
+      if (!endsSession(error)) {
+        await this.#client.query(limited({ text })).catch((cause: unknown) => {
+          throw new Error("the transaction that held the locks has ended", { cause });
+        });
+      }
+      throw error;
+    }
+  }
+
+  /** Commits, and carries the locks into a new transaction by lending them to the session meanwhile. */
+  async #commit(): Promise<void> {
+    const each = (call: string) => `select ${[...this.#locks].map((key) => `${call}(${String(key)})`).join()}`;
+    const takeBack = `${each("pg_advisory_xact_lock")}; ${each("pg_advisory_unlock")}`;
+    const carry = `${each("pg_advisory_lock")}; commit; ${BEGIN}; ${takeBack}; ${HOLD}`;
+    await this.execute(this.#locks.size > 0 ? carry : "commit");
+  }
+
+  /** Gives the start of a script that needs a transaction. */
+  #begin(): string {
+    return this.#locks.size > 0 ? "" : `${BEGIN};`;
   }
 
   /** Gives the first statement's rows. The others run only if it has any. */
@@ -131,16 +159,12 @@ export class Connection {
     first: Statement,
     ...rest: Statement[]
   ): Promise<Row[]> {
-    await this.execute(durable ? "begin" : "begin; set local synchronous_commit = off");
-    try {
-      const rows = await this.query<Row>(first);
-      for (const statement of rows.length > 0 ? rest : []) await this.query(statement);
-      await this.execute("commit");
-      return rows;
-    } catch (error) {
-      if (!endsSession(error)) await this.execute("rollback");
-      throw error;
-    }
+    const begin = this.#begin() + (durable ? "" : "set local synchronous_commit = off");
+    if (begin !== "") await this.execute(begin);
+    const rows = await this.query<Row>(first);
+    for (const statement of rows.length > 0 ? rest : []) await this.query(statement);
+    await this.#commit();
+    return rows;
   }
 
   /** Waits in the server's queue, so that writers take their turns in order. */
@@ -148,19 +172,20 @@ export class Connection {
     // A limit of 0 would mean none.
     const limit = Math.min(Math.max(waitMs, 1), 2 ** 30);
     const limits = `set local statement_timeout = 0; set local lock_timeout = ${String(limit)}`;
+    const usual = "set local statement_timeout to default; set local lock_timeout to default";
+    const take = `select pg_advisory_xact_lock(${String(key)})`;
     try {
-      await this.execute(`${limits}; select pg_advisory_lock(${String(key)})`, limit);
+      await this.execute(`${this.#begin()} ${limits}; ${take}; ${usual}; ${HOLD}`, limit);
+      this.#locks.add(key);
       return true;
     } catch (error) {
-      // The lock can be granted just as the wait ends.
-      if (!endsSession(error)) await this.unlock(key);
       if (LOCK_NOT_TAKEN.includes(sqlState(error) ?? "")) return false;
       throw error;
     }
   }
 
   async unlock(key: bigint): Promise<void> {
-    await this.execute(`select pg_advisory_unlock(${String(key)})`);
+    if (this.#locks.delete(key)) await this.#commit();
   }
 
   /** Says whether the tables are there. It is an error if they have another format. */
@@ -187,6 +212,8 @@ export class Connection {
       throw new StoreError("other", "another process is still making the tables; try again");
     }
     try {
+      // Only a new transaction sees the tables that were made during the wait.
+      await this.#commit();
       if (!(await this.hasTables())) await this.execute(schema);
     } finally {
       await this.unlock(SCHEMA_LOCK);

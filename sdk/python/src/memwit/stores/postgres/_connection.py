@@ -1,9 +1,13 @@
-"""Sessions with the server."""
+"""Connections. They leave nothing in the server's session, so that they work through a transaction pooler.
+
+`docs/postgres.md` has the method.
+"""
 
 import os
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
@@ -22,27 +26,29 @@ _SCHEMA_LOCK = 0x6D656D776974
 _ANSWER_MS = 15_000
 _MAX_IDLE = 16
 
-#: The keep-alives free the locks of a machine that has vanished. Plans keep to the indexes, since one that
-#: was made for small tables is still in use when they have grown. The rest undoes server defaults that
-#: would break the promises of `files`.
-_SETTINGS = f"""
-    set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
-    set enable_seqscan = off; set enable_bitmapscan = off; set jit = off;
-    set statement_timeout = {_ANSWER_MS}; set default_transaction_isolation = 'read committed';
-    select set_config('synchronous_commit', 'on', false)
+#: This undoes server defaults that would break the promises of `files`.
+_BEGIN = f"""
+    begin isolation level read committed; set local statement_timeout = {_ANSWER_MS};
+    select set_config('synchronous_commit', 'on', true)
     where current_setting('synchronous_commit') = 'off'"""
+
+#: The keep-alives free the locks of a machine that has vanished. A job keeps its lock while a model thinks.
+#: An error goes back to the savepoint, and so keeps the locks.
+_HOLD = """
+    set local tcp_keepalives_idle = 30; set local tcp_keepalives_interval = 10;
+    set local tcp_keepalives_count = 3; set local idle_in_transaction_session_timeout = 0;
+    select set_config('transaction_timeout', '0', true)
+    where current_setting('transaction_timeout', true) <> '0';
+    savepoint held"""
 
 
 class Connection:
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._session = psycopg.connect(make_conninfo("", **address.settings), autocommit=True)
+        target = make_conninfo("", **address.settings)
+        self._session = psycopg.connect(target, autocommit=True, prepare_threshold=None)
         self._has_tables = False
-        try:
-            self.execute(_SETTINGS)
-        except BaseException:
-            self.close()
-            raise
+        self._locks: set[int] = set()
 
     @property
     def closed(self) -> bool:
@@ -51,20 +57,53 @@ class Connection:
     def close(self) -> None:
         self._session.close()
 
+    @contextmanager
+    def _recovering(self) -> Iterator[None]:
+        """After an error it holds the locks that it had, and nothing else is left of the transaction."""
+        try:
+            yield
+        except psycopg.Error:
+            try:
+                self._session.execute("rollback to savepoint held" if self._locks else "rollback")
+            except psycopg.Error:
+                self.close()
+            raise
+        except BaseException:
+            # An interrupted request may have got anywhere, and ending the session is sure to let go.
+            self.close()
+            raise
+
     def execute(self, script: str) -> None:
-        self._session.execute(script, prepare=False)
+        with self._recovering():
+            self._session.execute(script)
 
     def query(self, statement: str, values: Mapping[str, object] | None = None) -> list[Row]:
-        return self._session.execute(statement, values, binary=True).fetchall()
+        with self._recovering(), self._session.pipeline():
+            self._session.execute(f"select set_config('statement_timeout', '{_ANSWER_MS}', true)")
+            answer = self._session.execute(statement, values, binary=True)
+        return answer.fetchall()
+
+    def _begin(self) -> str:
+        """Gives the start of a script that needs a transaction."""
+        return "" if self._locks else f"{_BEGIN};"
+
+    def _commit(self) -> None:
+        """Commits, and carries the locks into a new transaction by lending them to the session meanwhile."""
+        lend, take, release = (
+            "select " + ", ".join(f"pg_advisory_{call}({key})" for key in self._locks)
+            for call in ("lock", "xact_lock", "unlock")
+        )
+        self.execute(f"{lend}; commit; {_BEGIN}; {take}; {release}; {_HOLD}" if self._locks else "commit")
 
     def transaction(
         self, durable: bool, statements: Sequence[str], values: Mapping[str, object]
     ) -> list[Row]:
-        """Gives the first statement's rows. The server runs a pipeline as one transaction."""
-        with self._session.pipeline():
-            if not durable:
-                self._session.execute("select set_config('synchronous_commit', 'off', true)")
+        """Gives the first statement's rows."""
+        if begin := self._begin() + ("" if durable else "set local synchronous_commit = off"):
+            self.execute(begin)
+        with self._recovering(), self._session.pipeline():
             answers = [self._session.execute(statement, values) for statement in statements]
+        self._commit()
         return answers[0].fetchall()
 
     def lock(self, key: int, wait_ms: int) -> bool:
@@ -73,21 +112,18 @@ class Connection:
         limit = min(max(wait_ms, 1), 2**31 - 1)
         try:
             self.execute(
-                f"set local statement_timeout = 0; set local lock_timeout = {limit};"
-                f"select pg_advisory_lock({key})"
+                f"{self._begin()} set local statement_timeout = 0; set local lock_timeout = {limit};"
+                f"select pg_advisory_xact_lock({key});"
+                f"set local statement_timeout = {_ANSWER_MS}; set local lock_timeout to default; {_HOLD}"
             )
         except (LockNotAvailable, DeadlockDetected):
-            # The lock can be granted just as the time runs out.
-            self.unlock(key)
             return False
-        except BaseException:
-            # A cancelled wait may have been granted too, and ending the session is sure to let go.
-            self.close()
-            raise
+        self._locks.add(key)
         return True
 
     def unlock(self, key: int) -> None:
-        self.execute(f"select pg_advisory_unlock({key})")
+        self._locks.remove(key)
+        self._commit()
 
     def has_tables(self) -> bool:
         """Says whether the tables are there. It is an error if they have another format."""
@@ -107,6 +143,8 @@ class Connection:
         if not self.lock(_SCHEMA_LOCK, _ANSWER_MS):
             raise self._unusable("another process is still making the tables; try again")
         try:
+            # Only a new transaction sees the tables that were made during the wait.
+            self._commit()
             if not self.has_tables():
                 self.execute(files(__package__).joinpath("schema.sql").read_text())
         finally:
