@@ -89,8 +89,8 @@ impl Job for MaintainJob {
     }
 }
 
-fn is_compaction_due(ws: &Workspace) -> Result<bool> {
-    Ok(rollup::latest(ws, &Log::open(ws)?)?.pending >= ws.config.log.compact_after as u64)
+fn is_compaction_due(ws: &Workspace, log: &Log) -> Result<bool> {
+    Ok(rollup::latest(ws, log)?.pending >= ws.config.log.compact_after as u64)
 }
 
 /// Says whether [`step`] has anything to do, leaving aside the events of a session that is still
@@ -100,11 +100,12 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
         Some(roster) => has_news(ws, &roster, except_session),
         None => has_waiting_sessions(ws, except_session)?,
     };
-    Ok(has_sessions
-        || !inbox::files(ws)?.is_empty()
-        || backlog::has_text(ws)?
-        || is_compaction_due(ws)?
-        || forget::is_behind(ws)?
+    if has_sessions || !inbox::files(ws)?.is_empty() || backlog::has_text(ws)? {
+        return Ok(true);
+    }
+    let log = Log::open(ws)?;
+    Ok(is_compaction_due(ws, &log)?
+        || forget::is_behind(ws, &log)?
         || search::is_embedding_due(ws)?)
 }
 
@@ -174,7 +175,7 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
             Some(curating) => !curate::step(ws, curating, false)?.more,
             None => true,
         };
-    } else if !job.compacted && (job.compact.is_some() || is_compaction_due(ws)?) {
+    } else if !job.compacted && (job.compact.is_some() || is_compaction_due(ws, &Log::open(ws)?)?) {
         let progress = roll_up_log::step(ws, job.compact.get_or_insert_default(), false)?;
         job.compacted = !progress.more;
         return Ok(Progress::more(progress.done, progress.total));

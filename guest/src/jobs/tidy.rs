@@ -12,7 +12,7 @@ use crate::memory::card::deck::Deck;
 use crate::memory::log::Log;
 use crate::memory::view::View;
 use crate::memory::{rollup, session};
-use crate::storage::layout::{self, Folder};
+use crate::storage::layout::{self, FileKind, Folder};
 use crate::storage::workspace::{ROSTER_FROM, Roster, Workspace};
 
 /// A step holds the write lock for the snapshots of this many sessions.
@@ -67,7 +67,7 @@ pub fn thin_rollups(ws: &Workspace) -> Result<()> {
 
 /// Says whether a listing of `sessions/` is long enough for a roster, and the host allows one.
 pub fn wants_roster(ws: &Workspace, files: &[FileInfo]) -> bool {
-    files.len() >= ROSTER_FROM && ws.sessions_version(&ws.scope).is_some()
+    files.len() >= ROSTER_FROM && ws.folder_version(&ws.scope, Folder::Sessions).is_some()
 }
 
 pub fn draw_up_roster(ws: &Workspace) -> Result<()> {
@@ -132,6 +132,27 @@ pub fn draw_up_roster(ws: &Workspace) -> Result<()> {
         .iter()
         .filter(|(_, file)| is_at_rest(&file.path))
         .count();
+    if ws.scope.user().is_none() {
+        files.retain(|file| FileKind::of(&file.path).is_some());
+        roster.catalogue = ws.save_catalogue(Folder::Sessions, None, &files);
+        catalogue_snapshots(ws)?;
+    }
     roster.save(ws);
+    Ok(())
+}
+
+fn catalogue_snapshots(ws: &Workspace) -> Result<()> {
+    let Some(version) = ws.folder_version(&ws.scope, Folder::Snapshots) else {
+        return Ok(());
+    };
+    let folder = ws.scope.folder(Folder::Snapshots);
+    let files = ws.list(&folder, true)?;
+    // The folder's version says nothing of those below it.
+    if files
+        .iter()
+        .all(|file| file.path.len() == folder.len() + 1 + file.file_name().len())
+    {
+        ws.save_catalogue(Folder::Snapshots, Some(&version), &files);
+    }
     Ok(())
 }

@@ -84,6 +84,7 @@ impl Folder {
         Self::Notes,
         Self::Sessions,
     ];
+    pub const OF_BOOKKEEPING: [Self; 3] = [Self::State, Self::Progress, Self::Cache];
 }
 
 /// This is shared memory at the workspace's root, or one user's folder, which has the same layout.
@@ -140,7 +141,7 @@ impl Scope {
 
     /// Says whether `path` is state or a cache, as opposed to memory.
     pub fn is_bookkeeping(&self, path: &str) -> bool {
-        [Folder::State, Folder::Progress, Folder::Cache]
+        Folder::OF_BOOKKEEPING
             .into_iter()
             .any(|folder| self.is_in(folder, path))
     }
@@ -283,6 +284,10 @@ impl Scope {
 
     pub fn older_cards(&self) -> String {
         self.file_in(Folder::Cache, "older-cards")
+    }
+
+    pub fn catalogue(&self, folder: Folder) -> String {
+        cache_path(&self.folder(folder), "catalogue")
     }
 
     pub fn roster(&self) -> String {
@@ -453,12 +458,15 @@ pub enum FileKind {
 impl FileKind {
     /// Gives None for a file that holds no memory.
     pub fn of(path: &str) -> Option<Self> {
-        let scope = Scope::of_path(path);
-        let relative = scope.relative(path);
+        let in_user = path
+            .strip_prefix(USERS)
+            .and_then(|rest| rest.strip_prefix('/')?.split_once('/'));
+        let relative = in_user.map_or(path, |(_, inside)| inside);
         let (folder, name) = relative.split_once('/').unwrap_or(("", relative));
         let is_markdown = name
-            .rsplit_once('.')
-            .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"));
+            .as_bytes()
+            .last_chunk::<3>()
+            .is_some_and(|end| end.eq_ignore_ascii_case(b".md"));
         match folder {
             "state" | "cache" => None,
             "log" if matches!(name, "memories.jsonl" | "private.jsonl") => Some(Self::Log),

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 /// Gives the branch that is checked out, or None outside a repository and on a detached head.
 /// It reads git's own file, since every hook asks and starting git would double a hook's time.
@@ -90,13 +90,26 @@ pub fn worktrees(checkout: &Path) -> Vec<Worktree> {
         .collect()
 }
 
-/// Gives the name that the caller's commits carry.
-pub fn person(checkout: &Path) -> Option<String> {
-    let said = command(checkout)?
-        .args(["config", "user.name"])
-        .output()
-        .ok()?;
-    Some(String::from_utf8_lossy(&said.stdout).trim().to_owned()).filter(|name| !name.is_empty())
+/// This is the name that the caller's commits carry. Git looks it up while the caller does other work.
+pub struct Person(Option<Child>);
+
+impl Person {
+    pub fn ask(checkout: &Path) -> Self {
+        let start = |mut git: Command| {
+            git.args(["config", "user.name"])
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .ok()
+        };
+        Self(command(checkout).and_then(start))
+    }
+
+    pub fn name(self) -> Option<String> {
+        let said = self.0?.wait_with_output().ok()?;
+        Some(String::from_utf8_lossy(&said.stdout).trim().to_owned())
+            .filter(|name| !name.is_empty())
+    }
 }
 
 /// This is a repository, as one of its linked worktrees knows it.

@@ -336,9 +336,12 @@ impl Globals {
 /// Names the person at the keyboard, and brings their own facts along. That starts git, so it is for
 /// the calls that have a use for it.
 pub fn with_person(memwit: &Memwit, place: &Place) -> Memwit {
-    global::with_global(memwit).with_options(
-        Options::new().given(git::person(&place.checkout).as_deref(), Options::person),
-    )
+    with_asked_person(memwit, git::Person::ask(&place.checkout))
+}
+
+pub fn with_asked_person(memwit: &Memwit, person: git::Person) -> Memwit {
+    let memwit = global::with_global(memwit);
+    memwit.with_options(Options::new().given(person.name().as_deref(), Options::person))
 }
 
 impl Sandbox {

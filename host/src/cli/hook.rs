@@ -14,8 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::args::{Cli, HookArgs};
 use super::clients::{Client, await_turn};
-use super::global::with_global;
-use super::globals::{Globals, with_person};
+use super::globals::{Globals, with_asked_person};
 use super::locate::{self, Place};
 use super::{failures, git, install, output};
 use crate::cli::output::{classified, invalid};
@@ -175,16 +174,15 @@ impl<'a> Call<'a> {
     }
 
     fn handle(&self, client: Client, agent_turn: bool) -> Result<String> {
+        let person = (!self.is_of_tool).then(|| git::Person::ask(&self.place.checkout));
         // A wrong model setting must not cost the session its memory.
-        let (memwit, setting_fault) = self.globals.open_even_without_model(&self.place)?;
+        let (mut memwit, setting_fault) = self.globals.open_even_without_model(&self.place)?;
         if let Some(fault) = setting_fault {
             self.log(&fault);
         }
-        let memwit = if self.is_of_tool {
-            memwit
-        } else {
-            with_global(&with_person(&memwit, &self.place))
-        };
+        if let Some(person) = person {
+            memwit = with_asked_person(&memwit, person);
+        }
         let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
         let caller = format!("{}@{}", client.name(), wiring_mark());
         let report = memwit.hook(&caller, self.payload.as_deref().map_err(classified)?)?;

@@ -1,25 +1,30 @@
 //! Compiled components, kept per user so that only the first run compiles.
 //!
-//! An entry is native code. It is run only if it is the user's own and its last 16 bytes are the
-//! checksum of its name and of each half of the rest. Any trouble with the cache just means
-//! compiling.
+//! An entry is native code. It is run only if it is the user's own and sound: its last 16 bytes are
+//! the checksum of its name and of the rest. Reading 12 MB would be a quarter of a hook's time, so a
+//! note beside it names the version of the file that was last found sound. Any trouble with the cache
+//! just means compiling.
 
 use std::cmp::Reverse;
+use std::env;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{Hash, Hasher};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::{env, thread};
+use std::time::{Duration, SystemTime};
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::store::Directory;
+
 /// This is the digest of the component inside this crate.
 pub const EMBEDDED: &str = env!("MEMWIT_COMPONENT_SHA256");
 
-const CHECKSUM_BYTES: u64 = 16;
+const CHECKSUM_BYTES: usize = 16;
+/// A change within this time of another may leave a file's version as it was.
+const COARSEST_TICK: Duration = Duration::from_secs(2);
 const ENTRIES_KEPT: usize = 8;
 const EXTENSION: &str = "cwasm";
 
@@ -93,9 +98,8 @@ impl Entry<'_> {
         self.folder.join(format!("{}.{extension}", self.name))
     }
 
-    fn checksum(&self, halves: [u128; 2]) -> [u8; CHECKSUM_BYTES as usize] {
-        let [first, second] = halves.map(u128::to_le_bytes);
-        xxh3_128(&[self.name.as_bytes(), &first, &second].concat()).to_le_bytes()
+    fn checksum(&self, code: u128) -> [u8; CHECKSUM_BYTES] {
+        xxh3_128(&[self.name.as_bytes(), &code.to_le_bytes()].concat()).to_le_bytes()
     }
 
     fn open(&self, engine: &Engine) -> Option<Component> {
@@ -120,28 +124,32 @@ impl Entry<'_> {
 
     fn is_intact(&self, path: &Path) -> io::Result<bool> {
         let metadata = fs::symlink_metadata(path)?;
-        if !metadata.is_file() || !is_own(&metadata) || metadata.len() <= CHECKSUM_BYTES {
+        if !metadata.is_file() || !is_own(&metadata) || metadata.len() <= CHECKSUM_BYTES as u64 {
             return Ok(false);
         }
-        let length = metadata.len() - CHECKSUM_BYTES;
-        // Every short command waits for this, so two threads share it.
-        let (first, second) = thread::scope(|scope| {
-            let first = || hash(&mut File::open(path)?, 0..length / 2);
-            let helper = thread::Builder::new().spawn_scoped(scope, first);
-            let second = File::open(path)
-                .and_then(|mut file| Ok((hash(&mut file, length / 2..length)?, file)));
-            (
-                helper
-                    .ok()
-                    .and_then(|helper| helper.join().ok())
-                    .unwrap_or_else(first),
-                second,
-            )
-        });
-        let (second, mut file) = second?;
-        let mut stored = [0; CHECKSUM_BYTES as usize];
+        let version = Directory::version_of(&metadata);
+        if fs::read(self.path("sound")).is_ok_and(|noted| noted == version.as_bytes()) {
+            return Ok(true);
+        }
+        let mut file = File::open(path)?;
+        let code = hash((&file).take(metadata.len() - CHECKSUM_BYTES as u64))?;
+        let mut stored = [0; CHECKSUM_BYTES];
         file.read_exact(&mut stored)?;
-        Ok(stored == self.checksum([first?, second]))
+        let is_intact = stored == self.checksum(code);
+        let age = SystemTime::now().duration_since(metadata.modified()?);
+        // Windows has no time that every change sets. What is noted must outlast a power cut.
+        if is_intact && cfg!(unix) && age.is_ok_and(|age| age >= COARSEST_TICK) {
+            let note = || {
+                let mut note = private_file()
+                    .create(true)
+                    .truncate(true)
+                    .open(self.path("sound"))?;
+                file.sync_all()?;
+                note.write_all(version.as_bytes())
+            };
+            let _ = note();
+        }
+        Ok(is_intact)
     }
 
     /// Makes concurrent first runs compile once.
@@ -163,21 +171,19 @@ impl Entry<'_> {
         let code = component
             .serialize()
             .map_err(|error| io::Error::other(error.to_string()))?;
-        let (first, second) = code.split_at(code.len() / 2);
+
         let temporary = self.path("tmp");
         let _ = fs::remove_file(&temporary);
         let mut file = private_file().create_new(true).open(&temporary)?;
         file.write_all(&code)?;
-        file.write_all(&self.checksum([xxh3_128(first), xxh3_128(second)]))?;
+        file.write_all(&self.checksum(xxh3_128(&code)))?;
         drop(file);
         fs::rename(temporary, self.path(EXTENSION))
     }
 }
 
-/// Leaves `file` at the end of `range`.
-fn hash(file: &mut File, range: Range<u64>) -> io::Result<u128> {
-    file.seek(SeekFrom::Start(range.start))?;
-    let mut bytes = BufReader::with_capacity(1 << 16, file.take(range.end - range.start));
+fn hash(source: impl Read) -> io::Result<u128> {
+    let mut bytes = BufReader::with_capacity(1 << 16, source);
     let mut hash = Xxh3::new();
     while let piece @ [_, ..] = bytes.fill_buf()? {
         hash.update(piece);
@@ -225,7 +231,7 @@ fn prune(folder: &Path) -> io::Result<()> {
     }
     entries.sort();
     for (_, name) in entries.iter().skip(ENTRIES_KEPT) {
-        for extension in [EXTENSION, "tmp", "lock"] {
+        for extension in [EXTENSION, "sound", "tmp", "lock"] {
             let _ = fs::remove_file(Entry { folder, name }.path(extension));
         }
     }

@@ -109,7 +109,9 @@ fn segment_fault(segment: &str) -> Option<&'static str> {
         Some("a segment is over 255 bytes")
     } else if segment.ends_with(['.', ' ']) {
         Some("a segment ends in a dot or a space")
-    } else if segment.contains(|c: char| c.is_control() || r#"\:*?"<>|"#.contains(c)) {
+    } else if segment.contains(|c: char| {
+        c.is_control() || matches!(c, '\\' | ':' | '*' | '?' | '"' | '<' | '>' | '|')
+    }) {
         Some(r#"it holds a control character or one of \ : * ? " < > |"#)
     } else if segment.eq_ignore_ascii_case(".git") {
         Some("a segment is .git")

@@ -88,6 +88,33 @@ fn a_damaged_entry_is_rebuilt_and_never_run() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_entry_that_was_found_sound_is_checked_again_after_any_change() {
+    let project = Project::empty();
+    assert_says(&project, "sound");
+    let entry = entries(&project).remove(0);
+    let long_ago = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30);
+    let backdate = || {
+        fs::File::open(&entry)
+            .unwrap()
+            .set_modified(long_ago)
+            .unwrap()
+    };
+    backdate();
+    assert_says(&project, "sound");
+    assert!(entry.with_extension("sound").exists());
+
+    // It keeps its inode, its size and its time.
+    let mut altered = fs::read(&entry).unwrap();
+    let place = altered.windows(7).position(|bytes| bytes == b"\"sound\"");
+    altered[place.unwrap() + 1] = b'w';
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    fs::write(&entry, altered).unwrap();
+    backdate();
+    assert_says(&project, "sound");
+}
+
 #[test]
 fn a_run_that_finds_another_compiling_waits_and_takes_its_result() {
     let project = Project::empty();

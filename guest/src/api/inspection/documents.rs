@@ -10,7 +10,7 @@ use crate::base::time::Timestamp;
 use crate::memory::view::View;
 use crate::storage::call::Document;
 use crate::storage::layout::{self, FileKind, Folder, Scope};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{Look, Workspace};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -83,7 +83,11 @@ pub fn documents(ws: &Workspace, request: &str) -> Result<Documents> {
 
 pub fn listing(ws: &Workspace, scope: &Scope) -> Result<Vec<Listed>> {
     let mut documents = Vec::new();
-    for file in ws.memory_files_in(scope, &[Folder::Agents, Folder::Notes, Folder::Sessions])? {
+    for file in ws.memory_files_in(
+        scope,
+        &[Folder::Agents, Folder::Notes, Folder::Sessions],
+        Look::Fresh,
+    )? {
         let kind = match FileKind::of(&file.path) {
             Some(FileKind::Notes) => "notes",
             Some(FileKind::Agent) => "agent",

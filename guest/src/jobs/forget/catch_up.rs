@@ -36,7 +36,11 @@ struct Applied {
 }
 
 fn purges(ws: &Workspace) -> Result<Vec<Retired>> {
-    let mut retired = retired_in(&Log::open(ws)?)?;
+    purges_in(&Log::open(ws)?)
+}
+
+fn purges_in(log: &Log) -> Result<Vec<Retired>> {
+    let mut retired = retired_in(log)?;
     retired.retain(|item| item.is_purged);
     Ok(retired)
 }
@@ -101,8 +105,8 @@ impl CatchUp {
 }
 
 /// Says whether the log has a purge that [`catch_up`] has not seen.
-pub fn is_behind(ws: &Workspace) -> Result<bool> {
-    let purges = purges(ws)?;
+pub fn is_behind(ws: &Workspace, log: &Log) -> Result<bool> {
+    let purges = purges_in(log)?;
     Ok(!purges.is_empty()
         && ws.read_state::<Applied>(&ws.scope.purges())?.digest != digest_of(&purges))
 }
@@ -111,7 +115,7 @@ pub fn is_behind(ws: &Workspace) -> Result<bool> {
 /// alone what git has, what a person has written to since, and a sweeping change. Says whether it
 /// has finished.
 pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
-    if !is_behind(ws)? {
+    if !is_behind(ws, &Log::open(ws)?)? {
         return Ok(true);
     }
     let Some(_alone) = ws.try_job_lock("purges")? else {

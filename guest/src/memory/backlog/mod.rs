@@ -12,7 +12,7 @@ use crate::base::time::Timestamp;
 use crate::memory::session;
 use crate::memory::session::{Session, Watermark};
 use crate::memory::view::View;
-use crate::storage::layout::{Folder, Scope};
+use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::{Awake, Transaction, Workspace};
 
 mod recover;
@@ -93,12 +93,17 @@ impl Backlog {
     /// Prepares for a change that rewrites files: a session among them could grow back to the size
     /// it had.
     pub fn note_rewrites(ws: &Workspace, paths: &[&str], change: &mut Transaction) -> Result<()> {
+        if !paths.iter().any(|path| {
+            ws.scope.is_in(Folder::Sessions, path) && FileKind::of(path) != Some(FileKind::Summary)
+        }) {
+            return Ok(());
+        }
         let before = Self::load(ws, &ws.scope)?;
         let mut state = before.clone();
         for (stem, reached) in &mut state.sessions {
             reached
                 .bytes
-                .take_if(|_| paths.contains(&&*ws.scope.session_file(&Name::from_stem(stem))));
+                .take_if(|_| paths.contains(&&*ws.scope.session_file_of(stem)));
         }
         // What `now.md` was renamed to must not look as if more had been appended to it.
         state

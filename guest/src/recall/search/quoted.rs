@@ -14,6 +14,12 @@ pub fn find(index: &Index, query: &Query, by_words: &[Scored]) -> Tried<Option<u
     let wanted = query.wording.replace(' ', "");
     let mut best: Vec<Scored> = Vec::new();
     for &scored in by_words {
+        if best
+            .get(CANDIDATES - 1)
+            .is_some_and(|least| least.score >= scored.score)
+        {
+            continue;
+        }
         best.insert(best.partition_point(|it| it.score >= scored.score), scored);
         best.truncate(CANDIDATES);
     }

@@ -46,8 +46,9 @@ pub fn scores(index: &Index, query: &Query, allowed: Option<&[bool]>) -> Tried<V
         query.words.iter().filter_map(stem)
     });
     index.expect_keys(stems);
+    let mut postings = Vec::new();
     for key in &query.keys {
-        let mut postings = index.postings(key)?;
+        index.postings_into(key, &mut postings)?;
         if let Some((_, word)) = query.words.iter().find(|(own, _)| own == key) {
             add_inflections(index, &languages, word, &mut postings)?;
         }
@@ -262,23 +263,31 @@ impl<'i> Tally<'i> {
         }
         let exact = idf(self.items.len(), exactly);
         let weak = WEAK * idf(self.items.len(), at_all);
+        // These are the last posting's source, and its items if it is a session.
+        let (mut source, mut events) = (u32::MAX, 0..0);
         for posting in postings {
             let count = f32::from(posting.count.max(1));
             let saturated =
                 count * (K1 + 1.0) / (count + self.penalties[usize::from(posting.shape.0)]);
             let worth = saturated * if is_exact(posting) { exact } else { weak };
             self.offer(posting.item, worth);
-            let source = &self.index.sources[posting.source as usize];
-            if source.kind == FileKind::Session {
-                if posting.shape.is(Role::Asks) && posting.item + 1 < source.items.end {
-                    self.offer(posting.item + 1, LENT_TO_REPLY * worth);
-                    self.admit(posting.item + 1, posting.source);
-                }
-                for (distance, share) in LENT {
-                    let neighbour = posting.item.wrapping_add_signed(distance);
-                    if source.items.start <= neighbour && neighbour < source.items.end {
-                        self.offer(neighbour, share * worth);
-                    }
+            if posting.source != source {
+                source = posting.source;
+                let found = &self.index.sources[source as usize];
+                events = if found.kind == FileKind::Session {
+                    found.items.clone()
+                } else {
+                    0..0
+                };
+            }
+            if posting.shape.is(Role::Asks) && posting.item + 1 < events.end {
+                self.offer(posting.item + 1, LENT_TO_REPLY * worth);
+                self.admit(posting.item + 1, posting.source);
+            }
+            for &(distance, share) in &LENT {
+                let neighbour = posting.item.wrapping_add_signed(distance);
+                if events.start <= neighbour && neighbour < events.end {
+                    self.offer(neighbour, share * worth);
                 }
             }
         }

@@ -10,12 +10,34 @@ pub struct Scored {
 
 /// Gives the items of the `count` best scores, in no order.
 pub fn best_items(scores: &[Scored], count: usize) -> Vec<u32> {
-    let mut scores = scores.to_vec();
-    let first = scores.len().saturating_sub(count);
-    if first > 0 {
-        scores.select_nth_unstable_by(first, by_score);
+    let least = least_of_best(scores, count);
+    let best = scores.iter().filter(|scored| scored.score >= least);
+    best.map(|scored| scored.item).take(4 * count).collect()
+}
+
+/// Gives the lowest of the `count` best scores. Nearly all others cost one comparison.
+fn least_of_best(scores: &[Scored], count: usize) -> f32 {
+    let mut best: Vec<Scored> = Vec::new();
+    let mut least = f32::MIN;
+    for scored in scores {
+        if scored.score > least {
+            best.push(*scored);
+            if best.len() / 2 >= count {
+                least = keep_best(&mut best, count);
+            }
+        }
     }
-    scores[first..].iter().map(|scored| scored.item).collect()
+    if best.len() >= count {
+        keep_best(&mut best, count)
+    } else {
+        least
+    }
+}
+
+fn keep_best(scores: &mut Vec<Scored>, count: usize) -> f32 {
+    scores.sort_unstable_by(by_score);
+    scores.drain(..scores.len() - count);
+    scores[0].score
 }
 
 fn by_score(a: &Scored, b: &Scored) -> std::cmp::Ordering {
@@ -75,12 +97,7 @@ impl<'i> TopK<'i> {
             return;
         }
 
-        let place = self.unsorted.len().saturating_sub(self.batch);
-        let least = self
-            .unsorted
-            .select_nth_unstable_by(place, by_score)
-            .1
-            .score;
+        let least = least_of_best(&self.unsorted, self.batch);
         self.sorted = self
             .unsorted
             .extract_if(.., |one| one.score >= least)

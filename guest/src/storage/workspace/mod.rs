@@ -1,9 +1,11 @@
 //! One call's view of the workspace: the caller, the config, the files and the locks.
 
 mod ahead;
+mod catalogue;
 mod files;
 mod journal;
 mod lineage;
+mod listing;
 mod lock;
 mod notices;
 mod options;
@@ -17,6 +19,7 @@ use std::rc::Rc;
 
 pub use files::TextFile;
 pub use lineage::lineage;
+pub use listing::Look;
 pub use lock::{Lock, WRITE_WAIT_MS};
 pub use notices::{Change, ChangeKind, Notices};
 pub use options::{GlobalFact, Options, Profile};

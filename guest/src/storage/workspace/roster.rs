@@ -22,6 +22,8 @@ pub const ROSTER_FROM: usize = 200;
 #[derive(Serialize, Deserialize)]
 pub struct Roster {
     folder_version: String,
+    /// This is the key of the catalogue that was saved with it.
+    pub catalogue: String,
     /// This is when it was drawn up, in milliseconds.
     pub at: i64,
     /// These files have changed since, or had work waiting then.
@@ -42,14 +44,14 @@ pub struct Awake {
 
 impl Workspace<'_> {
     /// Gives None if the host cannot tell.
-    pub fn sessions_version(&self, scope: &Scope) -> Option<String> {
-        let path = layout::folder_version(&scope.folder(Folder::Sessions));
+    pub fn folder_version(&self, scope: &Scope, folder: Folder) -> Option<String> {
+        let path = layout::folder_version(&scope.folder(folder));
         Some(self.stat(&path).ok()??.version)
     }
 
     pub fn roster(&self, scope: &Scope) -> Option<Roster> {
         let roster: Roster = self.read_cache(&scope.roster())?;
-        (self.sessions_version(scope)? == roster.folder_version).then_some(roster)
+        (self.folder_version(scope, Folder::Sessions)? == roster.folder_version).then_some(roster)
     }
 
     pub fn awake(&self, scope: &Scope) -> Result<Awake> {
@@ -75,7 +77,8 @@ impl Roster {
     /// Begins one for the folder as it is now. Call it under the write lock, before listing the folder.
     pub fn begin(ws: &Workspace) -> Option<Self> {
         Some(Self {
-            folder_version: ws.sessions_version(&ws.scope)?,
+            folder_version: ws.folder_version(&ws.scope, Folder::Sessions)?,
+            catalogue: String::new(),
             at: ws.now().millis(),
             touched: BTreeSet::new(),
             watched: BTreeSet::new(),
@@ -112,7 +115,8 @@ pub(super) fn noting<'p>(
     let Some(mut roster) = roster.flatten() else {
         return change();
     };
-    let is_true = ws.sessions_version(&ws.scope).as_ref() == Some(&roster.folder_version);
+    let is_true =
+        ws.folder_version(&ws.scope, Folder::Sessions).as_ref() == Some(&roster.folder_version);
     if !files.is_subset(&roster.touched) {
         for path in files {
             let was_at_rest = !roster.touched.contains(&path) && !roster.watched.contains(&path);
@@ -128,7 +132,7 @@ pub(super) fn noting<'p>(
     }
     change()?;
     if let Some(version) = ws
-        .sessions_version(&ws.scope)
+        .folder_version(&ws.scope, Folder::Sessions)
         .filter(|now| is_true && *now != roster.folder_version)
     {
         roster.folder_version = version;

@@ -1,6 +1,7 @@
 //! A workspace in a directory.
 
 mod folder;
+mod listing;
 mod locks;
 mod platform;
 
@@ -10,14 +11,12 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use cap_fs_ext::DirEntryExt;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use self::folder::{Root, open_file, regular_file};
 use self::locks::{Held, Temporary};
 use super::{
     Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
-    path,
 };
 
 /// This is a workspace in a directory, which the first write creates.
@@ -38,6 +37,11 @@ impl Directory {
         }
     }
 
+    /// Gives the version that a file with this metadata has.
+    pub(crate) fn version_of(metadata: &std::fs::Metadata) -> String {
+        platform::version(&Metadata::from_just_metadata(metadata.clone()))
+    }
+
     /// Gives the directory's absolute path.
     pub fn path(&self) -> &Path {
         &self.path
@@ -50,6 +54,7 @@ impl Store for Directory {
         Ok(Box::new(Access {
             root,
             held: HashMap::new(),
+            last_read: HashMap::new(),
         }))
     }
 }
@@ -57,6 +62,8 @@ impl Store for Directory {
 struct Access {
     root: Root,
     held: HashMap<LockName, Held>,
+    /// These are caches that have been read, and stay open. A search reads hundreds of ranges of a few.
+    last_read: HashMap<FilePath, File>,
 }
 
 impl Access {
@@ -77,7 +84,7 @@ impl Access {
 impl Files for Access {
     fn stat(&mut self, path: &FilePath) -> Result<Option<Entry>, Failure> {
         self.attempt("read", path.as_str(), |root| {
-            Ok(find(root, path)?.map(|(_, metadata)| entry(path.as_str(), &metadata)))
+            Ok(find(root, path)?.map(|(_, metadata)| entry(path.to_string(), &metadata)))
         })
     }
 
@@ -90,36 +97,43 @@ impl Files for Access {
                 let Some(dir) = root.existing(&folder)? else {
                     continue;
                 };
-                list_one(
-                    &dir,
-                    &folder,
-                    &mut entries,
-                    recursive.then_some(&mut waiting),
-                )?;
+                let mut found = listing::list(&dir, &folder)?;
+                entries.append(&mut found.files);
+                waiting.extend(found.folders.into_iter().filter(|_| recursive));
             }
-            // The component sorts them, which is far quicker when they are in order already.
-            entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+            // This merges the runs that are in order.
+            entries.sort_by(|a: &Entry, b| a.path.cmp(&b.path));
             Ok(entries)
         })
     }
 
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure> {
-        self.attempt("read", path.as_str(), |root| {
-            let (dir, _) = find(root, path)?.ok_or_else(|| missing(path))?;
-            let (mut file, metadata) =
-                open_file(&dir, split(path).1, OpenOptions::new().read(true))?;
+        let open = self
+            .last_read
+            .remove(path)
+            .and_then(platform::still_in_place);
+        let (excerpt, file) = self.attempt("read", path.as_str(), |root| {
+            let (mut file, metadata) = match open {
+                Some(open) => open,
+                None => {
+                    let (dir, _) = find(root, path)?.ok_or_else(|| missing(path))?;
+                    open_file(&dir, split(path).1, OpenOptions::new().read(true))?
+                }
+            };
             let length = length.min(metadata.len().saturating_sub(offset));
             let mut content = Vec::new();
             if length > 0 {
                 content.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX))?;
                 file.seek(SeekFrom::Start(offset))?;
-                file.take(length).read_to_end(&mut content)?;
+                (&file).take(length).read_to_end(&mut content)?;
             }
-            Ok(Excerpt {
-                content,
-                entry: entry(path.as_str(), &metadata),
-            })
-        })
+            let entry = entry(path.to_string(), &metadata);
+            Ok((Excerpt { content, entry }, file))
+        })?;
+        if cfg!(unix) && path.is_cache() && offset > 0 && self.last_read.len() < MOST_KEPT_OPEN {
+            self.last_read.insert(path.clone(), file);
+        }
+        Ok(excerpt)
     }
 
     fn put(
@@ -192,6 +206,7 @@ impl Files for Access {
         target: &FilePath,
         only_if: &Condition,
     ) -> Result<(), Failure> {
+        self.last_read.remove(path);
         self.attempt("move", path.as_str(), |root| {
             let (from, _) = find(root, path)?.ok_or_else(|| missing(path))?;
             check(
@@ -292,37 +307,6 @@ fn open_to_append(
     }
 }
 
-fn list_one(
-    dir: &Dir,
-    folder: &str,
-    entries: &mut Vec<Entry>,
-    mut subfolders: Option<&mut Vec<String>>,
-) -> io::Result<()> {
-    for item in dir.entries()? {
-        let item = item?;
-        let Ok(name) = item.file_name().into_string() else {
-            continue;
-        };
-        let path = if folder.is_empty() {
-            name
-        } else {
-            format!("{folder}/{name}")
-        };
-        if path::fault(&path).is_some() {
-            continue;
-        }
-        match item.full_metadata() {
-            Ok(metadata) if metadata.is_file() => entries.push(entry(&path, &metadata)),
-            Ok(metadata) if metadata.is_dir() => {
-                subfolders.iter_mut().for_each(|s| s.push(path.clone()))
-            }
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
 /// Gives the current version, if the condition holds.
 fn check(
     only_if: &Condition,
@@ -343,13 +327,13 @@ fn missing(path: &FilePath) -> io::Error {
 fn written(path: &FilePath, before: Option<String>, file: &File) -> io::Result<Written> {
     Ok(Written {
         before,
-        after: entry(path.as_str(), &Metadata::from_file(file)?),
+        after: entry(path.to_string(), &Metadata::from_file(file)?),
     })
 }
 
-fn entry(path: &str, metadata: &Metadata) -> Entry {
+fn entry(path: String, metadata: &Metadata) -> Entry {
     Entry {
-        path: path.to_owned(),
+        path,
         size: metadata.len(),
         modified: metadata
             .modified()
@@ -379,6 +363,8 @@ fn failure(verb: &str, path: &Path, error: &io::Error) -> Failure {
         format!("cannot {verb} {}: {error}{fix}", path.display()),
     )
 }
+
+const MOST_KEPT_OPEN: usize = 24;
 
 /// A folder below this one has a user's ID as its name.
 const USERS: &str = "memory/users/";

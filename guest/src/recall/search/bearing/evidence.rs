@@ -2,8 +2,9 @@
 //! be held against a threshold: 1 is about two rare words of a short prompt, found together.
 
 use super::topic::Topic;
-use crate::recall::search::index::{Index, Key, Source, Tried};
+use crate::recall::search::index::{Index, Key, Posting, Shape, Source, Tried};
 use crate::recall::search::record::Role;
+use crate::recall::search::terms::WordMap;
 use crate::storage::layout::FileKind;
 
 /// Rarity is worked out as if there were this many more sessions, none of which has the word.
@@ -27,7 +28,11 @@ const WORDS: (f32, f32) = (300.0, 300_000.0);
 /// its weight in a young one and in a mature one.
 const UNKNOWN: (f32, f32) = (0.5, 3.0);
 
-/// This is one message, fact or commit.
+/// A word that this many items have, and this many for each session, tells no session from another.
+/// Reading its postings would be most of the work.
+const WIDESPREAD: (usize, usize) = (20_000, 4);
+
+/// This is one fact or commit.
 #[derive(Clone, Copy)]
 pub struct Match {
     pub item: u32,
@@ -39,7 +44,10 @@ pub struct Match {
 pub struct Evidence {
     /// This is indexed by source. One that is no session has 0.
     pub sessions: Vec<f32>,
+    /// These are the facts and commits that match.
     pub matches: Vec<Match>,
+    /// This has a figure for each message, by its item, which ranks those of one session.
+    pub messages: Vec<f32>,
     /// This goes from 0 for a young memory to 1 for a mature one.
     maturity: f32,
 }
@@ -76,63 +84,62 @@ pub fn gather(index: &Index, topic: &mut Topic) -> Tried<Evidence> {
     let words: u64 = sources.iter().map(|source| source.words).sum();
     let maturity = ((words as f32 / WORDS.0).ln() / (WORDS.1 / WORDS.0).ln()).clamp(0.0, 1.0);
 
-    let mut wholes = vec![0.0; sources.len()];
-    let mut counts = vec![0.0f32; sources.len()];
-    let mut matches: Vec<Match> = Vec::new();
-    // This has each item's place in `matches`, counted from 1.
-    let mut places = vec![0u32; index.len() as usize];
+    let mut tally = Tally::new(index, mean_words);
+    let is_widespread =
+        |key: &Key| index.estimate(key) > WIDESPREAD.0.max(WIDESPREAD.1 * units as usize);
+    let keys = || topic.terms.iter().map(|term| Key::Term(term.stem.clone()));
+    let keys: Vec<Option<Key>> = keys()
+        .map(|key| Some(key).filter(|key| !is_widespread(key)))
+        .collect();
+    index.expect_keys(keys.iter().flatten().cloned());
+    let mut postings = Vec::new();
     let mut total = 0.0;
-    index.expect_keys(topic.terms.iter().map(|term| Key::Term(term.stem.clone())));
-    for term in &mut topic.terms {
-        let postings = index.postings(&Key::Term(term.stem.clone()))?;
-        let mut having = 0.0f32;
-        for posting in &postings {
-            let count = &mut counts[posting.source as usize];
-            let is_new = *count == 0.0 || !is_session(&sources[posting.source as usize]);
-            having += f32::from(is_new);
-            *count += if posting.shape.is(Role::Minor) {
-                MINOR_SHARE
+    for (term, key) in topic.terms.iter_mut().zip(keys) {
+        let Some(key) = key else {
+            term.weight = 0.0;
+            continue;
+        };
+        index.postings_into(&key, &mut postings)?;
+        let having = tally.count(&postings);
+        term.weight *= (units / (having.max(1) as f32 + 0.5)).ln() / (units / 1.5).ln();
+        total += term.weight
+            * if having == 0 {
+                between(UNKNOWN, maturity)
             } else {
                 1.0
             };
-        }
-        term.weight *= (units / (having.max(1.0) + 0.5)).ln() / (units / 1.5).ln();
-        if postings.is_empty() {
-            total += term.weight * between(UNKNOWN, maturity);
-            continue;
-        }
-        total += term.weight;
-        for posting in postings {
-            let source = posting.source as usize;
-            let count = std::mem::take(&mut counts[source]);
-            if count > 0.0 && is_session(&sources[source]) {
-                let length = sources[source].words as f32 / mean_words;
-                wholes[source] += term.weight * count / (count + K1 * (1.0 - B + B * length));
-            }
-            if posting.shape.is(Role::Minor) {
-                continue;
-            }
-            let place = &mut places[posting.item as usize];
-            if *place == 0 {
-                matches.push(Match {
-                    item: posting.item,
-                    source: posting.source,
-                    score: 0.0,
-                    terms: 0,
-                });
-                *place = matches.len() as u32;
-            }
-            let found = &mut matches[*place as usize - 1];
-            found.score += term.weight / length_penalty(posting.shape.words());
-            found.terms += 1;
-        }
+        tally.add(&postings, term.weight);
     }
 
     let divisor = total.max(1.0).powf(TOPIC_PENALTY);
+    let Tally {
+        wholes,
+        mut scores,
+        terms,
+        ..
+    } = tally;
+    let mut matches = Vec::new();
     let mut best = vec![0.0f32; sources.len()];
-    for found in &mut matches {
-        found.score /= divisor;
-        best[found.source as usize] = found.score.max(best[found.source as usize]);
+    for (place, source) in sources.iter().enumerate() {
+        let own = &mut scores[source.items.start as usize..source.items.end as usize];
+        if wholes[place] > 0.0 {
+            best[place] = own
+                .iter()
+                .fold(0.0, |best, &score| if score > best { score } else { best })
+                / divisor;
+        } else if !is_session(source) {
+            let matching = source
+                .items
+                .clone()
+                .zip(own)
+                .filter(|(_, score)| **score > 0.0);
+            matches.extend(matching.map(|(item, score)| Match {
+                item,
+                source: place as u32,
+                score: std::mem::take(score) / divisor,
+                terms: terms[&item],
+            }));
+        }
     }
     let session = |(whole, best): (f32, f32)| {
         if whole > 0.0 {
@@ -144,8 +151,77 @@ pub fn gather(index: &Index, topic: &mut Topic) -> Tried<Evidence> {
     Ok(Evidence {
         sessions: wholes.into_iter().zip(best).map(session).collect(),
         matches,
+        messages: scores,
         maturity,
     })
+}
+
+struct Tally {
+    /// These three are indexed by source. One that is no session has no norm.
+    norms: Vec<Option<f32>>,
+    wholes: Vec<f32>,
+    /// This is how often the current term occurs.
+    counts: Vec<f32>,
+    /// This is indexed by item.
+    scores: Vec<f32>,
+    /// This says how many of the terms each fact and commit has.
+    terms: WordMap<u32, u8>,
+    /// This is indexed by [`Shape`].
+    penalties: Vec<f32>,
+}
+
+impl Tally {
+    fn new(index: &Index, mean_words: f32) -> Self {
+        let norm = |source: &Source| {
+            is_session(source).then(|| K1 * (1.0 - B + B * (source.words as f32 / mean_words)))
+        };
+        Self {
+            norms: index.sources.iter().map(norm).collect(),
+            wholes: vec![0.0; index.sources.len()],
+            counts: vec![0.0; index.sources.len()],
+            scores: vec![0.0; index.len() as usize],
+            terms: WordMap::default(),
+            penalties: (0..=u8::MAX)
+                .map(|shape| length_penalty(Shape(shape).words()))
+                .collect(),
+        }
+    }
+
+    /// Gives how many sessions, facts and commits have a term.
+    fn count(&mut self, postings: &[Posting]) -> usize {
+        let mut having = 0;
+        for posting in postings {
+            let count = &mut self.counts[posting.source as usize];
+            having += usize::from(*count == 0.0 || self.norms[posting.source as usize].is_none());
+            *count += if posting.shape.is(Role::Minor) {
+                MINOR_SHARE
+            } else {
+                1.0
+            };
+        }
+        having
+    }
+
+    /// Adds the term that was counted last.
+    fn add(&mut self, postings: &[Posting], weight: f32) {
+        for posting in postings {
+            let source = posting.source as usize;
+            let count = std::mem::replace(&mut self.counts[source], 0.0);
+            let norm = self.norms[source];
+            if let Some(norm) = norm
+                && count > 0.0
+            {
+                self.wholes[source] += weight * count / (count + norm);
+            }
+            if !posting.shape.is(Role::Minor) {
+                self.scores[posting.item as usize] +=
+                    weight / self.penalties[usize::from(posting.shape.0)];
+                if norm.is_none() {
+                    *self.terms.entry(posting.item).or_default() += 1;
+                }
+            }
+        }
+    }
 }
 
 fn length_penalty(words: u32) -> f32 {

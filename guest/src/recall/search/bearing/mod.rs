@@ -315,16 +315,27 @@ impl<'a> Judge<'a> {
 
     /// Gives the messages that match best, each with its score, the best first.
     fn messages(&self, of: Candidate) -> Tried<Vec<(f32, VisibleItem<'a>)>> {
-        let is_own = |found: &&Match| {
-            found.source as usize == of.source && of.commit.is_none_or(|item| item == found.item)
+        let scored = |item: u32| (self.evidence.messages[item as usize], item);
+        let mut matches: Vec<(f32, u32)> = match of.commit {
+            Some(item) => vec![(of.score, item)],
+            None => self
+                .source(of.source)
+                .items
+                .clone()
+                .map(scored)
+                .filter(|(score, _)| *score > 0.0)
+                .collect(),
         };
-        let mut matches: Vec<&Match> = self.evidence.matches.iter().filter(is_own).collect();
-        matches.sort_by(|a, b| b.score.total_cmp(&a.score));
+        matches.sort_by(|a, b| b.0.total_cmp(&a.0));
+        matches.truncate(MESSAGES);
+        self.visible
+            .index
+            .expect_items(&Vec::from_iter(matches.iter().map(|(_, item)| *item)))?;
         let mut messages = Vec::new();
-        for found in matches.into_iter().take(MESSAGES) {
+        for (score, item) in matches {
             // What matched may be the very words that were taken out.
-            let hit = self.visible.get(found.item)?.filter(|hit| !hit.is_abridged);
-            messages.extend(hit.map(|hit| (found.score, hit)));
+            let hit = self.visible.get(item)?.filter(|hit| !hit.is_abridged);
+            messages.extend(hit.map(|hit| (score, hit)));
         }
         Ok(messages)
     }

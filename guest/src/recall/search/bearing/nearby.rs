@@ -106,6 +106,8 @@ fn add_work(index: &Index, query: &Nearness, evidence: &mut Evidence, gates: &Ga
         let score = gates.commit.max(gates.session);
         if index.sources[source as usize].kind == FileKind::Session {
             evidence.sessions[source as usize] = gates.session;
+            evidence.messages[item as usize] = f32::MAX;
+            return Ok(());
         }
         evidence.matches.retain(|found| found.item != item);
         evidence.matches.push(Match {

@@ -1,7 +1,7 @@
 //! Numbers and text in bytes below 128, so that an index crosses the boundary as a string, which
 //! some hosts pass far faster than bytes.
 
-const MORE: u8 = 0x40;
+pub const MORE: u8 = 0x40;
 const ESCAPE: u8 = 0x7e;
 
 /// Writes six bits a byte, as many bytes as it takes.
@@ -69,6 +69,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn small(&mut self) -> Option<u32> {
         self.number()?.try_into().ok()
     }

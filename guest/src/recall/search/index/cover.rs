@@ -3,9 +3,12 @@
 //! There is no manifest to tear or to fight over: each segment says what it was made from, and any
 //! set of segments, however it came to be, is matched against the files as they are now.
 
+use std::collections::BTreeSet;
+
 use super::header::Part;
 use super::segment::Segment;
 use super::source::{Source, hash};
+use crate::recall::search::terms::WordMap;
 use crate::storage::jsonl::Position;
 use crate::storage::workspace::Workspace;
 
@@ -42,33 +45,41 @@ impl Cover {
     pub fn new(ws: &Workspace, sources: &[Source], segments: &[Segment]) -> Self {
         let part_at =
             |&(segment, part): &(usize, usize)| -> &Part { &segments[segment].header.parts[part] };
-        let places = segments.iter().enumerate();
-        let mut places: Vec<_> = places
-            .flat_map(|(place, segment)| {
-                (0..segment.header.parts.len()).map(move |part| (place, part))
-            })
-            .collect();
-        places.sort_by_key(|place| {
-            let part = part_at(place);
-            (
-                part.stamp.path,
-                part.start.offset,
-                !part.end.offset,
-                !segments[place.0].pages.length,
-                place.0,
-            )
-        });
-
+        // Each path has its last part, and each part the one before it.
+        let mut last = WordMap::<u64, usize>::default();
+        last.reserve(sources.len());
+        let mut chained = Vec::with_capacity(sources.len());
+        for (place, segment) in segments.iter().enumerate() {
+            for (number, part) in segment.header.parts.iter().enumerate() {
+                chained.push(((place, number), last.insert(part.stamp.path, chained.len())));
+            }
+        }
         let mut cover = Self {
             live: vec![0; segments.len()],
+            standing: Vec::with_capacity(sources.len()),
             ..Self::default()
         };
+        let mut own = Vec::new();
         for (number, source) in sources.iter().enumerate() {
-            let path = hash(&source.entry.path);
-            let version = hash(&source.entry.version);
-            let own = &places[places.partition_point(|place| part_at(place).stamp.path < path)..];
-            let own = &own[..own.partition_point(|place| part_at(place).stamp.path == path)];
+            own.clear();
+            let mut link = last.get(&hash(&source.entry.path)).copied();
+            while let Some((place, before)) = link.map(|link| chained[link]) {
+                own.push(place);
+                link = before;
+            }
+            if own.len() > 1 {
+                own.sort_by_key(|place| {
+                    let part = part_at(place);
+                    (
+                        part.start.offset,
+                        !part.end.offset,
+                        !segments[place.0].pages.length,
+                        place.0,
+                    )
+                });
+            }
             // This saves reading the stamp of every file that has not changed.
+            let version = hash(&source.entry.version);
             if let Some(part) = own
                 .iter()
                 .map(part_at)
@@ -78,11 +89,11 @@ impl Cover {
             }
             let mut next = Position::default();
             let gaps_before = cover.gaps.len();
-            for place in own {
+            for place in &own {
                 let part = part_at(place);
                 if part.start.offset < next.offset
                     || part.end.offset > source.entry.size
-                    || part.stamp.lineage != source.stamp(ws).lineage
+                    || part.stamp.lineage != source.lineage(ws)
                 {
                     continue;
                 }
@@ -117,6 +128,15 @@ impl Cover {
         cover
     }
 
+    /// Gives the paths of the segments that answer for anything.
+    pub fn in_use<'s>(&self, segments: &'s [Segment]) -> BTreeSet<&'s str> {
+        let used = segments
+            .iter()
+            .zip(&self.live)
+            .filter(|(_, live)| **live > 0);
+        used.map(|(segment, _)| &*segment.pages.path).collect()
+    }
+
     fn gap(&mut self, source: usize, start: Position, until: u64) {
         if start.offset < until {
             self.gaps.push(Gap {
@@ -139,7 +159,7 @@ impl Cover {
             let is_stale = live * 2 < header.parts.iter().map(Part::bytes).sum();
             let is_small =
                 header.full_at == 0 && live <= 2 * fresh && live + fresh <= SMALL_SEGMENT;
-            if live == 0 || fresh > 0 && (is_stale || is_small) {
+            if live == 0 || is_stale || is_small {
                 spent[place] = true;
                 fresh += live;
             }

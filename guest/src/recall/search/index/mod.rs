@@ -164,6 +164,7 @@ impl<'w> Index<'w> {
                     .collect()
             };
             let firsts: Vec<_> = segments.iter().map(firsts).collect();
+            index.spans.reserve(cover.standing.len());
             for standing in cover.standing {
                 let part = &segments[standing.segment].header.parts[standing.part];
                 let source = &mut sources[standing.source];
@@ -185,17 +186,20 @@ impl<'w> Index<'w> {
                     });
                 }
             }
-            index.sources.extend(sources);
+            if index.sources.is_empty() {
+                index.sources = sources;
+            } else {
+                index.sources.append(&mut sources);
+            }
             index
                 .segments
                 .extend(segments.into_iter().map(|segment| (segment, Vec::new())));
         }
         for (place, span) in index.spans.iter().enumerate() {
-            let own = &mut index.segments[span.segment].1;
-            own.insert(
-                own.partition_point(|&other| index.spans[other].local < span.local),
-                place,
-            );
+            index.segments[span.segment].1.push(place);
+        }
+        for (_, own) in &mut index.segments {
+            own.sort_by_key(|&place| index.spans[place].local);
         }
         Ok(index)
     }
@@ -216,48 +220,31 @@ impl<'w> Index<'w> {
 
     /// Gives them in no particular order. A prefix can give an item more than once.
     pub fn postings(&self, key: &Key) -> Tried<Vec<Posting>> {
-        let term = codec::escape(&key.term());
         let mut postings = Vec::new();
+        self.postings_into(key, &mut postings).map(|()| postings)
+    }
+
+    /// Does the same in the room of an earlier term's.
+    pub fn postings_into(&self, key: &Key, postings: &mut Vec<Posting>) -> Tried<()> {
+        postings.clear();
+        let term = codec::escape(&key.term());
         for (segment, spans) in self.segments.iter().filter(|(_, spans)| !spans.is_empty()) {
-            let mut decode = |exact, bytes: &[u8]| {
-                postings.reserve(bytes.len() / 2);
-                let mut from = Reader(bytes);
-                let mut local = 0u64;
-                let mut later = spans.iter().map(|&place| &self.spans[place]);
-                let mut span = later.next()?;
-                while !from.0.is_empty() {
-                    let step = from.number()?;
-                    let count = if step & 1 == 0 { 1 } else { from.byte()? };
-                    let shape = Shape(from.byte()?);
-                    local = local.checked_add(step >> 1)?;
-                    while local
-                        >= u64::from(span.local) + u64::from(span.items.end - span.items.start)
-                    {
-                        let Some(next) = later.next() else {
-                            return Some(());
-                        };
-                        span = next;
-                    }
-                    if let Some(place) = (local as u32).checked_sub(span.local) {
-                        let item = span.items.start + place;
-                        let source = span.source;
-                        postings.push(Posting {
-                            item,
-                            source,
-                            count,
-                            shape,
-                            exact,
-                        });
-                    }
-                }
-                Some(())
-            };
-            sound(
-                segment,
-                segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut decode),
-            )?;
+            let spans = || spans.iter().map(|&place| &self.spans[place]);
+            let mut add = |exact, bytes: &[u8]| decode(bytes, exact, spans(), postings);
+            let found = segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut add);
+            sound(segment, found)?;
         }
-        Ok(postings)
+        Ok(())
+    }
+
+    /// Gives about how many items have `key`, or a few hundred more, and reads nothing.
+    pub fn estimate(&self, key: &Key) -> usize {
+        let term = codec::escape(&key.term());
+        let bytes = self
+            .segments
+            .iter()
+            .map(|(segment, _)| segment.place_of(&term, false).len());
+        bytes.sum::<usize>() * 2 / 5
     }
 
     /// Expects a look-up of each of `keys`.
@@ -428,6 +415,46 @@ impl<'w> Index<'w> {
             found.filter(|record| record.fingerprint() == row.fingerprint),
         )
     }
+}
+
+/// Adds the postings of one list that lie in `spans`, which are in the segment's order.
+fn decode<'s>(
+    bytes: &[u8],
+    exact: bool,
+    mut spans: impl Iterator<Item = &'s Span>,
+    postings: &mut Vec<Posting>,
+) -> Option<()> {
+    postings.reserve(bytes.len() / 2);
+    let mut from = Reader(bytes);
+    let mut local = 0u32;
+    let (mut start, mut end, mut first, mut source) = (0, 0, 0, 0);
+    while let Some(step) = from.byte() {
+        let step = if step < codec::MORE {
+            u32::from(step)
+        } else {
+            u32::from(step - codec::MORE) | from.small()? << 6
+        };
+        let count = if step & 1 == 0 { 1 } else { from.byte()? };
+        let shape = Shape(from.byte()?);
+        local = local.checked_add(step >> 1)?;
+        while local >= end {
+            let Some(span) = spans.next() else {
+                return Some(());
+            };
+            (start, first, source) = (span.local, span.items.start, span.source);
+            end = start + (span.items.end - first);
+        }
+        if local >= start {
+            postings.push(Posting {
+                item: first + (local - start),
+                source,
+                count,
+                shape,
+                exact,
+            });
+        }
+    }
+    Some(())
 }
 
 fn sound<T>(segment: &Segment, read: Option<T>) -> Tried<T> {

@@ -18,7 +18,7 @@ use crate::memory::{item, rollup};
 use crate::recall::search::record::Record;
 use crate::storage::layout;
 use crate::storage::layout::{FileKind, Folder, Scope};
-use crate::storage::workspace::{TextFile, Workspace, lineage};
+use crate::storage::workspace::{Look, TextFile, Workspace, lineage};
 
 pub const DAY_MS: i64 = 86_400_000;
 
@@ -49,26 +49,45 @@ pub(super) fn folders(only_originals: bool) -> &'static [Folder] {
     }
 }
 
-pub(super) fn list(ws: &Workspace, scope: &Scope) -> Result<Vec<Source>> {
-    among(ws, scope, ws.memory_files(scope)?)
+pub(super) fn list(ws: &Workspace, scope: &Scope, look: Look) -> Result<Vec<Source>> {
+    among(
+        ws,
+        scope,
+        ws.memory_files_in(scope, folders(false), look)?,
+        None,
+    )
 }
 
 /// Lists the files that restate no others, but for the one at `except`.
-pub(super) fn originals(ws: &Workspace, scope: &Scope, except: &str) -> Result<Vec<Source>> {
-    let mut files = ws.memory_files_in(scope, folders(true))?;
-    files.retain(|file| {
-        file.path != except && FileKind::of(&file.path).is_some_and(|kind| !kind.is_derived())
-    });
-    among(ws, scope, files)
+pub(super) fn originals(
+    ws: &Workspace,
+    scope: &Scope,
+    except: &str,
+    look: Look,
+) -> Result<Vec<Source>> {
+    among(
+        ws,
+        scope,
+        ws.memory_files_in(scope, folders(true), look)?,
+        Some(except),
+    )
 }
 
-fn among(ws: &Workspace, scope: &Scope, files: Vec<FileInfo>) -> Result<Vec<Source>> {
-    let mut sources = Vec::new();
+fn among(
+    ws: &Workspace,
+    scope: &Scope,
+    files: Vec<FileInfo>,
+    originals_except: Option<&str>,
+) -> Result<Vec<Source>> {
+    let mut sources = Vec::with_capacity(files.len());
     let mut summary = None;
     for entry in files {
         let Some(kind) = FileKind::of(&entry.path).filter(|_| entry.size > 0) else {
             continue;
         };
+        if originals_except.is_some_and(|except| kind.is_derived() || entry.path == except) {
+            continue;
+        }
         if kind == FileKind::Rollup {
             if summary.is_none() {
                 let latest = rollup::latest(ws, &Log::of(ws, scope.clone())?)?.compaction;
@@ -126,11 +145,14 @@ impl Source {
         })
     }
 
+    pub(super) fn lineage(&self, ws: &Workspace) -> u64 {
+        *self.lineage.get_or_init(|| hash(&lineage(ws, &self.entry)))
+    }
+
     pub(super) fn stamp(&self, ws: &Workspace) -> Stamp {
-        let lineage = *self.lineage.get_or_init(|| hash(&lineage(ws, &self.entry)));
         Stamp {
             path: hash(&self.entry.path),
-            lineage,
+            lineage: self.lineage(ws),
             version: hash(&self.entry.version),
         }
     }

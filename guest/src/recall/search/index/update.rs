@@ -13,7 +13,7 @@ use super::source::{self, Source};
 use crate::base::error::Result;
 use crate::base::host::{Condition, FileInfo};
 use crate::storage::layout::{FileKind, Folder, Scope};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{Look, Workspace};
 
 /// Less than this is quicker to index at every query than to keep as one more segment.
 const WORTH_SAVING: u64 = 8 << 10;
@@ -84,9 +84,12 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
         source::folders(matches!(effort, Effort::Glance { .. })),
     );
     let saved = ws.list(&folder(scope), false).unwrap_or_default();
+    let is_quick =
+        matches!(effort, Effort::Glance { .. } | Effort::None) && trust.suspects.is_empty();
+    let look = if is_quick { Look::Quick } else { Look::Fresh };
     let sources = match effort {
-        Effort::Glance { except } => source::originals(ws, scope, except)?,
-        _ => source::list(ws, scope)?,
+        Effort::Glance { except } => source::originals(ws, scope, except, look)?,
+        _ => source::list(ws, scope, look)?,
     };
     let trusted = || {
         let saved = saved.iter();
@@ -105,10 +108,10 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
     let merges = matches!(effort, Effort::Step) && fresh < WORTH_SAVING && spent.contains(&true);
     let saves =
         writes && (merges || fresh >= WORTH_SAVING) && ws.write_lock_within(scope, 0).is_ok();
-    if !(merges && saves) {
-        spent = cover.spent(&segments, if saves { fresh } else { 0 });
+    if !merges {
+        spent = cover.spent(&segments, fresh);
     }
-    if spent.contains(&true) {
+    if saves && spent.contains(&true) {
         let mut spent = spent.into_iter();
         segments.retain(|_| spent.next() == Some(false));
         cover = Cover::new(ws, &sources, &segments);
@@ -124,6 +127,7 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
     };
     let gaps = within(budget, saves, &sources, &cover.gaps);
     let is_partial = gaps.len() < cover.gaps.len();
+
     let mut filling = Filling {
         ws,
         scope,
@@ -139,7 +143,7 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
         cover = Cover::new(ws, &sources, &segments);
     }
     if all_saved && writes {
-        remove_unused(ws, &saved, &segments);
+        remove_unused(ws, &saved, cover.in_use(&segments));
     }
     let has_saved = saves && all_saved;
     let is_behind = match effort {
@@ -186,8 +190,8 @@ fn cover(
     (cover, checked)
 }
 
-fn remove_unused(ws: &Workspace, saved: &[FileInfo], segments: &[Segment]) {
-    let is_unused = |entry: &&FileInfo| segments.iter().all(|it| it.pages.path != entry.path);
+fn remove_unused(ws: &Workspace, saved: &[FileInfo], in_use: BTreeSet<&str>) {
+    let is_unused = |entry: &&FileInfo| !in_use.contains(&*entry.path);
     for entry in saved.iter().filter(is_unused) {
         let unchanged = Condition::Version(entry.version.clone());
         let _ = ws.host().remove(&entry.path, &unchanged);

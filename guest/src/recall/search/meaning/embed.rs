@@ -17,7 +17,7 @@ use crate::base::id::split_citations;
 use crate::recall::search::index::{self, Index, Tried};
 use crate::storage::call::Progress;
 use crate::storage::layout::{Folder, Scope};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{Look, Workspace};
 use crate::summarise::model::JobName;
 
 /// A step embeds about this many tokens, which takes about two seconds.
@@ -47,7 +47,7 @@ fn state_of_facts(ws: &Workspace) -> Result<u64> {
     let mut state = String::new();
     for scope in ws.scopes() {
         let folders = [Folder::Agents, Folder::Log, Folder::Notes];
-        for file in ws.memory_files_in(&scope, &folders)? {
+        for file in ws.memory_files_in(&scope, &folders, Look::Fresh)? {
             state.extend([file.path, file.version]);
         }
     }
