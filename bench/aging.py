@@ -73,7 +73,9 @@ def age(young: Workspace, folder: Path, copies: int, days: int) -> Workspace:
             path = copy.renamed(str(file.relative_to(young.folder)))
             (folder / path).write_text(copy.content(file), encoding="utf-8")
         for stem, reached in json.loads(copy.renamed(summarised)).items():
-            backlog["sessions"][stem] = reached | {"bytes": (folder / f"sessions/{stem}.jsonl").stat().st_size}
+            backlog["sessions"][stem] = reached | {
+                "bytes": (folder / f"sessions/{stem}.jsonl").stat().st_size
+            }
         texts = ({"text": f"{copy.reworded(fact)} (part {copy.number})"} for fact in facts)
         old.run("remember", "--jsonl", stdin=json_lines(texts))
     for path in BACKLOG:

@@ -58,7 +58,9 @@ class Subject:
 
     def prompt(self, number: int) -> Call:
         """Each is the first of its session, which is when a hook has the most to look for."""
-        prompts = [it["first_prompt"] for it in read_lines(self.history / "index.jsonl") if it["first_prompt"]]
+        prompts = [
+            it["first_prompt"] for it in read_lines(self.history / "index.jsonl") if it["first_prompt"]
+        ]
         return self.hook("UserPromptSubmit", prompt=prompts[number * 7 % len(prompts)])
 
     def tool(self, number: int) -> Call:
@@ -166,9 +168,13 @@ def measure_once(subject: Subject, table: Table) -> None:
     hooks = [hook(number) for hook in (subject.tool, subject.prompt, subject.start) for number in range(10)]
     table.figure(f"peak memory of a hook, {subject.name}", max(map(peak_bytes, hooks)) / 1e6, "MB", 48)
     copy = replace(subject, workspace=subject.workspace.copy(subject.workspace.folder.with_name("copy")))
-    table.figure(f"first `recall` after a copy, {subject.name}", Clock(cpu=False).seconds(copy.recall(0)), "s")
+    table.figure(
+        f"first `recall` after a copy, {subject.name}", Clock(cpu=False).seconds(copy.recall(0)), "s"
+    )
     shutil.rmtree(copy.workspace.folder / "cache")
-    table.figure(f"first `recall` with no cache, {subject.name}", Clock(cpu=False).seconds(copy.recall(0)), "s")
+    table.figure(
+        f"first `recall` with no cache, {subject.name}", Clock(cpu=False).seconds(copy.recall(0)), "s"
+    )
     shutil.rmtree(copy.workspace.folder)
 
 
@@ -177,7 +183,9 @@ def main() -> int:
     parser.add_argument("history", type=Path)
     parser.add_argument("--memwit", type=Path, default=ROOT / "target/release/memwit", help="the binary")
     parser.add_argument("--meaning", type=Path, help="the folder of the model of search by meaning")
-    parser.add_argument("--keep", type=Path, help="keep the workspaces in this folder, or use those that it has")
+    parser.add_argument(
+        "--keep", type=Path, help="keep the workspaces in this folder, or use those that it has"
+    )
     args = parser.parse_args()
     table = Table()
     with tempfile.TemporaryDirectory() as temporary:

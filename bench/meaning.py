@@ -1,6 +1,6 @@
 """Measures search by meaning against words alone, and what a prompt's hook injects with each.
 
-The data is a folder with items.jsonl and questions.jsonl; docs/meaning.md describes both and the measures.
+The data is a folder with items.jsonl and questions.jsonl; docs/recall.md describes both and the measures.
 It needs an installed model, and exits 1 if a figure is below its target.
 """
 

@@ -3,7 +3,6 @@ import uuid
 
 import pytest
 
-
 SERVERS = [pytest.param(name, marks=pytest.mark.postgres) for name in ("POSTGRES", "POOLER")]
 
 

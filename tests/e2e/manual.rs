@@ -109,7 +109,7 @@ fn the_readmes_commands_run() {
 fn the_config_and_the_formats_are_as_shown() {
     let project = Project::new();
     assert_eq!(
-        blocks("docs/config.md", "toml")[0],
+        blocks("docs/formats.md", "toml")[0],
         project.read("config.toml")
     );
     let [event, log_line] = &blocks("docs/formats.md", "json")[..] else {

@@ -87,7 +87,7 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     let log = &view.log;
     let spend = Spend::load(ws)?;
     let model = ws.host().model().map(|model| model.id);
-    let latest = rollup::latest(ws, log)?;
+    let (through_seq, pending) = rollup::reach(ws, log)?;
     let awake = ws.awake(&ws.scope)?;
     let waiting = backlog::waiting_sessions(ws, &awake)?;
     let flushes = FlushStates::load(ws)?;
@@ -125,9 +125,9 @@ pub fn status(ws: &Workspace) -> Result<Status> {
         log: LogStatus {
             lines: log.file.end().line,
             facts: view.fact_count()?,
-            through_seq: latest.compaction.map(|latest| latest.through_seq),
-            since_compaction: latest.pending,
-            compaction_due: latest.pending >= ws.config.log.compact_after as u64,
+            through_seq,
+            since_compaction: pending,
+            compaction_due: pending >= ws.config.log.compact_after as u64,
         },
         hooks: activity::activity(ws),
         spend: SpendStatus {

@@ -1,4 +1,4 @@
-//! Sizes past which input is refused. `docs/limits.md` states them.
+//! Sizes past which input is refused. `docs/commands.md` states them.
 
 use crate::base::error::{Error, Result};
 

@@ -90,7 +90,7 @@ impl Job for MaintainJob {
 }
 
 fn is_compaction_due(ws: &Workspace, log: &Log) -> Result<bool> {
-    Ok(rollup::latest(ws, log)?.pending >= ws.config.log.compact_after as u64)
+    Ok(rollup::reach(ws, log)?.1 >= ws.config.log.compact_after as u64)
 }
 
 /// Says whether [`step`] has anything to do, leaving aside the events of a session that is still
@@ -118,7 +118,9 @@ fn has_news(ws: &Workspace, roster: &Roster, except_session: Option<&Name>) -> b
 
 fn has_waiting_sessions(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
     ws.expect_range(&ws.scope.backlog(), 0, 1 << 20);
-    ws.expect_listing(&ws.scope.folder(Folder::Log), false);
+    for folder in [Folder::Log, Folder::Inbox] {
+        ws.expect_listing(&ws.scope.folder(folder), false);
+    }
     let awake = ws.awake(&ws.scope)?;
     Ok(tidy::wants_roster(ws, &awake.files)
         || backlog::waiting_sessions(ws, &awake)?

@@ -52,9 +52,7 @@ pub fn thin_rollups(ws: &Workspace) -> Result<()> {
         return Ok(());
     }
     ws.write(|| {
-        let in_force = rollup::latest(ws, &Log::open(ws)?)?
-            .compaction
-            .map(|latest| latest.through_seq);
+        let (in_force, _) = rollup::reach(ws, &Log::open(ws)?)?;
         let mut change = ws.transaction();
         for &number in spare.iter().filter(|number| Some(**number) != in_force) {
             if rollup::read(ws, &ws.scope, number)?.is_some_and(|found| found.covers.is_some()) {

@@ -115,6 +115,16 @@ pub struct Latest {
 }
 
 pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
+    let (through_seq, pending) = reach(ws, log)?;
+    let compaction = through_seq.map(|number| read(ws, &log.scope, number));
+    Ok(Latest {
+        compaction: compaction.transpose()?.flatten(),
+        pending,
+    })
+}
+
+/// Gives the `through_seq` of the [`latest`] compaction, and how many live memories follow it.
+pub fn reach(ws: &Workspace, log: &Log) -> Result<(Option<u64>, u64)> {
     let mut files: Vec<(u64, String)> = Vec::new();
     for entry in ws.list(&log.scope.folder(Folder::Log), false)? {
         files.extend(
@@ -128,10 +138,7 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     let last_seq = log.file.state().last_seq;
     files.retain(|(number, _)| *number <= last_seq);
     if files.is_empty() && log.file.state().revision == 0 {
-        return Ok(Latest {
-            compaction: None,
-            pending: log.file.state().additions,
-        });
+        return Ok((None, log.file.state().additions));
     }
     let key = format!("{:x}", xxh3_64(format!("{files:?}").as_bytes()));
     let (found, pending, lines_then, damaged) = log.cached("latest", &key, || {
@@ -165,14 +172,7 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
             log.scope.rollup(number)
         ));
     }
-    let compaction = found
-        .map(|number| read(ws, &log.scope, number))
-        .transpose()?
-        .flatten();
-    Ok(Latest {
-        compaction,
-        pending: pending + lines.saturating_sub(lines_then),
-    })
+    Ok((found, pending + lines.saturating_sub(lines_then)))
 }
 
 /// Gives None if it is damaged.

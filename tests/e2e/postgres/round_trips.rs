@@ -21,6 +21,8 @@ struct Count {
     has_logged_in: bool,
 }
 
+type Watcher = Box<dyn FnMut(&[u8]) + Send>;
+
 /// Gives the URL of a relay to the database, and its count of the round trips after each login.
 fn relay(database: &Database) -> (String, Arc<Mutex<Count>>) {
     let server = database.url.split(['@', '/']).nth(3).unwrap().to_owned();
@@ -30,7 +32,7 @@ fn relay(database: &Database) -> (String, Arc<Mutex<Count>>) {
         .replace(&server, &listener.local_addr().unwrap().to_string());
     let count = Arc::<Mutex<Count>>::default();
     let shared = count.clone();
-    let pass = |mut from: TcpStream, mut to: TcpStream, mut see: Box<dyn FnMut(&[u8]) + Send>| {
+    let pass = |mut from: TcpStream, mut to: TcpStream, mut see: Watcher| {
         thread::spawn(move || {
             let mut buffer = vec![0; 8 << 20];
             while let Ok(length @ 1..) = from.read(&mut buffer) {
@@ -94,7 +96,10 @@ fn hooks_and_recall_make_few_round_trips() {
         run(&database.url, &["record", "--session", session], &events);
         run(&database.url, &["flush", "--session", session], "");
     }
+    // A file's index is saved once the file is two seconds old.
     run(&database.url, &["maintain"], "");
+    thread::sleep(Duration::from_secs(2));
+    run(&database.url, &["recall", "drawer"], "");
     let transcript = project.outside("transcript.jsonl");
     write_file(&transcript, "{}\n");
 

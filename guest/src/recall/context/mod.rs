@@ -205,9 +205,10 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
         return;
     }
     ws.expect_facts(scope, LONG / 4);
-    for folder in [Folder::Sessions, Folder::Log] {
+    for folder in [Folder::Sessions, Folder::Log, Folder::Notes] {
         ws.expect_listing(&scope.folder(folder), false);
     }
+
     for path in [scope.cards(), scope.older_cards()] {
         ws.expect_range(&path, 0, LONG);
     }

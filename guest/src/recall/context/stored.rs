@@ -169,6 +169,7 @@ impl Gatherer<'_> {
                 end = start;
                 let source = match made {
                     Made::ByModel(name) if Some(&name) != own => {
+                        ws.expect_ledger(&self.view.scope.session_file(&name), 0);
                         let latest = Session::of(ws, &self.view.scope, &name)?.state().latest;
                         format!(
                             "{}, session {}",

@@ -1,4 +1,4 @@
-//! The moments at which memory arrives unasked. `docs/moments.md` describes them.
+//! The moments at which memory arrives unasked. `docs/briefing.md` describes them.
 
 mod hint;
 mod note;

@@ -203,7 +203,13 @@ impl<'i> VisibleItems<'i> {
 
     /// Expects these items to be shown, each in its most original form.
     pub fn expect(&self, items: &[u32], allowed: &dyn Fn(u32) -> bool) -> Tried<()> {
-        self.index.expect_items(items)?;
+        let before = items.iter().filter_map(|item| item.checked_sub(1));
+        let has_forgotten = self.views.iter().any(|view| !view.retired_ids().is_empty());
+        let all = items
+            .iter()
+            .copied()
+            .chain(before.filter(|_| has_forgotten));
+        self.index.expect_items(&all.collect::<Vec<_>>())?;
         let mut copies = Vec::new();
         for &item in items {
             copies.extend(self.get(item)?.filter(|hit| self.may_be_copy(hit)));

@@ -150,11 +150,12 @@ fn scan_in_pieces(
 
 /// Gives how much [`scan`] reads to get a line of this length.
 pub fn bytes_read_for(length: u64) -> u64 {
-    if length <= FIRST_PIECE {
-        FIRST_PIECE
-    } else {
-        FIRST_PIECE * (1 + GROWTH)
+    let (mut read, mut piece) = (FIRST_PIECE, FIRST_PIECE);
+    while read < length.min(LARGEST_PIECE) {
+        piece = (piece * GROWTH).min(LARGEST_PIECE);
+        read += piece;
     }
+    read
 }
 
 fn carry(carried: &mut Vec<u8>, more: &[u8]) {

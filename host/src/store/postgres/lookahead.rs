@@ -12,6 +12,7 @@ use crate::store::{Entry, Excerpt, Expected, FilePath};
 /// Notices beyond these are ignored, which bounds what a component can have the host keep.
 const MOST_BYTES: u64 = 48 << 20;
 const MOST_NOTICES: usize = 4096;
+const SHORT_LISTING: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Lookahead {
@@ -125,7 +126,12 @@ impl Lookahead {
     pub fn doubt_all(&mut self) {
         let pieces = self.files.values_mut().flatten();
         pieces.for_each(|piece| piece.is_current = false);
-        self.listings.retain(|_, entries| entries.is_none());
+        // A long listing is seldom asked for twice.
+        self.listings.retain(|_, entries| {
+            entries
+                .take()
+                .is_none_or(|entries| entries.len() <= SHORT_LISTING)
+        });
     }
 
     /// Prepares for a change to the file at `path`.

@@ -1,4 +1,4 @@
-//! The tables that say which values are secret by where they stand. `docs/secrets.md` explains
+//! The tables that say which values are secret by where they stand. `docs/privacy.md` explains
 //! them. Words are in lower case, and match in any.
 
 /// This is what a name or a word says of the value that goes with it.

@@ -1,5 +1,5 @@
 //! Finds the facts, sessions and commits that plainly bear on a prompt. Most prompts have none.
-//! `docs/moments.md` has the method and its figures.
+//! `docs/briefing.md` has the method and its figures.
 
 mod evidence;
 mod nearby;
@@ -254,7 +254,10 @@ impl<'a> Judge<'a> {
     fn works(&mut self) -> Tried<Vec<Work>> {
         let mut works: Vec<Work> = Vec::new();
         let mut least = None;
-        for candidate in self.candidates().into_iter().take(3 * WORKS) {
+        let mut candidates = self.candidates();
+        candidates.truncate(3 * WORKS);
+        self.expect(&candidates[..candidates.len().min(WORKS)])?;
+        for candidate in candidates {
             if works.len() == WORKS || least.is_some_and(|least| candidate.score < least) {
                 break;
             }
@@ -281,15 +284,39 @@ impl<'a> Judge<'a> {
         Ok(works)
     }
 
+    fn expect(&self, candidates: &[Candidate]) -> Tried<()> {
+        /// A card's heading is made from about this much of its session.
+        const OPENING_BYTES: u64 = 34 << 10;
+        let index = self.visible.index;
+        let mut items = Vec::new();
+        for candidate in candidates.iter().filter(|_| index.ws.reads_ahead()) {
+            let source = self.source(candidate.source);
+            index.ws.expect_ledger(&source.entry.path, 0);
+            index.ws.expect_range(&source.entry.path, 0, OPENING_BYTES);
+            items.extend(
+                self.best_items(*candidate)
+                    .into_iter()
+                    .map(|(_, item)| item),
+            );
+            items.push(source.items.end - 1);
+        }
+        index.expect_items(&items)
+    }
+
     /// Finds a later session on the same subject as `best`. It may overrule `best` in words that
     /// the prompt does not have.
     fn sequel(&self, best: Candidate, at: Timestamp) -> Tried<Option<Candidate>> {
         let index = self.visible.index;
+        let sessions = self.evidence.sessions.iter().enumerate();
+        let close = sessions.filter(|(_, score)| **score >= SEQUEL_SHARE * best.score);
+        index.expect_times(
+            close
+                .clone()
+                .map(|(source, _)| self.source(source).items.start),
+        );
         let mut later = Vec::new();
-        for (source, &score) in self.evidence.sessions.iter().enumerate() {
-            if score >= SEQUEL_SHARE * best.score
-                && index.time(self.source(source).items.start)? > at.millis()
-            {
+        for (source, &score) in close {
+            if index.time(self.source(source).items.start)? > at.millis() {
                 later.push(Candidate {
                     source,
                     commit: None,
@@ -313,8 +340,8 @@ impl<'a> Judge<'a> {
         Ok(later.into_iter().max_by(|a, b| both(a).total_cmp(&both(b))))
     }
 
-    /// Gives the messages that match best, each with its score, the best first.
-    fn messages(&self, of: Candidate) -> Tried<Vec<(f32, VisibleItem<'a>)>> {
+    /// Gives the items that match best, each with its score, the best first.
+    fn best_items(&self, of: Candidate) -> Vec<(f32, u32)> {
         let scored = |item: u32| (self.evidence.messages[item as usize], item);
         let mut matches: Vec<(f32, u32)> = match of.commit {
             Some(item) => vec![(of.score, item)],
@@ -328,6 +355,12 @@ impl<'a> Judge<'a> {
         };
         matches.sort_by(|a, b| b.0.total_cmp(&a.0));
         matches.truncate(MESSAGES);
+        matches
+    }
+
+    /// Gives those of them that may be shown.
+    fn messages(&self, of: Candidate) -> Tried<Vec<(f32, VisibleItem<'a>)>> {
+        let matches = self.best_items(of);
         self.visible
             .index
             .expect_items(&Vec::from_iter(matches.iter().map(|(_, item)| *item)))?;

@@ -1,5 +1,5 @@
 //! Adds meaning to the evidence of words, for a user who has installed the model.
-//! `docs/meaning.md` gives the gates and their figures.
+//! `docs/recall.md` gives the gates and their figures.
 
 use super::evidence::{Evidence, Match};
 use crate::recall::search::index::{Index, Tried};

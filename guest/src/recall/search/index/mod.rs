@@ -260,16 +260,25 @@ impl<'w> Index<'w> {
         }
     }
 
+    pub fn expect_times(&self, items: impl Iterator<Item = u32>) {
+        for item in items.take_while(|_| self.ws.reads_ahead()) {
+            let (_, segment, local) = self.locate(item);
+            segment.expect_time(self.ws, local);
+        }
+    }
+
     /// Expects the reading of these items. It reads their rows, which say where they are.
     pub fn expect_items(&self, items: &[u32]) -> Tried<()> {
         if !self.ws.reads_ahead() {
             return Ok(());
         }
-        for &item in items {
+        self.expect_times(items.iter().copied());
+        for item in items
+            .iter()
+            .flat_map(|&item| [item, (item + 1).min(self.len() - 1)])
+        {
             let (_, segment, local) = self.locate(item);
-            segment.expect_item(self.ws, local);
-            let (_, segment, next) = self.locate((item + 1).min(self.len() - 1));
-            segment.expect_item(self.ws, next);
+            segment.expect_row(self.ws, local);
         }
         for &item in items {
             let (source, segment, _) = self.locate(item);

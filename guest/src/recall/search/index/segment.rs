@@ -97,11 +97,12 @@ impl Segment {
         ends.map_or(0..0, |((_, first), (_, last))| first.start..last.end)
     }
 
-    /// Expects the reading of an item's time and row.
-    pub fn expect_item(&self, ws: &Workspace, item: u32) {
-        for column in [&self.times, &self.rows] {
-            self.pages.expect(ws, column.chunk_of(item));
-        }
+    pub fn expect_time(&self, ws: &Workspace, item: u32) {
+        self.pages.expect(ws, self.times.chunk_of(item));
+    }
+
+    pub fn expect_row(&self, ws: &Workspace, item: u32) {
+        self.pages.expect(ws, self.rows.chunk_of(item));
     }
 
     /// Expects the reading of a markdown item of a usual length.

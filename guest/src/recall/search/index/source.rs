@@ -90,8 +90,8 @@ fn among(
         }
         if kind == FileKind::Rollup {
             if summary.is_none() {
-                let latest = rollup::latest(ws, &Log::of(ws, scope.clone())?)?.compaction;
-                summary = Some(latest.map(|latest| scope.rollup(latest.through_seq)));
+                let (latest, _) = rollup::reach(ws, &Log::of(ws, scope.clone())?)?;
+                summary = Some(latest.map(|through_seq| scope.rollup(through_seq)));
             }
             if summary.as_ref().and_then(Option::as_ref) != Some(&entry.path) {
                 continue;

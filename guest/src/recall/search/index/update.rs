@@ -79,11 +79,15 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
     ws.expect_listing(&folder(scope), false);
     ws.expect_range(&scope.restamps(), 0, 1 << 20);
     ws.expect_facts(scope, 0);
+    ws.expect_listing(&scope.folder(Folder::Log), false);
     ws.expect_memory_files(
         scope,
         source::folders(matches!(effort, Effort::Glance { .. })),
     );
     let saved = ws.list(&folder(scope), false).unwrap_or_default();
+    let is_trusted = |entry: &&FileInfo| !trust.none && !trust.suspects.contains(&entry.path);
+    let trusted = || saved.iter().filter(is_trusted);
+    trusted().for_each(|entry| Pages::expect_opening(ws, entry));
     let is_quick =
         matches!(effort, Effort::Glance { .. } | Effort::None) && trust.suspects.is_empty();
     let look = if is_quick { Look::Quick } else { Look::Fresh };
@@ -91,11 +95,7 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
         Effort::Glance { except } => source::originals(ws, scope, except, look)?,
         _ => source::list(ws, scope, look)?,
     };
-    let trusted = || {
-        let saved = saved.iter();
-        saved.filter(|entry| !trust.none && !trust.suspects.contains(&entry.path))
-    };
-    trusted().for_each(|entry| Pages::expect_opening(ws, entry));
+
     let mut segments: Vec<Segment> = trusted().filter_map(|entry| open(ws, entry)).collect();
     let (mut cover, checked) = cover(ws, scope, &sources, &mut segments, effort);
 

@@ -1,4 +1,4 @@
-//! Ranks by meaning and words together. `docs/meaning.md` gives the formula.
+//! Ranks by meaning and words together. `docs/recall.md` gives the formula.
 
 use super::nearness::Nearness;
 use super::shelf::{Shelf, shelves};

@@ -1,4 +1,4 @@
-//! Search by meaning, for a user who has installed the model. `docs/meaning.md` describes it.
+//! Search by meaning, for a user who has installed the model. `docs/recall.md` describes it.
 
 mod embed;
 mod fuse;
