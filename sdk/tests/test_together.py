@@ -57,6 +57,20 @@ def test_all_three_write_at_once_and_lose_nothing(place, tmp_path):
 
 
 @pytest.mark.parametrize("host", HOSTS)
+def test_recall_searches_more_than_one_call_can_index(host, tmp_path):
+    place = tmp_path / ".memwit"
+    with host(str(place)) as call:
+        call("init")
+        padded = json.dumps({"kind": "user", "text": "go on", "at": "2026-03-14T09:00:00Z"}) + " " * 100_000
+        for name in ("zebra", "okapi", "tapir"):
+            call("record", name, {"kind": "user", "text": f"Feed the {name}"})
+            with (place / f"sessions/{name}.jsonl").open("a") as session:
+                session.write(f"{padded}\n" * 250)
+        found = call("recall", "zebra")
+        assert (found["hits"][0]["text"], found["warnings"]) == ("Feed the zebra", [])
+
+
+@pytest.mark.parametrize("host", HOSTS)
 def test_every_host_sees_the_same_lock_and_spells_the_same_version(host, place):
     with host(place) as call, open_store(place).begin() as store:
         call("init")

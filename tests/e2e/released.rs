@@ -3,13 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use wit_parser::Resolve;
 
 use crate::support::{Project, assert_contains, repository};
 
-fn releases() -> Vec<std::path::PathBuf> {
+pub fn releases() -> Vec<PathBuf> {
     let folders: Vec<_> = fs::read_dir(repository("tests/released"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -50,7 +51,7 @@ fn the_component_imports_files_a_clock_and_a_model_and_nothing_else() {
 #[test]
 fn the_component_fits_every_released_world() {
     let component = component();
-    let fits = |edit: fn(String) -> String, release: &std::path::Path| {
+    let fits = |edit: fn(String) -> String, release: &Path| {
         let mut resolve = Resolve::default();
         let folder = tempfile::tempdir().unwrap();
         for file in fs::read_dir(release.join("wit"))
@@ -79,59 +80,63 @@ fn the_component_fits_every_released_world() {
     }
 }
 
-/// `workspace.json` has the files, and commands with parts of what they must answer.
-#[test]
-fn every_released_workspace_opens_whole() {
-    #[derive(serde::Deserialize)]
-    struct Stored {
-        files: BTreeMap<String, String>,
-        checks: Vec<Check>,
+/// A release's `workspace.json`.
+#[derive(serde::Deserialize)]
+pub struct Stored {
+    files: BTreeMap<String, String>,
+    checks: Vec<Check>,
+}
+
+/// A command, with parts of what it must answer.
+#[derive(serde::Deserialize)]
+struct Check {
+    args: Vec<String>,
+    #[serde(default)]
+    fields: BTreeMap<String, Value>,
+    #[serde(default)]
+    holds: Vec<String>,
+    #[serde(default)]
+    lacks: Vec<String>,
+}
+
+impl Stored {
+    pub fn of(release: &Path) -> Self {
+        serde_json::from_slice(&fs::read(release.join("workspace.json")).unwrap()).unwrap()
     }
-    #[derive(serde::Deserialize)]
-    struct Check {
-        args: Vec<String>,
-        #[serde(default)]
-        fields: BTreeMap<String, Value>,
-        #[serde(default)]
-        holds: Vec<String>,
-        #[serde(default)]
-        lacks: Vec<String>,
-    }
-    for release in releases() {
-        let stored: Stored =
-            serde_json::from_slice(&fs::read(release.join("workspace.json")).unwrap()).unwrap();
-        let project = Project::empty();
-        stored
-            .files
-            .iter()
-            .for_each(|(path, content)| project.write(path, content));
-        for check in stored.checks {
-            let report = project.json(&check.args.iter().map(String::as_str).collect::<Vec<_>>());
-            assert_eq!(
-                report["warnings"],
-                Value::Array(Vec::new()),
-                "{:?}",
-                check.args
-            );
+
+    /// Runs the checks in order, each with these options.
+    pub fn check(&self, project: &Project, options: &[&str]) {
+        for check in &self.checks {
+            let mut args = options.to_vec();
+            args.extend(check.args.iter().map(String::as_str));
+            let report = project.json(&args);
+            let text = report.to_string();
+            assert_eq!(report["warnings"], Value::Array(Vec::new()), "{args:?}");
             for (pointer, expected) in &check.fields {
                 assert_eq!(
                     report.pointer(pointer),
                     Some(expected),
-                    "{:?} {pointer}",
-                    check.args
+                    "{args:?} {pointer}"
                 );
             }
-            check
-                .holds
-                .iter()
-                .for_each(|part| assert_contains(&report.to_string(), part));
-            assert!(
-                check
-                    .lacks
-                    .iter()
-                    .all(|part| !report.to_string().contains(part)),
-                "{report}"
-            );
+            for part in &check.holds {
+                assert_contains(&text, part);
+            }
+            for part in &check.lacks {
+                assert!(!text.contains(part), "{part:?} is in {text}");
+            }
         }
+    }
+}
+
+#[test]
+fn every_released_workspace_opens_whole() {
+    for release in releases() {
+        let stored = Stored::of(&release);
+        let project = Project::empty();
+        for (path, content) in &stored.files {
+            project.write(path, content);
+        }
+        stored.check(&project, &[]);
     }
 }

@@ -1,5 +1,6 @@
 //! The tables: when they are made, who may use them, and their format.
 
+use std::process::Command;
 use std::sync::Barrier;
 use std::time::Duration;
 
@@ -7,7 +8,8 @@ use memwit::store::Condition::{Always, Version};
 use memwit::store::{FailureKind, LockName, Postgres, Store};
 
 use super::{Database, path, read};
-use crate::support::assert_contains;
+use crate::released::{Stored, releases};
+use crate::support::{Execute, Project, assert_contains};
 
 #[test]
 #[ignore = "needs .ci/postgres"]
@@ -36,6 +38,20 @@ fn the_first_write_makes_them_even_if_many_come_at_once() {
         }
     });
     assert_eq!(read(&mut *early, "a"), "xxxxxxxx");
+}
+
+#[test]
+#[ignore = "needs .ci/postgres"]
+fn every_released_database_opens_whole() {
+    for release in releases() {
+        let database = Database::new();
+        Command::new("psql")
+            .args(["-Xq", "--set=ON_ERROR_STOP=1", &database.url, "--file"])
+            .arg(release.join("postgres.sql"))
+            .execute()
+            .ok();
+        Stored::of(&release).check(&Project::empty(), &["--store", &database.url]);
+    }
 }
 
 #[test]

@@ -230,7 +230,11 @@ export abstract class Methods<F> {
       "branch",
       "file",
     ] as const;
-    return this.#caller.call("recall", text("query", query), request("recall", options, names));
+    const args = [text("query", query), request("recall", options, names)] as const;
+    for (;;) {
+      const found: R.Found & { indexing?: true } = await this.#caller.call("recall", ...args);
+      if (!found.indexing) return found;
+    }
   }
 
   /** One item in full with its history, or the card of the session with this name. */

@@ -53,7 +53,9 @@ export function parseAddress(url: string): Address {
   const timeoutMs = Number(options.get("connect_timeout") ?? 10) * 1000;
   if (!Number.isInteger(timeoutMs)) throw invalid("`connect_timeout` must be a number of seconds");
   if (process.env.PGCHANNELBINDING === "require") {
-    throw invalid("PGCHANNELBINDING=require cannot be honoured in Node; unset it, and use sslmode=verify-full");
+    throw invalid(
+      "PGCHANNELBINDING=require cannot be honoured in Node; unset it, and use sslmode=verify-full",
+    );
   }
   const forDriver = new URLSearchParams([...options].filter(([name]) => FOR_DRIVER.includes(name)));
   const isSocket = /^(\/|%2f)/i.test(options.get("host") ?? where);

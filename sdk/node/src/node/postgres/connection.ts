@@ -39,7 +39,6 @@ export type Statement = readonly [sql: string, values: unknown[]];
 const pools = new Map<string, Promise<pg.Pool>>();
 const connections = new WeakMap<pg.PoolClient, Connection>();
 
-
 export function sqlState(error: unknown): string | undefined {
   return error instanceof Error && "severity" in error ? (error as pg.DatabaseError).code : undefined;
 }
@@ -142,7 +141,8 @@ export class Connection {
 
   /** Commits, and carries the locks into a new transaction by lending them to the session meanwhile. */
   async #commit(): Promise<void> {
-    const each = (call: string) => `select ${[...this.#locks].map((key) => `${call}(${String(key)})`).join()}`;
+    const each = (call: string) =>
+      `select ${[...this.#locks].map((key) => `${call}(${String(key)})`).join()}`;
     const takeBack = `${each("pg_advisory_xact_lock")}; ${each("pg_advisory_unlock")}`;
     const carry = `${each("pg_advisory_lock")}; commit; ${BEGIN}; ${takeBack}; ${HOLD}`;
     await this.execute(this.#locks.size > 0 ? carry : "commit");

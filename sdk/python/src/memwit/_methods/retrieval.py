@@ -68,7 +68,10 @@ class Retrieval:
             branch=branch,
             file=file,
         )
-        return self._caller.call("retrieval#recall", checked("query", query), request)
+        while True:
+            found = self._caller.call("retrieval#recall", checked("query", query), request)
+            if "indexing" not in found:
+                return found
 
     def show(self, id: str) -> reports.Item:
         """One item in full with its history, or the card of the session with this name."""
