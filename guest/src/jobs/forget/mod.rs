@@ -100,7 +100,12 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
     if request.purge {
         // It looks through every file, and so does that before it holds up the writers.
         sieve = Sieve::open(ws, true)?;
-        select(ws, request, &sieve)?.0.paths(&sieve)?;
+        match select(ws, request, &sieve) {
+            Ok((selection, _)) => drop(selection.paths(&sieve)?),
+            // A writer may be moving the item just now, so only a miss under the lock counts.
+            Err(error) if locate::is_miss(&error) => {}
+            Err(error) => return Err(error),
+        }
         _lock = ws.lock()?;
         sieve.list_again()?;
     } else {
