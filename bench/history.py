@@ -92,6 +92,12 @@ class Subject:
         text = f"Checkpoints of session {time.time_ns()} are kept on their own branch"
         return self.call("forget", self.workspace.run("--now", self.now, "remember", text)["id"])
 
+    def forget_overheard(self, _: int) -> Call:
+        """A fact that was taken from a session has that session's event and card go with it."""
+        event = {"kind": "fact", "text": f"The hooks of build {time.time_ns()} are installed by the setup"}
+        self.workspace.run("--now", self.now, "record", "--session", "bench-facts", stdin=json_lines([event]))
+        return self.call("forget", self.workspace.run("--now", self.now, "list")["items"][0]["id"])
+
     def maintain(self) -> None:
         self.workspace.run("--now", self.now, "maintain")
         # A hook exits 0 whatever happens.
@@ -161,6 +167,8 @@ def measure(young: Subject, old: Subject, table: Table) -> None:
         subject.maintain()
         compare(f"`forget`, {subject.name}", subject.forget, "`remember`", subject.remember, 5)
     compare(f"`forget`, {old.name}", old.forget, young.name, young.forget, 2)
+    overheard = f"`forget` of a session's fact, {old.name}"
+    compare(overheard, old.forget_overheard, young.name, young.forget_overheard, 2)
 
 
 def measure_once(subject: Subject, table: Table) -> None:

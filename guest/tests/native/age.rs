@@ -195,6 +195,63 @@ fn a_forget_reads_little_and_does_what_it_would_with_no_index() {
 }
 
 #[test]
+fn a_forget_or_a_purge_leaves_the_cards_of_other_sessions() {
+    for purge in [false, true] {
+        let host = aged();
+        host.record(
+            "s219",
+            [event("user", "From now on, always count the float twice.")],
+        );
+        work(&host, "s217", "the zebra float");
+        host.job(api::maintain).unwrap();
+        assert!(host.text("cache/cards").contains("zebra"));
+        // A purge cannot know what a card says of text that its session no longer has.
+        host.write(
+            "sessions/s217.jsonl",
+            host.text("sessions/s217.jsonl").replace("zebra", "okapi"),
+        );
+        let id = host.call(|ws| api::list(ws, "")).unwrap()["items"][0]["id"].take();
+        host.call(|ws| api::forget(ws, id.as_str().unwrap(), purge))
+            .unwrap();
+        let cards = host.text("cache/cards");
+        assert!(cards.contains("coin218") && !cards.contains("coin219"));
+        assert_eq!(cards.contains("zebra"), !purge);
+        assert_eq!(seen(&host), seen(&without_caches(&host)));
+    }
+}
+
+#[test]
+fn a_start_with_no_cards_reads_the_newest_sessions_and_leaves_the_rest() {
+    let host = Memory::new();
+    for number in 0..8 {
+        let session = format!("s{number}");
+        work(&host, &session, &format!("coin{number}"));
+        let path = format!("sessions/{session}.jsonl");
+        let padded = host
+            .text(&path)
+            .replacen('\n', &format!("{}\n", " ".repeat(1 << 20)), 1);
+        host.write(&path, padded);
+    }
+    let host = without_caches(&host);
+    let start = |session: &str| {
+        let request =
+            serde_json::from_value(json!({"moment": "start", "session": session})).unwrap();
+        host.call(|ws| api::context(ws, &request)).unwrap()
+    };
+    let first = start("a");
+    let content = first["content"].as_str().unwrap();
+    assert!(
+        content.contains("coin7") && !content.contains("coin4"),
+        "{content}"
+    );
+    assert_eq!(first["maintain"], true);
+    host.job(api::maintain).unwrap();
+    let second = start("b");
+    assert!(second["content"].as_str().unwrap().contains("coin4"));
+    assert_eq!(second["maintain"], Value::Null);
+}
+
+#[test]
 fn of_the_policys_snapshots_a_quiet_session_keeps_the_last_and_any_that_was_edited() {
     let host = Memory::new();
     let snapshot = |cause| {

@@ -187,7 +187,7 @@ impl Hook<'_> {
                 } else {
                     Telling::Start
                 })?;
-                self.answer.maintain = maintain::is_due(ws, Some(name))?;
+                self.answer.maintain |= maintain::is_due(ws, Some(name))?;
             }
             Moment::SubagentStart => self.brief(Telling::Start)?,
             Moment::Prompt => {

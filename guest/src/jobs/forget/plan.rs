@@ -14,6 +14,7 @@ use crate::base::path::file_name;
 use crate::base::text::{clean, decode, one_line, shorten};
 use crate::base::time::Timestamp;
 use crate::memory::backlog::Backlog;
+use crate::memory::card::Spared;
 use crate::memory::log::{Log, Side, Tombstone};
 use crate::memory::retired::Reach;
 use crate::memory::retired::copies::{self, Bounds, Searched};
@@ -261,23 +262,33 @@ impl<'p> Plan<'p> {
                 file.to_bytes(),
             );
         }
+        let paths = self
+            .places
+            .iter()
+            .map(|place| place.path.clone())
+            .chain(self.paths());
+        let sessions: BTreeSet<String> = paths
+            .filter(|path| FileKind::of(path) == Some(FileKind::Session))
+            .collect();
+        let mut cards = None;
         if self.selection.purges {
             self.add_tombstones(log)?;
+            cards = Some(Spared::by_purge(ws, &sessions)?);
             let caches = ws.list(&ws.scope.folder(Folder::Cache), true)?.into_iter();
             let caches = caches.filter(|cache| file_name(&cache.path) != layout::GITIGNORE);
             caches.for_each(|cache| change.remove(&cache.path));
         } else {
             log.stage(&mut change)?;
-            // A card keeps sentences of its session's events, and does not know which.
-            if self
-                .places
-                .iter()
-                .any(|place| FileKind::of(&place.path) == Some(FileKind::Session))
-            {
+            if !sessions.is_empty() {
+                cards = Some(Spared::by_forget(ws, &sessions));
                 change.remove(&ws.scope.cards());
             }
         }
-        self.write(change)
+        self.write(change)?;
+        if let Some(cards) = cards {
+            cards.put_back(ws);
+        }
+        Ok(())
     }
 
     /// The log is rewritten by a purge, so it takes its new lines as an edit.

@@ -23,7 +23,9 @@ use crate::storage::workspace::{Awake, lineage};
 /// time.
 const KEPT_WHOLE: usize = 120;
 /// One call reads no more than this of the sessions that are new to it. The next one goes on.
-const CALL_BYTES: u64 = 24 << 20;
+pub const CALL_BYTES: u64 = 24 << 20;
+/// This is the same for a call that an agent waits for, which leaves the rest to `maintain`.
+pub const HOOK_BYTES: u64 = 3 << 20;
 /// Finding a file unchanged is this many times quicker than reading its events.
 const CHECKING_SPEED: u64 = 12;
 /// A distant store is told of this many changed sessions, and of so many bytes of each.
@@ -86,32 +88,32 @@ fn read<'w>(
 impl Deck {
     /// Opens the deck of a whole scope.
     pub fn of(view: &View) -> Result<Self> {
-        Self::open(view, &view.ws.awake(&view.scope)?, true)
+        Self::open(view, &view.ws.awake(&view.scope)?, true, CALL_BYTES)
     }
 
     /// Does the same, and looks at the files of the sessions that are at rest too.
     pub fn checked(view: &View) -> Result<Self> {
-        let files = view.ws.list(&view.scope.folder(Folder::Sessions), false)?;
-        Self::open(
-            view,
-            &Awake {
-                files,
-                roster: None,
-            },
-            true,
-        )
+        Self::listed(view, CALL_BYTES)
     }
 
-    /// Opens it for a briefing, which may leave the older sessions out.
-    pub fn newest(view: &View, awake: &Awake) -> Result<Self> {
-        Self::open(view, awake, false)
+    /// Opens it for a briefing, which may leave the older sessions out, and reads about `bytes` at most.
+    pub fn newest(view: &View, awake: &Awake, bytes: u64) -> Result<Self> {
+        Self::open(view, awake, false, bytes)
     }
 
     /// Gives the sessions that have a card, the newest first.
     pub fn with_cards(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.has_card)
     }
-    fn open(view: &View, awake: &Awake, with_older: bool) -> Result<Self> {
+    fn listed(view: &View, bytes: u64) -> Result<Self> {
+        let awake = Awake {
+            files: view.ws.list(&view.scope.folder(Folder::Sessions), false)?,
+            roster: None,
+        };
+        Self::open(view, &awake, true, bytes)
+    }
+
+    fn open(view: &View, awake: &Awake, with_older: bool, bytes: u64) -> Result<Self> {
         let ws = view.ws;
         let mut cache = Cache::load_newest(ws, &view.scope);
         let mut paths = BTreeSet::new();
@@ -136,7 +138,7 @@ impl Deck {
         let count = cache.sessions.len();
         let checked;
         let files = match &awake.roster {
-            Some(_) if !cache.is_complete => return Self::checked(view),
+            Some(_) if !cache.is_complete => return Self::listed(view, bytes),
             Some(_) => {
                 checked = ws.stat_each(&paths)?;
                 checked.iter().for_each(|file| _ = paths.remove(&file.path));
@@ -159,7 +161,7 @@ impl Deck {
         };
         let has_lost = cache.sessions.len() < count;
         let was_complete = cache.is_complete;
-        let has_read = cache.catch_up(view, files)?;
+        let has_read = cache.catch_up(view, files, bytes)?;
         let mut deck = cache.deal(ws.now().millis());
         let has_changed = has_lost || has_read || (was_complete != cache.is_complete && count > 0);
         // The lock and the check keep a card from bringing back text that a purge has just erased.
@@ -176,17 +178,17 @@ impl Deck {
     }
 }
 
-fn stem_of(path: &str) -> Option<&str> {
+pub(super) fn stem_of(path: &str) -> Option<&str> {
     layout::session_stem(file_name(path))
 }
 
-fn version_of(file: &FileInfo) -> u64 {
+pub(super) fn version_of(file: &FileInfo) -> u64 {
     xxh3_64(file.version.as_bytes())
 }
 
 impl Cache {
     /// Reads the sessions among `files` that have changed, the newest first, and says whether any had.
-    fn catch_up(&mut self, view: &View, files: &[FileInfo]) -> Result<bool> {
+    fn catch_up(&mut self, view: &View, files: &[FileInfo], mut bytes: u64) -> Result<bool> {
         let ws = view.ws;
         let mut changed = session::among(files);
         changed.retain(|(stem, file)| {
@@ -197,7 +199,7 @@ impl Cache {
         for (_, file) in changed.iter().rev().take(EXPECTED.0) {
             ws.expect_ledger(&file.path, EXPECTED.1);
         }
-        let mut bytes = CALL_BYTES;
+
         self.is_complete = true;
         for &(stem, file) in changed.iter().rev() {
             if bytes == 0 {

@@ -5,11 +5,13 @@ pub mod deck;
 pub mod habit;
 mod line;
 mod reply;
+mod spared;
 
 use habit::Practice;
 pub use line::{answers_to, short_name};
 pub use reply::Reply;
 use serde::{Deserialize, Serialize};
+pub use spared::Spared;
 
 use crate::base::deed::{Commit, FailedCommand};
 use crate::base::name::Name;

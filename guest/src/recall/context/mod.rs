@@ -19,6 +19,7 @@ use crate::base::error::Result;
 
 use crate::base::name::Name;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
+use crate::memory::card::deck::{self, Deck};
 use crate::memory::view::View;
 
 use crate::storage::layout::{self as paths, Folder, Scope};
@@ -40,6 +41,9 @@ pub struct Request {
     pub explain: bool,
     /// This names the only sources to draw on.
     pub sources: Option<Vec<String>>,
+    /// This says whether an agent waits for it, at one of its moments.
+    #[serde(skip)]
+    pub is_awaited: bool,
 }
 
 impl Request {
@@ -68,7 +72,7 @@ pub struct Briefing {
     pub budget: usize,
     /// This is the number of items that did not fit.
     pub omitted: usize,
-    /// This says whether the host should run `maintain`, for the index to catch up.
+    /// This says whether the host should run `maintain`, for the index or the cards to catch up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub maintain: bool,
     /// These are the lines of a whole briefing, in their order.
@@ -136,7 +140,8 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     } else {
         ""
     };
-    let mut page = layout::lay_out(&gather(ws, request, true)?, &room, closing);
+    let (sources, is_behind) = gather(ws, request, true)?;
+    let mut page = layout::lay_out(&sources, &room, closing);
     let invitation = format!("{CONTEXT_OPEN}\n{closing}{CONTEXT_CLOSE}\n");
     if page.text.is_empty()
         && page.omitted == 0
@@ -151,13 +156,13 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
             room.budget
         ));
     }
-    Ok(briefing(page, &room, request))
+    Ok(briefing(page, &room, request, is_behind))
 }
 
 /// Gives the lines of today's briefing that a resumed context has not been `told`.
 pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Result<Briefing> {
     let room = room(ws, request);
-    let mut sources = gather(ws, request, false)?;
+    let (mut sources, is_behind) = gather(ws, request, false)?;
     let today = layout::lay_out(&sources, &room, "").items;
     for Source {
         candidates,
@@ -176,6 +181,7 @@ pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Resul
         layout::lay_out(&sources, &room, ""),
         &room,
         request,
+        is_behind,
     ))
 }
 
@@ -186,13 +192,13 @@ fn room(ws: &Workspace, request: &Request) -> layout::Room {
     }
 }
 
-fn briefing(page: Page, room: &layout::Room, request: &Request) -> Briefing {
+fn briefing(page: Page, room: &layout::Room, request: &Request, maintain: bool) -> Briefing {
     Briefing {
         bytes: page.text.len(),
         content: page.text,
         budget: room.budget,
         omitted: page.omitted,
-        maintain: false,
+        maintain,
         ids: page.items.iter().map(|item| item.id.clone()).collect(),
         items: page.items,
         left_out: request.explain.then_some(page.left_out),
@@ -228,7 +234,12 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
     }
 }
 
-fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<Vec<Source>> {
+/// It also says whether some sessions' cards are left for `maintain` to make.
+fn gather(
+    ws: &Workspace,
+    request: &Request,
+    with_own_session: bool,
+) -> Result<(Vec<Source>, bool)> {
     let session = request.session()?;
     Sort::check_names(request.sources.as_deref().unwrap_or_default())?;
     ws.require()?;
@@ -240,6 +251,12 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
             view: View::of(ws, scope)?,
         });
     }
+    let bytes = if request.is_awaited {
+        deck::HOOK_BYTES
+    } else {
+        deck::CALL_BYTES
+    };
+    let mut is_behind = false;
     let mut sources = vec![gatherers[0].global_facts()];
     for gatherer in &gatherers {
         let scope = &gatherer.view.scope;
@@ -254,7 +271,9 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
     for gatherer in &gatherers {
         let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
         if request.wants(Sort::Habits) || request.wants(Sort::Cards) {
-            sources.extend(gatherer.work(own)?);
+            let deck = Deck::newest(&gatherer.view, &gatherer.sessions, bytes)?;
+            is_behind |= deck.is_behind;
+            sources.extend(gatherer.work(&deck, own)?);
         }
         let scope = &gatherer.view.scope;
         let today = ws.now().date();
@@ -274,5 +293,5 @@ fn gather(ws: &Workspace, request: &Request, with_own_session: bool) -> Result<V
         sources.push(found::hits(&gatherers, query, room(ws, request).budget)?);
     }
     sources.retain(|source| request.wants(source.sort));
-    Ok(sources)
+    Ok((sources, is_behind))
 }

@@ -114,9 +114,8 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
 
 impl Gatherer<'_> {
     /// Gives the project's habits, and the cards of the sessions other than the caller's `own`.
-    pub fn work(&self, own: Option<&Name>) -> Result<[Source; 2]> {
+    pub fn work(&self, deck: &Deck, own: Option<&Name>) -> Result<[Source; 2]> {
         let ws = self.view.ws;
-        let deck = Deck::newest(&self.view, &self.sessions)?;
         let habits = habit::habits(&deck.cards, ws.now())
             .into_iter()
             .filter_map(|habit| self.view.text(FileKind::Summary, &clean(&habit)));
@@ -124,7 +123,7 @@ impl Gatherer<'_> {
         let habits = habits
             .map(|habit| Candidate::item(None, &habit).named("habits"))
             .collect();
-        let cards: Vec<Candidate> = chosen(ws, &deck, own)
+        let cards: Vec<Candidate> = chosen(ws, deck, own)
             .into_iter()
             .map(|card| (card, card.line(&self.view)))
             .filter(|(_, line)| !line.ends_with(':'))

@@ -101,6 +101,10 @@ pub fn compose(ws: &Workspace, occasion: &Occasion, request: &Request) -> Result
         return Ok(note::Note::new(budget).finish(false));
     }
     let told = Told::open(ws, occasion.session, occasion.subagent)?;
+    let request = &Request {
+        is_awaited: true,
+        ..request.clone()
+    };
     match occasion.moment {
         Moment::Resume if told.is_briefed() => context::news(ws, request, &told.ids()),
         Moment::Start | Moment::Resume => context::context(ws, request),
