@@ -94,9 +94,11 @@ class Subject:
 
     def forget_overheard(self, _: int) -> Call:
         """A fact that was taken from a session has that session's event and card go with it."""
-        event = {"kind": "fact", "text": f"The hooks of build {time.time_ns()} are installed by the setup"}
-        self.workspace.run("--now", self.now, "record", "--session", "bench-facts", stdin=json_lines([event]))
-        return self.call("forget", self.workspace.run("--now", self.now, "list")["items"][0]["id"])
+        text = f"The hooks of build {time.time_ns()} are installed by the setup"
+        events = json_lines([{"kind": "fact", "text": text}])
+        self.workspace.run("--now", self.now, "record", "--session", "bench-facts", stdin=events)
+        facts = self.workspace.run("--now", self.now, "list", "--limit", "500")["items"]
+        return self.call("forget", next(fact["id"] for fact in facts if fact["text"] == text))
 
     def maintain(self) -> None:
         self.workspace.run("--now", self.now, "maintain")

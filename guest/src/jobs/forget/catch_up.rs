@@ -1,6 +1,7 @@
 //! Purges that were made elsewhere, or that a merge has undone. Only their IDs are known, so a
 //! text is recognised by having one of them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,8 @@ use crate::storage::workspace::Workspace;
 
 /// Telling a text by its ID takes a hash of every sentence, so a step does this much.
 const STEP_BYTES: u64 = 4 << 20;
+/// One call searches this much of the sessions, snapshots and commits. The steps get to the rest.
+const CALL_BYTES: u64 = 16 << 20;
 
 /// This says how far the search for purged texts has got.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -33,6 +36,9 @@ pub struct CatchUp {
 #[serde(default)]
 struct Applied {
     digest: String,
+    /// These had purged text, of which some was left for a person to erase.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unsettled: Vec<String>,
 }
 
 fn purges(ws: &Workspace) -> Result<Vec<Retired>> {
@@ -145,16 +151,42 @@ pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
             if !plan.paths().is_empty() && !plan.is_sweeping() {
                 plan.commit(Log::open(ws)?)?;
             }
-            Ok(is_whole)
+            Ok(if is_whole { Vec::new() } else { found })
         });
-        if !found? {
+        let unsettled = found?;
+        if !unsettled.is_empty() {
             ws.warn("text that was purged is still in this workspace; `memwit doctor` says where, and `memwit doctor --fix` erases it");
         }
         let digest = digest_of(&self::purges(ws)?);
         let mut change = ws.transaction();
-        change.put_json(&ws.scope.purges(), &Applied { digest });
+        change.put_json(&ws.scope.purges(), &Applied { digest, unsettled });
         change.commit().map(|()| true)
     })
+}
+
+/// Gives the files that are worth a search in one call: all that a merge or a person changes, the
+/// newest of the others, and those in which [`catch_up`] left something.
+fn likely(ws: &Workspace, purges: &[Retired]) -> Result<BTreeSet<String>> {
+    let applied: Applied = ws.read_state(&ws.scope.purges())?;
+    let mut files = all_files(ws)?;
+    files.sort_by_key(|file| Reverse(file.modified));
+    let mut bytes = 0;
+    files.retain(|file| {
+        let piles_up = matches!(
+            FileKind::of(&file.path),
+            Some(FileKind::Session | FileKind::Snapshot | FileKind::Commits)
+        );
+        bytes += if piles_up { file.size } else { 0 };
+        !piles_up || bytes <= CALL_BYTES
+    });
+    if bytes > CALL_BYTES && applied.digest != digest_of(purges) {
+        ws.warn("the older sessions have not been searched for purged text yet; `memwit maintain` does that");
+    }
+    Ok(files
+        .into_iter()
+        .map(|file| file.path)
+        .chain(applied.unsettled)
+        .collect())
 }
 
 /// Gives the places that hold purged text, and with `erases` erases it.
@@ -165,7 +197,9 @@ pub fn returned(ws: &Workspace, erases: bool) -> Result<Vec<Place>> {
     }
     let mut losses = Losses::new();
     let mut run = || {
-        let (selection, paths) = select(ws, &purges, &Sieve::open(ws, true)?)?;
+        let mut sieve = Sieve::open(ws, true)?;
+        sieve.suspect(likely(ws, &purges)?);
+        let (selection, paths) = select(ws, &purges, &sieve)?;
         let plan = Plan::new(ws, &selection, None, &paths, &mut losses)?;
         let places = plan.places.clone();
         if erases && !plan.paths().is_empty() {

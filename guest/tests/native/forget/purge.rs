@@ -304,6 +304,36 @@ fn a_teammates_purge_hides_my_copies_at_once_and_maintain_erases_them() {
 }
 
 #[test]
+fn doctor_leaves_old_sessions_to_maintain_and_names_those_that_it_could_not_clear() {
+    let fact = "The staging database is larch-2";
+    let mine = Memory::new();
+    mine.record(
+        "old",
+        (0..40).map(|n| event("assistant", &format!("Step {n} is done. {fact}."))),
+    );
+    mine.wait(60);
+    mine.record("new", [event("user", "Fix the basket")]);
+    let padded = mine
+        .text("sessions/new.jsonl")
+        .replace('\n', &format!("{}\n", " ".repeat(1 << 19)));
+    mine.write("sessions/new.jsonl", padded.repeat(33));
+    let theirs = Memory::new();
+    theirs.wait(120);
+    forget(&theirs, &theirs.remember(fact), true);
+    mine.wait(120);
+    mine.write(LOG, theirs.text(LOG));
+
+    let warnings = api::doctor(&mine, "", false).unwrap().report();
+    assert!(warnings.contains("older sessions"), "{warnings:?}");
+    assert_eq!(problems(&mine, false), []);
+    mine.job(api::maintain).unwrap();
+    assert!(
+        problems(&mine, true).contains(&(ProblemKind::PurgedText, "sessions/old.jsonl".into()))
+    );
+    assert_eq!(mine.holding("larch"), [""; 0]);
+}
+
+#[test]
 fn what_i_say_after_a_teammates_purge_stays() {
     let fact = "The staging database is larch-2";
     let (mine, log) = purged_by_a_teammate(fact);
