@@ -135,7 +135,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     if index.ws.reads_ahead() {
         // Some of the best are copies of others, and make room for more.
         visible.expect(
-            &top_k::best_items(&by_words, 4 * request.limit.max(RIVALS)),
+            &top_k::best_items(index, &by_words, 4 * request.limit.max(RIVALS))?,
             &is_allowed,
         )?;
     }

@@ -8,11 +8,18 @@ pub struct Scored {
     pub item: u32,
 }
 
-/// Gives the items of the `count` best scores, in no order.
-pub fn best_items(scores: &[Scored], count: usize) -> Vec<u32> {
+/// Gives the first `count` items that [`TopK`] would, so with its choice among equal scores.
+pub fn best_items(index: &Index, scores: &[Scored], count: usize) -> Tried<Vec<u32>> {
     let least = least_of_best(scores, count);
     let best = scores.iter().filter(|scored| scored.score >= least);
-    best.map(|scored| scored.item).take(4 * count).collect()
+    let mut ranking = TopK::new(index, best.copied().collect());
+    let mut items = Vec::new();
+    while items.len() < count
+        && let Some(scored) = ranking.next()?
+    {
+        items.push(scored.item);
+    }
+    Ok(items)
 }
 
 /// Gives the lowest of the `count` best scores. Nearly all others cost one comparison.
