@@ -104,35 +104,25 @@ fn hooks_and_recall_make_few_round_trips() {
     write_file(&transcript, "{}\n");
 
     let (url, count) = relay(&database);
-    // Whether a call also saves a cache depends on the clock, so the least of three counts.
-    let trips = |args: &[&str], stdin: &dyn Fn(u8) -> String, said: &str| {
-        let each = (0..3).map(|round| {
-            count.lock().unwrap().trips = 0;
-            assert_contains(&run(&url, args, &stdin(round)), said);
-            count.lock().unwrap().trips
-        });
-        each.min().unwrap()
+    let trips = |args: &[&str], stdin: &str, said: &str| {
+        count.lock().unwrap().trips = 0;
+        assert_contains(&run(&url, args, stdin), said);
+        count.lock().unwrap().trips
     };
-    let start = |round| {
-        json!({"session_id": format!("new-{round}"), "hook_event_name": "SessionStart", "source": "startup"})
-            .to_string()
-    };
-    let tool = |round| {
-        json!({
-            "session_id": "c", "hook_event_name": "PostToolUse", "transcript_path": transcript,
-            "tool_use_id": format!("use-{round}"),
-            "tool_name": "Edit", "tool_input": {"file_path": "src/till.rs"}, "tool_response": {},
-        })
-        .to_string()
-    };
+    let start =
+        json!({"session_id": "new", "hook_event_name": "SessionStart", "source": "startup"});
+    let tool = json!({
+        "session_id": "c", "hook_event_name": "PostToolUse", "transcript_path": transcript, "tool_use_id": "1",
+        "tool_name": "Edit", "tool_input": {"file_path": "src/till.rs"}, "tool_response": {},
+    });
     let counts = [
-        trips(&["hook", "claude-code"], &start, "counted at night"),
-        trips(&["hook", "claude-code"], &tool, ""),
         trips(
-            &["recall", "which drawer is missing"],
-            &|_| String::new(),
-            "Count drawer",
+            &["hook", "claude-code"],
+            &start.to_string(),
+            "counted at night",
         ),
+        trips(&["hook", "claude-code"], &tool.to_string(), ""),
+        trips(&["recall", "which drawer is missing"], "", "Count drawer"),
     ];
     assert_contains(
         &run(&database.url, &["recall", "till.rs"], ""),
