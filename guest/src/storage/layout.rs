@@ -393,8 +393,8 @@ pub fn progress_copy(path: &str) -> String {
 }
 
 /// Gives the stem of the session whose events a file of this name holds.
-pub fn session_stem(file_name: &str) -> Option<&str> {
-    file_name.strip_suffix(".jsonl")
+pub fn session_stem(path: &str) -> Option<&str> {
+    file_name(path).strip_suffix(".jsonl")
 }
 
 pub fn agent_of(file_name: &str) -> Option<Name> {

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::name::Name;
-use crate::base::path::file_name;
 use crate::base::time::Timestamp;
 use crate::memory::session::{Session, Watermark};
 use crate::storage::layout;
@@ -112,7 +111,7 @@ impl FlushStates {
                 let stems = roster
                     .touched
                     .union(&roster.watched)
-                    .filter_map(|path| layout::session_stem(file_name(path)));
+                    .filter_map(|path| layout::session_stem(path));
                 stems.map(Name::from_stem).collect()
             }
             None => {

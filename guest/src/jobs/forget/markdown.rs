@@ -163,7 +163,7 @@ impl Plan<'_> {
         if self.noted.is_none() {
             let mut noted = Vec::new();
             for session in losses.keys().chain(&self.selection.sessions) {
-                let Some(stem) = layout::session_stem(file_name(session)) else {
+                let Some(stem) = layout::session_stem(session) else {
                     continue;
                 };
                 let notes = FlushState::load(ws, &Name::from_stem(stem))?

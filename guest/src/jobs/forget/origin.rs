@@ -7,7 +7,6 @@ use std::ops::Range;
 use crate::base::name::session_name;
 use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
-
 use crate::memory::event::Event;
 use crate::memory::log::LogLine;
 use crate::memory::retired::copies::{self, Bounds, Searched};

@@ -204,7 +204,7 @@ impl<'w> ModelJob for Roll<'w> {
         change.commit()?;
         self.through_seq = Some(rolled.through_seq);
         // This is done now so that the next query does not pay for checking the new file.
-        let _ = Log::open(ws).and_then(|log| rollup::latest(ws, &log));
+        let _ = Log::open(ws).and_then(|log| rollup::reach(ws, &log));
         let progress = Progress::more(input.taken.end as u64, input.live.len() as u64);
         Ok(Rolled {
             path,

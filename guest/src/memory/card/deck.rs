@@ -11,12 +11,11 @@ use super::cache::{Cache, Known, Whole};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::Name;
-use crate::base::path::file_name;
 use crate::memory::session;
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::storage::jsonl::{self, Position};
-use crate::storage::layout::{self, Folder};
+use crate::storage::layout::{Folder, session_stem};
 use crate::storage::workspace::{Awake, lineage};
 
 /// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the
@@ -126,7 +125,7 @@ impl Deck {
                 roster
                     .touched
                     .iter()
-                    .filter(|path| stem_of(path).is_some())
+                    .filter(|path| session_stem(path).is_some())
                     .cloned(),
             );
             has_strangers = paths.len() > known;
@@ -142,7 +141,7 @@ impl Deck {
             Some(_) => {
                 checked = ws.stat_each(&paths)?;
                 checked.iter().for_each(|file| _ = paths.remove(&file.path));
-                for stem in paths.iter().filter_map(|path| stem_of(path)) {
+                for stem in paths.iter().filter_map(|path| session_stem(path)) {
                     cache.sessions.remove(stem);
                 }
                 &checked
@@ -151,7 +150,7 @@ impl Deck {
                 let found: BTreeSet<&str> = awake
                     .files
                     .iter()
-                    .filter_map(|file| stem_of(&file.path))
+                    .filter_map(|file| session_stem(&file.path))
                     .collect();
                 cache
                     .sessions
@@ -176,10 +175,6 @@ impl Deck {
         }
         Ok(deck)
     }
-}
-
-pub(super) fn stem_of(path: &str) -> Option<&str> {
-    layout::session_stem(file_name(path))
 }
 
 pub(super) fn version_of(file: &FileInfo) -> u64 {

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cache::Cache;
-use super::deck::{stem_of, version_of};
+use super::deck::version_of;
 use crate::base::error::Result;
 use crate::memory::session;
-use crate::storage::layout::Folder;
+use crate::storage::layout::{Folder, session_stem};
 use crate::storage::workspace::Workspace;
 
 pub struct Spared(Cache);
@@ -34,7 +34,7 @@ impl Spared {
     }
 
     fn without(mut cache: Cache, paths: &BTreeSet<String>) -> Self {
-        for stem in paths.iter().filter_map(|path| stem_of(path)) {
+        for stem in paths.iter().filter_map(|path| session_stem(path)) {
             cache.sessions.remove(stem);
         }
         cache.is_complete = false;

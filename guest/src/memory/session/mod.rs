@@ -89,7 +89,7 @@ impl<'w> Session<'w> {
 pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     let stems = files
         .iter()
-        .filter_map(|entry| Some((layout::session_stem(entry.file_name())?, entry)));
+        .filter_map(|entry| Some((layout::session_stem(&entry.path)?, entry)));
     let mut sessions: Vec<_> = stems.collect();
     sessions.sort_by_key(|(_, entry)| entry.modified);
     sessions

@@ -16,12 +16,10 @@ use layout::{Candidate, Claim, Page, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-
 use crate::base::name::Name;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::view::View;
-
 use crate::storage::layout::{self as paths, Folder, Scope};
 use crate::storage::workspace::{Awake, Workspace};
 

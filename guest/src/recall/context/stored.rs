@@ -10,7 +10,6 @@ use crate::base::name::Name;
 use crate::base::text::ELLIPSIS;
 use crate::base::text::{Alteration, unclosed_private_line};
 use crate::memory::agent_file::section_name;
-
 use crate::memory::card::short_name;
 use crate::memory::item::Item;
 use crate::memory::session::Session;

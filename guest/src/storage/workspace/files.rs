@@ -8,7 +8,6 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Workspace;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo};
-
 use crate::base::text::Decoded;
 use crate::base::{limits, text};
 use crate::storage::layout::Timestamped;

@@ -173,7 +173,7 @@ impl Source {
     }
 
     pub fn session(&self) -> Option<Name> {
-        layout::session_stem(self.entry.file_name())
+        layout::session_stem(&self.entry.path)
             .filter(|_| self.kind == FileKind::Session)
             .map(Name::from_stem)
     }

@@ -75,21 +75,19 @@ pub fn open(ws: &Workspace, entry: &FileInfo) -> Option<Segment> {
 }
 
 pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> Result<Updated> {
-    // Listed before the sources, so that none is newer than they are and mistaken for out of date.
+    let is_glance = matches!(effort, Effort::Glance { .. });
+    let writes = !is_glance && !matches!(effort, Effort::None);
     ws.expect_listing(&folder(scope), false);
     ws.expect_range(&scope.restamps(), 0, 1 << 20);
     ws.expect_facts(scope, 0);
     ws.expect_listing(&scope.folder(Folder::Log), false);
-    ws.expect_memory_files(
-        scope,
-        source::folders(matches!(effort, Effort::Glance { .. })),
-    );
+    ws.expect_memory_files(scope, source::folders(is_glance));
+    // Listed before the sources, so that none is newer than they are and mistaken for out of date.
     let saved = ws.list(&folder(scope), false).unwrap_or_default();
     let is_trusted = |entry: &&FileInfo| !trust.none && !trust.suspects.contains(&entry.path);
     let trusted = || saved.iter().filter(is_trusted);
     trusted().for_each(|entry| Pages::expect_opening(ws, entry));
-    let is_quick =
-        matches!(effort, Effort::Glance { .. } | Effort::None) && trust.suspects.is_empty();
+    let is_quick = !writes && trust.suspects.is_empty();
     let look = if is_quick { Look::Quick } else { Look::Fresh };
     let sources = match effort {
         Effort::Glance { except } => source::originals(ws, scope, except, look)?,
@@ -97,10 +95,7 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
     };
 
     let mut segments: Vec<Segment> = trusted().filter_map(|entry| open(ws, entry)).collect();
-    let (mut cover, checked) = cover(ws, scope, &sources, &mut segments, effort);
-
-    let is_glance = matches!(effort, Effort::Glance { .. });
-    let writes = !is_glance && !matches!(effort, Effort::None);
+    let (mut cover, checked) = cover(ws, scope, &sources, &mut segments, is_glance);
     let fresh = settled_cost(ws, &sources, &cover);
     let total: u64 = sources.iter().map(|source| source.entry.size).sum();
     let limit = (total / SEGMENTS).clamp(SMALL_SEGMENT, LARGE_SEGMENT);
@@ -168,11 +163,10 @@ fn cover(
     scope: &Scope,
     sources: &[Source],
     segments: &mut [Segment],
-    effort: Effort,
+    is_glance: bool,
 ) -> (Cover, u64) {
     let mut restamps = Restamps::load(ws, scope, segments);
     let mut cover = Cover::new(ws, sources, segments);
-    let is_glance = matches!(effort, Effort::Glance { .. });
     let budget = if is_glance { GLANCE_CHECKS } else { u64::MAX };
     let checked = restamps.check(
         ws,
