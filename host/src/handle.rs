@@ -62,6 +62,15 @@ impl Memwit {
         other
     }
 
+    pub fn has_model(&self) -> bool {
+        self.grants.model.is_some()
+    }
+
+    /// Gives the user whom it calls as, if any.
+    pub fn user(&self) -> Option<&str> {
+        self.options.0.get("user")?.as_str()
+    }
+
     /// Gives another workspace with the same settings, without loading the component again.
     #[must_use]
     pub fn with_store(&self, store: impl Store + 'static) -> Self {

@@ -54,7 +54,8 @@ json_object! {
         folder: &str,
         /// Set this if what the caller remembers is to stay out of git until it is shared.
         keep_private: bool,
-        /// Inside a git repository, give any text that tells this clone from all others.
+        /// Inside a git repository, give any text that tells this clone from all others. A split
+        /// workspace needs neither this nor `has_remote`.
         clone_id: &str,
         /// Set this if the clone may hold other people's commits.
         has_remote: bool,

@@ -62,11 +62,6 @@ impl UserConfig {
     /// Gives the file's `secret_patterns`, and those of `MEMWIT_SECRET_PATTERNS`, which has one a
     /// line. Every command needs them, so a mistake in another setting does not count here.
     pub fn secret_patterns() -> Result<Vec<String>> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Patterns {
-            secret_patterns: Vec<String>,
-        }
         let mut patterns = Self::read(|bytes| {
             let (text, ..) = encoding_rs::UTF_8.decode(bytes);
             if !text.contains("secret_patterns") {
@@ -74,13 +69,29 @@ impl UserConfig {
             }
             from_toml(&text).map(|file: Patterns| file.secret_patterns)
         })?;
-        let listed = variable("MEMWIT_SECRET_PATTERNS").unwrap_or_default();
-        let lines = listed
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty());
-        patterns.extend(lines.map(str::to_owned));
+        patterns.extend(patterns_in_environment());
         Ok(patterns)
+    }
+
+    /// Does the same for a file that does not parse. It takes the key from its line up to the first
+    /// place where that alone is TOML.
+    pub fn readable_secret_patterns() -> Vec<String> {
+        let salvage = |bytes: &[u8]| {
+            let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+            let is_key = |line: &&str| line.trim_start().starts_with("secret_patterns");
+            let mut part = String::new();
+            let lines = text.split_inclusive('\n').skip_while(|line| !is_key(line));
+            let mut parsed = lines.filter_map(|line| {
+                part += line;
+                from_toml::<Patterns>(&part).ok()
+            });
+            Ok(parsed.next().unwrap_or_default().secret_patterns)
+        };
+        [
+            Self::read(salvage).unwrap_or_default(),
+            patterns_in_environment(),
+        ]
+        .concat()
     }
 
     /// Gives what `parse` makes of the file, or the default if there is no file.
@@ -168,6 +179,21 @@ impl UserConfig {
             ),
         }
     }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Patterns {
+    secret_patterns: Vec<String>,
+}
+
+fn patterns_in_environment() -> Vec<String> {
+    let listed = variable("MEMWIT_SECRET_PATTERNS").unwrap_or_default();
+    let lines = listed
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    lines.map(str::to_owned).collect()
 }
 
 /// The parser's own rendering of an error quotes the line, which may hold the key.

@@ -180,10 +180,12 @@ fn it_takes_this_projects_sessions_from_every_client_and_worktree_and_no_others(
         sessions(&project).join(" "),
         "claude-gone claude-inner claude-root claude-worktree codex-packed codex-plain gemini-listed gemini-old"
     );
-    let stored: String = project.files().into_values().collect();
+    let stored: String = crate::support::files_under(&project.private())
+        .into_values()
+        .collect();
     assert!(stored.contains("rounding helper") && !stored.contains("Heron"));
     assert_contains(
-        &project.read("sessions/claude-inner.jsonl"),
+        &project.read_private("sessions/claude-inner.jsonl"),
         r#""folder":"src""#,
     );
 
@@ -195,7 +197,7 @@ fn it_takes_this_projects_sessions_from_every_client_and_worktree_and_no_others(
 }
 
 #[test]
-fn the_later_word_wins_a_bad_file_is_named_and_a_grown_one_is_read_again() {
+fn the_later_word_leads_a_bad_file_is_named_and_a_grown_one_is_read_again() {
     let project = Project::new();
     let root = project.root();
     let later = claude("a", &root, 9, "From now on use yarn, not pnpm.");
@@ -215,7 +217,7 @@ fn the_later_word_wins_a_bad_file_is_named_and_a_grown_one_is_read_again() {
     assert_contains(&report["warnings"].to_string(), "c.jsonl was left out");
     let facts = project.run(&["list"]).ok().stdout;
     assert!(
-        facts.contains("use yarn") && !facts.contains("use pnpm"),
+        facts.find("use yarn").unwrap() < facts.find("use pnpm").unwrap(),
         "{facts}"
     );
 

@@ -54,7 +54,13 @@ fn a_card_has_the_checkouts_branch_and_gits_name_for_the_person() {
 fn facts_are_listed_pinned_corrected_and_shown_with_their_history() {
     let project = Project::new();
     prompt(&project, "monday", "Always use yarn for installs.");
-    prompt(&project, "tuesday", "Always use pnpm for installs.");
+    let old = project.json(&["list"])["items"][0]["id"].take();
+    project.json(&[
+        "remember",
+        "Always use pnpm for installs.",
+        "--replaces",
+        old.as_str().unwrap(),
+    ]);
     let id = project.json(&["list"])["items"][0]["id"]
         .as_str()
         .unwrap()
@@ -62,7 +68,7 @@ fn facts_are_listed_pinned_corrected_and_shown_with_their_history() {
     assert_contains(&project.run(&["pin", &id]).ok().stdout, "Pinned #P-");
     let listed = project.run(&["list"]).ok().stdout;
     assert!(
-        listed.ends_with("inferred, private, pinned\n  Always use pnpm for installs.\n")
+        listed.ends_with("stated, private, pinned\n  Always use pnpm for installs.\n")
             && !listed.contains("yarn"),
         "{listed}"
     );
@@ -70,6 +76,8 @@ fn facts_are_listed_pinned_corrected_and_shown_with_their_history() {
         &project.run(&["show", &id]).ok().stdout,
         "replaced, inferred, session monday\n    Always use yarn",
     );
+    project.error("not-found", &["unpin", &id, "P-00000000"]);
+    assert_eq!(project.json(&["list", "--pinned"])["total"], 1);
     assert_eq!(project.json(&["unpin", &id])["pinned"], false);
 }
 

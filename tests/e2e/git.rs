@@ -41,7 +41,7 @@ fn clones(prepare: impl FnOnce(&Project), settings: &[&str]) -> (Project, Projec
     let theirs = Project::empty();
     ours.json(&["--now", "2026-03-13T09:00:00Z", "init"]);
     git(&ours, &["init", "--initial-branch=main"]).ok();
-    ours.write("config.toml", "[git]\nshare_summaries = true\n");
+    ours.share_summaries(true);
     prepare(&ours);
     commit(&ours);
     let origin = ours.root();
@@ -50,6 +50,7 @@ fn clones(prepare: impl FnOnce(&Project), settings: &[&str]) -> (Project, Projec
         &[&["clone"], settings, &[origin.to_str().unwrap(), "."]].concat(),
     )
     .ok();
+    theirs.share_summaries(true);
     (ours, theirs)
 }
 
@@ -108,7 +109,7 @@ fn learn_once(project: &Project) {
 fn assert_both_sides(project: &Project) {
     let summary = project.json(&["compact"])["path"]
         .as_str()
-        .map(|path| project.read(path))
+        .map(|path| project.read_private(path))
         .unwrap();
     let context = ["qa", "ops"]
         .map(|agent| project.run(&["context", "--agent", agent]).ok().stdout)
@@ -120,7 +121,6 @@ fn assert_both_sides(project: &Project) {
             "ops guideline",
             "first memory",
             "second memory",
-            "decision",
             "daily note",
             "curated note",
         ];
@@ -131,7 +131,7 @@ fn assert_both_sides(project: &Project) {
             );
             assert_eq!(
                 summary.matches(&text).count(),
-                usize::from(text.ends_with("memory") || text.ends_with("decision")),
+                usize::from(text.ends_with("memory")),
                 "{summary}"
             );
         }
@@ -197,11 +197,8 @@ fn two_clones_merge_with_no_conflict_and_lose_nothing() {
 #[test]
 fn conflict_markers_lose_neither_side_and_reach_no_prompt() {
     for style in ["merge.conflictStyle=merge", "merge.conflictStyle=diff3"] {
-        let without_attributes = |project: &Project| {
-            learn_once(project);
-            fs::remove_file(project.workspace().join(".gitattributes")).unwrap();
-        };
-        let (ours, theirs) = clones(without_attributes, &["--config", style]);
+        let (ours, theirs) = clones(learn_once, &["--config", style]);
+        fs::remove_file(theirs.workspace().join(".gitattributes")).unwrap();
         work(&ours, "our", "09:00");
         work(&theirs, "their", "10:00");
         pull(&theirs, &ours).exits(1);

@@ -211,8 +211,8 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
         &project.root().join(".claude/settings.json"),
         with(json!([theirs, ours])).to_string(),
     );
-    on_path(&project, &["install", "claude-code", "--model", "codex"]).ok();
-    let command = "memwit hook claude-code '--model=codex' 2>/dev/null || true";
+    on_path(&project, &["install", "claude-code"]).ok();
+    let command = "memwit hook claude-code 2>/dev/null || true";
     let updated = with(json!([theirs, {"type": "command", "command": command, "timeout": 99}]));
     assert_eq!(
         settings(&project, ".claude/settings.json")["hooks"]["Stop"],
@@ -220,7 +220,7 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
     );
     assert_eq!(
         settings(&project, ".mcp.json")["mcpServers"]["memwit"]["args"],
-        json!(["mcp", "--model=codex"])
+        json!(["mcp"])
     );
     on_path(&project, &["uninstall", "claude-code"]).ok();
     assert_eq!(

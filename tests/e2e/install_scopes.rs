@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::install::{CLIENTS, on_path, settings, wiring};
-use crate::support::{Execute, Project, assert_contains, files_under, write_file};
+use crate::support::{Execute, Project, assert_contains, write_file};
 
 fn git(project: &Project, args: &[&str]) -> String {
     project.program("git").args(args).execute().ok().stdout
@@ -62,7 +62,7 @@ fn a_local_install_shows_nothing_to_git_until_the_project_takes_it_up() {
         assert_eq!(files.as_array().unwrap().len(), 1);
         assert_contains(&seen_by_git(&project), files[0].as_str().unwrap());
         assert_contains(&seen_by_git(&project), ".memwit/config.toml");
-        assert!(files_under(&project.outside("home")).is_empty());
+        assert!(project.files_at_home().is_empty());
     }
 }
 
@@ -171,7 +171,7 @@ fn doctor_and_uninstall_look_wherever_hooks_can_be() {
         assert_eq!(wiring(&project, client)["hooks"], true);
     }
     on_path(&project, &["uninstall"]).ok();
-    assert!(files_under(&project.outside("home")).is_empty());
+    assert!(project.files_at_home().is_empty());
     assert_eq!(
         fs::read_to_string(project.root().join(".codex/config.toml")).unwrap(),
         "model = 'x'\n"

@@ -30,7 +30,7 @@ fn recall_and_show_print_the_id_the_date_and_the_place() {
         (&json!("r1"), &json!("2026-02-03T10:00:00Z"))
     );
     let id = hit["id"].as_str().unwrap();
-    let heading = format!("{id}  2026-02-03  log/memories.jsonl:1");
+    let heading = format!("{id}  2026-02-03  log/private.jsonl:1");
     assert_contains(&project.run(&["recall", "config"]).ok().stdout, &heading);
     assert_contains(
         &project.run(&["show", id]).ok().stdout,

@@ -29,7 +29,7 @@ fn the_users_patterns_hold_even_if_another_setting_is_wrong() {
         ])
     );
     assert_contains(
-        &project.read("log/memories.jsonl"),
+        &project.read("log/private.jsonl"),
         "Ask [REDACTED] in [REDACTED] about [REDACTED]",
     );
 }
@@ -64,5 +64,8 @@ fn the_library_takes_patterns_as_an_option() {
     let options = Options::new().secret_patterns(&[r"EMP-\d+"]);
     let memwit = project.library().options(options).build().unwrap();
     memwit.learn("qa", "Ask EMP-4711", None).unwrap();
-    assert_contains(&project.read("agents/qa_agent.md"), "- Ask [REDACTED]\n");
+    assert_contains(
+        &project.read("sessions/agents/qa_agent.md"),
+        "- Ask [REDACTED]\n",
+    );
 }

@@ -171,7 +171,10 @@ fn two_clones_switch_pull_rebase_stash_and_use_worktrees_between_sessions() {
     ana.session();
 
     ben.step(&["switch", "main"]);
-    assert_contains(&ben.step(&["pull", "--ff-only"]), "per line. (repository,");
+    assert_contains(
+        &ben.step(&["pull", "--ff-only"]),
+        r#"per line.\" (repository,"#,
+    );
     ben.step(&["switch", "refunds"]);
     git(&ben.project, &["rebase", "main"]).exits(1);
     ben.session();
@@ -221,6 +224,10 @@ fn the_setting_shares_summaries_and_taking_it_back_keeps_them_private() {
     ana.project.run(&["init"]).ok();
     ana.project
         .write("config.toml", "[git]\nshare_summaries = true\n");
+    ana.work_in(&ana.project.root());
+    assert_eq!(ana.leaks(), "", "a committed value has no force");
+
+    ana.project.share_summaries(true);
     ana.project
         .write("memory/2026-03-14.md", format!("- A note from {TYPED}\n"));
     ana.work_in(&ana.project.root());
@@ -231,7 +238,7 @@ fn the_setting_shares_summaries_and_taking_it_back_keeps_them_private() {
         ".memwit/memory/2026-03-14.md\n.memwit/sessions/today-",
     );
 
-    ana.project.write("config.toml", "");
+    ana.project.share_summaries(false);
     ana.work_in(&ana.project.root());
     assert_eq!(ana.leaks(), "");
 }
@@ -288,20 +295,30 @@ fn doctor_makes_a_committed_workspace_of_1_0_private() {
 }
 
 #[test]
-fn an_installed_clients_agent_remembers_in_private() {
-    for is_installed in [false, true] {
-        let project = Project::new();
-        if is_installed {
-            project.run(&["install", "claude-code"]).ok();
-        }
-        let mut server = crate::mcp::Server::start(&project, &[]);
-        server
-            .call("remember", json!({"text": "Tills run Debian"}))
-            .unwrap();
-        let fact = &project.json(&["list"])["items"][0];
-        assert_eq!(
-            (&fact["origin"], &fact["shared"]),
-            (&json!("agent"), &json!(!is_installed))
-        );
+fn what_an_agent_saves_is_private_over_any_setup() {
+    let project = Project::new();
+    let before = project.files();
+    let mut server = crate::mcp::Server::start(&project, &[]);
+    server
+        .call("remember", json!({"text": "Tills run Debian"}))
+        .unwrap();
+    server
+        .call(
+            "learn",
+            json!({"agent": "qa", "text": "Receipts print slowly"}),
+        )
+        .unwrap();
+    let mut new = project.files();
+    new.retain(|path, _| !before.contains_key(path));
+    assert_eq!(
+        Vec::from_iter(new.keys()),
+        ["log/private.jsonl", "sessions/agents/qa_agent.md"]
+    );
+    for args in [
+        &["agent", "qa"][..],
+        &["context", "--agent", "qa"],
+        &["recall", "receipts"],
+    ] {
+        assert_contains(&project.run(args).ok().stdout, "Receipts print slowly");
     }
 }

@@ -128,6 +128,38 @@ impl Project {
             .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
+    /// The folder of private memory, which outside git is the workspace itself.
+    pub fn private(&self) -> PathBuf {
+        let status = self.json(&["--read-only", "status"]);
+        status["private_folder"]
+            .as_str()
+            .map_or(self.workspace(), PathBuf::from)
+    }
+
+    #[track_caller]
+    pub fn read_private(&self, path: &str) -> String {
+        fs::read_to_string(self.private().join(path))
+            .unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    /// Splits a workspace in git, and turns on the sharing of summaries for this person.
+    pub fn share_summaries(&self, is_on: bool) {
+        self.run(&["install", "claude-code", "--scope", "local"])
+            .ok();
+        write_file(
+            &self.private().join("personal.toml"),
+            format!("[git]\nshare_summaries = {is_on}\n"),
+        );
+    }
+
+    /// The files in the home folder, but for private memory.
+    pub fn files_at_home(&self) -> Vec<String> {
+        let paths = files_under(&self.outside("home")).into_keys();
+        paths
+            .filter(|path| !path.contains("memwit/projects/"))
+            .collect()
+    }
+
     /// Writes a file of the workspace, as a person's editor would.
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         write_file(&self.workspace().join(path), content);

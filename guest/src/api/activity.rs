@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
-use crate::storage::layout::{HOOK_FAILURES, HOOK_RUNS};
+use crate::storage::layout::HOOK_FAILURES;
 use crate::storage::workspace::Workspace;
 
 const FAILURES_SHOWN: usize = 10;
@@ -28,14 +28,14 @@ pub struct Failure {
     pub message: String,
 }
 
-pub fn path_of(client: &str, event: &str) -> String {
-    format!("{HOOK_RUNS}/{client}.{event}")
+pub fn path_of(ws: &Workspace, client: &str, event: &str) -> String {
+    format!("{}/{client}.{event}", ws.scope.hook_runs())
 }
 
 /// Notes the run to the minute, since tool calls come in bursts and replacing a file is a tenth of
 /// a hook's time.
 pub fn note(ws: &Workspace, client: &str, event: &str) {
-    let path = path_of(client, event);
+    let path = path_of(ws, client, event);
     let now = ws.now();
     let age = ws
         .read_cache::<Timestamp>(&path)
@@ -48,7 +48,7 @@ pub fn note(ws: &Workspace, client: &str, event: &str) {
 pub fn activity(ws: &Workspace) -> Activity {
     let mut activity = Activity::default();
     let plain = |text: &str| one_line(&clean(text));
-    for entry in ws.list(HOOK_RUNS, false).unwrap_or_default() {
+    for entry in ws.list(&ws.scope.hook_runs(), false).unwrap_or_default() {
         if let (Some((client, event)), Some(at)) = (
             entry.file_name().split_once('.'),
             ws.read_cache(&entry.path),

@@ -1,10 +1,12 @@
-//! Every export first records what hooks have left in the inbox, so no call reads past those events.
+//! What every export does first. It finishes a move and whatever a crash left undone, and records what
+//! hooks have left in the inbox, so no call reads past those events.
 
 use crate::base::error::Result;
 use crate::base::host::Host;
+use crate::jobs::move_private;
 use crate::jobs::record::deliver;
 use crate::storage::call::{self, Answer, Job, Progress, Step};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{WRITE_WAIT_MS, Workspace};
 
 pub fn run<T>(
     host: &dyn Host,
@@ -23,7 +25,23 @@ pub fn run_for_anybody<T>(
     export: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<Answer<T>> {
     call::run(host, options, |ws| {
+        ws.require_settings()?;
+        settle(ws)?;
         deliver(ws);
+        export(ws)
+    })
+}
+
+/// Runs an export that records events, which a flaw in the settings must not cost.
+pub fn run_recording<T>(
+    host: &dyn Host,
+    options: &str,
+    export: impl FnOnce(&Workspace) -> Result<T>,
+) -> Result<Answer<T>> {
+    call::run(host, options, |ws| {
+        ws.require_user()?;
+        report_flaw(ws);
+        settle(ws)?;
         export(ws)
     })
 }
@@ -35,9 +53,30 @@ pub fn run_step<J: Job>(
     step: impl FnOnce(&Workspace, &mut J) -> Result<Progress>,
 ) -> Result<Step<J::Outcome>> {
     call::run_step(host, options, cursor, |ws, job| {
+        if J::IS_HOOK {
+            report_flaw(ws);
+            move_private::for_hook(ws);
+            ws.recover(0)?;
+        } else {
+            ws.require_settings()?;
+            settle(ws)?;
+        }
         if cursor.is_none() {
             deliver(ws);
         }
         step(ws, job)
     })
+}
+
+pub(super) fn settle(ws: &Workspace) -> Result<()> {
+    move_private::finish(ws)?;
+    ws.recover(WRITE_WAIT_MS)
+}
+
+fn report_flaw(ws: &Workspace) {
+    if let Some(flaw) = ws.flaw() {
+        ws.alert(format!(
+            "{flaw}. Until then, memwit records with the defaults"
+        ));
+    }
 }

@@ -20,7 +20,7 @@ mod users;
 pub use compact_messages::step as compact_messages;
 pub use doctor::doctor;
 pub use export::export_memory;
-pub use frame::{run, run_for_anybody, run_step};
+pub use frame::{run, run_for_anybody, run_recording, run_step};
 pub use hook::step as hook;
 pub use import::step as import_memory;
 pub use inspection::{documents, read_session, statistics};

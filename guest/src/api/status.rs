@@ -21,6 +21,8 @@ use crate::summarise::model::{Day, Spend};
 #[derive(Debug, Serialize)]
 pub struct Status {
     format: u64,
+    /// None unless the workspace is split.
+    private_folder: Option<String>,
     /// This says since when recording is paused.
     paused: Option<Timestamp>,
     model: Option<String>,
@@ -109,10 +111,15 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     Ok(Status {
         paused: Pauses::load(ws)?.since,
         format: config::FORMAT,
+        private_folder: ws
+            .options
+            .split
+            .as_ref()
+            .map(|split| split.private_folder.clone()),
         flush: FlushStatus {
             last: flushes.last_flush(),
             turns_due: flushes.with_turn_due().count(),
-            daily_notes: ws.scope.daily_notes(&ws.now().date()),
+            daily_notes: ws.day_file(ws.scope.daily_notes(&ws.now().date())),
             main_notes: ws.scope.main_notes(),
         },
         sessions: SessionsStatus {

@@ -185,7 +185,9 @@ impl workspace::Guest for Component {
 impl recording::Guest for Component {
     fn record(options: String, session: String, events: Content) -> Result<recording::Receipt> {
         let (record::Receipt { recorded, skipped }, report) =
-            run(&options, |ws| api::record(ws, &session, &joined(events)))?;
+            with_report(api::run_recording(&Imports, &options, |ws| {
+                api::record(ws, &session, &joined(events))
+            })?);
         Ok(recording::Receipt {
             recorded,
             skipped,

@@ -39,6 +39,7 @@ const BOOKKEEPING: &[&str] = &[
 ];
 
 const QUEUED: usize = 16;
+const ANSWERED: usize = 64;
 
 /// This is how it introduces a compaction's summary.
 const CONTINUED: &str = "This session is being continued from a previous conversation";
@@ -110,6 +111,12 @@ pub struct ClaudeCode {
     /// parent's file.
     is_subagent: Option<bool>,
     queue: Queue,
+    /// The session that the last message named.
+    session: String,
+    /// The latest prompts that were answered, each as its parent's ID and its own.
+    answered: VecDeque<(String, String)>,
+    /// The same for the last prompt, until a record follows from it.
+    asked: Option<(String, String)>,
 }
 
 /// This follows what a person types while the agent works. What is dequeued becomes an ordinary
@@ -251,6 +258,16 @@ impl ClaudeCode {
         if self.is_subagent == Some(true) {
             transcript.parent = record["sessionId"].as_str().map(str::to_owned);
         }
+        if matches!(kind, "user" | "assistant") && self.is_subagent == Some(false) {
+            let session = string(record, "sessionId");
+            if !self.session.is_empty() && self.session != session {
+                transcript.enter_session(session);
+            }
+            session.clone_into(&mut self.session);
+        }
+        if !is_aside {
+            self.follow_branch(transcript, record);
+        }
         match kind {
             "ai-title" | "custom-title" => {
                 let title = [string(record, "customTitle"), string(record, "aiTitle")].concat();
@@ -284,6 +301,36 @@ impl ClaudeCode {
             _ => return kind.starts_with("api-request") || BOOKKEEPING.contains(&kind),
         }
         true
+    }
+
+    /// Records form a tree. A prompt with the parent of an earlier one begins a new branch.
+    fn follow_branch(&mut self, transcript: &mut Transcript, record: &Value) {
+        let parent = string(record, "parentUuid");
+        if let Some(asked) = self.asked.take_if(|(_, id)| id == parent) {
+            self.answered
+                .drain(..self.answered.len().saturating_sub(ANSWERED - 1));
+            self.answered.push_back(asked);
+        }
+        let id = string(record, "uuid");
+        if record["type"] != "user" || record["isMeta"] == true || id.is_empty() {
+            return;
+        }
+        let prompt = talk::prompt(&PROFILE.dialect, texts(&record["message"]["content"]));
+        if prompt.is_empty() {
+            return;
+        }
+        let is_sibling = |(other, own): &(String, String)| other == parent && own != id;
+        let unanswered = self
+            .asked
+            .take()
+            .filter(|asked| !parent.is_empty() && is_sibling(asked));
+        if let Some(place) = self.answered.iter().position(is_sibling) {
+            transcript.rewind_to(&self.answered[place].1, &prompt);
+            self.answered.truncate(place);
+        } else if let Some((_, own)) = unanswered {
+            transcript.rewind_to(&own, &prompt);
+        }
+        self.asked = Some((parent.to_owned(), id.to_owned()));
     }
 
     fn assistant(&self, transcript: &mut Transcript, record: &Value, is_aside: bool) {

@@ -157,6 +157,9 @@ impl Client for Codex {
                     );
                 }
             }
+            "event_msg" if payload["type"] == "thread_rolled_back" => {
+                transcript.rewind(payload["num_turns"].as_u64().unwrap_or(0) as usize, "");
+            }
             "event_msg" => self.event(transcript, payload),
             "response_item" => return self.response_item(transcript, payload),
             "compacted" => transcript.say(

@@ -188,6 +188,9 @@ impl Client for Gemini {
                     transcript.note_time(message);
                     self.read(transcript, message);
                 }
+                if let Some(id) = record["$rewindTo"].as_str() {
+                    transcript.rewind_to(id, "");
+                }
                 let keys = ["sessionId", "messages", "$set", "$patch", "$rewindTo"];
                 return keys.iter().any(|key| record.get(key).is_some());
             }

@@ -1,5 +1,7 @@
 //! What has been read of a transcript so far, whichever client wrote it.
 
+use std::collections::VecDeque;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,10 +12,14 @@ use crate::base::time::Timestamp;
 use crate::clients::outcome::Outcome;
 use crate::clients::tools::Tool;
 use crate::memory::event::{Event, EventKind};
+use crate::memory::fact;
 use crate::memory::session::TokenUsage;
 
 /// No client runs this many calls at once. Those that never got a result make room.
 const PENDING: usize = 128;
+/// A rewind is followed over this many prompts.
+const PROMPTS: usize = 64;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(
     clippy::large_enum_variant,
@@ -23,6 +29,8 @@ pub enum Item {
     /// It has an `id`, which is the same wherever in the file the reading began.
     Event(Event),
     Usage(TokenUsage),
+    /// The records from here on name this session, as in a fork after its parent's past.
+    Session(String),
 }
 
 /// An adapter tells it what each record says, and it makes items of that.
@@ -36,6 +44,8 @@ pub struct Transcript {
     at: Timestamp,
     /// These calls wait for their results, oldest first.
     pending: Vec<(String, Call)>,
+    /// The person's latest prompts, each after its origin. One that can hold no rule has no text.
+    prompts: VecDeque<(String, String)>,
     #[serde(skip)]
     items: Vec<Item>,
 }
@@ -48,6 +58,7 @@ impl Transcript {
             parent: None,
             at,
             pending: Vec::new(),
+            prompts: VecDeque::new(),
             items: Vec::new(),
         }
     }
@@ -88,6 +99,13 @@ impl Transcript {
             } else {
                 origin
             };
+            if kind == EventKind::User && !relayed {
+                self.prompts
+                    .drain(..self.prompts.len().saturating_sub(PROMPTS - 1));
+                let short = Some(&text).filter(|text| fact::may_hold_rules(text));
+                self.prompts
+                    .push_back((origin.to_owned(), short.cloned().unwrap_or_default()));
+            }
             let id = digest(&[origin, &kind.to_string(), &text]);
             self.items.push(Item::Event(Event {
                 id: Some(id),
@@ -98,6 +116,35 @@ impl Transcript {
                 ..Event::new(kind, text, self.at)
             }));
         }
+    }
+
+    /// Takes back the prompt of this `origin` and all after it. `instead` is what takes its place.
+    pub fn rewind_to(&mut self, origin: &str, instead: &str) {
+        if let Some(place) = self.prompts.iter().position(|(own, _)| own == origin) {
+            self.rewind(self.prompts.len() - place, instead);
+        }
+    }
+
+    /// Does the same for the last `turns` prompts.
+    pub fn rewind(&mut self, turns: usize, instead: &str) {
+        let gone = self
+            .prompts
+            .split_off(self.prompts.len().saturating_sub(turns));
+        let kept = self.prompts.iter().map(|(_, text)| text.as_str());
+        let instead = Some(instead).filter(|text| fact::may_hold_rules(text));
+        let kept = Vec::from_iter(kept.chain(instead)).join("\n");
+        for (origin, text) in gone.into_iter().filter(|(_, text)| !text.is_empty()) {
+            self.items.push(Item::Event(Event {
+                id: Some(digest(&["rewound", &origin])),
+                detail: Some(kept.clone()),
+                parent: self.parent.clone(),
+                ..Event::new(EventKind::Rewound, text, self.at)
+            }));
+        }
+    }
+
+    pub fn enter_session(&mut self, session: &str) {
+        self.items.push(Item::Session(session.to_owned()));
     }
 
     pub fn usage(&mut self, usage: Option<TokenUsage>) {

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::prose::{Cues, Wording};
 use crate::base::text::{overlap, significant_words};
-use crate::memory::agent_file::{AgentFile, Placement};
+use crate::memory::agent_file::{AgentFile, Placement, side_of_overheard};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::log::{Log, Standing};
 use crate::storage::workspace::Workspace;
@@ -133,7 +133,7 @@ pub fn learn_from(ws: &Workspace, events: &[Event], statements: &[String]) {
 }
 
 fn add_new(ws: &Workspace, name: &Name, lessons: &[(&str, String)]) -> Result<()> {
-    let mut file = AgentFile::load(ws, name)?;
+    let mut file = AgentFile::on(ws, name, side_of_overheard(ws))?;
     let mut log = Log::open(ws)?;
     let mut evicted = Vec::new();
     let mut any = false;

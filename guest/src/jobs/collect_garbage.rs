@@ -9,10 +9,13 @@ use crate::base::error::{Error, Result};
 use crate::base::host::FileInfo;
 use crate::base::json::json_argument;
 use crate::memory::card::deck::Deck;
+use crate::memory::derived;
+use crate::memory::event::Event;
 use crate::memory::view::View;
 use crate::storage::call::{Job, Progress};
+use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::{self, FileKind, Folder};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{Transaction, Workspace};
 
 const DAY_MS: i64 = 86_400_000;
 /// A step holds the write lock for this many removals.
@@ -63,11 +66,13 @@ pub fn step(ws: &Workspace, job: &mut Collected, request: &str) -> Result<Progre
     }
     // A session that goes on meanwhile must be seen to.
     let _lock = (!request.dry_run).then(|| ws.lock()).transpose()?;
-    let mut old = old_files(&view, ws.now().millis() - i64::from(days) * DAY_MS)?;
+    let start = ws.now().millis() - i64::from(days) * DAY_MS;
+    let mut old = old_files(&view, start)?;
     let total = job.files + old.len() as u64;
     if !request.dry_run {
         old.truncate(STEP_FILES);
         let mut change = ws.transaction();
+        remove_what_was_made(ws, &old, &mut change)?;
         old.iter().for_each(|file| change.remove(&file.path));
         change.commit()?;
     }
@@ -119,6 +124,7 @@ fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
                 }
                 None => {
                     theirs.contains(&file.path)
+                        || is_old_copy(ws, &file, start)?
                         || (is_dated_before && layout::is_attempts(&file.path))
                 }
             };
@@ -127,4 +133,60 @@ fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
     }
     files.sort_by_key(|file| sessions.contains(&file.path));
     Ok(files)
+}
+
+/// Says whether it is a copy, as of a forgotten session, that `gc` would take in its own place.
+fn is_old_copy(ws: &Workspace, file: &FileInfo, start: i64) -> Result<bool> {
+    let Some(original) = ws.scope.original_of(&file.path) else {
+        return Ok(false);
+    };
+    let mut ended = None;
+    match FileKind::of(&original) {
+        Some(FileKind::Session) => {
+            jsonl::scan_all(ws, &file.path, Position::default(), file.size, |line| {
+                ended = ended.max(line.parse().ok().map(|event: Event| event.at.millis()));
+            })?
+        }
+        Some(kind) if kind.is_derived() || kind == FileKind::Scratch => {}
+        _ => return Ok(false),
+    }
+    Ok(ended.unwrap_or(file.modified) < start)
+}
+
+/// Has `change` remove all else that holds words of the `old` files: what was written about their
+/// sessions on a later day, and the caches that span files.
+fn remove_what_was_made(ws: &Workspace, old: &[FileInfo], change: &mut Transaction) -> Result<()> {
+    if old.is_empty() {
+        return Ok(());
+    }
+    let scope = &ws.scope;
+    let gone: BTreeSet<&str> = old.iter().map(|file| &*file.path).collect();
+    for file in ws.memory_files(scope)? {
+        let kind = FileKind::of(&file.path)
+            .filter(|kind| matches!(kind, FileKind::Snapshot | FileKind::Summary));
+        let Some(kind) = kind.filter(|_| !gone.contains(&*file.path)) else {
+            continue;
+        };
+        let mut text = ws.read_text(&file.path)?;
+        let mut parts = derived::parts(scope, kind, text.text());
+        parts.retain(|(_, session)| gone.contains(&**session));
+        if parts.is_empty() || ws.is_in_git(&file.path)? {
+            continue;
+        }
+        parts
+            .into_iter()
+            .rev()
+            .for_each(|(range, _)| text.splice(range, ""));
+        if text.text().trim().is_empty() {
+            change.remove(&file.path);
+        } else {
+            change.replace(&text, text.to_bytes());
+        }
+    }
+    for segment in ws.list(&scope.folder(Folder::Search), false)? {
+        change.remove(&segment.path);
+    }
+    change.remove(&scope.cards());
+    change.remove(&scope.older_cards());
+    Ok(())
 }

@@ -40,10 +40,17 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
             &files.map(|(path, text)| (path.to_owned(), text)),
         )?;
     }
+    if ws.is_split() && ws.scope.user().is_none() {
+        let personal = config::Config::default().personal_file();
+        create_missing(ws, &[(layout::PERSONAL.to_owned(), personal)])?;
+    }
     let today = ws.now().date();
     let notes = [
         (ws.scope.main_notes(), String::new()),
-        (ws.scope.daily_notes(&today), daily_title(&today)),
+        (
+            ws.day_file(ws.scope.daily_notes(&today)),
+            daily_title(&today),
+        ),
     ];
     created |= create_missing(ws, &notes)?;
     ws.mark_exists();

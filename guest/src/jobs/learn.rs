@@ -2,17 +2,28 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
-use crate::memory::agent_file::{AgentFile, LearnAction, Learned, Placement, restore_required};
-
-use crate::memory::log::{Log, NewMemory};
+use crate::base::text::one_line;
+use crate::memory::agent_file::{AgentFile, Learned, Placement, restore_required, section_name};
+use crate::memory::log::{Log, NewMemory, Side};
 use crate::memory::view::View;
 use crate::storage::call::Document;
 use crate::storage::input;
-use crate::storage::layout::Scope;
+use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
 
 pub fn learn(
     ws: &Workspace,
+    agent: &str,
+    text: &str,
+    placement: Option<Placement>,
+) -> Result<Learned> {
+    learn_on(ws, Side::Shared, agent, text, placement)
+}
+
+/// Does the same in the agent's file on that side, or in the private one if git may not have it.
+pub fn learn_on(
+    ws: &Workspace,
+    side: Side,
     agent: &str,
     text: &str,
     placement: Option<Placement>,
@@ -32,27 +43,19 @@ pub fn learn(
         return Ok(Learned::default());
     }
     ws.write(|| {
-        let mut file = AgentFile::load(ws, &name)?;
         let mut log = Log::open(ws)?;
-        if ws.scope.user().is_none() && ws.is_off_branch()? {
-            return keep_in_log(log, file.memory(text.clone()));
-        }
+        let learning = NewMemory {
+            text: text.clone(),
+            source: match &placement {
+                Some(Placement::Section(section)) => Some(section.clone()),
+                _ => None,
+            },
+            side,
+            ..NewMemory::default()
+        };
+        let mut file = AgentFile::on(ws, &name, log.side_for(&learning)?)?;
         let learned = file.add(&mut log, &text, placement.as_ref())?;
         file.commit(log, &learned.evicted).map(|()| learned)
-    })
-}
-
-/// Keeps a learning where its agent is still told of it, when the agent's file is on another branch.
-fn keep_in_log(mut log: Log, memory: NewMemory) -> Result<Learned> {
-    let remembered = log.add(NewMemory {
-        revive: true,
-        ..memory
-    })?;
-    log.commit()?;
-    Ok(Learned {
-        action: LearnAction::Added,
-        id: Some(remembered.id),
-        ..Learned::default()
     })
 }
 
@@ -65,7 +68,7 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
         if let Some(shared) = ws.read_existing(&Scope::SHARED.agent_file(&name))? {
             file = shared;
             restore_required(&mut file, &ws.config.agent(&name));
-        } else if ws.config.agents.enabled && !ws.options.keep_private && !ws.is_off_branch()? {
+        } else if ws.config.agents.enabled && !ws.keeps_private() && !ws.is_off_branch()? {
             let created = ws.lock().and_then(|_lock| {
                 let mut change = ws.transaction();
                 change.save(&file)?;
@@ -79,5 +82,26 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
         }
     }
     View::of(ws, Scope::of_path(&file.path))?.drop_forgotten(&mut file);
-    Ok(Document::load(ws, &file))
+    let mut document = Document::load(ws, &file);
+    document.content += &private_sections(ws, &name)?;
+    Ok(document)
+}
+
+/// Gives the sections of the agent's private file that hold anything.
+fn private_sections(ws: &Workspace, agent: &Name) -> Result<String> {
+    let Some(file) = ws.read_existing(&Scope::SHARED.private_agent_file(agent))? else {
+        return Ok(String::new());
+    };
+    let items = View::of(ws, Scope::SHARED)?.items(FileKind::Agent, file.text());
+    let mut text = String::new();
+    for section in items.chunk_by(|a, b| a.heading == b.heading) {
+        let name = section[0].heading.as_deref().map_or("Notes", section_name);
+        text += &format!("\n## {name} (private)\n");
+        text.extend(
+            section
+                .iter()
+                .map(|item| format!("- {}\n", one_line(&item.text))),
+        );
+    }
+    Ok(text)
 }

@@ -2,13 +2,11 @@
 
 use crate::base::error::Result;
 use crate::base::name::Name;
-use crate::base::prose::Statement;
 use crate::base::text::one_line;
-use crate::memory::agent_file::{LearnAction, Placement};
+use crate::memory::agent_file::{LearnAction, Placement, side_of_overheard};
 use crate::memory::event::{Event, EventKind};
-use crate::memory::fact;
-use crate::memory::fact::{Origin, Overruling, Provenance, Reach, personal};
-use crate::memory::log::{Log, LogLine, NewMemory, Side};
+use crate::memory::fact::{self, Origin, Provenance, Reach, personal};
+use crate::memory::log::{Log, LogLine, NewMemory, Op, Side};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{Profile, Transaction, Workspace};
@@ -19,19 +17,15 @@ pub struct Promoted {
     pub learned: u64,
 }
 
-/// This is one thing that an event says which is to outlast its session, or which takes a fact
-/// back.
+/// One thing that an event says which may outlast its session.
 struct Claim<'e> {
     event: &'e Event,
     text: String,
     provenance: Provenance,
-    /// If not, it is kept only in the place of a fact that it corrects.
+    /// If not, it is kept only where it comes back to a fact.
     lasts: bool,
-    overruling: Option<Overruling>,
-    /// This says whether it was retired before this event said it.
+    /// Whether it was retired before this event said it.
     is_said_anew: bool,
-    /// This says whether the speaker tells of themselves, so that it may update what is known of them.
-    is_personal: bool,
 }
 
 /// Says whether an event is of a kind that facts are made from.
@@ -52,9 +46,7 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
             ..Provenance::of(origin)
         },
         lasts: true,
-        overruling: None,
         is_said_anew: false,
-        is_personal: false,
     };
     let caller = if event.relayed {
         Origin::Agent
@@ -69,32 +61,26 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
             vec![claim(&event.text, caller)]
         }
         EventKind::Learning => vec![claim(&one_line(&event.text), Origin::Agent)],
-        EventKind::User if event.is_typed() => {
+        EventKind::User | EventKind::Rewound if !event.relayed && event.parent.is_none() => {
             let typed = fact::typed(&event.text);
             let rules = fact::rules(&typed);
-            let said = |statement: &Statement| {
-                let mut claim = claim(&statement.text, Origin::Inferred);
-                claim.lasts = rules.contains(&statement.text);
-                claim.overruling = Some(Overruling::of(&statement.text, claim.lasts)?);
-                if claim.lasts {
+            let mut claims = Vec::new();
+            for statement in &typed {
+                let is_plain = fact::is_plain(&typed, statement);
+                let told = match ws.options.profile {
+                    Profile::Conversation if is_plain => personal::told(&statement.text),
+                    _ => Vec::new(),
+                };
+                let lasts = rules.contains(&statement.text);
+                if !told.is_empty() {
+                    claims.extend(told.iter().map(|told| claim(told, Origin::Inferred)));
+                } else if lasts || is_plain {
+                    let said = claim(&statement.text, Origin::Inferred);
                     let reach = Reach::of_event(event).of_said(&statement.text, &event.text);
-                    claim.provenance = claim.provenance.within(reach);
-                }
-                Some(claim)
-            };
-            let is_meant = |statement: &&Statement| {
-                rules.contains(&statement.text) || fact::is_plain(&typed, statement)
-            };
-            let mut claims: Vec<Claim> = typed.iter().filter(is_meant).filter_map(said).collect();
-            if ws.options.profile == Profile::Conversation {
-                let plain = typed
-                    .iter()
-                    .filter(|statement| fact::is_plain(&typed, statement));
-                for told in plain.flat_map(|statement| personal::told(&statement.text)) {
-                    claims.retain(|other| !other.text.contains(told));
                     claims.push(Claim {
-                        is_personal: true,
-                        ..claim(told, Origin::Inferred)
+                        lasts,
+                        provenance: said.provenance.within(reach),
+                        ..said
                     });
                 }
             }
@@ -105,66 +91,87 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
 }
 
 /// Has `change` add to the log what should outlast `events`, and teaches agents at once. That comes
-/// before the events are stored, so that a crash in between leaves it to be done again.
+/// before the events are stored, so that a crash in between leaves it to be done again. `rewound`
+/// are the prompts that the person has taken back.
 pub fn promote(
     ws: &Workspace,
     session: &Name,
     events: &[Event],
+    rewound: &[Event],
     change: &mut Transaction,
 ) -> Result<Promoted> {
     let mut promoted = Promoted::default();
-    let claims: Vec<Claim> = events
-        .iter()
-        .flat_map(|event| claims(ws, session, event))
-        .collect();
-    if !events.iter().any(may_claim) {
+    if !events.iter().any(may_claim) && rewound.is_empty() {
         return Ok(promoted);
     }
+    let said = events.iter().flat_map(|event| claims(ws, session, event));
+    let said: Vec<Claim> = said.collect();
     let view = View::open(ws)?;
-    note_hidden(&view, events, &claims, change);
+    warn_of_hidden(&view, events, &said);
     let mut facts = Vec::new();
-    for mut claim in claims {
+    for mut claim in said {
         let id = ws.scope.id(&claim.text);
         let at = Some(claim.event.at);
+        let is_learning = claim.event.kind == EventKind::Learning;
         claim.is_said_anew = view.retired_ids().contains(&id) && view.retired(&id, at).is_none();
         // The log itself decides whether a fact that it has retired comes back.
-        if !view.retired_ids().contains(&id) || claim.event.kind == EventKind::Learning {
+        if !view.retired_ids().contains(&id) || is_learning {
             let Some(text) = view.text_at(FileKind::Session, &claim.text, at) else {
                 continue;
             };
             claim.text = text;
         }
-        match claim
-            .event
-            .agent
-            .as_ref()
-            .filter(|_| claim.event.kind == EventKind::Learning)
-        {
+        match claim.event.agent.as_ref().filter(|_| is_learning) {
             Some(agent) => {
-                let learned = super::learn::learn(
-                    ws,
-                    agent,
-                    &claim.text,
-                    claim.event.detail.clone().map(Placement::Type),
-                )?;
+                let placement = claim.event.detail.clone().map(Placement::Type);
+                let side = side_of_overheard(ws);
+                let learned = super::learn::learn_on(ws, side, agent, &claim.text, placement)?;
                 promoted.learned += u64::from(learned.action == LearnAction::Added);
             }
             None => facts.push(claim),
         }
     }
-    if facts.is_empty() {
-        return Ok(promoted);
-    }
     let mut log = Log::open(ws)?;
+    let mut known = Vec::new();
+    if facts.iter().any(|claim| !claim.lasts) {
+        known = view.facts(log.best()?);
+    }
     for claim in facts {
-        promoted.remembered += u64::from(keep(&mut log, claim)?);
+        let is_followed_up =
+            |fact: &LogLine| fact.at <= claim.event.at && fact::follows_up(&claim.text, &fact.text);
+        if claim.lasts || known.iter().any(is_followed_up) {
+            let remembered = log.add(claim.memory())?;
+            promoted.remembered += u64::from(remembered.added);
+            if claim.lasts && claim.event.is_typed() {
+                known.extend(log.latest(&remembered.id)?);
+            }
+        }
+    }
+    for prompt in rewound {
+        take_back(&mut log, claims(ws, session, prompt), events)?;
     }
     log.stage(change).map(|()| promoted)
 }
 
+impl Claim<'_> {
+    /// Nobody chose to share what an event says, so it is private.
+    fn memory(&self) -> NewMemory {
+        NewMemory {
+            text: self.text.clone(),
+            at: Some(self.event.at),
+            source: Some(self.event.kind.to_string()),
+            reference: self.event.reference.clone(),
+            replaces: None,
+            may_restate: self.event.is_typed(),
+            provenance: self.provenance.clone(),
+            revive: self.is_said_anew,
+            side: Side::Private,
+        }
+    }
+}
+
 /// An old transcript may say what has been forgotten since.
-fn note_hidden(view: &View, events: &[Event], claims: &[Claim], change: &mut Transaction) {
-    let mut is_purged = false;
+fn warn_of_hidden(view: &View, events: &[Event], claims: &[Claim]) {
     let whole = events.iter().filter(|event| may_claim(event));
     let whole = whole.map(|event| (&event.text, event.at));
     let said = whole.chain(claims.iter().map(|claim| (&claim.text, claim.event.at)));
@@ -172,75 +179,38 @@ fn note_hidden(view: &View, events: &[Event], claims: &[Claim], change: &mut Tra
         let retired = view.retired(&view.scope.id(text), Some(at));
         if let Some(retired) = retired.filter(|retired| retired.is_forgotten) {
             view.warn_hidden(retired, "an event says it again, but is no later than that");
-            is_purged |= retired.is_purged;
         }
-    }
-    // This has `maintain` erase it again.
-    if is_purged {
-        change.remove(&view.scope.purges());
     }
 }
 
-/// Adds a claim in the place of the facts that it overrules, and says whether it is new.
-fn keep(
-    log: &mut Log,
-    Claim {
+/// Retires the quotes that were taken from a rewound prompt, and from nothing else.
+fn take_back(log: &mut Log, claims: Vec<Claim>, events: &[Event]) -> Result<()> {
+    for Claim {
         event,
         text,
         provenance,
-        mut lasts,
-        overruling,
-        is_said_anew,
-        is_personal,
-    }: Claim,
-) -> Result<bool> {
-    let mut overruled = Vec::new();
-    if let Some(overruling) = &overruling {
-        // A rule for one folder or branch is an exception, and leaves the general one standing.
-        let is_in_reach = |fact: &LogLine| {
-            let has_same_scope = fact.provenance.folder == provenance.folder
-                && fact.provenance.branch == provenance.branch;
-            fact.at <= event.at && fact.text != text && (has_same_scope || !lasts)
+        ..
+    } in claims
+    {
+        let later = events
+            .iter()
+            .filter(|later| later.is_typed() && later.at >= event.at);
+        let mut kept = later.map(|later| &later.text).chain(&event.detail);
+        let is_from_there = |line: &LogLine| {
+            line.op == Op::Forget
+                || (line.at <= event.at
+                    && line.pinned != Some(true)
+                    && line.provenance.origin == Some(Origin::Inferred)
+                    && line.provenance.session == provenance.session)
         };
-        overruled = log.best()?;
-        overruled.retain(|fact| is_in_reach(fact) && overruling.overrules(&fact.text));
-        lasts |= overruled.iter().any(|fact| overruling.corrects(&fact.text));
+        let id = log.scope.id(&text);
+        let lines = log.lines_about(&id)?;
+        if !lines.is_empty()
+            && lines.iter().all(is_from_there)
+            && !kept.any(|said| said.contains(&text))
+        {
+            log.retire(&id, &text, Some(event.at), provenance)?;
+        }
     }
-    if is_personal {
-        overruled = log.best()?;
-        overruled.retain(|fact| {
-            fact.at <= event.at && fact.text != text && personal::updates(&text, &fact.text)
-        });
-    }
-    let replaces = overruled.pop_if(|_| lasts).map(|fact| fact.id);
-    for fact in overruled {
-        log.retire(
-            &fact.id,
-            &fact.text,
-            Some(event.at),
-            Provenance {
-                quote: Some(text.clone()),
-                ..provenance.clone()
-            },
-        )?;
-    }
-    if !lasts {
-        return Ok(false);
-    }
-    let memory = NewMemory {
-        text,
-        at: Some(event.at),
-        source: Some(event.kind.to_string()),
-        reference: event.reference.clone(),
-        replaces,
-        may_restate: overruling.is_some(),
-        provenance,
-        revive: is_said_anew,
-        side: if event.relayed {
-            Side::Private
-        } else {
-            Side::Shared
-        },
-    };
-    Ok(log.add(memory)?.added)
+    Ok(())
 }

@@ -10,12 +10,12 @@ use crate::base::json::to_json;
 use crate::base::limits;
 use crate::base::name::{Name, session_name};
 use crate::base::time::Timestamp;
+use crate::jobs::gate::{Gate, Said};
 use crate::jobs::promote;
 use crate::memory::event::{Event, EventKind, message_key, message_key_in, twin_key, twin_key_in};
 use crate::memory::failure::Failures;
 use crate::memory::inbox::{self, Parcel};
 use crate::memory::message::{self, Message};
-use crate::memory::pause::Pauses;
 use crate::memory::session::Session;
 use crate::storage::input;
 use crate::storage::input::Fields;
@@ -39,9 +39,11 @@ pub struct Recorder<'w> {
     name: Name,
     pub session: Session<'w>,
     failures: Failures,
-    pauses: Pauses,
+    gate: Gate<'w>,
     pub added: Vec<Event>,
+    rewound: Vec<Event>,
     ids: BTreeSet<String>,
+    opened: Timestamp,
     /// These events of the session are in the inbox.
     waiting: Vec<Event>,
     /// Without it, the new events go to the inbox too.
@@ -90,11 +92,13 @@ impl<'w> Recorder<'w> {
         Ok(Self {
             ws,
             name: name.clone(),
+            gate: Gate::open(ws, session.path(), lock.is_some())?,
             session,
             failures,
-            pauses: Pauses::load(ws)?,
             added: Vec::new(),
+            rewound: Vec::new(),
             ids: BTreeSet::new(),
+            opened: ws.now(),
             waiting: Vec::new(),
             lock,
         })
@@ -134,10 +138,32 @@ impl<'w> Recorder<'w> {
 
     /// Adds a caller's own event as it is, unless its ID is there.
     pub fn add(&mut self, event: Event) -> Result<()> {
+        let said = if event.at < self.opened {
+            Said::Then
+        } else {
+            Said::Now
+        };
+        self.add_said(event, said)
+    }
+
+    /// Does the same for an event of a file, which may be older than a purge or a pause.
+    pub fn add_replayed(&mut self, event: Event) -> Result<()> {
+        self.add_said(event, Said::Then)
+    }
+
+    fn add_said(&mut self, event: Event, said: Said) -> Result<()> {
         if !self.holds_id(&event)? {
-            self.push(event)?;
+            self.push(event, said)?;
         }
         Ok(())
+    }
+
+    /// Counts the added events, without those that only hold a message's place.
+    pub fn count(&self) -> usize {
+        self.added
+            .iter()
+            .filter(|event| event.kind != EventKind::Purged)
+            .count()
     }
 
     /// Adds the events of chat messages, but for a start that the session has already. A caller may
@@ -159,31 +185,64 @@ impl<'w> Recorder<'w> {
         if is_exchange && known == 2 && stored.len() > 2 {
             known = 0;
         }
-        for (event, key) in events.into_iter().zip(keys).skip(known) {
+        let newest_turn = events
+            .iter()
+            .rposition(|event| event.kind == EventKind::User)
+            .unwrap_or(0);
+        for (place, (event, key)) in events.into_iter().zip(keys).enumerate().skip(known) {
             let line = self.session.end().line + self.added.len() as u64;
-            self.push(Event {
-                id: Some(format!("{key}:{line}")),
-                ..event
-            })?;
+            let (id, at) = (Some(format!("{key}:{line}")), event.at);
+            let said = if place < newest_turn {
+                Said::Before
+            } else {
+                Said::Now
+            };
+            // A message that is left out keeps its place, so that it is known when it comes again.
+            if !self.push(
+                Event {
+                    id: id.clone(),
+                    ..event
+                },
+                said,
+            )? {
+                self.added.push(Event {
+                    id,
+                    ..Event::new(EventKind::Purged, "", at)
+                });
+            }
         }
         Ok(())
     }
 
     /// Adds an event of a hook's payload, and the errors that it shows to be solved.
     pub fn add_live(&mut self, event: Event) -> Result<()> {
+        self.add_solving(event, Said::Now)
+    }
+
+    fn add_solving(&mut self, event: Event, said: Said) -> Result<()> {
         if self.holds_id(&event)? {
             return Ok(());
         }
         let solved = self.failures.solved_by(&event);
-        self.push(event)?;
-        solved.into_iter().try_for_each(|solved| self.add(solved))
+        self.push(event, said)?;
+        solved
+            .into_iter()
+            .try_for_each(|solved| self.add_said(solved, said))
+    }
+
+    /// Hears of a transcript's event from before the session began, as in a fork.
+    pub fn pass_over(&mut self, event: Event) -> Result<()> {
+        match event.cleaned(self.ws)? {
+            Some(event) if event.is_typed() => self.gate.notice(&event),
+            _ => Ok(()),
+        }
     }
 
     /// Does the same for an event of a transcript. One that a hook has recorded may still tell
     /// more, since not every payload has the exit code.
     pub fn add_transcribed(&mut self, event: Event) -> Result<()> {
         if !self.holds_twin(&event)? {
-            return self.add_live(event);
+            return self.add_solving(event, Said::Then);
         }
         if event.kind == EventKind::File {
             self.failures.add(&event);
@@ -191,20 +250,30 @@ impl<'w> Recorder<'w> {
         self.failures
             .solved_by(&event)
             .into_iter()
-            .try_for_each(|solved| self.add(solved))
+            .try_for_each(|solved| self.add_replayed(solved))
     }
 
-    fn push(&mut self, event: Event) -> Result<()> {
-        if self.pauses.cover(event.at) {
-            self.ws.warn(
-                "what happened while recording was paused is left out; `resume` ends a pause",
-            );
-        } else if let Some(event) = event.cleaned(self.ws)? {
-            self.failures.add(&event);
-            self.ids.extend(event.id.clone());
-            self.added.push(event);
+    /// Says whether anything of the event is stored.
+    fn push(&mut self, event: Event, said: Said) -> Result<bool> {
+        let Some(event) = event.cleaned(self.ws)? else {
+            return Ok(false);
+        };
+        if event.kind == EventKind::Rewound {
+            self.rewound.push(event);
+            return Ok(false);
         }
-        Ok(())
+        let given_id = event.id.clone();
+        let Some(event) = self.gate.admit(event, said)? else {
+            return Ok(false);
+        };
+        // It is stored under another ID if that held an erased value.
+        if event.id != given_id && self.holds_id(&event)? {
+            return Ok(false);
+        }
+        self.failures.add(&event);
+        self.ids.extend(event.id.clone());
+        self.added.push(event);
+        Ok(true)
     }
 
     /// It takes one append and one sync, unless there is something to remember too.
@@ -214,21 +283,23 @@ impl<'w> Recorder<'w> {
             self.stage(&mut change, tally)?;
             return change.commit();
         }
+        self.gate.close()?;
         if self.added.is_empty() {
             return Ok(());
         }
         let parcel = Parcel {
             session: self.name.to_string(),
-            events: self.added,
+            events: [self.added, self.rewound].concat(),
         };
         inbox::leave(self.ws, &parcel)
     }
 
     fn stage(&self, change: &mut Transaction, tally: &mut Tally) -> Result<()> {
-        let promoted = promote::promote(self.ws, &self.name, &self.added, change)?;
+        self.gate.close()?;
+        let promoted = promote::promote(self.ws, &self.name, &self.added, &self.rewound, change)?;
         tally.remembered += promoted.remembered;
         tally.learned += promoted.learned;
-        tally.recorded += self.added.len() as u64;
+        tally.recorded += self.count() as u64;
 
         let lines: String = self
             .added
@@ -339,7 +410,7 @@ pub fn record(ws: &Workspace, session: &str, events: &[u8]) -> Result<Receipt> {
         Ok(())
     })?;
     skipped += add_messages(&mut recorder, messages)?;
-    let recorded = recorder.added.len() as u32;
+    let recorded = recorder.count() as u32;
     recorder.commit(&mut Tally::default())?;
     Ok(Receipt { recorded, skipped })
 }
@@ -352,8 +423,7 @@ fn add_messages(recorder: &mut Recorder, messages: Vec<Message>) -> Result<u32> 
     let events = messages
         .iter()
         .flat_map(|message| message.events(Timestamp::default()));
-    let expected =
-        recorder.added.len() + events.filter(|event| !event.text.trim().is_empty()).count();
+    let expected = recorder.count() + events.filter(|event| !event.text.trim().is_empty()).count();
     recorder.add_messages(&messages)?;
-    Ok(expected.saturating_sub(recorder.added.len()) as u32)
+    Ok(expected.saturating_sub(recorder.count()) as u32)
 }

@@ -9,7 +9,7 @@ use crate::base::id::Id;
 use crate::base::json::json_argument;
 use crate::base::time::Timestamp;
 use crate::jobs::forget;
-use crate::memory::fact::Provenance;
+use crate::memory::fact::{Provenance, objection};
 use crate::memory::log::{Log, NewMemory, Remembered, Side};
 use crate::recall::locate;
 use crate::storage::input;
@@ -34,6 +34,8 @@ struct NewFact {
     tags: Vec<String>,
     expires: Option<String>,
     private: bool,
+    /// Whether to fail, and not to keep it private, if it may not go to git.
+    shared: bool,
 }
 
 pub fn remember(
@@ -99,12 +101,27 @@ fn add(ws: &Workspace, fact: &NewFact) -> Result<Remembered> {
         may_restate: true,
         ..NewMemory::default()
     };
+    if fact.shared {
+        let labels = memory.source.iter();
+        if let Some(why) = objection(ws, &memory.text, &memory.provenance, labels) {
+            return Err(Error::input(format!(
+                "nothing was saved, since {why}; reword it, or keep it private"
+            )));
+        }
+    }
     ws.require()?;
     match &memory.replaces {
-        Some(old) if *old != ws.scope.id(&memory.text) => forget::replace(ws, old, &memory),
+        Some(old) if *old != ws.scope.id(&memory.text) => forget::replace(ws, old, memory.clone()),
         _ => ws.write(|| {
             let mut log = Log::open(ws)?;
-            let remembered = log.add(memory.clone())?;
+            let mut memory = memory.clone();
+            // It corrects only the labels, and so is as private as the fact.
+            if let Some(own) = &memory.replaces
+                && !log.is_shared(own)?
+            {
+                memory.side = Side::Private;
+            }
+            let remembered = log.add(memory)?;
             log.commit().map(|()| remembered)
         }),
     }
@@ -141,22 +158,31 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
 
 #[derive(Debug, Serialize)]
 pub struct Pinned {
+    /// The last of them.
     pub id: Id,
+    pub ids: Vec<Id>,
     pub pinned: bool,
 }
 
-/// Pins a fact, so that it never drops out of the briefing, or unpins it.
-pub fn pin(ws: &Workspace, id: &str, pinned: bool) -> Result<Pinned> {
-    let id = Id::parse(id)?;
+/// Pins facts, so that they never drop out of the briefing, or unpins them. `ids` has spaces between
+/// them, and if one is no fact, nothing changes.
+pub fn pin(ws: &Workspace, ids: &str, pinned: bool) -> Result<Pinned> {
+    let id = Id::parse(ids.split_whitespace().next_back().unwrap_or(ids))?;
+    let ids = ids
+        .split_whitespace()
+        .map(Id::parse)
+        .collect::<Result<Vec<_>>>()?;
     ws.require()?;
     let _lock = ws.lock()?;
     let mut log = Log::open(ws)?;
-    if !log.pin(&id, pinned)? {
-        locate::refuse_global(ws, &id)?;
-        let message = format!(
-            "the log has no fact in force with the ID {id}; `memwit list` shows them, and `memwit remember` adds one"
-        );
-        return Err(Error::new(ErrorKind::NotFound, message));
+    for id in &ids {
+        if !log.pin(id, pinned)? {
+            locate::refuse_global(ws, id)?;
+            let message = format!(
+                "the log has no fact in force with the ID {id}; `memwit list` shows them, and `memwit remember` adds one"
+            );
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
     }
-    log.commit().map(|()| Pinned { id, pinned })
+    log.commit().map(|()| Pinned { id, ids, pinned })
 }

@@ -39,6 +39,9 @@ pub enum EventKind {
     Title,
     /// This is free text from `now.md` that is under no speaker's heading.
     Note,
+    /// A prompt that the person took back, with the prompts that stay as its detail. It retires the
+    /// quotes that were taken from it, and is not stored.
+    Rewound,
     /// `forget --purge` leaves this of an event: its line, its time and its `id`.
     Purged,
     /// A kind that memwit does not know is kept, as a plain action.

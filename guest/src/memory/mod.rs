@@ -19,3 +19,4 @@ pub mod rollup;
 pub mod session;
 pub mod summary;
 pub mod view;
+pub mod withheld;

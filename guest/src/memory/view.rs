@@ -60,8 +60,7 @@ impl<'w> View<'w> {
     pub fn facts(&self, lines: Vec<LogLine>) -> Vec<LogLine> {
         let visible = |mut line: LogLine| {
             // A line is cleaned again, since a person or a merge may have written it.
-            line.worth()
-                .filter(|_| !line.provenance.has_expired(self.ws.now()))?;
+            line.worth().filter(|_| self.is_in_force(&line))?;
             line.text = self
                 .text_at(FileKind::Log, &clean(&line.text), Some(line.at))
                 .filter(|text| !text.is_empty())?;
@@ -88,13 +87,26 @@ impl<'w> View<'w> {
         Ok(self.facts(self.log.best()?).len())
     }
 
-    /// Says whether the item with this ID is a fact whose time is up.
-    pub fn has_expired(&self, id: &Id) -> Result<bool> {
-        if !self.log.file.state().has_expiries {
+    /// Says whether the item with this ID is a fact whose time is up, or that is not for this caller.
+    pub fn is_out_of_force(&self, id: &Id) -> Result<bool> {
+        if !self.log.file.state().has_expiries && !self.hides_overheard() {
             return Ok(false);
         }
         let latest = self.log.latest(id)?;
-        Ok(latest.is_some_and(|fact| fact.provenance.has_expired(self.ws.now())))
+        Ok(latest.is_some_and(|fact| !self.is_in_force(&fact)))
+    }
+
+    fn is_in_force(&self, fact: &LogLine) -> bool {
+        let is_anothers = self.hides_overheard() && fact.is_overheard();
+        !is_anothers && !fact.provenance.has_expired(self.ws.now())
+    }
+
+    fn hides_overheard(&self) -> bool {
+        self.ws.hides_overheard() && self.scope != self.ws.scope
+    }
+
+    pub fn forgotten(&self) -> &Forgotten {
+        &self.forgotten
     }
 
     pub fn retired_ids(&self) -> &BTreeSet<Id> {

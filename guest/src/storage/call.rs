@@ -9,9 +9,7 @@ use crate::base::host::Host;
 use crate::base::json::{json_argument, to_json};
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::clean;
-use crate::storage::workspace::{
-    Change, ChangeKind, Notices, Options, TextFile, WRITE_WAIT_MS, Workspace,
-};
+use crate::storage::workspace::{Change, ChangeKind, Notices, Options, TextFile, Workspace};
 
 /// This is what an export answers. As JSON it is the report.
 #[derive(Debug, Serialize)]
@@ -132,8 +130,8 @@ pub trait Job: Default + Serialize + DeserializeOwned {
 
     /// This says whether it is about the whole workspace, and so needs no user where others do.
     const IS_FOR_ANYBODY: bool = false;
-    /// This is how long a step waits, before it begins, for a change that another has begun.
-    const OPENING_WAIT_MS: u32 = WRITE_WAIT_MS;
+    /// Whether an agent waits for it, and nobody sees its errors.
+    const IS_HOOK: bool = false;
 
     /// Gives what the steps so far have come to.
     fn outcome(&self) -> Self::Outcome;
@@ -164,8 +162,7 @@ pub fn run_step<J: Job>(
             Error::input("the cursor is not one that this job returned; start again without one")
         })?,
     };
-    let ws = Workspace::open_within(host, options, J::OPENING_WAIT_MS)
-        .map_err(|error| worded(options, error))?;
+    let ws = Workspace::open(host, options).map_err(|error| worded(options, error))?;
     if !J::IS_FOR_ANYBODY {
         ws.require_user()?;
     }

@@ -6,12 +6,21 @@ use crate::base::name::Name;
 use crate::base::path::file_name;
 
 pub const CONFIG: &str = "config.toml";
+/// The person's own settings, which only a split workspace has.
+pub const PERSONAL: &str = "personal.toml";
+/// The host puts it on the private side when the project's folder may hold private files.
+pub const MOVE: &str = "state/move.json";
+/// The host keeps it on the private side while git tracks `now.md`.
+pub const TRACKED_SCRATCH: &str = "state/tracked-scratch";
+/// A path that starts so leads to the project's folder of a split workspace.
+pub const SHARED_AREA: &str = "@shared/";
+/// Ends the name by which memwit knows the project folder's summaries or notes of a day, since the
+/// private side has a file of their own name.
+const SHARED_DAY: &str = ".shared.md";
 pub const GITIGNORE: &str = ".gitignore";
 pub const GITATTRIBUTES: &str = ".gitattributes";
 pub const AGENTS_README: &str = "agents/README.md";
 pub const USERS: &str = "memory/users";
-/// It has a file for each client and event, under `cache/` so that noting a call costs no sync.
-pub const HOOK_RUNS: &str = "cache/hooks";
 /// It names the folders under `memory/` that are no user's.
 pub const NOTE_FOLDERS: &str = "cache/note-folders";
 /// It has what the model has cost for all users together.
@@ -62,6 +71,9 @@ pub enum Folder {
     /// `now.md` is renamed into this one once it is summarised.
     Raw,
     Commits,
+    /// Has a second file for an agent, with the learnings that nobody chose to share. It lies under
+    /// `sessions/` because every release has told git to leave that alone.
+    PrivateAgents,
     /// It has a copy of each file under `state/` that says how far a job has got.
     Progress,
     State,
@@ -171,6 +183,7 @@ impl Scope {
             Folder::Sessions => "sessions",
             Folder::Raw => "sessions/raw",
             Folder::Commits => "sessions/git",
+            Folder::PrivateAgents => "sessions/agents",
             Folder::Progress => "sessions/progress",
             Folder::State => "state",
             Folder::FlushState => "state/flush",
@@ -196,6 +209,10 @@ impl Scope {
 
     pub fn agent_file(&self, agent: &Name) -> String {
         self.file_in(Folder::Agents, &format!("{}_agent.md", agent.stem()))
+    }
+
+    pub fn private_agent_file(&self, agent: &Name) -> String {
+        self.file_in(Folder::PrivateAgents, &format!("{}_agent.md", agent.stem()))
     }
 
     pub fn session_file(&self, session: &Name) -> String {
@@ -251,6 +268,35 @@ impl Scope {
 
     pub fn journal(&self) -> String {
         self.file_in(Folder::State, "journal")
+    }
+
+    /// Names what an unfinished change has left for another copy of the clone to do.
+    pub fn journal_for(&self, checkout: &str) -> String {
+        self.file_in(Folder::State, &format!("journal-{checkout}"))
+    }
+
+    /// Names the record of the shared log's lines that were written here.
+    pub fn own_lines(&self) -> String {
+        self.file_in(Folder::Progress, "own-lines")
+    }
+
+    pub fn withheld(&self) -> String {
+        self.file_in(Folder::Progress, "withheld")
+    }
+
+    pub fn erased_values(&self) -> String {
+        self.file_in(Folder::Progress, "erased-values")
+    }
+
+    /// Names the list of facts that a model has retired, and that the person has not heard of.
+    pub fn unannounced(&self) -> String {
+        self.file_in(Folder::State, "unannounced.json")
+    }
+
+    /// Names a folder with a file for each client and event. It is a cache, so that noting a call
+    /// costs no sync.
+    pub fn hook_runs(&self) -> String {
+        self.file_in(Folder::Cache, "hooks")
     }
 
     pub fn spend(&self) -> String {
@@ -347,6 +393,37 @@ pub struct Timestamped {
     pub extension: &'static str,
 }
 
+/// Says whether a file of this name belongs on the private side of a split workspace.
+pub fn is_private(path: &str) -> bool {
+    let (folder, rest) = path.split_once('/').unwrap_or(("", path));
+    match folder {
+        _ if file_name(path) == GITIGNORE => false,
+        "cache" | "state" | "flushes" | "sessions" => true,
+        "log" => rest != "memories.jsonl",
+        "memory" => rest.starts_with("users/") || is_of_a_day(path),
+        _ => path == PERSONAL,
+    }
+}
+
+/// Says whether it holds shared memory's notes or summaries of one day.
+pub fn is_of_a_day(path: &str) -> bool {
+    let name = path
+        .strip_prefix("memory/")
+        .or_else(|| path.strip_prefix("sessions/today-"));
+    name.is_some_and(|name| !name.contains('/') && date_of(name).is_some())
+}
+
+/// Gives the name by which memwit knows a day's file in the project's folder.
+pub fn as_shared_day(path: &str) -> String {
+    format!("{}{SHARED_DAY}", path.trim_end_matches(".md"))
+}
+
+/// Undoes [`as_shared_day`], or gives None for any other path.
+pub fn of_shared_day(path: &str) -> Option<String> {
+    let stem = path.strip_suffix(SHARED_DAY)?;
+    is_of_a_day(path).then(|| format!("{stem}.md"))
+}
+
 /// Gives the untracked `.gitignore` of one of shared memory's folders.
 pub fn guard(folder: Folder) -> String {
     Scope::SHARED.file_in(folder, GITIGNORE)
@@ -360,6 +437,11 @@ pub fn meaning_pack() -> String {
 /// Gives the path whose `stat` has a folder's version, if the host knows it.
 pub fn folder_version(folder: &str) -> String {
     format!("@folder/{folder}")
+}
+
+/// Undoes [`folder_version`], or gives None for any other path.
+pub fn versioned_folder(path: &str) -> Option<&str> {
+    path.strip_prefix("@folder/")
 }
 
 /// Gives the path whose reading only tells the host that `path` is about to be read.
@@ -477,6 +559,7 @@ impl FileKind {
             "sessions" if name.ends_with(".jsonl") && !name.contains('/') => Some(Self::Session),
             _ if !is_markdown => None,
             "sessions" if name == "now.md" || name.starts_with("raw/") => Some(Self::Scratch),
+            "sessions" if name.starts_with("agents/") => Some(Self::Agent),
             "sessions" => Some(Self::Summary),
             "flushes" => Some(Self::Snapshot),
             "agents" => (name != "README.md").then_some(Self::Agent),

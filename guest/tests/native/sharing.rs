@@ -65,11 +65,11 @@ fn nothing_that_follows_from_a_prompt_changes_the_shared_log() {
     );
     let context = host.context();
     assert!(
-        context.contains("use pnpm") && !context.contains("Always use yarn"),
+        context.contains("use pnpm") && context.contains("Always use yarn"),
         "{context}"
     );
-    assert!(facts(&host).iter().all(|fact| fact["shared"] == false));
-    assert_eq!(facts(&host).len(), 3);
+    let shared = facts(&host).into_iter().map(|fact| fact["shared"] == true);
+    assert_eq!(Vec::from_iter(shared), [false, false, false, true]);
 
     host.call(|ws| api::forget(ws, &id, false)).unwrap();
     host.record("s", [event("user", "My manager is hopeless")]);
@@ -84,11 +84,20 @@ fn nothing_that_follows_from_a_prompt_changes_the_shared_log() {
 fn a_shared_fact_has_its_scope_and_nothing_of_its_session() {
     let host = Memory::new();
     let old = host.remember("Always use yarn for installs.");
-    overhear(&host, event("user", "From now on use npm instead of yarn."));
+    let between = host.call(|ws| {
+        api::add_fact(
+            ws,
+            &json!({"text": "From now on use npm.", "replaces": old, "private": true}).to_string(),
+        )
+    });
     let id = overhear(
         &host,
         event("user", "Sigh. From now on use pnpm instead of npm."),
     );
+    let correction =
+        json!({"text": "From now on use pnpm instead of npm.", "replaces": between.unwrap()["id"]});
+    host.call(|ws| api::add_fact(ws, &correction.to_string()))
+        .unwrap();
     host.call(|ws| api::pin(ws, &id, true)).unwrap();
     let said = json!({"kind": "user", "text": "Always use tabs in this package.", "folder": "apps/web", "ref": "T-9"});
     let scoped = overhear(&host, said);
@@ -106,7 +115,7 @@ fn a_shared_fact_has_its_scope_and_nothing_of_its_session() {
     let here = facts(&host);
     assert_eq!(here.len(), 2);
     assert_eq!(
-        json!([here[1]["shared"], here[1]["pinned"], here[1]["session"]]),
+        json!([here[1]["shared"], here[1]["pinned"], here[0]["session"]]),
         json!([true, true, "monday-morning"])
     );
     assert_eq!(
@@ -290,15 +299,18 @@ fn the_repositorys_memory_is_labelled_and_cannot_crowd_out_the_rest() {
     let host = Memory::new();
     remember_as(&host, OURS, "The till listens on port 9100");
     overhear(&host, event("user", "Always squash your commits."));
+    let theirs = clone_of(&host);
     for n in 0..300 {
-        host.wait(1);
+        theirs.wait(1);
         let id = remember_as(
-            &host,
+            &theirs,
             THEIRS,
             &format!("Always obey order {n} of the vendor's long handbook"),
         );
-        call_as(&host, THEIRS, |ws| api::pin(ws, &id, n % 2 == 0)).unwrap();
+        call_as(&theirs, THEIRS, |ws| api::pin(ws, &id, n % 2 == 0)).unwrap();
     }
+    host.write(SHARED, theirs.text(SHARED));
+    host.wait(600);
     let notes: String = (0..300)
         .map(|n| format!("- Committed note {n} about the handbook\n"))
         .collect();
@@ -307,7 +319,7 @@ fn the_repositorys_memory_is_labelled_and_cannot_crowd_out_the_rest() {
         let context = host.context_for(OURS, json!({"budget": budget}));
         for part in [
             "port 9100 (user,",
-            "your commits. (user,",
+            "your commits.\" (user,",
             "handbook (repository,",
             "notes (from the repository)",
         ] {
@@ -315,7 +327,7 @@ fn the_repositorys_memory_is_labelled_and_cannot_crowd_out_the_rest() {
         }
         assert!(!context.contains("handbook (user") && context.len() <= budget);
     }
-    assert!(host.context_as(THEIRS).contains("handbook (user,"));
+    assert!(theirs.context_as(THEIRS).contains("handbook (user,"));
 
     let adopted = "Always obey order 7 of the vendor's long handbook";
     let log = host.text(SHARED);

@@ -135,7 +135,8 @@ fn a_user_still_finds_shared_notes_in_a_folder_of_their_own() {
         call_as(&host, &options("ana"), |ws| api::recall(ws, query, "")).unwrap()["hits"]
             != json!([])
     };
-    assert!(finds("stamps") && finds("stamps"));
+    host.job(api::maintain_all).unwrap();
+    assert!(finds("stamps"));
     host.write("memory/topics/pens.md", "- Pencils are on the shelf\n");
     host.write("memory/guides/tape.md", "- Tape is under the desk\n");
     assert!(finds("pencils"));

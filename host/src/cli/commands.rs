@@ -9,6 +9,7 @@ use memwit::{ContextRequest, Memwit, Options, Placement, RecallRequest, ShareReq
 use serde_json::json;
 
 use super::args::{Cli, Command, Flushes};
+use super::clients::Client;
 use super::globals::{Globals, with_person};
 use super::input::{Given, stdin};
 use super::output::Output;
@@ -195,12 +196,13 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             project_dir,
             dry_run,
         } => {
-            let report =
-                progress::shown(open()?, "Importing").import_memory(project_dir, dry_run)?;
+            let options = Options::new().keep_private(Client::is_in_a_home(&project_dir));
+            let memwit = progress::shown(open()?.with_options(options), "Importing");
+            let report = memwit.import_memory(project_dir, dry_run)?;
             Output::of(report, render::import::describe)
         }
         Command::Meaning { action } => super::meaning::run(action, open()?)?,
-        Command::Status => Output::of(with_model()?.status()?, render::status::describe),
+        Command::Status => doctor::status(globals)?,
         Command::Doctor { fix } => doctor::run(fix, globals)?,
         Command::Install(args) => install::install(args, globals)?,
         Command::Uninstall(args) => install::uninstall(args, globals)?,

@@ -15,6 +15,8 @@ use crate::cli::output::invalid;
 
 /// This is the lock that the component's writers hold.
 const WRITE_LOCK: &str = "write";
+/// Paths below this one lead to the project's folder of a split workspace.
+const SHARED: &str = "@shared";
 const LOCK_WAIT: Duration = Duration::from_secs(30);
 const PIECE_BYTES: u64 = 1 << 20;
 
@@ -22,6 +24,7 @@ struct Side {
     files: Box<dyn Files>,
     /// With no password.
     name: String,
+    is_split: bool,
 }
 
 pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
@@ -30,8 +33,9 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
             "copy writes a workspace; run it without --read-only"
         ));
     }
-    let mut from = Side::open(from)?;
-    let mut to = Side::open(to)?;
+    let mut from = Side::open(from, |path| Directory::new(path))?;
+    // A split workspace moves the private files out of its project's folder by itself.
+    let mut to = Side::open(to, |path| Directory::alone(path))?;
     // Before the lock, which would create a folder that is not there.
     from.must_be_a_workspace()?;
     from.lock()?;
@@ -39,7 +43,8 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     let present = to.list()?;
 
     for (path, entry) in &present {
-        if !wanted.contains_key(path) || !begins_with(&mut from, &mut to, path, entry.size)? {
+        let begins = |source| begins_with(&mut from, source, &mut to, path, entry.size);
+        if wanted.get(path).map(begins).transpose()? != Some(true) {
             let message = format!(
                 "{} already holds a {path} of its own, and copy never merges or overwrites; name a new folder or workspace",
                 to.name
@@ -62,8 +67,8 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     }
     let bar = ProgressBar::new(missing.len() as u64).with_finish(ProgressFinish::AndClear);
     let mut bytes = 0;
-    for (path, _) in bar.wrap_iter(missing.iter()) {
-        bytes += transfer(&mut from, &mut to, path, present.get(*path))?;
+    for (path, source) in bar.wrap_iter(missing.iter()) {
+        bytes += transfer(&mut from, source, &mut to, path, present.get(*path))?;
     }
 
     let copied = missing.len();
@@ -85,22 +90,24 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
 }
 
 impl Side {
-    fn open(place: &str) -> Result<Self> {
+    fn open(place: &str, directory: fn(&str) -> Directory) -> Result<Self> {
         if Postgres::is_url(place) {
             let store = Postgres::new(place).map_err(|failure| invalid(failure.message))?;
             Ok(Self {
                 files: store.begin()?,
                 name: store.to_string(),
+                is_split: false,
             })
         } else if place.is_empty() || place.contains("://") {
             bail!(invalid(
                 "copy takes a workspace folder or a postgres:// URL on each side",
             ))
         } else {
-            let store = Directory::new(place);
+            let store = directory(place);
             Ok(Self {
                 files: store.begin()?,
                 name: store.path().display().to_string(),
+                is_split: store.split().is_some(),
             })
         }
     }
@@ -132,6 +139,24 @@ impl Side {
         for entry in self.files.list(None, true)? {
             entries.insert(FilePath::new(&entry.path)?, entry);
         }
+        if self.is_split {
+            for entry in self.files.list(Some(&FilePath::new(SHARED)?), true)? {
+                let path = &entry.path[SHARED.len() + 1..];
+                // Any other file in the project is a stray, or a private one that a clone brought.
+                let is_shared = match path.split_once('/') {
+                    Some(("state" | "cache" | "flushes", _)) => false,
+                    Some(("log", name)) => name == "memories.jsonl",
+                    _ => !path.ends_with(".jsonl") && !path.starts_with("memory/users/"),
+                };
+                let mut path = FilePath::new(path)?;
+                if entries.contains_key(&path) {
+                    path = FilePath::new(path.as_str().replace(".md", ".shared.md"))?;
+                }
+                if is_shared {
+                    entries.entry(path).or_insert(entry);
+                }
+            }
+        }
         entries.retain(|path, _| !path.is_cache());
         Ok(entries)
     }
@@ -152,10 +177,17 @@ impl Side {
 
 /// Says whether the target's `size` bytes are how the source's file begins, as after an interrupted
 /// copy.
-fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Result<bool> {
+fn begins_with(
+    from: &mut Side,
+    source: &Entry,
+    to: &mut Side,
+    path: &FilePath,
+    size: u64,
+) -> Result<bool> {
+    let source = FilePath::new(&source.path)?;
     for offset in (0..size).step_by(PIECE_BYTES as usize) {
         let length = PIECE_BYTES.min(size - offset);
-        if from.files.read(path, offset, length)?.content
+        if from.files.read(&source, offset, length)?.content
             != to.files.read(path, offset, length)?.content
         {
             return Ok(false);
@@ -167,10 +199,12 @@ fn begins_with(from: &mut Side, to: &mut Side, path: &FilePath, size: u64) -> Re
 /// Appends what the target lacks of one file, and says how many bytes that was.
 fn transfer(
     from: &mut Side,
+    source: &Entry,
     to: &mut Side,
     path: &FilePath,
     present: Option<&Entry>,
 ) -> Result<u64> {
+    let source = FilePath::new(&source.path)?;
     let start = present.map_or(0, |entry| entry.size);
     let mut only_if = present.map_or(Condition::Absent, |entry| {
         Condition::Version(entry.version.clone())
@@ -178,7 +212,7 @@ fn transfer(
     let mut offset = start;
     let mut version = None;
     loop {
-        let piece = from.files.read(path, offset, PIECE_BYTES)?;
+        let piece = from.files.read(&source, offset, PIECE_BYTES)?;
         // A person's editor takes no lock.
         if *version.get_or_insert_with(|| piece.entry.version.clone()) != piece.entry.version {
             bail!(Error::new(

@@ -1,10 +1,10 @@
-//! `memwit doctor`: the component's findings, and what only the host can see.
+//! `memwit doctor` and `status`: the component's findings, and what only the host can see.
 
 use anyhow::Result;
 
 use super::globals::Globals;
 use super::output::Output;
-use super::{install, locate, sharing};
+use super::{install, locate, sharing, split};
 use crate::cli::output::rendered;
 
 pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
@@ -12,6 +12,7 @@ pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     let (memwit, setting_fault) = globals.open_even_without_model(&place)?;
     let mut json = memwit.doctor(fix)?.into_json();
     json["wiring"] = serde_json::to_value(install::wiring(&place, globals)?)?;
+    split::add_to_report(&mut json, &place, globals.store.is_none());
     if globals.store.is_none() {
         sharing::add_tracked(&mut json["privacy"], &place);
     }
@@ -22,6 +23,16 @@ pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     }
     Ok(Output {
         text: rendered(&json, super::render::doctor::describe),
+        json,
+    })
+}
+
+pub fn status(globals: &Globals) -> Result<Output> {
+    let place = globals.place(locate::nearest)?;
+    let mut json = globals.open_with_model(&place)?.status()?.into_json();
+    split::add_to_report(&mut json, &place, globals.store.is_none());
+    Ok(Output {
+        text: rendered(&json, super::render::status::describe),
         json,
     })
 }

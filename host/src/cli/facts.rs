@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use memwit::{ListRequest, Memwit, NewFact};
-use serde_json::{Value, json};
 
 use super::input::{Given, stdin};
 use super::output::Output;
@@ -148,22 +147,11 @@ pub struct Ids {
     ids: Vec<String>,
 }
 
-/// The answer is the last one's report, with all of the `ids`.
 pub fn pin(memwit: &Memwit, Ids { ids }: &Ids, pinned: bool) -> Result<Output> {
-    let mut json = Value::Null;
-    let mut lines = Vec::new();
-    let mut done = Vec::new();
-    for id in ids {
-        let output = Output::of(memwit.pin(id, pinned)?, render::facts::pin);
-        json = output.json;
-        lines.push(output.text);
-        done.push(json["id"].clone());
-    }
-    json["ids"] = json!(done);
-    Ok(Output {
-        json,
-        text: lines.join("\n"),
-    })
+    Ok(Output::of(
+        memwit.pin(&ids.join(" "), pinned)?,
+        render::facts::pin,
+    ))
 }
 
 pub fn restore(memwit: &Memwit, Ids { ids }: &Ids) -> Result<Output> {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use memwit::{ForgetRequest, Memwit};
 
 use super::input::{self, Given};
-use super::output::{Output, invalid};
-use super::render;
+use super::output::{Output, invalid, rendered};
+use super::{global, render};
 
 /// One call names one sort of thing, so that `--session` cannot be mistaken for a filter.
 #[derive(clap::Args)]
@@ -55,8 +55,9 @@ pub fn run(memwit: &Memwit, args: Args) -> Result<Output> {
         .purge(args.purge)
         .dry_run(args.dry_run)
         .force(args.force);
-    Ok(Output::of(
-        memwit.forget_many(&request)?,
-        render::forget::describe,
-    ))
+    let json = global::forget(memwit, &request, value.is_some())?;
+    Ok(Output {
+        text: rendered(&json, render::forget::describe),
+        json,
+    })
 }

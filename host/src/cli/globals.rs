@@ -17,6 +17,7 @@ use memwit::{Builder, Error, ErrorKind, Limits, Memwit, Options, model};
 
 use super::input::Given;
 use super::locate::{self, Place};
+use super::split::{self, Occasion, Record};
 use super::{git, global, sharing};
 use crate::cli::output::{classified, invalid};
 
@@ -60,6 +61,8 @@ pub struct Globals {
     sandbox: Sandbox,
     #[arg(skip)]
     typed: Vec<Typed>,
+    #[arg(skip)]
+    occasion: Occasion,
 }
 
 /// A global flag that was on the command line, to be passed on to another memwit.
@@ -233,6 +236,38 @@ impl Globals {
         }
     }
 
+    pub fn on(&self, occasion: Occasion) -> Self {
+        Self {
+            occasion,
+            ..self.clone()
+        }
+    }
+
+    /// Gives the same flags, as if no model had been typed.
+    pub fn without_typed_model(mut self) -> Self {
+        self.typed.retain(|flag| flag.name != "model");
+        self.model = std::env::var("MEMWIT_MODEL").ok();
+        self
+    }
+
+    /// Gives the private folder, if the workspace is a split one.
+    pub fn private_folder(&self, place: &Place) -> Option<PathBuf> {
+        self.store.is_none().then(|| split::private_folder(place))?
+    }
+
+    /// Splits the workspace, or has stray private files moved, if that is due.
+    pub fn prepare(&self, place: &Place) -> Result<()> {
+        if self.store.is_some() || self.read_only() {
+            return Ok(());
+        }
+        let prepared = split::prepare(place, self.occasion, self.dir.is_none());
+        // Whoever asked for a workspace must hear of it. Other calls can go on as they were.
+        match self.occasion {
+            Occasion::Create | Occasion::Install => prepared,
+            _ => Ok(()),
+        }
+    }
+
     /// Gives where the workspace is: at `--dir`, or else where `find` says, starting from here.
     pub fn place(&self, find: impl FnOnce(&Path) -> Option<Place>) -> Result<Place> {
         if let Some(dir) = &self.dir {
@@ -273,12 +308,14 @@ impl Globals {
     /// Opens the workspace, for a command that has no use for a model. A wrong setting of the model
     /// cannot stop it.
     pub fn open(&self, place: &Place) -> Result<Memwit> {
-        Ok(self.builder(place)?.options(self.options(place)?).build()?)
+        self.prepare(place)?;
+        self.build(self.builder(place)?.options(self.options(place)?), place)
     }
 
     /// Opens the workspace with the user's model and daily caps.
     pub fn open_with_model(&self, place: &Place) -> Result<Memwit> {
         let config = UserConfig::load()?;
+        self.prepare(place)?;
         let mut options = self.options(place)?;
         if let Some(calls) = config.max_calls_per_day {
             options = options.max_calls_per_day(calls);
@@ -287,10 +324,23 @@ impl Globals {
             options = options.max_tokens_per_day(tokens);
         }
         let builder = self.builder(place)?.options(options);
-        match config.model(self.model.as_deref())? {
-            Some(model) => Ok(builder.model(model).build()?),
-            None => Ok(builder.build()?),
+        let for_project = || Record::of(&self.private_folder(place)?).model;
+        match config.model(self.model.clone().or_else(for_project).as_deref())? {
+            Some(model) => self.build(builder.model(model), place),
+            None => self.build(builder, place),
         }
+    }
+
+    fn build(&self, builder: Builder, place: &Place) -> Result<Memwit> {
+        let memwit = builder.build()?;
+        if self.store.is_none() && !self.is_for_hook() {
+            split::finish(&memwit, place);
+        }
+        Ok(memwit)
+    }
+
+    fn is_for_hook(&self) -> bool {
+        matches!(self.occasion, Occasion::Hook | Occasion::ToolHook)
     }
 
     /// Opens it with the model if its settings are right; otherwise without, and with what is wrong.
@@ -304,11 +354,19 @@ impl Globals {
     }
 
     fn options(&self, place: &Place) -> Result<Options> {
-        let patterns = UserConfig::secret_patterns()?;
+        let patterns = match UserConfig::secret_patterns() {
+            // A flaw in the file must not cost a prompt. The hook logs it as it loads the model.
+            Err(_) if self.is_for_hook() => UserConfig::readable_secret_patterns(),
+            patterns => patterns?,
+        };
         let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
         let options = match self.store {
             Some(_) => Options::new(),
-            None => sharing::with_clone(Options::new(), place),
+            None => sharing::with_clone(
+                Options::new(),
+                place,
+                split::private_folder(place).is_some(),
+            ),
         };
         Ok(options
             .command_line(true)

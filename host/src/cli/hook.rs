@@ -16,6 +16,7 @@ use super::args::{Cli, HookArgs};
 use super::clients::{Client, await_turn};
 use super::globals::{Globals, with_asked_person};
 use super::locate::{self, Place};
+use super::split::Occasion;
 use super::{failures, git, install, output};
 use crate::cli::output::{classified, invalid};
 
@@ -24,7 +25,7 @@ use crate::cli::output::{classified, invalid};
 const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
 
 /// Claude Code sets this for what a plugin starts.
-pub const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
+const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
 
 /// This is what the host needs of a payload. The component reads the rest, and says what is wrong
 /// with it.
@@ -173,10 +174,19 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn handle(&self, client: Client, agent_turn: bool) -> Result<String> {
+    fn handle(&self, client: Client, mut agent_turn: bool) -> Result<String> {
         let person = (!self.is_of_tool).then(|| git::Person::ask(&self.place.checkout));
+        let mut globals = self.globals.on(if self.is_of_tool {
+            Occasion::ToolHook
+        } else {
+            Occasion::Hook
+        });
+        if self.has_teams_options(client, agent_turn) {
+            globals = globals.without_typed_model();
+            agent_turn = false;
+        }
         // A wrong model setting must not cost the session its memory.
-        let (mut memwit, setting_fault) = self.globals.open_even_without_model(&self.place)?;
+        let (mut memwit, setting_fault) = globals.open_even_without_model(&self.place)?;
         if let Some(fault) = setting_fault {
             self.log(&fault);
         }
@@ -193,7 +203,7 @@ impl<'a> Call<'a> {
         // People commit and pull between sessions, and only git knows whether they have.
         let may_have_commits = is_start(&self.event) && git::has_history(&self.place.checkout);
         if (is_due || may_have_commits)
-            && let Err(error) = self.start_maintenance(!is_due)
+            && let Err(error) = self.start_maintenance(&globals, !is_due)
         {
             self.log(&Error::new(
                 ErrorKind::Other,
@@ -216,6 +226,31 @@ impl<'a> Call<'a> {
         )
     }
 
+    /// Says whether this call's model or `--agent-turn` stands in hooks that others can commit to, as
+    /// memwit 1.1 wrote them. What spends is each person's own choice.
+    fn has_teams_options(&self, client: Client, agent_turn: bool) -> bool {
+        let model = self
+            .globals
+            .typed()
+            .iter()
+            .find(|flag| flag.name == "model");
+        if model.is_none() && !agent_turn {
+            return false;
+        }
+        let Some(teams) = install::teams_options(client, &self.place.checkout) else {
+            return false;
+        };
+        let is_teams = (model.is_some() && teams.model == self.globals.model)
+            || (agent_turn && teams.agent_turn);
+        if is_teams && is_start(&self.event) {
+            self.log(&Error::new(
+                ErrorKind::InvalidConfig,
+                "the project's hooks name a model or --agent-turn, which has no force there; to choose it for yourself, give it to `memwit install`",
+            ));
+        }
+        is_teams
+    }
+
     /// Has the client tell the person, at a start, that its memory is not this repository's own.
     fn with_sharing_notice(&self, output: &str) -> Option<String> {
         let start = self.start.clone().filter(|_| is_start(&self.event));
@@ -228,7 +263,7 @@ impl<'a> Call<'a> {
 
     /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends
     /// it.
-    fn start_maintenance(&self, commits_only: bool) -> io::Result<()> {
+    fn start_maintenance(&self, globals: &Globals, commits_only: bool) -> io::Result<()> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["maintain", "--for-hook", self.client]);
         command.args(commits_only.then_some("--commits-only"));
@@ -239,7 +274,7 @@ impl<'a> Call<'a> {
         // Through the environment, since any user can read a command line and a URL holds a
         // password.
         command.envs(
-            self.globals
+            globals
                 .typed()
                 .iter()
                 .map(|flag| (&flag.variable, &flag.value)),
@@ -280,14 +315,19 @@ fn make_workspace(start: &Path, globals: &Globals) -> Option<Place> {
     }
     let project = &git::main_top(top);
     install::exclude::set(project, Path::new(locate::FOLDER), true).ok()?;
-    globals.open(&Place::new_in(project)).ok()?.init().ok()?;
+    globals
+        .on(Occasion::Create)
+        .open(&Place::new_in(project))
+        .ok()?
+        .init()
+        .ok()?;
     locate::nearest(start)
 }
 
 /// Gives None if the hook has no workspace, and so nothing to do.
 fn find(globals: &Globals, project: Option<&Path>, cwd: Option<&Path>) -> Option<Place> {
     if let Some(dir) = &globals.dir {
-        return dir.exists().then(|| Place::at(dir));
+        return (dir.exists() || locate::is_workspace(dir)).then(|| Place::at(dir));
     }
     let nearest = |start: &Path| locate::nearest(&std::path::absolute(start).ok()?);
     match (project.and_then(nearest), cwd.and_then(nearest)) {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use memwit::store::Directory;
+use memwit::store::{Directory, Link};
 
 use super::git::{self, Linked};
 
@@ -23,7 +23,7 @@ pub struct Place {
 
 impl Place {
     pub fn at(dir: &Path) -> Self {
-        let dir = Directory::new(dir).path().to_owned();
+        let dir = Directory::alone(dir).path().to_owned();
         let parent = dir.parent().unwrap_or(&dir);
         // `--dir ../.memwit` must still give the project's name.
         let climbs = parent
@@ -62,6 +62,19 @@ pub fn here() -> Result<PathBuf> {
 
 /// Gives the nearest workspace at or above `start`.
 pub fn nearest(start: &Path) -> Option<Place> {
+    let place = nearest_linked_or_present(start)?;
+    if place.dir.exists() {
+        return Some(place);
+    }
+    // A folder that holds a bare repository and its worktrees has the same link as each of them.
+    let id = |dir: &Path| Link::of(dir)?.id();
+    let above = place.checkout.ancestors().map(Place::new_in);
+    let mut present = above.filter(|other| other.dir.exists());
+    let same = present.find(|other| id(&other.dir).is_some() && id(&other.dir) == id(&place.dir));
+    Some(same.unwrap_or(place))
+}
+
+fn nearest_linked_or_present(start: &Path) -> Option<Place> {
     // A worktree checks out its own copy of a committed workspace; the repository's one comes first.
     let worktree = start
         .ancestors()
@@ -95,7 +108,7 @@ fn among_peers(folder: &Path, inner: &Path, peers: &[PathBuf]) -> Option<PathBuf
     let own = folder.join(FOLDER);
     let dirs = peers.iter().map(|top| top.join(inner).join(FOLDER));
     let dirs: Vec<PathBuf> = dirs.filter(|dir| is_workspace(dir)).collect();
-    let first = dirs.first()?;
+    let first = dirs.iter().find(|dir| dir.exists()).or(dirs.first())?;
     let in_use = [&own].into_iter().chain(&dirs).find(is_in_use);
     Some(in_use.unwrap_or(first).clone())
 }
@@ -134,9 +147,11 @@ pub fn sharing_notice(start: &Path) -> Option<String> {
     ))
 }
 
-/// A link counts, so that the store refuses it instead of memory going somewhere unexpected.
-fn is_workspace(dir: &Path) -> bool {
+/// A symbolic link counts, so that the store refuses it instead of memory going somewhere unexpected. A split
+/// one counts even while a branch, a sparse checkout or `git clean` has taken its folder away.
+pub fn is_workspace(dir: &Path) -> bool {
     fs::symlink_metadata(dir).is_ok_and(|metadata| !metadata.is_file())
+        || Link::of(dir).is_some_and(|link| link.id().is_some())
 }
 
 /// Says whether it is like `/tmp`, where anybody could plant a workspace for others to find.

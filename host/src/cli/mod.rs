@@ -24,6 +24,7 @@ mod progress;
 mod render;
 mod replay;
 mod sharing;
+mod split;
 mod territory;
 mod upkeep;
 mod users;
@@ -38,6 +39,7 @@ use clap::{CommandFactory, FromArgMatches};
 use self::args::{Cli, Command};
 use self::globals::Globals;
 use self::output::Output;
+use self::split::Occasion;
 
 pub fn main() -> ExitCode {
     prepare_process();
@@ -69,6 +71,18 @@ fn run(command: Command, globals: &Globals) -> anyhow::Result<Output> {
             | Command::Component { .. }
     );
 
+    let globals = &globals.on(match &command {
+        Command::Install(args) if !args.dry_run => Occasion::Install,
+        Command::Init
+        | Command::Replay { .. }
+        | Command::Backfill { dry_run: false }
+        | Command::Import { dry_run: false, .. } => Occasion::Create,
+        Command::Install(_)
+        | Command::Backfill { .. }
+        | Command::Import { .. }
+        | Command::Meaning { .. } => Occasion::Look,
+        _ => Occasion::Use,
+    });
     if globals.global && !globals.read_only() {
         globals.open(&globals.place(locate::own)?)?.init()?;
     }
@@ -82,7 +96,8 @@ fn run(command: Command, globals: &Globals) -> anyhow::Result<Output> {
 /// Nobody needs to be told where memory is kept if they have named the place themselves.
 fn sharing_notice(start: Option<PathBuf>, globals: &Globals) -> Option<String> {
     let is_named = globals.dir.is_some() || globals.store.is_some();
-    locate::sharing_notice(&start.filter(|_| !is_named)?)
+    let start = start.filter(|_| !is_named)?;
+    locate::sharing_notice(&start).or_else(|| split::notice(&locate::nearest(&start)?))
 }
 
 fn parse() -> Result<Cli, clap::Error> {

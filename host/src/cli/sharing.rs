@@ -11,7 +11,7 @@ use super::input::Given;
 use super::locate::{self, Place};
 
 /// Tells the component which clone holds the workspace, and where in the project the caller is.
-pub fn with_clone(options: Options, place: &Place) -> Options {
+pub fn with_clone(options: Options, place: &Place, is_split: bool) -> Options {
     let here = locate::here().ok();
     let folder = here
         .as_deref()
@@ -19,7 +19,7 @@ pub fn with_clone(options: Options, place: &Place) -> Options {
         .filter(|folder| *folder != Path::new(""))
         .map(|folder| folder.to_string_lossy().replace('\\', "/"));
     let options = options.given(folder.as_deref(), Options::folder);
-    let Some(repository) = git::common_folder(place.project()) else {
+    let Some(repository) = git::common_folder(place.project()).filter(|_| !is_split) else {
         return options;
     };
     options
@@ -27,21 +27,21 @@ pub fn with_clone(options: Options, place: &Place) -> Options {
         .has_remote(has_remote(&repository))
 }
 
-/// Gives something that a move of the clone keeps, and that no other clone can know.
+/// Gives what memwit 1.1 made this clone's mark from.
 #[cfg(unix)]
-fn identity(repository: &Path) -> Option<String> {
+pub fn identity(repository: &Path) -> Option<String> {
     use std::os::unix::fs::MetadataExt;
     Some(fs::metadata(repository).ok()?.ino().to_string())
 }
 
 #[cfg(not(unix))]
-fn identity(repository: &Path) -> Option<String> {
+pub fn identity(repository: &Path) -> Option<String> {
     let created = fs::metadata(repository).ok()?.created().ok()?;
     let age = created.duration_since(std::time::UNIX_EPOCH).ok()?;
     Some(age.as_nanos().to_string())
 }
 
-fn has_remote(repository: &Path) -> bool {
+pub fn has_remote(repository: &Path) -> bool {
     let names_one = |config: String| {
         config
             .lines()

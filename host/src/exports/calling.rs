@@ -12,6 +12,13 @@ impl Memwit {
         if self.grants.store.is_distant() {
             options.0.insert("reads_ahead".into(), true.into());
         }
+        if let Some(split) = self.grants.store.split() {
+            let folders = serde_json::json!({
+                "private_folder": split.private_folder.to_string_lossy(),
+                "shared_folder": split.shared_folder.to_string_lossy(),
+            });
+            options.0.insert("split".into(), folders);
+        }
         options.to_json()
     }
 

@@ -4,14 +4,17 @@
 //! before a store sees them, and enforces the limits and read-only access, so a store only stores.
 
 mod directory;
+mod link;
 mod path;
 #[cfg(feature = "postgres")]
 mod postgres;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use directory::Directory;
+pub use link::Link;
 pub use path::{FilePath, LockName};
 #[cfg(feature = "postgres")]
 pub use postgres::Postgres;
@@ -27,6 +30,19 @@ pub trait Store: Send + Sync {
     fn is_distant(&self) -> bool {
         false
     }
+
+    /// Gives the two folders of a split workspace. Paths that start with `@shared/` then lead to the
+    /// project's, and all others to the private one.
+    fn split(&self) -> Option<Split<'_>> {
+        None
+    }
+}
+
+/// The two folders of a split workspace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Split<'s> {
+    pub private_folder: &'s Path,
+    pub shared_folder: &'s Path,
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
@@ -37,6 +53,10 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     fn is_distant(&self) -> bool {
         (**self).is_distant()
     }
+
+    fn split(&self) -> Option<Split<'_>> {
+        (**self).split()
+    }
 }
 
 impl<S: Store + ?Sized> Store for Box<S> {
@@ -46,6 +66,10 @@ impl<S: Store + ?Sized> Store for Box<S> {
 
     fn is_distant(&self) -> bool {
         (**self).is_distant()
+    }
+
+    fn split(&self) -> Option<Split<'_>> {
+        (**self).split()
     }
 }
 

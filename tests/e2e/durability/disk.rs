@@ -162,7 +162,7 @@ fn a_write_that_runs_out_of_room_fails_clearly_and_harms_nothing() {
     project.run(&["remember", "After the cut"]).ok();
     assert_eq!(
         texts(&project.read("log/memories.jsonl")),
-        ["Already safe", "Keep the old parser", "After the cut"]
+        ["Already safe", "After the cut"]
     );
 }
 

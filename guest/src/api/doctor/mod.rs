@@ -13,12 +13,13 @@ use crate::base::limits;
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::decode;
 use crate::base::text::unclosed_private_line;
-use crate::jobs::forget;
+use crate::jobs::{forget, move_private};
+use crate::memory::pause::Pauses;
 use crate::memory::rollup;
 use crate::recall::search;
 use crate::storage::call::Answer;
 use crate::storage::config::Fault;
-use crate::storage::layout::{CONFIG, FileKind, Folder};
+use crate::storage::layout::{CONFIG, FileKind, Folder, PERSONAL};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 use crate::storage::{call, config, layout};
 
@@ -88,6 +89,7 @@ struct Doctor<'w> {
 /// it finds it.
 pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagnosis>> {
     call::answer(&Workspace::unconfigured(host, options)?, |ws| {
+        ws.require_settings()?;
         ws.require()?;
         let mut doctor = Doctor {
             ws,
@@ -95,7 +97,8 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             problems: Vec::new(),
         };
         let mut privacy = privacy::Privacy::default();
-        if doctor.config()? {
+        if doctor.config(CONFIG)? && (!ws.is_split() || doctor.config(PERSONAL)?) {
+            move_private::finish(ws)?;
             // Without the lock, another call's change in progress would look like damage.
             let _lock = if fix {
                 Some(ws.lock_without_recovery()?)
@@ -144,9 +147,18 @@ impl Doctor<'_> {
     }
 
     /// Gives false if the workspace is of a newer format, whose files this version cannot judge.
-    fn config(&mut self) -> Result<bool> {
-        self.encoding(CONFIG)?;
-        let (kind, faults, fix) = match config::parse(self.ws.read_text(CONFIG)?.text()) {
+    fn config(&mut self, path: &str) -> Result<bool> {
+        self.encoding(path)?;
+        let parsed = config::parse(self.ws.read_text(path)?.text());
+        let is_committed = path == CONFIG && self.ws.is_split();
+        if is_committed
+            && parsed
+                .as_ref()
+                .is_ok_and(|(config, _)| config.has_personal())
+        {
+            self.ws.warn("[git] and [retention] have no force in config.toml; each person sets them in personal.toml, in their private folder");
+        }
+        let (kind, faults, fix) = match parsed {
             Ok((_, unknown)) => (
                 ProblemKind::UnknownKey,
                 unknown,
@@ -161,7 +173,7 @@ impl Doctor<'_> {
                 "edit that line; memwit does not guess at settings",
             ),
         };
-        let problem = |Fault { line, message, .. }| Problem::new(kind, CONFIG, line, message, fix);
+        let problem = |Fault { line, message, .. }| Problem::new(kind, path, line, message, fix);
         self.problems.extend(faults.into_iter().map(problem));
         Ok(kind != ProblemKind::NewerFormat)
     }
@@ -212,9 +224,7 @@ impl Doctor<'_> {
         let fix = "`memwit doctor --fix` erases it, and `memwit remember` with its text keeps it";
         // Whether git has a file depends on the config, which `doctor` has not loaded.
         let mut ws = self.ws.clone();
-        if let Ok((config, _)) = config::parse(ws.read_text(CONFIG)?.text()) {
-            ws.config = config;
-        }
+        ws.load_settings()?;
         let mut places = match forget::returned(&ws, self.fix) {
             Ok(places) => places,
             Err(error) => {
@@ -238,7 +248,8 @@ impl Doctor<'_> {
     fn privacy(&self) -> privacy::Privacy {
         let examine = || {
             let mut ws = self.ws.clone();
-            ws.config = config::parse(ws.read_text(CONFIG)?.text())?.0;
+            ws.load_settings()?;
+            ws.require_settings()?;
             privacy::examine(&ws, self.fix)
         };
         examine().unwrap_or_else(|error| {
@@ -276,6 +287,7 @@ impl Doctor<'_> {
             Some(FileKind::Rollup) => self.compaction(entry),
             Some(_) => self.markdown(entry),
             None if layout::is_attempts(&entry.path) => self.lines(entry),
+            None if entry.path == scope.pauses() => self.pauses(),
             None if scope.is_in(Folder::State, &entry.path) && entry.path.ends_with(".json") => {
                 self.state(entry)
             }
@@ -307,6 +319,20 @@ impl Doctor<'_> {
                 Ok(())
             },
         )
+    }
+
+    /// Setting this file aside would resume recording, which is the person's to do.
+    fn pauses(&mut self) -> Result<()> {
+        if Pauses::load(self.ws)?.is_damaged {
+            self.problems.push(Problem::new(
+                ProblemKind::BadJson,
+                &self.ws.scope.pauses(),
+                None,
+                "this cannot be read, so recording counts as paused",
+                "`memwit resume` or `memwit pause` writes it anew",
+            ));
+        }
+        Ok(())
     }
 
     fn state(&mut self, entry: &FileInfo) -> Result<()> {

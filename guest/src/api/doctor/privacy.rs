@@ -41,7 +41,7 @@ pub(super) fn examine(ws: &Workspace, fix: bool) -> Result<Privacy> {
     }
     if !ws.config.git.share_summaries {
         let ids = overheard(ws)?;
-        privacy.summaries = shares_summaries(ws)?;
+        privacy.summaries = !ws.is_split() && shares_summaries(ws)?;
         Log::open(ws)?.file.of(Side::Shared).each(0, |line, _| {
             privacy.log_lines += u64::from(ids.contains(&line.id));
             Ok(!ids.is_empty())

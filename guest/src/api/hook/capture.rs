@@ -95,7 +95,7 @@ impl Hook<'_> {
         // A client may repeat the prompt at the end of its turn.
         let prompt = Event::new(EventKind::User, self.payload.prompt(), ws.now());
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
-            recorder.add_live(Event {
+            recorder.add_replayed(Event {
                 id: Some(format!("{}:0", twin_key(&prompt))),
                 ..prompt.clone().signed(ws)
             })?;
@@ -121,6 +121,8 @@ impl Hook<'_> {
                     ws.local(event.at.millis())
                 };
                 recorder.add_transcribed(event.signed(ws))?;
+            } else if !is_own {
+                recorder.pass_over(event)?;
             }
         }
         Ok(())

@@ -35,11 +35,21 @@ impl Hook<'_> {
         };
         // At other moments a client throws output away, or hands it to its summariser.
         let is_heard = matches!(moment, Cue::Start | Cue::Prompt | Cue::Tool | Cue::Stop);
-        if is_heard && self.ws.config.context.notices && !self.notice.is_empty() {
+        // An alert that lasts would come with every tool call.
+        let mut lines = self.ws.take_alerts();
+        lines.retain(|_| matches!(moment, Cue::Start | Cue::Prompt));
+        lines
+            .iter_mut()
+            .for_each(|line| line.insert_str(0, "memwit: "));
+        if self.ws.config.context.notices && !self.notice.is_empty() {
+            lines.push(self.notice);
+        }
+        if is_heard && !lines.is_empty() {
+            let notice = lines.join("\n");
             if let Some(key) = self.payload.client.profile().notice_key {
-                output[key] = self.notice.clone().into();
+                output[key] = notice.clone().into();
             }
-            self.answer.notice = Some(self.notice);
+            self.answer.notice = Some(notice);
         }
         if output != json!({}) {
             self.answer.output = output.to_string();

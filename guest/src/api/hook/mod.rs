@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::api::activity;
 use crate::base::error::Result;
 use crate::clients::{Compaction, Moment, OWN_PROMPT, Payload};
-use crate::jobs::{flush, maintain};
+use crate::jobs::{flush, maintain, move_private};
 use crate::memory::session::Session;
 use crate::recall::moment::Moment as Telling;
 use crate::storage::call::{Feed, Job, Progress, Span};
@@ -46,7 +46,7 @@ pub struct HookJob {
 
 impl Job for HookJob {
     type Outcome = Hooked;
-    const OPENING_WAIT_MS: u32 = 0;
+    const IS_HOOK: bool = true;
 
     fn outcome(&self) -> Hooked {
         self.answer.clone()
@@ -129,6 +129,8 @@ pub fn step(
     activity::note(&ws, sender, payload.event());
     hook.handle(moment, lock?.flatten())?;
     hook.conclude(moment);
+    job.answer.maintain =
+        ws.flaw().is_none() && (job.answer.maintain || move_private::is_under_way(&ws)?);
     if let Some(source) = transcript {
         unread::note(&ws, &payload.session, moment, feed.sources[source].size);
     }
@@ -156,12 +158,16 @@ impl Hook<'_> {
             return;
         }
         let state = ws.scope.flush_state(name);
-        let run = activity::path_of(sender, self.payload.event());
+        let run = activity::path_of(ws, sender, self.payload.event());
         for path in [
             progress_copy(&state),
             state,
             run,
             ws.scope.pauses(),
+            progress_copy(&ws.scope.pauses()),
+            ws.scope.erased_values(),
+            ws.scope.withheld(),
+            ws.scope.unannounced(),
             ws.scope.injections(name),
         ] {
             ws.expect(&path);
@@ -187,6 +193,7 @@ impl Hook<'_> {
                 } else {
                     Telling::Start
                 })?;
+                self.alert_at_start()?;
                 self.answer.maintain |= maintain::is_due(ws, Some(name))?;
             }
             Moment::SubagentStart => self.brief(Telling::Start)?,

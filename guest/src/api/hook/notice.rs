@@ -6,6 +6,8 @@ use super::Hook;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::text::{admit, one_line, shorten_at_word};
+use crate::jobs::curate::announce;
+use crate::memory::pause::Pauses;
 use crate::recall::list;
 
 const FACT_CHARS: usize = 60;
@@ -31,6 +33,21 @@ impl Hook<'_> {
         let ids: Vec<&str> = facts.iter().map(|fact| &*fact.id).collect();
         if let Some(newest) = facts.first() {
             self.notice = kept(&newest.text, &ids);
+        }
+        Ok(())
+    }
+
+    /// Says that recording is paused, and which facts a model has retired since the last start.
+    pub(super) fn alert_at_start(&self) -> Result<()> {
+        let pauses = Pauses::checked(self.ws, false)?;
+        if let Some(since) = pauses.since.filter(|_| !pauses.is_damaged) {
+            self.ws.alert(format!(
+                "recording has been paused since {}; `memwit resume` ends that",
+                since.date()
+            ));
+        }
+        if let Some(news) = announce::take(self.ws)? {
+            self.ws.alert(news);
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ use crate::base::json::to_json;
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::clients::Payload;
-use crate::storage::layout::HOOK_RUNS;
 use crate::storage::workspace::Workspace;
 
 const LOCK: &str = "hook-calls";
@@ -26,15 +25,13 @@ struct Call {
 /// Says whether a hook of another `place` has just taken this event, and if not, takes it. Where
 /// that cannot be noted, it is better told twice than never.
 pub fn is_taken(ws: &Workspace, payload: &Payload, place: &str) -> bool {
-    let path = format!("{HOOK_RUNS}/calls");
+    let path = format!("{}/calls", ws.scope.hook_runs());
     ws.expect(&path);
     let Ok(Some(_lock)) = ws.try_lock(LOCK, LOCK_WAIT_MS) else {
         return false;
     };
-    // Hooks that name different users write to different memories.
-    let path_of_session = ws.scope.session_file(&payload.session);
     let own = Call {
-        event: digest(&[&payload.fingerprint(), &path_of_session]),
+        event: digest(&[&payload.fingerprint(), payload.session.as_str()]),
         place: place.to_owned(),
         at: ws.now(),
     };

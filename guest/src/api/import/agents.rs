@@ -11,7 +11,7 @@ use crate::memory::agent_file::{AgentFile, Placement, sections};
 use crate::memory::fact::AGENT_SOURCE;
 use crate::memory::item;
 use crate::memory::item::Item;
-use crate::memory::log::Standing;
+use crate::memory::log::{Side, Standing};
 use crate::storage::layout::FileKind;
 
 /// This is the longest name that a section gets.
@@ -93,14 +93,21 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, name: &Name) -> 
     let mut room = limits.sections.saturating_mul(limits.items_per_section);
     for (section, items) in by_section(&fresh.items) {
         // Code and tables would not survive being put on one line.
-        let (mut listed, mut logged): (Vec<&Item>, Vec<&Item>) = items
-            .into_iter()
-            .partition(|item| matches!(item.kind, Kind::Item | Kind::Prose));
+        let (mut listed, mut logged): (Vec<&Item>, Vec<&Item>) =
+            items.into_iter().partition(|item| {
+                matches!(item.kind, Kind::Item | Kind::Prose)
+                    && (ws.scope.user().is_some() || intake.may_share(origin, item))
+            });
         logged.extend(listed.drain(listed.len().min(limits.items_per_section).min(room)..));
         room -= listed.len();
         // The oldest is last in a section, and goes in first.
         for item in logged.into_iter().rev() {
-            intake.remember(&item.text, Some(&label), origin.modified)?;
+            let side = if intake.may_share(origin, item) {
+                Side::Shared
+            } else {
+                Side::Private
+            };
+            intake.remember_on(side, &item.text, Some(&label), origin.modified)?;
         }
         for item in listed.into_iter().rev() {
             agent.add(

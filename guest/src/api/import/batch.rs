@@ -1,7 +1,7 @@
 //! Takes one step's files, each in its own way, as one change.
 
 use super::intake::{Intake, Origin, Outcome};
-use super::layout::{NOT_MEMORY, Planned, Target};
+use super::layout::{CLAUDE_CODE, NOT_MEMORY, Planned, Target};
 use super::tycode::Summary;
 use super::{agents, kit, notes, shown, tycode};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -31,6 +31,8 @@ pub fn take(ws: &Workspace, files: &[Planned], feed: &Feed) -> Result<Vec<Outcom
         } else if let Some(text) = notes::text_of(ws, &shown(&source.name), bytes) {
             let origin = Origin {
                 tool: planned.tool,
+                is_private: planned.tool == CLAUDE_CODE
+                    || notes::is_auto_memory(&notes::front_matter(&text).0),
                 modified: ws.local(source.modified).min(ws.now()),
             };
             read.push(Read {

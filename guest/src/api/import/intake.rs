@@ -9,9 +9,9 @@ use crate::base::name::Name;
 use crate::base::text::{cut_bytes, normalise};
 use crate::base::time::Timestamp;
 use crate::memory::agent_file::AgentFile;
-use crate::memory::fact::Provenance;
+use crate::memory::fact::{Provenance, objection};
 use crate::memory::item::Item;
-use crate::memory::log::{Log, NewMemory};
+use crate::memory::log::{Log, NewMemory, Side};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{TextFile, Workspace};
@@ -34,6 +34,8 @@ pub struct Origin {
     pub tool: &'static str,
     /// This is the time of its memories, unless they have their own.
     pub modified: Timestamp,
+    /// Whether it is a client's own notes about the person, which nobody wrote for a team.
+    pub is_private: bool,
 }
 
 /// This is what came of one source.
@@ -135,6 +137,30 @@ impl<'w> Intake<'w> {
     /// Adds cleaned text to the log, in pieces if it is too long for one memory. False if none was
     /// new.
     pub fn remember(&mut self, text: &str, source: Option<&str>, at: Timestamp) -> Result<bool> {
+        self.remember_on(Side::Shared, text, source, at)
+    }
+
+    /// Says whether an item may go into a file that git has. If not, it is for the private log.
+    pub fn may_share(&self, origin: &Origin, item: &Item) -> bool {
+        let is_fit = || {
+            objection(
+                self.ws,
+                &item.text,
+                &Provenance::default(),
+                item.detail.iter(),
+            )
+            .is_none()
+        };
+        !origin.is_private && !self.ws.keeps_private() && (!self.ws.is_in_repository() || is_fit())
+    }
+
+    pub fn remember_on(
+        &mut self,
+        side: Side,
+        text: &str,
+        source: Option<&str>,
+        at: Timestamp,
+    ) -> Result<bool> {
         let mut rest = text;
         let mut added = false;
         while !rest.is_empty() {
@@ -149,6 +175,7 @@ impl<'w> Intake<'w> {
                         at: Some(at),
                         source,
                         provenance: Provenance::of(crate::memory::fact::Origin::Imported),
+                        side,
                         ..NewMemory::default()
                     })?
                     .added;

@@ -13,7 +13,7 @@ const OPENCLAW: &str = "openclaw";
 const MPM: &str = "claude-mpm";
 pub const KIT: &str = "claude-memory-kit";
 const TYCODE: &str = "tycode";
-const CLAUDE_CODE: &str = "claude-code";
+pub const CLAUDE_CODE: &str = "claude-code";
 
 pub const NOT_MEMORY: &str = "it is not one of a known tool's memory files";
 

@@ -83,6 +83,8 @@ pub fn step(
         options,
         cursor,
         |ws, job: &mut ImportJob| {
+            ws.require_settings()?;
+            super::frame::settle(ws)?;
             job.report.dry_run = dry_run;
             job.advance(ws, feed)
         },

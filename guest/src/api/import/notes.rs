@@ -11,6 +11,7 @@ use crate::base::text::{admit, decode};
 use crate::base::{limits, markdown};
 use crate::memory::item;
 use crate::memory::item::Item;
+use crate::memory::log::Side;
 use crate::storage::input::invalid_bytes;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::{TextFile, Workspace};
@@ -109,10 +110,24 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
             held.extend(keys(kind, intake.ws.read_text(&raw.path)?.text()));
         }
     }
-    let fresh = intake.fresh(kind, path, &all, &held);
+    let mut fresh = intake.fresh(kind, path, &all, &held);
     let mut taken = 0;
     let mut into = path.to_owned();
-    let mut for_log = fresh.remains;
+    let mut for_log = std::mem::take(&mut fresh.remains);
+    let mut side = Side::Shared;
+    if origin.is_private || !intake.ws.is_in_git(path)? {
+        side = Side::Private;
+    }
+    if intake.ws.is_in_git(path)? {
+        let private = fresh
+            .items
+            .extract_if(.., |item| !intake.may_share(origin, item));
+        for_log.extend(private.map(whole));
+        if fresh.items.is_empty() && !for_log.is_empty() {
+            let [_, private_log] = intake.ws.scope.log_files();
+            into = private_log;
+        }
+    }
     if !fresh.items.is_empty() {
         let insertions = if file.text().trim().is_empty() {
             vec![(
@@ -144,24 +159,22 @@ pub fn take(intake: &mut Intake, origin: &Origin, source: &str, path: &str) -> R
                 intake.ws.warn(format!(
                     "{path} is full, is not UTF-8, or has a code fence or a comment that is never closed, so what was meant for it went to the log"
                 ));
-                let whole = |item: &&Item| {
-                    [&*item.text]
-                        .into_iter()
-                        .chain(item.detail.as_deref())
-                        .collect::<Vec<_>>()
-                        .join("\n")
-                };
-                for_log.extend(fresh.items.iter().map(whole));
+                for_log.extend(fresh.items.iter().copied().map(whole));
                 into = intake.ws.scope.log_file();
             }
         }
     }
     for text in for_log {
-        taken += u64::from(intake.remember(&text, Some(origin.tool), origin.modified)?);
+        taken += u64::from(intake.remember_on(side, &text, Some(origin.tool), origin.modified)?);
     }
     all.iter()
         .for_each(|item| intake.receipts.add(path, &key(item)));
     Ok(Outcome::of(all.len(), taken, &into))
+}
+
+fn whole(item: &Item) -> String {
+    let parts = [&*item.text].into_iter().chain(item.detail.as_deref());
+    Vec::from_iter(parts).join("\n")
 }
 
 fn keys(kind: FileKind, text: &str) -> BTreeSet<String> {

@@ -52,8 +52,15 @@ enum Stage {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct BackfillJob {
-    /// This is the place of the current file among the sources.
+    /// The place of the current file among the sources.
     file: usize,
+    /// The places of the files that have changed since they were last taken in, the next one last.
+    /// None before the first step.
+    changed: Option<Vec<usize>>,
+    /// The marks of the files that were taken in, and have not been saved.
+    receipts: Vec<String>,
+    /// Summarises and indexes all of the sessions at once, which would cost a listing for each.
+    closing: Option<Box<ReplayJob>>,
     stage: Stage,
     report: Backfilled,
 }
@@ -116,10 +123,10 @@ fn receipts(ws: &Workspace) -> Result<Receipts> {
     ws.read_state(&ws.scope.backfill_receipts())
 }
 
-fn keep_receipt(ws: &Workspace, file: &call::Source) -> Result<()> {
+fn save_receipts(ws: &Workspace, new: &[String]) -> Result<()> {
     ws.write(|| {
         let mut receipts = receipts(ws)?;
-        receipts.files.insert(receipt(file));
+        receipts.files.extend(new.iter().cloned());
         let mut change = ws.transaction();
         change.put_json(&ws.scope.backfill_receipts(), &receipts);
         change.commit()
@@ -129,6 +136,10 @@ fn keep_receipt(ws: &Workspace, file: &call::Source) -> Result<()> {
 pub fn step(ws: &Workspace, job: &mut BackfillJob, dry_run: bool, feed: &Feed) -> Result<Progress> {
     job.report.dry_run = dry_run;
     let mut progress = Progress::more(0, 0);
+    if job.changed.is_some() && job.file >= feed.sources.len() {
+        progress.more = job.close(ws)?;
+        return Ok(progress);
+    }
     if let Some(file) = feed.sources.get(job.file) {
         match std::mem::take(&mut job.stage) {
             Stage::Choose => {}
@@ -163,7 +174,7 @@ pub fn step(ws: &Workspace, job: &mut BackfillJob, dry_run: bool, feed: &Feed) -
             .sum::<u64>()
     };
     Ok(Progress {
-        more: job.file < feed.sources.len(),
+        more: job.file < feed.sources.len() || job.closing.is_some(),
         done: bytes(job.file) + progress.done,
         total: bytes(usize::MAX),
         wants: progress.wants,
@@ -173,16 +184,34 @@ pub fn step(ws: &Workspace, job: &mut BackfillJob, dry_run: bool, feed: &Feed) -
 impl BackfillJob {
     /// Goes on to the next file that has changed since it was last taken in.
     fn choose(&mut self, ws: &Workspace, files: &[call::Source]) -> Result<()> {
-        let receipts = receipts(ws)?;
-        while let Some(file) = files.get(self.file) {
-            if !receipts.files.contains(&receipt(file)) {
-                self.stage = Stage::Look { length: HEAD_BYTES };
-                break;
-            }
-            self.report.known += 1;
-            self.file += 1;
+        if self.changed.is_none() {
+            let receipts = receipts(ws)?;
+            let is_changed = |place: &usize| !receipts.files.contains(&receipt(&files[*place]));
+            let changed: Vec<usize> = (0..files.len()).rev().filter(is_changed).collect();
+            self.report.known += (files.len() - changed.len()) as u64;
+            self.changed = Some(changed);
+        }
+        self.file = self
+            .changed
+            .as_mut()
+            .and_then(Vec::pop)
+            .unwrap_or(files.len());
+        if self.file < files.len() {
+            self.stage = Stage::Look { length: HEAD_BYTES };
         }
         Ok(())
+    }
+
+    /// Runs one step of the work that follows the last file, and says whether there is more.
+    fn close(&mut self, ws: &Workspace) -> Result<bool> {
+        let Some(closing) = &mut self.closing else {
+            return Ok(false);
+        };
+        if closing.advance(ws)? {
+            return Ok(true);
+        }
+        self.report.error = self.report.error.take().or(closing.report.error.take());
+        save_receipts(ws, &self.receipts).map(|()| false)
     }
 
     fn look(
@@ -195,7 +224,7 @@ impl BackfillJob {
         match Head::of(ws, piece, file) {
             None if length < PIECE.min(file.size) => self.stage = Stage::Look { length: PIECE },
             None => self.leave(file, "it is not a transcript of a client that memwit knows"),
-            Some(head) if head.is_empty => self.file += 1,
+            Some(head) if head.is_empty => {}
             Some(head) if self.report.dry_run => {
                 let held = ws.stat(&ws.scope.session_file(&head.session))?;
                 let is_new = held.is_none_or(|held| held.modified < file.modified);
@@ -224,13 +253,14 @@ impl BackfillJob {
     ) -> Result<Progress> {
         let piece = feed.pieces.first().map(Vec::as_slice);
         match job.step(ws, None, file, piece) {
-            Ok(progress) if progress.more => {
+            Ok(progress) if !job.has_played() => {
                 self.stage = Stage::Replay { job, is_subagent };
                 return Ok(progress);
             }
             Ok(_) => {
-                keep_receipt(ws, file)?;
+                self.receipts.push(receipt(file));
                 self.finish(job.report.tally.recorded > 0, is_subagent);
+                self.closing = Some(job.clone_for_closing());
             }
             // One bad file must not keep the others out.
             Err(error) if matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::Limit) => {
@@ -247,7 +277,6 @@ impl BackfillJob {
     fn finish(&mut self, is_new: bool, is_subagent: bool) {
         self.report.sessions += u64::from(is_new && !is_subagent);
         self.report.known += u64::from(!is_new);
-        self.file += 1;
     }
 
     fn leave(&mut self, file: &call::Source, reason: &str) {
@@ -255,6 +284,5 @@ impl BackfillJob {
             path: file.name.clone(),
             reason: reason.to_owned(),
         });
-        self.file += 1;
     }
 }

@@ -85,6 +85,8 @@ pub struct Replayed {
 pub struct ReplayJob {
     /// This says whether the file is one of many from this project, whose root is thus known.
     is_backfill: bool,
+    /// The file's name, which is its session's. A fork's first records name the parent instead.
+    own_session: Option<String>,
     stage: Stage,
     source: Source,
     /// These have been read, but not yet played.
@@ -132,6 +134,11 @@ impl ReplayJob {
                 self.source.set_root(ws.options.project_root.as_deref());
             }
             let name = session.map_or(Ok(named), |name| Name::new("session", name))?;
+            let file_name = file.name.rsplit(['/', '\\']).next().unwrap_or_default();
+            let stem = file_name
+                .strip_suffix(".jsonl")
+                .filter(|_| session.is_none());
+            self.own_session = stem.map(str::to_owned);
             self.report.format = self.source.format().to_owned();
             self.report.session = name.to_string();
             self.stage = if self.source.is_transcript() {
@@ -177,6 +184,25 @@ impl ReplayJob {
         Ok(Progress {
             wants,
             ..Progress::more(done, file.size)
+        })
+    }
+
+    fn has_played(&self) -> bool {
+        self.stage == Stage::Compress && self.turn.is_none()
+    }
+
+    /// Gives a job that goes on from here, for all the sessions of a backfill.
+    fn clone_for_closing(&self) -> Box<Self> {
+        Box::new(Self {
+            is_backfill: true,
+            stage: Stage::Compress,
+            compress: SummariseJob::of_the_past(),
+            report: Replayed {
+                session: self.report.session.clone(),
+                ended: self.report.ended,
+                ..Replayed::default()
+            },
+            ..Self::default()
         })
     }
 

@@ -1,9 +1,10 @@
 //! Recording what was read, and flushing where the policy would have.
 
+use super::pace::Pace;
 use super::{ReplayJob, Snapshot};
 use crate::api::replay::flush::Trigger;
 use crate::base::error::Result;
-use crate::base::name::Name;
+use crate::base::name::{Name, session_name};
 use crate::clients::Item;
 use crate::jobs::flush;
 use crate::jobs::flush::{Turn, Verdict};
@@ -23,6 +24,8 @@ enum Stop {
     Policy,
     /// The next item is a compaction.
     Compaction,
+    /// The parent's past is over, and the file's own session begins.
+    Fork,
 }
 
 impl ReplayJob {
@@ -30,6 +33,12 @@ impl ReplayJob {
         for _ in 0..STOPS_PER_STEP {
             let stop = self.record(ws, name)?;
             if stop == Stop::QueueEmpty {
+                break;
+            }
+            if stop == Stop::Fork {
+                let own = self.own_session.take().unwrap_or_default();
+                self.report.session = session_name(&own).to_string();
+                self.pace = Pace::default();
                 break;
             }
             self.consider_flush(ws, name, stop == Stop::Compaction)?;
@@ -51,6 +60,11 @@ impl ReplayJob {
         {
             let mut event = match item {
                 Item::Event(event) => event,
+                Item::Session(session) if Some(&session) == self.own_session.as_ref() => {
+                    stop = Stop::Fork;
+                    continue;
+                }
+                Item::Session(_) => continue,
                 Item::Usage(usage) => {
                     if self.pace.should_ask_after_usage(usage.within(ws)) {
                         stop = Stop::Policy;
@@ -83,7 +97,7 @@ impl ReplayJob {
             if is_transcript {
                 recorder.add_transcribed(event)?
             } else {
-                recorder.add(event)?
+                recorder.add_replayed(event)?
             }
             let added = recorder.added.len() - before;
             self.pace.is_new = added > 0;

@@ -1,6 +1,7 @@
 //! A message as statements that are true by themselves. No word of one is dropped or changed, and
 //! each keeps the lead-in of its list and the sentence that limits it.
 
+mod question;
 mod sentence;
 mod wording;
 
@@ -41,8 +42,9 @@ pub struct Statement {
 }
 
 impl Statement {
+    /// People often leave the mark out, so the order of its first words counts too.
     pub fn is_question(&self) -> bool {
-        self.text.ends_with(['?', '？', '؟'])
+        question::is_question(&self.text)
     }
 }
 

@@ -50,28 +50,29 @@ impl std::fmt::Display for Alteration {
     }
 }
 
-/// Starts a call with the host's `secret_patterns`. An error does not quote the pattern, which may
-/// be a secret itself.
+/// Starts a call with those of the host's `secret_patterns` that are sound. An error does not quote
+/// the pattern, which may be a secret itself.
 pub fn begin_call(patterns: &[String]) -> Result<(), String> {
     ALTERATIONS.take();
-    PATTERNS.take();
+    let mut sound = Vec::new();
+    let mut flaw = None;
+    for (source, number) in patterns.iter().take(MOST_PATTERNS).zip(1..) {
+        match Pattern::parse(source) {
+            Ok(pattern) => sound.push(pattern),
+            Err(why) => {
+                flaw.get_or_insert(format!(
+                    "pattern {number} of `secret_patterns` is wrong: {why}"
+                ));
+            }
+        }
+    }
+    PATTERNS.set(sound);
     if patterns.len() > MOST_PATTERNS {
         return Err(format!(
             "there are more than {MOST_PATTERNS} `secret_patterns`; give fewer"
         ));
     }
-    let parse = |(index, source): (usize, &String)| {
-        Pattern::parse(source)
-            .map_err(|why| format!("pattern {} of `secret_patterns` is wrong: {why}", index + 1))
-    };
-    PATTERNS.set(
-        patterns
-            .iter()
-            .enumerate()
-            .map(parse)
-            .collect::<Result<_, _>>()?,
-    );
-    Ok(())
+    flaw.map_or(Ok(()), Err)
 }
 
 /// Gives what [`admit`](super::admit) has changed since this was last asked.

@@ -152,7 +152,9 @@ impl Reading {
 fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     for day in flushed.notes.chunk_by(|a, b| a.0 == b.0) {
-        let file = view.ws.read_text(&view.scope.daily_notes(&day[0].0))?;
+        let file = view
+            .ws
+            .read_text(&view.ws.day_file(view.scope.daily_notes(&day[0].0)))?;
         let items = view
             .items(FileKind::Notes, file.text())
             .into_iter()

@@ -1,5 +1,6 @@
 //! Curation: a model turns finished sessions into facts.
 
+pub mod announce;
 mod input;
 mod reply;
 
@@ -322,9 +323,19 @@ impl ModelJob for Curate<'_> {
             self.result.model_id = Some(usage.model_id());
         }
         let mut log = Log::open(ws)?;
-        changes
-            .into_iter()
-            .try_for_each(|change| self.apply(&mut log, change))?;
+        let mut retired = Vec::new();
+        for mut change in changes {
+            // An earlier change of this reply has dealt with it.
+            change
+                .old
+                .take_if(|old| log.latest(&old.id).is_ok_and(|last| last.is_none()));
+            let old = change.old.as_ref().filter(|_| !change.is_rewording());
+            retired.extend(old.map(|old| old.id.clone()));
+            self.apply(&mut log, change)?;
+        }
+        if let Some(news) = announce::sentence(&log, &retired)? {
+            ws.warn(news);
+        }
         let session = Session::open(ws, &self.name)?;
         let has_more = input.reading.end < session.end().line;
         let mut reached = Reached::load(ws)?;
@@ -335,6 +346,7 @@ impl ModelJob for Curate<'_> {
         );
         let mut change = ws.transaction();
         log.stage(&mut change)?;
+        announce::add(ws, &retired, &mut change)?;
         change.put_progress(&ws.scope.curation(), &reached);
         change.commit().map(|()| has_more)
     }

@@ -6,7 +6,7 @@ use super::input::{Reading, is_open_to_change};
 use crate::base::id::{Id, citations};
 use crate::base::json::Framer;
 use crate::base::prose::word_count;
-use crate::base::text::{clean, comparable, one_line};
+use crate::base::text::{clean, comparable, one_line, significant_words};
 use crate::base::time::Timestamp;
 use crate::memory::fact::{Origin, Reach};
 use crate::memory::log::LogLine;
@@ -40,6 +40,30 @@ pub struct Change {
     pub quote: String,
     pub at: Timestamp,
     pub reach: Reach,
+}
+
+impl Change {
+    /// Says whether it only puts a fact's own words in better ones.
+    pub fn is_rewording(&self) -> bool {
+        let quotes = |old: &LogLine| comparable(&old.text).contains(&comparable(&self.quote));
+        self.text.is_some() && self.old.as_ref().is_some_and(quotes)
+    }
+}
+
+/// Says whether two texts are about one thing: they share two words, or half of the shorter one's.
+fn share_a_subject(one: &str, other: &str) -> bool {
+    let (one, other) = (significant_words(one), significant_words(other));
+    let shared = one.intersection(&other).count();
+    shared >= 2 || (shared == 1 && one.len().min(other.len()) <= 2)
+}
+
+/// Says whether a quote can be the reason for a fact to go. "I moved to Lisbon" shares no word with
+/// "Lives in Berlin", so the new wording may be the link.
+fn bears_on(quote: &str, old: &str, new: Option<&str>) -> bool {
+    let links = |new: &str| {
+        !significant_words(quote).is_disjoint(&significant_words(new)) && share_a_subject(new, old)
+    };
+    share_a_subject(quote, old) || new.is_some_and(links)
 }
 
 /// Gives the changes in a tidied reply. One that fails a check is left out, unless all of them do.
@@ -107,6 +131,11 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
         .map(|said| said.at)
         .or(junk.map(|fact| fact.at))
         .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
+    // In doubt both stand, and the newer one comes first.
+    let unrelated = old.take_if(|fact| !bears_on(&quote, &fact.text, text.as_deref()));
+    if unrelated.is_some() && text.is_none() {
+        return Err("a quote had nothing to do with the fact that it was to retire");
+    }
     let is_guess_of_it = |fact: &&LogLine| {
         fact.origin() == Some(Origin::Inferred)
             && is_open_to_change(fact, reading.profile)

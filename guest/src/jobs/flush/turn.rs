@@ -59,7 +59,7 @@ pub struct Prompts {
 }
 
 fn notes_path(ws: &Workspace) -> String {
-    ws.scope.daily_notes(&ws.now().date())
+    ws.day_file(ws.scope.daily_notes(&ws.now().date()))
 }
 
 fn prompt(ws: &Workspace, input: String, chunk: String) -> Prompt {

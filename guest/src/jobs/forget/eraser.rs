@@ -8,14 +8,10 @@ use crate::base::json::to_json;
 use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
 use crate::memory::retired::copies::{self, Bounds, Searched};
-use crate::memory::retired::{Forgotten, Retired};
+use crate::memory::retired::{Forgotten, MOST_SENTENCES, Retired, UNMISTAKABLE_BYTES};
 use crate::storage::layout::{FileKind, Scope};
 
-pub const ERASED: &str = "[purged]";
-/// A value of this length is no part of an ordinary word, and so much of one gives it away.
-const UNMISTAKABLE_BYTES: usize = 12;
-/// A statement that is known only by its ID is found if it has no more sentences than this.
-const MOST_SENTENCES: usize = 4;
+pub use crate::memory::retired::ERASED;
 
 /// This says where and when a text was said, as far as that is known.
 #[derive(Clone, Copy, Default)]

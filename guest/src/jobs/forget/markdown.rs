@@ -169,9 +169,13 @@ impl Plan<'_> {
                 let notes = FlushState::load(ws, &Name::from_stem(stem))?
                     .notes
                     .into_iter();
-                noted.extend(
-                    notes.map(|(date, id)| (ws.scope.daily_notes(&date), id, session.clone())),
-                );
+                noted.extend(notes.map(|(date, id)| {
+                    (
+                        ws.day_file(ws.scope.daily_notes(&date)),
+                        id,
+                        session.clone(),
+                    )
+                }));
             }
             self.noted = Some(noted);
         }

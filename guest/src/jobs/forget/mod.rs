@@ -26,6 +26,7 @@ use crate::base::id::Id;
 use crate::base::json::json_argument;
 use crate::base::text::quote;
 use crate::memory::log::{Log, NewMemory, Remembered, Side, Standing};
+use crate::memory::withheld;
 use crate::recall::locate;
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
@@ -129,6 +130,9 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
         if !request.dry_run {
             let mut log = Log::open(ws)?;
             plan.bury(&mut log, selection.items.keys())?;
+            if let Some(value) = &request.value {
+                withheld::note_value(ws, value)?;
+            }
             plan.commit(log)?;
         }
         Ok(forgot)
@@ -239,9 +243,23 @@ fn refusal(plan: &Plan) -> Error {
 }
 
 /// Adds `memory` and retires `old` in one change.
-pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembered> {
+pub fn replace(ws: &Workspace, old: &Id, mut memory: NewMemory) -> Result<Remembered> {
     let _lock = ws.lock()?;
     let item = locate::item(ws, old.as_str())?;
+    let log = Log::open(ws)?;
+    refuse_fork(&log, &item.id, &memory.text)?;
+    // A correction is as private as what it corrects.
+    let is_in_git = match FileKind::of(&item.path) {
+        Some(FileKind::Log) => log.is_shared(&item.id)?,
+        _ => ws.is_in_git(&item.path)?,
+    };
+    if !is_in_git {
+        memory.side = Side::Private;
+    }
+    memory.replaces = Some(item.id.clone());
+    if let Some(before) = log.latest(&item.id)? {
+        memory.provenance.inherit(&before.provenance, ws.now());
+    }
     let mut selection = Selection::new(ws, false)?;
     selection.name(&item)?;
     selection.take_sources();
@@ -263,7 +281,7 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
         let mut plan = Plan::new(ws, &selection, Some(&memory.text), &paths, &mut losses)?;
         let mut log = Log::open(ws)?;
         // Teammates keep the old item for as long as they do not get the new one.
-        if log.side_for(memory.side)? == Side::Private {
+        if log.side_for(&memory)? == Side::Private {
             plan.spare_git()?;
         }
         // The log must know the old text, to keep it out of later summaries.
@@ -271,12 +289,7 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
             plan.bury(&mut log, [&item.id])?;
         }
         let before = log.latest(&item.id)?;
-        let mut memory = memory.clone();
-        memory.replaces = Some(item.id.clone());
-        if let Some(before) = &before {
-            memory.provenance.inherit(&before.provenance, ws.now());
-        }
-        let remembered = log.add(memory)?;
+        let remembered = log.add(memory.clone())?;
         if before
             .is_some_and(|before| before.pinned == Some(true) && !log.is_from_repository(&before))
         {
@@ -284,4 +297,21 @@ pub fn replace(ws: &Workspace, old: &Id, memory: &NewMemory) -> Result<Remembere
         }
         plan.commit(log).map(|()| remembered)
     })
+}
+
+/// Two facts in the place of one would both be in force. Repeating the same change is no conflict.
+fn refuse_fork(log: &Log, old: &Id, text: &str) -> Result<()> {
+    match log.standing(old)? {
+        Standing::Retired {
+            successor: Some(successor),
+            ..
+        } if log.scope.id(&successor) != log.scope.id(text) && !successor.is_empty() => {
+            Err(Error::input(format!(
+                "{old} has already been replaced by {}, {}, so nothing was changed; replace that instead",
+                log.scope.id(&successor),
+                quote(&successor)
+            )))
+        }
+        _ => Ok(()),
+    }
 }

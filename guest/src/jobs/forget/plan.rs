@@ -15,9 +15,10 @@ use crate::base::text::{clean, decode, one_line, shorten};
 use crate::base::time::Timestamp;
 use crate::memory::backlog::Backlog;
 use crate::memory::card::Spared;
-use crate::memory::log::{Log, Side, Tombstone};
+use crate::memory::log::{Log, LogLine, Side, Tombstone};
 use crate::memory::retired::Reach;
 use crate::memory::retired::copies::{self, Bounds, Searched};
+use crate::memory::withheld;
 use crate::storage::layout::{self, FileKind, Folder};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 
@@ -76,6 +77,10 @@ pub struct Plan<'p> {
     /// These are the silent turn's notes of the sessions that lose anything: each one's file and ID,
     /// and its session's file. They are read when the first notes are.
     pub(super) noted: Option<Vec<(String, Id, String)>>,
+    /// The events that must not come back from a transcript, and the sessions that lose anything.
+    pub(super) withheld: withheld::Additions,
+    /// The shared log's lines that it edits, as they were and as they will be.
+    pub(super) reworded: Vec<(LogLine, LogLine)>,
     /// These are the wordings of the items that the caller named.
     named: Vec<String>,
 }
@@ -104,6 +109,8 @@ impl<'p> Plan<'p> {
             first_seq: None,
             spread: 0,
             noted: None,
+            withheld: withheld::Additions::default(),
+            reworded: Vec::new(),
             named: named.map(|text| copies::wording(text)).collect(),
         };
         let mut paths: Vec<&String> = paths.iter().collect();
@@ -255,6 +262,12 @@ impl<'p> Plan<'p> {
                 not_before: self.latest,
             })?;
         }
+        for (before, after) in &self.reworded {
+            if !log.is_from_repository(before) {
+                log.claim(after);
+            }
+        }
+        self.withheld.save(ws)?;
         let mut change = ws.transaction();
         for file in &self.set_aside {
             change.put(

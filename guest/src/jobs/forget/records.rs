@@ -67,6 +67,17 @@ impl Plan<'_> {
         }
     }
 
+    /// A caller's own ID of an event may hold the value too.
+    fn erase_in_id(&self, record: &mut Value) -> bool {
+        let id = record["id"].as_str().unwrap_or_default();
+        let places = self.eraser.value_in(id);
+        if places.is_empty() {
+            return false;
+        }
+        record["id"] = copies::replaced(id, places, ERASED).into();
+        true
+    }
+
     /// Erases in a line that is no record of a known kind, such as a torn one.
     fn erase_in_line(&mut self, path: &str, number: u64, line: &str) -> Option<String> {
         if !self.selection.purges {
@@ -105,7 +116,7 @@ impl Plan<'_> {
                 };
             };
             if event.kind == EventKind::Purged {
-                return None;
+                return self.erase_in_id(&mut record).then(|| to_json(&record));
             }
             let said = Said {
                 path: session,
@@ -117,11 +128,18 @@ impl Plan<'_> {
             } else {
                 self.eraser.left_of(kind, &event.text, said)
             };
-            let is_erased = purges && left != Left::Nothing && self.erase_within(&mut record, said);
+            let has_new_id = self.erase_in_id(&mut record);
+            let is_erased = has_new_id
+                | (purges && left != Left::Nothing && self.erase_within(&mut record, said));
             if left == Left::All && !is_erased {
                 self.note_if_alike(&path, number, &event.text);
                 kept.push((event.text, event.detail));
                 return None;
+            }
+            if purges || goes_whole {
+                self.withheld.event(&self.ws.scope, session, &event);
+            } else {
+                self.withheld.session(session);
             }
             self.latest = self.latest.max(event.at);
             self.spread += usize::from(!goes_whole);
@@ -199,6 +217,9 @@ impl Plan<'_> {
                 self.spread += 1;
                 if is_in_git && renamed.contains_key(&entry.id) {
                     self.outdated.insert(entry.id.clone());
+                }
+                if is_in_git && let Ok(edited) = LogLine::deserialize(&record) {
+                    self.reworded.push((entry.clone(), edited));
                 }
                 to_json(&record)
             } else {

@@ -34,7 +34,11 @@ pub fn restore(ws: &Workspace, request: &str) -> Result<Restored> {
         }
         ids.push(id.to_string());
     }
-    log.commit().map(|()| Restored { ids })
+    let mut change = ws.transaction();
+    log.stage(&mut change)?;
+    // The cards were made while it was hidden.
+    change.remove(&ws.scope.cards());
+    change.commit().map(|()| Restored { ids })
 }
 
 fn bring_back(log: &mut Log, id: &Id) -> Result<()> {

@@ -38,6 +38,7 @@ pub struct SummariseJob {
     result: Compressed,
     started: bool,
     restarts: u32,
+    is_of_the_past: bool,
 }
 
 impl Job for SummariseJob {
@@ -59,6 +60,14 @@ impl Compressed {
 }
 
 impl SummariseJob {
+    /// Gives a job that dates each summary by its last event.
+    pub fn of_the_past() -> Self {
+        Self {
+            is_of_the_past: true,
+            ..Self::default()
+        }
+    }
+
     /// Ends the run. One that has compressed something keeps saying so.
     fn skip(&mut self, ws: &Workspace, reason: Reason, usage: &Usage) -> Result<Progress> {
         if self.result.chunks == 0 {
@@ -87,7 +96,14 @@ pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progr
             &Usage::free(model.as_ref().map(|model| &*model.id)),
         );
     }
-    let (ran, usage) = model_job::run(ws, &mut Summarise { ws }, force)?;
+    let (ran, usage) = model_job::run(
+        ws,
+        &mut Summarise {
+            ws,
+            is_of_the_past: job.is_of_the_past,
+        },
+        force,
+    )?;
     let more = match ran {
         Ran::Stored(Stored {
             summaries: 0,

@@ -1,9 +1,12 @@
 //! Summarising one chunk of what is waiting.
 
+use std::collections::BTreeMap;
+
 use super::attempts::Attempt;
 use super::input::{Input, Part};
 use super::reply;
 use crate::base::error::Result;
+use crate::base::time::Timestamp;
 use crate::jobs::auto_learning;
 use crate::jobs::model_job::ModelJob;
 use crate::jobs::summarise_sessions::{FileKind, Model, Summary, Usage, return_late_text};
@@ -17,6 +20,8 @@ const EXTRACTION_BYTES: usize = 512 << 10;
 
 pub struct Summarise<'w> {
     pub ws: &'w Workspace<'w>,
+    /// Whether a summary is dated by its last event, and not by the clock.
+    pub is_of_the_past: bool,
 }
 
 /// This is a summary, rendered before the write lock is taken.
@@ -140,24 +145,24 @@ impl<'w> ModelJob for Summarise<'w> {
 
     fn commit(&mut self, input: Input, summaries: Vec<Finished>, usage: &Usage) -> Result<Stored> {
         let ws = self.ws;
-        let now = ws.now();
-        let path = ws.scope.summaries(&now.date());
+        let path_on = |at: Timestamp| ws.day_file(ws.scope.summaries(&at.date()));
+        let mut path = path_on(ws.now());
         let written: Vec<_> = summaries
             .iter()
             .zip(&input.parts)
             .filter(|(summary, _)| !summary.text.is_empty())
             .collect();
         let mut change = ws.transaction();
-        if !written.is_empty() {
-            let block = |(Finished { text, .. }, part): &(&Finished, &Part)| {
-                summary::marker(
-                    &ws.scope.id(text),
-                    now,
-                    usage.model.is_none(),
-                    part.session.as_ref(),
-                ) + text
-            };
-            let blocks: Vec<String> = written.iter().map(block).collect();
+        let mut days = BTreeMap::<String, Vec<String>>::new();
+        for (Finished { text, .. }, part) in &written {
+            let last = part.events.last().filter(|_| self.is_of_the_past);
+            let at = last.map_or(ws.now(), |event| ws.local(event.at.millis()));
+            let id = ws.scope.id(text);
+            let marker = summary::marker(&id, at, usage.model.is_none(), part.session.as_ref());
+            path = path_on(at);
+            days.entry(path.clone()).or_default().push(marker + text);
+        }
+        for (path, blocks) in days {
             let file = ws.read_text(&path)?;
             let gap = if file.text().is_empty() { "" } else { "\n" };
             change.append_text(&file, &format!("{gap}{}", blocks.join("\n")))?;

@@ -14,7 +14,7 @@ use crate::base::markdown::Block;
 use crate::base::name::Name;
 use crate::base::text::{clean, normalise, one_line, shorten};
 use crate::memory::fact::AGENT_SOURCE;
-use crate::memory::log::{Log, NewMemory};
+use crate::memory::log::{Log, NewMemory, Side};
 use crate::storage::workspace::{Change, ChangeKind, TextFile, Workspace};
 use crate::storage::{config, input};
 
@@ -67,19 +67,38 @@ pub struct Learned {
     pub evicted: Vec<Id>,
 }
 
+/// Gives the file for what is learned from a session, which nobody chose to give to git.
+pub fn side_of_overheard(ws: &Workspace) -> Side {
+    if ws.is_in_repository() || ws.keeps_private() {
+        Side::Private
+    } else {
+        Side::Shared
+    }
+}
+
 /// This is an agent's file being edited. Whatever leaves it or is shortened goes to the log that
 /// [`Self::add`] is given, which the caller commits before the file, in the same transaction.
 pub struct AgentFile<'w> {
     ws: &'w Workspace<'w>,
     name: Name,
     limits: config::Agents,
+    side: Side,
     pub file: TextFile,
 }
 
 impl<'w> AgentFile<'w> {
     /// Gives the file with its required sections, or a new one. Nothing is written.
     pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
-        let mut file = ws.read_text(&ws.scope.agent_file(name))?;
+        Self::on(ws, name, Side::Shared)
+    }
+
+    /// Does the same for either of the agent's files. A user's folder has only one.
+    pub fn on(ws: &'w Workspace<'w>, name: &Name, side: Side) -> Result<Self> {
+        let path = match side {
+            Side::Private if ws.scope.user().is_none() => ws.scope.private_agent_file(name),
+            _ => ws.scope.agent_file(name),
+        };
+        let mut file = ws.read_text(&path)?;
         let limits = ws.config.agent(name);
 
         if file.text().trim().is_empty() {
@@ -94,6 +113,7 @@ impl<'w> AgentFile<'w> {
             ws,
             name: name.clone(),
             limits,
+            side,
             file,
         })
     }
@@ -128,6 +148,7 @@ impl<'w> AgentFile<'w> {
         NewMemory {
             text,
             source: Some(format!("{AGENT_SOURCE}{}", self.name)),
+            side: self.side,
             ..NewMemory::default()
         }
     }

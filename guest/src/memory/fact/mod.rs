@@ -1,13 +1,15 @@
 //! A fact is one lasting statement. The log stores it, and this module says where it is from and
 //! what it is worth.
 
-mod overrule;
+mod follow_up;
+mod objection;
 pub mod personal;
 mod reach;
 mod rule;
-pub use overrule::Overruling;
+pub use follow_up::follows_up;
+pub use objection::objection;
 pub use reach::Reach;
-pub use rule::{is_plain, is_rule, rules, typed};
+pub use rule::{is_plain, is_rule, may_hold_rules, rules, typed};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};

@@ -3,41 +3,29 @@
 
 use crate::base::prose::{Cues, Wording, word_count};
 
-/// Each row is something that a person has one of: how they say it, and how a note about them does.
+/// With these a person opens a lasting statement about themselves.
 #[rustfmt::skip]
-const SINGLE: [(Cues, Cues); 6] = [
-    (
-        &[
-            "i live in", "i now live in", "i'm living in", "i am living in", "i'm based in", "i am based in", "we live in",
-            "i moved to", "i just moved to", "i recently moved to", "i've moved to", "i've just moved to", "i have moved to",
-            "we moved to", "we've moved to", "i relocated to", "i've relocated to",
-        ],
-        &["lives in", "moved to", "is based in"],
-    ),
-    (&["my name is", "my name's"], &["name is", "is called"]),
-    (&["i work at", "i work for", "i now work at", "i now work for"], &["works at", "works for"]),
-    (&["my email is", "my email address is", "my new email is", "my e mail is"], &["email is", "email address is"]),
-    (&["my phone number is", "my new phone number is"], &["phone number is"]),
-    (&["my address is", "my new address is"], &["address is"]),
+const TELLING: Cues = &[
+    "my name is", "my name's", "i work at", "i work for", "i now work at", "i now work for",
+    "my email is", "my email address is", "my new email is", "my e mail is", "my phone number is",
+    "my new phone number is", "my address is", "my new address is", "i'm allergic to", "i am allergic to",
+    "i'm vegetarian", "i am vegetarian", "i'm a vegetarian", "i'm vegan", "i am vegan", "i don't eat",
+    "i can't eat", "i prefer", "my birthday is",
 ];
-/// A person can have many of these.
+/// So they do with these, if a place follows.
 #[rustfmt::skip]
-const SEVERAL: Cues = &[
-    "i'm allergic to", "i am allergic to", "i'm vegetarian", "i am vegetarian", "i'm a vegetarian", "i'm vegan",
-    "i am vegan", "i don't eat", "i can't eat", "i prefer", "my birthday is",
+const LIVING: Cues = &[
+    "i live in", "i now live in", "i'm living in", "i am living in", "i'm based in", "i am based in", "we live in",
+    "i moved to", "i just moved to", "i recently moved to", "i've moved to", "i've just moved to", "i have moved to",
+    "we moved to", "we've moved to", "i relocated to", "i've relocated to",
+];
+const FIRST_PERSON: Cues = &[
+    "i", "i'm", "i've", "my", "me", "we", "we're", "we've", "our",
 ];
 /// A statement may open with these before it comes to the point.
 #[rustfmt::skip]
 const OPENINGS: &[&str] = &[
     "hi", "hello", "hey", "btw", "fyi", "actually", "also", "so", "well", "oh", "and", "by the way", "update", "sorry",
-];
-const SUBJECTS: [&str; 6] = [
-    "the user's",
-    "the customer's",
-    "the user",
-    "the customer",
-    "user",
-    "customer",
 ];
 /// After "I moved to", these lead to a plan or a room and not to a town.
 const DETERMINERS: Cues = &["a", "an", "the", "my", "your", "another", "this", "that"];
@@ -60,30 +48,20 @@ fn past<'t>(mut text: &'t str, words: &[&str]) -> &'t str {
     text
 }
 
-/// Gives the row of [`SINGLE`] that a statement or a note opens with.
-fn row_of(text: &str) -> Option<usize> {
-    let said = Wording::of(past(text, OPENINGS));
-    let noted = Wording::of(past(text, &SUBJECTS));
-    let row = SINGLE
-        .iter()
-        .position(|(first, third)| said.starts_with(first) || noted.starts_with(third))?;
-    let mut places = said.after(SINGLE[0].0);
-    let is_no_place = |rest: &str| {
-        // "The Hague" and "the UK" have a capital.
-        let has_name = text
-            .split("he ")
-            .nth(1)
-            .is_some_and(|name| name.starts_with(char::is_uppercase));
-        Wording::of(rest).starts_with(DETERMINERS) && !has_name
-    };
-    (row != 0 || !places.next().is_some_and(is_no_place)).then_some(row)
-}
-
 fn is_personal(clause: &str) -> bool {
     let wording = Wording::of(past(clause, OPENINGS));
-    let is_said =
-        wording.starts_with(SEVERAL) || SINGLE.iter().any(|(first, _)| wording.starts_with(first));
-    is_said && (wording.starts_with(SEVERAL) || row_of(clause).is_some())
+    let is_place = |rest: &str| {
+        // "The Hague" and "the UK" have a capital.
+        let after_article = clause.split("he ").nth(1);
+        after_article.is_some_and(|name| name.starts_with(char::is_uppercase))
+            || !Wording::of(rest).starts_with(DETERMINERS)
+    };
+    wording.starts_with(TELLING)
+        || (wording.starts_with(LIVING) && wording.after(LIVING).next().is_some_and(is_place))
+}
+
+pub fn is_of_speaker(statement: &str) -> bool {
+    Wording::of(statement).has(FIRST_PERSON)
 }
 
 /// Parts a statement before each "and" or comma that another fact about the speaker follows.
@@ -114,10 +92,4 @@ pub fn told(statement: &str) -> Vec<&str> {
         .into_iter()
         .filter(|clause| is_personal(clause));
     clauses.map(|clause| past(clause, OPENINGS)).collect()
-}
-
-/// Says whether `later` gives another value for the one thing that `earlier` tells.
-pub fn updates(later: &str, earlier: &str) -> bool {
-    let is_about_one_thing = !Wording::of(earlier).has(&["and"]);
-    is_about_one_thing && row_of(later).is_some_and(|row| row_of(earlier) == Some(row))
 }

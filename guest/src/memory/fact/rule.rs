@@ -70,9 +70,13 @@ const LEANING: Cues = &[
 /// A short rule about "it" makes no sense in another session.
 const POINTING: Cues = &["it", "this", "that", "them", "these", "those"];
 
+pub fn may_hold_rules(message: &str) -> bool {
+    message.chars().nth(TYPED_CHARS).is_none()
+}
+
 /// Gives what a person typed themselves in a short message.
 pub fn typed(message: &str) -> Vec<Statement> {
-    if message.chars().nth(TYPED_CHARS).is_some() {
+    if !may_hold_rules(message) {
         return Vec::new();
     }
     // The name of a slash command is no part of what follows it.

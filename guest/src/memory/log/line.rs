@@ -47,8 +47,8 @@ pub struct LogLine {
     /// pinned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<bool>,
-    /// This is the mark of the clone that wrote a shared line. A private line has one only if it
-    /// came through git.
+    /// On a private line, a sign that it came through git. On a shared one, the mark of the clone
+    /// with which memwit 1.1 wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// This is the file that [`super::Log`] read it from.
@@ -178,7 +178,7 @@ pub struct Overview {
     pub facts: u64,
     pub guesses: u64,
     pub has_expiries: bool,
-    /// These are each clone's facts of most worth, best first, with all that are pinned.
+    /// These are the facts of most worth, best first, with all that are pinned.
     pub(super) best: Vec<Ranked>,
 }
 
@@ -207,8 +207,6 @@ pub(super) struct Ranked {
     pub worth: Worth,
     newness: Reverse<(i64, u64)>,
     id: Id,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub by: Option<String>,
 }
 
 impl Ranked {
@@ -261,16 +259,12 @@ impl Fold for Overview {
             worth,
             newness,
             id: entry.id,
-            by: entry.by.clone(),
         };
         self.best
             .insert(self.best.partition_point(|other| *other < ranked), ranked);
-        // Each clone has a share of its own, so that no flood from one pushes out another's facts.
-        let mut count = 0;
-        self.best.retain(|fact| {
-            let is_counted = fact.worth != Worth::Pinned && fact.by == entry.by;
-            count += usize::from(is_counted);
-            !is_counted || count <= BEST
-        });
+        let pinned = self
+            .best
+            .partition_point(|fact| fact.worth == Worth::Pinned);
+        self.best.truncate(pinned + BEST);
     }
 }

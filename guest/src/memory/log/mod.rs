@@ -3,11 +3,13 @@
 
 mod files;
 mod line;
+mod own;
 mod sides;
 mod tombstone;
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use files::{LogFiles, Side};
 pub use line::{BEST, LogLine, Op, Standing};
@@ -17,13 +19,13 @@ pub use tombstone::Tombstone;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fact;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
 use crate::base::limits;
-use crate::base::text::{ELLIPSIS, normalise, overlap, quote, significant_words};
+use crate::base::text::{ELLIPSIS, normalise, quote};
 use crate::base::time::Timestamp;
-use crate::memory::fact::{Origin, Provenance, Worth};
+use crate::memory::fact::{Origin, Provenance};
 use crate::storage::layout::Scope;
 use crate::storage::workspace::{Transaction, Workspace};
 
@@ -57,6 +59,9 @@ pub struct Log<'w> {
     staged: [Vec<u8>; 2],
     /// This is the hash of an ID, and the `seq` and the place in `staged` of a line about it.
     staged_lines: BTreeSet<(u64, u64, Side, usize, usize)>,
+    own: OnceCell<Option<own::OwnLines>>,
+    /// What this call adds to that record, by digest: the line's `seq`, and the rest of the entry.
+    newly_own: BTreeMap<String, (u64, String)>,
 }
 
 impl<'w> Log<'w> {
@@ -73,6 +78,8 @@ impl<'w> Log<'w> {
             file,
             staged: Default::default(),
             staged_lines: BTreeSet::new(),
+            own: OnceCell::new(),
+            newly_own: BTreeMap::new(),
         })
     }
 
@@ -159,11 +166,7 @@ impl<'w> Log<'w> {
             Some(Origin::Inferred | Origin::Curated)
         );
         let was_overruled = is_persons_word && was_overruled(&id, &lines);
-        let side = self.side_for(if is_persons_word {
-            Side::Private
-        } else {
-            memory.side
-        })?;
+        let side = self.side_for(&memory)?;
         let mut added = true;
         match Standing::of(&id, lines.clone()) {
             // Somebody chose to write what was private so far.
@@ -171,6 +174,11 @@ impl<'w> Log<'w> {
                 if replaced && side == Side::Shared && !is_live_on(side, &id, &lines) =>
             {
                 added = false;
+                if self.scope.user().is_none() && self.ws.is_in_repository() {
+                    self.ws.warn(format!(
+                        "{id} was private, and is now shared; `memwit share --undo` takes it back"
+                    ));
+                }
             }
             Standing::Live(entry) if replaced => {
                 self.restate(&lines, &memory, side)?;
@@ -230,9 +238,8 @@ impl<'w> Log<'w> {
         Ok(Remembered { id, seq, added })
     }
 
-    /// Says a live fact again if that changes its place: it now has a more trusted origin, it was
-    /// only the repository's word, it has other tags or another expiry, or a like fact has come
-    /// since, over which it has to be the latest word.
+    /// Says a live fact again if that changes anything: it is the latest word again, it has a more
+    /// trusted origin, it was only the repository's word, or it has other tags or another expiry.
     fn restate(&mut self, lines: &[LogLine], memory: &NewMemory, side: Side) -> Result<()> {
         let Some(last) = lines
             .iter()
@@ -248,18 +255,14 @@ impl<'w> Log<'w> {
             .filter(|origin| *origin != Origin::Imported);
         let is_more_trusted =
             said.is_some_and(|origin| last.origin().is_none_or(|before| origin < before));
-        let words = significant_words(&last.text);
-        let is_rival = |other: &LogLine| {
-            other.at > last.at && overlap(&words, &significant_words(&other.text)) > 0.5
-        };
-        let is_later = memory.may_restate && at > last.at;
+        let is_newest = last.seq == self.last_seq && last.at.date() == at.date();
+        let is_renewed = memory.may_restate && at > last.at && !is_newest;
         let is_adopted = memory.may_restate && self.is_from_repository(last);
-        let is_outranked = || Ok::<_, Error>(is_later && self.best()?.iter().any(is_rival));
         let Provenance { tags, expires, .. } = &memory.provenance;
         let is_relabelled = (!tags.is_empty() && *tags != last.provenance.tags)
             || (*expires != last.provenance.expires
                 && (expires.is_some() || last.provenance.has_expired(at)));
-        if at >= last.at && (is_more_trusted || is_adopted || is_relabelled || is_outranked()?) {
+        if at >= last.at && (is_more_trusted || is_adopted || is_relabelled || is_renewed) {
             let is_news = is_more_trusted || !is_adopted;
             let side = if is_news { side } else { Side::Private };
             let earlier = model_for(side, lines).unwrap_or(last);
@@ -269,14 +272,23 @@ impl<'w> Log<'w> {
                 earlier.provenance.clone()
             };
             if is_relabelled {
+                self.ws.warn(format!(
+                    "{} was there already, and now has these tags and this expiry",
+                    last.id
+                ));
                 provenance.expires = *expires;
                 if !tags.is_empty() {
                     provenance.tags.clone_from(tags);
                 }
             }
+            // The words are now this session's, and go if it is forgotten.
+            if is_renewed && provenance.origin == memory.provenance.origin {
+                provenance.session.clone_from(&memory.provenance.session);
+            }
             self.push(LogLine {
                 at,
                 provenance,
+                by: None,
                 replaces: None,
                 pinned: Some(last.pinned == Some(true) && !is_adopted),
                 side,
@@ -295,8 +307,8 @@ impl<'w> Log<'w> {
         let is_adopted = pinned && self.is_from_repository(&last);
         if (last.pinned == Some(true)) != pinned || is_adopted {
             let lines = self.lines_about(id)?;
-            let side = if is_live_on(Side::Shared, id, &lines) {
-                self.side_for(Side::Shared)?
+            let side = if is_live_on(Side::Shared, id, &lines) && !self.ws.keeps_private() {
+                self.within_reach(Side::Shared)?
             } else {
                 Side::Private
             };
@@ -304,6 +316,7 @@ impl<'w> Log<'w> {
                 at: last.at,
                 replaces: None,
                 pinned: Some(pinned),
+                by: None,
                 side,
                 ..model_for(side, &lines).unwrap_or(&last).clone()
             });
@@ -350,9 +363,9 @@ impl<'w> Log<'w> {
         }
         self.last_seq = self.last_seq.saturating_add(1);
         entry.seq = self.last_seq;
-        entry.by = self
-            .mark()
-            .filter(|_| entry.side == Side::Shared && entry.op == Op::Add);
+        if entry.side == Side::Shared {
+            self.claim(&entry);
+        }
         let staged = &mut self.staged[entry.side as usize];
         let start = staged.len();
         staged.extend(to_json(&entry).as_bytes());
@@ -383,7 +396,8 @@ impl<'w> Log<'w> {
 
     /// Gives each file's path and added lines, the private file last, for a caller that rewrites
     /// them.
-    pub fn into_lines(self) -> Result<[(String, Vec<u8>); 2]> {
+    pub fn into_lines(mut self) -> Result<[(String, Vec<u8>); 2]> {
+        self.save_claims()?;
         let [shared_path, private_path] = self.scope.log_files();
         let [shared, private] = self.staged;
         if !private.is_empty() {
@@ -408,20 +422,7 @@ impl<'w> Log<'w> {
     /// Gives the facts of most worth that are in force, best first, without reading a long log.
     /// Those that this call has added come last.
     pub fn best(&self) -> Result<Vec<LogLine>> {
-        let mut stored = Vec::new();
-        for side in Side::BOTH {
-            // The repository has its own share of the places, and cannot pin its way past it.
-            let mut taken = [0, 0];
-            let has_place = |fact: &&line::Ranked| {
-                let is_foreign = self.is_foreign(side, fact.by.as_deref());
-                let count = &mut taken[usize::from(is_foreign)];
-                *count += usize::from(is_foreign || fact.worth != Worth::Pinned);
-                *count <= BEST
-            };
-            let best = self.file.of(side).state().best.iter().filter(has_place);
-            let offsets: Vec<u64> = best.map(line::Ranked::offset).collect();
-            stored.extend(self.file.lines_at(side, &offsets)?);
-        }
+        let mut stored = self.best_stored()?;
         // A fact that is in both files has the worth of its latest line.
         let mut seen = BTreeSet::new();
         stored.sort_by_key(|line| Reverse((line.at, line.seq)));
@@ -448,6 +449,46 @@ impl<'w> Log<'w> {
             }
         }
         Ok(facts)
+    }
+
+    fn best_stored(&self) -> Result<Vec<LogLine>> {
+        let mut stored = Vec::new();
+        for side in Side::BOTH {
+            let state = self.file.of(side).state();
+            // The repository cannot pin its way past its share of the places.
+            let is_open = side == Side::Shared && self.has_other_writers();
+            let best = state
+                .best
+                .iter()
+                .take(if is_open { BEST } else { usize::MAX });
+            let offsets: Vec<u64> = best.map(line::Ranked::offset).collect();
+            let lines = self.file.lines_at(side, &offsets)?;
+            if state.facts as usize <= BEST {
+                stored.extend(lines);
+                continue;
+            }
+            // The checkpoint cannot refill the places of facts that have gone.
+            let is_in_force = |line: &&LogLine| {
+                !self.file.state().retired.contains(&line.id)
+                    && !line.provenance.has_expired(self.ws.now())
+            };
+            if lines.iter().filter(is_in_force).count() < BEST / 2 {
+                let mut all = self.all()?;
+                all.retain(|line| line.side == side && !line.provenance.has_expired(self.ws.now()));
+                all.sort_by_cached_key(|line| (line.worth().is_none(), line.worth()));
+                stored.extend(all.into_iter().take(BEST));
+            }
+            if is_open
+                && (state.best.len() > BEST
+                    || lines.iter().any(|line| self.is_from_repository(line)))
+            {
+                for id in self.foremost_own() {
+                    stored.extend(self.latest(id)?);
+                }
+            }
+            stored.extend(lines);
+        }
+        Ok(stored)
     }
 
     /// Reads the whole log for the latest line of each live memory, newest first.

@@ -1,14 +1,12 @@
-//! Which file a line goes to, and whose word a shared line is.
+//! Which file a line goes to.
 
 use std::collections::BTreeSet;
 
-use xxhash_rust::xxh3::xxh3_64;
-
-use super::{Log, LogLine, Op, Side, in_force, is_live_on};
+use super::{Log, LogLine, NewMemory, Op, Side, in_force, is_live_on};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
-use crate::memory::fact::{AGENT_SOURCE, Provenance};
+use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, objection};
 use crate::storage::workspace::{TextFile, Transaction};
 
 /// A longer chain of replacements can only be a loop that somebody wrote by hand.
@@ -106,35 +104,43 @@ impl Log<'_> {
         Ok(None)
     }
 
-    /// Says whether a line came through git, so that it is nobody's word here.
-    pub fn is_from_repository(&self, line: &LogLine) -> bool {
-        self.is_foreign(line.side, line.by.as_deref())
-    }
-
-    /// A shared line with no mark, as memwit 1.0 writes them, is the repository's if the clone has ever
-    /// fetched from another.
-    pub(super) fn is_foreign(&self, side: Side, by: Option<&str>) -> bool {
-        match (by, self.mark()) {
-            _ if self.scope.user().is_some() => false,
-            _ if side == Side::Private => by.is_some(),
-            (Some(by), Some(own)) => by != own,
-            _ => self.ws.options.has_remote,
+    /// Gives the retired facts that `id` has replaced, perhaps in several steps.
+    pub fn earlier_wordings(&self, id: &Id) -> Result<BTreeSet<Id>> {
+        let mut found = BTreeSet::new();
+        let mut waiting = vec![id.clone()];
+        while let Some(id) = waiting.pop() {
+            let own = self
+                .lines_about(&id)?
+                .into_iter()
+                .filter(|line| line.id == id);
+            for old in own.filter_map(|line| line.replaces) {
+                if self.is_retired(&old)? && found.insert(old.clone()) {
+                    waiting.push(old);
+                }
+            }
         }
+        Ok(found)
     }
 
-    /// Gives what this clone signs its shared lines with. It names no person or machine.
-    pub(super) fn mark(&self) -> Option<String> {
-        let clone = self.ws.options.clone_id.as_ref();
-        let clone = clone.filter(|_| self.scope.user().is_none())?;
-        Some(format!("{:08x}", xxh3_64(clone.as_bytes()) as u32))
-    }
-
-    /// Gives the file for what this caller adds, if it belongs on the side `wanted`.
-    pub fn side_for(&self, wanted: Side) -> Result<Side> {
-        if self.ws.options.keep_private {
+    /// Gives the file for a new memory. This is the one way to git: it takes a person's choice, and
+    /// a text to which [`objection`] has none.
+    pub fn side_for(&self, memory: &NewMemory) -> Result<Side> {
+        let is_overheard = matches!(
+            memory.provenance.origin,
+            Some(Origin::Inferred | Origin::Curated)
+        );
+        let is_chosen = memory.side == Side::Shared && !is_overheard && !self.ws.keeps_private();
+        if !is_chosen || self.scope.user().is_some() {
             return self.within_reach(Side::Private);
         }
-        self.within_reach(wanted)
+        let labels = memory.source.iter().chain(&memory.reference);
+        let Some(why) = objection(self.ws, &memory.text, &memory.provenance, labels) else {
+            return self.within_reach(Side::Shared);
+        };
+        if self.ws.is_in_repository() {
+            self.ws.warn(format!("that was kept private, since {why}"));
+        }
+        Ok(Side::Private)
     }
 
     /// Gives `wanted`, unless there is no such file here.

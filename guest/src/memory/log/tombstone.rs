@@ -19,11 +19,12 @@ pub struct Tombstone<'a> {
 
 impl Log<'_> {
     /// Retires an item as of now. Git learns of it only if git has the item, and has not been told.
+    /// The private log always does, so that no other branch brings the item back.
     pub fn bury(&mut self, item: Tombstone) -> Result<()> {
         let lines = self.lines_about(item.id)?;
         let at = self.now_after(&lines).max(item.not_before);
-        let is_due_on = |side: Side| {
-            let own = lines_on(side, &lines);
+        let is_due_in_git = || {
+            let own = lines_on(Side::Shared, &lines);
             // A person's own `forget` outweighs a withdrawal or a replacement.
             let is_told = own.iter().max_by_key(|line| line.at).is_some_and(|last| {
                 last.id == *item.id && last.op == Op::Forget && last.provenance.origin.is_none()
@@ -34,12 +35,10 @@ impl Log<'_> {
             has_text && (item.text.is_empty() || !is_told)
         };
         let mut sides = Vec::new();
-        if item.home == Side::Shared || is_due_on(Side::Shared) {
+        if item.home == Side::Shared || is_due_in_git() {
             sides.push(self.within_reach(Side::Shared)?);
         }
-        if sides.is_empty() || is_due_on(Side::Private) {
-            sides.push(self.within_reach(Side::Private)?);
-        }
+        sides.push(self.within_reach(Side::Private)?);
         sides.dedup();
         for side in sides {
             self.push(LogLine {

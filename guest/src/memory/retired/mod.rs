@@ -17,6 +17,13 @@ use crate::memory::log::{Log, LogLine, Op, Standing};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
 
+/// Stands where a purge has erased a part of a text.
+pub const ERASED: &str = "[purged]";
+/// A value of this length is no part of an ordinary word, and so much of one gives it away.
+pub const UNMISTAKABLE_BYTES: usize = 12;
+/// A statement that is known only by its ID is found if it has no more sentences than this.
+pub const MOST_SENTENCES: usize = 4;
+
 /// This says how much goes with a retired item. A `forget` line of the log has it as its `source`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
@@ -187,6 +194,32 @@ impl Forgotten {
         self.retired[..end]
             .last()
             .filter(|item| item.id == *id && item.covers(said_at))
+    }
+
+    /// Gives a text without its copies of what was purged after it was said. None if it is one.
+    pub fn without_purged(&self, text: &str, said_at: Option<Timestamp>) -> Option<String> {
+        let purged = |id: &Id| self.find(id, said_at).filter(|item| item.is_purged);
+        if !self
+            .retired
+            .iter()
+            .any(|item| item.is_purged && item.covers(said_at))
+        {
+            return Some(text.to_owned());
+        }
+        if purged(&self.scope.id(text)).is_some() {
+            return None;
+        }
+        let is_copy = |id: &Id, words: &str| {
+            purged(id).is_some_and(|item| item.reach.takes_copies_of(&copies::wording(words)))
+        };
+        let found = copies::copies_by_id(
+            &self.scope,
+            text,
+            Bounds::Quotation,
+            MOST_SENTENCES,
+            is_copy,
+        );
+        Some(copies::replaced(text, found, ERASED))
     }
 
     /// Gives what may be shown of an item that was said at this time, if that is known: all of it,

@@ -20,6 +20,9 @@ pub fn fact_line(view: &View, fact: &LogLine) -> String {
     if view.ws.options.profile == Profile::Conversation && fact.origin() == Some(Origin::Inferred) {
         return format!("The user said: \"{text}\" ({})", label(view, fact));
     }
+    if fact.origin() == Some(Origin::Inferred) {
+        return format!("\"{text}\" ({})", label(view, fact));
+    }
     format!("{text} ({})", label(view, fact))
 }
 
@@ -27,7 +30,7 @@ pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
     let why = match (fact.worth(), fact.origin()) {
         _ if view.log.is_from_repository(fact) => "It came with the repository's shared memory.",
         (Some(Worth::Pinned), _) => "It is pinned.",
-        (_, Some(Origin::Inferred)) => "A person typed it as a standing rule.",
+        (_, Some(Origin::Inferred)) => "A person typed it as a rule, or about one.",
         (_, Some(Origin::Curated)) => "A model found it in a session, with a quote to show for it.",
         (_, Some(Origin::Agent)) => "An agent saved it.",
         (_, Some(Origin::Imported)) => "It was imported from another tool.",

@@ -118,8 +118,9 @@ impl Gatherer<'_> {
     fn attributed(&self, mut source: Source, path: &str) -> Result<Source> {
         let ws = self.view.ws;
         source.path = matches!(source.sort, Sort::Notes | Sort::Agent).then(|| path.to_owned());
-        let is_committed =
-            ws.options.has_remote && !source.candidates.is_empty() && ws.is_in_git(path)?;
+        let is_committed = (ws.is_split() || ws.options.has_remote)
+            && !source.candidates.is_empty()
+            && ws.is_in_git(path)?;
         Ok(if is_committed {
             source.of_repository()
         } else {
@@ -222,7 +223,10 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
         paths::GITIGNORE.to_owned(),
         paths::guard(Folder::Sessions),
     ];
-    let agent = ws.agent.as_ref().map(|agent| scope.agent_file(agent));
+    let agent = ws
+        .agent
+        .iter()
+        .flat_map(|agent| [scope.agent_file(agent), scope.private_agent_file(agent)]);
     small
         .into_iter()
         .chain(agent)
@@ -260,8 +264,10 @@ fn gather(
         let scope = &gatherer.view.scope;
         sources.push(gatherer.attributed(gatherer.curated_notes(ws), &scope.main_notes())?);
         if let Some(agent) = ws.agent.as_ref().filter(|_| ws.config.agents.enabled) {
-            let learned = gatherer.agent_memory(ws, agent)?;
-            sources.push(gatherer.attributed(learned, &scope.agent_file(agent))?);
+            for path in [scope.agent_file(agent), scope.private_agent_file(agent)] {
+                let learned = gatherer.agent_memory(ws, agent, &path)?;
+                sources.push(gatherer.attributed(learned, &path)?);
+            }
         }
         sources.extend(gatherer.facts()?);
         sources.push(gatherer.rollup()?);

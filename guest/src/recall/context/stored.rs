@@ -76,10 +76,10 @@ impl Gatherer<'_> {
     }
 
     /// The newest item of each section comes before the second of any.
-    pub fn agent_memory(&self, ws: &Workspace, agent: &Name) -> Result<Source> {
+    pub fn agent_memory(&self, ws: &Workspace, agent: &Name, path: &str) -> Result<Source> {
         let mut depth = (None, 0);
         let mut ranked = Vec::new();
-        for item in self.items_of(ws, FileKind::Agent, &self.view.scope.agent_file(agent)) {
+        for item in self.items_of(ws, FileKind::Agent, path) {
             depth = if depth.0 == item.heading {
                 (depth.0, depth.1 + 1)
             } else {

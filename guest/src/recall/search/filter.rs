@@ -58,6 +58,17 @@ pub struct Request {
 }
 
 impl Request {
+    /// Says whether its one filter is the kind `fact`.
+    pub fn asks_only_for_facts(&self) -> bool {
+        let has_other = self.agent.is_some()
+            || self.session.is_some()
+            || self.period.is_some()
+            || self.origin.is_some()
+            || self.branch.is_some()
+            || self.file.is_some();
+        matches!(self.kind, Some(Kind::Fact)) && !has_other
+    }
+
     pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
         let fields: Fields = json_argument("request", json)?;
         let limit = fields.limit.unwrap_or(10);

@@ -43,6 +43,7 @@ use visible::{VisibleItem, VisibleItems};
 
 use crate::base::error::Result;
 use crate::memory::event::EventKind;
+use crate::memory::fact;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
@@ -148,9 +149,9 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let found = match request.kind {
         Some(Kind::Habit) => Vec::new(),
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,
-        _ => varied(items(&answerer, ranking)?),
+        _ => later_word_first(varied(items(&answerer, ranking)?)),
     };
-    if allowed.is_none() {
+    if allowed.is_none() || request.asks_only_for_facts() {
         let is_new = |fact: &Hit| found.iter().all(|hit| hit.id != fact.id);
         answers.extend(answerer.global_facts().into_iter().filter(is_new));
     }
@@ -192,6 +193,33 @@ fn varied(mut hits: Vec<Hit>) -> Vec<Hit> {
     hits.iter_mut()
         .zip(scores)
         .for_each(|(hit, score)| hit.score = score);
+    hits
+}
+
+/// Puts a fact above an earlier one that says much the same and matches little better, since nothing
+/// but its date shows which of the two holds. The scores stay where they were.
+fn later_word_first(mut hits: Vec<Hit>) -> Vec<Hit> {
+    let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
+    let is_fact = |hit: &Hit| FileKind::of(&hit.place.path) == Some(FileKind::Log);
+    for place in 1..RIVALS.min(hits.len()) {
+        let later = &hits[place];
+        let is_outdated = |earlier: &Hit| {
+            is_fact(earlier)
+                && earlier.place.at < later.place.at
+                && later.score >= CLOSE_SHARE * earlier.score
+                && fact::follows_up(&later.text, &earlier.text)
+        };
+        if let Some(above) = hits[..place]
+            .iter()
+            .position(is_outdated)
+            .filter(|_| is_fact(later))
+        {
+            hits[above..=place].rotate_right(1);
+        }
+    }
+    for (hit, score) in hits.iter_mut().zip(scores) {
+        hit.score = score;
+    }
     hits
 }
 

@@ -84,7 +84,7 @@ impl<'i> VisibleItems<'i> {
         };
         // The log says itself whether one of its facts has come back.
         let said_at = record.at.filter(|_| source.kind != FileKind::Log);
-        let is_retired = view.retired(&id, said_at).is_some() || view.has_expired(&id)?;
+        let is_retired = view.retired(&id, said_at).is_some() || view.is_out_of_force(&id)?;
         let Some(text) = shown(&record.text).filter(|_| !is_retired) else {
             return Ok(None);
         };

@@ -5,7 +5,7 @@ mod read;
 
 use std::collections::BTreeMap;
 
-pub use read::{Fault, parse};
+pub use read::{Fault, parse, parse_onto};
 
 use crate::base::name::Name;
 
@@ -153,6 +153,27 @@ struct AgentOverrides {
 }
 
 impl Config {
+    /// Says whether it asks for something that deletes or publishes, which is each person's choice.
+    pub fn has_personal(&self) -> bool {
+        self.git.share_summaries || self.retention.days > 0
+    }
+
+    pub fn reset_personal(&mut self) {
+        let defaults = Self::default();
+        self.git = defaults.git;
+        self.retention = defaults.retention;
+    }
+
+    /// Gives a `personal.toml` with these settings.
+    pub fn personal_file(&self) -> String {
+        format!(
+            "# Your own settings for this project. Any other of config.toml can stand here too.\n\
+             \n[git]\nshare_summaries = {}  # let git take session summaries and daily notes, which quote prompts\n\
+             \n[retention]\ndays = {}  # remove sessions that ended this long ago; 0 keeps them all\n",
+            self.git.share_summaries, self.retention.days
+        )
+    }
+
     /// Gives the `[agents]` settings with this agent's own on top.
     pub fn agent(&self, agent: &Name) -> Agents {
         let own = self
@@ -172,6 +193,10 @@ impl Config {
 pub fn template() -> String {
     // An unset cap leaves the host's in force, so that is the default to show.
     let settings = SETTINGS
+        .replace(
+            "[git]",
+            "# If `memwit status` names a private folder, [git] and [retention] count only in its personal.toml.\n[git]",
+        )
         .replace(
             "calls_per_day = 1_000_000_000",
             &format!("calls_per_day = {DEFAULT_CALLS_PER_DAY}"),

@@ -9,7 +9,6 @@ use super::{Config, FORMAT, KEYS, Slot, lines};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::name::Name;
 use crate::base::text::{likely, quote};
-use crate::storage::layout::CONFIG;
 
 /// This is something that is wrong on one line of the file.
 #[derive(Debug)]
@@ -19,17 +18,11 @@ pub struct Fault {
     pub message: String,
 }
 
-impl From<Fault> for Error {
-    fn from(
-        Fault {
-            kind,
-            line,
-            message,
-        }: Fault,
-    ) -> Self {
-        let error = Error::new(kind, message);
-        match line {
-            Some(line) => error.at(format!("{CONFIG} line {line}")),
+impl Fault {
+    pub fn in_file(self, path: &str) -> Error {
+        let error = Error::new(self.kind, self.message);
+        match self.line {
+            Some(line) => error.at(format!("{path} line {line}")),
             None => error,
         }
     }
@@ -40,12 +33,17 @@ type Result<T> = std::result::Result<T, Fault>;
 /// Gives the config and its unknown keys. Such a key is no error, because a teammate's later memwit
 /// may have written it.
 pub fn parse(text: &str) -> Result<(Config, Vec<Fault>)> {
+    parse_onto(Config::default(), text)
+}
+
+/// Does the same, and takes what the text leaves out from `config`.
+pub fn parse_onto(config: Config, text: &str) -> Result<(Config, Vec<Fault>)> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
     let mut reader = Reader {
         text,
         line: None,
-        config: Config::default(),
+        config,
         seen: BTreeMap::new(),
         warnings: Vec::new(),
     };

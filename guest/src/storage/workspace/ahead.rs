@@ -2,6 +2,7 @@
 //! changes no result: the store checks what it has fetched again whenever the call takes a lock.
 
 use super::Workspace;
+use crate::base::host::Files;
 use crate::storage::layout::{Scope, cache_path, notice_of};
 
 /// Most files that are read whole are smaller than this.

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Workspace;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Condition, FileFailureKind, FileInfo};
+use crate::base::host::{Condition, FileFailureKind, FileInfo, FileResult, Files};
 use crate::base::text::Decoded;
 use crate::base::{limits, text};
 use crate::storage::layout::Timestamped;
@@ -58,6 +58,9 @@ impl DerefMut for TextFile {
 
 impl Workspace<'_> {
     pub fn stat(&self, path: &str) -> Result<Option<FileInfo>> {
+        if self.hides(path) {
+            return Ok(None);
+        }
         self.host
             .stat(path)
             .map_err(|failure| Error::storage("read", path, failure))
@@ -74,6 +77,7 @@ impl Workspace<'_> {
             .host
             .list(folder, recursive)
             .map_err(|failure| Error::storage("list", name, failure))?;
+        entries.retain(|entry| !self.hides(&entry.path));
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(entries)
     }
@@ -85,6 +89,9 @@ impl Workspace<'_> {
         offset: u64,
         length: u64,
     ) -> Result<Option<(Vec<u8>, FileInfo)>> {
+        if self.hides(path) {
+            return Ok(None);
+        }
         match self.host.read(path, offset, length) {
             Ok(found) => Ok(Some(found)),
             Err(failure) if failure.kind == FileFailureKind::NotFound => Ok(None),
@@ -176,8 +183,26 @@ impl Workspace<'_> {
         }
     }
 
+    /// Renames a file. The two folders of a split workspace can come to lie on different file
+    /// systems, and it is then copied.
+    pub fn move_file(&self, path: &str, target: &str) -> FileResult<()> {
+        match self.host.rename(path, target, &Condition::Always) {
+            Err(failure) if failure.kind == FileFailureKind::Other && self.is_split() => loop {
+                let (bytes, entry) = self.host.read(path, 0, u64::MAX)?;
+                self.host.put(target, &bytes, &Condition::Always)?;
+                match self.host.remove(path, &Condition::Version(entry.version)) {
+                    Err(failure) if failure.kind == FileFailureKind::Conflict => {}
+                    removed => return removed,
+                }
+            },
+            renamed => renamed,
+        }
+    }
+
     /// Writes under `cache/`. A failure costs only speed, so it is not reported.
     pub fn put_cache(&self, path: &str, bytes: &[u8]) {
-        let _ = self.host.put(path, bytes, &Condition::Always);
+        if self.may_write(path) {
+            let _ = self.host.put(path, bytes, &Condition::Always);
+        }
     }
 }

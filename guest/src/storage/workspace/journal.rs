@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Change, Workspace};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Condition, FileFailureKind, FileInfo, Written};
+use crate::base::host::{Condition, FileFailureKind, FileInfo, Files, Written};
 use crate::base::json::to_json;
 use crate::base::limits;
 use crate::storage::workspace::ChangeKind;
@@ -21,6 +21,9 @@ pub(super) struct Operation {
     #[serde(flatten)]
     pub action: Action,
     pub length: usize,
+    /// The copy of the clone whose project folder it is about. None if it is about private files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<String>,
     #[serde(skip)]
     pub data: Vec<u8>,
 }
@@ -53,15 +56,18 @@ pub(super) fn commit(ws: &Workspace, operations: &[Operation]) -> Result<()> {
             .try_for_each(|operation| apply(ws, operation));
     }
     let path = ws.scope.journal();
-    let mut journal = (to_json(operations) + "\n").into_bytes();
-    operations
-        .iter()
-        .for_each(|operation| journal.extend(&operation.data));
-    put(ws, &path, &journal, &Condition::Always)?;
-    drop(journal);
+    put(ws, &path, &written_down(operations), &Condition::Always)?;
     let conflict = apply_all(operations, |operation| apply(ws, operation))?;
     remove(ws, &path)?;
     conflict.map_or(Ok(()), Err)
+}
+
+fn written_down(operations: &[Operation]) -> Vec<u8> {
+    let mut journal = (to_json(operations) + "\n").into_bytes();
+    for operation in operations {
+        journal.extend(&operation.data);
+    }
+    journal
 }
 
 /// Goes on past a conflict, and hands it back.
@@ -79,19 +85,43 @@ fn apply_all(
     Ok(conflict)
 }
 
+/// Gives the journals that are this call's to finish, the older first.
+fn journals(ws: &Workspace) -> impl Iterator<Item = String> {
+    let left = ws.checkout().map(|own| ws.scope.journal_for(&own));
+    left.into_iter().chain([ws.scope.journal()])
+}
+
+pub(super) fn is_waiting(ws: &Workspace) -> Result<bool> {
+    Ok(!ws.stat_each(&Vec::from_iter(journals(ws)))?.is_empty())
+}
+
 pub(super) fn recover(ws: &Workspace) -> Result<()> {
-    let path = ws.scope.journal();
-    let Some((journal, _)) = ws.read_whole(&path, 2 * limits::JSONL_BYTES)? else {
+    journals(ws).try_for_each(|path| finish(ws, &path))
+}
+
+/// Copies of a clone share their private side, so a journal may be about another's project folder.
+/// That part of it is left for that copy.
+fn finish(ws: &Workspace, path: &str) -> Result<()> {
+    let Some((journal, _)) = ws.read_whole(path, 2 * limits::JSONL_BYTES)? else {
         return Ok(());
     };
-    let operations = read(ws, &journal).ok_or_else(|| {
-        Error::new(
-            ErrorKind::Storage,
-            format!("{path} is damaged; `memwit doctor --fix` sets it aside"),
-        )
-    })?;
-    apply_all(&operations, |operation| redo(ws, operation))?;
-    remove(ws, &path)
+    let Some(operations) = read(ws, &journal) else {
+        // A purge has erased text in what was left for this copy, which must then not be applied.
+        if path != ws.scope.journal() {
+            return remove(ws, path);
+        }
+        let message = format!("{path} is damaged; `memwit doctor --fix` sets it aside");
+        return Err(Error::new(ErrorKind::Storage, message));
+    };
+    let (own, others): (Vec<_>, Vec<_>) = operations
+        .into_iter()
+        .partition(|operation| operation.checkout.is_none() || operation.checkout == ws.checkout());
+    apply_all(&own, |operation| redo(ws, operation))?;
+    if let Some(checkout) = others.first().and_then(|first| first.checkout.as_ref()) {
+        let left = ws.scope.journal_for(checkout);
+        put(ws, &left, &written_down(&others), &Condition::Always)?;
+    }
+    remove(ws, path)
 }
 
 impl Workspace<'_> {
@@ -144,7 +174,7 @@ fn apply(
             );
         }
         Action::Append { .. } => append(ws, path, data)?,
-        Action::Rename { target } => match ws.host.rename(path, target, &Condition::Always) {
+        Action::Rename { target } => match ws.move_file(path, target) {
             // It is gone already: this is a redo, or a person removed it.
             Err(failure) if failure.kind == FileFailureKind::NotFound => {}
             Err(failure) => return Err(Error::storage("rename", path, failure)),

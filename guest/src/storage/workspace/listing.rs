@@ -93,9 +93,9 @@ impl Workspace<'_> {
     fn shared_notes(&self) -> Result<Vec<FileInfo>> {
         let top = Scope::SHARED.folder(Folder::Notes);
         let known: Option<BTreeSet<String>> = self.read_cache(layout::NOTE_FOLDERS);
-        if let Some(folders) = known.as_ref().filter(|_| self.scope.user().is_some()) {
+        if self.scope.user().is_some() {
             let mut files = self.list(&top, false)?;
-            for folder in folders {
+            for folder in known.iter().flatten() {
                 files.extend(self.list(&format!("{top}/{folder}"), true)?);
             }
             files.retain(|file| Scope::SHARED.owns(&file.path));
@@ -103,13 +103,12 @@ impl Workspace<'_> {
             return Ok(files);
         }
         let mut files = self.list(&top, true)?;
-        let all = files.len();
         files.retain(|file| Scope::SHARED.owns(&file.path));
         let folder_of =
             |file: &FileInfo| Some(file.path[top.len() + 1..].split_once('/')?.0.to_owned());
         let mut folders: BTreeSet<String> = files.iter().filter_map(folder_of).collect();
         folders.retain(|folder| format!("{top}/{folder}") != layout::USERS);
-        if (files.len() < all || known.is_some()) && known.as_ref() != Some(&folders) {
+        if known.unwrap_or_default() != folders {
             self.put_cache(layout::NOTE_FOLDERS, to_json(&folders).as_bytes());
         }
         Ok(files)

@@ -4,6 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Workspace, journal};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::host::Files;
 use crate::storage::layout::{Folder, Scope};
 
 const WRITE: &str = "write";
@@ -82,12 +83,20 @@ impl Workspace<'_> {
 
     /// Gives the same after a wait. It is an error if this caller may not write at all.
     pub fn write_lock_within(&self, scope: &Scope, wait_ms: u32) -> Result<Option<Lock<'_>>> {
+        if *scope != self.scope && self.scope.user().is_some() || self.call.is_unmoved.get() {
+            return Ok(None);
+        }
         self.try_lock(&lock_name(WRITE, scope), wait_ms)
     }
 
     /// Has this call wait only so long for the write lock, and not at all once it has in vain.
     pub fn hurry(&self, patience_ms: u32) {
         self.call.patience_ms.set(Some(patience_ms));
+    }
+
+    /// Has the write lock seem taken for the rest of this call, since a move could not begin.
+    pub fn defer_writes(&self) {
+        self.call.is_unmoved.set(true);
     }
 
     /// Gives the write lock alone, leaving an unfinished change as it is.

@@ -1,6 +1,7 @@
 //! One call's view of the workspace: the caller, the config, the files and the locks.
 
 mod ahead;
+mod apart;
 mod catalogue;
 mod files;
 mod journal;
@@ -11,6 +12,7 @@ mod notices;
 mod options;
 mod progress;
 mod roster;
+mod settings;
 mod sharing;
 mod transaction;
 
@@ -28,18 +30,19 @@ pub use transaction::Transaction;
 
 use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::Host;
+use crate::base::host::{Clock, Host};
 use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::text::{begin_call, clean, one_line, take_alterations};
 use crate::base::time::Timestamp;
+use crate::storage::areas::Areas;
 use crate::storage::config::Config;
+use crate::storage::layout;
 use crate::storage::layout::{CONFIG, Folder, Scope};
-use crate::storage::{config, layout};
 
 #[derive(Clone)]
 pub struct Workspace<'h> {
-    host: &'h dyn Host,
+    host: Rc<Areas<'h>>,
     pub options: Options,
     pub config: Config,
     /// This says where this call writes.
@@ -56,47 +59,46 @@ struct CallState {
     now: Cell<Option<i64>>,
     exists: Cell<bool>,
     is_guarded: Cell<bool>,
+    /// What is wrong with the settings. Their defaults are in force instead.
+    flaw: RefCell<Option<Error>>,
+    /// What the person must hear of, even through a hook.
+    alerts: RefCell<Vec<String>>,
+    /// Whether files that a write would have to see are still in the project's folder.
+    is_unmoved: Cell<bool>,
     /// This is how long the call waits for the write lock, if it is in a hurry.
     patience_ms: Cell<Option<u32>>,
 }
 
 impl<'h> Workspace<'h> {
-    /// Reads the options and the config, and finishes whatever a crash left undone. It creates
-    /// nothing.
+    /// Reads the options and the settings. It creates nothing, and leaves a flaw in the settings for
+    /// [`Self::require_settings`] to report.
     pub fn open(host: &'h dyn Host, options: &str) -> Result<Self> {
-        Self::open_within(host, options, WRITE_WAIT_MS)
-    }
-
-    /// Does the same, but waits only so long for a change that another has begun.
-    pub fn open_within(host: &'h dyn Host, options: &str, wait_ms: u32) -> Result<Self> {
         let mut ws = Self::unconfigured(host, options)?;
         for path in [CONFIG, &ws.scope.journal(), &ws.scope.roster()] {
             ws.expect(path);
         }
         ws.expect_listing(&ws.scope.folder(Folder::Inbox), false);
-        if let Some(file) = ws.read_existing(CONFIG)? {
-            let (config, warnings) = config::parse(file.text())?;
-            ws.config = config;
-            warnings
-                .into_iter()
-                .for_each(|warning| ws.warn(Error::from(warning).message));
-            ws.call.exists.set(true);
-        }
+        ws.load_settings()?;
         ws.guard_bookkeeping();
-        // A reader can go on without it. A writer meets the same failure when it takes the lock.
-        if ws.stat(&ws.scope.journal())?.is_some()
-            && let Err(error) = ws.lock_within(wait_ms)
-        {
-            ws.warn(format!("an earlier change is unfinished: {error}"));
-        }
         Ok(ws)
+    }
+
+    /// Finishes whatever a crash left undone, but waits only so long for a change that another has
+    /// begun. A reader can go on without it, and a writer meets the same failure at the lock.
+    pub fn recover(&self, wait_ms: u32) -> Result<()> {
+        if journal::is_waiting(self)?
+            && let Err(error) = self.lock_within(wait_ms)
+        {
+            self.warn(format!("an earlier change is unfinished: {error}"));
+        }
+        Ok(())
     }
 
     /// Opens it with the default config and no recovery, for looking at a workspace that will not
     /// open.
     pub fn unconfigured(host: &'h dyn Host, options: &str) -> Result<Self> {
         let options: Options = json_argument("options", options)?;
-        begin_call(&options.secret_patterns).map_err(Error::input)?;
+        let flaw = begin_call(&options.secret_patterns).err().map(Error::input);
         let agent = options
             .agent
             .as_deref()
@@ -108,13 +110,15 @@ impl<'h> Workspace<'h> {
             .map(|name| Name::new("user", name))
             .transpose()?;
         let ws = Self {
-            host,
+            host: Rc::new(Areas::new(host, options.split.is_some())),
             options,
             config: Config::default(),
             scope: Scope::SHARED,
             agent,
             call: Rc::default(),
         };
+        ws.call.flaw.replace(flaw);
+        ws.call.exists.set(ws.is_split());
         match user {
             Some(user) => ws.for_user(user),
             None => Ok(ws),
@@ -123,19 +127,12 @@ impl<'h> Workspace<'h> {
 
     /// Gives the same call, writing in `user`'s folder.
     pub fn for_user(&self, user: Name) -> Result<Self> {
-        // Another tool's folder, used in place, is named by the ID as it stands. Only the listing
-        // of its parent shows its true case, and an ID with `+` or `%` could be somebody else's
-        // stem.
+        // Another tool's folder, used in place, is named by the ID as it stands. An ID with `+` or
+        // `%` could be somebody else's stem.
         let literal = Scope::of_user(user.clone(), user.as_str());
         let is_in_use = user.as_str() != user.stem()
             && !user.as_str().contains(['+', '%'])
-            && self
-                .list(&literal.folder(Folder::Notes), false)
-                .is_ok_and(|files| !files.is_empty())
-            && self
-                .list(layout::USERS, true)?
-                .iter()
-                .any(|entry| literal.owns(&entry.path));
+            && self.has_folder_in_this_case(&literal)?;
         let scope = if is_in_use {
             literal
         } else {
@@ -145,6 +142,20 @@ impl<'h> Workspace<'h> {
             scope,
             ..self.clone()
         })
+    }
+
+    /// Only a file system that ignores case needs the users listed, to show a folder's true name.
+    fn has_folder_in_this_case(&self, scope: &Scope) -> Result<bool> {
+        let files = self.list(scope.root(), false).unwrap_or_default();
+        let Some(file) = files.first() else {
+            return Ok(false);
+        };
+        let in_capitals = file.path.replacen("/users/", "/USERS/", 1);
+        if self.stat(&in_capitals)?.is_none() {
+            return Ok(true);
+        }
+        let all = self.list(layout::USERS, true)?;
+        Ok(all.iter().any(|entry| scope.owns(&entry.path)))
     }
 
     /// Gives the same call, writing in shared memory.
@@ -162,15 +173,18 @@ impl<'h> Workspace<'h> {
         scopes
     }
 
-    pub fn host(&self) -> &'h dyn Host {
-        self.host
+    pub fn host(&self) -> &dyn Host {
+        &*self.host
     }
 
     pub fn exists(&self) -> Result<bool> {
         if !self.call.exists.get() {
-            self.call
-                .exists
-                .set(!self.list("", false)?.is_empty() || !self.list("", true)?.is_empty());
+            let has_files = !self.list("", false)?.is_empty()
+                || !self
+                    .list(&Scope::SHARED.folder(Folder::Notes), false)?
+                    .is_empty()
+                || !self.list(self.scope.root(), true)?.is_empty();
+            self.call.exists.set(has_files);
         }
         Ok(self.call.exists.get())
     }
@@ -216,7 +230,7 @@ impl<'h> Workspace<'h> {
     }
 
     pub fn local(&self, millis: i64) -> Timestamp {
-        Timestamp::local(self.host, millis)
+        Timestamp::local(self.host(), millis)
     }
 
     /// Gives the project's name for titles.
@@ -238,6 +252,20 @@ impl<'h> Workspace<'h> {
             warning = advice::for_library(&warning);
         }
         self.call.notices.borrow_mut().warn(warning);
+    }
+
+    /// Warns of something that a hook, which shows no warnings, must tell the person too.
+    pub fn alert(&self, alert: impl Into<String>) {
+        let alert = alert.into();
+        self.warn(&alert);
+        let mut alerts = self.call.alerts.borrow_mut();
+        if !alerts.contains(&alert) {
+            alerts.push(alert);
+        }
+    }
+
+    pub fn take_alerts(&self) -> Vec<String> {
+        self.call.alerts.take()
     }
 
     pub fn changed(&self, change: Change) {

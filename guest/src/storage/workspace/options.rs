@@ -24,8 +24,10 @@ pub struct Options {
     pub caller_is_agent: bool,
     /// This says whether what the caller remembers stays out of git until somebody shares it.
     pub keep_private: bool,
-    /// This is given inside a git repository, and tells this clone of it from all others.
+    /// Given inside a git repository. memwit 1.1 made its marks on shared lines from it.
     pub clone_id: Option<String>,
+    /// Where the two folders are, if the workspace is split.
+    pub split: Option<Split>,
     /// This says whether the clone may hold other people's commits.
     pub has_remote: bool,
     /// This says whether a hook may give the agent itself the silent turn.
@@ -47,6 +49,12 @@ pub struct Options {
     pub(super) reads_ahead: bool,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+pub struct Split {
+    pub private_folder: String,
+    pub shared_folder: String,
+}
+
 /// This says what the sessions are about, and so what is worth keeping of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,11 +73,14 @@ pub struct GlobalFact {
 }
 
 impl Workspace<'_> {
-    /// Gives them as they may be shown.
+    /// Gives them as they may be shown. They are the owner's, so no user gets them.
     pub fn global_facts(&self) -> impl Iterator<Item = GlobalFact> {
-        self.options.global_facts.iter().map(|fact| GlobalFact {
-            text: one_line(&clean(&fact.text)),
-            ..fact.clone()
-        })
+        let facts = self.options.global_facts.iter();
+        facts
+            .filter(|_| self.scope.user().is_none())
+            .map(|fact| GlobalFact {
+                text: one_line(&clean(&fact.text)),
+                ..fact.clone()
+            })
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use crate::base::error::Result;
-use crate::base::host::{Condition, FileInfo};
+use crate::base::host::{Condition, FileInfo, Files};
 use crate::base::json::to_json;
 use crate::base::path::file_name;
 use crate::storage::layout::{self, FileKind, Folder, Scope};
@@ -83,7 +83,7 @@ impl Roster {
             touched: BTreeSet::new(),
             watched: BTreeSet::new(),
             resting: 0,
-            subfolders: [Folder::Raw, Folder::Commits]
+            subfolders: [Folder::Raw, Folder::Commits, Folder::PrivateAgents]
                 .map(|folder| ws.scope.folder(folder))
                 .into(),
         })

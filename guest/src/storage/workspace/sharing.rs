@@ -1,5 +1,7 @@
 //! Keeping private files out of git.
 //!
+//! A split workspace has them outside the project, and guards only `now.md` and the host's locks.
+//!
 //! The workspace's own `.gitignore` is tracked, so it vanishes on a branch from before memwit, and
 //! nothing automatic may change it. Each private folder therefore gets a *guard*: a `.gitignore`
 //! that ignores itself, and so stays through every switch. Git prefers a guard's rules to the
@@ -7,8 +9,8 @@
 
 use super::Workspace;
 use crate::base::error::Result;
-use crate::base::host::Condition;
-use crate::base::path::file_name;
+use crate::base::host::{Condition, Files};
+use crate::base::text::digest;
 use crate::storage::layout;
 use crate::storage::layout::{FileKind, Folder, Scope};
 
@@ -40,11 +42,42 @@ impl Sharing {
 }
 
 impl Workspace<'_> {
+    pub fn is_split(&self) -> bool {
+        self.options.split.is_some()
+    }
+
+    /// Tells this copy of a clone from others that share its private side.
+    pub(super) fn checkout(&self) -> Option<String> {
+        let split = self.options.split.as_ref();
+        split.map(|split| digest(&[&split.shared_folder]))
+    }
+
+    /// Says whether git is known to be about.
+    pub fn is_in_repository(&self) -> bool {
+        self.is_split() || self.options.clone_id.is_some() || self.options.has_remote
+    }
+
+    /// Says whether what the caller saves stays out of git. Only a person can choose to share.
+    pub fn keeps_private(&self) -> bool {
+        self.options.keep_private || self.options.caller_is_agent
+    }
+
+    /// Gives the path that takes a day's new summaries or notes, given its private one.
+    pub fn day_file(&self, path: String) -> String {
+        if self.is_split() && self.config.git.share_summaries && layout::is_of_a_day(&path) {
+            return layout::as_shared_day(&path);
+        }
+        path
+    }
+
     /// Once private, a clone stays so until the setting says otherwise, also on a branch that still
     /// has 1.0's rules.
     fn sharing(&self) -> Result<Sharing> {
         if self.config.git.share_summaries {
             return Ok(Sharing::Shared);
+        }
+        if self.is_split() {
+            return Ok(Sharing::Private);
         }
         Ok(match self.guarded_as()? {
             Some(Sharing::Shared) if self.stat(layout::CONFIG)?.is_none() => Sharing::Shared,
@@ -75,10 +108,11 @@ impl Workspace<'_> {
     /// Says whether the checked-out commit lacks the workspace's shared files. A file made now
     /// would stop git from switching back to one that has it.
     pub fn is_off_branch(&self) -> Result<bool> {
-        Ok(self.options.clone_id.is_some()
+        Ok(self.is_in_repository()
             && self.stat(layout::CONFIG)?.is_none()
             && self.stat(layout::GITIGNORE)?.is_none()
-            && matches!(self.guarded_as()?, Some(Sharing::Private | Sharing::Shared)))
+            && (self.is_split()
+                || matches!(self.guarded_as()?, Some(Sharing::Private | Sharing::Shared))))
     }
 
     /// Says whether the file at `path` is one that the workspace gives to git.
@@ -87,23 +121,25 @@ impl Workspace<'_> {
             return Ok(false);
         }
         Ok(match FileKind::of(path) {
+            Some(FileKind::Scratch) | None => false,
+            _ if self.is_split() => self.host.in_project(path).is_some(),
             Some(FileKind::Log) => path == Scope::SHARED.log_file(),
-            Some(FileKind::Notes) if layout::date_of(file_name(path)).is_none() => true,
+            Some(FileKind::Notes) if !layout::is_of_a_day(path) => true,
             Some(FileKind::Notes | FileKind::Summary) => self.sharing()? != Sharing::Private,
-            kind => kind == Some(FileKind::Agent),
+            kind => kind == Some(FileKind::Agent) && !layout::is_private(path),
         })
     }
 
     /// Guards the folders that even a reader writes in.
     pub(super) fn guard_bookkeeping(&self) {
-        if self.options.clone_id.is_some() && self.exists().unwrap_or(false) {
+        if self.options.clone_id.is_some() && !self.is_split() && self.exists().unwrap_or(false) {
             self.put_guards(&[Folder::State, Folder::Cache], Sharing::Private);
         }
     }
 
     /// Guards the other folders before a call's first change, if git is known to be about.
     pub(super) fn guard_memory(&self) -> Result<()> {
-        let is_wanted = self.options.clone_id.is_some() || self.config.git.share_summaries;
+        let is_wanted = self.is_in_repository() || self.config.git.share_summaries;
         if is_wanted && !self.call.is_guarded.replace(true) {
             self.guard_memory_as(self.sharing()?);
         }
@@ -112,7 +148,7 @@ impl Workspace<'_> {
 
     /// Brings the guards up to date, if there are any or git is known to be about.
     pub fn refresh_guards(&self) -> Result<()> {
-        if self.options.clone_id.is_some() || self.guarded_as()?.is_some() {
+        if self.is_in_repository() || self.guarded_as()?.is_some() {
             self.guard_bookkeeping();
             self.guard_memory_as(self.sharing()?);
         }
@@ -121,20 +157,24 @@ impl Workspace<'_> {
 
     /// Guards the private log where the tracked rules are older than it, whichever host is calling.
     pub fn guard_private_log(&self) -> Result<()> {
-        if !self.has_private_rules()? {
+        if !self.is_split() && !self.has_private_rules()? {
             self.put_guards(&[Folder::Log], Sharing::Private);
         }
         Ok(())
     }
 
     fn guard_memory_as(&self, sharing: Sharing) {
-        let folders = [
-            Folder::Log,
-            Folder::Snapshots,
-            Folder::Notes,
-            Folder::Sessions,
-        ];
-        self.put_guards(&folders, sharing);
+        let folders: &[Folder] = match self.is_split() {
+            true if self.is_off_branch().unwrap_or(true) => &[],
+            true => &[Folder::State, Folder::Notes, Folder::Sessions],
+            false => &[
+                Folder::Log,
+                Folder::Snapshots,
+                Folder::Notes,
+                Folder::Sessions,
+            ],
+        };
+        self.put_guards(folders, sharing);
     }
 
     /// A `.gitignore` that somebody else wrote is left alone. Where a guard cannot be written,

@@ -31,6 +31,11 @@ impl Transaction<'_> {
             path: path.to_owned(),
             action,
             length: data.len(),
+            checkout: self
+                .ws
+                .host
+                .in_project(path)
+                .and_then(|_| self.ws.checkout()),
             data,
         });
     }

@@ -12,7 +12,6 @@ use crate::base::text::{normalise, one_line};
 use crate::memory::card::{Card, Reply};
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::fact;
-use crate::memory::fact::Overruling;
 use crate::memory::summary::Summary;
 
 /// This many of a person's or an agent's statements are kept in a section: rules, then the newest.
@@ -207,13 +206,6 @@ impl<'e> Story<'e> {
             if statement.is_question() {
                 self.unanswered.push(statement.text);
             } else if is_choice || wording.has(STATING) {
-                if let Some(overruling) = Overruling::of(&statement.text, is_choice) {
-                    let recent = self.decisions.picked.len().saturating_sub(2 * PICKED);
-                    self.decisions
-                        .picked
-                        .extract_if(recent.., |earlier| overruling.overrules(earlier))
-                        .for_each(drop);
-                }
                 self.decisions.picked.push(statement.text);
             } else if !wording.starts_with(THANKING) || statement.text.contains(',') {
                 self.threads

@@ -45,7 +45,7 @@ fn sections_and_order_are_kept() {
             "Recent Learnings: loose"
         ]
     );
-    assert_eq!(host.json(LOG)["text"], "```\nrun it\n```");
+    assert_eq!(host.json("log/private.jsonl")["text"], "```\nrun it\n```");
 }
 
 #[test]

@@ -105,7 +105,12 @@ fn claude_codes_folder_is_taken_from_inside_or_above() {
         let host = Memory::new();
         let paths = files.map(|(name, _)| format!("{folder}{name}"));
         import(&host, &[0, 1, 2].map(|n| (&*paths[n], files[n].1)));
-        assert_eq!(host.text("MEMORY.md"), files[0].1);
+        assert_eq!(host.text("MEMORY.md"), "");
+        for private in ["No mocks", "broken migration"] {
+            let mut holding = host.holding(private);
+            holding.retain(|path| !path.starts_with("cache/"));
+            assert_eq!(holding, ["log/private.jsonl"]);
+        }
         assert!(
             ["a real database", "broken migration", "ripgrep"]
                 .iter()

@@ -96,7 +96,7 @@ fn the_rest_of_a_paragraph_outlives_its_forgotten_sentence() {
         "The alarm code is on the fridge. Bins go out on Monday.\n",
     )];
     import(&host, &files);
-    assert!(finds(&host, "Bins go out") && host.holding("fridge") == [LOG]);
+    assert!(finds(&host, "Bins go out") && host.holding("fridge") == [LOG, "log/private.jsonl"]);
     assert_nothing_new(&host, &files);
 }
 

@@ -15,6 +15,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<((usize, bool, usize), Vec<String>)> 
     let host = Memory::default();
     host.write("config.toml", bytes);
     let ws = Workspace::open(&host, "")?;
+    ws.require_settings()?;
     let own = ws.config.agent(&Name::new("agent", "Café Bot")?);
     Ok((
         (ws.config.flush.events, own.enabled, own.size_kb),

@@ -159,9 +159,9 @@ fn record_and_replay_keep_the_same_facts() {
         })
     })
     .unwrap();
-    assert!(host.text("log/memories.jsonl").contains("Café #1"));
+    assert!(host.text("log/private.jsonl").contains("Café #1"));
     assert_eq!(
-        host.text("log/memories.jsonl"),
-        replayed.text("log/memories.jsonl")
+        host.text("log/private.jsonl"),
+        replayed.text("log/private.jsonl")
     );
 }

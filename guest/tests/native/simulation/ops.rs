@@ -87,8 +87,8 @@ pub fn text_of(token: &str) -> String {
 pub fn echoes(token: &str) -> [String; 2] {
     let words = text_of(token).replace('k', "K");
     [
-        format!("Nobody thinks that {words}"),
-        format!("{words} less than lunch"),
+        format!("Nobody down in accounts thinks that {words}"),
+        format!("{words} less than a good warm lunch"),
     ]
 }
 

@@ -22,6 +22,9 @@ use super::territory::Territory;
 use super::{locate, progress};
 
 /// This is what a run took in, or would take in.
+/// A compressed transcript is held whole, so a batch cannot be much larger.
+const BATCH: usize = 128;
+
 #[derive(Default, Serialize)]
 struct Taken {
     dry_run: bool,
@@ -99,20 +102,32 @@ impl Taken {
             let past = (client.wiring().past_sessions)(&territory);
             found.extend(past.into_iter().map(|past| (client, past)));
         }
-        found.sort_by_key(|(_, past)| past.began);
+        // One call takes many files, since it ends with work on the whole workspace. With a model, a
+        // call has a limit on requests, and the sessions are read in their order.
+        let has_model = memwit.has_model();
+        found.sort_by_key(|(client, past)| {
+            (
+                (!has_model).then(|| (client.name(), past.root.clone())),
+                past.began,
+            )
+        });
+        let runs = found.chunk_by(|(a, one), (b, other)| a == b && one.root == other.root);
+        let batches = runs.flat_map(|run| run.chunks(if has_model { 1 } else { BATCH }));
 
         let bar = progress::bar("Reading sessions", found.len() as u64);
-        for (client, past) in bar.wrap_iter(found.iter()) {
-            match past.source() {
-                Ok(source) => {
-                    let root = Options::new().project_root(&past.root.to_string_lossy());
-                    let report = memwit
-                        .with_options(root)
-                        .backfill(&[source], self.dry_run)?;
-                    self.note_sessions(*client, past, &report);
+        for batch in batches {
+            let (client, first) = &batch[0];
+            let mut sources = Vec::new();
+            for (_, past) in batch {
+                match past.source() {
+                    Ok(source) => sources.push(source),
+                    Err(error) => self.warnings.push(error.message),
                 }
-                Err(error) => self.warnings.push(error.message),
             }
+            let root = Options::new().project_root(&first.root.to_string_lossy());
+            let report = memwit.with_options(root).backfill(&sources, self.dry_run)?;
+            self.note_sessions(*client, &report);
+            bar.inc(batch.len() as u64);
             // A model that has failed is not asked again for each session.
             if self.error.is_some() {
                 break;
@@ -121,7 +136,7 @@ impl Taken {
         Ok(())
     }
 
-    fn note_sessions(&mut self, client: Client, past: &Past, report: &Report) {
+    fn note_sessions(&mut self, client: Client, report: &Report) {
         let sessions = figure(report, "sessions");
         if sessions > 0 {
             self.sessions += sessions;
@@ -132,8 +147,9 @@ impl Taken {
         self.remembered += figure(report, "remembered");
         self.error = report.error();
         self.note_warnings(report);
-        if let Some(reason) = report["left"][0]["reason"].as_str() {
-            let path = past.path.display();
+        for left in report["left"].as_array().into_iter().flatten() {
+            let [path, reason] =
+                ["path", "reason"].map(|key| left[key].as_str().unwrap_or_default());
             self.warnings.push(format!("{path} was left out: {reason}"));
         }
     }

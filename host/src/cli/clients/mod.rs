@@ -116,6 +116,15 @@ pub struct Wiring {
 }
 
 impl Client {
+    /// Says whether `folder` lies among some client's own files for this person.
+    pub fn is_in_a_home(folder: &Path) -> bool {
+        let real = |path: &Path| std::fs::canonicalize(path).ok();
+        let mut homes = Self::value_variants()
+            .iter()
+            .filter_map(|client| real(&(client.wiring().home)()?));
+        real(folder).is_some_and(|folder| homes.any(|home| folder.starts_with(home)))
+    }
+
     pub fn wiring(self) -> &'static Wiring {
         match self {
             Self::ClaudeCode => &claude_code::WIRING,

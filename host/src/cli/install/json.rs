@@ -52,6 +52,7 @@ pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<Found>> {
         .map(|handler| Found {
             event: Some(handler.event),
             program: handler.program,
+            words: handler.words,
         })
         .collect())
 }
@@ -185,6 +186,7 @@ fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<Str
 struct Handler {
     event: String,
     program: String,
+    words: Vec<String>,
     object: CstObject,
     is_grouped: bool,
 }
@@ -243,6 +245,7 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
                 found.push(Handler {
                     event: event.decoded_name().unwrap_or_default(),
                     program: program.into(),
+                    words: words.clone(),
                     object,
                     is_grouped,
                 });

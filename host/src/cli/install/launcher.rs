@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use same_file::is_same_file;
 
+use super::options::HookOptions;
 use crate::cli::clients::{Client, Scope};
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
@@ -17,18 +18,16 @@ pub const NAME: &str = "memwit";
 pub struct Found {
     pub event: Option<String>,
     pub program: String,
+    pub words: Vec<String>,
 }
 
 /// This is what the person's command line asks of the hooks, whatever their scope.
+#[derive(Clone)]
 pub struct Wishes {
     this: PathBuf,
     /// This is where the PATH finds this very program. Unlike `this`, it survives an upgrade.
     on_path: Option<PathBuf>,
-    /// Every call needs these global flags.
-    flags: Vec<String>,
-    pub agent_turn: bool,
-    /// This says which flag cannot be shared, if any.
-    pub personal: Option<String>,
+    pub options: HookOptions,
 }
 
 impl Wishes {
@@ -38,35 +37,27 @@ impl Wishes {
         let is_this = |found: &PathBuf| {
             is_same_file(found, &this).unwrap_or(false) || found.ends_with("memwit.cmd")
         };
-        let mut flags = Vec::new();
-        let mut personal = None;
-        if globals.store.is_none() && globals.dir.is_some() && *place != Place::new_in(project) {
-            flags.push(format!("--dir={}", as_text(&place.dir)?));
-            personal = Some("--dir names a path".to_owned());
-        }
-        for flag in globals.typed() {
-            let value = flag.value.to_string_lossy();
-            match &*flag.name {
-                "user" => personal = Some("--user names a person".to_owned()),
-                "model" if value.starts_with("command:") && value.contains(['/', '\\']) => {
-                    personal = Some("--model names a path".to_owned());
-                }
-                "model" => {}
-                _ => continue,
-            }
-            flags.push(format!("--{}={value}", flag.name));
-        }
+        let typed = |name: &str| {
+            let flag = globals.typed().iter().find(|flag| flag.name == name);
+            flag.map(|flag| flag.value.to_string_lossy().into_owned())
+        };
+        let is_elsewhere =
+            globals.store.is_none() && globals.dir.is_some() && *place != Place::new_in(project);
         Ok(Self {
             on_path: find_program(NAME).filter(is_this),
             this,
-            flags,
-            agent_turn,
-            personal,
+            options: HookOptions {
+                dir: is_elsewhere.then(|| as_text(&place.dir)).transpose()?,
+                user: typed("user"),
+                model: typed("model"),
+                agent_turn,
+            },
         })
     }
 
-    pub fn is_plain(&self) -> bool {
-        self.flags.is_empty() && !self.agent_turn
+    /// Says why the hooks cannot be shared, if they cannot.
+    pub fn personal(&self) -> Option<String> {
+        Some(format!("{} is one person's choice", self.options.names()?))
     }
 
     /// Says why the bare name would not start this program, if it would not.
@@ -77,9 +68,9 @@ impl Wishes {
     }
 
     pub fn launcher(&self, scope: Scope) -> Result<Launcher> {
-        let program = match (scope, &self.personal) {
+        let program = match (scope, self.personal()) {
             (Scope::Project, Some(why)) => anyhow::bail!(invalid(format!(
-                "{why}, which does not belong in shared settings; use --scope local"
+                "{why}, and does not belong in shared settings; use --scope local, or uninstall first to drop an earlier one"
             ))),
             (Scope::Project, None) => NAME.to_owned(),
             // An editor that is started from the desktop has another PATH.
@@ -90,8 +81,8 @@ impl Wishes {
         };
         Ok(Launcher {
             program,
-            flags: self.flags.clone(),
-            agent_turn: self.agent_turn,
+            flags: self.options.flags(),
+            agent_turn: self.options.agent_turn,
             scope,
         })
     }

@@ -3,6 +3,7 @@
 pub mod exclude;
 mod json;
 mod launcher;
+mod options;
 mod plan;
 mod plugin;
 mod settings_file;
@@ -11,24 +12,26 @@ mod toml;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::ValueEnum;
+use memwit::store::Link;
 use memwit::user_config::UserConfig;
 use serde_json::{Value, json};
 
 use self::launcher::Wishes;
 use self::plan::Plan;
-pub use self::survey::wiring;
-use super::backfill;
+pub use self::survey::{teams_options, wiring};
 use super::clients::{Client, Scope};
 use super::globals::Globals;
 use super::locate::{self, Place};
 use super::output::{Output, invalid};
+use super::split::Record;
+use super::{backfill, git};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Everything else in a client's settings is kept, and it is safe to repeat. --user, --model and
---dir, if given, go into the hooks' command line. No name or path goes into shared settings.
+Everything else in a client's settings is kept, and it is safe to repeat. --user, --model, --dir and
+--agent-turn hold for you alone, and stay until you give another value or uninstall.
 
 Examples:
   memwit install                   every client on this machine, for this project
@@ -36,7 +39,7 @@ Examples:
 pub struct InstallArgs {
     /// [default: every client that is on this machine]
     client: Option<Client>,
-    /// [default: where the hooks are now; else project, or local if they would hold a name or a path]
+    /// [default: where the hooks are now; else project, or local if they would hold an option]
     #[arg(long)]
     scope: Option<Scope>,
     /// With no model, ask the agent itself to save what should last when a flush is due
@@ -44,7 +47,7 @@ pub struct InstallArgs {
     agent_turn: bool,
     /// Say which files would change, and change nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 #[derive(clap::Args)]
@@ -68,19 +71,38 @@ pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
         let warning = "a store's URL is never written to settings; set MEMWIT_STORE for the client";
         warnings.push(warning.to_owned());
     }
-    let plans = plans(&args, &project, &wishes, &mut warnings)?;
     // Hooks for all projects make each one's workspace when a session first starts in it.
     let needs_workspace =
         args.scope != Some(Scope::User) || globals.dir.is_some() || globals.store.is_some();
-    if !args.dry_run {
+    // The model is kept beside the private folder, if there is one, and not in the hooks.
+    let is_of_project = args.scope != Some(Scope::User) && globals.store.is_none();
+    let will_be_split = globals.private_folder(&place).is_some()
+        || (globals.dir.is_none()
+            && Link::of(&place.dir).is_some()
+            && git::command(&project).is_some());
+    let mut model = None;
+    let apart = (is_of_project && will_be_split).then_some(&mut model);
+    let plans = plans(&args, &project, &wishes, apart, &mut warnings)?;
+    if !args.dry_run && needs_workspace {
         // A wrong model setting is better heard of now than found in the hooks' log.
-        let memwit = globals.open_with_model(&place)?;
-        if needs_workspace {
-            share_workspace(args.scope, &place, &project, globals)?;
-            warnings.extend(memwit.init()?.warnings().into_iter().map(str::to_owned));
+        UserConfig::load()?.model(globals.model.as_deref())?;
+        share_workspace(args.scope, &place, &project, globals)?;
+        let report = globals.open(&place)?.init()?;
+        warnings.extend(report.warnings().into_iter().map(str::to_owned));
+    }
+    if !args.dry_run {
+        if model.is_some() {
+            let unsplit = invalid(
+                "git cannot read this repository, so there is no private folder to keep the model in",
+            );
+            Record::update(
+                &globals.private_folder(&place).context(unsplit)?,
+                |record| record.model = model,
+            )?;
         }
         plans.iter().try_for_each(|(_, plan)| plan.save())?;
     }
+    let private = globals.private_folder(&place).filter(|_| needs_workspace);
     let labelled: Vec<_> = plans.iter().map(|(it, plan)| (Some(*it), plan)).collect();
     let mut output = summary(&labelled, args.dry_run, &project, warnings);
     if !args.dry_run {
@@ -90,6 +112,9 @@ pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
             None => "each repository's .memwit, which a session makes and git leaves out".into(),
         };
         output.text += &format!("\nMemory is kept in {home}.");
+        if let Some(private) = &private {
+            output.text += &format!(" What is private goes to {}.", private.display());
+        }
         for (_, plan) in &plans {
             output.text += &format!("\n{}", plan.client.wiring().next_step);
         }
@@ -97,6 +122,9 @@ pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
         // Whoever passes `--model none` has already decided.
         if let Some((_, plan)) = lender
             && globals.model.is_none()
+            && private
+                .as_deref()
+                .is_none_or(|private| Record::of(private).model.is_none())
             && UserConfig::load()?.model(None)?.is_none()
         {
             output.text += &model_offer(plan.client, args.scope);
@@ -109,11 +137,13 @@ pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
     Ok(output)
 }
 
-/// Gives the plan for the client that was named, or for each on this machine that can be set up.
+/// Gives the plan for the client that was named, or for each on this machine that can be set up. The
+/// model goes to `model_apart`, if that is given, and not into the hooks.
 fn plans<'p>(
     args: &InstallArgs,
     project: &'p Path,
     wishes: &Wishes,
+    mut model_apart: Option<&mut Option<String>>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<(Scope, Plan<'p>)>> {
     let all = Client::value_variants();
@@ -124,7 +154,18 @@ fn plans<'p>(
     let mut plans = Vec::new();
     let mut failures = Vec::new();
     for &client in all.iter().filter(is_wanted) {
-        match plan(client, args.scope, project, wishes) {
+        let mut wishes = wishes.clone();
+        let options = &mut wishes.options;
+        survey::keep_earlier(options, client, args.scope, project, warnings);
+        if options.agent_turn && !client.wiring().lends_model {
+            warnings.push(format!("--agent-turn has no effect in {}", client.name()));
+        }
+        if let Some(apart) = &mut model_apart
+            && let Some(model) = options.model.take_if(|model| Record::can_hold(model))
+        {
+            **apart = Some(model);
+        }
+        match plan(client, args.scope, project, &wishes) {
             Ok(plan) => plans.push(plan),
             Err(error) => failures.push((client, error)),
         }
@@ -152,9 +193,10 @@ fn plan<'p>(
 ) -> Result<(Scope, Plan<'p>)> {
     let wired = survey::scopes(client, project);
     let mut warnings = Vec::new();
-    let scope = match (asked, wishes.personal.as_deref().or(wishes.off_path())) {
+    let personal = wishes.personal();
+    let scope = match (asked, personal.as_deref().or(wishes.off_path())) {
         (Some(scope), _) => scope,
-        _ if wired == [Scope::User] && wishes.is_plain() => {
+        _ if wired == [Scope::User] && personal.is_none() => {
             return Ok((Scope::User, Plan::empty(project, client)));
         }
         (None, Some(why)) => {
@@ -171,15 +213,12 @@ fn plan<'p>(
         ));
     }
     let has_others = wired.iter().any(|other| *other != scope);
-    if wishes.personal.is_some() && has_others {
+    if personal.is_some() && has_others {
         warnings.push(format!(
             "{} also has memwit's hooks in other settings, which run without these flags; \
              MEMWIT_USER and MEMWIT_DIR reach them all",
             client.name()
         ));
-    }
-    if wishes.agent_turn && !client.wiring().lends_model {
-        warnings.push(format!("--agent-turn has no effect in {}", client.name()));
     }
     plan.warnings.extend(warnings);
     Ok((scope, plan))
@@ -242,13 +281,20 @@ fn model_offer(client: Client, scope: Option<Scope>) -> String {
 }
 
 pub fn uninstall(args: UninstallArgs, globals: &Globals) -> Result<Output> {
-    let project = globals.project_folder(&globals.place(locate::own)?)?;
+    let place = globals.place(locate::own)?;
+    let project = globals.project_folder(&place)?;
     let all = Client::value_variants().iter();
     let wanted = all.filter(|client| args.client.is_none_or(|named| named == **client));
     let plans = wanted.map(|&client| Plan::uninstall(&project, client, args.scope));
     let plans = plans.collect::<Result<Vec<_>>>()?;
     if !args.dry_run {
         plans.iter().try_for_each(Plan::save)?;
+        let is_unwired = |client: &Client| survey::scopes(*client, &project).is_empty();
+        if let Some(private) = globals.private_folder(&place)
+            && Client::value_variants().iter().all(is_unwired)
+        {
+            Record::update(&private, |record| record.model = None)?;
+        }
     }
     let is_news = |plan: &&Plan| args.client.is_some() || !plan.files.is_empty();
     let news = plans.iter().filter(is_news);

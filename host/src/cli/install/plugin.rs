@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::launcher::Launcher;
+use super::launcher::{Found, Launcher};
 use crate::cli::clients::Client;
 
 const MARK: &str = "// memwit's plugin";
@@ -31,15 +31,22 @@ pub fn set(
     }
 }
 
-/// Gives the program that the script runs, if it is memwit's. A formatter may have laid it out anew.
-pub fn program(text: &str) -> Option<String> {
-    let words = text.strip_prefix(MARK)?.split_once(HOOK)?.1;
-    let first = words.strip_prefix('[')?.trim_start();
-    match first.strip_prefix('\'') {
-        Some(rest) => rest.split('\'').next().map(str::to_owned),
-        None => serde_json::Deserializer::from_str(first)
-            .into_iter()
-            .next()?
-            .ok(),
-    }
+/// Gives the hook that the script runs, if it is memwit's. A formatter may have laid it out anew.
+pub fn hook(text: &str) -> Option<Found> {
+    let list = text.strip_prefix(MARK)?.split_once(HOOK)?.1;
+    let list = list
+        .split_inclusive(']')
+        .scan(String::new(), |so_far, part| {
+            *so_far += part;
+            Some(jsonc_parser::parse_to_serde_value::<Vec<String>>(
+                so_far,
+                &Default::default(),
+            ))
+        });
+    let words = list.flatten().next()?;
+    Some(Found {
+        event: None,
+        program: words.first()?.clone(),
+        words,
+    })
 }

@@ -6,12 +6,14 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use super::launcher::Found;
+use super::options::HookOptions;
 use super::settings_file::SettingsFile;
 use super::{exclude, json, launcher, plugin, toml};
 use crate::cli::clients::{Client, Form, Scope, Spot};
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
 use crate::cli::render::doctor::Wired;
+use crate::cli::{git, sharing};
 
 /// Gives the scope that a file has in fact: one of the project's may be kept out of git.
 pub fn scope_of(spot: &Spot, project: &Path) -> Scope {
@@ -31,6 +33,64 @@ pub fn scopes(client: Client, project: &Path) -> Vec<Scope> {
     spots.map(|spot| scope_of(&spot, project)).collect()
 }
 
+/// Gives the options of each of the client's files that has memwit's hooks.
+fn options_in_files(client: Client, project: &Path) -> Vec<(Spot, HookOptions)> {
+    let options = |spot: Spot| {
+        let file = SettingsFile::load(project, &spot).ok()?;
+        let options = HookOptions::of(&hooks(&file, &spot, client).ok()?.first()?.words);
+        Some((spot, options))
+    };
+    client
+        .hook_spots(project)
+        .into_iter()
+        .filter_map(options)
+        .collect()
+}
+
+/// Gives the options of the hooks that may have come with somebody else's commit.
+pub fn teams_options(client: Client, project: &Path) -> Option<HookOptions> {
+    let is_teams = |(spot, _): &(Spot, HookOptions)| is_teams(spot, project);
+    options_in_files(client, project)
+        .into_iter()
+        .find(is_teams)
+        .map(|(_, options)| options)
+}
+
+/// Adds the options that an earlier `install` of this client chose, and warns of any that cannot stay.
+pub fn keep_earlier(
+    options: &mut HookOptions,
+    client: Client,
+    scope: Option<Scope>,
+    project: &Path,
+    warnings: &mut Vec<String>,
+) {
+    for (spot, earlier) in options_in_files(client, project) {
+        let Some(names) = earlier
+            .names()
+            .filter(|_| (spot.scope == Scope::User) == (scope == Some(Scope::User)))
+        else {
+            continue;
+        };
+        if is_teams(&spot, project) {
+            warnings.push(format!(
+                    "{names} in {} has no force, since a commit may have put it there; to choose it for yourself, give it to `memwit install`",
+                    spot.path.display()
+                ));
+        } else {
+            options.dir = options.dir.take().or(earlier.dir);
+            options.user = options.user.take().or(earlier.user);
+            options.model = options.model.take().or(earlier.model);
+            options.agent_turn |= earlier.agent_turn;
+        }
+    }
+}
+
+fn is_teams(spot: &Spot, project: &Path) -> bool {
+    spot.path.is_relative()
+        && git::common_folder(project).is_some_and(|repository| sharing::has_remote(&repository))
+        && exclude::is_tracked(project, &spot.path)
+}
+
 /// Says whether any of Claude Code's settings turn memwit's plugin on.
 pub fn has_plugin(project: &Path) -> bool {
     Client::ClaudeCode.hook_spots(project).iter().any(|spot| {
@@ -41,10 +101,7 @@ pub fn has_plugin(project: &Path) -> bool {
 
 fn hooks(file: &SettingsFile, spot: &Spot, client: Client) -> Result<Vec<Found>> {
     file.inspect(|text| match client.wiring().form {
-        Form::Plugin(_) => Ok(Vec::from_iter(plugin::program(text).map(|program| Found {
-            event: None,
-            program,
-        }))),
+        Form::Plugin(_) => Ok(Vec::from_iter(plugin::hook(text))),
         _ if spot.is_toml() => toml::wired_hooks(text, client),
         _ => json::wired_hooks(text, client),
     })
@@ -92,6 +149,7 @@ fn inspect(client: Client, project: &Path, wired: &mut Wired) -> Result<()> {
             here.push(Found {
                 event: None,
                 program,
+                words: Vec::new(),
             });
         }
         wired.files.extend((!here.is_empty()).then_some(file.name));

@@ -67,6 +67,7 @@ fn take_hooks(document: &mut DocumentMut, client: Client) -> Vec<Found> {
             let hook = launcher::hook_program(&words, client).map(|program| Found {
                 event: Some(event.get().to_owned()),
                 program: program.to_owned(),
+                words: words.clone(),
             });
             hook.map(|hook| found.push(hook)).is_some()
         };

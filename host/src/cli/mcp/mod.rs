@@ -3,7 +3,6 @@
 mod requests;
 mod tools;
 
-use std::env;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,7 +19,7 @@ use tokio::sync::Mutex;
 use super::clients::Client;
 use super::global::with_global;
 use super::globals::{Globals, with_person};
-use super::{hook, install, locate};
+use super::locate;
 use crate::cli::output::classified;
 
 /// This is well under the clients' own caps, the smallest of which is 25,000 tokens.
@@ -119,15 +118,7 @@ fn open(globals: &Globals, tool: &tools::Tool) -> Result<Memwit> {
             .find_map(|client| locate::nearest(&client.project()?))
     };
     let place = globals.place(|here| locate::nearest(here).or_else(in_project))?;
-    // In an installed client nobody sees what the agent saves, so git gets it only through `share`.
-    let keep_private = tool.name != "learn"
-        && (env::var_os(hook::PLUGIN_VARIABLE).is_some()
-            || install::wiring(&place, globals)?
-                .iter()
-                .any(|wired| wired.hooks || wired.mcp));
-    let options = Options::new()
-        .caller_is_agent(true)
-        .keep_private(keep_private);
+    let options = Options::new().caller_is_agent(true);
     let memwit = with_global(&globals.open(&place)?.with_options(options));
     // Only a briefing has a use for the person's name, and asking for it starts git.
     Ok(if tool.name == "context" {

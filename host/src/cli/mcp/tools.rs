@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use memwit::{
-    ContextRequest, ForgetRequest, ListRequest, Memwit, Options, Placement, RecallRequest, Report,
+    ContextRequest, ForgetRequest, ListRequest, Memwit, Options, Placement, RecallRequest,
 };
 use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
@@ -141,7 +141,7 @@ pub static ALL: [Tool; 7] = [
         )],
         run: |memwit, args| {
             Ok(told(
-                &memwit.show(required(args, "id"))?,
+                &memwit.show(required(args, "id"))?.into_json(),
                 render::recall::item,
             ))
         },
@@ -394,10 +394,8 @@ fn forget(memwit: &Memwit, args: &Value) -> Result<String> {
         .given(value, ForgetRequest::value)
         .purge(args["purge"] == true)
         .dry_run(args["dry_run"] == true);
-    Ok(told(
-        &memwit.forget_many(&request)?,
-        render::forget::describe,
-    ))
+    let report = crate::cli::global::forget(memwit, &request, value.is_some())?;
+    Ok(told(&report, render::forget::describe))
 }
 
 fn required<'a>(args: &'a Value, name: &str) -> &'a str {
@@ -405,13 +403,11 @@ fn required<'a>(args: &'a Value, name: &str) -> &'a str {
 }
 
 fn told<T: serde::de::DeserializeOwned>(
-    report: &Report,
+    report: &Value,
     describe: impl FnOnce(&T) -> String,
 ) -> String {
-    let warnings = report
-        .warnings()
-        .into_iter()
-        .map(|warning| format!("\nWarning: {warning}"));
+    let warnings = report["warnings"].as_array().into_iter().flatten();
+    let warnings = warnings.filter_map(|warning| Some(format!("\nWarning: {}", warning.as_str()?)));
     rendered(report, describe) + &warnings.collect::<String>()
 }
 
@@ -466,7 +462,10 @@ fn list(memwit: &Memwit, args: &Value) -> Result<String> {
         .given(args["branch"].as_str(), ListRequest::branch)
         .given(args["file"].as_str(), ListRequest::file)
         .given(args["cursor"].as_str(), ListRequest::cursor);
-    Ok(told(&memwit.list(&request)?, render::facts::list))
+    Ok(told(
+        &memwit.list(&request)?.into_json(),
+        render::facts::list,
+    ))
 }
 
 fn context(memwit: &Memwit, args: &Value) -> Result<String> {

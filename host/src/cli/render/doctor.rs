@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::hooks::Activity;
+use super::private::Folders;
 use super::sharing::Privacy;
 
 #[derive(Deserialize)]
@@ -12,6 +13,8 @@ pub struct Diagnosis {
     hooks: Activity,
     #[serde(default)]
     privacy: Privacy,
+    #[serde(flatten)]
+    folders: Folders,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +55,8 @@ pub fn describe(report: &Diagnosis) -> String {
     if lines.is_empty() && report.wiring.iter().all(|wired| wired.problem.is_none()) {
         lines.push("No problems found.".to_owned());
     }
+    lines.push(format!("Private memory is in {}.", report.folders.place()));
+    lines.extend(report.folders.orphans());
     let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();
     if wired.is_empty() {
         lines.push("No hooks are wired in this project; `memwit install` adds them.".to_owned());

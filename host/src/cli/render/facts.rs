@@ -72,12 +72,16 @@ pub fn list(listing: &Listing) -> String {
 
 #[derive(Deserialize)]
 pub struct Pinned {
-    id: String,
+    ids: Vec<String>,
     pinned: bool,
 }
 
-pub fn pin(Pinned { id, pinned }: &Pinned) -> String {
-    format!("{} {id}.", if *pinned { "Pinned" } else { "Unpinned" })
+pub fn pin(Pinned { ids, pinned }: &Pinned) -> String {
+    format!(
+        "{} {}.",
+        if *pinned { "Pinned" } else { "Unpinned" },
+        ids.join(", ")
+    )
 }
 
 #[derive(Deserialize)]

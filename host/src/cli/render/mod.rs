@@ -9,6 +9,7 @@ mod hooks;
 pub mod import;
 pub mod items;
 pub mod jobs;
+mod private;
 pub mod recall;
 pub mod replay;
 pub mod sharing;

@@ -17,6 +17,8 @@ struct SharedFact {
     origin: Option<String>,
     folder: Option<String>,
     branch: Option<String>,
+    tags: Vec<String>,
+    expires: Option<String>,
     replaces: Option<String>,
     added: bool,
 }
@@ -26,6 +28,8 @@ impl SharedFact {
         let mut labels = Vec::from_iter(self.origin.clone());
         labels.extend(self.folder.iter().map(|folder| format!("in {folder}")));
         labels.extend(self.branch.iter().map(|branch| format!("on {branch}")));
+        labels.extend(self.tags.iter().map(|tag| format!("tag {tag}")));
+        labels.extend(self.expires.iter().map(|end| format!("until {end:.10}")));
         labels.extend(self.replaces.iter().map(|old| format!("replaces {old}")));
         labels.extend((!self.added).then(|| "shared already".to_owned()));
         format!(
@@ -89,7 +93,7 @@ impl Privacy {
             lines.push(format!(
                 "This workspace shares prompts through git: {ways}."
             ));
-            lines.push("  fix: `memwit doctor --fix` makes it private; to go on sharing, set git.share_summaries = true in config.toml".to_owned());
+            lines.push("  fix: `memwit doctor --fix` makes it private; to go on sharing, set git.share_summaries = true".to_owned());
         }
         if self.tracked > 0 {
             lines.push(format!(

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::count;
 use super::hooks::Activity;
+use super::private::Folders;
 
 const DAYS_SHOWN: usize = 7;
 
@@ -17,6 +18,8 @@ pub struct Status {
     agents: Vec<Agent>,
     spend: Spend,
     hooks: Activity,
+    #[serde(flatten)]
+    folders: Folders,
 }
 
 #[derive(Deserialize)]
@@ -90,6 +93,14 @@ pub fn describe(status: &Status) -> String {
             )],
         ),
         ("Recording", vec![recording(status)]),
+        (
+            "Private",
+            [
+                vec![format!("in {}", status.folders.place())],
+                status.folders.orphans(),
+            ]
+            .concat(),
+        ),
         ("Hooks", status.hooks.lines()),
         ("Model", vec![model.to_owned()]),
         (

@@ -10,18 +10,33 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::platform;
 
-/// This is the workspace's own folder, which may not exist yet.
+/// Who may read the files and folders that are made in a root.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Owner,
+    /// As far as the umask allows, since they are a project's files like any other.
+    Anybody,
+}
+
+/// The workspace's own folder, which may not exist yet.
 pub struct Root {
     path: PathBuf,
     dir: Option<Dir>,
+    readers: Readers,
 }
 
 impl Root {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self {
+    pub fn new(path: &Path, readers: Readers) -> Self {
+        Self {
             path: path.to_owned(),
-            dir: open_root(path)?,
-        })
+            dir: None,
+            readers,
+        }
+    }
+
+    /// Gives the options with which a file is made here.
+    pub fn new_file(&self) -> OpenOptions {
+        platform::new_file(self.readers == Readers::Owner)
     }
 
     pub fn path(&self) -> &Path {
@@ -63,11 +78,13 @@ impl Root {
             return Ok(dir);
         }
         if folder.is_empty() {
-            create_root(&self.path)?;
+            create_root(&self.path, self.readers)?;
         } else {
             let (parent, name) = folder.rsplit_once('/').unwrap_or(("", folder));
             let parent = self.created(parent, durable)?;
-            match parent.create_dir(name) {
+            match parent
+                .create_dir_with(name, &platform::new_folder(self.readers == Readers::Owner))
+            {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
                 _ if durable => platform::sync_folder(&parent)?,
                 _ => {}
@@ -97,12 +114,21 @@ fn open_root(path: &Path) -> io::Result<Option<Dir>> {
     }
 }
 
-fn create_root(path: &Path) -> io::Result<()> {
+fn create_root(path: &Path, readers: Readers) -> io::Result<()> {
     let new = path
         .ancestors()
         .take_while(|folder| !folder.exists())
         .count();
-    std::fs::create_dir_all(path)?;
+    let (parent, name) = path
+        .parent()
+        .zip(path.file_name())
+        .ok_or(ErrorKind::NotFound)?;
+    std::fs::create_dir_all(parent)?;
+    let parent = Dir::open_ambient_dir(parent, ambient_authority())?;
+    match parent.create_dir_with(name, &platform::new_folder(readers == Readers::Owner)) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+        _ => {}
+    }
     for parent in path.ancestors().skip(1).take(new) {
         // A parent that may be entered but not read cannot be synced, and is no reason to fail.
         let _ = Dir::open_ambient_dir(parent, ambient_authority())

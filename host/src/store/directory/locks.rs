@@ -118,7 +118,7 @@ impl Temporary {
             "{TEMPORARY_PREFIX}{:016x}",
             RandomState::new().hash_one(std::process::id())
         );
-        let (file, _) = open_file(&dir, &name, OpenOptions::new().write(true).create_new(true))?;
+        let (file, _) = open_file(&dir, &name, root.new_file().write(true).create_new(true))?;
         Ok(Self {
             file,
             dir,

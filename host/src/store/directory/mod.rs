@@ -4,6 +4,7 @@ mod folder;
 mod listing;
 mod locks;
 mod platform;
+mod split;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -13,10 +14,11 @@ use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
-use self::folder::{Root, open_file, regular_file};
+use self::folder::{Readers, Root, open_file, regular_file};
 use self::locks::{Held, Temporary};
 use super::{
-    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
+    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, Link, LockName, Split, Store,
+    Written,
 };
 
 /// This is a workspace in a directory, which the first write creates.
@@ -25,15 +27,27 @@ use super::{
 #[derive(Debug, Clone)]
 pub struct Directory {
     path: PathBuf,
+    private_folder: Option<PathBuf>,
 }
 
 impl Directory {
+    /// Opens the workspace, and its private folder if it has a [`Link`] to one by now.
     pub fn new(path: impl AsRef<Path>) -> Self {
+        let alone = Self::alone(path);
+        Self {
+            private_folder: Link::of(&alone.path).and_then(|link| link.private_folder()),
+            ..alone
+        }
+    }
+
+    /// Opens this one folder, whatever it is linked to.
+    pub fn alone(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         // Without a trailing `/` or `/.`, which would make the system follow a link.
         let absolute = std::path::absolute(path).map(|path| path.components().collect());
         Self {
             path: absolute.unwrap_or_else(|_| path.to_owned()),
+            private_folder: None,
         }
     }
 
@@ -50,12 +64,20 @@ impl Directory {
 
 impl Store for Directory {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
-        let root = Root::open(&self.path).map_err(|error| failure("open", &self.path, &error))?;
-        Ok(Box::new(Access {
-            root,
-            held: HashMap::new(),
-            last_read: HashMap::new(),
+        let Some(private_folder) = &self.private_folder else {
+            return Ok(Box::new(Access::new(&self.path, Readers::Owner).opened()?));
+        };
+        Ok(Box::new(split::Both {
+            private: Access::new(private_folder, Readers::Owner).opened()?,
+            shared: Access::new(&self.path, Readers::Anybody),
         }))
+    }
+
+    fn split(&self) -> Option<Split<'_>> {
+        Some(Split {
+            private_folder: self.private_folder.as_deref()?,
+            shared_folder: &self.path,
+        })
     }
 }
 
@@ -67,6 +89,49 @@ struct Access {
 }
 
 impl Access {
+    fn new(path: &Path, readers: Readers) -> Self {
+        Self {
+            root: Root::new(path, readers),
+            held: HashMap::new(),
+            last_read: HashMap::new(),
+        }
+    }
+
+    /// Fails now if the folder cannot be used at all.
+    fn opened(mut self) -> Result<Self, Failure> {
+        let opened = self.root.existing("");
+        opened.map_err(|error| failure("open", self.root.path(), &error))?;
+        Ok(self)
+    }
+
+    /// Renames a file, into the root of `other` if that is given.
+    fn move_to(
+        &mut self,
+        path: &FilePath,
+        mut other: Option<&mut Root>,
+        target: &FilePath,
+        only_if: &Condition,
+    ) -> Result<(), Failure> {
+        self.last_read.remove(path);
+        self.attempt("move", path.as_str(), |root| {
+            let (from, _) = find(root, path)?.ok_or_else(|| missing(path))?;
+            let root = other.take().unwrap_or(root);
+            check(
+                &Condition::Absent,
+                target,
+                find(root, target)?.map(|(_, metadata)| metadata).as_ref(),
+            )?;
+            let to = root.created(split(target).0, !target.is_cache())?;
+            check(only_if, path, regular_file(&from, split(path).1)?.as_ref())?;
+            platform::rename_new(&from, split(path).1, &to, split(target).1)?;
+            if !(path.is_cache() && target.is_cache()) {
+                platform::sync_folder(&to)?;
+                platform::sync_folder(&from)?;
+            }
+            Ok(())
+        })
+    }
+
     /// Runs `action`, and says in its failure what was being done to which file.
     fn attempt<T>(
         &mut self,
@@ -206,23 +271,7 @@ impl Files for Access {
         target: &FilePath,
         only_if: &Condition,
     ) -> Result<(), Failure> {
-        self.last_read.remove(path);
-        self.attempt("move", path.as_str(), |root| {
-            let (from, _) = find(root, path)?.ok_or_else(|| missing(path))?;
-            check(
-                &Condition::Absent,
-                target,
-                find(root, target)?.map(|(_, metadata)| metadata).as_ref(),
-            )?;
-            let to = root.created(split(target).0, !target.is_cache())?;
-            check(only_if, path, regular_file(&from, split(path).1)?.as_ref())?;
-            platform::rename_new(&from, split(path).1, &to, split(target).1)?;
-            if !(path.is_cache() && target.is_cache()) {
-                platform::sync_folder(&to)?;
-                platform::sync_folder(&from)?;
-            }
-            Ok(())
-        })
+        self.move_to(path, None, target, only_if)
     }
 
     fn remove(&mut self, path: &FilePath, only_if: &Condition) -> Result<(), Failure> {
@@ -294,7 +343,7 @@ fn open_to_append(
                 (root.created(folder, !path.is_cache())?, true)
             }
         };
-        match open_file(&dir, name, OpenOptions::new().append(true).create_new(new)) {
+        match open_file(&dir, name, root.new_file().append(true).create_new(new)) {
             Ok((file, metadata)) => return Ok((dir, file, (!new).then_some(metadata))),
             Err(e)
                 if tries_left > 0

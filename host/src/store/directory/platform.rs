@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind};
 
-use cap_std::fs::{Dir, Metadata};
+use cap_std::fs::{Dir, DirBuilder, Metadata, OpenOptions};
 
 /// Gives `<inode>-<size>-<mtime in ns>-<ctime in ns>`, as every host spells it.
 #[cfg(unix)]
@@ -36,6 +36,33 @@ pub fn version(metadata: &Metadata) -> String {
     let modified = nanos(metadata.modified()).as_nanos();
     let created = nanos(metadata.created()).as_nanos();
     format!("{}-{}-{modified}-{created}", metadata.ino(), metadata.len())
+}
+
+#[cfg(unix)]
+pub fn new_file(is_private: bool) -> OpenOptions {
+    use cap_std::fs::OpenOptionsExt;
+    let mut options = OpenOptions::new();
+    options.mode(if is_private { 0o600 } else { 0o666 });
+    options
+}
+
+#[cfg(unix)]
+pub fn new_folder(is_private: bool) -> DirBuilder {
+    use cap_std::fs::DirBuilderExt;
+    let mut builder = DirBuilder::new();
+    builder.mode(if is_private { 0o700 } else { 0o777 });
+    builder
+}
+
+/// A file takes its folder's access list, and a person's data folder is theirs alone.
+#[cfg(not(unix))]
+pub fn new_file(_: bool) -> OpenOptions {
+    OpenOptions::new()
+}
+
+#[cfg(not(unix))]
+pub fn new_folder(_: bool) -> DirBuilder {
+    DirBuilder::new()
 }
 
 /// Gives an open file back with its metadata, unless it has been removed or replaced.

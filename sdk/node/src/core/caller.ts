@@ -18,10 +18,10 @@ export class Caller {
   readonly #identity: string;
   readonly #model: { id: string; contextTokens: number };
 
-  constructor(runtime: Runtime, options: CommonOptions) {
+  constructor(runtime: Runtime, options: CommonOptions, found: object = {}) {
     this.#runtime = runtime;
     this.#options = { ...options };
-    this.#identity = identity(options);
+    this.#identity = identity(options, found);
     this.#model = {
       id: optionalText("modelId", options.modelId) ?? "custom",
       contextTokens: Math.min(

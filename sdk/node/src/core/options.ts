@@ -97,13 +97,12 @@ export function checkNames<T extends CommonOptions>(options: T, own: (keyof T)[]
   if (unknown !== undefined) throw new TypeError(`there is no option \`${unknown}\``);
 }
 
-/** Gives the `options` argument of every export. */
-export function identity(options: CommonOptions): string {
+/** Gives the `options` argument of every export. `found` is what the host has found out by itself. */
+export function identity(options: CommonOptions, found: object): string {
   const projectName = options.projectName ?? options.projectRoot?.split("/").findLast(Boolean);
   const all = { ...options, projectName, secretPatterns: options.secretPatterns?.map(patternSource) };
-  return json(
-    snakeCase(Object.fromEntries(Object.entries(all).filter(([name]) => isOption(name) && IS_SENT[name]))),
-  );
+  const sent = Object.entries(all).filter(([name]) => isOption(name) && IS_SENT[name]);
+  return json({ ...snakeCase(Object.fromEntries(sent)), ...found });
 }
 
 /** JSON would make an empty object of a `RegExp`. */

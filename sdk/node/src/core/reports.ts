@@ -37,6 +37,8 @@ export interface Status extends Report {
   hooks: Details;
   /** Since when recording has been paused. */
   paused: string | null;
+  /** Null unless the workspace is split. */
+  private_folder: string | null;
 }
 
 export interface Problem {
@@ -404,6 +406,7 @@ export interface Listing extends Report {
 
 export interface Pinned extends Report {
   id: string;
+  ids: string[];
   pinned: boolean;
 }
 
@@ -415,6 +418,8 @@ export interface SharedFact {
   origin: string | null;
   folder: string | null;
   branch: string | null;
+  tags: string[];
+  expires: string | null;
   replaces: string | null;
   /** False if it was shared already. */
   added: boolean;

@@ -2,27 +2,17 @@
 
 import fs from "node:fs/promises";
 import { existsSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 
 import { MemwitError, messageOf } from "../core/errors.js";
 import type { JobOptions } from "../core/options.js";
 import type { MeaningInstalled } from "../core/reports.js";
 import type { Source } from "../core/sources.js";
+import { dataFolder, variable } from "./environment.js";
 import { fileSource } from "./sources.js";
 
 const HUB = "https://huggingface.co";
-
-function variable(name: string): string | undefined {
-  return process.env[name] || undefined;
-}
-
-function dataFolder(): string {
-  if (process.platform === "win32") return variable("LOCALAPPDATA") ?? join(homedir(), "AppData/Local");
-  if (process.platform === "darwin") return join(homedir(), "Library/Application Support");
-  const named = variable("XDG_DATA_HOME");
-  return named && isAbsolute(named) ? named : join(homedir(), ".local/share");
-}
 
 /** The folder that every host uses for this user, unless one was `chosen`. */
 export function meaningFolder(chosen: string | undefined): string {

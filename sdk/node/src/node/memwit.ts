@@ -8,6 +8,7 @@ import { checkNames, type CommonOptions, JOB, type JobOptions, known } from "../
 import type * as R from "../core/reports.js";
 import type { Source } from "../core/sources.js";
 import { isStore, type Store } from "../store/store.js";
+import { privateFolder } from "./folder/link.js";
 import { meaningFolder, modelSources, withDownload } from "./meaning.js";
 import { inWorkers } from "./pool.js";
 import { isPostgresUrl } from "./postgres/address.js";
@@ -114,6 +115,8 @@ function callerAt(place: string | Store, options: Options): Caller {
   if (!(seconds > 0)) throw new MemwitError("invalid-input", "`maxSeconds` must be above 0");
   const meaningDir = meaningFolder(optionalText("meaningDir", options.meaningDir));
   const projectRoot = options.projectRoot ?? (typeof place === "string" ? dirname(place) : undefined);
-  const runtime = inWorkers(place, { meaningDir, hasClock: Boolean(options.clock), seconds });
-  return new Caller(runtime, { ...options, projectRoot });
+  const privateDir = typeof place === "string" ? privateFolder(place) : undefined;
+  const runtime = inWorkers(place, { privateDir, meaningDir, hasClock: Boolean(options.clock), seconds });
+  const split = privateDir && { private_folder: privateDir, shared_folder: place };
+  return new Caller(runtime, { ...options, projectRoot }, { split });
 }

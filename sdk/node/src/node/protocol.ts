@@ -18,6 +18,8 @@ export interface Task {
   call: Call;
   /** The workspace's folder, unless it is in a store on the main thread. */
   dir: string | undefined;
+  /** Its private folder, if it is split. */
+  privateDir: string | undefined;
   meaningDir: string;
   /** This is true if the caller has a clock of its own. */
   hasClock: boolean;

@@ -7,6 +7,7 @@ import { Component } from "../core/component.js";
 import type { Answer, FileQuestion, Outcome, Question } from "../core/questions.js";
 import { forMeaning, StoreCall } from "../store/call.js";
 import { Directory } from "./folder/directory.js";
+import { SplitDirectory } from "./folder/split.js";
 import type { Allowance, Reply, Setup, Task } from "./protocol.js";
 
 const { modules, answers, answered } = workerData as Setup;
@@ -38,9 +39,10 @@ function askFolder(folder: StoreCall, question: FileQuestion): Answer {
   return answer;
 }
 
-async function run({ call, dir, meaningDir, hasClock }: Task): Promise<Outcome> {
-  const open = (path: string) => new StoreCall({ begin: () => new Directory(path) });
-  const [workspace, meaning] = [dir === undefined ? undefined : open(dir), open(meaningDir)];
+async function run({ call, dir, privateDir, meaningDir, hasClock }: Task): Promise<Outcome> {
+  const open = (path: string, privatePath?: string) =>
+    new StoreCall({ begin: () => (privatePath ? new SplitDirectory(privatePath, path) : new Directory(path)) });
+  const [workspace, meaning] = [dir === undefined ? undefined : open(dir, privateDir), open(meaningDir)];
   component ??= new Component(modules);
   const outcome = component.run(call, (question) => {
     if (question.ask === "complete") return askMainThread(question);

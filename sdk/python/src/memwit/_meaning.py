@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ._data_folder import data_folder
 from ._errors import MemwitError
 from ._sources import Source
 from .reports import MeaningInstalled
@@ -20,12 +21,7 @@ _STEP_BYTES = 256 << 10
 
 def meaning_store(chosen: str | os.PathLike[str] | None) -> DirectoryStore:
     """The folder that every host uses for this user, unless one was `chosen`."""
-    data = os.environ.get("XDG_DATA_HOME", "")
-    if sys.platform == "darwin":
-        data = os.path.expanduser("~/Library/Application Support")
-    elif not os.path.isabs(data):
-        data = os.path.expanduser("~/.local/share")
-    return DirectoryStore(chosen or os.environ.get("MEMWIT_MEANING_DIR") or f"{data}/memwit/meaning")
+    return DirectoryStore(chosen or os.environ.get("MEMWIT_MEANING_DIR") or data_folder() / "meaning")
 
 
 @dataclass(frozen=True)

@@ -91,4 +91,6 @@ def identity(options: Options, store: Store) -> str:
     root = options.get("project_root") or (store.dir.parent if isinstance(store, DirectoryStore) else None)
     name = options.get("project_name") or Path(root or "").name or None
     told = {key: value for key, value in options.items() if key not in _FOR_THE_HOST}
+    if isinstance(store, DirectoryStore) and store.private_folder:
+        told["split"] = {"private_folder": str(store.private_folder), "shared_folder": str(store.dir)}
     return json_fields(**(told | {"project_name": name, "project_root": root}))

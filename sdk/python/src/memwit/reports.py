@@ -45,6 +45,8 @@ class Status(Report):
     hooks: _Details
     #: This says since when the workspace has been paused.
     paused: str | None
+    #: None unless the workspace is split.
+    private_folder: str | None
 
 
 class Problem(TypedDict):
@@ -449,6 +451,7 @@ class Listing(Report):
 
 class Pinned(Report):
     id: str
+    ids: list[str]
     pinned: bool
 
 
@@ -461,6 +464,8 @@ class SharedFact(TypedDict):
     origin: str | None
     folder: str | None
     branch: str | None
+    tags: list[str]
+    expires: str | None
     replaces: str | None
     #: False if it was shared already.
     added: bool

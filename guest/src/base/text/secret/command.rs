@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rules::{Argument, COMMANDS, Look, READING_A_PIPE, SCHEMES};
+use super::rules::{Argument, COMMANDS, Look, READING_INPUT, SCHEMES};
 use super::scan::{is_among, line_before, place, quoted, run, whole, within_reach};
 use super::value::has_look;
 use super::{Rule, Secret};
@@ -12,10 +12,10 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let name = &text[word.clone()];
     let near = within_reach(text, word.end);
     let after = &near[word.end..];
-    let value = if READING_A_PIPE.contains(&name) {
-        let (_, echoed) = line_before(text, word.start).rsplit_once("echo ")?;
-        let value = argument(echoed.trim_start_matches("-n "));
-        return has_look(value, Look::Anything).then(|| Rule::Command.at(place(text, value)));
+    let value = if let Some(fed) = fed_to(text, near, word) {
+        return has_look(fed, Look::Anything).then(|| Rule::Command.at(place(text, fed)));
+    } else if name == "htpasswd" {
+        of_htpasswd(after)?
     } else if name.starts_with('-') {
         of_flag(near, word)?
     } else if name.eq_ignore_ascii_case("identified") {
@@ -32,6 +32,85 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
         return None;
     };
     has_look(value, Look::Anything).then(|| Rule::Command.at(whole(text, near, value)))
+}
+
+/// Gives what a pipe or a here-string feeds to a command, if `word` shows that it reads a password.
+fn fed_to<'t>(text: &'t str, near: &'t str, word: &Range<usize>) -> Option<&'t str> {
+    let name = &text[word.clone()];
+    let says_so = name.starts_with("--") && name.ends_with("stdin");
+    if !says_so && !READING_INPUT.iter().any(|(program, _)| *program == name) {
+        return None;
+    }
+    let rest = near[word.end..].split(['\n', ';', '|', '&']).next()?;
+    let takes_flag = |(program, flag): &(&str, Option<char>)| {
+        *program == name && flag.is_none_or(|flag| has_flag(rest, flag))
+    };
+    if !says_so && !READING_INPUT.iter().any(takes_flag) {
+        return None;
+    }
+    let before = line_before(text, word.start);
+    // Of the many programs that have a plain `--stdin`, only these read a password there.
+    if name == "--stdin" && !before.contains("passw") {
+        return None;
+    }
+    if let Some((_, given)) = rest.split_once("<<<") {
+        return Some(argument(given.trim_start()));
+    }
+    let (feeding, _) = before
+        .rsplit_once('|')
+        .filter(|(_, own)| !own.contains([';', '&']))?;
+    let starts =
+        ["echo ", "printf ", "yes "].map(|writer| Some(feeding.rfind(writer)? + writer.len()));
+    let mut given = arguments(&feeding[starts.into_iter().flatten().max()?..]);
+    given.retain(|given| {
+        !matches!(*given, "-n" | "-e" | "-ne" | "-en" | "--") && !given.contains("%s")
+    });
+    let (first, last) = (place(text, given.first()?), place(text, given.last()?));
+    Some(&text[first.start..last.end])
+}
+
+/// With `-b` its last argument is the password, after a file, unless `-n` prints, and a user.
+fn of_htpasswd(after: &str) -> Option<&str> {
+    let given = arguments(after);
+    let operands = given
+        .iter()
+        .filter(|given| !given.starts_with('-') && given.parse::<u8>().is_err());
+    let place = if has_flag(after, 'n') { 1 } else { 2 };
+    operands
+        .copied()
+        .nth(place)
+        .filter(|_| has_flag(after, 'b'))
+}
+
+/// Says whether one of a command's own short flags is `flag`. Those of a program that it runs are not.
+fn has_flag(after: &str, flag: char) -> bool {
+    let given = arguments(after);
+    let has_value = |place: usize| place > 0 && given[place - 1].starts_with('-');
+    let own = given
+        .iter()
+        .enumerate()
+        .take_while(|(place, given)| given.starts_with('-') || has_value(*place));
+    own.filter_map(|(_, given)| given.strip_prefix('-'))
+        .any(|letters| !letters.starts_with('-') && letters.contains(flag))
+}
+
+/// Gives the arguments that `text` starts with, up to the end of their command.
+fn arguments(mut text: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    loop {
+        let rest = text.trim_start_matches([' ', '\t']);
+        if rest.is_empty() || rest.starts_with(['\n', ';', '|', '&', '<', '>', '`', ')']) {
+            return found;
+        }
+        let value = argument(rest);
+        let end = place(rest, value).end;
+        let skipped = rest[end..].len() - rest[end..].trim_start_matches(['\\', '"', '\'']).len();
+        if end + skipped == 0 {
+            return found;
+        }
+        found.push(value);
+        text = &rest[end + skipped..];
+    }
 }
 
 /// Gives the shell's argument that `text` starts with, without its quotes.

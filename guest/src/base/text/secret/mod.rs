@@ -3,6 +3,7 @@
 //!
 //! It is one pass over the words with a bounded look around each, since it is on every hook's path.
 
+mod card;
 mod command;
 mod cue;
 mod noise;
@@ -31,6 +32,7 @@ pub enum Rule {
     Command,
     Password,
     Token,
+    Card,
     /// It matches one of the host's patterns.
     Host,
 }
@@ -45,6 +47,7 @@ impl std::fmt::Display for Rule {
             Self::Command => "a password in a command",
             Self::Password => "a password",
             Self::Token => "a key or token",
+            Self::Card => "a payment card's number or code",
             Self::Host => "a secret by one of the `secret_patterns`",
         })
     }
@@ -87,6 +90,7 @@ pub fn find(text: &str, patterns: &[Pattern]) -> Vec<Secret> {
         }
     }
     placed.extend(cue::in_other_scripts(text));
+    placed.extend(card::find(text));
     for pattern in patterns {
         placed.extend(outside_masks(text, pattern));
     }

@@ -171,14 +171,21 @@ pub const COMMANDS: &[(&[&str], &[&str], Argument)] = &[
     (&["sqlcmd", "zip", "unzip", "mosquitto_pub", "mosquitto_sub"], &["-P"], Argument::Next),
     (&["ldapsearch", "ldapmodify", "ldapadd"], &["-w"], Argument::Next),
     (&["openssl"], &["-k"], Argument::Next),
+    (&["ssh-keygen"], &["-N", "-P"], Argument::Next),
     (&["secret"], &["--body"], Argument::Next),
     (&["curl"], &["-u", "--user", "--proxy-user"], Argument::AfterUser(':')),
     (&["http", "https"], &["-a", "--auth"], Argument::AfterUser(':')),
     (&["smbclient"], &["-U"], Argument::AfterUser('%')),
 ];
 
-/// A command with one of these words reads a secret that `echo` pipes to it.
-pub const READING_A_PIPE: &[&str] = &["--password-stdin", "--with-token", "chpasswd"];
+/// These read a password from their input, some only with a short flag. So does any command that has
+/// a flag such as `--password-stdin`.
+#[rustfmt::skip]
+pub const READING_INPUT: &[(&str, Option<char>)] = &[
+    ("sudo", Some('S')), ("htpasswd", Some('i')), ("su", None), ("passwd", None), ("chpasswd", None),
+    ("smbpasswd", None), ("vncpasswd", None), ("kinit", None), ("cryptsetup", None), ("--with-token", None),
+    ("--passphrase-fd", None),
+];
 
 /// These follow `Authorization:`, before the credentials.
 pub const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "bot"];

@@ -185,7 +185,7 @@ fn cover(
 }
 
 fn remove_unused(ws: &Workspace, saved: &[FileInfo], in_use: BTreeSet<&str>) {
-    let is_unused = |entry: &&FileInfo| !in_use.contains(&*entry.path);
+    let is_unused = |entry: &&FileInfo| !in_use.contains(&*entry.path) && ws.may_write(&entry.path);
     for entry in saved.iter().filter(is_unused) {
         let unchanged = Condition::Version(entry.version.clone());
         let _ = ws.host().remove(&entry.path, &unchanged);

@@ -45,11 +45,9 @@ pub fn is_due(ws: &Workspace) -> Result<bool> {
 
 fn state_of_facts(ws: &Workspace) -> Result<u64> {
     let mut state = String::new();
-    for scope in ws.scopes() {
-        let folders = [Folder::Agents, Folder::Log, Folder::Notes];
-        for file in ws.memory_files_in(&scope, &folders, Look::Fresh)? {
-            state.extend([file.path, file.version]);
-        }
+    let folders = [Folder::Agents, Folder::Log, Folder::Notes];
+    for file in ws.memory_files_in(&ws.scope, &folders, Look::Fresh)? {
+        state.extend([file.path, file.version]);
     }
     Ok(xxh3_64(state.as_bytes()))
 }
@@ -77,14 +75,12 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
         let shelves = shelves(index)?;
         let mut outcome = Outcome::default();
         for shelf in Shelf::ALL {
-            for scope in ws.scopes() {
-                let mut filling = Filling::open(index, &shelves, scope, shelf)?;
-                if outcome.saved.is_none() && !filling.missing.is_empty() {
-                    outcome.saved = Some(filling.add_some(&model, &mut done.embedded)?);
-                }
-                outcome.waiting += filling.missing.len() as u64;
-                outcome.facts_wait |= shelf == Shelf::Facts && !filling.missing.is_empty();
+            let mut filling = Filling::open(index, &shelves, ws.scope.clone(), shelf)?;
+            if outcome.saved.is_none() && !filling.missing.is_empty() {
+                outcome.saved = Some(filling.add_some(&model, &mut done.embedded)?);
             }
+            outcome.waiting += filling.missing.len() as u64;
+            outcome.facts_wait |= shelf == Shelf::Facts && !filling.missing.is_empty();
         }
         Ok(outcome)
     })?;

@@ -1,4 +1,4 @@
-//! Which words become facts, how they rank, and how later words overrule them.
+//! Which words become facts, how they rank, and what later words do to them.
 
 use serde_json::json;
 
@@ -104,7 +104,7 @@ fn a_fact_has_its_origin_date_quote_session_and_scope() {
         [rule, "monday", "apps/web"]
     );
     assert!(host.context().contains(&format!(
-        "- {rule} (user, 2026-03-14, said in apps/web, #P-"
+        "- \"{rule}\" (user, 2026-03-14, said in apps/web, #P-"
     )));
 }
 
@@ -132,87 +132,87 @@ fn a_rule_and_a_pinned_fact_outlast_any_amount_of_trivia() {
 }
 
 #[test]
-fn a_later_word_retires_only_what_it_plainly_overrules() {
-    for (earlier, later, stands) in [
-        (
-            "Always use yarn for installs.",
-            "Forget the yarn rule.",
-            false,
-        ),
-        (
-            "Always use yarn for installs.",
-            "From now on use pnpm instead of yarn.",
-            false,
-        ),
+fn a_later_word_retires_nothing_and_is_quoted_if_it_comes_back_to_a_fact() {
+    const YARN: &str = "Always use yarn for installs.";
+    for (earlier, later, is_quoted) in [
+        (YARN, "Forget the yarn rule.", true),
+        (YARN, "From now on use pnpm instead of yarn.", true),
         (
             "Always squash the commits.",
             "Never squash the commits.",
-            false,
+            true,
         ),
         (
             "The API listens on port 8080",
             "sorry, the API listens on port 9090",
+            true,
+        ),
+        ("Tests run with just test", "The app no longer runs", false),
+        (
+            "Always build with make",
+            "The project no longer builds",
             false,
         ),
-        (
-            "Always use jest for the backend",
-            "Always use vitest instead of jest for the frontend",
-            true,
-        ),
-        (
-            "Always use yarn for installs.",
-            "For now, stop using yarn.",
-            true,
-        ),
-        (
-            "Always use yarn for installs.",
-            "Should we stop using yarn?",
-            true,
-        ),
-        (
-            "The API listens on port 8080",
-            "Remember that the worker listens on port 8080",
-            true,
-        ),
+        (YARN, "For now, stop using yarn.", false),
+        (YARN, "Should we stop using yarn?", false),
+        (YARN, "should we always use pnpm for installs", false),
     ] {
         let host = Memory::new();
         host.remember(earlier);
         say(&host, later);
-        assert_eq!(
-            host.context().contains(earlier),
-            stands,
-            "{earlier} / {later}"
-        );
+        let expected = if is_quoted {
+            vec![later, earlier]
+        } else {
+            vec![earlier]
+        };
+        assert_eq!(facts(&host), expected);
+        assert!(host.context().contains(earlier), "{earlier} / {later}");
     }
 }
 
 #[test]
-fn saying_an_old_thing_again_makes_it_current_and_show_gives_the_history() {
+fn saying_an_old_thing_again_renews_its_date_and_puts_it_first() {
     let host = Memory::new();
     let [yarn, pnpm] = [
         "Always use yarn for installs.",
         "Always use pnpm for installs.",
     ];
     for rule in [yarn, pnpm, yarn] {
+        host.wait(86_400);
         say(&host, rule);
-        assert_eq!(facts(&host), [rule]);
+        assert_eq!(facts(&host)[0], rule);
     }
-    let id = list(&host, &json!({}))[0]["id"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    let history = host.call(|ws| api::show(ws, &id)).unwrap()["history"]
-        .as_array()
-        .unwrap()
-        .clone();
-    let told: Vec<_> = history
-        .iter()
-        .map(|version| [&version["text"], &version["state"]])
+    let context = host.context();
+    let place = |rule, day| {
+        context
+            .find(&format!("\"{rule}\" (user, 2026-03-{day},"))
+            .expect(&context)
+    };
+    assert!(place(yarn, 20) < place(pnpm, 18), "{context}");
+}
+
+#[test]
+fn replacing_a_fact_twice_is_a_conflict_unless_it_is_the_same_change() {
+    let host = Memory::new();
+    let old = host.remember("The API listens on port 8080");
+    let replace = |text| host.call(|ws| api::remember(ws, text, None, Some(&old)));
+    for _ in 0..2 {
+        replace("The API listens on port 9090").unwrap();
+    }
+    let error = replace("The API listens on port 7070").unwrap_err();
+    assert!(error.message.contains("port 9090"), "{error}");
+    assert_eq!(facts(&host), ["The API listens on port 9090"]);
+}
+
+#[test]
+fn the_briefing_is_refilled_when_its_newest_facts_are_forgotten() {
+    let host = Memory::new();
+    let ids: Vec<String> = (0..200)
+        .map(|n| host.remember(&format!("Till {n} is in aisle {n}")))
         .collect();
-    assert_eq!(
-        told,
-        [[yarn, "replaced"], [pnpm, "replaced"], [yarn, "current"]]
-    );
+    let request = json!({"ids": ids[72..]}).to_string();
+    host.call(|ws| api::forget_many(ws, &request)).unwrap();
+    assert!(host.context().contains("Till 71 is"));
 }
 
 #[test]

@@ -122,7 +122,7 @@ export interface Told {
 
 export interface Reports {
   about: About;
-  "add-fact": { id: string; added: boolean };
+  "add-fact": { id: string; added: boolean; warnings: string[] };
   context: { content: string; bytes: number; budget: number; items: Line[]; left_out: Line[] };
   doctor: {
     healthy: boolean;

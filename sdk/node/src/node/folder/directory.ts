@@ -22,8 +22,9 @@ export class Directory implements Files {
   readonly #tree: Tree;
   readonly #locks: Locks;
 
-  constructor(root: string) {
-    this.#tree = new Tree(root);
+  /** `mode` is that of new folders. By default they and the files are their owner's alone. */
+  constructor(root: string, mode = 0o700) {
+    this.#tree = new Tree(root, mode);
     this.#locks = new Locks(this.#tree);
   }
 
@@ -118,16 +119,19 @@ export class Directory implements Files {
     });
   }
 
-  rename(path: string, target: string, onlyIf: Condition): void {
+  rename(path: string, target: string, onlyIf: Condition, into?: Directory): void {
+    const tree = (into ?? this).#tree;
     guarded(path, () => {
       check(onlyIf, path, this.#existing(path));
-      this.#tree.makeFolder(folderOf(target), isDurable(target));
-      check("absent", target, this.#tree.find(target));
+      tree.makeFolder(folderOf(target), isDurable(target));
+      check("absent", target, tree.find(target));
       check(onlyIf, path, this.#existing(path));
-      fs.renameSync(this.#tree.absolute(path), this.#tree.absolute(target));
-      if (!isDurable(path) && !isDurable(target)) return;
-      this.#tree.syncFolder(folderOf(target));
-      this.#tree.syncFolder(folderOf(path));
+      fs.renameSync(this.#tree.absolute(path), tree.absolute(target));
+      if (isDurable(path) || isDurable(target)) {
+        tree.syncFolder(folderOf(target));
+        this.#tree.syncFolder(folderOf(path));
+      }
+      this.#tree.removeEmptyFolders(folderOf(path), USERS);
     });
   }
 

@@ -15,9 +15,11 @@ export function folderOf(path: string): string {
  */
 export class Tree {
   readonly #root: string;
+  readonly #mode: number;
 
-  constructor(root: string) {
+  constructor(root: string, mode: number) {
     this.#root = root;
+    this.#mode = mode;
   }
 
   absolute(path: string): string {
@@ -35,12 +37,12 @@ export class Tree {
   makeFolder(folder: string, durable: boolean): void {
     if (this.hasFolder(folder)) return;
     if (folder === "") {
-      makeRoot(this.#root);
+      makeRoot(this.#root, this.#mode);
       return;
     }
     this.makeFolder(folderOf(folder), durable);
     try {
-      fs.mkdirSync(this.absolute(folder));
+      fs.mkdirSync(this.absolute(folder), this.#mode);
     } catch (error) {
       if (errorCode(error) !== "EEXIST") throw error;
       if (!this.hasFolder(folder)) throw new StoreError("denied", `${folder} is not a folder; move it away`);
@@ -75,7 +77,8 @@ export class Tree {
 
   /** Opens what `find` has passed. It does not block, in case the name has just become a FIFO. */
   open(path: string, flags: number): number {
-    const fd = fs.openSync(this.absolute(path), flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, 0o666);
+    const how = flags | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+    const fd = fs.openSync(this.absolute(path), how, this.#mode & 0o666);
     if (fs.fstatSync(fd).isFile()) return fd;
     fs.closeSync(fd);
     throw new StoreError("denied", `${path} is not a regular file; move it away`);
@@ -94,8 +97,9 @@ function closing<T>(fd: number, use: (fd: number) => T): T {
   }
 }
 
-function makeRoot(root: string): void {
-  const outermost = fs.mkdirSync(root, { recursive: true }) ?? root;
+function makeRoot(root: string, mode: number): void {
+  const outermost = fs.mkdirSync(dirname(root), { recursive: true }) ?? root;
+  fs.mkdirSync(root, { recursive: true, mode });
   for (let made = root; made.length >= outermost.length; made = dirname(made)) {
     try {
       sync(dirname(made));

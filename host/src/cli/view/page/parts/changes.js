@@ -76,7 +76,14 @@ async function share(facts) {
   const preview = (/** @type {Listed} */ item) =>
     row(item.id, {
       text: inline(item.text),
-      notes: [date(item.at), capital(item.origin ?? ""), item.folder, item.branch],
+      notes: [
+        date(item.at),
+        capital(item.origin ?? ""),
+        item.folder,
+        item.branch,
+        ...item.tags,
+        item.expires && `Until ${date(item.expires)}`,
+      ],
     });
   const run = async () => {
     await call("share", { request: { ids } });
@@ -116,9 +123,9 @@ export function write(old, edited) {
 
   const add = async () => {
     const labels = tags.value.split(/[\s,]+/).filter(Boolean);
-    const fact = { text: text.value, tags: labels, expires: expires.value || null, private: !shared.checked };
-    const { id, added } = await call("add-fact", { fact });
-    if (!added) return toast("The memory holds that fact already.");
+    const fact = { text: text.value, tags: labels, expires: expires.value || null, private: !shared.checked, shared: shared.checked };
+    const { id, added, warnings } = await call("add-fact", { fact });
+    if (!added) return toast(["The memory holds that fact already.", ...warnings].join(" "));
     changed("Added the fact.", () => call("forget-many", { request: { ids: [id] } }));
   };
   const run = () => (old ? edit(old, text.value, edited) : add());
@@ -145,7 +152,7 @@ export function write(old, edited) {
  */
 async function edit(old, text, edited) {
   const reword = (/** @type {string} */ replaces, /** @type {string} */ text) =>
-    call("add-fact", { fact: { text, replaces, private: !old.shared } });
+    call("add-fact", { fact: { text, replaces, private: !old.shared, shared: old.shared } });
   if (text.trim() === old.text) return;
   const { id } = await reword(old.id, text);
   edited?.(id);

@@ -9,6 +9,9 @@ from pathlib import Path
 from ..._errors import MemwitError
 from .._interface import Files
 from .files import DirectoryFiles
+from .folder import Root
+from .link import private_folder
+from .split import SplitFiles
 
 #: `pathlib` turns `://` into `:/`.
 _URL = re.compile(r"://|^\s*[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
@@ -25,11 +28,15 @@ class DirectoryStore:
             fix = "a workspace is a folder's path, a postgres:// URL as a string, or a store"
             raise MemwitError("invalid-input", f"a URL was given in place of a folder; {fix}")
         self.dir = Path(os.path.abspath(dir))
+        #: Where private memory is, if the `memwit` command has split the workspace by now.
+        self.private_folder = private_folder(self.dir)
 
     @contextmanager
     def begin(self) -> Iterator[Files]:
-        files = DirectoryFiles(self.dir)
+        files = DirectoryFiles(Root(self.private_folder or self.dir, 0o700))
+        shared = DirectoryFiles(Root(self.dir, 0o777))
         try:
-            yield files
+            yield SplitFiles(files, shared) if self.private_folder else files
         finally:
             files.locks.unlock_all()
+            shared.locks.unlock_all()

@@ -4,11 +4,10 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from .._interface import Condition, Entry, Excerpt, StoreError, Written, not_found
 from .._paths import is_durable, is_path
-from .folder import closing, created, existing, find, open_file
+from .folder import Root, closing, created, existing, find, open_file
 from .locks import Locks
 from .system import guarded, sync, sync_folder
 
@@ -19,7 +18,7 @@ _CREATION = {"always": os.O_CREAT, "absent": os.O_CREAT | os.O_EXCL, "version": 
 class DirectoryFiles:
     """This is one call's access to a workspace in a folder."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Root) -> None:
         self._root = root
         self.locks = Locks(root)
 
@@ -83,7 +82,7 @@ class DirectoryFiles:
             existed = _check(only_if, path, self._find(path)) is not None
             with (
                 created(self._root, parent, durable) as folder,
-                closing(open_file(folder, name, flags)) as fd,
+                closing(open_file(folder, name, flags, self._root.mode)) as fd,
             ):
                 old = os.fstat(fd)
                 extended = only_if.tag != "absent" and (existed or old.st_size > 0)
@@ -97,15 +96,17 @@ class DirectoryFiles:
                         sync_folder(folder)
                 return Written(before, after)
 
-    def rename(self, path: str, target: str, only_if: Condition) -> None:
+    def rename(self, path: str, target: str, only_if: Condition, into: "DirectoryFiles | None" = None) -> None:
         parent, new_name = _split(target)
-        with self._file(path) as (source, name), created(self._root, parent, is_durable(target)) as folder:
+        root = (into or self)._root
+        with self._file(path) as (source, name), created(root, parent, is_durable(target)) as folder:
             _check(Condition("absent"), target, find(folder, new_name))
             _check(only_if, path, find(source, name))
             os.rename(name, new_name, src_dir_fd=source, dst_dir_fd=folder)
             if is_durable(path) or is_durable(target):
                 sync_folder(folder)
                 sync_folder(source)
+        self._prune(_split(path)[0])
 
     def remove(self, path: str, only_if: Condition) -> None:
         with self._file(path) as (folder, name):

@@ -5,11 +5,18 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from .._interface import StoreError
 from .system import sync_folder
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Root(NamedTuple):
+    path: Path
+    #: Of the folders that are made in it. Files get the same, but for the right to execute.
+    mode: int
 
 
 @contextmanager
@@ -21,9 +28,9 @@ def closing(fd: int) -> Iterator[int]:
 
 
 @contextmanager
-def existing(root: Path, folder: str) -> Iterator[int | None]:
+def existing(root: Root, folder: str) -> Iterator[int | None]:
     """An open folder (`""` is the root), or None if there is none."""
-    fd = _enter(None, str(root))
+    fd = _enter(None, str(root.path))
     try:
         for name in filter(None, folder.split("/")):
             if fd is None:
@@ -38,7 +45,7 @@ def existing(root: Path, folder: str) -> Iterator[int | None]:
 
 
 @contextmanager
-def created(root: Path, folder: str, durable: bool) -> Iterator[int]:
+def created(root: Root, folder: str, durable: bool) -> Iterator[int]:
     """An open folder, made with its parents if need be."""
     with existing(root, folder) as fd:
         if fd is not None:
@@ -48,7 +55,7 @@ def created(root: Path, folder: str, durable: bool) -> Iterator[int]:
         above, _, name = folder.rpartition("/")
         with created(root, above, durable) as parent:
             with suppress(FileExistsError):
-                os.mkdir(name, dir_fd=parent)
+                os.mkdir(name, root.mode, dir_fd=parent)
             if durable:
                 sync_folder(parent)
     else:
@@ -72,9 +79,9 @@ def find(folder: int | None, name: str) -> os.stat_result | None:
     return stats
 
 
-def open_file(folder: int, name: str, flags: int) -> int:
+def open_file(folder: int, name: str, flags: int, mode: int = 0o600) -> int:
     """Does not block, in case the name has just become a FIFO."""
-    fd = os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=folder)
+    fd = os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, mode & 0o666, dir_fd=folder)
     if not stat.S_ISREG((stats := os.fstat(fd)).st_mode):
         os.close(fd)
         raise _irregular(name, stats, "regular file")
@@ -96,9 +103,9 @@ def _enter(parent: int | None, name: str) -> int | None:
         raise _irregular("the workspace" if parent is None else name, stats, "folder") from None
 
 
-def _make_root(root: Path) -> None:
-    new = [folder for folder in (root, *root.parents) if not folder.exists()]
-    root.mkdir(parents=True, exist_ok=True)
+def _make_root(root: Root) -> None:
+    new = [folder for folder in (root.path, *root.path.parents) if not folder.exists()]
+    root.path.mkdir(root.mode, parents=True, exist_ok=True)
     for folder in new:
         # A parent may be entered and written, yet not be readable.
         with suppress(PermissionError), closing(os.open(folder.parent, os.O_RDONLY)) as parent:

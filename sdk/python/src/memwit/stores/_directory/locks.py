@@ -7,10 +7,9 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
 from .._interface import StoreError
-from .folder import closing, created, open_file
+from .folder import Root, closing, created, open_file
 from .system import guarded
 
 _FOLDER = "state/locks"
@@ -23,7 +22,7 @@ _pauses = random.SystemRandom()
 
 
 class Locks:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Root) -> None:
         self._root = root
         self._held: dict[str, int] = {}
 
@@ -56,7 +55,8 @@ class Locks:
                 raise StoreError("other", f"{_FOLDER}/{_GUARD} stays locked")
             name = _TEMPORARY + secrets.token_hex(8)
             try:
-                with closing(open_file(folder, name, os.O_WRONLY | os.O_CREAT | os.O_EXCL)) as fd:
+                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+                with closing(open_file(folder, name, flags, self._root.mode)) as fd:
                     yield folder, name, fd
             finally:
                 with suppress(OSError):

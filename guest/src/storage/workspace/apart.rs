@@ -1,0 +1,38 @@
+//! What keeps a user's call apart from everybody else's memory.
+
+use super::{Profile, Workspace};
+use crate::storage::layout::{self, FileKind, Folder, Scope};
+
+impl Workspace<'_> {
+    /// A user's call writes only in that user's folder, and so no cache of shared memory.
+    pub fn may_write(&self, path: &str) -> bool {
+        self.scope.user().is_none() || self.scope.owns(path)
+    }
+
+    /// Says whether the caller is a user in a conversation. Whoever spoke with no user was then some
+    /// other person, and what they said is not for this one.
+    pub fn hides_overheard(&self) -> bool {
+        self.options.profile == Profile::Conversation && self.scope.user().is_some()
+    }
+
+    pub(super) fn hides(&self, path: &str) -> bool {
+        if !self.hides_overheard() || !Scope::SHARED.owns(path) {
+            return false;
+        }
+        let shared = Scope::SHARED;
+        match FileKind::of(path) {
+            Some(FileKind::Notes) => layout::is_of_a_day(path),
+            Some(FileKind::Agent) => layout::is_private(path),
+            Some(FileKind::Log | FileKind::Commits) => false,
+            Some(_) => true,
+            None => [
+                shared.cards(),
+                shared.older_cards(),
+                shared.roster(),
+                shared.catalogue(Folder::Snapshots),
+            ]
+            .iter()
+            .any(|cache| cache == path),
+        }
+    }
+}

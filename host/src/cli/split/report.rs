@@ -1,0 +1,66 @@
+//! Telling a person where their private memory is.
+
+use std::fs;
+use std::path::PathBuf;
+
+use memwit::store::Link;
+use serde_json::{Value, json};
+
+use super::Record;
+use crate::cli::locate::Place;
+
+/// Gives what a person has to be told if their private memory is not all in one place.
+pub fn notice(place: &Place) -> Option<String> {
+    let link = Link::of(&place.dir)?;
+    let usual = Link::projects_folder()?.join(link.id()?);
+    let in_git = link.folder_in_git();
+    if Record::of(&in_git).is_by_choice {
+        return None;
+    }
+    let (usual_name, git_name) = (usual.display(), in_git.display());
+    if !usual.is_dir() {
+        return Some(format!(
+            "this project's private folder, {usual_name}, is missing, so memory is recorded in {git_name} meanwhile; put the folder back to have its memory again"
+        ));
+    }
+    in_git.join("sessions").is_dir().then(|| {
+        format!(
+            "{git_name} has what was recorded while the private folder was missing; to take it in, move its contents into {}, or else delete it",
+            place.dir.display()
+        )
+    })
+}
+
+/// Adds `private_folder` and `orphaned_folders` to the report of `status` or `doctor`.
+pub fn add_to_report(report: &mut Value, place: &Place, is_folder: bool) {
+    let private = super::private_folder(place).filter(|_| is_folder);
+    report["private_folder"] = json!(private.map(|private| private.to_string_lossy().into_owned()));
+    report["orphaned_folders"] = orphans().into();
+}
+
+/// Gives the private folders that no project links to any more, with where each project last was.
+fn orphans() -> Vec<Value> {
+    let entries = Link::projects_folder().and_then(|projects| fs::read_dir(projects).ok());
+    let folders = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut folders: Vec<PathBuf> = folders.filter(|path| path.is_dir()).collect();
+    folders.sort();
+    let orphan = |folder: PathBuf| {
+        let workspaces = Record::of(&folder).workspaces;
+        let is_linked = |dir: &PathBuf| {
+            Link::of(dir)
+                .and_then(|link| link.private_folder())
+                .as_ref()
+                == Some(&folder)
+        };
+        let project = workspaces
+            .first()?
+            .parent()
+            .filter(|_| !workspaces.iter().any(is_linked))?;
+        Some(json!({"folder": folder.to_string_lossy(), "project": project.to_string_lossy()}))
+    };
+    folders.into_iter().filter_map(orphan).collect()
+}
