@@ -36,6 +36,8 @@ mod replay;
 mod sandbox;
 mod secrets;
 mod sharing;
+#[cfg(unix)]
+mod split;
 mod steering;
 mod store_contract;
 mod support;

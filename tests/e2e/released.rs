@@ -83,7 +83,7 @@ fn the_component_fits_every_released_world() {
 /// A release's `workspace.json`.
 #[derive(serde::Deserialize)]
 pub struct Stored {
-    files: BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
     checks: Vec<Check>,
 }
 

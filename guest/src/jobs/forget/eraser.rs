@@ -1,13 +1,15 @@
 //! What a change leaves of one text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::selection::Selection;
+use super::origin::Source;
+use super::selection::{Selection, Taken};
 use crate::base::id::{Id, split_citations};
 use crate::base::json::to_json;
 use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
-use crate::memory::retired::copies::{self, Bounds, Searched};
+use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
 use crate::memory::retired::{Forgotten, MOST_SENTENCES, Retired, UNMISTAKABLE_BYTES};
 use crate::storage::layout::{FileKind, Scope};
 
@@ -34,7 +36,12 @@ pub struct Eraser<'s> {
     selection: &'s Selection<'s>,
     /// This is what readers will leave out once the items are retired.
     forgotten: Forgotten,
-    wordings: Vec<(&'s Id, String)>,
+    /// The items whose copies go, in the order of `wordings`.
+    copied: Vec<&'s Taken>,
+    wordings: Wordings,
+    /// The items of which only the ID is known.
+    textless: Vec<&'s Taken>,
+    sources: BTreeMap<(Timestamp, Option<&'s str>), Vec<&'s Source>>,
 }
 
 impl<'s> Eraser<'s> {
@@ -54,14 +61,24 @@ impl<'s> Eraser<'s> {
             wordings.extend(
                 item.reach
                     .takes_copies_of(&wording)
-                    .then_some((id, wording)),
+                    .then_some((item, wording)),
             );
         }
+        let (copied, wordings) = wordings.into_iter().unzip();
+        let mut sources = BTreeMap::<_, Vec<_>>::new();
+        for source in &selection.sources {
+            let place = (source.at, source.path.as_deref());
+            sources.entry(place).or_default().push(source);
+        }
+        let items = selection.items.values();
         Self {
+            copied,
+            textless: items.filter(|item| item.text.is_empty()).collect(),
+            sources,
             scope: scope.clone(),
             selection,
             forgotten: Forgotten::new(scope.clone(), retired),
-            wordings,
+            wordings: Wordings::new(wordings),
         }
     }
 
@@ -124,26 +141,19 @@ impl<'s> Eraser<'s> {
         let mut places = self.value_in(text);
         if !items.is_empty() {
             let searched = Searched::new(text);
-            for (_, wording) in self
-                .wordings
-                .iter()
-                .filter(|(id, _)| items[*id].covers(said.at))
-            {
-                places.extend(searched.copies(wording, Bounds::Quotation));
+            for (item, copy) in self.wordings.copies(&searched, Bounds::Quotation) {
+                places.extend(self.copied[item].covers(said.at).then_some(copy));
             }
-            for source in &self.selection.sources {
-                if said
-                    .at
-                    .is_some_and(|at| source.is_at(said.path, said.kind, at))
-                {
-                    places.extend(source.places_in(&searched));
+            if let Some(at) = said.at {
+                let sources = [Some(said.path), None].map(|path| self.sources.get(&(at, path)));
+                for source in sources.into_iter().flatten().flatten() {
+                    if source.is_at(said.path, said.kind, at) {
+                        places.extend(source.places_in(&searched));
+                    }
                 }
             }
         }
-        if items
-            .values()
-            .any(|item| item.text.is_empty() && item.covers(said.at))
-        {
+        if self.textless.iter().any(|item| item.covers(said.at)) {
             let is_wanted = |id: &Id, words: &str| {
                 items.get(id).is_some_and(|item| {
                     item.covers(said.at) && item.reach.takes_copies_of(&copies::wording(words))

@@ -156,7 +156,9 @@ fn select<'w>(
     let mut selection = Selection::new(ws, request.purge)?;
     selection.value.clone_from(&request.value);
     for typed in &request.ids {
-        let item = locate::item(ws, typed).map_err(|error| with_hint(ws, typed, error))?;
+        let item = selection
+            .locate(typed)
+            .map_err(|error| with_hint(ws, typed, error))?;
         if Scope::of_path(&item.path) != ws.scope {
             ws.warn("the item is in shared memory, so it is hidden for this user only; forget it without a user to remove it");
         }

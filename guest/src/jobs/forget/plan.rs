@@ -17,7 +17,7 @@ use crate::memory::backlog::Backlog;
 use crate::memory::card::Spared;
 use crate::memory::log::{Log, LogLine, Side, Tombstone};
 use crate::memory::retired::Reach;
-use crate::memory::retired::copies::{self, Bounds, Searched};
+use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
 use crate::memory::withheld;
 use crate::storage::layout::{self, FileKind, Folder};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
@@ -82,7 +82,7 @@ pub struct Plan<'p> {
     /// The shared log's lines that it edits, as they were and as they will be.
     pub(super) reworded: Vec<(LogLine, LogLine)>,
     /// These are the wordings of the items that the caller named.
-    named: Vec<String>,
+    named: Wordings,
 }
 
 impl<'p> Plan<'p> {
@@ -111,7 +111,7 @@ impl<'p> Plan<'p> {
             noted: None,
             withheld: withheld::Additions::default(),
             reworded: Vec::new(),
-            named: named.map(|text| copies::wording(text)).collect(),
+            named: Wordings::new(named.map(|text| copies::wording(text)).collect()),
         };
         let mut paths: Vec<&String> = paths.iter().collect();
         paths.sort_by_key(|path| match FileKind::of(path) {
@@ -182,12 +182,14 @@ impl<'p> Plan<'p> {
 
     /// Notes an item that a purge keeps, if it has the words of one that the caller named.
     pub(super) fn note_if_alike(&mut self, path: &str, line: u64, text: &str) {
-        if self.selection.purges && !self.named.is_empty() {
-            let searched = Searched::new(text);
-            let has = |wording: &String| !searched.copies(wording, Bounds::Words).is_empty();
-            if self.named.iter().any(has) {
-                self.note(Action::Left, path, line, text);
-            }
+        let is_asked = self.selection.purges && !self.selection.named.is_empty();
+        if is_asked
+            && !self
+                .named
+                .copies(&Searched::new(text), Bounds::Words)
+                .is_empty()
+        {
+            self.note(Action::Left, path, line, text);
         }
     }
 

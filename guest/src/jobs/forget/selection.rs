@@ -13,8 +13,8 @@ use crate::memory::event::Event;
 use crate::memory::fact::Origin;
 use crate::memory::log::{Log, LogLine, Op, Standing};
 use crate::memory::retired::Reach;
-use crate::memory::retired::copies::{self, Bounds, Searched};
-use crate::recall::locate::Located;
+use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
+use crate::recall::locate::{self, Located};
 use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
@@ -87,6 +87,25 @@ impl<'w> Selection<'w> {
         find(text)
             .or_else(without_citations)
             .filter(|(_, item)| item.covers(said_at))
+    }
+
+    /// Finds an item. The log has been read already, which spares a search for each of many facts.
+    pub fn locate(&self, typed: &str) -> Result<Located> {
+        let logged = Id::parse(typed).ok().and_then(|id| {
+            let line = self
+                .lines_of(&id)
+                .iter()
+                .find(|line| !line.text.is_empty())?;
+            Some(Located {
+                text: line.text.clone(),
+                path: self.ws.scope.log_file(),
+                line: 0,
+                id,
+            })
+        });
+        // A user's log also has the shared items that the user has hidden.
+        let logged = logged.filter(|_| self.ws.scope.user().is_none());
+        logged.map_or_else(|| locate::item(self.ws, typed), Ok)
     }
 
     /// Takes an item that a caller named.
@@ -305,10 +324,12 @@ impl<'w> Selection<'w> {
                 wordings.push((id, copies::wording(&line.text)));
             }
         }
-        let having = sieve.sessions_with(wordings.iter().map(|(_, wording)| Clue::of(wording)))?;
+        let (ids, wordings): (Vec<&Id>, Vec<String>) = wordings.into_iter().unzip();
+        let having = sieve.sessions_with(wordings.iter().map(|wording| Clue::of(wording)))?;
+        let wordings = Wordings::new(wordings);
         for path in having
             .difference(&self.sessions)
-            .filter(|_| !wordings.is_empty())
+            .filter(|_| !ids.is_empty())
         {
             each_event(self.ws, path, |event| {
                 if !crate::jobs::promote::may_claim(&event)
@@ -316,11 +337,8 @@ impl<'w> Selection<'w> {
                 {
                     return;
                 }
-                let text = Searched::new(&event.text);
-                let said = wordings
-                    .iter()
-                    .filter(|(_, wording)| !text.copies(wording, Bounds::Sentence).is_empty());
-                kept.extend(said.map(|(id, _)| (*id).clone()));
+                let said = wordings.copies(&Searched::new(&event.text), Bounds::Sentence);
+                kept.extend(said.into_iter().map(|(fact, _)| ids[fact].clone()));
             })?;
         }
         Ok(kept)

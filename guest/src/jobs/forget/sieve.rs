@@ -24,6 +24,8 @@ use crate::storage::workspace::Workspace;
 const OPENING_CHARS: usize = 48;
 /// A value is found by this much of it.
 const VALUE_BYTES: usize = 12;
+/// With more clues than this, reading a file closely is quicker than looking for each.
+const MOST_CLUES: usize = 256;
 
 /// This is what a file must have for a change to touch it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -182,6 +184,10 @@ impl<'w> Sieve<'w> {
     }
 
     fn with_any(&self, clues: BTreeSet<Clue>) -> Result<BTreeSet<String>> {
+        if clues.len() > MOST_CLUES {
+            let paths = self.files.iter().map(|file| file.entry.path.clone());
+            return Ok(paths.filter(|path| self.ws.scope.owns(path)).collect());
+        }
         let mut found = self.found.borrow_mut();
         let mut new = Vec::new();
         for clue in clues.iter().filter(|clue| !found.contains_key(clue)) {
@@ -193,7 +199,9 @@ impl<'w> Sieve<'w> {
             .iter()
             .all(|(clue, _)| matches!(clue, Clue::MadeFrom(_)));
         for file in self.files.iter().filter(|_| !new.is_empty()) {
+            // The log is always read closely.
             if (file.is_indexed && !is_unanswered)
+                || file.kind == Some(FileKind::Log)
                 || (only_derived && !file.kind.is_some_and(FileKind::is_derived))
             {
                 continue;

@@ -1,6 +1,9 @@
 //! Finds where a text repeats a statement whole, as opposed to using the same words in another.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
 
 use crate::base::id::Id;
 use crate::base::markdown::strip_marker;
@@ -111,6 +114,37 @@ impl<'t> Searched<'t> {
             .match_indices(wording)
             .filter_map(copy)
             .collect()
+    }
+}
+
+/// Many [`wording`]s, which are looked for in one pass over a text.
+pub struct Wordings {
+    wordings: Vec<String>,
+    automaton: Option<AhoCorasick>,
+}
+
+impl Wordings {
+    pub fn new(wordings: Vec<String>) -> Self {
+        Self {
+            automaton: AhoCorasick::new(&wordings).ok(),
+            wordings,
+        }
+    }
+
+    /// Gives the copies in a text, each with the place of its wording among these.
+    pub fn copies(&self, text: &Searched, bounds: Bounds) -> Vec<(usize, Range<usize>)> {
+        let held: BTreeSet<usize> = match &self.automaton {
+            Some(automaton) => automaton
+                .find_overlapping_iter(&text.folded)
+                .map(|found| found.pattern().as_usize())
+                .collect(),
+            None => (0..self.wordings.len()).collect(),
+        };
+        let copies = |place: usize| {
+            let found = text.copies(&self.wordings[place], bounds).into_iter();
+            found.map(move |copy| (place, copy))
+        };
+        held.into_iter().flat_map(copies).collect()
     }
 }
 

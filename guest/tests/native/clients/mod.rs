@@ -10,6 +10,7 @@ mod quirks;
 mod readers;
 mod replay;
 mod summaries;
+mod withheld;
 
 use serde_json::{Value, json};
 

@@ -17,7 +17,11 @@ use crate::tests::support::Memory;
 
 /// None if the instance crashed.
 fn attempt(op: &Op, instance: &Instance) -> Option<crate::base::error::Result<serde_json::Value>> {
-    match catch_unwind(AssertUnwindSafe(|| op.run(instance))) {
+    survive(|| op.run(instance))
+}
+
+fn survive<T>(call: impl FnOnce() -> T) -> Option<T> {
+    match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => Some(result),
         Err(panic) if panic.is::<Crashed>() => None,
         Err(panic) => resume_unwind(panic),

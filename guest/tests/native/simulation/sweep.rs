@@ -255,3 +255,44 @@ fn maintain_as_it_tidies() {
         assert_eq!(model.check(store), Ok(()), "{place}");
     });
 }
+
+#[test]
+fn the_move_of_private_files() {
+    let (before, _) = prepared();
+    before.write("log/private.jsonl", "");
+    let start = Memory::default();
+    let files = before.durable();
+    for (path, bytes) in &files {
+        start.write(&format!("@shared/{path}"), bytes);
+    }
+    let untracked = Vec::from_iter(files.keys());
+    let request = serde_json::json!({"untracked": untracked, "adopt": {"has_remote": false}});
+    start.write("state/move.json", request.to_string());
+    let options = r#"{"split": {"private_folder": "mine", "shared_folder": ".memwit"}}"#;
+    let status = |host: &Instance| call_as(host, options, api::status);
+    let calm = start.copied();
+    status(&Instance::new(&calm, None)).unwrap();
+    let moved = calm.durable();
+    assert_eq!(moved["sessions/a.jsonl"], files["sessions/a.jsonl"]);
+    assert!(!moved.contains_key("@shared/sessions/a.jsonl"));
+    for call in 0.. {
+        for fault in [Fault::Fail, Fault::FailAfter, Fault::Crash] {
+            let store = start.copied();
+            let instance = Instance::new(&store, Some((call, fault)));
+            super::survive(|| status(&instance));
+            match (instance.struck.get(), fault) {
+                (false, Fault::Fail) => return assert!(call >= 20),
+                (false, _) => continue,
+                _ => drop(instance),
+            }
+            status(&Instance::new(&store, None)).unwrap();
+            let after = store.durable();
+            // A folder's own ignore file is written by whichever call next can.
+            let differs = |path: &&String| {
+                after.get(*path) != moved.get(*path) && !path.ends_with(".gitignore")
+            };
+            let wrong = after.keys().chain(moved.keys()).find(differs);
+            assert_eq!(wrong, None, "{fault:?} at call {call}");
+        }
+    }
+}

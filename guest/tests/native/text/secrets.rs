@@ -273,3 +273,26 @@ proptest! {
         prop_assert_eq!(clean(&once), once);
     }
 }
+
+#[test]
+fn cards_and_passwords_in_commands_are_masked() {
+    for (text, secret) in [
+        ("pay with 4111 1111 1111 1111 please", "4111"),
+        ("amex 3782-822463-10005", "822463"),
+        ("card 5555555555554444, cvc 737", "737"),
+        ("echo hunter | sudo -S apt update", "hunter"),
+        ("printf 'hunter' | docker login --password-stdin", "hunter"),
+        ("htpasswd -bc users.txt ann hunter", "hunter"),
+        ("ssh-keygen -t ed25519 -N hunter -f key", "hunter"),
+    ] {
+        assert!(!clean(text).contains(secret), "{text}");
+    }
+    for text in [
+        "order 4111111111111112 has no valid check digit",
+        "it ran at 1773476813123456 and took 0.4111111111111111 s",
+        "echo hello | sudo tee motd",
+        "htpasswd -c users.txt ann",
+    ] {
+        assert!(!holds_secret(text), "{text}");
+    }
+}

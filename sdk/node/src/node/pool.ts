@@ -43,7 +43,10 @@ export function setWorkerLimits(changes: Partial<WorkerLimits>): void {
 /** Runs calls on a folder, which the worker reaches itself, or on a store, which stays on this thread. */
 export function inWorkers(
   place: string | Store,
-  { seconds, ...settings }: { seconds: number; privateDir: string | undefined; meaningDir: string; hasClock: boolean },
+  {
+    seconds,
+    ...settings
+  }: { seconds: number; privateDir: string | undefined; meaningDir: string; hasClock: boolean },
 ): Runtime {
   return async (call, serve, signal) => {
     const [dir, store] = typeof place === "string" ? [place] : [undefined, new StoreCall(place)];

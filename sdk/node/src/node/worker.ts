@@ -41,7 +41,9 @@ function askFolder(folder: StoreCall, question: FileQuestion): Answer {
 
 async function run({ call, dir, privateDir, meaningDir, hasClock }: Task): Promise<Outcome> {
   const open = (path: string, privatePath?: string) =>
-    new StoreCall({ begin: () => (privatePath ? new SplitDirectory(privatePath, path) : new Directory(path)) });
+    new StoreCall({
+      begin: () => (privatePath ? new SplitDirectory(privatePath, path) : new Directory(path)),
+    });
   const [workspace, meaning] = [dir === undefined ? undefined : open(dir, privateDir), open(meaningDir)];
   component ??= new Component(modules);
   const outcome = component.run(call, (question) => {

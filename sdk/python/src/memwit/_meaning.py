@@ -1,7 +1,6 @@
 """Where the model of search by meaning is kept, and how its published files are fetched."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

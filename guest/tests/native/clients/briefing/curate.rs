@@ -155,3 +155,16 @@ fn a_guess_that_is_reworded_keeps_its_words_as_the_quote() {
         (1, &json!(said))
     );
 }
+
+#[test]
+fn a_quote_about_something_else_retires_nothing() {
+    let host = Memory::new();
+    say(&host, "tickets go to Troy");
+    let add = json!({"op": "add", "text": "Tickets go to Troy.", "quote": "tickets go to Troy"});
+    curate(&host, &[&add]);
+    say(&host, "Close the tickets. The app no longer runs");
+    let id = list(&host, &json!({}))[0]["id"].clone();
+    let retire = json!({"op": "retire", "id": id, "quote": "The app no longer runs"});
+    curate(&host, &[&retire, &retire]);
+    assert_eq!(facts(&host), ["Tickets go to Troy."]);
+}

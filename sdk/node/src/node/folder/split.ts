@@ -1,5 +1,12 @@
 import { checkPath } from "../../store/path.js";
-import { type Condition, type Entry, type Excerpt, type Files, StoreError, type Written } from "../../store/store.js";
+import {
+  type Condition,
+  type Entry,
+  type Excerpt,
+  type Files,
+  StoreError,
+  type Written,
+} from "../../store/store.js";
 import { Directory } from "./directory.js";
 
 const SHARED = /^@shared(\/|$)/;
@@ -54,7 +61,10 @@ export class SplitDirectory implements Files {
   }
 
   lock(name: string, waitMs: number): boolean {
-    return (SHARED_LOCK.test(name) ? this.#shared : this.#private).lock(name.replace(SHARED_LOCK, ""), waitMs);
+    return (SHARED_LOCK.test(name) ? this.#shared : this.#private).lock(
+      name.replace(SHARED_LOCK, ""),
+      waitMs,
+    );
   }
 
   unlock(name: string): void {

@@ -96,7 +96,9 @@ class DirectoryFiles:
                         sync_folder(folder)
                 return Written(before, after)
 
-    def rename(self, path: str, target: str, only_if: Condition, into: "DirectoryFiles | None" = None) -> None:
+    def rename(
+        self, path: str, target: str, only_if: Condition, into: "DirectoryFiles | None" = None
+    ) -> None:
         parent, new_name = _split(target)
         root = (into or self)._root
         with self._file(path) as (source, name), created(root, parent, is_durable(target)) as folder:
