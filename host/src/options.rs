@@ -40,6 +40,8 @@ json_object! {
         user: &str,
         /// This is the agent of events that name none, and the one whose memory `context` carries.
         agent: &str,
+        /// The instruction files that the agent is given anyway. What they say is not told again.
+        instructions: &str,
         /// This is for titles.
         project_name: &str,
         /// Recorded paths are made relative to it.
@@ -137,7 +139,7 @@ json_object! {
         until: &str,
         /// This keeps only one kind of hit, such as `fact`, `session`, `commit` or `user`.
         kind: &str,
-        /// This keeps only `stated`, `agent`, `curated`, `inferred` or `imported` facts.
+        /// This keeps only `stated`, `agent`, `curated`, `inferred`, `counted` or `imported` facts.
         origin: &str,
         /// This keeps only what was said or done on this branch.
         branch: &str,
@@ -185,7 +187,7 @@ json_object! {
         limit: u64,
         /// Goes on from the page that gave this cursor.
         cursor: &str,
-        /// Keeps only `stated`, `agent`, `curated`, `inferred` or `imported` facts.
+        /// Keeps only `stated`, `agent`, `curated`, `inferred`, `counted` or `imported` facts.
         origin: &str,
         /// Keeps only what came from this session.
         session: &str,
@@ -214,6 +216,8 @@ json_object! {
         dry_run: bool,
         /// Leaves out the history from before the workspace was set up, unless it was asked for.
         follow: bool,
+        /// `{tracked, removed}`: the paths that git has, and those that commits took away.
+        tree: Value,
     }
 }
 
@@ -225,6 +229,8 @@ json_object! {
         /// This is the ID of an item that it supersedes.
         replaces: &str,
         tags: &[&str],
+        /// The parts of commands, and the paths, at which the agent is reminded of it.
+        triggers: &[&str],
         /// From this date or instant on it is left out.
         expires: &str,
         /// Keeps it out of git.

@@ -44,7 +44,7 @@ def test_all_three_write_at_once_and_lose_nothing(place, tmp_path):
         return sorted(f"{kind} {name}x{n}" for _, name in writers for n in range(ROUNDS))
 
     files = contents(place)
-    log = lines(files["log/memories.jsonl"])
+    log = lines(files["log/memories.jsonl"]) + lines(files["log/private.jsonl"])
     kept = [line[2:] for line in memory.read_agent("shared")["content"].splitlines() if line[:2] == "- "]
     assert sorted(event["text"] for event in lines(files["sessions/shared.jsonl"])) == written("event")
     # A recorded decision also becomes a fact of the log.

@@ -33,9 +33,13 @@ def memwit(on, *arguments, **variables):
     return json.loads(on.run("memwit", "--json", *arguments, **variables).stdout)
 
 
+def sessions(on):
+    return list(Path(memwit(on, "status")["private_folder"]).glob("sessions/*.jsonl"))
+
+
 def events(on):
     """Gives all that was recorded, as `kind: text` or `kind [status]: text`."""
-    lines = [line for file in on.project.glob(".memwit/sessions/*.jsonl") for line in file.open()]
+    lines = [line for file in sessions(on) for line in file.open()]
     parsed = [json.loads(line) for line in lines]
     return [f"{e['kind']}{' [' + e['status'] + ']' if 'status' in e else ''}: {e['text']}" for e in parsed]
 
@@ -66,7 +70,7 @@ def relay():
     for turn, (client, rule) in enumerate(zip([*CLIENTS, CLIENTS[0]], rules, strict=True)):
         request = on.ask(client, f"{rule}.", [f"Noted in turn {turn}."])[0]
         for earlier in rules[:turn]:
-            assert f"- {earlier}" in request, f"{client.name} was not told {earlier!r}"
+            assert earlier in request, f"{client.name} was not told {earlier!r}"
         expect(1, FRAME, request)
         expect(1, f"user: {rule}.", events(on))
         expect(1, f"assistant: Noted in turn {turn}.", events(on))
@@ -121,6 +125,41 @@ def tools(client):
 
 
 @check
+def trigger(client):
+    """A call that meets a trigger is held back once, and the model is told why."""
+    on = machine()
+    memwit(on, "install", client.name)
+    (on.project / ".memwit/config.toml").write_text("[context]\nat_start = false\nat_prompt = false\n")
+    memwit(on, "remember", "Tills are made by the generator", "--when", "tee tills")
+    call = client.shell("echo one | tee tills -a")
+    first, second, _ = on.ask(client, "Go on.", [call, client.shell("echo two | tee tills -a"), "Done."])
+    expect(0, "made by the generator", first)
+    assert "made by the generator" in second, second[-1500:]
+    assert (on.project / "tills").read_text() == "two\n"
+    assert not [event for event in events(on) if "failed" in event], events(on)
+    expect_no_failure(on)
+
+
+@check
+def lender(client):
+    """With the model `client`, a session is read in one call by the client that held it, with no tools."""
+    on = machine()
+    memwit(on, "install", client.name)
+    on.ask(client, "File all tickets in Troy", ["Filed."])
+    lesson = {"op": "add", "text": "Tickets go to Troy.", "quote": "all tickets in Troy"}
+    MODEL.expect([json.dumps(lesson)])
+    MODEL.needs_tools = False
+    try:
+        report = memwit(on, "--model", "client", "curate", **on.variables[client.name])
+    finally:
+        MODEL.needs_tools = True
+    assert (report["added"], len(MODEL.requests)) == (1, 1), (report, len(MODEL.requests))
+    tools = re.findall(r'"name": ?"(\w+)"', MODEL.requests[0])
+    assert not {"bash", "Bash", "exec_command", "run_shell_command", "read", "view"} & set(tools), tools
+    assert len(sessions(on)) == 1
+
+
+@check
 def scripts():
     """A command inside one of Codex's scripts is recorded, and the script is not."""
     on, client = machine(), Codex()
@@ -162,7 +201,7 @@ def subagent():
         }
         expect(1, "Tills run Debian", on.ask(client, "Look.", [Call("task", order), "Seen.", "All seen."])[1])
         assert len(memwit(on, "list")["items"]) == 1
-        assert len(list(on.project.glob(".memwit/sessions/*.jsonl"))) == 1
+        assert len(sessions(on)) == 1
         for event in ["assistant: Seen.", "assistant: All seen."]:
             expect(1, event, events(on))
 

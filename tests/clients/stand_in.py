@@ -112,6 +112,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.serial = 0
+        self.needs_tools = True
         self.expect([])
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -125,7 +126,7 @@ class StandIn(ThreadingHTTPServer):
         declaring = [body, *(item for item in body.get("input", []) if isinstance(item, dict))]
         names = [name for holder in declaring for name in tool_names(holder.get("tools") or [])]
         # A request with no tools is one of the client's own, such as for a title or a summary.
-        if not names:
+        if not names and self.needs_tools:
             return protocol("A short talk.", None, self.serial)
         self.requests.append(json.dumps(body, ensure_ascii=False))
         step = self.steps.pop(0) if self.steps else "Done."

@@ -23,6 +23,7 @@ mod import;
 mod install;
 #[cfg(unix)]
 mod install_scopes;
+mod lessons;
 mod library;
 mod locate;
 mod manual;

@@ -78,12 +78,12 @@ fn the_readmes_commands_run() {
         else {
             continue;
         };
-        let in_checkout = |word: String| {
-            if word.starts_with("examples/") {
-                repository(&word).into_os_string()
-            } else {
-                word.into()
+        let in_checkout = |word: String| match word.strip_suffix("/*.jsonl") {
+            Some(folder) => {
+                let files = fs::read_dir(repository(folder)).unwrap();
+                files.map(|file| file.unwrap().path()).collect()
             }
+            None => vec![PathBuf::from(word)],
         };
         printed.push(
             project
@@ -93,14 +93,16 @@ fn the_readmes_commands_run() {
                     shell_words::split(arguments)
                         .unwrap()
                         .into_iter()
-                        .map(in_checkout),
+                        .flat_map(in_checkout),
                 )
                 .execute()
                 .ok()
                 .stdout,
         );
     }
-    assert_contains(&printed[0], "The next session starts with");
+    for line in blocks("README.md", "text")[0].lines() {
+        assert_contains(&printed[0], line);
+    }
     assert_contains(&printed[printed.len() - 2], "Tests run with just test");
     assert_contains(&printed[printed.len() - 1], "Tests run with just test");
 }

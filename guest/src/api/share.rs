@@ -34,6 +34,7 @@ pub struct SharedFact {
     pub folder: Option<String>,
     pub branch: Option<String>,
     pub tags: Vec<String>,
+    pub triggers: Vec<String>,
     pub expires: Option<Timestamp>,
     /// This is the shared fact that it takes the place of.
     pub replaces: Option<Id>,
@@ -102,6 +103,7 @@ pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
             folder: line.provenance.folder,
             branch: line.provenance.branch,
             tags: line.provenance.tags,
+            triggers: line.provenance.triggers,
             expires: line.provenance.expires,
             replaces: line.replaces.filter(|_| !is_in_git),
             added: !is_in_git,

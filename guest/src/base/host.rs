@@ -127,3 +127,10 @@ pub trait Llm {
 pub trait Host: Files + Clock + Llm {}
 
 impl<T: Files + Clock + Llm> Host for T {}
+
+impl ModelInfo {
+    /// Says whether it stands for the logins of the person's clients, each for its own sessions.
+    pub fn is_clients(&self) -> bool {
+        self.id == "client"
+    }
+}

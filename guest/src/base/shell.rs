@@ -4,6 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use crate::base::deed::FileAction;
+use crate::base::path::relative_path;
 
 /// Programs that only look, or only move about. Their failure is an answer, not a fault.
 const LOOKERS: &[&str] = &[
@@ -75,6 +76,33 @@ impl Script {
             .iter()
             .map(Command::run)
             .filter(|words| !words.is_empty() && !only_looks(words))
+    }
+
+    /// Gives each action that surely ran as somebody would type it: with its variables, and after the
+    /// `cd` that it needs. One that would need quotes is left out.
+    pub fn typed_actions(&self, root: Option<&str>) -> Vec<String> {
+        let mut folder = String::new();
+        let mut is_fallback = false;
+        let mut typed = Vec::new();
+        for command in &self.commands {
+            match command.run() {
+                [cd, to] if cd == "cd" => folder = relative_path(&join(&folder, to), root),
+                words if words.is_empty() || only_looks(words) || is_fallback => {}
+                _ if !command.words.iter().all(|word| is_bare(word)) => {}
+                _ if folder.is_empty() || folder.starts_with(['/', '~']) => {
+                    typed.push(command.words.join(" "))
+                }
+                _ => typed.push(format!("cd {folder} && {}", command.words.join(" "))),
+            }
+            is_fallback = command.words.is_empty() && command.is_piped;
+        }
+        typed
+    }
+
+    /// Gives the programs that it names, lookers too.
+    pub fn programs(&self) -> impl Iterator<Item = &str> {
+        let programs = self.commands.iter().map(|command| program(command.run()));
+        programs.filter(|program| !program.is_empty())
     }
 
     /// Says whether the exit code may be that of some later command, such as `tail`.
@@ -180,15 +208,45 @@ impl Script {
 impl Command {
     /// Its words from the program's name on.
     fn run(&self) -> &[String] {
-        let mut words = &self.words[..];
-        loop {
-            words = match words {
-                [first, _, rest @ ..] if first == "timeout" => rest,
-                [first, rest @ ..] if first.contains('=') || WRAPPERS.contains(&&**first) => rest,
-                _ => return words,
-            };
-        }
+        unwrapped(&self.words)
     }
+}
+
+/// Gives a command's words from the program's name on.
+pub fn unwrapped(mut words: &[String]) -> &[String] {
+    loop {
+        words = match words {
+            [first, _, rest @ ..] if first == "timeout" => rest,
+            [first, rest @ ..] if first.contains('=') || WRAPPERS.contains(&&**first) => rest,
+            _ => return words,
+        };
+    }
+}
+
+/// Gives the words of each command in a tool call. A call of another tool than the shell is one
+/// command: the tool's name, and what it is about.
+pub fn commands_in(call: &str) -> Vec<Vec<String>> {
+    if !is_shell_call(call) {
+        return vec![call.split_whitespace().map(str::to_owned).collect()];
+    }
+    let commands = Script::parse(call).commands.into_iter();
+    let words = commands.map(|command| command.words);
+    words.filter(|words| !words.is_empty()).collect()
+}
+
+pub fn is_shell_call(call: &str) -> bool {
+    let first = call.split_whitespace().next().unwrap_or_default();
+    is_program(first) || first.contains('=')
+}
+
+/// Says whether a command's words do something, as opposed to a read or a search by any tool.
+pub fn is_action(words: &[String]) -> bool {
+    let words = unwrapped(words);
+    words.first().is_some_and(|first| is_program(first)) && !only_looks(words)
+}
+
+fn is_bare(word: &str) -> bool {
+    !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || "$`'\"|&;<>(){}".contains(c))
 }
 
 /// Gives a verb such as `push`, if these words run git.
@@ -203,7 +261,7 @@ pub fn git_verb<'w>(mut words: impl Iterator<Item = &'w str>) -> Option<&'w str>
     }
 }
 
-fn program(words: &[String]) -> &str {
+pub fn program(words: &[String]) -> &str {
     words
         .first()
         .and_then(|path| path.rsplit('/').next())

@@ -14,6 +14,7 @@ use crate::memory::session::TokenUsage;
 pub enum Moment {
     Start,
     Prompt,
+    BeforeTool,
     Tool,
     Stop,
     SubagentStart,
@@ -113,6 +114,13 @@ pub trait Client {
     /// happen.
     fn will_compact(&self, _payload: &Value, _tail: &str) -> bool {
         true
+    }
+
+    /// Gives what a hook prints so that the model gets `reason` in place of its call's result.
+    fn denial(&self, reason: &str) -> Value {
+        json!({"hookSpecificOutput": {
+            "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason,
+        }})
     }
 
     /// Gives what a hook prints so that the model gets `context`.

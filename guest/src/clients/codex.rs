@@ -48,6 +48,7 @@ static PROFILE: Profile = Profile {
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Prompt),
+        ("PreToolUse", Moment::BeforeTool),
         ("PostToolUse", Moment::Tool),
         ("Stop", Moment::Stop),
         ("SubagentStart", Moment::SubagentStart),

@@ -23,6 +23,7 @@ static PROFILE: Profile = Profile {
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Prompt),
+        ("PreToolUse", Moment::BeforeTool),
         ("PostToolUse", Moment::Tool),
         ("PostToolUseFailure", Moment::Tool),
         ("Stop", Moment::Stop),
@@ -142,6 +143,10 @@ impl Client for Copilot {
             code.parse::<i64>().ok()
         };
         Some(code().is_some_and(|code| code != 0))
+    }
+
+    fn denial(&self, reason: &str) -> Value {
+        json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
     }
 
     fn output(&self, _event: &str, context: &str) -> Value {

@@ -27,6 +27,7 @@ static PROFILE: Profile = Profile {
     events: &[
         ("sessionStart", Moment::Start),
         ("beforeSubmitPrompt", Moment::Prompt),
+        ("preToolUse", Moment::BeforeTool),
         ("postToolUse", Moment::Tool),
         ("postToolUseFailure", Moment::Tool),
         ("afterAgentResponse", Moment::Stop),
@@ -123,6 +124,10 @@ impl Client for Cursor {
     /// A command with no exit code has not finished.
     fn has_failed(&self, outcome: &Outcome) -> Option<bool> {
         outcome.data["exitCode"].as_i64().map(|code| code != 0)
+    }
+
+    fn denial(&self, reason: &str) -> Value {
+        json!({"permission": "deny", "user_message": reason, "agent_message": reason})
     }
 
     fn output(&self, event: &str, context: &str) -> Value {

@@ -34,6 +34,7 @@ static PROFILE: Profile = Profile {
     events: &[
         ("SessionStart", Moment::Start),
         ("BeforeAgent", Moment::Prompt),
+        ("BeforeTool", Moment::BeforeTool),
         ("AfterTool", Moment::Tool),
         ("AfterAgent", Moment::Stop),
         ("PreCompress", Moment::BeforeCompaction),
@@ -120,6 +121,10 @@ impl Client for Gemini {
             "save_memory" => Tool::SaveMemory,
             _ => Tool::Other,
         }
+    }
+
+    fn denial(&self, reason: &str) -> Value {
+        serde_json::json!({"decision": "deny", "reason": reason})
     }
 
     fn has_failed(&self, outcome: &Outcome) -> Option<bool> {

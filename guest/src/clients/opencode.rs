@@ -27,6 +27,7 @@ static PROFILE: Profile = Profile {
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Prompt),
+        ("PreToolUse", Moment::BeforeTool),
         ("PostToolUse", Moment::Tool),
         ("PostToolUseFailure", Moment::Tool),
         ("Stop", Moment::Stop),

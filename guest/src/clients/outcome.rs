@@ -119,14 +119,38 @@ impl<'a> Outcome<'a> {
                 .any(|line| signs.iter().any(|sign| line.starts_with(sign)))
     }
 
+    /// Goes by the output, for when the exit code is hidden. A runner's own count outranks its log.
     pub fn shows_failure(&self) -> bool {
-        let mut lines = self
-            .ending()
-            .lines()
-            .rev()
-            .take(60)
-            .filter(|line| line.len() < 300);
-        lines.any(|line| FAILURE_SIGNS.iter().any(|sign| line.contains(sign)))
+        let lines = || {
+            let last = self.ending().lines().rev().take(60);
+            last.filter(|line| line.len() < 300)
+        };
+        let has_sign = |line: &str| FAILURE_SIGNS.iter().any(|sign| line.contains(sign));
+        // What stands below the last count is another command's.
+        let mut below = lines().take_while(|line| counted_failures(line).is_none());
+        match lines().filter_map(counted_failures).max() {
+            Some(0) => below.any(has_sign),
+            Some(_) => true,
+            None => lines().any(has_sign),
+        }
+    }
+
+    /// Gives the output's first line if one of `programs` complains in it, as `cat: illegal option`.
+    pub fn complaint(&self, programs: &[String]) -> Option<String> {
+        let first = self.output.lines().find(|line| !line.trim().is_empty())?;
+        let (name, _) = first.split_once(": ")?;
+        let is_short = self.output.lines().nth(8).is_none();
+        (is_short && programs.iter().any(|program| program == name)).then(|| cut_cause(first))
+    }
+
+    /// Gives the cause of another tool's error. What follows its first line quotes the call or a file.
+    pub fn first_line(&self) -> String {
+        let output = self
+            .output
+            .trim_start()
+            .trim_start_matches("<tool_use_error>");
+        let first = output.lines().next().unwrap_or_default();
+        cut_cause(first.trim_end_matches("</tool_use_error>"))
     }
 
     fn ending(&self) -> &str {
@@ -167,9 +191,36 @@ impl<'a> Outcome<'a> {
             .filter_map(|line| Some((weight(line)?, line)))
             .rev()
             .max_by_key(|(weight, _)| *weight);
-        best.map(|(_, line)| shorten_at_word(&one_line(line), 160))
-            .unwrap_or_default()
+        best.map(|(_, line)| cut_cause(line)).unwrap_or_default()
     }
+}
+
+fn cut_cause(line: &str) -> String {
+    let line = admit(&line[..line.floor_char_boundary(EXAMINED_BYTES)]);
+    shorten_at_word(&one_line(&line), 160)
+}
+
+/// Gives the failures that a runner counts in a line: `0 fail`, `Failures: 2`, or none in `9 passed`.
+fn counted_failures(line: &str) -> Option<u64> {
+    let mut failures = None;
+    for part in line.split([',', ';', '|', '(', ')', '=']) {
+        let words: Vec<&str> = part.split_whitespace().collect();
+        for (place, pair) in words.windows(2).enumerate() {
+            let is_last = place + 2 == words.len();
+            let (count, noun) = match (pair[0].parse::<u64>(), pair[1].parse()) {
+                (Ok(count), _) if is_last || words[place + 2] == "in" => (count, pair[1]),
+                (_, Ok(count)) if is_last && words.len() <= 3 => (count, pair[0]),
+                _ => continue,
+            };
+            let noun = noun.to_ascii_lowercase();
+            if noun.starts_with("fail") || (noun.starts_with("error") && count > 0) {
+                failures = failures.max(Some(count));
+            } else if noun.starts_with("pass") {
+                failures = failures.max(Some(0));
+            }
+        }
+    }
+    failures
 }
 
 fn weight(line: &str) -> Option<i32> {

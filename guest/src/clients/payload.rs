@@ -10,7 +10,7 @@ use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::clients::adapter::Adapter;
 use crate::clients::outcome::Outcome;
-use crate::clients::tools::{Call, Place};
+use crate::clients::tools::{self, Call, Place};
 use crate::clients::values::string;
 use crate::clients::{Item, Moment, Reader, talk};
 use crate::memory::event::{Event, EventKind};
@@ -190,6 +190,18 @@ impl Payload {
         place
     }
 
+    /// Gives the tool call that the client is about to make.
+    pub fn announced_call(&self, ws: &Workspace) -> String {
+        let name = self.text("tool_name");
+        let input = &self.fields["tool_input"];
+        tools::announced(self.client.tool(name), name, input, &self.place(ws))
+    }
+
+    /// Gives a person's message the client's name, and the caller's branch and person.
+    pub fn signed(&self, ws: &Workspace, event: Event) -> Event {
+        event.signed(ws).held_by(self.client.profile().name)
+    }
+
     pub fn events(&self, ws: &Workspace, moment: Moment) -> Vec<Event> {
         let said = |kind, text| vec![Event::new(kind, text, ws.now())];
 
@@ -221,7 +233,10 @@ impl Payload {
                 .folder()
                 .filter(|_| event.kind == EventKind::User);
         }
-        events.into_iter().map(|event| event.signed(ws)).collect()
+        events
+            .into_iter()
+            .map(|event| self.signed(ws, event))
+            .collect()
     }
 
     fn tool_events(&self, ws: &Workspace) -> Vec<Event> {

@@ -9,7 +9,7 @@ use super::talk;
 use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
 use crate::base::shell::{Script, git_verb, is_file_command, is_program};
-use crate::base::text::shorten_at_word;
+use crate::base::text::{HELD_BACK, shorten_at_word};
 use crate::base::time::Timestamp;
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -51,6 +51,7 @@ const SUBJECTS: &[&str] = &[
 ];
 
 const FILES_PER_CALL: usize = 500;
+const PROGRAMS_PER_CALL: usize = 8;
 
 /// This says where the agent works.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -118,6 +119,7 @@ enum Act {
         command: String,
         action: Option<String>,
         hides_status: bool,
+        programs: Vec<String>,
         files: Files,
     },
     Edit(Files),
@@ -238,6 +240,10 @@ impl Call {
                 at,
             )];
         }
+        // A call that memwit held back was never made.
+        if outcome.output.contains(HELD_BACK) && outcome.failed != Some(false) {
+            return Vec::new();
+        }
         let event = |kind: EventKind, text: &str, status: Option<Status>| Event {
             status,
             ..Event::new(kind, text, at)
@@ -247,6 +253,10 @@ impl Call {
             failed.map(|failed| if failed { Status::Failed } else { Status::Ok })
         };
         let failed = outcome.failed == Some(true);
+        let stumble = |text: &str, cause: String| Event {
+            detail: Some(cause),
+            ..event(EventKind::Tool, text, Some(Status::Failed))
+        };
         let is_bad_patch = outcome
             .output
             .starts_with("apply_patch verification failed");
@@ -255,6 +265,7 @@ impl Call {
                 command,
                 action,
                 hides_status,
+                programs,
                 files,
             } => {
                 let in_doubt = action.is_some() && (hides_status || outcome.failed.is_none());
@@ -264,7 +275,11 @@ impl Call {
                 } else {
                     outcome.failed.filter(|failed| *failed || !is_unfinished)
                 };
-                let mut events = vec![event(EventKind::Tool, &command, status(failed))];
+                let complaint = outcome.complaint(&programs).filter(|_| action.is_none());
+                let mut events = vec![match complaint {
+                    Some(complaint) => stumble(&command, complaint),
+                    None => event(EventKind::Tool, &command, status(failed)),
+                }];
                 // If something else in it failed, the writing was most likely done.
                 if failed != Some(true)
                     || action.as_ref().is_some_and(|action| {
@@ -284,10 +299,11 @@ impl Call {
             }
             Act::Edit(files) if failed || is_bad_patch => {
                 let edit = files.first().map(|(path, _)| format!("Edit {path}"));
-                Vec::from_iter(edit.map(|edit| event(EventKind::Tool, &edit, status(Some(true)))))
+                Vec::from_iter(edit.map(|edit| stumble(&edit, outcome.first_line())))
             }
             Act::Edit(files) => changed(files),
-            Act::Other(text) => vec![event(EventKind::Tool, &text, status(Some(failed)))],
+            Act::Other(text) if failed => vec![stumble(&text, outcome.first_line())],
+            Act::Other(text) => vec![event(EventKind::Tool, &text, Some(Status::Ok))],
             Act::Approval(_) if outcome.output.contains("Plan rejected. ") => {
                 let feedback = outcome.output.split_once("User feedback: ");
                 let said = feedback.and_then(|(_, rest)| rest.split("\n\nThe plan is").next());
@@ -349,17 +365,35 @@ fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
     files.into_iter().take(FILES_PER_CALL).map(event).collect()
 }
 
-fn shell(input: &Value, place: &Place) -> Act {
+/// Gives a call that is about to be made, in the form that triggers are held against. It is empty
+/// for one of memwit's own.
+pub fn announced(tool: Tool, name: &str, input: &Value, place: &Place) -> String {
+    match Call::new(tool, name, input, place).0 {
+        Act::Shell { .. } => script_of(input),
+        Act::Edit(files) => {
+            let paths: Vec<String> = files.into_iter().map(|(path, _)| path).collect();
+            format!("Edit {}", paths.join(" "))
+        }
+        Act::Other(text) => text,
+        _ => String::new(),
+    }
+}
+
+fn script_of(input: &Value) -> String {
     let given = input.get("command").unwrap_or(&input["cmd"]);
     let words: Vec<&str> = given
         .as_str()
         .into_iter()
         .chain(list(given).iter().filter_map(Value::as_str))
         .collect();
-    let source = match words[..] {
+    match words[..] {
         [_, "-c" | "-lc" | "-Command", script] => script.to_owned(),
         _ => words.join(" "),
-    };
+    }
+}
+
+fn shell(input: &Value, place: &Place) -> Act {
+    let source = script_of(input);
     let mut place = place.clone();
     if let Some(folder) = ["workdir", "cwd", "dir_path", "directory"]
         .iter()
@@ -410,6 +444,11 @@ fn shell(input: &Value, place: &Place) -> Act {
         command,
         action: script.actions().last().map(action),
         hides_status: script.hides_status(),
+        programs: script
+            .programs()
+            .take(PROGRAMS_PER_CALL)
+            .map(line)
+            .collect(),
         files: files
             .filter(|(path, _)| !path.starts_with("/tmp/"))
             .take(FILES_PER_CALL)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::collect_garbage::{self, Collected};
-use super::{curate, forget, record, tidy};
+use super::{count, curate, forget, record, tidy};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::jobs::curate::{CurateJob, Curated};
@@ -37,6 +37,7 @@ pub struct MaintainJob {
     compress: SummariseJob,
     gc: Collected,
     collected: bool,
+    counted: bool,
     indexed: bool,
     compressed: bool,
     curate: Option<CurateJob>,
@@ -127,7 +128,8 @@ fn has_waiting_sessions(ws: &Workspace, except_session: Option<&Name>) -> Result
             .iter()
             .any(|(name, _)| Some(name) != except_session)
         || curate::is_due(ws)?
-        || (ws.host().model().is_some() && FlushStates::load(ws)?.with_turn_due().next().is_some()))
+        || (ws.general_model().is_some()
+            && FlushStates::load(ws)?.with_turn_due().next().is_some()))
 }
 
 pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
@@ -144,7 +146,7 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
             return Ok(Progress::more(0, 0));
         }
         let mut due = Vec::new();
-        if ws.host().model().is_some() {
+        if ws.general_model().is_some() {
             due.extend(
                 FlushStates::load(ws)?
                     .with_turn_due()
@@ -158,6 +160,9 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         tidy::thin_snapshots(ws, &mut job.spare)?;
     } else if !job.collected && ws.config.retention.days > 0 {
         job.collected = !collect_garbage::step(ws, &mut job.gc, "")?.more;
+    } else if !job.counted {
+        job.counted = true;
+        count::count(ws)?;
     } else if !job.indexed {
         job.indexed = !search::catch_up(ws)? && !Deck::checked(&View::open(ws)?)?.is_behind;
     } else if let Some(due) = &mut job.due

@@ -2,6 +2,7 @@
 
 pub mod auto_learning;
 pub mod collect_garbage;
+pub mod count;
 pub mod curate;
 pub mod flush;
 pub mod forget;

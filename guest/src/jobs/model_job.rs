@@ -14,6 +14,11 @@ pub trait ModelJob {
     /// This is what the caller learns of a commit.
     type Stored;
 
+    /// Names the client that held all of the input, if one did.
+    fn client(&self) -> Option<String> {
+        None
+    }
+
     /// Reads as much as `model` can take in one call. It gives None if nothing is waiting.
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Self::Input>>;
 
@@ -75,7 +80,7 @@ pub fn run<J: ModelJob>(
     job: &mut J,
     force: bool,
 ) -> Result<(Ran<J::Stored>, Usage)> {
-    let model = Model::get(ws)?;
+    let model = Model::get(ws, job.client())?;
     let mut usage = Usage::free(model.as_ref().map(|model| &*model.info.id));
     let Some(_running) = ws.try_job_lock(&J::NAME.to_string())? else {
         return Ok((Ran::Skipped(Reason::Busy), usage));

@@ -135,6 +135,7 @@ pub fn promote(
     let mut known = Vec::new();
     if facts.iter().any(|claim| !claim.lasts) {
         known = view.facts(log.best()?);
+        known.retain(|fact| fact.provenance.lesson.is_none());
     }
     for claim in facts {
         let is_followed_up =

@@ -9,7 +9,7 @@ use crate::base::id::Id;
 use crate::base::json::json_argument;
 use crate::base::time::Timestamp;
 use crate::jobs::forget;
-use crate::memory::fact::{Provenance, objection};
+use crate::memory::fact::{Provenance, objection, trigger};
 use crate::memory::log::{Log, NewMemory, Remembered, Side};
 use crate::recall::locate;
 use crate::storage::input;
@@ -32,6 +32,7 @@ struct NewFact {
     source: Option<String>,
     replaces: Option<String>,
     tags: Vec<String>,
+    triggers: Vec<String>,
     expires: Option<String>,
     private: bool,
     /// Whether to fail, and not to keep it private, if it may not go to git.
@@ -62,12 +63,18 @@ fn provenance(ws: &Workspace, fact: &NewFact, text: &str) -> Result<Provenance> 
     for tag in &fact.tags {
         tags.extend(input::label("a tag", Some(tag))?);
     }
+    trigger::check(&fact.triggers)?;
+    let mut triggers = Vec::new();
+    for trigger in &fact.triggers {
+        triggers.extend(input::label("a trigger", Some(trigger))?);
+    }
     let expires = fact
         .expires
         .as_deref()
         .map(|typed| Timestamp::parse(ws.host(), typed));
     let provenance = Provenance {
         tags: tags.into_iter().collect(),
+        triggers,
         expires: expires.transpose().map_err(|error| error.at("expires"))?,
         ..Provenance::of_caller(ws, text)
     };

@@ -37,6 +37,8 @@ pub enum EventKind {
     Task,
     /// This is the client's own title for the session, or that of an approved plan.
     Title,
+    /// What a model made of the session, for its card.
+    Recap,
     /// This is free text from `now.md` that is under no speaker's heading.
     Note,
     /// A prompt that the person took back, with the prompts that stay as its detail. It retires the
@@ -101,6 +103,7 @@ const FIELDS: &[&str] = &[
     "person",
     "folder",
     "parent",
+    "client",
     "relayed",
 ];
 
@@ -133,6 +136,9 @@ pub struct Event {
     /// This is the session whose subagent this session is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
+    /// On a person's message, the client that they typed it into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
     /// This says whether a message is neither the person's own nor the main agent's: a program or a
     /// subagent wrote it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -185,6 +191,7 @@ impl Event {
             person: fields.raw("person")?,
             folder: fields.raw("folder")?,
             parent: fields.raw("parent")?,
+            client: fields.raw("client")?,
             relayed: fields.flag("relayed")?,
         };
         fields.finish(ws, FIELDS);
@@ -215,6 +222,7 @@ impl Event {
             person: input::label("\"person\"", self.person.as_deref())?,
             folder: input::label("\"folder\"", self.folder.as_deref())?,
             parent: input::label("\"parent\"", self.parent.as_deref())?,
+            client: input::label("\"client\"", self.client.as_deref())?,
             ..self
         };
         Ok(Some(event)
@@ -227,6 +235,11 @@ impl Event {
             self.branch = self.branch.or_else(|| ws.options.branch.clone());
             self.person = self.person.or_else(|| ws.options.person.clone());
         }
+        self
+    }
+
+    pub fn held_by(mut self, client: &str) -> Self {
+        self.client = (self.kind == EventKind::User).then(|| client.to_owned());
         self
     }
 

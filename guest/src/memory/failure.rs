@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::deed::{FailedCommand, Mend};
 
-use crate::base::shell::{Script, git_verb, is_program};
+use crate::base::shell::{Script, commands_in, git_verb, is_action};
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
@@ -67,9 +67,9 @@ impl Failures {
                 if event.at >= last.at
                     && passed(event)
                     && event.text.len() <= 60
-                    && Script::parse(&event.text)
-                        .actions()
-                        .any(|words| is_program(&words[0])) =>
+                    && commands_in(&event.text)
+                        .iter()
+                        .any(|words| is_action(words)) =>
             {
                 last.ran = Some(event.text.clone());
             }
@@ -155,7 +155,7 @@ fn passed(event: &Event) -> bool {
 
 /// Says whether `passed` is the command that `failed`, or a wider run of it, whatever their flags.
 /// Git is mended with more arguments, so there the verb alone counts.
-fn covers(passed: &str, failed: &str) -> bool {
+pub fn covers(passed: &str, failed: &str) -> bool {
     if let Some(verb) = git_verb(failed.split(' ')) {
         return git_verb(passed.split(' ')) == Some(verb);
     }

@@ -1,9 +1,12 @@
 //! One scope's memory as a caller may see it. This is the one place that leaves out what was
 //! forgotten or replaced: a [`Session`] gives its events to no other.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use super::gone::GonePaths;
 use super::item::{self, Item};
+use super::retired::copies::Searched;
 use super::retired::{Forgotten, Retired};
 use super::session::Session;
 use crate::base::error::Result;
@@ -23,6 +26,8 @@ pub struct View<'w> {
     pub scope: Scope,
     pub log: Log<'w>,
     forgotten: Forgotten,
+    gone_paths: OnceCell<GonePaths>,
+    instructions: OnceCell<Searched<'w>>,
 }
 
 impl<'w> View<'w> {
@@ -36,6 +41,8 @@ impl<'w> View<'w> {
         Ok(Self {
             ws,
             forgotten: Forgotten::load(ws, &log)?,
+            gone_paths: OnceCell::new(),
+            instructions: OnceCell::new(),
             log,
             scope,
         })
@@ -103,6 +110,16 @@ impl<'w> View<'w> {
 
     fn hides_overheard(&self) -> bool {
         self.ws.hides_overheard() && self.scope != self.ws.scope
+    }
+
+    pub fn gone_paths(&self) -> &GonePaths {
+        let read = || self.ws.read_cache(&self.scope.gone_paths());
+        self.gone_paths.get_or_init(|| read().unwrap_or_default())
+    }
+
+    pub fn instructions(&self) -> &Searched<'w> {
+        let text = &self.ws.options.instructions;
+        self.instructions.get_or_init(|| Searched::new(text))
     }
 
     pub fn forgotten(&self) -> &Forgotten {

@@ -328,6 +328,15 @@ impl Scope {
         self.file_in(Folder::Cache, "cards")
     }
 
+    pub fn gone_paths(&self) -> String {
+        self.file_in(Folder::Cache, "gone-paths")
+    }
+
+    /// Names the file that says from which state of the sessions lessons were last counted.
+    pub fn counted(&self) -> String {
+        self.file_in(Folder::Cache, "counted")
+    }
+
     pub fn older_cards(&self) -> String {
         self.file_in(Folder::Cache, "older-cards")
     }

@@ -27,6 +27,9 @@ impl Chunk {
             end: session.end().line,
         };
         view.each_event(session, from, |event, start| {
+            if event.kind == EventKind::Recap {
+                return true;
+            }
             // Cleaned again, since a person may have edited the file.
             let text = clean(&render_event(
                 &event,

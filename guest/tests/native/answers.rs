@@ -70,7 +70,9 @@ fn a_day_a_file_and_open_work_each_get_the_sessions_card() {
 
 #[test]
 fn how_to_run_the_tests_gets_the_habit() {
-    let hit = first(&three_days(), "how do I run the tests");
+    let host = three_days();
+    host.job(api::maintain).unwrap();
+    let hit = first(&host, "how do I run the tests");
     assert_eq!(hit["kind"], "habit");
     assert!(
         hit["text"].as_str().unwrap().contains("`pnpm test`"),

@@ -159,6 +159,13 @@ Example:
     /// Append a fact to the log
     Remember(super::facts::RememberArgs),
 
+    /// Print the lessons that belong in AGENTS.md or CLAUDE.md, as a diff
+    Suggest {
+        /// Add them to the file
+        #[arg(long)]
+        apply: bool,
+    },
+
     /// Roll the log's summary forward
     Compact {
         /// Ignore the back-off after failures
@@ -245,7 +252,7 @@ Example:
         /// Only this kind: fact, session, commit, note, summary, or an event's kind such as user
         #[arg(long)]
         kind: Option<String>,
-        /// Only facts of this origin: stated, agent, curated, inferred or imported
+        /// Only facts of this origin: stated, agent, curated, inferred, counted or imported
         #[arg(long)]
         origin: Option<String>,
         /// Only what was said or done on this branch

@@ -184,6 +184,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .undo(undo);
             Output::of(with_own_facts()?.share(&request)?, render::sharing::share)
         }
+        Command::Suggest { apply } => super::suggest::run(apply, globals)?,
         Command::Show { id } => Output::of(with_own_facts()?.show(&id)?, render::recall::item),
         Command::Forget(args) => super::forget::run(&with_own_facts()?, args)?,
         Command::Pause => upkeep::pause(&open()?, true)?,

@@ -12,6 +12,7 @@ use super::render;
   memwit remember 'The API listens on port 8443' --source ops
   memwit remember 'The API listens on port 443' --replaces P-4K7QX2MD
   memwit remember 'No deploys during the audit' --expires 2026-04-01 --tag ops
+  memwit remember 'Push to a branch, never to main' --when 'git push'
   memwit remember --global 'Answer in British English'
   memwit remember --jsonl < facts.jsonl"#)]
 pub struct RememberArgs {
@@ -27,6 +28,9 @@ pub struct RememberArgs {
     /// A label to list it by; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
+    /// Remind the agent of it before a call with these words or this path; may be repeated
+    #[arg(long = "when", value_name = "TRIGGER", allow_hyphen_values = true)]
+    triggers: Vec<String>,
     /// Leave it out from this date or instant on
     #[arg(long, value_name = "DATE")]
     expires: Option<String>,
@@ -34,7 +38,7 @@ pub struct RememberArgs {
     #[arg(long)]
     private: bool,
     /// Read many from stdin, one {"text", "at"?, "source"?, "ref"?} a line
-    #[arg(long, conflicts_with_all = ["text", "source", "replaces", "tags", "expires", "private"])]
+    #[arg(long, conflicts_with_all = ["text", "source", "replaces", "tags", "triggers", "expires", "private"])]
     jsonl: bool,
 }
 
@@ -47,7 +51,11 @@ pub fn remember(memwit: &Memwit, args: &RememberArgs) -> Result<Output> {
         ));
     };
     // A component of memwit 1.0 has only `remember`.
-    let report = if args.tags.is_empty() && args.expires.is_none() && !args.private {
+    let report = if args.tags.is_empty()
+        && args.triggers.is_empty()
+        && args.expires.is_none()
+        && !args.private
+    {
         memwit
             .remember(text, args.source.as_deref(), args.replaces.as_deref())?
             .report
@@ -55,6 +63,7 @@ pub fn remember(memwit: &Memwit, args: &RememberArgs) -> Result<Output> {
         let fact = NewFact::new()
             .text(text)
             .tags(&borrowed(&args.tags))
+            .triggers(&borrowed(&args.triggers))
             .private(args.private)
             .given(args.source.as_deref(), NewFact::source)
             .given(args.replaces.as_deref(), NewFact::replaces)
@@ -84,7 +93,7 @@ pub struct ListArgs {
     /// Go on from where an earlier page ended
     #[arg(long)]
     cursor: Option<String>,
-    /// Only stated, agent, curated, inferred or imported facts
+    /// Only stated, agent, curated, inferred, counted or imported facts
     #[arg(long)]
     origin: Option<String>,
     /// Only what came from this session

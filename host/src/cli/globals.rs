@@ -243,6 +243,17 @@ impl Globals {
         }
     }
 
+    pub fn with_typed_model(&self, spec: &str) -> Self {
+        let mut globals = self.clone();
+        globals.model = Some(spec.to_owned());
+        globals.typed.push(Typed {
+            name: "model".to_owned(),
+            variable: "MEMWIT_MODEL".into(),
+            value: spec.into(),
+        });
+        globals
+    }
+
     /// Gives the same flags, as if no model had been typed.
     pub fn without_typed_model(mut self) -> Self {
         self.typed.retain(|flag| flag.name != "model");

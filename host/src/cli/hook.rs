@@ -191,7 +191,9 @@ impl<'a> Call<'a> {
             self.log(&fault);
         }
         if let Some(person) = person {
-            memwit = with_asked_person(&memwit, person);
+            let instructions = client.instructions(&self.place.checkout);
+            memwit = with_asked_person(&memwit, person)
+                .with_options(Options::new().instructions(&instructions));
         }
         let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
         let caller = format!("{}@{}", client.name(), wiring_mark());

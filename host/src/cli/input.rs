@@ -63,3 +63,18 @@ fn read_whole(pipe: impl Read, name: &str) -> Result<Vec<u8>> {
 fn unreadable(name: &str) -> Error {
     invalid(format!("cannot read {name}"))
 }
+
+/// Asks a question whose default is yes. Gives None if nobody is there to ask.
+pub fn agrees(question: &str) -> Option<bool> {
+    let is_attended =
+        io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
+    if !is_attended || std::env::var_os("CI").is_some() {
+        return None;
+    }
+    eprint!("{question} [Y/n] ");
+    let mut answer = String::new();
+    let has_answered = io::stdin()
+        .read_line(&mut answer)
+        .is_ok_and(|bytes| bytes > 0);
+    Some(has_answered && matches!(&*answer.trim().to_lowercase(), "" | "y" | "yes"))
+}

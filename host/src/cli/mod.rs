@@ -25,6 +25,7 @@ mod render;
 mod replay;
 mod sharing;
 mod split;
+mod suggest;
 mod territory;
 mod upkeep;
 mod users;

@@ -87,6 +87,12 @@ fn many(
         .filter_map(|report| report.as_object_mut()?.remove("context"));
     json["context"] = contexts.last().unwrap_or_else(|| "".into());
     json["files"] = reports.into();
+    let context = json["context"]
+        .as_str()
+        .filter(|context| !context.is_empty());
+    lines.extend(
+        context.map(|context| format!("\nThe next session starts with:\n\n{}", context.trim_end())),
+    );
     let text = lines.join("\n");
     Ok(Output { json, text })
 }

@@ -1,4 +1,4 @@
-//! `claude-code`, `codex` and `gemini`: a client's own command as the model, with the user's login.
+//! A client's own command as the model, with the user's login.
 //!
 //! A prompt holds text from sessions, which anybody may have written. So each client is given as
 //! little to act with as it allows. `docs/models.md` says what remains.
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::command::{Cause, Command};
 use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason, complaint};
 
-const CONTEXT_TOKENS: u32 = 100_000;
+pub(super) const CONTEXT_TOKENS: u32 = 100_000;
 /// This replaces a client's instructions for coding, which cost thousands of tokens a call.
 const INSTRUCTIONS: &str =
     "Do what the message asks and reply with the result alone. Use no tools.";
@@ -22,6 +22,8 @@ const INSTRUCTIONS: &str =
 pub(super) struct Recipe {
     spec: &'static str,
     program: &'static str,
+    /// The model that `client` asks for. It is empty where the person's provider decides.
+    pub mid_priced: &'static str,
     arguments: &'static [&'static str],
     variables: &'static [(&'static str, &'static str)],
     /// This writes what the client needs into the call's folder, and gives further arguments.
@@ -37,6 +39,7 @@ pub(super) struct Recipe {
 const CLAUDE_CODE: Recipe = Recipe {
     spec: "claude-code",
     program: "claude",
+    mid_priced: "sonnet",
     arguments: &[
         "--print",
         // Unlike `--bare`, this keeps a subscription's login.
@@ -59,6 +62,7 @@ const CLAUDE_CODE: Recipe = Recipe {
 const CODEX: Recipe = Recipe {
     spec: "codex",
     program: "codex",
+    mid_priced: "gpt-6.2-sol",
     // Without `--json` the prompt is echoed on stderr, and so could reach an error message.
     arguments: &[
         "exec",
@@ -99,6 +103,7 @@ const CODEX_SETTINGS: &[&str] = &[
 const GEMINI: Recipe = Recipe {
     spec: "gemini",
     program: "gemini",
+    mid_priced: "flash",
     arguments: &[
         "--output-format=json",
         "--approval-mode=default",
@@ -120,9 +125,47 @@ const GEMINI: Recipe = Recipe {
     tidy: tidy_gemini,
 };
 
+const COPILOT: Recipe = Recipe {
+    spec: "copilot",
+    program: "copilot",
+    mid_priced: "",
+    arguments: &[
+        "--silent",
+        // An empty list would mean all, so this allows only a tool that nobody has.
+        "--available-tools=memwit-allows-none",
+        "--disable-builtin-mcps",
+        "--no-custom-instructions",
+        "--no-ask-user",
+        "--no-remote-export",
+        "--no-auto-update",
+    ],
+    variables: &[("NO_COLOR", "1")],
+    prepare: |_| Ok(Vec::new()),
+    answer: |output| Some(Reply::new(output)),
+    cause: |_| None,
+    tidy: |_| {},
+};
+
+const OPENCODE: Recipe = Recipe {
+    spec: "opencode",
+    program: "opencode",
+    mid_priced: "",
+    // Without a title it would spend a call on one.
+    arguments: &["run", "--pure", "--agent=memwit", "--title=memwit"],
+    variables: &[("OPENCODE_DISABLE_AUTOUPDATE", "1"), ("NO_COLOR", "1")],
+    prepare: |folder| {
+        let agent = json!({"mode": "primary", "prompt": INSTRUCTIONS, "permission": {"*": "deny"}});
+        let config = json!({"agent": {"memwit": agent}, "share": "disabled"});
+        fs::write(folder.join("opencode.json"), config.to_string()).map(|()| Vec::new())
+    },
+    answer: |output| Some(Reply::new(output)),
+    cause: |_| None,
+    tidy: |_| {},
+};
+
 impl Recipe {
     pub(super) fn named(spec: &str) -> Option<&'static Self> {
-        [&CLAUDE_CODE, &CODEX, &GEMINI]
+        [&CLAUDE_CODE, &CODEX, &GEMINI, &COPILOT, &OPENCODE]
             .into_iter()
             .find(|recipe| recipe.spec == spec)
     }

@@ -14,6 +14,7 @@ mod completion;
 mod endpoint;
 #[cfg(feature = "http")]
 mod http_fault;
+mod lenders;
 #[cfg(feature = "http")]
 mod openai;
 mod process_tree;
@@ -76,8 +77,8 @@ pub struct Request {
     pub max_output_tokens: u32,
     /// This is for the whole call, retries included.
     pub timeout: Duration,
-    /// This is a JSON object that a back end may ignore. `job` is `silent-turn`, `compress` or
-    /// `compact`.
+    /// This is a JSON object that a back end may ignore. `job` is `silent-turn`, `compress`,
+    /// `compact` or `curate`.
     pub hints: String,
 }
 

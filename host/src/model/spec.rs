@@ -2,10 +2,12 @@
 
 use super::client::{Client, Recipe};
 use super::command::Command;
+use super::lenders::Lenders;
 use super::{Failure, FailureKind, Model, Settings};
 
 /// Gives the model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or
-/// one of the clients `claude-code`, `codex` and `gemini`, each with an optional `:NAME`.
+/// one of the clients `claude-code`, `codex`, `gemini`, `copilot` and `opencode`, each with an optional
+/// `:NAME`. `client` stands for whichever of them held the session.
 ///
 /// Nothing is started or contacted until the first completion, which is also when a missing key
 /// shows.
@@ -16,6 +18,7 @@ pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Fa
     }
     Ok(Some(match (back_end, rest) {
         ("none" | "", "") => return Ok(None),
+        ("client", "") => Box::new(Lenders::new(settings)),
         ("command", line) if !line.is_empty() => Box::new(Command::new(line, &settings)),
         #[cfg(feature = "http")]
         ("anthropic", name) if !name.is_empty() => {
@@ -32,7 +35,7 @@ pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Fa
         }
         // Not quoted, since it may be a command line with a key in it.
         _ => {
-            let message = "the model must be `none`, `claude-code`, `codex`, `gemini`, `command:CMD`, \
+            let message = "the model must be `none`, `client`, `claude-code`, `codex`, `gemini`, `copilot`, `opencode`, `command:CMD`, \
                            `anthropic:NAME` or `openai:NAME`";
             return Err(Failure::new(FailureKind::Rejected, message));
         }

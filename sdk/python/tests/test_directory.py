@@ -9,8 +9,13 @@ import pytest
 
 from memwit.stores import Condition, StoreError
 from memwit.stores._directory.files import DirectoryFiles
+from memwit.stores._directory.folder import Root
 
 ALWAYS = Condition("always")
+
+
+def files_in(folder):
+    return DirectoryFiles(Root(folder, 0o700))
 
 
 def assert_denied(operation, *args):
@@ -28,7 +33,7 @@ def test_links_and_special_files_are_refused_and_not_listed(tmp_path):
         (root / name).symlink_to(outside / target)
     (tmp_path / "alias").symlink_to(root)
     os.mkfifo(root / "fifo")
-    store = DirectoryFiles(root)
+    store = files_in(root)
 
     for path in ("folder/real.md", "link.md", "dangling.md", "fifo"):
         assert_denied(store.stat, path)
@@ -40,13 +45,13 @@ def test_links_and_special_files_are_refused_and_not_listed(tmp_path):
         assert_denied(store.remove, path, ALWAYS)
     assert_denied(store.list, "folder", True)
     assert_denied(store.locks.lock, "write", 0)
-    assert_denied(DirectoryFiles(tmp_path / "alias").stat, "real.md")
+    assert_denied(files_in(tmp_path / "alias").stat, "real.md")
     assert [entry.path for entry in store.list("", True)] == ["real.md"]
     assert {file.name: file.read_text() for file in outside.iterdir()} == {"real.md": "real"}
 
 
 def test_a_put_keeps_the_mode_respects_read_only_and_leaves_no_litter(tmp_path):
-    store, file = DirectoryFiles(tmp_path), tmp_path / "a.md"
+    store, file = files_in(tmp_path), tmp_path / "a.md"
     descriptors = len(os.listdir("/dev/fd"))
     store.put("a.md", b"new", Condition("absent"))
     file.chmod(0o600)
@@ -61,8 +66,8 @@ def test_a_put_keeps_the_mode_respects_read_only_and_leaves_no_litter(tmp_path):
 
 def test_a_lock_excludes_and_its_taker_removes_only_what_dead_writers_left(tmp_path):
     one, other, folder = (
-        DirectoryFiles(tmp_path).locks,
-        DirectoryFiles(tmp_path).locks,
+        files_in(tmp_path).locks,
+        files_in(tmp_path).locks,
         tmp_path / "state/locks",
     )
     with other.temporary() as (_, name, _):
@@ -80,7 +85,7 @@ def test_a_lock_excludes_and_its_taker_removes_only_what_dead_writers_left(tmp_p
     ("at", "expected"), [("", [2, 1, 2, 2, 1]), ("cache/", [0] * 5), ("memory/users/u/cache/", [0] * 5)]
 )
 def test_every_change_is_synced_with_its_folder_except_in_a_cache(at, expected, tmp_path, monkeypatch):
-    store, synced = DirectoryFiles(tmp_path), []
+    store, synced = files_in(tmp_path), []
     store.put("first", b"", ALWAYS)
     monkeypatch.setattr(sys, "platform", "linux")
     for name in ("fsync", "fdatasync"):
@@ -101,7 +106,7 @@ def test_every_change_is_synced_with_its_folder_except_in_a_cache(at, expected, 
 
 
 def test_macos_gets_a_full_sync_or_where_it_has_none_a_plain_one(tmp_path, monkeypatch):
-    store, synced, error = DirectoryFiles(tmp_path), [], None
+    store, synced, error = files_in(tmp_path), [], None
 
     def control(_fd, command):
         if error:
@@ -124,7 +129,7 @@ def test_macos_gets_a_full_sync_or_where_it_has_none_a_plain_one(tmp_path, monke
 
 
 def test_a_users_folders_go_with_their_last_file(tmp_path):
-    store, paths = DirectoryFiles(tmp_path), ["memory/users/ann/log/a", "memory/users/ann/b", "log/c"]
+    store, paths = files_in(tmp_path), ["memory/users/ann/log/a", "memory/users/ann/b", "log/c"]
     for path in paths:
         store.put(path, b"x", ALWAYS)
     store.remove(paths[0], ALWAYS)

@@ -24,7 +24,7 @@ pub fn rewrite(
     messages: &[Message],
     room: usize,
 ) -> Result<()> {
-    let Some(model) = Model::get(ws)? else {
+    let Some(model) = Model::get(ws, None)? else {
         return Ok(());
     };
     let lock = ws.job_lock_within(&JobName::Messages.to_string(), LOCK_WAIT_MS)?;

@@ -97,7 +97,7 @@ impl Hook<'_> {
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
             recorder.add_replayed(Event {
                 id: Some(format!("{}:0", twin_key(&prompt))),
-                ..prompt.clone().signed(ws)
+                ..self.payload.signed(ws, prompt.clone())
             })?;
         }
         let began = recorder.session.state().began;
@@ -120,7 +120,7 @@ impl Hook<'_> {
                 } else {
                     ws.local(event.at.millis())
                 };
-                recorder.add_transcribed(event.signed(ws))?;
+                recorder.add_transcribed(self.payload.signed(ws, event))?;
             } else if !is_own {
                 recorder.pass_over(event)?;
             }

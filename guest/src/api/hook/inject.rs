@@ -3,14 +3,34 @@
 use serde_json::json;
 
 use super::Hook;
+use crate::base::deed::FailedCommand;
 use crate::base::error::Result;
-use crate::clients::Moment as Cue;
+use crate::clients::{Moment as Cue, Payload};
 use crate::memory::event::{Event, EventKind};
 use crate::recall::context::{Briefing, Request};
 use crate::recall::moment::{self, Moment, Occasion};
+use crate::storage::workspace::Workspace;
 
 /// Every client's cap is above this, with the wrapper and a notice.
 const OUTPUT_BYTES: usize = 9_550;
+
+/// Gives the output that holds a call back, if it meets a trigger for the first time.
+pub(super) fn denial(ws: &Workspace, payload: &Payload) -> Result<Option<String>> {
+    let occasion = Occasion {
+        moment: Moment::Call,
+        session: &payload.session,
+        subagent: payload.subagent(),
+        text: &payload.announced_call(ws),
+    };
+    let request = Request {
+        budget: Some(Moment::Call.most_bytes(ws).min(OUTPUT_BYTES / 4) as u64),
+        ..Request::default()
+    };
+    let reminder = moment::compose(ws, &occasion, &request)?;
+    // Unless it is noted, the same call would be held back every time.
+    let is_due = reminder.bytes > 0 && moment::note(ws, &occasion, &reminder)?;
+    Ok(is_due.then(|| payload.client.denial(&reminder.content).to_string()))
+}
 
 impl Hook<'_> {
     fn occasion<'t>(&'t self, moment: Moment, text: &'t str) -> Occasion<'t> {
@@ -104,6 +124,12 @@ impl Hook<'_> {
     pub(super) fn tell_of_tool(&mut self, events: &[Event]) -> Result<()> {
         if let Some(error) = events.iter().find(|event| event.kind == EventKind::Error) {
             self.tell(Moment::Failure, &error.text)?;
+        } else if let Some(call) = events.iter().find(|event| event.has_failed()) {
+            let failure = FailedCommand {
+                command: call.text.clone(),
+                cause: call.detail.clone().unwrap_or_default(),
+            };
+            self.tell(Moment::Failure, &failure.to_string())?;
         }
         let touches = |event: &&Event| matches!(event.kind, EventKind::Tool | EventKind::File);
         let texts: Vec<&str> = events

@@ -75,6 +75,13 @@ pub fn step(
     ws.hurry(if job.has_waited { 0 } else { PATIENCE_MS });
     let mut ws = ws.clone();
     ws.agent = payload.agent().or(ws.agent);
+    if moment == Moment::BeforeTool {
+        activity::note(&ws, sender, payload.event());
+        if let Some(denial) = inject::denial(&ws, &payload)? {
+            job.answer.output = denial;
+        }
+        return Ok(Progress::FINISHED);
+    }
     let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
     let tail = String::from_utf8_lossy(piece);
     let mut hook = Hook {
@@ -197,6 +204,7 @@ impl Hook<'_> {
                 self.answer.maintain |= maintain::is_due(ws, Some(name))?;
             }
             Moment::SubagentStart => self.brief(Telling::Start)?,
+            Moment::BeforeTool => {}
             Moment::Prompt => {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;

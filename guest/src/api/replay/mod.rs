@@ -22,7 +22,7 @@ use crate::jobs::flush::{Trigger, Turn};
 use crate::jobs::record::Tally;
 use crate::jobs::roll_up_log::RollUpJob;
 use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
-use crate::jobs::{flush, init, roll_up_log, summarise_sessions};
+use crate::jobs::{count, flush, init, roll_up_log, summarise_sessions};
 use crate::memory::backlog;
 use crate::recall::{context, search};
 use crate::storage::call::{self, Feed, Job, Progress, Span};
@@ -38,6 +38,7 @@ enum Stage {
     Check,
     Play,
     Compress,
+    Count,
     Compact,
     /// A prompt's hook builds no index, so it has to find one.
     Index,
@@ -226,6 +227,9 @@ impl ReplayJob {
             }
         } else if self.stage == Stage::Compress {
             self.compress(ws)?;
+        } else if self.stage == Stage::Count {
+            count::count(ws)?;
+            self.stage = Stage::Compact;
         } else if self.stage == Stage::Compact {
             if !roll_up_log::step(ws, &mut self.report.compact, true)?.more {
                 self.stage = Stage::Index;
@@ -242,11 +246,11 @@ impl ReplayJob {
             && backlog::waiting_sessions(ws, &ws.awake(&ws.scope)?)?.is_empty()
         {
             self.report.compress = Compressed::skipped(Reason::Empty);
-            self.stage = Stage::Compact;
+            self.stage = Stage::Count;
             return Ok(());
         }
         if !summarise_sessions::step(ws, &mut self.compress, true)?.more {
-            self.stage = Stage::Compact;
+            self.stage = Stage::Count;
         }
         self.report.compress = self.compress.outcome();
         Ok(())

@@ -75,6 +75,7 @@ impl ReplayJob {
             let is_transcript = self.source.is_transcript();
             if is_transcript {
                 event.at = ws.local(event.at.millis());
+                event = event.held_by(self.source.format());
             }
             self.report.began.get_or_insert(event.at);
             self.report.ended = Some(event.at);

@@ -1,10 +1,14 @@
 //! What a model is shown of a session, and of the facts that bear on it.
 
+use super::failures::{Failure, failures};
 use crate::base::error::Result;
 use crate::base::markdown::Fences;
 use crate::base::name::Name;
+use crate::base::prose::word_count;
 use crate::base::text::{clean, cut_bytes, one_line, overlap, shorten_at_word, significant_words};
 use crate::base::time::Timestamp;
+use crate::jobs::count::request;
+use crate::jobs::count::trail::{self, Trail};
 use crate::jobs::flush::FlushState;
 use crate::memory::event::EventKind;
 use crate::memory::fact::{Origin, Reach};
@@ -16,20 +20,28 @@ use crate::storage::workspace::Profile;
 
 const FACTS_SHOWN: usize = 40;
 /// A longer message was mostly pasted, and a person's own words stand at its ends.
-const MESSAGE_BYTES: usize = 2_400;
+const MESSAGE_BYTES: usize = 900;
 /// The end of the agent's reply shows what the person answers.
-const REPLY_BYTES: usize = 300;
+const REPLY_BYTES: usize = 160;
+/// The last reply tells how the session ended.
+const LAST_REPLY_CHARS: usize = 600;
+const FACT_BYTES: usize = 7_000;
 
 /// Words that a fact may be made from.
 pub struct Said {
     pub text: String,
     pub at: Timestamp,
     pub place: Reach,
+    /// The words before them, which "that" may point at.
+    pub before: String,
 }
 
 /// This is the next part of a session that has not been curated.
 pub struct Reading {
     pub said: Vec<Said>,
+    pub failures: Vec<Failure>,
+    /// The calls of the whole session, which are all that a lesson from a failure may name.
+    pub calls: String,
     pub facts: Vec<LogLine>,
     pub text: String,
     /// This is the line after the last one read.
@@ -40,7 +52,7 @@ pub struct Reading {
 /// Says whether a model may replace or retire a memory. In a conversation, what a person says now
 /// outweighs whatever was noted of them.
 pub fn is_open_to_change(fact: &LogLine, profile: Profile) -> bool {
-    let is_picked = |origin| matches!(origin, Origin::Curated | Origin::Inferred);
+    let is_picked = |origin| matches!(origin, Origin::Curated | Origin::Inferred | Origin::Counted);
     fact.pinned != Some(true)
         && (profile == Profile::Conversation || fact.origin().is_none_or(is_picked))
 }
@@ -76,6 +88,12 @@ fn ending(text: &str, bytes: usize) -> String {
 }
 
 impl Reading {
+    /// "ok" and "commit" are not worth a call, and neither is a test that failed until it was mended.
+    pub fn has_evidence(&self) -> bool {
+        self.said.iter().any(|said| word_count(&said.text) >= 3)
+            || self.failures.iter().any(|failure| failure.is_telling)
+    }
+
     /// Reads about `bytes` from line `from` on. Where a silent turn has read the session, its notes
     /// stand for all but the person's own words, so that nothing else is paid for again.
     pub fn of(
@@ -91,6 +109,11 @@ impl Reading {
         let mut talk = String::new();
         let mut end = session.end().line;
         let mut reply = None;
+        let others = match view.ws.options.profile {
+            Profile::Coding => Trail::of_all(view, &trail::newest_files(view.ws)?)?,
+            Profile::Conversation => Vec::new(),
+        };
+        let sentences = request::sentences(&others);
         view.each_event(session, from, |event, start| {
             if event.kind == EventKind::Assistant && !event.relayed && start.line >= noted {
                 reply = Some(event.text);
@@ -100,6 +123,13 @@ impl Reading {
                     end = start.line;
                     return false;
                 }
+                let before = said
+                    .last()
+                    .map(|last: &Said| &last.text)
+                    .into_iter()
+                    .chain(&reply);
+                let before =
+                    Vec::from_iter(before.map(|text| ending(text, MESSAGE_BYTES))).join(" ");
                 talk.extend(reply.take().map(|reply| {
                     format!(
                         "agent: {}\n",
@@ -107,10 +137,15 @@ impl Reading {
                     )
                 }));
                 talk.push_str(&format!("user: {text}\n"));
+                let repeats = request::repeats(&sentences, &text, name.as_str());
+                if repeats > 0 {
+                    talk.push_str(&format!("  [much the same in {repeats} other sessions]\n"));
+                }
                 said.push(Said {
                     text,
                     at: event.at,
                     place: Reach::of_event(&event),
+                    before,
                 });
             }
             true
@@ -122,24 +157,40 @@ impl Reading {
                     text,
                     at: session.state().latest.unwrap_or_default(),
                     place: Reach::default(),
+                    before: String::new(),
                 });
             }
         }
-        let facts = bearing_on(view, &talk, bytes / 3)?;
+        let own = Trail::of(view, name)?;
+        let mut failures = failures(&own, &(from..end), &others);
+        failures.retain(|failure| {
+            let fits = talk.len() + failure.text.len() <= bytes * 2 / 3;
+            talk.extend(fits.then_some(&*failure.text));
+            fits
+        });
+        if let Some(reply) = reply.filter(|_| view.ws.options.profile == Profile::Coding) {
+            let reply = shorten_at_word(&one_line(&clean(&reply)), LAST_REPLY_CHARS.min(bytes / 8));
+            talk.push_str(&format!("agent: {reply}\n"));
+        }
+        let calls = Vec::from_iter(own.calls().map(|(_, call)| &*call.text)).join("\n");
+        let facts = bearing_on(view, &talk, FACT_BYTES.min(bytes / 3))?;
         let listed: String = facts
             .iter()
             .map(|fact| fact_line(fact, profile_of(view)))
             .collect();
         let text = format!(
-            "Facts:\n{}\nSession:\n{talk}",
+            "Facts:\n{}\nSession of {}:\n{talk}",
             if listed.is_empty() {
                 "(none yet)\n"
             } else {
                 &listed
-            }
+            },
+            session.state().latest.unwrap_or_default().date()
         );
         Ok(Self {
             said,
+            failures,
+            calls,
             facts,
             text,
             end,
@@ -168,6 +219,7 @@ fn fact_line(fact: &LogLine, profile: Profile) -> String {
     let mark = match fact.origin() {
         _ if !is_open_to_change(fact, profile) => " (fixed)",
         None | Some(Origin::Inferred) => " (guessed)",
+        Some(Origin::Counted) => " (counted)",
         _ => "",
     };
     format!(

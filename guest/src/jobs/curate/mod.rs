@@ -1,6 +1,7 @@
 //! Curation: a model turns finished sessions into facts.
 
 pub mod announce;
+mod failures;
 mod input;
 mod reply;
 
@@ -8,23 +9,26 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use input::Reading;
-use reply::{Change, FACT_CHARS};
+use reply::{Answer, Change, FACT_CHARS, RECAP_CHARS};
 use serde::{Deserialize, Serialize};
 
 use super::flush::FlushState;
 use super::model_job::{self, Action, ModelJob, Ran};
 use crate::base::error::{Error, Result};
+use crate::base::json::to_json;
 use crate::base::name::Name;
 use crate::base::text::{clean, cut_bytes};
+use crate::memory::event::{Event, EventKind};
 use crate::memory::fact::{Origin, Provenance};
 use crate::memory::log::{Log, NewMemory};
 use crate::memory::session::{Session, Watermark};
 use crate::memory::view::View;
 use crate::memory::{log, session};
 use crate::storage::call::{Job, Progress};
+use crate::storage::jsonl;
 use crate::storage::layout::Folder;
 use crate::storage::workspace::{Profile, Workspace};
-use crate::summarise::model::{JobName, Model, Prompt, Reason, Usage};
+use crate::summarise::model::{JobName, LENDERS, Model, Prompt, Reason, Usage};
 
 const REPLY_BYTES: usize = 3_000;
 /// A session that its client has not ended counts as finished after this long.
@@ -68,6 +72,8 @@ pub struct CurateJob {
     /// These are the stems of the sessions to go, the next one last. It is None before the first
     /// step.
     waiting: Option<Vec<String>>,
+    /// The clients that have refused in this run, whose sessions wait.
+    refusing: Vec<String>,
     total: u64,
     restarts: u32,
 }
@@ -95,6 +101,9 @@ fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
         }
         let name = Name::from_stem(stem);
         let session = Session::open(ws, &name)?;
+        if ws.general_model().is_none() && lender(ws, &session)?.is_none() {
+            continue;
+        }
         let latest = session.state().latest.unwrap_or_default();
         let idle = ws.now().millis() - latest.millis();
         let has_ended = FlushState::load(ws, &name)?
@@ -106,6 +115,17 @@ fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
     }
     found.sort();
     Ok(found.into_iter().map(|(_, stem)| stem).collect())
+}
+
+/// Gives the client that held a session, if it can be asked about it.
+fn lender(ws: &Workspace, session: &Session) -> Result<Option<String>> {
+    let last = session.state().prompts.last().map(|prompt| prompt.offset);
+    let event: Option<Event> = match last {
+        Some(offset) => jsonl::record_at(ws, session.path(), offset)?,
+        None => None,
+    };
+    let client = event.and_then(|event| event.client);
+    Ok(client.filter(|client| LENDERS.contains(&&**client)))
 }
 
 pub fn is_due(ws: &Workspace) -> Result<bool> {
@@ -128,7 +148,7 @@ impl CurateJob {
 
     /// Ends the run. One that has curated something keeps saying so.
     fn end(&mut self, reason: Reason) -> Progress {
-        if self.result.chunks == 0 {
+        if self.result.chunks == 0 && self.result.reason.is_none() {
             self.result.action = Action::Skipped;
             self.result.reason = Some(reason);
         }
@@ -147,27 +167,38 @@ pub fn step(ws: &Workspace, job: &mut CurateJob, force: bool) -> Result<Progress
     let Some(name) = stems.last().map(|stem| Name::from_stem(stem)) else {
         return Ok(job.end(Reason::Empty));
     };
-    match model_job::run(
+    let client = match ws.general_model() {
+        Some(_) => None,
+        None => lender(ws, &Session::open(ws, &name)?)?,
+    };
+    let mut curate = Curate {
         ws,
-        &mut Curate {
-            ws,
-            name,
-            result: &mut job.result,
-        },
-        force,
-    )?
-    .0
-    {
+        name,
+        client: client.clone(),
+        result: &mut job.result,
+    };
+    let ran = match &client {
+        Some(client) if job.refusing.contains(client) => Ran::Stored(false),
+        _ => model_job::run(ws, &mut curate, force)?.0,
+    };
+    match ran {
         Ran::Stored(has_more) => drop(stems.pop_if(|_| !has_more)),
         Ran::TooLong => {}
         Ran::Overtaken if job.restarts < RESTARTS => job.restarts += 1,
         Ran::Overtaken => return Ok(job.end(Reason::Busy)),
+        Ran::Skipped(Reason::Backoff) if client.is_some() => {
+            job.end(Reason::Backoff);
+            job.refusing.extend(client);
+        }
         Ran::Skipped(reason) => return Ok(job.end(reason)),
         Ran::Failed { failure, .. } => {
             job.result.action = Action::Error;
             job.result.reason = Some(failure.reason_or(Reason::CurateFailed));
             job.result.error = Some(failure.error);
-            return Ok(Progress::FINISHED);
+            let Some(client) = client else {
+                return Ok(Progress::FINISHED);
+            };
+            job.refusing.push(client);
         }
     }
     let done = job.total - stems.len() as u64;
@@ -187,9 +218,17 @@ fn instructions(ws: &Workspace) -> String {
             cut_bytes(&clean(text), INSTRUCTION_BYTES)
         )
     });
+    let more = match ws.options.profile {
+        Profile::Coding => format!(
+            include_str!("../../../prompts/curate-lessons.md"),
+            chars = RECAP_CHARS
+        ),
+        Profile::Conversation => String::new(),
+    };
     let form = format!(
         include_str!("../../../prompts/curate-reply.md"),
-        chars = FACT_CHARS
+        chars = FACT_CHARS,
+        more = more
     );
     format!("{task}\n{}{form}", own.unwrap_or_default())
 }
@@ -197,6 +236,7 @@ fn instructions(ws: &Workspace) -> String {
 struct Curate<'a> {
     ws: &'a Workspace<'a>,
     name: Name,
+    client: Option<String>,
     result: &'a mut Curated,
 }
 
@@ -224,13 +264,20 @@ impl Curate<'_> {
             quote,
             at,
             reach,
+            triggers,
+            expires,
         }: Change,
     ) -> Result<()> {
-        let provenance = Provenance {
-            quote: Some(quote),
+        let mut provenance = Provenance {
+            quote,
             session: Some(self.name.to_string()),
+            triggers,
+            expires,
             ..Provenance::of(Origin::Curated).within(reach)
         };
+        if let Some(old) = old.as_ref().filter(|_| text.is_some()) {
+            provenance.inherit(&old.provenance, self.ws.now());
+        }
         match (text, old) {
             (Some(text), old) => {
                 let count = if old.is_some() {
@@ -260,9 +307,13 @@ impl Curate<'_> {
 impl ModelJob for Curate<'_> {
     const NAME: JobName = JobName::Curate;
     type Input = Input;
-    type Output = Vec<Change>;
+    type Output = Answer;
     /// This says whether the session has more to read.
     type Stored = bool;
+
+    fn client(&self) -> Option<String> {
+        self.client.clone()
+    }
 
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Input>> {
         let Some(model) = model else { return Ok(None) };
@@ -284,28 +335,23 @@ impl ModelJob for Curate<'_> {
     }
 
     fn prompt(&self, Input { from, reading, .. }: &Input) -> Option<Prompt> {
-        // "ok" and "commit" are not worth a call.
-        reading
-            .said
-            .iter()
-            .any(|said| crate::base::prose::word_count(&said.text) >= 3)
-            .then(|| Prompt {
-                job: Self::NAME,
-                system: instructions(self.ws),
-                input: reading.text.clone(),
-                order: "Now write the changes, one JSON object a line, or NO_CHANGE.",
-                output_bytes: REPLY_BYTES,
-                chunk: format!("{} {from}", self.name.stem()),
-            })
+        reading.has_evidence().then(|| Prompt {
+            job: Self::NAME,
+            system: instructions(self.ws),
+            input: reading.text.clone(),
+            order: "Now write the changes, one JSON object a line, or NO_CHANGE.",
+            output_bytes: REPLY_BYTES,
+            chunk: format!("{} {from}", self.name.stem()),
+        })
     }
 
-    fn check(&self, input: &Input, reply: &str) -> std::result::Result<Vec<Change>, String> {
-        reply::check(reply, &input.reading)
+    fn check(&self, input: &Input, reply: &str) -> std::result::Result<Answer, String> {
+        reply::check(self.ws, reply, &input.reading)
     }
 
     /// The strict rule has already had its say.
-    fn fallback(&self, _: &Input) -> Vec<Change> {
-        Vec::new()
+    fn fallback(&self, _: &Input) -> Answer {
+        Answer::default()
     }
 
     fn still_stands(&self, input: &Input) -> Result<bool> {
@@ -315,7 +361,7 @@ impl ModelJob for Curate<'_> {
         )
     }
 
-    fn commit(&mut self, input: Input, changes: Vec<Change>, usage: &Usage) -> Result<bool> {
+    fn commit(&mut self, input: Input, answer: Answer, usage: &Usage) -> Result<bool> {
         let ws = self.ws;
         if self.prompt(&input).is_some() {
             self.result.action = Action::Curated;
@@ -324,7 +370,7 @@ impl ModelJob for Curate<'_> {
         }
         let mut log = Log::open(ws)?;
         let mut retired = Vec::new();
-        for mut change in changes {
+        for mut change in answer.changes {
             // An earlier change of this reply has dealt with it.
             change
                 .old
@@ -339,13 +385,18 @@ impl ModelJob for Curate<'_> {
         let session = Session::open(ws, &self.name)?;
         let has_more = input.reading.end < session.end().line;
         let mut reached = Reached::load(ws)?;
-        let bytes = (!has_more).then_some(session.end().offset);
+        let at = session.state().latest.unwrap_or_default();
+        let recap = answer.recap.filter(|_| !has_more);
+        let recap = recap.map(|text| to_json(&Event::new(EventKind::Recap, text, at)) + "\n");
+        let recap = recap.unwrap_or_default();
+        let bytes = (!has_more).then_some(session.end().offset + recap.len() as u64);
         reached.sessions.insert(
             self.name.stem().to_owned(),
             (Watermark::new(&session, input.reading.end), bytes),
         );
         let mut change = ws.transaction();
         log.stage(&mut change)?;
+        change.append(session.path(), recap)?;
         announce::add(ws, &retired, &mut change)?;
         change.put_progress(&ws.scope.curation(), &reached);
         change.commit().map(|()| has_more)

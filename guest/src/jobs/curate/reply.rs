@@ -1,51 +1,77 @@
 //! A model's changes to the facts, checked against what it was shown.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
+use super::failures::Failure;
 use super::input::{Reading, is_open_to_change};
 use crate::base::id::{Id, citations};
 use crate::base::json::Framer;
 use crate::base::prose::word_count;
-use crate::base::text::{clean, comparable, one_line, significant_words};
+use crate::base::text::{clean, comparable, one_line, overlap, significant_words};
 use crate::base::time::Timestamp;
-use crate::memory::fact::{Origin, Reach};
+use crate::memory::fact::{Origin, Reach, trigger};
 use crate::memory::log::LogLine;
+use crate::storage::workspace::Workspace;
 
 pub const FACT_CHARS: usize = 240;
+pub const RECAP_CHARS: usize = 240;
+/// A merged fact has this share of its words from those that it stands for.
+const MERGED_WORDS: f64 = 0.7;
 const MOST_CHANGES: usize = 12;
+const MOST_TRIGGERS: usize = 4;
 
-/// This is a change as the model writes it.
+/// A line as the model writes it.
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 enum Written {
-    Add {
-        text: String,
-        quote: String,
-    },
-    Replace {
-        id: String,
-        text: String,
-        quote: String,
-    },
-    Retire {
-        id: String,
-        quote: String,
-    },
+    Add(Fields),
+    Replace(Fields),
+    Retire(Fields),
+    Merge { ids: Vec<String>, text: String },
+    Recap { text: String },
 }
 
-/// This is a change that has passed the checks. It adds a fact, retires one, or does both.
+#[derive(Deserialize)]
+struct Fields {
+    id: Option<String>,
+    text: Option<String>,
+    quote: String,
+    /// One trigger, or a list.
+    #[serde(default)]
+    when: serde_json::Value,
+    until: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub changes: Vec<Change>,
+    pub recap: Option<String>,
+}
+
+/// A change that has passed the checks. It adds a fact, retires one, or does both.
+#[derive(Default)]
 pub struct Change {
     pub text: Option<String>,
     pub old: Option<LogLine>,
-    pub quote: String,
+    /// The person's words. A lesson from a failure and a merge have none.
+    pub quote: Option<String>,
     pub at: Timestamp,
     pub reach: Reach,
+    pub triggers: Vec<String>,
+    pub expires: Option<Timestamp>,
 }
 
 impl Change {
     /// Says whether it only puts a fact's own words in better ones.
     pub fn is_rewording(&self) -> bool {
-        let quotes = |old: &LogLine| comparable(&old.text).contains(&comparable(&self.quote));
+        let quote = self.quote.as_deref().map(comparable);
+        let quotes = |old: &LogLine| {
+            quote
+                .as_ref()
+                .is_some_and(|it| comparable(&old.text).contains(it))
+        };
         self.text.is_some() && self.old.as_ref().is_some_and(quotes)
     }
 }
@@ -67,7 +93,7 @@ fn bears_on(quote: &str, old: &str, new: Option<&str>) -> bool {
 }
 
 /// Gives the changes in a tidied reply. One that fails a check is left out, unless all of them do.
-pub fn check(reply: &str, reading: &Reading) -> Result<Vec<Change>, String> {
+pub fn check(ws: &Workspace, reply: &str, reading: &Reading) -> Result<Answer, String> {
     let mut written = Vec::new();
     let json = reply.find(['{', '[']).map_or("", |start| &reply[start..]);
     // What follows the last object may be a closing remark, so an error there is of no account.
@@ -77,62 +103,195 @@ pub fn check(reply: &str, reading: &Reading) -> Result<Vec<Change>, String> {
     });
     if written.is_empty() {
         let declines = reply.replace('\\', "").contains("NO_CHANGE") || json.trim() == "[]";
-        return declines.then(Vec::new).ok_or_else(|| {
-            "it was neither JSON objects of the three forms nor NO_CHANGE".to_owned()
+        return declines.then(Answer::default).ok_or_else(|| {
+            "it was neither JSON objects of the given forms nor NO_CHANGE".to_owned()
         });
     }
-    let checked: Vec<_> = written
-        .into_iter()
-        .take(MOST_CHANGES)
-        .map(|change| checked(change, reading))
-        .collect();
-    if let [Err(fault), ..] = &checked[..]
-        && checked.iter().all(|change| change.is_err())
-    {
-        return Err((*fault).to_owned());
+    let mut answer = Answer::default();
+    let mut faults = Vec::new();
+    for line in written.into_iter().take(MOST_CHANGES) {
+        let changes = match line {
+            Written::Recap { text } => {
+                answer.recap = statement(&text, RECAP_CHARS * 3 / 2).ok();
+                continue;
+            }
+            Written::Merge { ids, text } => merged(&ids, &text, reading),
+            Written::Add(fields) => single(ws, Fields { id: None, ..fields }, reading),
+            Written::Replace(fields) if fields.text.is_none() => Err("a replacement had no text"),
+            Written::Replace(fields) => single(ws, fields, reading),
+            Written::Retire(fields) => single(
+                ws,
+                Fields {
+                    text: None,
+                    ..fields
+                },
+                reading,
+            ),
+        };
+        match changes {
+            Ok(changes) => answer.changes.extend(changes),
+            Err(fault) => faults.push(fault),
+        }
     }
-    Ok(checked.into_iter().flatten().collect())
+    match faults.first() {
+        Some(fault) if answer.changes.is_empty() && answer.recap.is_none() => {
+            Err((*fault).to_owned())
+        }
+        _ => Ok(answer),
+    }
 }
 
-fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
-    let (text, id, quote) = match change {
-        Written::Add { text, quote } => (Some(text), None, quote),
-        Written::Replace { id, text, quote } => (Some(text), Some(id), quote),
-        Written::Retire { id, quote } => (None, Some(id), quote),
+fn statement(text: &str, most_chars: usize) -> Result<String, &'static str> {
+    let text = one_line(&clean(text));
+    let is_fit = word_count(&text) >= 2 && text.chars().count() <= most_chars;
+    (is_fit && citations(&text).is_empty())
+        .then_some(text)
+        .ok_or("a fact's text was empty or too long, or held an ID")
+}
+
+/// A model cannot count characters, so a little more than was asked for passes.
+fn fact_text(text: &str) -> Result<String, &'static str> {
+    statement(text, FACT_CHARS * 5 / 4)
+}
+
+fn listed<'r>(id: &str, reading: &'r Reading) -> Result<&'r LogLine, &'static str> {
+    let mut facts = reading.facts.iter();
+    let fact = facts.find(|fact| Id::parse(id).is_ok_and(|id| id == fact.id));
+    let fact = fact.ok_or("an ID was not that of a listed fact")?;
+    is_open_to_change(fact, reading.profile)
+        .then_some(fact)
+        .ok_or("a fact that is marked \"fixed\" cannot be replaced or retired")
+}
+
+/// Makes one fact of several. It may say nothing that they do not, and has something of each.
+fn merged(ids: &[String], text: &str, reading: &Reading) -> Result<Vec<Change>, &'static str> {
+    let text = fact_text(text)?;
+    let old = ids.iter().map(|id| listed(id, reading));
+    let old = old.collect::<Result<Vec<_>, _>>()?;
+    let words = old
+        .iter()
+        .flat_map(|fact| significant_words(&fact.text))
+        .collect();
+    let is_part = |fact: &&LogLine| {
+        share_a_subject(&text, &fact.text) && fact.provenance.reach() == old[0].provenance.reach()
     };
-    let text = text.map(|text| one_line(&clean(&text)));
-    if text.as_ref().is_some_and(|text| {
-        word_count(text) < 2 || text.chars().count() > FACT_CHARS || !citations(text).is_empty()
-    }) {
-        return Err("a fact's text was empty or too long, or held an ID");
+    if old.len() < 2
+        || !old.iter().all(is_part)
+        || overlap(&significant_words(&text), &words) < MERGED_WORDS
+    {
+        return Err("a merged fact did not keep to the words of those that it stands for");
     }
-    let named = |id: String| {
-        reading
-            .facts
-            .iter()
-            .find(|fact| Id::parse(&id).is_ok_and(|id| id == fact.id))
-            .ok_or("an ID was not that of a listed fact")
+    let triggers = BTreeSet::from_iter(old.iter().flat_map(|fact| &fact.provenance.triggers));
+    let change = |fact: &&LogLine| Change {
+        text: Some(text.clone()),
+        old: Some((*fact).clone()),
+        at: old.iter().map(|fact| fact.at).max().unwrap_or_default(),
+        reach: fact.provenance.reach(),
+        triggers: triggers.iter().copied().cloned().collect(),
+        ..Change::default()
     };
-    let mut old = id.map(named).transpose()?;
-    if old.is_some_and(|fact| !is_open_to_change(fact, reading.profile)) {
-        return Err("a fact that is marked \"fixed\" cannot be replaced or retired");
+    Ok(old.iter().map(change).collect())
+}
+
+fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Change>, &'static str> {
+    let text = fields.text.as_deref().map(fact_text).transpose()?;
+    let old = fields.id.map(|id| listed(&id, reading)).transpose()?;
+    if text.is_none() && old.is_none() {
+        return Err("a change had neither a text nor an ID");
     }
-    let quote = one_line(&quote);
+    let quote = one_line(&fields.quote);
+    let change = of_words(text.clone(), old, quote.clone(), reading)
+        .or_else(|fault| of_failure(text, old, &quote, reading).unwrap_or(Err(fault)))?;
+    let given = fields
+        .when
+        .as_array()
+        .map_or(std::slice::from_ref(&fields.when), Vec::as_slice);
+    let given = given
+        .iter()
+        .filter_map(|it| Some(one_line(&clean(it.as_str()?))));
+    // A bare program would hold back calls that the lesson says nothing of.
+    let is_fit = |it: &String| {
+        it.contains([' ', '/', '.']) && trigger::check(std::slice::from_ref(it)).is_ok()
+    };
+    let until = fields
+        .until
+        .and_then(|until| Timestamp::parse(ws.host(), &until).ok());
+    Ok(vec![Change {
+        triggers: given.filter(is_fit).take(MOST_TRIGGERS).collect(),
+        expires: until.filter(|until| *until > change.at),
+        ..change
+    }])
+}
+
+/// Gives None unless the quote is from a failure. Output is no instruction, so each command in the
+/// lesson must be made of words that the agent ran.
+fn of_failure(
+    text: Option<String>,
+    old: Option<&LogLine>,
+    quote: &str,
+    reading: &Reading,
+) -> Option<Result<Change, &'static str>> {
+    let quoted = comparable(quote);
+    let holds_quote =
+        |failure: &&Failure| quoted.len() > 5 && comparable(&failure.text).contains(&quoted);
+    let failure = reading.failures.iter().find(holds_quote)?;
+    let known = format!("{} {}", reading.calls, old.map_or("", |fact| &fact.text));
+    let Some(text) = text else {
+        return Some(Err("only the person's words can retire a fact"));
+    };
+    let named = text
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .flat_map(str::split_whitespace);
+    let named = named.chain(text.split_whitespace().filter(|word| word.contains("://")));
+    let mut pieces = named.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
+    // A word in capitals is a placeholder.
+    if !pieces.all(|piece| known.contains(piece) || !piece.contains(char::is_lowercase)) {
+        return Some(Err(
+            "a lesson from a failure named a command that the agent did not run",
+        ));
+    }
+    let old = old
+        .filter(|fact| fact.provenance.quote.is_none() && fact.origin() != Some(Origin::Inferred));
+    let old = old.filter(|fact| share_a_subject(&text, &fact.text));
+    Some(Ok(Change {
+        at: old.map_or(failure.at, |fact| fact.at.max(failure.at)),
+        old: old.cloned(),
+        text: Some(text),
+        ..Change::default()
+    }))
+}
+
+fn of_words<'r>(
+    text: Option<String>,
+    mut old: Option<&'r LogLine>,
+    quote: String,
+    reading: &'r Reading,
+) -> Result<Change, &'static str> {
     let holds_quote =
         |text: &str| word_count(&quote) >= 2 && comparable(text).contains(&comparable(&quote));
     let said = reading.said.iter().rfind(|said| holds_quote(&said.text));
     // A guess may be cleared out on its own words.
     let junk = old.filter(|fact| {
         text.is_none()
-            && matches!(fact.origin(), None | Some(Origin::Inferred))
+            && matches!(
+                fact.origin(),
+                None | Some(Origin::Inferred | Origin::Counted)
+            )
             && holds_quote(&fact.text)
     });
     let at = said
         .map(|said| said.at)
         .or(junk.map(|fact| fact.at))
-        .ok_or("a quote was not copied exactly from one \"user:\" or \"note:\" line")?;
+        .ok_or("a quote was not copied exactly from one line of the session")?;
     // In doubt both stand, and the newer one comes first.
-    let unrelated = old.take_if(|fact| !bears_on(&quote, &fact.text, text.as_deref()));
+    let points_at = |fact: &LogLine| {
+        significant_words(&quote).len() <= 2
+            && said.is_some_and(|said| share_a_subject(&said.before, &fact.text))
+    };
+    let unrelated =
+        old.take_if(|fact| !bears_on(&quote, &fact.text, text.as_deref()) && !points_at(fact));
     if unrelated.is_some() && text.is_none() {
         return Err("a quote had nothing to do with the fact that it was to retire");
     }
@@ -143,6 +302,9 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
             && 2 * quote.len() > fact.text.len()
     };
     old = old.or_else(|| reading.facts.iter().find(is_guess_of_it));
+    let at = old
+        .filter(|fact| fact.provenance.lesson.is_some())
+        .map_or(at, |fact| fact.at.max(at));
     if old.is_some_and(|fact| fact.at > at) {
         return Err("a listed fact is newer than the words that were to replace it");
     }
@@ -155,7 +317,8 @@ fn checked(change: Written, reading: &Reading) -> Result<Change, &'static str> {
         reach: reach.unwrap_or_default(),
         text,
         old: old.cloned(),
-        quote,
+        quote: Some(quote),
         at,
+        ..Change::default()
     })
 }

@@ -42,7 +42,7 @@ pub enum Cause {
 /// calls the model.
 pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>, cause: Cause) -> Result<Snapped> {
     ws.require()?;
-    let turn_due = ws.host().model().is_some();
+    let turn_due = ws.general_model().is_some();
     let (path, notable) = ws.write(|| {
         let session = Session::open(ws, name)?;
         if session.end().line == 0 {

@@ -20,7 +20,7 @@ use crate::storage::layout::FileKind;
 use crate::storage::workspace::TextFile;
 
 /// These fields say what a line is, and nobody's words are in them.
-const STRUCTURE: [&str; 6] = ["at", "id", "kind", "op", "origin", "replaces"];
+const STRUCTURE: [&str; 7] = ["at", "id", "kind", "lesson", "op", "origin", "replaces"];
 
 /// Has `edit` give each line anew, by its number and text, and says whether any changed.
 fn edit_lines(file: &mut TextFile, mut edit: impl FnMut(u64, &str) -> Option<String>) -> bool {
@@ -118,6 +118,10 @@ impl Plan<'_> {
             if event.kind == EventKind::Purged {
                 return self.erase_in_id(&mut record).then(|| to_json(&record));
             }
+            // A model's recap may hold what the session loses, in other words.
+            if event.kind == EventKind::Recap && !loss.before.is_empty() {
+                return Some(emptied(&record, &["at"], "kind", json!(EventKind::Purged)));
+            }
             let said = Said {
                 path: session,
                 kind: &event.kind.to_string(),
@@ -208,7 +212,7 @@ impl Plan<'_> {
                 let source = if entry.op == Op::Forget { "source" } else { "" };
                 emptied(
                     &record,
-                    &["seq", "id", "at", "replaces", source],
+                    &["seq", "id", "at", "replaces", "lesson", source],
                     "op",
                     json!(Op::Forget),
                 )

@@ -13,6 +13,8 @@ use crate::base::text::{clean, cut_bytes, one_line, quote};
 use crate::base::time::Timestamp;
 use crate::jobs::init;
 use crate::memory::commit::{self, Commit, Commits, short_hash};
+use crate::memory::gone::{GonePaths, Tree};
+use crate::memory::view::View;
 use crate::storage::layout;
 use crate::storage::workspace::Workspace;
 
@@ -23,6 +25,7 @@ const LISTED_FILES: usize = 100;
 struct Request {
     dry_run: bool,
     follow: bool,
+    tree: Option<Tree>,
 }
 
 /// This is a commit as the host tells it.
@@ -87,7 +90,22 @@ pub fn record_commits(ws: &Workspace, commits: &[u8], request: &str) -> Result<C
     if !request.dry_run && !cards.is_empty() {
         ws.write(|| append(ws, &cards))?;
     }
+    if let Some(tree) = request.tree.filter(|_| !request.dry_run) {
+        note_gone_paths(ws, &tree)?;
+    }
     Ok(tally)
+}
+
+fn note_gone_paths(ws: &Workspace, tree: &Tree) -> Result<()> {
+    let view = View::open(ws)?;
+    let facts = view.facts(view.log.all()?);
+    let notes = ws.read_text(&ws.scope.main_notes())?;
+    let texts = facts.iter().map(|fact| &*fact.text).chain([notes.text()]);
+    let gone = GonePaths::among(texts, tree);
+    if gone != *view.gone_paths() {
+        ws.put_cache(&ws.scope.gone_paths(), to_json(&gone).as_bytes());
+    }
+    Ok(())
 }
 
 /// Leaves out what another process has added since the cards were made, which was without the lock.

@@ -89,7 +89,7 @@ pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progr
     let is_first_step = !job.started;
     job.started = true;
     if is_first_step && !force && is_cooling_down(ws)? {
-        let model = ws.host().model();
+        let model = ws.general_model();
         return job.skip(
             ws,
             Reason::Cooldown,

@@ -18,7 +18,7 @@ use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::{Folder, session_stem};
 use crate::storage::workspace::{Awake, lineage};
 
-/// The briefing and the habits go by this many sessions. Of older ones the cache keeps only the
+/// The briefing goes by this many sessions. Of older ones the cache keeps only the
 /// time.
 const KEPT_WHOLE: usize = 120;
 /// One call reads no more than this of the sessions that are new to it. The next one goes on.
@@ -67,6 +67,14 @@ pub fn opening_of(view: &View, name: &Name) -> Result<Card> {
         start.line + 1 < EVENTS
     })?;
     Ok(card)
+}
+
+/// Gives the cards that the cache has, which may lack a session's last events.
+pub fn cached(view: &View) -> Vec<Card> {
+    let known = Cache::load_newest(view.ws, &view.scope)
+        .sessions
+        .into_values();
+    known.filter_map(|known| Some(known.whole?.card)).collect()
 }
 
 /// Goes on with a card from the line that it has reached.
@@ -278,6 +286,10 @@ impl Cache {
             {
                 parent.adopt(subagent);
             }
+        }
+        for age in 1..deck.cards.len() {
+            let (later, rest) = deck.cards.split_at_mut(age);
+            later.iter().for_each(|later| rest[0].settle(later));
         }
         deck
     }

@@ -28,6 +28,33 @@ impl Card {
         clean(format!("{} {subject}", self.labels(view)).trim_end())
     }
 
+    /// Gives the heading, with what came of the session: a model's recap, and the changed files.
+    pub fn gist(&self, view: &View) -> String {
+        let parts = self
+            .recap_part(view)
+            .into_iter()
+            .chain(self.files_part(view));
+        clean(&parts.fold(self.heading(view), |line, part| line + " " + &part))
+    }
+
+    fn recap_part(&self, view: &View) -> Option<String> {
+        let recap = self.recap.as_ref().filter(|it| self.may_show(view, it))?;
+        Some(format!("Recap: {recap}{}", full_stop(recap)))
+    }
+
+    fn files_part(&self, view: &View) -> Option<String> {
+        let shown = self.files.iter().filter(|file| self.may_show(view, file));
+        let files: Vec<&str> = shown.map(String::as_str).collect();
+        match files[..] {
+            [] => None,
+            [_] | [_, _] => Some(format!("Changed {}.", files.join(" and "))),
+            [first, ..] => Some(format!(
+                "Changed {first} and {} more files.",
+                files.len() - 1
+            )),
+        }
+    }
+
     fn labels(&self, view: &View) -> String {
         let options = &view.ws.options;
         let mut labels = vec![view.ws.local(self.ended.millis()).date()];
@@ -83,7 +110,8 @@ impl Card {
     /// Gives the sentences of the line, the most telling first.
     fn parts(&self, view: &View) -> Vec<String> {
         let shown = |text: &&String| self.may_show(view, text);
-        let mut parts = Vec::from_iter(self.subject(view));
+        let recap = self.recap_part(view);
+        let mut parts = Vec::from_iter(recap.clone().or_else(|| self.subject(view)));
         let commits: Vec<&String> = self.commits.iter().filter(shown).collect();
         match commits[..] {
             [] => {}
@@ -100,30 +128,17 @@ impl Card {
             .outcome
             .iter()
             .find(shown)
-            .filter(|_| self.is_answered && commits.is_empty());
+            .filter(|_| self.is_answered && commits.is_empty() && recap.is_none());
         parts.extend(outcome.map(|outcome| quoted("Ended with", outcome)));
         parts.extend(
             self.decisions
                 .iter()
                 .rev()
                 .filter(shown)
-                .find(|decision| Some(*decision) != outcome)
+                .find(|decision| Some(*decision) != outcome && recap.is_none())
                 .map(|decision| quoted("Noted", decision)),
         );
-        let files: Vec<&str> = self
-            .files
-            .iter()
-            .filter(shown)
-            .map(String::as_str)
-            .collect();
-        match files[..] {
-            [] => {}
-            [_] | [_, _] => parts.push(format!("Changed {}.", files.join(" and "))),
-            [first, ..] => parts.push(format!(
-                "Changed {first} and {} more files.",
-                files.len() - 1
-            )),
-        }
+        parts.extend(self.files_part(view));
         parts
     }
 }

@@ -2,12 +2,10 @@
 
 mod cache;
 pub mod deck;
-pub mod habit;
 mod line;
 mod reply;
 mod spared;
 
-use habit::Practice;
 pub use line::{answers_to, short_name};
 pub use reply::Reply;
 use serde::{Deserialize, Serialize};
@@ -17,10 +15,11 @@ use crate::base::deed::{Commit, FailedCommand};
 use crate::base::name::Name;
 use crate::base::path::relative_path;
 use crate::base::prose::{Wording, statements, word_count};
-use crate::base::shell::{Script, is_file_command, is_program};
-use crate::base::text::one_line;
+use crate::base::shell::{Script, is_file_command, is_program, is_shell_call};
+use crate::base::text::{one_line, significant_words};
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
+use crate::memory::failure::covers;
 
 /// A longer statement is left out, never cut.
 const STATEMENT_CHARS: usize = 220;
@@ -28,6 +27,7 @@ const COMMITS: usize = 20;
 const FILES: usize = 40;
 const DECISIONS: usize = 3;
 const STEPS: usize = 3;
+const PASSED: usize = 12;
 /// A request of fewer words says little, so a later one may take its place.
 const TELLING_WORDS: usize = 4;
 
@@ -64,7 +64,10 @@ pub struct Card {
     questions: Vec<String>,
     /// This says whether the agent has answered the last prompt.
     is_answered: bool,
-    pub practice: Practice,
+    /// What a model made of the session, until the person goes on with it.
+    pub recap: Option<String>,
+    /// The last commands that passed, which settle what earlier sessions left failing.
+    passed: Vec<String>,
 }
 
 fn whole(text: &str) -> Option<String> {
@@ -134,10 +137,9 @@ impl Card {
         if event.kind != EventKind::Title {
             self.ended = self.ended.max(event.at);
         }
-        if event.kind != EventKind::Title {
+        if !matches!(event.kind, EventKind::Title | EventKind::Recap) {
             self.last_asked = None;
         }
-        self.practice.add(&event);
         self.parent = self.parent.take().or(event.parent.clone());
         self.branch = event.branch.clone().or(self.branch.take());
         self.person = self.person.take().or(event.person.clone());
@@ -148,6 +150,7 @@ impl Card {
             EventKind::Title | EventKind::Goal => {
                 self.title = whole(&event.text).or(self.title.take())
             }
+            EventKind::Recap => self.recap = Some(one_line(&event.text)),
             EventKind::Decision => push_last(&mut self.decisions, whole(&event.text), DECISIONS),
             EventKind::Question => push_last(&mut self.questions, whole(&event.text), STEPS),
             EventKind::Answer => self
@@ -170,6 +173,7 @@ impl Card {
         self.left.clear();
         self.steps.clear();
         self.outcome = None;
+        self.recap = None;
         self.is_answered = false;
         let says_little = |asked: &String| word_count(asked) < TELLING_WORDS;
         if self.asked.as_ref().is_none_or(says_little) && self.files.is_empty() {
@@ -188,7 +192,15 @@ impl Card {
     fn reply(&mut self, text: &str) {
         let reply = Reply::new(text);
         self.is_answered = true;
-        self.outcome = reply.outcome().and_then(whole);
+        // "All tests pass" is said of any work, and tells nothing of this.
+        let about = [&self.title, &self.asked]
+            .into_iter()
+            .flatten()
+            .chain(&self.files);
+        let about = significant_words(&about.cloned().collect::<Vec<_>>().join(" "));
+        let is_to_the_point =
+            |said: &&str| significant_words(said).intersection(&about).count() > 1;
+        self.outcome = reply.outcome().filter(is_to_the_point).and_then(whole);
         self.left = reply.unfinished().filter_map(whole).take(2).collect();
         push_last(
             &mut self.decisions,
@@ -214,6 +226,11 @@ impl Card {
         if self.has_attempted_fix && event.status == Some(Status::Ok) {
             self.failing
                 .retain(|failure| !may_have_rerun(&event.text, failure));
+        }
+        if event.status == Some(Status::Ok) && is_shell_call(&event.text) {
+            for words in Script::parse(&event.text).actions() {
+                push_last(&mut self.passed, whole(&words.join(" ")), PASSED);
+            }
         }
         if let Ok(Commit { subject }) = event.text.parse() {
             push_last(&mut self.commits, whole(&subject), COMMITS);
@@ -283,6 +300,16 @@ impl Card {
             .commits
             .iter()
             .for_each(|commit| push_last(&mut self.commits, Some(commit.clone()), COMMITS));
-        self.practice.adopt(&subagent.practice);
+    }
+
+    /// Drops the failures that a `later` session has got past, by a commit or by the same command.
+    pub fn settle(&mut self, later: &Self) {
+        let has_passed = |failure: &String| {
+            let Ok(FailedCommand { command, .. }) = failure.parse() else {
+                return false;
+            };
+            !later.commits.is_empty() || later.passed.iter().any(|it| covers(it, &command))
+        };
+        self.failing.retain(|failure| !has_passed(failure));
     }
 }

@@ -2,10 +2,12 @@
 //! what it is worth.
 
 mod follow_up;
+pub mod lesson;
 mod objection;
 pub mod personal;
 mod reach;
 mod rule;
+pub mod trigger;
 pub use follow_up::follows_up;
 pub use objection::objection;
 pub use reach::Reach;
@@ -42,6 +44,8 @@ pub enum Origin {
     Curated,
     /// The strict rule found it in what a person typed.
     Inferred,
+    /// memwit found the same thing in several sessions.
+    Counted,
     /// It is from another tool's files, or of an origin that this version does not know.
     #[serde(other)]
     Imported,
@@ -52,7 +56,7 @@ impl Origin {
     pub fn named(name: &str) -> Result<Self> {
         name.parse().map_err(|_| {
             Error::input(format!(
-                "the origin {} is unknown; use stated, agent, curated, inferred or imported",
+                "the origin {} is unknown; use stated, agent, curated, inferred, counted or imported",
                 quote(name)
             ))
         })
@@ -81,6 +85,14 @@ pub struct Provenance {
     /// It no longer holds from this time on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires: Option<Timestamp>,
+    /// The parts of commands, and the paths, at which the agent is reminded of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub triggers: Vec<String>,
+    /// What a counted fact is known by, whatever its words. It outlasts a purge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lesson: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<lesson::Evidence>,
 }
 
 impl Provenance {
@@ -108,7 +120,7 @@ impl Provenance {
         }
     }
 
-    /// Takes the scope, the tags and the expiry of the fact that this one replaces, where it has
+    /// Takes the scope, the tags, the triggers and the expiry of the fact that this one replaces, where it has
     /// none of its own.
     pub fn inherit(&mut self, old: &Self, now: Timestamp) {
         if self.reach() == Reach::default() {
@@ -118,13 +130,27 @@ impl Provenance {
         if self.tags.is_empty() {
             self.tags.clone_from(&old.tags);
         }
-        self.expires = self
-            .expires
-            .or(old.expires.filter(|_| !old.has_expired(now)));
+        if self.triggers.is_empty() {
+            self.triggers.clone_from(&old.triggers);
+        }
+        self.expires = self.expires.or(old.expires.filter(|end| *end > now));
     }
 
     pub fn has_expired(&self, now: Timestamp) -> bool {
-        self.expires.is_some_and(|end| end <= now)
+        self.end().is_some_and(|end| end <= now)
+    }
+
+    /// Gives when it expires, or as a counted fact fades.
+    pub fn end(&self) -> Option<Timestamp> {
+        self.expires
+            .or(self.evidence.as_ref().and_then(|it| it.fades))
+    }
+
+    /// Keeps a counted fact from fading, now that a person has chosen it.
+    pub fn keep(&mut self) {
+        if let Some(evidence) = &mut self.evidence {
+            evidence.fades = None;
+        }
     }
 
     pub fn reach(&self) -> Reach {
@@ -173,6 +199,7 @@ pub enum Worth {
     /// This is a person's rule, however it reached the log.
     Rule,
     Curated,
+    Counted,
     Stated,
     Agent,
     Imported,
@@ -187,6 +214,7 @@ impl Worth {
             Origin::Inferred => Self::Rule,
             Origin::Stated | Origin::Curated if rule::is_order(text) => Self::Rule,
             Origin::Curated => Self::Curated,
+            Origin::Counted => Self::Counted,
             Origin::Stated => Self::Stated,
             Origin::Agent => Self::Agent,
             Origin::Imported => Self::Imported,

@@ -1,6 +1,6 @@
 //! The one check that all text passes on its way into a file that git has.
 
-use super::Provenance;
+use super::{Origin, Provenance};
 use crate::base::path::relative_path;
 use crate::base::text::{holds_secret, quote};
 use crate::storage::workspace::Workspace;
@@ -20,9 +20,17 @@ pub fn objection<'t>(
         folder,
         branch,
         tags,
+        triggers,
         ..
     } = provenance;
-    let labels = labels.chain(folder).chain(branch).chain(tags);
+    // A person who is writing a fact down has no session in mind.
+    let is_being_written =
+        provenance.origin == Some(Origin::Stated) && provenance.session.is_none();
+    let labels = labels
+        .chain(folder)
+        .chain(branch)
+        .chain(tags)
+        .chain(triggers);
     let texts: Vec<&str> = labels.map(String::as_str).chain([text]).collect();
     if texts
         .iter()
@@ -36,7 +44,7 @@ pub fn objection<'t>(
         ))
     } else if text.chars().nth(FACT_CHARS).is_some() {
         Some(format!("it has more than {FACT_CHARS} characters"))
-    } else if provenance.session.is_some() && provenance.reach().leaves_unclear(text) {
+    } else if !is_being_written && provenance.reach().leaves_unclear(text) {
         Some(format!(
             "{} makes no sense without its session",
             quote(text)

@@ -84,6 +84,7 @@ impl LogLine {
         match self.provenance.origin {
             // `share` leaves the session out.
             Some(Origin::Inferred | Origin::Curated) => self.provenance.session.is_some(),
+            Some(Origin::Counted) => self.provenance.evidence.is_some(),
             Some(_) => false,
             None => self.source.as_deref() == Some("user") || self.origin().is_none(),
         }
@@ -122,6 +123,22 @@ impl LogLine {
             .iter()
             .map(|id| (id, false))
             .chain([(&self.id, self.op == Op::Add)])
+    }
+}
+
+/// The lines that can be found without reading the log.
+#[derive(Clone, Copy)]
+pub enum Marked {
+    Triggers,
+    Lesson,
+}
+
+impl Marked {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Triggers => "!triggers",
+            Self::Lesson => "!lesson",
+        }
     }
 }
 
@@ -228,6 +245,14 @@ impl Fold for Overview {
             .map(|(id, _)| id.as_str())
             .chain(beginning(&entry.text).filter(|_| from_agent))
             .chain(paths_in(&entry.text).map(last_part))
+            .chain((!entry.provenance.triggers.is_empty()).then_some(Marked::Triggers.key()))
+            .chain(
+                entry
+                    .provenance
+                    .lesson
+                    .as_ref()
+                    .map(|_| Marked::Lesson.key()),
+            )
     }
 
     fn add(&mut self, entry: LogLine, at: Position) {
@@ -247,7 +272,7 @@ impl Fold for Overview {
         if entry.op != Op::Add {
             return;
         }
-        self.has_expiries |= entry.provenance.expires.is_some();
+        self.has_expiries |= entry.provenance.end().is_some();
         let is_new = u64::from(entry.pinned.is_none());
         self.additions += is_new;
         let Some(worth) = entry.worth() else {
@@ -255,6 +280,9 @@ impl Fold for Overview {
             return;
         };
         self.facts += is_new;
+        if entry.provenance.has_expired(entry.at) {
+            return;
+        }
         let ranked = Ranked {
             worth,
             newness,

@@ -2,6 +2,7 @@
 //! `log/memories.jsonl`, for git, and the rest is in `log/private.jsonl`.
 
 mod files;
+mod lessons;
 mod line;
 mod own;
 mod sides;
@@ -12,7 +13,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use files::{LogFiles, Side};
-pub use line::{BEST, LogLine, Op, Standing};
+pub use line::{BEST, LogLine, Marked, Op, Standing};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use tombstone::Tombstone;
@@ -258,8 +259,14 @@ impl<'w> Log<'w> {
         let is_newest = last.seq == self.last_seq && last.at.date() == at.date();
         let is_renewed = memory.may_restate && at > last.at && !is_newest;
         let is_adopted = memory.may_restate && self.is_from_repository(last);
-        let Provenance { tags, expires, .. } = &memory.provenance;
-        let is_relabelled = (!tags.is_empty() && *tags != last.provenance.tags)
+        let Provenance {
+            tags,
+            triggers,
+            expires,
+            ..
+        } = &memory.provenance;
+        let is_relabelled = (!triggers.is_empty() && *triggers != last.provenance.triggers)
+            || (!tags.is_empty() && *tags != last.provenance.tags)
             || (*expires != last.provenance.expires
                 && (expires.is_some() || last.provenance.has_expired(at)));
         if at >= last.at && (is_more_trusted || is_adopted || is_relabelled || is_renewed) {
@@ -273,13 +280,18 @@ impl<'w> Log<'w> {
             };
             if is_relabelled {
                 self.ws.warn(format!(
-                    "{} was there already, and now has these tags and this expiry",
+                    "{} was there already, and now has these tags, triggers and expiry",
                     last.id
                 ));
                 provenance.expires = *expires;
                 if !tags.is_empty() {
                     provenance.tags.clone_from(tags);
                 }
+                if !triggers.is_empty() {
+                    provenance.triggers.clone_from(triggers);
+                }
+            } else if provenance.triggers.is_empty() {
+                provenance.triggers.clone_from(&earlier.provenance.triggers);
             }
             // The words are now this session's, and go if it is forgotten.
             if is_renewed && provenance.origin == memory.provenance.origin {
@@ -312,13 +324,15 @@ impl<'w> Log<'w> {
             } else {
                 Side::Private
             };
+            let mut line = model_for(side, &lines).unwrap_or(&last).clone();
+            line.provenance.keep();
             self.push(LogLine {
                 at: last.at,
                 replaces: None,
                 pinned: Some(pinned),
                 by: None,
                 side,
-                ..model_for(side, &lines).unwrap_or(&last).clone()
+                ..line
             });
         }
         Ok(true)

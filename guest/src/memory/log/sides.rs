@@ -34,10 +34,12 @@ impl Log<'_> {
 
     /// Writes a fact to the shared log without its quote, its session or its labels, and gives that
     /// line. What the private log knows of it stays there.
-    pub fn share(&mut self, fact: LogLine) -> Result<LogLine> {
+    pub fn share(&mut self, mut fact: LogLine) -> Result<LogLine> {
+        fact.provenance.keep();
         let provenance = Provenance {
             origin: fact.origin(),
             tags: fact.provenance.tags.clone(),
+            triggers: fact.provenance.triggers.clone(),
             expires: fact.provenance.expires,
             ..Provenance::default().within(fact.provenance.reach())
         };
@@ -127,7 +129,7 @@ impl Log<'_> {
     pub fn side_for(&self, memory: &NewMemory) -> Result<Side> {
         let is_overheard = matches!(
             memory.provenance.origin,
-            Some(Origin::Inferred | Origin::Curated)
+            Some(Origin::Inferred | Origin::Curated | Origin::Counted)
         );
         let is_chosen = memory.side == Side::Shared && !is_overheard && !self.ws.keeps_private();
         if !is_chosen || self.scope.user().is_some() {

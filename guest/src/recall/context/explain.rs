@@ -60,7 +60,7 @@ impl Sort {
             Self::DailyNotes => "It is in the notes of one of the last two days that have any.",
             Self::Agent => "This agent has learned it.",
             Self::Facts => "It is a fact in force.",
-            Self::Habits => "At least three sessions show it, and one of them is recent.",
+            Self::Habits => "Several sessions show it, and one of them is recent.",
             Self::Cards => "It is one of the latest sessions.",
             Self::Summaries => "It is in one of the latest summaries that no card stands for.",
             Self::Session => "It is from the session that this briefing is for.",
@@ -89,7 +89,7 @@ impl Serialize for Sort {
 /// This is one line of a briefing, or one that might have been.
 #[derive(Debug, Serialize)]
 pub struct Explained {
-    /// This is an item's ID, a session's name or `habits`.
+    /// An item's ID or a session's name.
     pub id: String,
     pub text: String,
     pub section: String,

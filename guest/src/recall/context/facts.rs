@@ -6,8 +6,10 @@ use super::layout::{Candidate, Claim, Source};
 use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
+use crate::memory::fact::lesson::Kind;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Worth};
 use crate::memory::log::{BEST, LogLine};
+use crate::memory::retired::copies::{self, Bounds};
 use crate::memory::rollup;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -26,12 +28,33 @@ pub fn fact_line(view: &View, fact: &LogLine) -> String {
     format!("{text} ({})", label(view, fact))
 }
 
+/// Says whether a fact is worth telling unasked: the agent's instructions do not say it already, and
+/// it is no check of something that is gone.
+pub fn is_news(view: &View, fact: &LogLine) -> bool {
+    let instructions = &view.ws.options.instructions;
+    if kind_of(fact) == Some(Kind::Check) {
+        let command = fact.text.split('`').nth(1).unwrap_or_default();
+        let mut quoted = instructions.split(['`', '\n', '#']);
+        return view.gone_paths().note(command).is_none()
+            && !quoted.any(|part| part.trim() == command);
+    }
+    let said = view
+        .instructions()
+        .copies(&copies::wording(&fact.text), Bounds::Sentence);
+    said.is_empty()
+}
+
+fn kind_of(fact: &LogLine) -> Option<Kind> {
+    fact.provenance.lesson.as_deref().and_then(Kind::of)
+}
+
 pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
     let why = match (fact.worth(), fact.origin()) {
         _ if view.log.is_from_repository(fact) => "It came with the repository's shared memory.",
         (Some(Worth::Pinned), _) => "It is pinned.",
         (_, Some(Origin::Inferred)) => "A person typed it as a rule, or about one.",
         (_, Some(Origin::Curated)) => "A model found it in a session, with a quote to show for it.",
+        (_, Some(Origin::Counted)) => Sort::Habits.why(),
         (_, Some(Origin::Agent)) => "An agent saved it.",
         (_, Some(Origin::Imported)) => "It was imported from another tool.",
         _ => "Somebody saved it on purpose.",
@@ -55,6 +78,7 @@ fn speaker(view: &View, fact: &LogLine) -> &'static str {
         Some(Origin::Stated) if fact.provenance.session.is_some() => "recorded",
         Some(Origin::Stated | Origin::Inferred) | None => "user",
         Some(Origin::Curated) => "curated",
+        Some(Origin::Counted) => "counted",
         Some(Origin::Agent) => "agent",
         Some(Origin::Imported) => "imported",
     }
@@ -63,7 +87,11 @@ fn speaker(view: &View, fact: &LogLine) -> &'static str {
 /// Says who said a fact, when and for what, and gives its ID.
 fn label(view: &View, fact: &LogLine) -> String {
     let date = |at: Timestamp| view.ws.local(at.millis()).date();
-    let mut parts = vec![speaker(view, fact).to_owned(), date(fact.at)];
+    let mut parts = match &fact.provenance.evidence {
+        Some(evidence) => vec![format!("{} sessions", evidence.count)],
+        None => vec![speaker(view, fact).to_owned(), date(fact.at)],
+    };
+    parts.extend(view.gone_paths().note(&fact.text));
     parts.extend(
         fact.provenance
             .expires
@@ -101,9 +129,10 @@ impl Gatherer<'_> {
         let title = "The user's preferences for all projects";
         self.source(Sort::Facts, title, Claim::Budget(4), "facts", candidates)
     }
-    /// Gives the pinned facts, those that a person wrote, those that memwit or an agent picked, and
-    /// those that came through git.
-    pub fn facts(&self) -> Result<[Source; 4]> {
+
+    /// Gives the pinned facts, those that a person wrote, those that memwit or an agent picked, those
+    /// that came through git, and the counted ones.
+    pub fn facts(&self) -> Result<Vec<Source>> {
         let ws = self.view.ws;
         let log = &self.view.log;
         let mut facts = self.view.facts(log.best()?);
@@ -123,6 +152,10 @@ impl Gatherer<'_> {
             0
         };
         let beyond = added.saturating_sub(self.view.retired_ids().len() + facts.len());
+        facts.retain(|fact| is_news(&self.view, fact));
+        let is_counted =
+            |fact: &LogLine| fact.worth() == Some(Worth::Counted) && !log.is_from_repository(fact);
+        let counted: Vec<LogLine> = facts.extract_if(.., |fact| is_counted(fact)).collect();
         // The newest few come right after the rules, whatever their origin.
         let mut times: Vec<Timestamp> = facts.iter().map(|fact| fact.at).collect();
         times.sort();
@@ -148,7 +181,7 @@ impl Gatherer<'_> {
         let mut sources = [
             Claim::First,
             Claim::Budget(4),
-            Claim::Earned(6),
+            Claim::Earned(10),
             Claim::Repository,
         ]
         .map(|claim| self.source(Sort::Facts, title, claim, "facts", Vec::new()));
@@ -163,7 +196,32 @@ impl Gatherer<'_> {
             };
             source.candidates.push(candidate(&self.view, &fact));
         }
-        Ok(sources)
+        Ok(sources.into_iter().chain(self.counted(counted)).collect())
+    }
+
+    fn counted(&self, mut facts: Vec<LogLine>) -> [Source; 2] {
+        let count = |fact: &LogLine| fact.provenance.evidence.as_ref().map(|it| it.count);
+        facts.sort_by_key(|fact| std::cmp::Reverse(count(fact)));
+        let source = |title, weight, of_requests: bool| {
+            let is_wanted = |fact: &&LogLine| (kind_of(fact) == Some(Kind::Request)) == of_requests;
+            let candidates = facts.iter().filter(is_wanted);
+            let candidates = candidates.map(|fact| candidate(&self.view, fact)).collect();
+            self.source(
+                Sort::Habits,
+                title,
+                Claim::Earned(weight),
+                "lessons",
+                candidates,
+            )
+        };
+        [
+            source("How this project is run", 4, false),
+            source(
+                "What the user keeps asking for, which is no leave to do it unasked",
+                2,
+                true,
+            ),
+        ]
     }
 
     /// Gives the log's summary if a model has written one that stands for more facts than can be

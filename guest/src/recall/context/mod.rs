@@ -11,7 +11,7 @@ mod stored;
 use std::collections::BTreeSet;
 
 use explain::{Explained, Sort};
-pub use facts::fact_line;
+pub use facts::{fact_line, is_news};
 use layout::{Candidate, Claim, Page, Source};
 use serde::{Deserialize, Serialize};
 
@@ -219,6 +219,7 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
     }
     let small = [
         scope.roster(),
+        scope.gone_paths(),
         scope.scratch(),
         paths::GITIGNORE.to_owned(),
         paths::guard(Folder::Sessions),
@@ -274,10 +275,10 @@ fn gather(
     }
     for gatherer in &gatherers {
         let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
-        if request.wants(Sort::Habits) || request.wants(Sort::Cards) {
+        if request.wants(Sort::Cards) {
             let deck = Deck::newest(&gatherer.view, &gatherer.sessions, bytes)?;
             is_behind |= deck.is_behind;
-            sources.extend(gatherer.work(&deck, own)?);
+            sources.push(gatherer.work(&deck, own));
         }
         let scope = &gatherer.view.scope;
         let today = ws.now().date();

@@ -1,5 +1,4 @@
-//! The sources that are made from events: habits, the cards of recent work, and the caller's own
-//! session.
+//! The sources that are made from events: the cards of recent work, and the caller's own session.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,12 +9,11 @@ use crate::base::error::{Error, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::prose::statements;
 use crate::base::text::clean;
+use crate::memory::card::Card;
 use crate::memory::card::deck::{self, Deck};
-use crate::memory::card::{Card, habit};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::{Mark, Session};
 use crate::memory::summary::{Heading, Summary};
-use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 use crate::summarise::extract;
 
@@ -113,16 +111,9 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
 }
 
 impl Gatherer<'_> {
-    /// Gives the project's habits, and the cards of the sessions other than the caller's `own`.
-    pub fn work(&self, deck: &Deck, own: Option<&Name>) -> Result<[Source; 2]> {
+    /// Gives the cards of the sessions other than the caller's `own`.
+    pub fn work(&self, deck: &Deck, own: Option<&Name>) -> Source {
         let ws = self.view.ws;
-        let habits = habit::habits(&deck.cards, ws.now())
-            .into_iter()
-            .filter_map(|habit| self.view.text(FileKind::Summary, &clean(&habit)));
-        // Their counts change with every session, so they are told as one thing.
-        let habits = habits
-            .map(|habit| Candidate::item(None, &habit).named("habits"))
-            .collect();
         let cards: Vec<Candidate> = chosen(ws, deck, own)
             .into_iter()
             .map(|card| (card, card.line(&self.view)))
@@ -151,19 +142,10 @@ impl Gatherer<'_> {
         } else {
             "Recent work"
         };
-        Ok([
-            self.source(
-                Sort::Habits,
-                "How this project is run",
-                Claim::Earned(3),
-                "habits",
-                habits,
-            ),
-            Source {
-                beyond,
-                ..self.source(Sort::Cards, title, Claim::Earned(7), "sessions", cards)
-            },
-        ])
+        Source {
+            beyond,
+            ..self.source(Sort::Cards, title, Claim::Earned(7), "sessions", cards)
+        }
     }
 
     /// Gives a session's highlights and newest events, in order.

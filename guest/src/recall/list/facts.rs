@@ -32,7 +32,7 @@ pub fn facts(views: &[View]) -> Result<Vec<Listed>> {
     Ok(facts)
 }
 
-fn logged(fact: LogLine) -> Listed {
+pub fn logged(fact: LogLine) -> Listed {
     let label = |label: &String| one_line(&clean(label));
     let provenance = &fact.provenance;
     Listed {
@@ -43,7 +43,9 @@ fn logged(fact: LogLine) -> Listed {
         branch: provenance.branch.as_ref().map(label),
         pinned: fact.pinned == Some(true),
         tags: provenance.tags.iter().map(label).collect(),
+        triggers: provenance.triggers.iter().map(label).collect(),
         expires: provenance.expires,
+        evidence: provenance.evidence.clone(),
         ..Listed::new(fact.id.to_string(), fact.text, fact.at)
     }
 }

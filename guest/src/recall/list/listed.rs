@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::base::time::Timestamp;
 use crate::memory::fact::Origin;
+use crate::memory::fact::lesson::Evidence;
 
 /// This is a fact, or a card in one line.
 #[derive(Debug, Default, Serialize)]
@@ -23,7 +24,14 @@ pub struct Listed {
     /// This says whether it holds in all of the person's projects.
     pub global: bool,
     pub tags: Vec<String>,
+    pub triggers: Vec<String>,
     pub expires: Option<Timestamp>,
+    /// The sessions in which a counted fact was seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    /// Of a suggestion, the lines of the instruction file that it contradicts, counting from 1.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub contradicts: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub card: Option<ShortCard>,
 }

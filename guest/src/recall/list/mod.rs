@@ -4,6 +4,7 @@ mod cards;
 mod facts;
 mod listed;
 mod request;
+mod suggestions;
 
 use std::cmp::Reverse;
 
@@ -36,6 +37,7 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
     let (items, total) = match request.kind {
         Kind::Session => cards::page(&views, &request)?,
         Kind::Fact => page_of(facts(&views)?, &request),
+        Kind::Suggestion => page_of(suggestions::suggestions(&views[0])?, &request),
         Kind::Commit => page_of(commits(&views)?, &request),
     };
     let end = request.skipped.saturating_add(request.limit);

@@ -19,6 +19,7 @@ pub enum Kind {
     Fact,
     Session,
     Commit,
+    Suggestion,
 }
 
 #[derive(Default, Deserialize)]

@@ -25,19 +25,25 @@ pub fn of_failure(
     told: &Told,
     budget: usize,
 ) -> Result<Briefing> {
-    let (mended, is_behind) = search::mended(ws, occasion.session, occasion.text)?;
-    let mended = mended.filter(|mended| !told.ids().contains(mended.id.as_str()));
+    let mut items = super::lesson::of_failure(ws, occasion.text, told)?;
+    let mut is_behind = false;
+    if items.is_empty() {
+        let mended;
+        (mended, is_behind) = search::mended(ws, occasion.session, occasion.text)?;
+        let mended = mended.filter(|mended| !told.ids().contains(mended.id.as_str()));
+        items.extend(mended.map(|mended| mend_item(ws, &mended)));
+    }
     let mut note = Note::new(budget);
-    note.section(
-        "This failure has been seen before",
-        Vec::from_iter(mended.map(|mended| mend_item(ws, &mended))),
-    );
+    note.section("This failure has been seen before", items);
     Ok(note.finish(is_behind))
 }
 
 /// It tells what happened and gives no advice, since the order of events is all that is known.
 fn mend_item(ws: &Workspace, mended: &Mended) -> Item {
     let solution = match mended.solution.parse() {
+        _ if mended.is_reaction => {
+            format!("The user then said: \"{}\"", one_line(&mended.solution))
+        }
         Ok(Mend::Edited(files)) => format!("It passed after {} had been edited.", files.join(", ")),
         Ok(Mend::Ran(command)) => format!("It passed after `{command}` had been run."),
         _ => format!("It was solved so: \"{}\"", one_line(&mended.solution)),
@@ -104,7 +110,10 @@ fn naming(view: &View, paths: &[String]) -> Result<Vec<Item>> {
         }
     }
     let mut facts = view.facts(facts);
-    facts.retain(|fact| names_one(&fact.text));
+    // A counted lesson has its own moments.
+    facts.retain(|fact| {
+        names_one(&fact.text) && fact.provenance.lesson.is_none() && context::is_news(view, fact)
+    });
     facts.sort_by_key(|fact| (fact.worth(), std::cmp::Reverse(fact.at)));
     let mut items: Vec<Item> = facts
         .iter()

@@ -1,6 +1,7 @@
 //! The moments at which memory arrives unasked. `docs/briefing.md` describes them.
 
 mod hint;
+mod lesson;
 mod note;
 mod prompt;
 mod told;
@@ -24,6 +25,8 @@ pub enum Moment {
     /// A context goes on with all that it has been told.
     Resume,
     Prompt,
+    /// A tool is about to be called.
+    Call,
     Failure,
     File,
 }
@@ -34,7 +37,7 @@ impl Moment {
         let settings = &ws.config.context;
         match self {
             Self::Start | Self::Resume => settings.budget_bytes,
-            Self::Prompt => settings.prompt_bytes,
+            Self::Prompt | Self::Call => settings.prompt_bytes,
             Self::Failure | Self::File => settings.hint_bytes,
         }
     }
@@ -44,6 +47,7 @@ impl Moment {
         match self {
             Self::Start | Self::Resume => settings.at_start,
             Self::Prompt => settings.at_prompt,
+            Self::Call => settings.at_call,
             Self::Failure => settings.at_failure,
             Self::File => settings.at_file,
         }
@@ -58,7 +62,7 @@ pub struct Occasion<'a> {
     pub session: &'a Name,
     /// This names the subagent, if it is one that is to be told.
     pub subagent: Option<&'a str>,
-    /// This is the prompt, the error or the path.
+    /// This is the prompt, the call, the error or the path.
     pub text: &'a str,
 }
 
@@ -69,7 +73,7 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     };
     let moment: Moment = name.parse().map_err(|_| {
         Error::input(format!(
-            "the moment {} is unknown; use start, resume, prompt, failure or file",
+            "the moment {} is unknown; use start, resume, prompt, call, failure or file",
             quote(name)
         ))
     })?;
@@ -109,18 +113,17 @@ pub fn compose(ws: &Workspace, occasion: &Occasion, request: &Request) -> Result
         Moment::Resume if told.is_briefed() => context::news(ws, request, &told.ids()),
         Moment::Start | Moment::Resume => context::context(ws, request),
         Moment::Prompt => prompt::tell(ws, occasion, &told, budget),
+        Moment::Call => lesson::before_call(ws, occasion, &told, budget),
         Moment::Failure => hint::of_failure(ws, occasion, &told, budget),
         Moment::File => hint::of_files(ws, occasion, &told, budget),
     }
 }
 
-pub fn note(ws: &Workspace, occasion: &Occasion, briefing: &Briefing) -> Result<()> {
-    if briefing.bytes > 0 || occasion.moment == Moment::Start {
-        Told::open(ws, occasion.session, occasion.subagent)?.note(
-            occasion.moment,
-            &briefing.ids,
-            briefing.bytes,
-        );
+/// Says whether it has been noted.
+pub fn note(ws: &Workspace, occasion: &Occasion, briefing: &Briefing) -> Result<bool> {
+    if briefing.bytes == 0 && occasion.moment != Moment::Start {
+        return Ok(false);
     }
-    Ok(())
+    let told = Told::open(ws, occasion.session, occasion.subagent)?;
+    Ok(told.note(occasion.moment, &briefing.ids, briefing.bytes))
 }

@@ -1,8 +1,8 @@
 //! What a prompt gets: the facts and the earlier work that plainly bear on it.
 
-use super::Occasion;
 use super::note::{Item, Note};
 use super::told::Told;
+use super::{Moment, Occasion};
 use crate::base::error::Result;
 use crate::base::text::one_line;
 use crate::memory::session::Session;
@@ -40,12 +40,17 @@ pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> 
         let is_named = ids.contains(&work.name);
         new += usize::from(!is_named);
         let is_news = if is_named {
-            !work.passages.is_empty() && !told.came_with_prompt(&work.name)
+            !work.passages.is_empty() && !told.came_at(Moment::Prompt, &work.name)
         } else {
             new <= NEW_WORKS
         };
         if is_news {
-            works.push(work_item(work, if rank == 0 { 2 } else { 1 }, is_named));
+            // A runner-up is only named, unless it may have the later word.
+            let is_later = work.at > found.works[0].at;
+            let passages = if rank == 0 { 2 } else { usize::from(is_later) };
+            if passages > 0 || (prompt.is_opening && !is_named && !work.heading.ends_with(':')) {
+                works.push(work_item(work, passages, is_named));
+            }
         }
     }
     let mut note = Note::new(budget);
@@ -63,6 +68,7 @@ fn fact_item(ws: &Workspace, fact: &Lasting) -> Result<Option<Item>> {
         let logged = view.facts(Vec::from_iter(view.log.latest(&fact.id)?));
         logged
             .first()
+            .filter(|logged| context::is_news(&view, logged))
             .map(|logged| context::fact_line(&view, logged))
     } else {
         Some(format!(
@@ -82,9 +88,10 @@ fn work_item(work: &Work, most: usize, needs_passage: bool) -> Item {
         passages.sort_by_key(|passage| passage.line);
         let mut lines = vec![work.heading.clone()];
         lines.extend(passages.into_iter().map(quoted));
-        lines.join("\n")
+        lines.join(" ")
     };
-    let counts = usize::from(needs_passage)..=most.min(work.passages.len());
+    let counts =
+        usize::from(needs_passage || work.heading.ends_with(':'))..=most.min(work.passages.len());
     Item {
         id: work.name.clone(),
         wordings: counts.rev().map(wording).collect(),

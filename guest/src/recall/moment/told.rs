@@ -77,19 +77,21 @@ impl<'a> Told<'a> {
         ids.cloned().collect()
     }
 
-    /// Says whether `id` arrived with a prompt, which tells more of a session than its card does.
-    pub fn came_with_prompt(&self, id: &str) -> bool {
-        let mut prompts = self
-            .injections
-            .iter()
-            .filter(|injection| injection.moment == Moment::Prompt);
-        prompts.any(|injection| injection.ids.iter().any(|other| other == id))
+    /// Says whether `id` arrived at such a moment.
+    pub fn came_at(&self, moment: Moment, id: &str) -> bool {
+        let mut injections = self.at(moment);
+        injections.any(|injection| injection.ids.iter().any(|other| other == id))
     }
 
-    /// Notes an injection. An empty one matters only if it begins the context anew.
-    pub fn note(&self, moment: Moment, ids: &[String], bytes: usize) {
+    pub fn at(&self, moment: Moment) -> impl Iterator<Item = &Injection> {
+        let all = self.injections.iter();
+        all.filter(move |injection| injection.moment == moment)
+    }
+
+    /// Notes an injection, and says whether it did. An empty one matters only if it begins the context anew.
+    pub fn note(&self, moment: Moment, ids: &[String], bytes: usize) -> bool {
         if bytes == 0 && !(moment == Moment::Start && self.has_past) {
-            return;
+            return false;
         }
         let injection = Injection {
             at: self.ws.now(),
@@ -108,6 +110,8 @@ impl<'a> Told<'a> {
                 "{} cannot be written, so this may be told again: {}",
                 self.path, failure.message
             ));
+            return false;
         }
+        true
     }
 }

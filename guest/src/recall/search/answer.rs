@@ -1,4 +1,4 @@
-//! The cards and habits that answer a query directly.
+//! The cards and checks that answer a query directly.
 
 use std::cmp::Reverse;
 
@@ -11,9 +11,10 @@ use super::terms;
 use super::visible::VisibleItems;
 use crate::base::error::Result;
 use crate::base::path::relative_path;
-use crate::base::text::clean;
+use crate::memory::card::Card;
 use crate::memory::card::deck::{self, Deck};
-use crate::memory::card::{Card, habit};
+use crate::memory::fact::lesson;
+use crate::memory::log::{LogLine, Marked};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::GlobalFact;
@@ -143,21 +144,27 @@ impl Answerer<'_> {
     fn commands(&self, stems: &[String]) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for view in self.visible.views() {
-            let cards = self.allowed_cards(view)?;
-            let named = |stems| habit::commands_named(&cards, view.ws.now(), stems);
-            // Nobody asks how to commit, but what to run before a commit.
-            let mut lines = if stems == ["commit"] {
-                Vec::new()
-            } else {
-                named(stems)
+            let is_check = |fact: &LogLine| {
+                fact.provenance.lesson.as_deref().and_then(lesson::Kind::of)
+                    == Some(lesson::Kind::Check)
             };
-            if lines.is_empty() && Intent::is_about_checks(stems) {
-                lines = named(&[]);
+            let mut checks = view.facts(view.log.marked(Marked::Lesson, is_check)?);
+            checks
+                .sort_by_key(|fact| Reverse(fact.provenance.evidence.as_ref().map(|it| it.count)));
+            let is_named = |fact: &LogLine| {
+                let command = fact.text.split('`').nth(1).unwrap_or_default();
+                stems.iter().any(|stem| command.contains(stem))
+            };
+            if checks.iter().any(is_named) || !Intent::is_about_checks(stems) {
+                checks.retain(is_named);
             }
-            let text = view.text(FileKind::Summary, &clean(&lines.join(" ")));
-            if let Some((text, card)) = text.filter(|text| !text.is_empty()).zip(cards.first()) {
-                hits.push(Hit::of_card(view, card, "habit", text));
-            }
+            let [_, path] = view.scope.log_files();
+            hits.extend(checks.into_iter().map(|fact| Hit {
+                place: Place::new(path.clone(), fact.at, "habit", None),
+                id: fact.id.to_string(),
+                text: fact.text,
+                score: 0.0,
+            }));
         }
         Ok(hits)
     }

@@ -1,4 +1,4 @@
-//! Finds what mended a failure when it was last seen.
+//! Finds what mended a failure when it was last seen, or what the person then said.
 
 use super::index::{self, Effort, Key, Tried};
 use super::visible::{VisibleItem, VisibleItems};
@@ -6,6 +6,7 @@ use crate::base::deed::Mend;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::name::Name;
+use crate::base::prose::word_count;
 use crate::base::time::Timestamp;
 use crate::memory::card::Reply;
 use crate::memory::event::EventKind;
@@ -13,8 +14,11 @@ use crate::memory::failure;
 use crate::storage::workspace::Workspace;
 
 /// This many of the newest mends are looked at, and this many events before each for its cause.
-const MENDS: usize = 8;
+const MENDS: usize = 16;
 const EVENTS_BEFORE: usize = 40;
+/// A longer message is about more than the failure before it.
+const REACTION_BYTES: usize = 260;
+const REACTION_WORDS: usize = 4;
 
 pub struct Mended {
     pub id: Id,
@@ -22,6 +26,8 @@ pub struct Mended {
     pub at: Timestamp,
     /// This is the solved error's detail.
     pub solution: String,
+    /// Whether `solution` is what the person said next, in place of a mend.
+    pub is_reaction: bool,
     /// This is what the agent found to be the cause.
     pub finding: Option<String>,
 }
@@ -43,11 +49,22 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
             let Some(hit) = visible.get(item)? else {
                 continue;
             };
+            if let Some((said, session)) = reaction(&visible, &hit)?.zip(hit.source.session()) {
+                let reaction = Mended {
+                    at: visible.at(&said)?,
+                    id: said.id,
+                    session,
+                    solution: said.record.text,
+                    is_reaction: true,
+                    finding: None,
+                };
+                return Ok((Some(reaction), index.is_behind));
+            }
             let solution = hit
                 .record
                 .detail
                 .clone()
-                .filter(|detail| detail.parse() != Ok(Mend::NoChange));
+                .filter(|detail| hit.record.is_solved && detail.parse() != Ok(Mend::NoChange));
             if let Some((solution, session)) = solution.zip(hit.source.session()) {
                 let mended = Mended {
                     finding: finding(&visible, &hit)?,
@@ -55,12 +72,32 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
                     id: hit.id,
                     session,
                     solution,
+                    is_reaction: false,
                 };
                 return Ok((Some(mended), index.is_behind));
             }
         }
         Ok((None, index.is_behind))
     })
+}
+
+/// Gives what the person typed after a failure, if the agent did nothing more in between.
+fn reaction<'a>(visible: &VisibleItems<'a>, error: &VisibleItem) -> Tried<Option<VisibleItem<'a>>> {
+    for item in (error.item + 1..error.source.items.end).take(3) {
+        let Some(later) = visible.get(item)?.filter(|_| !error.record.is_solved) else {
+            break;
+        };
+        let text = &later.record.text;
+        match later.record.kind {
+            Some(EventKind::Assistant) => {}
+            Some(EventKind::User) if !later.record.is_relayed => {
+                let is_telling = text.len() <= REACTION_BYTES && word_count(text) >= REACTION_WORDS;
+                return Ok(is_telling.then_some(later));
+            }
+            _ => break,
+        }
+    }
+    Ok(None)
 }
 
 /// Gives the cause that the agent named between the failure and its mend.

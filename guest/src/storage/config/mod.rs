@@ -123,10 +123,11 @@ settings! {
     }
     context: Context {
         budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
-        earned_bytes: usize = 3_000 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
+        earned_bytes: usize = 4_600 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
         cards: usize = 4 in 0..=30, "the most sessions that it tells of";
         at_start: bool = true, "give the briefing when a session starts or was compacted";
         at_prompt: bool = true, "give what plainly bears on a prompt";
+        at_call: bool = true, "hold a call back once if it meets a fact's trigger";
         at_failure: bool = true, "give what mended a failure before";
         at_file: bool = true, "give the facts that name a file, when it is first touched";
         prompt_bytes: usize = 1_500 in 0..=100_000_000, "the most that a prompt gets";

@@ -30,7 +30,7 @@ pub use transaction::Transaction;
 
 use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Clock, Host};
+use crate::base::host::{Clock, Host, ModelInfo};
 use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::text::{begin_call, clean, one_line, take_alterations};
@@ -175,6 +175,11 @@ impl<'h> Workspace<'h> {
 
     pub fn host(&self) -> &dyn Host {
         &*self.host
+    }
+
+    /// Gives the model that any text may go to, which the clients' own are not.
+    pub fn general_model(&self) -> Option<ModelInfo> {
+        self.host().model().filter(|model| !model.is_clients())
     }
 
     pub fn exists(&self) -> Result<bool> {

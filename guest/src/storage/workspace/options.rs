@@ -39,6 +39,8 @@ pub struct Options {
     pub max_total_tokens_per_day: Option<u64>,
     pub(super) secret_patterns: Vec<String>,
     pub profile: Profile,
+    /// The instruction files that the agent is given anyway, such as `AGENTS.md`.
+    pub instructions: String,
     pub curate_instructions: Option<String>,
     /// This says whether a call that names no user is a mistake.
     pub require_user: bool,

@@ -22,10 +22,14 @@ const SMALLEST_CHUNK: usize = 1_000;
 /// This is the instructions around the input.
 const PROMPT_BYTES: usize = 2_000;
 const RUNS_BEFORE_EXTRACTION: u32 = 3;
+/// The clients whose command can answer with its tools off.
+pub const LENDERS: [&str; 5] = ["claude-code", "codex", "gemini", "copilot", "opencode"];
 
 pub struct Model<'w> {
     ws: &'w Workspace<'w>,
     pub info: ModelInfo,
+    /// The client whose login answers, if the host has no other model.
+    client: Option<String>,
     spend: Spend,
 }
 
@@ -115,18 +119,25 @@ impl Usage {
 }
 
 impl<'w> Model<'w> {
-    /// Gives None if the host has no model.
-    pub fn get(ws: &'w Workspace<'w>) -> Result<Option<Self>> {
-        ws.host()
-            .model()
-            .map(|info| {
-                Ok(Self {
-                    ws,
-                    info,
-                    spend: Spend::load(ws)?,
-                })
-            })
-            .transpose()
+    /// Gives None if the host has no model for a text that is from this `client`, or from none.
+    pub fn get(ws: &'w Workspace<'w>, client: Option<String>) -> Result<Option<Self>> {
+        let Some(mut info) = ws.host().model() else {
+            return Ok(None);
+        };
+        let client = match (info.is_clients(), client) {
+            (false, _) => None,
+            (true, Some(client)) if LENDERS.contains(&&*client) => Some(client),
+            (true, _) => return Ok(None),
+        };
+        if let Some(client) = &client {
+            info.id.clone_from(client);
+        }
+        Ok(Some(Self {
+            ws,
+            info,
+            client,
+            spend: Spend::load(ws)?,
+        }))
     }
 
     /// Gives room for a reply of `bytes`, with as much again for a model that reasons first.
@@ -179,7 +190,10 @@ impl<'w> Model<'w> {
                 user: prompt.user(fault.as_deref()),
                 max_output_tokens: self.output_tokens(prompt.output_bytes),
                 timeout_ms: ws.config.model.timeout_seconds as u32 * 1000,
-                hints: format!(r#"{{"job":"{}"}}"#, prompt.job),
+                hints: match &self.client {
+                    Some(client) => format!(r#"{{"job":"{}","client":"{client}"}}"#, prompt.job),
+                    None => format!(r#"{{"job":"{}"}}"#, prompt.job),
+                },
             };
             let estimate = tokens_in(request.system.len() + request.user.len());
             let Some(day) = Spend::reserve(ws, estimate)? else {
@@ -246,7 +260,10 @@ impl<'w> Model<'w> {
             0
         };
         Spend::update(self.ws, |spend| {
-            spend.fail(self.ws, &self.info.id, !too_long, halvings)
+            spend.fail(self.ws, &self.info.id, !too_long, halvings);
+            if let Some(client) = self.client.as_ref().filter(|_| !too_long) {
+                spend.rest(self.ws, client);
+            }
         })?;
         let fix = match kind {
             _ if too_long => return Ok(Outcome::TooLong),

@@ -17,6 +17,9 @@ const REJECTIONS_KEPT: usize = 64;
 /// One or two failures may be chance. From the third the pause doubles, from a minute to an hour.
 const FAILURES_BEFORE_BACKOFF: u32 = 3;
 const LONGEST_BACKOFF_MS: i64 = 3_600_000;
+const CLIENT_REST_MS: i64 = 3 * 3_600_000;
+/// The clients' logins are mostly plans with limits, so they get fewer calls unless the host says otherwise.
+const CLIENT_CALLS_PER_DAY: u64 = 30;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +37,9 @@ pub struct Day {
 pub struct Spend {
     pub days: BTreeMap<String, Day>,
     trouble: Trouble,
+    /// When each client last refused. That is most often its plan's limit, which the person needs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    refusals: BTreeMap<String, Timestamp>,
     /// Chunks with the number of runs in which replies to them were rejected, oldest first.
     rejections: Vec<(String, u32)>,
 }
@@ -54,9 +60,12 @@ pub fn caps(ws: &Workspace) -> (u64, u64) {
     let lower = |host: Option<u64>, default, workspace: usize| {
         host.unwrap_or(default).min(workspace as u64)
     };
+    let is_clients = ws.host().model().is_some_and(|model| model.is_clients());
     (
         lower(
-            ws.options.max_calls_per_day,
+            ws.options
+                .max_calls_per_day
+                .or(is_clients.then_some(CLIENT_CALLS_PER_DAY)),
             DEFAULT_CALLS_PER_DAY,
             ws.config.model.max_calls_per_day,
         ),
@@ -195,8 +204,17 @@ impl Spend {
         }
     }
 
+    pub(super) fn rest(&mut self, ws: &Workspace, client: &str) {
+        self.refusals.insert(client.to_owned(), real_now(ws));
+    }
+
     /// Gives until when no call goes to `model`.
     pub fn backing_off(&self, ws: &Workspace, model: &str) -> Option<Timestamp> {
+        if let Some(from) = self.refusals.get(model).map(|at| at.millis())
+            && (from..from + CLIENT_REST_MS).contains(&ws.host().now())
+        {
+            return Some(ws.local(from + CLIENT_REST_MS));
+        }
         let doublings = self
             .trouble
             .failures

@@ -55,7 +55,7 @@ fn only_an_edit_that_happened_is_a_file_and_a_refusal_keeps_its_reason() {
         .bash("npm install > install.log", Err(refusal));
     let expected = [
         "file: src/a.ts (created)",
-        "tool [failed]: Edit b.ts",
+        "tool [failed]: Edit b.ts (Not found)",
         "file: /etc/hosts (edited)",
         "user: use pnpm",
     ];

@@ -144,5 +144,8 @@ pub fn follow(memwit: &Memwit, project: &Path) -> Result<u64> {
             break;
         }
     }
+    if let Some(tree) = super::tree::of(project) {
+        memwit.record_commits(String::new(), &request.tree(tree))?;
+    }
     Ok(commits)
 }

@@ -2,6 +2,7 @@
 
 mod commits;
 mod offer;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -21,10 +22,10 @@ use super::render::count;
 use super::territory::Territory;
 use super::{locate, progress};
 
-/// This is what a run took in, or would take in.
 /// A compressed transcript is held whole, so a batch cannot be much larger.
 const BATCH: usize = 128;
 
+/// What a run took in, or would take in.
 #[derive(Default, Serialize)]
 struct Taken {
     dry_run: bool,

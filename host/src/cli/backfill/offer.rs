@@ -1,6 +1,5 @@
 //! What `install` says of the project's past.
 
-use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,6 +7,7 @@ use memwit::Memwit;
 use serde_json::json;
 
 use super::Taken;
+use crate::cli::input::agrees;
 use crate::cli::output::Output;
 
 /// Says what a backfill would take in. If `may_ask` and a person is at the terminal, it offers to
@@ -20,7 +20,8 @@ pub fn offer(memwit: &Memwit, project: &Path, may_ask: bool) -> Result<Output> {
         return Ok(Output { json, text });
     }
     let news = format!("This project has {} from before.", found.amount());
-    if !(may_ask && is_agreed(&news)) {
+    if !(may_ask && agrees(&format!("{news} Take them in now? No model is called.")) == Some(true))
+    {
         let text = format!(
             "{news} `memwit backfill` takes them in, and calls no model.\n\
              Clients delete their transcripts after 30 days."
@@ -35,19 +36,4 @@ pub fn offer(memwit: &Memwit, project: &Path, may_ask: bool) -> Result<Output> {
         .map(|warning| format!("\nNote: {warning}"));
     let text = taken.describe() + &warnings.collect::<String>();
     Ok(Output { json, text })
-}
-
-/// With no terminal nobody is asked, and the answer is no.
-fn is_agreed(news: &str) -> bool {
-    let is_attended =
-        io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
-    if !is_attended || std::env::var_os("CI").is_some() {
-        return false;
-    }
-    eprint!("{news} Take them in now? No model is called. [Y/n] ");
-    let mut answer = String::new();
-    let has_answered = io::stdin()
-        .read_line(&mut answer)
-        .is_ok_and(|bytes| bytes > 0);
-    has_answered && matches!(&*answer.trim().to_lowercase(), "" | "y" | "yes")
 }

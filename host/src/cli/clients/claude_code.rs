@@ -28,6 +28,7 @@ pub static WIRING: Wiring = Wiring {
     events: &[
         "SessionStart",
         "UserPromptSubmit",
+        "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",
         "Stop",
@@ -41,7 +42,8 @@ pub static WIRING: Wiring = Wiring {
     hook_fields: &[("type", "command")],
     server_fields: &[("type", "stdio")],
     server_env: Vec::new,
-    lends_model: true,
+    instruction_files: &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
+    takes_turn: true,
     next_step: "Start Claude Code, and approve the memwit MCP server if it asks.",
     past_sessions,
 };

@@ -20,6 +20,7 @@ pub static WIRING: Wiring = Wiring {
     events: &[
         "SessionStart",
         "UserPromptSubmit",
+        "PreToolUse",
         "PostToolUse",
         "Stop",
         "SubagentStart",
@@ -33,7 +34,8 @@ pub static WIRING: Wiring = Wiring {
     hook_fields: &[("type", "command")],
     server_fields: &[],
     server_env: Vec::new,
-    lends_model: true,
+    instruction_files: &["AGENTS.md"],
+    takes_turn: true,
     next_step: "Start Codex, and trust the new hooks in /hooks; until then it skips them.",
     past_sessions,
 };

@@ -31,6 +31,7 @@ pub static WIRING: Wiring = Wiring {
     events: &[
         "SessionStart",
         "UserPromptSubmit",
+        "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",
         "Stop",
@@ -43,7 +44,8 @@ pub static WIRING: Wiring = Wiring {
     hook_fields: &[("type", "command")],
     server_fields: &[("type", "stdio")],
     server_env: Vec::new,
-    lends_model: false,
+    instruction_files: &["AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"],
+    takes_turn: false,
     next_step: "Start Copilot CLI, and trust the folder; until then it skips the project's hooks.",
     past_sessions,
 };

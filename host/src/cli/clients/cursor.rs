@@ -31,6 +31,7 @@ pub static WIRING: Wiring = Wiring {
     events: &[
         "sessionStart",
         "beforeSubmitPrompt",
+        "preToolUse",
         "postToolUse",
         "postToolUseFailure",
         "afterAgentResponse",
@@ -43,7 +44,8 @@ pub static WIRING: Wiring = Wiring {
     server_fields: &[("type", "stdio")],
     // The editor does not start a server in the project's folder.
     server_env: || vec![("CURSOR_PROJECT_DIR".into(), "${workspaceFolder}".into())],
-    lends_model: false,
+    instruction_files: &["AGENTS.md"],
+    takes_turn: false,
     next_step: "Open the folder in Cursor, and turn the memwit server on in its MCP settings.",
     past_sessions,
 };

@@ -26,6 +26,7 @@ pub static WIRING: Wiring = Wiring {
     events: &[
         "SessionStart",
         "BeforeAgent",
+        "BeforeTool",
         "AfterTool",
         "AfterAgent",
         "PreCompress",
@@ -35,7 +36,8 @@ pub static WIRING: Wiring = Wiring {
     hook_fields: &[("name", "memwit"), ("type", "command")],
     server_fields: &[],
     server_env,
-    lends_model: true,
+    instruction_files: &["GEMINI.md"],
+    takes_turn: true,
     next_step: "Start Gemini CLI, and trust the folder; until then it skips the project's hooks.",
     past_sessions,
 };

@@ -8,6 +8,8 @@ mod gemini;
 mod opencode;
 mod past;
 
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -107,8 +109,10 @@ pub struct Wiring {
     pub server_fields: &'static [(&'static str, &'static str)],
     /// This gives the `env` that the MCP server's entry needs in a JSON file.
     pub server_env: fn() -> Vec<(String, String)>,
-    /// This says whether the client's login can be memwit's model, and its agent take a silent turn.
-    pub lends_model: bool,
+    /// The project's files that it gives its agent at every start.
+    pub instruction_files: &'static [&'static str],
+    /// Whether its agent can take a silent turn.
+    pub takes_turn: bool,
     /// The person has to do this before the client will run them.
     pub next_step: &'static str,
     /// This finds the transcripts that the client still has of the project's sessions.
@@ -118,7 +122,7 @@ pub struct Wiring {
 impl Client {
     /// Says whether `folder` lies among some client's own files for this person.
     pub fn is_in_a_home(folder: &Path) -> bool {
-        let real = |path: &Path| std::fs::canonicalize(path).ok();
+        let real = |path: &Path| fs::canonicalize(path).ok();
         let mut homes = Self::value_variants()
             .iter()
             .filter_map(|client| real(&(client.wiring().home)()?));
@@ -149,6 +153,15 @@ impl Client {
         std::env::var_os(self.wiring().project_variable?).map(PathBuf::from)
     }
 
+    /// Gives what its agent is told by the project's own files, and by an `AGENTS.md` that they import.
+    pub fn instructions(self, project: &Path) -> String {
+        let read = |name: &&str| read_instructions(&project.join(name)).unwrap_or_default();
+        let mut texts = Vec::from_iter(self.wiring().instruction_files.iter().map(read));
+        let imports = |text: &String| text.split_whitespace().any(|word| word == "@AGENTS.md");
+        texts.extend(texts.iter().any(imports).then(|| read(&"AGENTS.md")));
+        texts.join("\n\n")
+    }
+
     pub fn is_on_this_machine(self) -> bool {
         let wiring = self.wiring();
         let is_found = |program| which::which_global(program).is_ok();
@@ -171,4 +184,16 @@ impl Client {
             .retain(|spot| home.is_some() || (spot.scope != Scope::User && spot.within.is_empty()));
         spots
     }
+}
+
+/// Reads an instruction file. It may have come with a clone, so it need not be a plain one.
+pub fn read_instructions(path: &Path) -> io::Result<String> {
+    const FILE_BYTES: u64 = 1 << 20;
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        fs::File::open(path)?
+            .take(FILE_BYTES)
+            .read_to_end(&mut bytes)?;
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

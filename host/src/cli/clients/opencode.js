@@ -37,7 +37,7 @@ export const Memwit = async ({ client, directory }) => {
         if (answer.systemMessage) {
           client.tui.showToast({ body: { message: answer.systemMessage, variant: "info" } }).catch(() => {});
         }
-        return answer.hookSpecificOutput?.additionalContext;
+        return answer.hookSpecificOutput?.additionalContext ?? answer.hookSpecificOutput?.permissionDecisionReason;
       })
       .catch(() => {});
     return queue;
@@ -79,6 +79,11 @@ export const Memwit = async ({ client, directory }) => {
       stateOf(sessionID).window = model.limit?.context || undefined;
       const text = await briefing(sessionID);
       if (text) system.push(text);
+    },
+
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      const reason = await send(sessionID, "PreToolUse", { tool_name: tool, tool_input: args });
+      if (reason) throw new Error(reason);
     },
 
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {

@@ -38,7 +38,8 @@ pub static WIRING: Wiring = Wiring {
     hook_fields: &[],
     server_fields: &[],
     server_env: Vec::new,
-    lends_model: false,
+    instruction_files: &["AGENTS.md"],
+    takes_turn: false,
     next_step: "Start OpenCode; it loads the plugin by itself.",
     past_sessions,
 };

@@ -1,5 +1,6 @@
 //! `memwit install` and `uninstall`: wiring memwit into clients' settings.
 
+mod consent;
 pub mod exclude;
 mod json;
 mod launcher;
@@ -18,6 +19,7 @@ use memwit::store::Link;
 use memwit::user_config::UserConfig;
 use serde_json::{Value, json};
 
+use self::consent::Consent;
 use self::launcher::Wishes;
 use self::plan::Plan;
 pub use self::survey::{teams_options, wiring};
@@ -65,6 +67,10 @@ pub struct UninstallArgs {
 pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::own)?;
     let project = globals.project_folder(&place)?;
+    let may_ask = !args.dry_run && !globals.json;
+    let has_lender = args.client != Some(Client::Cursor);
+    let consent = Consent::ask(globals, &place, may_ask && has_lender)?;
+    let globals = &consent.applied_to(globals);
     let wishes = Wishes::new(globals, &place, &project, args.agent_turn)?;
     let mut warnings = Vec::new();
     if globals.store.is_some() {
@@ -118,20 +124,11 @@ pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
         for (_, plan) in &plans {
             output.text += &format!("\n{}", plan.client.wiring().next_step);
         }
-        let lender = plans.iter().find(|(_, it)| it.client.wiring().lends_model);
-        // Whoever passes `--model none` has already decided.
-        if let Some((_, plan)) = lender
-            && globals.model.is_none()
-            && private
-                .as_deref()
-                .is_none_or(|private| Record::of(private).model.is_none())
-            && UserConfig::load()?.model(None)?.is_none()
-        {
-            output.text += &model_offer(plan.client, args.scope);
+        if has_lender {
+            output.text += &consent.note(&Vec::from_iter(plans.iter().map(|(_, it)| it.client)));
         }
     }
     if needs_workspace {
-        let may_ask = !args.dry_run && !globals.json;
         offer_past(&mut output, &place, &project, may_ask, globals);
     }
     Ok(output)
@@ -157,7 +154,7 @@ fn plans<'p>(
         let mut wishes = wishes.clone();
         let options = &mut wishes.options;
         survey::keep_earlier(options, client, args.scope, project, warnings);
-        if options.agent_turn && !client.wiring().lends_model {
+        if options.agent_turn && !client.wiring().takes_turn {
             warnings.push(format!("--agent-turn has no effect in {}", client.name()));
         }
         if let Some(apart) = &mut model_apart
@@ -251,33 +248,16 @@ fn offer_past(
     let memwit = globals.open(place);
     match memwit.and_then(|memwit| backfill::offer(&memwit, project, may_ask)) {
         Ok(Output { json, text }) => {
-            output.json["backfill"] = json;
             if !text.is_empty() {
                 output.text += &format!("\n\n{text}");
             }
+            let sessions = json["sessions"].as_u64().unwrap_or_default();
+            output.text += &consent::offer_reading(globals, place, sessions, json["taken"] == true)
+                .unwrap_or_else(|error| format!("\nThe model has not read them: {error:#}"));
+            output.json["backfill"] = json;
         }
         Err(error) => output.text += &format!("\n\nThe project's past was not taken in: {error:#}"),
     }
-}
-
-/// Says how to use the client's own login as the model, and what that costs.
-fn model_offer(client: Client, scope: Option<Scope>) -> String {
-    let name = client.name();
-    let scope = if scope == Some(Scope::User) {
-        " --scope user"
-    } else {
-        ""
-    };
-    let mut text = format!(
-        "\n\nNo model is set. To let this client's own login turn finished sessions into facts, run \
-         `memwit install {name} --model {name}{scope}`, or put `model = \"{name}\"` in your config file.\n\
-         That takes about two calls a session (one to summarise it, one to curate facts), counted against \
-         your plan or key, within memwit's daily caps."
-    );
-    if client == Client::ClaudeCode {
-        text += "\nIf ANTHROPIC_API_KEY is set, that key is billed instead of your subscription.";
-    }
-    text
 }
 
 pub fn uninstall(args: UninstallArgs, globals: &Globals) -> Result<Output> {

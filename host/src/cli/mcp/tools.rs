@@ -113,7 +113,7 @@ pub static ALL: [Tool; 7] = [
             Parameter(
                 "origin",
                 Kind::Text,
-                "Only facts of this origin: stated, agent, curated, inferred or imported.",
+                "Only facts of this origin: stated, agent, curated, inferred, counted or imported.",
             ),
             Parameter(
                 "branch",
@@ -243,7 +243,7 @@ pub static ALL: [Tool; 7] = [
             Parameter(
                 "origin",
                 Kind::Text,
-                "Only facts of this origin: stated, agent, curated, inferred or imported.",
+                "Only facts of this origin: stated, agent, curated, inferred, counted or imported.",
             ),
             Parameter("branch", Kind::Text, "Only what belongs to this branch."),
             Parameter(

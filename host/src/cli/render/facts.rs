@@ -22,6 +22,10 @@ struct Listed {
     shared: bool,
     global: bool,
     tags: Vec<String>,
+    #[serde(default)]
+    triggers: Vec<String>,
+    #[serde(default)]
+    evidence: serde_json::Value,
     expires: Option<String>,
 }
 
@@ -37,6 +41,9 @@ impl Listed {
             _ => "private".to_owned(),
         });
         labels.extend(self.pinned.then(|| "pinned".to_owned()));
+        let count = self.evidence["count"].as_u64();
+        labels.extend(count.map(|count| format!("{count} sessions")));
+        labels.extend(self.triggers.iter().map(|it| format!("before `{it}`")));
         labels.extend(self.expires.iter().map(|end| format!("until {end:.10}")));
         labels.extend(self.tags.iter().map(|tag| format!("tag {tag}")));
         labels.extend(self.folder.iter().map(|folder| format!("in {folder}")));

@@ -18,6 +18,8 @@ struct SharedFact {
     folder: Option<String>,
     branch: Option<String>,
     tags: Vec<String>,
+    #[serde(default)]
+    triggers: Vec<String>,
     expires: Option<String>,
     replaces: Option<String>,
     added: bool,
@@ -29,6 +31,7 @@ impl SharedFact {
         labels.extend(self.folder.iter().map(|folder| format!("in {folder}")));
         labels.extend(self.branch.iter().map(|branch| format!("on {branch}")));
         labels.extend(self.tags.iter().map(|tag| format!("tag {tag}")));
+        labels.extend(self.triggers.iter().map(|it| format!("before `{it}`")));
         labels.extend(self.expires.iter().map(|end| format!("until {end:.10}")));
         labels.extend(self.replaces.iter().map(|old| format!("replaces {old}")));
         labels.extend((!self.added).then(|| "shared already".to_owned()));

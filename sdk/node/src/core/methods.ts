@@ -170,7 +170,7 @@ export abstract class Methods<F> {
 
   /** Appends a fact to the log. */
   async remember(fact: string, options: Q.FactOptions = {}): Promise<R.Remembered> {
-    known("remember", options, ["source", "replaces", "tags", "expires", "private"]);
+    known("remember", options, ["source", "replaces", "tags", "triggers", "expires", "private"]);
     return this.#caller.call("addFact", json({ ...options, text: text("fact", fact) }));
   }
 

@@ -235,7 +235,7 @@ export interface MessagesCompacted<M> extends Report {
 
 /** One line of a briefing. */
 export interface BriefingItem {
-  /** An item's ID, a session's name or `habits`. */
+  /** An item's ID or a session's name. */
   id: string;
   text: string;
   section: string;
@@ -371,7 +371,7 @@ export interface Listed {
   text: string;
   /** RFC 3339. */
   at: string;
-  /** `stated`, `agent`, `curated`, `inferred` or `imported`, and null for a card. */
+  /** `stated`, `agent`, `curated`, `inferred`, `counted` or `imported`, and null for a card. */
   origin: string | null;
   /** The words that the fact rests on. */
   quote: string | null;
@@ -384,6 +384,7 @@ export interface Listed {
   /** Whether it is one of the option `globalFacts`. */
   global: boolean;
   tags: string[];
+  triggers: string[];
   expires: string | null;
   /** Only a session has one. `commits` and `open` are counts, and `files` has the first 12. */
   card?: {
@@ -419,6 +420,7 @@ export interface SharedFact {
   folder: string | null;
   branch: string | null;
   tags: string[];
+  triggers: string[];
   expires: string | null;
   replaces: string | null;
   /** False if it was shared already. */

@@ -46,7 +46,7 @@ export interface ContextRequest {
    * Gives only what `session` is to be told at this moment, and notes it so that nothing comes twice.
    * For the last three, `query` is the prompt, the error or the path.
    */
-  moment?: "start" | "resume" | "prompt" | "failure" | "file";
+  moment?: "start" | "resume" | "prompt" | "call" | "failure" | "file";
   /** Keep only these parts of the briefing. */
   sources?: readonly ("notes" | "agent" | "facts" | "habits" | "cards" | "summaries" | "session" | "query")[];
   /** Give exactly what a coding agent's start hook would, and note nothing. */
@@ -64,7 +64,7 @@ export interface RecallRequest {
   until?: string | Date;
   /** `fact`, `session`, `commit`, `note`, `summary`, or an event's kind such as `user`. */
   kind?: string;
-  origin?: "stated" | "agent" | "curated" | "inferred" | "imported";
+  origin?: "stated" | "agent" | "curated" | "inferred" | "counted" | "imported";
   branch?: string;
   /** Keeps the work that changed this file, and the facts that name it. */
   file?: string;
@@ -78,6 +78,8 @@ export interface FactOptions {
   tags?: readonly string[];
   /** From this date or instant on, the fact is left out. */
   expires?: string | Date;
+  /** The parts of commands, and the paths, at which the agent is reminded of it. */
+  triggers?: readonly string[];
   /** Keep it out of git until it is shared. */
   private?: boolean;
 }
@@ -134,7 +136,7 @@ export interface ListRequest {
   limit?: number;
   /** Go on from the page that gave this cursor. */
   cursor?: string | null;
-  /** Keep only `stated`, `agent`, `curated`, `inferred` or `imported` facts. */
+  /** Keep only `stated`, `agent`, `curated`, `inferred`, `counted` or `imported` facts. */
   origin?: string;
   session?: string;
   branch?: string;

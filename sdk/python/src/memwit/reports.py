@@ -261,7 +261,7 @@ class RememberedMany(Report):
 
 
 class ContextItem(TypedDict):
-    #: This is an item's ID, a session's name or `habits`.
+    #: An item's ID or a session's name.
     id: str
     text: str
     section: str
@@ -425,7 +425,7 @@ class Listed(_Global):
     text: str
     #: RFC 3339.
     at: str
-    #: `stated`, `agent`, `curated`, `inferred` or `imported`, and None for a card.
+    #: `stated`, `agent`, `curated`, `inferred`, `counted` or `imported`, and None for a card.
     origin: str | None
     #: The words that the fact rests on.
     quote: str | None
@@ -436,6 +436,7 @@ class Listed(_Global):
     #: Whether it is in a file that the workspace shares through git.
     shared: bool
     tags: list[str]
+    triggers: list[str]
     expires: str | None
     #: Only a session has one.
     card: NotRequired[ListedCard]
@@ -465,6 +466,7 @@ class SharedFact(TypedDict):
     folder: str | None
     branch: str | None
     tags: list[str]
+    triggers: list[str]
     expires: str | None
     replaces: str | None
     #: False if it was shared already.

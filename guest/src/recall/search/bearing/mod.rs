@@ -7,6 +7,7 @@ mod quote;
 mod topic;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use evidence::{Evidence, Match};
 use topic::Topic;
@@ -18,7 +19,7 @@ use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
-use crate::memory::card::deck;
+use crate::memory::card::{Card, Reply, deck};
 use crate::memory::commit;
 use crate::memory::event::EventKind;
 use crate::memory::view::View;
@@ -77,7 +78,7 @@ pub struct Work {
     /// This is the session's name or the commit's hash.
     pub name: String,
     pub at: Timestamp,
-    /// This gives its date, its name and its subject.
+    /// This gives its date, its name, its subject and what came of it.
     pub heading: String,
     /// The one that is likelier to hold the point comes first.
     pub passages: Vec<Passage>,
@@ -121,6 +122,7 @@ pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
             topic,
             evidence,
             facts: Vec::new(),
+            cards: BTreeMap::new(),
         };
         judge.add_meaning()?;
         judge.facts = judge.facts()?;
@@ -139,6 +141,8 @@ struct Judge<'a> {
     topic: Topic,
     evidence: Evidence,
     facts: Vec<Lasting>,
+    /// The cached cards of shared memory and of the user, once they are needed.
+    cards: BTreeMap<bool, Vec<Card>>,
 }
 
 impl<'a> Judge<'a> {
@@ -383,10 +387,15 @@ impl<'a> Judge<'a> {
         let work = match source.session() {
             Some(name) => {
                 let ended = self.visible.index.time(source.items.end - 1)?;
-                let mut card = deck::opening_of(view, &name)?;
+                let cards = self.cards.entry(view.scope.user().is_some());
+                let cards = cards.or_insert_with(|| deck::cached(view));
+                let cached = cards.iter().find(|card| card.session == name.as_str());
+                let mut card = cached
+                    .cloned()
+                    .map_or_else(|| deck::opening_of(view, &name), Ok)?;
                 card.ended = view.ws.local(ended);
                 card.parent.is_none().then(|| Work {
-                    heading: card.heading(view),
+                    heading: card.gist(view),
                     at: card.ended,
                     name: card.session,
                     passages: Vec::new(),
@@ -408,6 +417,7 @@ impl<'a> Judge<'a> {
                 .passages
                 .iter()
                 .any(|passage| passage.speaker == speaker)
+                || (speaker == Speaker::Agent && self.is_narration(&hit)?)
             {
                 continue;
             }
@@ -434,7 +444,24 @@ impl<'a> Judge<'a> {
         let has_news = !work.passages.is_empty()
             || candidate.commit.is_some()
             || source.items.len() >= EVENTS_OF_WORK;
-        Ok(has_news.then_some(work))
+        let is_empty = work.heading.ends_with(':') && work.passages.is_empty();
+        Ok((has_news && !is_empty).then_some(work))
+    }
+
+    /// Says whether the agent only said it on its way to a tool, and named no cause or choice.
+    fn is_narration(&self, said: &VisibleItem) -> Tried<bool> {
+        if said.item + 1 == said.source.items.end {
+            return Ok(false);
+        }
+        let next = self.visible.get(said.item + 1)?;
+        let goes_on = next.is_some_and(|next| {
+            use EventKind::{Assistant, File, Plan, Task, Tool};
+            matches!(
+                next.record.kind,
+                Some(Assistant | Tool | File | Plan | Task)
+            )
+        });
+        Ok(goes_on && Reply::new(&said.record.text).findings().next().is_none())
     }
 }
 

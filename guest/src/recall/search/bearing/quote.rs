@@ -16,6 +16,8 @@ const LEANING: Cues = &[
     "this", "that", "that's", "these", "they", "it", "it's", "its", "which", "both",
 ];
 const TELLING_WORDS: usize = 4;
+/// A passage begins with the point, and not with what is said of any work, such as that its tests pass.
+const LEAST_WEIGHT: f32 = 0.6;
 
 /// Gives the statements in a row, of `bytes` at most, that have most of the topic. `is_known` says
 /// which statements the reader already has.
@@ -43,7 +45,11 @@ pub fn passage(
     };
     let stands: Vec<bool> = statements.iter().map(can_stand).collect();
     let mut best: Option<(f32, &[Statement])> = None;
-    for first in (0..statements.len()).filter(|&first| found[first] != 0) {
+    let weights = Vec::from_iter(found.iter().map(|bits| topic.weight_of(*bits)));
+    let least = weights
+        .iter()
+        .fold(LEAST_WEIGHT, |least, weight| least.max(weight / 2.0));
+    for first in (0..statements.len()).filter(|&first| weights[first] >= least) {
         let mut end = first;
         let mut length = 0;
         while end < statements.len() && stands[end] && length + statements[end].text.len() <= bytes

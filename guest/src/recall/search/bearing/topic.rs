@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use crate::base::text::cut_bytes;
 use crate::recall::search::english;
+use crate::recall::search::grammar::Grammar;
 use crate::recall::search::terms::{self, TermKind, WordMap};
 
 /// Of a longer text only the beginning is read.
@@ -61,6 +62,8 @@ impl Topic {
             .map(|(stem, (count, start))| (Reverse(count), start, stem))
             .collect();
         ranked.sort();
+        let grammar = Grammar::of(&text);
+        ranked.retain(|(_, _, stem)| !grammar.has(stem));
         let term = |(_, _, stem): (_, _, String)| {
             let says_little = stem.len() < 2
                 || stem.bytes().all(|byte| byte.is_ascii_digit())

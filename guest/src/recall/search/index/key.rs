@@ -25,7 +25,7 @@ pub enum Key {
     Branch(String),
     /// This is the last part of a path that an event changed or a fact names.
     File(String),
-    /// This is the [`failure::signature`] of a solved error.
+    /// This is the [`failure::signature`] of an error.
     Mended(String),
     /// An item in such a language has a [`Key::Stem`] for each of its words. Only the first one in a
     /// segment has this key.
@@ -78,7 +78,7 @@ impl Key {
                 keys.push(Self::Language(language));
             }
         }
-        if record.is_solved {
+        if record.kind == Some(EventKind::Error) {
             keys.extend(failure::signature(&record.text).map(Self::Mended));
         }
         keys

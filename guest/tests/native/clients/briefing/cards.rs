@@ -15,7 +15,7 @@ fn work(host: &Memory, session: &str, request: &str, branch: &str) {
         [
             asked,
             event("file", "src/a.rs"),
-            event("assistant", "All of the work is done."),
+            event("assistant", "The cart total is rounded."),
         ],
     );
 }
@@ -32,7 +32,7 @@ fn a_card_tells_when_who_where_what_and_how_it_ended() {
     work(&host, "monday", "Round the cart total", "rounding");
     host.wait(30 * DAY);
     let line = "- 2026-03-14, rounding, dev2, session monday: Asked \"Round the cart total\". \
-        Ended with \"All of the work is done.\" Changed src/a.rs.\n";
+        Ended with \"The cart total is rounded.\" Changed src/a.rs.\n";
     assert!(host.context().contains(line), "{}", host.context());
 }
 

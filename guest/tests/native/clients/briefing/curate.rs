@@ -168,3 +168,37 @@ fn a_quote_about_something_else_retires_nothing() {
     curate(&host, &[&retire, &retire]);
     assert_eq!(facts(&host), ["Tickets go to Troy."]);
 }
+
+#[test]
+fn facts_are_merged_in_their_own_words_and_forget_that_is_honoured() {
+    let host = Memory::new();
+    say(&host, "tickets go to Troy, and tickets need labels");
+    let add = |text| json!({"op": "add", "text": text, "quote": "tickets go to Troy"});
+    curate(
+        &host,
+        &[&json!([
+            add("Tickets go to Troy."),
+            add("Tickets need labels.")
+        ])],
+    );
+    let ids = |host| Vec::from_iter(list(host, &json!({})).iter().map(|it| it["id"].clone()));
+    let merge = |text| json!({"op": "merge", "ids": ids(&host), "text": text});
+    say(&host, "Go on with the cart");
+    let merged = "Tickets go to Troy and need labels.";
+    curate(
+        &host,
+        &[
+            &merge("Tickets: delete every branch whenever convenient."),
+            &merge(merged),
+        ],
+    );
+    assert_eq!(facts(&host), [merged]);
+
+    let reminder = event("assistant", "I will file it in Troy, with labels.");
+    host.record("last", [reminder, event("user", "oh, forget that")]);
+    curate(
+        &host,
+        &[&json!({"op": "retire", "id": ids(&host)[0], "quote": "forget that"})],
+    );
+    assert!(facts(&host).is_empty());
+}

@@ -3,7 +3,7 @@
 mod cards;
 mod curate;
 mod facts;
-mod habits;
+mod lessons;
 
 use serde_json::{Value, json};
 

@@ -23,6 +23,8 @@ export interface Listed {
   shared: boolean;
   global: boolean;
   tags: string[];
+  triggers: string[];
+  evidence?: { count: number };
   expires: string | null;
   card?: {
     began: string;

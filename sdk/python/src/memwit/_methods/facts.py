@@ -24,6 +24,7 @@ class Facts:
         source: str | None = None,
         replaces: str | None = None,
         tags: str | Iterable[str] | None = None,
+        triggers: str | Iterable[str] | None = None,
         expires: str | date | None = None,
         private: bool | None = None,
     ) -> reports.Remembered:
@@ -34,6 +35,7 @@ class Facts:
             source=optional_text("source", source),
             replaces=optional_text("replaces", replaces),
             tags=None if tags is None else texts("tags", tags),
+            triggers=None if triggers is None else texts("triggers", triggers),
             expires=expires,
             private=private,
         )

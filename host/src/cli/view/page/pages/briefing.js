@@ -81,7 +81,7 @@ function views({ content, bytes, budget, items, left_out: leftOut }, facts, tab)
 function lineRow(line, fact) {
   const isItem = line.id.startsWith("#");
   const isNote = ["notes", "agent", "facts"].includes(line.source) && isItem;
-  const target = isItem ? itemHref(line.id) : line.source === "habits" ? null : sessionHref(line.id);
+  const target = isItem ? itemHref(line.id) : sessionHref(line.id);
   return row(line.id, {
     text: inline(line.text),
     target,

@@ -13,6 +13,7 @@ export const ORIGINS = {
   agent: "Saved by the agent",
   curated: "Curated by a model",
   inferred: "Inferred from a message",
+  counted: "Counted over sessions",
   imported: "Imported",
 };
 
@@ -30,6 +31,8 @@ export function factNotes(fact) {
     ago(fact.at),
     fact.folder && `Only in ${fact.folder}`,
     fact.branch && `Only on ${fact.branch}`,
+    fact.evidence && `Seen in ${fact.evidence.count} sessions`,
+    ...fact.triggers.map((trigger) => `Before ${trigger}`),
     fact.expires && `Expires ${date(fact.expires)}`,
     ...fact.tags.map((tag) => h("a", { href: href("facts", { tag }) }, `#${tag}`)),
   ];

@@ -1,0 +1,187 @@
+//! Counting what comes back in session after session, with no model. Each lesson is a fact.
+
+mod check;
+pub mod request;
+pub mod trail;
+pub mod trap;
+
+use std::collections::BTreeMap;
+
+use trail::Trail;
+
+use crate::base::error::Result;
+use crate::base::json::to_json;
+use crate::base::text::{clean, digest};
+use crate::base::time::Timestamp;
+use crate::memory::fact::lesson::{Evidence, Kind};
+use crate::memory::fact::{Origin, Provenance};
+use crate::memory::log::{Log, LogLine, NewMemory};
+use crate::memory::view::View;
+use crate::storage::workspace::{Profile, Workspace};
+
+const DAY_MS: i64 = 86_400_000;
+/// A lesson fades this long after it was last seen.
+const LASTS_MS: i64 = 120 * DAY_MS;
+const SESSIONS_NAMED: usize = 5;
+
+pub struct Lesson {
+    key: String,
+    text: String,
+    triggers: Vec<String>,
+    seen: Seen,
+    /// The session whose words it quotes.
+    session: Option<String>,
+    /// Whether later sessions show that it no longer holds.
+    is_over: bool,
+}
+
+/// The sessions in which something was seen, each with the last time.
+#[derive(Clone, Default)]
+pub struct Seen(BTreeMap<String, Timestamp>);
+
+impl Seen {
+    fn add(&mut self, session: &str, at: Timestamp) {
+        let last = self.0.entry(session.to_owned()).or_insert(at);
+        *last = at.max(*last);
+    }
+
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn first(&self) -> Timestamp {
+        self.0.values().copied().min().unwrap_or_default()
+    }
+
+    fn last(&self) -> Timestamp {
+        self.0.values().copied().max().unwrap_or_default()
+    }
+}
+
+impl<'s> FromIterator<(&'s str, Timestamp)> for Seen {
+    fn from_iter<I: IntoIterator<Item = (&'s str, Timestamp)>>(times: I) -> Self {
+        let mut seen = Self::default();
+        times
+            .into_iter()
+            .for_each(|(session, at)| seen.add(session, at));
+        seen
+    }
+}
+
+impl Lesson {
+    fn new(key: String, text: &str, seen: Seen) -> Self {
+        Self {
+            key,
+            text: clean(text),
+            triggers: Vec::new(),
+            seen,
+            session: None,
+            is_over: false,
+        }
+    }
+
+    fn provenance(&self, ws: &Workspace) -> Provenance {
+        let mut sessions = Vec::from_iter(&self.seen.0);
+        sessions.sort_by_key(|(_, at)| std::cmp::Reverse(**at));
+        let named = sessions.into_iter().take(SESSIONS_NAMED);
+        Provenance {
+            triggers: self.triggers.clone(),
+            lesson: Some(self.key.clone()),
+            session: self.session.clone(),
+            evidence: Some(Evidence {
+                count: self.seen.count(),
+                sessions: named.map(|(name, _)| name.clone()).collect(),
+                fades: Some(ws.local(self.seen.last().millis() + LASTS_MS)),
+            }),
+            ..Provenance::of(Origin::Counted)
+        }
+    }
+
+    /// The log only grows, so a large count is not written down anew at every session.
+    fn is_news(&self, ws: &Workspace, fact: &LogLine) -> bool {
+        let before = fact.provenance.evidence.as_ref().map_or(0, |it| it.count);
+        let is_current = self.seen.last().millis() + LASTS_MS > ws.now().millis();
+        is_current
+            && (self.seen.count().abs_diff(before) * 8 > before
+                || self.seen.last().millis() - fact.at.millis() > 14 * DAY_MS
+                || self.triggers != fact.provenance.triggers
+                || fact.provenance.has_expired(ws.now()))
+    }
+}
+
+/// Brings the counted facts up to date with the newest sessions, unless those are as they were.
+pub fn count(ws: &Workspace) -> Result<()> {
+    let files = trail::newest_files(ws)?;
+    let state = Vec::from_iter(files.iter().map(|(name, size)| (name.stem(), size)));
+    let state = to_json(&digest(&[&to_json(&state)]));
+    let before: Option<String> = ws.read_cache(&ws.scope.counted());
+    if ws.options.profile != Profile::Coding
+        || files.len() < 2
+        || before.is_some_and(|before| to_json(&before) == state)
+    {
+        return Ok(());
+    }
+    let view = View::open(ws)?;
+    let trails = Trail::of_all(&view, &files)?;
+    let known = view.log.lessons()?;
+    let mut lessons = trap::lessons(&trails);
+    lessons.extend(check::lessons(&trails, &known));
+    // A model reads the same repeats, and can tell a habit from a subject.
+    if ws.host().model().is_none() {
+        lessons.extend(request::lessons(&trails, &known));
+    }
+    let _lock = ws.lock()?;
+    if view.is_current()? && !ws.is_erased()? {
+        store(ws, lessons)?;
+        ws.put_cache(&ws.scope.counted(), state.as_bytes());
+    }
+    Ok(())
+}
+
+/// The fact that each lesson has ever been, by its key. None if it was forgotten or replaced.
+type Known = BTreeMap<String, Option<LogLine>>;
+
+fn store(ws: &Workspace, lessons: Vec<Lesson>) -> Result<()> {
+    let mut log = Log::open(ws)?;
+    let mut known = log.lessons()?;
+    let mut over = Vec::new();
+    for lesson in lessons {
+        match known.remove(&lesson.key) {
+            Some(Some(fact)) if lesson.is_over => over.push(fact),
+            Some(Some(fact)) if may_fade(&fact) && lesson.is_news(ws, &fact) => {
+                let provenance = Provenance {
+                    session: fact.provenance.session.clone(),
+                    ..lesson.provenance(ws)
+                };
+                log.recount(&fact, lesson.seen.last(), provenance);
+            }
+            None if !lesson.is_over && log.lines_about(&ws.scope.id(&lesson.text))?.is_empty() => {
+                log.add(NewMemory {
+                    at: Some(lesson.seen.last()),
+                    provenance: lesson.provenance(ws),
+                    text: lesson.text,
+                    ..NewMemory::default()
+                })?;
+            }
+            _ => {}
+        }
+    }
+    // An agent that knows of a trap leaves no more evidence of it.
+    known.retain(|key, _| Kind::of(key) != Some(Kind::Trap));
+    over.extend(known.into_values().flatten());
+    over.retain(|fact| may_fade(fact) && !fact.provenance.has_expired(ws.now()));
+    for fact in over {
+        let mut provenance = fact.provenance.clone();
+        if let Some(evidence) = &mut provenance.evidence {
+            evidence.fades = Some(fact.at);
+        }
+        log.recount(&fact, fact.at, provenance);
+    }
+    log.commit()
+}
+
+/// Says whether the fact is still memwit's to keep up, and no person's choice.
+fn may_fade(fact: &LogLine) -> bool {
+    let evidence = fact.provenance.evidence.as_ref();
+    evidence.is_some_and(|evidence| evidence.fades.is_some())
+}

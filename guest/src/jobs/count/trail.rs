@@ -1,0 +1,170 @@
+//! What a session did, as far as lessons are made from it.
+
+use crate::base::deed::{Commit, FailedCommand, FileAction};
+use crate::base::error::Result;
+use crate::base::name::Name;
+use crate::base::shell::commands_in;
+use crate::base::time::Timestamp;
+use crate::memory::event::{Event, EventKind};
+use crate::memory::session::{self, Session};
+use crate::memory::view::View;
+use crate::storage::layout::Folder;
+use crate::storage::workspace::Workspace;
+
+/// Lessons are counted in this many of the newest sessions, and in this much of them.
+const SESSIONS: usize = 160;
+const BYTES: u64 = 12 << 20;
+/// Of a longer session only the end is read.
+const EVENTS: u64 = 3_000;
+/// A longer text is no call that a client recorded, and no message that was all typed.
+const TEXT_BYTES: usize = 1_000;
+
+pub struct Trail {
+    /// A subagent's work counts for its parent.
+    pub session: String,
+    pub root: Option<String>,
+    pub steps: Vec<Step>,
+}
+
+pub struct Step {
+    pub deed: Deed,
+    pub at: Timestamp,
+    pub line: u64,
+}
+
+pub enum Deed {
+    /// It is empty if the message was long.
+    Typed(String),
+    Said(String),
+    Changed(String),
+    Called(Call),
+}
+
+pub struct Call {
+    pub text: String,
+    /// The words of each whole command in it.
+    pub commands: Vec<Vec<String>>,
+    /// None if it passed. The command is empty if only the cause is known.
+    pub failure: Option<FailedCommand>,
+}
+
+impl Call {
+    fn of(event: Event) -> Self {
+        let failure = event.has_failed().then(|| FailedCommand {
+            command: String::new(),
+            cause: event.detail.unwrap_or_default(),
+        });
+        Self {
+            commands: commands_in(&event.text),
+            text: event.text,
+            failure,
+        }
+    }
+
+    pub fn is_commit(&self) -> bool {
+        self.failure.is_none() && self.text.parse::<Commit>().is_ok()
+    }
+}
+
+/// Gives the newest sessions with their sizes, the newest last.
+pub fn newest_files(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
+    let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
+    let mut newest = Vec::new();
+    let mut bytes = 0;
+    for (stem, file) in session::among(&files).into_iter().rev().take(SESSIONS) {
+        newest.push((Name::from_stem(stem), file.size));
+        bytes += file.size.min(BYTES / 16);
+        if bytes > BYTES {
+            break;
+        }
+    }
+    newest.reverse();
+    Ok(newest)
+}
+
+impl Trail {
+    /// Gives them in the order in which they ended.
+    pub fn of_all(view: &View, files: &[(Name, u64)]) -> Result<Vec<Self>> {
+        for (name, size) in files {
+            let path = view.scope.session_file(name);
+            view.ws.expect_ledger(&path, (*size).min(BYTES / 16));
+        }
+        let trails = files.iter().map(|(name, _)| Self::of(view, name));
+        let mut trails = trails.collect::<Result<Vec<_>>>()?;
+        trails.sort_by_key(|trail| trail.steps.last().map(|step| step.at));
+        Ok(trails)
+    }
+
+    pub fn of(view: &View, name: &Name) -> Result<Self> {
+        let session = Session::open(view.ws, name)?;
+        let mut trail = Self {
+            session: name.to_string(),
+            root: view.ws.options.project_root.clone(),
+            steps: Vec::new(),
+        };
+        let from = session.end().line.saturating_sub(EVENTS);
+        view.each_event(&session, from, |event, start| {
+            trail.add(event, start.line);
+            true
+        })?;
+        // What no hook is called for is recorded at the end of its turn.
+        trail.steps.sort_by_key(|step| step.at);
+        Ok(trail)
+    }
+
+    fn add(&mut self, mut event: Event, line: u64) {
+        let at = event.at;
+        if let Some(parent) = &event.parent {
+            self.session.clone_from(parent);
+        }
+        let is_short = event.text.len() <= TEXT_BYTES;
+        let removes = |detail: &String| FileAction::from(detail.as_str()).removes();
+        let deed = match event.kind {
+            _ if event.is_typed() => Deed::Typed(if is_short { event.text } else { String::new() }),
+            EventKind::Assistant => {
+                event
+                    .text
+                    .truncate(event.text.floor_char_boundary(TEXT_BYTES));
+                Deed::Said(event.text)
+            }
+            EventKind::File if !event.detail.as_ref().is_some_and(removes) => {
+                Deed::Changed(event.text)
+            }
+            EventKind::Tool if is_short => {
+                // A lesson holds in every checkout.
+                if let Some(root) = &self.root {
+                    event.text = event.text.replace(&format!("{root}/"), "");
+                }
+                Deed::Called(Call::of(event))
+            }
+            EventKind::Error if !event.is_solved_error() => return self.explain(&event.text),
+            _ => return,
+        };
+        self.steps.push(Step { deed, at, line });
+    }
+
+    /// Gives the last call the error that follows it.
+    fn explain(&mut self, error: &str) {
+        let mut calls = self
+            .steps
+            .iter_mut()
+            .rev()
+            .filter_map(|step| match &mut step.deed {
+                Deed::Called(call) => Some(call),
+                _ => None,
+            });
+        if let Some(failure) = calls.next().and_then(|call| call.failure.as_mut())
+            && let Ok(told) = error.parse()
+        {
+            *failure = told;
+        }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (usize, &Call)> {
+        let steps = self.steps.iter().enumerate();
+        steps.filter_map(|(place, step)| match &step.deed {
+            Deed::Called(call) => Some((place, call)),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! What sets a counted fact apart: its kind, its key and its evidence.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::shell::{program, unwrapped};
+use crate::base::text::digest;
+use crate::base::time::Timestamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    /// A call that keeps failing, with what worked.
+    Trap,
+    /// A command that is run after changes.
+    Check,
+    /// Words that the person keeps typing.
+    Request,
+}
+
+impl Kind {
+    pub fn key(self, parts: &[&str]) -> String {
+        format!("{self}:{}", digest(parts))
+    }
+
+    pub fn of(key: &str) -> Option<Self> {
+        key.split(':').next()?.parse().ok()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// In how many sessions it was seen.
+    pub count: usize,
+    /// The latest of them.
+    pub sessions: Vec<String>,
+    /// When it is left out unless it is seen again. None once a person has pinned or shared it.
+    pub fades: Option<Timestamp>,
+}
+
+/// Gives what two failures share if their program and their cause are the same, numbers and paths
+/// aside. The key of each trap about such a failure begins with it.
+pub fn trap_key(command: &[String], cause: &str) -> String {
+    let words = cause.split_whitespace().filter(|word| !word.contains('/'));
+    let words = words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
+    let words = words.filter(|word| !word.is_empty() && !word.contains(char::is_numeric));
+    let parts: Vec<&str> = words.chain([program(unwrapped(command))]).collect();
+    Kind::Trap.key(&parts)
+}

@@ -1,0 +1,48 @@
+//! The lines of counted facts, and of facts with triggers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Log, LogLine, Marked, Side};
+use crate::base::error::Result;
+use crate::base::id::Id;
+use crate::base::time::Timestamp;
+use crate::memory::fact::Provenance;
+
+impl Log<'_> {
+    /// Gives the latest line of each live fact that has the mark and is wanted.
+    pub fn marked(
+        &self,
+        mark: Marked,
+        is_wanted: impl Fn(&LogLine) -> bool,
+    ) -> Result<Vec<LogLine>> {
+        let lines = self.file.find(mark.key())?.into_iter();
+        let ids: BTreeSet<Id> = lines.filter(&is_wanted).map(|line| line.id).collect();
+        let mut facts = Vec::new();
+        for id in &ids {
+            facts.extend(self.latest(id)?.filter(&is_wanted));
+        }
+        Ok(facts)
+    }
+
+    /// Gives the fact that each lesson has ever been, by its key. None if that was retired.
+    pub fn lessons(&self) -> Result<BTreeMap<String, Option<LogLine>>> {
+        let lines = self.file.find(Marked::Lesson.key())?.into_iter();
+        let ids: BTreeMap<String, Id> = lines
+            .filter_map(|line| Some((line.provenance.lesson?, line.id)))
+            .collect();
+        let latest = |(key, id)| Ok((key, self.latest(&id)?));
+        ids.into_iter().map(latest).collect()
+    }
+
+    /// Says a counted fact again, with its evidence as it is now.
+    pub fn recount(&mut self, fact: &LogLine, at: Timestamp, provenance: Provenance) {
+        self.push(LogLine {
+            at: at.max(fact.at),
+            provenance,
+            replaces: None,
+            pinned: Some(false),
+            side: Side::Private,
+            ..fact.clone()
+        });
+    }
+}

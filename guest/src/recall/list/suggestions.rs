@@ -1,0 +1,50 @@
+//! The lessons that belong in the project's instruction file, which the caller passes as an option.
+
+use super::facts::logged;
+use super::listed::Listed;
+use crate::base::error::Result;
+use crate::base::shell::commands_in;
+use crate::memory::fact::lesson::Kind;
+use crate::memory::fact::{Origin, Reach, objection, trigger};
+use crate::memory::log::LogLine;
+use crate::memory::view::View;
+use crate::recall::context;
+
+pub fn suggestions(view: &View) -> Result<Vec<Listed>> {
+    let instructions = &view.ws.options.instructions;
+    let mut facts = view.facts(view.log.all()?);
+    facts.retain(|fact| belongs(view, fact) && context::is_news(view, fact));
+    let suggestion = |fact: LogLine| {
+        let lines = instructions.lines().zip(1..);
+        let contradicted = lines.filter(|(line, _)| contradicts(&fact, line));
+        Listed {
+            contradicts: contradicted.map(|(_, number)| number).collect(),
+            ..logged(fact)
+        }
+    };
+    Ok(facts.into_iter().map(suggestion).collect())
+}
+
+/// What was learned holds for the team if it holds everywhere, for good, and may go to git. A request
+/// is one person's.
+fn belongs(view: &View, fact: &LogLine) -> bool {
+    let provenance = &fact.provenance;
+    matches!(fact.origin(), Some(Origin::Counted | Origin::Curated))
+        && provenance.lesson.as_deref().and_then(Kind::of) != Some(Kind::Request)
+        && provenance.reach() == Reach::default()
+        && provenance.expires.is_none()
+        && view.gone_paths().note(&fact.text).is_none()
+        && objection(view.ws, &fact.text, provenance, std::iter::empty()).is_none()
+}
+
+/// Says whether a line has the very call that a lesson warns of, or the path in it.
+fn contradicts(fact: &LogLine, line: &str) -> bool {
+    let has = |trigger: &str| {
+        let mut commands = line.split('`').flat_map(commands_in);
+        commands.any(|words| trigger::is_met(trigger, &words))
+    };
+    fact.provenance.triggers.iter().any(|trigger| {
+        let path = trigger.rsplit(' ').next().filter(|last| last.contains('.'));
+        has(trigger) || path.is_some_and(has)
+    })
+}
