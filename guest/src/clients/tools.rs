@@ -114,14 +114,7 @@ type Files = Vec<(String, FileAction)>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Act {
     Nothing,
-    /// `action` is what it runs, unless it only looks.
-    Shell {
-        command: String,
-        action: Option<String>,
-        hides_status: bool,
-        programs: Vec<String>,
-        files: Files,
-    },
+    Shell(Shell),
     Edit(Files),
     /// It becomes this event if it succeeds.
     Note {
@@ -249,60 +242,18 @@ impl Call {
             ..Event::new(kind, text, at)
         };
         let changed = |files: Files| file_events(files, outcome, at);
-        let status = |failed: Option<bool>| {
-            failed.map(|failed| if failed { Status::Failed } else { Status::Ok })
-        };
         let failed = outcome.failed == Some(true);
-        let stumble = |text: &str, cause: String| Event {
-            detail: Some(cause),
-            ..event(EventKind::Tool, text, Some(Status::Failed))
-        };
         let is_bad_patch = outcome
             .output
             .starts_with("apply_patch verification failed");
         match self.0 {
-            Act::Shell {
-                command,
-                action,
-                hides_status,
-                programs,
-                files,
-            } => {
-                let in_doubt = action.is_some() && (hides_status || outcome.failed.is_none());
-                let is_unfinished = outcome.is_unfinished(dialect.unfinished);
-                let failed = if in_doubt && outcome.shows_failure() {
-                    Some(true)
-                } else {
-                    outcome.failed.filter(|failed| *failed || !is_unfinished)
-                };
-                let complaint = outcome.complaint(&programs).filter(|_| action.is_none());
-                let mut events = vec![match complaint {
-                    Some(complaint) => stumble(&command, complaint),
-                    None => event(EventKind::Tool, &command, status(failed)),
-                }];
-                // If something else in it failed, the writing was most likely done.
-                if failed != Some(true)
-                    || action.as_ref().is_some_and(|action| {
-                        !is_file_command(action.split(' ').next().unwrap_or_default())
-                    })
-                {
-                    events.extend(changed(files));
-                }
-                if let Some(action) = action.filter(|_| failed == Some(true)) {
-                    let failure = FailedCommand {
-                        command: action,
-                        cause: outcome.cause(),
-                    };
-                    events.push(event(EventKind::Error, &failure.to_string(), None));
-                }
-                events
-            }
+            Act::Shell(shell) => shell.events(outcome, dialect, at),
             Act::Edit(files) if failed || is_bad_patch => {
                 let edit = files.first().map(|(path, _)| format!("Edit {path}"));
-                Vec::from_iter(edit.map(|edit| stumble(&edit, outcome.first_line())))
+                Vec::from_iter(edit.map(|edit| stumble(&edit, outcome.first_line(), at)))
             }
             Act::Edit(files) => changed(files),
-            Act::Other(text) if failed => vec![stumble(&text, outcome.first_line())],
+            Act::Other(text) if failed => vec![stumble(&text, outcome.first_line(), at)],
             Act::Other(text) => vec![event(EventKind::Tool, &text, Some(Status::Ok))],
             Act::Approval(_) if outcome.output.contains("Plan rejected. ") => {
                 let feedback = outcome.output.split_once("User feedback: ");
@@ -344,6 +295,62 @@ impl Call {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Shell {
+    command: String,
+    /// What it runs, unless it only looks.
+    action: Option<String>,
+    hides_status: bool,
+    programs: Vec<String>,
+    files: Files,
+}
+
+impl Shell {
+    fn events(self, outcome: &Outcome, dialect: &Dialect, at: Timestamp) -> Vec<Event> {
+        let in_doubt = self.action.is_some() && (self.hides_status || outcome.failed.is_none());
+        let is_unfinished = outcome.is_unfinished(dialect.unfinished);
+        let failed = if in_doubt && outcome.shows_failure() {
+            Some(true)
+        } else {
+            outcome.failed.filter(|failed| *failed || !is_unfinished)
+        };
+        let complaint = outcome
+            .complaint(&self.programs)
+            .filter(|_| self.action.is_none());
+        let mut events = vec![match complaint {
+            Some(complaint) => stumble(&self.command, complaint, at),
+            None => Event {
+                status: failed.map(|failed| if failed { Status::Failed } else { Status::Ok }),
+                ..Event::new(EventKind::Tool, self.command, at)
+            },
+        }];
+        // If something else in it failed, the writing was most likely done.
+        let does_more =
+            |action: &String| !is_file_command(action.split(' ').next().unwrap_or_default());
+        if failed != Some(true) || self.action.as_ref().is_some_and(does_more) {
+            events.extend(file_events(self.files, outcome, at));
+        }
+        if let Some(command) = self.action.filter(|_| failed == Some(true)) {
+            let cause = outcome.cause();
+            events.push(Event::new(
+                EventKind::Error,
+                FailedCommand { command, cause }.to_string(),
+                at,
+            ));
+        }
+        events
+    }
+}
+
+/// Tells of a failed call that leaves nothing open, and so gets no `error` event.
+fn stumble(call: &str, cause: String, at: Timestamp) -> Event {
+    Event {
+        status: Some(Status::Failed),
+        detail: Some(cause),
+        ..Event::new(EventKind::Tool, call, at)
+    }
+}
+
 fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
     let says_new = |start: &&str| outcome.output.starts_with(start);
     let is_new = outcome.data["type"] == "create"
@@ -369,7 +376,7 @@ fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
 /// for one of memwit's own.
 pub fn announced(tool: Tool, name: &str, input: &Value, place: &Place) -> String {
     match Call::new(tool, name, input, place).0 {
-        Act::Shell { .. } => script_of(input),
+        Act::Shell(_) => script_of(input),
         Act::Edit(files) => {
             let paths: Vec<String> = files.into_iter().map(|(path, _)| path).collect();
             format!("Edit {}", paths.join(" "))
@@ -440,7 +447,7 @@ fn shell(input: &Value, place: &Place) -> Act {
             shorten_at_word(&line(&words.join(" ")), 100)
         }
     };
-    Act::Shell {
+    Act::Shell(Shell {
         command,
         action: script.actions().last().map(action),
         hides_status: script.hides_status(),
@@ -453,7 +460,7 @@ fn shell(input: &Value, place: &Place) -> Act {
             .filter(|(path, _)| !path.starts_with("/tmp/"))
             .take(FILES_PER_CALL)
             .collect(),
-    }
+    })
 }
 
 fn patched(patch: &str, place: &Place) -> Files {

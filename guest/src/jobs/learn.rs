@@ -4,6 +4,7 @@ use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::text::one_line;
 use crate::memory::agent_file::{AgentFile, Learned, Placement, restore_required, section_name};
+use crate::memory::fact::{Origin, Provenance};
 use crate::memory::log::{Log, NewMemory, Side};
 use crate::memory::view::View;
 use crate::storage::call::Document;
@@ -51,6 +52,7 @@ pub fn learn_on(
                 _ => None,
             },
             side,
+            provenance: Provenance::of(Origin::Stated),
             ..NewMemory::default()
         };
         let mut file = AgentFile::on(ws, &name, log.side_for(&learning)?)?;

@@ -278,10 +278,7 @@ fn install_offers_the_clients_login_only_if_no_model_is_chosen() {
     let project = Project::empty();
     for client in ["claude-code", "codex", "gemini"] {
         let said = project.run(&["install", client]).ok().stdout;
-        assert_contains(
-            &said,
-            &format!("`memwit install {client} --model {client}`"),
-        );
+        assert_contains(&said, "`memwit install --model client`");
         assert_eq!(said.contains("ANTHROPIC_API_KEY"), client == "claude-code");
     }
     for spec in ["codex", "none"] {

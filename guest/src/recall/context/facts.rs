@@ -181,7 +181,7 @@ impl Gatherer<'_> {
         let mut sources = [
             Claim::First,
             Claim::Budget(4),
-            Claim::Earned(10),
+            Claim::Earned(24),
             Claim::Repository,
         ]
         .map(|claim| self.source(Sort::Facts, title, claim, "facts", Vec::new()));

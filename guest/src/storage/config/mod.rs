@@ -123,7 +123,7 @@ settings! {
     }
     context: Context {
         budget_bytes: usize = 8_000 in 0..=100_000_000, "the size of context, when the caller gives none";
-        earned_bytes: usize = 4_600 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
+        earned_bytes: usize = 5_000 in 0..=100_000_000, "the part of it for what no person wrote or pinned";
         cards: usize = 4 in 0..=30, "the most sessions that it tells of";
         at_start: bool = true, "give the briefing when a session starts or was compacted";
         at_prompt: bool = true, "give what plainly bears on a prompt";
