@@ -11,7 +11,7 @@ use crate::jobs::count::request;
 use crate::jobs::count::trail::{self, Trail};
 use crate::jobs::flush::FlushState;
 use crate::memory::event::EventKind;
-use crate::memory::fact::{Origin, Reach};
+use crate::memory::fact::{Origin, Reach, trigger};
 use crate::memory::log::LogLine;
 use crate::memory::session::Session;
 use crate::memory::view::View;
@@ -42,6 +42,8 @@ pub struct Reading {
     pub failures: Vec<Failure>,
     /// The calls of the whole session, which are all that a lesson from a failure may name.
     pub calls: String,
+    /// The newest sessions.
+    pub trails: Vec<Trail>,
     pub facts: Vec<LogLine>,
     pub text: String,
     /// This is the line after the last one read.
@@ -92,6 +94,15 @@ impl Reading {
     pub fn has_evidence(&self) -> bool {
         self.said.iter().any(|said| word_count(&said.text) >= 3)
             || self.failures.iter().any(|failure| failure.is_telling)
+    }
+
+    /// Says whether calls that meet a trigger pass all the time, so that holding one back is a nuisance.
+    pub fn is_routine(&self, trigger: &str) -> bool {
+        let has_passed = |trail: &&Trail| {
+            let mut passed = trail.calls().filter(|(_, call)| call.failure.is_none());
+            passed.any(|(_, call)| call.commands.iter().any(|it| trigger::is_met(trigger, it)))
+        };
+        self.trails.iter().filter(has_passed).count() > (self.trails.len() / 10).max(1)
     }
 
     /// Reads about `bytes` from line `from` on. Where a silent turn has read the session, its notes
@@ -191,6 +202,7 @@ impl Reading {
             said,
             failures,
             calls,
+            trails: others,
             facts,
             text,
             end,

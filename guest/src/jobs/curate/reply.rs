@@ -199,7 +199,7 @@ fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Chang
     if text.is_none() && old.is_none() {
         return Err("a change had neither a text nor an ID");
     }
-    let quote = one_line(&fields.quote);
+    let quote = one_line(&clean(&fields.quote));
     let change = of_words(text.clone(), old, quote.clone(), reading)
         .or_else(|fault| of_failure(text, old, &quote, reading).unwrap_or(Err(fault)))?;
     let given = fields
@@ -211,7 +211,9 @@ fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Chang
         .filter_map(|it| Some(one_line(&clean(it.as_str()?))));
     // A bare program would hold back calls that the lesson says nothing of.
     let is_fit = |it: &String| {
-        it.contains([' ', '/', '.']) && trigger::check(std::slice::from_ref(it)).is_ok()
+        it.contains([' ', '/', '.'])
+            && !reading.is_routine(it)
+            && trigger::check(std::slice::from_ref(it)).is_ok()
     };
     let until = fields
         .until

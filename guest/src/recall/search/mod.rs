@@ -202,7 +202,11 @@ fn varied(mut hits: Vec<Hit>) -> Vec<Hit> {
 /// but its date shows which of the two holds. The scores stay where they were.
 fn later_word_first(mut hits: Vec<Hit>) -> Vec<Hit> {
     let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
-    let is_fact = |hit: &Hit| FileKind::of(&hit.place.path) == Some(FileKind::Log);
+    // A rule may be found as the message that it is the whole of.
+    let is_fact = |hit: &Hit| {
+        FileKind::of(&hit.place.path) == Some(FileKind::Log)
+            || (hit.place.kind == "user" && fact::is_rule(&hit.text))
+    };
     for place in 1..RIVALS.min(hits.len()) {
         let later = &hits[place];
         let is_outdated = |earlier: &Hit| {

@@ -294,6 +294,7 @@ fn usable(prompt: &Prompt, reply: &Reply) -> std::result::Result<String, String>
         Stop::Complete if reply.text.contains(&prompt.mark()) => {
             Err("it repeated the input".into())
         }
+        Stop::Complete if matches!(prompt.job, JobName::Curate) => reply::tidy_json(&reply.text),
         Stop::Complete => reply::tidy(&reply.text),
     }
 }

@@ -76,6 +76,15 @@ const NOT_CONTENT: &[&str] = &[
 
 /// Gives the reply without its reasoning and the code fence around it, and cleaned.
 pub fn tidy(reply: &str) -> Result<String, String> {
+    unfenced(&clean(without_reasoning(reply)))
+}
+
+/// Does the same for JSON, whose texts are cleaned one by one, since a mask can take in a quotation mark.
+pub fn tidy_json(reply: &str) -> Result<String, String> {
+    unfenced(without_reasoning(reply))
+}
+
+fn without_reasoning(reply: &str) -> &str {
     let mut text = cut_bytes(reply, crate::base::limits::TEXT_BYTES);
     for tag in ["think", "thinking", "reasoning"] {
         let open = format!("<{tag}>");
@@ -90,8 +99,10 @@ pub fn tidy(reply: &str) -> Result<String, String> {
             &text[at + close.len()..]
         });
     }
+    text
+}
 
-    let text = clean(text);
+fn unfenced(text: &str) -> Result<String, String> {
     let unfenced: Vec<&str> = text
         .lines()
         .filter(|line| markdown::fence(line).is_none())

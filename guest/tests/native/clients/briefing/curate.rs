@@ -202,3 +202,11 @@ fn facts_are_merged_in_their_own_words_and_forget_that_is_honoured() {
     );
     assert!(facts(&host).is_empty());
 }
+
+#[test]
+fn a_mask_at_the_end_of_a_text_leaves_the_reply_whole() {
+    let host = Memory::new();
+    say(&host, "Go on with the cart");
+    let recap = json!({"op": "recap", "text": "Tests, lint, typecheck pass (c653b3c)."});
+    assert_eq!(curate(&host, &[&recap])["action"], "curated");
+}
