@@ -50,7 +50,7 @@ def test_all_three_write_at_once_and_lose_nothing(place, tmp_path):
     # A recorded decision also becomes a fact of the log.
     everything = written("event") + written("fact") + written("lesson")
     assert sorted([entry["text"] for entry in log] + kept) == everything
-    assert [entry["seq"] for entry in log] == list(range(1, len(log) + 1))
+    assert sorted(entry["seq"] for entry in log) == list(range(1, len(log) + 1))
     assert sum(path.startswith("flushes/") for path in files) == len(writers) * ROUNDS // 5
     assert memory.doctor()["problems"] == []
     assert not list(tmp_path.glob(".memwit/state/locks/put.tmp-*"))

@@ -11,7 +11,7 @@ const CENTS = "From now on, keep money in whole cents everywhere.";
 
 viewerTest("the briefing is exactly what a start hook gives, with reasons", async (t) => {
   await t.open("briefing");
-  assert.match(await t.row("whole cents").textContent(), /standing rule.*private\.jsonl/);
+  assert.match(await t.row("whole cents").textContent(), /as a rule.*private\.jsonl/);
   await t.link("Exact text").click();
   const shown = await t.page.locator("pre").textContent();
   const told = JSON.parse(t.project.hook("SessionStart", "next", { source: "startup" }));

@@ -325,7 +325,7 @@ impl ModelJob for Curate<'_> {
             &self.name,
             &session,
             from,
-            model.input_bytes(REPLY_BYTES),
+            model.input_bytes_beside(&instructions(self.ws), REPLY_BYTES),
         )?;
         Ok(Some(Input {
             from,

@@ -162,6 +162,13 @@ impl<'w> Model<'w> {
         (bytes >> self.spend.halvings(self.ws, &self.info.id)).max(SMALLEST_CHUNK)
     }
 
+    /// Does the same beside instructions that may be longer than most.
+    pub fn input_bytes_beside(&self, system: &str, output_bytes: usize) -> usize {
+        let excess = system.len().saturating_sub(PROMPT_BYTES);
+        let bytes = self.input_bytes(output_bytes).saturating_sub(excess);
+        bytes.max(SMALLEST_CHUNK)
+    }
+
     /// Asks, and once more if `check` finds a fault with the reply. `check` gets a tidied reply.
     pub fn ask<T>(
         &self,

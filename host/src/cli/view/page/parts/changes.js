@@ -123,7 +123,13 @@ export function write(old, edited) {
 
   const add = async () => {
     const labels = tags.value.split(/[\s,]+/).filter(Boolean);
-    const fact = { text: text.value, tags: labels, expires: expires.value || null, private: !shared.checked, shared: shared.checked };
+    const fact = {
+      text: text.value,
+      tags: labels,
+      expires: expires.value || null,
+      private: !shared.checked,
+      shared: shared.checked,
+    };
     const { id, added, warnings } = await call("add-fact", { fact });
     if (!added) return toast(["The memory holds that fact already.", ...warnings].join(" "));
     changed("Added the fact.", () => call("forget-many", { request: { ids: [id] } }));
