@@ -163,6 +163,8 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
 /// Puts the direct answers after the facts that lead the other hits, and keeps the scores falling.
 fn merged(mut hits: Vec<Hit>, mut answers: Vec<Hit>, limit: usize) -> Vec<Hit> {
     const LEADING_FACTS: usize = 2;
+    // A counted check is an answer, and a fact too.
+    hits.retain(|hit| answers.iter().all(|answer| answer.id != hit.id));
     let is_fact = |hit: &&Hit| FileKind::of(&hit.place.path).is_some_and(is_lasting);
     let place = hits.iter().take(LEADING_FACTS).take_while(is_fact).count();
     let beside = hits.get(place).or(hits.last());
