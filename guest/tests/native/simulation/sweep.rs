@@ -272,7 +272,18 @@ fn the_move_of_private_files() {
     let status = |host: &Instance| call_as(host, options, api::status);
     let calm = start.copied();
     status(&Instance::new(&calm, None)).unwrap();
-    let moved = calm.durable();
+    // The record of the person's own lines is a set, to which a retry may add the same again.
+    let outcome = |store: &Memory| {
+        let mut files = store.durable();
+        let own = store.text("sessions/progress/own-lines");
+        let own = std::collections::BTreeSet::from_iter(own.lines());
+        files.insert(
+            "sessions/progress/own-lines".into(),
+            String::from_iter(own).into(),
+        );
+        files
+    };
+    let moved = outcome(&calm);
     assert_eq!(moved["sessions/a.jsonl"], files["sessions/a.jsonl"]);
     assert!(!moved.contains_key("@shared/sessions/a.jsonl"));
     for call in 0.. {
@@ -286,7 +297,7 @@ fn the_move_of_private_files() {
                 _ => drop(instance),
             }
             status(&Instance::new(&store, None)).unwrap();
-            let after = store.durable();
+            let after = outcome(&store);
             // A folder's own ignore file is written by whichever call next can.
             let differs = |path: &&String| {
                 after.get(*path) != moved.get(*path) && !path.ends_with(".gitignore")
