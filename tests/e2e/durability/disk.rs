@@ -234,11 +234,9 @@ fn a_really_full_disk_fails_clearly_and_recovers_by_itself() {
     for args in WRITES {
         command().args(args).execute_with(EVENT).ok();
     }
-    let log = fs::read_to_string(disk.join(".memwit/log/memories.jsonl")).unwrap();
-    assert_eq!(
-        texts(&log),
-        ["Already safe", "Keep the old parser", "One more"]
-    );
+    let log = |name: &str| fs::read_to_string(disk.join(".memwit/log").join(name)).unwrap();
+    assert_eq!(texts(&log("memories.jsonl")), ["Already safe", "One more"]);
+    assert_eq!(texts(&log("private.jsonl")), ["Keep the old parser"]);
     drop(holder.stdin.take());
     holder.wait().unwrap();
 }
