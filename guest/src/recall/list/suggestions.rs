@@ -4,6 +4,7 @@ use super::facts::logged;
 use super::listed::Listed;
 use crate::base::error::Result;
 use crate::base::shell::commands_in;
+use crate::base::text::one_line;
 use crate::memory::fact::lesson::Kind;
 use crate::memory::fact::{Origin, Reach, objection, trigger};
 use crate::memory::log::LogLine;
@@ -39,6 +40,7 @@ fn belongs(view: &View, fact: &LogLine) -> bool {
 
 /// Says whether a line has the very call that a lesson warns of, or the path in it.
 fn contradicts(fact: &LogLine, line: &str) -> bool {
+    let line = one_line(line);
     let has = |trigger: &str| {
         let mut commands = line.split('`').flat_map(commands_in);
         commands.any(|words| trigger::is_met(trigger, &words))
