@@ -99,7 +99,7 @@ impl Lesson {
 
     /// The log only grows, so a large count is not written down anew at every session.
     fn is_news(&self, ws: &Workspace, fact: &LogLine) -> bool {
-        let before = fact.provenance.evidence.as_ref().map_or(0, |it| it.count);
+        let before = fact.provenance.session_count();
         let is_current = self.seen.last().millis() + LASTS_MS > ws.now().millis();
         is_current
             && (self.seen.count().abs_diff(before) * 8 > before
@@ -111,14 +111,13 @@ impl Lesson {
 
 /// Brings the counted facts up to date with the newest sessions, unless those are as they were.
 pub fn count(ws: &Workspace) -> Result<()> {
+    if ws.options.profile != Profile::Coding {
+        return Ok(());
+    }
     let files = trail::newest_files(ws)?;
-    let state = Vec::from_iter(files.iter().map(|(name, size)| (name.stem(), size)));
-    let state = to_json(&digest(&[&to_json(&state)]));
-    let before: Option<String> = ws.read_cache(&ws.scope.counted());
-    if ws.options.profile != Profile::Coding
-        || files.len() < 2
-        || before.is_some_and(|before| to_json(&before) == state)
-    {
+    let sizes = Vec::from_iter(files.iter().map(|(name, size)| (name.stem(), size)));
+    let state = digest(&[&to_json(&sizes)]);
+    if files.len() < 2 || ws.read_cache::<String>(&ws.scope.counted()).as_ref() == Some(&state) {
         return Ok(());
     }
     let view = View::open(ws)?;
@@ -133,7 +132,7 @@ pub fn count(ws: &Workspace) -> Result<()> {
     let _lock = ws.lock()?;
     if view.is_current()? && !ws.is_erased()? {
         store(ws, lessons)?;
-        ws.put_cache(&ws.scope.counted(), state.as_bytes());
+        ws.put_cache(&ws.scope.counted(), to_json(&state).as_bytes());
     }
     Ok(())
 }

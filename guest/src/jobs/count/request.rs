@@ -126,8 +126,9 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
         let having = Vec::from_iter(places.iter().map(|place| &sentences[*place]));
         let rarer = pair.map(|term| sessions[term].len()).into_iter().min();
         let bond = seen(having.iter().copied()).count() as f64 / rarer.unwrap_or(1) as f64;
-        let key = Kind::Request.key(pair);
-        if let Some(lesson) = lesson(key, &having, known).filter(|_| bond >= BOND) {
+        if bond >= BOND
+            && let Some(lesson) = lesson(Kind::Request.key(pair), &having, known)
+        {
             let strength = (lesson.seen.count() as f64 * bond * 100.0) as usize;
             found.push((strength, lesson, places));
         }

@@ -191,7 +191,7 @@ pub fn lessons(trails: &[Trail]) -> Vec<Lesson> {
     lessons.sort_by_key(|lesson| (lesson.is_over, std::cmp::Reverse(lesson.seen.count())));
     let mut told = BTreeSet::new();
     for lesson in &mut lessons {
-        let command = lesson.text.split('`').nth(1).unwrap_or_default();
+        let command = lesson::command_in(&lesson.text);
         lesson.is_over |= !told.insert(command.to_owned());
     }
     lessons

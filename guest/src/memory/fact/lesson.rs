@@ -46,3 +46,8 @@ pub fn trap_key(command: &[String], cause: &str) -> String {
     let parts: Vec<&str> = words.chain([program(unwrapped(command))]).collect();
     Kind::Trap.key(&parts)
 }
+
+/// Gives the command that a check or a trap is about, which its text has first, in backticks.
+pub fn command_in(text: &str) -> &str {
+    text.split('`').nth(1).unwrap_or_default()
+}

@@ -146,6 +146,15 @@ impl Provenance {
             .or(self.evidence.as_ref().and_then(|it| it.fades))
     }
 
+    pub fn lesson_kind(&self) -> Option<lesson::Kind> {
+        self.lesson.as_deref().and_then(lesson::Kind::of)
+    }
+
+    /// Gives the number of sessions in which a counted fact was seen, and 0 for any other.
+    pub fn session_count(&self) -> usize {
+        self.evidence.as_ref().map_or(0, |evidence| evidence.count)
+    }
+
     /// Keeps a counted fact from fading, now that a person has chosen it.
     pub fn keep(&mut self) {
         if let Some(evidence) = &mut self.evidence {

@@ -6,7 +6,7 @@ use super::layout::{Candidate, Claim, Source};
 use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
-use crate::memory::fact::lesson::Kind;
+use crate::memory::fact::lesson::{self, Kind};
 use crate::memory::fact::{AGENT_SOURCE, Origin, Worth};
 use crate::memory::log::{BEST, LogLine};
 use crate::memory::retired::copies::{self, Bounds};
@@ -32,8 +32,8 @@ pub fn fact_line(view: &View, fact: &LogLine) -> String {
 /// it is no check of something that is gone.
 pub fn is_news(view: &View, fact: &LogLine) -> bool {
     let instructions = &view.ws.options.instructions;
-    if kind_of(fact) == Some(Kind::Check) {
-        let command = fact.text.split('`').nth(1).unwrap_or_default();
+    if fact.provenance.lesson_kind() == Some(Kind::Check) {
+        let command = lesson::command_in(&fact.text);
         let mut quoted = instructions.split(['`', '\n', '#']);
         return view.gone_paths().note(command).is_none()
             && !quoted.any(|part| part.trim() == command);
@@ -42,10 +42,6 @@ pub fn is_news(view: &View, fact: &LogLine) -> bool {
         .instructions()
         .copies(&copies::wording(&fact.text), Bounds::Sentence);
     said.is_empty()
-}
-
-fn kind_of(fact: &LogLine) -> Option<Kind> {
-    fact.provenance.lesson.as_deref().and_then(Kind::of)
 }
 
 pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
@@ -200,10 +196,11 @@ impl Gatherer<'_> {
     }
 
     fn counted(&self, mut facts: Vec<LogLine>) -> [Source; 2] {
-        let count = |fact: &LogLine| fact.provenance.evidence.as_ref().map(|it| it.count);
-        facts.sort_by_key(|fact| std::cmp::Reverse(count(fact)));
+        facts.sort_by_key(|fact| std::cmp::Reverse(fact.provenance.session_count()));
         let source = |title, weight, of_requests: bool| {
-            let is_wanted = |fact: &&LogLine| (kind_of(fact) == Some(Kind::Request)) == of_requests;
+            let is_wanted = |fact: &&LogLine| {
+                (fact.provenance.lesson_kind() == Some(Kind::Request)) == of_requests
+            };
             let candidates = facts.iter().filter(is_wanted);
             let candidates = candidates.map(|fact| candidate(&self.view, fact)).collect();
             self.source(

@@ -31,7 +31,7 @@ pub fn suggestions(view: &View) -> Result<Vec<Listed>> {
 fn belongs(view: &View, fact: &LogLine) -> bool {
     let provenance = &fact.provenance;
     matches!(fact.origin(), Some(Origin::Counted | Origin::Curated))
-        && provenance.lesson.as_deref().and_then(Kind::of) != Some(Kind::Request)
+        && provenance.lesson_kind() != Some(Kind::Request)
         && provenance.reach() == Reach::default()
         && provenance.expires.is_none()
         && view.gone_paths().note(&fact.text).is_none()

@@ -144,15 +144,12 @@ impl Answerer<'_> {
     fn commands(&self, stems: &[String]) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for view in self.visible.views() {
-            let is_check = |fact: &LogLine| {
-                fact.provenance.lesson.as_deref().and_then(lesson::Kind::of)
-                    == Some(lesson::Kind::Check)
-            };
+            let is_check =
+                |fact: &LogLine| fact.provenance.lesson_kind() == Some(lesson::Kind::Check);
             let mut checks = view.facts(view.log.marked(Marked::Lesson, is_check)?);
-            checks
-                .sort_by_key(|fact| Reverse(fact.provenance.evidence.as_ref().map(|it| it.count)));
+            checks.sort_by_key(|fact| Reverse(fact.provenance.session_count()));
             let is_named = |fact: &LogLine| {
-                let command = fact.text.split('`').nth(1).unwrap_or_default();
+                let command = lesson::command_in(&fact.text);
                 stems.iter().any(|stem| command.contains(stem))
             };
             if checks.iter().any(is_named) || !Intent::is_about_checks(stems) {

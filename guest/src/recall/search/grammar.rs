@@ -37,15 +37,17 @@ impl Grammar {
         if in_english * WORDS_PER_SIGN >= words.len() {
             return Self(grammar);
         }
-        let is_of = |language: u32, word: &String| {
-            STOP_WORDS
-                .get(word.as_str())
-                .is_some_and(|bits| bits >> language & 1 == 1)
+        let languages_of = |word: &String| STOP_WORDS.get(word.as_str()).copied().unwrap_or(0);
+        let looked_up = Vec::from_iter(words.iter().map(|word| (word, languages_of(word))));
+        let stop_words_in = |language: u32| {
+            looked_up
+                .iter()
+                .filter(move |(_, bits)| bits >> language & 1 == 1)
         };
-        let signs = |language| words.iter().filter(|word| is_of(language, word)).count();
+        let signs = |language| stop_words_in(language).count();
         let (count, language) = (0..64).map(|it| (signs(it), it)).max().unwrap_or_default();
         if count > in_english.max(1) && count * WORDS_PER_SIGN >= words.len() {
-            for word in words.iter().filter(|word| is_of(language, word)) {
+            for (word, _) in stop_words_in(language) {
                 terms::of_run(word, &mut |term, _| _ = grammar.insert(term.to_owned()));
             }
         }
