@@ -203,7 +203,7 @@ def test_the_middleware_keeps_a_system_messages_blocks_and_needs_a_thread(tmp_pa
 
 @pytest.mark.parametrize("heading", ["OpenAI Agents SDK", "LangChain"])
 def test_the_manuals_example_runs_and_records(heading, tmp_path):
-    page = (Path(__file__).parents[3] / "docs/conversations.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/adapters.md").read_text()
     example = re.search(rf"## {heading}\n\n```python\n(.*?)```", page, re.DOTALL)[1]
     script = SCRIPTED_MODELS[heading] + example
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, timeout=120) == b"Noted.\n"
