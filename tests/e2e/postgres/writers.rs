@@ -1,5 +1,7 @@
 //! Sixteen processes at once, on one workspace, while the server is killed.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
@@ -28,11 +30,13 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
     memwit(&["init"], "").ok();
     let done = AtomicUsize::new(0);
     let failed = AtomicUsize::new(0);
+    let remembers = Mutex::new(BTreeMap::new());
     let insist = |args: &[&str], stdin: &str| {
-        for _ in 0..300 {
+        for tries in 1..=300 {
             let run = memwit(args, stdin);
             if run.code == Some(0) {
-                return done.fetch_add(1, SeqCst);
+                done.fetch_add(1, SeqCst);
+                return tries;
             }
             failed.fetch_add(1, SeqCst);
             let message = run.error("storage");
@@ -48,7 +52,9 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
                 let tag = format!("w{writer}r{round}");
                 let event = json!({"kind": "fact", "text": format!("Event {tag}."), "id": tag});
                 insist(&["record", "--session", "shared"], &event.to_string());
-                insist(&["remember", &format!("Memory {tag}.")], "");
+                let memory = format!("Memory {tag}.");
+                let tries = insist(&["remember", &memory], "");
+                remembers.lock().unwrap().insert(memory, tries);
                 // More than a section holds, so items move to the log: a change of two files.
                 insist(&["learn", "coder", &format!("Learning {tag}.")], "");
             }
@@ -73,12 +79,20 @@ fn write_all(database: &Database, crash_after: &[usize]) -> usize {
     .map(|name| read(&mut *files, name));
     for tag in (0..WRITERS * ROUNDS).map(|n| format!("w{}r{}.", n / ROUNDS, n % ROUNDS)) {
         assert_eq!(events.matches(&format!("Event {tag}")).count(), 1, "{tag}");
-        assert_eq!(log.matches(&format!("Memory {tag}")).count(), 1, "{tag}");
         let learning = format!("Learning {tag}");
         assert!(
             log.contains(&learning) || agent.contains(&learning),
             "{tag}"
         );
+    }
+    // A try can commit and lose its answer. The next one then renews the fact, with a line of its own.
+    let listed = memwit(&["list", "--limit", "1000"], "").json();
+    for (memory, tries) in remembers.into_inner().unwrap() {
+        let lines = log.matches(&memory).count();
+        assert!((1..=tries).contains(&lines), "{memory} {lines} of {tries}");
+        let items = listed["items"].as_array().unwrap().iter();
+        let facts = items.filter(|item| item["text"] == *memory).count();
+        assert_eq!(facts, 1, "{memory}");
     }
     let numbers: Vec<_> = log
         .lines()
