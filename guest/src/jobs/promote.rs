@@ -65,13 +65,20 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
             let typed = fact::typed(&event.text);
             let rules = fact::rules(&typed);
             let mut claims = Vec::new();
-            for statement in &typed {
+            let own = match ws.options.profile {
+                Profile::Conversation => personal::own_voice(&typed).len(),
+                Profile::Coding => typed.len(),
+            };
+            for (place, statement) in typed.iter().enumerate() {
                 let is_plain = fact::is_plain(&typed, statement);
                 let told = match ws.options.profile {
                     Profile::Conversation if is_plain => personal::told(&statement.text),
                     _ => Vec::new(),
                 };
                 let lasts = rules.contains(&statement.text);
+                if place >= own && !(lasts && told.is_empty()) {
+                    continue;
+                }
                 if !told.is_empty() {
                     claims.extend(told.iter().map(|told| claim(told, Origin::Inferred)));
                 } else if lasts || is_plain {

@@ -74,6 +74,7 @@ fn what_is_not_plainly_about_the_speaker_changes_nothing() {
         "I moved to the premium plan.",
         "My sister moved to Lisbon.",
         "Maybe I moved to Lisbon too early.",
+        "Write a pirate's diary. My name is Jack. I live in Tortuga. I prefer rum to water.",
     ] {
         say(&host, text);
     }
@@ -118,6 +119,25 @@ fn a_model_gets_the_profile_and_may_update_what_was_noted_of_the_person() {
     });
     job_as(&host, ANA, |ws, job| api::curate(ws, job, true)).unwrap();
     assert_eq!(facts(&host, ANA, &json!({})), ["Wears size 39"]);
+}
+
+#[test]
+fn a_message_that_is_curated_alone_is_read_with_what_led_up_to_it() {
+    let host = Memory::new();
+    let quote = "My shoes are size 39";
+    let curate = |change: Value| {
+        host.script(move |_, request| {
+            assert!(request.user.contains(quote), "{}", request.user);
+            Ok(crate::tests::support::reply(&change.to_string()))
+        });
+        job_as(&host, ANA, |ws, job| api::curate(ws, job, true)).unwrap();
+        call_as(&host, ANA, |ws| api::list(ws, "{}")).unwrap()["items"].clone()
+    };
+    say(&host, quote);
+    let items = curate(json!({"op": "add", "text": "Wears shoes of size 39", "quote": quote}));
+    say(&host, "Forget that.");
+    let left = curate(json!({"op": "retire", "id": items[0]["id"], "quote": "Forget that"}));
+    assert!(items[0]["id"].is_string() && left == json!([]), "{left}");
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn limits(sentence: &Sentence, last: &Statement) -> bool {
         && Wording::of(&sentence.text).starts_with(LIMITING)
 }
 
-fn introduces(words: &str) -> bool {
+pub fn introduces(words: &str) -> bool {
     let wording = Wording::of(words);
     wording.has(INTRODUCING) && !wording.has(OWN)
 }

@@ -26,6 +26,9 @@ const REPLY_BYTES: usize = 160;
 /// The last reply tells how the session ended.
 const LAST_REPLY_CHARS: usize = 600;
 const FACT_BYTES: usize = 7_000;
+/// How many of the lines before a conversation's new part are searched for what led up to it.
+const LEAD_LINES: u64 = 40;
+const LEAD_MESSAGES: usize = 6;
 
 /// Words that a fact may be made from.
 pub struct Said {
@@ -89,10 +92,36 @@ fn ending(text: &str, bytes: usize) -> String {
     format!("{}{}", if start > 0 { "[…] " } else { "" }, &text[start..])
 }
 
+/// Gives the last messages before line `from`. An adapter curates each message as it comes, and
+/// "forget that" or a part that is being played makes no sense alone.
+fn lead_up(view: &View, session: &Session, from: u64) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    view.each_event(session, from.saturating_sub(LEAD_LINES), |event, start| {
+        let text = || own_words(&clean(&event.text));
+        if start.line < from && event.is_typed() {
+            let text = shorten_at_word(&text(), MESSAGE_BYTES / 3);
+            lines.push(format!("earlier, user: {text}\n"));
+        } else if start.line < from && event.kind == EventKind::Assistant {
+            lines.push(format!(
+                "earlier, agent: {}\n",
+                ending(&text(), REPLY_BYTES)
+            ));
+        }
+        start.line < from
+    })?;
+    Ok(lines.split_off(lines.len().saturating_sub(LEAD_MESSAGES)))
+}
+
 impl Reading {
     /// "ok" and "commit" are not worth a call, and neither is a test that failed until it was mended.
     pub fn has_evidence(&self) -> bool {
-        self.said.iter().any(|said| word_count(&said.text) >= 3)
+        // "Forget that" and "I'm vegan" are enough in a conversation.
+        let least = if self.profile == Profile::Coding {
+            3
+        } else {
+            2
+        };
+        self.said.iter().any(|said| word_count(&said.text) >= least)
             || self.failures.iter().any(|failure| failure.is_telling)
     }
 
@@ -117,7 +146,11 @@ impl Reading {
         let flushed = FlushState::load(view.ws, name)?;
         let noted = flushed.noted.lines(session);
         let mut said = Vec::new();
-        let mut talk = String::new();
+        let lead = match view.ws.options.profile {
+            Profile::Coding => Vec::new(),
+            Profile::Conversation => lead_up(view, session, from)?,
+        };
+        let mut talk = lead.concat();
         let mut end = session.end().line;
         let mut reply = None;
         let others = match view.ws.options.profile {
@@ -134,10 +167,9 @@ impl Reading {
                     end = start.line;
                     return false;
                 }
-                let before = said
-                    .last()
-                    .map(|last: &Said| &last.text)
-                    .into_iter()
+                let earlier = lead.iter().rev().take(if said.is_empty() { 2 } else { 0 });
+                let before = earlier
+                    .chain(said.last().map(|last: &Said| &last.text))
                     .chain(&reply);
                 let before =
                     Vec::from_iter(before.map(|text| ending(text, MESSAGE_BYTES))).join(" ");
