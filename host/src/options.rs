@@ -119,6 +119,8 @@ json_object! {
         sources: &[&str],
         /// Gives what a client's hook would.
         for_client: bool,
+        /// Adds the ledger of `session`, or of the branch's newest, in place of other sessions' work.
+        handover: bool,
         /// Also reports what was left out.
         explain: bool,
     }
@@ -239,12 +241,25 @@ json_object! {
 }
 
 json_object! {
-    /// Adjusts [`Memwit::compact_messages`](crate::Memwit::compact_messages). It needs a `budget`.
+    /// Adjusts [`Memwit::compact_messages`](crate::Memwit::compact_messages). It needs a `budget` or a
+    /// `context`.
     MessagesRequest {
         /// This is the most tokens that the list may have.
         budget: u64,
-        /// This many of the newest turns stay if they fit (2).
+        /// This many of the newest turns stay as they are, if they fit.
         keep_turns: u64,
+        /// What the provider counted for the request that gave the newest reply.
+        input_tokens: u64,
+    }
+}
+
+impl MessagesRequest {
+    /// Attaches recall to the user's messages, and has the report give a `briefing`. Of `context`,
+    /// only `budget` and `sources` may be set.
+    #[must_use]
+    pub fn context(mut self, context: ContextRequest) -> Self {
+        self.0.insert("context".into(), context.0.into());
+        self
     }
 }
 

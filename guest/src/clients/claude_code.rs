@@ -44,7 +44,7 @@ const ANSWERED: usize = 64;
 /// This is how it introduces a compaction's summary.
 const CONTINUED: &str = "This session is being continued from a previous conversation";
 
-static PROFILE: Profile = Profile {
+pub(super) static PROFILE: Profile = Profile {
     name: "claude-code",
     events: &[
         ("SessionStart", Moment::Start),

@@ -7,6 +7,7 @@
 
 mod adapter;
 mod answers;
+pub mod chat;
 mod claude_code;
 mod client;
 mod codex;

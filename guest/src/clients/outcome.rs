@@ -137,7 +137,8 @@ impl<'a> Outcome<'a> {
 
     /// Gives the output's first line if one of `programs` complains in it, as `cat: illegal option`.
     pub fn complaint(&self, programs: &[String]) -> Option<String> {
-        let first = self.output.lines().find(|line| !line.trim().is_empty())?;
+        let is_output = |line: &&str| !line.trim().is_empty() && exit_code(line).is_none();
+        let first = self.output.lines().find(is_output)?;
         let (name, _) = first.split_once(": ")?;
         let is_short = self.output.lines().nth(8).is_none();
         (is_short && programs.iter().any(|program| program == name)).then(|| cut_cause(first))

@@ -93,6 +93,21 @@ pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) 
     stored(&typed.join("\n"))
 }
 
+/// Does the same for one block of a chat, whose host may be any program. People mark up their own
+/// words too, so only a block that opens as a notification does is taken for one.
+pub fn spoken(dialect: &Dialect, block: &str) -> String {
+    let block = block.trim();
+    let is_notification = |(tag, _): (&str, &str)| {
+        is_harness(tag) && (tag.contains('-') || tag.ends_with("notification"))
+    };
+    let is_notice = dialect.notices.iter().any(|it| block.starts_with(it));
+    if is_notice || tag_at(block).is_some_and(is_notification) {
+        typed_in(dialect, block)
+    } else {
+        block.to_owned()
+    }
+}
+
 pub fn reply(text: &str) -> String {
     let text = without_elements(text);
     if matches!(text.trim(), "(no content)" | "[no response text]") {

@@ -51,6 +51,7 @@ const SUBJECTS: &[&str] = &[
 ];
 
 const FILES_PER_CALL: usize = 500;
+const STEPS_PER_PLAN: usize = 200;
 const PROGRAMS_PER_CALL: usize = 8;
 
 /// This says where the agent works.
@@ -127,8 +128,10 @@ enum Act {
         id: String,
         status: Status,
     },
-    /// This is the plan's title.
-    Approval(String),
+    Approval {
+        title: String,
+        plan: String,
+    },
     Questions(Vec<Question>),
     Other(String),
 }
@@ -181,7 +184,10 @@ impl Call {
                 },
             },
             Tool::Question => Act::Questions(answers::questions(input)),
-            Tool::ApprovePlan => Act::Approval(plan_title(input)),
+            Tool::ApprovePlan => Act::Approval {
+                title: plan_title(input),
+                plan: talk::stored(string(input, "plan")),
+            },
             Tool::SaveMemory => note(EventKind::Fact, talk::stored(field(&["fact"]))),
             Tool::Other => {
                 // The colon keeps a tool such as `glob` from being taken for a program.
@@ -255,13 +261,16 @@ impl Call {
             Act::Edit(files) => changed(files),
             Act::Other(text) if failed => vec![stumble(&text, outcome.first_line(), at)],
             Act::Other(text) => vec![event(EventKind::Tool, &text, Some(Status::Ok))],
-            Act::Approval(_) if outcome.output.contains("Plan rejected. ") => {
+            Act::Approval { .. } if outcome.output.contains("Plan rejected. ") => {
                 let feedback = outcome.output.split_once("User feedback: ");
                 let said = feedback.and_then(|(_, rest)| rest.split("\n\nThe plan is").next());
                 vec![event(EventKind::User, &talk::prompt(dialect, said), None)]
             }
             _ if failed => Vec::new(),
-            Act::Approval(title) => vec![event(EventKind::Title, &title, None)],
+            Act::Approval { title, plan } => vec![Event {
+                detail: Some(plan).filter(|plan| !plan.is_empty()),
+                ..event(EventKind::Title, &title, None)
+            }],
             Act::Note { kind, text, status } => {
                 vec![Event {
                     relayed: kind == EventKind::Fact,
@@ -502,7 +511,7 @@ fn plan(steps: &Value) -> Act {
             .iter()
             .find_map(|key| step[key].as_str())
     });
-    let (text, status) = match &*texts.take(20).map(line).collect::<Vec<_>>() {
+    let (text, status) = match &*texts.take(STEPS_PER_PLAN).map(line).collect::<Vec<_>>() {
         [] => ("Every step is done".to_owned(), Status::Done),
         left => (left.join("\n"), Status::Open),
     };

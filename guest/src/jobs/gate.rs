@@ -79,6 +79,11 @@ impl<'w> Gate<'w> {
             if !event.text.is_empty() && self.may_restate(&event.text)? {
                 event.text.clear();
             }
+            if let Some(plan) = &event.detail
+                && self.may_restate(plan)?
+            {
+                event.detail = None;
+            }
             let is_left = event.kind == EventKind::Compaction || !event.text.is_empty();
             return Ok(is_left.then_some(event));
         }

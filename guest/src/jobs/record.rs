@@ -9,13 +9,14 @@ use crate::base::host::FileInfo;
 use crate::base::json::to_json;
 use crate::base::limits;
 use crate::base::name::{Name, session_name};
+use crate::base::text::Elided;
 use crate::base::time::Timestamp;
+use crate::clients::chat::{self, Message};
 use crate::jobs::gate::{Gate, Said};
 use crate::jobs::promote;
 use crate::memory::event::{Event, EventKind, message_key, message_key_in, twin_key, twin_key_in};
 use crate::memory::failure::Failures;
 use crate::memory::inbox::{self, Parcel};
-use crate::memory::message::{self, Message};
 use crate::memory::session::Session;
 use crate::storage::input;
 use crate::storage::input::Fields;
@@ -151,6 +152,11 @@ impl<'w> Recorder<'w> {
         self.add_said(event, Said::Then)
     }
 
+    /// Does the same for words from a chat's older turns.
+    pub fn add_earlier(&mut self, event: Event) -> Result<()> {
+        self.add_said(event, Said::Before)
+    }
+
     fn add_said(&mut self, event: Event, said: Said) -> Result<()> {
         if !self.holds_id(&event)? {
             self.push(event, said)?;
@@ -170,6 +176,10 @@ impl<'w> Recorder<'w> {
     /// so pass its whole history each time, or only what is new.
     pub fn add_messages(&mut self, messages: &[Message]) -> Result<()> {
         let mut events = Vec::new();
+        // What a compaction has joined to its ledger is far back in the session.
+        let is_recorded = self.session.state().compaction.is_some();
+        let head = messages.iter().position(Message::holds_ledger);
+        let messages = &messages[head.filter(|_| is_recorded).map_or(0, |place| place + 1)..];
         for event in messages
             .iter()
             .flat_map(|message| message.events(self.ws.now()))
@@ -177,9 +187,13 @@ impl<'w> Recorder<'w> {
             events.extend(event.signed(self.ws).cleaned(self.ws)?);
         }
         let keys: Vec<String> = events.iter().map(message_key).collect();
-        let ids = self.session.last_ids(2 * keys.len() as u64 + LOOKED_BACK)?;
+        let ids = self.session.last_ids(3 * keys.len() as u64 + LOOKED_BACK)?;
         let stored: Vec<&str> = ids.iter().filter_map(|id| message_key_in(id)).collect();
-        let mut known = known_start(&keys, &stored);
+        let whole = events.iter().zip(&keys);
+        let given: Vec<Option<&str>> = whole
+            .map(|(event, key)| Elided::parse(&event.text).is_none().then_some(&**key))
+            .collect();
+        let mut known = known_start(&given, &stored);
         // One short exchange by itself, such as "yes" and "ok", has happened again.
         let is_exchange = matches!(messages, [asked, _] if asked.opens_turn()) && keys.len() == 2;
         if is_exchange && known == 2 && stored.len() > 2 {
@@ -359,14 +373,15 @@ fn deliver_one(ws: &Workspace, file: &FileInfo) -> Result<()> {
 }
 
 /// Counts the `given` keys that are stored already: those that the session ends with, or a longer run
-/// from before its end, as when the caller has had a reply written anew.
-fn known_start(given: &[String], stored: &[&str]) -> usize {
+/// from before its end, as when the caller has had a reply written anew. None stands for a text that
+/// a compaction has cut, and matches any.
+fn known_start(given: &[Option<&str>], stored: &[&str]) -> usize {
     const NO_CHANCE: usize = 3;
     let run_from = |start: usize| {
         let same = stored[start..]
             .iter()
             .zip(given)
-            .take_while(|(a, b)| *a == b)
+            .take_while(|(stored, given)| given.is_none_or(|key| key == **stored))
             .count();
         (start + same == stored.len() || same >= NO_CHANCE).then_some(same)
     };
@@ -399,8 +414,8 @@ pub fn record(ws: &Workspace, session: &str, events: &[u8]) -> Result<Receipt> {
     let mut skipped = 0;
     let mut messages = Vec::new();
     input::each_value(ws, events, |object| {
-        if message::is_message(&object) {
-            messages.push(Message::read(&object.into())?);
+        if chat::is_message(&object) {
+            messages.push(Message::read(object.into())?);
             return Ok(());
         }
         skipped += add_messages(&mut recorder, std::mem::take(&mut messages))?;

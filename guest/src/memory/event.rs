@@ -39,6 +39,8 @@ pub enum EventKind {
     Title,
     /// What a model made of the session, for its card.
     Recap,
+    /// All of a text that a compaction has cut, kept for `show`.
+    Cleared,
     /// This is free text from `now.md` that is under no speaker's heading.
     Note,
     /// A prompt that the person took back, with the prompts that stay as its detail. It retires the

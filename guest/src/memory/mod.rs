@@ -12,7 +12,6 @@ pub mod gone;
 pub mod inbox;
 pub mod item;
 pub mod log;
-pub mod message;
 pub mod notes;
 pub mod pause;
 pub mod retired;

@@ -27,7 +27,7 @@ impl Chunk {
             end: session.end().line,
         };
         view.each_event(session, from, |event, start| {
-            if event.kind == EventKind::Recap {
+            if matches!(event.kind, EventKind::Recap | EventKind::Cleared) {
                 return true;
             }
             // Cleaned again, since a person may have edited the file.

@@ -173,6 +173,9 @@ Example:
         force: bool,
     },
 
+    /// Fit a list of chat messages on stdin into a budget of tokens
+    CompactMessages(super::compact_messages::CompactArgs),
+
     /// Have the model turn past sessions into facts
     #[command(after_help = "\
 It makes about one model call for each session that is waiting, within the daily caps. `maintain`
@@ -223,6 +226,9 @@ Example:
         /// Draw only on these: notes, agent, facts, habits, cards, summaries, session, query
         #[arg(long, value_delimiter = ',', value_name = "NAMES")]
         sources: Option<Vec<String>>,
+        /// Add the ledger of --session, or of this branch's newest session, to go on with its work
+        #[arg(long, conflicts_with = "moment")]
+        handover: bool,
         /// Give the reason for each line, and what was left out
         #[arg(long, conflicts_with = "moment")]
         explain: bool,

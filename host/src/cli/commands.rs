@@ -108,6 +108,9 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             job("Compacting")?.compact(force)?.report,
             render::jobs::compact,
         ),
+        Command::CompactMessages(args) => {
+            super::compact_messages::run(&global::with_global(&with_model()?), &args)?
+        }
         Command::Curate { force } => {
             Output::of(job("Curating")?.curate(force)?, render::jobs::curate)
         }
@@ -129,6 +132,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             budget,
             moment,
             sources,
+            handover,
             explain,
         } => {
             let sources = sources.as_deref().map(facts::borrowed);
@@ -138,6 +142,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .given(budget, ContextRequest::budget)
                 .given(moment.as_deref(), ContextRequest::moment)
                 .given(sources.as_deref(), ContextRequest::sources)
+                .handover(handover)
                 .explain(explain);
             let report = for_agent(as_person()?, agent).context(&request)?.report;
             if explain {

@@ -51,6 +51,9 @@ pub struct Globals {
         hide_env_values = true
     )]
     pub model: Option<String>,
+    /// What memory is for: coding, or conversation to keep what people say of themselves [default: coding]
+    #[arg(long, global = true, env = "MEMWIT_PROFILE", value_name = "NAME")]
+    profile: Option<String>,
     /// Set the clock and its offset
     #[arg(long, global = true, env = "MEMWIT_NOW", value_name = "RFC3339")]
     pub now: Option<FixedClock>,
@@ -385,6 +388,7 @@ impl Globals {
             .project(place.project())
             .project_root(&place.checkout.to_string_lossy())
             .given(self.user.as_deref(), Options::user)
+            .given(self.profile.as_deref(), Options::profile)
             .given(git::branch(&place.checkout).as_deref(), Options::branch))
     }
 

@@ -4,6 +4,7 @@ mod args;
 mod backfill;
 mod clients;
 mod commands;
+mod compact_messages;
 mod copy;
 mod doctor;
 mod facts;

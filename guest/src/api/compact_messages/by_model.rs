@@ -1,38 +1,40 @@
-//! Having the model retell the older messages. The opening and the request in hand stay word for word.
+//! Having the model add to the ledger what no rule can tell: what was tried, and why.
 
-use super::digest::{Digest, Part, is_summary};
+use super::fit::Limits;
 use crate::base::error::Result;
 use crate::base::markdown::strip_marker;
 use crate::base::name::Name;
 use crate::base::text::{clean, digest, one_line, shorten_at_word};
 use crate::base::time::Timestamp;
-use crate::memory::message::Message;
+use crate::clients::chat::Message;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
-use crate::storage::workspace::Workspace;
+use crate::summarise::ledger::Ledger;
 use crate::summarise::model::{JobName, Model, Outcome, Prompt};
 
 const LOCK_WAIT_MS: u32 = 30_000;
-/// The model's lines get about half of the summary's room.
-const BYTES_PER_TOKEN_OF_ROOM: usize = 2;
+/// About a quarter of the ledger's room, and no more than a model writes well.
+const BUDGET_TOKENS_PER_BYTE: usize = 4;
+const BYTES: (usize, usize) = (160, 6_000);
 
-/// Leaves the digest as it is if there is no model, or if the model fails.
-pub fn rewrite(
-    ws: &Workspace,
+/// Gives None if there is no model, or if it fails.
+pub fn summary(
+    view: &View,
     session: &Name,
-    lines: &mut Digest,
+    ledger: &Ledger,
     messages: &[Message],
-    room: usize,
-) -> Result<()> {
+    limits: &Limits,
+) -> Result<Option<Vec<String>>> {
+    let ws = view.ws;
     let Some(model) = Model::get(ws, None)? else {
-        return Ok(());
+        return Ok(None);
     };
     let lock = ws.job_lock_within(&JobName::Messages.to_string(), LOCK_WAIT_MS)?;
     if lock.is_none() || ws.is_erased()? {
-        return Ok(());
+        return Ok(None);
     }
-    let bytes = room * BYTES_PER_TOKEN_OF_ROOM;
-    let input = input(&View::open(ws)?, lines, messages, model.input_bytes(bytes));
+    let bytes = (limits.budget / BUDGET_TOKENS_PER_BYTE).clamp(BYTES.0, BYTES.1);
+    let input = input(view, ledger.summary(), messages, model.input_bytes(bytes));
     let prompt = Prompt {
         job: JobName::Messages,
         system: format!(
@@ -44,44 +46,44 @@ pub fn rewrite(
         order: "Now write the list.",
         output_bytes: bytes,
     };
-    match model.ask(&prompt, false, items)?.0 {
-        Outcome::Accepted(items) => {
-            lines
-                .lines
-                .retain(|(part, _)| !matches!(part, Part::Retold | Part::Agent));
-            lines
-                .lines
-                .extend(items.into_iter().map(|item| (Part::Retold, item)));
+    Ok(match model.ask(&prompt, false, items)?.0 {
+        Outcome::Accepted(items) => Some(items),
+        Outcome::Failed(failure) => {
+            ws.warn(format!(
+                "the ledger was made without the model: {}",
+                failure.error
+            ));
+            None
         }
-        Outcome::Failed(failure) => ws.warn(format!(
-            "the summary was made without the model: {}",
-            failure.error
-        )),
-        Outcome::GiveUp | Outcome::TooLong | Outcome::Withheld(_) => {}
-    }
-    Ok(())
+        Outcome::GiveUp | Outcome::TooLong | Outcome::Withheld(_) => None,
+    })
 }
 
-/// Gives the earlier summary and the messages, with the longest ones shortened until all fit.
-fn input(view: &View, lines: &Digest, messages: &[Message], bytes: usize) -> String {
-    let retold = lines.lines.iter().filter(|(part, _)| *part == Part::Retold);
-    let mut said: Vec<String> = retold.map(|(_, line)| format!("earlier: {line}")).collect();
-    for message in messages.iter().filter(|message| !is_summary(message)) {
-        for event in message.events(Timestamp::default()) {
-            let text = view
-                .text(FileKind::Session, &clean(&event.text))
-                .filter(|text| !text.is_empty());
-            said.extend(text.map(|text| format!("{}: {}", event.kind, one_line(&text))));
-        }
-    }
-    let mut longest = said.iter().map(String::len).max().unwrap_or(0);
-    while longest > 80
-        && said
-            .iter()
-            .map(|line| line.len().min(longest) + 1)
-            .sum::<usize>()
-            > bytes
+/// Gives the earlier summary and the newest messages, with the longest ones shortened until all fit.
+fn input(view: &View, earlier: &[String], messages: &[Message], bytes: usize) -> String {
+    let earlier: String = earlier
+        .iter()
+        .map(|it| format!("earlier: {it}\n"))
+        .collect();
+    let earlier = &earlier[..earlier.floor_char_boundary(bytes / 2)];
+    let bytes = bytes - earlier.len();
+    let mut said = Vec::new();
+    for event in messages
+        .iter()
+        .flat_map(|it| it.events(Timestamp::default()))
     {
+        let speaker = if event.relayed {
+            "notification".to_owned()
+        } else {
+            event.kind.to_string()
+        };
+        let text = view.text(FileKind::Session, &clean(&event.text));
+        let text = text.filter(|text| !text.is_empty());
+        said.extend(text.map(|text| format!("{speaker}: {}", one_line(&text))));
+    }
+    let size = |longest: usize| -> usize { said.iter().map(|it| it.len().min(longest) + 1).sum() };
+    let mut longest = said.iter().map(String::len).max().unwrap_or(0);
+    while longest > 80 && size(longest) > bytes {
         longest = longest * 3 / 4;
     }
     let lines: Vec<String> = said
@@ -89,13 +91,13 @@ fn input(view: &View, lines: &Digest, messages: &[Message], bytes: usize) -> Str
         .map(|line| shorten_at_word(line, longest))
         .collect();
     let all = lines.join("\n");
-    all[all.ceil_char_boundary(all.len().saturating_sub(bytes))..].to_owned()
+    earlier.to_owned() + &all[all.ceil_char_boundary(all.len().saturating_sub(bytes))..]
 }
 
 fn items(reply: &str) -> std::result::Result<Vec<String>, String> {
     let items = reply.lines().filter_map(|line| strip_marker(line.trim()));
     let items: Vec<String> = items
-        .map(one_line)
+        .map(|item| one_line(&clean(item)))
         .filter(|item| !item.is_empty())
         .collect();
     if items.is_empty() {

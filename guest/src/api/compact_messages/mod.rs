@@ -1,40 +1,57 @@
-//! Compaction in one call: a list of messages goes in, and one that fits the budget comes out.
+//! Compaction in one call: a list of messages goes in, and the one to send comes out.
+//! `docs/compaction.md` has the rules.
 
+mod archive;
 mod by_model;
-mod cut;
-mod digest;
+mod draft;
+mod entries;
+mod fit;
+mod sent;
+mod steps;
 
-use digest::Digest;
+use archive::Archive;
+use draft::Draft;
+use fit::Limits;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::base::error::{Error, Result};
 use crate::base::json::json_argument;
 use crate::base::limits;
 use crate::base::name::Name;
+use crate::clients::chat::Message;
 use crate::jobs::flush::{self, FlushJob};
 use crate::jobs::record::{Recorder, Tally};
 use crate::memory::event::{Event, EventKind};
-use crate::memory::message::{Message, Role};
+use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::storage::call::{Job, Progress};
 use crate::storage::workspace::Workspace;
 
-/// The summary has at most one in this many of the budget's tokens, and no more than a model writes well.
-const SUMMARY_PART: usize = 3;
-const SUMMARY_TOKENS: (usize, usize) = (80, 3_000);
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Request {
-    budget: usize,
+    budget: Option<usize>,
     keep_turns: Option<usize>,
+    /// The provider's count of the request that gave the newest reply.
+    input_tokens: Option<usize>,
+    context: Option<Context>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Context {
+    /// In bytes.
+    budget: Option<u64>,
+    sources: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Compacted {
-    /// This is empty until the last step.
+    /// Empty until the last step.
     messages: Vec<Value>,
+    origins: Vec<Option<usize>>,
+    briefing: String,
     compacted: bool,
     tokens_before: usize,
     tokens: usize,
@@ -57,15 +74,18 @@ impl Job for MessagesJob {
     }
 }
 
-fn read(json: &str) -> Result<(Vec<Value>, Vec<Message>)> {
+fn read(json: &str) -> Result<Vec<Message>> {
     limits::check("the messages", json.len() as u64, limits::INPUT_BYTES)?;
     let values: Vec<Value> = serde_json::from_str(json)
         .map_err(|error| Error::input(format!("the messages must be one JSON array: {error}")))?;
     let mut messages = Vec::new();
-    for (value, number) in values.iter().zip(1..) {
-        messages.push(Message::read(value).map_err(|error| error.at(format!("message {number}")))?);
+    for (place, value) in values.into_iter().enumerate() {
+        let message = Message::read(value);
+        let mut message = message.map_err(|error| error.at(format!("message {}", place + 1)))?;
+        message.origin = Some(place);
+        messages.push(message);
     }
-    Ok((values, messages))
+    Ok(messages)
 }
 
 pub fn step(
@@ -76,79 +96,132 @@ pub fn step(
     request: &str,
 ) -> Result<Progress> {
     let request: Request = json_argument("request", request)?;
-    if request.budget == 0 {
-        return Err(Error::input(
-            "the budget is missing or 0; give the most tokens that the messages may have",
-        ));
-    }
+    let budget = match request.budget {
+        None if request.context.is_some() => usize::MAX,
+        None | Some(0) => {
+            return Err(Error::input(
+                "the budget is missing or 0; give the most tokens that the messages may have",
+            ));
+        }
+        Some(budget) => budget,
+    };
     let name = Name::new("session", session)?;
-    let (values, messages) = read(messages)?;
+    let messages = read(messages)?;
     ws.require()?;
-    let tokens = messages.iter().map(Message::tokens).sum();
+    let mut draft = Draft::new(ws, &name, messages, budget, request.context.as_ref())?;
     if job.flush.is_none() {
         let mut recorder = Recorder::open(ws, &name)?;
         let mut tally = Tally::default();
-        recorder.add_messages(&messages)?;
+        recorder.add_messages(&draft.given)?;
         recorder.commit(&mut tally)?;
         job.result.recorded = tally.recorded;
-        job.result.tokens_before = tokens;
     }
-    let room = (request.budget / SUMMARY_PART).clamp(SUMMARY_TOKENS.0, SUMMARY_TOKENS.1);
-    let cut = (tokens > request.budget)
-        .then(|| cut::find(&messages, request.budget, room, request.keep_turns));
-    let Some(cut) = cut.flatten() else {
-        return Ok(finish(ws, job, values, tokens, request.budget));
-    };
-    if !job.is_flushed {
-        let flushing = job.flush.get_or_insert_default();
-        job.is_flushed = !flush::step(ws, flushing, session, Some(tokens as i64))?.more;
-        if let Some(error) = &flushing.turn.error {
-            ws.warn(format!(
-                "the silent turn is left to `memwit maintain`: {error}"
-            ));
+    let count = Count::of(&draft, request.input_tokens);
+    job.result.tokens_before = count.tokens;
+    job.result.tokens = count.tokens;
+    if count.tokens > budget {
+        if !job.is_flushed {
+            return flush_first(ws, job, session, count.tokens);
         }
-        return Ok(Progress::more(0, 0));
+        let estimated_budget = count.in_estimates(budget);
+        let limits = Limits {
+            budget: estimated_budget.saturating_sub(draft.briefing_tokens()),
+            keep_turns: request.keep_turns,
+            summary: None,
+        };
+        job.result.summary = compact(ws, &name, &mut draft, limits, budget)?;
+        job.result.compacted = true;
+        let real = draft.tokens() as u64 * budget as u64 / estimated_budget.max(1) as u64;
+        job.result.tokens = real as usize;
+    }
+    if job.result.tokens > budget {
+        ws.warn(format!(
+            "what has to stay has about {} tokens, which is over the budget of {budget}; raise it, or shorten the system messages",
+            job.result.tokens
+        ));
+    }
+    job.result.briefing = draft.briefing().to_owned();
+    let list = draft.finish()?;
+    job.result.origins = list.iter().map(|message| message.origin).collect();
+    job.result.messages = list.into_iter().map(|message| message.value).collect();
+    Ok(Progress::FINISHED)
+}
+
+/// The size of a list: the provider's count as far as that goes, and an estimate of the rest.
+struct Count {
+    tokens: usize,
+    estimate: usize,
+}
+
+impl Count {
+    fn of(draft: &Draft, input_tokens: Option<usize>) -> Self {
+        let estimate = draft.tokens();
+        let tokens = input_tokens
+            .filter(|count| *count > 0)
+            .zip(steps::newest_reply(&draft.list))
+            .map(|(count, reply)| count.saturating_add(steps::tokens(&draft.list[reply..])));
+        Self {
+            tokens: tokens.unwrap_or(estimate),
+            estimate,
+        }
     }
 
-    let stays = |place: &usize| *place >= cut || messages[*place].role == Role::System;
-    let kept: Vec<usize> = (0..messages.len()).filter(stays).collect();
-    let kept_tokens: usize = kept.iter().map(|&place| messages[place].tokens()).sum();
-    let room = room
-        .min(request.budget.saturating_sub(kept_tokens))
-        .max(SUMMARY_TOKENS.0);
-    let is_mid_turn = !messages[cut].opens_turn();
-    let mut digest = Digest::of(&View::open(ws)?, &messages[..cut], is_mid_turn);
-    by_model::rewrite(ws, &name, &mut digest, &messages[..cut], room)?;
-    let summary = digest.render(room);
+    /// Gives the estimate at which a list has `budget` real tokens. What the provider counted beyond
+    /// the estimate may be the tools' schemas, or denser text.
+    fn in_estimates(&self, budget: usize) -> usize {
+        let scaled = budget as u64 * self.estimate as u64 / self.tokens.max(1) as u64;
+        scaled.min(budget as u64) as usize
+    }
+}
+
+fn flush_first(
+    ws: &Workspace,
+    job: &mut MessagesJob,
+    session: &str,
+    tokens: usize,
+) -> Result<Progress> {
+    let flushing = job.flush.get_or_insert_default();
+    job.is_flushed = !flush::step(ws, flushing, session, Some(tokens as i64))?.more;
+    if let Some(error) = &flushing.turn.error {
+        ws.warn(format!(
+            "the silent turn is left to `memwit maintain`: {error}"
+        ));
+    }
+    Ok(Progress::more(0, 0))
+}
+
+/// Makes a new cut, and stores what it cites. Gives the ledger, if turns had to go.
+fn compact(
+    ws: &Workspace,
+    name: &Name,
+    draft: &mut Draft,
+    mut limits: Limits,
+    budget: usize,
+) -> Result<Option<String>> {
+    let view = View::of_record(ws, ws.scope.clone())?;
+    let may_store = !Session::open(ws, name)?.state().has_gaps;
+    let mut archive = Archive::new(&ws.scope, may_store);
+    limits.summary = draft.earlier_summary();
+    let mut fitted = fit::fit(&view, &draft.with_notes, &limits, &mut archive);
+    if let Some(ledger) = fitted.ledger.as_ref().filter(|_| may_store)
+        && let Some(lines) = by_model::summary(&view, name, ledger, &fitted.dropped, &limits)?
+    {
+        limits.summary = Some(lines);
+        fitted = fit::fit(&view, &draft.with_notes, &limits, &mut archive);
+    }
 
     let _lock = ws.lock()?;
-    if !ws.is_erased()? {
-        let mut recorder = Recorder::open(ws, &name)?;
+    if ws.is_erased()? {
+        draft.keep_nothing();
+    } else {
+        let mut recorder = Recorder::open(ws, name)?;
+        for event in archive.cited_in(&fitted.messages) {
+            let at = ws.now();
+            recorder.add_earlier(Event { at, ..event })?;
+        }
         recorder.add(Event::new(EventKind::Compaction, "", ws.now()))?;
         recorder.commit(&mut Tally::default())?;
     }
-    let message = json!({"role": "user", "content": summary});
-    let tokens = kept_tokens + Message::read(&message)?.tokens();
-    let mut list: Vec<Value> = kept.iter().map(|&place| values[place].clone()).collect();
-    list.insert(kept.partition_point(|&place| place < cut), message);
-    job.result.compacted = true;
-    job.result.summary = Some(summary);
-    Ok(finish(ws, job, list, tokens, request.budget))
-}
-
-fn finish(
-    ws: &Workspace,
-    job: &mut MessagesJob,
-    messages: Vec<Value>,
-    tokens: usize,
-    budget: usize,
-) -> Progress {
-    if tokens > budget {
-        ws.warn(format!(
-            "what has to stay has about {tokens} tokens, which is over the budget of {budget}; raise it, or shorten the system message or the newest one"
-        ));
-    }
-    job.result.messages = messages;
-    job.result.tokens = tokens;
-    Progress::FINISHED
+    draft.cut(fitted.messages, limits, may_store, budget);
+    Ok(fitted.ledger.map(|ledger| ledger.to_string()))
 }

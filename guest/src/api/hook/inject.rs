@@ -7,6 +7,7 @@ use crate::base::deed::FailedCommand;
 use crate::base::error::Result;
 use crate::clients::{Moment as Cue, Payload};
 use crate::memory::event::{Event, EventKind};
+use crate::memory::session::Session;
 use crate::recall::context::{Briefing, Request};
 use crate::recall::moment::{self, Moment, Occasion};
 use crate::storage::workspace::Workspace;
@@ -80,6 +81,12 @@ impl Hook<'_> {
     pub(super) fn brief(&mut self, moment: Moment) -> Result<()> {
         let occasion = self.occasion(moment, "");
         let mut budget = self.ws.config.context.budget_bytes.min(OUTPUT_BYTES);
+        let handover = occasion.subagent.is_none()
+            && moment == Moment::Start
+            && Session::open(self.ws, occasion.session)?
+                .state()
+                .compaction
+                .is_some();
         let briefing = loop {
             let request = Request {
                 session: occasion
@@ -88,6 +95,7 @@ impl Hook<'_> {
                     .then(|| occasion.session.to_string()),
                 budget: Some(budget as u64),
                 is_for_client: true,
+                handover,
                 ..Request::default()
             };
             let briefing = moment::compose(self.ws, &occasion, &request)?;

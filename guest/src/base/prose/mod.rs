@@ -5,6 +5,7 @@ mod question;
 mod sentence;
 mod wording;
 
+pub use question::{Mood, moods};
 use sentence::Sentence;
 pub use wording::{Cues, Wording, word_count};
 

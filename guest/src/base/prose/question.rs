@@ -1,10 +1,12 @@
-//! Telling a question by its grammar. The lists are closed classes of words.
+//! Telling a question or an order by its grammar. The lists are closed classes of words.
 
 #[rustfmt::skip]
 const AUXILIARIES: &[&str] = &[
     "am", "is", "are", "was", "were", "do", "does", "did", "have", "has", "had", "can", "could", "shall", "should",
     "will", "would", "may", "might", "must", "won't", "can't",
 ];
+/// Where the modal ones begin.
+const FIRST_MODAL: usize = 11;
 const SUBJECTS: &[&str] = &["i", "we", "you", "he", "she", "they"];
 /// These stand for a subject after "is", and for an object after "do" and "have".
 const THINGS: &[&str] = &[
@@ -65,8 +67,70 @@ fn is_inverted(clause: &str) -> bool {
     }
 }
 
+/// What a clause does, as far as the order of its words shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mood {
+    /// Nothing shows that it is anything else. A bare noun passes too, and so does another language.
+    Order,
+    /// An order that is put as a question: "can you push".
+    Plea,
+    Prohibition,
+    /// It states something, or asks for information.
+    Remark,
+}
+
+/// Gives each clause in lower case, without the connectives that open it.
+pub fn moods(sentence: &str) -> Vec<(String, Mood)> {
+    let sentence = sentence.to_lowercase().replace('’', "'");
+    let clause = |clause: &str| {
+        let words = clause.split_whitespace();
+        let words = Vec::from_iter(words.skip_while(|word| CONNECTIVES.contains(word)));
+        Some((words.join(" "), mood(&words)?))
+    };
+    let clauses = sentence.split([',', ';', '、', '，']);
+    clauses.filter_map(clause).collect()
+}
+
+fn mood(words: &[&str]) -> Option<Mood> {
+    let modals = &AUXILIARIES[FIRST_MODAL..];
+    let is_finite = |word: &&str| {
+        let plain = word.strip_suffix("n't").unwrap_or(word);
+        plain != "do" && AUXILIARIES.iter().any(|it| [*word, plain].contains(it))
+    };
+    let is_subject = |word: &str| {
+        let plain = word.split('\'').next().unwrap_or(word);
+        [SUBJECTS, THINGS, ASKING].concat().contains(&plain)
+    };
+    Some(match words {
+        [] => return None,
+        [first, second, ..] if modals.contains(first) && SUBJECTS.contains(second) => Mood::Plea,
+        _ if is_question(&words.join(" ")) => Mood::Remark,
+        ["don't", ..] | ["do", "not", ..] | [_, "don't", ..] => Mood::Prohibition,
+        [first, ..] if is_subject(first) || words.iter().any(is_finite) => Mood::Remark,
+        _ => Mood::Order,
+    })
+}
+
 #[cfg(test)]
 mod tests {
+    use super::Mood::{Order, Plea, Prohibition, Remark};
+
+    #[test]
+    fn each_clause_has_a_mood() {
+        for (sentence, expected) in [
+            ("ok, then tag it, do the release", &[Order, Order][..]),
+            ("Could you tag it?", &[Plea]),
+            ("please don't tag it", &[Prohibition]),
+            ("did you tag it", &[Remark]),
+            ("what's the tag?", &[Remark]),
+            ("the tags are wrong; mend them", &[Remark, Order]),
+            ("nightly builds aren't tagged", &[Remark]),
+        ] {
+            let moods = Vec::from_iter(super::moods(sentence).into_iter().map(|it| it.1));
+            assert_eq!(moods, expected, "{sentence}");
+        }
+    }
+
     #[test]
     fn a_question_needs_no_mark() {
         for question in [

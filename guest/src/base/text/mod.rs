@@ -2,6 +2,7 @@
 
 mod clean;
 mod decode;
+mod elision;
 mod excerpt;
 mod frame;
 mod invisible;
@@ -12,8 +13,9 @@ mod words;
 
 pub use clean::{admit, as_written, clean, holds_secret};
 pub use decode::{Decoded, decode, decode_piece, line_breaks};
+pub use elision::{Elided, Original, elide};
 pub use excerpt::{Excerpt, UNMARKED_CUT_CHARS, comparable, holds_words};
-pub use frame::{CONTEXT_CLOSE, CONTEXT_OPEN, HELD_BACK, without_injected};
+pub use frame::{CONTEXT_CLOSE, CONTEXT_OPEN, HELD_BACK, LEDGER_OPEN, without_injected};
 pub use invisible::without_controls;
 pub use policy::{Alteration, begin_call, take_alterations};
 pub use private::{private_spans, unclosed_private_line};

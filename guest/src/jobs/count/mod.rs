@@ -105,6 +105,7 @@ impl Lesson {
             && (self.seen.count().abs_diff(before) * 8 > before
                 || self.seen.last().millis() - fact.at.millis() > 14 * DAY_MS
                 || self.triggers != fact.provenance.triggers
+                || self.text != fact.text
                 || fact.provenance.has_expired(ws.now()))
     }
 }
@@ -143,40 +144,64 @@ type Known = BTreeMap<String, Option<LogLine>>;
 fn store(ws: &Workspace, lessons: Vec<Lesson>) -> Result<()> {
     let mut log = Log::open(ws)?;
     let mut known = log.lessons()?;
-    let mut over = Vec::new();
     for lesson in lessons {
         match known.remove(&lesson.key) {
-            Some(Some(fact)) if lesson.is_over => over.push(fact),
+            Some(Some(fact)) if lesson.is_over => fade(ws, &mut log, &fact),
             Some(Some(fact)) if may_fade(&fact) && lesson.is_news(ws, &fact) => {
-                let provenance = Provenance {
-                    session: fact.provenance.session.clone(),
-                    ..lesson.provenance(ws)
-                };
-                log.recount(&fact, lesson.seen.last(), provenance);
+                write(ws, &mut log, lesson, Some(&fact))?
             }
-            None if !lesson.is_over && log.lines_about(&ws.scope.id(&lesson.text))?.is_empty() => {
-                log.add(NewMemory {
-                    at: Some(lesson.seen.last()),
-                    provenance: lesson.provenance(ws),
-                    text: lesson.text,
-                    ..NewMemory::default()
-                })?;
-            }
+            None if !lesson.is_over => write(ws, &mut log, lesson, None)?,
             _ => {}
         }
     }
     // An agent that knows of a trap leaves no more evidence of it.
     known.retain(|key, _| Kind::of(key) != Some(Kind::Trap));
-    over.extend(known.into_values().flatten());
-    over.retain(|fact| may_fade(fact) && !fact.provenance.has_expired(ws.now()));
-    for fact in over {
+    for fact in known.into_values().flatten() {
+        fade(ws, &mut log, &fact);
+    }
+    log.commit()
+}
+
+/// Writes a lesson down, in place of the fact that it has been so far. Words that were forgotten, or
+/// that somebody else has made a fact, are left alone.
+fn write(ws: &Workspace, log: &mut Log, lesson: Lesson, old: Option<&LogLine>) -> Result<()> {
+    let id = ws.scope.id(&lesson.text);
+    let is_own = |fact: &LogLine| {
+        may_fade(fact)
+            && (fact.provenance.lesson.as_ref() == Some(&lesson.key)
+                || fact.provenance.has_expired(ws.now()))
+    };
+    let same = log.latest(&id)?.filter(is_own);
+    if same.is_none() && !log.lines_about(&id)?.is_empty() {
+        return Ok(());
+    }
+    // A key stands for the fact of its last line, so the old words fade first.
+    if let Some(old) = old.filter(|old| old.id != id) {
+        fade(ws, log, old);
+    }
+    let mut provenance = lesson.provenance(ws);
+    if let Some(fact) = same {
+        provenance.session.clone_from(&fact.provenance.session);
+        log.recount(&fact, lesson.seen.last(), provenance);
+        return Ok(());
+    }
+    let memory = NewMemory {
+        at: Some(lesson.seen.last()),
+        text: lesson.text,
+        provenance,
+        ..NewMemory::default()
+    };
+    log.add(memory).map(drop)
+}
+
+fn fade(ws: &Workspace, log: &mut Log, fact: &LogLine) {
+    if may_fade(fact) && !fact.provenance.has_expired(ws.now()) {
         let mut provenance = fact.provenance.clone();
         if let Some(evidence) = &mut provenance.evidence {
             evidence.fades = Some(fact.at);
         }
-        log.recount(&fact, fact.at, provenance);
+        log.recount(fact, fact.at, provenance);
     }
-    log.commit()
 }
 
 /// Says whether the fact is still memwit's to keep up, and no person's choice.

@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::trail::{Deed, Trail};
 use super::{DAY_MS, Known, Lesson, Seen};
 use crate::base::path::paths_in;
-use crate::base::prose::statements;
+use crate::base::prose::{Mood, moods, statements};
 use crate::base::time::Timestamp;
 use crate::memory::fact::is_rule;
 use crate::memory::fact::lesson::Kind;
-use crate::recall::search::subject_terms;
+use crate::recall::search::{is_common, subject_terms};
 
 const LEAST_SESSIONS: usize = 2;
 const MOST_REQUESTS: usize = 8;
@@ -32,6 +32,8 @@ pub struct Sentence<'t> {
     terms: Vec<String>,
     session: &'t str,
     at: Timestamp,
+    /// Whether the agent had just asked something.
+    is_answer: bool,
 }
 
 impl Sentence<'_> {
@@ -43,6 +45,27 @@ impl Sentence<'_> {
         })
     }
 
+    /// Whether it asks for something, in words that need nothing of the talk around them. Any other
+    /// sentence can only add to the count. `commands` are the openings of those that the agent ran.
+    fn is_request(&self, commands: &BTreeSet<String>) -> bool {
+        let asks = |(clause, mood): &(String, Mood)| {
+            let words = Vec::from_iter(clause.split(' ').take(2));
+            match mood {
+                // A verb comes first in an order. A command's name there is the subject of a report.
+                Mood::Order => {
+                    (words[0] == "do" || !is_common(words[0]))
+                        && !commands.contains(&words.join(" "))
+                }
+                Mood::Plea | Mood::Prohibition => true,
+                Mood::Remark => false,
+            }
+        };
+        let is_for_client = self.text.starts_with('/') || self.text.contains(" /");
+        let trails_off = self.text.contains("...") || self.text.contains('…');
+        !(self.is_answer || is_for_client || trails_off || self.text.contains(char::is_numeric))
+            && moods(&self.text).iter().all(asks)
+    }
+
     fn has_most_of(&self, quote: &Self) -> bool {
         let shared = quote.terms.iter().filter(|term| self.terms.contains(term));
         shared.count() as f64 >= SAME_WORDS * quote.terms.len() as f64
@@ -52,10 +75,13 @@ impl Sentence<'_> {
 pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
     let mut found = Vec::new();
     for trail in trails {
+        let mut is_answer = false;
         for step in &trail.steps {
             if let Deed::Typed(message) = &step.deed {
-                found.extend(of_message(message, &trail.session, step.at));
+                let typed = of_message(message, &trail.session, step.at).into_iter();
+                found.extend(typed.map(|it| Sentence { is_answer, ..it }));
             }
+            is_answer = matches!(step.deed, Deed::Said { asks: true, .. });
         }
     }
     found
@@ -86,6 +112,7 @@ fn of_message<'t>(message: &str, session: &'t str, at: Timestamp) -> Vec<Sentenc
             text,
             session,
             at,
+            is_answer: false,
         }
     };
     typed.into_iter().map(|it| sentence(it.text)).collect()
@@ -121,13 +148,17 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
             phrases.entry(pair).or_default().insert(place);
         }
     }
+    let calls = trails.iter().flat_map(Trail::calls);
+    let commands = calls.flat_map(|(_, call)| &call.commands);
+    let commands = commands.filter_map(|words| Some(words.get(..2)?.join(" ")));
+    let commands = BTreeSet::from_iter(commands);
     let mut found = Vec::new();
     for (pair, places) in phrases.iter().filter(|(_, places)| places.len() > 1) {
         let having = Vec::from_iter(places.iter().map(|place| &sentences[*place]));
         let rarer = pair.map(|term| sessions[term].len()).into_iter().min();
         let bond = seen(having.iter().copied()).count() as f64 / rarer.unwrap_or(1) as f64;
         if bond >= BOND
-            && let Some(lesson) = lesson(Kind::Request.key(pair), &having, known)
+            && let Some(lesson) = lesson(Kind::Request.key(pair), &having, &commands, known)
         {
             let strength = (lesson.seen.count() as f64 * bond * 100.0) as usize;
             found.push((strength, lesson, places));
@@ -150,15 +181,30 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
     strongest.map(|(_, lesson, _)| lesson).collect()
 }
 
-/// Quotes the sentence that stands for most sessions. What is said within one day is one task's.
-fn lesson(key: String, having: &[&Sentence], known: &Known) -> Option<Lesson> {
+/// Quotes the request with the fewest words of its own occasion. What is said within one day is one
+/// task's.
+fn lesson(
+    key: String,
+    having: &[&Sentence],
+    commands: &BTreeSet<String>,
+    known: &Known,
+) -> Option<Lesson> {
     let text_of = |quote: &Sentence| format!("Asked more than once: \"{}\"", quote.text);
     let stored = known.get(&key).and_then(Option::as_ref);
     let support =
         |quote: &Sentence| seen(having.iter().copied().filter(|it| it.has_most_of(quote)));
-    let quote = having.iter().max_by_key(|quote| {
+    let requests = having.iter().filter(|it| it.is_request(commands));
+    let quote = requests.max_by_key(|quote| {
         let is_stored = stored.is_some_and(|fact| fact.text == text_of(quote));
-        (is_stored, support(quote).count(), Reverse(quote.text.len()))
+        let others = having.iter().filter(|it| it.session != quote.session);
+        let is_own = |term: &&String| !others.clone().any(|it| it.terms.contains(term));
+        let own = quote.terms.iter().filter(is_own).count();
+        (
+            Reverse(own),
+            is_stored,
+            support(quote).count(),
+            Reverse(quote.text.len()),
+        )
     })?;
     let seen = support(quote);
     let span = seen.last().millis() - seen.first().millis();

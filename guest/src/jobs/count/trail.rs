@@ -35,7 +35,11 @@ pub struct Step {
 pub enum Deed {
     /// It is empty if the message was long.
     Typed(String),
-    Said(String),
+    Said {
+        opening: String,
+        /// Whether the whole message ends in a question.
+        asks: bool,
+    },
     Changed(String),
     Called(Call),
 }
@@ -122,10 +126,11 @@ impl Trail {
         let deed = match event.kind {
             _ if event.is_typed() => Deed::Typed(if is_short { event.text } else { String::new() }),
             EventKind::Assistant => {
-                event
-                    .text
-                    .truncate(event.text.floor_char_boundary(TEXT_BYTES));
-                Deed::Said(event.text)
+                let last = event.text.trim_end().lines().next_back();
+                let asks = last.is_some_and(|line| line.contains(['?', '？', '؟']));
+                let mut opening = event.text;
+                opening.truncate(opening.floor_char_boundary(TEXT_BYTES));
+                Deed::Said { opening, asks }
             }
             EventKind::File if !event.detail.as_ref().is_some_and(removes) => {
                 Deed::Changed(event.text)

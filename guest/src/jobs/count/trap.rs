@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::trail::{Call, Deed, Step, Trail};
 use super::{Lesson, Seen};
 use crate::base::deed::FailedCommand;
+use crate::base::path::last_part;
 use crate::base::shell::{commands_in, git_verb, is_action, program, unwrapped};
 use crate::base::text::digest;
 use crate::memory::fact::{lesson, trigger};
@@ -78,11 +79,16 @@ impl<'t> Stumble<'t> {
                 self.remedy = before.filter(|it| is_action(it)).last().or(last_action);
                 return;
             }
-            if self.instead.is_none() {
-                let closest = closest(&self.command, call);
-                self.instead = closest
-                    .filter(|it| !is_run || is_action(it))
-                    .zip(Some(call));
+            let next = closest(&self.command, call).filter(|it| !is_run || is_action(it));
+            // The search for a file may come before the call that finds it.
+            let finds_file = |words: &Words| {
+                !is_run
+                    && words.first() == self.command.first()
+                    && wrong_folder(&self.command, words).is_some()
+            };
+            let is_better = |(way, _)| !finds_file(way) && next.is_some_and(finds_file);
+            if self.instead.is_none_or(is_better) {
+                self.instead = next.zip(Some(call));
             }
             last_action = call
                 .commands
@@ -92,7 +98,8 @@ impl<'t> Stumble<'t> {
         }
     }
 
-    /// Gives each word that the working command gained, or failing any, each that it lost.
+    /// Gives each word that the working command gained, or failing any, each that it lost. A file that
+    /// was found in another folder counts as the folder in which it was not.
     fn changes(&self) -> BTreeSet<String> {
         let Some((working, _)) = self.instead else {
             return BTreeSet::new();
@@ -101,10 +108,21 @@ impl<'t> Stumble<'t> {
             let own = one.iter().filter(|word| !other.contains(word));
             BTreeSet::from_iter(own.map(|word| format!("{mark}{word}")))
         };
-        Some(only('+', working, &self.command))
+        let mut marks = Some(only('+', working, &self.command))
             .filter(|gained| !gained.is_empty())
-            .unwrap_or_else(|| only('-', &self.command, working))
+            .unwrap_or_else(|| only('-', &self.command, working));
+        marks.extend(wrong_folder(&self.command, working).map(|folder| format!("-{folder}/")));
+        marks
     }
+}
+
+fn wrong_folder<'w>(failed: &'w Words, working: &Words) -> Option<&'w str> {
+    let mut lost = failed.iter().filter(|word| !working.contains(word));
+    lost.find_map(|word| {
+        let (folder, name) = word.rsplit_once('/')?;
+        let is_found = name.contains('.') && working.iter().any(|it| last_part(it) == name);
+        is_found.then_some(folder)
+    })
 }
 
 /// Finds the command that failed among those of a call: the one that complains, or its last action.
@@ -164,15 +182,8 @@ pub fn lessons(trails: &[Trail]) -> Vec<Lesson> {
     }
     let mut lessons = Vec::new();
     for same in by_error.values() {
-        let mut triggers = Vec::new();
-        for (change, group) in groups(same, Stumble::changes) {
-            let Some(mut lesson) = altered(&change, &group, trails) else {
-                continue;
-            };
-            let is_told = |trigger: &String| trigger::is_met(trigger, &group[0].command);
-            lesson.is_over |= triggers.iter().any(is_told);
-            triggers.extend(lesson.triggers.iter().filter(|_| !lesson.is_over).cloned());
-            lessons.push(lesson);
+        for group in groups(same, Stumble::changes) {
+            lessons.extend(altered(&group, trails));
         }
         let head = |stumble: &Stumble| {
             let remedy = stumble
@@ -183,12 +194,14 @@ pub fn lessons(trails: &[Trail]) -> Vec<Lesson> {
                 Words::from_iter(plain.cloned()).join(" ")
             }))
         };
-        for (remedy, group) in groups(same, head) {
-            lessons.extend(remedied(&remedy, &group));
+        for group in groups(same, head) {
+            lessons.extend(remedied(&group));
         }
     }
-    // A command gets one lesson, with the way round that was taken most often.
+    // A mistake gets one lesson, with the way round that was taken most often, and so does a command.
     lessons.sort_by_key(|lesson| (lesson.is_over, std::cmp::Reverse(lesson.seen.count())));
+    let mut keys = BTreeSet::new();
+    lessons.retain(|lesson| keys.insert(lesson.key.clone()));
     let mut told = BTreeSet::new();
     for lesson in &mut lessons {
         let command = lesson::command_in(&lesson.text);
@@ -205,23 +218,23 @@ fn seen(group: &[&Stumble]) -> Seen {
 fn groups<'s, 't>(
     stumbles: &[&'s Stumble<'t>],
     marks: impl Fn(&Stumble<'t>) -> BTreeSet<String>,
-) -> Vec<(String, Vec<&'s Stumble<'t>>)> {
+) -> Vec<Vec<&'s Stumble<'t>>> {
     let mut marked = BTreeMap::<String, Vec<usize>>::new();
     for (place, stumble) in stumbles.iter().enumerate() {
         for mark in marks(stumble) {
             marked.entry(mark).or_default().push(place);
         }
     }
-    let mut marked = Vec::from_iter(marked);
-    marked.sort_by_key(|(_, places)| std::cmp::Reverse(places.len()));
+    let mut marked = Vec::from_iter(marked.into_values());
+    marked.sort_by_key(|places| std::cmp::Reverse(places.len()));
     let mut taken = BTreeSet::<usize>::new();
     let mut groups = Vec::new();
-    for (mark, mut places) in marked {
+    for mut places in marked {
         places.retain(|place| !taken.contains(place));
         let group = Vec::from_iter(places.iter().map(|place| stumbles[*place]));
         if seen(&group).count() >= LEAST_SESSIONS {
             taken.extend(places);
-            groups.push((mark, group));
+            groups.push(group);
         }
     }
     groups
@@ -246,11 +259,10 @@ fn common<'w>(commands: impl Iterator<Item = &'w Words> + Clone) -> Words {
     words
 }
 
+/// Gives the words and the folders that never differed.
 fn whole(words: &Words) -> impl Iterator<Item = &str> {
-    words
-        .iter()
-        .map(String::as_str)
-        .filter(|word| !word.ends_with(GAP))
+    let words = words.iter().map(|word| word.trim_end_matches(GAP));
+    words.filter(|word| !word.is_empty())
 }
 
 /// Gives the sessions since the first stumble in which such a command passed.
@@ -276,11 +288,14 @@ fn passes(is_such: impl Fn(&Words) -> bool, trails: &[Trail], seen: &Seen) -> Se
     passes
 }
 
-/// Tells of a command that fails, and of the one that works.
-fn altered(change: &str, group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
+/// Tells of a command that has failed, and of the one that the agent then ran.
+fn altered(group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
     let failing = common(group.iter().map(|it| &it.command));
     let working = common(group.iter().filter_map(|it| Some(it.instead?.0)));
-    let needs_variable = change.strip_prefix('+') == Some(working.first()?) && change.contains('=');
+    let prefix = &working[..working.len() - unwrapped(&working).len()];
+    let needs_variable = prefix
+        .iter()
+        .any(|word| word.contains('=') && !failing.contains(word));
     let least_words = if needs_variable { 1 } else { 2 };
     if whole(&failing).count() < least_words || whole(&failing).eq(whole(&working)) {
         return None;
@@ -291,7 +306,10 @@ fn altered(change: &str, group: &[&Stumble], trails: &[Trail]) -> Option<Lesson>
         let mut said = cause.split(|c: char| c.is_whitespace() || "'\"`".contains(c));
         *place == 0 || !whole(&working).any(|it| it == *word) || said.any(|it| it == *word)
     };
-    let (last, _) = whole(&failing).enumerate().filter(is_at_fault).last()?;
+    let faults = Vec::from_iter(whole(&failing).enumerate().filter(is_at_fault));
+    let (last, _) = faults.last()?;
+    // Later words drop out as the evidence grows, and the first that is at fault stays.
+    let key = key_of(group, faults.get(1).map_or("", |(_, word)| word));
     let short = Vec::from_iter(whole(&failing).take(last + 1)).join(" ");
     let full = Vec::from_iter(whole(&failing)).join(" ");
     let opening = Vec::from_iter(failing.iter().take_while(|word| !word.ends_with(GAP)));
@@ -307,31 +325,34 @@ fn altered(change: &str, group: &[&Stumble], trails: &[Trail]) -> Option<Lesson>
                 <= seen.count()
     };
     let triggers = Vec::from_iter([short, full].into_iter().find(is_sure));
+    let is_same = unwrapped(&failing).ends_with(unwrapped(&working)) || working.ends_with(&failing);
     let (failing, working) = (failing.join(" "), working.join(" "));
-    let text = if needs_variable {
+    let text = if is_same {
         format!("`{failing}` has failed here, and passed as `{working}`.")
     } else {
-        format!("`{failing}` fails here; use `{working}` instead, which works.")
+        format!(
+            "`{failing}` has failed here; the agent ran `{working}` instead, which passed but may not do the same."
+        )
     };
     Some(Lesson {
         triggers,
         is_over: !needs_variable
             && (passed.count() * 4 > seen.count() || passed.last() > seen.last()),
-        ..Lesson::new(
-            format!("{}:{}", group[0].key, digest(&[change])),
-            &text,
-            seen,
-        )
+        ..Lesson::new(key, &text, seen)
     })
 }
 
+/// One error can have several mistakes behind it, as each missing file is its own.
+fn key_of(group: &[&Stumble], fault: &str) -> String {
+    format!("{}:{}", group[0].key, digest(&[fault]))
+}
+
 /// Tells of a command that has to be run before another passes.
-fn remedied(head: &str, group: &[&Stumble]) -> Option<Lesson> {
+fn remedied(group: &[&Stumble]) -> Option<Lesson> {
     let failing = common(group.iter().map(|it| &it.command));
     let remedy = common(group.iter().filter_map(|it| it.remedy));
     whole(&failing).next()?;
     let (failing, remedy) = (failing.join(" "), remedy.join(" "));
     let text = format!("`{failing}` has failed here until `{remedy}` was run.");
-    let key = format!("{}:{}", group[0].key, digest(&[head]));
-    Some(Lesson::new(key, &text, seen(group)))
+    Some(Lesson::new(key_of(group, ""), &text, seen(group)))
 }

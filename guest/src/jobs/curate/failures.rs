@@ -54,12 +54,12 @@ fn told(stumble: &Stumble, repeats: usize) -> String {
     let (mut remarks, mut calls) = (0, 0);
     for step in stumble.after {
         let _ = match &step.deed {
-            Deed::Said(said) if remarks < REMARKS && calls <= CALLS => {
+            Deed::Said { opening, .. } if remarks < REMARKS && calls <= CALLS => {
                 remarks += 1;
                 write!(
                     text,
                     "\n  agent: {}",
-                    shorten_at_word(&one_line(said), REMARK_CHARS)
+                    shorten_at_word(&one_line(opening), REMARK_CHARS)
                 )
             }
             Deed::Called(next) if next.failure.is_none() => {

@@ -1,5 +1,7 @@
 //! What a model is shown of a session, and of the facts that bear on it.
 
+use std::collections::BTreeSet;
+
 use super::failures::{Failure, failures};
 use crate::base::error::Result;
 use crate::base::markdown::Fences;
@@ -15,6 +17,7 @@ use crate::memory::fact::{Origin, Reach, trigger};
 use crate::memory::log::LogLine;
 use crate::memory::session::Session;
 use crate::memory::view::View;
+use crate::recall::context;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Profile;
 
@@ -216,11 +219,10 @@ impl Reading {
             talk.push_str(&format!("agent: {reply}\n"));
         }
         let calls = Vec::from_iter(own.calls().map(|(_, call)| &*call.text)).join("\n");
-        let facts = bearing_on(view, &talk, FACT_BYTES.min(bytes / 3))?;
-        let listed: String = facts
-            .iter()
-            .map(|fact| fact_line(fact, profile_of(view)))
-            .collect();
+        let (facts, lines): (Vec<_>, Vec<_>) = bearing_on(view, &talk, FACT_BYTES.min(bytes / 3))?
+            .into_iter()
+            .unzip();
+        let listed = lines.concat();
         let text = format!(
             "Facts:\n{}\nSession of {}:\n{talk}",
             if listed.is_empty() {
@@ -259,7 +261,22 @@ fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
     Ok(notes)
 }
 
-fn fact_line(fact: &LogLine, profile: Profile) -> String {
+/// Gives the IDs of what the next briefing has no room for.
+fn left_out(view: &View) -> Result<BTreeSet<String>> {
+    if view.ws.options.profile != Profile::Coding {
+        return Ok(BTreeSet::new());
+    }
+    let request = context::Request {
+        explain: true,
+        is_awaited: true,
+        ..context::Request::default()
+    };
+    let items = context::context(view.ws, &request)?.left_out;
+    Ok(items.into_iter().flatten().map(|item| item.id).collect())
+}
+
+fn fact_line(fact: &LogLine, profile: Profile, left_out: &BTreeSet<String>) -> String {
+    let is_untold = left_out.contains(fact.id.as_str()) && fact.provenance.triggers.is_empty();
     let mark = match fact.origin() {
         _ if !is_open_to_change(fact, profile) => " (fixed)",
         None | Some(Origin::Inferred) => " (guessed)",
@@ -267,14 +284,16 @@ fn fact_line(fact: &LogLine, profile: Profile) -> String {
         _ => "",
     };
     format!(
-        "{}{mark}: {}\n",
+        "{}{mark}{}: {}\n",
         fact.id,
+        if is_untold { " (untold)" } else { "" },
         shorten_at_word(&one_line(&fact.text), 400)
     )
 }
 
-/// Gives the facts that share most words with `talk`, within `bytes`.
-fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<LogLine>> {
+/// Gives the facts that share most words with `talk`, each with its line, within `bytes`.
+fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<(LogLine, String)>> {
+    let left_out = left_out(view)?;
     let words = significant_words(talk);
     let mut facts: Vec<(f64, LogLine)> = view
         .facts(view.log.best()?)
@@ -282,15 +301,19 @@ fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<LogLine>>
         .map(|fact| (overlap(&significant_words(&fact.text), &words), fact))
         .collect();
     facts.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let fits = |fact: &LogLine| {
+    let lined = |(_, fact): (f64, LogLine)| {
+        let line = fact_line(&fact, profile_of(view), &left_out);
+        (fact, line)
+    };
+    let fits = |(_, line): &(LogLine, String)| {
         bytes
-            .checked_sub(fact_line(fact, profile_of(view)).len())
+            .checked_sub(line.len())
             .map(|left| bytes = left)
             .is_some()
     };
     Ok(facts
         .into_iter()
-        .map(|(_, fact)| fact)
+        .map(lined)
         .take(FACTS_SHOWN)
         .filter(fits)
         .collect())

@@ -289,6 +289,7 @@ impl Curate<'_> {
                     text,
                     at: Some(at),
                     replaces: old.map(|old| old.id),
+                    may_restate: true,
                     provenance,
                     ..NewMemory::default()
                 };

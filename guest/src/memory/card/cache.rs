@@ -11,7 +11,7 @@ use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
 /// Raise it when a card changes what it keeps.
-const LAYOUT: u32 = 5;
+const LAYOUT: u32 = 6;
 
 /// This is what is known of one session's file.
 #[derive(Default)]

@@ -198,6 +198,12 @@ impl Card {
             .flatten()
             .chain(&self.files);
         let about = significant_words(&about.cloned().collect::<Vec<_>>().join(" "));
+        let run = self
+            .passed
+            .iter()
+            .flat_map(|command| command.split(' ').take(3));
+        let checks = Vec::from_iter(run.filter(|word| !word.contains(['/', '.'])));
+        let about = &about - &significant_words(&checks.join(" "));
         let is_to_the_point =
             |said: &&str| significant_words(said).intersection(&about).count() > 1;
         self.outcome = reply.outcome().filter(is_to_the_point).and_then(whole);

@@ -2,7 +2,8 @@
 //! and whoever reads both can see what holds. Nothing here retires a fact.
 
 use super::personal;
-use crate::base::prose::{Cues, Wording};
+use super::rule::{is_order, is_rule};
+use crate::base::prose::{Cues, Mood, Wording, moods};
 use crate::base::text::{comparable, overlap, significant_words};
 
 /// With these a person takes something back, and need only name it.
@@ -14,7 +15,27 @@ const TAKING_BACK: Cues = &[
 /// A sentence with more new words than this is about something else.
 const NEW_WORDS: usize = 3;
 
+/// Whether a sentence that is no rule should stand beside a fact. An order for the task in hand must
+/// not, since among the facts it would read as leave to do the same again.
 pub fn follows_up(statement: &str, fact: &str) -> bool {
+    comes_back_to(statement, fact) && !only_orders(statement, fact)
+}
+
+fn only_orders(statement: &str, fact: &str) -> bool {
+    let (said, known) = (significant_words(statement), significant_words(fact));
+    let orders_it = |(clause, mood): &(String, Mood)| {
+        *mood == Mood::Order && !significant_words(clause).is_disjoint(&known)
+    };
+    // "Port now 9090" has no verb to show that it is no order.
+    let changes_value =
+        !is_rule(fact) && !is_order(fact) && !known.is_subset(&said) && !said.is_subset(&known);
+    moods(statement).iter().any(orders_it)
+        && !changes_value
+        && !Wording::of(statement).has(TAKING_BACK)
+        && personal::told(fact).is_empty()
+}
+
+pub fn comes_back_to(statement: &str, fact: &str) -> bool {
     let said = significant_words(statement);
     let known = significant_words(fact);
     let shared = said.intersection(&known).count();

@@ -40,9 +40,10 @@ pub struct Evidence {
 /// Gives what two failures share if their program and their cause are the same, numbers and paths
 /// aside. The key of each trap about such a failure begins with it.
 pub fn trap_key(command: &[String], cause: &str) -> String {
-    let words = cause.split_whitespace().filter(|word| !word.contains('/'));
+    let varies = |word: &str| word.contains(|c: char| c == '/' || c.is_numeric());
+    let words = cause.split_whitespace().filter(|word| !varies(word));
     let words = words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
-    let words = words.filter(|word| !word.is_empty() && !word.contains(char::is_numeric));
+    let words = words.filter(|word| !word.is_empty());
     let parts: Vec<&str> = words.chain([program(unwrapped(command))]).collect();
     Kind::Trap.key(&parts)
 }

@@ -8,7 +8,7 @@ pub mod personal;
 mod reach;
 mod rule;
 pub mod trigger;
-pub use follow_up::follows_up;
+pub use follow_up::{comes_back_to, follows_up};
 pub use objection::objection;
 pub use reach::Reach;
 pub use rule::{is_plain, is_rule, may_hold_rules, rules, typed};

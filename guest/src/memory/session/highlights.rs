@@ -44,6 +44,8 @@ pub struct Highlights {
     pub failures: Failures,
     /// This says whether a hook recorded any of it.
     pub is_live: bool,
+    /// Whether a pause or a purge has left a line empty.
+    pub has_gaps: bool,
 }
 
 impl Default for Highlights {
@@ -69,6 +71,7 @@ impl Highlights {
             entities: Vec::new(),
             failures: Failures::default(),
             is_live: false,
+            has_gaps: false,
         }
     }
 
@@ -120,6 +123,7 @@ impl Fold for Highlights {
         };
         match &event.kind {
             EventKind::Compaction => self.compaction = Some(at),
+            EventKind::Purged => self.has_gaps = true,
             EventKind::Goal => self.goal = Some(at.offset),
             EventKind::Fact => _ = push(&mut self.facts, mark(), self.keep),
             EventKind::User => _ = push(&mut self.prompts, mark(), self.keep),

@@ -7,13 +7,16 @@ use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
 use crate::memory::fact::lesson::{self, Kind};
-use crate::memory::fact::{AGENT_SOURCE, Origin, Worth};
+use crate::memory::fact::{AGENT_SOURCE, Origin, Worth, is_rule};
 use crate::memory::log::{BEST, LogLine};
 use crate::memory::retired::copies::{self, Bounds};
 use crate::memory::rollup;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{GlobalFact, Profile};
+
+/// Marks a sentence that was kept only because it comes back to a fact.
+const REMARK: &str = "Said once, which is no leave to act: ";
 
 /// Gives a fact as the agent reads it.
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
@@ -23,7 +26,8 @@ pub fn fact_line(view: &View, fact: &LogLine) -> String {
         return format!("The user said: \"{text}\" ({})", label(view, fact));
     }
     if fact.origin() == Some(Origin::Inferred) {
-        return format!("\"{text}\" ({})", label(view, fact));
+        let lead = if is_rule(&text) { "" } else { REMARK };
+        return format!("{lead}\"{text}\" ({})", label(view, fact));
     }
     format!("{text} ({})", label(view, fact))
 }
@@ -42,6 +46,13 @@ pub fn is_news(view: &View, fact: &LogLine) -> bool {
         .instructions()
         .copies(&copies::wording(&fact.text), Bounds::Sentence);
     said.is_empty()
+}
+
+/// Whether it is a model's lesson that is told at its call, even if the briefing has no room for it.
+fn has_own_moment(view: &View, fact: &LogLine) -> bool {
+    fact.origin() == Some(Origin::Curated)
+        && !fact.provenance.triggers.is_empty()
+        && view.ws.config.context.at_call
 }
 
 pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
@@ -163,6 +174,7 @@ impl Gatherer<'_> {
         facts.sort_by_cached_key(|fact| {
             let is_below_rules = fact.worth() > Some(Worth::Rule);
             (
+                has_own_moment(&self.view, fact),
                 is_below_rules,
                 is_below_rules && recent_from.is_none_or(|from| fact.at < from),
             )

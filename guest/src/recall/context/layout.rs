@@ -90,6 +90,11 @@ impl Candidate {
             .unwrap_or_else(|| scope.id(&self.words).to_string())
     }
 
+    /// Says whether a [`comparable`] text holds its words.
+    pub fn is_in(&self, text: &str) -> bool {
+        text.contains(&self.key)
+    }
+
     pub fn at(self, place: i64) -> Self {
         Self { place, ..self }
     }

@@ -1,15 +1,18 @@
 //! The briefing: what the next prompt should carry. The parts that change least come first, so that
 //! prompt caches hit.
 
+mod chat;
 mod explain;
 mod facts;
 mod found;
+mod handover;
 mod layout;
 mod sessions;
 mod stored;
 
 use std::collections::BTreeSet;
 
+pub use chat::{for_message, for_system};
 use explain::{Explained, Sort};
 pub use facts::{fact_line, is_news};
 use layout::{Candidate, Claim, Page, Source};
@@ -35,6 +38,8 @@ pub struct Request {
     /// A hook sets this, since the client keeps its own summary and the agent has memwit's tools.
     #[serde(rename = "for_client")]
     pub is_for_client: bool,
+    /// Adds the session's ledger, in place of what other sessions did.
+    pub handover: bool,
     /// This asks for what was left out too.
     pub explain: bool,
     /// This names the only sources to draw on.
@@ -52,7 +57,9 @@ impl Request {
 
     fn wants(&self, sort: Sort) -> bool {
         let names = self.sources.as_ref();
-        names.is_none_or(|names| names.iter().any(|name| name == sort.name()))
+        let is_of_others = matches!(sort, Sort::Cards | Sort::Summaries);
+        !(self.handover && is_of_others)
+            && names.is_none_or(|names| names.iter().any(|name| name == sort.name()))
     }
 
     fn session(&self) -> Result<Option<Name>> {
@@ -132,14 +139,33 @@ impl Gatherer<'_> {
 /// With no model to curate, only the agent can save what the strict rule misses.
 const INVITATION: &str = "Save a lasting rule or a hard-won fix with memwit's `remember`.\n";
 
+/// Beside a ledger, the other sources are sure of one part in this many of the budget.
+const NOTES_PART: usize = 3;
+
 pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
-    let room = room(ws, request);
+    let mut request = request.clone();
+    if request.handover && request.session.is_none() {
+        ws.require()?;
+        request.session = Some(handover::newest_session(ws)?.to_string());
+    }
+    let request = &request;
+    let whole = room(ws, request);
     let closing = if request.is_for_client && ws.host().model().is_none() {
         INVITATION
     } else {
         ""
     };
     let (sources, is_behind) = gather(ws, request, true)?;
+    let mut ledger = String::new();
+    if let Some(session) = request.session()?.filter(|_| request.handover) {
+        let notes = layout::lay_out(&sources, &whole, closing).text.len();
+        let bytes = whole.budget - notes.min(whole.budget / NOTES_PART);
+        ledger = handover::ledger(ws, &session, request, bytes)?;
+    }
+    let room = layout::Room {
+        budget: whole.budget.saturating_sub(ledger.len()),
+        ..whole
+    };
     let mut page = layout::lay_out(&sources, &room, closing);
     let invitation = format!("{CONTEXT_OPEN}\n{closing}{CONTEXT_CLOSE}\n");
     if page.text.is_empty()
@@ -155,7 +181,8 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
             room.budget
         ));
     }
-    Ok(briefing(page, &room, request, is_behind))
+    page.text.push_str(&ledger);
+    Ok(briefing(page, &whole, request, is_behind))
 }
 
 /// Gives the lines of today's briefing that a resumed context has not been `told`.
@@ -286,7 +313,7 @@ fn gather(
         sources.push(gatherer.attributed(gatherer.summaries(own)?, &scope.summaries(&today))?);
         sources.extend(
             own.filter(|_| with_own_session)
-                .map(|name| gatherer.own_session(name, !request.is_for_client))
+                .map(|name| gatherer.own_session(name, request))
                 .transpose()?,
         );
     }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Gatherer;
 use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
+use super::{Gatherer, Request};
 use crate::base::error::{Error, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::prose::statements;
@@ -173,7 +173,7 @@ impl Gatherer<'_> {
 
     /// Gives the caller's own session: what it recorded on purpose, what it was asked and has done,
     /// and the summary with which its context was last compacted.
-    pub fn own_session(&self, name: &Name, with_summary: bool) -> Result<Source> {
+    pub fn own_session(&self, name: &Name, request: &Request) -> Result<Source> {
         let ws = self.view.ws;
         let session = Session::of(ws, &self.view.scope, name)?;
         let state = session.state();
@@ -187,12 +187,17 @@ impl Gatherer<'_> {
             )
         };
         let newest_first = |marks: &[Mark]| marks.iter().rev().map(|mark| mark.offset).collect();
-        let mut events = self.notable(&session)?;
-        let card = deck::opening_of(&self.view, name)?;
+        // A ledger has what was asked and done.
+        let (mut events, asked) = if request.handover {
+            (Vec::new(), None)
+        } else {
+            let opening = deck::opening_of(&self.view, name)?;
+            (self.notable(&session)?, opening.asked)
+        };
         let compacted = texts(Vec::from_iter(
             state
                 .compaction
-                .filter(|_| with_summary)
+                .filter(|_| !request.is_for_client)
                 .map(|at| at.offset),
         ))?;
         let compacted = compacted
@@ -202,7 +207,7 @@ impl Gatherer<'_> {
             .map(|statement| statement.text);
         let mut candidates = interleaved([
             ("Goal".to_owned(), texts(Vec::from_iter(state.goal))?),
-            ("First request".to_owned(), Vec::from_iter(card.asked)),
+            ("First request".to_owned(), Vec::from_iter(asked)),
             (
                 Heading::Questions.to_string(),
                 texts(newest_first(&state.questions))?,

@@ -5,6 +5,7 @@ use super::told::Told;
 use super::{Moment, Occasion};
 use crate::base::error::Result;
 use crate::base::text::one_line;
+use crate::memory::event::EventKind;
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::recall::context::{self, Briefing};
@@ -14,13 +15,28 @@ use crate::storage::workspace::Workspace;
 
 /// No more than this many sessions and commits are new to the context at one prompt.
 const NEW_WORKS: usize = 2;
+/// The agent's last reply is looked for in this many events.
+const REPLY_LINES: u64 = 8;
 
 pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> Result<Briefing> {
     let ids = told.ids();
+    let session = Session::open(ws, occasion.session)?;
+    let is_opening = session.state().prompts.len() <= 1;
+    let mut reply = String::new();
+    if !is_opening {
+        let from = session.end().line.saturating_sub(REPLY_LINES);
+        View::open(ws)?.each_event(&session, from, |event, _| {
+            if event.kind == EventKind::Assistant && !event.relayed {
+                reply = event.text;
+            }
+            true
+        })?;
+    }
     let prompt = Prompt {
         text: occasion.text,
         session: occasion.session,
-        is_opening: Session::open(ws, occasion.session)?.state().prompts.len() <= 1,
+        is_opening,
+        reply: &reply,
         is_told: &|id| ids.contains(id),
     };
     let found = bearing::bearing(ws, &prompt)?;
@@ -49,7 +65,7 @@ pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> 
             let is_later = work.at > found.works[0].at;
             let passages = if rank == 0 { 2 } else { usize::from(is_later) };
             if passages > 0 || (prompt.is_opening && !is_named && !work.heading.ends_with(':')) {
-                works.push(work_item(work, passages, is_named));
+                works.push(work_item(work, passages, is_named || !is_opening));
             }
         }
     }

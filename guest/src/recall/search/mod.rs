@@ -27,6 +27,7 @@ mod visible;
 use std::collections::BTreeSet;
 
 use answer::Answerer;
+pub use english::is_common;
 pub use filter::period;
 use filter::{Kind, Request};
 pub use finder::Finder;
@@ -215,7 +216,7 @@ fn later_word_first(mut hits: Vec<Hit>) -> Vec<Hit> {
             is_fact(earlier)
                 && earlier.place.at < later.place.at
                 && later.score >= CLOSE_SHARE * earlier.score
-                && fact::follows_up(&later.text, &earlier.text)
+                && fact::comes_back_to(&later.text, &earlier.text)
         };
         if let Some(above) = hits[..place]
             .iter()

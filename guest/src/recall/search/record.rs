@@ -159,7 +159,13 @@ impl Record {
     pub fn role(&self) -> Role {
         let is_action = matches!(
             self.kind,
-            Some(EventKind::Tool | EventKind::File | EventKind::Plan | EventKind::Task)
+            Some(
+                EventKind::Tool
+                    | EventKind::File
+                    | EventKind::Plan
+                    | EventKind::Task
+                    | EventKind::Cleared
+            )
         );
         if self.is_guess || is_action {
             Role::Minor

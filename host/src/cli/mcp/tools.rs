@@ -220,6 +220,11 @@ pub static ALL: [Tool; 7] = [
                 "Adds this session's goal, open questions and decisions.",
             ),
             Parameter(
+                "handover",
+                Kind::Flag,
+                "To take over unfinished work: adds what the user said, the plan, the open to-dos and failures of that session, or of this branch's latest.",
+            ),
+            Parameter(
                 "budget",
                 Kind::Count,
                 "The most bytes to return: 8000 if absent, 20000 at most.",
@@ -472,6 +477,7 @@ fn context(memwit: &Memwit, args: &Value) -> Result<String> {
     let request = ContextRequest::new()
         .given(args["query"].as_str(), ContextRequest::query)
         .given(args["session"].as_str(), ContextRequest::session)
+        .given(args["handover"].as_bool(), ContextRequest::handover)
         .given(
             args["budget"].as_u64().map(|budget| budget.min(MAX_BUDGET)),
             ContextRequest::budget,

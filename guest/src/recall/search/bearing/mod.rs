@@ -53,6 +53,8 @@ pub struct Prompt<'a> {
     pub session: &'a Name,
     /// This says whether it sets the task, so that earlier work on the subject is news.
     pub is_opening: bool,
+    /// The agent's last words, which the prompt answers.
+    pub reply: &'a str,
     /// This says whether the context already has the item with this ID.
     pub is_told: &'a dyn Fn(&str) -> bool,
 }
@@ -126,6 +128,7 @@ pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
         };
         judge.add_meaning()?;
         judge.facts = judge.facts()?;
+        judge.topic.discount(prompt.reply);
         let works = judge.works()?;
         Ok(Bearing {
             facts: judge.facts,
@@ -262,7 +265,8 @@ impl<'a> Judge<'a> {
         candidates.truncate(3 * WORKS);
         self.expect(&candidates[..candidates.len().min(WORKS)])?;
         for candidate in candidates {
-            if works.len() == WORKS || least.is_some_and(|least| candidate.score < least) {
+            let is_full = works.len() >= if self.prompt.is_opening { WORKS } else { 1 };
+            if is_full || least.is_some_and(|least| candidate.score < least) {
                 break;
             }
             let Some(work) = self.work(candidate)? else {
@@ -417,9 +421,13 @@ impl<'a> Judge<'a> {
                 .passages
                 .iter()
                 .any(|passage| passage.speaker == speaker)
-                || (speaker == Speaker::Agent && self.is_narration(&hit)?)
             {
                 continue;
+            }
+            // Of what the agent says on its way to a tool, only a cause or a choice is no narration.
+            let mut said = hit.record.whole();
+            if speaker == Speaker::Agent && self.goes_on(&hit)? {
+                said = Vec::from_iter(Reply::new(&said).findings()).join("\n");
             }
             let is_known = |statement: &str| {
                 let id = source.scope.id(statement);
@@ -432,7 +440,7 @@ impl<'a> Judge<'a> {
             } else {
                 PASSAGE_BYTES
             };
-            let text = quote::passage(&hit.record.whole(), &mut self.topic, bytes, &is_known);
+            let text = quote::passage(&said, &mut self.topic, bytes, &is_known);
             work.passages.extend(text.map(|text| Passage {
                 speaker,
                 text,
@@ -448,20 +456,19 @@ impl<'a> Judge<'a> {
         Ok((has_news && !is_empty).then_some(work))
     }
 
-    /// Says whether the agent only said it on its way to a tool, and named no cause or choice.
-    fn is_narration(&self, said: &VisibleItem) -> Tried<bool> {
+    /// Whether the agent's turn went on after it had said this.
+    fn goes_on(&self, said: &VisibleItem) -> Tried<bool> {
         if said.item + 1 == said.source.items.end {
             return Ok(false);
         }
         let next = self.visible.get(said.item + 1)?;
-        let goes_on = next.is_some_and(|next| {
+        Ok(next.is_some_and(|next| {
             use EventKind::{Assistant, File, Plan, Task, Tool};
             matches!(
                 next.record.kind,
                 Some(Assistant | Tool | File | Plan | Task)
             )
-        });
-        Ok(goes_on && Reply::new(&said.record.text).findings().next().is_none())
+        }))
     }
 }
 

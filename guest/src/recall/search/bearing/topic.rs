@@ -101,6 +101,16 @@ impl Topic {
         found
     }
 
+    /// Has the terms that `text` has count as little as everyday ones.
+    pub fn discount(&mut self, text: &str) {
+        let bits = self.terms_in(cut_bytes(text, READ_BYTES));
+        for (place, term) in self.terms.iter_mut().enumerate() {
+            if bits >> place & 1 == 1 {
+                term.weight *= EVERYDAY_SHARE;
+            }
+        }
+    }
+
     pub fn weight_of(&self, bits: u64) -> f32 {
         let has = |(place, _): &(usize, &Term)| bits >> place & 1 == 1;
         let terms = self.terms.iter().enumerate().filter(has);

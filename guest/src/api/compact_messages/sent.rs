@@ -1,0 +1,124 @@
+//! What a session's last request was made of, so that the next one begins with it unchanged.
+//!
+//! It lies under `cache/`, which a purge empties. Losing it costs one miss of the provider's cache.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::fit::Limits;
+use crate::base::error::Result;
+use crate::base::id::citations;
+use crate::base::json::to_json;
+use crate::base::name::Name;
+use crate::base::text::CONTEXT_OPEN;
+use crate::clients::chat::Message;
+use crate::memory::view::View;
+use crate::storage::layout::{FileKind, cache_path};
+use crate::storage::workspace::Workspace;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    /// For the system text.
+    pub briefing: Option<String>,
+    pub notes: Vec<Note>,
+    pub cut: Option<Cut>,
+    /// The signed thinking of this many first messages was made after another history.
+    pub unsigned: usize,
+    /// The last list that was given out, with the briefing.
+    pub request: Option<Prefix>,
+}
+
+/// What was recalled for one of the user's messages. An empty text says that nothing was.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    /// The caller's list up to and including that message.
+    pub after: Prefix,
+    pub text: String,
+}
+
+/// The last compaction, for a caller that goes on with its own list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cut {
+    pub of: Prefix,
+    pub limits: Limits,
+    pub may_store: bool,
+    /// As the caller gave it.
+    pub budget: usize,
+}
+
+/// The start of a list.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prefix {
+    pub length: usize,
+    digest: u64,
+}
+
+/// Every start of one list.
+pub struct Prefixes(Vec<u64>);
+
+impl Prefixes {
+    pub fn of(system: &str, messages: &[Message]) -> Self {
+        let mut hash = Xxh3::new();
+        hash.update(system.as_bytes());
+        let mut digests = vec![hash.digest()];
+        for message in messages {
+            hash.update(&[0xff, message.role as u8]);
+            for text in message.content() {
+                hash.update(text.as_bytes());
+            }
+            digests.push(hash.digest());
+        }
+        Self(digests)
+    }
+
+    pub fn first(&self, length: usize) -> Prefix {
+        let digest = self.0[length];
+        Prefix { length, digest }
+    }
+
+    pub fn whole(&self) -> Prefix {
+        self.first(self.0.len() - 1)
+    }
+
+    pub fn has(&self, prefix: Prefix) -> bool {
+        self.0.get(prefix.length) == Some(&prefix.digest)
+    }
+}
+
+fn path(ws: &Workspace, session: &Name) -> String {
+    cache_path(&ws.scope.session_file(session), "sent")
+}
+
+impl Sent {
+    pub fn load(ws: &Workspace, session: &Name) -> Self {
+        ws.read_cache(&path(ws, session)).unwrap_or_default()
+    }
+
+    /// Leaves out the lines that somebody has since asked to forget.
+    pub fn without_forgotten(mut self, ws: &Workspace) -> Result<Self> {
+        let notes = self.notes.iter_mut().map(|note| &mut note.text);
+        let mut texts: Vec<&mut String> = notes.chain(&mut self.briefing).collect();
+        texts.retain(|text| text.starts_with(CONTEXT_OPEN));
+        if texts.is_empty() {
+            return Ok(self);
+        }
+        for scope in ws.scopes() {
+            let view = View::of_record(ws, scope)?;
+            let is_left = |line: &&str| {
+                let item = line.trim_start_matches("- ").trim_end();
+                let mut cited = citations(line).into_iter();
+                cited.all(|id| view.retired(&id, None).is_none())
+                    && view.text(FileKind::Session, item).as_deref() == Some(item)
+            };
+            for text in &mut texts {
+                **text = text.split_inclusive('\n').filter(is_left).collect();
+            }
+        }
+        Ok(self)
+    }
+
+    /// Call it with the write lock, if nothing was forgotten since it was loaded.
+    pub fn save(&self, ws: &Workspace, session: &Name) {
+        ws.put_cache(&path(ws, session), to_json(self).as_bytes());
+    }
+}

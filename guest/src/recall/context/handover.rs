@@ -1,0 +1,60 @@
+//! The ledger of a recorded session, for the agent that goes on with it.
+
+use super::Request;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::name::{Name, session_name};
+use crate::base::text::clean;
+use crate::memory::card::deck::Deck;
+use crate::memory::session::Session;
+use crate::memory::view::View;
+use crate::storage::workspace::Workspace;
+use crate::summarise::ledger::{Ledger, Room};
+
+/// A client's summary has the gist of a long message, and so it is cut to this.
+const BESIDE_A_SUMMARY_CHARS: usize = 700;
+
+/// Gives the newest session of the caller's branch.
+pub fn newest_session(ws: &Workspace) -> Result<Name> {
+    let cards = Deck::of(&View::open(ws)?)?.cards;
+    let branch = &ws.options.branch;
+    let card = cards
+        .iter()
+        .find(|card| branch.is_none() || card.branch == *branch);
+    card.map(|card| session_name(&card.session)).ok_or_else(|| {
+        let message = "this branch has no session to go on with; name one of those that `memwit list --kind session` gives";
+        Error::new(ErrorKind::NotFound, message)
+    })
+}
+
+/// Gives a text of at most `bytes`, which is empty if nothing fits.
+pub fn ledger(ws: &Workspace, session: &Name, request: &Request, bytes: usize) -> Result<String> {
+    let view = View::of_record(ws, ws.scope.clone())?;
+    let mut ledger = Ledger::default();
+    view.each_event(&Session::open(ws, session)?, 0, |event, _| {
+        // A subagent's work is told of by its report.
+        if event.parent.is_none() {
+            ledger.add(&view.scope, &event);
+        }
+        true
+    })?;
+    if request.is_for_client {
+        ledger.beside_a_summary();
+    }
+    // A person may have edited the file.
+    ledger.filter(|text| Some(clean(text)));
+    let ledger = ledger.within(&Room {
+        size: bytes.saturating_sub(1),
+        measure: str::len,
+        longest_message: if request.is_for_client {
+            BESIDE_A_SUMMARY_CHARS
+        } else {
+            bytes
+        },
+        scope: &view.scope,
+    });
+    Ok(if ledger.is_empty() {
+        String::new()
+    } else {
+        format!("{ledger}\n")
+    })
+}
