@@ -11,6 +11,7 @@ mod backfill;
 mod briefing;
 mod command_line;
 mod commands;
+mod compaction;
 mod conformance;
 mod copy;
 mod directory;

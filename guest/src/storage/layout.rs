@@ -20,6 +20,7 @@ const SHARED_DAY: &str = ".shared.md";
 pub const GITIGNORE: &str = ".gitignore";
 pub const GITATTRIBUTES: &str = ".gitattributes";
 pub const AGENTS_README: &str = "agents/README.md";
+const LAST_REQUEST: &str = "sent";
 pub const USERS: &str = "memory/users";
 /// It names the folders under `memory/` that are no user's.
 pub const NOTE_FOLDERS: &str = "cache/note-folders";
@@ -362,6 +363,11 @@ impl Scope {
         self.file_in(Folder::FlushState, &format!("{}.json", session.stem()))
     }
 
+    /// What a chat's model was last sent, which quotes shared memory too.
+    pub fn last_request(&self, session: &Name) -> String {
+        cache_path(&self.session_file(session), LAST_REQUEST)
+    }
+
     pub fn injections(&self, session: &Name) -> String {
         self.file_in(Folder::State, &format!("injected/{}.jsonl", session.stem()))
     }
@@ -462,6 +468,10 @@ pub fn notice_of(path: &str) -> String {
 pub fn cache_path(path: &str, suffix: &str) -> String {
     let scope = Scope::of_path(path);
     scope.file_in(Folder::Cache, &format!("{}.{suffix}", scope.relative(path)))
+}
+
+pub fn is_last_request(path: &str) -> bool {
+    cached_file(path).is_some_and(|file| cache_path(&file, LAST_REQUEST) == path)
 }
 
 /// Gives the file that the cache at `path` was made from, as [`cache_path`] names it.

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::text::CONTEXT_OPEN;
 use crate::clients::chat::{Message, Role, tokens_in};
-use crate::memory::log;
+use crate::memory::log::Log;
 use crate::memory::view::View;
 use crate::recall::context;
 use crate::storage::workspace::Workspace;
@@ -26,7 +26,7 @@ pub struct Draft<'a> {
     sent: Sent,
     /// What the cache holds. None if nothing may be written there.
     stored: Option<Sent>,
-    revision: u64,
+    revisions: Vec<u64>,
 }
 
 impl<'a> Draft<'a> {
@@ -37,7 +37,7 @@ impl<'a> Draft<'a> {
         budget: usize,
         context: Option<&Context>,
     ) -> Result<Self> {
-        let revision = log::revision(ws)?;
+        let revisions = revisions(ws)?;
         let stored = Sent::load(ws, session);
         let mut sent = stored.clone().without_forgotten(ws)?;
         let prefixes = Prefixes::of("", &given);
@@ -60,7 +60,7 @@ impl<'a> Draft<'a> {
             prefixes,
             sent,
             stored: Some(stored),
-            revision,
+            revisions,
         };
         for note in draft.sent.notes.iter().filter(|note| !note.text.is_empty()) {
             let message = &mut draft.with_notes[note.after.length - 1];
@@ -182,12 +182,18 @@ impl<'a> Draft<'a> {
         if self.stored.is_some_and(|stored| stored != self.sent) {
             // Under the lock, so that it cannot bring back what a purge has just erased.
             let _lock = self.ws.lock()?;
-            if log::revision(self.ws)? == self.revision {
+            if revisions(self.ws)? == self.revisions {
                 self.sent.save(self.ws, self.session);
             }
         }
         Ok(self.list)
     }
+}
+
+/// These change whenever something that the caller can see is forgotten.
+fn revisions(ws: &Workspace) -> Result<Vec<u64>> {
+    let revision = |scope| Ok(Log::of(ws, scope)?.file.state().revision);
+    ws.scopes().into_iter().map(revision).collect()
 }
 
 impl Context {

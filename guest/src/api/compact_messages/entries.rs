@@ -60,7 +60,8 @@ impl Entering<'_, '_> {
             let id = self.archive.add(summary.clone(), None);
             let source = id.map(|id| format!("The provider's own summary follows; show {id}"));
             let lines = source.into_iter().chain(lines.map(str::to_owned));
-            self.ledger.set_summary(lines.collect());
+            let earlier = self.ledger.summary().to_vec();
+            self.ledger.set_summary(lines.chain(earlier).collect());
         }
         let events = message.events(Timestamp::default());
         let is_reply = |event: &&Event| event.kind == EventKind::Assistant;

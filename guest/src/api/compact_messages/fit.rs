@@ -17,6 +17,7 @@ use crate::summarise::ledger::{self, Ledger, Room};
 
 /// What a cleared result or argument keeps of its two ends together.
 const CLEARED_CHARS: usize = 160;
+const COMMAND_BYTES: usize = 600;
 const MOST_LEDGER_TOKENS: usize = 12_000;
 /// What a message costs beside its text.
 const FRAME_TOKENS: usize = 12;
@@ -44,6 +45,8 @@ struct Fitter<'a, 's, 'w> {
     /// Without signed thinking, and without the ledger of the last compaction.
     messages: Vec<Message>,
     earlier: Option<Ledger>,
+    /// How many lasting messages open the list.
+    first: usize,
     uses: Vec<ToolUse>,
     starts: Vec<usize>,
     /// The place of the person's newest message.
@@ -57,13 +60,15 @@ pub fn fit(view: &View, given: &[Message], limits: &Limits, archive: &mut Archiv
         .iter()
         .filter_map(Message::without_signed_thinking)
         .collect();
-    let earlier = take_ledger(&mut messages);
+    let first = messages.iter().take_while(|it| is_lasting(it)).count();
+    let earlier = take_ledger(&mut messages, first);
     let lasting = steps::tokens(&messages) - passing_tokens(&messages);
     let fitter = Fitter {
         view,
         limits,
         archive,
         earlier,
+        first,
         uses: chat::tool_uses(&messages, view.ws.options.project_root.as_deref()),
         starts: steps::starts(&messages),
         request: messages.iter().rposition(Message::is_request),
@@ -73,9 +78,8 @@ pub fn fit(view: &View, given: &[Message], limits: &Limits, archive: &mut Archiv
     fitter.fit()
 }
 
-fn take_ledger(messages: &mut Vec<Message>) -> Option<Ledger> {
-    let place = messages.iter().position(|message| !is_lasting(message))?;
-    let text = messages[place].text();
+fn take_ledger(messages: &mut Vec<Message>, place: usize) -> Option<Ledger> {
+    let text = messages.get(place)?.text();
     let (ledger, source) = ledger::find(&text).filter(|_| messages[place].role == Role::User)?;
     let rest = messages[place].without_text(source);
     messages.splice(place..=place, rest);
@@ -92,8 +96,8 @@ impl Fitter<'_, '_, '_> {
         let mut sizes: Vec<usize> = (0..self.messages.len())
             .map(|place| passing_tokens(&self.messages[place..=place]))
             .collect();
-        // Half is left free, so that the provider's cache holds for many calls.
-        let goal = self.free / 2;
+        // Most of it is left free, so that the provider's cache holds for many calls.
+        let goal = self.free / 20 * 9;
         let mut total: usize = sizes.iter().sum();
         let mut cleared = 0;
         while cleared < spared && (total > goal || self.earlier.is_some()) {
@@ -166,7 +170,7 @@ impl Fitter<'_, '_, '_> {
         let within =
             |tokens: usize| move |place: &usize| passing_tokens(&self.messages[*place..]) <= tokens;
         let newest = self.starts.iter().copied().rev();
-        let recent = newest.clone().take_while(within(self.free / 4)).last();
+        let recent = newest.clone().take_while(within(self.free / 5)).last();
         let turns = newest.filter(|&place| self.messages[place].opens_turn());
         let (count, tokens) = match self.limits.keep_turns {
             Some(count) => (count, self.free - self.ledger_room()),
@@ -198,7 +202,7 @@ impl Fitter<'_, '_, '_> {
         let uses: Vec<&ToolUse> = of_step
             .filter(|call| place == call.called_at || place == call.answered_at)
             .collect();
-        // The person's words and the plan are what a ledger would keep.
+        // A later ledger needs the person's words, the plan and all the steps of a command.
         let is_dear = |call: &&&ToolUse| {
             let kinds = [
                 EventKind::User,
@@ -206,7 +210,11 @@ impl Fitter<'_, '_, '_> {
                 EventKind::Title,
                 EventKind::Plan,
             ];
-            scope != Scope::Everything && kinds.iter().any(|kind| call.tells_of(kind))
+            let is_command = place < call.answered_at
+                && call.arguments.len() <= COMMAND_BYTES
+                && call.tells_of(&EventKind::Tool);
+            scope != Scope::Everything
+                && (is_command || kinds.iter().any(|kind| call.tells_of(kind)))
         };
         let mut keeper = Keeper {
             archive: is_final.then_some(&mut *self.archive),
@@ -288,10 +296,9 @@ impl Fitter<'_, '_, '_> {
             }
         };
         // A system message in the middle has to follow a user's, and to come before a reply.
-        let first = self.starts[0];
         let (mut front, mut later, mut dropped) = (Vec::new(), Vec::<Message>::new(), Vec::new());
         for (place, message) in self.messages.drain(..cut).enumerate() {
-            if place < first || message.role == Role::Sealed {
+            if place < self.first || message.role == Role::Sealed {
                 front.push(message);
             } else if message.role == Role::System {
                 later.retain(|other| other.value != message.value);

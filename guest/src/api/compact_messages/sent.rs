@@ -13,7 +13,7 @@ use crate::base::name::Name;
 use crate::base::text::CONTEXT_OPEN;
 use crate::clients::chat::Message;
 use crate::memory::view::View;
-use crate::storage::layout::{FileKind, cache_path};
+use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,13 +85,10 @@ impl Prefixes {
     }
 }
 
-fn path(ws: &Workspace, session: &Name) -> String {
-    cache_path(&ws.scope.session_file(session), "sent")
-}
-
 impl Sent {
     pub fn load(ws: &Workspace, session: &Name) -> Self {
-        ws.read_cache(&path(ws, session)).unwrap_or_default()
+        ws.read_cache(&ws.scope.last_request(session))
+            .unwrap_or_default()
     }
 
     /// Leaves out the lines that somebody has since asked to forget.
@@ -119,6 +116,6 @@ impl Sent {
 
     /// Call it with the write lock, if nothing was forgotten since it was loaded.
     pub fn save(&self, ws: &Workspace, session: &Name) {
-        ws.put_cache(&path(ws, session), to_json(self).as_bytes());
+        ws.put_cache(&ws.scope.last_request(session), to_json(self).as_bytes());
     }
 }

@@ -5,6 +5,8 @@ mod part;
 mod tokens;
 mod tool_use;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 pub use edit::{Keep, Scope};
@@ -141,6 +143,11 @@ fn content_key(value: &Value) -> &'static str {
     }
 }
 
+/// Says whether an event's text tells of a chat's call or result.
+pub fn is_tool_use(text: &str) -> bool {
+    text.starts_with("Called ") || text.starts_with("Result: ")
+}
+
 /// Cuts a text that is more than an event may hold.
 pub fn storable(text: String) -> String {
     const BYTES_PER_CHAR: usize = 4;
@@ -245,6 +252,7 @@ impl Message {
     pub fn events(&self, at: Timestamp) -> Vec<Event> {
         let mut results = Vec::new();
         let mut calls = Vec::new();
+        let mut called = BTreeSet::new();
         for part in &self.parts {
             let text = || text_of(self.payload(part));
             match &part.kind {
@@ -255,7 +263,8 @@ impl Message {
                         ..Event::new(EventKind::Tool, text, at)
                     });
                 }
-                Kind::Call { name, .. } => {
+                // LangChain has a call both in `content` and in `tool_calls`.
+                Kind::Call { id, name } if id.is_empty() || called.insert(id) => {
                     let arguments = abridged(&one_line(&text()), CALL_CHARS);
                     let text = format!("Called {name} {arguments}");
                     calls.push(Event::new(EventKind::Tool, text, at));

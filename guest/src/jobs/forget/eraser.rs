@@ -7,13 +7,18 @@ use super::origin::Source;
 use super::selection::{Selection, Taken};
 use crate::base::id::{Id, split_citations};
 use crate::base::json::to_json;
-use crate::base::text::ELLIPSIS;
+use crate::base::text::{ELLIPSIS, one_line};
 use crate::base::time::Timestamp;
+use crate::clients::chat::is_tool_use;
+use crate::memory::event::EventKind;
 use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
 use crate::memory::retired::{Forgotten, MOST_SENTENCES, Retired, UNMISTAKABLE_BYTES};
 use crate::storage::layout::{FileKind, Scope};
 
 pub use crate::memory::retired::ERASED;
+
+/// No shorter call or result was abridged.
+const LONG_BYTES: usize = 250;
 
 /// This says where and when a text was said, as far as that is known.
 #[derive(Clone, Copy, Default)]
@@ -41,6 +46,8 @@ pub struct Eraser<'s> {
     wordings: Wordings,
     /// The items of which only the ID is known.
     textless: Vec<&'s Taken>,
+    /// The items that may be a chat's call or result.
+    long: Vec<&'s Taken>,
     sources: BTreeMap<(Timestamp, Option<&'s str>), Vec<&'s Source>>,
 }
 
@@ -73,6 +80,10 @@ impl<'s> Eraser<'s> {
         let items = selection.items.values();
         Self {
             copied,
+            long: items
+                .clone()
+                .filter(|item| item.text.len() >= LONG_BYTES && is_tool_use(&item.text))
+                .collect(),
             textless: items.filter(|item| item.text.is_empty()).collect(),
             sources,
             scope: scope.clone(),
@@ -96,6 +107,7 @@ impl<'s> Eraser<'s> {
         }
         let is_copy = kind.is_derived() || kind == FileKind::Agent;
         if self.selection.item_with(text, said.at).is_some()
+            || self.is_other_length_of_an_item(text, said)
             || (is_copy && self.forgotten.filter(kind, text, None).is_none())
         {
             return Left::Nothing;
@@ -104,6 +116,23 @@ impl<'s> Eraser<'s> {
             None => Left::All,
             Some(kept) if copies::wording(&kept) == ERASED => Left::Nothing,
             Some(kept) => Left::Part(kept),
+        }
+    }
+
+    /// A chat's long call or result is recorded by its start, and whole once a compaction has cut it.
+    /// Each goes with the other.
+    fn is_other_length_of_an_item(&self, text: &str, said: Said) -> bool {
+        let begins = |whole: &str, start: &str| {
+            let start = start.strip_suffix(ELLIPSIS);
+            start.is_some_and(|start| one_line(whole).starts_with(&one_line(start)))
+        };
+        let mut items = self.long.iter().filter(|item| item.covers(said.at));
+        match said.kind.into() {
+            EventKind::Cleared => items.any(|item| begins(text, &item.text)),
+            EventKind::Tool if text.len() >= LONG_BYTES => {
+                items.any(|item| begins(&item.text, text))
+            }
+            _ => false,
         }
     }
 

@@ -292,6 +292,11 @@ impl<'p> Plan<'p> {
             let caches = ws.list(&ws.scope.folder(Folder::Cache), true)?.into_iter();
             let caches = caches.filter(|cache| file_name(&cache.path) != layout::GITIGNORE);
             caches.for_each(|cache| change.remove(&cache.path));
+            if ws.scope.user().is_none() {
+                let files = ws.list(layout::USERS, true)?.into_iter();
+                let requests = files.filter(|file| layout::is_last_request(&file.path));
+                requests.for_each(|request| change.remove(&request.path));
+            }
         } else {
             log.stage(&mut change)?;
             if !sessions.is_empty() {

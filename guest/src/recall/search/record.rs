@@ -159,13 +159,7 @@ impl Record {
     pub fn role(&self) -> Role {
         let is_action = matches!(
             self.kind,
-            Some(
-                EventKind::Tool
-                    | EventKind::File
-                    | EventKind::Plan
-                    | EventKind::Task
-                    | EventKind::Cleared
-            )
+            Some(EventKind::Tool | EventKind::File | EventKind::Plan | EventKind::Task)
         );
         if self.is_guess || is_action {
             Role::Minor

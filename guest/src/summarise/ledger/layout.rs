@@ -3,44 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{CHANGED, Ledger, List, Section, USER, group, talk, text};
-use crate::storage::layout::Scope;
+use super::{CHANGED, Ledger, List, Room, Section, USER, group, talk, text};
 
 /// What the user said leaves at most one part in this many to the summary and to what was done.
 const WORK_PART: usize = 3;
-
-pub struct Room<'s> {
-    pub size: usize,
-    /// Gives a text's size, in the unit of `size`.
-    pub measure: fn(&str) -> usize,
-    /// In characters.
-    pub longest_message: usize,
-    /// Whose IDs a cut cites.
-    pub scope: &'s Scope,
-}
-
-impl Room<'_> {
-    pub(super) fn of(&self, entry: &str) -> usize {
-        (self.measure)(&text::entry(entry))
-    }
-
-    /// Takes the entries that fit, in the order given, and leaves in `space` what remains.
-    fn take(
-        &self,
-        entries: &[String],
-        order: impl IntoIterator<Item = usize>,
-        space: &mut usize,
-    ) -> Vec<Option<String>> {
-        let mut shown = vec![None; entries.len()];
-        for at in order {
-            if let Some(left) = space.checked_sub(self.of(&entries[at])) {
-                *space = left;
-                shown[at] = Some(entries[at].clone());
-            }
-        }
-        shown
-    }
-}
 
 /// Orders what was done: the newest of each program and tool, every file, and then the next newest
 /// of each. So a tool that was called once outlasts one that is called all the time.
@@ -100,7 +66,8 @@ impl Ledger {
             let shown = shown.remove(section).unwrap_or_default();
             let counts = |entry: &String| *section != Section::Talk || entry.starts_with(USER);
             let pairs = list.entries.iter().zip(&shown);
-            list.left_out += pairs.filter(|(it, at)| at.is_none() && counts(it)).count();
+            let missing = pairs.filter(|(_, it)| it.as_ref().is_none_or(|it| it == talk::GAP));
+            list.left_out += missing.filter(|(entry, _)| counts(entry)).count();
             list.entries = shown.into_iter().flatten().collect();
         }
         fitted

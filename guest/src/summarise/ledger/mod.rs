@@ -4,12 +4,13 @@
 //! nothing wears away by being summarised again.
 
 mod layout;
+mod room;
 mod talk;
 mod text;
 
 use std::collections::BTreeMap;
 
-pub use layout::Room;
+pub use room::Room;
 pub use text::find;
 
 use crate::base::deed::FailedCommand;
@@ -26,7 +27,7 @@ const IN_HAND: &str = "User: (the request above)";
 const CHANGED: &str = "Changed ";
 const RAN: &str = "Ran `";
 const PLAN_CHARS: usize = 1_200;
-const MOST_FAILURES: usize = 2;
+const MOST_FAILURES: usize = 3;
 const RUNS_PER_PROGRAM: usize = 8;
 
 /// In the order in which they are shown.
@@ -40,7 +41,7 @@ enum Section {
     Talk,
     #[strum(serialize = "### The approved plan")]
     Plan,
-    #[strum(serialize = "### Done already, in order")]
+    #[strum(serialize = "### Done already, in order; the commands showed no failure")]
     Done,
     #[strum(serialize = "### Failed, and not seen to pass since")]
     Failures,
@@ -211,7 +212,8 @@ impl Ledger {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sections.values().all(|list| list.entries.is_empty())
+        let mut entries = self.sections.values().flat_map(|list| &list.entries);
+        entries.all(|entry| entry == talk::GAP)
     }
 
     pub fn summary(&self) -> &[String] {

@@ -1,7 +1,6 @@
 //! Fitting what was said into its room. Long messages are cut before any message is left out.
 
-use super::layout::Room;
-use super::{AGENT, IN_HAND, USER};
+use super::{AGENT, IN_HAND, Room, USER};
 use crate::base::id::split_citations;
 use crate::base::text::{Original, elide};
 
@@ -12,6 +11,8 @@ const FAVOUR: usize = 3;
 const REPLY_CHARS: usize = 300;
 /// So short a message may be an answer; so very short a one is, question mark or not.
 const ANSWER_CHARS: (usize, usize) = (60, 16);
+/// Stands where messages are left out, so that no answer seems to follow another question.
+pub(super) const GAP: &str = "[...]";
 const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// Parts an entry into who spoke, if it says so, and the words.
@@ -27,14 +28,15 @@ fn is_question(talk: &[String], place: usize) -> bool {
     };
     let ending = &reply[reply.ceil_char_boundary(reply.len().saturating_sub(REPLY_CHARS))..];
     let length = split(next).1.chars().count();
-    next == IN_HAND
-        || length <= ANSWER_CHARS.1
-        || (length <= ANSWER_CHARS.0 && ending.contains(QUESTION_MARKS))
+    let is_answer =
+        length <= ANSWER_CHARS.1 || (length <= ANSWER_CHARS.0 && ending.contains(QUESTION_MARKS));
+    next == IN_HAND || (next.starts_with(USER) && is_answer)
 }
 
-/// Keeps the user's words, and the questions that they answer.
+/// Keeps the user's words, the questions that they answer, and the agent's last word.
 pub(super) fn drop_replies(talk: &mut Vec<String>) {
-    let kept = (0..talk.len()).filter(|&at| talk[at].starts_with(USER) || is_question(talk, at));
+    let is_needed = |at: usize| is_question(talk, at) || at + 1 == talk.len();
+    let kept = (0..talk.len()).filter(|&at| talk[at].starts_with(USER) || is_needed(at));
     *talk = kept.map(|at| talk[at].clone()).collect();
 }
 
@@ -59,7 +61,7 @@ pub(super) fn essentials(talk: &[String], room: &Room, space: usize) -> Vec<Opti
                 FAVOUR * chars
             } else if entry.starts_with(USER) {
                 chars
-            } else if is_question(talk, at) || at + 1 == talk.len() {
+            } else if is_question(talk, at) || (at + 1 == talk.len() && entry != GAP) {
                 REPLY_CHARS.min(chars)
             } else {
                 return None;
@@ -81,7 +83,7 @@ pub(super) fn essentials(talk: &[String], room: &Room, space: usize) -> Vec<Opti
     let mut order = by_least_worth(talk, &users);
     order.splice(0..0, last_word.then(|| talk.len() - 1));
     for at in order {
-        if used <= space {
+        if used <= space && used + gaps(talk, &shown).len() * room.of(GAP) <= space {
             break;
         }
         let question = at.checked_sub(1).filter(|&it| talk[it].starts_with(AGENT));
@@ -89,7 +91,25 @@ pub(super) fn essentials(talk: &[String], room: &Room, space: usize) -> Vec<Opti
             used -= shown[gone].take().map_or(0, |entry| room.of(&entry));
         }
     }
+    for at in gaps(talk, &shown) {
+        shown[at] = Some(GAP.to_owned());
+    }
     shown
+}
+
+/// Gives the place at which each run of missing messages begins.
+fn gaps(talk: &[String], shown: &[Option<String>]) -> Vec<usize> {
+    let mut gaps = Vec::new();
+    let mut is_inside = false;
+    for (at, entry) in talk.iter().enumerate() {
+        if shown[at].is_some() {
+            is_inside = false;
+        } else if !is_inside && !entry.starts_with(AGENT) {
+            gaps.push(at);
+            is_inside = true;
+        }
+    }
+    gaps
 }
 
 /// Questions that were answered go first, since they bind nobody. Then messages go from the middle
@@ -118,7 +138,10 @@ pub(super) fn add_replies(
     space: &mut usize,
 ) {
     for at in (1..talk.len()).rev() {
-        if shown[at].is_none() && talk[at].starts_with(AGENT) && shown[at - 1].is_some() {
+        let follows_user = shown[at - 1]
+            .as_ref()
+            .is_some_and(|it| it.starts_with(USER));
+        if shown[at].is_none() && talk[at].starts_with(AGENT) && follows_user {
             let reply = cut(&talk[at], REPLY_CHARS, room);
             let Some(left) = space.checked_sub(room.of(&reply)) else {
                 return;

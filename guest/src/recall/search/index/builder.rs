@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::Key;
 use super::codec::{escape, put_bytes, put_fixed, put_number};
 use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Stamp, TIME_BYTES, stored_time};
+use crate::memory::event::EventKind;
 use crate::recall::search::record::Record;
 use crate::recall::search::terms;
 use crate::recall::search::terms::{TermKind, WordMap};
@@ -87,7 +88,11 @@ impl Builder {
     /// segment.
     pub fn add(&mut self, record: &Record, keys: &[Key], offset: Option<u64>) {
         let detail = record.detail.as_deref().unwrap_or_default();
-        let words = self.add_text(&record.text, 1) + self.add_text(detail, 1);
+        // The session has its start already, so it is found by its ID alone.
+        let words = match record.kind {
+            Some(EventKind::Cleared) => 0,
+            _ => self.add_text(&record.text, 1) + self.add_text(detail, 1),
+        };
         self.add_text(record.heading.as_deref().unwrap_or_default(), 0);
         for key in keys {
             let term = self.number(&key.term());

@@ -127,7 +127,11 @@ fn a_session_that_was_never_briefed_or_has_lost_its_notes_gets_all_on_resuming()
 fn a_compaction_begins_a_new_context() {
     let host = shop();
     assert!(prompt(&host, "now", CHANGELOG).contains("ISO"));
-    assert!(start(&host, "now", "compact").contains("basket"));
+    let told = start(&host, "now", "compact");
+    assert!(
+        told.contains(CHANGELOG) && !told.contains("basket"),
+        "{told}"
+    );
     assert!(
         prompt(
             &host,
