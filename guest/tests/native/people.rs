@@ -122,6 +122,20 @@ fn a_model_gets_the_profile_and_may_update_what_was_noted_of_the_person() {
 }
 
 #[test]
+fn a_correction_leaves_no_guess_beside_the_new_fact() {
+    let host = Memory::new();
+    let old = call_as(&host, ANA, |ws| {
+        api::remember(ws, "Lives in Berlin", None, None)
+    })
+    .unwrap();
+    say(&host, "I moved to Lisbon.");
+    let change = json!({"op": "replace", "id": old["id"], "text": "Lives in Lisbon", "quote": "I moved to Lisbon"});
+    host.script(move |_, _| Ok(crate::tests::support::reply(&change.to_string())));
+    job_as(&host, ANA, |ws, job| api::curate(ws, job, true)).unwrap();
+    assert_eq!(facts(&host, ANA, &json!({})), ["Lives in Lisbon"]);
+}
+
+#[test]
 fn a_message_that_is_curated_alone_is_read_with_what_led_up_to_it() {
     let host = Memory::new();
     let quote = "My shoes are size 39";

@@ -98,6 +98,7 @@ fn ending(text: &str, bytes: usize) -> String {
 /// Gives the last messages before line `from`. An adapter curates each message as it comes, and
 /// "forget that" or a part that is being played makes no sense alone.
 fn lead_up(view: &View, session: &Session, from: u64) -> Result<Vec<String>> {
+    let view = View::of_record(view.ws, view.scope.clone())?;
     let mut lines = Vec::new();
     view.each_event(session, from.saturating_sub(LEAD_LINES), |event, start| {
         let text = || own_words(&clean(&event.text));

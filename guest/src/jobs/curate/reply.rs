@@ -13,7 +13,7 @@ use crate::base::text::{clean, comparable, one_line, overlap, significant_words}
 use crate::base::time::Timestamp;
 use crate::memory::fact::{Origin, Reach, trigger};
 use crate::memory::log::LogLine;
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{Profile, Workspace};
 
 pub const FACT_CHARS: usize = 240;
 pub const RECAP_CHARS: usize = 240;
@@ -51,7 +51,7 @@ pub struct Answer {
 }
 
 /// A change that has passed the checks. It adds a fact, retires one, or does both.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Change {
     pub text: Option<String>,
     pub old: Option<LogLine>,
@@ -218,11 +218,21 @@ fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Chang
     let until = fields
         .until
         .and_then(|until| Timestamp::parse(ws.host(), &until).ok());
-    Ok(vec![Change {
+    let change = Change {
         triggers: given.filter(is_fit).take(MOST_TRIGGERS).collect(),
         expires: until.filter(|until| *until > change.at),
         ..change
-    }])
+    };
+    // "I moved to Lisbon" has become a guess, which would outlast the fact that it corrects.
+    let guess = guess_from(&quote, reading).filter(|guess| {
+        reading.profile == Profile::Conversation
+            && change.old.as_ref().is_some_and(|old| old.id != guess.id)
+    });
+    let of_guess = guess.map(|guess| Change {
+        old: Some(guess.clone()),
+        ..change.clone()
+    });
+    Ok([change].into_iter().chain(of_guess).collect())
 }
 
 /// Gives None unless the quote is from a failure. Output is no instruction, so each command in the
@@ -265,6 +275,17 @@ fn of_failure(
     }))
 }
 
+/// Gives the fact that the strict rule has already made of these words.
+fn guess_from<'r>(quote: &str, reading: &'r Reading) -> Option<&'r LogLine> {
+    reading.facts.iter().find(|fact| {
+        fact.origin() == Some(Origin::Inferred)
+            && is_open_to_change(fact, reading.profile)
+            && word_count(quote) >= 2
+            && comparable(&fact.text).contains(&comparable(quote))
+            && 2 * quote.len() > fact.text.len()
+    })
+}
+
 fn of_words<'r>(
     text: Option<String>,
     mut old: Option<&'r LogLine>,
@@ -297,13 +318,7 @@ fn of_words<'r>(
     if unrelated.is_some() && text.is_none() {
         return Err("a quote had nothing to do with the fact that it was to retire");
     }
-    let is_guess_of_it = |fact: &&LogLine| {
-        fact.origin() == Some(Origin::Inferred)
-            && is_open_to_change(fact, reading.profile)
-            && holds_quote(&fact.text)
-            && 2 * quote.len() > fact.text.len()
-    };
-    old = old.or_else(|| reading.facts.iter().find(is_guess_of_it));
+    old = old.or_else(|| guess_from(&quote, reading));
     let at = old
         .filter(|fact| fact.provenance.lesson.is_some())
         .map_or(at, |fact| fact.at.max(at));
