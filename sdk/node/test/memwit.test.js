@@ -236,13 +236,13 @@ test("compactMessages gives back the caller's own messages, with their bytes", a
 
   const whole = await memory.compactMessages("chat", messages, { budget: 100_000 });
   assert.deepEqual([whole.compacted, whole.messages], [false, messages]);
-  const {
-    messages: [system, summary, ...kept],
-    ...report
-  } = await memory.compactMessages("chat", messages, { budget: 3000 });
-  assert.deepEqual([system, summary], [messages[0], { role: "user", content: report.summary }]);
-  assert.deepEqual(kept, messages.slice(-kept.length));
-  assert.equal(kept.at(-1), photo);
+  const report = await memory.compactMessages("chat", messages, { budget: 4000 });
+  assert.ok(report.compacted && report.messages.length < messages.length);
+  assert.equal(report.messages[0], messages[0]);
+  assert.equal(report.origins.at(-1), messages.length - 1);
+  assert.equal(report.messages.at(-1).content.at(-1).image, photo.content[0].image);
+  const handover = await memory.context({ session: "chat", handover: true });
+  assert.notEqual(handover.content, (await memory.context({ session: "chat" })).content);
   assert.deepEqual(report.warnings, []);
 });
 

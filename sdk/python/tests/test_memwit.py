@@ -339,3 +339,12 @@ def test_tags_an_expiry_and_a_users_export_take_pythons_own_types(tmp_path):
     facts = asyncio.run(main())
     assert (facts["Is away"]["tags"], sorted(facts["Likes tea"]["tags"])) == (["travel"], ["drink", "food"])
     assert datetime.fromisoformat(facts["Is away"]["expires"]) == datetime(2099, 1, 1).astimezone()
+
+
+def test_a_handover_has_what_the_person_said_and_bytes_do_not_get_in_the_way(tmp_path):
+    memory = Memwit(tmp_path)
+    memory.init()
+    photo = {"role": "user", "parts": [{"text": "Never paint it."}, {"inline_data": {"data": b"\xff"}}]}
+    assert memory.compact_messages("chat", [photo], context={})["messages"][0] is photo
+    assert memory.record("chat", [photo, {"role": "model", "parts": [{"text": "I won't."}]}])["recorded"] == 1
+    assert "from this session" in memory.context(session="chat", handover=True)["content"]

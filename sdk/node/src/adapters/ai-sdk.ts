@@ -2,58 +2,70 @@
 
 import type { LanguageModelMiddleware } from "ai";
 
-import { type AdapterOptions, checkOptions, Conversation, type Remembering, textOf } from "./conversation.js";
+import type { Model } from "../core/model.js";
+import { type AdapterOptions, checkOptions, Conversation, joined, type Remembering } from "./conversation.js";
 
 export type { AdapterOptions };
 
-type WrapStream = NonNullable<LanguageModelMiddleware["wrapStream"]>;
-type Prompt = Parameters<WrapStream>[0]["params"]["prompt"];
-type StreamPart = Awaited<ReturnType<WrapStream>>["stream"] extends ReadableStream<infer Part> ? Part : never;
+type LanguageModel = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0]["model"];
+type Params = Parameters<LanguageModel["doGenerate"]>[0];
+type Prompt = Params["prompt"];
+type Result = Awaited<ReturnType<LanguageModel["doGenerate"]>>;
+type Content = Result["content"];
+type StreamPart =
+  Awaited<ReturnType<LanguageModel["doStream"]>>["stream"] extends ReadableStream<infer Part> ? Part : never;
 
-/** Gives each model call what memory holds on the newest question, and records the exchange afterwards. */
-export function memoryMiddleware(memory: Remembering, options: AdapterOptions): LanguageModelMiddleware {
-  const conversation = new Conversation(memory, checkOptions("memoryMiddleware", options));
+/** Records the conversation, and gives each model call a memory. */
+export function memoryMiddleware(
+  memory: Remembering,
+  options: AdapterOptions<Pick<LanguageModel, "doGenerate">>,
+): LanguageModelMiddleware {
+  const conversation = new Conversation(memory, checkOptions("memoryMiddleware", options), asMemwits);
+  /** The provider's count for the last request, and the place of its reply in the next prompt. */
+  let counted: { place: number; tokens?: number } | undefined;
 
-  // A reply that calls tools is recorded with the next prompt, which has their results too.
-  const record = (prompt: Prompt, reply: string, callsTools: boolean) => {
-    const said = prompt.flatMap(({ role, content }) =>
-      typeof content === "string" ? [] : [{ role, content: content.filter((part) => part.type !== "file") }],
-    );
-    return conversation.record(
-      callsTools || reply === "" ? said : [...said, { role: "assistant", content: reply }],
-    );
-  };
+  async function prepare(params: Params) {
+    const { prompt } = params;
+    const newest = prompt.findLastIndex(({ role }) => role === "assistant");
+    const tokens = counted?.place === newest ? counted.tokens : undefined;
+    const { messages, briefing, settle } = await conversation.prepare(prompt, tokens);
+    const finish = async (reply: Content, usage?: Result["usage"]) => {
+      counted = { place: prompt.length, tokens: usage?.inputTokens.total };
+      // A reply that calls tools is recorded with the next prompt, which has their results too.
+      if (reply.length > 0 && !reply.some((part) => part.type === "tool-call" && !part.providerExecuted))
+        await conversation.record([...prompt, { role: "assistant", content: reply.flatMap(asInPrompt) }]);
+      await settle();
+    };
+    return { sent: { ...params, prompt: briefed(messages.map(withParts), briefing) }, finish };
+  }
 
   return {
     specificationVersion: "v3",
 
-    async transformParams({ params }) {
-      const question = params.prompt.findLast((message) => message.role === "user");
-      const content = await conversation.briefing(textOf(question?.content));
-      if (content === "") return params;
-      // Some providers take system messages only at the start.
-      const at = params.prompt.findIndex((message) => message.role !== "system");
-      return { ...params, prompt: params.prompt.toSpliced(Math.max(at, 0), 0, { role: "system", content }) };
-    },
-
-    async wrapGenerate({ doGenerate, params }) {
-      const result = await doGenerate();
-      await record(params.prompt, textOf(result.content, ""), result.content.some(isOwnToolCall));
+    async wrapGenerate({ model, params }) {
+      const { sent, finish } = await prepare(params);
+      const result = await model.doGenerate(sent);
+      await finish(result.content, result.usage);
       return result;
     },
 
-    async wrapStream({ doStream, params }) {
-      const result = await doStream();
-      let [reply, callsTools, failed] = ["", false, false];
+    async wrapStream({ model, params }) {
+      const { sent, finish } = await prepare(params);
+      const result = await model.doStream(sent);
+      const reply: Content = [];
+      let [text, failed] = [{ type: "text" as const, text: "" }, false];
+      let usage: Result["usage"] | undefined;
       const stream = result.stream.pipeThrough(
         new TransformStream<StreamPart, StreamPart>({
           transform(part, controller) {
-            if (part.type === "text-delta") reply += part.delta;
-            callsTools ||= isOwnToolCall(part);
+            if (part.type === "text-start") reply.push((text = { type: "text", text: "" }));
+            if (part.type === "text-delta") text.text += part.delta;
+            if (part.type === "tool-call" || part.type === "tool-result") reply.push(part);
+            if (part.type === "finish") usage = part.usage;
             failed ||= part.type === "error";
             controller.enqueue(part);
           },
-          flush: () => record(params.prompt, failed ? "" : reply, callsTools),
+          flush: () => finish(failed ? [] : reply, usage),
         }),
       );
       return { ...result, stream };
@@ -61,7 +73,49 @@ export function memoryMiddleware(memory: Remembering, options: AdapterOptions): 
   };
 }
 
-/** A tool that the provider runs itself leads to no further model call. */
-function isOwnToolCall(part: { type: string; providerExecuted?: boolean }): boolean {
-  return part.type === "tool-call" && !part.providerExecuted;
+function asMemwits(model: Pick<LanguageModel, "doGenerate">): Model {
+  return async ({ system, user, signal }) => {
+    const { content, usage } = await model.doGenerate({
+      prompt: [{ role: "system", content: system }, withParts({ role: "user", content: user })],
+      abortSignal: signal,
+    });
+    return {
+      text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
+      inputTokens: usage.inputTokens.total,
+      outputTokens: usage.outputTokens.total,
+    };
+  };
+}
+
+/** A provider takes a bare text only as the system message. */
+function withParts(message: Prompt[number] | { role: "user"; content: string }): Prompt[number] {
+  const isBare = message.role !== "system" && typeof message.content === "string";
+  return (
+    isBare ? { ...message, content: [{ type: "text", text: message.content }] } : message
+  ) as Prompt[number];
+}
+
+/** Some chat templates allow only one system message. */
+function briefed(prompt: Prompt, briefing: string): Prompt {
+  if (briefing === "") return prompt;
+  const [first, ...rest] = prompt;
+  return first?.role === "system"
+    ? [{ ...first, content: joined(first.content, briefing) }, ...rest]
+    : [{ role: "system", content: briefing }, ...prompt];
+}
+
+/** Gives a part of a reply as the next prompt will have it, so that it is known there. */
+function asInPrompt(part: Content[number]): object[] {
+  if (part.type === "tool-call") return [{ ...part, input: parsed(part.input) }];
+  if (part.type !== "tool-result") return part.type === "text" ? [part] : [];
+  const { result: value, ...rest } = part;
+  return [{ ...rest, output: { type: part.isError ? "error-json" : "json", value } }];
+}
+
+function parsed(input: string): unknown {
+  try {
+    return JSON.parse(input);
+  } catch {
+    return {};
+  }
 }

@@ -1,9 +1,9 @@
 /** `memwit/langchain`: memory as middleware of LangChain's `createAgent`. It imports nothing from LangChain. */
 
 import { MemwitError } from "../core/errors.js";
+import type { Model } from "../core/model.js";
 import { known } from "../core/options.js";
-import type { Message } from "../core/requests.js";
-import { type AdapterOptions, Conversation, type Remembering, textOf } from "./conversation.js";
+import { type AdapterOptions, Conversation, OPTIONS, type Remembering } from "./conversation.js";
 
 /** What is used of LangChain's runtime. */
 export interface Run {
@@ -14,8 +14,17 @@ export interface Run {
 interface ChatMessage {
   type: string;
   content: unknown;
-  tool_calls?: unknown;
+  role?: string;
+  name?: string;
+  status?: string;
+  tool_calls?: unknown[];
   tool_call_id?: string;
+  usage_metadata?: { input_tokens: number; output_tokens: number };
+}
+
+/** What is used of a chat model. */
+export interface ChatModel {
+  invoke(input: never, options: object): Promise<{ text: string } & Pick<ChatMessage, "usage_metadata">>;
 }
 
 interface ModelRequest {
@@ -32,15 +41,17 @@ export interface MemoryMiddleware {
   ): Promise<Reply>;
 }
 
+const ROLES: Record<string, string> = { human: "user", ai: "assistant" };
+
 /**
- * Gives each model call what memory holds on the newest question, and records the exchange afterwards.
- * With a function for `memory`, one agent can serve many users. The `thread_id` names the session.
+ * Records each thread as a session, and gives its model calls a memory. The state is never changed. With a
+ * function for `memory`, one agent can serve many users.
  */
 export function memoryMiddleware(
   memory: Remembering | ((run: Run) => Remembering),
-  options: Omit<AdapterOptions, "session"> = {},
+  options: Omit<AdapterOptions<ChatModel>, "session"> = {},
 ): MemoryMiddleware {
-  known("memoryMiddleware", options, ["context", "onError"]);
+  known("memoryMiddleware", options, OPTIONS);
   const conversationOf = (run: Run) => {
     const thread = run.configurable?.thread_id;
     if (thread === undefined) {
@@ -49,35 +60,72 @@ export function memoryMiddleware(
         "the run has no thread to name its session; give `configurable: { thread_id }`",
       );
     }
-    return new Conversation(typeof memory === "function" ? memory(run) : memory, {
-      ...options,
-      session: String(thread),
-    });
+    const own = typeof memory === "function" ? memory(run) : memory;
+    return new Conversation(own, { ...options, session: String(thread) }, asMemwits);
   };
 
   return {
     name: "memwit",
 
-    // This is the only hook that gets the agent's whole context. In the others `context.user` would be missing,
-    // and one user's words would go to everybody's memory.
+    // Only this hook gets the agent's whole context. In the others `context.user` would be missing, and one
+    // user's words would go to everybody's memory.
     async wrapModelCall(request, handler) {
-      const { messages, systemMessage, runtime } = request;
+      const { messages: history, systemMessage, runtime } = request;
       const conversation = conversationOf(runtime);
-      const briefing = await conversation.briefing(
-        textOf(messages.findLast(({ type }) => type === "human")?.content),
-      );
+      const given = [{ type: "system", content: systemMessage.text }, ...history].map(plain);
+      const tokens = history.findLast(({ type }) => type === "ai")?.usage_metadata?.input_tokens;
+      const { messages: sent, origins, briefing, settle } = await conversation.prepare(given, tokens);
+
+      const messages = sent.flatMap((message, place) => {
+        const origin = origins[place] ?? -1;
+        const original = history[origin - 1];
+        if (origin === 0) return [];
+        return [original && message === given[origin] ? original : revived(message, original, history)];
+      });
       const gap = systemMessage.text === "" ? "" : "\n\n";
-      const reply = await handler(
-        briefing === "" ? request : { ...request, systemMessage: systemMessage.concat(gap + briefing) },
-      );
-      await conversation.record([...messages, reply as ChatMessage].flatMap(plain));
+      const briefed = briefing === "" ? systemMessage : systemMessage.concat(gap + briefing);
+      const reply = await handler({ ...request, messages, systemMessage: briefed });
+
+      // A structured response comes with its messages. A reply that calls tools is recorded with their results.
+      const replies = (reply as { messages?: ChatMessage[] }).messages ?? [reply as ChatMessage];
+      if (!replies.at(-1)?.tool_calls?.length) await conversation.record([...given, ...replies.map(plain)]);
+      await settle();
       return reply;
     },
   };
 }
 
-/** Anthropic's models repeat their calls in `content`, so only its words are taken. */
-function plain({ type, content, tool_calls, tool_call_id }: ChatMessage): Message[] {
-  const message = { role: type, content: textOf(content), tool_calls, tool_call_id };
-  return ["human", "ai", "tool"].includes(type) ? [message] : [];
+function asMemwits(model: ChatModel): Model {
+  return async ({ system, user, signal }) => {
+    const messages = [
+      { role: "system", content: system },
+      { role: "user", content: user },
+    ];
+    // The run's own callbacks would stream this reply to the user.
+    const { text, usage_metadata: usage } = await model.invoke(messages as never, { signal, callbacks: [] });
+    return { text, inputTokens: usage?.input_tokens, outputTokens: usage?.output_tokens };
+  };
+}
+
+function plain({ type, role, content, name, status, tool_calls, tool_call_id }: ChatMessage) {
+  return {
+    role: role ?? ROLES[type] ?? type,
+    content,
+    name: type === "human" ? name : undefined,
+    tool_calls: tool_calls?.length ? tool_calls : undefined,
+    tool_call_id,
+    is_error: status === "error" || undefined,
+  };
+}
+
+/** Gives a copy of `original` with the changes. A new message takes its class from one in `history`. */
+function revived(
+  { role, content, tool_calls }: { role: string; content: unknown; tool_calls?: unknown[] },
+  original: ChatMessage | undefined,
+  history: ChatMessage[],
+): object {
+  const like = original ?? history.find(({ type }) => ROLES[type] === role);
+  if (!like) return { role, content };
+  const Class = like.constructor as new (fields: object) => ChatMessage;
+  return new Class({ ...original, content, ...(tool_calls && { tool_calls }) });
 }

@@ -1,6 +1,8 @@
 /** `memwit/openai-agents`: memory for a run of the OpenAI Agents SDK. It imports nothing from the SDK. */
 
-import { type AdapterOptions, checkOptions, Conversation, type Remembering, textOf } from "./conversation.js";
+import type { Model } from "../core/model.js";
+import type { Message } from "../core/requests.js";
+import { type AdapterOptions, checkOptions, Conversation, joined, type Remembering } from "./conversation.js";
 
 export type { AdapterOptions };
 
@@ -9,21 +11,75 @@ interface ModelData {
   instructions?: string;
 }
 
+/** What is used of the SDK's `Model`. */
+export interface AgentModel {
+  getResponse(request: object): Promise<{
+    output: readonly { type?: string; content?: unknown }[];
+    usage: { inputTokens: number; outputTokens: number };
+  }>;
+}
+
 /**
- * Gives a `callModelInputFilter` that adds to the instructions what memory holds on the newest question.
- * The run's `history` is for `record` as it is.
+ * Gives a `callModelInputFilter` that records the conversation and gives each model call a memory. It never
+ * sees the last reply, so give the run's `history` to `record`.
  */
 export function memoryFilter(
   memory: Remembering,
-  options: AdapterOptions,
+  options: AdapterOptions<AgentModel>,
 ): <Data extends ModelData>(call: { modelData: Data }) => Promise<Data> {
-  const conversation = new Conversation(memory, checkOptions("memoryFilter", options));
+  const conversation = new Conversation(memory, checkOptions("memoryFilter", options), asMemwits);
   return async ({ modelData }) => {
-    const items = modelData.input as readonly { role?: string; content?: unknown }[];
-    const briefing = await conversation.briefing(
-      textOf(items.findLast((item) => item.role === "user")?.content),
+    // The SDK gives the filter copies, and tells by their identity which ones its session has already.
+    modelData.input.forEach(restore);
+    const given = [
+      { role: "system", content: modelData.instructions ?? "" },
+      ...modelData.input,
+    ] as Message[];
+    const { messages, origins, briefing } = await conversation.prepare(given);
+    const input = messages.flatMap((message, place) => {
+      const origin = origins[place] ?? -1;
+      return origin === 0 ? [] : [Object.assign(given[origin] ?? {}, message)];
+    });
+    return { ...modelData, input, instructions: joined(modelData.instructions, briefing) || undefined };
+  };
+}
+
+/**
+ * The SDK's session stores a user's message as it was sent, so this takes memwit's notes out again. A ledger
+ * in the first item stays, since it may be all that is left of earlier ones.
+ */
+function restore(item: { role?: string; content?: string | { text?: string }[] }, place: number): void {
+  if (item.role !== "user") return;
+  const opening = place === 0 ? "earlier work" : "";
+  const frame = new RegExp(
+    String.raw`(\n\n)?\[memwit notes from ${opening}[^]*?\[end of memwit notes\]\n*`,
+    "g",
+  );
+  item.content =
+    typeof item.content === "string"
+      ? item.content.replace(frame, "")
+      : item.content?.filter(({ text }) => !text || text.replace(frame, "") !== "");
+}
+
+function asMemwits(model: AgentModel): Model {
+  return async ({ system, user, signal }) => {
+    const { output, usage } = await model.getResponse({
+      systemInstructions: system,
+      input: user,
+      modelSettings: {},
+      tools: [],
+      handoffs: [],
+      outputType: "text",
+      tracing: false,
+      signal,
+    });
+    const parts = output.flatMap((item) =>
+      item.type === "message" ? (item.content as { text?: string }[]) : [],
     );
-    if (briefing === "") return modelData;
-    return { ...modelData, instructions: [modelData.instructions, briefing].filter(Boolean).join("\n\n") };
+    return {
+      text: parts.map((part) => part.text ?? "").join(""),
+      inputTokens: usage.inputTokens || undefined,
+      outputTokens: usage.outputTokens || undefined,
+    };
   };
 }

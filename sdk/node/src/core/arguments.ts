@@ -6,14 +6,28 @@ import { MemwitError, messageOf } from "./errors.js";
 /** One object, several, or JSON lines as text or bytes. */
 export type Lines<T> = T | readonly T[] | string | Uint8Array;
 
-function mended(this: Record<string, unknown>, key: string, item: unknown): unknown {
-  // Half an emoji, as `slice` leaves behind, would become an escape that is not valid text.
-  if (typeof item === "string") return item.toWellFormed();
-  // Memory keeps no image of a message, and its bytes would be spelt out one by one.
-  return ArrayBuffer.isView(this[key]) ? "" : item;
+/** The objects for which JSON has only a text, such as bytes and URLs, by their field and that text. */
+export type StandIns = Map<string, unknown>;
+
+function sizeOf(value: unknown): number | undefined {
+  if (value instanceof Blob) return value.size;
+  return ArrayBuffer.isView(value) || value instanceof ArrayBuffer ? value.byteLength : undefined;
 }
 
-export function json(value: unknown): string {
+export function json(value: unknown, standIns: StandIns = new Map()): string {
+  function mended(this: Record<string, unknown>, field: string, item: unknown): unknown {
+    const original = this[field];
+    // Half an emoji, as `slice` leaves behind, would become an escape that is not valid text.
+    if (typeof original === "string") return original.toWellFormed();
+    const size = sizeOf(original);
+    if (size !== undefined) {
+      let text = `<${String(size)} bytes>`;
+      while ((standIns.get(`${field} ${text}`) ?? original) !== original) text += "+";
+      item = text;
+    }
+    if (typeof item === "string") standIns.set(`${field} ${item}`, original);
+    return item;
+  }
   try {
     return JSON.stringify(value ?? null, mended);
   } catch (cause) {
@@ -21,9 +35,29 @@ export function json(value: unknown): string {
   }
 }
 
+/** Gives a copy of parsed JSON, with the objects in place of their stand-ins. */
+export function revived<T>(value: T, standIns: StandIns): T {
+  const revive = (field: string, item: unknown) =>
+    typeof item === "string" ? (standIns.get(`${field} ${item}`) ?? item) : item;
+  return JSON.parse(JSON.stringify(value), revive) as T;
+}
+
+/** Compares parsed JSON, whatever the order of its fields. */
+export function isSame(one: unknown, other: unknown): boolean {
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return one === other;
+  const fields = Object.entries(one);
+  return (
+    fields.length === Object.keys(other).length &&
+    fields.every(([name, item]) => isSame(item, (other as Record<string, unknown>)[name]))
+  );
+}
+
 export function content(lines: Lines<object>): Content {
   if (lines instanceof Uint8Array) return [{ tag: "bytes", val: lines }];
-  return [{ tag: "text", val: typeof lines === "string" ? lines : [lines].flat().map(json).join("\n") }];
+  if (typeof lines === "string") return [{ tag: "text", val: lines }];
+  const standIns: StandIns = new Map();
+  const each = [lines].flat().map((line) => json(line, standIns));
+  return [{ tag: "text", val: each.join("\n") }];
 }
 
 export function text(name: string, value: unknown): string {

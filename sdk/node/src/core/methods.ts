@@ -1,5 +1,17 @@
 import type { Awaitable } from "../store/store.js";
-import { content, integer, json, type Lines, list, optionalText, snakeCase, text } from "./arguments.js";
+import {
+  content,
+  integer,
+  isSame,
+  json,
+  type Lines,
+  list,
+  optionalText,
+  revived,
+  snakeCase,
+  type StandIns,
+  text,
+} from "./arguments.js";
 import type { Caller } from "./caller.js";
 import { MemwitError } from "./errors.js";
 import { JOB, type JobOptions, known, type NoOptions } from "./options.js";
@@ -187,33 +199,44 @@ export abstract class Methods<F> {
   }
 
   /**
-   * Records a conversation, and gives the list to go on with. Over the budget, a summary takes the place of
-   * the older messages. System messages and the newest turns stay.
+   * Records the messages that are new, and gives the list to send, within the budget. You can pass the whole
+   * history each time.
    */
   async compactMessages<M extends Q.Message>(
     session: string,
     messages: readonly M[],
     options: Q.CompactRequest & JobOptions,
   ): Promise<R.MessagesCompacted<M>> {
-    const { budget, keepTurns } = known("compactMessages", options, ["budget", "keepTurns", ...JOB]);
+    const names = ["budget", "keepTurns", "inputTokens", "context", ...JOB] as const;
+    const { budget, keepTurns, inputTokens, context } = known("compactMessages", options, names);
     const given = [...list("messages", messages)];
-    const args = [text("session", session), json(given), json({ budget, keep_turns: keepTurns })] as const;
+    const standIns: StandIns = new Map();
+    const asked = json(snakeCase({ budget, keepTurns, inputTokens, context }));
+    const args = [text("session", session), json(given, standIns), asked] as const;
     const report: R.MessagesCompacted<M> = await this.#caller.job("compactMessages", options, (cursor) => [
       ...args,
       cursor,
     ]);
-    // What follows the summary is given back as the caller's own objects, since JSON has no bytes or URLs.
-    const at = report.messages.findIndex(
-      (message) => report.compacted && "content" in message && message.content === report.summary,
-    );
-    const kept = report.messages.length - (at + 1);
-    report.messages = [...report.messages.slice(0, at + 1), ...given.slice(given.length - kept)];
+    const sent = JSON.parse(args[1]) as unknown[];
+    report.messages = report.messages.map((message, place) => {
+      const origin = report.origins[place] ?? -1;
+      return isSame(message, sent[origin]) ? (given[origin] as M) : revived(message, standIns);
+    });
     return report;
   }
 
   /** What the next prompt should carry. */
   async context(options: Q.ContextRequest = {}): Promise<R.Briefing> {
-    const names = ["session", "query", "budget", "moment", "sources", "forClient", "explain"] as const;
+    const names = [
+      "session",
+      "query",
+      "budget",
+      "moment",
+      "sources",
+      "forClient",
+      "explain",
+      "handover",
+    ] as const;
     return this.#caller.call("context", request("context", options, names));
   }
 

@@ -223,8 +223,13 @@ export interface RememberedMany extends Report {
 }
 
 export interface MessagesCompacted<M> extends Report {
-  /** The list to go on with. The summary is its one new message. */
+  /** The list to send. A message that is unchanged is the caller's own object. */
   messages: (M | { role: "user"; content: string })[];
+  /** For each, the index of the given message that it was made from, or null for a new one. */
+  origins: (number | null)[];
+  /** What to append to the system text, the same for the whole session. Empty without `context`. */
+  briefing: string;
+  /** Whether this call made a new cut. */
   compacted: boolean;
   /** These two are estimates. */
   tokens_before: number;

@@ -25,8 +25,9 @@ export interface SessionEvent {
   relayed?: boolean;
 }
 
-/** A message as OpenAI's, Anthropic's or the Vercel AI SDK has it, or an item of the Responses API. */
-export type Message = { role: string; content?: unknown } | { type: string };
+/** A message as OpenAI, Anthropic, Gemini or the Vercel AI SDK has it, or an item of the Responses API. */
+export type Message =
+  { role: string; content?: unknown } | { role?: string; parts?: unknown } | { type: string };
 
 export interface Memory {
   text: string;
@@ -53,6 +54,8 @@ export interface ContextRequest {
   forClient?: boolean;
   /** Also report what did not fit, as `left_out`. */
   explain?: boolean;
+  /** Add the ledger of `session`, or of the branch's newest session. */
+  handover?: boolean;
 }
 
 export interface RecallRequest {
@@ -85,8 +88,12 @@ export interface FactOptions {
 }
 
 export interface CompactRequest {
-  /** The most tokens that the messages may have, by memwit's estimate. */
-  budget: number;
+  /** The most tokens that the request may have. Optional with `context`. */
+  budget?: number;
+  /** What the provider counted for the request that gave the newest reply. */
+  inputTokens?: number;
+  /** With this, even if empty, recall is attached to the user's messages and the report has a `briefing`. */
+  context?: Pick<ContextRequest, "budget" | "sources">;
   /** How many of the newest turns are to stay as they are, if they fit. Default: 2. */
   keepTurns?: number;
 }

@@ -10,6 +10,7 @@ from typing import Any
 from wasmtime.component import Record
 
 from ._errors import MemwitError
+from ._messages import StandIns, is_message
 
 #: As `surrogateescape` marks them.
 _UNDECODED = re.compile("([\udc80-\udcff]+)")
@@ -45,7 +46,9 @@ def lines(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, obje
     if isinstance(value, str):
         return [well_formed(value)]
     many = isinstance(value, Iterable) and not isinstance(value, Mapping)
-    return ["\n".join(map(to_json, value if many else [value]))]
+    items: Iterable[object] = value if many else [value]
+    stand_ins = StandIns()
+    return ["\n".join(to_json(stand_ins.put_in(it) if is_message(it) else it) for it in items)]
 
 
 def to_json(value: object) -> str:

@@ -1,14 +1,22 @@
 """What the methods take, as typed dictionaries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
-#: This is a chat message in OpenAI's or Anthropic's shape, or an item of the Responses API.
+#: A chat message in OpenAI's, Anthropic's or Gemini's shape, or an item of the Responses API.
 Message = Mapping[str, Any]
 
 #: This is a part of what `context` can give.
 ContextSource = Literal["notes", "agent", "facts", "habits", "cards", "summaries", "session", "query"]
+
+
+class ContextRequest(TypedDict, total=False):
+    """What memory adds to a list of messages."""
+
+    #: In bytes.
+    budget: int
+    sources: Sequence[ContextSource]
 
 
 class Event(TypedDict, total=False):

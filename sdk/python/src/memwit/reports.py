@@ -496,8 +496,13 @@ class Restored(Report):
 
 
 class MessagesCompacted(Report):
-    #: This is the list to go on with. The messages that were kept are as they were given.
+    #: The list to send. A message that is unchanged is the caller's own object.
     messages: list[_Details]
+    #: For each, the index of the given message that it was made from, or None for a new one.
+    origins: list[int | None]
+    #: What to append to the system text, the same for the whole session. Empty without `context`.
+    briefing: str
+    #: Whether this call made a new cut.
     compacted: bool
     tokens_before: int
     tokens: int

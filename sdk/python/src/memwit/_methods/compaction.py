@@ -1,12 +1,14 @@
 """Keeping memory, and a list of messages, small."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from .. import reports
 from .._caller import Caller, OnProgress
+from .._messages import StandIns
 from .._values import json_fields, to_json
 from .._values import text as checked
-from ..inputs import Message
+from ..inputs import ContextRequest, Message
 
 
 class Compaction:
@@ -25,17 +27,30 @@ class Compaction:
         session: str,
         messages: Iterable[Message],
         *,
-        budget: int,
+        budget: int | None = None,
         keep_turns: int | None = None,
+        input_tokens: int | None = None,
+        context: ContextRequest | None = None,
         on_progress: OnProgress | None = None,
     ) -> reports.MessagesCompacted:
-        """Records the messages that are new, and gives the list to go on with. If it is over `budget`
-        tokens, the session is flushed and a summary takes the place of the old part."""
+        """Records the messages that are new, and gives the list to send, within `budget` tokens.
+
+        `input_tokens` is what the provider counted for the request that gave the newest reply. With
+        `context`, even an empty one, recall is attached to the user's messages and there is a `briefing`.
+        """
         many = isinstance(messages, Iterable) and not isinstance(messages, str | Mapping)
-        args = (
-            to_json(list(messages) if many else messages),
-            json_fields(budget=budget, keep_turns=keep_turns),
+        given: Any = list(messages) if many else messages
+        stand_ins = StandIns()
+        sent = stand_ins.put_in(given)
+        request = json_fields(
+            budget=budget, keep_turns=keep_turns, input_tokens=input_tokens, context=context
         )
-        return self._caller.job(
-            "compaction#compact-messages", checked("session", session), *args, on_progress=on_progress
+        args = checked("session", session), to_json(sent), request
+        report: reports.MessagesCompacted = self._caller.job(
+            "compaction#compact-messages", *args, on_progress=on_progress
         )
+        report["messages"] = [
+            given[origin] if origin is not None and message == sent[origin] else stand_ins.take_out(message)
+            for message, origin in zip(report["messages"], report["origins"], strict=True)
+        ]
+        return report

@@ -23,6 +23,7 @@ class Retrieval:
         sources: ContextSource | Iterable[ContextSource] | None = None,
         explain: bool | None = None,
         for_client: bool | None = None,
+        handover: bool | None = None,
     ) -> reports.Briefing:
         """What the next prompt should carry, with a session's state and a query's best hits if given.
 
@@ -30,6 +31,7 @@ class Retrieval:
         twice: `start`, `resume`, or with the text in `query`, `prompt`, `failure` or `file`.
 
         `explain` adds what was left out and why, and `for_client` gives what a client's start hook would.
+        `handover` adds the ledger of `session`, or of the branch's newest session.
         """
         request = json_fields(
             session=session,
@@ -39,6 +41,7 @@ class Retrieval:
             sources=None if sources is None else texts("sources", sources),
             explain=explain,
             for_client=for_client,
+            handover=handover,
         )
         return self._caller.call("retrieval#context", request)
 

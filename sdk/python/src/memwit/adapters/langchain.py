@@ -1,119 +1,141 @@
 """Memory for LangChain's `create_agent`."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import (
+    AIMessage,
     AnyMessage,
     HumanMessage,
-    RemoveMessage,
     SystemMessage,
-    convert_to_openai_messages,
+    ToolMessage,
+    convert_to_messages,
 )
 from langgraph.config import get_config
-from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.runtime import Runtime
 
+from .. import _model
 from .._async import AsyncMemwit
 from .._errors import MemwitError
 from .._memwit import Memwit
-from ..inputs import Message
+from ..inputs import ContextRequest, Message
 from ..reports import MessagesCompacted
-from ._shared import awaitable, blocking, last_question
+from ._shared import Conversation, asettle, joined, settle, with_system
 
 __all__ = ["MemwitMiddleware"]
 
 _Memory = Memwit | AsyncMemwit
 _State = AgentState[Any]
 _Request = ModelRequest[Any]
-_Update = dict[str, Any] | None
-
-#: A message carries its place in the state under this key, so that the original can be kept.
-_PLACE = "memwit_place"
 
 
 class MemwitMiddleware(AgentMiddleware[_State, Any]):
-    """This records each thread as a session, and adds what memory has to tell to the system message."""
+    """Records each thread as a session, and gives its model calls a memory. The state is never changed."""
 
     def __init__(
-        self, memory: _Memory | Callable[[Runtime[Any]], _Memory], *, budget: int | None = None
+        self,
+        memory: _Memory | Callable[[Runtime[Any]], _Memory],
+        *,
+        budget: int | None = None,
+        context: ContextRequest | None = None,
+        model: BaseChatModel | None = None,
     ) -> None:
-        """`memory` may be a function of the runtime, which chooses the user. With a `budget` in tokens,
-        the state's messages are compacted whenever they are longer."""
+        """`memory` may be a function of the runtime, which chooses the user. A request is compacted to
+        `budget` tokens. With a `model`, the user's facts are curated whenever they speak."""
         self._memory_for = memory if callable(memory) else lambda _runtime: memory
-        self._budget = budget
-
-    def before_model(self, state: _State, runtime: Runtime[Any]) -> _Update:
-        if self._budget is None:
-            return self.after_agent(state, runtime)
-        memory, messages = blocking(self._memory_for(runtime)), state["messages"]
-        return _update(messages, memory.compact_messages(_session(), _plain(messages), budget=self._budget))
-
-    async def abefore_model(self, state: _State, runtime: Runtime[Any]) -> _Update:
-        if self._budget is None:
-            return await self.aafter_agent(state, runtime)
-        memory, messages = awaitable(self._memory_for(runtime)), state["messages"]
-        report = await memory.compact_messages(_session(), _plain(messages), budget=self._budget)
-        return _update(messages, report)
+        self._options = budget, context, None if model is None else _as_memwits(model)
 
     def wrap_model_call(
         self, request: _Request, handler: Callable[[_Request], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        memory = blocking(self._memory_for(request.runtime))
-        briefing = memory.context(session=_session(), query=last_question(_plain(request.messages)))
-        return handler(_briefed(request, briefing["content"]))
+        conversation, given = self._conversation(request.runtime), _given(request)
+        report = conversation.prepare(given, _input_tokens(request))
+        curation = conversation.curate(given)
+        response = handler(_prepared(request, given, report))
+        settle(curation)
+        return response
 
     async def awrap_model_call(
         self, request: _Request, handler: Callable[[_Request], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        memory = awaitable(self._memory_for(request.runtime))
-        briefing = await memory.context(session=_session(), query=last_question(_plain(request.messages)))
-        return await handler(_briefed(request, briefing["content"]))
+        conversation, given = self._conversation(request.runtime), _given(request)
+        report = await conversation.aprepare(given, _input_tokens(request))
+        curation = conversation.acurate(given)
+        response = await handler(_prepared(request, given, report))
+        await asettle(curation)
+        return response
 
-    def after_agent(self, state: _State, runtime: Runtime[Any]) -> _Update:
-        blocking(self._memory_for(runtime)).record(_session(), _plain(state["messages"]))
-        return None
+    def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
+        self._conversation(runtime).record([_plain(it) for it in state["messages"]])
 
-    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> _Update:
-        await awaitable(self._memory_for(runtime)).record(_session(), _plain(state["messages"]))
-        return None
+    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
+        await self._conversation(runtime).arecord([_plain(it) for it in state["messages"]])
 
-
-def _session() -> str:
-    thread = get_config().get("configurable", {}).get("thread_id")
-    if thread is None:
-        fix = 'run the agent with config={"configurable": {"thread_id": ...}}'
-        raise MemwitError("invalid-input", f"the conversation has no name; {fix}")
-    return str(thread)
-
-
-def _plain(messages: Sequence[AnyMessage]) -> list[Message]:
-    """Gives the messages in OpenAI's shape, in which one may become several."""
-    return [
-        converted | {_PLACE: place}
-        for place, message in enumerate(messages)
-        for converted in convert_to_openai_messages([message])
-    ]
+    def _conversation(self, runtime: Runtime[Any]) -> Conversation:
+        thread = get_config().get("configurable", {}).get("thread_id")
+        if thread is None:
+            fix = 'run the agent with config={"configurable": {"thread_id": ...}}'
+            raise MemwitError("invalid-input", f"the conversation has no name; {fix}")
+        return Conversation(self._memory_for(runtime), str(thread), *self._options)
 
 
-def _update(messages: Sequence[AnyMessage], report: MessagesCompacted) -> _Update:
-    if not report["compacted"]:
-        return None
-    # Only the summary has no place.
-    kept = {
-        it.get(_PLACE): messages[it[_PLACE]] if _PLACE in it else HumanMessage(it["content"])
-        for it in report["messages"]
-    }
-    return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), *kept.values()]}
+def _as_memwits(model: BaseChatModel) -> _model.Model:
+    def complete(request: _model.ModelRequest) -> _model.ModelReply:
+        # The run's own callbacks would stream this reply to the user.
+        reply = model.invoke([SystemMessage(request.system), HumanMessage(request.user)], {"callbacks": []})
+        usage = reply.usage_metadata
+        return _model.ModelReply(
+            reply.text,
+            input_tokens=usage["input_tokens"] if usage else None,
+            output_tokens=usage["output_tokens"] if usage else None,
+        )
+
+    return complete
 
 
-def _briefed(request: _Request, briefing: str) -> _Request:
-    if not briefing:
+def _plain(message: AnyMessage) -> Message:
+    plain: dict[str, Any] = {"content": message.content}
+    if isinstance(message, HumanMessage):
+        return plain | {"role": "user", "name": message.name}
+    if isinstance(message, AIMessage):
+        return plain | {"role": "assistant"} | ({"tool_calls": it} if (it := message.tool_calls) else {})
+    if isinstance(message, ToolMessage):
+        has_failed = message.status == "error"
+        return plain | {"role": "tool", "tool_call_id": message.tool_call_id, "is_error": has_failed}
+    return plain | {"role": getattr(message, "role", message.type)}
+
+
+def _given(request: _Request) -> list[Message]:
+    return with_system(request.system_prompt, [_plain(it) for it in request.messages])
+
+
+def _input_tokens(request: _Request) -> int | None:
+    usage = next((it.usage_metadata for it in reversed(request.messages) if isinstance(it, AIMessage)), None)
+    return usage["input_tokens"] if usage else None
+
+
+def _prepared(request: _Request, given: list[Message], report: MessagesCompacted | None) -> _Request:
+    if report is None:
+        return request
+
+    def revived(message: dict[str, Any], origin: int | None) -> Any:
+        if origin is None:
+            return convert_to_messages([message])[0]
+        original = request.messages[origin - 1]
+        changed: dict[str, Any] = {
+            name: message[name] for name in ("content", "tool_calls") if name in message
+        }
+        return original if message is given[origin] else original.model_copy(update=changed)
+
+    pairs = zip(report["messages"], report["origins"], strict=True)
+    request = request.override(messages=[revived(it, origin) for it, origin in pairs if origin != 0])
+    if not (briefing := report["briefing"]):
         return request
     system = request.system_message or SystemMessage("")
     if isinstance(system.content, str):
-        content: object = "\n\n".join(filter(None, [system.content, briefing]))
+        content: object = joined(system.content, briefing)
     else:
         content = [*system.content, {"type": "text", "text": briefing}]
     return request.override(system_message=system.model_copy(update={"content": content}))
