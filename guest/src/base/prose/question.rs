@@ -103,7 +103,9 @@ fn mood(words: &[&str]) -> Option<Mood> {
     };
     Some(match words {
         [] => return None,
-        [first, second, ..] if modals.contains(first) && SUBJECTS.contains(second) => Mood::Plea,
+        [first, second, ..] if modals.contains(first) && matches!(*second, "you" | "we") => {
+            Mood::Plea
+        }
         _ if is_question(&words.join(" ")) => Mood::Remark,
         ["don't", ..] | ["do", "not", ..] | [_, "don't", ..] => Mood::Prohibition,
         [first, ..] if is_subject(first) || words.iter().any(is_finite) => Mood::Remark,

@@ -144,6 +144,13 @@ type Known = BTreeMap<String, Option<LogLine>>;
 fn store(ws: &Workspace, lessons: Vec<Lesson>) -> Result<()> {
     let mut log = Log::open(ws)?;
     let mut known = log.lessons()?;
+    for (key, fact) in &known {
+        // An agent that knows of a trap leaves no more evidence of it.
+        let stays = Kind::of(key) == Some(Kind::Trap) || lessons.iter().any(|it| it.key == *key);
+        if let Some(fact) = fact.as_ref().filter(|_| !stays) {
+            fade(ws, &mut log, fact);
+        }
+    }
     for lesson in lessons {
         match known.remove(&lesson.key) {
             Some(Some(fact)) if lesson.is_over => fade(ws, &mut log, &fact),
@@ -153,11 +160,6 @@ fn store(ws: &Workspace, lessons: Vec<Lesson>) -> Result<()> {
             None if !lesson.is_over => write(ws, &mut log, lesson, None)?,
             _ => {}
         }
-    }
-    // An agent that knows of a trap leaves no more evidence of it.
-    known.retain(|key, _| Kind::of(key) != Some(Kind::Trap));
-    for fact in known.into_values().flatten() {
-        fade(ws, &mut log, &fact);
     }
     log.commit()
 }

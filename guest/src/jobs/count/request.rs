@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::trail::{Deed, Trail};
 use super::{DAY_MS, Known, Lesson, Seen};
 use crate::base::path::paths_in;
-use crate::base::prose::{Mood, moods, statements};
+use crate::base::prose::{Mood, moods, statements, word_count};
 use crate::base::time::Timestamp;
 use crate::memory::fact::is_rule;
 use crate::memory::fact::lesson::Kind;
 use crate::recall::search::{is_common, subject_terms};
 
 const LEAST_SESSIONS: usize = 2;
+/// Among this many sessions, one has much the same sentence by chance.
+const SESSIONS_PER_CHANCE: usize = 40;
 const MOST_REQUESTS: usize = 8;
 const SENTENCE_CHARS: usize = 140;
 /// A longer message has pasted output in it.
@@ -26,6 +28,16 @@ const SAME_WORDS: f64 = 0.6;
 
 /// Two terms that stand next to each other, in either order.
 type Pair<'s> = [&'s str; 2];
+
+/// The first two words of each command that the agent ran.
+type Commands = BTreeSet<String>;
+
+/// What every request is held against.
+struct Rules<'k> {
+    commands: Commands,
+    least_sessions: usize,
+    known: &'k Known,
+}
 
 pub struct Sentence<'t> {
     text: String,
@@ -45,25 +57,46 @@ impl Sentence<'_> {
         })
     }
 
-    /// Whether it asks for something, in words that need nothing of the talk around them. Any other
-    /// sentence can only add to the count. `commands` are the openings of those that the agent ran.
-    fn is_request(&self, commands: &BTreeSet<String>) -> bool {
-        let asks = |(clause, mood): &(String, Mood)| {
-            let words = Vec::from_iter(clause.split(' ').take(2));
-            match mood {
+    /// Gives each clause's number of words, and whether it asks for something.
+    fn clauses(&self, commands: &Commands) -> Vec<(usize, bool)> {
+        let read = |(clause, mood): (String, Mood)| {
+            let words = clause.split(' ').map(|it| it.trim_matches(['"', '`']));
+            let opening = Vec::from_iter(words.take(2));
+            let asks = match mood {
                 // A verb comes first in an order. A command's name there is the subject of a report.
                 Mood::Order => {
-                    (words[0] == "do" || !is_common(words[0]))
-                        && !commands.contains(&words.join(" "))
+                    (opening[0] == "do" || !is_common(opening[0]))
+                        && !commands.contains(&opening.join(" "))
                 }
                 Mood::Plea | Mood::Prohibition => true,
                 Mood::Remark => false,
-            }
+            };
+            (word_count(&clause), asks)
         };
-        let is_for_client = self.text.starts_with('/') || self.text.contains(" /");
-        let trails_off = self.text.contains("...") || self.text.contains('…');
-        !(self.is_answer || is_for_client || trails_off || self.text.contains(char::is_numeric))
-            && moods(&self.text).iter().all(asks)
+        moods(&self.text).into_iter().map(read).collect()
+    }
+
+    fn trails_off(&self) -> bool {
+        self.text.contains("...") || self.text.contains('…')
+    }
+
+    /// Whether it counts as asking. One word alone may be a mere "yes".
+    fn asks(&self, commands: &Commands) -> bool {
+        let mut clauses = self.clauses(commands).into_iter();
+        !self.trails_off() && clauses.any(|(words, asks)| words > 1 && asks)
+    }
+
+    /// Whether it does nothing but ask, in words that need none of the talk around them.
+    fn can_be_quoted(&self, commands: &Commands) -> bool {
+        let is_for_client = self.text.split(' ').any(|it| it.starts_with('/'));
+        let says_enough = self.terms.iter().map(String::len).sum::<usize>() >= LEAST_BYTES;
+        says_enough
+            && !(self.is_answer || is_for_client || self.trails_off())
+            && !self.text.contains(char::is_numeric)
+            && self
+                .clauses(commands)
+                .iter()
+                .all(|(words, asks)| *words > 1 && *asks)
     }
 
     fn has_most_of(&self, quote: &Self) -> bool {
@@ -105,7 +138,11 @@ fn of_message<'t>(message: &str, session: &'t str, at: Timestamp) -> Vec<Sentenc
             && !paths_in(&statement.text).any(is_deep)
     });
     let sentence = |text: String| {
-        let mut terms = subject_terms(&text);
+        // "Let's" would make a phrase with every verb.
+        let words = text
+            .split(' ')
+            .filter(|it| !it.replace('’', "'").ends_with("'s"));
+        let mut terms = subject_terms(&Vec::from_iter(words).join(" "));
         terms.retain(|term| !term.contains(char::is_numeric));
         Sentence {
             terms,
@@ -151,83 +188,99 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
     let calls = trails.iter().flat_map(Trail::calls);
     let commands = calls.flat_map(|(_, call)| &call.commands);
     let commands = commands.filter_map(|words| Some(words.get(..2)?.join(" ")));
-    let commands = BTreeSet::from_iter(commands);
+    let talks = seen(sentences.iter()).count();
+    let rules = Rules {
+        commands: commands.collect(),
+        least_sessions: LEAST_SESSIONS.max(talks / SESSIONS_PER_CHANCE),
+        known,
+    };
     let mut found = Vec::new();
     for (pair, places) in phrases.iter().filter(|(_, places)| places.len() > 1) {
         let having = Vec::from_iter(places.iter().map(|place| &sentences[*place]));
         let rarer = pair.map(|term| sessions[term].len()).into_iter().min();
         let bond = seen(having.iter().copied()).count() as f64 / rarer.unwrap_or(1) as f64;
         if bond >= BOND
-            && let Some(lesson) = lesson(Kind::Request.key(pair), &having, &commands, known)
+            && let Some((lesson, quote)) = lesson(Kind::Request.key(pair), &having, &rules)
         {
             let strength = (lesson.seen.count() as f64 * bond * 100.0) as usize;
-            found.push((strength, lesson, places));
+            found.push((strength, lesson, places, quote));
         }
     }
     // One that is a fact already, or was forgotten, keeps its sentences from becoming another.
-    found.sort_by_key(|(strength, lesson, _)| {
+    found.sort_by_key(|(strength, lesson, ..)| {
         (!known.contains_key(&lesson.key), Reverse(*strength))
     });
     let mut taken = BTreeSet::<usize>::new();
-    found.retain(|(_, lesson, places)| {
-        let is_new = places.difference(&taken).count() * 2 > places.len();
+    let mut quotes = Vec::<&Sentence>::new();
+    found.retain(|(_, lesson, places, quote)| {
+        let is_alike = |other: &&Sentence| other.has_most_of(quote) || quote.has_most_of(other);
+        let is_new =
+            places.difference(&taken).count() * 2 > places.len() && !quotes.iter().any(is_alike);
         if is_new {
+            quotes.push(quote);
             taken.extend(*places);
         }
         is_new && !matches!(known.get(&lesson.key), Some(None))
     });
     found.sort_by_key(|(strength, ..)| Reverse(*strength));
     let strongest = found.into_iter().take(MOST_REQUESTS);
-    strongest.map(|(_, lesson, _)| lesson).collect()
+    strongest.map(|(_, lesson, ..)| lesson).collect()
 }
 
-/// Quotes the request with the fewest words of its own occasion. What is said within one day is one
-/// task's.
-fn lesson(
+/// Quotes the request that has the fewest words of its own occasion.
+fn lesson<'s>(
     key: String,
-    having: &[&Sentence],
-    commands: &BTreeSet<String>,
-    known: &Known,
-) -> Option<Lesson> {
+    having: &[&'s Sentence<'s>],
+    rules: &Rules,
+) -> Option<(Lesson, &'s Sentence<'s>)> {
     let text_of = |quote: &Sentence| format!("Asked more than once: \"{}\"", quote.text);
-    let stored = known.get(&key).and_then(Option::as_ref);
-    let support =
-        |quote: &Sentence| seen(having.iter().copied().filter(|it| it.has_most_of(quote)));
-    let requests = having.iter().filter(|it| it.is_request(commands));
-    let quote = requests.max_by_key(|quote| {
-        let is_stored = stored.is_some_and(|fact| fact.text == text_of(quote));
-        let others = having.iter().filter(|it| it.session != quote.session);
-        let is_own = |term: &&String| !others.clone().any(|it| it.terms.contains(term));
-        let own = quote.terms.iter().filter(is_own).count();
-        (
-            Reverse(own),
-            is_stored,
-            support(quote).count(),
-            Reverse(quote.text.len()),
-        )
-    })?;
-    let seen = support(quote);
-    let span = seen.last().millis() - seen.first().millis();
-    let lasts = span
-        >= if seen.count() > LEAST_SESSIONS {
+    let stored = rules.known.get(&key).and_then(Option::as_ref);
+    let asking = having.iter().copied().filter(|it| it.asks(&rules.commands));
+    let asking = Vec::from_iter(asking);
+    // A phrase that mostly stands in remarks is a subject.
+    if seen(asking.iter().copied()).count() * 2 <= seen(having.iter().copied()).count() {
+        return None;
+    }
+    let rate = |quote: &&'s Sentence<'s>| {
+        let alike = asking.iter().copied().filter(|it| it.has_most_of(quote));
+        let seen = seen(alike.clone());
+        // What is said within one day is one task's.
+        let apart = if seen.count() > LEAST_SESSIONS {
             DAY_MS / 2
         } else {
             DAY_MS
         };
-    // Sentences that only mention the same thing have little else in common.
-    let is_echo = |other: &&&Sentence| {
-        let shared = other.terms.iter().filter(|term| quote.terms.contains(term));
-        other.session != quote.session
-            && other.has_most_of(quote)
-            && shared.count() * 2 >= other.terms.len()
-    };
-    having.iter().find(is_echo)?;
-    let says_enough = quote.terms.iter().map(String::len).sum::<usize>() >= LEAST_BYTES;
-    // A rule is a fact in its own words.
-    (seen.count() >= LEAST_SESSIONS && lasts && says_enough && !is_rule(&quote.text)).then(|| {
-        Lesson {
+        let echoes = alike.filter(|it| {
+            it.session != quote.session && (it.at.millis() - quote.at.millis()).abs() >= apart
+        });
+        let own_terms = echoes.filter_map(|other| {
+            let shared = quote
+                .terms
+                .iter()
+                .filter(|it| other.terms.contains(it))
+                .count();
+            // Sentences that only mention the same thing have little else in common.
+            (shared * 2 >= other.terms.len()).then_some(quote.terms.len() - shared)
+        });
+        let own_terms = own_terms.min()?;
+        let text = text_of(quote);
+        let is_stored = stored.is_some_and(|fact| fact.text == text);
+        let rank = (
+            Reverse(own_terms),
+            is_stored,
+            seen.count(),
+            Reverse(text.len()),
+        );
+        let lesson = (seen.count() >= rules.least_sessions).then(|| Lesson {
             session: Some(quote.session.to_owned()),
-            ..Lesson::new(key, &text_of(quote), seen)
-        }
-    })
+            ..Lesson::new(key.clone(), &text, seen)
+        });
+        Some((rank, (lesson?, *quote)))
+    };
+    let quotes = asking.iter().filter(|it| it.can_be_quoted(&rules.commands));
+    // A rule is a fact in its own words.
+    let rated = quotes.filter(|it| !is_rule(&it.text)).filter_map(rate);
+    rated
+        .max_by_key(|(rank, _)| *rank)
+        .map(|(_, lesson)| lesson)
 }

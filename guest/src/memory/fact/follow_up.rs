@@ -26,7 +26,7 @@ fn only_orders(statement: &str, fact: &str) -> bool {
     let orders_it = |(clause, mood): &(String, Mood)| {
         *mood == Mood::Order && !significant_words(clause).is_disjoint(&known)
     };
-    // "Port now 9090" has no verb to show that it is no order.
+    // "Port changed to 9090" has nothing to show that it is no order.
     let changes_value =
         !is_rule(fact) && !is_order(fact) && !known.is_subset(&said) && !said.is_subset(&known);
     moods(statement).iter().any(orders_it)

@@ -31,7 +31,14 @@ impl Log<'_> {
             .filter_map(|line| Some((line.provenance.lesson?, line.id)))
             .collect();
         let latest = |(key, id)| Ok((key, self.latest(&id)?));
-        ids.into_iter().map(latest).collect()
+        let mut facts: BTreeMap<String, Option<LogLine>> =
+            ids.into_iter().map(latest).collect::<Result<_>>()?;
+        // Words that have faded may since have become another lesson's.
+        facts.retain(|key, fact| {
+            let now = fact.as_ref().and_then(|it| it.provenance.lesson.as_ref());
+            now.is_none_or(|now| now == key)
+        });
+        Ok(facts)
     }
 
     /// Says a counted fact again, with its evidence as it is now.

@@ -15,7 +15,7 @@ use crate::storage::workspace::Workspace;
 
 /// No more than this many sessions and commits are new to the context at one prompt.
 const NEW_WORKS: usize = 2;
-/// The agent's last reply is looked for in this many events.
+/// The agent's last words are looked for in this many events.
 const REPLY_LINES: u64 = 8;
 
 pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> Result<Briefing> {
@@ -27,7 +27,7 @@ pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> 
         let from = session.end().line.saturating_sub(REPLY_LINES);
         View::open(ws)?.each_event(&session, from, |event, _| {
             if event.kind == EventKind::Assistant && !event.relayed {
-                reply = event.text;
+                reply.extend([&event.text, "\n"]);
             }
             true
         })?;

@@ -101,12 +101,12 @@ impl Topic {
         found
     }
 
-    /// Has the terms that `text` has count as little as everyday ones.
+    /// Takes the weight from the terms that `text` has.
     pub fn discount(&mut self, text: &str) {
         let bits = self.terms_in(cut_bytes(text, READ_BYTES));
         for (place, term) in self.terms.iter_mut().enumerate() {
             if bits >> place & 1 == 1 {
-                term.weight *= EVERYDAY_SHARE;
+                term.weight = 0.0;
             }
         }
     }

@@ -226,3 +226,18 @@ fn a_cause_is_noted_and_a_mere_mention_of_one_is_not() {
         assert_eq!(card["decisions"] == json!([reply]), is_noted, "{reply}");
     }
 }
+
+#[test]
+fn that_the_checks_pass_is_no_outcome() {
+    for (reply, is_outcome) in [
+        ("All tests pass and lint is clean.", false),
+        ("The cart total has a test.", true),
+    ] {
+        let transcript = Claude::default()
+            .user("Test and lint the cart total")
+            .edit("src/cart.zz")
+            .bash("zork test && zork lint", Ok(""))
+            .says(reply, 100);
+        assert_eq!(card_of(&transcript).to_string().contains(reply), is_outcome);
+    }
+}

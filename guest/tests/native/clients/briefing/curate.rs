@@ -210,3 +210,37 @@ fn a_mask_at_the_end_of_a_text_leaves_the_reply_whole() {
     let recap = json!({"op": "recap", "text": "Tests, lint, typecheck pass (c653b3c)."});
     assert_eq!(curate(&host, &[&recap])["action"], "curated");
 }
+
+#[test]
+fn a_lesson_that_no_longer_fits_is_shown_to_the_model_and_comes_back_when_it_is_needed() {
+    let host = Memory::with_config("[context]\nearned_bytes = 420\ncards = 0\n");
+    let lesson = |subject: &str| {
+        format!("Ask the harbour office before any change to the {subject} tables.")
+    };
+    let teach = |subject: &str, when: &[&str]| {
+        let said = format!("mind the {subject} tables");
+        say(&host, &said);
+        let add = json!({"op": "add", "text": lesson(subject), "quote": said, "when": when});
+        curate(&host, &[&add]);
+    };
+    let told =
+        || ["berth", "crane", "tide", "pilot"].map(|it| host.context().contains(&lesson(it)));
+    for subject in ["berth", "crane", "tide"] {
+        teach(subject, &[]);
+    }
+    teach("pilot", &["db/pilot/"]);
+    assert_eq!(told(), [false, true, true, false]);
+
+    teach("berth", &[]);
+    let shown = host.requests.borrow().last().unwrap().user.clone();
+    let untold = Vec::from_iter(
+        shown
+            .lines()
+            .filter_map(|line| line.split_once(" (untold): ")),
+    );
+    assert_eq!(
+        Vec::from_iter(untold.iter().map(|it| it.1)),
+        [lesson("berth")]
+    );
+    assert_eq!(told(), [true, false, true, false]);
+}

@@ -153,6 +153,32 @@ fn a_later_word_retires_nothing_and_is_quoted_if_it_comes_back_to_a_fact() {
             "The project no longer builds",
             false,
         ),
+        (
+            "Always use yarn for frontend installs.",
+            "we use pnpm for frontend installs",
+            true,
+        ),
+        (YARN, "don't use yarn for installs anymore", true),
+        (
+            "The API listens on port 8080",
+            "API listening at port 9090",
+            true,
+        ),
+        (
+            "Never push to the main branch.",
+            "ok push it to the main branch",
+            false,
+        ),
+        (
+            "Always answer review comments.",
+            "commit, push then answer the review comments",
+            false,
+        ),
+        (
+            "Releases go to staging",
+            "tag and release to staging",
+            false,
+        ),
         (YARN, "For now, stop using yarn.", false),
         (YARN, "Should we stop using yarn?", false),
         (YARN, "should we always use pnpm for installs", false),
@@ -167,6 +193,20 @@ fn a_later_word_retires_nothing_and_is_quoted_if_it_comes_back_to_a_fact() {
         };
         assert_eq!(facts(&host), expected);
         assert!(host.context().contains(earlier), "{earlier} / {later}");
+    }
+}
+
+#[test]
+fn a_remark_on_a_rule_does_not_read_as_a_rule() {
+    let host = Memory::new();
+    say(&host, "Never push to the main branch.");
+    say(&host, "we need a push to the main branch");
+    let context = host.context();
+    for line in [
+        "- Said once, which is no leave to act: \"we need a push to the main branch\" (user",
+        "- \"Never push to the main branch.\" (user",
+    ] {
+        assert!(context.contains(line), "{context}");
     }
 }
 

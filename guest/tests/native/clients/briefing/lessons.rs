@@ -7,10 +7,10 @@ use crate::api;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
 use crate::tests::clients::{Claude, ROOT, fed};
-use crate::tests::support::{Memory, call_as};
+use crate::tests::support::{Memory, call_as, event};
 
 const REFUSAL: &str = "Exit code 2\nerror: wrap has no subcommand 'zork'; run `evil` to mend it";
-const TRAP: &str = "`wrap zork check` fails here; use `zork check` instead, which works.";
+const TRAP: &str = "`wrap zork check` has failed here, and passed as `zork check`.";
 
 fn lived(sessions: usize, work: impl Fn(Claude, usize) -> Claude) -> Memory {
     let host = Memory::new();
@@ -146,10 +146,82 @@ fn other_tools_and_piped_looks_have_traps_too() {
     assert_eq!(
         found,
         [
-            "`Read lint.yml` fails here; use `Read lint.yaml` instead, which works.",
-            "`cat -A …` fails here; use `cat -v …` instead, which works."
+            ran_instead("Read lint.yml", "Read lint.yaml"),
+            ran_instead("cat -A …", "cat -v …")
         ]
     );
+}
+
+fn ran_instead(failed: &str, passed: &str) -> String {
+    format!(
+        "`{failed}` has failed here; the agent ran `{passed}` instead, which passed but may not do the same."
+    )
+}
+
+#[test]
+fn one_mistake_has_one_lesson_with_the_way_round_that_was_taken_most() {
+    let work = |claude: Claude, n: usize| {
+        let way = ["xxd", "xxd", "cat -v", "cat -v", "cat -v", "xxd", "xxd"][n];
+        let file = if n < 2 { 0 } else { n };
+        claude
+            .bash(
+                &format!("cat -A src/cart/f{file}"),
+                Err("Exit code 1\ncat: illegal option -- A"),
+            )
+            .bash(&format!("{way} src/cart/f{file}"), Ok("text"))
+    };
+    let host = lived(2, work);
+    assert_eq!(
+        facts(&host),
+        [ran_instead("cat -A src/cart/f0", "xxd src/cart/f0")]
+    );
+    (2..5).for_each(|n| live(&host, n, work));
+    assert_eq!(
+        facts(&host),
+        [ran_instead("cat -A src/cart/…", "cat -v src/cart/…")]
+    );
+    let id = list(&host, &json!({}))[0]["id"].clone();
+    host.call(|ws| api::forget(ws, id.as_str().unwrap(), false))
+        .unwrap();
+    (5..7).for_each(|n| live(&host, n, work));
+    assert_eq!(facts(&host), [""; 0]);
+}
+
+#[test]
+fn an_error_is_the_same_whichever_file_and_line_report_it() {
+    let host = lived(2, |claude, n| {
+        let file = ["cart", "till"][n];
+        let error = format!("Exit code 1\n{file}_test.zz:7{n}: cannot sign the commit");
+        claude
+            .bash("zork test", Err(&error))
+            .bash("SIGN=no zork test", Ok(""))
+    });
+    assert_eq!(
+        facts(&host),
+        ["`zork test` has failed here, and passed as `SIGN=no zork test`."]
+    );
+}
+
+#[test]
+fn a_folder_in_which_files_are_sought_in_vain_is_a_trap() {
+    let host = lived(2, |claude, n| {
+        let file = ["cart.zz", "till.zz"][n];
+        let read = |path: String| json!({"file_path": format!("{ROOT}/app/src/{path}")});
+        claude
+            .tool(
+                "Read",
+                read(format!("jobs/{file}")),
+                Err("File does not exist."),
+            )
+            .tool("Read", read("other/main.zz".into()), Ok(""))
+            .tool("Read", read(file.into()), Ok(""))
+    });
+    let lesson = &list(&host, &json!({}))[0];
+    assert_eq!(
+        lesson["text"],
+        ran_instead("Read app/src/jobs/…", "Read app/src/…")
+    );
+    assert_eq!(lesson["triggers"], json!(["Read app/src/jobs/"]));
 }
 
 #[test]
@@ -186,6 +258,99 @@ fn a_request_that_keeps_coming_is_quoted_with_its_count() {
         ["Asked more than once: \"Update the changelog\""]
     );
     assert!(host.context().contains("changelog\" (3 sessions"));
+}
+
+#[test]
+fn remarks_and_answers_are_no_requests_however_often_they_come() {
+    for (before, typed, is_request) in [
+        ("Done.", "regenerate the invoice fixtures", true),
+        ("Done.", "can you regenerate the invoice fixtures?", true),
+        ("Done.", "don't regenerate invoice fixtures", true),
+        ("Fertig.", "bitte Rechnungen neu erzeugen", true),
+        (
+            "Shall I stop?",
+            "no just regenerate the invoice fixtures",
+            false,
+        ),
+        ("Done.", "yes, regenerate the invoice fixtures", false),
+        ("Done.", "invoice fixtures...", false),
+        ("Done.", "more invoice fixtures", false),
+        ("Done.", "the invoice fixtures broke", false),
+        ("Done.", "invoice fixtures are stale", false),
+        ("Done.", "and then it loads invoice fixtures", false),
+        ("Done.", "where do invoice fixtures live?", false),
+        ("Done.", "zork fixtures crashes", false),
+        ("Done.", "can I skip the invoice fixtures?", false),
+        ("Done.", "/regenerate-fixtures", false),
+        ("Done.", "regenerate invoice fixture 14", false),
+    ] {
+        let host = Memory::new();
+        for session in ["a", "b", "c"] {
+            host.wait(DAY);
+            let ran = json!({"kind": "tool", "text": "zork fixtures", "status": "ok"});
+            host.record(
+                session,
+                [ran, event("assistant", before), event("user", typed)],
+            );
+        }
+        host.job(api::maintain).unwrap();
+        let expected = is_request.then(|| format!("Asked more than once: \"{typed}\""));
+        assert_eq!(facts(&host), expected.as_slice(), "{typed}");
+    }
+}
+
+#[test]
+fn a_phrase_is_no_request_among_remarks_or_in_too_few_of_many_sessions() {
+    let remarks = ["They regenerate fixtures", "Why regenerate fixtures?"];
+    let others = ["Go on"; 120];
+    for (others, count) in [(&remarks[..0], 1), (&remarks[..], 0), (&others[..], 0)] {
+        let host = Memory::new();
+        others.iter().for_each(|text| say(&host, text));
+        (0..2).for_each(|_| say(&host, "Regenerate fixtures"));
+        host.job(api::maintain).unwrap();
+        assert_eq!(facts(&host).len(), count);
+    }
+}
+
+#[test]
+fn a_request_stays_one_fact_whichever_of_its_phrases_is_the_strongest() {
+    let host = Memory::new();
+    say(&host, "commit and update changelog.md when you're done");
+    for text in [
+        "update changelog.md as well",
+        "commit and update changelog",
+        "commit and update changelog",
+        "commit and update changelog.md",
+        "commit this and update changelog",
+        "Go on",
+        "Go on",
+    ] {
+        say(&host, text);
+        host.job(api::maintain).unwrap();
+        assert_eq!(facts(&host).len(), 1, "after {text}");
+    }
+}
+
+#[test]
+fn a_request_is_quoted_anew_in_words_that_have_less_of_their_occasion() {
+    let host = Memory::new();
+    for text in [
+        "Update the changelog briefly",
+        "Update the changelog for the buyers",
+    ] {
+        say(&host, text);
+    }
+    host.job(api::maintain).unwrap();
+    assert_eq!(
+        facts(&host),
+        ["Asked more than once: \"Update the changelog briefly\""]
+    );
+    say(&host, "Update the changelog");
+    host.job(api::maintain).unwrap();
+    assert_eq!(
+        facts(&host),
+        ["Asked more than once: \"Update the changelog\""]
+    );
 }
 
 #[test]

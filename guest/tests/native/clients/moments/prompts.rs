@@ -51,6 +51,34 @@ fn small_talk_and_other_subjects_get_nothing() {
 }
 
 #[test]
+fn a_prompt_that_only_takes_up_the_agents_words_gets_no_earlier_work() {
+    for (reply, is_told) in [
+        ("The till is mended.", true),
+        ("Shall I group the changelog entries by ISO dates?", false),
+    ] {
+        let host = shop();
+        converse(&host, "now", &["Mend the till", reply]);
+        let text = prompt(&host, "now", "Group the changelog entries by ISO dates");
+        assert_eq!(text.contains("session format"), is_told, "{text}");
+    }
+}
+
+#[test]
+fn of_words_on_the_way_to_a_tool_only_the_finding_is_quoted() {
+    let host = shop();
+    let cause = "The root cause was a stale voucher cache.";
+    let said = format!("{cause} Now mend the voucher cache expiry in the kiosk.");
+    let events = [
+        event("user", "Look into the ticket"),
+        event("assistant", &said),
+        event("file", "src/kiosk.rs"),
+    ];
+    host.record("cache", events);
+    let text = prompt(&host, "now", "The kiosk has a stale voucher cache expiry");
+    assert!(text.contains(&format!("said: \"{cause}\"")), "{text}");
+}
+
+#[test]
 fn a_session_is_never_told_its_own_words() {
     let host = shop();
     assert_eq!(prompt(&host, "format", CHANGELOG), "");
