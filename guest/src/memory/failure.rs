@@ -194,5 +194,27 @@ fn is_wider(passed: &[&str], failed: &[&str]) -> bool {
         };
         failed[shared..].iter().any(is_inside) || (folder.is_empty() && shared == failed.len())
     };
-    shared > 0 && passed[shared..].iter().any(takes_in)
+    // A bare word in their place is another verb, as in `go vet` after `go build`.
+    let is_verb = |word: &&str| {
+        !takes_in(word) && word.starts_with(char::is_alphabetic) && !word.contains(['/', '.'])
+    };
+    shared > 0 && !passed.get(shared).is_some_and(is_verb) && passed[shared..].iter().any(takes_in)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pass_covers_only_the_same_work_or_more_of_it() {
+        for (passed, failed, expected) in [
+            ("go test ./...", "go test -v ./cmd/app", true),
+            ("go test -count 1 ./cmd/...", "go test ./cmd/app", true),
+            ("pytest tests", "pytest tests/test_app.py", true),
+            ("cargo test", "cargo test -p app", true),
+            ("go vet ./cmd/...", "go build ./cmd/...", false),
+            ("go build ./cmd", "go test ./cmd/app", false),
+            ("go test ./lib/...", "go test ./cmd/app", false),
+        ] {
+            assert_eq!(super::covers(passed, failed), expected, "{passed}");
+        }
+    }
 }

@@ -30,6 +30,7 @@ impl Entering<'_, '_> {
         uses: &[ToolUse],
         in_hand: Option<usize>,
     ) -> Ledger {
+        let kept_uses = uses.iter().filter(|it| it.answered_at >= messages.len());
         let mut uses = worth_entering(uses, messages.len()).into_iter().peekable();
         for (place, message) in messages.iter().enumerate() {
             while let Some(call) = uses.next_if(|call| call.answered_at <= place) {
@@ -51,6 +52,11 @@ impl Entering<'_, '_> {
                 self.enter_reply(message);
             }
         }
+        // What is open is told as of now, or the ledger would contradict the messages after it.
+        let mut later = self.ledger.clone();
+        let events = kept_uses.flat_map(|call| call.events.iter().flatten());
+        events.for_each(|event| later.add(self.scope, event));
+        self.ledger.take_open_work(later);
         self.ledger
     }
 

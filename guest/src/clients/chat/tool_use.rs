@@ -92,8 +92,13 @@ fn events(
     };
     let outcome = Outcome::new(Some(failed), &output);
     let call = Call::new(tool, name, input, place);
-    Some(call.events(&outcome, &PROFILE.dialect, Timestamp::default()))
-        .filter(|events| !events.is_empty() || failed)
+    let at = Timestamp::default();
+    let mut events = call.events(&outcome, &PROFILE.dialect, at);
+    // In a chat the answers come only as prose, which is the person's word all the same.
+    if tool == Tool::Question && events.is_empty() && !failed {
+        events.push(Event::new(EventKind::User, result, at));
+    }
+    Some(events).filter(|events| !events.is_empty() || failed)
 }
 
 /// Knows a tool by the name that some client has for it, or else by its arguments.

@@ -159,9 +159,10 @@ fn is_request(statement: &Statement) -> bool {
     !wording.starts_with(FIRST_PERSON) && !wording.starts_with(SUBJECTS)
 }
 
-/// As in "Can you find my order?"
+/// As in "Can you help me?" and "Cancel my order."
 fn is_for_speaker(statement: &Statement) -> bool {
-    statement.is_question() && is_of_speaker(&statement.text)
+    (statement.is_question() && is_of_speaker(&statement.text))
+        || Wording::of(clauses(&statement.text)[0]).has(&["my"])
 }
 
 /// As in "Put that into French", whatever the verb and the language.
@@ -209,6 +210,7 @@ mod tests {
             ("Is this cake safe? ", "I'm allergic to nuts.", ""),
             ("Please update your records, ", "I moved to Lisbon.", ""),
             ("Can you find my order? ", "My name is Ann.", ""),
+            ("Cancel my order. ", "My name is Ann.", ""),
             ("I need help with a desk. ", "My name is Ann.", ""),
             (
                 "The parcel never came. ",

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{CHANGED, Ledger, List, Room, Section, USER, group, talk, text};
+use super::{Ledger, List, Room, Section, USER, file_in, group, talk, text};
 
 /// What the user said leaves at most one part in this many to the summary and to what was done.
 const WORK_PART: usize = 3;
@@ -15,7 +15,7 @@ pub(super) fn by_worth(done: &[String]) -> Vec<usize> {
     let mut ranked = Vec::new();
     for (at, entry) in done.iter().enumerate().rev() {
         let newer = seen.entry(group(entry)).or_default();
-        let is_file = entry.starts_with(CHANGED);
+        let is_file = file_in(entry).is_some();
         ranked.push((if is_file { 1 } else { 2 * *newer }, Reverse(at)));
         *newer += 1;
     }

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub use room::Room;
 pub use text::find;
 
-use crate::base::deed::FailedCommand;
+use crate::base::deed::{FailedCommand, FileAction};
 use crate::base::shell::{Script, is_shell_call, program};
 use crate::base::text::{Original, elide};
 use crate::memory::event::{Event, EventKind, Status};
@@ -25,6 +25,7 @@ const AGENT: &str = "Agent: ";
 /// Stands in for the request in hand, which the ledger follows.
 const IN_HAND: &str = "User: (the request above)";
 const CHANGED: &str = "Changed ";
+const REMOVED: &str = "Removed ";
 const RAN: &str = "Ran `";
 const PLAN_CHARS: usize = 1_200;
 const MOST_FAILURES: usize = 3;
@@ -41,7 +42,7 @@ enum Section {
     Talk,
     #[strum(serialize = "### The approved plan")]
     Plan,
-    #[strum(serialize = "### Done already, in order; the commands showed no failure")]
+    #[strum(serialize = "### Done already, in order; each went well unless it says otherwise")]
     Done,
     #[strum(serialize = "### Failed, and not seen to pass since")]
     Failures,
@@ -66,6 +67,10 @@ pub struct Ledger {
 fn actions(line: &str) -> Vec<String> {
     let script = Script::parse(line);
     script.actions().map(|words| words.join(" ")).collect()
+}
+
+fn file_in(entry: &str) -> Option<&str> {
+    entry.strip_prefix(CHANGED).or(entry.strip_prefix(REMOVED))
 }
 
 /// What an entry of [`Section::Done`] is one of: a program's runs, or a tool's calls.
@@ -103,7 +108,7 @@ impl Ledger {
                 *self.entries(Section::Todos) = open.map(str::to_owned).collect();
             }
             (EventKind::Task, _) => self.add_task(event),
-            (EventKind::File, _) => self.add_done(format!("{CHANGED}{text}")),
+            (EventKind::File, _) => self.add_file(text, detail.as_deref().unwrap_or_default()),
             (EventKind::Tool, _) if is_shell_call(text) => self.add_command(event),
             (EventKind::Error, _) => self.add_error(event),
             _ => {}
@@ -199,10 +204,22 @@ impl Ledger {
         }
     }
 
-    fn add_done(&mut self, entry: String) {
+    fn add_file(&mut self, path: &str, action: &str) {
         let done = self.entries(Section::Done);
-        done.retain(|other| *other != entry);
-        done.push(entry);
+        done.retain(|entry| file_in(entry) != Some(path));
+        let verb = if FileAction::from(action).removes() {
+            REMOVED
+        } else {
+            CHANGED
+        };
+        done.push(format!("{verb}{path}"));
+    }
+
+    /// Takes the to-dos and the failures from a ledger that has read further.
+    pub fn take_open_work(&mut self, mut later: Self) {
+        for section in [Section::Failures, Section::Todos] {
+            *self.entries(section) = std::mem::take(later.entries(section));
+        }
     }
 
     /// Adds a call of a tool that memwit does not know. Both texts are short, and on one line.
@@ -242,7 +259,7 @@ impl Ledger {
         const COMMANDS: usize = 6;
         talk::drop_replies(self.entries(Section::Talk));
         let done = self.entries(Section::Done);
-        done.retain(|entry| !entry.starts_with(CHANGED));
+        done.retain(|entry| file_in(entry).is_none());
         let mut best = layout::by_worth(done);
         best.truncate(COMMANDS);
         best.sort_unstable();

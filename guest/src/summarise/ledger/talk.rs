@@ -9,6 +9,8 @@ const WHOLE_CHARS: usize = 600;
 /// The opening and the newest message may be this many times longer than the others.
 const FAVOUR: usize = 3;
 const REPLY_CHARS: usize = 300;
+/// Room for a list of choices.
+const QUESTION_CHARS: usize = 1_600;
 /// So short a message may be an answer; so very short a one is, question mark or not.
 const ANSWER_CHARS: (usize, usize) = (60, 16);
 /// Stands where messages are left out, so that no answer seems to follow another question.
@@ -61,7 +63,9 @@ pub(super) fn essentials(talk: &[String], room: &Room, space: usize) -> Vec<Opti
                 FAVOUR * chars
             } else if entry.starts_with(USER) {
                 chars
-            } else if is_question(talk, at) || (at + 1 == talk.len() && entry != GAP) {
+            } else if is_question(talk, at) {
+                (chars / 2).clamp(REPLY_CHARS.min(chars), QUESTION_CHARS)
+            } else if at + 1 == talk.len() && entry != GAP {
                 REPLY_CHARS.min(chars)
             } else {
                 return None;

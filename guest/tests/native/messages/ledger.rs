@@ -306,3 +306,32 @@ fn a_cleared_result_and_its_recorded_start_are_found_once_and_purged_together() 
         assert_eq!(host.holding("Theo"), [""; 0]);
     }
 }
+
+#[test]
+fn a_choice_and_a_removal_are_told_as_such_and_what_is_open_as_of_now() {
+    let shape = Shape::Anthropic;
+    let todos = |status: &str| json!({"todos": [{"content": "Round the yen", "status": status}]});
+    let answer = format!(
+        "User has answered your questions: \"Which? {}\"=\"Keep the cents\".",
+        "Either way. ".repeat(20)
+    );
+    let messages = [
+        vec![shape.user("Add currencies.")],
+        shape.call("a", "TodoWrite", &todos("pending"), "Saved."),
+        shape.call(
+            "b",
+            "AskUserQuestion",
+            &json!({"questions": [{"question": "Which?"}]}),
+            &answer,
+        ),
+        shape.call("c", "Bash", &json!({"command": "rm src/euro.rs"}), ""),
+        reads(40, shape),
+        shape.call("d", "TodoWrite", &todos("completed"), "Saved."),
+    ];
+    let ledger = text(&fit(&Memory::new(), &messages.concat(), 4000)["summary"]);
+    assert_in_order(
+        &ledger,
+        &[&format!("- User: {answer}"), "- Removed src/euro.rs"],
+    );
+    assert!(!ledger.contains("Round the yen"), "{ledger}");
+}
