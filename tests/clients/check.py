@@ -180,7 +180,7 @@ def compaction():
     full = client.shell("touch till.py")
     full.tokens = 99_000
     request = on.ask(client, "Open the till.", [full, "Opened."])[-1]
-    for part in ["Tills run Debian", "## This session so far"]:
+    for part in ["Tills run Debian", "- User: Open the till."]:
         expect(1, part, request)
     kinds = [event.partition(":")[0] for event in events(on)]
     assert kinds == ["user", "tool [ok]", "file", "compaction", "assistant"], events(on)

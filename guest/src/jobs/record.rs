@@ -9,7 +9,6 @@ use crate::base::host::FileInfo;
 use crate::base::json::to_json;
 use crate::base::limits;
 use crate::base::name::{Name, session_name};
-use crate::base::text::Elided;
 use crate::base::time::Timestamp;
 use crate::clients::chat::{self, Message};
 use crate::jobs::gate::{Gate, Said};
@@ -177,9 +176,9 @@ impl<'w> Recorder<'w> {
     pub fn add_messages(&mut self, messages: &[Message]) -> Result<()> {
         let mut events = Vec::new();
         // What a compaction has joined to its ledger is far back in the session.
-        let is_recorded = self.session.state().compaction.is_some();
-        let head = messages.iter().position(Message::holds_ledger);
-        let messages = &messages[head.filter(|_| is_recorded).map_or(0, |place| place + 1)..];
+        let first = messages.iter().position(|message| !message.is_lasting());
+        let head = first.filter(|&at| self.lines() > 0 && messages[at].holds_ledger());
+        let messages = &messages[head.map_or(0, |place| place + 1)..];
         for event in messages
             .iter()
             .flat_map(|message| message.events(self.ws.now()))
@@ -191,7 +190,7 @@ impl<'w> Recorder<'w> {
         let stored: Vec<&str> = ids.iter().filter_map(|id| message_key_in(id)).collect();
         let whole = events.iter().zip(&keys);
         let given: Vec<Option<&str>> = whole
-            .map(|(event, key)| Elided::parse(&event.text).is_none().then_some(&**key))
+            .map(|(event, key)| (!chat::is_compacted(event)).then_some(&**key))
             .collect();
         let mut known = known_start(&given, &stored);
         // One short exchange by itself, such as "yes" and "ok", has happened again.

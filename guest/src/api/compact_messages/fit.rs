@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, Keeper};
 use super::entries::Entering;
-use super::steps::{self, is_lasting, passing_tokens};
+use super::steps::{self, passing_tokens};
 use crate::base::id::citations;
 use crate::base::text::clean;
 use crate::clients::chat::{self, CHARS_PER_TOKEN, Message, Role, Scope, ToolUse, tokens_in};
@@ -60,7 +60,7 @@ pub fn fit(view: &View, given: &[Message], limits: &Limits, archive: &mut Archiv
         .iter()
         .filter_map(Message::without_signed_thinking)
         .collect();
-    let first = messages.iter().take_while(|it| is_lasting(it)).count();
+    let first = messages.iter().take_while(|it| it.is_lasting()).count();
     let earlier = take_ledger(&mut messages, first);
     let lasting = steps::tokens(&messages) - passing_tokens(&messages);
     let fitter = Fitter {
@@ -138,7 +138,7 @@ impl Fitter<'_, '_, '_> {
         let older = self.request.filter(|&request| request < last_step);
         let mut places: Vec<usize> = older.into_iter().collect();
         places.extend(last_step..self.messages.len());
-        places.retain(|&place| !is_lasting(&self.messages[place]));
+        places.retain(|&place| !self.messages[place].is_lasting());
         let size: usize = places.iter().map(|&at| self.messages[at].tokens).sum();
         let rest = match self.earlier {
             Some(_) => usize::MAX,
@@ -186,7 +186,7 @@ impl Fitter<'_, '_, '_> {
         } else {
             Scope::Attachments
         };
-        if is_lasting(&self.messages[place]) {
+        if self.messages[place].is_lasting() {
             return self.messages[place].clone();
         }
         self.shortened(place, CLEARED_CHARS, scope, is_final)

@@ -4,11 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::clients::chat::{Message, Role};
 
-/// Says whether a message stays, however old it is.
-pub fn is_lasting(message: &Message) -> bool {
-    matches!(message.role, Role::System | Role::Sealed)
-}
-
 /// Gives the places at which a step begins: a user's turn, or a reply with the results of its calls.
 pub fn starts(messages: &[Message]) -> Vec<usize> {
     let mut called_at = BTreeMap::new();
@@ -22,7 +17,7 @@ pub fn starts(messages: &[Message]) -> Vec<usize> {
     let mut starts = Vec::new();
     let mut before = None;
     for (place, message) in messages.iter().enumerate() {
-        if is_lasting(message) {
+        if message.is_lasting() {
             continue;
         }
         let opens_reply = message.role == Role::Assistant && before != Some(Role::Assistant);
@@ -40,7 +35,7 @@ pub fn tokens(messages: &[Message]) -> usize {
 
 /// Counts only the messages that can go.
 pub fn passing_tokens(messages: &[Message]) -> usize {
-    let passing = messages.iter().filter(|message| !is_lasting(message));
+    let passing = messages.iter().filter(|message| !message.is_lasting());
     passing.map(|message| message.tokens).sum()
 }
 

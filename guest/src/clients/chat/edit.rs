@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::part::{Kind, Part, is_attachment, text_of, type_of};
+use super::part::{
+    Kind, NO_ATTACHMENT, NO_WORDS, Part, SHORT_ATTACHMENT, is_attachment, text_of, type_of,
+};
 use super::tokens::{is_label, tokens_of};
 use super::{CHARS_PER_TOKEN, Message, Role, content_key};
 use crate::base::json::{self, to_json};
 use crate::base::text::{Original, elide};
 
-const NO_ATTACHMENT: &str = "[memwit removed an attachment, and has no copy]";
-const NO_WORDS: &str = "(no reply)";
 /// Arguments that are all short, such as a list of steps, stay whole up to this many times the
 /// size of one.
 const MANY_ARGUMENTS: usize = 20;
@@ -153,11 +153,14 @@ impl Message {
         if is_attachment(attachment) {
             return Some(self.text_part(NO_ATTACHMENT));
         }
-        let text = attachment["source"]["data"]
+        let earlier = attachment["text"]
             .as_str()
+            .map(|it| it.trim_start_matches(SHORT_ATTACHMENT));
+        let text = earlier
+            .or(attachment["source"]["data"].as_str())
             .map_or_else(|| text_of(attachment), str::to_owned);
         let cut = elide(&text, chars, || keeper.keep(text.clone(), None))?;
-        Some(self.text_part(&cut))
+        Some(self.text_part(&format!("{SHORT_ATTACHMENT}{cut}")))
     }
 
     fn shorter_payload(&self, part: &Part, chars: usize, keeper: &mut dyn Keep) -> Option<Value> {
@@ -228,8 +231,8 @@ fn result(part: &Value, output: &Value, cut: Cut) -> Option<Value> {
     if !has_attachment(output) {
         return shorter.map(wrap);
     }
-    let text = format!("{}\n{NO_ATTACHMENT}", shorter.unwrap_or(text));
-    Some(wrap(text.trim_start().to_owned()))
+    let text = format!("{NO_ATTACHMENT}\n{}", shorter.unwrap_or(text));
+    Some(wrap(text.trim_end().to_owned()))
 }
 
 fn has_attachment(value: &Value) -> bool {

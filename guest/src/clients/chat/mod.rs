@@ -148,6 +148,11 @@ pub fn is_tool_use(text: &str) -> bool {
     text.starts_with("Called ") || text.starts_with("Result: ")
 }
 
+/// Says whether an event is made of a part that a compaction has changed.
+pub fn is_compacted(event: &Event) -> bool {
+    Elided::parse(&event.text).is_some() || event.text.contains(part::NO_ATTACHMENT)
+}
+
 /// Cuts a text that is more than an event may hold.
 pub fn storable(text: String) -> String {
     const BYTES_PER_CHAR: usize = 4;
@@ -193,6 +198,11 @@ impl Message {
         }
         blocks.retain(|block| !block.is_empty());
         storable(blocks.join("\n"))
+    }
+
+    /// Says whether it stays in a list, however old it is.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self.role, Role::System | Role::Sealed)
     }
 
     pub fn holds_ledger(&self) -> bool {

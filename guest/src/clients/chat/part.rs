@@ -9,6 +9,11 @@ use crate::base::text::quote;
 pub const SHAPES: &str =
     "use the messages of OpenAI, Anthropic, Gemini or the AI SDK's `convertToModelMessages`";
 
+/// What memwit puts in place of a part. None of them is anybody's words when the list comes back.
+pub const NO_ATTACHMENT: &str = "[memwit removed an attachment, and has no copy]";
+pub const SHORT_ATTACHMENT: &str = "[memwit shortened an attachment] ";
+pub const NO_WORDS: &str = "[memwit removed the thinking, which was all of this reply]";
+
 const IDS: [&str; 8] = [
     "call_id",
     "callId",
@@ -179,8 +184,15 @@ impl Part {
             one("", Kind::Attachment)
         } else if ends(&["_result", "_output", "_response"]) || has(&GEMINI_RESULTS) {
             Ok(vec![Self::result(at, part)])
-        } else if part["text"].is_string() {
-            one("/text", Kind::Text)
+        } else if let Some(text) = part["text"].as_str() {
+            let kind = match text {
+                NO_WORDS => Kind::Other,
+                _ if text == NO_ATTACHMENT || text.starts_with(SHORT_ATTACHMENT) => {
+                    Kind::Attachment
+                }
+                _ => Kind::Text,
+            };
+            one("/text", kind)
         } else if !sort.is_empty() || has(&GEMINI_OTHERS) {
             one("", Kind::Other)
         } else {

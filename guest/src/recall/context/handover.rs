@@ -1,6 +1,7 @@
 //! The ledger of a recorded session, for the agent that goes on with it.
 
 use super::Request;
+use super::explain::{Explained, Sort};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::text::clean;
@@ -24,6 +25,18 @@ pub fn newest_session(ws: &Workspace) -> Result<Name> {
         let message = "this branch has no session to go on with; name one of those that `memwit list --kind session` gives";
         Error::new(ErrorKind::NotFound, message)
     })
+}
+
+pub fn explained(session: &str, ledger: String) -> Explained {
+    Explained {
+        id: session.to_owned(),
+        text: ledger,
+        section: "The conversation so far".to_owned(),
+        source: Sort::Session,
+        speaker: Sort::Session.speaker(),
+        why: Sort::Session.why(),
+        path: None,
+    }
 }
 
 /// Gives a text of at most `bytes`, which is empty if nothing fits.

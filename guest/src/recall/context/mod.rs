@@ -181,7 +181,10 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
             room.budget
         ));
     }
-    page.text.push_str(&ledger);
+    if let Some(session) = request.session.as_ref().filter(|_| !ledger.is_empty()) {
+        page.text.push_str(&ledger);
+        page.items.push(handover::explained(session, ledger));
+    }
     Ok(briefing(page, &whole, request, is_behind))
 }
 

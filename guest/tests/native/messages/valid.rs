@@ -233,3 +233,31 @@ fn keep_turns_spares_the_newest_turns() {
     assert!(kept(json!({"budget": 2000, "keep_turns": 6})).ends_with(newest));
     assert!(!kept(json!({"budget": 2000})).ends_with(newest));
 }
+
+#[test]
+fn what_stands_in_for_a_part_is_not_recorded_or_taken_for_the_persons_words() {
+    let image = json!({"type": "image", "source": {"type": "base64", "data": "QUJD"}});
+    let paper = json!({"type": "document", "source": {"type": "text", "data": "Rent is due. ".repeat(200)}});
+    let shape = Shape::Anthropic;
+    let mut messages = Vec::new();
+    for number in 0..12 {
+        let words = json!({"type": "text", "text": format!("Look at {number}.")});
+        let mut shot = shape.call(&format!("shot{number}"), "shoot", &json!({"n": number}), "");
+        shot[1]["content"][0]["content"] = json!([image]);
+        messages.extend([
+            json!({"role": "user", "content": [paper]}),
+            json!({"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm", "signature": "x"}]}),
+            json!({"role": "user", "content": [words, image]}),
+        ]);
+        messages.extend(shot);
+        messages.push(shape.agent(&format!("Seen {number}.")));
+    }
+    messages.push(shape.user("Thanks."));
+    let host = Memory::new();
+    let kept = text(&json!(live(&host, &messages, 8000)));
+    assert!(
+        kept.contains("User: Look at 1.\n  [with 1 attached"),
+        "{kept}"
+    );
+    assert_eq!(stored(&host).len(), 12 * 4 + 1, "{:?}", stored(&host));
+}
