@@ -263,3 +263,32 @@ fn what_one_side_forgot_stays_forgotten() {
         );
     }
 }
+
+/// Only git 2.45 and later make such a repository, so a script stands in for git.
+#[test]
+#[cfg(unix)]
+fn git_is_asked_for_the_branch_of_a_repository_with_reference_tables() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use crate::support::write_file;
+
+    let project = Project::new();
+    write_file(
+        &project.root().join(".git/HEAD"),
+        "ref: refs/heads/.invalid\n",
+    );
+    let stand_in = project.outside("bin/git");
+    write_file(
+        &stand_in,
+        "#!/bin/sh\n[ \"$*\" = 'branch --show-current' ] && echo refunds\n",
+    );
+    fs::set_permissions(&stand_in, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut memwit = project.command();
+    memwit
+        .env("PATH", project.outside("bin"))
+        .args(["record", "--session", "s"]);
+    memwit
+        .execute_with(r#"{"kind": "user", "text": "Add refunds."}"#)
+        .ok();
+    assert_eq!(project.json(&["show", "s"])["card"]["branch"], "refunds");
+}

@@ -96,7 +96,10 @@ fn each_client_gets_its_hooks_and_server_in_its_own_shape() {
     }
     assert!(project.workspace().join("MEMORY.md").exists());
     let hooks = |path| settings(&project, path)["hooks"].clone();
-    let command = |client| format!("memwit hook {client} 2>/dev/null || true");
+    let command = |client| match client {
+        "claude-code" | "cursor" => format!("{{ memwit hook {client} 2>/dev/null || true; }}"),
+        _ => format!("memwit hook {client} 2>/dev/null || true"),
+    };
     let handler = |fields: Value| json!([{"hooks": [fields]}]);
     assert_eq!(
         hooks(".claude/settings.json")["PreCompact"],
@@ -212,7 +215,7 @@ fn a_hook_written_by_hand_is_updated_and_not_doubled() {
         with(json!([theirs, ours])).to_string(),
     );
     on_path(&project, &["install", "claude-code"]).ok();
-    let command = "memwit hook claude-code 2>/dev/null || true";
+    let command = "{ memwit hook claude-code 2>/dev/null || true; }";
     let updated = with(json!([theirs, {"type": "command", "command": command, "timeout": 99}]));
     assert_eq!(
         settings(&project, ".claude/settings.json")["hooks"]["Stop"],
@@ -445,4 +448,33 @@ fn doctor_says_what_is_wired() {
         wiring(&project, "claude-code")["problem"].as_str().unwrap(),
         "no hook for PreCompact",
     );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_shared_hook_gets_a_payload_that_cursor_appends_as_a_here_document() {
+    let project = Project::empty();
+    for client in ["cursor", "claude-code"] {
+        on_path(&project, &["install", client]).ok();
+    }
+    project.json(&["remember", "Orders ship from Lyon"]);
+    let own = settings(&project, ".cursor/hooks.json");
+    let shared = settings(&project, ".claude/settings.json");
+    let handlers = [
+        &own["hooks"]["sessionStart"][0],
+        &shared["hooks"]["SessionStart"][0]["hooks"][0],
+    ];
+    for (session, handler) in handlers.into_iter().enumerate() {
+        let payload = json!({"hook_event_name": "sessionStart", "conversation_id": format!("s{session}"), "cursor_version": "1"});
+        let script = format!(
+            "{} <<'END'\n{payload}\nEND",
+            handler["command"].as_str().unwrap()
+        );
+        let mut shell = project.program("/bin/sh");
+        let run = shell
+            .env("PATH", project.outside("bin"))
+            .args(["-c", &script])
+            .execute();
+        assert_contains(&run.ok().stdout, "Lyon");
+    }
 }

@@ -111,6 +111,12 @@ fn tools_are_described_and_annotated() {
             ["list", [], true, false],
         ])
     );
+    let tools = listed["result"]["tools"].as_array().unwrap().iter();
+    let loaded = tools.filter(|tool| tool["_meta"]["anthropic/alwaysLoad"] == true);
+    assert_eq!(
+        loaded.map(|tool| tool["name"].clone()).collect::<Value>(),
+        json!(["remember", "recall"])
+    );
 }
 
 #[test]

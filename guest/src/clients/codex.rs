@@ -85,6 +85,17 @@ impl Client for Codex {
         &PROFILE
     }
 
+    /// It installs Claude Code's plugins as they are.
+    fn has_sent(&self, payload: &Value) -> bool {
+        match string(payload, "transcript_path")
+            .rsplit(['/', '\\'])
+            .next()
+        {
+            None | Some("") => payload["turn_id"].is_string(),
+            Some(name) => name.starts_with("rollout-"),
+        }
+    }
+
     fn recognises(&self, record: &Value) -> bool {
         let has = |key: &str| record.get(key).is_some();
         (has("payload") && has("type"))

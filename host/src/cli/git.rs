@@ -12,11 +12,19 @@ pub fn branch(checkout: &Path) -> Option<String> {
     let head = ["rebase-merge/head-name", "rebase-apply/head-name", "HEAD"]
         .iter()
         .find_map(|name| one_line(&own.join(name)))?;
-    // A repository that keeps its references in tables has this stand-in.
-    head.trim_start_matches("ref: ")
-        .strip_prefix("refs/heads/")
-        .filter(|name| *name != ".invalid")
-        .map(str::to_owned)
+    let name = head
+        .trim_start_matches("ref: ")
+        .strip_prefix("refs/heads/")?;
+    if name != ".invalid" {
+        return Some(name.to_owned());
+    }
+    // A repository that keeps its references in tables has that stand-in, and only git can tell.
+    let asked = command(checkout)?
+        .args(["branch", "--show-current"])
+        .output()
+        .ok()?;
+    let name = String::from_utf8(asked.stdout).ok()?;
+    Some(name.trim_end().to_owned()).filter(|name| !name.is_empty())
 }
 
 /// Says whether the checkout has had files in it, and so may have commits. It does not start git.

@@ -360,3 +360,31 @@ fn an_opencode_export_is_read_and_a_subagents_prompt_is_no_rule() {
         0
     );
 }
+
+#[test]
+fn codex_is_known_when_it_runs_the_hooks_of_claude_code() {
+    for (fields, sender) in [
+        (
+            json!({"transcript_path": "/home/me/.codex/sessions/rollout-1.jsonl"}),
+            json!("codex"),
+        ),
+        (
+            json!({"transcript_path": null, "turn_id": "1"}),
+            json!("codex"),
+        ),
+        (
+            json!({"transcript_path": "/home/me/.claude/projects/rollout-app/s.jsonl"}),
+            Value::Null,
+        ),
+    ] {
+        let host = Memory::new();
+        let call = json!({"hook_event_name": "PostToolUse", "session_id": "s", "cwd": ROOT, "tool_name": "Bash",
+            "tool_input": {"command": "make test"}, "tool_response": "Exit code: 2\nno rule to make target"});
+        let report = try_call(&host, "claude-code", &with(call, fields).to_string(), "").unwrap();
+        assert_eq!(report["sender"], sender);
+        assert_eq!(
+            host.text("sessions/s.jsonl").contains("`make test` failed"),
+            sender == "codex"
+        );
+    }
+}

@@ -7,7 +7,9 @@ const HOOK = [];
 const SERVER = [];
 
 export const Memwit = async ({ client, directory }) => {
-  if (!globalThis.Bun.which(HOOK[0])) return {};
+  // The desktop app runs plugins under Node, so nothing here may need Bun.
+  const failure = await new Promise((resolve) => execFile(HOOK[0], ["--version"], resolve));
+  if (failure) return {};
 
   const sessions = new Map();
   const stateOf = (id) => sessions.get(id) ?? sessions.set(id, {}).get(id);
@@ -78,7 +80,8 @@ export const Memwit = async ({ client, directory }) => {
       if (!sessionID) return;
       stateOf(sessionID).window = model.limit?.context || undefined;
       const text = await briefing(sessionID);
-      if (text) system.push(text);
+      // Some chat templates allow only one system message.
+      if (text) system.push([system.pop(), text].filter(Boolean).join("\n\n"));
     },
 
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {

@@ -119,8 +119,13 @@ impl Launcher {
     /// A shared hook says nothing to a teammate who does not have memwit.
     pub fn posix_command(&self, client: Client) -> String {
         let command = shell_words::join(self.hook_words(client));
-        match self.scope {
-            Scope::Project => format!("{command} 2>/dev/null || true"),
+        match (self.scope, client) {
+            // Cursor, which runs Claude Code's hooks too, appends the payload as a here-document. A
+            // shell gives that to the last command alone.
+            (Scope::Project, Client::Cursor | Client::ClaudeCode) => {
+                format!("{{ {command} 2>/dev/null || true; }}")
+            }
+            (Scope::Project, _) => format!("{command} 2>/dev/null || true"),
             _ => command,
         }
     }
@@ -151,8 +156,8 @@ impl Launcher {
 
 /// Gives the program, if `words` run memwit's hook for this client.
 pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
-    // PowerShell calls a quoted path with `&`.
-    let words = &words[usize::from(words.first()? == "&")..];
+    // PowerShell calls a quoted path with `&`, and a POSIX shell groups with `{`.
+    let words = &words[usize::from(matches!(&**words.first()?, "&" | "{"))..];
     let (program, arguments) = words.split_first()?;
     let path = Path::new(program);
     let is_memwit = path

@@ -11,6 +11,8 @@ use crate::cli::input::Given;
 use crate::cli::output::{invalid, rendered};
 use crate::cli::render;
 
+/// A briefing names these, and Claude Code would hide them behind a search for tools.
+const ALWAYS_LOADED: [&str; 2] = ["remember", "recall"];
 const MAX_HITS: u64 = 25;
 const MAX_HIT_BYTES: usize = 700;
 const MAX_BUDGET: u64 = 20_000;
@@ -297,9 +299,14 @@ impl Tool {
             .destructive(self.effect == Effect::Removes)
             .idempotent(true)
             .open_world(false);
-        rmcp::model::Tool::new(self.name, self.description, schema)
+        let tool = rmcp::model::Tool::new(self.name, self.description, schema)
             .with_title(self.title)
-            .with_annotations(annotations)
+            .with_annotations(annotations);
+        if !ALWAYS_LOADED.contains(&self.name) {
+            return tool;
+        }
+        let meta = Map::from_iter([("anthropic/alwaysLoad".to_owned(), true.into())]);
+        tool.with_meta(rmcp::model::MetaObject(meta))
     }
 
     pub fn call(&self, memwit: &Memwit, mut arguments: Map<String, Value>) -> Result<String> {
