@@ -78,6 +78,7 @@ pub(super) static PROFILE: Profile = Profile {
             "[Request interrupted by user",
             "[Image: ",
             "[SYSTEM NOTIFICATION",
+            "{\"task_id\":",
             "Stop hook feedback:",
             "Base directory for this skill:",
             "Your task is to create a detailed summary of the conversation",

@@ -330,9 +330,7 @@ fn altered(group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
     let text = if is_same {
         format!("`{failing}` has failed here, and passed as `{working}`.")
     } else {
-        format!(
-            "`{failing}` has failed here; the agent ran `{working}` instead, which passed but may not do the same."
-        )
+        format!("`{failing}` has failed here; the agent went on with `{working}`, which passed.")
     };
     Some(Lesson {
         triggers,

@@ -89,6 +89,9 @@ impl Ledger {
 
     pub fn add(&mut self, scope: &Scope, event: &Event) {
         let Event { text, detail, .. } = event;
+        if matches!(event.kind, EventKind::Tool | EventKind::File) {
+            self.drop_reply();
+        }
         match (&event.kind, detail) {
             (EventKind::User, _) if event.is_typed() => self.add_words(text),
             (EventKind::Assistant, _) if !event.relayed => self.add_reply(text),
@@ -137,11 +140,15 @@ impl Ledger {
         }
     }
 
-    /// Of what the agent says between two messages, only the last is kept.
     fn add_reply(&mut self, words: &str) {
+        self.drop_reply();
+        self.entries(Section::Talk).push(format!("{AGENT}{words}"));
+    }
+
+    /// What the agent says before it goes on working is narration.
+    fn drop_reply(&mut self) {
         let talk = self.entries(Section::Talk);
         talk.pop_if(|last| last.starts_with(AGENT));
-        talk.push(format!("{AGENT}{words}"));
     }
 
     fn add_task(&mut self, event: &Event) {
@@ -224,6 +231,7 @@ impl Ledger {
 
     /// Adds a call of a tool that memwit does not know. Both texts are short, and on one line.
     pub fn add_call(&mut self, name: &str, arguments: &str, outcome: &str) {
+        self.drop_reply();
         let done = self.entries(Section::Done);
         done.push(format!("Called {name} {arguments}, which {outcome}"));
     }

@@ -35,10 +35,9 @@ fn is_question(talk: &[String], place: usize) -> bool {
     next == IN_HAND || (next.starts_with(USER) && is_answer)
 }
 
-/// Keeps the user's words, the questions that they answer, and the agent's last word.
+/// Keeps the user's words, and the questions that they answer.
 pub(super) fn drop_replies(talk: &mut Vec<String>) {
-    let is_needed = |at: usize| is_question(talk, at) || at + 1 == talk.len();
-    let kept = (0..talk.len()).filter(|&at| talk[at].starts_with(USER) || is_needed(at));
+    let kept = (0..talk.len()).filter(|&at| talk[at].starts_with(USER) || is_question(talk, at));
     *talk = kept.map(|at| talk[at].clone()).collect();
 }
 

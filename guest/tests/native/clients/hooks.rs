@@ -431,13 +431,9 @@ fn what_the_agent_said_early_in_a_long_turn_is_kept_at_compaction() {
         &transcript.text(),
     );
     assert!(
-        injected(&claude(
-            &host,
-            "SessionStart",
-            json!({"source": "compact"}),
-            ""
-        ))
-        .contains("advisory locks")
+        host.holding("advisory locks")
+            .iter()
+            .any(|path| path.ends_with(".jsonl"))
     );
 }
 

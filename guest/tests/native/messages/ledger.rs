@@ -99,6 +99,8 @@ fn a_notification_is_not_the_persons_word_and_their_own_markup_is() {
     ];
     let all = after_talk(&start, 30, 1500);
     assert!(all.contains(marked) && !all.contains("force-push"), "{all}");
+    let queued = said("user", r#"{"task_id":"b4d9efa","task_type":"local_bash"}"#);
+    assert!(!after_talk(&[queued, said("assistant", "Seen.")], 30, 1500).contains("b4d9efa"));
 }
 
 #[test]
@@ -238,6 +240,9 @@ fn a_handover_has_the_newest_session_across_its_compactions_and_no_other() {
                 "user",
                 "Move the sessions to Redis.\n\nYou may not:\n\n* run migrations",
             ),
+            event("assistant", "Let me look."),
+            with("tool", "Read src/store.ts", "status", "ok"),
+            event("user", "stop"),
             with(
                 "title",
                 "Sessions in Redis",
@@ -266,6 +271,7 @@ fn a_handover_has_the_newest_session_across_its_compactions_and_no_other() {
     for for_client in [false, true] {
         let told = host.context_for(OPTIONS, json!({"handover": true, "for_client": for_client}));
         assert_in_order(&told, &parts);
+        assert!(!told.contains("Let me look"), "{told}");
         assert!(
             !told.contains("shed") && !told.contains("push it all"),
             "{told}"

@@ -153,9 +153,7 @@ fn other_tools_and_piped_looks_have_traps_too() {
 }
 
 fn ran_instead(failed: &str, passed: &str) -> String {
-    format!(
-        "`{failed}` has failed here; the agent ran `{passed}` instead, which passed but may not do the same."
-    )
+    format!("`{failed}` has failed here; the agent went on with `{passed}`, which passed.")
 }
 
 #[test]
