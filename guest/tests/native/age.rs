@@ -300,3 +300,25 @@ fn old_compactions_are_thinned_and_one_is_left_to_resume_from() {
     host.call(|ws| api::forget(ws, &ids[19], false)).unwrap();
     assert_eq!(host.call(api::status).unwrap()["log"]["through_seq"], 15);
 }
+
+#[test]
+fn older_sessions_come_back_into_the_briefing_when_the_newer_ones_go() {
+    for is_deleted in [false, true] {
+        let host = aged();
+        host.context();
+        let newer: Vec<String> = (95..SESSIONS).map(|number| format!("s{number}")).collect();
+        if is_deleted {
+            let mut files = host.files.borrow_mut();
+            for name in &newer {
+                files.remove(&format!("sessions/{name}.jsonl"));
+            }
+            drop(files);
+            host.write("sessions/other.txt", "");
+        } else {
+            let request = json!({"sessions": newer}).to_string();
+            host.call(|ws| api::forget_many(ws, &request)).unwrap();
+        }
+        assert!(host.context().contains("coin94"), "{}", host.context());
+        assert_eq!(host.context(), without_caches(&host).context());
+    }
+}

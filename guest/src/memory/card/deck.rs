@@ -168,7 +168,14 @@ impl Deck {
         };
         let has_lost = cache.sessions.len() < count;
         let was_complete = cache.is_complete;
-        let has_read = cache.catch_up(view, files, bytes)?;
+        let mut has_read = cache.catch_up(view, files, bytes)?;
+        if cache.is_complete && cache.has_vacancies() {
+            if awake.roster.is_some() {
+                return Self::listed(view, bytes);
+            }
+            cache.call_up_older();
+            has_read |= cache.catch_up(view, files, bytes)?;
+        }
         let mut deck = cache.deal(ws.now().millis());
         let has_changed = has_lost || has_read || (was_complete != cache.is_complete && count > 0);
         // The lock and the check keep a card from bringing back text that a purge has just erased.
@@ -247,6 +254,26 @@ impl Cache {
             };
         }
         Ok(!changed.is_empty())
+    }
+
+    /// Says whether newer sessions have gone, so that older ones are among the newest again.
+    fn has_vacancies(&self) -> bool {
+        let with_cards = self.sessions.values().filter(|known| known.has_card);
+        let whole = with_cards.clone().filter(|it| it.whole.is_some()).count();
+        whole < KEPT_WHOLE.min(with_cards.count() + self.unloaded.unwrap_or(0))
+    }
+
+    /// Marks the newest sessions as unread, if their cards were let go.
+    fn call_up_older(&mut self) {
+        let mut sessions: Vec<&mut Known> = self.sessions.values_mut().collect();
+        sessions.sort_by_key(|known| Reverse(known.ended));
+        let mut cards = 0;
+        for known in sessions {
+            if known.whole.is_none() && cards < KEPT_WHOLE {
+                known.version = 0;
+            }
+            cards += usize::from(known.has_card);
+        }
     }
 
     /// Sorts the cards, and lets go of the old ones.
