@@ -142,6 +142,12 @@ impl<'a> Draft<'a> {
         self.list = kept.collect();
     }
 
+    /// Says whether the request that gave the newest reply was from before the last compaction.
+    pub fn is_cut_since_reply(&self) -> bool {
+        let cut = self.sent.cut.as_ref().map(|cut| cut.of.length);
+        cut > steps::newest_reply(&self.given)
+    }
+
     pub fn briefing(&self) -> &str {
         self.sent.briefing.as_deref().unwrap_or_default()
     }

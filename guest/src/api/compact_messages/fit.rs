@@ -19,6 +19,8 @@ use crate::summarise::ledger::{self, Ledger, Room};
 const CLEARED_CHARS: usize = 160;
 const COMMAND_BYTES: usize = 600;
 const MOST_LEDGER_TOKENS: usize = 12_000;
+/// The ends of a request, and an empty ledger.
+const LEAST_TOKENS: usize = 150;
 /// What a message costs beside its text.
 const FRAME_TOKENS: usize = 12;
 
@@ -63,6 +65,8 @@ pub fn fit(view: &View, given: &[Message], limits: &Limits, archive: &mut Archiv
     let first = messages.iter().take_while(|it| it.is_lasting()).count();
     let earlier = take_ledger(&mut messages, first);
     let lasting = steps::tokens(&messages) - passing_tokens(&messages);
+    // Where nothing could fit, cutting the request to shreds would gain nothing.
+    let free = Some(limits.budget.saturating_sub(lasting)).filter(|free| *free >= LEAST_TOKENS);
     let fitter = Fitter {
         view,
         limits,
@@ -72,10 +76,17 @@ pub fn fit(view: &View, given: &[Message], limits: &Limits, archive: &mut Archiv
         uses: chat::tool_uses(&messages, view.ws.options.project_root.as_deref()),
         starts: steps::starts(&messages),
         request: messages.iter().rposition(Message::is_request),
-        free: limits.budget.saturating_sub(lasting),
+        free: free.unwrap_or(limits.budget),
         messages,
     };
-    fitter.fit()
+    let Some(&last_step) = fitter.starts.last() else {
+        return Fitted {
+            messages: given.to_vec(),
+            ledger: None,
+            dropped: Vec::new(),
+        };
+    };
+    fitter.fit(last_step)
 }
 
 fn take_ledger(messages: &mut Vec<Message>, place: usize) -> Option<Ledger> {
@@ -87,10 +98,7 @@ fn take_ledger(messages: &mut Vec<Message>, place: usize) -> Option<Ledger> {
 }
 
 impl Fitter<'_, '_, '_> {
-    fn fit(mut self) -> Fitted {
-        let Some(&last_step) = self.starts.last() else {
-            return self.without_ledger(0);
-        };
+    fn fit(mut self, last_step: usize) -> Fitted {
         self.shorten_newest(last_step);
         let spared = self.spared_from(last_step);
         let mut sizes: Vec<usize> = (0..self.messages.len())

@@ -19,7 +19,7 @@ use crate::base::error::{Error, Result};
 use crate::base::json::json_argument;
 use crate::base::limits;
 use crate::base::name::Name;
-use crate::clients::chat::Message;
+use crate::clients::chat::{CHARS_PER_TOKEN, Message};
 use crate::jobs::flush::{self, FlushJob};
 use crate::jobs::record::{Recorder, Tally};
 use crate::memory::event::{Event, EventKind};
@@ -119,11 +119,11 @@ pub fn step(
     let count = Count::of(&draft, request.input_tokens);
     job.result.tokens_before = count.tokens;
     job.result.tokens = count.tokens;
-    if count.tokens > budget {
+    let estimated_budget = count.in_estimates(budget);
+    if count.tokens > budget && count.estimate > estimated_budget {
         if !job.is_flushed {
             return flush_first(ws, job, session, count.tokens);
         }
-        let estimated_budget = count.in_estimates(budget);
         let limits = Limits {
             budget: estimated_budget.saturating_sub(draft.briefing_tokens()),
             keep_turns: request.keep_turns,
@@ -136,7 +136,7 @@ pub fn step(
     }
     if job.result.tokens > budget {
         ws.warn(format!(
-            "what has to stay has about {} tokens, which is over the budget of {budget}; raise it, or shorten the system messages",
+            "what has to stay has about {} tokens, which is over the budget of {budget}; raise it, or shorten the system messages or the tools",
             job.result.tokens
         ));
     }
@@ -157,7 +157,7 @@ impl Count {
     fn of(draft: &Draft, input_tokens: Option<usize>) -> Self {
         let estimate = draft.tokens();
         let tokens = input_tokens
-            .filter(|count| *count > 0)
+            .filter(|count| *count > 0 && !draft.is_cut_since_reply())
             .zip(steps::newest_reply(&draft.list))
             .map(|(count, reply)| count.saturating_add(steps::tokens(&draft.list[reply..])));
         Self {
@@ -167,10 +167,12 @@ impl Count {
     }
 
     /// Gives the estimate at which a list has `budget` real tokens. What the provider counted beyond
-    /// the estimate may be the tools' schemas, or denser text.
+    /// the estimate may be the tools' schemas, or denser text. No text is denser than a token for each
+    /// character, so what goes beyond that is not the list's doing.
     fn in_estimates(&self, budget: usize) -> usize {
-        let scaled = budget as u64 * self.estimate as u64 / self.tokens.max(1) as u64;
-        scaled.min(budget as u64) as usize
+        let scaled =
+            (budget as u64).saturating_mul(self.estimate as u64) / self.tokens.max(1) as u64;
+        (scaled.min(budget as u64) as usize).max(budget / CHARS_PER_TOKEN)
     }
 }
 

@@ -261,3 +261,38 @@ fn what_stands_in_for_a_part_is_not_recorded_or_taken_for_the_persons_words() {
     );
     assert_eq!(stored(&host).len(), 12 * 4 + 1, "{:?}", stored(&host));
 }
+
+#[test]
+fn a_request_is_not_cut_where_the_tools_or_the_system_text_fill_the_budget() {
+    let request = said("user", &"Count the crates. ".repeat(40));
+    let system = said("system", &"Be brief. ".repeat(900));
+    for (messages, counted) in [
+        (
+            json!([request, said("assistant", "Seven."), request]),
+            25_000,
+        ),
+        (json!([system, request]), 0),
+    ] {
+        let options = json!({"budget": 2000, "input_tokens": counted});
+        let report = try_fit(&Memory::new(), &messages, &options).unwrap();
+        assert_eq!(report["messages"], messages);
+        assert!(report["warnings"].to_string().contains("over the budget"));
+    }
+}
+
+#[test]
+fn a_retry_with_the_count_from_before_a_compaction_gets_the_same_cut() {
+    let host = Memory::new();
+    let messages = json!([vec![said("user", "Read on.")], reads(9, Shape::Chat)].concat());
+    let send = || {
+        try_fit(
+            &host,
+            &messages,
+            &json!({"budget": 6000, "input_tokens": 7000}),
+        )
+        .unwrap()
+    };
+    let (first, again) = (send(), send());
+    assert_eq!([&first["compacted"], &again["compacted"]], [true, false]);
+    assert_eq!(first["messages"], again["messages"]);
+}
