@@ -223,6 +223,12 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
     }
 }
 
+/// Gives each command of a script that does something, as one line.
+pub fn action_lines(source: &str) -> Vec<String> {
+    let script = Script::parse(source);
+    script.actions().map(|words| words.join(" ")).collect()
+}
+
 /// Gives the words of each command in a tool call. A call of another tool than the shell is one
 /// command: the tool's name, and what it is about.
 pub fn commands_in(call: &str) -> Vec<Vec<String>> {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::deed::{FailedCommand, Mend};
 
-use crate::base::shell::{Script, commands_in, git_verb, is_action};
+use crate::base::shell::{action_lines, commands_in, git_verb, is_action};
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
@@ -82,10 +82,7 @@ impl Failures {
         if self.0.is_empty() || event.kind != EventKind::Tool || !passed(event) {
             return Vec::new();
         }
-        let actions: Vec<String> = Script::parse(&event.text)
-            .actions()
-            .map(|words| words.join(" "))
-            .collect();
+        let actions = action_lines(&event.text);
         let is_solved = |failure: &&Failure| {
             event.at >= failure.at
                 && actions

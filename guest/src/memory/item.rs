@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::id::{Id, split_citations};
+use crate::base::id::Id;
 use crate::base::markdown;
 use crate::base::markdown::{Block, Kind};
 use crate::base::text::{as_written, clean};
@@ -28,7 +28,7 @@ pub struct Item {
 impl Item {
     /// Gives its ID, which no rule for secrets can change.
     pub fn id(&self, scope: &Scope) -> Id {
-        scope.id(&split_citations(self.written.as_ref().unwrap_or(&self.text)).0)
+        scope.item_id(self.written.as_ref().unwrap_or(&self.text))
     }
 }
 

@@ -10,7 +10,7 @@ use super::retired::copies::Searched;
 use super::retired::{Forgotten, Retired};
 use super::session::Session;
 use crate::base::error::Result;
-use crate::base::id::Id;
+use crate::base::id::{Id, citations};
 use crate::base::markdown::strip_marker;
 use crate::base::text::clean;
 use crate::base::time::Timestamp;
@@ -133,6 +133,12 @@ impl<'w> View<'w> {
     /// Gives the retired item with this ID, unless `said_at` is after it was retired.
     pub fn retired(&self, id: &Id, said_at: Option<Timestamp>) -> Option<&Retired> {
         self.forgotten.find(id, said_at)
+    }
+
+    pub fn cites_retired(&self, text: &str) -> bool {
+        citations(text)
+            .iter()
+            .any(|id| self.retired(id, None).is_some())
     }
 
     /// Gives what may be shown of a text in this kind of file.

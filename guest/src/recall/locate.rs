@@ -4,7 +4,7 @@
 use super::search;
 pub use super::search::Located;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::id::{Id, split_citations};
+use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
 use crate::memory::card::answers_to;
 use crate::memory::log::{Log, Standing};
@@ -20,7 +20,7 @@ pub fn item(ws: &Workspace, typed: &str) -> Result<Located> {
     if found.as_ref().is_err_and(is_miss) {
         for scope in ws.scopes() {
             if let Some(commit) = commit::find(&View::of(ws, scope.clone())?, typed)? {
-                return by_id(ws, &scope.id(&split_citations(&commit.text).0));
+                return by_id(ws, &scope.item_id(&commit.text));
             }
         }
     }

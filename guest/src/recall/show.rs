@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::locate;
 use super::search::{self, Place, Shown};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::id::{Id, split_citations};
+use crate::base::id::Id;
 
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
@@ -124,7 +124,7 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
 }
 
 fn commit_card(view: &View, commit: Commit) -> Result<Opened> {
-    let id = view.scope.id(&split_citations(&commit.text).0);
+    let id = view.scope.item_id(&commit.text);
     let forgotten = || {
         Error::new(
             ErrorKind::NotFound,

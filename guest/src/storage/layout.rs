@@ -1,7 +1,7 @@
 //! Every path in a workspace, and what the file at a path is. No other module spells one out.
 //! `docs/formats.md` describes the files.
 
-use crate::base::id::Id;
+use crate::base::id::{Id, split_citations};
 use crate::base::name::Name;
 use crate::base::path::file_name;
 
@@ -139,6 +139,11 @@ impl Scope {
 
     pub fn id(&self, text: &str) -> Id {
         Id::of(self.user(), text)
+    }
+
+    /// The ID under which `show` opens a stored text, whatever that cites.
+    pub fn item_id(&self, text: &str) -> Id {
+        self.id(&split_citations(text).0)
     }
 
     /// Says whether `path` is in this scope and in no scope inside it.

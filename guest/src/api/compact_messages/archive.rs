@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::id::{citations, split_citations};
+use crate::base::id::citations;
 use crate::base::text::{Original, clean};
 use crate::base::time::Timestamp;
 use crate::clients::chat::{Keep, Message, ToolUse, storable};
@@ -34,7 +34,7 @@ impl<'s> Archive<'s> {
             return None;
         }
         let text = clean(&storable(text));
-        let id = self.scope.id(&split_citations(&text).0).to_string();
+        let id = self.scope.item_id(&text).to_string();
         let event = Event {
             id: Some(format!("cleared:{}", id.trim_start_matches('#'))),
             detail,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::archive::Archive;
 use crate::base::text::{Elided, Original, clean, elide, one_line};
 use crate::base::time::Timestamp;
-use crate::clients::chat::{Message, Role, ToolUse};
+use crate::clients::chat::{CALLED, Message, RESULT, Role, ToolUse};
 use crate::memory::event::{Event, EventKind};
 use crate::storage::layout::Scope;
 use crate::summarise::ledger::Ledger;
@@ -90,9 +90,9 @@ impl Entering<'_, '_> {
         }
         if call.events.is_none() {
             let name = &call.name;
-            let arguments = self.brief(&format!("Called {name} "), &call.arguments);
+            let arguments = self.brief(&format!("{CALLED}{name} "), &call.arguments);
             let verb = if call.has_failed { "failed" } else { "gave" };
-            let outcome = format!("{verb}: {}", self.brief("Result: ", &call.result));
+            let outcome = format!("{verb}: {}", self.brief(RESULT, &call.result));
             self.ledger.add_call(name, &arguments, &outcome);
         }
     }

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::archive::{Archive, Keeper};
 use super::entries::Entering;
 use super::steps::{self, passing_tokens};
-use crate::base::id::citations;
 use crate::base::text::clean;
-use crate::clients::chat::{self, CHARS_PER_TOKEN, Message, Role, Scope, ToolUse, tokens_in};
+use crate::clients::chat::{self, CHARS_PER_TOKEN, Cuttable, Message, Role, ToolUse, tokens_in};
 use crate::memory::event::EventKind;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -161,7 +160,7 @@ impl Fitter<'_, '_, '_> {
             let mut size = 0;
             for &place in &places {
                 size += self
-                    .shortened(place, chars, Scope::Everything, false)
+                    .shortened(place, chars, Cuttable::Everything, false)
                     .tokens;
             }
             if size <= self.free * 3 / 5 {
@@ -169,7 +168,7 @@ impl Fitter<'_, '_, '_> {
             }
         }
         for place in places {
-            self.messages[place] = self.shortened(place, chars, Scope::Everything, true);
+            self.messages[place] = self.shortened(place, chars, Cuttable::Everything, true);
         }
     }
 
@@ -189,18 +188,24 @@ impl Fitter<'_, '_, '_> {
     }
 
     fn cleared(&mut self, place: usize, is_final: bool) -> Message {
-        let scope = if self.request == Some(place) {
-            Scope::Tools
+        let cuttable = if self.request == Some(place) {
+            Cuttable::Tools
         } else {
-            Scope::Attachments
+            Cuttable::Attachments
         };
         if self.messages[place].is_lasting() {
             return self.messages[place].clone();
         }
-        self.shortened(place, CLEARED_CHARS, scope, is_final)
+        self.shortened(place, CLEARED_CHARS, cuttable, is_final)
     }
 
-    fn shortened(&mut self, place: usize, chars: usize, scope: Scope, is_final: bool) -> Message {
+    fn shortened(
+        &mut self,
+        place: usize,
+        chars: usize,
+        cuttable: Cuttable,
+        is_final: bool,
+    ) -> Message {
         let first = self.uses.partition_point(|call| call.answered_at < place);
         let next_step = self.starts.partition_point(|&start| start <= place);
         let end = self.starts.get(next_step).copied().unwrap_or(usize::MAX);
@@ -221,7 +226,7 @@ impl Fitter<'_, '_, '_> {
             let is_command = place < call.answered_at
                 && call.arguments.len() <= COMMAND_BYTES
                 && call.tells_of(&EventKind::Tool);
-            scope != Scope::Everything
+            cuttable != Cuttable::Everything
                 && (is_command || kinds.iter().any(|kind| call.tells_of(kind)))
         };
         let mut keeper = Keeper {
@@ -229,7 +234,7 @@ impl Fitter<'_, '_, '_> {
             spared: uses.iter().filter(is_dear).map(|call| &*call.id).collect(),
             uses,
         };
-        self.messages[place].shortened(chars, scope, &mut keeper)
+        self.messages[place].shortened(chars, cuttable, &mut keeper)
     }
 
     /// Gives the place of the request in hand, if a cut here would take it.
@@ -262,10 +267,8 @@ impl Fitter<'_, '_, '_> {
         }
         // A cut entry no longer matches the text that was forgotten, but it cites it.
         ledger.filter(|text| {
-            let cited = citations(text);
-            let is_gone = cited.iter().any(|id| view.retired(id, None).is_some());
             view.text(FileKind::Session, &clean(text))
-                .filter(|_| !is_gone)
+                .filter(|_| !view.cites_retired(text))
         });
         ledger.within(&Room {
             size: tokens,

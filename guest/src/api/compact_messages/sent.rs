@@ -7,7 +7,6 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::fit::Limits;
 use crate::base::error::Result;
-use crate::base::id::citations;
 use crate::base::json::to_json;
 use crate::base::name::Name;
 use crate::base::text::CONTEXT_OPEN;
@@ -103,8 +102,7 @@ impl Sent {
             let view = View::of_record(ws, scope)?;
             let is_left = |line: &&str| {
                 let item = line.trim_start_matches("- ").trim_end();
-                let mut cited = citations(line).into_iter();
-                cited.all(|id| view.retired(&id, None).is_none())
+                !view.cites_retired(line)
                     && view.text(FileKind::Session, item).as_deref() == Some(item)
             };
             for text in &mut texts {

@@ -9,6 +9,8 @@ pub use question::{Mood, moods};
 use sentence::Sentence;
 pub use wording::{Cues, Wording, word_count};
 
+pub const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
+
 /// A sentence that starts so limits the one before it.
 #[rustfmt::skip]
 const LIMITING: Cues = &[

@@ -16,7 +16,7 @@ const MANY_ARGUMENTS: usize = 20;
 
 /// Which parts of a message may be cut.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+pub enum Cuttable {
     /// Calls, results and reasoning.
     Tools,
     /// Attachments too.
@@ -106,15 +106,18 @@ impl Message {
     pub fn without_signed_thinking(&self) -> Option<Self> {
         let rest = self.without(|part| part.kind == Kind::Signed)?;
         let is_emptied = rest.parts.is_empty() && !self.parts.is_empty();
-        let mut value = rest.value.clone();
         if !is_emptied {
             return Some(rest);
         }
+        let mut value = rest.value;
         value["content"] = json!([self.text_part(NO_WORDS)]);
         Some(self.edited(value))
     }
 
     fn without(&self, goes: impl Fn(&Part) -> bool) -> Option<Self> {
+        if !self.parts.iter().any(&goes) {
+            return Some(self.clone());
+        }
         let mut value = self.value.clone();
         for part in self.parts.iter().rev().filter(|part| goes(part)) {
             let (parent, key) = part.at.rsplit_once('/')?;
@@ -126,16 +129,16 @@ impl Message {
         Some(self.edited(value))
     }
 
-    /// Cuts each part within `scope` to about `chars`.
-    pub fn shortened(&self, chars: usize, scope: Scope, keeper: &mut dyn Keep) -> Self {
+    /// Cuts each `cuttable` part to about `chars`.
+    pub fn shortened(&self, chars: usize, cuttable: Cuttable, keeper: &mut dyn Keep) -> Self {
         let mut value = self.value.clone();
         for part in &self.parts {
             let (at, shorter) = match &part.kind {
                 Kind::Call { id, .. } | Kind::Result { id, .. } if keeper.spares(id) => continue,
-                Kind::Attachment if scope != Scope::Tools && !part.at.is_empty() => {
+                Kind::Attachment if cuttable != Cuttable::Tools && !part.at.is_empty() => {
                     (&part.at, self.attachment(part, chars, keeper))
                 }
-                Kind::Text if scope != Scope::Everything => continue,
+                Kind::Text if cuttable != Cuttable::Everything => continue,
                 _ => (&part.payload, self.shorter_payload(part, chars, keeper)),
             };
             if let Some((place, shorter)) = value.pointer_mut(at).zip(shorter) {

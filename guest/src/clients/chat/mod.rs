@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-pub use edit::{Keep, Scope};
+pub use edit::{Cuttable, Keep};
 use part::{Kind, Part, SHAPES, text_of, type_of};
 pub use tokens::{CHARS_PER_TOKEN, tokens_in};
 pub use tool_use::{ToolUse, tool_uses};
@@ -24,6 +24,9 @@ use crate::base::text::{
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
 
+/// How the event of a call begins, and that of a result.
+pub const CALLED: &str = "Called ";
+pub const RESULT: &str = "Result: ";
 const CALL_CHARS: usize = 300;
 const RESULT_CHARS: usize = 2_000;
 
@@ -145,7 +148,7 @@ fn content_key(value: &Value) -> &'static str {
 
 /// Says whether an event's text tells of a chat's call or result.
 pub fn is_tool_use(text: &str) -> bool {
-    text.starts_with("Called ") || text.starts_with("Result: ")
+    text.starts_with(CALLED) || text.starts_with(RESULT)
 }
 
 /// Says whether an event is made of a part that a compaction has changed.
@@ -252,8 +255,8 @@ impl Message {
     fn whole(&self, part: &Part) -> String {
         let text = text_of(self.payload(part));
         match &part.kind {
-            Kind::Call { name, .. } => format!("Called {name} {text}"),
-            Kind::Result { .. } => format!("Result: {text}"),
+            Kind::Call { name, .. } => format!("{CALLED}{name} {text}"),
+            Kind::Result { .. } => format!("{RESULT}{text}"),
             _ => text,
         }
     }
@@ -267,7 +270,7 @@ impl Message {
             let text = || text_of(self.payload(part));
             match &part.kind {
                 Kind::Result { has_failed, .. } => {
-                    let text = format!("Result: {}", abridged(&text(), RESULT_CHARS));
+                    let text = format!("{RESULT}{}", abridged(&text(), RESULT_CHARS));
                     results.push(Event {
                         status: (*has_failed == Some(true)).then_some(Status::Failed),
                         ..Event::new(EventKind::Tool, text, at)
@@ -276,7 +279,7 @@ impl Message {
                 // LangChain has a call both in `content` and in `tool_calls`.
                 Kind::Call { id, name } if id.is_empty() || called.insert(id) => {
                     let arguments = abridged(&one_line(&text()), CALL_CHARS);
-                    let text = format!("Called {name} {arguments}");
+                    let text = format!("{CALLED}{name} {arguments}");
                     calls.push(Event::new(EventKind::Tool, text, at));
                 }
                 _ => {}

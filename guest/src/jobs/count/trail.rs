@@ -3,6 +3,7 @@
 use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::error::Result;
 use crate::base::name::Name;
+use crate::base::prose::QUESTION_MARKS;
 use crate::base::shell::commands_in;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind};
@@ -127,7 +128,7 @@ impl Trail {
             _ if event.is_typed() => Deed::Typed(if is_short { event.text } else { String::new() }),
             EventKind::Assistant => {
                 let last = event.text.trim_end().lines().next_back();
-                let asks = last.is_some_and(|line| line.contains(['?', '？', '؟']));
+                let asks = last.is_some_and(|line| line.contains(QUESTION_MARKS));
                 let mut opening = event.text;
                 opening.truncate(opening.floor_char_boundary(TEXT_BYTES));
                 Deed::Said { opening, asks }

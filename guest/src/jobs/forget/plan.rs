@@ -8,7 +8,7 @@ use super::eraser::Eraser;
 use super::origin::Loss;
 use super::selection::Selection;
 use crate::base::error::Result;
-use crate::base::id::{Id, split_citations};
+use crate::base::id::Id;
 use crate::base::limits;
 use crate::base::path::file_name;
 use crate::base::text::{clean, decode, one_line, shorten};
@@ -169,7 +169,7 @@ impl<'p> Plan<'p> {
 
     /// Notes an item with this text.
     pub(super) fn note(&mut self, action: Action, path: &str, line: u64, text: &str) {
-        let id = self.ws.scope.id(&split_citations(text).0);
+        let id = self.ws.scope.item_id(text);
         let masked = copies::replaced(text, self.eraser.value_in(text), super::eraser::ERASED);
         self.places.push(Place {
             action,

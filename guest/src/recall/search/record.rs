@@ -137,9 +137,7 @@ impl Record {
     }
 
     pub fn id(&self, scope: &Scope) -> Id {
-        self.id
-            .clone()
-            .unwrap_or_else(|| scope.id(&split_citations(&self.text).0))
+        self.id.clone().unwrap_or_else(|| scope.item_id(&self.text))
     }
 
     /// Gives the same for two items that differ only in spacing, citations, a full stop or whose

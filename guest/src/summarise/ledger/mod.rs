@@ -14,7 +14,7 @@ pub use room::Room;
 pub use text::find;
 
 use crate::base::deed::{FailedCommand, FileAction};
-use crate::base::shell::{Script, is_shell_call, program};
+use crate::base::shell::{Script, action_lines, is_shell_call, program};
 use crate::base::text::{Original, elide};
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::failure::covers;
@@ -62,11 +62,6 @@ pub struct Ledger {
     sections: BTreeMap<Section, List>,
     /// The command line of the failure whose `error` event comes next.
     failed_line: Option<String>,
-}
-
-fn actions(line: &str) -> Vec<String> {
-    let script = Script::parse(line);
-    script.actions().map(|words| words.join(" ")).collect()
 }
 
 fn file_in(entry: &str) -> Option<&str> {
@@ -165,7 +160,7 @@ impl Ledger {
 
     fn add_command(&mut self, event: &Event) {
         let line = event.text.replace('`', "'");
-        let passed = actions(&line);
+        let passed = action_lines(&line);
         let entry = format!("{RAN}{line}`");
         if event.has_failed() {
             self.entries(Section::Done).retain(|done| *done != entry);
@@ -186,7 +181,7 @@ impl Ledger {
     fn close_failures(&mut self, passed: &[String]) {
         self.entries(Section::Failures).retain(|failure| {
             let line = failure.parse().map(|failed: FailedCommand| failed.command);
-            let failed = actions(&line.unwrap_or_default()).pop();
+            let failed = action_lines(&line.unwrap_or_default()).pop();
             !failed.is_some_and(|failed| passed.iter().any(|action| covers(action, &failed)))
         });
     }
@@ -197,7 +192,7 @@ impl Ledger {
             self.close_failures(std::slice::from_ref(&command));
             // The event names only the line's last command.
             let line = self.failed_line.take().filter(|line| {
-                let last = actions(line).pop();
+                let last = action_lines(line).pop();
                 last.is_some_and(|last| covers(&last, &command))
             });
             let command = line.unwrap_or(command);

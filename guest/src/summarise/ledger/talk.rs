@@ -1,7 +1,7 @@
 //! Fitting what was said into its room. Long messages are cut before any message is left out.
 
 use super::{AGENT, IN_HAND, Room, USER};
-use crate::base::id::split_citations;
+use crate::base::prose::QUESTION_MARKS;
 use crate::base::text::{Original, elide};
 
 /// No message is cut to less, unless the room is tiny.
@@ -15,7 +15,6 @@ const QUESTION_CHARS: usize = 1_600;
 const ANSWER_CHARS: (usize, usize) = (60, 16);
 /// Stands where messages are left out, so that no answer seems to follow another question.
 pub(super) const GAP: &str = "[...]";
-const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// Parts an entry into who spoke, if it says so, and the words.
 pub(super) fn split(entry: &str) -> (&str, &str) {
@@ -44,7 +43,7 @@ pub(super) fn drop_replies(talk: &mut Vec<String>) {
 fn cut(entry: &str, chars: usize, room: &Room) -> String {
     let (speaker, words) = split(entry);
     let original = || Original {
-        id: Some(room.scope.id(&split_citations(words).0).to_string()),
+        id: Some(room.scope.item_id(words).to_string()),
         has_failed: false,
     };
     elide(words, chars, original).map_or_else(|| entry.to_owned(), |cut| format!("{speaker}{cut}"))
