@@ -131,6 +131,8 @@ fn prepare(export: &str, arguments: &mut Arguments) -> Result<Call> {
         "erase-user" => with!(user: text => |m| m.erase_user(&user)),
         "maintain-all" => with!(=> |m| m.maintain_all()),
         "export-memory" => with!(request: optional => |m| m.export_memory(&PageRequest(request))),
+        "list-tools" => with!(=> |m| m.list_tools()),
+        "call-tool" => with!(name: text, arguments: optional => |m| m.call_tool(&name, &arguments)),
         _ => {
             return Err(invalid(format!(
                 "there is no export `{export}`; wit/exports.wit lists them"

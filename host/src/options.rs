@@ -85,6 +85,11 @@ json_object! {
         global_facts: Value,
         /// Set this if messages should name the commands and flags of `memwit`.
         command_line: bool,
+        /// The names of the [tools](crate::Memwit::list_tools) that the agent has. A briefing
+        /// mentions no other.
+        tools: &[&str],
+        /// Adds `rendered`, the answer as plain text, to the reports of the calls that tools make.
+        rendered: bool,
     }
 }
 

@@ -12,9 +12,11 @@ mod frame;
 pub(crate) mod hook;
 pub(crate) mod import;
 mod inspection;
+mod render;
 pub(crate) mod replay;
 mod share;
 pub(crate) mod status;
+mod tools;
 mod users;
 
 pub use compact_messages::step as compact_messages;
@@ -24,10 +26,12 @@ pub use frame::{run, run_for_anybody, run_recording, run_step};
 pub use hook::step as hook;
 pub use import::step as import_memory;
 pub use inspection::{documents, read_session, statistics};
+pub use render::{Render, Rendered};
 pub use replay::backfill::step as backfill;
 pub use replay::step as replay;
 pub use share::share;
 pub use status::status;
+pub use tools::{call_tool, list_tools};
 pub use users::{erase_user, list_users, maintain_all};
 
 pub use crate::base::error::{Error, ErrorKind, Result};

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Component;
 use super::imports::{Imports, joined};
 use super::wit::exports::memwit::memory::{
-    agent_memory, compaction, facts, inspection, memory_flush, recording, retrieval, types, upkeep,
-    users, workspace,
+    agent_memory, compaction, facts, inspection, memory_flush, recording, retrieval, tools, types,
+    upkeep, users, workspace,
 };
 use super::wit::memwit::memory::files::Content;
 use crate::api;
@@ -67,6 +67,15 @@ fn run<T: Serialize>(
     export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
 ) -> Result<(T, String)> {
     Ok(with_report(api::run(&Imports, options, export)?))
+}
+
+/// Runs an export whose report can carry its plain text.
+fn run_rendered<T: Serialize + api::Render>(
+    options: &str,
+    export: impl FnOnce(&Workspace) -> crate::base::error::Result<T>,
+) -> Result<(T, String)> {
+    let (answer, report) = run(options, |ws| Ok(api::Rendered::new(ws, export(ws)?)))?;
+    Ok((answer.value, report))
 }
 
 /// Gives the report of an export that needs no user.
@@ -327,7 +336,8 @@ impl agent_memory::Guest for Component {
             agent_memory::Placement::LearningType(name) => api::Placement::Type(name),
             agent_memory::Placement::Section(name) => api::Placement::Section(name),
         });
-        let (learned, report) = run(&options, |ws| api::learn(ws, &agent, &text, placement))?;
+        let (learned, report) =
+            run_rendered(&options, |ws| api::learn(ws, &agent, &text, placement))?;
         Ok(agent_memory::Learned {
             action: learned.action.to_string(),
             section: learned.section,
@@ -370,7 +380,7 @@ impl compaction::Guest for Component {
         source: Option<String>,
         replaces: Option<String>,
     ) -> Result<compaction::Remembered> {
-        let (log::Remembered { id, seq, added }, report) = run(&options, |ws| {
+        let (log::Remembered { id, seq, added }, report) = run_rendered(&options, |ws| {
             api::remember(ws, &text, source.as_deref(), replaces.as_deref())
         })?;
         Ok(compaction::Remembered {
@@ -424,7 +434,7 @@ impl retrieval::Guest for Component {
     }
 
     fn recall(options: String, query: String, request: String) -> Result<retrieval::Found> {
-        let (found, report) = run(&options, |ws| api::recall(ws, &query, &request))?;
+        let (found, report) = run_rendered(&options, |ws| api::recall(ws, &query, &request))?;
         let hit = |search::Hit {
                        id,
                        text,
@@ -445,21 +455,21 @@ impl retrieval::Guest for Component {
     }
 
     fn show(options: String, id: String) -> Result<String> {
-        Ok(run(&options, |ws| api::show(ws, &id))?.1)
+        Ok(run_rendered(&options, |ws| api::show(ws, &id))?.1)
     }
 
     fn forget(options: String, id: String, purge: bool) -> Result<String> {
-        Ok(run(&options, |ws| api::forget(ws, &id, purge))?.1)
+        Ok(run_rendered(&options, |ws| api::forget(ws, &id, purge))?.1)
     }
 
     fn forget_many(options: String, request: String) -> Result<String> {
-        Ok(run(&options, |ws| api::forget_many(ws, &request))?.1)
+        Ok(run_rendered(&options, |ws| api::forget_many(ws, &request))?.1)
     }
 }
 
 impl facts::Guest for Component {
     fn list(options: String, request: String) -> Result<String> {
-        Ok(run(&options, |ws| api::list(ws, &request))?.1)
+        Ok(run_rendered(&options, |ws| api::list(ws, &request))?.1)
     }
 
     fn pin(options: String, id: String, pinned: bool) -> Result<String> {
@@ -467,7 +477,7 @@ impl facts::Guest for Component {
     }
 
     fn add_fact(options: String, fact: String) -> Result<String> {
-        Ok(run(&options, |ws| api::add_fact(ws, &fact))?.1)
+        Ok(run_rendered(&options, |ws| api::add_fact(ws, &fact))?.1)
     }
 
     fn restore(options: String, request: String) -> Result<String> {
@@ -522,5 +532,15 @@ impl users::Guest for Component {
 
     fn export_memory(options: String, request: String) -> Result<String> {
         Ok(run(&options, |ws| api::export_memory(ws, &request))?.1)
+    }
+}
+
+impl tools::Guest for Component {
+    fn list_tools(options: String) -> Result<String> {
+        Ok(api::list_tools(&options)?.report())
+    }
+
+    fn call_tool(options: String, name: String, arguments: String) -> Result<String> {
+        Ok(run(&options, |ws| api::call_tool(ws, &name, &arguments))?.1)
     }
 }

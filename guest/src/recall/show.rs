@@ -22,57 +22,58 @@ const MOST_VERSIONS: usize = 50;
 #[derive(Debug, Serialize)]
 pub struct Opened {
     #[serde(flatten)]
-    item: Shown,
+    pub item: Shown,
     /// This has a fact's versions, oldest first. It is empty for any other item.
-    history: Vec<Version>,
+    pub history: Vec<Version>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    card: Option<FullCard>,
+    pub card: Option<FullCard>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    commit: Option<FullCommit>,
+    pub commit: Option<FullCommit>,
 }
 
 #[derive(Debug, Serialize)]
-struct FullCommit {
-    hash: String,
-    author: Option<String>,
-    subject: String,
-    body: Option<String>,
-    files: Vec<String>,
-    more_files: usize,
+pub struct FullCommit {
+    pub hash: String,
+    pub author: Option<String>,
+    pub subject: String,
+    pub body: Option<String>,
+    pub files: Vec<String>,
+    pub more_files: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-enum State {
+#[strum(serialize_all = "lowercase")]
+pub enum State {
     Current,
     Replaced,
     Withdrawn,
 }
 
 #[derive(Debug, Serialize)]
-struct Version {
-    id: Id,
-    text: String,
-    at: Timestamp,
-    origin: Option<Origin>,
-    quote: Option<String>,
-    session: Option<String>,
-    state: State,
+pub struct Version {
+    pub id: Id,
+    pub text: String,
+    pub at: Timestamp,
+    pub origin: Option<Origin>,
+    pub quote: Option<String>,
+    pub session: Option<String>,
+    pub state: State,
 }
 
 #[derive(Debug, Serialize)]
-struct FullCard {
-    began: Timestamp,
-    ended: Timestamp,
-    branch: Option<String>,
-    person: Option<String>,
-    title: Option<String>,
-    asked: Option<String>,
-    outcome: Option<String>,
-    decisions: Vec<String>,
-    commits: Vec<String>,
-    files: Vec<String>,
-    open: Vec<String>,
+pub struct FullCard {
+    pub began: Timestamp,
+    pub ended: Timestamp,
+    pub branch: Option<String>,
+    pub person: Option<String>,
+    pub title: Option<String>,
+    pub asked: Option<String>,
+    pub outcome: Option<String>,
+    pub decisions: Vec<String>,
+    pub commits: Vec<String>,
+    pub files: Vec<String>,
+    pub open: Vec<String>,
 }
 
 pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {

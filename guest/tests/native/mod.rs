@@ -32,4 +32,5 @@ mod simulation;
 mod steering;
 mod support;
 mod text;
+mod tools;
 mod users;

@@ -32,6 +32,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             .map(|memwit| with_person(&memwit, &place))
     };
     let with_own_facts = || open().map(|memwit| global::with_global(&memwit));
+    let rendering = |memwit: Memwit| memwit.with_options(Options::new().rendered(true));
     let with_model = || globals.open_with_model(&globals.place(locate::nearest)?);
     let job = |label| with_model().map(|memwit| progress::shown(memwit, label));
 
@@ -91,10 +92,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         } => {
             let by_type = learning_type.as_deref().map(Placement::LearningType);
             let placement = by_type.or(section.as_deref().map(Placement::Section));
-            Output::of(
-                open()?.learn(&agent, &text, placement)?.report,
-                render::items::learn,
-            )
+            Output::rendered(rendering(open()?).learn(&agent, &text, placement)?.report)
         }
         Command::Agent { agent } => {
             Output::of(open()?.read_agent(&agent)?.report, render::items::content)
@@ -103,7 +101,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             job("Compressing")?.compress(force)?.report,
             render::jobs::compress,
         ),
-        Command::Remember(args) => facts::remember(&open()?, &args)?,
+        Command::Remember(args) => facts::remember(&rendering(open()?), &args)?,
         Command::Compact { force } => Output::of(
             job("Compacting")?.compact(force)?.report,
             render::jobs::compact,
@@ -173,12 +171,13 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .given(origin.as_deref(), RecallRequest::origin)
                 .given(branch.as_deref(), RecallRequest::branch)
                 .given(file.as_deref(), RecallRequest::file);
-            Output::of(
-                with_own_facts()?.recall(&query, &request)?.report,
-                render::recall::hits,
+            Output::rendered(
+                rendering(with_own_facts()?)
+                    .recall(&query, &request)?
+                    .report,
             )
         }
-        Command::List(args) => facts::list(&with_own_facts()?, &args)?,
+        Command::List(args) => facts::list(&rendering(with_own_facts()?), &args)?,
         Command::Pin(ids) => facts::pin(&with_own_facts()?, &ids, true)?,
         Command::Unpin(ids) => facts::pin(&with_own_facts()?, &ids, false)?,
         Command::Restore(ids) => facts::restore(&open()?, &ids)?,
@@ -190,8 +189,8 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             Output::of(with_own_facts()?.share(&request)?, render::sharing::share)
         }
         Command::Suggest { apply } => super::suggest::run(apply, globals)?,
-        Command::Show { id } => Output::of(with_own_facts()?.show(&id)?, render::recall::item),
-        Command::Forget(args) => super::forget::run(&with_own_facts()?, args)?,
+        Command::Show { id } => Output::rendered(rendering(with_own_facts()?).show(&id)?),
+        Command::Forget(args) => super::forget::run(&rendering(with_own_facts()?), args)?,
         Command::Pause => upkeep::pause(&open()?, true)?,
         Command::Resume => upkeep::pause(&open()?, false)?,
         Command::Gc(args) => upkeep::gc(open()?, &args)?,

@@ -50,27 +50,15 @@ pub fn remember(memwit: &Memwit, args: &RememberArgs) -> Result<Output> {
             render::items::remember_many,
         ));
     };
-    // A component of memwit 1.0 has only `remember`.
-    let report = if args.tags.is_empty()
-        && args.triggers.is_empty()
-        && args.expires.is_none()
-        && !args.private
-    {
-        memwit
-            .remember(text, args.source.as_deref(), args.replaces.as_deref())?
-            .report
-    } else {
-        let fact = NewFact::new()
-            .text(text)
-            .tags(&borrowed(&args.tags))
-            .triggers(&borrowed(&args.triggers))
-            .private(args.private)
-            .given(args.source.as_deref(), NewFact::source)
-            .given(args.replaces.as_deref(), NewFact::replaces)
-            .given(args.expires.as_deref(), NewFact::expires);
-        memwit.add_fact(&fact)?
-    };
-    Ok(Output::of(report, render::items::remember))
+    let fact = NewFact::new()
+        .text(text)
+        .tags(&borrowed(&args.tags))
+        .triggers(&borrowed(&args.triggers))
+        .private(args.private)
+        .given(args.source.as_deref(), NewFact::source)
+        .given(args.replaces.as_deref(), NewFact::replaces)
+        .given(args.expires.as_deref(), NewFact::expires);
+    Ok(Output::rendered(memwit.add_fact(&fact)?))
 }
 
 pub fn borrowed(texts: &[String]) -> Vec<&str> {
@@ -146,7 +134,7 @@ pub fn list(memwit: &Memwit, args: &ListArgs) -> Result<Output> {
         )
         .given(args.since.as_deref(), ListRequest::since)
         .given(args.until.as_deref(), ListRequest::until);
-    Ok(Output::of(memwit.list(&request)?, render::facts::list))
+    Ok(Output::rendered(memwit.list(&request)?))
 }
 
 #[derive(clap::Args)]

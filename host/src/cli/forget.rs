@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use memwit::{ForgetRequest, Memwit};
+use serde_json::{Value, json};
 
+use super::global;
 use super::input::{self, Given};
-use super::output::{Output, invalid, rendered};
-use super::{global, render};
+use super::output::{Output, invalid};
 
 /// One call names one sort of thing, so that `--session` cannot be mistaken for a filter.
 #[derive(clap::Args)]
@@ -55,9 +56,23 @@ pub fn run(memwit: &Memwit, args: Args) -> Result<Output> {
         .purge(args.purge)
         .dry_run(args.dry_run)
         .force(args.force);
-    let json = global::forget(memwit, &request, value.is_some())?;
-    Ok(Output {
-        text: rendered(&json, render::forget::describe),
-        json,
-    })
+    let mut output = Output::rendered(memwit.forget_many(&request)?);
+    // A value goes from the person's own facts too, which every briefing has.
+    if let Some(own) = global::own(memwit).filter(|_| value.is_some()) {
+        add_global(&mut output, &Output::rendered(own.forget_many(&request)?));
+    }
+    Ok(output)
+}
+
+fn add_global(Output { json, text }: &mut Output, global: &Output) {
+    let count = |report: &Value| report["count"].as_u64().unwrap_or_default();
+    if global.json["files"] != json!([]) {
+        *text = global::with_global_answer(text, &global.text);
+    }
+    json["count"] = (count(json) + count(&global.json)).into();
+    for list in ["files", "items"] {
+        if let (Some(all), Some(more)) = (json[list].as_array_mut(), global.json[list].as_array()) {
+            all.extend(more.iter().cloned());
+        }
+    }
 }

@@ -3,10 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use memwit::store::Directory;
-use memwit::{ForgetRequest, ListRequest, Memwit, Options};
-use serde_json::Value;
+use memwit::{ListRequest, Memwit, Options};
 
 /// Its facts are kept as this user's, since a user's memory is never given to git.
 pub const USER: &str = "me";
@@ -23,27 +21,15 @@ pub fn folder() -> Option<PathBuf> {
 }
 
 /// Gives None if there is none, or if the caller is a user, who is somebody else.
-fn own(memwit: &Memwit) -> Option<Memwit> {
+pub fn own(memwit: &Memwit) -> Option<Memwit> {
     let folder = folder().filter(|folder| folder.is_dir() && memwit.user().is_none())?;
     let own = memwit.with_store(Directory::alone(folder));
     Some(own.with_options(Options::new().user(USER)))
 }
 
-/// Forgets in the project. A value goes from the person's own facts too, which every briefing has.
-pub fn forget(memwit: &Memwit, request: &ForgetRequest, is_of_value: bool) -> Result<Value> {
-    let mut report = memwit.forget_many(request)?.into_json();
-    let Some(own) = own(memwit).filter(|_| is_of_value) else {
-        return Ok(report);
-    };
-    let other = own.forget_many(request)?.into_json();
-    let count = |report: &Value| report["count"].as_u64().unwrap_or_default();
-    report["count"] = (count(&report) + count(&other)).into();
-    for list in ["files", "items"] {
-        if let (Some(all), Some(more)) = (report[list].as_array_mut(), other[list].as_array()) {
-            all.extend(more.iter().cloned());
-        }
-    }
-    Ok(report)
+/// Joins the answers of the project and of this workspace to one request.
+pub fn with_global_answer(project: &str, global: &str) -> String {
+    format!("In this project: {project}\nIn the facts for all projects: {global}")
 }
 
 /// Brings the person's facts along. Trouble with them must not cost a project its own memory;

@@ -392,8 +392,18 @@ impl Globals {
             .given(git::branch(&place.checkout).as_deref(), Options::branch))
     }
 
+    /// Loads the component alone, for an export that touches no store.
+    pub fn open_nowhere(&self) -> Result<Memwit> {
+        let builder = self.builder_on(Arc::new(Directory::alone(locate::FOLDER)))?;
+        Ok(builder.read_only(true).build()?)
+    }
+
     fn builder(&self, place: &Place) -> Result<Builder> {
-        let builder = Memwit::builder(self.open_store(place)?)
+        self.builder_on(self.open_store(place)?)
+    }
+
+    fn builder_on(&self, store: Arc<dyn Store>) -> Result<Builder> {
+        let builder = Memwit::builder(store)
             .clock(self.clock())
             .limits(self.sandbox.limits())
             .read_only(self.sandbox.read_only);

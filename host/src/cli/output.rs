@@ -26,6 +26,17 @@ impl Output {
         }
     }
 
+    /// Takes a report that was made with the option `rendered`.
+    pub fn rendered(report: Report) -> Self {
+        let mut json = report.into_json();
+        let text = json.as_object_mut().and_then(|it| it.remove("rendered"));
+        let text = text.as_ref().and_then(Value::as_str).unwrap_or_default();
+        Self {
+            text: text.to_owned(),
+            json,
+        }
+    }
+
     pub fn warn(&mut self, warning: String) {
         match &mut self.json["warnings"] {
             Value::Array(warnings) => warnings.push(warning.into()),

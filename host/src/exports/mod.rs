@@ -1,6 +1,7 @@
 //! Every export as a method. `wit/exports.wit` says what each does and what its report holds.
 
 mod calling;
+mod tools;
 mod upkeep;
 
 use std::path::Path;

@@ -15,7 +15,8 @@ mod selection;
 mod sieve;
 
 pub use catch_up::{CatchUp, catch_up, is_behind, returned};
-use plan::{Action, Losses, Place, Plan};
+pub use plan::Place;
+use plan::{Action, Losses, Plan};
 pub use restore::restore;
 use selection::Selection;
 use serde::{Deserialize, Serialize};

@@ -26,8 +26,9 @@ const EXCERPT_CHARS: usize = 80;
 /// A purge is sweeping if it rewrites more events and other items than this, and two for each item.
 const SWEEPING: usize = 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Action {
     /// It stays in its file, and nothing hands it back.
     Hidden,

@@ -31,6 +31,7 @@ use crate::storage::workspace::Workspace;
     Serialize,
     Deserialize,
     strum::EnumString,
+    strum::Display,
     strum::EnumIter,
 )]
 #[serde(rename_all = "lowercase")]

@@ -277,6 +277,8 @@ impl<'a> Part<'a> {
 pub(super) struct Room {
     pub budget: usize,
     pub earned: usize,
+    /// Whether the reader can search for what does not fit.
+    pub has_recall: bool,
 }
 
 fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
@@ -361,7 +363,7 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
 }
 
 /// Says how much more there is of each kind.
-fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
+fn rest_line<'a>(room: &Room, counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
     let mut rest: Vec<(&str, usize)> = Vec::new();
     for (source, count) in counts.filter(|(_, count)| *count > 0) {
         match rest.iter_mut().find(|(noun, _)| *noun == source.noun) {
@@ -375,8 +377,10 @@ fn rest_line<'a>(counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
         .collect();
     if rest.is_empty() {
         String::new()
-    } else {
+    } else if room.has_recall {
         format!("`recall` finds what is not shown: {}.\n", rest.join(", "))
+    } else {
+        format!("Not shown: {}.\n", rest.join(", "))
     }
 }
 
@@ -399,6 +403,7 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
         ""
     };
     let longest_rest = rest_line(
+        room,
         sources
             .iter()
             .map(|source| (source, source.candidates.len() + source.beyond)),
@@ -410,6 +415,7 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
             &Room {
                 budget: room.budget.saturating_sub(frame),
                 earned: room.earned.saturating_sub(frame),
+                ..*room
             },
         )
     };
@@ -438,7 +444,7 @@ pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
     if !text.is_empty() || (omitted > 0 && frame + longest_rest.len() <= room.budget) {
         text = format!(
             "{CONTEXT_OPEN}\n{text}{}{closing}{CONTEXT_CLOSE}\n",
-            rest_line(counts())
+            rest_line(room, counts())
         );
     }
     let items = parts.iter().flat_map(|part| {

@@ -55,6 +55,14 @@ impl Request {
             .map_or(default, |budget| budget.min(100_000_000) as usize)
     }
 
+    /// A client's agent has all the tools, and whoever runs the command has their twins.
+    fn has_tool(&self, ws: &Workspace, name: &str) -> bool {
+        match &ws.options.tools {
+            Some(tools) => tools.iter().any(|tool| tool == name),
+            None => self.is_for_client || ws.options.command_line,
+        }
+    }
+
     fn wants(&self, sort: Sort) -> bool {
         let names = self.sources.as_ref();
         let is_of_others = matches!(sort, Sort::Cards | Sort::Summaries);
@@ -150,7 +158,9 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     }
     let request = &request;
     let whole = room(ws, request);
-    let closing = if request.is_for_client && ws.host().model().is_none() {
+    let is_for_agent = request.is_for_client || ws.options.tools.is_some();
+    let can_save = is_for_agent && request.has_tool(ws, "remember");
+    let closing = if can_save && ws.host().model().is_none() {
         INVITATION
     } else {
         ""
@@ -218,6 +228,7 @@ fn room(ws: &Workspace, request: &Request) -> layout::Room {
     layout::Room {
         budget: request.budget_or(ws.config.context.budget_bytes),
         earned: ws.config.context.earned_bytes,
+        has_recall: request.has_tool(ws, "recall"),
     }
 }
 

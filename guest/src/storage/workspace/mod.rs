@@ -277,10 +277,20 @@ impl<'h> Workspace<'h> {
         self.call.notices.borrow_mut().changed(change);
     }
 
+    /// Gives the warnings so far, which the report will have too.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warn_of_alterations();
+        self.call.notices.borrow().warnings.clone()
+    }
+
     pub fn take_notices(&self) -> Notices {
+        self.warn_of_alterations();
+        self.call.notices.take()
+    }
+
+    fn warn_of_alterations(&self) {
         for alteration in take_alterations() {
             self.warn(alteration.to_string());
         }
-        self.call.notices.take()
     }
 }

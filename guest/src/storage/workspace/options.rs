@@ -47,6 +47,10 @@ pub struct Options {
     global_facts: Vec<GlobalFact>,
     /// This says whether a person reads the messages at the `memwit` command.
     pub command_line: bool,
+    /// The names of memwit's tools that the agent has.
+    pub tools: Option<Vec<String>>,
+    /// Whether a report should carry its plain text too.
+    pub rendered: bool,
     /// This says whether the store takes notice of what is about to be read.
     pub(super) reads_ahead: bool,
 }

@@ -7,7 +7,7 @@ use super::{Ledger, List, Section};
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, LEDGER_OPEN};
 
 const TITLE: &str = "## The conversation so far";
-const LEFT_OUT: &str = " more are left out; `recall` finds them)";
+const LEFT_OUT: &str = " more are left out";
 
 pub(super) fn entry(text: &str) -> String {
     format!("- {}\n", text.replace('\n', "\n  "))
@@ -16,7 +16,7 @@ pub(super) fn entry(text: &str) -> String {
 pub(super) fn heading(section: Section, left_out: usize) -> String {
     match left_out {
         0 => format!("{section}\n"),
-        count => format!("{section}\n({count}{LEFT_OUT}\n"),
+        count => format!("{section}\n({count}{LEFT_OUT}; memwit has them)\n"),
     }
 }
 
@@ -54,7 +54,7 @@ pub fn find(text: &str) -> Option<(Ledger, &str)> {
             list.entries.push(first.to_owned());
         } else if let Some((more, last)) = line.strip_prefix("  ").zip(list.entries.last_mut()) {
             last.extend(["\n", more]);
-        } else if let Some(count) = line.strip_suffix(LEFT_OUT) {
+        } else if let Some((count, _)) = line.split_once(LEFT_OUT) {
             list.left_out = count.trim_start_matches('(').parse::<u32>().unwrap_or(0) as usize;
         }
     }

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::count;
 
@@ -75,65 +74,6 @@ pub fn flushes(report: &Snapshots) -> String {
         .map(line)
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "action", rename_all = "lowercase")]
-pub enum Learned {
-    Added(Placed),
-    Moved(Placed),
-    Skipped,
-}
-
-#[derive(Deserialize)]
-pub struct Placed {
-    id: String,
-    section: String,
-    path: String,
-    evicted: Vec<IgnoredAny>,
-}
-
-pub fn learn(report: &Learned) -> String {
-    let (done, evicted) = match report {
-        Learned::Skipped => return "Skipped: agent memory is off in config.toml.".to_owned(),
-        Learned::Moved(Placed {
-            id,
-            section,
-            path,
-            evicted,
-        }) => (
-            format!("Already known: moved {id} to the top of {section} in {path}."),
-            evicted,
-        ),
-        Learned::Added(Placed {
-            id,
-            section,
-            path,
-            evicted,
-        }) => (format!("Added {id} to {section} in {path}."), evicted),
-    };
-    match evicted.len() as u64 {
-        0 => done,
-        moved => format!(
-            "{done}\nMoved {} to the log to make room.",
-            count(moved, "older item")
-        ),
-    }
-}
-
-#[derive(Deserialize)]
-pub struct Remembered {
-    id: String,
-    added: bool,
-}
-
-pub fn remember(report: &Remembered) -> String {
-    let verb = if report.added {
-        "Remembered"
-    } else {
-        "Already remembered"
-    };
-    format!("{verb} as {}.", report.id)
 }
 
 #[derive(Deserialize)]

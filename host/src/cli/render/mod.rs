@@ -4,13 +4,11 @@
 pub mod briefing;
 pub mod doctor;
 pub mod facts;
-pub mod forget;
 mod hooks;
 pub mod import;
 pub mod items;
 pub mod jobs;
 mod private;
-pub mod recall;
 pub mod replay;
 pub mod sharing;
 pub mod status;
