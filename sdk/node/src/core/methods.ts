@@ -375,4 +375,16 @@ export abstract class Methods<F> {
   async exportMemory(options: { cursor?: string | null } = {}): Promise<R.Exported> {
     return this.#caller.call("exportMemory", request("exportMemory", options, ["cursor"]));
   }
+
+  /** The tools to offer a model. It needs no workspace. */
+  async listTools(options: NoOptions = {}): Promise<R.Tools> {
+    known("listTools", options, []);
+    return this.#caller.call("listTools");
+  }
+
+  /** Runs a model's call of a tool. `input` is its arguments, as an object or as JSON. */
+  async callTool(name: string, input: unknown = {}, options: NoOptions = {}): Promise<R.ToolResult> {
+    known("callTool", options, []);
+    return this.#caller.call("callTool", text("name", name), typeof input === "string" ? input : json(input));
+  }
 }

@@ -45,6 +45,8 @@ export interface CommonOptions {
   globalFacts?: readonly { id: string; text: string; at: string }[];
   /** Set this if messages should name the commands and flags of the `memwit` command. */
   commandLine?: boolean;
+  /** The names of the tools that the agent has. A briefing mentions no other, and no other can be called. */
+  tools?: readonly string[];
   /** What matches one is masked as a secret. Each is a regular expression without groups or `|`. */
   secretPatterns?: readonly (string | RegExp)[];
   /** Without one, summaries are made by extraction. */
@@ -80,6 +82,7 @@ const IS_SENT: Record<keyof CommonOptions, boolean> = {
   curateInstructions: true,
   globalFacts: true,
   commandLine: true,
+  tools: true,
   secretPatterns: true,
   model: false,
   modelId: false,

@@ -14,7 +14,8 @@ export type Exports = Root["workspace"] &
   Root["facts"] &
   Root["inspection"] &
   Root["upkeep"] &
-  Root["users"];
+  Root["users"] &
+  Root["tools"];
 
 /** One call of one export. */
 export interface Call {

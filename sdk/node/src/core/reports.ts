@@ -548,3 +548,28 @@ export interface Exported extends Report {
   facts?: Listed[];
   documents?: { path: string; content: string }[];
 }
+
+export interface Tool {
+  name: string;
+  title: string;
+  description: string;
+  /** A JSON Schema. */
+  input_schema: { type: "object"; properties: Record<string, object>; required?: string[] };
+  read_only: boolean;
+  destructive: boolean;
+  /** Whether to keep it out of a search for tools. */
+  always_load: boolean;
+}
+
+export interface Tools extends Report {
+  /** When to use them, for the system text. */
+  instructions: string;
+  tools: Tool[];
+}
+
+export interface ToolResult extends Report {
+  /** For the model. */
+  text: string;
+  /** Whether the model made a mistake, which `text` tells it of. */
+  is_error: boolean;
+}

@@ -49,6 +49,8 @@ const CALLS = {
   "erase-user": (m, a) => m.eraseUser(a.user),
   "maintain-all": (m) => m.maintainAll(),
   "export-memory": (m, a) => m.exportMemory(a.request),
+  "list-tools": (m) => m.listTools(),
+  "call-tool": (m, a) => m.callTool(a.name, a.arguments),
 };
 
 function camelCase(fields = {}) {

@@ -89,3 +89,5 @@ class AsyncMemwit:
     erase_user = _awaitable(Memwit.erase_user)
     maintain_all = _awaitable(Memwit.maintain_all)
     export_memory = _awaitable(Memwit.export_memory)
+    list_tools = _awaitable(Memwit.list_tools)
+    call_tool = _awaitable(Memwit.call_tool)

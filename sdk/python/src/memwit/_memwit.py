@@ -8,12 +8,13 @@ from ._methods.flushing import Flushing
 from ._methods.inspection import Inspection
 from ._methods.recording import Recording
 from ._methods.retrieval import Retrieval
+from ._methods.tools import Tools
 from ._methods.users import Users
 from ._methods.workspace import Workspace
 from ._options import Options
 
 
-class Memwit(Workspace, Recording, Flushing, Compaction, Retrieval, Facts, Inspection, Users):
+class Memwit(Workspace, Recording, Flushing, Compaction, Retrieval, Facts, Inspection, Users, Tools):
     """One workspace, with a method for each export in `wit/exports.wit`.
 
     Each blocks, and returns the export's report or raises `MemwitError`. Threads may share one

@@ -53,6 +53,8 @@ class Options(TypedDict, total=False):
     require_user: bool | None
     #: These are a person's facts from another workspace, which `context` and `list` give too.
     global_facts: Sequence[GlobalFact] | None
+    #: The names of the tools that the agent has. A briefing mentions no other, and no other can be called.
+    tools: list[str] | tuple[str, ...] | None
     #: Without one, summaries are made by extraction.
     model: Model | None
     #: The model's label in logs. Default: `custom`.

@@ -660,3 +660,28 @@ class Exported(Report):
     documents: NotRequired[list[ExportedDocument]]
     #: This gives the next page, and is None on the last.
     cursor: str | None
+
+
+class Tool(TypedDict):
+    name: str
+    title: str
+    description: str
+    #: A JSON Schema.
+    input_schema: dict[str, Any]
+    read_only: bool
+    destructive: bool
+    #: Whether to keep it out of a search for tools.
+    always_load: bool
+
+
+class Tools(Report):
+    #: When to use them, for the system text.
+    instructions: str
+    tools: list[Tool]
+
+
+class ToolResult(Report):
+    #: For the model.
+    text: str
+    #: Whether the model made a mistake, which `text` tells it of.
+    is_error: bool
