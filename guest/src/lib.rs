@@ -20,7 +20,7 @@ mod jobs;
 
 pub mod api;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
 mod bindings;
 
 // The tests lie outside `src/`, so that editing one does not rebuild the component.

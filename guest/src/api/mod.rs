@@ -12,6 +12,7 @@ mod frame;
 pub(crate) mod hook;
 pub(crate) mod import;
 mod inspection;
+mod memory_tool;
 mod render;
 pub(crate) mod replay;
 mod share;
@@ -26,6 +27,7 @@ pub use frame::{run, run_for_anybody, run_recording, run_step};
 pub use hook::step as hook;
 pub use import::step as import_memory;
 pub use inspection::{documents, read_session, statistics};
+pub use memory_tool::memory_tool;
 pub use render::{Render, Rendered};
 pub use replay::backfill::step as backfill;
 pub use replay::step as replay;
@@ -35,6 +37,7 @@ pub use tools::{call_tool, list_tools};
 pub use users::{erase_user, list_users, maintain_all};
 
 pub use crate::base::error::{Error, ErrorKind, Result};
+pub use crate::base::json::json_argument;
 pub use crate::jobs::collect_garbage::step as gc;
 pub use crate::jobs::curate::step as curate;
 pub use crate::jobs::flush::{

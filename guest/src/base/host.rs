@@ -1,6 +1,10 @@
 //! The three imports as traits, so that everything else also runs natively. `wit/imports.wit` is
 //! their specification.
 
+/// Makes a workspace the WASI command's, whose locks no other host can see. That command hides it
+/// from the guest, which refuses a workspace that has it.
+pub const WASI_MARKER: &str = "state/wasi";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFailureKind {
     NotFound,

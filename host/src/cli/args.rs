@@ -387,6 +387,9 @@ Example:
         from: String,
         /// Likewise
         to: String,
+        /// Make the copy a workspace of memwit-wasi.wasm, which no other host then opens
+        #[arg(long)]
+        wasi: bool,
     },
 
     /// Give an agent a memory in this project: a workspace, hooks and the MCP server

@@ -217,7 +217,9 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
             json: json!({}),
             text: String::new(),
         })?,
-        Command::Copy { from, to } => super::copy::run(&from, &to, globals.read_only())?,
+        Command::Copy { from, to, wasi } => {
+            super::copy::run(&from, &to, wasi, globals.read_only())?
+        }
         Command::Component { file } => write_component(&file)?,
     })
 }

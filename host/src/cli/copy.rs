@@ -17,6 +17,8 @@ use crate::cli::output::invalid;
 const WRITE_LOCK: &str = "write";
 /// Paths below this one lead to the project's folder of a split workspace.
 const SHARED: &str = "@shared";
+/// Makes a workspace the WASI command's.
+pub const WASI_MARKER: &str = "state/wasi";
 const LOCK_WAIT: Duration = Duration::from_secs(30);
 const PIECE_BYTES: u64 = 1 << 20;
 
@@ -27,10 +29,15 @@ struct Side {
     is_split: bool,
 }
 
-pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
+pub fn run(from: &str, to: &str, is_for_wasi: bool, read_only: bool) -> Result<Output> {
     if read_only {
         bail!(invalid(
             "copy writes a workspace; run it without --read-only"
+        ));
+    }
+    if is_for_wasi && Postgres::is_url(to) {
+        bail!(invalid(
+            "the WASI command needs a folder; name one, or leave out --wasi"
         ));
     }
     let mut from = Side::open(from, |path| Directory::new(path))?;
@@ -41,6 +48,7 @@ pub fn run(from: &str, to: &str, read_only: bool) -> Result<Output> {
     from.lock()?;
     let wanted = from.list()?;
     let present = to.list()?;
+    to.settle_owner(is_for_wasi, present.is_empty())?;
 
     for (path, entry) in &present {
         let begins = |source| begins_with(&mut from, source, &mut to, path, entry.size);
@@ -157,8 +165,26 @@ impl Side {
                 }
             }
         }
-        entries.retain(|path, _| !path.is_cache());
+        entries.retain(|path, _| !path.is_cache() && path.as_str() != WASI_MARKER);
         Ok(entries)
+    }
+
+    /// Marks a new target for the WASI command before anything is in it. One that is in use stays
+    /// its host's.
+    fn settle_owner(&mut self, is_for_wasi: bool, is_empty: bool) -> Result<()> {
+        let marker = FilePath::new(WASI_MARKER)?;
+        let name = &self.name;
+        match (self.files.stat(&marker)?.is_some(), is_for_wasi) {
+            (false, true) if is_empty => drop(self.files.put(&marker, b"", &Condition::Absent)?),
+            (false, true) => bail!(invalid(format!(
+                "{name} is another host's; name a new folder"
+            ))),
+            (true, false) => bail!(invalid(format!(
+                "{name} is the WASI command's; name a new folder, or add --wasi"
+            ))),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn lock(&mut self) -> Result<()> {

@@ -30,7 +30,7 @@ pub use transaction::Transaction;
 
 use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Clock, Host, ModelInfo};
+use crate::base::host::{Clock, Files, Host, ModelInfo, WASI_MARKER};
 use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::text::{begin_call, clean, one_line, take_alterations};
@@ -117,12 +117,24 @@ impl<'h> Workspace<'h> {
             agent,
             call: Rc::default(),
         };
+        ws.refuse_if_wasis()?;
         ws.call.flaw.replace(flaw);
         ws.call.exists.set(ws.is_split());
         match user {
             Some(user) => ws.for_user(user),
             None => Ok(ws),
         }
+    }
+
+    /// Only a plain folder can have the marker.
+    fn refuse_if_wasis(&self) -> Result<()> {
+        let is_plain = !self.is_split() && !self.options.reads_ahead;
+        if is_plain && matches!(self.host.stat(WASI_MARKER), Ok(Some(_))) {
+            let message = "this workspace is memwit-wasi.wasm's, whose locks no other host can see; \
+                the command converts it, with: memwit copy FROM TO";
+            return Err(Error::new(ErrorKind::Storage, message));
+        }
+        Ok(())
     }
 
     /// Gives the same call, writing in `user`'s folder.
