@@ -43,6 +43,16 @@ impl Name {
         )))
     }
 
+    /// Takes a whole path as one name, slashes included. Gives None if it is too long.
+    pub fn of_path(path: &str) -> Option<Self> {
+        let stem = encode(path);
+        let fits = path.chars().count() <= limits::NAME_CHARS && stem.len() <= STEM_BYTES;
+        fits.then(|| Self {
+            text: path.to_owned(),
+            stem,
+        })
+    }
+
     /// Gives the name that a file stands for. A stem that a person chose, and memwit would not
     /// have, is its own name.
     pub fn from_stem(stem: &str) -> Self {

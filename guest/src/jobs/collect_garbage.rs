@@ -118,6 +118,7 @@ fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
                 layout::day_of(file.file_name()).is_some_and(|day| day.to_string() < first_day);
             let is_old = match FileKind::of(&file.path) {
                 Some(FileKind::Session) => sessions.contains(&file.path),
+                Some(FileKind::Notes) => false,
                 Some(_) => is_dated_before && !ws.is_in_git(&file.path)?,
                 None if folder == Folder::Cache => {
                     layout::cached_file(&file.path).is_some_and(|path| sessions.contains(&path))

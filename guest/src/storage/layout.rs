@@ -75,6 +75,8 @@ pub enum Folder {
     /// Has a second file for an agent, with the learnings that nobody chose to share. It lies under
     /// `sessions/` because every release has told git to leave that alone.
     PrivateAgents,
+    /// Has the notes of Anthropic's memory tool, and lies under `sessions/` for the same reason.
+    ToolNotes,
     /// It has a copy of each file under `state/` that says how far a job has got.
     Progress,
     State,
@@ -190,6 +192,7 @@ impl Scope {
             Folder::Raw => "sessions/raw",
             Folder::Commits => "sessions/git",
             Folder::PrivateAgents => "sessions/agents",
+            Folder::ToolNotes => "sessions/memories",
             Folder::Progress => "sessions/progress",
             Folder::State => "state",
             Folder::FlushState => "state/flush",
@@ -546,7 +549,7 @@ pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
 /// This is what a file in the workspace is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
-    /// This is `MEMORY.md`, daily notes and any other markdown under `memory/`.
+    /// This is `MEMORY.md`, daily notes, any other markdown under `memory/`, and the memory tool's notes.
     Notes,
     Agent,
     Snapshot,
@@ -581,6 +584,7 @@ impl FileKind {
             }
             "sessions" if name == COMMITS => Some(Self::Commits),
             "sessions" if name.ends_with(".jsonl") && !name.contains('/') => Some(Self::Session),
+            "sessions" if name.starts_with("memories/") => Some(Self::Notes),
             _ if !is_markdown => None,
             "sessions" if name == "now.md" || name.starts_with("raw/") => Some(Self::Scratch),
             "sessions" if name.starts_with("agents/") => Some(Self::Agent),

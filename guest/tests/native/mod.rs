@@ -21,6 +21,7 @@ mod layers;
 mod log;
 mod lost_state;
 mod meaning;
+mod memory_tool;
 mod messages;
 mod people;
 mod recall;

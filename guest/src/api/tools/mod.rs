@@ -20,6 +20,8 @@ use crate::storage::workspace::{Notices, Options, Workspace};
 const MOST_RESULT_BYTES: usize = 24_000;
 /// A briefing names these, so they must not be hidden behind a search for tools.
 const ALWAYS_LOADED: [&str; 2] = ["remember", "recall"];
+/// Anthropic's memory tool, which its models know without a definition.
+const NOTES: &str = "memory";
 
 struct Tool {
     name: &'static str,
@@ -89,7 +91,7 @@ fn offered(options: &Options) -> Result<Vec<&'static Tool>> {
     };
     if let Some(name) = names
         .iter()
-        .find(|name| all.clone().all(|it| it.name != *name))
+        .find(|name| *name != NOTES && all.clone().all(|it| it.name != *name))
     {
         return Err(Error::input(format!(
             "the option `tools` names {}, which is none of {}",
@@ -124,6 +126,8 @@ fn instructions(tools: &[&Tool]) -> String {
 /// A mistake that the model can mend is an answer to the model. Any other failure is the caller's.
 pub fn call_tool(ws: &Workspace, name: &str, arguments: &str) -> Result<ToolResult> {
     let offered = offered(&ws.options)?;
+    let allowed = ws.options.tools.as_ref();
+    let has_notes = allowed.is_none_or(|names| names.iter().any(|name| name == NOTES));
     let mut ws = ws.clone();
     ws.options.caller_is_agent = true;
     ws.options.tools = Some(offered.iter().map(|it| it.name.to_owned()).collect());
@@ -133,6 +137,7 @@ pub fn call_tool(ws: &Workspace, name: &str, arguments: &str) -> Result<ToolResu
                 Some(tool) => {
                     (tool.run)(&ws, parameter::checked(name, tool.parameters, arguments)?)
                 }
+                None if name == NOTES && has_notes => super::memory_tool(&ws, &arguments.into()),
                 None => Err(Error::input(format!(
                     "there is no tool {}; there are {}",
                     quote(name),

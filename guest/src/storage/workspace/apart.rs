@@ -21,8 +21,7 @@ impl Workspace<'_> {
         }
         let shared = Scope::SHARED;
         match FileKind::of(path) {
-            Some(FileKind::Notes) => layout::is_of_a_day(path),
-            Some(FileKind::Agent) => layout::is_private(path),
+            Some(FileKind::Notes | FileKind::Agent) => layout::is_private(path),
             Some(FileKind::Log | FileKind::Commits) => false,
             Some(_) => true,
             None => [

@@ -83,9 +83,14 @@ impl Roster {
             touched: BTreeSet::new(),
             watched: BTreeSet::new(),
             resting: 0,
-            subfolders: [Folder::Raw, Folder::Commits, Folder::PrivateAgents]
-                .map(|folder| ws.scope.folder(folder))
-                .into(),
+            subfolders: [
+                Folder::Raw,
+                Folder::Commits,
+                Folder::PrivateAgents,
+                Folder::ToolNotes,
+            ]
+            .map(|folder| ws.scope.folder(folder))
+            .into(),
         })
     }
 

@@ -124,7 +124,7 @@ impl Workspace<'_> {
             Some(FileKind::Scratch) | None => false,
             _ if self.is_split() => self.host.in_project(path).is_some(),
             Some(FileKind::Log) => path == Scope::SHARED.log_file(),
-            Some(FileKind::Notes) if !layout::is_of_a_day(path) => true,
+            Some(FileKind::Notes) if !layout::is_of_a_day(path) => !layout::is_private(path),
             Some(FileKind::Notes | FileKind::Summary) => self.sharing()? != Sharing::Private,
             kind => kind == Some(FileKind::Agent) && !layout::is_private(path),
         })

@@ -1,7 +1,7 @@
 //! The real guest logic on a simulated host. What was acknowledged must survive any failure, crash
 //! and interleaving exactly once, every file must parse, and the next call must succeed.
 
-mod instance;
+pub mod instance;
 mod model;
 mod ops;
 mod schedules;

@@ -45,7 +45,12 @@ pub fn is_due(ws: &Workspace) -> Result<bool> {
 
 fn state_of_facts(ws: &Workspace) -> Result<u64> {
     let mut state = String::new();
-    let folders = [Folder::Agents, Folder::Log, Folder::Notes];
+    let folders = [
+        Folder::Agents,
+        Folder::Log,
+        Folder::Notes,
+        Folder::ToolNotes,
+    ];
     for file in ws.memory_files_in(&ws.scope, &folders, Look::Fresh)? {
         state.extend([file.path, file.version]);
     }
