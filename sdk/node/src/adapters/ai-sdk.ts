@@ -1,9 +1,10 @@
-/** `memwit/ai-sdk`: memory as middleware of the Vercel AI SDK. It imports only types from `ai`. */
+/** `memwit/ai-sdk`: memory as middleware and tools of the Vercel AI SDK. It imports only types from `ai`. */
 
-import type { LanguageModelMiddleware } from "ai";
+import type { LanguageModelMiddleware, Tool } from "ai";
 
 import type { Model } from "../core/model.js";
 import { type AdapterOptions, checkOptions, Conversation, joined, type Remembering } from "./conversation.js";
+import { answer, definitions, thrownIfError, type WithTools } from "./tools.js";
 
 export type { AdapterOptions };
 
@@ -28,7 +29,7 @@ export function memoryMiddleware(
     const { prompt } = params;
     const newest = prompt.findLastIndex(({ role }) => role === "assistant");
     const tokens = counted?.place === newest ? counted.tokens : undefined;
-    const { messages, briefing, settle } = await conversation.prepare(prompt, tokens);
+    const { messages, briefing, settle } = await conversation.prepare(prompt, params.tools, tokens);
     const finish = async (reply: Content, usage?: Result["usage"]) => {
       counted = { place: prompt.length, tokens: usage?.inputTokens.total };
       // A reply that calls tools is recorded with the next prompt, which has their results too.
@@ -71,6 +72,23 @@ export function memoryMiddleware(
       return { ...result, stream };
     },
   };
+}
+
+/** Gives the tools of `listTools`, by their names. */
+export async function memoryTools(memory: WithTools): Promise<Record<string, Tool<unknown, string>>> {
+  const tools = (await definitions(memory)).map(({ name, title, description, input_schema }) => {
+    const schema = () => structuredClone(input_schema);
+    // A Standard Schema that lets all through, since the component checks the arguments.
+    const standard = {
+      version: 1,
+      vendor: "memwit",
+      validate: (value: unknown) => ({ value }),
+      jsonSchema: { input: schema, output: schema },
+    } as const;
+    const execute = async (input: unknown) => thrownIfError(await answer(memory, name, input));
+    return [name, { title, description, inputSchema: { "~standard": standard }, execute }] as const;
+  });
+  return Object.fromEntries(tools);
 }
 
 function asMemwits(model: Pick<LanguageModel, "doGenerate">): Model {

@@ -7,13 +7,14 @@ import type { Model } from "../core/model.js";
 import { known } from "../core/options.js";
 import type { MessagesCompacted, Report } from "../core/reports.js";
 import type { CompactRequest, Message } from "../core/requests.js";
+import { logFailure, ownAmong } from "./tools.js";
 
 /** How long a finished reply waits for the curation that ran beside it. */
 const PATIENCE_MS = 5000;
 
 /** A `Memwit` of either entry point. */
 export interface Remembering extends Pick<Methods<never>, "compactMessages" | "record" | "curate"> {
-  withOptions(options: { model: Model }): Remembering;
+  withOptions(options: { model?: Model; tools?: string[] }): Remembering;
 }
 
 export interface AdapterOptions<FrameworkModel = unknown> {
@@ -59,11 +60,17 @@ export class Conversation<FrameworkModel> {
     this.#options = options;
   }
 
-  /** Records the whole history, and gives what to send in its place. */
-  async prepare<M extends Message>(messages: M[], inputTokens?: number): Promise<Prepared<M>> {
+  /** Records the whole history, and gives what to send in its place. `tools` are all of the request's. */
+  async prepare<M extends Message>(
+    messages: M[],
+    tools?: readonly object[],
+    inputTokens?: number,
+  ): Promise<Prepared<M>> {
     const { session, budget, context = {}, model } = this.#options;
+    const own = ownAmong(tools);
+    const memory = own.length > 0 ? this.#memory.withOptions({ tools: own }) : this.#memory;
     const report = await this.#reported(
-      this.#memory.compactMessages(session, messages, { budget, context, inputTokens }),
+      memory.compactMessages(session, messages, { budget, context, inputTokens }),
     );
     // Curation needs only the user's words, so it runs while the reply is written.
     const hasSpoken = (messages.at(-1) as { role?: string } | undefined)?.role === "user";
@@ -103,8 +110,4 @@ export class Conversation<FrameworkModel> {
     if (report?.error) onError(new MemwitError(report.error.kind, report.error.message));
     return report;
   }
-}
-
-function logFailure(error: unknown): void {
-  console.warn("memwit: memory failed, and the run goes on without it:", error);
 }

@@ -1,9 +1,11 @@
-/** `memwit/langchain`: memory as middleware of LangChain's `createAgent`. It imports nothing from LangChain. */
+/** `memwit/langchain`: middleware and tools for LangChain's `createAgent`. It imports nothing from LangChain. */
 
 import { MemwitError } from "../core/errors.js";
 import type { Model } from "../core/model.js";
 import { known } from "../core/options.js";
+import type { Tool } from "../core/reports.js";
 import { type AdapterOptions, Conversation, OPTIONS, type Remembering } from "./conversation.js";
+import { answer, definitions, type ToolOptions, type WithTools } from "./tools.js";
 
 /** What is used of LangChain's runtime. */
 export interface Run {
@@ -30,6 +32,7 @@ export interface ChatModel {
 interface ModelRequest {
   messages: ChatMessage[];
   systemMessage: { text: string; concat(text: string): unknown };
+  tools?: readonly object[];
   runtime: Run;
 }
 
@@ -70,11 +73,11 @@ export function memoryMiddleware(
     // Only this hook gets the agent's whole context. In the others `context.user` would be missing, and one
     // user's words would go to everybody's memory.
     async wrapModelCall(request, handler) {
-      const { messages: history, systemMessage, runtime } = request;
+      const { messages: history, systemMessage, tools, runtime } = request;
       const conversation = conversationOf(runtime);
       const given = [{ type: "system", content: systemMessage.text }, ...history].map(plain);
       const tokens = history.findLast(({ type }) => type === "ai")?.usage_metadata?.input_tokens;
-      const { messages: sent, origins, briefing, settle } = await conversation.prepare(given, tokens);
+      const { messages: sent, origins, briefing, settle } = await conversation.prepare(given, tools, tokens);
 
       const messages = sent.flatMap((message, place) => {
         const origin = origins[place] ?? -1;
@@ -93,6 +96,25 @@ export function memoryMiddleware(
       return reply;
     },
   };
+}
+
+/** Gives the tools of `listTools`, as LangChain's own function `tool` makes them. */
+export async function memoryTools<Made>(
+  memory: WithTools,
+  tool: (
+    call: (input: unknown, run: Run) => Promise<string>,
+    fields: { name: string; description: string; schema: Tool["input_schema"] },
+  ) => Made,
+  options: ToolOptions<Run> = {},
+): Promise<Made[]> {
+  if (typeof tool !== "function") {
+    throw new MemwitError("invalid-input", "give LangChain's function `tool` as the second argument");
+  }
+  const { perRun = () => memory } = known("memoryTools", options, ["perRun"]);
+  return (await definitions(memory)).map(({ name, description, input_schema: schema }) =>
+    // A mistake is not thrown, since that ends the run if any middleware wraps tool calls.
+    tool(async (input, run) => (await answer(perRun(run), name, input)).text, { name, description, schema }),
+  );
 }
 
 function asMemwits(model: ChatModel): Model {

@@ -1,8 +1,10 @@
 /** `memwit/openai-agents`: memory for a run of the OpenAI Agents SDK. It imports nothing from the SDK. */
 
 import type { Model } from "../core/model.js";
+import { known } from "../core/options.js";
 import type { Message } from "../core/requests.js";
 import { type AdapterOptions, checkOptions, Conversation, joined, type Remembering } from "./conversation.js";
+import { answer, definitions, type ToolOptions, type WithTools } from "./tools.js";
 
 export type { AdapterOptions };
 
@@ -19,6 +21,41 @@ export interface AgentModel {
   }>;
 }
 
+/** The SDK's `FunctionTool`. */
+export interface AgentTool<Context> {
+  type: "function";
+  name: string;
+  description: string;
+  parameters: {
+    type: "object";
+    properties: Record<string, object>;
+    required: string[];
+    additionalProperties: true;
+  };
+  strict: false;
+  invoke: (run: { context: Context }, input: string) => Promise<string>;
+  needsApproval: () => Promise<boolean>;
+  isEnabled: () => Promise<boolean>;
+}
+
+/** Gives the tools of `listTools`. */
+export async function memoryTools<Context = unknown>(
+  memory: WithTools,
+  options: ToolOptions<{ context: Context }> = {},
+): Promise<AgentTool<Context>[]> {
+  const { perRun = () => memory } = known("memoryTools", options, ["perRun"]);
+  return (await definitions(memory)).map(({ name, description, input_schema }) => ({
+    type: "function",
+    name,
+    description,
+    parameters: { required: [], ...input_schema, additionalProperties: true },
+    strict: false,
+    invoke: async (run, input) => (await answer(perRun(run), name, input)).text,
+    needsApproval: () => Promise.resolve(false),
+    isEnabled: () => Promise.resolve(true),
+  }));
+}
+
 /**
  * Gives a `callModelInputFilter` that records the conversation and gives each model call a memory. It never
  * sees the last reply, so give the run's `history` to `record`.
@@ -26,16 +63,19 @@ export interface AgentModel {
 export function memoryFilter(
   memory: Remembering,
   options: AdapterOptions<AgentModel>,
-): <Data extends ModelData>(call: { modelData: Data }) => Promise<Data> {
+): <Data extends ModelData>(call: {
+  modelData: Data;
+  agent?: { tools: readonly object[] };
+}) => Promise<Data> {
   const conversation = new Conversation(memory, checkOptions("memoryFilter", options), asMemwits);
-  return async ({ modelData }) => {
+  return async ({ modelData, agent }) => {
     // The SDK gives the filter copies, and tells by their identity which ones its session has already.
     modelData.input.forEach(restore);
     const given = [
       { role: "system", content: modelData.instructions ?? "" },
       ...modelData.input,
     ] as Message[];
-    const { messages, origins, briefing } = await conversation.prepare(given);
+    const { messages, origins, briefing } = await conversation.prepare(given, agent?.tools);
     const input = messages.flatMap((message, place) => {
       const origin = origins[place] ?? -1;
       return origin === 0 ? [] : [Object.assign(given[origin] ?? {}, message)];

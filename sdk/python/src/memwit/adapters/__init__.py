@@ -1,1 +1,1 @@
-"""Memory for the agents of other frameworks. Each module needs the extra of its name."""
+"""Memory for the agents of other frameworks. Each module but `openai` needs the extra of its name."""

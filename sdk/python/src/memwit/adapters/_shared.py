@@ -33,52 +33,52 @@ class Conversation:
         context: ContextRequest | None,
         model: Model | None,
     ) -> None:
-        caller = (memory._blocking if isinstance(memory, AsyncMemwit) else memory)._caller
-        options = caller.options | {"model": model} if model else caller.options
-        self._memory = AsyncMemwit(caller.store, **options)
+        self._memory = awaited(memory).with_options(model=model) if model else awaited(memory)
         self._session = session
         self._request: dict[str, Any] = {"budget": budget, "context": context or {}}
         self._curates = model is not None
 
-    def prepare(self, messages: Sequence[Message], input_tokens: int | None) -> MessagesCompacted | None:
+    def prepare(
+        self, messages: Sequence[Message], input_tokens: int | None, tools: list[str]
+    ) -> MessagesCompacted | None:
         """Records the whole history, and gives what to send in its place."""
-        with _logging_failure():
-            compact = self._memory._blocking.compact_messages
+        with logging_failure():
+            compact = self._having(tools)._blocking.compact_messages
             report = compact(self._session, messages, input_tokens=input_tokens, **self._request)
             _log_warnings(report)
             return report
         return None
 
     async def aprepare(
-        self, messages: Sequence[Message], input_tokens: int | None
+        self, messages: Sequence[Message], input_tokens: int | None, tools: list[str]
     ) -> MessagesCompacted | None:
-        with _logging_failure():
-            compact = self._memory.compact_messages
+        with logging_failure():
+            compact = self._having(tools).compact_messages
             report = await compact(self._session, messages, input_tokens=input_tokens, **self._request)
             _log_warnings(report)
             return report
         return None
 
     def record(self, messages: Sequence[Message]) -> None:
-        with _logging_failure():
+        with logging_failure():
             _log_warnings(self._memory._blocking.record(self._session, messages))
 
     async def arecord(self, messages: Sequence[Message]) -> None:
-        with _logging_failure():
+        with logging_failure():
             _log_warnings(await self._memory.record(self._session, messages))
 
     def curate(self, messages: Sequence[Message]) -> Future[None] | None:
         """Starts curation if the user has just spoken. It needs only their words, and not the reply."""
 
         def work() -> None:
-            with _logging_failure():
+            with logging_failure():
                 _log_setback(self._memory._blocking.curate())
 
         return spawn(work) if self._is_due(messages) else None
 
     def acurate(self, messages: Sequence[Message]) -> asyncio.Task[None] | None:
         async def work() -> None:
-            with _logging_failure():
+            with logging_failure():
                 _log_setback(await self._memory.curate())
 
         if not self._is_due(messages):
@@ -87,8 +87,21 @@ class Conversation:
         task.add_done_callback(_curating.discard)
         return task
 
+    def _having(self, tools: list[str]) -> AsyncMemwit:
+        return self._memory.with_options(tools=tools) if tools else self._memory
+
     def _is_due(self, messages: Sequence[Message]) -> bool:
         return self._curates and any(it.get("role") == "user" for it in messages[-1:])
+
+
+def blocking(memory: Memwit | AsyncMemwit) -> Memwit:
+    return memory._blocking if isinstance(memory, AsyncMemwit) else memory
+
+
+def awaited(memory: Memwit | AsyncMemwit) -> AsyncMemwit:
+    if isinstance(memory, AsyncMemwit):
+        return memory
+    return AsyncMemwit(memory._caller.store, **memory._caller.options)
 
 
 def settle(curation: Future[None] | None) -> None:
@@ -111,7 +124,7 @@ def joined(system: str | None, briefing: str) -> str:
 
 
 @contextmanager
-def _logging_failure() -> Iterator[None]:
+def logging_failure() -> Iterator[None]:
     try:
         yield
     except Exception:

@@ -13,18 +13,20 @@ from langchain_core.messages import (
     ToolMessage,
     convert_to_messages,
 )
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.config import get_config
-from langgraph.runtime import Runtime
+from langgraph.runtime import Runtime, get_runtime
 
 from .. import _model
 from .._async import AsyncMemwit
 from .._errors import MemwitError
 from .._memwit import Memwit
 from ..inputs import ContextRequest, Message
-from ..reports import MessagesCompacted
+from ..reports import MessagesCompacted, Tool, ToolResult
 from ._shared import Conversation, asettle, joined, settle, with_system
+from ._tools import aanswer, answer, definitions, own_among
 
-__all__ = ["MemwitMiddleware"]
+__all__ = ["MemwitMiddleware", "memory_tools"]
 
 _Memory = Memwit | AsyncMemwit
 _State = AgentState[Any]
@@ -51,7 +53,7 @@ class MemwitMiddleware(AgentMiddleware[_State, Any]):
         self, request: _Request, handler: Callable[[_Request], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         conversation, given = self._conversation(request.runtime), _given(request)
-        report = conversation.prepare(given, _input_tokens(request))
+        report = conversation.prepare(given, _input_tokens(request), own_among(request.tools))
         curation = conversation.curate(given)
         response = handler(_prepared(request, given, report))
         settle(curation)
@@ -61,7 +63,7 @@ class MemwitMiddleware(AgentMiddleware[_State, Any]):
         self, request: _Request, handler: Callable[[_Request], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
         conversation, given = self._conversation(request.runtime), _given(request)
-        report = await conversation.aprepare(given, _input_tokens(request))
+        report = await conversation.aprepare(given, _input_tokens(request), own_among(request.tools))
         curation = conversation.acurate(given)
         response = await handler(_prepared(request, given, report))
         await asettle(curation)
@@ -79,6 +81,35 @@ class MemwitMiddleware(AgentMiddleware[_State, Any]):
             fix = 'run the agent with config={"configurable": {"thread_id": ...}}'
             raise MemwitError("invalid-input", f"the conversation has no name; {fix}")
         return Conversation(self._memory_for(runtime), str(thread), *self._options)
+
+
+def memory_tools(
+    memory: _Memory, *, per_run: Callable[[Runtime[Any]], _Memory] | None = None
+) -> list[BaseTool]:
+    """Gives the tools of `list_tools`. `per_run` chooses the user of each run, by giving their memory."""
+    return [_tool(it, lambda: per_run(get_runtime()) if per_run else memory) for it in definitions(memory)]
+
+
+def _tool(tool: Tool, memory: Callable[[], _Memory]) -> BaseTool:
+    def text(result: ToolResult) -> str:
+        if result["is_error"]:
+            raise ToolException(result["text"])
+        return result["text"]
+
+    def run(**arguments: object) -> str:
+        return text(answer(memory(), tool["name"], arguments))
+
+    async def arun(**arguments: object) -> str:
+        return text(await aanswer(memory(), tool["name"], arguments))
+
+    return StructuredTool(
+        name=tool["name"],
+        description=tool["description"],
+        args_schema=tool["input_schema"],
+        func=run,
+        coroutine=arun,
+        handle_tool_error=True,
+    )
 
 
 def _as_memwits(model: BaseChatModel) -> _model.Model:

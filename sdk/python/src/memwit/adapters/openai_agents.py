@@ -1,9 +1,11 @@
 """Memory for the OpenAI Agents SDK."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any, cast
 
 from agents import (
+    FunctionTool,
     ItemHelpers,
     Model,
     ModelSettings,
@@ -12,6 +14,7 @@ from agents import (
     RunContextWrapper,
     Session,
     SQLiteSession,
+    Tool,
     TResponseInputItem,
     Usage,
 )
@@ -22,8 +25,9 @@ from .._async import AsyncMemwit
 from .._memwit import Memwit
 from ..inputs import ContextRequest, Message
 from ._shared import Conversation, asettle, joined, with_system
+from ._tools import aanswer, definitions, own_among
 
-__all__ = ["MemwitSession"]
+__all__ = ["MemwitSession", "memory_tools"]
 
 #: The runner passes it only to a session whose four methods all take it.
 _Wrapper = RunContextWrapper[Any] | None
@@ -92,12 +96,28 @@ class MemwitSession:
             usage, place = self._counted
             tokens = next((it.input_tokens for it in usage.request_usage_entries[place:]), None)
             self._counted = self._usage, len(self._usage.request_usage_entries)
-            if report := await self._conversation.aprepare(given, tokens):
+            if report := await self._conversation.aprepare(given, tokens, own_among(data.agent.tools)):
                 pairs = zip(report["messages"], report["origins"], strict=True)
                 items = cast(list[TResponseInputItem], [it for it, origin in pairs if origin != 0])
                 self._briefing = report["briefing"]
             self._curation = self._conversation.acurate(given)
         return ModelInputData(input=items, instructions=joined(instructions, self._briefing) or None)
+
+
+def memory_tools(
+    memory: Memwit | AsyncMemwit,
+    *,
+    per_run: Callable[[RunContextWrapper[Any]], Memwit | AsyncMemwit] | None = None,
+) -> list[Tool]:
+    """Gives the tools of `list_tools`. `per_run` chooses the user of each run, by giving their memory."""
+
+    def tool(name: str, description: str, schema: dict[str, Any]) -> Tool:
+        async def invoke(run: RunContextWrapper[Any], arguments: str) -> str:
+            return (await aanswer(per_run(run) if per_run else memory, name, arguments))["text"]
+
+        return FunctionTool(name, description, schema, invoke, strict_json_schema=False)
+
+    return [tool(it["name"], it["description"], it["input_schema"]) for it in definitions(memory)]
 
 
 def _said(items: list[TResponseInputItem]) -> list[object]:
