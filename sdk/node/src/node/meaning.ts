@@ -13,6 +13,9 @@ import { dataFolder, variable } from "./environment.js";
 import { fileSource } from "./sources.js";
 
 const HUB = "https://huggingface.co";
+/** The commit whose files the component's hashes are of. */
+const REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
+const PROXIES = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"];
 
 /** The folder that every host uses for this user, unless one was `chosen`. */
 export function meaningFolder(chosen: string | undefined): string {
@@ -37,10 +40,9 @@ export async function withDownload<T>(
   try {
     let done = 0;
     for (const { name, size } of wanted.files) {
-      const address = `${hub}/${wanted.model}/resolve/main/${name}`;
       await withNewFile(join(folder, name), async (file) => {
         const end = done + size;
-        for await (const chunk of body(name, address, signal)) {
+        for await (const chunk of body(`${hub}/${wanted.model}`, name, signal)) {
           await file.writeFile(chunk);
           done += chunk.length;
           // One byte more is enough for the component to refuse the file.
@@ -60,15 +62,36 @@ async function withNewFile(path: string, write: (file: fs.FileHandle) => Promise
   await write(file).finally(() => file.close());
 }
 
-async function* body(name: string, address: string, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+async function* body(repository: string, name: string, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+  // Node's own `fetch` ignores the proxy variables.
+  const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
+  let dispatcher;
   try {
-    const answer = await fetch(address, { signal: signal ?? null });
+    dispatcher = PROXIES.some(variable) ? new EnvHttpProxyAgent() : new Agent();
+    // `fetch` drops the token at a redirect to another origin, such as the hub's content network.
+    const token = variable("HF_TOKEN")?.trim();
+    if (token && !/^[!-~]+$/.test(token)) throw new Error("HF_TOKEN has a character that no token has");
+    const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+    const request = { dispatcher, headers, signal: signal ?? null };
+    let answer = await fetch(`${repository}/resolve/${REVISION}/${name}`, request);
+    // A mirror may have only the branch.
+    if ([403, 404].includes(answer.status))
+      answer = await fetch(`${repository}/resolve/main/${name}`, request);
+    if (answer.status === 401) throw new Error("http status: 401; check HF_TOKEN, or unset it");
     if (!answer.ok || !answer.body) throw new Error(`http status: ${String(answer.status)}`);
     yield* answer.body as AsyncIterable<Uint8Array>;
   } catch (error) {
     signal?.throwIfAborted();
-    const cause = messageOf((error as Error).cause ?? error);
+    const cause = firstCause(error);
     const fix = "try again, or fetch the files yourself and give their folder as `from`";
     throw new MemwitError("other", `cannot download ${name}: ${cause}; ${fix}`, { cause: error });
+  } finally {
+    await dispatcher?.destroy();
   }
+}
+
+/** `fetch` wraps a proxy's refusal twice. */
+function firstCause(error: unknown): string {
+  const { cause } = error as Error;
+  return cause ? firstCause(cause) : messageOf(error);
 }
