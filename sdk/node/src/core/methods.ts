@@ -252,6 +252,8 @@ export abstract class Methods<F> {
       "origin",
       "branch",
       "file",
+      "tag",
+      "explain",
     ] as const;
     const args = [text("query", query), request("recall", options, names)] as const;
     for (;;) {
@@ -383,8 +385,9 @@ export abstract class Methods<F> {
   }
 
   /** Runs a model's call of a tool. `input` is its arguments, as an object or as JSON. */
-  async callTool(name: string, input: unknown = {}, options: NoOptions = {}): Promise<R.ToolResult> {
+  async callTool(name: string, input: unknown, options: NoOptions = {}): Promise<R.ToolResult> {
     known("callTool", options, []);
-    return this.#caller.call("callTool", text("name", name), typeof input === "string" ? input : json(input));
+    const given = typeof input === "string" ? input : json(input ?? {});
+    return this.#caller.call("callTool", text("name", name), given);
   }
 }
