@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import type { Memwit, Tools } from "#memwit";
 import type { Api, HookContext, Origin, Tool } from "./host.js";
 import { replyIn } from "./messages.js";
-import { userOf } from "./users.js";
+import { digest, userOf } from "./users.js";
 import { keepUp, open } from "./workspaces.js";
 
 /** OpenClaw waits 30 s for a hook. A silent turn that is cut short is left to upkeep. */
@@ -13,12 +13,25 @@ const FLUSH_MS = 25_000;
 const definitions = JSON.parse(readFileSync(new URL("tools.json", import.meta.url), "utf8")) as Tools;
 const names = definitions.tools.map(({ name }) => name);
 
+interface Spoken {
+  session: string;
+  users: Set<string>;
+}
+
 /**
- * The users who have spoken in each chat since its last compaction, whose hook names no sender. It is
- * global because OpenClaw loads several copies of a plugin into one process.
+ * Who has spoken in each chat's newest session, since a compaction's hook names no sender. It is global
+ * because OpenClaw loads several copies of a plugin into one process.
  */
-const shared = globalThis as Record<symbol, Map<string, Set<string>> | undefined>;
-const speakers = (shared[Symbol.for("memwit.speakers")] ??= new Map<string, Set<string>>());
+const shared = globalThis as Record<symbol, Map<string, Spoken> | undefined>;
+const chats = (shared[Symbol.for("memwit.chats")] ??= new Map<string, Spoken>());
+
+function speakersIn({ agentId, sessionKey }: Origin, session: string): Set<string> {
+  const chat = `${agentId}/${sessionKey}`;
+  const known = chats.get(chat);
+  const spoken = known?.session === session ? known : { session, users: new Set<string>() };
+  chats.set(chat, spoken);
+  return spoken.users;
+}
 
 function isTyped({ trigger, inputProvenance }: HookContext): boolean {
   return trigger === "user" && (inputProvenance?.kind ?? "external_user") === "external_user";
@@ -34,21 +47,22 @@ function register(api: Api): void {
   /** A chat keeps its ID through `/new` and compactions. Each of them begins a session, with a new briefing. */
   function sessionOf(context: HookContext): string {
     const { sessionStartedAt = 0, compactionCount = 0 } = entryOf(context) ?? {};
-    return `${sessionStartedAt.toString(36)}-${compactionCount}-${context.sessionId}`;
+    // A briefing cites a session by its first eight characters.
+    const mark = digest(`${context.sessionId} ${sessionStartedAt} ${compactionCount}`, 8);
+    return `${mark}-${context.sessionId}`;
   }
 
   api.on("before_prompt_build", async ({ prompt, currentUserMessage = prompt }, context) => {
     const user = whose(context);
     if (!user) return undefined;
-    const memory = memoryOf(context, user);
+    const [memory, session] = [memoryOf(context, user), sessionOf(context)];
     const content = [{ type: "text", text: currentUserMessage }];
     const name = context.channel === "webchat" ? undefined : context.senderId;
     const asked = isTyped(context) ? [{ role: "user", name, content }] : [];
-    const chat = `${context.agentId}/${context.sessionKey}`;
-    if (asked.length > 0) speakers.set(chat, (speakers.get(chat) ?? new Set<string>()).add(user));
+    if (asked.length > 0) speakersIn(context, session).add(user);
     await memory.init();
     // The prompt goes alone, because OpenClaw's history does not keep what was attached to earlier ones.
-    const { briefing, messages } = await memory.compactMessages(sessionOf(context), asked, { context: {} });
+    const { briefing, messages } = await memory.compactMessages(session, asked, { context: {} });
     const recalled = (messages[0]?.content as typeof content | undefined)?.[1];
     return { appendSystemContext: briefing, appendContext: recalled?.text ?? "" };
   });
@@ -60,12 +74,12 @@ function register(api: Api): void {
   });
 
   api.on("before_compaction", async ({ tokenCount: tokens }, context) => {
-    const chat = `${context.agentId}/${context.sessionKey}`;
-    const users = speakers.get(chat) ?? [whose({ ...context, channel: context.messageProvider })];
-    speakers.delete(chat);
     const [session, signal] = [sessionOf(context), AbortSignal.timeout(FLUSH_MS)];
-    const known = [...users].filter((user) => user !== undefined);
-    await Promise.all(known.map((user) => memoryOf(context, user).flush(session, { tokens, signal })));
+    const users = speakersIn(context, session);
+    // A new process has seen nobody speak yet.
+    const user = users.size === 0 && whose({ ...context, channel: context.messageProvider });
+    if (user) users.add(user);
+    await Promise.all([...users].map((user) => memoryOf(context, user).flush(session, { tokens, signal })));
   });
 
   api.registerTool(
@@ -111,6 +125,7 @@ function toolsOn(memory: Memwit): Tool[] {
     // Behind OpenClaw's search for tools, a call would be recorded under another tool's name.
     catalogMode: "direct-only",
     async execute(_id, input) {
+      await memory.init();
       const { text, is_error } = await memory.callTool(name, input);
       if (is_error) throw new Error(text);
       return { content: [{ type: "text", text }], details: {} };

@@ -23,10 +23,14 @@ function identify({ sessionKey, channel, senderId }: Origin, entry?: SessionEntr
   return source === "profile" && id !== "gateway-owner" ? `profile:${id}` : "owner";
 }
 
+export function digest(text: string, digits: number): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, digits);
+}
+
 export function userOf(origin: Origin, entry: SessionEntry | undefined, config: Config): string | undefined {
   const id = identify(origin, entry);
   if (!id) return undefined;
   // memwit takes no slash in a name, and only a short one.
-  const name = /^[^/\\]{1,60}$/.test(id) ? id : createHash("sha256").update(id).digest("hex").slice(0, 32);
+  const name = /^[^/\\]{1,60}$/.test(id) ? id : digest(id, 32);
   return config.users?.[id] ?? name;
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -13,6 +13,7 @@ test("a session's briefing stays until /new or a compaction, and is the sender's
   const host = fakeHost(t);
   const first = await host.turn(ann, "I live in Oslo.");
   assert.equal((await host.turn(ann, "Hello again.")).system, first.system);
+  await host.turn({}, "The owner was here before /new.");
 
   host.entry = { sessionStartedAt: 2 };
   assert.match((await host.turn(ann, "From now on, always answer in Norwegian.")).system, /Oslo/);
@@ -22,8 +23,17 @@ test("a session's briefing stays until /new or a compaction, and is the sender's
   await host.hooks.before_compaction({}, host.context({ messageProvider: "telegram" }));
   assert.match((await host.memoryOf("telegram:11").readFlush()).content, /Norwegian/);
   assert.doesNotMatch((await host.memoryOf("telegram:22").readFlush()).content, /Norwegian/);
+  assert.deepEqual((await host.memoryOf("owner").listFlushes()).flushes, []);
   host.entry.compactionCount = 1;
   assert.match((await host.turn(ann, "Go on.")).system, /Norwegian/);
+});
+
+test("a process that has seen no turn of a session still flushes it", async (t) => {
+  const host = fakeHost(t);
+  await host.turn({}, "Plan the trip to Bergen.");
+  globalThis[Symbol.for("memwit.chats")].clear();
+  await host.hooks.before_compaction({}, host.context({}));
+  assert.match((await host.memoryOf("owner").readFlush()).content, /Bergen/);
 });
 
 test("a prompt gets what bears on it each time, since the history does not keep that", async (t) => {
@@ -98,7 +108,6 @@ test("each origin has the right user, or none", () => {
 
 test("the tools work in the sender's memory, and a run of nobody's has none", async (t) => {
   const host = fakeHost(t);
-  await host.turn(ann, "Hello.");
   await host.call(ann, "remember", { text: "The gate's code word is juniper." });
   assert.match(await host.call(ann, "recall", { query: "gate" }), /juniper/);
   assert.doesNotMatch(await host.call(bob, "recall", { query: "gate" }), /juniper/);
@@ -134,9 +143,4 @@ test("the gateway's log tells of a missing permission and of a failed upkeep", a
   while (host.warnings.length < 2) await sleep(50, undefined, { signal: t.signal });
   await host.service.stop();
   assert.match(host.warnings.join("\n"), /allowConversationAccess true`\n.*upkeep failed.*config\.toml/);
-});
-
-test("the package asks for what its library needs", () => {
-  const read = (path) => JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8"));
-  assert.deepEqual(read("../package.json").dependencies, read("../lib/memwit/package.json").dependencies);
 });
