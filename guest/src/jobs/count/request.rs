@@ -16,6 +16,7 @@ const LEAST_SESSIONS: usize = 2;
 /// Among this many sessions, one has much the same sentence by chance.
 const SESSIONS_PER_CHANCE: usize = 40;
 const MOST_REQUESTS: usize = 8;
+const MOST_PHRASES: usize = 5;
 const SENTENCE_CHARS: usize = 140;
 /// A longer message has pasted output in it.
 const MESSAGE_LINES: usize = 4;
@@ -46,6 +47,8 @@ pub struct Sentence<'t> {
     at: Timestamp,
     /// Whether the agent had just asked something.
     is_answer: bool,
+    /// Whether it opens its session, and so is the task and no step of the work.
+    is_task: bool,
 }
 
 impl Sentence<'_> {
@@ -99,20 +102,28 @@ impl Sentence<'_> {
                 .all(|(words, asks)| *words > 1 && *asks)
     }
 
-    fn has_most_of(&self, quote: &Self) -> bool {
+    fn shared_with(&self, quote: &Self) -> usize {
         let shared = quote.terms.iter().filter(|term| self.terms.contains(term));
-        shared.count() as f64 >= SAME_WORDS * quote.terms.len() as f64
+        shared.count()
+    }
+
+    fn has_most_of(&self, quote: &Self) -> bool {
+        self.shared_with(quote) as f64 >= SAME_WORDS * quote.terms.len() as f64
     }
 }
 
 pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
     let mut found = Vec::new();
     for trail in trails {
-        let mut is_answer = false;
+        let (mut is_answer, mut is_opening) = (false, true);
         for step in &trail.steps {
             if let Deed::Typed(message) = &step.deed {
-                let typed = of_message(message, &trail.session, step.at).into_iter();
-                found.extend(typed.map(|it| Sentence { is_answer, ..it }));
+                for mut sentence in of_message(message, &trail.session, step.at) {
+                    sentence.is_answer = is_answer;
+                    sentence.is_task = is_opening && message.starts_with(&sentence.text);
+                    found.push(sentence);
+                }
+                is_opening = false;
             }
             is_answer = matches!(step.deed, Deed::Said { asks: true, .. });
         }
@@ -143,30 +154,34 @@ fn of_message<'t>(message: &str, session: &'t str, at: Timestamp) -> Vec<Sentenc
             .split(' ')
             .filter(|it| !it.replace('’', "'").ends_with("'s"));
         let mut terms = subject_terms(&Vec::from_iter(words).join(" "));
-        terms.retain(|term| !term.contains(char::is_numeric));
+        terms.retain(|term| term.contains(char::is_alphabetic) && !term.contains(char::is_numeric));
         Sentence {
             terms,
             text,
             session,
             at,
             is_answer: false,
+            is_task: false,
         }
     };
     typed.into_iter().map(|it| sentence(it.text)).collect()
 }
 
-/// Counts the other sessions in which the person typed much the same as in a sentence of `message`.
-pub fn repeats(all: &[Sentence], message: &str, session: &str) -> usize {
-    let count = |own: Sentence| {
-        let alike = all.iter().filter(|other| {
-            other.session != session
-                && other.has_most_of(&own)
-                && other.pairs().any(|pair| own.pairs().any(|it| it == pair))
-        });
-        seen(alike).count()
-    };
-    let own = of_message(message, session, Timestamp::default());
-    own.into_iter().map(count).max().unwrap_or(0)
+/// Gives the phrases of `message` that were typed in other sessions too, each with their number.
+pub fn repeats(all: &[Sentence], message: &str, session: &str) -> Vec<String> {
+    let mut found = BTreeSet::new();
+    for own in of_message(message, session, Timestamp::default()) {
+        for phrase in own.terms.windows(2).filter(|it| it[0] != it[1]) {
+            let has_it = |other: &&Sentence| {
+                let is_same = |pair: Pair| phrase.iter().all(|term| pair.contains(&&**term));
+                other.session != session && other.pairs().any(is_same)
+            };
+            let count = seen(all.iter().filter(has_it)).count();
+            found.extend((count > 0).then(|| (Reverse(count), phrase.join(" "))));
+        }
+    }
+    let told = |(Reverse(count), phrase)| format!("\"{phrase}\" {count}");
+    found.into_iter().take(MOST_PHRASES).map(told).collect()
 }
 
 fn seen<'a>(sentences: impl Iterator<Item = &'a Sentence<'a>>) -> Seen {
@@ -174,7 +189,9 @@ fn seen<'a>(sentences: impl Iterator<Item = &'a Sentence<'a>>) -> Seen {
 }
 
 pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
-    let sentences = sentences(trails);
+    let mut sentences = sentences(trails);
+    let talks = seen(sentences.iter()).count();
+    sentences.retain(|sentence| !sentence.is_task);
     let mut sessions = BTreeMap::<&str, BTreeSet<&str>>::new();
     let mut phrases = BTreeMap::<Pair, BTreeSet<usize>>::new();
     for (place, sentence) in sentences.iter().enumerate() {
@@ -188,7 +205,6 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
     let calls = trails.iter().flat_map(Trail::calls);
     let commands = calls.flat_map(|(_, call)| &call.commands);
     let commands = commands.filter_map(|words| Some(words.get(..2)?.join(" ")));
-    let talks = seen(sentences.iter()).count();
     let rules = Rules {
         commands: commands.collect(),
         least_sessions: LEAST_SESSIONS.max(talks / SESSIONS_PER_CHANCE),
@@ -245,20 +261,12 @@ fn lesson<'s>(
         let alike = asking.iter().copied().filter(|it| it.has_most_of(quote));
         let seen = seen(alike.clone());
         // What is said within one day is one task's.
-        let apart = if seen.count() > LEAST_SESSIONS {
-            DAY_MS / 2
-        } else {
-            DAY_MS
-        };
+        let apart = DAY_MS / if seen.count() > LEAST_SESSIONS { 2 } else { 1 };
         let echoes = alike.filter(|it| {
             it.session != quote.session && (it.at.millis() - quote.at.millis()).abs() >= apart
         });
         let own_terms = echoes.filter_map(|other| {
-            let shared = quote
-                .terms
-                .iter()
-                .filter(|it| other.terms.contains(it))
-                .count();
+            let shared = other.shared_with(quote);
             // Sentences that only mention the same thing have little else in common.
             (shared * 2 >= other.terms.len()).then_some(quote.terms.len() - shared)
         });

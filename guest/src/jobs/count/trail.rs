@@ -151,15 +151,12 @@ impl Trail {
 
     /// Gives the last call the error that follows it.
     fn explain(&mut self, error: &str) {
-        let mut calls = self
-            .steps
-            .iter_mut()
-            .rev()
-            .filter_map(|step| match &mut step.deed {
-                Deed::Called(call) => Some(call),
-                _ => None,
-            });
-        if let Some(failure) = calls.next().and_then(|call| call.failure.as_mut())
+        let mut steps = self.steps.iter_mut().rev();
+        let last = steps.find_map(|step| match &mut step.deed {
+            Deed::Called(call) => Some(call),
+            _ => None,
+        });
+        if let Some(failure) = last.and_then(|call| call.failure.as_mut())
             && let Ok(told) = error.parse()
         {
             *failure = told;

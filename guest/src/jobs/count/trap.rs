@@ -31,9 +31,9 @@ pub struct Stumble<'t> {
     /// The command in the call that failed.
     command: Words,
     /// A command much like it that passed, and that call.
-    pub instead: Option<(&'t Words, &'t Call)>,
+    instead: Option<(&'t Words, &'t Call)>,
     /// What was run before the very command passed, with no file changed.
-    pub remedy: Option<&'t Words>,
+    remedy: Option<&'t Words>,
     /// The steps that follow, up to the next prompt.
     pub after: &'t [Step],
 }
@@ -64,6 +64,16 @@ impl<'t> Stumble<'t> {
         Some(stumble)
     }
 
+    pub fn has_way(&self) -> bool {
+        self.instead.is_some() || self.remedy.is_some()
+    }
+
+    /// Says whether `call` is the one with which the agent got round the failure.
+    pub fn is_way(&self, call: &Call) -> bool {
+        self.instead.is_some_and(|(_, way)| std::ptr::eq(way, call))
+            || self.remedy.is_some_and(|way| call.commands.contains(way))
+    }
+
     fn find_ways(&mut self) {
         let is_run = is_action(&self.command);
         let mut last_action = None;
@@ -74,9 +84,12 @@ impl<'t> Stumble<'t> {
                 Deed::Called(call) if call.failure.is_none() => call,
                 _ => continue,
             };
-            if call.commands.contains(&self.command) {
-                let before = call.commands.iter().take_while(|it| **it != self.command);
-                self.remedy = before.filter(|it| is_action(it)).last().or(last_action);
+            let mut commands = call.commands.iter();
+            if let Some(place) = commands.position(|it| is_rerun(&self.command, it)) {
+                let mut before = call.commands[..place].iter();
+                self.remedy = before.rfind(|it| is_action(it)).or(last_action);
+                let reworded = Some(&call.commands[place]).filter(|it| **it != self.command);
+                self.instead = self.instead.or(reworded.zip(Some(call)));
                 return;
             }
             let next = closest(&self.command, call).filter(|it| !is_run || is_action(it));
@@ -90,11 +103,8 @@ impl<'t> Stumble<'t> {
             if self.instead.is_none_or(is_better) {
                 self.instead = next.zip(Some(call));
             }
-            last_action = call
-                .commands
-                .iter()
-                .rfind(|it| is_action(it))
-                .or(last_action);
+            let action = call.commands.iter().rfind(|it| is_action(it));
+            last_action = action.or(last_action);
         }
     }
 
@@ -114,6 +124,12 @@ impl<'t> Stumble<'t> {
         marks.extend(wrong_folder(&self.command, working).map(|folder| format!("-{folder}/")));
         marks
     }
+}
+
+/// Says whether two commands are the same but for their free text, such as a query or a message.
+fn is_rerun(one: &Words, other: &Words) -> bool {
+    let is_same = |(a, b): (&String, &String)| a == b || (a.contains(' ') && b.contains(' '));
+    one.len() == other.len() && one.iter().zip(other).all(is_same)
 }
 
 fn wrong_folder<'w>(failed: &'w Words, working: &Words) -> Option<&'w str> {
@@ -171,17 +187,18 @@ pub fn lessons(trails: &[Trail]) -> Vec<Lesson> {
     let mut by_error = BTreeMap::<&str, Vec<&Stumble>>::new();
     // Git's errors depend on the state of the tree, so what got past one may lose work at the next.
     let is_gits = |words: &Words| {
-        let from_git = words
-            .iter()
-            .map(String::as_str)
-            .skip_while(|word| *word != "git");
-        git_verb(from_git).is_some_and(|verb| verb != "commit")
+        let words = words.iter().map(String::as_str);
+        git_verb(words.skip_while(|word| *word != "git")).is_some_and(|verb| verb != "commit")
     };
     for stumble in all.iter().filter(|stumble| !is_gits(&stumble.command)) {
         by_error.entry(&stumble.key).or_default().push(stumble);
     }
     let mut lessons = Vec::new();
     for same in by_error.values() {
+        if let Some(lesson) = needing_variables(same) {
+            lessons.push(lesson);
+            continue;
+        }
         for group in groups(same, Stumble::changes) {
             lessons.extend(altered(&group, trails));
         }
@@ -288,16 +305,26 @@ fn passes(is_such: impl Fn(&Words) -> bool, trails: &[Trail], seen: &Seen) -> Se
     passes
 }
 
+/// Tells of the variables under which the very command passed. Nothing else had changed, so one
+/// session shows the way round an error that several had. It may pass without them on another machine.
+fn needing_variables(same: &[&Stumble]) -> Option<Lesson> {
+    let (failing, working) = same.iter().rev().find_map(|it| {
+        let (way, _) = it.instead?;
+        let is_set = |word: &String| word.contains('=') && !it.command.contains(word);
+        (unwrapped(way) == unwrapped(&it.command) && way.iter().any(is_set))
+            .then_some((&it.command, way))
+    })?;
+    let [failing, working] = [failing, working].map(|it| common([it].into_iter()).join(" "));
+    let text = format!("`{failing}` has failed here, and passed as `{working}`.");
+    Some(Lesson::new(key_of(same, ""), &text, seen(same)))
+        .filter(|lesson| lesson.seen.count() >= LEAST_SESSIONS)
+}
+
 /// Tells of a command that has failed, and of the one that the agent then ran.
 fn altered(group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
     let failing = common(group.iter().map(|it| &it.command));
     let working = common(group.iter().filter_map(|it| Some(it.instead?.0)));
-    let prefix = &working[..working.len() - unwrapped(&working).len()];
-    let needs_variable = prefix
-        .iter()
-        .any(|word| word.contains('=') && !failing.contains(word));
-    let least_words = if needs_variable { 1 } else { 2 };
-    if whole(&failing).count() < least_words || whole(&failing).eq(whole(&working)) {
+    if whole(&failing).count() < 2 || whole(&failing).eq(whole(&working)) {
         return None;
     }
     let seen = seen(group);
@@ -334,8 +361,7 @@ fn altered(group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
     };
     Some(Lesson {
         triggers,
-        is_over: !needs_variable
-            && (passed.count() * 4 > seen.count() || passed.last() > seen.last()),
+        is_over: passed.count() * 4 > seen.count() || passed.last() > seen.last(),
         ..Lesson::new(key, &text, seen)
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::failures::{Failure, failures};
+use super::calls::{self, Excerpt};
 use crate::base::error::Result;
 use crate::base::markdown::Fences;
 use crate::base::name::Name;
@@ -45,7 +45,7 @@ pub struct Said {
 /// This is the next part of a session that has not been curated.
 pub struct Reading {
     pub said: Vec<Said>,
-    pub failures: Vec<Failure>,
+    pub excerpts: Vec<Excerpt>,
     /// The calls of the whole session, which are all that a lesson from a failure may name.
     pub calls: String,
     /// The newest sessions.
@@ -80,14 +80,10 @@ fn own_words(message: &str) -> String {
         .filter(|line| !fences.is_code(line) && !line.starts_with('>'));
     let text = one_line(&lines.collect::<Vec<_>>().join("\n"));
     if text.len() <= MESSAGE_BYTES {
-        text
-    } else {
-        format!(
-            "{} {}",
-            cut_bytes(&text, MESSAGE_BYTES * 2 / 3),
-            ending(&text, MESSAGE_BYTES / 3)
-        )
+        return text;
     }
+    let opening = cut_bytes(&text, MESSAGE_BYTES * 2 / 3);
+    format!("{opening} {}", ending(&text, MESSAGE_BYTES / 3))
 }
 
 fn ending(text: &str, bytes: usize) -> String {
@@ -106,10 +102,8 @@ fn lead_up(view: &View, session: &Session, from: u64) -> Result<Vec<String>> {
             let text = shorten_at_word(&text(), MESSAGE_BYTES / 3);
             lines.push(format!("earlier, user: {text}\n"));
         } else if start.line < from && event.kind == EventKind::Assistant {
-            lines.push(format!(
-                "earlier, agent: {}\n",
-                ending(&text(), REPLY_BYTES)
-            ));
+            let text = ending(&text(), REPLY_BYTES);
+            lines.push(format!("earlier, agent: {text}\n"));
         }
         start.line < from
     })?;
@@ -120,13 +114,12 @@ impl Reading {
     /// "ok" and "commit" are not worth a call, and neither is a test that failed until it was mended.
     pub fn has_evidence(&self) -> bool {
         // "Forget that" and "I'm vegan" are enough in a conversation.
-        let least = if self.profile == Profile::Coding {
-            3
-        } else {
-            2
+        let least = match self.profile {
+            Profile::Coding => 3,
+            Profile::Conversation => 2,
         };
         self.said.iter().any(|said| word_count(&said.text) >= least)
-            || self.failures.iter().any(|failure| failure.is_telling)
+            || self.excerpts.iter().any(|excerpt| excerpt.is_telling)
     }
 
     /// Says whether calls that meet a trigger pass all the time, so that holding one back is a nuisance.
@@ -150,19 +143,20 @@ impl Reading {
         let flushed = FlushState::load(view.ws, name)?;
         let noted = flushed.noted.lines(session);
         let mut said = Vec::new();
-        let lead = match view.ws.options.profile {
-            Profile::Coding => Vec::new(),
-            Profile::Conversation => lead_up(view, session, from)?,
+        let (lead, others) = match view.ws.options.profile {
+            Profile::Coding => (vec![], Trail::of_all(view, &trail::newest_files(view.ws)?)?),
+            Profile::Conversation => (lead_up(view, session, from)?, vec![]),
         };
         let mut talk = lead.concat();
         let mut end = session.end().line;
         let mut reply = None;
-        let others = match view.ws.options.profile {
-            Profile::Coding => Trail::of_all(view, &trail::newest_files(view.ws)?)?,
-            Profile::Conversation => Vec::new(),
-        };
         let sentences = request::sentences(&others);
-        view.each_event(session, from, |event, start| {
+        view.each_event(session, from, |mut event, start| {
+            // What the person answers to a tool's question is as much their own as a prompt.
+            if let Some(answer) = event.detail.take_if(|_| event.kind == EventKind::Answer) {
+                reply = Some(std::mem::replace(&mut event.text, answer));
+                event.kind = EventKind::User;
+            }
             if event.kind == EventKind::Assistant && !event.relayed && start.line >= noted {
                 reply = Some(event.text);
             } else if event.is_typed() {
@@ -177,16 +171,14 @@ impl Reading {
                     .chain(&reply);
                 let before =
                     Vec::from_iter(before.map(|text| ending(text, MESSAGE_BYTES))).join(" ");
-                talk.extend(reply.take().map(|reply| {
-                    format!(
-                        "agent: {}\n",
-                        ending(&one_line(&clean(&reply)), REPLY_BYTES)
-                    )
-                }));
+                if let Some(reply) = reply.take() {
+                    let reply = ending(&one_line(&clean(&reply)), REPLY_BYTES);
+                    talk.push_str(&format!("agent: {reply}\n"));
+                }
                 talk.push_str(&format!("user: {text}\n"));
                 let repeats = request::repeats(&sentences, &text, name.as_str());
-                if repeats > 0 {
-                    talk.push_str(&format!("  [much the same in {repeats} other sessions]\n"));
+                if !repeats.is_empty() {
+                    talk.push_str(&format!("  [other sessions: {}]\n", repeats.join(", ")));
                 }
                 said.push(Said {
                     text,
@@ -209,10 +201,11 @@ impl Reading {
             }
         }
         let own = Trail::of(view, name)?;
-        let mut failures = failures(&own, &(from..end), &others);
-        failures.retain(|failure| {
-            let fits = talk.len() + failure.text.len() <= bytes * 2 / 3;
-            talk.extend(fits.then_some(&*failure.text));
+        let mut excerpts = calls::failures(&own, &(from..end), &others);
+        excerpts.extend(calls::routines(&own, &(from..end), &others));
+        excerpts.retain(|excerpt| {
+            let fits = talk.len() + excerpt.text.len() < bytes * 2 / 3;
+            talk.extend(fits.then(|| format!("{}\n", excerpt.text)));
             fits
         });
         if let Some(reply) = reply.filter(|_| view.ws.options.profile == Profile::Coding) {
@@ -220,22 +213,12 @@ impl Reading {
             talk.push_str(&format!("agent: {reply}\n"));
         }
         let calls = Vec::from_iter(own.calls().map(|(_, call)| &*call.text)).join("\n");
-        let (facts, lines): (Vec<_>, Vec<_>) = bearing_on(view, &talk, FACT_BYTES.min(bytes / 3))?
-            .into_iter()
-            .unzip();
-        let listed = lines.concat();
-        let text = format!(
-            "Facts:\n{}\nSession of {}:\n{talk}",
-            if listed.is_empty() {
-                "(none yet)\n"
-            } else {
-                &listed
-            },
-            session.state().latest.unwrap_or_default().date()
-        );
+        let (facts, listed) = bearing_on(view, &talk, FACT_BYTES.min(bytes / 3))?;
+        let date = session.state().latest.unwrap_or_default().date();
+        let text = format!("Facts:\n{listed}\nSession of {date}:\n{talk}");
         Ok(Self {
             said,
-            failures,
+            excerpts,
             calls,
             trails: others,
             facts,
@@ -284,38 +267,26 @@ fn fact_line(fact: &LogLine, profile: Profile, left_out: &BTreeSet<String>) -> S
         Some(Origin::Counted) => " (counted)",
         _ => "",
     };
-    format!(
-        "{}{mark}{}: {}\n",
-        fact.id,
-        if is_untold { " (untold)" } else { "" },
-        shorten_at_word(&one_line(&fact.text), 400)
-    )
+    let untold = if is_untold { " (untold)" } else { "" };
+    let text = shorten_at_word(&one_line(&fact.text), 400);
+    format!("{}{mark}{untold}: {text}\n", fact.id)
 }
 
-/// Gives the facts that share most words with `talk`, each with its line, within `bytes`.
-fn bearing_on(view: &View, talk: &str, mut bytes: usize) -> Result<Vec<(LogLine, String)>> {
+/// Gives the facts that share most words with `talk`, and their lines, which fit in `bytes`.
+fn bearing_on(view: &View, talk: &str, bytes: usize) -> Result<(Vec<LogLine>, String)> {
     let left_out = left_out(view)?;
     let words = significant_words(talk);
-    let mut facts: Vec<(f64, LogLine)> = view
-        .facts(view.log.best()?)
-        .into_iter()
-        .map(|fact| (overlap(&significant_words(&fact.text), &words), fact))
-        .collect();
-    facts.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let lined = |(_, fact): (f64, LogLine)| {
+    let scored = |fact: LogLine| (overlap(&significant_words(&fact.text), &words), fact);
+    let mut best = Vec::from_iter(view.facts(view.log.best()?).into_iter().map(scored));
+    best.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut facts, mut lines) = (Vec::new(), String::new());
+    for (_, fact) in best.into_iter().take(FACTS_SHOWN) {
         let line = fact_line(&fact, profile_of(view), &left_out);
-        (fact, line)
-    };
-    let fits = |(_, line): &(LogLine, String)| {
-        bytes
-            .checked_sub(line.len())
-            .map(|left| bytes = left)
-            .is_some()
-    };
-    Ok(facts
-        .into_iter()
-        .map(lined)
-        .take(FACTS_SHOWN)
-        .filter(fits)
-        .collect())
+        if lines.len() + line.len() <= bytes {
+            lines.push_str(&line);
+            facts.push(fact);
+        }
+    }
+    lines.extend(facts.is_empty().then_some("(none yet)\n"));
+    Ok((facts, lines))
 }

@@ -1,7 +1,7 @@
 //! Curation: a model turns finished sessions into facts.
 
 pub mod announce;
-mod failures;
+mod calls;
 mod input;
 mod reply;
 
@@ -208,9 +208,13 @@ pub fn step(ws: &Workspace, job: &mut CurateJob, force: bool) -> Result<Progress
 
 /// Says what to keep, by the host's profile and in its own words, and then how to answer.
 fn instructions(ws: &Workspace) -> String {
-    let task = match ws.options.profile {
-        Profile::Coding => include_str!("../../../prompts/curate.md"),
-        Profile::Conversation => include_str!("../../../prompts/curate-conversation.md"),
+    let lessons = format!(
+        include_str!("../../../prompts/curate-lessons.md"),
+        chars = RECAP_CHARS
+    );
+    let (task, more) = match ws.options.profile {
+        Profile::Coding => (include_str!("../../../prompts/curate.md"), &*lessons),
+        Profile::Conversation => (include_str!("../../../prompts/curate-conversation.md"), ""),
     };
     let own = ws.options.curate_instructions.as_deref().map(|text| {
         format!(
@@ -218,13 +222,6 @@ fn instructions(ws: &Workspace) -> String {
             cut_bytes(&clean(text), INSTRUCTION_BYTES)
         )
     });
-    let more = match ws.options.profile {
-        Profile::Coding => format!(
-            include_str!("../../../prompts/curate-lessons.md"),
-            chars = RECAP_CHARS
-        ),
-        Profile::Conversation => String::new(),
-    };
     let form = format!(
         include_str!("../../../prompts/curate-reply.md"),
         chars = FACT_CHARS,
@@ -255,52 +252,35 @@ impl Curate<'_> {
             .map_or(0, |(watermark, _)| watermark.lines(session)))
     }
 
-    fn apply(
-        &mut self,
-        log: &mut Log,
-        Change {
-            text,
-            old,
-            quote,
-            at,
-            reach,
-            triggers,
-            expires,
-        }: Change,
-    ) -> Result<()> {
+    fn apply(&mut self, log: &mut Log, change: Change) -> Result<()> {
         let mut provenance = Provenance {
-            quote,
+            quote: change.quote,
             session: Some(self.name.to_string()),
-            triggers,
-            expires,
-            ..Provenance::of(Origin::Curated).within(reach)
+            triggers: change.triggers,
+            expires: change.expires,
+            ..Provenance::of(Origin::Curated).within(change.reach)
         };
-        if let Some(old) = old.as_ref().filter(|_| text.is_some()) {
-            provenance.inherit(&old.provenance, self.ws.now());
-        }
-        match (text, old) {
-            (Some(text), old) => {
-                let count = if old.is_some() {
-                    &mut self.result.replaced
-                } else {
-                    &mut self.result.added
-                };
-                let memory = NewMemory {
-                    text,
-                    at: Some(at),
-                    replaces: old.map(|old| old.id),
-                    may_restate: true,
-                    provenance,
-                    ..NewMemory::default()
-                };
-                *count += u64::from(log.add(memory)?.added);
-            }
-            (None, Some(old)) => {
-                log.retire(&old.id, &old.text, Some(at), provenance)?;
+        let Some(text) = change.text else {
+            if let Some(old) = change.old {
+                log.retire(&old.id, &old.text, Some(change.at), provenance)?;
                 self.result.retired += 1;
             }
-            (None, None) => {}
+            return Ok(());
+        };
+        let mut count = &mut self.result.added;
+        if let Some(old) = &change.old {
+            provenance.inherit(&old.provenance, self.ws.now());
+            count = &mut self.result.replaced;
         }
+        let memory = NewMemory {
+            text,
+            at: Some(change.at),
+            replaces: change.old.map(|old| old.id),
+            may_restate: true,
+            provenance,
+            ..NewMemory::default()
+        };
+        *count += u64::from(log.add(memory)?.added);
         Ok(())
     }
 }
@@ -321,13 +301,8 @@ impl ModelJob for Curate<'_> {
         let revision = log::revision(self.ws)?;
         let session = Session::open(self.ws, &self.name)?;
         let from = self.first_uncurated(&session)?;
-        let reading = Reading::of(
-            &View::open(self.ws)?,
-            &self.name,
-            &session,
-            from,
-            model.input_bytes_beside(&instructions(self.ws), REPLY_BYTES),
-        )?;
+        let bytes = model.input_bytes_beside(&instructions(self.ws), REPLY_BYTES);
+        let reading = Reading::of(&View::open(self.ws)?, &self.name, &session, from, bytes)?;
         Ok(Some(Input {
             from,
             revision,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::failures::Failure;
+use super::calls::Excerpt;
 use super::input::{Reading, is_open_to_change};
 use crate::base::id::{Id, citations};
 use crate::base::json::Framer;
@@ -119,14 +119,10 @@ pub fn check(ws: &Workspace, reply: &str, reading: &Reading) -> Result<Answer, S
             Written::Add(fields) => single(ws, Fields { id: None, ..fields }, reading),
             Written::Replace(fields) if fields.text.is_none() => Err("a replacement had no text"),
             Written::Replace(fields) => single(ws, fields, reading),
-            Written::Retire(fields) => single(
-                ws,
-                Fields {
-                    text: None,
-                    ..fields
-                },
-                reading,
-            ),
+            Written::Retire(mut fields) => {
+                fields.text = None;
+                single(ws, fields, reading)
+            }
         };
         match changes {
             Ok(changes) => answer.changes.extend(changes),
@@ -201,14 +197,13 @@ fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Chang
     }
     let quote = one_line(&clean(&fields.quote));
     let change = of_words(text.clone(), old, quote.clone(), reading)
-        .or_else(|fault| of_failure(text, old, &quote, reading).unwrap_or(Err(fault)))?;
-    let given = fields
-        .when
-        .as_array()
-        .map_or(std::slice::from_ref(&fields.when), Vec::as_slice);
-    let given = given
-        .iter()
-        .filter_map(|it| Some(one_line(&clean(it.as_str()?))));
+        .or_else(|fault| of_calls(text, old, &quote, reading).unwrap_or(Err(fault)))?;
+    let given = match &fields.when {
+        serde_json::Value::Array(list) => list,
+        one => std::slice::from_ref(one),
+    };
+    let given = given.iter().filter_map(|it| it.as_str());
+    let given = given.map(|it| one_line(&clean(it)));
     // A bare program would hold back calls that the lesson says nothing of.
     let is_fit = |it: &String| {
         it.contains([' ', '/', '.'])
@@ -235,27 +230,22 @@ fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Chang
     Ok([change].into_iter().chain(of_guess).collect())
 }
 
-/// Gives None unless the quote is from a failure. Output is no instruction, so each command in the
+/// Gives None unless the quote is from a call. Output is no instruction, so each command in the
 /// lesson must be made of words that the agent ran.
-fn of_failure(
+fn of_calls(
     text: Option<String>,
     old: Option<&LogLine>,
     quote: &str,
     reading: &Reading,
 ) -> Option<Result<Change, &'static str>> {
     let quoted = comparable(quote);
-    let holds_quote =
-        |failure: &&Failure| quoted.len() > 5 && comparable(&failure.text).contains(&quoted);
-    let failure = reading.failures.iter().find(holds_quote)?;
+    let holds_quote = |it: &&Excerpt| quoted.len() > 5 && comparable(&it.text).contains(&quoted);
+    let excerpt = reading.excerpts.iter().find(holds_quote)?;
     let known = format!("{} {}", reading.calls, old.map_or("", |fact| &fact.text));
     let Some(text) = text else {
         return Some(Err("only the person's words can retire a fact"));
     };
-    let named = text
-        .split('`')
-        .skip(1)
-        .step_by(2)
-        .flat_map(str::split_whitespace);
+    let named = text.split('`').skip(1).step_by(2);
     let named = named.chain(text.split_whitespace().filter(|word| word.contains("://")));
     let mut pieces = named.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
     // A word in capitals is a placeholder.
@@ -268,7 +258,7 @@ fn of_failure(
         .filter(|fact| fact.provenance.quote.is_none() && fact.origin() != Some(Origin::Inferred));
     let old = old.filter(|fact| share_a_subject(&text, &fact.text));
     Some(Ok(Change {
-        at: old.map_or(failure.at, |fact| fact.at.max(failure.at)),
+        at: old.map_or(excerpt.at, |fact| fact.at.max(excerpt.at)),
         old: old.cloned(),
         text: Some(text),
         ..Change::default()
@@ -297,12 +287,8 @@ fn of_words<'r>(
     let said = reading.said.iter().rfind(|said| holds_quote(&said.text));
     // A guess may be cleared out on its own words.
     let junk = old.filter(|fact| {
-        text.is_none()
-            && matches!(
-                fact.origin(),
-                None | Some(Origin::Inferred | Origin::Counted)
-            )
-            && holds_quote(&fact.text)
+        let is_guess = |origin| matches!(origin, Origin::Inferred | Origin::Counted);
+        text.is_none() && fact.origin().is_none_or(is_guess) && holds_quote(&fact.text)
     });
     let at = said
         .map(|said| said.at)

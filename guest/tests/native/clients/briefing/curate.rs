@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{facts, list, say};
+use super::{facts, list, replay_as, say};
 use crate::api;
+use crate::tests::clients::Claude;
 use crate::tests::support::{Memory, event};
 
 fn curate(host: &Memory, replies: &[&Value]) -> Value {
@@ -243,4 +244,80 @@ fn a_lesson_that_no_longer_fits_is_shown_to_the_model_and_comes_back_when_it_is_
         [lesson("berth")]
     );
     assert_eq!(told(), [true, false, true, false]);
+}
+
+/// Gives what the model is shown of the last session, without its indent.
+fn evidence(host: &Memory, sessions: usize) -> String {
+    curate(host, &vec![&json!([]); sessions]);
+    let requests = host.requests.borrow();
+    requests.last().unwrap().user.replace("\n  ", "\n")
+}
+
+#[test]
+fn an_answer_to_a_tools_question_is_the_persons_own_words() {
+    let host = Memory::new();
+    let answer = json!({"kind": "answer", "text": "Shall I start the broker?", "detail": "it runs on the gateway"});
+    host.record("s", [answer]);
+    let text = "The broker runs on the gateway.";
+    let add = json!({"op": "add", "text": text, "quote": "it runs on the gateway"});
+    curate(&host, &[&add]);
+    assert_eq!(facts(&host), [text]);
+    let shown = "agent: Shall I start the broker?\n  user: it runs on the gateway\n";
+    assert!(host.requests.borrow()[0].user.contains(shown));
+}
+
+#[test]
+fn each_phrase_that_other_sessions_had_is_counted_by_itself() {
+    let host = Memory::new();
+    say(&host, "Mend the till, and tag builds");
+    say(&host, "Tag builds. Sign drafts.");
+    say(&host, "Paint the cart, then tag builds, sign drafts");
+    let counts = "\n  [other sessions: \"tag build\" 2, \"sign draft\" 1]\n";
+    assert!(evidence(&host, 3).contains(counts));
+}
+
+#[test]
+fn a_failure_is_shown_on_lines_of_its_own_with_the_cause_that_the_agent_found_later() {
+    let host = Memory::new();
+    let read = json!({"file_path": "till.zz"});
+    let transcript = Claude::default()
+        .user("Mend the till today")
+        .bash("zork pack", Err("Exit code 1\nerror: no room"))
+        .bash("zork ship", Err("Exit code 1\nerror: no parcel"))
+        .says("Let me look.", 900)
+        .tool("Read", read, Ok(""))
+        .says("Let me look further.", 900)
+        .says("The disk is mounted read-only.", 900);
+    replay_as(&host, "s", &transcript);
+    let shown = "
+failed: zork pack -> error: no room
+  agent: Let me look.
+  agent: Let me look further.
+  agent: The disk is mounted read-only.
+failed: zork ship -> error: no parcel
+agent: ";
+    let evidence = evidence(&host, 1);
+    assert!(evidence.contains(shown), "{evidence}");
+}
+
+#[test]
+fn a_long_call_that_other_sessions_ran_too_can_become_a_procedure() {
+    let host = Memory::new();
+    let fields = "--fields number,holder,opened,closed,balance,currency,branch,officer,notes";
+    for n in 0..2 {
+        let transcript = Claude::default()
+            .user("Look at the ledger")
+            .bash(
+                &format!("zork export --account savings{n} {fields}"),
+                Ok(""),
+            )
+            .bash(&format!("zork audit{n} --account savings {fields}"), Ok(""))
+            .bash("zork status", Ok(""));
+        replay_as(&host, &format!("s{n}"), &transcript);
+    }
+    let text = "Read an account with `zork export --account NAME --fields number,balance`.";
+    let add = json!({"op": "add", "text": text, "quote": "zork export --account"});
+    curate(&host, &[&json!([]), &add]);
+    assert_eq!(facts(&host), [text]);
+    assert_eq!(host.requests.borrow()[1].user.matches("ran: ").count(), 1);
 }

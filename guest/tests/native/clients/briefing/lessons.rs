@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{DAY, facts, list, replay_as, say};
+use super::{DAY, facts, list, replay_as};
 use crate::api;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
@@ -23,6 +23,13 @@ fn lived(sessions: usize, work: impl Fn(Claude, usize) -> Claude) -> Memory {
 fn live(host: &Memory, n: usize, work: impl Fn(Claude, usize) -> Claude) {
     let transcript = work(Claude::default().user(format!("Number {n}")), n);
     replay_as(host, &format!("s{n}"), &transcript);
+}
+
+/// Has a person say `text` after the task of a session of its own, a day after the last.
+fn say(host: &Memory, text: &str) {
+    host.wait(DAY);
+    let typed = [event("user", "Hello"), event("user", text)];
+    host.record(&format!("said{}", host.now.get()), typed);
 }
 
 fn checking(claude: Claude, n: usize) -> Claude {
@@ -201,6 +208,55 @@ fn an_error_is_the_same_whichever_file_and_line_report_it() {
 }
 
 #[test]
+fn one_session_shows_the_variable_that_mends_an_error_of_several() {
+    let work = |claude: Claude, n: usize| {
+        let error = Err("Exit code 1\nerror: cannot sign the parcel");
+        match n {
+            0 => claude
+                .bash("zork test", error)
+                .bash("env SIGN=no zork test", Ok("")),
+            1 => claude.bash("zork test till", error),
+            _ => claude.bash("zork test", Ok("")),
+        }
+    };
+    let host = lived(1, work);
+    assert_eq!(facts(&host), [""; 0]);
+    (1..3).for_each(|n| live(&host, n, work));
+    assert_eq!(
+        facts(&host),
+        ["`zork test` has failed here, and passed as `env SIGN=no zork test`."]
+    );
+}
+
+#[test]
+fn a_command_is_the_same_whatever_its_free_text() {
+    let host = lived(2, |claude, n| {
+        let error = Err("Exit code 1\nerror: no such shop");
+        claude
+            .bash(&format!("zork ask 'stock of guess{n}'"), error)
+            .bash("zork shop name", Ok(""))
+            .bash("zork ask 'stock of harbour'", Ok(""))
+    });
+    assert_eq!(
+        facts(&host),
+        ["`zork ask …` has failed here until `zork shop name` was run."]
+    );
+}
+
+#[test]
+fn the_sentence_that_opens_a_session_is_its_task_and_no_request() {
+    let host = Memory::new();
+    for _ in 0..3 {
+        super::say(&host, "Repair the invoice totals. Update the changelog.");
+    }
+    host.job(api::maintain).unwrap();
+    assert_eq!(
+        facts(&host),
+        ["Asked more than once: \"Update the changelog.\""]
+    );
+}
+
+#[test]
 fn a_folder_in_which_files_are_sought_in_vain_is_a_trap() {
     let host = lived(2, |claude, n| {
         let file = ["cart.zz", "till.zz"][n];
@@ -273,6 +329,7 @@ fn remarks_and_answers_are_no_requests_however_often_they_come() {
         ("Done.", "yes, regenerate the invoice fixtures", false),
         ("Done.", "invoice fixtures...", false),
         ("Done.", "more invoice fixtures", false),
+        ("Done.", "build broke 😩", false),
         ("Done.", "the invoice fixtures broke", false),
         ("Done.", "invoice fixtures are stale", false),
         ("Done.", "and then it loads invoice fixtures", false),
@@ -286,10 +343,8 @@ fn remarks_and_answers_are_no_requests_however_often_they_come() {
         for session in ["a", "b", "c"] {
             host.wait(DAY);
             let ran = json!({"kind": "tool", "text": "zork fixtures", "status": "ok"});
-            host.record(
-                session,
-                [ran, event("assistant", before), event("user", typed)],
-            );
+            host.record(session, [event("user", "Hello"), ran]);
+            host.record(session, [event("assistant", before), event("user", typed)]);
         }
         host.job(api::maintain).unwrap();
         let expected = is_request.then(|| format!("Asked more than once: \"{typed}\""));
