@@ -398,8 +398,14 @@ impl<'a> Judge<'a> {
                     .cloned()
                     .map_or_else(|| deck::opening_of(view, &name), Ok)?;
                 card.ended = view.ws.local(ended);
+                // Once the work is under way a session is told for its passage, not for what it did.
+                let heading = if self.prompt.is_opening {
+                    card.gist(view)
+                } else {
+                    card.heading(view)
+                };
                 card.parent.is_none().then(|| Work {
-                    heading: card.gist(view),
+                    heading,
                     at: card.ended,
                     name: card.session,
                     passages: Vec::new(),

@@ -64,6 +64,20 @@ fn a_prompt_that_only_takes_up_the_agents_words_gets_no_earlier_work() {
 }
 
 #[test]
+fn a_sessions_files_are_named_only_at_the_prompt_that_sets_the_task() {
+    for is_opening in [true, false] {
+        let host = shop();
+        host.record("format", [event("file", "NEWS.md")]);
+        if !is_opening {
+            converse(&host, "now", &["Mend the till", "The till is mended."]);
+        }
+        let text = prompt(&host, "now", "Group the changelog entries by ISO dates");
+        assert!(text.contains("session format"), "{text}");
+        assert_eq!(text.contains("Changed NEWS.md"), is_opening, "{text}");
+    }
+}
+
+#[test]
 fn of_words_on_the_way_to_a_tool_only_the_finding_is_quoted() {
     let host = shop();
     let cause = "The root cause was a stale voucher cache.";
