@@ -20,6 +20,8 @@ mod openai;
 mod process_tree;
 #[cfg(feature = "http")]
 mod reasoning;
+#[cfg(feature = "http")]
+mod responses;
 mod settings;
 pub(crate) mod spec;
 #[cfg(feature = "http")]

@@ -1,4 +1,5 @@
-//! `openai:NAME`: chat completions, from OpenAI or any compatible server.
+//! `openai:NAME`: chat completions, from OpenAI or any compatible server, or the Responses API for a
+//! model that has no other.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::endpoint::Endpoint;
 use super::http_fault::Fault;
 use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason};
-use super::{completion, reasoning, truncation};
+use super::{completion, reasoning, responses, truncation};
 use crate::environment::variable;
 
 const VENDOR_HOST: &str = "api.openai.com";
@@ -25,6 +26,9 @@ pub(super) struct OpenAi {
     name: String,
     settings: Settings,
     endpoint: Endpoint,
+    responses: Endpoint,
+    /// Whether the model has turned out to need `responses`.
+    needs_responses: AtomicBool,
     has_key: bool,
     /// This says whether the output cap is called `max_completion_tokens` here, rather than
     /// `max_tokens`.
@@ -38,24 +42,29 @@ impl OpenAi {
             .clone()
             .or_else(|| variable("OPENAI_BASE_URL"));
         let base = base.unwrap_or_else(|| format!("https://{VENDOR_HOST}/v1"));
-        let mut endpoint = Endpoint::new("OPENAI", &base, "/chat/completions");
         let key = settings
             .api_key
             .clone()
             .or_else(|| variable("OPENAI_API_KEY"));
-        if let Some(key) = &key {
-            endpoint.key("authorization", "Bearer ", key);
-        }
-        for (header, name) in ACCOUNT_HEADERS {
-            if let Some(id) = variable(name).filter(|_| !settings.has_own_server()) {
-                endpoint.header(header, &id);
+        let [endpoint, responses] = ["/chat/completions", "/responses"].map(|path| {
+            let mut endpoint = Endpoint::new("OPENAI", &base, path);
+            if let Some(key) = &key {
+                endpoint.key("authorization", "Bearer ", key);
             }
-        }
+            for (header, name) in ACCOUNT_HEADERS {
+                if let Some(id) = variable(name).filter(|_| !settings.has_own_server()) {
+                    endpoint.header(header, &id);
+                }
+            }
+            endpoint
+        });
         let newer_cap = AtomicBool::new(endpoint.host() == VENDOR_HOST);
         Self {
             name: name.to_owned(),
             settings,
             endpoint,
+            responses,
+            needs_responses: AtomicBool::new(false),
             has_key: key.is_some(),
             newer_cap,
         }
@@ -65,8 +74,31 @@ impl OpenAi {
         self.endpoint.host() == VENDOR_HOST
     }
 
-    /// Tries the output cap's other name once if the server objects to the first.
+    /// Gives a chat completion, by the Responses API if the server says that the model has no other.
     fn post(&self, request: &Request, most: u32, deadline: Instant) -> Result<Value, Fault> {
+        let respond = || {
+            let body = responses::body(&self.name, request, most);
+            let answer = self.responses.post(&body, "output", deadline)?;
+            self.needs_responses.store(true, Ordering::Relaxed);
+            Ok(responses::as_completion(&answer))
+        };
+        if self.needs_responses.load(Ordering::Relaxed) {
+            return respond();
+        }
+        match self.post_chat(request, most, deadline) {
+            Err(fault) if responses::is_called_for(&fault) => respond().map_err(|second: Fault| {
+                if second.status == Some(404) {
+                    fault
+                } else {
+                    second
+                }
+            }),
+            answer => answer,
+        }
+    }
+
+    /// Tries the output cap's other name once if the server objects to the first.
+    fn post_chat(&self, request: &Request, most: u32, deadline: Instant) -> Result<Value, Fault> {
         let cap = |newer| {
             if newer {
                 "max_completion_tokens"

@@ -291,3 +291,57 @@ fn a_prompt_that_was_silently_cut_is_too_long() {
         );
     }
 }
+
+#[test]
+fn a_model_that_has_only_the_responses_api_is_asked_there_from_then_on() {
+    let refusal = Answer::new(
+        404,
+        json!({"error": {"message": "This is not a chat model.", "param": "model"}}),
+    );
+    let response = |status: &str, reason: Value, block: Value| {
+        let output = json!([{"type": "reasoning", "content": [{"text": "Hm"}]}, {"type": "message", "content": [block]}]);
+        let usage = json!({"input_tokens": 1000, "output_tokens": 20});
+        Answer::new(
+            200,
+            json!({"status": status, "error": null, "incomplete_details": {"reason": reason}, "output": output, "usage": usage}),
+        )
+    };
+    let text = json!({"type": "output_text", "text": "ok"});
+    let server = StandIn::start([
+        refusal.clone(),
+        response("completed", Value::Null, text.clone()),
+        response("incomplete", json!("max_output_tokens"), text),
+        response(
+            "completed",
+            Value::Null,
+            json!({"type": "refusal", "refusal": "No."}),
+        ),
+    ]);
+    let model = open(SPEC, &format!("{}/v1", server.url));
+    for (stop, text) in [
+        (StopReason::Complete, "ok"),
+        (StopReason::CutOff, "ok"),
+        (StopReason::Refused, ""),
+    ] {
+        let reply = model.complete(&request()).unwrap();
+        assert_eq!(
+            (reply.stop, &*reply.text, reply.output_tokens),
+            (stop, text, Some(20))
+        );
+    }
+    let seen = server.seen();
+    assert!(
+        seen.len() == 4
+            && seen[1..]
+                .iter()
+                .all(|it| it.head[0] == "POST /v1/responses HTTP/1.1")
+    );
+    assert_eq!(
+        seen[1].body,
+        json!({"model": "vendor/small:8b", "instructions": "Summarise.", "input": "Grüße", "max_output_tokens": 700, "store": false})
+    );
+
+    let server = StandIn::start([refusal, Answer::new(404, "No such page")]);
+    let failure = open(SPEC, &server.url).complete(&request()).unwrap_err();
+    assert!(failure.message.contains("not a chat model"), "{failure:?}");
+}
