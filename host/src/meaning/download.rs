@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use tempfile::TempDir;
-use ureq::http::Uri;
+use ureq::Body;
+use ureq::config::RedirectAuthHeaders;
+use ureq::http::{Response, Uri};
 
 use super::Wanted;
 use crate::environment::variable;
@@ -13,6 +15,8 @@ use crate::progress::OnProgress;
 use crate::{Error, ErrorKind, Progress, Result};
 
 const HUB: &str = "https://huggingface.co";
+/// The commit whose files the component's hashes are of. A mirror may have only the branch.
+const REVISIONS: [&str; 2] = ["1110a243fdf4706b3f48f1d95db1a4f5529b4d41", "main"];
 /// The hub sends a large file's request on to a content network.
 const REDIRECTS: u32 = 10;
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -31,17 +35,17 @@ pub fn fetch(wanted: &Wanted, on_progress: Option<&OnProgress>) -> Result<Option
     };
     for file in &wanted.files {
         let failed = |error: &dyn std::fmt::Display| failure(&file.name, error);
-        let address = format!("{hub}/{}/resolve/main/{}", wanted.model, file.name);
-        let uri: Uri = address.parse().map_err(|error| failed(&error))?;
-        let agent = crate::model::agent(&uri).map_err(|error| failed(&error.message))?;
-        let request = agent
-            .get(uri)
-            .config()
-            .http_status_as_error(true)
-            .max_redirects(REDIRECTS)
-            .timeout_recv_response(Some(ANSWER_TIMEOUT))
-            .timeout_recv_body(Some(BODY_TIMEOUT));
-        let answer = request.build().call().map_err(|error| failed(&error))?;
+        let address = |revision| format!("{hub}/{}/resolve/{revision}/{}", wanted.model, file.name);
+        let get = |revision| get(&address(revision)).map_err(|error| failed(&error));
+        let mut answer = get(REVISIONS[0])?;
+        if matches!(answer.status().as_u16(), 403 | 404) {
+            answer = get(REVISIONS[1])?;
+        }
+        match answer.status().as_u16() {
+            200 => {}
+            401 => return Err(failed(&"http status: 401; check HF_TOKEN, or unset it")),
+            status => return Err(failed(&format!("http status: {status}"))),
+        }
         // One byte more is enough for the component to refuse the file.
         let mut body = answer.into_body().into_reader().take(file.size + 1);
         let mut saved =
@@ -58,6 +62,24 @@ pub fn fetch(wanted: &Wanted, on_progress: Option<&OnProgress>) -> Result<Option
         }
     }
     Ok(Some(folder))
+}
+
+fn get(address: &str) -> std::result::Result<Response<Body>, Box<dyn std::error::Error>> {
+    let uri: Uri = address.parse()?;
+    let agent = crate::model::agent(&uri).map_err(|error| error.message)?;
+    let mut request = agent
+        .get(uri)
+        .config()
+        .max_redirects(REDIRECTS)
+        // The token is for the hub alone.
+        .redirect_auth_headers(RedirectAuthHeaders::Never)
+        .timeout_recv_response(Some(ANSWER_TIMEOUT))
+        .timeout_recv_body(Some(BODY_TIMEOUT))
+        .build();
+    if let Some(token) = variable("HF_TOKEN") {
+        request = request.header("authorization", format!("Bearer {}", token.trim()));
+    }
+    Ok(request.call()?)
 }
 
 fn failure(name: &str, cause: &dyn std::fmt::Display) -> Error {

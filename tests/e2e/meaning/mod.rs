@@ -12,18 +12,28 @@ use tiny_http::{Header, Response, Server};
 
 use crate::support::{Execute, Project, assert_contains, files_under, write_file};
 
+const COMMIT: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
+
 /// Serves the files of a folder as the model's repository, each through a redirect as the hub does.
+/// It has one revision, wants the token `secret`, and its store refuses any token.
 struct Hub(Arc<Server>);
 
 impl Hub {
-    fn start(folder: PathBuf) -> Self {
+    fn start(folder: PathBuf, revision: &'static str) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
         let serving = server.clone();
         thread::spawn(move || {
             for request in serving.incoming_requests() {
                 let url = request.url().to_owned();
-                let asked =
-                    url.strip_prefix("/sentence-transformers/all-MiniLM-L6-v2/resolve/main/");
+                let prefix = format!("/sentence-transformers/all-MiniLM-L6-v2/resolve/{revision}/");
+                let asked = url.strip_prefix(&prefix);
+                let mut headers = request.headers().iter();
+                let token = headers.find(|header| header.field.equiv("authorization"));
+                let wanted = (!url.starts_with("/store/")).then_some("Bearer secret");
+                if token.map(|header| header.value.as_str()) != wanted {
+                    let _ = request.respond(Response::empty(401));
+                    continue;
+                }
                 let stored = url
                     .strip_prefix("/store/")
                     .and_then(|name| fs::read(folder.join(name)).ok());
@@ -43,6 +53,7 @@ impl Hub {
     fn install(&self, project: &Project) -> Command {
         let mut command = command(project, &["meaning", "install"]);
         command.env("HF_ENDPOINT", format!("http://{}/", self.0.server_addr()));
+        command.env("HF_TOKEN", "secret");
         command
     }
 }
@@ -73,7 +84,7 @@ fn installed(project: &Project) -> Vec<String> {
 fn a_failed_download_or_a_wrong_file_is_named_and_leaves_nothing() {
     let project = Project::empty();
     let folder = project.outside("hub");
-    let hub = Hub::start(folder.clone());
+    let hub = Hub::start(folder.clone(), COMMIT);
     let refusal = hub.install(&project).execute().error("other");
     assert_contains(&refusal, "cannot download vocab.txt: http status: 404");
     assert_contains(&refusal, "--from FOLDER");
@@ -83,8 +94,12 @@ fn a_failed_download_or_a_wrong_file_is_named_and_leaves_nothing() {
         "<html>Log in to this network</html>",
     );
     write_file(&folder.join("model.safetensors"), "");
-    let refusal = hub.install(&project).execute().error("invalid-input");
-    assert_contains(&refusal, "it has 35 bytes instead of 231508");
+    for hub in [&hub, &Hub::start(folder.clone(), "main")] {
+        let refusal = hub.install(&project).execute().error("invalid-input");
+        assert_contains(&refusal, "it has 35 bytes instead of 231508");
+    }
+    let refusal = hub.install(&project).env("HF_TOKEN", "stale").execute();
+    assert_contains(&refusal.error("other"), "check HF_TOKEN");
 
     write_file(&folder.join("vocab.txt"), "a".repeat(231_508));
     let weights = fs::File::create(folder.join("model.safetensors")).unwrap();

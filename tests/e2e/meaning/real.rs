@@ -19,10 +19,10 @@ fn published() -> PathBuf {
 fn the_model_is_installed_once_and_finds_a_memory_that_shares_no_word() {
     let project = Project::new();
     let json = |args: &[&str]| command(&project, args).execute().ok().json();
-    let hub = Hub::start(published());
+    let hub = Hub::start(published(), super::COMMIT);
     assert_eq!(hub.install(&project).execute().ok().json()["packed"], true);
     assert_eq!(installed(&project), [PACK]);
-    let empty = Hub::start(project.outside("nothing"));
+    let empty = Hub::start(project.outside("nothing"), super::COMMIT);
     let again = empty.install(&project).execute().ok().json();
     assert_eq!(again["installed"], true);
     assert_eq!(again["packed"], false);
