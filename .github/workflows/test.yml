@@ -33,6 +33,31 @@ jobs:
       - run: rustup toolchain install
       - run: .ci/run
 
+  # Some frameworks that the Node library adapts to need a newer Node than it does.
+  node-22:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install
+      - run: cargo build --workspace --locked
+      - run: .ci/sdk
+      - name: Test the adapter on the AI SDK's version 7
+        working-directory: sdk/node
+        run: |
+          npm install --no-save --ignore-scripts ai@7
+          cd test/adapters
+          npm install --no-save --ignore-scripts ai@7
+          node --test ai-sdk.test.js
+
   other:
     strategy:
       fail-fast: false
