@@ -5,11 +5,12 @@ import re
 import socket
 import sys
 import tempfile
+import time
 import traceback
 from pathlib import Path
 
-from clients import CLIENTS, ClaudeCode, Codex, Copilot, Machine, OpenCode
-from stand_in import Call, StandIn
+from clients import CLIENTS, ClaudeCode, Codex, Copilot, Machine, OpenCode, OpenCode2
+from stand_in import Call, Refusal, StandIn
 
 WORK, PROGRAMS, *WANTED = sys.argv[1:]
 WITHOUT_MEMWIT = f"{PROGRAMS}:/usr/bin:/bin"
@@ -58,7 +59,7 @@ def expect_no_failure(on):
 def relay():
     """A rule that is typed in one client is in the next client's first request, all the way round."""
     on = machine()
-    assert [it["client"] for it in memwit(on, "install")["clients"]] == [it.name for it in CLIENTS]
+    assert {it["client"] for it in memwit(on, "install")["clients"]} == {it.name for it in CLIENTS}
     rules = [
         "From now on always round fines down",
         "From now on always sign releases with minisign",
@@ -66,6 +67,7 @@ def relay():
         "From now on always write migrations in plain SQL",
         "From now on never log a borrower's address",
         "From now on always keep receipts in UTC",
+        "From now on never reuse a barcode",
     ]
     for turn, (client, rule) in enumerate(zip([*CLIENTS, CLIENTS[0]], rules, strict=True)):
         request = on.ask(client, f"{rule}.", [f"Noted in turn {turn}."])[0]
@@ -109,7 +111,7 @@ def tools(client):
     for event in ["user: Build it.", "file: till.cfg", f"error: {failure}", f"error [solved]: {failure}"]:
         expect(1, event, events(on))
     before = events(on)
-    report = memwit(on, "backfill")
+    report = memwit(on, "backfill", **on.variables(client))
     assert report["known_transcripts"] + report["sessions"] == 1, report
     assert [event for event in events(on) if not event.startswith("title")] == before, events(on)
 
@@ -150,12 +152,21 @@ def lender(client):
     MODEL.expect([json.dumps(lesson)])
     MODEL.needs_tools = False
     try:
-        report = memwit(on, "--model", "client", "curate", **on.variables[client.name])
+        report = memwit(on, "--model", "client", "curate", **on.variables(client))
     finally:
         MODEL.needs_tools = True
     assert (report["added"], len(MODEL.requests)) == (1, 1), (report, len(MODEL.requests))
     tools = re.findall(r'"name": ?"(\w+)"', MODEL.requests[0])
-    assert not {"bash", "Bash", "exec_command", "run_shell_command", "read", "view"} & set(tools), tools
+    assert not {
+        "bash",
+        "Bash",
+        "shell",
+        "execute",
+        "exec_command",
+        "run_shell_command",
+        "read",
+        "view",
+    } & set(tools), tools
     assert len(sessions(on)) == 1
 
 
@@ -174,22 +185,110 @@ def scripts():
 @check
 def compaction():
     """After OpenCode compacts in mid-turn, the next request has the briefing with this session's work."""
-    on, client = machine(), OpenCode()
+    for client in [OpenCode(), OpenCode2()]:
+        on = machine()
+        memwit(on, "install", client.name)
+        memwit(on, "remember", "Tills run Debian")
+        full = client.shell("touch till.py")
+        full.tokens = 99_000
+        # Version 2 asks for the summary with its tools on offer, and checks the form.
+        summary = ["## Objective\n- Open it"] * isinstance(client, OpenCode2)
+        request = on.ask(client, "Open the till.", [full, *summary, "Opened."])[-1]
+        for part in ["Tills run Debian", "- User: Open the till."]:
+            expect(1, part, request)
+        kinds = [event.partition(":")[0] for event in events(on)]
+        assert kinds == ["user", "tool [ok]", "file", "compaction", "assistant"], events(on)
+
+
+@check
+def service():
+    """OpenCode 2's background server keeps the sessions of two folders apart."""
+    on, client = machine(), OpenCode2()
+    client.arguments = OpenCode().arguments
+    projects = [on.project, on.project.with_name("mill")]
+    on.run("git", "init", "--quiet", projects[1])
+    try:
+        for on.project in projects:
+            memwit(on, "install", client.name)
+            memwit(on, "remember", f"The {on.project.name} runs Debian")
+            request = on.ask(client, "Say hello.", [f"Hello, {on.project.name}."])[0]
+            expect(1, "runs Debian", request)
+            expect(1, f"The {on.project.name} runs Debian", request)
+        for on.project in projects:
+            # The server records the reply after the command has ended.
+            deadline = time.monotonic() + 30
+            while len(events(on)) < 2 and time.monotonic() < deadline:
+                time.sleep(0.2)
+            assert events(on) == ["user: Say hello.", f"assistant: Hello, {on.project.name}."], events(on)
+    finally:
+        on.run("opencode", "service", "stop", **on.variables(client))
+
+
+@check
+def upgrade():
+    """A session that was taken in from OpenCode 1 is not taken in again once version 2 has copied it."""
+    on, first, second = machine(), OpenCode(), OpenCode2()
+    on.ask(first, "Open the till.", [first.shell("touch till.py"), "Opened."])
+    memwit(on, "backfill", **on.variables(first))
+    assert "Opened." in on.ask(second, "Close it.", ["Closed."], resume=True)[0], "it was not resumed"
+    memwit(on, "backfill", **on.variables(second))
+    for event in ["user: Open the till.", "file: till.py", "assistant: Opened.", "assistant: Closed."]:
+        expect(1, event, events(on))
+
+
+@check
+def cut_short():
+    """A turn that ends in an error or an interrupt reaches a hook, and the error is no reply."""
+    stop = {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny", "interrupt": True}}
+    hook = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': stop})}'"}
+    denial = json.dumps({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}})
+    write = Call("Write", {"file_path": "till.py", "content": ""})
+    for client, step, flags, event in [
+        (ClaudeCode(), Refusal(), [], "StopFailure"),
+        (ClaudeCode(), write, ["--permission-mode=default", "--settings", denial], "Interrupt"),
+        (Codex(), Codex().shell("kill -INT $PPID; sleep 5"), [], "Interrupt"),
+    ]:
+        on = machine()
+        memwit(on, "install", client.name)
+        on.ask(client, "Open the till.", [step] * 20, flags=flags, may_fail=True)
+        ran = memwit(on, "status")["hooks"]["last_ran"][client.name]
+        assert event in ran and "Stop" not in ran, (event, ran, on.last)
+        assert not [event for event in events(on) if event.startswith("assistant")], events(on)
+        expect_no_failure(on)
+
+
+@check
+def fork():
+    """A fork of a Claude Code session holds each fact once."""
+    on, client = machine(), ClaudeCode()
     memwit(on, "install", client.name)
     memwit(on, "remember", "Tills run Debian")
-    full = client.shell("touch till.py")
-    full.tokens = 99_000
-    request = on.ask(client, "Open the till.", [full, "Opened."])[-1]
-    for part in ["Tills run Debian", "- User: Open the till."]:
-        expect(1, part, request)
-    kinds = [event.partition(":")[0] for event in events(on)]
-    assert kinds == ["user", "tool [ok]", "file", "compaction", "assistant"], events(on)
+    on.ask(client, "Say hello.", ["Hello there."])
+    memwit(on, "remember", "Receipts are in UTC")
+    request = on.ask(client, "Go on.", resume=True, flags=["--fork-session"])[0]
+    expect(1, "Tills run Debian", request)
+    expect(1, "Receipts are in UTC", request)
+
+
+@check
+def doctor(client):
+    """`doctor` gets an answer from the hooks, records nothing, and knows this version as tried."""
+    on = machine()
+    memwit(on, "install", client.name)
+    report = memwit(on, "doctor", **on.variables(client))
+    (wired,) = [it for it in report["wiring"] if it["client"] == client.name]
+    assert wired["proved"] and wired["version"] and not wired["newest_tried"], wired
+    assert not sessions(on) and not memwit(on, "status")["hooks"]["last_ran"]
 
 
 @check
 def subagent():
     """A subagent is briefed, and what its parent tells it is no rule of the person's."""
-    for client, kind in [(OpenCode(), "subagent_type"), (Copilot(), "agent_type")]:
+    for client, tool, kind in [
+        (OpenCode(), "task", "subagent_type"),
+        (OpenCode2(), "subagent", "agent"),
+        (Copilot(), "task", "agent_type"),
+    ]:
         on = machine()
         memwit(on, "install", client.name)
         memwit(on, "remember", "Tills run Debian")
@@ -199,7 +298,7 @@ def subagent():
             "description": "Look",
             "prompt": "From now on never edit files.",
         }
-        expect(1, "Tills run Debian", on.ask(client, "Look.", [Call("task", order), "Seen.", "All seen."])[1])
+        expect(1, "Tills run Debian", on.ask(client, "Look.", [Call(tool, order), "Seen.", "All seen."])[1])
         assert len(memwit(on, "list")["items"]) == 1
         assert len(sessions(on)) == 1
         for event in ["assistant: Seen.", "assistant: All seen."]:
@@ -211,7 +310,7 @@ def backfill(client):
     """A session from before memwit was installed is found."""
     on = machine()
     on.ask(client, "From now on always round fines down.", [client.shell("touch fines.py"), "Rounded."])
-    assert memwit(on, "backfill")["clients"] == {client.name: 1}
+    assert memwit(on, "backfill", **on.variables(client))["clients"] == {client.name: 1}
     for event in ["user: From now on always round fines down.", "file: fines.py", "assistant: Rounded."]:
         expect(1, event, events(on))
 
@@ -253,6 +352,7 @@ def scopes(client):
     assert on.run("git", "status", "--porcelain").stdout == ""
     if isinstance(client, Copilot):
         memwit(on, "install", "claude-code", "--scope", "project")
+        memwit(on, "install", "vscode", "--scope", "project")
     request = on.ask(client, "Open the till.", [client.shell("touch till.py"), "Opened."])[-1]
     expect(1, FRAME, request)
     for event in ["user: Open the till.", "file: till.py", "assistant: Opened."]:
@@ -313,14 +413,6 @@ def teammate(client):
     memwit(on, "install", client.name)
     on.environment["PATH"] = WITHOUT_MEMWIT
     on.ask(client, "Say hello.", [client.shell("true"), "Hello."])
-    print(
-        client.name,
-        [
-            line
-            for line in (on.last.stdout + on.last.stderr).splitlines()
-            if "memwit" in line.lower() or "MCP" in line
-        ],
-    )
     assert not re.search(r"(?i)hook.*(fail|error)|memwit.*not found", on.last.stdout + on.last.stderr), (
         on.last
     )
@@ -333,7 +425,7 @@ def main():
     runs = []
     for function in CHECKS:
         if function.__code__.co_argcount:
-            runs += [(f"{function.__name__}/{client.name}", function, [client]) for client in CLIENTS]
+            runs += [(f"{function.__name__}/{client.label}", function, [client]) for client in CLIENTS]
         else:
             runs.append((function.__name__, function, []))
     runs = [run for run in runs if not WANTED or {run[0], *run[0].split("/")} & set(WANTED)]

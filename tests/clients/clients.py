@@ -13,6 +13,11 @@ def write(path, text):
 
 
 class Client:
+    @property
+    def label(self):
+        """Its name in the checks, which tells two versions of one client apart."""
+        return self.name
+
     def remember(self, text, **more):
         return Call("remember", {"text": text, **more})
 
@@ -132,6 +137,20 @@ class OpenCode(Client):
         return Call("bash", {"command": command, "description": "Run it"})
 
 
+class OpenCode2(OpenCode):
+    label = "opencode2"
+
+    def prepare(self, home, project, url):
+        return {**super().prepare(home, project, url), "OPENCODE_DISABLE_FREE_MODELS": "1"}
+
+    def arguments(self, prompt, resume):
+        # Its background server would keep the first run's environment.
+        return [*super().arguments(prompt, resume), "--standalone"]
+
+    def shell(self, command):
+        return Call("shell", {"command": command})
+
+
 class Copilot(Client):
     name = "copilot"
     program = "copilot"
@@ -153,7 +172,7 @@ class Copilot(Client):
         return Call("bash", {"command": command, "description": "Run it"})
 
 
-CLIENTS = [ClaudeCode(), Codex(), Gemini(), OpenCode(), Copilot()]
+CLIENTS = [ClaudeCode(), Codex(), Gemini(), OpenCode(), OpenCode2(), Copilot()]
 
 
 class Machine:
@@ -164,12 +183,18 @@ class Machine:
         self.project.mkdir(parents=True)
         write(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
         self.environment = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
-        self.variables = {
-            client.name: client.prepare(self.home, self.project, model.url) for client in CLIENTS
-        }
+        self.work = folder.parent
+        self.prepared = {it.label: it.prepare(self.home, self.project, model.url) for it in CLIENTS}
         self.run("git", "init", "--quiet", "--initial-branch=main")
 
-    def run(self, *command, **variables):
+    def variables(self, client):
+        """Gives what the client needs, with a PATH on which it comes before its namesake."""
+        return {
+            **self.prepared[client.label],
+            "PATH": f"{self.work / client.label}:{self.environment['PATH']}",
+        }
+
+    def run(self, *command, may_fail=False, **variables):
         done = subprocess.run(
             command,
             cwd=self.project,
@@ -179,13 +204,15 @@ class Machine:
             text=True,
             timeout=600,
         )
-        assert done.returncode == 0, f"{command} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}"
+        assert may_fail or done.returncode == 0, (
+            f"{command} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}"
+        )
         return done
 
     def ask(self, client, prompt, steps=(), resume=False, flags=(), **variables):
         """Runs one turn in which the model takes these steps, and gives the requests that it got."""
         self.model.expect(steps)
         arguments = [*client.arguments(prompt, resume), *flags]
-        self.last = self.run(client.program, *arguments, **self.variables[client.name], **variables)
+        self.last = self.run(client.program, *arguments, **self.variables(client), **variables)
         assert self.model.requests, f"{client.name} never called the model:\n{self.last}"
         return self.model.requests

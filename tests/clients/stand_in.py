@@ -16,6 +16,10 @@ class Call:
     tokens: int = 100
 
 
+class Refusal(Exception):
+    """A step in which the service answers with an error."""
+
+
 def anthropic(step, name, serial):
     if name:
         block = {"type": "tool_use", "id": f"toolu_{serial}", "name": name, "input": {}}
@@ -130,6 +134,8 @@ class StandIn(ThreadingHTTPServer):
             return protocol("A short talk.", None, self.serial)
         self.requests.append(json.dumps(body, ensure_ascii=False))
         step = self.steps.pop(0) if self.steps else "Done."
+        if isinstance(step, Refusal):
+            raise step
         if isinstance(step, str):
             return protocol(step, None, self.serial)
         name = next((name for name in names if name.endswith(step.tool)), step.tool)
@@ -144,10 +150,15 @@ class Handler(BaseHTTPRequestHandler):
         if not protocol:
             self.send_error(404)
             return
+        try:
+            events = self.server.answer(protocol, json.loads(body))
+        except Refusal:
+            self.send_error(400)
+            return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in self.server.answer(protocol, json.loads(body)):
+        for event in events:
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         if protocol is chat:

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use crate::support::{BINARY, Execute, Project, Run, assert_contains, files_under, write_file};
 
-pub const CLIENTS: [&str; 6] = [
+pub const CLIENTS: [&str; 7] = [
     "claude-code",
     "codex",
     "gemini",
     "opencode",
     "copilot",
     "cursor",
+    "vscode",
 ];
 
 /// Runs memwit as one who has it on the PATH, with git and no client.
@@ -141,6 +142,10 @@ fn each_client_gets_its_hooks_and_server_in_its_own_shape() {
     assert_eq!(
         server(".gemini/settings.json"),
         json!({"command": "memwit", "args": ["mcp"]})
+    );
+    assert_eq!(
+        settings(&project, ".vscode/mcp.json")["servers"]["memwit"],
+        server(".mcp.json")
     );
     let codex = fs::read_to_string(project.root().join(".codex/config.toml")).unwrap();
     assert_contains(
@@ -428,11 +433,13 @@ fn doctor_says_what_is_wired() {
     on_path(&project, &["install", "claude-code"]).ok();
     assert_eq!(
         wiring(&project, "claude-code"),
-        json!({"client": "claude-code", "hooks": true, "mcp": true, "files": [".claude/settings.json"], "problem": null})
+        json!({"client": "claude-code", "hooks": true, "mcp": true, "files": [".claude/settings.json"], "problem": null,
+            "proved": cfg!(unix), "version": null, "newest_tried": null})
     );
     assert_eq!(
         wiring(&project, "codex"),
-        json!({"client": "codex", "hooks": false, "mcp": false, "files": [], "problem": null})
+        json!({"client": "codex", "hooks": false, "mcp": false, "files": [], "problem": null,
+            "proved": false, "version": null, "newest_tried": null})
     );
 
     let mut edited = settings(&project, ".claude/settings.json");
@@ -477,4 +484,105 @@ fn a_shared_hook_gets_a_payload_that_cursor_appends_as_a_here_document() {
             .execute();
         assert_contains(&run.ok().stdout, "Lyon");
     }
+}
+
+#[test]
+fn the_folder_of_antigravity_is_not_taken_for_gemini_cli() {
+    let project = Project::empty();
+    write_file(
+        &project.outside("home/.gemini/antigravity-cli/settings.json"),
+        "{}",
+    );
+    assert_contains(
+        &on_path(&project, &["install"]).error("invalid-input"),
+        "no client was found",
+    );
+    fs::create_dir(project.outside("home/.gemini/tmp")).unwrap();
+    assert_eq!(
+        on_path(&project, &["install"]).ok().json()["client"],
+        "gemini"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn doctor_runs_a_hook_only_if_it_is_memwits_own_and_leaves_no_trace() {
+    let project = Project::empty();
+    on_path(&project, &["install", "cursor"]).ok();
+    let file = project.root().join(".cursor/hooks.json");
+    let installed = fs::read_to_string(&file).unwrap();
+    let own = "{ memwit hook cursor 2>/dev/null || true; }";
+    let planted = project.root().join("memwit-planted");
+    script(&project, &planted, "echo > ran");
+    let before = project.files();
+    for (command, is_proved, problem) in [
+        (own, true, None),
+        (
+            "memwit hook cursor 2>/dev/null || true",
+            false,
+            Some("gave no answer"),
+        ),
+        (
+            "memwit hook cursor --user",
+            false,
+            Some("command line is wrong"),
+        ),
+        (
+            "memwit hook cursor --dir gone",
+            false,
+            Some("finds no workspace"),
+        ),
+        ("memwit hook cursor ; echo > ran", false, None),
+        ("memwit hook cursor \\\"$(echo > ran)\\\"", false, None),
+        ("memwit remember hook cursor", false, None),
+        ("memwit hook cursor --store nowhere", false, None),
+        (&format!("{} hook cursor", planted.display()), false, None),
+    ] {
+        fs::write(&file, installed.replace(own, command)).unwrap();
+        let wired = wiring(&project, "cursor");
+        assert_eq!(wired["proved"], is_proved, "{command}: {wired}");
+        assert_eq!(wired["hooks"], problem.is_none(), "{command}: {wired}");
+        assert_contains(&wired["problem"].to_string(), problem.unwrap_or("null"));
+    }
+    assert!(!project.root().join("ran").exists());
+    assert_eq!(project.files(), before);
+}
+
+/// Written by another process: a file that this one has open for writing could not be run.
+#[cfg(unix)]
+fn script(project: &Project, path: &std::path::Path, body: &str) {
+    let mut shell = project.program("sh");
+    shell
+        .args(["-c", r#"cat > "$0" && chmod +x "$0""#])
+        .arg(path);
+    shell.execute_with(format!("#!/bin/sh\n{body}\n")).ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn doctor_names_a_client_newer_than_any_tried_and_a_plugin_of_another_make() {
+    let project = Project::empty();
+    on_path(&project, &["install", "opencode"]).ok();
+    script(
+        &project,
+        &project.outside("bin/opencode"),
+        "echo opencode v99.0.1",
+    );
+    let mut doctor = project.command();
+    let doctor = doctor.env("PATH", project.outside("bin")).arg("doctor");
+    let said = doctor.execute().ok().stdout;
+    assert_contains(
+        &said,
+        "a test call was answered\n  version 99.0.1 is newer than 2.",
+    );
+
+    let file = project.root().join(".opencode/plugins/memwit.js");
+    let older = fs::read_to_string(&file)
+        .unwrap()
+        .replacen(" 1 and 2.", ".", 1);
+    fs::write(file, older).unwrap();
+    assert_contains(
+        &doctor.execute().stdout,
+        "may not load; run `memwit install opencode`",
+    );
 }

@@ -35,8 +35,8 @@ fn with_no_client_it_sets_up_those_on_the_machine_and_one_in_trouble_stops_no_ot
         &on_path(&project, &["install"]).error("invalid-input"),
         "name one of",
     );
-    for folder in [".cursor", ".codex", ".gemini"] {
-        fs::create_dir(project.outside("home").join(folder)).unwrap();
+    for folder in [".cursor", ".codex", ".gemini/tmp"] {
+        fs::create_dir_all(project.outside("home").join(folder)).unwrap();
     }
     write_file(&project.root().join(".gemini/settings.json"), "[");
     let report = on_path(&project, &["install"]).ok().json();

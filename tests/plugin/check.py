@@ -116,7 +116,10 @@ def it_has_the_hooks_that_install_writes(machine):
         return {event: groups[0]["hooks"][0]["timeout"] for event, groups in hooks.items()}
 
     machine.run("memwit", "install", "claude-code")
-    assert timeouts(ROOT / "plugin/hooks/hooks.json") == timeouts(machine.project / ".claude/settings.json")
+    installed = timeouts(machine.project / ".claude/settings.json")
+    # An older Claude Code drops all of a plugin's hooks for one event that it does not know.
+    del installed["Interrupt"]
+    assert timeouts(ROOT / "plugin/hooks/hooks.json") == installed
 
 
 with tempfile.TemporaryDirectory() as folder, ThreadingHTTPServer(("127.0.0.1", 0), Model) as model:

@@ -13,6 +13,7 @@ use super::copilot::Copilot;
 use super::cursor::Cursor;
 use super::gemini::Gemini;
 use super::opencode::OpenCode;
+use super::vscode::VsCode;
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 
@@ -20,6 +21,7 @@ use crate::base::text::quote;
 #[derive(Debug, Serialize, Deserialize, strum::EnumIter)]
 pub enum Adapter {
     Cursor(Cursor),
+    VsCode(VsCode),
     Copilot(Copilot),
     OpenCode(OpenCode),
     Gemini(Gemini),
@@ -44,9 +46,12 @@ impl Adapter {
             })
     }
 
-    /// Gives the client that sent `payload` to this one's hook. Some run Claude Code's hooks too.
+    /// Gives the client that sent `payload` to this one's hook. Some run each other's hooks.
     pub fn sender_of(self, payload: &Value) -> Self {
-        let is_shared = matches!(self, Self::ClaudeCode(_));
+        let is_shared = matches!(
+            self,
+            Self::ClaudeCode(_) | Self::Copilot(_) | Self::VsCode(_)
+        );
         Self::iter()
             .find(|client| is_shared && client.has_sent(payload))
             .unwrap_or(self)
@@ -59,6 +64,7 @@ impl Deref for Adapter {
     fn deref(&self) -> &Self::Target {
         match self {
             Self::Cursor(client) => client,
+            Self::VsCode(client) => client,
             Self::Copilot(client) => client,
             Self::OpenCode(client) => client,
             Self::Gemini(client) => client,
@@ -72,6 +78,7 @@ impl DerefMut for Adapter {
     fn deref_mut(&mut self) -> &mut Self::Target {
         match self {
             Self::Cursor(client) => client,
+            Self::VsCode(client) => client,
             Self::Copilot(client) => client,
             Self::OpenCode(client) => client,
             Self::Gemini(client) => client,

@@ -53,6 +53,8 @@ pub(super) static PROFILE: Profile = Profile {
         ("PostToolUse", Moment::Tool),
         ("PostToolUseFailure", Moment::Tool),
         ("Stop", Moment::Stop),
+        ("StopFailure", Moment::CutShort),
+        ("Interrupt", Moment::CutShort),
         ("SubagentStart", Moment::SubagentStart),
         ("SubagentStop", Moment::SubagentStop),
         ("PreCompact", Moment::BeforeCompaction),

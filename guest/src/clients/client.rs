@@ -17,6 +17,8 @@ pub enum Moment {
     BeforeTool,
     Tool,
     Stop,
+    /// A turn ends with no reply, because it was interrupted or the model's service failed.
+    CutShort,
     SubagentStart,
     SubagentStop,
     BeforeCompaction,
@@ -66,8 +68,14 @@ pub struct Profile {
 pub trait Client {
     fn profile(&self) -> &'static Profile;
 
-    /// Says whether this client, and not Claude Code, sent `payload` to a hook of Claude Code's.
+    /// Says whether this client sent `payload` to a hook that several clients run.
     fn has_sent(&self, _payload: &Value) -> bool {
+        false
+    }
+
+    /// Says whether a payload of this client's that looks like a person's prompt may be the order
+    /// to a subagent which has just started.
+    fn hides_orders(&self) -> bool {
         false
     }
 

@@ -51,6 +51,7 @@ static PROFILE: Profile = Profile {
         ("PreToolUse", Moment::BeforeTool),
         ("PostToolUse", Moment::Tool),
         ("Stop", Moment::Stop),
+        ("Interrupt", Moment::CutShort),
         ("SubagentStart", Moment::SubagentStart),
         ("SubagentStop", Moment::SubagentStop),
         ("PreCompact", Moment::BeforeCompaction),

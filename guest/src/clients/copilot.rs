@@ -64,6 +64,11 @@ impl Client for Copilot {
             || (has("timestamp") && transcript.is_none_or(|path| path.ends_with("events.jsonl")))
     }
 
+    /// A prompt of VS Code's that names no transcript cannot be told from one of its own.
+    fn hides_orders(&self) -> bool {
+        true
+    }
+
     fn translate(&self, payload: &mut Value) {
         // This one event comes in the client's own spelling, however the hook spells it.
         if payload["hook_event_name"].is_null() && payload["agentName"].is_string() {

@@ -22,6 +22,7 @@ mod talk;
 mod tools;
 mod transcript;
 mod values;
+mod vscode;
 
 pub use client::{Compaction, Moment};
 pub use payload::Payload;

@@ -1,5 +1,5 @@
 //! The adapter for OpenCode. It has no command hooks, so memwit's own plugin sends the payloads. A
-//! transcript is the document that `opencode export` prints.
+//! transcript is the document that its `export` command prints, which version 2 lays out anew.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,7 +12,7 @@ use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
 use crate::clients::tools::Tool;
 use crate::clients::transcript::Transcript;
-use crate::clients::values::{document_head, list, string};
+use crate::clients::values::{document_head, joined, list, string};
 use crate::memory::event::EventKind;
 use crate::memory::session::TokenUsage;
 
@@ -53,7 +53,9 @@ static PROFILE: Profile = Profile {
         refusals: &[
             "The user rejected permission",
             "The user dismissed this question",
+            "The user declined this tool call",
             "Tool execution aborted",
+            "Tool execution interrupted",
         ],
         unfinished: &[],
         before_summary: None,
@@ -84,7 +86,7 @@ impl Client for OpenCode {
     }
 
     fn usage(&self, record: &Value) -> Option<TokenUsage> {
-        let counts = &record["info"]["tokens"];
+        let counts = &record.get("info").unwrap_or(record)["tokens"];
         let parts = ["/input", "/output", "/cache/read", "/cache/write"];
         let counts = parts.iter().filter_map(|at| counts.pointer(at)?.as_i64());
         counts.reduce(i64::saturating_add).map(TokenUsage::of)
@@ -92,13 +94,14 @@ impl Client for OpenCode {
 
     fn tool(&self, name: &str) -> Tool {
         match name {
-            "bash" => Tool::Shell,
+            "bash" | "shell" => Tool::Shell,
             "write" => Tool::Write,
             "edit" | "multiedit" => Tool::Edit,
             "apply_patch" | "patch" => Tool::Patch,
             "todowrite" => Tool::Plan,
             "question" => Tool::Question,
-            "invalid" | "plan_enter" | "plan_exit" | "todoread" => Tool::Plumbing,
+            // `execute` runs a script, whose calls are told of one by one.
+            "execute" | "invalid" | "plan_enter" | "plan_exit" | "todoread" => Tool::Plumbing,
             _ => Tool::Other,
         }
     }
@@ -109,60 +112,84 @@ impl Client for OpenCode {
     }
 
     fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool {
-        let info = &record["info"];
+        let info = record.get("info").unwrap_or(record);
         transcript.note_millis(info["time"]["created"].as_i64());
-        let role = string(info, "role");
-        if role.is_empty() {
-            transcript.place.enter(string(info, "directory"));
-            transcript.parent = info["parentID"].as_str().map(str::to_owned);
-            self.title = talk::stored(string(info, "title"));
-            return info.is_object();
-        }
-        let parts = list(&record["parts"]);
-        if role == "user" {
-            let typed: Vec<&str> = parts.iter().filter_map(spoken).collect();
-            let prompt = talk::prompt(&PROFILE.dialect, [&*unquoted(&typed.join("\n"))]);
-            transcript.say(EventKind::User, prompt, string(info, "id"));
-            let title = std::mem::take(&mut self.title);
-            if !title.starts_with("New session - ") && transcript.parent.is_none() {
-                transcript.say(EventKind::Title, title, "title");
+        let id = string(info, "id");
+        let parts = list(record.get("parts").unwrap_or(&record["content"]));
+        match info["role"].as_str().unwrap_or(string(info, "type")) {
+            "" => {
+                let place = info.get("location").unwrap_or(info);
+                transcript.place.enter(string(place, "directory"));
+                transcript.parent = info["parentID"].as_str().map(str::to_owned);
+                self.title = talk::stored(string(info, "title"));
+                return record["info"].is_object();
             }
-            return true;
-        }
-        for part in parts {
-            let id = string(part, "id");
-            match spoken(part) {
-                Some(text) if info["summary"] == true => {
-                    let summary = talk::summary(&PROFILE.dialect, text);
-                    transcript.say(EventKind::Compaction, summary, id);
+            "user" => {
+                let typed = parts
+                    .iter()
+                    .filter_map(spoken)
+                    .chain(record["text"].as_str());
+                let typed = unquoted(&typed.collect::<Vec<_>>().join("\n"));
+                transcript.say(
+                    EventKind::User,
+                    talk::prompt(&PROFILE.dialect, [&*typed]),
+                    id,
+                );
+                let title = std::mem::take(&mut self.title);
+                if !title.starts_with("New session - ") && transcript.parent.is_none() {
+                    transcript.say(EventKind::Title, title, "title");
                 }
-                Some(text) => transcript.say(EventKind::Assistant, talk::reply(text), id),
-                None if part["type"] == "tool" => self.call(transcript, part),
-                None => {}
             }
-        }
-        if info["summary"] != true {
-            transcript.usage(self.usage(record));
+            "compaction" if info["status"] == "completed" => {
+                let summary = talk::summary(&PROFILE.dialect, string(info, "summary"));
+                transcript.say(EventKind::Compaction, summary, id);
+            }
+            "assistant" => {
+                for (place, part) in parts.iter().enumerate() {
+                    // A part of version 2 has no ID, or the model's, which need not be unique.
+                    let id = match record.get("parts") {
+                        Some(_) => string(part, "id"),
+                        None => &format!("{id} {place}"),
+                    };
+                    match spoken(part) {
+                        Some(text) if info["summary"] == true => {
+                            let summary = talk::summary(&PROFILE.dialect, text);
+                            transcript.say(EventKind::Compaction, summary, id);
+                        }
+                        Some(text) => transcript.say(EventKind::Assistant, talk::reply(text), id),
+                        None if part["type"] == "tool" => self.call(transcript, part, id),
+                        None => {}
+                    }
+                }
+                if info["summary"] != true {
+                    transcript.usage(self.usage(record));
+                }
+            }
+            _ => {}
         }
         true
     }
 }
 
 impl OpenCode {
-    fn call(&self, transcript: &mut Transcript, part: &Value) {
+    fn call(&self, transcript: &mut Transcript, part: &Value, id: &str) {
         let state = &part["state"];
+        let output = joined(state.get("output").unwrap_or(&state["content"]));
+        let error = state["error"]
+            .as_str()
+            .unwrap_or(string(&state["error"], "message"));
         let mut outcome = Outcome {
             data: &state["metadata"],
-            ..Outcome::new(None, string(state, "output"))
+            ..Outcome::new(None, &output)
         };
         match string(state, "status") {
             "completed" => outcome.failed = self.has_failed(&outcome),
-            "error" => outcome = Outcome::new(Some(true), string(state, "error")),
+            "error" => outcome = Outcome::new(Some(true), error),
             _ => return,
         }
-        let name = string(part, "tool");
+        let name = part["tool"].as_str().unwrap_or(string(part, "name"));
         let call = Call::new(self.tool(name), name, &state["input"], &transcript.place);
-        transcript.finish(string(part, "id"), call, &outcome, &PROFILE.dialect);
+        transcript.finish(id, call, &outcome, &PROFILE.dialect);
     }
 }
 

@@ -43,8 +43,10 @@ const CAUSES: [&str; 20] = [
 ];
 
 /// This is what clients and runners print around the output.
-const FRAME: [&str; 12] = [
+const FRAME: [&str; 14] = [
     "exit code",
+    "exited with code",
+    "command exited with code",
     "chunk id",
     "wall time",
     "process ",

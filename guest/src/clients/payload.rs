@@ -89,6 +89,19 @@ impl Payload {
         self.text("source") == "resume" && self.client.profile().resumes_with_notes
     }
 
+    /// For a session that starts as a copy of another, gives the time of that one's last reply.
+    /// Nothing else in the payload tells which it is.
+    pub fn forked_at(&self, now: Timestamp) -> Option<i64> {
+        let seconds = self.fields["seconds_since_last_response"].as_f64()?;
+        (self.text("source") == "fork")
+            .then(|| now.millis().saturating_sub((seconds * 1000.0) as i64))
+    }
+
+    /// Notes that an agent wrote the prompt.
+    pub fn relay(&mut self) {
+        self.fields["source"] = "agent".into();
+    }
+
     /// Says whether this turn is one that a hook had the agent go on with.
     pub fn is_extra_turn(&self) -> bool {
         self.fields["stop_hook_active"] == true

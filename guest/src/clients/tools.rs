@@ -149,15 +149,9 @@ impl Call {
             text,
             status: None,
         };
-        let edit = |action: FileAction| match field(&[
-            "file_path",
-            "filePath",
-            "notebook_path",
-            "absolute_path",
-            "path",
-        ]) {
-            "" => Act::Nothing,
-            path => Act::Edit(vec![(place.path(path), action)]),
+        let edit = |action: FileAction| {
+            let file = |path| (place.path(path), action.clone());
+            Act::Edit(edited(input).into_iter().map(file).collect())
         };
         Self(match tool {
             Tool::Plumbing => Act::Nothing,
@@ -174,7 +168,10 @@ impl Call {
             )),
             Tool::Delete => edit(FileAction::Deleted),
             Tool::Shell => shell(input, place),
-            Tool::Plan => plan(input.get("todos").unwrap_or(&input["plan"])),
+            Tool::Plan => ["todos", "plan", "todoList"]
+                .iter()
+                .find_map(|key| input.get(key))
+                .map_or(Act::Nothing, plan),
             Tool::NewTask => Act::NewTask(line(string(input, "subject"))),
             Tool::TaskUpdate => match &*line(string(input, "status")) {
                 "" => Act::Nothing,
@@ -472,6 +469,31 @@ fn shell(input: &Value, place: &Place) -> Act {
     })
 }
 
+/// Gives the path that an edit names, or each path in its list of edits, once.
+fn edited(input: &Value) -> Vec<&str> {
+    const KEYS: [&str; 5] = [
+        "file_path",
+        "filePath",
+        "notebook_path",
+        "absolute_path",
+        "path",
+    ];
+    let edits = [list(&input["replacements"]), list(&input["files"])];
+    let mut paths = Vec::new();
+    for edit in [input]
+        .into_iter()
+        .chain(edits.into_iter().flatten())
+        .take(FILES_PER_CALL)
+    {
+        let path = KEYS
+            .iter()
+            .find_map(|key| edit[key].as_str())
+            .or(edit.as_str());
+        paths.extend(path.filter(|path| !path.is_empty() && !paths.contains(path)));
+    }
+    paths
+}
+
 fn patched(patch: &str, place: &Place) -> Files {
     let mut files = Files::new();
     for (verb, path) in patch
@@ -507,7 +529,7 @@ fn plan(steps: &Value) -> Act {
         .iter()
         .filter(|step| !matches!(string(step, "status"), "completed" | "cancelled"));
     let texts = open.filter_map(|step| {
-        ["content", "description", "step"]
+        ["content", "title", "description", "step"]
             .iter()
             .find_map(|key| step[key].as_str())
     });

@@ -8,10 +8,15 @@ use super::{install, locate, sharing, split};
 use crate::cli::output::rendered;
 
 pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
+    examine(fix, true, globals)
+}
+
+/// Without `may_run`, it starts no hook and no client.
+pub fn examine(fix: bool, may_run: bool, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::nearest)?;
     let (memwit, setting_fault) = globals.open_even_without_model(&place)?;
     let mut json = memwit.doctor(fix)?.into_json();
-    json["wiring"] = serde_json::to_value(install::wiring(&place, globals)?)?;
+    json["wiring"] = serde_json::to_value(install::wiring(&place, globals, may_run)?)?;
     split::add_to_report(&mut json, &place, globals.store.is_none());
     if globals.store.is_none() {
         sharing::add_tracked(&mut json["privacy"], &place);

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
-use memwit::{Error, ErrorKind, Options, Report};
+use memwit::{Error, ErrorKind, ListRequest, Options, Report};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -98,7 +98,12 @@ fn answer(
     let said = catching(|| {
         // Read it even when there is nothing to do: a client may take a closed pipe for a failure.
         let payload = super::input::stdin("the client's JSON");
-        let Some(call) = Call::locate(client, everywhere, globals, payload) else {
+        let is_probe = payload.as_deref().is_ok_and(is_probe);
+        let call = Call::locate(client, everywhere, globals, payload);
+        if is_probe {
+            return Ok(answer_probe(call, handle));
+        }
+        let Some(call) = call else {
             return Ok(String::new());
         };
         catching(|| handle(&call)).inspect_err(|error| call.log(&classified(error)))
@@ -110,6 +115,28 @@ fn answer(
         &said
     });
     ExitCode::SUCCESS
+}
+
+/// Only a short payload is parsed for this.
+fn is_probe(payload: &[u8]) -> bool {
+    let names_it = |payload: Value| payload["hook_event_name"] == install::PROBE;
+    payload.len() < 8 << 10 && serde_json::from_slice(payload).is_ok_and(names_it)
+}
+
+/// Goes the way of any event, and tells `doctor` what a client is never told.
+fn answer_probe(call: Option<Call>, handle: impl FnOnce(&Call) -> Result<String>) -> String {
+    let error = match call {
+        Some(call) => catching(|| handle(&call))
+            .err()
+            .map(|it| classified(&it).message),
+        None if is_turned_off() => Some(format!("{GUARD_VARIABLE} turns it off")),
+        None => Some("it finds no workspace; run `memwit install`".to_owned()),
+    };
+    json!({install::PROBE: env!("CARGO_PKG_VERSION"), "error": error}).to_string()
+}
+
+fn is_turned_off() -> bool {
+    env::var_os(GUARD_VARIABLE).is_some_and(|value| value != "0")
 }
 
 fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -141,7 +168,7 @@ impl<'a> Call<'a> {
         globals: &'a Globals,
         payload: Result<Vec<u8>>,
     ) -> Option<Self> {
-        if env::var_os(GUARD_VARIABLE).is_some_and(|value| value != "0") {
+        if is_turned_off() {
             return None;
         }
         let payload = payload.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
@@ -194,6 +221,10 @@ impl<'a> Call<'a> {
             let instructions = client.instructions(&self.place.checkout);
             memwit = with_asked_person(&memwit, person)
                 .with_options(Options::new().instructions(&instructions));
+        }
+        if self.event == install::PROBE {
+            // The component would pass over such an event without a look at the workspace.
+            memwit.list(&ListRequest::new().limit(1))?;
         }
         let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
         let caller = format!("{}@{}", client.name(), wiring_mark());

@@ -4,7 +4,7 @@
 //! little to act with as it allows. `docs/models.md` says what remains.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs, io, process};
 
 use directories::BaseDirs;
 use serde_json::{Value, json};
@@ -151,12 +151,20 @@ const OPENCODE: Recipe = Recipe {
     program: "opencode",
     mid_priced: "",
     // Without a title it would spend a call on one.
-    arguments: &["run", "--pure", "--agent=memwit", "--title=memwit"],
+    arguments: &["run", "--agent=memwit", "--title=memwit"],
     variables: &[("OPENCODE_DISABLE_AUTOUPDATE", "1"), ("NO_COLOR", "1")],
     prepare: |folder| {
         let agent = json!({"mode": "primary", "prompt": INSTRUCTIONS, "permission": {"*": "deny"}});
         let config = json!({"agent": {"memwit": agent}, "share": "disabled"});
-        fs::write(folder.join("opencode.json"), config.to_string()).map(|()| Vec::new())
+        fs::write(folder.join("opencode.json"), config.to_string())?;
+        let program = which::which("opencode").map_err(io::Error::other)?;
+        let version = process::Command::new(program).arg("--version").output()?;
+        // Version 1 prints a bare number. Version 2 would hand the call to its background server,
+        // whose hooks are not turned off.
+        let is_first = version.stdout.first().is_some_and(u8::is_ascii_digit);
+        Ok(vec![
+            if is_first { "--pure" } else { "--standalone" }.to_owned(),
+        ])
     },
     answer: |output| Some(Reply::new(output)),
     cause: |_| None,

@@ -4,7 +4,7 @@
 //! hook is called for: why a person refused a tool call, what the agent said between calls, an exit
 //! code.
 
-use super::Hook;
+use super::{Hook, unread};
 use crate::base::error::Result;
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
@@ -26,7 +26,9 @@ impl Hook<'_> {
     pub(super) fn capture(&mut self, moment: Moment) -> Result<Captured> {
         let events = self.payload.events(self.ws, moment);
         let mut recorder = Recorder::open_or_defer(self.ws, &self.payload.session)?;
-        if !matches!(moment, Moment::Tool | Moment::SubagentStop) {
+        if !self.payload.client.profile().transcribes_as_told {
+            self.fill_gaps(&mut recorder, moment, &events)?;
+        } else if !matches!(moment, Moment::Tool | Moment::SubagentStop) {
             self.catch_up(&mut recorder, moment, &events)?;
         }
         let state = recorder.session.state();
@@ -76,6 +78,9 @@ impl Hook<'_> {
 
     /// Records what a part of the transcript before its end has, and the session lacks.
     pub(super) fn capture_earlier(&self, moment: Moment) -> Result<()> {
+        if !self.payload.client.profile().transcribes_as_told {
+            return Ok(());
+        }
         let mut recorder = Recorder::open_or_defer(self.ws, &self.payload.session)?;
         self.catch_up(&mut recorder, moment, &self.payload.events(self.ws, moment))?;
         recorder.commit(&mut Tally::default())
@@ -84,14 +89,6 @@ impl Hook<'_> {
     /// Adds what the transcript has and the session lacks, but for what this call is about to add.
     fn catch_up(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
         let ws = self.ws;
-        if !self.payload.client.profile().transcribes_as_told {
-            let lacks_reply = moment == Moment::Stop && coming.is_empty();
-            return if lacks_reply {
-                self.add_last_reply(recorder)
-            } else {
-                Ok(())
-            };
-        }
         // A client may repeat the prompt at the end of its turn.
         let prompt = Event::new(EventKind::User, self.payload.prompt(), ws.now());
         if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
@@ -102,8 +99,7 @@ impl Hook<'_> {
         }
         let began = recorder.session.state().began;
         // A forked session's transcript starts with its parent's past, which is recorded already.
-        let mut is_own =
-            began.is_none() && matches!(moment, Moment::Stop | Moment::BeforeCompaction);
+        let mut is_own = began.is_none() && unread::closes_turn(moment);
         for mut event in self.payload.transcribed(ws, self.tail)? {
             let is_coming = coming
                 .iter()
@@ -128,21 +124,48 @@ impl Hook<'_> {
         Ok(())
     }
 
-    /// Adds the reply that ends the transcript, unless the session ends with one already.
-    fn add_last_reply(&self, recorder: &mut Recorder) -> Result<()> {
+    /// From a transcript that words things in its own way, adds the turn's prompt and reply if no
+    /// hook is called for them, as in Cursor's print mode.
+    fn fill_gaps(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
         let is_reply = |event: &Event| event.kind == EventKind::Assistant;
-        let last = self.payload.transcribed(self.ws, self.tail)?.pop();
-        match last.filter(is_reply) {
-            Some(reply) if !recorder.ends_with(is_reply)? => {
-                let reply = Event {
-                    id: Some(format!("{}:{}", twin_key(&reply), recorder.lines())),
-                    at: self.ws.now(),
-                    ..reply
-                };
-                recorder.add_live(reply.signed(self.ws))
-            }
-            _ => Ok(()),
+        let has_prompts = !recorder.session.state().prompts.is_empty();
+        let is_over = moment == Moment::End || (moment == Moment::Stop && coming.is_empty());
+        let opens_turn =
+            moment == Moment::Tool && (!has_prompts || recorder.ends_with(is_reply)?);
+        if !is_over && !opens_turn {
+            return Ok(());
         }
+        let ws = self.ws;
+        let found = |event: &Event, occasion: &str| Event {
+            id: Some(format!("{}:{occasion}", twin_key(event))),
+            at: ws.now(),
+            ..self.payload.signed(ws, event.clone())
+        };
+        let events = self.payload.transcribed(ws, self.tail)?;
+        let prompts = events.iter().filter(|event| event.kind == EventKind::User);
+        let mut prompts: Vec<Event> = prompts.map(|prompt| found(prompt, "read")).collect();
+        // Where hooks bring the prompts, the transcript would bring each again in other words.
+        let mut is_only_witness = !has_prompts;
+        for prompt in &prompts {
+            is_only_witness = is_only_witness || recorder.holds_id(prompt)?;
+        }
+        if let Some(prompt) = prompts.pop().filter(|_| is_only_witness)
+            && !recorder.holds(&prompt)?
+        {
+            // Its time is unknown, and it may have been said during a pause.
+            recorder.add_earlier(prompt)?;
+        }
+        if let Some(reply) = events.last().filter(|last| is_over && is_reply(last))
+            && !recorder.ends_with(is_reply)?
+        {
+            let reply = found(reply, &recorder.lines().to_string());
+            match moment {
+                Moment::Stop => recorder.add_live(reply)?,
+                _ if recorder.holds(&reply)? => {}
+                _ => recorder.add_earlier(reply)?,
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,8 +1,10 @@
 //! The `hook` export: one call from a client. It never calls the model.
 
 mod capture;
+mod fork;
 mod inject;
 mod notice;
+mod order;
 mod twice;
 mod unread;
 
@@ -62,7 +64,7 @@ pub fn step(
     feed: &Feed,
 ) -> Result<Progress> {
     let (client, place) = client.split_once('@').unwrap_or((client, ""));
-    let payload = Payload::parse(client, payload)?;
+    let mut payload = Payload::parse(client, payload)?;
     let sender = payload.client.profile().name;
     job.answer.sender = (sender != client).then(|| sender.to_owned());
     job.answer.output = payload.client.profile().silence.to_owned();
@@ -82,6 +84,7 @@ pub fn step(
         }
         return Ok(Progress::FINISHED);
     }
+    order::follow(&ws, &mut payload, moment);
     let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
     let tail = String::from_utf8_lossy(piece);
     let mut hook = Hook {
@@ -195,7 +198,9 @@ impl Hook<'_> {
                 if self.payload.text("source") == "compact" {
                     self.capture(Moment::AfterCompaction)?;
                 }
-                self.brief(if self.payload.keeps_context() {
+                let keeps_context =
+                    self.payload.keeps_context() || fork::inherit(ws, self.payload)?;
+                self.brief(if keeps_context {
                     Telling::Resume
                 } else {
                     Telling::Start
@@ -232,7 +237,7 @@ impl Hook<'_> {
             {
                 self.stop_with_agent_turn()?
             }
-            Moment::Stop | Moment::SubagentStop => {
+            Moment::Stop | Moment::CutShort | Moment::SubagentStop => {
                 self.capture(moment)?;
                 self.flush_if(|_| false)?;
             }

@@ -28,8 +28,11 @@ fn tail_bytes(moment: Moment) -> u64 {
     }
 }
 
-fn closes_turn(moment: Moment) -> bool {
-    matches!(moment, Moment::Stop | Moment::BeforeCompaction)
+pub fn closes_turn(moment: Moment) -> bool {
+    matches!(
+        moment,
+        Moment::Stop | Moment::CutShort | Moment::BeforeCompaction
+    )
 }
 
 fn mark_path(ws: &Workspace, session: &Name) -> String {

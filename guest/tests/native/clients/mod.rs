@@ -10,6 +10,8 @@ mod quirks;
 mod readers;
 mod replay;
 mod summaries;
+mod turns;
+mod vscode;
 mod withheld;
 
 use serde_json::{Value, json};

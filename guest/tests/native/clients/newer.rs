@@ -7,19 +7,19 @@ use super::{ROOT, lines, replay, replayed, time, told};
 use crate::api;
 use crate::tests::support::Memory;
 
-fn printed(host: &Memory, client: &str, payload: &Value, transcript: &str) -> Value {
+pub fn printed(host: &Memory, client: &str, payload: &Value, transcript: &str) -> Value {
     let report = try_call(host, client, &payload.to_string(), transcript).unwrap();
     serde_json::from_str(report["output"].as_str().unwrap()).unwrap_or_default()
 }
 
-fn with(mut common: Value, fields: Value) -> Value {
+pub fn with(mut common: Value, fields: Value) -> Value {
     for (key, value) in fields.as_object().unwrap() {
         common[key] = value.clone();
     }
     common
 }
 
-fn knowing(fact: &str) -> Memory {
+pub fn knowing(fact: &str) -> Memory {
     let host = Memory::new();
     host.record("earlier", [json!({"kind": "fact", "text": fact})]);
     host
@@ -27,7 +27,7 @@ fn knowing(fact: &str) -> Memory {
 
 /// Sends each payload to the client's own hook and to Claude Code's, as a client that reads both
 /// files does. Gives what was printed.
-fn to_both(host: &Memory, client: &str, payloads: &[Value], transcript: &str) -> Vec<Value> {
+pub fn to_both(host: &Memory, client: &str, payloads: &[Value], transcript: &str) -> Vec<Value> {
     let hooks = ["claude-code@shared".to_owned(), format!("{client}@own")];
     let each = |payload| {
         hooks
@@ -38,7 +38,7 @@ fn to_both(host: &Memory, client: &str, payloads: &[Value], transcript: &str) ->
     outputs.filter(|output| !output.is_null()).collect()
 }
 
-fn copilot_file(records: &[(&str, Value)]) -> String {
+pub fn copilot_file(records: &[(&str, Value)]) -> String {
     let start = [(
         "session.start",
         json!({"sessionId": "s", "context": {"cwd": ROOT, "branch": "main"}}),
@@ -387,4 +387,72 @@ fn codex_is_known_when_it_runs_the_hooks_of_claude_code() {
             sender == "codex"
         );
     }
+}
+
+#[test]
+fn an_export_of_opencode_2_is_read() {
+    let tool = |name: &str, state: Value| json!({"type": "tool", "id": "call_0", "name": name, "state": with(json!({"status": "completed"}), state)});
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let messages = json!([
+        {"type": "user", "id": "m1", "text": "From now on always round fines down.", "time": {"created": 1_776_066_329_000_i64}},
+        {"type": "system", "id": "m2", "text": "The catalog has changed."},
+        {"type": "assistant", "id": "m3", "content": [
+            tool("shell", json!({"input": {"command": "make"}, "content": [text("No target\n"), text("Exited with code 2")], "metadata": {"exit": 2}})),
+            tool("write", json!({"input": {"path": "a.c"}, "content": [text("Created file successfully: a.c")]})),
+            tool("edit", json!({"status": "error", "input": {"path": "b.c"}, "error": {"message": "Could not find it."}})),
+            tool("shell", json!({"status": "error", "input": {"command": "rm a.c"}, "error": {"message": "The user declined this tool call"}})),
+            tool("execute", json!({"input": {"code": "1"}})),
+        ]},
+        {"type": "compaction", "id": "m4", "status": "completed", "summary": "Rounding."},
+        {"type": "assistant", "id": "m5", "content": [{"type": "reasoning", "text": "Hm"}, text("Rounded.")]},
+        {"type": "idle", "id": "m6"},
+    ]);
+    let info = json!({"id": "ses_1", "location": {"directory": ROOT}, "title": "Fines"});
+    let host = Memory::new();
+    let report = replay(
+        &host,
+        format!("{:#}", json!({"info": info, "messages": messages})),
+    );
+    assert_eq!(
+        (&report["format"], &report["remembered"]),
+        (&json!("opencode"), &json!(1))
+    );
+    assert_eq!(
+        told(&host),
+        [
+            "user: From now on always round fines down.",
+            "title: Fines",
+            "tool [failed]: make",
+            "error: `make` failed: No target",
+            "file: a.c (created)",
+            "tool [failed]: Edit b.c (Could not find it.)",
+            "compaction: Rounding.",
+            "assistant: Rounded.",
+        ]
+    );
+}
+
+#[test]
+fn in_cursors_print_mode_the_transcript_gives_each_prompt_and_reply_once() {
+    let make = json!({"tool_name": "Shell", "tool_input": {"command": "make"}, "tool_use_id": "1", "tool_output": r#"{"exitCode":0}"#});
+    let calls = [cursor("postToolUse", make), cursor("sessionEnd", json!({}))];
+    let host = Memory::new();
+    to_both(&host, "cursor", &calls, &cursor_file());
+    let said = |role: &str, text: &str| json!({"role": role, "message": {"content": text}});
+    let resumed = cursor_file() + &lines(&[said("user", "Thanks"), said("assistant", "Gladly.")]);
+    to_both(&host, "cursor", &calls[1..], &resumed);
+    let [build, make, builds] = ["user: Build it", "tool [ok]: make", "assistant: It builds."];
+    assert_eq!(
+        told(&host),
+        [build, make, builds, "user: Thanks", "assistant: Gladly."]
+    );
+
+    let editor = Memory::new();
+    let turn = [
+        cursor("beforeSubmitPrompt", json!({"prompt": "Build @it"})),
+        cursor("afterAgentResponse", json!({"text": "It builds!"})),
+        calls[1].clone(),
+    ];
+    to_both(&editor, "cursor", &turn, &cursor_file());
+    assert_eq!(told(&editor), ["user: Build @it", "assistant: It builds!"]);
 }

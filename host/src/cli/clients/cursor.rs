@@ -11,6 +11,8 @@ pub static WIRING: Wiring = Wiring {
     name: "cursor",
     transcript: "a Cursor transcript",
     programs: &["cursor", "cursor-agent"],
+    tried: &[],
+    trace: "",
     home,
     project_variable: Some("CURSOR_PROJECT_DIR"),
     silence: "",
@@ -41,6 +43,7 @@ pub static WIRING: Wiring = Wiring {
     ],
     timeout: |_| 30,
     hook_fields: &[],
+    servers_key: "mcpServers",
     server_fields: &[("type", "stdio")],
     // The editor does not start a server in the project's folder.
     server_env: || vec![("CURSOR_PROJECT_DIR".into(), "${workspaceFolder}".into())],

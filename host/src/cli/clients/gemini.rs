@@ -15,6 +15,9 @@ pub static WIRING: Wiring = Wiring {
     name: "gemini",
     transcript: "a Gemini CLI chat",
     programs: &["gemini"],
+    tried: &["0.72.0"],
+    // Antigravity shares the folder.
+    trace: "tmp",
     home: || Some(past::folder_from("GEMINI_CLI_HOME", "")?.join(".gemini")),
     project_variable: Some("GEMINI_PROJECT_DIR"),
     // Given no output, it would read stderr instead.
@@ -34,6 +37,7 @@ pub static WIRING: Wiring = Wiring {
     ],
     timeout: |_| 30_000,
     hook_fields: &[("name", "memwit"), ("type", "command")],
+    servers_key: "mcpServers",
     server_fields: &[],
     server_env,
     instruction_files: &["GEMINI.md"],

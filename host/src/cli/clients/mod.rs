@@ -7,6 +7,7 @@ mod cursor;
 mod gemini;
 mod opencode;
 mod past;
+mod vscode;
 
 use std::fs;
 use std::io::{self, Read};
@@ -28,6 +29,7 @@ pub enum Client {
     #[value(alias = "copilot-cli")]
     Copilot,
     Cursor,
+    Vscode,
 }
 
 /// This says for whom, and where, a setting holds.
@@ -83,8 +85,12 @@ pub struct Wiring {
     pub name: &'static str,
     /// A replay calls this client's files by this name.
     pub transcript: &'static str,
-    /// The client is on this machine if one of these is on the PATH, or its `home` exists.
+    /// The client is on this machine if one of these is on the PATH, or its `trace` exists.
     pub programs: &'static [&'static str],
+    /// The newest version of each major version that `tests/clients/run` has passed on.
+    pub tried: &'static [&'static str],
+    /// A folder in its `home` that no other program makes; empty for `home` itself.
+    pub trace: &'static str,
     /// This gives the folder of the person's own settings.
     pub home: fn() -> Option<PathBuf>,
     /// This variable holds the project's folder, which unlike `cwd` does not move.
@@ -105,6 +111,8 @@ pub struct Wiring {
     pub timeout: fn(&str) -> u32,
     /// A new hook starts with these fields.
     pub hook_fields: &'static [(&'static str, &'static str)],
+    /// The key of the MCP servers in a JSON file.
+    pub servers_key: &'static str,
     /// The MCP server's entry needs these fields besides its command.
     pub server_fields: &'static [(&'static str, &'static str)],
     /// This gives the `env` that the MCP server's entry needs in a JSON file.
@@ -137,6 +145,7 @@ impl Client {
             Self::Opencode => &opencode::WIRING,
             Self::Copilot => &copilot::WIRING,
             Self::Cursor => &cursor::WIRING,
+            Self::Vscode => &vscode::WIRING,
         }
     }
 
@@ -165,7 +174,8 @@ impl Client {
     pub fn is_on_this_machine(self) -> bool {
         let wiring = self.wiring();
         let is_found = |program| which::which_global(program).is_ok();
-        wiring.programs.iter().any(is_found) || (wiring.home)().is_some_and(|home| home.is_dir())
+        wiring.programs.iter().any(is_found)
+            || (wiring.home)().is_some_and(|home| home.join(wiring.trace).is_dir())
     }
 
     pub fn hook_spots(self, project: &Path) -> Vec<Spot> {

@@ -1,6 +1,6 @@
 //! How memwit is wired into OpenCode.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::io::{self, BufReader, Seek};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ pub static WIRING: Wiring = Wiring {
     name: "opencode",
     transcript: "an OpenCode session",
     programs: &["opencode"],
+    tried: &["1.19.5", "2.2.5"],
+    trace: "",
     home: || Some(past::folder_from("XDG_CONFIG_HOME", ".config")?.join("opencode")),
     project_variable: None,
     silence: "",
@@ -36,6 +38,7 @@ pub static WIRING: Wiring = Wiring {
     events: &[],
     timeout: |_| 0,
     hook_fields: &[],
+    servers_key: "mcpServers",
     server_fields: &[],
     server_env: Vec::new,
     instruction_files: &["AGENTS.md"],
@@ -49,23 +52,53 @@ struct Session {
     id: String,
     directory: PathBuf,
     parent_id: Option<String>,
-    title: String,
+    title: Option<String>,
     time_created: i64,
     time_updated: i64,
 }
 
-/// This is one part of a message. `info` and `part` are JSON.
+/// A message of a session, as an export has it.
 #[derive(Deserialize)]
 struct Row {
     session: String,
-    message: String,
-    info: String,
     id: String,
-    part: String,
+    message: String,
 }
 
-/// Sessions lie in SQLite, so OpenCode itself is asked for them. It takes seconds to start, and so
-/// two queries stand in for an `opencode export` of each.
+/// Where one version keeps its sessions, and the query for the messages of those in the list `?1`.
+struct Layout {
+    sessions: &'static str,
+    messages: &'static str,
+}
+
+/// Version 2 copies the messages of version 1 without their parts' IDs, by which an earlier backfill
+/// knows them, so the originals come first. Their query leaves out the tool output that nothing reads.
+const LAYOUTS: [Layout; 2] = [
+    Layout {
+        sessions: "session",
+        messages: "select m.session_id as session, m.id, json_object(\
+            'info', json_set(json_remove(m.data, '$.summary.diffs'), '$.id', m.id), \
+            'parts', (select json_group_array(json_set(part, '$.id', id)) from (\
+                select id, iif(json_extract(data, '$.tool') in ('bash', 'question'), data, json_remove(data, \
+                '$.state.output', '$.state.attachments', '$.state.metadata', '$.state.input.content')) as part \
+                from part where message_id = m.id and json_extract(data, '$.type') in ('text', 'tool') order by id))\
+            ) as message from message m where m.session_id in (select value from json_each(?1)) \
+            order by m.time_created, m.id",
+    },
+    Layout {
+        sessions: "session_v2",
+        messages: "select session_id as session, id, json_set(data, '$.id', id, '$.type', type) as message \
+            from session_message where session_id in (select value from json_each(?1)) \
+            and type in ('user', 'assistant', 'compaction') order by seq",
+    },
+];
+
+/// OpenCode is built on Bun, which `BUN_BE_BUN` makes it act as, and Bun reads SQLite. Version 2 has
+/// no command for a query, and takes seconds for the export of each session.
+const QUERY: &str = "const { MEMWIT_DATABASE: file, MEMWIT_QUERY: query } = process.env, [sql, ...values] = JSON.parse(query); \
+    const database = new (require('bun:sqlite').Database)(file, { readonly: true }); \
+    await Bun.write(Bun.stdout, JSON.stringify(database.query(sql).all(...values)))";
+
 fn past_sessions(territory: &Territory) -> Vec<Past> {
     let Some(database) = database() else {
         return Vec::new();
@@ -80,18 +113,38 @@ fn database() -> Option<PathBuf> {
 }
 
 fn read(database: &Path, territory: &Territory) -> io::Result<Vec<Past>> {
-    let sessions: Vec<Session> =
-        query("select id, directory, parent_id, title, time_created, time_updated from session")?;
+    let tables: Vec<Value> = query(database, &["select name from sqlite_master"])?;
+    let is_there = |layout: &&Layout| tables.iter().any(|it| it["name"] == layout.sessions);
+    let layouts = Vec::from_iter(LAYOUTS.iter().filter(is_there));
+    let mut sessions = BTreeMap::new();
+    for Layout {
+        sessions: table, ..
+    } in &layouts
+    {
+        let sql = format!(
+            "select id, directory, parent_id, title, time_created, time_updated from {table}"
+        );
+        let listed: Vec<Session> = query(database, &[&sql])?;
+        sessions.extend(listed.into_iter().map(|it| (it.id.clone(), it)));
+    }
     let with_root = |session: Session| Some((territory.root_of(&session.directory)?, session));
-    let ours: Vec<(PathBuf, Session)> = sessions.into_iter().filter_map(with_root).collect();
+    let ours = Vec::from_iter(sessions.into_values().filter_map(with_root));
     let mut found = Vec::new();
-    // A command line has room for only so many names.
+    // A variable has room for only so many names.
     for batch in ours.chunks(200) {
-        let mut messages = messages(batch.iter().map(|(_, session)| &*session.id))?;
+        let ids = Value::from_iter(batch.iter().map(|(_, session)| &*session.id)).to_string();
+        let mut rows: Vec<Row> = Vec::new();
+        for layout in &layouts {
+            rows.extend(query(database, &[layout.messages, &ids])?);
+        }
         for (root, session) in batch {
             let info = json!({"id": session.id, "directory": session.directory, "parentID": session.parent_id, "title": session.title});
-            let messages = Value::from(messages.remove(&session.id).unwrap_or_default());
-            let export = format!(r#"{{"info":{info},"messages":{messages}}}"#);
+            let mut seen = BTreeSet::new();
+            let own = rows
+                .iter()
+                .filter(|row| row.session == session.id && seen.insert(&row.id));
+            let messages = Vec::from_iter(own.map(|row| &*row.message)).join(",");
+            let export = format!(r#"{{"info":{info},"messages":[{messages}]}}"#);
             let source = memwit::Source::bytes(&*session.id, session.time_updated, export);
             let path = database.join(&session.id);
             found.push(Past::held(path, root.clone(), session.time_created, source));
@@ -100,50 +153,27 @@ fn read(database: &Path, territory: &Territory) -> io::Result<Vec<Past>> {
     Ok(found)
 }
 
-/// Gives each session's messages as an export has them, less the tool output that nothing reads.
-fn messages<'s>(
-    sessions: impl Iterator<Item = &'s str>,
-) -> io::Result<BTreeMap<String, Vec<Value>>> {
-    let quoted = sessions.map(|id| format!("'{}'", id.replace('\'', "''")));
-    let rows: Vec<Row> = query(&format!(
-        "select m.session_id as session, m.id as message, json_remove(m.data, '$.summary.diffs') as info, p.id, \
-         iif(json_extract(p.data, '$.tool') in ('bash', 'question'), p.data, json_remove(p.data, \
-         '$.state.output', '$.state.attachments', '$.state.metadata', '$.state.input.content')) as part \
-         from message m join part p on p.message_id = m.id \
-         where m.session_id in ({}) and json_extract(p.data, '$.type') in ('text', 'tool') \
-         order by m.time_created, m.id, p.id",
-        quoted.collect::<Vec<_>>().join(", ")
-    ))?;
-    let with_id = |json: &str, id: &str| {
-        let mut fields: serde_json::Map<_, _> = serde_json::from_str(json).unwrap_or_default();
-        fields.insert("id".into(), id.into());
-        fields
-    };
-    let mut messages: BTreeMap<String, Vec<Value>> = BTreeMap::new();
-    for rows in rows.chunk_by(|one, other| one.message == other.message) {
-        let parts: Vec<_> = rows.iter().map(|row| with_id(&row.part, &row.id)).collect();
-        let message = json!({"info": with_id(&rows[0].info, &rows[0].message), "parts": parts});
-        let session = messages.entry(rows[0].session.clone()).or_default();
-        session.push(message);
-    }
-    Ok(messages)
-}
-
-fn query<T: DeserializeOwned>(sql: &str) -> io::Result<Vec<T>> {
+/// Runs a query, which is its SQL and then its parameters.
+fn query<T: DeserializeOwned>(database: &Path, query: &[&str]) -> io::Result<Vec<T>> {
     let program = which::which_global("opencode")
         .map_err(|_| io::Error::other("only `opencode` can read it, and that is not on PATH"))?;
+    // Bun runs what a `bunfig.toml` in its folder names.
+    let folder = tempfile::tempdir()?;
     // It may exit before a pipe has taken all of a long answer.
     let mut answer = tempfile::tempfile()?;
     let status = Command::new(program)
-        .args(["db", sql, "--format", "json"])
-        .current_dir(env::temp_dir())
+        .args(["--eval", QUERY])
+        .env("BUN_BE_BUN", "1")
+        .env("MEMWIT_DATABASE", std::path::absolute(database)?)
+        .env("MEMWIT_QUERY", json!(query).to_string())
+        .current_dir(folder.path())
         .stdin(Stdio::null())
         .stdout(answer.try_clone()?)
         .stderr(Stdio::null())
         .status()?;
     if !status.success() {
         return Err(io::Error::other(format!(
-            "`opencode db` ended with {status}; give the output of `opencode export` to `memwit replay`"
+            "`opencode` ended with {status}; export a session from it, and give that to `memwit replay`"
         )));
     }
     answer.rewind()?;

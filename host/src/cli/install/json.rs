@@ -7,7 +7,6 @@ use super::launcher::{self, Found, Launcher};
 use crate::cli::clients::{Client, Form};
 
 const HOOKS: &str = "hooks";
-const SERVERS: &str = "mcpServers";
 const SERVER: &str = "memwit";
 /// A file that comes down to one of these says nothing.
 const EMPTY: [&str; 2] = ["{}", r#"{"version":1}"#];
@@ -53,6 +52,7 @@ pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<Found>> {
             event: Some(handler.event),
             program: handler.program,
             words: handler.words,
+            line: handler.line,
         })
         .collect())
 }
@@ -66,12 +66,15 @@ pub fn set_server(
 ) -> Result<String> {
     edit(text, |settings| {
         let Some(launcher) = launcher else {
-            if let Some(server) = find_server(settings, within)? {
+            if let Some(server) = find_server(settings, within, client)? {
                 remove_and_prune(server.into());
             }
             return Ok(());
         };
-        let mut keys = within.iter().map(String::as_str).chain([SERVERS, SERVER]);
+        let mut keys = within
+            .iter()
+            .map(String::as_str)
+            .chain([client.wiring().servers_key, SERVER]);
         let server = keys.try_fold(settings.clone(), |object, key| child_or_new(&object, key))?;
         for (name, value) in client
             .wiring()
@@ -100,14 +103,22 @@ pub fn set_server(
     })
 }
 
-pub fn has_server(text: &str, within: &[String]) -> Result<bool> {
+pub fn has_server(text: &str, within: &[String], client: Client) -> Result<bool> {
     let (_root, settings) = parse(text)?;
-    Ok(find_server(&settings, within)?.is_some())
+    Ok(find_server(&settings, within, client)?.is_some())
 }
 
-fn find_server(settings: &CstObject, within: &[String]) -> Result<Option<CstObjectProp>> {
+fn find_server(
+    settings: &CstObject,
+    within: &[String],
+    client: Client,
+) -> Result<Option<CstObjectProp>> {
     let mut object = settings.clone();
-    for key in within.iter().map(String::as_str).chain([SERVERS]) {
+    for key in within
+        .iter()
+        .map(String::as_str)
+        .chain([client.wiring().servers_key])
+    {
         match child(&object, key)? {
             Some(inner) => object = inner,
             None => return Ok(None),
@@ -187,6 +198,7 @@ struct Handler {
     event: String,
     program: String,
     words: Vec<String>,
+    line: Option<String>,
     object: CstObject,
     is_grouped: bool,
 }
@@ -239,13 +251,14 @@ fn find_handlers(settings: &CstObject, client: Client) -> Result<Vec<Handler>> {
             let arguments = texts(&object, "args");
             let words = match arguments.is_empty() {
                 true => shell_words::split(&command).unwrap_or_default(),
-                false => [vec![command], arguments].concat(),
+                false => [vec![command.clone()], arguments.clone()].concat(),
             };
             if let Some(program) = launcher::hook_program(&words, client) {
                 found.push(Handler {
                     event: event.decoded_name().unwrap_or_default(),
                     program: program.into(),
                     words: words.clone(),
+                    line: arguments.is_empty().then_some(command),
                     object,
                     is_grouped,
                 });

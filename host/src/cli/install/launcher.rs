@@ -19,6 +19,8 @@ pub struct Found {
     pub event: Option<String>,
     pub program: String,
     pub words: Vec<String>,
+    /// What the client gives to a shell; None if it starts `words` itself.
+    pub line: Option<String>,
 }
 
 /// This is what the person's command line asks of the hooks, whatever their scope.

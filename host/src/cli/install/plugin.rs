@@ -48,5 +48,11 @@ pub fn hook(text: &str) -> Option<Found> {
         event: None,
         program: words.first()?.clone(),
         words,
+        line: None,
     })
+}
+
+/// Says whether memwit's script is of another make than `template`, whose first line names it.
+pub fn is_outdated(text: &str, template: &str) -> bool {
+    text.starts_with(MARK) && text.lines().next() != template.lines().next()
 }

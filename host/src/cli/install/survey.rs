@@ -1,6 +1,7 @@
 //! What is wired now, wherever a client reads hooks and servers.
 
 use std::path::Path;
+use std::thread;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -8,7 +9,7 @@ use clap::ValueEnum;
 use super::launcher::Found;
 use super::options::HookOptions;
 use super::settings_file::SettingsFile;
-use super::{exclude, json, launcher, plugin, toml};
+use super::{exclude, json, launcher, plugin, proof, toml};
 use crate::cli::clients::{Client, Form, Scope, Spot};
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
@@ -107,20 +108,34 @@ fn hooks(file: &SettingsFile, spot: &Spot, client: Client) -> Result<Vec<Found>>
     })
 }
 
-/// Gives, for each client, whether its hooks and MCP server are in the settings, and can start.
-pub fn wiring(place: &Place, globals: &Globals) -> Result<Vec<Wired>> {
-    let project = globals.project_folder(place)?;
-    let describe = |&client: &Client| {
+/// Gives, for each client, whether its hooks and MCP server are in the settings, and can start. With
+/// `may_run`, it also tries the hooks' commands, and asks the wired clients for their versions.
+pub fn wiring(place: &Place, globals: &Globals, may_run: bool) -> Result<Vec<Wired>> {
+    let project = &globals.project_folder(place)?;
+    let store = globals.store.as_deref();
+    let describe = |client: Client| {
         let mut wired = Wired {
             client: client.name().to_owned(),
             ..Wired::default()
         };
-        if let Err(error) = inspect(client, &project, &mut wired) {
-            wired.problem = Some(format!("{error:#}"));
+        match inspect(client, project, &mut wired) {
+            Ok(hooks) if may_run && wired.hooks => {
+                proof::add(&mut wired, client, &hooks, project, store);
+            }
+            Ok(_) => {}
+            Err(error) => wired.problem = Some(format!("{error:#}")),
         }
         wired
     };
-    Ok(Client::value_variants().iter().map(describe).collect())
+    // A client may take seconds to tell its version.
+    Ok(thread::scope(|scope| {
+        let all = Client::value_variants().iter();
+        let threads = Vec::from_iter(all.map(|&client| scope.spawn(move || describe(client))));
+        threads
+            .into_iter()
+            .filter_map(|it| it.join().ok())
+            .collect()
+    }))
 }
 
 /// Loads a file that is of interest, and checks that the client can read it. The project's always
@@ -137,20 +152,27 @@ fn readable(project: &Path, spot: &Spot, client: Client) -> Result<Option<Settin
     Ok(Some(file))
 }
 
-fn inspect(client: Client, project: &Path, wired: &mut Wired) -> Result<()> {
+/// Gives the hooks whose program is there.
+fn inspect(client: Client, project: &Path, wired: &mut Wired) -> Result<Vec<Found>> {
     let mut found = Vec::new();
+    let mut is_outdated = false;
     for spot in client.hook_spots(project) {
         let Some(file) = readable(project, &spot, client)? else {
             continue;
         };
         let mut here = hooks(&file, &spot, client)?;
         if client == Client::ClaudeCode && file.inspect(json::has_plugin)? {
-            let program = launcher::NAME.to_owned();
             here.push(Found {
                 event: None,
-                program,
-                words: Vec::new(),
+                program: launcher::NAME.to_owned(),
+                words: [launcher::NAME, "hook", client.name()]
+                    .map(String::from)
+                    .into(),
+                line: None,
             });
+        }
+        if let Form::Plugin(template) = client.wiring().form {
+            is_outdated |= file.inspect(|text| Ok(plugin::is_outdated(text, template)))?;
         }
         wired.files.extend((!here.is_empty()).then_some(file.name));
         found.extend(here);
@@ -161,27 +183,30 @@ fn inspect(client: Client, project: &Path, wired: &mut Wired) -> Result<()> {
         if let Some(file) = readable(project, &spot, client)? {
             wired.mcp |= file.inspect(|text| match spot.is_toml() {
                 true => toml::has_server(text),
-                false => json::has_server(text, &spot.within),
+                false => json::has_server(text, &spot.within, client),
             })?;
         }
     }
 
     // Shared hooks that cannot start do no harm beside a person's own that can.
     let (runnable, lost): (Vec<_>, Vec<_>) = found
-        .iter()
+        .into_iter()
         .partition(|hook| launcher::find_program(&hook.program).is_some());
     let is_missing = |event: &&str| {
-        let covers = |hook: &&Found| hook.event.as_deref().is_none_or(|own| own == *event);
+        let covers = |hook: &Found| hook.event.as_deref().is_none_or(|own| own == *event);
         !runnable.iter().any(covers)
     };
     let events = client.wiring().events.iter().copied();
     let missing: Vec<&str> = events.filter(is_missing).collect();
     wired.hooks = !runnable.is_empty() && missing.is_empty();
     let problem = match lost.first() {
-        _ if wired.hooks || found.is_empty() => return Ok(()),
+        _ if is_outdated => {
+            "another version of memwit wrote the plugin, which this client may not load".to_owned()
+        }
+        _ if wired.hooks || wired.files.is_empty() => return Ok(runnable),
         Some(hook) => format!("the hooks run {}, which cannot be found", hook.program),
         None => format!("there is no hook for {}", missing.join(", ")),
     };
     wired.problem = Some(format!("{problem}; run `memwit install {}`", client.name()));
-    Ok(())
+    Ok(runnable)
 }

@@ -68,6 +68,7 @@ fn take_hooks(document: &mut DocumentMut, client: Client) -> Vec<Found> {
                 event: Some(event.get().to_owned()),
                 program: program.to_owned(),
                 words: words.clone(),
+                line: command.map(str::to_owned),
             });
             hook.map(|hook| found.push(hook)).is_some()
         };

@@ -35,6 +35,12 @@ pub struct Wired {
     /// These hold its hooks.
     pub files: Vec<String>,
     pub problem: Option<String>,
+    /// Whether every command of its hooks was run, and answered.
+    pub proved: bool,
+    /// The client's own.
+    pub version: Option<String>,
+    /// The version that memwit was tried with, if the client's is newer.
+    pub newest_tried: Option<String>,
 }
 
 pub fn describe(report: &Diagnosis) -> String {
@@ -76,5 +82,16 @@ fn wiring(wired: &Wired) -> Option<String> {
         [] => String::new(),
         files => format!(" (hooks in {})", files.join(" and ")),
     };
-    Some(format!("{}: {state}{files}", wired.client))
+    let proof = match (wired.hooks && wired.problem.is_none(), wired.proved) {
+        (false, _) => "",
+        (true, true) => "; a test call was answered",
+        (true, false) => "; no test call was made",
+    };
+    let mut text = format!("{}: {state}{files}{proof}", wired.client);
+    if let (Some(version), Some(tried)) = (&wired.version, &wired.newest_tried) {
+        text += &format!(
+            "\n  version {version} is newer than {tried}, which memwit was tried with; see below whether its hooks have run"
+        );
+    }
+    Some(text)
 }

@@ -51,7 +51,7 @@ impl Workspace {
         }
         let memwit = match name {
             "about" => return Ok(self.about()),
-            "doctor" => return Ok(doctor::run(arguments["fix"] == true, globals)?.json),
+            "doctor" => return Ok(doctor::examine(arguments["fix"] == true, false, globals)?.json),
             "context" => with_person(&globals.open(place)?, place),
             "list" | "recall" | "show" => with_global(&globals.open(place)?),
             "status" => globals.open_even_without_model(place)?.0,
