@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from clients import CLIENTS, ClaudeCode, Codex, Copilot, Machine, OpenCode, OpenCode2
+from clients import CLIENTS, ClaudeCode, Codex, Copilot, Machine, OpenClaudeCode, OpenCode, OpenCode2
 from stand_in import Call, Refusal, StandIn
 
 WORK, PROGRAMS, *WANTED = sys.argv[1:]
@@ -240,12 +240,12 @@ def upgrade():
 def cut_short():
     """A turn that ends in an error or an interrupt reaches a hook, and the error is no reply."""
     stop = {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny", "interrupt": True}}
-    hook = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': stop})}'"}
-    denial = json.dumps({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}})
+    deny = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': stop})}'"}
+    settings = json.dumps({"hooks": {"PermissionRequest": [{"hooks": [deny]}]}})
     write = Call("Write", {"file_path": "till.py", "content": ""})
     for client, step, flags, event in [
-        (ClaudeCode(), Refusal(), [], "StopFailure"),
-        (ClaudeCode(), write, ["--permission-mode=default", "--settings", denial], "Interrupt"),
+        (OpenClaudeCode(), Refusal(), [], "StopFailure"),
+        (OpenClaudeCode(), write, ["--permission-mode=default", "--settings", settings], "Interrupt"),
         (Codex(), Codex().shell("kill -INT $PPID; sleep 5"), [], "Interrupt"),
     ]:
         on = machine()

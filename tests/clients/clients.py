@@ -47,6 +47,19 @@ class ClaudeCode(Client):
         return Call("mcp__memwit__remember", {"text": text, **more})
 
 
+class OpenClaudeCode(ClaudeCode):
+    """Stays open until a turn has been cut short. With `-p` alone, it ends those hooks as it exits."""
+
+    program = "sh"
+
+    def arguments(self, prompt, _resume):
+        message = json.dumps({"type": "user", "message": {"role": "user", "content": prompt}})
+        has_run = "memwit --json status | grep -qE 'StopFailure|Interrupt'"
+        wait = f"for _ in $(seq 60); do {has_run} && break; sleep 1; done"
+        claude = 'claude -p --input-format=stream-json --output-format=stream-json --verbose "$@"'
+        return ["-c", f'(echo "$0"; {wait}) | {claude}', message]
+
+
 class Codex(Client):
     name = "codex"
     program = "codex"
