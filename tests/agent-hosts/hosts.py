@@ -14,7 +14,6 @@ from stand_ins import Json, Model, Telegram, wait_for
 
 #: Telegram's IDs of two people, of the owner, and of a group.
 ANN, BOB, OWNER, GROUP = 11, 22, 33, -44
-USERS = {f"telegram:{OWNER}": "owner"}
 
 
 def inherited(prefix: str) -> dict[str, str]:
@@ -91,13 +90,15 @@ class OpenClaw(Host):
         self.env |= inherited("NODE_EXTRA_CA_CERTS")
         self.env["npm_config_registry"] = subprocess.getoutput("npm config get registry")
         [package] = packages.glob("memwit-openclaw-*.tgz")
-        self.run("plugins", "install", f"npm-pack:{package}", "--force", "--accept-capabilities")
+        source = f"npm-pack:{os.path.relpath(package, self.home)}"
+        self.run("plugins", "install", source, "--force", "--accept-capabilities")
         self.run("config", "set", "plugins.entries.memwit.hooks.allowConversationAccess", "true")
+        self.run("config", "set", "plugins.entries.memwit.config.users", f'{{"telegram:{OWNER}": "owner"}}')
 
     def configure(self, model: Model, telegram: Telegram, use_model: bool) -> None:
         path = self.home / ".openclaw/openclaw.json"
         config = json.loads(path.read_text())
-        config["plugins"]["entries"]["memwit"]["config"] = {"users": USERS, "useModel": use_model}
+        config["plugins"]["entries"]["memwit"]["config"]["useModel"] = use_model
         models = [{"id": "stand-in", "name": "stand-in", "contextWindow": 200_000, "maxTokens": 4000}]
         provider = {
             "baseUrl": f"{model.url}/v1",
@@ -144,6 +145,7 @@ class Hermes(Host):
         with tarfile.open(package) as archive:
             archive.extractall(self.home / ".hermes", filter="data")
         self.run("memory", "setup", "memwit")
+        self.run("config", "set", f"memory.memwit.users.telegram:{OWNER}", "owner")
 
     def configure(self, model: Model, telegram: Telegram, use_model: bool) -> None:
         path = self.home / ".hermes/config.yaml"
@@ -151,7 +153,7 @@ class Hermes(Host):
         config: Json = json.loads(
             subprocess.check_output([self.programs / "python", "-c", to_json], input=path.read_bytes())
         )
-        config["memory"]["memwit"] = {"users": USERS, "use_model": use_model}
+        config["memory"]["memwit"]["use_model"] = use_model
         endpoint = {"provider": "custom", "base_url": f"{model.url}/v1", "api_key": "none"}
         # Without a fallback address it would look one up. QUIET keeps it from being used.
         bot = {"base_url": f"{telegram.url}/bot", "fallback_ips": ["149.154.167.220"]}
