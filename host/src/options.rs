@@ -152,6 +152,10 @@ json_object! {
         branch: &str,
         /// This keeps only the work that changed this file, and the facts that name it.
         file: &str,
+        /// Keeps only the facts with this tag.
+        tag: &str,
+        /// Gives each hit an `explanation` of its score by words.
+        explain: bool,
     }
 }
 

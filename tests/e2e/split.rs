@@ -211,3 +211,47 @@ fn a_model_is_kept_out_of_the_teams_hooks_and_by_a_second_install() {
     assert!(!holds(&project.root().join(".claude"), "haiku"));
     assert_contains(&project.json(&["status"])["model"].to_string(), "haiku");
 }
+
+#[test]
+fn recall_searches_other_projects_only_when_asked() {
+    let project = split();
+    project.json(&["remember", "Parcels leave by rail", "--tag", "ops"]);
+    let other = project.outside("warehouse");
+    git(&project, &["init", other.to_str().unwrap()]).ok();
+    for args in [
+        &["init"][..],
+        &["remember", "Fragile parcels leave by barge", "--private"],
+    ] {
+        project
+            .command()
+            .current_dir(&other)
+            .args(args)
+            .execute()
+            .ok();
+    }
+    let found = |args: &[&str]| -> Vec<String> {
+        let report = project.json(&[&["recall", "fragile parcels"], args].concat());
+        let hits = report["hits"].as_array().unwrap().iter();
+        let folder =
+            |hit: &serde_json::Value| hit["project"].as_str().unwrap_or_default().to_owned();
+        hits.map(folder).collect()
+    };
+    let [here, there] = [project.root(), other].map(|it| it.display().to_string());
+    assert_eq!(found(&[]), [""]);
+    assert_eq!(found(&["--all-projects"]), [&*there, &here]);
+    assert_eq!(found(&["--all-projects", "--limit", "1"]), [&*there]);
+    assert_eq!(found(&["--all-projects", "--tag", "ops"]), [&*here]);
+    project.error(
+        "not-found",
+        &["recall", "x", "--all-projects", "--tag", "opz"],
+    );
+    let printed = project
+        .run(&["recall", "fragile parcels", "--all-projects"])
+        .ok()
+        .stdout;
+    assert!(
+        printed.starts_with(&format!("In {there}\n#P-")),
+        "{printed}"
+    );
+    assert_contains(&printed, "Parcels leave by rail");
+}

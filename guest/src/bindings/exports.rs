@@ -440,6 +440,7 @@ impl retrieval::Guest for Component {
                        text,
                        score,
                        place,
+                       ..
                    }| retrieval::Hit {
             id,
             text,

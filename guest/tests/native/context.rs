@@ -8,7 +8,7 @@ use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::memory::event::Event;
 use crate::tests::support::{Memory, NOW, event, seeded};
 
-const QA: &str = r#"{"agent": "qa"}"#;
+const QA: &str = r#"{"agent": "qa", "tools": ["recall"]}"#;
 const SOURCES: [&str; 5] = ["curated", "learned", "remembered", "daily", "noted"];
 
 /// Every source, each with `count` items that name it.

@@ -104,7 +104,7 @@ fn a_paraphrase_is_found_once_maintain_has_run_and_an_unrelated_query_finds_noth
     assert!(found(&host, "my kitten").is_empty());
     assert_eq!(maintain(&host)["meaning"]["embedded"], 0);
 
-    let filtered = host.call(|ws| api::recall(ws, "undo that version", r#"{"session": "none"}"#));
+    let filtered = host.call(|ws| api::recall(ws, "undo that version", r#"{"kind": "commit"}"#));
     assert!(texts(&filtered.unwrap()).is_empty());
 }
 

@@ -24,6 +24,7 @@ mod meaning;
 mod memory_tool;
 mod messages;
 mod people;
+mod ranking;
 mod recall;
 mod replies;
 mod saved;

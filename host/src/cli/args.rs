@@ -236,38 +236,7 @@ Example:
 
     /// Search everything, best first
     #[command(after_help = "Example:\n  memwit recall 'why did we drop redis' --since 2026-03-01")]
-    Recall {
-        /// Plain text, never syntax
-        #[arg(allow_hyphen_values = true)]
-        query: String,
-        /// The most hits to print [default: 10]
-        #[arg(long, value_name = "N")]
-        limit: Option<u64>,
-        /// Only what this agent recorded or learnt
-        #[arg(long)]
-        agent: Option<String>,
-        /// Only what this session recorded
-        #[arg(long, value_name = "ID")]
-        session: Option<String>,
-        /// Only from this date or instant on
-        #[arg(long, value_name = "DATE")]
-        since: Option<String>,
-        /// Only up to and including this date or instant
-        #[arg(long, value_name = "DATE")]
-        until: Option<String>,
-        /// Only this kind: fact, session, commit, note, summary, or an event's kind such as user
-        #[arg(long)]
-        kind: Option<String>,
-        /// Only facts of this origin: stated, agent, curated, inferred, counted or imported
-        #[arg(long)]
-        origin: Option<String>,
-        /// Only what was said or done on this branch
-        #[arg(long)]
-        branch: Option<String>,
-        /// Only the work that changed this file, and the facts that name it
-        #[arg(long, value_name = "PATH")]
-        file: Option<String>,
-    },
+    Recall(super::recall::Args),
 
     /// List the facts in force, or the sessions' cards, newest first
     List(super::facts::ListArgs),

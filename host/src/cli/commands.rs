@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use memwit::{ContextRequest, Memwit, Options, Placement, RecallRequest, ShareRequest, TokenUsage};
+use memwit::{ContextRequest, Memwit, Options, Placement, ShareRequest, TokenUsage};
 use serde_json::json;
 
 use super::args::{Cli, Command, Flushes};
@@ -149,34 +149,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 Output::of(report, render::items::content)
             }
         }
-        Command::Recall {
-            query,
-            limit,
-            agent,
-            session,
-            since,
-            until,
-            kind,
-            origin,
-            branch,
-            file,
-        } => {
-            let request = RecallRequest::new()
-                .given(limit, RecallRequest::limit)
-                .given(agent.as_deref(), RecallRequest::agent)
-                .given(session.as_deref(), RecallRequest::session)
-                .given(since.as_deref(), RecallRequest::since)
-                .given(until.as_deref(), RecallRequest::until)
-                .given(kind.as_deref(), RecallRequest::kind)
-                .given(origin.as_deref(), RecallRequest::origin)
-                .given(branch.as_deref(), RecallRequest::branch)
-                .given(file.as_deref(), RecallRequest::file);
-            Output::rendered(
-                rendering(with_own_facts()?)
-                    .recall(&query, &request)?
-                    .report,
-            )
-        }
+        Command::Recall(args) => super::recall::run(&args, globals)?,
         Command::List(args) => facts::list(&rendering(with_own_facts()?), &args)?,
         Command::Pin(ids) => facts::pin(&with_own_facts()?, &ids, true)?,
         Command::Unpin(ids) => facts::pin(&with_own_facts()?, &ids, false)?,

@@ -22,6 +22,7 @@ mod mcp;
 mod meaning;
 mod output;
 mod progress;
+mod recall;
 mod render;
 mod replay;
 mod sharing;

@@ -22,6 +22,17 @@ pub fn hits_within(found: &Found, bytes: usize) -> String {
         let cut = if rest.is_empty() { "" } else { "..." };
         lines.push(heading(&hit.id, &hit.place));
         lines.push(marked(' ', text) + cut);
+        if let Some(it) = &hit.explanation {
+            let every = if it.has_every_word {
+                ", and it has every word"
+            } else {
+                ""
+            };
+            lines.push(format!(
+                "  = (words {:.2} + session {:.2} + date {:.2}) x {:.2}{every}",
+                it.words, it.session, it.date, it.weight
+            ));
+        }
     }
     lines.join("\n")
 }
@@ -44,12 +55,16 @@ impl Render for Opened {
     }
 }
 
-/// Gives the ID, the date and where the item lives.
+/// Gives the ID, the date, where the item lives and who spoke.
 fn heading(id: &str, place: &Place) -> String {
     let date = place.at.date();
+    let speaker = place
+        .speaker
+        .map(|it| format!("  {it}"))
+        .unwrap_or_default();
     match (&place.reference, place.line) {
         (Some(hash), _) if place.kind == commit::KIND => format!("{id}  {date}  commit {hash:.7}"),
-        (_, Some(line)) => format!("{id}  {date}  {}:{line}", place.path),
+        (_, Some(line)) => format!("{id}  {date}  {}:{line}{speaker}", place.path),
         (_, None) => format!("{id}  {date}  {}", place.path),
     }
 }

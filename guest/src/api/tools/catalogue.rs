@@ -79,6 +79,7 @@ pub static ALL: [Tool; 7] = [
                 Kind::Text,
                 "Only the work that changed this file, and the facts that name it.",
             ),
+            Parameter("tag", Kind::Text, "Only facts with this tag."),
         ],
         run: handlers::recall,
     },

@@ -30,7 +30,8 @@ pub fn learn(ws: &Workspace, arguments: Value) -> Result<String> {
 
 pub fn recall(ws: &Workspace, mut arguments: Value) -> Result<String> {
     cap(&mut arguments, "limit", MOST_HITS);
-    let found = recall::search::recall(ws, text(&arguments, "query"), &arguments.to_string())?;
+    let query = take(&mut arguments, "query").unwrap_or_default();
+    let found = recall::search::recall(ws, &query, &arguments.to_string())?;
     Ok(hits_within(&found, MOST_HIT_BYTES))
 }
 
@@ -53,8 +54,8 @@ pub fn context(ws: &Workspace, mut arguments: Value) -> Result<String> {
     if let Some(tools) = &mut ws.options.tools {
         tools.retain(|name| name != "remember");
     }
-    if let Some(agent) = arguments["agent"].as_str() {
-        ws.agent = Some(Name::new("agent", agent)?);
+    if let Some(agent) = take(&mut arguments, "agent") {
+        ws.agent = Some(Name::new("agent", &agent)?);
     }
     let request = json_argument("arguments", &arguments.to_string())?;
     let briefing = recall::moment::context(&ws, &request)?.content;
@@ -93,6 +94,12 @@ pub fn forget(ws: &Workspace, arguments: Value) -> Result<String> {
 
 fn text<'a>(arguments: &'a Value, name: &str) -> &'a str {
     arguments[name].as_str().unwrap_or_default()
+}
+
+/// Takes out an argument that is no field of the export's request.
+fn take(arguments: &mut Value, name: &str) -> Option<String> {
+    let value = arguments.as_object_mut()?.remove(name)?;
+    value.as_str().map(str::to_owned)
 }
 
 fn cap(arguments: &mut Value, name: &str, most: u64) {

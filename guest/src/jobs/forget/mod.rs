@@ -28,7 +28,7 @@ use crate::base::json::json_argument;
 use crate::base::text::quote;
 use crate::memory::log::{Log, NewMemory, Remembered, Side, Standing};
 use crate::memory::withheld;
-use crate::recall::locate;
+use crate::recall::{locate, search};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
 
@@ -98,7 +98,7 @@ pub fn forget_many(ws: &Workspace, request: &str) -> Result<Forgot> {
 fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
     ws.require()?;
     let mut sieve;
-    let _lock;
+    let lock;
     if request.purge {
         // It looks through every file, and so does that before it holds up the writers.
         sieve = Sieve::open(ws, true)?;
@@ -108,10 +108,10 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
             Err(error) if locate::is_miss(&error) => {}
             Err(error) => return Err(error),
         }
-        _lock = ws.lock()?;
+        lock = ws.lock()?;
         sieve.list_again()?;
     } else {
-        _lock = ws.lock()?;
+        lock = ws.lock()?;
         sieve = Sieve::open(ws, false)?;
     }
     let (selection, sessions) = select(ws, request, &sieve)?;
@@ -138,7 +138,12 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
         }
         Ok(forgot)
     })?;
+    drop(lock);
 
+    if request.purge && !request.dry_run {
+        // A hook builds too little of the index to make up for it. If this fails, a query does it.
+        let _ = search::rebuild(ws);
+    }
     if request.purge {
         ws.warn("a purge cannot reach git history, backups, other users' folders or a model's paraphrase of the text");
     }

@@ -19,6 +19,7 @@ use crate::memory::log::{Log, LogLine, Side, Tombstone};
 use crate::memory::retired::Reach;
 use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
 use crate::memory::withheld;
+use crate::recall::search;
 use crate::storage::layout::{self, FileKind, Folder};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 
@@ -290,8 +291,11 @@ impl<'p> Plan<'p> {
         if self.selection.purges {
             self.add_tombstones(log)?;
             cards = Some(Spared::by_purge(ws, &sessions)?);
+            let kept = search::untouched(ws, &self.paths())?;
             let caches = ws.list(&ws.scope.folder(Folder::Cache), true)?.into_iter();
-            let caches = caches.filter(|cache| file_name(&cache.path) != layout::GITIGNORE);
+            let caches = caches.filter(|cache| {
+                file_name(&cache.path) != layout::GITIGNORE && !kept.contains(&cache.path)
+            });
             caches.for_each(|cache| change.remove(&cache.path));
             if ws.scope.user().is_none() {
                 let files = ws.list(layout::USERS, true)?.into_iter();

@@ -11,7 +11,7 @@ use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
 /// Raise it when a card changes what it keeps.
-const LAYOUT: u32 = 6;
+const LAYOUT: u32 = 7;
 
 /// This is what is known of one session's file.
 #[derive(Default)]
@@ -22,7 +22,6 @@ pub(super) struct Known {
     pub digest: u64,
     pub ended: i64,
     pub has_card: bool,
-    pub branch: Option<String>,
     pub parent: Option<String>,
     pub whole: Option<Box<Whole>>,
 }
@@ -35,17 +34,7 @@ pub(super) struct Whole {
 }
 
 /// This is a session's stem and its [`Known`], without the names of the fields.
-type Row<Text, Card> = (
-    Text,
-    u64,
-    u64,
-    u64,
-    i64,
-    bool,
-    Option<Text>,
-    Option<Text>,
-    Option<Card>,
-);
+type Row<Text, Card> = (Text, u64, u64, u64, i64, bool, Option<Text>, Option<Card>);
 
 #[derive(Default)]
 pub(super) struct Cache {
@@ -67,7 +56,7 @@ struct File<R> {
 
 fn read(ws: &Workspace, path: &str) -> Option<(bool, usize, BTreeMap<String, Known>)> {
     let file: File<Row<String, Box<Whole>>> = ws.read_cache(path)?;
-    let known = |(stem, version, bytes, digest, ended, has_card, branch, parent, whole)| {
+    let known = |(stem, version, bytes, digest, ended, has_card, parent, whole)| {
         (
             stem,
             Known {
@@ -76,7 +65,6 @@ fn read(ws: &Workspace, path: &str) -> Option<(bool, usize, BTreeMap<String, Kno
                 digest,
                 ended,
                 has_card,
-                branch,
                 parent,
                 whole,
             },
@@ -115,7 +103,6 @@ impl Cache {
             .unwrap_or_else(|| older.iter().filter(|(_, known)| known.has_card).count());
         let write = |path: &str, sessions: &[(&String, &Known)]| {
             let rows = sessions.iter().map(|(stem, it)| -> Row<&String, &Whole> {
-                let (branch, parent) = (it.branch.as_ref(), it.parent.as_ref());
                 (
                     stem,
                     it.version,
@@ -123,8 +110,7 @@ impl Cache {
                     it.digest,
                     it.ended,
                     it.has_card,
-                    branch,
-                    parent,
+                    it.parent.as_ref(),
                     it.whole.as_deref(),
                 )
             });

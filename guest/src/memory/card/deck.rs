@@ -37,7 +37,6 @@ pub struct Entry {
     /// This is in milliseconds.
     pub ended: i64,
     pub has_card: bool,
-    pub branch: Option<String>,
     pub parent: Option<String>,
 }
 
@@ -244,7 +243,6 @@ impl Cache {
                 digest: session.file.digest(),
                 ended: card.ended.millis(),
                 has_card: card.has_content() && card.parent.is_none(),
-                branch: card.branch.clone(),
                 parent: card.parent.clone(),
                 whole: Some(Box::new(Whole {
                     lineage,
@@ -301,7 +299,6 @@ impl Cache {
                 name: Name::from_stem(stem),
                 ended: known.ended,
                 has_card: known.has_card,
-                branch: known.branch.clone(),
                 parent: known.parent.clone(),
             });
         }

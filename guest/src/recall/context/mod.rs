@@ -27,7 +27,7 @@ use crate::storage::layout::{self as paths, Folder, Scope};
 use crate::storage::workspace::{Awake, Workspace};
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Request {
     pub session: Option<String>,
     pub query: Option<String>,

@@ -8,20 +8,18 @@ use super::request::Request;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::text::clean;
-use crate::base::time::Timestamp;
 use crate::memory::card::Card;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::view::View;
-use crate::recall::search;
+use crate::recall::search::{self, SessionFilter};
 
 const FILES: usize = 12;
 
 /// Gives the page, and how many cards there are on all pages.
 pub fn page(views: &[View], request: &Request) -> Result<(Vec<Listed>, usize)> {
     let ws = views[0].ws;
-    let is_searched = request.file.is_some() || !request.text.is_empty();
-    let found =
-        is_searched.then(|| search::sessions_with(ws, request.file.as_deref(), &request.text));
+    let filter = request.of_events();
+    let found = (filter != SessionFilter::default()).then(|| search::sessions_with(ws, &filter));
     let found = found.transpose()?;
     let decks: Vec<Deck> = views.iter().map(Deck::of).collect::<Result<_>>()?;
     let mut wanted: Vec<(i64, &View, &Deck, &Name)> = Vec::new();
@@ -32,8 +30,6 @@ pub fn page(views: &[View], request: &Request) -> Result<(Vec<Listed>, usize)> {
         for entry in deck.with_cards() {
             let labels = Listed {
                 session: Some(entry.name.to_string()),
-                branch: entry.branch.clone(),
-                at: Timestamp::new(entry.ended, 0),
                 ..Listed::default()
             };
             let is_found =

@@ -9,7 +9,7 @@ use crate::base::json::json_argument;
 use crate::base::path::{leads_to, paths_in, relative_path};
 use crate::memory::card::answers_to;
 use crate::memory::fact::Origin;
-use crate::recall::search;
+use crate::recall::search::{self, SessionFilter};
 use crate::storage::workspace::Workspace;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -23,7 +23,7 @@ pub enum Kind {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Fields {
     kind: Kind,
     limit: Option<usize>,
@@ -46,8 +46,8 @@ pub struct Request {
     pub limit: usize,
     pub skipped: usize,
     /// This is in lower case.
-    pub text: String,
-    pub file: Option<String>,
+    text: String,
+    file: Option<String>,
     origin: Option<Origin>,
     ids: Option<Vec<Id>>,
     period: Option<(i64, i64)>,
@@ -93,12 +93,26 @@ impl Request {
         let names = |file: &String| {
             paths_in(&item.text).any(|path| leads_to(file, path) || leads_to(path, file))
         };
+        let branch = &self.fields.branch;
+        let is_within = |(first, last)| (first..=last).contains(&item.at.millis());
         self.keeps_labels(item)
+            && (branch.is_none() || item.branch == *branch)
+            && self.period.is_none_or(is_within)
             && (self.text.is_empty() || has_words())
             && self.file.as_ref().is_none_or(names)
     }
 
-    /// Goes by all but the item's words and files.
+    /// Gives the filters that a session meets by its events, since it has many of each.
+    pub fn of_events(&self) -> SessionFilter<'_> {
+        SessionFilter {
+            words: &self.text,
+            file: self.file.as_deref(),
+            branch: self.fields.branch.as_deref(),
+            period: self.period,
+        }
+    }
+
+    /// Goes by all the others.
     pub fn keeps_labels(&self, item: &Listed) -> bool {
         let fields = &self.fields;
         let is_of_session = |start: &String| {
@@ -109,15 +123,11 @@ impl Request {
         self.origin.is_none_or(|origin| item.origin == Some(origin))
             && self.ids.as_ref().is_none_or(is_named)
             && fields.session.as_ref().is_none_or(is_of_session)
-            && (fields.branch.is_none() || item.branch == fields.branch)
             && fields.pinned.is_none_or(|pinned| item.pinned == pinned)
             && fields.shared.is_none_or(|shared| item.shared == shared)
             && fields
                 .tag
                 .as_ref()
                 .is_none_or(|tag| item.tags.contains(tag))
-            && self
-                .period
-                .is_none_or(|(first, last)| (first..=last).contains(&item.at.millis()))
     }
 }

@@ -8,9 +8,11 @@ use super::index::{Source, Tried};
 use super::intent::Intent;
 use super::query::Query;
 use super::terms;
+use super::top_k::{Scored, TopK};
 use super::visible::VisibleItems;
 use crate::base::error::Result;
 use crate::base::path::relative_path;
+use crate::base::shell::{Script, is_file_command, is_shell_call};
 use crate::memory::card::Card;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::fact::lesson;
@@ -23,6 +25,9 @@ use crate::storage::workspace::GlobalFact;
 const OPEN_MS: i64 = 30 * 86_400_000;
 /// A file's sessions leave room for what was said about it.
 const CARDS_OF_FILE: usize = 5;
+/// So many commands answer a question, from among so many of the best actions.
+const COMMANDS: usize = 2;
+const ACTIONS_READ: usize = 60;
 
 pub struct Answerer<'a> {
     pub visible: &'a VisibleItems<'a>,
@@ -40,7 +45,9 @@ impl Answerer<'_> {
     pub fn answers(&self) -> Tried<Vec<Hit>> {
         let index = self.visible.index;
         match &self.query.intent {
-            Intent::HowToRun(stems) if self.wants(&Kind::Habit) => Ok(self.commands(stems)?),
+            Intent::HowToRun(stems) if self.wants(&Kind::Habit) && !self.request.is_narrowed() => {
+                Ok(self.checks(stems)?)
+            }
             _ if !self.wants(&Kind::Card) => Ok(Vec::new()),
             Intent::StillOpen => Ok(self.open_work()?),
             Intent::Happened(periods) => {
@@ -65,11 +72,9 @@ impl Answerer<'_> {
             let found = runs.fold(0, |all, (_, run)| all | self.query.terms_in_run(run));
             found != 0 && 2 * found.count_ones() as usize >= self.query.keys.len()
         };
-        let hit = |fact: GlobalFact| Hit {
-            id: fact.id.to_string(),
-            score: 0.0,
-            place: Place::of_global(&fact),
-            text: fact.text,
+        let hit = |fact: GlobalFact| {
+            let place = Place::of_global(&fact);
+            Hit::answer(fact.id.to_string(), fact.text, place)
         };
         ws.global_facts().filter(matches).map(hit).collect()
     }
@@ -141,7 +146,37 @@ impl Answerer<'_> {
         Ok(hits)
     }
 
-    fn commands(&self, stems: &[String]) -> Result<Vec<Hit>> {
+    /// Gives the best commands that passed, for a question of how something is done.
+    pub fn commands(&self, actions: Vec<Scored>) -> Tried<Vec<Hit>> {
+        let mut ranking = TopK::new(self.visible.index, actions);
+        let mut hits: Vec<Hit> = Vec::new();
+        for _ in 0..ACTIONS_READ {
+            let Some(Scored { item, .. }) = ranking.next()?.filter(|_| hits.len() < COMMANDS)
+            else {
+                break;
+            };
+            let Some(found) = self.visible.get(item)?.filter(|it| !it.is_abridged) else {
+                continue;
+            };
+            let command = &found.record.text;
+            // The words of a commit's message or of a path that is read say nothing of how.
+            let did_it = |words: &[String]| {
+                !is_file_command(&words[0]) && self.query.is_in(&words.join(" "))
+            };
+            if found.record.has_passed
+                && command.len() <= self.request.passage_bytes
+                && is_shell_call(command)
+                && Script::parse(command).actions().any(did_it)
+                && hits.iter().all(|hit| hit.text != *command)
+            {
+                let place = Place::of(self.visible, &found)?;
+                hits.push(Hit::answer(found.id.to_string(), command.clone(), place));
+            }
+        }
+        Ok(hits)
+    }
+
+    fn checks(&self, stems: &[String]) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for view in self.visible.views() {
             let is_check =
@@ -156,11 +191,9 @@ impl Answerer<'_> {
                 checks.retain(is_named);
             }
             let [_, path] = view.scope.log_files();
-            hits.extend(checks.into_iter().map(|fact| Hit {
-                place: Place::new(path.clone(), fact.at, "habit", None),
-                id: fact.id.to_string(),
-                text: fact.text,
-                score: 0.0,
+            hits.extend(checks.into_iter().map(|fact| {
+                let place = Place::new(path.clone(), fact.at, "habit", None);
+                Hit::answer(fact.id.to_string(), fact.text, place)
             }));
         }
         Ok(hits)

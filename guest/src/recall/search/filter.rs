@@ -2,11 +2,13 @@
 
 use serde::Deserialize;
 
-use super::index::{DAY_MS, Index, Key, Source, Tried};
-use crate::base::error::{Error, Result};
+use super::index::{DAY_MS, Index, KINDS_OF_FILES, Key, Source, Tried};
+use super::visible::VisibleItems;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::path::{last_part, leads_to, paths_in, relative_path};
+use crate::base::text::quote;
 use crate::base::time::Timestamp;
 use crate::memory::card::answers_to;
 use crate::memory::event::EventKind;
@@ -18,7 +20,9 @@ use strum::IntoEnumIterator;
 const PASSAGE_BYTES: usize = 600;
 const MOST_HITS: u64 = 1000;
 
+/// A filter that is misspelt must not seem to hold, so an unknown field is refused.
 #[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Fields {
     limit: Option<u64>,
     agent: Option<String>,
@@ -29,6 +33,8 @@ struct Fields {
     origin: Option<String>,
     branch: Option<String>,
     file: Option<String>,
+    tag: Option<String>,
+    explain: Option<bool>,
 }
 
 /// This is a kind of hit that a caller can ask for.
@@ -55,18 +61,20 @@ pub struct Request {
     origin: Option<Origin>,
     branch: Option<String>,
     file: Option<String>,
+    tag: Option<String>,
+    pub explain: bool,
 }
 
 impl Request {
-    /// Says whether its one filter is the kind `fact`.
-    pub fn asks_only_for_facts(&self) -> bool {
-        let has_other = self.agent.is_some()
+    /// Says whether it has another filter than the kind.
+    pub fn is_narrowed(&self) -> bool {
+        self.agent.is_some()
             || self.session.is_some()
             || self.period.is_some()
             || self.origin.is_some()
             || self.branch.is_some()
-            || self.file.is_some();
-        matches!(self.kind, Some(Kind::Fact)) && !has_other
+            || self.file.is_some()
+            || self.tag.is_some()
     }
 
     pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
@@ -96,11 +104,25 @@ impl Request {
             origin: fields.origin.as_deref().map(Origin::named).transpose()?,
             branch: fields.branch,
             file: fields.file.map(|file| relative_path(&file, root)),
+            tag: fields.tag,
+            explain: fields.explain == Some(true),
         })
     }
 
     /// Says, for each item, whether it passes the filters. None if there are no filters.
-    pub fn allowed(&self, index: &Index) -> Tried<Option<Vec<bool>>> {
+    pub fn allowed(&self, visible: &VisibleItems) -> Tried<Option<Vec<bool>>> {
+        let index = visible.index;
+        // No hits would say that memory lacks the answer, when it lacks the name.
+        let known = |what: &str, name: &str, items: Vec<u32>| {
+            if items.is_empty() && !index.is_partial {
+                let name = quote(name);
+                let message = format!(
+                    "nothing in memory has the {what} {name}; check its spelling, or leave it out"
+                );
+                return Err(Error::new(ErrorKind::NotFound, message));
+            }
+            Ok(items)
+        };
         let mut allowed = self
             .period
             .map(|period| index.during(&[period]))
@@ -113,10 +135,18 @@ impl Request {
             allowed = Some(kept);
         };
         if let Some(agent) = &self.agent {
-            narrow(index.items(&Key::Agent(agent.to_string()))?);
+            narrow(known(
+                "agent",
+                agent.as_str(),
+                index.items(&Key::Agent(agent.to_string()))?,
+            )?);
         }
         if let Some(session) = &self.session {
-            narrow(of_session(index, session));
+            narrow(known(
+                "session",
+                session.as_str(),
+                of_session(index, session),
+            )?);
         }
         if let Some(kind) = &self.kind {
             narrow(of_kind(index, kind)?);
@@ -125,10 +155,11 @@ impl Request {
             narrow(of_origin(index, origin)?);
         }
         if let Some(branch) = &self.branch {
-            narrow(with_sessions(
-                index,
-                index.items(&Key::Branch(branch.clone()))?,
-            ));
+            let items = known("branch", branch, index.items(&Key::Branch(branch.clone()))?)?;
+            narrow(with_sessions(index, items));
+        }
+        if let Some(tag) = &self.tag {
+            narrow(known("tag", tag, tagged(visible, tag)?)?);
         }
         if let Some(file) = &self.file {
             narrow(with_sessions(index, about_file(index, file)?));
@@ -207,6 +238,34 @@ fn of_kind(index: &Index, kind: &Kind) -> Tried<Vec<u32>> {
         Kind::Other(name) => {
             items.extend(index.items(&Key::Kind(name.as_str().into()))?);
             items.extend(items_of(index, |source| source.item_kind() == Some(name)));
+            let is_own = !matches!(name.as_str().into(), EventKind::Other(_));
+            if items.is_empty() && !is_own && !KINDS_OF_FILES.contains(&name.as_str()) {
+                let message = format!(
+                    "the kind {} is unknown; use fact, session, {}, or an event's kind such as user",
+                    quote(name),
+                    KINDS_OF_FILES.join(", ")
+                );
+                return Err(Error::input(message).into());
+            }
+        }
+    }
+    Ok(items)
+}
+
+/// Gives the facts that have the tag now. A later line of a fact may have taken it away.
+fn tagged(visible: &VisibleItems, tag: &str) -> Tried<Vec<u32>> {
+    let mut items = Vec::new();
+    for item in visible.index.items(&Key::Tag(tag.to_owned()))? {
+        let Some(fact) = visible.get(item)? else {
+            continue;
+        };
+        let lines = visible.view(fact.source).log.lines_about(&fact.id)?;
+        let said = lines
+            .iter()
+            .filter(|line| line.id == fact.id && line.pinned.is_none());
+        let latest = said.max_by_key(|line| (line.at, line.seq));
+        if latest.is_some_and(|line| line.provenance.tags.iter().any(|it| it == tag)) {
+            items.push(item);
         }
     }
     Ok(items)

@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 use super::index::Tried;
+use super::record::Speaker;
+use super::score::Explanation;
 use super::visible::{VisibleItem, VisibleItems};
 use crate::base::name::session_name;
 use crate::base::time::Timestamp;
@@ -19,17 +21,26 @@ pub struct Hit {
     pub score: f64,
     #[serde(flatten)]
     pub place: Place,
+    /// Only on request, and only for what its words found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
 }
 
 impl Hit {
-    /// Makes a hit that `card` stands behind. It has no score yet.
-    pub(super) fn of_card(view: &View, card: &Card, kind: &str, text: String) -> Self {
+    /// Gives a direct answer, which takes the score of the hits beside it.
+    pub(super) fn answer(id: String, text: String, place: Place) -> Self {
         Self {
-            id: card.session.clone(),
+            id,
             text,
             score: 0.0,
-            place: Place::of_card(view, card, kind),
+            place,
+            explanation: None,
         }
+    }
+
+    /// Makes a hit that `card` stands behind. It has no score yet.
+    pub(super) fn of_card(view: &View, card: &Card, kind: &str, text: String) -> Self {
+        Self::answer(card.session.clone(), text, Place::of_card(view, card, kind))
     }
 }
 
@@ -46,6 +57,7 @@ pub struct Place {
     pub kind: String,
     pub session: Option<String>,
     pub agent: Option<String>,
+    pub speaker: Option<Speaker>,
 }
 
 impl Place {
@@ -58,6 +70,7 @@ impl Place {
             kind: kind.to_owned(),
             session,
             agent: None,
+            speaker: None,
         }
     }
 
@@ -85,6 +98,7 @@ impl Place {
                 .map(|name| name.to_string())
                 .or(hit.record.session.clone()),
             agent: hit.record.agent.clone(),
+            speaker: hit.record.speaker(),
         })
     }
 }

@@ -20,6 +20,7 @@ mod quoted;
 mod record;
 mod score;
 mod show;
+mod tally;
 mod terms;
 mod top_k;
 mod visible;
@@ -34,11 +35,12 @@ pub use finder::Finder;
 pub use grammar::subject_terms;
 pub use hit::{Hit, Place};
 use index::{Effort, Index, Key, Tried};
-pub use index::{catch_up, damaged};
+pub use index::{catch_up, damaged, rebuild, untouched};
 pub use meaning::{Embedded, is_due as is_embedding_due, step as embed};
 pub use mended::{Mended, mended};
 use query::Query;
-use record::is_lasting;
+use record::{Speaker, is_lasting};
+use score::Scorer;
 use serde::Serialize;
 pub use show::{Located, Shown, show, stored};
 use top_k::TopK;
@@ -96,38 +98,52 @@ pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     searching(ws, |index| hits(index, &query, &request))
 }
 
-/// Gives the files of the sessions that changed `file` and have all of `words`.
-pub fn sessions_with(ws: &Workspace, file: Option<&str>, words: &str) -> Result<BTreeSet<String>> {
-    let query = Query::new(ws, words);
+/// What a session must have. Any one of its events will do for each.
+#[derive(Default, PartialEq)]
+pub struct SessionFilter<'a> {
+    pub words: &'a str,
+    pub file: Option<&'a str>,
+    pub branch: Option<&'a str>,
+    pub period: Option<(i64, i64)>,
+}
+
+/// Gives the files of the sessions that pass the filter.
+pub fn sessions_with(ws: &Workspace, wanted: &SessionFilter) -> Result<BTreeSet<String>> {
+    let mut keys = Query::new(ws, wanted.words).keys;
+    keys.extend(wanted.branch.map(|branch| Key::Branch(branch.to_owned())));
     searching(ws, |index| {
-        let paths = |items: Vec<u32>| -> BTreeSet<&String> {
-            items
-                .into_iter()
-                .map(|item| &index.source(item).entry.path)
-                .collect()
-        };
         let mut lists = Vec::new();
-        lists.extend(
-            file.map(|file| filter::about_file(index, file))
-                .transpose()?
-                .map(paths),
-        );
-        for key in &query.keys {
-            lists.push(paths(index.items(key)?));
+        for key in &keys {
+            lists.push(index.items(key)?);
         }
-        let common = lists.into_iter().reduce(|a, b| &a & &b);
+        if let Some(file) = wanted.file {
+            lists.push(filter::about_file(index, file)?);
+        }
+        if let Some(period) = wanted.period {
+            let during = index.during(&[period])?;
+            lists.push(
+                (0..index.len())
+                    .filter(|&item| during[item as usize])
+                    .collect(),
+            );
+        }
+        let paths = lists.into_iter().map(|items| {
+            let paths = items.into_iter().map(|item| &index.source(item).entry.path);
+            paths.collect::<BTreeSet<_>>()
+        });
+        let common = paths.reduce(|a, b| &a & &b);
         Ok(common.into_iter().flatten().cloned().collect())
     })
 }
 
 fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
-    let allowed = request.allowed(index)?;
+    let visible = VisibleItems::new(index)?;
+    let allowed = request.allowed(&visible)?;
     let is_allowed = |item: u32| {
         allowed
             .as_ref()
             .is_none_or(|allowed| allowed[item as usize])
     };
-    let visible = VisibleItems::new(index)?;
     let answerer = Answerer {
         visible: &visible,
         query,
@@ -135,7 +151,11 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         is_allowed: &is_allowed,
     };
     let mut answers = answerer.answers()?;
-    let by_words = score::scores(index, query, allowed.as_deref())?;
+    let scorer = Scorer::new(index, query)?;
+    let by_words = scorer.scores(allowed.as_deref());
+    if answers.is_empty() && request.kind.is_none() && query.asks_how() {
+        answers = answerer.commands(scorer.actions(allowed.as_deref()))?;
+    }
     if index.ws.reads_ahead() {
         // Some of the best are copies of others, and make room for more.
         visible.expect(
@@ -152,9 +172,9 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let found = match request.kind {
         Some(Kind::Habit) => Vec::new(),
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,
-        _ => later_word_first(varied(items(&answerer, ranking)?)),
+        _ => later_word_first(varied(items(&answerer, &scorer, ranking)?)),
     };
-    if allowed.is_none() || request.asks_only_for_facts() {
+    if matches!(request.kind, None | Some(Kind::Fact)) && !request.is_narrowed() {
         let is_new = |fact: &Hit| found.iter().all(|hit| hit.id != fact.id);
         answers.extend(answerer.global_facts().into_iter().filter(is_new));
     }
@@ -201,7 +221,7 @@ fn varied(mut hits: Vec<Hit>) -> Vec<Hit> {
     hits
 }
 
-/// Puts a fact above an earlier one that says much the same and matches little better, since nothing
+/// Puts a fact or a message above an earlier one that says much the same and matches little better, since nothing
 /// but its date shows which of the two holds. The scores stay where they were.
 fn later_word_first(mut hits: Vec<Hit>) -> Vec<Hit> {
     let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
@@ -210,19 +230,20 @@ fn later_word_first(mut hits: Vec<Hit>) -> Vec<Hit> {
         FileKind::of(&hit.place.path) == Some(FileKind::Log)
             || (hit.place.kind == "user" && fact::is_rule(&hit.text))
     };
+    let are_peers = |one: &Hit, other: &Hit| match one.place.speaker {
+        _ if is_fact(one) && is_fact(other) => true,
+        Some(Speaker::User | Speaker::Assistant) => one.place.speaker == other.place.speaker,
+        _ => false,
+    };
     for place in 1..RIVALS.min(hits.len()) {
         let later = &hits[place];
         let is_outdated = |earlier: &Hit| {
-            is_fact(earlier)
+            are_peers(later, earlier)
                 && earlier.place.at < later.place.at
                 && later.score >= CLOSE_SHARE * earlier.score
                 && fact::comes_back_to(&later.text, &earlier.text)
         };
-        if let Some(above) = hits[..place]
-            .iter()
-            .position(is_outdated)
-            .filter(|_| is_fact(later))
-        {
+        if let Some(above) = hits[..place].iter().position(is_outdated) {
             hits[above..=place].rotate_right(1);
         }
     }
@@ -263,7 +284,7 @@ fn cards(answerer: &Answerer, mut ranking: TopK, answers: &[Hit]) -> Tried<Vec<H
     Ok(hits)
 }
 
-fn items(answerer: &Answerer, mut ranking: TopK) -> Tried<Vec<Hit>> {
+fn items(answerer: &Answerer, scorer: &Scorer, mut ranking: TopK) -> Tried<Vec<Hit>> {
     let &Answerer {
         visible,
         query,
@@ -307,6 +328,7 @@ fn items(answerer: &Answerer, mut ranking: TopK) -> Tried<Vec<Hit>> {
                 score: rounded(score),
                 place: Place::of(visible, &hit)?,
                 id: hit.id.to_string(),
+                explanation: request.explain.then(|| scorer.explain(item)).flatten(),
             });
         }
         told.insert(fingerprint);

@@ -84,6 +84,15 @@ impl Query {
         }
     }
 
+    /// Says whether it asks how something is done, as opposed to how it once went.
+    pub fn asks_how(&self) -> bool {
+        let words: Vec<&str> = self.wording.split_whitespace().take(3).collect();
+        matches!(
+            words[..],
+            ["how", "to", _] | ["how", "do" | "can" | "should", "i" | "we" | "you"]
+        )
+    }
+
     /// Gives a bit for each of the query's terms that `run` has.
     pub fn terms_in_run(&self, run: &str) -> u64 {
         let mut found = 0;

@@ -1,23 +1,37 @@
 //! One searchable item, from whichever sort of file.
 
+use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::id::{Id, mentions, split_citations};
 use crate::base::text::normalise;
 use crate::base::time::Timestamp;
-use crate::memory::event::{Event, EventKind};
+use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::fact::{AGENT_SOURCE, Origin};
 use crate::memory::item::Item;
 use crate::memory::log::{LogLine, Op};
 use crate::storage::layout::{FileKind, Scope};
 
-/// This says how much an item's words count, and whether the next item may answer it.
-#[derive(Clone, Copy)]
-pub enum Role {
-    Tells,
-    Asks,
-    /// It is a tool's doing, or a loose guess of memwit 1.0.
+/// Whose words an item has. Each voice has statistics of its own, or long replies would drown the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Voice {
+    /// What a person said, and what was kept on purpose.
+    Main,
+    /// An assistant's message.
+    Reply,
+    /// A tool's doing, or a loose guess of memwit 1.0.
     Minor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Speaker {
+    User,
+    Assistant,
+    /// A subagent, or a program that wrote in the user's place.
+    Program,
+    Tool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +58,9 @@ pub struct Record {
     pub is_solved: bool,
     /// This says whether a program or a subagent wrote the message.
     pub is_relayed: bool,
+    /// Whether it is a tool's call that went well.
+    pub has_passed: bool,
+    pub tags: Vec<String>,
     /// This says whether it is a line of the log and yet no fact.
     is_guess: bool,
     /// This is a log entry's.
@@ -79,6 +96,7 @@ impl Record {
                 reference,
                 session: provenance.session,
                 branch: provenance.branch,
+                tags: provenance.tags,
                 is_guess: origin.is_none(),
                 origin,
                 id: Some(id),
@@ -87,6 +105,7 @@ impl Record {
         } else {
             let event: Event = line.parse().ok()?;
             let is_solved = event.is_solved_error();
+            let has_passed = event.kind == EventKind::Tool && event.status == Some(Status::Ok);
             let is_relayed = event.relayed || event.parent.is_some();
             let Event {
                 kind,
@@ -108,6 +127,7 @@ impl Record {
                 branch,
                 is_solved,
                 is_relayed,
+                has_passed,
                 ..Self::default()
             }
         };
@@ -154,22 +174,33 @@ impl Record {
             .collect()
     }
 
-    pub fn role(&self) -> Role {
+    /// Gives None for what is no message and no tool's doing.
+    pub fn speaker(&self) -> Option<Speaker> {
+        match self.kind.as_ref()? {
+            EventKind::User | EventKind::Assistant if self.is_relayed => Some(Speaker::Program),
+            EventKind::User => Some(Speaker::User),
+            EventKind::Assistant => Some(Speaker::Assistant),
+            EventKind::Tool | EventKind::File | EventKind::Error => Some(Speaker::Tool),
+            _ => None,
+        }
+    }
+
+    pub fn voice(&self) -> Voice {
         let is_action = matches!(
             self.kind,
             Some(EventKind::Tool | EventKind::File | EventKind::Plan | EventKind::Task)
         );
         if self.is_guess || is_action {
-            Role::Minor
-        } else if self.asks() {
-            Role::Asks
+            Voice::Minor
+        } else if self.kind == Some(EventKind::Assistant) {
+            Voice::Reply
         } else {
-            Role::Tells
+            Voice::Main
         }
     }
 
     /// Says whether it is an event that asks something, which the next one may answer.
-    fn asks(&self) -> bool {
+    pub fn asks(&self) -> bool {
         let ends_a_sentence = |at: usize| {
             !self.text[..at].ends_with(' ')
                 && self.text[at + 1..]

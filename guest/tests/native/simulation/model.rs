@@ -101,6 +101,36 @@ fn check_roster(store: &Memory) -> Result<(), String> {
     Ok(())
 }
 
+/// Every answer must be the same with the caches as they are, and with none. Vectors stay, since
+/// only `maintain` makes them.
+pub fn check_caches(store: &Memory) -> Result<(), String> {
+    let answers = |store: &Memory| {
+        let context = crate::recall::context::Request::default();
+        let words = "fact decision note learned talk k0001z k0003z k0007z k0012z";
+        let answers = [
+            store.call(|ws| api::context(ws, &context)),
+            store.call(|ws| api::recall(ws, words, r#"{"limit": 100}"#)),
+            store.call(|ws| api::list(ws, "")),
+            store.call(|ws| api::list(ws, r#"{"kind": "session"}"#)),
+        ];
+        answers.map(|answer| {
+            let report = answer.map_err(|error| error.message)?;
+            Ok::<_, String>(["content", "hits", "items"].map(|field| report[field].clone()))
+        })
+    };
+    let bare = store.copied();
+    *bare.files.borrow_mut() = store.files.borrow().clone();
+    let is_kept = |path: &str| !path.starts_with("cache/") || path.starts_with("cache/meaning/");
+    bare.files.borrow_mut().retain(|path, _| is_kept(path));
+    for (with, without) in answers(store).iter().zip(&answers(&bare)) {
+        ensure!(
+            with == without,
+            "the caches give {with:?}, and the files {without:?}"
+        );
+    }
+    Ok(())
+}
+
 impl Model {
     pub fn token(&mut self) -> String {
         self.made += 1;

@@ -8,7 +8,7 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 
 use super::instance::{FAULTS, Fault, Instance};
-use super::model::Model;
+use super::model::{Model, check_caches};
 use super::ops::{CONFIG, EDITED, Meddling, Op};
 use super::{attempt, must_succeed};
 use crate::tests::support::Memory;
@@ -124,9 +124,13 @@ fn run(seed: u64) -> Result<(), String> {
             }
         }
     }
-    model
-        .borrow()
-        .check(&store)
+    let caches = if seed.is_multiple_of(4) {
+        check_caches(&store)
+    } else {
+        Ok(())
+    };
+    caches
+        .and_then(|()| model.borrow().check(&store))
         .map_err(|why| format!("{why}\n{}", trace.join("\n")))
 }
 

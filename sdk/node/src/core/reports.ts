@@ -278,6 +278,8 @@ export interface Hit {
   kind: string;
   session: string | null;
   agent: string | null;
+  speaker: "user" | "assistant" | "program" | "tool" | null;
+  explanation?: { words: number; session: number; date: number; weight: number; has_every_word: boolean };
 }
 
 export interface Found extends Report {

@@ -71,6 +71,9 @@ export interface RecallRequest {
   branch?: string;
   /** Keeps the work that changed this file, and the facts that name it. */
   file?: string;
+  tag?: string;
+  /** Gives each hit an `explanation` of its score by words. */
+  explain?: boolean;
 }
 
 /** What `remember` takes beside the text. */

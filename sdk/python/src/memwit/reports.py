@@ -297,10 +297,23 @@ class _Located(TypedDict):
     kind: str
     session: str | None
     agent: str | None
+    #: `user`, `assistant`, `program` or `tool`.
+    speaker: str | None
+
+
+class Explanation(TypedDict):
+    """A score by words is the sum of the first three, times the weight."""
+
+    words: float
+    session: float
+    date: float
+    weight: float
+    has_every_word: bool
 
 
 class Hit(_Located):
     line: int
+    explanation: NotRequired[Explanation]
     #: Higher is better; comparable within one answer only.
     score: float
 

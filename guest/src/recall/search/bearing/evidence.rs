@@ -3,7 +3,7 @@
 
 use super::topic::Topic;
 use crate::recall::search::index::{Index, Key, Posting, Shape, Source, Tried};
-use crate::recall::search::record::Role;
+use crate::recall::search::record::Voice;
 use crate::recall::search::terms::WordMap;
 use crate::storage::layout::FileKind;
 
@@ -193,7 +193,7 @@ impl Tally {
         for posting in postings {
             let count = &mut self.counts[posting.source as usize];
             having += usize::from(*count == 0.0 || self.norms[posting.source as usize].is_none());
-            *count += if posting.shape.is(Role::Minor) {
+            *count += if posting.shape.voice() == Voice::Minor {
                 MINOR_SHARE
             } else {
                 1.0
@@ -213,7 +213,7 @@ impl Tally {
             {
                 self.wholes[source] += weight * count / (count + norm);
             }
-            if !posting.shape.is(Role::Minor) {
+            if posting.shape.voice() != Voice::Minor {
                 self.scores[posting.item as usize] +=
                     weight / self.penalties[usize::from(posting.shape.0)];
                 if norm.is_none() {

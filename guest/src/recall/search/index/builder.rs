@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Key;
 use super::codec::{escape, put_bytes, put_fixed, put_number};
-use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Stamp, TIME_BYTES, stored_time};
+use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Size, Stamp, TIME_BYTES, stored_time};
 use crate::memory::event::EventKind;
 use crate::recall::search::record::Record;
 use crate::recall::search::terms;
@@ -77,8 +77,7 @@ impl Builder {
                 start,
                 end,
                 digest,
-                items: 0,
-                words: 0,
+                sizes: Default::default(),
                 times: (u64::MAX, 0),
             }),
         }
@@ -106,7 +105,7 @@ impl Builder {
                 self.agents.insert(agent.to_lowercase());
             }
         }
-        let shape = Shape::new(words, record.role());
+        let shape = Shape::new(words, record.voice(), record.asks());
         for term in self.current.drain(..) {
             let Term {
                 postings,
@@ -143,8 +142,10 @@ impl Builder {
         put_fixed(&mut self.times, time, TIME_BYTES);
         self.items += 1;
         if let Some(part) = self.parts.last_mut() {
-            part.items += 1;
-            part.words += words;
+            part.sizes[record.voice() as usize] += Size {
+                items: 1,
+                words: words.into(),
+            };
             part.times = (part.times.0.min(time), part.times.1.max(time));
         }
     }

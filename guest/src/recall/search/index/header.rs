@@ -12,7 +12,7 @@
 //! [`Shape`].
 
 use super::codec::{Reader, escape, fixed, put_bytes, put_fixed, put_number};
-use crate::recall::search::record::Role;
+use crate::recall::search::record::Voice;
 use crate::storage::jsonl::Position;
 
 pub const LENGTH_BYTES: usize = 4;
@@ -37,14 +37,33 @@ pub struct Part {
     pub end: Position,
     /// This is a hash of its bytes, by which it is known again in a copy of its file.
     pub digest: u64,
-    pub items: u32,
-    /// This is the sum of its items' lengths.
-    pub words: u32,
+    /// By [`Voice`].
+    pub sizes: [Size; 3],
     /// This is the earliest and latest of its items' stored times.
     pub times: (u64, u64),
 }
 
+/// How many items there are, and the sum of their lengths.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    pub items: u32,
+    pub words: u64,
+}
+
+impl std::ops::AddAssign for Size {
+    fn add_assign(&mut self, other: Self) {
+        self.items = self.items.saturating_add(other.items);
+        self.words += other.words;
+    }
+}
+
 impl Part {
+    pub fn size(&self) -> Size {
+        let mut all = Size::default();
+        self.sizes.iter().for_each(|&size| all += size);
+        all
+    }
+
     pub fn bytes(&self) -> u64 {
         self.end.offset - self.start.offset
     }
@@ -74,17 +93,19 @@ impl Header {
             start,
             end,
             digest,
-            items,
-            words,
+            sizes,
             times,
         } in &self.parts
         {
             let places = [start.line, start.offset, end.line, end.offset];
-            let figures = [u64::from(*items), u64::from(*words), times.0, times.1];
+            let sizes = sizes
+                .iter()
+                .flat_map(|size| [size.items.into(), size.words]);
             for number in [stamp.path, stamp.lineage, stamp.version, *digest]
                 .into_iter()
                 .chain(places)
-                .chain(figures)
+                .chain(sizes)
+                .chain([times.0, times.1])
             {
                 put_number(&mut out, number);
             }
@@ -105,6 +126,12 @@ impl Header {
                 offset: from.small()?.into(),
             })
         };
+        let size = |from: &mut Reader| {
+            Some(Size {
+                items: from.small()?,
+                words: from.small()?.into(),
+            })
+        };
         let part = |from: &mut Reader| {
             let part = Part {
                 stamp: Stamp {
@@ -115,8 +142,7 @@ impl Header {
                 digest: from.number()?,
                 start: position(from)?,
                 end: position(from)?,
-                items: from.small()?,
-                words: from.small()?,
+                sizes: [size(from)?, size(from)?, size(from)?],
                 times: (from.number()?, from.number()?),
             };
             (part.start.offset < part.end.offset).then_some(part)
@@ -171,29 +197,34 @@ pub fn time_millis(stored: u64) -> Option<i64> {
 pub struct Shape(pub u8);
 
 impl Shape {
-    /// With this many lengths for each role, the byte stays below 128.
-    const LENGTHS: u8 = 42;
+    /// With this many lengths for each of five sorts, the byte stays below 128.
+    const LENGTHS: u8 = 25;
+    const STEPS_PER_DOUBLING: f32 = 2.4;
 
-    /// A length is exact below 16, and then has four steps to each doubling.
-    pub fn new(words: u32, role: Role) -> Self {
-        let class = match words.checked_ilog2() {
-            Some(log @ 4..) => 4 * log + (words >> (log - 2) & 3),
-            _ => words,
-        };
-        Self((class as u8).min(Self::LENGTHS - 1) + role as u8 * Self::LENGTHS)
+    pub fn new(words: u32, voice: Voice, asks: bool) -> Self {
+        let length = ((words + 1) as f32).log2() * Self::STEPS_PER_DOUBLING;
+        let sort = 2 * voice as u8 + u8::from(asks && voice != Voice::Minor);
+        Self((length.round() as u8).min(Self::LENGTHS - 1) + sort * Self::LENGTHS)
     }
 
+    /// Gives its length, to within a sixth.
     pub fn words(self) -> u32 {
-        let class = u32::from(self.0 % Self::LENGTHS);
-        if class < 16 {
-            class
-        } else {
-            (4 + class % 4) << (class / 4 - 2)
-        }
+        let length = f32::from(self.0 % Self::LENGTHS) / Self::STEPS_PER_DOUBLING;
+        length.exp2().round() as u32 - 1
     }
 
     #[inline(always)]
-    pub fn is(self, role: Role) -> bool {
-        self.0 / Self::LENGTHS == role as u8
+    pub fn voice(self) -> Voice {
+        match self.0 / (2 * Self::LENGTHS) {
+            0 => Voice::Main,
+            1 => Voice::Reply,
+            _ => Voice::Minor,
+        }
+    }
+
+    /// Says whether the next item may answer it.
+    #[inline(always)]
+    pub fn asks(self) -> bool {
+        self.0 / Self::LENGTHS % 2 == 1
     }
 }

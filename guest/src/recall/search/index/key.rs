@@ -7,7 +7,7 @@ use crate::memory::event::EventKind;
 use crate::memory::fact::Origin;
 use crate::memory::failure;
 use crate::recall::search::languages::Language;
-use crate::recall::search::record::{Record, Role, is_lasting};
+use crate::recall::search::record::{Record, Voice, is_lasting};
 use crate::recall::search::terms;
 
 const LANGUAGES: &str = "!l";
@@ -23,6 +23,7 @@ pub enum Key {
     Kind(EventKind),
     Origin(Origin),
     Branch(String),
+    Tag(String),
     /// This is the last part of a path that an event changed or a fact names.
     File(String),
     /// This is the [`failure::signature`] of an error.
@@ -48,6 +49,7 @@ impl Key {
             Self::Kind(kind) => format!("!k{kind}"),
             Self::Origin(origin) => format!("!o{}", *origin as u8),
             Self::Branch(branch) => format!("!b{branch}"),
+            Self::Tag(tag) => format!("!t{tag}"),
             Self::File(name) => format!("!f{name}"),
             Self::Mended(signature) => format!("!m{signature}"),
             Self::MadeFrom(path) => format!("!d{path}"),
@@ -64,13 +66,14 @@ impl Key {
         keys.extend(record.kind.clone().map(Self::Kind));
         keys.extend(record.origin.map(Self::Origin));
         keys.extend(record.branch.clone().map(Self::Branch));
+        keys.extend(record.tags.iter().cloned().map(Self::Tag));
         let file = |path: &str| Self::File(last_part(path).to_owned());
         if record.kind == Some(EventKind::File) {
             keys.push(file(&record.text));
         } else if is_lasting(source.kind) {
             keys.extend(paths_in(&record.text).map(file));
         }
-        if !matches!(record.role(), Role::Minor) {
+        if record.voice() != Voice::Minor {
             let words = || terms::runs(&record.text).map(|(_, run)| run);
             for language in Language::of(words()) {
                 let stems = words().filter_map(|word| terms::stem_in(language, word));

@@ -20,13 +20,13 @@ use std::ops::Range;
 
 use codec::Reader;
 pub use codec::{fixed, put_fixed};
-pub use header::Shape;
 use header::{Row, time_millis};
+pub use header::{Shape, Size};
 pub use key::Key;
 use segment::Segment;
-pub use source::{DAY_MS, Source};
-pub use update::Effort;
+pub use source::{DAY_MS, KINDS_OF_FILES, Source};
 use update::Trust;
+pub use update::{Effort, untouched};
 
 use super::record::Record;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -74,6 +74,8 @@ struct Span {
 pub struct Index<'w> {
     pub ws: &'w Workspace<'w>,
     pub sources: Vec<Source>,
+    /// By [`Voice`](super::record::Voice).
+    pub sizes: [Size; 3],
     /// This says whether the effort left so much unsaved that more is worth making.
     pub is_behind: bool,
     /// This says whether the effort left some of the files out.
@@ -91,6 +93,11 @@ pub fn with<T>(ws: &Workspace, search: impl FnMut(&Index) -> Tried<T>) -> Result
 /// Saves the index of some of what is new, and says whether there is more to save.
 pub fn catch_up(ws: &Workspace) -> Result<bool> {
     with_effort(ws, Effort::Step, |index| Ok(index.is_behind))
+}
+
+/// Saves as much of the index as one query would.
+pub fn rebuild(ws: &Workspace) -> Result<()> {
+    with_effort(ws, Effort::Query, |_| Ok(()))
 }
 
 pub fn with_effort<T>(
@@ -138,6 +145,7 @@ impl<'w> Index<'w> {
             is_behind: false,
             is_partial: false,
             sources: Vec::new(),
+            sizes: Default::default(),
             spans: Vec::new(),
             segments: Vec::new(),
         };
@@ -156,7 +164,7 @@ impl<'w> Index<'w> {
                 .for_each(|gap| sources[gap.source].is_indexed = false);
             index.is_behind |= is_behind;
             let firsts = |segment: &Segment| -> Vec<u32> {
-                let counts = segment.header.parts.iter().map(|part| part.items);
+                let counts = segment.header.parts.iter().map(|part| part.size().items);
                 counts
                     .scan(0, |next, count| {
                         Some(std::mem::replace(next, *next + count))
@@ -169,13 +177,16 @@ impl<'w> Index<'w> {
                 let part = &segments[standing.segment].header.parts[standing.part];
                 let source = &mut sources[standing.source];
                 let first = index.len();
-                let items = first..first.saturating_add(part.items);
+                let items = first..first.saturating_add(part.size().items);
                 source.items = if source.items.is_empty() {
                     first
                 } else {
                     source.items.start
                 }..items.end;
-                source.words += u64::from(part.words);
+                source.words += part.size().words;
+                for (all, size) in index.sizes.iter_mut().zip(part.sizes) {
+                    *all += size;
+                }
                 if !items.is_empty() {
                     index.spans.push(Span {
                         items,

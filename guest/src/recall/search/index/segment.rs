@@ -27,7 +27,11 @@ impl Segment {
                 .filter(|&end| end <= pages.length as u64)
                 .map(|end| end as usize)
         };
-        let items: u64 = header.parts.iter().map(|part| u64::from(part.items)).sum();
+        let items: u64 = header
+            .parts
+            .iter()
+            .map(|part| u64::from(part.size().items))
+            .sum();
         let rows = after(
             times,
             items

@@ -21,6 +21,10 @@ use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::{Look, TextFile, Workspace, lineage};
 
 pub const DAY_MS: i64 = 86_400_000;
+/// All that [`Source::item_kind`] gives.
+pub const KINDS_OF_FILES: [&str; 6] = [
+    "commit", "memory", "note", "learning", "snapshot", "summary",
+];
 
 pub struct Source {
     pub entry: FileInfo,

@@ -157,6 +157,23 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
     })
 }
 
+/// Gives the saved segments that a purge of the files at `changed` can keep: those that hold only
+/// other files, as they are now. Any other may have words that are in no file any more.
+pub fn untouched(ws: &Workspace, changed: &[String]) -> Result<BTreeSet<String>> {
+    let saved = ws.list(&folder(&ws.scope), false)?;
+    let mut segments: Vec<Segment> = saved.iter().filter_map(|entry| open(ws, entry)).collect();
+    let mut sources = source::list(ws, &ws.scope, Look::Fresh)?;
+    sources.retain(|source| !changed.contains(&source.entry.path));
+    Restamps::load(ws, &ws.scope, &mut segments);
+    let mut standing = vec![0; segments.len()];
+    for part in Cover::new(ws, &sources, &segments).standing {
+        standing[part.segment] += 1;
+    }
+    let whole = segments.into_iter().zip(standing);
+    let whole = whole.filter(|(segment, standing)| segment.header.parts.len() == *standing);
+    Ok(whole.map(|(segment, _)| segment.pages.path).collect())
+}
+
 /// Matches the segments against the files. It also gives the cost of the parts that it had to check.
 fn cover(
     ws: &Workspace,

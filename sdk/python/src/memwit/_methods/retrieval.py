@@ -58,6 +58,8 @@ class Retrieval:
         origin: str | None = None,
         branch: str | None = None,
         file: str | None = None,
+        tag: str | None = None,
+        explain: bool | None = None,
     ) -> reports.Found:
         """Ranked search of everything. The query is plain text; `since` and `until` are included."""
         request = json_fields(
@@ -70,6 +72,8 @@ class Retrieval:
             origin=origin,
             branch=branch,
             file=file,
+            tag=tag,
+            explain=explain,
         )
         while True:
             found = self._caller.call("retrieval#recall", checked("query", query), request)
