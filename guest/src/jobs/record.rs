@@ -179,18 +179,19 @@ impl<'w> Recorder<'w> {
         let first = messages.iter().position(|message| !message.is_lasting());
         let head = first.filter(|&at| self.lines() > 0 && messages[at].holds_ledger());
         let messages = &messages[head.map_or(0, |place| place + 1)..];
-        for event in messages
-            .iter()
-            .flat_map(|message| message.events(self.ws.now()))
-        {
-            events.extend(event.signed(self.ws).cleaned(self.ws)?);
+        let mut keys = Vec::new();
+        for (event, instead) in chat::events_to_store(self.ws, messages) {
+            if let Some(event) = event.signed(self.ws).cleaned(self.ws)? {
+                keys.push((message_key(&event), chat::is_compacted(&event)));
+                let text = instead.unwrap_or(event.text);
+                events.push(Event { text, ..event });
+            }
         }
-        let keys: Vec<String> = events.iter().map(message_key).collect();
         let ids = self.session.last_ids(3 * keys.len() as u64 + LOOKED_BACK)?;
         let stored: Vec<&str> = ids.iter().filter_map(|id| message_key_in(id)).collect();
-        let whole = events.iter().zip(&keys);
-        let given: Vec<Option<&str>> = whole
-            .map(|(event, key)| (!chat::is_compacted(event)).then_some(&**key))
+        let given: Vec<Option<&str>> = keys
+            .iter()
+            .map(|(key, is_compacted)| (!is_compacted).then_some(&**key))
             .collect();
         let mut known = known_start(&given, &stored);
         // One short exchange by itself, such as "yes" and "ok", has happened again.
@@ -202,7 +203,7 @@ impl<'w> Recorder<'w> {
             .iter()
             .rposition(|event| event.kind == EventKind::User)
             .unwrap_or(0);
-        for (place, (event, key)) in events.into_iter().zip(keys).enumerate().skip(known) {
+        for (place, (event, (key, _))) in events.into_iter().zip(keys).enumerate().skip(known) {
             let line = self.session.end().line + self.added.len() as u64;
             let (id, at) = (Some(format!("{key}:{line}")), event.at);
             let said = if place < newest_turn {

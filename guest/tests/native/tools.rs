@@ -102,3 +102,25 @@ fn a_model_hears_of_what_was_masked_and_of_the_next_page() {
     let (page, _) = call(&host, "", "list", json!({"limit": "1000"}));
     assert!(page.ends_with("121 in all; go on from the cursor 50."));
 }
+
+#[test]
+fn a_chat_keeps_neither_the_arguments_nor_the_results_of_memwits_tools() {
+    let host = Memory::new();
+    let mut chat = vec![json!({"role": "user", "content": "Erase it, and look around"})];
+    for (name, word) in [("forget", "heron"), ("show", "otter"), ("list", "badger")] {
+        let function = json!({"name": name, "arguments": json!({"value": word}).to_string()});
+        let call = json!({"id": name, "type": "function", "function": function});
+        chat.push(json!({"role": "assistant", "tool_calls": [call]}));
+        chat.push(json!({"role": "tool", "tool_call_id": name, "content": format!("{word}s")}));
+    }
+    let record = |options| {
+        let chat = json!(chat).to_string();
+        call_as(&host, options, |ws| api::record(ws, "s", chat.as_bytes())).unwrap()["recorded"]
+            .take()
+    };
+    assert_eq!(record(r#"{"tools": ["show"]}"#), 7);
+    assert_eq!(record("{}"), 0);
+    for (word, files) in [("heron", 0), ("otter", 0), ("badgers", 1)] {
+        assert_eq!(host.holding(word).len(), files, "{word}");
+    }
+}

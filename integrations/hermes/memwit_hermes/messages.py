@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 Json = dict[str, Any]
@@ -24,22 +24,9 @@ def typed_in(prompt: str) -> str:
     return NOTES.sub("", prompt, count=1)
 
 
-def reply_in(messages: Sequence[Json], memory_tools: Collection[str]) -> list[Json]:
-    """Gives what the agent said and did since the newest prompt.
-
-    Its use of memory is left out: that would store again what it has recalled, or has just been asked to
-    forget.
-    """
+def reply_in(messages: Sequence[Json]) -> list[Json]:
+    """Gives what the agent said and did since the newest prompt, without the fields that Hermes adds."""
     prompts = (place for place, message in enumerate(messages) if message["role"] == "user")
-    reply: list[Json] = []
-    kept: set[str] = set()
-    for message in messages[max(prompts, default=-1) + 1 :]:
-        if message["role"] == "assistant":
-            calls = [
-                it for it in message.get("tool_calls") or [] if it["function"]["name"] not in memory_tools
-            ]
-            kept.update(call["id"] for call in calls)
-            reply.append({"role": "assistant", "content": message.get("content"), "tool_calls": calls})
-        elif message.get("tool_call_id") in kept:
-            reply.append({key: message[key] for key in ("role", "tool_call_id", "content")})
-    return reply
+    fields = ("role", "content", "tool_calls", "tool_call_id")
+    reply = [it for it in messages[max(prompts, default=-1) + 1 :] if it["role"] in ("assistant", "tool")]
+    return [{field: message[field] for field in fields if field in message} for message in reply]

@@ -121,13 +121,13 @@ class MemwitProvider(MemoryProvider):
         if user_content not in self._open_prompts:
             self._record_prompt(self._memory, session, user_content)
         self._open_prompts.discard(user_content)
-        reply = reply_in(messages or [], TOOLS) or [{"role": "assistant", "content": assistant_content}]
+        reply = reply_in(messages or []) or [{"role": "assistant", "content": assistant_content}]
         self._memory.record(session, reply)
         upkeep.start(self._folder, self._workspace)
 
     def on_pre_compress(self, messages: list[Json]) -> str:
         if self._memory:
-            self._memory.record(self._session, reply_in(messages, TOOLS))
+            self._memory.record(self._session, reply_in(messages))
             self._memory.flush(self._session)
             self._memory.record(self._session, {"kind": "compaction", "text": ""})
             self._is_compacting = True

@@ -81,6 +81,8 @@ def test_a_turn_is_recorded_once_and_without_its_use_of_memory(start, anns):
     provider.sync_turn("[1 image] What is this?", "A fern.")
     said = [
         "Tidy up.",
+        "Called forget",
+        "Result: (not kept)",
         "Called terminal {}",
         "Result: of terminal",
         "Done.",

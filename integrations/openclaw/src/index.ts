@@ -70,7 +70,7 @@ function register(api: Api): void {
   api.on("agent_end", async ({ messages }, context) => {
     const user = whose(context);
     if (!user || !isTyped(context)) return;
-    await memoryOf(context, user).record(sessionOf(context), replyIn(messages, names));
+    await memoryOf(context, user).record(sessionOf(context), replyIn(messages));
   });
 
   api.on("before_compaction", async ({ tokenCount: tokens }, context) => {

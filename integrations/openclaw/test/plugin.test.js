@@ -66,7 +66,8 @@ test("a turn is recorded without its thinking and its use of memory", async (t) 
     ...use("exec", "ok"),
     { role: "assistant", content },
   ]);
-  const events = ["Tidy up.", 'Called exec {"value":"x"}', "Result: ok", "It is done."];
+  const own = ["Called forget", "Result: (not kept)"];
+  const events = ["Tidy up.", ...own, 'Called exec {"value":"x"}', "Result: ok", "It is done."];
   assert.deepEqual(await host.recorded("telegram:11"), events);
 });
 

@@ -1,6 +1,7 @@
 //! Chat messages in the shapes of OpenAI, Anthropic and Gemini, and of the libraries that follow them.
 
 mod edit;
+mod own;
 mod part;
 mod tokens;
 mod tool_use;
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 pub use edit::{Cuttable, Keep};
+pub use own::events_to_store;
 use part::{Kind, Part, SHAPES, text_of, type_of};
 pub use tokens::{CHARS_PER_TOKEN, tokens_in};
 pub use tool_use::{ToolUse, tool_uses};
@@ -263,6 +265,11 @@ impl Message {
 
     /// Gives what it says and does. A system message is the host's own, and is no memory.
     pub fn events(&self, at: Timestamp) -> Vec<Event> {
+        let events = self.events_by_part(at).into_iter();
+        events.map(|(event, _)| event).collect()
+    }
+
+    fn events_by_part(&self, at: Timestamp) -> Vec<(Event, &Kind)> {
         let mut results = Vec::new();
         let mut calls = Vec::new();
         let mut called = BTreeSet::new();
@@ -271,16 +278,17 @@ impl Message {
             match &part.kind {
                 Kind::Result { has_failed, .. } => {
                     let text = format!("{RESULT}{}", abridged(&text(), RESULT_CHARS));
-                    results.push(Event {
+                    let event = Event {
                         status: (*has_failed == Some(true)).then_some(Status::Failed),
                         ..Event::new(EventKind::Tool, text, at)
-                    });
+                    };
+                    results.push((event, &part.kind));
                 }
                 // LangChain has a call both in `content` and in `tool_calls`.
                 Kind::Call { id, name } if id.is_empty() || called.insert(id) => {
                     let arguments = abridged(&one_line(&text()), CALL_CHARS);
                     let text = format!("{CALLED}{name} {arguments}");
-                    calls.push(Event::new(EventKind::Tool, text, at));
+                    calls.push((Event::new(EventKind::Tool, text, at), &part.kind));
                 }
                 _ => {}
             }
@@ -302,6 +310,7 @@ impl Message {
             Role::Assistant => Some(Event::new(EventKind::Assistant, text(), at)),
             Role::System | Role::Tool | Role::Sealed => None,
         };
+        let said = said.map(|event| (event, &Kind::Text));
         results.into_iter().chain(said).chain(calls).collect()
     }
 }

@@ -104,6 +104,10 @@ fn events(
 /// Knows a tool by the name that some client has for it, or else by its arguments.
 fn tool(name: &str, input: &Value) -> Option<Tool> {
     let has = |keys: &[&str]| keys.iter().any(|key| !input[key].is_null());
+    // Anthropic's memory tool has a `command` and a `path`, and touches no file of the project.
+    if name == "memory" {
+        return None;
+    }
     let mut named = Adapter::iter().map(|client| client.tool(name));
     let is_known = |tool: &Tool| !matches!(tool, Tool::Other | Tool::Plumbing | Tool::SaveMemory);
     let has_path = has(&["path", "file_path"]);
