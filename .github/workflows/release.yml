@@ -49,6 +49,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - if: matrix.check == ''
+        uses: mamba-org/setup-micromamba@v3
+      - if: matrix.check == ''
+        name: Allow the real agent hosts a network namespace of their own
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup toolchain install
       - run: release/build ${{ matrix.build }}
       - run: release/check ${{ matrix.check }}

@@ -324,6 +324,12 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         &call("hook", json!({"client": "codex", "payload": payload})).to_string(),
         "Tills run Debian",
     );
+    assert_eq!(
+        call("list-tools", json!({}))["tools"][0]["name"],
+        "remember"
+    );
+    let search = json!({"name": "recall", "arguments": {"query": "tills"}});
+    assert_contains(&call("call-tool", search).to_string(), "Tills run Debian");
     assert_eq!(uncalled, [] as [String; 0]);
 }
 

@@ -64,7 +64,13 @@ def command(request, tmp_path):
     if request.param == "node":
         launcher = ["node", "--no-warnings", str(ROOT / "wasi/run.mjs"), WASM]
     else:
-        launcher = [sys.executable, "-c", IN_WASMTIME, str(request.getfixturevalue("compiled")), str(tmp_path)]
+        launcher = [
+            sys.executable,
+            "-c",
+            IN_WASMTIME,
+            str(request.getfixturevalue("compiled")),
+            str(tmp_path),
+        ]
     command = Command(launcher, tmp_path / "memory")
     yield command
     for process in command.running:

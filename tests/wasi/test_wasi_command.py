@@ -45,7 +45,12 @@ def caught_with_the_lock(command, prefix):
 
 
 def test_a_bad_line_gets_an_error_and_the_next_an_answer(command):
-    lines = ['\ufeff{"call": "init"}\r', "", "{broken", {"call": "forget", "arguments": {"id": "x", "prge": 1}}]
+    lines = [
+        '\ufeff{"call": "init"}\r',
+        "",
+        "{broken",
+        {"call": "forget", "arguments": {"id": "x", "prge": 1}},
+    ]
     made, broken, misspelt, saved = command.run(lines + remembering(["Orders ship from Lyon"]))
     assert made["created"]
     assert broken["error"]["message"].startswith("the line is wrong")
@@ -87,7 +92,9 @@ def test_each_kind_of_host_refuses_the_others_and_copy_converts(command, tmp_pat
     assert native("copy", own, command.folder).returncode == 0
     assert native("--dir", command.folder, "remember", "Returns go to Graz").returncode == 0
     assert "memwit copy --wasi" in command.call("recall", query="orders")["error"]["message"]
-    assert "another host's" in native("copy", "--wasi", command.folder, command.folder.parent / "native").stderr
+    assert (
+        "another host's" in native("copy", "--wasi", command.folder, command.folder.parent / "native").stderr
+    )
     assert "the WASI command's" in native("copy", command.folder, own).stderr
 
     assert native("copy", "--wasi", command.folder, tmp_path / "again").returncode == 0
@@ -99,7 +106,9 @@ def test_the_command_does_not_take_one_over_in_a_repository(command, tmp_path):
     project = tmp_path / "project"
     subprocess.run(["git", "init", "--quiet", project], check=True)
     command.folder = project / ".memwit"
-    command.run([{"call": "init"}, {"call": "add-fact", "arguments": {"fact": {"text": "Mine", "private": True}}}])
+    command.run(
+        [{"call": "init"}, {"call": "add-fact", "arguments": {"fact": {"text": "Mine", "private": True}}}]
+    )
     for words in (["init"], ["install", "claude-code"]):
         assert "memwit copy FROM TO" in native(*words, cwd=project).stderr
     assert "memwit" not in (project / ".git/config").read_text()
