@@ -67,7 +67,10 @@ fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
     let mut project = Directory::alone(&place.dir).begin()?;
     let files = project.list(None, true)?;
     // The component is about to refuse it, and must find it as it is.
-    if files.iter().any(|file| file.path == super::copy::WASI_MARKER) {
+    if files
+        .iter()
+        .any(|file| file.path == super::copy::WASI_MARKER)
+    {
         return Ok(());
     }
     // Without git, nothing tells the person's files from those that a clone brought.
