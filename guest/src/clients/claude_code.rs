@@ -127,7 +127,8 @@ pub struct ClaudeCode {
 /// prompt. What is removed has joined the running turn, and only some versions write it down again.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Queue {
-    waiting: VecDeque<String>,
+    /// None is a notice, such as that of a finished task.
+    waiting: VecDeque<Option<String>>,
     /// These have joined the turn, and are recorded before the next reply unless they come again.
     removed: Vec<String>,
 }
@@ -136,12 +137,20 @@ impl Queue {
     fn follow(&mut self, record: &Value) {
         let text = talk::prompt(&PROFILE.dialect, texts(&record["content"]));
         match string(record, "operation") {
-            "enqueue" if self.waiting.len() < QUEUED => self.waiting.push_back(text),
+            "enqueue" if self.waiting.len() < QUEUED => {
+                self.waiting
+                    .push_back(Some(text).filter(|text| !text.is_empty()));
+            }
             "dequeue" => drop(self.waiting.pop_front()),
             "remove" => {
-                let is_meant = |other: &String| record["content"].is_null() || *other == text;
-                let place = self.waiting.iter().position(is_meant);
-                let removed = place.and_then(|place| self.waiting.remove(place));
+                let mut waiting = self.waiting.iter();
+                let place = if record["content"].is_null() {
+                    // The client takes what the person typed before any notice.
+                    waiting.position(Option::is_some).or(Some(0))
+                } else {
+                    waiting.position(|other| other.as_deref().unwrap_or_default() == text)
+                };
+                let removed = place.and_then(|place| self.waiting.remove(place)?);
                 // Any other reason means that the model never saw it.
                 let reason = string(record, "reason");
                 if reason.is_empty() || reason.starts_with("absorbed") {
@@ -157,7 +166,12 @@ impl Queue {
     fn settle(&mut self, text: &str) {
         if let Some(place) = self.removed.iter().position(|other| other == text) {
             self.removed.remove(place);
-        } else if let Some(other) = self.waiting.iter_mut().find(|other| *other == text) {
+        } else if let Some(other) = self
+            .waiting
+            .iter_mut()
+            .flatten()
+            .find(|other| *other == text)
+        {
             other.clear();
         }
     }

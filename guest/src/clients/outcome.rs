@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::base::path::file_name;
 use crate::base::text::{admit, one_line, private_spans, shorten_at_word};
 
 const EXAMINED_BYTES: usize = 16 << 10;
@@ -137,13 +138,17 @@ impl<'a> Outcome<'a> {
         }
     }
 
-    /// Gives the output's first line if one of `programs` complains in it, as `cat: illegal option`.
+    /// Gives the output's first line if the shell or one of `programs` complains in it, as `cat: illegal option`.
     pub fn complaint(&self, programs: &[String]) -> Option<String> {
         let is_output = |line: &&str| !line.trim().is_empty() && exit_code(line).is_none();
         let first = self.output.lines().find(is_output)?;
         let (name, _) = first.split_once(": ")?;
         let is_short = self.output.lines().nth(8).is_none();
-        (is_short && programs.iter().any(|program| program == name)).then(|| cut_cause(first))
+        // A shell may add a line's number, and zsh calls a script that it was given `(eval)`.
+        let speaker = file_name(name.split(':').next().unwrap_or_default());
+        let is_shell = matches!(speaker, "sh" | "bash" | "zsh" | "(eval)");
+        let is_program = programs.iter().any(|program| program == name);
+        (is_short && (is_shell || is_program)).then(|| cut_cause(first))
     }
 
     /// Gives the cause of another tool's error. What follows its first line quotes the call or a file.

@@ -152,6 +152,15 @@ fn a_message_typed_during_a_turn_is_recorded_once_however_it_was_written_down() 
         expected.retain(|event| is_sent || !event.contains("Keep"));
         assert_eq!(replayed(file.text()), expected);
     }
+
+    let notice = json!({"content": "<task-notification>The build has ended</task-notification>"});
+    let behind_a_notice = Claude::default()
+        .user("Tidy")
+        .line(queue("enqueue", notice))
+        .line(queue("enqueue", typed))
+        .line(queue("remove", json!({})))
+        .says("Done.", 900);
+    assert_eq!(replayed(behind_a_notice.text())[1], "user: Keep the log");
 }
 
 #[test]

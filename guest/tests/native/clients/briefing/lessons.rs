@@ -159,6 +159,22 @@ fn other_tools_and_piped_looks_have_traps_too() {
     );
 }
 
+#[test]
+fn a_look_that_the_shell_refuses_keeps_the_cause_and_one_that_finds_nothing_has_none() {
+    let refusal = "(eval):1: no matches found: --include=*.rs";
+    let host = lived(1, |claude, _| {
+        claude
+            .bash(
+                "grep -r cart --include=*.rs .",
+                Err(&format!("Exit code 1\n{refusal}")),
+            )
+            .bash("grep -c till notes.txt", Err("Exit code 1\n0"))
+    });
+    let events = host.text("sessions/s0.jsonl");
+    assert_eq!(events.matches(r#""detail""#).count(), 1, "{events}");
+    assert!(events.contains(refusal));
+}
+
 fn ran_instead(failed: &str, passed: &str) -> String {
     format!("`{failed}` has failed here; the agent went on with `{passed}`, which passed.")
 }
