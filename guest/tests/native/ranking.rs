@@ -36,6 +36,19 @@ fn long_replies_do_not_drown_what_the_person_said() {
 }
 
 #[test]
+fn a_clients_summary_ranks_as_a_reply_does() {
+    let best = |kind: &str| {
+        let host = Memory::new();
+        host.record("one", [event(kind, "The kiln was fired twice")]);
+        host.record("two", [event("user", "Glaze the bowls")]);
+        let hit = hits(&host, "kiln").remove(0);
+        [hit["score"].clone(), hit["speaker"].clone()]
+    };
+    assert_eq!(best("compaction"), best("assistant"));
+    assert_ne!(best("compaction")[0], best("user")[0]);
+}
+
+#[test]
 fn what_a_program_relayed_is_not_the_users_word() {
     let host = Memory::new();
     host.record(

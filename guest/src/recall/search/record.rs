@@ -17,7 +17,7 @@ use crate::storage::layout::{FileKind, Scope};
 pub enum Voice {
     /// What a person said, and what was kept on purpose.
     Main,
-    /// An assistant's message.
+    /// An assistant's message, or its summary at a compaction.
     Reply,
     /// A tool's doing, or a loose guess of memwit 1.0.
     Minor,
@@ -179,7 +179,7 @@ impl Record {
         match self.kind.as_ref()? {
             EventKind::User | EventKind::Assistant if self.is_relayed => Some(Speaker::Program),
             EventKind::User => Some(Speaker::User),
-            EventKind::Assistant => Some(Speaker::Assistant),
+            EventKind::Assistant | EventKind::Compaction => Some(Speaker::Assistant),
             EventKind::Tool | EventKind::File | EventKind::Error => Some(Speaker::Tool),
             _ => None,
         }
@@ -192,7 +192,10 @@ impl Record {
         );
         if self.is_guess || is_action {
             Voice::Minor
-        } else if self.kind == Some(EventKind::Assistant) {
+        } else if matches!(
+            self.kind,
+            Some(EventKind::Assistant | EventKind::Compaction)
+        ) {
             Voice::Reply
         } else {
             Voice::Main

@@ -14,7 +14,7 @@ use crate::base::host::FileInfo;
 use crate::storage::workspace::Workspace;
 
 /// Raise it when the format changes, or the terms or items that a file gives.
-const LAYOUT: u64 = 8;
+const LAYOUT: u64 = 9;
 const CONTENT: usize = 2040;
 const CHECKSUM: usize = 8;
 const PAGE: usize = CONTENT + CHECKSUM;
