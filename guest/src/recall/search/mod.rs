@@ -34,7 +34,7 @@ use filter::{Kind, Request};
 pub use finder::Finder;
 pub use grammar::subject_terms;
 pub use hit::{Hit, Place};
-use index::{Effort, Index, Key, Tried};
+use index::{Effort, Index, Key, Source, Tried};
 pub use index::{catch_up, damaged, rebuild, untouched};
 pub use meaning::{Embedded, is_due as is_embedding_due, step as embed};
 pub use mended::{Mended, mended};
@@ -121,11 +121,9 @@ pub fn sessions_with(ws: &Workspace, wanted: &SessionFilter) -> Result<BTreeSet<
         }
         if let Some(period) = wanted.period {
             let during = index.during(&[period])?;
-            lists.push(
-                (0..index.len())
-                    .filter(|&item| during[item as usize])
-                    .collect(),
-            );
+            // One item of each file will do.
+            let first = |source: &Source| source.items.clone().find(|&it| during[it as usize]);
+            lists.push(index.sources.iter().filter_map(first).collect());
         }
         let paths = lists.into_iter().map(|items| {
             let paths = items.into_iter().map(|item| &index.source(item).entry.path);
@@ -154,7 +152,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let scorer = Scorer::new(index, query)?;
     let by_words = scorer.scores(allowed.as_deref());
     if answers.is_empty() && request.kind.is_none() && query.asks_how() {
-        answers = answerer.commands(scorer.actions(allowed.as_deref()))?;
+        answers = answerer.commands(scorer.actions(&by_words))?;
     }
     if index.ws.reads_ahead() {
         // Some of the best are copies of others, and make room for more.

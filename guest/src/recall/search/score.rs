@@ -148,13 +148,12 @@ impl<'i> Scorer<'i> {
         parts
     }
 
-    /// Gives the items of tools that have at least half of the query's terms themselves.
-    pub fn actions(&self, allowed: Option<&[bool]>) -> Vec<Scored> {
-        let mut scores = self.scores(allowed);
-        scores.retain(|it| {
+    /// Picks from `scores` the items of tools that have at least half of the query's terms themselves.
+    pub fn actions(&self, scores: &[Scored]) -> Vec<Scored> {
+        let is_action = |it: &&Scored| {
             self.tally.is_minor(it.item) && 2 * self.tally.terms(it.item) >= self.terms
-        });
-        scores
+        };
+        scores.iter().filter(is_action).copied().collect()
     }
 }
 
