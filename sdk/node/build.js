@@ -5,10 +5,14 @@ import { gzipSync } from "node:zlib";
 
 import { transpileBytes } from "@bytecodealliance/jco-transpile";
 
+import { withImportedMemory } from "./host-memory.js";
+
 const [source] = process.argv.slice(2);
 if (!source) throw new Error("give the component's path; `memwit component FILE` writes it");
 const options = { name: "memwit", instantiation: "sync", wasiShim: false, perfSyncFastPath: true };
 const { files } = await transpileBytes(fs.readFileSync(source), options);
+const { wasm, pages } = withImportedMemory(files["memwit.core.wasm"]);
+files["memwit.core.wasm"] = wasm;
 
 const out = join(import.meta.dirname, "generated");
 const save = (name, data) => {
@@ -38,5 +42,6 @@ saveModule(
   cores.map((name, n) => `import core${n} from "./${name}";`),
 );
 
+saveModule("initial-pages", "number", pages);
 saveModule("schema", "string", JSON.stringify(inRepository("host/src/store/postgres/schema.sql")));
 saveModule("store-steps", "unknown[]", inRepository("tests/conformance/files.json").trim());

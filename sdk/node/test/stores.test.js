@@ -115,6 +115,26 @@ for (const [entry, Class] of Object.entries({ memwit: Memwit, "memwit/portable":
     }
   });
 
+  test(`${entry}: a read-only caller finds everything, and neither changes nor locks anything`, async () => {
+    const store = await initialised();
+    await started(store);
+    const before = store.snapshot();
+    store.lock = () => assert.fail("a lock was taken");
+    const reader = new Class(store, { readOnly: true });
+    assert.equal((await reader.recall("pnpm")).hits[0].text, "Use pnpm, not npm");
+    assert.match((await reader.context({ session: "s" })).content, /Use pnpm/);
+    await assert.rejects(reader.remember("Lost"), { kind: "storage", message: /opened read-only/ });
+    assert.deepEqual(store.snapshot(), before);
+  });
+
+  test(`${entry}: the memory limit ends a call, and no later one`, async () => {
+    const memory = await started(await initialised());
+    const small = memory.withOptions({ maxMemoryMib: 16 });
+    const facts = Array.from({ length: 20_000 }, (_, n) => ({ text: `Parcel ${n} is heavy. `.repeat(20) }));
+    await assert.rejects(small.rememberMany(facts), { kind: "limit", message: /16 MiB; raise maxMemoryMib/ });
+    assert.equal((await small.remember("Still works")).added, true);
+  });
+
   test(`${entry}: writers at once lose and double nothing`, async () => {
     const store = await initialised();
     const memory = new Class(slowStore(store));

@@ -15,13 +15,15 @@ type Arguments<N extends keyof Exports> =
 export class Caller {
   readonly #runtime: Runtime;
   readonly #options: CommonOptions;
-  readonly #identity: string;
+  readonly #found: () => object;
+  readonly #maxMemoryMib: number;
   readonly #model: { id: string; contextTokens: number };
 
-  constructor(runtime: Runtime, options: CommonOptions, found: object = {}) {
+  constructor(runtime: Runtime, options: CommonOptions, found = () => ({})) {
     this.#runtime = runtime;
     this.#options = { ...options };
-    this.#identity = identity(options, found);
+    this.#found = found;
+    this.#maxMemoryMib = Math.min(Number(integer("maxMemoryMib", options.maxMemoryMib, 16) ?? 512), 4096);
     this.#model = {
       id: optionalText("modelId", options.modelId) ?? "custom",
       contextTokens: Math.min(
@@ -65,7 +67,14 @@ export class Caller {
     const { model } = this.#options;
     const clock = this.#options.clock ?? systemClock;
     return this.#runtime(
-      { name, args: [this.#identity, ...args], model: model ? this.#model : undefined, isStep },
+      {
+        name,
+        args: [identity(this.#options, this.#found()), ...args],
+        model: model ? this.#model : undefined,
+        isStep,
+        maxMemoryMib: this.#maxMemoryMib,
+        access: { readOnly: Boolean(this.#options.readOnly) },
+      },
       (question) => {
         if (question.ask !== "complete") return tellTime(clock, question);
         if (!model) return { failure: { kind: "rejected", message: "no model is set" } };

@@ -1,18 +1,22 @@
 /** One instance of the component. Its imports become questions, which must be answered at once. */
 
+import initialPages from "../../generated/initial-pages.js";
 import type * as files from "../../generated/interfaces/memwit-memory-files.js";
 import type * as llm from "../../generated/interfaces/memwit-memory-llm.js";
 import type * as types from "../../generated/interfaces/memwit-memory-types.js";
 import { type ImportObject, instantiate } from "../../generated/memwit.js";
+import { objection } from "../store/access.js";
 import type { Condition, Entry, Excerpt, Written } from "../store/store.js";
 import { messageOf } from "./errors.js";
-import type { Answer, Call, Exports, Outcome, Question } from "./questions.js";
+import type { Answer, Call, Exports, Failure, Outcome, Question } from "./questions.js";
 
 /** The component's core modules, by their file names. */
 export type Modules = Record<string, WebAssembly.Module>;
 
 /** WebAssembly's memory never shrinks, so an instance that has grown past this is dropped. */
 const MOST_BYTES_KEPT = 64 << 20;
+const MIB = 1 << 20;
+const PAGES_PER_MIB = 16;
 
 /**
  * jco tries `WebAssembly.promising` on every export and drops the result. Where there is none, V8 parses the
@@ -24,13 +28,27 @@ const WITHOUT_PROMISING = Object.create(WebAssembly, {
 
 export class Component {
   readonly #exports: Exports;
-  readonly #memories: WebAssembly.Memory[] = [];
+  readonly #memory: WebAssembly.Memory;
+  readonly #maxMemoryMib: number;
   #current: { call: Call; ask: (question: Question) => Answer } | undefined;
   #trapped = false;
 
-  constructor(modules: Modules) {
+  /** Gives `idle` if it has the memory limit that the call wants, or else a new instance. */
+  static for(call: Call, modules: Modules, idle: Component | undefined): Component {
+    return idle && idle.#maxMemoryMib === call.maxMemoryMib
+      ? idle
+      : new Component(modules, call.maxMemoryMib);
+  }
+
+  private constructor(modules: Modules, maxMemoryMib: number) {
+    const memory = new WebAssembly.Memory({ initial: initialPages, maximum: maxMemoryMib * PAGES_PER_MIB });
+    this.#memory = memory;
+    this.#maxMemoryMib = maxMemoryMib;
     const imports = importsFor(
-      (question) => this.#current?.ask(question) as Answer,
+      (question) => {
+        const message = "args" in question && this.#current && objection(this.#current.call.access, question);
+        return message ? { failure: { kind: "denied", message } } : (this.#current?.ask(question) as Answer);
+      },
       () => this.#current?.call.model,
     );
     // jco's types name each import with its version, and its code looks for it without.
@@ -40,13 +58,7 @@ export class Component {
     const root = instantiate(
       (name) => modules[name] as WebAssembly.Module,
       { ...imports, ...Object.fromEntries(unversioned) },
-      (module, wired) => {
-        const core = new WebAssembly.Instance(module, wired as WebAssembly.Imports);
-        this.#memories.push(
-          ...Object.values(core.exports).filter((item) => item instanceof WebAssembly.Memory),
-        );
-        return core;
-      },
+      (module, wired) => new WebAssembly.Instance(module, { ...wired, host: { memory } }),
       { shim: { globals: { WebAssembly: WITHOUT_PROMISING } } },
     );
     this.#exports = Object.assign({}, ...(Object.values(root) as object[])) as Exports;
@@ -54,7 +66,7 @@ export class Component {
 
   /** Instantiating costs far more than a call, so an instance is worth keeping while this is true. */
   get reusable(): boolean {
-    return !this.#trapped && this.#memories.every((memory) => memory.buffer.byteLength <= MOST_BYTES_KEPT);
+    return !this.#trapped && this.#memory.buffer.byteLength <= MOST_BYTES_KEPT;
   }
 
   /** Runs one export. If `ask` throws an error, the component stops there as in a crash. */
@@ -65,10 +77,23 @@ export class Component {
     } catch (thrown) {
       if (!(thrown instanceof Error)) return { error: thrown as types.Error };
       this.#trapped = true;
-      return { error: { kind: "component", message: `the component stopped: ${messageOf(thrown)}` } };
+      return { error: this.#whyStopped(thrown) };
     } finally {
       this.#current = undefined;
     }
+  }
+
+  /**
+   * A refused allocation traps as any other fault does, and the engine does not tell of the refusal. A buffer
+   * grows by doubling, so it is refused only once a third of the limit is in use.
+   */
+  #whyStopped(thrown: Error): Failure {
+    const limit = `its memory limit of ${String(this.#maxMemoryMib)} MiB`;
+    if (this.#memory.buffer.byteLength * 3 > this.#maxMemoryMib * MIB) {
+      return { kind: "limit", message: `the component passed ${limit}; raise maxMemoryMib` };
+    }
+    const otherCause = `one input too large for ${limit} has this effect too`;
+    return { kind: "component", message: `the component stopped: ${messageOf(thrown)}; ${otherCause}` };
   }
 }
 

@@ -57,6 +57,10 @@ export interface CommonOptions {
   contextTokens?: number;
   /** Instead of the system's. */
   clock?: Clock;
+  /** Refuses every change to the store, its caches and locks included. */
+  readOnly?: boolean;
+  /** The most memory that the component may have in one call. Default: 512. */
+  maxMemoryMib?: number;
 }
 
 /** Says for each option whether it is the component's, or stays with the host. */
@@ -88,6 +92,8 @@ const IS_SENT: Record<keyof CommonOptions, boolean> = {
   modelId: false,
   contextTokens: false,
   clock: false,
+  readOnly: false,
+  maxMemoryMib: false,
 };
 
 function isOption(name: string): name is keyof CommonOptions {
@@ -105,7 +111,9 @@ export function identity(options: CommonOptions, found: object): string {
   const projectName = options.projectName ?? options.projectRoot?.split("/").findLast(Boolean);
   const all = { ...options, projectName, secretPatterns: options.secretPatterns?.map(patternSource) };
   const sent = Object.entries(all).filter(([name]) => isOption(name) && IS_SENT[name]);
-  return json({ ...snakeCase(Object.fromEntries(sent)), ...found });
+  return json(
+    snakeCase({ ...found, ...Object.fromEntries(sent.filter(([, value]) => value !== undefined)) }),
+  );
 }
 
 /** JSON would make an empty object of a `RegExp`. */

@@ -2,6 +2,7 @@
 
 import type * as llm from "../../generated/interfaces/memwit-memory-llm.js";
 import type { Root } from "../../generated/memwit.js";
+import type { Access } from "../store/access.js";
 import type { Awaitable, Files } from "../store/store.js";
 import type { ErrorKind } from "./errors.js";
 
@@ -21,13 +22,20 @@ export type Exports = Root["workspace"] &
 export interface Call {
   name: keyof Exports;
   args: unknown[];
-  /** This is the caller's model, if it has one. */
+  /** The caller's model, if it has one. */
   model: llm.ModelInfo | undefined;
-  /** This is true for a step of a job. No other call asks the model. */
+  /** True for a step of a job. No other call asks the model. */
   isStep: boolean;
+  maxMemoryMib: number;
+  access: Access;
 }
 
-export type Outcome = { value: unknown } | { error: { kind: ErrorKind; message: string } };
+export interface Failure {
+  kind: ErrorKind;
+  message: string;
+}
+
+export type Outcome = { value: unknown } | { error: Failure };
 
 type FileMethod = Exclude<keyof Files, "end">;
 export type FileQuestion = { [N in FileMethod]: { ask: N; args: Parameters<Files[N]> } }[FileMethod];

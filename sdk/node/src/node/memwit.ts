@@ -8,7 +8,7 @@ import { checkNames, type CommonOptions, JOB, type JobOptions, known } from "../
 import type * as R from "../core/reports.js";
 import type { Source } from "../core/sources.js";
 import { isStore, type Store } from "../store/store.js";
-import { privateFolder } from "./folder/link.js";
+import { Checkout } from "./git.js";
 import { meaningFolder, modelSources, withDownload } from "./meaning.js";
 import { inWorkers } from "./pool.js";
 import { isPostgresUrl } from "./postgres/address.js";
@@ -115,8 +115,9 @@ function callerAt(place: string | Store, options: Options): Caller {
   if (!(seconds > 0)) throw new MemwitError("invalid-input", "`maxSeconds` must be above 0");
   const meaningDir = meaningFolder(optionalText("meaningDir", options.meaningDir));
   const projectRoot = options.projectRoot ?? (typeof place === "string" ? dirname(place) : undefined);
-  const privateDir = typeof place === "string" ? privateFolder(place) : undefined;
+  const checkout = typeof place === "string" ? Checkout.around(place) : undefined;
+  const privateDir = checkout?.privateFolder;
   const runtime = inWorkers(place, { privateDir, meaningDir, hasClock: Boolean(options.clock), seconds });
   const split = privateDir && { private_folder: privateDir, shared_folder: place };
-  return new Caller(runtime, { ...options, projectRoot }, { split });
+  return new Caller(runtime, { ...options, projectRoot }, () => ({ ...checkout?.options(), split }));
 }

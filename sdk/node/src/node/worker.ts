@@ -45,7 +45,7 @@ async function run({ call, dir, privateDir, meaningDir, hasClock }: Task): Promi
       begin: () => (privatePath ? new SplitDirectory(privatePath, path) : new Directory(path)),
     });
   const [workspace, meaning] = [dir === undefined ? undefined : open(dir, privateDir), open(meaningDir)];
-  component ??= new Component(modules);
+  component = Component.for(call, modules, component);
   const outcome = component.run(call, (question) => {
     if (question.ask === "complete") return askMainThread(question);
     if (!("args" in question)) return hasClock ? askMainThread(question) : tellTime(systemClock, question);

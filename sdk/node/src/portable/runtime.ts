@@ -39,7 +39,7 @@ async function run(call: Call, serve: (question: Question) => Awaitable<Answer>)
   for (;;) {
     let asked = 0;
     let pause: { question: Question; answer: PromiseLike<Answer> } | undefined;
-    const component = idle ?? new Component(compiled);
+    const component = Component.for(call, compiled, idle);
     idle = undefined;
     const outcome = component.run(call, (question) => {
       const earlier = log[asked++];

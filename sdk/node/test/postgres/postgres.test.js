@@ -122,6 +122,36 @@ test("sslmode means what it means to psql", async () => {
   }
 });
 
+test("the URLs that the command takes work here too", async (t) => {
+  const { username, password, port } = new URL(SERVER);
+  const login = `postgres://${username}:${password}@`;
+  const created = async (server, options) => (await new Memwit(newUrl(server, options)).init()).created;
+  for (const [server, options] of [
+    [SERVER, "&sslmode=require&channel_binding=require"],
+    [
+      `${login}127.0.0.1:${port}`,
+      "&dbname=postgres&target_session_attrs=primary&keepalives_idle=30&ssl=true",
+    ],
+    [`${login}/postgres`, `&host=${HOME}/missing,127.0.0.1&port=${port}`],
+    [
+      `${login}localhost:${port}/postgres`,
+      `&hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert=${HOME}/authority.crt`,
+    ],
+  ]) {
+    assert.equal(await created(server, options), true, options);
+  }
+  await assert.rejects(created(SERVER, "&sslmode=disable&channel_binding=require"), /channel binding/);
+  await assert.rejects(created(SERVER, "&target_session_attrs=read-only"), /server is read-write/);
+  const readOnly = "&options=-c%20default_transaction_read_only=on&target_session_attrs=read-write";
+  await assert.rejects(created(SERVER, readOnly), /server is read-only/);
+
+  t.after(() => ["PGHOST", "PGPORT", "PGREQUIREAUTH"].forEach((name) => delete process.env[name]));
+  Object.assign(process.env, { PGHOST: "127.0.0.1", PGPORT: port });
+  assert.equal(await created(`${login}/postgres`), true);
+  process.env.PGREQUIREAUTH = "md5";
+  await assert.rejects(created(SERVER), /unset PGREQUIREAUTH/);
+});
+
 test("a wrong password gets the fix, and is not shown", async () => {
   const error = await new Memwit(SERVER.replace(/:\w+@/, ":hun/ter#2@x@")).status().catch((thrown) => thrown);
   assert.match(error.message, /check the user and the password/);

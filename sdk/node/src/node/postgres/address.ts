@@ -1,26 +1,66 @@
-/** A `postgres://` URL, as the Rust host reads it. No message quotes it, since it may hold a password. */
+/**
+ * A `postgres://` URL, as `psql` and the Rust host read it. The driver's own parser knows one host only, takes
+ * `+` for a space and ignores a misspelt option. No message quotes the URL, since it may hold a password.
+ */
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
+import type pg from "pg";
+
 import { MemwitError } from "../../core/errors.js";
+import { variable } from "../environment.js";
 
 const SCHEME = /^postgres(?:ql)?:\/\//;
-const MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
-const FOR_DRIVER = ["host", "port", "user", "password", "application_name", "options"];
-const OWN = ["workspace", "sslmode", "sslrootcert", "connect_timeout"];
+const PARTS =
+  /^(?:(?<user>[^:?]*)(?::(?<password>[^?]*))?@)?(?<servers>[^/?]*)\/?(?<dbname>[^?]*)\??(?<query>.*)$/s;
+
+/** What the URL leaves out comes from these. */
+const VARIABLES = {
+  host: "PGHOST",
+  hostaddr: "PGHOSTADDR",
+  port: "PGPORT",
+  dbname: "PGDATABASE",
+  user: "PGUSER",
+  options: "PGOPTIONS",
+  application_name: "PGAPPNAME",
+  connect_timeout: "PGCONNECT_TIMEOUT",
+  channel_binding: "PGCHANNELBINDING",
+  target_session_attrs: "PGTARGETSESSIONATTRS",
+  gssencmode: "PGGSSENCMODE",
+  sslmode: "PGSSLMODE",
+  sslrootcert: "PGSSLROOTCERT",
+  ssl_min_protocol_version: "PGSSLMINPROTOCOLVERSION",
+  require_auth: "PGREQUIREAUTH",
+  sslcrl: "PGSSLCRL",
+};
+
+/** Node has no way to set these, and neither safety nor the result depends on them. */
+const IGNORED = [
+  "client_encoding",
+  "sslcompression",
+  "sslsni",
+  "sslnegotiation",
+  "keepalives_interval",
+  "keepalives_count",
+  "tcp_user_timeout",
+  "load_balance_hosts",
+];
 
 /** All that a connection depends on. */
 export interface Server {
-  /** It has only the options that the driver reads as `psql` does. */
-  url: string;
+  /** The first that answers and has the wanted `access` is used. `name` is what its certificate must have. */
+  hosts: { host: string; port: number; name: string }[];
+  access: "any" | "read-write" | "read-only";
+  driver: pg.ClientConfig;
   tls: "never" | "if-offered" | "always";
   /** What is checked of the server's certificate. */
   verify: "nothing" | "signature" | "name";
   /** A PEM file of authorities, to trust instead of Node's. */
   roots: string | undefined;
-  timeoutMs: number;
+  minVersion: "TLSv1.2" | "TLSv1.3";
+  needsChannelBinding: boolean;
 }
 
 export interface Address {
@@ -35,84 +75,136 @@ export function isPostgresUrl(text: string): boolean {
 }
 
 export function parseAddress(url: string): Address {
-  if (!isPostgresUrl(url)) throw invalid("it must begin with postgres://");
-  const [, place = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(url.trim().replace(SCHEME, "")) ?? [];
-  if (query.includes("@")) throw invalid("in a password or an option, write ? as %3F and @ as %40");
-  const options = parseOptions(query);
-  const login = place.slice(0, place.lastIndexOf("@") + 1);
-  const where = place.slice(login.length);
-  if (/^(\/|$)/.test(where) && !options.has("host")) {
-    throw invalid("it names no host; for a socket, add ?host=/var/run/postgresql");
-  }
-  if (!URL.canParse(`postgres://${where}`)) throw invalid("it must name one host, and a port in digits");
-
-  const workspace = options.get("workspace") ?? "default";
+  const settings = new Settings(url);
+  const workspace = settings.take("workspace") ?? "default";
   if (workspace === "" || Buffer.byteLength(workspace) > 200 || /\p{Cc}/u.test(workspace)) {
     throw invalid("`workspace` must be 1 to 200 bytes with no control character");
   }
-  const timeoutMs = Number(options.get("connect_timeout") ?? 10) * 1000;
-  if (!Number.isInteger(timeoutMs)) throw invalid("`connect_timeout` must be a number of seconds");
-  if (process.env.PGCHANNELBINDING === "require") {
-    throw invalid(
-      "PGCHANNELBINDING=require cannot be honoured in Node; unset it, and use sslmode=verify-full",
-    );
-  }
-  const forDriver = new URLSearchParams([...options].filter(([name]) => FOR_DRIVER.includes(name)));
-  const isSocket = /^(\/|%2f)/i.test(options.get("host") ?? where);
-  return {
-    server: {
-      // The driver would end the password at either of these.
-      url: `postgres://${login.replace(/[/#]/g, encodeURIComponent)}${where}?${forDriver.toString()}`,
-      ...security(isSocket ? "disable" : setting(options, "sslmode"), setting(options, "sslrootcert")),
-      timeoutMs,
+  const access = settings.choice("target_session_attrs", ["any", "read-write", "read-only", "primary"]);
+  const version = settings.choice("ssl_min_protocol_version", ["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"]);
+  const server: Server = {
+    hosts: hosts(settings),
+    access: access === "primary" ? "read-write" : (access ?? "any"),
+    driver: {
+      user: settings.take("user"),
+      password: settings.take("password"),
+      database: settings.take("dbname"),
+      options: settings.take("options"),
+      application_name: settings.take("application_name"),
+      fallback_application_name: settings.take("fallback_application_name") ?? "memwit",
+      connectionTimeoutMillis: (settings.count("connect_timeout") || 10) * 1000,
+      keepAlive: settings.count("keepalives") !== 0,
+      keepAliveInitialDelayMillis: (settings.count("keepalives_idle") ?? 0) * 1000,
     },
-    workspace,
-    label: `postgres://${login.replace(/:.*@/s, "@")}${where}?workspace=${workspace}`,
+    ...security(settings),
+    minVersion: version === "TLSv1.3" ? version : "TLSv1.2",
+    needsChannelBinding: settings.choice("channel_binding", ["disable", "prefer", "require"]) === "require",
   };
+  settings.choice("gssencmode", ["disable", "prefer"]);
+  settings.refuseTheRest();
+
+  const { user, database = "" } = server.driver;
+  const places = server.hosts.map(({ name, port }) => `${name}:${String(port)}`).join();
+  const label = `postgres://${user ? `${user}@` : ""}${places}/${database}?workspace=${workspace}`;
+  return { server, workspace, label };
 }
 
-function parseOptions(query: string): Map<string, string> {
-  const options = new Map<string, string>();
-  for (const option of query.split("&").filter(Boolean)) {
-    const [, name = "", value = ""] = /^(.*?)=(.*)$/s.exec(option) ?? [];
-    // A misspelt `workspace` would otherwise lead to the default one.
-    if (![...OWN, ...FOR_DRIVER].includes(name)) {
-      throw invalid(
-        `each option must be NAME=VALUE, with a name among ${[...OWN, ...FOR_DRIVER].join(", ")}`,
-      );
+/** The URL's settings under libpq's names. Each is taken once, so that those left over are the unknown ones. */
+class Settings {
+  readonly #values = new Map<string, string>();
+  /** An option's name may then be a part of the password. */
+  readonly #hasPasswordOption: boolean;
+
+  constructor(url: string) {
+    if (!isPostgresUrl(url)) throw invalid("it must begin with postgres://");
+    const { servers = "", query = "", ...named } = PARTS.exec(url.trim().replace(SCHEME, ""))?.groups ?? {};
+    if (query.includes("@")) throw invalid("in a password or an option, write ? as %3F and @ as %40");
+    this.#hasPasswordOption = query.includes("password=");
+
+    for (const [name, source] of Object.entries(VARIABLES)) {
+      const value = variable(source);
+      if (value) this.#values.set(name, value);
     }
-    try {
-      options.set(name, decodeURIComponent(value));
-    } catch {
-      throw invalid(`\`${name}\` is not UTF-8; write % as %25`);
+    const places = servers.split(",").map((place) => /^(\[.*\]|[^:]*):?(.*)$/s.exec(place) ?? []);
+    named.host = places.map(([, host = ""]) => host.replace(/^\[|\]$/g, "")).join();
+    named.port = places.map(([, , port]) => port).join();
+    for (const [name, value = ""] of Object.entries<string | undefined>(named)) {
+      if (/[^,]/.test(value)) this.#values.set(name, decoded(value));
+    }
+    for (const option of query.split("&").filter(Boolean)) {
+      // JDBC has the first spelling.
+      const [, name, value = ""] =
+        /^(.*?)=(.*)$/s.exec(option === "ssl=true" ? "sslmode=require" : option) ?? [];
+      if (name === undefined) throw invalid("each option must be NAME=VALUE");
+      this.#values.set(decoded(name), decoded(value));
     }
   }
-  return options;
+
+  take(name: string): string | undefined {
+    const value = this.#values.get(name);
+    this.#values.delete(name);
+    return value;
+  }
+
+  choice<const T extends string>(name: string, allowed: T[]): T | undefined {
+    const value = this.take(name)?.toLowerCase();
+    const found = allowed.find((each) => each.toLowerCase() === value);
+    if (value !== undefined && !found) throw invalid(`\`${name}\` must be one of ${allowed.join(", ")}`);
+    return found;
+  }
+
+  count(name: string): number | undefined {
+    const value = this.take(name);
+    if (value !== undefined && !/^\d{1,6}$/.test(value)) throw invalid(`\`${name}\` must be a whole number`);
+    return value === undefined ? value : Number(value);
+  }
+
+  /** A misspelt `workspace` would otherwise lead to the default one. */
+  refuseTheRest(): void {
+    const unknown = [...this.#values.keys()].find((name) => !IGNORED.includes(name));
+    if (unknown === undefined) return;
+    if (this.#hasPasswordOption) throw invalid("an option is wrong; in a password, write & as %26");
+    const source = (VARIABLES as Partial<Record<string, string>>)[unknown];
+    throw invalid(`memwit has no option \`${unknown}\`; remove it${source ? `, and unset ${source}` : ""}`);
+  }
 }
 
-/** What the URL leaves out comes from the variable that `psql` reads. */
-function setting(options: Map<string, string>, name: string): string | undefined {
-  return options.get(name) ?? (process.env[`PG${name.toUpperCase()}`] || undefined);
+function hosts(settings: Settings): Server["hosts"] {
+  const [names = [], addresses = names, ports = []] = ["host", "hostaddr", "port"].map((name) =>
+    settings.take(name)?.split(","),
+  );
+  if (addresses.length === 0) throw invalid("it names no host; for a socket, add ?host=/var/run/postgresql");
+  if (ports.length > 1 && ports.length !== addresses.length)
+    throw invalid("give one port, or one for each host");
+  return addresses.map((host, place) => {
+    const port = ports[ports.length > 1 ? place : 0] || "5432";
+    if (!/^\d+$/.test(port) || Number(port) > 65_535) throw invalid("a port must be a number up to 65535");
+    return { host, port: Number(port), name: names[place] ?? host };
+  });
 }
 
 /** The modes mean what they mean to `psql`, which is not what they mean to the driver. */
-function security(mode = "prefer", roots: string | undefined): Pick<Server, "tls" | "verify" | "roots"> {
-  if (!MODES.includes(mode))
-    throw invalid("`sslmode` must be disable, prefer, require, verify-ca or verify-full");
+function security(settings: Settings): Pick<Server, "tls" | "verify" | "roots"> {
+  const mode =
+    settings.choice("sslmode", ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"]) ??
+    "prefer";
+  let roots = settings.take("sslrootcert");
   if (mode === "disable") return { tls: "never", verify: "nothing", roots: undefined };
   if (roots === "system") return { tls: "always", verify: "name", roots: undefined };
-  if (mode !== "prefer" && mode !== "allow") roots ??= usualRoots();
-  if (mode === "verify-full") return { tls: "always", verify: "name", roots };
-  if (mode === "verify-ca" && roots === undefined) throw invalid("sslmode=verify-ca needs sslrootcert=FILE");
   const tls = mode === "prefer" || mode === "allow" ? "if-offered" : "always";
+  if (tls === "always") roots ??= [join(homedir(), ".postgresql/root.crt")].find(existsSync);
+  if (mode === "verify-full") return { tls, verify: "name", roots };
+  if (mode === "verify-ca" && roots === undefined) throw invalid("sslmode=verify-ca needs sslrootcert=FILE");
   return { tls, verify: roots === undefined ? "nothing" : "signature", roots };
 }
 
-/** Gives the file of authorities that `psql` reads when none is named, if the user has one. */
-function usualRoots(): string | undefined {
-  const { APPDATA = "" } = process.env;
-  const folder = process.platform === "win32" ? join(APPDATA, "postgresql") : join(homedir(), ".postgresql");
-  return [join(folder, "root.crt")].find(existsSync);
+function decoded(text: string): string {
+  try {
+    // A `%` that begins no escape stands for itself.
+    return text.replace(/(%[0-9a-f]{2})+/gi, decodeURIComponent);
+  } catch {
+    throw invalid("an option is not UTF-8");
+  }
 }
 
 function invalid(why: string): MemwitError {

@@ -1,25 +1,22 @@
 /**
- * One connection, never waited on for ever, and the pool that keeps it between calls. It leaves nothing in
- * the server's session, so that it works through a transaction pooler. `docs/postgres.md` has the method.
+ * One connection, never waited on for ever. It leaves nothing in the server's session, so that it works
+ * through a transaction pooler. `docs/postgres.md` has the method.
  */
-
-import { readFile } from "node:fs/promises";
-import type { ConnectionOptions } from "node:tls";
 
 import type pg from "pg";
 
 import schema from "../../../generated/schema.js";
-import { messageOf } from "../../core/errors.js";
 import { StoreError } from "../../store/store.js";
 import type { Server } from "./address.js";
+import { connect } from "./pool.js";
 
 const FORMAT = 1;
-/** This is the advisory lock under which the tables are made: "memwit" in ASCII. */
+/** The advisory lock under which the tables are made: "memwit" in ASCII. */
 const SCHEMA_LOCK = 0x6d65_6d77_6974n;
 const ANSWER_LIMIT_MS = 15_000;
 const LOCK_NOT_TAKEN = ["55P03", "40P01"];
 
-/** This undoes server defaults that would break the promises of `files`. */
+/** Undoes server defaults that would break the promises of `files`. */
 const BEGIN = `begin isolation level read committed;
   select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
 
@@ -35,8 +32,6 @@ const HOLD = `
 
 export type Statement = readonly [sql: string, values: unknown[]];
 
-/** The workspaces of one database share a pool, so a store costs nothing to make and needs no closing. */
-const pools = new Map<string, Promise<pg.Pool>>();
 const connections = new WeakMap<pg.PoolClient, Connection>();
 
 export function sqlState(error: unknown): string | undefined {
@@ -49,40 +44,6 @@ export function endsSession(error: unknown): boolean {
   return state === undefined ? !(error instanceof StoreError) : /^(08|57P|25P03)/.test(state);
 }
 
-async function newPool(server: Server): Promise<pg.Pool> {
-  const { default: driver } = await import("pg").catch((cause: unknown) => {
-    throw new StoreError("other", "the package `pg` is needed; run `npm install pg`", { cause });
-  });
-  const open = (ssl: ConnectionOptions | false) => {
-    const pool = new driver.Pool({
-      connectionString: server.url,
-      ssl,
-      fallback_application_name: "memwit",
-      connectionTimeoutMillis: server.timeoutMs,
-      // A call holds one connection at most, and the workers limit the calls.
-      max: Infinity,
-      allowExitOnIdle: true,
-    });
-    // The pool drops a connection that breaks while idle. One in use reports it to its next request.
-    pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
-    return pool;
-  };
-  if (server.tls === "never") return open(false);
-
-  const pool = open({
-    rejectUnauthorized: server.verify !== "nothing",
-    ...(server.roots !== undefined && { ca: await readFile(server.roots) }),
-    ...(server.verify === "signature" && { checkServerIdentity: () => undefined }),
-  });
-  try {
-    (await pool.connect()).release();
-    return pool;
-  } catch (error) {
-    if (server.tls === "if-offered" && messageOf(error).includes("does not support SSL")) return open(false);
-    throw error;
-  }
-}
-
 export class Connection {
   readonly #client: pg.PoolClient;
   readonly #locks = new Set<bigint>();
@@ -90,12 +51,7 @@ export class Connection {
 
   /** Gives a connection that holds no lock, and says whether it has been used before. */
   static async take(server: Server): Promise<{ connection: Connection; isReused: boolean }> {
-    const key = JSON.stringify(server);
-    const pool = pools.get(key) ?? newPool(server);
-    pools.set(key, pool);
-    pool.catch(() => pools.delete(key));
-
-    const client = await (await pool).connect();
+    const client = await connect(server);
     const earlier = connections.get(client);
     const connection = earlier ?? new Connection(client);
     connections.set(client, connection);
