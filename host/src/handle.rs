@@ -40,10 +40,13 @@ impl Memwit {
         let grants = Grants {
             store: Arc::new(store),
             meaning: usual_meaning_dir().map(Directory::new),
+            global: None,
             clock: Arc::new(SystemClock),
             model: None,
             limits: Limits::default(),
             read_only: false,
+            user: None,
+            confine_to_user: false,
         };
         Builder {
             grants,
@@ -59,6 +62,21 @@ impl Memwit {
     pub fn with_options(&self, options: Options) -> Self {
         let mut other = self.clone();
         other.options.0.extend(options.0);
+        other.granted_to_user()
+    }
+
+    /// Tells the sandbox who is calling. It must follow every change to the options.
+    fn granted_to_user(mut self) -> Self {
+        self.grants.user = self.user().map(str::to_owned);
+        self
+    }
+
+    /// Returns the same workspace, with the facts that the workspace in `dir` keeps for all of a
+    /// person's projects. That folder is only read, and never by a call with a `user`.
+    #[must_use]
+    pub fn with_global_dir(&self, dir: impl AsRef<Path>) -> Self {
+        let mut other = self.clone();
+        other.grants.global = Some(Directory::alone(dir));
         other
     }
 
@@ -148,6 +166,15 @@ impl Builder {
         self
     }
 
+    /// Has the host itself hold each call with a `user` to that user, whatever the component tries.
+    /// Such a call then changes only that user's folder and the count of all users' model calls, and
+    /// reads no other user's folder. A call with no `user` is not confined, and must create the
+    /// workspace.
+    pub fn confine_to_user(mut self, confine: bool) -> Self {
+        self.grants.confine_to_user = confine;
+        self
+    }
+
     /// Runs this component, in binary form, instead of [`COMPONENT`](crate::COMPONENT).
     pub fn component(mut self, wasm: impl Into<Vec<u8>>) -> Self {
         self.component = Some(wasm.into());
@@ -175,11 +202,12 @@ impl Builder {
             Some(wasm) => Runtime::new(wasm, cache_dir)?,
             None => Runtime::embedded(cache_dir)?,
         };
-        Ok(Memwit {
+        let memwit = Memwit {
             runtime,
             grants: self.grants,
             options: self.options,
             on_progress: None,
-        })
+        };
+        Ok(memwit.granted_to_user())
     }
 }

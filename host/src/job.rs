@@ -3,7 +3,7 @@
 use std::mem;
 
 use crate::limits::Limit;
-use crate::runtime::bindings::{self, compaction, files, memory_flush, types, workspace};
+use crate::runtime::bindings::{compaction, memory_flush, types, workspace};
 use crate::runtime::{Usage, fault};
 use crate::{Memwit, Progress, Report, Result, Source};
 
@@ -73,7 +73,7 @@ impl Memwit {
         Err(self.grants.limits.passed(Limit::Steps))
     }
 
-    fn fetch(&self, sources: &[Source], wants: &[types::Span]) -> Result<Vec<files::Content>> {
+    fn fetch(&self, sources: &[Source], wants: &[types::Span]) -> Result<Vec<Vec<u8>>> {
         // What even an empty piece costs the host, so that their number is bounded too.
         const OVERHEAD_BYTES: u64 = 1024;
         let mut room = self.grants.limits.memory_bytes;
@@ -87,7 +87,7 @@ impl Memwit {
             room = room
                 .checked_sub(cost)
                 .ok_or_else(|| self.grants.limits.passed(Limit::Memory))?;
-            source.read(span.offset, span.length).map(bindings::content)
+            source.read(span.offset, span.length)
         };
         wants.iter().map(fetch_one).collect()
     }

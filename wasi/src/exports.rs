@@ -14,7 +14,7 @@ pub fn call(settings: &Settings, export: &str, arguments: Map<String, Value>) ->
     let mut arguments = Arguments::new(arguments);
     let mut options = settings.options.clone();
     options.extend(arguments.optional::<Map<String, Value>>("options")?);
-    let options = Value::Object(options).to_string();
+    let options = Value::Object(options);
     let imports = match (export, &settings.meaning_dir) {
         ("list-tools", _) => Imports::of_folder(settings, &settings.dir),
         ("install-meaning", Some(dir)) => Imports::of_folder(settings, dir),
@@ -23,7 +23,7 @@ pub fn call(settings: &Settings, export: &str, arguments: Map<String, Value>) ->
                 "the model needs a folder; start the command with --meaning-dir",
             ));
         }
-        _ => Imports::of_workspace(settings).map_err(|failure| {
+        _ => Imports::of_workspace(settings, options["user"].as_str()).map_err(|failure| {
             let dir = settings.dir.display();
             Error::new(
                 ErrorKind::Storage,
@@ -31,7 +31,7 @@ pub fn call(settings: &Settings, export: &str, arguments: Map<String, Value>) ->
             )
         })?,
     };
-    dispatch(&imports, &options, export, arguments)
+    dispatch(&imports, &options.to_string(), export, arguments)
 }
 
 #[expect(

@@ -4,27 +4,32 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use memwit_guest::host::{
-    Clock, Condition, FileInfo, FileResult, Files, Llm, ModelFailure, ModelFailureKind, ModelInfo,
-    Reply, Request, Written,
+    Area, Clock, Condition, FileFailureKind, FileInfo, FileResult, Files, Llm, ModelFailure,
+    ModelFailureKind, ModelInfo, Reply, Request, StoreInfo, Written,
 };
 
+use crate::confinement::Confinement;
 use crate::settings::Settings;
-use crate::store::{Folder, millis};
-
-const MEANING: &str = "@meaning/";
+use crate::store::{Folder, failure, millis};
 
 pub struct Imports<'s> {
     settings: &'s Settings,
     folder: Folder,
     meaning: Option<Folder>,
+    global: Option<Folder>,
+    confinement: Option<Confinement>,
 }
 
 impl<'s> Imports<'s> {
-    pub fn of_workspace(settings: &'s Settings) -> FileResult<Self> {
+    pub fn of_workspace(settings: &'s Settings, user: Option<&str>) -> FileResult<Self> {
+        let global = settings.global_dir.as_deref().filter(|_| user.is_none());
+        let confined = user.filter(|_| settings.confine_to_user);
         Ok(Self {
             settings,
             folder: Folder::workspace(&settings.dir)?,
             meaning: settings.meaning_dir.as_deref().map(Folder::plain),
+            global: global.map(Folder::plain),
+            confinement: confined.map(Confinement::to),
         })
     }
 
@@ -34,52 +39,115 @@ impl<'s> Imports<'s> {
             settings,
             folder: Folder::plain(dir),
             meaning: None,
+            global: None,
+            confinement: None,
         }
     }
 
-    fn readable<'p>(&self, path: &'p str) -> (&Folder, &'p str) {
-        let in_meaning = self.meaning.as_ref().zip(path.strip_prefix(MEANING));
-        in_meaning.unwrap_or((&self.folder, path))
+    fn area(&self, area: Area) -> FileResult<&Folder> {
+        let folder = match area {
+            Area::Own => Some(&self.folder),
+            Area::Shared => None,
+            Area::Meaning => self.meaning.as_ref(),
+            Area::Global => self.global.as_ref(),
+        };
+        folder.ok_or_else(|| failure(FileFailureKind::Denied, "that area is not offered"))
+    }
+
+    fn writable(&self, area: Area) -> FileResult<&Folder> {
+        if self.settings.read_only || area != Area::Own {
+            return Err(failure(FileFailureKind::Denied, "it was opened read-only"));
+        }
+        Ok(&self.folder)
+    }
+
+    /// Fails if the call is confined and `rule` does not allow `path`.
+    fn permit(&self, path: &str, rule: fn(&Confinement, &str) -> bool) -> FileResult<()> {
+        match &self.confinement {
+            Some(confinement) if !rule(confinement, path) => {
+                Err(failure(FileFailureKind::Denied, &confinement.refusal(path)))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 impl Files for Imports<'_> {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        let (folder, path) = self.readable(path);
-        folder.stat(path)
+    fn describe(&self) -> StoreInfo {
+        StoreInfo {
+            meaning: self.meaning.is_some(),
+            global: self.global.is_some(),
+            ..StoreInfo::default()
+        }
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
-        self.folder.list(folder, recursive)
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>> {
+        self.permit(path, Confinement::may_read)?;
+        self.area(area)?.stat(path)
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
-        let (folder, path) = self.readable(path);
-        folder.read(path, offset, length)
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+        let mut files = self.area(area)?.list(folder, recursive)?;
+        if let Some(confinement) = &self.confinement {
+            files.retain(|file| confinement.may_read(&file.path));
+        }
+        Ok(files)
     }
 
-    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        self.folder.put(path, data, only_if)
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)> {
+        self.permit(path, Confinement::may_read)?;
+        self.area(area)?.read(path, offset, length)
     }
 
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        self.folder.append(path, data, only_if)
+    fn put(&self, area: Area, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+        self.permit(path, Confinement::may_put)?;
+        self.writable(area)?.put(path, data, only_if)
     }
 
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        self.folder.rename(path, target, only_if)
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written> {
+        self.permit(path, Confinement::may_change)?;
+        self.writable(area)?.append(path, data, only_if)
     }
 
-    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
-        self.folder.remove(path, only_if)
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()> {
+        self.permit(path, Confinement::may_change)?;
+        self.permit(target, Confinement::may_change)?;
+        self.writable(target_area)?;
+        self.writable(area)?.rename(path, target, only_if)
     }
 
-    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool> {
-        self.folder.lock(name, wait_ms)
+    fn remove(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<()> {
+        self.permit(path, Confinement::may_change)?;
+        self.writable(area)?.remove(path, only_if)
     }
 
-    fn unlock(&self, name: &str) {
-        self.folder.unlock(name);
+    fn lock(&self, area: Area, name: &str, wait_ms: u32) -> FileResult<bool> {
+        self.writable(area)?.lock(name, wait_ms)
+    }
+
+    fn unlock(&self, area: Area, name: &str) {
+        if area == Area::Own {
+            self.folder.unlock(name);
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 //! guest its files, [`exports`] calls it, and [`mcp`] serves its tools.
 
 mod arguments;
+#[path = "../../host/src/runtime/confinement.rs"]
+mod confinement;
 mod exports;
 mod host;
 mod mcp;

@@ -18,12 +18,18 @@ and prints one report a line.
   --utc-offset +HH:MM   the local time zone, which WASI does not tell [default: +00:00]
   --now RFC3339         set the clock and its offset
   --meaning-dir FOLDER  where the model of search by meaning is kept
+  --global-dir FOLDER   the workspace of the facts for all projects, which is only read
+  --read-only           refuse every change
+  --confine-to-user     hold a call with a user to that user's folder and shared memory
   --help, --version"#;
 
 #[derive(Default)]
 pub struct Settings {
     pub dir: PathBuf,
     pub meaning_dir: Option<PathBuf>,
+    pub global_dir: Option<PathBuf>,
+    pub read_only: bool,
+    pub confine_to_user: bool,
     pub is_mcp: bool,
     pub options: Map<String, Value>,
     pub utc_offset: Option<FixedOffset>,
@@ -39,6 +45,9 @@ impl Settings {
             match argument {
                 Long("dir") => settings.dir = parser.value()?.into(),
                 Long("meaning-dir") => settings.meaning_dir = Some(parser.value()?.into()),
+                Long("global-dir") => settings.global_dir = Some(parser.value()?.into()),
+                Long("read-only") => settings.read_only = true,
+                Long("confine-to-user") => settings.confine_to_user = true,
                 Long("mcp") => settings.is_mcp = true,
                 Long("options") => settings.options = parser.value()?.parse()?,
                 Long("utc-offset") => settings.utc_offset = Some(parser.value()?.parse()?),

@@ -111,11 +111,7 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     Ok(Status {
         paused: Pauses::load(ws)?.since,
         format: config::FORMAT,
-        private_folder: ws
-            .options
-            .split
-            .as_ref()
-            .map(|split| split.private_folder.clone()),
+        private_folder: ws.split().map(|split| split.private_folder.clone()),
         flush: FlushStatus {
             last: flushes.last_flush(),
             turns_due: flushes.with_turn_due().count(),

@@ -12,7 +12,7 @@ use crate::base::time::Timestamp;
 use crate::jobs::maintain::{self, MaintainJob};
 use crate::storage::call::{Job, Progress};
 use crate::storage::layout::{self, FileKind, Scope};
-use crate::storage::workspace::Workspace;
+use crate::storage::workspace::{EMBED_LOCK, Workspace};
 use crate::summarise::model::JobName;
 
 const PAGE: usize = 1_000;
@@ -106,10 +106,11 @@ pub fn erase_user(ws: &Workspace, user: &str) -> Result<Erased> {
         Error::new(ErrorKind::Busy, message)
     };
     let mut locks = Vec::new();
-    for job in JobName::iter() {
+    let model_jobs = JobName::iter().map(|job| job.to_string());
+    for job in model_jobs.chain([EMBED_LOCK.to_owned()]) {
         locks.push(
             theirs
-                .job_lock_within(&job.to_string(), JOB_WAIT_MS)?
+                .job_lock_within(&job, JOB_WAIT_MS)?
                 .ok_or_else(busy)?,
         );
     }

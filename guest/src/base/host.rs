@@ -57,16 +57,81 @@ pub struct Written {
     pub after: FileInfo,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Area {
+    Own,
+    Shared,
+    Meaning,
+    Global,
+}
+
+#[derive(Clone, Debug)]
+pub struct SplitFolders {
+    pub private_folder: String,
+    pub shared_folder: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StoreInfo {
+    pub split: Option<SplitFolders>,
+    pub meaning: bool,
+    pub global: bool,
+    pub distant: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expected {
+    Range {
+        path: String,
+        offset: u64,
+        length: u64,
+    },
+    Tail {
+        path: String,
+        length: u64,
+    },
+    Listing {
+        folder: String,
+        recursive: bool,
+    },
+}
+
 pub trait Files {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>>;
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>>;
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)>;
-    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written>;
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written>;
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()>;
-    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()>;
-    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool>;
-    fn unlock(&self, name: &str);
+    fn describe(&self) -> StoreInfo;
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>>;
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>>;
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)>;
+    fn put(&self, area: Area, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written>;
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written>;
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()>;
+    fn remove(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<()>;
+    fn lock(&self, area: Area, name: &str, wait_ms: u32) -> FileResult<bool>;
+    fn unlock(&self, area: Area, name: &str);
+
+    fn prefetch(&self, _reads: Vec<Expected>) {}
+
+    fn folder_version(&self, _area: Area, _folder: &str) -> FileResult<Option<String>> {
+        Ok(None)
+    }
 }
 
 pub trait Clock {
@@ -80,13 +145,26 @@ pub struct ModelInfo {
     pub context_tokens: u32,
 }
 
+/// A job that may use the model. Its name is also that of its lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "kebab-case")]
+pub enum JobName {
+    SilentTurn,
+    Compress,
+    Compact,
+    Curate,
+    Messages,
+}
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub system: String,
     pub user: String,
     pub max_output_tokens: u32,
     pub timeout_ms: u32,
-    pub hints: String,
+    pub job: JobName,
+    /// The coding agent whose login must answer, if the model is the clients'.
+    pub client: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

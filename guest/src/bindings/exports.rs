@@ -3,12 +3,11 @@
 use serde::Serialize;
 
 use super::Component;
-use super::imports::{Imports, joined};
+use super::imports::Imports;
 use super::wit::exports::memwit::memory::{
     agent_memory, compaction, facts, inspection, memory_flush, recording, retrieval, tools, types,
     upkeep, users, workspace,
 };
-use super::wit::memwit::memory::files::Content;
 use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::json::json_argument;
@@ -56,7 +55,7 @@ impl From<workspace::Feed> for call::Feed {
         };
         Self {
             sources: feed.sources.into_iter().map(source).collect(),
-            pieces: feed.pieces.into_iter().map(joined).collect(),
+            pieces: feed.pieces,
         }
     }
 }
@@ -192,10 +191,10 @@ impl workspace::Guest for Component {
 }
 
 impl recording::Guest for Component {
-    fn record(options: String, session: String, events: Content) -> Result<recording::Receipt> {
+    fn record(options: String, session: String, events: Vec<u8>) -> Result<recording::Receipt> {
         let (record::Receipt { recorded, skipped }, report) =
             with_report(api::run_recording(&Imports, &options, |ws| {
-                api::record(ws, &session, &joined(events))
+                api::record(ws, &session, &events)
             })?);
         Ok(recording::Receipt {
             recorded,
@@ -228,11 +227,8 @@ impl recording::Guest for Component {
         .1)
     }
 
-    fn record_commits(options: String, commits: Content, request: String) -> Result<String> {
-        Ok(run(&options, |ws| {
-            api::record_commits(ws, &joined(commits), &request)
-        })?
-        .1)
+    fn record_commits(options: String, commits: Vec<u8>, request: String) -> Result<String> {
+        Ok(run(&options, |ws| api::record_commits(ws, &commits, &request))?.1)
     }
 
     fn hook(
@@ -404,8 +400,8 @@ impl compaction::Guest for Component {
         Ok(step(&options, cursor, compact)?.1)
     }
 
-    fn remember_many(options: String, memories: Content) -> Result<String> {
-        Ok(run(&options, |ws| api::remember_many(ws, &joined(memories)))?.1)
+    fn remember_many(options: String, memories: Vec<u8>) -> Result<String> {
+        Ok(run(&options, |ws| api::remember_many(ws, &memories))?.1)
     }
 
     fn compact(

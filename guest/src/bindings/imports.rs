@@ -5,24 +5,46 @@ use crate::base::host::*;
 
 pub struct Imports;
 
-/// Gives the host's chunks as one run of bytes.
-pub fn joined(content: files::Content) -> Vec<u8> {
-    let bytes = content.into_iter().map(|chunk| match chunk {
-        files::Chunk::Text(text) => text.into_bytes(),
-        files::Chunk::Bytes(bytes) => bytes,
-    });
-    let join = |mut all: Vec<u8>, more: Vec<u8>| {
-        all.extend(more);
-        all
-    };
-    bytes.reduce(join).unwrap_or_default()
+impl From<Area> for files::Area {
+    fn from(area: Area) -> Self {
+        match area {
+            Area::Own => Self::Own,
+            Area::Shared => Self::Shared,
+            Area::Meaning => Self::Meaning,
+            Area::Global => Self::Global,
+        }
+    }
 }
 
-fn chunk(data: &[u8]) -> files::Chunk {
-    // JavaScript's decoder drops a leading byte-order mark from a string.
-    match str::from_utf8(data) {
-        Ok(text) if !text.starts_with('\u{feff}') => files::Chunk::Text(text.to_owned()),
-        _ => files::Chunk::Bytes(data.to_vec()),
+impl From<Expected> for files::Expected {
+    fn from(read: Expected) -> Self {
+        match read {
+            Expected::Range {
+                path,
+                offset,
+                length,
+            } => Self::Range(files::FileRange {
+                path,
+                offset,
+                length,
+            }),
+            Expected::Tail { path, length } => Self::Tail(files::FileTail { path, length }),
+            Expected::Listing { folder, recursive } => {
+                Self::Listing(files::FolderListing { folder, recursive })
+            }
+        }
+    }
+}
+
+impl From<JobName> for llm::Job {
+    fn from(job: JobName) -> Self {
+        match job {
+            JobName::SilentTurn => Self::SilentTurn,
+            JobName::Compress => Self::Compress,
+            JobName::Compact => Self::Compact,
+            JobName::Curate => Self::Curate,
+            JobName::Messages => Self::Messages,
+        }
     }
 }
 
@@ -76,44 +98,90 @@ impl From<files::Written> for Written {
 }
 
 impl Files for Imports {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        Ok(files::stat(path)?.map(FileInfo::from))
+    fn describe(&self) -> StoreInfo {
+        let store = files::describe();
+        StoreInfo {
+            split: store.split.map(|split| SplitFolders {
+                private_folder: split.private_folder,
+                shared_folder: split.shared_folder,
+            }),
+            meaning: store.meaning,
+            global: store.global,
+            distant: store.distant,
+        }
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
-        Ok(files::list(folder, recursive)?
+    fn prefetch(&self, reads: Vec<Expected>) {
+        files::prefetch(&Vec::from_iter(reads.into_iter().map(Into::into)));
+    }
+
+    fn folder_version(&self, area: Area, folder: &str) -> FileResult<Option<String>> {
+        Ok(files::folder_version(area.into(), folder)?)
+    }
+
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>> {
+        Ok(files::stat(area.into(), path)?.map(FileInfo::from))
+    }
+
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+        Ok(files::list(area.into(), folder, recursive)?
             .into_iter()
             .map(FileInfo::from)
             .collect())
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
-        let files::Excerpt { content, entry } = files::read(path, offset, length)?;
-        Ok((joined(content), entry.into()))
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)> {
+        let files::Excerpt { content, entry } = files::read(area.into(), path, offset, length)?;
+        Ok((content, entry.into()))
     }
 
-    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        Ok(files::put(path, &chunk(data), &condition(only_if))?.into())
+    fn put(&self, area: Area, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+        Ok(files::put(area.into(), path, data, &condition(only_if))?.into())
     }
 
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        Ok(files::append(path, &chunk(data), &condition(only_if))?.into())
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written> {
+        Ok(files::append(area.into(), path, data, &condition(only_if))?.into())
     }
 
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        Ok(files::rename(path, target, &condition(only_if))?)
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()> {
+        Ok(files::rename(
+            area.into(),
+            path,
+            target_area.into(),
+            target,
+            &condition(only_if),
+        )?)
     }
 
-    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
-        Ok(files::remove(path, &condition(only_if))?)
+    fn remove(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<()> {
+        Ok(files::remove(area.into(), path, &condition(only_if))?)
     }
 
-    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool> {
-        Ok(files::lock(name, wait_ms)?)
+    fn lock(&self, area: Area, name: &str, wait_ms: u32) -> FileResult<bool> {
+        Ok(files::lock(area.into(), name, wait_ms)?)
     }
 
-    fn unlock(&self, name: &str) {
-        files::unlock(name);
+    fn unlock(&self, area: Area, name: &str) {
+        files::unlock(area.into(), name);
     }
 }
 
@@ -138,14 +206,18 @@ impl Llm for Imports {
             user,
             max_output_tokens,
             timeout_ms,
-            hints,
+            job,
+            client,
         } = request.clone();
         let reply = llm::complete(&llm::Request {
             system,
             user,
             max_output_tokens,
             timeout_ms,
-            hints,
+            hints: llm::Hints {
+                job: job.into(),
+                client,
+            },
         });
         let llm::Reply {
             text,

@@ -10,16 +10,14 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Condition, FileFailureKind, FileInfo};
+use crate::base::host::{Area, Condition, FileFailureKind, FileInfo};
 use crate::base::limits;
 use crate::base::path::file_name;
 use crate::memory::log::Log;
 use crate::storage::config::{self, Config};
-use crate::storage::layout::{self, FileKind, Folder, MOVE, SHARED_AREA, Scope};
+use crate::storage::layout::{self, FileKind, Folder, MOVE, Scope};
 use crate::storage::workspace::{WRITE_WAIT_MS, Workspace};
 
-/// The host takes this as the write lock of the project's folder.
-const PROJECT_LOCK: &str = "shared-write";
 /// Each file costs two syncs, and a call has a time limit.
 const CALL_FILES: usize = 2_000;
 const HOOK_FILES: usize = 100;
@@ -82,17 +80,20 @@ fn advance(ws: &Workspace, most: usize, wait_ms: u32) -> Result<usize> {
     }
     let ws = &ws.shared();
     let _lock = ws.lock_within(wait_ms)?;
-    let _in_project = ws.try_lock(PROJECT_LOCK, wait_ms)?.ok_or_else(|| {
-        let message =
-            "another memwit is writing in the project's folder; let it finish, and try again";
-        Error::new(ErrorKind::Busy, message)
-    })?;
+    let project = &ws.in_area(Area::Shared);
+    let _in_project = project
+        .write_lock_within(&project.scope, wait_ms)?
+        .ok_or_else(|| {
+            let message =
+                "another memwit is writing in the project's folder; let it finish, and try again";
+            Error::new(ErrorKind::Busy, message)
+        })?;
     let mut request: Request = ws.read_state(MOVE)?;
     let shares_days = adopt(ws, &mut request)?;
     let mut files = files_to_move(ws, &request, shares_days)?;
     files.sort_by_cached_key(|file| (urgency(&file.path), Reverse(file.modified)));
     for file in files.iter().take(most) {
-        move_one(ws, &file.path)?;
+        move_one(ws, project, &file.path)?;
     }
     if files.len() <= most {
         ws.remove_now(MOVE)?;
@@ -101,10 +102,7 @@ fn advance(ws: &Workspace, most: usize, wait_ms: u32) -> Result<usize> {
 }
 
 fn files_to_move(ws: &Workspace, request: &Request, shares_days: bool) -> Result<Vec<FileInfo>> {
-    let mut files = ws.list(SHARED_AREA.trim_end_matches('/'), true)?;
-    for file in &mut files {
-        file.path.drain(..SHARED_AREA.len());
-    }
+    let mut files = ws.in_area(Area::Shared).list("", true)?;
     files.retain(|FileInfo { path, .. }| {
         let stays = *path == Scope::SHARED.scratch()
             || path == layout::PERSONAL
@@ -162,10 +160,12 @@ fn adopt(ws: &Workspace, request: &mut Request) -> Result<bool> {
     change.commit().map(|()| settings.git.share_summaries)
 }
 
-fn move_one(ws: &Workspace, path: &str) -> Result<()> {
-    let source = format!("{SHARED_AREA}{path}");
-    match ws.move_file(&source, path) {
-        Err(failure) if failure.kind == FileFailureKind::Conflict => merge(ws, &source, path),
+fn move_one(ws: &Workspace, project: &Workspace, path: &str) -> Result<()> {
+    match ws
+        .host()
+        .move_from(Area::Shared, path, path, &Condition::Always)
+    {
+        Err(failure) if failure.kind == FileFailureKind::Conflict => merge(ws, project, path),
         Err(failure) if failure.kind != FileFailureKind::NotFound => {
             Err(Error::storage("move", path, failure))
         }
@@ -175,13 +175,16 @@ fn move_one(ws: &Workspace, path: &str) -> Result<()> {
 
 /// Joins a file to one of its name that the private side has already. Lines are added, and of
 /// anything else the private side's counts.
-fn merge(ws: &Workspace, source: &str, path: &str) -> Result<()> {
+fn merge(ws: &Workspace, project: &Workspace, path: &str) -> Result<()> {
     let scope = Scope::of_path(path);
-    let whole = |path| Ok::<_, Error>(ws.read_whole(path, limits::JSONL_BYTES)?.unzip());
-    let (Some(added), entry) = whole(source)? else {
+    let Some((added, entry)) = project.read_whole(path, limits::JSONL_BYTES)? else {
         return Ok(());
     };
-    let held = whole(path)?.0.unwrap_or_default();
+    let held = ws
+        .read_whole(path, limits::JSONL_BYTES)?
+        .unzip()
+        .0
+        .unwrap_or_default();
     let kind = FileKind::of(path);
     let missing =
         if scope.is_in(Folder::Cache, path) || memchr::memmem::find(&held, &added).is_some() {
@@ -190,7 +193,9 @@ fn merge(ws: &Workspace, source: &str, path: &str) -> Result<()> {
             added
         } else if path.ends_with(".json") || path == scope.journal() {
             let aside = ws.timestamped_path(scope.new_copy_of(path))?;
-            let moved = ws.move_file(source, &aside);
+            let moved = ws
+                .host()
+                .move_from(Area::Shared, path, &aside, &Condition::Always);
             return moved.map_err(|failure| Error::storage("move", path, failure));
         } else {
             let lines = |bytes| <[u8]>::split_inclusive(bytes, |byte| *byte == b'\n');
@@ -201,7 +206,8 @@ fn merge(ws: &Workspace, source: &str, path: &str) -> Result<()> {
     let mut change = ws.transaction();
     change.append(path, missing)?;
     change.commit()?;
-    ws.host()
-        .remove(source, &Condition::unchanged(entry.as_ref()))
+    project
+        .host()
+        .remove(path, &Condition::Version(entry.version))
         .map_err(|failure| Error::storage("move", path, failure))
 }

@@ -8,6 +8,7 @@ pub mod derived;
 pub mod event;
 pub mod fact;
 pub mod failure;
+pub mod global;
 pub mod gone;
 pub mod inbox;
 pub mod item;

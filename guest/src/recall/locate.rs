@@ -7,6 +7,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
 use crate::memory::card::answers_to;
+use crate::memory::global;
 use crate::memory::log::{Log, Standing};
 use crate::memory::view::View;
 use crate::memory::{commit, session};
@@ -67,7 +68,7 @@ pub fn by_id(ws: &Workspace, id: &Id) -> Result<Located> {
 
 /// Fails for a fact that the host brought from the person's own workspace.
 pub fn refuse_global(ws: &Workspace, id: &Id) -> Result<()> {
-    if ws.global_facts().any(|fact| fact.id == *id) {
+    if global::facts(ws).into_iter().any(|fact| fact.id == *id) {
         let message = format!(
             "{id} holds for all projects and is kept apart from this one; change it there, with --global"
         );

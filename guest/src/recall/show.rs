@@ -12,6 +12,7 @@ use crate::base::time::Timestamp;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::commit::{self, Commit};
 use crate::memory::fact::Origin;
+use crate::memory::global;
 use crate::memory::log::{LogLine, Op};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -94,7 +95,10 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
         .and_then(|id| item(&views, &locate::by_id(ws, &id)?.id));
     if item.as_ref().is_err_and(locate::is_miss) {
         let id = Id::parse(name).ok();
-        if let Some(fact) = ws.global_facts().find(|fact| Some(&fact.id) == id.as_ref()) {
+        if let Some(fact) = global::facts(ws)
+            .into_iter()
+            .find(|fact| Some(&fact.id) == id.as_ref())
+        {
             let place = Place::of_global(&fact);
             return Ok(Opened {
                 item: Shown::alone(fact.id.to_string(), fact.text, place),

@@ -12,8 +12,6 @@ pub const PERSONAL: &str = "personal.toml";
 pub const MOVE: &str = "state/move.json";
 /// The host keeps it on the private side while git tracks `now.md`.
 pub const TRACKED_SCRATCH: &str = "state/tracked-scratch";
-/// A path that starts so leads to the project's folder of a split workspace.
-pub const SHARED_AREA: &str = "@shared/";
 /// Ends the name by which memwit knows the project folder's summaries or notes of a day, since the
 /// private side has a file of their own name.
 const SHARED_DAY: &str = ".shared.md";
@@ -450,26 +448,6 @@ pub fn of_shared_day(path: &str) -> Option<String> {
 /// Gives the untracked `.gitignore` of one of shared memory's folders.
 pub fn guard(folder: Folder) -> String {
     Scope::SHARED.file_in(folder, GITIGNORE)
-}
-
-/// Gives the path at which a host shows the user's pack, if it keeps one.
-pub fn meaning_pack() -> String {
-    format!("@meaning/{MEANING_PACK}")
-}
-
-/// Gives the path whose `stat` has a folder's version, if the host knows it.
-pub fn folder_version(folder: &str) -> String {
-    format!("@folder/{folder}")
-}
-
-/// Undoes [`folder_version`], or gives None for any other path.
-pub fn versioned_folder(path: &str) -> Option<&str> {
-    path.strip_prefix("@folder/")
-}
-
-/// Gives the path whose reading only tells the host that `path` is about to be read.
-pub fn notice_of(path: &str) -> String {
-    format!("@soon/{path}")
 }
 
 /// Gives the place of the cache of kind `suffix` for the file at `path`.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::api;
-use crate::base::host::{Condition, Files, ModelFailure, ModelFailureKind};
+use crate::base::host::{Area, Condition, Files, ModelFailure, ModelFailureKind};
 use crate::tests::support::{Memory, NOW, TODAY, event, reply};
 
 const GOOD: &str = "## Decisions\n- Use pnpm";
@@ -29,11 +29,11 @@ fn skips_come_in_order_and_each_is_logged() {
     host.replies(&[GOOD]);
     host.compress(false);
     host.write(NOW, " \n\t\n");
-    host.lock("compress", 0).unwrap();
+    host.lock(Area::Own, "compress", 0).unwrap();
     host.wait(119);
     assert_eq!(host.compress(false)["reason"], "cooldown");
     assert_eq!(host.compress(true)["reason"], "busy");
-    host.unlock("compress");
+    host.unlock(Area::Own, "compress");
     host.wait(1);
     assert_eq!(host.compress(false)["reason"], "empty");
     let log = attempts(&host);
@@ -79,7 +79,7 @@ fn text_appended_during_the_model_call_survives() {
     let host = Memory::new();
     host.write(NOW, "use pnpm\n");
     host.script(|host, _| {
-        host.append(NOW, b"late line\n", &Condition::Always)
+        host.append(Area::Own, NOW, b"late line\n", &Condition::Always)
             .unwrap();
         Ok(reply(GOOD))
     });
@@ -87,7 +87,7 @@ fn text_appended_during_the_model_call_survives() {
     let raw = "sessions/raw/now_20260314_092653.md";
     assert!(host.text(NOW) == "late line\n" && host.text(raw).starts_with("use pnpm\n"));
     // A writer that had the file open before it was renamed.
-    host.append(raw, b"later still\n", &Condition::Always)
+    host.append(Area::Own, raw, b"later still\n", &Condition::Always)
         .unwrap();
     host.replies(&[GOOD]);
     host.compress(true);

@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use memwit_encoder::packing::{self, Piece};
 use serde_json::{Value, json};
 
-use super::support::{Memory, call_as, event, job_as};
+use super::support::{Memory, call_as, event, job_as, key};
 use crate::api;
+use crate::base::host::Area;
 use crate::storage::{call, layout};
 
 const GROUPS: [&[&str]; 4] = [
@@ -63,7 +64,7 @@ static PACK: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 pub fn with_model() -> Memory {
     let host = Memory::new();
-    host.write(&layout::meaning_pack(), &*PACK);
+    host.write(&key(Area::Meaning, layout::MEANING_PACK), &*PACK);
     host
 }
 
@@ -236,7 +237,7 @@ fn a_pack_that_was_cut_short_is_named_and_words_still_count() {
     let host = with_model();
     host.remember(INVOICE);
     maintain(&host);
-    host.write(&layout::meaning_pack(), &PACK[..1000]);
+    host.write(&key(Area::Meaning, layout::MEANING_PACK), &PACK[..1000]);
     let report = host
         .call(|ws| api::recall(ws, "invoice rounding", ""))
         .unwrap();

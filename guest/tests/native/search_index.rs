@@ -220,33 +220,61 @@ impl<'m> Watched<'m> {
 }
 
 impl Files for Watched<'_> {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        self.host.stat(path)
+    fn describe(&self) -> StoreInfo {
+        self.host.describe()
     }
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
-        self.host.list(folder, recursive)
+
+    fn folder_version(&self, area: Area, folder: &str) -> FileResult<Option<String>> {
+        self.host.folder_version(area, folder)
     }
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
+
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>> {
+        self.host.stat(area, path)
+    }
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+        self.host.list(area, folder, recursive)
+    }
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)> {
         self.before_read.borrow_mut()(path);
-        self.host.read(path, offset, length)
+        self.host.read(area, path, offset, length)
     }
-    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        self.writable()?.put(path, data, only_if)
+    fn put(&self, area: Area, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+        self.writable()?.put(area, path, data, only_if)
     }
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        self.writable()?.append(path, data, only_if)
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written> {
+        self.writable()?.append(area, path, data, only_if)
     }
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        self.writable()?.rename(path, target, only_if)
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()> {
+        self.writable()?
+            .rename(area, path, target_area, target, only_if)
     }
-    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
-        self.writable()?.remove(path, only_if)
+    fn remove(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<()> {
+        self.writable()?.remove(area, path, only_if)
     }
-    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool> {
-        self.writable()?.lock(name, wait_ms)
+    fn lock(&self, area: Area, name: &str, wait_ms: u32) -> FileResult<bool> {
+        self.writable()?.lock(area, name, wait_ms)
     }
-    fn unlock(&self, name: &str) {
-        self.host.unlock(name);
+    fn unlock(&self, area: Area, name: &str) {
+        self.host.unlock(area, name);
     }
 }
 

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::api;
 use crate::base::error::ErrorKind;
-use crate::tests::support::{Memory, OPTIONS, call_as, event};
+use crate::base::host::Area;
+use crate::tests::support::{Memory, OPTIONS, call_as, event, key};
 
 const DAY: i64 = 86_400;
 const RULE: &str = "Always round fines down.";
@@ -276,6 +277,36 @@ fn old_sessions_go_only_when_asked_and_their_facts_stay() {
         json!(["new"])
     );
     assert!(host.context().contains(RULE) && host.bytes("memory/2026-03-14.md").is_some());
+}
+
+#[test]
+fn the_global_area_gives_its_facts_to_the_owner_and_to_no_user() {
+    let global = Memory::new();
+    let me = r#"{"user": "me"}"#;
+    for text in ["Answer in British English", "Indent with tabs"] {
+        let line = json!({"text": text}).to_string();
+        call_as(&global, me, |ws| api::remember_many(ws, line.as_bytes())).unwrap();
+    }
+    let found = call_as(&global, me, |ws| api::recall(ws, "tabs", "")).unwrap();
+    let retired = json!({"ids": [found["hits"][0]["id"]]}).to_string();
+    call_as(&global, me, |ws| api::forget_many(ws, &retired)).unwrap();
+    global.write("memory/users/me/MEMORY.md", "- Keep answers short\n");
+    global.write("memory/users/ana/MEMORY.md", "- Ana likes tea\n");
+
+    let host = Memory::new();
+    for (path, bytes) in global.durable() {
+        host.write(&key(Area::Global, &path), bytes);
+    }
+    let briefing = host.context();
+    assert!(briefing.contains("British English (user, all projects, 2026-03-14,"));
+    assert!(briefing.contains("Keep answers short"));
+    assert!(!briefing.contains("tabs") && !briefing.contains("Ana likes"));
+    for user in [me, r#"{"user": "ana"}"#] {
+        assert!(!host.context_as(user).contains("British"));
+    }
+
+    host.write(&key(Area::Global, "config.toml"), "[broken");
+    assert!(!host.context().contains("British"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `memwit copy`: a workspace's files from one store to another. It only ever adds to the target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -15,8 +15,6 @@ use crate::cli::output::invalid;
 
 /// This is the lock that the component's writers hold.
 const WRITE_LOCK: &str = "write";
-/// Paths below this one lead to the project's folder of a split workspace.
-const SHARED: &str = "@shared";
 /// Makes a workspace the WASI command's.
 pub const WASI_MARKER: &str = "state/wasi";
 const LOCK_WAIT: Duration = Duration::from_secs(30);
@@ -26,7 +24,9 @@ struct Side {
     files: Box<dyn Files>,
     /// With no password.
     name: String,
-    is_split: bool,
+    /// The project's folder of a split workspace, and the listed files that come from there.
+    project: Option<Box<dyn Files>>,
+    in_project: BTreeSet<FilePath>,
 }
 
 pub fn run(from: &str, to: &str, is_for_wasi: bool, read_only: bool) -> Result<Output> {
@@ -104,7 +104,8 @@ impl Side {
             Ok(Self {
                 files: store.begin()?,
                 name: store.to_string(),
-                is_split: false,
+                project: None,
+                in_project: BTreeSet::new(),
             })
         } else if place.is_empty() || place.contains("://") {
             bail!(invalid(
@@ -115,7 +116,8 @@ impl Side {
             Ok(Self {
                 files: store.begin()?,
                 name: store.path().display().to_string(),
-                is_split: store.split().is_some(),
+                project: store.split().map(|split| split.begin_shared()),
+                in_project: BTreeSet::new(),
             })
         }
     }
@@ -147,9 +149,9 @@ impl Side {
         for entry in self.files.list(None, true)? {
             entries.insert(FilePath::new(&entry.path)?, entry);
         }
-        if self.is_split {
-            for entry in self.files.list(Some(&FilePath::new(SHARED)?), true)? {
-                let path = &entry.path[SHARED.len() + 1..];
+        if let Some(project) = &mut self.project {
+            for entry in project.list(None, true)? {
+                let path = entry.path.as_str();
                 // Any other file in the project is a stray, or a private one that a clone brought.
                 let is_shared = match path.split_once('/') {
                     Some(("state" | "cache" | "flushes", _)) => false,
@@ -160,13 +162,22 @@ impl Side {
                 if entries.contains_key(&path) {
                     path = FilePath::new(path.as_str().replace(".md", ".shared.md"))?;
                 }
-                if is_shared {
-                    entries.entry(path).or_insert(entry);
+                if is_shared && !entries.contains_key(&path) {
+                    self.in_project.insert(path.clone());
+                    entries.insert(path, entry);
                 }
             }
         }
         entries.retain(|path, _| !path.is_cache() && path.as_str() != WASI_MARKER);
         Ok(entries)
+    }
+
+    /// Returns the folder that holds the file listed as `path`.
+    fn holder(&mut self, path: &FilePath) -> &mut dyn Files {
+        match &mut self.project {
+            Some(project) if self.in_project.contains(path) => &mut **project,
+            _ => &mut *self.files,
+        }
     }
 
     /// Marks a new target for the WASI command before anything is in it. One that is in use stays
@@ -213,7 +224,7 @@ fn begins_with(
     let source = FilePath::new(&source.path)?;
     for offset in (0..size).step_by(PIECE_BYTES as usize) {
         let length = PIECE_BYTES.min(size - offset);
-        if from.files.read(&source, offset, length)?.content
+        if from.holder(path).read(&source, offset, length)?.content
             != to.files.read(path, offset, length)?.content
         {
             return Ok(false);
@@ -238,7 +249,7 @@ fn transfer(
     let mut offset = start;
     let mut version = None;
     loop {
-        let piece = from.files.read(&source, offset, PIECE_BYTES)?;
+        let piece = from.holder(path).read(&source, offset, PIECE_BYTES)?;
         // A person's editor takes no lock.
         if *version.get_or_insert_with(|| piece.entry.version.clone()) != piece.entry.version {
             bail!(Error::new(

@@ -4,12 +4,10 @@ use std::env;
 use std::path::PathBuf;
 
 use memwit::store::Directory;
-use memwit::{ListRequest, Memwit, Options};
+use memwit::{Memwit, Options};
 
 /// Its facts are kept as this user's, since a user's memory is never given to git.
 pub const USER: &str = "me";
-/// No briefing has room for more.
-const MOST_FACTS: u64 = 200;
 
 pub fn folder() -> Option<PathBuf> {
     env::var_os("MEMWIT_GLOBAL_DIR")
@@ -32,12 +30,7 @@ pub fn with_global_answer(project: &str, global: &str) -> String {
     format!("In this project: {project}\nIn the facts for all projects: {global}")
 }
 
-/// Brings the person's facts along. Trouble with them must not cost a project its own memory;
-/// `memwit --global doctor` finds it.
+/// Offers the component this workspace, to read the person's facts from.
 pub fn with_global(memwit: &Memwit) -> Memwit {
-    let listed = own(memwit).and_then(|own| own.list(&ListRequest::new().limit(MOST_FACTS)).ok());
-    match listed {
-        Some(listed) => memwit.with_options(Options::new().global_facts(listed["items"].clone())),
-        None => memwit.clone(),
-    }
+    folder().map_or_else(|| memwit.clone(), |folder| memwit.with_global_dir(folder))
 }

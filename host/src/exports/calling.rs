@@ -8,18 +8,7 @@ use crate::{Document, Memwit, Report, Result};
 
 impl Memwit {
     pub(crate) fn caller(&self) -> String {
-        let mut options = self.options.clone();
-        if self.grants.store.is_distant() {
-            options.0.insert("reads_ahead".into(), true.into());
-        }
-        if let Some(split) = self.grants.store.split() {
-            let folders = serde_json::json!({
-                "private_folder": split.private_folder.to_string_lossy(),
-                "shared_folder": split.shared_folder.to_string_lossy(),
-            });
-            options.0.insert("split".into(), folders);
-        }
-        options.to_json()
+        self.options.to_json()
     }
 
     pub(crate) fn step<R>(

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::answers::*;
 use crate::runtime::Usage;
 use crate::runtime::bindings::{
-    agent_memory, compaction, content, memory_flush, recording, retrieval, types,
+    agent_memory, compaction, memory_flush, recording, retrieval, types,
 };
 use crate::source::Importable;
 use crate::{
@@ -74,7 +74,7 @@ impl Memwit {
             report,
         } = self.once(
             ("recording", "record"),
-            (self.caller(), session, content(events.into())),
+            (self.caller(), session, Into::<Vec<u8>>::into(events)),
         )?;
         Ok(Receipt {
             recorded,
@@ -125,7 +125,11 @@ impl Memwit {
     ) -> Result<Report> {
         self.report(
             ("recording", "record-commits"),
-            (self.caller(), content(commits.into()), request.to_json()),
+            (
+                self.caller(),
+                Into::<Vec<u8>>::into(commits),
+                request.to_json(),
+            ),
         )
     }
 
@@ -337,7 +341,7 @@ impl Memwit {
     pub fn remember_many(&self, memories: impl Into<Vec<u8>>) -> Result<Report> {
         self.report(
             ("compaction", "remember-many"),
-            (self.caller(), content(memories.into())),
+            (self.caller(), Into::<Vec<u8>>::into(memories)),
         )
     }
 

@@ -91,6 +91,7 @@ impl Memwit {
         })?;
         let mut installer = self.clone();
         installer.grants.store = Arc::new(folder);
+        installer.grants.confine_to_user = false;
         let job = installer.drive::<types::Step>(sources, |usage, feed, cursor| {
             let export = ("workspace", "install-meaning");
             let params = ("{}", dry_run, feed, cursor);

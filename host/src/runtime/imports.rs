@@ -2,23 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use super::bindings::{self, clock, files, llm};
+use super::bindings::files::Area;
+use super::bindings::{clock, files, llm};
+use super::confinement::Confinement;
 use super::sandbox::Sandbox;
 use crate::limits::Limit;
 use crate::model::{self, StopReason};
-use crate::store::{
-    Condition, Entry, Expected, Failure, FailureKind, FilePath, Files, LockName, Store, Written,
-};
+use crate::store::{Condition, Entry, Expected, Failure, FailureKind, FilePath, LockName, Written};
 use crate::{Error, ErrorKind};
 
 /// This is what the smallest change is charged: a new file takes a block of the disk.
 const BLOCK_BYTES: u64 = 4096;
-/// A path that starts so is read from the user's meaning folder.
-const MEANING: &str = "@meaning/";
-/// The `stat` of a path that starts so gives a folder's version.
-const FOLDER: &str = "@folder/";
-/// A `read` or a `list` of a path that starts so only gives notice of one.
-const SOON: &str = "@soon/";
 const MAX_LOCKS_HELD: usize = 64;
 
 /// This is a trap, or else what the component is told.
@@ -28,41 +22,72 @@ fn tell<T, W>(result: Result<T, Failure>, to_wit: impl FnOnce(T) -> W) -> Answer
     Ok(result.map(to_wit).map_err(Into::into))
 }
 
-fn read_only() -> Failure {
-    Failure::new(FailureKind::Denied, "the workspace was opened read-only")
+fn denied(message: impl Into<String>) -> Failure {
+    Failure::new(FailureKind::Denied, message)
 }
 
 impl Sandbox {
-    /// Runs `action` on the workspace, or on the meaning folder if that is where `path` leads.
-    fn look<T>(
-        &mut self,
+    /// Checks a path, and if the call is confined, that `rule` allows it.
+    fn permitted(
+        &self,
         path: String,
-        action: impl FnOnce(&mut dyn Files, &FilePath) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let Some((name, folder)) = path.strip_prefix(MEANING).zip(self.grants.meaning.as_ref())
-        else {
-            return action(&mut *self.files, &FilePath::new(path)?);
-        };
-        let files = match &mut self.meaning_files {
-            Some(files) => files,
-            closed => closed.insert(folder.begin()?),
-        };
-        action(&mut **files, &FilePath::new(name)?)
+        rule: impl FnOnce(&Confinement, &str) -> bool,
+    ) -> Result<FilePath, Failure> {
+        let path = FilePath::new(path)?;
+        match &self.confinement {
+            Some(confinement) if !rule(confinement, path.as_str()) => {
+                Err(denied(confinement.refusal(path.as_str())))
+            }
+            _ => Ok(path),
+        }
     }
 
+    fn readable(&self, path: String) -> Result<FilePath, Failure> {
+        self.permitted(path, Confinement::may_read)
+    }
+
+    fn changeable(&self, path: String) -> Result<FilePath, Failure> {
+        self.permitted(path, Confinement::may_change)
+    }
+
+    fn require_writable(&self, area: Area) -> Result<(), Failure> {
+        match area {
+            Area::Meaning | Area::Global => Err(denied("that area can only be read")),
+            _ if self.grants.read_only => Err(denied("the workspace was opened read-only")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Charges for a change of `bytes` to `area`, and makes it.
     fn change<T>(
         &mut self,
-        path: String,
+        area: Area,
         bytes: usize,
-        action: impl FnOnce(&mut dyn Files, &FilePath) -> Result<T, Failure>,
+        action: impl FnOnce(&mut Self) -> Result<T, Failure>,
     ) -> wasmtime::Result<Result<T, Failure>> {
-        let path = match FilePath::new(path) {
-            Ok(_) if self.grants.read_only => return Ok(Err(read_only())),
-            Ok(path) => path,
-            Err(failure) => return Ok(Err(failure)),
-        };
+        if let Err(failure) = self.require_writable(area) {
+            return Ok(Err(failure));
+        }
         self.charge(bytes)?;
-        Ok(action(&mut *self.files, &path))
+        Ok(action(self))
+    }
+
+    fn expected(&self, read: files::Expected) -> Result<Expected, Failure> {
+        Ok(match read {
+            files::Expected::Range(range) => Expected::Range {
+                path: self.readable(range.path)?,
+                offset: range.offset,
+                length: range.length,
+            },
+            files::Expected::Tail(tail) => Expected::End {
+                path: self.readable(tail.path)?,
+                length: tail.length,
+            },
+            files::Expected::Listing(listing) => Expected::Listing {
+                folder: FilePath::new(listing.folder)?,
+                recursive: listing.recursive,
+            },
+        })
     }
 
     fn charge(&mut self, bytes: usize) -> wasmtime::Result<()> {
@@ -78,118 +103,154 @@ impl Sandbox {
 }
 
 impl files::Host for Sandbox {
-    fn stat(&mut self, path: String) -> Answer<Option<files::Entry>> {
-        if let Some(folder) = path.strip_prefix(FOLDER) {
-            let version = FilePath::new(folder).and_then(|it| self.files.folder_version(&it));
-            let entry = |version| files::Entry {
-                path,
-                size: 0,
-                modified: 0,
-                version,
-            };
-            return tell(version, |version| version.map(entry));
-        }
-        tell(self.look(path, |files, path| files.stat(path)), |entry| {
-            entry.map(Into::into)
+    fn describe(&mut self) -> wasmtime::Result<files::StoreInfo> {
+        let store = &self.grants.store;
+        Ok(files::StoreInfo {
+            split: store.split().map(|split| files::SplitFolders {
+                private_folder: split.private_folder.to_string_lossy().into(),
+                shared_folder: split.shared_folder.to_string_lossy().into(),
+            }),
+            meaning: self.grants.meaning.is_some(),
+            global: self.grants.global().is_some(),
+            distant: store.is_distant(),
         })
     }
 
-    fn list(&mut self, folder: String, recursive: bool) -> Answer<Vec<files::Entry>> {
-        if let Some(folder) = folder.strip_prefix(SOON) {
-            let expect = |folder| self.files.expect(Expected::Listing { folder, recursive });
-            return tell(FilePath::new(folder).map(expect), |()| Vec::new());
-        }
+    fn stat(&mut self, area: Area, path: String) -> Answer<Option<files::Entry>> {
+        let entry = self
+            .readable(path)
+            .and_then(|path| self.files(area)?.stat(&path));
+        tell(entry, |entry| entry.map(Into::into))
+    }
+
+    fn list(&mut self, area: Area, folder: String, recursive: bool) -> Answer<Vec<files::Entry>> {
         let folder = (!folder.is_empty())
             .then(|| FilePath::new(folder))
             .transpose();
-        let entries = folder.and_then(|folder| self.files.list(folder.as_ref(), recursive));
-        tell(entries, |entries| {
+        let entries = folder.and_then(|folder| self.files(area)?.list(folder.as_ref(), recursive));
+        tell(entries, |mut entries| {
+            if let Some(confinement) = &self.confinement {
+                entries.retain(|entry| confinement.may_read(&entry.path));
+            }
             entries.into_iter().map(Into::into).collect()
         })
     }
 
-    fn read(&mut self, path: String, offset: u64, length: u64) -> Answer<files::Excerpt> {
-        if let Some(path) = path.strip_prefix(SOON) {
-            let noticed = FilePath::new(path).and_then(|path| {
-                let answer = Failure::not_found(&path);
-                self.files.expect(match offset {
-                    u64::MAX => Expected::End { path, length },
-                    _ => Expected::Range {
-                        path,
-                        offset,
-                        length,
-                    },
-                });
-                Err(answer)
-            });
-            return tell(noticed, |excerpt| excerpt);
-        }
+    fn read(
+        &mut self,
+        area: Area,
+        path: String,
+        offset: u64,
+        length: u64,
+    ) -> Answer<files::Excerpt> {
         // More than this could never fit, so the host does not load it either.
         let room = self.grants.limits.memory_bytes;
-        let excerpt = self.look(path, |files, path| {
-            files.read(path, offset, length.min(room))
-        });
+        let excerpt = self
+            .readable(path)
+            .and_then(|path| self.files(area)?.read(&path, offset, length.min(room)));
         if let Ok(excerpt) = &excerpt {
             self.require((excerpt.content.len() as u64) < room, Limit::Memory)?;
         }
         tell(excerpt, |read| files::Excerpt {
-            content: bindings::content(read.content),
+            content: read.content,
             entry: read.entry.into(),
         })
     }
 
+    fn prefetch(&mut self, reads: Vec<files::Expected>) -> wasmtime::Result<()> {
+        for read in reads {
+            if let Ok(read) = self.expected(read) {
+                self.files(Area::Own)?.expect(read);
+            }
+        }
+        Ok(())
+    }
+
+    fn folder_version(&mut self, area: Area, folder: String) -> Answer<Option<String>> {
+        let version = self
+            .readable(folder)
+            .and_then(|folder| self.files(area)?.folder_version(&folder));
+        tell(version, |version| version)
+    }
+
     fn put(
         &mut self,
+        area: Area,
         path: String,
-        data: files::Chunk,
+        data: Vec<u8>,
         only_if: files::Condition,
     ) -> Answer<files::Written> {
-        let data = bytes(&data);
-        tell(
-            self.change(path, data.len(), |files, path| {
-                files.put(path, data, &only_if.into())
-            })?,
-            Into::into,
-        )
+        let written = self.change(area, data.len(), |sandbox| {
+            let path = match area {
+                Area::Own => sandbox.permitted(path, Confinement::may_put)?,
+                _ => sandbox.changeable(path)?,
+            };
+            sandbox.files(area)?.put(&path, &data, &only_if.into())
+        });
+        tell(written?, Into::into)
     }
 
     fn append(
         &mut self,
+        area: Area,
         path: String,
-        data: files::Chunk,
+        data: Vec<u8>,
         only_if: files::Condition,
     ) -> Answer<files::Written> {
-        let data = bytes(&data);
-        tell(
-            self.change(path, data.len(), |files, path| {
-                files.append(path, data, &only_if.into())
-            })?,
-            Into::into,
-        )
+        let written = self.change(area, data.len(), |sandbox| {
+            let path = sandbox.changeable(path)?;
+            sandbox.files(area)?.append(&path, &data, &only_if.into())
+        });
+        tell(written?, Into::into)
     }
 
-    fn rename(&mut self, path: String, target: String, only_if: files::Condition) -> Answer<()> {
-        let moved = self.change(path, 0, |files, path| {
-            files.rename(path, &FilePath::new(target)?, &only_if.into())
+    fn rename(
+        &mut self,
+        area: Area,
+        path: String,
+        target_area: Area,
+        target: String,
+        only_if: files::Condition,
+    ) -> Answer<()> {
+        let moved = self.change(area, 0, |sandbox| {
+            let (path, target) = (sandbox.changeable(path)?, sandbox.changeable(target)?);
+            if area == target_area {
+                return sandbox.files(area)?.rename(&path, &target, &only_if.into());
+            }
+            match (area, target_area, sandbox.grants.store.split()) {
+                (Area::Shared, Area::Own, Some(split)) => {
+                    split.move_to_private(&path, &target, &only_if.into())
+                }
+                _ => Err(denied(format!("{path} cannot be moved into that area"))),
+            }
         });
         tell(moved?, drop)
     }
 
-    fn remove(&mut self, path: String, only_if: files::Condition) -> Answer<()> {
-        tell(
-            self.change(path, 0, |files, path| files.remove(path, &only_if.into()))?,
-            drop,
-        )
+    fn remove(&mut self, area: Area, path: String, only_if: files::Condition) -> Answer<()> {
+        let removed = self.change(area, 0, |sandbox| {
+            let path = sandbox.changeable(path)?;
+            sandbox.files(area)?.remove(&path, &only_if.into())
+        });
+        tell(removed?, drop)
     }
 
-    fn lock(&mut self, name: String, wait_ms: u32) -> Answer<bool> {
-        let name = match LockName::new(name) {
-            // A lock leaves a file behind, and would let a reader hold up the writers.
-            Ok(_) if self.grants.read_only => return Ok(Err(read_only().into())),
-            Ok(name) if self.locks.contains(&name) => return Ok(Ok(true)),
-            Ok(name) => name,
+    fn lock(&mut self, area: Area, name: String, wait_ms: u32) -> Answer<bool> {
+        // A lock leaves a file behind, and would let a reader hold up the writers.
+        let lock = match self
+            .require_writable(area)
+            .and_then(|()| LockName::new(name))
+        {
+            Ok(name) => (area, name),
             Err(failure) => return Ok(Err(failure.into())),
         };
+        if self.confinement.is_some() && area != Area::Own {
+            let message = "the call is confined to its user, and cannot lock the project's folder";
+            return Ok(Err(denied(message).into()));
+        }
+        if self.locks.contains(&lock) {
+            return Ok(Ok(true));
+        }
         if self.locks.len() >= MAX_LOCKS_HELD {
             let message =
                 format!("the component passed its lock limit of {MAX_LOCKS_HELD} at once");
@@ -199,22 +260,21 @@ impl files::Host for Sandbox {
 
         let wait = Duration::from_millis(wait_ms.into()).min(self.lock_wait_left);
         let began = Instant::now();
-        let taken = self.files.lock(&name, wait);
+        let taken = self.files(area).and_then(|files| files.lock(&lock.1, wait));
         let waited = began.elapsed().min(wait);
         self.lock_wait_left -= waited;
         self.excuse(waited);
         if taken == Ok(true) {
-            self.locks.insert(name);
+            self.locks.push(lock);
         }
         Ok(taken.map_err(Into::into))
     }
 
-    fn unlock(&mut self, name: String) -> wasmtime::Result<()> {
-        if let Some(name) = LockName::new(name)
-            .ok()
-            .and_then(|name| self.locks.take(&name))
-        {
-            self.files.unlock(&name);
+    fn unlock(&mut self, area: Area, name: String) -> wasmtime::Result<()> {
+        let is_it = |(place, held): &(Area, LockName)| *place == area && held.as_str() == name;
+        if let Some(index) = self.locks.iter().position(is_it) {
+            let (_, name) = self.locks.swap_remove(index);
+            self.files(area)?.unlock(&name);
         }
         Ok(())
     }
@@ -261,7 +321,7 @@ impl llm::Host for Sandbox {
             user: request.user,
             max_output_tokens: request.max_output_tokens,
             timeout: Duration::from_millis(request.timeout_ms.into()),
-            hints: request.hints,
+            hints: hints_json(request.hints),
         });
         self.excuse(began.elapsed());
         // By the clock that the component sees, so that a fixed one gives the same log every time.
@@ -283,11 +343,19 @@ impl llm::Host for Sandbox {
     }
 }
 
-fn bytes(chunk: &files::Chunk) -> &[u8] {
-    match chunk {
-        files::Chunk::Text(text) => text.as_bytes(),
-        files::Chunk::Bytes(bytes) => bytes,
+fn hints_json(llm::Hints { job, client }: llm::Hints) -> String {
+    let job = match job {
+        llm::Job::SilentTurn => "silent-turn",
+        llm::Job::Compress => "compress",
+        llm::Job::Compact => "compact",
+        llm::Job::Curate => "curate",
+        llm::Job::Messages => "messages",
+    };
+    let mut hints = serde_json::json!({"job": job});
+    if let Some(client) = client {
+        hints["client"] = client.into();
     }
+    hints.to_string()
 }
 
 impl From<files::Condition> for Condition {

@@ -2,6 +2,7 @@
 
 pub mod bindings;
 mod cache;
+mod confinement;
 mod imports;
 mod sandbox;
 mod ticker;

@@ -1,15 +1,16 @@
 //! The state of one instance: what it was granted, and what it has used.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wasmtime::ResourceLimiter;
 
+use super::bindings::files::Area;
+use super::confinement::Confinement;
 use crate::clock::Clock;
 use crate::limits::{Limit, Limits};
 use crate::model::Model;
-use crate::store::{Directory, Files, LockName, Store};
+use crate::store::{Directory, Failure, FailureKind, Files, LockName, Store};
 use crate::{Error, ErrorKind, Result};
 
 /// This is the most that one step may wait for locks, however often it asks.
@@ -22,10 +23,33 @@ pub struct Grants {
     pub store: Arc<dyn Store>,
     /// This is the folder of the packed meaning model, which can only be read.
     pub meaning: Option<Directory>,
+    /// The person's workspace for all projects, which can only be read.
+    pub global: Option<Directory>,
     pub clock: Arc<dyn Clock>,
     pub model: Option<Arc<dyn Model>>,
     pub limits: Limits,
     pub read_only: bool,
+    /// The `user` of the caller's options.
+    pub user: Option<String>,
+    pub confine_to_user: bool,
+}
+
+impl Grants {
+    /// Returns the global area if it is offered. A user is somebody other than its owner.
+    pub(super) fn global(&self) -> Option<&Directory> {
+        self.global.as_ref().filter(|_| self.user.is_none())
+    }
+
+    fn begin(&self, area: Area) -> Result<Box<dyn Files>, Failure> {
+        let files = match area {
+            Area::Own => Some(self.store.begin()),
+            Area::Shared => self.store.split().map(|split| Ok(split.begin_shared())),
+            Area::Meaning => self.meaning.as_ref().map(Store::begin),
+            Area::Global => self.global().map(Store::begin),
+        };
+        files
+            .ok_or_else(|| Failure::new(FailureKind::Denied, "the host does not offer that area"))?
+    }
 }
 
 /// This is what a job has used, carried from step to step.
@@ -37,11 +61,11 @@ pub struct Usage {
 
 pub struct Sandbox {
     pub grants: Grants,
-    pub files: Box<dyn Files>,
-    /// This is opened on its first use.
-    pub meaning_files: Option<Box<dyn Files>>,
+    pub confinement: Option<Confinement>,
+    /// By [`Area`]. All but the first are opened on their first use.
+    areas: [Option<Box<dyn Files>>; 4],
     pub usage: Usage,
-    pub locks: HashSet<LockName>,
+    pub locks: Vec<(Area, LockName)>,
     pub lock_wait_left: Duration,
     began: Instant,
     waited: Duration,
@@ -50,16 +74,24 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new(grants: &Grants, usage: Usage) -> Result<Self> {
+        let confined = grants.user.as_deref().filter(|_| grants.confine_to_user);
         Ok(Self {
-            files: grants.store.begin()?,
-            meaning_files: None,
+            confinement: confined.map(Confinement::to),
+            areas: [Some(grants.begin(Area::Own)?), None, None, None],
             grants: grants.clone(),
             usage,
-            locks: HashSet::new(),
+            locks: Vec::new(),
             lock_wait_left: LOCK_WAIT,
             began: Instant::now(),
             waited: Duration::ZERO,
             memory_bytes: 0,
+        })
+    }
+
+    pub fn files(&mut self, area: Area) -> Result<&mut dyn Files, Failure> {
+        Ok(match &mut self.areas[area as usize] {
+            Some(files) => &mut **files,
+            closed => &mut **closed.insert(self.grants.begin(area)?),
         })
     }
 

@@ -31,8 +31,7 @@ pub trait Store: Send + Sync {
         false
     }
 
-    /// Gives the two folders of a split workspace. Paths that start with `@shared/` then lead to the
-    /// project's, and all others to the private one.
+    /// Returns the two folders of a split workspace. [`Store::begin`] then leads to the private one.
     fn split(&self) -> Option<Split<'_>> {
         None
     }

@@ -1,6 +1,7 @@
 //! Neither a component, nor a workspace, nor the compile cache is trusted.
 
 mod cache;
+mod confinement;
 mod hostile;
 #[cfg(unix)]
 mod workspace;

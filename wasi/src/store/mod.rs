@@ -296,7 +296,7 @@ fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-fn failure(kind: FileFailureKind, message: &str) -> FileFailure {
+pub fn failure(kind: FileFailureKind, message: &str) -> FileFailure {
     FileFailure {
         kind,
         message: message.to_owned(),

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use crate::base::host::{
-    Clock, Condition, FileFailure, FileFailureKind, FileInfo, FileResult, Files, Host, Llm,
-    ModelFailure, ModelInfo, Reply, Request, Written,
+    Area, Clock, Condition, Expected, FileFailure, FileFailureKind, FileInfo, FileResult, Files,
+    Host, Llm, ModelFailure, ModelInfo, Reply, Request, StoreInfo, Written,
 };
 
 type File = (Vec<u8>, FileInfo);
@@ -13,7 +13,7 @@ type File = (Vec<u8>, FileInfo);
 pub struct Rehearsal<'h> {
     host: &'h dyn Host,
     /// This is None for a file that was removed.
-    written: RefCell<BTreeMap<String, Option<File>>>,
+    written: RefCell<BTreeMap<(Area, String), Option<File>>>,
 }
 
 impl<'h> Rehearsal<'h> {
@@ -26,17 +26,29 @@ impl<'h> Rehearsal<'h> {
 }
 
 impl Files for Rehearsal<'_> {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        match self.written.borrow().get(path) {
+    fn describe(&self) -> StoreInfo {
+        self.host.describe()
+    }
+
+    fn prefetch(&self, reads: Vec<Expected>) {
+        self.host.prefetch(reads);
+    }
+
+    fn folder_version(&self, area: Area, folder: &str) -> FileResult<Option<String>> {
+        self.host.folder_version(area, folder)
+    }
+
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>> {
+        match self.written.borrow().get(&(area, path.to_owned())) {
             Some(file) => Ok(file.as_ref().map(|(_, entry)| entry.clone())),
-            None => self.host.stat(path),
+            None => self.host.stat(area, path),
         }
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
         let written = self.written.borrow();
-        let mut entries = self.host.list(folder, recursive)?;
-        entries.retain(|entry| !written.contains_key(&entry.path));
+        let mut entries = self.host.list(area, folder, recursive)?;
+        entries.retain(|entry| !written.contains_key(&(area, entry.path.clone())));
         let prefix = if folder.is_empty() {
             String::new()
         } else {
@@ -50,16 +62,23 @@ impl Files for Rehearsal<'_> {
         };
         entries.extend(
             written
-                .values()
-                .flatten()
+                .iter()
+                .filter(|((place, _), _)| *place == area)
+                .filter_map(|(_, file)| file.as_ref())
                 .map(|(_, entry)| entry.clone())
                 .filter(is_inside),
         );
         Ok(entries)
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
-        match self.written.borrow().get(path) {
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)> {
+        match self.written.borrow().get(&(area, path.to_owned())) {
             Some(Some((bytes, entry))) => {
                 let [start, end] =
                     [offset, offset.saturating_add(length)].map(|at| at.min(entry.size) as usize);
@@ -69,12 +88,12 @@ impl Files for Rehearsal<'_> {
                 kind: FileFailureKind::NotFound,
                 message: "it is gone".into(),
             }),
-            None => self.host.read(path, offset, length),
+            None => self.host.read(area, path, offset, length),
         }
     }
 
-    fn put(&self, path: &str, data: &[u8], _: &Condition) -> FileResult<Written> {
-        let before = self.stat(path)?.map(|entry| entry.version);
+    fn put(&self, area: Area, path: &str, data: &[u8], _: &Condition) -> FileResult<Written> {
+        let before = self.stat(area, path)?.map(|entry| entry.version);
         let version = format!("{}+", before.as_deref().unwrap_or_default());
         let after = FileInfo {
             path: path.to_owned(),
@@ -82,40 +101,62 @@ impl Files for Rehearsal<'_> {
             modified: self.now(),
             version,
         };
-        self.written
-            .borrow_mut()
-            .insert(path.to_owned(), Some((data.to_vec(), after.clone())));
+        self.written.borrow_mut().insert(
+            (area, path.to_owned()),
+            Some((data.to_vec(), after.clone())),
+        );
         Ok(Written { before, after })
     }
 
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written> {
         let before = self
-            .stat(path)?
-            .map(|entry| self.read(path, 0, entry.size))
+            .stat(area, path)?
+            .map(|entry| self.read(area, path, 0, entry.size))
             .transpose()?;
         self.put(
+            area,
             path,
             &[&before.map(|(bytes, _)| bytes).unwrap_or_default(), data].concat(),
             only_if,
         )
     }
 
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        self.put(target, &self.read(path, 0, u64::MAX)?.0, only_if)?;
-        self.remove(path, only_if)
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()> {
+        self.put(
+            target_area,
+            target,
+            &self.read(area, path, 0, u64::MAX)?.0,
+            only_if,
+        )?;
+        self.remove(area, path, only_if)
     }
 
-    fn remove(&self, path: &str, _: &Condition) -> FileResult<()> {
-        self.written.borrow_mut().insert(path.to_owned(), None);
+    fn remove(&self, area: Area, path: &str, _: &Condition) -> FileResult<()> {
+        self.written
+            .borrow_mut()
+            .insert((area, path.to_owned()), None);
         Ok(())
     }
 
     /// A real lock is a file.
-    fn lock(&self, _: &str, _: u32) -> FileResult<bool> {
+    fn lock(&self, _: Area, _: &str, _: u32) -> FileResult<bool> {
         Ok(true)
     }
 
-    fn unlock(&self, _: &str) {}
+    fn unlock(&self, _: Area, _: &str) {}
 }
 
 impl Clock for Rehearsal<'_> {

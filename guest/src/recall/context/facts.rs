@@ -8,6 +8,7 @@ use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
 use crate::memory::fact::lesson::{self, Kind};
 use crate::memory::fact::{AGENT_SOURCE, Origin, Worth, is_rule};
+use crate::memory::global;
 use crate::memory::log::{BEST, LogLine};
 use crate::memory::retired::copies::{self, Bounds};
 use crate::memory::rollup;
@@ -132,7 +133,7 @@ impl Gatherer<'_> {
                 .said_by("user")
                 .because("The person saved it for all of their projects.")
         };
-        let candidates = ws.global_facts().map(candidate).collect();
+        let candidates = global::facts(ws).into_iter().map(candidate).collect();
         let title = "The user's preferences for all projects";
         self.source(Sort::Facts, title, Claim::Budget(4), "facts", candidates)
     }

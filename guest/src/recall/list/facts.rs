@@ -6,6 +6,7 @@ use super::listed::Listed;
 use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::memory::fact::Origin;
+use crate::memory::global;
 use crate::memory::log::LogLine;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -22,7 +23,7 @@ pub fn facts(views: &[View]) -> Result<Vec<Listed>> {
         }
         facts.extend(noted(view)?);
     }
-    facts.extend(views[0].ws.global_facts().map(|fact| Listed {
+    facts.extend(global::facts(views[0].ws).into_iter().map(|fact| Listed {
         origin: Some(Origin::Stated),
         global: true,
         ..Listed::new(fact.id.to_string(), fact.text, fact.at)

@@ -16,6 +16,7 @@ use crate::base::shell::{Script, is_file_command, is_shell_call};
 use crate::memory::card::Card;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::fact::lesson;
+use crate::memory::global;
 use crate::memory::log::{LogLine, Marked};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -76,7 +77,11 @@ impl Answerer<'_> {
             let place = Place::of_global(&fact);
             Hit::answer(fact.id.to_string(), fact.text, place)
         };
-        ws.global_facts().filter(matches).map(hit).collect()
+        global::facts(ws)
+            .into_iter()
+            .filter(matches)
+            .map(hit)
+            .collect()
     }
 
     /// Gives the card of the session that `source` holds, if it has one.

@@ -2,15 +2,15 @@
 //! changes no result: the store checks what it has fetched again whenever the call takes a lock.
 
 use super::Workspace;
-use crate::base::host::Files;
-use crate::storage::layout::{Scope, cache_path, notice_of};
+use crate::base::host::Expected;
+use crate::storage::layout::{Scope, cache_path};
 
 /// Most files that are read whole are smaller than this.
 const SMALL: u64 = 64 << 10;
 
 impl Workspace<'_> {
     pub fn reads_ahead(&self) -> bool {
-        self.options.reads_ahead
+        self.host.store.distant
     }
 
     pub fn expect(&self, path: &str) {
@@ -19,20 +19,29 @@ impl Workspace<'_> {
 
     pub fn expect_range(&self, path: &str, offset: u64, length: u64) {
         if self.reads_ahead() {
-            let _ = self.host.read(&notice_of(path), offset, length);
+            let path = path.to_owned();
+            self.host.expect(Expected::Range {
+                path,
+                offset,
+                length,
+            });
         }
     }
 
     pub fn expect_listing(&self, folder: &str, recursive: bool) {
         if self.reads_ahead() {
-            let _ = self.host.list(&notice_of(folder), recursive);
+            let folder = folder.to_owned();
+            self.host.expect(Expected::Listing { folder, recursive });
         }
     }
 
     /// Expects the opening of an append-only file, and a reading of its last `bytes`.
     pub fn expect_ledger(&self, path: &str, bytes: u64) {
         if self.reads_ahead() {
-            self.expect_range(path, u64::MAX, bytes.max(SMALL / 2));
+            self.host.expect(Expected::Tail {
+                path: path.to_owned(),
+                length: bytes.max(SMALL / 2),
+            });
             self.expect(&cache_path(path, "stamp"));
             self.expect(&cache_path(path, "keys"));
         }

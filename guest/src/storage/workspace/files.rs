@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Workspace;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Condition, FileFailureKind, FileInfo, FileResult, Files};
+use crate::base::host::{Condition, FileFailureKind, FileInfo};
 use crate::base::text::Decoded;
 use crate::base::{limits, text};
 use crate::storage::layout::Timestamped;
@@ -180,22 +180,6 @@ impl Workspace<'_> {
                 Err(Error::storage("remove", path, failure))
             }
             _ => Ok(()),
-        }
-    }
-
-    /// Renames a file. The two folders of a split workspace can come to lie on different file
-    /// systems, and it is then copied.
-    pub fn move_file(&self, path: &str, target: &str) -> FileResult<()> {
-        match self.host.rename(path, target, &Condition::Always) {
-            Err(failure) if failure.kind == FileFailureKind::Other && self.is_split() => loop {
-                let (bytes, entry) = self.host.read(path, 0, u64::MAX)?;
-                self.host.put(target, &bytes, &Condition::Always)?;
-                match self.host.remove(path, &Condition::Version(entry.version)) {
-                    Err(failure) if failure.kind == FileFailureKind::Conflict => {}
-                    removed => return removed,
-                }
-            },
-            renamed => renamed,
         }
     }
 

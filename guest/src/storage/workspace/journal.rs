@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Change, Workspace};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Condition, FileFailureKind, FileInfo, Files, Written};
+use crate::base::host::{Condition, FileFailureKind, FileInfo, Written};
 use crate::base::json::to_json;
 use crate::base::limits;
 use crate::storage::workspace::ChangeKind;
@@ -174,7 +174,7 @@ fn apply(
             );
         }
         Action::Append { .. } => append(ws, path, data)?,
-        Action::Rename { target } => match ws.move_file(path, target) {
+        Action::Rename { target } => match ws.host.rename(path, target, &Condition::Always) {
             // It is gone already: this is a redo, or a person removed it.
             Err(failure) if failure.kind == FileFailureKind::NotFound => {}
             Err(failure) => return Err(Error::storage("rename", path, failure)),

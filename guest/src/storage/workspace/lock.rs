@@ -4,10 +4,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Workspace, journal};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::Files;
 use crate::storage::layout::{Folder, Scope};
 
 const WRITE: &str = "write";
+/// The lock of the job that runs the model of search by meaning.
+pub const EMBED_LOCK: &str = "embed";
 pub const WRITE_WAIT_MS: u32 = 30_000;
 const EDIT_TRIES: usize = 10;
 /// Users share this many names for each lock. That bounds the lock files, and none tells of a user.

@@ -22,7 +22,7 @@ use std::rc::Rc;
 pub use files::TextFile;
 pub use lineage::lineage;
 pub use listing::Look;
-pub use lock::{Lock, WRITE_WAIT_MS};
+pub use lock::{EMBED_LOCK, Lock, WRITE_WAIT_MS};
 pub use notices::{Change, ChangeKind, Notices};
 pub use options::{GlobalFact, Options, Profile};
 pub use roster::{Awake, ROSTER_FROM, Roster};
@@ -30,7 +30,7 @@ pub use transaction::Transaction;
 
 use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::host::{Clock, Files, Host, ModelInfo, WASI_MARKER};
+use crate::base::host::{Area, Host, ModelInfo, WASI_MARKER};
 use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::text::{begin_call, clean, one_line, take_alterations};
@@ -110,7 +110,7 @@ impl<'h> Workspace<'h> {
             .map(|name| Name::new("user", name))
             .transpose()?;
         let ws = Self {
-            host: Rc::new(Areas::new(host, options.split.is_some())),
+            host: Rc::new(Areas::new(host)),
             options,
             config: Config::default(),
             scope: Scope::SHARED,
@@ -128,7 +128,7 @@ impl<'h> Workspace<'h> {
 
     /// Only a plain folder can have the marker.
     fn refuse_if_wasis(&self) -> Result<()> {
-        let is_plain = !self.is_split() && !self.options.reads_ahead;
+        let is_plain = !self.is_split() && !self.reads_ahead();
         if is_plain && matches!(self.host.stat(WASI_MARKER), Ok(Some(_))) {
             let message = "this workspace is memwit-wasi.wasm's, whose locks no other host can see; \
                 the command converts it, with: memwit copy FROM TO";
@@ -178,6 +178,23 @@ impl<'h> Workspace<'h> {
         }
     }
 
+    /// Opens one of the host's other areas by itself, with no options and the default settings.
+    pub fn in_area(&self, area: Area) -> Self {
+        Self {
+            host: Rc::new(self.host.alone(area)),
+            options: Options::default(),
+            config: Config::default(),
+            scope: Scope::SHARED,
+            agent: None,
+            call: Rc::default(),
+        }
+    }
+
+    /// Says whether the call is for no user, whichever scope it writes in at the moment.
+    pub fn is_owners(&self) -> bool {
+        self.options.user.is_none() && self.scope.user().is_none()
+    }
+
     /// Gives what this call may read: shared memory, then the user's own.
     pub fn scopes(&self) -> Vec<Scope> {
         let mut scopes = vec![Scope::SHARED, self.scope.clone()];
@@ -185,8 +202,8 @@ impl<'h> Workspace<'h> {
         scopes
     }
 
-    pub fn host(&self) -> &dyn Host {
-        &*self.host
+    pub fn host(&self) -> &Areas<'h> {
+        &self.host
     }
 
     /// Gives the model that any text may go to, which the clients' own are not.

@@ -2,9 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Workspace;
 use crate::base::id::Id;
-use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -26,8 +24,6 @@ pub struct Options {
     pub keep_private: bool,
     /// Given inside a git repository. memwit 1.1 made its marks on shared lines from it.
     pub clone_id: Option<String>,
-    /// Where the two folders are, if the workspace is split.
-    pub split: Option<Split>,
     /// This says whether the clone may hold other people's commits.
     pub has_remote: bool,
     /// This says whether a hook may give the agent itself the silent turn.
@@ -44,21 +40,13 @@ pub struct Options {
     pub curate_instructions: Option<String>,
     /// This says whether a call that names no user is a mistake.
     pub require_user: bool,
-    global_facts: Vec<GlobalFact>,
+    pub global_facts: Vec<GlobalFact>,
     /// This says whether a person reads the messages at the `memwit` command.
     pub command_line: bool,
     /// The names of memwit's tools that the agent has.
     pub tools: Option<Vec<String>>,
     /// Whether a report should carry its plain text too.
     pub rendered: bool,
-    /// This says whether the store takes notice of what is about to be read.
-    pub(super) reads_ahead: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Split {
-    pub private_folder: String,
-    pub shared_folder: String,
 }
 
 /// This says what the sessions are about, and so what is worth keeping of them.
@@ -76,17 +64,4 @@ pub struct GlobalFact {
     pub id: Id,
     pub text: String,
     pub at: Timestamp,
-}
-
-impl Workspace<'_> {
-    /// Gives them as they may be shown. They are the owner's, so no user gets them.
-    pub fn global_facts(&self) -> impl Iterator<Item = GlobalFact> {
-        let facts = self.options.global_facts.iter();
-        facts
-            .filter(|_| self.scope.user().is_none())
-            .map(|fact| GlobalFact {
-                text: one_line(&clean(&fact.text)),
-                ..fact.clone()
-            })
-    }
 }

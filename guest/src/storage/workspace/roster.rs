@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use crate::base::error::Result;
-use crate::base::host::{Condition, FileInfo, Files};
+use crate::base::host::{Condition, FileInfo};
 use crate::base::json::to_json;
 use crate::base::path::file_name;
 use crate::storage::layout::{self, FileKind, Folder, Scope};
@@ -45,8 +45,7 @@ pub struct Awake {
 impl Workspace<'_> {
     /// Gives None if the host cannot tell.
     pub fn folder_version(&self, scope: &Scope, folder: Folder) -> Option<String> {
-        let path = layout::folder_version(&scope.folder(folder));
-        Some(self.stat(&path).ok()??.version)
+        self.host.folder_version(&scope.folder(folder)).ok()?
     }
 
     pub fn roster(&self, scope: &Scope) -> Option<Roster> {

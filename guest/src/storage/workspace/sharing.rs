@@ -9,7 +9,7 @@
 
 use super::Workspace;
 use crate::base::error::Result;
-use crate::base::host::{Condition, Files};
+use crate::base::host::{Condition, SplitFolders};
 use crate::base::text::digest;
 use crate::storage::layout;
 use crate::storage::layout::{FileKind, Folder, Scope};
@@ -42,14 +42,17 @@ impl Sharing {
 }
 
 impl Workspace<'_> {
+    pub fn split(&self) -> Option<&SplitFolders> {
+        self.host.store.split.as_ref()
+    }
+
     pub fn is_split(&self) -> bool {
-        self.options.split.is_some()
+        self.split().is_some()
     }
 
     /// Tells this copy of a clone from others that share its private side.
     pub(super) fn checkout(&self) -> Option<String> {
-        let split = self.options.split.as_ref();
-        split.map(|split| digest(&[&split.shared_folder]))
+        self.split().map(|split| digest(&[&split.shared_folder]))
     }
 
     /// Says whether git is known to be about.

@@ -4,11 +4,12 @@ mod prompt;
 pub mod reply;
 mod spend;
 
-pub use prompt::{JobName, Prompt};
+pub use prompt::Prompt;
 use serde::{Deserialize, Serialize};
 pub use spend::{Day, Spend, caps};
 
 use crate::base::error::{Error, ErrorKind, Result};
+pub use crate::base::host::JobName;
 use crate::base::host::{ModelFailureKind, ModelInfo, Reply, Request, Stop};
 use crate::base::text::{clean, one_line, shorten};
 use crate::memory::summary::EXTRACTIVE;
@@ -197,10 +198,8 @@ impl<'w> Model<'w> {
                 user: prompt.user(fault.as_deref()),
                 max_output_tokens: self.output_tokens(prompt.output_bytes),
                 timeout_ms: ws.config.model.timeout_seconds as u32 * 1000,
-                hints: match &self.client {
-                    Some(client) => format!(r#"{{"job":"{}","client":"{client}"}}"#, prompt.job),
-                    None => format!(r#"{{"job":"{}"}}"#, prompt.job),
-                },
+                job: prompt.job,
+                client: self.client.clone(),
             };
             let estimate = tokens_in(request.system.len() + request.user.len());
             let Some(day) = Spend::reserve(ws, estimate)? else {

@@ -2,18 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-/// This is a job that may use the model. Its name is also that of its lock, and a hint to the host.
-#[derive(Clone, Copy, Debug, strum::Display, strum::EnumIter)]
-#[strum(serialize_all = "kebab-case")]
-pub enum JobName {
-    SilentTurn,
-    Compress,
-    Compact,
-    Curate,
-    Messages,
-    /// This one runs the model of search by meaning.
-    Embed,
-}
+use crate::base::host::JobName;
 
 pub struct Prompt {
     pub job: JobName,

@@ -97,7 +97,8 @@ impl Spend {
     }
 
     fn update_at<T>(ws: &Workspace, path: &str, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
-        let _lock = ws.lock()?;
+        // A call that is confined to its user could not finish a change to shared memory.
+        let _lock = ws.lock_without_recovery()?;
         let mut spend: Self = ws.read_state(path)?;
         let result = change(&mut spend);
         let mut save = ws.transaction();

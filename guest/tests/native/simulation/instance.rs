@@ -52,7 +52,7 @@ pub struct Instance<'a> {
     pub calls: Cell<usize>,
     /// Whether the fault was one that the call at its place could have.
     pub struck: Cell<bool>,
-    held: RefCell<Vec<String>>,
+    held: RefCell<Vec<(Area, String)>>,
 }
 
 impl<'a> Instance<'a> {
@@ -96,10 +96,10 @@ impl<'a> Instance<'a> {
             .map_or_else(call, |_| failure(FileFailureKind::Other))
     }
 
-    /// Looks at the store, or at the meaning folder if that is where `path` leads.
-    fn look<T>(&self, path: &str, call: impl FnOnce(&Memory) -> FileResult<T>) -> FileResult<T> {
+    /// Looks at the store, or at the meaning folder.
+    fn look<T>(&self, area: Area, call: impl FnOnce(&Memory) -> FileResult<T>) -> FileResult<T> {
         thread_local!(static MEANING: Memory = crate::tests::meaning::with_model());
-        if self.has_meaning.get() && path.starts_with("@meaning/") {
+        if self.has_meaning.get() && area == Area::Meaning {
             return self.read(|| MEANING.with(call));
         }
         self.read(|| call(self.store))
@@ -129,35 +129,61 @@ impl Drop for Instance<'_> {
 }
 
 impl Files for Instance<'_> {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        self.look(path, |store| store.stat(path))
+    fn describe(&self) -> StoreInfo {
+        StoreInfo {
+            meaning: true,
+            ..self.store.describe()
+        }
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
-        self.read(|| self.store.list(folder, recursive))
+    fn folder_version(&self, area: Area, folder: &str) -> FileResult<Option<String>> {
+        self.read(|| self.store.folder_version(area, folder))
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
-        self.look(path, |store| store.read(path, offset, length))
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>> {
+        self.look(area, |store| store.stat(area, path))
     }
 
-    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+        self.read(|| self.store.list(area, folder, recursive))
+    }
+
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)> {
+        self.look(area, |store| store.read(area, path, offset, length))
+    }
+
+    fn put(&self, area: Area, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
         let path = if self.without_journal && path == "state/journal" {
             "cache/lost"
         } else {
             path
         };
-        self.write(|| self.store.put(path, data, only_if))
+        self.write(|| self.store.put(area, path, data, only_if))
     }
 
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written> {
         let Some(fault) = self.begin(&[Fault::FailAfter, Fault::Tear, Fault::CrashTorn]) else {
-            return self.store.append(path, data, only_if);
+            return self.store.append(area, path, data, only_if);
         };
         match fault {
             Fault::Fail => {}
-            Fault::FailAfter => drop(self.store.append(path, data, only_if)),
-            _ => drop(self.store.append(path, &data[..data.len() / 2], only_if)),
+            Fault::FailAfter => drop(self.store.append(area, path, data, only_if)),
+            _ => drop(
+                self.store
+                    .append(area, path, &data[..data.len() / 2], only_if),
+            ),
         }
         if fault == Fault::CrashTorn {
             crash();
@@ -165,17 +191,28 @@ impl Files for Instance<'_> {
         failure(FileFailureKind::NoSpace)
     }
 
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        self.write(|| self.store.rename(path, target, only_if))
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()> {
+        self.write(|| self.store.rename(area, path, target_area, target, only_if))
     }
 
-    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
-        self.write(|| self.store.remove(path, only_if))
+    fn remove(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<()> {
+        self.write(|| self.store.remove(area, path, only_if))
     }
 
-    fn lock(&self, name: &str, wait_ms: u32) -> FileResult<bool> {
+    fn lock(&self, area: Area, name: &str, wait_ms: u32) -> FileResult<bool> {
         assert!(
-            !self.held.borrow().iter().any(|held| held == name),
+            !self
+                .held
+                .borrow()
+                .iter()
+                .any(|held| *held == (area, name.to_owned())),
             "{name} was taken twice"
         );
         Self::read(self, || {
@@ -185,8 +222,10 @@ impl Files for Instance<'_> {
             } else {
                 1 + wait_ms / 100
             } {
-                if !(self.is_locked_out.get() && name == "write") && self.store.lock(name, 0)? {
-                    self.held.borrow_mut().push(name.to_owned());
+                if !(self.is_locked_out.get() && name == "write")
+                    && self.store.lock(area, name, 0)?
+                {
+                    self.held.borrow_mut().push((area, name.to_owned()));
                     return Ok(true);
                 }
                 self.pause();
@@ -196,9 +235,11 @@ impl Files for Instance<'_> {
         })
     }
 
-    fn unlock(&self, name: &str) {
-        self.held.borrow_mut().retain(|held| held != name);
-        self.store.unlock(name);
+    fn unlock(&self, area: Area, name: &str) {
+        self.held
+            .borrow_mut()
+            .retain(|held| *held != (area, name.to_owned()));
+        self.store.unlock(area, name);
     }
 }
 
@@ -223,12 +264,12 @@ impl Llm for Instance<'_> {
     /// A faithful model: it repeats each token of its input once.
     fn complete(&self, request: &Request) -> Result<Reply, ModelFailure> {
         assert!(
-            !self.held.borrow().iter().any(|held| held == "write"),
+            !self.held.borrow().iter().any(|(_, name)| name == "write"),
             "the write lock is held across a model call"
         );
         let fault = self.begin(&[Fault::Babble]);
         (0..20).for_each(|_| self.pause());
-        let ending = if request.hints.contains("compact") {
+        let ending = if request.job == JobName::Compact {
             " matters"
         } else {
             ""
@@ -238,7 +279,7 @@ impl Llm for Instance<'_> {
             .map(|token| format!("- {token}{ending}\n"))
             .collect();
         match fault {
-            None if request.hints.contains("curate") => {
+            None if request.job == JobName::Curate => {
                 let add = |token: &&str| {
                     format!(r#"{{"op": "add", "text": "{token} lasts", "quote": "mind {token}"}}"#)
                 };

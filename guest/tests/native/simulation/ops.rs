@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::instance::Instance;
 use crate::api;
 use crate::base::error::Result;
-use crate::base::host::{Condition, Files};
+use crate::base::host::{Area, Condition, Files};
 use crate::base::id::Id;
 use crate::memory::session::TokenUsage;
 use crate::recall::{context, search};
@@ -318,6 +318,7 @@ impl Meddling {
     pub fn run(&self, store: &Memory) {
         match self {
             Self::Note(token) => drop(store.append(
+                Area::Own,
                 NOW,
                 format!("We decided to use {token}.\n").as_bytes(),
                 &Condition::Always,
@@ -334,7 +335,7 @@ impl Meddling {
             ),
             Self::Paste => drop(store.write("memory/2026-01-01.md", " ".repeat(16 << 10))),
             Self::SpoilCache(keep) => {
-                for entry in store.list("cache", true).unwrap() {
+                for entry in store.list(Area::Own, "cache", true).unwrap() {
                     let bytes = store.bytes(&entry.path).unwrap();
                     store.write(&entry.path, &bytes[..bytes.len().min(*keep)]);
                 }

@@ -7,7 +7,8 @@ use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
 use super::{attempt, must_succeed};
 use crate::api;
-use crate::tests::support::{Memory, OPTIONS, call_as};
+use crate::base::host::Area;
+use crate::tests::support::{Memory, OPTIONS, call_as, key};
 
 /// A workspace with something of everything, and work waiting.
 fn prepared() -> (Memory, Model) {
@@ -263,13 +264,12 @@ fn the_move_of_private_files() {
     let start = Memory::default();
     let files = before.durable();
     for (path, bytes) in &files {
-        start.write(&format!("@shared/{path}"), bytes);
+        start.write(&key(Area::Shared, path), bytes);
     }
     let untracked = Vec::from_iter(files.keys());
     let request = serde_json::json!({"untracked": untracked, "adopt": {"has_remote": false}});
     start.write("state/move.json", request.to_string());
-    let options = r#"{"split": {"private_folder": "mine", "shared_folder": ".memwit"}}"#;
-    let status = |host: &Instance| call_as(host, options, api::status);
+    let status = |host: &Instance| call_as(host, "{}", api::status);
     let calm = start.copied();
     status(&Instance::new(&calm, None)).unwrap();
     // The record of the person's own lines is a set, to which a retry may add the same again.
@@ -285,7 +285,7 @@ fn the_move_of_private_files() {
     };
     let moved = outcome(&calm);
     assert_eq!(moved["sessions/a.jsonl"], files["sessions/a.jsonl"]);
-    assert!(!moved.contains_key("@shared/sessions/a.jsonl"));
+    assert!(!moved.contains_key(&key(Area::Shared, "sessions/a.jsonl")));
     for call in 0.. {
         for fault in [Fault::Fail, Fault::FailAfter, Fault::Crash] {
             let store = start.copied();

@@ -10,6 +10,20 @@ pub const START: i64 = 1_773_476_813_000;
 
 type Script = Box<dyn FnOnce(&Memory, &Request) -> Result<Reply, ModelFailure>>;
 
+/// Returns the name under which [`Memory`] keeps a file or a lock of an area.
+pub fn key(area: Area, path: &str) -> String {
+    match area {
+        Area::Own => path.to_owned(),
+        _ => format!("{area:?}:{path}"),
+    }
+}
+
+fn named(path: &str, entry: FileInfo) -> FileInfo {
+    let path = path.to_owned();
+    FileInfo { path, ..entry }
+}
+
+/// It offers an area once that has a file.
 pub struct Memory {
     pub files: RefCell<BTreeMap<String, (Vec<u8>, FileInfo)>>,
     pub locks: RefCell<BTreeSet<String>>,
@@ -110,8 +124,8 @@ impl Memory {
         self.script.borrow_mut().push_back(Box::new(answer));
     }
 
-    fn check(&self, path: &str, only_if: &Condition) -> FileResult<Option<String>> {
-        let version = self.stat(path)?.map(|entry| entry.version);
+    fn check(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<Option<String>> {
+        let version = self.stat(area, path)?.map(|entry| entry.version);
         match (only_if, &version) {
             (Condition::Always, _) | (Condition::Absent, None) => Ok(version),
             (Condition::Version(wanted), Some(found)) if wanted == found => Ok(version),
@@ -121,23 +135,37 @@ impl Memory {
 }
 
 impl Files for Memory {
-    fn stat(&self, path: &str) -> FileResult<Option<FileInfo>> {
-        if path == "@folder/sessions" {
-            let files = self.files.borrow();
-            let names = files
-                .keys()
-                .filter_map(|path| path.strip_prefix("sessions/")?.split('/').next());
-            return Ok(Some(FileInfo {
-                path: path.to_owned(),
-                size: 0,
-                modified: 0,
-                version: format!(
-                    "{} {}",
-                    self.replaced.get(),
-                    BTreeSet::from_iter(names).len()
-                ),
-            }));
+    fn describe(&self) -> StoreInfo {
+        let files = self.files.borrow();
+        let has = |area| {
+            let root = key(area, "");
+            let first = files.range(root.clone()..).next();
+            first.is_some_and(|(path, _)| path.starts_with(&root))
+        };
+        StoreInfo {
+            split: has(Area::Shared).then(|| SplitFolders {
+                private_folder: "mine".into(),
+                shared_folder: ".memwit".into(),
+            }),
+            meaning: has(Area::Meaning),
+            global: has(Area::Global),
+            distant: false,
         }
+    }
+
+    fn folder_version(&self, area: Area, folder: &str) -> FileResult<Option<String>> {
+        if key(area, folder) != "sessions" {
+            return Ok(None);
+        }
+        let files = self.files.borrow();
+        let names = files
+            .keys()
+            .filter_map(|path| path.strip_prefix("sessions/")?.split('/').next());
+        let count = BTreeSet::from_iter(names).len();
+        Ok(Some(format!("{} {count}", self.replaced.get())))
+    }
+
+    fn stat(&self, area: Area, path: &str) -> FileResult<Option<FileInfo>> {
         if path.split('/').any(|part| {
             part.is_empty()
                 || part.ends_with(['.', ' '])
@@ -148,21 +176,23 @@ impl Files for Memory {
         Ok(self
             .files
             .borrow()
-            .get(path)
-            .map(|(_, entry)| entry.clone()))
+            .get(&key(area, path))
+            .map(|(_, entry)| named(path, entry.clone())))
     }
 
-    fn list(&self, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
+    fn list(&self, area: Area, folder: &str, recursive: bool) -> FileResult<Vec<FileInfo>> {
         let prefix = if folder.is_empty() {
             String::new()
         } else {
             format!("{folder}/")
         };
+        let prefix = key(area, &prefix);
+        let root = key(area, "").len();
         let inside = |entry: &&FileInfo| {
             entry
                 .path
                 .strip_prefix(&prefix)
-                .is_some_and(|rest| recursive || !rest.contains('/'))
+                .is_some_and(|rest| !rest.contains(':') && (recursive || !rest.contains('/')))
         };
         Ok(self
             .files
@@ -172,61 +202,80 @@ impl Files for Memory {
             .map(|(_, entry)| entry)
             .filter(inside)
             .inspect(|_| self.listed.set(self.listed.get() + 1))
-            .cloned()
+            .map(|entry| named(&entry.path[root..], entry.clone()))
             .collect())
     }
 
-    fn read(&self, path: &str, offset: u64, length: u64) -> FileResult<(Vec<u8>, FileInfo)> {
+    fn read(
+        &self,
+        area: Area,
+        path: &str,
+        offset: u64,
+        length: u64,
+    ) -> FileResult<(Vec<u8>, FileInfo)> {
         let files = self.files.borrow();
-        let Some((bytes, entry)) = files.get(path) else {
+        let Some((bytes, entry)) = files.get(&key(area, path)) else {
             return failure(FileFailureKind::NotFound);
         };
         let part = &bytes[offset.min(entry.size) as usize
             ..offset.saturating_add(length).min(entry.size) as usize];
         self.bytes_read
             .set(self.bytes_read.get() + part.len() as u64);
-        Ok((part.to_vec(), entry.clone()))
+        Ok((part.to_vec(), named(path, entry.clone())))
     }
 
-    fn put(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
+    fn put(&self, area: Area, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
         Ok(Written {
-            before: self.check(path, only_if)?,
-            after: self.write(path, data),
+            before: self.check(area, path, only_if)?,
+            after: named(path, self.write(&key(area, path), data)),
         })
     }
 
-    fn append(&self, path: &str, data: &[u8], only_if: &Condition) -> FileResult<Written> {
-        Ok(Written {
-            before: self.check(path, only_if)?,
-            after: self
-                .write_in_place(path, [&self.bytes(path).unwrap_or_default(), data].concat()),
-        })
+    fn append(
+        &self,
+        area: Area,
+        path: &str,
+        data: &[u8],
+        only_if: &Condition,
+    ) -> FileResult<Written> {
+        let before = self.check(area, path, only_if)?;
+        let key = key(area, path);
+        let bytes = [&self.bytes(&key).unwrap_or_default(), data].concat();
+        let after = named(path, self.write_in_place(&key, bytes));
+        Ok(Written { before, after })
     }
 
-    fn rename(&self, path: &str, target: &str, only_if: &Condition) -> FileResult<()> {
-        let Some(bytes) = self.bytes(path) else {
+    fn rename(
+        &self,
+        area: Area,
+        path: &str,
+        target_area: Area,
+        target: &str,
+        only_if: &Condition,
+    ) -> FileResult<()> {
+        let Some(bytes) = self.bytes(&key(area, path)) else {
             return failure(FileFailureKind::NotFound);
         };
-        self.check(target, &Condition::Absent)?;
-        self.remove(path, only_if)?;
-        self.write(target, bytes);
+        self.check(target_area, target, &Condition::Absent)?;
+        self.remove(area, path, only_if)?;
+        self.write(&key(target_area, target), bytes);
         Ok(())
     }
 
-    fn remove(&self, path: &str, only_if: &Condition) -> FileResult<()> {
-        self.check(path, only_if)?;
+    fn remove(&self, area: Area, path: &str, only_if: &Condition) -> FileResult<()> {
+        self.check(area, path, only_if)?;
         self.files
             .borrow_mut()
-            .remove(path)
+            .remove(&key(area, path))
             .map_or(failure(FileFailureKind::NotFound), |_| Ok(()))
     }
 
-    fn lock(&self, name: &str, _wait_ms: u32) -> FileResult<bool> {
-        Ok(self.locks.borrow_mut().insert(name.to_owned()))
+    fn lock(&self, area: Area, name: &str, _wait_ms: u32) -> FileResult<bool> {
+        Ok(self.locks.borrow_mut().insert(key(area, name)))
     }
 
-    fn unlock(&self, name: &str) {
-        self.locks.borrow_mut().remove(name);
+    fn unlock(&self, area: Area, name: &str) {
+        self.locks.borrow_mut().remove(&key(area, name));
     }
 }
 

@@ -4,7 +4,7 @@ mod host;
 
 use std::collections::BTreeMap;
 
-pub use host::{Memory, START, failure, reply};
+pub use host::{Memory, START, failure, key, reply};
 use proptest::test_runner::{Config, RngSeed};
 use serde::Serialize;
 use serde_json::Value;

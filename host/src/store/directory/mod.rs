@@ -64,13 +64,8 @@ impl Directory {
 
 impl Store for Directory {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
-        let Some(private_folder) = &self.private_folder else {
-            return Ok(Box::new(Access::new(&self.path, Readers::Owner).opened()?));
-        };
-        Ok(Box::new(split::Both {
-            private: Access::new(private_folder, Readers::Owner).opened()?,
-            shared: Access::new(&self.path, Readers::Anybody),
-        }))
+        let own = self.private_folder.as_ref().unwrap_or(&self.path);
+        Ok(Box::new(Access::new(own, Readers::Owner).opened()?))
     }
 
     fn split(&self) -> Option<Split<'_>> {

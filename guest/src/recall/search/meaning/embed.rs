@@ -17,8 +17,7 @@ use crate::base::id::split_citations;
 use crate::recall::search::index::{self, Index, Tried};
 use crate::storage::call::Progress;
 use crate::storage::layout::{Folder, Scope};
-use crate::storage::workspace::{Look, Workspace};
-use crate::summarise::model::JobName;
+use crate::storage::workspace::{EMBED_LOCK, Look, Workspace};
 
 /// A step embeds about this many tokens, which takes about two seconds.
 const STEP_TOKENS: usize = 4096;
@@ -64,7 +63,7 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
     }
     // A caller that may not write, or that finds another at work, has nothing to do.
     let Some((_lock, model)) = ws
-        .try_job_lock(&JobName::Embed.to_string())
+        .try_job_lock(EMBED_LOCK)
         .ok()
         .flatten()
         .zip(Model::open(ws))

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use memwit_encoder::{PACK_BYTES, Pack, Tokens, Vector, Vocabulary};
 
+use crate::base::host::Area;
 use crate::base::text::cut_bytes;
-use crate::storage::layout;
+use crate::storage::layout::MEANING_PACK;
 use crate::storage::workspace::Workspace;
 
 /// No token of ordinary text is longer than this, so the rest of a long text need not be looked at.
@@ -14,27 +15,29 @@ const BYTES_PER_TOKEN: usize = 12;
 const LETTERS_PER_FOREIGN: usize = 5;
 
 pub struct Model<'w> {
+    ws: &'w Workspace<'w>,
     file: PackFile<'w>,
     vocabulary: Vocabulary,
 }
 
-struct PackFile<'w> {
-    ws: &'w Workspace<'w>,
-    path: String,
-}
+/// The pack in the area `meaning`.
+struct PackFile<'w>(Workspace<'w>);
 
 impl Pack for PackFile<'_> {
     fn read(&self, range: Range<usize>) -> Option<Vec<u8>> {
         let read = self
-            .ws
-            .read_range(&self.path, range.start as u64, range.len() as u64);
+            .0
+            .read_range(MEANING_PACK, range.start as u64, range.len() as u64);
         Some(read.ok()??.0)
     }
 }
 
 /// Says whether the host shows a pack. That costs one look at a file.
 pub fn is_installed(ws: &Workspace) -> bool {
-    let Ok(Some(entry)) = ws.stat(&layout::meaning_pack()) else {
+    if !ws.host().store.meaning {
+        return false;
+    }
+    let Ok(Some(entry)) = ws.in_area(Area::Meaning).stat(MEANING_PACK) else {
         return false;
     };
     if entry.size != PACK_BYTES as u64 {
@@ -50,13 +53,16 @@ fn warn_of_damage(ws: &Workspace) {
 impl<'w> Model<'w> {
     /// Opens a model that [`is_installed`].
     pub fn open(ws: &'w Workspace<'w>) -> Option<Self> {
-        let path = layout::meaning_pack();
-        let file = PackFile { ws, path };
+        let file = PackFile(ws.in_area(Area::Meaning));
         let Some(vocabulary) = Vocabulary::read(&file) else {
             warn_of_damage(ws);
             return None;
         };
-        Some(Self { file, vocabulary })
+        Some(Self {
+            ws,
+            file,
+            vocabulary,
+        })
     }
 
     /// Gives the first tokens of an item, or None if it is not mainly in the Latin script. The model
@@ -79,7 +85,7 @@ impl<'w> Model<'w> {
     pub fn embed(&self, texts: &[Tokens]) -> Option<Vec<Vector>> {
         let vectors = memwit_encoder::embed(&self.file, texts);
         if vectors.is_none() {
-            warn_of_damage(self.file.ws);
+            warn_of_damage(self.ws);
         }
         vectors
     }
