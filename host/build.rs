@@ -5,6 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use memwit_schema::{Schema, rust};
 use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -27,6 +28,9 @@ fn embed() -> Result<()> {
         "guest/src",
         "guest/prompts",
         "guest/Cargo.toml",
+        "guest/build.rs",
+        "schema/src",
+        "types/src",
         "wit",
         "Cargo.toml",
         "Cargo.lock",
@@ -39,6 +43,7 @@ fn embed() -> Result<()> {
         }
     }
 
+    generate(root, &out)?;
     ensure_target()?;
     let module = build_guest(root, &out)?;
     let component = wit_component::ComponentEncoder::default()
@@ -51,6 +56,15 @@ fn embed() -> Result<()> {
         Sha256::digest(&component)
     );
     fs::write(out.join("memwit.wasm"), component).context("cannot save the component")
+}
+
+/// Writes the library's builders, answers and calls from the WIT.
+fn generate(root: &Path, out: &Path) -> Result<()> {
+    let schema = Schema::read(root.join("wit"))?;
+    fs::write(out.join("requests.rs"), rust::requests(&schema))?;
+    fs::write(out.join("answers.rs"), rust::answers(&schema))?;
+    fs::write(out.join("bindings.rs"), rust::host_bindings(&schema))?;
+    Ok(())
 }
 
 fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {

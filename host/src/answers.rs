@@ -1,141 +1,79 @@
-//! The settled parts of each export's answer. `report` holds all of it.
+//! Each export's answer: the fields of its record in the WIT, and its [`Report`]. `build.rs` generates
+//! one for each.
+
+use std::fmt;
+use std::ops::Deref;
+
+use memwit_types as types;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use crate::Report;
 
-/// This is a file's text.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Document {
-    pub path: String,
-    pub content: String,
-    pub report: Report,
+/// The record that an export answers with.
+pub(crate) trait Record: Serialize {
+    type Answer;
+
+    fn with_report(self, report: Report) -> Self::Answer;
 }
 
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Receipt {
-    pub recorded: u32,
-    /// Events whose `id` the session already held, or with nothing left to store.
-    pub skipped: u32,
-    pub report: Report,
+macro_rules! answer {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$field_doc])* pub $field: $type,)*
+            /// All of it as JSON, with the changes and the warnings.
+            pub report: Report,
+        }
+
+        impl Record for types::$name {
+            type Answer = $name;
+
+            fn with_report(self, report: Report) -> $name {
+                $name { $($field: self.$field,)* report }
+            }
+        }
+
+        impl $name {
+            pub fn into_json(self) -> Value {
+                self.report.into_json()
+            }
+        }
+
+        impl From<$name> for types::$name {
+            fn from(answer: $name) -> Self {
+                Self { $($field: answer.$field,)* }
+            }
+        }
+
+        impl From<$name> for Report {
+            fn from(answer: $name) -> Self {
+                answer.report
+            }
+        }
+
+        impl Deref for $name {
+            type Target = Report;
+
+            fn deref(&self) -> &Report {
+                &self.report
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.report.fmt(f)
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                self.report.serialize(serializer)
+            }
+        }
+    };
 }
 
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Verdict {
-    pub needed: bool,
-    /// These are among `tokens`, `events` and `minutes`.
-    pub reasons: Vec<String>,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Flushed {
-    /// This is the snapshot.
-    pub path: String,
-    pub report: Report,
-}
-
-/// This is the silent turn's prompts.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Prompts {
-    pub system: String,
-    pub user: String,
-    /// This is the notes file that the prompts name.
-    pub path: String,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Snapshot {
-    pub name: String,
-    pub path: String,
-    /// This is the local time in its name, as `YYYY-MM-DDTHH:MM:SS`.
-    pub timestamp: String,
-    pub size: u64,
-    /// This is in RFC 3339 form.
-    pub modified: String,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Snapshots {
-    /// The newest comes first.
-    pub flushes: Vec<Snapshot>,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Learned {
-    /// This is `added`, `moved` (it was there already) or `skipped` (agent memory is off).
-    pub action: String,
-    pub section: Option<String>,
-    pub id: Option<String>,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Compressed {
-    /// This is `compressed`, `skipped` or `error`.
-    pub action: String,
-    /// This says why it was skipped, or the error's category.
-    pub reason: Option<String>,
-    pub path: Option<String>,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Remembered {
-    /// This is `#P-` and eight of `A-Z0-9`, made from the text.
-    pub id: String,
-    pub seq: u64,
-    /// This is false if the log held it already.
-    pub added: bool,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Compacted {
-    /// This is `compacted`, `skipped` or `error`.
-    pub action: String,
-    /// This is the last memory that the summary covers.
-    pub through_seq: Option<u64>,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Briefing {
-    /// This is markdown; empty if there is nothing to tell.
-    pub content: String,
-    pub report: Report,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Hit {
-    pub id: String,
-    pub text: String,
-    pub path: String,
-    /// This is in RFC 3339 form.
-    pub at: String,
-    /// Higher is better; comparable within one answer only.
-    pub score: f64,
-    /// This is the caller's own label (`ref`), if the item was given one.
-    pub reference: Option<String>,
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Found {
-    /// The best comes first.
-    pub hits: Vec<Hit>,
-    pub report: Report,
-}
+include!(concat!(env!("OUT_DIR"), "/answers.rs"));

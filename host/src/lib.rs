@@ -21,18 +21,16 @@ mod answers;
 pub mod clock;
 #[cfg(any(feature = "http", feature = "postgres"))]
 mod crypto;
-mod dynamic;
 mod environment;
 mod error;
 mod exports;
 mod handle;
-mod job;
 mod limits;
 mod meaning;
 pub mod model;
-mod options;
 mod progress;
 mod report;
+mod requests;
 mod runtime;
 mod source;
 pub mod store;
@@ -42,13 +40,10 @@ pub use answers::*;
 pub use error::{Error, ErrorKind, Result};
 pub use handle::{Builder, Memwit};
 pub use limits::Limits;
-pub use options::{
-    CommitsRequest, ContextRequest, ForgetRequest, GcRequest, ListRequest, MessagesRequest,
-    NewFact, Options, PageRequest, Placement, RecallRequest, SessionRequest, ShareRequest,
-    TokenUsage,
-};
+pub use memwit_types::{self as types, Change, Hit, Snapshot, TokenUsage};
 pub use progress::Progress;
-pub use report::{Change, Report};
+pub use report::Report;
+pub use requests::*;
 pub use source::Source;
 
 /// This is the component itself: the `.wasm` file that every host runs.

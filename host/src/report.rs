@@ -6,45 +6,18 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::runtime::fault;
-use crate::{Error, ErrorKind, Result};
+use crate::{Change, Error, ErrorKind};
 
-/// This is the JSON object that `memwit --json` prints. Index it like any [`Value`]:
-/// `report["path"]`. `wit/exports.wit` lists each export's fields; later versions may add more.
+/// The JSON object that `memwit --json` prints. Index it like any [`Value`]: `report["path"]`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Report {
     json: Value,
     cancelled: bool,
 }
 
-/// This is one thing that a call did, for a host that forwards notifications.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[non_exhaustive]
-pub struct Change {
-    /// This is `created`, `updated`, `removed`, `loaded` or `evicted`.
-    pub kind: String,
-    /// This is from the workspace's root.
-    pub path: String,
-    /// This is the item, if the change is about one.
-    pub id: Option<String>,
-}
-
 impl Report {
-    pub(crate) fn parse(text: &str) -> Result<Self> {
-        match serde_json::from_str(text) {
-            Ok(json @ Value::Object(_)) => Ok(Self {
-                json,
-                cancelled: false,
-            }),
-            _ => Err(fault("the component's report is not a JSON object")),
-        }
-    }
-
-    pub(crate) fn of_job(text: &str, cancelled: bool) -> Result<Self> {
-        Ok(Self {
-            cancelled,
-            ..Self::parse(text)?
-        })
+    pub(crate) fn new(json: Value, cancelled: bool) -> Self {
+        Self { json, cancelled }
     }
 
     pub(crate) fn warn(&mut self, warning: String) {

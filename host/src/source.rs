@@ -5,10 +5,10 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::runtime::bindings::types;
+use crate::types;
 use crate::{Error, ErrorKind, Result, clock};
 
-/// This says where other tools keep their memory, as `import-memory` in `wit/exports.wit` lists
+/// This says where other tools keep their memory, as `import-memory` in `wit/workspace.wit` lists
 /// them.
 const IMPORT_FOLDERS: [&str; 5] = [
     ".claude/memory",

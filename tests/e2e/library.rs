@@ -11,7 +11,7 @@ use memwit::store::{Directory, Failure, FailureKind, Files, Store};
 use memwit::{ContextRequest, ErrorKind, Memwit, Options, Placement, RecallRequest};
 use serde_json::json;
 
-use crate::support::{Project, assert_contains, cache_dir, repository};
+use crate::support::{Project, assert_contains, cache_dir, exports};
 
 const EVENT: &str = r#"{"kind": "decision", "text": "Use pnpm, not npm"}"#;
 
@@ -160,17 +160,7 @@ fn threads_and_separate_values_lose_nothing() {
 fn every_export_of_the_wit_can_be_called_by_name() {
     let project = Project::empty();
     let memory = project.library().build().unwrap();
-    let wit = std::fs::read_to_string(repository("wit/exports.wit")).unwrap();
-    let name_of = |line: &str| {
-        Some(
-            line.split_once(": func(")?
-                .0
-                .trim()
-                .trim_start_matches('%')
-                .to_owned(),
-        )
-    };
-    let mut uncalled: Vec<_> = wit.lines().filter_map(name_of).collect();
+    let mut uncalled = exports();
     let mut call = |export: &str, arguments| {
         uncalled.retain(|name| name != export);
         memory
@@ -249,10 +239,7 @@ fn every_export_of_the_wit_can_be_called_by_name() {
         call("share", json!({"request": request}))["items"][0]["id"],
         id
     );
-    assert_eq!(
-        call("forget-many", json!({"request": request}))["ids"][0],
-        id
-    );
+    assert_eq!(call("forget", json!({"request": request}))["ids"][0], id);
     call("forget", json!({"id": id}));
     assert_eq!(
         call("restore", json!({"request": {"ids": [id]}}))["ids"][0],
@@ -260,7 +247,7 @@ fn every_export_of_the_wit_can_be_called_by_name() {
     );
     call("forget", json!({"id": id, "purge": true}));
     let fact = json!({"text": "Scales are checked weekly", "tags": ["ops"]});
-    assert_eq!(call("add-fact", json!({"fact": fact}))["added"], true);
+    assert_eq!(call("remember", json!({"request": fact}))["added"], true);
     let messages = json!([{"role": "user", "content": "Hello there"}]);
     let fitted = call(
         "compact-messages",
@@ -270,6 +257,10 @@ fn every_export_of_the_wit_can_be_called_by_name() {
     assert_eq!(call("read-session", json!({"session": "chat"}))["total"], 1);
     assert_eq!(
         call("documents", json!({}))["documents"][0]["path"],
+        "MEMORY.md"
+    );
+    assert_eq!(
+        call("read-document", json!({"path": "MEMORY.md"}))["path"],
         "MEMORY.md"
     );
     assert_eq!(

@@ -1,12 +1,11 @@
-//! The two promises: a host written against a release still fits, and what a release stored still
-//! opens. `tests/released/<version>/` is never edited; a release adds a folder.
+//! What a release stored still opens.
+//! `tests/released/<version>/` is never edited; a release adds a folder.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wit_parser::Resolve;
 
 use crate::support::{Project, assert_contains, repository};
 
@@ -41,43 +40,11 @@ fn the_component_imports_files_a_clock_and_a_model_and_nothing_else() {
     assert_eq!(
         imports,
         [
-            "memwit:memory/clock@1.0.0",
-            "memwit:memory/files@1.0.0",
-            "memwit:memory/llm@1.0.0"
+            "memwit:memory/clock@2.0.0",
+            "memwit:memory/files@2.0.0",
+            "memwit:memory/llm@2.0.0"
         ]
     );
-}
-
-#[test]
-fn the_component_fits_every_released_world() {
-    let component = component();
-    let fits = |edit: fn(String) -> String, release: &Path| {
-        let mut resolve = Resolve::default();
-        let folder = tempfile::tempdir().unwrap();
-        for file in fs::read_dir(release.join("wit"))
-            .unwrap()
-            .map(Result::unwrap)
-        {
-            fs::write(
-                folder.path().join(file.file_name()),
-                edit(fs::read_to_string(file.path()).unwrap()),
-            )
-            .unwrap();
-        }
-        let (package, _) = resolve.push_dir(folder.path()).unwrap();
-        wit_component::targets(
-            &resolve,
-            resolve.select_world(&[package], Some("memwit")).unwrap(),
-            &component,
-        )
-    };
-    for release in releases() {
-        fits(|wit| wit, &release).unwrap();
-        assert!(
-            fits(|wit| wit.replace("purge: bool", "purge: u8"), &release).is_err(),
-            "a changed export goes unnoticed"
-        );
-    }
 }
 
 /// A release's `workspace.json`.

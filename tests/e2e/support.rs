@@ -279,3 +279,10 @@ impl Run {
 pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
+
+/// The names of the WIT's exports.
+pub fn exports() -> Vec<String> {
+    let schema = memwit_schema::Schema::read(repository("wit")).unwrap();
+    assert!(!schema.exports.is_empty());
+    schema.exports.into_iter().map(|it| it.name).collect()
+}

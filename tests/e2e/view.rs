@@ -173,7 +173,7 @@ fn a_request_without_the_token_the_host_or_the_origin_changes_and_learns_nothing
         let headers = [("Host", host), ("Origin", origin)];
         let headers = headers.map(|(name, value)| Some((name, value?)));
         let headers: Vec<_> = headers.into_iter().flatten().collect();
-        for (name, body) in [("list", "{}"), ("add-fact", r#"{"fact":{"text":"Hi"}}"#)] {
+        for (name, body) in [("list", "{}"), ("remember", r#"{"text":"Hi"}"#)] {
             let reply = viewer.send(&format!("POST /{token}/api/{name}"), &headers, body);
             assert_eq!(reply.status, 403, "{token} {headers:?}");
             assert!(!reply.body.contains(FACT) && !reply.body.contains(&viewer.token));
@@ -241,8 +241,8 @@ fn read_only_holds_whatever_the_page_asks() {
     let before = files_under(&project.workspace());
     let id = viewer.call("list", json!({}))["items"][0]["id"].clone();
     for (name, arguments) in [
-        ("add-fact", json!({ "fact": { "text": "Use pnpm" } })),
-        ("forget-many", json!({ "request": { "ids": [id] } })),
+        ("remember", json!({ "text": "Use pnpm" })),
+        ("forget", json!({ "request": { "ids": [id] } })),
         ("pin", json!({ "id": id, "pinned": true })),
         ("pause", json!({ "paused": true })),
     ] {

@@ -107,7 +107,7 @@ def test_the_command_does_not_take_one_over_in_a_repository(command, tmp_path):
     subprocess.run(["git", "init", "--quiet", project], check=True)
     command.folder = project / ".memwit"
     command.run(
-        [{"call": "init"}, {"call": "add-fact", "arguments": {"fact": {"text": "Mine", "private": True}}}]
+        [{"call": "init"}, {"call": "remember", "arguments": {"text": "Mine", "private": True}}]
     )
     for words in (["init"], ["install", "claude-code"]):
         assert "memwit copy FROM TO" in native(*words, cwd=project).stderr

@@ -3,7 +3,6 @@
 //! It is a host like the others, linked with the guest instead of loading it. [`store`] gives the
 //! guest its files, [`exports`] calls it, and [`mcp`] serves its tools.
 
-mod arguments;
 #[path = "../../host/src/runtime/confinement.rs"]
 mod confinement;
 mod exports;

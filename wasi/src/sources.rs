@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use memwit_guest::api::{self, Error, Result, Span};
+use memwit_guest::api::{Error, Result};
+use memwit_types::Span;
 use serde::Deserialize;
 
 use crate::store::millis;
@@ -20,7 +21,7 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn describe(&self) -> Result<api::Source> {
+    pub fn describe(&self) -> Result<memwit_types::Source> {
         let (size, modified) = match (&self.content, &self.path) {
             (Some(content), None) => (content.len() as u64, 0),
             (None, Some(path)) => {
@@ -29,7 +30,7 @@ impl Source {
             }
             _ => return Err(Error::input("give each source a `content` or a `path`")),
         };
-        Ok(api::Source {
+        Ok(memwit_types::Source {
             name: self.name.clone(),
             size,
             modified: self.modified.unwrap_or(modified),

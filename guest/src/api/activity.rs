@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{HookActivity, HookFailure};
 
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
@@ -11,22 +11,6 @@ use crate::storage::workspace::Workspace;
 
 const FAILURES_SHOWN: usize = 10;
 const FAILURE_BYTES: u64 = 64 << 10;
-
-#[derive(Debug, Default, Serialize)]
-pub struct Activity {
-    /// This is keyed by client, then by event.
-    pub last_ran: BTreeMap<String, BTreeMap<String, Timestamp>>,
-    /// The newest comes first.
-    pub failures: Vec<Failure>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Failure {
-    pub at: Timestamp,
-    pub client: String,
-    pub event: String,
-    pub message: String,
-}
 
 pub fn path_of(ws: &Workspace, client: &str, event: &str) -> String {
     format!("{}/{client}.{event}", ws.scope.hook_runs())
@@ -45,19 +29,16 @@ pub fn note(ws: &Workspace, client: &str, event: &str) {
     }
 }
 
-pub fn activity(ws: &Workspace) -> Activity {
-    let mut activity = Activity::default();
+pub fn activity(ws: &Workspace) -> HookActivity {
+    let mut last_ran = BTreeMap::<String, Vec<(String, String)>>::new();
     let plain = |text: &str| one_line(&clean(text));
     for entry in ws.list(&ws.scope.hook_runs(), false).unwrap_or_default() {
         if let (Some((client, event)), Some(at)) = (
             entry.file_name().split_once('.'),
-            ws.read_cache(&entry.path),
+            ws.read_cache::<Timestamp>(&entry.path),
         ) {
-            activity
-                .last_ran
-                .entry(plain(client))
-                .or_default()
-                .insert(plain(event), at);
+            let runs = last_ran.entry(plain(client)).or_default();
+            runs.push((plain(event), at.into()));
         }
     }
     // What cannot be read here must not keep `doctor` from running.
@@ -79,20 +60,16 @@ pub fn activity(ws: &Workspace) -> Activity {
     let failures = bytes
         .rsplit(|&byte| byte == b'\n')
         .filter_map(|line| serde_json::from_slice(line).ok());
-    activity.failures.extend(failures.take(FAILURES_SHOWN).map(
-        |Failure {
-             at,
-             client,
-             event,
-             message,
-         }| {
-            Failure {
-                at,
-                client: plain(&client),
-                event: plain(&event),
-                message: plain(&message),
-            }
-        },
-    ));
-    activity
+    let cleaned = |failure: HookFailure| {
+        Some(HookFailure {
+            at: Timestamp::from_rfc3339(&failure.at)?.into(),
+            client: plain(&failure.client),
+            event: plain(&failure.event),
+            message: plain(&failure.message),
+        })
+    };
+    HookActivity {
+        last_ran: last_ran.into_iter().collect(),
+        failures: failures.filter_map(cleaned).take(FAILURES_SHOWN).collect(),
+    }
 }

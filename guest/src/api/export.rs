@@ -1,45 +1,21 @@
-//! The `export-memory` export: all that one scope knows, as JSON.
+//! The `export-memory` export: all that one scope knows.
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{Document, Exported, ExportedSession, PageRequest};
 
-use super::inspection::{self, ShownEvent};
+use super::inspection;
 use crate::base::error::Result;
-use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::memory::session::{self, Session};
 use crate::memory::view::View;
-use crate::recall::list::{self, Listed};
-use crate::storage::call::Document;
+use crate::recall::list;
 use crate::storage::layout::Folder;
 use crate::storage::workspace::Workspace;
 
 /// A page ends with the session that takes it past this size.
 const PAGE_BYTES: u64 = 8 << 20;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    cursor: Option<String>,
-}
-
-#[derive(Debug, Serialize)]
-struct Conversation {
-    session: String,
-    events: Vec<ShownEvent>,
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Exported {
-    user: Option<String>,
-    /// These two are on the first page alone.
-    facts: Vec<Listed>,
-    documents: Vec<Document>,
-    sessions: Vec<Conversation>,
-    cursor: Option<String>,
-}
-
-pub fn export_memory(ws: &Workspace, request: &str) -> Result<Exported> {
-    let Request { cursor } = json_argument("request", request)?;
+pub fn export_memory(ws: &Workspace, request: PageRequest) -> Result<Exported> {
+    let cursor = request.cursor;
     ws.require()?;
     let views = [View::open(ws)?];
     let view = &views[0];
@@ -73,10 +49,10 @@ pub fn export_memory(ws: &Workspace, request: &str) -> Result<Exported> {
         let name = Name::from_stem(stem);
         let mut events = Vec::new();
         view.each_event(&Session::open(ws, &name)?, 0, |event, start| {
-            events.push(ShownEvent::new(view, event, start.line));
+            events.push(inspection::recorded_event(view, event, start.line));
             true
         })?;
-        exported.sessions.push(Conversation {
+        exported.sessions.push(ExportedSession {
             session: name.to_string(),
             events,
         });

@@ -1,18 +1,20 @@
 //! What every export does first. It finishes a move and whatever a crash left undone, and records what
 //! hooks have left in the inbox, so no call reads past those events.
 
+use memwit_types::{Notices, Options};
+
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::jobs::move_private;
 use crate::jobs::record::deliver;
-use crate::storage::call::{self, Answer, Job, Progress, Step};
+use crate::storage::call::{self, Job, Progress, Step};
 use crate::storage::workspace::{WRITE_WAIT_MS, Workspace};
 
 pub fn run<T>(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     export: impl FnOnce(&Workspace) -> Result<T>,
-) -> Result<Answer<T>> {
+) -> Result<(T, Notices)> {
     run_for_anybody(host, options, |ws| {
         ws.require_user().and_then(|()| export(ws))
     })
@@ -21,9 +23,9 @@ pub fn run<T>(
 /// Runs an export that is about the whole workspace, and so needs no user where others do.
 pub fn run_for_anybody<T>(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     export: impl FnOnce(&Workspace) -> Result<T>,
-) -> Result<Answer<T>> {
+) -> Result<(T, Notices)> {
     call::run(host, options, |ws| {
         ws.require_settings()?;
         settle(ws)?;
@@ -35,9 +37,9 @@ pub fn run_for_anybody<T>(
 /// Runs an export that records events, which a flaw in the settings must not cost.
 pub fn run_recording<T>(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     export: impl FnOnce(&Workspace) -> Result<T>,
-) -> Result<Answer<T>> {
+) -> Result<(T, Notices)> {
     call::run(host, options, |ws| {
         ws.require_user()?;
         report_flaw(ws);
@@ -48,10 +50,10 @@ pub fn run_recording<T>(
 
 pub fn run_step<J: Job>(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     cursor: Option<&str>,
     step: impl FnOnce(&Workspace, &mut J) -> Result<Progress>,
-) -> Result<Step<J::Outcome>> {
+) -> Result<(J::Outcome, Step)> {
     call::run_step(host, options, cursor, |ws, job| {
         if J::IS_HOOK {
             report_flaw(ws);

@@ -2,56 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{ShareRequest, Shared, SharedFact};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::{Id, split_citations};
-use crate::base::json::json_argument;
 use crate::base::limits;
-use crate::base::time::Timestamp;
-use crate::memory::fact::{Origin, Provenance, caller_origin, objection};
+use crate::memory::fact::{Provenance, caller_origin, objection};
 use crate::memory::log::{Log, LogLine, Op, Side};
 use crate::memory::view::View;
 use crate::recall::{locate, search};
 use crate::storage::workspace::Workspace;
 
-/// A misspelt `dry_run` must not share anything, so an unknown field is refused.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Request {
-    ids: Vec<String>,
-    dry_run: bool,
-    undo: bool,
-}
-
-/// This is all that a teammate learns of one fact.
-#[derive(Debug, Serialize)]
-pub struct SharedFact {
-    pub id: Id,
-    pub text: String,
-    pub at: Timestamp,
-    pub origin: Option<Origin>,
-    pub folder: Option<String>,
-    pub branch: Option<String>,
-    pub tags: Vec<String>,
-    pub triggers: Vec<String>,
-    pub expires: Option<Timestamp>,
-    /// This is the shared fact that it takes the place of.
-    pub replaces: Option<Id>,
-    /// This is false if it was shared already.
-    pub added: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Shared {
-    pub dry_run: bool,
-    pub path: String,
-    pub items: Vec<SharedFact>,
-}
-
 /// Shares all of the items, or if one is refused, none.
-pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
-    let Request { ids, dry_run, undo } = json_argument("request", request)?;
+pub fn share(ws: &Workspace, request: ShareRequest) -> Result<Shared> {
+    let ShareRequest { ids, dry_run, undo } = request;
     let ids = ids
         .iter()
         .map(|id| Id::parse(id))
@@ -86,7 +50,7 @@ pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
     let mut items: Vec<SharedFact> = Vec::new();
     for id in &ids {
         let (fact, is_in_git) = find(&view, id)?;
-        if items.iter().any(|item| item.id == fact.id) {
+        if items.iter().any(|item| item.id == fact.id.as_str()) {
             continue;
         }
         let line = if is_in_git {
@@ -97,15 +61,15 @@ pub fn share(ws: &Workspace, request: &str) -> Result<Shared> {
         };
         items.push(SharedFact {
             origin: line.origin(),
-            id: line.id,
+            id: line.id.into(),
             text: line.text,
-            at: line.at,
+            at: line.at.into(),
             folder: line.provenance.folder,
             branch: line.provenance.branch,
             tags: line.provenance.tags,
             triggers: line.provenance.triggers,
-            expires: line.provenance.expires,
-            replaces: line.replaces.filter(|_| !is_in_git),
+            expires: line.provenance.expires.map(Into::into),
+            replaces: line.replaces.filter(|_| !is_in_git).map(Into::into),
             added: !is_in_git,
         });
     }
@@ -163,7 +127,7 @@ fn find(view: &View, id: &Id) -> Result<(LogLine, bool)> {
         side: Side::Shared,
         ..LogLine::tombstone(&ws.scope.id(&text), &text, ws.now())
     };
-    let is_in_git = ws.is_in_git(&item.place.path)? || view.log.is_shared(&fact.id)?;
+    let is_in_git = ws.is_in_git(&item.path)? || view.log.is_shared(&fact.id)?;
     Ok((fact, is_in_git))
 }
 

@@ -2,44 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use memwit_types::{Erased, MaintainedAll, PageRequest, User, Users};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::json::json_argument;
 use crate::base::name::Name;
-use crate::base::time::Timestamp;
 use crate::jobs::maintain::{self, MaintainJob};
 use crate::storage::call::{Job, Progress};
 use crate::storage::layout::{self, FileKind, Scope};
 use crate::storage::workspace::{EMBED_LOCK, Workspace};
 use crate::summarise::model::JobName;
 
-const PAGE: usize = 1_000;
+const PAGE: u64 = 1_000;
 /// A job holds its lock for one model call and a retry.
 const JOB_WAIT_MS: u32 = 110_000;
 /// A step passes over this many users who have nothing due.
 const STEP_USERS: usize = 100;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    cursor: Option<String>,
-    limit: Option<usize>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct User {
-    id: String,
-    bytes: u64,
-    modified: Timestamp,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Users {
-    users: Vec<User>,
-    cursor: Option<String>,
-}
 
 /// One user's call must learn nothing of the others.
 fn require_operator(ws: &Workspace) -> Result<()> {
@@ -64,8 +43,7 @@ fn all(ws: &Workspace) -> Result<BTreeMap<String, (u64, i64)>> {
     Ok(users)
 }
 
-pub fn list_users(ws: &Workspace, request: &str) -> Result<Users> {
-    let request: Request = json_argument("request", request)?;
+pub fn list_users(ws: &Workspace, request: PageRequest) -> Result<Users> {
     let limit = request.limit.unwrap_or(PAGE);
     if limit == 0 {
         return Err(Error::input("the limit is 0; ask for 1 user or more"));
@@ -76,21 +54,15 @@ pub fn list_users(ws: &Workspace, request: &str) -> Result<Users> {
         .filter(|(id, _)| Some(id) > request.cursor.as_ref());
     let users: Vec<User> = later
         .by_ref()
-        .take(limit)
+        .take(usize::try_from(limit).unwrap_or(usize::MAX))
         .map(|(id, (bytes, modified))| User {
             id,
             bytes,
-            modified: ws.local(modified),
+            modified: ws.local(modified).into(),
         })
         .collect();
     let cursor = later.next().and(users.last()).map(|user| user.id.clone());
     Ok(Users { users, cursor })
-}
-
-#[derive(Debug, Serialize)]
-pub struct Erased {
-    user: String,
-    files: usize,
 }
 
 /// Removes a user's folder. It uses no journal, which would name the user, and is safe to repeat.
@@ -123,18 +95,8 @@ pub fn erase_user(ws: &Workspace, user: &str) -> Result<Erased> {
     }
     Ok(Erased {
         user: user.to_owned(),
-        files: files.len(),
+        files: files.len() as u32,
     })
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct MaintainedAll {
-    users: u64,
-    /// This counts the users who had work due.
-    maintained: u64,
-    /// This is the first failure. The other users are maintained all the same.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Error>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -184,7 +146,7 @@ pub fn maintain_all(ws: &Workspace, job: &mut MaintainAllJob) -> Result<Progress
                 job.current = Some((user.clone(), own));
                 None
             }
-            Ok(_) => own.outcome().error,
+            Ok(_) => own.outcome().error.map(Error::from),
             Err(error) => Some(error),
         };
         let whose = user.map_or("shared memory".to_owned(), |user| {
@@ -194,7 +156,7 @@ pub fn maintain_all(ws: &Workspace, job: &mut MaintainAllJob) -> Result<Progress
             .result
             .error
             .take()
-            .or(error.map(|error| error.at(&whose)));
+            .or(error.map(|error| error.at(&whose).into()));
     }
     if job.current.is_none() && job.waiting.is_empty() {
         return Ok(Progress::FINISHED);

@@ -1,26 +1,12 @@
 //! The one error type: a kind from a closed set, and a message that names the fix.
 
+pub use memwit_types::ErrorKind;
+use memwit_types::Failure;
 use serde::{Deserialize, Serialize};
 
 use crate::base::host::{FileFailure, FileFailureKind};
 
 pub type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum ErrorKind {
-    InvalidInput,
-    InvalidConfig,
-    NoWorkspace,
-    NewerFormat,
-    NotFound,
-    Busy,
-    Limit,
-    Storage,
-    Model,
-    Other,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
@@ -75,6 +61,18 @@ impl Error {
             message: format!("cannot {doing} {path}: {}; {fix}", failure.message),
             conflict,
         }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.kind, failure.message)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(Error { kind, message, .. }: Error) -> Self {
+        Self { kind, message }
     }
 }
 

@@ -51,6 +51,11 @@ impl Timestamp {
         DateTime::parse_from_rfc3339(text).ok().map(Self)
     }
 
+    /// Reads back a time that memwit has put in an answer.
+    pub fn of_answer(text: &str) -> Self {
+        Self::from_rfc3339(text).unwrap_or_default()
+    }
+
     /// Reads any usual spelling. One without a zone is local time.
     pub fn parse(clock: &dyn Clock, text: &str) -> Result<Self> {
         let text = text.trim();
@@ -235,6 +240,13 @@ fn is_zone_name(word: &str) -> bool {
 impl std::fmt::Display for Timestamp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0.to_rfc3339_opts(SecondsFormat::AutoSi, true))
+    }
+}
+
+/// The WIT's `timestamp`.
+impl From<Timestamp> for String {
+    fn from(at: Timestamp) -> Self {
+        at.to_string()
     }
 }
 

@@ -1,12 +1,14 @@
-//! The edge of the component: generated bindings, and the conversions to and from them.
+//! The edge of the component. `build.rs` generates its bindings, which pass each export on to
+//! [`EXPORTS`].
 
-mod exports;
 mod imports;
 
-mod wit {
-    wit_bindgen::generate!({ path: "../wit", world: "memwit" });
-}
+use crate::api::Guest;
+
+const EXPORTS: Guest = Guest(&imports::Imports);
 
 struct Component;
+
+include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 
 wit::export!(Component with_types_in wit);

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use memwit_types::Placement;
+
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::prose::{Cues, Wording};
 use crate::base::text::{overlap, significant_words};
-use crate::memory::agent_file::{AgentFile, Placement, side_of_overheard};
+use crate::memory::agent_file::{AgentFile, side_of_overheard};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::log::{Log, Standing};
 use crate::storage::workspace::Workspace;
@@ -148,7 +150,7 @@ fn add_new(ws: &Workspace, name: &Name, lessons: &[(&str, String)]) -> Result<()
                 file.add(
                     &mut log,
                     text,
-                    Some(&Placement::Type((*learning_type).to_owned())),
+                    Some(&Placement::LearningType((*learning_type).to_owned())),
                 )?
                 .evicted,
             );

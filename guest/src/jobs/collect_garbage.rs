@@ -3,11 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{Collected, GcRequest};
 
 use crate::base::error::{Error, Result};
 use crate::base::host::FileInfo;
-use crate::base::json::json_argument;
 use crate::memory::card::deck::Deck;
 use crate::memory::derived;
 use crate::memory::event::Event;
@@ -21,23 +20,6 @@ const DAY_MS: i64 = 86_400_000;
 /// A step holds the write lock for this many removals.
 const STEP_FILES: usize = 500;
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Request {
-    dry_run: bool,
-    days: Option<u32>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Collected {
-    dry_run: bool,
-    /// This is None if everything is kept.
-    days: Option<u32>,
-    sessions: u64,
-    files: u64,
-    bytes: u64,
-}
-
 impl Job for Collected {
     type Outcome = Self;
 
@@ -46,8 +28,7 @@ impl Job for Collected {
     }
 }
 
-pub fn step(ws: &Workspace, job: &mut Collected, request: &str) -> Result<Progress> {
-    let request: Request = json_argument("request", request)?;
+pub fn step(ws: &Workspace, job: &mut Collected, request: GcRequest) -> Result<Progress> {
     if request.days == Some(0) {
         return Err(Error::input(
             "0 days would take the sessions that are running; give 1 or more",

@@ -1,6 +1,6 @@
 //! Creating a workspace.
 
-use serde::Serialize;
+use memwit_types::Initialised;
 
 use crate::base::error::Result;
 use crate::memory::notes::daily_title;
@@ -17,12 +17,6 @@ Edit these files as you like: a change counts from the next call, and memwit lea
 When a file is full its oldest items move to `../log/memories.jsonl`, where `memwit recall` still
 finds them. The limits are in `../config.toml`.
 ";
-
-#[derive(Debug, Serialize)]
-pub struct Initialised {
-    /// This says whether anything was missing.
-    pub created: bool,
-}
 
 /// Creates the files that are missing, and leaves those that are there.
 pub fn init(ws: &Workspace) -> Result<Initialised> {

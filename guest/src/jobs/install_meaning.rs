@@ -3,6 +3,7 @@
 
 use memwit_encoder::PACK_BYTES;
 use memwit_encoder::packing::{self, Piece};
+use memwit_types::{MeaningInstalled, ModelFile};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,7 +12,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind};
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::layout::{MEANING_DRAFT, MEANING_PACK};
-use crate::storage::workspace::{Change, ChangeKind, Workspace};
+use crate::storage::workspace::{ChangeKind, Workspace};
 
 const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const VOCABULARY: Published = Published {
@@ -32,8 +33,8 @@ const PACK_CHECKSUM: u64 = 0x6c20_17c7_c7e1_0dff;
 const AS_HEX: &str = ".hex";
 
 /// This is a file of the model's repository.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Published {
+#[derive(Clone, Copy, Debug)]
+struct Published {
     name: &'static str,
     size: u64,
 }
@@ -49,27 +50,22 @@ pub struct InstallJob {
     packed: bool,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Installed {
-    model: &'static str,
-    files: [Published; 2],
-    installed: bool,
-    packed: bool,
-    bytes: usize,
-}
-
 impl Job for InstallJob {
-    type Outcome = Installed;
+    type Outcome = MeaningInstalled;
 
     const IS_FOR_ANYBODY: bool = true;
 
-    fn outcome(&self) -> Installed {
-        Installed {
-            model: MODEL,
-            files: [VOCABULARY, WEIGHTS],
+    fn outcome(&self) -> MeaningInstalled {
+        let file = |Published { name, size }| ModelFile {
+            name: name.to_owned(),
+            size,
+        };
+        MeaningInstalled {
+            model: MODEL.to_owned(),
+            files: [VOCABULARY, WEIGHTS].map(file).into(),
             installed: self.installed,
             packed: self.packed,
-            bytes: PACK_BYTES,
+            bytes: PACK_BYTES as u32,
         }
     }
 }
@@ -156,7 +152,7 @@ impl InstallJob {
         ws.host()
             .rename(MEANING_DRAFT, MEANING_PACK, &unchanged)
             .map_err(|failure| Error::storage("write", MEANING_PACK, failure))?;
-        ws.changed(Change::new(ChangeKind::Created, MEANING_PACK));
+        ws.changed(ChangeKind::Created, MEANING_PACK, None);
         self.installed = true;
         self.packed = true;
         Ok(())

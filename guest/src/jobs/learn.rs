@@ -1,13 +1,15 @@
 //! The `learn` and `read-agent` exports.
 
+use memwit_types::{Document, Learned, Placement};
+
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::text::one_line;
-use crate::memory::agent_file::{AgentFile, Learned, Placement, restore_required, section_name};
+use crate::memory::agent_file::{AgentFile, restore_required, section_name};
 use crate::memory::fact::{Origin, Provenance};
 use crate::memory::log::{Log, NewMemory, Side};
 use crate::memory::view::View;
-use crate::storage::call::Document;
+use crate::storage::call;
 use crate::storage::input;
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
@@ -84,7 +86,7 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
         }
     }
     View::of(ws, Scope::of_path(&file.path))?.drop_forgotten(&mut file);
-    let mut document = Document::load(ws, &file);
+    let mut document = call::document(ws, &file);
     document.content += &private_sections(ws, &name)?;
     Ok(document)
 }

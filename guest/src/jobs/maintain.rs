@@ -1,15 +1,15 @@
 //! The background job: all that is due and may need the model.
 
+use memwit_types::{Collected, Compacted, Embedded, GcRequest, Maintained, Turn};
 use serde::{Deserialize, Serialize};
 
-use super::collect_garbage::{self, Collected};
+use super::collect_garbage;
 use super::{count, curate, forget, record, tidy};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::name::Name;
-use crate::jobs::curate::{CurateJob, Curated};
-use crate::jobs::flush::{FlushStates, Turn};
-use crate::jobs::roll_up_log::RollUpJob;
-use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
+use crate::jobs::curate::CurateJob;
+use crate::jobs::flush::FlushStates;
+use crate::jobs::summarise_sessions::SummariseJob;
 use crate::jobs::{flush, roll_up_log, summarise_sessions};
 use crate::memory::card::deck::Deck;
 use crate::memory::log::Log;
@@ -42,26 +42,10 @@ pub struct MaintainJob {
     compressed: bool,
     curate: Option<CurateJob>,
     curated: bool,
-    compact: Option<RollUpJob>,
+    compact: Option<Compacted>,
     compacted: bool,
     tidied: bool,
-    meaning: Option<search::Embedded>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Maintained {
-    pub turns: Vec<Turn>,
-    pub compress: Compressed,
-    /// This is None if no session was due.
-    pub curate: Option<Curated>,
-    /// This is None if no compaction was due.
-    pub compact: Option<RollUpJob>,
-    /// This is None if the model of search by meaning is not installed, or is at work elsewhere.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub meaning: Option<search::Embedded>,
-    /// This is the first failure of any of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
+    meaning: Option<Embedded>,
 }
 
 impl Job for MaintainJob {
@@ -84,7 +68,7 @@ impl Job for MaintainJob {
             compress,
             curate,
             compact: self.compact.clone(),
-            meaning: self.meaning.clone(),
+            meaning: self.meaning,
             error,
         }
     }
@@ -159,7 +143,7 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
     if !job.spare.is_empty() {
         tidy::thin_snapshots(ws, &mut job.spare)?;
     } else if !job.collected && ws.config.retention.days > 0 {
-        job.collected = !collect_garbage::step(ws, &mut job.gc, "")?.more;
+        job.collected = !collect_garbage::step(ws, &mut job.gc, GcRequest::default())?.more;
     } else if !job.counted {
         job.counted = true;
         count::count(ws)?;

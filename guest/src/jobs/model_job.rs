@@ -1,7 +1,5 @@
 //! The one driver of every job that may use the model.
 
-use serde::{Deserialize, Serialize};
-
 use crate::base::error::Result;
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{Failure, JobName, Model, Outcome, Prompt, Reason, Usage};
@@ -55,23 +53,6 @@ pub enum Ran<T> {
         failure: Failure,
         input_bytes: usize,
     },
-}
-
-/// This is what a job's report says that it did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Action {
-    /// The job has more steps to go.
-    #[default]
-    #[serde(rename = "")]
-    #[strum(serialize = "")]
-    Pending,
-    Compressed,
-    Compacted,
-    Curated,
-    Skipped,
-    Error,
 }
 
 /// Runs a job over one chunk. `force` overrides the pause after failures.

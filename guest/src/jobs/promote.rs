@@ -1,9 +1,11 @@
 //! What becomes a fact. This is the one place that decides it, whichever way the events came in.
 
+use memwit_types::{LearnAction, Placement};
+
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::text::one_line;
-use crate::memory::agent_file::{LearnAction, Placement, side_of_overheard};
+use crate::memory::agent_file::side_of_overheard;
 use crate::memory::event::{Event, EventKind};
 use crate::memory::fact::{self, Origin, Provenance, Reach, personal};
 use crate::memory::log::{Log, LogLine, NewMemory, Op, Side};
@@ -65,13 +67,13 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
             let typed = fact::typed(&event.text);
             let rules = fact::rules(&typed);
             let mut claims = Vec::new();
-            let own = match ws.options.profile {
+            let own = match ws.options.profile.unwrap_or_default() {
                 Profile::Conversation => personal::own_voice(&typed).len(),
                 Profile::Coding => typed.len(),
             };
             for (place, statement) in typed.iter().enumerate() {
                 let is_plain = fact::is_plain(&typed, statement);
-                let told = match ws.options.profile {
+                let told = match ws.options.profile.unwrap_or_default() {
                     Profile::Conversation if is_plain => personal::told(&statement.text),
                     _ => Vec::new(),
                 };
@@ -130,7 +132,7 @@ pub fn promote(
         }
         match claim.event.agent.as_ref().filter(|_| is_learning) {
             Some(agent) => {
-                let placement = claim.event.detail.clone().map(Placement::Type);
+                let placement = claim.event.detail.clone().map(Placement::LearningType);
                 let side = side_of_overheard(ws);
                 let learned = super::learn::learn_on(ws, side, agent, &claim.text, placement)?;
                 promoted.learned += u64::from(learned.action == LearnAction::Added);

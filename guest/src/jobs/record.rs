@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use memwit_types::Receipt;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
@@ -398,12 +399,6 @@ fn known_start(given: &[Option<&str>], stored: &[&str]) -> usize {
     } else {
         0
     }
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Receipt {
-    pub recorded: u32,
-    pub skipped: u32,
 }
 
 /// Records a caller's events: all of them, or if one is malformed, none.

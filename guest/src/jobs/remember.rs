@@ -2,61 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{NewFact, Pinned, Remembered, RememberedMany};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-use crate::base::json::json_argument;
 use crate::base::time::Timestamp;
 use crate::jobs::forget;
 use crate::memory::fact::{Provenance, objection, trigger};
-use crate::memory::log::{Log, NewMemory, Remembered, Side};
+use crate::memory::log::{self, Log, NewMemory, Side};
 use crate::recall::locate;
 use crate::storage::input;
 use crate::storage::workspace::Workspace;
-
-#[derive(Debug, Default, Serialize)]
-pub struct RememberedMany {
-    pub remembered: u64,
-    pub duplicates: u64,
-    /// This belongs to the last one.
-    pub id: Option<Id>,
-    pub seq: Option<u64>,
-}
-
-/// A misspelt `private` or `expires` must not go unnoticed, so an unknown field is refused.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct NewFact {
-    text: String,
-    source: Option<String>,
-    replaces: Option<String>,
-    tags: Vec<String>,
-    triggers: Vec<String>,
-    expires: Option<String>,
-    private: bool,
-    /// Whether to fail, and not to keep it private, if it may not go to git.
-    shared: bool,
-}
-
-pub fn remember(
-    ws: &Workspace,
-    text: &str,
-    source: Option<&str>,
-    replaces: Option<&str>,
-) -> Result<Remembered> {
-    let fact = NewFact {
-        text: text.to_owned(),
-        source: source.map(str::to_owned),
-        replaces: replaces.map(str::to_owned),
-        ..NewFact::default()
-    };
-    add(ws, &fact)
-}
-
-pub fn add_fact(ws: &Workspace, fact: &str) -> Result<Remembered> {
-    add(ws, &json_argument("fact", fact)?)
-}
 
 fn provenance(ws: &Workspace, fact: &NewFact, text: &str) -> Result<Provenance> {
     let mut tags = BTreeSet::new();
@@ -86,7 +42,7 @@ fn provenance(ws: &Workspace, fact: &NewFact, text: &str) -> Result<Provenance> 
     Ok(provenance)
 }
 
-fn add(ws: &Workspace, fact: &NewFact) -> Result<Remembered> {
+pub fn remember(ws: &Workspace, fact: NewFact) -> Result<Remembered> {
     let text = input::text("the text", &fact.text)?;
     if text.is_empty() {
         return Err(Error::input(
@@ -95,7 +51,7 @@ fn add(ws: &Workspace, fact: &NewFact) -> Result<Remembered> {
     }
     let replaces = fact.replaces.as_deref().map(Id::parse).transpose()?;
     let memory = NewMemory {
-        provenance: provenance(ws, fact, &text)?,
+        provenance: provenance(ws, &fact, &text)?,
         text,
         source: input::label("the source", fact.source.as_deref())?,
         side: if fact.private {
@@ -117,7 +73,7 @@ fn add(ws: &Workspace, fact: &NewFact) -> Result<Remembered> {
         }
     }
     ws.require()?;
-    match &memory.replaces {
+    let added = match &memory.replaces {
         Some(old) if *old != ws.scope.id(&memory.text) => forget::replace(ws, old, memory.clone()),
         _ => ws.write(|| {
             let mut log = Log::open(ws)?;
@@ -131,7 +87,12 @@ fn add(ws: &Workspace, fact: &NewFact) -> Result<Remembered> {
             let remembered = log.add(memory)?;
             log.commit().map(|()| remembered)
         }),
-    }
+    }?;
+    Ok(Remembered {
+        id: added.id.into(),
+        seq: added.seq,
+        added: added.added,
+    })
 }
 
 pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> {
@@ -152,10 +113,10 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
         };
         fields.finish(ws, &["text", "at", "source", "ref"]);
         if !memory.text.is_empty() {
-            let Remembered { id, seq, added } = log.add(memory)?;
+            let log::Remembered { id, seq, added } = log.add(memory)?;
             totals.remembered += u64::from(added);
             totals.duplicates += u64::from(!added);
-            totals.id = Some(id);
+            totals.id = Some(id.into());
             totals.seq = Some(seq);
         }
         Ok(())
@@ -163,21 +124,15 @@ pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> 
     log.commit().map(|()| totals)
 }
 
-#[derive(Debug, Serialize)]
-pub struct Pinned {
-    /// The last of them.
-    pub id: Id,
-    pub ids: Vec<Id>,
-    pub pinned: bool,
-}
-
-/// Pins facts, so that they never drop out of the briefing, or unpins them. `ids` has spaces between
-/// them, and if one is no fact, nothing changes.
-pub fn pin(ws: &Workspace, ids: &str, pinned: bool) -> Result<Pinned> {
-    let id = Id::parse(ids.split_whitespace().next_back().unwrap_or(ids))?;
+/// Pins facts, so that they never drop out of the briefing, or unpins them. If one is no fact, nothing changes.
+pub fn pin(ws: &Workspace, ids: &[String], pinned: bool) -> Result<Pinned> {
+    let last = ids
+        .last()
+        .ok_or_else(|| Error::input("nothing was named; give the ID of a fact"))?;
+    let id = Id::parse(last)?.into();
     let ids = ids
-        .split_whitespace()
-        .map(Id::parse)
+        .iter()
+        .map(|id| Id::parse(id))
         .collect::<Result<Vec<_>>>()?;
     ws.require()?;
     let _lock = ws.lock()?;
@@ -191,5 +146,6 @@ pub fn pin(ws: &Workspace, ids: &str, pinned: bool) -> Result<Pinned> {
             return Err(Error::new(ErrorKind::NotFound, message));
         }
     }
+    let ids = ids.into_iter().map(Into::into).collect();
     log.commit().map(|()| Pinned { id, ids, pinned })
 }

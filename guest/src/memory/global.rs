@@ -22,7 +22,7 @@ pub fn facts(ws: &Workspace) -> Vec<GlobalFact> {
     if !ws.is_owners() {
         return Vec::new();
     }
-    let mut facts = ws.options.global_facts.clone();
+    let mut facts = GlobalFact::among(&ws.options).unwrap_or_default();
     if ws.host().store.global {
         // Trouble with them must not cost a project its own memory. `doctor` finds it there.
         facts.extend(stored(ws).unwrap_or_default());

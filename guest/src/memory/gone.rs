@@ -12,11 +12,19 @@ use crate::base::path::{last_part, leads_to, paths_in};
 pub struct GonePaths(BTreeMap<String, Option<String>>);
 
 /// What git knows of the project's paths.
-#[derive(Deserialize)]
 pub struct Tree {
     tracked: Vec<String>,
     /// The paths that commits took away, each with its next name if it was renamed.
     removed: BTreeMap<String, Option<String>>,
+}
+
+impl From<memwit_types::Tree> for Tree {
+    fn from(tree: memwit_types::Tree) -> Self {
+        Self {
+            tracked: tree.tracked,
+            removed: tree.removed.into_iter().collect(),
+        }
+    }
 }
 
 impl Tree {

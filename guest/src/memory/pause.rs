@@ -2,6 +2,7 @@
 //!
 //! They are kept after they end, because a client's transcript still has what happened in them.
 
+use memwit_types::Paused;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
@@ -92,12 +93,6 @@ fn real_now(ws: &Workspace) -> Timestamp {
     ws.local(ws.host().now())
 }
 
-#[derive(Debug, Serialize)]
-pub struct Paused {
-    /// This says since when, and is None while recording goes on.
-    pub paused: Option<Timestamp>,
-}
-
 pub fn pause(ws: &Workspace, paused: bool) -> Result<Paused> {
     ws.require()?;
     let _lock = ws.lock()?;
@@ -110,6 +105,6 @@ pub fn pause(ws: &Workspace, paused: bool) -> Result<Paused> {
     }
     pauses.save(ws)?;
     Ok(Paused {
-        paused: pauses.since,
+        paused: pauses.since.map(Into::into),
     })
 }

@@ -118,7 +118,7 @@ impl<'w> View<'w> {
     }
 
     pub fn instructions(&self) -> &Searched<'w> {
-        let text = &self.ws.options.instructions;
+        let text = self.ws.options.instructions.as_deref().unwrap_or_default();
         self.instructions.get_or_init(|| Searched::new(text))
     }
 

@@ -1,9 +1,9 @@
 //! The `show` export: an item with its history, or the card of a session or a commit.
 
-use serde::Serialize;
+use memwit_types::{Card, CommitCard, Item, Version, VersionState};
 
 use super::locate;
-use super::search::{self, Place, Shown};
+use super::search::{self, Place};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 
@@ -11,7 +11,6 @@ use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::commit::{self, Commit};
-use crate::memory::fact::Origin;
 use crate::memory::global;
 use crate::memory::log::{LogLine, Op};
 use crate::memory::view::View;
@@ -20,64 +19,7 @@ use crate::storage::workspace::Workspace;
 
 const MOST_VERSIONS: usize = 50;
 
-#[derive(Debug, Serialize)]
-pub struct Opened {
-    #[serde(flatten)]
-    pub item: Shown,
-    /// This has a fact's versions, oldest first. It is empty for any other item.
-    pub history: Vec<Version>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub card: Option<FullCard>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub commit: Option<FullCommit>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct FullCommit {
-    pub hash: String,
-    pub author: Option<String>,
-    pub subject: String,
-    pub body: Option<String>,
-    pub files: Vec<String>,
-    pub more_files: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum State {
-    Current,
-    Replaced,
-    Withdrawn,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Version {
-    pub id: Id,
-    pub text: String,
-    pub at: Timestamp,
-    pub origin: Option<Origin>,
-    pub quote: Option<String>,
-    pub session: Option<String>,
-    pub state: State,
-}
-
-#[derive(Debug, Serialize)]
-pub struct FullCard {
-    pub began: Timestamp,
-    pub ended: Timestamp,
-    pub branch: Option<String>,
-    pub person: Option<String>,
-    pub title: Option<String>,
-    pub asked: Option<String>,
-    pub outcome: Option<String>,
-    pub decisions: Vec<String>,
-    pub commits: Vec<String>,
-    pub files: Vec<String>,
-    pub open: Vec<String>,
-}
-
-pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
+pub fn show(ws: &Workspace, name: &str) -> Result<Item> {
     ws.require()?;
     let views = ws
         .scopes()
@@ -100,12 +42,7 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
             .find(|fact| Some(&fact.id) == id.as_ref())
         {
             let place = Place::of_global(&fact);
-            return Ok(Opened {
-                item: Shown::alone(fact.id.to_string(), fact.text, place),
-                history: Vec::new(),
-                card: None,
-                commit: None,
-            });
+            return Ok(place.item(fact.id.into(), fact.text));
         }
         for view in views.iter().rev() {
             if let Some(card) = card(view, name.trim())? {
@@ -114,9 +51,7 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
         }
     }
     let hash = match &item {
-        Ok(opened) if opened.item.place.kind == commit::KIND => {
-            opened.item.place.reference.as_deref()
-        }
+        Ok(item) if item.kind == commit::KIND => item.reference.as_deref(),
         Ok(_) => None,
         Err(_) => Some(name),
     };
@@ -128,7 +63,7 @@ pub fn show(ws: &Workspace, name: &str) -> Result<Opened> {
     item
 }
 
-fn commit_card(view: &View, commit: Commit) -> Result<Opened> {
+fn commit_card(view: &View, commit: Commit) -> Result<Item> {
     let id = view.scope.item_id(&commit.text);
     let forgotten = || {
         Error::new(
@@ -139,22 +74,20 @@ fn commit_card(view: &View, commit: Commit) -> Result<Opened> {
     let commit = commit.shown(view).ok_or_else(forgotten)?;
     let mut place = Place::new(view.scope.commits(), commit.at, commit::KIND, None);
     place.reference = Some(commit.hash.clone());
-    Ok(Opened {
-        item: Shown::alone(id.to_string(), commit.text.clone(), place),
-        history: Vec::new(),
-        card: None,
-        commit: Some(FullCommit {
+    Ok(Item {
+        commit: Some(CommitCard {
             subject: commit.subject(),
             body: commit.body().map(str::to_owned),
             hash: commit.hash,
             author: commit.author,
             files: commit.files,
-            more_files: commit.more_files.unwrap_or_default(),
+            more_files: commit.more_files.unwrap_or_default() as u32,
         }),
+        ..place.item(id.into(), commit.text)
     })
 }
 
-fn item(views: &[View], id: &Id) -> Result<Opened> {
+fn item(views: &[View], id: &Id) -> Result<Item> {
     let mut history = Vec::new();
     let mut log_path = String::new();
     for view in views.iter().rev() {
@@ -166,22 +99,19 @@ fn item(views: &[View], id: &Id) -> Result<Opened> {
     // Search leaves out what is no longer in force, but its history may still be asked for.
     let item = match history
         .iter()
-        .rfind(|version| version.id == *id)
-        .filter(|version| version.state != State::Current)
+        .rfind(|version| version.id == id.as_str())
+        .filter(|version| version.state != VersionState::Current)
     {
-        Some(old) => Shown::alone(
-            id.to_string(),
-            old.text.clone(),
-            Place::new(log_path, old.at, "memory", old.session.clone()),
-        ),
+        Some(old) => Place::new(
+            log_path,
+            Timestamp::of_answer(&old.at),
+            "memory",
+            old.session.clone(),
+        )
+        .item(id.to_string(), old.text.clone()),
         None => search::show(views[0].ws, id)?,
     };
-    Ok(Opened {
-        item,
-        history,
-        card: None,
-        commit: None,
-    })
+    Ok(Item { history, ..item })
 }
 
 /// Follows a fact's replacements both ways. What was forgotten is no part of its history.
@@ -211,29 +141,29 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
                 .iter()
                 .find(|later| later.id != id || later.op == Op::Forget)
             {
-                None => State::Current,
-                Some(later) if later.id != id => State::Replaced,
-                Some(_) => State::Withdrawn,
+                None => VersionState::Current,
+                Some(later) if later.id != id => VersionState::Replaced,
+                Some(_) => VersionState::Withdrawn,
             };
 
             let version = Version {
-                id: id.clone(),
+                id: id.to_string(),
                 text: clean(&line.text),
-                at: line.at,
+                at: line.at.into(),
                 origin: line.origin(),
                 quote: line.quote().map(clean),
                 session: line.provenance.session.as_deref().map(clean),
                 state,
             };
-            versions.push((line.seq, version));
+            versions.push(((line.at, line.seq), version));
         }
     }
-    versions.sort_by_key(|(seq, version)| (version.at, *seq));
+    versions.sort_by_key(|(order, _)| *order);
     Ok(versions.into_iter().map(|(_, version)| version).collect())
 }
 
 /// Gives the card of the session with this name, or of the one whose name begins so.
-fn card(view: &View, name: &str) -> Result<Option<Opened>> {
+fn card(view: &View, name: &str) -> Result<Option<Item>> {
     let Some(name) = locate::session(view.ws, &view.scope, name)? else {
         return Ok(None);
     };
@@ -253,9 +183,9 @@ fn card(view: &View, name: &str) -> Result<Option<Opened>> {
     let shown = |text: &String| view.text_at(FileKind::Summary, &clean(text), Some(card.began));
     let one = |text: &Option<String>| text.as_ref().and_then(shown);
     let all = |texts: &[String]| texts.iter().filter_map(shown).collect();
-    let full = FullCard {
-        began: card.began,
-        ended: card.ended,
+    let full = Card {
+        began: card.began.into(),
+        ended: card.ended.into(),
         branch: one(&card.branch),
         person: one(&card.person),
         title: one(&card.title),
@@ -267,10 +197,8 @@ fn card(view: &View, name: &str) -> Result<Option<Opened>> {
         open: card.open().into_iter().filter_map(shown).collect(),
     };
     let place = Place::of_card(view, &card, "session");
-    Ok(Some(Opened {
-        item: Shown::alone(card.session.clone(), card.line(view), place),
-        history: Vec::new(),
+    Ok(Some(Item {
         card: Some(full),
-        commit: None,
+        ..place.item(card.session.clone(), card.line(view))
     }))
 }

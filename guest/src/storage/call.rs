@@ -1,99 +1,55 @@
-//! The frame around every export: open the workspace, run, and build the report.
+//! The frame around every export: open the workspace, run, and collect its notices.
 
+use memwit_types::{Document, Notices, Options};
+pub use memwit_types::{Feed, Source, Span, Step};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::base::advice;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::base::json::{json_argument, to_json};
+use crate::base::json::to_json;
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::clean;
-use crate::storage::workspace::{Change, ChangeKind, Notices, Options, TextFile, Workspace};
+use crate::storage::workspace::{ChangeKind, TextFile, Workspace};
 
-/// This is what an export answers. As JSON it is the report.
-#[derive(Debug, Serialize)]
-pub struct Answer<T> {
-    #[serde(flatten)]
-    pub value: T,
-    #[serde(flatten)]
-    pub notices: Notices,
-}
-
-impl<T: Serialize> Answer<T> {
-    pub fn report(&self) -> String {
-        to_json(self)
-    }
-}
-
-/// This is a file as it is handed to a caller.
-#[derive(Debug, Serialize)]
-pub struct Document {
-    pub path: String,
-    pub content: String,
-}
-
-impl Document {
-    /// It is cleaned, since it may go to a terminal or a prompt, and without git's conflict
-    /// markers.
-    pub fn load(ws: &Workspace, file: &TextFile) -> Self {
-        ws.changed(Change::new(ChangeKind::Loaded, &file.path));
-        let text = clean(file.text());
-        let mut in_conflict = false;
-        let lines = text
-            .lines()
-            .filter(|line| !is_conflict_marker(line, &mut in_conflict));
-        Self {
-            path: file.path.clone(),
-            content: lines.flat_map(|line| [line, "\n"]).collect(),
-        }
+/// A file as it is handed to a caller: cleaned, since it may go to a terminal or a prompt, and without
+/// git's conflict markers.
+pub fn document(ws: &Workspace, file: &TextFile) -> Document {
+    ws.changed(ChangeKind::Loaded, &file.path, None);
+    let text = clean(file.text());
+    let mut in_conflict = false;
+    let lines = text
+        .lines()
+        .filter(|line| !is_conflict_marker(line, &mut in_conflict));
+    Document {
+        path: file.path.clone(),
+        content: lines.flat_map(|line| [line, "\n"]).collect(),
     }
 }
 
 pub fn run<T>(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     job: impl FnOnce(&Workspace) -> Result<T>,
-) -> Result<Answer<T>> {
+) -> Result<(T, Notices)> {
     let answered = Workspace::open(host, options).and_then(|ws| answer(&ws, job));
     answered.map_err(|error| worded(options, error))
 }
 
-pub fn answer<T>(ws: &Workspace, job: impl FnOnce(&Workspace) -> Result<T>) -> Result<Answer<T>> {
-    Ok(Answer {
-        value: job(ws)?,
-        notices: ws.take_notices(),
-    })
+pub fn answer<T>(
+    ws: &Workspace,
+    job: impl FnOnce(&Workspace) -> Result<T>,
+) -> Result<(T, Notices)> {
+    Ok((job(ws)?, ws.take_notices()))
 }
 
-/// Words an error for the caller. Its options are read anew, since the workspace may not have opened.
-fn worded(options: &str, mut error: Error) -> Error {
-    if !json_argument("options", options).is_ok_and(|options: Options| options.command_line) {
+/// Words an error for the caller.
+fn worded(options: &Options, mut error: Error) -> Error {
+    if !options.command_line {
         error.message = advice::for_library(&error.message);
     }
     error
-}
-
-/// This is a file outside the workspace that the host offers.
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub name: String,
-    pub size: u64,
-    pub modified: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub source: u32,
-    pub offset: u64,
-    pub length: u64,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Feed {
-    pub sources: Vec<Source>,
-    /// This is the bytes of the spans that the last step wanted.
-    pub pieces: Vec<Vec<u8>>,
 }
 
 /// This says how a step of a long job ended.
@@ -137,13 +93,6 @@ pub trait Job: Default + Serialize + DeserializeOwned {
     fn outcome(&self) -> Self::Outcome;
 }
 
-#[derive(Debug)]
-pub struct Step<T> {
-    pub answer: Answer<T>,
-    pub cursor: Option<String>,
-    pub progress: Progress,
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Cursor<J> {
     job: J,
@@ -152,10 +101,10 @@ struct Cursor<J> {
 
 pub fn run_step<J: Job>(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     cursor: Option<&str>,
     step: impl FnOnce(&Workspace, &mut J) -> Result<Progress>,
-) -> Result<Step<J::Outcome>> {
+) -> Result<(J::Outcome, Step)> {
     let mut state: Cursor<J> = match cursor {
         None => Cursor::default(),
         Some(cursor) => serde_json::from_str(cursor).map_err(|_| {
@@ -167,14 +116,14 @@ pub fn run_step<J: Job>(
         ws.require_user()?;
     }
     let progress = step(&ws, &mut state.job).map_err(|error| worded(options, error))?;
-    state.notices.extend(ws.take_notices());
+    state.notices = ws.notices_after(state.notices);
     let cursor = progress.more.then(|| to_json(&state));
-    Ok(Step {
-        answer: Answer {
-            value: state.job.outcome(),
-            notices: state.notices,
-        },
+    let step = Step {
         cursor,
-        progress,
-    })
+        done: progress.done,
+        total: progress.total,
+        wants: progress.wants,
+        notices: state.notices,
+    };
+    Ok((state.job.outcome(), step))
 }

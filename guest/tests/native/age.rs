@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::name::Name;
 use crate::jobs::{flush, maintain};
 use crate::tests::recall::texts;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 const SESSIONS: usize = 220;

@@ -1,10 +1,11 @@
 //! The rules of an agent's bounded file.
 
+use memwit_types::Placement;
 use serde_json::{Value, json};
 
-use crate::api;
-use crate::memory::agent_file::{Placement, sections};
+use crate::memory::agent_file::sections;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 const FILE: &str = "agents/qa_agent.md";
 const LOG: &str = "log/memories.jsonl";
@@ -15,7 +16,7 @@ fn learn(host: &Memory, text: &str, placement: Option<Placement>) -> Value {
 }
 
 fn typed(name: &str) -> Option<Placement> {
-    Some(Placement::Type(name.into()))
+    Some(Placement::LearningType(name.into()))
 }
 
 fn named(name: &str) -> Option<Placement> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 const FILE: &str = "sessions/git/commits.jsonl";

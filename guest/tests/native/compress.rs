@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::host::{Area, Condition, Files, ModelFailure, ModelFailureKind};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, TODAY, event, reply};
 
 const GOOD: &str = "## Decisions\n- Use pnpm";

@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::api;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::memory::event::Event;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, event, seeded};
 
 const QA: &str = r#"{"agent": "qa", "tools": ["recall"]}"#;

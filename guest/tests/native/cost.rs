@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::api;
 use crate::base::host::{ModelFailure, ModelFailureKind, Reply};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, TODAY, event, job_as, reply};
 
 const GOOD: &str = "## Decisions\n- Use pnpm";

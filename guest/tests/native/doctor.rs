@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::ErrorKind;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, TODAY, event};
 
 const LOG: &str = "log/memories.jsonl";
 
 fn examine(host: &Memory, fix: bool) -> Value {
-    serde_json::from_str(&api::doctor(host, "{}", fix).unwrap().report()).unwrap()
+    api::report(&api::doctor(host, "{}", fix).unwrap())
 }
 
 /// Each problem's kind, path and line.

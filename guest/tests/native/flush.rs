@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::host::{ModelFailure, ModelFailureKind};
 use crate::memory::session::TokenUsage;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as, event, job_as};
 
 const NOTES: &str = "memory/2026-03-14.md";
@@ -441,8 +441,7 @@ fn flushing_a_session_with_no_events_warns() {
 #[test]
 fn a_now_md_of_white_space_makes_no_maintenance_due() {
     let host = Memory::new();
-    let is_due =
-        || crate::jobs::maintain::is_due(&api::Workspace::open(&host, "").unwrap(), None).unwrap();
+    let is_due = || crate::jobs::maintain::is_due(&api::open(&host, "").unwrap(), None).unwrap();
     host.write("sessions/now.md", "\r\n");
     assert!(!is_due());
     host.write("sessions/now.md", "\r\nA note\r\n");

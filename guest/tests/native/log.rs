@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::id::Id;
 use crate::base::name::Name;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, reply};
 
 const LOG: &str = "log/memories.jsonl";

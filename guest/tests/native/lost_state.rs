@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, OPTIONS, TODAY, event, fed};
 
 fn lose(host: &Memory, folders: &[&str]) {

@@ -7,9 +7,9 @@ use memwit_encoder::packing::{self, Piece};
 use serde_json::{Value, json};
 
 use super::support::{Memory, call_as, event, job_as, key};
-use crate::api;
 use crate::base::host::Area;
 use crate::storage::{call, layout};
+use crate::tests::support::api;
 
 const GROUPS: [&[&str]; 4] = [
     &["revert", "undo", "rollback"],
@@ -159,14 +159,14 @@ fn facts_come_first_then_cards_then_talk_and_commands_never() {
     let mut seen = Vec::new();
     let mut cursor = None;
     loop {
-        let step = call::run_step(&host, "", cursor.as_deref(), api::maintain).unwrap();
+        let step = api::run_step(&host, "", cursor.as_deref(), api::maintain).unwrap();
         let new: Vec<String> = shards(&host)
             .into_iter()
             .filter(|path| !seen.contains(path))
             .collect();
         assert!(new.len() <= 1, "{new:?}");
         seen.extend(new);
-        cursor = step.cursor;
+        cursor = step.1.cursor;
         if cursor.is_none() {
             break;
         }

@@ -2,18 +2,18 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::host::Host;
 use crate::tests::recall::{hits, hits_as, texts};
 use crate::tests::simulation::instance::{Fault, Instance};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as};
 
 const PLAN: &str = "/memories/plan.md";
 const PLAN_FILE: &str = "sessions/memories/plan.md";
 
 fn run_as(host: &dyn Host, options: &str, command: &Value) -> Result<String> {
-    api::run(host, options, |ws| api::memory_tool(ws, command)).map(|answer| answer.value)
+    api::run(host, options, |ws| api::memory_tool(ws, command)).map(|answer| answer.0)
 }
 
 #[track_caller]
@@ -219,7 +219,7 @@ fn notes_stay_with_their_user_and_out_of_git() {
     let as_user = |user| json!({"user": user, "profile": "conversation"}).to_string();
     let (ann, ben) = (as_user("ann"), as_user("ben"));
     run(&host, &create("/memories/own.md", "Somebody likes rooibos"));
-    let listed = host.call(|ws| api::documents(ws, "")).unwrap();
+    let listed = host.call(api::documents).unwrap();
     let own = listed["documents"].as_array().unwrap().last().unwrap();
     assert_eq!(
         json!([own["path"], own["shared"]]),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as, job_as};
 
 const ANA: &str =

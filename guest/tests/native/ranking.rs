@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::recall::{hits, hits_as, texts};
 use super::support::{Memory, OPTIONS, event};
-use crate::api;
 use crate::base::error::ErrorKind;
+use crate::tests::support::api;
 
 const DAY: i64 = 86_400;
 

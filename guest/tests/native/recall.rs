@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::name::Name;
 use crate::jobs::flush;
 use crate::recall::context;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as};
 
 pub fn hits_as(host: &Memory, options: &str, query: &str, request: Value) -> Vec<Value> {
@@ -542,7 +542,7 @@ fn context_carries_the_best_hits() {
     host.wait(1);
     (0..140).for_each(|number| drop(host.remember(&format!("Another memory, number {number}"))));
     let content = |query: Option<&str>| {
-        let request = context::Request {
+        let request = memwit_types::ContextRequest {
             query: query.map(str::to_owned),
             ..Default::default()
         };
@@ -563,7 +563,7 @@ fn context_keeps_a_sessions_card_only_while_it_is_true() {
         (0..60).map(|number| json!({"kind": "tool", "text": format!("make target{number}")})),
     );
     let content = || {
-        host.call(|ws| api::context(ws, &context::Request::default()))
+        host.call(|ws| api::context(ws, &memwit_types::ContextRequest::default()))
             .unwrap()["content"]
             .to_string()
     };

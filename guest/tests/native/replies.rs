@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::api;
 use crate::base::host::{Reply, Stop};
 use crate::base::id::citations;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, TODAY, assert_valid_summaries, event, reply, seeded};
 
 const INPUT: &str = "We chose pnpm over npm (#P-A7K2M9QX). Edited src/cart.ts to round totals.\nIs the cache warm?\n";

@@ -6,10 +6,10 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::api;
 use crate::base::host::*;
 use crate::recall::search;
 use crate::tests::recall::{hits, texts};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as, failure, seeded};
 
 const WORDS: [&str; 12] = [

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::Result;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as, event};
 
 const SHARED: &str = "log/memories.jsonl";
@@ -41,7 +41,7 @@ fn clone_of(host: &Memory) -> Memory {
 }
 
 fn doctor(host: &Memory, fix: bool) -> Value {
-    serde_json::from_str(&api::doctor(host, OPTIONS, fix).unwrap().report()).unwrap()
+    api::report(&api::doctor(host, OPTIONS, fix).unwrap())
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::host::Area;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as, event, key};
 
 const DAY: i64 = 86_400;
@@ -208,7 +208,7 @@ fn documents_are_only_notes_agent_files_and_summaries() {
         "MEMORY.md",
         "# Shop\n- Opens at nine\n- <private>The safe is in the cellar</private>\n",
     );
-    let read = |path: &str| host.call(|ws| api::documents(ws, &json!({"path": path}).to_string()));
+    let read = |path: &str| host.call(|ws| api::read_document(ws, path.to_owned()));
     let notes = read("MEMORY.md").unwrap();
     assert!(
         field(&notes, "text") == json!(["Opens at nine"]) && !notes.to_string().contains("cellar")

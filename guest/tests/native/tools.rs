@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::support::{Memory, call_as};
-use crate::api;
 use crate::base::error::ErrorKind;
+use crate::tests::support::api;
 
 fn call(host: &Memory, options: &str, tool: &str, arguments: Value) -> (String, bool) {
     let arguments = arguments.to_string();
@@ -66,8 +66,8 @@ fn a_tool_that_was_not_given_is_neither_listed_nor_run() {
     let host = Memory::new();
     let id = host.remember("Parcels go by rail");
     let options = r#"{"tools": ["show", "recall"]}"#;
-    let given = api::list_tools(options).unwrap().value;
-    let names: Vec<&str> = given.tools.iter().map(|tool| tool.name).collect();
+    let given = api::list_tools(options).unwrap();
+    let names: Vec<&str> = given.tools.iter().map(|tool| &*tool.name).collect();
     assert_eq!(names, ["recall", "show"]);
     assert!(given.instructions.contains("recall") && !given.instructions.contains("remember"));
     assert!(call(&host, options, "forget", json!({"id": id})).1);

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::storage::call;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as, event, job_as};
 
 fn options(user: &str) -> String {
@@ -92,8 +92,9 @@ fn a_job_writes_nothing_after_its_user_was_erased_between_two_steps() {
         ]);
         let mut cursor = None;
         for step in 1.. {
-            cursor = call::run_step(&host, &options("ana"), cursor.as_deref(), api::maintain)
+            cursor = api::run_step(&host, &options("ana"), cursor.as_deref(), api::maintain)
                 .unwrap()
+                .1
                 .cursor;
             if step == steps || (step < steps && cursor.is_none()) {
                 host.call(|ws| api::erase_user(ws, "ana")).unwrap();

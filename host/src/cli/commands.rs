@@ -47,7 +47,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         Command::Record { session, agent } => {
             let events = stdin("events, one JSON object a line")?;
             Output::of(
-                for_agent(open()?, agent).record(&session, events)?.report,
+                for_agent(open()?, agent).record(&session, events)?,
                 render::items::record,
             )
         }
@@ -67,23 +67,20 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         } => {
             let usage = tokens.map(|tokens| TokenUsage { tokens, window });
             Output::of(
-                open()?.should_flush(&session, usage)?.report,
+                open()?.should_flush(&session, usage)?,
                 render::jobs::should_flush,
             )
         }
         Command::Flush { session, tokens } => Output::of(
-            job("Flushing")?.flush(&session, tokens)?.report,
+            job("Flushing")?.flush(&session, tokens)?,
             render::jobs::flush,
         ),
         Command::Flushes {
             action: None | Some(Flushes::List),
-        } => Output::of(open()?.list_flushes()?.report, render::items::flushes),
+        } => Output::of(open()?.list_flushes()?, render::items::flushes),
         Command::Flushes {
             action: Some(Flushes::Show { name }),
-        } => Output::of(
-            open()?.read_flush(name.as_deref())?.report,
-            render::items::content,
-        ),
+        } => Output::of(open()?.read_flush(name.as_deref())?, render::items::content),
         Command::Learn {
             agent,
             text,
@@ -92,25 +89,21 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
         } => {
             let by_type = learning_type.as_deref().map(Placement::LearningType);
             let placement = by_type.or(section.as_deref().map(Placement::Section));
-            Output::rendered(rendering(open()?).learn(&agent, &text, placement)?.report)
+            Output::rendered(rendering(open()?).learn(&agent, &text, placement)?)
         }
-        Command::Agent { agent } => {
-            Output::of(open()?.read_agent(&agent)?.report, render::items::content)
+        Command::Agent { agent } => Output::of(open()?.read_agent(&agent)?, render::items::content),
+        Command::Compress { force } => {
+            Output::of_record(job("Compressing")?.compress(force)?, render::jobs::compress)
         }
-        Command::Compress { force } => Output::of(
-            job("Compressing")?.compress(force)?.report,
-            render::jobs::compress,
-        ),
         Command::Remember(args) => facts::remember(&rendering(open()?), &args)?,
-        Command::Compact { force } => Output::of(
-            job("Compacting")?.compact(force)?.report,
-            render::jobs::compact,
-        ),
+        Command::Compact { force } => {
+            Output::of_record(job("Compacting")?.compact(force)?, render::jobs::compact)
+        }
         Command::CompactMessages(args) => {
             super::compact_messages::run(&global::with_global(&with_model()?), &args)?
         }
         Command::Curate { force } => {
-            Output::of(job("Curating")?.curate(force)?, render::jobs::curate)
+            Output::of_record(job("Curating")?.curate(force)?, render::jobs::curate)
         }
         Command::Maintain {
             all_users: true, ..
@@ -142,11 +135,11 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .given(sources.as_deref(), ContextRequest::sources)
                 .handover(handover)
                 .explain(explain);
-            let report = for_agent(as_person()?, agent).context(&request)?.report;
+            let report = for_agent(as_person()?, agent).context(&request)?;
             if explain {
                 Output::of(report, render::briefing::explain)
             } else {
-                Output::of(report, render::items::content)
+                Output::of(report, |briefing| briefing.content.clone())
             }
         }
         Command::Recall(args) => super::recall::run(&args, globals)?,

@@ -51,7 +51,5 @@ pub fn run(memwit: &Memwit, args: &CompactArgs) -> Result<Output> {
             MessagesRequest::context,
         );
     let report = memwit.compact_messages(&args.session, &messages, &request)?;
-    Ok(Output::of(report, |report: &Value| {
-        report["messages"].to_string()
-    }))
+    Ok(Output::of(report, |report| report.messages.clone()))
 }

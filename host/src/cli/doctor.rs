@@ -1,11 +1,13 @@
 //! `memwit doctor` and `status`: the component's findings, and what only the host can see.
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::globals::Globals;
 use super::output::Output;
-use super::{install, locate, sharing, split};
-use crate::cli::output::rendered;
+use super::render::private::Folders;
+use super::render::sharing::Tracked;
+use super::{install, locate, render, sharing, split};
 
 pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
     examine(fix, true, globals)
@@ -15,29 +17,39 @@ pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
 pub fn examine(fix: bool, may_run: bool, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::nearest)?;
     let (memwit, setting_fault) = globals.open_even_without_model(&place)?;
-    let mut json = memwit.doctor(fix)?.into_json();
-    json["wiring"] = serde_json::to_value(install::wiring(&place, globals, may_run)?)?;
-    split::add_to_report(&mut json, &place, globals.store.is_none());
-    if globals.store.is_none() {
-        sharing::add_tracked(&mut json["privacy"], &place);
+    let diagnosis = memwit.doctor(fix)?;
+    let wiring = install::wiring(&place, globals, may_run)?;
+    let is_folder = globals.store.is_none();
+    let folders = split::folders(&place, is_folder);
+    let tracked = if is_folder {
+        sharing::tracked(&place, diagnosis.privacy.fixed)
+    } else {
+        Tracked::default()
+    };
+    let mut output = Output::of(diagnosis, |it| {
+        render::doctor::describe(it, &wiring, &folders, &tracked)
+    });
+    output.json["wiring"] = json!(wiring);
+    if is_folder {
+        output.json["privacy"]["tracked"] = json!(tracked.files);
+        output.json["privacy"]["command"] = json!(tracked.command);
     }
-    if let Some(fault) = setting_fault
-        && let Some(warnings) = json["warnings"].as_array_mut()
-    {
-        warnings.push(format!("the model cannot be used: {fault}").into());
+    if let Some(fault) = setting_fault {
+        output.warn(format!("the model cannot be used: {fault}"));
     }
-    Ok(Output {
-        text: rendered(&json, super::render::doctor::describe),
-        json,
-    })
+    Ok(with_folders(output, &folders))
 }
 
 pub fn status(globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::nearest)?;
-    let mut json = globals.open_with_model(&place)?.status()?.into_json();
-    split::add_to_report(&mut json, &place, globals.store.is_none());
-    Ok(Output {
-        text: rendered(&json, super::render::status::describe),
-        json,
-    })
+    let status = globals.open_with_model(&place)?.status()?;
+    let folders = split::folders(&place, globals.store.is_none());
+    let output = Output::of(status, |it| render::status::describe(it, &folders));
+    Ok(with_folders(output, &folders))
+}
+
+fn with_folders(mut output: Output, folders: &Folders) -> Output {
+    output.json["private_folder"] = json!(folders.private_folder);
+    output.json["orphaned_folders"] = json!(folders.orphaned_folders);
+    output
 }

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
-use memwit::{Error, ErrorKind, ListRequest, Options, Report};
+use memwit::{Error, ErrorKind, ListRequest, Maintained, Options};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -227,12 +227,10 @@ impl<'a> Call<'a> {
             memwit.list(&ListRequest::new().limit(1))?;
         }
         let memwit = memwit.with_options(Options::new().agent_turn(agent_turn));
-        let caller = format!("{}@{}", client.name(), wiring_mark());
-        let report = memwit.hook(&caller, self.payload.as_deref().map_err(classified)?)?;
-        if let Some(error) = report.error() {
-            self.log(&error);
-        }
-        let is_due = report["maintain"] == true;
+        let payload = self.payload.as_deref().map_err(classified)?;
+        let report =
+            memwit.marked_hook(client.name(), Some(&wiring_mark().to_string()), payload)?;
+        let is_due = report.maintain;
         // People commit and pull between sessions, and only git knows whether they have.
         let may_have_commits = is_start(&self.event) && git::has_history(&self.place.checkout);
         if (is_due || may_have_commits)
@@ -243,20 +241,18 @@ impl<'a> Call<'a> {
                 format!("cannot start `memwit maintain`: {error}"),
             ));
         }
-        let output = report["output"].as_str().unwrap_or_default();
-        let sender = report["sender"].as_str().and_then(Client::named);
-        Ok(
-            match (sender.unwrap_or(client), report["notice"].as_str()) {
-                // The CLI shows such a line as it comes. Other programs that read its hooks may not.
-                (Client::Copilot, Some(notice)) if env::var_os("COPILOT_CLI").is_some() => {
-                    let progress = json!({"type": "progress", "message": notice});
-                    format!("{progress}\n{output}")
-                }
-                _ => self
-                    .with_sharing_notice(output)
-                    .unwrap_or_else(|| output.to_owned()),
-            },
-        )
+        let output = &report.output;
+        let sender = report.sender.as_deref().and_then(Client::named);
+        Ok(match (sender.unwrap_or(client), &report.notice) {
+            // The CLI shows such a line as it comes. Other programs that read its hooks may not.
+            (Client::Copilot, Some(notice)) if env::var_os("COPILOT_CLI").is_some() => {
+                let progress = json!({"type": "progress", "message": notice});
+                format!("{progress}\n{output}")
+            }
+            _ => self
+                .with_sharing_notice(output)
+                .unwrap_or_else(|| output.to_owned()),
+        })
     }
 
     /// Says whether this call's model or `--agent-turn` stands in hooks that others can commit to, as
@@ -372,7 +368,7 @@ fn find(globals: &Globals, project: Option<&Path>, cwd: Option<&Path>) -> Option
 }
 
 /// Logs the failure of a `maintain` that a hook started, which nobody is watching.
-pub fn watch_maintenance(client: Client, globals: &Globals, outcome: &Result<Report>) {
+pub fn watch_maintenance(client: Client, globals: &Globals, outcome: &Result<Maintained>) {
     let error = match outcome {
         Ok(report) => report.error(),
         Err(error) => Some(classified(error)),

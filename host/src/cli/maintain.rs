@@ -1,7 +1,7 @@
 //! `memwit maintain`: new commits first, since the component cannot ask git, and then its own work.
 
 use anyhow::Result;
-use memwit::Report;
+use memwit::Maintained;
 use serde_json::json;
 
 use super::clients::Client;
@@ -10,7 +10,7 @@ use super::output::{Output, classified};
 use super::{backfill, hook, locate, progress, render};
 
 pub fn run(for_hook: Option<Client>, commits_only: bool, globals: &Globals) -> Result<Output> {
-    let watched = |outcome: &Result<Report>| {
+    let watched = |outcome: &Result<Maintained>| {
         for_hook.inspect(|&client| hook::watch_maintenance(client, globals, outcome));
     };
     let place = globals.place(locate::nearest)?;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 use memwit::Memwit;
-use serde::Deserialize;
 
 use super::output::Output;
 use super::progress;
@@ -30,13 +29,6 @@ Examples:
     },
 }
 
-#[derive(Deserialize)]
-struct Installed {
-    model: String,
-    installed: bool,
-    packed: bool,
-}
-
 pub fn run(Meaning::Install { from, dry_run }: Meaning, memwit: Memwit) -> Result<Output> {
     let folder = memwit.meaning_dir().map(PathBuf::from).unwrap_or_default();
     let memwit = progress::shown(memwit, "Installing");
@@ -45,7 +37,7 @@ pub fn run(Meaning::Install { from, dry_run }: Meaning, memwit: Memwit) -> Resul
         None if dry_run => memwit.check_meaning()?,
         None => memwit.install_meaning()?,
     };
-    Ok(Output::of(report, |report: &Installed| {
+    Ok(Output::of(report, |report| {
         let model = &report.model;
         let folder = folder.display();
         if report.packed {

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use memwit::{Error, ErrorKind, Report};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 const BAD_USAGE: u8 = 2;
@@ -18,17 +17,25 @@ pub struct Output {
 }
 
 impl Output {
-    /// Takes a report, with `describe` as its human form.
-    pub fn of<T: DeserializeOwned>(report: Report, describe: impl FnOnce(&T) -> String) -> Self {
+    /// Takes an answer, with `describe` as its human form.
+    pub fn of<T: Into<Report>>(answer: T, describe: impl FnOnce(&T) -> String) -> Self {
         Self {
-            text: rendered(&report, describe),
-            json: report.into_json(),
+            text: describe(&answer),
+            json: answer.into().into_json(),
         }
     }
 
+    /// The same for a `describe` of the bare record, which other answers hold too.
+    pub fn of_record<T, R>(answer: T, describe: impl FnOnce(&R) -> String) -> Self
+    where
+        T: Clone + Into<Report> + Into<R>,
+    {
+        Self::of(answer, |answer| describe(&answer.clone().into()))
+    }
+
     /// Takes a report that was made with the option `rendered`.
-    pub fn rendered(report: Report) -> Self {
-        let mut json = report.into_json();
+    pub fn rendered(answer: impl Into<Report>) -> Self {
+        let mut json = answer.into().into_json();
         let text = json.as_object_mut().and_then(|it| it.remove("rendered"));
         let text = text.as_ref().and_then(Value::as_str).unwrap_or_default();
         Self {
@@ -43,14 +50,6 @@ impl Output {
             other => *other = json!([warning]),
         }
     }
-}
-
-/// Gives a report's human form. One of another shape, from another component, is shown as JSON.
-pub fn rendered<T: DeserializeOwned>(
-    report: &Value,
-    describe: impl FnOnce(&T) -> String,
-) -> String {
-    T::deserialize(report).map_or_else(|_| format!("{report:#}"), |report| describe(&report))
 }
 
 pub fn invalid(message: impl Into<String>) -> Error {

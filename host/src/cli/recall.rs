@@ -76,9 +76,7 @@ impl Args {
             .given(self.tag.as_deref(), RecallRequest::tag)
             .explain(self.explain);
         let memwit = memwit.with_options(Options::new().rendered(true));
-        Ok(Output::rendered(
-            memwit.recall(&self.query, &request)?.report,
-        ))
+        Ok(Output::rendered(memwit.recall(&self.query, &request)?))
     }
 }
 

@@ -51,16 +51,20 @@ fn many(
     let mut reports = Vec::new();
     let mut lines = Vec::new();
     for (file, source) in bar.wrap_iter(sources.into_iter()) {
+        let file = file.to_string_lossy();
         let mut report = match memwit.replay(source, session) {
-            Ok(report) => report.into_json(),
+            Ok(replayed) => {
+                lines.push(render::replay::in_brief(&file, &replayed));
+                replayed.into_json()
+            }
             // One bad file must not keep the others out.
             Err(error) if matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::Limit) => {
+                lines.push(format!("{file}: left out: {error}"));
                 json!({ "error": error })
             }
             Err(error) => return Err(error.into()),
         };
-        report["file"] = file.to_string_lossy().into();
-        lines.push(render::replay::in_brief(&report));
+        report["file"] = file.into();
         reports.push(report);
     }
     let mut json = json!({});

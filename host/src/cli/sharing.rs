@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use memwit::Options;
-use serde_json::Value;
 
 use super::git;
 use super::input::Given;
 use super::locate::{self, Place};
+use super::render::sharing::Tracked;
 
 /// Tells the component which clone holds the workspace, and where in the project the caller is.
 pub fn with_clone(options: Options, place: &Place, is_split: bool) -> Options {
@@ -51,18 +51,19 @@ pub fn has_remote(repository: &Path) -> bool {
         || fs::read_to_string(repository.join("config")).is_ok_and(names_one)
 }
 
-/// Adds to a diagnosis's `privacy` how many private files git tracks in spite of the rules, and the
-/// command that ends that.
-pub fn add_tracked(privacy: &mut Value, place: &Place) {
+/// After a fix, the command is due even if no file is counted.
+pub fn tracked(place: &Place, was_fixed: bool) -> Tracked {
     let is_in_repository = git::top(place.project()).is_some();
     let tracked = if is_in_repository {
         tracked_though_ignored(&place.dir)
     } else {
         0
     };
-    privacy["tracked"] = tracked.into();
-    let is_due = tracked > 0 || (is_in_repository && privacy["fixed"] == true);
-    privacy["command"] = is_due.then(|| untracking(place)).into();
+    let is_due = tracked > 0 || (is_in_repository && was_fixed);
+    Tracked {
+        files: tracked,
+        command: is_due.then(|| untracking(place)),
+    }
 }
 
 fn tracked_though_ignored(dir: &Path) -> usize {

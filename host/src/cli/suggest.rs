@@ -6,8 +6,9 @@ use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use memwit::types::{ListKind, Listed};
 use memwit::{ListRequest, Options};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::clients::read_instructions;
 use super::globals::Globals;
@@ -28,8 +29,9 @@ pub fn run(apply: bool, globals: &Globals) -> Result<Output> {
     let memwit = globals
         .open(&place)?
         .with_options(Options::new().instructions(&before));
-    let report = memwit.list(&ListRequest::new().kind("suggestion").limit(100))?;
-    let items = report["items"].as_array().cloned().unwrap_or_default();
+    let items = memwit
+        .list(&ListRequest::new().kind(ListKind::Suggestion).limit(100))?
+        .items;
 
     let added = added_lines(&before, &items);
     let mut text = format!("There is no lesson that {name} lacks.");
@@ -50,16 +52,14 @@ pub fn run(apply: bool, globals: &Globals) -> Result<Output> {
     Ok(Output { json, text })
 }
 
-fn added_lines(before: &str, items: &[Value]) -> Vec<String> {
+fn added_lines(before: &str, items: &[Listed]) -> Vec<String> {
     let last_heading = before.lines().rfind(|line| line.starts_with('#'));
     let opening = match last_heading {
         Some(HEADING) => &[][..],
         _ if before.is_empty() => &[HEADING, ""],
         _ => &["", HEADING, ""],
     };
-    let lessons = items
-        .iter()
-        .filter_map(|item| Some(format!("- {}", item["text"].as_str()?)));
+    let lessons = items.iter().map(|item| format!("- {}", item.text));
     opening
         .iter()
         .map(|line| (*line).to_owned())
@@ -78,23 +78,18 @@ fn diff(name: &str, before: &str, added: &[String]) -> String {
     diff
 }
 
-fn evidence(name: &str, before: &str, items: &[Value]) -> String {
+fn evidence(name: &str, before: &str, items: &[Listed]) -> String {
     let mut text = String::from("\nEvidence, in that order:\n");
     for item in items {
-        let field = |key: &str| item[key].as_str().unwrap_or_default();
-        let _ = match item["evidence"]["count"].as_u64() {
-            Some(count) => writeln!(text, "{}  seen in {count} sessions", field("id")),
-            None if item["quote"] == item["text"] => {
-                writeln!(text, "{}  from session {}", field("id"), field("session"))
+        let (id, quote) = (&item.id, item.quote.as_deref().unwrap_or_default());
+        let _ = match (&item.evidence, &item.session) {
+            (Some(evidence), _) => writeln!(text, "{id}  seen in {} sessions", evidence.count),
+            (None, Some(session)) if quote == item.text => {
+                writeln!(text, "{id}  from session {session}")
             }
-            None => writeln!(text, "{}  you said \"{}\"", field("id"), field("quote")),
+            (None, _) => writeln!(text, "{id}  you said \"{quote}\""),
         };
-        for number in item["contradicts"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_u64)
-        {
+        for &number in &item.contradicts {
             let line = before.lines().nth(number as usize - 1).unwrap_or_default();
             let _ = writeln!(text, "  It may contradict {name}:{number}: {}", line.trim());
         }

@@ -2,20 +2,14 @@
 
 use anyhow::Result;
 use memwit::{GcRequest, Memwit};
-use serde::Deserialize;
 
 use super::input::Given;
 use super::output::Output;
 use super::progress;
 use super::render::{count, size};
 
-#[derive(Deserialize)]
-struct Paused {
-    paused: Option<String>,
-}
-
 pub fn pause(memwit: &Memwit, paused: bool) -> Result<Output> {
-    Ok(Output::of(memwit.pause(paused)?, |report: &Paused| {
+    Ok(Output::of(memwit.pause(paused)?, |report| {
         match report.paused {
             Some(_) => "Recording is paused, in running sessions too. Memory is still handed back.\n`memwit resume` ends the pause.",
             None => "Recording goes on. What happened during a pause stays out.",
@@ -40,21 +34,12 @@ pub struct GcArgs {
     dry_run: bool,
 }
 
-#[derive(Deserialize)]
-struct Collected {
-    dry_run: bool,
-    days: Option<u64>,
-    sessions: u64,
-    files: u64,
-    bytes: u64,
-}
-
 pub fn gc(memwit: Memwit, args: &GcArgs) -> Result<Output> {
     let request = GcRequest::new()
         .dry_run(args.dry_run)
         .given(args.days, GcRequest::days);
     let report = progress::shown(memwit, "Removing").gc(&request)?;
-    Ok(Output::of(report, |report: &Collected| match report.days {
+    Ok(Output::of(report, |report| match report.days {
         None => {
             "Everything is kept. Give --days N, or set retention.days in config.toml.".to_owned()
         }

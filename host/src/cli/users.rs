@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use memwit::{Memwit, PageRequest, Report};
-use serde::Deserialize;
+use memwit::types::{self, User};
+use memwit::{Erased, Memwit, PageRequest, Report};
 use serde_json::Value;
 
-use super::output::{Output, rendered};
+use super::output::Output;
 use super::render::{count, size};
 
 #[derive(Subcommand)]
@@ -17,46 +17,26 @@ pub enum Users {
     Erase { id: String },
 }
 
-#[derive(Deserialize)]
-struct Listing {
-    users: Vec<User>,
-}
-
-#[derive(Deserialize)]
-struct User {
-    id: String,
-    bytes: u64,
-    modified: String,
-}
-
-#[derive(Deserialize)]
-struct Erased {
-    user: String,
-    files: u64,
-}
-
 pub fn run(memwit: &Memwit, action: Users) -> Result<Output> {
     Ok(match action {
         Users::List => {
-            let json = all_pages("users", |page| memwit.list_users(page))?;
+            let json = all_pages("users", |page| Ok(memwit.list_users(page)?.report))?;
             Output {
-                text: rendered(&json, list),
+                text: list(&serde_json::from_value(json.clone())?),
                 json,
             }
         }
-        Users::Erase { id } => {
-            Output::of(
-                memwit.erase_user(&id)?,
-                |Erased { user, files }| match files {
-                    0 => format!("Nothing is stored of {user}; `memwit users list` shows the IDs."),
-                    _ => format!("Erased {user}: {}.", count(*files, "file")),
-                },
-            )
-        }
+        Users::Erase { id } => Output::of(
+            memwit.erase_user(&id)?,
+            |Erased { user, files, .. }| match files {
+                0 => format!("Nothing is stored of {user}; `memwit users list` shows the IDs."),
+                _ => format!("Erased {user}: {}.", count(*files, "file")),
+            },
+        ),
     })
 }
 
-fn list(listing: &Listing) -> String {
+fn list(listing: &types::Users) -> String {
     if listing.users.is_empty() {
         return "There are no users; --user ID gives one a memory.".to_owned();
     }
@@ -77,7 +57,7 @@ fn list(listing: &Listing) -> String {
 }
 
 pub fn export(memwit: &Memwit) -> Result<Output> {
-    let json = all_pages("sessions", |page| memwit.export_memory(page))?;
+    let json = all_pages("sessions", |page| Ok(memwit.export_memory(page)?.report))?;
     Ok(Output {
         text: format!("{json:#}"),
         json,

@@ -1,141 +1,105 @@
-//! Every export as a method. `wit/exports.wit` says what each does and what its report holds.
+//! Every export as a method. The WIT says what each does.
 
-mod calling;
-mod tools;
-mod upkeep;
+mod by_name;
+mod call;
 
 use std::path::Path;
 
+use memwit_types::{self as types, Commits, Events, Exports, Memories};
 use serde_json::Value;
 
 use crate::answers::*;
-use crate::runtime::Usage;
-use crate::runtime::bindings::{
-    agent_memory, compaction, memory_flush, recording, retrieval, types,
-};
+use crate::requests::*;
 use crate::source::Importable;
-use crate::{
-    CommitsRequest, ContextRequest, ForgetRequest, ListRequest, Memwit, MessagesRequest, NewFact,
-    Placement, RecallRequest, Report, Result, ShareRequest, Source, TokenUsage,
-};
+use crate::{Memwit, Report, Result, Source, TokenUsage};
+
+fn owned(text: Option<&str>) -> Option<String> {
+    text.map(str::to_owned)
+}
 
 impl Memwit {
     /// Creates whatever is missing of a new workspace. Safe to repeat.
-    pub fn init(&self) -> Result<Report> {
-        self.report(("workspace", "init"), (self.caller(),))
+    pub fn init(&self) -> Result<Initialised> {
+        self.once(|call, options| call.init(options))
     }
 
-    /// Gives the workspace's state, and the model's spend.
-    pub fn status(&self) -> Result<Report> {
-        self.report(("workspace", "status"), (self.caller(),))
+    /// The workspace's state, and the model's spend.
+    pub fn status(&self) -> Result<Status> {
+        self.once(|call, options| call.status(options))
     }
 
     /// Finds damage; with `fix`, repairs it and keeps a copy of what it sets aside.
-    pub fn doctor(&self, fix: bool) -> Result<Report> {
-        self.report(("workspace", "doctor"), (self.caller(), fix))
+    pub fn doctor(&self, fix: bool) -> Result<Diagnosis> {
+        self.once(|call, options| call.doctor(options, fix))
     }
 
-    /// Does all that is due and may need the model: silent turns, compression, curation,
-    /// compaction.
-    pub fn maintain(&self) -> Result<Report> {
-        let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
-            self.step(usage, ("workspace", "maintain"), (self.caller(), cursor))
-        });
-        Ok(job?.1)
+    /// Does all that is due and may need the model: silent turns, summaries and curation.
+    pub fn maintain(&self) -> Result<Maintained> {
+        self.job(|call, options, cursor| call.maintain(options, cursor))
     }
 
     /// Takes in other tools' memory from a folder, creating the workspace if need be.
-    pub fn import_memory(&self, folder: impl AsRef<Path>, dry_run: bool) -> Result<Report> {
+    pub fn import_memory(&self, folder: impl AsRef<Path>, dry_run: bool) -> Result<Imported> {
         let found = Importable::find(folder.as_ref())?;
-        let mut report = self.import_sources(&found.sources, dry_run)?;
-        found
-            .warnings
-            .into_iter()
-            .for_each(|warning| report.warn(warning));
-        Ok(report)
-    }
-
-    pub(crate) fn import_sources(&self, sources: &[Source], dry_run: bool) -> Result<Report> {
-        let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
-            self.step(
-                usage,
-                ("workspace", "import-memory"),
-                (self.caller(), dry_run, feed, cursor),
-            )
-        });
-        Ok(job?.1)
+        let mut imported = self.fed(&found.sources, |call, options, feed, cursor| {
+            call.import_memory(options, dry_run, feed, cursor)
+        })?;
+        for warning in found.warnings {
+            imported.report.warn(warning);
+        }
+        Ok(imported)
     }
 
     /// Appends events, given as JSON lines or one JSON array. If any is malformed, none is stored.
     pub fn record(&self, session: &str, events: impl Into<Vec<u8>>) -> Result<Receipt> {
-        let recording::Receipt {
-            recorded,
-            skipped,
-            report,
-        } = self.once(
-            ("recording", "record"),
-            (self.caller(), session, Into::<Vec<u8>>::into(events)),
-        )?;
-        Ok(Receipt {
-            recorded,
-            skipped,
-            report: Report::parse(&report)?,
-        })
+        self.once(|call, options| call.record(options, session.into(), Events::Json(events.into())))
+    }
+
+    /// Appends events. If any is malformed, none is stored.
+    pub fn record_events(
+        &self,
+        session: &str,
+        events: Vec<types::SessionEvent>,
+    ) -> Result<Receipt> {
+        self.once(|call, options| call.record(options, session.into(), Events::Typed(events)))
     }
 
     /// Runs an events file or an agent's transcript through the whole loop, creating the workspace
     /// if need be. `session` overrides the session that the file names.
-    pub fn replay(&self, source: Source, session: Option<&str>) -> Result<Report> {
-        self.replay_sources(&[source], session)
-    }
-
-    pub(crate) fn replay_sources(
-        &self,
-        sources: &[Source],
-        session: Option<&str>,
-    ) -> Result<Report> {
-        let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
-            self.step(
-                usage,
-                ("recording", "replay"),
-                (self.caller(), session, feed, cursor),
-            )
-        });
-        Ok(job?.1)
+    pub fn replay(&self, source: Source, session: Option<&str>) -> Result<Replayed> {
+        self.fed(&[source], |call, options, feed, cursor| {
+            call.replay(options, owned(session), feed, cursor)
+        })
     }
 
     /// Replays past transcripts of this project, each once. Give them oldest first.
-    pub fn backfill(&self, transcripts: &[Source], dry_run: bool) -> Result<Report> {
-        let job = self.drive::<types::Step>(transcripts, |usage, feed, cursor| {
-            self.step(
-                usage,
-                ("recording", "backfill"),
-                (self.caller(), dry_run, feed, cursor),
-            )
-        });
-        Ok(job?.1)
+    pub fn backfill(&self, transcripts: &[Source], dry_run: bool) -> Result<Backfilled> {
+        self.fed(transcripts, |call, options, feed, cursor| {
+            call.backfill(options, dry_run, feed, cursor)
+        })
     }
 
-    /// Makes cards of commits, given newest first as JSON lines or one array of
-    /// `{hash, at, message, author?, files?, merge?}`.
+    /// Makes cards of commits, given newest first as JSON lines or one array of [`types::Commit`].
     pub fn record_commits(
         &self,
         commits: impl Into<Vec<u8>>,
         request: &CommitsRequest,
-    ) -> Result<Report> {
-        self.report(
-            ("recording", "record-commits"),
-            (
-                self.caller(),
-                Into::<Vec<u8>>::into(commits),
-                request.to_json(),
-            ),
-        )
+    ) -> Result<CommitsRecorded> {
+        let request = request.typed("request")?;
+        self.once(|call, options| {
+            call.record_commits(options, Commits::Json(commits.into()), request)
+        })
     }
 
-    /// Handles one hook call of `claude-code`, `codex` or `gemini`. The component may read the
-    /// transcript that the payload names, so take payloads from the client alone.
-    pub fn hook(&self, client: &str, payload: &str) -> Result<Report> {
+    /// Handles one hook call of a client, such as `claude-code`. The component may read the transcript
+    /// that the payload names, so take payloads from the client alone.
+    pub fn hook(&self, client: &str, payload: &str) -> Result<Hooked> {
+        self.marked_hook(client, None, payload)
+    }
+
+    /// The same, for a client that runs the hooks of several settings. `mark` names those that ran this
+    /// one, and an event that arrives under two marks is answered once.
+    pub fn marked_hook(&self, client: &str, mark: Option<&str>, payload: &str) -> Result<Hooked> {
         // The component says what is wrong with a payload.
         let fields: Value =
             serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
@@ -143,71 +107,31 @@ impl Memwit {
         let transcript = fields[key]
             .as_str()
             .and_then(|path| Some(Source::file(path).ok()?.named(key)));
-        self.hook_sources(transcript.as_slice(), client, payload)
-    }
-
-    pub(crate) fn hook_sources(
-        &self,
-        sources: &[Source],
-        client: &str,
-        payload: &str,
-    ) -> Result<Report> {
-        let job = self.drive::<types::Step>(sources, |usage, feed, cursor| {
-            self.step(
-                usage,
-                ("recording", "hook"),
-                (self.caller(), client, payload, feed, cursor),
+        self.fed(transcript.as_slice(), |call, options, feed, cursor| {
+            call.hook(
+                options,
+                client.into(),
+                owned(mark),
+                payload.into(),
+                feed,
+                cursor,
             )
-        });
-        Ok(job?.1)
+        })
     }
 
     /// Asks the flush policy.
     pub fn should_flush(&self, session: &str, usage: Option<TokenUsage>) -> Result<Verdict> {
-        let usage =
-            usage.map(|TokenUsage { tokens, window }| memory_flush::TokenUsage { tokens, window });
-        let memory_flush::Verdict {
-            needed,
-            reasons,
-            report,
-        } = self.once(
-            ("memory-flush", "should-flush"),
-            (self.caller(), session, usage),
-        )?;
-        Ok(Verdict {
-            needed,
-            reasons,
-            report: Report::parse(&report)?,
-        })
+        self.once(|call, options| call.should_flush(options, session.into(), usage))
     }
 
     /// Writes the snapshot and, if there is a model, runs the silent turn.
     pub fn flush(&self, session: &str, tokens: Option<i64>) -> Result<Flushed> {
-        let (memory_flush::Flushed { path, .. }, report) =
-            self.drive(&[], |usage, _, cursor| {
-                self.step(
-                    usage,
-                    ("memory-flush", "flush"),
-                    (self.caller(), session, tokens, cursor),
-                )
-            })?;
-        Ok(Flushed { path, report })
+        self.job(|call, options, cursor| call.flush(options, session.into(), tokens, cursor))
     }
 
-    /// Gives the silent turn's prompts, for a program that runs it in its own agent loop.
+    /// The silent turn's prompts, for a program that runs it in its own agent loop.
     pub fn turn_prompts(&self, session: &str) -> Result<Prompts> {
-        let memory_flush::Prompts {
-            system,
-            user,
-            path,
-            report,
-        } = self.once(("memory-flush", "turn-prompts"), (self.caller(), session))?;
-        Ok(Prompts {
-            system,
-            user,
-            path,
-            report: Report::parse(&report)?,
-        })
+        self.once(|call, options| call.turn_prompts(options, session.into()))
     }
 
     /// Ends such a turn. `reply` is the agent's answer; `None` if it wrote the notes file itself.
@@ -216,43 +140,18 @@ impl Memwit {
         session: &str,
         tokens: Option<i64>,
         reply: Option<&str>,
-    ) -> Result<Report> {
-        self.report(
-            ("memory-flush", "turn-done"),
-            (self.caller(), session, tokens, reply),
-        )
+    ) -> Result<Turn> {
+        self.once(|call, options| call.turn_done(options, session.into(), tokens, owned(reply)))
     }
 
-    /// Gives the newest snapshots.
+    /// The newest snapshots.
     pub fn list_flushes(&self) -> Result<Snapshots> {
-        let memory_flush::Snapshots { flushes, report } =
-            self.once(("memory-flush", "list-flushes"), (self.caller(),))?;
-        let flushes = flushes.into_iter().map(
-            |memory_flush::Snapshot {
-                 name,
-                 path,
-                 timestamp,
-                 size,
-                 modified,
-             }| {
-                Snapshot {
-                    name,
-                    path,
-                    timestamp,
-                    size,
-                    modified,
-                }
-            },
-        );
-        Ok(Snapshots {
-            flushes: flushes.collect(),
-            report: Report::parse(&report)?,
-        })
+        self.once(|call, options| call.list_flushes(options))
     }
 
-    /// Gives one snapshot by name; the newest if none is given.
+    /// One snapshot by name; the newest if none is given.
     pub fn read_flush(&self, name: Option<&str>) -> Result<Document> {
-        self.document(("memory-flush", "read-flush"), (self.caller(), name))
+        self.once(|call, options| call.read_flush(options, owned(name)))
     }
 
     /// Adds an item to an agent's memory, at the top of its section.
@@ -262,206 +161,19 @@ impl Memwit {
         text: &str,
         placement: Option<Placement<'_>>,
     ) -> Result<Learned> {
-        let placement = placement.map(|placement| match placement {
-            Placement::LearningType(name) => agent_memory::Placement::LearningType(name.into()),
-            Placement::Section(name) => agent_memory::Placement::Section(name.into()),
-        });
-        let agent_memory::Learned {
-            action,
-            section,
-            id,
-            report,
-        } = self.once(
-            ("agent-memory", "learn"),
-            (self.caller(), agent, text, placement),
-        )?;
-        Ok(Learned {
-            action,
-            section,
-            id,
-            report: Report::parse(&report)?,
+        self.once(|call, options| {
+            call.learn(
+                options,
+                agent.into(),
+                text.into(),
+                placement.map(Into::into),
+            )
         })
     }
 
-    /// Gives an agent's file, created on first use.
+    /// An agent's file, created on first use.
     pub fn read_agent(&self, agent: &str) -> Result<Document> {
-        self.document(("agent-memory", "read-agent"), (self.caller(), agent))
-    }
-
-    /// Summarises what is waiting. `force` overrides the cooldown and the back-off after failures.
-    pub fn compress(&self, force: bool) -> Result<Compressed> {
-        let (
-            compaction::Compressed {
-                action,
-                reason,
-                path,
-                ..
-            },
-            report,
-        ) = self.drive(&[], |usage, _, cursor| {
-            self.step(
-                usage,
-                ("compaction", "compress"),
-                (self.caller(), force, cursor),
-            )
-        })?;
-        Ok(Compressed {
-            action,
-            reason,
-            path,
-            report,
-        })
-    }
-
-    /// Appends a memory to the log. `replaces` is the ID of an item that it supersedes.
-    pub fn remember(
-        &self,
-        text: &str,
-        source: Option<&str>,
-        replaces: Option<&str>,
-    ) -> Result<Remembered> {
-        let compaction::Remembered {
-            id,
-            seq,
-            added,
-            report,
-        } = self.once(
-            ("compaction", "remember"),
-            (self.caller(), text, source, replaces),
-        )?;
-        Ok(Remembered {
-            id,
-            seq,
-            added,
-            report: Report::parse(&report)?,
-        })
-    }
-
-    /// Appends many: JSON lines or one array of `{text, at?, source?, ref?}`.
-    pub fn remember_many(&self, memories: impl Into<Vec<u8>>) -> Result<Report> {
-        self.report(
-            ("compaction", "remember-many"),
-            (self.caller(), Into::<Vec<u8>>::into(memories)),
-        )
-    }
-
-    /// Rolls the log's summary forward. `force` overrides the back-off after failures.
-    pub fn compact(&self, force: bool) -> Result<Compacted> {
-        let (
-            compaction::Compacted {
-                action,
-                through_seq,
-                ..
-            },
-            report,
-        ) = self.drive(&[], |usage, _, cursor| {
-            self.step(
-                usage,
-                ("compaction", "compact"),
-                (self.caller(), force, cursor),
-            )
-        })?;
-        Ok(Compacted {
-            action,
-            through_seq,
-            report,
-        })
-    }
-
-    /// Gives what the next prompt should carry.
-    pub fn context(&self, request: &ContextRequest) -> Result<Briefing> {
-        let retrieval::Briefing { content, report } =
-            self.once(("retrieval", "context"), (self.caller(), request.to_json()))?;
-        Ok(Briefing {
-            content,
-            report: Report::parse(&report)?,
-        })
-    }
-
-    /// Searches everything, best first. The query is plain text.
-    pub fn recall(&self, query: &str, request: &RecallRequest) -> Result<Found> {
-        let mut usage = Usage::default();
-        let mut steps = 0;
-        let (hits, report) = loop {
-            let retrieval::Found { hits, report } = self.step(
-                &mut usage,
-                ("retrieval", "recall"),
-                (self.caller(), query, request.to_json()),
-            )?;
-            let report = Report::parse(&report)?;
-            steps += 1;
-            if report["indexing"] != true || steps >= self.grants.limits.steps {
-                break (hits, report);
-            }
-        };
-        let hits = hits.into_iter().map(
-            |retrieval::Hit {
-                 id,
-                 text,
-                 path,
-                 at,
-                 score,
-                 ref_: reference,
-             }| {
-                Hit {
-                    id,
-                    text,
-                    path,
-                    at,
-                    score,
-                    reference,
-                }
-            },
-        );
-        Ok(Found {
-            hits: hits.collect(),
-            report,
-        })
-    }
-
-    /// Gives one item in full, with what surrounds it.
-    pub fn show(&self, id: &str) -> Result<Report> {
-        self.report(("retrieval", "show"), (self.caller(), id))
-    }
-
-    /// Takes an item out of memory. `purge` also erases its text from every file.
-    pub fn forget(&self, id: &str, purge: bool) -> Result<Report> {
-        self.report(("retrieval", "forget"), (self.caller(), id, purge))
-    }
-
-    /// Takes many items, whole sessions or a literal value out of memory, or tells what that would
-    /// change.
-    pub fn forget_many(&self, request: &ForgetRequest) -> Result<Report> {
-        self.report(
-            ("retrieval", "forget-many"),
-            (self.caller(), request.to_json()),
-        )
-    }
-
-    /// Lists the facts in force, or the sessions' cards, newest first.
-    pub fn list(&self, request: &ListRequest) -> Result<Report> {
-        self.report(("facts", "list"), (self.caller(), request.to_json()))
-    }
-
-    /// Pins a fact, so that it never drops out of context, or unpins it.
-    pub fn pin(&self, id: &str, pinned: bool) -> Result<Report> {
-        self.report(("facts", "pin"), (self.caller(), id, pinned))
-    }
-
-    /// Writes private items to the log that git takes, without their quotes and sessions.
-    pub fn share(&self, request: &ShareRequest) -> Result<Report> {
-        self.report(("facts", "share"), (self.caller(), request.to_json()))
-    }
-
-    /// Works like [`remember`](Self::remember), for a fact with tags or an expiry, or a private one.
-    pub fn add_fact(&self, fact: &NewFact) -> Result<Report> {
-        self.report(("facts", "add-fact"), (self.caller(), fact.to_json()))
-    }
-
-    /// Undoes a plain [`forget`](Self::forget) of facts or notes.
-    pub fn restore(&self, ids: &[&str]) -> Result<Report> {
-        let request = serde_json::json!({ "ids": ids }).to_string();
-        self.report(("facts", "restore"), (self.caller(), request))
+        self.once(|call, options| call.read_agent(options, agent.into()))
     }
 
     /// Records a JSON array of chat messages, and gives as `messages` a list that fits the budget.
@@ -470,26 +182,180 @@ impl Memwit {
         session: &str,
         messages: &Value,
         request: &MessagesRequest,
-    ) -> Result<Report> {
-        let messages = messages.to_string();
-        let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
-            let params = (
-                self.caller(),
-                session,
-                &*messages,
-                request.to_json(),
+    ) -> Result<MessagesCompacted> {
+        let request = request.typed("request")?;
+        self.job(|call, options, cursor| {
+            call.compact_messages(
+                options,
+                session.into(),
+                messages.to_string(),
+                request.clone(),
                 cursor,
-            );
-            self.step(usage, ("compaction", "compact-messages"), params)
-        });
-        Ok(job?.1)
+            )
+        })
+    }
+
+    /// Summarises what is waiting. `force` overrides the cooldown and the back-off after failures.
+    pub fn compress(&self, force: bool) -> Result<Compressed> {
+        self.job(|call, options, cursor| call.compress(options, force, cursor))
+    }
+
+    /// Rolls the log's summary forward. `force` overrides the back-off after failures.
+    pub fn compact(&self, force: bool) -> Result<Compacted> {
+        self.job(|call, options, cursor| call.compact(options, force, cursor))
+    }
+
+    /// What the next prompt should carry.
+    pub fn context(&self, request: &ContextRequest) -> Result<Briefing> {
+        self.once(|call, options| call.context(options, request.typed("request")?))
+    }
+
+    /// Searches everything, best first. The query is plain text.
+    pub fn recall(&self, query: &str, request: &RecallRequest) -> Result<Found> {
+        let request = request.typed("request")?;
+        self.job(|call, options, cursor| {
+            call.recall(options, query.into(), request.clone(), cursor)
+        })
+    }
+
+    /// One item in full, with what surrounds it.
+    pub fn show(&self, id: &str) -> Result<Item> {
+        self.once(|call, options| call.show(options, id.into()))
+    }
+
+    /// Appends a fact to the log. `replaces` is the ID of an item that it supersedes.
+    pub fn remember(
+        &self,
+        text: &str,
+        source: Option<&str>,
+        replaces: Option<&str>,
+    ) -> Result<Remembered> {
+        let fact = types::NewFact {
+            text: text.to_owned(),
+            source: owned(source),
+            replaces: owned(replaces),
+            ..types::NewFact::default()
+        };
+        self.once(|call, options| call.remember(options, fact))
+    }
+
+    /// Works like [`remember`](Self::remember), for a fact with tags or an expiry, or a private one.
+    pub fn add_fact(&self, fact: &NewFact) -> Result<Remembered> {
+        self.once(|call, options| call.remember(options, fact.typed("request")?))
+    }
+
+    /// Appends many: JSON lines or one array of [`types::Memory`].
+    pub fn remember_many(&self, memories: impl Into<Vec<u8>>) -> Result<RememberedMany> {
+        self.once(|call, options| call.remember_many(options, Memories::Json(memories.into())))
+    }
+
+    /// Lists the facts in force, or the sessions' cards, newest first.
+    pub fn list(&self, request: &ListRequest) -> Result<Listing> {
+        self.once(|call, options| call.list(options, request.typed("request")?))
+    }
+
+    /// Pins facts, so that they never drop out of context, or unpins them. `ids` has spaces between them.
+    pub fn pin(&self, ids: &str, pinned: bool) -> Result<Pinned> {
+        let ids = ids.split_whitespace().map(str::to_owned).collect();
+        self.once(|call, options| call.pin(options, ids, pinned))
+    }
+
+    /// Writes private items to the log that git takes, without their quotes and sessions.
+    pub fn share(&self, request: &ShareRequest) -> Result<Shared> {
+        self.once(|call, options| call.share(options, request.typed("request")?))
+    }
+
+    /// Takes an item out of memory. `purge` also erases its text from every file.
+    pub fn forget(&self, id: &str, purge: bool) -> Result<Forgotten> {
+        self.forget_many(&ForgetRequest::new().ids(&[id]).purge(purge))
+    }
+
+    /// Takes many items, whole sessions or a literal value out of memory, or tells what that would
+    /// change.
+    pub fn forget_many(&self, request: &ForgetRequest) -> Result<Forgotten> {
+        self.once(|call, options| call.forget(options, request.typed("request")?))
+    }
+
+    /// Undoes a plain [`forget`](Self::forget) of facts or notes.
+    pub fn restore(&self, ids: &[&str]) -> Result<Restored> {
+        self.once(|call, options| {
+            call.restore(options, RestoreRequest::new().ids(ids).typed("request")?)
+        })
     }
 
     /// Has the model turn every waiting session into facts. `force` overrides the back-off.
-    pub fn curate(&self, force: bool) -> Result<Report> {
-        let job = self.drive::<types::Step>(&[], |usage, _, cursor| {
-            self.step(usage, ("facts", "curate"), (self.caller(), force, cursor))
-        });
-        Ok(job?.1)
+    pub fn curate(&self, force: bool) -> Result<Curated> {
+        self.job(|call, options, cursor| call.curate(options, force, cursor))
+    }
+
+    /// Reads one page of a session's events back.
+    pub fn read_session(&self, session: &str, request: &SessionRequest) -> Result<SessionPage> {
+        self.once(|call, options| {
+            call.read_session(options, session.into(), request.typed("request")?)
+        })
+    }
+
+    /// Lists the notes, agents' files and summaries as [`Documents`], or reads the one at `path` as a
+    /// [`DocumentWithItems`].
+    pub fn documents(&self, path: Option<&str>) -> Result<Report> {
+        Ok(match path {
+            None => self.once(|call, options| call.documents(options))?.report,
+            Some(path) => {
+                self.once(|call, options| call.read_document(options, path.into()))?
+                    .report
+            }
+        })
+    }
+
+    /// Counts what the memory holds, and what happened on each of the last `days` (30).
+    pub fn statistics(&self, days: Option<u32>) -> Result<Statistics> {
+        self.once(|call, options| call.statistics(options, types::StatisticsRequest { days }))
+    }
+
+    /// Pauses recording, or resumes it.
+    pub fn pause(&self, paused: bool) -> Result<Paused> {
+        self.once(|call, options| call.pause(options, paused))
+    }
+
+    /// Removes old sessions, and never a fact.
+    pub fn gc(&self, request: &GcRequest) -> Result<Collected> {
+        let request = request.typed("request")?;
+        self.job(|call, options, cursor| call.gc(options, request, cursor))
+    }
+
+    /// One page of the users of whom anything is stored.
+    pub fn list_users(&self, request: &PageRequest) -> Result<Users> {
+        self.once(|call, options| call.list_users(options, request.typed("request")?))
+    }
+
+    /// Removes all of a user's files, once their model jobs have ended.
+    pub fn erase_user(&self, user: &str) -> Result<Erased> {
+        self.once(|call, options| call.erase_user(options, user.into()))
+    }
+
+    /// Runs [`maintain`](Self::maintain) for shared memory, and for each user who has work due.
+    pub fn maintain_all(&self) -> Result<MaintainedAll> {
+        self.job(|call, options, cursor| call.maintain_all(options, cursor))
+    }
+
+    /// One page of all that the caller's scope holds.
+    pub fn export_memory(&self, request: &PageRequest) -> Result<Exported> {
+        self.once(|call, options| call.export_memory(options, request.typed("request")?))
+    }
+
+    /// Describes the tools for a model, with their JSON Schemas.
+    pub fn list_tools(&self) -> Result<Tools> {
+        self.once(|call, options| call.list_tools(options))
+    }
+
+    /// Runs the tool that a model asked for.
+    pub fn call_tool(&self, name: &str, arguments: &Value) -> Result<ToolResult> {
+        let arguments = match arguments {
+            Value::Null => None,
+            // OpenAI gives them as JSON text.
+            Value::String(json) => Some(json.clone()),
+            object => Some(object.to_string()),
+        };
+        self.once(|call, options| call.call_tool(options, name.into(), arguments))
     }
 }

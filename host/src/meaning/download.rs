@@ -9,7 +9,7 @@ use ureq::Body;
 use ureq::config::RedirectAuthHeaders;
 use ureq::http::{Response, Uri};
 
-use super::Wanted;
+use super::MeaningInstalled;
 use crate::environment::variable;
 use crate::progress::OnProgress;
 use crate::{Error, ErrorKind, Progress, Result};
@@ -25,7 +25,10 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(3600);
 const STEP_BYTES: u64 = 256 << 10;
 
 /// Gives a temporary folder with the files, or None if `on_progress` cancelled the download.
-pub fn fetch(wanted: &Wanted, on_progress: Option<&OnProgress>) -> Result<Option<TempDir>> {
+pub fn fetch(
+    wanted: &MeaningInstalled,
+    on_progress: Option<&OnProgress>,
+) -> Result<Option<TempDir>> {
     let hub = variable("HF_ENDPOINT").unwrap_or_else(|| HUB.to_owned());
     let hub = hub.trim_end_matches('/');
     let folder = tempfile::tempdir().map_err(|error| failure("the model", &error))?;

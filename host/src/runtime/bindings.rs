@@ -1,8 +1,13 @@
-//! Rust types generated from `wit/`.
+//! The imports' traits and types, generated from `wit/`. The exports' types are `memwit-types`.
 
-wasmtime::component::bindgen!({ path: "../wit", world: "memwit", imports: { default: trappable } });
+wasmtime::component::bindgen!({
+    path: "../wit",
+    interfaces: "
+        import memwit:memory/files@2.0.0;
+        import memwit:memory/clock@2.0.0;
+        import memwit:memory/llm@2.0.0;
+    ",
+    imports: { default: trappable },
+});
 
-pub use self::exports::memwit::memory::{
-    agent_memory, compaction, memory_flush, recording, retrieval, types, workspace,
-};
 pub use self::memwit::memory::{clock, files, llm};

@@ -16,16 +16,17 @@ use wasmtime::component::{
 };
 use wasmtime::{Config, Engine, Trap, UpdateDeadline};
 
-use self::bindings::{clock, files, llm, types};
+use self::bindings::{clock, files, llm};
 use self::sandbox::Sandbox;
 pub use self::sandbox::{Grants, Usage};
 use crate::limits::{Limit, Limits, MIB};
+use crate::types;
 use crate::{COMPONENT, Error, ErrorKind, Result};
 
 /// Compiling cannot be interrupted, so its input is capped.
 const MAX_COMPONENT_BYTES: u64 = 32 * MIB;
 
-/// This is an export: its interface and its function.
+/// An export: its interface and its function.
 pub type Export = (&'static str, &'static str);
 
 /// This is a compiled and linked component.
@@ -71,8 +72,7 @@ impl Runtime {
 
     /// Calls one export in a new instance. Its locks are released before this returns.
     ///
-    /// Exports are looked up one by one, so a component that lacks a later one still serves the
-    /// rest.
+    /// Only this export is looked up and checked, which is quicker than checking them all.
     pub fn call<P, R>(
         &self,
         grants: &Grants,
@@ -87,11 +87,11 @@ impl Runtime {
         let (interface, function) = export;
         let component = self.0.component();
         let index = component
-            .get_export_index(None, format!("memwit:memory/{interface}@1.0.0"))
+            .get_export_index(None, interface)
             .and_then(|interface| component.get_export_index(Some(&interface), function))
             .ok_or_else(|| {
                 fault(format!(
-                    "the component does not export {interface}.{function}"
+                    "the component does not export {function} in {interface}"
                 ))
             })?;
 
@@ -109,7 +109,7 @@ impl Runtime {
 
         let answer = self.0.instantiate(&mut store).and_then(|instance| {
             let function =
-                instance.get_typed_func::<P, (Result<R, types::Error>,)>(&mut store, index)?;
+                instance.get_typed_func::<P, (Result<R, types::Failure>,)>(&mut store, index)?;
             function.call(&mut store, params)
         });
         *usage = store.data().usage;
@@ -185,8 +185,8 @@ pub fn fault(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Component, message)
 }
 
-impl From<types::Error> for Error {
-    fn from(error: types::Error) -> Self {
+impl From<types::Failure> for Error {
+    fn from(error: types::Failure) -> Self {
         use types::ErrorKind as Wit;
         let kind = match error.kind {
             Wit::InvalidInput => ErrorKind::InvalidInput,

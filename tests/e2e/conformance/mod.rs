@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 use self::script::Script;
 use crate::store_contract::path;
+use crate::support::exports;
 use crate::support::{cache_dir, repository};
 
 const UPDATE: &str = "MEMWIT_CONFORMANCE_UPDATE=1 cargo test --workspace --test e2e conformance";
@@ -52,18 +53,9 @@ fn the_cases_call_every_export() {
         .into_iter()
         .flat_map(|file| items(&read_json(&file)["steps"]).to_vec());
     let called: Vec<_> = steps.map(|step| text(&step["call"]).to_owned()).collect();
-    let wit = fs::read_to_string(repository("wit/exports.wit")).unwrap();
-    let exports: Vec<_> = wit
-        .lines()
-        .filter_map(|line| line.split_once(": func("))
-        .collect();
-    assert!(!exports.is_empty());
-    for name in exports
-        .into_iter()
-        .map(|(name, _)| name.trim_start_matches([' ', '%']))
-    {
+    for name in exports() {
         assert!(
-            called.iter().any(|call| call == name),
+            called.iter().any(|call| *call == name),
             "no case calls {name}"
         );
     }

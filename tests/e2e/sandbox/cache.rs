@@ -11,7 +11,7 @@ use crate::support::{Execute, Project, write_file};
 fn saying(word: &str) -> Vec<u8> {
     guest(
         "(return (call $report (global.get $text) (global.get $length)))",
-        &format!(r#"{{"said":"{word}"}}"#),
+        word,
     )
 }
 
@@ -22,7 +22,7 @@ fn assert_says(project: &Project, word: &str) {
             .arg("status")
             .execute()
             .ok()
-            .json()["said"],
+            .json()["model"],
         word
     );
 }

@@ -11,7 +11,7 @@ use memwit::model::{Failure, Info, Model, Reply, Request};
 use memwit::store::{Directory, LockName, Store};
 use memwit::{Builder, ErrorKind, Limits};
 
-use super::{guest, importing, running};
+use super::{guest, running};
 use crate::support::{Execute, Project, assert_contains, files_under};
 
 const LOOP: &str = "(loop $again (br $again))";
@@ -59,7 +59,7 @@ fn embedding(
 #[test]
 fn each_kind_of_abuse_is_refused_by_name() {
     let project = Project::empty();
-    let cases: [(&str, &[&str], &str, &str); 11] = [
+    let cases: [(&str, &[&str], &str, &str); 10] = [
         (
             LOOP,
             &["status", "--max-seconds", "0.2"],
@@ -94,7 +94,6 @@ fn each_kind_of_abuse_is_refused_by_name() {
             "limit",
             "step limit of 50",
         ),
-        (SAY_TEXT, &["status"], "component", "not a JSON object"),
         (
             "(return (call $report (i32.const -16) (i32.const 8)))",
             &["status"],
@@ -120,7 +119,7 @@ fn each_kind_of_abuse_is_refused_by_name() {
 #[test]
 fn a_component_that_is_not_one_of_ours_is_refused_before_it_runs() {
     let project = Project::empty();
-    let wasi = r#"(import "wasi:random/random@0.2.0" (instance (export "get-random-u64" (func (result u64)))))"#;
+    let wasi = r#"(component (import "wasi:random/random@0.2.0" (instance (export "get-random-u64" (func (result u64))))))"#;
     let refusal = |wasm: &[u8], command| {
         running(&project, wasm)
             .arg(command)
@@ -128,7 +127,7 @@ fn a_component_that_is_not_one_of_ours_is_refused_before_it_runs() {
             .error("component")
     };
     assert_contains(
-        &refusal(&importing(wasi, WRITE_ONCE, "ran"), "status"),
+        &refusal(&wat::parse_str(wasi).unwrap(), "status"),
         "wasi:random/random",
     );
     assert_contains(
@@ -140,8 +139,8 @@ fn a_component_that_is_not_one_of_ours_is_refused_before_it_runs() {
         "not a usable",
     );
     assert_contains(
-        &refusal(&guest(WRITE_ONCE, "ran"), "init"),
-        "does not export workspace.init",
+        &refusal(&wat::parse_str("(component)").unwrap(), "init"),
+        "does not export init in memwit:memory/workspace@2.0.0",
     );
     assert_contains(
         &running(&project, &vec![0; 33 << 20])
@@ -315,15 +314,15 @@ fn a_report_cannot_drive_the_terminal() {
     let project = Project::empty();
     std::fs::write(
         project.outside("guest.wasm"),
-        guest(SAY_TEXT, r#"{"warnings": ["\u001b]0;a\u0007 \u009b2J"]}"#),
+        guest(SAY_TEXT, "\u{1b}]0;a\u{7} \u{9b}2J"),
     )
     .unwrap();
     let mut command = project.command();
     command
         .env("MEMWIT_CACHE_DIR", project.outside("cache"))
         .env("MEMWIT_COMPONENT", project.outside("guest.wasm"));
-    assert_eq!(
-        command.arg("status").execute().ok().stderr,
-        "warning: \u{fffd}]0;a\u{fffd} \u{fffd}2J\n"
+    assert_contains(
+        &command.arg("status").execute().ok().stdout,
+        " \u{fffd}]0;a\u{fffd} \u{fffd}2J\n",
     );
 }

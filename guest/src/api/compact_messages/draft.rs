@@ -1,10 +1,12 @@
 //! The next request: the caller's list with all that memwit did to it before, and with what the
 //! newest message calls to mind.
 
+use memwit_types::{ContextRequest, MessagesContext};
+
 use super::archive::Archive;
 use super::fit::{self, Limits};
 use super::sent::{Cut, Note, Prefixes, Sent};
-use super::{Context, steps};
+use super::steps;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::text::CONTEXT_OPEN;
@@ -35,7 +37,7 @@ impl<'a> Draft<'a> {
         session: &'a Name,
         given: Vec<Message>,
         budget: usize,
-        context: Option<&Context>,
+        context: Option<&MessagesContext>,
     ) -> Result<Self> {
         let revisions = revisions(ws)?;
         let stored = Sent::load(ws, session);
@@ -46,7 +48,7 @@ impl<'a> Draft<'a> {
         let was_altered = sent.cut.is_some() || !sent.notes.is_empty();
         match context {
             Some(context) if sent.briefing.is_none() => {
-                sent.briefing = Some(context::for_system(ws, session, &context.request())?);
+                sent.briefing = Some(context::for_system(ws, session, &request(context))?);
             }
             Some(_) => {}
             None => (sent.briefing, sent.notes) = (None, Vec::new()),
@@ -92,7 +94,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Attaches to a new message of the user's what bears on it, and the list does not hold.
-    fn recall(&mut self, context: &Context) -> Result<()> {
+    fn recall(&mut self, context: &MessagesContext) -> Result<()> {
         let newest = self.given.iter().rposition(|it| it.role != Role::System);
         let Some(place) = newest.filter(|&place| self.given[place].is_request()) else {
             return Ok(());
@@ -111,7 +113,7 @@ impl<'a> Draft<'a> {
         let texts = self.list.iter().flat_map(Message::content);
         let known: Vec<String> = texts.chain([self.briefing().to_owned()]).collect();
         let words = self.given[place].words();
-        let text = context::for_message(self.ws, &words, &known.join("\n"), &context.request())?;
+        let text = context::for_message(self.ws, &words, &known.join("\n"), &request(context))?;
         if !text.is_empty() {
             self.with_notes[place] = self.with_notes[place].with_text(&text, false);
             let in_list = self.list.len() - (self.given.len() - place);
@@ -202,12 +204,10 @@ fn revisions(ws: &Workspace) -> Result<Vec<u64>> {
     ws.scopes().into_iter().map(revision).collect()
 }
 
-impl Context {
-    fn request(&self) -> context::Request {
-        context::Request {
-            budget: self.budget,
-            sources: self.sources.clone(),
-            ..context::Request::default()
-        }
+fn request(context: &MessagesContext) -> ContextRequest {
+    ContextRequest {
+        budget: context.budget,
+        sources: context.sources.clone(),
+        ..ContextRequest::default()
     }
 }

@@ -12,11 +12,12 @@ mod steps;
 use archive::Archive;
 use draft::Draft;
 use fit::Limits;
+use memwit_types::{MessagesCompacted, MessagesRequest};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::base::json::json_argument;
+use crate::base::json::to_json;
 use crate::base::limits;
 use crate::base::name::Name;
 use crate::clients::chat::{CHARS_PER_TOKEN, Message};
@@ -28,50 +29,31 @@ use crate::memory::view::View;
 use crate::storage::call::{Job, Progress};
 use crate::storage::workspace::Workspace;
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Request {
-    budget: Option<usize>,
-    keep_turns: Option<usize>,
-    /// The provider's count of the request that gave the newest reply.
-    input_tokens: Option<usize>,
-    context: Option<Context>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Context {
-    /// In bytes.
-    budget: Option<u64>,
-    sources: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Compacted {
-    /// Empty until the last step.
-    messages: Vec<Value>,
-    origins: Vec<Option<usize>>,
-    briefing: String,
-    compacted: bool,
-    tokens_before: usize,
-    tokens: usize,
-    recorded: u64,
-    summary: Option<String>,
-}
-
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MessagesJob {
-    result: Compacted,
+    result: MessagesCompacted,
     flush: Option<FlushJob>,
     is_flushed: bool,
 }
 
 impl Job for MessagesJob {
-    type Outcome = Compacted;
+    type Outcome = MessagesCompacted;
 
-    fn outcome(&self) -> Compacted {
-        self.result.clone()
+    fn outcome(&self) -> MessagesCompacted {
+        let mut result = self.result.clone();
+        if result.messages.is_empty() {
+            result.messages = "[]".to_owned();
+        }
+        result
     }
+}
+
+fn size(given: Option<u64>) -> Option<usize> {
+    given.map(|count| usize::try_from(count).unwrap_or(usize::MAX))
+}
+
+fn saturated(count: impl TryInto<u32>) -> u32 {
+    count.try_into().unwrap_or(u32::MAX)
 }
 
 fn read(json: &str) -> Result<Vec<Message>> {
@@ -93,10 +75,9 @@ pub fn step(
     job: &mut MessagesJob,
     session: &str,
     messages: &str,
-    request: &str,
+    request: MessagesRequest,
 ) -> Result<Progress> {
-    let request: Request = json_argument("request", request)?;
-    let budget = match request.budget {
+    let budget = match size(request.budget) {
         None if request.context.is_some() => usize::MAX,
         None | Some(0) => {
             return Err(Error::input(
@@ -116,9 +97,9 @@ pub fn step(
         recorder.commit(&mut tally)?;
         job.result.recorded = tally.recorded;
     }
-    let count = Count::of(&draft, request.input_tokens);
-    job.result.tokens_before = count.tokens;
-    job.result.tokens = count.tokens;
+    let count = Count::of(&draft, size(request.input_tokens));
+    job.result.tokens_before = saturated(count.tokens);
+    job.result.tokens = job.result.tokens_before;
     let estimated_budget = count.in_estimates(budget);
     if count.tokens > budget && count.estimate > estimated_budget {
         if !job.is_flushed {
@@ -126,15 +107,15 @@ pub fn step(
         }
         let limits = Limits {
             budget: estimated_budget.saturating_sub(draft.briefing_tokens()),
-            keep_turns: request.keep_turns,
+            keep_turns: size(request.keep_turns),
             summary: None,
         };
         job.result.summary = compact(ws, &name, &mut draft, limits, budget)?;
         job.result.compacted = true;
         let real = draft.tokens() as u64 * budget as u64 / estimated_budget.max(1) as u64;
-        job.result.tokens = real as usize;
+        job.result.tokens = saturated(real);
     }
-    if job.result.tokens > budget {
+    if job.result.tokens as usize > budget {
         ws.warn(format!(
             "what has to stay has about {} tokens, which is over the budget of {budget}; raise it, or shorten the system messages or the tools",
             job.result.tokens
@@ -142,8 +123,11 @@ pub fn step(
     }
     job.result.briefing = draft.briefing().to_owned();
     let list = draft.finish()?;
-    job.result.origins = list.iter().map(|message| message.origin).collect();
-    job.result.messages = list.into_iter().map(|message| message.value).collect();
+    job.result.origins = list
+        .iter()
+        .map(|message| message.origin.map(saturated))
+        .collect();
+    job.result.messages = to_json(&Vec::from_iter(list.iter().map(|message| &message.value)));
     Ok(Progress::FINISHED)
 }
 

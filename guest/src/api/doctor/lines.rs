@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{CONFLICT, Doctor, KEEPS_BOTH, Problem, keep_copy};
+use super::{CONFLICT, Doctor, KEEPS_BOTH, keep_copy};
 use crate::api::doctor::{CONVERTS, NOT_UTF8, ProblemKind, converted};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
@@ -38,7 +38,7 @@ impl Doctor<'_> {
             let decoded = decode(line.bytes);
             let number = Some(line.end.line);
             if line.start.line == 0 && decoded.was_utf16 {
-                problems.push(Problem::new(
+                problems.push(super::problem(
                     ProblemKind::BadLine,
                     path,
                     number,
@@ -49,7 +49,7 @@ impl Doctor<'_> {
             }
             if is_conflict_marker(decoded.text(), &mut in_conflict) {
                 problems.extend(decoded.text().starts_with('<').then(|| {
-                    Problem::new(
+                    super::problem(
                         ProblemKind::MergeMarkers,
                         path,
                         number,
@@ -59,7 +59,7 @@ impl Doctor<'_> {
                 }));
             } else if let Some(error) = fault(kind, decoded.text()) {
                 let fix = "correct the line, or let `memwit doctor --fix` take it out and keep a copy of the file";
-                problems.push(Problem::new(
+                problems.push(super::problem(
                     ProblemKind::BadLine,
                     path,
                     number,
@@ -67,7 +67,7 @@ impl Doctor<'_> {
                     fix,
                 ));
             } else if decoded.first_invalid_line().is_some() {
-                problems.push(Problem::new(
+                problems.push(super::problem(
                     ProblemKind::BadEncoding,
                     path,
                     number,

@@ -3,7 +3,7 @@
 mod lines;
 mod privacy;
 
-use serde::Serialize;
+use memwit_types::{Diagnosis, Notices, Options, Privacy, Problem, ProblemKind};
 use serde_json::Value;
 
 use crate::api::activity;
@@ -17,66 +17,26 @@ use crate::jobs::{forget, move_private};
 use crate::memory::pause::Pauses;
 use crate::memory::rollup;
 use crate::recall::search;
-use crate::storage::call::Answer;
 use crate::storage::config::Fault;
 use crate::storage::layout::{CONFIG, FileKind, Folder, PERSONAL};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 use crate::storage::{call, config, layout};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ProblemKind {
-    UnknownKey,
-    NewerFormat,
-    BadConfig,
-    UnfinishedOperation,
-    BadJournal,
-    StaleIndex,
-    Unreadable,
-    BadJson,
-    BadLine,
-    BadEncoding,
-    MergeMarkers,
-    PurgedText,
-    UnclosedPrivate,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Problem {
-    pub kind: ProblemKind,
-    pub path: String,
-    pub line: Option<u64>,
-    pub message: String,
-    pub fix: String,
-    pub fixed: bool,
-}
-
-impl Problem {
-    fn new(
-        kind: ProblemKind,
-        path: &str,
-        line: Option<u64>,
-        message: impl Into<String>,
-        fix: &str,
-    ) -> Self {
-        Self {
-            kind,
-            path: path.to_owned(),
-            line,
-            message: message.into(),
-            fix: fix.to_owned(),
-            fixed: false,
-        }
+fn problem(
+    kind: ProblemKind,
+    path: &str,
+    line: Option<u64>,
+    message: impl Into<String>,
+    fix: &str,
+) -> Problem {
+    Problem {
+        kind,
+        path: path.to_owned(),
+        line,
+        message: message.into(),
+        fix: fix.to_owned(),
+        fixed: false,
     }
-}
-
-#[derive(Debug, Serialize)]
-pub struct Diagnosis {
-    /// This says whether no problem is left.
-    pub healthy: bool,
-    pub problems: Vec<Problem>,
-    pub hooks: activity::Activity,
-    pub privacy: privacy::Privacy,
 }
 
 struct Doctor<'w> {
@@ -87,7 +47,7 @@ struct Doctor<'w> {
 
 /// Unlike other exports it takes a workspace that will not open, and leaves an unfinished change as
 /// it finds it.
-pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagnosis>> {
+pub fn doctor(host: &dyn Host, options: &Options, fix: bool) -> Result<(Diagnosis, Notices)> {
     call::answer(&Workspace::unconfigured(host, options)?, |ws| {
         ws.require_settings()?;
         ws.require()?;
@@ -96,7 +56,7 @@ pub fn doctor(host: &dyn Host, options: &str, fix: bool) -> Result<Answer<Diagno
             fix,
             problems: Vec::new(),
         };
-        let mut privacy = privacy::Privacy::default();
+        let mut privacy = Privacy::default();
         if doctor.config(CONFIG)? && (!ws.is_split() || doctor.config(PERSONAL)?) {
             move_private::finish(ws)?;
             // Without the lock, another call's change in progress would look like damage.
@@ -173,7 +133,7 @@ impl Doctor<'_> {
                 "edit that line; memwit does not guess at settings",
             ),
         };
-        let problem = |Fault { line, message, .. }| Problem::new(kind, path, line, message, fix);
+        let problem = |Fault { line, message, .. }| problem(kind, path, line, message, fix);
         self.problems.extend(faults.into_iter().map(problem));
         Ok(kind != ProblemKind::NewerFormat)
     }
@@ -186,7 +146,7 @@ impl Doctor<'_> {
             Some(true) => {
                 let fix = "the next call finishes it, and so does `memwit doctor --fix`";
                 self.found(
-                    vec![Problem::new(
+                    vec![problem(
                         ProblemKind::UnfinishedOperation,
                         &path,
                         None,
@@ -202,7 +162,7 @@ impl Doctor<'_> {
                     change.rename(&path, &aside_path(ws, &path)?);
                     change.commit()?;
                 }
-                let problem = Problem::new(
+                let problem = problem(
                     ProblemKind::BadJournal,
                     &path,
                     None,
@@ -238,14 +198,14 @@ impl Doctor<'_> {
             let message = "this has text that was purged";
             self.problems.push(Problem {
                 fixed: self.fix,
-                ..Problem::new(ProblemKind::PurgedText, &place.path, line, message, fix)
+                ..problem(ProblemKind::PurgedText, &place.path, line, message, fix)
             });
         }
         Ok(())
     }
 
     /// It goes by the config and the log, so it has nothing to say while they cannot be read.
-    fn privacy(&self) -> privacy::Privacy {
+    fn privacy(&self) -> Privacy {
         let examine = || {
             let mut ws = self.ws.clone();
             ws.load_settings()?;
@@ -256,7 +216,7 @@ impl Doctor<'_> {
             self.ws.warn(format!(
                 "whether prompts reach git was not checked: {error}"
             ));
-            privacy::Privacy::default()
+            Privacy::default()
         })
     }
 
@@ -265,7 +225,7 @@ impl Doctor<'_> {
         let damaged = search::damaged(self.ws, &self.ws.scope)?;
         let fix = "the next `memwit recall` rebuilds it, and `memwit doctor --fix` removes it";
         let problem = |path: &String| {
-            Problem::new(
+            problem(
                 ProblemKind::StaleIndex,
                 path,
                 None,
@@ -294,7 +254,7 @@ impl Doctor<'_> {
             None => Ok(()),
         };
         if let Err(error) = checked {
-            self.problems.push(Problem::new(
+            self.problems.push(problem(
                 ProblemKind::Unreadable,
                 &entry.path,
                 None,
@@ -307,7 +267,7 @@ impl Doctor<'_> {
     fn set_aside(&mut self, path: &str, line: Option<u64>, message: String) -> Result<()> {
         let ws = self.ws;
         self.found(
-            vec![Problem::new(
+            vec![problem(
                 ProblemKind::BadJson,
                 path,
                 line,
@@ -324,7 +284,7 @@ impl Doctor<'_> {
     /// Setting this file aside would resume recording, which is the person's to do.
     fn pauses(&mut self) -> Result<()> {
         if Pauses::load(self.ws)?.is_damaged {
-            self.problems.push(Problem::new(
+            self.problems.push(problem(
                 ProblemKind::BadJson,
                 &self.ws.scope.pauses(),
                 None,
@@ -370,7 +330,7 @@ impl Doctor<'_> {
         };
         if text.was_utf16 || text.text().contains('\0') {
             let fix = "save it as UTF-8, restore it or move it away";
-            self.problems.push(Problem::new(
+            self.problems.push(problem(
                 ProblemKind::Unreadable,
                 path,
                 Some(line),
@@ -381,7 +341,7 @@ impl Doctor<'_> {
         }
 
         self.found(
-            vec![Problem::new(
+            vec![problem(
                 ProblemKind::BadEncoding,
                 path,
                 Some(line),
@@ -426,7 +386,7 @@ impl Doctor<'_> {
         let file = ws.read_text(path)?;
         let is_in_use = !ws.scope.is_in(Folder::Raw, path);
         if let Some(line) = unclosed_private_line(file.text()).filter(|_| is_in_use) {
-            self.problems.push(Problem::new(
+            self.problems.push(problem(
                 ProblemKind::UnclosedPrivate,
                 path,
                 Some(line as u64),
@@ -436,7 +396,7 @@ impl Doctor<'_> {
         }
         let first = markers(&file).first().map(|(line, _)| *line);
         let problem = first.map(|line| {
-            Problem::new(
+            problem(
                 ProblemKind::MergeMarkers,
                 path,
                 Some(line),

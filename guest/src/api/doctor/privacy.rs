@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use memwit_types::Privacy;
 
 use super::keep_copy;
 use crate::base::error::Result;
@@ -20,18 +20,6 @@ const OUTDATED: [&str; 2] = [
     "# Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.",
     "!/sessions/today-*.md",
 ];
-
-/// Sharing prompts is no damage, so this is reported beside the problems and not among them.
-#[derive(Debug, Default, Serialize)]
-pub struct Privacy {
-    /// This says whether git still takes words from prompts, although no setting asks for it.
-    pub shares_prompts: bool,
-    /// This says whether the `.gitignore` let git take summaries and daily notes.
-    pub summaries: bool,
-    /// This counts the lines of the shared log that were taken from prompts.
-    pub log_lines: u64,
-    pub fixed: bool,
-}
 
 /// `ws` has the workspace's own config.
 pub(super) fn examine(ws: &Workspace, fix: bool) -> Result<Privacy> {

@@ -1,5 +1,6 @@
 //! What a hook hands to the agent.
 
+use memwit_types::{Briefing, ContextRequest};
 use serde_json::json;
 
 use super::Hook;
@@ -8,7 +9,6 @@ use crate::base::error::Result;
 use crate::clients::{Moment as Cue, Payload};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::Session;
-use crate::recall::context::{Briefing, Request};
 use crate::recall::moment::{self, Moment, Occasion};
 use crate::storage::workspace::Workspace;
 
@@ -23,9 +23,9 @@ pub(super) fn denial(ws: &Workspace, payload: &Payload) -> Result<Option<String>
         subagent: payload.subagent(),
         text: &payload.announced_call(ws),
     };
-    let request = Request {
-        budget: Some(Moment::Call.most_bytes(ws).min(OUTPUT_BYTES / 4) as u64),
-        ..Request::default()
+    let request = ContextRequest {
+        budget: Some(moment::most_bytes(ws, Moment::Call).min(OUTPUT_BYTES / 4) as u64),
+        ..ContextRequest::default()
     };
     let reminder = moment::compose(ws, &occasion, &request)?;
     // Unless it is noted, the same call would be held back every time.
@@ -88,22 +88,22 @@ impl Hook<'_> {
                 .compaction
                 .is_some();
         let briefing = loop {
-            let request = Request {
+            let request = ContextRequest {
                 session: occasion
                     .subagent
                     .is_none()
                     .then(|| occasion.session.to_string()),
                 budget: Some(budget as u64),
-                is_for_client: true,
+                for_client: true,
                 handover,
-                ..Request::default()
+                ..ContextRequest::default()
             };
             let briefing = moment::compose(self.ws, &occasion, &request)?;
             let length = self.output(&briefing.content).len();
             if length <= OUTPUT_BYTES {
                 break briefing;
             }
-            budget = briefing.bytes.min(budget) * OUTPUT_BYTES / length * 97 / 100;
+            budget = briefing.content.len().min(budget) * OUTPUT_BYTES / length * 97 / 100;
         };
         moment::note(self.ws, &occasion, &briefing)?;
         self.notice_loaded(briefing.ids.len());
@@ -114,9 +114,9 @@ impl Hook<'_> {
     /// Adds what `text` calls for, in the room that is left. Escaping can double its size.
     pub(super) fn tell(&mut self, moment: Moment, text: &str) -> Result<()> {
         let room = OUTPUT_BYTES.saturating_sub(self.output(&self.content).len()) / 2;
-        let request = Request {
-            budget: Some(room.min(moment.most_bytes(self.ws)) as u64),
-            ..Request::default()
+        let request = ContextRequest {
+            budget: Some(room.min(moment::most_bytes(self.ws, moment)) as u64),
+            ..ContextRequest::default()
         };
         let occasion = self.occasion(moment, text);
         let briefing = moment::compose(self.ws, &occasion, &request)?;

@@ -8,13 +8,14 @@ mod order;
 mod twice;
 mod unread;
 
+use memwit_types::Hooked;
 use serde::{Deserialize, Serialize};
 
 use crate::api::activity;
 use crate::base::error::Result;
 use crate::clients::{Compaction, Moment, OWN_PROMPT, Payload};
 use crate::jobs::{flush, maintain, move_private};
-use crate::memory::session::Session;
+use crate::memory::session::{Session, with_window};
 use crate::recall::moment::Moment as Telling;
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::layout::progress_copy;
@@ -23,20 +24,6 @@ use crate::storage::workspace::{Lock, Workspace};
 /// The agent waits for a hook, so a hook waits no longer than this for the write lock. Then its
 /// events go to the inbox, and a snapshot is left to a later call.
 const PATIENCE_MS: u32 = 400;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Hooked {
-    /// This is the exact text to print.
-    pub output: String,
-    /// This says whether the host should now run `maintain` in the background.
-    pub maintain: bool,
-    /// This is a line for the person. The output holds it too if it has a place for one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub notice: Option<String>,
-    /// This is the client that sent the payload, if it is not the one that was named.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sender: Option<String>,
-}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct HookJob {
@@ -60,10 +47,10 @@ pub fn step(
     ws: &Workspace,
     job: &mut HookJob,
     client: &str,
+    mark: Option<&str>,
     payload: &str,
     feed: &Feed,
 ) -> Result<Progress> {
-    let (client, place) = client.split_once('@').unwrap_or((client, ""));
     let mut payload = Payload::parse(client, payload)?;
     let sender = payload.client.profile().name;
     job.answer.sender = (sender != client).then(|| sender.to_owned());
@@ -130,7 +117,7 @@ pub fn step(
         moment,
         Moment::Start | Moment::SubagentStart | Moment::Prompt
     );
-    if tells && !place.is_empty() && twice::is_taken(&ws, &payload, place) {
+    if tells && mark.is_some_and(|mark| twice::is_taken(&ws, &payload, mark)) {
         return Ok(Progress::FINISHED);
     }
     // One hold serves all that is recorded, and keeps two hooks from both finding a snapshot due.
@@ -320,11 +307,11 @@ impl Hook<'_> {
             .and_then(|payload| payload.client.last_usage(self.tail).or(payload.usage()))
             .map(|mut usage| {
                 usage.window = self.payload.window().or(usage.window);
-                usage.within(ws)
+                with_window(ws, usage)
             });
 
         let verdict = flush::should_flush(ws, name.as_str(), usage)?;
-        if verdict.wants_snapshot() || anyway(verdict.figures.events.value) {
+        if flush::wants_snapshot(&verdict) || anyway(verdict.figures.events.value) {
             let tokens = usage.map(|usage| usage.tokens);
             self.answer.maintain =
                 flush::snapshot(ws, name, tokens, flush::Cause::Policy)?.turn_due;

@@ -1,6 +1,6 @@
 //! The sign of life: one line for the person, which the model never sees.
 
-use serde_json::json;
+use memwit_types::ListRequest;
 
 use super::Hook;
 use crate::base::error::Result;
@@ -28,8 +28,12 @@ impl Hook<'_> {
         if count == 0 || !self.ws.config.context.notices {
             return Ok(());
         }
-        let request = json!({"session": self.payload.session.as_str(), "limit": count.min(5)});
-        let facts = list::list(self.ws, &request.to_string())?.items;
+        let request = ListRequest {
+            session: Some(self.payload.session.to_string()),
+            limit: Some(count.min(5)),
+            ..ListRequest::default()
+        };
+        let facts = list::list(self.ws, request)?.items;
         let ids: Vec<&str> = facts.iter().map(|fact| &*fact.id).collect();
         if let Some(newest) = facts.first() {
             self.notice = kept(&newest.text, &ids);

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use memwit_types::Placement;
+
 use super::intake::{Intake, Origin, Outcome, key};
 use crate::base::error::Result;
 use crate::base::markdown::Kind;
 use crate::base::name::Name;
 use crate::base::text::shorten;
-use crate::memory::agent_file::{AgentFile, Placement, sections};
+use crate::memory::agent_file::{AgentFile, sections};
 use crate::memory::fact::AGENT_SOURCE;
 use crate::memory::item;
 use crate::memory::item::Item;

@@ -13,6 +13,7 @@ mod tycode;
 
 use intake::Outcome;
 use layout::{Planned, Target};
+use memwit_types::{Imported, Left, Options, Taken};
 use rehearsal::Rehearsal;
 use serde::{Deserialize, Serialize};
 
@@ -26,28 +27,6 @@ use crate::storage::workspace::Workspace;
 
 /// This is the work of one step, in bytes of notes.
 const BATCH_COST: u64 = 1 << 20;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Imported {
-    pub dry_run: bool,
-    pub items: u64,
-    pub taken: Vec<Taken>,
-    pub left: Vec<Left>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Taken {
-    pub path: String,
-    pub tool: String,
-    pub items: u64,
-    pub into: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Left {
-    pub path: String,
-    pub reason: String,
-}
 
 #[derive(Default, Serialize, Deserialize)]
 struct ImportJob {
@@ -72,13 +51,13 @@ impl Job for ImportJob {
 /// left.
 pub fn step(
     host: &dyn Host,
-    options: &str,
+    options: &Options,
     dry_run: bool,
     feed: &Feed,
     cursor: Option<&str>,
-) -> Result<Step<Imported>> {
+) -> Result<(Imported, Step)> {
     let rehearsal = Rehearsal::new(host);
-    let mut step = call::run_step(
+    let (imported, mut step) = call::run_step(
         if dry_run { &rehearsal } else { host },
         options,
         cursor,
@@ -90,9 +69,9 @@ pub fn step(
         },
     )?;
     if dry_run {
-        step.answer.notices.changes.clear();
+        step.notices.changes.clear();
     }
-    Ok(step)
+    Ok((imported, step))
 }
 
 impl ImportJob {

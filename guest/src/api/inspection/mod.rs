@@ -4,6 +4,6 @@ mod documents;
 mod session;
 mod statistics;
 
-pub use documents::{documents, listing, visible_text};
-pub use session::{ShownEvent, read_session};
+pub use documents::{documents, listing, read_document, visible_text};
+pub use session::{read_session, recorded_event};
 pub use statistics::statistics;

@@ -1,20 +1,20 @@
 //! Reading a session back, with what was saved of it and what it was told.
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{
+    ChatMessage, Injection, RecordedEvent, Role, SessionForm, SessionPage, SessionRequest, Told,
+};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-use crate::base::json::json_argument;
 use crate::base::name::{Name, session_name};
 use crate::base::text::{clean, comparable, quote};
-use crate::base::time::Timestamp;
 use crate::jobs::flush;
 use crate::memory::card::deck::{self, Deck};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::recall::locate;
-use crate::recall::moment::{self, Moment};
+use crate::recall::moment::{self};
 use crate::storage::workspace::Workspace;
 
 const EVENTS: u64 = 200;
@@ -24,91 +24,21 @@ const PAGE_BYTES: usize = 2 << 20;
 const LEAD_LINES: u64 = 10;
 const INJECTIONS: usize = 100;
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Form {
-    Events,
-    Messages,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    from: Option<u64>,
-    limit: Option<u64>,
-    around: Option<String>,
-    #[serde(rename = "as")]
-    form: Option<Form>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ShownEvent {
-    /// This counts from 1.
-    line: u64,
-    id: Id,
-    kind: String,
-    text: String,
-    detail: Option<String>,
-    at: Timestamp,
-    status: Option<String>,
-    agent: Option<String>,
-}
-
-impl ShownEvent {
-    /// It is cleaned again, since another program may have written the file.
-    pub fn new(view: &View, event: Event, line: u64) -> Self {
-        Self {
-            line: line + 1,
-            id: view.scope.id(&event.text),
-            kind: clean(&event.kind.to_string()),
-            text: clean(&event.text),
-            detail: event.detail.as_deref().map(clean),
-            at: event.at,
-            status: event.status.map(|status| clean(&status.to_string())),
-            agent: event.agent.as_deref().map(clean),
-        }
+/// The event is cleaned again, since another program may have written the file.
+pub fn recorded_event(view: &View, event: Event, line: u64) -> RecordedEvent {
+    RecordedEvent {
+        line: line + 1,
+        id: view.scope.id(&event.text).into(),
+        kind: clean(&event.kind.to_string()),
+        text: clean(&event.text),
+        detail: event.detail.as_deref().map(clean),
+        at: event.at.into(),
+        status: event.status.map(|status| clean(&status.to_string())),
+        agent: event.agent.as_deref().map(clean),
     }
 }
 
-#[derive(Debug, Serialize)]
-struct Message {
-    role: String,
-    content: String,
-}
-
-#[derive(Debug, Serialize)]
-struct Injected {
-    at: Timestamp,
-    moment: Moment,
-    bytes: usize,
-    items: Vec<Told>,
-}
-
-#[derive(Debug, Serialize)]
-struct Told {
-    id: String,
-    /// This is None unless it is a fact in force or a session.
-    text: Option<String>,
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct SessionPage {
-    session: String,
-    /// This counts the session's lines.
-    total: u64,
-    next: Option<u64>,
-    events: Vec<ShownEvent>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    messages: Option<Vec<Message>>,
-    quoted: Option<u64>,
-    /// These two are looked for only when no `from` is given.
-    snapshots: Vec<String>,
-    subagents: Vec<String>,
-    injections: Vec<Injected>,
-}
-
-pub fn read_session(ws: &Workspace, typed: &str, request: &str) -> Result<SessionPage> {
-    let request: Request = json_argument("request", request)?;
+pub fn read_session(ws: &Workspace, typed: &str, request: SessionRequest) -> Result<SessionPage> {
     let limit = request.limit.unwrap_or(EVENTS);
     if limit == 0 {
         return Err(Error::input("the limit is 0; ask for 1 event or more"));
@@ -136,11 +66,11 @@ pub fn read_session(ws: &Workspace, typed: &str, request: &str) -> Result<Sessio
             page.next = Some(start.line);
         } else {
             bytes += event.text.len();
-            page.events.push(ShownEvent::new(&view, event, start.line));
+            page.events.push(recorded_event(&view, event, start.line));
         }
         page.next.is_none()
     })?;
-    page.messages = (request.form == Some(Form::Messages)).then(|| messages(&page.events));
+    page.messages = (request.form == Some(SessionForm::Messages)).then(|| messages(&page.events));
     if request.from.is_none() {
         page.snapshots = flush::snapshots_of(ws, &view.scope, &name, &session)?;
         let entries = Deck::of(&View::of(ws, view.scope.clone())?)?
@@ -166,18 +96,17 @@ fn find<'w>(ws: &'w Workspace<'w>, typed: &str) -> Result<(View<'w>, Name)> {
     Err(Error::new(ErrorKind::NotFound, message))
 }
 
-fn messages(events: &[ShownEvent]) -> Vec<Message> {
-    let is_said = |event: &&ShownEvent| {
-        matches!(
-            EventKind::from(&*event.kind),
-            EventKind::User | EventKind::Assistant
-        )
+fn messages(events: &[RecordedEvent]) -> Vec<ChatMessage> {
+    let message = |event: &RecordedEvent| {
+        let role = match EventKind::from(&*event.kind) {
+            EventKind::User => Role::User,
+            EventKind::Assistant => Role::Assistant,
+            _ => return None,
+        };
+        let content = event.text.clone();
+        Some(ChatMessage { role, content })
     };
-    let message = |event: &ShownEvent| Message {
-        role: event.kind.clone(),
-        content: event.text.clone(),
-    };
-    events.iter().filter(is_said).map(message).collect()
+    events.iter().filter_map(message).collect()
 }
 
 /// Gives the line of the event with this ID, or of the one that the fact with this ID quotes.
@@ -202,7 +131,7 @@ fn line_of(view: &View, session: &Session, id: &Id) -> Result<Option<u64>> {
     Ok(found)
 }
 
-fn injections(view: &View, name: &Name) -> Result<Vec<Injected>> {
+fn injections(view: &View, name: &Name) -> Result<Vec<Injection>> {
     let mut noted = moment::injections(view.ws, &view.scope, name)?;
     noted.retain(|injection| injection.bytes > 0);
     let mut injected = Vec::new();
@@ -216,10 +145,10 @@ fn injections(view: &View, name: &Name) -> Result<Vec<Injected>> {
                 });
             }
         }
-        injected.push(Injected {
-            at: injection.at,
+        injected.push(Injection {
+            at: injection.at.into(),
             moment: injection.moment,
-            bytes: injection.bytes,
+            bytes: injection.bytes as u32,
             items,
         });
     }

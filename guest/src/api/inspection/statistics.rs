@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{Day, FolderSize, Statistics, StatisticsRequest};
 
 use crate::base::error::Result;
-use crate::base::json::json_argument;
+use crate::base::time::Timestamp;
 use crate::memory::card::deck::Deck;
 use crate::memory::view::View;
 use crate::recall::list;
@@ -15,42 +15,7 @@ use crate::summarise::model::Spend;
 const DAY_MS: i64 = 86_400_000;
 const MOST_DAYS: u32 = 3_660;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    days: Option<u32>,
-}
-
-#[derive(Debug, Default, Serialize)]
-struct Usage {
-    folder: String,
-    files: u64,
-    bytes: u64,
-}
-
-#[derive(Debug, Default, Serialize)]
-struct Day {
-    date: String,
-    sessions: u64,
-    facts: u64,
-    calls: u64,
-    tokens: u64,
-    cost_usd: Option<f64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Statistics {
-    facts: usize,
-    pinned: usize,
-    shared: usize,
-    sessions: usize,
-    disk: Vec<Usage>,
-    /// The oldest comes first, and today last.
-    days: Vec<Day>,
-}
-
-pub fn statistics(ws: &Workspace, request: &str) -> Result<Statistics> {
-    let request: Request = json_argument("request", request)?;
+pub fn statistics(ws: &Workspace, request: StatisticsRequest) -> Result<Statistics> {
     ws.require()?;
     let views = [View::open(ws)?];
     let facts = list::facts(&views)?;
@@ -76,23 +41,26 @@ pub fn statistics(ws: &Workspace, request: &str) -> Result<Statistics> {
         days.entry(ws.local(entry.ended).date())
             .and_modify(|day| day.sessions += 1);
     }
-    for fact in facts.iter().filter(|fact| fact.at.millis() >= start) {
-        days.entry(ws.local(fact.at.millis()).date())
+    let times = facts
+        .iter()
+        .map(|fact| Timestamp::of_answer(&fact.at).millis());
+    for at in times.filter(|at| *at >= start) {
+        days.entry(ws.local(at).date())
             .and_modify(|day| day.facts += 1);
     }
     Ok(Statistics {
-        facts: facts.len(),
-        pinned: facts.iter().filter(|fact| fact.pinned).count(),
-        shared: facts.iter().filter(|fact| fact.shared).count(),
-        sessions: deck.with_cards().count(),
+        facts: facts.len() as u32,
+        pinned: facts.iter().filter(|fact| fact.pinned).count() as u32,
+        shared: facts.iter().filter(|fact| fact.shared).count() as u32,
+        sessions: deck.with_cards().count() as u32,
         disk: disk(ws)?,
         days: days.into_values().collect(),
     })
 }
 
 /// Gives the size of each folder at the top of the caller's scope. Its other files count as `.`.
-fn disk(ws: &Workspace) -> Result<Vec<Usage>> {
-    let mut folders = BTreeMap::<String, Usage>::new();
+fn disk(ws: &Workspace) -> Result<Vec<FolderSize>> {
+    let mut folders = BTreeMap::<String, FolderSize>::new();
     for file in ws.list(ws.scope.root(), true)? {
         let relative = ws.scope.relative(&file.path);
         let folder = relative.split_once('/').map_or(".", |(folder, _)| folder);

@@ -1,9 +1,8 @@
 //! Facts: a page of them, and what became of a new one.
 
-use super::{Render, count};
-use crate::memory::agent_file::{LearnAction, Learned};
-use crate::memory::log::Remembered;
-use crate::recall::list::{Listed, Listing};
+use memwit_types::{LearnAction, Learned, Listed, Listing, Remembered};
+
+use super::{Render, count, date};
 
 impl Render for Listing {
     fn render(&self) -> String {
@@ -35,16 +34,24 @@ fn entry(item: &Listed) -> String {
     if item.pinned {
         labels.push("pinned".to_owned());
     }
-    labels.extend(item.evidence.iter().map(|it| count(it.count, "session")));
+    labels.extend(
+        item.evidence
+            .iter()
+            .map(|it| count(it.count as usize, "session")),
+    );
     labels.extend(item.triggers.iter().map(|it| format!("before `{it}`")));
-    labels.extend(item.expires.map(|end| format!("until {}", end.date())));
+    labels.extend(
+        item.expires
+            .iter()
+            .map(|end| format!("until {}", date(end))),
+    );
     labels.extend(item.tags.iter().map(|tag| format!("tag {tag}")));
     labels.extend(item.folder.iter().map(|folder| format!("in {folder}")));
     labels.extend(item.branch.iter().map(|branch| format!("on {branch}")));
     format!(
         "{}  {}  {}\n  {}",
         item.id,
-        item.at.date(),
+        date(&item.at),
         labels.join(", "),
         item.text.replace('\n', "\n  ")
     )

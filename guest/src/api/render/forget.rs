@@ -1,16 +1,17 @@
 //! What `forget` did, or would do.
 
+use memwit_types::{Forgotten, Touched};
+
 use super::{Render, count};
-use crate::jobs::forget::{Forgot, Place};
 
 /// The report lists more places than this.
 const LISTED: usize = 20;
 
-impl Render for Forgot {
+impl Render for Forgotten {
     fn render(&self) -> String {
         let mut lines = vec![headline(self)];
         if self.dry_run || self.purged {
-            lines.extend(listed(&self.items, self.count));
+            lines.extend(listed(&self.items, self.count as usize));
         }
         if !self.left.is_empty() {
             lines.push(
@@ -31,7 +32,7 @@ impl Render for Forgot {
     }
 }
 
-fn headline(forgot: &Forgot) -> String {
+fn headline(forgot: &Forgotten) -> String {
     let mut named: Vec<String> = forgot
         .sessions
         .iter()
@@ -40,7 +41,7 @@ fn headline(forgot: &Forgot) -> String {
     if forgot.ids.len() > LISTED {
         named.push(count(forgot.ids.len(), "item"));
     } else {
-        named.extend(forgot.ids.iter().map(ToString::to_string));
+        named.extend(forgot.ids.iter().cloned());
     }
     let its = if named.len() == 1 && forgot.ids.len() <= 1 {
         "its"
@@ -63,13 +64,13 @@ fn headline(forgot: &Forgot) -> String {
     }
 }
 
-fn listed(places: &[Place], total: usize) -> impl Iterator<Item = String> {
-    let line = |place: &Place| {
+fn listed(places: &[Touched], total: usize) -> impl Iterator<Item = String> {
+    let line = |place: &Touched| {
         let file = match place.line {
             0 => place.path.clone(),
             line => format!("{}:{line}", place.path),
         };
-        let id = place.id.as_ref().map(|id| id.as_str());
+        let id = place.id.as_deref();
         let parts = [Some(file.as_str()), id, place.text.as_deref()];
         let parts: Vec<&str> = parts.into_iter().flatten().collect();
         format!("  {:<7}  {}", place.action, parts.join("  ").trim_end())

@@ -1,9 +1,9 @@
 //! Search hits, and one item in full.
 
-use super::Render;
+use memwit_types::{Card, CommitCard, Found, Hit, Item, Version, VersionState};
+
+use super::{Render, date};
 use crate::memory::commit;
-use crate::recall::search::{Found, Place};
-use crate::recall::show::{FullCard, FullCommit, Opened, State, Version};
 
 impl Render for Found {
     fn render(&self) -> String {
@@ -20,7 +20,7 @@ pub fn hits_within(found: &Found, bytes: usize) -> String {
     for hit in &found.hits {
         let (text, rest) = hit.text.split_at(hit.text.floor_char_boundary(bytes));
         let cut = if rest.is_empty() { "" } else { "..." };
-        lines.push(heading(&hit.id, &hit.place));
+        lines.push(heading(hit));
         lines.push(marked(' ', text) + cut);
         if let Some(it) = &hit.explanation {
             let every = if it.has_every_word {
@@ -37,18 +37,26 @@ pub fn hits_within(found: &Found, bytes: usize) -> String {
     lines.join("\n")
 }
 
-impl Render for Opened {
+impl Render for Item {
     fn render(&self) -> String {
-        let item = &self.item;
-        let mut lines = vec![heading(&item.id, &item.place)];
+        let mut lines = vec![heading(&Hit {
+            id: self.id.clone(),
+            path: self.path.clone(),
+            line: self.line,
+            at: self.at.clone(),
+            reference: self.reference.clone(),
+            kind: self.kind.clone(),
+            speaker: self.speaker,
+            ..Hit::default()
+        })];
         if let Some(card) = &self.card {
             lines.extend(card_lines(card));
             return lines.join("\n");
         }
-        lines.extend(item.before.iter().map(|text| marked(' ', text)));
-        lines.push(marked('>', &item.text));
-        lines.extend(item.after.iter().map(|text| marked(' ', text)));
-        lines.extend(item.also_in.iter().map(|path| format!("Also in {path}")));
+        lines.extend(self.before.iter().map(|text| marked(' ', text)));
+        lines.push(marked('>', &self.text));
+        lines.extend(self.after.iter().map(|text| marked(' ', text)));
+        lines.extend(self.also_in.iter().map(|path| format!("Also in {path}")));
         lines.extend(self.commit.iter().flat_map(commit_lines));
         lines.extend(history_lines(&self.history));
         lines.join("\n")
@@ -56,16 +64,13 @@ impl Render for Opened {
 }
 
 /// Gives the ID, the date, where the item lives and who spoke.
-fn heading(id: &str, place: &Place) -> String {
-    let date = place.at.date();
-    let speaker = place
-        .speaker
-        .map(|it| format!("  {it}"))
-        .unwrap_or_default();
-    match (&place.reference, place.line) {
-        (Some(hash), _) if place.kind == commit::KIND => format!("{id}  {date}  commit {hash:.7}"),
-        (_, Some(line)) => format!("{id}  {date}  {}:{line}{speaker}", place.path),
-        (_, None) => format!("{id}  {date}  {}", place.path),
+fn heading(hit: &Hit) -> String {
+    let (id, date) = (&hit.id, date(&hit.at));
+    let speaker = hit.speaker.map(|it| format!("  {it}")).unwrap_or_default();
+    match (&hit.reference, hit.line) {
+        (Some(hash), _) if hit.kind == commit::KIND => format!("{id}  {date}  commit {hash:.7}"),
+        (_, Some(line)) => format!("{id}  {date}  {}:{line}{speaker}", hit.path),
+        (_, None) => format!("{id}  {date}  {}", hit.path),
     }
 }
 
@@ -73,7 +78,7 @@ fn marked(mark: char, text: &str) -> String {
     format!("{mark} {}", text.replace('\n', &format!("\n{mark} ")))
 }
 
-fn card_lines(card: &FullCard) -> Vec<String> {
+fn card_lines(card: &Card) -> Vec<String> {
     let mut lines = vec![format!("From {} to {}", card.began, card.ended)];
     for (label, items) in [
         ("Branch", card.branch.as_slice()),
@@ -95,7 +100,7 @@ fn card_lines(card: &FullCard) -> Vec<String> {
     lines
 }
 
-fn commit_lines(commit: &FullCommit) -> Vec<String> {
+fn commit_lines(commit: &CommitCard) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(author) = &commit.author {
         lines.push(format!("Author: {author}"));
@@ -111,7 +116,7 @@ fn commit_lines(commit: &FullCommit) -> Vec<String> {
 
 /// Gives no line if there is no more to a fact than its text.
 fn history_lines(versions: &[Version]) -> Vec<String> {
-    let is_plain = |only: &Version| only.state == State::Current && only.session.is_none();
+    let is_plain = |only: &Version| only.state == VersionState::Current && only.session.is_none();
     if versions.iter().all(is_plain) {
         return Vec::new();
     }
@@ -120,7 +125,7 @@ fn history_lines(versions: &[Version]) -> Vec<String> {
         let mut labels = vec![version.state.to_string()];
         labels.extend(version.origin.map(|origin| origin.to_string()));
         labels.extend(version.session.iter().map(|name| format!("session {name}")));
-        let (id, date) = (&version.id, version.at.date());
+        let (id, date) = (&version.id, date(&version.at));
         lines.push(format!("  {id}  {date}  {}", labels.join(", ")));
         lines.push(format!("    {}", version.text));
         if let Some(quote) = version.quote.as_ref().filter(|it| **it != version.text) {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use memwit_types::{Backfilled, Left};
 use serde::{Deserialize, Serialize};
 
 use super::ReplayJob;
 use super::source::Source;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{ErrorKind, Result};
 use crate::base::json::PIECE;
 use crate::base::name::Name;
 use crate::base::text::digest;
@@ -16,27 +17,6 @@ use crate::storage::workspace::Workspace;
 
 /// This much of a transcript nearly always tells whose it is.
 const HEAD_BYTES: u64 = 64 << 10;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Backfilled {
-    pub dry_run: bool,
-    /// This counts the sessions that gained events. A subagent's is part of its parent's.
-    pub sessions: u64,
-    /// This counts the files that had nothing new.
-    pub known: u64,
-    pub recorded: u64,
-    pub remembered: u64,
-    pub left: Vec<Left>,
-    /// This is the first failure of the model.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Left {
-    pub path: String,
-    pub reason: String,
-}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 enum Stage {
@@ -259,7 +239,7 @@ impl BackfillJob {
             }
             Ok(_) => {
                 self.receipts.push(receipt(file));
-                self.finish(job.report.tally.recorded > 0, is_subagent);
+                self.finish(job.tally.recorded > 0, is_subagent);
                 self.closing = Some(job.clone_for_closing());
             }
             // One bad file must not keep the others out.
@@ -268,8 +248,8 @@ impl BackfillJob {
             }
             Err(error) => return Err(error),
         }
-        self.report.recorded += job.report.tally.recorded;
-        self.report.remembered += job.report.tally.remembered;
+        self.report.recorded += job.tally.recorded;
+        self.report.remembered += job.tally.remembered;
         self.report.error = self.report.error.take().or(job.report.error);
         Ok(Progress::more(0, 0))
     }

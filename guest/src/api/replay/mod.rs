@@ -7,6 +7,7 @@ mod source;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use memwit_types::{ContextRequest, Replayed, Turn};
 use pace::Pace;
 use serde::{Deserialize, Serialize};
 use source::Source;
@@ -18,10 +19,8 @@ use crate::base::text;
 use crate::base::text::quote;
 use crate::base::time::Timestamp;
 use crate::clients::Item;
-use crate::jobs::flush::{Trigger, Turn};
 use crate::jobs::record::Tally;
-use crate::jobs::roll_up_log::RollUpJob;
-use crate::jobs::summarise_sessions::{Compressed, SummariseJob};
+use crate::jobs::summarise_sessions::SummariseJob;
 use crate::jobs::{count, flush, init, roll_up_log, summarise_sessions};
 use crate::memory::backlog;
 use crate::recall::{context, search};
@@ -44,44 +43,6 @@ enum Stage {
     Index,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Snapshot {
-    pub path: String,
-    pub at: Timestamp,
-    pub reasons: Vec<Trigger>,
-    /// This counts since the snapshot before.
-    pub events: i64,
-    pub minutes: i64,
-    pub tokens: Option<i64>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Replayed {
-    pub format: String,
-    pub session: String,
-    #[serde(flatten)]
-    pub tally: Tally,
-    /// This is what was recorded, by kind.
-    pub kinds: BTreeMap<String, u64>,
-    pub skipped_lines: u64,
-    /// This is the times of the file's first and last event.
-    pub began: Option<Timestamp>,
-    pub ended: Option<Timestamp>,
-    pub flushes: u64,
-    /// This is the last of them.
-    pub snapshots: VecDeque<Snapshot>,
-    /// This is what their silent turns saved.
-    pub notes: usize,
-    pub compress: Compressed,
-    pub compact: RollUpJob,
-    /// This is the agent whose memory the context carries.
-    pub agent: Option<String>,
-    pub context: String,
-    /// This is the first failure of the model.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
-}
-
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ReplayJob {
     /// This says whether the file is one of many from this project, whose root is thus known.
@@ -98,6 +59,12 @@ pub struct ReplayJob {
     /// This is the silent turn that has to run before the next item.
     turn: Option<Turn>,
     compress: SummariseJob,
+    tally: Tally,
+    kinds: BTreeMap<String, u64>,
+    /// The times of the first and the latest event that were played.
+    began: Option<Timestamp>,
+    ended: Option<Timestamp>,
+    /// All but the four above.
     report: Replayed,
 }
 
@@ -105,7 +72,15 @@ impl Job for ReplayJob {
     type Outcome = Replayed;
 
     fn outcome(&self) -> Replayed {
-        self.report.clone()
+        Replayed {
+            recorded: self.tally.recorded,
+            remembered: self.tally.remembered,
+            learned: self.tally.learned,
+            kinds: self.kinds.clone().into_iter().collect(),
+            began: self.began.map(Into::into),
+            ended: self.ended.map(Into::into),
+            ..self.report.clone()
+        }
     }
 }
 
@@ -198,9 +173,9 @@ impl ReplayJob {
             is_backfill: true,
             stage: Stage::Compress,
             compress: SummariseJob::of_the_past(),
+            ended: self.ended,
             report: Replayed {
                 session: self.report.session.clone(),
-                ended: self.report.ended,
                 ..Replayed::default()
             },
             ..Self::default()
@@ -213,7 +188,7 @@ impl ReplayJob {
             init::init(ws)?;
         }
         let name = Name::new("session", &self.report.session)?;
-        ws.set_now(self.report.ended);
+        ws.set_now(self.ended);
         if let Some(turn) = &mut self.turn {
             if !flush::turn_step(ws, &name, turn)? {
                 self.report.notes += turn.notes;
@@ -245,7 +220,7 @@ impl ReplayJob {
         if self.report.compress.chunks == 0
             && backlog::waiting_sessions(ws, &ws.awake(&ws.scope)?)?.is_empty()
         {
-            self.report.compress = Compressed::skipped(Reason::Empty);
+            self.report.compress = summarise_sessions::skipped(Reason::Empty);
             self.stage = Stage::Count;
             return Ok(());
         }
@@ -272,8 +247,8 @@ impl ReplayJob {
             .as_deref()
             .and_then(|name| Name::new("agent", name).ok()));
         report.agent = ws.agent.as_ref().map(Name::to_string);
-        report.context = context::context(&ws, &context::Request::default())?.content;
-        if report.began.is_none() && self.source.matches_hooks() {
+        report.context = context::context(&ws, &ContextRequest::default())?.content;
+        if self.began.is_none() && self.source.matches_hooks() {
             ws.warn("the file holds no events");
         }
         Ok(())

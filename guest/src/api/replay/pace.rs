@@ -1,10 +1,10 @@
 //! When a replay has to ask the flush policy. Asking needs the events on disk, so it goes by the
 //! figures of the last answer and asks only where a trigger could fire.
 
+use memwit_types::Verdict;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Timestamp;
-use crate::jobs::flush::Verdict;
 use crate::memory::session::TokenUsage;
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -1,15 +1,16 @@
 //! Recording what was read, and flushing where the policy would have.
 
+use memwit_types::{FlushTrigger, ReplayedSnapshot, Turn, Verdict};
+
+use super::ReplayJob;
 use super::pace::Pace;
-use super::{ReplayJob, Snapshot};
-use crate::api::replay::flush::Trigger;
 use crate::base::error::Result;
 use crate::base::name::{Name, session_name};
 use crate::clients::Item;
 use crate::jobs::flush;
-use crate::jobs::flush::{Turn, Verdict};
 use crate::jobs::record::Recorder;
 use crate::memory::event::EventKind;
+use crate::memory::session::with_window;
 use crate::storage::workspace::Workspace;
 
 /// Keeps a step short on a slow disk.
@@ -56,7 +57,7 @@ impl ReplayJob {
         }
         let mut stop = Stop::QueueEmpty;
         while stop == Stop::QueueEmpty
-            && let Some(item) = self.queue.pop_front()
+            && let Some(item) = self.queue.remove(0)
         {
             let mut event = match item {
                 Item::Event(event) => event,
@@ -66,7 +67,7 @@ impl ReplayJob {
                 }
                 Item::Session(_) => continue,
                 Item::Usage(usage) => {
-                    if self.pace.should_ask_after_usage(usage.within(ws)) {
+                    if self.pace.should_ask_after_usage(with_window(ws, usage)) {
                         stop = Stop::Policy;
                     }
                     continue;
@@ -77,8 +78,8 @@ impl ReplayJob {
                 event.at = ws.local(event.at.millis());
                 event = event.held_by(self.source.format());
             }
-            self.report.began.get_or_insert(event.at);
-            self.report.ended = Some(event.at);
+            self.began.get_or_insert(event.at);
+            self.ended = Some(event.at);
             ws.set_now(Some(event.at));
             if event.kind == EventKind::Learning {
                 self.report.agent.clone_from(&event.agent);
@@ -108,12 +109,11 @@ impl ReplayJob {
         }
         for event in &recorder.added {
             let kind = event.kind.to_string();
-            let is_listed =
-                self.report.kinds.len() < KINDS_LISTED || self.report.kinds.contains_key(&kind);
+            let is_listed = self.kinds.len() < KINDS_LISTED || self.kinds.contains_key(&kind);
             let kind = if is_listed { kind } else { "other".to_owned() };
-            *self.report.kinds.entry(kind).or_default() += 1;
+            *self.kinds.entry(kind).or_default() += 1;
         }
-        recorder.commit(&mut self.report.tally).map(|()| stop)
+        recorder.commit(&mut self.tally).map(|()| stop)
     }
 
     fn consider_flush(
@@ -129,8 +129,8 @@ impl ReplayJob {
             figures, reasons, ..
         } = &verdict;
         let reasons = match before_compaction {
-            true if figures.events.value > 0 => &[Trigger::Compaction][..],
-            false if verdict.wants_snapshot() => reasons,
+            true if figures.events.value > 0 => &[FlushTrigger::Compaction][..],
+            false if flush::wants_snapshot(&verdict) => reasons,
             _ => {
                 let has_just_begun = self.report.flushes == 0
                     && figures.events.value == 1
@@ -138,7 +138,7 @@ impl ReplayJob {
                 self.pace.note(
                     &verdict,
                     ws.now(),
-                    has_just_begun && self.report.began == self.report.ended,
+                    has_just_begun && self.began == self.ended,
                 );
                 return Ok(());
             }
@@ -147,11 +147,11 @@ impl ReplayJob {
         let snapped = flush::snapshot(ws, name, tokens, flush::Cause::Policy)?;
         self.report.flushes += 1;
         if self.report.snapshots.len() == SNAPSHOTS_LISTED {
-            self.report.snapshots.pop_front();
+            self.report.snapshots.remove(0);
         }
-        self.report.snapshots.push_back(Snapshot {
+        self.report.snapshots.push(ReplayedSnapshot {
             path: snapped.path,
-            at: ws.now(),
+            at: ws.now().into(),
             reasons: reasons.to_vec(),
             events: figures.events.value,
             minutes: figures.minutes.value,

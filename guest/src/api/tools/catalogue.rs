@@ -1,6 +1,6 @@
 //! What a model is told of each tool.
 
-use super::parameter::{Kind, Parameter};
+use super::parameter::Parameter;
 use super::{Effect, Tool, handlers};
 
 pub static ALL: [Tool; 7] = [
@@ -12,15 +12,10 @@ pub static ALL: [Tool; 7] = [
             Do not save secrets, or what the code itself already says.",
         effect: Effect::Adds,
         parameters: &[
-            Parameter("text", Kind::RequiredText, "The fact."),
-            Parameter(
-                "source",
-                Kind::Text,
-                "Where it came from, in a word or two.",
-            ),
+            Parameter("text", "The fact."),
+            Parameter("source", "Where it came from, in a word or two."),
             Parameter(
                 "replaces",
-                Kind::Text,
                 "The ID of an older memory that this one makes untrue.",
             ),
         ],
@@ -35,51 +30,30 @@ pub static ALL: [Tool; 7] = [
         parameters: &[
             Parameter(
                 "query",
-                Kind::RequiredText,
                 "Plain words, a question or a file's path. There is no search syntax.",
             ),
-            Parameter(
-                "limit",
-                Kind::Count,
-                "How many hits: 10 if absent, 25 at most.",
-            ),
-            Parameter(
-                "agent",
-                Kind::Text,
-                "Only what this agent recorded or learnt.",
-            ),
-            Parameter("session", Kind::Text, "Only what this session recorded."),
-            Parameter(
-                "since",
-                Kind::Text,
-                "Only from this date on, as YYYY-MM-DD.",
-            ),
+            Parameter("limit", "How many hits: 10 if absent, 25 at most."),
+            Parameter("agent", "Only what this agent recorded or learnt."),
+            Parameter("session", "Only what this session recorded."),
+            Parameter("since", "Only from this date on, as YYYY-MM-DD."),
             Parameter(
                 "until",
-                Kind::Text,
                 "Only up to and including this date, as YYYY-MM-DD.",
             ),
             Parameter(
                 "kind",
-                Kind::Text,
                 "Only this kind: fact, session, commit, user, assistant or error.",
             ),
             Parameter(
                 "origin",
-                Kind::Text,
                 "Only facts of this origin: stated, agent, curated, inferred, counted or imported.",
             ),
-            Parameter(
-                "branch",
-                Kind::Text,
-                "Only what was said or done on this branch.",
-            ),
+            Parameter("branch", "Only what was said or done on this branch."),
             Parameter(
                 "file",
-                Kind::Text,
                 "Only the work that changed this file, and the facts that name it.",
             ),
-            Parameter("tag", Kind::Text, "Only facts with this tag."),
+            Parameter("tag", "Only facts with this tag."),
         ],
         run: handlers::recall,
     },
@@ -91,7 +65,6 @@ pub static ALL: [Tool; 7] = [
         effect: Effect::Reads,
         parameters: &[Parameter(
             "id",
-            Kind::RequiredText,
             "An ID such as #P-4K7QX2MD, or a session's name.",
         )],
         run: handlers::show,
@@ -103,15 +76,10 @@ pub static ALL: [Tool; 7] = [
             given whenever it starts. For a fact that every session needs, use remember instead.",
         effect: Effect::Adds,
         parameters: &[
-            Parameter(
-                "agent",
-                Kind::RequiredText,
-                "The agent's name, such as code-reviewer.",
-            ),
-            Parameter("text", Kind::RequiredText, "The lesson."),
+            Parameter("agent", "The agent's name, such as code-reviewer."),
+            Parameter("text", "The lesson."),
             Parameter(
                 "type",
-                Kind::Text,
                 "One of architecture, pattern, guideline, domain, strategy, mistake, integration, performance, context.",
             ),
         ],
@@ -126,32 +94,18 @@ pub static ALL: [Tool; 7] = [
             user can force it.",
         effect: Effect::Removes,
         parameters: &[
-            Parameter(
-                "id",
-                Kind::Text,
-                "An ID from recall or context, such as #P-4K7QX2MD.",
-            ),
-            Parameter("ids", Kind::Texts, "Several IDs, to forget together."),
-            Parameter(
-                "session",
-                Kind::Text,
-                "Forget everything in the session of this name.",
-            ),
+            Parameter("id", "An ID from recall or context, such as #P-4K7QX2MD."),
+            Parameter("ids", "Several IDs, to forget together."),
+            Parameter("session", "Forget everything in the session of this name."),
             Parameter(
                 "value",
-                Kind::Text,
                 "Erase these exact characters from every file, for good, such as a leaked key.",
             ),
             Parameter(
                 "purge",
-                Kind::Flag,
                 "Also erase its text from every file, for good. For secrets and personal data.",
             ),
-            Parameter(
-                "dry_run",
-                Kind::Flag,
-                "List what would change, and change nothing.",
-            ),
+            Parameter("dry_run", "List what would change, and change nothing."),
         ],
         run: handlers::forget,
     },
@@ -164,23 +118,19 @@ pub static ALL: [Tool; 7] = [
         parameters: &[
             Parameter(
                 "query",
-                Kind::Text,
                 "The task at hand; adds the best search hits for it.",
             ),
-            Parameter("agent", Kind::Text, "Adds this agent's own memory."),
+            Parameter("agent", "Adds this agent's own memory."),
             Parameter(
                 "session",
-                Kind::Text,
                 "Adds this session's goal, open questions and decisions.",
             ),
             Parameter(
                 "handover",
-                Kind::Flag,
                 "To take over unfinished work: adds what the user said, the plan, the open to-dos and failures of that session, or of this branch's latest.",
             ),
             Parameter(
                 "budget",
-                Kind::Count,
                 "The most bytes to return: 8000 if absent, 20000 at most.",
             ),
         ],
@@ -193,29 +143,19 @@ pub static ALL: [Tool; 7] = [
             when the user asks what is remembered, or to find the ID of a fact to replace or forget.",
         effect: Effect::Reads,
         parameters: &[
-            Parameter(
-                "kind",
-                Kind::Text,
-                "fact, session or commit: fact if absent.",
-            ),
-            Parameter("text", Kind::Text, "Only what has all of these words."),
+            Parameter("kind", "fact, session or commit: fact if absent."),
+            Parameter("text", "Only what has all of these words."),
             Parameter(
                 "origin",
-                Kind::Text,
                 "Only facts of this origin: stated, agent, curated, inferred, counted or imported.",
             ),
-            Parameter("branch", Kind::Text, "Only what belongs to this branch."),
+            Parameter("branch", "Only what belongs to this branch."),
             Parameter(
                 "file",
-                Kind::Text,
                 "Only the facts that name this file, or the sessions that changed it.",
             ),
-            Parameter("limit", Kind::Count, "How many: 25 if absent, 50 at most."),
-            Parameter(
-                "cursor",
-                Kind::Text,
-                "Go on from where an earlier answer ended.",
-            ),
+            Parameter("limit", "How many: 25 if absent, 50 at most."),
+            Parameter("cursor", "Go on from where an earlier answer ended."),
         ],
         run: handlers::list,
     },

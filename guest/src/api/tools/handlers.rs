@@ -1,14 +1,15 @@
 //! What each tool does. The arguments have been checked, and are named as the export's request
 //! names them.
 
+use memwit_types::Placement;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::api::render::{Render, hits_within};
 use crate::base::error::{Error, Result};
-use crate::base::json::json_argument;
 use crate::base::name::Name;
+use crate::base::text::clean;
 use crate::jobs;
-use crate::memory::agent_file::Placement;
 use crate::recall;
 use crate::storage::workspace::Workspace;
 
@@ -18,12 +19,12 @@ const MOST_HIT_BYTES: usize = 700;
 const MOST_BUDGET: u64 = 20_000;
 
 pub fn remember(ws: &Workspace, arguments: Value) -> Result<String> {
-    Ok(jobs::remember::add_fact(ws, &arguments.to_string())?.render())
+    Ok(jobs::remember::remember(ws, request(arguments)?)?.render())
 }
 
 pub fn learn(ws: &Workspace, arguments: Value) -> Result<String> {
     let placement = arguments["type"].as_str();
-    let placement = placement.map(|name| Placement::Type(name.to_owned()));
+    let placement = placement.map(|name| Placement::LearningType(name.to_owned()));
     let (agent, lesson) = (text(&arguments, "agent"), text(&arguments, "text"));
     Ok(jobs::learn::learn(ws, agent, lesson, placement)?.render())
 }
@@ -31,7 +32,7 @@ pub fn learn(ws: &Workspace, arguments: Value) -> Result<String> {
 pub fn recall(ws: &Workspace, mut arguments: Value) -> Result<String> {
     cap(&mut arguments, "limit", MOST_HITS);
     let query = take(&mut arguments, "query").unwrap_or_default();
-    let found = recall::search::recall(ws, &query, &arguments.to_string())?;
+    let (found, _) = recall::search::recall(ws, &query, request(arguments)?)?;
     Ok(hits_within(&found, MOST_HIT_BYTES))
 }
 
@@ -44,7 +45,7 @@ pub fn list(ws: &Workspace, mut arguments: Value) -> Result<String> {
         arguments["limit"] = MOST_HITS.into();
     }
     cap(&mut arguments, "limit", 2 * MOST_HITS);
-    Ok(recall::list::list(ws, &arguments.to_string())?.render())
+    Ok(recall::list::list(ws, request(arguments)?)?.render())
 }
 
 pub fn context(ws: &Workspace, mut arguments: Value) -> Result<String> {
@@ -57,8 +58,7 @@ pub fn context(ws: &Workspace, mut arguments: Value) -> Result<String> {
     if let Some(agent) = take(&mut arguments, "agent") {
         ws.agent = Some(Name::new("agent", &agent)?);
     }
-    let request = json_argument("arguments", &arguments.to_string())?;
-    let briefing = recall::moment::context(&ws, &request)?.content;
+    let briefing = recall::moment::context(&ws, &request(arguments)?)?.content;
     Ok(if briefing.is_empty() {
         "There is no memory yet.".to_owned()
     } else {
@@ -77,19 +77,23 @@ pub fn forget(ws: &Workspace, arguments: Value) -> Result<String> {
             "`id` is missing; give it, `ids`, `session` or `value`",
         )),
         1 => {
-            let request = json!({
+            let fields = json!({
                 "ids": ids,
                 "sessions": session.as_slice(),
                 "value": value,
                 "purge": arguments["purge"] == true,
                 "dry_run": arguments["dry_run"] == true,
             });
-            Ok(jobs::forget::forget_many(ws, &request.to_string())?.render())
+            Ok(jobs::forget::forget(ws, request(fields)?)?.render())
         }
         _ => Err(Error::input(
             "give only one of IDs, `session` and `value`; `session` forgets a whole session, and is no filter",
         )),
     }
+}
+
+fn request<T: DeserializeOwned>(fields: Value) -> Result<T> {
+    serde_json::from_value(fields).map_err(|error| Error::input(clean(&error.to_string())))
 }
 
 fn text<'a>(arguments: &'a Value, name: &str) -> &'a str {

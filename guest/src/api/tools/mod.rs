@@ -5,16 +5,14 @@ mod catalogue;
 mod handlers;
 mod parameter;
 
+use memwit_types::{Options, ToolResult, Tools};
 use parameter::Parameter;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::json::json_argument;
 use crate::base::text::quote;
-use crate::storage::call::Answer;
-use crate::storage::workspace::{Notices, Options, Workspace};
+use crate::storage::workspace::Workspace;
 
 /// Well under the clients' own caps, the smallest of which is 25,000 tokens.
 const MOST_RESULT_BYTES: usize = 24_000;
@@ -23,6 +21,7 @@ const ALWAYS_LOADED: [&str; 2] = ["remember", "recall"];
 /// Anthropic's memory tool, which its models know without a definition.
 const NOTES: &str = "memory";
 
+/// It has the name of the export that it runs.
 struct Tool {
     name: &'static str,
     title: &'static str,
@@ -39,48 +38,21 @@ enum Effect {
     Removes,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Tools {
-    /// When to use them, for the system text.
-    pub instructions: String,
-    pub tools: Vec<Definition>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Definition {
-    pub name: &'static str,
-    pub title: &'static str,
-    pub description: &'static str,
-    pub input_schema: Value,
-    pub read_only: bool,
-    pub destructive: bool,
-    pub always_load: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ToolResult {
-    pub text: String,
-    pub is_error: bool,
-}
-
 /// Touches no file, so that a server can list its tools before there is a workspace.
-pub fn list_tools(options: &str) -> Result<Answer<Tools>> {
-    let offered = offered(&json_argument("options", options)?)?;
-    let definitions = offered.iter().map(|tool| Definition {
-        name: tool.name,
-        title: tool.title,
-        description: tool.description,
-        input_schema: parameter::schema(tool.parameters),
+pub fn list_tools(options: &Options) -> Result<Tools> {
+    let offered = offered(options)?;
+    let definitions = offered.iter().map(|tool| memwit_types::Tool {
+        name: tool.name.to_owned(),
+        title: tool.title.to_owned(),
+        description: tool.description.to_owned(),
+        input_schema: parameter::schema(tool).to_string(),
         read_only: tool.effect == Effect::Reads,
         destructive: tool.effect == Effect::Removes,
         always_load: ALWAYS_LOADED.contains(&tool.name),
     });
-    Ok(Answer {
-        value: Tools {
-            instructions: instructions(&offered),
-            tools: definitions.collect(),
-        },
-        notices: Notices::default(),
+    Ok(Tools {
+        instructions: instructions(&offered),
+        tools: definitions.collect(),
     })
 }
 
@@ -131,20 +103,19 @@ pub fn call_tool(ws: &Workspace, name: &str, arguments: &str) -> Result<ToolResu
     let mut ws = ws.clone();
     ws.options.caller_is_agent = true;
     ws.options.tools = Some(offered.iter().map(|it| it.name.to_owned()).collect());
-    let outcome =
-        json_argument::<Map<String, Value>>("arguments", arguments).and_then(|arguments| {
-            match offered.iter().find(|tool| tool.name == name) {
-                Some(tool) => {
-                    (tool.run)(&ws, parameter::checked(name, tool.parameters, arguments)?)
-                }
-                None if name == NOTES && has_notes => super::memory_tool(&ws, &arguments.into()),
-                None => Err(Error::input(format!(
-                    "there is no tool {}; there are {}",
-                    quote(name),
-                    listed(offered.iter().copied())
-                ))),
+    let outcome = parameter::object(arguments).and_then(|arguments| {
+        match offered.iter().find(|tool| tool.name == name) {
+            Some(tool) => (tool.run)(&ws, parameter::checked(tool, arguments)?),
+            None if name == NOTES && has_notes => {
+                super::memory_tool::memory_tool(&ws, &arguments.into())
             }
-        });
+            None => Err(Error::input(format!(
+                "there is no tool {}; there are {}",
+                quote(name),
+                listed(offered.iter().copied())
+            ))),
+        }
+    });
     let is_error = outcome.is_err();
     let mut text = match outcome {
         Ok(text) => bounded(text),

@@ -112,7 +112,7 @@ impl Lesson {
 
 /// Brings the counted facts up to date with the newest sessions, unless those are as they were.
 pub fn count(ws: &Workspace) -> Result<()> {
-    if ws.options.profile != Profile::Coding {
+    if ws.options.profile.unwrap_or_default() != Profile::Coding {
         return Ok(());
     }
     let files = trail::newest_files(ws)?;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use memwit_types::{ContextRequest, Moment};
+
 use super::calls::{self, Excerpt};
 use crate::base::error::Result;
 use crate::base::markdown::Fences;
@@ -67,9 +69,9 @@ pub fn is_open_to_change(fact: &LogLine, profile: Profile) -> bool {
 
 /// Shared facts are the host's own, so there a conversation changes no more than coding does.
 fn profile_of(view: &View) -> Profile {
-    view.scope
-        .user()
-        .map_or(Profile::Coding, |_| view.ws.options.profile)
+    view.scope.user().map_or(Profile::Coding, |_| {
+        view.ws.options.profile.unwrap_or_default()
+    })
 }
 
 /// Leaves out the code blocks and quotations of a message, and the middle of a long one.
@@ -143,7 +145,7 @@ impl Reading {
         let flushed = FlushState::load(view.ws, name)?;
         let noted = flushed.noted.lines(session);
         let mut said = Vec::new();
-        let (lead, others) = match view.ws.options.profile {
+        let (lead, others) = match view.ws.options.profile.unwrap_or_default() {
             Profile::Coding => (vec![], Trail::of_all(view, &trail::newest_files(view.ws)?)?),
             Profile::Conversation => (lead_up(view, session, from)?, vec![]),
         };
@@ -208,7 +210,9 @@ impl Reading {
             talk.extend(fits.then(|| format!("{}\n", excerpt.text)));
             fits
         });
-        if let Some(reply) = reply.filter(|_| view.ws.options.profile == Profile::Coding) {
+        if let Some(reply) =
+            reply.filter(|_| view.ws.options.profile.unwrap_or_default() == Profile::Coding)
+        {
             let reply = shorten_at_word(&one_line(&clean(&reply)), LAST_REPLY_CHARS.min(bytes / 8));
             talk.push_str(&format!("agent: {reply}\n"));
         }
@@ -247,13 +251,13 @@ fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
 
 /// Gives the IDs of what the next briefing has no room for.
 fn left_out(view: &View) -> Result<BTreeSet<String>> {
-    if view.ws.options.profile != Profile::Coding {
+    if view.ws.options.profile.unwrap_or_default() != Profile::Coding {
         return Ok(BTreeSet::new());
     }
-    let request = context::Request {
+    let request = ContextRequest {
         explain: true,
-        is_awaited: true,
-        ..context::Request::default()
+        moment: Some(Moment::Start),
+        ..ContextRequest::default()
     };
     let items = context::context(view.ws, &request)?.left_out;
     Ok(items.into_iter().flatten().map(|item| item.id).collect())

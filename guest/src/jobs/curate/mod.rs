@@ -9,12 +9,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use input::Reading;
+use memwit_types::{Action, Curated};
 use reply::{Answer, Change, FACT_CHARS, RECAP_CHARS};
 use serde::{Deserialize, Serialize};
 
 use super::flush::FlushState;
-use super::model_job::{self, Action, ModelJob, Ran};
-use crate::base::error::{Error, Result};
+use super::model_job::{self, ModelJob, Ran};
+use crate::base::error::Result;
 use crate::base::json::to_json;
 use crate::base::name::Name;
 use crate::base::text::{clean, cut_bytes};
@@ -50,20 +51,6 @@ impl Reached {
     fn load(ws: &Workspace) -> Result<Self> {
         Ok(ws.read_progress(&ws.scope.curation())?.unwrap_or_default())
     }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Curated {
-    pub action: Action,
-    pub reason: Option<Reason>,
-    pub added: u64,
-    pub replaced: u64,
-    pub retired: u64,
-    /// This counts the sessions, and the further parts of long ones, that the model read.
-    pub chunks: u64,
-    pub model_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -194,7 +181,7 @@ pub fn step(ws: &Workspace, job: &mut CurateJob, force: bool) -> Result<Progress
         Ran::Failed { failure, .. } => {
             job.result.action = Action::Error;
             job.result.reason = Some(failure.reason_or(Reason::CurateFailed));
-            job.result.error = Some(failure.error);
+            job.result.error = Some(failure.error.into());
             let Some(client) = client else {
                 return Ok(Progress::FINISHED);
             };
@@ -212,7 +199,7 @@ fn instructions(ws: &Workspace) -> String {
         include_str!("../../../prompts/curate-lessons.md"),
         chars = RECAP_CHARS
     );
-    let (task, more) = match ws.options.profile {
+    let (task, more) = match ws.options.profile.unwrap_or_default() {
         Profile::Coding => (include_str!("../../../prompts/curate.md"), &*lessons),
         Profile::Conversation => (include_str!("../../../prompts/curate-conversation.md"), ""),
     };

@@ -1,6 +1,6 @@
 //! Listing and reading snapshots.
 
-use serde::Serialize;
+use memwit_types::{Document, Snapshot, Snapshots};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::Name;
@@ -8,27 +8,13 @@ use crate::base::text::{decode, quote};
 use crate::base::time::Timestamp;
 use crate::memory::derived;
 use crate::memory::session::Session;
-use crate::storage::call::Document;
+use crate::storage::call;
 use crate::storage::layout;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
-#[derive(Debug, Serialize)]
-pub struct Listed {
-    pub name: String,
-    pub path: String,
-    pub timestamp: String,
-    pub size: u64,
-    pub modified: String,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Listing {
-    pub flushes: Vec<Listed>,
-}
-
 /// Gives them newest first.
-fn all(ws: &Workspace) -> Result<Vec<Listed>> {
+fn all(ws: &Workspace) -> Result<Vec<Snapshot>> {
     ws.require()?;
     let mut flushes = Vec::new();
     for scope in ws.scopes() {
@@ -37,7 +23,7 @@ fn all(ws: &Workspace) -> Result<Vec<Listed>> {
             if let Some(time) = layout::snapshot_time(&name) {
                 let timestamp = time.format("%Y-%m-%dT%H:%M:%S").to_string();
                 let modified = ws.local(entry.modified).to_seconds();
-                flushes.push(Listed {
+                flushes.push(Snapshot {
                     name,
                     path: entry.path,
                     timestamp,
@@ -52,8 +38,8 @@ fn all(ws: &Workspace) -> Result<Vec<Listed>> {
     Ok(flushes)
 }
 
-pub fn list(ws: &Workspace) -> Result<Listing> {
-    Ok(Listing {
+pub fn list(ws: &Workspace) -> Result<Snapshots> {
+    Ok(Snapshots {
         flushes: all(ws)?
             .into_iter()
             .take(ws.config.snapshot.listed)
@@ -88,7 +74,7 @@ pub fn snapshots_of(
 
 /// The name is only ever compared with the listing, so it cannot reach outside the folder.
 pub fn read(ws: &Workspace, name: Option<&str>) -> Result<Document> {
-    let is_named = |flush: &Listed| {
+    let is_named = |flush: &Snapshot| {
         name.is_none_or(|name| {
             name == flush.path || name.trim_end_matches(".md") == flush.name.trim_end_matches(".md")
         })
@@ -105,5 +91,5 @@ pub fn read(ws: &Workspace, name: Option<&str>) -> Result<Document> {
         };
         return Err(Error::new(ErrorKind::NotFound, message));
     };
-    Ok(Document::load(ws, &ws.read_text(&flush.path)?))
+    Ok(call::document(ws, &ws.read_text(&flush.path)?))
 }

@@ -8,13 +8,14 @@ mod thin;
 mod turn;
 
 pub use listing::{list, read, snapshots_of};
-pub use policy::{Trigger, Verdict, should_flush};
+use memwit_types::{Flushed, Turn, TurnOutcome};
+pub use policy::{should_flush, wants_snapshot};
 use serde::{Deserialize, Serialize};
 
 use state::Cycle;
-pub use state::{FlushState, FlushStates, LastFlush, mark_ended};
+pub use state::{FlushState, FlushStates, mark_ended};
 pub use thin::{is_superseded, thin};
-pub use turn::{Turn, ask_agent, awaits_agent, turn_done, turn_prompts, turn_step};
+pub use turn::{ask_agent, awaits_agent, turn_done, turn_prompts, turn_step};
 
 use crate::base::error::Result;
 use crate::base::name::Name;
@@ -78,15 +79,20 @@ pub fn snapshot(ws: &Workspace, name: &Name, tokens: Option<i64>, cause: Cause) 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FlushJob {
     pub path: String,
-    #[serde(flatten)]
     pub turn: Turn,
 }
 
 impl Job for FlushJob {
-    type Outcome = Self;
+    type Outcome = Flushed;
 
-    fn outcome(&self) -> Self {
-        self.clone()
+    fn outcome(&self) -> Flushed {
+        Flushed {
+            path: self.path.clone(),
+            turn: self.turn.turn,
+            notes: self.turn.notes,
+            notes_path: self.turn.notes_path.clone(),
+            error: self.turn.error.clone(),
+        }
     }
 }
 
@@ -101,10 +107,10 @@ pub fn step(
     let more = if job.path.is_empty() {
         let Snapped { path, turn_due } = snapshot(ws, &name, tokens, Cause::Request)?;
         job.path = path;
-        job.turn.outcome = if turn_due {
-            turn::TurnOutcome::Due
+        job.turn.turn = if turn_due {
+            TurnOutcome::Due
         } else {
-            turn::TurnOutcome::NoModel
+            TurnOutcome::NoModel
         };
         turn_due
     } else {

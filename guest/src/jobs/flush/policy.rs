@@ -1,6 +1,6 @@
 //! When to flush: one policy, three triggers.
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{Figure, Figures, FlushTrigger, Verdict};
 
 use super::state::FlushState;
 use crate::base::error::{Error, Result};
@@ -9,47 +9,9 @@ use crate::jobs::flush::session::{Session, TokenUsage};
 use crate::storage::config;
 use crate::storage::workspace::Workspace;
 
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Figure {
-    pub value: i64,
-    /// This is the least value that fires.
-    pub threshold: i64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Figures {
-    pub tokens: Option<Figure>,
-    pub events: Figure,
-    pub minutes: Figure,
-}
-
-/// This is what a snapshot is written for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Trigger {
-    Tokens,
-    Events,
-    Minutes,
-    /// The policy never gives this one: a replay sees the compaction coming.
-    Compaction,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Verdict {
-    pub needed: bool,
-    pub reasons: Vec<Trigger>,
-    pub figures: Figures,
-    /// The last flush's silent turn has yet to run, and until it has, `tokens` keeps firing. A
-    /// caller that leaves turns to the background needs no new snapshot for that reason alone.
-    pub turn_due: bool,
-}
-
-impl Verdict {
-    /// Says, for such a caller, whether to write a snapshot now.
-    pub fn wants_snapshot(&self) -> bool {
-        self.needed && !(self.turn_due && self.reasons == [Trigger::Tokens])
-    }
+/// A caller that leaves silent turns to the background needs no new snapshot just because one is due.
+pub fn wants_snapshot(verdict: &Verdict) -> bool {
+    verdict.needed && !(verdict.turn_due && verdict.reasons == [FlushTrigger::Tokens])
 }
 
 /// Gives the line and the soft margin. In a small window both margins shrink, to half of it
@@ -113,9 +75,12 @@ pub fn should_flush(ws: &Workspace, session: &str, usage: Option<TokenUsage>) ->
     }
 
     let fired = [
-        (Trigger::Tokens, tokens),
-        (Trigger::Events, Some(events)),
-        (Trigger::Minutes, Some(minutes).filter(|_| events.value > 0)),
+        (FlushTrigger::Tokens, tokens),
+        (FlushTrigger::Events, Some(events)),
+        (
+            FlushTrigger::Minutes,
+            Some(minutes).filter(|_| events.value > 0),
+        ),
     ];
     let reasons: Vec<_> = fired
         .iter()

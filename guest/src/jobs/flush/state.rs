@@ -1,5 +1,6 @@
 //! `state/flush/<session>.json`: what the triggers and the silent turn go by.
 
+use memwit_types::LastFlush;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
@@ -97,13 +98,6 @@ impl FlushState {
 /// These are the states of the sessions that are not at rest. The last flush is always among them.
 pub struct FlushStates(pub Vec<(Name, FlushState)>);
 
-#[derive(Debug, Serialize)]
-pub struct LastFlush {
-    pub session: String,
-    pub at: Timestamp,
-    pub tokens: Option<u64>,
-}
-
 impl FlushStates {
     pub fn load(ws: &Workspace) -> Result<Self> {
         let names: Vec<Name> = match ws.roster(&ws.scope) {
@@ -140,11 +134,14 @@ impl FlushStates {
         let flush = |(name, state): &(Name, FlushState)| {
             Some(LastFlush {
                 session: name.to_string(),
-                at: state.flushed_at?,
+                at: state.flushed_at?.into(),
                 tokens: state.flushed_tokens,
             })
         };
-        self.0.iter().filter_map(flush).max_by_key(|flush| flush.at)
+        self.0
+            .iter()
+            .max_by_key(|(_, state)| state.flushed_at)
+            .and_then(flush)
     }
 }
 

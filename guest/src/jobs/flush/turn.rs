@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{Prompts, Turn, TurnOutcome};
 
 use super::state::{Cycle, FlushState};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -29,34 +29,6 @@ const NOTE_CHARS: usize = 500;
 const REPLY_BYTES: usize = 4_096;
 /// An agent that runs the turn itself has the session in its context already.
 const REMINDER_BYTES: usize = 24_000;
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum TurnOutcome {
-    Saved,
-    Nothing,
-    NoModel,
-    #[default]
-    Due,
-    Failed,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Turn {
-    #[serde(rename = "turn")]
-    pub outcome: TurnOutcome,
-    pub notes: usize,
-    pub notes_path: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Prompts {
-    pub system: String,
-    pub user: String,
-    pub path: String,
-}
 
 fn notes_path(ws: &Workspace) -> String {
     ws.day_file(ws.scope.daily_notes(&ws.now().date()))
@@ -115,18 +87,19 @@ fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
 
 /// Runs the due turn over one chunk of events, and says whether there is more.
 pub fn turn_step(ws: &Workspace, name: &Name, turn: &mut Turn) -> Result<bool> {
-    turn.outcome = TurnOutcome::Due;
+    turn.turn = TurnOutcome::Due;
     Ok(
         match model_job::run(ws, &mut SilentTurn { ws, name, turn }, false)?.0 {
             Ran::Stored(more) => more,
             Ran::TooLong | Ran::Overtaken => true,
             Ran::Skipped(_) => false,
             Ran::Failed { failure, .. } => {
-                turn.outcome = TurnOutcome::Failed;
+                turn.turn = TurnOutcome::Failed;
                 turn.error = Some(
                     failure
                         .error
-                        .at("the snapshot was written, but its silent turn is still due"),
+                        .at("the snapshot was written, but its silent turn is still due")
+                        .into(),
                 );
                 false
             }
@@ -213,8 +186,7 @@ impl ModelJob for SilentTurn<'_> {
         let session = Session::open(ws, self.name)?;
         let mut state = FlushState::load(ws, self.name)?;
         let mut change = ws.transaction();
-        self.turn
-            .save(ws, &notes, usage.model.is_none(), &mut change)?;
+        save(self.turn, ws, &notes, usage.model.is_none(), &mut change)?;
         state.keep_notes(ws, &notes);
         state.noted = Watermark::new(&session, chunk.end);
         if let Some(cycle) = state
@@ -230,50 +202,48 @@ impl ModelJob for SilentTurn<'_> {
     }
 }
 
-impl Turn {
-    /// Appends the notes that today's file does not have yet.
-    fn save(
-        &mut self,
-        ws: &Workspace,
-        notes: &[String],
-        extracted: bool,
-        change: &mut Transaction,
-    ) -> Result<()> {
-        let file = ws.read_text(&notes_path(ws))?;
-        let view = View::open(ws)?;
-        let mut known: BTreeSet<String> = item::of_markdown(FileKind::Notes, file.text())
-            .iter()
-            .map(|item| normalise(&item.text))
-            .collect();
-        let notes = notes
-            .iter()
-            .filter_map(|note| view.text(FileKind::Summary, note));
-        let bullets: Vec<String> = notes
-            .filter(|note| known.insert(normalise(note)))
-            .map(|note| bullet(&note))
-            .collect();
-        if !bullets.is_empty() {
-            let title = if file.text().trim().is_empty() {
-                daily_title(&ws.now().date())
-            } else {
-                String::new()
-            };
-            let mark = if extracted {
-                format!("<!-- {EXTRACTIVE} -->\n")
-            } else {
-                String::new()
-            };
-            change.append_text(&file, &format!("{title}\n{mark}{}", bullets.concat()))?;
-            self.notes += bullets.len();
-            self.notes_path = Some(file.path);
-        }
-        self.outcome = if self.notes > 0 {
-            TurnOutcome::Saved
+/// Appends the notes that today's file does not have yet.
+fn save(
+    turn: &mut Turn,
+    ws: &Workspace,
+    notes: &[String],
+    extracted: bool,
+    change: &mut Transaction,
+) -> Result<()> {
+    let file = ws.read_text(&notes_path(ws))?;
+    let view = View::open(ws)?;
+    let mut known: BTreeSet<String> = item::of_markdown(FileKind::Notes, file.text())
+        .iter()
+        .map(|item| normalise(&item.text))
+        .collect();
+    let notes = notes
+        .iter()
+        .filter_map(|note| view.text(FileKind::Summary, note));
+    let bullets: Vec<String> = notes
+        .filter(|note| known.insert(normalise(note)))
+        .map(|note| bullet(&note))
+        .collect();
+    if !bullets.is_empty() {
+        let title = if file.text().trim().is_empty() {
+            daily_title(&ws.now().date())
         } else {
-            TurnOutcome::Nothing
+            String::new()
         };
-        Ok(())
+        let mark = if extracted {
+            format!("<!-- {EXTRACTIVE} -->\n")
+        } else {
+            String::new()
+        };
+        change.append_text(&file, &format!("{title}\n{mark}{}", bullets.concat()))?;
+        turn.notes += bullets.len() as u32;
+        turn.notes_path = Some(file.path);
     }
+    turn.turn = if turn.notes > 0 {
+        TurnOutcome::Saved
+    } else {
+        TurnOutcome::Nothing
+    };
+    Ok(())
 }
 
 /// Gives the newest of the events that no turn has read.
@@ -331,7 +301,7 @@ pub fn turn_done(
     let mut turn = Turn::default();
     let mut change = ws.transaction();
     let notes = notes.unwrap_or_default();
-    turn.save(ws, &notes, false, &mut change)?;
+    save(&mut turn, ws, &notes, false, &mut change)?;
     state.keep_notes(ws, &notes);
     state.agent_was_asked = false;
     let flushed_at = state

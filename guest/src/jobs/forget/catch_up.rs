@@ -4,9 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use memwit_types::Touched;
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Losses, Place, Plan};
+use super::plan::{Losses, Plan};
 use super::selection::Selection;
 use super::sieve::{Sieve, all_files};
 use crate::base::error::Result;
@@ -190,7 +191,7 @@ fn likely(ws: &Workspace, purges: &[Retired]) -> Result<BTreeSet<String>> {
 }
 
 /// Gives the places that hold purged text, and with `erases` erases it.
-pub fn returned(ws: &Workspace, erases: bool) -> Result<Vec<Place>> {
+pub fn returned(ws: &Workspace, erases: bool) -> Result<Vec<Touched>> {
     let purges = purges(ws)?;
     if purges.is_empty() {
         return Ok(Vec::new());

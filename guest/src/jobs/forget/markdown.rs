@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use memwit_types::Touch;
+
 use super::eraser::{ERASED, Left, Said};
 use super::origin::{Likeness, Words};
-use super::plan::{Action, Losses, Plan};
+use super::plan::{Losses, Plan};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
 use crate::base::markdown::{Kind, parse};
@@ -37,7 +39,7 @@ impl Plan<'_> {
             .filter(|(_, session)| self.selection.sessions.contains(session));
         let mut gone: Vec<Range<usize>> = whole.map(|(range, _)| range.clone()).collect();
         if kind == FileKind::Snapshot && !gone.is_empty() {
-            self.note(Action::Removed, &path, 0, "");
+            self.note(Touch::Removed, &path, 0, "");
             self.removed.push(path);
             return Ok(false);
         }
@@ -70,9 +72,9 @@ impl Plan<'_> {
             }
             if goes {
                 let action = if is_kept {
-                    Action::Hidden
+                    Touch::Hidden
                 } else {
-                    Action::Removed
+                    Touch::Removed
                 };
                 self.note(action, &path, item.line as u64, &item.text);
                 self.in_git.extend(is_in_git.then_some(id));
@@ -94,7 +96,7 @@ impl Plan<'_> {
                     let item = items.iter().find(|item| item.range.contains(&range.start));
                     let line = line_breaks(&file.text()[..range.start]) + 1;
                     self.note(
-                        Action::Edited,
+                        Touch::Edited,
                         &path,
                         line,
                         item.map_or("", |item| &item.text),

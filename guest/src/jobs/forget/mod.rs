@@ -15,16 +15,14 @@ mod selection;
 mod sieve;
 
 pub use catch_up::{CatchUp, catch_up, is_behind, returned};
-pub use plan::Place;
-use plan::{Action, Losses, Plan};
+use memwit_types::{ForgetRequest, Forgotten, Touch, Touched};
+use plan::{Losses, Plan};
 pub use restore::restore;
 use selection::Selection;
-use serde::{Deserialize, Serialize};
 use sieve::Sieve;
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-use crate::base::json::json_argument;
 use crate::base::text::quote;
 use crate::memory::log::{Log, NewMemory, Remembered, Side, Standing};
 use crate::memory::withheld;
@@ -37,49 +35,7 @@ const MOST_PLACES: usize = 200;
 /// A shorter value is more likely a word or a number that stands for something else too.
 const SHORTEST_VALUE: usize = 6;
 
-/// A misspelt `dry_run` must not erase anything, so an unknown field is refused.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Request {
-    ids: Vec<String>,
-    sessions: Vec<String>,
-    value: Option<String>,
-    purge: bool,
-    dry_run: bool,
-    force: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Forgot {
-    /// This is the first item that was named.
-    pub id: Option<Id>,
-    pub purged: bool,
-    /// These are the files that are edited or removed.
-    pub files: Vec<String>,
-    /// These are the items that were named, followed by the facts that go with them.
-    pub ids: Vec<Id>,
-    pub sessions: Vec<String>,
-    pub dry_run: bool,
-    /// This says whether the purge needs `force`.
-    pub sweeping: bool,
-    /// This counts the items that change, of which `items` lists the first.
-    pub count: usize,
-    pub items: Vec<Place>,
-    /// These items have the same words within other statements, and stay.
-    pub left: Vec<Place>,
-}
-
-pub fn forget(ws: &Workspace, id: &str, purge: bool) -> Result<Forgot> {
-    let request = Request {
-        ids: vec![id.to_owned()],
-        purge,
-        ..Request::default()
-    };
-    run(ws, &request)
-}
-
-pub fn forget_many(ws: &Workspace, request: &str) -> Result<Forgot> {
-    let mut request: Request = json_argument("request", request)?;
+pub fn forget(ws: &Workspace, mut request: ForgetRequest) -> Result<Forgotten> {
     request.value = request.value.map(|value| value.trim().to_owned());
     request.purge |= request.value.is_some();
     if request.value.as_deref() == Some("") {
@@ -95,7 +51,7 @@ pub fn forget_many(ws: &Workspace, request: &str) -> Result<Forgot> {
     run(ws, &request)
 }
 
-fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
+fn run(ws: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
     ws.require()?;
     let mut sieve;
     let lock;
@@ -156,7 +112,7 @@ fn run(ws: &Workspace, request: &Request) -> Result<Forgot> {
 /// Gives all that goes, and the names of the sessions that go whole.
 fn select<'w>(
     ws: &'w Workspace<'w>,
-    request: &Request,
+    request: &ForgetRequest,
     sieve: &Sieve,
 ) -> Result<(Selection<'w>, Vec<String>)> {
     let mut selection = Selection::new(ws, request.purge)?;
@@ -178,7 +134,7 @@ fn select<'w>(
 /// Adds the sessions that the request names, with their subagents', and gives their names.
 fn name_sessions(
     ws: &Workspace,
-    request: &Request,
+    request: &ForgetRequest,
     selection: &mut Selection,
 ) -> Result<Vec<String>> {
     let mut named = Vec::new();
@@ -209,13 +165,18 @@ fn with_hint(ws: &Workspace, typed: &str, error: Error) -> Error {
     error
 }
 
-fn report(request: &Request, selection: &Selection, plan: &Plan, sessions: &[String]) -> Forgot {
+fn report(
+    request: &ForgetRequest,
+    selection: &Selection,
+    plan: &Plan,
+    sessions: &[String],
+) -> Forgotten {
     let listed = |is_left: bool| {
         let places = plan.places.iter();
-        places.filter(move |place| (place.action == Action::Left) == is_left)
+        places.filter(move |place| (place.action == Touch::Left) == is_left)
     };
     // What a caller is told may be recorded in turn, so only a dry run repeats any text.
-    let told = |place: &Place| Place {
+    let told = |place: &Touched| Touched {
         text: place.text.clone().filter(|_| request.dry_run),
         ..place.clone()
     };
@@ -224,16 +185,21 @@ fn report(request: &Request, selection: &Selection, plan: &Plan, sessions: &[Str
         .keys()
         .filter(|id| !selection.named.contains(id));
     let is_short = |value: &String| value.chars().count() < SHORTEST_VALUE;
-    Forgot {
-        id: selection.named.first().cloned(),
+    Forgotten {
+        id: selection.named.first().map(Id::to_string),
         purged: request.purge,
         files: plan.paths(),
-        ids: selection.named.iter().chain(made).cloned().collect(),
+        ids: selection
+            .named
+            .iter()
+            .chain(made)
+            .map(Id::to_string)
+            .collect(),
         sessions: sessions.to_vec(),
         dry_run: request.dry_run,
         sweeping: plan.is_sweeping()
             || (plan.spread() > 1 && request.value.as_ref().is_some_and(is_short)),
-        count: listed(false).count(),
+        count: listed(false).count() as u32,
         items: listed(false).take(MOST_PLACES).map(told).collect(),
         left: listed(true).take(MOST_PLACES).map(told).collect(),
     }

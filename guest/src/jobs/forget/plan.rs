@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use memwit_types::{Touch, Touched};
 
 use super::eraser::Eraser;
 use super::origin::Loss;
@@ -27,32 +27,6 @@ const EXCERPT_CHARS: usize = 80;
 /// A purge is sweeping if it rewrites more events and other items than this, and two for each item.
 const SWEEPING: usize = 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Action {
-    /// It stays in its file, and nothing hands it back.
-    Hidden,
-    Removed,
-    /// It loses a sentence or a value.
-    Edited,
-    /// It has the same words within another statement, and stays.
-    Left,
-}
-
-/// This is one item that a change touches.
-#[derive(Clone, Debug, Serialize)]
-pub struct Place {
-    pub action: Action,
-    /// This is None for text that is no item, such as a heading.
-    pub id: Option<Id>,
-    pub path: String,
-    pub line: u64,
-    /// This is its beginning, without the literal value. Only a dry run tells it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-}
-
 /// These are what the sessions lose, by their files. They outlast a plan, since a change that has
 /// to be tried again may find the sessions already rewritten.
 pub type Losses = BTreeMap<String, Loss>;
@@ -61,7 +35,7 @@ pub struct Plan<'p> {
     pub(super) ws: &'p Workspace<'p>,
     pub(super) selection: &'p Selection<'p>,
     pub(super) eraser: Eraser<'p>,
-    pub places: Vec<Place>,
+    pub places: Vec<Touched>,
     pub(super) edited: Vec<TextFile>,
     pub(super) removed: Vec<String>,
     /// These are the sessions that a plain forget empties, as they were.
@@ -170,12 +144,12 @@ impl<'p> Plan<'p> {
     }
 
     /// Notes an item with this text.
-    pub(super) fn note(&mut self, action: Action, path: &str, line: u64, text: &str) {
+    pub(super) fn note(&mut self, action: Touch, path: &str, line: u64, text: &str) {
         let id = self.ws.scope.item_id(text);
         let masked = copies::replaced(text, self.eraser.value_in(text), super::eraser::ERASED);
-        self.places.push(Place {
+        self.places.push(Touched {
             action,
-            id: Some(id).filter(|_| !text.is_empty() && masked == text),
+            id: Some(id.into()).filter(|_| !text.is_empty() && masked == text),
             path: path.to_owned(),
             line,
             text: Some(shorten(&one_line(&clean(&masked)), EXCERPT_CHARS)),
@@ -191,7 +165,7 @@ impl<'p> Plan<'p> {
                 .copies(&Searched::new(text), Bounds::Words)
                 .is_empty()
         {
-            self.note(Action::Left, path, line, text);
+            self.note(Touch::Left, path, line, text);
         }
     }
 
@@ -228,9 +202,9 @@ impl<'p> Plan<'p> {
             let text = item.filter(|_| !self.selection.purges);
             let is_in_git = self.in_git.contains(id) || self.outdated.contains(id);
             // A lesson may have been named as its event, and is a note all the same.
-            let is_note = |place: &Place| {
+            let is_note = |place: &Touched| {
                 let kind = FileKind::of(&place.path);
-                place.id.as_ref() == Some(id)
+                place.id.as_deref() == Some(id.as_str())
                     && matches!(kind, Some(FileKind::Agent | FileKind::Notes))
             };
             let reach = match item.map(|item| item.reach) {

@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use memwit_types::Touch;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::eraser::{ERASED, Left, Said};
 use super::origin::{Loss, Source, Words};
-use super::plan::{Action, Losses, Plan};
+use super::plan::{Losses, Plan};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
@@ -89,7 +90,7 @@ impl Plan<'_> {
                 .then(|| to_json(&record)),
             _ => self.eraser.erased_as_json(line),
         };
-        erased.inspect(|_| self.note(Action::Edited, path, number, ""))
+        erased.inspect(|_| self.note(Touch::Edited, path, number, ""))
     }
 
     /// Goes through the events of the session whose file is `session`, or through the commits.
@@ -152,7 +153,7 @@ impl Plan<'_> {
             loss.agents.extend(event.agent);
             let text = match left {
                 Left::Nothing if purges || goes_whole => {
-                    self.note(Action::Removed, &path, number, &event.text);
+                    self.note(Touch::Removed, &path, number, &event.text);
                     return Some(emptied(
                         &record,
                         &["at", "id", "parent"],
@@ -161,13 +162,13 @@ impl Plan<'_> {
                     ));
                 }
                 Left::Nothing => {
-                    self.note(Action::Hidden, &path, number, &event.text);
+                    self.note(Touch::Hidden, &path, number, &event.text);
                     return None;
                 }
                 Left::Part(text) => text,
                 Left::All => event.text.clone(),
             };
-            self.note(Action::Edited, &path, number, &event.text);
+            self.note(Touch::Edited, &path, number, &event.text);
             kept.push((text, record["detail"].as_str().map(str::to_owned)));
             is_erased.then(|| to_json(&record))
         });
@@ -196,7 +197,7 @@ impl Plan<'_> {
                 !entry.text.is_empty() && item.is_some_and(|item| item.covers(Some(entry.at)));
             if !self.selection.purges {
                 if is_taken && entry.op == Op::Add && entry.pinned.is_none() {
-                    self.note(Action::Hidden, &path, number, &entry.text);
+                    self.note(Touch::Hidden, &path, number, &entry.text);
                 }
                 return None;
             }
@@ -207,7 +208,7 @@ impl Plan<'_> {
             let edited = if is_taken
                 || self.eraser.left_of(FileKind::Log, &entry.text, said) == Left::Nothing
             {
-                self.note(Action::Removed, &path, number, &entry.text);
+                self.note(Touch::Removed, &path, number, &entry.text);
                 // A tombstone's source says how much went with it.
                 let source = if entry.op == Op::Forget { "source" } else { "" };
                 emptied(
@@ -217,7 +218,7 @@ impl Plan<'_> {
                     json!(Op::Forget),
                 )
             } else if self.erase_in_fact(&entry, &mut record, said, &renamed) {
-                self.note(Action::Edited, &path, number, &entry.text);
+                self.note(Touch::Edited, &path, number, &entry.text);
                 self.spread += 1;
                 if is_in_git && renamed.contains_key(&entry.id) {
                     self.outdated.insert(entry.id.clone());
@@ -317,7 +318,7 @@ impl Plan<'_> {
                 .iter()
                 .any(changes)
         {
-            self.note(Action::Removed, &file.path, 0, "");
+            self.note(Touch::Removed, &file.path, 0, "");
             self.removed.push(file.path.clone());
         }
         false

@@ -1,23 +1,15 @@
 //! Undoing a plain `forget`.
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{RestoreRequest, Restored};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-use crate::base::json::json_argument;
 use crate::memory::log::{Log, NewMemory, Op, Side};
 use crate::memory::retired::Reach;
 use crate::storage::workspace::Workspace;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Restored {
-    pub ids: Vec<String>,
-}
-
 /// Brings back all of the facts and notes, or if one cannot come back, none.
-pub fn restore(ws: &Workspace, request: &str) -> Result<Restored> {
-    let request: Restored = json_argument("request", request)?;
+pub fn restore(ws: &Workspace, request: RestoreRequest) -> Result<Restored> {
     if request.ids.is_empty() {
         return Err(Error::input(
             "nothing was named; give the IDs that were forgotten",

@@ -4,10 +4,11 @@ mod noise;
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use memwit_types::{CommitsRecorded, CommitsRequest};
+use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::json::{Framer, json_argument, to_json};
+use crate::base::json::{Framer, to_json};
 use crate::base::limits;
 use crate::base::text::{clean, cut_bytes, one_line, quote};
 use crate::base::time::Timestamp;
@@ -20,42 +21,25 @@ use crate::storage::workspace::Workspace;
 
 const LISTED_FILES: usize = 100;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    dry_run: bool,
-    follow: bool,
-    tree: Option<Tree>,
-}
-
 /// This is a commit as the host tells it.
 #[derive(Deserialize)]
 struct Offered {
     hash: String,
     at: Timestamp,
     message: String,
-    #[serde(default)]
-    author: String,
+    author: Option<String>,
     #[serde(default)]
     files: Vec<String>,
     #[serde(default)]
     merge: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct CommitTally {
-    pub dry_run: bool,
-    /// This counts the new cards.
-    pub commits: u64,
-    pub known: u64,
-    pub noise: u64,
-    /// This counts the commits that are too old to follow.
-    pub earlier: u64,
-}
-
 /// Records commits, given newest first: all of them, or if one is malformed, none.
-pub fn record_commits(ws: &Workspace, commits: &[u8], request: &str) -> Result<CommitTally> {
-    let request: Request = json_argument("request", request)?;
+pub fn record_commits(
+    ws: &Workspace,
+    commits: &[u8],
+    request: CommitsRequest,
+) -> Result<CommitsRecorded> {
     let offered = read(commits)?;
     if request.follow {
         ws.require()?;
@@ -68,9 +52,9 @@ pub fn record_commits(ws: &Workspace, commits: &[u8], request: &str) -> Result<C
     } else {
         None
     };
-    let mut tally = CommitTally {
+    let mut tally = CommitsRecorded {
         dry_run: request.dry_run,
-        ..CommitTally::default()
+        ..CommitsRecorded::default()
     };
     let mut seen = BTreeSet::new();
     let mut cards = Vec::new();
@@ -91,7 +75,7 @@ pub fn record_commits(ws: &Workspace, commits: &[u8], request: &str) -> Result<C
         ws.write(|| append(ws, &cards))?;
     }
     if let Some(tree) = request.tree.filter(|_| !request.dry_run) {
-        note_gone_paths(ws, &tree)?;
+        note_gone_paths(ws, &tree.into())?;
     }
     Ok(tally)
 }
@@ -155,7 +139,12 @@ fn start_of_following(ws: &Workspace, held: &Commits) -> Result<i64> {
 
 /// Gives None for a commit that says nothing.
 fn card(ws: &Workspace, commit: Offered) -> Option<Commit> {
-    if commit.merge || noise::is_bump(&commit.author, &commit.message) {
+    if commit.merge
+        || noise::is_bump(
+            commit.author.as_deref().unwrap_or_default(),
+            &commit.message,
+        )
+    {
         return None;
     }
     let mut message = &*commit.message;
@@ -179,7 +168,11 @@ fn card(ws: &Workspace, commit: Offered) -> Option<Commit> {
         at: commit.at,
         reference: commit.hash.clone(),
         hash: commit.hash,
-        author: Some(label(&commit.author)).filter(|author| !author.is_empty()),
+        author: commit
+            .author
+            .as_ref()
+            .map(label)
+            .filter(|author| !author.is_empty()),
         files: commit.files.iter().take(LISTED_FILES).map(label).collect(),
         more_files: (unlisted > 0).then_some(unlisted),
     })

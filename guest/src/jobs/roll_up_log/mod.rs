@@ -5,32 +5,20 @@ mod outline;
 mod reply;
 mod roll;
 pub use adopt::{Adoption, Foreign, adopt};
+use memwit_types::{Action, Compacted};
 use roll::{Roll, Rolled};
-use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::{cut_bytes, one_line};
 use crate::jobs::model_job;
-use crate::jobs::model_job::{Action, Ran};
+use crate::jobs::model_job::Ran;
 use crate::memory::log::{Log, LogLine};
 use crate::memory::rollup::Rollup;
 use crate::storage::call::{Job, Progress};
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{Model, Reason};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RollUpJob {
-    pub action: Action,
-    pub through_seq: Option<u64>,
-    pub reason: Option<Reason>,
-    pub path: Option<String>,
-    pub chunks: u64,
-    pub model_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
-}
-
-impl Job for RollUpJob {
+impl Job for Compacted {
     type Outcome = Self;
 
     fn outcome(&self) -> Self {
@@ -39,7 +27,7 @@ impl Job for RollUpJob {
 }
 
 /// Rolls the summary forward over one chunk of memories.
-pub fn step(ws: &Workspace, job: &mut RollUpJob, force: bool) -> Result<Progress> {
+pub fn step(ws: &Workspace, job: &mut Compacted, force: bool) -> Result<Progress> {
     ws.require()?;
     let mut roll = Roll {
         ws,
@@ -59,7 +47,7 @@ pub fn step(ws: &Workspace, job: &mut RollUpJob, force: bool) -> Result<Progress
         Ran::Failed { failure, .. } => {
             job.action = Action::Error;
             job.reason = Some(failure.reason_or(Reason::CompactFailed));
-            job.error = Some(failure.error);
+            job.error = Some(failure.error.into());
             return Ok(Progress::FINISHED);
         }
         Ran::Overtaken => {

@@ -5,12 +5,13 @@ mod input;
 mod reply;
 mod summarise;
 use attempts::Attempt;
+use memwit_types::{Action, Compressed};
 use serde::{Deserialize, Serialize};
 use summarise::{Stored, Summarise};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::jobs::model_job;
-use crate::jobs::model_job::{Action, Ran};
+use crate::jobs::model_job::Ran;
 use crate::memory::backlog::{Backlog, return_late_text};
 use crate::memory::summary::Summary;
 use crate::storage::call::{Job, Progress};
@@ -21,17 +22,6 @@ use crate::summarise::model::{Model, Reason, Usage};
 /// This says how often a run starts a chunk again because somebody changed it during the model
 /// call.
 const RESTARTS: u32 = 3;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Compressed {
-    pub action: Action,
-    pub reason: Option<Reason>,
-    pub path: Option<String>,
-    pub chunks: u64,
-    pub model_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SummariseJob {
@@ -49,13 +39,11 @@ impl Job for SummariseJob {
     }
 }
 
-impl Compressed {
-    pub fn skipped(reason: Reason) -> Self {
-        Self {
-            action: Action::Skipped,
-            reason: Some(reason),
-            ..Self::default()
-        }
+pub fn skipped(reason: Reason) -> Compressed {
+    Compressed {
+        action: Action::Skipped,
+        reason: Some(reason),
+        ..Compressed::default()
     }
 }
 
@@ -71,7 +59,7 @@ impl SummariseJob {
     /// Ends the run. One that has compressed something keeps saying so.
     fn skip(&mut self, ws: &Workspace, reason: Reason, usage: &Usage) -> Result<Progress> {
         if self.result.chunks == 0 {
-            self.result = Compressed::skipped(reason);
+            self.result = skipped(reason);
         }
         if self.result.chunks == 0 || reason != Reason::Empty {
             Attempt::Skipped(reason).commit(ws, usage)?;
@@ -83,7 +71,7 @@ impl SummariseJob {
 /// Compresses one chunk.
 pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progress> {
     if !ws.exists()? {
-        job.result = Compressed::skipped(Reason::NoContextDir);
+        job.result = skipped(Reason::NoContextDir);
         return Ok(Progress::FINISHED);
     }
     let is_first_step = !job.started;
@@ -144,7 +132,7 @@ pub fn step(ws: &Workspace, job: &mut SummariseJob, force: bool) -> Result<Progr
             job.result.action = Action::Error;
             job.result.reason = Some(category);
             job.result.model_id = Some(usage.model_id());
-            job.result.error = Some(failure.error);
+            job.result.error = Some(failure.error.into());
             return Ok(Progress::FINISHED);
         }
     };

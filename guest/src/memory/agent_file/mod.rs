@@ -4,67 +4,39 @@ mod edit;
 pub use edit::restore_required;
 pub mod sections;
 
+use memwit_types::{LearnAction, Learned, Placement};
 pub use sections::section_name;
 use sections::{RECENT, STANDARD, is_same};
-use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::id::Id;
 use crate::base::markdown::Block;
 use crate::base::name::Name;
 use crate::base::text::{clean, normalise, one_line, shorten};
 use crate::memory::fact::AGENT_SOURCE;
 use crate::memory::log::{Log, NewMemory, Side};
-use crate::storage::workspace::{Change, ChangeKind, TextFile, Workspace};
+use crate::storage::workspace::{ChangeKind, TextFile, Workspace};
 use crate::storage::{config, input};
 
-#[derive(Clone, Debug)]
-pub enum Placement {
-    Type(String),
-    Section(String),
-}
-
-impl Placement {
-    fn section(&self) -> Result<String> {
-        match self {
-            Self::Type(name) => {
-                let standard = STANDARD
-                    .iter()
-                    .find(|standard| is_same(standard.learning_type, name));
-                Ok(standard.map_or(RECENT, |standard| standard.name).to_owned())
-            }
-            Self::Section(name) => {
-                let name = input::label("the section's name", Some(name))?.unwrap_or_default();
-                let name = section_name(name.trim_matches(['#', ' ']));
-                if name.is_empty() {
-                    Err(Error::input(
-                        "the section's name is empty; give one, or none at all",
-                    ))
-                } else {
-                    Ok(name.to_owned())
-                }
+fn section_for(placement: &Placement) -> Result<String> {
+    match placement {
+        Placement::LearningType(name) => {
+            let standard = STANDARD
+                .iter()
+                .find(|standard| is_same(standard.learning_type, name));
+            Ok(standard.map_or(RECENT, |standard| standard.name).to_owned())
+        }
+        Placement::Section(name) => {
+            let name = input::label("the section's name", Some(name))?.unwrap_or_default();
+            let name = section_name(name.trim_matches(['#', ' ']));
+            if name.is_empty() {
+                Err(Error::input(
+                    "the section's name is empty; give one, or none at all",
+                ))
+            } else {
+                Ok(name.to_owned())
             }
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum LearnAction {
-    Added,
-    Moved,
-    #[default]
-    Skipped,
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Learned {
-    pub action: LearnAction,
-    pub section: Option<String>,
-    pub id: Option<Id>,
-    pub path: Option<String>,
-    pub evicted: Vec<Id>,
 }
 
 /// Gives the file for what is learned from a session, which nobody chose to give to git.
@@ -174,7 +146,7 @@ impl<'w> AgentFile<'w> {
                 .id;
         }
         let wanted = placement
-            .map(Placement::section)
+            .map(section_for)
             .transpose()?
             .or_else(|| Some(copies.first()?.0.clone()));
         let mut nested: Vec<String> = Vec::new();
@@ -226,13 +198,13 @@ impl<'w> AgentFile<'w> {
         Ok(Learned {
             action,
             section: Some(section),
-            id: Some(id),
+            id: Some(id.into()),
             path: Some(self.file.path.clone()),
             evicted,
         })
     }
 
-    fn make_room(&mut self, log: &mut Log, keep: usize) -> Result<Vec<Id>> {
+    fn make_room(&mut self, log: &mut Log, keep: usize) -> Result<Vec<String>> {
         let (mut leaving, fits) = edit::overflow(&self.file, &self.limits, keep);
         if !fits {
             self.ws.warn(format!(
@@ -244,9 +216,9 @@ impl<'w> AgentFile<'w> {
         for item in &leaving {
             let text = clean(&item.whole());
             evicted.push(match log.whole_of(&text)? {
-                Some(whole) => whole.id,
+                Some(whole) => whole.id.into(),
                 None if text.is_empty() => continue,
-                None => log.add(self.memory(text))?.id,
+                None => log.add(self.memory(text))?.id.into(),
             });
         }
         leaving.sort_by_key(|item| item.range.start);
@@ -258,17 +230,15 @@ impl<'w> AgentFile<'w> {
     }
 
     /// Writes the log and then the file, as one change.
-    pub fn commit(&self, log: Log, evicted: &[Id]) -> Result<()> {
+    pub fn commit(&self, log: Log, evicted: &[String]) -> Result<()> {
         let mut change = self.ws.transaction();
         log.stage(&mut change)?;
         change.save(&self.file)?;
         change.commit()?;
-        evicted.iter().for_each(|id| {
-            self.ws.changed(Change {
-                id: Some(id.clone()),
-                ..Change::new(ChangeKind::Evicted, &self.file.path)
-            })
-        });
+        for id in evicted {
+            self.ws
+                .changed(ChangeKind::Evicted, &self.file.path, Some(id));
+        }
         Ok(())
     }
 }

@@ -9,65 +9,24 @@ mod reach;
 mod rule;
 pub mod trigger;
 pub use follow_up::{comes_back_to, follows_up};
+pub use memwit_types::Origin;
 pub use objection::objection;
 pub use reach::Reach;
 pub use rule::{is_plain, is_rule, may_hold_rules, rules, typed};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::base::error::{Error, Result};
-use crate::base::text::{clean, quote};
+use crate::base::text::clean;
 use crate::base::time::Timestamp;
 use crate::storage::workspace::Workspace;
-
-/// This says where a fact came from, the most trusted first.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::Display,
-    strum::EnumIter,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Origin {
-    /// A person or a caller chose to write it.
-    Stated,
-    /// An agent saved it.
-    Agent,
-    /// A model found it in a session.
-    Curated,
-    /// The strict rule found it in what a person typed.
-    Inferred,
-    /// memwit found the same thing in several sessions.
-    Counted,
-    /// It is from another tool's files, or of an origin that this version does not know.
-    #[serde(other)]
-    Imported,
-}
-
-impl Origin {
-    /// Reads the origin that a caller asks for.
-    pub fn named(name: &str) -> Result<Self> {
-        name.parse().map_err(|_| {
-            Error::input(format!(
-                "the origin {} is unknown; use stated, agent, curated, inferred, counted or imported",
-                quote(name)
-            ))
-        })
-    }
-}
 
 /// This is what a line of the log says about its fact besides the text. Every field may be absent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "stored_origin",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub origin: Option<Origin>,
     /// These are the words that it was made from, if they differ from the text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,6 +53,12 @@ pub struct Provenance {
     pub lesson: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<lesson::Evidence>,
+}
+
+/// A later version may write an origin that this one does not know, which is trusted least.
+fn stored_origin<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Origin>, D::Error> {
+    let name = Option::<String>::deserialize(deserializer)?;
+    Ok(name.map(|name| name.parse().unwrap_or(Origin::Imported)))
 }
 
 impl Provenance {

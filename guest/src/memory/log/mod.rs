@@ -530,7 +530,7 @@ impl<'w> Log<'w> {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Remembered {
     pub id: Id,
     pub seq: u64,

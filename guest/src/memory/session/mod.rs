@@ -4,7 +4,7 @@ mod highlights;
 mod usage;
 pub use highlights::{Highlights, KEPT, Mark};
 use serde::{Deserialize, Serialize};
-pub use usage::TokenUsage;
+pub use usage::{TokenUsage, with_window};
 
 use crate::base::error::Result;
 use crate::base::host::FileInfo;

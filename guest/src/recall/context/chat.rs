@@ -1,15 +1,17 @@
 //! What a chat's model is told: one text for the whole session, and a note with a user's message.
 
+use memwit_types::ContextRequest;
+
 use super::explain::Sort;
-use super::{Request, gather, layout, room};
+use super::{Asked, gather, layout, room};
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::text::comparable;
 use crate::storage::workspace::Workspace;
 
 /// The list holds the session itself, so that is left out.
-pub fn for_system(ws: &Workspace, session: &Name, request: &Request) -> Result<String> {
-    let request = Request {
+pub fn for_system(ws: &Workspace, session: &Name, request: &ContextRequest) -> Result<String> {
+    let request = ContextRequest {
         session: Some(session.to_string()),
         ..request.clone()
     };
@@ -18,13 +20,18 @@ pub fn for_system(ws: &Workspace, session: &Name, request: &Request) -> Result<S
 }
 
 /// Gives the hits for `words` that `known` neither says nor cites.
-pub fn for_message(ws: &Workspace, words: &str, known: &str, request: &Request) -> Result<String> {
+pub fn for_message(
+    ws: &Workspace,
+    words: &str,
+    known: &str,
+    request: &ContextRequest,
+) -> Result<String> {
     if words.is_empty() || !request.wants(Sort::Query) {
         return Ok(String::new());
     }
-    let request = Request {
+    let request = ContextRequest {
         query: Some(words.to_owned()),
-        sources: Some(vec![Sort::Query.name().to_owned()]),
+        sources: Some(vec![Sort::Query.source()]),
         ..request.clone()
     };
     let (mut sources, _) = gather(ws, &request, false)?;

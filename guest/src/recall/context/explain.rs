@@ -1,9 +1,6 @@
 //! What each line of a briefing is, who is speaking in it, and why it is there.
 
-use serde::{Serialize, Serializer};
-
-use crate::base::error::{Error, Result};
-use crate::base::text::quote;
+use memwit_types::{Author, BriefingSource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -18,38 +15,26 @@ pub enum Sort {
     Query,
 }
 
-/// A caller chooses the sources by these names.
-const NAMES: [&str; 8] = [
-    "notes",
-    "agent",
-    "facts",
-    "habits",
-    "cards",
-    "summaries",
-    "session",
-    "query",
-];
-
 impl Sort {
-    pub fn name(self) -> &'static str {
+    pub fn source(self) -> BriefingSource {
         match self {
-            Self::Notes | Self::DailyNotes => "notes",
-            Self::Agent => "agent",
-            Self::Facts => "facts",
-            Self::Habits => "habits",
-            Self::Cards => "cards",
-            Self::Summaries => "summaries",
-            Self::Session => "session",
-            Self::Query => "query",
+            Self::Notes | Self::DailyNotes => BriefingSource::Notes,
+            Self::Agent => BriefingSource::Agent,
+            Self::Facts => BriefingSource::Facts,
+            Self::Habits => BriefingSource::Habits,
+            Self::Cards => BriefingSource::Cards,
+            Self::Summaries => BriefingSource::Summaries,
+            Self::Session => BriefingSource::Session,
+            Self::Query => BriefingSource::Query,
         }
     }
 
     /// Gives who wrote a line that does not say so itself.
-    pub fn speaker(self) -> &'static str {
+    pub fn speaker(self) -> Author {
         match self {
-            Self::Notes | Self::DailyNotes => "notes",
-            Self::Agent => "agent",
-            _ => "memwit",
+            Self::Notes | Self::DailyNotes => Author::Notes,
+            Self::Agent => Author::Agent,
+            _ => Author::Memwit,
         }
     }
 
@@ -67,35 +52,4 @@ impl Sort {
             Self::Query => "It is one of the best hits for the query.",
         }
     }
-
-    pub fn check_names(names: &[String]) -> Result<()> {
-        match names.iter().find(|name| !NAMES.contains(&name.as_str())) {
-            None => Ok(()),
-            Some(name) => Err(Error::input(format!(
-                "the source {} is unknown; use {}",
-                quote(name),
-                NAMES.join(", ")
-            ))),
-        }
-    }
-}
-
-impl Serialize for Sort {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-/// This is one line of a briefing, or one that might have been.
-#[derive(Debug, Serialize)]
-pub struct Explained {
-    /// An item's ID or a session's name.
-    pub id: String,
-    pub text: String,
-    pub section: String,
-    pub source: Sort,
-    pub speaker: &'static str,
-    pub why: &'static str,
-    /// This is None for what is counted over many files.
-    pub path: Option<String>,
 }

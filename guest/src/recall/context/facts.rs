@@ -1,5 +1,7 @@
 //! The facts in a briefing.
 
+use memwit_types::Author;
+
 use super::Gatherer;
 use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
@@ -23,7 +25,9 @@ const REMARK: &str = "Said once, which is no leave to act: ";
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
     let text = one_line(&fact.text);
     // A customer's order is no rule of the house, however it is worded.
-    if view.ws.options.profile == Profile::Conversation && fact.origin() == Some(Origin::Inferred) {
+    if view.ws.options.profile.unwrap_or_default() == Profile::Conversation
+        && fact.origin() == Some(Origin::Inferred)
+    {
         return format!("The user said: \"{text}\" ({})", label(view, fact));
     }
     if fact.origin() == Some(Origin::Inferred) {
@@ -36,7 +40,7 @@ pub fn fact_line(view: &View, fact: &LogLine) -> String {
 /// Says whether a fact is worth telling unasked: the agent's instructions do not say it already, and
 /// it is no check of something that is gone.
 pub fn is_news(view: &View, fact: &LogLine) -> bool {
-    let instructions = &view.ws.options.instructions;
+    let instructions = view.ws.options.instructions.as_deref().unwrap_or_default();
     if fact.provenance.lesson_kind() == Some(Kind::Check) {
         let command = lesson::command_in(&fact.text);
         let mut quoted = instructions.split(['`', '\n', '#']);
@@ -76,19 +80,20 @@ pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
 
 /// Says whether it is the shared memory of a host whose user is in a conversation.
 fn is_operators(view: &View) -> bool {
-    view.ws.options.profile == Profile::Conversation && view.scope != view.ws.scope
+    view.ws.options.profile.unwrap_or_default() == Profile::Conversation
+        && view.scope != view.ws.scope
 }
 
-fn speaker(view: &View, fact: &LogLine) -> &'static str {
+fn speaker(view: &View, fact: &LogLine) -> Author {
     match fact.origin() {
-        _ if view.log.is_from_repository(fact) => "repository",
-        _ if is_operators(view) => "operator",
-        Some(Origin::Stated) if fact.provenance.session.is_some() => "recorded",
-        Some(Origin::Stated | Origin::Inferred) | None => "user",
-        Some(Origin::Curated) => "curated",
-        Some(Origin::Counted) => "counted",
-        Some(Origin::Agent) => "agent",
-        Some(Origin::Imported) => "imported",
+        _ if view.log.is_from_repository(fact) => Author::Repository,
+        _ if is_operators(view) => Author::Operator,
+        Some(Origin::Stated) if fact.provenance.session.is_some() => Author::Recorded,
+        Some(Origin::Stated | Origin::Inferred) | None => Author::User,
+        Some(Origin::Curated) => Author::Curated,
+        Some(Origin::Counted) => Author::Counted,
+        Some(Origin::Agent) => Author::Agent,
+        Some(Origin::Imported) => Author::Imported,
     }
 }
 
@@ -97,7 +102,7 @@ fn label(view: &View, fact: &LogLine) -> String {
     let date = |at: Timestamp| view.ws.local(at.millis()).date();
     let mut parts = match &fact.provenance.evidence {
         Some(evidence) => vec![format!("{} sessions", evidence.count)],
-        None => vec![speaker(view, fact).to_owned(), date(fact.at)],
+        None => vec![speaker(view, fact).to_string(), date(fact.at)],
     };
     parts.extend(view.gone_paths().note(&fact.text));
     parts.extend(
@@ -130,7 +135,7 @@ impl Gatherer<'_> {
             let line = format!("{} (user, all projects, {date}, {})", fact.text, fact.id);
             Candidate::labelled(&fact.text, &line)
                 .named(fact.id.as_str())
-                .said_by("user")
+                .said_by(Author::User)
                 .because("The person saved it for all of their projects.")
         };
         let candidates = global::facts(ws).into_iter().map(candidate).collect();
@@ -180,7 +185,7 @@ impl Gatherer<'_> {
                 is_below_rules && recent_from.is_none_or(|from| fact.at < from),
             )
         });
-        let title = match ws.options.profile {
+        let title = match ws.options.profile.unwrap_or_default() {
             Profile::Coding => "Rules and facts",
             Profile::Conversation if is_operators(&self.view) => {
                 "The operator's facts, for all users"

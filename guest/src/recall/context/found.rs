@@ -1,5 +1,7 @@
 //! The hits for a briefing's query, each with who said it.
 
+use memwit_types::Author;
+
 use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
 use super::{Gatherer, facts};
@@ -44,9 +46,9 @@ fn candidate(view: &View, hit: &Hit) -> Result<Candidate> {
     let quoted = |lead: &str| format!("{lead}: \"{}\"", one_line(&hit.text));
     Ok(match hit.place.kind.as_str() {
         "session" | "habit" => Candidate::item(None, &hit.text),
-        "user" => labelled("user", quoted("The user said")),
-        "assistant" => labelled("agent", quoted("The agent said")),
-        "note" => labelled("notes", hit.text.clone()),
-        other => labelled("recorded", quoted(&format!("Recorded as {other}"))),
+        "user" => labelled(Author::User, quoted("The user said")),
+        "assistant" => labelled(Author::Agent, quoted("The agent said")),
+        "note" => labelled(Author::Notes, hit.text.clone()),
+        other => labelled(Author::Recorded, quoted(&format!("Recorded as {other}"))),
     })
 }

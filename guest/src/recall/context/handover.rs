@@ -1,7 +1,8 @@
 //! The ledger of a recorded session, for the agent that goes on with it.
 
-use super::Request;
-use super::explain::{Explained, Sort};
+use memwit_types::{BriefingItem, ContextRequest};
+
+use super::explain::Sort;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::text::clean;
@@ -27,20 +28,25 @@ pub fn newest_session(ws: &Workspace) -> Result<Name> {
     })
 }
 
-pub fn explained(session: &str, ledger: String) -> Explained {
-    Explained {
+pub fn explained(session: &str, ledger: String) -> BriefingItem {
+    BriefingItem {
         id: session.to_owned(),
         text: ledger,
         section: "The conversation so far".to_owned(),
-        source: Sort::Session,
+        source: Sort::Session.source(),
         speaker: Sort::Session.speaker(),
-        why: Sort::Session.why(),
+        why: Sort::Session.why().to_owned(),
         path: None,
     }
 }
 
 /// Gives a text of at most `bytes`, which is empty if nothing fits.
-pub fn ledger(ws: &Workspace, session: &Name, request: &Request, bytes: usize) -> Result<String> {
+pub fn ledger(
+    ws: &Workspace,
+    session: &Name,
+    request: &ContextRequest,
+    bytes: usize,
+) -> Result<String> {
     let view = View::of_record(ws, ws.scope.clone())?;
     let mut ledger = Ledger::default();
     view.each_event(&Session::open(ws, session)?, 0, |event, _| {
@@ -50,7 +56,7 @@ pub fn ledger(ws: &Workspace, session: &Name, request: &Request, bytes: usize) -
         }
         true
     })?;
-    if request.is_for_client {
+    if request.for_client {
         ledger.beside_a_summary();
     }
     // A person may have edited the file.
@@ -58,7 +64,7 @@ pub fn ledger(ws: &Workspace, session: &Name, request: &Request, bytes: usize) -
     let ledger = ledger.within(&Room {
         size: bytes.saturating_sub(1),
         measure: str::len,
-        longest_message: if request.is_for_client {
+        longest_message: if request.for_client {
             BESIDE_A_SUMMARY_CHARS
         } else {
             bytes

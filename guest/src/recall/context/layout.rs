@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::explain::{Explained, Sort};
+use memwit_types::{Author, BriefingItem};
+
+use super::explain::Sort;
 use crate::base::id::split_citations;
 use crate::base::markdown::{Kind, bullet, inline};
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, comparable, shorten_at_word};
@@ -30,7 +32,7 @@ pub(super) struct Candidate {
     /// A source shows its candidates in this order, whatever their worth.
     place: i64,
     /// These three are None where its source speaks for it.
-    speaker: Option<&'static str>,
+    speaker: Option<Author>,
     why: Option<&'static str>,
     path: Option<String>,
 }
@@ -99,7 +101,7 @@ impl Candidate {
         Self { place, ..self }
     }
 
-    pub fn said_by(self, speaker: &'static str) -> Self {
+    pub fn said_by(self, speaker: Author) -> Self {
         Self {
             speaker: Some(speaker),
             ..self
@@ -120,14 +122,14 @@ impl Candidate {
         }
     }
 
-    fn explained(&self, source: &Source) -> Explained {
-        Explained {
+    fn explained(&self, source: &Source) -> BriefingItem {
+        BriefingItem {
             id: self.id(&source.scope),
             text: self.words.clone(),
             section: source.title.clone(),
-            source: source.sort,
+            source: source.sort.source(),
             speaker: self.speaker.unwrap_or(source.speaker),
-            why: self.why.unwrap_or(source.sort.why()),
+            why: self.why.unwrap_or(source.sort.why()).to_owned(),
             path: self.path.clone().or_else(|| source.path.clone()),
         }
     }
@@ -149,7 +151,7 @@ pub(super) enum Claim {
 
 pub(super) struct Source {
     pub sort: Sort,
-    pub speaker: &'static str,
+    pub speaker: Author,
     pub path: Option<String>,
     /// Sources that follow each other under one title are shown as one.
     pub title: String,
@@ -184,7 +186,7 @@ impl Source {
         };
         Self {
             title: format!("{} (from the repository)", self.title),
-            speaker: "repository",
+            speaker: Author::Repository,
             claim,
             ..self
         }
@@ -260,14 +262,14 @@ impl<'a> Part<'a> {
         text
     }
 
-    fn left_out(&self) -> impl Iterator<Item = Explained> {
+    fn left_out(&self) -> impl Iterator<Item = BriefingItem> {
         let why = match self.source.claim {
             Claim::Earned(_) => "The room for what memwit picks (context.earned_bytes) was full.",
             Claim::Repository => "The repository's share of the briefing was full.",
             Claim::First | Claim::Budget(_) => "The briefing (context.budget_bytes) was full.",
         };
-        self.waiting.iter().map(move |candidate| Explained {
-            why,
+        self.waiting.iter().map(move |candidate| BriefingItem {
+            why: why.to_owned(),
             ..candidate.explained(self.source)
         })
     }
@@ -388,9 +390,9 @@ pub(super) struct Page {
     pub text: String,
     /// This counts the items that were left out.
     pub omitted: usize,
-    pub items: Vec<Explained>,
+    pub items: Vec<BriefingItem>,
     /// These are the first of the candidates that did not fit.
-    pub left_out: Vec<Explained>,
+    pub left_out: Vec<BriefingItem>,
 }
 
 /// Gives the framed text, which ends with `closing` if there is room.

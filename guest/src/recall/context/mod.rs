@@ -7,16 +7,18 @@ mod facts;
 mod found;
 mod handover;
 mod layout;
+mod request;
 mod sessions;
 mod stored;
 
 use std::collections::BTreeSet;
 
 pub use chat::{for_message, for_system};
-use explain::{Explained, Sort};
+use explain::Sort;
 pub use facts::{fact_line, is_news};
 use layout::{Candidate, Claim, Page, Source};
-use serde::{Deserialize, Serialize};
+use memwit_types::{Briefing, ContextRequest};
+pub use request::Asked;
 
 use crate::base::error::Result;
 use crate::base::name::Name;
@@ -25,77 +27,6 @@ use crate::memory::card::deck::{self, Deck};
 use crate::memory::view::View;
 use crate::storage::layout::{self as paths, Folder, Scope};
 use crate::storage::workspace::{Awake, Workspace};
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Request {
-    pub session: Option<String>,
-    pub query: Option<String>,
-    /// This is in bytes.
-    pub budget: Option<u64>,
-    /// See [`super::moment::Moment`].
-    pub moment: Option<String>,
-    /// A hook sets this, since the client keeps its own summary and the agent has memwit's tools.
-    #[serde(rename = "for_client")]
-    pub is_for_client: bool,
-    /// Adds the session's ledger, in place of what other sessions did.
-    pub handover: bool,
-    /// This asks for what was left out too.
-    pub explain: bool,
-    /// This names the only sources to draw on.
-    pub sources: Option<Vec<String>>,
-    /// This says whether an agent waits for it, at one of its moments.
-    #[serde(skip)]
-    pub is_awaited: bool,
-}
-
-impl Request {
-    pub fn budget_or(&self, default: usize) -> usize {
-        self.budget
-            .map_or(default, |budget| budget.min(100_000_000) as usize)
-    }
-
-    /// A client's agent has all the tools, and whoever runs the command has their twins.
-    fn has_tool(&self, ws: &Workspace, name: &str) -> bool {
-        match &ws.options.tools {
-            Some(tools) => tools.iter().any(|tool| tool == name),
-            None => self.is_for_client || ws.options.command_line,
-        }
-    }
-
-    fn wants(&self, sort: Sort) -> bool {
-        let names = self.sources.as_ref();
-        let is_of_others = matches!(sort, Sort::Cards | Sort::Summaries);
-        !(self.handover && is_of_others)
-            && names.is_none_or(|names| names.iter().any(|name| name == sort.name()))
-    }
-
-    fn session(&self) -> Result<Option<Name>> {
-        self.session
-            .as_deref()
-            .map(|name| Name::new("session", name))
-            .transpose()
-    }
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Briefing {
-    pub content: String,
-    pub bytes: usize,
-    pub budget: usize,
-    /// This is the number of items that did not fit.
-    pub omitted: usize,
-    /// This says whether the host should run `maintain`, for the index or the cards to catch up.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub maintain: bool,
-    /// These are the lines of a whole briefing, in their order.
-    pub items: Vec<Explained>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub left_out: Option<Vec<Explained>>,
-    /// These name what it tells of.
-    #[serde(skip)]
-    pub ids: Vec<String>,
-}
 
 /// This is one scope's memory, as this caller may see it.
 struct Gatherer<'w> {
@@ -150,7 +81,7 @@ const INVITATION: &str = "Save a lasting rule or a hard-won fix with memwit's `r
 /// Beside a ledger, the other sources are sure of one part in this many of the budget.
 const NOTES_PART: usize = 3;
 
-pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
+pub fn context(ws: &Workspace, request: &ContextRequest) -> Result<Briefing> {
     let mut request = request.clone();
     if request.handover && request.session.is_none() {
         ws.require()?;
@@ -158,7 +89,7 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
     }
     let request = &request;
     let whole = room(ws, request);
-    let is_for_agent = request.is_for_client || ws.options.tools.is_some();
+    let is_for_agent = request.for_client || ws.options.tools.is_some();
     let can_save = is_for_agent && request.has_tool(ws, "remember");
     let closing = if can_save && ws.host().model().is_none() {
         INVITATION
@@ -199,7 +130,7 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
 }
 
 /// Gives the lines of today's briefing that a resumed context has not been `told`.
-pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Result<Briefing> {
+pub fn news(ws: &Workspace, request: &ContextRequest, told: &BTreeSet<String>) -> Result<Briefing> {
     let room = room(ws, request);
     let (mut sources, is_behind) = gather(ws, request, false)?;
     let today = layout::lay_out(&sources, &room, "").items;
@@ -224,7 +155,7 @@ pub fn news(ws: &Workspace, request: &Request, told: &BTreeSet<String>) -> Resul
     ))
 }
 
-fn room(ws: &Workspace, request: &Request) -> layout::Room {
+fn room(ws: &Workspace, request: &ContextRequest) -> layout::Room {
     layout::Room {
         budget: request.budget_or(ws.config.context.budget_bytes),
         earned: ws.config.context.earned_bytes,
@@ -232,12 +163,12 @@ fn room(ws: &Workspace, request: &Request) -> layout::Room {
     }
 }
 
-fn briefing(page: Page, room: &layout::Room, request: &Request, maintain: bool) -> Briefing {
+fn briefing(page: Page, room: &layout::Room, request: &ContextRequest, maintain: bool) -> Briefing {
     Briefing {
-        bytes: page.text.len(),
+        bytes: page.text.len() as u32,
         content: page.text,
-        budget: room.budget,
-        omitted: page.omitted,
+        budget: room.budget as u32,
+        omitted: page.omitted as u32,
         maintain,
         ids: page.items.iter().map(|item| item.id.clone()).collect(),
         items: page.items,
@@ -281,11 +212,10 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
 /// It also says whether some sessions' cards are left for `maintain` to make.
 fn gather(
     ws: &Workspace,
-    request: &Request,
+    request: &ContextRequest,
     with_own_session: bool,
 ) -> Result<(Vec<Source>, bool)> {
     let session = request.session()?;
-    Sort::check_names(request.sources.as_deref().unwrap_or_default())?;
     ws.require()?;
     let mut gatherers = Vec::new();
     for scope in ws.scopes() {
@@ -295,7 +225,7 @@ fn gather(
             view: View::of(ws, scope)?,
         });
     }
-    let bytes = if request.is_awaited {
+    let bytes = if request.moment.is_some() {
         deck::HOOK_BYTES
     } else {
         deck::CALL_BYTES

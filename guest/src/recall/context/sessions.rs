@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use memwit_types::ContextRequest;
+
+use super::Gatherer;
 use super::explain::Sort;
 use super::layout::{Candidate, Claim, Source};
-use super::{Gatherer, Request};
 use crate::base::error::{Error, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::prose::statements;
@@ -173,7 +175,7 @@ impl Gatherer<'_> {
 
     /// Gives the caller's own session: what it recorded on purpose, what it was asked and has done,
     /// and the summary with which its context was last compacted.
-    pub fn own_session(&self, name: &Name, request: &Request) -> Result<Source> {
+    pub fn own_session(&self, name: &Name, request: &ContextRequest) -> Result<Source> {
         let ws = self.view.ws;
         let session = Session::of(ws, &self.view.scope, name)?;
         let state = session.state();
@@ -197,7 +199,7 @@ impl Gatherer<'_> {
         let compacted = texts(Vec::from_iter(
             state
                 .compaction
-                .filter(|_| !request.is_for_client)
+                .filter(|_| !request.for_client)
                 .map(|at| at.offset),
         ))?;
         let compacted = compacted

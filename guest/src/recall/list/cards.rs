@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::listed::{Listed, ShortCard};
+use memwit_types::{Listed, ListedCard};
+
 use super::request::Request;
 use crate::base::error::Result;
 use crate::base::name::Name;
@@ -54,23 +55,23 @@ pub fn page(views: &[View], request: &Request) -> Result<(Vec<Listed>, usize)> {
 }
 
 fn listed(view: &View, card: &Card) -> Listed {
-    let short = ShortCard {
-        began: card.began,
+    let short = ListedCard {
+        began: card.began.into(),
         subject: card.subject(view).as_deref().map(clean),
         person: card.person.as_deref().map(clean),
-        commits: card.commits.len(),
+        commits: card.commits.len() as u32,
         files: card
             .files
             .iter()
             .take(FILES)
             .map(|file| clean(file))
             .collect(),
-        open: card.left_open().count(),
+        open: card.left_open().count() as u32,
     };
     Listed {
         session: Some(card.session.clone()),
         branch: card.branch.clone(),
         card: Some(short),
-        ..Listed::new(card.session.clone(), card.line(view), card.ended)
+        ..super::listed(card.session.clone(), card.line(view), card.ended)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::listed::Listed;
+use memwit_types::{Evidence, Listed};
+
 use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::memory::fact::Origin;
@@ -26,7 +27,7 @@ pub fn facts(views: &[View]) -> Result<Vec<Listed>> {
     facts.extend(global::facts(views[0].ws).into_iter().map(|fact| Listed {
         origin: Some(Origin::Stated),
         global: true,
-        ..Listed::new(fact.id.to_string(), fact.text, fact.at)
+        ..super::listed(fact.id.to_string(), fact.text, fact.at)
     }));
     let mut seen = BTreeSet::new();
     facts.retain(|fact| seen.insert(fact.id.clone()));
@@ -45,9 +46,13 @@ pub fn logged(fact: LogLine) -> Listed {
         pinned: fact.pinned == Some(true),
         tags: provenance.tags.iter().map(label).collect(),
         triggers: provenance.triggers.iter().map(label).collect(),
-        expires: provenance.expires,
-        evidence: provenance.evidence.clone(),
-        ..Listed::new(fact.id.to_string(), fact.text, fact.at)
+        expires: provenance.expires.map(Into::into),
+        evidence: provenance.evidence.as_ref().map(|evidence| Evidence {
+            count: evidence.count as u32,
+            sessions: evidence.sessions.clone(),
+            fades: evidence.fades.map(Into::into),
+        }),
+        ..super::listed(fact.id.to_string(), fact.text, fact.at)
     }
 }
 
@@ -60,7 +65,7 @@ fn noted(view: &View) -> Result<Vec<Listed>> {
     let listed = items.map(|item| Listed {
         origin: Some(Origin::Stated),
         shared: view.scope.user().is_none(),
-        ..Listed::new(item.id(&view.scope).to_string(), item.text, modified)
+        ..super::listed(item.id(&view.scope).to_string(), item.text, modified)
     });
     Ok(listed.collect())
 }

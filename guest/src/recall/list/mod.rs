@@ -2,32 +2,22 @@
 
 mod cards;
 mod facts;
-mod listed;
 mod request;
 mod suggestions;
 
 use std::cmp::Reverse;
 
 pub use facts::facts;
-pub use listed::Listed;
-use request::{Kind, Request};
-use serde::Serialize;
+use memwit_types::{ListKind, ListRequest, Listed, Listing};
+use request::Request;
 
 use crate::base::error::Result;
+use crate::base::time::Timestamp;
 use crate::memory::commit;
 use crate::memory::view::View;
 use crate::storage::workspace::Workspace;
 
-#[derive(Debug, Serialize)]
-pub struct Listing {
-    pub items: Vec<Listed>,
-    /// This gives the next page, if there is one.
-    pub cursor: Option<String>,
-    /// This counts the items of all pages.
-    pub total: usize,
-}
-
-pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
+pub fn list(ws: &Workspace, request: ListRequest) -> Result<Listing> {
     let request = Request::parse(ws, request)?;
     ws.require()?;
     let mut views = Vec::new();
@@ -35,22 +25,31 @@ pub fn list(ws: &Workspace, request: &str) -> Result<Listing> {
         views.push(View::of(ws, scope)?);
     }
     let (items, total) = match request.kind {
-        Kind::Session => cards::page(&views, &request)?,
-        Kind::Fact => page_of(facts(&views)?, &request),
-        Kind::Suggestion => page_of(suggestions::suggestions(&views[0])?, &request),
-        Kind::Commit => page_of(commits(&views)?, &request),
+        ListKind::Session => cards::page(&views, &request)?,
+        ListKind::Fact => page_of(facts(&views)?, &request),
+        ListKind::Suggestion => page_of(suggestions::suggestions(&views[0])?, &request),
+        ListKind::Commit => page_of(commits(&views)?, &request),
     };
     let end = request.skipped.saturating_add(request.limit);
     Ok(Listing {
         items,
         cursor: (total > end).then(|| end.to_string()),
-        total,
+        total: total as u32,
     })
+}
+
+fn listed(id: String, text: String, at: Timestamp) -> Listed {
+    Listed {
+        id,
+        text,
+        at: at.into(),
+        ..Listed::default()
+    }
 }
 
 fn page_of(mut all: Vec<Listed>, request: &Request) -> (Vec<Listed>, usize) {
     all.retain(|item| request.keeps(item));
-    all.sort_by_key(|item| Reverse(item.at));
+    all.sort_by_cached_key(|item| Reverse(Timestamp::of_answer(&item.at)));
     let total = all.len();
     (request.page(all).collect(), total)
 }
@@ -59,7 +58,7 @@ fn commits(views: &[View]) -> Result<Vec<Listed>> {
     let mut listed = Vec::new();
     for view in views {
         for commit in commit::newest(view, usize::MAX)? {
-            listed.push(Listed::new(
+            listed.push(self::listed(
                 commit.hash.clone(),
                 commit.line(view.ws),
                 commit.at,

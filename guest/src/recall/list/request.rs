@@ -1,62 +1,29 @@
 //! What a caller wants listed.
 
-use serde::Deserialize;
+use memwit_types::{ListKind, ListRequest, Listed};
 
-use super::listed::Listed;
 use crate::base::error::{Error, Result};
 use crate::base::id::Id;
-use crate::base::json::json_argument;
 use crate::base::path::{leads_to, paths_in, relative_path};
+use crate::base::time::Timestamp;
 use crate::memory::card::answers_to;
-use crate::memory::fact::Origin;
 use crate::recall::search::{self, SessionFilter};
 use crate::storage::workspace::Workspace;
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    #[default]
-    Fact,
-    Session,
-    Commit,
-    Suggestion,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Fields {
-    kind: Kind,
-    limit: Option<usize>,
-    cursor: Option<String>,
-    ids: Option<Vec<String>>,
-    origin: Option<String>,
-    session: Option<String>,
-    branch: Option<String>,
-    text: String,
-    pinned: Option<bool>,
-    shared: Option<bool>,
-    tag: Option<String>,
-    file: Option<String>,
-    since: Option<String>,
-    until: Option<String>,
-}
-
 pub struct Request {
-    pub kind: Kind,
+    pub kind: ListKind,
     pub limit: usize,
     pub skipped: usize,
     /// This is in lower case.
     text: String,
     file: Option<String>,
-    origin: Option<Origin>,
     ids: Option<Vec<Id>>,
     period: Option<(i64, i64)>,
-    fields: Fields,
+    fields: ListRequest,
 }
 
 impl Request {
-    pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
-        let fields: Fields = json_argument("request", json)?;
+    pub fn parse(ws: &Workspace, fields: ListRequest) -> Result<Self> {
         if fields.limit == Some(0) {
             return Err(Error::input("the limit is 0; ask for 1 item or more"));
         }
@@ -67,14 +34,18 @@ impl Request {
             .as_ref()
             .map(|ids| ids.iter().map(|id| Id::parse(id)).collect());
         Ok(Self {
-            kind: fields.kind,
-            limit: fields.limit.unwrap_or(50),
+            kind: fields.kind.unwrap_or_default(),
+            limit: usize::try_from(fields.limit.unwrap_or(50)).unwrap_or(usize::MAX),
             skipped: skipped.map_err(|_| {
                 Error::input("the cursor is not one that `list` returned; start again without one")
             })?,
-            text: fields.text.trim().to_lowercase(),
+            text: fields
+                .text
+                .as_deref()
+                .unwrap_or_default()
+                .trim()
+                .to_lowercase(),
             file: fields.file.as_deref().map(|file| relative_path(file, root)),
-            origin: fields.origin.as_deref().map(Origin::named).transpose()?,
             ids: ids.transpose()?,
             period: search::period(ws, fields.since.as_deref(), fields.until.as_deref())?,
             fields,
@@ -94,7 +65,8 @@ impl Request {
             paths_in(&item.text).any(|path| leads_to(file, path) || leads_to(path, file))
         };
         let branch = &self.fields.branch;
-        let is_within = |(first, last)| (first..=last).contains(&item.at.millis());
+        let is_within =
+            |(first, last)| (first..=last).contains(&Timestamp::of_answer(&item.at).millis());
         self.keeps_labels(item)
             && (branch.is_none() || item.branch == *branch)
             && self.period.is_none_or(is_within)
@@ -120,7 +92,9 @@ impl Request {
             session.is_some_and(|session| answers_to(session, start))
         };
         let is_named = |ids: &Vec<Id>| ids.iter().any(|id| id.as_str() == item.id);
-        self.origin.is_none_or(|origin| item.origin == Some(origin))
+        fields
+            .origin
+            .is_none_or(|origin| item.origin == Some(origin))
             && self.ids.as_ref().is_none_or(is_named)
             && fields.session.as_ref().is_none_or(is_of_session)
             && fields.pinned.is_none_or(|pinned| item.pinned == pinned)

@@ -1,7 +1,8 @@
 //! The lessons that belong in the project's instruction file, which the caller passes as an option.
 
+use memwit_types::Listed;
+
 use super::facts::logged;
-use super::listed::Listed;
 use crate::base::error::Result;
 use crate::base::shell::commands_in;
 use crate::base::text::one_line;
@@ -12,7 +13,7 @@ use crate::memory::view::View;
 use crate::recall::context;
 
 pub fn suggestions(view: &View) -> Result<Vec<Listed>> {
-    let instructions = &view.ws.options.instructions;
+    let instructions = view.ws.options.instructions.as_deref().unwrap_or_default();
     let mut facts = view.facts(view.log.all()?);
     facts.retain(|fact| belongs(view, fact) && context::is_news(view, fact));
     let suggestion = |fact: LogLine| {

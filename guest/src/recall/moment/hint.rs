@@ -1,5 +1,7 @@
 //! What a tool call gets: what mended its failure before, and the facts that name its files.
 
+use memwit_types::Briefing;
+
 use super::Occasion;
 use super::note::{Item, Note};
 use super::told::Told;
@@ -10,7 +12,7 @@ use crate::base::path::{last_part, leads_to, paths_in, relative_path};
 use crate::base::text::one_line;
 use crate::memory::card::short_name;
 use crate::memory::view::View;
-use crate::recall::context::{self, Briefing};
+use crate::recall::context::{self};
 use crate::recall::search::{self, Mended};
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;

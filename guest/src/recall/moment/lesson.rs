@@ -1,5 +1,7 @@
 //! The facts that a tool call meets, before it is made and when it has failed.
 
+use memwit_types::Briefing;
+
 use super::note::{Item, Note};
 use super::told::Told;
 use super::{Moment, Occasion};
@@ -10,7 +12,7 @@ use crate::base::text::HELD_BACK;
 use crate::memory::fact::{lesson, trigger};
 use crate::memory::log::{LogLine, Marked};
 use crate::memory::view::View;
-use crate::recall::context::{self, Briefing};
+use crate::recall::context::{self};
 use crate::storage::workspace::Workspace;
 
 /// More calls than this are never held back in one context.

@@ -6,54 +6,34 @@ mod note;
 mod prompt;
 mod told;
 
-use serde::{Deserialize, Serialize};
+pub use memwit_types::Moment;
+use memwit_types::{Briefing, ContextRequest};
 use told::Told;
 pub use told::injections;
 
-use super::context::{self, Briefing, Request};
+use super::context::{self, Asked};
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
-use crate::base::text::quote;
 use crate::storage::workspace::Workspace;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Moment {
-    /// A context begins, also after a compaction.
-    Start,
-    /// A context goes on with all that it has been told.
-    Resume,
-    Prompt,
-    /// A tool is about to be called.
-    Call,
-    Failure,
-    File,
+/// The size that the settings allow.
+pub fn most_bytes(ws: &Workspace, moment: Moment) -> usize {
+    let settings = &ws.config.context;
+    match moment {
+        Moment::Start | Moment::Resume => settings.budget_bytes,
+        Moment::Prompt | Moment::Call => settings.prompt_bytes,
+        Moment::Failure | Moment::File => settings.hint_bytes,
+    }
 }
 
-impl Moment {
-    /// Gives the size that the settings allow.
-    pub fn most_bytes(self, ws: &Workspace) -> usize {
-        let settings = &ws.config.context;
-        match self {
-            Self::Start | Self::Resume => settings.budget_bytes,
-            Self::Prompt | Self::Call => settings.prompt_bytes,
-            Self::Failure | Self::File => settings.hint_bytes,
-        }
-    }
-
-    fn is_on(self, ws: &Workspace) -> bool {
-        let settings = &ws.config.context;
-        match self {
-            Self::Start | Self::Resume => settings.at_start,
-            Self::Prompt => settings.at_prompt,
-            Self::Call => settings.at_call,
-            Self::Failure => settings.at_failure,
-            Self::File => settings.at_file,
-        }
-    }
-    fn is_briefing(self) -> bool {
-        matches!(self, Self::Start | Self::Resume)
+fn is_on(ws: &Workspace, moment: Moment) -> bool {
+    let settings = &ws.config.context;
+    match moment {
+        Moment::Start | Moment::Resume => settings.at_start,
+        Moment::Prompt => settings.at_prompt,
+        Moment::Call => settings.at_call,
+        Moment::Failure => settings.at_failure,
+        Moment::File => settings.at_file,
     }
 }
 
@@ -67,22 +47,16 @@ pub struct Occasion<'a> {
 }
 
 /// The `context` export gives the briefing, or what one moment calls for.
-pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
-    let Some(name) = &request.moment else {
+pub fn context(ws: &Workspace, request: &ContextRequest) -> Result<Briefing> {
+    let Some(moment) = request.moment else {
         return context::context(ws, request);
     };
-    let moment: Moment = name.parse().map_err(|_| {
-        Error::input(format!(
-            "the moment {} is unknown; use start, resume, prompt, call, failure or file",
-            quote(name)
-        ))
-    })?;
     let session = request.session.as_deref().ok_or_else(|| {
         Error::input("a moment needs a session, to keep track of what it was told; name one")
     })?;
-    if request.query.is_none() && !moment.is_briefing() {
+    if request.query.is_none() && !matches!(moment, Moment::Start | Moment::Resume) {
         return Err(Error::input(format!(
-            "the moment {name} needs its text; give it as the query"
+            "the moment {moment} needs its text; give it as the query"
         )));
     }
     let session = Name::new("session", session)?;
@@ -99,14 +73,14 @@ pub fn context(ws: &Workspace, request: &Request) -> Result<Briefing> {
 }
 
 /// Gives what the context has not been told and should be now. Once that is handed over, [`note`] it.
-pub fn compose(ws: &Workspace, occasion: &Occasion, request: &Request) -> Result<Briefing> {
-    let budget = request.budget_or(occasion.moment.most_bytes(ws));
-    if !occasion.moment.is_on(ws) {
+pub fn compose(ws: &Workspace, occasion: &Occasion, request: &ContextRequest) -> Result<Briefing> {
+    let budget = request.budget_or(most_bytes(ws, occasion.moment));
+    if !is_on(ws, occasion.moment) {
         return Ok(note::Note::new(budget).finish(false));
     }
     let told = Told::open(ws, occasion.session, occasion.subagent)?;
-    let request = &Request {
-        is_awaited: true,
+    let request = &ContextRequest {
+        moment: Some(occasion.moment),
         ..request.clone()
     };
     match occasion.moment {
@@ -125,5 +99,5 @@ pub fn note(ws: &Workspace, occasion: &Occasion, briefing: &Briefing) -> Result<
         return Ok(false);
     }
     let told = Told::open(ws, occasion.session, occasion.subagent)?;
-    Ok(told.note(occasion.moment, &briefing.ids, briefing.bytes))
+    Ok(told.note(occasion.moment, &briefing.ids, briefing.content.len()))
 }

@@ -1,8 +1,9 @@
 //! A short note in the frame, of as many whole lines as fit.
 
+use memwit_types::Briefing;
+
 use crate::base::markdown::bullet;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, clean};
-use crate::recall::context::Briefing;
 
 pub struct Note {
     budget: usize,
@@ -55,10 +56,10 @@ impl Note {
             format!("{CONTEXT_OPEN}\n{}{CONTEXT_CLOSE}\n", self.text)
         };
         Briefing {
-            bytes: content.len(),
+            bytes: content.len() as u32,
             content,
-            budget: self.budget,
-            omitted: self.omitted,
+            budget: self.budget as u32,
+            omitted: self.omitted as u32,
             maintain,
             ids: self.ids,
             ..Briefing::default()

@@ -1,5 +1,7 @@
 //! What a prompt gets: the facts and the earlier work that plainly bear on it.
 
+use memwit_types::Briefing;
+
 use super::note::{Item, Note};
 use super::told::Told;
 use super::{Moment, Occasion};
@@ -8,7 +10,7 @@ use crate::base::text::one_line;
 use crate::memory::event::EventKind;
 use crate::memory::session::Session;
 use crate::memory::view::View;
-use crate::recall::context::{self, Briefing};
+use crate::recall::context::{self};
 use crate::recall::search::bearing::{self, Lasting, Passage, Prompt, Speaker, Work};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;

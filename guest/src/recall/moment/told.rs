@@ -67,9 +67,9 @@ impl<'a> Told<'a> {
 
     /// Says whether the context has had its briefing.
     pub fn is_briefed(&self) -> bool {
-        self.injections
-            .iter()
-            .any(|injection| injection.moment.is_briefing() && injection.bytes > 0)
+        self.injections.iter().any(|injection| {
+            matches!(injection.moment, Moment::Start | Moment::Resume) && injection.bytes > 0
+        })
     }
 
     pub fn ids(&self) -> BTreeSet<String> {

@@ -1,11 +1,10 @@
 //! What narrows a search.
 
-use serde::Deserialize;
+use memwit_types::RecallRequest;
 
 use super::index::{DAY_MS, Index, KINDS_OF_FILES, Key, Source, Tried};
 use super::visible::VisibleItems;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::path::{last_part, leads_to, paths_in, relative_path};
 use crate::base::text::quote;
@@ -15,27 +14,9 @@ use crate::memory::event::EventKind;
 use crate::memory::fact::Origin;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
-use strum::IntoEnumIterator;
 
 const PASSAGE_BYTES: usize = 600;
 const MOST_HITS: u64 = 1000;
-
-/// A filter that is misspelt must not seem to hold, so an unknown field is refused.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Fields {
-    limit: Option<u64>,
-    agent: Option<String>,
-    session: Option<String>,
-    since: Option<String>,
-    until: Option<String>,
-    kind: Option<String>,
-    origin: Option<String>,
-    branch: Option<String>,
-    file: Option<String>,
-    tag: Option<String>,
-    explain: Option<bool>,
-}
 
 /// This is a kind of hit that a caller can ask for.
 #[derive(PartialEq, strum::EnumString)]
@@ -77,8 +58,7 @@ impl Request {
             || self.tag.is_some()
     }
 
-    pub fn parse(ws: &Workspace, json: &str) -> Result<Self> {
-        let fields: Fields = json_argument("request", json)?;
+    pub fn parse(ws: &Workspace, fields: RecallRequest) -> Result<Self> {
         let limit = fields.limit.unwrap_or(10);
         if limit == 0 {
             return Err(Error::input("the limit is 0; ask for 1 hit or more"));
@@ -101,11 +81,11 @@ impl Request {
             kind: fields.kind.map(|kind| Kind::from(&*kind.to_lowercase())),
             agent: name("agent", &fields.agent)?,
             session: name("session", &fields.session)?,
-            origin: fields.origin.as_deref().map(Origin::named).transpose()?,
+            origin: fields.origin,
             branch: fields.branch,
             file: fields.file.map(|file| relative_path(&file, root)),
             tag: fields.tag,
-            explain: fields.explain == Some(true),
+            explain: fields.explain,
         })
     }
 
@@ -228,7 +208,7 @@ fn of_kind(index: &Index, kind: &Kind) -> Tried<Vec<u32>> {
     match kind {
         Kind::Fact => {
             items.extend(index.items(&Key::Kind(EventKind::Fact))?);
-            for origin in Origin::iter() {
+            for &origin in Origin::ALL {
                 items.extend(of_origin(index, origin)?);
             }
         }

@@ -1,9 +1,10 @@
 //! What a search gives back.
 
-use serde::Serialize;
+use memwit_types::Item;
 
 use super::index::Tried;
 use super::record::Speaker;
+use super::rounded;
 use super::score::Explanation;
 use super::visible::{VisibleItem, VisibleItems};
 use crate::base::name::session_name;
@@ -12,17 +13,15 @@ use crate::memory::card::Card;
 use crate::memory::view::View;
 use crate::storage::workspace::GlobalFact;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Hit {
     /// A card or a habit has a session's name here.
     pub id: String,
     /// With its detail. Of a long one, the passage that matches best.
     pub text: String,
     pub score: f64,
-    #[serde(flatten)]
     pub place: Place,
     /// Only on request, and only for what its words found.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Explanation>,
 }
 
@@ -44,13 +43,38 @@ impl Hit {
     }
 }
 
+impl From<Hit> for memwit_types::Hit {
+    fn from(hit: Hit) -> Self {
+        let explanation = hit.explanation.map(|it| memwit_types::Explanation {
+            words: rounded(it.words),
+            session: rounded(it.session),
+            date: rounded(it.date),
+            weight: rounded(it.weight),
+            has_every_word: it.has_every_word,
+        });
+        Self {
+            id: hit.id,
+            text: hit.text,
+            score: hit.score,
+            path: hit.place.path,
+            line: hit.place.line,
+            at: hit.place.at.into(),
+            reference: hit.place.reference,
+            kind: hit.place.kind,
+            session: hit.place.session,
+            agent: hit.place.agent,
+            speaker: hit.place.speaker,
+            explanation,
+        }
+    }
+}
+
 /// This says where an item lives and where it came from.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Place {
     pub path: String,
     pub line: Option<u64>,
     pub at: Timestamp,
-    #[serde(rename = "ref")]
     pub reference: Option<String>,
     /// This is an event's kind, or `memory`, `note`, `learning`, `snapshot`, `summary`, `commit`,
     /// `session` or `habit`.
@@ -71,6 +95,23 @@ impl Place {
             session,
             agent: None,
             speaker: None,
+        }
+    }
+
+    /// The item that is here, with nothing around it.
+    pub fn item(self, id: String, text: String) -> Item {
+        Item {
+            id,
+            text,
+            path: self.path,
+            line: self.line,
+            at: self.at.into(),
+            reference: self.reference,
+            kind: self.kind,
+            session: self.session,
+            agent: self.agent,
+            speaker: self.speaker,
+            ..Item::default()
         }
     }
 

@@ -36,13 +36,13 @@ pub use grammar::subject_terms;
 pub use hit::{Hit, Place};
 use index::{Effort, Index, Key, Source, Tried};
 pub use index::{catch_up, damaged, rebuild, untouched};
-pub use meaning::{Embedded, is_due as is_embedding_due, step as embed};
+pub use meaning::{is_due as is_embedding_due, step as embed};
+use memwit_types::{Found, RecallRequest};
 pub use mended::{Mended, mended};
 use query::Query;
 use record::{Speaker, is_lasting};
 use score::Scorer;
-use serde::Serialize;
-pub use show::{Located, Shown, show, stored};
+pub use show::{Located, show, stored};
 use top_k::TopK;
 use visible::{VisibleItem, VisibleItems};
 
@@ -60,23 +60,19 @@ const VARIED_PLACES: usize = 3;
 const RIVALS: usize = 10;
 const CLOSE_SHARE: f64 = 0.7;
 
-#[derive(Debug, Serialize)]
-pub struct Found {
-    pub hits: Vec<Hit>,
-    /// This says whether some files were left out, and the same call again would search more.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub indexing: bool,
-}
-
-pub fn recall(ws: &Workspace, query: &str, request: &str) -> Result<Found> {
+/// Also says whether some files were left out, so that the same call again would search more.
+pub fn recall(ws: &Workspace, query: &str, request: RecallRequest) -> Result<(Found, bool)> {
     let request = Request::parse(ws, request)?;
     ws.require()?;
     let query = Query::new(ws, query);
     searching(ws, |index| {
-        Ok(Found {
-            hits: hits(index, &query, &request)?,
-            indexing: index.is_behind,
-        })
+        let hits = hits(index, &query, &request)?.into_iter().map(Into::into);
+        Ok((
+            Found {
+                hits: hits.collect(),
+            },
+            index.is_behind,
+        ))
     })
 }
 
@@ -93,7 +89,7 @@ fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> R
 /// Gives the best hits for a prompt, with passages of about `bytes` at most.
 pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     let query = Query::new(ws, query);
-    let mut request = Request::parse(ws, "")?;
+    let mut request = Request::parse(ws, RecallRequest::default())?;
     request.passage_bytes = bytes;
     searching(ws, |index| hits(index, &query, &request))
 }

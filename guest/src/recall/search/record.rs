@@ -1,6 +1,6 @@
 //! One searchable item, from whichever sort of file.
 
-use serde::Serialize;
+pub use memwit_types::Speaker;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::id::{Id, mentions, split_citations};
@@ -21,17 +21,6 @@ pub enum Voice {
     Reply,
     /// A tool's doing, or a loose guess of memwit 1.0.
     Minor,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Speaker {
-    User,
-    Assistant,
-    /// A subagent, or a program that wrote in the user's place.
-    Program,
-    Tool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use super::index::{Index, Key, Posting, Tried};
 use super::intent::Intent;
 use super::languages::Language;
@@ -23,7 +21,7 @@ pub const NAMED_AGENT: f32 = 1.6;
 const NAMED_DATE: f32 = 0.2;
 
 /// What an item's score by words is made of: the sum of the first three, times the weight.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Explanation {
     /// BM25, with what its neighbours lend it.
     pub words: f32,

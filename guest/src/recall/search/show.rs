@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use memwit_types::Item;
 
 use super::hit::Place;
 use super::index;
@@ -18,31 +18,6 @@ const AROUND_CHARS: usize = 500;
 /// This says how far to look for neighbours that are not forgotten.
 const REACH: usize = 50;
 const MOST_PATHS: usize = 100;
-
-#[derive(Debug, Serialize)]
-pub struct Shown {
-    pub id: String,
-    pub text: String,
-    #[serde(flatten)]
-    pub place: Place,
-    pub before: Vec<String>,
-    pub after: Vec<String>,
-    pub also_in: Vec<String>,
-}
-
-impl Shown {
-    /// Gives an item that has nothing around it.
-    pub fn alone(id: String, text: String, place: Place) -> Self {
-        Self {
-            id,
-            text,
-            place,
-            before: Vec::new(),
-            after: Vec::new(),
-            also_in: Vec::new(),
-        }
-    }
-}
 
 /// This is an item as it is stored, whether or not it may still be shown.
 #[derive(Clone, Debug)]
@@ -86,7 +61,7 @@ pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located
 }
 
 /// Gives an item that [`stored`] or the log has.
-pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
+pub fn show(ws: &Workspace, id: &Id) -> Result<Item> {
     index::with(ws, |index| {
         let visible = VisibleItems::new(index)?;
         let found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
@@ -97,13 +72,11 @@ pub fn show(ws: &Workspace, id: &Id) -> Result<Shown> {
         })?;
         let mut before = texts(&visible, &mut (hit.source.items.start..hit.item).rev())?;
         before.reverse();
-        Ok(Shown {
-            text: hit.record.whole(),
-            place: Place::of(&visible, &hit)?,
+        Ok(Item {
             before,
             after: texts(&visible, &mut (hit.item + 1..hit.source.items.end))?,
             also_in: other_paths(&visible, &hit)?,
-            id: hit.id.to_string(),
+            ..Place::of(&visible, &hit)?.item(hit.id.to_string(), hit.record.whole())
         })
     })
 }

@@ -12,7 +12,8 @@ impl Workspace<'_> {
     /// Says whether the caller is a user in a conversation. Whoever spoke with no user was then some
     /// other person, and what they said is not for this one.
     pub fn hides_overheard(&self) -> bool {
-        self.options.profile == Profile::Conversation && self.scope.user().is_some()
+        self.options.profile.unwrap_or_default() == Profile::Conversation
+            && self.scope.user().is_some()
     }
 
     pub(super) fn hides(&self, path: &str) -> bool {

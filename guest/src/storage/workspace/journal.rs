@@ -8,7 +8,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Change, Workspace};
+use super::Workspace;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo, Written};
 use crate::base::json::to_json;
@@ -291,7 +291,7 @@ fn report(ws: &Workspace, written: &Written) {
 /// Hosts hear of memory, not of bookkeeping.
 fn notify(ws: &Workspace, kind: ChangeKind, path: &str) {
     if !ws.scope.is_bookkeeping(path) {
-        ws.changed(Change::new(kind, path));
+        ws.changed(kind, path, None);
     }
 }
 

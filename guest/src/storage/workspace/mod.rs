@@ -4,12 +4,12 @@ mod ahead;
 mod apart;
 mod catalogue;
 mod files;
+mod global_fact;
 mod journal;
 mod lineage;
 mod listing;
 mod lock;
 mod notices;
-mod options;
 mod progress;
 mod roster;
 mod settings;
@@ -20,18 +20,20 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 pub use files::TextFile;
+pub use global_fact::GlobalFact;
 pub use lineage::lineage;
 pub use listing::Look;
 pub use lock::{EMBED_LOCK, Lock, WRITE_WAIT_MS};
-pub use notices::{Change, ChangeKind, Notices};
-pub use options::{GlobalFact, Options, Profile};
+pub use memwit_types::{Options, Profile};
+pub use notices::ChangeKind;
 pub use roster::{Awake, ROSTER_FROM, Roster};
 pub use transaction::Transaction;
+
+use memwit_types::Notices;
 
 use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Area, Host, ModelInfo, WASI_MARKER};
-use crate::base::json::json_argument;
 use crate::base::name::Name;
 use crate::base::text::{begin_call, clean, one_line, take_alterations};
 use crate::base::time::Timestamp;
@@ -72,7 +74,7 @@ struct CallState {
 impl<'h> Workspace<'h> {
     /// Reads the options and the settings. It creates nothing, and leaves a flaw in the settings for
     /// [`Self::require_settings`] to report.
-    pub fn open(host: &'h dyn Host, options: &str) -> Result<Self> {
+    pub fn open(host: &'h dyn Host, options: &Options) -> Result<Self> {
         let mut ws = Self::unconfigured(host, options)?;
         for path in [CONFIG, &ws.scope.journal(), &ws.scope.roster()] {
             ws.expect(path);
@@ -96,8 +98,8 @@ impl<'h> Workspace<'h> {
 
     /// Opens it with the default config and no recovery, for looking at a workspace that will not
     /// open.
-    pub fn unconfigured(host: &'h dyn Host, options: &str) -> Result<Self> {
-        let options: Options = json_argument("options", options)?;
+    pub fn unconfigured(host: &'h dyn Host, options: &Options) -> Result<Self> {
+        GlobalFact::among(options)?;
         let flaw = begin_call(&options.secret_patterns).err().map(Error::input);
         let agent = options
             .agent
@@ -111,7 +113,7 @@ impl<'h> Workspace<'h> {
             .transpose()?;
         let ws = Self {
             host: Rc::new(Areas::new(host)),
-            options,
+            options: options.clone(),
             config: Config::default(),
             scope: Scope::SHARED,
             agent,
@@ -285,7 +287,7 @@ impl<'h> Workspace<'h> {
         if !self.options.command_line {
             warning = advice::for_library(&warning);
         }
-        self.call.notices.borrow_mut().warn(warning);
+        notices::add(&mut self.call.notices.borrow_mut().warnings, warning);
     }
 
     /// Warns of something that a hook, which shows no warnings, must tell the person too.
@@ -300,10 +302,6 @@ impl<'h> Workspace<'h> {
 
     pub fn take_alerts(&self) -> Vec<String> {
         self.call.alerts.take()
-    }
-
-    pub fn changed(&self, change: Change) {
-        self.call.notices.borrow_mut().changed(change);
     }
 
     /// Gives the warnings so far, which the report will have too.

@@ -1,68 +1,37 @@
 //! What a call tells its host beside its answer.
 
-use serde::{Deserialize, Serialize};
+pub use memwit_types::ChangeKind;
+use memwit_types::{Change, Notices};
 
-use crate::base::id::Id;
+use super::Workspace;
 
-/// This is enough for any notification, and a bound on what a long job carries from step to step.
+/// Enough for any notification, and a bound on what a long job carries from step to step.
 const MOST: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ChangeKind {
-    Created,
-    Updated,
-    Removed,
-    Loaded,
-    Evicted,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Change {
-    pub kind: ChangeKind,
-    pub path: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<Id>,
-}
-
-impl Change {
-    pub fn new(kind: ChangeKind, path: &str) -> Self {
-        Self {
+impl Workspace<'_> {
+    pub fn changed(&self, kind: ChangeKind, path: &str, id: Option<&str>) {
+        let change = Change {
             kind,
             path: path.to_owned(),
-            id: None,
+            id: id.map(str::to_owned),
+        };
+        add(&mut self.call.notices.borrow_mut().changes, change);
+    }
+
+    /// Puts this call's notices after those of a job's earlier steps.
+    pub fn notices_after(&self, mut earlier: Notices) -> Notices {
+        let later = self.take_notices();
+        for change in later.changes {
+            add(&mut earlier.changes, change);
         }
+        for warning in later.warnings {
+            add(&mut earlier.warnings, warning);
+        }
+        earlier
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Notices {
-    pub changes: Vec<Change>,
-    pub warnings: Vec<String>,
-}
-
-impl Notices {
-    pub(super) fn warn(&mut self, warning: String) {
-        add(&mut self.warnings, warning);
-    }
-
-    pub(super) fn changed(&mut self, change: Change) {
-        add(&mut self.changes, change);
-    }
-
-    pub fn extend(&mut self, later: Self) {
-        later
-            .changes
-            .into_iter()
-            .for_each(|change| self.changed(change));
-        later
-            .warnings
-            .into_iter()
-            .for_each(|warning| self.warn(warning));
-    }
-}
-
-fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
+pub(super) fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if list.len() < MOST && !list.contains(&item) {
         list.push(item);
     }

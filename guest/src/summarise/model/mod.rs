@@ -4,9 +4,9 @@ mod prompt;
 pub mod reply;
 mod spend;
 
+pub use memwit_types::Reason;
 pub use prompt::Prompt;
-use serde::{Deserialize, Serialize};
-pub use spend::{Day, Spend, caps};
+pub use spend::{Spend, caps};
 
 use crate::base::error::{Error, ErrorKind, Result};
 pub use crate::base::host::JobName;
@@ -43,28 +43,6 @@ pub enum Outcome<T> {
     /// No call was allowed.
     Withheld(Reason),
     Failed(Failure),
-}
-
-/// This says why a job did nothing, or how it failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Reason {
-    NoContextDir,
-    Cooldown,
-    Busy,
-    Empty,
-    Backoff,
-    DailyCap,
-    Timeout,
-    #[serde(rename = "compress_failed")]
-    #[strum(serialize = "compress_failed")]
-    CompressFailed,
-    #[serde(rename = "compact_failed")]
-    CompactFailed,
-    #[serde(rename = "curate_failed")]
-    CurateFailed,
-    NoModel,
 }
 
 #[derive(Clone, Debug)]

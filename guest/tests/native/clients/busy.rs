@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{fed, lines, time, told};
-use crate::api;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 const KEY: &str = "ghp_abcdefghijklmnopqrstuvwxyz0123456789";
 

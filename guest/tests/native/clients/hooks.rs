@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{Claude, ROOT, codex, fed, lines, replay, time, told};
-use crate::api;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, job_as};
 
 pub fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Result<Value> {

@@ -16,11 +16,11 @@ mod withheld;
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::Result;
 use crate::storage::call;
 use crate::storage::call::{Feed, Job, Progress, Source};
 use crate::storage::workspace::Workspace;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS};
 
 const ROOT: &str = "/home/dev/shop";
@@ -47,11 +47,8 @@ fn fed<J: Job>(
         let done = api::run_step(host, OPTIONS, cursor.as_deref(), |ws, job| {
             step(ws, job, &feed)
         })?;
-        let Some(next) = done.cursor else {
-            return Ok((
-                serde_json::from_str(&done.answer.report()).unwrap(),
-                longest,
-            ));
+        let Some(next) = done.1.cursor else {
+            return Ok((api::report(&done), longest));
         };
         longest = longest.max(next.len());
         cursor = Some(next);
@@ -59,7 +56,7 @@ fn fed<J: Job>(
             let rest = &bytes[span.offset as usize..];
             rest[..rest.len().min(span.length as usize)].to_vec()
         };
-        feed.pieces = done.progress.wants.iter().map(piece).collect();
+        feed.pieces = done.1.wants.iter().map(piece).collect();
     }
 }
 

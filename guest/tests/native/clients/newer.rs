@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::hooks::try_call;
 use super::{ROOT, lines, replay, replayed, time, told};
-use crate::api;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 pub fn printed(host: &Memory, client: &str, payload: &Value, transcript: &str) -> Value {
     let report = try_call(host, client, &payload.to_string(), transcript).unwrap();

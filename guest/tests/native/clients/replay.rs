@@ -4,10 +4,10 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Claude, lines, replay, replayed, time, told, try_replay};
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::name::Name;
 use crate::jobs::flush;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, START, event, seeded};
 
 const EXAMPLE: &str = include_str!("../../../../examples/session.jsonl");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Claude, replay};
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 const SAID: &str = "The walrus account closes on Friday";

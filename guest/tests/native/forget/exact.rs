@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{finds, flush, forget, forget_many, id_of, recalled};
-use crate::api;
 use crate::base::error::ErrorKind;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, TODAY, assert_valid_summaries, event};
 
 #[test]

@@ -5,9 +5,9 @@ mod purge;
 
 use serde_json::{Value, json};
 
-use crate::api;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::id::Id;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, TODAY, assert_valid_summaries, call_as, event};
 
 const FACT: &str = "The zebra gateway redelivers \"failed\" webhooks for seventy-two hours, and its deliveries are never ordered, so a refund can arrive before the capture";

@@ -4,21 +4,17 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{finds, flush, forget, forget_many, id_of, replace};
-use crate::api;
-use crate::api::doctor::ProblemKind;
 use crate::base::error::ErrorKind;
 use crate::memory::retired::copies::{self, Bounds, Searched};
 use crate::storage::layout::Scope;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, TODAY, event, seeded};
+use memwit_types::ProblemKind;
 
 const LOG: &str = "log/memories.jsonl";
 
 fn problems(host: &Memory, fix: bool) -> Vec<(ProblemKind, String)> {
-    let found = api::doctor(host, "", fix)
-        .unwrap()
-        .value
-        .problems
-        .into_iter();
+    let found = api::doctor(host, "", fix).unwrap().0.problems.into_iter();
     found.map(|problem| (problem.kind, problem.path)).collect()
 }
 
@@ -323,7 +319,7 @@ fn doctor_leaves_old_sessions_to_maintain_and_names_those_that_it_could_not_clea
     mine.wait(120);
     mine.write(LOG, theirs.text(LOG));
 
-    let warnings = api::doctor(&mine, "", false).unwrap().report();
+    let warnings = api::report(&api::doctor(&mine, "", false).unwrap()).to_string();
     assert!(warnings.contains("older sessions"), "{warnings:?}");
     assert_eq!(problems(&mine, false), []);
     mine.job(api::maintain).unwrap();

@@ -1,9 +1,11 @@
 //! claude-mpm's files, within the limits of memwit's.
 
+use memwit_types::Placement;
+
 use super::{LOG, assert_nothing_new, entry, finds, import};
-use crate::api;
-use crate::memory::agent_file::{Placement, sections};
+use crate::memory::agent_file::sections;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 const SOURCE: &str = ".claude-mpm/memories/qa_memories.md";
 const FILE: &str = "agents/qa_agent.md";
@@ -31,8 +33,15 @@ fn contents(host: &Memory) -> Vec<String> {
 #[test]
 fn sections_and_order_are_kept() {
     let host = Memory::new();
-    host.call(|ws| api::learn(ws, "qa", "mine", Some(Placement::Type("mistake".into()))))
-        .unwrap();
+    host.call(|ws| {
+        api::learn(
+            ws,
+            "qa",
+            "mine",
+            Some(Placement::LearningType("mistake".into())),
+        )
+    })
+    .unwrap();
     let source = "# QA\n*Last Updated: today*\n\n- loose\n\n## Zoo\nProse\n### Birds\n- a\n  - nested\n```\nrun it\n```\n\
                   ## Farm\n- b\n## common mistakes to avoid (Max: 15 items)\n- c\n- d\n## zoo\n- e\n- b\n";
     import(&host, &[(SOURCE, source)]);

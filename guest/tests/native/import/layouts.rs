@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{LOG, entry, finds, import, run};
-use crate::api;
 use crate::storage::call::{Feed, Source};
 use crate::tests::recall::hits_as;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 /// A file of one item for each path.
 fn import_paths(paths: impl Iterator<Item = &'static str>) -> Value {
@@ -190,11 +190,8 @@ fn the_workspaces_own_files_are_left() {
         let before = host.durable();
         let first = api::import_memory(&host, "", false, &feed, None).unwrap();
         feed.pieces.push(b"- mine\n".into());
-        let last = api::import_memory(&host, "", false, &feed, first.cursor.as_deref()).unwrap();
-        assert_eq!(
-            last.answer.value.left[0].reason,
-            "it is a file of this workspace"
-        );
+        let last = api::import_memory(&host, "", false, &feed, first.1.cursor.as_deref()).unwrap();
+        assert_eq!(last.0.left[0].reason, "it is a file of this workspace");
         assert_eq!(host.durable(), before);
     }
 }

@@ -7,11 +7,11 @@ mod tycode;
 
 use serde_json::Value;
 
-use crate::api;
 use crate::api::import;
 use crate::jobs::forget;
 use crate::storage::call::{Feed, Source};
 use crate::tests::recall::texts;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, START};
 
 const LOG: &str = "log/memories.jsonl";
@@ -31,14 +31,14 @@ fn run(host: &Memory, options: &str, dry_run: bool, files: &[(&str, impl AsRef<[
     loop {
         let step = api::import_memory(host, options, dry_run, &feed, cursor.as_deref()).unwrap();
         feed.pieces = step
-            .progress
+            .1
             .wants
             .iter()
             .map(|span| files[span.source as usize].1.as_ref().to_vec())
             .collect();
-        cursor = step.cursor;
+        cursor.clone_from(&step.1.cursor);
         if cursor.is_none() {
-            return serde_json::from_str(&step.answer.report()).unwrap();
+            return api::report(&step);
         }
     }
 }

@@ -5,8 +5,7 @@ use serde_json::json;
 use super::{LOG, assert_nothing_new, entry, finds, forget, import};
 use crate::memory::log::Log;
 use crate::memory::rollup;
-use crate::storage::workspace::Workspace;
-use crate::tests::support::Memory;
+use crate::tests::support::{Memory, api};
 
 const ANIMALS: [&str; 6] = ["ant", "bee", "cat", "dog", "eel", "fox"];
 const THROUGH: [&str; 6] = [
@@ -34,7 +33,7 @@ fn files(memories: usize, summaries: &[usize]) -> Vec<(&'static str, String)> {
 
 /// The watermark, the summary, and the number of memories after it.
 fn latest(host: &Memory) -> (u64, String, u64) {
-    let ws = Workspace::open(host, "").unwrap();
+    let ws = api::open(host, "").unwrap();
     let latest = rollup::latest(&ws, &Log::open(&ws).unwrap()).unwrap();
     let (seq, summary) = latest
         .compaction

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::shapes::{SHAPES, Shape};
 use super::{OPENING, fit, list, live, reads, said, text, turn};
-use crate::api;
 use crate::base::id::citations;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, event};
 
 fn after_talk(start: &[Value], turns: usize, budget: usize) -> String {

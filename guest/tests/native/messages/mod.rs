@@ -8,10 +8,10 @@ mod valid;
 use serde_json::{Value, json};
 use shapes::Shape;
 
-use crate::api;
 use crate::base::error::Result;
 use crate::base::host::{ModelFailure, ModelFailureKind};
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 const OPENING: &str = "I'm Ines Okafor, and my order is 48213. I want no emails after six. The budget is 1,250 euros.";
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::shapes::{Shape, awaits_reply};
 use super::{list, reads, text, try_fit, turn};
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, job_as};
 
 const SHAPE: Shape = Shape::Anthropic;

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::shapes::{SHAPES, Shape, assert_valid, awaits_reply};
 use super::{fit, list, live, reads, said, stored, text, try_fit, turn};
-use crate::api;
 use crate::base::id::citations;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, seeded};
 
 fn size() -> impl Strategy<Value = usize> {

@@ -3,17 +3,24 @@
 use serde_json::Value;
 
 use super::savings;
-use crate::api;
 use crate::base::text::decode;
-use crate::memory::agent_file::Placement;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
+use memwit_types::Placement;
 
 const FILE: &str = "agents/qa_agent.md";
 const REST: &str = "\n## Implementation Guidelines\n\n## Common Mistakes to Avoid\n\n## Current Technical Context\n";
 
 fn learn(host: &Memory, text: &str) -> Value {
-    host.call(|ws| api::learn(ws, "qa", text, Some(Placement::Type("architecture".into()))))
-        .unwrap()
+    host.call(|ws| {
+        api::learn(
+            ws,
+            "qa",
+            text,
+            Some(Placement::LearningType("architecture".into())),
+        )
+    })
+    .unwrap()
 }
 
 /// `marked` has the lines to be added with `›` before them, and those to be removed with `‹`.

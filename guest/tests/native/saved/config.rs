@@ -4,8 +4,7 @@ use super::savings;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::name::Name;
 use crate::storage::config;
-use crate::storage::workspace::Workspace;
-use crate::tests::support::Memory;
+use crate::tests::support::{Memory, api};
 
 const CLEAN: &str =
     "[flush]\nevents = 20\n\n[agents]\nenabled = false\n\n[agents.\"Café Bot\"]\nsize_kb = 16\n";
@@ -14,7 +13,7 @@ const CLEAN: &str =
 fn read(bytes: impl AsRef<[u8]>) -> Result<((usize, bool, usize), Vec<String>)> {
     let host = Memory::default();
     host.write("config.toml", bytes);
-    let ws = Workspace::open(&host, "")?;
+    let ws = api::open(&host, "")?;
     ws.require_settings()?;
     let own = ws.config.agent(&Name::new("agent", "Café Bot")?);
     Ok((

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::savings;
-use crate::api;
 use crate::base::error::Result;
 use crate::tests::support::Memory;
+use crate::tests::support::api;
 
 const FIRST: &str = r#"{"kind": "decision", "text": "Café #1 // open", "importance": 9, "at": "2026-03-14T09:00:00+01:00"}"#;
 const SECOND: &str = r#"{"kind": "error", "text": "It broke,]", "status": "solved"}"#;
@@ -154,7 +154,7 @@ fn record_and_replay_keep_the_same_facts() {
     record(&host, FIRST.as_bytes()).unwrap();
     let replayed = Memory::new();
     crate::tests::support::fed(&[("s.jsonl", FIRST)], |feed, cursor| {
-        crate::storage::call::run_step(&replayed, "", cursor, |ws, job| {
+        api::run_step(&replayed, "", cursor, |ws, job| {
             api::replay(ws, job, None, feed)
         })
     })

@@ -3,14 +3,14 @@
 use proptest::prelude::*;
 
 use super::savings;
-use crate::api;
 use crate::base::markdown;
 use crate::base::markdown::{Kind, bullet, field, inline};
 use crate::base::text::{clean, decode, one_line};
-use crate::memory::agent_file::Placement;
 use crate::memory::item;
 use crate::storage::layout::FileKind;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, seeded};
+use memwit_types::Placement;
 
 /// Each item as `heading > text`.
 fn read(source: &str) -> Vec<String> {
@@ -135,8 +135,8 @@ fn a_file_that_is_not_utf8_is_read_with_a_warning_and_changed_only_by_doctor() {
     assert!(host.call(|ws| api::forget(ws, id.as_str(), true)).is_err());
     assert_eq!(host.bytes(path).unwrap(), saved);
 
-    assert!(!api::doctor(&host, "", false).unwrap().value.healthy);
-    assert!(api::doctor(&host, "", true).unwrap().value.healthy);
+    assert!(!api::doctor(&host, "", false).unwrap().0.healthy);
+    assert!(api::doctor(&host, "", true).unwrap().0.healthy);
     assert_eq!(
         host.text(path),
         "## Recent Learnings\n- café menu\n- thé too\n"
@@ -207,7 +207,7 @@ proptest! {
         let path = "agents/qa_agent.md";
         let text = format!("# Title\n{text}");
         host.write(path, &text);
-        let placement = typed.then(|| Placement::Type("architecture".into()));
+        let placement = typed.then(|| Placement::LearningType("architecture".into()));
         if let Err(error) = host.call(|ws| api::learn(ws, "qa", "a new item", placement)) {
             prop_assert!(error.message.contains("never closed") && text.contains(['`', '~', '<']), "{error}");
             prop_assert_eq!(host.text(path), text);

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::api;
 use crate::base::name::Name;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as, event, seeded};
 
 #[rustfmt::skip]

@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use super::instance::Instance;
 use super::ops::{AGENT_FILE, Meddling, Op, echoes};
-use crate::api;
-use crate::api::doctor::ProblemKind;
 use crate::base::id::Id;
 use crate::memory::{log, rollup};
 use crate::storage::layout::FileKind;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as};
+use memwit_types::ProblemKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Home {
@@ -105,7 +105,7 @@ fn check_roster(store: &Memory) -> Result<(), String> {
 /// only `maintain` makes them.
 pub fn check_caches(store: &Memory) -> Result<(), String> {
     let answers = |store: &Memory| {
-        let context = crate::recall::context::Request::default();
+        let context = crate::recall::memwit_types::ContextRequest::default();
         let words = "fact decision note learned talk k0001z k0003z k0007z k0012z";
         let answers = [
             store.call(|ws| api::context(ws, &context)),
@@ -270,11 +270,11 @@ impl Model {
         }
         let problems = api::doctor(&host, OPTIONS, false)
             .map_err(|error| error.message)?
-            .value
+            .0
             .problems;
         // A person may have saved a file while a purge that was never acknowledged was erasing in it.
         let is_in_doubt = self.tokens.values().any(|(_, fate)| *fate == Fate::InDoubt);
-        let is_expected = |problem: &api::doctor::Problem| match problem.kind {
+        let is_expected = |problem: &memwit_types::Problem| match problem.kind {
             ProblemKind::BadLine => self.torn,
             ProblemKind::PurgedText => is_in_doubt,
             _ => false,

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::instance::Instance;
-use crate::api;
 use crate::base::error::Result;
 use crate::base::host::{Area, Condition, Files};
 use crate::base::id::Id;
 use crate::memory::session::TokenUsage;
 use crate::recall::{context, search};
 use crate::storage::call;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};
 
 pub const AGENT_FILE: &str = "agents/qa_agent.md";
@@ -95,7 +95,7 @@ pub fn echoes(token: &str) -> [String; 2] {
 /// The last part of `maintain`, by itself.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 struct Embedding {
-    done: Option<search::Embedded>,
+    done: Option<memwit_types::Embedded>,
 }
 
 impl call::Job for Embedding {
@@ -132,7 +132,7 @@ impl Op {
                 fed(
                     &[("replayed.jsonl", lines(tokens.iter().map(event)))],
                     |feed, cursor| {
-                        call::run_step(host, OPTIONS, cursor, |ws, job| {
+                        api::run_step(host, OPTIONS, cursor, |ws, job| {
                             api::replay(ws, job, Some(&tokens[0][1..5]), feed)
                         })
                     },
@@ -285,7 +285,7 @@ impl Op {
             Self::Doctor => api::doctor(host, OPTIONS, true).map(|_| json!({})),
             Self::Read => {
                 call(&|ws| api::status(ws).map(drop))?;
-                call(&|ws| api::context(ws, &context::Request::default()).map(drop))?;
+                call(&|ws| api::context(ws, &memwit_types::ContextRequest::default()).map(drop))?;
                 call(&|ws| api::recall(ws, "matters", "").map(drop))
             }
         }

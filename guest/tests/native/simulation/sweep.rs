@@ -6,8 +6,8 @@ use super::instance::{FAULTS, Fault, Instance};
 use super::model::Model;
 use super::ops::{CONFIG, EDITED, Meddling, Op};
 use super::{attempt, must_succeed};
-use crate::api;
 use crate::base::host::Area;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as, key};
 
 /// A workspace with something of everything, and work waiting.

@@ -1,5 +1,6 @@
 //! Calling the exports as a host would, and looking at what they left.
 
+pub mod api;
 mod host;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,6 @@ use proptest::test_runner::{Config, RngSeed};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::api;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::storage::call;
@@ -84,7 +84,7 @@ pub fn call_as<T: Serialize>(
     options: &str,
     export: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<Value> {
-    api::run(host, options, export).map(|answer| serde_json::from_str(&answer.report()).unwrap())
+    api::run(host, options, export).map(|answer| api::report(&answer))
 }
 
 /// A long job run to its end, as its last report.
@@ -101,7 +101,7 @@ pub fn job_as<J: Job>(
 /// A job that is offered `files`, run to its end, as its last report.
 pub fn fed<T: Serialize>(
     files: &[(&str, impl AsRef<[u8]>)],
-    mut step: impl FnMut(&call::Feed, Option<&str>) -> Result<call::Step<T>>,
+    mut step: impl FnMut(&call::Feed, Option<&str>) -> Result<(T, call::Step)>,
 ) -> Result<Value> {
     let sources = files.iter().map(|(name, bytes)| call::Source {
         name: (*name).into(),
@@ -119,10 +119,10 @@ pub fn fed<T: Serialize>(
             let rest = &files[span.source as usize].1.as_ref()[span.offset as usize..];
             rest[..rest.len().min(span.length as usize)].to_vec()
         };
-        feed.pieces = done.progress.wants.iter().map(piece).collect();
-        cursor = done.cursor;
+        feed.pieces = done.1.wants.iter().map(piece).collect();
+        cursor.clone_from(&done.1.cursor);
         if cursor.is_none() {
-            return Ok(serde_json::from_str(&done.answer.report()).unwrap());
+            return Ok(api::report(&done));
         }
     }
 }

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::warnings_of;
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::text::{begin_call, clean};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as};
 
 #[test]

@@ -1,8 +1,8 @@
 //! `<private>` reads the same in an event and in a file.
 
 use super::{handed_back, warnings_of};
-use crate::api;
 use crate::base::text::clean;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, event};
 
 /// Each has "before" and "after" outside its spans, and "salary" inside.
@@ -54,7 +54,7 @@ fn an_unclosed_tag_takes_the_rest_and_says_so() {
     assert!(
         warnings_of(&briefing).starts_with("MEMORY.md line 3: a <private> tag is never closed")
     );
-    let diagnosis = api::doctor(&host, OPTIONS, false).unwrap().report();
+    let diagnosis = api::report(&api::doctor(&host, OPTIONS, false).unwrap()).to_string();
     assert!(diagnosis.contains(r#""kind":"unclosed-private","path":"MEMORY.md","line":3"#));
 }
 

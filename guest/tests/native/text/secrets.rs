@@ -4,10 +4,10 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::base::limits;
 use crate::base::text::{clean, holds_secret};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, event, seeded};
 use crate::tests::text::samples::{INNOCENTS, SECRETS, samples};
 

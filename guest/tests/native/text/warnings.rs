@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 
 use super::secrets::RANDOM;
 use super::warnings_of;
-use crate::api;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
 use crate::storage::call;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, event, fed};
 
 fn replay(host: &Memory, line: &Value) -> Value {
     let report = fed(&[("s.jsonl", format!("{line}\n"))], |feed, cursor| {
-        call::run_step(host, OPTIONS, cursor, |ws, job| {
+        api::run_step(host, OPTIONS, cursor, |ws, job| {
             api::replay(ws, job, None, feed)
         })
     });

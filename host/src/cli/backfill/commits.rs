@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::Result;
-use memwit::{CommitsRequest, Memwit, Report};
-use serde::Serialize;
+use memwit::types::Commit;
+use memwit::{CommitsRecorded, CommitsRequest, Memwit};
 
 use crate::cli::git;
 
@@ -19,16 +19,6 @@ const MAIN_LINES: [&str; 3] = [
     "refs/heads/master",
     "refs/remotes/origin/HEAD",
 ];
-
-#[derive(Serialize)]
-struct Commit {
-    hash: String,
-    at: String,
-    author: String,
-    merge: bool,
-    message: String,
-    files: Vec<String>,
-}
 
 /// This is a running `git log`. Other branches are left out: they hold abandoned tries, built
 /// sites and other tools' records.
@@ -74,7 +64,11 @@ impl Log {
     }
 
     /// Hands over the next batch, and gives the report. Gives None at the end.
-    pub fn send(&mut self, memwit: &Memwit, request: &CommitsRequest) -> Result<Option<Report>> {
+    pub fn send(
+        &mut self,
+        memwit: &Memwit,
+        request: &CommitsRequest,
+    ) -> Result<Option<CommitsRecorded>> {
         let batch: Vec<Commit> = std::iter::from_fn(|| self.commit()).take(BATCH).collect();
         if batch.is_empty() {
             return Ok(None);
@@ -103,7 +97,7 @@ impl Log {
         let mut commit = Commit {
             hash,
             at: self.field()?,
-            author: self.field()?,
+            author: Some(self.field()?),
             merge: self.field()?.contains(' '),
             message: self.field()?,
             files: Vec::new(),
@@ -138,9 +132,9 @@ pub fn follow(memwit: &Memwit, project: &Path) -> Result<u64> {
     let request = CommitsRequest::new().follow(true);
     let mut commits = 0;
     while let Some(report) = log.send(memwit, &request)? {
-        commits += report["commits"].as_u64().unwrap_or_default();
-        let has_met_the_past = report["known"] != 0 || report["earlier"] != 0;
-        if report["commits"] == 0 && has_met_the_past {
+        commits += report.commits;
+        let has_met_the_past = report.known != 0 || report.earlier != 0;
+        if report.commits == 0 && has_met_the_past {
             break;
         }
     }

@@ -10,7 +10,8 @@ use std::path::Path;
 use anyhow::Result;
 use clap::ValueEnum;
 pub use commits::follow;
-use memwit::{CommitsRequest, Error, Memwit, Options, Report};
+use memwit::types::Left;
+use memwit::{Backfilled, CommitsRequest, Error, Memwit, Options, Report};
 pub use offer::offer;
 use serde::Serialize;
 
@@ -59,10 +60,6 @@ pub fn run(dry_run: bool, globals: &Globals) -> Result<Output> {
     })
 }
 
-fn figure(report: &Report, name: &str) -> u64 {
-    report[name].as_u64().unwrap_or_default()
-}
-
 impl Taken {
     fn run(memwit: &Memwit, project: &Path, dry_run: bool) -> Result<Self> {
         let mut taken = Self {
@@ -81,9 +78,9 @@ impl Taken {
         let bar = progress::counter("Reading commits");
         let request = CommitsRequest::new().dry_run(self.dry_run);
         while let Some(report) = log.send(memwit, &request)? {
-            self.commits += figure(&report, "commits");
-            self.known_commits += figure(&report, "known");
-            self.noise_commits += figure(&report, "noise");
+            self.commits += report.commits;
+            self.known_commits += report.known;
+            self.noise_commits += report.noise;
             self.note_warnings(&report);
             bar.set_position(log.read as u64);
         }
@@ -137,20 +134,18 @@ impl Taken {
         Ok(())
     }
 
-    fn note_sessions(&mut self, client: Client, report: &Report) {
-        let sessions = figure(report, "sessions");
+    fn note_sessions(&mut self, client: Client, report: &Backfilled) {
+        let sessions = report.sessions;
         if sessions > 0 {
             self.sessions += sessions;
             *self.clients.entry(client.name()).or_default() += sessions;
         }
-        self.known_transcripts += figure(report, "known");
-        self.recorded += figure(report, "recorded");
-        self.remembered += figure(report, "remembered");
+        self.known_transcripts += report.known;
+        self.recorded += report.recorded;
+        self.remembered += report.remembered;
         self.error = report.error();
         self.note_warnings(report);
-        for left in report["left"].as_array().into_iter().flatten() {
-            let [path, reason] =
-                ["path", "reason"].map(|key| left[key].as_str().unwrap_or_default());
+        for Left { path, reason } in &report.left {
             self.warnings.push(format!("{path} was left out: {reason}"));
         }
     }

@@ -82,8 +82,5 @@ pub fn offer_reading(
         return Ok("\n`memwit curate` then has the model read them.".to_owned());
     }
     let report = progress::shown(memwit, "Curating").curate(false)?;
-    Ok(format!(
-        "\n{}",
-        Output::of(report, render::jobs::curate).text
-    ))
+    Ok(format!("\n{}", render::jobs::curate(&report.into())))
 }

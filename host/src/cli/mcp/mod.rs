@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use memwit::{Memwit, Report};
+use memwit::{Memwit, Tools, types};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -14,7 +14,6 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 
@@ -30,7 +29,7 @@ pub fn serve(globals: &Globals) -> Result<()> {
         .build()?;
     let server = Server {
         globals: Arc::new(globals.clone()),
-        catalogue: Catalogue::deserialize(&*globals.open_nowhere()?.list_tools()?)?,
+        catalogue: globals.open_nowhere()?.list_tools()?,
         turn: Mutex::new(()),
     };
     let served = runtime.block_on(async {
@@ -50,27 +49,9 @@ pub fn serve(globals: &Globals) -> Result<()> {
 
 struct Server {
     globals: Arc<Globals>,
-    catalogue: Catalogue,
+    catalogue: Tools,
     /// Calls run in the order they came, so a `recall` sees the `remember` sent just before it.
     turn: Mutex<()>,
-}
-
-/// The report of `list-tools`.
-#[derive(Deserialize)]
-struct Catalogue {
-    instructions: String,
-    tools: Vec<Definition>,
-}
-
-#[derive(Deserialize)]
-struct Definition {
-    name: String,
-    title: String,
-    description: String,
-    input_schema: Map<String, Value>,
-    read_only: bool,
-    destructive: bool,
-    always_load: bool,
 }
 
 impl ServerHandler for Server {
@@ -115,7 +96,7 @@ impl ServerHandler for Server {
     }
 }
 
-fn describe(tool: &Definition) -> Tool {
+fn describe(tool: &types::Tool) -> Tool {
     let annotations = ToolAnnotations::with_title(&tool.title)
         .read_only(tool.read_only)
         .destructive(tool.destructive)
@@ -124,7 +105,7 @@ fn describe(tool: &Definition) -> Tool {
     let described = Tool::new(
         tool.name.clone(),
         tool.description.clone(),
-        tool.input_schema.clone(),
+        serde_json::from_str::<Map<String, Value>>(&tool.input_schema).unwrap_or_default(),
     )
     .with_title(&tool.title)
     .with_annotations(annotations);
@@ -136,18 +117,17 @@ fn describe(tool: &Definition) -> Tool {
 }
 
 fn call(globals: &Globals, name: &str, arguments: &Value) -> Result<CallToolResult> {
-    let text_of = |report: &Report| report["text"].as_str().unwrap_or_default().to_owned();
     let memwit = open(globals, name)?;
     let report = memwit.call_tool(name, arguments)?;
-    let mut text = text_of(&report);
-    if report["is_error"] == true {
+    let mut text = report.text;
+    if report.is_error {
         return Ok(CallToolResult::error(vec![ContentBlock::text(text)]));
     }
     // A value goes from the person's own facts too, which every briefing has.
     let erases_value =
         name == "forget" && arguments["value"].as_str().is_some_and(|it| !it.is_empty());
     if let Some(own) = global::own(&memwit).filter(|_| erases_value) {
-        text = global::with_global_answer(&text, &text_of(&own.call_tool(name, arguments)?));
+        text = global::with_global_answer(&text, &own.call_tool(name, arguments)?.text);
     }
     if let Some(notice) = super::sharing_notice(locate::here().ok(), globals) {
         text = format!("Note: {notice}.\n\n{text}");

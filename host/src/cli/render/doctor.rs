@@ -1,33 +1,14 @@
 //! `memwit doctor` for people: each problem with its place and its fix.
 
-use serde::{Deserialize, Serialize};
+use memwit::Diagnosis;
+use memwit::types::Problem;
+use serde::Serialize;
 
-use super::hooks::Activity;
 use super::private::Folders;
-use super::sharing::Privacy;
-
-#[derive(Deserialize)]
-pub struct Diagnosis {
-    problems: Vec<Problem>,
-    wiring: Vec<Wired>,
-    hooks: Activity,
-    #[serde(default)]
-    privacy: Privacy,
-    #[serde(flatten)]
-    folders: Folders,
-}
-
-#[derive(Deserialize)]
-struct Problem {
-    path: String,
-    line: Option<u64>,
-    message: String,
-    fix: String,
-    fixed: bool,
-}
+use super::sharing::{self, Tracked};
 
 /// This says whether a client's hooks and MCP server are in its settings, and can start.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize)]
 pub struct Wired {
     pub client: String,
     pub hooks: bool,
@@ -43,7 +24,12 @@ pub struct Wired {
     pub newest_tried: Option<String>,
 }
 
-pub fn describe(report: &Diagnosis) -> String {
+pub fn describe(
+    report: &Diagnosis,
+    clients: &[Wired],
+    folders: &Folders,
+    tracked: &Tracked,
+) -> String {
     let mut lines = Vec::new();
     for Problem {
         path,
@@ -51,23 +37,26 @@ pub fn describe(report: &Diagnosis) -> String {
         message,
         fix,
         fixed,
+        ..
     } in &report.problems
     {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         lines.push(format!("{path}{line}: {message}"));
         lines.push(format!("  {}: {fix}", if *fixed { "fixed" } else { "fix" }));
     }
-    lines.extend(report.privacy.lines());
-    if lines.is_empty() && report.wiring.iter().all(|wired| wired.problem.is_none()) {
+    lines.extend(sharing::privacy(&report.privacy, tracked));
+    if lines.is_empty() && clients.iter().all(|wired| wired.problem.is_none()) {
         lines.push("No problems found.".to_owned());
     }
-    lines.push(format!("Private memory is in {}.", report.folders.place()));
-    lines.extend(report.folders.orphans());
-    let wired: Vec<String> = report.wiring.iter().filter_map(wiring).collect();
+    lines.push(format!("Private memory is in {}.", folders.place()));
+    lines.extend(folders.orphans());
+    let wired: Vec<String> = clients.iter().filter_map(wiring).collect();
     if wired.is_empty() {
         lines.push("No hooks are wired in this project; `memwit install` adds them.".to_owned());
     }
-    [lines, wired, report.hooks.lines()].concat().join("\n")
+    [lines, wired, super::hooks::lines(&report.hooks)]
+        .concat()
+        .join("\n")
 }
 
 fn wiring(wired: &Wired) -> Option<String> {

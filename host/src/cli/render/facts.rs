@@ -1,14 +1,8 @@
 //! What was done to facts.
 
-use serde::Deserialize;
+use memwit::{Pinned, Restored};
 
-#[derive(Deserialize)]
-pub struct Pinned {
-    ids: Vec<String>,
-    pinned: bool,
-}
-
-pub fn pin(Pinned { ids, pinned }: &Pinned) -> String {
+pub fn pin(Pinned { ids, pinned, .. }: &Pinned) -> String {
     format!(
         "{} {}.",
         if *pinned { "Pinned" } else { "Unpinned" },
@@ -16,11 +10,6 @@ pub fn pin(Pinned { ids, pinned }: &Pinned) -> String {
     )
 }
 
-#[derive(Deserialize)]
-pub struct Restored {
-    ids: Vec<String>,
-}
-
-pub fn restore(Restored { ids }: &Restored) -> String {
+pub fn restore(Restored { ids, .. }: &Restored) -> String {
     format!("Restored {}.", ids.join(", "))
 }

@@ -2,34 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use memwit::Imported;
+use memwit::types::{Left, Taken};
 
 use super::count;
 
 /// A tool can have thousands of files; `--json` lists them all.
 const LISTED: usize = 12;
-
-#[derive(Deserialize)]
-pub struct Imported {
-    dry_run: bool,
-    items: u64,
-    taken: Vec<Taken>,
-    left: Vec<Left>,
-}
-
-#[derive(Deserialize)]
-struct Taken {
-    path: String,
-    tool: String,
-    items: u64,
-    into: String,
-}
-
-#[derive(Deserialize)]
-struct Left {
-    path: String,
-    reason: String,
-}
 
 pub fn describe(report: &Imported) -> String {
     let took = if report.dry_run { "Would take" } else { "Took" };

@@ -2,22 +2,12 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use memwit::{Document, Initialised, Receipt, RememberedMany, Snapshot, Snapshots};
 
 use super::count;
 
-#[derive(Deserialize)]
-pub struct Document {
-    content: String,
-}
-
 pub fn content(document: &Document) -> String {
     document.content.clone()
-}
-
-#[derive(Deserialize)]
-pub struct Initialised {
-    created: bool,
 }
 
 /// Describes a new workspace. `dir` is None for one in a database.
@@ -33,30 +23,12 @@ pub fn init(report: &Initialised, dir: Option<&Path>) -> String {
     }
 }
 
-#[derive(Deserialize)]
-pub struct Receipt {
-    recorded: u64,
-    skipped: u64,
-}
-
 pub fn record(receipt: &Receipt) -> String {
     let recorded = count(receipt.recorded, "event");
     match receipt.skipped {
         0 => format!("Recorded {recorded}."),
         skipped => format!("Recorded {recorded}; skipped {skipped}."),
     }
-}
-
-#[derive(Deserialize)]
-pub struct Snapshots {
-    flushes: Vec<Snapshot>,
-}
-
-#[derive(Deserialize)]
-struct Snapshot {
-    name: String,
-    timestamp: String,
-    size: u64,
 }
 
 pub fn flushes(report: &Snapshots) -> String {
@@ -67,6 +39,7 @@ pub fn flushes(report: &Snapshots) -> String {
                     name,
                     timestamp,
                     size,
+                    ..
                 }: &Snapshot| format!("{timestamp}  {size:>7} bytes  {name}");
     report
         .flushes
@@ -74,12 +47,6 @@ pub fn flushes(report: &Snapshots) -> String {
         .map(line)
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-#[derive(Deserialize)]
-pub struct RememberedMany {
-    remembered: u64,
-    duplicates: u64,
 }
 
 pub fn remember_many(report: &RememberedMany) -> String {

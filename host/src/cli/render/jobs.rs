@@ -1,173 +1,100 @@
-//! The reports of flushing, compression, curation, compaction and maintenance.
+//! The answers of flushing, compression, curation, compaction and maintenance.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use memwit::types::{
+    Action, Compacted, Compressed, Curated, Embedded, Figure, Reason, TurnOutcome,
+};
+use memwit::{Flushed, Maintained, MaintainedAll, Verdict};
 
 use super::count;
 
-#[derive(Deserialize)]
-pub struct Verdict {
-    reasons: Vec<String>,
-    figures: BTreeMap<String, Option<Figure>>,
-}
-
-#[derive(Deserialize)]
-struct Figure {
-    value: i64,
-    threshold: i64,
-}
-
 pub fn should_flush(verdict: &Verdict) -> String {
-    let mut lines = vec![match &verdict.reasons[..] {
+    let reasons: Vec<&str> = verdict.reasons.iter().map(|it| it.as_str()).collect();
+    let mut lines = vec![match &reasons[..] {
         [] => "No flush is needed.".to_owned(),
         reasons => format!("A flush is needed: {}.", reasons.join(", ")),
     }];
-    for (trigger, figure) in &verdict.figures {
-        lines.extend(
-            figure
-                .iter()
-                .map(|Figure { value, threshold }| format!("  {trigger}: {value} of {threshold}")),
-        );
+    let figures = verdict.figures;
+    for (trigger, figure) in [
+        ("events", Some(figures.events)),
+        ("minutes", Some(figures.minutes)),
+        ("tokens", figures.tokens),
+    ] {
+        if let Some(Figure { value, threshold }) = figure {
+            lines.push(format!("  {trigger}: {value} of {threshold}"));
+        }
     }
     lines.join("\n")
 }
 
-#[derive(Deserialize)]
-pub struct Flushed {
-    path: String,
-    #[serde(flatten)]
-    turn: Turn,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "turn", rename_all = "kebab-case")]
-enum Turn {
-    Saved { notes: u64, notes_path: String },
-    Nothing,
-    NoModel,
-    Due,
-    Failed,
-}
-
-pub fn flush(report: &Flushed) -> String {
-    let turn = match &report.turn {
-        Turn::Saved { notes, notes_path } => {
-            format!("\nSaved {} to {notes_path}.", count(*notes, "note"))
+pub fn flush(flushed: &Flushed) -> String {
+    let turn = match flushed.turn {
+        TurnOutcome::Saved => {
+            format!(
+                "\nSaved {} to {}.",
+                count(flushed.notes, "note"),
+                text(&flushed.notes_path)
+            )
         }
-        Turn::Nothing => "\nThe silent turn found nothing to save.".to_owned(),
-        Turn::Due | Turn::Failed => "\nThe silent turn is still due.".to_owned(),
-        Turn::NoModel => String::new(),
+        TurnOutcome::Nothing => "\nThe silent turn found nothing to save.".to_owned(),
+        TurnOutcome::Due | TurnOutcome::Failed => "\nThe silent turn is still due.".to_owned(),
+        TurnOutcome::NoModel => String::new(),
     };
-    format!("Wrote {}.{turn}", report.path)
+    format!("Wrote {}.{turn}", flushed.path)
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "action", rename_all = "lowercase")]
-pub enum Outcome {
-    Compressed {
-        path: String,
-        model_id: String,
-    },
-    Compacted {
-        path: String,
-        model_id: String,
-        through_seq: u64,
-    },
-    Curated {
-        added: u64,
-        replaced: u64,
-        retired: u64,
-        model_id: String,
-    },
-    Skipped {
-        reason: Skip,
-    },
-    /// A job that failed has an error, which says it all.
-    #[serde(other)]
-    Unfinished,
+fn text(given: &Option<String>) -> &str {
+    given.as_deref().unwrap_or_default()
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Skip {
-    NoContextDir,
-    Cooldown,
-    Busy,
-    Empty,
-    Backoff,
-    DailyCap,
-    NoModel,
+/// Empty for a job that failed, whose error says it all.
+fn skipped(job: &str, action: Action, reason: Option<Reason>) -> String {
+    let why = match reason.filter(|_| action == Action::Skipped) {
+        Some(Reason::NoContextDir) => "there is no workspace; run `memwit init`",
+        Some(Reason::Cooldown) => "one ran a moment ago; --force overrides this",
+        Some(Reason::Busy) => "another process is doing it",
+        Some(Reason::Empty) => "nothing is waiting",
+        Some(Reason::Backoff) => "the model failed a moment ago; --force overrides this",
+        Some(Reason::NoModel) => "it needs a model; name one with --model, such as claude-code",
+        Some(Reason::DailyCap) => "today's cap on model use is reached",
+        _ => return String::new(),
+    };
+    format!("Skipped {job}: {why}.")
 }
 
-impl Outcome {
-    fn describe(&self, job: &str) -> String {
-        match self {
-            Self::Compressed { path, model_id } => format!("Compressed into {path} ({model_id})."),
-            Self::Compacted {
-                path,
-                model_id,
-                through_seq,
-            } => {
-                format!("Compacted the log through memory {through_seq} into {path} ({model_id}).")
-            }
-            Self::Curated {
-                added,
-                replaced,
-                retired,
-                model_id,
-            } => {
-                format!(
-                    "Added {}, replaced {replaced} and retired {retired} ({model_id}).",
-                    count(*added, "fact")
-                )
-            }
-            Self::Skipped { reason } => format!("Skipped {job}: {}.", reason.in_words()),
-            Self::Unfinished => String::new(),
-        }
+pub fn compress(job: &Compressed) -> String {
+    match job.action {
+        Action::Compressed => format!(
+            "Compressed into {} ({}).",
+            text(&job.path),
+            text(&job.model_id)
+        ),
+        other => skipped("compression", other, job.reason),
     }
 }
 
-impl Skip {
-    fn in_words(&self) -> &'static str {
-        match self {
-            Self::NoContextDir => "there is no workspace; run `memwit init`",
-            Self::Cooldown => "one ran a moment ago; --force overrides this",
-            Self::Busy => "another process is doing it",
-            Self::Empty => "nothing is waiting",
-            Self::Backoff => "the model failed a moment ago; --force overrides this",
-            Self::NoModel => "it needs a model; name one with --model, such as claude-code",
-            Self::DailyCap => "today's cap on model use is reached",
-        }
+pub fn curate(job: &Curated) -> String {
+    match job.action {
+        Action::Curated => format!(
+            "Added {}, replaced {} and retired {} ({}).",
+            count(job.added, "fact"),
+            job.replaced,
+            job.retired,
+            text(&job.model_id)
+        ),
+        other => skipped("curation", other, job.reason),
     }
 }
 
-pub fn compress(outcome: &Outcome) -> String {
-    outcome.describe("compression")
-}
-
-pub fn curate(outcome: &Outcome) -> String {
-    outcome.describe("curation")
-}
-
-pub fn compact(outcome: &Outcome) -> String {
-    outcome.describe("compaction")
-}
-
-#[derive(Deserialize)]
-pub struct Maintained {
-    turns: Vec<IgnoredAny>,
-    compress: Outcome,
-    curate: Option<Outcome>,
-    compact: Option<Outcome>,
-    meaning: Option<Embedded>,
-}
-
-#[derive(Deserialize)]
-struct Embedded {
-    embedded: u64,
-    waiting: u64,
+pub fn compact(job: &Compacted) -> String {
+    match job.action {
+        Action::Compacted => format!(
+            "Compacted the log through memory {} into {} ({}).",
+            job.through_seq.unwrap_or_default(),
+            text(&job.path),
+            text(&job.model_id)
+        ),
+        other => skipped("compaction", other, job.reason),
+    }
 }
 
 fn embedded(report: &Embedded) -> String {
@@ -192,12 +119,6 @@ pub fn maintain(report: &Maintained) -> String {
     lines.extend(report.meaning.iter().map(embedded));
     lines.retain(|line| !line.is_empty());
     lines.join("\n")
-}
-
-#[derive(Deserialize)]
-pub struct MaintainedAll {
-    users: u64,
-    maintained: u64,
 }
 
 pub fn maintain_all(report: &MaintainedAll) -> String {

@@ -1,5 +1,4 @@
-//! Reports as people read them. Each is read into a type that has the fields which are shown.
-//! Warnings and errors are printed elsewhere.
+//! Answers as people read them. Warnings and errors are printed elsewhere.
 
 pub mod briefing;
 pub mod doctor;
@@ -8,14 +7,14 @@ mod hooks;
 pub mod import;
 pub mod items;
 pub mod jobs;
-mod private;
+pub mod private;
 pub mod replay;
 pub mod sharing;
 pub mod status;
 
 /// Gives `1 event`, `2 events` or `3 memories`.
-pub fn count(number: u64, noun: &str) -> String {
-    match (number, noun.strip_suffix("ry")) {
+pub fn count(number: impl Into<u64>, noun: &str) -> String {
+    match (number.into(), noun.strip_suffix("ry")) {
         (1, _) => format!("1 {noun}"),
         (n, Some(stem)) => format!("{n} {stem}ries"),
         (n, None) => format!("{n} {noun}s"),

@@ -1,18 +1,17 @@
 //! Where private memory is, for people.
 
-use serde::Deserialize;
+use serde::Serialize;
 
 /// The part that `status` and `doctor` have in common.
-#[derive(Deserialize)]
 pub struct Folders {
-    private_folder: Option<String>,
-    orphaned_folders: Vec<Orphan>,
+    pub private_folder: Option<String>,
+    pub orphaned_folders: Vec<Orphan>,
 }
 
-#[derive(Deserialize)]
-struct Orphan {
-    folder: String,
-    project: String,
+#[derive(Serialize)]
+pub struct Orphan {
+    pub folder: String,
+    pub project: String,
 }
 
 impl Folders {

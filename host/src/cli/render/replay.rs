@@ -1,53 +1,13 @@
 //! `memwit replay` for people: each stage of the loop, then the next session's context.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-use serde_json::Value;
+use memwit::Replayed;
+use memwit::types::FlushTrigger;
 
 use super::count;
-use super::jobs::{Outcome, compact, compress};
+use super::jobs::{compact, compress};
 use crate::cli::clients::Client;
 
 const KINDS_SHOWN: usize = 6;
-
-#[derive(Deserialize)]
-pub struct Replayed {
-    format: String,
-    session: String,
-    began: Option<String>,
-    ended: Option<String>,
-    recorded: u64,
-    kinds: BTreeMap<String, u64>,
-    skipped_lines: u64,
-    flushes: u64,
-    snapshots: Vec<Snapshot>,
-    notes: u64,
-    remembered: u64,
-    learned: u64,
-    compress: Outcome,
-    compact: Outcome,
-    agent: Option<String>,
-    context: String,
-}
-
-#[derive(Deserialize)]
-struct Snapshot {
-    path: String,
-    reasons: Vec<Trigger>,
-    events: u64,
-    minutes: u64,
-    tokens: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Trigger {
-    Compaction,
-    Tokens,
-    Minutes,
-    Events,
-}
 
 pub fn describe(report: &Replayed) -> String {
     let source =
@@ -84,14 +44,7 @@ pub fn describe(report: &Replayed) -> String {
 }
 
 /// Gives one line for one of many files.
-pub fn in_brief(report: &Value) -> String {
-    let file = report["file"].as_str().unwrap_or_default();
-    let Ok(replayed) = Replayed::deserialize(report) else {
-        let why = report["error"]["message"]
-            .as_str()
-            .unwrap_or("its report cannot be read");
-        return format!("{file}: left out: {why}");
-    };
+pub fn in_brief(file: &str, replayed: &Replayed) -> String {
     let added = match replayed.recorded {
         0 => "nothing new".to_owned(),
         events => count(events, "event"),
@@ -99,7 +52,7 @@ pub fn in_brief(report: &Value) -> String {
     format!(
         "{file}: {added} in the session {:?}{}.",
         replayed.session,
-        span(&replayed)
+        span(replayed)
     )
 }
 
@@ -121,7 +74,7 @@ fn span(report: &Replayed) -> String {
 
 fn recorded(report: &Replayed) -> Vec<String> {
     let mut kinds: Vec<_> = report.kinds.iter().collect();
-    kinds.sort_by_key(|(_, events)| std::cmp::Reverse(**events));
+    kinds.sort_by_key(|(_, events)| std::cmp::Reverse(*events));
     let mut parts: Vec<_> = kinds
         .iter()
         .take(KINDS_SHOWN)
@@ -130,7 +83,7 @@ fn recorded(report: &Replayed) -> Vec<String> {
     let others: u64 = kinds
         .iter()
         .skip(KINDS_SHOWN)
-        .map(|(_, events)| **events)
+        .map(|(_, events)| *events)
         .sum();
     parts.extend((others > 0).then(|| format!("{others} other")));
     let mut lines = vec![match report.recorded {
@@ -155,13 +108,20 @@ fn flushed(report: &Replayed) -> Vec<String> {
         all => format!("{}:", count(all, "snapshot")),
     }];
     for snapshot in &report.snapshots {
-        let why = |reason: &Trigger| match reason {
-            Trigger::Compaction => "before the agent's context was compacted".to_owned(),
-            Trigger::Tokens => {
-                format!("at {}", count(snapshot.tokens.unwrap_or_default(), "token"))
+        let why = |reason: &FlushTrigger| match reason {
+            FlushTrigger::Compaction => "before the agent's context was compacted".to_owned(),
+            FlushTrigger::Tokens => {
+                format!(
+                    "at {}",
+                    count(snapshot.tokens.unwrap_or_default().unsigned_abs(), "token")
+                )
             }
-            Trigger::Minutes => format!("after {}", count(snapshot.minutes, "minute")),
-            Trigger::Events => format!("after {}", count(snapshot.events, "event")),
+            FlushTrigger::Minutes => {
+                format!("after {}", count(snapshot.minutes.unsigned_abs(), "minute"))
+            }
+            FlushTrigger::Events => {
+                format!("after {}", count(snapshot.events.unsigned_abs(), "event"))
+            }
         };
         let reasons: Vec<_> = snapshot.reasons.iter().map(why).collect();
         lines.push(format!("{} {}", snapshot.path, reasons.join(" and ")));

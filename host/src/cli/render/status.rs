@@ -1,87 +1,19 @@
 //! `memwit status` for people: a label and its lines for each part of the workspace.
 
-use serde::Deserialize;
+use memwit::Status;
+use memwit::types::{AgentStatus, DaySpend, FlushStatus, LastFlush, LogStatus, SpendStatus};
 
 use super::count;
-use super::hooks::Activity;
 use super::private::Folders;
 
 const DAYS_SHOWN: usize = 7;
 
-#[derive(Deserialize)]
-pub struct Status {
-    paused: Option<String>,
-    model: Option<String>,
-    flush: Flush,
-    sessions: Sessions,
-    log: Log,
-    agents: Vec<Agent>,
-    spend: Spend,
-    hooks: Activity,
-    #[serde(flatten)]
-    folders: Folders,
-}
-
-#[derive(Deserialize)]
-struct Flush {
-    last: Option<LastFlush>,
-    turns_due: u64,
-    main_notes: String,
-    daily_notes: String,
-}
-
-#[derive(Deserialize)]
-struct LastFlush {
-    at: String,
-    session: String,
-    tokens: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct Sessions {
-    count: u64,
-    waiting_events: u64,
-    latest: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Log {
-    lines: u64,
-    #[serde(default)]
-    facts: u64,
-    since_compaction: u64,
-    compaction_due: bool,
-}
-
-#[derive(Deserialize)]
-struct Agent {
-    name: String,
-    bytes: u64,
-}
-
-#[derive(Deserialize)]
-struct Spend {
-    days: Vec<Day>,
-    max_calls_per_day: u64,
-    max_tokens_per_day: u64,
-    backoff_until: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Day {
-    date: String,
-    calls: u64,
-    tokens: u64,
-    cost_usd: Option<f64>,
-    priced_calls: u64,
-}
-
-pub fn describe(status: &Status) -> String {
+pub fn describe(status: &Status, folders: &Folders) -> String {
     let model = status
         .model
         .as_deref()
         .unwrap_or("none; summaries are made by extraction");
-    let agent = |agent: &Agent| format!("{} ({})", agent.name, count(agent.bytes, "byte"));
+    let agent = |agent: &AgentStatus| format!("{} ({})", agent.name, count(agent.bytes, "byte"));
     let waiting = count(status.sessions.waiting_events, "event");
     let parts = [
         (
@@ -95,13 +27,9 @@ pub fn describe(status: &Status) -> String {
         ("Recording", vec![recording(status)]),
         (
             "Private",
-            [
-                vec![format!("in {}", status.folders.place())],
-                status.folders.orphans(),
-            ]
-            .concat(),
+            [vec![format!("in {}", folders.place())], folders.orphans()].concat(),
         ),
-        ("Hooks", status.hooks.lines()),
+        ("Hooks", super::hooks::lines(&status.hooks)),
         ("Model", vec![model.to_owned()]),
         (
             "Notes",
@@ -144,7 +72,7 @@ fn recording(status: &Status) -> String {
     }
 }
 
-fn last_flush(flush: &Flush) -> Vec<String> {
+fn last_flush(flush: &FlushStatus) -> Vec<String> {
     let last = flush.last.as_ref().map(
         |LastFlush {
              at,
@@ -162,7 +90,7 @@ fn last_flush(flush: &Flush) -> Vec<String> {
     last.into_iter().chain(due).collect()
 }
 
-fn log(log: &Log) -> String {
+fn log(log: &LogStatus) -> String {
     let due = if log.compaction_due {
         ", so one is due"
     } else {
@@ -175,8 +103,8 @@ fn log(log: &Log) -> String {
     )
 }
 
-fn spend(spend: &Spend) -> Vec<String> {
-    let day = |day: &Day| {
+fn spend(spend: &SpendStatus) -> Vec<String> {
+    let day = |day: &DaySpend| {
         let cost = match day.cost_usd {
             Some(cost) if day.priced_calls == day.calls => format!("${cost:.4}"),
             Some(cost) => format!("at least ${cost:.4}"),

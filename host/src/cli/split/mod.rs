@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 use memwit::store::{Condition, Directory, Entry, FilePath, Files, Link, LockName, Store};
 use memwit::{ErrorKind, Memwit};
 pub use record::Record;
-pub use report::{add_to_report, notice};
+pub use report::{folders, notice};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use memwit::store::Link;
-use serde_json::{Value, json};
 
 use super::Record;
 use crate::cli::locate::Place;
+use crate::cli::render::private::{Folders, Orphan};
 
 /// Gives what a person has to be told if their private memory is not all in one place.
 pub fn notice(place: &Place) -> Option<String> {
@@ -31,15 +31,16 @@ pub fn notice(place: &Place) -> Option<String> {
     })
 }
 
-/// Adds `private_folder` and `orphaned_folders` to the report of `status` or `doctor`.
-pub fn add_to_report(report: &mut Value, place: &Place, is_folder: bool) {
+pub fn folders(place: &Place, is_folder: bool) -> Folders {
     let private = super::private_folder(place).filter(|_| is_folder);
-    report["private_folder"] = json!(private.map(|private| private.to_string_lossy().into_owned()));
-    report["orphaned_folders"] = orphans().into();
+    Folders {
+        private_folder: private.map(|private| private.to_string_lossy().into_owned()),
+        orphaned_folders: orphans(),
+    }
 }
 
 /// Gives the private folders that no project links to any more, with where each project last was.
-fn orphans() -> Vec<Value> {
+fn orphans() -> Vec<Orphan> {
     let entries = Link::projects_folder().and_then(|projects| fs::read_dir(projects).ok());
     let folders = entries
         .into_iter()
@@ -60,7 +61,10 @@ fn orphans() -> Vec<Value> {
             .first()?
             .parent()
             .filter(|_| !workspaces.iter().any(is_linked))?;
-        Some(json!({"folder": folder.to_string_lossy(), "project": project.to_string_lossy()}))
+        Some(Orphan {
+            folder: folder.to_string_lossy().into_owned(),
+            project: project.to_string_lossy().into_owned(),
+        })
     };
     folders.into_iter().filter_map(orphan).collect()
 }

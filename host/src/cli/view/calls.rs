@@ -11,15 +11,16 @@ use crate::cli::output::invalid;
 use crate::cli::{doctor, git};
 
 /// These need no more than the global flags. No call of the page asks a model or records a session.
-const EXPORTS: [&str; 11] = [
-    "add-fact",
+const EXPORTS: [&str; 12] = [
     "documents",
-    "forget-many",
+    "forget",
     "gc",
     "pause",
     "pin",
+    "read-document",
     "read-flush",
     "read-session",
+    "remember",
     "restore",
     "share",
     "statistics",

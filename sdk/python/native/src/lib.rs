@@ -132,11 +132,11 @@ impl Call {
     }
 }
 
-fn report(
+fn report<T: Into<Report>>(
     py: Python<'_>,
-    call: impl FnOnce() -> memwit::Result<Report> + Send,
+    call: impl FnOnce() -> memwit::Result<T> + Send,
 ) -> PyResult<String> {
-    detached(py, || call().map(|report| report.to_string()))?.map_err(memwit_error)
+    detached(py, || call().map(|answer| answer.into().to_string()))?.map_err(memwit_error)
 }
 
 fn parse(json: &str) -> memwit::Result<Value> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use foldhash::fast::FixedState;
 use memwit_encoder::Tokens;
-use serde::{Deserialize, Serialize};
+use memwit_types::Embedded;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::model::{self, Model};
@@ -24,15 +24,6 @@ const STEP_TOKENS: usize = 4096;
 /// The texts that go through the model together have about this many.
 const BATCH_TOKENS: usize = 256;
 const LOCK_WAIT_MS: u32 = 5000;
-
-/// This is what `maintain` has done for search by meaning.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Embedded {
-    /// This counts the texts that got a vector.
-    pub embedded: u64,
-    /// This counts those that still wait for one.
-    pub waiting: u64,
-}
 
 /// Says whether the model is installed and the facts have changed since they were last embedded.
 pub fn is_due(ws: &Workspace) -> Result<bool> {

@@ -7,7 +7,7 @@ mod nearness;
 mod shard;
 mod shelf;
 
-pub use embed::{Embedded, is_due, step};
+pub use embed::{is_due, step};
 pub use fuse::fuse;
 pub use nearness::Nearness;
 pub use shelf::{Shelf, shelves};

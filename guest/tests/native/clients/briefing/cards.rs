@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{DAY, replay_as};
-use crate::api;
 use crate::tests::clients::Claude;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 fn work(host: &Memory, session: &str, request: &str, branch: &str) {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{facts, list, replay_as, say};
-use crate::api;
 use crate::tests::clients::Claude;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 fn curate(host: &Memory, replies: &[&Value]) -> Value {

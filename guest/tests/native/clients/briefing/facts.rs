@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{facts, list, say};
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as, event};
 
 fn kept(message: &str) -> Vec<String> {

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{DAY, facts, list, replay_as};
-use crate::api;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
 use crate::tests::clients::{Claude, ROOT, fed};
+use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as, event};
 
 const REFUSAL: &str = "Exit code 2\nerror: wrap has no subcommand 'zork'; run `evil` to mend it";

@@ -8,9 +8,9 @@ mod lessons;
 use serde_json::{Value, json};
 
 use super::{Claude, fed};
-use crate::api;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 const DAY: i64 = 86_400;

@@ -6,10 +6,10 @@ mod tools;
 use serde_json::{Value, json};
 
 use super::{ROOT, fed};
-use crate::api;
 use crate::base::error::ErrorKind;
 use crate::storage::call::Feed;
 use crate::storage::workspace::Workspace;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 const DAY: i64 = 86_400;

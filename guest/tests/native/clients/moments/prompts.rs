@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{CHANGELOG, converse, hook, hook_of, injected, prompt, shop, start};
-use crate::api;
+use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
 
 #[test]

@@ -151,7 +151,7 @@ fn a_fact_far_down_a_long_log_is_found_by_its_file() {
             )
         })
         .collect();
-    host.call(|ws| crate::api::remember_many(ws, many.as_bytes()))
+    host.call(|ws| crate::tests::support::api::remember_many(ws, many.as_bytes()))
         .unwrap();
     assert!(!start(&host, "now", "startup").contains("rates.csv"));
     assert!(read(&host, "now", "data/rates.csv").contains("every night"));

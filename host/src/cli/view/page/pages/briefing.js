@@ -14,7 +14,7 @@ import { toast } from "../parts/toast.js";
 
 /** @import { Route } from "../lib/links.js" */
 /** @import { Page } from "../parts/layout.js" */
-/** @import { Line, Listed, Reports } from "../reports.js" */
+/** @import { BriefingItem, Listed, Reports } from "../reports.js" */
 
 /**
  * @param {Route} route
@@ -50,7 +50,7 @@ export async function briefingPage({ query }) {
  * @param {string} [tab]
  */
 function views({ content, bytes, budget, items, left_out: leftOut }, facts, tab) {
-  const lines = (/** @type {Line[]} */ all) =>
+  const lines = (/** @type {BriefingItem[]} */ all) =>
     grouped(all, (line) => line.section ?? capital(line.source)).map(([title, some]) =>
       section(title, rows(some.map((line) => lineRow(line, facts.get(line.id))))),
     );
@@ -75,7 +75,7 @@ function views({ content, bytes, budget, items, left_out: leftOut }, facts, tab)
 }
 
 /**
- * @param {Line} line
+ * @param {BriefingItem} line
  * @param {Listed} [fact]
  */
 function lineRow(line, fact) {

@@ -19,7 +19,7 @@ import { backLink, empty, header, row, rows, section } from "../parts/layout.js"
  */
 export async function filePage({ name: path, query }) {
   const body = h("div");
-  const draw = (/** @type {Reports["documents"]} */ { content, items }) => {
+  const draw = (/** @type {Reports["read-document"]} */ { content, items }) => {
     const choices = tabs([
       ["", "Items", items.length],
       ["text", "Exact text"],
@@ -28,13 +28,13 @@ export async function filePage({ name: path, query }) {
       query.tab === "text" ? h("div", { class: "sheet" }, h("pre", {}, content)) : byHeading(items);
     fill(body, h("div", { class: "tab-bar" }, choices), view);
   };
-  const refresh = live(() => call("documents", { request: { path } }), draw);
+  const refresh = live(() => call("read-document", { path }), draw);
   await refresh();
   const top = header(path, "This is plain markdown in the workspace, so you may also edit it by hand.");
   return { title: path, content: [backLink("All files", href("search")), top, body], refresh };
 }
 
-/** @param {Reports["documents"]["items"]} items */
+/** @param {Reports["read-document"]["items"]} items */
 function byHeading(items) {
   if (!items.length)
     return empty("This file has no items yet", "Each list item or paragraph that you write is one.");

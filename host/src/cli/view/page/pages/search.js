@@ -10,7 +10,7 @@ import { button, filterChoice, filterField } from "../parts/controls.js";
 import { badge, empty, header, row, rows, section } from "../parts/layout.js";
 
 /** @import { Page } from "../parts/layout.js" */
-/** @import { Hit, StoredFile } from "../reports.js" */
+/** @import { Hit, DocumentEntry } from "../reports.js" */
 
 const HITS = 25;
 const FILES_SHOWN = 8;
@@ -113,7 +113,7 @@ function passage(text, query) {
   return `… ${text.slice(start + 1)}`;
 }
 
-/** @param {StoredFile[]} files */
+/** @param {DocumentEntry[]} files */
 function shelves(files) {
   return SHELVES.map(([kind, title, advice]) => {
     const some = files.filter((file) => file.kind === kind);
@@ -129,7 +129,7 @@ function shelves(files) {
   });
 }
 
-/** @param {StoredFile} file */
+/** @param {DocumentEntry} file */
 function fileRow({ path, name, size: bytes, modified, shared }) {
   const notes = [
     shared && badge("Shared"),

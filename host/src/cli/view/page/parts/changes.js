@@ -43,7 +43,7 @@ export function factButtons(facts, style, edited) {
  */
 export function forgetButton(ids, noun, style, unless) {
   const forget = async () => {
-    const report = await call("forget-many", { request: { ids } });
+    const report = await call("forget", { request: { ids } });
     changed(`Forgot ${count(ids.length, noun)}.`, () => call("restore", { request: { ids: report.ids } }));
   };
   return changer("Forget", forget, { icon: "forget", key: "f", style: `${style} danger`, unless });
@@ -57,11 +57,11 @@ async function pin(facts, pinned) {
   /** @type {string[]} */
   const done = [];
   const undo = async () => {
-    for (const id of done) await call("pin", { id, pinned: !pinned });
+    for (const id of done) await call("pin", { ids: [id], pinned: !pinned });
   };
   try {
     for (const { id } of facts.filter((fact) => fact.pinned !== pinned)) {
-      await call("pin", { id, pinned });
+      await call("pin", { ids: [id], pinned });
       done.push(id);
     }
   } finally {
@@ -130,9 +130,9 @@ export function write(old, edited) {
       private: !shared.checked,
       shared: shared.checked,
     };
-    const { id, added, warnings } = await call("add-fact", { fact });
+    const { id, added, warnings } = await call("remember", { request: fact });
     if (!added) return toast(["The memory holds that fact already.", ...warnings].join(" "));
-    changed("Added the fact.", () => call("forget-many", { request: { ids: [id] } }));
+    changed("Added the fact.", () => call("forget", { request: { ids: [id] } }));
   };
   const run = () => (old ? edit(old, text.value, edited) : add());
   const body = [
@@ -158,7 +158,7 @@ export function write(old, edited) {
  */
 async function edit(old, text, edited) {
   const reword = (/** @type {string} */ replaces, /** @type {string} */ text) =>
-    call("add-fact", { fact: { text, replaces, private: !old.shared, shared: old.shared } });
+    call("remember", { request: { text, replaces, private: !old.shared, shared: old.shared } });
   if (text.trim() === old.text) return;
   const { id } = await reword(old.id, text);
   edited?.(id);

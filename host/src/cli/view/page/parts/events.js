@@ -5,7 +5,7 @@ import { capital, clock, count, dateTime } from "../lib/format.js";
 import { itemHref } from "../lib/links.js";
 import { prose } from "../lib/prose.js";
 
-/** @import { SessionEvent } from "../reports.js" */
+/** @import { RecordedEvent } from "../reports.js" */
 
 const STEPS = ["tool", "file", "task", "error"];
 const SPEECH = ["user", "assistant", "plan", "compaction"];
@@ -15,7 +15,7 @@ const LONG_LINES = 14;
 /**
  * Adds events to the end of a conversation. What is there stays as it is, open or folded.
  * @param {HTMLElement} list
- * @param {SessionEvent[]} events
+ * @param {RecordedEvent[]} events
  * @param {number | null} [marked] is the line to stand out.
  */
 export function appendEvents(list, events, marked) {
@@ -31,7 +31,7 @@ export function appendEvents(list, events, marked) {
 
 /**
  * @param {HTMLElement} list
- * @param {SessionEvent} event
+ * @param {RecordedEvent} event
  * @param {boolean} isMarked
  */
 function addMessage(list, event, isMarked) {
@@ -65,7 +65,7 @@ function addMessage(list, event, isMarked) {
 
 /**
  * @param {HTMLElement} list
- * @param {SessionEvent} event
+ * @param {RecordedEvent} event
  * @param {boolean} isMarked
  */
 function addStep(list, event, isMarked) {
@@ -94,7 +94,7 @@ function addStep(list, event, isMarked) {
   return step;
 }
 
-/** @param {SessionEvent} event */
+/** @param {RecordedEvent} event */
 function timeLink(event) {
   return h(
     "a",

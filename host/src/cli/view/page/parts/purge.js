@@ -8,7 +8,7 @@ import { dialog } from "./dialog.js";
 import { row, rows } from "./layout.js";
 import { changedForGood } from "./toast.js";
 
-/** @import { Erased } from "../reports.js" */
+/** @import { Touched } from "../reports.js" */
 
 /**
  * @param {{ ids: string[] } | { sessions: string[] }} what
@@ -36,7 +36,7 @@ export function forgetSessionButton(session, done) {
  * @param {() => void} [done]
  */
 async function confirm(request, title, label, done) {
-  const plan = await call("forget-many", { request: { ...request, dry_run: true } });
+  const plan = await call("forget", { request: { ...request, dry_run: true } });
   const reach = `${count(plan.count, "item")} in ${count(plan.files.length, "file")}`;
   const force = h("input", { type: "checkbox", required: true });
   const body = [
@@ -48,14 +48,14 @@ async function confirm(request, title, label, done) {
     plan.left.length > 0 && [h("h3", {}, "These have the same words, and stay"), rows(plan.left.map(erased))],
   ];
   const run = async () => {
-    await call("forget-many", { request: { ...request, force: force.checked } });
+    await call("forget", { request: { ...request, force: force.checked } });
     done?.();
     changedForGood(`${label === "Purge" ? "Purged" : "Forgot"} ${reach}.`);
   };
   await dialog(title, body, { label, run, isDangerous: true });
 }
 
-/** @param {Erased} item */
+/** @param {Touched} item */
 function erased({ action, path, line, text }) {
   const place = h("span", { class: "path" }, line ? `${path}:${line}` : path);
   return row(path, { text: text || "The whole file", notes: [capital(action), place] });
