@@ -1,54 +1,62 @@
-//! The thread that makes running components look at their time limit. It sleeps when none runs.
+//! The thread that makes running components look at their time limit. It ends when none runs.
+//!
+//! It takes no lock and is known by its process, so a forked child starts one of its own.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::{self, Thread};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
+use std::{process, thread};
 
 use wasmtime::Engine;
 
 use crate::{Error, ErrorKind, Result};
 
 const TICK: Duration = Duration::from_millis(50);
+const NOBODY: u32 = 0;
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
+/// The process in which the thread runs.
+static OWNER: AtomicU32 = AtomicU32::new(NOBODY);
 
 /// Keeps the epoch advancing while it lives.
 pub struct Ticking(());
 
 /// `engine` is the process's one engine.
 pub fn start(engine: &Engine) -> Result<Ticking> {
-    static THREAD: OnceLock<Result<Thread>> = OnceLock::new();
-    let thread = THREAD.get_or_init(|| {
+    RUNNING.fetch_add(1, SeqCst);
+    let ticking = Ticking(());
+    if claim() {
         let engine = engine.clone();
-        let spawned = thread::Builder::new()
-            .name("memwit-ticker".into())
-            .spawn(move || tick(&engine));
-        let failed =
-            |error| Error::new(ErrorKind::Other, format!("cannot start a thread: {error}"));
-        spawned
-            .map(|handle| handle.thread().clone())
-            .map_err(failed)
-    });
-    let thread = thread.as_ref().map_err(Error::clone)?;
-    if RUNNING.fetch_add(1, Ordering::SeqCst) == 0 {
-        thread.unpark();
+        let thread = thread::Builder::new().name("memwit-ticker".into());
+        thread.spawn(move || tick(&engine)).map_err(|error| {
+            OWNER.store(NOBODY, SeqCst);
+            Error::new(ErrorKind::Other, format!("cannot start a thread: {error}"))
+        })?;
     }
-    Ok(Ticking(()))
+    Ok(ticking)
+}
+
+/// Says whether this process had no thread, in which case the caller must be or start one.
+fn claim() -> bool {
+    let process = process::id();
+    OWNER.swap(process, SeqCst) != process
 }
 
 fn tick(engine: &Engine) {
     loop {
         thread::sleep(TICK);
         engine.increment_epoch();
-        if RUNNING.load(Ordering::SeqCst) == 0 {
-            thread::park();
+        if RUNNING.load(SeqCst) == 0 {
+            OWNER.store(NOBODY, SeqCst);
+            // A call that began since the first look may have counted on this thread.
+            if RUNNING.load(SeqCst) == 0 || !claim() {
+                return;
+            }
         }
     }
 }
 
 impl Drop for Ticking {
     fn drop(&mut self) {
-        RUNNING.fetch_sub(1, Ordering::SeqCst);
+        RUNNING.fetch_sub(1, SeqCst);
     }
 }
