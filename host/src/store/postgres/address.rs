@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
-use super::settings::{Settings, invalid};
+use super::settings::{Settings, invalid, libpq_file};
 use super::tls::{Tls, Trust};
 use crate::store::Failure;
 
@@ -25,6 +25,7 @@ impl Address {
     pub(super) fn parse(url: &str) -> Result<Self, Failure> {
         let mut settings = Settings::parse(url)?;
         let workspace = settings.take("workspace");
+        settings.take_password_file();
         let (ssl_mode, tls) = security(&mut settings)?;
         let mut config = for_driver(settings)?;
         // A socket has no TLS, whatever the mode.
@@ -150,13 +151,7 @@ fn security(settings: &mut Settings) -> Result<(SslMode, Tls), Failure> {
 
 /// Gives the file of authorities that libpq reads when none is named, if the user has one.
 fn usual_roots() -> Option<PathBuf> {
-    let folders = directories::BaseDirs::new()?;
-    let file = if cfg!(windows) {
-        folders.config_dir().join("postgresql/root.crt")
-    } else {
-        folders.home_dir().join(".postgresql/root.crt")
-    };
-    file.exists().then_some(file)
+    libpq_file(".postgresql/root.crt", "root.crt").filter(|file| file.exists())
 }
 
 impl fmt::Display for Address {

@@ -3,19 +3,21 @@
 //! password.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use percent_encoding::percent_decode_str;
 
 use crate::environment::variable;
 use crate::store::{Failure, FailureKind};
 
-const VARIABLES: [(&str, &str); 17] = [
+const VARIABLES: [(&str, &str); 18] = [
     ("host", "PGHOST"),
     ("hostaddr", "PGHOSTADDR"),
     ("port", "PGPORT"),
     ("dbname", "PGDATABASE"),
     ("user", "PGUSER"),
+    ("passfile", "PGPASSFILE"),
     ("options", "PGOPTIONS"),
     ("application_name", "PGAPPNAME"),
     ("connect_timeout", "PGCONNECT_TIMEOUT"),
@@ -94,6 +96,45 @@ impl Settings {
         self.values.remove(name)
     }
 
+    /// Fills in a missing password from libpq's password file, if that has a line for a host.
+    pub fn take_password_file(&mut self) {
+        let named = self.take("passfile").map(PathBuf::from);
+        if self.values.get("password").is_some_and(|it| !it.is_empty()) {
+            return;
+        }
+        let file = named.or_else(|| libpq_file(".pgpass", "pgpass.conf"));
+        if let Some(password) = file.and_then(|file| self.password_in(&read_private(&file)?)) {
+            self.values.insert("password".into(), password);
+        }
+    }
+
+    /// The driver takes one password for all hosts, so the first host with a line decides.
+    fn password_in(&self, lines: &str) -> Option<String> {
+        let setting = |name| self.values.get(name).cloned();
+        let user = setting("user").or_else(|| variable("USER").or(variable("USERNAME")));
+        let user = user.unwrap_or_default();
+        let database = setting("dbname").unwrap_or_else(|| user.clone());
+        let hosts = setting("host").or_else(|| setting("hostaddr"))?;
+        let ports = setting("port").unwrap_or_default();
+        let mut servers = hosts.split(',').zip(ports.split(',').cycle());
+        servers.find_map(|(host, port)| {
+            let port = if port.is_empty() { "5432" } else { port };
+            let is_socket = host.starts_with('/');
+            lines.lines().find_map(|line| {
+                let [at_host, at_port, at_database, at_user, password, ..] = &fields(line)[..]
+                else {
+                    return None;
+                };
+                let fits = |field: &str, value: &str| field == "*" || field == value;
+                let is_ours = (fits(at_host, host) || is_socket && at_host == "localhost")
+                    && fits(at_port, port)
+                    && fits(at_database, &database)
+                    && fits(at_user, &user);
+                is_ours.then(|| password.clone())
+            })
+        })
+    }
+
     /// Takes a setting that must be one of `allowed`.
     pub fn choice(
         &mut self,
@@ -108,6 +149,42 @@ impl Settings {
         };
         self.take(name).map(chosen).transpose()
     }
+}
+
+/// Gives a path in the folder where libpq looks for a user's files.
+pub(super) fn libpq_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
+    let folders = directories::BaseDirs::new()?;
+    Some(if cfg!(windows) {
+        folders.config_dir().join("postgresql").join(on_windows)
+    } else {
+        folders.home_dir().join(in_home)
+    })
+}
+
+/// Like libpq, passes over a file that is open to other users.
+fn read_private(file: &Path) -> Option<String> {
+    let metadata = fs::metadata(file).ok()?;
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o077 != 0 {
+        return None;
+    }
+    let bytes = metadata.is_file().then(|| fs::read(file).ok())??;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Splits a line of the password file at each `:` that no `\` escapes.
+fn fields(line: &str) -> Vec<String> {
+    let (mut fields, mut field) = (Vec::new(), String::new());
+    let mut characters = line.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            ':' => fields.push(std::mem::take(&mut field)),
+            '\\' => field.push(characters.next().unwrap_or('\\')),
+            other => field.push(other),
+        }
+    }
+    fields.push(field);
+    fields
 }
 
 fn host_and_port(server: &str) -> (&str, &str) {
@@ -132,4 +209,39 @@ pub(super) fn invalid(why: impl fmt::Display) -> Failure {
         FailureKind::Other,
         format!("the store's URL is not valid: {why}"),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_line_that_fits_gives_the_password() {
+        let lines = "\
+            #db:5432:shop:ann:comment\n\
+            db:5432:shop:ann\n\
+            db:5432:shop:ann:a\\:b\\\\c\r\n\
+            db:6000:*:ann:other port\n\
+            db:*:bob:bob:own database\n\
+            localhost:*:*:*:socket\n\
+            \\:\\:1:*:*:*:six\n\
+            *:*:shop:ann:any host";
+        for (settings, password) in [
+            ("host=db user=ann dbname=shop", Some(r"a:b\c")),
+            ("host=db port=6000 user=ann dbname=shop", Some("other port")),
+            ("host=web user=ann dbname=shop", Some("any host")),
+            ("host=web,db port=1,6000 user=ann", Some("other port")),
+            ("host=db user=bob", Some("own database")),
+            ("host=/run/postgresql user=eve", Some("socket")),
+            ("hostaddr=::1 user=eve", Some("six")),
+            ("host=db user=eve dbname=shop", None),
+        ] {
+            let pairs = settings.split(' ').filter_map(|pair| pair.split_once('='));
+            let given = Settings {
+                values: pairs.map(|(k, v)| (k.into(), v.into())).collect(),
+                has_password_option: false,
+            };
+            assert_eq!(given.password_in(lines).as_deref(), password, "{settings}");
+        }
+    }
 }
