@@ -1,4 +1,4 @@
-"""Prints the licences of the crates that are compiled into the command and its component.
+"""Prints the licences of the crates that are compiled into the command, the Python module and the component.
 
 Most of them ask that their text goes with every copy of a binary.
 """
@@ -27,9 +27,10 @@ def linked_crates(package: str, target: str) -> set[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", help="the Rust target that the command is built for")
-    builds = {"memwit": parser.parse_args().target, "memwit-guest": "wasm32-unknown-unknown"}
+    native = parser.parse_args().target
+    builds = {"memwit": native, "memwit-python": native, "memwit-guest": "wasm32-unknown-unknown"}
     linked = {crate for package, target in builds.items() for crate in linked_crates(package, target)}
-    filters = [f"--filter-platform={target}" for target in builds.values()]
+    filters = [f"--filter-platform={target}" for target in set(builds.values())]
 
     lines = ["memwit holds these crates, whose source is on crates.io. Their licence files follow.", ""]
     crates_by_text: dict[str, list[str]] = defaultdict(list)

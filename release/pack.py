@@ -1,7 +1,7 @@
-"""Packs a built memwit command as a wheel and as an npm package.
+"""Packs a built memwit command as a wheel and as an npm package, and the Python library as a wheel.
 
-Neither holds any code but the binary. An installer therefore puts the binary itself on PATH, and a
-hook starts no interpreter.
+The command's packages hold no code but the binary. An installer therefore puts the binary itself on
+PATH, and a hook starts no interpreter.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["workspace"]["package"]
-# The name `memwit` belongs to the libraries, which install on any platform.
+# The name `memwit` belongs to the libraries.
 NAME = "memwit-cli"
 SUMMARY = "The memwit command: memory for AI agents"
 README = f"""\
@@ -36,7 +36,7 @@ To use memwit from a program, install the library, whose package is named `memwi
 
 @dataclass(frozen=True)
 class Platform:
-    """This is what the installers call one of Rust's targets."""
+    """What the installers call one of Rust's targets."""
 
     wheel_tag: str
     npm_os: str
@@ -82,16 +82,36 @@ def pack_wheel(binary: Path, licences: list[Path], platform: Platform, stage: Pa
             README,
         ],
     )
+    close_wheel(info, f"py3-none-{platform.wheel_tag}", out)
+
+
+def pack_library(
+    module: Path, sources: Path, licences: list[Path], platform: Platform, stage: Path, out: Path
+) -> None:
+    """`maturin build` would compile wasmtime a second time, so maturin only writes the metadata."""
+    describe = [
+        sys.executable,
+        "-m",
+        "maturin",
+        "pep517",
+        "write-dist-info",
+        "--metadata-directory",
+        str(stage),
+    ]
+    subprocess.run([*describe, "--interpreter", sys.executable], cwd=ROOT / "sdk/python", check=True)
+    [info] = stage.glob("*.dist-info")
+    copy_into(info / "licenses", licences)
+    package = shutil.copytree(sources / "src/memwit", stage / "memwit")
+    shutil.copy(module, package / ("_native.pyd" if platform.npm_os == "win32" else "_native.abi3.so"))
+    close_wheel(info, f"cp311-abi3-{platform.wheel_tag}", out)
+
+
+def close_wheel(info: Path, tag: str, out: Path) -> None:
+    """Makes a wheel of the folder that holds `info`."""
     write_lines(
-        info / "WHEEL",
-        [
-            "Wheel-Version: 1.0",
-            "Generator: memwit",
-            "Root-Is-Purelib: false",
-            f"Tag: py3-none-{platform.wheel_tag}",
-        ],
+        info / "WHEEL", ["Wheel-Version: 1.0", "Generator: memwit", "Root-Is-Purelib: false", f"Tag: {tag}"]
     )
-    subprocess.run([sys.executable, "-m", "wheel", "pack", "--dest-dir", out, stage], check=True)
+    subprocess.run([sys.executable, "-m", "wheel", "pack", "--dest-dir", out, info.parent], check=True)
 
 
 def pack_npm(binary: Path, licences: list[Path], platform: Platform, stage: Path, out: Path) -> None:
@@ -120,14 +140,18 @@ def pack_npm(binary: Path, licences: list[Path], platform: Platform, stage: Path
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the built command")
-    parser.add_argument("target", choices=PLATFORMS, help="the Rust target that it was built for")
+    parser.add_argument("module", type=Path, help="the built native module of the Python library")
+    parser.add_argument("sources", type=Path, help="a clean copy of sdk/python")
+    parser.add_argument("target", choices=PLATFORMS, help="the Rust target that they were built for")
     parser.add_argument("out", type=Path, help="an existing folder for the packages")
-    parser.add_argument("licences", type=Path, nargs="+", help="the licence files that go with it")
+    parser.add_argument("licences", type=Path, nargs="+", help="the licence files that go with them")
     arguments = parser.parse_args()
     platform, out = PLATFORMS[arguments.target], arguments.out.resolve()
     for pack in (pack_wheel, pack_npm):
         with tempfile.TemporaryDirectory() as stage:
             pack(arguments.binary, arguments.licences, platform, Path(stage), out)
+    with tempfile.TemporaryDirectory() as stage:
+        pack_library(arguments.module, arguments.sources, arguments.licences, platform, Path(stage), out)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What other users cost, as ratios within one run. docs/hosts.md has the figures.
 
-python sdk/bench_users.py BINARY      after `sdk/build` with that binary's component
+python sdk/bench_users.py BINARY      with the wheel installed, after `sdk/build` with that binary's component
 
 The two sides of a ratio take turns, so that a busy machine slows both alike.
 """
@@ -25,7 +25,7 @@ CALLS = 100
 QUERY = "where is my parcel with order 17?"
 BOT_USERS, BOT_AT_ONCE, BOT_TURNS, BOT_RUNS = 200, 20, 3, 3
 
-#: This is `serve`, below, for Node.
+#: `serve`, below, for Node.
 NODE_BOT = """
 import { Memwit } from "memwit";
 const [places, atOnce, turns] = JSON.parse(process.argv[1]);
@@ -48,7 +48,7 @@ for (let n = 0; n < turns; n++) {
 console.log(String((users.length * turns * 1000) / (performance.now() - began)));
 """
 
-#: This makes one call, given the method's name.
+#: Makes one call, given the method's name.
 Call = Callable[[str], object]
 Host = Callable[[Path], AbstractContextManager[Call]]
 

@@ -23,10 +23,10 @@ jobs:
         include:
           # This one also builds the files that are the same for every platform, and runs every check.
           - { runner: ubuntu-24.04, build: "", check: "" }
-          - { runner: ubuntu-24.04-arm, build: command, check: binary pipx uv npm-global glibc }
-          - { runner: macos-15, build: command, check: binary pipx uv npm-global }
-          - { runner: macos-15-intel, build: command, check: binary pipx uv npm-global }
-          - { runner: windows-2025, build: command, check: binary pipx uv npm-global }
+          - { runner: ubuntu-24.04-arm, build: native, check: binary pipx uv npm-global wheel cold-start glibc }
+          - { runner: macos-15, build: native, check: binary pipx uv npm-global wheel cold-start }
+          - { runner: macos-15-intel, build: native, check: binary pipx uv npm-global wheel cold-start }
+          - { runner: windows-2025, build: native, check: binary pipx uv npm-global wheel }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 120
     steps:

@@ -48,7 +48,6 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install
-      - run: cargo build --workspace --locked
       - run: .ci/sdk
       - name: Test the adapter on the AI SDK's version 7
         working-directory: sdk/node

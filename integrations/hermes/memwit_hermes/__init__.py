@@ -6,8 +6,8 @@ from typing import Any
 
 from .provider import MemwitProvider
 
-# The library is imported only when it is used: `hermes memory setup` loads a plugin before it installs
-# what that needs.
+# The library is imported only when it is used, so that a package for another platform still loads and
+# can say that it is not available.
 sys.path.insert(0, str(Path(__file__).with_name("lib")))
 
 

@@ -2,5 +2,3 @@ name: memwit
 version: "1.1.0"
 description: A memory for each person who talks to the agent, in plain files
 kind: exclusive
-pip_dependencies:
-  - "wasmtime>=51,<52"

@@ -1,9 +1,10 @@
 """Maps the calls of Hermes to the library's. Hermes logs a call that fails, and goes on without it."""
 
 import json
+import logging
 from contextlib import closing
 from functools import cache
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,12 @@ class MemwitProvider(MemoryProvider):
         self._open_prompts: set[str] = set()
 
     def is_available(self) -> bool:
-        return find_spec("wasmtime") is not None
+        try:
+            import_module("memwit")
+        except ImportError as error:
+            logging.getLogger("memwit").warning("%s; install the plugin's package for this platform", error)
+            return False
+        return True
 
     def initialize(self, session_id: str, **origin: Any) -> None:
         from hermes_cli.config import load_config

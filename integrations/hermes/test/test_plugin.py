@@ -2,8 +2,7 @@
 
 import json
 import re
-import tomllib
-from pathlib import Path
+import sys
 from types import SimpleNamespace
 
 import hermes_state
@@ -177,8 +176,9 @@ def test_upkeep_uses_the_hosts_model_only_if_it_is_asked_to(start, tmp_path, use
     assert ("The model wrote this" in summary.read_text()) == use_model
 
 
-def test_the_manifest_asks_for_what_the_library_needs():
-    here = Path(__file__).resolve()
-    library = tomllib.loads((here.parents[3] / "sdk/python/pyproject.toml").read_text())
-    manifest = (here.parents[1] / "memwit_hermes/plugin.yaml").read_text()
-    assert re.findall(r'- "(.*)"', manifest) == library["project"]["dependencies"]
+def test_it_is_not_available_if_its_library_is_for_another_platform(start, monkeypatch, caplog):
+    provider = start("one", ANN)
+    assert provider.is_available()
+    monkeypatch.setitem(sys.modules, "memwit", None)
+    assert not provider.is_available()
+    assert "package for this platform" in caplog.text

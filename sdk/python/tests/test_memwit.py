@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import pickle
-import random
 import signal
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from datetime import UTC, date, datetime
 import pytest
 
 from memwit import AsyncMemwit, Memwit, MemwitError, ModelReply
-from memwit._values import chunks
 from memwit.stores import DirectoryStore
 
 SUMMARY = "## Decisions\n- Use pnpm, not npm\n"
@@ -64,6 +62,8 @@ def await_unlock(root, name):
         lambda m: m.erase_user(".."),
         lambda m: m.with_options(require_user=True).remember("For nobody"),
         lambda m: m.with_options(max_workers=0),
+        lambda m: m.with_options(max_seconds=0),
+        lambda m: m.with_options(user=7).status(),
     ],
 )
 def test_a_wrong_argument_is_invalid_input(memory, call):
@@ -127,15 +127,6 @@ def test_with_agent_turn_a_hook_gives_the_agent_the_silent_turn_that_is_due(memo
     assert memory.hook("claude-code", stop)["output"] == ""
     output = memory.with_options(agent_turn=True).hook("claude-code", stop)["output"]
     assert json.loads(output)["decision"] == "block"
-
-
-def test_chunks_keep_every_byte_and_send_a_cut_text_mostly_as_text():
-    text, chance = ("\ufeff倉庫📦é\r\n\0" * 200).encode(), random.Random(1)
-    for _ in range(200):
-        cut = text[chance.randrange(20) : -chance.randrange(1, 20)]
-        for data in (cut, chance.randbytes(chance.randrange(50)), cut + b"\xed\xb2\x80" + cut):
-            assert b"".join(c.encode() if isinstance(c, str) else c for c in chunks(data)) == data
-        assert sum(len(c) for c in chunks(cut) if isinstance(c, bytes)) <= 6
 
 
 @pytest.mark.parametrize(
@@ -272,13 +263,113 @@ def test_threads_share_one_workspace(memory):
 
 
 @pytest.mark.parametrize(
-    ("limit", "kind"), [({"max_seconds": 0.001}, "limit"), ({"max_memory_mib": 8}, "component")]
+    ("limit", "named"),
+    [
+        ({"max_seconds": 0.001}, "time limit of 0.001 s"),
+        ({"max_memory_mib": 4}, "memory limit of 4 MiB"),
+        ({"max_value_mib": 1}, "value size limit of 1 MiB"),
+        ({"max_written_mib": 1}, "write limit of 1 MiB"),
+    ],
 )
-def test_a_limit_ends_the_call_and_the_next_one_works(memory, limit, kind):
-    with pytest.raises(MemwitError, match=next(iter(limit))) as raised:
-        memory.with_options(**limit).remember_many({"text": f"Fact {n} " * 100} for n in range(10_000))
-    assert raised.value.kind == kind
+def test_a_limit_ends_the_call_and_the_next_one_works(memory, limit, named):
+    with pytest.raises(MemwitError, match=named) as raised:
+        memory.with_options(**limit).remember_many({"text": f"Fact {n} " * 250} for n in range(600))
+    assert raised.value.kind == "limit"
     assert memory.remember("Still works")["added"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "named"), [({"max_model_calls": 0}, "model call"), ({"max_steps": 1}, "step")]
+)
+def test_a_jobs_model_calls_and_steps_are_limited(memory, limit, named):
+    with pytest.raises(MemwitError, match=f"{named} limit"):
+        memory.with_options(model=lambda _: "NO_REPLY", **limit).flush("s")
+
+
+def test_read_only_access_searches_and_changes_no_file(memory, tmp_path):
+    def files():
+        return {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+
+    before, reader = files(), memory.with_options(read_only=True)
+    assert reader.recall("pnpm")["hits"]
+    with pytest.raises(MemwitError, match="read-only"):
+        reader.remember("Refused")
+    assert files() == before
+
+
+def test_a_confined_call_writes_in_its_users_folder_alone(memory, tmp_path):
+    ann = memory.with_options(user="ann", confine_to_user=True)
+    assert ann.remember("Likes tea")["added"]
+    assert ann.recall("pnpm")["hits"]
+    with pytest.raises(MemwitError):
+        Memwit(tmp_path / "new", user="ann", confine_to_user=True).init()
+    assert not (tmp_path / "new/config.toml").exists()
+    assert Memwit(tmp_path / "new", user="ann").init()["created"]
+
+
+def test_the_facts_of_a_global_workspace_reach_its_owner_and_no_user(memory, tmp_path_factory):
+    everywhere = Memwit(folder := tmp_path_factory.mktemp("global"))
+    everywhere.init()
+    everywhere.remember("Answers are wanted in French")
+    assert "French" in memory.with_options(global_dir=folder).context()["content"]
+    assert "French" not in memory.with_options(global_dir=folder, user="ann").context()["content"]
+
+
+def test_a_call_that_waits_for_a_lock_lets_other_threads_run(memory, tmp_path):
+    with ThreadPoolExecutor(1) as pool, DirectoryStore(tmp_path).begin() as files:
+        assert files.lock("write", 0)
+        waiting = pool.submit(memory.remember, "Waited")
+        while not waiting.running():
+            time.sleep(0.01)
+        assert memory.status()["warnings"] == []
+        files.unlock("write")
+        assert waiting.result()["added"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows does not fork")
+def test_a_child_that_is_forked_during_a_call_works_and_keeps_its_time_limit(memory, tmp_path):
+    script = """if True:
+        import asyncio, os, sys, threading
+        from memwit import AsyncMemwit, Memwit, MemwitError
+        asked, forked = threading.Event(), threading.Event()
+
+        async def model(_request):
+            asked.set()
+            await asyncio.to_thread(forked.wait)
+            return "## Decisions\\n- Use pnpm, not npm"
+
+        memory = Memwit(sys.argv[1], model=model)
+        asyncio.run(AsyncMemwit(sys.argv[1]).status())
+        job = threading.Thread(target=lambda: print(memory.compress()["action"], flush=True))
+        job.start()
+        asked.wait()
+        if os.fork() == 0:
+            try:
+                facts = ({"text": f"Fact {n} " * 100} for n in range(2000))
+                memory.with_options(max_seconds=0.001).remember_many(facts)
+            except MemwitError as error:
+                print(error.kind)
+            print(asyncio.run(AsyncMemwit(sys.argv[1]).remember("From the child"))["added"], flush=True)
+            os._exit(0)
+        os.wait()
+        forked.set()
+        job.join()"""
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True, timeout=120)
+    assert printed.split() == ["limit", "True", "compressed"]
+
+
+def test_a_memory_in_a_folder_can_be_sent_to_another_process(memory):
+    assert pickle.loads(pickle.dumps(memory)).recall("pnpm")["hits"]
+
+
+def test_a_clocks_exception_reaches_the_caller_and_frees_the_lock(memory):
+    class Stopped:
+        def now(self):
+            return 1 / 0
+
+    with pytest.raises(ZeroDivisionError):
+        memory.with_options(clock=Stopped()).remember("Lost")
+    assert memory.remember("Kept")["seq"] == 2
 
 
 def test_import_follows_no_link_out_of_the_project(tmp_path):

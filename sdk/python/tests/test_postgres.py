@@ -1,4 +1,4 @@
-"""What a store on a server must do beyond the contract. Each test has a database of its own."""
+"""What the package adds to the Rust host's store. Each test has a database of its own."""
 
 import os
 import socket
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -48,28 +49,6 @@ def test_reading_makes_no_tables_and_first_writers_make_them_once(url, sql):
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda n: Memwit(f"{url}?workspace=w%20{n}").init()["created"], range(4)))
     assert sql("select count(distinct workspace), min(workspace) from memwit.files").fetchone() == (4, "w 0")
-
-
-def test_workspaces_share_neither_files_nor_locks(url):
-    with PostgresStore(url).begin() as one, PostgresStore(f"{url}?workspace=other").begin() as other:
-        one.put("a", b"x", ALWAYS)
-        assert one.lock("write", 0)
-        assert (other.list("", True), other.lock("write", 0)) == ([], True)
-
-
-def test_a_later_format_is_refused(url, sql):
-    Memwit(url).init()
-    sql("insert into memwit.format values (2)")
-    with pytest.raises(MemwitError, match="upgrade memwit"):
-        Memwit(url).status()
-
-
-def test_an_idle_connection_that_was_closed_is_replaced(url, sql):
-    store = PostgresStore(url)
-    for request in (lambda files: files.put("a", b"x", ALWAYS), lambda files: files.stat("a")) * 2:
-        with store.begin() as files:
-            assert request(files)
-        disconnect(sql)
 
 
 def test_a_call_that_lost_its_lock_cannot_write(url, sql):
@@ -135,6 +114,19 @@ def test_the_servers_certificate_is_checked(url):
     assert Memwit(f"{checked}/authority.crt").init()["created"]
     with pytest.raises(MemwitError, match="certificate"):
         Memwit(f"{checked}/stranger.crt").status()
+
+
+def test_a_password_comes_from_a_password_file_that_only_its_owner_can_read(url, tmp_path, monkeypatch):
+    password, file = urlsplit(url).password, tmp_path / "pgpass"
+    file.write_text(f"elsewhere:*:*:*:wrong\n127.0.0.1:*:*:memwit:{password}\n")
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    monkeypatch.setenv("PGPASSFILE", str(file))
+    url = url.replace(f":{password}@", "@")
+    file.chmod(0o644)
+    with pytest.raises(MemwitError, match="password"):
+        Memwit(url).init()
+    file.chmod(0o600)
+    assert Memwit(url).init()["created"]
 
 
 def test_copies_share_a_connection_until_it_is_closed(url, sql):

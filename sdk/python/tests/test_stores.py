@@ -9,10 +9,8 @@ from pathlib import Path
 import pytest
 
 from memwit import Memwit, MemwitError
-from memwit.stores import Condition, MemoryStore, StoreError
+from memwit.stores import Condition, DirectoryStore, MemoryStore, StoreError
 from memwit.stores.contract import StoreContract
-
-PROJECT = Path(__file__).parents[3]
 
 
 class TestContract(StoreContract):
@@ -25,7 +23,7 @@ class TestContract(StoreContract):
 
 
 class Altered:
-    """This is a store in memory with some methods replaced. Each gets the sound `Files` first."""
+    """A store in memory with some methods replaced. Each gets the sound `Files` first."""
 
     def __init__(self, **methods):
         self.sound, self.methods = MemoryStore(), methods
@@ -88,6 +86,38 @@ def test_a_stores_own_failure_is_a_storage_error_and_its_bug_comes_through():
 
 
 @pytest.mark.parametrize(
+    ("failure", "raised"), [(StoreError("other", "no commit"), MemwitError), (OSError("no commit"), OSError)]
+)
+def test_a_failure_on_leaving_a_store_reaches_the_caller(failure, raised):
+    class Uncommitted(MemoryStore):
+        @contextmanager
+        def begin(self):
+            with super().begin() as files:
+                yield files
+            raise failure
+
+    with pytest.raises(raised, match="no commit"):
+        Memwit(Uncommitted()).init()
+
+
+def test_a_subclass_of_a_builtin_store_is_asked_and_other_programs_files_are_passed_over(tmp_path):
+    class Counted(DirectoryStore):
+        visits = 0
+
+        def begin(self):
+            self.visits += 1
+            return super().begin()
+
+    counted = Counted(tmp_path)
+    assert (Memwit(counted).init()["created"], counted.visits) == (True, 1)
+
+    Memwit(store := MemoryStore()).init()
+    with store.begin() as files:
+        files.put("sessions/what?.jsonl", b"not an event", Condition("always"))
+    assert Memwit(store).doctor()["problems"] == []
+
+
+@pytest.mark.parametrize(
     "location",
     [
         "s3://bucket/hunter2",
@@ -97,7 +127,7 @@ def test_a_stores_own_failure_is_a_storage_error_and_its_bug_comes_through():
         "jdbc:postgresql://example.invalid/db?password=hunter2",
         Path("postgres://me:hunter2@example.invalid/db"),
         "postgres://me:hunter2?@example.invalid/db",
-        "postgres://me:hunter2%zz@example.invalid/db",
+        "postgres://me:hunter2%ff@example.invalid/db",
         "postgres://example.invalid/db?password=a&hunter2",
         "postgres://example.invalid/db?workspace=",
         "postgres:///db",
@@ -112,16 +142,11 @@ def test_a_url_is_never_taken_for_a_folder_nor_quoted(location, tmp_path, monkey
     assert os.listdir() == []
 
 
-def test_the_package_needs_no_extra_until_one_is_used():
+def test_the_package_needs_no_other():
     script = """if True:
         import sys
-        sys.modules.update(dict.fromkeys(["psycopg", "xxhash", "agents", "langchain"]))
+        before = set(sys.modules)
         import memwit
-        memwit.Memwit("postgres://example.invalid/db")"""
-    failed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
-    assert "pip install 'memwit[postgres]'" in failed.stderr.splitlines()[-1]
-
-
-def test_the_schema_is_the_rust_hosts():
-    ours = PROJECT / "sdk/python/src/memwit/stores/postgres/schema.sql"
-    assert ours.read_text() == (PROJECT / "host/src/store/postgres/schema.sql").read_text()
+        memwit.Memwit(memwit.stores.MemoryStore()).init()
+        print(*{name.split(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == "memwit\n"

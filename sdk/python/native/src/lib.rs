@@ -25,7 +25,9 @@ struct Grants {
     model_id: String,
     context_tokens: u32,
     meaning_dir: Option<PathBuf>,
+    global_dir: Option<PathBuf>,
     read_only: bool,
+    confine_to_user: bool,
     max_seconds: Option<f64>,
     max_memory_mib: Option<u64>,
     max_value_mib: Option<u64>,
@@ -73,7 +75,8 @@ impl Call {
         let mut builder = builder
             .options(parse_options(options).map_err(memwit_error)?)
             .limits(grants.limits())
-            .read_only(grants.read_only);
+            .read_only(grants.read_only)
+            .confine_to_user(grants.confine_to_user);
         if let Some(folder) = grants.meaning_dir {
             builder = builder.meaning_dir(folder);
         }
@@ -87,7 +90,10 @@ impl Call {
                 grants.context_tokens,
             ));
         }
-        let memwit = builder.build().map_err(memwit_error)?;
+        let mut memwit = builder.build().map_err(memwit_error)?;
+        if let Some(folder) = grants.global_dir {
+            memwit = memwit.with_global_dir(folder);
+        }
         Ok(Self(memwit.with_progress(callbacks::progress(on_progress))))
     }
 

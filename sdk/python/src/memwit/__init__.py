@@ -1,18 +1,12 @@
-"""Memory for AI agents: a thin host for the memwit component."""
-
-import sys
-
-if sys.platform == "win32":
-    raise ImportError("this package needs Linux or macOS; on Windows use the memwit command")
+"""Memory for AI agents: the memwit component, in the sandbox of its Rust host."""
 
 from . import inputs, reports, stores
 from ._async import AsyncMemwit
 from ._caller import OnProgress
 from ._errors import ErrorKind, MemwitError
-from ._imports import Clock
 from ._memwit import Memwit
 from ._model import Model, ModelError, ModelReply, ModelRequest
-from ._options import Options
+from ._options import Clock, Options
 from .inputs import Commit, Event, Memory, Message
 
 __all__ = [

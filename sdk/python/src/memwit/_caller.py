@@ -1,99 +1,128 @@
-"""Calls the exports on one workspace for one caller, and answers with their reports."""
+"""Calls the Rust host on one workspace for one caller, and answers with its reports."""
 
 import json
-import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from . import _native
 from ._errors import MemwitError
-from ._imports import Imports
-from ._meaning import meaning_store
-from ._options import Options, identity
-from ._runtime import Limits, run
-from ._sources import Source
-from ._threads import Waiter, spawn, this_thread
-from ._values import chunks, integer, optional_text, record
-from .stores import Store, StoreError
-from .stores._checked import Checked
+from ._model import complete
+from ._options import Options, StrPath, identity
+from ._threads import Waiter, this_thread
+from ._values import integer, optional_text, to_json
+from .stores import Files, Store, StoreError
+from .stores._builtin import native_store
 
 #: Called between the steps of a job with `done` and `total`, which is 0 if unknown. Every step is
 #: committed, so raising here cancels the job and loses nothing.
 OnProgress = Callable[[int, int], object]
 
 
-class _SystemClock:
-    def now(self) -> int:
-        return time.time_ns() // 1_000_000
+@dataclass(frozen=True)
+class Grants:
+    """What a call may reach and use. A limit of None is the Rust host's default."""
 
-    def utc_offset(self, at: int) -> int:
-        try:
-            return time.localtime(at // 1000).tm_gmtoff
-        except (OverflowError, OSError, ValueError):
-            return 0
+    model_id: str
+    context_tokens: int
+    meaning_dir: StrPath | None
+    global_dir: StrPath | None
+    read_only: bool
+    confine_to_user: bool
+    max_seconds: float | None
+    max_memory_mib: int | None
+    max_value_mib: int | None
+    max_written_mib: int | None
+    max_model_calls: int | None
+    max_steps: int | None
+
+    @classmethod
+    def of(cls, options: Options) -> "Grants":
+        def count(name: str, least: int = 1) -> int | None:
+            number = integer(name, options.get(name), least)
+            return None if number is None else min(number, 2**32 - 1)
+
+        seconds = options.get("max_seconds")
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
+            raise MemwitError("invalid-input", "`max_seconds` must be a number above 0")
+        return cls(
+            model_id=optional_text("model_id", options.get("model_id")) or "custom",
+            context_tokens=count("context_tokens") or 16_000,
+            meaning_dir=options.get("meaning_dir") or None,
+            global_dir=options.get("global_dir") or None,
+            read_only=bool(options.get("read_only")),
+            confine_to_user=bool(options.get("confine_to_user")),
+            max_seconds=seconds,
+            max_memory_mib=count("max_memory_mib"),
+            max_value_mib=count("max_value_mib"),
+            max_written_mib=count("max_written_mib"),
+            max_model_calls=count("max_model_calls", 0),
+            max_steps=count("max_steps"),
+        )
+
+
+class Visits:
+    """Enters and leaves a program's own store, once for each step of one call."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._failure: BaseException | None = None
+
+    def enter(self) -> tuple[Files, Callable[[], None]]:
+        self.check()
+        visit = ExitStack()
+
+        def leave() -> None:
+            # The host leaves in a destructor, which cannot pass an exception on.
+            try:
+                visit.close()
+            except BaseException as failure:
+                self._failure = failure
+
+        return visit.enter_context(self._store.begin()), leave
+
+    def check(self) -> None:
+        """Raises what the store raised when it was left."""
+        if isinstance(self._failure, StoreError):
+            raise MemwitError("storage", self._failure.message) from self._failure
+        if self._failure:
+            raise self._failure
 
 
 class Caller:
     def __init__(self, store: Store, options: Options) -> None:
         self.store = store
         self.options = options
-        self.meaning = meaning_store(options.get("meaning_dir"))
-        self._limits = Limits(options.get("max_seconds", 30), options.get("max_memory_mib", 512))
-        if not (self._limits.seconds > 0 and self._limits.memory_mib > 0):
-            raise MemwitError("invalid-input", "`max_seconds` and `max_memory_mib` must be above 0")
-        self._identity = identity(options, store)
         self.max_workers = integer("max_workers", options.get("max_workers"), 1) or 32
-        self._model_id = optional_text("model_id", options.get("model_id")) or "custom"
-        self._context_tokens = min(
-            integer("context_tokens", options.get("context_tokens"), 1) or 16_000, 2**32 - 1
-        )
+        self._identity = identity(options, store)
+        self._grants = Grants.of(options)
 
-    def call(self, export: str, *args: object) -> Any:
-        answer = self._run(export, args)
-        return json.loads(getattr(answer, "report", answer))
+    def call(self, export: str, /, on_progress: OnProgress | None = None, **arguments: object) -> Any:
+        """Calls an export by its name in the WIT, with its arguments by theirs."""
+        return self.run(lambda call: call.export(export, to_json(arguments)), on_progress)
 
-    def job(
-        self,
-        export: str,
-        *args: object,
-        on_progress: OnProgress | None,
-        sources: Sequence[Source] | None = None,
-    ) -> Any:
-        """Repeats a call as `types.step` describes, until the job is over. `sources` adds a feed."""
-        offered = [record(name=it.name, size=it.size, modified=it.modified) for it in sources or []]
-        cursor, wants = None, list[Any]()
-        while True:
-            feed = []
-            if sources is not None:
-                pieces = [chunks(sources[span.source].read(span.offset, span.length)) for span in wants]
-                feed.append(record(sources=offered, pieces=pieces))
-            answer = self._run(export, [*args, *feed, cursor])
-            step = getattr(answer, "step", answer)
-            cursor, wants = step.cursor, step.wants
-            if cursor is None:
-                return json.loads(step.report)
+    def run(self, work: Callable[[_native.Call], str], on_progress: OnProgress | None = None) -> Any:
+        """Gives the report that `work` gets from the host."""
+        waiter = this_thread.waiter or Waiter()
+        waiter.check()
+
+        # It is Python code, so a Ctrl-C that came during the step is raised here too.
+        def between_steps(done: int, total: int) -> None:
+            waiter.check()
             if on_progress:
-                on_progress(step.done, step.total)
+                on_progress(done, total)
 
-    def _run(self, export: str, args: Sequence[object]) -> Any:
-        on_main = threading.current_thread() is threading.main_thread()
-        waiting = this_thread.waiter or Waiter()
-        waiting.check()
-        clock, model = self.options.get("clock") or _SystemClock(), self.options.get("model")
-
-        def work() -> Any:
-            try:
-                with self.store.begin() as files, self.meaning.begin() as meaning:
-                    both = Checked(files), Checked(meaning)
-                    imports = Imports(*both, clock, model, self._model_id, self._context_tokens, waiting)
-                    return run(export, [self._identity, *args], imports, self._limits)
-            except StoreError as error:
-                raise MemwitError("storage", error.message) from error
-
-        if not on_main:
-            return work()
-        try:
-            return spawn(work).result()
-        finally:
-            # After Ctrl-C the step ends by itself, and no longer waits for the model.
-            waiting.gone.set_result(None)
+        visits, model = Visits(self.store), self.options.get("model")
+        call = _native.Call(
+            native_store(self.store) or visits,
+            self._identity,
+            self._grants,
+            self.options.get("clock"),
+            None if model is None else partial(complete, model, waiter),
+            between_steps,
+        )
+        report = work(call)
+        visits.check()
+        return json.loads(report)

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -9,10 +10,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from wasmtime.component import Record
-
 from ._threads import Waiter, background_loop, inside_model, spawn
-from ._values import record, well_formed
+from ._values import well_formed
 
 Stop = Literal["complete", "cut-off", "refused", "other"]
 FailureKind = Literal["timeout", "too-long", "unavailable", "rejected", "other"]
@@ -60,15 +59,24 @@ class ModelError(Exception):
 
 
 def complete(
-    model: Model, model_id: str, request: ModelRequest, now: Callable[[], int], waiter: Waiter
-) -> Record:
+    model: Model, waiter: Waiter, system: str, user: str, max_output_tokens: int, timeout: float, hints: str
+) -> ModelReply:
     """The reply, or a `ModelError`. It returns within the request's time even if the model does not."""
-    began, deadline = now(), time.monotonic() + request.timeout
+    request = ModelRequest(
+        system=system,
+        user=user,
+        max_output_tokens=max_output_tokens,
+        timeout=timeout,
+        hints=json.loads(hints),
+    )
+    deadline = time.monotonic() + timeout
 
     def outcome(future: Future[Any]) -> object:
         either: list[Future[Any]] = [future, waiter.gone]
-        done, _ = wait(either, deadline - time.monotonic(), FIRST_COMPLETED)
-        future.cancel()
+        try:
+            done, _ = wait(either, deadline - time.monotonic(), FIRST_COMPLETED)
+        finally:
+            future.cancel()
         # Being cancelled is not the model's failure, and must not be recorded as one.
         waiter.check()
         if not done:
@@ -90,7 +98,7 @@ def complete(
     answer = outcome(spawn(ask, daemon=True))
     if inspect.isawaitable(answer):
         answer = outcome(asyncio.run_coroutine_threadsafe(_awaited(answer), waiter.loop or background_loop()))
-    return _reply(answer, model_id, now() - began)
+    return _reply(answer)
 
 
 async def _awaited(answer: Awaitable[object]) -> object:
@@ -98,20 +106,19 @@ async def _awaited(answer: Awaitable[object]) -> object:
     return await answer
 
 
-def _reply(answer: object, model_id: str, duration_ms: int) -> Record:
+def _reply(answer: object) -> ModelReply:
     reply = ModelReply(answer) if isinstance(answer, str) else answer
     if not isinstance(reply, ModelReply) or not isinstance(reply.text, str):
         raise ModelError("other", "the model must return a string, or a ModelReply that holds one")
     if reply.stop not in get_args(Stop):
         raise ModelError("other", f"the model's `stop` must be one of {', '.join(get_args(Stop))}")
-    return record(
+    return ModelReply(
         text=well_formed(reply.text),
         stop=reply.stop,
-        model_id=well_formed(reply.model_id) if isinstance(reply.model_id, str) else model_id,
+        model_id=well_formed(reply.model_id) if isinstance(reply.model_id, str) else None,
         input_tokens=_count(reply.input_tokens),
         output_tokens=_count(reply.output_tokens),
         cost_usd=_amount(reply.cost_usd),
-        duration_ms=_count(duration_ms) or 0,
     )
 
 

@@ -1,15 +1,25 @@
 """The options of `Memwit`, and those of them that the component is told."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, Protocol, TypedDict
 
-from ._imports import Clock
-from ._location import StrPath
 from ._model import Model
-from ._values import json_fields
+from ._values import given, to_json
 from .inputs import GlobalFact
 from .stores import DirectoryStore, Store
+
+StrPath = str | os.PathLike[str]
+
+
+class Clock(Protocol):
+    """Instants are milliseconds since 1970-01-01T00:00:00Z."""
+
+    def now(self) -> int: ...
+
+    def utc_offset(self, at: int, /) -> int:
+        """Seconds that local time is ahead of UTC at that instant."""
 
 
 class Options(TypedDict, total=False):
@@ -21,9 +31,9 @@ class Options(TypedDict, total=False):
     project_name: str | None
     #: Recorded paths are made relative to it. Default: the parent of the workspace's folder, if it has one.
     project_root: StrPath | None
-    #: This is put on a person's messages that name no branch, and its cards come first.
+    #: Put on a person's messages that name no branch, and its cards come first.
     branch: str | None
-    #: This is put on a person's messages that name nobody.
+    #: Put on a person's messages that name nobody.
     person: str | None
     #: Set this if an agent is calling, so that its facts are not taken for a person's word.
     caller_is_agent: bool | None
@@ -42,17 +52,19 @@ class Options(TypedDict, total=False):
     max_tokens_per_day: int | None
     #: What matches one is masked as a secret. Each is a regular expression without groups or `|`.
     secret_patterns: list[str] | tuple[str, ...] | None
-    #: These cap the model use of all users together.
+    #: Caps on the model use of all users together.
     max_total_calls_per_day: int | None
     max_total_tokens_per_day: int | None
-    #: This says what kind of agent the memory serves. The default is `coding`.
+    #: What kind of agent the memory serves. The default is `coding`.
     profile: Literal["coding", "conversation"] | None
-    #: This is added to the prompt of `curate`, to say what is worth keeping.
+    #: Added to the prompt of `curate`, to say what is worth keeping.
     curate_instructions: str | None
     #: With this, a call that names no `user` is an error, unless it is about the whole workspace.
     require_user: bool | None
-    #: These are a person's facts from another workspace, which `context` and `list` give too.
+    #: A person's facts from another workspace, which `context` and `list` give too.
     global_facts: Sequence[GlobalFact] | None
+    #: The workspace whose facts hold in all of a person's projects. It is only read, and never for a `user`.
+    global_dir: StrPath | None
     #: The names of the tools that the agent has. A briefing mentions no other, and no other can be called.
     tools: list[str] | tuple[str, ...] | None
     #: Without one, summaries are made by extraction.
@@ -65,11 +77,23 @@ class Options(TypedDict, total=False):
     meaning_dir: StrPath | None
     #: Instead of the system's.
     clock: Clock | None
+    #: Refuse every change to the store, its caches and locks included.
+    read_only: bool
+    #: Have the host itself hold a call with a `user` to that user's folder, whatever the component tries.
+    confine_to_user: bool
     #: The running time of one step, without waits for the model or a lock. Default: 30.
     max_seconds: float
     #: The component's memory. Default: 512.
     max_memory_mib: int
-    #: This is how many calls of `AsyncMemwit` run at once, while the others wait. The default is 32.
+    #: Any one value that the component hands over: an answer, a prompt, a write. Default: 128.
+    max_value_mib: int
+    #: What one call writes over all its steps. Default: 1,024.
+    max_written_mib: int
+    #: The model calls of one call. Default: 200.
+    max_model_calls: int
+    #: The steps of one job. Default: 100,000.
+    max_steps: int
+    #: How many calls of `AsyncMemwit` run at once, while the others wait. The default is 32.
     max_workers: int
 
 
@@ -79,8 +103,15 @@ _FOR_THE_HOST = {
     "context_tokens",
     "meaning_dir",
     "clock",
+    "global_dir",
+    "read_only",
+    "confine_to_user",
     "max_seconds",
     "max_memory_mib",
+    "max_value_mib",
+    "max_written_mib",
+    "max_model_calls",
+    "max_steps",
     "max_workers",
 }
 
@@ -93,6 +124,4 @@ def identity(options: Options, store: Store) -> str:
     root = options.get("project_root") or (store.dir.parent if isinstance(store, DirectoryStore) else None)
     name = options.get("project_name") or Path(root or "").name or None
     told = {key: value for key, value in options.items() if key not in _FOR_THE_HOST}
-    if isinstance(store, DirectoryStore) and store.private_folder:
-        told["split"] = {"private_folder": str(store.private_folder), "shared_folder": str(store.dir)}
-    return json_fields(**(told | {"project_name": name, "project_root": root}))
+    return to_json(given(**(told | {"project_name": name, "project_root": root})))

@@ -53,7 +53,7 @@ def spawn(work: Callable[[], T], daemon: bool = False) -> Future[T]:
     return future
 
 
-#: This is true in a model, and in the tasks and threads that inherit its context.
+#: True in a model, and in the tasks and threads that inherit its context.
 inside_model = contextvars.ContextVar("inside_model", default=False)
 
 
@@ -79,5 +79,7 @@ def background_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-os.register_at_fork(after_in_child=background_loop.cache_clear)
-os.register_at_fork(after_in_child=_workers.cache_clear)
+# A forked child has none of its parent's threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=background_loop.cache_clear)
+    os.register_at_fork(after_in_child=_workers.cache_clear)

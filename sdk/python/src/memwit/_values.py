@@ -1,28 +1,13 @@
-"""Python values as the component's."""
+"""Python values as the JSON that the host takes."""
 
 import json
 import os
-import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any
 
-from wasmtime.component import Record
-
 from ._errors import MemwitError
 from ._messages import StandIns, is_message
-
-#: As `surrogateescape` marks them.
-_UNDECODED = re.compile("([\udc80-\udcff]+)")
-#: What one more chunk costs, in bytes sent one by one.
-_CHUNK_COST = 100
-
-
-def record(**fields: object) -> Record:
-    """A WIT record. Its fields' names have hyphens."""
-    value = Record()
-    vars(value).update({name.replace("_", "-"): field for name, field in fields.items()})
-    return value
 
 
 def well_formed(value: str) -> str:
@@ -30,25 +15,19 @@ def well_formed(value: str) -> str:
     return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def chunks(data: bytes) -> list[str | bytes]:
-    """Bytes as `files.content`, mostly as text, since wasmtime-py copies a list element by element."""
-    if data.isascii():
-        return [data.decode()]
-    runs = _UNDECODED.split(data.decode(errors="surrogateescape"))
-    if len(runs) > 1 and len(runs) * _CHUNK_COST > len(data):
-        return [data]
-    return [run.encode(errors="surrogateescape") if n % 2 else run for n, run in enumerate(runs) if run]
-
-
-def lines(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, object]]) -> list[str | bytes]:
+def lines(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, object]]) -> bytes:
     if isinstance(value, bytes | bytearray):
-        return chunks(bytes(value))
+        return bytes(value)
     if isinstance(value, str):
-        return [well_formed(value)]
+        return well_formed(value).encode()
     many = isinstance(value, Iterable) and not isinstance(value, Mapping)
     items: Iterable[object] = value if many else [value]
     stand_ins = StandIns()
-    return ["\n".join(to_json(stand_ins.put_in(it) if is_message(it) else it) for it in items)]
+    return "\n".join(to_json(stand_ins.put_in(it) if is_message(it) else it) for it in items).encode()
+
+
+def lines_as_text(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, object]]) -> str:
+    return lines(value).decode(errors="replace")
 
 
 def to_json(value: object) -> str:
@@ -65,8 +44,8 @@ def texts(name: str, values: object) -> list[str]:
     return [text(name, values)]
 
 
-def json_fields(**fields: object) -> str:
-    return to_json({name: field for name, field in fields.items() if field is not None})
+def given(**fields: object) -> dict[str, object]:
+    return {name: field for name, field in fields.items() if field is not None}
 
 
 def _plain(value: object) -> Any:
@@ -93,7 +72,6 @@ def optional_text(name: str, value: object) -> str | None:
 
 
 def integer(name: str, value: object, least: int = -(2**63)) -> int | None:
-    """Checked here, because wasmtime-py lets a number wrap around."""
     if value is None or (isinstance(value, int) and least <= value < 2**63):
         return value
     bound = f", {least} or more" if least >= 0 else ""

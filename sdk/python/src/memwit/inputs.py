@@ -7,7 +7,7 @@ from typing import Any, Literal, Required, TypedDict
 #: A chat message in OpenAI's, Anthropic's or Gemini's shape, or an item of the Responses API.
 Message = Mapping[str, Any]
 
-#: This is a part of what `context` can give.
+#: A part of what `context` can give.
 ContextSource = Literal["notes", "agent", "facts", "habits", "cards", "summaries", "session", "query"]
 
 
@@ -54,7 +54,7 @@ class Memory(TypedDict, total=False):
 
 class Commit(TypedDict, total=False):
     hash: Required[str]
-    #: This is the author's date.
+    #: The author's date.
     at: Required[str | datetime]
     message: Required[str]
     author: str

@@ -6,7 +6,7 @@ from typing import Any
 from .. import reports
 from .._caller import Caller, OnProgress
 from .._messages import StandIns
-from .._values import json_fields, to_json
+from .._values import given
 from .._values import text as checked
 from ..inputs import ContextRequest, Message
 
@@ -16,11 +16,11 @@ class Compaction:
 
     def compress(self, *, force: bool = False, on_progress: OnProgress | None = None) -> reports.Compressed:
         """Summarises what no summary covers yet. `force` overrides the cooldown and the back-off."""
-        return self._caller.job("compaction#compress", bool(force), on_progress=on_progress)
+        return self._caller.call("compress", force=bool(force), on_progress=on_progress)
 
     def compact(self, *, force: bool = False, on_progress: OnProgress | None = None) -> reports.Compacted:
         """Rolls the log's summary forward. `force` overrides the back-off."""
-        return self._caller.job("compaction#compact", bool(force), on_progress=on_progress)
+        return self._caller.call("compact", force=bool(force), on_progress=on_progress)
 
     def compact_messages(
         self,
@@ -39,18 +39,18 @@ class Compaction:
         `context`, even an empty one, recall is attached to the user's messages and there is a `briefing`.
         """
         many = isinstance(messages, Iterable) and not isinstance(messages, str | Mapping)
-        given: Any = list(messages) if many else messages
+        own: Any = list(messages) if many else messages
         stand_ins = StandIns()
-        sent = stand_ins.put_in(given)
-        request = json_fields(
-            budget=budget, keep_turns=keep_turns, input_tokens=input_tokens, context=context
-        )
-        args = checked("session", session), to_json(sent), request
-        report: reports.MessagesCompacted = self._caller.job(
-            "compaction#compact-messages", *args, on_progress=on_progress
+        sent = stand_ins.put_in(own)
+        report: reports.MessagesCompacted = self._caller.call(
+            "compact-messages",
+            session=checked("session", session),
+            messages=sent,
+            request=given(budget=budget, keep_turns=keep_turns, input_tokens=input_tokens, context=context),
+            on_progress=on_progress,
         )
         report["messages"] = [
-            given[origin] if origin is not None and message == sent[origin] else stand_ins.take_out(message)
+            own[origin] if origin is not None and message == sent[origin] else stand_ins.take_out(message)
             for message, origin in zip(report["messages"], report["origins"], strict=True)
         ]
         return report

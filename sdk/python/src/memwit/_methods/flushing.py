@@ -2,8 +2,7 @@
 
 from .. import reports
 from .._caller import Caller, OnProgress
-from .._values import integer, optional_text, record
-from .._values import text as checked
+from .._values import given
 
 
 class Flushing:
@@ -13,30 +12,27 @@ class Flushing:
         self, session: str, *, tokens: int | None = None, window: int | None = None
     ) -> reports.Verdict:
         """Asks the policy. `tokens` is how full the agent's context is, and `window` how much it holds."""
-        tokens, window = integer("tokens", tokens), integer("window", window, 0)
-        usage = None if tokens is None else record(tokens=tokens, window=window)
-        return self._caller.call("memory-flush#should-flush", checked("session", session), usage)
+        usage = None if tokens is None else given(tokens=tokens, window=window)
+        return self._caller.call("should-flush", session=session, usage=usage)
 
     def flush(
         self, session: str, *, tokens: int | None = None, on_progress: OnProgress | None = None
     ) -> reports.Flushed:
         """Writes the session's snapshot and, if there is a model, runs the silent turn."""
-        args = checked("session", session), integer("tokens", tokens)
-        return self._caller.job("memory-flush#flush", *args, on_progress=on_progress)
+        return self._caller.call("flush", session=session, tokens=tokens, on_progress=on_progress)
 
     def turn_prompts(self, session: str) -> reports.Prompts:
         """The silent turn's prompts, to run in your own agent loop."""
-        return self._caller.call("memory-flush#turn-prompts", checked("session", session))
+        return self._caller.call("turn-prompts", session=session)
 
     def turn_done(self, session: str, *, tokens: int | None = None, reply: str | None = None) -> reports.Turn:
         """Ends such a turn. Give no `reply` if the agent wrote the notes file itself."""
-        args = checked("session", session), integer("tokens", tokens), optional_text("reply", reply)
-        return self._caller.call("memory-flush#turn-done", *args)
+        return self._caller.call("turn-done", session=session, tokens=tokens, reply=reply)
 
     def list_flushes(self) -> reports.Snapshots:
         """The newest snapshots, newest first."""
-        return self._caller.call("memory-flush#list-flushes")
+        return self._caller.call("list-flushes")
 
     def read_flush(self, name: str | None = None) -> reports.Document:
         """One snapshot by name, or the newest."""
-        return self._caller.call("memory-flush#read-flush", optional_text("name", name))
+        return self._caller.call("read-flush", name=name)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from .. import reports
 from .._caller import Caller
-from .._values import json_fields
+from .._values import given
 from .._values import text as checked
 
 
@@ -21,17 +21,17 @@ class Inspection:
         as_: Literal["messages"] | None = None,
     ) -> reports.Session:
         """Gives a page of a session's events, from a line or `around` the words that a fact rests on."""
-        request = json_fields(**{"from": from_, "limit": limit, "around": around, "as": as_})
-        return self._caller.call("inspection#read-session", checked("session", session), request)
+        request = given(**{"from": from_, "limit": limit, "around": around, "as": as_})
+        return self._caller.call("read-session", session=session, request=request)
 
     def documents(self) -> reports.Documents:
         """Lists the markdown files: notes, agents' memories and summaries."""
-        return self._caller.call("inspection#documents", json_fields())
+        return self._caller.call("documents")
 
     def read_document(self, path: str) -> reports.DocumentItems:
         """Gives one of the `documents`, with its items."""
-        return self._caller.call("inspection#documents", json_fields(path=checked("path", path)))
+        return self._caller.call("documents", request=given(path=checked("path", path)))
 
     def statistics(self, *, days: int | None = None) -> reports.Statistics:
         """Counts what is stored, and what happened on each of the last `days`."""
-        return self._caller.call("inspection#statistics", json_fields(days=days))
+        return self._caller.call("statistics", request=given(days=days))

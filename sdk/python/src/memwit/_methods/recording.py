@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from pathlib import Path
 
 from .. import reports
 from .._caller import Caller, OnProgress
-from .._location import StrPath
-from .._sources import Source, transcripts
-from .._values import json_fields, lines, optional_text, to_json
+from .._options import StrPath
+from .._values import given, lines, lines_as_text, optional_text, to_json
 from .._values import text as checked
 from ..inputs import Commit, Event, Message
 
@@ -20,15 +18,14 @@ class Recording:
         self, session: str, events: Event | Message | Iterable[Event | Message] | str | bytes
     ) -> reports.Receipt:
         """Appends one event or chat message, several, or JSON lines. If any is malformed, none is stored."""
-        return self._caller.call("recording#record", checked("session", session), lines(events))
+        return self._caller.run(lambda call: call.record(checked("session", session), lines(events)))
 
     def replay(
         self, file: StrPath, *, session: str | None = None, on_progress: OnProgress | None = None
     ) -> reports.Replayed:
         """Runs an events file or an agent's transcript through the whole loop, at its own times."""
-        sources = [Source.of(Path(file), Path(file).name)]
         session = optional_text("session", session)
-        return self._caller.job("recording#replay", session, on_progress=on_progress, sources=sources)
+        return self._caller.run(lambda call: call.replay(file, session), on_progress)
 
     def backfill(
         self,
@@ -38,26 +35,19 @@ class Recording:
         on_progress: OnProgress | None = None,
     ) -> reports.Backfilled:
         """Replays past transcripts, oldest first. One that is unchanged since it was taken in is not read."""
-        paths = [Path(files)] if isinstance(files, str | PathLike) else map(Path, files)
-        sources = [Source.of(path, path.name) for path in paths]
-        return self._caller.job("recording#backfill", bool(dry_run), on_progress=on_progress, sources=sources)
+        paths = [files] if isinstance(files, str | PathLike) else list(files)
+        return self._caller.run(lambda call: call.backfill(paths, bool(dry_run)), on_progress)
 
     def record_commits(
         self, commits: Commit | Iterable[Commit] | str | bytes, *, dry_run: bool = False, follow: bool = False
     ) -> reports.CommitsRecorded:
         """Makes cards of commits, given newest first. `follow` leaves out those older than the memory."""
-        request = json_fields(dry_run=bool(dry_run), follow=bool(follow))
-        return self._caller.call("recording#record-commits", lines(commits), request)
+        request = given(dry_run=bool(dry_run), follow=bool(follow))
+        return self._caller.call("record-commits", commits=lines_as_text(commits), request=request)
 
     def hook(
         self, client: str, payload: str | Mapping[str, object], *, on_progress: OnProgress | None = None
     ) -> reports.Hooked:
         """Handles one hook call of a client such as `claude-code`, and reads the transcripts it names."""
         sent = checked("payload", payload) if isinstance(payload, str) else to_json(payload)
-        return self._caller.job(
-            "recording#hook",
-            checked("client", client),
-            sent,
-            on_progress=on_progress,
-            sources=transcripts(sent),
-        )
+        return self._caller.run(lambda call: call.hook(checked("client", client), sent), on_progress)

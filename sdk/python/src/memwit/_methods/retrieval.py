@@ -5,7 +5,7 @@ from datetime import date
 
 from .. import reports
 from .._caller import Caller
-from .._values import json_fields, optional_text, texts
+from .._values import given, optional_text, texts
 from .._values import text as checked
 from ..inputs import ContextSource
 
@@ -33,7 +33,7 @@ class Retrieval:
         `explain` adds what was left out and why, and `for_client` gives what a client's start hook would.
         `handover` adds the ledger of `session`, or of the branch's newest session.
         """
-        request = json_fields(
+        request = given(
             session=session,
             query=query,
             budget=budget,
@@ -43,7 +43,7 @@ class Retrieval:
             for_client=for_client,
             handover=handover,
         )
-        return self._caller.call("retrieval#context", request)
+        return self._caller.call("context", request=request)
 
     def recall(
         self,
@@ -62,7 +62,7 @@ class Retrieval:
         explain: bool | None = None,
     ) -> reports.Found:
         """Ranked search of everything. The query is plain text; `since` and `until` are included."""
-        request = json_fields(
+        request = given(
             limit=limit,
             agent=agent,
             session=session,
@@ -75,18 +75,15 @@ class Retrieval:
             tag=tag,
             explain=explain,
         )
-        while True:
-            found = self._caller.call("retrieval#recall", checked("query", query), request)
-            if "indexing" not in found:
-                return found
+        return self._caller.call("recall", query=query, request=request)
 
     def show(self, id: str) -> reports.Item:
         """One item in full with its history, or the card of the session with this name."""
-        return self._caller.call("retrieval#show", checked("id", id))
+        return self._caller.call("show", id=id)
 
     def forget(self, id: str, *, purge: bool = False) -> reports.Forgotten:
         """Takes an item out of memory. `purge` also erases its text from every file."""
-        return self._caller.call("retrieval#forget", checked("id", id), bool(purge))
+        return self._caller.call("forget", id=checked("id", id), purge=bool(purge))
 
     def forget_many(
         self,
@@ -103,7 +100,7 @@ class Retrieval:
         A `value` is erased wherever it stands, and implies `purge`. `dry_run` reports what would
         change, and `force` allows a sweeping purge.
         """
-        request = json_fields(
+        request = given(
             ids=texts("ids", ids),
             sessions=texts("sessions", sessions),
             value=optional_text("value", value),
@@ -111,4 +108,4 @@ class Retrieval:
             dry_run=bool(dry_run),
             force=bool(force),
         )
-        return self._caller.call("retrieval#forget-many", request)
+        return self._caller.call("forget-many", request=request)

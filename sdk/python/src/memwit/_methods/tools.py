@@ -2,8 +2,7 @@
 
 from .. import reports
 from .._caller import Caller
-from .._values import text as checked
-from .._values import to_json, well_formed
+from .._values import to_json
 
 
 class Tools:
@@ -11,9 +10,9 @@ class Tools:
 
     def list_tools(self) -> reports.Tools:
         """Gives the tools to offer a model. It needs no workspace."""
-        return self._caller.call("tools#list-tools")
+        return self._caller.call("list-tools")
 
     def call_tool(self, name: str, arguments: object = "{}") -> reports.ToolResult:
         """Runs a model's call of a tool. `arguments` is a dictionary, or its JSON."""
-        given = well_formed(arguments) if isinstance(arguments, str) else to_json(arguments)
-        return self._caller.call("tools#call-tool", checked("name", name), given)
+        text = arguments if isinstance(arguments, str) else to_json(arguments)
+        return self._caller.call("call-tool", name=name, arguments=text)

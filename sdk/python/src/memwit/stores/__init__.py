@@ -3,10 +3,9 @@
 `memwit.stores.postgres` has the store for PostgreSQL, and `memwit.stores.contract` the tests for yours.
 """
 
-from ._directory import DirectoryStore
-from ._interface import Condition, Entry, Excerpt, FailureKind, Files, Store, StoreError, Written
+from ._builtin import DirectoryStore
+from ._interface import Condition, Entry, Excerpt, FailureKind, Files, Store, StoreError, Written, is_durable
 from ._memory import MemoryStore
-from ._paths import is_durable
 
 __all__ = [
     "Condition",

@@ -1,5 +1,6 @@
 """The `files` import in Python's terms. `wit/imports.wit` specifies it."""
 
+import re
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -26,26 +27,26 @@ class StoreError(Exception):
 class Entry:
     path: str
     size: int
-    #: This is the time of the last change, in milliseconds since 1970-01-01T00:00:00Z.
+    #: The time of the last change, in milliseconds since 1970-01-01T00:00:00Z.
     modified: int
-    #: This differs after every change, by anyone, and is never used again for the path.
+    #: Differs after every change, by anyone, and is never used again for the path.
     version: str
 
 
 class Excerpt(NamedTuple):
     content: bytes
-    #: This is the file as it was when the read began.
+    #: The file as it was when the read began.
     entry: Entry
 
 
 class Written(NamedTuple):
-    #: This is the version that the write replaced or extended, or None if it created the file.
+    #: The version that the write replaced or extended, or None if it created the file.
     before: str | None
     after: Entry
 
 
 class Condition(NamedTuple):
-    """This says what must be true of a file for a change to happen."""
+    """What must be true of a file for a change to happen."""
 
     tag: Literal["always", "absent", "version"]
     version: str | None = None
@@ -59,7 +60,7 @@ class Condition(NamedTuple):
 
 
 class Files(Protocol):
-    """This is one call's access to a workspace. It is used by one thread, and gets only valid paths."""
+    """One call's access to a workspace. It is used by one thread, and gets only valid paths."""
 
     def stat(self, path: str, /) -> Entry | None: ...
 
@@ -90,10 +91,15 @@ class Files(Protocol):
 
 @runtime_checkable
 class Store(Protocol):
-    """This is where one workspace is kept. Many threads use it at once."""
+    """Where one workspace is kept. Many threads use it at once."""
 
     def begin(self) -> AbstractContextManager[Files]:
         """Gives one call its access. Leaving the context releases every lock that the call holds."""
+
+
+def is_durable(path: str) -> bool:
+    """Says whether a change must reach stable storage before it returns. A cache's need not."""
+    return not re.match(r"(memory/users/[^/]+/)?cache/", path)
 
 
 def not_found(path: str) -> StoreError:

@@ -9,13 +9,13 @@ from ._interface import Condition, Entry, Excerpt, Files, Written, not_found
 
 
 class _Shared:
-    """This is what all calls see. Everything in it is used under `turn`."""
+    """What all calls see. Everything in it is used under `turn`."""
 
     def __init__(self) -> None:
         self.turn = threading.Condition()
         self.locks: set[str] = set()
         self.files: dict[str, tuple[bytearray, Entry]] = {}
-        #: These are sorted, so that listing one user's folder does not pass over all the others.
+        #: Sorted, so that listing one user's folder does not pass over all the others.
         self.paths: list[str] = []
 
     def find(self, path: str) -> tuple[bytearray, Entry]:
@@ -106,7 +106,7 @@ class _MemoryFiles:
 
 
 class MemoryStore:
-    """This keeps a workspace in the process's memory, for as long as the object lives."""
+    """A workspace in the process's memory, for as long as the object lives."""
 
     def __init__(self) -> None:
         self._shared = _Shared()

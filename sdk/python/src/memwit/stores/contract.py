@@ -27,7 +27,7 @@ _ROUNDS = 10
 
 
 def _same(found: object, wanted: object) -> None:
-    """This is no `assert`, which `python -O` would skip."""
+    """Stands in for `assert`, which `python -O` would skip."""
     if found != wanted:
         raise AssertionError(f"the store gave {found!r:.300}, and should give {wanted!r:.300}")
 
