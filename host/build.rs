@@ -1,4 +1,5 @@
-//! Builds the guest for WebAssembly and wraps it as the component that this crate embeds.
+//! Builds the guest for WebAssembly and wraps it as the component that this crate embeds. A
+//! release build also embeds it as native code, so that no first run has to compile it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -28,6 +29,7 @@ fn embed() -> Result<()> {
         "guest/src",
         "guest/prompts",
         "guest/Cargo.toml",
+        "host/precompile",
         "guest/build.rs",
         "schema/src",
         "types/src",
@@ -55,7 +57,8 @@ fn embed() -> Result<()> {
         "cargo::rustc-env=MEMWIT_COMPONENT_SHA256={:x}",
         Sha256::digest(&component)
     );
-    fs::write(out.join("memwit.wasm"), component).context("cannot save the component")
+    fs::write(out.join("memwit.wasm"), component).context("cannot save the component")?;
+    precompile(root, &out)
 }
 
 /// Writes the library's builders, answers and calls from the WIT.
@@ -67,18 +70,59 @@ fn generate(root: &Path, out: &Path) -> Result<()> {
     Ok(())
 }
 
-fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
-    let profile = if env::var("PROFILE").is_ok_and(|p| p == "release") {
-        "guest"
-    } else {
-        "guest-dev"
-    };
-    // Build, test and clippy each have an OUT_DIR, `<profile>/build/<crate>/out`; they share this.
-    let target_dir = out.ancestors().nth(3).unwrap_or(out).join("guest");
+fn is_release() -> bool {
+    env::var("PROFILE").is_ok_and(|profile| profile == "release")
+}
 
+/// Build, test and clippy each have an OUT_DIR, `<profile>/build/<crate>/out`; they share this.
+fn nested_target_dir(out: &Path) -> PathBuf {
+    out.ancestors().nth(3).unwrap_or(out).join("guest")
+}
+
+/// Gives a cargo that builds in a folder of its own, since the outer one has locked the usual.
+fn nested_cargo(root: &Path, out: &Path) -> Result<Command> {
+    let target_dir = nested_target_dir(out);
     let mut cargo = Command::new(path_var("CARGO")?);
     cargo
         .current_dir(root)
+        .env("CARGO_TARGET_DIR", &target_dir)
+        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .env_remove("CLIPPY_ARGS");
+    Ok(cargo)
+}
+
+/// Writes `memwit.cwasm`, which is empty if the host is to compile the component when it runs.
+fn precompile(root: &Path, out: &Path) -> Result<()> {
+    let code = out.join("memwit.cwasm");
+    let (builder, target) = (env::var("HOST")?, env::var("TARGET")?);
+    // Cranelift is built with the builder's instruction set alone.
+    let is_native = ["x86_64-", "aarch64-"]
+        .iter()
+        .any(|cpu| builder.starts_with(cpu) && target.starts_with(cpu));
+    if !is_release() || !is_native {
+        return fs::write(code, []).context("cannot write to the build folder");
+    }
+    let status = nested_cargo(root, out)?
+        .args(["run", "--quiet", "--package", "memwit-precompile"])
+        .args(["--profile", "precompile", "--target", &builder])
+        .args(["--", &target])
+        .args([out.join("memwit.wasm"), code])
+        // The outer flags are for the target, which may not be this machine.
+        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .status()
+        .context("cannot run cargo to precompile the component")?;
+    ensure!(
+        status.success(),
+        "cannot precompile the component; the errors follow"
+    );
+    Ok(())
+}
+
+fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
+    let profile = if is_release() { "guest" } else { "guest-dev" };
+    let mut cargo = nested_cargo(root, out)?;
+    cargo
         .args([
             "rustc",
             "--quiet",
@@ -98,18 +142,14 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
             "-C",
             "link-arg=--compress-relocations",
         ])
-        .env("CARGO_TARGET_DIR", &target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
         // The host's flags do not suit WebAssembly. This one keeps the builder's home out of it.
-        .env("CARGO_ENCODED_RUSTFLAGS", remap_cargo_home())
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .env_remove("CLIPPY_ARGS");
+        .env("CARGO_ENCODED_RUSTFLAGS", remap_cargo_home());
     let status = cargo.status().context("cannot run cargo for the guest")?;
     ensure!(
         status.success(),
         "the guest does not compile; its errors follow"
     );
-    let module = target_dir
+    let module = nested_target_dir(out)
         .join(TARGET)
         .join(profile)
         .join("memwit_guest.wasm");

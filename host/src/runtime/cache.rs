@@ -19,8 +19,11 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::store::Directory;
 
-/// This is the digest of the component inside this crate.
+/// The digest of the component inside this crate.
 pub const EMBEDDED: &str = env!("MEMWIT_COMPONENT_SHA256");
+/// That component as native code; empty in a debug build. It still goes into the cache, because a
+/// file can be mapped as code, while loading these bytes copies them all.
+static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/memwit.cwasm"));
 
 const CHECKSUM_BYTES: usize = 16;
 /// A change within this time of another may leave a file's version as it was.
@@ -53,7 +56,7 @@ pub fn load(
         if let Some(component) = entry.open(engine) {
             return Ok(component);
         }
-        let compiled = Component::from_binary(engine, wasm);
+        let compiled = compile(engine, wasm, digest);
         if !compiled
             .as_ref()
             .is_ok_and(|component| entry.save(component).is_ok())
@@ -62,6 +65,17 @@ pub fn load(
         }
         let _ = prune(&folder);
         return compiled;
+    }
+    compile(engine, wasm, digest)
+}
+
+fn compile(engine: &Engine, wasm: &[u8], digest: &str) -> wasmtime::Result<Component> {
+    if digest == EMBEDDED {
+        // SAFETY: the build made these bytes from this component, with this version of wasmtime.
+        // It refuses them if they are empty, or need another processor or other engine settings.
+        if let Ok(component) = unsafe { Component::deserialize(engine, PRECOMPILED) } {
+            return Ok(component);
+        }
     }
     Component::from_binary(engine, wasm)
 }
