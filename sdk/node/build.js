@@ -9,7 +9,13 @@ import { withImportedMemory } from "./host-memory.js";
 
 const [source] = process.argv.slice(2);
 if (!source) throw new Error("give the component's path; `memwit component FILE` writes it");
-const options = { name: "memwit", instantiation: "sync", wasiShim: false, perfSyncFastPath: true };
+const options = {
+  name: "memwit",
+  instantiation: "sync",
+  wasiShim: false,
+  perfSyncFastPath: true,
+  minify: true,
+};
 const { files } = await transpileBytes(fs.readFileSync(source), options);
 const { wasm, pages } = withImportedMemory(files["memwit.core.wasm"]);
 files["memwit.core.wasm"] = wasm;
@@ -43,5 +49,8 @@ saveModule(
 );
 
 saveModule("initial-pages", "number", pages);
+// Node 20 warns of an import of JSON, and parsing a string is quicker than parsing a script.
+const wit = JSON.stringify(JSON.parse(inRepository("sdk/node/src/core/schema.json")));
+saveModule("wit", "unknown", `JSON.parse(${JSON.stringify(wit)})`);
 saveModule("schema", "string", JSON.stringify(inRepository("host/src/store/postgres/schema.sql")));
 saveModule("store-steps", "unknown[]", inRepository("tests/conformance/files.json").trim());

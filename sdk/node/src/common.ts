@@ -6,7 +6,21 @@ export { type ErrorKind, MemwitError } from "./core/errors.js";
 export { type Model, ModelError, type ModelReply, type ModelRequest } from "./core/model.js";
 export type { JobOptions } from "./core/options.js";
 export type * from "./core/reports.js";
-export type * from "./core/requests.js";
+export type {
+  Commit,
+  CompactRequest,
+  ContextRequest,
+  FactOptions,
+  ForgetRequest,
+  ListRequest,
+  Message,
+  MessagesCompacted,
+  RecallRequest,
+  SessionRequest,
+  Tool,
+  Tools,
+} from "./core/requests.js";
+export type { Forgotten as ForgottenMany } from "./core/reports.js";
 export { MemoryStore } from "./store/memory.js";
 export {
   checkCondition,
@@ -14,6 +28,7 @@ export {
   type Entry,
   type Excerpt,
   type Files,
+  type Range,
   type Store,
   StoreError,
   type Written,

@@ -16,18 +16,29 @@ const never = () => new Promise(() => {});
 test("a wrong argument is invalid-input, and the next call works", async (t) => {
   const { memory } = await workspace(t);
   const wrong = [
-    () => memory.remember(undefined),
-    () => memory.record("s", 7),
-    () => memory.record("s", { kind: "fact", text: 1n }),
-    () => memory.shouldFlush("s", { tokens: 1.5 }),
-    () => memory.shouldFlush("s", { tokens: 1, window: -1 }),
-    () => memory.learn("qa", "x", { type: "mistake", section: "Other" }),
-    () => memory.replay("missing.jsonl"),
-    () => memory.importMemory("missing"),
-    () => memory.list({ kind: "facts" }),
-    () => memory.pin(undefined),
+    [() => memory.remember(undefined), /`text` must be a string/],
+    [() => memory.remember("x", { tags: "travel" }), /`tags` must be an array/],
+    [() => memory.remember("x", { tags: ["travel", 7] }), /`tags\[1\]` must be a string/],
+    [
+      () => memory.remember("x", { expires: new Date("never") }),
+      /`expires` must be a string or a valid Date/,
+    ],
+    [() => memory.forgetMany({ ids: ["x"], dryRun: "yes" }), /`dryRun` must be true or false/],
+    [() => memory.record("s", 7), /line 1/],
+    [() => memory.record("s", { kind: "fact", text: 1n }), /not JSON/],
+    [() => memory.shouldFlush("s", { tokens: 1.5 }), /`usage.tokens` must be a whole number/],
+    [() => memory.shouldFlush("s", { tokens: 1, window: -1 }), /`usage.window` must be 0 or more/],
+    [() => memory.gc({ days: 2 ** 32 }), /`days` must be 4294967295 at most/],
+    [() => memory.compactMessages("s", [], { context: { budgte: 9 } }), /`context` has no field `budgte`/],
+    [() => memory.learn("qa", "x", { type: "mistake", section: "Other" }), /not both/],
+    [() => memory.replay("missing.jsonl"), /cannot read missing.jsonl/],
+    [() => memory.importMemory("missing"), /cannot read missing/],
+    [() => memory.list({ kind: "facts" }), /`kind` must be one of fact, session/],
+    [() => memory.pin(undefined), /`ids\[0\]` must be a string/],
+    [async () => memory.withOptions({ profile: "chat" }), /`profile` must be one of coding, conversation/],
+    [async () => memory.withOptions({ userId: "u-1" }), /no option `userId`/],
   ];
-  for (const call of wrong) await assert.rejects(call, { name: "MemwitError", kind: "invalid-input" });
+  for (const [call, message] of wrong) await assert.rejects(call, { kind: "invalid-input", message });
   assert.equal((await memory.remember("Still works")).added, true);
 });
 
@@ -42,8 +53,12 @@ test("forgetMany has a dry run, and refuses a misspelt one", async (t) => {
   await assert.rejects(memory.show(ids[1]), { kind: "not-found" });
 });
 
-test("a misspelt option is refused", () => {
-  assert.throws(() => new Memwit(".memwit", { userId: "u-1" }), /userId/);
+test("a person's facts come along from their own workspace, but not for a user", async (t) => {
+  const global = await workspace(t);
+  await global.memory.withOptions({ user: "me" }).remember("I read diffs before tests");
+  const { memory } = await workspace(t, { globalDir: global.dir });
+  assert.match((await memory.context()).content, /I read diffs before tests/);
+  assert.doesNotMatch((await memory.withOptions({ user: "ann" }).context()).content, /diffs/);
 });
 
 test("a host's patterns, as strings or as RegExps, are masked with a warning", async (t) => {

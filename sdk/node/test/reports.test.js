@@ -5,9 +5,9 @@ import { test } from "node:test";
 
 import { CASES, folder, repository, write } from "./support.js";
 
-test("every report of the conformance cases fits its method's declared type", (t) => {
+test("every report of the conformance cases fits its declared type", (t) => {
   const lines = [
-    `import type { DocumentWithItems, Memwit } from ${JSON.stringify(repository("sdk/node/dist/index.js"))};`,
+    `import type { Reports } from ${JSON.stringify(repository("sdk/node/dist/index.js"))};`,
     // Through a function, since a report may have fields that its type does not declare.
     "declare function is<const T>(report: T): T;",
     "type Frozen<T> = unknown extends T ? T : { readonly [K in keyof T]: Frozen<T[K]> };",
@@ -15,13 +15,7 @@ test("every report of the conformance cases fits its method's declared type", (t
   for (const { script, expected } of CASES) {
     for (const [n, { call, report }] of expected.steps.entries()) {
       if (!report || script.steps[n].ignore) continue;
-      const method =
-        call === "add-fact" ? "remember" : call.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
-      const type =
-        call === "documents" && report.path
-          ? "DocumentWithItems"
-          : `Awaited<ReturnType<Memwit["${method}"]>>`;
-      lines.push(`is(${JSON.stringify(report)}) satisfies Frozen<${type}>;`);
+      lines.push(`is(${JSON.stringify(report)}) satisfies Frozen<Reports["${call}"]>;`);
     }
   }
   const cwd = folder(t);

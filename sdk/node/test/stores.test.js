@@ -88,7 +88,7 @@ for (const [entry, Class] of Object.entries({ memwit: Memwit, "memwit/portable":
       Object.getOwnPropertyNames(each.prototype),
     );
     for (const method of methods.filter((name) => !["constructor", "caller", "withOptions"].includes(name))) {
-      const before = Array(memory[method].length - Number(method === "compactMessages")).fill("x");
+      const before = method === "compactMessages" ? ["x", []] : Array(memory[method].length).fill("x");
       await assert.rejects(
         memory[method](...before, { user: "ann" }),
         { kind: "invalid-input", message: /withOptions\(\{ user \}\)/ },
@@ -125,6 +125,16 @@ for (const [entry, Class] of Object.entries({ memwit: Memwit, "memwit/portable":
     assert.match((await reader.context({ session: "s" })).content, /Use pnpm/);
     await assert.rejects(reader.remember("Lost"), { kind: "storage", message: /opened read-only/ });
     assert.deepEqual(store.snapshot(), before);
+  });
+
+  test(`${entry}: a confined call works in the folder of its user, however the ID is spelt`, async () => {
+    const memory = new Class(await initialised(), { confineToUser: true });
+    await memory.remember("Orders ship from Lyon");
+    for (const user of ["ana@example.com", " Ana Lopez ", "E\u0301a", "con.x", "COM²", ".ß.ς.", "李/🐝"]) {
+      const own = memory.withOptions({ user });
+      assert.equal((await own.remember("I keep bees in Lyon")).seq, 1, user);
+      assert.equal((await own.recall("Lyon")).hits.length, 2, user);
+    }
   });
 
   test(`${entry}: the memory limit ends a call, and no later one`, async () => {

@@ -1,6 +1,6 @@
 /** `memwit/anthropic`: tools for the tool runner of Anthropic's SDK. It imports nothing from the SDK. */
 
-import type { Tool } from "../core/reports.js";
+import type { Tool } from "../core/requests.js";
 import { answer, definitions, thrownIfError, type WithTools } from "./tools.js";
 
 interface Runnable {

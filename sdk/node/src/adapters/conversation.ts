@@ -5,8 +5,8 @@ import { MemwitError } from "../core/errors.js";
 import type { Methods } from "../core/methods.js";
 import type { Model } from "../core/model.js";
 import { known } from "../core/options.js";
-import type { MessagesCompacted, Report } from "../core/reports.js";
-import type { CompactRequest, Message } from "../core/requests.js";
+import type { Report } from "../core/reports.js";
+import type { CompactRequest, Message, MessagesCompacted } from "../core/requests.js";
 import { logFailure, ownAmong } from "./tools.js";
 
 /** How long a finished reply waits for the curation that ran beside it. */

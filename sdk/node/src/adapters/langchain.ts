@@ -3,7 +3,7 @@
 import { MemwitError } from "../core/errors.js";
 import type { Model } from "../core/model.js";
 import { known } from "../core/options.js";
-import type { Tool } from "../core/reports.js";
+import type { Tool } from "../core/requests.js";
 import { type AdapterOptions, Conversation, OPTIONS, type Remembering } from "./conversation.js";
 import { answer, definitions, type ToolOptions, type WithTools } from "./tools.js";
 

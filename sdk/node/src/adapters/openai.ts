@@ -1,6 +1,6 @@
 /** `memwit/openai`: tools for OpenAI's SDK. It imports nothing from the SDK. */
 
-import type { Tool } from "../core/reports.js";
+import type { Tool } from "../core/requests.js";
 import { answer, definitions, type WithTools } from "./tools.js";
 
 type Definition = Pick<Tool, "name" | "description"> & { parameters: Tool["input_schema"] };

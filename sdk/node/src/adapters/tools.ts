@@ -1,7 +1,8 @@
 /** What every adapter does to hand memwit's tools to a model. */
 
 import type { Methods } from "../core/methods.js";
-import type { Tool, ToolResult } from "../core/reports.js";
+import type { ToolResult } from "../core/reports.js";
+import type { Tool } from "../core/requests.js";
 
 /** A `Memwit` of either entry point. */
 export type WithTools = Pick<Methods<never>, "listTools" | "callTool">;

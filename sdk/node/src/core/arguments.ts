@@ -1,6 +1,5 @@
 /** JavaScript values as the component's arguments. */
 
-import type { Content } from "../../generated/interfaces/memwit-memory-files.js";
 import { MemwitError, messageOf } from "./errors.js";
 
 /** One object, several, or JSON lines as text or bytes. */
@@ -52,12 +51,16 @@ export function isSame(one: unknown, other: unknown): boolean {
   );
 }
 
-export function content(lines: Lines<object>): Content {
-  if (lines instanceof Uint8Array) return [{ tag: "bytes", val: lines }];
-  if (typeof lines === "string") return [{ tag: "text", val: lines }];
+export function jsonLines(lines: unknown): Uint8Array {
+  if (lines instanceof Uint8Array) return lines;
+  if (typeof lines === "string") return new TextEncoder().encode(lines);
   const standIns: StandIns = new Map();
-  const each = [lines].flat().map((line) => json(line, standIns));
-  return [{ tag: "text", val: each.join("\n") }];
+  return jsonLines(
+    [lines]
+      .flat()
+      .map((line) => json(line, standIns))
+      .join("\n"),
+  );
 }
 
 export function text(name: string, value: unknown): string {
@@ -69,20 +72,13 @@ export function optionalText(name: string, value: unknown): string | undefined {
   return value === undefined || value === null ? undefined : text(name, value);
 }
 
-export function integer(name: string, value: unknown, least = Number.MIN_SAFE_INTEGER): bigint | undefined {
+export function integer(name: string, value: unknown, least: number): number | undefined {
   if (value === undefined || value === null) return undefined;
-  if (Number.isSafeInteger(value) && (value as number) >= least) return BigInt(value as number);
-  const bound = least === Number.MIN_SAFE_INTEGER ? "" : `, ${String(least)} or more`;
-  throw new MemwitError("invalid-input", `\`${name}\` must be a whole number${bound}`);
+  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
+  throw new MemwitError("invalid-input", `\`${name}\` must be a whole number, ${String(least)} or more`);
 }
 
 export function list<T>(name: string, value: readonly T[]): readonly T[] {
   if (!Array.isArray(value)) throw new MemwitError("invalid-input", `\`${name}\` must be an array`);
   return value as readonly T[];
-}
-
-/** Renames an object's own fields as the component's JSON has them. */
-export function snakeCase(fields: object): object {
-  const rename = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [rename(name), value]));
 }

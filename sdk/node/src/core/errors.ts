@@ -1,16 +1,7 @@
-/** The cases of `types.error-kind` in `wit/exports.wit`, and `component` for one that crashed. */
-export type ErrorKind =
-  | "invalid-input"
-  | "invalid-config"
-  | "no-workspace"
-  | "newer-format"
-  | "not-found"
-  | "busy"
-  | "limit"
-  | "storage"
-  | "model"
-  | "component"
-  | "other";
+import type * as R from "./reports.js";
+
+/** `component` is for one that crashed. */
+export type ErrorKind = R.ErrorKind | "component";
 
 /** Why a call failed. The message names the cause and the fix. */
 export class MemwitError extends Error {

@@ -2,13 +2,7 @@ import type * as llm from "../../generated/interfaces/memwit-memory-llm.js";
 import { messageOf } from "./errors.js";
 import type { Answer } from "./questions.js";
 
-export interface ModelRequest {
-  system: string;
-  user: string;
-  maxOutputTokens: number;
-  timeoutMs: number;
-  /** May be ignored. `job` names what asks, such as `silent-turn`, `compress` or `curate`. */
-  hints: Record<string, unknown>;
+export interface ModelRequest extends llm.Request {
   /** Aborts when the time is up or the job is cancelled. */
   signal: AbortSignal;
 }
@@ -16,7 +10,7 @@ export interface ModelRequest {
 /** Leave out what you do not know; never guess 0. */
 export interface ModelReply {
   text: string;
-  stop?: "complete" | "cut-off" | "refused" | "other";
+  stop?: llm.StopReason;
   modelId?: string;
   inputTokens?: number;
   outputTokens?: number;
@@ -68,8 +62,7 @@ export async function complete(
 
   const began = now();
   try {
-    const hints = JSON.parse(request.hints) as ModelRequest["hints"];
-    const answer = await Promise.race([stopped, model({ ...request, hints, signal })]);
+    const answer = await Promise.race([stopped, model({ ...request, signal })]);
     return { value: reply(answer, modelId, count(now() - began) ?? 0) };
   } catch (error) {
     // Being cancelled is not the model's failure, and must not be recorded as one.

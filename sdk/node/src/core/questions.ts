@@ -1,31 +1,19 @@
 /** What passes between the component and its host, in values that can cross to another thread. */
 
+import type { Area } from "../../generated/interfaces/memwit-memory-files.js";
 import type * as llm from "../../generated/interfaces/memwit-memory-llm.js";
-import type { Root } from "../../generated/memwit.js";
 import type { Access } from "../store/access.js";
 import type { Awaitable, Files } from "../store/store.js";
 import type { ErrorKind } from "./errors.js";
 
-export type Exports = Root["workspace"] &
-  Root["recording"] &
-  Root["memoryFlush"] &
-  Root["agentMemory"] &
-  Root["compaction"] &
-  Root["retrieval"] &
-  Root["facts"] &
-  Root["inspection"] &
-  Root["upkeep"] &
-  Root["users"] &
-  Root["tools"];
-
-/** One call of one export. */
+/** One call of one export, in jco's names and values. */
 export interface Call {
-  name: keyof Exports;
+  name: string;
   args: unknown[];
   /** The caller's model, if it has one. */
   model: llm.ModelInfo | undefined;
-  /** True for a step of a job. No other call asks the model. */
-  isStep: boolean;
+  /** True for a step of a job that can ask that model. */
+  mayAskModel: boolean;
   maxMemoryMib: number;
   access: Access;
 }
@@ -38,12 +26,16 @@ export interface Failure {
 export type Outcome = { value: unknown } | { error: Failure };
 
 type FileMethod = Exclude<keyof Files, "end">;
-export type FileQuestion = { [N in FileMethod]: { ask: N; args: Parameters<Files[N]> } }[FileMethod];
+export type FileQuestion = {
+  [N in FileMethod]: { ask: N; args: Parameters<Required<Files>[N]> };
+}[FileMethod];
+/** Only a `rename` has a `targetArea`. */
+export type AreaQuestion = FileQuestion & { area: Area; targetArea?: Area };
 export type ClockQuestion = { ask: "now" } | { ask: "utcOffset"; at: number };
 export type CallerQuestion = ClockQuestion | { ask: "complete"; request: llm.Request };
 
 /** One call of one import. */
-export type Question = FileQuestion | CallerQuestion;
+export type Question = AreaQuestion | CallerQuestion;
 
 export type Answer = { value: unknown } | { failure: { kind: string; message: string } };
 

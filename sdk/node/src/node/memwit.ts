@@ -18,6 +18,8 @@ import { fileSource, importable, transcripts } from "./sources.js";
 export interface Options extends CommonOptions {
   /** Where the model of search by meaning is kept. Default: `MEMWIT_MEANING_DIR`, or the user's data folder. */
   meaningDir?: string;
+  /** The workspace whose facts hold in all of a person's projects. It is only read. */
+  globalDir?: string;
   /** The running time of one step, without waits for the model, a lock or a store. Default: 30. */
   maxSeconds?: number;
 }
@@ -32,7 +34,7 @@ export class Memwit extends Methods<string> {
    * {@link init}.
    */
   constructor(workspace: string | Store, options: Options = {}) {
-    checkNames(options, ["meaningDir", "maxSeconds"]);
+    checkNames(options, ["meaningDir", "globalDir", "maxSeconds"]);
     const place = placeOf(workspace);
     super(callerAt(place, options), (file) => fileSource(text("file", file)));
     this.#place = place;
@@ -46,14 +48,13 @@ export class Memwit extends Methods<string> {
 
   /** Takes in other tools' memory from a project's folder. Safe to repeat. */
   async importMemory(project: string, options: { dryRun?: boolean } & JobOptions = {}): Promise<R.Imported> {
-    const { dryRun = false } = known("importMemory", options, ["dryRun", ...JOB]);
-    const { sources, warnings } = await importable(text("project", project));
-    const report: R.Imported = await this.caller.job(
-      "importMemory",
-      options,
-      (cursor, feed) => [dryRun, feed, cursor],
-      sources,
-    );
+    const warnings: string[] = [];
+    const offer = async () => {
+      const found = await importable(text("project", project));
+      warnings.push(...found.warnings);
+      return found.sources;
+    };
+    const report = await this.caller.call("import-memory", {}, options, { offer });
     report.warnings.push(...warnings);
     return report;
   }
@@ -65,27 +66,27 @@ export class Memwit extends Methods<string> {
   async installMeaning(
     options: { from?: string; dryRun?: boolean } & JobOptions = {},
   ): Promise<R.MeaningInstalled> {
-    const from = optionalText("from", known("installMeaning", options, ["from", "dryRun", ...JOB]).from);
-    const installer = callerAt(meaningFolder(this.#options.meaningDir), this.#options);
-    const run = (dryRun: boolean, sources?: Source[]): Promise<R.MeaningInstalled> =>
-      installer.job("installMeaning", options, (cursor, feed) => [dryRun, feed, cursor], sources);
+    const { from, dryRun, ...job } = known("installMeaning", options, ["from", "dryRun", ...JOB]);
+    const installer = callerAt(meaningFolder(this.#options.meaningDir), {
+      ...this.#options,
+      user: undefined,
+    });
+    const run = (dryRun: boolean, sources: Source[] = []) =>
+      installer.call("install-meaning", { dryRun }, job, { offer: () => sources });
     const wanted = await run(true);
-    if (options.dryRun || (wanted.installed && from === undefined)) return wanted;
+    if (dryRun || (wanted.installed && from === undefined)) return wanted;
     const pack = async (folder: string) => run(false, await modelSources(wanted, folder));
-    return from === undefined ? withDownload(wanted, options, pack) : pack(from);
+    return from === undefined ? withDownload(wanted, options, pack) : pack(text("from", from));
   }
 
   /** Handles one hook call of a coding agent, and reads the transcript that it names. */
-  async hook(client: string, payload: string | object, options: JobOptions = {}): Promise<R.Hooked> {
-    known("hook", options, JOB);
+  async hook(
+    client: string,
+    payload: string | object,
+    options: { mark?: string } & JobOptions = {},
+  ): Promise<R.Hooked> {
     const sent = typeof payload === "string" ? payload : json(payload);
-    const sources = await transcripts(sent);
-    return this.caller.job(
-      "hook",
-      options,
-      (cursor, feed) => [text("client", client), sent, feed, cursor],
-      sources,
-    );
+    return this.caller.call("hook", { client, payload: sent }, options, { offer: () => transcripts(sent) });
   }
 }
 
@@ -113,11 +114,15 @@ function placeOf(workspace: string | Store): string | Store {
 function callerAt(place: string | Store, options: Options): Caller {
   const seconds = options.maxSeconds ?? 30;
   if (!(seconds > 0)) throw new MemwitError("invalid-input", "`maxSeconds` must be above 0");
-  const meaningDir = meaningFolder(optionalText("meaningDir", options.meaningDir));
-  const projectRoot = options.projectRoot ?? (typeof place === "string" ? dirname(place) : undefined);
-  const checkout = typeof place === "string" ? Checkout.around(place) : undefined;
-  const privateDir = checkout?.privateFolder;
-  const runtime = inWorkers(place, { privateDir, meaningDir, hasClock: Boolean(options.clock), seconds });
-  const split = privateDir && { private_folder: privateDir, shared_folder: place };
-  return new Caller(runtime, { ...options, projectRoot }, () => ({ ...checkout?.options(), split }));
+  const [dir, store] = typeof place === "string" ? [place] : [undefined, place];
+  const checkout = dir === undefined ? undefined : Checkout.around(dir);
+  const globalDir = optionalText("globalDir", options.globalDir);
+  const folders = {
+    own: checkout?.privateFolder ?? dir,
+    shared: checkout?.privateFolder && dir,
+    meaning: meaningFolder(optionalText("meaningDir", options.meaningDir)),
+    global: globalDir && resolve(globalDir),
+  };
+  const runtime = inWorkers(store, seconds, { folders, hasClock: Boolean(options.clock) });
+  return new Caller(runtime, options, () => ({ projectRoot: dir && dirname(dir), ...checkout?.options() }));
 }

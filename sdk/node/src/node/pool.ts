@@ -3,7 +3,7 @@
 import { integer } from "../core/arguments.js";
 import { MemwitError } from "../core/errors.js";
 import { known } from "../core/options.js";
-import type { Answer, Call, Question, Runtime } from "../core/questions.js";
+import type { Answer, Question, Runtime } from "../core/questions.js";
 import { StoreCall } from "../store/call.js";
 import type { Awaitable, Store } from "../store/store.js";
 import type { Task } from "./protocol.js";
@@ -26,7 +26,7 @@ const idle: Thread[] = [];
 /** Changes the limits for the whole process. Calls beyond them wait their turn. */
 export function setWorkerLimits(changes: Partial<WorkerLimits>): void {
   known("setWorkerLimits", changes, ["running", "total"]);
-  const limit = (name: keyof WorkerLimits) => Number(integer(name, changes[name], 1) ?? limits[name]);
+  const limit = (name: keyof WorkerLimits) => integer(name, changes[name], 1) ?? limits[name];
   const next = { running: limit("running"), total: limit("total") };
   if (next.total <= next.running) {
     throw new MemwitError(
@@ -40,31 +40,25 @@ export function setWorkerLimits(changes: Partial<WorkerLimits>): void {
   for (const thread of idle.splice(limits.running)) void thread.stop();
 }
 
-/** Runs calls on a folder, which the worker reaches itself, or on a store, which stays on this thread. */
+/** Runs calls on folders, which the worker reaches itself, and perhaps on a store, which stays on this thread. */
 export function inWorkers(
-  place: string | Store,
-  {
-    seconds,
-    ...settings
-  }: { seconds: number; privateDir: string | undefined; meaningDir: string; hasClock: boolean },
+  ownStore: Store | undefined,
+  seconds: number,
+  settings: Pick<Task, "folders" | "hasClock">,
 ): Runtime {
   return async (call, serve, signal) => {
-    const [dir, store] = typeof place === "string" ? [place] : [undefined, new StoreCall(place)];
+    const store = ownStore && new StoreCall(ownStore);
     const answer = (question: Question) =>
-      "args" in question ? (store as StoreCall).answer(question) : serve(question);
-    const turns = mayAskModel(call) ? withModel : undefined;
+      "area" in question ? (store as StoreCall).answer(question) : serve(question);
+    const turns = call.mayAskModel ? withModel : undefined;
     await turns?.enter(signal);
     try {
-      return await run({ call, dir, ...settings }, seconds, answer, signal);
+      return await run({ call, distant: Boolean(ownStore?.distant), ...settings }, seconds, answer, signal);
     } finally {
       await store?.end();
       turns?.leave();
     }
   };
-}
-
-function mayAskModel({ name, model, isStep }: Call): boolean {
-  return model !== undefined && isStep && name !== "hook";
 }
 
 async function run(
@@ -78,7 +72,7 @@ async function run(
   // A job gives up its turn while it waits for the model, or for a lock that it may share with one who does:
   // models are slow, and may use memory too. It goes on at once afterwards, since others may need its locks.
   const setWaiting = (isWaiting: boolean) => {
-    if (!mayAskModel(task.call) || hasTurn !== isWaiting) return;
+    if (!task.call.mayAskModel || hasTurn !== isWaiting) return;
     hasTurn = !isWaiting;
     if (hasTurn) running.barge();
     else running.leave();

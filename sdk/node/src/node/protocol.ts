@@ -2,13 +2,11 @@
 
 import type { MessagePort } from "node:worker_threads";
 
-import type { Modules } from "../core/component.js";
+import type { Area } from "../../generated/interfaces/memwit-memory-files.js";
 import type { Answer, Call } from "../core/questions.js";
 
 export interface Setup {
-  /** They are compiled once for all workers. */
-  modules: Modules;
-  /** Where the answer to a question arrives, and the flag that says it has. */
+  /** Brings the compiled modules before the first task, and then each answer. The flag says that one is there. */
   answers: MessagePort;
   answered: Int32Array;
 }
@@ -16,12 +14,10 @@ export interface Setup {
 /** A call, with what the worker needs to answer questions itself. It sends the others to the main thread. */
 export interface Task {
   call: Call;
-  /** The workspace's folder, unless it is in a store on the main thread. */
-  dir: string | undefined;
-  /** Its private folder, if it is split. */
-  privateDir: string | undefined;
-  meaningDir: string;
-  /** This is true if the caller has a clock of its own. */
+  /** Each area's folder. `own` has none if it is in a store on the main thread. */
+  folders: Record<Area, string | undefined>;
+  distant: boolean;
+  /** True if the caller has a clock of its own. */
   hasClock: boolean;
 }
 

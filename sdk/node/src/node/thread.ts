@@ -29,20 +29,28 @@ export class Thread {
   readonly #answered = new Int32Array(new SharedArrayBuffer(4));
   readonly #worker: Worker;
   #alive = true;
+  #crash: unknown;
 
   static async start(): Promise<Thread> {
     if (process.platform === "win32") {
       throw new MemwitError("other", "this package needs Linux or macOS; on Windows use the memwit command");
     }
-    return new Thread(await (compiled ??= compile()));
+    // The worker loads its scripts while the modules are compiled.
+    const thread = new Thread();
+    thread.#answers.port1.postMessage(await (compiled ??= compile()));
+    return thread;
   }
 
-  private constructor(modules: Modules) {
-    const workerData: Setup = { modules, answers: this.#answers.port2, answered: this.#answered };
+  private constructor() {
+    const workerData: Setup = { answers: this.#answers.port2, answered: this.#answered };
     // Flags meant for the main script, such as --input-type, would stop the worker from starting.
     const options = { workerData, transferList: [workerData.answers], execArgv: [] };
     this.#worker = new Worker(new URL("worker.js", import.meta.url), options);
-    this.#worker.on("error", () => (this.#alive = false));
+    this.#worker.on("error", (error) => {
+      this.#alive = false;
+      this.#crash = error;
+    });
+    this.#worker.unref();
   }
 
   get alive(): boolean {
@@ -62,6 +70,7 @@ export class Thread {
     let abandoned: { reason: unknown } | undefined;
     this.#worker.ref();
     try {
+      if (!this.#alive) throw crashed(this.#crash);
       this.#worker.postMessage(task);
       for (;;) {
         const began = performance.now();

@@ -2,15 +2,16 @@
 
 import { parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 
+import type { Area } from "../../generated/interfaces/memwit-memory-files.js";
 import { systemClock, tellTime } from "../core/clock.js";
-import { Component } from "../core/component.js";
+import { Component, type Modules } from "../core/component.js";
 import type { Answer, FileQuestion, Outcome, Question } from "../core/questions.js";
-import { forMeaning, StoreCall } from "../store/call.js";
+import { StoreCall } from "../store/call.js";
 import { Directory } from "./folder/directory.js";
-import { SplitDirectory } from "./folder/split.js";
 import type { Allowance, Reply, Setup, Task } from "./protocol.js";
 
-const { modules, answers, answered } = workerData as Setup;
+const { answers, answered } = workerData as Setup;
+let modules: Modules | undefined;
 let component: Component | undefined;
 
 /** Sleeps until the main thread has answered. */
@@ -39,22 +40,28 @@ function askFolder(folder: StoreCall, question: FileQuestion): Answer {
   return answer;
 }
 
-async function run({ call, dir, privateDir, meaningDir, hasClock }: Task): Promise<Outcome> {
-  const open = (path: string, privatePath?: string) =>
-    new StoreCall({
-      begin: () => (privatePath ? new SplitDirectory(privatePath, path) : new Directory(path)),
-    });
-  const [workspace, meaning] = [dir === undefined ? undefined : open(dir, privateDir), open(meaningDir)];
-  component = Component.for(call, modules, component);
-  const outcome = component.run(call, (question) => {
+async function run({ call, folders, distant, hasClock }: Task): Promise<Outcome> {
+  const opened = new Map<Area, StoreCall>();
+  const directory = (area: Area) => new Directory(folders[area] as string, area === "shared" ? 0o777 : 0o700);
+  const answer = (question: Question): Answer => {
     if (question.ask === "complete") return askMainThread(question);
-    if (!("args" in question)) return hasClock ? askMainThread(question) : tellTime(systemClock, question);
-    const ofMeaning = forMeaning(question);
-    if (ofMeaning) return askFolder(meaning, ofMeaning);
-    return workspace ? askFolder(workspace, question) : askMainThread(question);
-  });
+    if (!("area" in question)) return hasClock ? askMainThread(question) : tellTime(systemClock, question);
+    const { area, targetArea = area } = question;
+    if (folders[area] === undefined) return askMainThread(question);
+    const folder = opened.get(area) ?? new StoreCall({ begin: () => directory(area) });
+    opened.set(area, folder);
+    if (targetArea === area) return askFolder(folder, question);
+    return folder.answer(question, directory(targetArea)) as Answer;
+  };
+  const { own, shared } = folders;
+  const split = own && shared ? { privateFolder: own, sharedFolder: shared } : undefined;
+  const offered = { split, meaning: Boolean(folders.meaning), global: Boolean(folders.global), distant };
+
+  modules ??= receiveMessageOnPort(answers)?.message as Modules;
+  component = Component.for(call, modules, component);
+  const outcome = component.run({ call, offered, answer });
   if (!component.reusable) component = undefined;
-  await workspace?.end();
+  for (const folder of opened.values()) await folder.end();
   return outcome;
 }
 

@@ -11,37 +11,41 @@ import { loadModules } from "#modules";
 
 import { Component, type Modules } from "../core/component.js";
 import { MemwitError } from "../core/errors.js";
-import { type Answer, type Call, isPromise, type Question, type Runtime } from "../core/questions.js";
-import { forMeaning, StoreCall } from "../store/call.js";
+import type { Running } from "../core/imports.js";
+import { type Answer, isPromise, type Question, type Runtime } from "../core/questions.js";
+import { StoreCall } from "../store/call.js";
 import type { Awaitable, Store } from "../store/store.js";
 
 let modules: Promise<Modules> | undefined;
 let idle: Component | undefined;
 
-export function onThisThread(store: Store, meaningStore: Store): Runtime {
+export function onThisThread(stores: { own: Store; meaning?: Store; global?: Store }): Runtime {
+  const { own, meaning, global } = stores;
+  const offered = { meaning: Boolean(meaning), global: Boolean(global), distant: Boolean(own.distant) };
   return async (call, serve) => {
-    const [workspace, meaning] = [new StoreCall(store), new StoreCall(meaningStore)];
+    const areas = new Map(Object.entries(stores).map(([area, store]) => [area, new StoreCall(store)]));
     try {
-      return await run(call, (question) => {
-        if (!("args" in question)) return serve(question);
-        const ofMeaning = forMeaning(question);
-        return ofMeaning ? meaning.answer(ofMeaning) : workspace.answer(question);
-      });
+      return await run({ call, offered }, (question) =>
+        "area" in question ? (areas.get(question.area) as StoreCall).answer(question) : serve(question),
+      );
     } finally {
-      await Promise.all([workspace.end(), meaning.end()]);
+      await Promise.all([...areas.values()].map((area) => area.end()));
     }
   };
 }
 
-async function run(call: Call, serve: (question: Question) => Awaitable<Answer>): Promise<unknown> {
+async function run(
+  task: Omit<Running, "answer">,
+  serve: (question: Question) => Awaitable<Answer>,
+): Promise<unknown> {
   const compiled = await (modules ??= loadModules());
   const log: { question: Question; answer: Answer }[] = [];
   for (;;) {
     let asked = 0;
     let pause: { question: Question; answer: PromiseLike<Answer> } | undefined;
-    const component = Component.for(call, compiled, idle);
+    const component = Component.for(task.call, compiled, idle);
     idle = undefined;
-    const outcome = component.run(call, (question) => {
+    const replay = (question: Question) => {
       const earlier = log[asked++];
       if (earlier) {
         if (outline(earlier.question) !== outline(question))
@@ -55,7 +59,8 @@ async function run(call: Call, serve: (question: Question) => Awaitable<Answer>)
       }
       log.push({ question, answer });
       return answer;
-    });
+    };
+    const outcome = component.run({ ...task, answer: replay });
     if (component.reusable) idle = component;
 
     if (pause) log.push({ question: pause.question, answer: await pause.answer });

@@ -3,9 +3,6 @@ import { type Answer, type FileQuestion, isPromise } from "../core/questions.js"
 import { checkLockName, checkPath, isPath } from "./path.js";
 import { type Awaitable, type Entry, type Files, type Store, STORE_ERRORS, StoreError } from "./store.js";
 
-/** A path that starts so is read from the store that holds the model of search by meaning. */
-const MEANING = "@meaning/";
-
 /** One call's use of a store. It keeps the rules that hold for every store, so that none has to. */
 export class StoreCall {
   readonly #store: Store;
@@ -16,12 +13,15 @@ export class StoreCall {
     this.#store = store;
   }
 
-  /** Gives a promise only if the store does. */
-  answer(question: FileQuestion): Awaitable<Answer> {
+  /** Gives a promise only if the store does. `more` are arguments that only this kind of store takes. */
+  answer(question: FileQuestion, ...more: unknown[]): Awaitable<Answer> {
     try {
       check(question);
       const files = (this.#files ??= this.#store.begin());
-      const given = (files[question.ask] as (...args: unknown[]) => unknown).apply(files, question.args);
+      const given = (files[question.ask] as ((...args: unknown[]) => unknown) | undefined)?.apply(files, [
+        ...question.args,
+        ...more,
+      ]);
       const accept = (value: unknown) => ({ value: this.#accept(question, value) });
       return isPromise(given) ? Promise.resolve(given).then(accept).catch(failed) : accept(given);
     } catch (error) {
@@ -45,12 +45,13 @@ export class StoreCall {
     if (ask === "list") return (value as Entry[]).filter((entry) => isPath(entry.path));
     if (ask === "lock" && value) this.#locks.add(args[0]);
     if (ask === "unlock") this.#locks.delete(args[0]);
-    return ask === "rename" || ask === "remove" || ask === "unlock" ? undefined : value;
+    return ["rename", "remove", "unlock", "prefetch"].includes(ask) ? undefined : value;
   }
 }
 
 function check({ ask, args }: FileQuestion): void {
   if (ask === "lock" || ask === "unlock") checkLockName(args[0]);
+  else if (ask === "prefetch") for (const { path } of args[0]) checkPath(path);
   else if (ask !== "list" || args[0] !== "") checkPath(args[0]);
   if (ask === "rename") checkPath(args[1]);
 }
@@ -58,11 +59,4 @@ function check({ ask, args }: FileQuestion): void {
 function failed(error: unknown): Answer {
   const kind = error instanceof StoreError && STORE_ERRORS.includes(error.kind) ? error.kind : "other";
   return { failure: { kind, message: messageOf(error) } };
-}
-
-/** Gives the question as the meaning store is to be asked it, or undefined if it is the workspace's. */
-export function forMeaning(question: FileQuestion): FileQuestion | undefined {
-  const [path, ...rest] = question.args;
-  if ((question.ask !== "stat" && question.ask !== "read") || !path.startsWith(MEANING)) return undefined;
-  return { ask: question.ask, args: [path.slice(MEANING.length), ...rest] } as FileQuestion;
 }

@@ -13,14 +13,14 @@ export interface StoreTest {
 
 /** A store's methods as the component reaches them. */
 type Checked = {
-  [N in FileQuestion["ask"]]: (...args: Parameters<Files[N]>) => Promise<Awaited<ReturnType<Files[N]>>>;
+  [N in (typeof METHODS)[number]]: (...args: Parameters<Files[N]>) => Promise<Awaited<ReturnType<Files[N]>>>;
 } & {
   end: () => Promise<void>;
 };
 
 /** One line of `tests/conformance/files.json`. Each `op` has only the fields that it needs. */
 interface Step {
-  op: Exclude<FileQuestion["ask"], "unlock">;
+  op: Exclude<(typeof METHODS)[number], "unlock">;
   path: string;
   target: string;
   folder: string;

@@ -19,6 +19,13 @@ export interface Excerpt {
   entry: Entry;
 }
 
+export interface Range {
+  path: string;
+  /** `end` stands for the file's last `length` bytes. */
+  offset: number | "end";
+  length: number;
+}
+
 export interface Written {
   /** The version that the write replaced or extended. It is undefined if the write created the file. */
   before: string | undefined;
@@ -49,6 +56,13 @@ export interface Files {
   /** Takes a lock that excludes every other call, or answers false if it is still held after `waitMs`. */
   lock(name: string, waitMs: number): Awaitable<boolean>;
   unlock(name: string): Awaitable<void>;
+  /** A value that differs whenever a name directly in `folder` has been added, removed or replaced. */
+  folderVersion?(folder: string): Awaitable<string | undefined>;
+  /**
+   * Names reads that are likely to follow, if the store is `distant`. `stat` and `read` may answer from what it
+   * fetches, until this call takes a lock or changes that file.
+   */
+  prefetch?(ranges: Range[]): Awaitable<void>;
   /** The call is over, so its connection can be given back. */
   end?(): Awaitable<void>;
 }
@@ -57,6 +71,8 @@ export interface Files {
 export interface Store {
   /** Starts one call. A store that keeps nothing for each call can return itself. */
   begin(): Files;
+  /** Set this to be told of reads beforehand, through `prefetch`. */
+  readonly distant?: boolean;
 }
 
 export const STORE_ERRORS = ["not-found", "conflict", "invalid-path", "denied", "no-space", "other"] as const;

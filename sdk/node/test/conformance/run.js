@@ -14,7 +14,7 @@ const CALLS = {
   replay: (m, a, offered) => m.replay(offered.files[0], { session: a.session }),
   backfill: (m, a, offered) => m.backfill(offered.files, { dryRun: a["dry-run"] }),
   "record-commits": (m, a) => m.recordCommits(a.commits, camelCase(a.request)),
-  hook: (m, a, offered) => m.hook(a.client, a.payload, offered.forHook),
+  hook: (m, a, offered) => m.hook(a.client, a.payload, { ...offered.forHook, mark: a.mark }),
   "should-flush": (m, a) => m.shouldFlush(a.session, a.usage),
   flush: (m, a) => m.flush(a.session, { tokens: a.tokens }),
   "turn-prompts": (m, a) => m.turnPrompts(a.session),
@@ -25,23 +25,25 @@ const CALLS = {
     m.learn(a.agent, a.text, { type: a.placement?.["learning-type"], section: a.placement?.section }),
   "read-agent": (m, a) => m.readAgent(a.agent),
   compress: (m, a) => m.compress({ force: a.force }),
-  remember: (m, a) => m.remember(a.text, { source: a.source, replaces: a.replaces }),
+  remember: (m, a) => {
+    const { text, ...request } = a.request ?? { text: a.text, source: a.source, replaces: a.replaces };
+    return m.remember(text, request);
+  },
   "remember-many": (m, a) => m.rememberMany(a.memories),
   compact: (m, a) => m.compact({ force: a.force }),
   context: (m, a) => m.context(camelCase(a.request)),
   recall: (m, a) => m.recall(a.query, camelCase(a.request)),
   show: (m, a) => m.show(a.id),
-  forget: (m, a) => m.forget(a.id, { purge: a.purge }),
-  "forget-many": (m, a) => m.forgetMany(camelCase(a.request)),
+  forget: (m, a) => m.forgetMany(camelCase(a.request)),
   list: (m, a) => m.list(camelCase(a.request)),
-  pin: (m, a) => m.pin(a.id, { pinned: a.pinned ?? false }),
+  pin: (m, a) => m.pin(a.ids, { pinned: a.pinned ?? false }),
   share: (m, { request: { ids, ...request } }) => m.share(ids, camelCase(request)),
   curate: (m, a) => m.curate({ force: a.force }),
-  "add-fact": (m, { fact: { text, ...fact } }) => m.remember(text, fact),
   restore: (m, a) => m.restore(a.request.ids),
   "compact-messages": (m, a) => m.compactMessages(a.session, a.messages, camelCase(a.request)),
   "read-session": (m, a) => m.readSession(a.session, a.request),
-  documents: (m, a) => m.documents(a.request),
+  documents: (m) => m.documents(),
+  "read-document": (m, a) => m.documents({ path: a.path }),
   statistics: (m, a) => m.statistics(a.request),
   pause: (m, a) => m.pause({ paused: a.paused ?? false }),
   gc: (m, a) => m.gc(camelCase(a.request)),
@@ -104,7 +106,12 @@ async function runStep(host, files, script, now, { call, args = {}, replies = []
   const requests = [];
   const model = async ({ system, user, maxOutputTokens, timeoutMs, hints }) => {
     const texts = { system: await digest(system), user: await shown(user) };
-    requests.push({ ...texts, "max-output-tokens": maxOutputTokens, "timeout-ms": timeoutMs, hints });
+    requests.push({
+      ...texts,
+      "max-output-tokens": maxOutputTokens,
+      "timeout-ms": timeoutMs,
+      hints: JSON.parse(JSON.stringify(hints)),
+    });
     const reply = replies[requests.length - 1];
     if (reply.failure) throw new ModelError(reply.failure, reply.message);
     return camelCase(reply);

@@ -95,6 +95,35 @@ test("a broken connection is replaced, unless a lock went with it", async () => 
   assert.deepEqual(await texts(memory), ["After the break", "The lock is free"]);
 });
 
+test("expected reads come in one round trip, and again after a change or a lock", async (t) => {
+  const url = newUrl();
+  const [files, other] = [new PostgresStore(url).begin(), new PostgresStore(url).begin()];
+  t.after(() => [files, other].forEach((each) => each.end()));
+  const put = (by, path, text) => by.put(path, Buffer.from(text), "always");
+  const read = async (...range) => Buffer.from((await files.read(...range)).content).toString();
+  await put(files, "a", "first");
+  await put(files, "b", `${"x".repeat(32_766)}the end`);
+
+  const queries = t.mock.method(pg.Client.prototype, "query");
+  files.prefetch([
+    { path: "a", offset: 0, length: 99 },
+    { path: "b", offset: "end", length: 7 },
+    { path: "c", offset: 0, length: 99 },
+  ]);
+  assert.deepEqual(
+    [await files.stat("c"), await read("a", 1, 99), await read("b", 32_767, 99)],
+    [undefined, "irst", "he end"],
+  );
+  assert.equal(queries.mock.callCount(), 1);
+  assert.equal(await read("b", 32_765, 4), "xthe");
+
+  await put(files, "c", "new");
+  assert.equal(await read("c", 0, 99), "new");
+  await put(other, "a", "second");
+  await files.lock("write", 0);
+  assert.equal(await read("a", 0, 99), "second");
+});
+
 test("sslmode means what it means to psql", async () => {
   const named = SERVER.replace("127.0.0.1", "localhost");
   const roots = (name) => `&sslrootcert=${join(HOME, `${name}.crt`)}`;

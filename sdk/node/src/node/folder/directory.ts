@@ -51,6 +51,13 @@ export class Directory implements Files {
     });
   }
 
+  folderVersion(folder: string): string | undefined {
+    return guarded(folder, () => {
+      const stats = this.#tree.hasFolder(folder) ? this.#tree.look(folder) : undefined;
+      return stats && entry(folder, stats).version;
+    });
+  }
+
   read(path: string, offset: number, length: number): Excerpt {
     return guarded(path, () => {
       this.#existing(path);

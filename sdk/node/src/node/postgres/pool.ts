@@ -1,7 +1,7 @@
 /** The workspaces of one database share a pool, so a store costs nothing to make and needs no closing. */
 
 import { readFile } from "node:fs/promises";
-import { checkServerIdentity, type ConnectionOptions } from "node:tls";
+import type { ConnectionOptions } from "node:tls";
 
 import type pg from "pg";
 
@@ -40,6 +40,8 @@ async function firstFitting(server: Server): Promise<pg.Pool> {
 async function poolAt(server: Server, host: Host): Promise<pg.Pool> {
   // A socket has no TLS, whatever the mode.
   if (server.tls === "never" || host.host.startsWith("/")) return open(server, host, false);
+  // Loading it would slow the start of every program, also of one with no database.
+  const { checkServerIdentity } = await import("node:tls");
   try {
     return await open(server, host, {
       minVersion: server.minVersion,

@@ -12,11 +12,13 @@ import {
   type Excerpt,
   type Files,
   missing,
+  type Range,
   type Store,
   StoreError,
   type Written,
 } from "../../store/store.js";
 import { type Address, parseAddress } from "./address.js";
+import { type Piece, ReadAhead } from "./ahead.js";
 import { sqlState, type Statement } from "./connection.js";
 import { Session } from "./session.js";
 
@@ -31,13 +33,24 @@ const THE_FILE = "workspace = $1 and path = $2";
 /** `$3` is {@link wanted}. */
 const HOLDS = "($3::text is null or version::text = $3)";
 
-/** Each chunk of file `f` that has bytes from `$3` up to `$4`, cut to them. */
-const RANGE = `
-  select start, substr(data, least(greatest($3::bigint - start, 0), length(data))::int + 1,
-    greatest(least($4::bigint, start + length(data)) - greatest($3, start), 0)::int) as data
-  from memwit.chunks
-  where file = f.id and $3 < f.size and start < $4 and start >= (
-    select start from memwit.chunks where file = f.id and start <= $3 order by start desc limit 1)`;
+/**
+ * For each range in `$2` to `$4`, the chunks of its file that have bytes from `low` up to `high`, cut to them. The
+ * chunks come as rows, since the driver makes a string of each value and a string has a limit.
+ */
+const RANGES = `
+  select place::int, ${ENTRY}, low, data
+  from unnest($2::text[], $3::bigint[], $4::bigint[]) with ordinality wanted(name, skip, amount, place)
+  join memwit.files f on workspace = $1 and path = name
+  cross join lateral (select coalesce(skip, greatest(size - amount, 0)) as low) l
+  cross join lateral (select least(low + amount, size) as high) h
+  left join lateral (
+    select start, substr(data, least(greatest(low - start, 0), length(data))::int + 1,
+      greatest(least(high, start + length(data)) - greatest(low, start), 0)::int) as data
+    from memwit.chunks
+    where file = f.id and low < high and start < high and start >= (
+      select start from memwit.chunks where file = f.id and start <= low order by start desc limit 1)
+  ) part on true
+  order by place, start`;
 
 interface Row {
   path: string;
@@ -48,6 +61,7 @@ interface Row {
 
 /** One workspace in a database. It needs the package `pg`, and connects when it is first used. */
 export class PostgresStore implements Store {
+  readonly distant = true;
   readonly #address: Address;
 
   /** Takes `postgres://USER:PASSWORD@HOST:PORT/DATABASE?workspace=NAME`. */
@@ -62,15 +76,19 @@ export class PostgresStore implements Store {
 
 class PostgresFiles extends Session implements Files {
   readonly #workspace: string;
+  readonly #ahead = new ReadAhead((ranges) => this.#fetch(ranges));
 
   constructor(address: Address) {
     super(address);
     this.#workspace = address.workspace;
   }
 
-  async stat(path: string): Promise<Entry | undefined> {
-    const [row] = await this.#select(`select ${ENTRY} from memwit.files where ${THE_FILE}`, path);
-    return row && entry(row);
+  prefetch(ranges: Range[]): void {
+    this.#ahead.expect(ranges);
+  }
+
+  stat(path: string): Promise<Entry | undefined> {
+    return this.#ahead.stat(path);
   }
 
   async list(folder: string, recursive: boolean): Promise<Entry[]> {
@@ -81,21 +99,15 @@ class PostgresFiles extends Session implements Files {
     return (await this.#select(sql, folder === "" ? "" : `${folder}/`)).map(entry);
   }
 
-  /** The chunks come as rows, since the driver makes a string of each value and a string has a limit. */
   async read(path: string, offset: number, length: number): Promise<Excerpt> {
-    const sql = `select ${ENTRY}, data from memwit.files f left join lateral (${RANGE}) part on true
-      where ${THE_FILE} order by start`;
-    const rows = await this.#select<{ data: Buffer | null }>(
-      sql,
-      path,
-      offset,
-      BigInt(offset) + BigInt(length),
-    );
-    if (!rows[0]) throw missing(path);
-    return {
-      content: Buffer.concat(rows.flatMap((row) => (row.data ? [row.data] : []))),
-      entry: entry(rows[0]),
-    };
+    const excerpt = await this.#ahead.read(path, offset, length);
+    if (!excerpt) throw missing(path);
+    return excerpt;
+  }
+
+  override lock(name: string, waitMs: number): Promise<boolean> {
+    this.#ahead.doubt();
+    return super.lock(name, waitMs);
   }
 
   put(path: string, data: Uint8Array, onlyIf: Condition): Promise<Written> {
@@ -107,6 +119,8 @@ class PostgresFiles extends Session implements Files {
   }
 
   async rename(path: string, target: string, onlyIf: Condition): Promise<void> {
+    this.#ahead.doubt(path);
+    this.#ahead.doubt(target);
     const sql = `update memwit.files set path = $4, version = $5 where ${THE_FILE} and path <> $4 and ${HOLDS} returning id`;
     const values = [this.#workspace, path, wanted(onlyIf), target, randomUUID()];
     if (await this.#alter(isDurable(path) || isDurable(target), [sql, values])) return;
@@ -115,10 +129,26 @@ class PostgresFiles extends Session implements Files {
   }
 
   async remove(path: string, onlyIf: Condition): Promise<void> {
+    this.#ahead.doubt(path);
     const sql = `delete from memwit.files where ${THE_FILE} and ${HOLDS} returning id`;
     if (await this.#alter(isDurable(path), [sql, [this.#workspace, path, wanted(onlyIf)]])) return;
     await this.#expect(path, onlyIf);
     throw changed(path);
+  }
+
+  async #fetch(ranges: Range[]): Promise<(Piece | undefined)[]> {
+    const rows = await this.#select<{ place: number; low: string; data: Buffer | null }>(
+      RANGES,
+      ranges.map(({ path }) => path),
+      ranges.map(({ offset }) => (offset === "end" ? null : offset)),
+      ranges.map(({ length }) => length),
+    );
+    const byRange = ranges.map((): typeof rows => []);
+    for (const row of rows) byRange[row.place - 1]?.push(row);
+    return byRange.map((chunks) => {
+      const content = Buffer.concat(chunks.flatMap(({ data }) => data ?? []));
+      return chunks[0] && { entry: entry(chunks[0]), start: Number(chunks[0].low), content };
+    });
   }
 
   /** A database without the tables holds no file, and reading does not make them. */
@@ -156,6 +186,7 @@ class PostgresFiles extends Session implements Files {
   async #write(mode: "put" | "append", path: string, data: Uint8Array, onlyIf: Condition): Promise<Written> {
     if (data.length > MAX_WRITE_BYTES)
       throw new StoreError("no-space", `${path}: one write may hold 512 MiB at most`);
+    this.#ahead.doubt(path);
     const file = [this.#workspace, path];
     const update = `set size = ${mode === "put" ? "$4" : "f.size + $4"}, modified = clock_timestamp(), previous = f.version, version = $3`;
     const insert = `insert into memwit.files as f (workspace, path, version, size, modified)
