@@ -14,7 +14,7 @@ from typing import get_type_hints
 import pytest
 from typeguard import CollectionCheckStrategy, check_type
 
-from memwit import Memwit, MemwitError, ModelError, ModelReply
+from memwit import Commit, Memwit, MemwitError, ModelError, ModelReply, Options, reports
 from memwit.stores import Condition, MemoryStore, StoreError
 
 SUITE = Path(__file__).parents[3] / "tests/conformance"
@@ -90,22 +90,22 @@ def keywords(call, args):
         args |= {"replay": {"file": file}, "import-memory": {"project": "."}}.get(call, {})
         if call == "backfill":
             args.setdefault("files", []).append(file)
-    for record in ("usage", "request", "placement", "fact"):
+    for record in ("usage", "request", "placement"):
         args |= parsed(args.pop(record, {}))
     args.pop("options", None)
     if call == "install-meaning":
         args["folder"] = "."
     if call == "compact-messages":
         args["messages"] = parsed(args["messages"])
+    if call == "pin":
+        [args["id"]] = args.pop("ids")
     if call in ("pin", "pause"):
         args.setdefault({"pin": "pinned", "pause": "paused"}[call], False)
     return {f"{key}_" if iskeyword(key) else key.removeprefix("learning-"): it for key, it in args.items()}
 
 
-def method_name(call, args):
-    if call == "documents" and "path" in args.get("request", {}):
-        return "read_document"
-    return "remember" if call == "add-fact" else call.replace("-", "_")
+def method_name(call):
+    return "forget_many" if call == "forget" else call.replace("-", "_")
 
 
 def run_step(store, meaning_dir, case, now, step):
@@ -135,7 +135,7 @@ def run_step(store, meaning_dir, case, now, step):
     memory = memory.with_options(meaning_dir=meaning_dir)
     if info := case.get("model"):
         memory = memory.with_options(model=model, model_id=info["id"], context_tokens=info["context-tokens"])
-    method = getattr(memory, method_name(call, args))
+    method = getattr(memory, method_name(call))
 
     def without_ignored(fields):
         return {key: value for key, value in fields.items() if key not in step.get("ignore", [])}
@@ -163,10 +163,17 @@ def test_case(name, store, tmp_path, tmp_path_factory, monkeypatch):
 
 
 def test_every_export_has_a_method():
-    wit = (SUITE.parents[1] / "wit/exports.wit").read_text()
+    files = (SUITE.parents[1] / "wit").glob("*.wit")
+    wit = "".join(file.read_text() for file in files if file.name != "imports.wit")
     exports = re.findall(r"^ +%?([a-z-]+): func", wit, re.MULTILINE)
     assert len(exports) > 40
-    assert [name for name in exports if not hasattr(Memwit, method_name(name, {}))] == []
+    assert [name for name in exports if not hasattr(Memwit, method_name(name))] == []
+
+
+def test_the_inputs_that_are_wider_than_the_wits_have_its_fields():
+    only_for_the_command = {"command_line", "rendered"}
+    assert reports.Options.__annotations__.keys() - Options.__annotations__.keys() == only_for_the_command
+    assert Commit.__annotations__.keys() == reports.Commit.__annotations__.keys()
 
 
 def operate(store, step, seen):

@@ -9,9 +9,9 @@ mod stores;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use memwit::{Error, ErrorKind, Limits, Memwit, Options, Report, Source};
+use memwit::{Error, ErrorKind, Limits, Memwit, Report, Source};
 use pyo3::prelude::*;
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 
 use self::callbacks::{OwnClock, OwnModel, OwnStore};
 use self::failures::{detached, memwit_error};
@@ -73,7 +73,7 @@ impl Call {
             Err(_) => Memwit::builder(OwnStore(store.unbind())),
         };
         let mut builder = builder
-            .options(parse_options(options).map_err(memwit_error)?)
+            .options(parse(options).map_err(memwit_error)?)
             .limits(grants.limits())
             .read_only(grants.read_only)
             .confine_to_user(grants.confine_to_user);
@@ -102,7 +102,15 @@ impl Call {
     }
 
     fn record(&self, py: Python<'_>, session: &str, events: &[u8]) -> PyResult<String> {
-        report(py, || Ok(self.0.record(session, events)?.report))
+        report(py, || self.0.record(session, events))
+    }
+
+    fn record_commits(&self, py: Python<'_>, commits: &[u8], request: &str) -> PyResult<String> {
+        report(py, || self.0.record_commits(commits, &parse(request)?))
+    }
+
+    fn remember_many(&self, py: Python<'_>, memories: &[u8]) -> PyResult<String> {
+        report(py, || self.0.remember_many(memories))
     }
 
     fn replay(&self, py: Python<'_>, file: PathBuf, session: Option<&str>) -> PyResult<String> {
@@ -145,39 +153,11 @@ fn report<T: Into<Report>>(
     detached(py, || call().map(|answer| answer.into().to_string()))?.map_err(memwit_error)
 }
 
-fn parse(json: &str) -> memwit::Result<Value> {
+fn parse<T: DeserializeOwned>(json: &str) -> memwit::Result<T> {
     serde_json::from_str(json).map_err(|error| {
         let message = format!("an argument cannot be passed as JSON: {error}");
         Error::new(ErrorKind::InvalidInput, message)
     })
-}
-
-fn parse_options(json: &str) -> memwit::Result<Options> {
-    let given = parse(json)?;
-    let mut options = Options::new();
-    macro_rules! set {
-        ($how:ident: $($name:ident)*) => {
-            $(if let Some(value) = given[stringify!($name)].$how() {
-                options = options.$name(value);
-            })*
-        };
-    }
-    set!(as_str: user agent project_name project_root branch person folder clone_id profile curate_instructions);
-    set!(as_bool: caller_is_agent keep_private has_remote agent_turn require_user);
-    set!(as_u64: max_calls_per_day max_tokens_per_day max_total_calls_per_day max_total_tokens_per_day);
-    let texts = |name: &str| -> Option<Vec<&str>> {
-        given[name].as_array()?.iter().map(Value::as_str).collect()
-    };
-    if let Some(patterns) = texts("secret_patterns") {
-        options = options.secret_patterns(&patterns);
-    }
-    if let Some(tools) = texts("tools") {
-        options = options.tools(&tools);
-    }
-    if let Some(facts) = given.get("global_facts") {
-        options = options.global_facts(facts.clone());
-    }
-    Ok(options)
 }
 
 #[pymodule]

@@ -1,19 +1,9 @@
 from typing import Literal
 
-#: The cases of `types.error-kind` in `wit/exports.wit`, and `component` for one that crashed.
-ErrorKind = Literal[
-    "invalid-input",
-    "invalid-config",
-    "no-workspace",
-    "newer-format",
-    "not-found",
-    "busy",
-    "limit",
-    "storage",
-    "model",
-    "component",
-    "other",
-]
+from . import reports
+
+#: The WIT's kinds, and `component` for one that crashed.
+ErrorKind = reports.ErrorKind | Literal["component"]
 
 
 class MemwitError(Exception):

@@ -15,7 +15,7 @@ from ._options import Options
 
 
 class Memwit(Workspace, Recording, Flushing, Compaction, Retrieval, Facts, Inspection, Users, Tools):
-    """One workspace, with a method for each export in `wit/exports.wit`.
+    """One workspace, with a method for each export of the WIT.
 
     Each blocks, and returns the export's report or raises `MemwitError`. Threads may share one
     `Memwit`, and there is nothing to close.

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Protocol, TypedDict
+from typing import Protocol, TypedDict
 
+from . import reports
 from ._model import Model
 from ._values import given, to_json
 from .inputs import GlobalFact
@@ -56,7 +57,7 @@ class Options(TypedDict, total=False):
     max_total_calls_per_day: int | None
     max_total_tokens_per_day: int | None
     #: What kind of agent the memory serves. The default is `coding`.
-    profile: Literal["coding", "conversation"] | None
+    profile: reports.Profile | None
     #: Added to the prompt of `curate`, to say what is worth keeping.
     curate_instructions: str | None
     #: With this, a call that names no `user` is an error, unless it is about the whole workspace.
@@ -65,6 +66,8 @@ class Options(TypedDict, total=False):
     global_facts: Sequence[GlobalFact] | None
     #: The workspace whose facts hold in all of a person's projects. It is only read, and never for a `user`.
     global_dir: StrPath | None
+    #: The instruction files that the agent is given anyway. What they say is not told again.
+    instructions: str | None
     #: The names of the tools that the agent has. A briefing mentions no other, and no other can be called.
     tools: list[str] | tuple[str, ...] | None
     #: Without one, summaries are made by extraction.
@@ -97,25 +100,6 @@ class Options(TypedDict, total=False):
     max_workers: int
 
 
-_FOR_THE_HOST = {
-    "model",
-    "model_id",
-    "context_tokens",
-    "meaning_dir",
-    "clock",
-    "global_dir",
-    "read_only",
-    "confine_to_user",
-    "max_seconds",
-    "max_memory_mib",
-    "max_value_mib",
-    "max_written_mib",
-    "max_model_calls",
-    "max_steps",
-    "max_workers",
-}
-
-
 def identity(options: Options, store: Store) -> str:
     """Gives the first argument of every export."""
     # A misspelt `user` would otherwise write to shared memory.
@@ -123,5 +107,5 @@ def identity(options: Options, store: Store) -> str:
         raise TypeError(f"there is no option {min(unknown)!r}")
     root = options.get("project_root") or (store.dir.parent if isinstance(store, DirectoryStore) else None)
     name = options.get("project_name") or Path(root or "").name or None
-    told = {key: value for key, value in options.items() if key not in _FOR_THE_HOST}
+    told = {key: value for key, value in options.items() if key in reports.Options.__annotations__}
     return to_json(given(**(told | {"project_name": name, "project_root": root})))

@@ -26,10 +26,6 @@ def lines(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, obje
     return "\n".join(to_json(stand_ins.put_in(it) if is_message(it) else it) for it in items).encode()
 
 
-def lines_as_text(value: str | bytes | Mapping[str, object] | Iterable[Mapping[str, object]]) -> str:
-    return lines(value).decode(errors="replace")
-
-
 def to_json(value: object) -> str:
     try:
         return well_formed(json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain))

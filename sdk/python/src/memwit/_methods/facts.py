@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from datetime import date
-from typing import Literal
 
 from .. import reports
 from .._caller import Caller, OnProgress
 from .._errors import MemwitError
-from .._values import given, lines_as_text, optional_text, texts
+from .._values import given, lines, optional_text, texts
 from .._values import text as checked
 from ..inputs import Memory
 
@@ -37,16 +36,16 @@ class Facts:
             expires=expires,
             private=private,
         )
-        return self._caller.call("add-fact", fact=fact)
+        return self._caller.call("remember", request=fact)
 
     def remember_many(self, memories: Memory | Iterable[Memory] | str | bytes) -> reports.RememberedMany:
         """Appends many. If any is malformed, none is stored."""
-        return self._caller.call("remember-many", memories=lines_as_text(memories))
+        return self._caller.run(lambda call: call.remember_many(lines(memories)))
 
     def list(
         self,
         *,
-        kind: Literal["fact", "session", "commit"] = "fact",
+        kind: reports.ListKind = "fact",
         limit: int | None = None,
         cursor: str | None = None,
         origin: str | None = None,
@@ -82,7 +81,7 @@ class Facts:
 
     def pin(self, id: str, *, pinned: bool = True) -> reports.Pinned:
         """Pins a fact, so that it never drops out of context. `pinned=False` unpins it."""
-        return self._caller.call("pin", id=checked("id", id), pinned=bool(pinned))
+        return self._caller.call("pin", ids=[checked("id", id)], pinned=bool(pinned))
 
     def share(self, ids: str | Iterable[str], *, dry_run: bool = False, undo: bool = False) -> reports.Shared:
         """Writes private items to the log that git takes, without their quotes and sessions. `undo` moves

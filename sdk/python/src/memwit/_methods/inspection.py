@@ -5,7 +5,6 @@ from typing import Literal
 from .. import reports
 from .._caller import Caller
 from .._values import given
-from .._values import text as checked
 
 
 class Inspection:
@@ -19,7 +18,7 @@ class Inspection:
         limit: int | None = None,
         around: str | None = None,
         as_: Literal["messages"] | None = None,
-    ) -> reports.Session:
+    ) -> reports.SessionPage:
         """Gives a page of a session's events, from a line or `around` the words that a fact rests on."""
         request = given(**{"from": from_, "limit": limit, "around": around, "as": as_})
         return self._caller.call("read-session", session=session, request=request)
@@ -28,9 +27,9 @@ class Inspection:
         """Lists the markdown files: notes, agents' memories and summaries."""
         return self._caller.call("documents")
 
-    def read_document(self, path: str) -> reports.DocumentItems:
+    def read_document(self, path: str) -> reports.DocumentWithItems:
         """Gives one of the `documents`, with its items."""
-        return self._caller.call("documents", request=given(path=checked("path", path)))
+        return self._caller.call("read-document", path=path)
 
     def statistics(self, *, days: int | None = None) -> reports.Statistics:
         """Counts what is stored, and what happened on each of the last `days`."""

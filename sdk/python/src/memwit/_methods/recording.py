@@ -6,7 +6,7 @@ from os import PathLike
 from .. import reports
 from .._caller import Caller, OnProgress
 from .._options import StrPath
-from .._values import given, lines, lines_as_text, optional_text, to_json
+from .._values import lines, optional_text, to_json
 from .._values import text as checked
 from ..inputs import Commit, Event, Message
 
@@ -42,8 +42,8 @@ class Recording:
         self, commits: Commit | Iterable[Commit] | str | bytes, *, dry_run: bool = False, follow: bool = False
     ) -> reports.CommitsRecorded:
         """Makes cards of commits, given newest first. `follow` leaves out those older than the memory."""
-        request = given(dry_run=bool(dry_run), follow=bool(follow))
-        return self._caller.call("record-commits", commits=lines_as_text(commits), request=request)
+        request = to_json({"dry_run": bool(dry_run), "follow": bool(follow)})
+        return self._caller.run(lambda call: call.record_commits(lines(commits), request))
 
     def hook(
         self, client: str, payload: str | Mapping[str, object], *, on_progress: OnProgress | None = None

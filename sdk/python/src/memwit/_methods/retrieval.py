@@ -83,7 +83,7 @@ class Retrieval:
 
     def forget(self, id: str, *, purge: bool = False) -> reports.Forgotten:
         """Takes an item out of memory. `purge` also erases its text from every file."""
-        return self._caller.call("forget", id=checked("id", id), purge=bool(purge))
+        return self._caller.call("forget", request={"ids": [checked("id", id)], "purge": bool(purge)})
 
     def forget_many(
         self,
@@ -94,7 +94,7 @@ class Retrieval:
         purge: bool = False,
         dry_run: bool = False,
         force: bool = False,
-    ) -> reports.ForgottenMany:
+    ) -> reports.Forgotten:
         """Takes many items, whole sessions or a literal `value` out of memory.
 
         A `value` is erased wherever it stands, and implies `purge`. `dry_run` reports what would
@@ -108,4 +108,4 @@ class Retrieval:
             dry_run=bool(dry_run),
             force=bool(force),
         )
-        return self._caller.call("forget-many", request=request)
+        return self._caller.call("forget", request=request)

@@ -16,7 +16,7 @@ class Users:
         """Removes every file of a user. It waits for their model jobs, which then write nothing more."""
         return self._caller.call("erase-user", user=user)
 
-    def maintain_all(self, *, on_progress: OnProgress | None = None) -> reports.AllMaintained:
+    def maintain_all(self, *, on_progress: OnProgress | None = None) -> reports.MaintainedAll:
         """Runs `maintain` for shared memory and for every user."""
         return self._caller.call("maintain-all", on_progress=on_progress)
 
