@@ -39,7 +39,7 @@ pub fn may_claim(event: &Event) -> bool {
     is_meant_to_last || event.is_typed()
 }
 
-fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>> {
+fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event, is_task: bool) -> Vec<Claim<'e>> {
     let claim = |text: &str, origin| Claim {
         event,
         text: text.to_owned(),
@@ -65,7 +65,7 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
         EventKind::Learning => vec![claim(&one_line(&event.text), Origin::Agent)],
         EventKind::User | EventKind::Rewound if !event.relayed && event.parent.is_none() => {
             let typed = fact::typed(&event.text);
-            let rules = fact::rules(&typed);
+            let rules = fact::rules(&typed, is_task);
             let mut claims = Vec::new();
             let own = match ws.options.profile.unwrap_or_default() {
                 Profile::Conversation => personal::own_voice(&typed).len(),
@@ -101,20 +101,26 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event) -> Vec<Claim<'e>
 
 /// Has `change` add to the log what should outlast `events`, and teaches agents at once. That comes
 /// before the events are stored, so that a crash in between leaves it to be done again. `rewound`
-/// are the prompts that the person has taken back.
+/// are the prompts that the person has taken back, and `is_first_turn` holds if the session has no
+/// prompt yet.
 pub fn promote(
     ws: &Workspace,
     session: &Name,
     events: &[Event],
     rewound: &[Event],
+    is_first_turn: bool,
     change: &mut Transaction,
 ) -> Result<Promoted> {
     let mut promoted = Promoted::default();
     if !events.iter().any(may_claim) && rewound.is_empty() {
         return Ok(promoted);
     }
-    let said = events.iter().flat_map(|event| claims(ws, session, event));
-    let said: Vec<Claim> = said.collect();
+    let mut is_task = is_first_turn && ws.options.profile.unwrap_or_default() == Profile::Coding;
+    let mut said = Vec::new();
+    for event in events {
+        said.extend(claims(ws, session, event, is_task));
+        is_task &= event.kind != EventKind::User;
+    }
     let view = View::open(ws)?;
     warn_of_hidden(&view, events, &said);
     let mut facts = Vec::new();
@@ -158,7 +164,7 @@ pub fn promote(
         }
     }
     for prompt in rewound {
-        take_back(&mut log, claims(ws, session, prompt), events)?;
+        take_back(&mut log, claims(ws, session, prompt, false), events)?;
     }
     log.stage(change).map(|()| promoted)
 }

@@ -311,7 +311,15 @@ impl<'w> Recorder<'w> {
 
     fn stage(&self, change: &mut Transaction, tally: &mut Tally) -> Result<()> {
         self.gate.close()?;
-        let promoted = promote::promote(self.ws, &self.name, &self.added, &self.rewound, change)?;
+        let is_first_turn = self.session.state().prompts.is_empty();
+        let promoted = promote::promote(
+            self.ws,
+            &self.name,
+            &self.added,
+            &self.rewound,
+            is_first_turn,
+            change,
+        )?;
         tally.remembered += promoted.remembered;
         tally.learned += promoted.learned;
         tally.recorded += self.count() as u64;

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use super::trail::{Deed, Trail};
 use super::{Known, Lesson, Seen};
 use crate::base::shell::{Script, is_file_command, is_shell_call};
-use crate::base::text::ELLIPSIS;
 use crate::memory::fact::lesson::Kind;
 
 const LEAST_SESSIONS: usize = 3;
@@ -53,8 +52,7 @@ fn after_changes(trail: &Trail) -> Vec<(String, usize)> {
                 if has_changes && call.failure.is_none() && is_shell_call(&call.text) =>
             {
                 let mut commands = Script::parse(&call.text).typed_actions(trail.root.as_deref());
-                // The last command of a call that was cut is not whole.
-                if call.text.ends_with(ELLIPSIS) && call.text.len() > COMMAND_CHARS {
+                if call.is_cut() {
                     commands.pop();
                 }
                 commands.retain(|command| may_be_check(command));

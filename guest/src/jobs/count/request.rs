@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::trail::{Deed, Trail};
+use super::trail::{Deed, Step, Trail};
 use super::{DAY_MS, Known, Lesson, Seen};
 use crate::base::path::paths_in;
 use crate::base::prose::{Mood, moods, statements, word_count};
+use crate::base::shell::{git_verb, is_action, is_file_command, program, unwrapped};
 use crate::base::time::Timestamp;
 use crate::memory::fact::is_rule;
 use crate::memory::fact::lesson::Kind;
@@ -49,6 +50,8 @@ pub struct Sentence<'t> {
     is_answer: bool,
     /// Whether it opens its session, and so is the task and no step of the work.
     is_task: bool,
+    /// Whether the agent did no more for it than move about in git, which is no step of the work either.
+    is_errand: bool,
 }
 
 impl Sentence<'_> {
@@ -86,7 +89,7 @@ impl Sentence<'_> {
     /// Whether it counts as asking. One word alone may be a mere "yes".
     fn asks(&self, commands: &Commands) -> bool {
         let mut clauses = self.clauses(commands).into_iter();
-        !self.trails_off() && clauses.any(|(words, asks)| words > 1 && asks)
+        !self.trails_off() && !self.is_errand && clauses.any(|(words, asks)| words > 1 && asks)
     }
 
     /// Whether it does nothing but ask, in words that need none of the talk around them.
@@ -100,6 +103,20 @@ impl Sentence<'_> {
                 .clauses(commands)
                 .iter()
                 .all(|(words, asks)| *words > 1 && *asks)
+    }
+
+    /// Whether one of `others` bears out that it is an order. Grammar cannot tell a bare order from a
+    /// remark with no verb, but an order's first word is its verb, which comes back with the rest.
+    fn is_borne_out(&self, others: &[&Self]) -> bool {
+        let is_bare = moods(&self.text)
+            .iter()
+            .all(|(_, mood)| *mood == Mood::Order);
+        let has_verb = |other: &&Self| {
+            self.terms
+                .first()
+                .is_some_and(|it| other.terms.contains(it))
+        };
+        !is_bare || others.iter().any(has_verb)
     }
 
     fn shared_with(&self, quote: &Self) -> usize {
@@ -116,11 +133,12 @@ pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
     let mut found = Vec::new();
     for trail in trails {
         let (mut is_answer, mut is_opening) = (false, true);
-        for step in &trail.steps {
+        for (place, step) in trail.steps.iter().enumerate() {
             if let Deed::Typed(message) = &step.deed {
                 for mut sentence in of_message(message, &trail.session, step.at) {
                     sentence.is_answer = is_answer;
                     sentence.is_task = is_opening && message.starts_with(&sentence.text);
+                    sentence.is_errand = is_errand(&trail.steps[place + 1..]);
                     found.push(sentence);
                 }
                 is_opening = false;
@@ -129,6 +147,30 @@ pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
         }
     }
     found
+}
+
+/// Says whether the turn that `steps` begin with runs git, and makes no edit, commit or other call that
+/// does something.
+fn is_errand(steps: &[Step]) -> bool {
+    let mut runs_git = false;
+    for step in steps {
+        match &step.deed {
+            Deed::Typed(_) => break,
+            Deed::Said { .. } => {}
+            Deed::Changed(_) => return false,
+            Deed::Called(call) => {
+                for words in call.commands.iter().filter(|words| is_action(words)) {
+                    let words = unwrapped(words);
+                    let verb = git_verb(words.iter().map(String::as_str));
+                    if verb == Some("commit") || !is_file_command(program(words)) {
+                        return false;
+                    }
+                    runs_git |= verb.is_some();
+                }
+            }
+        }
+    }
+    runs_git
 }
 
 /// What names a file, an address or a ticket is about the task in hand.
@@ -162,6 +204,7 @@ fn of_message<'t>(message: &str, session: &'t str, at: Timestamp) -> Vec<Sentenc
             at,
             is_answer: false,
             is_task: false,
+            is_errand: false,
         }
     };
     typed.into_iter().map(|it| sentence(it.text)).collect()
@@ -265,7 +308,11 @@ fn lesson<'s>(
         let echoes = alike.filter(|it| {
             it.session != quote.session && (it.at.millis() - quote.at.millis()).abs() >= apart
         });
-        let own_terms = echoes.filter_map(|other| {
+        let echoes = Vec::from_iter(echoes);
+        if !quote.is_borne_out(&echoes) {
+            return None;
+        }
+        let own_terms = echoes.iter().filter_map(|other| {
             let shared = other.shared_with(quote);
             // Sentences that only mention the same thing have little else in common.
             (shared * 2 >= other.terms.len()).then_some(quote.terms.len() - shared)

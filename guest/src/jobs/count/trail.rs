@@ -5,6 +5,7 @@ use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::prose::QUESTION_MARKS;
 use crate::base::shell::commands_in;
+use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::{self, Session};
@@ -19,6 +20,8 @@ const BYTES: u64 = 12 << 20;
 const EVENTS: u64 = 3_000;
 /// A longer text is no call that a client recorded, and no message that was all typed.
 const TEXT_BYTES: usize = 1_000;
+/// No shorter call was cut when it was recorded, so its dots are its own, as in `go test ./...`.
+const UNCUT_BYTES: usize = 100;
 
 pub struct Trail {
     /// A subagent's work counts for its parent.
@@ -47,7 +50,7 @@ pub enum Deed {
 
 pub struct Call {
     pub text: String,
-    /// The words of each whole command in it.
+    /// The words of each command in it.
     pub commands: Vec<Vec<String>>,
     /// None if it passed. The command is empty if only the cause is known.
     pub failure: Option<FailedCommand>,
@@ -64,6 +67,15 @@ impl Call {
             text: event.text,
             failure,
         }
+    }
+
+    /// Says whether the end of its last command is missing.
+    pub fn is_cut(&self) -> bool {
+        self.text.ends_with(ELLIPSIS) && self.text.len() > UNCUT_BYTES
+    }
+
+    pub fn has_whole(&self, command: &[String]) -> bool {
+        !self.is_cut() || self.commands.last().is_none_or(|last| last != command)
     }
 
     pub fn is_commit(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Traps: the same error in several sessions, and the same way round it. A lesson holds only words of
-//! calls that the agent made, and none of their output.
+//! calls that the agent made, and none of their output. An agent runs what a lesson points at, so a
+//! way round is told whole or not at all.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +16,8 @@ const LEAST_SESSIONS: usize = 2;
 /// The way round is looked for in this many steps after a failure.
 const REACH: usize = 24;
 const WORD_CHARS: usize = 80;
+/// An argument of this many words is a message, and no path or option.
+const PROSE_WORDS: usize = 3;
 /// Stands for the words that differed from time to time.
 const GAP: &str = "…";
 
@@ -103,8 +106,9 @@ impl<'t> Stumble<'t> {
             if self.instead.is_none_or(is_better) {
                 self.instead = next.zip(Some(call));
             }
-            let action = call.commands.iter().rfind(|it| is_action(it));
-            last_action = action.or(last_action);
+            if let Some(action) = call.commands.iter().rfind(|it| is_action(it)) {
+                last_action = call.has_whole(action).then_some(action);
+            }
         }
     }
 
@@ -257,23 +261,49 @@ fn groups<'s, 't>(
     groups
 }
 
-/// Gives the words that all of `commands` have. Paths that differ keep the folder that they share.
-fn common<'w>(commands: impl Iterator<Item = &'w Words> + Clone) -> Words {
-    let all_have = |test: &dyn Fn(&String) -> bool| commands.clone().all(|it| it.iter().any(test));
-    let shown = |word: &String| {
+/// Gives `word` if all of `commands` have it. Paths that differ keep the folder that they share.
+fn shown(word: &str, commands: &[&Words]) -> String {
+    let all_have = |test: &dyn Fn(&String) -> bool| commands.iter().all(|it| it.iter().any(test));
+    if word.len() > WORD_CHARS || word.contains([' ', '`']) {
+        GAP.to_owned()
+    } else if all_have(&|other| other == word) {
+        word.to_owned()
+    } else {
         let folder = word.rfind('/').map(|end| &word[..=end]);
-        if word.len() > WORD_CHARS || word.contains([' ', '`']) {
-            GAP.to_owned()
-        } else if all_have(&|other| other == word) {
-            word.clone()
-        } else {
-            let folder = folder.filter(|it| all_have(&|other| other.starts_with(it)));
-            format!("{}{GAP}", folder.unwrap_or_default())
-        }
-    };
-    let mut words = Words::from_iter(commands.clone().next().into_iter().flatten().map(shown));
+        let folder = folder.filter(|it| all_have(&|other| other.starts_with(it)));
+        format!("{}{GAP}", folder.unwrap_or_default())
+    }
+}
+
+fn pattern(command: &Words, among: &[&Words]) -> Words {
+    let mut words = Words::from_iter(command.iter().map(|word| shown(word, among)));
     words.dedup();
     words
+}
+
+fn failing(group: &[&Stumble]) -> Words {
+    let commands = Vec::from_iter(group.iter().map(|it| &it.command));
+    pattern(commands[0], &commands)
+}
+
+/// Gives the command that passed instead. A gap in it stands only for what an agent has at hand: an
+/// argument of the call that failed, or a message that it wrote anew each time.
+fn way_round(group: &[&Stumble]) -> Option<Words> {
+    let ways = Vec::from_iter(group.iter().filter_map(|it| Some(it.instead?.0)));
+    group.iter().find_map(|stumble| {
+        let (way, call) = stumble.instead?;
+        let is_known = |word: &String| {
+            let is_carried = stumble
+                .command
+                .iter()
+                .any(|it| last_part(it) == last_part(word));
+            let is_prose = word.split(' ').count() >= PROSE_WORDS;
+            shown(word, &ways) == *word
+                || is_carried
+                || (is_prose && !ways.iter().all(|other| other.contains(word)))
+        };
+        (call.has_whole(way) && way.iter().all(is_known)).then(|| pattern(way, &ways))
+    })
 }
 
 /// Gives the words and the folders that never differed.
@@ -311,10 +341,10 @@ fn needing_variables(same: &[&Stumble]) -> Option<Lesson> {
     let (failing, working) = same.iter().rev().find_map(|it| {
         let (way, _) = it.instead?;
         let is_set = |word: &String| word.contains('=') && !it.command.contains(word);
-        (unwrapped(way) == unwrapped(&it.command) && way.iter().any(is_set))
-            .then_some((&it.command, way))
+        let is_same = unwrapped(way) == unwrapped(&it.command) && way.iter().any(is_set);
+        Some((&it.command, way_round(&[it]).filter(|_| is_same)?))
     })?;
-    let [failing, working] = [failing, working].map(|it| common([it].into_iter()).join(" "));
+    let (failing, working) = (pattern(failing, &[failing]).join(" "), working.join(" "));
     let text = format!("`{failing}` has failed here, and passed as `{working}`.");
     Some(Lesson::new(key_of(same, ""), &text, seen(same)))
         .filter(|lesson| lesson.seen.count() >= LEAST_SESSIONS)
@@ -322,8 +352,8 @@ fn needing_variables(same: &[&Stumble]) -> Option<Lesson> {
 
 /// Tells of a command that has failed, and of the one that the agent then ran.
 fn altered(group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
-    let failing = common(group.iter().map(|it| &it.command));
-    let working = common(group.iter().filter_map(|it| Some(it.instead?.0)));
+    let failing = failing(group);
+    let working = way_round(group)?;
     if whole(&failing).count() < 2 || whole(&failing).eq(whole(&working)) {
         return None;
     }
@@ -371,10 +401,12 @@ fn key_of(group: &[&Stumble], fault: &str) -> String {
     format!("{}:{}", group[0].key, digest(&[fault]))
 }
 
-/// Tells of a command that has to be run before another passes.
+/// Tells of a command that has to be run before another passes, if it was run each time as it is shown.
 fn remedied(group: &[&Stumble]) -> Option<Lesson> {
-    let failing = common(group.iter().map(|it| &it.command));
-    let remedy = common(group.iter().filter_map(|it| it.remedy));
+    let failing = failing(group);
+    let remedies = Vec::from_iter(group.iter().filter_map(|it| it.remedy));
+    let is_whole = |remedy: &&&Words| remedy.iter().all(|word| shown(word, &remedies) == *word);
+    let remedy = remedies.iter().find(is_whole)?;
     whole(&failing).next()?;
     let (failing, remedy) = (failing.join(" "), remedy.join(" "));
     let text = format!("`{failing}` has failed here until `{remedy}` was run.");

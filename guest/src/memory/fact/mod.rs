@@ -140,7 +140,7 @@ impl Provenance {
 /// so one of its guesses is a fact only if the strict rule would make it too.
 pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
     match source.unwrap_or_default() {
-        "user" => (!rules(&typed(text)).is_empty()).then_some(Origin::Inferred),
+        "user" => (!rules(&typed(text), false).is_empty()).then_some(Origin::Inferred),
         "decision" if text.starts_with("Approved: ") => None,
         "learning" => Some(Origin::Agent),
         "claude-memory-agent"

@@ -23,10 +23,12 @@ const ALWAYS: Cues = &[
     ", always", ", never", ", and always", ", and never", ", but always", ", but never", ", also always", ", also never",
     "please always", "please never", "we always", "we never", "we usually", "we generally", "we only ever",
     "you should always", "you should never", "we should always", "we should never", "must always", "must never",
-    "we should not", "we shouldn't", "we must not", "we normally", "we typically",
+    "we normally", "we typically",
     "don't ever", "do not ever", ", immer", ", niemals", ", toujours", ", siempre", ", nunca",
     ", sempre", ", всегда", ", никогда",
 ];
+/// An order follows these too, but they do not say for how long it holds.
+const OBJECTING: Cues = &["we should not", "we shouldn't", "we must not"];
 #[rustfmt::skip]
 const REPORTING: &[&str] = &["mind", "seen", "been", "heard", "had", "got", "knew", "thought", "saw", "the", "a", "an", "ever", "again", "see", "get"];
 /// These state a standing order, a preference or a settled choice by themselves.
@@ -89,8 +91,10 @@ pub fn typed(message: &str) -> Vec<Statement> {
         .collect()
 }
 
-/// Finds the rules among the statements of one message.
-pub fn rules(typed: &[Statement]) -> Vec<String> {
+/// Finds the rules among the statements of one message. In a session's task the agent has done
+/// nothing yet to object to, so "we should not" describes the change that is wanted.
+pub fn rules(typed: &[Statement], is_task: bool) -> Vec<String> {
+    let objecting = if is_task { &[] } else { OBJECTING };
     let wordings: Vec<Wording> = typed
         .iter()
         .map(|statement| Wording::of(&statement.text))
@@ -98,7 +102,7 @@ pub fn rules(typed: &[Statement]) -> Vec<String> {
     let is_passing = wordings.iter().any(|wording| wording.has(PASSING));
     let rule = |(statement, wording): (&Statement, &Wording)| {
         let lasts = !statement.is_question()
-            && is_rule(&statement.text)
+            && is_standing(&statement.text, objecting)
             && (!is_passing || (wording.has(LASTING) && !wording.has(PASSING)));
         lasts.then(|| statement.text.clone())
     };
@@ -112,6 +116,10 @@ pub fn rules(typed: &[Statement]) -> Vec<String> {
 
 /// Says whether one statement is worded as a rule.
 pub fn is_rule(statement: &str) -> bool {
+    is_standing(statement, OBJECTING)
+}
+
+fn is_standing(statement: &str, objecting: Cues) -> bool {
     let words = word_count(statement);
     if !STATEMENT_WORDS.contains(&words) {
         return false;
@@ -125,11 +133,12 @@ pub fn is_rule(statement: &str) -> bool {
     };
     let is_outright = wording.has(LASTING);
     let is_vague = !is_outright && (wording.has(LEANING) || (words <= 5 && wording.has(POINTING)));
-    let is_standing = is_outright
+    let lasts = is_outright
         || wording.after(ALWAYS).any(is_order)
+        || wording.after(objecting).any(is_order)
         || wording.has(STANDING)
         || (wording.has(EVERYWHERE) && wording.has(NORM));
-    is_standing && !is_vague && !wording.has(UNSURE)
+    lasts && !is_vague && !wording.has(UNSURE)
 }
 
 /// Says whether a fact tells the agent what to do. The log asks this of every line, so it goes by

@@ -142,7 +142,7 @@ fn another_model_is_called_after_one_has_been_given_up_on() {
 #[test]
 fn a_guess_that_is_reworded_keeps_its_words_as_the_quote() {
     let host = Memory::new();
-    let said = "we should not pollute the ssh config";
+    let said = "we should never pollute the ssh config";
     say(&host, said);
     let id = list(&host, &json!({}))[0]["id"].clone();
     curate(

@@ -19,7 +19,6 @@ fn a_rule_is_kept_word_for_word() {
         "Remember that the API is versioned by date.",
         "fix it, and never push to main",
         "Never\u{a0}push\u{a0}to\u{a0}main.",
-        "we should not write to the home folder",
         "Please sign each commit.",
         "Bitte immer Tabs verwenden.",
         "今後はテストを先に書いてください。",
@@ -28,6 +27,20 @@ fn a_rule_is_kept_word_for_word() {
         assert_eq!(kept(rule), [rule]);
     }
     assert_eq!(kept("/plan never skip the tests"), ["never skip the tests"]);
+}
+
+#[test]
+fn an_objection_is_a_rule_unless_it_is_the_sessions_task() {
+    let objection = "we should not show the price column";
+    assert_eq!(kept(objection), [""; 0]);
+    let said = [event("user", "Add a table"), event("user", objection)];
+    for batch in [1, 2] {
+        let host = Memory::new();
+        for events in said.chunks(batch) {
+            host.record("s", events.to_vec());
+        }
+        assert_eq!(facts(&host), [objection]);
+    }
 }
 
 #[test]

@@ -260,6 +260,122 @@ fn a_command_is_the_same_whatever_its_free_text() {
 }
 
 #[test]
+fn a_remedy_is_told_whole_or_not_at_all() {
+    let long = format!("rm -rf {}", "tmp/clones/first ".repeat(20));
+    for (remedies, is_told) in [
+        (["rm -rf tmp/clones/a", "rm -rf tmp/clones/a"], true),
+        (["rm -rf tmp/clones/a", "rm -rf tmp/clones/b"], false),
+        (
+            ["zork sql 'drop table a'", "zork sql 'drop table a'"],
+            false,
+        ),
+        ([&long, &long], false),
+    ] {
+        let host = lived(2, |claude, n| {
+            claude
+                .bash("zork ship", Err("Exit code 1\nerror: a stale clone"))
+                .bash(remedies[n], Ok(""))
+                .bash("zork ship", Ok(""))
+        });
+        let text = format!(
+            "`zork ship` has failed here until `{}` was run.",
+            remedies[0]
+        );
+        assert_eq!(facts(&host), is_told.then_some(text).as_slice());
+    }
+}
+
+#[test]
+fn a_gap_in_a_way_round_is_the_failed_calls_own_argument_or_a_message() {
+    for (ways, shown) in [
+        (
+            ["zork drop -f old/a", "zork drop -f old/b"],
+            Some("zork drop -f old/…"),
+        ),
+        (
+            [
+                "zork drop old/a -m 'It is stale'",
+                "zork drop old/b -m 'Nobody needs it'",
+            ],
+            Some("zork drop old/… -m …"),
+        ),
+        (
+            [
+                "zork drop old/a --and data/c",
+                "zork drop old/b --and data/d",
+            ],
+            None,
+        ),
+        (
+            [
+                "zork drop old/a -x 'drop table c'",
+                "zork drop old/b -x 'drop table c'",
+            ],
+            None,
+        ),
+        (
+            [
+                "FLAGS='-a -b' zork wipe old/a",
+                "FLAGS='-a -b' zork wipe old/b",
+            ],
+            None,
+        ),
+    ] {
+        let host = lived(2, |claude, n| {
+            let failing = ["zork wipe old/a", "zork wipe old/b"][n];
+            claude
+                .bash(failing, Err("Exit code 1\nerror: it is locked"))
+                .bash(ways[n], Ok(""))
+        });
+        let expected = shown.map(|way| ran_instead("zork wipe old/…", way));
+        assert_eq!(facts(&host), expected.as_slice(), "{}", ways[0]);
+    }
+}
+
+#[test]
+fn a_request_that_only_moves_about_in_git_is_no_lesson() {
+    for (ran, is_request) in [
+        ("git switch trunk && git pull", false),
+        ("git commit -am Done && git switch trunk", true),
+        ("git switch trunk && zork sync", true),
+    ] {
+        let host = Memory::new();
+        let typed = "can we return to the trunk?";
+        for session in ["a", "b"] {
+            host.wait(DAY);
+            let ran = json!({"kind": "tool", "text": ran, "status": "ok"});
+            host.record(session, [event("user", "Hello"), event("user", typed), ran]);
+        }
+        host.job(api::maintain).unwrap();
+        let expected = is_request.then(|| format!("Asked more than once: \"{typed}\""));
+        assert_eq!(facts(&host), expected.as_slice(), "{ran}");
+    }
+}
+
+#[test]
+fn a_remark_with_no_verb_is_not_quoted_for_the_orders_on_its_subject() {
+    let host = Memory::new();
+    for text in [
+        "answer the review comments briefly",
+        "new review comments",
+        "answer the review comments",
+    ] {
+        say(&host, text);
+    }
+    host.job(api::maintain).unwrap();
+    assert_eq!(
+        facts(&host),
+        ["Asked more than once: \"answer the review comments\""]
+    );
+
+    let host = Memory::new();
+    say(&host, "new review comments");
+    say(&host, "answer the review comments");
+    host.job(api::maintain).unwrap();
+    assert_eq!(facts(&host), [""; 0]);
+}
+
+#[test]
 fn the_sentence_that_opens_a_session_is_its_task_and_no_request() {
     let host = Memory::new();
     for _ in 0..3 {
@@ -529,6 +645,6 @@ fn the_clients_own_models_each_read_only_their_own_sessions_and_nothing_else() {
     host.replies(&["NO_CHANGE"]);
     host.job(api::maintain).unwrap();
     let requests = host.requests.borrow();
-    let hints = Vec::from_iter(requests.iter().map(|request| &*request.hints));
-    assert_eq!(hints, [r#"{"job":"curate","client":"claude-code"}"#]);
+    let hints = Vec::from_iter(requests.iter().map(|request| request.client.as_deref()));
+    assert_eq!(hints, [Some("claude-code")]);
 }
