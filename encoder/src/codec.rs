@@ -1,5 +1,5 @@
-//! Numbers as bytes below 128. A pack and a vector are then valid text, which some hosts pass to
-//! the component hundreds of times faster than bytes.
+//! The numbers of a pack and of a vector, seven bits to a byte. Installed packs have this form, and
+//! the published files that they were made from are not kept.
 
 use crate::numbers::largest;
 use crate::quad::ROUNDER;

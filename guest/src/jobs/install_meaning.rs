@@ -29,8 +29,6 @@ const VOCABULARY_SHA256: &str = "07eced375cec144d27c900241f3e339478dec958f92fddb
 const WEIGHTS_CHAIN: &str = "af7213424a7c2240b0fa4ab0daaaedc13200b48fde5df30d6ca56747b80080fc";
 /// This is the XXH3 of the pack, which is the same on every platform.
 const PACK_CHECKSUM: u64 = 0x6c20_17c7_c7e1_0dff;
-/// A source whose name ends so holds the file as hexadecimal digits.
-const AS_HEX: &str = ".hex";
 
 /// This is a file of the model's repository.
 #[derive(Clone, Copy, Debug)]
@@ -84,23 +82,22 @@ pub fn step(ws: &Workspace, job: &mut InstallJob, dry_run: bool, feed: &Feed) ->
 }
 
 fn advance(ws: &Workspace, job: &mut InstallJob, feed: &Feed) -> Result<Progress> {
-    let vocabulary = Offered::find(feed, VOCABULARY)?;
-    let weights = Offered::find(feed, WEIGHTS)?;
+    let vocabulary = VOCABULARY.source_in(feed)?;
+    let weights = WEIGHTS.source_in(feed)?;
+    let fed = feed.pieces.first().map_or(&[][..], Vec::as_slice);
     let pieces: Vec<Piece> = Piece::all().collect();
     match job.asked {
         0 => {}
         1 => {
-            let text = vocabulary.piece(feed);
-            if format!("{:x}", Sha256::digest(&text)) != VOCABULARY_SHA256 {
+            if format!("{:x}", Sha256::digest(fed)) != VOCABULARY_SHA256 {
                 return Err(VOCABULARY.refusal("its hash differs"));
             }
-            job.write(ws, &packing::vocabulary(&String::from_utf8_lossy(&text)))?;
+            job.write(ws, &packing::vocabulary(&String::from_utf8_lossy(fed)))?;
         }
         asked => {
-            let source = weights.piece(feed);
-            let hash = Sha256::new_with_prefix(&job.chain).chain_update(&source);
+            let hash = Sha256::new_with_prefix(&job.chain).chain_update(fed);
             job.chain = format!("{:x}", hash.finalize());
-            let packed = pieces.get(asked - 2).and_then(|piece| piece.pack(&source));
+            let packed = pieces.get(asked - 2).and_then(|piece| piece.pack(fed));
             let packed = packed.ok_or_else(|| WEIGHTS.refusal("it changed while it was read"))?;
             job.write(ws, &packed)?;
         }
@@ -108,8 +105,16 @@ fn advance(ws: &Workspace, job: &mut InstallJob, feed: &Feed) -> Result<Progress
     let before = pieces.iter().take(job.asked.saturating_sub(1));
     let done = before.map(|piece| piece.bytes() as u64).sum();
     let wanted = match job.asked.checked_sub(1).map(|place| pieces.get(place)) {
-        None => vocabulary.span(0, VOCABULARY.size),
-        Some(Some(piece)) => weights.span(done, piece.bytes() as u64),
+        None => Span {
+            source: vocabulary,
+            offset: 0,
+            length: VOCABULARY.size,
+        },
+        Some(Some(piece)) => Span {
+            source: weights,
+            offset: done,
+            length: piece.bytes() as u64,
+        },
         Some(None) => return job.finish(ws).map(|()| Progress::FINISHED),
     };
     job.asked += 1;
@@ -168,58 +173,26 @@ fn is_sound(ws: &Workspace, path: &str) -> Result<bool> {
 }
 
 impl Published {
+    /// Returns its number among the files that the host offers.
+    fn source_in(self, feed: &Feed) -> Result<u32> {
+        let Self { name, size } = self;
+        let mut sources = (0..).zip(&feed.sources);
+        match sources.find(|(_, offered)| offered.name == name) {
+            Some((source, offered)) if offered.size == size => Ok(source),
+            Some((_, offered)) => {
+                Err(self.refusal(&format!("it has {} bytes instead of {size}", offered.size)))
+            }
+            None => Err(Error::input(format!(
+                "{name} is missing; give a folder that holds {} and {} of {MODEL}",
+                VOCABULARY.name, WEIGHTS.name
+            ))),
+        }
+    }
+
     fn refusal(self, why: &str) -> Error {
         let name = self.name;
         Error::input(format!(
             "{name} is not the one of {MODEL}: {why}; download it again"
         ))
-    }
-}
-
-/// This is a published file as the host offers it.
-struct Offered {
-    source: u32,
-    /// This is 2 for hexadecimal digits, and otherwise 1.
-    width: u64,
-}
-
-impl Offered {
-    fn find(feed: &Feed, file: Published) -> Result<Self> {
-        let Published { name, size } = file;
-        for (source, offered) in (0..).zip(&feed.sources) {
-            let width = match offered.name.strip_prefix(name) {
-                Some("") => 1,
-                Some(AS_HEX) => 2,
-                _ => continue,
-            };
-            if offered.size != size * width {
-                let found = offered.size / width;
-                return Err(file.refusal(&format!("it has {found} bytes instead of {size}")));
-            }
-            return Ok(Self { source, width });
-        }
-        Err(Error::input(format!(
-            "{name} is missing; give a folder that holds {} and {} of {MODEL}",
-            VOCABULARY.name, WEIGHTS.name
-        )))
-    }
-
-    fn span(&self, offset: u64, length: u64) -> Span {
-        Span {
-            source: self.source,
-            offset: offset * self.width,
-            length: length * self.width,
-        }
-    }
-
-    /// Gives the bytes that the last step asked for. The hash catches what is no digit.
-    fn piece(&self, feed: &Feed) -> Vec<u8> {
-        let piece = feed.pieces.first().map_or(&[][..], Vec::as_slice);
-        if self.width == 1 {
-            return piece.to_vec();
-        }
-        let digit = |byte: u8| (byte & 15) + 9 * (byte >> 6);
-        let byte = |&[high, low]: &[u8; 2]| digit(high) << 4 | digit(low);
-        piece.as_chunks().0.iter().map(byte).collect()
     }
 }

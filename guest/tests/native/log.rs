@@ -151,7 +151,7 @@ fn a_damaged_checkpoint_or_an_edit_changes_no_answer() {
     for damaged in [
         &sound[..100],
         &sound[..sound.len() / 2],
-        &[&sound[..9_000], &vec![b'0'; sound.len() - 9_000]].concat(),
+        &[&sound[..sound.len() - 4_000], &[0; 4_000]].concat(),
     ] {
         host.write(path, damaged);
         remember_many(&host, 0..20);

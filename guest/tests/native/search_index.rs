@@ -173,7 +173,7 @@ fn a_damaged_index_gives_the_same_answers_and_heals() {
 fn an_index_of_nonsense_with_sound_checksums_never_panics() {
     let sound = indexed();
     let paths = segments(&sound);
-    let changes = prop::collection::vec((0.0..1.0f64, 0..128u8), 0..6);
+    let changes = prop::collection::vec((0.0..1.0f64, 0..=255u8), 0..6);
     proptest!(seeded(48), |(which in 0..2usize, changes in changes)| {
         let host = copy(&sound, true);
         let mut bytes = sound.bytes(&paths[which]).unwrap();
@@ -184,8 +184,8 @@ fn an_index_of_nonsense_with_sound_checksums_never_panics() {
             let (content, checksum) = page.split_at_mut(page.len() - 8);
             let before = xxh3_64(content);
             content[at % 2048 % content.len()] = byte;
-            let difference = (before ^ xxh3_64(content)) >> 8;
-            checksum.iter_mut().zip(0..).for_each(|(byte, place)| *byte ^= (difference >> (7 * place)) as u8 & 127);
+            let difference = before ^ xxh3_64(content);
+            checksum.iter_mut().zip(difference.to_le_bytes()).for_each(|(byte, bits)| *byte ^= bits);
         }
         host.write(&paths[which], bytes);
         prop_assert_eq!(answers(&host).len(), QUERIES.len());

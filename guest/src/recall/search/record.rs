@@ -153,7 +153,7 @@ impl Record {
     /// they are.
     pub fn fingerprint(&self) -> u64 {
         let text = normalise(&split_citations(&self.text).0);
-        xxh3_64(text.trim_end_matches(['.', '。']).as_bytes()) >> 15
+        xxh3_64(text.trim_end_matches(['.', '。']).as_bytes())
     }
 
     pub fn cited(&self) -> Vec<Id> {

@@ -1,9 +1,8 @@
 //! What a ledger keeps under `cache/`: its state up to some line, and a table from keys to lines.
 //!
-//! The file is a checksum, a JSON header on one line, and the table. A table row is 16 hex digits,
-//! a key's hash and then a byte offset. Rows are sorted, and fall into 256 buckets by their first
-//! byte, so a look-up reads one bucket. All of it is ASCII, which some hosts pass far faster than
-//! bytes.
+//! The file is a checksum, the header's length, the header as JSON, and the table. A table row is a
+//! key's hash and then a byte offset. Rows are sorted, and fall into 256 buckets by their first byte,
+//! so a look-up reads one bucket. Every number and row is 8 bytes, the highest first.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,9 +12,9 @@ use super::Position;
 use crate::base::json::to_json;
 use crate::storage::workspace::Workspace;
 
-const ROW: usize = 16;
-/// Raise it when a `Fold` changes what it keeps.
-const LAYOUT: u64 = 6;
+const ROW: usize = 8;
+/// Raise it when the format changes, or a `Fold` changes what it keeps.
+const LAYOUT: u64 = 7;
 
 /// This is a key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;
@@ -50,7 +49,7 @@ pub(super) struct Table {
 
 pub(super) fn load<F: DeserializeOwned>(ws: &Workspace, path: &str) -> Option<(Header<F>, Table)> {
     let (mut bytes, _) = ws.read_range(path, 0, 16 << 10).ok()??;
-    let length = hex(bytes.get(ROW..2 * ROW)?)? as usize;
+    let length = usize::try_from(number(bytes.get(ROW..2 * ROW)?)?).ok()?;
     let start = length
         .checked_add(2 * ROW)
         .filter(|&start| start <= crate::base::limits::FILE_BYTES)?;
@@ -63,7 +62,7 @@ pub(super) fn load<F: DeserializeOwned>(ws: &Workspace, path: &str) -> Option<(H
     }
     let json = bytes
         .get(2 * ROW..start)
-        .filter(|json| Some(xxh3_64(json) ^ LAYOUT) == hex(&bytes[..ROW]))?;
+        .filter(|json| Some(xxh3_64(json) ^ LAYOUT) == number(&bytes[..ROW]))?;
     let (header, buckets): (_, Vec<_>) = serde_json::from_slice(json).ok()?;
     (buckets.len() == 256 && buckets.is_sorted_by_key(|bucket: &(u32, u32)| bucket.0)).then(|| {
         (
@@ -78,19 +77,19 @@ pub(super) fn load<F: DeserializeOwned>(ws: &Workspace, path: &str) -> Option<(H
 }
 
 pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>, sorted: &[Row]) {
-    let table: String = sorted.iter().map(|row| format!("{row:016x}")).collect();
+    let table: Vec<u8> = sorted.iter().flat_map(|row| row.to_be_bytes()).collect();
     let mut buckets = Vec::new();
     let mut first = 0;
     for bucket in 0..256 {
         let last = sorted.partition_point(|row| row >> 56 <= bucket);
         let rows = &table[first * ROW..last * ROW];
-        buckets.push((last as u32, xxh3_64(rows.as_bytes()) as u32));
+        buckets.push((last as u32, xxh3_64(rows) as u32));
         first = last;
     }
-    let json = to_json(&(header, buckets)) + "\n";
+    let json = to_json(&(header, buckets));
     let checksum = xxh3_64(json.as_bytes()) ^ LAYOUT;
-    let file = format!("{checksum:016x}{:016x}{json}{table}", json.len());
-    ws.put_cache(path, file.as_bytes());
+    let head = [checksum, json.len() as u64].map(u64::to_be_bytes).concat();
+    ws.put_cache(path, &[head, json.into_bytes(), table].concat());
 }
 
 impl Table {
@@ -121,10 +120,10 @@ impl Table {
                 return None;
             }
         }
-        bytes.chunks(ROW).map(hex).collect()
+        bytes.chunks(ROW).map(number).collect()
     }
 }
 
-fn hex(digits: &[u8]) -> Option<u64> {
-    u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+fn number(bytes: &[u8]) -> Option<u64> {
+    bytes.try_into().ok().map(u64::from_be_bytes)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Key;
-use super::codec::{escape, put_bytes, put_fixed, put_number};
+use super::codec::{put_bytes, put_fixed, put_number};
 use super::header::{Header, LENGTH_BYTES, Part, Row, Shape, Size, Stamp, TIME_BYTES, stored_time};
 use crate::memory::event::EventKind;
 use crate::recall::search::record::Record;
@@ -116,7 +116,7 @@ impl Builder {
             let count = count.take().unwrap_or_default();
             put_number(postings, u64::from(step) << 1 | u64::from(count != 1));
             if count != 1 {
-                postings.push(count.min(127) as u8);
+                postings.push(count.min(255) as u8);
             }
             postings.push(shape.0);
             *last_item = self.items;
@@ -127,7 +127,7 @@ impl Builder {
             let mut both = Vec::new();
             [&record.text, detail]
                 .into_iter()
-                .for_each(|text| put_bytes(&mut both, &escape(text)));
+                .for_each(|text| put_bytes(&mut both, text.as_bytes()));
             put_fixed(&mut self.texts, both.len() as u64, LENGTH_BYTES);
             self.texts.extend(both);
             start as u64
@@ -212,7 +212,7 @@ impl Builder {
         let mut blocks = Vec::new();
         let mut start = 0;
         for (term, number) in sorted {
-            let term = escape(&term);
+            let term = term.as_bytes();
             let postings = &self.terms[number as usize].postings;
             // A long list is a block by itself, so that looking up its neighbours does not read it.
             if blocks.len() > start && blocks.len() - start + postings.len() > BLOCK_BYTES {
@@ -220,9 +220,9 @@ impl Builder {
                 start = blocks.len();
             }
             if blocks.len() == start {
-                put_bytes(&mut directory, &term);
+                put_bytes(&mut directory, term);
             }
-            put_bytes(&mut blocks, &term);
+            put_bytes(&mut blocks, term);
             put_bytes(&mut blocks, postings);
         }
         if blocks.len() > start {

@@ -1,47 +1,33 @@
-//! Numbers and text in bytes below 128, so that an index crosses the boundary as a string, which
-//! some hosts pass far faster than bytes.
+//! Numbers and text as an index holds them.
 
-pub const MORE: u8 = 0x40;
-const ESCAPE: u8 = 0x7e;
+/// Set in every byte of a number but its last.
+pub const MORE: u8 = 0x80;
 
-/// Writes six bits a byte, as many bytes as it takes.
+/// Writes it as LEB128.
 pub fn put_number(out: &mut Vec<u8>, mut number: u64) {
     while number >= u64::from(MORE) {
-        out.push(number as u8 & (MORE - 1) | MORE);
-        number >>= 6;
+        out.push(number as u8 | MORE);
+        number >>= 7;
     }
     out.push(number as u8);
 }
 
-/// Writes the low `7 * width` bits.
+/// Writes the low `width` bytes, the lowest first.
 pub fn put_fixed(out: &mut Vec<u8>, number: u64, width: usize) {
-    out.extend((0..width).map(|place| (number >> (7 * place)) as u8 & 0x7f));
+    out.extend_from_slice(&number.to_le_bytes()[..width]);
 }
 
 pub fn fixed(bytes: &[u8]) -> u64 {
     bytes
         .iter()
         .rev()
-        .fold(0, |number, &byte| number << 7 | u64::from(byte & 0x7f))
+        .fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 /// Writes them with their length before them.
 pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put_number(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
-}
-
-/// Keeps the order of texts, and a prefix stays a prefix.
-pub fn escape(text: &str) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len());
-    for byte in text.bytes() {
-        if byte < ESCAPE {
-            out.push(byte)
-        } else {
-            out.extend([ESCAPE, byte - ESCAPE])
-        }
-    }
-    out
 }
 
 /// Every method answers None for bytes that end early or make no sense.
@@ -65,7 +51,7 @@ impl<'a> Reader<'a> {
             if byte < MORE {
                 return Some(number);
             }
-            shift += 6;
+            shift += 7;
         }
     }
 
@@ -80,16 +66,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn text(&mut self) -> Option<String> {
-        let mut escaped = Reader(self.bytes()?);
-        let mut bytes = Vec::new();
-        while let Some(byte) = escaped.byte() {
-            bytes.push(if byte == ESCAPE {
-                escaped.byte()?.checked_add(ESCAPE)?
-            } else {
-                byte
-            });
-        }
-        String::from_utf8(bytes).ok()
+        String::from_utf8(self.bytes()?.to_vec()).ok()
     }
 
     /// Reads a count, and then that many values.

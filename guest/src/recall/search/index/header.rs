@@ -11,7 +11,7 @@
 //! A posting is the step from the item before, the term's count unless it is 1, and the item's
 //! [`Shape`].
 
-use super::codec::{Reader, escape, fixed, put_bytes, put_fixed, put_number};
+use super::codec::{Reader, fixed, put_bytes, put_fixed, put_number};
 use crate::recall::search::record::Voice;
 use crate::storage::jsonl::Position;
 
@@ -113,7 +113,7 @@ impl Header {
         put_number(&mut out, self.agents.len() as u64);
         self.agents
             .iter()
-            .for_each(|agent| put_bytes(&mut out, &escape(agent)));
+            .for_each(|agent| put_bytes(&mut out, agent.as_bytes()));
         put_number(&mut out, self.texts_length.into());
         put_bytes(&mut out, &self.blocks);
         out
@@ -164,22 +164,22 @@ pub struct Row {
     pub offset: u64,
     /// This counts from 1; 0 if it has none.
     pub line: u64,
-    /// This is the same for items that say the same. 49 bits.
+    /// This is the same for items that say the same.
     pub fingerprint: u64,
 }
 
 impl Row {
     pub fn write(self, out: &mut Vec<u8>) {
-        put_fixed(out, self.offset, 5);
+        put_fixed(out, self.offset, 4);
         put_fixed(out, self.line, 4);
-        put_fixed(out, self.fingerprint, 7);
+        put_fixed(out, self.fingerprint, 8);
     }
 
     pub fn parse(bytes: &[u8]) -> Self {
         Self {
-            offset: fixed(&bytes[..5]),
-            line: fixed(&bytes[5..9]),
-            fingerprint: fixed(&bytes[9..]),
+            offset: fixed(&bytes[..4]),
+            line: fixed(&bytes[4..8]),
+            fingerprint: fixed(&bytes[8..]),
         }
     }
 }
@@ -197,7 +197,7 @@ pub fn time_millis(stored: u64) -> Option<i64> {
 pub struct Shape(pub u8);
 
 impl Shape {
-    /// With this many lengths for each of five sorts, the byte stays below 128.
+    /// How many lengths each of the five sorts tells apart.
     const LENGTHS: u8 = 25;
     const STEPS_PER_DOUBLING: f32 = 2.4;
 

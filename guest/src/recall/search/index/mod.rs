@@ -238,7 +238,7 @@ impl<'w> Index<'w> {
     /// Does the same in the room of an earlier term's.
     pub fn postings_into(&self, key: &Key, postings: &mut Vec<Posting>) -> Tried<()> {
         postings.clear();
-        let term = codec::escape(&key.term());
+        let term = key.term();
         for (segment, spans) in self.segments.iter().filter(|(_, spans)| !spans.is_empty()) {
             let spans = || spans.iter().map(|&place| &self.spans[place]);
             let mut add = |exact, bytes: &[u8]| decode(bytes, exact, spans(), postings);
@@ -250,7 +250,7 @@ impl<'w> Index<'w> {
 
     /// Gives about how many items have `key`, or a few hundred more, and reads nothing.
     pub fn estimate(&self, key: &Key) -> usize {
-        let term = codec::escape(&key.term());
+        let term = key.term();
         let bytes = self
             .segments
             .iter()
@@ -261,7 +261,7 @@ impl<'w> Index<'w> {
     /// Expects a look-up of each of `keys`.
     pub fn expect_keys(&self, keys: impl IntoIterator<Item = Key>) {
         for key in keys.into_iter().take_while(|_| self.ws.reads_ahead()) {
-            let term = codec::escape(&key.term());
+            let term = key.term();
             for (segment, _) in &self.segments {
                 segment.pages.expect(
                     self.ws,
@@ -315,7 +315,7 @@ impl<'w> Index<'w> {
 
     /// Says whether any segment has `key`, if only for an item that no longer stands.
     pub fn may_have(&self, key: &Key) -> Tried<bool> {
-        let term = codec::escape(&key.term());
+        let term = key.term();
         let mut is_found = false;
         for (segment, _) in &self.segments {
             let mut note = |_, _: &[u8]| {
@@ -452,7 +452,7 @@ fn decode<'s>(
         let step = if step < codec::MORE {
             u32::from(step)
         } else {
-            u32::from(step - codec::MORE) | from.small()? << 6
+            u32::from(step - codec::MORE) | from.small()? << 7
         };
         let count = if step & 1 == 0 { 1 } else { from.byte()? };
         let shape = Shape(from.byte()?);

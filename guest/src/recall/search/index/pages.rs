@@ -14,7 +14,7 @@ use crate::base::host::FileInfo;
 use crate::storage::workspace::Workspace;
 
 /// Raise it when the format changes, or the terms or items that a file gives.
-const LAYOUT: u64 = 9;
+const LAYOUT: u64 = 10;
 const CONTENT: usize = 2040;
 const CHECKSUM: usize = 8;
 const PAGE: usize = CONTENT + CHECKSUM;
@@ -68,7 +68,7 @@ impl Pages {
 
     fn checksum(&self, number: usize, content: &[u8]) -> u64 {
         let seed = xxh3_64(self.path.as_bytes()) ^ LAYOUT << 32 ^ number as u64;
-        (xxh3_64(content) ^ xxh3_64_with_seed(&[], seed)) >> (64 - 7 * CHECKSUM)
+        xxh3_64(content) ^ xxh3_64_with_seed(&[], seed)
     }
 
     /// Gives the file for content that is still in memory.

@@ -31,7 +31,7 @@ impl Restamps {
     pub fn load(ws: &Workspace, scope: &Scope, segments: &mut [Segment]) -> Self {
         let parse = |bytes: Vec<u8>| {
             Reader(&bytes).list(|from| {
-                let segment = String::from_utf8(from.bytes()?.to_vec()).ok()?;
+                let segment = from.text()?;
                 let parts =
                     from.list(|from| Some((from.small()?, from.number()?, from.number()?)))?;
                 Some(Restamp { segment, parts })

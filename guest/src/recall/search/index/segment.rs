@@ -20,7 +20,7 @@ pub struct Segment {
 
 impl Segment {
     pub fn new(ws: &Workspace, pages: Pages) -> Option<Self> {
-        let times = LENGTH_BYTES + fixed(&pages.read(ws, 0..LENGTH_BYTES)?) as usize;
+        let times = LENGTH_BYTES.checked_add(fixed(&pages.read(ws, 0..LENGTH_BYTES)?) as usize)?;
         let header = Header::parse(&pages.read(ws, LENGTH_BYTES..times)?)?;
         let after = |start: usize, length: u64| {
             Some(start as u64 + length)
@@ -62,17 +62,17 @@ impl Segment {
         })
     }
 
-    /// Calls `each` with the postings of `term`, which is escaped, and with `longer` also with
-    /// those of every term that starts with it. Its first argument says whether the term is the
-    /// very one.
+    /// Calls `each` with the postings of `term`, and with `longer` also with those of every term that
+    /// starts with it. Its first argument says whether the term is the very one.
     pub fn find(
         &self,
         ws: &Workspace,
-        term: &[u8],
+        term: &str,
         longer: bool,
         each: &mut dyn FnMut(bool, &[u8]) -> Option<()>,
     ) -> Option<()> {
         let bytes = self.pages.read(ws, self.place_of(term, longer))?;
+        let term = term.as_bytes();
         let mut entries = Reader(&bytes);
         while !entries.0.is_empty() {
             let found = entries.bytes()?;
@@ -87,7 +87,8 @@ impl Segment {
     }
 
     /// Gives the blocks that [`Self::find`] reads.
-    pub fn place_of(&self, term: &[u8], longer: bool) -> Range<usize> {
+    pub fn place_of(&self, term: &str, longer: bool) -> Range<usize> {
+        let term = term.as_bytes();
         let first_term = |(range, _): &(Range<usize>, _)| &self.header.blocks[range.clone()];
         let after = self
             .blocks
@@ -131,7 +132,7 @@ impl Segment {
         let offset = Some(row.offset).filter(|&offset| offset < self.header.texts_length.into())?;
         let start = self.texts + offset as usize + LENGTH_BYTES;
         let length = fixed(&self.pages.read(ws, start - LENGTH_BYTES..start)?) as usize;
-        let bytes = self.pages.read(ws, start..start + length)?;
+        let bytes = self.pages.read(ws, start..start.checked_add(length)?)?;
         let mut both = Reader(&bytes);
         Some((both.text()?, both.text()?))
     }

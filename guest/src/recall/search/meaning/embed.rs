@@ -34,7 +34,7 @@ pub fn is_due(ws: &Workspace) -> Result<bool> {
 }
 
 fn state_of_facts(ws: &Workspace) -> Result<u64> {
-    let mut state = String::new();
+    let mut state = shard::LAYOUT.to_string();
     let folders = [
         Folder::Agents,
         Folder::Log,

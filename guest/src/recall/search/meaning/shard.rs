@@ -1,7 +1,6 @@
 //! A file of vectors under `cache/meaning/`: its entries, and a checksum.
 //!
-//! An entry is keyed by its text's fingerprint, so it outlives edits, merges and the index. Like the
-//! index, a shard has no byte above 127.
+//! An entry is keyed by its text's fingerprint, so it outlives edits, merges and the index.
 
 use memwit_encoder::{VECTOR_BYTES, Vector};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -13,8 +12,8 @@ use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
 /// Raise it when the format changes, or the vector that an item gets.
-const LAYOUT: u64 = 1;
-const KEY_BYTES: usize = 7;
+pub const LAYOUT: u64 = 2;
+const KEY_BYTES: usize = 8;
 const ENTRY_BYTES: usize = KEY_BYTES + VECTOR_BYTES;
 const CHECKSUM_BYTES: usize = 8;
 /// A shard is written whole, so it is kept small.
@@ -42,7 +41,7 @@ pub fn free_path(scope: &Scope, shelf: Shelf, files: &[FileInfo]) -> String {
 }
 
 fn checksum(content: &[u8]) -> u64 {
-    xxh3_64_with_seed(content, LAYOUT) >> (64 - 7 * CHECKSUM_BYTES)
+    xxh3_64_with_seed(content, LAYOUT)
 }
 
 impl Shard {
