@@ -291,3 +291,22 @@ fn a_long_job_shows_progress_on_a_terminal_and_nowhere_else() {
     let length = screen.read(&mut shown).unwrap();
     assert_contains(&String::from_utf8_lossy(&shown[..length]), "Compressing");
 }
+
+#[test]
+fn help_leads_with_the_daily_commands_and_has_every_other_once() {
+    let project = Project::empty();
+    let help = project.run(&["--help"]).ok().stdout;
+    assert_contains(&help, "Every day:\n  install ");
+    let script = project.run(&["completions", "fish"]).ok().stdout;
+    let offered = script.lines().filter(|line| line.contains("needs_command"));
+    let commands = offered.filter_map(|line| line.split(" -a \"").nth(1)?.split('"').next());
+    let commands: Vec<&str> = commands.filter(|name| *name != "help").collect();
+    assert!(commands.len() > 40, "{commands:?}");
+    for name in commands {
+        assert_eq!(
+            help.matches(&format!("\n  {name:<18}")).count(),
+            1,
+            "{name}"
+        );
+    }
+}

@@ -13,6 +13,7 @@ mod forget;
 mod git;
 mod global;
 mod globals;
+mod help;
 mod hook;
 mod input;
 mod install;
@@ -104,7 +105,7 @@ fn sharing_notice(start: Option<PathBuf>, globals: &Globals) -> Option<String> {
 }
 
 fn parse() -> Result<Cli, clap::Error> {
-    let mut command = Cli::command();
+    let mut command = help::grouped(Cli::command());
     let matches = command.try_get_matches_from_mut(env::args_os())?;
     let mut cli = Cli::from_arg_matches(&matches)?;
     cli.globals.settle(&mut command, &matches)?;

@@ -10,8 +10,8 @@ use std::path::Path;
 use anyhow::Result;
 use clap::ValueEnum;
 pub use commits::follow;
-use memwit::types::Left;
-use memwit::{Backfilled, CommitsRequest, Error, Memwit, Options, Report};
+use memwit::types::{Left, Origin};
+use memwit::{Backfilled, CommitsRequest, Error, ListRequest, Memwit, Options, Report};
 pub use offer::offer;
 use serde::Serialize;
 
@@ -25,6 +25,7 @@ use super::{locate, progress};
 
 /// A compressed transcript is held whole, so a batch cannot be much larger.
 const BATCH: usize = 128;
+const SHOWN_OF_EACH: u64 = 3;
 
 /// What a run took in, or would take in.
 #[derive(Default, Serialize)]
@@ -40,6 +41,9 @@ struct Taken {
     known_commits: u64,
     noise_commits: u64,
     warnings: Vec<String>,
+    /// The newest facts that memwit found by itself.
+    #[serde(skip)]
+    learned: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Error>,
 }
@@ -68,6 +72,15 @@ impl Taken {
         };
         taken.take_commits(memwit, project)?;
         taken.take_sessions(memwit, project)?;
+        if !dry_run && taken.recorded > 0 {
+            for origin in [Origin::Counted, Origin::Curated, Origin::Inferred] {
+                let request = ListRequest::new().origin(origin).limit(SHOWN_OF_EACH);
+                let facts = memwit.list(&request)?.items.into_iter();
+                taken
+                    .learned
+                    .extend(facts.map(|fact| format!("  {} ({})", fact.text, fact.id)));
+            }
+        }
         Ok(taken)
     }
 
@@ -203,6 +216,15 @@ impl Taken {
             lines.push(format!(
                 "Left out as merges, fixups or bots' bumps: {noise}."
             ));
+        }
+        if !self.learned.is_empty() {
+            lines.push(format!(
+                "Among what was learned:\n{}",
+                self.learned.join("\n")
+            ));
+        }
+        if !self.dry_run && !self.is_empty() {
+            lines.push("`memwit context` prints what the next session will be told, and `memwit view` lets you correct it.".to_owned());
         }
         lines.join("\n")
     }

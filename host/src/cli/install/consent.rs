@@ -7,7 +7,6 @@ use crate::cli::clients::Client;
 use crate::cli::globals::Globals;
 use crate::cli::input::agrees;
 use crate::cli::locate::Place;
-use crate::cli::output::Output;
 use crate::cli::split::Record;
 use crate::cli::{progress, render};
 
