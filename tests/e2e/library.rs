@@ -348,3 +348,58 @@ fn a_wrong_dynamic_call_runs_nothing() {
     }
     assert_eq!(project.files(), before);
 }
+
+#[test]
+fn typed_events_are_stored_as_their_json_would_be() {
+    let project = Project::new();
+    let memory = project.library().build().unwrap();
+    let event = memwit::types::SessionEvent {
+        kind: "user".into(),
+        text: "Ship on Fridays".into(),
+        at: Some("2026-03-14 09:00 UTC".into()),
+        reference: Some("m1".into()),
+        ..Default::default()
+    };
+    let receipt = memory.record_events("typed", vec![event]).unwrap();
+    assert_eq!((receipt.recorded, receipt.warnings()), (1, vec![]));
+    let line =
+        r#"{"kind": "user", "text": "Ship on Fridays", "at": "2026-03-14T09:00:00Z", "ref": "m1"}"#;
+    memory.record("json", line).unwrap();
+    assert_eq!(
+        project.read("sessions/typed.jsonl"),
+        project.read("sessions/json.jsonl")
+    );
+}
+
+#[test]
+fn a_wrong_name_or_value_is_refused_by_name() {
+    let memory = Project::empty().library().build().unwrap();
+    for (export, arguments, cause) in [
+        (
+            "init",
+            json!({"options": {"keep_privat": true}}),
+            "unknown field `keep_privat`",
+        ),
+        (
+            "init",
+            json!({"options": {"profile": "chat"}}),
+            "use one of coding, conversation",
+        ),
+        ("gc", json!({"dryrun": true}), "unknown field `dryrun`"),
+        (
+            "recall",
+            json!({"query": "x", "limit": -1}),
+            "`request.limit`",
+        ),
+        ("recall", json!({}), "`query` is missing"),
+        (
+            "show",
+            json!({"id": "x", "sources": []}),
+            "show has no argument `sources`",
+        ),
+    ] {
+        let error = memory.call(export, &arguments).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::InvalidInput);
+        assert_contains(&error.message, cause);
+    }
+}

@@ -133,3 +133,50 @@ fn the_config_and_the_formats_are_as_shown() {
         1
     );
 }
+
+/// Whether `line` is somewhere in `output`, with `…` standing for any text.
+fn shows(output: &str, line: &str) -> bool {
+    output.lines().any(|printed| {
+        let mut parts = line.trim().split('…');
+        let after = |rest: &'_ str, part: &str| Some(rest.find(part)? + part.len());
+        parts
+            .try_fold(0, |at, part| Some(at + after(&printed[at..], part)?))
+            .is_some()
+    })
+}
+
+#[cfg(unix)]
+#[test]
+fn the_tutorials_run_and_print_what_they_show() {
+    const END: &str = "-- the end of a block --";
+    for page in ["docs/tutorial.md", "docs/tutorial-agents.md"] {
+        let text = fs::read_to_string(repository(page)).unwrap();
+        let mut script = "set -e; exec 2>&1\n".to_owned();
+        let mut shown = Vec::new();
+        for block in text.split("```sh\n").skip(1) {
+            let (commands, rest) = block.split_once("```\n").unwrap();
+            script += &format!("{commands}echo '{END}'\n");
+            let output = rest
+                .trim_start()
+                .strip_prefix("```text\n")
+                .unwrap_or_default();
+            shown.push(output.split("```").next().unwrap());
+        }
+        let project = Project::empty();
+        let folder = std::path::Path::new(crate::support::BINARY)
+            .parent()
+            .unwrap();
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        let mut bash = project.program("bash");
+        bash.args(["-c", &script])
+            .env("PATH", path)
+            .env("MEMWIT_SOURCE", repository(""));
+        let printed = bash.execute().ok().stdout;
+        assert!(shown.len() > 3 && printed.matches(END).count() == shown.len());
+        for (output, lines) in printed.split(END).zip(shown) {
+            for line in lines.lines().filter(|line| !line.trim().is_empty()) {
+                assert!(shows(output, line), "{page}: {line:?} is not in {output}");
+            }
+        }
+    }
+}

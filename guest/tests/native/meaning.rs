@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::support::{Memory, call_as, event, job_as, key};
 use crate::base::host::Area;
-use crate::storage::{call, layout};
+use crate::storage::layout;
 use crate::tests::support::api;
 
 const GROUPS: [&[&str]; 4] = [

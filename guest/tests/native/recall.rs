@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::base::error::ErrorKind;
 use crate::base::name::Name;
 use crate::jobs::flush;
-use crate::recall::context;
 use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, call_as};
 

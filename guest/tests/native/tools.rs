@@ -124,3 +124,19 @@ fn a_chat_keeps_neither_the_arguments_nor_the_results_of_memwits_tools() {
         assert_eq!(host.holding(word).len(), files, "{word}");
     }
 }
+
+#[test]
+fn a_tools_parameters_are_its_exports_arguments_but_for_a_few_shorthands() {
+    let mut others = Vec::new();
+    for tool in api::list_tools("").unwrap().tools {
+        let signature = memwit_types::json::Signature::of(&tool.name).unwrap();
+        let schema: Value = serde_json::from_str(&tool.input_schema).unwrap();
+        let names = schema["properties"].as_object().unwrap().keys();
+        let unknown = names.filter(|name| signature.shape(name).is_none());
+        others.extend(unknown.map(|name| format!("{}.{name}", tool.name)));
+    }
+    assert_eq!(
+        others,
+        ["learn.type", "forget.id", "forget.session", "context.agent"]
+    );
+}

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use crate::base::error::ErrorKind;
-use crate::storage::call;
 use crate::tests::support::api;
 use crate::tests::support::{Memory, call_as, event, job_as};
 

@@ -105,7 +105,7 @@ fn check_roster(store: &Memory) -> Result<(), String> {
 /// only `maintain` makes them.
 pub fn check_caches(store: &Memory) -> Result<(), String> {
     let answers = |store: &Memory| {
-        let context = crate::recall::memwit_types::ContextRequest::default();
+        let context = memwit_types::ContextRequest::default();
         let words = "fact decision note learned talk k0001z k0003z k0007z k0012z";
         let answers = [
             store.call(|ws| api::context(ws, &context)),

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::host::{Area, Condition, Files};
 use crate::base::id::Id;
 use crate::memory::session::TokenUsage;
-use crate::recall::{context, search};
+use crate::recall::search;
 use crate::storage::call;
 use crate::tests::support::api;
 use crate::tests::support::{Memory, NOW, OPTIONS, call_as, fed, job_as};

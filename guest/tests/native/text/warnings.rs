@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::secrets::RANDOM;
 use super::warnings_of;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
-use crate::storage::call;
 use crate::tests::support::api;
 use crate::tests::support::{Memory, OPTIONS, event, fed};
 
