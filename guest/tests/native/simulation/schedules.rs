@@ -134,10 +134,10 @@ fn run(seed: u64) -> Result<(), String> {
         .map_err(|why| format!("{why}\n{}", trace.join("\n")))
 }
 
-/// `MEMWIT_SEEDS=0..1000000` runs more, and `MEMWIT_SEEDS=41..42` replays one.
+/// `MEMWIT_SEEDS=0..1000000` runs more, as `.ci/run` does, and `MEMWIT_SEEDS=41..42` replays one.
 #[test]
 fn seeded() {
-    let seeds = std::env::var("MEMWIT_SEEDS").unwrap_or("0..2000".into());
+    let seeds = std::env::var("MEMWIT_SEEDS").unwrap_or("0..100".into());
     let (first, end) = seeds.split_once("..").expect("MEMWIT_SEEDS is FIRST..END");
     let (first, end): (u64, u64) = (first.parse().unwrap(), end.parse().unwrap());
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
