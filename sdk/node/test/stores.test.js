@@ -130,7 +130,7 @@ for (const [entry, Class] of Object.entries({ memwit: Memwit, "memwit/portable":
   test(`${entry}: a confined call works in the folder of its user, however the ID is spelt`, async () => {
     const memory = new Class(await initialised(), { confineToUser: true });
     await memory.remember("Orders ship from Lyon");
-    for (const user of ["ana@example.com", " Ana Lopez ", "E\u0301a", "con.x", "COM²", ".ß.ς.", "李/🐝"]) {
+    for (const user of ["ana@example.com", " Ana Lopez ", "E\u0301a", "con.x", "COM²", ".ß.ς.", "李:🐝"]) {
       const own = memory.withOptions({ user });
       assert.equal((await own.remember("I keep bees in Lyon")).seq, 1, user);
       assert.equal((await own.recall("Lyon")).hits.length, 2, user);

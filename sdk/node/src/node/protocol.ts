@@ -1,15 +1,7 @@
 /** What the main thread and a worker say to each other. */
 
-import type { MessagePort } from "node:worker_threads";
-
 import type { Area } from "../../generated/interfaces/memwit-memory-files.js";
 import type { Answer, Call } from "../core/questions.js";
-
-export interface Setup {
-  /** Brings the compiled modules before the first task, and then each answer. The flag says that one is there. */
-  answers: MessagePort;
-  answered: Int32Array;
-}
 
 /** A call, with what the worker needs to answer questions itself. It sends the others to the main thread. */
 export interface Task {

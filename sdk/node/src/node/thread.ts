@@ -1,11 +1,17 @@
 import { on } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
-import { MessageChannel, Worker } from "node:worker_threads";
+import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 
 import type { Modules } from "../core/component.js";
 import { MemwitError, messageOf } from "../core/errors.js";
 import type { Answer, Outcome, Question } from "../core/questions.js";
-import type { Allowance, Reply, Setup, Task } from "./protocol.js";
+import type { Allowance, Reply, Task } from "./protocol.js";
+
+export interface Setup {
+  /** Brings the compiled modules before the first task, and then each answer. The flag says that one is there. */
+  answers: MessagePort;
+  answered: Int32Array;
+}
 
 /** The longest delay that `setTimeout` takes. */
 const FOREVER_MS = 2 ** 31 - 1;

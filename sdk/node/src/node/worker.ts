@@ -8,7 +8,8 @@ import { Component, type Modules } from "../core/component.js";
 import type { Answer, FileQuestion, Outcome, Question } from "../core/questions.js";
 import { StoreCall } from "../store/call.js";
 import { Directory } from "./folder/directory.js";
-import type { Allowance, Reply, Setup, Task } from "./protocol.js";
+import type { Allowance, Reply, Task } from "./protocol.js";
+import type { Setup } from "./thread.js";
 
 const { answers, answered } = workerData as Setup;
 let modules: Modules | undefined;
