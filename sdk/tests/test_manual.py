@@ -1,5 +1,6 @@
 """The examples, and the code in the packages' pages."""
 
+import os
 import re
 import subprocess
 import sys
@@ -35,3 +36,11 @@ def test_a_page_runs_from_top_to_bottom(host, interpreter, extension, tmp_path):
     )
     for promised in re.findall(r"(?://|#) Prints: (.*)", code):
         assert promised in printed.splitlines()
+
+
+def test_the_host_on_wasmtime_py_remembers(tmp_path):
+    subprocess.check_call([os.environ["MEMWIT_BINARY"], "component", wasm := tmp_path / "memwit.wasm"])
+    argv = [sys.executable, SDK.parent / "examples/wasmtime-py/host.py", wasm]
+    snapshot, action, hit, briefing = subprocess.check_output(argv, text=True, timeout=300).split("\n", 3)
+    assert (snapshot.startswith("flushes/"), action, hit) == (True, "compressed", "Orders ship from Lyon")
+    assert "Use pnpm, not npm" in briefing
