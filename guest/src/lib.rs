@@ -10,6 +10,8 @@ mod storage;
 
 mod memory;
 
+mod legacy;
+
 mod summarise;
 
 mod recall;

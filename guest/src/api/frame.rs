@@ -5,8 +5,8 @@ use memwit_types::{Notices, Options};
 
 use crate::base::error::Result;
 use crate::base::host::Host;
-use crate::jobs::move_private;
 use crate::jobs::record::deliver;
+use crate::legacy::move_private;
 use crate::storage::call::{self, Job, Progress, Step};
 use crate::storage::workspace::{WRITE_WAIT_MS, Workspace};
 

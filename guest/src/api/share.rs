@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use memwit_types::{ShareRequest, Shared, SharedFact};
 
+use crate::base::advice::{self, LIST, SHARE};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::{Id, split_citations};
 use crate::base::limits;
@@ -21,9 +22,9 @@ pub fn share(ws: &Workspace, request: ShareRequest) -> Result<Shared> {
         .map(|id| Id::parse(id))
         .collect::<Result<Vec<_>>>()?;
     if ids.is_empty() {
-        return Err(Error::input(
-            "there is nothing to share; give the IDs that `memwit list` shows",
-        ));
+        return Err(Error::input(format!(
+            "there is nothing to share; give the IDs that {LIST} shows"
+        )));
     }
     ws.require()?;
     if ws.scope.user().is_some() {
@@ -32,9 +33,9 @@ pub fn share(ws: &Workspace, request: ShareRequest) -> Result<Shared> {
         ));
     }
     if ws.options.caller_is_agent && !undo {
-        return Err(Error::input(
-            "only a person can share memory; ask them to run `memwit share`",
-        ));
+        return Err(Error::input(format!(
+            "only a person can share memory; ask them to run {SHARE}"
+        )));
     }
     if ws.is_off_branch()? {
         return Err(Error::input(
@@ -135,8 +136,12 @@ fn check(ws: &Workspace, fact: &LogLine) -> Result<()> {
     let Some(why) = objection(ws, &fact.text, &fact.provenance, std::iter::empty()) else {
         return Ok(());
     };
+    let id = &fact.id;
+    let reword = advice::tool(
+        format!("remember TEXT --replaces '{id}'"),
+        "`remember` with `replaces`",
+    );
     Err(Error::input(format!(
-        "{id} is refused and nothing was shared: {why}; reword it with `memwit remember TEXT --replaces '{id}'`, and share that",
-        id = fact.id
+        "{id} is refused and nothing was shared: {why}; reword it with {reword}, and share that"
     )))
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::base::advice::RECALL;
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::text::{normalise, quote};
@@ -44,7 +45,7 @@ impl Id {
         };
         Self::try_from(full).map_err(|_| {
             Error::input(format!(
-                "{} is not an ID; one looks like P-7K2M9QXA, and `memwit recall` shows them",
+                "{} is not an ID; one looks like P-7K2M9QXA, and {RECALL} shows them",
                 quote(typed)
             ))
         })

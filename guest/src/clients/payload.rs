@@ -135,12 +135,11 @@ impl Payload {
         digest(&keys.map(|key| self.text(key)))
     }
 
-    /// If the agent has called memwit's `remember`, gives the fact and the tool's reply.
-    pub fn remembering(&self) -> Option<(&str, String)> {
+    /// Gives the text, if this is a call of memwit's own tool `remember`.
+    pub fn remembering(&self) -> Option<&str> {
         let name = self.text("tool_name");
         let fact = self.fields["tool_input"]["text"].as_str()?;
-        (name.contains("memwit") && name.ends_with("remember"))
-            .then(|| (fact, self.fields["tool_response"].to_string()))
+        (name.contains("memwit") && name.ends_with("remember")).then_some(fact)
     }
 
     pub fn window(&self) -> Option<u64> {

@@ -3,6 +3,7 @@
 
 use std::cell::OnceCell;
 
+use crate::base::advice::REMEMBER;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::memory::event::{Event, EventKind};
@@ -89,7 +90,7 @@ impl<'w> Gate<'w> {
         }
         if said != Said::Now {
             let Some(left) = self.left_of(&event, said)? else {
-                self.ws.warn("what was paused or forgotten before is left out; `memwit remember` with its text brings it back");
+                self.ws.warn(format!("what was paused or forgotten before is left out; {REMEMBER} with its text brings it back"));
                 self.note_in_context()?;
                 return Ok(None);
             };

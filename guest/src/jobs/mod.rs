@@ -12,7 +12,6 @@ pub mod install_meaning;
 pub mod learn;
 pub mod maintain;
 pub mod model_job;
-pub mod move_private;
 pub mod promote;
 pub mod record;
 pub mod record_commits;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use memwit_types::{NewFact, Pinned, Remembered, RememberedMany};
 
+use crate::base::advice::{LIST, REMEMBER};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
@@ -141,7 +142,7 @@ pub fn pin(ws: &Workspace, ids: &[String], pinned: bool) -> Result<Pinned> {
         if !log.pin(id, pinned)? {
             locate::refuse_global(ws, id)?;
             let message = format!(
-                "the log has no fact in force with the ID {id}; `memwit list` shows them, and `memwit remember` adds one"
+                "the log has no fact in force with the ID {id}; {LIST} shows them, and {REMEMBER} adds one"
             );
             return Err(Error::new(ErrorKind::NotFound, message));
         }

@@ -5,6 +5,7 @@
 use memwit_types::Paused;
 use serde::{Deserialize, Serialize};
 
+use crate::base::advice::RESUME;
 use crate::base::error::Result;
 use crate::base::time::Timestamp;
 use crate::storage::workspace::Workspace;
@@ -46,7 +47,7 @@ impl Pauses {
         let mut pauses = Self::load(ws)?;
         if pauses.is_damaged {
             ws.alert(format!(
-                "{} is damaged, so recording counts as paused; `memwit resume` goes on",
+                "{} is damaged, so recording counts as paused; {RESUME} goes on",
                 ws.scope.pauses()
             ));
         }

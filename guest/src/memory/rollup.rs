@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::advice::COMPACT;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::text::clean;
@@ -168,7 +169,7 @@ pub fn reach(ws: &Workspace, log: &Log) -> Result<(Option<u64>, u64)> {
     })?;
     for number in damaged {
         ws.warn(format!(
-            "{} is damaged, so the summary before it is used; `memwit compact` makes it anew",
+            "{} is damaged, so the summary before it is used; {COMPACT} makes it anew",
             log.scope.rollup(number)
         ));
     }

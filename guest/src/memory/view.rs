@@ -9,6 +9,7 @@ use super::item::{self, Item};
 use super::retired::copies::Searched;
 use super::retired::{Forgotten, Retired};
 use super::session::Session;
+use crate::base::advice::REMEMBER;
 use crate::base::error::Result;
 use crate::base::id::{Id, citations};
 use crate::base::markdown::strip_marker;
@@ -238,7 +239,7 @@ impl<'w> View<'w> {
     /// Tells the user why something that was said again does not come back.
     pub fn warn_hidden(&self, retired: &Retired, reason: &str) {
         self.ws.warn(format!(
-            "{} was forgotten on {} and stays hidden: {reason}; `memwit remember` with its text brings it back",
+            "{} was forgotten on {} and stays hidden: {reason}; {REMEMBER} with its text brings it back",
             retired.id,
             retired.at.date()
         ));

@@ -3,6 +3,7 @@
 
 use super::search;
 pub use super::search::Located;
+use crate::base::advice::RECALL;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
@@ -61,7 +62,7 @@ pub fn by_id(ws: &Workspace, id: &Id) -> Result<Located> {
     stored.or(tombstone).ok_or_else(|| {
         Error::new(
             ErrorKind::NotFound,
-            format!("no item has the ID {id}; `memwit recall` shows IDs"),
+            format!("no item has the ID {id}; {RECALL} shows IDs"),
         )
     })
 }

@@ -5,7 +5,6 @@ pub use memwit_types::{Feed, Source, Span, Step};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::base::advice;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::json::to_json;
@@ -33,8 +32,7 @@ pub fn run<T>(
     options: &Options,
     job: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<(T, Notices)> {
-    let answered = Workspace::open(host, options).and_then(|ws| answer(&ws, job));
-    answered.map_err(|error| worded(options, error))
+    answer(&Workspace::open(host, options)?, job)
 }
 
 pub fn answer<T>(
@@ -42,14 +40,6 @@ pub fn answer<T>(
     job: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<(T, Notices)> {
     Ok((job(ws)?, ws.take_notices()))
-}
-
-/// Words an error for the caller.
-fn worded(options: &Options, mut error: Error) -> Error {
-    if !options.command_line {
-        error.message = advice::for_library(&error.message);
-    }
-    error
 }
 
 /// This says how a step of a long job ended.
@@ -111,11 +101,11 @@ pub fn run_step<J: Job>(
             Error::input("the cursor is not one that this job returned; start again without one")
         })?,
     };
-    let ws = Workspace::open(host, options).map_err(|error| worded(options, error))?;
+    let ws = Workspace::open(host, options)?;
     if !J::IS_FOR_ANYBODY {
         ws.require_user()?;
     }
-    let progress = step(&ws, &mut state.job).map_err(|error| worded(options, error))?;
+    let progress = step(&ws, &mut state.job)?;
     state.notices = ws.notices_after(state.notices);
     let cursor = progress.more.then(|| to_json(&state));
     let step = Step {

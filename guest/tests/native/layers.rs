@@ -5,10 +5,11 @@ use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-const LAYERS: [&str; 9] = [
+const LAYERS: [&str; 10] = [
     "base",
     "storage",
     "memory",
+    "legacy",
     "summarise",
     "recall",
     "clients",

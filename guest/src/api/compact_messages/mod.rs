@@ -16,6 +16,7 @@ use memwit_types::{MessagesCompacted, MessagesRequest};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::advice::MAINTAIN;
 use crate::base::error::{Error, Result};
 use crate::base::json::to_json;
 use crate::base::limits;
@@ -169,9 +170,7 @@ fn flush_first(
     let flushing = job.flush.get_or_insert_default();
     job.is_flushed = !flush::step(ws, flushing, session, Some(tokens as i64))?.more;
     if let Some(error) = &flushing.turn.error {
-        ws.warn(format!(
-            "the silent turn is left to `memwit maintain`: {error}"
-        ));
+        ws.warn(format!("the silent turn is left to {MAINTAIN}: {error}"));
     }
     Ok(Progress::more(0, 0))
 }

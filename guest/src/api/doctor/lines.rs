@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::{CONFLICT, Doctor, KEEPS_BOTH, keep_copy};
-use crate::api::doctor::{CONVERTS, NOT_UTF8, ProblemKind, converted};
+use super::{CONFLICT, Doctor, keep_copy, keeps_both};
+use crate::api::doctor::{NOT_UTF8, ProblemKind, converted, converts};
+use crate::base::advice::DOCTOR_FIX;
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::json::{cause_of, to_json};
@@ -43,7 +44,7 @@ impl Doctor<'_> {
                     path,
                     number,
                     "the file is UTF-16",
-                    "`memwit doctor --fix` saves it as UTF-8",
+                    format!("{DOCTOR_FIX} saves it as UTF-8"),
                 ));
                 return Ok(false);
             }
@@ -54,11 +55,13 @@ impl Doctor<'_> {
                         path,
                         number,
                         CONFLICT,
-                        KEEPS_BOTH,
+                        keeps_both(),
                     )
                 }));
             } else if let Some(error) = fault(kind, decoded.text()) {
-                let fix = "correct the line, or let `memwit doctor --fix` take it out and keep a copy of the file";
+                let fix = format!(
+                    "correct the line, or let {DOCTOR_FIX} take it out and keep a copy of the file"
+                );
                 problems.push(super::problem(
                     ProblemKind::BadLine,
                     path,
@@ -72,7 +75,7 @@ impl Doctor<'_> {
                     path,
                     number,
                     NOT_UTF8,
-                    CONVERTS,
+                    converts(),
                 ));
             }
             Ok(problems.len() < LISTED)

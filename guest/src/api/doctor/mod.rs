@@ -1,19 +1,20 @@
 //! Finding damage, and repairing it without losing a byte.
 
 mod lines;
-mod privacy;
 
 use memwit_types::{Diagnosis, Notices, Options, Privacy, Problem, ProblemKind};
 use serde_json::Value;
 
 use crate::api::activity;
+use crate::base::advice::{COMPACT, DOCTOR_FIX, PAUSE, RECALL, REMEMBER, RESUME};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::host::{FileInfo, Host};
 use crate::base::limits;
 use crate::base::markdown::is_conflict_marker;
 use crate::base::text::decode;
 use crate::base::text::unclosed_private_line;
-use crate::jobs::{forget, move_private};
+use crate::jobs::forget;
+use crate::legacy::{move_private, privacy};
 use crate::memory::pause::Pauses;
 use crate::memory::rollup;
 use crate::recall::search;
@@ -27,14 +28,14 @@ fn problem(
     path: &str,
     line: Option<u64>,
     message: impl Into<String>,
-    fix: &str,
+    fix: impl Into<String>,
 ) -> Problem {
     Problem {
         kind,
         path: path.to_owned(),
         line,
         message: message.into(),
-        fix: fix.to_owned(),
+        fix: fix.into(),
         fixed: false,
     }
 }
@@ -144,7 +145,7 @@ impl Doctor<'_> {
         match ws.unfinished_change()? {
             None => Ok(()),
             Some(true) => {
-                let fix = "the next call finishes it, and so does `memwit doctor --fix`";
+                let fix = format!("the next call finishes it, and so does {DOCTOR_FIX}");
                 self.found(
                     vec![problem(
                         ProblemKind::UnfinishedOperation,
@@ -167,7 +168,7 @@ impl Doctor<'_> {
                     &path,
                     None,
                     "the record of an interrupted change cannot be read",
-                    SETS_ASIDE,
+                    sets_aside(),
                 );
                 self.problems.push(Problem {
                     fixed: self.fix,
@@ -181,7 +182,7 @@ impl Doctor<'_> {
     /// Finds text that was purged and is here all the same: a merge brought it back, or the purge
     /// was a teammate's. A repair keeps no copy.
     fn purged(&mut self) -> Result<()> {
-        let fix = "`memwit doctor --fix` erases it, and `memwit remember` with its text keeps it";
+        let fix = format!("{DOCTOR_FIX} erases it, and {REMEMBER} with its text keeps it");
         // Whether git has a file depends on the config, which `doctor` has not loaded.
         let mut ws = self.ws.clone();
         ws.load_settings()?;
@@ -198,7 +199,7 @@ impl Doctor<'_> {
             let message = "this has text that was purged";
             self.problems.push(Problem {
                 fixed: self.fix,
-                ..problem(ProblemKind::PurgedText, &place.path, line, message, fix)
+                ..problem(ProblemKind::PurgedText, &place.path, line, message, &fix)
             });
         }
         Ok(())
@@ -210,7 +211,7 @@ impl Doctor<'_> {
             let mut ws = self.ws.clone();
             ws.load_settings()?;
             ws.require_settings()?;
-            privacy::examine(&ws, self.fix)
+            privacy::examine(&ws, self.fix, keep_copy)
         };
         examine().unwrap_or_else(|error| {
             self.ws.warn(format!(
@@ -223,14 +224,14 @@ impl Doctor<'_> {
     /// An index that is merely behind is no problem: each query brings it up to date first.
     fn index(&mut self) -> Result<()> {
         let damaged = search::damaged(self.ws, &self.ws.scope)?;
-        let fix = "the next `memwit recall` rebuilds it, and `memwit doctor --fix` removes it";
+        let fix = format!("the next {RECALL} rebuilds it, and {DOCTOR_FIX} removes it");
         let problem = |path: &String| {
             problem(
                 ProblemKind::StaleIndex,
                 path,
                 None,
                 "this part of the search index is unusable",
-                fix,
+                &fix,
             )
         };
         self.found(damaged.iter().map(problem).collect(), |change| {
@@ -272,7 +273,7 @@ impl Doctor<'_> {
                 path,
                 line,
                 message,
-                SETS_ASIDE,
+                sets_aside(),
             )],
             |change| {
                 change.rename(path, &aside_path(ws, path)?);
@@ -289,7 +290,7 @@ impl Doctor<'_> {
                 &self.ws.scope.pauses(),
                 None,
                 "this cannot be read, so recording counts as paused",
-                "`memwit resume` or `memwit pause` writes it anew",
+                format!("{RESUME} or {PAUSE} writes it anew"),
             ));
         }
         Ok(())
@@ -314,7 +315,7 @@ impl Doctor<'_> {
                 .set_aside(
                     &entry.path,
                     None,
-                    "this summary cannot be read; `memwit compact` makes it anew".into(),
+                    format!("this summary cannot be read; {COMPACT} makes it anew"),
                 ),
             _ => Ok(()),
         }
@@ -346,7 +347,7 @@ impl Doctor<'_> {
                 path,
                 Some(line),
                 NOT_UTF8,
-                CONVERTS,
+                converts(),
             )],
             |change| {
                 let file = keep_copy(ws, path, change)?;
@@ -401,7 +402,7 @@ impl Doctor<'_> {
                 path,
                 Some(line),
                 CONFLICT,
-                KEEPS_BOTH,
+                keeps_both(),
             )
         });
         self.found(problem.into_iter().collect(), |change| {
@@ -416,11 +417,19 @@ impl Doctor<'_> {
 }
 
 const NOT_UTF8: &str = "this is not UTF-8";
-const CONVERTS: &str =
-    "save it as UTF-8, or let `memwit doctor --fix` convert it from Windows-1252 and keep a copy";
 const CONFLICT: &str = "git left conflict markers";
-const KEEPS_BOTH: &str = "`memwit doctor --fix` removes the markers and keeps both sides";
-const SETS_ASIDE: &str = "`memwit doctor --fix` moves it to state/set-aside/";
+
+fn converts() -> String {
+    format!("save it as UTF-8, or let {DOCTOR_FIX} convert it from Windows-1252 and keep a copy")
+}
+
+fn keeps_both() -> String {
+    format!("{DOCTOR_FIX} removes the markers and keeps both sides")
+}
+
+fn sets_aside() -> String {
+    format!("{DOCTOR_FIX} moves it to state/set-aside/")
+}
 
 fn aside_path(ws: &Workspace, path: &str) -> Result<String> {
     ws.timestamped_path(ws.scope.new_copy_of(path))

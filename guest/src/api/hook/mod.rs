@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::api::activity;
 use crate::base::error::Result;
 use crate::clients::{Compaction, Moment, OWN_PROMPT, Payload};
-use crate::jobs::{flush, maintain, move_private};
+use crate::jobs::{flush, maintain};
+use crate::legacy::move_private;
 use crate::memory::session::{Session, with_window};
 use crate::recall::moment::Moment as Telling;
 use crate::storage::call::{Feed, Job, Progress, Span};
@@ -213,7 +214,7 @@ impl Hook<'_> {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
                 drop(lock);
-                self.notice_saved();
+                self.notice_saved()?;
                 self.tell_of_tool(&captured.events)?;
             }
             Moment::Stop

@@ -3,14 +3,18 @@
 use memwit_types::ListRequest;
 
 use super::Hook;
+use crate::base::advice::RESUME;
 use crate::base::error::Result;
-use crate::base::id::Id;
 use crate::base::text::{admit, one_line, shorten_at_word};
 use crate::jobs::curate::announce;
+use crate::memory::fact::Origin;
+use crate::memory::log::{Log, LogLine, Op};
 use crate::memory::pause::Pauses;
 use crate::recall::list;
 
 const FACT_CHARS: usize = 60;
+/// The hook after a tool call has run by then.
+const JUST_NOW_MS: i64 = 30_000;
 
 impl Hook<'_> {
     /// Says that the agent was given `count` items. A fact that was kept is the greater news.
@@ -46,7 +50,7 @@ impl Hook<'_> {
         let pauses = Pauses::checked(self.ws, false)?;
         if let Some(since) = pauses.since.filter(|_| !pauses.is_damaged) {
             self.ws.alert(format!(
-                "recording has been paused since {}; `memwit resume` ends that",
+                "recording has been paused since {}; {RESUME} ends that",
                 since.date()
             ));
         }
@@ -56,18 +60,22 @@ impl Hook<'_> {
         Ok(())
     }
 
-    /// Says that the agent has saved a fact, if that is what its tool call did.
-    pub(super) fn notice_saved(&mut self) {
-        let Some((text, reply)) = self.payload.remembering() else {
-            return;
+    /// Says that the agent has saved a fact, if its tool call asked for that and the log has it now.
+    pub(super) fn notice_saved(&mut self) -> Result<()> {
+        let Some(text) = self.payload.remembering() else {
+            return Ok(());
         };
-        let id = reply.split_once("Remembered as ").and_then(|(_, rest)| {
-            let end = rest.find('.')?;
-            Id::parse(&rest[..end]).ok()
-        });
-        if let Some(id) = id {
-            self.notice = kept(&admit(text), &[id.as_str()]);
+        let ws = self.ws;
+        let is_new = |fact: &LogLine| {
+            fact.op == Op::Add
+                && fact.origin() == Some(Origin::Agent)
+                && ws.now().millis() - fact.at.millis() < JUST_NOW_MS
+        };
+        let id = ws.scope.id(&admit(text));
+        if let Some(fact) = Log::open(ws)?.latest(&id)?.filter(is_new) {
+            self.notice = kept(&fact.text, &[id.as_str()]);
         }
+        Ok(())
     }
 }
 

@@ -101,6 +101,7 @@ pub fn call_tool(ws: &Workspace, name: &str, arguments: &str) -> Result<ToolResu
     let allowed = ws.options.tools.as_ref();
     let has_notes = allowed.is_none_or(|names| names.iter().any(|name| name == NOTES));
     let mut ws = ws.clone();
+    advice::address(ws.options.command_line, true);
     ws.options.caller_is_agent = true;
     ws.options.tools = Some(offered.iter().map(|it| it.name.to_owned()).collect());
     let outcome = parameter::object(arguments).and_then(|arguments| {
@@ -121,7 +122,7 @@ pub fn call_tool(ws: &Workspace, name: &str, arguments: &str) -> Result<ToolResu
         Ok(text) => bounded(text),
         Err(Error { kind, message, .. }) => match kind {
             ErrorKind::InvalidInput | ErrorKind::NotFound | ErrorKind::Limit => {
-                bounded(format!("{kind}: {}", advice::for_library(&message)))
+                bounded(format!("{kind}: {message}"))
             }
             _ => return Err(Error::new(kind, message)),
         },

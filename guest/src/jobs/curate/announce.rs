@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::advice;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::text::{clean, one_line, shorten_at_word};
@@ -61,9 +62,9 @@ pub fn sentence(log: &Log, ids: &[Id]) -> Result<Option<String>> {
     }
     Ok((!names.is_empty()).then(|| {
         format!(
-            "the model retired {} (undo: `memwit restore {}`)",
+            "the model retired {} (undo: {})",
             texts.join(", "),
-            names.join(" ")
+            advice::call(format!("restore {}", names.join(" ")), "`restore`")
         )
     }))
 }

@@ -2,6 +2,7 @@
 
 use memwit_types::{Document, Snapshot, Snapshots};
 
+use crate::base::advice::{FLUSH, LIST_FLUSHES};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::Name;
 use crate::base::text::{decode, quote};
@@ -83,11 +84,11 @@ pub fn read(ws: &Workspace, name: Option<&str>) -> Result<Document> {
         let message = match name {
             Some(name) => {
                 format!(
-                    "there is no snapshot named {}; `memwit flushes list` shows them",
+                    "there is no snapshot named {}; {LIST_FLUSHES} shows them",
                     quote(name)
                 )
             }
-            None => "there is no snapshot yet; `memwit flush` writes one".to_owned(),
+            None => format!("there is no snapshot yet; {FLUSH} writes one"),
         };
         return Err(Error::new(ErrorKind::NotFound, message));
     };

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Losses, Plan};
 use super::selection::Selection;
 use super::sieve::{Sieve, all_files};
+use crate::base::advice::{DOCTOR, DOCTOR_FIX, MAINTAIN};
 use crate::base::error::Result;
 use crate::base::text::digest;
 use crate::memory::log::Log;
@@ -156,7 +157,7 @@ pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
         });
         let unsettled = found?;
         if !unsettled.is_empty() {
-            ws.warn("text that was purged is still in this workspace; `memwit doctor` says where, and `memwit doctor --fix` erases it");
+            ws.warn(format!("text that was purged is still in this workspace; {DOCTOR} says where, and {DOCTOR_FIX} erases it"));
         }
         let digest = digest_of(&self::purges(ws)?);
         let mut change = ws.transaction();
@@ -181,7 +182,9 @@ fn likely(ws: &Workspace, purges: &[Retired]) -> Result<BTreeSet<String>> {
         !piles_up || bytes <= CALL_BYTES
     });
     if bytes > CALL_BYTES && applied.digest != digest_of(purges) {
-        ws.warn("the older sessions have not been searched for purged text yet; `memwit maintain` does that");
+        ws.warn(format!(
+            "the older sessions have not been searched for purged text yet; {MAINTAIN} does that"
+        ));
     }
     Ok(files
         .into_iter()

@@ -21,6 +21,7 @@ pub use restore::restore;
 use selection::Selection;
 use sieve::Sieve;
 
+use crate::base::advice::{self, FORGET, LIST_SESSIONS};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::text::quote;
@@ -141,7 +142,7 @@ fn name_sessions(
     for typed in &request.sessions {
         let missing = || {
             let message = format!(
-                "no session is called {}; `memwit list --kind session` shows them",
+                "no session is called {}; {LIST_SESSIONS} shows them",
                 quote(typed)
             );
             Error::new(ErrorKind::NotFound, message)
@@ -158,8 +159,12 @@ fn with_hint(ws: &Workspace, typed: &str, error: Error) -> Error {
     let is_session = || locate::session(ws, &ws.scope, typed).is_ok_and(|found| found.is_some());
     if locate::is_miss(&error) && is_session() {
         let typed = quote(typed);
+        let forget = advice::tool(
+            format!("forget --session {typed}"),
+            "`forget` with `session`",
+        );
         return Error::input(format!(
-            "{typed} is a session and no item; to forget all of it, use `memwit forget --session {typed}`"
+            "{typed} is a session and no item; to forget all of it, use {forget}"
         ));
     }
     error
@@ -211,8 +216,10 @@ fn refusal(plan: &Plan) -> Error {
         count => format!("{count} files"),
     };
     Error::limit(format!(
-        "this purge would change {} items in {files} and cannot be undone, so nothing was changed; `memwit forget` lists them with --dry-run, and goes ahead with --force",
-        plan.spread()
+        "this purge would change {} items in {files} and cannot be undone, so nothing was changed; {FORGET} lists them with {}, and goes ahead with {}",
+        plan.spread(),
+        advice::option("dry-run"),
+        advice::option("force")
     ))
 }
 

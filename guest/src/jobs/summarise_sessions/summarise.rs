@@ -10,7 +10,8 @@ use crate::base::time::Timestamp;
 use crate::jobs::auto_learning;
 use crate::jobs::model_job::ModelJob;
 use crate::jobs::summarise_sessions::{FileKind, Model, Summary, Usage, return_late_text};
-use crate::memory::{backlog, summary};
+use crate::legacy;
+use crate::memory::summary;
 use crate::storage::workspace::Workspace;
 use crate::summarise::extract;
 use crate::summarise::model::{JobName, Prompt};
@@ -90,7 +91,7 @@ impl<'w> ModelJob for Summarise<'w> {
 
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Input<'w>>> {
         self.ws.write(|| {
-            backlog::recover(self.ws)?;
+            legacy::backlog::recover(self.ws)?;
             return_late_text(self.ws)
         })?;
         let bytes = model.map_or(EXTRACTION_BYTES, |model| {

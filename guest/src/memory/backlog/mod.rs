@@ -15,9 +15,7 @@ use crate::memory::view::View;
 use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::{Awake, Transaction, Workspace};
 
-mod recover;
 mod scratch;
-pub use recover::recover;
 pub use scratch::{Scratch, has_text, return_late_text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

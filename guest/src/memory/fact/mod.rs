@@ -136,24 +136,6 @@ impl Provenance {
     }
 }
 
-/// Gives the origin of a line that names none, going by its `source`. memwit 1.0 guessed loosely,
-/// so one of its guesses is a fact only if the strict rule would make it too.
-pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
-    match source.unwrap_or_default() {
-        "user" => (!rules(&typed(text), false).is_empty()).then_some(Origin::Inferred),
-        "decision" if text.starts_with("Approved: ") => None,
-        "learning" => Some(Origin::Agent),
-        "claude-memory-agent"
-        | "openclaw"
-        | "claude-mpm"
-        | "claude-memory-kit"
-        | "tycode"
-        | "claude-code" => Some(Origin::Imported),
-        source if source.starts_with(AGENT_SOURCE) => Some(Origin::Agent),
-        _ => Some(Origin::Stated),
-    }
-}
-
 /// Gives the origin of what the caller says on purpose.
 pub fn caller_origin(ws: &Workspace) -> Origin {
     if ws.options.caller_is_agent {

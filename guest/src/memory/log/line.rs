@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Side;
+use super::legacy::implied_origin;
 use crate::base::id::Id;
 use crate::base::path::{last_part, paths_in};
 use crate::base::time::Timestamp;
-use crate::memory::fact;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, Worth};
 use crate::storage::jsonl::{Fold, Position};
 
@@ -94,7 +94,7 @@ impl LogLine {
     pub fn origin(&self) -> Option<Origin> {
         self.provenance
             .origin
-            .or_else(|| fact::implied_origin(self.source.as_deref(), &self.text))
+            .or_else(|| implied_origin(self.source.as_deref(), &self.text))
     }
 
     /// Gives the words of the session that it came from. They are not stored if they are its text.

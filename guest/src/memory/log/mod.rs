@@ -2,6 +2,7 @@
 //! `log/memories.jsonl`, for git, and the rest is in `log/private.jsonl`.
 
 mod files;
+mod legacy;
 mod lessons;
 mod line;
 mod own;
@@ -19,7 +20,7 @@ use serde::de::DeserializeOwned;
 pub use tombstone::Tombstone;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::fact;
+use crate::base::advice::UNSHARE;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
@@ -177,7 +178,7 @@ impl<'w> Log<'w> {
                 added = false;
                 if self.scope.user().is_none() && self.ws.is_in_repository() {
                     self.ws.warn(format!(
-                        "{id} was private, and is now shared; `memwit share --undo` takes it back"
+                        "{id} was private, and is now shared; {UNSHARE} takes it back"
                     ));
                 }
             }
@@ -214,7 +215,7 @@ impl<'w> Log<'w> {
         } = memory;
         provenance.origin.take_if(|origin| {
             *origin == Origin::Stated
-                && fact::implied_origin(source.as_deref(), &text) == Some(Origin::Stated)
+                && legacy::implied_origin(source.as_deref(), &text) == Some(Origin::Stated)
         });
         provenance.quote.take_if(|quote| *quote == text);
         let line = LogLine {

@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
-use xxhash_rust::xxh3::xxh3_64;
 
+use super::legacy::was_own;
 use super::{BEST, Log, LogLine, Op, Side};
 use crate::base::error::Result;
 use crate::base::id::Id;
@@ -30,13 +30,6 @@ fn digest(line: &LogLine) -> String {
         ..line.clone()
     };
     format!("{:.24x}", Sha256::digest(to_json(&bare)))
-}
-
-/// Says whether a line from before the record was kept is this clone's: it has the mark that memwit
-/// 1.1 gave those, or nobody else can have written it.
-fn was_own(line: &LogLine, clone_id: Option<&str>, has_remote: bool) -> bool {
-    let mark = clone_id.map(|clone| format!("{:08x}", xxh3_64(clone.as_bytes()) as u32));
-    !has_remote || (mark.is_some() && line.by == mark)
 }
 
 impl Log<'_> {
@@ -75,7 +68,14 @@ impl Log<'_> {
         let digest = digest(line);
         let is_own = match self.own_lines() {
             Some(own) => own.digests.contains(&digest),
-            None => !self.ws.is_split() && was_own(line, self.ws.options.clone_id.as_deref(), true),
+            None => {
+                !self.ws.is_split()
+                    && was_own(
+                        line.by.as_deref(),
+                        self.ws.options.clone_id.as_deref(),
+                        true,
+                    )
+            }
         };
         !is_own && !self.newly_own.contains_key(&digest)
     }
@@ -102,7 +102,7 @@ impl Log<'_> {
     pub fn adopt(&mut self, clone_id: Option<&str>, has_remote: bool) -> Result<()> {
         let mut lines = Vec::new();
         self.file.of(Side::Shared).each(0, |line, _| {
-            if was_own(&line, clone_id, has_remote) {
+            if was_own(line.by.as_deref(), clone_id, has_remote) {
                 lines.push(line);
             }
             Ok(true)

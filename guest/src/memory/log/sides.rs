@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Log, LogLine, NewMemory, Op, Side, in_force, is_live_on};
+use crate::base::advice::SHARE;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
@@ -152,7 +153,7 @@ impl Log<'_> {
         }
         if wanted == Side::Shared && self.ws.is_off_branch()? {
             self.ws.warn(
-                "this branch does not have the workspace's shared files, so that was kept private; `memwit share` shares it from a branch that has them",
+                format!("this branch does not have the workspace's shared files, so that was kept private; {SHARE} shares it from a branch that has them"),
             );
             return Ok(Side::Private);
         }

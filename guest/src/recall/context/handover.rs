@@ -3,6 +3,7 @@
 use memwit_types::{BriefingItem, ContextRequest};
 
 use super::explain::Sort;
+use crate::base::advice::LIST_SESSIONS;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::text::clean;
@@ -23,7 +24,9 @@ pub fn newest_session(ws: &Workspace) -> Result<Name> {
         .iter()
         .find(|card| branch.is_none() || card.branch == *branch);
     card.map(|card| session_name(&card.session)).ok_or_else(|| {
-        let message = "this branch has no session to go on with; name one of those that `memwit list --kind session` gives";
+        let message = format!(
+            "this branch has no session to go on with; name one of those that {LIST_SESSIONS} gives"
+        );
         Error::new(ErrorKind::NotFound, message)
     })
 }

@@ -46,6 +46,7 @@ pub use show::{Located, show, stored};
 use top_k::TopK;
 use visible::{VisibleItem, VisibleItems};
 
+use crate::base::advice::MAINTAIN;
 use crate::base::error::Result;
 use crate::memory::event::EventKind;
 use crate::memory::fact;
@@ -80,7 +81,7 @@ pub fn recall(ws: &Workspace, query: &str, request: RecallRequest) -> Result<(Fo
 fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
     index::with_effort(ws, Effort::Query, |index| {
         if index.is_partial {
-            ws.warn("the search index is still being built, so some older sessions were left out; search again, or run `memwit maintain`");
+            ws.warn(format!("the search index is still being built, so some older sessions were left out; search again, or run {MAINTAIN}"));
         }
         search(index)
     })

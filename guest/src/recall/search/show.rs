@@ -8,6 +8,7 @@ use super::hit::Place;
 use super::index;
 use super::index::{Key, Tried};
 use super::visible::{VisibleItem, VisibleItems};
+use crate::base::advice::REMEMBER;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::text::shorten;
@@ -66,8 +67,7 @@ pub fn show(ws: &Workspace, id: &Id) -> Result<Item> {
         let visible = VisibleItems::new(index)?;
         let found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
         let hit = found.ok_or_else(|| {
-            let message =
-                format!("{id} was forgotten; `memwit remember` with its text brings it back");
+            let message = format!("{id} was forgotten; {REMEMBER} with its text brings it back");
             Error::new(ErrorKind::NotFound, message)
         })?;
         let mut before = texts(&visible, &mut (hit.source.items.start..hit.item).rev())?;

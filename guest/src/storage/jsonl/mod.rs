@@ -16,6 +16,7 @@ pub use lines::{Line, Position, bytes_read_for, digest, record_at, scan, scan_al
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::base::advice::DOCTOR;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::storage::layout::{Scope, cache_path};
@@ -108,7 +109,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         }
         if let Some(line) = ledger.header.first_bad_line {
             ws.warn(format!(
-                "{} line {} cannot be read and was skipped; run `memwit doctor`",
+                "{} line {} cannot be read and was skipped; run {DOCTOR}",
                 ledger.path,
                 line + 1
             ));

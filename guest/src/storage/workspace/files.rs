@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Workspace;
+use crate::base::advice::{DOCTOR, DOCTOR_FIX};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo};
 use crate::base::text::Decoded;
@@ -35,7 +36,7 @@ impl TextFile {
             return Ok(());
         };
         let message = format!(
-            "{} line {line} is not UTF-8, so memwit does not edit the file; save it as UTF-8, or convert it from Windows-1252 with `memwit doctor --fix`",
+            "{} line {line} is not UTF-8, so memwit does not edit the file; save it as UTF-8, or convert it from Windows-1252 with {DOCTOR_FIX}",
             self.path
         );
         Err(Error::new(ErrorKind::Storage, message))
@@ -162,7 +163,7 @@ impl Workspace<'_> {
         };
         Ok(serde_json::from_str(file.text()).unwrap_or_else(|error| {
             self.warn(format!(
-                "{path} is damaged ({error}) and was ignored; run `memwit doctor`"
+                "{path} is damaged ({error}) and was ignored; run {DOCTOR}"
             ));
             T::default()
         }))

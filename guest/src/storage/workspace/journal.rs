@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Workspace;
+use crate::base::advice::DOCTOR_FIX;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Condition, FileFailureKind, FileInfo, Written};
 use crate::base::json::to_json;
@@ -110,7 +111,7 @@ fn finish(ws: &Workspace, path: &str) -> Result<()> {
         if path != ws.scope.journal() {
             return remove(ws, path);
         }
-        let message = format!("{path} is damaged; `memwit doctor --fix` sets it aside");
+        let message = format!("{path} is damaged; {DOCTOR_FIX} sets it aside");
         return Err(Error::new(ErrorKind::Storage, message));
     };
     let (own, others): (Vec<_>, Vec<_>) = operations

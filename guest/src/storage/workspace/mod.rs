@@ -31,7 +31,7 @@ pub use transaction::Transaction;
 
 use memwit_types::Notices;
 
-use crate::base::advice;
+use crate::base::advice::{self, INIT};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Area, Host, ModelInfo, WASI_MARKER};
 use crate::base::name::Name;
@@ -99,6 +99,7 @@ impl<'h> Workspace<'h> {
     /// Opens it with the default config and no recovery, for looking at a workspace that will not
     /// open.
     pub fn unconfigured(host: &'h dyn Host, options: &Options) -> Result<Self> {
+        advice::address(options.command_line, false);
         GlobalFact::among(options)?;
         let flaw = begin_call(&options.secret_patterns).err().map(Error::input);
         let agent = options
@@ -252,7 +253,7 @@ impl<'h> Workspace<'h> {
         }
         Err(Error::new(
             ErrorKind::NoWorkspace,
-            "there is no workspace here; create one with `memwit init`",
+            format!("there is no workspace here; create one with {INIT}"),
         ))
     }
 
@@ -283,11 +284,7 @@ impl<'h> Workspace<'h> {
     }
 
     pub fn warn(&self, warning: impl Into<String>) {
-        let mut warning = warning.into();
-        if !self.options.command_line {
-            warning = advice::for_library(&warning);
-        }
-        notices::add(&mut self.call.notices.borrow_mut().warnings, warning);
+        notices::add(&mut self.call.notices.borrow_mut().warnings, warning.into());
     }
 
     /// Warns of something that a hook, which shows no warnings, must tell the person too.

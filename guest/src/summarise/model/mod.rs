@@ -8,6 +8,7 @@ pub use memwit_types::Reason;
 pub use prompt::Prompt;
 pub use spend::{Spend, caps};
 
+use crate::base::advice;
 use crate::base::error::{Error, ErrorKind, Result};
 pub use crate::base::host::JobName;
 use crate::base::host::{ModelFailureKind, ModelInfo, Reply, Request, Stop};
@@ -164,8 +165,9 @@ impl<'w> Model<'w> {
         let mut usage = Usage::free(Some(id));
         if let Some(until) = self.spend.backing_off(ws, id).filter(|_| !force) {
             ws.warn(format!(
-                "the model keeps failing, so it rests until {}; `--force` tries now",
-                until.to_seconds()
+                "the model keeps failing, so it rests until {}; {} tries now",
+                until.to_seconds(),
+                advice::option("force")
             ));
             return Ok((Outcome::Withheld(Reason::Backoff), usage));
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::hooks::call;
 use super::told;
-use crate::tests::support::Memory;
+use crate::tests::support::{Memory, api};
 
 const RULE: &str = "From now on always round fines down.";
 
@@ -19,13 +19,22 @@ fn the_person_hears_of_a_kept_fact_and_of_loaded_memory_unless_that_is_turned_of
         let host = Memory::with_config(&format!("[context]\nnotices = {is_on}\n"));
         let said =
             |event, fields| printed(&host, "claude-code", event, fields)["systemMessage"].clone();
-        let saved = |reply: &str| json!({"tool_name": "mcp__memwit__remember", "tool_input": {"text": "Tills run Debian"}, "tool_response": [{"type": "text", "text": reply}]});
+        let fact = json!({"text": "Tills run Debian"});
+        let saving = json!({"tool_name": "mcp__memwit__remember", "tool_input": fact, "tool_response": "Fine"});
+        let saved = |wait_ms| {
+            host.call(|ws| api::call_tool(ws, "remember", &fact.to_string()))
+                .unwrap();
+            host.wait(wait_ms);
+            said("PostToolUse", saving.clone())
+        };
         let heard = [
             said("SessionStart", json!({})),
             said("UserPromptSubmit", json!({"prompt": "Open the till"})),
             said("UserPromptSubmit", json!({"prompt": RULE})),
-            said("PostToolUse", saved("Remembered as #P-7K2M9QXA.")),
-            said("PostToolUse", saved("Already remembered as #P-7K2M9QXA.")),
+            // The call has failed, then it saves the fact, and later it finds the fact there.
+            said("PostToolUse", saving.clone()),
+            saved(100),
+            saved(60_000),
             said("SessionStart", json!({"source": "clear"})),
         ];
         let heard: Vec<&str> = heard.iter().filter_map(Value::as_str).collect();
@@ -33,11 +42,12 @@ fn the_person_hears_of_a_kept_fact_and_of_loaded_memory_unless_that_is_turned_of
             assert_eq!(heard, [""; 0]);
             continue;
         }
+        let id = &host.remember("Tills run Debian")[1..];
         assert_eq!(
             heard[..2],
             [
                 format!("memwit kept \"{RULE}\" (undo: memwit forget P-CV6C34AE)"),
-                "memwit kept \"Tills run Debian\" (undo: memwit forget P-7K2M9QXA)".into(),
+                format!("memwit kept \"Tills run Debian\" (undo: memwit forget {id})"),
             ]
         );
         assert!(

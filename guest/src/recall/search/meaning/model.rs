@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memwit_encoder::{PACK_BYTES, Pack, Tokens, Vector, Vocabulary};
 
+use crate::base::advice::INSTALL_MEANING;
 use crate::base::host::Area;
 use crate::base::text::cut_bytes;
 use crate::storage::layout::MEANING_PACK;
@@ -47,7 +48,9 @@ pub fn is_installed(ws: &Workspace) -> bool {
 }
 
 fn warn_of_damage(ws: &Workspace) {
-    ws.warn("the model of search by meaning cannot be read, so only words count; run `memwit meaning install`");
+    ws.warn(format!(
+        "the model of search by meaning cannot be read, so only words count; run {INSTALL_MEANING}"
+    ));
 }
 
 impl<'w> Model<'w> {

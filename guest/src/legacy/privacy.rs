@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use memwit_types::Privacy;
 
-use super::keep_copy;
 use crate::base::error::Result;
 use crate::base::id::Id;
 
@@ -13,7 +12,7 @@ use crate::memory::log::{Log, Op, Side};
 use crate::storage::jsonl;
 use crate::storage::jsonl::Position;
 use crate::storage::layout::{CONFIG, FileKind, GITIGNORE, IGNORED};
-use crate::storage::workspace::{Transaction, Workspace};
+use crate::storage::workspace::{TextFile, Transaction, Workspace};
 
 /// These lines of memwit 1.0's `.gitignore` are no longer true of a private workspace.
 const OUTDATED: [&str; 2] = [
@@ -21,8 +20,12 @@ const OUTDATED: [&str; 2] = [
     "!/sessions/today-*.md",
 ];
 
-/// `ws` has the workspace's own config.
-pub(super) fn examine(ws: &Workspace, fix: bool) -> Result<Privacy> {
+/// `ws` has the workspace's own config. `keep_copy` sets a copy of a file aside before it is changed.
+pub fn examine(
+    ws: &Workspace,
+    fix: bool,
+    keep_copy: impl Fn(&Workspace, &str, &mut Transaction) -> Result<TextFile>,
+) -> Result<Privacy> {
     let mut privacy = Privacy::default();
     if ws.scope.user().is_some() {
         return Ok(privacy);

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::advice::STATUS;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::host::{Area, Condition, FileFailureKind, FileInfo};
 use crate::base::limits;
@@ -149,7 +150,7 @@ fn adopt(ws: &Workspace, request: &mut Request) -> Result<bool> {
     let committed = config::parse(ws.read_text(layout::CONFIG)?.text());
     let mut settings = committed.map_or_else(|_| Config::default(), |(config, _)| config);
     if has_remote && !request.untracked.contains(layout::CONFIG) && settings.has_personal() {
-        ws.alert("config.toml sets retention or the sharing of summaries, which is each person's own choice; to have it, set it in personal.toml, in the folder that `memwit status` names");
+        ws.alert(format!("config.toml sets retention or the sharing of summaries, which is each person's own choice; to have it, set it in personal.toml, in the folder that {STATUS} names"));
         settings.reset_personal();
     }
     let mut change = ws.transaction();

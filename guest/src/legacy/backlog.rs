@@ -3,9 +3,9 @@
 
 use serde::Deserialize;
 
-use super::Backlog;
 use crate::base::error::Result;
 use crate::base::time::Timestamp;
+use crate::memory::backlog::Backlog;
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::storage::layout::{self, Folder};
