@@ -147,6 +147,24 @@ def test_mcp_serves_the_tools_in_a_new_folder(command):
     assert (found["isError"], wrong["isError"]) == (False, True)
 
 
+def test_read_only_access_answers_and_changes_nothing(command):
+    command.run([{"call": "init"}, *remembering(["Orders ship from Lyon"])])
+    before = {path: path.read_bytes() for path in command.folder.rglob("*") if path.is_file()}
+    recalling = {"call": "recall", "arguments": {"query": "orders"}}
+    refused, found = command.run([*remembering(["Orders ship from Porto"]), recalling], "--read-only")
+    assert "read-only" in refused["error"]["message"]
+    assert [hit["text"] for hit in found["hits"]] == ["Orders ship from Lyon"]
+    assert {path: path.read_bytes() for path in command.folder.rglob("*") if path.is_file()} == before
+
+
+def test_a_confined_call_saves_for_its_user_and_cannot_create_the_workspace(command):
+    confined = ("--confine-to-user", "--options", '{"user": "Ana"}')
+    assert "is confined to" in command.run([{"call": "init"}], *confined)[0]["error"]["message"]
+    command.call("init")
+    assert command.run(remembering(["Ana likes tea"]), *confined)[0]["added"]
+    assert "Ana likes tea" in (command.folder / "memory/users/Ana+1/log/memories.jsonl").read_text()
+
+
 def test_the_manuals_example_prints_what_it_says(tmp_path):
     page = (ROOT / "docs/hosts.md").read_text()
     script, printed = re.search(r"```sh\n(node run.mjs.*?)```.*?```json\n(.*?)```", page, re.DOTALL).groups()
