@@ -144,7 +144,7 @@ fn a_copy_keeps_its_index_and_cards_and_is_checked_once() {
     let index = |host: &Memory| {
         segments(host)
             .iter()
-            .map(|path| host.text(path).len())
+            .map(|path| host.bytes(path).unwrap().len())
             .sum::<usize>()
     };
     assert!(index(&copy) < index(&host) + 2_000);

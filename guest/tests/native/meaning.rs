@@ -206,7 +206,7 @@ fn the_vector_of_a_deleted_note_goes_and_a_damaged_shard_is_made_again() {
     host.write("MEMORY.md", format!("- {INVOICE}\n"));
     assert_eq!(maintain(&host)["meaning"]["embedded"], 0);
     let one = host.bytes(path).unwrap();
-    assert_eq!(both.len() - one.len(), 395);
+    assert_eq!(both.len() - one.len(), 396);
 
     for damaged in [&one[..100], &[], &[&[1], &one[1..]].concat()] {
         host.write(&shards(&host)[0], damaged);

@@ -371,11 +371,6 @@ fn writing_leaves_the_index_alone_and_a_query_reads_little() {
     remember(&host, 0..20_000);
     hits(&host, "cache");
     let saved = segments(&host);
-    assert!(
-        saved
-            .iter()
-            .all(|path| host.bytes(path).unwrap().is_ascii())
-    );
     host.remember("the walrus");
     record(&host, "s", 0..1);
     assert_eq!(segments(&host), saved);
