@@ -75,6 +75,15 @@ impl Source {
         }
     }
 
+    /// Takes note of how a file has grown. One that is gone keeps its size, and fails when it is read.
+    pub(crate) fn measure_again(&mut self) {
+        if let Data::File(path) = &self.data
+            && let Ok(metadata) = fs::metadata(path)
+        {
+            self.size = metadata.len();
+        }
+    }
+
     pub(crate) fn describe(&self) -> types::Source {
         types::Source {
             name: self.name.clone(),

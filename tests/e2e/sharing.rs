@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use memwit::ContextRequest;
 use serde_json::{Value, json};
 
 use crate::git::{commit, git};
@@ -320,5 +321,24 @@ fn what_an_agent_saves_is_private_over_any_setup() {
         &["recall", "receipts"],
     ] {
         assert_contains(&project.run(args).ok().stdout, "Receipts print slowly");
+    }
+}
+
+#[test]
+fn the_library_tells_a_teammates_fact_from_the_users_own() {
+    let ana = Person::founder();
+    let library = |person: &Person| person.project.library().build().unwrap();
+    let remember = |person: &Person, text| {
+        library(person).remember(text, None, None).unwrap();
+    };
+    library(&ana).init().unwrap();
+    remember(&ana, "Tills run Debian");
+    commit(&ana.project);
+    let ben = Person::cloning("ben", &ana);
+    remember(&ben, "Receipts print slowly");
+    let briefing = library(&ben).context(&ContextRequest::new()).unwrap();
+    for (fact, label) in [("Tills", "(repository, "), ("Receipts", "(user, ")] {
+        let line = briefing.content.lines().find(|line| line.contains(fact));
+        assert_contains(line.unwrap(), label);
     }
 }

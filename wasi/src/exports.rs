@@ -35,12 +35,19 @@ pub fn call(settings: &Settings, export: &str, arguments: Map<String, Value>) ->
             )
         })?,
     };
-    let offered = sources
-        .iter()
-        .map(Source::describe)
-        .collect::<Result<Vec<_>>>()?;
+    let describe = || {
+        sources
+            .iter()
+            .map(Source::describe)
+            .collect::<Result<Vec<_>>>()
+    };
+    let mut offered = describe()?;
     let mut last = Step::default();
     loop {
+        if last.wait_ms > 0 {
+            std::thread::sleep(std::time::Duration::from_millis(last.wait_ms.into()));
+            offered = describe()?;
+        }
         let pieces = last
             .wants
             .iter()

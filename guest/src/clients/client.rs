@@ -99,6 +99,21 @@ pub trait Client {
     /// Takes in one record of a transcript, and says whether it was of a known sort.
     fn read(&mut self, transcript: &mut Transcript, record: &Value) -> bool;
 
+    /// Says whether the transcript may lag behind this payload's event, and is worth waiting for.
+    fn writes_late(&self, _payload: &Value) -> bool {
+        false
+    }
+
+    /// Says whether such a transcript, whose last record is `last`, has reached the payload's event.
+    fn has_caught_up(&self, _payload: &Value, _last: &Value) -> bool {
+        true
+    }
+
+    /// Gives the line that shows the person `notice`, for a client whose output has no place for one.
+    fn progress(&self, _notice: &str) -> Option<Value> {
+        None
+    }
+
     /// Gives the token count in a record. One that tells of a compaction counts 0.
     fn usage(&self, record: &Value) -> Option<TokenUsage>;
 

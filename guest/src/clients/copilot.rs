@@ -112,6 +112,20 @@ impl Client for Copilot {
         start["data"]["sessionId"].as_str().map(str::to_owned)
     }
 
+    /// It writes some 100 ms late, and a turn's last reply is nowhere else.
+    fn writes_late(&self, payload: &Value) -> bool {
+        payload["hook_event_name"] == "Stop" && payload["timestamp"].is_string()
+    }
+
+    /// Both times are in UTC and of one form, so they compare as text.
+    fn has_caught_up(&self, payload: &Value, last: &Value) -> bool {
+        last["timestamp"].as_str() >= payload["timestamp"].as_str()
+    }
+
+    fn progress(&self, notice: &str) -> Option<Value> {
+        Some(json!({"type": "progress", "message": notice}))
+    }
+
     fn usage(&self, record: &Value) -> Option<TokenUsage> {
         let counts = &record["data"]["usage"];
         match string(record, "type") {

@@ -142,6 +142,17 @@ impl Payload {
         (name.contains("memwit") && name.ends_with("remember")).then_some(fact)
     }
 
+    pub fn is_ahead_of_transcript(&self) -> bool {
+        self.client.writes_late(&self.fields)
+    }
+
+    /// Says whether a transcript that ends in `tail` has reached this event.
+    pub fn is_reached_by(&self, tail: &[u8]) -> bool {
+        let last = tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
+        serde_json::from_slice(last.unwrap_or_default())
+            .is_ok_and(|last| self.client.has_caught_up(&self.fields, &last))
+    }
+
     pub fn window(&self) -> Option<u64> {
         self.fields["context_window"]["context_window_size"].as_u64()
     }

@@ -49,6 +49,7 @@ pub struct Progress {
     pub done: u64,
     pub total: u64,
     pub wants: Vec<Span>,
+    pub wait_ms: u32,
 }
 
 impl Progress {
@@ -57,6 +58,7 @@ impl Progress {
         done: 0,
         total: 0,
         wants: Vec::new(),
+        wait_ms: 0,
     };
 
     pub fn more(done: u64, total: u64) -> Self {
@@ -64,7 +66,7 @@ impl Progress {
             more: true,
             done,
             total,
-            wants: Vec::new(),
+            ..Self::FINISHED
         }
     }
 }
@@ -113,6 +115,7 @@ pub fn run_step<J: Job>(
         done: progress.done,
         total: progress.total,
         wants: progress.wants,
+        wait_ms: progress.wait_ms,
         notices: state.notices,
     };
     Ok((state.job.outcome(), step))

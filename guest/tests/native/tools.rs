@@ -140,3 +140,13 @@ fn a_tools_parameters_are_its_exports_arguments_but_for_a_few_shorthands() {
         ["learn.type", "forget.id", "forget.session", "context.agent"]
     );
 }
+
+#[test]
+fn an_error_quotes_the_callers_text_as_it_was() {
+    let id = "`memwit x` --force";
+    let error = Memory::new().call(|ws| api::pin(ws, id, true)).unwrap_err();
+    assert_eq!(
+        error.message,
+        format!("{id:?} is not an ID; one looks like P-7K2M9QXA, and `recall` shows them")
+    );
+}

@@ -376,11 +376,7 @@ impl Globals {
         let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
         let options = match self.store {
             Some(_) => Options::new(),
-            None => sharing::with_clone(
-                Options::new(),
-                place,
-                split::private_folder(place).is_some(),
-            ),
+            None => sharing::with_folder(Options::new(), place),
         };
         Ok(options
             .command_line(true)

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::args::{Cli, HookArgs};
-use super::clients::{Client, await_turn};
+use super::clients::Client;
 use super::globals::{Globals, with_asked_person};
 use super::locate::{self, Place};
 use super::split::Occasion;
@@ -35,8 +35,6 @@ struct Envelope {
     cwd: Value,
     hook_event_name: Value,
     tool_name: Value,
-    transcript_path: Value,
-    timestamp: Value,
     workspace_roots: Value,
 }
 
@@ -184,12 +182,6 @@ impl<'a> Call<'a> {
         let may_make = everywhere && is_start(event) && globals.dir.is_none();
         let place =
             found.or_else(|| make_workspace(start.as_deref().filter(|_| may_make)?, globals))?;
-        if event == "Stop"
-            && let Some(transcript) = envelope.transcript_path.as_str()
-            && let Some(time) = envelope.timestamp.as_str()
-        {
-            await_turn(Path::new(transcript), time);
-        }
         Some(Self {
             place,
             start,
@@ -242,13 +234,8 @@ impl<'a> Call<'a> {
             ));
         }
         let output = &report.output;
-        let sender = report.sender.as_deref().and_then(Client::named);
-        Ok(match (sender.unwrap_or(client), &report.notice) {
-            // The CLI shows such a line as it comes. Other programs that read its hooks may not.
-            (Client::Copilot, Some(notice)) if env::var_os("COPILOT_CLI").is_some() => {
-                let progress = json!({"type": "progress", "message": notice});
-                format!("{progress}\n{output}")
-            }
+        Ok(match &report.progress {
+            Some(line) if env::var_os("COPILOT_CLI").is_some() => format!("{line}\n{output}"),
             _ => self
                 .with_sharing_notice(output)
                 .unwrap_or_else(|| output.to_owned()),

@@ -1,6 +1,5 @@
 //! What only the host can know about a workspace in git.
 
-use std::fs;
 use std::path::Path;
 
 use memwit::Options;
@@ -10,45 +9,15 @@ use super::input::Given;
 use super::locate::{self, Place};
 use super::render::sharing::Tracked;
 
-/// Tells the component which clone holds the workspace, and where in the project the caller is.
-pub fn with_clone(options: Options, place: &Place, is_split: bool) -> Options {
+/// Tells the component where in the project the caller is.
+pub fn with_folder(options: Options, place: &Place) -> Options {
     let here = locate::here().ok();
     let folder = here
         .as_deref()
         .and_then(|here| here.strip_prefix(&place.checkout).ok())
         .filter(|folder| *folder != Path::new(""))
         .map(|folder| folder.to_string_lossy().replace('\\', "/"));
-    let options = options.given(folder.as_deref(), Options::folder);
-    let Some(repository) = git::common_folder(place.project()).filter(|_| !is_split) else {
-        return options;
-    };
-    options
-        .given(identity(&repository).as_deref(), Options::clone_id)
-        .has_remote(has_remote(&repository))
-}
-
-/// Gives what memwit 1.1 made this clone's mark from.
-#[cfg(unix)]
-pub fn identity(repository: &Path) -> Option<String> {
-    use std::os::unix::fs::MetadataExt;
-    Some(fs::metadata(repository).ok()?.ino().to_string())
-}
-
-#[cfg(not(unix))]
-pub fn identity(repository: &Path) -> Option<String> {
-    let created = fs::metadata(repository).ok()?.created().ok()?;
-    let age = created.duration_since(std::time::UNIX_EPOCH).ok()?;
-    Some(age.as_nanos().to_string())
-}
-
-pub fn has_remote(repository: &Path) -> bool {
-    let names_one = |config: String| {
-        config
-            .lines()
-            .any(|line| line.trim().starts_with("[remote "))
-    };
-    repository.join("FETCH_HEAD").exists()
-        || fs::read_to_string(repository.join("config")).is_ok_and(names_one)
+    options.given(folder.as_deref(), Options::folder)
 }
 
 /// After a fix, the command is due even if no file is counted.

@@ -1,6 +1,8 @@
 //! One use of an export: a single call, or all the steps of a long job.
 
 use std::cell::Cell;
+use std::thread;
+use std::time::Duration;
 
 use memwit_types::{self as types, Feed, Notices, Span, Step};
 use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
@@ -8,7 +10,10 @@ use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
 use crate::answers::Record;
 use crate::limits::Limit;
 use crate::runtime::{Export, Usage, fault};
-use crate::{Memwit, Progress, Report, Result, Source};
+use crate::{Memwit, Options, Progress, Report, Result, Source};
+
+/// The WIT allows a step no longer wait.
+const MOST_WAIT_MS: u32 = 100;
 
 /// Has a method for each export. The limits count all that is done through one of these.
 pub(crate) struct Call<'m> {
@@ -50,7 +55,7 @@ impl Memwit {
         &self,
         export: impl FnOnce(&Call, types::Options) -> Result<(T, Notices)>,
     ) -> Result<T::Answer> {
-        let (answer, notices) = export(&self.begin(), self.options.typed("options")?)?;
+        let (answer, notices) = export(&self.begin(), self.caller()?)?;
         let report = Report::new(types::json::report(&answer, &notices), false);
         Ok(answer.with_report(report))
     }
@@ -78,6 +83,19 @@ impl Memwit {
         Ok(answer.with_report(report))
     }
 
+    /// Gives the options, and what the store's repository says now where they say nothing.
+    fn caller(&self) -> Result<types::Options> {
+        let mut options = Options::new();
+        if let Some(repository) = self.grants.store.repository() {
+            options = options.has_remote(repository.has_remote());
+            if let Some(id) = repository.clone_id() {
+                options = options.clone_id(&id);
+            }
+        }
+        options.0.extend(self.options.0.clone());
+        options.typed("options")
+    }
+
     fn begin(&self) -> Call<'_> {
         Call {
             memwit: self,
@@ -91,12 +109,17 @@ impl Memwit {
         sources: &[Source],
         export: impl Fn(&Call, types::Options, Feed, Option<String>) -> Result<(T, Step)>,
     ) -> Result<Ended<T>> {
-        let (call, options) = (self.begin(), self.options.typed("options")?);
+        let (call, options) = (self.begin(), self.caller()?);
         let mut last = Step::default();
+        let mut sources = sources.to_vec();
         for _ in 0..self.grants.limits.steps {
+            if last.wait_ms > 0 {
+                thread::sleep(Duration::from_millis(last.wait_ms.min(MOST_WAIT_MS).into()));
+                sources.iter_mut().for_each(Source::measure_again);
+            }
             let feed = Feed {
                 sources: sources.iter().map(Source::describe).collect(),
-                pieces: self.fetch(sources, &last.wants)?,
+                pieces: self.fetch(&sources, &last.wants)?,
             };
             let (answer, step) = export(&call, options.clone(), feed, last.cursor)?;
             let progress = Progress {

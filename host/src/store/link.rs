@@ -108,7 +108,7 @@ fn git_folder(top: &Path) -> Option<PathBuf> {
 }
 
 /// Resolves the path that one of git's one-line files holds.
-fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
+pub(super) fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = file.is_file().then(|| fs::read_to_string(file).ok())??;
     fs::canonicalize(file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
 }

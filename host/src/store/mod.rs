@@ -8,6 +8,7 @@ mod link;
 mod path;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod repository;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use link::Link;
 pub use path::{FilePath, LockName};
 #[cfg(feature = "postgres")]
 pub use postgres::Postgres;
+pub use repository::Repository;
 
 /// This is one workspace, shared by any number of threads and processes.
 pub trait Store: Send + Sync {
@@ -33,6 +35,12 @@ pub trait Store: Send + Sync {
 
     /// Returns the two folders of a split workspace. [`Store::begin`] then leads to the private one.
     fn split(&self) -> Option<Split<'_>> {
+        None
+    }
+
+    /// Returns the git repository around a workspace that is not split. The component then tells what
+    /// was written here from what others have committed.
+    fn repository(&self) -> Option<&Repository> {
         None
     }
 }
@@ -56,6 +64,10 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     fn split(&self) -> Option<Split<'_>> {
         (**self).split()
     }
+
+    fn repository(&self) -> Option<&Repository> {
+        (**self).repository()
+    }
 }
 
 impl<S: Store + ?Sized> Store for Box<S> {
@@ -69,6 +81,10 @@ impl<S: Store + ?Sized> Store for Box<S> {
 
     fn split(&self) -> Option<Split<'_>> {
         (**self).split()
+    }
+
+    fn repository(&self) -> Option<&Repository> {
+        (**self).repository()
     }
 }
 

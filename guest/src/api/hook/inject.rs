@@ -70,6 +70,8 @@ impl Hook<'_> {
             if let Some(key) = self.payload.client.profile().notice_key {
                 output[key] = notice.clone().into();
             }
+            let progress = self.payload.client.progress(&notice);
+            self.answer.progress = progress.map(|line| line.to_string());
             self.answer.notice = Some(notice);
         }
         if output != json!({}) {

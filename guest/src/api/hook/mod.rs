@@ -3,6 +3,7 @@
 mod capture;
 mod fork;
 mod inject;
+mod late;
 mod notice;
 mod order;
 mod twice;
@@ -25,12 +26,15 @@ use crate::storage::workspace::{Lock, Workspace};
 /// The agent waits for a hook, so a hook waits no longer than this for the write lock. Then its
 /// events go to the inbox, and a snapshot is left to a later call.
 const PATIENCE_MS: u32 = 400;
+/// The name under which the host offers the transcript.
+const TRANSCRIPT: &str = "transcript_path";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct HookJob {
     /// This is the piece of the transcript that the last step asked for.
     asked: Option<unread::Piece>,
     has_waited: bool,
+    watch: late::Watch,
     answer: Hooked,
 }
 
@@ -62,6 +66,9 @@ pub fn step(
     if !ws.exists()? {
         return Ok(Progress::FINISHED);
     }
+    if let Some(waiting) = job.watch.step(&payload, feed) {
+        return Ok(waiting);
+    }
     ws.hurry(if job.has_waited { 0 } else { PATIENCE_MS });
     let mut ws = ws.clone();
     ws.agent = payload.agent().or(ws.agent);
@@ -86,7 +93,7 @@ pub fn step(
     let transcript = feed
         .sources
         .iter()
-        .position(|source| source.name == "transcript_path" && source.size > 0);
+        .position(|source| source.name == TRANSCRIPT && source.size > 0);
     if let Some(source) = transcript {
         let size = feed.sources[source].size;
         if job.asked.is_some_and(|asked| !asked.is_tail) {

@@ -112,6 +112,7 @@ impl ImportJob {
             done: done as u64,
             total: plan.len() as u64,
             wants,
+            wait_ms: 0,
         })
     }
 

@@ -158,6 +158,7 @@ pub fn step(ws: &Workspace, job: &mut BackfillJob, dry_run: bool, feed: &Feed) -
         done: bytes(job.file) + progress.done,
         total: bytes(usize::MAX),
         wants: progress.wants,
+        wait_ms: 0,
     })
 }
 

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{Claude, ROOT, codex, fed, lines, replay, time, told};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
-use crate::storage::call::Feed;
+use crate::storage::call::{Feed, Source, Span};
 use crate::storage::workspace::Workspace;
 use crate::tests::support::api;
-use crate::tests::support::{Memory, job_as};
+use crate::tests::support::{Memory, OPTIONS, job_as};
 
 pub fn try_call(host: &Memory, client: &str, payload: &str, transcript: &str) -> Result<Value> {
     let file = (!transcript.is_empty()).then_some(("transcript_path", transcript.as_bytes()));
@@ -467,6 +467,49 @@ fn the_agent_is_given_the_silent_turn_once_and_only_if_the_user_asked_for_that()
                 .iter()
                 .any(|path| path.starts_with("memory/")),
             is_on
+        );
+    }
+}
+
+#[test]
+fn copilots_stop_waits_a_second_at_most_for_its_transcript() {
+    let stop =
+        json!({"hook_event_name": "Stop", "session_id": "s", "cwd": ROOT, "timestamp": time(5)});
+    let whole = lines(&[
+        json!({"type": "assistant.message", "id": "1", "data": {"content": "The till is open."}}),
+        json!({"type": "hook.start", "id": "2", "timestamp": time(5), "data": {}}),
+    ]);
+    for (written_after, expected_wait) in [(0, 0), (100, 100), (5_000, 1_000)] {
+        let host = Memory::new();
+        let (mut waited, mut wants, mut cursor) = (0, Vec::new(), None::<String>);
+        loop {
+            let file = if waited >= written_after {
+                whole.as_bytes()
+            } else {
+                b""
+            };
+            let piece = |span: &Span| file[span.offset as usize..].to_vec();
+            let feed = Feed {
+                sources: vec![Source {
+                    name: "transcript_path".into(),
+                    size: file.len() as u64,
+                    modified: 0,
+                }],
+                pieces: wants.iter().map(piece).collect(),
+            };
+            let hook = |ws: &Workspace, job: &mut _| {
+                api::hook(ws, job, "copilot", &stop.to_string(), &feed)
+            };
+            let (_, step) = api::run_step(&host, OPTIONS, cursor.as_deref(), hook).unwrap();
+            (waited, wants, cursor) = (waited + step.wait_ms, step.wants, step.cursor);
+            if cursor.is_none() {
+                break;
+            }
+        }
+        assert_eq!(waited, expected_wait);
+        assert_eq!(
+            host.holding("The till is open.").is_empty(),
+            waited < written_after
         );
     }
 }

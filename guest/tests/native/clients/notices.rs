@@ -90,3 +90,19 @@ fn an_event_that_two_settings_send_is_told_once_and_a_true_repeat_again() {
     }
     assert_eq!(told(&host), ["user: Go on", "assistant: Done."]);
 }
+
+#[test]
+fn only_copilot_gets_its_notice_as_a_line_of_progress() {
+    for client in ["copilot", "claude-code"] {
+        let report = call(
+            &Memory::new(),
+            client,
+            "UserPromptSubmit",
+            json!({"prompt": RULE}),
+            "",
+        );
+        let line = json!({"type": "progress", "message": report["notice"].as_str().unwrap()});
+        let expected = (client == "copilot").then(|| line.to_string());
+        assert_eq!(report["progress"].as_str(), expected.as_deref());
+    }
+}

@@ -1,12 +1,6 @@
 //! How memwit is wired into GitHub Copilot CLI.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::Duration;
-
-use serde_json::Value;
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
@@ -88,30 +82,4 @@ fn past_sessions(territory: &Territory) -> Vec<Past> {
     files
         .filter_map(|path| Past::if_ours(path, "/data/context/cwd", territory))
         .collect()
-}
-
-/// Waits, for a second at most, until the transcript has reached `time`, which is a `Stop` hook's.
-/// The client writes it some 100 ms late, and a turn's last reply is nowhere else.
-pub fn await_turn(transcript: &Path, time: &str) {
-    if transcript.ends_with("events.jsonl") {
-        for _ in 0..50 {
-            if has_reached(transcript, time).unwrap_or(false) {
-                break;
-            }
-            thread::sleep(Duration::from_millis(20));
-        }
-    }
-}
-
-fn has_reached(transcript: &Path, time: &str) -> io::Result<bool> {
-    let mut file = File::open(transcript)?;
-    file.seek(SeekFrom::Start(
-        file.metadata()?.len().saturating_sub(16 << 10),
-    ))?;
-    let mut tail = Vec::new();
-    file.read_to_end(&mut tail)?;
-    let last = tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
-    let last: Value = serde_json::from_slice(last.unwrap_or_default())?;
-    // Both are in UTC and of one form, so they compare as text.
-    Ok(last["timestamp"].as_str() >= Some(time))
 }

@@ -14,7 +14,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-pub use copilot::await_turn;
 pub use past::{Past, began, source};
 use serde::Serialize;
 

@@ -5,6 +5,7 @@ use std::thread;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use memwit::store::Repository;
 
 use super::launcher::Found;
 use super::options::HookOptions;
@@ -14,7 +15,6 @@ use crate::cli::clients::{Client, Form, Scope, Spot};
 use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
 use crate::cli::render::doctor::Wired;
-use crate::cli::{git, sharing};
 
 /// Gives the scope that a file has in fact: one of the project's may be kept out of git.
 pub fn scope_of(spot: &Spot, project: &Path) -> Scope {
@@ -88,7 +88,7 @@ pub fn keep_earlier(
 
 fn is_teams(spot: &Spot, project: &Path) -> bool {
     spot.path.is_relative()
-        && git::common_folder(project).is_some_and(|repository| sharing::has_remote(&repository))
+        && Repository::around(project).is_some_and(|repository| repository.has_remote())
         && exclude::is_tracked(project, &spot.path)
 }
 

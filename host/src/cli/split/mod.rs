@@ -10,15 +10,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use memwit::store::{Condition, Directory, Entry, FilePath, Files, Link, LockName, Store};
+use memwit::store::{
+    Condition, Directory, Entry, FilePath, Files, Link, LockName, Repository, Store,
+};
 use memwit::{ErrorKind, Memwit};
 pub use record::Record;
 pub use report::{folders, notice};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::git;
 use super::locate::Place;
-use super::{git, sharing};
 
 /// `docs/hosts.md` describes these two files of the private folder.
 const MOVE: &str = "state/move.json";
@@ -93,10 +95,11 @@ fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
     let id = uuid::Uuid::new_v4().simple().to_string();
     let private = new_folder(link, &id, place)?;
     if !files.is_empty() {
-        let repository = git::common_folder(place.project()).unwrap_or_default();
+        let repository =
+            Repository::around(place.project()).context("git's folder cannot be read")?;
         // A clone that has written nothing has no marks, whichever its lines bear.
-        let clone_id = sharing::identity(&repository).filter(|_| !untracked.is_empty());
-        let adopt = json!({"clone_id": clone_id, "has_remote": sharing::has_remote(&repository)});
+        let clone_id = repository.clone_id().filter(|_| !untracked.is_empty());
+        let adopt = json!({"clone_id": clone_id, "has_remote": repository.has_remote()});
         ask_for_move(
             &mut *Directory::alone(&private).begin()?,
             &files,

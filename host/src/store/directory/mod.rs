@@ -17,8 +17,8 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 use self::folder::{Readers, Root, open_file, regular_file};
 use self::locks::{Held, Temporary};
 use super::{
-    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, Link, LockName, Split, Store,
-    Written,
+    Condition, Entry, Excerpt, Failure, FailureKind, FilePath, Files, Link, LockName, Repository,
+    Split, Store, Written,
 };
 
 /// This is a workspace in a directory, which the first write creates.
@@ -28,19 +28,23 @@ use super::{
 pub struct Directory {
     path: PathBuf,
     private_folder: Option<PathBuf>,
+    repository: Option<Repository>,
 }
 
 impl Directory {
     /// Opens the workspace, and its private folder if it has a [`Link`] to one by now.
     pub fn new(path: impl AsRef<Path>) -> Self {
         let alone = Self::alone(path);
+        let private_folder = Link::of(&alone.path).and_then(|link| link.private_folder());
+        let project = alone.path.parent().filter(|_| private_folder.is_none());
         Self {
-            private_folder: Link::of(&alone.path).and_then(|link| link.private_folder()),
+            repository: project.and_then(Repository::around),
+            private_folder,
             ..alone
         }
     }
 
-    /// Opens this one folder, whatever it is linked to.
+    /// Opens this one folder, whatever it is linked to and whichever repository holds it.
     pub fn alone(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         // Without a trailing `/` or `/.`, which would make the system follow a link.
@@ -48,6 +52,7 @@ impl Directory {
         Self {
             path: absolute.unwrap_or_else(|_| path.to_owned()),
             private_folder: None,
+            repository: None,
         }
     }
 
@@ -66,6 +71,10 @@ impl Store for Directory {
     fn begin(&self) -> Result<Box<dyn Files>, Failure> {
         let own = self.private_folder.as_ref().unwrap_or(&self.path);
         Ok(Box::new(Access::new(own, Readers::Owner).opened()?))
+    }
+
+    fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
     }
 
     fn split(&self) -> Option<Split<'_>> {

@@ -65,15 +65,13 @@ export class Caller {
     const open = namesOf(members).filter((key) => !(key in fixed));
     const { signal, onProgress }: JobOptions = known(method, options, job ? [...open, ...JOB] : open);
     const values = toRecord(members, { ...options, ...fixed });
-    const sources = (await offer?.()) ?? [];
+    let sources = (await offer?.()) ?? [];
+    const described = () => sources.map(({ name, size, modified }) => ({ name, size, modified }));
 
     const own = {
       options: identity(this.#options, this.#found()),
       request: values,
-      feed: {
-        sources: sources.map(({ name, size, modified }) => ({ name, size, modified })),
-        pieces: [] as Uint8Array[],
-      },
+      feed: { sources: described(), pieces: [] as Uint8Array[] },
       cursor: undefined as string | undefined,
     };
     for (;;) {
@@ -92,6 +90,11 @@ export class Caller {
       }
       onProgress?.({ done: Number(step.done), total: Number(step.total) });
       own.cursor = step.cursor;
+      if (step.waitMs > 0) {
+        await new Promise((resolve) => setTimeout(resolve, step.waitMs));
+        sources = (await offer?.()) ?? [];
+        own.feed.sources = described();
+      }
       own.feed.pieces = [];
       for (const span of step.wants) own.feed.pieces.push(await readSpan(sources, span));
     }

@@ -403,6 +403,8 @@ export interface Hooked extends Report {
   maintain: boolean;
   /** A line for the person. The output holds it too, if the client has a place for one. */
   notice?: string;
+  /** A line to print ahead of `output` if the variable `COPILOT_CLI` is set. That program shows the notice in it; others that run its hooks would take it for the output. */
+  progress?: string;
   /** The client that sent the payload, if it is not the one that was named. */
   sender?: string;
 }

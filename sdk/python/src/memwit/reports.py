@@ -425,6 +425,8 @@ class Hooked(Report):
     maintain: bool
     #: A line for the person. The output holds it too, if the client has a place for one.
     notice: NotRequired[str]
+    #: A line to print ahead of `output` if the variable `COPILOT_CLI` is set. That program shows the notice in it; others that run its hooks would take it for the output.
+    progress: NotRequired[str]
     #: The client that sent the payload, if it is not the one that was named.
     sender: NotRequired[str]
 
