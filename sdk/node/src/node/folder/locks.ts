@@ -1,15 +1,13 @@
-import { randomBytes } from "node:crypto";
 import fs, { constants } from "node:fs";
+import { createRequire } from "node:module";
 import { constants as os } from "node:os";
 
-import koffi from "koffi";
+import type Koffi from "koffi";
 
 import { StoreError } from "../../store/store.js";
 import { guarded } from "./failure.js";
 import type { Tree } from "./tree.js";
 
-// Node has no flock, and the fcntl locks that most addons take do not see one.
-const flock = koffi.load(null).func("int flock(int fd, int how)") as (fd: number, how: number) => number;
 const [SHARED, EXCLUSIVE, NO_WAIT, UNLOCK] = [1, 2, 4, 8];
 
 const FOLDER = "state/locks";
@@ -19,6 +17,20 @@ const GUARD_WAIT_MS = 10_000;
 const TEMPORARY = "put.tmp-";
 const LONGEST_PAUSE_MS = 4;
 const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
+
+let addon: { koffi: typeof Koffi; flock: (fd: number, how: number) => unknown } | undefined;
+
+/**
+ * Gives 0 or the `errno`. Node has no flock, and the fcntl locks that most addons take do not see one. The addon
+ * is slow to load, and a call that only reads does not need it.
+ */
+function flock(fd: number, how: number): number {
+  if (!addon) {
+    const koffi = createRequire(import.meta.url)("koffi") as typeof Koffi;
+    addon = { koffi, flock: koffi.load(null).func("int flock(int fd, int how)") };
+  }
+  return addon.flock(fd, how) === 0 ? 0 : addon.koffi.errno();
+}
 
 /** The host's own folder in a workspace: the locks that one call holds, and temporary files. */
 export class Locks {
@@ -53,7 +65,7 @@ export class Locks {
   withTemporary<T>(use: (path: string, fd: number) => T): T {
     if (!this.#take(GUARD, SHARED, GUARD_WAIT_MS))
       throw new StoreError("other", `${FOLDER}/${GUARD} stays locked`);
-    const path = `${FOLDER}/${TEMPORARY}${randomBytes(8).toString("hex")}`;
+    const path = `${FOLDER}/${TEMPORARY}${crypto.randomUUID()}`;
     try {
       return this.#tree.using(path, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL, (fd) =>
         use(path, fd),
@@ -68,8 +80,7 @@ export class Locks {
     this.#tree.makeFolder(FOLDER, true);
     const fd = this.#tree.open(`${FOLDER}/${name}`, constants.O_RDWR | constants.O_CREAT);
     const deadline = performance.now() + waitMs;
-    while (flock(fd, how | NO_WAIT) !== 0) {
-      const errno = koffi.errno();
+    for (let errno; (errno = flock(fd, how | NO_WAIT)) !== 0;) {
       const busy = errno === os.errno.EWOULDBLOCK || errno === os.errno.EINTR;
       if (!busy || performance.now() >= deadline) {
         fs.closeSync(fd);
