@@ -143,10 +143,8 @@ fn a_tools_parameters_are_its_exports_arguments_but_for_a_few_shorthands() {
 
 #[test]
 fn an_error_quotes_the_callers_text_as_it_was() {
-    let id = "`memwit x` --force";
-    let error = Memory::new().call(|ws| api::pin(ws, id, true)).unwrap_err();
-    assert_eq!(
-        error.message,
-        format!("{id:?} is not an ID; one looks like P-7K2M9QXA, and `recall` shows them")
-    );
+    let name = "`memwit x` --force";
+    let (text, _) = call(&Memory::new(), "", name, json!({}));
+    let expected = format!("invalid-input: there is no tool {name:?};");
+    assert!(text.starts_with(&expected), "{text}");
 }

@@ -21,10 +21,10 @@ fn the_person_hears_of_a_kept_fact_and_of_loaded_memory_unless_that_is_turned_of
             |event, fields| printed(&host, "claude-code", event, fields)["systemMessage"].clone();
         let fact = json!({"text": "Tills run Debian"});
         let saving = json!({"tool_name": "mcp__memwit__remember", "tool_input": fact, "tool_response": "Fine"});
-        let saved = |wait_ms| {
+        let saved = |seconds| {
             host.call(|ws| api::call_tool(ws, "remember", &fact.to_string()))
                 .unwrap();
-            host.wait(wait_ms);
+            host.wait(seconds);
             said("PostToolUse", saving.clone())
         };
         let heard = [
@@ -33,8 +33,8 @@ fn the_person_hears_of_a_kept_fact_and_of_loaded_memory_unless_that_is_turned_of
             said("UserPromptSubmit", json!({"prompt": RULE})),
             // The call has failed, then it saves the fact, and later it finds the fact there.
             said("PostToolUse", saving.clone()),
-            saved(100),
-            saved(60_000),
+            saved(1),
+            saved(60),
             said("SessionStart", json!({"source": "clear"})),
         ];
         let heard: Vec<&str> = heard.iter().filter_map(Value::as_str).collect();
