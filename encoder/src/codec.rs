@@ -5,7 +5,7 @@ use crate::numbers::largest;
 use crate::quad::ROUNDER;
 
 pub const FLOAT_BYTES: usize = 4;
-/// A weight is stored as its whole number, from -63 to 63, plus this.
+/// Offset added to a weight, an integer from -63 to 63, when it is stored.
 pub const ZERO: u8 = 64;
 
 /// Appends the low `7 * bytes` bits of `number`, the highest first, so that bytes sort as numbers.
@@ -40,7 +40,7 @@ pub fn floats(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(float).collect()
 }
 
-/// Gives a scale, and the stored weights that it multiplies to about `values`.
+/// Quantises `values` to a scale and stored weights, whose products approximate them.
 pub fn quantise(values: &[f32]) -> (f32, Vec<u8>) {
     let scale = largest(values).max(f32::MIN_POSITIVE) / 63.0;
     let stored = |value: &f32| ((value / scale + ROUNDER).to_bits() as u8).wrapping_add(ZERO) & 127;

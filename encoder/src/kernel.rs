@@ -2,15 +2,15 @@
 
 use crate::layout::WIDTH;
 
-/// This many tokens share one unpacking of the weights.
+/// Number of tokens that share one unpacking of the weights.
 pub const GROUP: usize = 4;
 
-/// These are [`WIDTH`] columns of two rows, a byte of each in turn. Read as 16-bit lanes, one row
-/// is then the low bytes and the other the high bytes.
+/// [`WIDTH`] columns of two rows, a byte of each in turn. Read as 16-bit lanes, one row is then the
+/// low bytes and the other the high bytes.
 pub type Weights = [u8; 2 * WIDTH];
-/// These are the same columns of each token.
+/// The same [`WIDTH`] columns of each token in a group.
 pub type Inputs = [[i16; WIDTH]; GROUP];
-/// For each row and token, these are four partial sums, modulo 2³².
+/// Four partial sums, modulo 2³², for each row and token.
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
 pub struct Sums(pub [[[i32; 4]; GROUP]; 2]);
@@ -81,7 +81,7 @@ pub fn accumulate(weights: &Weights, inputs: &Inputs, sums: &mut Sums) {
     }
 }
 
-/// Gives the sum of the products of a stored vector's bytes and another's weights.
+/// Computes the dot product of a stored vector's bytes and another vector's weights.
 #[cfg(target_arch = "wasm32")]
 #[target_feature(enable = "simd128")]
 #[inline(never)]
@@ -106,7 +106,7 @@ pub fn dot(bytes: &[u8; WIDTH], weights: &[i16; WIDTH]) -> i32 {
     lanes.iter().sum()
 }
 
-/// Gives the sum of the products of a stored vector's bytes and another's weights.
+/// Computes the dot product of a stored vector's bytes and another vector's weights.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn dot(bytes: &[u8; WIDTH], weights: &[i16; WIDTH]) -> i32 {
     let product = |(&byte, &weight): (&u8, &i16)| i32::from(byte) * i32::from(weight);

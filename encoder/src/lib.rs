@@ -29,9 +29,9 @@ pub use network::embed;
 pub use vector::{Probe, VECTOR_BYTES, Vector};
 pub use vocabulary::{Tokens, Vocabulary};
 
-/// This is where the packed model is read from.
+/// The source that the packed model is read from.
 pub trait Pack {
-    /// Gives None if those bytes cannot be read.
+    /// Reads `range`, or returns `None` if those bytes cannot be read.
     fn read(&self, range: Range<usize>) -> Option<Vec<u8>>;
 }
 

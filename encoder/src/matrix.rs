@@ -9,7 +9,7 @@ use crate::layout::{WIDTH, matrix_bytes};
 use crate::numbers::largest;
 use crate::quad::Quad;
 
-/// Inputs are scaled to this, so that the sum over the widest row still fits 32 bits.
+/// Magnitude that inputs are scaled to, so that the sum over the widest row still fits 32 bits.
 const INPUT_RANGE: f32 = 16_383.0;
 
 /// Appends a matrix, given row by row.
@@ -24,12 +24,12 @@ pub fn pack(out: &mut Vec<u8>, weights: &[f32], biases: &[f32]) {
     }
 }
 
-/// These are the rows of one group of tokens, as whole numbers.
+/// The input rows of one group of tokens, quantised to integers.
 struct Group {
-    /// There is one for each [`WIDTH`] columns.
+    /// One part for each [`WIDTH`] columns.
     parts: Vec<Inputs>,
     scales: [f32; GROUP],
-    /// This is what the weights' stored [`ZERO`] adds to each token's sums.
+    /// What the weights' stored [`ZERO`] adds to each token's sums.
     excess: [i32; GROUP],
 }
 

@@ -14,7 +14,7 @@ use crate::numbers::{add, add_and_normalise, dot, exp, gelu};
 use crate::quad::Quad;
 use crate::{Pack, Tokens, Vector, matrix, read};
 
-/// Gives a vector for each text, or None if the pack cannot be read.
+/// Computes a vector for each text, or returns `None` if the pack cannot be read.
 ///
 /// The texts share one reading of the weights, but no text's vector depends on another text. The
 /// memory needed is about 10 KB for each token.
@@ -55,7 +55,8 @@ pub fn embed(pack: &dyn Pack, texts: &[Tokens]) -> Option<Vec<Vector>> {
     Some(spans.into_iter().map(pooled).collect())
 }
 
-/// Gives the first layer's input: a row for each token, and rows of padding to fill the last group.
+/// Builds the first layer's input: a row for each token, and rows of padding to fill the last
+/// group.
 fn look_up(pack: &dyn Pack, texts: &[Tokens]) -> Option<Vec<f32>> {
     let longest = texts.iter().map(Tokens::count).max().unwrap_or(0);
     let end = FIRST_NORM_AT + NORM_BYTES + longest * POSITION_BYTES;
@@ -83,7 +84,7 @@ fn look_up(pack: &dyn Pack, texts: &[Tokens]) -> Option<Vec<f32>> {
     Some(state)
 }
 
-/// These are the layers' weights, which lie in the pack in the order of their use.
+/// A cursor over the layers' weights, which lie in the pack in the order of their use.
 struct Weights<'p> {
     pack: &'p dyn Pack,
     at: usize,

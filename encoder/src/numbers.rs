@@ -5,7 +5,7 @@ use std::f32::consts::{LN_2, LOG2_E};
 use crate::layout::WIDTH;
 use crate::quad::{Quad, ROUNDER};
 
-/// Gives the largest magnitude.
+/// Returns the largest absolute value.
 #[inline(always)]
 pub fn largest(values: &[f32]) -> f32 {
     let mut top = Quad::splat(0.0);
@@ -32,7 +32,7 @@ pub fn add(sums: &mut [f32], values: &[f32], weight: f32) {
     }
 }
 
-/// Gives e to the power of values below 60, to about five digits.
+/// Approximates e to the power of each lane, to about five digits. Lanes must be below 60.
 #[inline(always)]
 pub fn exp(values: Quad) -> Quad {
     let twos = values.max(Quad::splat(-60.0)) * Quad::splat(LOG2_E);

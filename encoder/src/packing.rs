@@ -7,7 +7,7 @@
 use crate::layout::{INNER_WIDTH, LAYERS, MOST_TOKENS, WIDTH, WORDS};
 use crate::{codec, matrix};
 
-/// These bytes come before the first float: the header, and a tensor of position numbers.
+/// Bytes before the first float: the header, and a tensor of position numbers.
 const PREAMBLE_BYTES: usize = 15_512;
 const SOURCE_POSITIONS: usize = 512;
 const WORD_PIECES: usize = 6;
@@ -17,20 +17,20 @@ pub fn vocabulary(text: &str) -> Vec<u8> {
     crate::vocabulary::pack(text)
 }
 
-/// This is a run of `model.safetensors`, of under 8 MB.
+/// A contiguous part of `model.safetensors`, under 8 MB long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece {
     Preamble,
-    /// These are the first norm's biases and gains, the positions, and the two kinds of sentence.
+    /// The first norm's biases and gains, the positions, and the two kinds of sentence.
     Positions,
     Words,
     Layer,
-    /// Sentence models do not use it.
+    /// Unused by sentence models.
     Pooler,
 }
 
 impl Piece {
-    /// Gives the pieces in the order of the file.
+    /// Lists the pieces in the order of the file.
     pub fn all() -> impl Iterator<Item = Self> {
         [Self::Preamble, Self::Positions]
             .into_iter()
@@ -39,7 +39,7 @@ impl Piece {
             .chain([Self::Pooler])
     }
 
-    /// Gives its size in the published file.
+    /// Returns the piece's size in the published file.
     pub fn bytes(self) -> usize {
         let linear = |rows: usize, columns: usize| rows * (columns + 1);
         let floats = match self {
@@ -54,7 +54,7 @@ impl Piece {
         floats * size_of::<f32>()
     }
 
-    /// Gives its part of the pack, or None if `source` is not of its size.
+    /// Converts `source` to this piece's part of the pack, or returns `None` if its size is wrong.
     pub fn pack(self, source: &[u8]) -> Option<Vec<u8>> {
         if source.len() != self.bytes() {
             return None;
@@ -72,10 +72,10 @@ impl Piece {
     }
 }
 
-/// These are the tensors still to be read. The file sorts them by name, so biases come first.
+/// The tensors still to be read. The file sorts them by name, so biases come first.
 struct Tensors<'a>(&'a [f32]);
 
-/// These are a matrix or a norm's gains, and the biases that go with them.
+/// A matrix or a norm's gains, and the biases that go with them.
 struct Affine<'a> {
     biases: &'a [f32],
     weights: &'a [f32],

@@ -6,7 +6,7 @@
 use std::arch::wasm32::*;
 use std::ops::{Add, Div, Mul, Sub};
 
-/// Adding this to a small float leaves the nearest whole number in its low bits.
+/// A constant that, added to a small float, leaves the nearest integer in the sum's low bits.
 pub const ROUNDER: f32 = 12_582_912.0;
 
 #[cfg(target_arch = "wasm32")]
@@ -84,13 +84,13 @@ impl Quad {
         unsafe { std::mem::transmute::<v128, [f32; 4]>(self.0) }
     }
 
-    /// Gives 2 to the power of each lane, which is a whole number plus [`ROUNDER`].
+    /// Raises 2 to the power of each lane, which must be an integer plus [`ROUNDER`].
     #[inline(always)]
     pub fn powers_of_two(self) -> Self {
         Self(i32x4_shl(i32x4_add(self.0, i32x4_splat(127)), 23))
     }
 
-    /// Gives the total of each row less `excess`, modulo 2³².
+    /// Sums each row and subtracts `excess`, modulo 2³².
     #[inline(always)]
     pub fn of_totals(rows: [[i32; 4]; 4], excess: [i32; 4]) -> Self {
         // SAFETY: each is 16 bytes, and any bits are valid in them.
@@ -107,7 +107,7 @@ impl Quad {
         Self(f32x4_convert_i32x4(totals))
     }
 
-    /// Gives the nearest whole numbers of this quad and the next, which must fit.
+    /// Rounds the lanes of `self` and `next` to the nearest integers, which must fit an `i16`.
     #[inline(always)]
     pub fn round_with(self, next: Self) -> [i16; 8] {
         let rounder = Self::splat(ROUNDER);
@@ -128,13 +128,13 @@ impl Quad {
         self.0
     }
 
-    /// Gives 2 to the power of each lane, which is a whole number plus [`ROUNDER`].
+    /// Raises 2 to the power of each lane, which must be an integer plus [`ROUNDER`].
     pub fn powers_of_two(self) -> Self {
         let power = |lane: f32| f32::from_bits(lane.to_bits().wrapping_add(127) << 23);
         Self(self.0.map(power))
     }
 
-    /// Gives the total of each row less `excess`, modulo 2³².
+    /// Sums each row and subtracts `excess`, modulo 2³².
     pub fn of_totals(rows: [[i32; 4]; 4], excess: [i32; 4]) -> Self {
         let total = |lane: usize| rows[lane].into_iter().fold(0, i32::wrapping_add);
         Self(std::array::from_fn(|lane| {
@@ -142,7 +142,7 @@ impl Quad {
         }))
     }
 
-    /// Gives the nearest whole numbers of this quad and the next, which must fit.
+    /// Rounds the lanes of `self` and `next` to the nearest integers, which must fit an `i16`.
     pub fn round_with(self, next: Self) -> [i16; 8] {
         let both = [self.0, next.0];
         std::array::from_fn(|lane| (both[lane / 4][lane % 4] + ROUNDER).to_bits() as i16)

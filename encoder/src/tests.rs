@@ -20,7 +20,7 @@ const KNOWN: [&str; 10] = [
     "the", "cafe", "un", "##believ", "##able", "##b", ",", "_", "池", "unb",
 ];
 
-/// Gives a vocabulary in which the known tokens are numbered from 1,000.
+/// Builds a vocabulary in which the known tokens are numbered from 1,000.
 fn table() -> Vec<u8> {
     let mut lines: Vec<String> = (0..WORDS).map(|line| format!("[unused{line}]")).collect();
     lines.splice(1000..1000 + KNOWN.len(), KNOWN.map(String::from));
@@ -72,7 +72,7 @@ fn a_product_is_close_to_the_exact_one() {
     for columns in [WIDTH, INNER_WIDTH] {
         let mut weights = random(&mut rng, 6 * columns, 0.2);
         let mut inputs = random(&mut rng, 8 * columns, 3.0);
-        // These make the largest sum that there can be.
+        // These values make the largest sum that there can be.
         weights[..columns].fill(0.2);
         inputs[..columns].fill(3.0);
         let biases = random(&mut rng, 6, 1.0);

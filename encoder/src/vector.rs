@@ -4,10 +4,9 @@ use crate::codec::{self, FLOAT_BYTES, ZERO};
 use crate::kernel;
 use crate::layout::WIDTH;
 
-/// This is the size of a stored vector.
 pub const VECTOR_BYTES: usize = FLOAT_BYTES + WIDTH;
 
-/// This is a direction: the scale that gives it a length of 1, and then a 7-bit weight for each
+/// A quantised unit vector: the scale that makes its length 1, then a 7-bit weight for each
 /// dimension. No byte is above 127.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vector(pub [u8; VECTOR_BYTES]);
@@ -26,11 +25,11 @@ impl Vector {
     }
 }
 
-/// This is a vector made ready for comparing with many others.
+/// A vector prepared for comparison with many others.
 pub struct Probe {
     weights: [i16; WIDTH],
     scale: f32,
-    /// This is what the other vector's stored [`ZERO`] adds to the sum.
+    /// What the other vector's stored [`ZERO`] adds to the sum.
     excess: i32,
 }
 
@@ -46,7 +45,7 @@ impl Probe {
         }
     }
 
-    /// Gives the cosine with a stored vector: 1 for the same meaning, and about 0 for an unrelated
+    /// Computes the cosine with a stored vector: 1 for the same meaning, about 0 for an unrelated
     /// one.
     pub fn cosine(&self, stored: &[u8; VECTOR_BYTES]) -> f32 {
         let weights = stored.last_chunk().unwrap_or(&[ZERO; WIDTH]);

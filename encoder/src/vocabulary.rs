@@ -10,38 +10,38 @@ use crate::{Pack, read};
 const UNKNOWN: u16 = 100;
 const START: u16 = 101;
 const END: u16 = 102;
-/// A longer word is unknown.
+/// Longest word that is split into pieces; a longer one is the unknown token.
 const WORD_CHARS: usize = 100;
-/// This marks a piece that goes on from another.
+/// Prefix of a piece that continues a word.
 const JOINED: &str = "##";
 
-/// These are the tokens of one text, between its start and end marks.
+/// The tokens of one text, including its start and end tokens.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tokens(Vec<u16>);
 
 impl Tokens {
-    /// Gives how many there are, with the two marks.
+    /// Counts the tokens, including the start and end tokens.
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
-    /// Gives each one's line in `vocab.txt`, counting from 0.
+    /// Returns each token's line in `vocab.txt`, counting from 0.
     pub fn numbers(&self) -> &[u16] {
         &self.0
     }
 }
 
-/// This is the table of tokens.
+/// The table of tokens, sorted by hash.
 pub struct Vocabulary(Vec<u8>);
 
 impl Vocabulary {
-    /// Gives None if the pack cannot be read.
+    /// Reads the table, or returns `None` if the pack cannot be read.
     pub fn read(pack: &dyn Pack) -> Option<Self> {
         read(pack, 0..FIRST_NORM_AT).map(Self)
     }
 
-    /// Gives the first tokens of `text`: at most `most` with the two marks, and never more than
-    /// [`MOST_TOKENS`].
+    /// Tokenises the beginning of `text`. The result has at most `most` tokens, counting the start
+    /// and end tokens, and never more than [`MOST_TOKENS`].
     pub fn tokens(&self, text: &str, most: usize) -> Tokens {
         let room = most.clamp(2, MOST_TOKENS) - 1;
         let mut tokens = vec![START];
@@ -75,7 +75,7 @@ impl Vocabulary {
         word.clear();
     }
 
-    /// Takes the longest known piece again and again. It gives None if a part of the word has none.
+    /// Splits `word` greedily into its longest known pieces. Returns `None` if some part has none.
     fn split(&self, word: &str, tokens: &mut Vec<u16>) -> Option<()> {
         if word.chars().nth(WORD_CHARS).is_some() {
             return None;
@@ -116,7 +116,7 @@ pub fn pack(text: &str) -> Vec<u8> {
     out
 }
 
-/// Gives 49 bits of FNV-1a. A piece is mistaken for a token about once in 20 billion look-ups.
+/// Computes 49 bits of FNV-1a. A piece is mistaken for a token about once in 20 billion look-ups.
 fn hash(mark: &str, piece: &str) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     let bytes = mark.bytes().chain(piece.bytes());

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use chrono::{DateTime, Local, Utc};
 
-/// This is time, as the component sees it. Instants are milliseconds since 1970-01-01T00:00:00Z.
+/// Time, as the component sees it. Instants are milliseconds since 1970-01-01T00:00:00Z.
 pub trait Clock: Send + Sync {
     fn now(&self) -> i64;
 
@@ -24,7 +24,7 @@ impl<C: Clock + ?Sized> Clock for Arc<C> {
     }
 }
 
-/// This is the machine's time and time zone.
+/// The machine's time and time zone.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SystemClock;
 
@@ -39,7 +39,7 @@ impl Clock for SystemClock {
     }
 }
 
-/// This is a clock that stands still, in a zone with one offset. It parses from RFC 3339.
+/// A clock that stands still, in a zone with one offset. Parses from RFC 3339.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FixedClock {
     now: i64,

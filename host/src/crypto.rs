@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustls::crypto::CryptoProvider;
 
-/// It is handed to each connection, so that an application's process-wide choice is left alone.
+/// The provider is handed to each connection, so that an application's process-wide choice is left
+/// alone.
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"

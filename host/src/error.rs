@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// This says why a call failed. As JSON it is `{"kind", "message"}`.
+/// Why a call failed. As JSON it is `{"kind", "message"}`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
@@ -59,7 +59,7 @@ pub enum ErrorKind {
     Other,
 }
 
-/// This is the name that JSON uses, such as `no-workspace`.
+/// Writes the name that JSON uses, such as `no-workspace`.
 impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

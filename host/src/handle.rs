@@ -12,9 +12,8 @@ use crate::runtime::{Grants, Runtime};
 use crate::store::{Directory, Store};
 use crate::{Limits, Options, Progress, Result};
 
-/// This is one workspace, with a method for each export. It is cheap to clone and can be shared
-/// between threads. Methods block; every call runs in a fresh sandbox, so a failed one harms no
-/// later one.
+/// One workspace, with a method for each export. It is cheap to clone and can be shared between
+/// threads. Methods block; every call runs in a fresh sandbox, so a failed one harms no later one.
 #[derive(Clone)]
 pub struct Memwit {
     pub(crate) runtime: Runtime,
@@ -24,7 +23,7 @@ pub struct Memwit {
 }
 
 impl Memwit {
-    /// Gives the workspace in the folder `dir`, with the system's clock and no model. The project
+    /// Opens the workspace in the folder `dir`, with the system's clock and no model. The project
     /// is the folder's parent. Nothing is created until [`init`](Self::init).
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let store = Directory::new(dir);
@@ -56,8 +55,8 @@ impl Memwit {
         }
     }
 
-    /// Gives the same workspace for another caller. Fields that `options` leaves out keep their
-    /// values.
+    /// Returns a handle to the same workspace for another caller. Fields that `options` leaves out
+    /// keep their values.
     #[must_use]
     pub fn with_options(&self, options: Options) -> Self {
         let mut other = self.clone();
@@ -84,12 +83,12 @@ impl Memwit {
         self.grants.model.is_some()
     }
 
-    /// Gives the user whom it calls as, if any.
+    /// Returns the user on whose behalf calls are made, if any.
     pub fn user(&self) -> Option<&str> {
         self.options.0.get("user")?.as_str()
     }
 
-    /// Gives another workspace with the same settings, without loading the component again.
+    /// Opens another workspace with the same settings, without loading the component again.
     #[must_use]
     pub fn with_store(&self, store: impl Store + 'static) -> Self {
         let mut other = self.clone();
@@ -97,8 +96,8 @@ impl Memwit {
         other
     }
 
-    /// Gives the same workspace, calling `on_progress` between the steps of long jobs. `Break`
-    /// cancels the job, which keeps what it has done; see
+    /// Returns a handle to the same workspace that calls `on_progress` between the steps of long
+    /// jobs. `Break` cancels the job, which keeps what it has done; see
     /// [`Report::cancelled`](crate::Report::cancelled).
     #[must_use]
     pub fn with_progress(
@@ -166,10 +165,10 @@ impl Builder {
         self
     }
 
-    /// Has the host itself hold each call with a `user` to that user, whatever the component tries.
-    /// Such a call then changes only that user's folder and the count of all users' model calls, and
-    /// reads no other user's folder. A call with no `user` is not confined, and must create the
-    /// workspace.
+    /// Makes the host itself confine each call with a `user` to that user, whatever the component
+    /// tries. Such a call then changes only that user's folder and the count of all users' model
+    /// calls, and reads no other user's folder. A call with no `user` is not confined, and must
+    /// create the workspace.
     pub fn confine_to_user(mut self, confine: bool) -> Self {
         self.grants.confine_to_user = confine;
         self

@@ -46,10 +46,10 @@ pub use report::Report;
 pub use requests::*;
 pub use source::Source;
 
-/// This is the component itself: the `.wasm` file that every host runs.
+/// The component itself: the `.wasm` file that every host runs.
 pub static COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/memwit.wasm"));
 
-/// Has `cargo test` compile the manual's examples.
+/// Makes `cargo test` compile the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/rust.md")]
 struct Manual;

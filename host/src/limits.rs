@@ -16,16 +16,18 @@ pub(crate) const MIB: u64 = 1 << 20;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// This is the running time of one step, without waits for the model or for a lock. 30 seconds.
+    /// The running time of one step, not counting waits for the model or a lock. Default: 30
+    /// seconds.
     pub time: Duration,
-    /// This is the component's memory. 512 MiB.
+    /// The size of the component's memory. Default: 512 MiB.
     pub memory_bytes: u64,
-    /// This is any one value that the component hands over: an answer, a prompt, a write. 128 MiB.
+    /// The size of any one value that the component hands over: an answer, a prompt, a write.
+    /// Default: 128 MiB.
     pub value_bytes: u64,
-    /// This counts the bytes written over all steps. A change counts as 4 KiB at least, which
-    /// bounds files too. 1 GiB.
+    /// The bytes written over all steps. A change counts as at least 4 KiB, which also bounds the
+    /// number of files. Default: 1 GiB.
     pub written_bytes: u64,
-    /// This counts model calls over all steps. 200.
+    /// The number of model calls over all steps. Default: 200.
     pub model_calls: u32,
     /// Steps of one job. 100,000.
     pub steps: u32,
@@ -55,7 +57,7 @@ pub(crate) enum Limit {
 }
 
 impl Limits {
-    /// Gives the refusal for passing a limit.
+    /// Builds the error for exceeding a limit.
     pub(crate) fn passed(&self, limit: Limit) -> Error {
         let size = |bytes: u64| match bytes % MIB {
             0 => format!("{} MiB", bytes / MIB),

@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-/// This says how far a long job has come, in a unit of its own choosing.
+/// How far a long job has come, in a unit of its own choosing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     pub done: u64,
-    /// This is `None` if unknown.
+    /// The amount of work in all; `None` if unknown.
     pub total: Option<u64>,
 }
 

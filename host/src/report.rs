@@ -38,7 +38,7 @@ impl Report {
         self.items("warnings").filter_map(Value::as_str).collect()
     }
 
-    /// It is set if a job ended in failure but has results to tell of.
+    /// Returns the error of a job that ended in failure but still has results to report.
     pub fn error(&self) -> Option<Error> {
         let error = self.json.get("error").filter(|error| !error.is_null())?;
         Some(
@@ -47,8 +47,7 @@ impl Report {
         )
     }
 
-    /// Gives true if the progress callback stopped the job. The report covers the steps that were
-    /// done.
+    /// Whether the progress callback stopped the job. The report covers the steps that were done.
     pub fn cancelled(&self) -> bool {
         self.cancelled
     }

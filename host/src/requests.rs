@@ -51,7 +51,7 @@ impl Options {
 }
 
 impl SessionRequest {
-    /// Also gives the page as chat messages.
+    /// Also requests the page as chat messages.
     #[must_use]
     pub fn with_messages(self) -> Self {
         self.form(types::SessionForm::Messages)

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use crate::types;
 use crate::{Error, ErrorKind, Result, clock};
 
-/// This says where other tools keep their memory, as `import-memory` in `wit/workspace.wit` lists
-/// them.
+/// Where other tools keep their memory, as `import-memory` in `wit/workspace.wit` lists them.
 const IMPORT_FOLDERS: [&str; 5] = [
     ".claude/memory",
     ".claude-mpm/memories",
@@ -18,7 +17,7 @@ const IMPORT_FOLDERS: [&str; 5] = [
     "memory",
 ];
 
-/// This is a file to replay or import. It is read in pieces, as the component asks for them.
+/// A file to replay or import. It is read in pieces, as the component asks for them.
 #[derive(Debug, Clone)]
 pub struct Source {
     name: String,
@@ -34,7 +33,7 @@ enum Data {
 }
 
 impl Source {
-    /// Gives a regular file, under its file name.
+    /// Opens a regular file as a source, named by its file name.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let metadata = fs::metadata(path).map_err(|error| unreadable(path, &error))?;
@@ -57,7 +56,8 @@ impl Source {
         })
     }
 
-    /// Gives content in memory. `modified` is in milliseconds since 1970-01-01T00:00:00Z.
+    /// Creates a source from content in memory. `modified` is in milliseconds since
+    /// 1970-01-01T00:00:00Z.
     pub fn bytes(name: impl Into<String>, modified: i64, content: impl Into<Vec<u8>>) -> Self {
         let content = content.into();
         Self {
@@ -92,7 +92,7 @@ impl Source {
         }
     }
 
-    /// Gives how much of a span lies within the size that the component was told.
+    /// Returns how much of a span lies within the size that the component was told.
     pub(crate) fn available(&self, offset: u64, length: u64) -> u64 {
         length.min(self.size.saturating_sub(offset))
     }
@@ -122,8 +122,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
     )
 }
 
-/// This is the files of a folder that may hold another tool's memory, by name, and what was passed
-/// over.
+/// The files of a folder that may hold another tool's memory, by name, and what was passed over.
 pub(crate) struct Importable {
     root: PathBuf,
     pub sources: Vec<Source>,

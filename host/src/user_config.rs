@@ -15,7 +15,7 @@ use crate::model::spec::parts;
 use crate::model::{self, Model, Settings};
 use crate::{Error, ErrorKind, Result};
 
-/// This is the file's settings, with the environment's laid over them. `docs/models.md` lists the
+/// The user's config file, with the environment's settings laid over it. `docs/models.md` lists the
 /// keys.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +26,7 @@ pub struct UserConfig {
     context_tokens: Option<u32>,
     input_usd_per_million: Option<f64>,
     output_usd_per_million: Option<f64>,
-    /// This is for the caller's options of the same names.
+    /// This field and the next are for the caller's options of the same names.
     pub max_calls_per_day: Option<u64>,
     pub max_tokens_per_day: Option<u64>,
     /// [`UserConfig::secret_patterns`] reads this one.
@@ -38,7 +38,7 @@ pub struct UserConfig {
 const MIN_CONTEXT_TOKENS: u32 = 1_024;
 
 impl UserConfig {
-    /// Gives `MEMWIT_CONFIG`, else `memwit/config.toml` in the user's config directory.
+    /// Returns `MEMWIT_CONFIG`, else `memwit/config.toml` in the user's config directory.
     pub fn path() -> Option<PathBuf> {
         let named = std::env::var_os("MEMWIT_CONFIG").filter(|path| !path.is_empty());
         named.map(PathBuf::from).or_else(|| {
@@ -59,7 +59,7 @@ impl UserConfig {
         Ok(config)
     }
 
-    /// Gives the file's `secret_patterns`, and those of `MEMWIT_SECRET_PATTERNS`, which has one a
+    /// Reads the file's `secret_patterns`, and those of `MEMWIT_SECRET_PATTERNS`, which has one a
     /// line. Every command needs them, so a mistake in another setting does not count here.
     pub fn secret_patterns() -> Result<Vec<String>> {
         let mut patterns = Self::read(|bytes| {
@@ -73,8 +73,8 @@ impl UserConfig {
         Ok(patterns)
     }
 
-    /// Does the same for a file that does not parse. It takes the key from its line up to the first
-    /// place where that alone is TOML.
+    /// Salvages the secret patterns from a file that does not parse. It takes the key from its line
+    /// up to the first place where that alone is TOML.
     pub fn readable_secret_patterns() -> Vec<String> {
         let salvage = |bytes: &[u8]| {
             let (text, ..) = encoding_rs::UTF_8.decode(bytes);
@@ -94,7 +94,7 @@ impl UserConfig {
         .concat()
     }
 
-    /// Gives what `parse` makes of the file, or the default if there is no file.
+    /// Reads the file with `parse`, or returns the default if there is no file.
     fn read<T: Default>(parse: impl Fn(&[u8]) -> Result<T, String>) -> Result<T> {
         let Some(path) = Self::path() else {
             return Ok(T::default());
@@ -107,7 +107,7 @@ impl UserConfig {
         read.map_err(|why| wrong(format!("{}: {why}", path.display())))
     }
 
-    /// Gives the model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
+    /// Opens the model that `spec` names; without one, that of `MEMWIT_MODEL` or else of the file.
     pub fn model(&self, spec: Option<&str>) -> Result<Option<Box<dyn Model>>> {
         let given = spec
             .filter(|spec| !spec.trim().is_empty())

@@ -16,7 +16,7 @@ fn git(project: &Project, folder: &Path, args: &[&str]) -> String {
     said.trim().to_owned()
 }
 
-/// Commits one new file, and gives the short hash.
+/// Commits one new file, and returns the short hash.
 fn commit(project: &Project, folder: &Path, file: &str, message: &str, at: &str) -> String {
     write_file(&folder.join(file), message);
     git(project, folder, &["add", file]);

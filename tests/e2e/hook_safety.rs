@@ -177,7 +177,7 @@ fn the_model_runs_detached_after_the_hook_has_ended_and_its_failure_is_logged() 
     project
         .run_with(&["hook", "codex"], payload(&project, "UserPromptSubmit"))
         .ok();
-    // It cannot end before the hook has: the test opens the gate only then.
+    // The model command cannot end before the hook has: the test opens the gate only then.
     let gate = project.outside("gate");
     let model = format!(
         "command:until [ -e '{}' ]; do sleep 0.05; done; echo no credit >&2; exit 3",

@@ -1,6 +1,6 @@
 //! End-to-end tests: the real component, through the real binary or the library.
 //!
-//! They are one program, because linking wasmtime is slow.
+//! The tests are one program, because linking wasmtime is slow.
 
 #![allow(
     clippy::too_many_lines,

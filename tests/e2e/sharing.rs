@@ -66,7 +66,7 @@ impl Person {
         ])
     }
 
-    /// Runs a session that edits no code, from its start to its summary, and gives its briefing.
+    /// Runs a session that edits no code, from its start to its summary, and returns its briefing.
     fn work_in(&self, checkout: &Path) -> String {
         let number = self.sessions.replace(self.sessions.get() + 1);
         let run = |args: &[&str], input: String| {
@@ -93,7 +93,7 @@ impl Person {
         briefing
     }
 
-    /// Does the same, and checks that git sees no trace of it.
+    /// Like `work_in`, and checks that git sees no trace of the session.
     #[track_caller]
     fn session_in(&self, checkout: &Path) -> String {
         let statuses = || [checkout, &self.project.root()].map(|place| self.status(place));
@@ -116,7 +116,7 @@ impl Person {
         self.session()
     }
 
-    /// Gives the files with a typed word in them that `git add -A` takes.
+    /// Lists the files with a typed word in them that `git add -A` takes.
     fn leaks(&self) -> String {
         self.git(&["add", "-A"]);
         let found = git(&self.project, &["grep", "--cached", "-l", TYPED]).stdout;

@@ -237,7 +237,7 @@ impl Execute for Command {
 /// How a command ended.
 #[derive(Debug)]
 pub struct Run {
-    /// None if a signal ended it.
+    /// The exit code; `None` if a signal ended the process.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,

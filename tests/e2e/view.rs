@@ -12,7 +12,7 @@ const FACT: &str = "The staging database is called larch-2";
 
 struct Viewer {
     child: Child,
-    /// This is the address and the port.
+    /// The address and the port.
     host: String,
     token: String,
 }

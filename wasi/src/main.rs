@@ -1,7 +1,7 @@
 //! The guest as a WASI preview 1 command: a JSON line in, a JSON line out. `docs/hosts.md` shows it.
 //!
-//! It is a host like the others, linked with the guest instead of loading it. [`store`] gives the
-//! guest its files, [`exports`] calls it, and [`mcp`] serves its tools.
+//! The command is a host like the others, linked with the guest instead of loading it. [`store`]
+//! provides the guest's files, [`exports`] calls it, and [`mcp`] serves its tools.
 
 #[path = "../../host/src/runtime/confinement.rs"]
 mod confinement;

@@ -13,7 +13,7 @@ const PARSE_ERROR: i32 = -32700;
 const NO_SUCH_METHOD: i32 = -32601;
 const INTERNAL_ERROR: i32 = -32603;
 
-/// Gives None for a notification.
+/// Answers one JSON-RPC request. Returns `None` for a notification.
 pub fn answer(settings: &Settings, line: &[u8]) -> Option<Value> {
     let request: Value = match serde_json::from_slice(line) {
         Ok(request) => request,

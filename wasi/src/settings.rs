@@ -37,7 +37,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Gives None if it has printed the help or the version.
+    /// Parses the command line. Returns `None` after printing the help or the version.
     pub fn from_args() -> Result<Option<Self>, lexopt::Error> {
         let mut settings = Self::default();
         let mut parser = lexopt::Parser::from_env();

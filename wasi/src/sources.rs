@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::store::millis;
 
-/// Has its text, or the path of a file that the runtime gives access to.
+/// An outside file: its text, or a path that the runtime gives access to.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {

@@ -112,7 +112,8 @@ fn take_back(ws: &Workspace, ids: &[Id], dry_run: bool) -> Result<Shared> {
     })
 }
 
-/// Gives the fact with this ID, or any other item made into one, and whether git has it already.
+/// Finds the fact with this ID, or makes one of any other item. Also returns whether git already
+/// has it.
 fn find(view: &View, id: &Id) -> Result<(LogLine, bool)> {
     let ws = view.ws;
     let latest = Vec::from_iter(view.log.latest(id)?);

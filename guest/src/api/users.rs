@@ -30,7 +30,7 @@ fn require_operator(ws: &Workspace) -> Result<()> {
     ws.require()
 }
 
-/// Gives each user's bytes and latest change, by their ID.
+/// Collects each user's total bytes and latest change, by user ID.
 fn all(ws: &Workspace) -> Result<BTreeMap<String, (u64, i64)>> {
     let mut users = BTreeMap::<String, (u64, i64)>::new();
     for file in ws.list(layout::USERS, true)? {
@@ -105,7 +105,7 @@ pub struct MaintainAllJob {
     is_listed: bool,
     /// The next one is last.
     waiting: Vec<String>,
-    /// This is the user at hand, who is None for shared memory, with their job.
+    /// The current user (`None` for shared memory) and their job.
     current: Option<(Option<String>, MaintainJob)>,
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// A `file` event's detail says what was done to the file.
+/// What was done to a file, as a `file` event's detail states it.
 #[derive(
     Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
@@ -28,7 +28,7 @@ pub enum FileAction {
     MovedAway,
     #[strum(serialize = "copied here")]
     CopiedHere,
-    /// This is somebody's own description.
+    /// A free-form description.
     #[strum(default)]
     Described(String),
 }
@@ -38,7 +38,7 @@ impl FileAction {
         Self::Described(format!("moved from {path}"))
     }
 
-    /// Says whether it tells no more than that the file was written.
+    /// Returns whether the action says no more than that the file was written.
     pub fn is_bare(&self) -> bool {
         matches!(
             self,
@@ -51,17 +51,17 @@ impl FileAction {
         )
     }
 
-    /// Says whether the file is no longer there.
+    /// Returns whether the action leaves no file at that path.
     pub fn removes(&self) -> bool {
         matches!(self, Self::Deleted | Self::MovedAway)
     }
 }
 
-/// This is the text of the `error` event for a command.
+/// The text of the `error` event for a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FailedCommand {
     pub command: String,
-    /// The line of its output that says why may be empty.
+    /// The line of the command's output that says why it failed. May be empty.
     pub cause: String,
 }
 
@@ -91,7 +91,7 @@ impl FromStr for FailedCommand {
     }
 }
 
-/// The detail of a solved [`FailedCommand`] says what happened before the command passed.
+/// What happened before a [`FailedCommand`] passed, as the solved event's detail states it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mend {
     Edited(Vec<String>),
@@ -125,7 +125,7 @@ impl FromStr for Mend {
     }
 }
 
-/// This is the text of the `tool` event for a commit.
+/// The text of the `tool` event for a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Commit {
     pub subject: String,

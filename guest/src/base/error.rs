@@ -12,8 +12,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
-    /// A person edited a file under us; [`crate::storage::workspace::Workspace::write`] tries
-    /// again.
+    /// Whether a person edited a file under us, in which case
+    /// [`crate::storage::workspace::Workspace::write`] tries again.
     #[serde(skip)]
     pub(crate) conflict: bool,
 }

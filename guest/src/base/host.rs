@@ -1,8 +1,8 @@
 //! The three imports as traits, so that everything else also runs natively. `wit/imports.wit` is
 //! their specification.
 
-/// Makes a workspace the WASI command's, whose locks no other host can see. That command hides it
-/// from the guest, which refuses a workspace that has it.
+/// The file that marks a workspace as the WASI command's, whose locks no other host can see. That
+/// command hides the file from the guest, which refuses a workspace that has it.
 pub const WASI_MARKER: &str = "state/wasi";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// The file is still as `entry` saw it.
+    /// Requires that the file is still as `entry` saw it.
     pub fn unchanged(entry: Option<&FileInfo>) -> Self {
         entry.map_or(Self::Absent, |entry| Self::Version(entry.version.clone()))
     }
@@ -211,7 +211,8 @@ pub trait Host: Files + Clock + Llm {}
 impl<T: Files + Clock + Llm> Host for T {}
 
 impl ModelInfo {
-    /// Says whether it stands for the logins of the person's clients, each for its own sessions.
+    /// Returns whether this model stands for the logins of the person's clients, each of which
+    /// answers for its own sessions.
     pub fn is_clients(&self) -> bool {
         self.id == "client"
     }

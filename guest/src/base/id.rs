@@ -8,13 +8,14 @@ use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::text::{normalise, quote};
 
-/// This is `#P-` and eight of `A-Z0-9`. Other tools also write `#U-` and `#L-`, and six or seven.
+/// An item's ID: `#P-` and eight of `A-Z0-9`. Other tools also write `#U-` and `#L-`, and six or
+/// seven characters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Id(String);
 
 impl Id {
-    /// Gives the ID of `text`, which has been through [`crate::base::text::clean`], in `user`'s
+    /// Computes the ID of `text`, which has been through [`crate::base::text::clean`], in `user`'s
     /// memory.
     pub fn of(user: Option<&Name>, text: &str) -> Self {
         let mut hash = Sha256::new();
@@ -91,7 +92,7 @@ fn citation_length(text: &str) -> Option<usize> {
     (6..=8).contains(&body).then_some(3 + body)
 }
 
-/// Gives the IDs that `text` cites, each once, in order.
+/// Lists the IDs that `text` cites, each once, in order.
 pub fn citations(text: &str) -> Vec<Id> {
     let mut seen = std::collections::BTreeSet::new();
     let found = text
@@ -103,7 +104,7 @@ pub fn citations(text: &str) -> Vec<Id> {
         .collect()
 }
 
-/// Gives the IDs that `text` can be looked up by: its citations in any case, and labels as
+/// Lists the IDs that `text` can be looked up by: its citations in any case, and labels as
 /// memory-kit writes them, `(P-A7K2M9QX)`.
 pub fn mentions(text: &str) -> impl Iterator<Item = Id> {
     memchr::memchr2_iter(b'#', b'(', text.as_bytes()).filter_map(|at| {
@@ -114,7 +115,7 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Id> {
     })
 }
 
-/// Gives `text` without its citations and the brackets around them, and the citations.
+/// Splits `text` into its words, without citations or their brackets, and the IDs that it cites.
 pub fn split_citations(text: &str) -> (String, Vec<Id>) {
     let ids = citations(text);
     if ids.is_empty() {

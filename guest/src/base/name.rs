@@ -10,8 +10,8 @@ use crate::base::text::{digest, quote};
 
 const STEM_BYTES: usize = 200;
 
-/// This is a name that has been checked. Two different names never share a stem, even on a file
-/// system that ignores case, and the stem gives the name back.
+/// A validated name, and the file stem that stands for it. Two different names never share a stem,
+/// even on a file system that ignores case, and the stem gives the name back.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name {
     text: String,
@@ -19,7 +19,7 @@ pub struct Name {
 }
 
 impl Name {
-    /// `role` is `session`, `agent` or `user`, for the message.
+    /// Validates `name`. `role` is `session`, `agent` or `user`, for the error message.
     pub fn new(role: &str, name: &str) -> Result<Self> {
         let text: String = name.trim().nfc().collect();
         let fault = if text.is_empty() {
@@ -43,7 +43,7 @@ impl Name {
         )))
     }
 
-    /// Takes a whole path as one name, slashes included. Gives None if it is too long.
+    /// Takes a whole path as one name, slashes included. Returns `None` if it is too long.
     pub fn of_path(path: &str) -> Option<Self> {
         let stem = encode(path);
         let fits = path.chars().count() <= limits::NAME_CHARS && stem.len() <= STEM_BYTES;
@@ -53,8 +53,8 @@ impl Name {
         })
     }
 
-    /// Gives the name that a file stands for. A stem that a person chose, and memwit would not
-    /// have, is its own name.
+    /// Recovers the name that a file stem stands for. A stem that a person chose, and memwit would
+    /// not have, is its own name.
     pub fn from_stem(stem: &str) -> Self {
         let text = decode(stem)
             .filter(|text| encode(text) == stem)
@@ -110,7 +110,8 @@ fn encode(name: &str) -> String {
     stem
 }
 
-/// No other kept character folds to the same one. False for `É`, and for `ß` and `ς` too.
+/// Returns whether no other kept character case-folds to the same one as `c`. False for `É`, and
+/// for `ß` and `ς` too.
 fn is_own_fold(c: char) -> bool {
     c.to_uppercase().flat_map(char::to_lowercase).eq([c])
 }
@@ -133,7 +134,7 @@ fn decode(stem: &str) -> Option<String> {
     encoded.decode_utf8().ok().map(String::from)
 }
 
-/// Gives a client's name for a session, or if that cannot be one, a name made from it.
+/// Returns a client's name for a session or, if that is not a valid name, a digest of it.
 pub fn session_name(given: &str) -> Name {
     Name::new("session", given).unwrap_or_else(|_| Name::from_stem(&digest(&[given])))
 }

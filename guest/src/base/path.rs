@@ -2,8 +2,8 @@
 
 use super::text::is_unspaced;
 
-/// Gives `path` from `root` on, if it lies under it, with `/` between its parts and no `.` or `..`
-/// to spare.
+/// Makes `path` relative to `root`, if it lies under it. The result has `/` between its parts and
+/// no needless `.` or `..`.
 pub fn relative_path(path: &str, root: Option<&str>) -> String {
     let path = normal(path);
     let root = root.map(normal);
@@ -17,12 +17,12 @@ pub fn relative_path(path: &str, root: Option<&str>) -> String {
     inside.unwrap_or(&path).to_owned()
 }
 
-/// Gives the last part of a path that has `/` between its parts.
+/// Returns the last part of a path that has `/` between its parts.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Gives the words of `text` that are written as a path or as a file's name.
+/// Finds the words of `text` that are written as a path or as a file's name.
 pub fn paths_in(text: &str) -> impl Iterator<Item = &str> {
     let is_inside = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || "/._-@+~".contains(c);
     text.split(move |c| !is_inside(c))
@@ -41,12 +41,13 @@ fn is_path(word: &str) -> bool {
         && (has_extension || is_build_file || word.contains('/'))
 }
 
-/// Gives the name of the file or the folder that a path leads to.
+/// Returns the file or folder name that ends `path`, ignoring a trailing `/`.
 pub fn last_part(path: &str) -> &str {
     file_name(path.trim_end_matches('/'))
 }
 
-/// Says whether `named` is the file at `path` or a folder above it. It may leave out the start.
+/// Returns whether `named` is the file at `path` or a folder above it. `named` may omit leading
+/// folders.
 pub fn leads_to(named: &str, path: &str) -> bool {
     let named = format!("/{}/", named.trim_matches('/'));
     format!("/{path}/").contains(&named)

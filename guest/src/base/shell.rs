@@ -30,19 +30,19 @@ const WRAPPERS: [&str; 7] = ["sudo", "time", "env", "nice", "do", "then", "exec"
 
 #[derive(Debug, Default)]
 pub struct Script {
-    /// This is the command without its here-documents.
+    /// The command without its here-documents.
     pub text: String,
-    /// This is the first line of the first of them, such as a commit's subject.
+    /// The first line of the first here-document, such as a commit's subject.
     pub document: Option<String>,
     commands: Vec<Command>,
-    /// This says whether commands were left out, to which the exit code may belong.
+    /// Whether commands were left out, to which the exit code may belong.
     is_abridged: bool,
 }
 
 #[derive(Debug, Default)]
 struct Command {
     words: Vec<String>,
-    /// This says where its output goes, and whether it is appended.
+    /// The files that output is redirected to, each with whether it is appended to.
     redirects: Vec<(String, bool)>,
     is_piped: bool,
 }
@@ -70,7 +70,7 @@ impl Script {
         script
     }
 
-    /// Gives the commands that do something, each as its words.
+    /// Lists the commands that do something, each as its words.
     pub fn actions(&self) -> impl Iterator<Item = &[String]> {
         self.commands
             .iter()
@@ -78,8 +78,8 @@ impl Script {
             .filter(|words| !words.is_empty() && !only_looks(words))
     }
 
-    /// Gives each action that surely ran as somebody would type it: with its variables, and after the
-    /// `cd` that it needs. One that would need quotes is left out.
+    /// Lists the actions that surely ran, each as somebody would type it: with its variables, and
+    /// after the `cd` that it needs. One that would need quotes is left out.
     pub fn typed_actions(&self, root: Option<&str>) -> Vec<String> {
         let mut folder = String::new();
         let mut is_fallback = false;
@@ -99,19 +99,19 @@ impl Script {
         typed
     }
 
-    /// Gives the programs that it names, lookers too.
+    /// Lists the programs that the script names, including those that only look.
     pub fn programs(&self) -> impl Iterator<Item = &str> {
         let programs = self.commands.iter().map(|command| program(command.run()));
         programs.filter(|program| !program.is_empty())
     }
 
-    /// Says whether the exit code may be that of some later command, such as `tail`.
+    /// Returns whether the exit code may be that of some later command, such as `tail`.
     pub fn hides_status(&self) -> bool {
         let hides = |command: &Command| command.is_piped && !only_looks(command.run());
         self.is_abridged || self.commands.iter().any(hides)
     }
 
-    /// Gives the script without its calls of one program; None if it does nothing else.
+    /// Removes the script's calls of the program `name`. Returns `None` if it does nothing else.
     pub fn without(mut self, name: &str) -> Option<Self> {
         let is_call = |command: &Command| program(command.run()) == name;
         if !self.commands.iter().any(is_call) {
@@ -135,7 +135,7 @@ impl Script {
         does_more.then_some(self)
     }
 
-    /// Gives the files that it changes, each with what is done to it.
+    /// Lists the files that the script changes, each with what is done to it.
     pub fn files(&self) -> Vec<(String, FileAction)> {
         let mut files = Vec::new();
         let mut folder = String::new();
@@ -206,13 +206,14 @@ impl Script {
 }
 
 impl Command {
-    /// Its words from the program's name on.
+    /// Returns the command's words from the program's name on.
     fn run(&self) -> &[String] {
         unwrapped(&self.words)
     }
 }
 
-/// Gives a command's words from the program's name on.
+/// Skips variable assignments and wrappers such as `sudo`, leaving the words from the program's
+/// name on.
 pub fn unwrapped(mut words: &[String]) -> &[String] {
     loop {
         words = match words {
@@ -223,13 +224,13 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
     }
 }
 
-/// Gives each command of a script that does something, as one line.
+/// Lists each command of a script that does something, as one line.
 pub fn action_lines(source: &str) -> Vec<String> {
     let script = Script::parse(source);
     script.actions().map(|words| words.join(" ")).collect()
 }
 
-/// Gives the words of each command in a tool call. A call of another tool than the shell is one
+/// Splits a tool call into commands, each as its words. A call of any tool but the shell is one
 /// command: the tool's name, and what it is about.
 pub fn commands_in(call: &str) -> Vec<Vec<String>> {
     if !is_shell_call(call) {
@@ -245,7 +246,7 @@ pub fn is_shell_call(call: &str) -> bool {
     is_program(first) || first.contains('=')
 }
 
-/// Says whether a command's words do something, as opposed to a read or a search by any tool.
+/// Returns whether a command's words do something, as opposed to a read or a search by any tool.
 pub fn is_action(words: &[String]) -> bool {
     let words = unwrapped(words);
     words.first().is_some_and(|first| is_program(first)) && !only_looks(words)
@@ -255,7 +256,7 @@ fn is_bare(word: &str) -> bool {
     !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || "$`'\"|&;<>(){}".contains(c))
 }
 
-/// Gives a verb such as `push`, if these words run git.
+/// Returns the subcommand, such as `push`, if these words run git.
 pub fn git_verb<'w>(mut words: impl Iterator<Item = &'w str>) -> Option<&'w str> {
     words.next().filter(|program| *program == "git")?;
     loop {
@@ -296,7 +297,7 @@ fn join(folder: &str, path: &str) -> String {
     }
 }
 
-/// Says whether the shell takes `path` as it stands.
+/// Returns whether the shell takes `path` literally, with no expansion.
 fn is_literal(path: &str) -> bool {
     !path.contains(['$', '*', '?', '{', '`', '\n', '='])
         && path.contains(char::is_alphabetic)
@@ -304,7 +305,7 @@ fn is_literal(path: &str) -> bool {
         && !path.eq_ignore_ascii_case("nul")
 }
 
-/// Gives the word that ends a here-document which this line begins. `open` holds the quotes and
+/// Finds the word that ends a here-document which this line begins. `open` holds the quotes and
 /// brackets that are open, since one can begin inside `"$(`.
 fn heredoc_delimiter<'l>(line: &'l str, open: &mut Vec<char>) -> Option<&'l str> {
     let mut delimiter = None;
@@ -319,7 +320,7 @@ fn heredoc_delimiter<'l>(line: &'l str, open: &mut Vec<char>) -> Option<&'l str>
             (_, Some('"')) => {}
             ('\'' | '"' | '(', _) => open.push(c),
             ('#', _) if before.is_empty() || before.ends_with([' ', '\t']) => break,
-            // In a sum it shifts.
+            // In arithmetic, `<<` is a shift.
             ('<', _) if rest.starts_with("<<") && !before.ends_with('<') => {
                 let is_sum = before.matches("((").count() > before.matches("))").count();
                 let word = rest[2..]
@@ -350,7 +351,7 @@ fn commands(text: &str) -> Vec<Command> {
                 let is_stream = chars.next_if_eq(&'&').is_some();
                 while chars.next_if_eq(&' ').is_some() {}
                 let target = word(&mut chars);
-                // In a test or a sum it compares.
+                // In a test or in arithmetic, `>` is a comparison.
                 let compares = matches!(program(command.run()), "[[" | "if" | "while");
                 if c == '>' && !is_stream && !compares {
                     command.redirects.push((target, marks > 1));
@@ -389,13 +390,13 @@ fn word(chars: &mut Peekable<Chars>) -> String {
     word
 }
 
-/// Says whether the first word of a `tool` event is a program. Clients name their other tools with
-/// capitals or underscores.
+/// Returns whether the first word of a `tool` event is a program. Clients name their other tools
+/// with capitals or underscores.
 pub fn is_program(name: &str) -> bool {
     name.contains('/') || !name.contains(|c: char| matches!(c, '_' | ':') || c.is_uppercase())
 }
 
-/// Says whether a program only moves files about.
+/// Returns whether a program only moves files about.
 pub fn is_file_command(program: &str) -> bool {
     matches!(
         program,

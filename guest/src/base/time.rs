@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Clock;
 use crate::base::text::{one_line, quote};
 
-/// This is a moment with the UTC offset it was given in. It compares by the moment alone.
+/// An instant, with the UTC offset that it was given in. Compares by the instant alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timestamp(pub DateTime<FixedOffset>);
 
@@ -32,17 +32,17 @@ impl Timestamp {
         self.0.timestamp_millis()
     }
 
-    /// Gives `YYYY-MM-DD`.
+    /// Formats as `YYYY-MM-DD`.
     pub fn date(self) -> String {
         self.0.date_naive().to_string()
     }
 
-    /// Gives `YYYY-MM-DD HH:MM:SS`.
+    /// Formats as `YYYY-MM-DD HH:MM:SS`.
     pub fn date_time(self) -> String {
         self.0.format("%Y-%m-%d %H:%M:%S").to_string()
     }
 
-    /// Gives RFC 3339 to the second, with the offset in figures.
+    /// Formats as RFC 3339 to the second, with a numeric offset.
     pub fn to_seconds(self) -> String {
         self.0.to_rfc3339_opts(SecondsFormat::Secs, false)
     }
@@ -115,7 +115,7 @@ fn from_epoch(clock: &dyn Clock, text: &str) -> Option<Timestamp> {
     Some(Timestamp::local(clock, millis.round() as i64))
 }
 
-/// Gives `text` in lower case with single plain spaces, and without the decoration that no format
+/// Reduces `text` to lower case and single plain spaces, and drops the decoration that no format
 /// skips.
 fn plain(text: &str) -> String {
     let text = one_line(text)
@@ -181,7 +181,7 @@ const TIMES: &[&str] = &[
     "%H%M",
 ];
 
-/// Gives every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe
+/// Lists every way to read [`plain`] text as maybe a weekday, a date, then maybe a time, then maybe
 /// a zone.
 fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     let weekday = text
@@ -210,8 +210,8 @@ fn readings(text: &str) -> Vec<(NaiveDateTime, Option<i32>)> {
     DATES.iter().filter_map(reading).collect()
 }
 
-/// Gives UTC, or an offset that its zone's name may follow. A name alone is ambiguous: CST has
-/// three meanings.
+/// Parses UTC, or an offset that its zone's name may follow, into seconds east of UTC. A name alone
+/// is ambiguous: CST has three meanings.
 fn zone_seconds(zone: &str) -> Option<i32> {
     let figures = zone
         .trim_start_matches("utc")

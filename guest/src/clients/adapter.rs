@@ -17,7 +17,7 @@ use super::vscode::VsCode;
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 
-/// This is any one client. A transcript is offered to them in this order.
+/// The adapter of any one client. A transcript is offered to the clients in this order.
 #[derive(Debug, Serialize, Deserialize, strum::EnumIter)]
 pub enum Adapter {
     Cursor(Cursor),
@@ -46,7 +46,8 @@ impl Adapter {
             })
     }
 
-    /// Gives the client that sent `payload` to this one's hook. Some run each other's hooks.
+    /// Identifies the client that sent `payload` to this client's hook. Some run each other's
+    /// hooks.
     pub fn sender_of(self, payload: &Value) -> Self {
         let is_shared = matches!(
             self,

@@ -13,7 +13,7 @@ pub struct Question {
     text: String,
 }
 
-/// Gives the questions in a call's input, which is a list of them or a single one.
+/// Parses the questions in a call's input, which is a list of them or a single one.
 pub fn questions(input: &Value) -> Vec<Question> {
     let asked = input
         .get("questions")
@@ -29,8 +29,8 @@ pub fn questions(input: &Value) -> Vec<Question> {
     asked.iter().take(20).map(question).collect()
 }
 
-/// Gives each question that was answered, with its answer. Clients file an answer under the
-/// question's place, its ID or its text, or give the only one in words.
+/// Pairs each answered question with its answer. Clients file an answer under the question's place,
+/// its ID or its text, or give the only one in words.
 pub fn answered(questions: &[Question], outcome: &Outcome) -> Vec<(String, String)> {
     let told = object_in(outcome.output);
     let filed: Vec<(String, &Value)> = match outcome.data.get("answers").or(told.get("answers")) {
@@ -54,7 +54,7 @@ pub fn answered(questions: &[Question], outcome: &Outcome) -> Vec<(String, Strin
     pairs.filter(|(_, answer)| !answer.is_empty()).collect()
 }
 
-/// Gives the JSON object in `text`, which a client may have wrapped in a tag.
+/// Extracts the JSON object in `text`, which a client may have wrapped in a tag.
 fn object_in(text: &str) -> Value {
     let object = || json::parse(text.get(text.find('{')?..=text.rfind('}')?)?).ok();
     object().unwrap_or_default()

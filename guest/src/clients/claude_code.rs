@@ -41,7 +41,7 @@ const BOOKKEEPING: &[&str] = &[
 const QUEUED: usize = 16;
 const ANSWERED: usize = 64;
 
-/// This is how it introduces a compaction's summary.
+/// The words with which Claude Code introduces a compaction's summary.
 const CONTINUED: &str = "This session is being continued from a previous conversation";
 
 pub(super) static PROFILE: Profile = Profile {
@@ -111,25 +111,25 @@ pub(super) static PROFILE: Profile = Profile {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ClaudeCode {
-    /// This says whether the file is a subagent's own. Older versions mix subagents into their
-    /// parent's file.
+    /// Whether the file is a subagent's own. Older versions mix subagents into their parent's file.
     is_subagent: Option<bool>,
     queue: Queue,
     /// The session that the last message named.
     session: String,
     /// The latest prompts that were answered, each as its parent's ID and its own.
     answered: VecDeque<(String, String)>,
-    /// The same for the last prompt, until a record follows from it.
+    /// The same pair of IDs for the last prompt, until a record follows from it.
     asked: Option<(String, String)>,
 }
 
-/// This follows what a person types while the agent works. What is dequeued becomes an ordinary
-/// prompt. What is removed has joined the running turn, and only some versions write it down again.
+/// Tracks what a person types while the agent works. What is dequeued becomes an ordinary prompt.
+/// What is removed has joined the running turn, and only some versions write it down again.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Queue {
-    /// None is a notice, such as that of a finished task.
+    /// Queued prompts. `None` is a notice, such as that of a finished task.
     waiting: VecDeque<Option<String>>,
-    /// These have joined the turn, and are recorded before the next reply unless they come again.
+    /// Prompts that have joined the turn. They are recorded before the next reply unless they come
+    /// again.
     removed: Vec<String>,
 }
 

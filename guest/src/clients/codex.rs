@@ -24,10 +24,9 @@ const RUNNING: usize = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Codex {
-    /// This says whether messages come as events too. Those are the clean ones, but old versions
-    /// have none.
+    /// Whether messages come as events too. Those are the clean ones, but old versions have none.
     has_events: bool,
-    /// This is a prompt as the model saw it, kept until it is clear that no event repeats it.
+    /// A prompt as the model saw it, kept until it is clear that no event repeats it.
     held: Option<String>,
     /// Commands that outlived their call.
     running: Vec<Process>,
@@ -39,7 +38,7 @@ pub struct Codex {
 struct Process {
     id: String,
     call: String,
-    /// This is the last call that asked after it.
+    /// ID of the last call that polled the process.
     poll: String,
 }
 
@@ -86,7 +85,7 @@ impl Client for Codex {
         &PROFILE
     }
 
-    /// It installs Claude Code's plugins as they are.
+    /// Codex installs Claude Code's plugins as they are, so it runs their hooks.
     fn has_sent(&self, payload: &Value) -> bool {
         match string(payload, "transcript_path")
             .rsplit(['/', '\\'])

@@ -64,7 +64,7 @@ impl Client for Copilot {
             || (has("timestamp") && transcript.is_none_or(|path| path.ends_with("events.jsonl")))
     }
 
-    /// A prompt of VS Code's that names no transcript cannot be told from one of its own.
+    /// A prompt of VS Code's that names no transcript cannot be told from one of Copilot CLI's.
     fn hides_orders(&self) -> bool {
         true
     }
@@ -233,12 +233,13 @@ impl Copilot {
     }
 }
 
-/// Says whether a record is a subagent's, which is written into its parent's file.
+/// Returns whether a record is a subagent's, which is written into its parent's file.
 fn is_aside(record: &Value) -> bool {
     record["agentId"].is_string() || record["data"]["parentToolCallId"].is_string()
 }
 
-/// Gives the name by which a hook knows a tool, so that the transcript's telling is recognised.
+/// Maps a tool's name to the one that hooks use, so that the transcript's record of the same call
+/// is recognised.
 fn common_name<'n>(name: &'n str, input: &Value) -> &'n str {
     let patch = [input, &input["input"], &input["patch"]];
     let patch = patch.into_iter().find_map(Value::as_str);

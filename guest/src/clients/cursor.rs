@@ -18,7 +18,7 @@ use crate::memory::session::TokenUsage;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Cursor {
-    /// This counts the records so far, since nothing else tells two that say the same apart.
+    /// Number of records so far, since nothing else tells two identical ones apart.
     records: u64,
 }
 
@@ -114,7 +114,7 @@ impl Client for Cursor {
             "Delete" => Tool::Delete,
             "ApplyPatch" => Tool::Patch,
             "TodoWrite" => Tool::Plan,
-            // It names an MCP server's tools without the server.
+            // Cursor names an MCP server's tools without the server.
             "MCP:remember" | "MCP:recall" | "MCP:forget" | "MCP:learn" | "Await" | "AwaitShell"
             | "SwitchMode" => Tool::Plumbing,
             _ => Tool::Other,
@@ -154,7 +154,7 @@ impl Client for Cursor {
                 transcript.say(EventKind::User, prompt, &origin);
             }
             "assistant" => {
-                // This stands where the model's thinking was left out.
+                // `[REDACTED]` stands where the model's thinking was left out.
                 let reply = talk::reply(joined(content).trim_end().trim_end_matches("[REDACTED]"));
                 transcript.say(EventKind::Assistant, reply, &origin);
                 let blocks = list(content).iter().enumerate();

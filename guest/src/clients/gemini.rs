@@ -20,13 +20,13 @@ use crate::memory::session::TokenUsage;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Gemini {
-    /// This is the SHA-256 of the project's folder, which is all that a chat says of it.
+    /// The SHA-256 of the project's folder, which is all that a chat says of it.
     project_hash: String,
-    /// The client answers a summary in the model's name.
+    /// Whether the last user message was a summary, which the client answers in the model's name.
     after_summary: bool,
 }
 
-/// It compresses at half of its window unless it is told otherwise.
+/// Token count at which Gemini CLI compresses by default: half of its window.
 const COMPRESSES_AT: i64 = 500_000;
 
 static PROFILE: Profile = Profile {
@@ -40,7 +40,7 @@ static PROFILE: Profile = Profile {
         ("PreCompress", Moment::BeforeCompaction),
         ("SessionEnd", Moment::End),
     ],
-    // Given no output, it would read stderr instead.
+    // Given no output, the client would read stderr instead.
     silence: "{}",
     go_on: Some("deny"),
     notice_key: Some("systemMessage"),
@@ -100,7 +100,7 @@ impl Client for Gemini {
         token_count(&record["tokens"])
     }
 
-    /// This goes by the key, since a chat that is one document has no lines to parse.
+    /// Searches for the key, since a chat that is one document has no lines to parse.
     fn last_usage(&self, tail: &str) -> Option<TokenUsage> {
         tail.rmatch_indices("\"tokens\":").find_map(|(at, key)| {
             let mut values =
@@ -131,7 +131,7 @@ impl Client for Gemini {
         outcome.failed.or(Some(false))
     }
 
-    /// It calls the hook before every request, and only then sees whether there is need to
+    /// Gemini CLI calls the hook before every request, and only then sees whether there is need to
     /// compress.
     fn will_compact(&self, payload: &Value, tail: &str) -> bool {
         let has_no_reply_yet = || tail.contains("{\"$set\"");
@@ -243,7 +243,7 @@ impl Gemini {
     }
 }
 
-/// Gives the folder on the way to `path` that has this hash.
+/// Finds the folder, `path` or one above it, whose SHA-256 is `hash`.
 fn project_in(path: &str, hash: &str) -> Option<String> {
     let ends = path
         .match_indices(['/', '\\'])

@@ -18,7 +18,7 @@ use crate::memory::session::TokenUsage;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct OpenCode {
-    /// This is the session's title, held until a message gives it a place.
+    /// The session's title, held until a message gives it a place.
     title: String,
 }
 
@@ -193,7 +193,7 @@ impl OpenCode {
     }
 }
 
-/// Gives a part's text, unless the client or a plugin wrote it.
+/// Returns a part's text, unless the client or a plugin wrote it.
 fn spoken(part: &Value) -> Option<&str> {
     let is_spoken = part["type"] == "text" && part["synthetic"] != true && part["ignored"] != true;
     part["text"].as_str().filter(|_| is_spoken)

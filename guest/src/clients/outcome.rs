@@ -43,7 +43,7 @@ const CAUSES: [&str; 20] = [
     "conflict",
 ];
 
-/// This is what clients and runners print around the output.
+/// Beginnings of the lines that clients and runners print around the output.
 const FRAME: [&str; 14] = [
     "exit code",
     "exited with code",
@@ -63,10 +63,10 @@ const FRAME: [&str; 14] = [
 
 #[derive(Debug)]
 pub struct Outcome<'a> {
-    /// This is None if the client does not say.
+    /// Whether the call failed, or `None` if the client does not say.
     pub failed: Option<bool>,
     pub output: &'a str,
-    /// This is the result's fields, if the client gives any.
+    /// The result's fields, if the client gives any.
     pub data: &'a Value,
 }
 
@@ -79,12 +79,12 @@ impl<'a> Outcome<'a> {
         }
     }
 
-    /// Reads it from a client that tells of failure in its output, if at all.
+    /// Reads the outcome for a client that reports failure in its output, if at all.
     pub fn of_output(output: &'a str) -> Self {
         Self::new(exit_code(output).map(|code| code != 0), output)
     }
 
-    /// If the call was refused or called off, gives what the person said; that may be nothing.
+    /// If the call was refused or cancelled, returns what the person said, which may be empty.
     pub fn refusal(&self, starts: &[&str]) -> Option<&'a str> {
         let is_refused = self.failed != Some(false)
             && (starts.iter().any(|start| self.output.starts_with(start))
@@ -107,7 +107,7 @@ impl<'a> Outcome<'a> {
         is_refused.then_some(said)
     }
 
-    /// Says whether a command went to the background, timed out or was stopped, and so has not
+    /// Returns whether a command went to the background, timed out or was stopped, and so has not
     /// passed.
     pub fn is_unfinished(&self, signs: &[&str]) -> bool {
         let has_field = |key: &&str| !matches!(self.data[key], Value::Null | Value::Bool(false));
@@ -122,7 +122,8 @@ impl<'a> Outcome<'a> {
                 .any(|line| signs.iter().any(|sign| line.starts_with(sign)))
     }
 
-    /// Goes by the output, for when the exit code is hidden. A runner's own count outranks its log.
+    /// Returns whether the output shows a failure, for when the exit code is hidden. A runner's own
+    /// count outranks its log.
     pub fn shows_failure(&self) -> bool {
         let lines = || {
             let last = self.ending().lines().rev().take(60);
@@ -138,7 +139,8 @@ impl<'a> Outcome<'a> {
         }
     }
 
-    /// Gives the output's first line if the shell or one of `programs` complains in it, as `cat: illegal option`.
+    /// Returns the output's first line if the shell or one of `programs` complains in it, as
+    /// `cat: illegal option`.
     pub fn complaint(&self, programs: &[String]) -> Option<String> {
         let is_output = |line: &&str| !line.trim().is_empty() && exit_code(line).is_none();
         let first = self.output.lines().find(is_output)?;
@@ -151,7 +153,8 @@ impl<'a> Outcome<'a> {
         (is_short && (is_shell || is_program)).then(|| cut_cause(first))
     }
 
-    /// Gives the cause of another tool's error. What follows its first line quotes the call or a file.
+    /// Returns the output's first line, which is the cause of an error in any tool but the shell.
+    /// What follows it quotes the call or a file.
     pub fn first_line(&self) -> String {
         let output = self
             .output
@@ -167,7 +170,7 @@ impl<'a> Outcome<'a> {
             .ceil_char_boundary(self.output.len().saturating_sub(EXAMINED_BYTES))..]
     }
 
-    /// Gives the most telling line; empty if there is none.
+    /// Picks the line that best explains the failure; empty if there is none.
     pub fn cause(&self) -> String {
         let mut examined = admit(&self.output[..self.output.floor_char_boundary(EXAMINED_BYTES)]);
         // The end alone would not show that it lies in a private span.
@@ -208,7 +211,8 @@ fn cut_cause(line: &str) -> String {
     shorten_at_word(&one_line(&line), 160)
 }
 
-/// Gives the failures that a runner counts in a line: `0 fail`, `Failures: 2`, or none in `9 passed`.
+/// Parses the number of failures that a test runner reports in a line: `0 fail`, `Failures: 2`, or
+/// zero in `9 passed`.
 fn counted_failures(line: &str) -> Option<u64> {
     let mut failures = None;
     for part in line.split([',', ';', '|', '(', ')', '=']) {
@@ -259,7 +263,7 @@ fn weight(line: &str) -> Option<i32> {
     )
 }
 
-/// Gives the exit code that a client wrote above or below a command's output.
+/// Finds the exit code that a client wrote above or below a command's output.
 pub fn exit_code(output: &str) -> Option<i64> {
     let code = |line: &str, leads: &[&str]| {
         leads

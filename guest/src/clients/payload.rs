@@ -65,7 +65,7 @@ impl Payload {
         self.text("hook_event_name")
     }
 
-    /// Gives None for an event that memwit has no use for.
+    /// Returns the moment that the hook's event stands for, or `None` if memwit has no use for it.
     pub fn moment(&self) -> Option<Moment> {
         let events = self.client.profile().events;
         events
@@ -78,18 +78,18 @@ impl Payload {
         Name::new("agent", &self.text("agent_type").replace(['/', '\\'], "-")).ok()
     }
 
-    /// Gives the ID of the subagent that the call is from or about.
+    /// Returns the ID of the subagent that the call is from or about.
     pub fn subagent(&self) -> Option<&str> {
         let is_starting = self.moment() == Some(Moment::SubagentStart);
         Some(self.text("agent_id")).filter(|id| is_starting || !id.is_empty())
     }
 
-    /// Says whether a session starts with all that it was told before.
+    /// Returns whether a session starts with all that it was told before.
     pub fn keeps_context(&self) -> bool {
         self.text("source") == "resume" && self.client.profile().resumes_with_notes
     }
 
-    /// For a session that starts as a copy of another, gives the time of that one's last reply.
+    /// For a session that starts as a copy of another, returns the time of that one's last reply.
     /// Nothing else in the payload tells which it is.
     pub fn forked_at(&self, now: Timestamp) -> Option<i64> {
         let seconds = self.fields["seconds_since_last_response"].as_f64()?;
@@ -102,7 +102,7 @@ impl Payload {
         self.fields["source"] = "agent".into();
     }
 
-    /// Says whether this turn is one that a hook had the agent go on with.
+    /// Returns whether this is a turn that a hook made the agent take.
     pub fn is_extra_turn(&self) -> bool {
         self.fields["stop_hook_active"] == true
     }
@@ -117,13 +117,13 @@ impl Payload {
         )
     }
 
-    /// Gives the token count, if the payload itself has one.
+    /// Returns the token count, if the payload itself has one.
     pub fn usage(&self) -> Option<TokenUsage> {
         let tokens = self.fields["context_tokens"].as_i64();
         tokens.filter(|&tokens| tokens > 0).map(TokenUsage::of)
     }
 
-    /// Gives what is the same in every call about one event.
+    /// Hashes the fields that are the same in every call about one event.
     pub fn fingerprint(&self) -> String {
         let keys = [
             "hook_event_name",
@@ -157,8 +157,8 @@ impl Payload {
         self.fields["context_window"]["context_window_size"].as_u64()
     }
 
-    /// Gives what tells this call from a later one that says the same; None if the client gives
-    /// nothing.
+    /// Returns an ID or time that tells this call from a later identical one, or `None` if the
+    /// client sends neither.
     pub fn occasion(&self, moment: Moment) -> Option<&str> {
         let keys: &[&str] = match moment {
             Moment::Tool => &["tool_use_id", "timestamp"],
@@ -174,12 +174,12 @@ impl Payload {
         self.client.will_compact(&self.fields, tail)
     }
 
-    /// Gives what the person typed, if the payload has a prompt.
+    /// Returns what the person typed, if the payload has a prompt.
     pub fn prompt(&self) -> String {
         talk::prompt(&self.client.profile().dialect, [self.text("prompt")])
     }
 
-    /// Gives the events on the whole lines of `tail`, the end of the session's transcript.
+    /// Parses the events in the whole lines of `tail`, the end of the session's transcript.
     pub fn transcribed(&self, ws: &Workspace, tail: &str) -> Result<Vec<Event>> {
         let mut client = Adapter::named(self.client.profile().name)?;
         client.join_midway();
@@ -213,14 +213,14 @@ impl Payload {
         place
     }
 
-    /// Gives the tool call that the client is about to make.
+    /// Describes the tool call that the client is about to make.
     pub fn announced_call(&self, ws: &Workspace) -> String {
         let name = self.text("tool_name");
         let input = &self.fields["tool_input"];
         tools::announced(self.client.tool(name), name, input, &self.place(ws))
     }
 
-    /// Gives a person's message the client's name, and the caller's branch and person.
+    /// Labels a person's message with the client's name, and with the caller's branch and person.
     pub fn signed(&self, ws: &Workspace, event: Event) -> Event {
         event.signed(ws).held_by(self.client.profile().name)
     }

@@ -10,7 +10,7 @@ use super::transcript::{Item, Transcript};
 use crate::base::json::{self, Framer, Framing};
 use crate::base::time::Timestamp;
 
-/// Turns a transcript's records into items. It travels in a job's cursor.
+/// Turns a transcript's records into items. Travels in a job's cursor.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Reader {
     client: Adapter,
@@ -26,7 +26,7 @@ impl Reader {
         }
     }
 
-    /// Call it before the first record is read.
+    /// Sets the project's root. Call before the first record is read.
     pub fn set_root(&mut self, root: Option<&str>) {
         self.transcript.place = Place::at(root);
     }
@@ -39,7 +39,7 @@ impl Reader {
         self.client.profile().transcribes_as_told
     }
 
-    /// Gives the items in one record, or None if it is of no known sort.
+    /// Converts one record to items, or returns `None` if it is of no known kind.
     pub fn read(&mut self, record: &Value) -> Option<Vec<Item>> {
         self.transcript.note_time(record);
         self.client

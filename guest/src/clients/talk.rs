@@ -4,10 +4,10 @@ use crate::base::limits::TEXT_BYTES;
 use crate::base::markdown::Fences;
 use crate::base::text::{admit, cut_bytes};
 
-/// memwit marks what it asks of the agent with this, since a client may pass it on as a prompt.
+/// The mark on what memwit asks of the agent, since a client may pass that on as a prompt.
 pub const OWN_PROMPT: &str = "[memwit asks]";
 
-/// Beyond this a message is a pasted file.
+/// Longest message that is kept whole; a longer one is a pasted file.
 const MESSAGE_BYTES: usize = 128 << 10;
 
 const TAGS: &[&str] = &[
@@ -37,25 +37,25 @@ const TAG_ENDS: [&str; 6] = [
     "-hook",
 ];
 
-/// This is what a client writes in a person's or a tool's name.
+/// The markers of the text that a client writes in a person's or a tool's name.
 pub struct Dialect {
-    /// A block that starts with one of these is the client's from end to end.
+    /// Beginnings of a block that is the client's from end to end.
     pub notices: &'static [&'static str],
-    /// A line that starts with one of these is the client's.
+    /// Beginnings of a line that is the client's.
     pub trailers: &'static [&'static str],
-    /// What the person typed follows this, if a block has it.
+    /// The marker that what the person typed follows, if a block has it.
     pub before_request: Option<&'static str>,
-    /// What the person typed ends at this.
+    /// The marker at which what the person typed ends.
     pub before_attachments: Option<&'static str>,
-    /// The output of a call that was refused or called off starts with one of these.
+    /// Beginnings of the output of a call that was refused or cancelled.
     pub refusals: &'static [&'static str],
-    /// A command has not finished if its result has one of these fields, or a line that starts so.
+    /// Result fields, or beginnings of output lines, which show that a command has not finished.
     pub unfinished: &'static [&'static str],
-    /// A compaction's summary has a first line that starts with this.
+    /// The beginning of the line that introduces a compaction's summary.
     pub before_summary: Option<&'static str>,
 }
 
-/// These slash commands steer the client, whatever follows them.
+/// Slash commands that steer the client, whatever follows them.
 const CLIENT_COMMANDS: &[&str] = &[
     "add-dir",
     "chat",
@@ -74,7 +74,8 @@ const CLIENT_COMMANDS: &[&str] = &[
     "resume",
 ];
 
-/// Gives what a person typed, from the text blocks of one message. Empty if it is all the client's.
+/// Extracts what a person typed, from the text blocks of one message. Empty if it is all the
+/// client's.
 pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) -> String {
     let mut typed = Vec::new();
     for block in blocks {
@@ -93,8 +94,8 @@ pub fn prompt<'t>(dialect: &Dialect, blocks: impl IntoIterator<Item = &'t str>) 
     stored(&typed.join("\n"))
 }
 
-/// Does the same for one block of a chat, whose host may be any program. People mark up their own
-/// words too, so only a block that opens as a notification does is taken for one.
+/// Extracts what a person typed from one block of a chat, whose host may be any program. People
+/// mark up their own words too, so only a block that opens as a notification does is taken for one.
 pub fn spoken(dialect: &Dialect, block: &str) -> String {
     let block = block.trim();
     let is_notification = |(tag, _): (&str, &str)| {
@@ -117,7 +118,7 @@ pub fn reply(text: &str) -> String {
     }
 }
 
-/// Gives a client's summary of what it compacted, without the words around it that speak to the
+/// Extracts a client's summary of what it compacted, without the words around it that speak to the
 /// model.
 pub fn summary(dialect: &Dialect, text: &str) -> String {
     let text = without_elements(text);
@@ -157,7 +158,8 @@ pub fn summary(dialect: &Dialect, text: &str) -> String {
     )
 }
 
-/// It is cleaned before it is cut, so that no half of a secret is left.
+/// Cleans and truncates a message for storage. Cleaning comes first, so that no half of a secret is
+/// left.
 pub fn stored(text: &str) -> String {
     let cleaned = admit(&text[..text.floor_char_boundary(TEXT_BYTES)]);
     cut_bytes(&cleaned, MESSAGE_BYTES).to_owned()
@@ -219,7 +221,7 @@ fn typed_in(dialect: &Dialect, block: &str) -> String {
     }
 }
 
-/// Gives the name of the opening tag that `text` starts with, and what follows the tag.
+/// Parses the opening tag that `text` starts with into its name and the text after the tag.
 fn tag_at(text: &str) -> Option<(&str, &str)> {
     let rest = text.strip_prefix('<')?;
     let end = rest

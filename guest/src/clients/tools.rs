@@ -16,7 +16,7 @@ use crate::clients::talk::Dialect;
 use crate::clients::values::{line, list, string};
 use crate::memory::event::{Event, EventKind, Status};
 
-/// This is what a tool is for. Each client has its own names for these.
+/// What a tool is for. Each client has its own names for these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     Shell,
@@ -30,11 +30,11 @@ pub enum Tool {
     Question,
     ApprovePlan,
     SaveMemory,
-    /// With this the agent runs its own client, which is no part of the work.
+    /// A tool with which the agent runs its own client, which is no part of the work.
     Plumbing,
     Other,
 }
-/// This is the arguments that say what a call is about, best first.
+/// The arguments that say what a call is about, best first.
 const SUBJECTS: &[&str] = &[
     "file_path",
     "filePath",
@@ -54,11 +54,10 @@ const FILES_PER_CALL: usize = 500;
 const STEPS_PER_PLAN: usize = 200;
 const PROGRAMS_PER_CALL: usize = 8;
 
-/// This says where the agent works.
+/// Where the agent works.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Place {
-    /// This is what paths are made relative to: the first working folder, unless it is known
-    /// otherwise.
+    /// What paths are made relative to: the first working folder, unless it is known otherwise.
     pub root: Option<String>,
     cwd: Option<String>,
 }
@@ -94,7 +93,7 @@ impl Place {
         }
     }
 
-    /// Gives the working folder from the root on, unless it is the root or lies elsewhere.
+    /// Returns the working folder relative to the root, unless it is the root or lies elsewhere.
     pub fn folder(&self) -> Option<String> {
         let cwd = self.cwd.as_deref()?;
         Some(relative_path(cwd, self.root.as_deref()))
@@ -109,7 +108,7 @@ impl Place {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call(Act);
 
-/// This is a path, and what is done to it.
+/// Paths, each with what is done to it.
 type Files = Vec<(String, FileAction)>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -117,7 +116,7 @@ enum Act {
     Nothing,
     Shell(Shell),
     Edit(Files),
-    /// It becomes this event if it succeeds.
+    /// A call that becomes this event if it succeeds.
     Note {
         kind: EventKind,
         text: String,
@@ -207,7 +206,7 @@ impl Call {
         })
     }
 
-    /// Reads them from Codex's list of what a patch changed.
+    /// Builds a call from Codex's list of what a patch changed.
     pub fn of_changes(changes: &Value, place: &Place) -> Self {
         let file = |(path, change): (&String, &Value)| match (
             string(change, "type"),
@@ -304,7 +303,7 @@ impl Call {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Shell {
     command: String,
-    /// What it runs, unless it only looks.
+    /// The command that the script runs, or `None` if it only looks.
     action: Option<String>,
     hides_status: bool,
     programs: Vec<String>,
@@ -348,7 +347,7 @@ impl Shell {
     }
 }
 
-/// Tells of a failed call that leaves nothing open, and so gets no `error` event.
+/// Builds the event for a failed call that leaves nothing open, and so gets no `error` event.
 fn stumble(call: &str, cause: String, at: Timestamp) -> Event {
     Event {
         status: Some(Status::Failed),
@@ -378,7 +377,7 @@ fn file_events(files: Files, outcome: &Outcome, at: Timestamp) -> Vec<Event> {
     files.into_iter().take(FILES_PER_CALL).map(event).collect()
 }
 
-/// Gives a call that is about to be made, in the form that triggers are held against. It is empty
+/// Describes a call that is about to be made, in the form that triggers are matched against. Empty
 /// for one of memwit's own.
 pub fn announced(tool: Tool, name: &str, input: &Value, place: &Place) -> String {
     match Call::new(tool, name, input, place).0 {
@@ -469,7 +468,7 @@ fn shell(input: &Value, place: &Place) -> Act {
     })
 }
 
-/// Gives the path that an edit names, or each path in its list of edits, once.
+/// Lists the path that an edit names, or each path in its list of edits, once.
 fn edited(input: &Value) -> Vec<&str> {
     const KEYS: [&str; 5] = [
         "file_path",
@@ -512,7 +511,7 @@ fn patched(patch: &str, place: &Place) -> Files {
     files
 }
 
-/// Gives a plan's first line, or else its file's name if that is more than one word.
+/// Returns a plan's first line, or else its file's name if that is more than one word.
 fn plan_title(input: &Value) -> String {
     let file = string(input, "plan_filename").trim_end_matches(".md");
     let named = file
@@ -523,7 +522,7 @@ fn plan_title(input: &Value) -> String {
     line(title.unwrap_or_default().trim_matches(['#', ' ']))
 }
 
-/// Gives a to-do list, as the steps that are left.
+/// Turns a to-do list into a note of the steps that are left.
 fn plan(steps: &Value) -> Act {
     let open = list(steps)
         .iter()

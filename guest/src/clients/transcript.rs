@@ -15,9 +15,10 @@ use crate::memory::event::{Event, EventKind};
 use crate::memory::fact;
 use crate::memory::session::TokenUsage;
 
-/// No client runs this many calls at once. Those that never got a result make room.
+/// Most calls that wait for a result. No client runs this many at once, so the oldest, which never
+/// got one, makes room.
 const PENDING: usize = 128;
-/// A rewind is followed over this many prompts.
+/// Most prompts that a rewind can take back.
 const PROMPTS: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,23 +27,23 @@ const PROMPTS: usize = 64;
     reason = "most items are events, so a box would only add work"
 )]
 pub enum Item {
-    /// It has an `id`, which is the same wherever in the file the reading began.
+    /// An event, whose `id` is the same wherever in the file the reading began.
     Event(Event),
     Usage(TokenUsage),
     /// The records from here on name this session, as in a fork after its parent's past.
     Session(String),
 }
 
-/// An adapter tells it what each record says, and it makes items of that.
+/// Collects what an adapter finds in each record, and makes items of it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Transcript {
     pub place: Place,
     pub branch: Option<String>,
-    /// This is the session whose subagent wrote the transcript.
+    /// The session whose subagent wrote the transcript.
     pub parent: Option<String>,
-    /// This is the time of the last record that had one.
+    /// The time of the last record that had one.
     at: Timestamp,
-    /// These calls wait for their results, oldest first.
+    /// Calls that wait for their results, oldest first.
     pending: Vec<(String, Call)>,
     /// The person's latest prompts, each after its origin. One that can hold no rule has no text.
     prompts: VecDeque<(String, String)>,
@@ -70,7 +71,7 @@ impl Transcript {
             .unwrap_or(self.at);
     }
 
-    /// Does the same for a client that counts milliseconds since 1970.
+    /// Notes a record's time, for a client that counts milliseconds since 1970.
     pub fn note_millis(&mut self, millis: Option<i64>) {
         self.at = millis.map_or(self.at, |millis| Timestamp::new(millis, 0));
     }
@@ -91,7 +92,7 @@ impl Transcript {
         self.relay(kind, text, origin, false);
     }
 
-    /// Does the same for a message that a program may have written in the person's place.
+    /// Like [`Self::say`], for a message that a program may have written in the person's place.
     pub fn relay(&mut self, kind: EventKind, text: String, origin: &str, relayed: bool) {
         if !text.is_empty() || kind == EventKind::Compaction {
             let origin = if origin.is_empty() {
@@ -125,7 +126,7 @@ impl Transcript {
         }
     }
 
-    /// Does the same for the last `turns` prompts.
+    /// Like [`Self::rewind_to`], for the last `turns` prompts.
     pub fn rewind(&mut self, turns: usize, instead: &str) {
         let gone = self
             .prompts

@@ -7,7 +7,7 @@ use crate::base::text::{admit, one_line, shorten_at_word};
 
 const LINE_CHARS: usize = 200;
 
-/// Gives a text as one short line. It is cleaned before it is cut, so that no half of a secret is
+/// Reduces `text` to one short line. Cleaning comes before the cut, so that no half of a secret is
 /// left.
 pub fn line(text: &str) -> String {
     shorten_at_word(
@@ -16,7 +16,7 @@ pub fn line(text: &str) -> String {
     )
 }
 
-/// Gives a string field; empty if it is anything else.
+/// Returns a string field; empty if it is anything else.
 pub fn string<'v>(value: &'v Value, key: &str) -> &'v str {
     value[key].as_str().unwrap_or_default()
 }
@@ -25,7 +25,7 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Gives the texts of a message's content, which is a string, a block or a list of either.
+/// Yields the texts of a message's content, which is a string, a block or a list of either.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     let blocks = content
         .as_array()
@@ -53,7 +53,7 @@ pub fn unpack(value: &mut Value) {
     }
 }
 
-/// For a document that starts with `head` and has a list of `messages`, gives the fields before
+/// For a document that starts with `head` and has a list of `messages`, returns the fields before
 /// that list and where its first message starts.
 pub fn document_head(head: &str) -> Option<(Value, usize)> {
     let (before, after) = head.split_once("\"messages\"")?;

@@ -68,8 +68,8 @@ pub fn step(ws: &Workspace, job: &mut Collected, request: GcRequest) -> Result<P
     Ok(Progress::FINISHED)
 }
 
-/// Gives the files that are about nothing since `start`. The sessions come last, so that a run which
-/// is cut short still knows what was theirs.
+/// Lists the files that cover nothing since `start`. The sessions come last, so that a run which is
+/// cut short still knows what was theirs.
 fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
     let ws = view.ws;
     let scope = &view.scope;
@@ -117,7 +117,8 @@ fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
     Ok(files)
 }
 
-/// Says whether it is a copy, as of a forgotten session, that `gc` would take in its own place.
+/// Whether `file` is a copy, such as of a forgotten session, that `gc` would remove if it were the
+/// original.
 fn is_old_copy(ws: &Workspace, file: &FileInfo, start: i64) -> Result<bool> {
     let Some(original) = ws.scope.original_of(&file.path) else {
         return Ok(false);
@@ -135,8 +136,8 @@ fn is_old_copy(ws: &Workspace, file: &FileInfo, start: i64) -> Result<bool> {
     Ok(ended.unwrap_or(file.modified) < start)
 }
 
-/// Has `change` remove all else that holds words of the `old` files: what was written about their
-/// sessions on a later day, and the caches that span files.
+/// Adds to `change` the removal of everything else that holds words of the `old` files: what was
+/// written about their sessions on a later day, and the caches that span files.
 fn remove_what_was_made(ws: &Workspace, old: &[FileInfo], change: &mut Transaction) -> Result<()> {
     if old.is_empty() {
         return Ok(());

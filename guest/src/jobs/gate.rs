@@ -32,7 +32,7 @@ pub struct Gate<'w> {
     path: String,
     pauses: Pauses,
     values: ErasedValues,
-    /// These two are read only for an event that is not said now.
+    /// What was withheld and forgotten; read only for an event from the past.
     past: OnceCell<(Withheld, Forgotten)>,
     additions: Additions,
     /// Whether this call has found that the session's context holds something withheld.
@@ -63,7 +63,7 @@ impl<'w> Gate<'w> {
         Ok(self.past.get_or_init(|| (withheld, forgotten)))
     }
 
-    /// Gives what may be stored of a cleaned event.
+    /// Returns what may be stored of a cleaned event.
     pub fn admit(&mut self, mut event: Event, said: Said) -> Result<Option<Event>> {
         if self.pauses.cover(self.ws, event.at) {
             self.ws.warn(
@@ -150,7 +150,7 @@ impl<'w> Gate<'w> {
         }))
     }
 
-    /// Says whether a summary may hold something that was withheld or forgotten.
+    /// Whether a summary may hold something that was withheld or forgotten.
     fn may_restate(&self, summary: &str) -> Result<bool> {
         let (withheld, forgotten) = self.past()?;
         if self.is_in_context

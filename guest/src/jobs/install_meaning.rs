@@ -27,10 +27,10 @@ const VOCABULARY_SHA256: &str = "07eced375cec144d27c900241f3e339478dec958f92fddb
 /// A hash cannot be carried half done from one step to the next. So each piece of the weights is
 /// hashed with SHA-256 after the hex digest of the piece before it, and this is the last digest.
 const WEIGHTS_CHAIN: &str = "af7213424a7c2240b0fa4ab0daaaedc13200b48fde5df30d6ca56747b80080fc";
-/// This is the XXH3 of the pack, which is the same on every platform.
+/// The XXH3 of the pack, which is the same on every platform.
 const PACK_CHECKSUM: u64 = 0x6c20_17c7_c7e1_0dff;
 
-/// This is a file of the model's repository.
+/// A file of the model's repository.
 #[derive(Clone, Copy, Debug)]
 struct Published {
     name: &'static str,
@@ -39,10 +39,10 @@ struct Published {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct InstallJob {
-    /// This counts the pieces asked for. The first is the vocabulary.
+    /// The number of pieces requested so far. The first is the vocabulary.
     asked: usize,
     chain: String,
-    /// This is the draft's, so that two installations cannot mix their pieces.
+    /// The draft's version, so that two installations cannot mix their pieces.
     version: String,
     installed: bool,
     packed: bool,

@@ -23,7 +23,7 @@ pub fn learn(
     learn_on(ws, Side::Shared, agent, text, placement)
 }
 
-/// Does the same in the agent's file on that side, or in the private one if git may not have it.
+/// Adds a learning to the agent's file on `side`, or to the private one if git may not have it.
 pub fn learn_on(
     ws: &Workspace,
     side: Side,
@@ -91,7 +91,7 @@ pub fn read(ws: &Workspace, agent: &str) -> Result<Document> {
     Ok(document)
 }
 
-/// Gives the sections of the agent's private file that hold anything.
+/// Renders the non-empty sections of the agent's private file.
 fn private_sections(ws: &Workspace, agent: &Name) -> Result<String> {
     let Some(file) = ws.read_existing(&Scope::SHARED.private_agent_file(agent))? else {
         return Ok(String::new());

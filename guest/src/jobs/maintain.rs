@@ -26,10 +26,10 @@ const ROSTER_MS: i64 = 30 * 60_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MaintainJob {
-    /// These are the stems of the sessions whose silent turn is still to run; None before the first
+    /// The file stems of the sessions whose silent turn has yet to run; `None` before the first
     /// step.
     due: Option<Vec<String>>,
-    /// These are the stems of the sessions whose spare snapshots are still to go.
+    /// The file stems of the sessions whose spare snapshots have yet to be removed.
     spare: Vec<String>,
     purges: forget::CatchUp,
     turn: Turn,
@@ -78,7 +78,7 @@ fn is_compaction_due(ws: &Workspace, log: &Log) -> Result<bool> {
     Ok(rollup::reach(ws, log)?.1 >= ws.config.log.compact_after as u64)
 }
 
-/// Says whether [`step`] has anything to do, leaving aside the events of a session that is still
+/// Whether [`step`] has anything to do, leaving aside the events of a session that is still
 /// running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
     let has_sessions = match ws.roster(&ws.scope) {

@@ -4,12 +4,13 @@ use crate::base::error::Result;
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{Failure, JobName, Model, Outcome, Prompt, Reason, Usage};
 
-/// This is what is particular to one job. [`run`] calls these methods in their order here.
+/// The parts that differ from one model job to another. [`run`] calls the methods in the order
+/// declared.
 pub trait ModelJob {
     const NAME: JobName;
     type Input;
     type Output;
-    /// This is what the caller learns of a commit.
+    /// What the caller learns of a commit.
     type Stored;
 
     /// Names the client that held all of the input, if one did.
@@ -17,10 +18,10 @@ pub trait ModelJob {
         None
     }
 
-    /// Reads as much as `model` can take in one call. It gives None if nothing is waiting.
+    /// Reads as much as `model` can take in one call. Returns `None` if nothing is waiting.
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Self::Input>>;
 
-    /// Gives None if the input is not worth a call.
+    /// Builds the prompt, or returns `None` if the input is not worth a call.
     fn prompt(&self, input: &Self::Input) -> Option<Prompt>;
 
     /// Turns a tidied reply into output, or says what is wrong with it. The model gets one more
@@ -30,7 +31,7 @@ pub trait ModelJob {
     /// Makes the output with no model, or after the model's replies were unusable in several runs.
     fn fallback(&self, input: &Self::Input) -> Self::Output;
 
-    /// Says whether the input is still what it was. The write lock is held from here on.
+    /// Whether the input is unchanged since it was read. The write lock is held from here on.
     fn still_stands(&self, input: &Self::Input) -> Result<bool>;
 
     fn commit(
@@ -41,7 +42,7 @@ pub trait ModelJob {
     ) -> Result<Self::Stored>;
 }
 
-/// This is what came of one chunk.
+/// The outcome of one chunk.
 pub enum Ran<T> {
     Stored(T),
     /// The model needs a smaller chunk, which the next run reads.

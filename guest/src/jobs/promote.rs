@@ -1,4 +1,4 @@
-//! What becomes a fact. This is the one place that decides it, whichever way the events came in.
+//! Decides what becomes a fact. No other place does, whichever way the events came in.
 
 use memwit_types::{LearnAction, Placement};
 
@@ -26,11 +26,11 @@ struct Claim<'e> {
     provenance: Provenance,
     /// If not, it is kept only where it comes back to a fact.
     lasts: bool,
-    /// Whether it was retired before this event said it.
+    /// Whether the fact was retired before this event said it.
     is_said_anew: bool,
 }
 
-/// Says whether an event is of a kind that facts are made from.
+/// Whether an event is of a kind that facts are made from.
 pub fn may_claim(event: &Event) -> bool {
     let is_meant_to_last = matches!(
         event.kind,
@@ -99,10 +99,10 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event, is_task: bool) -
     }
 }
 
-/// Has `change` add to the log what should outlast `events`, and teaches agents at once. That comes
-/// before the events are stored, so that a crash in between leaves it to be done again. `rewound`
-/// are the prompts that the person has taken back, and `is_first_turn` holds if the session has no
-/// prompt yet.
+/// Adds to `change` the log lines for what should outlast `events`, and teaches agents at once.
+/// That comes before the events are stored, so that a crash in between leaves it to be done again.
+/// `rewound` are the prompts that the person has taken back, and `is_first_turn` holds if the
+/// session has no prompt yet.
 pub fn promote(
     ws: &Workspace,
     session: &Name,

@@ -28,13 +28,13 @@ const LOOKED_BACK: u64 = 200;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub recorded: u64,
-    /// This counts what is new in the log.
+    /// The number of new facts in the log.
     pub remembered: u64,
-    /// This counts what is new in agents' files.
+    /// The number of new items in agents' files.
     pub learned: u64,
 }
 
-/// This is one append's worth of events.
+/// One append's worth of events.
 pub struct Recorder<'w> {
     ws: &'w Workspace<'w>,
     name: Name,
@@ -45,9 +45,9 @@ pub struct Recorder<'w> {
     rewound: Vec<Event>,
     ids: BTreeSet<String>,
     opened: Timestamp,
-    /// These events of the session are in the inbox.
+    /// The session's events that are still in the inbox.
     waiting: Vec<Event>,
-    /// Without it, the new events go to the inbox too.
+    /// The write lock. Without it, the new events go to the inbox too.
     lock: Option<Lock<'w>>,
 }
 
@@ -57,7 +57,7 @@ impl<'w> Recorder<'w> {
         Self::after_inbox(ws, name, lock)
     }
 
-    /// Does the same for a caller that cannot wait long for the write lock.
+    /// Opens a recorder for a caller that cannot wait long for the write lock.
     pub fn open_or_defer(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
         if let Some(lock) = ws.lock_unless_busy()? {
             return Self::after_inbox(ws, name, lock);
@@ -81,7 +81,7 @@ impl<'w> Recorder<'w> {
 
     fn after_inbox(ws: &'w Workspace<'w>, name: &Name, lock: Lock<'w>) -> Result<Self> {
         if !deliver(ws) {
-            // It may have left a change unfinished.
+            // The last writer may have left a change unfinished.
             drop(ws.lock()?);
         }
         Self::with(ws, name, Some(lock))
@@ -110,7 +110,7 @@ impl<'w> Recorder<'w> {
         self.session.end().line + self.waiting.len() as u64
     }
 
-    /// Says whether the last event passes `test`.
+    /// Whether the last event passes `test`.
     pub fn ends_with(&self, test: impl Fn(&Event) -> bool) -> Result<bool> {
         match self.added.last().or(self.waiting.last()) {
             Some(last) => Ok(test(last)),
@@ -125,7 +125,7 @@ impl<'w> Recorder<'w> {
         Ok(self.ids.contains(id) || self.session.holds(id)?)
     }
 
-    /// Says whether a hook has recorded what this event of a transcript says.
+    /// Whether a hook has recorded what this event of a transcript says.
     pub fn holds_twin(&self, event: &Event) -> Result<bool> {
         let key = twin_key(event);
         let is_twin = |other: &Event| other.id.as_deref().and_then(twin_key_in) == Some(&key);
@@ -147,12 +147,12 @@ impl<'w> Recorder<'w> {
         self.add_said(event, said)
     }
 
-    /// Does the same for an event of a file, which may be older than a purge or a pause.
+    /// Adds an event from a file, which may be older than a purge or a pause.
     pub fn add_replayed(&mut self, event: Event) -> Result<()> {
         self.add_said(event, Said::Then)
     }
 
-    /// Does the same for words from a chat's older turns.
+    /// Adds words from a chat's older turns.
     pub fn add_earlier(&mut self, event: Event) -> Result<()> {
         self.add_said(event, Said::Before)
     }
@@ -253,8 +253,8 @@ impl<'w> Recorder<'w> {
         }
     }
 
-    /// Does the same for an event of a transcript. One that a hook has recorded may still tell
-    /// more, since not every payload has the exit code.
+    /// Adds an event from a transcript. One that a hook has recorded may still tell more, since not
+    /// every payload has the exit code.
     pub fn add_transcribed(&mut self, event: Event) -> Result<()> {
         if !self.holds_twin(&event)? {
             return self.add_solving(event, Said::Then);
@@ -268,7 +268,7 @@ impl<'w> Recorder<'w> {
             .try_for_each(|solved| self.add_replayed(solved))
     }
 
-    /// Says whether anything of the event is stored.
+    /// Adds an event, and returns whether any of it is stored.
     fn push(&mut self, event: Event, said: Said) -> Result<bool> {
         let Some(event) = event.cleaned(self.ws)? else {
             return Ok(false);
@@ -281,7 +281,7 @@ impl<'w> Recorder<'w> {
         let Some(event) = self.gate.admit(event, said)? else {
             return Ok(false);
         };
-        // It is stored under another ID if that held an erased value.
+        // The event gets another ID if its own held an erased value.
         if event.id != given_id && self.holds_id(&event)? {
             return Ok(false);
         }
@@ -291,7 +291,7 @@ impl<'w> Recorder<'w> {
         Ok(true)
     }
 
-    /// It takes one append and one sync, unless there is something to remember too.
+    /// Stores the events with one append and one sync, unless there is something to remember too.
     pub fn commit(self, tally: &mut Tally) -> Result<()> {
         if self.lock.is_some() {
             let mut change = self.ws.transaction();
@@ -339,8 +339,8 @@ impl<'w> Recorder<'w> {
     }
 }
 
-/// Records what hooks have left in the inbox, if the write lock is free. Says whether all went well.
-/// A failure is no reason for the call that came by to fail.
+/// Records what hooks have left in the inbox, if the write lock is free. Returns whether all went
+/// well: a failure here must not fail the unrelated call that triggered it.
 pub fn deliver(ws: &Workspace) -> bool {
     let deliver_all = || {
         if inbox::files(ws)?.is_empty() {
@@ -433,7 +433,7 @@ pub fn record(ws: &Workspace, session: &str, events: &[u8]) -> Result<Receipt> {
     Ok(Receipt { recorded, skipped })
 }
 
-/// Gives how many of their events were not stored.
+/// Adds the messages' events, and returns how many were not stored.
 fn add_messages(recorder: &mut Recorder, messages: Vec<Message>) -> Result<u32> {
     if messages.is_empty() {
         return Ok(0);

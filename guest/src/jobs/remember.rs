@@ -79,7 +79,7 @@ pub fn remember(ws: &Workspace, fact: NewFact) -> Result<Remembered> {
         _ => ws.write(|| {
             let mut log = Log::open(ws)?;
             let mut memory = memory.clone();
-            // It corrects only the labels, and so is as private as the fact.
+            // Such a line corrects only the labels, and so is as private as the fact.
             if let Some(own) = &memory.replaces
                 && !log.is_shared(own)?
             {

@@ -21,7 +21,7 @@ const NEWEST_ROLLUPS: usize = 8;
 /// The roster keeps an eye on this many of the newest sessions, and of the newest days' summaries.
 const WATCHED: usize = 10;
 
-/// Gives the stems of the sessions that have snapshots to spare.
+/// Lists the file stems of the sessions that have snapshots to spare.
 pub fn with_spare_snapshots(ws: &Workspace) -> Result<Vec<String>> {
     let states = FlushStates::load(ws)?.0.into_iter();
     let spare = states.filter(|(_, state)| flush::is_superseded(ws, state));
@@ -63,7 +63,7 @@ pub fn thin_rollups(ws: &Workspace) -> Result<()> {
     })
 }
 
-/// Says whether a listing of `sessions/` is long enough for a roster, and the host allows one.
+/// Whether a listing of `sessions/` is long enough for a roster, and the host allows one.
 pub fn wants_roster(ws: &Workspace, files: &[FileInfo]) -> bool {
     files.len() >= ROSTER_FROM && ws.folder_version(&ws.scope, Folder::Sessions).is_some()
 }

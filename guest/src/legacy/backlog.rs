@@ -11,14 +11,15 @@ use crate::memory::view::View;
 use crate::storage::layout::{self, Folder};
 use crate::storage::workspace::Workspace;
 
-/// This is the part of a line in the log of attempts that shows a summary to have been written.
+/// The fields of a line in the log of attempts that show whether a summary was written.
 #[derive(Deserialize)]
 struct Attempt {
     ts: Timestamp,
     output_bytes: u64,
 }
 
-/// The log of attempts stays on this machine, unlike summaries, which may be a teammate's.
+/// Finds when a summary was last written, going by the log of attempts. That log stays on this
+/// machine, unlike summaries, which may be a teammate's.
 fn last_summary(ws: &Workspace) -> Result<Option<Timestamp>> {
     let mut files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
     files.retain(|file| layout::is_attempts(&file.path));

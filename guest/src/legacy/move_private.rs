@@ -74,7 +74,7 @@ pub fn for_hook(ws: &Workspace) {
     }
 }
 
-/// Moves `most` files, and gives how many are left.
+/// Moves up to `most` files, and returns how many are left.
 fn advance(ws: &Workspace, most: usize, wait_ms: u32) -> Result<usize> {
     if !is_under_way(ws)? {
         return Ok(0);
@@ -130,7 +130,7 @@ fn urgency(path: &str) -> u8 {
     }
 }
 
-/// Takes over what is the person's in the shared files, and says whether they share summaries.
+/// Takes over what is the person's in the shared files, and returns whether they share summaries.
 fn adopt(ws: &Workspace, request: &mut Request) -> Result<bool> {
     let Some(Adoption {
         clone_id,

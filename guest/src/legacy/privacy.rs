@@ -14,7 +14,7 @@ use crate::storage::jsonl::Position;
 use crate::storage::layout::{CONFIG, FileKind, GITIGNORE, IGNORED};
 use crate::storage::workspace::{TextFile, Transaction, Workspace};
 
-/// These lines of memwit 1.0's `.gitignore` are no longer true of a private workspace.
+/// The lines of memwit 1.0's `.gitignore` that are no longer true of a private workspace.
 const OUTDATED: [&str; 2] = [
     "# Notes, agent files, the log and session summaries are for sharing. The rest stays on this machine.",
     "!/sessions/today-*.md",
@@ -68,7 +68,7 @@ fn shares_summaries(ws: &Workspace) -> Result<bool> {
     Ok(ws.stat(CONFIG)?.is_some() && !ignores_all && !ws.has_private_rules()?)
 }
 
-/// Gives the IDs that are in the shared log only because memwit overheard them, or because an event
+/// Finds the IDs that are in the shared log only because memwit overheard them, or because an event
 /// with that text was forgotten.
 fn overheard(ws: &Workspace) -> Result<BTreeSet<Id>> {
     let mut overheard = BTreeSet::new();

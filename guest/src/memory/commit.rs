@@ -15,41 +15,41 @@ use crate::storage::jsonl::{Fold, IndexedJsonl, Position};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
 
-/// This is the `kind` of a commit's line, and of a hit on it.
+/// The `kind` of a commit's line, and of a hit on it.
 pub const KIND: &str = "commit";
 const SHORT_HASH_CHARS: usize = 7;
-/// A SHA-256 hash has this many.
+/// Length of a SHA-256 hash in hex.
 const LONGEST_HASH_CHARS: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Commit {
     pub kind: EventKind,
-    /// This is the subject and the body. It is empty once the commit is purged.
+    /// The subject and the body. Empty once the commit is purged.
     pub text: String,
-    /// This is when its author made it, which a rebase does not change.
+    /// When the author made the commit, which a rebase does not change.
     pub at: Timestamp,
-    /// A purge leaves it, so that the commit is not taken in again.
+    /// Survives a purge, so that the commit is not imported again.
     #[serde(rename = "id")]
     pub hash: String,
-    /// This is the hash again, under the name that a hit has for it.
+    /// The hash again, under the name that a hit has for it.
     #[serde(rename = "ref")]
     pub reference: String,
     #[serde(rename = "person", skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
-    /// This counts the changed files that are not listed.
+    /// Number of changed files that `files` does not list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more_files: Option<usize>,
 }
 
-/// Gives as much of a hash as a line shows, which is enough for `show` and `forget`.
+/// Shortens a hash to what a line shows, which is enough for `show` and `forget`.
 pub fn short_hash(hash: &str) -> &str {
     cut(hash, SHORT_HASH_CHARS)
 }
 
-/// Gives `typed` in lower case, if it can be a hash or the start of one.
+/// Returns `typed` in lower case, if it can be a hash or the start of one.
 pub fn parse_hash(typed: &str) -> Option<String> {
     let typed = typed.trim();
     let is_hash = (SHORT_HASH_CHARS..=LONGEST_HASH_CHARS).contains(&typed.len())
@@ -58,7 +58,7 @@ pub fn parse_hash(typed: &str) -> Option<String> {
 }
 
 impl Commit {
-    /// Gives the first paragraph on one line, as git does.
+    /// Returns the first paragraph on one line, as git does.
     pub fn subject(&self) -> String {
         one_line(self.text.split("\n\n").next().unwrap_or_default())
     }
@@ -68,7 +68,7 @@ impl Commit {
         Some(body.trim_start_matches('\n'))
     }
 
-    /// Tells the commit in one line, with its date, author and hash first.
+    /// Describes the commit in one line, with its date, author and hash first.
     pub fn line(&self, ws: &Workspace) -> String {
         let mut labels = vec![ws.local(self.at.millis()).date()];
         labels.extend(self.author.clone());
@@ -76,7 +76,7 @@ impl Commit {
         format!("{}: {}", labels.join(", "), self.subject())
     }
 
-    /// Gives what may be shown of it, or None if it was forgotten.
+    /// Returns what may be shown of the commit, or `None` if it was forgotten.
     pub fn shown(self, view: &View) -> Option<Self> {
         let text = view.text_at(FileKind::Commits, &self.text, Some(self.at))?;
         let label = |label: &String| one_line(&clean(label));
@@ -108,7 +108,7 @@ impl Fold for Reach {
     }
 }
 
-/// This is a scope's commits as they were when it was opened, the forgotten ones included.
+/// A scope's commits as they were when the file was opened, the forgotten ones included.
 pub struct Commits<'w> {
     file: IndexedJsonl<'w, Reach>,
 }
@@ -128,7 +128,7 @@ impl<'w> Commits<'w> {
         Ok(!self.beginning_with(hash)?.is_empty())
     }
 
-    /// Gives the commits whose hash begins with `start`, which [`parse_hash`] gave.
+    /// Finds the commits whose hash begins with `start`, which comes from [`parse_hash`].
     fn beginning_with(&self, start: &str) -> Result<Vec<Commit>> {
         let mut found = self.file.find(short_hash(start))?;
         found.retain(|commit| commit.hash.starts_with(start));
@@ -136,7 +136,7 @@ impl<'w> Commits<'w> {
     }
 }
 
-/// Gives the commit whose hash is `typed` or begins so, as it is stored.
+/// Finds the commit, as stored, whose hash is or begins with `typed`.
 pub fn find(view: &View, typed: &str) -> Result<Option<Commit>> {
     let Some(start) = parse_hash(typed) else {
         return Ok(None);
@@ -153,7 +153,7 @@ pub fn find(view: &View, typed: &str) -> Result<Option<Commit>> {
     Ok(found.pop())
 }
 
-/// Gives the newest `count` commits that may be shown. One that a rebase has given a new hash
+/// Lists the newest `count` commits that may be shown. One that a rebase has given a new hash
 /// appears once, under the hash that was seen last.
 pub fn newest(view: &View, count: usize) -> Result<Vec<Commit>> {
     let mut all = Vec::new();

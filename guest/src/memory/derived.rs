@@ -12,7 +12,7 @@ pub fn session_of_snapshot(snapshot: &str) -> Option<Name> {
     Some(session_name(name))
 }
 
-/// Gives the parts of a snapshot or of a day's summaries, each with the file that it was made from.
+/// Splits a snapshot or a day's summaries into parts, each with the file that it was made from.
 pub fn parts(scope: &Scope, kind: FileKind, text: &str) -> Vec<(Range<usize>, String)> {
     let file_of = |session: Option<Name>| {
         session.map_or_else(|| scope.scratch(), |session| scope.session_file(&session))

@@ -35,25 +35,25 @@ pub enum EventKind {
     Learning,
     Plan,
     Task,
-    /// This is the client's own title for the session, or that of an approved plan.
+    /// The client's own title for the session, or that of an approved plan.
     Title,
     /// What a model made of the session, for its card.
     Recap,
     /// All of a text that a compaction has cut, kept for `show`.
     Cleared,
-    /// This is free text from `now.md` that is under no speaker's heading.
+    /// Free text from `now.md` that is under no speaker's heading.
     Note,
     /// A prompt that the person took back, with the prompts that stay as its detail. It retires the
     /// quotes that were taken from it, and is not stored.
     Rewound,
-    /// `forget --purge` leaves this of an event: its line, its time and its `id`.
+    /// What `forget --purge` leaves of an event: its line, its time and its `id`.
     Purged,
     /// A kind that memwit does not know is kept, as a plain action.
     #[strum(default)]
     Other(String),
 }
 
-/// This says how a tool call, an error, a plan or a task stands.
+/// The state of a tool call, an error, a plan or a task.
 #[derive(
     Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
@@ -72,7 +72,7 @@ pub enum Status {
     Other(String),
 }
 
-/// Has serde store an enum as its word.
+/// Makes serde store an enum as its word.
 macro_rules! stored_as_word {
     ($($type:ty),*) => {$(
         impl From<Cow<'_, str>> for $type {
@@ -123,7 +123,7 @@ pub struct Event {
     pub status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
-    /// This is the caller's own; a session holds each once.
+    /// The caller's own ID for the event; a session holds each only once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
@@ -132,17 +132,16 @@ pub struct Event {
     pub branch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
-    /// This is the working folder, from the project's root.
+    /// The working folder, relative to the project's root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
-    /// This is the session whose subagent this session is.
+    /// For a subagent's event, the parent session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
     /// On a person's message, the client that they typed it into.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client: Option<String>,
-    /// This says whether a message is neither the person's own nor the main agent's: a program or a
-    /// subagent wrote it.
+    /// Whether a program or a subagent wrote the message, rather than the person or the main agent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub relayed: bool,
 }
@@ -157,7 +156,7 @@ impl Event {
         }
     }
 
-    /// Gives an event as a caller wrote it. It still has to be [`Self::cleaned`].
+    /// Parses an event as a caller wrote it. It still has to be [`Self::cleaned`].
     pub fn from_fields(ws: &Workspace, mut fields: Fields) -> Result<Self> {
         let kind = fields
             .keyword("kind")?
@@ -200,7 +199,7 @@ impl Event {
         Ok(event)
     }
 
-    /// Gives the event as it is stored. None if nothing is left of it, as when all of it was
+    /// Cleans the event for storage. Returns `None` if nothing is left, as when all of it was
     /// private.
     pub fn cleaned(self, ws: &Workspace) -> Result<Option<Self>> {
         let agent = input::label("\"agent\"", self.agent.as_deref())?
@@ -231,7 +230,7 @@ impl Event {
             .filter(|event| !event.text.is_empty() || event.kind == EventKind::Compaction))
     }
 
-    /// Gives a person's message the caller's branch and person, unless it names its own.
+    /// Labels a person's message with the caller's branch and person, unless it names its own.
     pub fn signed(mut self, ws: &Workspace) -> Self {
         if self.kind == EventKind::User {
             self.branch = self.branch.or_else(|| ws.options.branch.clone());
@@ -245,7 +244,7 @@ impl Event {
         self
     }
 
-    /// Says whether a person typed it.
+    /// Returns whether the event is a message that a person typed.
     pub fn is_typed(&self) -> bool {
         self.kind == EventKind::User && !self.relayed && self.parent.is_none()
     }
@@ -267,12 +266,12 @@ impl Event {
 /// part.
 const LIVE: &str = "live:";
 
-/// Gives the part of a hook's ID that depends on what the event says alone.
+/// Computes the part of a hook's ID that depends on what the event says alone.
 pub fn twin_key(event: &Event) -> String {
     format!("{LIVE}{}", digest(&[&event.kind.to_string(), &event.text]))
 }
 
-/// Gives the same, from a stored ID.
+/// Extracts the [`twin_key`] from a stored ID.
 pub fn twin_key_in(id: &str) -> Option<&str> {
     id.rsplit_once(':')
         .map(|(key, _)| key)
@@ -282,7 +281,7 @@ pub fn twin_key_in(id: &str) -> Option<&str> {
 /// A chat message's event has the ID `message:WHAT:LINE`, which outlasts a purge.
 const MESSAGE: &str = "message:";
 
-/// Gives the part of such an ID that depends on what the event says alone.
+/// Computes the part of a chat message's ID that depends on what the event says alone.
 pub fn message_key(event: &Event) -> String {
     format!(
         "{MESSAGE}{}",

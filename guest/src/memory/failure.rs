@@ -11,10 +11,10 @@ use crate::memory::event::{Event, EventKind, Status};
 
 const OPEN: usize = 8;
 const FILES_NAMED: usize = 4;
-/// A longer error is not one that memwit made.
+/// Longest error that is tracked. A longer one is not one that memwit made.
 const ERROR_BYTES: usize = 2 << 10;
 
-/// This is a session's failed commands that have not passed since.
+/// A session's failed commands that have not passed since.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Failures(Vec<Failure>);
 
@@ -22,9 +22,9 @@ pub struct Failures(Vec<Failure>);
 struct Failure {
     text: String,
     at: Timestamp,
-    /// This is the names of the files changed since, until the next failure.
+    /// The names of the files changed since, until the next failure.
     edited: Vec<String>,
-    /// This is the last thing that was run since.
+    /// The last command that was run since.
     ran: Option<String>,
 }
 
@@ -77,7 +77,7 @@ impl Failures {
         }
     }
 
-    /// Gives the errors that `event` shows to be solved.
+    /// Lists the errors that `event` shows to be solved.
     pub fn solved_by(&self, event: &Event) -> Vec<Event> {
         if self.0.is_empty() || event.kind != EventKind::Tool || !passed(event) {
             return Vec::new();
@@ -118,9 +118,10 @@ impl Failures {
     }
 }
 
-/// Gives what two errors share if they are the same failure, whatever their line numbers and times.
-/// It is None for one that says too little to be told from others. It is None for git's too, which
-/// depend on the state of the tree, so that what got past one may lose work at the next.
+/// Computes a key that two errors share if they are the same failure, whatever their line numbers
+/// and times. Returns `None` for an error that says too little to be told from others. Also returns
+/// `None` for git's errors, other than a commit's: they depend on the state of the tree, so what
+/// got past one may lose work at the next.
 pub fn signature(error: &str) -> Option<String> {
     const TELLING_BYTES: usize = 12;
     #[rustfmt::skip]
@@ -150,8 +151,8 @@ fn passed(event: &Event) -> bool {
     event.status == Some(Status::Ok)
 }
 
-/// Says whether `passed` is the command that `failed`, or a wider run of it, whatever their flags.
-/// Git is mended with more arguments, so there the verb alone counts.
+/// Returns whether `passed` is the command that `failed`, or a wider run of it, whatever their
+/// flags. Git is mended with more arguments, so there the verb alone counts.
 pub fn covers(passed: &str, failed: &str) -> bool {
     if let Some(verb) = git_verb(failed.split(' ')) {
         return git_verb(passed.split(' ')) == Some(verb);
@@ -170,7 +171,7 @@ pub fn covers(passed: &str, failed: &str) -> bool {
             || cut.is_some_and(|start| start.len() > 1 && passed.starts_with(start)))
 }
 
-/// Says whether the two differ only in that `passed` names a folder, or a pattern, that takes in
+/// Returns whether the two differ only in that `passed` names a folder, or a pattern, that takes in
 /// what `failed` names.
 fn is_wider(passed: &[&str], failed: &[&str]) -> bool {
     let shared = passed

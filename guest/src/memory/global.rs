@@ -11,13 +11,13 @@ use crate::base::text::{clean, one_line};
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::{GlobalFact, Workspace};
 
-/// They are kept as this user's, since a user's memory is never given to git.
+/// The user that global facts are stored under, since a user's memory is never given to git.
 const USER: &str = "me";
-/// No briefing has room for more.
+/// Most stored facts that are returned; no briefing has room for more.
 const MOST_STORED: usize = 200;
 
-/// Returns those of the options and of the host's global area, as they may be shown. They are the
-/// owner's, so no user gets them.
+/// Returns the facts of the options and of the host's global area, as they may be shown. They are
+/// the owner's, so no user gets them.
 pub fn facts(ws: &Workspace) -> Vec<GlobalFact> {
     if !ws.is_owners() {
         return Vec::new();

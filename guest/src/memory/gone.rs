@@ -66,7 +66,7 @@ impl GonePaths {
         Self(gone)
     }
 
-    /// Says what became of the first such path in a text.
+    /// Describes what became of the first renamed or removed path in `text`.
     pub fn note(&self, text: &str) -> Option<String> {
         let (path, successor) = paths_in(text).find_map(|path| self.0.get_key_value(path))?;
         Some(match successor {

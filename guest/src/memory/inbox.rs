@@ -17,12 +17,12 @@ pub struct Parcel {
     pub events: Vec<Event>,
 }
 
-/// Gives the parcels' files in the order of their arrival.
+/// Lists the parcels' files in the order of their arrival.
 pub fn files(ws: &Workspace) -> Result<Vec<FileInfo>> {
     ws.list(&ws.scope.folder(Folder::Inbox), false)
 }
 
-/// Gives None if it is damaged, or has just been delivered.
+/// Reads a parcel, or returns `None` if it is damaged or has just been delivered.
 pub fn read(ws: &Workspace, file: &FileInfo) -> Result<Option<Parcel>> {
     ws.read_state(&file.path)
 }

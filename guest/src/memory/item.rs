@@ -10,29 +10,29 @@ use crate::storage::layout::{FileKind, Scope};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
-    /// This is cleaned, and without the labels that a snapshot puts before it.
+    /// The cleaned text, without the labels that a snapshot puts before it.
     pub text: String,
-    /// This is its text as it stands in the file, if cleaning masked or reworded some of it. It is
-    /// for IDs and comparisons, and must never be shown.
+    /// The text as it stands in the file, if cleaning masked or reworded some of it. Only for IDs
+    /// and comparisons: it must never be shown.
     pub written: Option<String>,
-    /// This is a snapshot's details, solution or outcome.
+    /// A snapshot's details, solution or outcome.
     pub detail: Option<String>,
-    /// This is the heading above it, unless that is the file's title.
+    /// The heading above the item, unless that is the file's title.
     pub heading: Option<String>,
     pub kind: Kind,
-    /// Its lines in the file.
+    /// The byte range of the item's lines in the file.
     pub range: Range<usize>,
     pub line: usize,
 }
 
 impl Item {
-    /// Gives its ID, which no rule for secrets can change.
+    /// Computes the item's ID, which no rule for secrets can change.
     pub fn id(&self, scope: &Scope) -> Id {
         scope.item_id(self.written.as_ref().unwrap_or(&self.text))
     }
 }
 
-/// Gives the items of a markdown file, or of a compaction's summary.
+/// Parses the items of a markdown file, or of a compaction's summary.
 pub fn of_markdown(kind: FileKind, source: &str) -> Vec<Item> {
     let mut items = Vec::<Item>::new();
     let mut heading = None;

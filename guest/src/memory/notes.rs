@@ -1,6 +1,6 @@
 //! Daily notes: `memory/YYYY-MM-DD.md`.
 
-/// Gives the first line of a day's file.
+/// Returns the first line of a day's file.
 pub fn daily_title(date: &str) -> String {
     format!("# Daily Memory: {date}\n")
 }

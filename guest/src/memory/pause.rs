@@ -10,10 +10,11 @@ use crate::base::error::Result;
 use crate::base::time::Timestamp;
 use crate::storage::workspace::Workspace;
 
-/// Clients delete their transcripts long before a person has paused this often.
+/// Number of past pauses that are kept. Clients delete their transcripts long before a person has
+/// paused this often.
 const KEPT: usize = 256;
 
-/// A hook reads the clock this long, at most, before it looks at the pauses.
+/// Longest time between a hook's reading of the clock and its look at the pauses.
 const SLACK_MS: i64 = 60_000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -41,7 +42,7 @@ impl Pauses {
         })
     }
 
-    /// Loads them for a call that records, and tells the person of anything amiss. With
+    /// Loads the pauses for a call that records, and tells the person of anything amiss. With
     /// `may_write`, which takes the write lock, a mended pause is saved.
     pub fn checked(ws: &Workspace, may_write: bool) -> Result<Self> {
         let mut pauses = Self::load(ws)?;
@@ -71,8 +72,8 @@ impl Pauses {
         Ok(pauses)
     }
 
-    /// Says whether an event at this time fell in a pause. If the clock is before the start of the one
-    /// that is going on, it cannot be trusted to tell, and every event did.
+    /// Returns whether an event at this time fell in a pause. If the clock is before the start of
+    /// the one that is going on, it cannot be trusted to tell, and every event did.
     pub fn cover(&self, ws: &Workspace, at: Timestamp) -> bool {
         self.since
             .is_some_and(|since| since <= at || real_now(ws) < since)
@@ -89,7 +90,7 @@ impl Pauses {
     }
 }
 
-/// A replay sets the call's own clock to the time of its events.
+/// Reads the host's clock, since a replay sets the call's own clock to the time of its events.
 fn real_now(ws: &Workspace) -> Timestamp {
     ws.local(ws.host().now())
 }

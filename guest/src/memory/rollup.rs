@@ -15,17 +15,17 @@ use crate::memory::summary::EXTRACTIVE;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
-/// This is `log/compaction_<through_seq>.json`.
+/// The contents of `log/compaction_<through_seq>.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rollup {
     pub through_seq: u64,
     pub summary: String,
     pub created_at: Timestamp,
-    /// This says how many memories it added to the one before.
+    /// Number of memories that this rollup added to the one before.
     pub memories_count: u64,
     pub previous_compaction_seq: Option<u64>,
-    /// This is a digest of the live memories through `through_seq`. A file of tycode's has none,
-    /// and is trusted for as long as the log has only grown.
+    /// A digest of the live memories through `through_seq`. A file of tycode's has none, and is
+    /// trusted for as long as the log has only grown.
     pub covers: Option<String>,
     pub model_id: Option<String>,
 }
@@ -40,7 +40,7 @@ impl Rollup {
     }
 }
 
-/// This is a live memory: its `seq`, where its line is, and its part of a digest.
+/// A live memory: its `seq`, where its line is, and its part of a digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Live {
     pub seq: u64,
@@ -53,7 +53,7 @@ pub fn hash(id: &Id) -> u64 {
     xxh3_64(id.as_str().as_bytes())
 }
 
-/// Gives every live memory once, in order of `seq`.
+/// Lists every live memory once, in order of `seq`.
 pub fn live(log: &Log) -> Result<Vec<Live>> {
     let mut standings = BTreeMap::<&Id, Option<u64>>::new();
     for id in &log.file.state().retired {
@@ -92,7 +92,8 @@ pub fn through(live: &[Live], seq: u64) -> &[Live] {
     &live[..live.partition_point(|memory| memory.seq <= seq)]
 }
 
-/// Gives a sum, so that the order of lines, which a merge decides, does not count.
+/// Hashes a set of live memories. The hash is a sum, so that the order of lines, which a merge
+/// decides, does not count.
 pub fn digest(live: &[Live]) -> String {
     format!(
         "{}-{:016x}",
@@ -102,16 +103,16 @@ pub fn digest(live: &[Live]) -> String {
     )
 }
 
-/// Gives the `covers` of a compaction through `through_seq`, going by the committed log.
+/// Computes the `covers` of a compaction through `through_seq`, going by the committed log.
 pub fn covers(log: &Log, through_seq: u64) -> Result<String> {
     Ok(digest(through(&live(log)?, through_seq)))
 }
 
 #[derive(Debug, Default)]
 pub struct Latest {
-    /// This is the highest one that still holds, with its summary cleaned.
+    /// The highest-numbered rollup that still holds, with its summary cleaned.
     pub compaction: Option<Rollup>,
-    /// This is the live memories after it.
+    /// Number of live memories after that rollup.
     pub pending: u64,
 }
 
@@ -124,7 +125,7 @@ pub fn latest(ws: &Workspace, log: &Log) -> Result<Latest> {
     })
 }
 
-/// Gives the `through_seq` of the [`latest`] compaction, and how many live memories follow it.
+/// Returns the `through_seq` of the [`latest`] compaction, and how many live memories follow it.
 pub fn reach(ws: &Workspace, log: &Log) -> Result<(Option<u64>, u64)> {
     let mut files: Vec<(u64, String)> = Vec::new();
     for entry in ws.list(&log.scope.folder(Folder::Log), false)? {
@@ -176,7 +177,7 @@ pub fn reach(ws: &Workspace, log: &Log) -> Result<(Option<u64>, u64)> {
     Ok((found, pending + lines.saturating_sub(lines_then)))
 }
 
-/// Gives None if it is damaged.
+/// Reads a rollup, or returns `None` if it is damaged.
 pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Rollup>> {
     let file = ws.read_text(&scope.rollup(through_seq))?;
     let compaction = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
@@ -189,7 +190,8 @@ pub fn read(ws: &Workspace, scope: &Scope, through_seq: u64) -> Result<Option<Ro
     }))
 }
 
-/// Gives None if a purge or a person has rewritten the log since it was opened.
+/// Reads a live memory's line. Returns `None` if a purge or a person has rewritten the log since it
+/// was opened.
 pub fn line_of(log: &Log, memory: &Live) -> Result<Option<LogLine>> {
     let entry = log
         .file

@@ -10,7 +10,7 @@ use crate::base::text::one_line;
 use crate::base::time::Timestamp;
 use crate::storage::config;
 
-/// This is the sections of a summary, in their order.
+/// The sections of a summary, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
 pub enum Heading {
     Decisions,
@@ -28,8 +28,8 @@ impl Heading {
 
 const MARKER: &str = "<!-- summary ";
 
-/// Gives the comment line that stands above a summary. It ends with the session that the summary is
-/// of.
+/// Builds the comment line that stands above a summary. It ends with the session that the summary
+/// is of.
 pub fn marker(id: &Id, at: Timestamp, is_extracted: bool, session: Option<&Name>) -> String {
     let author = if is_extracted {
         format!(" {EXTRACTIVE}")
@@ -45,18 +45,18 @@ pub fn marker(id: &Id, at: Timestamp, is_extracted: bool, session: Option<&Name>
 const OF_NOTES: &str = "of now.md";
 const OF_SESSION: &str = "of session ";
 
-/// This is what a summary in a day's file was made from.
+/// What a summary in a day's file was made from.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Made {
-    /// It was picked from a session's events, of which the card tells more.
+    /// Extracted from a session's events, of which the card tells more.
     FromEvents,
-    /// A model wrote it of this session.
+    /// Written by a model about this session.
     ByModel(Name),
-    /// It is of free text, or another program wrote it.
+    /// Made from free text, or written by another program.
     Otherwise,
 }
 
-/// Gives the offset at which each summary in a day's file starts, and what it was made from.
+/// Finds the offset at which each summary in a day's file starts, and what it was made from.
 pub fn starts(file: &str) -> Vec<(usize, Made)> {
     let start = |(at, _)| {
         let marker = file[at..].split(" -->").next().unwrap_or_default();
@@ -71,8 +71,8 @@ pub fn starts(file: &str) -> Vec<(usize, Made)> {
     file.match_indices(MARKER).map(start).collect()
 }
 
-/// Gives each summary in a day's file that names what it was made from, with its session, or None
-/// for free text.
+/// Finds each summary in a day's file that names its source, with its session, or `None` for free
+/// text.
 pub fn sources(file: &str) -> Vec<(Range<usize>, Option<Name>)> {
     let starts: Vec<usize> = file.match_indices(MARKER).map(|(at, _)| at).collect();
     let ends = starts.iter().skip(1).copied().chain([file.len()]);
@@ -86,21 +86,21 @@ pub fn sources(file: &str) -> Vec<(Range<usize>, Option<Name>)> {
     starts.iter().zip(ends).filter_map(source).collect()
 }
 
-/// This stands for a model's name on what was summarised with none.
+/// Stands in for the model's name on what was summarised without a model.
 pub const EXTRACTIVE: &str = "extractive";
 
 const FILES: usize = Heading::Files as usize;
 
-/// This says how many citations fit in an item and leave room for words.
+/// How many citations fit in an item and leave room for words.
 const CITATIONS_PER_ITEM: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TouchedFile {
-    /// This is relative to the project, where it is inside it.
+    /// Relative to the project, if the file is inside it.
     pub path: String,
-    /// This is said when there is no room for `action`.
+    /// Shown when there is no room for `action`.
     pub verb: FileAction,
-    /// This is what was done to it. It may cite IDs.
+    /// What was done to the file. May cite IDs.
     pub action: String,
 }
 
@@ -111,11 +111,11 @@ pub struct Summary {
     pub questions: Vec<String>,
     pub files: Vec<TouchedFile>,
     pub threads: Vec<String>,
-    /// The input cites these, though no item does.
+    /// IDs that the input cites, though no item does.
     pub cited: Vec<Id>,
 }
 
-/// This is a rendered item, and whether it cites anything.
+/// A rendered item, and whether it cites anything.
 type Line = (String, bool);
 
 impl Summary {
@@ -127,7 +127,7 @@ impl Summary {
             && self.cited.is_empty()
     }
 
-    /// Gives the markdown, in at most `summary_bytes`. Files that do not fit are counted.
+    /// Renders the markdown, in at most `summary_bytes`. Files that do not fit are counted.
     pub fn render(&self, limits: &config::Compress) -> String {
         let items = |texts: &[String]| {
             unique(
@@ -204,8 +204,8 @@ fn joined(ids: &[Id]) -> String {
     ids.iter().map(Id::as_str).collect::<Vec<_>>().join(", ")
 }
 
-/// Gives an item whole or not at all. Citations that do not fit beside its words get lines of their
-/// own.
+/// Renders an item whole or not at all. Citations that do not fit beside its words get lines of
+/// their own.
 fn item_lines(text: &str, chars: usize) -> Vec<Line> {
     let (words, ids) = split_citations(&one_line(text));
     let fits = |item: &str| inline(item).chars().count() <= chars;

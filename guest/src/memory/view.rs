@@ -1,5 +1,5 @@
 //! One scope's memory as a caller may see it. This is the one place that leaves out what was
-//! forgotten or replaced: a [`Session`] gives its events to no other.
+//! forgotten or replaced: a [`Session`] hands its events to nothing else.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -49,16 +49,16 @@ impl<'w> View<'w> {
         })
     }
 
-    /// Gives a view for reading a record of what was said. It hides what somebody asked to forget, and
-    /// shows what was overruled since.
+    /// Opens a view for reading a record of what was said. It hides what somebody asked to forget,
+    /// and shows what was overruled since.
     pub fn of_record(ws: &'w Workspace<'w>, scope: Scope) -> Result<Self> {
         let mut view = Self::of(ws, scope)?;
         view.forgotten = view.forgotten.on_request();
         Ok(view)
     }
 
-    /// Says whether a cache may be made from it: it is the caller's own, and nothing has been
-    /// retired since.
+    /// Returns whether a cache may be made from this view: its scope is the caller's own, and
+    /// nothing has been retired since.
     pub fn is_current(&self) -> Result<bool> {
         Ok(self.scope == self.ws.scope
             && super::log::revision(self.ws)? == self.log.file.state().revision)
@@ -95,7 +95,8 @@ impl<'w> View<'w> {
         Ok(self.facts(self.log.best()?).len())
     }
 
-    /// Says whether the item with this ID is a fact whose time is up, or that is not for this caller.
+    /// Returns whether the item with this ID is a fact whose time is up, or that is not for this
+    /// caller.
     pub fn is_out_of_force(&self, id: &Id) -> Result<bool> {
         if !self.log.file.state().has_expiries && !self.hides_overheard() {
             return Ok(false);
@@ -131,7 +132,7 @@ impl<'w> View<'w> {
         self.forgotten.ids()
     }
 
-    /// Gives the retired item with this ID, unless `said_at` is after it was retired.
+    /// Finds the retired item with this ID, unless `said_at` is after it was retired.
     pub fn retired(&self, id: &Id, said_at: Option<Timestamp>) -> Option<&Retired> {
         self.forgotten.find(id, said_at)
     }
@@ -142,12 +143,13 @@ impl<'w> View<'w> {
             .any(|id| self.retired(id, None).is_some())
     }
 
-    /// Gives what may be shown of a text in this kind of file.
+    /// Returns what may be shown of a text in this kind of file.
     pub fn text(&self, kind: FileKind, text: &str) -> Option<String> {
         self.text_at(kind, text, None)
     }
 
-    /// Does the same for a text that may have a time. What is said after a `forget` is said anew.
+    /// Like [`Self::text`], for a text that may have a time. What is said after a `forget` is said
+    /// anew.
     pub fn text_at(
         &self,
         kind: FileKind,
@@ -157,7 +159,7 @@ impl<'w> View<'w> {
         self.forgotten.filter(kind, text, said_at)
     }
 
-    /// Gives what may be shown of an event.
+    /// Returns what may be shown of an event.
     pub fn event(&self, mut event: Event) -> Option<Event> {
         if event.kind == EventKind::Purged {
             return None;
@@ -170,7 +172,7 @@ impl<'w> View<'w> {
         Some(event)
     }
 
-    /// Calls `each` on a session's events from line `from` on, for as long as it answers true.
+    /// Calls `each` on a session's events from line `from` on, for as long as it returns `true`.
     pub fn each_event(
         &self,
         session: &Session,
@@ -188,7 +190,7 @@ impl<'w> View<'w> {
         Ok(jsonl::record_at(self.ws, session.path(), offset)?.and_then(|event| self.event(event)))
     }
 
-    /// Gives the first `count` events that may be shown of those at these byte offsets.
+    /// Reads the first `count` events that may be shown of those at these byte offsets.
     pub fn events_at(
         &self,
         session: &Session,
@@ -245,7 +247,7 @@ impl<'w> View<'w> {
         ));
     }
 
-    /// Cleans text from `now.md`, and gives the lines that may be shown.
+    /// Cleans text from `now.md`, and returns the lines that may be shown.
     pub fn free_text(&self, text: &str) -> String {
         let text = clean(text);
         if self.forgotten.is_empty() {

@@ -19,7 +19,7 @@ use crate::base::time::Timestamp;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
-/// A hook and a transcript give one event times that are no further apart than this.
+/// Furthest apart that a hook's and a transcript's times for one event can be.
 const SAME_EVENT_MS: u64 = 5 * 60_000;
 
 /// Lines for the file: a hash of a session's path, and for an event its text's ID and its time.
@@ -36,7 +36,7 @@ impl Additions {
         self.0.insert(format!("{} {id} {at}", digest(&[path])));
     }
 
-    /// It needs no lock, and comes before the change that it is about.
+    /// Appends the lines to the file. Needs no lock, and comes before the change that it is about.
     pub fn save(&self, ws: &Workspace) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
@@ -61,7 +61,7 @@ impl Additions {
 pub struct Withheld {
     /// Whether the session's context holds anything that was withheld or forgotten.
     pub is_in_context: bool,
-    /// The times of each text, with None where it was withheld from this very session.
+    /// The times of each text, with `None` where it was withheld from this very session.
     events: BTreeMap<Id, Vec<Option<i64>>>,
 }
 
@@ -93,7 +93,7 @@ impl Withheld {
         self.events.contains_key(id)
     }
 
-    /// Says whether an event with this text and time is one of them.
+    /// Returns whether an event with this text and time is withheld.
     pub fn has_event(&self, id: &Id, at: Timestamp) -> bool {
         let is_it = |time: &Option<i64>| {
             time.is_none_or(|time| time.abs_diff(at.millis()) <= SAME_EVENT_MS)
@@ -112,7 +112,7 @@ pub struct ErasedValues {
 #[derive(Serialize, Deserialize)]
 struct Fingerprint {
     bytes: usize,
-    /// Can be rolled along a text, so that few places need the hash.
+    /// A rolling checksum, so that few places in a text need the full hash.
     sum: u16,
     hash: String,
     at: Timestamp,
@@ -158,7 +158,7 @@ impl ErasedValues {
         ws.read_state(&ws.scope.erased_values())
     }
 
-    /// Gives where `text` has any of them. With `said_at`, only those that were erased since count.
+    /// Finds the erased values in `text`. With `said_at`, only those that were erased since count.
     pub fn places(&self, text: &str, said_at: Option<Timestamp>) -> Vec<Range<usize>> {
         let due = self
             .values

@@ -15,7 +15,7 @@ use crate::memory::{commit, session};
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
-/// Gives the item with this ID or commit hash, or else one that cites the ID, as items from other
+/// Finds the item with this ID or commit hash, or else one that cites the ID, as items from other
 /// tools do.
 pub fn item(ws: &Workspace, typed: &str) -> Result<Located> {
     let found = Id::parse(typed).and_then(|id| by_id(ws, &id));
@@ -29,12 +29,12 @@ pub fn item(ws: &Workspace, typed: &str) -> Result<Located> {
     found
 }
 
-/// Says whether an error of [`item`] means only that no item has such a name.
+/// Whether an error of [`item`] means only that no item has such a name.
 pub fn is_miss(error: &Error) -> bool {
     matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::NotFound)
 }
 
-/// Does the same for an ID alone.
+/// Finds an item by its ID alone.
 pub fn by_id(ws: &Workspace, id: &Id) -> Result<Located> {
     let mut tombstone = None;
     for scope in ws.scopes() {
@@ -78,7 +78,7 @@ pub fn refuse_global(ws: &Workspace, id: &Id) -> Result<()> {
     Ok(())
 }
 
-/// Gives the session of `scope` that has this name, or else the one whose name begins so.
+/// Finds the session of `scope` that has this name, or else the one whose name starts with it.
 pub fn session(ws: &Workspace, scope: &Scope, typed: &str) -> Result<Option<Name>> {
     let typed = typed.trim();
     if let Ok(name) = Name::new("session", typed)
@@ -103,7 +103,7 @@ pub fn session(ws: &Workspace, scope: &Scope, typed: &str) -> Result<Option<Name
     Ok(begun.pop())
 }
 
-/// Gives these sessions, followed by those of their subagents at any depth.
+/// Extends `family` with the sessions of its subagents, at any depth.
 pub fn with_subagents(ws: &Workspace, scope: &Scope, mut family: Vec<Name>) -> Result<Vec<Name>> {
     if family.is_empty() {
         return Ok(family);

@@ -162,7 +162,7 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
     Ok(versions.into_iter().map(|(_, version)| version).collect())
 }
 
-/// Gives the card of the session with this name, or of the one whose name begins so.
+/// Finds the card of the session with this name, or of the one whose name starts with it.
 fn card(view: &View, name: &str) -> Result<Option<Item>> {
     let Some(name) = locate::session(view.ws, &view.scope, name)? else {
         return Ok(None);

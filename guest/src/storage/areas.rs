@@ -55,7 +55,7 @@ impl<'h> Areas<'h> {
         self.host
     }
 
-    /// Returns the file's path in the project's folder, or None if it is not there.
+    /// Returns the file's path in the project's folder, or `None` if it is not there.
     pub fn in_project(&self, path: &str) -> Option<String> {
         self.store.split.as_ref()?;
         // Other programs append to it there, unless the one that is there is the repository's.

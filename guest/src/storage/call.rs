@@ -71,17 +71,16 @@ impl Progress {
     }
 }
 
-/// This is the state of a long job between steps. It travels in the cursor, and starts as its
-/// default.
+/// The state of a long job between steps. Travels in the cursor, and starts as its default.
 pub trait Job: Default + Serialize + DeserializeOwned {
     type Outcome: Serialize;
 
-    /// This says whether it is about the whole workspace, and so needs no user where others do.
+    /// Whether the job is about the whole workspace, and so needs no user where others do.
     const IS_FOR_ANYBODY: bool = false;
-    /// Whether an agent waits for it, and nobody sees its errors.
+    /// Whether an agent waits for the job, and nobody sees its errors.
     const IS_HOOK: bool = false;
 
-    /// Gives what the steps so far have come to.
+    /// Returns what the steps so far have come to.
     fn outcome(&self) -> Self::Outcome;
 }
 

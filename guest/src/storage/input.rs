@@ -20,7 +20,7 @@ pub fn each_object(
     each_value(ws, bytes, |object| each(Fields::new(object)))
 }
 
-/// Does the same with each object as it was written.
+/// Like [`each_object`], but passes each object as it was written.
 pub fn each_value(
     ws: &Workspace,
     bytes: &[u8],
@@ -39,14 +39,14 @@ pub fn each_value(
     Ok(())
 }
 
-/// Gives the warning for bytes that are not valid text in a file from outside.
+/// Builds the warning for bytes that are not valid text in a file from outside.
 pub fn invalid_bytes(name: &str, line: u64) -> String {
     format!(
         "{name} line {line} is not UTF-8, so such bytes were read as \u{fffd}; save it as UTF-8"
     )
 }
 
-/// This is one object. Keys match in any case, and null or an empty string counts as absent.
+/// One input object. Keys match in any case, and null or an empty string counts as absent.
 pub struct Fields(Map<String, Value>);
 
 impl Fields {
@@ -63,7 +63,7 @@ impl Fields {
         )
     }
 
-    /// Gives a string, or a number or truth value written out.
+    /// Takes a field as a string; a number or a boolean is converted to one.
     pub fn raw(&mut self, key: &str) -> Result<Option<String>> {
         match self.0.remove(key) {
             None | Some(Value::Null) => Ok(None),
@@ -75,7 +75,7 @@ impl Fields {
         }
     }
 
-    /// Gives a word of a fixed set, however it was typed: `Solved.` is `solved`.
+    /// Takes a word of a fixed set, however it was typed: `Solved.` is `solved`.
     pub fn keyword(&mut self, key: &str) -> Result<Option<String>> {
         let plain = |word: String| {
             word.nfkc()
@@ -87,7 +87,7 @@ impl Fields {
         Ok(self.raw(key)?.map(plain).filter(|word| !word.is_empty()))
     }
 
-    /// Gives a truth value, which is false if it is absent.
+    /// Takes a boolean, which is false if it is absent.
     pub fn flag(&mut self, key: &str) -> Result<bool> {
         let word = self.keyword(key)?;
         word.as_deref().map_or(Ok(false), |word| {
@@ -111,7 +111,7 @@ impl Fields {
                 .is_none_or(|text| !text.trim().is_empty())
     }
 
-    /// Gives the error for a missing `key`, naming a misspelling of it if there is one.
+    /// Builds the error for a missing `key`, naming a misspelling of it if there is one.
     pub fn missing(&self, key: &str) -> Error {
         match text::likely(
             key,
@@ -166,13 +166,14 @@ impl Fields {
     }
 }
 
-/// Gives a caller's text, checked for size and cleaned.
+/// Checks the size of a caller's text, and cleans it.
 pub fn text(what: &str, text: &str) -> Result<String> {
     limits::check(what, text.len() as u64, limits::TEXT_BYTES)?;
     Ok(admit(text))
 }
 
-/// Gives a caller's label, checked for size, cleaned and on one line. None if nothing is left.
+/// Checks the size of a caller's label, cleans it and puts it on one line. Returns `None` if
+/// nothing is left.
 pub fn label(what: &str, label: Option<&str>) -> Result<Option<String>> {
     let Some(label) = label else { return Ok(None) };
     limits::check(what, label.len() as u64, limits::LABEL_BYTES)?;

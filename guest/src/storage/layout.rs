@@ -8,9 +8,10 @@ use crate::base::path::file_name;
 pub const CONFIG: &str = "config.toml";
 /// The person's own settings, which only a split workspace has.
 pub const PERSONAL: &str = "personal.toml";
-/// The host puts it on the private side when the project's folder may hold private files.
+/// A marker that the host puts on the private side when the project's folder may hold private
+/// files.
 pub const MOVE: &str = "state/move.json";
-/// The host keeps it on the private side while git tracks `now.md`.
+/// A marker that the host keeps on the private side while git tracks `now.md`.
 pub const TRACKED_SCRATCH: &str = "state/tracked-scratch";
 /// Ends the name by which memwit knows the project folder's summaries or notes of a day, since the
 /// private side has a file of their own name.
@@ -20,21 +21,23 @@ pub const GITATTRIBUTES: &str = ".gitattributes";
 pub const AGENTS_README: &str = "agents/README.md";
 const LAST_REQUEST: &str = "sent";
 pub const USERS: &str = "memory/users";
-/// It names the folders under `memory/` that are no user's.
+/// The cached list of the folders under `memory/` that are no user's.
 pub const NOTE_FOLDERS: &str = "cache/note-folders";
-/// It has what the model has cost for all users together.
+/// The record of what the model has cost for all users together.
 pub const TOTAL_SPEND: &str = "state/spend-total.json";
-/// The host writes this one, since the component may be what failed.
+/// The log of failed hooks. The host writes it, since the component may be what failed.
 pub const HOOK_FAILURES: &str = "state/hook-failures.jsonl";
 
-/// It lies under `sessions/` because every release has told git to leave that alone.
+/// The commits' file, which lies under `sessions/` because every release has told git to leave that
+/// alone.
 const COMMITS: &str = "git/commits.jsonl";
 
-/// These two lie in the user's meaning folder. Raise the number when the pack's format changes.
+/// The model's pack, which lies with its draft in the user's meaning folder. Raise the number when
+/// the pack's format changes.
 pub const MEANING_PACK: &str = "all-MiniLM-L6-v2.1.pack";
 pub const MEANING_DRAFT: &str = "all-MiniLM-L6-v2.1.part";
 
-/// This is what git is told to leave alone.
+/// What git is told to leave alone.
 pub const IGNORED: &str = "\
 # The config, MEMORY.md, agent files and the log of `remember` are for sharing. The rest stays on this machine.
 /cache/
@@ -46,10 +49,10 @@ pub const IGNORED: &str = "\
 /memory/users/
 /memory/????-??-??*.md
 ";
-/// This is the rule of those that tells a private workspace from one of memwit 1.0.
+/// The rule in [`IGNORED`] that tells a private workspace from one of memwit 1.0.
 pub const IGNORED_NOTES: &str = "/memory/????-??-??*.md";
 
-/// This says how git is told to merge the rest.
+/// How git is told to merge the files that it tracks.
 pub const MERGED: &str = "\
 # memwit adds lines to these files, so a merge keeps the lines of both sides.
 /log/memories.jsonl merge=union text eol=lf
@@ -59,7 +62,7 @@ pub const MERGED: &str = "\
 /MEMORY.md merge=union
 ";
 
-/// This is a folder that every scope has.
+/// A folder that every scope has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Folder {
     Agents,
@@ -67,15 +70,15 @@ pub enum Folder {
     Log,
     Notes,
     Sessions,
-    /// `now.md` is renamed into this one once it is summarised.
+    /// Where `now.md` is moved once it is summarised.
     Raw,
     Commits,
-    /// Has a second file for an agent, with the learnings that nobody chose to share. It lies under
-    /// `sessions/` because every release has told git to leave that alone.
+    /// Holds a second file for an agent, with the learnings that nobody chose to share. It lies
+    /// under `sessions/` because every release has told git to leave that alone.
     PrivateAgents,
-    /// Has the notes of Anthropic's memory tool, and lies under `sessions/` for the same reason.
+    /// Holds the notes of Anthropic's memory tool, and lies under `sessions/` for the same reason.
     ToolNotes,
-    /// It has a copy of each file under `state/` that says how far a job has got.
+    /// Holds a copy of each file under `state/` that says how far a job has got.
     Progress,
     State,
     FlushState,
@@ -89,7 +92,7 @@ pub enum Folder {
 }
 
 impl Folder {
-    /// These and `MEMORY.md` hold all of shared memory.
+    /// The folders that, with `MEMORY.md`, hold all of shared memory.
     pub const OF_MEMORY: [Self; 5] = [
         Self::Agents,
         Self::Snapshots,
@@ -100,11 +103,11 @@ impl Folder {
     pub const OF_BOOKKEEPING: [Self; 3] = [Self::State, Self::Progress, Self::Cache];
 }
 
-/// This is shared memory at the workspace's root, or one user's folder, which has the same layout.
+/// Shared memory at the workspace's root, or one user's folder, which has the same layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scope {
     user: Option<Name>,
-    /// This is empty, or the user's folder and a slash.
+    /// Empty, or the user's folder and a slash.
     prefix: String,
 }
 
@@ -114,7 +117,7 @@ impl Scope {
         prefix: String::new(),
     };
 
-    /// Gives the scope of `user`, whose folder is called `folder`.
+    /// Builds the scope of `user`, whose folder is called `folder`.
     pub fn of_user(user: Name, folder: &str) -> Self {
         Self {
             user: Some(user),
@@ -122,7 +125,7 @@ impl Scope {
         }
     }
 
-    /// Gives the scope that `path` lies in.
+    /// Returns the scope that `path` lies in.
     pub fn of_path(path: &str) -> Self {
         let inside = path
             .strip_prefix(USERS)
@@ -141,23 +144,23 @@ impl Scope {
         Id::of(self.user(), text)
     }
 
-    /// The ID under which `show` opens a stored text, whatever that cites.
+    /// Computes the ID under which `show` opens a stored text, whatever that cites.
     pub fn item_id(&self, text: &str) -> Id {
         self.id(&split_citations(text).0)
     }
 
-    /// Says whether `path` is in this scope and in no scope inside it.
+    /// Returns whether `path` is in this scope and in no scope inside it.
     pub fn owns(&self, path: &str) -> bool {
         Self::of_path(path).prefix == self.prefix
     }
 
-    /// Says whether `path` is in `folder`, at any depth.
+    /// Returns whether `path` is in `folder`, at any depth.
     pub fn is_in(&self, folder: Folder, path: &str) -> bool {
         path.strip_prefix(&self.folder(folder))
             .is_some_and(|rest| rest.starts_with('/'))
     }
 
-    /// Says whether `path` is state or a cache, as opposed to memory.
+    /// Returns whether `path` is state or a cache, as opposed to memory.
     pub fn is_bookkeeping(&self, path: &str) -> bool {
         Folder::OF_BOOKKEEPING
             .into_iter()
@@ -168,7 +171,7 @@ impl Scope {
         format!("{}{relative}", self.prefix)
     }
 
-    /// Gives the folder that holds all of it, which is empty for the workspace's root.
+    /// Returns the folder that holds the whole scope, which is empty for the workspace's root.
     pub fn root(&self) -> &str {
         self.prefix.trim_end_matches('/')
     }
@@ -254,7 +257,7 @@ impl Scope {
         self.file_in(Folder::Log, "memories.jsonl")
     }
 
-    /// Gives the shared log and the private one.
+    /// Returns the paths of the shared log and the private one.
     pub fn log_files(&self) -> [String; 2] {
         [self.log_file(), self.file_in(Folder::Log, "private.jsonl")]
     }
@@ -263,7 +266,7 @@ impl Scope {
         self.file_in(Folder::Log, &format!("compaction_{through_seq}.json"))
     }
 
-    /// Gives the `through_seq` in a rollup's path, or None for any other file.
+    /// Parses the `through_seq` out of a rollup's path. Returns `None` for any other file.
     pub fn rollup_number(&self, path: &str) -> Option<u64> {
         let number = file_name(path)
             .strip_prefix("compaction_")?
@@ -318,7 +321,7 @@ impl Scope {
         self.file_in(Folder::State, "curate.json")
     }
 
-    /// Gives the file that says in which state the facts were last embedded.
+    /// Names the file that says in which state the facts were last embedded.
     pub fn embedded(&self) -> String {
         self.file_in(Folder::Cache, "embedded")
     }
@@ -356,7 +359,7 @@ impl Scope {
         self.file_in(Folder::Cache, "roster")
     }
 
-    /// Gives the file that says which parts of the index were found unchanged in copied files.
+    /// Names the file that says which parts of the index were found unchanged in copied files.
     pub fn restamps(&self) -> String {
         self.file_in(Folder::Cache, "restamps")
     }
@@ -369,7 +372,7 @@ impl Scope {
         self.file_in(Folder::FlushState, &format!("{}.json", session.stem()))
     }
 
-    /// What a chat's model was last sent, which quotes shared memory too.
+    /// Names the cache of what a chat's model was last sent, which quotes shared memory too.
     pub fn last_request(&self, session: &Name) -> String {
         cache_path(&self.session_file(session), LAST_REQUEST)
     }
@@ -392,7 +395,7 @@ impl Scope {
         }
     }
 
-    /// Gives the path that a file had before it was set aside, or None for any other file.
+    /// Returns the path that a file had before it was set aside, or `None` for any other file.
     pub fn original_of(&self, copy: &str) -> Option<String> {
         let name = copy.strip_prefix(&self.folder(Folder::SetAside))?;
         let stamped = name.strip_prefix('/')?.strip_suffix(".bak")?;
@@ -408,13 +411,13 @@ impl Scope {
     }
 }
 
-/// This is a path that still lacks its time: `<start>_YYYYMMDD_HHMMSS.<extension>`.
+/// A path that still lacks its time: `<start>_YYYYMMDD_HHMMSS.<extension>`.
 pub struct Timestamped {
     pub start: String,
     pub extension: &'static str,
 }
 
-/// Says whether a file of this name belongs on the private side of a split workspace.
+/// Returns whether a file of this name belongs on the private side of a split workspace.
 pub fn is_private(path: &str) -> bool {
     let (folder, rest) = path.split_once('/').unwrap_or(("", path));
     match folder {
@@ -426,7 +429,7 @@ pub fn is_private(path: &str) -> bool {
     }
 }
 
-/// Says whether it holds shared memory's notes or summaries of one day.
+/// Returns whether the file at `path` holds shared memory's notes or summaries of one day.
 pub fn is_of_a_day(path: &str) -> bool {
     let name = path
         .strip_prefix("memory/")
@@ -434,23 +437,23 @@ pub fn is_of_a_day(path: &str) -> bool {
     name.is_some_and(|name| !name.contains('/') && date_of(name).is_some())
 }
 
-/// Gives the name by which memwit knows a day's file in the project's folder.
+/// Returns the name by which memwit knows a day's file in the project's folder.
 pub fn as_shared_day(path: &str) -> String {
     format!("{}{SHARED_DAY}", path.trim_end_matches(".md"))
 }
 
-/// Undoes [`as_shared_day`], or gives None for any other path.
+/// Undoes [`as_shared_day`], or returns `None` for any other path.
 pub fn of_shared_day(path: &str) -> Option<String> {
     let stem = path.strip_suffix(SHARED_DAY)?;
     is_of_a_day(path).then(|| format!("{stem}.md"))
 }
 
-/// Gives the untracked `.gitignore` of one of shared memory's folders.
+/// Names the untracked `.gitignore` of one of shared memory's folders.
 pub fn guard(folder: Folder) -> String {
     Scope::SHARED.file_in(folder, GITIGNORE)
 }
 
-/// Gives the place of the cache of kind `suffix` for the file at `path`.
+/// Names the cache of kind `suffix` for the file at `path`.
 pub fn cache_path(path: &str, suffix: &str) -> String {
     let scope = Scope::of_path(path);
     scope.file_in(Folder::Cache, &format!("{}.{suffix}", scope.relative(path)))
@@ -460,7 +463,7 @@ pub fn is_last_request(path: &str) -> bool {
     cached_file(path).is_some_and(|file| cache_path(&file, LAST_REQUEST) == path)
 }
 
-/// Gives the file that the cache at `path` was made from, as [`cache_path`] names it.
+/// Returns the file that the cache at `path` was made from, as [`cache_path`] names it.
 pub fn cached_file(path: &str) -> Option<String> {
     let scope = Scope::of_path(path);
     let (relative, _) = scope
@@ -470,7 +473,7 @@ pub fn cached_file(path: &str) -> Option<String> {
     Some(scope.path(relative))
 }
 
-/// Gives the place of the copy of the file at `path`, which is under `state/`.
+/// Names the backup copy of the progress file at `path`, which is under `state/`.
 pub fn progress_copy(path: &str) -> String {
     let scope = Scope::of_path(path);
     scope.file_in(
@@ -479,7 +482,7 @@ pub fn progress_copy(path: &str) -> String {
     )
 }
 
-/// Gives the stem of the session whose events a file of this name holds.
+/// Returns the stem of the session whose events a file of this name holds.
 pub fn session_stem(path: &str) -> Option<&str> {
     file_name(path).strip_suffix(".jsonl")
 }
@@ -496,7 +499,7 @@ pub fn is_attempts(path: &str) -> bool {
     path.ends_with(".compress.log")
 }
 
-/// Gives the date of a day's notes or summaries.
+/// Parses the date in the name of a day's notes or summaries.
 pub fn date_of(file_name: &str) -> Option<&str> {
     let date = file_name
         .trim_start_matches("today-")
@@ -505,7 +508,7 @@ pub fn date_of(file_name: &str) -> Option<&str> {
     date.parse::<chrono::NaiveDate>().is_ok().then_some(date)
 }
 
-/// Gives the day in the name of a snapshot, of raw text, or of a day's summaries or attempts.
+/// Parses the day in the name of a snapshot, of raw text, or of a day's summaries or attempts.
 pub fn day_of(file_name: &str) -> Option<chrono::NaiveDate> {
     let formats = [
         "flush_%Y%m%d_",
@@ -517,33 +520,33 @@ pub fn day_of(file_name: &str) -> Option<chrono::NaiveDate> {
     formats.into_iter().find_map(parse).map(|(day, _)| day)
 }
 
-/// Gives the local time in a snapshot's name.
+/// Parses the local time in a snapshot's name.
 pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
     let (time, rest) =
         chrono::NaiveDateTime::parse_and_remainder(file_name, "flush_%Y%m%d_%H%M%S").ok()?;
     rest.ends_with(".md").then_some(time)
 }
 
-/// This is what a file in the workspace is.
+/// What a file in the workspace is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
-    /// This is `MEMORY.md`, daily notes, any other markdown under `memory/`, and the memory tool's notes.
+    /// `MEMORY.md`, daily notes, any other markdown under `memory/`, and the memory tool's notes.
     Notes,
     Agent,
     Snapshot,
-    /// This is `sessions/today-*.md`.
+    /// `sessions/today-*.md`.
     Summary,
-    /// This is `sessions/now.md` and `sessions/raw/`.
+    /// `sessions/now.md` and `sessions/raw/`.
     Scratch,
     Session,
-    /// This has the repository's commit messages. Each line reads as an event, but it is no session.
+    /// The repository's commit messages. Each line reads as an event, but it is no session.
     Commits,
     Log,
     Rollup,
 }
 
 impl FileKind {
-    /// Gives None for a file that holds no memory.
+    /// Classifies the file at `path`. Returns `None` for one that holds no memory.
     pub fn of(path: &str) -> Option<Self> {
         let in_user = path
             .strip_prefix(USERS)
@@ -580,7 +583,7 @@ impl FileKind {
         )
     }
 
-    /// Says whether its items restate parts of other items.
+    /// Returns whether such a file's items restate parts of other items.
     pub fn is_derived(self) -> bool {
         matches!(self, Self::Snapshot | Self::Summary | Self::Rollup)
     }

@@ -8,16 +8,16 @@ use crate::memory::session::Session;
 use crate::memory::view::View;
 
 pub struct Chunk {
-    /// This is without what was forgotten.
+    /// The events, without what was forgotten.
     pub events: Vec<Event>,
-    /// This is the same as a model reads them.
+    /// The same events as a model reads them.
     pub text: String,
-    /// This is the line after the last one read.
+    /// The line after the last one read.
     pub end: u64,
 }
 
 impl Chunk {
-    /// Gives the events from line `from` on that fit in `bytes`. The first is taken whatever its
+    /// Reads the events from line `from` on that fit in `bytes`. The first is taken whatever its
     /// size.
     pub fn read(view: &View, session: &Session, from: u64, bytes: usize) -> Result<Self> {
         let ws = view.ws;
@@ -48,7 +48,7 @@ impl Chunk {
     }
 }
 
-/// Gives an event as a model reads it, in at most about `bytes`. Of a longer one it sees both ends.
+/// Renders an event for a model, in at most about `bytes`. A longer one keeps both its ends.
 pub fn render_event(event: &Event, root: Option<&str>, bytes: usize) -> String {
     const TOOL_BYTES: usize = 400;
     let text = if event.kind == EventKind::File {

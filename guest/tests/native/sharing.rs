@@ -16,7 +16,7 @@ fn facts(host: &Memory) -> Vec<Value> {
     listing["items"].as_array().unwrap().clone()
 }
 
-/// Has a person type `said`, and gives the ID of the newest fact.
+/// Records a person typing `said`, and returns the ID of the newest fact.
 fn overhear(host: &Memory, said: Value) -> String {
     host.wait(60);
     host.record("monday-morning", [said]);
@@ -32,7 +32,7 @@ fn remember_as(host: &Memory, options: &str, text: &str) -> String {
     report["id"].as_str().unwrap().to_owned()
 }
 
-/// Gives a workspace that has only what git would bring it.
+/// Builds a workspace that has only what git would bring it.
 fn clone_of(host: &Memory) -> Memory {
     let clone = Memory::new();
     clone.write(SHARED, host.text(SHARED));

@@ -13,7 +13,7 @@ use super::output::Output;
 use super::render::count;
 use crate::cli::output::invalid;
 
-/// This is the lock that the component's writers hold.
+/// The lock that the component's writers hold.
 const WRITE_LOCK: &str = "write";
 /// Makes a workspace the WASI command's.
 pub const WASI_MARKER: &str = "state/wasi";
@@ -212,7 +212,7 @@ impl Side {
     }
 }
 
-/// Says whether the target's `size` bytes are how the source's file begins, as after an interrupted
+/// Whether the target's `size` bytes are how the source's file begins, as after an interrupted
 /// copy.
 fn begins_with(
     from: &mut Side,
@@ -233,7 +233,7 @@ fn begins_with(
     Ok(true)
 }
 
-/// Appends what the target lacks of one file, and says how many bytes that was.
+/// Appends what the target lacks of one file, and returns the number of bytes.
 fn transfer(
     from: &mut Side,
     source: &Entry,

@@ -17,7 +17,7 @@ const MAX_BYTES: u64 = 64 << 10;
 const MAX_MESSAGE_CHARS: usize = 500;
 const MAX_EVENT_CHARS: usize = 64;
 
-/// Does its best: there is nowhere to report that this failed too.
+/// Logs a hook's failure, on a best-effort basis: there is nowhere to report that this failed too.
 pub fn log(globals: &Globals, place: &Place, client: &str, event: &str, error: &Error) {
     if globals.read_only() || error.kind == ErrorKind::NoWorkspace {
         return;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-/// Gives the branch that is checked out, or None outside a repository and on a detached head.
+/// Returns the branch that is checked out, or `None` outside a repository and on a detached head.
 /// It reads git's own file, since every hook asks and starting git would double a hook's time.
 pub fn branch(checkout: &Path) -> Option<String> {
     let own = own_folder(checkout)?;
@@ -27,12 +27,12 @@ pub fn branch(checkout: &Path) -> Option<String> {
     Some(name.trim_end().to_owned()).filter(|name| !name.is_empty())
 }
 
-/// Says whether the checkout has had files in it, and so may have commits. It does not start git.
+/// Whether the checkout has had files in it, and so may have commits. Does not start git.
 pub fn has_history(checkout: &Path) -> bool {
     own_folder(checkout).is_some_and(|own| own.join("index").exists())
 }
 
-/// Gives the folder in which git keeps this checkout's head and index.
+/// Finds the folder in which git keeps this checkout's head and index.
 fn own_folder(checkout: &Path) -> Option<PathBuf> {
     let link = top(checkout)?.join(".git");
     if link.is_dir() {
@@ -42,13 +42,13 @@ fn own_folder(checkout: &Path) -> Option<PathBuf> {
     }
 }
 
-/// Gives the folder that holds the repository, which all of its worktrees have in common.
+/// Finds the folder that holds the repository, which all of its worktrees have in common.
 pub fn common_folder(checkout: &Path) -> Option<PathBuf> {
     let own = own_folder(checkout)?;
     Some(follow(&own.join("commondir"), "").unwrap_or(own))
 }
 
-/// Gives git, set to run in `checkout`, if it is installed.
+/// Prepares a git command to run in `checkout`, if git is installed.
 pub fn command(checkout: &Path) -> Option<Command> {
     // A bare name would be looked for in the project's own folder first on Windows.
     let mut git = Command::new(which::which_global("git").ok()?);
@@ -56,12 +56,12 @@ pub fn command(checkout: &Path) -> Option<Command> {
     Some(git)
 }
 
-/// Gives the top of the checkout that holds `folder`.
+/// Finds the top of the checkout that holds `folder`.
 pub fn top(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|top| top.join(".git").exists())
 }
 
-/// Says whether `folder` is the top of a checkout that is no submodule of the one around it.
+/// Whether `folder` is the top of a checkout that is not a submodule of the one around it.
 pub fn is_own_repository(folder: &Path) -> bool {
     let link = folder.join(".git");
     let is_submodule = follow(&link, "gitdir:").is_some_and(|own| {
@@ -70,13 +70,13 @@ pub fn is_own_repository(folder: &Path) -> bool {
     link.exists() && !is_submodule
 }
 
-/// This is one checkout of a repository.
+/// One checkout of a repository.
 pub struct Worktree {
     pub top: PathBuf,
     pub head: Option<String>,
 }
 
-/// Gives all of the repository's checkouts, with those whose folder is gone but not yet pruned.
+/// Lists the repository's checkouts, including those whose folder is gone but not yet pruned.
 pub fn worktrees(checkout: &Path) -> Vec<Worktree> {
     let list = |mut git: Command| git.args(["worktree", "list", "--porcelain"]).output().ok();
     let said = command(checkout).and_then(list).map(|said| said.stdout);
@@ -98,7 +98,7 @@ pub fn worktrees(checkout: &Path) -> Vec<Worktree> {
         .collect()
 }
 
-/// This is the name that the caller's commits carry. Git looks it up while the caller does other work.
+/// The name that the caller's commits carry. Git looks it up while the caller does other work.
 pub struct Person(Option<Child>);
 
 impl Person {
@@ -120,13 +120,13 @@ impl Person {
     }
 }
 
-/// This is a repository, as one of its linked worktrees knows it.
+/// A repository, as one of its linked worktrees knows it.
 pub struct Linked {
     common: PathBuf,
 }
 
 impl Linked {
-    /// Gives None unless `top` is the top of a linked worktree.
+    /// Returns `None` unless `top` is the top of a linked worktree.
     pub fn at(top: &Path) -> Option<Self> {
         let link = top.join(".git");
         let own = follow(&link, "gitdir:")?;
@@ -138,14 +138,14 @@ impl Linked {
         is_known.then_some(Self { common })
     }
 
-    /// Gives the folder that holds the repository as its `.git`.
+    /// Returns the folder that holds the repository as its `.git`.
     pub fn main_checkout(&self) -> Option<&Path> {
         self.common
             .parent()
             .filter(|_| self.common.ends_with(".git"))
     }
 
-    /// Gives the tops of the linked worktrees, if the repository has no main checkout to lead them.
+    /// Lists the tops of the linked worktrees, if the repository has no main checkout to lead them.
     /// The one on the default branch comes first, since it is the last to be removed.
     pub fn peers(&self) -> Vec<PathBuf> {
         if self.main_checkout().is_some() && !self.is_bare() {
@@ -174,7 +174,7 @@ impl Linked {
             .any(|config| config.lines().any(says_bare))
     }
 
-    /// Says whether `folder` is where the repository itself is kept, with its worktrees inside.
+    /// Whether `folder` is where the repository itself is kept, with its worktrees inside.
     pub fn is_kept_in(&self, folder: &Path) -> bool {
         let link = folder.join(".git");
         let kept = follow(&link, "gitdir:").or_else(|| fs::canonicalize(link).ok());
@@ -198,7 +198,7 @@ fn one_line(file: &Path) -> Option<String> {
     Some(fs::read_to_string(file).ok()?.trim().to_owned())
 }
 
-/// Gives the main checkout of the repository whose worktree begins at `top`, or else `top` itself.
+/// Finds the main checkout of the repository whose worktree begins at `top`, or else `top` itself.
 pub fn main_top(top: &Path) -> PathBuf {
     let linked = Linked::at(top);
     let main = linked.as_ref().and_then(Linked::main_checkout);

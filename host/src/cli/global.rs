@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use memwit::store::Directory;
 use memwit::{Memwit, Options};
 
-/// Its facts are kept as this user's, since a user's memory is never given to git.
+/// The user who owns the global facts, since a user's memory is never given to git.
 pub const USER: &str = "me";
 
 pub fn folder() -> Option<PathBuf> {
@@ -18,7 +18,8 @@ pub fn folder() -> Option<PathBuf> {
         })
 }
 
-/// Gives None if there is none, or if the caller is a user, who is somebody else.
+/// Opens the person's global workspace. Returns `None` if there is none, or if the call is for a
+/// named user, who is somebody else.
 pub fn own(memwit: &Memwit) -> Option<Memwit> {
     let folder = folder().filter(|folder| folder.is_dir() && memwit.user().is_none())?;
     let own = memwit.with_store(Directory::alone(folder));

@@ -257,14 +257,14 @@ impl Globals {
         globals
     }
 
-    /// Gives the same flags, as if no model had been typed.
+    /// Returns the same flags, as if no model had been typed.
     pub fn without_typed_model(mut self) -> Self {
         self.typed.retain(|flag| flag.name != "model");
         self.model = std::env::var("MEMWIT_MODEL").ok();
         self
     }
 
-    /// Gives the private folder, if the workspace is a split one.
+    /// Returns the private folder, if the workspace is a split one.
     pub fn private_folder(&self, place: &Place) -> Option<PathBuf> {
         self.store.is_none().then(|| split::private_folder(place))?
     }
@@ -282,7 +282,8 @@ impl Globals {
         }
     }
 
-    /// Gives where the workspace is: at `--dir`, or else where `find` says, starting from here.
+    /// Locates the workspace: at `--dir`, or else where `find` says, starting from the current
+    /// folder.
     pub fn place(&self, find: impl FnOnce(&Path) -> Option<Place>) -> Result<Place> {
         if let Some(dir) = &self.dir {
             return Ok(Place::at(dir));
@@ -291,7 +292,7 @@ impl Globals {
         Ok(find(&here).unwrap_or_else(|| Place::new_in(&here)))
     }
 
-    /// Gives the project's folder. A workspace that is kept elsewhere serves the folder that the
+    /// Returns the project's folder. A workspace that is kept elsewhere serves the folder that the
     /// caller is in.
     pub fn project_folder(&self, place: &Place) -> Result<PathBuf> {
         if self.dir.is_some() && !place.dir.ends_with(locate::FOLDER) {
@@ -357,7 +358,8 @@ impl Globals {
         matches!(self.occasion, Occasion::Hook | Occasion::ToolHook)
     }
 
-    /// Opens it with the model if its settings are right; otherwise without, and with what is wrong.
+    /// Opens the workspace with the model if the model's settings are valid; otherwise opens it
+    /// without, and also returns the error.
     pub fn open_even_without_model(&self, place: &Place) -> Result<(Memwit, Option<Error>)> {
         match self.open_with_model(place) {
             Err(fault) if classified(&fault).kind == ErrorKind::InvalidConfig => {

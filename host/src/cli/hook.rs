@@ -20,15 +20,14 @@ use super::split::Occasion;
 use super::{failures, git, install, output};
 use crate::cli::output::{classified, invalid};
 
-/// This is set for a model command, so that one that is itself an agent does not set the hooks off
-/// again.
+/// Set for a model command, so that one that is itself an agent does not trigger the hooks again.
 const GUARD_VARIABLE: &str = "MEMWIT_NO_HOOKS";
 
 /// Claude Code sets this for what a plugin starts.
 const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
 
-/// This is what the host needs of a payload. The component reads the rest, and says what is wrong
-/// with it.
+/// The fields of a payload that the host needs. The component reads the rest, and says what is
+/// wrong with it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Envelope {
@@ -44,8 +43,7 @@ pub fn run(args: &HookArgs, globals: &Globals) -> ExitCode {
     })
 }
 
-/// Says whether arguments that do not parse were meant as a hook. Exit status 2 would block the
-/// agent.
+/// Whether arguments that do not parse were meant as a hook. Exit status 2 would block the agent.
 pub fn was_meant() -> bool {
     let cli = Cli::command();
     let args = arguments();
@@ -121,7 +119,7 @@ fn is_probe(payload: &[u8]) -> bool {
     payload.len() < 8 << 10 && serde_json::from_slice(payload).is_ok_and(names_it)
 }
 
-/// Goes the way of any event, and tells `doctor` what a client is never told.
+/// Handles a probe like any event, and tells `doctor` what a client is never told.
 fn answer_probe(call: Option<Call>, handle: impl FnOnce(&Call) -> Result<String>) -> String {
     let error = match call {
         Some(call) => catching(|| handle(&call))
@@ -147,11 +145,11 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// This is one hook call in a project that has a workspace.
+/// One hook call in a project that has a workspace.
 struct Call<'a> {
     globals: &'a Globals,
     place: Place,
-    /// This is the folder in which the client was started, as far as it says.
+    /// The folder in which the client was started, as far as the client says.
     start: Option<PathBuf>,
     client: &'static str,
     event: String,
@@ -242,7 +240,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// Says whether this call's model or `--agent-turn` stands in hooks that others can commit to, as
+    /// Whether this call's model or `--agent-turn` comes from hooks that others can commit to, as
     /// memwit 1.1 wrote them. What spends is each person's own choice.
     fn has_teams_options(&self, client: Client, agent_turn: bool) -> bool {
         let model = self
@@ -267,18 +265,19 @@ impl<'a> Call<'a> {
         is_teams
     }
 
-    /// Has the client tell the person, at a start, that its memory is not this repository's own.
+    /// Adds to a start hook's output a notice for the person that the memory is not this
+    /// repository's own.
     fn with_sharing_notice(&self, output: &str) -> Option<String> {
         let start = self.start.clone().filter(|_| is_start(&self.event));
         let notice = super::sharing_notice(start, self.globals)?;
         let mut output: Map<String, Value> = serde_json::from_str(output).unwrap_or_default();
-        // This matters more than the word that memory was loaded.
+        // This notice matters more than the one that memory was loaded.
         output.insert("systemMessage".into(), format!("memwit: {notice}").into());
         Some(Value::Object(output).to_string())
     }
 
-    /// It shares no pipe, terminal or process group, so the client neither waits for it nor ends
-    /// it.
+    /// Starts `maintain` in the background. It shares no pipe, terminal or process group, so the
+    /// client neither waits for it nor ends it.
     fn start_maintenance(&self, globals: &Globals, commits_only: bool) -> io::Result<()> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["maintain", "--for-hook", self.client]);
@@ -315,7 +314,8 @@ fn is_start(event: &str) -> bool {
     event.eq_ignore_ascii_case("SessionStart")
 }
 
-/// Gives what tells this hook from one that other settings, or a plugin, run for the same event.
+/// Hashes what distinguishes this hook from one that other settings, or a plugin, run for the same
+/// event.
 fn wiring_mark() -> u64 {
     let is_plugin = env::var_os(PLUGIN_VARIABLE).is_some();
     let words: Vec<_> = env::args_os().collect();
@@ -340,7 +340,7 @@ fn make_workspace(start: &Path, globals: &Globals) -> Option<Place> {
     locate::nearest(start)
 }
 
-/// Gives None if the hook has no workspace, and so nothing to do.
+/// Returns `None` if the hook has no workspace, and so nothing to do.
 fn find(globals: &Globals, project: Option<&Path>, cwd: Option<&Path>) -> Option<Place> {
     if let Some(dir) = &globals.dir {
         return (dir.exists() || locate::is_workspace(dir)).then(|| Place::at(dir));

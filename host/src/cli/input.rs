@@ -11,7 +11,7 @@ use memwit::{Error, ErrorKind, Source};
 
 use super::output::invalid;
 
-/// This is the most that is read from a pipe, which has to be held whole.
+/// The most that is read from a pipe, whose content has to be held whole.
 const MAX_PIPED_BYTES: u64 = 256 << 20;
 
 /// Lets a builder take a flag that may be absent.
@@ -26,7 +26,7 @@ pub trait Given: Sized {
 
 impl<T> Given for T {}
 
-/// Gives a file is read in pieces; stdin or a pipe, as in `<(zcat FILE)`, whole.
+/// Opens an input. A file is read in pieces; stdin or a pipe, as in `<(zcat FILE)`, is read whole.
 pub fn source(file: &Path, clock: &impl Clock) -> Result<Source> {
     let content = if file == "-" {
         stdin("an events file or a transcript")?
@@ -64,7 +64,7 @@ fn unreadable(name: &str) -> Error {
     invalid(format!("cannot read {name}"))
 }
 
-/// Asks a question whose default is yes. Gives None if nobody is there to ask.
+/// Asks a question whose default is yes. Returns `None` if nobody is there to ask.
 pub fn agrees(question: &str) -> Option<bool> {
     let is_attended =
         io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();

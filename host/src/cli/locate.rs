@@ -12,12 +12,11 @@ pub const FOLDER: &str = ".memwit";
 /// A workspace has this folder once anything has been written, and git never brings it.
 const LOCAL_STATE: &str = "state";
 
-/// This is a workspace's folder, and the tree that the caller works in.
+/// A workspace's folder, and the tree that the caller works in.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
     pub dir: PathBuf,
-    /// This is what recorded paths are relative to: the project, or the same folder of a linked
-    /// worktree.
+    /// What recorded paths are relative to: the project, or the same folder of a linked worktree.
     pub checkout: PathBuf,
 }
 
@@ -60,7 +59,7 @@ pub fn here() -> Result<PathBuf> {
     )
 }
 
-/// Gives the nearest workspace at or above `start`.
+/// Finds the nearest workspace at or above `start`.
 pub fn nearest(start: &Path) -> Option<Place> {
     let place = nearest_linked_or_present(start)?;
     if place.dir.exists() {
@@ -101,7 +100,7 @@ fn nearest_linked_or_present(start: &Path) -> Option<Place> {
     None
 }
 
-/// Gives the one workspace of a bare repository's worktrees: that which is in use, and not a mere
+/// Picks the one workspace of a bare repository's worktrees: the one in use, rather than a mere
 /// copy that git checked out. A worktree that already uses its own keeps it.
 fn among_peers(folder: &Path, inner: &Path, peers: &[PathBuf]) -> Option<PathBuf> {
     let is_in_use = |dir: &&PathBuf| dir.join(LOCAL_STATE).is_dir();
@@ -122,8 +121,8 @@ pub fn own(start: &Path) -> Option<Place> {
     })
 }
 
-/// Gives the top of the repository that holds `start`, if the workspace lies above it and so is
-/// not its own.
+/// Finds the top of the repository that holds `start`, if the workspace lies above it and so is not
+/// its own.
 fn borrower<'a>(start: &'a Path, place: &Place) -> Option<&'a Path> {
     let is_unrelated = |top: &&Path| {
         git::is_own_repository(top)
@@ -135,7 +134,7 @@ fn borrower<'a>(start: &'a Path, place: &Place) -> Option<&'a Path> {
     below.find(is_unrelated)
 }
 
-/// Gives what a person has to be told if the nearest workspace is not their repository's own.
+/// Returns a warning for the person if the nearest workspace is not their repository's own.
 pub fn sharing_notice(start: &Path) -> Option<String> {
     let place = nearest(start)?;
     let top = borrower(start, &place)?;
@@ -154,7 +153,7 @@ pub fn is_workspace(dir: &Path) -> bool {
         || Link::of(dir).is_some_and(|link| link.id().is_some())
 }
 
-/// Says whether it is like `/tmp`, where anybody could plant a workspace for others to find.
+/// Whether `folder` is like `/tmp`, where anybody could plant a workspace for others to find.
 #[cfg(unix)]
 fn is_public(folder: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 const BAD_USAGE: u8 = 2;
 
-/// This is what a command has to say, for programs and for people.
+/// A command's result, as JSON for programs and as text for people.
 pub struct Output {
     pub json: Value,
     pub text: String,
@@ -63,7 +63,8 @@ pub fn unwritable(path: &Path) -> Error {
     )
 }
 
-/// Gives an error as JSON reports it: with the kind that it or its context has, and all its causes.
+/// Converts an error for a JSON report, with the kind that it or its context has, and all its
+/// causes.
 pub fn classified(error: &anyhow::Error) -> Error {
     let kind = match error.downcast_ref::<Error>() {
         Some(known) => known.kind,
@@ -123,7 +124,7 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     ExitCode::from(BAD_USAGE)
 }
 
-/// Gives the first paragraph of what clap says, on one line.
+/// Extracts the first paragraph of clap's message, on one line.
 pub fn usage_message(error: &clap::Error) -> String {
     let text = error.to_string();
     let first = text

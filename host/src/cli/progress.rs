@@ -33,7 +33,8 @@ pub fn shown(memwit: Memwit, label: &'static str) -> Memwit {
     })
 }
 
-/// Gives a bar for a number of files. It shows only on a terminal, and is cleared when it drops.
+/// Creates a progress bar for a number of files. It shows only on a terminal, and is cleared when
+/// it drops.
 pub fn bar(label: &'static str, files: u64) -> ProgressBar {
     let bar = counter(label);
     bar.set_style(style("{spinner} {msg} {wide_bar} {pos}/{len} {elapsed}"));
@@ -41,7 +42,7 @@ pub fn bar(label: &'static str, files: u64) -> ProgressBar {
     bar
 }
 
-/// Does the same for things whose number is not known.
+/// Creates a progress counter for things whose number is not known.
 pub fn counter(label: &'static str) -> ProgressBar {
     let bar = ProgressBar::new_spinner()
         .with_message(label)

@@ -99,7 +99,8 @@ pub fn run(args: &Args, globals: &Globals) -> Result<Output> {
     in_all(args, globals, &places)
 }
 
-/// Gives one checkout of each project that has a private folder, but for the one that has `own`.
+/// Yields one checkout of each project that has a private folder, except the project whose folder
+/// is `own`.
 fn other_projects(own: Option<PathBuf>) -> impl Iterator<Item = Place> {
     let entries = Link::projects_folder().and_then(|folder| fs::read_dir(folder).ok());
     let mut folders: Vec<PathBuf> = entries

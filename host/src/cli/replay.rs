@@ -10,7 +10,7 @@ use super::globals::Globals;
 use super::output::Output;
 use super::{clients, input, progress, render};
 
-/// These figures of the files' reports are added up.
+/// The fields that are summed over the files' reports.
 const TOTALS: [&str; 6] = [
     "recorded",
     "skipped_lines",

@@ -7,7 +7,7 @@ use super::git;
 use super::locate::FOLDER;
 
 pub struct Territory {
-    /// These are the project's folder in each worktree, with links resolved.
+    /// The project's folder in each worktree, with links resolved.
     roots: Vec<PathBuf>,
 }
 
@@ -26,8 +26,8 @@ impl Territory {
         &self.roots
     }
 
-    /// Gives the project's folder above `folder`, spelt as `folder` spells it, or None if `folder`
-    /// is not this project's.
+    /// Finds the project's folder above `folder`, spelt as `folder` spells it, or `None` if
+    /// `folder` is not this project's.
     pub fn root_of(&self, folder: &Path) -> Option<PathBuf> {
         if folder.is_relative() {
             return None;

@@ -64,7 +64,7 @@ pub fn export(memwit: &Memwit) -> Result<Output> {
     })
 }
 
-/// Gives the first page's report, with the list called `field` of all pages.
+/// Reads every page, and returns the first one's report with the `field` lists of all joined.
 fn all_pages(field: &str, read: impl Fn(&PageRequest) -> memwit::Result<Report>) -> Result<Value> {
     let mut first = read(&PageRequest::new())?.into_json();
     while let Value::String(cursor) = first["cursor"].take() {

@@ -15,7 +15,7 @@ use crate::{Memwit, Options, Progress, Report, Result, Source};
 /// The WIT allows a step no longer wait.
 const MOST_WAIT_MS: u32 = 100;
 
-/// Has a method for each export. The limits count all that is done through one of these.
+/// One call, with a method for each export. The limits apply to all that is done through it.
 pub(crate) struct Call<'m> {
     memwit: &'m Memwit,
     usage: Cell<Usage>,

@@ -176,7 +176,8 @@ impl Memwit {
         self.once(|call, options| call.read_agent(options, agent.into()))
     }
 
-    /// Records a JSON array of chat messages, and gives as `messages` a list that fits the budget.
+    /// Records a JSON array of chat messages, and returns as `messages` a list that fits the
+    /// budget.
     pub fn compact_messages(
         &self,
         session: &str,
@@ -283,7 +284,7 @@ impl Memwit {
         })
     }
 
-    /// Has the model turn every waiting session into facts. `force` overrides the back-off.
+    /// Asks the model to turn every waiting session into facts. `force` overrides the back-off.
     pub fn curate(&self, force: bool) -> Result<Curated> {
         self.job(|call, options, cursor| call.curate(options, force, cursor))
     }

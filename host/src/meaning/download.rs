@@ -24,7 +24,7 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(3600);
 /// Progress is told after each so many bytes.
 const STEP_BYTES: u64 = 256 << 10;
 
-/// Gives a temporary folder with the files, or None if `on_progress` cancelled the download.
+/// Downloads the files into a temporary folder. Returns `None` if `on_progress` cancelled.
 pub fn fetch(
     wanted: &MeaningInstalled,
     on_progress: Option<&OnProgress>,

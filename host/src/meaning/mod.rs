@@ -14,12 +14,12 @@ use crate::store::Directory;
 use crate::{Error, ErrorKind, MeaningInstalled, Memwit, Options, Result, Source};
 
 impl Memwit {
-    /// Gives the folder that holds the packed model, if there is one for this user.
+    /// Returns the folder that holds the packed model, if there is one for this user.
     pub fn meaning_dir(&self) -> Option<&Path> {
         self.grants.meaning.as_ref().map(Directory::path)
     }
 
-    /// Says whether a sound model is `installed`, and which `files` it is made from.
+    /// Reports whether a sound model is `installed`, and which `files` it is made from.
     pub fn check_meaning(&self) -> Result<MeaningInstalled> {
         let checked = self.meaning_job(&[], true)?;
         if checked

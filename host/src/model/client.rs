@@ -14,11 +14,11 @@ use super::command::{Cause, Command};
 use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopReason, complaint};
 
 pub(super) const CONTEXT_TOKENS: u32 = 100_000;
-/// This replaces a client's instructions for coding, which cost thousands of tokens a call.
+/// The replacement for a client's coding instructions, which cost thousands of tokens a call.
 const INSTRUCTIONS: &str =
     "Do what the message asks and reply with the result alone. Use no tools.";
 
-/// This says how one client is run.
+/// How to run one client.
 pub(super) struct Recipe {
     spec: &'static str,
     program: &'static str,
@@ -26,13 +26,13 @@ pub(super) struct Recipe {
     pub mid_priced: &'static str,
     arguments: &'static [&'static str],
     variables: &'static [(&'static str, &'static str)],
-    /// This writes what the client needs into the call's folder, and gives further arguments.
+    /// Writes what the client needs into the call's folder, and returns further arguments.
     prepare: fn(&Path) -> io::Result<Vec<String>>,
-    /// This finds the final answer in the output of a run that succeeded.
+    /// Finds the final answer in the output of a successful run.
     answer: fn(&str) -> Option<Reply>,
     /// Without this, warnings and progress would crowd the reason out of an error message.
     cause: Cause,
-    /// This removes what the client saved of a call in that folder.
+    /// Removes what the client saved of a call in that folder.
     tidy: fn(&Path),
 }
 
@@ -78,7 +78,7 @@ const CODEX: Recipe = Recipe {
     tidy: |_| {},
 };
 
-/// These are passed as `--config`, since `--disable` fails on a feature that a version lacks.
+/// Settings passed as `--config`, since `--disable` fails on a feature that a version lacks.
 const CODEX_SETTINGS: &[&str] = &[
     "approval_policy=never",
     "web_search=disabled",
@@ -210,7 +210,8 @@ impl Client {
         })
     }
 
-    /// Gives the line for the shell, which on Windows is also what finds npm's `.cmd` launchers.
+    /// Builds the command line for the shell, which on Windows is also what finds npm's `.cmd`
+    /// launchers.
     fn line(&self, further: Vec<String>) -> String {
         let fixed = self
             .recipe
@@ -286,13 +287,13 @@ impl Model for Client {
     }
 }
 
-/// Says whether a name can stand inside quotes, in a shell and in TOML, with no escaping.
+/// Whether a name can stand inside quotes, in a shell and in TOML, with no escaping.
 fn is_plain(name: &str) -> bool {
     name.chars()
         .all(|c| c.is_ascii_alphanumeric() || "._-:/@[]".contains(c))
 }
 
-/// Gives a folder for one call. Gemini CLI reads `.env` files from the folders above its own, so
+/// Creates a folder for one call. Gemini CLI reads `.env` files from the folders above its own, so
 /// this is in the user's cache and not in the temporary directory, where other users can write.
 fn fresh_folder() -> io::Result<TempDir> {
     let base =
@@ -335,7 +336,7 @@ fn prepare_codex(_: &Path) -> io::Result<Vec<String>> {
     Ok(arguments)
 }
 
-/// Gives the names of the MCP servers in the user's Codex settings.
+/// Reads the names of the MCP servers in the user's Codex settings.
 fn codex_servers() -> io::Result<Vec<String>> {
     let Some(folder) = named_folder("CODEX_HOME").or_else(|| Some(home()?.join(".codex"))) else {
         return Ok(Vec::new());
@@ -377,7 +378,7 @@ fn codex_cause(output: &str) -> Option<String> {
     failed["error"]["message"].as_str().map(str::to_owned)
 }
 
-/// Gives the last message of a turn that was completed. Earlier ones are remarks on the way.
+/// Extracts the last message of a turn that was completed. Earlier ones are remarks on the way.
 fn codex_answer(output: &str) -> Option<Reply> {
     let events = codex_events(output);
     let usage = &events
@@ -415,7 +416,7 @@ fn prepare_gemini(folder: &Path) -> io::Result<Vec<String>> {
     Ok(Vec::new())
 }
 
-/// Gives the JSON that ends the output. Notices may come before it, but it starts a line.
+/// Parses the JSON that ends the output. Notices may come before it, but it starts a line.
 fn gemini_report(output: &str) -> Option<Value> {
     serde_json::from_str(&output[output.rfind("\n{").unwrap_or(0)..]).ok()
 }

@@ -13,13 +13,13 @@ use super::{Failure, FailureKind, Info, Model, Reply, Request, Settings, StopRea
 const CONTEXT_TOKENS: u32 = 32_000;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const KEPT_STDERR_BYTES: usize = 1 << 16;
-/// This says how long something that the command left running may keep its output open.
+/// How long a process that the command left running may keep its output open.
 const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Command {
     line: String,
     info: Info,
-    /// These words of the line may be keys.
+    /// The words of the command line that may be keys.
     passed: Vec<String>,
     /// `None` is this process's own folder.
     folder: Option<PathBuf>,
@@ -65,7 +65,7 @@ impl Command {
         }
     }
 
-    /// Gives a line that memwit wrote itself, and that therefore holds no key.
+    /// Creates a command from a line that memwit wrote itself, and that therefore holds no key.
     pub(super) fn in_folder(
         line: String,
         info: Info,
@@ -135,7 +135,7 @@ impl Command {
         )
     }
 
-    /// Gives what the command might print that must not reach a log: keys that it inherits or is
+    /// Lists what the command might print that must not reach a log: keys that it inherits or is
     /// passed.
     pub(super) fn secrets(&self) -> Vec<String> {
         let inherited = std::env::vars_os().filter_map(|(name, value)| {
@@ -187,7 +187,8 @@ impl Model for Command {
     }
 }
 
-/// Gives the program's name alone: the label is stored, and arguments or assignments may hold keys.
+/// Extracts the program's name alone: the label is stored, and arguments or assignments may hold
+/// keys.
 fn label(line: &str) -> String {
     let first = shell_words::split(line)
         .ok()

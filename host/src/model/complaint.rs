@@ -2,8 +2,8 @@
 
 const MAX_CHARS: usize = 300;
 
-/// This says how the APIs, llama.cpp, vLLM and the agents' command lines say that the input did not
-/// fit.
+/// The phrases with which the APIs, llama.cpp, vLLM and the agents' command lines say that the
+/// input did not fit.
 const TOO_LONG: &[&str] = &[
     "prompt is too long",
     "input is too long",
@@ -27,7 +27,8 @@ pub(super) fn hide(text: &str, secrets: &[String]) -> String {
     })
 }
 
-/// Gives one short line with no secret and no control character. A long text keeps both its ends.
+/// Reduces `text` to one short line with no secret and no control character. A long text keeps both
+/// its ends.
 pub(super) fn quote(text: &str, secrets: &[String]) -> String {
     let text = hide(text, secrets);
     let words = text

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-/// Gives a string, or the `text` blocks of a list, joined. Reasoning and tool calls are left out.
+/// Extracts a string, or the `text` blocks of a list, joined. Reasoning and tool calls are left
+/// out.
 pub(super) fn text(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
@@ -15,7 +16,7 @@ pub(super) fn text(content: &Value) -> String {
     }
 }
 
-/// Gives input tokens, summed over `input` fields, and output tokens.
+/// Reads input tokens, summed over `input` fields, and output tokens.
 pub(super) fn tokens(usage: &Value, input: &[&str], output: &str) -> (Option<u32>, Option<u32>) {
     let count = |field: &str| {
         usage[field]

@@ -21,11 +21,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_BODY_BYTES: u64 = 4 << 20;
 
 pub(super) struct Endpoint {
-    /// This is `None` if the base URL is not one, which only a call reports.
+    /// `None` if the base URL is invalid, which is reported only when a call is made.
     uri: Option<Uri>,
     headers: BTreeMap<String, String>,
     secrets: Vec<String>,
-    /// This says how the names of the back end's variables begin, for messages.
+    /// The prefix of the back end's environment variables, for messages.
     vendor: &'static str,
     agent: OnceLock<Result<Agent, Failure>>,
 }
@@ -68,7 +68,7 @@ impl Endpoint {
         complaint::hide(text, &self.secrets)
     }
 
-    /// Gives the answer, which has `field`.
+    /// Posts `body` and returns the answer, which must have `field`.
     pub(super) fn post(
         &self,
         body: &Value,
@@ -184,7 +184,7 @@ pub(crate) fn agent(uri: &Uri) -> Result<Agent, Failure> {
     Ok(config.build().new_agent())
 }
 
-/// It is chosen by scheme, which ureq's own choice ignores, and never for a server on this machine.
+/// Chooses the proxy by scheme, which ureq's own choice ignores, and none for a loopback address.
 fn proxy(uri: &Uri) -> Result<Option<Proxy>, Failure> {
     let local = matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
     if local || Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {

@@ -21,12 +21,12 @@ const PASSING: &[&str] = &[
 pub(super) struct Fault {
     pub kind: FailureKind,
     pub status: Option<u16>,
-    /// This is in the server's words, so it may hold anything.
+    /// The server's own words, which may hold anything.
     pub said: String,
-    /// This is the request's field that the server blames, if it says.
+    /// The request's field that the server blames, if it says.
     pub param: String,
     pub retry_after: Option<Duration>,
-    /// This is the server's own word on whether to try again, if it gives one.
+    /// The server's own advice on whether to try again, if any.
     pub should_retry: Option<bool>,
 }
 
@@ -42,7 +42,7 @@ impl Fault {
         }
     }
 
-    /// Gives an answer that is not a completion.
+    /// Builds the fault for an answer that is not a completion.
     pub(super) fn answered(status: u16, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let error = &json["error"];

@@ -35,9 +35,9 @@ pub(crate) use endpoint::agent;
 pub use settings::Settings;
 pub use spec::open;
 
-/// This is something that completes a prompt. A host with no model simply has none.
+/// A language model, which completes prompts. A host with no model simply has none.
 pub trait Model: Send + Sync {
-    /// It is asked often, so it must be quick and must not use the network.
+    /// Describes the model. Called often, so it must be quick and must not use the network.
     fn info(&self) -> Info;
 
     /// Makes one completion, with no history and no tools. It must return within `request.timeout`.
@@ -66,9 +66,9 @@ impl<M: Model + ?Sized> Model for Box<M> {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Info {
-    /// This is a label for logs, such as `anthropic:NAME`.
+    /// A label for logs, such as `anthropic:NAME`.
     pub id: String,
-    /// This is the most tokens that input and output may hold together. Err on the low side.
+    /// The most tokens that input and output may hold together. Err on the low side.
     pub context_tokens: u32,
 }
 
@@ -77,28 +77,28 @@ pub struct Request {
     pub system: String,
     pub user: String,
     pub max_output_tokens: u32,
-    /// This is for the whole call, retries included.
+    /// The time limit for the whole call, retries included.
     pub timeout: Duration,
-    /// This is a JSON object that a back end may ignore. `job` is `silent-turn`, `compress`,
-    /// `compact` or `curate`.
+    /// A JSON object that a back end may ignore. `job` is `silent-turn`, `compress`, `compact` or
+    /// `curate`.
     pub hints: String,
 }
 
-/// This is a model's answer. The runtime measures how long it took.
+/// A model's answer. The runtime measures how long it took.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reply {
     pub text: String,
     pub stop: StopReason,
-    /// This is `None` for the model's [`Info::id`].
+    /// The model that answered; `None` means the model's [`Info::id`].
     pub model_id: Option<String>,
-    /// This is `None` when unknown, here and below. Never guess 0.
+    /// `None` when unknown, here and below. Never guess 0.
     pub input_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub cost_usd: Option<f64>,
 }
 
 impl Reply {
-    /// Gives a complete answer of which nothing else is known.
+    /// Creates a complete answer of which nothing else is known.
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -112,20 +112,20 @@ pub enum StopReason {
     /// The model ended its answer, or the back end does not say.
     #[default]
     Complete,
-    /// It ran into the output cap or its window.
+    /// The model ran into the output cap or its context window.
     CutOff,
-    /// It declined, or a filter stopped it.
+    /// The model declined, or a filter stopped it.
     Refused,
-    /// It gave no answer for another reason, such as asking for a tool.
+    /// The model gave no answer for another reason, such as asking for a tool.
     Other,
 }
 
-/// This says why there is no reply.
+/// Why there is no reply.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
-    /// This is for a person. It must not hold a key.
+    /// An explanation for a person. Must not hold a key.
     pub message: String,
 }
 

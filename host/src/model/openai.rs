@@ -14,7 +14,7 @@ use crate::environment::variable;
 
 const VENDOR_HOST: &str = "api.openai.com";
 const VENDOR_CONTEXT_TOKENS: u32 = 32_000;
-/// This is Ollama's default window on most machines.
+/// Ollama's default window on most machines.
 const OTHER_CONTEXT_TOKENS: u32 = 4_096;
 /// A key that belongs to several organisations or projects needs these to say which one pays.
 const ACCOUNT_HEADERS: [(&str, &str); 2] = [
@@ -30,8 +30,7 @@ pub(super) struct OpenAi {
     /// Whether the model has turned out to need `responses`.
     needs_responses: AtomicBool,
     has_key: bool,
-    /// This says whether the output cap is called `max_completion_tokens` here, rather than
-    /// `max_tokens`.
+    /// Whether the output cap is called `max_completion_tokens` here, rather than `max_tokens`.
     newer_cap: AtomicBool,
 }
 
@@ -74,7 +73,8 @@ impl OpenAi {
         self.endpoint.host() == VENDOR_HOST
     }
 
-    /// Gives a chat completion, by the Responses API if the server says that the model has no other.
+    /// Requests a chat completion, through the Responses API if the server says that the model has
+    /// no other.
     fn post(&self, request: &Request, most: u32, deadline: Instant) -> Result<Value, Fault> {
         let respond = || {
             let body = responses::body(&self.name, request, most);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::http_fault::Fault;
 use super::{FailureKind, Request};
 
-/// Says whether chat completions refused the model itself, or pointed to this API.
+/// Whether chat completions refused the model itself, or pointed to this API.
 pub(super) fn is_called_for(fault: &Fault) -> bool {
     fault.kind == FailureKind::Rejected
         && matches!(fault.status, Some(400 | 404))

@@ -5,15 +5,16 @@ use std::fmt;
 #[cfg(feature = "http")]
 use super::Reply;
 
-/// This is what a spec leaves open. Each field has a default; see `docs/models.md`.
+/// The settings that a model spec leaves open. Each field has a default; see `docs/models.md`.
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// This is `None` for the back end's usual variable, else its vendor's address.
+    /// The server's address. `None` means the back end's usual variable, or else its vendor's
+    /// address.
     pub base_url: Option<String>,
-    /// This is `None` for the back end's usual variable.
+    /// The API key. `None` means the back end's usual variable.
     pub api_key: Option<String>,
-    /// This is the most tokens that input and output may hold together.
+    /// The most tokens that input and output may hold together.
     pub context_tokens: Option<u32>,
     /// A reply's cost is known only if both prices are.
     pub input_usd_per_million: Option<f64>,
@@ -22,8 +23,8 @@ pub struct Settings {
 
 #[cfg(feature = "http")]
 impl Settings {
-    /// Says whether these settings describe a server whole. The environment's headers are then meant
-    /// for another one.
+    /// Whether these settings give both a server's address and its key. The environment's headers
+    /// are then meant for another one.
     pub(super) fn has_own_server(&self) -> bool {
         self.base_url.is_some() && self.api_key.is_some()
     }

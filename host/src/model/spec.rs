@@ -5,9 +5,9 @@ use super::command::Command;
 use super::lenders::Lenders;
 use super::{Failure, FailureKind, Model, Settings};
 
-/// Gives the model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or
-/// one of the clients `claude-code`, `codex`, `gemini`, `copilot` and `opencode`, each with an optional
-/// `:NAME`. `client` stands for whichever of them held the session.
+/// Opens the model that `spec` names: `none`, `command:CMD`, `anthropic:NAME`, `openai:NAME`, or
+/// one of the clients `claude-code`, `codex`, `gemini`, `copilot` and `opencode`, each with an
+/// optional `:NAME`. `client` stands for whichever of them held the session.
 ///
 /// Nothing is started or contacted until the first completion, which is also when a missing key
 /// shows.
@@ -42,7 +42,7 @@ pub fn open(spec: &str, settings: Settings) -> Result<Option<Box<dyn Model>>, Fa
     }))
 }
 
-/// Gives a spec's back end, and what follows it.
+/// Splits a spec into its back end and what follows.
 pub(crate) fn parts(spec: &str) -> (&str, &str) {
     let (back_end, rest) = spec.split_once(':').unwrap_or((spec, ""));
     (back_end.trim(), rest.trim())

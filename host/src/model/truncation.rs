@@ -13,7 +13,7 @@ const BYTES_PER_TOKEN_IF_HALVED: usize = 5;
 /// Tokenizers fit about four letters into a token of English, and fewer of anything else.
 const MOST_LETTERS_PER_TOKEN: usize = 6;
 
-/// Says whether a count of `read` tokens shows that the server cut the prompt.
+/// Whether a count of `read` tokens shows that the server cut the prompt.
 pub(super) fn is_shown(request: &Request, read: u32) -> bool {
     let read = read as usize;
     let least = fewest_tokens(&request.system) + fewest_tokens(&request.user);
@@ -27,8 +27,8 @@ pub(super) fn is_shown(request: &Request, read: u32) -> bool {
     is_half_a_window || (least > ALWAYS_FITS && (is_too_few || is_a_window))
 }
 
-/// Gives a floor for any tokenizer: a token a word, and more in scripts that put no spaces between
-/// words, or where the words are long, as in paths and JSON.
+/// Estimates a lower bound for any tokenizer: a token a word, and more in scripts that put no
+/// spaces between words, or where the words are long, as in paths and JSON.
 fn fewest_tokens(text: &str) -> usize {
     let is_wide = |c: &char| c.len_utf8() > 2 && c.is_alphabetic();
     let by_words: usize = text

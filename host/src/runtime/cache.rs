@@ -21,8 +21,8 @@ use crate::store::Directory;
 
 /// The digest of the component inside this crate.
 pub const EMBEDDED: &str = env!("MEMWIT_COMPONENT_SHA256");
-/// That component as native code; empty in a debug build. It still goes into the cache, because a
-/// file can be mapped as code, while loading these bytes copies them all.
+/// The embedded component as native code; empty in a debug build. It still goes into the cache,
+/// because a file can be mapped as code, while loading these bytes copies them all.
 static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/memwit.cwasm"));
 
 const CHECKSUM_BYTES: usize = 16;
@@ -80,8 +80,8 @@ fn compile(engine: &Engine, wasm: &[u8], digest: &str) -> wasmtime::Result<Compo
     Component::from_binary(engine, wasm)
 }
 
-/// Gives where to look, in order. The temporary folder serves a user whose home is missing or
-/// read-only.
+/// Lists the cache folders to try, in order. The temporary folder serves a user whose home is
+/// missing or read-only.
 fn folders(chosen: Option<&Path>) -> Vec<PathBuf> {
     let named = || {
         env::var_os("MEMWIT_CACHE_DIR")
@@ -180,7 +180,7 @@ impl Entry<'_> {
         Ok(file)
     }
 
-    /// It is not synced: the checksum catches what a power cut leaves.
+    /// Saves the compiled code without syncing: the checksum catches what a power cut leaves.
     fn save(&self, component: &Component) -> io::Result<()> {
         let code = component
             .serialize()
@@ -215,7 +215,8 @@ fn private_file() -> OpenOptions {
     options
 }
 
-/// Says whether it belongs to this user and is not open to all. A link's own mode means nothing.
+/// Whether the file belongs to this user and is not world-writable. A link's own mode means
+/// nothing.
 #[cfg(unix)]
 fn is_own(metadata: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;

@@ -42,7 +42,7 @@ impl Confinement {
     }
 }
 
-/// Says whether a file system could take `path` for one below `memory/users/`.
+/// Whether a file system could take `path` for one below `memory/users/`.
 fn is_a_users(path: &str) -> bool {
     let may_be = |segment: &str, name: &str| {
         let folded = segment.chars().map(|c| match c {

@@ -11,11 +11,11 @@ use crate::model::{self, StopReason};
 use crate::store::{Condition, Entry, Expected, Failure, FailureKind, FilePath, LockName, Written};
 use crate::{Error, ErrorKind};
 
-/// This is what the smallest change is charged: a new file takes a block of the disk.
+/// The charge for the smallest change: a new file takes a block of the disk.
 const BLOCK_BYTES: u64 = 4096;
 const MAX_LOCKS_HELD: usize = 64;
 
-/// This is a trap, or else what the component is told.
+/// A trap, or else what the component is told.
 type Answer<T> = wasmtime::Result<Result<T, files::Failure>>;
 
 fn tell<T, W>(result: Result<T, Failure>, to_wit: impl FnOnce(T) -> W) -> Answer<W> {

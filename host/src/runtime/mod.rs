@@ -29,12 +29,12 @@ const MAX_COMPONENT_BYTES: u64 = 32 * MIB;
 /// An export: its interface and its function.
 pub type Export = (&'static str, &'static str);
 
-/// This is a compiled and linked component.
+/// A compiled and linked component.
 #[derive(Clone)]
 pub struct Runtime(InstancePre<Sandbox>);
 
 impl Runtime {
-    /// Gives the component inside this crate, loaded once a process.
+    /// Returns the component embedded in this crate, loaded once per process.
     pub fn embedded(cache_dir: Option<&Path>) -> Result<Self> {
         static LOADED: OnceLock<Result<Runtime>> = OnceLock::new();
         LOADED
@@ -140,7 +140,8 @@ fn engine() -> Result<&'static Engine> {
     engine.as_ref().map_err(Error::clone)
 }
 
-/// Gives the limit that `ulimit -v` sets, if it is too low for wasmtime's usual 4 GiB an instance.
+/// Returns the limit that `ulimit -v` sets, if it is too low for wasmtime's usual 4 GiB an
+/// instance.
 fn address_space_limit() -> Option<u64> {
     #[cfg(target_os = "linux")]
     let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
@@ -149,7 +150,8 @@ fn address_space_limit() -> Option<u64> {
     limit.filter(|&limit| limit < 64 << 30)
 }
 
-/// Has every access to memory checked, which is slower than reserving all that it could address.
+/// Turns on bounds checks for every memory access, which is slower than reserving all that the
+/// memory could address.
 fn fit_within(config: &mut Config, limit: u64) {
     /// The C library sets aside up to half of this for each thread that allocates.
     const THREAD_BYTES: u64 = 256 * MIB;

@@ -13,15 +13,15 @@ use crate::model::Model;
 use crate::store::{Directory, Failure, FailureKind, Files, LockName, Store};
 use crate::{Error, ErrorKind, Result};
 
-/// This is the most that one step may wait for locks, however often it asks.
+/// The longest that one step may wait for locks in all, however often it asks.
 const LOCK_WAIT: Duration = Duration::from_secs(120);
 const MAX_TABLE_ELEMENTS: usize = 100_000;
 
-/// This is everything that a component can reach.
+/// Everything that a component can reach.
 #[derive(Clone)]
 pub struct Grants {
     pub store: Arc<dyn Store>,
-    /// This is the folder of the packed meaning model, which can only be read.
+    /// The folder of the packed meaning model; read-only.
     pub meaning: Option<Directory>,
     /// The person's workspace for all projects, which can only be read.
     pub global: Option<Directory>,
@@ -52,7 +52,7 @@ impl Grants {
     }
 }
 
-/// This is what a job has used, carried from step to step.
+/// What a job has used, carried from step to step.
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub written_bytes: u64,

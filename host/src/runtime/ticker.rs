@@ -1,6 +1,6 @@
 //! The thread that makes running components look at their time limit. It ends when none runs.
 //!
-//! It takes no lock and is known by its process, so a forked child starts one of its own.
+//! The ticker takes no lock and is tied to its process ID, so a forked child starts one of its own.
 
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
@@ -35,7 +35,8 @@ pub fn start(engine: &Engine) -> Result<Ticking> {
     Ok(ticking)
 }
 
-/// Says whether this process had no thread, in which case the caller must be or start one.
+/// Claims the ticker for this process. Returns true if the process had no ticker thread, in which
+/// case the caller must be or start one.
 fn claim() -> bool {
     let process = process::id();
     OWNER.swap(process, SeqCst) != process

@@ -18,7 +18,8 @@ pub struct Link {
 }
 
 impl Link {
-    /// Gives None unless `workspace` is a `.memwit` in a git repository.
+    /// Finds a workspace's link. Returns `None` unless `workspace` is a `.memwit` in a git
+    /// repository.
     pub fn of(workspace: &Path) -> Option<Self> {
         let project = workspace
             .parent()
@@ -39,12 +40,12 @@ impl Link {
         self.git_folder.join("config")
     }
 
-    /// Gives the name of the link in git's config.
+    /// Returns the name of the link in git's config.
     pub fn key(&self) -> String {
         format!("memwit.id{}", self.suffix)
     }
 
-    /// Gives None if the workspace is not split.
+    /// Reads the project's ID from git's config. Returns `None` if the workspace is not split.
     pub fn id(&self) -> Option<String> {
         let config = fs::read(self.config_file()).ok()?;
         let name = format!("id{}", self.suffix);
@@ -66,18 +67,19 @@ impl Link {
         id
     }
 
-    /// Gives the folder that holds the private folders of all of this person's projects.
+    /// Returns the folder that holds the private folders of all of this person's projects.
     pub fn projects_folder() -> Option<PathBuf> {
         let folders = directories::BaseDirs::new()?;
         Some(folders.data_local_dir().join("memwit").join("projects"))
     }
 
-    /// Gives the private folder for where the person's data folder will not do.
+    /// Returns the fallback private folder, inside git's own, for when the person's data folder
+    /// will not do.
     pub fn folder_in_git(&self) -> PathBuf {
         self.git_folder.join(format!("memwit{}", self.suffix))
     }
 
-    /// Gives None if the workspace is not split.
+    /// Returns the workspace's private folder, or `None` if the workspace is not split.
     pub fn private_folder(&self) -> Option<PathBuf> {
         let id = self.id()?;
         let usual = Self::projects_folder().map(|projects| projects.join(id));

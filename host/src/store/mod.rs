@@ -21,14 +21,14 @@ pub use path::{FilePath, LockName};
 pub use postgres::Postgres;
 pub use repository::Repository;
 
-/// This is one workspace, shared by any number of threads and processes.
+/// The storage of one workspace, shared by any number of threads and processes.
 pub trait Store: Send + Sync {
     /// Begins one call of an export. The call ends when the answer is dropped, also after a trap.
     /// It must not create the workspace.
     fn begin(&self) -> Result<Box<dyn Files>, Failure>;
 
-    /// Says whether each request is a round trip. The component then tells [`Files::expect`] what it
-    /// is about to read.
+    /// Whether each request is a round trip. The component then tells [`Files::expect`] what it is
+    /// about to read.
     fn is_distant(&self) -> bool {
         false
     }
@@ -88,17 +88,17 @@ impl<S: Store + ?Sized> Store for Box<S> {
     }
 }
 
-/// This is one call's access to a [`Store`]. Dropping it must release every lock that it holds.
+/// One call's access to a [`Store`]. Dropping it must release every lock that it holds.
 ///
 /// A change is durable when its method returns, unless [`FilePath::is_cache`].
 pub trait Files: Send {
-    /// Gives `None` if there is no such file.
+    /// Returns the file's entry, or `None` if there is no such file.
     fn stat(&mut self, path: &FilePath) -> Result<Option<Entry>, Failure>;
 
-    /// Gives the files in `folder` (`None` is the root), in any order. A missing folder is empty.
+    /// Lists the files in `folder` (`None` is the root), in any order. A missing folder is empty.
     fn list(&mut self, folder: Option<&FilePath>, recursive: bool) -> Result<Vec<Entry>, Failure>;
 
-    /// Gives `length` bytes from `offset`, or as many as the file has. `length` may far exceed its
+    /// Reads `length` bytes from `offset`, or as many as the file has. `length` may far exceed its
     /// size.
     fn read(&mut self, path: &FilePath, offset: u64, length: u64) -> Result<Excerpt, Failure>;
 
@@ -136,7 +136,7 @@ pub trait Files: Send {
     /// Does nothing if the lock is not held.
     fn unlock(&mut self, name: &LockName);
 
-    /// Gives a value that differs whenever a name directly in `folder` has been added, removed or
+    /// Returns a value that differs whenever a name directly in `folder` has been added, removed or
     /// replaced. With `None`, as by default, the component lists the folder instead.
     fn folder_version(&mut self, _folder: &FilePath) -> Result<Option<String>, Failure> {
         Ok(None)
@@ -147,17 +147,17 @@ pub trait Files: Send {
     fn expect(&mut self, _read: Expected) {}
 }
 
-/// This is a read that the component is likely to ask for.
+/// A read that the component is likely to ask for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Expected {
-    /// This is the file's entry, and `length` bytes from `offset`.
+    /// The file's entry, and `length` bytes from `offset`.
     Range {
         path: FilePath,
         offset: u64,
         length: u64,
     },
-    /// This is the file's entry, and its last `length` bytes.
+    /// The file's entry, and its last `length` bytes.
     End {
         path: FilePath,
         length: u64,
@@ -168,12 +168,12 @@ pub enum Expected {
     },
 }
 
-/// This is what is known of a file.
+/// A file's metadata.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
-    /// This is from the workspace's root, `/`-separated.
+    /// The path from the workspace's root, `/`-separated.
     pub path: String,
-    /// This is in bytes.
+    /// The size in bytes.
     pub size: u64,
     /// Milliseconds since 1970-01-01T00:00:00Z.
     pub modified: i64,
@@ -181,7 +181,7 @@ pub struct Entry {
     pub version: String,
 }
 
-/// This is what must be true of a file for a change to happen.
+/// What must be true of a file for a change to happen.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Condition {
     Always,
@@ -191,8 +191,8 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// Gives a conflict unless the condition holds for a file at version `current`, or missing if
-    /// `None`.
+    /// Fails with a conflict unless the condition holds for a file at version `current`, or missing
+    /// if `None`.
     pub fn check(&self, path: &FilePath, current: Option<&str>) -> Result<(), Failure> {
         let why = match (self, current) {
             (Self::Absent, Some(_)) => "already exists",
@@ -204,28 +204,28 @@ impl Condition {
     }
 }
 
-/// This is the outcome of a put or an append.
+/// The outcome of a put or an append.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Written {
-    /// This is the version that the write replaced or extended; `None` if it created the file.
+    /// The version that the write replaced or extended; `None` if it created the file.
     pub before: Option<String>,
     pub after: Entry,
 }
 
-/// This is the outcome of a read.
+/// The outcome of a read.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Excerpt {
     pub content: Vec<u8>,
-    /// This is the file as it was when the read began.
+    /// The file as it was when the read began.
     pub entry: Entry,
 }
 
-/// This says why a store could not do what it was asked.
+/// Why a store could not do what it was asked.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
-    /// This is for a person. It must not hold a password or a key.
+    /// An explanation for a person. Must not hold a password or a key.
     pub message: String,
 }
 
@@ -237,7 +237,7 @@ impl Failure {
         }
     }
 
-    /// Gives the failure for a file that does not exist.
+    /// Creates the failure for a file that does not exist.
     pub fn not_found(path: &FilePath) -> Self {
         Self::new(FailureKind::NotFound, format!("{path} does not exist"))
     }
@@ -249,10 +249,10 @@ pub enum FailureKind {
     /// The condition did not hold, or a rename's target exists. Nothing changed.
     Conflict,
     InvalidPath,
-    /// It means no permission, read-only access, or not a regular file.
+    /// No permission, read-only access, or not a regular file.
     Denied,
     /// The disk or a quota is full.
     NoSpace,
-    /// This is anything else, such as a lost connection or a lost lock.
+    /// Anything else, such as a lost connection or a lost lock.
     Other,
 }

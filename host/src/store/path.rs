@@ -8,8 +8,7 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_SEGMENT_BYTES: usize = 255;
 const MAX_LOCK_NAME_BYTES: usize = 64;
 
-/// This is a relative, `/`-separated path that stays inside a workspace and is valid on every
-/// platform.
+/// A relative, `/`-separated path that stays inside a workspace and is valid on every platform.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FilePath(String);
 
@@ -26,7 +25,7 @@ impl FilePath {
         &self.0
     }
 
-    /// Gives true under `cache/` and a user's own, where a change need not be synced.
+    /// Whether the path is under `cache/` or a user's own cache, where a change need not be synced.
     pub fn is_cache(&self) -> bool {
         let in_user_folder = self
             .0
@@ -44,7 +43,7 @@ impl fmt::Display for FilePath {
     }
 }
 
-/// This is the name of a lock: 1 to 64 of `a-z`, `0-9` and `-`.
+/// The name of a lock: 1 to 64 of `a-z`, `0-9` and `-`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LockName(String);
 
@@ -84,7 +83,7 @@ fn refusal(what: &str, text: &str, why: &str) -> Failure {
     )
 }
 
-/// Gives the rule that `path` breaks, if any.
+/// Returns the rule that `path` breaks, if any.
 pub(crate) fn fault(path: &str) -> Option<&'static str> {
     if path.len() > MAX_PATH_BYTES {
         return Some("it is over 1,024 bytes");

@@ -150,7 +150,7 @@ fn workspace(files: &mut dyn Files) -> BTreeMap<String, Value> {
     found
 }
 
-/// Gives text as its lines, other bytes in hex, and anything long by its digest.
+/// Renders text as its lines, other bytes in hex, and anything long by its digest.
 fn shown(bytes: &[u8]) -> Value {
     match str::from_utf8(bytes) {
         Ok(text) if bytes.len() <= MOST_BYTES_SHOWN => text.split_inclusive('\n').collect(),

@@ -22,7 +22,7 @@ impl Change {
         format!("Item {} of the mix.", self.0)
     }
 
-    /// Its arguments and its input. It is safe to repeat.
+    /// Sets the command's arguments and returns its input. The change is safe to repeat.
     fn apply_to(&self, command: &mut Command) -> String {
         match self.0 % 3 {
             0 => command.args(["remember", &self.text()]),

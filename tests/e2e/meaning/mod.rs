@@ -74,7 +74,7 @@ fn command(project: &Project, args: &[&str]) -> Command {
     command
 }
 
-/// Gives the names of the files in the meaning folder, without its locks.
+/// Lists the names of the files in the meaning folder, without its locks.
 fn installed(project: &Project) -> Vec<String> {
     let names = files_under(&project.outside("home/meaning")).into_keys();
     names.filter(|name| !name.starts_with("state/")).collect()

@@ -68,7 +68,7 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    /// Gives the answers in turn, and the last one from then on.
+    /// Starts a server that sends the answers in turn, and then repeats the last.
     pub fn start(answers: impl Into<Vec<Answer>>) -> Self {
         Self::start_on("127.0.0.1", answers)
     }
@@ -125,7 +125,7 @@ impl StandIn {
             for (index, stream) in listener.incoming().enumerate() {
                 let mut stream = BufReader::new(wrap(stream.unwrap()));
                 let mut request = read(&mut stream);
-                // It plays a proxy too, and then the server behind it.
+                // The stand-in plays a proxy too, and then the server behind it.
                 if request
                     .head
                     .first()

@@ -8,7 +8,7 @@ use crate::support::{Execute, Project, assert_contains, write_file};
 #[derive(Clone, Copy)]
 enum Memwit {
     Agrees,
-    /// It refuses what `psql` takes, and names this.
+    /// memwit refuses what `psql` accepts, with a message that names this.
     Refuses(&'static str),
 }
 

@@ -23,7 +23,8 @@ struct Count {
 
 type Watcher = Box<dyn FnMut(&[u8]) + Send>;
 
-/// Gives the URL of a relay to the database, and its count of the round trips after each login.
+/// Starts a relay to the database. Returns its URL, and its count of the round trips after each
+/// login.
 fn relay(database: &Database) -> (String, Arc<Mutex<Count>>) {
     let server = database.url.split(['@', '/']).nth(3).unwrap().to_owned();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -105,7 +105,7 @@ fn an_entry_that_was_found_sound_is_checked_again_after_any_change() {
     assert_says(&project, "sound");
     assert!(entry.with_extension("sound").exists());
 
-    // It keeps its inode, its size and its time.
+    // The altered file keeps its inode, its size and its time.
     let mut altered = fs::read(&entry).unwrap();
     let place = altered.windows(7).position(|bytes| bytes == b"\"sound\"");
     altered[place.unwrap() + 1] = b'w';

@@ -27,7 +27,8 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// Gives None if another still holds it after `wait`. It calls `meanwhile` as it waits.
+    /// Takes the lease, calling `meanwhile` as it waits. Returns `None` if another still holds it
+    /// after `wait`.
     pub fn take(
         home: &Path,
         wait: Duration,
@@ -99,7 +100,7 @@ fn create(file: &Path) -> io::Result<bool> {
     Ok(is_made)
 }
 
-/// Gives the time and a random part.
+/// Makes a name from the time and a random part.
 pub fn new_name() -> String {
     let now = SystemTime::now();
     format!("{}-{:016x}", millis(now), RandomState::new().hash_one(now))

@@ -202,7 +202,7 @@ impl Folder {
         Ok(found)
     }
 
-    /// Gives the file's version, if the condition holds.
+    /// Returns the file's version, if the condition holds.
     fn checked(&self, path: &str, only_if: &Condition) -> FileResult<Option<String>> {
         let found = self.stat(path)?;
         if *only_if != Condition::Always && *only_if != Condition::unchanged(found.as_ref()) {

@@ -9,7 +9,7 @@ use crate::clients::chat::{Keep, Message, ToolUse, storable};
 use crate::memory::event::{Event, EventKind};
 use crate::storage::layout::Scope;
 
-/// As long as a real one, for a cut that is only being measured.
+/// A placeholder ID as long as a real one, for a cut that is only being measured.
 const ANY_ID: &str = "#P-00000000";
 
 pub struct Archive<'s> {

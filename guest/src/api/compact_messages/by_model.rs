@@ -17,7 +17,7 @@ const LOCK_WAIT_MS: u32 = 30_000;
 const BUDGET_TOKENS_PER_BYTE: usize = 4;
 const BYTES: (usize, usize) = (160, 6_000);
 
-/// Gives None if there is no model, or if it fails.
+/// Asks the model for a summary of `messages`. Returns `None` if there is no model or it fails.
 pub fn summary(
     view: &View,
     session: &Name,
@@ -59,7 +59,8 @@ pub fn summary(
     })
 }
 
-/// Gives the earlier summary and the newest messages, with the longest ones shortened until all fit.
+/// Builds the model's input from the earlier summary and the newest messages, shortening the
+/// longest until all fit.
 fn input(view: &View, earlier: &[String], messages: &[Message], bytes: usize) -> String {
     let earlier: String = earlier
         .iter()

@@ -144,7 +144,7 @@ impl<'a> Draft<'a> {
         self.list = kept.collect();
     }
 
-    /// Says whether the request that gave the newest reply was from before the last compaction.
+    /// Whether the request behind the newest reply was sent before the last compaction.
     pub fn is_cut_since_reply(&self) -> bool {
         let cut = self.sent.cut.as_ref().map(|cut| cut.of.length);
         cut > steps::newest_reply(&self.given)
@@ -182,7 +182,7 @@ impl<'a> Draft<'a> {
         self.stored = None;
     }
 
-    /// Notes what is being sent, and gives the list.
+    /// Records what is being sent, and returns the list.
     pub fn finish(mut self) -> Result<Vec<Message>> {
         let is_followed =
             self.sent.cut.is_some() || self.sent.briefing.is_some() || self.sent.unsigned > 0;
@@ -198,7 +198,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// These change whenever something that the caller can see is forgotten.
+/// The revisions of the logs, which change whenever something the caller can see is forgotten.
 fn revisions(ws: &Workspace) -> Result<Vec<u64>> {
     let revision = |scope| Ok(Log::of(ws, scope)?.file.state().revision);
     ws.scopes().into_iter().map(revision).collect()

@@ -97,7 +97,8 @@ impl Entering<'_, '_> {
         }
     }
 
-    /// It is cleaned before it is cut, so that no half of a secret is left.
+    /// Shortens `text` to one line. Cleaning comes before cutting, so that no half of a secret is
+    /// left.
     fn brief(&mut self, lead: &str, text: &str) -> String {
         let line = one_line(&clean(text));
         let original = || Original {

@@ -172,7 +172,7 @@ impl Fitter<'_, '_, '_> {
         }
     }
 
-    /// Gives the place from which messages stay as they are.
+    /// Finds the index from which messages are left unchanged.
     fn spared_from(&self, last_step: usize) -> usize {
         let within =
             |tokens: usize| move |place: &usize| passing_tokens(&self.messages[*place..]) <= tokens;
@@ -237,7 +237,7 @@ impl Fitter<'_, '_, '_> {
         self.messages[place].shortened(chars, cuttable, &mut keeper)
     }
 
-    /// Gives the place of the request in hand, if a cut here would take it.
+    /// Returns the index of the current request, if cutting at `cut` would remove it.
     fn in_hand(&self, cut: usize) -> Option<usize> {
         let opens_turn = self.messages.get(cut).is_some_and(Message::opens_turn);
         let is_replaced = opens_turn && self.request >= Some(cut);

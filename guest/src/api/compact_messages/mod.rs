@@ -151,8 +151,8 @@ impl Count {
         }
     }
 
-    /// Gives the estimate at which a list has `budget` real tokens. What the provider counted beyond
-    /// the estimate may be the tools' schemas, or denser text. No text is denser than a token for each
+    /// Converts a `budget` of real tokens to estimated ones. What the provider counted beyond the
+    /// estimate may be the tools' schemas, or denser text. No text is denser than a token for each
     /// character, so what goes beyond that is not the list's doing.
     fn in_estimates(&self, budget: usize) -> usize {
         let scaled =
@@ -175,7 +175,7 @@ fn flush_first(
     Ok(Progress::more(0, 0))
 }
 
-/// Makes a new cut, and stores what it cites. Gives the ledger, if turns had to go.
+/// Makes a new cut, and stores what it cites. Returns the ledger, if turns had to go.
 fn compact(
     ws: &Workspace,
     name: &Name,

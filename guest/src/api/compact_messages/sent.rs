@@ -1,6 +1,7 @@
 //! What a session's last request was made of, so that the next one begins with it unchanged.
 //!
-//! It lies under `cache/`, which a purge empties. Losing it costs one miss of the provider's cache.
+//! The file lives under `cache/`, which a purge empties. Losing it costs one miss of the provider's
+//! cache.
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
@@ -41,7 +42,7 @@ pub struct Cut {
     pub of: Prefix,
     pub limits: Limits,
     pub may_store: bool,
-    /// As the caller gave it.
+    /// The budget as the caller gave it.
     pub budget: usize,
 }
 
@@ -112,7 +113,8 @@ impl Sent {
         Ok(self)
     }
 
-    /// Call it with the write lock, if nothing was forgotten since it was loaded.
+    /// Saves this record. Call with the write lock held, and only if nothing was forgotten since
+    /// loading.
     pub fn save(&self, ws: &Workspace, session: &Name) {
         ws.put_cache(&ws.scope.last_request(session), to_json(self).as_bytes());
     }

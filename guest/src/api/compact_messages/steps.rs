@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::clients::chat::{Message, Role};
 
-/// Gives the places at which a step begins: a user's turn, or a reply with the results of its calls.
+/// Lists the indices at which a step begins: a user's turn, or a reply with its calls' results.
 pub fn starts(messages: &[Message]) -> Vec<usize> {
     let mut called_at = BTreeMap::new();
     let mut is_inside = vec![false; messages.len()];
@@ -39,7 +39,7 @@ pub fn passing_tokens(messages: &[Message]) -> usize {
     passing.map(|message| message.tokens).sum()
 }
 
-/// Gives the place at which the newest reply begins.
+/// Finds the index at which the newest reply begins.
 pub fn newest_reply(messages: &[Message]) -> Option<usize> {
     let is_reply = |message: &Message| message.role == Role::Assistant;
     let last = messages.iter().rposition(is_reply)?;

@@ -107,7 +107,8 @@ impl Doctor<'_> {
         Ok(())
     }
 
-    /// Gives false if the workspace is of a newer format, whose files this version cannot judge.
+    /// Checks a config file. Returns false if the workspace is of a newer format, whose files this
+    /// version cannot judge.
     fn config(&mut self, path: &str) -> Result<bool> {
         self.encoding(path)?;
         let parsed = config::parse(self.ws.read_text(path)?.text());
@@ -205,7 +206,8 @@ impl Doctor<'_> {
         Ok(())
     }
 
-    /// It goes by the config and the log, so it has nothing to say while they cannot be read.
+    /// Checks whether prompts reach git. Reports nothing while the config or the log cannot be
+    /// read.
     fn privacy(&self) -> Privacy {
         let examine = || {
             let mut ws = self.ws.clone();
@@ -321,8 +323,8 @@ impl Doctor<'_> {
         }
     }
 
-    /// Checks that a file is text, converts it with `--fix` if it can, and says whether it is text
-    /// now.
+    /// Checks that a file is text, converts it with `--fix` if it can, and returns whether it is
+    /// text now.
     fn encoding(&mut self, path: &str) -> Result<bool> {
         let ws = self.ws;
         let text = decode(&bytes_of(ws, path)?);

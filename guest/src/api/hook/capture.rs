@@ -13,12 +13,11 @@ use crate::jobs::record::{Recorder, Tally};
 use crate::memory::event::{Event, EventKind, twin_key};
 
 pub struct Captured {
-    /// This counts what is in the session now.
+    /// The number of lines in the session now.
     pub lines: u64,
-    /// This says whether the context was compacted after the last prompt that was recorded before
-    /// this call.
+    /// Whether the context was compacted after the last prompt that was recorded before this call.
     pub follows_compaction: bool,
-    /// These are the payload's own events, but for a tool call's that another hook has recorded.
+    /// The payload's own events, except those of a tool call that another hook has recorded.
     pub events: Vec<Event>,
 }
 
@@ -169,8 +168,8 @@ impl Hook<'_> {
     }
 }
 
-/// Says whether the session ends with this event: a hook that is installed twice is called twice,
-/// and two hooks tell of one compaction.
+/// Whether the session already ends with this event. A hook that is installed twice is called
+/// twice, and two hooks report one compaction.
 fn repeats_the_last(recorder: &Recorder, event: &Event) -> Result<bool> {
     let repeats = |last: &Event| {
         last.kind == event.kind && (last.text == event.text || event.text.is_empty())

@@ -14,9 +14,9 @@ const NEAR_MS: u64 = 3_000;
 const MOST_OPENED: usize = 16;
 const NOTE_BYTES: usize = 4 << 20;
 
-/// Gives a fork its parent's note of what was told, and says whether it did. The parent is the one
-/// session that ends with a reply at the time which the client names. With none or several, a
-/// briefing that comes twice is better than one that is missing.
+/// Copies to a fork its parent's record of what was told, and returns whether it did. The parent is
+/// the one session that ends with a reply at the time which the client names. With none or several,
+/// a briefing that comes twice is better than one that is missing.
 pub fn inherit(ws: &Workspace, payload: &Payload) -> Result<bool> {
     let Some(at) = payload.forked_at(ws.now()) else {
         return Ok(false);

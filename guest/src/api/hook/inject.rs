@@ -15,7 +15,7 @@ use crate::storage::workspace::Workspace;
 /// Every client's cap is above this, with the wrapper and a notice.
 const OUTPUT_BYTES: usize = 9_550;
 
-/// Gives the output that holds a call back, if it meets a trigger for the first time.
+/// Builds the output that blocks a tool call, if the call meets a trigger for the first time.
 pub(super) fn denial(ws: &Workspace, payload: &Payload) -> Result<Option<String>> {
     let occasion = Occasion {
         moment: Moment::Call,
@@ -79,7 +79,7 @@ impl Hook<'_> {
         }
     }
 
-    /// Gives as much of the briefing as the client takes.
+    /// Injects as much of the briefing as the client accepts.
     pub(super) fn brief(&mut self, moment: Moment) -> Result<()> {
         let occasion = self.occasion(moment, "");
         let mut budget = self.ws.config.context.budget_bytes.min(OUTPUT_BYTES);

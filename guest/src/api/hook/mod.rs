@@ -31,7 +31,7 @@ const TRANSCRIPT: &str = "transcript_path";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct HookJob {
-    /// This is the piece of the transcript that the last step asked for.
+    /// The piece of the transcript that the last step asked for.
     asked: Option<unread::Piece>,
     has_waited: bool,
     watch: late::Watch,
@@ -145,11 +145,11 @@ pub fn step(
 struct Hook<'a> {
     ws: &'a Workspace<'a>,
     payload: &'a Payload,
-    /// This is the end of the transcript; empty if there is none.
+    /// The end of the transcript; empty if there is none.
     tail: &'a str,
-    /// This is all that the agent is being told.
+    /// Everything that the agent is told.
     content: String,
-    /// This is what the person is being told.
+    /// The message shown to the person.
     notice: String,
     answer: &'a mut Hooked,
 }
@@ -183,7 +183,7 @@ impl Hook<'_> {
             .for_each(|scope| ws.expect_facts(scope, 0));
     }
 
-    /// It lets go of `lock` before it looks for something to tell.
+    /// Handles one hook call, releasing `lock` before it looks for something to tell.
     fn handle(&mut self, moment: Moment, lock: Option<Lock>) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;

@@ -17,7 +17,8 @@ const FACT_CHARS: usize = 60;
 const JUST_NOW_MS: i64 = 30_000;
 
 impl Hook<'_> {
-    /// Says that the agent was given `count` items. A fact that was kept is the greater news.
+    /// Tells the person that the agent was given `count` items, unless there is already a notice: a
+    /// saved fact matters more.
     pub(super) fn notice_loaded(&mut self, count: usize) {
         let notes = if count == 1 { "note" } else { "notes" };
         if count > 0 && self.notice.is_empty() {
@@ -27,7 +28,7 @@ impl Hook<'_> {
         }
     }
 
-    /// Says that the session's newest `count` facts were kept.
+    /// Tells the person that the session's newest `count` facts were kept.
     pub(super) fn notice_kept(&mut self, count: u64) -> Result<()> {
         if count == 0 || !self.ws.config.context.notices {
             return Ok(());
@@ -45,7 +46,7 @@ impl Hook<'_> {
         Ok(())
     }
 
-    /// Says that recording is paused, and which facts a model has retired since the last start.
+    /// Warns that recording is paused, and which facts a model has retired since the last start.
     pub(super) fn alert_at_start(&self) -> Result<()> {
         let pauses = Pauses::checked(self.ws, false)?;
         if let Some(since) = pauses.since.filter(|_| !pauses.is_damaged) {

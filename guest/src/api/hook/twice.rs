@@ -22,8 +22,8 @@ struct Call {
     at: Timestamp,
 }
 
-/// Says whether a hook of another `place` has just taken this event, and if not, takes it. Where
-/// that cannot be noted, it is better told twice than never.
+/// Whether a hook installed in another `place` has just claimed this event; if not, claims it. If
+/// the claim cannot be stored, the event is better handled twice than never.
 pub fn is_taken(ws: &Workspace, payload: &Payload, place: &str) -> bool {
     let path = format!("{}/calls", ws.scope.hook_runs());
     ws.expect(&path);

@@ -19,7 +19,8 @@ pub struct Piece {
     pub is_tail: bool,
 }
 
-/// Says how much of the transcript's end is read. After a tool call, a token count is all it takes.
+/// How many bytes to read from the transcript's end. After a tool call, a token count is all it
+/// takes.
 fn tail_bytes(moment: Moment) -> u64 {
     match moment {
         Moment::Start | Moment::SubagentStart => 0,
@@ -39,7 +40,7 @@ fn mark_path(ws: &Workspace, session: &Name) -> String {
     cache_path(&ws.scope.session_file(session), "read")
 }
 
-/// Gives the next piece to ask for of a transcript of `size` bytes, given the last one with its
+/// Picks the next piece to request from a transcript of `size` bytes, given the last piece and its
 /// bytes.
 pub fn next(
     ws: &Workspace,

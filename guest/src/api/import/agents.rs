@@ -16,10 +16,10 @@ use crate::memory::item::Item;
 use crate::memory::log::{Side, Standing};
 use crate::storage::layout::FileKind;
 
-/// This is the longest name that a section gets.
+/// The maximum length of a section's name.
 const NAME_CHARS: usize = 200;
 
-/// Gives the items in order, each with its section as its heading. The file has no place for a
+/// Parses the items in order, each with its section as its heading. The file has no place for a
 /// subheading, so that is an item too.
 fn read(source: &str) -> Vec<Item> {
     let sections = sections::parse(source);

@@ -10,7 +10,7 @@ use crate::storage::call::{Feed, Source};
 use crate::storage::layout::Folder;
 use crate::storage::workspace::Workspace;
 
-/// This is a file of the batch, with its text.
+/// A file of the batch, with its text.
 struct Read<'a> {
     planned: &'a Planned,
     name: String,
@@ -18,7 +18,7 @@ struct Read<'a> {
     text: String,
 }
 
-/// Gives what came of each of `files`, whose bytes are the feed's pieces.
+/// Imports `files`, whose bytes are the feed's pieces, and returns each one's outcome.
 pub fn take(ws: &Workspace, files: &[Planned], feed: &Feed) -> Result<Vec<Outcome>> {
     let user = files.first().and_then(|file| file.user.clone());
     let ws = &user.map_or_else(|| Ok(ws.clone()), |user| ws.for_user(user))?;
@@ -145,8 +145,7 @@ fn take_markdown(
     }
 }
 
-/// Gives the log, and then the last two summaries that can be read: the latest, and one to fall
-/// back on.
+/// Imports tycode's log, then its last two readable summaries: the latest, and one to fall back on.
 fn take_tycode(ws: &Workspace, files: &[Read]) -> Result<Vec<Outcome>> {
     let mut outcomes = vec![Outcome::left(tycode::SUPERSEDED); files.len()];
     let mut intake = Intake::open(ws)?;

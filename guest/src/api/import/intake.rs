@@ -22,23 +22,23 @@ pub struct Intake<'w> {
     pub log: Log<'w>,
     view: View<'w>,
     pub receipts: Receipts,
-    /// This is the edited files, since several sources can go to one.
+    /// The edited files, collected here since several sources can go into one.
     pub notes: BTreeMap<String, TextFile>,
     pub agents: BTreeMap<Name, AgentFile<'w>>,
     /// Lines for a file that other programs append to, and that is therefore never rewritten.
     pub appended: Vec<(TextFile, String)>,
 }
 
-/// This is a source that has been read.
+/// Where a source's memories come from.
 pub struct Origin {
     pub tool: &'static str,
-    /// This is the time of its memories, unless they have their own.
+    /// The time given to memories that have none of their own.
     pub modified: Timestamp,
-    /// Whether it is a client's own notes about the person, which nobody wrote for a team.
+    /// Whether the source is a client's own notes about the person, which nobody wrote for a team.
     pub is_private: bool,
 }
 
-/// This is what came of one source.
+/// The result of importing one source.
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Taken { items: u64, into: String },
@@ -63,7 +63,7 @@ impl Outcome {
     }
 }
 
-/// Gives the form in which two items are the same.
+/// Normalises an item, so that duplicates compare equal.
 pub fn key(item: &Item) -> String {
     normalise(&format!(
         "{} {}",
@@ -72,12 +72,12 @@ pub fn key(item: &Item) -> String {
     ))
 }
 
-/// This is the items of a source that are to be taken.
+/// The items of a source that are to be imported.
 pub struct Fresh<'i> {
     pub items: Vec<&'i Item>,
-    /// This is what is left of those that repeat something forgotten.
+    /// What is left of the items that repeat something forgotten.
     pub remains: Vec<String>,
-    /// This says whether the workspace shows that this source has been imported before.
+    /// Whether the workspace shows that this source has been imported before.
     pub is_repeat: bool,
 }
 
@@ -94,7 +94,7 @@ impl<'w> Intake<'w> {
         })
     }
 
-    /// Gives those of `items` that are not `held`, forgotten or imported before. If there is no
+    /// Selects those of `items` that are not `held`, forgotten or imported before. If there is no
     /// trace of any of them, the import was undone, as by `git restore`, and the receipts do not
     /// count.
     pub fn fresh<'i>(
@@ -140,7 +140,7 @@ impl<'w> Intake<'w> {
         self.remember_on(Side::Shared, text, source, at)
     }
 
-    /// Says whether an item may go into a file that git has. If not, it is for the private log.
+    /// Whether an item may go into a file that git tracks. If not, it is for the private log.
     pub fn may_share(&self, origin: &Origin, item: &Item) -> bool {
         let is_fit = || {
             objection(

@@ -9,7 +9,7 @@ use crate::base::time::Timestamp;
 
 pub const RETIRED: &str = "it was forgotten or superseded in that tool";
 
-/// Gives `P-7K2M9QXA` as a citation. The kit's alphabet also has a small `a`, which a citation
+/// Formats `P-7K2M9QXA` as a citation. The kit's alphabet also has a small `a`, which a citation
 /// cannot hold, so such an ID stays as it is.
 fn citation(id: &str) -> String {
     Id::try_from(format!("#{id}")).map_or_else(|_| id.to_owned(), |id| id.to_string())

@@ -34,22 +34,21 @@ const DOCUMENTS: &[&str] = &[
     "dreams",
 ];
 
-/// This is a file's place, in the order of taking: tycode is first so that its memories keep their
-/// numbers.
+/// A file's destination, in import order: tycode is first so that its memories keep their numbers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     Log,
-    /// This is tycode's summary through this number.
+    /// tycode's summary of the memories up to this number.
     Compaction(u64),
-    /// This is `MEMORY.md`.
+    /// `MEMORY.md`.
     Curated,
-    /// This is by its path in the folder of daily notes.
+    /// A file at this path in the folder of daily notes.
     Notes(String),
-    /// This is the same, if its front matter shows it to be one of Claude Code's memories.
+    /// Like `Notes`, but only if its front matter shows it to be one of Claude Code's memories.
     MaybeNotes(String),
-    /// This is the log if it is one of memory-kit's facts, and otherwise notes.
+    /// The log if the file is one of memory-kit's facts, and otherwise notes.
     Fact(String),
-    /// This is a snapshot or session file, by its folder and name.
+    /// A snapshot or session file, by its folder and name.
     Record(Folder, String),
     Agent(Name),
 }
@@ -62,17 +61,17 @@ impl Target {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Planned {
-    /// This says whose folder it goes to; None for the caller's own scope.
+    /// The user whose folder the file goes to; `None` for the caller's own scope.
     pub user: Option<Name>,
     pub target: Target,
-    /// This is an index into the sources.
+    /// An index into the sources.
     pub source: usize,
     pub tool: &'static str,
 }
 
 type Placed = Result<(&'static str, Target), String>;
 
-/// Gives the files to take, in order, and for each of the others why not.
+/// Lists the files to import, in order, and the reason for skipping each of the others.
 pub fn plan(sources: &[Source], caller: Option<&Name>) -> (Vec<Planned>, Vec<(usize, String)>) {
     let folder = Listing::new(sources);
     let mut planned = Vec::new();
@@ -118,10 +117,10 @@ fn owner(path: &str, caller: Option<&Name>) -> Result<Option<Name>, String> {
     }
 }
 
-/// This is what the names together say about the folder.
+/// What the file names, taken together, reveal about the folder.
 struct Listing {
     has_main_notes: bool,
-    /// This is the folders that hold a `MEMORY.md` and nothing but memory, as Claude Code's does.
+    /// The folders that hold a `MEMORY.md` and nothing but memory, as Claude Code's does.
     auto_memory: Vec<&'static str>,
 }
 
@@ -186,7 +185,7 @@ impl Listing {
         }
     }
 
-    /// Gives a file in the folder itself, which may also be one tool's own folder, or in
+    /// Places a file that lies in the folder itself, which may also be one tool's own folder, or in
     /// `.claude/memory`.
     fn loose_file(&self, folder: &str, name: &str, stem: &str) -> Placed {
         let is_auto_memory = self.auto_memory.contains(&folder);

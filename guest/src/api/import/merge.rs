@@ -9,10 +9,10 @@ use crate::base::markdown::{Block, Kind};
 use crate::base::text::normalise;
 use crate::memory::item::Item;
 
-/// This is a heading and the blocks up to the next one. What is above all headings, or under the
-/// title, has an empty trail.
+/// A heading and the blocks up to the next one. What is above all headings, or under the title, has
+/// an empty trail.
 struct Part {
-    /// This is the headings that it stands under, outermost first, its own last.
+    /// The headings above the part, outermost first and its own last.
     trail: Vec<Block>,
     end: usize,
     ends_in_item: bool,
@@ -46,7 +46,7 @@ fn parts(text: &str) -> Vec<Part> {
                     ends_in_item: false,
                 });
             }
-            // It leads on to the next part.
+            // A rule introduces the next part.
             Kind::Rule => {}
             kind => (last.end, last.ends_in_item) = (block.range.end, kind == Kind::Item),
         }
@@ -65,14 +65,14 @@ fn names(trail: &[Block]) -> Vec<String> {
 #[derive(Default)]
 struct Insertion {
     lines: String,
-    /// This is the headings that its last line stands under, by their places in the source.
+    /// The headings above the last inserted line, by their positions in the source.
     trail: Vec<usize>,
     ends_in_item: bool,
 }
 
-/// Gives what to insert where in `target`, last place first. Each item goes to the end of what
-/// `target` has under the same headings, which are added if need be; without `by_heading`, to the
-/// very end.
+/// Works out what to insert where in `target`, last position first. Each item goes to the end of
+/// what `target` has under the same headings, which are added if need be; without `by_heading`, to
+/// the very end.
 pub fn insertions(
     target: &str,
     source: &str,
@@ -167,7 +167,7 @@ impl Insertion {
     }
 }
 
-/// Gives `source` with none of its items but those that are `kept`, which are in order.
+/// Returns `source` without its items, except those in `kept`, which must be in order.
 pub fn with_only(source: &str, all: &[Item], kept: &[&Item]) -> String {
     let mut text = String::with_capacity(source.len());
     let mut from = 0;

@@ -25,14 +25,14 @@ use crate::storage::call;
 use crate::storage::call::{Feed, Job, Progress, Source, Span, Step};
 use crate::storage::workspace::Workspace;
 
-/// This is the work of one step, in bytes of notes.
+/// The work of one step, in bytes of notes.
 const BATCH_COST: u64 = 1 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 struct ImportJob {
     report: Imported,
-    /// This says where in the plan the batch starts that the last step asked for. None before the
-    /// first.
+    /// The index in the plan of the batch that the last step asked for; `None` before the first
+    /// step.
     next: Option<usize>,
 }
 
@@ -133,7 +133,7 @@ impl ImportJob {
     }
 }
 
-/// Gives a source's name as it may go to a terminal.
+/// Makes a source's name safe to print on a terminal.
 fn shown(name: &str) -> String {
     if name.contains(char::is_control) {
         one_line(&clean(name))
@@ -142,7 +142,7 @@ fn shown(name: &str) -> String {
     }
 }
 
-/// Gives the files that one step takes: one user's, and of tycode's all or none.
+/// Picks the files for one step: a single user's, and either all of tycode's or none.
 fn first_batch<'p>(plan: &'p [Planned], sources: &[Source]) -> &'p [Planned] {
     let mut cost = 0;
     let fits = |file: &&Planned| {

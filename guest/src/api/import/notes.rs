@@ -16,8 +16,7 @@ use crate::storage::input::invalid_bytes;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::{TextFile, Workspace};
 
-/// Gives a source's text as it may be stored: cleaned, with LF after every line and no conflict
-/// markers.
+/// Prepares a source's text for storing: cleaned, with LF after every line and no conflict markers.
 pub fn storable(text: &str) -> String {
     let cleaned = admit(&text.replace("\r\r\n", "\n"));
     let mut in_conflict = false;
@@ -35,7 +34,7 @@ pub fn storable(text: &str) -> String {
         .collect()
 }
 
-/// Gives the front matter, empty if there is none, and where the rest starts.
+/// Returns the front matter, empty if there is none, and where the rest starts.
 pub fn front_matter(text: &str) -> (String, usize) {
     let first = markdown::parse(text)
         .into_iter()
@@ -46,7 +45,7 @@ pub fn front_matter(text: &str) -> (String, usize) {
         .unwrap_or_default()
 }
 
-/// Says whether front matter is that of one of Claude Code's memories.
+/// Whether front matter is that of one of Claude Code's memories.
 pub fn is_auto_memory(fields: &str) -> bool {
     field(fields, "name").is_some()
         && field(fields, "type")
@@ -72,7 +71,7 @@ pub fn with_description(text: String) -> String {
     )
 }
 
-/// Gives `relative` in `folder`, in a spelling that every store takes.
+/// Joins `folder` and `relative`, in a spelling that every store accepts.
 pub fn path_in(ws: &Workspace, folder: &str, relative: &str) -> Result<String> {
     let path = format!("{folder}/{relative}");
     if ws
@@ -181,8 +180,8 @@ fn keys(kind: FileKind, text: &str) -> BTreeSet<String> {
     item::of_markdown(kind, text).iter().map(key).collect()
 }
 
-/// Gives the file with the insertions, unless it would be too large or an item would not read as
-/// before.
+/// Applies the insertions to a copy of the file. Returns `None` if it would be too large or an item
+/// would no longer parse as before.
 fn edited(
     file: &TextFile,
     kind: FileKind,
@@ -203,7 +202,7 @@ fn edited(
     (is_whole && file.text().len() <= limits::FILE_BYTES).then_some(file)
 }
 
-/// Gives a source's text, with a warning if it is not all UTF-8. None if it is not text at all.
+/// Decodes a source, with a warning if it is not all UTF-8. Returns `None` if it is not text.
 pub fn text_of(ws: &Workspace, name: &str, bytes: &[u8]) -> Option<String> {
     let decoded = decode(bytes);
     if decoded.text().contains('\0') {

@@ -12,7 +12,7 @@ type File = (Vec<u8>, FileInfo);
 
 pub struct Rehearsal<'h> {
     host: &'h dyn Host,
-    /// This is None for a file that was removed.
+    /// The files written so far; `None` for one that was removed.
     written: RefCell<BTreeMap<(Area, String), Option<File>>>,
 }
 

@@ -20,10 +20,10 @@ use crate::storage::input::Fields;
 use crate::storage::layout::{FileKind, Folder};
 use crate::storage::workspace::Workspace;
 
-/// This says where a summary goes if the workspace's own has no room for it.
+/// The file for a summary that the workspace's own has no room for.
 const SUMMARY_NOTES: &str = "tycode-summary.md";
 
-/// This is one of tycode's memories, under its number there.
+/// One of tycode's memories, with its number there.
 pub struct Taken {
     seq: u64,
     id: Id,
@@ -45,7 +45,7 @@ fn fields(value: Value) -> Result<Fields> {
     }
 }
 
-/// Gives `created_at`, or else the file's time.
+/// Reads `created_at`, falling back on the file's time.
 fn created(ws: &Workspace, fields: &mut Fields, origin: &Origin, what: &str) -> Timestamp {
     let at = fields.instant(ws, "created_at").inspect_err(|error| {
         ws.warn(format!(
@@ -109,7 +109,7 @@ pub fn take_log(intake: &mut Intake, origin: &Origin, text: &str) -> Result<(Out
     Ok((Outcome::of(taken.len(), added, &ws.scope.log_file()), taken))
 }
 
-/// This is a `compaction_<seq>.json` that has been read.
+/// A parsed `compaction_<seq>.json`.
 pub struct Summary {
     through_seq: u64,
     text: String,
@@ -130,8 +130,8 @@ impl Summary {
         })
     }
 
-    /// Makes it the summary of the same memories here, which the log has committed. One that is not
-    /// `latest` serves only to fall back on, and is not worth merging.
+    /// Adopts this as the summary of the same memories here, which the log has committed. One that
+    /// is not `latest` serves only to fall back on, and is not worth merging.
     pub fn take(
         &self,
         intake: &mut Intake,

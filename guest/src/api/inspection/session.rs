@@ -20,7 +20,7 @@ use crate::storage::workspace::Workspace;
 const EVENTS: u64 = 200;
 /// A page ends early once its texts have this size.
 const PAGE_BYTES: usize = 2 << 20;
-/// This many lines come before the one that a fact was made from.
+/// How many lines to show before the one that a fact was made from.
 const LEAD_LINES: u64 = 10;
 const INJECTIONS: usize = 100;
 
@@ -109,7 +109,7 @@ fn messages(events: &[RecordedEvent]) -> Vec<ChatMessage> {
     events.iter().filter_map(message).collect()
 }
 
-/// Gives the line of the event with this ID, or of the one that the fact with this ID quotes.
+/// Finds the line of the event with this ID, or of the one that the fact with this ID quotes.
 fn line_of(view: &View, session: &Session, id: &Id) -> Result<Option<u64>> {
     let facts = view.log.lines_about(id)?;
     let mut found = None;

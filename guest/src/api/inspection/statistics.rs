@@ -58,7 +58,7 @@ pub fn statistics(ws: &Workspace, request: StatisticsRequest) -> Result<Statisti
     })
 }
 
-/// Gives the size of each folder at the top of the caller's scope. Its other files count as `.`.
+/// Measures each folder at the top of the caller's scope. Its other files count as `.`.
 fn disk(ws: &Workspace) -> Result<Vec<FolderSize>> {
     let mut folders = BTreeMap::<String, FolderSize>::new();
     for file in ws.list(ws.scope.root(), true)? {

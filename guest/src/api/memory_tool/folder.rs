@@ -23,7 +23,7 @@ impl<'w> Folder<'w> {
         Ok(Self { ws, files })
     }
 
-    /// Gives the file at `path`, or those below it.
+    /// Lists the file at `path`, or those below it.
     pub fn at(&self, path: &Path) -> impl Iterator<Item = &(Path, FileInfo)> {
         self.files.iter().filter(|(own, _)| own.is_within(path))
     }
@@ -32,7 +32,7 @@ impl<'w> Folder<'w> {
         path.is_root() || self.at(path).any(|(own, _)| own != path)
     }
 
-    /// Gives what a command on `path` would delete or rename.
+    /// Lists what a command on `path` would delete or rename.
     pub fn existing(&self, path: &Path) -> Result<Vec<&(Path, FileInfo)>> {
         if path.is_root() {
             return Err(Error::input(format!(

@@ -53,7 +53,7 @@ enum Command {
     },
 }
 
-/// Runs one command, and gives the text for the model.
+/// Runs one command, and returns the text for the model.
 pub fn memory_tool(ws: &Workspace, arguments: &Value) -> Result<String> {
     let command = Command::deserialize(arguments).map_err(|error| {
         let cause = shorten(&clean(&error.to_string()), 400);
@@ -127,7 +127,7 @@ fn view(ws: &Workspace, path: &Path, range: Option<[i64; 2]>) -> Result<String> 
     Ok(format!("{path}, with line numbers:{lines}"))
 }
 
-/// Gives the lines from `first` to `last`, each after a line break, as far as they fit.
+/// Numbers the lines from `first` to `last`, each after a line break, as far as they fit.
 fn numbered(text: &str, first: usize, last: usize) -> String {
     let mut shown = String::new();
     for (line, number) in text.lines().zip(1..=last).skip(first.saturating_sub(1)) {

@@ -34,7 +34,7 @@ impl<'w> Note<'w> {
         })
     }
 
-    /// Replaces `range` of the text with `new`, saves the note, and gives its text.
+    /// Replaces `range` of the text with `new`, saves the note, and returns its text.
     pub fn splice(mut self, range: Range<usize>, new: &str) -> Result<String> {
         let ws = self.view.ws;
         limits::check("the text", new.len() as u64, NOTE_BYTES)?;

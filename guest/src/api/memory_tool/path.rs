@@ -57,18 +57,18 @@ impl Path {
         self.0.is_empty()
     }
 
-    /// Says whether it is `other`, or lies below it.
+    /// Whether this path is `other` or lies below it.
     pub fn is_within(&self, other: &Self) -> bool {
         let rest = self.0.strip_prefix(&other.0);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
-    /// Gives what it becomes when `old`, which it is within, is renamed to `new`.
+    /// Returns this path after `old`, which must contain it, is renamed to `new`.
     pub fn moved(&self, old: &Self, new: &Self) -> Self {
         Self(format!("{}{}", new.0, &self.0[old.0.len()..]))
     }
 
-    /// Gives the workspace's path for a new file.
+    /// Maps this path to the workspace's path for a new file.
     pub fn file(&self, ws: &Workspace) -> Result<String> {
         let name = Name::of_path(self.0.trim_start_matches('/')).ok_or_else(|| {
             Error::limit(format!(

@@ -63,7 +63,7 @@ impl Render for Item {
     }
 }
 
-/// Gives the ID, the date, where the item lives and who spoke.
+/// Formats the ID, the date, where the item lives and who spoke.
 fn heading(hit: &Hit) -> String {
     let (id, date) = (&hit.id, date(&hit.at));
     let speaker = hit.speaker.map(|it| format!("  {it}")).unwrap_or_default();
@@ -114,7 +114,7 @@ fn commit_lines(commit: &CommitCard) -> Vec<String> {
     lines
 }
 
-/// Gives no line if there is no more to a fact than its text.
+/// Formats a fact's history; empty if there is no more to the fact than its text.
 fn history_lines(versions: &[Version]) -> Vec<String> {
     let is_plain = |only: &Version| only.state == VersionState::Current && only.session.is_none();
     if versions.iter().all(is_plain) {

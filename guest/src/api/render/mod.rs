@@ -16,7 +16,7 @@ fn date(at: &str) -> &str {
     at.split_once('T').map_or(at, |(date, _)| date)
 }
 
-/// Gives `1 file` or `2 files`.
+/// Formats `1 file` or `2 files`.
 fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };
     format!("{number} {noun}{plural}")

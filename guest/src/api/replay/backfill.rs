@@ -15,7 +15,7 @@ use crate::clients::Item;
 use crate::storage::call::{self, Feed, Job, Progress, Span};
 use crate::storage::workspace::Workspace;
 
-/// This much of a transcript nearly always tells whose it is.
+/// Enough of a transcript's start to identify its client, nearly always.
 const HEAD_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Job for BackfillJob {
     }
 }
 
-/// This is what the start of a transcript tells.
+/// What the start of a transcript reveals.
 struct Head {
     session: Name,
     is_subagent: bool,
@@ -61,7 +61,7 @@ struct Head {
 }
 
 impl Head {
-    /// Gives None if it is no client's.
+    /// Returns `None` if the file is not a transcript of any client.
     fn of(ws: &Workspace, piece: &[u8], file: &call::Source) -> Option<Self> {
         let mut source = Source::default();
         let session = source.open(ws, piece, file);
@@ -84,8 +84,8 @@ impl Head {
     }
 }
 
-/// Gives the mark of a file as it is now. It saves reading the file again, and nothing more: a
-/// session takes each event once.
+/// Fingerprints a file as it is now. The receipt only saves reading the file again: a session takes
+/// each event once anyway.
 fn receipt(file: &call::Source) -> String {
     digest(&[
         &file.name,
@@ -183,7 +183,7 @@ impl BackfillJob {
         Ok(())
     }
 
-    /// Runs one step of the work that follows the last file, and says whether there is more.
+    /// Runs one step of the work that follows the last file, and returns whether there is more.
     fn close(&mut self, ws: &Workspace) -> Result<bool> {
         let Some(closing) = &mut self.closing else {
             return Ok(false);

@@ -45,18 +45,18 @@ enum Stage {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ReplayJob {
-    /// This says whether the file is one of many from this project, whose root is thus known.
+    /// Whether the file is one of many from this project, whose root is thus known.
     is_backfill: bool,
     /// The file's name, which is its session's. A fork's first records name the parent instead.
     own_session: Option<String>,
     stage: Stage,
     source: Source,
-    /// These have been read, but not yet played.
+    /// Items read but not yet played.
     queue: VecDeque<Item>,
     pace: Pace,
-    /// This says whether the compaction at the head of the queue has had its snapshot.
+    /// Whether the compaction at the head of the queue has had its snapshot.
     saved_for_compaction: bool,
-    /// This is the silent turn that has to run before the next item.
+    /// The silent turn that must run before the next item.
     turn: Option<Turn>,
     compress: SummariseJob,
     tally: Tally,
@@ -167,7 +167,7 @@ impl ReplayJob {
         self.stage == Stage::Compress && self.turn.is_none()
     }
 
-    /// Gives a job that goes on from here, for all the sessions of a backfill.
+    /// Creates the job that continues from here for all the sessions of a backfill.
     fn clone_for_closing(&self) -> Box<Self> {
         Box::new(Self {
             is_backfill: true,
@@ -182,7 +182,7 @@ impl ReplayJob {
         })
     }
 
-    /// Runs one step of the work that writes. Says whether there is more.
+    /// Runs one step of the work that writes. Returns whether there is more.
     fn advance(&mut self, ws: &Workspace) -> Result<bool> {
         if !ws.exists()? {
             init::init(ws)?;

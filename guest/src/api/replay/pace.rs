@@ -10,13 +10,13 @@ use crate::memory::session::TokenUsage;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Pace {
     pub usage: Option<TokenUsage>,
-    /// This says whether the last event was new. A token count belongs to the event before it.
+    /// Whether the last event was new. A token count belongs to the event before it.
     pub is_new: bool,
     events_left: i64,
-    /// This is in milliseconds.
+    /// When the quiet period ends, in milliseconds.
     quiet_until: i64,
     token_threshold: Option<i64>,
-    /// This is the lowest threshold so far. A higher one comes down again if the count falls.
+    /// The lowest threshold so far. A higher one comes down again if the count falls.
     token_line: Option<i64>,
 }
 

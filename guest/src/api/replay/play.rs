@@ -18,7 +18,7 @@ const STOPS_PER_STEP: usize = 64;
 const SNAPSHOTS_LISTED: usize = 12;
 const KINDS_LISTED: usize = 32;
 
-/// This says why recording stopped.
+/// Why recording stopped.
 #[derive(PartialEq)]
 enum Stop {
     QueueEmpty,

@@ -28,7 +28,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Starts on a file whose first piece is `head`, and gives the session that it names.
+    /// Starts on a file whose first piece is `head`, and returns the session that it names.
     pub fn open(&mut self, ws: &Workspace, head: &[u8], file: &call::Source) -> Name {
         let mut named = None;
         if let Some(Detected {
@@ -48,7 +48,7 @@ impl Source {
         session_name(named.as_deref().unwrap_or(stem))
     }
 
-    /// Has paths start from `root`, and not from the folder in which the session began.
+    /// Makes paths relative to `root` instead of the folder in which the session began.
     pub fn set_root(&mut self, root: Option<&str>) {
         if let Some(reader) = &mut self.reader {
             reader.set_root(root);
@@ -59,7 +59,7 @@ impl Source {
         self.reader.is_some()
     }
 
-    /// Says whether the file's events can be told from those that hooks have recorded.
+    /// Whether the file's events can be matched against those that hooks have recorded.
     pub fn matches_hooks(&self) -> bool {
         self.reader.as_ref().is_none_or(Reader::transcribes_as_told)
     }

@@ -21,7 +21,7 @@ const ALWAYS_LOADED: [&str; 2] = ["remember", "recall"];
 /// Anthropic's memory tool, which its models know without a definition.
 const NOTES: &str = "memory";
 
-/// It has the name of the export that it runs.
+/// A tool, named after the export that it runs.
 struct Tool {
     name: &'static str,
     title: &'static str,

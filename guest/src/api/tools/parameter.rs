@@ -44,7 +44,7 @@ pub fn object(arguments: &str) -> Result<Map<String, Value>> {
         .map_err(|error| Error::input(format!("the arguments JSON is wrong: {error}")))
 }
 
-/// Gives an object that has only the tool's parameters, each of its type.
+/// Validates the arguments into an object that has only the tool's parameters, each of its type.
 pub fn checked(tool: &Tool, mut given: Map<String, Value>) -> Result<Value> {
     let mut checked = Map::new();
     for Parameter(name, _) in tool.parameters {
@@ -78,7 +78,7 @@ pub fn checked(tool: &Tool, mut given: Map<String, Value>) -> Result<Value> {
     Ok(checked.into())
 }
 
-/// As JSON Schema names it, and in words.
+/// Names a shape as JSON Schema does, and in words.
 fn spelt(shape: Shape) -> (&'static str, &'static str) {
     match shape {
         Shape::RequiredText | Shape::Text => ("string", "a string"),

@@ -10,11 +10,11 @@ pub struct Abridger {
     kept: String,
 
     depth: u64,
-    /// This says how far into a string the next byte is.
+    /// Bytes read so far of the current string, or `None` outside a string.
     in_string: Option<usize>,
-    /// This says how many more bytes belong to an escape; -1 just after its backslash.
+    /// Bytes still to come of the current escape; -1 just after its backslash.
     escape: i8,
-    /// The rest of the current string is being left out.
+    /// Whether the rest of the current string is being left out.
     dropping: bool,
 }
 
@@ -36,7 +36,7 @@ impl Abridger {
         None
     }
 
-    /// Says whether `c` closes the record.
+    /// Consumes `c`, and returns whether it closes the record.
     fn advance(&mut self, c: char) -> bool {
         let Some(length) = self.in_string else {
             match c {
@@ -64,7 +64,7 @@ impl Abridger {
         false
     }
 
-    /// Gives the shortened record, which is torn if it was too large even so.
+    /// Returns the shortened record, which is truncated if it was still too large.
     pub fn into_record(self) -> String {
         self.kept
     }

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::text::{clean, decode_piece, line_breaks, quote};
 
-/// A host is asked for this much at a time.
+/// Number of bytes that a host is asked for at a time.
 pub const PIECE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,34 +24,35 @@ pub enum Framing {
     Objects,
 }
 
-/// This is a place in the file. It travels in a job's cursor.
+/// A position in the file, with the parser's state. Travels in a job's cursor.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Framer {
     framing: Framing,
-    /// This many bytes of the first piece's text come before the first record.
+    /// Bytes of the first piece's text that come before the first record.
     preamble: usize,
-    /// Nobody is still writing the input, so a torn last record is an error.
+    /// Whether the input is complete, with no writer still at work, so that a torn last record is
+    /// an error.
     is_whole: bool,
-    /// This is the name of the encoding that the byte-order mark gave, if there was one.
+    /// Name of the encoding that the byte-order mark gave, if there was one.
     encoding: String,
-    /// The next piece starts here.
+    /// Where the next piece starts.
     pub offset: u64,
     line_breaks: u64,
     in_array: bool,
-    /// This is the beginning of a record that the last piece cut off.
+    /// The beginning of a record that the last piece cut off.
     carried: String,
-    /// This takes its place once it is too long to carry.
+    /// Replaces `carried` once the record is too long to carry.
     long: Option<Abridger>,
     pub ended: bool,
-    /// This counts the records that were torn, bad or unknown.
+    /// Number of records that were torn, bad or unknown.
     pub skipped: u64,
     pub first_invalid_line: Option<u64>,
 }
 
-/// This is what the rest of the text starts with.
+/// What the rest of the text starts with.
 enum Next {
     Filler(usize),
-    /// This is a record's length, and its text.
+    /// A record: its length in the input, and its text.
     Record(usize, String),
     CutOff,
 }
@@ -65,7 +66,7 @@ impl Framer {
         }
     }
 
-    /// Gives the framer for objects that a caller hands over all at once.
+    /// Creates a framer for objects that a caller hands over all at once.
     pub fn for_whole_input() -> Self {
         Self {
             is_whole: true,
@@ -73,8 +74,8 @@ impl Framer {
         }
     }
 
-    /// Calls `each` on the records that end in the piece at [`Self::offset`]. It answers whether it
-    /// knew the record.
+    /// Calls `each` on the records that end in the piece at [`Self::offset`]. `each` returns
+    /// whether it knew the record.
     pub fn feed(
         &mut self,
         piece: &[u8],
@@ -133,7 +134,7 @@ impl Framer {
         Ok(())
     }
 
-    /// Gives what was carried and the piece's text, and moves the offset past that.
+    /// Decodes `piece`, moves the offset past it, and returns its text after the carried text.
     fn text_of(&mut self, piece: &[u8], is_last: bool) -> String {
         let mut piece = piece;
         if let Some((encoding, length)) = Encoding::for_bom(piece).filter(|_| self.offset == 0) {
@@ -244,8 +245,8 @@ fn is_comment(bytes: &[u8]) -> bool {
     )
 }
 
-/// Gives the object that `text` starts with, without its comments, or as much as shows it to be
-/// broken. It is None if the text ends first.
+/// Scans the object that `text` starts with, dropping its comments, up to its end or to the point
+/// that shows it to be broken. Returns `None` if the text ends first.
 fn object(text: &str) -> Option<Next> {
     let bytes = text.as_bytes();
     let mut kept = String::new();
@@ -264,7 +265,7 @@ fn object(text: &str) -> Option<Next> {
                     _ => at += 1,
                 }
             },
-            // This is the next object, so the one before was never closed.
+            // The next object starts here, so the one before was never closed.
             b'{' if depth == 1 && before != b':' => break at,
             b'{' | b'[' => depth += 1,
             b'}' | b']' if depth == 1 => break at + 1,

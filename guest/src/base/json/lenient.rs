@@ -32,7 +32,7 @@ fn strict(value: JsonValue) -> Value {
     }
 }
 
-/// Gives `json` with each half of a surrogate pair that stands alone as U+FFFD.
+/// Replaces each escaped lone surrogate in `json` with U+FFFD.
 fn mended(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut whole = String::with_capacity(json.len());

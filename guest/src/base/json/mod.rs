@@ -11,7 +11,8 @@ pub fn to_json<T: Serialize + ?Sized>(value: &T) -> String {
     serde_json::to_string(value).expect("memwit's own types have string keys")
 }
 
-/// Gives a JSON error without its place, which counts from the object and would mislead.
+/// Returns a JSON error's message without its position, which counts from the object and would
+/// mislead.
 pub fn cause_of(error: &serde_json::Error) -> String {
     let message = error.to_string();
     message

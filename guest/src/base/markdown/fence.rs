@@ -2,12 +2,12 @@
 
 #[derive(Default)]
 pub struct Fences {
-    /// This is the run of backticks or tildes that opened the code that we are in.
+    /// The run of backticks or tildes that opened the current code block.
     open: Option<String>,
 }
 
 impl Fences {
-    /// Takes the next line, and says whether it is code or a fence around code.
+    /// Takes the next line, and returns whether it is code or a fence around code.
     pub fn is_code(&mut self, line: &str) -> bool {
         match (&self.open, fence(line)) {
             (Some(open), Some((run, ""))) if run.starts_with(open) => self.open = None,
@@ -23,7 +23,7 @@ impl Fences {
     }
 }
 
-/// If `line` is a fence, gives its run of marks and what follows that.
+/// Splits a fence line into its run of marks and what follows. Returns `None` for any other line.
 pub fn fence(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
     let after = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });

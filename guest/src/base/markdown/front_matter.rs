@@ -2,7 +2,8 @@
 
 use crate::base::text::one_line;
 
-/// Gives what stands between the fences, and the number of lines up to the end of the second.
+/// Finds the front matter. Returns the text between its fences, and the number of lines up to and
+/// including the closing one.
 pub(super) fn find<'a>(lines: impl Iterator<Item = &'a str>) -> Option<(String, usize)> {
     let mut lines = lines
         .map(str::trim_end)
@@ -28,7 +29,8 @@ pub(super) fn find<'a>(lines: impl Iterator<Item = &'a str>) -> Option<(String, 
     None
 }
 
-/// Gives the text of a YAML key at any depth, on one line. None if it is missing or empty.
+/// Reads the value of a YAML key at any depth, as one line. Returns `None` if it is missing or
+/// empty.
 pub fn field(front_matter: &str, key: &str) -> Option<String> {
     let depth = |line: &str| line.len() - line.trim_start().len();
     let mut lines = front_matter.lines();

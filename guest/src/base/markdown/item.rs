@@ -2,7 +2,7 @@
 
 use crate::base::text::one_line;
 
-/// Gives `text` on one line that cannot start a block of its own, whatever it holds.
+/// Puts `text` on one line, escaped so that it cannot start a block of its own.
 pub fn inline(text: &str) -> String {
     let mut line = one_line(text);
     if let Some(at) = opener(&line) {
@@ -11,13 +11,13 @@ pub fn inline(text: &str) -> String {
     line
 }
 
-/// Gives `text` as a list item, with its line ending.
+/// Formats `text` as a list item, with its line ending.
 pub fn bullet(text: &str) -> String {
     format!("- {}\n", inline(text))
 }
 
-/// Gives the place of the character that would make `line` more than a paragraph, or would read as
-/// the escape of one.
+/// Finds the character that would make `line` more than a paragraph, or would read as the escape of
+/// one.
 fn opener(line: &str) -> Option<usize> {
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let rest = line[digits..].trim_start_matches('\\');
@@ -45,7 +45,7 @@ pub(super) fn unescape(text: &str) -> String {
     }
 }
 
-/// Gives what follows the list marker, if `line` starts with one.
+/// Returns what follows the list marker, if `line` starts with one.
 pub fn strip_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = match line.len() - after_digits.len() {

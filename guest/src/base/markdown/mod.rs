@@ -22,9 +22,9 @@ use crate::base::text::one_line;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Heading(u8),
-    /// This is a list item with all that is nested in it.
+    /// A list item, with everything nested in it.
     Item,
-    /// This is a paragraph, quote or piece of HTML.
+    /// A paragraph, quote or piece of HTML.
     Prose,
     Code,
     Table,
@@ -36,20 +36,20 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub kind: Kind,
-    /// These are whole lines, with the last one's ending but no blank lines after.
+    /// Whole lines of the source, with the last one's ending but no trailing blank lines.
     pub range: Range<usize>,
-    /// This counts from 1.
+    /// The block's first line, counting from 1.
     pub line: usize,
-    /// This is what it says. A heading or item is one line without its marker, and an item is
+    /// The block's content. A heading or item is one line without its marker, and an item is
     /// without what is nested in it. Other kinds keep their lines. Conflict markers are never part
     /// of it.
     pub text: String,
-    /// This is the lines nested in an item, without markers, a wrapped one joined up.
+    /// The lines nested in an item, without their markers. A wrapped line is joined up.
     pub nested: Vec<String>,
 }
 
 impl Block {
-    /// Says whether it can hold a memory.
+    /// Returns whether the block can hold a memory.
     pub fn is_content(&self) -> bool {
         matches!(
             self.kind,
@@ -57,7 +57,7 @@ impl Block {
         ) && !self.whole().is_empty()
     }
 
-    /// Its text with what is nested in it.
+    /// Joins the block's text and its nested lines.
     pub fn whole(&self) -> String {
         let parts = std::iter::once(&self.text)
             .chain(&self.nested)
@@ -116,18 +116,17 @@ fn is_comment(text: &str) -> bool {
     text.starts_with("<!--") && text.ends_with("-->")
 }
 
-/// Every offset here is one in the tidied text, until `add` turns it into the source's.
+/// The blocks found so far. Offsets are into the tidied text, until `add` maps them to the source.
 struct Blocks<'a> {
     tidied: &'a Tidied,
     text: &'a str,
     list: Vec<Block>,
-    /// This says where the last block ended.
+    /// Where the last block ended.
     end: usize,
 }
 
 impl Blocks<'_> {
-    /// Gives `range` widened to whole lines that no block has yet, without blank ones at either
-    /// end.
+    /// Widens `range` to whole lines that no block has yet, without blank ones at either end.
     fn lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let from = range.start.max(self.end);
         let inside = self
@@ -164,7 +163,8 @@ impl Blocks<'_> {
         });
     }
 
-    /// The parser passes over `[monday]: deployed`, which it takes for the definition of a link.
+    /// Adds the text before `at` that no block has, as prose. The parser passes over
+    /// `[monday]: deployed`, which it takes for the definition of a link.
     fn skipped_until(&mut self, at: usize) {
         if let Some(range) = self.lines(self.end..at) {
             self.add(

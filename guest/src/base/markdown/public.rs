@@ -37,7 +37,7 @@ pub fn parse_public(source: &str) -> Vec<Block> {
     public
 }
 
-/// Says whether a block's text has both ends of `span`. An item's text has no comments.
+/// Returns whether one block's text holds both ends of `span`. An item's text omits comments.
 fn is_within_one(blocks: &[Block], source: &str, span: &Range<usize>) -> bool {
     let index = blocks.partition_point(|block| block.range.end <= span.start);
     let is_closed = source[span.clone()].ends_with('>') && source[span.clone()].contains('/');

@@ -6,7 +6,8 @@ use super::{front_matter, strip_marker};
 use crate::base::markdown::Fences;
 use crate::base::text::without_controls;
 
-/// Gives a line that git leaves in a conflict. `=======` is one only between the other two.
+/// Returns whether `line` is one of git's conflict markers. `=======` counts only between the
+/// opening and closing ones.
 pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
     let line = line.trim_end();
     let marks = |mark: &str| {
@@ -20,16 +21,16 @@ pub fn is_conflict_marker(line: &str, in_conflict: &mut bool) -> bool {
     *in_conflict && (line == "=======" || marks("|||||||"))
 }
 
-/// Goes before a tag, which would otherwise take in the headings and items up to the next blank
-/// line.
+/// Prefix for an HTML tag, which would otherwise take in the headings and items up to the next
+/// blank line.
 pub(super) const NOT_HTML: &str = "\u{1}";
 
 pub(super) struct Tidied {
     /// Every line ends in LF. Front matter and conflict markers are blank lines.
     pub text: String,
-    /// This says where each line starts in `text` and in the source, and then where both end.
+    /// The start of each line in `text` and in the source, followed by the end of both.
     starts: Vec<(usize, usize)>,
-    /// This is what the front matter holds, and where it ends in `text`.
+    /// The front matter's content, and where it ends in `text`.
     pub front_matter: Option<(String, usize)>,
 }
 
@@ -58,14 +59,15 @@ impl Tidied {
         }
     }
 
-    /// Gives the index of the line that starts at `at` in `text`, and its place in the source.
+    /// Returns the index of the line that starts at `at` in `text`, and its offset in the source.
     pub fn line_at(&self, at: usize) -> (usize, usize) {
         let index = self.starts.partition_point(|(start, _)| *start < at);
         (index, self.starts[index].1)
     }
 }
 
-/// Gives each line with its offset, without its ending. Converting to CRLF twice gives CR CR LF.
+/// Splits `source` into lines, each with its offset and without its ending. CR CR LF counts as one
+/// ending, since converting to CRLF twice produces it.
 fn lines(source: &str) -> Vec<(usize, &str)> {
     let mut lines = Vec::new();
     let mut start = 0;
@@ -82,8 +84,8 @@ fn lines(source: &str) -> Vec<(usize, &str)> {
     lines
 }
 
-/// Joining files leaves byte-order marks inside, PowerShell's `>>` NULs, and a terminal its
-/// colours.
+/// Strips stray bytes: joining files leaves byte-order marks inside, PowerShell's `>>` leaves NULs,
+/// and a terminal leaves its colours.
 fn without_debris(line: &str) -> Cow<'_, str> {
     match without_controls(line) {
         Cow::Owned(line) => line.replace('\n', " ").into(),
@@ -94,10 +96,9 @@ fn without_debris(line: &str) -> Cow<'_, str> {
 #[derive(Default)]
 struct LineTidier {
     fences: Fences,
-    /// This says whether there has been text since the last heading.
+    /// Whether there has been text since the last heading.
     in_text: bool,
-    /// This is the indentation of a list that starts a section; CommonMark would take a deep one
-    /// for code.
+    /// Indentation of a list that starts a section; CommonMark would take a deep one for code.
     margin: String,
 }
 

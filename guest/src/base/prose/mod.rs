@@ -11,7 +11,7 @@ pub use wording::{Cues, Wording, word_count};
 
 pub const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
-/// A sentence that starts so limits the one before it.
+/// Openings of a sentence that limits the one before it.
 #[rustfmt::skip]
 const LIMITING: Cues = &[
     "unless", "except", "but", "however", "though", "only", "otherwise", "as long as", "provided", "until",
@@ -21,14 +21,14 @@ const LIMITING: Cues = &[
 ];
 #[rustfmt::skip]
 const CONDITION: Cues = &["if", "when", "whenever", "unless", "for", "in", "on", "while", "wenn", "falls", "si", "quand", "cuando"];
-/// With these a person brings in text that is not their own.
+/// Words with which a person introduces text that is not their own.
 #[rustfmt::skip]
 const INTRODUCING: Cues = &[
     "this", "these", "following", "below", "here", "here's", "got", "get", "getting", "says", "said", "wrote", "writes",
     "error", "warning", "output", "log", "review", "reviewer", "comment", "comments", "feedback", "message", "email",
     "text", "translate", "summarize", "summarise", "proofread", "rewrite", "explain", "prompt", "以下", "次の", "这段",
 ];
-/// With these the same words bring in the person's own rules, or a condition.
+/// Words that show the introduced text to be the person's own rules, or a condition.
 #[rustfmt::skip]
 const OWN: Cues = &[
     "rule", "rules", "remember", "conventions", "from now on", "in this", "for this", "on this", ", if", ", when",
@@ -37,15 +37,16 @@ const OWN: Cues = &[
 #[derive(Debug)]
 pub struct Statement {
     pub text: String,
-    /// This is the place of its first line among the lines of prose.
+    /// Index of the statement's first line among the lines of prose.
     pub line: usize,
     pub is_listed: bool,
-    /// This says whether it follows words that bring in somebody else's text.
+    /// Whether the statement follows words that introduce somebody else's text.
     pub is_pasted: bool,
 }
 
 impl Statement {
-    /// People often leave the mark out, so the order of its first words counts too.
+    /// Returns whether the statement is a question. People often leave the mark out, so the order
+    /// of its first words counts too.
     pub fn is_question(&self) -> bool {
         question::is_question(&self.text)
     }
@@ -55,7 +56,7 @@ pub fn statements(message: &str) -> Vec<Statement> {
     let sentences = sentence::sentences(message);
     let mut found: Vec<Statement> = Vec::new();
     let mut is_pasted = false;
-    // This is the lead-in of a line that is no list item, and that line's place.
+    // The lead-in of a line that is no list item, and that line's index.
     let mut leading: Option<(&str, usize)> = None;
     for (place, sentence) in sentences.iter().enumerate() {
         let Sentence {
@@ -115,7 +116,7 @@ pub fn introduces(words: &str) -> bool {
     wording.has(INTRODUCING) && !wording.has(OWN)
 }
 
-/// Says whether a sentence brings in other text by itself, as "Translate this: ..." does.
+/// Returns whether a sentence introduces other text by itself, as "Translate this: ..." does.
 fn has_foreign_label(text: &str) -> bool {
     text.split_once(": ")
         .is_some_and(|(label, _)| introduces(label))

@@ -5,10 +5,10 @@ const AUXILIARIES: &[&str] = &[
     "am", "is", "are", "was", "were", "do", "does", "did", "have", "has", "had", "can", "could", "shall", "should",
     "will", "would", "may", "might", "must", "won't", "can't",
 ];
-/// Where the modal ones begin.
+/// Index of the first modal verb in [`AUXILIARIES`].
 const FIRST_MODAL: usize = 11;
 const SUBJECTS: &[&str] = &["i", "we", "you", "he", "she", "they"];
-/// These stand for a subject after "is", and for an object after "do" and "have".
+/// Words that stand for a subject after "is", and for an object after "do" and "have".
 const THINGS: &[&str] = &[
     "it", "this", "that", "these", "those", "the", "there", "my", "our", "your",
 ];
@@ -37,7 +37,7 @@ pub fn is_question(sentence: &str) -> bool {
         || bare.split([',', ':', ';']).any(is_inverted)
 }
 
-/// Says whether an English clause has its auxiliary before its subject.
+/// Returns whether an English clause has its auxiliary before its subject.
 fn is_inverted(clause: &str) -> bool {
     let words = clause.split_whitespace();
     let words: Vec<&str> = words
@@ -70,16 +70,18 @@ fn is_inverted(clause: &str) -> bool {
 /// What a clause does, as far as the order of its words shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mood {
-    /// Nothing shows that it is anything else. A bare noun passes too, and so does another language.
+    /// The default, when nothing shows another mood. A bare noun counts too, as does another
+    /// language.
     Order,
     /// An order that is put as a question: "can you push".
     Plea,
     Prohibition,
-    /// It states something, or asks for information.
+    /// A statement, or a request for information.
     Remark,
 }
 
-/// Gives each clause in lower case, without the connectives that open it.
+/// Splits a sentence into clauses, each with its mood. A clause is in lower case, without the
+/// connectives that open it.
 pub fn moods(sentence: &str) -> Vec<(String, Mood)> {
     let sentence = sentence.to_lowercase().replace('’', "'");
     let clause = |clause: &str| {

@@ -3,7 +3,7 @@
 use crate::base::markdown::{Fences, strip_marker};
 use crate::base::text::one_line;
 
-/// A longer run with no full stop is data.
+/// Longest sentence; a longer run with no full stop is data.
 const SENTENCE_BYTES: usize = 1_200;
 const ABBREVIATIONS: [&str; 9] = ["e.g", "i.e", "vs", "cf", "approx", "z.B", "bzw", "Dr", "Mr"];
 
@@ -14,13 +14,12 @@ const LOG_LEVELS: [&str; 9] = [
 #[derive(Debug)]
 pub struct Sentence {
     pub text: String,
-    /// This is the place of its line among the lines of prose.
+    /// Index of the sentence's line among the lines of prose.
     pub line: usize,
 
     pub is_listed: bool,
     pub is_heading: bool,
-    /// This is the index of the heading, or of the sentence ending in a colon, that it stands
-    /// under.
+    /// Index of the heading, or of the sentence ending in a colon, that this sentence stands under.
     pub under: Option<usize>,
 }
 
@@ -63,7 +62,7 @@ pub fn sentences(message: &str) -> Vec<Sentence> {
     found
 }
 
-/// Gives the lines outside code, tables and quotations, each with whether it is a list item. A
+/// Lists the lines outside code, tables and quotations, each with whether it is a list item. A
 /// paragraph that was wrapped by hand is one line.
 fn lines(message: &str) -> Vec<(String, bool)> {
     let mut lines = Vec::<(String, bool)>::new();
@@ -97,7 +96,7 @@ fn lines(message: &str) -> Vec<(String, bool)> {
     lines
 }
 
-/// Gives a line without emphasis, link targets, pictures and the symbols that decorate its start.
+/// Strips emphasis, link targets, pictures and leading decorative symbols from a line.
 fn plain(line: &str) -> String {
     let mut text = String::with_capacity(line.len());
     for (place, part) in line.split('`').enumerate() {
@@ -130,7 +129,8 @@ fn plain(line: &str) -> String {
     one_line(kept.trim_start_matches(is_decoration))
 }
 
-/// Unicode's rule wants a capital after the full stop, which people who type prompts leave out.
+/// Splits a line into sentences. Unicode's rule wants a capital after the full stop, which people
+/// who type prompts leave out.
 fn split(line: &str) -> Vec<&str> {
     let mut sentences = Vec::new();
     let mut start = 0;
@@ -183,7 +183,7 @@ fn split(line: &str) -> Vec<&str> {
     sentences
 }
 
-/// Gives false for a line of code, a log or a stack trace.
+/// Returns `false` for a line of code, a log or a stack trace.
 fn is_prose(text: &str) -> bool {
     let outside_code = || text.split('`').step_by(2).flat_map(str::chars);
     let symbols = outside_code()

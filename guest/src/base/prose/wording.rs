@@ -6,9 +6,9 @@ use crate::base::text::is_unspaced;
 /// start of a clause.
 pub type Cues = &'static [&'static str];
 
-/// This is a sentence without what it quotes, ready to be searched for cues.
+/// A sentence without what it quotes, ready to be searched for cues.
 pub struct Wording {
-    /// This is in lower case, with `, ` before each clause and a space after each word.
+    /// The sentence in lower case, with `, ` before each clause and a space after each word.
     text: String,
 }
 
@@ -43,7 +43,7 @@ impl Wording {
         Self { text }
     }
 
-    /// Gives what follows each place where one of `cues` stands.
+    /// Yields the text after each occurrence of one of `cues`.
     pub fn after(&self, cues: Cues) -> impl Iterator<Item = &str> {
         cues.iter().flat_map(|cue| {
             let whole = self

@@ -8,8 +8,8 @@ use super::policy::{self, Alteration};
 use super::private::{private_spans, without_private, without_spans};
 use super::secret;
 
-/// One step can uncover work for an earlier one, as when a removed span brings a name and its value
-/// together. No text that we know needs this many rounds.
+/// Most rounds of cleaning. One step can uncover work for an earlier one, as when a removed span
+/// brings a name and its value together. No text that we know needs this many rounds.
 const ROUNDS: usize = 4;
 
 /// Removes escapes, invisible characters, `<private>` spans and context that memwit injected,
@@ -23,7 +23,7 @@ pub fn admit(text: &str) -> String {
     cleaned(text, &mut policy::note)
 }
 
-/// Says whether `text` holds something that [`clean`] would mask.
+/// Returns whether `text` holds something that [`clean`] would mask.
 pub fn holds_secret(text: &str) -> bool {
     let mut found = false;
     cleaned(text, &mut |alteration| {
@@ -32,8 +32,8 @@ pub fn holds_secret(text: &str) -> bool {
     found
 }
 
-/// Gives the text that the ID of an item in a file is made from. It has none of the steps that a
-/// release or a host may change, so the ID stays the same when they do.
+/// Returns the text that the ID of an item in a file is made from. Skips every cleaning step that a
+/// release or a host may change, so that the ID stays the same when they do.
 pub fn as_written(text: &str) -> String {
     let text = without_controls(text);
     let text = without_spans(&text, &private_spans(text.as_bytes()));
@@ -54,7 +54,8 @@ fn cleaned(text: &str, note: &mut dyn FnMut(Alteration)) -> String {
     text
 }
 
-/// Says whether it changed more than line endings and the white space around the text.
+/// Cleans `text` once. Returns whether that changed more than line endings and the white space
+/// around the text.
 fn round(text: &mut String, note: &mut dyn FnMut(Alteration)) -> bool {
     let mut has_changed = false;
     let mut note = |alteration| {

@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
-/// This is a file's text. It is written back as UTF-8, with a byte-order mark if it had UTF-8's.
+/// A file's text. Written back as UTF-8, with a byte-order mark if it had UTF-8's.
 #[derive(Clone, Debug, Default)]
 pub struct Decoded {
     text: String,
@@ -24,8 +24,8 @@ pub fn decode(bytes: &[u8]) -> Decoded {
     }
 }
 
-/// Reads a piece from the middle of a file, and says how many bytes that took. Unless it is the
-/// last, a character that the piece cuts in two is left for the next.
+/// Decodes a piece from the middle of a file, and returns how many bytes that took. Unless the
+/// piece is the last, a character that it cuts in two is left for the next.
 pub fn decode_piece(encoding: &'static Encoding, piece: &[u8], is_last: bool) -> (Decoded, usize) {
     let length = match piece.as_chunks::<2>().0 {
         _ if is_last => piece.len(),
@@ -77,12 +77,12 @@ impl Decoded {
         self.text
     }
 
-    /// Gives the line of the first byte that was not text. Such a file must not be written back.
+    /// Returns the line of the first byte that was not text. Such a file must not be written back.
     pub fn first_invalid_line(&self) -> Option<u64> {
         self.first_invalid_line
     }
 
-    /// Gives the text's own line ending, going by its first line.
+    /// Detects the text's own line ending, going by its first line.
     pub fn line_ending(&self) -> &'static str {
         match self.text.find(['\r', '\n']).map(|at| &self.text[at..]) {
             Some(rest) if rest.starts_with('\r') && rest.contains('\n') => "\r\n",

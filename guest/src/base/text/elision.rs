@@ -3,15 +3,15 @@
 const OPEN: &str = "[memwit cut ";
 const OF_FAILURE: &str = " of a failure";
 const SHOW: &str = "; show ";
-/// A smaller cut would save less than its mark costs.
+/// Smallest cut worth making; a smaller one would save less than its mark costs.
 const LEAST_CHARS: usize = 100;
 
 /// What a mark says of the whole text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Original {
-    /// None if memory does not hold it.
+    /// The whole text's ID, or `None` if memory does not hold it.
     pub id: Option<String>,
-    /// The signs of a failure may all lie in the middle.
+    /// Whether the text reports a failure, whose signs may all lie in the part that was cut.
     pub has_failed: bool,
 }
 
@@ -40,7 +40,7 @@ impl<'t> Elided<'t> {
     }
 }
 
-/// Keeps about `chars` of `text`, half from each end. None if that would save too little.
+/// Keeps about `chars` of `text`, half from each end. Returns `None` if that would save too little.
 ///
 /// A text that was cut before keeps its mark, and `original` is not called.
 pub fn elide(text: &str, chars: usize, original: impl FnOnce() -> Original) -> Option<String> {
@@ -70,7 +70,7 @@ pub fn elide(text: &str, chars: usize, original: impl FnOnce() -> Original) -> O
     ))
 }
 
-/// Ends between two words, unless that would lose half of it.
+/// Takes the first `chars` characters, ending between words unless that would lose half of them.
 fn start_of(text: &str, chars: usize) -> &str {
     let Some((at, _)) = text.char_indices().nth(chars) else {
         return text;

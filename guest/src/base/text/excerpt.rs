@@ -2,12 +2,12 @@
 
 use super::{ELLIPSIS, normalise};
 
-/// A shorter text inside another one may be chance.
+/// Shortest text that counts as a copy; a shorter one inside another text may be chance.
 const DISTINCTIVE_BYTES: usize = 12;
-/// A snapshot cuts an item to at least about this, without marking the cut.
+/// Roughly the shortest length to which a snapshot cuts an item without marking the cut.
 pub const UNMARKED_CUT_CHARS: usize = 60;
 
-/// Gives the form in which texts are compared.
+/// Reduces `text` to the form in which texts are compared.
 pub fn comparable(text: &str) -> String {
     normalise(text)
         .to_lowercase()
@@ -16,7 +16,8 @@ pub fn comparable(text: &str) -> String {
         .to_owned()
 }
 
-/// Says whether `part` is in `text` as whole words, and is long enough for that to mean something.
+/// Returns whether `part` is in `text` as whole words, and is long enough for that to mean
+/// something.
 pub fn holds_words(text: &str, part: &str) -> bool {
     finds(text, part, false)
 }
@@ -35,9 +36,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// This is a line that may have been made from some other text.
+/// A line that may have been made from some other text.
 pub struct Excerpt {
-    /// This is [`comparable`].
+    /// The line in [`comparable`] form.
     pub wording: String,
     pub is_cut: bool,
     is_derived: bool,
@@ -56,7 +57,7 @@ impl Excerpt {
         }
     }
 
-    /// A summary may put a word such as "asked:" in front of what it quotes.
+    /// Strips a label such as "asked:", which a summary may put in front of what it quotes.
     fn unlabelled(&self) -> &str {
         let labelled = self
             .wording
@@ -67,7 +68,7 @@ impl Excerpt {
             .trim_start_matches(ELLIPSIS)
     }
 
-    /// Gives the part that the original must have all the words of.
+    /// Returns the part of the line whose words must all be in the original.
     pub fn certain_words(&self) -> &str {
         let line = self.unlabelled();
         if self.is_cut {
@@ -77,7 +78,7 @@ impl Excerpt {
         }
     }
 
-    /// Says whether it was made from `whole`, which is [`comparable`].
+    /// Returns whether the line was made from `whole`, which is in [`comparable`] form.
     pub fn is_from(&self, whole: &str) -> bool {
         self.wording.len() >= DISTINCTIVE_BYTES
             && ((self.is_cut && whole.starts_with(&self.wording))

@@ -6,7 +6,7 @@ use super::words::{is_ideograph, is_unspaced};
 
 const JOINER: char = '\u{200d}';
 const BLACK_FLAG: char = '\u{1f3f4}';
-/// These are the only flags that Unicode recommends spelling with tag characters.
+/// The only flags that Unicode recommends spelling with tag characters.
 const TAGGED_FLAGS: [&str; 3] = ["gbeng\x7f", "gbsct\x7f", "gbwls\x7f"];
 
 fn is_control(c: char) -> bool {
@@ -15,14 +15,13 @@ fn is_control(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{e0001}')
 }
 
-/// Gives `text` without terminal escapes and control characters; every kind of line break becomes
-/// LF.
+/// Removes terminal escapes and control characters, and turns every kind of line break into LF.
 pub fn without_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_control) {
         return text.into();
     }
     let text = text.replace("\r\n", "\n");
-    // It goes line by line, so that an escape that is never closed takes no more than its own line.
+    // Strip line by line, so that an escape that is never closed takes no more than its own line.
     let lines = text.split(['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}']);
     let plain = |line| {
         anstream::adapter::strip_str(line)
@@ -32,7 +31,7 @@ pub fn without_controls(text: &str) -> Cow<'_, str> {
     lines.map(plain).collect::<Vec<_>>().join("\n").into()
 }
 
-/// These are Unicode's default ignorable code points, and its marks for annotations.
+/// Returns whether `c` is a default ignorable code point of Unicode, or an annotation mark.
 #[rustfmt::skip]
 fn is_invisible(c: char) -> bool {
     matches!(c,
@@ -52,14 +51,14 @@ fn is_right_to_left(c: char) -> bool {
         && !is_invisible(c)
 }
 
-/// Says whether its script spells with joiners, as Persian and those of India do.
+/// Returns whether the script of `c` spells with joiners, as Persian and those of India do.
 fn takes_joiners(c: char) -> bool {
     let is_asian = matches!(c, '\u{900}'..='\u{109f}' | '\u{1780}'..='\u{18af}');
     is_right_to_left(c) || (is_asian && !is_invisible(c))
 }
 
-/// Says whether the invisible `c` shapes the writing around it. `before` is the last character that
-/// was kept, so a run of them, which could spell a message, never stays.
+/// Returns whether the invisible `c` shapes the writing around it. `before` is the last character
+/// that was kept, so a run of them, which could spell a message, never stays.
 fn is_needed(c: char, before: char, after: char, has_right_to_left: bool) -> bool {
     match c {
         JOINER if is_symbol(after) && (is_symbol(before) || before == '\u{fe0f}') => true,
@@ -77,7 +76,7 @@ fn is_needed(c: char, before: char, after: char, has_right_to_left: bool) -> boo
     }
 }
 
-/// Gives the length of the tag characters that make a black flag that of a country.
+/// Measures, in bytes, the tag characters that turn a black flag into a country's flag.
 fn flag_length(rest: &str) -> Option<usize> {
     let spells = |flag: &&&str| {
         let tags = flag.bytes().map(|byte| 0xe0000 + u32::from(byte));
@@ -86,8 +85,8 @@ fn flag_length(rest: &str) -> Option<usize> {
     TAGGED_FLAGS.iter().find(spells).map(|flag| flag.len() * 4)
 }
 
-/// Gives `text` without the invisible characters that no emoji or script needs where they stand. It
-/// borrows if there are none.
+/// Removes the invisible characters that no emoji or script needs where they stand. Borrows if
+/// there are none.
 pub fn without_invisibles(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || !text.contains(is_invisible) {
         return text.into();

@@ -26,7 +26,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub const ELLIPSIS: &str = "...";
 
-/// Gives each run of white space, line breaks included, as one space. A no-break or ideographic
+/// Collapses each run of white space, line breaks included, to one space. A no-break or ideographic
 /// space between two words is the writer's choice, and stays.
 pub fn one_line(text: &str) -> String {
     let breaks = |c: char| {
@@ -46,7 +46,8 @@ fn joined<'a>(words: impl Iterator<Item = &'a str>, bytes: usize) -> String {
     line
 }
 
-/// Says whether it is printable ASCII words with single spaces between them, as most texts are.
+/// Returns whether `text` is printable ASCII words with single spaces between them, as most texts
+/// are.
 fn is_plain_line(text: &str) -> bool {
     let mut previous = b' ';
     for &byte in text.as_bytes() {
@@ -58,7 +59,8 @@ fn is_plain_line(text: &str) -> bool {
     previous != b' '
 }
 
-/// Gives the form in which two texts are the same memory. Case counts, since it does in code.
+/// Normalises `text`: two texts with the same result are the same memory. Case counts, since it
+/// does in code.
 pub fn normalise(text: &str) -> String {
     if is_plain_line(text) {
         return text.to_owned();
@@ -71,14 +73,15 @@ pub fn normalise(text: &str) -> String {
     }
 }
 
-/// Gives at most `chars` characters. The cut never parts a letter from its accent, or an emoji.
+/// Truncates to at most `chars` characters. The cut never parts a letter from its accent, or an
+/// emoji.
 pub fn cut(text: &str, chars: usize) -> &str {
     text.char_indices()
         .nth(chars)
         .map_or(text, |(end, _)| cut_bytes(text, end))
 }
 
-/// Gives at most `bytes` bytes, cut as [`cut`] does.
+/// Truncates to at most `bytes` bytes, at the same boundaries as [`cut`].
 pub fn cut_bytes(text: &str, bytes: usize) -> &str {
     if text.len() <= bytes {
         return text;
@@ -90,7 +93,7 @@ pub fn cut_bytes(text: &str, bytes: usize) -> &str {
     }
 }
 
-/// Gives at most `chars` characters, the last three of them `...` if anything was cut.
+/// Truncates to at most `chars` characters, the last three of them `...` if anything was cut.
 pub fn shorten(text: &str, chars: usize) -> String {
     if cut(text, chars).len() == text.len() {
         return text.to_owned();
@@ -124,12 +127,12 @@ pub fn shorten_at_word(text: &str, chars: usize) -> String {
     }
 }
 
-/// Gives a caller's text as it may stand in a message: short, quoted, and with no secret or escape.
+/// Quotes a caller's text for use in a message: shortened, and with no secret or escape.
 pub fn quote(text: &str) -> String {
     format!("{:?}", shorten(&clean::redacted(cut(text, 400)), 60))
 }
 
-/// Gives the known word that `typed` was probably meant to be.
+/// Finds the known word that `typed` was probably meant to be.
 pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = known
         .into_iter()
@@ -140,7 +143,7 @@ pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .map(|(_, word)| word)
 }
 
-/// Gives a short, stable name for some texts together.
+/// Hashes several texts together into a short, stable name.
 pub fn digest(parts: &[&str]) -> String {
     format!("{:016x}", xxh3_64(normalise(&parts.join("\0")).as_bytes()))
 }

@@ -15,8 +15,7 @@ thread_local! {
     static ALTERATIONS: RefCell<BTreeSet<Alteration>> = const { RefCell::new(BTreeSet::new()) };
 }
 
-/// This is a kind of change that cleaning makes. It displays as a warning, which never holds the
-/// text.
+/// A kind of change that cleaning makes. Displays as a warning, which never holds the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alteration {
     Masked(Rule),
@@ -75,7 +74,7 @@ pub fn begin_call(patterns: &[String]) -> Result<(), String> {
     flaw.map_or(Ok(()), Err)
 }
 
-/// Gives what [`admit`](super::admit) has changed since this was last asked.
+/// Takes the kinds of change that [`admit`](super::admit) has made since the last call.
 pub fn take_alterations() -> BTreeSet<Alteration> {
     ALTERATIONS.take()
 }

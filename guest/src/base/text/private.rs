@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use super::policy::Alteration;
 
-/// This stays where an unclosed tag took the rest of a text, since nobody sees a hook's warnings.
+/// The note left where an unclosed tag took the rest of a text, since nobody sees a hook's
+/// warnings.
 const CUT: &str = "[the rest was left out: unclosed private tag]";
 
-/// An unclosed tag after one of these, or before one of the next, is a word of its sentence.
+/// Words that make an unclosed tag after them a mere mention. [`AFTER_MENTION`] does the same for a
+/// tag before them.
 const BEFORE_MENTION: [&str; 6] = ["the", "a", "an", "unclosed", "literal", "word"];
 #[rustfmt::skip]
 const AFTER_MENTION: [&str; 12] = [
@@ -16,19 +18,19 @@ const AFTER_MENTION: [&str; 12] = [
     "element", "keyword",
 ];
 
-/// This is what a text's tags come to.
+/// The result of parsing a text's tags.
 #[derive(Default)]
 struct Reading {
-    /// These are the outermost spans that are closed, with their tags.
+    /// The outermost closed spans, with their tags.
     closed: Vec<Range<usize>>,
-    /// These are the tags that are never closed and only talked about.
+    /// The tags that are never closed and only talked about.
     mentions: Vec<Range<usize>>,
-    /// This is the first other tag that is never closed. All after it is private.
+    /// Offset of the first unclosed tag that is not a mention. Everything after it is private.
     unclosed: Option<usize>,
 }
 
-/// Reads the tag at `at`, in any case and with any spaces and attributes. It gives its end, and
-/// whether it closes.
+/// Reads the tag at `at`, in any case and with any spaces and attributes. Returns its end, and
+/// whether it is a closing tag.
 fn tag_at(text: &[u8], at: usize) -> Option<(usize, bool)> {
     const NAME: &[u8] = b"private";
     const LONGEST: usize = 200;
@@ -129,13 +131,13 @@ pub fn private_spans(text: &[u8]) -> Vec<Range<usize>> {
     closed
 }
 
-/// Gives the line, counted from 1, of the unclosed tag that makes the rest of `text` private.
+/// Finds the line, counted from 1, of the unclosed tag that makes the rest of `text` private.
 pub fn unclosed_private_line(text: &str) -> Option<usize> {
     let start = Reading::of(text.as_bytes()).unclosed?;
     Some(text[..start].matches('\n').count() + 1)
 }
 
-/// Gives `text` without its private spans. A mention goes into backticks, so that a closing tag
+/// Removes the private spans from `text`. A mention goes into backticks, so that a closing tag
 /// further down in the file that it is stored in cannot make a span of it.
 pub(super) fn without_private<'t>(text: &'t str, note: &mut dyn FnMut(Alteration)) -> Cow<'t, str> {
     let reading = Reading::of(text.as_bytes());

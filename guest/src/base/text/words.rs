@@ -10,8 +10,8 @@ const FILLER: &[&str] = &[
     "you",
 ];
 
-/// Gives the words that carry meaning, cut to five letters so that endings do not count. Scripts
-/// written without spaces give pairs of characters.
+/// Collects the words that carry meaning, cut to five letters so that endings do not count. Scripts
+/// written without spaces yield pairs of characters.
 pub fn significant_words(text: &str) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
 
@@ -40,7 +40,7 @@ pub fn significant_words(text: &str) -> BTreeSet<String> {
     words
 }
 
-/// Gives the share of `words` that `other` has too; 1 if there are none.
+/// Computes the share of `words` that `other` has too; 1 if there are none.
 pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     if words.is_empty() {
         1.0
@@ -49,8 +49,8 @@ pub fn overlap(words: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     }
 }
 
-/// Says whether it is Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese
-/// and Khmer.
+/// Returns whether `c` is of a script that spaces do not divide into words: Chinese, Japanese,
+/// Korean (whose particles join the word), Thai, Lao, Burmese or Khmer.
 pub fn is_unspaced(c: char) -> bool {
     is_ideograph(c)
         || matches!(c, '\u{3041}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')

@@ -27,9 +27,9 @@ pub enum Cuttable {
 
 /// Decides what becomes of the parts that are cut.
 pub trait Keep {
-    /// Says whether the call or the result with this ID must stay whole.
+    /// Returns whether the call or the result with this ID must stay whole.
     fn spares(&self, call_id: &str) -> bool;
-    /// Has memory hold a text. `call_id` is given for a result.
+    /// Stores a whole text in memory. `call_id` is given for a result.
     fn keep(&mut self, whole: String, call_id: Option<&str>) -> Original;
 }
 
@@ -42,7 +42,7 @@ impl Message {
         }
     }
 
-    /// Gives a part that holds `text`, in this message's shape.
+    /// Builds a part that holds `text`, in this message's shape.
     fn text_part(&self, text: &str) -> Value {
         let mut parts = self.value["content"].as_array().into_iter().flatten();
         if content_key(&self.value) == "parts" {
@@ -54,7 +54,7 @@ impl Message {
         }
     }
 
-    /// Gives a user's message that holds only `text`, in the shape of this one.
+    /// Builds a user's message that holds only `text`, in the shape of this one.
     pub fn like_it(&self, text: &str) -> Self {
         let key = content_key(&self.value);
         let content = match self.value[key] {
@@ -82,7 +82,7 @@ impl Message {
         self.edited(value)
     }
 
-    /// Takes `text` out again. None if nothing else is left.
+    /// Takes `text` out again. Returns `None` if nothing else is left.
     pub fn without_text(&self, text: &str) -> Option<Self> {
         let holds = |part: &&Part| part.kind == Kind::Text;
         let mut value = self.value.clone();
@@ -102,7 +102,7 @@ impl Message {
         self.without(|part| matches!(part.kind, Kind::Result { .. }))
     }
 
-    /// None for an item that is nothing but such thinking.
+    /// Removes signed thinking. Returns `None` for an item that is nothing else.
     pub fn without_signed_thinking(&self) -> Option<Self> {
         let rest = self.without(|part| part.kind == Kind::Signed)?;
         let is_emptied = rest.parts.is_empty() && !self.parts.is_empty();
@@ -191,7 +191,7 @@ impl Message {
 
 type Cut<'c> = &'c mut dyn FnMut(&str) -> Option<String>;
 
-/// Arguments stay JSON, and keep their names if they can.
+/// Shortens a call's arguments. They stay JSON, and keep their names if they can.
 fn arguments(given: &Value, chars: usize, cut: Cut) -> Option<Value> {
     let parsed = given.as_str().and_then(|text| json::parse(text).ok());
     let is_encoded = parsed.as_ref().is_some_and(Value::is_object);
@@ -211,7 +211,8 @@ fn arguments(given: &Value, chars: usize, cut: Cut) -> Option<Value> {
     })
 }
 
-/// A result of the host's own tool becomes text. One of a provider's tool has to keep its fields.
+/// Shortens a tool's result. A result of the host's own tool becomes text. One of a provider's tool
+/// has to keep its fields.
 fn result(part: &Value, output: &Value, cut: Cut) -> Option<Value> {
     let is_error = type_of(output).starts_with("error") || !output["error"].is_null();
     let wrap: fn(String) -> Value = match part["type"].as_str() {

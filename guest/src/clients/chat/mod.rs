@@ -26,7 +26,7 @@ use crate::base::text::{
 use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
 
-/// How the event of a call begins, and that of a result.
+/// The prefixes of a call's event and of a result's.
 pub const CALLED: &str = "Called ";
 pub const RESULT: &str = "Result: ";
 const CALL_CHARS: usize = 300;
@@ -36,7 +36,7 @@ const RESULT_CHARS: usize = 2_000;
 pub enum Role {
     System,
     User,
-    /// Also its reasoning, and any other item that goes with a reply.
+    /// The model's reply, its reasoning, and any other item that goes with a reply.
     Assistant,
     Tool,
     /// A provider's encrypted compaction, which nothing can stand in for.
@@ -48,12 +48,12 @@ pub struct Message {
     pub value: Value,
     pub role: Role,
     pub tokens: usize,
-    /// Its place in the caller's list, if it is made from a message of that.
+    /// Index in the caller's list of the message that this one was made from, if any.
     pub origin: Option<usize>,
     parts: Vec<Part>,
 }
 
-/// Says whether an object is a message, as opposed to an event.
+/// Returns whether an object is a message, as opposed to an event.
 pub fn is_message(object: &serde_json::Map<String, Value>) -> bool {
     let is_item = object.get("type").is_some_and(Value::is_string) && !object.contains_key("text");
     !object.contains_key("kind")
@@ -148,12 +148,12 @@ fn content_key(value: &Value) -> &'static str {
     }
 }
 
-/// Says whether an event's text tells of a chat's call or result.
+/// Returns whether an event's text records a chat's call or result.
 pub fn is_tool_use(text: &str) -> bool {
     text.starts_with(CALLED) || text.starts_with(RESULT)
 }
 
-/// Says whether an event is made of a part that a compaction has changed.
+/// Returns whether an event is made of a part that a compaction has changed.
 pub fn is_compacted(event: &Event) -> bool {
     Elided::parse(&event.text).is_some() || event.text.contains(part::NO_ATTACHMENT)
 }
@@ -190,12 +190,12 @@ impl Message {
         parts.map(|part| text_of(self.payload(part)))
     }
 
-    /// All its text, memwit's own included.
+    /// Returns all the message's text, memwit's own included.
     pub fn text(&self) -> String {
         self.texts_of(Kind::Text).collect::<Vec<_>>().join("\n")
     }
 
-    /// Its text without what memwit or the agent's host put there, such as a notification.
+    /// Returns the text without what memwit or the agent's host put there, such as a notification.
     pub fn words(&self) -> String {
         let mut blocks = Vec::new();
         for block in self.texts_of(Kind::Text) {
@@ -205,7 +205,7 @@ impl Message {
         storable(blocks.join("\n"))
     }
 
-    /// Says whether it stays in a list, however old it is.
+    /// Returns whether the message stays in a list, however old it is.
     pub fn is_lasting(&self) -> bool {
         matches!(self.role, Role::System | Role::Sealed)
     }
@@ -214,7 +214,7 @@ impl Message {
         self.role == Role::User && self.text().contains(LEDGER_OPEN)
     }
 
-    /// What a provider wrote of all that came before.
+    /// Yields the summaries that a provider wrote of all that came before.
     pub fn compactions(&self) -> impl Iterator<Item = String> {
         self.texts_of(Kind::Compaction)
     }
@@ -224,12 +224,13 @@ impl Message {
         self.parts.iter().filter(is_attachment).count()
     }
 
-    /// Says whether a person says or shows something in it.
+    /// Returns whether a person says or shows something in the message.
     pub fn is_request(&self) -> bool {
         self.role == Role::User && (self.attachments() > 0 || !self.words().is_empty())
     }
 
-    /// Says whether it is a user's, and not a tool's result that only has their role.
+    /// Returns whether the message is a user's, and not a tool's result that only has the user
+    /// role.
     pub fn opens_turn(&self) -> bool {
         self.role == Role::User && self.result_ids().next().is_none()
     }
@@ -248,12 +249,13 @@ impl Message {
         })
     }
 
-    /// What the model reads of it. Hosts move a provider's own fields, such as the mark of a cache.
+    /// Yields what the model reads of each part. Hosts move a provider's own fields, such as the
+    /// mark of a cache.
     pub fn content(&self) -> impl Iterator<Item = String> {
         self.parts.iter().map(|part| text_of(self.payload(part)))
     }
 
-    /// A call or a result as memory would hold all of it.
+    /// Returns a call or a result in full, as memory would store it.
     fn whole(&self, part: &Part) -> String {
         let text = text_of(self.payload(part));
         match &part.kind {
@@ -263,7 +265,8 @@ impl Message {
         }
     }
 
-    /// Gives what it says and does. A system message is the host's own, and is no memory.
+    /// Converts what the message says and does to events. A system message is the host's own, and
+    /// is no memory.
     pub fn events(&self, at: Timestamp) -> Vec<Event> {
         let events = self.events_by_part(at).into_iter();
         events.map(|(event, _)| event).collect()
@@ -315,7 +318,8 @@ impl Message {
     }
 }
 
-/// A text that memwit has cut keeps its mark, by which it is known when it comes back.
+/// Shortens `text` to about `chars`. A text that memwit has cut keeps its mark, by which it is
+/// known when it comes back.
 fn abridged(text: &str, chars: usize) -> String {
     if Elided::parse(text).is_some() {
         return elide(text, chars, Original::default).unwrap_or_else(|| text.to_owned());

@@ -6,10 +6,12 @@ use super::{CALLED, Message, RESULT};
 use crate::memory::event::Event;
 use crate::storage::workspace::Workspace;
 
-/// These are about memory whoever made them. A name such as `list` is memwit's only if the caller says so.
+/// Tool names that are about memory, whoever made the tool. A name such as `list` is memwit's only
+/// if the caller says so.
 const OF_MEMORY: [&str; 4] = ["remember", "recall", "forget", "memory"];
 
-/// Gives each event of the messages, with the text to store in its place if it is such a call or its result.
+/// Lists the messages' events, each with the text to store in its place if it is such a call or its
+/// result.
 pub fn events_to_store(ws: &Workspace, messages: &[Message]) -> Vec<(Event, Option<String>)> {
     let given = ws.options.tools.as_deref().unwrap_or_default();
     let is_own = |name: &str| OF_MEMORY.contains(&name) || given.iter().any(|it| it == name);

@@ -38,9 +38,9 @@ const GEMINI_OTHERS: [&str; 6] = [
 
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// A JSON pointer into the message. The empty one is an item that is its own only part.
+    /// A JSON pointer to the part in the message. Empty for an item that is its own only part.
     pub at: String,
-    /// The same for what it carries: a text, a call's arguments or a result.
+    /// A JSON pointer to what the part carries: a text, a call's arguments or a result.
     pub payload: String,
     pub kind: Kind,
 }
@@ -54,7 +54,7 @@ pub enum Kind {
     },
     Result {
         id: String,
-        /// None where the shape has no way to say.
+        /// `None` where the provider's format has no way to say.
         has_failed: Option<bool>,
     },
     /// Thinking that is signed over all that came before it.
@@ -67,7 +67,7 @@ pub enum Kind {
     Other,
 }
 
-/// The `type`, with underscores for hyphens.
+/// Returns a part's `type`, with underscores for hyphens.
 pub fn type_of(part: &Value) -> String {
     part["type"].as_str().unwrap_or_default().replace('-', "_")
 }
@@ -80,7 +80,8 @@ fn string(object: &Value, keys: &[&str]) -> String {
     first_of(object, keys).map_or(String::new(), |key| text_of(&object[key]))
 }
 
-/// Says whether a part is an image, a sound or a file, as opposed to text that is called a document.
+/// Returns whether a part is an image, a sound or a file, as opposed to text that is called a
+/// document.
 pub fn is_attachment(part: &Value) -> bool {
     if !part.is_object() {
         return false;
@@ -100,7 +101,8 @@ pub fn is_attachment(part: &Value) -> bool {
     }
 }
 
-/// Gives the words of a string, of a list of parts or of a wrapped value, and any other value as JSON.
+/// Extracts the text of a string, of a list of parts or of a wrapped value, and any other value as
+/// JSON.
 pub fn text_of(value: &Value) -> String {
     let is_typed = |part: &Value| part["type"].is_string();
     match value {
@@ -159,7 +161,7 @@ impl Part {
     }
 
     /// Reads one element of a message's content, or an item of the Responses API. A tool that the
-    /// provider ran gives two parts.
+    /// provider ran yields two parts.
     pub fn read(at: &str, part: &Value) -> Result<Vec<Self>> {
         let sort = type_of(part);
         let ends = |endings: &[&str]| endings.iter().any(|ending| sort.ends_with(ending));
@@ -205,7 +207,8 @@ impl Part {
     }
 }
 
-/// Libraries carry Claude's signature in a field of their own, at any depth.
+/// Returns whether `value` holds signed thinking. Libraries carry Claude's signature in a field of
+/// their own, at any depth.
 pub fn is_signed(value: &Value) -> bool {
     match value {
         Value::Object(fields) => fields.iter().any(|(key, value)| {

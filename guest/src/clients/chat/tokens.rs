@@ -14,7 +14,7 @@ const FILE_BYTES_PER_TOKEN: usize = 25;
 const STREAM_BYTES_PER_TOKEN: usize = 600;
 const ENCRYPTED_BYTES_PER_TOKEN: usize = 5;
 
-/// High for English, and about right for code and for other scripts.
+/// Estimates the tokens in `text`: high for English, and about right for code and other scripts.
 pub fn tokens_in(text: &str) -> usize {
     let ascii = text.bytes().filter(u8::is_ascii).count();
     ascii.div_ceil(CHARS_PER_TOKEN) + text.chars().count() - ascii
@@ -39,7 +39,7 @@ pub fn tokens_of(value: &Value) -> usize {
     }
 }
 
-/// Says whether a field is for the provider, so that the model does not read it.
+/// Returns whether a field is for the provider, so that the model does not read it.
 pub fn is_label(key: &str) -> bool {
     matches!(key, "type" | "role" | "id")
         || ["_id", "Id", "ignature"]

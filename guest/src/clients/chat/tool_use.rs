@@ -14,7 +14,7 @@ use crate::clients::tools::{Call, Place, Tool};
 use crate::memory::event::{Event, EventKind};
 
 pub struct ToolUse {
-    /// The places of the call's message and of the result's.
+    /// The indexes of the call's message and of the result's.
     pub called_at: usize,
     pub answered_at: usize,
     pub id: String,
@@ -22,7 +22,7 @@ pub struct ToolUse {
     pub arguments: String,
     pub result: String,
     pub has_failed: bool,
-    /// What a coding agent's hook would record. None for a tool that memwit does not know.
+    /// What a coding agent's hook would record. `None` for a tool that memwit does not know.
     pub events: Option<Vec<Event>>,
 }
 
@@ -33,7 +33,7 @@ impl ToolUse {
     }
 }
 
-/// Gives the calls that have a result, in the order of their results.
+/// Lists the calls that have a result, in the order of their results.
 pub fn tool_uses(messages: &[Message], root: Option<&str>) -> Vec<ToolUse> {
     let place = Place::at(root);
     let mut waiting = Vec::new();

@@ -40,7 +40,7 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
     lessons
 }
 
-/// Gives the commands that passed while changes were waiting for a commit, each with its step.
+/// Lists the commands that passed while changes were waiting for a commit, each with its step.
 fn after_changes(trail: &Trail) -> Vec<(String, usize)> {
     let mut found = Vec::new();
     let mut has_changes = false;

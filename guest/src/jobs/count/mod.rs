@@ -206,7 +206,7 @@ fn fade(ws: &Workspace, log: &mut Log, fact: &LogLine) {
     }
 }
 
-/// Says whether the fact is still memwit's to keep up, and no person's choice.
+/// Whether the fact is still maintained by memwit, rather than chosen by a person.
 fn may_fade(fact: &LogLine) -> bool {
     let evidence = fact.provenance.evidence.as_ref();
     evidence.is_some_and(|evidence| evidence.fades.is_some())

@@ -48,7 +48,7 @@ pub struct Sentence<'t> {
     at: Timestamp,
     /// Whether the agent had just asked something.
     is_answer: bool,
-    /// Whether it opens its session, and so is the task and no step of the work.
+    /// Whether the sentence opens its session, and so is the task rather than a step of the work.
     is_task: bool,
     /// Whether the agent did no more for it than move about in git, which is no step of the work either.
     is_errand: bool,
@@ -63,7 +63,7 @@ impl Sentence<'_> {
         })
     }
 
-    /// Gives each clause's number of words, and whether it asks for something.
+    /// Returns each clause's number of words, and whether it asks for something.
     fn clauses(&self, commands: &Commands) -> Vec<(usize, bool)> {
         let read = |(clause, mood): (String, Mood)| {
             let words = clause.split(' ').map(|it| it.trim_matches(['"', '`']));
@@ -86,13 +86,13 @@ impl Sentence<'_> {
         self.text.contains("...") || self.text.contains('…')
     }
 
-    /// Whether it counts as asking. One word alone may be a mere "yes".
+    /// Whether the sentence counts as a request. One word alone may be a mere "yes".
     fn asks(&self, commands: &Commands) -> bool {
         let mut clauses = self.clauses(commands).into_iter();
         !self.trails_off() && !self.is_errand && clauses.any(|(words, asks)| words > 1 && asks)
     }
 
-    /// Whether it does nothing but ask, in words that need none of the talk around them.
+    /// Whether the sentence does nothing but ask, in words that need none of the talk around them.
     fn can_be_quoted(&self, commands: &Commands) -> bool {
         let is_for_client = self.text.split(' ').any(|it| it.starts_with('/'));
         let says_enough = self.terms.iter().map(String::len).sum::<usize>() >= LEAST_BYTES;
@@ -149,7 +149,7 @@ pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
     found
 }
 
-/// Says whether the turn that `steps` begin with runs git, and makes no edit, commit or other call that
+/// Whether the turn that `steps` begin with runs git, and makes no edit, commit or other call that
 /// does something.
 fn is_errand(steps: &[Step]) -> bool {
     let mut runs_git = false;
@@ -210,7 +210,8 @@ fn of_message<'t>(message: &str, session: &'t str, at: Timestamp) -> Vec<Sentenc
     typed.into_iter().map(|it| sentence(it.text)).collect()
 }
 
-/// Gives the phrases of `message` that were typed in other sessions too, each with their number.
+/// Finds the phrases of `message` that were typed in other sessions too, each with the number of
+/// those sessions.
 pub fn repeats(all: &[Sentence], message: &str, session: &str) -> Vec<String> {
     let mut found = BTreeSet::new();
     for own in of_message(message, session, Timestamp::default()) {

@@ -16,7 +16,7 @@ use crate::storage::workspace::Workspace;
 /// Lessons are counted in this many of the newest sessions, and in this much of them.
 const SESSIONS: usize = 160;
 const BYTES: u64 = 12 << 20;
-/// Of a longer session only the end is read.
+/// The most events read from a session, counting from its end.
 const EVENTS: u64 = 3_000;
 /// A longer text is no call that a client recorded, and no message that was all typed.
 const TEXT_BYTES: usize = 1_000;
@@ -37,7 +37,7 @@ pub struct Step {
 }
 
 pub enum Deed {
-    /// It is empty if the message was long.
+    /// A message that the person typed; empty if it was long.
     Typed(String),
     Said {
         opening: String,
@@ -52,7 +52,7 @@ pub struct Call {
     pub text: String,
     /// The words of each command in it.
     pub commands: Vec<Vec<String>>,
-    /// None if it passed. The command is empty if only the cause is known.
+    /// `None` if the call passed. The command is empty if only the cause is known.
     pub failure: Option<FailedCommand>,
 }
 
@@ -69,7 +69,7 @@ impl Call {
         }
     }
 
-    /// Says whether the end of its last command is missing.
+    /// Whether the end of the call's last command was cut off.
     pub fn is_cut(&self) -> bool {
         self.text.ends_with(ELLIPSIS) && self.text.len() > UNCUT_BYTES
     }
@@ -83,7 +83,7 @@ impl Call {
     }
 }
 
-/// Gives the newest sessions with their sizes, the newest last.
+/// Lists the newest sessions with their sizes, the newest last.
 pub fn newest_files(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
     let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
     let mut newest = Vec::new();
@@ -100,7 +100,7 @@ pub fn newest_files(ws: &Workspace) -> Result<Vec<(Name, u64)>> {
 }
 
 impl Trail {
-    /// Gives them in the order in which they ended.
+    /// Reads the sessions' trails, ordered by when they ended.
     pub fn of_all(view: &View, files: &[(Name, u64)]) -> Result<Vec<Self>> {
         for (name, size) in files {
             let path = view.scope.session_file(name);
@@ -161,7 +161,7 @@ impl Trail {
         self.steps.push(Step { deed, at, line });
     }
 
-    /// Gives the last call the error that follows it.
+    /// Attaches to the last call the error that follows it.
     fn explain(&mut self, error: &str) {
         let mut steps = self.steps.iter_mut().rev();
         let last = steps.find_map(|step| match &mut step.deed {

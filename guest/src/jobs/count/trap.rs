@@ -71,7 +71,7 @@ impl<'t> Stumble<'t> {
         self.instead.is_some() || self.remedy.is_some()
     }
 
-    /// Says whether `call` is the one with which the agent got round the failure.
+    /// Whether `call` is the one with which the agent got round the failure.
     pub fn is_way(&self, call: &Call) -> bool {
         self.instead.is_some_and(|(_, way)| std::ptr::eq(way, call))
             || self.remedy.is_some_and(|way| call.commands.contains(way))
@@ -112,7 +112,7 @@ impl<'t> Stumble<'t> {
         }
     }
 
-    /// Gives each word that the working command gained, or failing any, each that it lost. A file that
+    /// Lists the words that the working command gained or, if none, those that it lost. A file that
     /// was found in another folder counts as the folder in which it was not.
     fn changes(&self) -> BTreeSet<String> {
         let Some((working, _)) = self.instead else {
@@ -130,7 +130,7 @@ impl<'t> Stumble<'t> {
     }
 }
 
-/// Says whether two commands are the same but for their free text, such as a query or a message.
+/// Whether two commands are the same but for their free text, such as a query or a message.
 fn is_rerun(one: &Words, other: &Words) -> bool {
     let is_same = |(a, b): (&String, &String)| a == b || (a.contains(' ') && b.contains(' '));
     one.len() == other.len() && one.iter().zip(other).all(is_same)
@@ -165,7 +165,8 @@ fn culprit(call: &Call, failure: &FailedCommand) -> Option<Words> {
         .or(Some(told).filter(|told| !told.is_empty()))
 }
 
-/// Gives the command of `call` that is most like `failed`, if the call has half of its pieces.
+/// Finds the command of `call` that is most like `failed`, if the call has half of `failed`'s
+/// pieces.
 fn closest<'c>(failed: &Words, call: &'c Call) -> Option<&'c Words> {
     let pieces = |words: &mut dyn Iterator<Item = &String>| {
         let pieces = words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
@@ -261,7 +262,8 @@ fn groups<'s, 't>(
     groups
 }
 
-/// Gives `word` if all of `commands` have it. Paths that differ keep the folder that they share.
+/// Returns `word` if all of `commands` have it, and otherwise a gap. Paths that differ keep the
+/// folder that they share.
 fn shown(word: &str, commands: &[&Words]) -> String {
     let all_have = |test: &dyn Fn(&String) -> bool| commands.iter().all(|it| it.iter().any(test));
     if word.len() > WORD_CHARS || word.contains([' ', '`']) {
@@ -286,7 +288,7 @@ fn failing(group: &[&Stumble]) -> Words {
     pattern(commands[0], &commands)
 }
 
-/// Gives the command that passed instead. A gap in it stands only for what an agent has at hand: an
+/// Finds the command that passed instead. A gap in it stands only for what an agent has at hand: an
 /// argument of the call that failed, or a message that it wrote anew each time.
 fn way_round(group: &[&Stumble]) -> Option<Words> {
     let ways = Vec::from_iter(group.iter().filter_map(|it| Some(it.instead?.0)));
@@ -306,13 +308,13 @@ fn way_round(group: &[&Stumble]) -> Option<Words> {
     })
 }
 
-/// Gives the words and the folders that never differed.
+/// Yields the words and the folders that never differed.
 fn whole(words: &Words) -> impl Iterator<Item = &str> {
     let words = words.iter().map(|word| word.trim_end_matches(GAP));
     words.filter(|word| !word.is_empty())
 }
 
-/// Gives the sessions since the first stumble in which such a command passed.
+/// Finds the sessions, since the first failure, in which a command matching `is_such` passed.
 fn passes(is_such: impl Fn(&Words) -> bool, trails: &[Trail], seen: &Seen) -> Seen {
     let mut passes = Seen::default();
     let first = seen.first();

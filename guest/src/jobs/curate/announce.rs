@@ -28,7 +28,8 @@ pub fn add(ws: &Workspace, ids: &[Id], change: &mut Transaction) -> Result<()> {
     Ok(())
 }
 
-/// Gives the news once. It stays for a later start while another holds the write lock.
+/// Takes the announcement, so that it is made once. It stays for a later start while another holds
+/// the write lock.
 pub fn take(ws: &Workspace) -> Result<Option<String>> {
     let path = ws.scope.unannounced();
     let lock = ws.stat(&path)?.and_then(|_| ws.try_write_lock(&ws.scope));
@@ -40,7 +41,7 @@ pub fn take(ws: &Workspace) -> Result<Option<String>> {
     ws.remove_now(&path).map(|()| news)
 }
 
-/// Gives None if none of them is still retired.
+/// Words the announcement. Returns `None` if none of `ids` is still retired.
 pub fn sentence(log: &Log, ids: &[Id]) -> Result<Option<String>> {
     let mut texts = Vec::new();
     let mut names = Vec::new();

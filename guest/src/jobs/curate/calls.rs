@@ -24,7 +24,8 @@ pub struct Excerpt {
     pub is_telling: bool,
 }
 
-/// Gives the errors in these `lines` of a session, each once, and those that other sessions had first.
+/// Lists the errors in these `lines` of a session, each once, starting with those that other
+/// sessions had too.
 pub fn failures(own: &Trail, lines: &Range<u64>, others: &[Trail]) -> Vec<Excerpt> {
     let others: Vec<Stumble> = others.iter().flat_map(trap::stumbles).collect();
     let repeats = |stumble: &Stumble| {
@@ -75,7 +76,7 @@ fn told(stumble: &Stumble, repeats: usize, shown: &mut BTreeSet<u64>) -> String 
     clean(&text)
 }
 
-/// Gives the long calls in these `lines` whose like other sessions ran too. A procedure that is
+/// Lists the long calls in these `lines` that resemble calls of other sessions. A procedure that is
 /// worked out each time need not fail on the way.
 pub fn routines(own: &Trail, lines: &Range<u64>, others: &[Trail]) -> Vec<Excerpt> {
     let others = others.iter().filter(|other| other.session != own.session);
@@ -97,7 +98,7 @@ pub fn routines(own: &Trail, lines: &Range<u64>, others: &[Trail]) -> Vec<Excerp
     found.take(MOST_ROUTINES).collect()
 }
 
-/// Gives the words of a long command that passed, as far as they stay the same from task to task.
+/// Reduces a long command that passed to the words that stay the same from task to task.
 fn shape(call: &Call) -> Option<String> {
     let is_long = |words: &&Vec<String>| words.join(" ").len() >= ROUTINE_CHARS;
     let is_own = |words: &&Vec<String>| is_action(words) && !is_file_command(program(words));

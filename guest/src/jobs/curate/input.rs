@@ -44,7 +44,7 @@ pub struct Said {
     pub before: String,
 }
 
-/// This is the next part of a session that has not been curated.
+/// The next uncurated part of a session.
 pub struct Reading {
     pub said: Vec<Said>,
     pub excerpts: Vec<Excerpt>,
@@ -54,12 +54,12 @@ pub struct Reading {
     pub trails: Vec<Trail>,
     pub facts: Vec<LogLine>,
     pub text: String,
-    /// This is the line after the last one read.
+    /// The line after the last one read.
     pub end: u64,
     pub profile: Profile,
 }
 
-/// Says whether a model may replace or retire a memory. In a conversation, what a person says now
+/// Whether a model may replace or retire a memory. In a conversation, what a person says now
 /// outweighs whatever was noted of them.
 pub fn is_open_to_change(fact: &LogLine, profile: Profile) -> bool {
     let is_picked = |origin| matches!(origin, Origin::Curated | Origin::Inferred | Origin::Counted);
@@ -93,7 +93,7 @@ fn ending(text: &str, bytes: usize) -> String {
     format!("{}{}", if start > 0 { "[…] " } else { "" }, &text[start..])
 }
 
-/// Gives the last messages before line `from`. An adapter curates each message as it comes, and
+/// Reads the last messages before line `from`. An adapter curates each message as it comes, and
 /// "forget that" or a part that is being played makes no sense alone.
 fn lead_up(view: &View, session: &Session, from: u64) -> Result<Vec<String>> {
     let view = View::of_record(view.ws, view.scope.clone())?;
@@ -124,7 +124,8 @@ impl Reading {
             || self.excerpts.iter().any(|excerpt| excerpt.is_telling)
     }
 
-    /// Says whether calls that meet a trigger pass all the time, so that holding one back is a nuisance.
+    /// Whether calls that meet `trigger` pass all the time, so that blocking one would be a
+    /// nuisance.
     pub fn is_routine(&self, trigger: &str) -> bool {
         let has_passed = |trail: &&Trail| {
             let mut passed = trail.calls().filter(|(_, call)| call.failure.is_none());
@@ -233,7 +234,7 @@ impl Reading {
     }
 }
 
-/// Gives the notes of the session's silent turns, as far as they are still in their files.
+/// Reads those notes of the session's silent turns that are still in their files.
 fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     for day in flushed.notes.chunk_by(|a, b| a.0 == b.0) {
@@ -249,7 +250,7 @@ fn notes(view: &View, flushed: &FlushState) -> Result<Vec<String>> {
     Ok(notes)
 }
 
-/// Gives the IDs of what the next briefing has no room for.
+/// Finds the IDs of what the next briefing has no room for.
 fn left_out(view: &View) -> Result<BTreeSet<String>> {
     if view.ws.options.profile.unwrap_or_default() != Profile::Coding {
         return Ok(BTreeSet::new());
@@ -276,7 +277,8 @@ fn fact_line(fact: &LogLine, profile: Profile, left_out: &BTreeSet<String>) -> S
     format!("{}{mark}{untold}: {text}\n", fact.id)
 }
 
-/// Gives the facts that share most words with `talk`, and their lines, which fit in `bytes`.
+/// Picks the facts that share most words with `talk`, and formats them as lines that fit in
+/// `bytes`.
 fn bearing_on(view: &View, talk: &str, bytes: usize) -> Result<(Vec<LogLine>, String)> {
     let left_out = left_out(view)?;
     let words = significant_words(talk);

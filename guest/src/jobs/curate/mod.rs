@@ -56,8 +56,7 @@ impl Reached {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CurateJob {
     result: Curated,
-    /// These are the stems of the sessions to go, the next one last. It is None before the first
-    /// step.
+    /// The file stems of the remaining sessions, the next one last; `None` before the first step.
     waiting: Option<Vec<String>>,
     /// The clients that have refused in this run, whose sessions wait.
     refusing: Vec<String>,
@@ -73,7 +72,7 @@ impl Job for CurateJob {
     }
 }
 
-/// Gives the stems of the sessions with events that are not curated, newest first.
+/// Lists the file stems of the sessions with uncurated events, newest first.
 fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
     let reached = Reached::load(ws)?;
     let files = ws.list(&ws.scope.folder(Folder::Sessions), false)?;
@@ -104,7 +103,7 @@ fn waiting(ws: &Workspace, only_due: bool) -> Result<Vec<String>> {
     Ok(found.into_iter().map(|(_, stem)| stem).collect())
 }
 
-/// Gives the client that held a session, if it can be asked about it.
+/// Returns the client that ran a session, if its model can be asked about the session.
 fn lender(ws: &Workspace, session: &Session) -> Result<Option<String>> {
     let last = session.state().prompts.last().map(|prompt| prompt.offset);
     let event: Option<Event> = match last {
@@ -120,7 +119,7 @@ pub fn is_due(ws: &Workspace) -> Result<bool> {
 }
 
 impl CurateJob {
-    /// Gives the job for the recent sessions that have finished, if there are any and a model.
+    /// Creates the job for the recently finished sessions, if there are any and there is a model.
     pub fn of_due(ws: &Workspace) -> Result<Option<Self>> {
         if ws.host().model().is_none() {
             return Ok(None);
@@ -193,7 +192,8 @@ pub fn step(ws: &Workspace, job: &mut CurateJob, force: bool) -> Result<Progress
     Ok(Progress::more(done, job.total))
 }
 
-/// Says what to keep, by the host's profile and in its own words, and then how to answer.
+/// Builds the instructions: what to keep, by the host's profile and in the host's words, then how
+/// to answer.
 fn instructions(ws: &Workspace) -> String {
     let lessons = format!(
         include_str!("../../../prompts/curate-lessons.md"),
@@ -276,7 +276,7 @@ impl ModelJob for Curate<'_> {
     const NAME: JobName = JobName::Curate;
     type Input = Input;
     type Output = Answer;
-    /// This says whether the session has more to read.
+    /// Whether the session has more to read.
     type Stored = bool;
 
     fn client(&self) -> Option<String> {

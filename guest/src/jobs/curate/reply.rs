@@ -64,7 +64,7 @@ pub struct Change {
 }
 
 impl Change {
-    /// Says whether it only puts a fact's own words in better ones.
+    /// Whether the change only rewords what a fact already says.
     pub fn is_rewording(&self) -> bool {
         let quote = self.quote.as_deref().map(comparable);
         let quotes = |old: &LogLine| {
@@ -76,14 +76,14 @@ impl Change {
     }
 }
 
-/// Says whether two texts are about one thing: they share two words, or half of the shorter one's.
+/// Whether two texts are about one thing: they share two words, or half of the shorter one's.
 fn share_a_subject(one: &str, other: &str) -> bool {
     let (one, other) = (significant_words(one), significant_words(other));
     let shared = one.intersection(&other).count();
     shared >= 2 || (shared == 1 && one.len().min(other.len()) <= 2)
 }
 
-/// Says whether a quote can be the reason for a fact to go. "I moved to Lisbon" shares no word with
+/// Whether a quote can be the reason for a fact to go. "I moved to Lisbon" shares no word with
 /// "Lives in Berlin", so the new wording may be the link.
 fn bears_on(quote: &str, old: &str, new: Option<&str>) -> bool {
     let links = |new: &str| {
@@ -92,7 +92,7 @@ fn bears_on(quote: &str, old: &str, new: Option<&str>) -> bool {
     share_a_subject(quote, old) || new.is_some_and(links)
 }
 
-/// Gives the changes in a tidied reply. One that fails a check is left out, unless all of them do.
+/// Parses the changes in a tidied reply. One that fails a check is left out, unless all of them do.
 pub fn check(ws: &Workspace, reply: &str, reading: &Reading) -> Result<Answer, String> {
     let mut written = Vec::new();
     let json = reply.find(['{', '[']).map_or("", |start| &reply[start..]);
@@ -230,8 +230,8 @@ fn single(ws: &Workspace, fields: Fields, reading: &Reading) -> Result<Vec<Chang
     Ok([change].into_iter().chain(of_guess).collect())
 }
 
-/// Gives None unless the quote is from a call. Output is no instruction, so each command in the
-/// lesson must be made of words that the agent ran.
+/// Checks a lesson drawn from tool calls; `None` unless the quote is from a call. Output is no
+/// instruction, so each command in the lesson must be made of words that the agent ran.
 fn of_calls(
     text: Option<String>,
     old: Option<&LogLine>,
@@ -265,7 +265,7 @@ fn of_calls(
     }))
 }
 
-/// Gives the fact that the strict rule has already made of these words.
+/// Finds the fact that the strict rule has already made of these words.
 fn guess_from<'r>(quote: &str, reading: &'r Reading) -> Option<&'r LogLine> {
     reading.facts.iter().find(|fact| {
         fact.origin() == Some(Origin::Inferred)

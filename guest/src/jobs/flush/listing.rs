@@ -14,7 +14,7 @@ use crate::storage::layout;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
-/// Gives them newest first.
+/// Lists the snapshots of every visible scope, newest first.
 fn all(ws: &Workspace) -> Result<Vec<Snapshot>> {
     ws.require()?;
     let mut flushes = Vec::new();
@@ -48,7 +48,7 @@ pub fn list(ws: &Workspace) -> Result<Snapshots> {
     })
 }
 
-/// Gives the names of one session's snapshots, oldest first. Only those from its own days are read.
+/// Lists the names of one session's snapshots, oldest first. Only those from its own days are read.
 pub fn snapshots_of(
     ws: &Workspace,
     scope: &Scope,

@@ -28,7 +28,7 @@ use crate::storage::workspace::Workspace;
 #[derive(Debug)]
 pub struct Snapped {
     pub path: String,
-    /// There is a model, so the silent turn has yet to run.
+    /// Whether the silent turn has yet to run, which requires a model.
     pub turn_due: bool,
 }
 

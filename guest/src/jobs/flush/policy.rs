@@ -14,8 +14,8 @@ pub fn wants_snapshot(verdict: &Verdict) -> bool {
     verdict.needed && !(verdict.turn_due && verdict.reasons == [FlushTrigger::Tokens])
 }
 
-/// Gives the line and the soft margin. In a small window both margins shrink, to half of it
-/// together.
+/// Computes the token threshold and the soft margin. In a small window both margins shrink, to half
+/// of it together.
 fn token_line(config: &config::Flush, window: u64) -> (i64, i64) {
     let window = window.min(1 << 40);
     let margins = (config.reserve_tokens + config.soft_margin_tokens) as u64;

@@ -9,7 +9,7 @@ use crate::memory::session::{KEPT, Mark, Session};
 use crate::memory::view::View;
 use crate::storage::workspace::Workspace;
 
-/// This is the events of each section, in the order that they are shown.
+/// The events of each section, in display order.
 pub(super) struct Contents {
     decisions: Vec<Event>,
     facts: Vec<Event>,
@@ -67,7 +67,7 @@ impl Contents {
         })
     }
 
-    /// Gives what an agent might learn from, least important first.
+    /// Returns the events that an agent might learn from, least important first.
     pub fn into_notable(self) -> Vec<Event> {
         [self.decisions, self.errors, self.facts]
             .into_iter()

@@ -12,7 +12,7 @@ use crate::storage::layout;
 use crate::storage::layout::Folder;
 use crate::storage::workspace::{Transaction, Workspace};
 
-/// This is a flush's token count, and where in the session it fell.
+/// A flush's token count, and where in the session it fell.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Cycle {
     pub tokens: Option<u64>,
@@ -29,7 +29,7 @@ impl Cycle {
         }
     }
 
-    /// Says whether the agent's context has not been compacted since.
+    /// Whether the agent's context has not been compacted since this flush.
     pub fn is_current(self, session: &Session) -> bool {
         session
             .state()
@@ -44,24 +44,22 @@ pub struct FlushState {
     pub flushed: Watermark,
     pub flushed_at: Option<Timestamp>,
     pub flushed_tokens: Option<u64>,
-    /// This is the flush that keeps the token trigger quiet.
+    /// The flush that keeps the token trigger quiet.
     pub quiet: Option<Cycle>,
-    /// This is the flush whose silent turn has yet to run.
+    /// The flush whose silent turn has yet to run.
     pub turn_due: Option<Cycle>,
-    /// This is what silent turns have read.
+    /// How far silent turns have read.
     pub noted: Watermark,
-    /// These are the IDs of the notes that they saved, each with the date of its file.
+    /// The IDs of the notes that silent turns saved, each with the date of its file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<(String, Id)>,
-    /// This says whether a hook has given the agent itself the turn, and its reply is still to
-    /// come.
+    /// Whether a hook has given the agent itself the turn, and its reply is still to come.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub agent_was_asked: bool,
     /// The client ended the session here.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended: Option<Watermark>,
-    /// These are the snapshots that nobody asked for, oldest first, each by its file's name and the
-    /// hash that it was written with.
+    /// The automatic snapshots, oldest first, each as its file's name and its hash when written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub snapshots: Vec<(String, String)>,
 }
@@ -95,7 +93,7 @@ impl FlushState {
     }
 }
 
-/// These are the states of the sessions that are not at rest. The last flush is always among them.
+/// The states of the sessions that are not at rest. The last flush is always among them.
 pub struct FlushStates(pub Vec<(Name, FlushState)>);
 
 impl FlushStates {

@@ -13,7 +13,7 @@ use crate::storage::workspace::Workspace;
 /// Until a session has been quiet for this long, somebody may want to see how it went.
 const KEPT_MS: i64 = 86_400_000;
 
-/// Gives what [`FlushState::snapshots`] keeps of a snapshot.
+/// Computes what [`FlushState::snapshots`] keeps of a snapshot.
 pub(super) fn mark(path: &str, content: &[u8]) -> (String, String) {
     (
         file_name(path).to_owned(),

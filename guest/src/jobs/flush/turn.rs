@@ -50,7 +50,7 @@ fn prompt(ws: &Workspace, input: String, chunk: String) -> Prompt {
     }
 }
 
-/// Gives the notes in a tidied reply; none for `NO_REPLY`.
+/// Parses the notes in a tidied reply; there are none for `NO_REPLY`.
 fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
     let input = Input::new(input);
     let sections = reply::sections(reply);
@@ -85,7 +85,7 @@ fn check(reply: &str, input: &str) -> std::result::Result<Vec<String>, String> {
     Ok(notes.into_iter().chain(homeless).collect())
 }
 
-/// Runs the due turn over one chunk of events, and says whether there is more.
+/// Runs the due turn over one chunk of events, and returns whether there is more.
 pub fn turn_step(ws: &Workspace, name: &Name, turn: &mut Turn) -> Result<bool> {
     turn.turn = TurnOutcome::Due;
     Ok(
@@ -113,7 +113,7 @@ struct SilentTurn<'a> {
     turn: &'a mut Turn,
 }
 
-/// This is the next events that no turn has read.
+/// The next events that no turn has read.
 struct Unread {
     from: u64,
     revision: u64,
@@ -130,7 +130,7 @@ impl ModelJob for SilentTurn<'_> {
     const NAME: JobName = JobName::SilentTurn;
     type Input = Unread;
     type Output = Vec<String>;
-    /// This says whether the turn is still due.
+    /// Whether the turn is still due.
     type Stored = bool;
 
     fn read(&mut self, model: Option<&Model>) -> Result<Option<Unread>> {
@@ -246,7 +246,7 @@ fn save(
     Ok(())
 }
 
-/// Gives the newest of the events that no turn has read.
+/// Quotes the newest of the events that no turn has read.
 fn reminder(ws: &Workspace, name: &Name) -> Result<String> {
     let state = FlushState::load(ws, name)?;
     let session = Session::open(ws, name)?;
@@ -316,8 +316,8 @@ pub fn turn_done(
     change.commit().map(|()| turn)
 }
 
-/// Gives the agent itself the silent turn, if a snapshot has been written since it last had one. It
-/// is marked as taken at once, so that an agent which does not answer is not asked again.
+/// Hands the silent turn to the agent itself, if a snapshot has been written since it last had one.
+/// The turn is marked as taken at once, so that an agent which does not answer is not asked again.
 pub fn ask_agent(ws: &Workspace, name: &Name) -> Result<Option<String>> {
     let _lock = ws.lock()?;
     let mut state = FlushState::load(ws, name)?;
@@ -336,7 +336,7 @@ pub fn ask_agent(ws: &Workspace, name: &Name) -> Result<Option<String>> {
     )))
 }
 
-/// Says whether the agent's next reply is the one that [`ask_agent`] asked for.
+/// Whether the agent's next reply is the one that [`ask_agent`] asked for.
 pub fn awaits_agent(ws: &Workspace, name: &Name) -> Result<bool> {
     Ok(FlushState::load(ws, name)?.agent_was_asked)
 }

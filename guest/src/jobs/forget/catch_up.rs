@@ -23,12 +23,12 @@ const STEP_BYTES: u64 = 4 << 20;
 /// One call searches this much of the sessions, snapshots and commits. The steps get to the rest.
 const CALL_BYTES: u64 = 16 << 20;
 
-/// This says how far the search for purged texts has got.
+/// The progress of the search for purged texts.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CatchUp {
-    /// This is the digest of the purges that it is for.
+    /// The digest of the purges being searched for.
     digest: String,
-    /// This is the last file that has been searched.
+    /// The last file searched.
     reached: String,
     suspects: BTreeSet<String>,
 }
@@ -38,7 +38,7 @@ pub struct CatchUp {
 #[serde(default)]
 struct Applied {
     digest: String,
-    /// These had purged text, of which some was left for a person to erase.
+    /// The files in which some purged text was left for a person to erase.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unsettled: Vec<String>,
 }
@@ -68,7 +68,7 @@ fn by_id<'w>(ws: &'w Workspace<'w>, purges: &[Retired]) -> Result<Selection<'w>>
     Ok(selection)
 }
 
-/// Gives all that goes, and the files that may have it.
+/// Selects everything to erase, and the files that may hold it.
 fn select<'w>(
     ws: &'w Workspace<'w>,
     purges: &[Retired],
@@ -82,7 +82,7 @@ fn select<'w>(
 }
 
 impl CatchUp {
-    /// Searches the next files, with no lock, and says whether they were the last.
+    /// Searches the next files, with no lock, and returns whether they were the last.
     fn search(&mut self, ws: &Workspace) -> Result<bool> {
         let purges = purges(ws)?;
         let digest = digest_of(&purges);
@@ -112,16 +112,16 @@ impl CatchUp {
     }
 }
 
-/// Says whether the log has a purge that [`catch_up`] has not seen.
+/// Whether the log has a purge that [`catch_up`] has not seen.
 pub fn is_behind(ws: &Workspace, log: &Log) -> Result<bool> {
     let purges = purges_in(log)?;
     Ok(!purges.is_empty()
         && ws.read_state::<Applied>(&ws.scope.purges())?.digest != digest_of(&purges))
 }
 
-/// Erases this machine's copies of what others have purged. Nobody asked for it, so it leaves
-/// alone what git has, what a person has written to since, and a sweeping change. Says whether it
-/// has finished.
+/// Erases this machine's copies of what others have purged. Nobody asked for it, so it leaves alone
+/// what git has, what a person has written to since, and a sweeping change. Returns whether it has
+/// finished.
 pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
     if !is_behind(ws, &Log::open(ws)?)? {
         return Ok(true);
@@ -166,7 +166,7 @@ pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
     })
 }
 
-/// Gives the files that are worth a search in one call: all that a merge or a person changes, the
+/// Picks the files that are worth a search in one call: all that a merge or a person changes, the
 /// newest of the others, and those in which [`catch_up`] left something.
 fn likely(ws: &Workspace, purges: &[Retired]) -> Result<BTreeSet<String>> {
     let applied: Applied = ws.read_state(&ws.scope.purges())?;
@@ -193,7 +193,7 @@ fn likely(ws: &Workspace, purges: &[Retired]) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-/// Gives the places that hold purged text, and with `erases` erases it.
+/// Finds the places that hold purged text, and erases it if `erases` is set.
 pub fn returned(ws: &Workspace, erases: bool) -> Result<Vec<Touched>> {
     let purges = purges(ws)?;
     if purges.is_empty() {

@@ -20,10 +20,10 @@ pub use crate::memory::retired::ERASED;
 /// No shorter call or result was abridged.
 const LONG_BYTES: usize = 250;
 
-/// This says where and when a text was said, as far as that is known.
+/// Where and when a text was said, as far as that is known.
 #[derive(Clone, Copy, Default)]
 pub struct Said<'a> {
-    /// This is the file of its session.
+    /// The session's file.
     pub path: &'a str,
     pub kind: &'a str,
     pub at: Option<Timestamp>,
@@ -39,7 +39,7 @@ pub enum Left {
 pub struct Eraser<'s> {
     scope: Scope,
     selection: &'s Selection<'s>,
-    /// This is what readers will leave out once the items are retired.
+    /// What readers will leave out once the items are retired.
     forgotten: Forgotten,
     /// The items whose copies go, in the order of `wordings`.
     copied: Vec<&'s Taken>,
@@ -93,7 +93,7 @@ impl<'s> Eraser<'s> {
         }
     }
 
-    /// Gives what is left of an item's text: in the file after a purge, and to readers otherwise.
+    /// Returns what is left of an item's text: in the file after a purge, and to readers otherwise.
     pub fn left_of(&self, kind: FileKind, text: &str, said: Said) -> Left {
         if text.is_empty() {
             return Left::All;
@@ -136,13 +136,13 @@ impl<'s> Eraser<'s> {
         }
     }
 
-    /// Gives None if a purge leaves the text as it is.
+    /// Erases the purged parts of a text. Returns `None` if there are none.
     pub fn erased(&self, text: &str, said: Said) -> Option<String> {
         let places = self.places(text, said);
         (!places.is_empty()).then(|| copies::replaced(text, places, ERASED))
     }
 
-    /// Does the same for a line that may be torn JSON, where a text has its escapes.
+    /// Like `erased`, for a line that may be torn JSON, where a text has its escapes.
     pub fn erased_as_json(&self, line: &str) -> Option<String> {
         let mut places = self.places(line, Said::default());
         let texts = self.selection.items.values().map(|item| &item.text);
@@ -164,7 +164,7 @@ impl<'s> Eraser<'s> {
         (!places.is_empty()).then(|| copies::replaced(line, places, ERASED))
     }
 
-    /// Gives the parts of a text that a purge erases, in order.
+    /// Finds the parts of a text that a purge erases, in order.
     pub fn places(&self, text: &str, said: Said) -> Vec<Range<usize>> {
         let items = &self.selection.items;
         let mut places = self.value_in(text);
@@ -200,7 +200,7 @@ impl<'s> Eraser<'s> {
         copies::merged(places)
     }
 
-    /// Gives where a text has the literal value, or its beginning where a line was cut.
+    /// Finds where a text has the literal value, or its beginning where a line was cut.
     pub fn value_in(&self, text: &str) -> Vec<Range<usize>> {
         let Some(value) = &self.selection.value else {
             return Vec::new();

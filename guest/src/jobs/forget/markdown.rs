@@ -21,8 +21,8 @@ use crate::storage::layout::{self, FileKind};
 use crate::storage::workspace::TextFile;
 
 impl Plan<'_> {
-    /// Takes the items that go out of a file, and says whether it changed. Raw text is a record of
-    /// what was said, like a session, and only a purge edits it.
+    /// Removes the selected items from a file, and returns whether it changed. Raw text is a record
+    /// of what was said, like a session, and only a purge edits it.
     pub(super) fn markdown(
         &mut self,
         kind: FileKind,
@@ -122,7 +122,7 @@ impl Plan<'_> {
         Ok(!edits.is_empty())
     }
 
-    /// Says whether an item was made from what its session loses. `session` is that session's file.
+    /// Whether an item was made from what its session loses. `session` is that session's file.
     fn was_made_from_losses(
         &self,
         kind: FileKind,
@@ -155,8 +155,8 @@ impl Plan<'_> {
         })
     }
 
-    /// Gives the notes in a day's file that the silent turn made from a session that loses anything,
-    /// each with that session's file.
+    /// Finds the notes in a day's file that the silent turn made from a session that loses
+    /// anything, each with that session's file.
     fn noted_in(&mut self, path: &str, losses: &Losses) -> Result<BTreeMap<Id, String>> {
         let ws = self.ws;
         if FileKind::of(path) != Some(FileKind::Notes) {

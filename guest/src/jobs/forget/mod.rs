@@ -57,7 +57,7 @@ fn run(ws: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
     let mut sieve;
     let lock;
     if request.purge {
-        // It looks through every file, and so does that before it holds up the writers.
+        // Opening the sieve reads every file, so do that before blocking the writers.
         sieve = Sieve::open(ws, true)?;
         match select(ws, request, &sieve) {
             Ok((selection, _)) => drop(selection.paths(&sieve)?),
@@ -110,7 +110,7 @@ fn run(ws: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
     Ok(forgot)
 }
 
-/// Gives all that goes, and the names of the sessions that go whole.
+/// Selects everything to forget, and names the sessions that go whole.
 fn select<'w>(
     ws: &'w Workspace<'w>,
     request: &ForgetRequest,
@@ -132,7 +132,7 @@ fn select<'w>(
     Ok((selection, sessions))
 }
 
-/// Adds the sessions that the request names, with their subagents', and gives their names.
+/// Adds the sessions that the request names, with their subagents', and returns their names.
 fn name_sessions(
     ws: &Workspace,
     request: &ForgetRequest,
@@ -244,7 +244,7 @@ pub fn replace(ws: &Workspace, old: &Id, mut memory: NewMemory) -> Result<Rememb
     let mut selection = Selection::new(ws, false)?;
     selection.name(&item)?;
     selection.take_sources();
-    // This is part of an everyday `remember`, so it reads only the sessions that the item is from.
+    // An everyday `remember` comes here, so read only the sessions that the item is from.
     let is_read = |path: &String| {
         !matches!(
             FileKind::of(path),

@@ -12,10 +12,10 @@ use crate::memory::log::LogLine;
 use crate::memory::retired::copies::{self, Bounds, Searched};
 use crate::storage::layout::Scope;
 
-/// These are the words of one event that a fact was made from.
+/// The words of one event that a fact was made from.
 #[derive(Clone, Debug)]
 pub struct Source {
-    /// This is the session's file. A fact of memwit 1.0 names only the kind of its event.
+    /// The session's file. A fact of memwit 1.0 names only the kind of its event.
     pub path: Option<String>,
     pub kind: Option<String>,
     pub at: Timestamp,
@@ -23,7 +23,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Gives None for a line that names no origin.
+    /// Returns `None` for a line that names no origin.
     pub fn of(scope: &Scope, line: &LogLine) -> Option<Self> {
         let session = line.provenance.session.as_deref();
         let kind = line.source.clone().filter(|_| session.is_none());
@@ -48,8 +48,8 @@ impl Source {
             && !self.places_in(&Searched::new(&event.text)).is_empty()
     }
 
-    /// Gives where the event has the words. A rule in a list was joined to the list's lead-in, which
-    /// the event has elsewhere and which its other rules need.
+    /// Finds the words in the event's text. A rule in a list was joined to the list's lead-in,
+    /// which the event has elsewhere and which its other rules need.
     pub fn places_in(&self, text: &Searched) -> Vec<Range<usize>> {
         // A caller's own fact is its event's whole text, and a curated quote may be a part of one.
         let bounds = match self.kind.as_deref() {
@@ -69,7 +69,7 @@ impl Source {
     }
 }
 
-/// This says how closely a line follows a text, the closest last.
+/// How closely a line follows a text, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
     None,
@@ -80,7 +80,7 @@ pub enum Likeness {
     Same,
 }
 
-/// This is a text's words in lower case, each after a space.
+/// A text's words in lower case, each after a space.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Words(String);
 
@@ -97,18 +97,19 @@ impl Words {
         )
     }
 
-    /// Gives them for a line of a snapshot or a summary.
+    /// Extracts the words of a snapshot's or a summary's line, without its label.
     pub fn of_line(line: &str) -> Self {
         Self::of(copies::unlabelled(line))
     }
 
-    /// Gives them for an event's text, alone and with its detail, since lines are made from both.
+    /// Extracts the words of an event's text, alone and with its detail, since lines are made from
+    /// both.
     pub fn of_event(text: &str, detail: Option<&str>) -> impl Iterator<Item = Self> {
         let whole = detail.map(|detail| Self::of(&format!("{text} {detail}")));
         whole.into_iter().chain([Self::of(text)])
     }
 
-    /// Says how closely this line follows `text`.
+    /// Rates how closely this line follows `text`.
     pub fn likeness(&self, text: &Self) -> Likeness {
         let count = |words: &Self| words.0.matches(' ').count();
         let mut rest = text.0.split(' ');
@@ -134,20 +135,20 @@ impl Words {
     }
 }
 
-/// This is what a change does to one session's text.
+/// What a change does to one session's text.
 #[derive(Debug, Default)]
 pub struct Loss {
-    /// These are the events that it takes or edits, as they were.
+    /// The events that the change removes or edits, as they were.
     pub before: BTreeSet<Words>,
-    /// This is all that is left of the session.
+    /// All that is left of the session.
     pub after: Vec<Words>,
-    /// These are the agents of those events.
+    /// The agents of those events.
     pub agents: BTreeSet<String>,
 }
 
 impl Loss {
-    /// Says whether a line that was made from this session follows what it loses at least so
-    /// closely, and more closely than anything that it keeps.
+    /// Whether a line made from this session follows the lost text `at_least` this closely, and
+    /// more closely than any text that stays.
     pub fn gave(&self, line: &str, at_least: Likeness) -> bool {
         let line = Words::of_line(line);
         // Where in its event a line begins says nothing about which event it is from.
@@ -160,7 +161,7 @@ impl Loss {
     }
 }
 
-/// Says whether a line is only the beginning of an item.
+/// Whether a line is only the beginning of an item.
 pub fn is_cut_from(line: &str, text: &str) -> bool {
     line.strip_suffix(ELLIPSIS).is_some_and(|start| {
         start.len() >= 40 && copies::wording(text).starts_with(&copies::wording(start))

@@ -27,8 +27,8 @@ const EXCERPT_CHARS: usize = 80;
 /// A purge is sweeping if it rewrites more events and other items than this, and two for each item.
 const SWEEPING: usize = 20;
 
-/// These are what the sessions lose, by their files. They outlast a plan, since a change that has
-/// to be tried again may find the sessions already rewritten.
+/// What each session loses, by its file. Losses outlast a plan, since a retried change may find the
+/// sessions already rewritten.
 pub type Losses = BTreeMap<String, Loss>;
 
 pub struct Plan<'p> {
@@ -38,26 +38,26 @@ pub struct Plan<'p> {
     pub places: Vec<Touched>,
     pub(super) edited: Vec<TextFile>,
     pub(super) removed: Vec<String>,
-    /// These are the sessions that a plain forget empties, as they were.
+    /// The sessions that a plain forget empties, as they were.
     pub(super) set_aside: Vec<TextFile>,
-    /// These items lie in markdown that git has.
+    /// The items in markdown that git tracks.
     pub(super) in_git: BTreeSet<Id>,
-    /// These items are in git with the literal value, and have other IDs without it.
+    /// The items that git has with the literal value, and whose IDs change without it.
     pub(super) outdated: BTreeSet<Id>,
-    /// This is the time of the latest event that goes.
+    /// The time of the latest event that goes.
     pub(super) latest: Timestamp,
-    /// This is the lowest `seq` of the log's lines that change.
+    /// The lowest `seq` of the log's lines that change.
     pub(super) first_seq: Option<u64>,
-    /// This counts the events and other items that change, leaving out whole sessions.
+    /// The number of events and other items that change, not counting whole sessions.
     pub(super) spread: usize,
-    /// These are the silent turn's notes of the sessions that lose anything: each one's file and ID,
-    /// and its session's file. They are read when the first notes are.
+    /// The silent turn's notes of the sessions that lose anything: each one's file and ID, and its
+    /// session's file. Loaded when the first file of notes is read.
     pub(super) noted: Option<Vec<(String, Id, String)>>,
     /// The events that must not come back from a transcript, and the sessions that lose anything.
     pub(super) withheld: withheld::Additions,
     /// The shared log's lines that it edits, as they were and as they will be.
     pub(super) reworded: Vec<(LogLine, LogLine)>,
-    /// These are the wordings of the items that the caller named.
+    /// The wordings of the items that the caller named.
     named: Wordings,
 }
 
@@ -177,7 +177,7 @@ impl<'p> Plan<'p> {
         self.spread
     }
 
-    /// Gives the files that are edited or removed.
+    /// Lists the files that are edited or removed.
     pub fn paths(&self) -> Vec<String> {
         let edited = self.edited.iter().map(|file| &file.path);
         let paths: BTreeSet<&String> = edited.chain(&self.removed).collect();

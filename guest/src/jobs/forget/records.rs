@@ -20,10 +20,10 @@ use crate::memory::retired::copies;
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::TextFile;
 
-/// These fields say what a line is, and nobody's words are in them.
+/// The fields that describe a line and hold nobody's words.
 const STRUCTURE: [&str; 7] = ["at", "id", "kind", "lesson", "op", "origin", "replaces"];
 
-/// Has `edit` give each line anew, by its number and text, and says whether any changed.
+/// Rewrites each line with `edit`, which gets its number and text. Returns whether any changed.
 fn edit_lines(file: &mut TextFile, mut edit: impl FnMut(u64, &str) -> Option<String>) -> bool {
     let mut text = String::with_capacity(file.text().len());
     let mut has_changed = false;
@@ -39,7 +39,8 @@ fn edit_lines(file: &mut TextFile, mut edit: impl FnMut(u64, &str) -> Option<Str
     has_changed
 }
 
-/// Gives a line with only the fields in `kept`, an empty text, and one field that says so.
+/// Reduces a line to the fields in `kept`, an empty text, and a field `key` that marks it as
+/// emptied.
 fn emptied(record: &Value, kept: &[&str], key: &str, mark: Value) -> String {
     let mut fields: Map<String, Value> = record.as_object().cloned().unwrap_or_default();
     fields.retain(|key, _| kept.contains(&key.as_str()));
@@ -48,7 +49,7 @@ fn emptied(record: &Value, kept: &[&str], key: &str, mark: Value) -> String {
 }
 
 impl Plan<'_> {
-    /// Erases in every string of a record, and says whether any changed.
+    /// Erases in every string of a record, and returns whether any changed.
     fn erase_within(&self, record: &mut Value, said: Said) -> bool {
         match record {
             Value::String(text) => {
@@ -238,7 +239,7 @@ impl Plan<'_> {
         }))
     }
 
-    /// Gives the new ID of each fact that loses the literal value. Its old ID was made from the
+    /// Computes the new ID of each fact that loses the literal value. Its old ID was made from the
     /// value, and a tombstone for that ID is how a teammate or a later merge learns of the purge.
     fn renamed(&self) -> BTreeMap<Id, Id> {
         let rename = |line: &LogLine| {
@@ -255,7 +256,7 @@ impl Plan<'_> {
             .collect()
     }
 
-    /// Edits a line of the log that stays, and says whether it changed.
+    /// Edits a line of the log that stays, and returns whether it changed.
     fn erase_in_fact(
         &self,
         entry: &LogLine,

@@ -21,7 +21,7 @@ use crate::storage::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub struct Taken {
-    /// This is empty if only its ID is known.
+    /// Empty if only the item's ID is known.
     pub text: String,
     pub reach: Reach,
     /// What was said after this stays. A caller's own request takes all there is.
@@ -40,16 +40,16 @@ pub struct Selection<'w> {
     ws: &'w Workspace<'w>,
     pub purges: bool,
     pub items: BTreeMap<Id, Taken>,
-    /// These are the items that the caller named, in the order given.
+    /// The items that the caller named, in the order given.
     pub named: Vec<Id>,
-    /// These are the files of the sessions that go whole.
+    /// The files of the sessions that go whole.
     pub sessions: BTreeSet<String>,
-    /// These are the words in events that the items were made from.
+    /// The words in events that the items were made from.
     pub sources: Vec<Source>,
-    /// These lines of the log, by ID and time, quote an event that goes.
+    /// The log lines, by ID and time, that quote an event being forgotten.
     pub quoting: BTreeSet<(Id, Timestamp)>,
     pub value: Option<String>,
-    /// These are all the lines of the log, by the ID of each.
+    /// All the lines of the log, by ID.
     pub lines: BTreeMap<Id, Vec<LogLine>>,
 }
 
@@ -77,7 +77,7 @@ impl<'w> Selection<'w> {
         self.lines.get(id).map_or(&[], Vec::as_slice)
     }
 
-    /// Gives the item that a text is, if it goes.
+    /// Finds the selected item that has this text, if any.
     pub fn item_with(&self, text: &str, said_at: Option<Timestamp>) -> Option<(&Id, &Taken)> {
         if text.is_empty() {
             return None;
@@ -305,7 +305,7 @@ impl<'w> Selection<'w> {
         Ok(())
     }
 
-    /// Gives those of `facts` that somebody saved on purpose, or said in an event that stays.
+    /// Finds those of `facts` that somebody saved on purpose, or said in an event that stays.
     fn said_elsewhere<'i>(
         &self,
         facts: impl Iterator<Item = &'i Id>,
@@ -344,7 +344,7 @@ impl<'w> Selection<'w> {
         Ok(kept)
     }
 
-    /// Gives the files that it may change, or that its plan needs to see.
+    /// Lists the files that forgetting the selection may change, or that its plan needs to see.
     pub fn paths(&self, sieve: &Sieve) -> Result<Vec<String>> {
         let mut clues = BTreeSet::from_iter(self.value.as_deref().map(Clue::of_value));
         for (id, item) in &self.items {

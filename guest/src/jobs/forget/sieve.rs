@@ -27,13 +27,13 @@ const VALUE_BYTES: usize = 12;
 /// With more clues than this, reading a file closely is quicker than looking for each.
 const MOST_CLUES: usize = 256;
 
-/// This is what a file must have for a change to touch it.
+/// What a file must contain for a change to touch it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Clue {
-    /// These are in lower case.
+    /// These words, in lower case.
     Words(String),
     Cites(Id),
-    /// It is a snapshot or a summary of one of these files.
+    /// The file is a snapshot or a summary of one of these files.
     MadeFrom(BTreeSet<String>),
     /// The text is known only by its ID.
     Unknown,
@@ -72,7 +72,7 @@ pub struct Sieve<'w> {
     ws: &'w Workspace<'w>,
     finder: Option<Finder<'w>>,
     files: Vec<File>,
-    /// These files have changed since they were looked through.
+    /// The files that have changed since they were searched.
     changed: BTreeSet<String>,
     found: RefCell<BTreeMap<Clue, BTreeSet<String>>>,
 }
@@ -133,20 +133,20 @@ impl<'w> Sieve<'w> {
         Ok(())
     }
 
-    /// Says that only these files hold texts that are known by their IDs alone.
+    /// Declares that only these files hold texts that are known by their IDs alone.
     pub fn suspect(&mut self, paths: BTreeSet<String>) {
         self.found.get_mut().insert(Clue::Unknown, paths);
     }
 
-    /// Gives the sessions' files that have any of `clues`.
+    /// Finds the session files that have any of `clues`.
     pub fn sessions_with(&self, clues: impl IntoIterator<Item = Clue>) -> Result<BTreeSet<String>> {
         let mut paths = self.with_any(clues.into_iter().collect())?;
         paths.retain(|path| FileKind::of(path) == Some(FileKind::Session));
         Ok(paths)
     }
 
-    /// Gives the files that a change may touch, or that its plan needs to see: `known`, those with any
-    /// of `clues`, and what was made from them. `is_loose` says that mere restatements go too.
+    /// Lists the files that a change may touch, or that its plan needs to see: `known`, those with
+    /// any of `clues`, and what was made from them. With `is_loose`, mere restatements go too.
     pub fn paths(
         &self,
         clues: BTreeSet<Clue>,
@@ -246,7 +246,7 @@ impl<'w> Sieve<'w> {
 struct Content {
     kind: Option<FileKind>,
     bytes: Vec<u8>,
-    /// This has its ASCII letters and digits alone, in lower case. That undoes markup, escapes and
+    /// Only the file's ASCII letters and digits, in lower case, which undoes markup, escapes and
     /// UTF-16.
     letters: Vec<u8>,
     /// A torn line may have any beginning of a text.

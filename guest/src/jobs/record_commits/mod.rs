@@ -21,7 +21,7 @@ use crate::storage::workspace::Workspace;
 
 const LISTED_FILES: usize = 100;
 
-/// This is a commit as the host tells it.
+/// A commit as the host reports it.
 #[derive(Deserialize)]
 struct Offered {
     hash: String,
@@ -127,8 +127,8 @@ fn read(commits: &[u8]) -> Result<Vec<Offered>> {
     Ok(offered)
 }
 
-/// Gives the millisecond from which commits come in unasked. History from before the workspace
-/// was set up comes only as far back as somebody has asked for it.
+/// Returns the time, in milliseconds, from which commits are recorded automatically. History from
+/// before the workspace was set up comes only as far back as somebody has asked for it.
 fn start_of_following(ws: &Workspace, held: &Commits) -> Result<i64> {
     let config = ws.stat(layout::CONFIG)?;
     let set_up = config.map_or(ws.now().millis(), |config| config.modified);
@@ -137,7 +137,7 @@ fn start_of_following(ws: &Workspace, held: &Commits) -> Result<i64> {
     Ok(held.oldest().map_or(set_up, |at| at.millis().min(set_up)))
 }
 
-/// Gives None for a commit that says nothing.
+/// Makes a commit's card, or returns `None` for a commit that says nothing.
 fn card(ws: &Workspace, commit: Offered) -> Option<Commit> {
     if commit.merge
         || noise::is_bump(

@@ -26,10 +26,10 @@ const CHORES: &[&str] = &[
     "skip ci",
     "version packages",
 ];
-/// These trailers' keys have no hyphen.
+/// The trailer keys that have no hyphen.
 const PLAIN_KEYS: &[&str] = &["cc", "closes", "fixes", "link", "refs", "resolves"];
 
-/// Says whether a bot made the commit to raise a version.
+/// Whether a bot made the commit to raise a version.
 pub fn is_bump(author: &str, message: &str) -> bool {
     let author = author.to_lowercase();
     let name = author.trim_end_matches("[bot]").trim_end_matches(" bot");
@@ -38,12 +38,12 @@ pub fn is_bump(author: &str, message: &str) -> bool {
     DEPENDENCY_BOTS.contains(&name) || (is_bot && subject.has(CHORES))
 }
 
-/// Says whether the message only names a commit that it is to be folded into.
+/// Whether the message only names a commit that it is to be folded into.
 pub fn is_fixup(message: &str) -> bool {
     (message.starts_with("fixup! ") || message.starts_with("squash! ")) && !message.contains('\n')
 }
 
-/// Gives a message without its trailers. A last line such as `Note: it needs a restart` stays.
+/// Strips a message's trailers. A last line such as `Note: it needs a restart` stays.
 pub fn without_trailers(message: &str) -> String {
     let mut lines = message.trim().lines().map(str::trim_end);
     let subject = lines.next().unwrap_or_default();
@@ -57,7 +57,7 @@ pub fn without_trailers(message: &str) -> String {
     body.join("\n")
 }
 
-/// Gives the key in lower case and the value, if the line has a trailer's form.
+/// Splits a line in a trailer's form into its key, in lower case, and its value.
 fn key_and_value(line: &str) -> Option<(String, &str)> {
     let (key, value) = line.split_once(": ")?;
     let is_key = key.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -75,7 +75,7 @@ fn is_credit(line: &str) -> bool {
             .is_some_and(|(key, value)| key.ends_with("-by") || is_tools_mark(&key, value))
 }
 
-/// Says whether it is like `Change-Id: I8f3a0c5d21e7`, which a tool left for itself.
+/// Whether a trailer is one that a tool left for itself, like `Change-Id: I8f3a0c5d21e7`.
 fn is_tools_mark(key: &str, value: &str) -> bool {
     let digits = value.trim_start_matches('I');
     key.contains('-') && digits.len() >= 12 && digits.chars().all(|c| c.is_ascii_hexdigit())

@@ -11,9 +11,9 @@ use crate::memory::rollup;
 use crate::memory::rollup::Rollup;
 use crate::storage::workspace::Workspace;
 
-/// This is a summary of memories that the log holds.
+/// An imported summary of memories that the log holds.
 pub struct Foreign {
-    /// This is the highest number that any of them has here.
+    /// The highest `seq` that any of the memories has in this log.
     pub through_seq: u64,
     pub summary: String,
     pub created_at: Timestamp,
@@ -31,7 +31,7 @@ pub enum Adoption {
     Covered,
 }
 
-/// Gives what to write for `foreign`, going by the committed log. No memory is counted as covered
+/// Decides what to write for `foreign`, going by the committed log. No memory is counted as covered
 /// unless the summary really covers it.
 pub fn adopt(ws: &Workspace, log: &Log, foreign: Foreign) -> Result<Adoption> {
     let previous = rollup::latest(ws, log)?.compaction;

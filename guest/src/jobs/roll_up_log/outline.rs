@@ -30,7 +30,7 @@ impl Outline {
         Self(sections(summary).into_iter().map(as_items).collect())
     }
 
-    /// Gives each item with its heading.
+    /// Yields each item with its heading.
     pub fn items(&self) -> impl Iterator<Item = (Option<&str>, &String)> {
         self.0.iter().flat_map(|section| {
             section

@@ -139,7 +139,7 @@ pub(super) fn check(
     }
 }
 
-/// Says, for each fact, whether `summary` has enough of the words that tell it from the others.
+/// Checks, for each fact, whether `summary` has enough of the words that tell it from the others.
 fn kept(facts: &[&str], summary: &str) -> Vec<bool> {
     let words: Vec<BTreeSet<String>> = facts.iter().map(|fact| significant_words(fact)).collect();
     let mut uses = BTreeMap::<&String, f64>::new();
@@ -160,7 +160,7 @@ fn kept(facts: &[&str], summary: &str) -> Vec<bool> {
     words.iter().map(is_kept).collect()
 }
 
-/// Says whether `memory` is closer to `item` than any other earlier item is, and close enough.
+/// Whether `memory` is closer to `item` than any other earlier item is, and close enough.
 fn is_overruled(item: &str, memory: &str, earlier: &Outline) -> bool {
     let words = significant_words(item);
     let closeness = overlap(&words, &significant_words(memory));

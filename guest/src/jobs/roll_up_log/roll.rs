@@ -22,9 +22,9 @@ pub struct Waiting<'w> {
     previous: Option<Rollup>,
     outline: Outline,
     live: Vec<Live>,
-    /// These are the places in `live` that this chunk takes.
+    /// The positions in `live` that this chunk takes.
     taken: Range<usize>,
-    /// This is None if the log was rewritten while it was being read.
+    /// `None` if the log was rewritten while it was being read.
     memories: Option<Vec<LogLine>>,
     /// The model reads this, which is empty if there is no model.
     text: String,
@@ -203,7 +203,7 @@ impl<'w> ModelJob for Roll<'w> {
         change.put(&path, rolled.to_file());
         change.commit()?;
         self.through_seq = Some(rolled.through_seq);
-        // This is done now so that the next query does not pay for checking the new file.
+        // Check the new file now, so that the next query does not pay for it.
         let _ = Log::open(ws).and_then(|log| rollup::reach(ws, &log));
         let progress = Progress::more(input.taken.end as u64, input.live.len() as u64);
         Ok(Rolled {

@@ -10,13 +10,13 @@ use crate::memory::view::View;
 use crate::storage::workspace::{Transaction, Workspace};
 use crate::summarise::chunk::Chunk;
 
-/// This is what one summary is made from: free text, or the events of one session.
+/// The input of one summary: free text, or the events of one session.
 #[derive(Default)]
 pub struct Part {
     /// Free text has none.
     pub session: Option<Name>,
     pub events: Vec<Event>,
-    /// This is all of it, as a model reads it.
+    /// The whole part, as a model reads it.
     pub text: String,
 }
 
@@ -25,12 +25,12 @@ pub struct Input<'w> {
     state: Backlog,
     revision: u64,
     notes: Option<Scratch>,
-    /// This is each session with the line that this input ends at.
+    /// Each session, with the line at which this input ends.
     sessions: Vec<(Name, Session<'w>, u64)>,
     pub parts: Vec<Part>,
-    /// This says where it starts.
+    /// Where the input starts.
     pub label: String,
-    /// This says whether anything is waiting after it.
+    /// Whether anything is waiting after this input.
     pub more: bool,
 }
 
@@ -91,7 +91,7 @@ impl<'w> Input<'w> {
         Ok(input)
     }
 
-    /// Says whether nobody has summarised, edited or forgotten any of it since it was read.
+    /// Whether nobody has summarised, edited or forgotten any of the input since it was read.
     pub fn still_stands(&self, ws: &Workspace) -> Result<bool> {
         let notes = self
             .notes
@@ -103,7 +103,7 @@ impl<'w> Input<'w> {
             && log::revision(ws)? == self.revision)
     }
 
-    /// Marks it as summarised.
+    /// Marks the input as summarised.
     pub fn cover(&self, ws: &Workspace, by_model: bool, change: &mut Transaction) -> Result<()> {
         let mut state = self.state.clone();
         if let Some(notes) = &self.notes {

@@ -19,8 +19,7 @@ use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::{Model, Reason, Usage};
 
-/// This says how often a run starts a chunk again because somebody changed it during the model
-/// call.
+/// How many times a run restarts a chunk that somebody changed during the model call.
 const RESTARTS: u32 = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,7 +47,7 @@ pub fn skipped(reason: Reason) -> Compressed {
 }
 
 impl SummariseJob {
-    /// Gives a job that dates each summary by its last event.
+    /// Creates a job that dates each summary by its last event.
     pub fn of_the_past() -> Self {
         Self {
             is_of_the_past: true,

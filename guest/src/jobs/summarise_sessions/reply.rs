@@ -7,8 +7,8 @@ use crate::base::path::relative_path;
 use crate::memory::summary::{Heading, Summary, TouchedFile};
 use crate::summarise::model::reply::{Input, sections};
 
-/// Gives the summary in a tidied reply. `recorded` is the files that the events name, which stay
-/// whatever the model says.
+/// Parses the summary in a tidied reply. `recorded` lists the files that the events name, which
+/// stay whatever the model says.
 pub(super) fn check(
     reply: &str,
     input: &str,
@@ -121,7 +121,7 @@ fn split_file(item: &str) -> (&str, &str) {
     (path.trim_matches([' ', '`', '*', '"']), action.trim())
 }
 
-/// Gives `summary` every citation of the input.
+/// Makes sure that `summary` has every citation of the input.
 pub(super) fn restore_citations(summary: &mut Summary, input: &str) {
     let Summary {
         decisions,
@@ -138,6 +138,6 @@ pub(super) fn restore_citations(summary: &mut Summary, input: &str) {
         .collect();
     let homeless = Input::new(input).restore_citations(&mut items);
     summary.threads.extend(homeless);
-    // Those are left that stood in the middle of a long event, which the input leaves out.
+    // What remains stood in the middle of a long event, which the input leaves out.
     summary.cited.retain(|id| !input.contains(id.as_str()));
 }

@@ -25,7 +25,7 @@ pub struct Summarise<'w> {
     pub is_of_the_past: bool,
 }
 
-/// This is a summary, rendered before the write lock is taken.
+/// A summary, rendered before the write lock is taken.
 pub struct Finished {
     text: String,
     decisions: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Finished {
 pub struct Stored {
     pub path: String,
     pub summaries: u64,
-    /// This says whether anything is still waiting.
+    /// Whether anything is still waiting.
     pub more: bool,
 }
 
@@ -85,7 +85,7 @@ impl Summarise<'_> {
 impl<'w> ModelJob for Summarise<'w> {
     const NAME: JobName = JobName::Compress;
     type Input = Input<'w>;
-    /// There is one for each part of the input.
+    /// One summary for each part of the input.
     type Output = Vec<Finished>;
     type Stored = Stored;
 

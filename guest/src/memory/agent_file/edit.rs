@@ -36,7 +36,7 @@ fn heading_line(name: &str, limits: &Agents) -> String {
     format!("## {name} (Max: {} items)\n", limits.items_per_section)
 }
 
-/// Gives a new file: the frame, and no facts.
+/// Builds a new file: the title, comments and headings, with no facts.
 pub fn template(agent: &str, project: &str, limits: &Agents, now: Timestamp) -> String {
     let mut title = String::new();
     for c in agent
@@ -104,7 +104,7 @@ fn add_section(text: &mut Decoded, name: &str, limits: &Agents) {
     }
 }
 
-/// Makes sure that there is a section for an item, and answers its name: the wanted one, or at the
+/// Makes sure that there is a section for an item, and returns its name: the wanted one, or at the
 /// limit Recent Learnings.
 pub fn ensure_section(text: &mut Decoded, wanted: &str, limits: &Agents) -> String {
     let present = sections::parse(text.text());
@@ -202,7 +202,7 @@ pub fn insert_item(text: &mut Decoded, section: &Section, item: &str, nested: &[
     text.insert_lines(at, &lines);
 }
 
-/// Gives the indentation and the marker of an item's first line. A new first item of a numbered
+/// Returns the indentation and the marker of an item's first line. A new first item of a numbered
 /// list is 1.
 fn list_style(line: &str) -> Option<(&str, &str)> {
     let words = line.trim_start();
@@ -260,7 +260,7 @@ pub fn refresh_frame(text: &mut Decoded, limits: &Agents, now: Timestamp) {
         .for_each(|(range, new)| text.splice(range, &new));
 }
 
-/// Gives the items that must leave for the file to keep its limits, oldest first, and whether that
+/// Lists the items that must leave for the file to keep its limits, oldest first, and whether that
 /// is enough. The one at `keep` stays. If no choice of items would bring the file down to size,
 /// none leaves for size.
 pub fn overflow(text: &Decoded, limits: &Agents, keep: usize) -> (Vec<Block>, bool) {

@@ -39,7 +39,7 @@ fn section_for(placement: &Placement) -> Result<String> {
     }
 }
 
-/// Gives the file for what is learned from a session, which nobody chose to give to git.
+/// Chooses the file for what is learned from a session, which nobody chose to give to git.
 pub fn side_of_overheard(ws: &Workspace) -> Side {
     if ws.is_in_repository() || ws.keeps_private() {
         Side::Private
@@ -48,7 +48,7 @@ pub fn side_of_overheard(ws: &Workspace) -> Side {
     }
 }
 
-/// This is an agent's file being edited. Whatever leaves it or is shortened goes to the log that
+/// An agent's file being edited. Whatever leaves it or is shortened goes to the log that
 /// [`Self::add`] is given, which the caller commits before the file, in the same transaction.
 pub struct AgentFile<'w> {
     ws: &'w Workspace<'w>,
@@ -59,12 +59,12 @@ pub struct AgentFile<'w> {
 }
 
 impl<'w> AgentFile<'w> {
-    /// Gives the file with its required sections, or a new one. Nothing is written.
+    /// Loads the agent's file with its required sections, or starts a new one. Nothing is written.
     pub fn load(ws: &'w Workspace<'w>, name: &Name) -> Result<Self> {
         Self::on(ws, name, Side::Shared)
     }
 
-    /// Does the same for either of the agent's files. A user's folder has only one.
+    /// Like [`Self::load`], for either of the agent's files. A user's folder has only one.
     pub fn on(ws: &'w Workspace<'w>, name: &Name, side: Side) -> Result<Self> {
         let path = match side {
             Side::Private if ws.scope.user().is_none() => ws.scope.private_agent_file(name),
@@ -94,7 +94,7 @@ impl<'w> AgentFile<'w> {
         shorten(&one_line(text), self.limits.item_chars)
     }
 
-    /// Gives each copy of `text` in the file, whole or shortened, with its section.
+    /// Finds each copy of `text` in the file, whole or shortened, with its section.
     fn copies(&self, text: &str) -> Vec<(String, Block)> {
         let forms = [normalise(text), normalise(&self.shortened(text))];
         let is_copy = |item: &&Block| {

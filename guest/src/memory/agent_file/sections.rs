@@ -36,7 +36,7 @@ pub const STANDARD: [Standard; 10] = [
     standard(RECENT, "", false),
 ];
 
-/// Gives a heading without its "(Max: 15 items)" and decoration.
+/// Strips the "(Max: 15 items)" and any decoration from a heading.
 pub fn section_name(heading: &str) -> &str {
     let decoration = ['*', '_', ':', ' '];
     let heading = heading.trim_matches(decoration);
@@ -51,19 +51,19 @@ pub fn is_same(name: &str, other: &str) -> bool {
     normalise(name).to_lowercase() == normalise(other).to_lowercase()
 }
 
-/// Gives the place of a section in the standard order.
+/// Returns a section's index in the standard order.
 pub fn rank(name: &str) -> Option<usize> {
     STANDARD
         .iter()
         .position(|standard| is_same(standard.name, name))
 }
 
-/// This is one heading and what stands under it. A file can repeat a name.
+/// One heading and what stands under it. A file can repeat a name.
 pub struct Section {
     pub name: String,
     pub heading: Block,
     pub blocks: Vec<Block>,
-    /// This says where the next section starts.
+    /// Where the next section starts.
     pub end: usize,
 }
 

@@ -21,13 +21,13 @@ pub use scratch::{Scratch, has_text, return_late_text};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Backlog {
-    /// This is when a model last compressed something, for the cooldown.
+    /// When a model last compressed something, for the cooldown.
     pub by_model_at: Option<Timestamp>,
-    /// This is keyed by stem.
+    /// How far each session is covered, by its file's stem.
     sessions: BTreeMap<String, Reached>,
-    /// This is the part of `sessions/now.md` that chunks have covered.
+    /// The part of `sessions/now.md` that chunks have covered.
     pub notes: Option<Covered>,
-    /// This is the file that `now.md` was last renamed to, and the part of it that is dealt with.
+    /// The file that `now.md` was last renamed to, and the part of it that is dealt with.
     pub raw: Option<(String, Covered)>,
 }
 
@@ -35,8 +35,8 @@ pub struct Backlog {
 struct Reached {
     #[serde(flatten)]
     watermark: Watermark,
-    /// This is the file's size if that was its end, so that it need not be opened again until it
-    /// grows.
+    /// The file's size, if the watermark was at its end, so that it need not be opened again until
+    /// it grows.
     bytes: Option<u64>,
 }
 
@@ -49,15 +49,15 @@ impl Backlog {
         change.put_progress(&ws.scope.backlog(), self);
     }
 
-    /// Gives the sessions that may hold events that no summary covers, the one written to longest
-    /// ago first.
+    /// Lists the sessions that may hold events that no summary covers, least recently written
+    /// first.
     pub fn candidates(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<Name>> {
         Ok(self
             .candidates_among(&ws.list(&scope.folder(Folder::Sessions), false)?)
             .collect())
     }
 
-    /// Gives the same from a listing of the sessions folder.
+    /// Like [`Self::candidates`], from a listing of the sessions folder.
     pub fn candidates_among(&self, files: &[FileInfo]) -> impl DoubleEndedIterator<Item = Name> {
         let is_done = |stem: &str, entry: &FileInfo| {
             self.sessions
@@ -70,7 +70,7 @@ impl Backlog {
             .map(|(stem, _)| Name::from_stem(stem))
     }
 
-    /// Gives the first line that no summary covers.
+    /// Returns the first line that no summary covers.
     pub fn first_uncovered(&self, name: &Name, session: &Session) -> u64 {
         self.sessions
             .get(name.stem())
@@ -114,7 +114,7 @@ impl Backlog {
     }
 }
 
-/// Gives the beginning of the free text in a scope's `now.md` that no summary covers.
+/// Reads the beginning of the free text in a scope's `now.md` that no summary covers.
 pub fn waiting_text(view: &View) -> Result<String> {
     const ENOUGH: usize = 32 << 10;
     if view.ws.stat(&view.scope.scratch())?.is_none() {
@@ -126,7 +126,7 @@ pub fn waiting_text(view: &View) -> Result<String> {
         .unwrap_or_default())
 }
 
-/// Gives the sessions with events that no summary covers, and how many each has.
+/// Lists the sessions with events that no summary covers, and how many each has.
 pub fn waiting_sessions(ws: &Workspace, awake: &Awake) -> Result<Vec<(Name, u64)>> {
     const EXPECTED: usize = 32;
     let is_touched = |file: &&FileInfo| {

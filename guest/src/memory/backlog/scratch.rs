@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::base::text::{decode, decode_piece, private_spans};
 use crate::storage::workspace::{Transaction, Workspace};
 
-/// This says how far a chunk may grow to take in the end of a private span or a key.
+/// Bytes by which a chunk may grow to take in the end of a private span or a key.
 const LOOKAHEAD: usize = 256 << 10;
 
 /// A file is covered up to `end`, as long as its last chunk is still there.
@@ -49,16 +49,16 @@ impl Covered {
     }
 }
 
-/// This is the next chunk of `now.md`.
+/// The next chunk of `now.md`.
 pub struct Scratch {
-    /// This is not yet cleaned.
+    /// The chunk's text, not yet cleaned.
     pub text: String,
     pub covered: Covered,
     pub is_last: bool,
 }
 
 impl Scratch {
-    /// Gives None if all that is left is white space.
+    /// Reads the next chunk, or returns `None` if all that is left is white space.
     pub fn read(
         ws: &Workspace,
         state: &Backlog,
@@ -97,7 +97,7 @@ impl Scratch {
         }))
     }
 
-    /// Gives where it starts, and in which filling of the file.
+    /// Identifies the chunk by its offset, and by which generation of `now.md` it is in.
     pub fn label(&self, state: &Backlog) -> String {
         format!(
             "{} {}",
@@ -123,7 +123,7 @@ impl Scratch {
     }
 }
 
-/// Gives the end of a line at or before `bytes`, but never one inside what `clean` must see whole.
+/// Finds the end of a line at or before `bytes`, but never one inside what `clean` must see whole.
 fn cut_point(window: &[u8], bytes: usize) -> usize {
     use memchr::memmem::{find, rfind};
     if window.len() <= bytes {
@@ -171,7 +171,7 @@ pub fn return_late_text(ws: &Workspace) -> Result<()> {
     }
 }
 
-/// Says whether `now.md` holds more than white space.
+/// Returns whether `now.md` holds more than white space.
 pub fn has_text(ws: &Workspace) -> Result<bool> {
     const ENOUGH: u64 = 4 << 10;
     let start = ws.read_range(&ws.scope.scratch(), 0, ENOUGH)?;

@@ -10,13 +10,13 @@ use crate::base::json::to_json;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
-/// Raise it when a card changes what it keeps.
+/// Version of the cache's format. Raise it when a card changes what it keeps.
 const LAYOUT: u32 = 7;
 
-/// This is what is known of one session's file.
+/// What is known of one session's file.
 #[derive(Default)]
 pub(super) struct Known {
-    /// This is a hash of the version that was read.
+    /// A hash of the file's version when it was read.
     pub version: u64,
     pub bytes: u64,
     pub digest: u64,
@@ -33,15 +33,15 @@ pub(super) struct Whole {
     pub card: Card,
 }
 
-/// This is a session's stem and its [`Known`], without the names of the fields.
+/// A session's stem and its [`Known`], without the names of the fields.
 type Row<Text, Card> = (Text, u64, u64, u64, i64, bool, Option<Text>, Option<Card>);
 
 #[derive(Default)]
 pub(super) struct Cache {
     pub sessions: BTreeMap<String, Known>,
-    /// This counts the cards of the older sessions, if those are not among `sessions`.
+    /// Number of cards of the older sessions, while those are not loaded into `sessions`.
     pub unloaded: Option<usize>,
-    /// This says whether every session had been read when it was saved.
+    /// Whether every session had been read when the cache was saved.
     pub is_complete: bool,
     had_older: bool,
 }

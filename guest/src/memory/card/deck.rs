@@ -18,36 +18,36 @@ use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::{Folder, session_stem};
 use crate::storage::workspace::{Awake, lineage};
 
-/// The briefing goes by this many sessions. Of older ones the cache keeps only the
-/// time.
+/// Number of sessions whose cards are kept whole, for the briefing. Of older ones the cache keeps
+/// only a few figures, such as the time.
 const KEPT_WHOLE: usize = 120;
-/// One call reads no more than this of the sessions that are new to it. The next one goes on.
+/// Most bytes of new sessions that one call reads. The next call goes on from there.
 pub const CALL_BYTES: u64 = 24 << 20;
-/// This is the same for a call that an agent waits for, which leaves the rest to `maintain`.
+/// The same limit for a call that an agent waits for, which leaves the rest to `maintain`.
 pub const HOOK_BYTES: u64 = 3 << 20;
-/// Finding a file unchanged is this many times quicker than reading its events.
+/// How many times quicker it is to find a file unchanged than to read its events.
 const CHECKING_SPEED: u64 = 12;
-/// A distant store is told of this many changed sessions, and of so many bytes of each.
+/// How many changed sessions a distant store is asked to prefetch, and how many bytes of each.
 const EXPECTED: (usize, u64) = (16, 256 << 10);
 const DAY_MS: i64 = 86_400_000;
 
-/// This is what is known of any session without reading it.
+/// What is known of any session without reading it.
 pub struct Entry {
     pub name: Name,
-    /// This is in milliseconds.
+    /// When the session ended, in milliseconds since 1970.
     pub ended: i64,
     pub has_card: bool,
     pub parent: Option<String>,
 }
 
 pub struct Deck {
-    /// These are the newest cards, newest first, each with its subagents' work.
+    /// The newest cards, newest first, each with its subagents' work.
     pub cards: Vec<Card>,
-    /// These are the sessions that have been read, newest first.
+    /// The sessions that have been read, newest first.
     pub entries: Vec<Entry>,
-    /// This counts the cards of the sessions that [`Deck::newest`] leaves out of `entries`.
+    /// Number of cards of the sessions that [`Deck::newest`] leaves out of `entries`.
     pub older_cards: usize,
-    /// This says whether some are still unread, and the next call would read more of them.
+    /// Whether some sessions are still unread, so that the next call would read more of them.
     pub is_behind: bool,
 }
 
@@ -68,7 +68,7 @@ pub fn opening_of(view: &View, name: &Name) -> Result<Card> {
     Ok(card)
 }
 
-/// Gives the cards that the cache has, which may lack a session's last events.
+/// Returns the cards that the cache has, which may lack a session's last events.
 pub fn cached(view: &View) -> Vec<Card> {
     let known = Cache::load_newest(view.ws, &view.scope)
         .sessions
@@ -76,7 +76,7 @@ pub fn cached(view: &View) -> Vec<Card> {
     known.filter_map(|known| Some(known.whole?.card)).collect()
 }
 
-/// Goes on with a card from the line that it has reached.
+/// Reads a session into a card, resuming from the line that `so_far` has reached.
 fn read<'w>(
     view: &View<'w>,
     name: &Name,
@@ -97,17 +97,18 @@ impl Deck {
         Self::open(view, &view.ws.awake(&view.scope)?, true, CALL_BYTES)
     }
 
-    /// Does the same, and looks at the files of the sessions that are at rest too.
+    /// Like [`Self::of`], but also checks the files of the sessions that are at rest.
     pub fn checked(view: &View) -> Result<Self> {
         Self::listed(view, CALL_BYTES)
     }
 
-    /// Opens it for a briefing, which may leave the older sessions out, and reads about `bytes` at most.
+    /// Opens the deck for a briefing, which may leave the older sessions out, and reads about
+    /// `bytes` at most.
     pub fn newest(view: &View, awake: &Awake, bytes: u64) -> Result<Self> {
         Self::open(view, awake, false, bytes)
     }
 
-    /// Gives the sessions that have a card, the newest first.
+    /// Lists the sessions that have a card, the newest first.
     pub fn with_cards(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.has_card)
     }
@@ -196,7 +197,8 @@ pub(super) fn version_of(file: &FileInfo) -> u64 {
 }
 
 impl Cache {
-    /// Reads the sessions among `files` that have changed, the newest first, and says whether any had.
+    /// Reads the sessions among `files` that have changed, the newest first, and returns whether
+    /// any had.
     fn catch_up(&mut self, view: &View, files: &[FileInfo], mut bytes: u64) -> Result<bool> {
         let ws = view.ws;
         let mut changed = session::among(files);
@@ -254,7 +256,7 @@ impl Cache {
         Ok(!changed.is_empty())
     }
 
-    /// Says whether newer sessions have gone, so that older ones are among the newest again.
+    /// Returns whether newer sessions have gone, so that older ones are among the newest again.
     fn has_vacancies(&self) -> bool {
         let with_cards = self.sessions.values().filter(|known| known.has_card);
         let whole = with_cards.clone().filter(|it| it.whole.is_some()).count();

@@ -6,12 +6,12 @@ use crate::base::text::{clean, cut};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
-/// A part that would take the line past this is left out. The first part always fits.
+/// Longest line: a part that would exceed it is left out. The first part always fits.
 const LINE_BYTES: usize = 400;
 const NAME_CHARS: usize = 8;
 
 impl Card {
-    /// Tells the session in one line, with its date, branch, person and name first.
+    /// Describes the session in one line, with its date, branch, person and name first.
     pub fn line(&self, view: &View) -> String {
         let mut line = self.labels(view);
         for (place, part) in self.parts(view).iter().enumerate() {
@@ -22,13 +22,13 @@ impl Card {
         clean(&line)
     }
 
-    /// Tells only when the session was, and what it was about.
+    /// Describes only when the session was, and what it was about.
     pub fn heading(&self, view: &View) -> String {
         let subject = self.subject(view).unwrap_or_default();
         clean(format!("{} {subject}", self.labels(view)).trim_end())
     }
 
-    /// Gives the heading, with what came of the session: a model's recap, and the changed files.
+    /// Returns the heading, with what came of the session: a model's recap, and the changed files.
     pub fn gist(&self, view: &View) -> String {
         let parts = self
             .recap_part(view)
@@ -80,7 +80,7 @@ impl Card {
             == Some(text)
     }
 
-    /// Gives its title, or else its first request.
+    /// Returns the session's title, or else its first request.
     pub fn subject(&self, view: &View) -> Option<String> {
         let shown = |text: &&String| self.may_show(view, text);
         match self.title.iter().find(shown) {
@@ -93,21 +93,21 @@ impl Card {
         }
     }
 
-    /// Tells what the session was about and all that it left open, if it left anything.
+    /// Describes what the session was about and all that it left open, if it left anything.
     pub fn open_line(&self, view: &View) -> Option<String> {
         let open = open_part(self.left_open().filter(|open| self.may_show(view, open)))?;
         Some(format!("{} {}", self.heading(view), clean(&open)))
     }
 
-    /// Gives what was open at the end and is worth telling. With no change waiting on it, a failed
-    /// command was a try that the agent's answer has dealt with.
+    /// Lists what was open at the end and is worth reporting. With no change waiting on it, a
+    /// failed command was a try that the agent's answer has dealt with.
     pub fn left_open(&self) -> impl Iterator<Item = &String> {
         self.open().into_iter().filter(|open| {
             self.is_uncommitted || !self.is_answered || open.parse::<FailedCommand>().is_err()
         })
     }
 
-    /// Gives the sentences of the line, the most telling first.
+    /// Builds the sentences of the line, the most informative first.
     fn parts(&self, view: &View) -> Vec<String> {
         let shown = |text: &&String| self.may_show(view, text);
         let recap = self.recap_part(view);
@@ -154,7 +154,7 @@ fn open_part<'a>(open: impl Iterator<Item = &'a String>) -> Option<String> {
     (!open.is_empty()).then(|| format!("Open then: {}", open.join(" ")))
 }
 
-/// Gives a full stop, unless the text has its own ending.
+/// Returns a full stop, unless the text has its own ending.
 fn full_stop(text: &str) -> &'static str {
     if text.ends_with(['.', '?', '!', '。', '？', '！']) {
         ""
@@ -163,7 +163,7 @@ fn full_stop(text: &str) -> &'static str {
     }
 }
 
-/// Gives enough of a session's name for `show` to find it.
+/// Shortens a session's name to enough for `show` to find it.
 pub fn short_name(session: &str) -> &str {
     let is_generated = session.len() >= 32 && !session.contains(' ');
     if is_generated {
@@ -173,7 +173,7 @@ pub fn short_name(session: &str) -> &str {
     }
 }
 
-/// Says whether `given` is a session's name, or at least as much of it as [`short_name`] shows.
+/// Returns whether `given` is a session's name, or at least as much of it as [`short_name`] shows.
 pub fn answers_to(session: &str, given: &str) -> bool {
     session == given || (given.len() >= NAME_CHARS && session.starts_with(given))
 }

@@ -21,18 +21,18 @@ use crate::base::time::Timestamp;
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::failure::covers;
 
-/// A longer statement is left out, never cut.
+/// Longest statement on a card; a longer one is left out, never cut.
 const STATEMENT_CHARS: usize = 220;
 const COMMITS: usize = 20;
 const FILES: usize = 40;
 const DECISIONS: usize = 3;
 const STEPS: usize = 3;
 const PASSED: usize = 12;
-/// A request of fewer words says little, so a later one may take its place.
+/// Fewest words of an informative request. A shorter one says little, so a later one may replace
+/// it.
 const TELLING_WORDS: usize = 4;
 
-/// This is what a session's events add up to. It is built event by event, so it can go on where it
-/// stopped.
+/// What a session's events add up to. Built event by event, so it can resume where it stopped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Card {
@@ -41,28 +41,28 @@ pub struct Card {
     pub ended: Timestamp,
     pub branch: Option<String>,
     pub person: Option<String>,
-    /// A subagent's session names the one whose card its work belongs to.
+    /// For a subagent's session, the session whose card its work belongs to.
     pub parent: Option<String>,
     pub title: Option<String>,
     pub asked: Option<String>,
-    /// This is a later request after which nothing at all happened.
+    /// A later request after which nothing at all happened.
     last_asked: Option<String>,
     pub outcome: Option<String>,
-    /// These are the caller's decisions and the agent's findings, newest last.
+    /// The caller's decisions and the agent's findings, newest last.
     pub decisions: Vec<String>,
     pub commits: Vec<String>,
     pub files: Vec<String>,
-    /// This says whether a file was changed after the last commit.
+    /// Whether a file was changed after the last commit.
     pub is_uncommitted: bool,
-    /// These commands failed in the last turn, and did not pass afterwards.
+    /// Commands that failed in the last turn, and did not pass afterwards.
     failing: Vec<String>,
-    /// This says whether a file has changed since the last failure.
+    /// Whether a file has changed since the last failure.
     has_attempted_fix: bool,
-    /// These are the steps left of the agent's plan, and what its last reply left open.
+    /// The steps left of the agent's plan. `left` has what its last reply left open.
     steps: Vec<String>,
     left: Vec<String>,
     questions: Vec<String>,
-    /// This says whether the agent has answered the last prompt.
+    /// Whether the agent has answered the last prompt.
     is_answered: bool,
     /// What a model made of the session, until the person goes on with it.
     pub recap: Option<String>,
@@ -79,7 +79,8 @@ fn whole(text: &str) -> Option<String> {
         .filter(|text| !text.is_empty())
 }
 
-/// Gives a short message whole, and of a longer one the first statement that says enough.
+/// Picks the request out of a message: a short one whole, or a longer one's first statement that
+/// says enough.
 fn request(message: &str) -> Option<String> {
     let typed: Vec<_> = statements(&message[..message.floor_char_boundary(4 << 10)])
         .into_iter()
@@ -97,8 +98,8 @@ fn request(message: &str) -> Option<String> {
         .or_else(|| whole(&telling?.text))
 }
 
-/// Says whether `passed` may have run a failed command under another name, as a task runner does.
-/// Then nobody can tell that the failure still stands.
+/// Returns whether `passed` may have run a failed command under another name, as a task runner
+/// does. Then nobody can tell that the failure still stands.
 fn may_have_rerun(passed: &str, failure: &str) -> bool {
     let Ok(FailedCommand { command, .. }) = failure.parse() else {
         return false;
@@ -267,7 +268,7 @@ impl Card {
         );
     }
 
-    /// Says whether anything happened in the session.
+    /// Returns whether anything happened in the session.
     pub fn has_content(&self) -> bool {
         self.is_work()
             || self.asked.is_some()
@@ -276,12 +277,12 @@ impl Card {
             || !self.failing.is_empty()
     }
 
-    /// Says whether it changed or decided anything, as opposed to mere talk.
+    /// Returns whether the session changed or decided anything, as opposed to mere talk.
     pub fn is_work(&self) -> bool {
         !self.files.is_empty() || !self.commits.is_empty() || !self.decisions.is_empty()
     }
 
-    /// Gives what was still open at the end. An agent that has answered seldom ticks off its last
+    /// Lists what was still open at the end. An agent that has answered seldom ticks off its last
     /// steps, so those count only in a turn that was cut short.
     pub fn open(&self) -> Vec<&String> {
         let cut_short = self.steps.iter().filter(|_| !self.is_answered);

@@ -2,10 +2,10 @@
 
 use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
 
-/// Of a longer message only the beginning is read.
+/// Bytes that are read from the beginning of a message; the rest is ignored.
 const READ_BYTES: usize = 8 << 10;
 
-/// These announce work, lean on what came before, or are mere politeness.
+/// Openings that announce work, lean on what came before, or are mere politeness.
 #[rustfmt::skip]
 const NO_REPORT: Cues = &[
     "let me", "let's", "now let", "now i", "i'll", "i will", "i need", "i'm going", "i should", "i see", "here", "here's",
@@ -53,7 +53,7 @@ impl Reply {
         })
     }
 
-    /// Gives what came of the turn, if the opening line says so.
+    /// Returns what came of the turn, if the opening line says so.
     pub fn outcome(&self) -> Option<&str> {
         let opening = self
             .reports()
@@ -61,7 +61,7 @@ impl Reply {
         opening.map(|(statement, _)| &*statement.text).next()
     }
 
-    /// Gives the choices that it made, and the causes that it found.
+    /// Lists the choices that the agent made, and the causes that it found.
     pub fn findings(&self) -> impl Iterator<Item = &str> {
         let found = self
             .reports()
@@ -69,7 +69,7 @@ impl Reply {
         found.map(|(statement, _)| &*statement.text)
     }
 
-    /// Gives what it says is left to do.
+    /// Lists what the agent says is left to do.
     pub fn unfinished(&self) -> impl Iterator<Item = &str> {
         self.reports()
             .filter(|(_, wording)| wording.has(UNFINISHED))

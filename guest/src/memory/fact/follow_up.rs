@@ -6,17 +6,17 @@ use super::rule::{is_order, is_rule};
 use crate::base::prose::{Cues, Mood, Wording, moods};
 use crate::base::text::{comparable, overlap, significant_words};
 
-/// With these a person takes something back, and need only name it.
+/// Cues with which a person takes something back, and then need only name it.
 #[rustfmt::skip]
 const TAKING_BACK: Cues = &[
     "stop using", "forget what i said about", "ignore what i said about", "disregard what i said about",
     "rule", "preference",
 ];
-/// A sentence with more new words than this is about something else.
+/// Most new words in a follow-up; a sentence with more is about something else.
 const NEW_WORDS: usize = 3;
 
-/// Whether a sentence that is no rule should stand beside a fact. An order for the task in hand must
-/// not, since among the facts it would read as leave to do the same again.
+/// Returns whether a sentence that is no rule should stand beside a fact. An order for the task in
+/// hand must not, since among the facts it would read as leave to do the same again.
 pub fn follows_up(statement: &str, fact: &str) -> bool {
     comes_back_to(statement, fact) && !only_orders(statement, fact)
 }

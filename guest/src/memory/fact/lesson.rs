@@ -29,16 +29,17 @@ impl Kind {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
-    /// In how many sessions it was seen.
+    /// Number of sessions in which the lesson was seen.
     pub count: usize,
-    /// The latest of them.
+    /// The latest of those sessions.
     pub sessions: Vec<String>,
-    /// When it is left out unless it is seen again. None once a person has pinned or shared it.
+    /// When the lesson is left out unless it is seen again. `None` once a person has pinned or
+    /// shared it.
     pub fades: Option<Timestamp>,
 }
 
-/// Gives what two failures share if their program and their cause are the same, numbers and paths
-/// aside. The key of each trap about such a failure begins with it.
+/// Computes a key that two failures share if their program and their cause are the same, numbers
+/// and paths aside. It is the prefix of the key of each trap about such a failure.
 pub fn trap_key(command: &[String], cause: &str) -> String {
     let varies = |word: &str| word.contains(|c: char| c == '/' || c.is_numeric());
     let words = cause.split_whitespace().filter(|word| !varies(word));
@@ -48,7 +49,7 @@ pub fn trap_key(command: &[String], cause: &str) -> String {
     Kind::Trap.key(&parts)
 }
 
-/// Gives the command that a check or a trap is about, which its text has first, in backticks.
+/// Extracts the command that a check or a trap is about, which its text has first, in backticks.
 pub fn command_in(text: &str) -> &str {
     text.split('`').nth(1).unwrap_or_default()
 }

@@ -19,7 +19,7 @@ use crate::base::text::clean;
 use crate::base::time::Timestamp;
 use crate::storage::workspace::Workspace;
 
-/// This is what a line of the log says about its fact besides the text. Every field may be absent.
+/// What a line of the log says about its fact besides the text. Every field may be absent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
     #[serde(
@@ -28,24 +28,24 @@ pub struct Provenance {
         skip_serializing_if = "Option::is_none"
     )]
     pub origin: Option<Origin>,
-    /// These are the words that it was made from, if they differ from the text.
+    /// The words that the fact was made from, if they differ from its text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
-    /// It holds only in this folder of the project.
+    /// The folder of the project to which the fact is limited.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
-    /// It holds only on this branch.
+    /// The branch to which the fact is limited.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
-    /// These are the caller's own labels.
+    /// The caller's own labels.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
-    /// It no longer holds from this time on.
+    /// The time from which the fact no longer holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires: Option<Timestamp>,
-    /// The parts of commands, and the paths, at which the agent is reminded of it.
+    /// The parts of commands, and the paths, at which the agent is reminded of the fact.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub triggers: Vec<String>,
     /// What a counted fact is known by, whatever its words. It outlasts a purge.
@@ -69,7 +69,7 @@ impl Provenance {
         }
     }
 
-    /// Gives that of a `text` which the caller writes down on purpose.
+    /// Builds the provenance of a `text` that the caller writes down on purpose.
     pub fn of_caller(ws: &Workspace, text: &str) -> Self {
         let here = Reach {
             folder: ws.options.folder.as_deref().map(clean),
@@ -106,7 +106,7 @@ impl Provenance {
         self.end().is_some_and(|end| end <= now)
     }
 
-    /// Gives when it expires, or as a counted fact fades.
+    /// Returns when the fact expires or, if it is a counted fact, fades.
     pub fn end(&self) -> Option<Timestamp> {
         self.expires
             .or(self.evidence.as_ref().and_then(|it| it.fades))
@@ -116,7 +116,7 @@ impl Provenance {
         self.lesson.as_deref().and_then(lesson::Kind::of)
     }
 
-    /// Gives the number of sessions in which a counted fact was seen, and 0 for any other.
+    /// Returns the number of sessions in which a counted fact was seen, and 0 for any other.
     pub fn session_count(&self) -> usize {
         self.evidence.as_ref().map_or(0, |evidence| evidence.count)
     }
@@ -145,22 +145,21 @@ pub fn caller_origin(ws: &Workspace) -> Origin {
     }
 }
 
-/// The `source` of an item from an agent's file begins with this.
+/// Prefix of the `source` of an item from an agent's file.
 pub const AGENT_SOURCE: &str = "agent:";
 
-/// This is a fact's claim to a place in the briefing, the strongest first. Among equals the newer
-/// one wins.
+/// A fact's claim to a place in the briefing, the strongest first. Among equals the newer one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Worth {
     Pinned,
-    /// This is a person's rule, however it reached the log.
+    /// A person's rule, however it reached the log.
     Rule,
     Curated,
     Counted,
     Stated,
     Agent,
     Imported,
-    /// It left an agent's file, and is of use to that agent alone.
+    /// An item evicted from an agent's file, which is of use to that agent alone.
     Evicted,
 }
 

@@ -5,11 +5,12 @@ use crate::base::path::relative_path;
 use crate::base::text::{holds_secret, quote};
 use crate::storage::workspace::Workspace;
 
-/// A longer item is a passage of a session, which nobody has read for what else it gives away.
+/// Longest item that may be shared. A longer one is a passage of a session, which nobody has read
+/// for what else it gives away.
 const FACT_CHARS: usize = 1_000;
 
-/// Says why a fact must not leave this machine, or would mean nothing elsewhere. `labels` are
-/// whatever else its line holds.
+/// Returns the reason, if any, why a fact must not leave this machine, or would mean nothing
+/// elsewhere. `labels` are whatever else its line holds.
 pub fn objection<'t>(
     ws: &Workspace,
     text: &'t str,
@@ -54,7 +55,7 @@ pub fn objection<'t>(
     }
 }
 
-/// Gives the first path in `text` that lies in somebody's home folder or in this checkout.
+/// Finds the first path in `text` that lies in somebody's home folder or in this checkout.
 fn local_path<'t>(ws: &Workspace, text: &'t str) -> Option<&'t str> {
     let is_local = |word: &&str| {
         let path = word.trim_start_matches("file://").replace('\\', "/");

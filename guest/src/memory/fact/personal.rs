@@ -5,7 +5,7 @@ use super::is_plain;
 use crate::base::prose::{Cues, Statement, Wording, introduces, word_count};
 
 const NAMING: Cues = &["my name is", "my name's"];
-/// With these a person opens a lasting statement about themselves.
+/// Cues with which a person opens a lasting statement about themselves.
 #[rustfmt::skip]
 const TELLING: Cues = &[
     "i work at", "i work for", "i now work at", "i now work for",
@@ -14,7 +14,7 @@ const TELLING: Cues = &[
     "i'm vegetarian", "i am vegetarian", "i'm a vegetarian", "i'm vegan", "i am vegan", "i don't eat",
     "i can't eat", "i prefer", "my birthday is",
 ];
-/// So they do with these, if a place follows.
+/// Cues that do the same if a place follows them.
 #[rustfmt::skip]
 const LIVING: Cues = &[
     "i live in", "i now live in", "i'm living in", "i am living in", "i'm based in", "i am based in", "we live in",
@@ -24,12 +24,12 @@ const LIVING: Cues = &[
 const FIRST_PERSON: Cues = &[
     "i", "i'm", "i've", "my", "me", "we", "we're", "we've", "our",
 ];
-/// A statement may open with these before it comes to the point.
+/// Words that a statement may open with before it comes to the point.
 #[rustfmt::skip]
 const OPENINGS: &[&str] = &[
     "hi", "hello", "hey", "btw", "fyi", "actually", "also", "so", "well", "oh", "and", "by the way", "update", "sorry",
 ];
-/// After "I moved to", these lead to a plan or a room and not to a town.
+/// Words that, after "I moved to", lead to a plan or a room and not to a town.
 const DETERMINERS: Cues = &["a", "an", "the", "my", "your", "another", "this", "that"];
 const SUPPOSING: Cues = &["if", "unless", "when", "used to", "would", "said", "says"];
 const MOST_WORDS: usize = 30;
@@ -39,7 +39,7 @@ const SUBJECTS: Cues = &["the", "it", "it's", "that", "that's"];
 const CASTING: Cues = &["you are", "you're", "let's"];
 const QUOTES: [char; 9] = ['"', '\'', '“', '”', '‘', '’', '„', '«', '»'];
 
-/// Gives `text` from its first word of substance on.
+/// Skips any of `words` at the start of `text`.
 fn past<'t>(mut text: &'t str, words: &[&str]) -> &'t str {
     let opening = |text: &str| {
         words.iter().find_map(|word| {
@@ -72,7 +72,7 @@ pub fn is_of_speaker(statement: &str) -> bool {
     Wording::of(statement).has(FIRST_PERSON)
 }
 
-/// Parts a statement before each "and" or comma that another fact about the speaker follows.
+/// Splits a statement before each "and" or comma that another fact about the speaker follows.
 fn clauses(statement: &str) -> Vec<&str> {
     let mut clauses = Vec::new();
     let mut start = 0;
@@ -91,7 +91,7 @@ fn clauses(statement: &str) -> Vec<&str> {
     clauses
 }
 
-/// Gives the parts of a statement in which the speaker tells something lasting of themselves.
+/// Finds the parts of a statement in which the speaker tells something lasting of themselves.
 pub fn told(statement: &str) -> Vec<&str> {
     if word_count(statement) > MOST_WORDS || Wording::of(statement).has(SUPPOSING) {
         return Vec::new();
@@ -102,7 +102,7 @@ pub fn told(statement: &str) -> Vec<&str> {
     clauses.map(|clause| past(clause, OPENINGS)).collect()
 }
 
-/// Gives the statements of a message that are in the speaker's own voice. In the rest, "I" may be
+/// Selects the statements of a message that are in the speaker's own voice. In the rest, "I" may be
 /// whoever wrote a letter, or a part that is played.
 pub fn own_voice(typed: &[Statement]) -> &[Statement] {
     if let [first, .., last] = typed
@@ -150,7 +150,7 @@ pub fn own_voice(typed: &[Statement]) -> &[Statement] {
     typed
 }
 
-/// Says whether a statement is an order, or a question that stands for one.
+/// Returns whether a statement is an order, or a question that stands for one.
 fn is_request(statement: &Statement) -> bool {
     let wording = Wording::of(past(&statement.text, OPENINGS));
     if statement.is_question() {
@@ -159,13 +159,14 @@ fn is_request(statement: &Statement) -> bool {
     !wording.starts_with(FIRST_PERSON) && !wording.starts_with(SUBJECTS)
 }
 
-/// As in "Can you help me?" and "Cancel my order."
+/// Returns whether a request is on the speaker's behalf: "Can you help me?", "Cancel my order."
 fn is_for_speaker(statement: &Statement) -> bool {
     (statement.is_question() && is_of_speaker(&statement.text))
         || Wording::of(clauses(&statement.text)[0]).has(&["my"])
 }
 
-/// As in "Put that into French", whatever the verb and the language.
+/// Returns whether a request is for a translation, such as "Put that into French", whatever the
+/// verb and the language.
 fn asks_for_language(request: &str) -> bool {
     let words: Vec<&str> = request.split(' ').collect();
     words.windows(3).any(|words| {

@@ -15,29 +15,29 @@ const THIS_BRANCH: Cues = &[
     "this experimental", "this spike", "this prototype", "this poc", "this proof of concept", "this trial",
     "this is an experiment", "this is a spike", "diesem branch", "cette branche", "esta rama", "这个分支", "このブランチ",
 ];
-/// A branch with one of these words in its name is not the project's way of doing things.
+/// Words in a branch's name which show that it is not the project's way of doing things.
 #[rustfmt::skip]
 const EXPERIMENTS: &[&str] = &[
     "experiment", "experiments", "experimental", "exp", "spike", "poc", "prototype", "try", "scratch", "playground",
 ];
-/// These outweigh whatever else limits a statement.
+/// Cues for the whole project, which outweigh whatever else limits a statement.
 #[rustfmt::skip]
 const WHOLE_PROJECT: Cues = &[
     "every branch", "all branches", "any branch", "every package", "all packages", "any package", "this repo",
     "this repository", "this project", "the whole project", "the whole repo", "across the codebase",
 ];
-/// These stand for something that was said or shown before.
+/// Phrases that refer to something that was said or shown before.
 #[rustfmt::skip]
 const REFERRING: Cues = &[
     "the above", "like that", "like this", "that way", "this way", "the same for", "here too", "as discussed",
     "as i said", "as we said", "what i said", "you just", "we just",
 ];
 const POINTING: &[&str] = &["it", "this", "that", "them", "these", "those", "so"];
-/// A longer message is about many things, so one of its sentences does not limit another.
+/// Longest message in which one sentence can limit another. A longer one is about many things.
 const MESSAGE_WORDS: usize = 60;
 const SHORT_WORDS: usize = 7;
 
-/// This is a folder of the project and a branch. For a fact, None stands for all of them.
+/// A folder of the project and a branch. For a fact, `None` stands for all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reach {
     pub folder: Option<String>,
@@ -45,7 +45,7 @@ pub struct Reach {
 }
 
 impl Reach {
-    /// Gives the place where an event happened.
+    /// Returns the place where an event happened.
     pub fn of_event(event: &Event) -> Self {
         Self {
             folder: event.folder.clone(),
@@ -53,7 +53,7 @@ impl Reach {
         }
     }
 
-    /// Gives the reach of a `statement` that a person made here, as a part of `message`.
+    /// Infers the reach of a `statement` that a person made here, as a part of `message`.
     pub fn of_said(&self, statement: &str, message: &str) -> Self {
         let wording = Wording::of(statement);
         let around = Wording::of(if word_count(message) <= MESSAGE_WORDS {
@@ -77,7 +77,7 @@ impl Reach {
         }
     }
 
-    /// Gives the reach of a `statement` that was written down here on purpose. Only its own words
+    /// Infers the reach of a `statement` that was written down here on purpose. Only its own words
     /// limit it.
     pub fn of_written(&self, statement: &str) -> Self {
         let wording = Wording::of(statement);
@@ -94,7 +94,7 @@ impl Reach {
         }
     }
 
-    /// Says whether a reader would need the session to understand a `statement` of this reach.
+    /// Returns whether a reader would need the session to understand a `statement` of this reach.
     pub fn leaves_unclear(&self, statement: &str) -> bool {
         let wording = Wording::of(statement);
         let last = statement

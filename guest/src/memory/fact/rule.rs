@@ -3,12 +3,12 @@
 
 use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
 
-/// A longer message is a brief for one task, or was pasted.
+/// Longest message that is searched for rules. A longer one is a brief for one task, or was pasted.
 const TYPED_CHARS: usize = 600;
 const STATEMENT_WORDS: std::ops::RangeInclusive<usize> = 3..=45;
 const RULES_PER_MESSAGE: usize = 4;
 
-/// A person says outright that it is to last.
+/// Cues with which a person says outright that a statement is to last.
 #[rustfmt::skip]
 const LASTING: Cues = &[
     "from now on", "from here on", "going forward", ", in future", ", in the future", "in future sessions", "as a rule",
@@ -17,7 +17,7 @@ const LASTING: Cues = &[
     "a partir de ahora", "de ahora en adelante", "recuerda que", "a partir de agora", "d'ora in poi", "запомни",
     "отныне", "记住", "記住", "从现在起", "從現在起", "以后都", "以後都", "今后", "今後は", "これからは", "覚えておいて", "앞으로는",
 ];
-/// An order follows these, unless the verb shows a report.
+/// Cues that introduce an order, unless the verb after them shows a report.
 #[rustfmt::skip]
 const ALWAYS: Cues = &[
     ", always", ", never", ", and always", ", and never", ", but always", ", but never", ", also always", ", also never",
@@ -27,18 +27,18 @@ const ALWAYS: Cues = &[
     "don't ever", "do not ever", ", immer", ", niemals", ", toujours", ", siempre", ", nunca",
     ", sempre", ", всегда", ", никогда",
 ];
-/// An order follows these too, but they do not say for how long it holds.
+/// Cues that also introduce an order, but do not say for how long it holds.
 const OBJECTING: Cues = &["we should not", "we shouldn't", "we must not"];
 #[rustfmt::skip]
 const REPORTING: &[&str] = &["mind", "seen", "been", "heard", "had", "got", "knew", "thought", "saw", "the", "a", "an", "ever", "again", "see", "get"];
-/// These state a standing order, a preference or a settled choice by themselves.
+/// Cues that state a standing order, a preference or a settled choice by themselves.
 #[rustfmt::skip]
 const STANDING: Cues = &[
     ", prefer", "i prefer", "we prefer", "we moved to", "we switched to", "we migrated to", "we have moved to",
     "we have switched to", "we've moved to", "we've switched to", "we moved from", "we switched from", "we decided",
     "we agreed", "we no longer use", "our convention", "our policy", "bitte immer", "bitte nie", "一律", "永远不要", "始终", "常に", "必ず", "항상", "절대",
 ];
-/// With a word of [`NORM`], these make a rule for the whole project.
+/// Cues that, with a word of [`NORM`], make a rule for the whole project.
 #[rustfmt::skip]
 const EVERYWHERE: Cues = &[
     "everywhere", "wherever", "whenever possible", "across the codebase", "throughout the", "each commit",
@@ -47,7 +47,7 @@ const EVERYWHERE: Cues = &[
 ];
 #[rustfmt::skip]
 const NORM: Cues = &["we should", "must", "make sure", "please", "keep", ", use", "we use", "verwende", "utilise", "ください"];
-/// These limit a message to the task in hand.
+/// Cues that limit a message to the task in hand.
 #[rustfmt::skip]
 const PASSING: Cues = &[
     "for now", "this time", "this once", "this task", "this session", "this conversation", "this chat", "this answer",
@@ -60,7 +60,7 @@ const UNSURE: Cues = &[
     "maybe", ", might", "we might", "it might", "this might", "would be", "perhaps", "probably", "i wonder", "what if", "suppose", "imagine", "pretend", "not sure",
     "i guess", "hypothetically", "why", "whether", "if we", "says", "said", "told", "vielleicht", "peut être", "quizás",
 ];
-/// A statement with these leans on the talk around it.
+/// Cues that make a statement depend on the conversation around it.
 const LEANING: Cues = &[
     "the one",
     "as well",
@@ -76,7 +76,7 @@ pub fn may_hold_rules(message: &str) -> bool {
     message.chars().nth(TYPED_CHARS).is_none()
 }
 
-/// Gives what a person typed themselves in a short message.
+/// Splits a short message into the statements that the person typed, as opposed to pasted.
 pub fn typed(message: &str) -> Vec<Statement> {
     if !may_hold_rules(message) {
         return Vec::new();
@@ -114,7 +114,7 @@ pub fn rules(typed: &[Statement], is_task: bool) -> Vec<String> {
         .collect()
 }
 
-/// Says whether one statement is worded as a rule.
+/// Returns whether one statement is worded as a rule.
 pub fn is_rule(statement: &str) -> bool {
     is_standing(statement, OBJECTING)
 }
@@ -141,8 +141,8 @@ fn is_standing(statement: &str, objecting: Cues) -> bool {
     lasts && !is_vague && !wording.has(UNSURE)
 }
 
-/// Says whether a fact tells the agent what to do. The log asks this of every line, so it goes by
-/// the first words alone.
+/// Returns whether a fact tells the agent what to do. The log asks this of every line, so it goes
+/// by the first words alone.
 pub fn is_order(fact: &str) -> bool {
     #[rustfmt::skip]
     const ORDERING: &[&str] = &["always", "never", "don't", "do", "use", "prefer", "avoid", "only", "run", "keep", "from"];
@@ -156,8 +156,8 @@ pub fn is_order(fact: &str) -> bool {
     })
 }
 
-/// Says whether `statement` is meant as it stands: it is no question or guess, and nothing in its
-/// message limits it to the task in hand.
+/// Returns whether `statement` is meant as it stands: it is no question or guess, and nothing in
+/// its message limits it to the task in hand.
 pub fn is_plain(typed: &[Statement], statement: &Statement) -> bool {
     !statement.is_question()
         && !Wording::of(&statement.text).has(UNSURE)

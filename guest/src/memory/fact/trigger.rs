@@ -6,7 +6,7 @@ use crate::base::text::quote;
 
 const MOST_TRIGGERS: usize = 16;
 
-/// Says whether a command has all of the trigger's words, in their order.
+/// Returns whether a command has all of the trigger's words, in their order.
 pub fn is_met(trigger: &str, command: &[String]) -> bool {
     let mut words = command.iter();
     let mut wanted = trigger.split_whitespace().peekable();

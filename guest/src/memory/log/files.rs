@@ -13,13 +13,13 @@ use crate::storage::jsonl::{IndexedJsonl, Position};
 use crate::storage::layout::{Scope, cache_path};
 use crate::storage::workspace::Workspace;
 
-/// This says which of the log's files a line is in.
+/// Which of the log's files a line is in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
-    /// This is `log/memories.jsonl`, which git carries. A user's folder has no other.
+    /// `log/memories.jsonl`, which git carries. A user's folder has no other.
     #[default]
     Shared,
-    /// This is `log/private.jsonl`, which stays on this machine.
+    /// `log/private.jsonl`, which stays on this machine.
     Private,
 }
 
@@ -27,7 +27,7 @@ impl Side {
     pub const BOTH: [Self; 2] = [Self::Shared, Self::Private];
 }
 
-/// These are the files as they were when they were opened.
+/// The log's two files, as they were when they were opened.
 pub struct LogFiles<'w> {
     ws: &'w Workspace<'w>,
     files: [IndexedJsonl<'w, Overview>; 2],
@@ -50,12 +50,12 @@ impl<'w> LogFiles<'w> {
         &self.files[side as usize]
     }
 
-    /// Gives what the two files add up to.
+    /// Returns what the two files add up to.
     pub fn state(&self) -> &Overview {
         &self.together
     }
 
-    /// Gives how many lines and bytes they have together.
+    /// Returns how many lines and bytes the two files have together.
     pub fn end(&self) -> Position {
         let [shared, private] = self.files.each_ref().map(IndexedJsonl::end);
         Position {
@@ -64,13 +64,13 @@ impl<'w> LogFiles<'w> {
         }
     }
 
-    /// This stays the same for as long as only memwit appends to them.
+    /// Returns a mark that stays the same for as long as only memwit appends to the files.
     pub fn lineage(&self) -> String {
         self.files.each_ref().map(IndexedJsonl::lineage).join(" ")
     }
 
     /// Calls `each` on every line with its offset in its own file, the shared ones first, for as
-    /// long as it answers true.
+    /// long as it returns `true`.
     pub fn each(&self, mut each: impl FnMut(LogLine, u64) -> Result<bool>) -> Result<()> {
         let mut goes_on = true;
         for side in Side::BOTH {
@@ -84,7 +84,7 @@ impl<'w> LogFiles<'w> {
         Ok(())
     }
 
-    /// Gives every line, in the order in which they were written.
+    /// Reads every line, in the order in which they were written.
     pub(super) fn all(&self) -> Result<Vec<LogLine>> {
         let mut lines = [Vec::new(), Vec::new()];
         self.each(|line, _| {
@@ -94,7 +94,7 @@ impl<'w> LogFiles<'w> {
         Ok(interleaved(lines))
     }
 
-    /// Gives the lines that have `key`, in the same order.
+    /// Finds the lines that have `key`, in the order in which they were written.
     pub fn find(&self, key: &str) -> Result<Vec<LogLine>> {
         let mut lines = [Vec::new(), Vec::new()];
         for side in Side::BOTH {
@@ -109,7 +109,7 @@ impl<'w> LogFiles<'w> {
         Ok(line.map(|line| line.on(side)))
     }
 
-    /// Gives the lines that start at `offsets` in one file, in no particular order.
+    /// Reads the lines that start at `offsets` in one file, in no particular order.
     pub(super) fn lines_at(&self, side: Side, offsets: &[u64]) -> Result<Vec<LogLine>> {
         const READ_WHOLE: u64 = 128 << 10;
         let file = self.of(side);
@@ -132,7 +132,7 @@ impl<'w> LogFiles<'w> {
         Ok(found.map(|line| line.on(side)).collect())
     }
 
-    /// Gives `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the
+    /// Returns `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the
     /// same.
     pub(super) fn cached<T: Serialize + DeserializeOwned>(
         &self,

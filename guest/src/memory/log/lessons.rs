@@ -9,7 +9,7 @@ use crate::base::time::Timestamp;
 use crate::memory::fact::Provenance;
 
 impl Log<'_> {
-    /// Gives the latest line of each live fact that has the mark and is wanted.
+    /// Finds the latest line of each live fact that has the mark and is wanted.
     pub fn marked(
         &self,
         mark: Marked,
@@ -24,7 +24,8 @@ impl Log<'_> {
         Ok(facts)
     }
 
-    /// Gives the fact that each lesson has ever been, by its key. None if that was retired.
+    /// Maps the key of every lesson there has ever been to its fact, or to `None` if that was
+    /// retired.
     pub fn lessons(&self) -> Result<BTreeMap<String, Option<LogLine>>> {
         let lines = self.file.find(Marked::Lesson.key())?.into_iter();
         let ids: BTreeMap<String, Id> = lines
@@ -41,7 +42,7 @@ impl Log<'_> {
         Ok(facts)
     }
 
-    /// Says a counted fact again, with its evidence as it is now.
+    /// Restates a counted fact, with its evidence as it is now.
     pub fn recount(&mut self, fact: &LogLine, at: Timestamp, provenance: Provenance) {
         self.push(LogLine {
             at: at.max(fact.at),

@@ -13,7 +13,8 @@ use crate::base::time::Timestamp;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, Worth};
 use crate::storage::jsonl::{Fold, Position};
 
-/// Gives what a long item from an agent's file is also found by, since the file holds it shortened.
+/// Returns the prefix by which a long item from an agent's file is also found, since the file holds
+/// it shortened.
 pub fn beginning(text: &str) -> Option<&str> {
     text.char_indices().nth(100).map(|(end, _)| &text[..end])
 }
@@ -27,11 +28,11 @@ pub enum Op {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogLine {
-    /// It rises, but a git merge can repeat or reorder it.
+    /// A rising sequence number, which a git merge can repeat or reorder.
     pub seq: u64,
     pub id: Id,
     pub op: Op,
-    /// This is empty once purged.
+    /// Empty once purged.
     #[serde(default)]
     pub text: String,
     pub at: Timestamp,
@@ -43,15 +44,14 @@ pub struct LogLine {
     pub replaces: Option<Id>,
     #[serde(flatten)]
     pub provenance: Provenance,
-    /// A line with this field says a fact again that the log already holds, and whether it is
-    /// pinned.
+    /// Present on a line that restates a fact which the log already holds: whether it is pinned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<bool>,
     /// On a private line, a sign that it came through git. On a shared one, the mark of the clone
     /// with which memwit 1.1 wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
-    /// This is the file that [`super::Log`] read it from.
+    /// The file that [`super::Log`] read the line from.
     #[serde(skip)]
     pub side: Side,
 }
@@ -79,7 +79,7 @@ impl LogLine {
         }
     }
 
-    /// Says whether memwit took it from a session, where nobody asked for it to be kept.
+    /// Returns whether memwit took the fact from a session, where nobody asked for it to be kept.
     pub fn is_overheard(&self) -> bool {
         match self.provenance.origin {
             // `share` leaves the session out.
@@ -90,14 +90,16 @@ impl LogLine {
         }
     }
 
-    /// Gives None for a loose guess of memwit 1.0, which can be recalled but is no fact.
+    /// Returns the fact's origin, or `None` for a loose guess of memwit 1.0, which can be recalled
+    /// but is no fact.
     pub fn origin(&self) -> Option<Origin> {
         self.provenance
             .origin
             .or_else(|| implied_origin(self.source.as_deref(), &self.text))
     }
 
-    /// Gives the words of the session that it came from. They are not stored if they are its text.
+    /// Returns the words of the session that the fact came from. They are not stored if they are
+    /// its text.
     pub fn quote(&self) -> Option<&str> {
         let own_text = self.provenance.session.as_ref().map(|_| &self.text);
         self.provenance
@@ -117,7 +119,7 @@ impl LogLine {
             &self.text,
         ))
     }
-    /// Gives the IDs that this line speaks of, each with whether it makes that one live.
+    /// Lists the IDs that this line affects, each with whether the line makes it live.
     pub fn words(&self) -> impl Iterator<Item = (&Id, bool)> {
         self.replaces
             .iter()
@@ -145,9 +147,9 @@ impl Marked {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Standing {
     Unknown,
-    /// With its line of lowest `seq` since it was last retired.
+    /// Live, with its line of lowest `seq` since it was last retired.
     Live(Box<LogLine>),
-    /// It was forgotten or replaced. `text` is empty if it was purged.
+    /// Forgotten or replaced. `text` is empty if it was purged.
     Retired {
         text: String,
         successor: Option<String>,
@@ -184,23 +186,23 @@ impl Standing {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Overview {
     pub last_seq: u64,
-    /// This is the number of `add` lines.
+    /// Number of `add` lines.
     pub additions: u64,
-    /// This is every ID that a line has ever retired. Some may be live again.
+    /// Every ID that a line has ever retired. Some may be live again.
     pub retired: BTreeSet<Id>,
     /// Counts the lines that did more than add a new memory at the end. While it stays the same, so
     /// does everything that is derived from the lines before.
     pub revision: u64,
-    /// This counts the facts that were added, and the guesses that are none.
+    /// Number of facts that were added. `guesses` counts the loose guesses, which are not facts.
     pub facts: u64,
     pub guesses: u64,
     pub has_expiries: bool,
-    /// These are the facts of most worth, best first, with all that are pinned.
+    /// The facts of most worth, best first, with all that are pinned.
     pub(super) best: Vec<Ranked>,
 }
 
 impl Overview {
-    /// Gives the counts of two files together. The best facts stay with each file.
+    /// Combines the counts of two files. The best facts stay with each file.
     pub(super) fn beside(&self, other: &Self) -> Self {
         Self {
             last_seq: self.last_seq.max(other.last_seq),
@@ -215,10 +217,10 @@ impl Overview {
     }
 }
 
-/// This is more facts than a briefing has room for.
+/// Number of unpinned facts that a checkpoint ranks, which is more than a briefing has room for.
 pub const BEST: usize = 128;
 
-/// This says where a fact's latest line is.
+/// A fact's rank, and where its latest line is.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Ranked {
     pub worth: Worth,

@@ -31,38 +31,40 @@ use crate::memory::fact::{Origin, Provenance};
 use crate::storage::layout::Scope;
 use crate::storage::workspace::{Transaction, Workspace};
 
-/// This is a memory to add. Its text has been cleaned.
+/// A memory to add. Its text has been cleaned.
 #[derive(Clone, Debug, Default)]
 pub struct NewMemory {
     pub text: String,
-    /// This is None for now.
+    /// When it was said; `None` means the present.
     pub at: Option<Timestamp>,
     pub source: Option<String>,
     pub reference: Option<String>,
     pub replaces: Option<Id>,
     pub provenance: Provenance,
-    /// This says whether it brings back what was forgotten. Without this it brings back only what
-    /// was overruled.
+    /// Whether to bring back a memory that was forgotten. Otherwise only one that was replaced or
+    /// withdrawn comes back.
     pub revive: bool,
-    /// This says whether saying it again makes it the latest word. A batch that is given twice does
-    /// not.
+    /// Whether repeating a memory makes it the latest word. A batch that is given twice must not
+    /// have that effect.
     pub may_restate: bool,
-    /// This says where it belongs. What memwit overheard is private whatever this says.
+    /// The file that the memory belongs in. What memwit overheard is private regardless.
     pub side: Side,
 }
 
-/// This is one scope's log, with the lines that this call is about to add. To add any, open it
-/// under the write lock, and end with [`Self::stage`] or [`Self::commit`].
+/// One scope's log, with the lines that this call is about to add. To add any, open it under the
+/// write lock, and end with [`Self::stage`] or [`Self::commit`].
 pub struct Log<'w> {
     ws: &'w Workspace<'w>,
     pub scope: Scope,
     pub file: LogFiles<'w>,
     last_seq: u64,
     staged: [Vec<u8>; 2],
-    /// This is the hash of an ID, and the `seq` and the place in `staged` of a line about it.
+    /// For each staged line and each ID that it affects: the ID's hash, and the line's `seq`, side
+    /// and byte range in `staged`.
     staged_lines: BTreeSet<(u64, u64, Side, usize, usize)>,
     own: OnceCell<Option<own::OwnLines>>,
-    /// What this call adds to that record, by digest: the line's `seq`, and the rest of the entry.
+    /// What this call adds to the record of own lines, by digest: the line's `seq`, and the rest of
+    /// the entry.
     newly_own: BTreeMap<String, (u64, String)>,
 }
 
@@ -103,13 +105,13 @@ impl<'w> Log<'w> {
         Ok(Standing::of(id, self.lines_about(id)?))
     }
 
-    /// Says whether `id` has been forgotten or replaced, and not brought back.
+    /// Returns whether `id` has been forgotten or replaced, and not brought back.
     pub fn is_retired(&self, id: &Id) -> Result<bool> {
         Ok(self.file.state().retired.contains(id)
             && matches!(self.standing(id)?, Standing::Retired { .. }))
     }
 
-    /// Gives the whole of an item that was shortened to fit an agent's file, if the log has it.
+    /// Finds the whole of an item that was shortened to fit an agent's file, if the log has it.
     pub fn whole_of(&self, shortened: &str) -> Result<Option<LogLine>> {
         let Some(start) = shortened.strip_suffix(ELLIPSIS) else {
             return Ok(None);
@@ -124,7 +126,7 @@ impl<'w> Log<'w> {
             .rfind(|entry| entry.text.starts_with(start)))
     }
 
-    /// Gives the ID of `text`, and the lines about it. Should another text have that ID already,
+    /// Returns the ID of `text`, and the lines about it. Should another text have that ID already,
     /// this one takes the ID of itself with a counter after it.
     fn identify(&self, text: &str) -> Result<(Id, Vec<LogLine>)> {
         let mut id = self.scope.id(text);
@@ -240,7 +242,7 @@ impl<'w> Log<'w> {
         Ok(Remembered { id, seq, added })
     }
 
-    /// Says a live fact again if that changes anything: it is the latest word again, it has a more
+    /// Restates a live fact if that changes anything: it is the latest word again, it has a more
     /// trusted origin, it was only the repository's word, or it has other tags or another expiry.
     fn restate(&mut self, lines: &[LogLine], memory: &NewMemory, side: Side) -> Result<()> {
         let Some(last) = lines
@@ -311,7 +313,8 @@ impl<'w> Log<'w> {
         Ok(())
     }
 
-    /// Pins or unpins a live memory, and says whether it is one. The pin is shared if the memory is.
+    /// Pins or unpins a live memory, and returns whether `id` is one. The pin is shared if the
+    /// memory is.
     pub fn pin(&mut self, id: &Id, pinned: bool) -> Result<bool> {
         let Some(last) = self.latest(id)? else {
             return Ok(false);
@@ -339,7 +342,7 @@ impl<'w> Log<'w> {
         Ok(true)
     }
 
-    /// Gives the latest line of a live memory.
+    /// Finds the latest line of a live memory.
     pub fn latest(&self, id: &Id) -> Result<Option<LogLine>> {
         Ok(last_of(id, &self.lines_about(id)?).cloned())
     }
@@ -409,7 +412,7 @@ impl<'w> Log<'w> {
         Ok(())
     }
 
-    /// Gives each file's path and added lines, the private file last, for a caller that rewrites
+    /// Returns each file's path and added lines, the private file last, for a caller that rewrites
     /// them.
     pub fn into_lines(mut self) -> Result<[(String, Vec<u8>); 2]> {
         self.save_claims()?;
@@ -434,7 +437,7 @@ impl<'w> Log<'w> {
         Ok(())
     }
 
-    /// Gives the facts of most worth that are in force, best first, without reading a long log.
+    /// Returns the facts of most worth that are in force, best first, without reading a long log.
     /// Those that this call has added come last.
     pub fn best(&self) -> Result<Vec<LogLine>> {
         let mut stored = self.best_stored()?;
@@ -511,7 +514,7 @@ impl<'w> Log<'w> {
         Ok(in_force(self.file.all()?))
     }
 
-    /// Gives `compute`'s result, kept under `cache/` for as long as `key` is the same and the log
+    /// Returns `compute`'s result, kept under `cache/` for as long as `key` is the same and the log
     /// has only gained new memories.
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
@@ -535,12 +538,12 @@ impl<'w> Log<'w> {
 pub struct Remembered {
     pub id: Id,
     pub seq: u64,
-    /// This is false if the log held it already.
+    /// `false` if the log held the memory already.
     pub added: bool,
 }
 
-/// Changes whenever something is forgotten or replaced. A model's result is stored only if this is
-/// what it was when the input was read.
+/// Returns a counter that changes whenever something is forgotten or replaced. A model's result is
+/// stored only if this is what it was when the input was read.
 pub fn revision(ws: &Workspace) -> Result<u64> {
     Ok(Log::open(ws)?.file.state().revision)
 }
@@ -558,13 +561,13 @@ fn in_force(mut lines: Vec<LogLine>) -> Vec<LogLine> {
     lines
 }
 
-/// Gives the latest of the lines about `id`, if that says that it is live.
+/// Returns the latest of the lines about `id`, if that says that it is live.
 fn last_of<'l>(id: &Id, lines: &'l [LogLine]) -> Option<&'l LogLine> {
     let last = lines.iter().max_by_key(|line| line.at);
     last.filter(|line| line.id == *id && line.op == Op::Add)
 }
 
-/// Gives the line that a repetition in one file is made from. For git that is the latest shared
+/// Picks the line that a repetition in one file is made from. For git that is the latest shared
 /// line, so that nothing private goes with it.
 fn model_for(side: Side, lines: &[LogLine]) -> Option<&LogLine> {
     let fit = lines
@@ -578,12 +581,13 @@ fn lines_on(side: Side, lines: &[LogLine]) -> Vec<LogLine> {
     own.cloned().collect()
 }
 
-/// Says whether `id` is live for somebody who has only the one file.
+/// Returns whether `id` is live for somebody who has only the one file.
 fn is_live_on(side: Side, id: &Id, lines: &[LogLine]) -> bool {
     last_of(id, &lines_on(side, lines)).is_some()
 }
 
-/// Says whether the last word on a retired item was a replacement or a withdrawal, and no `forget`.
+/// Returns whether the last word on a retired item was a replacement or a withdrawal, rather than a
+/// `forget`.
 fn was_overruled(id: &Id, lines: &[LogLine]) -> bool {
     lines
         .iter()

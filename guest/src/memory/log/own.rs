@@ -22,7 +22,8 @@ pub(super) struct OwnLines {
     foremost: Vec<Id>,
 }
 
-/// A merge leaves a line's words alone, and may be followed by a new `seq`.
+/// Hashes a line without its `seq` and `by`: a merge leaves its words alone, but a new `seq` may
+/// follow.
 fn digest(line: &LogLine) -> String {
     let bare = LogLine {
         seq: 0,
@@ -33,7 +34,7 @@ fn digest(line: &LogLine) -> String {
 }
 
 impl Log<'_> {
-    /// Gives None if no record has been begun.
+    /// Loads the record, or returns `None` if none has been begun.
     fn own_lines(&self) -> Option<&OwnLines> {
         let load = || {
             let path = self.scope.own_lines();
@@ -52,12 +53,12 @@ impl Log<'_> {
         self.own.get_or_init(load).as_ref()
     }
 
-    /// Says whether others can have written in the shared log.
+    /// Returns whether others can have written in the shared log.
     pub(super) fn has_other_writers(&self) -> bool {
         self.scope.user().is_none() && (self.ws.is_split() || self.ws.options.has_remote)
     }
 
-    /// Says whether a line came through git, so that it is nobody's word here.
+    /// Returns whether a line came through git, so that it is nobody's word here.
     pub fn is_from_repository(&self, line: &LogLine) -> bool {
         if line.side == Side::Private {
             return line.by.is_some();
@@ -80,12 +81,12 @@ impl Log<'_> {
         !is_own && !self.newly_own.contains_key(&digest)
     }
 
-    /// Gives the own facts that no flood from the repository may push out of the briefing.
+    /// Lists the facts written here that no flood from the repository may push out of the briefing.
     pub(super) fn foremost_own(&self) -> &[Id] {
         self.own_lines().map_or(&[], |own| &own.foremost)
     }
 
-    /// Has the record say that `line` was written here.
+    /// Records that `line` was written here.
     pub fn claim(&mut self, line: &LogLine) {
         if line.op == Op::Add && self.scope.user().is_none() && self.ws.is_in_repository() {
             let pinned = if line.pinned == Some(true) {

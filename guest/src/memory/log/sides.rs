@@ -10,18 +10,19 @@ use crate::base::json::to_json;
 use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, objection};
 use crate::storage::workspace::{TextFile, Transaction};
 
-/// A longer chain of replacements can only be a loop that somebody wrote by hand.
+/// Longest chain of replacements that is followed. A longer one can only be a loop that somebody
+/// wrote by hand.
 const MOST_REPLACEMENTS: usize = 64;
-/// A line that leaves the shared log keeps this mark if it may be somebody else's.
+/// The mark that a line keeps when it leaves the shared log, if it may be somebody else's.
 const FROM_GIT: &str = "git";
 
 impl Log<'_> {
-    /// Says whether teammates get this memory: the shared log has it in force.
+    /// Returns whether teammates get this memory: the shared log has it in force.
     pub fn is_shared(&self, id: &Id) -> Result<bool> {
         Ok(self.scope.user().is_none() && is_live_on(Side::Shared, id, &self.lines_about(id)?))
     }
 
-    /// Gives all such memories, with one pass over the shared log.
+    /// Lists every memory that teammates get, with one pass over the shared log.
     pub fn shared_ids(&self) -> Result<BTreeSet<Id>> {
         let mut lines = Vec::new();
         if self.scope.user().is_none() {
@@ -33,8 +34,8 @@ impl Log<'_> {
         Ok(in_force(lines).into_iter().map(|line| line.id).collect())
     }
 
-    /// Writes a fact to the shared log without its quote, its session or its labels, and gives that
-    /// line. What the private log knows of it stays there.
+    /// Writes a fact to the shared log without its quote, its session or its labels, and returns
+    /// that line. What the private log knows of it stays there.
     pub fn share(&mut self, mut fact: LogLine) -> Result<LogLine> {
         fact.provenance.keep();
         let provenance = Provenance {
@@ -63,8 +64,8 @@ impl Log<'_> {
         Ok(line)
     }
 
-    /// Has `change` move every line about `ids` from `shared`, which is the shared log, to the private
-    /// one. The other lines keep their bytes.
+    /// Makes `change` move every line about `ids` from `shared`, which is the shared log, to the
+    /// private one. The other lines keep their bytes.
     pub fn make_private(
         &self,
         shared: &TextFile,
@@ -89,7 +90,7 @@ impl Log<'_> {
         Ok(())
     }
 
-    /// Gives the fact that teammates still have in force, and that `id` has replaced here, perhaps
+    /// Finds the fact that teammates still have in force, and that `id` has replaced here, perhaps
     /// in several steps.
     fn shared_predecessor(&self, id: &Id) -> Result<Option<Id>> {
         let mut current = id.clone();
@@ -107,7 +108,7 @@ impl Log<'_> {
         Ok(None)
     }
 
-    /// Gives the retired facts that `id` has replaced, perhaps in several steps.
+    /// Finds the retired facts that `id` has replaced, perhaps in several steps.
     pub fn earlier_wordings(&self, id: &Id) -> Result<BTreeSet<Id>> {
         let mut found = BTreeSet::new();
         let mut waiting = vec![id.clone()];
@@ -125,8 +126,8 @@ impl Log<'_> {
         Ok(found)
     }
 
-    /// Gives the file for a new memory. This is the one way to git: it takes a person's choice, and
-    /// a text to which [`objection`] has none.
+    /// Chooses the file for a new memory. This is the only way into git: it takes a person's
+    /// choice, and a text that raises no [`objection`].
     pub fn side_for(&self, memory: &NewMemory) -> Result<Side> {
         let is_overheard = matches!(
             memory.provenance.origin,
@@ -146,7 +147,7 @@ impl Log<'_> {
         Ok(Side::Private)
     }
 
-    /// Gives `wanted`, unless there is no such file here.
+    /// Returns `wanted`, or the other side if that file does not exist here.
     pub(super) fn within_reach(&self, wanted: Side) -> Result<Side> {
         if self.scope.user().is_some() {
             return Ok(Side::Shared);

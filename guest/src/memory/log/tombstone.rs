@@ -5,15 +5,15 @@ use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::time::Timestamp;
 
-/// This is an item to retire, which need not be in the log.
+/// An item to retire, which need not be in the log.
 pub struct Tombstone<'a> {
     pub id: &'a Id,
-    /// This is empty for a purge.
+    /// Empty for a purge.
     pub text: &'a str,
     pub source: String,
-    /// This is shared if the item lay in a file that git has, such as `MEMORY.md`.
+    /// [`Side::Shared`] if the item lay in a file that git has, such as `MEMORY.md`.
     pub home: Side,
-    /// This is the time of the item's latest copy, which a wrong clock may have put in the future.
+    /// The time of the item's latest copy, which a wrong clock may have put in the future.
     pub not_before: Timestamp,
 }
 

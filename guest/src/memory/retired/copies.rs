@@ -9,7 +9,7 @@ use crate::base::id::Id;
 use crate::base::markdown::strip_marker;
 use crate::storage::layout::Scope;
 
-/// With these a person asks for the statement that follows to be kept.
+/// Phrases with which a person asks for the statement that follows to be kept.
 const LEAD_INS: [&str; 6] = [
     "please remember that ",
     "remember that ",
@@ -18,7 +18,7 @@ const LEAD_INS: [&str; 6] = [
     "note that ",
     "note: ",
 ];
-/// A summary puts one of these before a statement that it repeats.
+/// Labels that a summary puts before a statement that it repeats.
 const LABELS: [&str; 10] = [
     "User: ",
     "Asked: ",
@@ -36,18 +36,18 @@ const SENTENCE_ENDS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
 const QUOTES: [char; 11] = ['"', '\'', '“', '”', '„', '‘', '’', '«', '»', '「', '」'];
 const MARKUP: [char; 3] = ['*', '`', '\\'];
 
-/// This says what must stand on both sides of some words for them to be a copy.
+/// What must stand on both sides of some words for them to be a copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bounds {
-    /// They are sentences of their own.
+    /// The words are a sentence of their own.
     Sentence,
-    /// They may also stand between quotation marks, or after a colon.
+    /// The words may also stand between quotation marks, or after a colon.
     Quotation,
-    /// They are whole words. This is enough only in the very event that a fact was made from.
+    /// Word boundaries, which are enough only in the very event that a fact was made from.
     Words,
 }
 
-/// Gives the form in which a statement is looked for: without its case, spacing, markup, lead-in
+/// Reduces a statement to the form that is searched for: without its case, spacing, markup, lead-in
 /// and full stop.
 pub fn wording(statement: &str) -> String {
     let folded = fold(statement, |_| {});
@@ -56,13 +56,14 @@ pub fn wording(statement: &str) -> String {
     led.unwrap_or(bare).to_owned()
 }
 
-/// Gives a summary's line without the label that the summary put before it.
+/// Strips the label that a summary put before its line.
 pub fn unlabelled(line: &str) -> &str {
     let labelled = LABELS.iter().find_map(|label| line.strip_prefix(label));
     labelled.unwrap_or(line)
 }
 
-/// Calls `note` with the offset in `text` of the character behind each byte of the result.
+/// Folds the case, spacing and markup of `text`. Calls `note` with the offset in `text` of the
+/// character behind each byte of the result.
 fn fold(text: &str, mut note: impl FnMut(usize)) -> String {
     let mut folded = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
@@ -79,7 +80,7 @@ fn fold(text: &str, mut note: impl FnMut(usize)) -> String {
     folded
 }
 
-/// This is a text that is ready to be searched for many wordings.
+/// A text prepared to be searched for many wordings.
 pub struct Searched<'t> {
     text: &'t str,
     folded: String,
@@ -93,12 +94,12 @@ impl<'t> Searched<'t> {
         }
     }
 
-    /// Says whether it has the [`wording`] anywhere.
+    /// Returns whether the text has the [`wording`] anywhere.
     pub fn holds(&self, wording: &str) -> bool {
         self.folded.contains(wording)
     }
 
-    /// Gives the copies of a [`wording`]. A sentence comes with its lead-in and its full stop.
+    /// Finds the copies of a [`wording`]. A sentence comes with its lead-in and its full stop.
     pub fn copies(&self, wording: &str, bounds: Bounds) -> Vec<Range<usize>> {
         if wording.is_empty() || !self.holds(wording) {
             return Vec::new();
@@ -131,7 +132,7 @@ impl Wordings {
         }
     }
 
-    /// Gives the copies in a text, each with the place of its wording among these.
+    /// Finds the copies in `text`, each with the index of its wording.
     pub fn copies(&self, text: &Searched, bounds: Bounds) -> Vec<(usize, Range<usize>)> {
         let held: BTreeSet<usize> = match &self.automaton {
             Some(automaton) => automaton
@@ -180,7 +181,7 @@ fn is_in_word(c: char) -> bool {
     c.is_ascii_alphanumeric()
 }
 
-/// Says whether a line break between these two is only the wrapping of a sentence.
+/// Returns whether a line break between these two is only the wrapping of a sentence.
 fn wraps(above: &str, below: &str) -> bool {
     let above = above.strip_suffix('\r').unwrap_or(above);
     above.ends_with(|c: char| c.is_alphanumeric() || c == ',')
@@ -189,7 +190,7 @@ fn wraps(above: &str, below: &str) -> bool {
             .starts_with(char::is_lowercase)
 }
 
-/// Gives where the sentence starts whose own words start at `at`, if one does.
+/// Finds the start of the sentence whose own words start at `at`, if there is one.
 fn sentence_start(text: &str, at: usize) -> Option<usize> {
     let bare = text[..at].trim_end_matches(MARKUP).len();
     let led = LEAD_INS.iter().find_map(|lead| {
@@ -217,7 +218,7 @@ fn sentence_start(text: &str, at: usize) -> Option<usize> {
     opens_line.then_some(start)
 }
 
-/// Gives where the sentence ends whose own words end at `at`, if one does.
+/// Finds the end of the sentence whose own words end at `at`, if there is one.
 fn sentence_end(text: &str, at: usize) -> Option<usize> {
     let rest = text[at..].trim_start_matches(|c| STOPS.contains(&c) || MARKUP.contains(&c));
     let end = text.len() - rest.len();
@@ -234,7 +235,7 @@ fn sentence_end(text: &str, at: usize) -> Option<usize> {
     ends.then_some(end)
 }
 
-/// Gives the copies of statements of which only the IDs are known, as after a purge elsewhere. It
+/// Finds the copies of statements of which only the IDs are known, as after a purge elsewhere. It
 /// tries every run of up to `most_parts` sentences, lines or quoted parts, and hands its ID and
 /// text to `is_wanted`.
 pub fn copies_by_id(
@@ -287,7 +288,8 @@ pub fn copies_by_id(
     found
 }
 
-/// Gives a statement with and without its full stop, and with a capital if it has none.
+/// Lists a statement's spellings: with and without its full stop, and with a capital if it has
+/// none.
 fn spellings(said: &str) -> Vec<String> {
     let bare = said.trim_end_matches(STOPS);
     let stopped = if bare == said {
@@ -318,7 +320,7 @@ pub fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges
 }
 
-/// Gives `text` with `instead` in the place of each of `ranges`.
+/// Replaces each of `ranges` in `text` with `instead`.
 pub fn replaced(text: &str, ranges: Vec<Range<usize>>, instead: &str) -> String {
     let mut result = String::new();
     let mut from = 0;

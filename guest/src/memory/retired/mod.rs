@@ -19,12 +19,14 @@ use crate::storage::workspace::Workspace;
 
 /// Stands where a purge has erased a part of a text.
 pub const ERASED: &str = "[purged]";
-/// A value of this length is no part of an ordinary word, and so much of one gives it away.
+/// Length from which a value cannot be part of an ordinary word. That much of a longer value gives
+/// it away.
 pub const UNMISTAKABLE_BYTES: usize = 12;
-/// A statement that is known only by its ID is found if it has no more sentences than this.
+/// Most sentences that a statement may have and still be found by its ID alone.
 pub const MOST_SENTENCES: usize = 4;
 
-/// This says how much goes with a retired item. A `forget` line of the log has it as its `source`.
+/// How much else is hidden with a retired item. A `forget` line of the log stores it as its
+/// `source`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
@@ -42,8 +44,8 @@ pub enum Reach {
 }
 
 impl Reach {
-    /// Says whether a sentence with this [`copies::wording`] is a copy of the item. A short prompt,
-    /// such as "run the tests", is said again by chance.
+    /// Returns whether a sentence with this [`copies::wording`] is a copy of the item. A short
+    /// prompt, such as "run the tests", is said again by chance.
     pub fn takes_copies_of(self, wording: &str) -> bool {
         let words = wording.split(' ').count();
         match self {
@@ -61,18 +63,18 @@ pub struct Retired {
     /// What is said after this time is said anew, and stays.
     pub at: Timestamp,
     pub is_purged: bool,
-    /// This says whether somebody asked to forget it, as opposed to saying something else.
+    /// Whether somebody asked to forget the item, as opposed to saying something else.
     pub is_forgotten: bool,
-    /// This is in comparable form; empty if purged.
+    /// The item's text in comparable form; empty if purged.
     text: String,
-    /// These are the wordings of its text and of the words that it was made from.
+    /// The wordings of the item's text and of the words that it was made from.
     wordings: Vec<String>,
-    /// This is what replaced it.
+    /// The text that replaced the item.
     successor: Option<String>,
 }
 
 impl Retired {
-    /// Takes the item's text, and the lines of the log that are about it.
+    /// Builds a retired item from its text and the lines of the log that are about it.
     pub fn new(
         id: Id,
         reach: Reach,
@@ -98,7 +100,8 @@ impl Retired {
         }
     }
 
-    /// Gives None if the lines about `id` leave it in force.
+    /// Builds the retired item from the lines about `id`, or returns `None` if they leave it in
+    /// force.
     fn of_lines(id: &Id, mut lines: Vec<LogLine>) -> Option<Self> {
         let Standing::Retired { text, successor } = Standing::of(id, lines.clone()) else {
             return None;
@@ -129,7 +132,7 @@ impl Retired {
         said_at.is_none_or(|said_at| said_at <= self.at)
     }
 
-    /// Says whether a line is a cut copy of it, or with [`Reach::Words`] any restatement.
+    /// Returns whether a line is a cut copy of the item, or with [`Reach::Words`] any restatement.
     fn gave(&self, excerpt: &Excerpt) -> bool {
         let is_from = |whole: &str| match self.reach {
             Reach::Words => excerpt.is_from(whole),
@@ -143,18 +146,18 @@ impl Retired {
     }
 }
 
-/// This is what is retired, as seen from the items of one scope.
+/// What is retired, as seen from the items of one scope.
 #[derive(Clone, Debug)]
 pub struct Forgotten {
     scope: Scope,
     ids: BTreeSet<Id>,
-    /// These are in the order of their IDs, and of their times.
+    /// Sorted by ID, and then by time.
     retired: Vec<Retired>,
 }
 
 impl Forgotten {
-    /// Loads it for the items in `scope`. A user can also forget a shared item, for themselves
-    /// alone.
+    /// Loads what is retired for the items in `scope`. A user can also forget a shared item, for
+    /// themselves alone.
     pub(super) fn load(ws: &Workspace, log: &Log) -> Result<Self> {
         let scope = &log.scope;
         let mut retired = retired_in(log)?;
@@ -188,7 +191,7 @@ impl Forgotten {
         &self.ids
     }
 
-    /// Gives the retired item with this ID, unless `said_at` is after it was retired.
+    /// Finds the retired item with this ID, unless `said_at` is after it was retired.
     pub fn find(&self, id: &Id, said_at: Option<Timestamp>) -> Option<&Retired> {
         let end = self.retired.partition_point(|item| item.id <= *id);
         self.retired[..end]
@@ -196,7 +199,8 @@ impl Forgotten {
             .filter(|item| item.id == *id && item.covers(said_at))
     }
 
-    /// Gives a text without its copies of what was purged after it was said. None if it is one.
+    /// Erases from `text` its copies of what was purged after it was said. Returns `None` if the
+    /// whole text is such a copy.
     pub fn without_purged(&self, text: &str, said_at: Option<Timestamp>) -> Option<String> {
         let purged = |id: &Id| self.find(id, said_at).filter(|item| item.is_purged);
         if !self
@@ -222,8 +226,8 @@ impl Forgotten {
         Some(copies::replaced(text, found, ERASED))
     }
 
-    /// Gives what may be shown of an item that was said at this time, if that is known: all of it,
-    /// nothing, or the sentences that do not repeat a forgotten item. What a person or an agent
+    /// Returns what may be shown of an item that was said at this time, if that is known: all of
+    /// it, nothing, or the sentences that do not repeat a forgotten item. What a person or an agent
     /// chose to write down goes only if it is that very item, or was purged.
     pub fn filter(&self, kind: FileKind, text: &str, said_at: Option<Timestamp>) -> Option<String> {
         if self.is_empty() {
@@ -328,7 +332,7 @@ fn without_words(text: String, items: &[&Retired]) -> Option<String> {
     held_in(&kept).is_empty().then_some(kept)
 }
 
-/// Gives what a log has retired and not brought back.
+/// Lists what a log has retired and not brought back.
 pub fn retired_in(log: &Log) -> Result<Vec<Retired>> {
     let ids = &log.file.state().retired;
     if ids.is_empty() {

@@ -10,11 +10,11 @@ use crate::memory::event::{Event, EventKind, twin_key_in};
 use crate::memory::failure::Failures;
 use crate::storage::jsonl::{Fold, Position};
 
-/// This says how many of each sort are kept: more than any default needs, so that some can be
+/// How many highlights of each kind are kept: more than any default needs, so that some can be
 /// forgotten.
 pub const KEPT: usize = 48;
 
-/// This says where an event is in the file, with enough of it to tell a repeat and to rank it.
+/// An event's offset in the file, with enough of the event to detect a repeat and to rank it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Mark {
     pub offset: u64,
@@ -27,22 +27,22 @@ pub struct Highlights {
     keep: usize,
     pub began: Option<Timestamp>,
     pub latest: Option<Timestamp>,
-    /// This is the last `compaction` event.
+    /// The last `compaction` event.
     pub compaction: Option<Position>,
     pub goal: Option<u64>,
     /// The most important come first, then the newest.
     pub decisions: Vec<Mark>,
-    /// These and the next three are oldest first.
+    /// Oldest first, as are the next three lists.
     pub facts: Vec<Mark>,
     pub solved: Vec<Mark>,
     pub prompts: Vec<Mark>,
     pub questions: Vec<Mark>,
-    /// This says whether open questions had to be left out.
+    /// Whether open questions had to be left out.
     pub more_questions: bool,
-    /// This is in order of first mention, each at its latest value.
+    /// In order of first mention, each at its latest value.
     pub entities: Vec<Mark>,
     pub failures: Failures,
-    /// This says whether a hook recorded any of it.
+    /// Whether a hook recorded any of the session.
     pub is_live: bool,
     /// Whether a pause or a purge has left a line empty.
     pub has_gaps: bool,
@@ -75,7 +75,7 @@ impl Highlights {
         }
     }
 
-    /// Gives where the events are that say most about the session.
+    /// Yields the offsets of the events that say most about the session.
     pub fn offsets(&self) -> impl Iterator<Item = u64> {
         let marks = [
             &self.decisions,
@@ -92,7 +92,7 @@ impl Highlights {
     }
 }
 
-/// Adds `mark` as the newest, and says whether the oldest had to go.
+/// Adds `mark` as the newest, and returns whether the oldest had to go.
 fn push(marks: &mut Vec<Mark>, mark: Mark, keep: usize) -> bool {
     marks.retain(|other| other.text_hash != mark.text_hash);
     marks.push(mark);

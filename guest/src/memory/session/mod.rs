@@ -16,8 +16,7 @@ use crate::storage::layout;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
-/// This is a session as it was when it was opened. Its events are read through a
-/// [`super::view::View`].
+/// A session as it was when it was opened. Its events are read through a [`super::view::View`].
 pub struct Session<'w> {
     pub(super) file: IndexedJsonl<'w, Highlights>,
 }
@@ -46,12 +45,12 @@ impl<'w> Session<'w> {
         self.file.end()
     }
 
-    /// Says whether an event has this ID or twin key.
+    /// Returns whether an event has this ID or twin key.
     pub fn holds(&self, key: &str) -> Result<bool> {
         Ok(!self.file.find(key)?.is_empty())
     }
 
-    /// Says whether the last event passes `test`.
+    /// Returns whether the last event passes `test`.
     pub fn ends_with(&self, test: impl Fn(&Event) -> bool) -> Result<bool> {
         let mut passes = false;
         self.file
@@ -62,7 +61,7 @@ impl<'w> Session<'w> {
         Ok(passes)
     }
 
-    /// Gives the callers' IDs in the last `lines`, those of forgotten events too.
+    /// Lists the callers' IDs in the last `lines`, those of forgotten events too.
     pub fn last_ids(&self, lines: u64) -> Result<Vec<String>> {
         let mut ids = Vec::new();
         self.file
@@ -84,8 +83,8 @@ impl<'w> Session<'w> {
     }
 }
 
-/// Gives the sessions in a listing of their folder, each with its stem, the one written to longest
-/// ago first.
+/// Picks the sessions out of a listing of their folder, each with its stem, least recently written
+/// first.
 pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     let stems = files
         .iter()
@@ -95,7 +94,7 @@ pub fn among(files: &[FileInfo]) -> Vec<(&str, &FileInfo)> {
     sessions
 }
 
-/// Gives the session whose subagent this one is, going by its first events.
+/// Finds the session whose subagent this one is, going by its first events.
 pub fn parent(ws: &Workspace, scope: &Scope, name: &Name) -> Result<Option<String>> {
     const FIRST_EVENTS: u64 = 8;
     let mut parent = None;
@@ -107,8 +106,8 @@ pub fn parent(ws: &Workspace, scope: &Scope, name: &Name) -> Result<Option<Strin
     Ok(parent)
 }
 
-/// This says how many of a session's lines some job has dealt with. Lines, because a purge changes
-/// bytes.
+/// How many of a session's lines some job has dealt with. Counts lines, because a purge changes
+/// byte offsets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watermark {
     lines: u64,

@@ -19,7 +19,7 @@ pub fn for_system(ws: &Workspace, session: &Name, request: &ContextRequest) -> R
     Ok(layout::lay_out(&sources, &room(ws, &request), "").text)
 }
 
-/// Gives the hits for `words` that `known` neither says nor cites.
+/// Renders the hits for `words` that `known` neither says nor cites.
 pub fn for_message(
     ws: &Workspace,
     words: &str,

@@ -29,7 +29,7 @@ impl Sort {
         }
     }
 
-    /// Gives who wrote a line that does not say so itself.
+    /// The author of a line that names none itself.
     pub fn speaker(self) -> Author {
         match self {
             Self::Notes | Self::DailyNotes => Author::Notes,
@@ -38,7 +38,7 @@ impl Sort {
         }
     }
 
-    /// Gives the reason for a line that has none of its own.
+    /// The reason for a line that has none of its own.
     pub fn why(self) -> &'static str {
         match self {
             Self::Notes => "It is in MEMORY.md, which people write.",

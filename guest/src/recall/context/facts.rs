@@ -21,7 +21,7 @@ use crate::storage::workspace::{GlobalFact, Profile};
 /// Marks a sentence that was kept only because it comes back to a fact.
 const REMARK: &str = "Said once, which is no leave to act: ";
 
-/// Gives a fact as the agent reads it.
+/// Formats a fact for the agent to read.
 pub fn fact_line(view: &View, fact: &LogLine) -> String {
     let text = one_line(&fact.text);
     // A customer's order is no rule of the house, however it is worded.
@@ -37,8 +37,8 @@ pub fn fact_line(view: &View, fact: &LogLine) -> String {
     format!("{text} ({})", label(view, fact))
 }
 
-/// Says whether a fact is worth telling unasked: the agent's instructions do not say it already, and
-/// it is no check of something that is gone.
+/// Whether a fact is worth telling unasked: the agent's instructions do not say it already, and it
+/// is not a check whose subject is gone.
 pub fn is_news(view: &View, fact: &LogLine) -> bool {
     let instructions = view.ws.options.instructions.as_deref().unwrap_or_default();
     if fact.provenance.lesson_kind() == Some(Kind::Check) {
@@ -53,7 +53,8 @@ pub fn is_news(view: &View, fact: &LogLine) -> bool {
     said.is_empty()
 }
 
-/// Whether it is a model's lesson that is told at its call, even if the briefing has no room for it.
+/// Whether `fact` is a model's lesson that is told at its call, even if the briefing has no room
+/// for it.
 fn has_own_moment(view: &View, fact: &LogLine) -> bool {
     fact.origin() == Some(Origin::Curated)
         && !fact.provenance.triggers.is_empty()
@@ -78,7 +79,7 @@ pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
         .found_in(view.scope.log_files()[fact.side as usize].clone())
 }
 
-/// Says whether it is the shared memory of a host whose user is in a conversation.
+/// Whether `view` is the shared memory of a host whose user is in a conversation.
 fn is_operators(view: &View) -> bool {
     view.ws.options.profile.unwrap_or_default() == Profile::Conversation
         && view.scope != view.ws.scope
@@ -97,7 +98,7 @@ fn speaker(view: &View, fact: &LogLine) -> Author {
     }
 }
 
-/// Says who said a fact, when and for what, and gives its ID.
+/// Formats a fact's label: who said it, when and for what, and its ID.
 fn label(view: &View, fact: &LogLine) -> String {
     let date = |at: Timestamp| view.ws.local(at.millis()).date();
     let mut parts = match &fact.provenance.evidence {
@@ -127,7 +128,7 @@ fn label(view: &View, fact: &LogLine) -> String {
 }
 
 impl Gatherer<'_> {
-    /// Gives what the person wants in all of their projects.
+    /// Gathers what the person wants in all of their projects.
     pub fn global_facts(&self) -> Source {
         let ws = self.view.ws;
         let candidate = |fact: GlobalFact| {
@@ -143,8 +144,8 @@ impl Gatherer<'_> {
         self.source(Sort::Facts, title, Claim::Budget(4), "facts", candidates)
     }
 
-    /// Gives the pinned facts, those that a person wrote, those that memwit or an agent picked, those
-    /// that came through git, and the counted ones.
+    /// Gathers the pinned facts, those that a person wrote, those that memwit or an agent picked,
+    /// those that came through git, and the counted ones.
     pub fn facts(&self) -> Result<Vec<Source>> {
         let ws = self.view.ws;
         let log = &self.view.log;
@@ -239,7 +240,7 @@ impl Gatherer<'_> {
         ]
     }
 
-    /// Gives the log's summary if a model has written one that stands for more facts than can be
+    /// Gathers the log's summary if a model has written one that stands for more facts than can be
     /// shown.
     pub fn rollup(&self) -> Result<Source> {
         const MANY_FACTS: u64 = 64;

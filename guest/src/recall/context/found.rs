@@ -12,7 +12,7 @@ use crate::memory::view::View;
 use crate::recall::search::{self, Hit};
 use crate::storage::layout::FileKind;
 
-/// Gives the best hits, each short enough that several fit.
+/// Gathers the best hits, each short enough that several fit.
 pub(super) fn hits(gatherers: &[Gatherer], query: &str, budget: usize) -> Result<Source> {
     let shared = &gatherers[0];
     let mut candidates = Vec::new();

@@ -16,7 +16,7 @@ use crate::summarise::ledger::{Ledger, Room};
 /// A client's summary has the gist of a long message, and so it is cut to this.
 const BESIDE_A_SUMMARY_CHARS: usize = 700;
 
-/// Gives the newest session of the caller's branch.
+/// Finds the newest session of the caller's branch.
 pub fn newest_session(ws: &Workspace) -> Result<Name> {
     let cards = Deck::of(&View::open(ws)?)?.cards;
     let branch = &ws.options.branch;
@@ -43,7 +43,7 @@ pub fn explained(session: &str, ledger: String) -> BriefingItem {
     }
 }
 
-/// Gives a text of at most `bytes`, which is empty if nothing fits.
+/// Renders a session's ledger in at most `bytes`; empty if nothing fits.
 pub fn ledger(
     ws: &Workspace,
     session: &Name,

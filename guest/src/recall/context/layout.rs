@@ -20,18 +20,18 @@ const REPOSITORY_PART: usize = 4;
 
 pub(super) struct Candidate {
     heading: Option<String>,
-    /// This is rendered, with its line ending.
+    /// The rendered text, with its line ending.
     lines: String,
-    /// This is a fact's ID or a session's name. Any other candidate is known by its words.
+    /// A fact's ID or a session's name. Any other candidate is known by its words.
     name: Option<String>,
     words: String,
     /// Two candidates with the same key say the same.
     key: String,
-    /// It also says each of these, which are the keys of its sentences.
+    /// The keys of the candidate's sentences, each of which it also says.
     parts: Vec<String>,
     /// A source shows its candidates in this order, whatever their worth.
     place: i64,
-    /// These three are None where its source speaks for it.
+    /// This and the next two fields are `None` where the source's own values apply.
     speaker: Option<Author>,
     why: Option<&'static str>,
     path: Option<String>,
@@ -40,7 +40,7 @@ pub(super) struct Candidate {
 impl Candidate {
     pub fn new(heading: Option<&str>, kind: Kind, text: &str) -> Self {
         let lines = match kind {
-            // It goes inside a list item, so that even an unclosed fence ends with it.
+            // Nest the block in a list item, so that even an unclosed fence ends with the item.
             Kind::Code | Kind::Table => format!("- {}\n", text.trim().replace('\n', "\n  ")),
             _ => bullet(text),
         };
@@ -85,14 +85,14 @@ impl Candidate {
         }
     }
 
-    /// Gives what the note of injections knows it by.
+    /// Returns the ID under which the candidate's injection is recorded.
     pub fn id(&self, scope: &Scope) -> String {
         self.name
             .clone()
             .unwrap_or_else(|| scope.id(&self.words).to_string())
     }
 
-    /// Says whether a [`comparable`] text holds its words.
+    /// Whether a [`comparable`] text contains the candidate's words.
     pub fn is_in(&self, text: &str) -> bool {
         text.contains(&self.key)
     }
@@ -135,17 +135,17 @@ impl Candidate {
     }
 }
 
-/// This says which room a source draws on.
+/// The part of the budget that a source draws on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Claim {
-    /// It is served before all others.
+    /// Served before all others.
     First,
-    /// It shares the whole budget, with this weight.
+    /// Shares the whole budget, with this weight.
     Budget(usize),
     /// memwit picked it, so it shares the smaller room of all such sources, with this weight.
     Earned(usize),
-    /// It came through git. All such sources are sure of a small part of the budget, and get more
-    /// only if the others leave it.
+    /// Came through git. Together, such sources are guaranteed a small part of the budget, and get
+    /// more only if the others leave it.
     Repository,
 }
 
@@ -159,14 +159,14 @@ pub(super) struct Source {
     pub claim: Claim,
     /// The most valuable comes first.
     pub candidates: Vec<Candidate>,
-    /// This counts what the source holds besides its candidates.
+    /// How many items the source holds besides its candidates.
     pub beyond: usize,
-    /// This is what its items are called in the line about the rest.
+    /// What the source's items are called in the line that counts those left out.
     pub noun: String,
 }
 
 impl Source {
-    /// Gives the most room that it could use.
+    /// The most bytes that the source could use.
     fn bytes(&self) -> usize {
         let item =
             |item: &Candidate| item.lines.len() + item.heading.as_ref().map_or(0, String::len);
@@ -178,7 +178,7 @@ impl Source {
         }
     }
 
-    /// Marks it as what anybody who can commit to the repository may have written.
+    /// Marks the source as one that anybody who can commit to the repository may have written.
     pub fn of_repository(self) -> Self {
         let claim = match self.claim {
             Claim::Earned(_) => self.claim,
@@ -193,7 +193,7 @@ impl Source {
     }
 }
 
-/// This is one source's part of the page.
+/// One source's part of the page.
 struct Part<'a> {
     source: &'a Source,
     waiting: Vec<&'a Candidate>,
@@ -235,8 +235,8 @@ impl<'a> Part<'a> {
         });
     }
 
-    /// Gives its items in the order of the page: under their headings, which come in the order of
-    /// their first item.
+    /// Returns the shown items in page order: grouped by heading, the headings ordered by their
+    /// first item.
     fn in_order(&self) -> Vec<&'a Candidate> {
         let mut shown = self.shown.clone();
         shown.sort_by_key(|candidate| (candidate.place, std::ptr::from_ref(*candidate)));
@@ -275,7 +275,7 @@ impl<'a> Part<'a> {
     }
 }
 
-/// This is the room that a briefing has, in bytes.
+/// The space available to a briefing, in bytes.
 pub(super) struct Room {
     pub budget: usize,
     pub earned: usize,
@@ -364,7 +364,7 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
     parts
 }
 
-/// Says how much more there is of each kind.
+/// Formats the line that says how many more items there are of each kind.
 fn rest_line<'a>(room: &Room, counts: impl Iterator<Item = (&'a Source, usize)>) -> String {
     let mut rest: Vec<(&str, usize)> = Vec::new();
     for (source, count) in counts.filter(|(_, count)| *count > 0) {
@@ -388,14 +388,14 @@ fn rest_line<'a>(room: &Room, counts: impl Iterator<Item = (&'a Source, usize)>)
 
 pub(super) struct Page {
     pub text: String,
-    /// This counts the items that were left out.
+    /// The number of items left out.
     pub omitted: usize,
     pub items: Vec<BriefingItem>,
-    /// These are the first of the candidates that did not fit.
+    /// The first few candidates that did not fit.
     pub left_out: Vec<BriefingItem>,
 }
 
-/// Gives the framed text, which ends with `closing` if there is room.
+/// Lays out the framed text, which ends with `closing` if there is room.
 pub(super) fn lay_out(sources: &[Source], room: &Room, closing: &str) -> Page {
     const ROOM_FOR_CLOSING: usize = 1_500;
     const MOST_LEFT_OUT: usize = 200;

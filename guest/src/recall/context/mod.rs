@@ -28,7 +28,7 @@ use crate::memory::view::View;
 use crate::storage::layout::{self as paths, Folder, Scope};
 use crate::storage::workspace::{Awake, Workspace};
 
-/// This is one scope's memory, as this caller may see it.
+/// One scope's memory, as this caller may see it.
 struct Gatherer<'w> {
     view: View<'w>,
     sessions: Awake,
@@ -129,7 +129,7 @@ pub fn context(ws: &Workspace, request: &ContextRequest) -> Result<Briefing> {
     Ok(briefing(page, &whole, request, is_behind))
 }
 
-/// Gives the lines of today's briefing that a resumed context has not been `told`.
+/// Collects the lines of today's briefing that a resumed context has not been `told`.
 pub fn news(ws: &Workspace, request: &ContextRequest, told: &BTreeSet<String>) -> Result<Briefing> {
     let room = room(ws, request);
     let (mut sources, is_behind) = gather(ws, request, false)?;
@@ -209,7 +209,8 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
     }
 }
 
-/// It also says whether some sessions' cards are left for `maintain` to make.
+/// Gathers the briefing's sources. Also returns whether some sessions' cards are left for
+/// `maintain` to make.
 fn gather(
     ws: &Workspace,
     request: &ContextRequest,

@@ -23,17 +23,17 @@ use crate::summarise::extract;
 const OF_THIS_BRANCH: usize = 3;
 /// Beyond the branch's newest card, one is chosen so only if it is this close to the newest of all.
 const CURRENT_MS: i64 = 14 * 86_400_000;
-/// These branches are no task that somebody comes back to. Only their newest card is chosen so, and
-/// even that grows stale.
+/// Long-lived branches, which are not a task that somebody comes back to. Only their newest card is
+/// chosen for its branch, and even that grows stale.
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// Cards are chosen from this many of the newest.
 const CONSIDERED: usize = 30;
-/// This is the newest events that are read beside the highlights.
+/// How many of the newest events are read besides the highlights.
 const TAIL_LINES: u64 = 200;
 pub const ITEM_CHARS: usize = 400;
 const COMPACTION_ITEMS: usize = 40;
 
-/// Gives a summary's items, the first of each section before the second of any.
+/// Lists a summary's items, the first of each section before the second of any.
 pub fn summary_items(summary: Summary) -> Vec<Candidate> {
     let files = summary
         .files
@@ -113,7 +113,7 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
 }
 
 impl Gatherer<'_> {
-    /// Gives the cards of the sessions other than the caller's `own`.
+    /// Gathers the cards of the sessions other than the caller's `own`.
     pub fn work(&self, deck: &Deck, own: Option<&Name>) -> Source {
         let ws = self.view.ws;
         let cards: Vec<Candidate> = chosen(ws, deck, own)
@@ -150,7 +150,7 @@ impl Gatherer<'_> {
         }
     }
 
-    /// Gives a session's highlights and newest events, in order.
+    /// Reads a session's highlights and newest events, in order.
     fn notable(&self, session: &Session) -> Result<Vec<Event>> {
         let mut events = BTreeMap::new();
         self.view.each_event(
@@ -173,8 +173,8 @@ impl Gatherer<'_> {
         Ok(events.into_values().collect())
     }
 
-    /// Gives the caller's own session: what it recorded on purpose, what it was asked and has done,
-    /// and the summary with which its context was last compacted.
+    /// Gathers the caller's own session: what it recorded on purpose, what it was asked and has
+    /// done, and the summary with which its context was last compacted.
     pub fn own_session(&self, name: &Name, request: &ContextRequest) -> Result<Source> {
         let ws = self.view.ws;
         let session = Session::of(ws, &self.view.scope, name)?;

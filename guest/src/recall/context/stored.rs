@@ -29,7 +29,7 @@ impl Gatherer<'_> {
         self.view.items(kind, &text_of(ws, path))
     }
 
-    /// Gives the dates and paths of the files that are named by a date and not stale, newest first.
+    /// Lists the dates and paths of the files that are named by a date and not stale, newest first.
     fn dated(&self, files: &[FileInfo]) -> Vec<(String, String)> {
         let newest = self.sessions.files.iter().filter_map(|entry| {
             layout::date_of(entry.file_name())?
@@ -56,8 +56,8 @@ impl Gatherer<'_> {
         dated
     }
 
-    /// Gives `MEMORY.md`. People put what matters at the top and add at the end, so the middle
-    /// leaves first.
+    /// Gathers `MEMORY.md`. People put what matters at the top and add at the end, so the middle is
+    /// dropped first.
     pub fn curated_notes(&self, ws: &Workspace) -> Source {
         let path = self.view.scope.main_notes();
         let items = self.items_of(ws, FileKind::Notes, &path);
@@ -147,7 +147,7 @@ impl Gatherer<'_> {
         ))
     }
 
-    /// Gives the newest summaries that say what no card does: a model's, and those of free text.
+    /// Gathers the newest summaries that say what no card does: a model's, and those of free text.
     pub fn summaries(&self, own: Option<&Name>) -> Result<Source> {
         let ws = self.view.ws;
         let waiting = backlog::waiting_text(&self.view)?;

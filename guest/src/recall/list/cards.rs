@@ -16,7 +16,7 @@ use crate::recall::search::{self, SessionFilter};
 
 const FILES: usize = 12;
 
-/// Gives the page, and how many cards there are on all pages.
+/// Returns the requested page of cards, and their number on all pages.
 pub fn page(views: &[View], request: &Request) -> Result<(Vec<Listed>, usize)> {
     let ws = views[0].ws;
     let filter = request.of_events();

@@ -14,7 +14,7 @@ pub struct Request {
     pub kind: ListKind,
     pub limit: usize,
     pub skipped: usize,
-    /// This is in lower case.
+    /// The text to filter by, in lower case.
     text: String,
     file: Option<String>,
     ids: Option<Vec<Id>>,
@@ -74,7 +74,8 @@ impl Request {
             && self.file.as_ref().is_none_or(names)
     }
 
-    /// Gives the filters that a session meets by its events, since it has many of each.
+    /// Returns the filters that are tested on a session's events, since a session has many values
+    /// for each.
     pub fn of_events(&self) -> SessionFilter<'_> {
         SessionFilter {
             words: &self.text,
@@ -84,7 +85,7 @@ impl Request {
         }
     }
 
-    /// Goes by all the others.
+    /// Whether `item` passes all the other filters.
     pub fn keeps_labels(&self, item: &Listed) -> bool {
         let fields = &self.fields;
         let is_of_session = |start: &String| {

@@ -39,7 +39,7 @@ fn belongs(view: &View, fact: &LogLine) -> bool {
         && objection(view.ws, &fact.text, provenance, std::iter::empty()).is_none()
 }
 
-/// Says whether a line has the very call that a lesson warns of, or the path in it.
+/// Whether a line has the very call that a lesson warns of, or the path in it.
 fn contradicts(fact: &LogLine, line: &str) -> bool {
     let line = one_line(line);
     let has = |trigger: &str| {

@@ -40,7 +40,8 @@ pub fn of_failure(
     Ok(note.finish(is_behind))
 }
 
-/// It tells what happened and gives no advice, since the order of events is all that is known.
+/// Describes an earlier fix. The item reports what happened and gives no advice, since the order of
+/// events is all that is known.
 fn mend_item(ws: &Workspace, mended: &Mended) -> Item {
     let solution = match mended.solution.parse() {
         _ if mended.is_reaction => {
@@ -94,7 +95,7 @@ pub fn of_files(
     Ok(note.finish(false))
 }
 
-/// Gives the facts that name one of `paths` or a folder above it, those of most worth first.
+/// Finds the facts that name one of `paths` or a folder above it, highest worth first.
 fn naming(view: &View, paths: &[String]) -> Result<Vec<Item>> {
     let is_named = |named: &str| {
         paths

@@ -34,7 +34,7 @@ pub fn before_call(
     Ok(note.finish(false))
 }
 
-/// Gives the lessons about a failure. The briefing may have had them, and did not help.
+/// Finds the lessons about a failure. The briefing may have had them, and did not help.
 pub fn of_failure(ws: &Workspace, error: &str, told: &Told) -> Result<Vec<Item>> {
     let Ok(FailedCommand { command, cause }) = error.parse() else {
         return Ok(Vec::new());
@@ -58,7 +58,7 @@ fn is_met(fact: &LogLine, commands: &[Vec<String>]) -> bool {
     triggers.any(|trigger| commands.iter().any(|words| trigger::is_met(trigger, words)))
 }
 
-/// Gives the facts that hold here and that are the person's own, those of most worth first.
+/// Finds the person's own facts that hold here, highest worth first.
 fn facts(ws: &Workspace, mark: Marked, is_wanted: impl Fn(&LogLine) -> bool) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for scope in ws.scopes() {

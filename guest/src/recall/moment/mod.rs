@@ -40,13 +40,13 @@ fn is_on(ws: &Workspace, moment: Moment) -> bool {
 pub struct Occasion<'a> {
     pub moment: Moment,
     pub session: &'a Name,
-    /// This names the subagent, if it is one that is to be told.
+    /// The subagent's name, if a subagent is being told.
     pub subagent: Option<&'a str>,
-    /// This is the prompt, the call, the error or the path.
+    /// The prompt, the call, the error or the path.
     pub text: &'a str,
 }
 
-/// The `context` export gives the briefing, or what one moment calls for.
+/// The `context` export: returns the briefing, or what one moment calls for.
 pub fn context(ws: &Workspace, request: &ContextRequest) -> Result<Briefing> {
     let Some(moment) = request.moment else {
         return context::context(ws, request);
@@ -72,7 +72,8 @@ pub fn context(ws: &Workspace, request: &ContextRequest) -> Result<Briefing> {
     Ok(briefing)
 }
 
-/// Gives what the context has not been told and should be now. Once that is handed over, [`note`] it.
+/// Composes what the context has not been told and should be now. Once that is handed over,
+/// [`note`] it.
 pub fn compose(ws: &Workspace, occasion: &Occasion, request: &ContextRequest) -> Result<Briefing> {
     let budget = request.budget_or(most_bytes(ws, occasion.moment));
     if !is_on(ws, occasion.moment) {
@@ -93,7 +94,7 @@ pub fn compose(ws: &Workspace, occasion: &Occasion, request: &ContextRequest) ->
     }
 }
 
-/// Says whether it has been noted.
+/// Records that `briefing` was delivered, and returns whether the record was stored.
 pub fn note(ws: &Workspace, occasion: &Occasion, briefing: &Briefing) -> Result<bool> {
     if briefing.bytes == 0 && occasion.moment != Moment::Start {
         return Ok(false);

@@ -7,7 +7,7 @@ use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN, clean};
 
 pub struct Note {
     budget: usize,
-    /// This counts what has been set aside so far.
+    /// The bytes reserved so far.
     bytes: usize,
     text: String,
     ids: Vec<String>,

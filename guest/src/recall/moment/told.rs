@@ -14,7 +14,7 @@ use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::Scope;
 use crate::storage::workspace::Workspace;
 
-/// This is one injection. It holds names and no text, so a purge has nothing to erase in it.
+/// One injection. It holds names and no text, so a purge has nothing to erase in it.
 #[derive(Serialize, Deserialize)]
 pub struct Injection {
     pub at: Timestamp,
@@ -22,12 +22,12 @@ pub struct Injection {
     /// A subagent has a context of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     subagent: Option<String>,
-    /// These are items' IDs, sessions' names and commits' hashes.
+    /// Item IDs, session names and commit hashes.
     pub ids: Vec<String>,
     pub bytes: usize,
 }
 
-/// Gives all that a session and its subagents have been told, oldest first.
+/// Reads everything that a session and its subagents have been told, oldest first.
 pub fn injections(ws: &Workspace, scope: &Scope, session: &Name) -> Result<Vec<Injection>> {
     let path = scope.injections(session);
     let mut injections = Vec::new();
@@ -39,7 +39,7 @@ pub fn injections(ws: &Workspace, scope: &Scope, session: &Name) -> Result<Vec<I
     Ok(injections)
 }
 
-/// This is what one context has been told since it began.
+/// What one context has been told since it began.
 pub struct Told<'a> {
     ws: &'a Workspace<'a>,
     path: String,
@@ -65,7 +65,7 @@ impl<'a> Told<'a> {
         })
     }
 
-    /// Says whether the context has had its briefing.
+    /// Whether the context has had its briefing.
     pub fn is_briefed(&self) -> bool {
         self.injections.iter().any(|injection| {
             matches!(injection.moment, Moment::Start | Moment::Resume) && injection.bytes > 0
@@ -77,7 +77,7 @@ impl<'a> Told<'a> {
         ids.cloned().collect()
     }
 
-    /// Says whether `id` arrived at such a moment.
+    /// Whether `id` was injected at this kind of moment.
     pub fn came_at(&self, moment: Moment, id: &str) -> bool {
         let mut injections = self.at(moment);
         injections.any(|injection| injection.ids.iter().any(|other| other == id))
@@ -88,7 +88,8 @@ impl<'a> Told<'a> {
         all.filter(move |injection| injection.moment == moment)
     }
 
-    /// Notes an injection, and says whether it did. An empty one matters only if it begins the context anew.
+    /// Records an injection, and returns whether it did. An empty one matters only if it begins the
+    /// context anew.
     pub fn note(&self, moment: Moment, ids: &[String], bytes: usize) -> bool {
         if bytes == 0 && !(moment == Moment::Start && self.has_past) {
             return false;

@@ -42,7 +42,7 @@ impl Answerer<'_> {
         self.request.kind.as_ref().is_none_or(|asked| asked == kind)
     }
 
-    /// Gives the direct answers, the best first.
+    /// Finds the direct answers, the best first.
     pub fn answers(&self) -> Tried<Vec<Hit>> {
         let index = self.visible.index;
         match &self.query.intent {
@@ -64,7 +64,7 @@ impl Answerer<'_> {
         }
     }
 
-    /// Gives the person's facts for all projects that have at least half of the query's terms. They
+    /// Finds the person's facts for all projects that have at least half of the query's terms. They
     /// are in no index.
     pub fn global_facts(&self) -> Vec<Hit> {
         let ws = self.visible.index.ws;
@@ -84,7 +84,7 @@ impl Answerer<'_> {
             .collect()
     }
 
-    /// Gives the card of the session that `source` holds, if it has one.
+    /// Returns the card of the session that `source` holds, if it has one.
     pub fn card(&self, source: &Source) -> Result<Option<Card>> {
         let view = self.visible.view(source);
         let card = source
@@ -99,7 +99,7 @@ impl Answerer<'_> {
         Hit::of_card(view, card, "session", card.line(view))
     }
 
-    /// Gives the cards of the newest sessions that hold any of `items`, which are in order.
+    /// Returns the cards of the newest sessions that hold any of `items`, which must be sorted.
     fn cards_of(&self, items: impl Iterator<Item = u32>, most: usize) -> Tried<Vec<Hit>> {
         let index = self.visible.index;
         let mut sessions: Vec<(i64, &Source)> = Vec::new();
@@ -122,7 +122,7 @@ impl Answerer<'_> {
         Ok(hits)
     }
 
-    /// Gives the newest cards of a scope whose sessions pass the filters.
+    /// Returns the newest cards of a scope whose sessions pass the filters.
     fn allowed_cards(&self, view: &View) -> Result<Vec<Card>> {
         let sources = self.visible.index.sources.iter();
         let passing = sources.filter(|source| {
@@ -151,7 +151,7 @@ impl Answerer<'_> {
         Ok(hits)
     }
 
-    /// Gives the best commands that passed, for a question of how something is done.
+    /// Picks the best commands that passed, for a question of how something is done.
     pub fn commands(&self, actions: Vec<Scored>) -> Tried<Vec<Hit>> {
         let mut ranking = TopK::new(self.visible.index, actions);
         let mut hits: Vec<Hit> = Vec::new();

@@ -32,21 +32,21 @@ const WEEKDAYS: [&str; 7] = [
 const COUNTS: [&str; 7] = ["one", "two", "three", "four", "five", "six", "seven"];
 /// What happened is often written down a little later.
 const TOLD_WITHIN_DAYS: i64 = 3;
-/// This says how far back a month with no year is looked for.
+/// How many years back to look for a month that is named without a year.
 const YEARS: i32 = 30;
 const MOST_PERIODS: usize = 128;
 
 #[derive(Default)]
 pub struct Named {
-    /// This is each as its first and last millisecond, in the user's time zone.
+    /// Each period's first and last millisecond, in the user's time zone.
     pub periods: Vec<(i64, i64)>,
-    /// This is the query's words that are not part of a date.
+    /// The query's words that are not part of a date.
     pub other_words: Vec<String>,
-    /// These are the same periods with no days of grace.
+    /// The same periods with no days of grace.
     pub exact_periods: Vec<(i64, i64)>,
 }
 
-/// This is a first day and the day after the last.
+/// A first day and the day after the last.
 type Period = (NaiveDate, NaiveDate);
 
 pub fn named_in(ws: &Workspace, wording: &str) -> Named {
@@ -117,7 +117,7 @@ fn relative(words: &[&str], today: NaiveDate) -> Option<(usize, Period)> {
     })
 }
 
-/// This is the number of words used, the year, the month and the day.
+/// The number of words used, the year, the month and the day.
 type Reading = (usize, Option<i32>, Option<u32>, Option<u32>);
 
 fn absolute(before: &[&str], words: &[&str]) -> Option<Reading> {

@@ -18,16 +18,16 @@ use crate::storage::workspace::Workspace;
 const PASSAGE_BYTES: usize = 600;
 const MOST_HITS: u64 = 1000;
 
-/// This is a kind of hit that a caller can ask for.
+/// A kind of hit that a caller can ask for.
 #[derive(PartialEq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Kind {
-    /// This is a fact of the log, an item of `MEMORY.md` or a `fact` event.
+    /// A fact of the log, an item of `MEMORY.md` or a `fact` event.
     Fact,
     #[strum(serialize = "session")]
     Card,
     Habit,
-    /// This is any event's kind, or what [`Source::item_kind`] gives.
+    /// Any event's kind, or a value of [`Source::item_kind`].
     #[strum(default)]
     Other(String),
 }
@@ -47,7 +47,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// Says whether it has another filter than the kind.
+    /// Whether the request filters by anything besides the kind.
     pub fn is_narrowed(&self) -> bool {
         self.agent.is_some()
             || self.session.is_some()
@@ -89,7 +89,7 @@ impl Request {
         })
     }
 
-    /// Says, for each item, whether it passes the filters. None if there are no filters.
+    /// Computes, for each item, whether it passes the filters. `None` if there are no filters.
     pub fn allowed(&self, visible: &VisibleItems) -> Tried<Option<Vec<bool>>> {
         let index = visible.index;
         // No hits would say that memory lacks the answer, when it lacks the name.
@@ -148,7 +148,7 @@ impl Request {
     }
 }
 
-/// Gives the first and the last millisecond between two dates or instants that a caller typed.
+/// Parses two dates or instants that a caller typed into the period's first and last millisecond.
 pub fn period(
     ws: &Workspace,
     since: Option<&str>,
@@ -232,7 +232,7 @@ fn of_kind(index: &Index, kind: &Kind) -> Tried<Vec<u32>> {
     Ok(items)
 }
 
-/// Gives the facts that have the tag now. A later line of a fact may have taken it away.
+/// Finds the facts that have the tag now. A later line of a fact may have taken it away.
 fn tagged(visible: &VisibleItems, tag: &str) -> Tried<Vec<u32>> {
     let mut items = Vec::new();
     for item in visible.index.items(&Key::Tag(tag.to_owned()))? {
@@ -261,7 +261,7 @@ fn of_origin(index: &Index, origin: Origin) -> Tried<Vec<u32>> {
     Ok(items)
 }
 
-/// Gives `items`, which are in order, with all the other events of their sessions.
+/// Extends `items`, which must be sorted, with all the other events of their sessions.
 fn with_sessions(index: &Index, items: Vec<u32>) -> Vec<u32> {
     let mut all: Vec<u32> = Vec::new();
     for item in items {
@@ -275,7 +275,7 @@ fn with_sessions(index: &Index, items: Vec<u32>) -> Vec<u32> {
     all
 }
 
-/// Gives, in order, the facts that name a file, and of each session that changed it one event that
+/// Finds, in order, the facts that name a file, and for each session that changed it one event that
 /// says so.
 pub fn about_file(index: &Index, file: &str) -> Tried<Vec<u32>> {
     let is_it = |path: &str| leads_to(file, path) || leads_to(path, file);

@@ -16,13 +16,13 @@ const TERMS: usize = 4;
 
 pub struct Finder<'w>(Index<'w>);
 
-/// Each method gives the paths of indexed files, or None if the index cannot narrow them down.
+/// Each method returns the paths of indexed files, or `None` if the index cannot narrow them down.
 impl<'w> Finder<'w> {
     pub fn open(ws: &'w Workspace<'w>) -> Result<Self> {
         Index::saved(ws).map(Self)
     }
 
-    /// Gives the files of the caller's own scope, each with its kind and whether it is indexed.
+    /// Lists the files of the caller's own scope, each with its kind and whether it is indexed.
     pub fn files(&self) -> impl Iterator<Item = (&FileInfo, FileKind, bool)> {
         let own = self
             .0

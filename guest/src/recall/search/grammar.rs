@@ -9,7 +9,7 @@ use super::terms::{self, TermKind, WordMap};
 /// One of this many words is grammar in any running text.
 const WORDS_PER_SIGN: usize = 4;
 
-/// Has a bit for each language in which a word is a stop word.
+/// For each stop word, a bitmask of the languages in which it is one.
 static STOP_WORDS: LazyLock<WordMap<&str, u64>> = LazyLock::new(|| {
     let mut words = WordMap::default();
     let others = stop_words::available_languages()
@@ -60,7 +60,7 @@ impl Grammar {
     }
 }
 
-/// Gives the terms that say what a text is about, in their order.
+/// Extracts the terms that say what a text is about, in their order.
 pub fn subject_terms(text: &str) -> Vec<String> {
     let grammar = Grammar::of(text);
     let mut found = Vec::new();

@@ -17,7 +17,7 @@ use crate::storage::workspace::GlobalFact;
 pub struct Hit {
     /// A card or a habit has a session's name here.
     pub id: String,
-    /// With its detail. Of a long one, the passage that matches best.
+    /// The text with its detail or, if that is long, the passage that matches best.
     pub text: String,
     pub score: f64,
     pub place: Place,
@@ -26,7 +26,7 @@ pub struct Hit {
 }
 
 impl Hit {
-    /// Gives a direct answer, which takes the score of the hits beside it.
+    /// Creates a direct answer, which takes the score of the hits beside it.
     pub(super) fn answer(id: String, text: String, place: Place) -> Self {
         Self {
             id,
@@ -69,15 +69,15 @@ impl From<Hit> for memwit_types::Hit {
     }
 }
 
-/// This says where an item lives and where it came from.
+/// Where an item lives and where it came from.
 #[derive(Debug)]
 pub struct Place {
     pub path: String,
     pub line: Option<u64>,
     pub at: Timestamp,
     pub reference: Option<String>,
-    /// This is an event's kind, or `memory`, `note`, `learning`, `snapshot`, `summary`, `commit`,
-    /// `session` or `habit`.
+    /// An event's kind, or `memory`, `note`, `learning`, `snapshot`, `summary`, `commit`, `session`
+    /// or `habit`.
     pub kind: String,
     pub session: Option<String>,
     pub agent: Option<String>,
@@ -115,7 +115,7 @@ impl Place {
         }
     }
 
-    /// It lies in no file of this workspace.
+    /// The place of a global fact, which is in no file of this workspace.
     pub fn of_global(fact: &GlobalFact) -> Self {
         Self::new("all projects".to_owned(), fact.at, "memory", None)
     }

@@ -4,7 +4,7 @@ use super::dates::Named;
 use super::english;
 use crate::base::path::paths_in;
 
-/// These are stems, as are the words of the lists below.
+/// Stems, as are the words of the lists below.
 #[rustfmt::skip]
 const HAPPENING: &[&str] = &[
     "happen", "work", "chang", "go", "get", "show", "list", "tell", "session", "everyth", "anyth", "up",
@@ -28,12 +28,12 @@ const CHECKING: &[&str] = &[
 #[derive(Debug, PartialEq)]
 pub enum Intent {
     Search,
-    /// It names these periods and no subject, as "what did we do yesterday" does.
+    /// The query names these periods and no subject, as "what did we do yesterday" does.
     Happened(Vec<(i64, i64)>),
     StillOpen,
-    /// It asks how to run what these stems name.
+    /// The query asks how to run what these stems name.
     HowToRun(Vec<String>),
-    /// It names a file and no other subject.
+    /// The query names a file and no other subject.
     File(String),
 }
 
@@ -83,7 +83,7 @@ impl Intent {
         Self::Search
     }
 
-    /// Says whether the usual commands answer it, whatever they are called.
+    /// Whether the usual commands answer a query of these stems, whatever the commands are called.
     pub fn is_about_checks(stems: &[String]) -> bool {
         are_among(stems, &[CHECKING])
     }

@@ -14,7 +14,7 @@ use super::english;
 
 /// One of this many words has to be a sign of the language.
 const WORDS_PER_SIGN: usize = 8;
-/// Its first words are enough to tell a text's language.
+/// How many of a text's first words are enough to tell its language.
 const SAMPLE_WORDS: usize = 48;
 
 /// Each has its commonest words, and the letters that English lacks.
@@ -35,7 +35,7 @@ const LATIN: [(Algorithm, &str, &str); 13] = [
     (Algorithm::Turkish, "ve bir bu için ile değil her asla", "çğıöşü"),
 ];
 
-/// This has a bit for each language that a word belongs to.
+/// For each small word, a bitmask of the languages that it belongs to.
 static SMALL_WORDS: LazyLock<foldhash::HashMap<&str, u16>> = LazyLock::new(|| {
     let mut words = foldhash::HashMap::new();
     for (place, (_, own, _)) in LATIN.iter().enumerate() {
@@ -46,7 +46,7 @@ static SMALL_WORDS: LazyLock<foldhash::HashMap<&str, u16>> = LazyLock::new(|| {
     words
 });
 
-/// This is a language in the Latin script.
+/// A language in the Latin script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Language(pub usize);
 
@@ -55,7 +55,7 @@ impl Language {
         (0..LATIN.len()).map(Self)
     }
 
-    /// Gives the languages with the most signs in `words`, and none if English has as many.
+    /// Detects the languages with the most signs in `words`; none if English has as many.
     pub fn of<'t>(words: impl Iterator<Item = &'t str>) -> Vec<Self> {
         let words: Vec<String> = words.take(SAMPLE_WORDS).map(str::to_lowercase).collect();
         let mut signs = [0; LATIN.len()];
@@ -79,7 +79,7 @@ impl Language {
             .collect()
     }
 
-    /// Gives None for a name in code, a number or a word too short to have an ending.
+    /// Returns `None` for a name in code, a number or a word too short to have an ending.
     pub fn stem(self, word: &str) -> Option<String> {
         let is_word = word.chars().all(char::is_alphabetic) && word.chars().count() > 3;
         let stemmer = Stemmer::create(LATIN[self.0].0);

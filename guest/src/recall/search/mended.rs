@@ -13,7 +13,8 @@ use crate::memory::event::EventKind;
 use crate::memory::failure;
 use crate::storage::workspace::Workspace;
 
-/// This many of the newest mends are looked at, and this many events before each for its cause.
+/// How many of the newest fixes are examined, and (below) how many events before each are searched
+/// for its cause.
 const MENDS: usize = 16;
 const EVENTS_BEFORE: usize = 40;
 /// A longer message is about more than the failure before it.
@@ -24,15 +25,15 @@ pub struct Mended {
     pub id: Id,
     pub session: Name,
     pub at: Timestamp,
-    /// This is the solved error's detail.
+    /// The solved error's detail.
     pub solution: String,
     /// Whether `solution` is what the person said next, in place of a mend.
     pub is_reaction: bool,
-    /// This is what the agent found to be the cause.
+    /// What the agent found to be the cause.
     pub finding: Option<String>,
 }
 
-/// Gives the latest mend of `error` in a session other than `own`, and whether the index is behind.
+/// Finds the latest fix of `error` in a session other than `own`, and whether the index is behind.
 pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>, bool)> {
     let Some(signature) = failure::signature(error) else {
         return Ok((None, false));
@@ -81,7 +82,7 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
     })
 }
 
-/// Gives what the person typed after a failure, if the agent did nothing more in between.
+/// Finds what the person typed after a failure, if the agent did nothing more in between.
 fn reaction<'a>(visible: &VisibleItems<'a>, error: &VisibleItem) -> Tried<Option<VisibleItem<'a>>> {
     for item in (error.item + 1..error.source.items.end).take(3) {
         let Some(later) = visible.get(item)?.filter(|_| !error.record.is_solved) else {
@@ -100,7 +101,7 @@ fn reaction<'a>(visible: &VisibleItems<'a>, error: &VisibleItem) -> Tried<Option
     Ok(None)
 }
 
-/// Gives the cause that the agent named between the failure and its mend.
+/// Finds the cause that the agent named between the failure and its fix.
 fn finding(visible: &VisibleItems, solved: &VisibleItem) -> Tried<Option<String>> {
     let mut finding = None;
     for item in (solved.source.items.start..solved.item)

@@ -55,13 +55,14 @@ use crate::storage::workspace::Workspace;
 
 /// A fact is given whole up to this size, since a part of it may say something else.
 const FACT_BYTES: usize = 2000;
-/// These first places go to different sessions, if one of the first [`RIVALS`] hits has this share
-/// of the score that it would pass.
+/// How many of the top ranks go to different sessions, provided that one of the first [`RIVALS`]
+/// hits has enough (the share below) of the score that it would overtake.
 const VARIED_PLACES: usize = 3;
 const RIVALS: usize = 10;
 const CLOSE_SHARE: f64 = 0.7;
 
-/// Also says whether some files were left out, so that the same call again would search more.
+/// Searches memory. Also returns whether some files were left out, so that the same call again
+/// would search more.
 pub fn recall(ws: &Workspace, query: &str, request: RecallRequest) -> Result<(Found, bool)> {
     let request = Request::parse(ws, request)?;
     ws.require()?;
@@ -87,7 +88,7 @@ fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> R
     })
 }
 
-/// Gives the best hits for a prompt, with passages of about `bytes` at most.
+/// Finds the best hits for a prompt, with passages of about `bytes` at most.
 pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     let query = Query::new(ws, query);
     let mut request = Request::parse(ws, RecallRequest::default())?;
@@ -104,7 +105,7 @@ pub struct SessionFilter<'a> {
     pub period: Option<(i64, i64)>,
 }
 
-/// Gives the files of the sessions that pass the filter.
+/// Finds the files of the sessions that pass the filter.
 pub fn sessions_with(ws: &Workspace, wanted: &SessionFilter) -> Result<BTreeSet<String>> {
     let mut keys = Query::new(ws, wanted.words).keys;
     keys.extend(wanted.branch.map(|branch| Key::Branch(branch.to_owned())));
@@ -252,7 +253,7 @@ fn rounded(score: f32) -> f64 {
     (f64::from(score) * 1e4).round() / 1e4
 }
 
-/// Gives the cards of the sessions that have the best items, but for those among `answers`.
+/// Returns the cards of the sessions that have the best items, except those among `answers`.
 fn cards(answerer: &Answerer, mut ranking: TopK, answers: &[Hit]) -> Tried<Vec<Hit>> {
     let mut seen: BTreeSet<&str> = answers.iter().map(|hit| &*hit.place.path).collect();
     let mut hits = Vec::new();
@@ -331,7 +332,7 @@ fn items(answerer: &Answerer, scorer: &Scorer, mut ranking: TopK) -> Tried<Vec<H
     Ok(hits)
 }
 
-/// Gives a question's answer, or an entity's latest value, unless the query asked for this very
+/// Finds a question's answer, or an entity's latest value, unless the query asked for this very
 /// one.
 fn latest_word<'i>(
     visible: &VisibleItems<'i>,

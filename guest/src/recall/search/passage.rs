@@ -5,8 +5,8 @@ use super::terms;
 use super::terms::WordMap;
 use crate::base::text::{ELLIPSIS, cut_bytes};
 
-/// Gives `text` if it fits in `bytes`; otherwise the first stretch that has the most of the query's
-/// terms.
+/// Returns `text` if it fits in `bytes`, and otherwise the first stretch that has the most of the
+/// query's terms.
 pub fn passage(text: String, query: &Query, bytes: usize) -> String {
     if text.len() <= bytes {
         return text;

@@ -16,13 +16,13 @@ const PREFIX_BYTES: usize = 4;
 
 pub struct Query {
     pub keys: Vec<Key>,
-    /// These are the words as they were typed, each with the key that it gave.
+    /// The words as typed, each with its key.
     pub words: Vec<(Key, String)>,
     /// See [`terms::wording`].
     pub wording: String,
     pub periods: Vec<(i64, i64)>,
     pub intent: Intent,
-    /// This is its text, unless that is an ID, a path, a name in code or a mere date.
+    /// The query's text, unless that is an ID, a path, a name in code or a mere date.
     pub prose: Option<String>,
 }
 
@@ -84,7 +84,7 @@ impl Query {
         }
     }
 
-    /// Says whether it asks how something is done, as opposed to how it once went.
+    /// Whether the query asks how something is done, as opposed to how it once went.
     pub fn asks_how(&self) -> bool {
         let words: Vec<&str> = self.wording.split_whitespace().take(3).collect();
         matches!(
@@ -93,7 +93,7 @@ impl Query {
         )
     }
 
-    /// Gives a bit for each of the query's terms that `run` has.
+    /// Returns a bitmask of the query's terms that `run` has.
     pub fn terms_in_run(&self, run: &str) -> u64 {
         let mut found = 0;
         terms::of_run(run, &mut |term, _| {

@@ -8,7 +8,8 @@ use super::top_k::Scored;
 
 const CANDIDATES: usize = 3;
 
-/// Gives such an item among the best few by words. It passes no fact that is better by its words.
+/// Finds an item that the query quotes, among the best few by keyword score. It never overtakes a
+/// fact with a better keyword score.
 pub fn find(index: &Index, query: &Query, by_words: &[Scored]) -> Tried<Option<u32>> {
     // A name in code has the words with no spaces between them.
     let wanted = query.wording.replace(' ', "");

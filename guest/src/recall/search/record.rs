@@ -27,37 +27,37 @@ pub enum Voice {
 pub struct Record {
     pub text: String,
     pub detail: Option<String>,
-    /// This is a note's heading, which says what it is about.
+    /// A note's heading, which says what it is about.
     pub heading: Option<String>,
-    /// This counts from 1; 0 if it has none.
+    /// The line number, from 1; 0 if the item has none.
     pub line: u64,
-    /// This is None if it is as old as its file.
+    /// `None` if the item is as old as its file.
     pub at: Option<Timestamp>,
-    /// This is an event's own kind.
+    /// An event's own kind.
     pub kind: Option<EventKind>,
     pub agent: Option<String>,
     pub reference: Option<String>,
-    /// This is the session that a fact of the log came from.
+    /// The session that a fact of the log came from.
     pub session: Option<String>,
-    /// This is the branch that an event happened on, or that a fact holds for.
+    /// The branch that an event happened on, or that a fact holds for.
     pub branch: Option<String>,
-    /// This is set for a fact of the log.
+    /// Set for a fact of the log.
     pub origin: Option<Origin>,
-    /// This says whether it is an error whose detail tells what mended it.
+    /// Whether the item is an error whose detail tells what fixed it.
     pub is_solved: bool,
-    /// This says whether a program or a subagent wrote the message.
+    /// Whether a program or a subagent wrote the message.
     pub is_relayed: bool,
-    /// Whether it is a tool's call that went well.
+    /// Whether the item is a tool call that succeeded.
     pub has_passed: bool,
     pub tags: Vec<String>,
-    /// This says whether it is a line of the log and yet no fact.
+    /// Whether the item is a line of the log that does not count as a fact.
     is_guess: bool,
-    /// This is a log entry's.
+    /// The stored ID, if the item is a log entry.
     id: Option<Id>,
 }
 
 impl Record {
-    /// Gives None for a line that is damaged or holds no memory.
+    /// Returns `None` for a line that is damaged or holds no memory.
     pub fn of_line(kind: FileKind, line: &crate::storage::jsonl::Line) -> Option<Self> {
         let record = if kind == FileKind::Log {
             let entry: LogLine = line.parse().ok()?;
@@ -149,8 +149,8 @@ impl Record {
         self.id.clone().unwrap_or_else(|| scope.item_id(&self.text))
     }
 
-    /// Gives the same for two items that differ only in spacing, citations, a full stop or whose
-    /// they are.
+    /// Hashes the text so that items are equal if they differ only in spacing, citations, a full
+    /// stop or owner.
     pub fn fingerprint(&self) -> u64 {
         let text = normalise(&split_citations(&self.text).0);
         xxh3_64(text.trim_end_matches(['.', '。']).as_bytes())
@@ -163,7 +163,7 @@ impl Record {
             .collect()
     }
 
-    /// Gives None for what is no message and no tool's doing.
+    /// Returns `None` for an item that is neither a message nor a tool's doing.
     pub fn speaker(&self) -> Option<Speaker> {
         match self.kind.as_ref()? {
             EventKind::User | EventKind::Assistant if self.is_relayed => Some(Speaker::Program),
@@ -191,7 +191,7 @@ impl Record {
         }
     }
 
-    /// Says whether it is an event that asks something, which the next one may answer.
+    /// Whether the item is an event that asks something, which the next one may answer.
     pub fn asks(&self) -> bool {
         let ends_a_sentence = |at: usize| {
             !self.text[..at].ends_with(' ')
@@ -209,7 +209,7 @@ impl Record {
             || self.text.ends_with('？'))
     }
 
-    /// Its text and its detail.
+    /// Joins the item's text and its detail.
     pub fn whole(&self) -> String {
         self.detail.as_ref().map_or_else(
             || self.text.clone(),
@@ -218,7 +218,7 @@ impl Record {
     }
 }
 
-/// Says whether the items of such a file were kept on purpose, as facts are.
+/// Whether the items of such a file were kept on purpose, as facts are.
 pub fn is_lasting(kind: FileKind) -> bool {
     matches!(kind, FileKind::Log | FileKind::Notes | FileKind::Agent)
 }

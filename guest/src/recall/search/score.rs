@@ -87,7 +87,7 @@ impl<'i> Scorer<'i> {
         })
     }
 
-    /// Gives the items that match, in no particular order.
+    /// Scores the items that match, in no particular order.
     pub fn scores(&self, allowed: Option<&[bool]>) -> Vec<Scored> {
         let mut scores = Vec::with_capacity(self.tally.admitted.len());
         let mut complete = Vec::new();
@@ -111,7 +111,7 @@ impl<'i> Scorer<'i> {
         scores
     }
 
-    /// Gives None for an item that the words did not find.
+    /// Returns `None` for an item that the query's words did not find.
     pub fn explain(&self, item: u32) -> Option<Explanation> {
         let &(_, source) = self.tally.admitted.iter().find(|it| it.0 == item)?;
         Some(self.explain_in(item, source))
@@ -188,7 +188,7 @@ fn add_inflections(
     Ok(())
 }
 
-/// Gives the items of the agents that the query names.
+/// Finds the items of the agents that the query names.
 pub fn by_named_agents(index: &Index, query: &Query) -> Tried<Vec<u32>> {
     let mut items = Vec::new();
     for agent in index.agents() {
@@ -201,7 +201,7 @@ pub fn by_named_agents(index: &Index, query: &Query) -> Tried<Vec<u32>> {
     Ok(items)
 }
 
-/// Gives the score of an item in this kind of file for one word that no other item has.
+/// Computes the score of an item in this kind of file for one word that no other item has.
 pub fn of_one_word(index: &Index, kind: FileKind) -> f32 {
     (1.0 + SESSION) * idf(index.len() as usize, 1) * worth(kind, false)
 }

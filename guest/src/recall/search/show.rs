@@ -16,23 +16,23 @@ use crate::storage::workspace::Workspace;
 
 const AROUND: usize = 2;
 const AROUND_CHARS: usize = 500;
-/// This says how far to look for neighbours that are not forgotten.
+/// How far to look for neighbours that are not forgotten.
 const REACH: usize = 50;
 const MOST_PATHS: usize = 100;
 
-/// This is an item as it is stored, whether or not it may still be shown.
+/// An item as it is stored, whether or not it may still be shown.
 #[derive(Clone, Debug)]
 pub struct Located {
     pub id: Id,
-    /// This is empty if only the tombstone of a purge is left.
+    /// Empty if only the tombstone of a purge is left.
     pub text: String,
-    /// This is the most original of the files that hold it.
+    /// The most original of the files that hold the item.
     pub path: String,
-    /// This counts from 1; 0 if it has none.
+    /// The line number, from 1; 0 if the item has none.
     pub line: u64,
 }
 
-/// Gives the item with this ID, or else with `or_citing` one that cites it.
+/// Finds the item with this ID, or else with `or_citing` one that cites it.
 pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located>> {
     index::with(ws, |index| {
         let visible = VisibleItems::new(index)?;
@@ -61,7 +61,7 @@ pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located
     })
 }
 
-/// Gives an item that [`stored`] or the log has.
+/// Loads an item that [`stored`] or the log has.
 pub fn show(ws: &Workspace, id: &Id) -> Result<Item> {
     index::with(ws, |index| {
         let visible = VisibleItems::new(index)?;

@@ -165,7 +165,7 @@ impl<'i> Tally<'i> {
         }
     }
 
-    /// Gives an item's tally, with the earlier terms added up.
+    /// Returns an item's tally, with the earlier terms added up.
     #[inline(always)]
     fn current(&mut self, item: u32) -> &mut ItemTally {
         let item = &mut self.items[item as usize];
@@ -222,7 +222,7 @@ impl<'i> Tally<'i> {
         }
     }
 
-    /// Gives the best score from terms, or 1 if there is none.
+    /// Returns the best score from terms, or 1 if there is none.
     pub fn best(&self) -> f32 {
         let totals = self
             .admitted

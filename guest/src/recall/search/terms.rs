@@ -16,18 +16,17 @@ const WORD_BYTES: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TermKind {
     Word,
-    /// This is searched for only if the query has nothing else.
+    /// Searched for only if the query has nothing else.
     Common,
-    /// This is an identifier whose parts are terms too.
+    /// An identifier whose parts are terms too.
     Compound,
-    /// This is an ideograph among three or more characters, which may be a word by itself.
+    /// An ideograph among three or more characters, which may be a word by itself.
     Ideograph,
-    /// This is any other character of a script without spaces. Only a query of that one character
-    /// finds it.
+    /// Any other character of a script without spaces. Only a query of that one character finds it.
     Character,
 }
 
-/// Gives the stretches of `text` between spaces and punctuation, each with its offset.
+/// Splits `text` at spaces and punctuation, yielding each run with its offset.
 pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let bytes = text.as_bytes();
     let mut at = 0;
@@ -58,8 +57,7 @@ pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Says whether the punctuation that `rest` starts with continues a name: `a_b`, `1.2`, `C++` or
-/// `C#`.
+/// Whether the punctuation that `rest` starts with continues a name: `a_b`, `1.2`, `C++` or `C#`.
 fn joins(before: &[u8], rest: &[u8]) -> bool {
     match (before, rest) {
         (_, [b'_', ..]) | ([.., b'0'..=b'9'], [b'.', b'0'..=b'9', ..]) => true,
@@ -88,7 +86,7 @@ fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
 }
 
-/// Gives it without accents, ligatures and width variants. Case stays, since it parts identifiers.
+/// Strips accents, ligatures and width variants. Case stays, since it divides identifiers.
 fn unaccented(text: &str) -> Cow<'_, str> {
     let is_plain =
         |c: char| matches!(c, '\0'..='~' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
@@ -120,7 +118,7 @@ fn lower(word: &str) -> String {
     lower
 }
 
-/// Gives the words of `text`, unaccented and in lower case, with a space before and after each.
+/// Returns the words of `text`, unaccented and in lower case, with a space before and after each.
 pub fn wording(text: &str) -> String {
     let mut wording = String::from(" ");
     for word in runs(text)
@@ -133,7 +131,7 @@ pub fn wording(text: &str) -> String {
     wording
 }
 
-/// Gives a word's stem in a language of the Latin script, in the form that terms have.
+/// Stems a word in a language of the Latin script, into the form that terms have.
 pub fn stem_in(language: languages::Language, word: &str) -> Option<String> {
     let stem = language.stem(&word.nfc().collect::<String>())?;
     Some(lower(&unaccented(&stem)))
@@ -237,5 +235,5 @@ fn parts(piece: &str) -> Vec<&str> {
         .collect()
 }
 
-/// This is a map by words, with a quicker hash than the standard one.
+/// A map keyed by words, with a faster hash than the standard one.
 pub type WordMap<K, V> = HashMap<K, V, foldhash::fast::FixedState>;

@@ -8,7 +8,7 @@ pub struct Scored {
     pub item: u32,
 }
 
-/// Gives the first `count` items that [`TopK`] would, so with its choice among equal scores.
+/// Returns the first `count` items that [`TopK`] would, breaking ties in the same way.
 pub fn best_items(index: &Index, scores: &[Scored], count: usize) -> Tried<Vec<u32>> {
     let least = least_of_best(scores, count);
     let best = scores.iter().filter(|scored| scored.score >= least);
@@ -22,7 +22,7 @@ pub fn best_items(index: &Index, scores: &[Scored], count: usize) -> Tried<Vec<u
     Ok(items)
 }
 
-/// Gives the lowest of the `count` best scores. Nearly all others cost one comparison.
+/// Finds the lowest of the `count` best scores. Nearly all others cost one comparison.
 fn least_of_best(scores: &[Scored], count: usize) -> f32 {
     let mut best: Vec<Scored> = Vec::new();
     let mut least = f32::MIN;
@@ -57,7 +57,7 @@ pub struct TopK<'i> {
     batch: usize,
     /// The best comes last.
     sorted: Vec<Scored>,
-    /// These have one score, and each has its time. The newest comes last.
+    /// The items that share the current score, each with its time. The newest comes last.
     tied: Vec<(i64, Scored)>,
 }
 

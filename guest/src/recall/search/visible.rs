@@ -15,12 +15,12 @@ use crate::memory::event::EventKind;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
-/// This says how many of a copy's terms are looked up, and how many items that have them all are
+/// How many of a copy's terms are looked up, and (below) how many items that have them all are
 /// compared.
 const PROBES: usize = 12;
 const COMPARED: usize = 24;
 
-/// This is an item as it may be shown.
+/// An item as it may be shown.
 pub struct VisibleItem<'i> {
     pub item: u32,
     pub id: Id,
@@ -32,11 +32,11 @@ pub struct VisibleItem<'i> {
 
 pub struct VisibleItems<'i> {
     pub index: &'i Index<'i>,
-    /// This is for shared memory, then for the user's own.
+    /// The view of shared memory, then that of the user's own.
     views: Vec<View<'i>>,
-    /// This is the items of terms that were looked up.
+    /// The items of each term looked up so far.
     having: RefCell<Vec<(String, Rc<[u32]>)>>,
-    /// This is the highest [`originality`] of any item.
+    /// The highest [`originality`] of any item.
     most_original: usize,
 }
 
@@ -69,7 +69,7 @@ impl<'i> VisibleItems<'i> {
         &self.views[usize::from(source.scope.user().is_some())]
     }
 
-    /// Gives None if it is forgotten.
+    /// Loads an item, or returns `None` if it is forgotten.
     pub fn get(&self, item: u32) -> Tried<Option<VisibleItem<'i>>> {
         let source = self.index.source(item);
         let mut record = self.index.record(item)?;
@@ -109,7 +109,7 @@ impl<'i> VisibleItems<'i> {
         }))
     }
 
-    /// Says whether the event before it was forgotten, in whole or in part.
+    /// Whether the event before `hit` was forgotten, in whole or in part.
     pub fn follows_forgotten(&self, hit: &VisibleItem) -> Tried<bool> {
         Ok(hit.source.kind == FileKind::Session
             && hit.item > hit.source.items.start
@@ -125,7 +125,7 @@ impl<'i> VisibleItems<'i> {
             .map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
     }
 
-    /// Gives the one of `items` that stands best for them all: an original, with a `ref`, and the
+    /// Picks the one of `items` that best represents them all: an original, with a `ref`, and the
     /// newest.
     pub fn foremost(
         &self,
@@ -158,7 +158,7 @@ impl<'i> VisibleItems<'i> {
         Ok(best.map(|(_, hit)| hit))
     }
 
-    /// Gives the item that `hit` repeats, in whole or in part, among those that are `allowed`.
+    /// Finds the item that `hit` repeats, in whole or in part, among those that are `allowed`.
     pub fn original(
         &self,
         hit: &VisibleItem,
@@ -171,7 +171,7 @@ impl<'i> VisibleItems<'i> {
         })
     }
 
-    /// Gives the items that `hit` may repeat, and the excerpt to hold them against unless they have
+    /// Finds the items that `hit` may repeat, and the excerpt to compare them with unless they have
     /// its ID.
     fn sources_of(
         &self,
@@ -232,7 +232,7 @@ impl<'i> VisibleItems<'i> {
         self.index.expect_items(&originals)
     }
 
-    /// Gives some items that are cut or partial copies of `hit`.
+    /// Finds some items that are cut or partial copies of `hit`.
     pub fn copies(&self, hit: &VisibleItem) -> Tried<Vec<VisibleItem<'i>>> {
         let opening = Excerpt::of(&shorten(&hit.record.text, UNMARKED_CUT_CHARS), false);
         let start = opening.certain_words();
@@ -255,7 +255,8 @@ impl<'i> VisibleItems<'i> {
         Ok(copies)
     }
 
-    /// Gives the `wanted` items that may hold `text`: few, or else with all of its longest terms.
+    /// Narrows the `wanted` items to those that may hold `text`, until they are few or have all of
+    /// its longest terms.
     fn having_terms(&self, text: &str, wanted: &dyn Fn(&u32) -> bool) -> Tried<Vec<u32>> {
         let mut candidates: Option<Vec<u32>> = None;
         for probe in probes(text) {
@@ -289,7 +290,7 @@ impl<'i> VisibleItems<'i> {
     }
 }
 
-/// Gives the terms of `text` that say most about which item it is from, the most telling first.
+/// Picks the terms of `text` that say most about which item it is from, the most telling first.
 fn probes(text: &str) -> Vec<String> {
     let mut terms: Vec<String> = Vec::new();
     terms::of_text(text, &mut |term, sort| {

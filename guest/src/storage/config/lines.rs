@@ -1,8 +1,8 @@
 //! A config that is not quite TOML, as the TOML that each of its lines was meant to be.
 
-/// Gives, for each line that sets something, its index, and a document of its table's header and
-/// itself. Apart, the lines may repeat a table, as they do when somebody adds one below the
-/// template's.
+/// Splits `text` into one small document for each line that sets something: its table's header and
+/// the line itself. Each comes with the line's index. Parsed apart, the lines may repeat a table,
+/// as they do when somebody adds one below the template's.
 pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
     let mut documents = Vec::new();
     let mut header = String::new();
@@ -26,7 +26,7 @@ pub(super) fn documents(text: &str) -> Vec<(usize, String)> {
     documents
 }
 
-/// Gives the character that a word processor or a web page put another in the place of.
+/// Restores the plain character that a word processor or a web page replaced with `c`.
 fn typed(c: char) -> Option<char> {
     match c {
         '\u{feff}' | '\u{200b}' => None,
@@ -37,7 +37,7 @@ fn typed(c: char) -> Option<char> {
     }
 }
 
-/// Gives `[agents.Code Reviewer]` with the quotes that it needs.
+/// Adds the quotes that a header such as `[agents.Code Reviewer]` needs.
 fn strict_header(line: &str) -> String {
     let inside = line[1..].split_once(']').map(|(inside, _)| inside);
     match inside
@@ -49,7 +49,7 @@ fn strict_header(line: &str) -> String {
     }
 }
 
-/// Gives `enabled = True` and `events: 10` with their values in quotes, for the reader to judge.
+/// Quotes the value of a setting such as `enabled = True` or `events: 10`, for the reader to judge.
 fn strict_setting(line: &str) -> String {
     let Some((key, value)) = line.split_once('=').or_else(|| line.split_once(':')) else {
         return line.to_owned();

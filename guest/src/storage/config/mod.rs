@@ -9,15 +9,15 @@ pub use read::{Fault, parse, parse_onto};
 
 use crate::base::name::Name;
 
-/// This is the workspace format that this version reads and writes.
+/// The workspace format that this version reads and writes.
 pub const FORMAT: u64 = 1;
 
-/// These caps on the model are in force unless the host gives others. A workspace can only lower
+/// The caps on the model that are in force unless the host gives others. A workspace can only lower
 /// them.
 pub const DEFAULT_CALLS_PER_DAY: u64 = 200;
 pub const DEFAULT_TOKENS_PER_DAY: u64 = 2_000_000;
 
-/// This says where a setting's value goes.
+/// Where a setting's value goes.
 enum Slot<'a> {
     Number {
         value: &'a mut usize,
@@ -37,7 +37,7 @@ macro_rules! settings {
         #[derive(Clone, Debug)]
         pub struct Config {
             $(pub $table: $Table,)*
-            /// These are the `[agents.NAME]` tables, by name.
+            /// The `[agents.NAME]` tables, by name.
             per_agent: BTreeMap<String, AgentOverrides>,
         }
 
@@ -60,7 +60,7 @@ macro_rules! settings {
 
         const KEYS: &[&str] = &[$($(concat!(stringify!($table), ".", stringify!($key)),)*)*];
 
-        /// This is every setting at its default, commented out.
+        /// Every setting at its default, commented out.
         pub const SETTINGS: &str = concat!($(
             "\n[", stringify!($table), "]\n",
             $("# ", stringify!($key), " = ", stringify!($default), "  # ", $doc, "\n",)*
@@ -154,7 +154,8 @@ struct AgentOverrides {
 }
 
 impl Config {
-    /// Says whether it asks for something that deletes or publishes, which is each person's choice.
+    /// Returns whether the config asks for something that deletes or publishes, which is each
+    /// person's choice.
     pub fn has_personal(&self) -> bool {
         self.git.share_summaries || self.retention.days > 0
     }
@@ -165,7 +166,7 @@ impl Config {
         self.retention = defaults.retention;
     }
 
-    /// Gives a `personal.toml` with these settings.
+    /// Renders a `personal.toml` with these settings.
     pub fn personal_file(&self) -> String {
         format!(
             "# Your own settings for this project. Any other of config.toml can stand here too.\n\
@@ -175,7 +176,7 @@ impl Config {
         )
     }
 
-    /// Gives the `[agents]` settings with this agent's own on top.
+    /// Returns the `[agents]` settings with this agent's own on top.
     pub fn agent(&self, agent: &Name) -> Agents {
         let own = self
             .per_agent
@@ -190,7 +191,7 @@ impl Config {
     }
 }
 
-/// Gives the file that `init` writes.
+/// Renders the file that `init` writes.
 pub fn template() -> String {
     // An unset cap leaves the host's in force, so that is the default to show.
     let settings = SETTINGS

@@ -10,7 +10,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::name::Name;
 use crate::base::text::{likely, quote};
 
-/// This is something that is wrong on one line of the file.
+/// Something that is wrong on one line of the file.
 #[derive(Debug)]
 pub struct Fault {
     pub kind: ErrorKind,
@@ -30,13 +30,13 @@ impl Fault {
 
 type Result<T> = std::result::Result<T, Fault>;
 
-/// Gives the config and its unknown keys. Such a key is no error, because a teammate's later memwit
-/// may have written it.
+/// Parses a config, and returns it with its unknown keys. Such a key is no error, because a
+/// teammate's later memwit may have written it.
 pub fn parse(text: &str) -> Result<(Config, Vec<Fault>)> {
     parse_onto(Config::default(), text)
 }
 
-/// Does the same, and takes what the text leaves out from `config`.
+/// Like [`parse`], but takes what the text leaves out from `config`.
 pub fn parse_onto(config: Config, text: &str) -> Result<(Config, Vec<Fault>)> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
@@ -75,10 +75,10 @@ fn plain(key: &str) -> String {
 
 struct Reader<'a> {
     text: &'a str,
-    /// This is the index of the file's line that `text` stands for, if it is not the whole file.
+    /// Index of the file's line that `text` stands for, if it is not the whole file.
     line: Option<usize>,
     config: Config,
-    /// This says how each key has been set, by the agent whose own it is, if any.
+    /// The value that each key has been set to, by agent (empty for none) and key.
     seen: BTreeMap<(String, String), String>,
     warnings: Vec<Fault>,
 }
@@ -105,7 +105,7 @@ impl Reader<'_> {
         self.table("", root)
     }
 
-    /// Which of two values was meant is anybody's guess.
+    /// Fails if a key is set to two different values, since nothing shows which was meant.
     fn check_once(&mut self, agent: &str, path: &str, value: &Spanned<DeValue>) -> Result<()> {
         let spelling = self.spelling(value).to_lowercase();
         match self
@@ -219,7 +219,7 @@ impl Reader<'_> {
         self.warnings.push(self.wrong(value.span().start, &message));
     }
 
-    /// Gives the value as it was typed, without quotes.
+    /// Returns the value as it was typed, without quotes.
     fn spelling(&self, value: &Spanned<DeValue>) -> String {
         match value.get_ref() {
             DeValue::String(text) => text.trim().to_owned(),
@@ -257,7 +257,7 @@ impl Reader<'_> {
     }
 }
 
-/// Gives the nearest key by spelling, a right name in the wrong table included.
+/// Finds the nearest key by spelling, a right name in the wrong table included.
 fn likely_key(path: &str) -> Option<&'static str> {
     let name = |path: &str| path.rsplit('.').next().unwrap_or_default().to_owned();
     let score = |key: &str| {

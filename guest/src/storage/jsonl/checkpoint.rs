@@ -1,4 +1,5 @@
-//! What a ledger keeps under `cache/`: its state up to some line, and a table from keys to lines.
+//! What an indexed JSON-lines file keeps under `cache/`: its state up to some line, and a table
+//! from keys to lines.
 //!
 //! The file is a checksum, the header's length, the header as JSON, and the table. A table row is a
 //! key's hash and then a byte offset. Rows are sorted, and fall into 256 buckets by their first byte,
@@ -16,7 +17,7 @@ const ROW: usize = 8;
 /// Raise it when the format changes, or a `Fold` changes what it keeps.
 const LAYOUT: u64 = 7;
 
-/// This is a key's hash in the high half, and the offset of its line in the low half.
+/// A key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;
 
 pub(super) fn hash(key: &str) -> u32 {
@@ -31,19 +32,19 @@ pub(super) fn row(hash: u32, offset: u64) -> Row {
 pub(super) struct Header<F> {
     pub lineage: String,
     pub end: Position,
-    /// This is the [`super::digest`] of the lines up to `end`.
+    /// The [`super::digest`] of the lines up to `end`.
     pub digest: u64,
     pub first_bad_line: Option<u64>,
-    /// This is the offset of every `MARK_EVERY`th line.
+    /// The offset of every `MARK_EVERY`th line.
     pub marks: Vec<u64>,
     pub state: F,
 }
 
-/// This is the table's place in the file.
+/// The table's place in the file.
 pub(super) struct Table {
     path: String,
     start: u64,
-    /// This is each bucket's last row, counting from the first, and its checksum.
+    /// For each bucket, the number of rows up to its end, and its checksum.
     buckets: Vec<(u32, u32)>,
 }
 
@@ -93,7 +94,7 @@ pub(super) fn save<F: Serialize>(ws: &Workspace, path: &str, header: &Header<F>,
 }
 
 impl Table {
-    /// Gives the rows of some buckets. None if the file is damaged or has been replaced.
+    /// Reads the rows of some buckets. Returns `None` if the file is damaged or has been replaced.
     pub fn rows(
         &self,
         ws: &Workspace,

@@ -8,12 +8,12 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::storage::workspace::Workspace;
 
-/// This holds most single lines.
+/// Size of the first read, which holds most single lines.
 const FIRST_PIECE: u64 = 2 << 10;
 const GROWTH: u64 = 16;
 const LARGEST_PIECE: u64 = 512 << 10;
 
-/// This is the start of a line: how many lines and bytes come before it.
+/// The start of a line: how many lines and bytes come before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub line: u64,
@@ -22,11 +22,12 @@ pub struct Position {
 
 pub struct Line<'a> {
     pub start: Position,
-    /// This is the start of the next line.
+    /// The start of the next line.
     pub end: Position,
-    /// This is without the line break. Of a line over the limit, only its beginning.
+    /// The line without its line break. Of a line over the limit, only the beginning.
     pub bytes: &'a [u8],
-    /// This is false for a last line with no line break, which may be torn or still being written.
+    /// Whether a line break ends the line. A last line without one may be torn or still being
+    /// written.
     pub ended: bool,
 }
 
@@ -39,7 +40,7 @@ impl Line<'_> {
         )
     }
 
-    /// Gives its part of a [`digest`].
+    /// Computes the line's part of a [`digest`].
     pub fn digest(&self) -> u64 {
         let place = self.end.offset << 1 | u64::from(self.ended);
         xxh3_64(
@@ -54,7 +55,7 @@ impl Line<'_> {
     }
 }
 
-/// Calls `each` on the lines between `from` and the byte `until`, for as long as it answers true.
+/// Calls `each` on the lines between `from` and the byte `until`, for as long as it returns `true`.
 pub fn scan(
     ws: &Workspace,
     path: &str,
@@ -65,7 +66,7 @@ pub fn scan(
     scan_in_pieces(ws, path, from, until, FIRST_PIECE, &mut each)
 }
 
-/// Calls `each` on all of those lines, which takes fewer reads.
+/// Like [`scan`], but never stops early, which takes fewer reads.
 pub fn scan_all(
     ws: &Workspace,
     path: &str,
@@ -79,7 +80,8 @@ pub fn scan_all(
     })
 }
 
-/// Gives a hash of those lines. It is a sum, so it can be kept up while a file grows.
+/// Hashes the lines between `from` and the byte `until`. The hash is a sum, so it can be kept up
+/// while a file grows.
 pub fn digest(ws: &Workspace, path: &str, from: Position, until: u64) -> Result<u64> {
     let mut sum = 0u64;
     scan_all(ws, path, from, until, |line| {
@@ -148,7 +150,7 @@ fn scan_in_pieces(
     Ok(())
 }
 
-/// Gives how much [`scan`] reads to get a line of this length.
+/// Returns how many bytes [`scan`] reads to get a line of this length.
 pub fn bytes_read_for(length: u64) -> u64 {
     let (mut read, mut piece) = (FIRST_PIECE, FIRST_PIECE);
     while read < length.min(LARGEST_PIECE) {
@@ -166,7 +168,7 @@ fn carry(carried: &mut Vec<u8>, more: &[u8]) {
     );
 }
 
-/// Gives the record on the line that starts at `offset`, if it is sound.
+/// Reads the record on the line that starts at `offset`, if it is sound.
 pub fn record_at<T: DeserializeOwned>(
     ws: &Workspace,
     path: &str,

@@ -1,5 +1,5 @@
 //! An append-only JSON-lines file whose cost to open does not grow with it. Sessions and the log
-//! are both ledgers.
+//! are both such files.
 //!
 //! Opening one loads a checkpoint from `cache/` and reads only the lines after it. The checkpoint
 //! is moved forward when those grow past a few pages, and rebuilt when anyone else has changed the
@@ -24,29 +24,29 @@ use crate::storage::workspace::{Workspace, lineage};
 
 const CHECKPOINT_AFTER: u64 = 24 << 10;
 const MARK_EVERY: u64 = 512;
-/// After this many look-ups, reading the whole table once is cheaper.
+/// Number of look-ups after which reading the whole table once is cheaper.
 const SINGLE_LOOKUPS: u32 = 64;
 
-/// This is what is worth knowing about all of a ledger's records without reading them.
+/// What is worth knowing about all of a file's records without reading them.
 pub trait Fold: Default + Serialize + DeserializeOwned {
     type Record: DeserializeOwned;
 
-    /// Gives what [`IndexedJsonl::find`] finds the record by.
+    /// Yields the keys by which [`IndexedJsonl::find`] finds the record.
     fn keys(record: &Self::Record) -> impl Iterator<Item = &str>;
 
     fn add(&mut self, record: Self::Record, at: Position);
 }
 
-/// This is the file as it was when it was opened.
+/// A JSON-lines file and its index, as the file was when it was opened.
 pub struct IndexedJsonl<'w, F> {
     ws: &'w Workspace<'w>,
     pub path: String,
     header: Header<F>,
-    /// This is the rows up to the checkpoint: in the cache, or once they are loaded, in memory.
+    /// The rows up to the checkpoint: in the cache, or once they are loaded, in memory.
     table: Option<Table>,
     loaded: OnceCell<Vec<Row>>,
     lookups: Cell<u32>,
-    /// This is the rows after it.
+    /// The rows after the checkpoint.
     recent: BTreeSet<Row>,
 }
 
@@ -141,18 +141,18 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         &self.header.lineage
     }
 
-    /// Gives the [`digest`] of its lines.
+    /// Returns the [`digest`] of the file's lines.
     pub fn digest(&self) -> u64 {
         self.header.digest
     }
 
-    /// Gives how many lines and bytes it has. Blank and damaged lines count, a torn last one does
-    /// not.
+    /// Returns how many lines and bytes the file has. Blank and damaged lines count, a torn last
+    /// one does not.
     pub fn end(&self) -> Position {
         self.header.end
     }
 
-    /// Calls `each` on the records from line `from` on, for as long as it answers true.
+    /// Calls `each` on the records from line `from` on, for as long as it returns `true`.
     pub fn each(
         &self,
         from: u64,
@@ -182,7 +182,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         )
     }
 
-    /// Gives the records that have `key`, in file order.
+    /// Finds the records that have `key`, in file order.
     pub fn find(&self, key: &str) -> Result<Vec<F::Record>> {
         let hash = checkpoint::hash(key);
         let range = checkpoint::row(hash, 0)..=checkpoint::row(hash, u32::MAX.into());
@@ -212,7 +212,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         Ok(records)
     }
 
-    /// Says whether nothing but memwit's own appends has changed the file since it was opened.
+    /// Returns whether nothing but memwit's own appends has changed the file since it was opened.
     pub fn has_only_grown(&self) -> Result<bool> {
         let now = self.ws.stat(&self.path)?;
         Ok(now

@@ -5,7 +5,7 @@ use super::Workspace;
 use crate::base::host::Expected;
 use crate::storage::layout::{Scope, cache_path};
 
-/// Most files that are read whole are smaller than this.
+/// Bytes to prefetch of a file that is read whole; most such files are smaller.
 const SMALL: u64 = 64 << 10;
 
 impl Workspace<'_> {

@@ -4,13 +4,14 @@ use super::{Profile, Workspace};
 use crate::storage::layout::{self, FileKind, Folder, Scope};
 
 impl Workspace<'_> {
-    /// A user's call writes only in that user's folder, and so no cache of shared memory.
+    /// Returns whether this call may write at `path`. A user's call writes only in that user's
+    /// folder, and so no cache of shared memory.
     pub fn may_write(&self, path: &str) -> bool {
         self.scope.user().is_none() || self.scope.owns(path)
     }
 
-    /// Says whether the caller is a user in a conversation. Whoever spoke with no user was then some
-    /// other person, and what they said is not for this one.
+    /// Returns whether the caller is a user in a conversation. Whoever spoke with no user was then
+    /// some other person, and what they said is not for this one.
     pub fn hides_overheard(&self) -> bool {
         self.options.profile.unwrap_or_default() == Profile::Conversation
             && self.scope.user().is_some()

@@ -14,13 +14,14 @@ use crate::base::host::FileInfo;
 use crate::base::limits;
 use crate::storage::layout::{Folder, Scope};
 
-/// This is also of `key`, which says what it holds for.
+/// Computes the checksum line. It also covers `key`, which says what state the catalogue is valid
+/// for.
 fn checksum(key: &str, lines: &[u8]) -> String {
     format!("{:016x}\n", xxh3_64(key.as_bytes()) ^ xxh3_64(lines))
 }
 
 impl Workspace<'_> {
-    /// Saves it under a key, which is a hash of it unless one is given, and gives that key.
+    /// Saves a catalogue under `key`, or else under a hash of its content, and returns the key.
     pub fn save_catalogue(&self, folder: Folder, key: Option<&str>, files: &[FileInfo]) -> String {
         let mut lines = String::new();
         for FileInfo {
@@ -61,7 +62,7 @@ impl Workspace<'_> {
         Some(files)
     }
 
-    /// Gives the files directly in `sessions/`, if the catalogue belongs to this roster.
+    /// Lists the files directly in `sessions/`, if the catalogue belongs to this roster.
     pub(super) fn catalogued_sessions(
         &self,
         scope: &Scope,
@@ -84,7 +85,7 @@ impl Workspace<'_> {
         Ok(Some(files))
     }
 
-    /// Gives the snapshots, if none has been added, removed or replaced since they were catalogued.
+    /// Lists the snapshots, if none has been added, removed or replaced since they were catalogued.
     pub(super) fn catalogued_snapshots(&self, scope: &Scope) -> Option<Vec<FileInfo>> {
         let version = self.folder_version(scope, Folder::Snapshots)?;
         self.catalogue(scope, Folder::Snapshots, &version)

@@ -13,19 +13,19 @@ use crate::base::text::Decoded;
 use crate::base::{limits, text};
 use crate::storage::layout::Timestamped;
 
-/// This is a text file loaded for reading or editing. [`super::Transaction::save`] writes it back.
+/// A text file loaded for reading or editing. [`super::Transaction::save`] writes it back.
 #[derive(Clone, Debug)]
 pub struct TextFile {
     pub path: String,
-    /// This is None if the file does not exist yet.
+    /// `None` if the file does not exist yet.
     pub entry: Option<FileInfo>,
-    /// This is of the bytes that were loaded.
+    /// Hash of the bytes that were loaded.
     pub(super) digest: Option<u64>,
     decoded: Decoded,
 }
 
 impl TextFile {
-    /// Gives the XXH3-64 of the bytes that were loaded, or None if there was no file.
+    /// Returns the XXH3-64 of the bytes that were loaded, or `None` if there was no file.
     pub fn digest(&self) -> Option<u64> {
         self.digest
     }
@@ -67,7 +67,7 @@ impl Workspace<'_> {
             .map_err(|failure| Error::storage("read", path, failure))
     }
 
-    /// Gives them in path order, so that every store gives the same results.
+    /// Lists a folder's files in path order, so that every store gives the same results.
     pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<FileInfo>> {
         let name = if folder.is_empty() {
             "the workspace"
@@ -83,7 +83,7 @@ impl Workspace<'_> {
         Ok(entries)
     }
 
-    /// Gives None if there is no such file.
+    /// Reads part of a file, or returns `None` if there is no such file.
     pub fn read_range(
         &self,
         path: &str,
@@ -100,7 +100,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// Gives a whole file of at most `limit` bytes, in pieces small enough for any host.
+    /// Reads a whole file of at most `limit` bytes, in pieces small enough for any host.
     pub fn read_whole(&self, path: &str, limit: usize) -> Result<Option<(Vec<u8>, FileInfo)>> {
         const PIECE: u64 = 4 << 20;
         let Some((mut bytes, entry)) = self.read_range(path, 0, PIECE)? else {
@@ -116,7 +116,7 @@ impl Workspace<'_> {
         Ok(Some((bytes, entry)))
     }
 
-    /// Gives a text file, empty if it does not exist.
+    /// Reads a text file, which is empty if it does not exist.
     pub fn read_text(&self, path: &str) -> Result<TextFile> {
         self.read_text_up_to(path, limits::FILE_BYTES)
     }
@@ -140,7 +140,8 @@ impl Workspace<'_> {
         Ok(Some(self.read_text(path)?).filter(|file| file.entry.is_some()))
     }
 
-    /// Gives the path for now, or if that is taken, a free one that sorts after it.
+    /// Completes a path with the current time or, if that path is taken, picks a free one that
+    /// sorts after it.
     pub fn timestamped_path(
         &self,
         Timestamped { start, extension }: Timestamped,
@@ -155,7 +156,7 @@ impl Workspace<'_> {
         Ok(path)
     }
 
-    /// Gives a JSON file under `state/`. A damaged one counts as missing: at worst, work is done
+    /// Reads a JSON file under `state/`. A damaged one counts as missing: at worst, work is done
     /// again.
     pub fn read_state<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T> {
         let Some(file) = self.read_existing(path)? else {
@@ -169,7 +170,7 @@ impl Workspace<'_> {
         }))
     }
 
-    /// Gives a JSON file under `cache/`, if it is there and sound.
+    /// Reads a JSON file under `cache/`, if it is there and sound.
     pub fn read_cache<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
         serde_json::from_slice(&self.read_whole(path, limits::FILE_BYTES).ok()??.0).ok()
     }

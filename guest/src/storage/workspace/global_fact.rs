@@ -14,7 +14,7 @@ pub struct GlobalFact {
 }
 
 impl GlobalFact {
-    /// Reads those that the caller gave.
+    /// Reads the global facts that the caller gave.
     pub fn among(options: &Options) -> Result<Vec<Self>> {
         let read = |fact: &memwit_types::GlobalFact| {
             let at = Timestamp::from_rfc3339(&fact.at);

@@ -22,7 +22,8 @@ pub(super) struct Operation {
     #[serde(flatten)]
     pub action: Action,
     pub length: usize,
-    /// The copy of the clone whose project folder it is about. None if it is about private files.
+    /// The copy of the clone whose project folder the operation is about. `None` if it is about
+    /// private files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkout: Option<String>,
     #[serde(skip)]
@@ -33,13 +34,13 @@ pub(super) struct Operation {
 #[serde(tag = "op", rename_all = "snake_case")]
 pub(super) enum Action {
     Put,
-    /// It is made only if the file is as it was read; None for absent. A redo goes by the digest,
-    /// which also holds in a copy of the workspace.
+    /// Replaces the file only if it is as it was read; `None` means that it was absent. A redo goes
+    /// by the digest, which also holds in a copy of the workspace.
     Replace {
         version: Option<String>,
         digest: Option<u64>,
     },
-    /// This is the file's size and version before.
+    /// Appends to the file. The fields are its size and version beforehand.
     Append {
         offset: u64,
         version: Option<String>,
@@ -86,7 +87,7 @@ fn apply_all(
     Ok(conflict)
 }
 
-/// Gives the journals that are this call's to finish, the older first.
+/// Lists the journals that are this call's to finish, the older first.
 fn journals(ws: &Workspace) -> impl Iterator<Item = String> {
     let left = ws.checkout().map(|own| ws.scope.journal_for(&own));
     left.into_iter().chain([ws.scope.journal()])
@@ -126,7 +127,7 @@ fn finish(ws: &Workspace, path: &str) -> Result<()> {
 }
 
 impl Workspace<'_> {
-    /// Gives None if no change is unfinished; otherwise whether it can be finished.
+    /// Returns `None` if no change is unfinished, and otherwise whether it can be finished.
     pub fn unfinished_change(&self) -> Result<Option<bool>> {
         let journal = self.read_whole(&self.scope.journal(), 2 * limits::JSONL_BYTES)?;
         Ok(journal.map(|(journal, _)| read(self, &journal).is_some()))
@@ -176,7 +177,7 @@ fn apply(
         }
         Action::Append { .. } => append(ws, path, data)?,
         Action::Rename { target } => match ws.host.rename(path, target, &Condition::Always) {
-            // It is gone already: this is a redo, or a person removed it.
+            // The file is gone already: this is a redo, or a person removed it.
             Err(failure) if failure.kind == FileFailureKind::NotFound => {}
             Err(failure) => return Err(Error::storage("rename", path, failure)),
             Ok(()) => {
@@ -242,7 +243,8 @@ fn redo(ws: &Workspace, operation: &Operation) -> Result<()> {
     }
 }
 
-/// The rest of `lines`, if `file` ends with their beginning: an edit above has moved a torn append.
+/// Returns the rest of `lines`, if `file` ends with their beginning: an edit above has moved a torn
+/// append.
 fn torn_off<'d>(file: &[u8], lines: &'d [u8]) -> Option<&'d [u8]> {
     let starts = file.len().saturating_sub(lines.len())..file.len();
     starts

@@ -10,7 +10,8 @@ use crate::base::host::{FileInfo, Written};
 use crate::base::json::to_json;
 use crate::storage::layout::cache_path;
 
-/// A smaller file is cheaper to read again than to keep track of.
+/// Size from which a file's lineage is tracked. A smaller file is cheaper to read again than to
+/// track.
 const TRACKED_FROM: u64 = 16 << 10;
 
 #[derive(Serialize, Deserialize)]

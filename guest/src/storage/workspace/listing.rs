@@ -8,7 +8,7 @@ use crate::base::host::FileInfo;
 use crate::base::json::to_json;
 use crate::storage::layout::{self, Folder, Scope};
 
-/// This says whether the files that are at rest may be taken from the [catalogue](super::catalogue).
+/// Whether the files that are at rest may be taken from the [catalogue](super::catalogue).
 #[derive(Clone, Copy, PartialEq)]
 pub enum Look {
     Fresh,
@@ -21,7 +21,7 @@ impl Workspace<'_> {
         self.memory_files_in(scope, &Folder::OF_MEMORY, Look::Fresh)
     }
 
-    /// Does the same, but may pass over the folders that are not named.
+    /// Like [`Self::memory_files`], but may skip the folders that are not named.
     pub fn memory_files_in(
         &self,
         scope: &Scope,

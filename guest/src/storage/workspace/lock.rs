@@ -11,7 +11,8 @@ const WRITE: &str = "write";
 pub const EMBED_LOCK: &str = "embed";
 pub const WRITE_WAIT_MS: u32 = 30_000;
 const EDIT_TRIES: usize = 10;
-/// Users share this many names for each lock. That bounds the lock files, and none tells of a user.
+/// Number of names for each lock that all users share. That bounds the lock files, and none reveals
+/// a user.
 const USER_LOCKS: u64 = 4096;
 
 fn lock_name(purpose: &str, scope: &Scope) -> String {
@@ -40,7 +41,8 @@ impl Drop for Lock<'_> {
 }
 
 impl Workspace<'_> {
-    /// Gives None if another call still holds it after `wait_ms`. Taking a lock twice is fine.
+    /// Takes the lock `name`, or returns `None` if another call still holds it after `wait_ms`.
+    /// Taking a lock twice is fine.
     pub fn try_lock(&self, name: &str, wait_ms: u32) -> Result<Option<Lock<'_>>> {
         if self.holds(name) {
             return Ok(Some(Lock {
@@ -66,8 +68,8 @@ impl Workspace<'_> {
         self.call.locks.borrow().iter().any(|held| held == name)
     }
 
-    /// Gives the lock of one job in this scope, such as `compress`; None if it is running
-    /// elsewhere.
+    /// Takes the lock of one job in this scope, such as `compress`. Returns `None` if the job is
+    /// running elsewhere.
     pub fn try_job_lock(&self, job: &str) -> Result<Option<Lock<'_>>> {
         self.job_lock_within(job, 0)
     }
@@ -76,13 +78,14 @@ impl Workspace<'_> {
         self.try_lock(&lock_name(job, &self.scope), wait_ms)
     }
 
-    /// Gives a scope's write lock if it is free now, for writing a cache that must not outlive a
+    /// Takes a scope's write lock if it is free now, for writing a cache that must not outlive a
     /// purge.
     pub fn try_write_lock(&self, scope: &Scope) -> Option<Lock<'_>> {
         self.write_lock_within(scope, 0).ok().flatten()
     }
 
-    /// Gives the same after a wait. It is an error if this caller may not write at all.
+    /// Like [`Self::try_write_lock`], but waits up to `wait_ms`. Fails if the host does not let
+    /// this caller write at all.
     pub fn write_lock_within(&self, scope: &Scope, wait_ms: u32) -> Result<Option<Lock<'_>>> {
         if *scope != self.scope && self.scope.user().is_some() || self.call.is_unmoved.get() {
             return Ok(None);
@@ -90,17 +93,17 @@ impl Workspace<'_> {
         self.try_lock(&lock_name(WRITE, scope), wait_ms)
     }
 
-    /// Has this call wait only so long for the write lock, and not at all once it has in vain.
+    /// Limits how long this call waits for the write lock. After one wait in vain it waits no more.
     pub fn hurry(&self, patience_ms: u32) {
         self.call.patience_ms.set(Some(patience_ms));
     }
 
-    /// Has the write lock seem taken for the rest of this call, since a move could not begin.
+    /// Makes the write lock seem taken for the rest of this call, since a move could not begin.
     pub fn defer_writes(&self) {
         self.call.is_unmoved.set(true);
     }
 
-    /// Gives the write lock alone, leaving an unfinished change as it is.
+    /// Takes the write lock alone, leaving an unfinished change as it is.
     pub fn lock_without_recovery(&self) -> Result<Lock<'_>> {
         self.patiently(self.patience_ms())
     }
@@ -111,7 +114,8 @@ impl Workspace<'_> {
         self.lock_within(self.patience_ms())
     }
 
-    /// Does the same, but gives None if another holds it for longer than this call waits.
+    /// Like [`Self::lock`], but returns `None` if another holds the lock for longer than this call
+    /// waits.
     pub fn lock_unless_busy(&self) -> Result<Option<Lock<'_>>> {
         match self.lock() {
             Err(error) if error.kind == ErrorKind::Busy && !error.conflict => {

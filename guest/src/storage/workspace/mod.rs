@@ -47,9 +47,9 @@ pub struct Workspace<'h> {
     host: Rc<Areas<'h>>,
     pub options: Options,
     pub config: Config,
-    /// This says where this call writes.
+    /// Where this call writes.
     pub scope: Scope,
-    /// This is the caller's agent, if it named one.
+    /// The caller's agent, if it named one.
     pub agent: Option<Name>,
     call: Rc<CallState>,
 }
@@ -67,7 +67,7 @@ struct CallState {
     alerts: RefCell<Vec<String>>,
     /// Whether files that a write would have to see are still in the project's folder.
     is_unmoved: Cell<bool>,
-    /// This is how long the call waits for the write lock, if it is in a hurry.
+    /// How long the call waits for the write lock, if it is in a hurry.
     patience_ms: Cell<Option<u32>>,
 }
 
@@ -96,8 +96,8 @@ impl<'h> Workspace<'h> {
         Ok(())
     }
 
-    /// Opens it with the default config and no recovery, for looking at a workspace that will not
-    /// open.
+    /// Opens the workspace with the default config and no recovery, for looking at a workspace that
+    /// will not open.
     pub fn unconfigured(host: &'h dyn Host, options: &Options) -> Result<Self> {
         advice::address(options.command_line, false);
         GlobalFact::among(options)?;
@@ -129,7 +129,7 @@ impl<'h> Workspace<'h> {
         }
     }
 
-    /// Only a plain folder can have the marker.
+    /// Fails if the workspace has the WASI command's marker. Only a plain folder can have it.
     fn refuse_if_wasis(&self) -> Result<()> {
         let is_plain = !self.is_split() && !self.reads_ahead();
         if is_plain && matches!(self.host.stat(WASI_MARKER), Ok(Some(_))) {
@@ -140,7 +140,7 @@ impl<'h> Workspace<'h> {
         Ok(())
     }
 
-    /// Gives the same call, writing in `user`'s folder.
+    /// Returns a view of the same call that writes in `user`'s folder.
     pub fn for_user(&self, user: Name) -> Result<Self> {
         // Another tool's folder, used in place, is named by the ID as it stands. An ID with `+` or
         // `%` could be somebody else's stem.
@@ -173,7 +173,7 @@ impl<'h> Workspace<'h> {
         Ok(all.iter().any(|entry| scope.owns(&entry.path)))
     }
 
-    /// Gives the same call, writing in shared memory.
+    /// Returns a view of the same call that writes in shared memory.
     pub fn shared(&self) -> Self {
         Self {
             scope: Scope::SHARED,
@@ -193,12 +193,12 @@ impl<'h> Workspace<'h> {
         }
     }
 
-    /// Says whether the call is for no user, whichever scope it writes in at the moment.
+    /// Returns whether the call is for no user, whichever scope it writes in at the moment.
     pub fn is_owners(&self) -> bool {
         self.options.user.is_none() && self.scope.user().is_none()
     }
 
-    /// Gives what this call may read: shared memory, then the user's own.
+    /// Lists the scopes that this call may read: shared memory, then the user's own.
     pub fn scopes(&self) -> Vec<Scope> {
         let mut scopes = vec![Scope::SHARED, self.scope.clone()];
         scopes.dedup();
@@ -209,7 +209,7 @@ impl<'h> Workspace<'h> {
         &self.host
     }
 
-    /// Gives the model that any text may go to, which the clients' own are not.
+    /// Returns the host's model if any text may go to it, which is not so of the clients' own.
     pub fn general_model(&self) -> Option<ModelInfo> {
         self.host().model().filter(|model| !model.is_clients())
     }
@@ -226,8 +226,8 @@ impl<'h> Workspace<'h> {
         Ok(self.call.exists.get())
     }
 
-    /// Says whether the caller is a user of whom nothing is stored. A job that finds so under its lock
-    /// must write nothing, since the user may have been erased after its last step.
+    /// Returns whether the caller is a user of whom nothing is stored. A job that finds so under
+    /// its lock must write nothing, since the user may have been erased after its last step.
     pub fn is_erased(&self) -> Result<bool> {
         Ok(self.scope.user().is_some() && self.list(self.scope.root(), true)?.is_empty())
     }
@@ -261,7 +261,7 @@ impl<'h> Workspace<'h> {
         self.local(self.call.now.get().unwrap_or_else(|| self.host.now()))
     }
 
-    /// Pins the clock for the rest of the call, as a replay does; None frees it.
+    /// Pins the clock for the rest of the call, as a replay does; `None` frees it.
     pub fn set_now(&self, now: Option<Timestamp>) {
         self.call.now.set(now.map(Timestamp::millis));
     }
@@ -270,7 +270,7 @@ impl<'h> Workspace<'h> {
         Timestamp::local(self.host(), millis)
     }
 
-    /// Gives the project's name for titles.
+    /// Returns the project's name for titles.
     pub fn project_name(&self) -> String {
         let root = self.options.project_root.as_deref();
         let folder = root.and_then(|root| root.rsplit(['/', '\\']).find(|part| !part.is_empty()));
@@ -301,7 +301,7 @@ impl<'h> Workspace<'h> {
         self.call.alerts.take()
     }
 
-    /// Gives the warnings so far, which the report will have too.
+    /// Returns the warnings so far, which the report will have too.
     pub fn warnings(&self) -> Vec<String> {
         self.warn_of_alterations();
         self.call.notices.borrow().warnings.clone()

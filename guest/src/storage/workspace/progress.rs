@@ -9,7 +9,8 @@ use crate::base::error::Result;
 use crate::storage::layout::progress_copy;
 
 impl Workspace<'_> {
-    /// Gives the progress at `path`, or its copy if that is missing or damaged. None if both are.
+    /// Reads the progress at `path`, or its copy if that is missing or damaged. Returns `None` if
+    /// both are.
     pub fn read_progress<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
         match self.read_state(path)? {
             Some(progress) => Ok(Some(progress)),

@@ -16,34 +16,35 @@ use crate::base::json::to_json;
 use crate::base::path::file_name;
 use crate::storage::layout::{self, FileKind, Folder, Scope};
 
-/// A folder of fewer files is quick to list, and a longer roster would save little.
+/// Fewest files for which a roster is kept. A smaller folder is quick to list, and a longer roster
+/// would save little.
 pub const ROSTER_FROM: usize = 200;
 
 #[derive(Serialize, Deserialize)]
 pub struct Roster {
     folder_version: String,
-    /// This is the key of the catalogue that was saved with it.
+    /// The key of the catalogue that was saved with the roster.
     pub catalogue: String,
-    /// This is when it was drawn up, in milliseconds.
+    /// When the roster was drawn up, in milliseconds since 1970.
     pub at: i64,
-    /// These files have changed since, or had work waiting then.
+    /// Files that have changed since then, or had work waiting at the time.
     pub touched: BTreeSet<String>,
-    /// These are not at rest either.
+    /// Files that are checked although they have not changed, such as the newest sessions.
     pub watched: BTreeSet<String>,
-    /// This counts the sessions in neither set.
+    /// Number of sessions in neither set.
     pub resting: usize,
-    /// These are the folders in `sessions/` that hold memory, or that memwit may yet make for it.
+    /// The folders in `sessions/` that hold memory, or that memwit may yet make for it.
     pub subfolders: BTreeSet<String>,
 }
 
-/// These are the files of `sessions/` that are not at rest, which without a roster is all of them.
+/// The files of `sessions/` that are not at rest, which without a roster is all of them.
 pub struct Awake {
     pub files: Vec<FileInfo>,
     pub roster: Option<Roster>,
 }
 
 impl Workspace<'_> {
-    /// Gives None if the host cannot tell.
+    /// Returns a folder's version, or `None` if the host cannot tell.
     pub fn folder_version(&self, scope: &Scope, folder: Folder) -> Option<String> {
         self.host.folder_version(&scope.folder(folder)).ok()?
     }
@@ -62,7 +63,7 @@ impl Workspace<'_> {
         Ok(Awake { files, roster })
     }
 
-    /// Leaves out the files that are missing.
+    /// Looks up each of `paths`, leaving out the files that are missing.
     pub fn stat_each<'p>(
         &self,
         paths: impl IntoIterator<Item = &'p String>,
@@ -73,7 +74,8 @@ impl Workspace<'_> {
 }
 
 impl Roster {
-    /// Begins one for the folder as it is now. Call it under the write lock, before listing the folder.
+    /// Begins a roster for the folder as it is now. Call it under the write lock, before listing
+    /// the folder.
     pub fn begin(ws: &Workspace) -> Option<Self> {
         Some(Self {
             folder_version: ws.folder_version(&ws.scope, Folder::Sessions)?,
@@ -93,7 +95,7 @@ impl Roster {
         })
     }
 
-    /// One that cannot be kept up to date must not stay.
+    /// Saves the roster, or removes it if it cannot be kept up to date.
     pub fn save(&self, ws: &Workspace) {
         let path = ws.scope.roster();
         let put = || {
@@ -146,7 +148,7 @@ pub(super) fn noting<'p>(
     Ok(())
 }
 
-/// Gives the file in `sessions/` that a change to `path` is about.
+/// Returns the file in `sessions/` that a change to `path` is about.
 fn subject_of(scope: &Scope, path: &str) -> Option<String> {
     let name = file_name(path);
     if path == scope.file_in(Folder::FlushState, name) {

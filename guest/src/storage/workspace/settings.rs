@@ -6,7 +6,7 @@ use crate::storage::config::{self, Config};
 use crate::storage::layout::{CONFIG, PERSONAL};
 
 impl Workspace<'_> {
-    /// Loads them. A file with a flaw is passed over whole, and the flaw is noted.
+    /// Loads the settings. A file with a flaw is passed over whole, and the flaw is noted.
     pub fn load_settings(&mut self) -> Result<()> {
         if let Err(error) = self.load_file(CONFIG) {
             // Only in a split workspace does what we write lie apart from a newer memwit's files.

@@ -16,7 +16,7 @@ use crate::storage::layout::{FileKind, Folder, Scope};
 
 const HEADER: &str = "# memwit keeps this file, so that these rules hold on every branch.\n";
 
-/// This says whether git takes session summaries and daily notes.
+/// Whether git takes session summaries and daily notes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sharing {
     Private,
@@ -55,17 +55,17 @@ impl Workspace<'_> {
         self.split().map(|split| digest(&[&split.shared_folder]))
     }
 
-    /// Says whether git is known to be about.
+    /// Returns whether the workspace is known to be in a git repository.
     pub fn is_in_repository(&self) -> bool {
         self.is_split() || self.options.clone_id.is_some() || self.options.has_remote
     }
 
-    /// Says whether what the caller saves stays out of git. Only a person can choose to share.
+    /// Returns whether what the caller saves stays out of git. Only a person can choose to share.
     pub fn keeps_private(&self) -> bool {
         self.options.keep_private || self.options.caller_is_agent
     }
 
-    /// Gives the path that takes a day's new summaries or notes, given its private one.
+    /// Returns the path that takes a day's new summaries or notes, given its private one.
     pub fn day_file(&self, path: String) -> String {
         if self.is_split() && self.config.git.share_summaries && layout::is_of_a_day(&path) {
             return layout::as_shared_day(&path);
@@ -90,7 +90,7 @@ impl Workspace<'_> {
         })
     }
 
-    /// Says whether the tracked `.gitignore` has the rules of a private workspace.
+    /// Returns whether the tracked `.gitignore` has the rules of a private workspace.
     pub fn has_private_rules(&self) -> Result<bool> {
         let tracked = self.read_text(layout::GITIGNORE)?;
         Ok(tracked
@@ -99,7 +99,7 @@ impl Workspace<'_> {
             .any(|line| line.trim() == layout::IGNORED_NOTES))
     }
 
-    /// Gives what the guards say now, or None if there are none that memwit wrote.
+    /// Returns what the guards say now, or `None` if there are none that memwit wrote.
     fn guarded_as(&self) -> Result<Option<Sharing>> {
         let guard = self.read_text(&layout::guard(Folder::Sessions))?;
         let all = [Sharing::Private, Sharing::Shared, Sharing::Inherited];
@@ -108,7 +108,7 @@ impl Workspace<'_> {
             .find(|sharing| sharing.guard(Folder::Sessions) == guard.text()))
     }
 
-    /// Says whether the checked-out commit lacks the workspace's shared files. A file made now
+    /// Returns whether the checked-out commit lacks the workspace's shared files. A file made now
     /// would stop git from switching back to one that has it.
     pub fn is_off_branch(&self) -> Result<bool> {
         Ok(self.is_in_repository()
@@ -118,7 +118,7 @@ impl Workspace<'_> {
                 || matches!(self.guarded_as()?, Some(Sharing::Private | Sharing::Shared))))
     }
 
-    /// Says whether the file at `path` is one that the workspace gives to git.
+    /// Returns whether the file at `path` is one that the workspace gives to git.
     pub fn is_in_git(&self, path: &str) -> Result<bool> {
         if !Scope::SHARED.owns(path) {
             return Ok(false);
@@ -140,7 +140,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// Guards the other folders before a call's first change, if git is known to be about.
+    /// Guards the other folders before a call's first change, if git is known to be in use.
     pub(super) fn guard_memory(&self) -> Result<()> {
         let is_wanted = self.is_in_repository() || self.config.git.share_summaries;
         if is_wanted && !self.call.is_guarded.replace(true) {
@@ -149,7 +149,7 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// Brings the guards up to date, if there are any or git is known to be about.
+    /// Brings the guards up to date, if there are any or git is known to be in use.
     pub fn refresh_guards(&self) -> Result<()> {
         if self.is_in_repository() || self.guarded_as()?.is_some() {
             self.guard_bookkeeping();

@@ -68,7 +68,7 @@ impl Transaction<'_> {
             .map(|()| self.replace(file, file.to_bytes()))
     }
 
-    /// Does the same with other bytes than the file's text.
+    /// Like [`Self::save`], but writes `data` instead of the file's text.
     pub fn replace(&mut self, file: &TextFile, data: Vec<u8>) {
         if file.digest != Some(xxh3_64(&data)) {
             let version = file.entry.as_ref().map(|entry| entry.version.clone());

@@ -15,7 +15,7 @@ pub struct Files {
 
 #[derive(Default)]
 struct File {
-    /// This is the number of its last change among all changes.
+    /// The number of the file's last change among all changes.
     last_change: usize,
     is_new: bool,
     action: FileAction,

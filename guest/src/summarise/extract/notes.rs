@@ -79,7 +79,8 @@ fn kind_under(title: &str) -> EventKind {
     }
 }
 
-/// Reads it from `Write file=PATH lines=N`, or from a summary's `- path: PATH — WHAT WAS DONE`.
+/// Parses a file event from `Write file=PATH lines=N`, or from a summary's
+/// `- path: PATH — WHAT WAS DONE`.
 fn file_in(line: &str) -> Option<Event> {
     let (path, action) = match line.strip_prefix("- path: ") {
         Some(rest) => rest.split_once(" — ").unwrap_or((rest, "")),

@@ -14,14 +14,14 @@ use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::fact;
 use crate::memory::summary::Summary;
 
-/// This many of a person's or an agent's statements are kept in a section: rules, then the newest.
+/// How many of a person's or an agent's statements are kept in a section: rules, then the newest.
 const PICKED: usize = 12;
 /// Of a longer message, which is a brief or was pasted, only the first statement is kept.
 const CHAT_BYTES: usize = 800;
 const STATEMENTS_PER_MESSAGE: usize = 4;
 const FIXES: usize = 4;
 
-/// A person makes a choice or a correction with these.
+/// Cues with which a person makes a choice or a correction.
 #[rustfmt::skip]
 const CHOOSING: Cues = &[
     ", use", "we use", "let's use", "let us use", "go with", "stick with", "switch to", "instead", "rather than", ", not", ", don't",
@@ -29,7 +29,7 @@ const CHOOSING: Cues = &[
     "不要", "决定", "ではなく",
 ];
 
-/// These say how things are, which a person does to be remembered.
+/// Cues that state how things are, which a person does in order to have it remembered.
 #[rustfmt::skip]
 const STATING: Cues = &[
     "is called", "is named", "listens on", "lives in", "runs on", "run with", "is hosted", "is stored in", "we deploy",
@@ -50,10 +50,11 @@ fn is_stated(statement: &str) -> bool {
     fact::is_rule(statement) || Wording::of(statement).has(STATING)
 }
 
-/// This is a section's items. What a caller recorded on purpose comes first, and leaves last.
+/// A section's items. What a caller recorded on purpose comes first, and leaves last.
 #[derive(Default)]
 struct Section {
-    /// Each has its importance, and the key by which a later event replaces or closes it.
+    /// Items recorded on purpose, each with its importance and the key by which a later event
+    /// replaces or closes it.
     explicit: Vec<(u8, String, String)>,
     picked: Vec<String>,
 }
@@ -103,13 +104,14 @@ pub struct Story<'e> {
     questions: Section,
     threads: Section,
     files: Files,
-    /// This knows what is still open.
+    /// Tracks what is still open.
     card: Card,
-    /// This is the last reply of the current turn, and the person's questions that wait for one.
+    /// The last reply of the current turn. `unanswered` has the person's questions that wait for
+    /// one.
     reply: Option<&'e str>,
     unanswered: Vec<String>,
     fixes: Vec<String>,
-    /// These are the subjects of tasks, by their numbers.
+    /// The subjects of tasks, by their numbers.
     tasks: BTreeMap<&'e str, &'e str>,
 }
 
@@ -268,7 +270,7 @@ impl<'e> Story<'e> {
         }
     }
 
-    /// Gives the summary, without the statements that have more than `item_chars` characters.
+    /// Builds the summary, without the statements that have more than `item_chars` characters.
     pub fn finish(mut self, item_chars: usize) -> Summary {
         if let Some(reply) = self.end_turn() {
             self.questions

@@ -24,7 +24,7 @@ pub(super) fn by_worth(done: &[String]) -> Vec<usize> {
 }
 
 impl Ledger {
-    /// Gives the ledger with what fits in `room`, and a count of the rest.
+    /// Returns a copy of the ledger with what fits in `room`, and a count of the rest.
     pub fn within(&self, room: &Room) -> Self {
         let entries = |section| {
             let list = self.sections.get(&section);

@@ -68,7 +68,8 @@ fn file_in(entry: &str) -> Option<&str> {
     entry.strip_prefix(CHANGED).or(entry.strip_prefix(REMOVED))
 }
 
-/// What an entry of [`Section::Done`] is one of: a program's runs, or a tool's calls.
+/// Names the group that an entry of [`Section::Done`] belongs to: a program's runs, or a tool's
+/// calls.
 fn group(entry: &str) -> String {
     let Some(line) = entry.strip_prefix(RAN) else {
         return entry.split(' ').take(2).collect::<Vec<_>>().join(" ");
@@ -245,7 +246,8 @@ impl Ledger {
         *self.entries(Section::Summary) = lines;
     }
 
-    /// Rewrites each entry, or with None drops it. `shown` is not given who spoke.
+    /// Rewrites each entry with `shown`, or drops it if that returns `None`. `shown` is not told
+    /// who spoke.
     pub fn filter(&mut self, shown: impl Fn(&str) -> Option<String>) {
         for list in self.sections.values_mut() {
             let entries = list.entries.iter().filter_map(|entry| {

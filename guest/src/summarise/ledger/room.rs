@@ -5,11 +5,11 @@ use crate::storage::layout::Scope;
 
 pub struct Room<'s> {
     pub size: usize,
-    /// Gives a text's size, in the unit of `size`.
+    /// Measures a text, in the unit of `size`.
     pub measure: fn(&str) -> usize,
-    /// In characters.
+    /// Length to which a message is cut at first, in characters.
     pub longest_message: usize,
-    /// Whose IDs a cut cites.
+    /// The scope of the IDs that a cut cites.
     pub scope: &'s Scope,
 }
 

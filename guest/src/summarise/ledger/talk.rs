@@ -6,23 +6,24 @@ use crate::base::text::{Original, elide};
 
 /// No message is cut to less, unless the room is tiny.
 const WHOLE_CHARS: usize = 600;
-/// The opening and the newest message may be this many times longer than the others.
+/// How many times longer the opening and the newest message may be than the others.
 const FAVOUR: usize = 3;
 const REPLY_CHARS: usize = 300;
 /// Room for a list of choices.
 const QUESTION_CHARS: usize = 1_600;
-/// So short a message may be an answer; so very short a one is, question mark or not.
+/// Lengths up to which a message may be an answer, and up to which it is one even if no question
+/// mark precedes it.
 const ANSWER_CHARS: (usize, usize) = (60, 16);
 /// Stands where messages are left out, so that no answer seems to follow another question.
 pub(super) const GAP: &str = "[...]";
 
-/// Parts an entry into who spoke, if it says so, and the words.
+/// Splits an entry into who spoke, if it says so, and the words.
 pub(super) fn split(entry: &str) -> (&str, &str) {
     let speaker = [USER, AGENT].into_iter().find(|it| entry.starts_with(it));
     entry.split_at(speaker.map_or(0, str::len))
 }
 
-/// Says whether the entry at `place` is a reply that the next one cannot be understood without.
+/// Returns whether the entry at `place` is a reply that the next one cannot be understood without.
 fn is_question(talk: &[String], place: usize) -> bool {
     let Some((reply, next)) = talk[place].strip_prefix(AGENT).zip(talk.get(place + 1)) else {
         return false;
@@ -49,8 +50,8 @@ fn cut(entry: &str, chars: usize, room: &Room) -> String {
     elide(words, chars, original).map_or_else(|| entry.to_owned(), |cut| format!("{speaker}{cut}"))
 }
 
-/// Gives for each entry what is shown of it within `space`: the user's words with their questions,
-/// and the agent's last word.
+/// Chooses what is shown of each entry within `space`: the user's words with their questions, and
+/// the agent's last word.
 pub(super) fn essentials(talk: &[String], room: &Room, space: usize) -> Vec<Option<String>> {
     let users: Vec<usize> = (0..talk.len())
         .filter(|&at| talk[at].starts_with(USER))
@@ -99,7 +100,7 @@ pub(super) fn essentials(talk: &[String], room: &Room, space: usize) -> Vec<Opti
     shown
 }
 
-/// Gives the place at which each run of missing messages begins.
+/// Finds the index at which each run of missing messages begins.
 fn gaps(talk: &[String], shown: &[Option<String>]) -> Vec<usize> {
     let mut gaps = Vec::new();
     let mut is_inside = false;

@@ -35,8 +35,9 @@ impl fmt::Display for Ledger {
     }
 }
 
-/// Gives the ledger in a message's text, and the text that it was read from. A stored conversation
-/// may hold a summary in the frame of a briefing, whose lines go under [`Section::Summary`].
+/// Parses the ledger in a message's text, and returns it with the text that it was read from. A
+/// stored conversation may hold a summary in the frame of a briefing, whose lines go under
+/// [`Section::Summary`].
 pub fn find(text: &str) -> Option<(Ledger, &str)> {
     let start = [LEDGER_OPEN, CONTEXT_OPEN]
         .iter()

@@ -16,12 +16,12 @@ use crate::base::text::{clean, one_line, shorten};
 use crate::memory::summary::EXTRACTIVE;
 use crate::storage::workspace::Workspace;
 
-/// This is low enough for code and for Chinese.
+/// An estimate low enough for code and for Chinese.
 const BYTES_PER_TOKEN: f64 = 2.5;
-/// More would risk the timeout, and a summary that skims.
+/// Most bytes of input for one call. More would risk the timeout, and a summary that skims.
 const LARGEST_CHUNK: usize = 160_000;
 const SMALLEST_CHUNK: usize = 1_000;
-/// This is the instructions around the input.
+/// Allowance for the instructions around the input.
 const PROMPT_BYTES: usize = 2_000;
 const RUNS_BEFORE_EXTRACTION: u32 = 3;
 /// The clients whose command can answer with its tools off.
@@ -39,7 +39,7 @@ pub enum Outcome<T> {
     Accepted(T),
     /// Replies to this chunk were rejected in three runs: summarise it by extraction.
     GiveUp,
-    /// It was too long for the model. [`Model::input_bytes`] is smaller from now on.
+    /// The chunk was too long for the model. [`Model::input_bytes`] is smaller from now on.
     TooLong,
     /// No call was allowed.
     Withheld(Reason),
@@ -53,7 +53,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Gives `Timeout`, or else the job's own word for a failure.
+    /// Returns `Timeout`, or else the job's own word for a failure.
     pub fn reason_or(&self, failed: Reason) -> Reason {
         if self.timed_out {
             Reason::Timeout
@@ -74,10 +74,10 @@ impl Failure {
     }
 }
 
-/// This is what the calls for one chunk came to.
+/// What the calls for one chunk came to.
 #[derive(Clone, Debug)]
 pub struct Usage {
-    /// This is None if the text was extracted.
+    /// `None` if the text was extracted without a model.
     pub model: Option<String>,
     pub cost_usd: Option<f64>,
     pub duration_ms: u64,
@@ -92,14 +92,15 @@ impl Usage {
         }
     }
 
-    /// Gives the name that reports and logs use.
+    /// Returns the model's name as reports and logs show it.
     pub fn model_id(&self) -> String {
         self.model.as_deref().unwrap_or(EXTRACTIVE).to_owned()
     }
 }
 
 impl<'w> Model<'w> {
-    /// Gives None if the host has no model for a text that is from this `client`, or from none.
+    /// Returns the model for a text from `client`, or from no client. `None` if the host has no
+    /// model for it.
     pub fn get(ws: &'w Workspace<'w>, client: Option<String>) -> Result<Option<Self>> {
         let Some(mut info) = ws.host().model() else {
             return Ok(None);
@@ -120,7 +121,8 @@ impl<'w> Model<'w> {
         }))
     }
 
-    /// Gives room for a reply of `bytes`, with as much again for a model that reasons first.
+    /// Returns how many tokens to allow for a reply of `bytes`, with as much again for a model that
+    /// reasons first.
     pub fn output_tokens(&self, bytes: usize) -> u32 {
         (bytes as u32)
             .max(1024)
@@ -128,7 +130,7 @@ impl<'w> Model<'w> {
             .max(1)
     }
 
-    /// Gives how much input one call takes beside a reply of `output_bytes`.
+    /// Returns how many bytes of input one call takes beside a reply of `output_bytes`.
     pub fn input_bytes(&self, output_bytes: usize) -> usize {
         let window = u64::from(
             self.info
@@ -142,7 +144,7 @@ impl<'w> Model<'w> {
         (bytes >> self.spend.halvings(self.ws, &self.info.id)).max(SMALLEST_CHUNK)
     }
 
-    /// Does the same beside instructions that may be longer than most.
+    /// Like [`Self::input_bytes`], for instructions that may be longer than most.
     pub fn input_bytes_beside(&self, system: &str, output_bytes: usize) -> usize {
         let excess = system.len().saturating_sub(PROMPT_BYTES);
         let bytes = self.input_bytes(output_bytes).saturating_sub(excess);

@@ -7,22 +7,22 @@ use crate::base::host::JobName;
 pub struct Prompt {
     pub job: JobName,
     pub system: String,
-    /// This is cleaned text.
+    /// The input text, already cleaned.
     pub input: String,
-    /// This is what to do, said again after the input, where a small model still remembers it.
+    /// What to do, said again after the input, where a small model still remembers it.
     pub order: &'static str,
     pub output_bytes: usize,
-    /// This says where the chunk starts, to count the runs in which replies to it were rejected.
+    /// Where the chunk starts, to count the runs in which replies to it were rejected.
     pub chunk: String,
 }
 
 impl Prompt {
-    /// Gives a hash of the input, which therefore cannot hold it.
+    /// Returns the marker around the input: a hash of the input, which therefore cannot contain it.
     pub(super) fn mark(&self) -> String {
         format!("{:012x}", xxh3_64(self.input.as_bytes()) >> 16)
     }
 
-    /// Gives the user text; `fault` is what was wrong with the last reply.
+    /// Builds the user message; `fault` is what was wrong with the last reply.
     pub fn user(&self, fault: Option<&str>) -> String {
         let indented: String = self
             .input

@@ -1,4 +1,4 @@
-//! What the checks of all three jobs share: tidying a reply, reading it, and holding it to its
+//! What the checks of the model jobs share: tidying a reply, reading it, and holding it to its
 //! input.
 
 use std::collections::BTreeSet;
@@ -8,10 +8,11 @@ use crate::base::markdown;
 use crate::base::markdown::{Kind, strip_marker};
 use crate::base::text::{clean, cut_bytes, one_line, overlap, significant_words};
 
-/// This is far more than any summary; the rest of a runaway reply is not read.
+/// Most lines of a reply that are read, which is far more than any summary. The rest of a runaway
+/// reply is ignored.
 const READ_LINES: usize = 2_000;
 
-/// This says how talk to the user begins, or a program's complaint.
+/// Openings of chat addressed to the user, or of a program's error message.
 const NOT_CONTENT: &[&str] = &[
     "i'm sorry",
     "i am sorry",
@@ -74,12 +75,13 @@ const NOT_CONTENT: &[&str] = &[
     "{\"",
 ];
 
-/// Gives the reply without its reasoning and the code fence around it, and cleaned.
+/// Strips a reply's reasoning and the code fence around it, and cleans the rest.
 pub fn tidy(reply: &str) -> Result<String, String> {
     unfenced(&clean(without_reasoning(reply)))
 }
 
-/// Does the same for JSON, whose texts are cleaned one by one, since a mask can take in a quotation mark.
+/// Like [`tidy`] without the cleaning. The texts in a JSON reply are cleaned one by one, since a
+/// mask can take in a quotation mark.
 pub fn tidy_json(reply: &str) -> Result<String, String> {
     unfenced(without_reasoning(reply))
 }
@@ -128,7 +130,7 @@ pub struct Section {
     pub prose: Vec<String>,
 }
 
-/// Gives a tidied reply, or a stored summary, by heading. Bold text on a line of its own is a
+/// Splits a tidied reply, or a stored summary, by heading. Bold text on a line of its own is a
 /// heading too.
 pub fn sections(text: &str) -> Vec<Section> {
     let mut sections = vec![Section::default()];
@@ -187,11 +189,11 @@ fn says_nothing(item: &str) -> bool {
     )
 }
 
-/// This is what a reply may draw on.
+/// What a reply may draw on.
 pub struct Input<'a> {
     text: &'a str,
     lower_case: String,
-    /// This is each ID that it cites, with the line that does.
+    /// Each ID that the input cites, with the line that cites it.
     cited: Vec<(Id, &'a str)>,
 }
 
@@ -208,15 +210,15 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Says whether `line` is chat, a refusal or an error message rather than something the input
-    /// says.
+    /// Returns whether `line` is chat, a refusal or an error message rather than something the
+    /// input says.
     pub fn is_chat(&self, line: &str) -> bool {
         let line = line.to_lowercase().replace('’', "'");
         NOT_CONTENT.iter().any(|start| line.starts_with(start))
             && !self.lower_case.contains(cut_bytes(&line, 30))
     }
 
-    /// Says whether most of what `line` says is in the input.
+    /// Returns whether most of what `line` says is in the input.
     pub fn supports(&self, line: &str) -> bool {
         let words = significant_words(line);
         let found = words
@@ -238,7 +240,7 @@ impl<'a> Input<'a> {
         !path.is_empty() && self.text.match_indices(path).any(is_whole)
     }
 
-    /// Gives `item` without the IDs and file paths that the input does not hold.
+    /// Removes from `item` the IDs and file paths that the input does not hold.
     pub fn ground(&self, item: &str) -> String {
         let (plain, mut ids) = split_citations(item);
         let count = ids.len();
@@ -300,7 +302,7 @@ fn with_citations(text: &str, ids: &[Id]) -> String {
     }
 }
 
-/// Gives the sentence of `line` that cites `id`, without citations or a speaker's label.
+/// Extracts the sentence of `line` that cites `id`, without citations or a speaker's label.
 fn around(line: &str, id: &Id) -> String {
     let at = line.find(id.as_str()).unwrap_or_default();
     let start = line[..at]
@@ -316,7 +318,7 @@ fn around(line: &str, id: &Id) -> String {
     split_citations(unlabelled.map_or(sentence, |(_, said)| said)).0
 }
 
-/// Gives the file path in a word: it has a folder and an extension, unlike `and/or` or
+/// Finds the file path in a word: it has a folder and an extension, unlike `and/or` or
 /// `Node.js/Deno.js`.
 fn path_in(word: &str) -> Option<&str> {
     let path = word

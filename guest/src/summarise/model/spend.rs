@@ -25,9 +25,9 @@ const CLIENT_CALLS_PER_DAY: u64 = 30;
 #[serde(default)]
 pub struct Day {
     pub calls: u64,
-    /// This is as the model reported them, or else estimated.
+    /// Tokens as the model reported them, or else estimated.
     pub tokens: u64,
-    /// This is of the calls whose cost is known; None if there are none.
+    /// Total cost of the calls whose cost is known; `None` if there are none.
     pub cost_usd: Option<f64>,
     pub priced_calls: u64,
 }
@@ -48,14 +48,15 @@ pub struct Spend {
 #[serde(default)]
 struct Trouble {
     model: String,
-    /// This counts those in a row.
+    /// Number of failures in a row.
     failures: u32,
     last: Timestamp,
-    /// This says how often chunks were halved for this model on the day of `last`.
+    /// How often chunks were halved for this model on the day of `last`.
     halvings: u32,
 }
 
-/// Calls and tokens a day: the host's caps, or the workspace's where they are lower.
+/// Returns the daily caps on calls and tokens: the host's caps, or the workspace's where they are
+/// lower.
 pub fn caps(ws: &Workspace) -> (u64, u64) {
     let lower = |host: Option<u64>, default, workspace: usize| {
         host.unwrap_or(default).min(workspace as u64)
@@ -77,7 +78,7 @@ pub fn caps(ws: &Workspace) -> (u64, u64) {
     )
 }
 
-/// Money is spent now, whatever time a replay has set.
+/// Reads the host's clock: money is spent now, whatever time a replay has set.
 fn real_now(ws: &Workspace) -> Timestamp {
     ws.local(ws.host().now())
 }
@@ -118,8 +119,8 @@ impl Spend {
             .transpose()
     }
 
-    /// Counts a call before it is made, so that a crash cannot hide it. Answers the day it was
-    /// counted on, or None if it would pass a cap.
+    /// Counts a call before it is made, so that a crash cannot hide it. Returns the day it was
+    /// counted on, or `None` if it would pass a cap.
     pub(super) fn reserve(ws: &Workspace, tokens: u64) -> Result<Option<String>> {
         let today = real_now(ws).date();
         let total_caps = (
@@ -209,7 +210,7 @@ impl Spend {
         self.refusals.insert(client.to_owned(), real_now(ws));
     }
 
-    /// Gives until when no call goes to `model`.
+    /// Returns the time until which no call goes to `model`, if it is resting.
     pub fn backing_off(&self, ws: &Workspace, model: &str) -> Option<Timestamp> {
         if let Some(from) = self.refusals.get(model).map(|at| at.millis())
             && (from..from + CLIENT_REST_MS).contains(&ws.host().now())

@@ -25,7 +25,7 @@ use crate::tests::support::{Memory, OPTIONS};
 
 const ROOT: &str = "/home/dev/shop";
 
-/// Runs a job that reads `file`, as a host does. Also gives the length of the longest cursor.
+/// Runs a job that reads `file`, as a host does. Also returns the length of the longest cursor.
 fn fed<J: Job>(
     host: &Memory,
     file: Option<(&str, &[u8])>,

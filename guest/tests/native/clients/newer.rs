@@ -26,7 +26,7 @@ pub fn knowing(fact: &str) -> Memory {
 }
 
 /// Sends each payload to the client's own hook and to Claude Code's, as a client that reads both
-/// files does. Gives what was printed.
+/// files does. Returns what was printed.
 pub fn to_both(host: &Memory, client: &str, payloads: &[Value], transcript: &str) -> Vec<Value> {
     let hooks = ["claude-code@shared".to_owned(), format!("{client}@own")];
     let each = |payload| {

@@ -250,7 +250,7 @@ fn a_torn_line_and_a_copy_that_was_set_aside_lose_it_too() {
     assert_eq!(host.holding("heron"), [""; 0]);
 }
 
-/// Gives a clone that has said the fact in a session, and the log after a teammate purged it.
+/// Builds a clone that has said the fact in a session, and the log after a teammate purged it.
 fn purged_by_a_teammate(fact: &str) -> (Memory, String) {
     let mine = Memory::new();
     mine.remember("Coupons are upper case");

@@ -79,7 +79,7 @@ fn parts(message: &Value) -> Vec<&Value> {
         .collect()
 }
 
-/// Gives the call's ID, if the part is one, after a look at its arguments.
+/// Returns the call's ID, if the part is a call, after checking its arguments.
 fn call_in(part: &Value) -> Option<&Value> {
     let decoded = |text: &Value| serde_json::from_str(text.as_str().unwrap()).unwrap();
     let (id, arguments): (_, Value) = match part["type"].as_str() {

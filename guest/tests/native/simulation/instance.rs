@@ -12,7 +12,7 @@ use crate::tests::support::{Memory, failure, reply};
 pub enum Fault {
     /// The call fails and does nothing.
     Fail,
-    /// It happens, and reports failure.
+    /// The operation takes effect, but reports failure.
     FailAfter,
     /// An append stores half of its bytes and fails.
     Tear,

@@ -16,10 +16,10 @@ use memwit_types::ProblemKind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Home {
     Session,
-    /// It is in a session, and curation makes a fact of it.
+    /// In a session, from which curation makes a fact of it.
     Talk,
     Commits,
-    /// It went from the private log to the shared one.
+    /// Moved from the private log to the shared one.
     Shared,
     /// Its session is collected.
     Expired,
@@ -46,7 +46,7 @@ enum Fate {
 #[derive(Clone, Default)]
 pub struct Model {
     tokens: BTreeMap<String, (Home, Fate)>,
-    /// These statements were acknowledged, and have the words of a memory that may be forgotten.
+    /// Acknowledged statements that have the words of a memory that may be forgotten.
     echoes: Vec<String>,
     made: u32,
     /// Whether an append was torn, which leaves a line that readers skip.
@@ -146,7 +146,7 @@ impl Model {
             .collect()
     }
 
-    /// Call it when `op` starts, and again if it is acknowledged.
+    /// Updates the model. Call when `op` starts, and again if it is acknowledged.
     pub fn note(&mut self, op: &Op, acknowledged: bool) {
         let stored = if acknowledged {
             Fate::Stored

@@ -28,11 +28,11 @@ pub enum Op {
     Commit(String),
     /// A person says something that curation makes a fact of.
     Say(String),
-    /// It remembers a text privately, and then shares it.
+    /// Remembers a text privately, and then shares it.
     Share(String),
-    /// It records a session of years ago, and then collects it.
+    /// Records a session of years ago, and then collects it.
     Gc(String),
-    /// It gives a user a memory and a session, and then erases the user.
+    /// Stores a memory and a session for a user, and then erases the user.
     Erase(String),
     Embed,
     /// One item each from an agent's file, a log and daily notes.
@@ -48,7 +48,7 @@ pub enum Op {
         token: String,
         purge: bool,
     },
-    /// It purges two memories, the session `doomed` and a value, in one call.
+    /// Purges two memories, the session `doomed` and a value, in one call.
     PurgeMany {
         memories: [String; 2],
         of_session: Vec<String>,

@@ -23,7 +23,7 @@ fn named(path: &str, entry: FileInfo) -> FileInfo {
     FileInfo { path, ..entry }
 }
 
-/// It offers an area once that has a file.
+/// An in-memory host. It offers an area once that area has a file.
 pub struct Memory {
     pub files: RefCell<BTreeMap<String, (Vec<u8>, FileInfo)>>,
     pub locks: RefCell<BTreeSet<String>>,
@@ -34,9 +34,9 @@ pub struct Memory {
     pub model_id: Cell<&'static str>,
     pub requests: RefCell<Vec<Request>>,
     pub bytes_read: Cell<u64>,
-    /// This counts the entries that listings have given.
+    /// The number of entries that listings have returned.
     pub listed: Cell<usize>,
-    /// This counts the files in `sessions/` that were replaced, and is a part of its version.
+    /// The number of files replaced in `sessions/`, which is part of that folder's version.
     pub replaced: Cell<u64>,
     script: RefCell<VecDeque<Script>>,
     pub(super) versions: Cell<u64>,

@@ -18,7 +18,7 @@ fn warnings_of(report: &Value) -> String {
         .collect()
 }
 
-/// Gives the briefing and the hits for `query`.
+/// Returns the briefing and the hits for `query`.
 fn handed_back(host: &Memory, query: &str) -> String {
     host.context() + &crate::tests::recall::texts(host, query).join("\n")
 }

@@ -5,15 +5,15 @@ pub const SECRETS: &str = include_str!("secrets.txt");
 pub const INNOCENTS: &str = include_str!("innocents.txt");
 
 pub struct Sample {
-    /// This is the line of the set that it was made from.
+    /// The line of the sample set that this sample was made from.
     pub form: &'static str,
     pub text: String,
-    /// This is empty in an innocent.
+    /// Empty in a sample that has no secret.
     pub secret: String,
 }
 
 impl Sample {
-    /// Says whether no six characters in a row of the secret are left in `stored`.
+    /// Whether no six characters in a row of the secret are left in `stored`.
     pub fn is_caught_in(&self, stored: &str) -> bool {
         let rest = self.text.replace(&self.secret, "");
         let mut pieces = (6..=self.secret.len()).map(|end| &self.secret[end - 6..end]);

@@ -20,17 +20,17 @@ const MAIN_LINES: [&str; 3] = [
     "refs/remotes/origin/HEAD",
 ];
 
-/// This is a running `git log`. Other branches are left out: they hold abandoned tries, built
-/// sites and other tools' records.
+/// A running `git log`. Other branches are left out: they hold abandoned tries, built sites and
+/// other tools' records.
 pub struct Log {
     git: Child,
     fields: Split<BufReader<ChildStdout>>,
-    /// This counts the commits that have been read.
+    /// The number of commits read so far.
     pub read: usize,
 }
 
 impl Log {
-    /// Gives None outside a repository, and where there is no git.
+    /// Starts `git log`. Returns `None` outside a repository, or if git is not installed.
     pub fn open(project: &Path, with_files: bool) -> Option<Self> {
         let top = git::top(project)?;
         let mut command = git::command(project)?;
@@ -63,7 +63,7 @@ impl Log {
         })
     }
 
-    /// Hands over the next batch, and gives the report. Gives None at the end.
+    /// Records the next batch and returns its report, or `None` at the end.
     pub fn send(
         &mut self,
         memwit: &Memwit,
@@ -83,7 +83,7 @@ impl Log {
         Ok(Some(memwit.record_commits(lines, request)?))
     }
 
-    /// Gives what git said if it failed. Call it once all has been read.
+    /// Returns git's error message, if it failed. Call it once all has been read.
     pub fn complaint(&mut self) -> Option<String> {
         let said = std::io::read_to_string(self.git.stderr.take()?).ok()?;
         let has_failed = !self.git.wait().ok()?.success();

@@ -33,7 +33,7 @@ struct Taken {
     dry_run: bool,
     sessions: u64,
     commits: u64,
-    /// This has the new sessions of each client.
+    /// The number of new sessions, by client.
     clients: BTreeMap<&'static str, u64>,
     recorded: u64,
     remembered: u64,
@@ -175,7 +175,7 @@ impl Taken {
         self.sessions + self.commits + self.recorded == 0
     }
 
-    /// Gives `2 sessions (codex 1, gemini 1) and 40 commits`.
+    /// Formats `2 sessions (codex 1, gemini 1) and 40 commits`.
     fn amount(&self) -> String {
         let mut sessions = count(self.sessions, "session");
         let clients = self.clients.iter().map(|(name, n)| format!("{name} {n}"));

@@ -10,8 +10,8 @@ use super::Taken;
 use crate::cli::input::agrees;
 use crate::cli::output::Output;
 
-/// Says what a backfill would take in. If `may_ask` and a person is at the terminal, it offers to
-/// do it at once.
+/// Reports what a backfill would import. If `may_ask` and a person is at the terminal, offers to
+/// run it at once.
 pub fn offer(memwit: &Memwit, project: &Path, may_ask: bool) -> Result<Output> {
     let found = Taken::run(memwit, project, true)?;
     let mut json = json!({ "sessions": found.sessions, "commits": found.commits, "taken": false });

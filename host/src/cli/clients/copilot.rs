@@ -51,7 +51,7 @@ fn home() -> Option<PathBuf> {
     past::folder_from("COPILOT_HOME", ".copilot")
 }
 
-/// It runs the hooks of every file in its two folders, and those in its settings.
+/// Copilot runs the hooks of every file in its two folders, and those in its settings.
 fn hook_spots(project: &Path, home: &Path) -> Vec<Spot> {
     let mut spots = vec![
         Spot::new(Scope::Project, ".github/hooks/memwit.json"),

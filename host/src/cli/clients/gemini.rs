@@ -53,7 +53,8 @@ fn spots(_: &Path, home: &Path) -> Vec<Spot> {
     ]
 }
 
-/// It keeps a variable whose name sounds like a secret from a server, unless the entry names it.
+/// Gemini CLI hides from a server any variable whose name sounds like a secret, unless the server's
+/// entry names it.
 fn server_env() -> Vec<(String, String)> {
     let is_set = |name: &&str| env::var_os(name).is_some();
     let hidden = ["PGPASSWORD", "PGSSLROOTCERT", "MEMWIT_SECRET_PATTERNS"];
@@ -63,10 +64,10 @@ fn server_env() -> Vec<(String, String)> {
         .collect()
 }
 
-/// This is `projects.json`.
+/// The content of `projects.json`.
 #[derive(Default, Deserialize)]
 struct Registry {
-    /// This gives each project's name under `tmp/`.
+    /// Each project's name under `tmp/`.
     projects: BTreeMap<PathBuf, String>,
 }
 
@@ -91,7 +92,7 @@ fn past_sessions(territory: &Territory) -> Vec<Past> {
     found
 }
 
-/// Gives the project's folders under `tmp/`, each with the root that its chats had.
+/// Finds the project's folders under `tmp/`, each with the root that its chats had.
 fn own_folders(config: &Path, territory: &Territory) -> Vec<(PathBuf, PathBuf)> {
     let registry = fs::read(config.join("projects.json")).unwrap_or_default();
     let registry: Registry = serde_json::from_slice(&registry).unwrap_or_default();

@@ -43,13 +43,13 @@ pub enum Scope {
     User,
 }
 
-/// This is a file from which a client reads hooks or MCP servers.
+/// A file from which a client reads hooks or MCP servers.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Spot {
     pub scope: Scope,
-    /// This is absolute, or starts from the project's folder.
+    /// Absolute, or relative to the project's folder.
     pub path: PathBuf,
-    /// These keys lead to the settings, if they are not at the top of the file.
+    /// The keys that lead to the settings, if those are not at the top of the file.
     pub within: Vec<String>,
 }
 
@@ -67,19 +67,19 @@ impl Spot {
     }
 }
 
-/// This is the way in which a client's hooks are written.
+/// The format of a client's hooks.
 pub enum Form {
-    /// It is `hooks.EVENT[].hooks[]`, as in Claude Code.
+    /// `hooks.EVENT[].hooks[]`, as in Claude Code.
     Grouped,
-    /// It is `hooks.EVENT[]`, in a file with a `version`.
+    /// `hooks.EVENT[]`, in a file with a `version`.
     Flat,
-    /// It is the same, with a command for each shell.
+    /// Like `Flat`, with a command for each shell.
     FlatByShell,
-    /// It is this script, which also adds the MCP server.
+    /// This script, which also adds the MCP server.
     Plugin(&'static str),
 }
 
-/// This says where a client keeps its settings, and what memwit puts there.
+/// Where a client keeps its settings, and what memwit puts there.
 pub struct Wiring {
     pub name: &'static str,
     /// A replay calls this client's files by this name.
@@ -90,22 +90,22 @@ pub struct Wiring {
     pub tried: &'static [&'static str],
     /// A folder in its `home` that no other program makes; empty for `home` itself.
     pub trace: &'static str,
-    /// This gives the folder of the person's own settings.
+    /// Finds the folder of the person's own settings.
     pub home: fn() -> Option<PathBuf>,
-    /// This variable holds the project's folder, which unlike `cwd` does not move.
+    /// The variable that holds the project's folder, which unlike `cwd` does not move.
     pub project_variable: Option<&'static str>,
     /// A hook prints this if the component cannot be asked what to say.
     pub silence: &'static str,
     /// Given the project's folder and `home`, this lists the files that may hold hooks. memwit
     /// writes to the first of a scope. With none for `Local`, it keeps the project's out of git.
     pub hook_spots: fn(&Path, &Path) -> Vec<Spot>,
-    /// This does the same for the MCP server.
+    /// Like `hook_spots`, for the MCP server.
     pub server_spots: fn(&Path, &Path) -> Vec<Spot>,
     pub form: Form,
-    /// This says whether the client refuses a JSON file with a comment or a trailing comma.
+    /// Whether the client refuses a JSON file with a comment or a trailing comma.
     pub is_strict: bool,
     pub events: &'static [&'static str],
-    /// This gives an event's timeout in the client's own unit. The first hook after an upgrade
+    /// Returns an event's timeout in the client's own unit. The first hook after an upgrade
     /// compiles the component, and all but those of a session's end leave room for that.
     pub timeout: fn(&str) -> u32,
     /// A new hook starts with these fields.
@@ -114,20 +114,20 @@ pub struct Wiring {
     pub servers_key: &'static str,
     /// The MCP server's entry needs these fields besides its command.
     pub server_fields: &'static [(&'static str, &'static str)],
-    /// This gives the `env` that the MCP server's entry needs in a JSON file.
+    /// Returns the `env` that the MCP server's entry needs in a JSON file.
     pub server_env: fn() -> Vec<(String, String)>,
-    /// The project's files that it gives its agent at every start.
+    /// The project's files that the client passes to its agent at every start.
     pub instruction_files: &'static [&'static str],
-    /// Whether its agent can take a silent turn.
+    /// Whether the client's agent can take a silent turn.
     pub takes_turn: bool,
     /// The person has to do this before the client will run them.
     pub next_step: &'static str,
-    /// This finds the transcripts that the client still has of the project's sessions.
+    /// Finds the transcripts that the client still has of the project's sessions.
     pub past_sessions: fn(&Territory) -> Vec<Past>,
 }
 
 impl Client {
-    /// Says whether `folder` lies among some client's own files for this person.
+    /// Whether `folder` lies among some client's own files for this person.
     pub fn is_in_a_home(folder: &Path) -> bool {
         let real = |path: &Path| fs::canonicalize(path).ok();
         let mut homes = Self::value_variants()
@@ -156,12 +156,13 @@ impl Client {
         Self::from_str(name, false).ok()
     }
 
-    /// Gives the project's folder, if this client started memwit and names it.
+    /// Returns the project's folder, if this client started memwit and names it.
     pub fn project(self) -> Option<PathBuf> {
         std::env::var_os(self.wiring().project_variable?).map(PathBuf::from)
     }
 
-    /// Gives what its agent is told by the project's own files, and by an `AGENTS.md` that they import.
+    /// Reads the agent's instructions from the project's own files, and from an `AGENTS.md` that
+    /// they import.
     pub fn instructions(self, project: &Path) -> String {
         let read = |name: &&str| read_instructions(&project.join(name)).unwrap_or_default();
         let mut texts = Vec::from_iter(self.wiring().instruction_files.iter().map(read));

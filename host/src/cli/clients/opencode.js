@@ -24,7 +24,7 @@ function connect(directory, toast) {
       child.stdin.on("error", () => {}).end(JSON.stringify(payload));
     });
 
-  // Sends one event, after all earlier ones, and gives what the model should be told.
+  // Sends one event, after all earlier ones, and returns what the model should be told.
   const send = (id, event, fields = {}) => {
     const { parent, agent, tokens, window } = stateOf(id);
     const payload = {
@@ -190,7 +190,7 @@ async function setup({ location, event, mcp, model, session, tool }) {
   await session.hook("prompt", async (input) => {
     await briefing(input.sessionID);
     const notes = await send(input.sessionID, "UserPromptSubmit", { prompt: input.prompt.text, prompt_id: input.messageID });
-    // There they last as long as the message, and are not shown as the person's words.
+    // In the metadata, notes last as long as the message, and are not shown as the person's words.
     if (notes) input.metadata = { ...input.metadata, memwit: notes };
   });
 

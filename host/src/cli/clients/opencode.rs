@@ -159,7 +159,7 @@ fn query<T: DeserializeOwned>(database: &Path, query: &[&str]) -> io::Result<Vec
         .map_err(|_| io::Error::other("only `opencode` can read it, and that is not on PATH"))?;
     // Bun runs what a `bunfig.toml` in its folder names.
     let folder = tempfile::tempdir()?;
-    // It may exit before a pipe has taken all of a long answer.
+    // OpenCode may exit before a pipe has taken all of a long answer.
     let mut answer = tempfile::tempfile()?;
     let status = Command::new(program)
         .args(["--eval", QUERY])

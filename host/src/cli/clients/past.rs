@@ -20,13 +20,13 @@ const HEAD_LINES: usize = 200;
 /// A compressed transcript has to be held whole.
 const UNPACKED_BYTES: u64 = 256 << 20;
 
-/// This is the transcript of one of the project's past sessions.
+/// The transcript of one of the project's past sessions.
 pub struct Past {
     pub path: PathBuf,
-    /// This is the project's folder in the worktree where it ran.
+    /// The project's folder in the worktree where the session ran.
     pub root: PathBuf,
     pub began: SystemTime,
-    /// This is what another program has read, for a transcript that is no file.
+    /// What another program has read, for a transcript that is not a file.
     held: Option<memwit::Result<Source>>,
 }
 
@@ -64,8 +64,8 @@ impl Past {
         }
     }
 
-    /// Gives None unless the first record that names a working folder, at this JSON pointer, names
-    /// one of the project's.
+    /// Returns `None` unless the first record that names a working folder, at this JSON pointer,
+    /// names one of the project's.
     pub fn if_ours(path: PathBuf, pointer: &str, territory: &Territory) -> Option<Self> {
         let folder = |record: Value| Some(PathBuf::from(record.pointer(pointer)?.as_str()?));
         let root = territory.root_of(&first_records(&path).find_map(folder)?)?;
@@ -77,7 +77,7 @@ impl Past {
     }
 }
 
-/// Gives a transcript's file, unpacked if the client has compressed it.
+/// Opens a transcript, unpacking it if the client has compressed it.
 pub fn source(path: &Path) -> memwit::Result<Source> {
     if !is_compressed(path) {
         return Source::file(path);
@@ -103,7 +103,7 @@ fn unreadable(path: &Path, error: &io::Error) -> memwit::Error {
     invalid(format!("cannot read {}: {error}", path.display()))
 }
 
-/// Gives the time of a file's first record that has one.
+/// Reads the time of a file's first record that has one.
 pub fn began(path: &Path) -> Option<SystemTime> {
     let time = |record: Value| {
         let keys = ["timestamp", "startTime", "at"];
@@ -142,7 +142,7 @@ fn first_records(path: &Path) -> impl Iterator<Item = Value> + use<> {
         })
 }
 
-/// Gives the folder that a variable names, or else the one at `default` in the home folder.
+/// Returns the folder that a variable names, or else the one at `default` in the home folder.
 pub fn folder_from(variable: &str, default: &str) -> Option<PathBuf> {
     let named = env::var_os(variable).filter(|value| !value.is_empty());
     named
@@ -150,7 +150,7 @@ pub fn folder_from(variable: &str, default: &str) -> Option<PathBuf> {
         .or_else(|| Some(env::home_dir()?.join(default)))
 }
 
-/// Gives the regular files at most `depth` below `folder` whose names have one of these endings.
+/// Lists the regular files at most `depth` below `folder` whose names have one of these endings.
 pub fn files(folder: &Path, depth: usize, endings: &[&str]) -> Vec<PathBuf> {
     let walk = walkdir::WalkDir::new(folder)
         .max_depth(depth)

@@ -42,7 +42,7 @@ pub static WIRING: Wiring = Wiring {
     instruction_files: &["AGENTS.md", ".github/copilot-instructions.md"],
     takes_turn: false,
     next_step: "Open the folder in VS Code, trust it, and start the memwit MCP server if it asks.",
-    // It writes a transcript only of a session that has hooks.
+    // VS Code writes a transcript only of a session that has hooks.
     past_sessions: |_| Vec::new(),
 };
 
@@ -51,7 +51,7 @@ fn home() -> Option<PathBuf> {
     Some(BaseDirs::new()?.config_dir().join("Code/User"))
 }
 
-/// It reads the folders of Copilot CLI, which therefore runs these hooks too.
+/// VS Code reads the folders of Copilot CLI, which therefore runs these hooks too.
 fn hook_spots(_: &Path, _: &Path) -> Vec<Spot> {
     let mut spots = vec![
         Spot::new(Scope::Project, ".github/hooks/memwit-vscode.json"),

@@ -38,7 +38,7 @@ impl Consent {
         })
     }
 
-    /// Gives the flags as if the answer had been typed among them.
+    /// Returns the flags as if the answer had been typed among them.
     pub fn applied_to(&self, globals: &Globals) -> Globals {
         match self {
             Self::Given => globals.with_typed_model(MODEL),

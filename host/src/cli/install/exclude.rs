@@ -9,10 +9,11 @@ use anyhow::{Context, Result};
 use crate::cli::git;
 use crate::cli::output::unwritable;
 
-/// This stands above each of memwit's patterns, so that it removes no other.
+/// The comment above each of memwit's patterns, so that memwit removes no other.
 const MARK: &str = "# memwit keeps this out of git:";
 
-/// Gives the exclude file, and the lines in it for `path`, which starts from the project's folder.
+/// Returns the exclude file, and the lines in it for `path`, which is relative to the project's
+/// folder.
 fn entry(project: &Path, path: &Path) -> Option<(PathBuf, String)> {
     let from_top = project.strip_prefix(git::top(project)?).ok()?.join(path);
     let mut pattern = String::new();

@@ -11,7 +11,7 @@ const SERVER: &str = "memwit";
 /// A file that comes down to one of these says nothing.
 const EMPTY: [&str; 2] = ["{}", r#"{"version":1}"#];
 
-/// Says what is wrong with the file.
+/// The error says what is wrong with the file.
 type Result<T> = std::result::Result<T, String>;
 
 /// Puts the hooks in, or with no launcher takes them out.
@@ -127,7 +127,7 @@ fn find_server(
     Ok(object.get(SERVER))
 }
 
-/// Says whether Claude Code's settings turn memwit's plugin on.
+/// Whether Claude Code's settings turn memwit's plugin on.
 pub fn has_plugin(text: &str) -> Result<bool> {
     let (_root, settings) = parse(text)?;
     let is_ours = |plugin: &CstObjectProp| {
@@ -181,7 +181,7 @@ fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     Ok((root, settings))
 }
 
-/// Gives the new text, which is empty if the change took out all that the file held.
+/// Applies `change` and returns the new text, which is empty if nothing is left in the file.
 fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
     let (root, settings) = parse(text)?;
     let before = root.to_string();
@@ -193,7 +193,7 @@ fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<Str
     })
 }
 
-/// This is one of memwit's hooks: `hooks.EVENT[].hooks[]`, or outside a group `hooks.EVENT[]`.
+/// One of memwit's hooks: `hooks.EVENT[].hooks[]`, or outside a group `hooks.EVENT[]`.
 struct Handler {
     event: String,
     program: String,

@@ -14,7 +14,7 @@ use crate::cli::output::invalid;
 
 pub const NAME: &str = "memwit";
 
-/// This is one of memwit's hooks. A script stands for every event, and has none.
+/// One of memwit's hooks. A script handles every event, so its `event` is `None`.
 pub struct Found {
     pub event: Option<String>,
     pub program: String,
@@ -23,11 +23,11 @@ pub struct Found {
     pub line: Option<String>,
 }
 
-/// This is what the person's command line asks of the hooks, whatever their scope.
+/// What the person's command line asks of the hooks, whatever their scope.
 #[derive(Clone)]
 pub struct Wishes {
     this: PathBuf,
-    /// This is where the PATH finds this very program. Unlike `this`, it survives an upgrade.
+    /// Where the PATH finds this very program. Unlike `this`, it survives an upgrade.
     on_path: Option<PathBuf>,
     pub options: HookOptions,
 }
@@ -57,12 +57,12 @@ impl Wishes {
         })
     }
 
-    /// Says why the hooks cannot be shared, if they cannot.
+    /// Explains why the hooks cannot be shared, if they cannot.
     pub fn personal(&self) -> Option<String> {
         Some(format!("{} is one person's choice", self.options.names()?))
     }
 
-    /// Says why the bare name would not start this program, if it would not.
+    /// Explains why the bare name would not start this program, if it would not.
     pub fn off_path(&self) -> Option<&'static str> {
         self.on_path
             .is_none()
@@ -108,7 +108,7 @@ impl Launcher {
             .collect()
     }
 
-    /// Gives a line for the shell in which the client runs hooks on this machine.
+    /// Builds a line for the shell in which the client runs hooks on this machine.
     pub fn hook_command(&self, client: Client) -> String {
         match (cfg!(windows), self.scope, client) {
             (false, ..) => self.posix_command(client),
@@ -156,7 +156,7 @@ impl Launcher {
     }
 }
 
-/// Gives the program, if `words` run memwit's hook for this client.
+/// Returns the program, if `words` run memwit's hook for this client.
 pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
     // PowerShell calls a quoted path with `&`, and a POSIX shell groups with `{`.
     let words = &words[usize::from(matches!(&**words.first()?, "&" | "{"))..];
@@ -175,7 +175,7 @@ pub fn hook_program(words: &[String], client: Client) -> Option<&str> {
     .then_some(program)
 }
 
-/// Gives where a shell would find it.
+/// Finds `program` as a shell would.
 pub fn find_program(program: &str) -> Option<PathBuf> {
     if program.contains(std::path::is_separator) {
         // Only the client's shell can say what a variable stands for.

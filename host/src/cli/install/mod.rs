@@ -136,7 +136,7 @@ pub fn install(args: InstallArgs, globals: &Globals) -> Result<Output> {
     Ok(output)
 }
 
-/// Gives the plan for the client that was named, or for each on this machine that can be set up. The
+/// Plans the setup of the client that was named, or of each installed one that can be set up. The
 /// model goes to `model_apart`, if that is given, and not into the hooks.
 fn plans<'p>(
     args: &InstallArgs,

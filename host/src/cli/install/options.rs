@@ -10,7 +10,7 @@ pub struct HookOptions {
 }
 
 impl HookOptions {
-    /// Reads them from a hook's command line.
+    /// Parses the options from a hook's command line.
     pub fn of(words: &[String]) -> Self {
         let value = |flag: &str| {
             let joined = words
@@ -30,7 +30,7 @@ impl HookOptions {
         }
     }
 
-    /// Gives the global flags among them.
+    /// Formats those of the options that are global flags.
     pub fn flags(&self) -> Vec<String> {
         let named = [
             ("dir", &self.dir),
@@ -43,7 +43,7 @@ impl HookOptions {
         flags.collect()
     }
 
-    /// Gives their names, as `--user and --model`. None if there are none.
+    /// Names the options, as in `--user and --model`. `None` if there are none.
     pub fn names(&self) -> Option<String> {
         let flags = self.flags();
         let names = flags.iter().filter_map(|flag| flag.split('=').next());

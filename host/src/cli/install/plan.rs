@@ -30,7 +30,7 @@ pub struct Plan<'p> {
     project: &'p Path,
     pub client: Client,
     pub files: Vec<SettingsFile>,
-    /// These are paths in the project, each with whether git should then leave it out.
+    /// Paths in the project, each with whether git should ignore it afterwards.
     exclusions: Vec<(PathBuf, bool)>,
     pub warnings: Vec<String>,
 }

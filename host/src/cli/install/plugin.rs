@@ -9,7 +9,7 @@ const MARK: &str = "// memwit's plugin";
 const HOOK: &str = "const HOOK = ";
 const SERVER: &str = "const SERVER = ";
 
-/// Gives the script, or with no launcher nothing.
+/// Returns the script's new text. Without a launcher, memwit's own script becomes empty.
 pub fn set(
     text: &str,
     template: &str,
@@ -31,7 +31,8 @@ pub fn set(
     }
 }
 
-/// Gives the hook that the script runs, if it is memwit's. A formatter may have laid it out anew.
+/// Extracts the hook that the script runs, if the script is memwit's. A formatter may have laid it
+/// out anew.
 pub fn hook(text: &str) -> Option<Found> {
     let list = text.strip_prefix(MARK)?.split_once(HOOK)?.1;
     let list = list
@@ -52,7 +53,8 @@ pub fn hook(text: &str) -> Option<Found> {
     })
 }
 
-/// Says whether memwit's script is of another make than `template`, whose first line names it.
+/// Whether memwit's script is of another version than `template`, whose first line names the
+/// version.
 pub fn is_outdated(text: &str, template: &str) -> bool {
     text.starts_with(MARK) && text.lines().next() != template.lines().next()
 }

@@ -117,7 +117,7 @@ fn version(client: Client) -> Option<String> {
     words.find(|word| word.contains('.')).map(str::to_owned)
 }
 
-/// If `version` is newer than the one tried of its major version, or than all, gives that one.
+/// If `version` is newer than the one tried of its major version, or than all, returns that one.
 fn passed_by<'t>(version: &str, tried: &[&'t str]) -> Option<&'t str> {
     let numbers = |it: &str| Vec::from_iter(it.split('.').map(|n| n.parse::<u64>().unwrap_or(0)));
     let own = numbers(version);

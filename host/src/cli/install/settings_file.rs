@@ -13,15 +13,15 @@ use crate::cli::output::unwritable;
 const BOM: &str = "\u{feff}";
 
 pub struct SettingsFile {
-    /// This is absolute, or from the project's folder.
+    /// Absolute, or relative to the project's folder.
     pub name: String,
     pub path: PathBuf,
-    /// This says whether memwit is being put into it.
+    /// Whether memwit is being installed into this file.
     pub is_target: bool,
-    /// This is None if there is no such file.
+    /// `None` if there is no such file.
     before: Option<String>,
     after: String,
-    /// This is the project's folder, if the file is in it.
+    /// The project's folder, if the file is in it.
     project: Option<PathBuf>,
 }
 
@@ -94,7 +94,7 @@ impl SettingsFile {
         fs::remove_file(&self.path)?;
         let is_inside = |folder: &&Path| self.project.as_deref().is_some_and(|it| it != *folder);
         for folder in self.path.ancestors().skip(1).take_while(is_inside) {
-            // It goes only if nothing else is in it.
+            // The folder goes only if nothing else is in it.
             let _ = fs::remove_dir(folder);
         }
         Ok(())
@@ -104,7 +104,7 @@ impl SettingsFile {
         self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        // This comes before the content, since settings can hold keys.
+        // Set the permissions before writing the content, since settings can hold keys.
         if let Ok(old) = fs::metadata(&self.path) {
             file.as_file().set_permissions(old.permissions())?;
         }

@@ -16,7 +16,7 @@ use crate::cli::globals::Globals;
 use crate::cli::locate::Place;
 use crate::cli::render::doctor::Wired;
 
-/// Gives the scope that a file has in fact: one of the project's may be kept out of git.
+/// Returns a file's effective scope: one of the project's may be kept out of git.
 pub fn scope_of(spot: &Spot, project: &Path) -> Scope {
     match spot.scope {
         Scope::Project if exclude::has(project, &spot.path) => Scope::Local,
@@ -24,7 +24,7 @@ pub fn scope_of(spot: &Spot, project: &Path) -> Scope {
     }
 }
 
-/// Gives the scopes in which the client has memwit's hooks.
+/// Lists the scopes in which the client has memwit's hooks.
 pub fn scopes(client: Client, project: &Path) -> Vec<Scope> {
     let has_hooks = |spot: &Spot| {
         let found = SettingsFile::load(project, spot).and_then(|file| hooks(&file, spot, client));
@@ -34,7 +34,7 @@ pub fn scopes(client: Client, project: &Path) -> Vec<Scope> {
     spots.map(|spot| scope_of(&spot, project)).collect()
 }
 
-/// Gives the options of each of the client's files that has memwit's hooks.
+/// Reads the options of each of the client's files that has memwit's hooks.
 fn options_in_files(client: Client, project: &Path) -> Vec<(Spot, HookOptions)> {
     let options = |spot: Spot| {
         let file = SettingsFile::load(project, &spot).ok()?;
@@ -48,7 +48,7 @@ fn options_in_files(client: Client, project: &Path) -> Vec<(Spot, HookOptions)> 
         .collect()
 }
 
-/// Gives the options of the hooks that may have come with somebody else's commit.
+/// Reads the options of the hooks that may have come with somebody else's commit.
 pub fn teams_options(client: Client, project: &Path) -> Option<HookOptions> {
     let is_teams = |(spot, _): &(Spot, HookOptions)| is_teams(spot, project);
     options_in_files(client, project)
@@ -92,7 +92,7 @@ fn is_teams(spot: &Spot, project: &Path) -> bool {
         && exclude::is_tracked(project, &spot.path)
 }
 
-/// Says whether any of Claude Code's settings turn memwit's plugin on.
+/// Whether any of Claude Code's settings turn memwit's plugin on.
 pub fn has_plugin(project: &Path) -> bool {
     Client::ClaudeCode.hook_spots(project).iter().any(|spot| {
         let file = SettingsFile::load(project, spot);
@@ -108,8 +108,9 @@ fn hooks(file: &SettingsFile, spot: &Spot, client: Client) -> Result<Vec<Found>>
     })
 }
 
-/// Gives, for each client, whether its hooks and MCP server are in the settings, and can start. With
-/// `may_run`, it also tries the hooks' commands, and asks the wired clients for their versions.
+/// Checks, for each client, whether its hooks and MCP server are in the settings, and can start.
+/// With `may_run`, it also tries the hooks' commands, and asks the wired clients for their
+/// versions.
 pub fn wiring(place: &Place, globals: &Globals, may_run: bool) -> Result<Vec<Wired>> {
     let project = &globals.project_folder(place)?;
     let store = globals.store.as_deref();
@@ -152,7 +153,7 @@ fn readable(project: &Path, spot: &Spot, client: Client) -> Result<Option<Settin
     Ok(Some(file))
 }
 
-/// Gives the hooks whose program is there.
+/// Fills in `wired`, and returns the hooks whose program exists.
 fn inspect(client: Client, project: &Path, wired: &mut Wired) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     let mut is_outdated = false;

@@ -45,7 +45,7 @@ pub fn set_server(text: &str, launcher: Option<&Launcher>) -> Result<String, Str
     })
 }
 
-/// Gives the hooks that a person has written as `[[hooks.EVENT.hooks]]`.
+/// Finds the hooks that a person has written as `[[hooks.EVENT.hooks]]`.
 pub fn wired_hooks(text: &str, client: Client) -> Result<Vec<Found>, String> {
     Ok(take_hooks(&mut parse(text)?, client))
 }
@@ -80,7 +80,7 @@ fn take_hooks(document: &mut DocumentMut, client: Client) -> Vec<Found> {
     found
 }
 
-/// Removes tables from a list in either of TOML's styles, and says whether that emptied it.
+/// Removes tables from a list in either of TOML's styles, and returns whether that emptied it.
 fn remove_tables(list: &mut Item, goes: &mut dyn FnMut(&mut dyn TableLike) -> bool) -> bool {
     let verdicts: Vec<bool> = (0..)
         .map_while(|n: usize| Some(goes(list.get_mut(n)?.as_table_like_mut()?)))

@@ -16,7 +16,7 @@ struct Envelope {
     id: Value,
 }
 
-/// Gives the lines of stdin that are JSON, and answers the others with an error.
+/// Forwards the lines of stdin that are JSON, and answers the others with an error.
 pub fn parsable() -> impl AsyncRead + Send + Unpin + 'static {
     let (reader, mut writer) = tokio::io::duplex(BUFFER_BYTES);
     tokio::spawn(async move {

@@ -7,13 +7,13 @@ use serde::Serialize;
 use super::private::Folders;
 use super::sharing::{self, Tracked};
 
-/// This says whether a client's hooks and MCP server are in its settings, and can start.
+/// Whether a client's hooks and MCP server are in its settings, and can start.
 #[derive(Default, Serialize)]
 pub struct Wired {
     pub client: String,
     pub hooks: bool,
     pub mcp: bool,
-    /// These hold its hooks.
+    /// The files that hold the client's hooks.
     pub files: Vec<String>,
     pub problem: Option<String>,
     /// Whether every command of its hooks was run, and answered.

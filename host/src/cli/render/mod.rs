@@ -12,7 +12,7 @@ pub mod replay;
 pub mod sharing;
 pub mod status;
 
-/// Gives `1 event`, `2 events` or `3 memories`.
+/// Formats `1 event`, `2 events` or `3 memories`.
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
     match (number.into(), noun.strip_suffix("ry")) {
         (1, _) => format!("1 {noun}"),
@@ -21,7 +21,7 @@ pub fn count(number: impl Into<u64>, noun: &str) -> String {
     }
 }
 
-/// Gives `850 B`, `12 KB` or `3.4 MB`.
+/// Formats `850 B`, `12 KB` or `3.4 MB`.
 pub fn size(bytes: u64) -> String {
     match bytes {
         ..1_000 => format!("{bytes} B"),

@@ -43,7 +43,7 @@ pub fn describe(report: &Replayed) -> String {
     story
 }
 
-/// Gives one line for one of many files.
+/// Formats a one-line report, for a replay of many files.
 pub fn in_brief(file: &str, replayed: &Replayed) -> String {
     let added = match replayed.recorded {
         0 => "nothing new".to_owned(),
@@ -56,7 +56,7 @@ pub fn in_brief(file: &str, replayed: &Replayed) -> String {
     )
 }
 
-/// Gives the date and the time of day in an RFC 3339 instant.
+/// Splits an RFC 3339 instant into its date and time of day.
 fn clock(instant: &Option<String>) -> Option<(&str, &str)> {
     let (date, time) = instant.as_ref()?.split_once('T')?;
     Some((date, time.get(..5)?))

@@ -36,12 +36,12 @@ const LOCK_WAIT: Duration = Duration::from_secs(5);
 pub enum Occasion {
     /// Nothing may change, as in a dry run.
     Look,
-    /// It splits only a clone that has no private memory yet.
+    /// Splits only a clone that has no private memory yet.
     #[default]
     Use,
-    /// It also splits the workspace that it is about to create.
+    /// Also splits the workspace that is about to be created.
     Create,
-    /// It also splits an older workspace, unless that has users.
+    /// Also splits an older workspace, unless it has users.
     Hook,
     /// The same, but too frequent to look for files that have come since.
     ToolHook,
@@ -216,7 +216,7 @@ fn ask_for_move(
     Ok(())
 }
 
-/// Gives those of the workspace's `files` that git does not track. None if git cannot say.
+/// Finds those of the workspace's `files` that git does not track. `None` if git cannot say.
 fn untracked(place: &Place, files: &[Entry]) -> Option<BTreeSet<String>> {
     if files.is_empty() {
         return git::command(place.project()).map(|_| BTreeSet::new());

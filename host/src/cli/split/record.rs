@@ -17,7 +17,7 @@ use crate::cli::output::unwritable;
 pub struct Record {
     /// The workspaces that it was last used from. They only serve to name a folder whose project is gone.
     pub workspaces: BTreeSet<PathBuf>,
-    /// Whether it lies in git's folder because the data folder would not do.
+    /// Whether the private folder lies in git's folder because the data folder would not do.
     pub is_by_choice: bool,
     /// What `install --model` chose.
     pub model: Option<String>,

@@ -9,7 +9,7 @@ use super::Record;
 use crate::cli::locate::Place;
 use crate::cli::render::private::{Folders, Orphan};
 
-/// Gives what a person has to be told if their private memory is not all in one place.
+/// Returns a warning for the person if their private memory is not all in one place.
 pub fn notice(place: &Place) -> Option<String> {
     let link = Link::of(&place.dir)?;
     let usual = Link::projects_folder()?.join(link.id()?);
@@ -39,7 +39,7 @@ pub fn folders(place: &Place, is_folder: bool) -> Folders {
     }
 }
 
-/// Gives the private folders that no project links to any more, with where each project last was.
+/// Finds the private folders that no project links to any more, with where each project last was.
 fn orphans() -> Vec<Orphan> {
     let entries = Link::projects_folder().and_then(|projects| fs::read_dir(projects).ok());
     let folders = entries

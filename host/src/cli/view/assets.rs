@@ -47,7 +47,7 @@ const FILES: &[(&str, &str)] = files![
     "style/shell.css",
 ];
 
-/// Gives a file's media type and content.
+/// Looks up a file's media type and content.
 pub fn find(path: &str) -> Option<(&'static str, &'static str)> {
     let path = if path == "/" { "/index.html" } else { path };
     let (_, content) = FILES.iter().find(|(name, _)| *name == path)?;

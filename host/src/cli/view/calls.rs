@@ -10,7 +10,8 @@ use crate::cli::locate::{self, Place};
 use crate::cli::output::invalid;
 use crate::cli::{doctor, git};
 
-/// These need no more than the global flags. No call of the page asks a model or records a session.
+/// The exports that the page may call, which need no more than the global flags. No call of the
+/// page asks a model or records a session.
 const EXPORTS: [&str; 12] = [
     "documents",
     "forget",
@@ -26,7 +27,8 @@ const EXPORTS: [&str; 12] = [
     "statistics",
 ];
 
-/// It is opened anew for each call, as by a command, so it follows a change of branch or settings.
+/// The viewer's workspace. It is reopened for each call, as by a command, so it follows a change of
+/// branch or settings.
 pub struct Workspace {
     globals: Globals,
     place: Place,
@@ -62,7 +64,8 @@ impl Workspace {
         Ok(memwit.call(name, arguments)?.into_json())
     }
 
-    /// Says how the viewer was started. A database's URL may hold a password, so it is left out.
+    /// Describes how the viewer was started. A database's URL may hold a password, so it is left
+    /// out.
     fn about(&self) -> Value {
         let Self { globals, place } = self;
         let project = place.project().file_name().unwrap_or_default();

@@ -20,7 +20,7 @@ impl Guard {
         &self.token
     }
 
-    /// Gives what follows the token in the request's path, or the reason for refusing it.
+    /// Returns what follows the token in the request's path, or the reason for refusing it.
     pub fn admit<'r>(&self, request: &'r Parts) -> Result<&'r str, &'static str> {
         let host = header(request, "Host")
             .filter(|host| is_loopback(host))

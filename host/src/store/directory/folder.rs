@@ -34,7 +34,7 @@ impl Root {
         }
     }
 
-    /// Gives the options with which a file is made here.
+    /// Returns the options with which a file is made here.
     pub fn new_file(&self) -> OpenOptions {
         platform::new_file(self.readers == Readers::Owner)
     }
@@ -43,7 +43,7 @@ impl Root {
         &self.path
     }
 
-    /// Gives the folder (`""` is the root), if it exists.
+    /// Opens the folder (`""` is the root), if it exists.
     pub fn existing(&mut self, folder: &str) -> io::Result<Option<Dir>> {
         if self.dir.is_none() {
             self.dir = open_root(&self.path)?;
@@ -72,7 +72,7 @@ impl Root {
         }
     }
 
-    /// Gives the folder, created with its parents if need be.
+    /// Opens the folder, creating it and its parents if need be.
     pub fn created(&mut self, folder: &str, durable: bool) -> io::Result<Dir> {
         if let Some(dir) = self.existing(folder)? {
             return Ok(dir);
@@ -137,7 +137,7 @@ fn create_root(path: &Path, readers: Readers) -> io::Result<()> {
     Ok(())
 }
 
-/// Gives None if `name` is missing or is a regular file: either way no file lies below it.
+/// Returns `None` if `name` is missing or is a regular file: either way no file lies below it.
 fn subfolder(dir: &Dir, name: &Path) -> io::Result<Option<Dir>> {
     match dir.open_dir_nofollow(name) {
         Ok(found) => Ok(Some(found)),
@@ -150,7 +150,7 @@ fn subfolder(dir: &Dir, name: &Path) -> io::Result<Option<Dir>> {
     }
 }
 
-/// Gives the file's metadata, None if it is missing, and an error if it is not a regular file.
+/// Returns the file's metadata, `None` if it is missing, and an error if it is not a regular file.
 pub fn regular_file(dir: &Dir, name: &str) -> io::Result<Option<Metadata>> {
     match dir.symlink_metadata(name) {
         Ok(metadata) if metadata.is_file() => Ok(Some(metadata)),

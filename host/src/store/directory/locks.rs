@@ -14,14 +14,14 @@ use crate::store::LockName;
 
 pub const FOLDER: &str = "state/locks";
 
-/// This is locked shared by whoever has a temporary file. The dot keeps it apart from the named
-/// locks.
+/// The file on which whoever has a temporary file holds a shared lock. The dot keeps it apart from
+/// the named locks.
 const GUARD: &str = "put.guard";
 const SWEEPING_LOCK: &str = "write";
 const TEMPORARY_PREFIX: &str = "put.tmp-";
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
-/// This is a lock on an open file. Each is opened anew, so it also excludes threads of this
+/// A lock on an open file. Each lock opens the file anew, so it also excludes other threads of this
 /// process.
 pub struct Held(File);
 
@@ -92,7 +92,7 @@ fn sweep(dir: &Dir) -> io::Result<()> {
     Ok(())
 }
 
-/// This is a new file that is removed unless it is moved into place.
+/// A new file that is removed unless it is moved into place.
 pub struct Temporary {
     pub file: File,
     dir: Dir,

@@ -21,9 +21,10 @@ use super::{
     Split, Store, Written,
 };
 
-/// This is a workspace in a directory, which the first write creates.
+/// A workspace in a directory, which the first write creates.
 ///
-/// It follows no symbolic link, the directory's own name included, and opens only regular files.
+/// The store follows no symbolic link, the directory's own name included, and opens only regular
+/// files.
 #[derive(Debug, Clone)]
 pub struct Directory {
     path: PathBuf,
@@ -56,12 +57,12 @@ impl Directory {
         }
     }
 
-    /// Gives the version that a file with this metadata has.
+    /// Computes the version that a file with this metadata has.
     pub(crate) fn version_of(metadata: &std::fs::Metadata) -> String {
         platform::version(&Metadata::from_just_metadata(metadata.clone()))
     }
 
-    /// Gives the directory's absolute path.
+    /// Returns the directory's absolute path.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -88,7 +89,7 @@ impl Store for Directory {
 struct Access {
     root: Root,
     held: HashMap<LockName, Held>,
-    /// These are caches that have been read, and stay open. A search reads hundreds of ranges of a few.
+    /// Cache files that stay open after a read. A search reads hundreds of ranges of a few.
     last_read: HashMap<FilePath, File>,
 }
 
@@ -170,7 +171,7 @@ impl Files for Access {
                 entries.append(&mut found.files);
                 waiting.extend(found.folders.into_iter().filter(|_| recursive));
             }
-            // This merges the runs that are in order.
+            // A stable sort merges the runs that are already in order.
             entries.sort_by(|a: &Entry, b| a.path.cmp(&b.path));
             Ok(entries)
         })
@@ -314,14 +315,14 @@ impl Files for Access {
     }
 }
 
-/// Gives a path's folder and file name.
+/// Splits a path into its folder and file name.
 fn split(path: &FilePath) -> (&str, &str) {
     path.as_str()
         .rsplit_once('/')
         .unwrap_or(("", path.as_str()))
 }
 
-/// Gives a file's folder and metadata, if it exists.
+/// Finds a file's folder and metadata, if it exists.
 fn find(root: &mut Root, path: &FilePath) -> io::Result<Option<(Dir, Metadata)>> {
     let (folder, name) = split(path);
     let Some(dir) = root.existing(folder)? else {
@@ -330,7 +331,7 @@ fn find(root: &mut Root, path: &FilePath) -> io::Result<Option<(Dir, Metadata)>>
     Ok(regular_file(&dir, name)?.map(|metadata| (dir, metadata)))
 }
 
-/// Gives the folder, the open file, and its metadata unless this call created it.
+/// Returns the folder, the open file, and its metadata unless this call created it.
 fn open_to_append(
     root: &mut Root,
     path: &FilePath,
@@ -360,7 +361,7 @@ fn open_to_append(
     }
 }
 
-/// Gives the current version, if the condition holds.
+/// Returns the current version, if the condition holds.
 fn check(
     only_if: &Condition,
     path: &FilePath,

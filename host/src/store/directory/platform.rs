@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 
 use cap_std::fs::{Dir, DirBuilder, Metadata, OpenOptions};
 
-/// Gives `<inode>-<size>-<mtime in ns>-<ctime in ns>`, as every host spells it.
+/// Formats `<inode>-<size>-<mtime in ns>-<ctime in ns>`, as every host spells it.
 #[cfg(unix)]
 pub fn version(metadata: &Metadata) -> String {
     use cap_std::fs::MetadataExt;
@@ -65,7 +65,7 @@ pub fn new_folder(_: bool) -> DirBuilder {
     DirBuilder::new()
 }
 
-/// Gives an open file back with its metadata, unless it has been removed or replaced.
+/// Returns an open file with its metadata, unless it has been removed or replaced.
 pub fn still_in_place(file: File) -> Option<(File, Metadata)> {
     let metadata = Metadata::from_file(&file).ok()?;
     (cap_fs_ext::MetadataExt::nlink(&metadata) == 1).then_some((file, metadata))

@@ -48,8 +48,8 @@ impl Address {
         })
     }
 
-    /// Gives how long connecting may take in all: the driver's own limit is per host, and ends
-    /// before TLS.
+    /// How long connecting may take in all: the driver's own limit is per host, and ends before
+    /// TLS.
     pub(super) fn connect_limit(&self) -> Duration {
         let hosts = self.config.get_hosts().len() as u32;
         self.config
@@ -102,7 +102,7 @@ fn for_driver(mut settings: Settings) -> Result<Config, Failure> {
         .collect::<String>()
         .parse::<Config>();
     let mut config = parsed.map_err(|error| match std::error::Error::source(&error) {
-        // These name an option, and never its value.
+        // These errors name an option, and never its value.
         Some(cause) if !settings.has_password_option => invalid(cause),
         _ => invalid("an option is wrong; in a password, write & as %26"),
     })?;
@@ -149,7 +149,7 @@ fn security(settings: &mut Settings) -> Result<(SslMode, Tls), Failure> {
     Ok((ssl_mode, tls))
 }
 
-/// Gives the file of authorities that libpq reads when none is named, if the user has one.
+/// Finds the root certificates that libpq reads when no file is named, if the user has them.
 fn usual_roots() -> Option<PathBuf> {
     libpq_file(".postgresql/root.crt", "root.crt").filter(|file| file.exists())
 }

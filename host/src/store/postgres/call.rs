@@ -14,7 +14,7 @@ pub(super) struct Call {
     pool: Arc<Pool>,
     connection: Option<Connection>,
 
-    /// This is set once a lock is lost. Every later request of the call then fails.
+    /// Set once a lock is lost. Every later request of the call then fails.
     lost: Option<Failure>,
 }
 
@@ -104,7 +104,7 @@ impl Call {
             .is_some_and(Connection::knows_tables)
     }
 
-    /// Gives the keys of the locks that it holds.
+    /// Returns the keys of the locks that this call holds.
     pub(super) fn locks(&self) -> Vec<i64> {
         let held = self.connection.as_ref().map(|it| it.locks.clone());
         held.unwrap_or_default()
@@ -124,7 +124,8 @@ impl Call {
         }
     }
 
-    /// This is part of the stored format: every memwit that shares a database must agree on it.
+    /// Derives a lock's advisory key. The formula is part of the stored format: every memwit that
+    /// shares a database must agree on it.
     pub(super) fn key(&self, name: &LockName) -> i64 {
         xxh3_64(format!("memwit/{name}/{}", self.pool.address.workspace).as_bytes()).cast_signed()
     }

@@ -15,7 +15,7 @@ use super::driver::{Driver, Statement};
 use super::trouble::Trouble;
 
 const FORMAT: i32 = 1;
-/// This is the advisory lock under which the tables are made: "memwit" in ASCII.
+/// The advisory lock under which the tables are made: "memwit" in ASCII.
 const SCHEMA_LOCK: i64 = 0x6d65_6d77_6974;
 /// With a reconnection, still under the component's default time limit, which would hide the cause.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
@@ -34,31 +34,32 @@ const HOLD: &str = "
     select set_config('transaction_timeout', '0', true) where current_setting('transaction_timeout', true) <> '0';
     savepoint held";
 
-/// This is what one round trip does, in the order of its fields.
+/// What one round trip does, in the order of its fields.
 #[derive(Default)]
 pub(super) struct Trip<'t> {
     /// If the tables are missing, nothing else of the trip happens.
     pub checks_format: bool,
-    /// These change caches alone, so the trip goes on without them if they fail.
+    /// Statements that change only caches, so the trip goes on without them if they fail.
     pub incidental: &'t [Statement],
-    /// These happen wholly or not at all.
+    /// Statements that take effect together or not at all.
     pub changes: &'t [Statement],
     pub is_durable: bool,
     pub unlock: &'t [i64],
-    /// It waits in the server's queue, so that writers take their turns in order.
+    /// A lock to take, and how long to wait. The wait is in the server's queue, so that writers
+    /// take their turns in order.
     pub lock: Option<(i64, Duration)>,
     pub reads: &'t [Statement],
 }
 
 #[derive(Default)]
 pub(super) struct Answers {
-    /// These are the rows of the first change.
+    /// The rows of the first change.
     pub changed: Vec<Row>,
-    /// These are the rows of each read.
+    /// The rows of each read.
     pub read: Vec<Vec<Row>>,
 }
 
-/// This says what a statement of a trip is for.
+/// What a statement of a trip is for.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Frame,
@@ -143,7 +144,7 @@ impl Connection {
         answer.map(drop).map_err(|_| Trouble::Unlocked)
     }
 
-    /// Runs a trip that takes a lock, and gives None if another still held it after the wait.
+    /// Runs a trip that takes a lock. Returns `None` if another still held it after the wait.
     pub(super) fn lock(&mut self, trip: &Trip) -> Result<Option<Answers>, Trouble> {
         match self.run(trip) {
             Err(trouble)
@@ -156,8 +157,8 @@ impl Connection {
         }
     }
 
-    /// Runs a trip that only reads, and gives None if the tables are not there. It is an error if
-    /// they have another format.
+    /// Runs a trip that only reads, and returns `None` if the tables are not there. It is an error
+    /// if they have another format.
     pub(super) fn read(&mut self, trip: &Trip) -> Result<Option<Answers>, Trouble> {
         if self.has_tables {
             return self.run(trip).map(Some);
@@ -171,7 +172,7 @@ impl Connection {
         Ok(self.has_tables.then_some(answers))
     }
 
-    /// It always asks the server, so it also shows that the connection is alive.
+    /// Always asks the server, and so also shows that the connection is alive.
     pub(super) fn has_tables(&mut self) -> Result<bool, Trouble> {
         Ok(self.read(&Trip::default())?.is_some())
     }
@@ -225,7 +226,7 @@ fn capped(wait: Duration) -> Duration {
     wait.min(Duration::from_millis(i32::MAX as u64))
 }
 
-/// These are the statements that a trip needs around its own.
+/// The statements that a trip needs around its own.
 struct Frame {
     begin: Option<Statement>,
     hurry: Option<Statement>,

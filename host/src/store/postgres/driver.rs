@@ -15,8 +15,9 @@ const GOODBYE_LIMIT: Duration = Duration::from_millis(100);
 
 pub(super) type Value = (Box<dyn ToSql + Send + Sync>, Type);
 
-/// With no values it is a script, which may be several statements and gives no rows. None is ever
-/// prepared under a name, since a pooler may send the next use to another session.
+/// SQL to send. With no values it is a script, which may be several statements and returns no rows.
+/// No statement is ever prepared under a name, since a pooler may send the next use to another
+/// session.
 pub(super) struct Statement {
     pub sql: String,
     /// Their types let it be sent and answered in one round trip.
@@ -51,7 +52,7 @@ impl Statement {
 }
 
 pub(super) struct Driver {
-    // It is dropped first, which is what lets the socket say goodbye.
+    // The client is dropped first, which lets the socket close cleanly.
     client: Client,
     engine: Engine,
 }
@@ -72,7 +73,7 @@ impl Driver {
         Ok(Self { client, engine })
     }
 
-    /// Sends them all at once, so the whole costs one round trip, and gives each one's answer.
+    /// Sends all statements at once, in one round trip, and returns each one's answer.
     pub fn send(
         &self,
         statements: &[&Statement],

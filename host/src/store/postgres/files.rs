@@ -168,8 +168,8 @@ impl Access {
         Ok(found.map(|Found { entry, content, .. }| Excerpt { content, entry }))
     }
 
-    /// Fetches what is expected, and gives the rows of one more read. A database without the tables
-    /// holds no file, and reading does not make them.
+    /// Fetches what is expected, and returns the rows of one more read. A database without the
+    /// tables holds no file, and reading does not make them.
     fn select(&mut self, own: Option<Statement>) -> Result<Vec<Row>, Failure> {
         let mut reads = self.ahead.requests(&self.workspace);
         let expected = reads.len();
@@ -186,8 +186,8 @@ impl Access {
         Ok(own.unwrap_or_default())
     }
 
-    /// Changes the files at `paths`, and gives the first statement's row if it has one. A rename onto
-    /// a file has none.
+    /// Changes the files at `paths`, and returns the first statement's row if it has one. A rename
+    /// onto a file has none.
     fn change(
         &mut self,
         paths: &[&FilePath],

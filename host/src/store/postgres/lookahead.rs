@@ -25,9 +25,9 @@ pub(super) struct Lookahead {
 
 struct Piece {
     span: Span,
-    /// This is false until it has been fetched, and again once it may be out of date.
+    /// False until the piece has been fetched, and again once it may be out of date.
     is_current: bool,
-    /// This is None for a file that is missing.
+    /// `None` for a missing file.
     found: Option<Found>,
 }
 
@@ -99,7 +99,8 @@ impl Lookahead {
         self.files.get(path).into_iter().flatten()
     }
 
-    /// Gives None if the server has to be asked, and then None inside for a file that is missing.
+    /// Reads from what was prefetched. Returns `None` if the server has to be asked, and
+    /// `Some(None)` for a missing file.
     pub fn read(&self, path: &FilePath, offset: u64, length: u64) -> Option<Option<Excerpt>> {
         let mut current = self.pieces(path).filter(|piece| piece.is_current);
         current.find_map(|piece| match &piece.found {
@@ -112,12 +113,12 @@ impl Lookahead {
         self.listings.get(&(folder.clone(), recursive))?.clone()
     }
 
-    /// Says whether the next trip will bring this listing.
+    /// Whether the next trip will bring this listing.
     pub fn awaits_listing(&self, folder: &FilePath, recursive: bool) -> bool {
         self.listings.contains_key(&(folder.clone(), recursive))
     }
 
-    /// Says whether the next trip will bring anything of this file.
+    /// Whether the next trip will bring anything of this file.
     pub fn awaits(&self, path: &FilePath) -> bool {
         self.pieces(path).any(|piece| !piece.is_current)
     }
@@ -173,7 +174,7 @@ impl Lookahead {
         self.files.insert(path.clone(), vec![piece]);
     }
 
-    /// Gives the reads for all that it awaits, whose rows [`Self::receive`] takes.
+    /// Builds the reads for everything awaited, whose rows [`Self::receive`] takes.
     pub fn requests(&self, workspace: &str) -> Vec<Statement> {
         let mut wanted = Vec::new();
         for (path, pieces) in &self.files {

@@ -22,7 +22,7 @@ use self::connection::Connection;
 use self::files::Access;
 use super::{Failure, Files, Store};
 
-/// This is one workspace in a database. Clones share their connections.
+/// One workspace in a database. Clones share their connections.
 #[derive(Clone)]
 pub struct Postgres(Arc<Pool>);
 
@@ -36,7 +36,7 @@ impl Postgres {
         })))
     }
 
-    /// Says whether `text` is meant as such a URL, valid or not.
+    /// Whether `text` is meant as a PostgreSQL URL, valid or not.
     pub fn is_url(text: &str) -> bool {
         settings::after_scheme(text).is_some()
     }
@@ -52,7 +52,7 @@ impl Store for Postgres {
     }
 }
 
-/// This is the URL without its password.
+/// Writes the URL without its password.
 impl fmt::Display for Postgres {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.address.fmt(f)

@@ -151,7 +151,7 @@ impl Settings {
     }
 }
 
-/// Gives a path in the folder where libpq looks for a user's files.
+/// Builds a path in the folder where libpq looks for a user's files.
 pub(super) fn libpq_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
     let folders = directories::BaseDirs::new()?;
     Some(if cfg!(windows) {

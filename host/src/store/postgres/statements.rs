@@ -13,7 +13,7 @@ const CHUNK_BYTES: usize = 32 << 10;
 const ENTRY: &str = "path, size, floor(extract(epoch from modified) * 1000)::bigint, version::text";
 const THE_FILE: &str = "workspace = $1 and path = $2";
 
-/// This gives the bytes from `first` to `last` of file `f`: the chunk that holds the first, and those
+/// SQL for the bytes from `first` to `last` of file `f`: the chunk that holds the first, and those
 /// after it.
 const RANGE: &str = "
     select string_agg(
@@ -23,10 +23,10 @@ const RANGE: &str = "
     where file = f.id and first < last and start < last and start >= (
         select start from memwit.chunks where file = f.id and start <= first order by start desc limit 1)";
 
-/// These are some bytes of a file.
+/// A byte range of a file.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Span {
-    /// None stands for the file's last bytes.
+    /// `None` stands for the file's last bytes.
     pub offset: Option<u64>,
     pub length: u64,
 }
@@ -37,8 +37,8 @@ pub(super) enum Mode {
     Append,
 }
 
-/// Gives a row for each of `wanted` whose file exists: its entry, its number from 1, its first byte's
-/// offset, and its content unless the file still has the version beside it.
+/// Selects a row for each of `wanted` whose file exists: its entry, its number from 1, its first
+/// byte's offset, and its content unless the file still has the version beside it.
 pub(super) fn read(workspace: &str, wanted: &[(&FilePath, Span, &str)]) -> Statement {
     let number = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
     let paths: Vec<String> = wanted.iter().map(|(path, ..)| path.to_string()).collect();
@@ -90,7 +90,7 @@ pub(super) fn list(workspace: &str, folder: Option<&FilePath>, recursive: bool) 
     Statement::new(sql, vec![text(workspace), text(&prefix)])
 }
 
-/// It gives a row if it has moved the file.
+/// Returns a row if the file was moved.
 pub(super) fn rename(
     workspace: &str,
     path: &FilePath,
@@ -111,7 +111,7 @@ pub(super) fn rename(
     Statement::new(sql, values.map(text).into())
 }
 
-/// It gives a row if it has removed the file.
+/// Returns a row if the file was removed.
 pub(super) fn remove(workspace: &str, path: &FilePath, only_if: &Condition) -> Statement {
     let sql = format!(
         "delete from memwit.files where {THE_FILE} and {} returning id",
@@ -123,9 +123,10 @@ pub(super) fn remove(workspace: &str, path: &FilePath, only_if: &Condition) -> S
     )
 }
 
-/// The first statement locks the file's row and stamps it with `version`, if the condition holds. It
-/// gives the entry and the version before. The others touch only a file with that stamp. They are
-/// separate because a statement that has waited for a row does not see the chunks written meanwhile.
+/// The first statement locks the file's row and stamps it with `version`, if the condition holds.
+/// It returns the entry and the version before. The others touch only a file with that stamp. They
+/// are separate because a statement that has waited for a row does not see the chunks written
+/// meanwhile.
 pub(super) fn write(
     workspace: &str,
     mode: Mode,
@@ -180,7 +181,7 @@ pub(super) fn write(
     statements
 }
 
-/// Gives the condition as SQL about a file that exists, where `$3` is [`wanted`].
+/// Renders the condition as SQL about a file that exists, where `$3` is [`wanted`].
 fn holds(only_if: &Condition) -> &'static str {
     match only_if {
         Condition::Always => "true",
@@ -205,7 +206,7 @@ fn text(value: &str) -> Value {
     (Box::new(value.to_owned()), Type::TEXT)
 }
 
-/// Takes it from the first four columns.
+/// Reads an entry from a row's first four columns.
 pub(super) fn entry(row: &Row) -> Entry {
     Entry {
         path: row.get(0),

@@ -13,17 +13,18 @@ use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, Signatur
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 pub(super) enum Trust {
-    /// This is encrypted, but the server is not identified.
+    /// Encrypted, but the server is not identified.
     Anyone,
-    /// This is signed by an authority in this file.
+    /// A certificate signed by an authority in this file.
     SignedBy(PathBuf),
-    /// This is signed by an authority in this file, or else the system's, and issued for the host.
+    /// A certificate signed by an authority in this file, or else the system's, and issued for the
+    /// host.
     Named(Option<PathBuf>),
 }
 
 pub(super) struct Tls {
     pub trust: Trust,
-    /// This says whether the server is told which name it was reached by.
+    /// Whether the server is told which name it was reached by (SNI).
     pub names_host: bool,
     pub needs_1_3: bool,
 }
@@ -81,7 +82,7 @@ fn store(certificates: Vec<CertificateDer<'static>>) -> RootCertStore {
     roots
 }
 
-/// These are rustls's own checks, of which its stock verifier always makes all.
+/// Applies a choice of rustls's own checks; its stock verifier always makes them all.
 #[derive(Debug)]
 struct Verifier {
     roots: Option<RootCertStore>,

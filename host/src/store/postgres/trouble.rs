@@ -12,7 +12,7 @@ pub(super) enum Trouble {
     Silent,
     /// The transaction that held the locks has ended.
     Unlocked,
-    /// This is found on this side. The session, if there is one, is sound.
+    /// An error found on the client's side. The session, if there is one, is sound.
     Local(String),
 }
 

@@ -45,7 +45,7 @@ pub fn find(text: &str) -> Vec<Secret> {
     found
 }
 
-/// Gives the end of the number that starts there, whole or in groups.
+/// Finds the end of the card number at `start`, which may be written whole or in groups.
 fn number_end(text: &str, start: usize) -> Option<usize> {
     let mut digits = Vec::new();
     let mut at = start;

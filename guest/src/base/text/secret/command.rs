@@ -7,7 +7,7 @@ use super::scan::{is_among, line_before, place, quoted, run, whole, within_reach
 use super::value::has_look;
 use super::{Rule, Secret};
 
-/// Gives the secret that `word` announces.
+/// Finds the secret that `word` announces.
 pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let name = &text[word.clone()];
     let near = within_reach(text, word.end);
@@ -34,7 +34,7 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     has_look(value, Look::Anything).then(|| Rule::Command.at(whole(text, near, value)))
 }
 
-/// Gives what a pipe or a here-string feeds to a command, if `word` shows that it reads a password.
+/// Finds what a pipe or a here-string feeds to a command, if `word` shows that it reads a password.
 fn fed_to<'t>(text: &'t str, near: &'t str, word: &Range<usize>) -> Option<&'t str> {
     let name = &text[word.clone()];
     let says_so = name.starts_with("--") && name.ends_with("stdin");
@@ -69,7 +69,8 @@ fn fed_to<'t>(text: &'t str, near: &'t str, word: &Range<usize>) -> Option<&'t s
     Some(&text[first.start..last.end])
 }
 
-/// With `-b` its last argument is the password, after a file, unless `-n` prints, and a user.
+/// Finds the password in a call of `htpasswd -b`. It follows the file, which `-n` omits, and the
+/// user.
 fn of_htpasswd(after: &str) -> Option<&str> {
     let given = arguments(after);
     let operands = given
@@ -82,7 +83,8 @@ fn of_htpasswd(after: &str) -> Option<&str> {
         .filter(|_| has_flag(after, 'b'))
 }
 
-/// Says whether one of a command's own short flags is `flag`. Those of a program that it runs are not.
+/// Returns whether one of a command's own short flags is `flag`. Those of a program that it runs
+/// are not.
 fn has_flag(after: &str, flag: char) -> bool {
     let given = arguments(after);
     let has_value = |place: usize| place > 0 && given[place - 1].starts_with('-');
@@ -94,7 +96,7 @@ fn has_flag(after: &str, flag: char) -> bool {
         .any(|letters| !letters.starts_with('-') && letters.contains(flag))
 }
 
-/// Gives the arguments that `text` starts with, up to the end of their command.
+/// Parses the arguments that `text` starts with, up to the end of their command.
 fn arguments(mut text: &str) -> Vec<&str> {
     let mut found = Vec::new();
     loop {
@@ -113,7 +115,7 @@ fn arguments(mut text: &str) -> Vec<&str> {
     }
 }
 
-/// Gives the shell's argument that `text` starts with, without its quotes.
+/// Parses the shell argument that `text` starts with, without its quotes.
 fn argument(text: &str) -> &str {
     quoted(text)
         .filter(|_| !text.starts_with('`'))

@@ -12,21 +12,21 @@ use super::scan::{
 use super::value::{has_look, is_random};
 use super::{Rule, Secret};
 
-/// A sentence is read for this many words after its cue.
+/// Number of words of a sentence that are read after its cue.
 const WORDS: usize = 14;
 const LONGEST_NAME: usize = 64;
 
-/// This is a name or a word with a cue in it.
+/// A name or a word with a cue in it.
 struct Name<'t> {
     text: &'t str,
     cue: Cue,
-    /// This says whether the cue is its last part, as in `DB_PASSWORD` but not `PASSWORD_MODE`.
+    /// Whether the cue is the name's last part, as in `DB_PASSWORD` but not `PASSWORD_MODE`.
     ends_in_cue: bool,
-    /// This is the part of its line before it.
+    /// The part of the line before the name.
     before: &'t str,
 }
 
-/// Gives the secret that goes with `word`, if that is a cue.
+/// Finds the secret that goes with `word`, if that is a cue.
 pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let name = Name::read(text, word)?;
     let near = within_reach(text, word.end);
@@ -80,8 +80,8 @@ fn fits(value: &str, cue: Cue, tie: Tie) -> bool {
     look_needed(cue, tie).is_some_and(|look| has_look(value, look))
 }
 
-/// This says, for each last but one byte of a cue, which last bytes it has. It rules out most words
-/// at once.
+/// For each second-to-last byte of a cue, a bit set of the last bytes that follow it. Rules out
+/// most words at once.
 const LAST_PAIRS: [u32; 32] = with_last_pairs(with_last_pairs([0; 32], CUES), CUE_ENDINGS);
 
 const fn with_last_pairs(mut pairs: [u32; 32], table: &[(Cue, &[&str])]) -> [u32; 32] {
@@ -114,7 +114,7 @@ fn cue_of(part: &str) -> Option<Cue> {
     whole.or_else(ending).map(|(cue, _)| *cue)
 }
 
-/// Gives a word of a sentence without the marks around it.
+/// Strips the punctuation around a word of a sentence.
 fn bare(token: &str) -> &str {
     let token = token.trim_start_matches(['(', '"', '\'', '`', ':', '=', '\\', '“', '‘']);
     let token = token.trim_start_matches("**");
@@ -122,7 +122,7 @@ fn bare(token: &str) -> &str {
     token.trim_end_matches(marks).trim_end_matches("**")
 }
 
-/// Says whether `line` has a word that starts with one of `starts`.
+/// Returns whether `line` has a word that starts with one of `starts`.
 fn has_word(line: &str, starts: &[&str]) -> bool {
     let is_start = |word: &str, start: &str| {
         word.get(..start.len())
@@ -132,7 +132,7 @@ fn has_word(line: &str, starts: &[&str]) -> bool {
         .any(|word| starts.iter().any(|start| is_start(word, start)))
 }
 
-/// Says whether a word of a sentence is a call, a literal or another name's assignment.
+/// Returns whether a word of a sentence is a call, a literal or another name's assignment.
 fn is_code(word: &str) -> bool {
     word.trim_end_matches('=').contains(['(', '{', '='])
 }
@@ -182,7 +182,7 @@ impl<'t> Name<'t> {
         self.before.trim_matches([' ', '\t', '-', '*']).is_empty()
     }
 
-    /// Says whether it is a plain word in the middle of a sentence.
+    /// Returns whether the name is a plain word in the middle of a sentence.
     fn is_prose(&self) -> bool {
         parts(self.text).count() == 1 && self.before.ends_with(' ') && !self.starts_line()
     }
@@ -200,8 +200,8 @@ impl<'t> Name<'t> {
             || (is_variable && is_plain && !is_number && has_look(value, Look::Anything))
     }
 
-    /// Gives what follows the sign that assigns to this name, and whether that sign leaves no doubt
-    /// that a literal follows.
+    /// Returns what follows the sign that assigns to this name, and whether that sign leaves no
+    /// doubt that a literal follows.
     fn after_sign(&self, after: &'t str) -> Option<(&'t str, Tie)> {
         let closed = after.trim_start_matches(['"', '\'', '\\', '`', '*', ']']);
         let gap = closed.trim_start_matches([' ', '\t']);

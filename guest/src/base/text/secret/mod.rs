@@ -22,7 +22,7 @@ use scan::{is_word, run};
 
 const MASK: &str = "[REDACTED]";
 
-/// This says why something was masked.
+/// The reason why something was masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rule {
     Provider(&'static str),
@@ -33,7 +33,7 @@ pub enum Rule {
     Password,
     Token,
     Card,
-    /// It matches one of the host's patterns.
+    /// A match of one of the host's patterns.
     Host,
 }
 
@@ -65,7 +65,7 @@ impl Rule {
     }
 }
 
-/// Gives the secrets in `text`, in order and with no overlap.
+/// Finds the secrets in `text`, in order and with no overlap.
 pub fn find(text: &str, patterns: &[Pattern]) -> Vec<Secret> {
     let mut shaped = Vec::new();
     let mut placed: Vec<Secret> = Vec::new();
@@ -98,7 +98,8 @@ pub fn find(text: &str, patterns: &[Pattern]) -> Vec<Secret> {
     merged(shaped)
 }
 
-/// A mask must not be masked again, whatever the pattern.
+/// Finds the matches of `pattern` outside masks. A mask must not be masked again, whatever the
+/// pattern.
 fn outside_masks(text: &str, pattern: &Pattern) -> Vec<Secret> {
     let mut found = Vec::new();
     let mut start = 0;
@@ -123,7 +124,7 @@ fn merged(mut found: Vec<Secret>) -> Vec<Secret> {
     found
 }
 
-/// Gives `text` with a mask for each of the secrets that [`find`] found in it.
+/// Masks each of the secrets that [`find`] found in `text`.
 pub fn masked<'t>(text: &'t str, secrets: &[Secret]) -> Cow<'t, str> {
     if secrets.is_empty() {
         return text.into();

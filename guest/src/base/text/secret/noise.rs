@@ -3,11 +3,11 @@
 //! Each letter, and each step from one character to the next, is evidence for one or the other. The
 //! weights are rough ratios of how often they come in the two, in tenths of a bit.
 
-/// A text with this much evidence is random.
+/// Evidence at which a text counts as random.
 const ENOUGH: i32 = 40;
 const SHORTEST: usize = 8;
 
-/// These are for `a` to `z`, from their frequencies in English.
+/// Weights of `a` to `z`, from their frequencies in English.
 #[rustfmt::skip]
 const LETTERS: [i32; 26] = [
     -11, 12, 0, -1, -17, 8, 9, 0, -9, 35, 15, -1, 6, -8, -10, 5, 40, -7, -7, -12, 4, 18, 10, 25, 10, 40,
@@ -34,7 +34,7 @@ fn of_step(from: u8, to: u8, has_both_cases: bool) -> i32 {
     }
 }
 
-/// Says whether `piece`, which is ASCII letters and digits, reads as no words.
+/// Returns whether `piece`, which is ASCII letters and digits, reads as no words.
 pub fn is_noise(piece: &str) -> bool {
     let bytes = piece.as_bytes();
     if bytes.len() < SHORTEST || bytes.iter().all(|byte| *byte == bytes[0]) {

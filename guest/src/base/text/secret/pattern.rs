@@ -4,8 +4,8 @@
 use std::ops::{Range, RangeInclusive};
 use std::str::Chars;
 
-/// A pattern has at most this many steps once its counts are written out, which bounds the work for
-/// each character of a text.
+/// Most steps that a pattern may have once its counts are expanded, which bounds the work for each
+/// character of a text.
 const MOST_STEPS: usize = 256;
 
 #[derive(Clone, Debug, Default)]
@@ -19,7 +19,7 @@ enum Step {
     One(Class),
     Optional(Class),
     AnyNumber(Class),
-    /// This is `\b`.
+    /// A word boundary, `\b`.
     Boundary,
 }
 
@@ -29,7 +29,7 @@ pub struct Pattern {
     ignores_case: bool,
 }
 
-/// An error says what is wrong and what to write instead.
+/// A parse result, whose error says what is wrong and what to write instead.
 type Parsed<T> = Result<T, &'static str>;
 
 impl Class {
@@ -94,7 +94,7 @@ fn skip(rest: &mut Chars, start: &str) -> bool {
     after.map(|after| *rest = after.chars()).is_some()
 }
 
-/// Reads how often a class must come, and how often it may if there is a limit.
+/// Parses a repetition into its minimum count and, if it has one, its maximum.
 fn counts(rest: &mut Chars) -> Parsed<(usize, Option<usize>)> {
     const WRONG: &str = "a count is wrong; write {8}, {8,} or {8,20}, with at most 256";
     for (mark, counts) in [("+", (1, None)), ("*", (0, None)), ("?", (0, Some(1)))] {
@@ -168,12 +168,12 @@ impl Pattern {
         })
     }
 
-    /// Gives the stretches of `text` that matches cover.
+    /// Finds the ranges of `text` that matches cover.
     pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
         const NONE: usize = usize::MAX;
         let is_word = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_');
         let mut found: Vec<Range<usize>> = Vec::new();
-        // For each step, this holds the earliest start of a match that has got as far as it.
+        // For each step, the earliest start of a match that has got as far as it.
         let mut starts = vec![NONE; self.steps.len() + 1];
         let mut next = starts.clone();
         let mut furthest = 0;

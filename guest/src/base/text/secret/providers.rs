@@ -1,7 +1,7 @@
 //! How providers' keys begin. Most of these facts are those of gitleaks' list of rules.
 
-/// Each row has a provider, the fewest characters that follow a prefix, and its prefixes. What
-/// follows must also look random.
+/// Rows of a provider, the fewest characters that follow a prefix, and its prefixes. What follows
+/// must also look random.
 #[rustfmt::skip]
 pub const PROVIDERS: &[(&str, usize, &[&str])] = &[
     ("1Password", 24, &["ops_eyJ"]),

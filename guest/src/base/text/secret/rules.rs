@@ -1,7 +1,7 @@
 //! The tables that say which values are secret by where they stand. `docs/privacy.md` explains
 //! them. Words are in lower case, and match in any.
 
-/// This is what a name or a word says of the value that goes with it.
+/// What a name or a word says of the value that goes with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cue {
     /// A person may have chosen the value, so it can look like a word.
@@ -12,35 +12,35 @@ pub enum Cue {
     Weak,
 }
 
-/// This is how a value is tied to its cue, the closest tie first.
+/// How a value is tied to its cue, the closest tie first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tie {
-    /// It is plainly a literal: `NAME=value`, `name: "value"` or `--name value`.
+    /// Plainly a literal: `NAME=value`, `name: "value"` or `--name value`.
     Literal,
-    /// It may be code: `name = value`.
+    /// Possibly code: `name = value`.
     Assigned,
-    /// A sentence gives it: "the password for staging is value".
+    /// Stated in a sentence: "the password for staging is value".
     Said,
-    /// It is one of the next few words.
+    /// One of the next few words after the cue.
     Near,
 }
 
-/// This is how much a value must look like a secret, the least first.
+/// How much a value must look like a secret, the loosest test first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Look {
-    /// It is not a placeholder or a reference.
+    /// Anything but a placeholder or a reference.
     Anything,
-    /// It is mixed, a long number or a string of words, as people's passwords are.
+    /// Mixed, a long number or a string of words, as people's passwords are.
     Chosen,
-    /// It mixes letters with digits or symbols, and is no technical term.
+    /// Letters mixed with digits or symbols, other than a technical term.
     Mixed,
-    /// It reads as no words, and has at least this many characters.
+    /// Not readable as words, and at least this many characters long.
     Random(usize),
-    /// It is random, and has not the form of a commit hash, a UUID or a prefixed ID either.
+    /// Random, and not in the form of a commit hash, a UUID or a prefixed ID.
     Unexplained(usize),
 }
 
-/// Gives what a value must look like to be masked. None if it never is.
+/// Returns what a value must look like to be masked, or `None` if it never is.
 pub fn look_needed(cue: Cue, tie: Tie) -> Option<Look> {
     Some(match (cue, tie) {
         (Cue::Password, Tie::Literal) => Look::Anything,
@@ -55,7 +55,7 @@ pub fn look_needed(cue: Cue, tie: Tie) -> Option<Look> {
     })
 }
 
-/// These are cues as a word or as a part of a name: `DB_PASS`, `dbPass`.
+/// Cues that match as a word or as a part of a name: `DB_PASS`, `dbPass`.
 #[rustfmt::skip]
 pub const CUES: &[(Cue, &[&str])] = &[
     (Cue::Password, &[
@@ -68,7 +68,7 @@ pub const CUES: &[(Cue, &[&str])] = &[
     ]),
 ];
 
-/// These are cues also at the end of a longer word: `PGPASSWORD`.
+/// Cues that also match at the end of a longer word: `PGPASSWORD`.
 #[rustfmt::skip]
 pub const CUE_ENDINGS: &[(Cue, &[&str])] = &[
     (Cue::Password, &[
@@ -78,7 +78,7 @@ pub const CUE_ENDINGS: &[(Cue, &[&str])] = &[
     (Cue::Token, &["token", "secret", "apikey", "accesskey", "secretkey", "privatekey"]),
 ];
 
-/// These are cues outside ASCII. They match as they are written.
+/// Cues outside ASCII, which match exactly as written.
 #[rustfmt::skip]
 pub const CUES_IN_OTHER_SCRIPTS: &[(Cue, &[&str])] = &[
     (Cue::Password, &[
@@ -87,18 +87,18 @@ pub const CUES_IN_OTHER_SCRIPTS: &[(Cue, &[&str])] = &[
     (Cue::Token, &["トークン", "APIキー", "シークレット", "密钥", "令牌", "토큰", "токен", "Токен"]),
 ];
 
-/// On their own these are other words too often, as in "tests pass", so they count as weak
+/// Cues that on their own too often mean something else, as in "tests pass". They count as weak
 /// unless a user's name comes first.
 pub const WEAK_ALONE: &[&str] = &["pass", "passe"];
 
-/// One of these before `key` makes it a token.
+/// Words that turn a following `key` into a [`Cue::Token`].
 #[rustfmt::skip]
 pub const SECRET_KEYS: &[&str] = &[
     "api", "access", "secret", "private", "account", "signing", "encryption", "master", "auth",
     "license", "licence", "admin", "service", "app", "client", "deploy", "subscription",
 ];
 
-/// One of these before a cue gives it another meaning.
+/// Words that give the cue after them another meaning.
 #[rustfmt::skip]
 pub const OTHER_MEANINGS: &[&str] = &[
     "public", "pub", "publishable", "primary", "foreign", "unique", "cache", "sort", "partition",
@@ -107,7 +107,7 @@ pub const OTHER_MEANINGS: &[&str] = &[
     "---",
 ];
 
-/// One of these after a cue, or before a value, says that the value only describes a secret.
+/// Words that, after a cue or before a value, show that the value only describes a secret.
 #[rustfmt::skip]
 pub const DESCRIBING: &[&str] = &[
     "file", "path", "dir", "url", "uri", "endpoint", "name", "id", "ids", "arn", "ref", "type",
@@ -118,17 +118,17 @@ pub const DESCRIBING: &[&str] = &[
     "iterations", "rounds", "cost", "fix", "change",
 ];
 
-/// One of these stands between a cue and its value in a sentence.
+/// Words that stand between a cue and its value in a sentence.
 #[rustfmt::skip]
 pub const LINKS: &[&str] = &[
     "is", "was", "be", "now", "are", "ist", "lautet", "es", "est", "=", "-", "->", "=>", "/", "—",
     "→",
 ];
 
-/// After a word that starts with one of these, "to" is a link as well.
+/// Beginnings of the words after which "to" is a link as well.
 pub const SETTING: &[&str] = &["set", "reset", "chang", "updat", "rotat", "switch"];
 
-/// These follow a cue in code and prose without being its value.
+/// Words that follow a cue in code and prose without being its value.
 #[rustfmt::skip]
 pub const NOT_VALUES: &[&str] = &[
     "string", "str", "text", "bytes", "true", "false", "yes", "null", "none", "nil", "undefined",
@@ -138,11 +138,11 @@ pub const NOT_VALUES: &[&str] = &[
     "enabled", "disabled", "off", "always", "never", "auto", "development", "production",
 ];
 
-/// A value that has one of these as a part is a stand-in.
+/// Words that mark a value as a stand-in when they are one of its parts.
 #[rustfmt::skip]
 pub const STAND_INS: &[&str] = &["your", "example", "placeholder", "dummy", "fake", "here"];
 
-/// With digits after them, these are technical terms: `sha256`, `argon2id`.
+/// Prefixes that form technical terms when digits follow: `sha256`, `argon2id`.
 #[rustfmt::skip]
 pub const TERMS: &[&str] = &[
     "sha", "md", "aes", "rsa", "rs", "hs", "es", "ps", "ed", "x", "p", "v", "secp", "curve", "chacha",
@@ -151,18 +151,18 @@ pub const TERMS: &[&str] = &[
     "bcrypt", "scrypt",
 ];
 
-/// This is how a flag holds a password.
+/// How a flag holds a password.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
-    /// It follows with no space: `-pVALUE`.
+    /// The password follows with no space: `-pVALUE`.
     Attached,
-    /// It is the next argument.
+    /// The password is the next argument.
     Next,
     /// The next argument is a user's name, this character and the password.
     AfterUser(char),
 }
 
-/// Each row has programs or subcommands, and flags that mean a password only to them.
+/// Rows of programs or subcommands, and flags that mean a password only to them.
 #[rustfmt::skip]
 pub const COMMANDS: &[(&[&str], &[&str], Argument)] = &[
     (&["mysql", "mysqldump", "mysqladmin", "mariadb", "7z", "sshpass"], &["-p"], Argument::Attached),
@@ -178,8 +178,8 @@ pub const COMMANDS: &[(&[&str], &[&str], Argument)] = &[
     (&["smbclient"], &["-U"], Argument::AfterUser('%')),
 ];
 
-/// These read a password from their input, some only with a short flag. So does any command that has
-/// a flag such as `--password-stdin`.
+/// Programs that read a password from their input, some only with a short flag. So does any command
+/// that has a flag such as `--password-stdin`.
 #[rustfmt::skip]
 pub const READING_INPUT: &[(&str, Option<char>)] = &[
     ("sudo", Some('S')), ("htpasswd", Some('i')), ("su", None), ("passwd", None), ("chpasswd", None),
@@ -187,10 +187,10 @@ pub const READING_INPUT: &[(&str, Option<char>)] = &[
     ("--passphrase-fd", None),
 ];
 
-/// These follow `Authorization:`, before the credentials.
+/// Schemes that follow `Authorization:`, before the credentials.
 pub const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "bot"];
 
-/// The last part of such a URL is all that it takes to post.
+/// Webhook URLs, whose last part is all that it takes to post.
 pub const WEBHOOKS: &[&str] = &[
     "hooks.slack.com/",
     "hooks.zapier.com/",

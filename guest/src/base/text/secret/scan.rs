@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// A rule looks no further than this from its word until it has found a secret.
+/// Bytes that a rule may look ahead or back from its word, until it has found a secret.
 pub const REACH: usize = 240;
 
 pub fn is_word(byte: u8) -> bool {
@@ -15,24 +15,25 @@ pub fn run(text: &str, from: usize, keep: impl Fn(u8) -> bool) -> usize {
     rest.take_while(|&&byte| keep(byte)).count()
 }
 
-/// Gives `text` up to the end of the reach from `at`, so that offsets stay as they are.
+/// Cuts `text` off [`REACH`] bytes after `at`. The start is kept, so that offsets stay valid.
 pub fn within_reach(text: &str, at: usize) -> &str {
     &text[..text.floor_char_boundary(at + REACH)]
 }
 
-/// Gives the part of its line that is within reach before `at`.
+/// Returns the part of the line before `at` that is within [`REACH`].
 pub fn line_before(text: &str, at: usize) -> &str {
     let before = &text[text.ceil_char_boundary(at.saturating_sub(REACH))..at];
     before.rsplit('\n').next().unwrap_or_default()
 }
 
-/// Gives the place of `part`, which is a slice of `text`.
+/// Returns the byte range of `part`, which must be a slice of `text`.
 pub fn place(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
 }
 
-/// Gives the place of `value`, a slice of `text`, with the rest of it if the reach cut it short.
+/// Returns the byte range of `value`, a slice of `text`, extended to its real end if the reach cut
+/// it short.
 pub fn whole(text: &str, near: &str, value: &str) -> Range<usize> {
     let mut range = place(text, value);
     if near.len() < text.len() && near.len() - range.end <= 2 {
@@ -52,7 +53,7 @@ pub fn ends_with(text: &str, ending: &str) -> bool {
     start.is_some_and(|start| text.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes()))
 }
 
-/// Gives what is in the quotes that `text` starts with, to the end of the line at most.
+/// Returns what is in the quotes that `text` starts with, to the end of the line at most.
 pub fn quoted(text: &str) -> Option<&str> {
     let text = text.trim_start_matches('\\');
     let mark = text.chars().next().filter(|mark| "\"'`".contains(*mark))?;
@@ -60,7 +61,7 @@ pub fn quoted(text: &str) -> Option<&str> {
     Some(inside.trim_end_matches('\\'))
 }
 
-/// Gives the words of a name: `dbPass_2` has `db`, `Pass` and `2`, and `APIKey` has `API` and `Key`.
+/// Splits a name into words: `dbPass_2` has `db`, `Pass` and `2`, and `APIKey` has `API` and `Key`.
 pub fn parts(name: &str) -> impl Iterator<Item = &str> {
     let mut rest = name;
     std::iter::from_fn(move || {

@@ -11,7 +11,7 @@ use super::{Rule, Secret};
 /// No provider's key is shorter.
 const SHORTEST_KEY: usize = 15;
 
-/// Gives the secret that `word` starts.
+/// Finds the secret that `word` starts.
 pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
     let after = &text[word.end..];
     if after.starts_with("://") {
@@ -35,7 +35,7 @@ pub fn at(text: &str, word: &Range<usize>) -> Option<Secret> {
         .or_else(|| provider_key(text, start))
 }
 
-/// Gives the key at `start`: word characters, and these others between them.
+/// Returns the key at `start`: a run of word characters and of those in `others`.
 fn key_at<'t>(text: &'t str, start: usize, others: &str) -> &'t str {
     let length = run(text, start, |byte| {
         is_word(byte) || others.as_bytes().contains(&byte)
@@ -95,7 +95,7 @@ fn web_token(text: &str, word: Range<usize>) -> Option<Secret> {
     has_third_part.then(|| Rule::WebToken.at(place(text, key_at(text, word.start, "."))))
 }
 
-/// It is the bot's number, a colon and a key that starts with `AA`.
+/// Finds a Telegram token: the bot's number, a colon and a key that starts with `AA`.
 fn telegram_token(text: &str, word: &Range<usize>) -> Option<Secret> {
     let number = text[word.clone()].trim_start_matches("bot");
     if !text[word.end..].starts_with(":AA") || number.len() < 8 || number.parse::<u64>().is_err() {
@@ -128,10 +128,10 @@ fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)
 }
 
-/// A line of a key file is at least this long, unless it is the last.
+/// Shortest line of a key file, other than its last.
 const KEY_LINE: usize = 20;
 
-/// Gives the end of a key file's first or last line, if `at` is at its label.
+/// Finds the end of a key file's first or last line, if `at` is at its label.
 fn after_label(text: &str, at: usize) -> Option<usize> {
     let length = run(within_reach(text, at), at, |byte| {
         byte == b' ' || byte.is_ascii_uppercase() || byte.is_ascii_digit()
@@ -143,7 +143,8 @@ fn after_label(text: &str, at: usize) -> Option<usize> {
         .then_some(end + dashes.min(5))
 }
 
-/// A first line with no key after it is somebody talking about keys.
+/// Finds a private key by its first line. A first line with no key after it is somebody talking
+/// about keys.
 fn private_key(text: &str, label: usize) -> Option<Range<usize>> {
     let start = label - "-----BEGIN".len();
     let from = after_label(text, label)?;
@@ -158,7 +159,7 @@ fn private_key(text: &str, label: usize) -> Option<Range<usize>> {
     Some(start..end)
 }
 
-/// Gives the end of the lines of a key that has lost its last one.
+/// Finds the end of a key that has lost its last line.
 fn end_of_cut_key(body: &str) -> Option<usize> {
     let mut end = None;
     for line in body.split('\n').flat_map(|line| line.split("\\n")) {

@@ -36,7 +36,7 @@ fn is_uuid(value: &str) -> bool {
     lengths.eq([8, 4, 4, 4, 12]) && value.split('-').all(is_hex)
 }
 
-/// Says whether a part of a name can be pronounced.
+/// Returns whether a part of a name can be pronounced.
 fn is_wordlike(part: &str) -> bool {
     let is_vowel = |c: char| "aeiouyAEIOUY".contains(c);
     part.len() >= 3
@@ -44,20 +44,21 @@ fn is_wordlike(part: &str) -> bool {
         && part.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }
 
-/// Says whether a program made it up: it has a stretch of letters and digits that reads as no words.
+/// Returns whether `value` looks generated: a UUID, or with a stretch of letters and digits that
+/// reads as no words.
 pub fn is_random(value: &str) -> bool {
     let is_telling = |piece: &str| is_noise(piece) && !is_term(piece);
     is_uuid(value) || pieces(value).any(is_telling)
 }
 
-/// Says whether it is a technical term with a number, such as `PBKDF2` or `secp256k1`.
+/// Returns whether `piece` is a technical term with a number, such as `PBKDF2` or `secp256k1`.
 fn is_term(piece: &str) -> bool {
     let letters = run(piece, 0, |byte| byte.is_ascii_alphabetic());
     let rest = piece.len() - letters - run(piece, letters, |byte| byte.is_ascii_digit());
     is_among(&piece[..letters], TERMS) && (rest <= 2 || (letters >= 3 && piece.len() <= 16))
 }
 
-/// Says whether it mixes letters with digits or symbols: `hunter22`, `S3cr3t!`.
+/// Returns whether `value` mixes letters with digits or symbols: `hunter22`, `S3cr3t!`.
 fn is_mixed(value: &str) -> bool {
     let is_mixed_piece = |piece: &str| {
         // A name in code has its digits between words: `oauth2Client`.
@@ -83,8 +84,8 @@ fn is_mixed(value: &str) -> bool {
     pieces(value).any(is_mixed_piece) || (value.len() >= 8 && has_symbol && is_varied)
 }
 
-/// Says whether it is a password of a kind that no program makes: `48151623`, `Winter-2025` or
-/// `plum-ladder-violet`.
+/// Returns whether `value` is a password of a kind that no program makes: `48151623`, `Winter-2025`
+/// or `plum-ladder-violet`.
 fn is_chosen(value: &str) -> bool {
     let is_number = |piece: &str| piece.bytes().all(|byte| byte.is_ascii_digit());
     let is_noun = |piece: &str| is_wordlike(piece) && !piece.ends_with("ed");
@@ -99,7 +100,7 @@ fn is_chosen(value: &str) -> bool {
     }
 }
 
-/// Says whether it is a hash, a UUID, or an ID such as `cus_…` or `sha512-…`.
+/// Returns whether `value` is a hash, a UUID, or an ID such as `cus_…` or `sha512-…`.
 fn is_id(value: &str) -> bool {
     let prefix = run(value, 0, |byte| byte.is_ascii_lowercase());
     let is_hash = |piece: &str| is_hex(piece) && piece.len() >= 7 && piece.len() != 32;
@@ -109,7 +110,7 @@ fn is_id(value: &str) -> bool {
         || value.contains(['(', '"', '.'])
 }
 
-/// Says whether it is a URL, a file, a mail address or a name with dots, as in code.
+/// Returns whether `value` is a URL, a file, a mail address or a name with dots, as in code.
 fn is_address(value: &str) -> bool {
     let is_plain = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -136,7 +137,8 @@ fn is_address(value: &str) -> bool {
             .is_some_and(|(_, last)| is_plain(last))
 }
 
-/// Says whether it is a variable, a path, a mask or a type: it points at a secret at most.
+/// Returns whether `value` is a variable, a path, a mask or a type, which at most points at a
+/// secret.
 fn is_placeholder(value: &str) -> bool {
     let is_variable = value.strip_prefix(['$', '%']).is_some_and(|name| {
         let name = name.trim_end_matches('%');
@@ -179,7 +181,7 @@ fn is_placeholder(value: &str) -> bool {
         || (is_name(value) && parts(value).any(is_telling))
 }
 
-/// Says whether it is words and nothing else, as most names in code are.
+/// Returns whether `value` is words and nothing else, as most names in code are.
 fn is_name(value: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphabetic() || b"_-.: ".contains(&byte);
     value.bytes().all(is_allowed) && !is_random(value)

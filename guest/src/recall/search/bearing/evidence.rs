@@ -9,7 +9,7 @@ use crate::storage::layout::FileKind;
 
 /// Rarity is worked out as if there were this many more sessions, none of which has the word.
 const UNSEEN_UNITS: f32 = 20.0;
-/// This is BM25's saturation and length penalty. A session has to return to a word to be about it.
+/// BM25's saturation and length penalty. A session has to return to a word to be about it.
 const K1: f32 = 4.0;
 const B: f32 = 0.85;
 /// A word in a tool's call counts this much of one in a message.
@@ -24,15 +24,15 @@ const LENGTH_PENALTY: f32 = 0.3;
 const TOPIC_PENALTY: f32 = 0.35;
 /// A memory is young at the first number of words, and mature at the second.
 const WORDS: (f32, f32) = (300.0, 300_000.0);
-/// A word that no session has shows a new subject, but only if the memory has most words. This is
-/// its weight in a young one and in a mature one.
+/// The weight of a word that no session has, in a young memory and in a mature one. Such a word
+/// shows a new subject, but only once the memory has most words.
 const UNKNOWN: (f32, f32) = (0.5, 3.0);
 
 /// A word that this many items have, and this many for each session, tells no session from another.
 /// Reading its postings would be most of the work.
 const WIDESPREAD: (usize, usize) = (20_000, 4);
 
-/// This is one fact or commit.
+/// A fact or commit that matches.
 #[derive(Clone, Copy)]
 pub struct Match {
     pub item: u32,
@@ -42,18 +42,18 @@ pub struct Match {
 }
 
 pub struct Evidence {
-    /// This is indexed by source. One that is no session has 0.
+    /// Scores by source; 0 for a source that is not a session.
     pub sessions: Vec<f32>,
-    /// These are the facts and commits that match.
+    /// The facts and commits that match.
     pub matches: Vec<Match>,
-    /// This has a figure for each message, by its item, which ranks those of one session.
+    /// Scores by item, which rank the messages within one session.
     pub messages: Vec<f32>,
-    /// This goes from 0 for a young memory to 1 for a mature one.
+    /// From 0 for a young memory to 1 for a mature one.
     maturity: f32,
 }
 
 impl Evidence {
-    /// Gives a value between those for a young memory and for a mature one.
+    /// Interpolates between the values for a young memory and for a mature one.
     pub fn by_maturity(&self, ends: (f32, f32)) -> f32 {
         between(ends, self.maturity)
     }
@@ -157,16 +157,16 @@ pub fn gather(index: &Index, topic: &mut Topic) -> Tried<Evidence> {
 }
 
 struct Tally {
-    /// These three are indexed by source. One that is no session has no norm.
+    /// Indexed by source, as are the next two fields. `None` for a source that is not a session.
     norms: Vec<Option<f32>>,
     wholes: Vec<f32>,
-    /// This is how often the current term occurs.
+    /// How often the current term occurs.
     counts: Vec<f32>,
-    /// This is indexed by item.
+    /// Indexed by item.
     scores: Vec<f32>,
-    /// This says how many of the terms each fact and commit has.
+    /// How many of the terms each fact and commit has.
     terms: WordMap<u32, u8>,
-    /// This is indexed by [`Shape`].
+    /// Indexed by [`Shape`].
     penalties: Vec<f32>,
 }
 
@@ -187,7 +187,7 @@ impl Tally {
         }
     }
 
-    /// Gives how many sessions, facts and commits have a term.
+    /// Tallies a term's postings, and returns how many sessions, facts and commits have the term.
     fn count(&mut self, postings: &[Posting]) -> usize {
         let mut having = 0;
         for posting in postings {

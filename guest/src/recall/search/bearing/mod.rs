@@ -49,13 +49,13 @@ const PASSAGE_BYTES: usize = 260;
 
 pub struct Prompt<'a> {
     pub text: &'a str,
-    /// Its own session is never a match.
+    /// The prompt's own session, which is never a match.
     pub session: &'a Name,
-    /// This says whether it sets the task, so that earlier work on the subject is news.
+    /// Whether the prompt sets the task, so that earlier work on the subject is news.
     pub is_opening: bool,
     /// The agent's last words, which the prompt answers.
     pub reply: &'a str,
-    /// This says whether the context already has the item with this ID.
+    /// Whether the context already has the item with this ID.
     pub is_told: &'a dyn Fn(&str) -> bool,
 }
 
@@ -64,23 +64,23 @@ pub struct Bearing {
     /// The best comes first, here and below.
     pub facts: Vec<Lasting>,
     pub works: Vec<Work>,
-    /// This says whether `maintain` should bring the index up to date.
+    /// Whether `maintain` should bring the index up to date.
     pub is_behind: bool,
 }
 
-/// This is a fact of the log, or an item of somebody's notes.
+/// A fact of the log, or an item of somebody's notes.
 pub struct Lasting {
     pub id: Id,
     pub text: String,
     pub path: String,
 }
 
-/// This is a session or a commit.
+/// A session or a commit.
 pub struct Work {
-    /// This is the session's name or the commit's hash.
+    /// The session's name or the commit's hash.
     pub name: String,
     pub at: Timestamp,
-    /// This gives its date, its name, its subject and what came of it.
+    /// The date, name, subject and outcome.
     pub heading: String,
     /// The one that is likelier to hold the point comes first.
     pub passages: Vec<Passage>,
@@ -89,7 +89,7 @@ pub struct Work {
 pub struct Passage {
     pub speaker: Speaker,
     pub text: String,
-    /// This is the ID of the whole message, and its place in the session.
+    /// The ID of the whole message. The next field is its position in the session.
     pub id: Id,
     pub line: u64,
 }
@@ -98,11 +98,11 @@ pub struct Passage {
 pub enum Speaker {
     User,
     Agent,
-    /// It is a commit's message, or an event that a caller recorded on purpose.
+    /// A commit's message, or an event that a caller recorded on purpose.
     Record,
 }
 
-/// This is a session, or one commit of a file of them.
+/// A session, or one commit in a file of commits.
 #[derive(Clone, Copy)]
 struct Candidate {
     source: usize,
@@ -179,7 +179,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Gives the score that the items of one sort of file need, which rises with their number.
+    /// The minimum score for the items of one sort of file, which rises with their number.
     fn item_gate(&self, is_wanted: impl Fn(FileKind) -> bool) -> f32 {
         let sources = self
             .visible
@@ -191,7 +191,7 @@ impl<'a> Judge<'a> {
         ITEM_GATE.0 + ITEM_GATE.1 * (count.max(1) as f32).ln()
     }
 
-    /// Gives the items of one sort of file that pass their gate, the best first.
+    /// Lists the items of one sort of file that pass their gate, the best first.
     fn passing(&self, is_wanted: impl Fn(FileKind) -> bool) -> Vec<Match> {
         let gate = self.item_gate(&is_wanted);
         let passes = |found: &&Match| {
@@ -230,7 +230,7 @@ impl<'a> Judge<'a> {
         Ok(facts)
     }
 
-    /// Gives the sessions and commits that pass their gates, the best first.
+    /// Lists the sessions and commits that pass their gates, the best first.
     fn candidates(&self) -> Vec<Candidate> {
         let gate = self.session_gate();
         let sessions = self.evidence.sessions.iter().enumerate();
@@ -348,7 +348,7 @@ impl<'a> Judge<'a> {
         Ok(later.into_iter().max_by(|a, b| both(a).total_cmp(&both(b))))
     }
 
-    /// Gives the items that match best, each with its score, the best first.
+    /// Lists the items that match best, each with its score, the best first.
     fn best_items(&self, of: Candidate) -> Vec<(f32, u32)> {
         let scored = |item: u32| (self.evidence.messages[item as usize], item);
         let mut matches: Vec<(f32, u32)> = match of.commit {
@@ -366,7 +366,7 @@ impl<'a> Judge<'a> {
         matches
     }
 
-    /// Gives those of them that may be shown.
+    /// Loads those of a candidate's best items that may be shown.
     fn messages(&self, of: Candidate) -> Tried<Vec<(f32, VisibleItem<'a>)>> {
         let matches = self.best_items(of);
         self.visible
@@ -479,7 +479,7 @@ impl<'a> Judge<'a> {
 }
 
 impl Work {
-    /// Says whether both quote one message, as a forked session or a rebased commit does.
+    /// Whether both quote one message, as a forked session or a rebased commit does.
     fn repeats(&self, other: &Self) -> bool {
         let mut ids = self.passages.iter().map(|passage| &passage.id);
         ids.any(|id| other.passages.iter().any(|passage| passage.id == *id))
@@ -498,7 +498,7 @@ fn commit_of(view: &View, hit: &VisibleItem) -> Result<Option<Work>> {
         }))
 }
 
-/// Gives None for an event that is not worth quoting.
+/// Returns `None` for an event that is not worth quoting.
 fn speaker(hit: &VisibleItem) -> Option<Speaker> {
     match hit.record.kind.as_ref()? {
         _ if hit.source.kind == FileKind::Commits => Some(Speaker::Record),

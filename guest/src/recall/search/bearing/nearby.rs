@@ -15,12 +15,12 @@ const WORDS_SHARE: f32 = 0.1;
 /// The two together need the first figure, and the second more for each factor of e in the number
 /// of facts, since more come near by chance.
 const FACT_GATE: (f32, f32) = (0.23, 0.03);
-/// This is the same for the cosine of a commit, or of a session's request, title or decision.
+/// The same gate for the cosine of a commit, or of a session's request, title or decision.
 const CARD_GATE: (f32, f32) = (0.45, 0.03);
 /// The gates fall no further below this many.
 const FEW: usize = 100;
 
-/// These are the scores that [`Evidence`] needs to pass.
+/// The minimum scores for [`Evidence`] to pass.
 pub struct Gates {
     pub fact: f32,
     pub commit: f32,

@@ -3,7 +3,7 @@
 use super::topic::Topic;
 use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
 
-/// Of a longer message only the beginning is read.
+/// The most that is read of a message, from its beginning.
 const READ_BYTES: usize = 6 << 10;
 /// A passage does not begin or go on with an announcement.
 #[rustfmt::skip]
@@ -19,8 +19,8 @@ const TELLING_WORDS: usize = 4;
 /// A passage begins with the point, and not with what is said of any work, such as that its tests pass.
 const LEAST_WEIGHT: f32 = 0.6;
 
-/// Gives the statements in a row, of `bytes` at most, that have most of the topic. `is_known` says
-/// which statements the reader already has.
+/// Picks the consecutive statements, of `bytes` at most, that cover most of the topic. `is_known`
+/// says which statements the reader already has.
 pub fn passage(
     text: &str,
     topic: &mut Topic,

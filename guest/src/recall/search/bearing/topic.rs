@@ -8,7 +8,7 @@ use crate::recall::search::english;
 use crate::recall::search::grammar::Grammar;
 use crate::recall::search::terms::{self, TermKind, WordMap};
 
-/// Of a longer text only the beginning is read.
+/// The most that is read of a text, from its beginning.
 const READ_BYTES: usize = 12 << 10;
 /// An everyday word counts this much of what its rarity would give it.
 const EVERYDAY_SHARE: f32 = 0.15;
@@ -30,13 +30,14 @@ static EVERYDAY_STEMS: LazyLock<Vec<String>> = LazyLock::new(|| {
 
 pub struct Term {
     pub stem: String,
-    /// This is about 1 for a word that only one session or fact has.
+    /// About 1 for a word that only one session or fact has.
     pub weight: f32,
 }
 
 pub struct Topic {
     pub terms: Vec<Term>,
-    /// This has a bit for each of the terms in a run of letters. Stemming is most of the work.
+    /// For each run of letters seen, a bitmask of the terms in it. Cached, as stemming is most of
+    /// the work.
     runs: WordMap<String, u64>,
 }
 
@@ -77,12 +78,12 @@ impl Topic {
         }
     }
 
-    /// Says whether it has no words but those of "yes, go ahead" or "run the tests".
+    /// Whether the topic has only everyday words, like those of "yes, go ahead" or "run the tests".
     pub fn is_small_talk(&self) -> bool {
         self.terms.iter().all(|term| term.weight <= EVERYDAY_SHARE)
     }
 
-    /// Gives a bit for each of its terms that `text` has.
+    /// Returns a bitmask of the topic's terms that `text` has.
     pub fn terms_in(&mut self, text: &str) -> u64 {
         let mut found = 0;
         for (_, run) in terms::runs(text) {

@@ -22,13 +22,14 @@ const REMEMBERED_RUN_BYTES: usize = 32;
 struct Term {
     postings: Vec<u8>,
     last_item: u32,
-    /// This is in the item being added. 0 if it is only in the heading.
+    /// Occurrences in the item being added; 0 if the term is only in the heading. 0 if it is only
+    /// in the heading.
     count: Option<u32>,
 }
 
 #[derive(Default)]
 pub struct Builder {
-    /// It is full once it has indexed this many bytes.
+    /// The number of indexed bytes at which the segment is full.
     limit: u64,
     parts: Vec<Part>,
     bytes: u64,
@@ -39,10 +40,10 @@ pub struct Builder {
     texts: Vec<u8>,
     numbers: WordMap<Box<str>, u32>,
     terms: Vec<Term>,
-    /// This is the terms of the item being added.
+    /// The terms of the item being added.
     current: Vec<u32>,
-    /// This is each run's terms, as a range of `run_terms`, and its length. Stemming is most of the
-    /// work.
+    /// Each run's terms, as a range of `run_terms`, and its length. Cached, as stemming is most of
+    /// the work.
     runs: WordMap<Box<str>, (Range<u32>, u32)>,
     run_terms: Vec<u32>,
 }
@@ -64,7 +65,7 @@ impl Builder {
         self.bytes.max(terms * BYTES_PER_TERM) >= self.limit
     }
 
-    /// Says which bytes the next items come from.
+    /// Declares which bytes the next items come from.
     pub fn cover(&mut self, stamp: Stamp, start: Position, end: Position, digest: u64) {
         self.bytes += end.offset - start.offset;
         match self.parts.last_mut() {
@@ -202,7 +203,7 @@ impl Builder {
         }
     }
 
-    /// Gives the segment's content.
+    /// Encodes the segment.
     pub fn finish(self) -> Vec<u8> {
         let full_at = if self.is_full() { self.limit } else { 0 };
         drop(self.runs);

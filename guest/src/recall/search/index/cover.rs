@@ -12,10 +12,10 @@ use crate::recall::search::terms::WordMap;
 use crate::storage::jsonl::Position;
 use crate::storage::workspace::Workspace;
 
-/// This is the least limit on the bytes that one segment indexes, and the most that a query merges.
+/// The lowest limit on the bytes that one segment indexes, and the most that a query merges.
 pub const SMALL_SEGMENT: u64 = 4 << 20;
 
-/// This is a part that still stands, by the places of its source, its segment and itself.
+/// A part that is still valid, by the indices of its source, its segment and itself.
 #[derive(Clone, Copy)]
 pub struct Standing {
     pub source: usize,
@@ -32,12 +32,12 @@ pub struct Gap {
 
 #[derive(Default)]
 pub struct Cover {
-    /// This is in the order of the sources and their bytes.
+    /// Ordered by source, then by byte offset.
     pub standing: Vec<Standing>,
     pub gaps: Vec<Gap>,
-    /// This has the bytes of each segment's standing parts.
+    /// For each segment, the bytes of its standing parts.
     live: Vec<u64>,
-    /// These parts lie in a gap, but were made from another version of their file.
+    /// The parts that lie in a gap, but were made from another version of their file.
     pub doubtful: Vec<Standing>,
 }
 
@@ -78,7 +78,7 @@ impl Cover {
                     )
                 });
             }
-            // This saves reading the stamp of every file that has not changed.
+            // Comparing versions saves reading the stamp of every unchanged file.
             let version = hash(&source.entry.version);
             if let Some(part) = own
                 .iter()
@@ -128,7 +128,7 @@ impl Cover {
         cover
     }
 
-    /// Gives the paths of the segments that answer for anything.
+    /// Returns the paths of the segments that still cover anything.
     pub fn in_use<'s>(&self, segments: &'s [Segment]) -> BTreeSet<&'s str> {
         let used = segments
             .iter()
@@ -147,7 +147,7 @@ impl Cover {
         }
     }
 
-    /// Says, for each segment, whether to give it up: it is mostly out of date, or small beside the
+    /// Decides, for each segment, whether to drop it: it is mostly out of date, or small beside the
     /// `fresh` bytes about to be saved, and will be indexed again with them. Sizes double that way,
     /// so segments stay few and a byte is read again only a few times.
     pub fn spent(&self, segments: &[Segment], mut fresh: u64) -> Vec<bool> {
@@ -167,8 +167,8 @@ impl Cover {
         spent
     }
 
-    /// Says, for each segment, whether it is one of several that had better be one of `limit` bytes.
-    /// A query reads from every segment for each of its words.
+    /// Decides, for each segment, whether to merge it with others into one of `limit` bytes. A
+    /// query reads from every segment for each of its words.
     pub fn to_merge(&self, segments: &[Segment], limit: u64) -> Vec<bool> {
         const WORTH_MERGING: usize = 2;
         let mut room = limit;

@@ -28,12 +28,12 @@ pub struct Filling<'a> {
     pub segments: &'a mut Vec<Segment>,
     /// A segment indexes about this many bytes at most.
     pub limit: u64,
-    /// This says whether a saved segment is read from its file from then on.
+    /// Whether a segment, once saved, is dropped from memory and read from its file.
     pub unloads: bool,
     pub all_saved: bool,
 }
 
-/// This is a segment being made.
+/// A segment under construction.
 struct Draft {
     builder: Builder,
     sources: Vec<usize>,

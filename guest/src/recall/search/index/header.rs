@@ -18,7 +18,7 @@ use crate::storage::jsonl::Position;
 pub const LENGTH_BYTES: usize = 4;
 pub const TIME_BYTES: usize = 7;
 pub const ROW_BYTES: usize = 16;
-/// This is added to a time in milliseconds so that none is negative. A stored 0 is "as its file".
+/// Added to a time in milliseconds so that none is negative. A stored 0 means the file's time.
 const TIME_BIAS: i64 = 1 << 46;
 
 /// Hashes of a file's path, and of its lineage and version when it was read.
@@ -29,17 +29,17 @@ pub struct Stamp {
     pub version: u64,
 }
 
-/// These are some lines of a ledger, or all of another file.
+/// Some lines of a JSONL file, or the whole of any other file.
 #[derive(Clone, Debug)]
 pub struct Part {
     pub stamp: Stamp,
     pub start: Position,
     pub end: Position,
-    /// This is a hash of its bytes, by which it is known again in a copy of its file.
+    /// A hash of the part's bytes, by which it is recognised in a copy of its file.
     pub digest: u64,
     /// By [`Voice`].
     pub sizes: [Size; 3],
-    /// This is the earliest and latest of its items' stored times.
+    /// The earliest and latest of its items' stored times.
     pub times: (u64, u64),
 }
 
@@ -71,15 +71,15 @@ impl Part {
 
 #[derive(Default)]
 pub struct Header {
-    /// This is the size limit that it reached, and 0 if it reached none. Merging it gains nothing
+    /// The size limit that the segment reached, or 0 if it reached none. Merging it gains nothing
     /// until the limit has grown.
     pub full_at: u64,
-    /// This is in the order of their items.
+    /// In the order of their items.
     pub parts: Vec<Part>,
-    /// This is the agents that have items here, in lower case.
+    /// The agents that have items here, in lower case.
     pub agents: Vec<String>,
     pub texts_length: u32,
-    /// This is each block's first term and length.
+    /// Each block's first term and length.
     pub blocks: Vec<u8>,
 }
 
@@ -160,9 +160,9 @@ impl Header {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    /// This is of its line in a ledger, or of its text in the segment.
+    /// The offset of the item's line in a JSONL file, or of its text in the segment.
     pub offset: u64,
-    /// This counts from 1; 0 if it has none.
+    /// The line number, from 1; 0 if the item has none.
     pub line: u64,
     /// This is the same for items that say the same.
     pub fingerprint: u64,
@@ -192,7 +192,7 @@ pub fn time_millis(stored: u64) -> Option<i64> {
     (stored != 0).then(|| (stored as i64).wrapping_sub(TIME_BIAS))
 }
 
-/// This is what ranking needs to know of an item, in one byte that each of its postings repeats.
+/// What ranking needs to know of an item, in one byte that each of its postings repeats.
 #[derive(Clone, Copy)]
 pub struct Shape(pub u8);
 
@@ -207,7 +207,7 @@ impl Shape {
         Self((length.round() as u8).min(Self::LENGTHS - 1) + sort * Self::LENGTHS)
     }
 
-    /// Gives its length, to within a sixth.
+    /// The item's length in words, to within a sixth.
     pub fn words(self) -> u32 {
         let length = f32::from(self.0 % Self::LENGTHS) / Self::STEPS_PER_DOUBLING;
         length.exp2().round() as u32 - 1
@@ -222,7 +222,7 @@ impl Shape {
         }
     }
 
-    /// Says whether the next item may answer it.
+    /// Whether the item asks something that the next one may answer.
     #[inline(always)]
     pub fn asks(self) -> bool {
         self.0 / Self::LENGTHS % 2 == 1

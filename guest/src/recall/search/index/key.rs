@@ -15,7 +15,7 @@ const LANGUAGES: &str = "!l";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Key {
     Term(String),
-    /// This is the term, and all that start with it.
+    /// Any term that starts with this one, itself included.
     Prefix(String),
     Id(Id),
     Cites(Id),
@@ -24,9 +24,9 @@ pub enum Key {
     Origin(Origin),
     Branch(String),
     Tag(String),
-    /// This is the last part of a path that an event changed or a fact names.
+    /// The last part of a path that an event changed or a fact names.
     File(String),
-    /// This is the [`failure::signature`] of an error.
+    /// The [`failure::signature`] of an error.
     Mended(String),
     /// An item in such a language has a [`Key::Stem`] for each of its words. Only the first one in a
     /// segment has this key.
@@ -58,7 +58,7 @@ impl Key {
         }
     }
 
-    /// Gives all of a record's keys but its words.
+    /// Lists all of a record's keys except its words.
     pub(super) fn of(source: &Source, record: &Record) -> Vec<Self> {
         let mut keys = vec![Self::Id(record.id(&source.scope))];
         keys.extend(record.agent.clone().map(Self::Agent));

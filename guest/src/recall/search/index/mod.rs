@@ -40,10 +40,10 @@ use crate::storage::workspace::Workspace;
 pub struct Posting {
     pub item: u32,
     pub source: u32,
-    /// This is 0 if the term is only in the item's heading.
+    /// Occurrences in the item; 0 if the term is only in its heading.
     pub count: u8,
     pub shape: Shape,
-    /// This is false if the item has only a longer term.
+    /// False if the item has only a longer term.
     pub exact: bool,
 }
 
@@ -61,12 +61,12 @@ impl From<Error> for Fault {
 
 pub type Tried<T> = std::result::Result<T, Fault>;
 
-/// These are consecutive items of one source in one segment.
+/// Consecutive items of one source in one segment.
 struct Span {
     items: Range<u32>,
     source: u32,
     segment: usize,
-    /// This is the first one's number in the segment.
+    /// The first item's number within the segment.
     local: u32,
     times: (u64, u64),
 }
@@ -76,12 +76,12 @@ pub struct Index<'w> {
     pub sources: Vec<Source>,
     /// By [`Voice`](super::record::Voice).
     pub sizes: [Size; 3],
-    /// This says whether the effort left so much unsaved that more is worth making.
+    /// Whether the effort left so much unsaved that more is worth making.
     pub is_behind: bool,
-    /// This says whether the effort left some of the files out.
+    /// Whether the effort left some of the files out.
     pub is_partial: bool,
     spans: Vec<Span>,
-    /// This is each with the places of its spans, in its own order.
+    /// Each segment with the indices of its spans, in the segment's own order.
     segments: Vec<(Segment, Vec<usize>)>,
 }
 
@@ -90,7 +90,7 @@ pub fn with<T>(ws: &Workspace, search: impl FnMut(&Index) -> Tried<T>) -> Result
     with_effort(ws, Effort::Whole, search)
 }
 
-/// Saves the index of some of what is new, and says whether there is more to save.
+/// Saves the index of some of what is new, and returns whether there is more to save.
 pub fn catch_up(ws: &Workspace) -> Result<bool> {
     with_effort(ws, Effort::Step, |index| Ok(index.is_behind))
 }
@@ -121,7 +121,7 @@ pub fn with_effort<T>(
     ))
 }
 
-/// Gives the scope's segment files that fail their checksums.
+/// Lists the scope's segment files that fail their checksums.
 pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
     let mut damaged = Vec::new();
     for entry in ws.list(&update::folder(scope), false)? {
@@ -215,12 +215,12 @@ impl<'w> Index<'w> {
         Ok(index)
     }
 
-    /// Gives how many items there are.
+    /// The number of items.
     pub fn len(&self) -> u32 {
         self.spans.last().map_or(0, |span| span.items.end)
     }
 
-    /// Gives them in lower case.
+    /// Returns the names of the agents that have items, in lower case.
     pub fn agents(&self) -> BTreeSet<String> {
         self.segments
             .iter()
@@ -229,13 +229,14 @@ impl<'w> Index<'w> {
             .collect()
     }
 
-    /// Gives them in no particular order. A prefix can give an item more than once.
+    /// Reads the postings of `key`, in no particular order. A prefix can yield an item more than
+    /// once.
     pub fn postings(&self, key: &Key) -> Tried<Vec<Posting>> {
         let mut postings = Vec::new();
         self.postings_into(key, &mut postings).map(|()| postings)
     }
 
-    /// Does the same in the room of an earlier term's.
+    /// Like `postings`, but reuses the buffer of an earlier term.
     pub fn postings_into(&self, key: &Key, postings: &mut Vec<Posting>) -> Tried<()> {
         postings.clear();
         let term = key.term();
@@ -248,7 +249,8 @@ impl<'w> Index<'w> {
         Ok(())
     }
 
-    /// Gives about how many items have `key`, or a few hundred more, and reads nothing.
+    /// Estimates how many items have `key`, without reading anything. May be a few hundred too
+    /// high.
     pub fn estimate(&self, key: &Key) -> usize {
         let term = key.term();
         let bytes = self
@@ -313,7 +315,7 @@ impl<'w> Index<'w> {
         Ok(())
     }
 
-    /// Says whether any segment has `key`, if only for an item that no longer stands.
+    /// Whether any segment has `key`, if only for an item that no longer stands.
     pub fn may_have(&self, key: &Key) -> Tried<bool> {
         let term = key.term();
         let mut is_found = false;
@@ -330,7 +332,7 @@ impl<'w> Index<'w> {
         Ok(is_found)
     }
 
-    /// Gives the items that have `key`, in order.
+    /// Lists the items that have `key`, in order.
     pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
         let mut items: Vec<u32> = self
             .postings(key)?
@@ -354,14 +356,14 @@ impl<'w> Index<'w> {
         self.locate(item).0
     }
 
-    /// Gives it in milliseconds.
+    /// Returns an item's time, in milliseconds.
     pub fn time(&self, item: u32) -> Tried<i64> {
         let (source, segment, local) = self.locate(item);
         let stored = sound(segment, segment.time(self.ws, local))?;
         Ok(time_millis(stored).unwrap_or_else(|| source.period(self.ws).0))
     }
 
-    /// Says, for each item, whether it falls in one of `periods`, whose ends are included.
+    /// Computes, for each item, whether it falls in one of `periods`, whose ends are included.
     pub fn during(&self, periods: &[(i64, i64)]) -> Tried<Vec<bool>> {
         let touches = |(first, last)| {
             periods
@@ -399,7 +401,7 @@ impl<'w> Index<'w> {
         sound(segment, segment.row(self.ws, local))
     }
 
-    /// Gives [`Record::fingerprint`], without reading the record.
+    /// Returns [`Record::fingerprint`], without reading the record.
     pub fn fingerprint(&self, item: u32) -> Tried<u64> {
         Ok(self.row(item)?.fingerprint)
     }

@@ -1,8 +1,8 @@
 //! A file that never changes and is read in ranges, each checked.
 //!
-//! It is named by the hash of its content. Every page ends with a checksum that depends on that
-//! name and on the page's number, so a page that is torn, zeroed, moved or from another file is
-//! noticed.
+//! The file is named by the hash of its content. Every page ends with a checksum that depends on
+//! that name and on the page's number, so a page that is torn, zeroed, moved or from another file
+//! is noticed.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -18,14 +18,14 @@ const LAYOUT: u64 = 10;
 const CONTENT: usize = 2040;
 const CHECKSUM: usize = 8;
 const PAGE: usize = CONTENT + CHECKSUM;
-/// This is read on opening: a large file's header, or all of a small file.
+/// The bytes read on opening: a large file's header, or all of a small file.
 const HEAD: usize = 8 * CONTENT;
 const LARGEST: u64 = 256 << 20;
 
 pub struct Pages {
     pub path: String,
     pub length: usize,
-    /// This is the content's beginning; all of it, for as long as there is no file.
+    /// The start of the content, or all of it while there is no file.
     head: Vec<u8>,
 }
 
@@ -71,7 +71,7 @@ impl Pages {
         xxh3_64(content) ^ xxh3_64_with_seed(&[], seed)
     }
 
-    /// Gives the file for content that is still in memory.
+    /// Encodes content that is still in memory as a file of checksummed pages.
     pub fn to_file(&self) -> Vec<u8> {
         let mut file = Vec::with_capacity(self.length.div_ceil(CONTENT) * PAGE);
         for (number, content) in self.head.chunks(CONTENT).enumerate() {
@@ -86,7 +86,7 @@ impl Pages {
         self.head = self.head[..self.length.min(HEAD)].to_vec();
     }
 
-    /// Gives None if the file is damaged or gone.
+    /// Returns `None` if the file is damaged or gone.
     pub fn read(&self, ws: &Workspace, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
         if let Some(bytes) = self.head.get(range.clone()) {
             return Some(bytes.into());

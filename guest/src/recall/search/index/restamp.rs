@@ -16,11 +16,11 @@ use crate::storage::workspace::Workspace;
 /// A part of this many bytes costs as much to check as its file does to open.
 const FILE_COST: u64 = 8 << 10;
 
-/// These are the parts of one scope that have other stamps than their segments say.
+/// The parts of one scope whose stamps differ from those in their segments.
 pub struct Restamps(Vec<Restamp>);
 
 struct Restamp {
-    /// This is the segment's path.
+    /// The segment's path.
     segment: String,
     /// Each is a part's number, with its lineage and version.
     parts: Vec<(u32, u64, u64)>,
@@ -63,8 +63,8 @@ impl Restamps {
         Self(all)
     }
 
-    /// Checks the `doubtful` parts, the newest first, until that has cost `budget` bytes. Gives the
-    /// cost of those that it found unchanged.
+    /// Checks the `doubtful` parts, the newest first, until that has cost `budget` bytes. Returns
+    /// the cost of those that it found unchanged.
     pub fn check(
         &mut self,
         ws: &Workspace,
@@ -131,7 +131,8 @@ impl Restamps {
     }
 }
 
-/// Gives None if the bytes cannot be read, or cannot be the part's.
+/// Hashes a part's bytes as they are now. Returns `None` if they cannot be read, or cannot be the
+/// part's.
 fn digest_now(ws: &Workspace, source: &Source, part: &Part) -> Option<u64> {
     let path = &source.entry.path;
     if source.is_jsonl() {

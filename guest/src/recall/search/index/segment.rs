@@ -14,7 +14,7 @@ pub struct Segment {
     times: Column,
     rows: Column,
     texts: usize,
-    /// This is each block's first term, as a range of `header.blocks`, and the block's place.
+    /// Each block's first term, as a range of `header.blocks`, and the block's byte range.
     blocks: Vec<(Range<usize>, Range<usize>)>,
 }
 
@@ -127,7 +127,7 @@ impl Segment {
         self.rows.cell(ws, &self.pages, item).map(Row::parse)
     }
 
-    /// Gives the text and detail of a markdown item.
+    /// Reads the text and detail of a markdown item.
     pub fn texts(&self, ws: &Workspace, row: Row) -> Option<(String, String)> {
         let offset = Some(row.offset).filter(|&offset| offset < self.header.texts_length.into())?;
         let start = self.texts + offset as usize + LENGTH_BYTES;
@@ -138,7 +138,7 @@ impl Segment {
     }
 }
 
-/// This is one value of a fixed width for each item, loaded a chunk at a time.
+/// One fixed-width value for each item, loaded a chunk at a time.
 struct Column {
     place: Range<usize>,
     width: usize,

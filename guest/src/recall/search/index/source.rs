@@ -21,7 +21,7 @@ use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::{Look, TextFile, Workspace, lineage};
 
 pub const DAY_MS: i64 = 86_400_000;
-/// All that [`Source::item_kind`] gives.
+/// Every value of [`Source::item_kind`].
 pub const KINDS_OF_FILES: [&str; 6] = [
     "commit", "memory", "note", "learning", "snapshot", "summary",
 ];
@@ -30,11 +30,11 @@ pub struct Source {
     pub entry: FileInfo,
     pub kind: FileKind,
     pub scope: Scope,
-    /// Its items' numbers in the index.
+    /// The numbers of the file's items in the index.
     pub items: Range<u32>,
-    /// This is the sum of its items' lengths.
+    /// The sum of its items' lengths.
     pub words: u64,
-    /// This says whether the index has all of it.
+    /// Whether the index covers the whole file.
     pub is_indexed: bool,
     pub(super) lineage: OnceCell<u64>,
     period: OnceCell<(i64, i64)>,
@@ -44,7 +44,7 @@ pub(super) fn hash(text: &str) -> u64 {
     xxh3_64(text.as_bytes())
 }
 
-/// Gives the folders that [`originals`] or else [`list`] looks into.
+/// The folders that [`originals`] or else [`list`] looks into.
 pub(super) fn folders(only_originals: bool) -> &'static [Folder] {
     if only_originals {
         &[Folder::Log, Folder::Notes, Folder::Sessions]
@@ -136,7 +136,8 @@ impl Source {
         is_jsonl(self.kind)
     }
 
-    /// Gives the kind of its items as hits. It is None for a session, whose events have their own.
+    /// The kind that the file's items have as hits; `None` for a session, whose events have their
+    /// own.
     pub fn item_kind(&self) -> Option<&'static str> {
         Some(match self.kind {
             FileKind::Session => return None,
@@ -161,7 +162,7 @@ impl Source {
         }
     }
 
-    /// Says whether the file still begins with the bytes that it had when it was listed.
+    /// Whether the file still begins with the bytes that it had when it was listed.
     pub fn still_stands(&self, ws: &Workspace) -> bool {
         let stands =
             |now: FileInfo| now == self.entry || hash(&lineage(ws, &now)) == self.stamp(ws).lineage;
@@ -186,8 +187,8 @@ impl Source {
         layout::agent_of(self.entry.file_name()).filter(|_| self.kind == FileKind::Agent)
     }
 
-    /// Gives the first and last millisecond at which its undated items can have been written: the
-    /// day or the time in its name, or else its last change.
+    /// Returns the first and last millisecond at which the file's undated items can have been
+    /// written: the day or the time in its name, or else its last change.
     pub fn period(&self, ws: &Workspace) -> (i64, i64) {
         *self.period.get_or_init(|| {
             let name = self
@@ -220,7 +221,7 @@ impl Source {
         })
     }
 
-    /// Gives the items of a file that is not a ledger.
+    /// Parses the items of a file that is not JSONL.
     pub(super) fn records(&self, file: &TextFile) -> impl Iterator<Item = Record> {
         let (items, at) = if self.kind == FileKind::Rollup {
             let found = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();

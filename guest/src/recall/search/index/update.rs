@@ -17,7 +17,7 @@ use crate::storage::workspace::{Look, Workspace};
 
 /// Less than this is quicker to index at every query than to keep as one more segment.
 const WORTH_SAVING: u64 = 8 << 10;
-/// This is what opening a file costs, in bytes indexed.
+/// The cost of opening a file, in bytes indexed.
 const FILE_COST: u64 = 512;
 /// A large memory is kept in about this many segments, of up to so many bytes each.
 const SEGMENTS: u64 = 4;
@@ -32,18 +32,18 @@ const WORTH_NOTING: u64 = 64 << 10;
 const STEP_BYTES: u64 = 16 << 20;
 const QUERY_BYTES: u64 = 64 << 20;
 
-/// This says how much of what is new gets indexed.
+/// How much of what is new gets indexed.
 #[derive(Clone, Copy)]
 pub enum Effort<'a> {
     Whole,
-    /// This is as much as fits well within a call's time limit.
+    /// As much as fits well within a call's time limit.
     Query,
-    /// This is nothing. The caller reads for itself the files that are not indexed.
+    /// Nothing. The caller reads for itself the files that are not indexed.
     None,
-    /// This is one step of a background job.
+    /// One step of a background job.
     Step,
-    /// This is as little as a hook can wait for. It writes nothing, and leaves out the file at this
-    /// path and all that restate others.
+    /// As little as a hook can wait for. Writes nothing, and leaves out the file at `except` and
+    /// all files that restate others.
     Glance {
         except: &'a str,
     },
@@ -54,11 +54,11 @@ pub struct Updated {
     pub segments: Vec<Segment>,
     pub cover: Cover,
     pub is_behind: bool,
-    /// This says whether some of the files are left out.
+    /// Whether some of the files are left out.
     pub is_partial: bool,
 }
 
-/// This says which saved segments a query may use.
+/// Which saved segments a query may use.
 #[derive(Default)]
 pub struct Trust {
     pub suspects: BTreeSet<String>,
@@ -157,7 +157,7 @@ pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> R
     })
 }
 
-/// Gives the saved segments that a purge of the files at `changed` can keep: those that hold only
+/// Finds the saved segments that a purge of the files at `changed` can keep: those that hold only
 /// other files, as they are now. Any other may have words that are in no file any more.
 pub fn untouched(ws: &Workspace, changed: &[String]) -> Result<BTreeSet<String>> {
     let saved = ws.list(&folder(&ws.scope), false)?;
@@ -174,7 +174,7 @@ pub fn untouched(ws: &Workspace, changed: &[String]) -> Result<BTreeSet<String>>
     Ok(whole.map(|(segment, _)| segment.pages.path).collect())
 }
 
-/// Matches the segments against the files. It also gives the cost of the parts that it had to check.
+/// Matches the segments against the files. Also returns the cost of the parts that it had to check.
 fn cover(
     ws: &Workspace,
     scope: &Scope,
@@ -209,7 +209,7 @@ fn remove_unused(ws: &Workspace, saved: &[FileInfo], in_use: BTreeSet<&str>) {
     }
 }
 
-/// Gives the cost of the gaps whose index can be saved.
+/// Sums the cost of the gaps whose index can be saved.
 fn settled_cost(ws: &Workspace, sources: &[Source], cover: &Cover) -> u64 {
     let gaps = cover.gaps.iter();
     gaps.filter(|gap| sources[gap.source].is_settled(ws))
@@ -221,7 +221,7 @@ fn cost(gap: &Gap) -> u64 {
     gap.until - gap.start.offset + FILE_COST
 }
 
-/// Gives the gaps that `budget` reaches, in their order. Facts and the newest sessions go first.
+/// Picks the gaps that fit in `budget`, in their order. Facts and the newest sessions go first.
 /// With `any_size`, no gap is too large to be the only one.
 fn within<'g>(budget: u64, any_size: bool, sources: &[Source], gaps: &'g [Gap]) -> Vec<&'g Gap> {
     let mut chosen: Vec<&Gap> = gaps.iter().collect();

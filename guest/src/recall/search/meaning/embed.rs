@@ -1,4 +1,4 @@
-//! Gives new items their vectors, a bounded step at a time, and drops those of texts that are gone.
+//! Embeds new items, a bounded step at a time, and drops the vectors of texts that are gone.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -25,7 +25,7 @@ const STEP_TOKENS: usize = 4096;
 const BATCH_TOKENS: usize = 256;
 const LOCK_WAIT_MS: u32 = 5000;
 
-/// Says whether the model is installed and the facts have changed since they were last embedded.
+/// Whether the model is installed and the facts have changed since they were last embedded.
 pub fn is_due(ws: &Workspace) -> Result<bool> {
     if !model::is_installed(ws) {
         return Ok(false);
@@ -91,20 +91,20 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
 
 #[derive(Default)]
 struct Outcome {
-    /// This is None if there was nothing to embed.
+    /// Whether the new vectors were saved; `None` if there was nothing to embed.
     saved: Option<bool>,
     waiting: u64,
     facts_wait: bool,
 }
 
-/// This is one shelf of one scope, beside the items that belong on it.
+/// One shelf of one scope, with the items that belong on it.
 struct Filling<'i> {
     index: &'i Index<'i>,
     scope: Scope,
     shelf: Shelf,
-    /// These have no entry yet. Each is a fingerprint and an item, and the newest comes first.
+    /// The items that have no entry yet, each as its fingerprint and number, newest first.
     missing: Vec<(u64, u32)>,
-    /// This is the shard that new entries go to, with its path and the state that it was read in.
+    /// The shard that new entries go to, with its path and the state that it was read in.
     open: (Shard, String, Condition),
 }
 
@@ -159,7 +159,7 @@ impl<'i> Filling<'i> {
         })
     }
 
-    /// Embeds one step's worth of the missing items, and says whether they could be saved.
+    /// Embeds one step's worth of the missing items, and returns whether they could be saved.
     fn add_some(&mut self, model: &Model, embedded: &mut u64) -> Tried<bool> {
         let mut batches: Vec<(Vec<u64>, Vec<Tokens>)> = Vec::new();
         let mut items = Vec::new();

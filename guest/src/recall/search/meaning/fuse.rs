@@ -20,7 +20,8 @@ const NEIGHBOURS: [(i32, f32); 2] = [(-1, 0.5), (1, 0.25)];
 /// A command or a path has no vector. One word that only it has counts as this cosine.
 const ACTION_COSINE: f32 = 0.3;
 
-/// Gives the scores by words as they are, or mixed with meaning if the model can tell any.
+/// Mixes the keyword scores with similarity of meaning, or returns them unchanged if the model
+/// cannot judge the query.
 pub fn fuse(
     index: &Index,
     query: &Query,
@@ -99,8 +100,8 @@ fn in_its_setting(own: f32, item: u32, source: &Source, cosines: &[Option<f32>])
     sum / shares
 }
 
-/// Gives each item that has no vector the place that its words alone would give it. If three of the
-/// `fused` have better `words`, then only three come before it, whichever they now are.
+/// Keeps each item that has no vector at the rank that its words alone would give it. If three of
+/// the `fused` have better `words`, then only three come before it, whichever they now are.
 fn keep_places(without_vector: &mut [Scored], fused: &[Scored], words: &[f32]) {
     if without_vector.is_empty() {
         return;

@@ -33,7 +33,7 @@ impl Pack for PackFile<'_> {
     }
 }
 
-/// Says whether the host shows a pack. That costs one look at a file.
+/// Whether the host exposes a model pack. That costs one look at a file.
 pub fn is_installed(ws: &Workspace) -> bool {
     if !ws.host().store.meaning {
         return false;
@@ -68,8 +68,8 @@ impl<'w> Model<'w> {
         })
     }
 
-    /// Gives the first tokens of an item, or None if it is not mainly in the Latin script. The model
-    /// knows only English, and takes all texts in another script for much the same.
+    /// Tokenises the start of an item, or returns `None` if it is not mainly in the Latin script.
+    /// The model knows only English, and takes all texts in another script for much the same.
     pub fn item_tokens(&self, text: &str, most: usize) -> Option<Tokens> {
         let text = cut_bytes(text, most * BYTES_PER_TOKEN);
         let letters = text.chars().filter(|letter| letter.is_alphabetic()).count();
@@ -78,8 +78,8 @@ impl<'w> Model<'w> {
             .then(|| self.vocabulary.tokens(text, most))
     }
 
-    /// Gives the first tokens of a query. It is None if they hold any other script, since that word
-    /// may be the one that matters.
+    /// Tokenises the start of a query. Returns `None` if that holds any other script, since that
+    /// word may be the one that matters.
     pub fn query_tokens(&self, text: &str, most: usize) -> Option<Tokens> {
         let is_latin = !cut_bytes(text, most * BYTES_PER_TOKEN).contains(is_foreign);
         self.item_tokens(text, most).filter(|_| is_latin)
@@ -94,7 +94,7 @@ impl<'w> Model<'w> {
     }
 }
 
-/// Says whether it is a letter outside the Latin blocks and the symbols that count as letters.
+/// Whether `letter` is a letter outside the Latin blocks and the symbols that count as letters.
 fn is_foreign(letter: char) -> bool {
     letter >= '\u{370}'
         && !matches!(letter, '\u{1e00}'..='\u{1eff}' | '\u{2000}'..='\u{2bff}')

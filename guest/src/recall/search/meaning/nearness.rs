@@ -12,13 +12,13 @@ use crate::storage::workspace::Workspace;
 pub struct Nearness<'w> {
     ws: &'w Workspace<'w>,
     probe: Probe,
-    /// This is false if the query was longer than its tokens.
+    /// False if the query was too long to embed whole.
     pub is_whole: bool,
 }
 
 impl<'w> Nearness<'w> {
-    /// Embeds the first `tokens` of `text`. It gives None if there is no model or nothing to compare
-    /// with, or if the model is not trusted with this text.
+    /// Embeds the first `tokens` of `text`. Returns `None` if there is no model or nothing to
+    /// compare with, or if the model is not trusted with this text.
     pub fn to(ws: &'w Workspace<'w>, text: &str, tokens: usize) -> Option<Self> {
         let has_vectors = |scope: &Scope| {
             let files = ws.list(&scope.folder(Folder::Meaning), false);
@@ -36,7 +36,7 @@ impl<'w> Nearness<'w> {
         })
     }
 
-    /// Gives the cosine of each text on `shelves` that has a vector, by its fingerprint.
+    /// Computes the cosine of each text on `shelves` that has a vector, by its fingerprint.
     pub fn cosines(&self, shelves: &[Shelf]) -> WordMap<u64, f32> {
         let mut files = Vec::new();
         for scope in self.ws.scopes() {

@@ -18,13 +18,13 @@ const ENTRY_BYTES: usize = KEY_BYTES + VECTOR_BYTES;
 const CHECKSUM_BYTES: usize = 8;
 /// A shard is written whole, so it is kept small.
 const MOST_ENTRIES: usize = 1024;
-/// This stands for a text that the model is not trusted with.
+/// The placeholder for a text that the model is not trusted with.
 const NO_VECTOR: [u8; VECTOR_BYTES] = [0; VECTOR_BYTES];
 
 #[derive(Default)]
 pub struct Shard(Vec<u8>);
 
-/// Gives the files of a shelf, in order.
+/// Lists the files of a shelf, in order.
 pub fn files(ws: &Workspace, scope: &Scope, shelf: Shelf) -> Vec<FileInfo> {
     let start = format!("{shelf}-");
     let listed = ws.list(&scope.folder(Folder::Meaning), false);
@@ -33,7 +33,7 @@ pub fn files(ws: &Workspace, scope: &Scope, shelf: Shelf) -> Vec<FileInfo> {
     files
 }
 
-/// Gives the first path of a shelf that none of its `files` has.
+/// Finds the first path of a shelf that none of its `files` has.
 pub fn free_path(scope: &Scope, shelf: Shelf, files: &[FileInfo]) -> String {
     let path = |number: usize| scope.file_in(Folder::Meaning, &format!("{shelf}-{number:03}"));
     let is_free = |number: &usize| files.iter().all(|file| file.path != path(*number));
@@ -45,7 +45,7 @@ fn checksum(content: &[u8]) -> u64 {
 }
 
 impl Shard {
-    /// Gives None if the file is damaged or gone.
+    /// Returns `None` if the file is damaged or gone.
     pub fn read(ws: &Workspace, file: &FileInfo) -> Option<Self> {
         let most = MOST_ENTRIES * ENTRY_BYTES + CHECKSUM_BYTES;
         let (mut bytes, _) = ws.read_range(&file.path, 0, most as u64).ok()??;
@@ -59,12 +59,12 @@ impl Shard {
         file
     }
 
-    /// Gives how many more entries fit.
+    /// How many more entries fit.
     pub fn room(&self) -> usize {
         MOST_ENTRIES.saturating_sub(self.0.len() / ENTRY_BYTES)
     }
 
-    /// Gives each fingerprint, with its vector if it has one.
+    /// Yields each fingerprint, with its vector if it has one.
     pub fn entries(&self) -> impl Iterator<Item = (u64, Option<&[u8; VECTOR_BYTES]>)> {
         self.0.as_chunks::<ENTRY_BYTES>().0.iter().map(|entry| {
             let vector = entry.last_chunk().filter(|bytes| **bytes != NO_VECTOR);
@@ -77,7 +77,7 @@ impl Shard {
         self.0.extend(vector.map_or(&NO_VECTOR, |vector| &vector.0));
     }
 
-    /// Keeps the entries whose fingerprints are `wanted`, and says whether it dropped any.
+    /// Keeps the entries whose fingerprints are `wanted`, and returns whether it dropped any.
     pub fn retain(&mut self, mut wanted: impl FnMut(u64) -> bool) -> bool {
         let entries = self.0.as_chunks::<ENTRY_BYTES>().0.iter();
         let mut kept = Vec::with_capacity(self.0.len());

@@ -5,23 +5,23 @@ use crate::recall::search::index::{Index, Key, Tried};
 use crate::recall::search::record::is_lasting;
 use crate::storage::layout::FileKind;
 
-/// These are in the order in which they are filled. Each has files of its own, so that a hook need
-/// not read the vectors of all talk.
+/// A group of vectors; the variants are in the order in which they are filled. Each has files of
+/// its own, so that a hook need not read the vectors of all talk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Shelf {
-    /// This has the log, notes and agent files.
+    /// The log, notes and agent files.
     Facts,
-    /// This has commit messages, and each session's first request, titles and decisions.
+    /// Commit messages, and each session's first request, titles and decisions.
     Cards,
-    /// This has the other messages, and summaries.
+    /// The other messages, and summaries.
     Talk,
 }
 
 impl Shelf {
     pub const ALL: [Self; 3] = [Self::Facts, Self::Cards, Self::Talk];
 
-    /// Gives how many of an item's tokens are read.
+    /// How many of an item's tokens are read.
     pub fn tokens(self) -> usize {
         match self {
             Self::Facts => 128,
@@ -29,7 +29,7 @@ impl Shelf {
         }
     }
 
-    /// Gives how many texts it holds for one scope, the newest first. That bounds a query's time.
+    /// How many texts the shelf holds for one scope, the newest first. That bounds a query's time.
     pub fn room(self) -> usize {
         match self {
             Self::Facts | Self::Talk => 50_000,
@@ -38,7 +38,7 @@ impl Shelf {
     }
 }
 
-/// Gives each item's shelf. Commands, paths and snapshots have none: their words say it all.
+/// Assigns each item its shelf. Commands, paths and snapshots have none: their words say it all.
 pub fn shelves(index: &Index) -> Tried<Vec<Option<Shelf>>> {
     let mut shelves = vec![None; index.len() as usize];
     for source in &index.sources {

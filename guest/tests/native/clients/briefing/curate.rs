@@ -246,7 +246,7 @@ fn a_lesson_that_no_longer_fits_is_shown_to_the_model_and_comes_back_when_it_is_
     assert_eq!(told(), [true, false, true, false]);
 }
 
-/// Gives what the model is shown of the last session, without its indent.
+/// Returns what the model is shown of the last session, without its indent.
 fn evidence(host: &Memory, sessions: usize) -> String {
     curate(host, &vec![&json!([]); sessions]);
     let requests = host.requests.borrow();

@@ -25,7 +25,7 @@ fn live(host: &Memory, n: usize, work: impl Fn(Claude, usize) -> Claude) {
     replay_as(host, &format!("s{n}"), &transcript);
 }
 
-/// Has a person say `text` after the task of a session of its own, a day after the last.
+/// Records a person saying `text` after the task of a new session, a day after the last.
 fn say(host: &Memory, text: &str) {
     host.wait(DAY);
     let typed = [event("user", "Hello"), event("user", text)];

@@ -15,7 +15,7 @@ use crate::tests::support::{Memory, event};
 
 const DAY: i64 = 86_400;
 
-/// Has a person say `text` in a session of its own, a day after the last.
+/// Records a person saying `text` in a new session, a day after the last.
 fn say(host: &Memory, text: &str) {
     host.wait(DAY);
     host.record(&format!("said{}", host.now.get()), [event("user", text)]);
@@ -28,7 +28,7 @@ fn list(host: &Memory, request: &Value) -> Vec<Value> {
         .clone()
 }
 
-/// Gives the texts of the facts in force, newest first.
+/// Lists the texts of the facts in force, newest first.
 fn facts(host: &Memory) -> Vec<String> {
     list(host, &json!({}))
         .iter()

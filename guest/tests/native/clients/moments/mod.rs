@@ -55,7 +55,7 @@ fn converse(host: &Memory, session: &str, turns: &[&str]) {
     host.wait(DAY);
 }
 
-/// Gives a workspace with a few days of work, the first of which settled the changelog's format.
+/// Builds a workspace with a few days of work, the first of which settled the changelog's format.
 fn shop() -> Memory {
     let host = Memory::new();
     converse(

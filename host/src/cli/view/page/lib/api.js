@@ -33,7 +33,7 @@ export async function call(name, args = {}) {
 }
 
 /**
- * Gives null for what is not there. Any other failure stands.
+ * Turns a not-found error into null. Any other failure is rethrown.
  * @template T
  * @param {Promise<T>} answer
  * @returns {Promise<T | null>}

@@ -36,7 +36,7 @@ export function isRecent(at) {
 }
 
 /**
- * Says how long ago something was, or its date once that says more.
+ * Renders how long ago something was, or its date once that says more.
  * @param {string} at
  */
 export function ago(at) {

@@ -37,7 +37,7 @@ export function route() {
 }
 
 /**
- * Gives the present address with other values in its query.
+ * Builds the current address with other values in its query.
  * @param {Query} changes
  */
 export function withQuery(changes) {

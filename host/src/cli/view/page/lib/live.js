@@ -1,8 +1,8 @@
 // Keeping what is shown true.
 
 /**
- * Gives a function that loads, and draws if the answer differs from the last one. An answer that a
- * later question has overtaken is dropped.
+ * Returns a function that loads, and draws if the answer differs from the last one. An answer that
+ * a later question has overtaken is dropped.
  * @template T
  * @param {() => Promise<T>} load
  * @param {(answer: T) => void} draw

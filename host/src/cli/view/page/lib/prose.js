@@ -34,7 +34,7 @@ export function inline(text, plain = (run) => run) {
 }
 
 /**
- * Also sets bold words.
+ * Renders inline text, bold words included.
  * @param {string} text
  * @param {(text: string) => Child} [plain]
  */
@@ -45,7 +45,7 @@ export function phrases(text, plain) {
 }
 
 /**
- * Also sets headings, fenced code and tables, as in an agent's message.
+ * Renders text with headings, fenced code and tables too, as in an agent's message.
  * @param {string} text
  */
 export function prose(text) {
@@ -64,7 +64,7 @@ function block(text) {
 }
 
 /**
- * Gives a function that marks the words which begin as the query's do.
+ * Returns a function that highlights the words which begin as the query's do.
  * @param {string} query
  * @returns {(text: string) => Child}
  */

@@ -52,7 +52,7 @@ async function asFact({ id }) {
 }
 
 /**
- * Gives the events around the one that a fact came from.
+ * Loads the events around the one that a fact came from.
  * @param {Reports["show"]} item
  */
 async function surroundings({ id, session, history }) {

@@ -98,7 +98,8 @@ function hitRow({ id, text, kind, at, path, line, session, agent }, query) {
 }
 
 /**
- * Gives the part of a long text that begins a little before its first match, at the start of a line.
+ * Returns the part of a long text that begins a little before its first match, at the start of a
+ * line.
  * @param {string} text
  * @param {string} query
  */

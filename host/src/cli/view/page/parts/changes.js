@@ -14,7 +14,7 @@ import { changed, toast } from "./toast.js";
 export const ELSEWHERE = "A global fact is changed in its own workspace: run `memwit --global view`.";
 
 /**
- * Gives the buttons for one fact or for many.
+ * Builds the buttons for one fact or for many.
  * @param {Listed[]} facts
  * @param {string} style
  * @param {(id: string) => void} [edited] is told the ID of the new version.

@@ -56,7 +56,7 @@ export function conversation(first, start, marked) {
     if (start === 0) fill(top);
   }
 
-  /** Adds what has been recorded meanwhile, and says whether there was any. */
+  /** Adds what has been recorded meanwhile, and returns whether there was any. */
   async function follow() {
     const part = await read({ from: length, limit: WINDOW });
     if (part.total <= length) return false;

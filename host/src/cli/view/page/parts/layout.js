@@ -46,7 +46,7 @@ export function section(title, ...content) {
 }
 
 /**
- * Says why there is nothing to show, and what to do.
+ * Renders an empty state: why there is nothing to show, and what to do.
  * @param {string} title
  * @param {string} advice
  * @param {Child} [action]

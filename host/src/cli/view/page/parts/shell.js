@@ -26,7 +26,7 @@ const links = PAGES.map((page, index) =>
 const state = h("div", { class: "state" });
 
 export const main = h("main", { tabindex: -1 });
-/** This says why the page is no longer kept true. */
+/** The notice that says why the page is no longer kept up to date. */
 export const trouble = h("p", { class: "notice bad trouble", role: "alert" });
 
 export function shell() {
