@@ -332,12 +332,12 @@ fn a_wrong_dynamic_call_runs_nothing() {
     for (export, arguments, cause) in [
         ("remembr", json!({}), "no export `remembr`"),
         ("remember", json!(["text"]), "JSON object"),
-        ("remember", json!({}), "`text` is missing"),
-        ("remember", json!({"text": 5}), "`text`"),
+        ("remember", json!({}), "missing field `text`"),
+        ("remember", json!({"text": 5}), "`request.text`"),
         (
             "remember",
             json!({"text": "x", "sorce": "y"}),
-            "no argument `sorce`",
+            "unknown field `sorce`",
         ),
     ] {
         let error = memory.call(export, &arguments).unwrap_err();
@@ -383,7 +383,7 @@ fn a_wrong_name_or_value_is_refused_by_name() {
         (
             "init",
             json!({"options": {"profile": "chat"}}),
-            "use one of coding, conversation",
+            "use coding or conversation",
         ),
         ("gc", json!({"dryrun": true}), "unknown field `dryrun`"),
         (

@@ -44,14 +44,24 @@ pub struct Arguments(Map<String, Value>);
 impl Arguments {
     /// `id` may stand for `ids` with one.
     pub fn new(signature: &Signature, arguments: &Value) -> Result<Self, Failure> {
-        let given: Option<Map<String, Value>> = read("arguments", arguments.clone())?;
-        let named = given.into_iter().flatten().map(|(name, value)| {
-            if name == "id" && signature.shape("ids").is_some() && arguments.get("ids").is_none() {
-                ("ids".to_owned(), Value::from_iter([value]))
-            } else {
-                (name.replace('-', "_"), value)
-            }
-        });
+        if !arguments.is_object() && !arguments.is_null() {
+            return Err(invalid("the arguments must be a JSON object".into()));
+        }
+        let named = arguments
+            .as_object()
+            .cloned()
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| {
+                if name == "id"
+                    && signature.shape("ids").is_some()
+                    && arguments.get("ids").is_none()
+                {
+                    ("ids".to_owned(), Value::from_iter([value]))
+                } else {
+                    (name.replace('-', "_"), value)
+                }
+            });
         Ok(Self(named.filter(|(_, value)| !value.is_null()).collect()))
     }
 
@@ -141,10 +151,12 @@ pub(crate) fn case(noun: &str, name: &str, names: &[&str]) -> Result<usize, Fail
         .iter()
         .position(|known| *known == name)
         .ok_or_else(|| {
-            let (noun, names) = (noun.replace('-', " "), names.join(", "));
-            invalid(format!(
-                "the {noun} {name:?} is unknown; use one of {names}"
-            ))
+            let mut names = names.join(", ");
+            if let Some(last) = names.rfind(", ") {
+                names.replace_range(last..=last, " or");
+            }
+            let noun = noun.replace('-', " ");
+            invalid(format!("the {noun} {name:?} is unknown; use {names}"))
         })
 }
 

@@ -24,7 +24,7 @@ impl Job for Collected {
     type Outcome = Self;
 
     fn outcome(&self) -> Self {
-        self.clone()
+        *self
     }
 }
 

@@ -190,8 +190,10 @@ fn a_customers_words_are_quoted_as_theirs() {
             .contains("lamp")
     );
 
-    let request = serde_json::from_value(json!({"sources": ["fact"]})).unwrap();
-    let error = host.call(|ws| api::context(ws, &request)).unwrap_err();
+    let request = r#"{"sources": ["fact"]}"#;
+    let error = host
+        .call(|ws| api::context(ws, &api::read(request)?))
+        .unwrap_err();
     assert!(error.message.contains("facts, habits"), "{}", error.message);
 }
 

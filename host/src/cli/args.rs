@@ -220,7 +220,7 @@ Example:
         #[arg(long, value_name = "BYTES")]
         budget: Option<u64>,
         /// Print only what --session is to be told at this moment, and note it: start, resume, or
-        /// with the text in --query, prompt, failure or file
+        /// with the text in --query, prompt, call, failure or file
         #[arg(long)]
         moment: Option<String>,
         /// Draw only on these: notes, agent, facts, habits, cards, summaries, session, query

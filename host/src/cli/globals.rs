@@ -42,7 +42,7 @@ pub struct Globals {
     /// Use your own memory, whose facts hold in all of your projects and are never shared
     #[arg(long, global = true)]
     pub global: bool,
-    /// none, claude-code, codex, gemini, command:CMD, anthropic:NAME or openai:NAME [default: none]
+    /// none, client, claude-code, codex, gemini, copilot, opencode, command:CMD, anthropic:NAME or openai:NAME [default: none]
     #[arg(
         long,
         global = true,

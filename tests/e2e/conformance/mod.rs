@@ -54,10 +54,7 @@ fn the_cases_call_every_export() {
         .flat_map(|file| items(&read_json(&file)["steps"]).to_vec());
     let called: Vec<_> = steps.map(|step| text(&step["call"]).to_owned()).collect();
     for name in exports() {
-        assert!(
-            called.iter().any(|call| *call == name),
-            "no case calls {name}"
-        );
+        assert!(called.contains(&name), "no case calls {name}");
     }
 }
 

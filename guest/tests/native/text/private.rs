@@ -54,8 +54,11 @@ fn an_unclosed_tag_takes_the_rest_and_says_so() {
     assert!(
         warnings_of(&briefing).starts_with("MEMORY.md line 3: a <private> tag is never closed")
     );
-    let diagnosis = api::report(&api::doctor(&host, OPTIONS, false).unwrap()).to_string();
-    assert!(diagnosis.contains(r#""kind":"unclosed-private","path":"MEMORY.md","line":3"#));
+    let problem = &api::doctor(&host, OPTIONS, false).unwrap().0.problems[0];
+    assert_eq!(
+        (problem.kind.as_str(), &*problem.path, problem.line),
+        ("unclosed-private", "MEMORY.md", Some(3))
+    );
 }
 
 #[test]

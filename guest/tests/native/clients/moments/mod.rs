@@ -198,8 +198,9 @@ fn a_wrong_moment_is_an_error_that_names_the_fix() {
             "give it as the query",
         ),
     ] {
-        let request = serde_json::from_value(request).unwrap();
-        let error = host.call(|ws| api::context(ws, &request)).unwrap_err();
+        let error = host
+            .call(|ws| api::context(ws, &api::read(&request.to_string())?))
+            .unwrap_err();
         assert_eq!(error.kind, ErrorKind::InvalidInput);
         assert!(error.message.contains(fix), "{}", error.message);
     }
