@@ -218,7 +218,7 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
     first_run = Call(
         small.command("status"), env={**environment(), "MEMWIT_CACHE_DIR": str(folder / "compiled")}
     )
-    table.figure("first run, which compiles the component", clock.seconds(first_run), "s")
+    table.figure("first run, with an empty cache", clock.seconds(first_run), "s")
     index = sum(path.stat().st_size for path in (large.folder / "cache/search").iterdir())
     table.figure(
         f"size of the index of {sum(len(text.encode()) for text in texts) / 1e6:.3g} MB of text",

@@ -20,6 +20,11 @@ class Report(Notices):
     error: NotRequired[Failure]
 "#;
 
+/// Python's keywords that could name a field, which a class statement cannot declare.
+const KEYWORDS: [&str; 8] = [
+    "as", "async", "class", "from", "global", "import", "in", "pass",
+];
+
 pub fn types(schema: &Schema) -> String {
     let mut text = OPENING.to_owned();
     for definition in schema.public() {
@@ -55,18 +60,37 @@ pub fn types(schema: &Schema) -> String {
 
 fn class(schema: &Schema, record: &Definition, name: &str, base: &str) -> String {
     let is_input = schema.is_input(&record.name);
-    let is_inherited = |field: &&Member| base == "Report" && field.json == "error";
-    let mut text = format!("\n\nclass {name}({base}):\n");
-    if !record.docs.is_empty() {
-        text += &format!("    \"\"\"{}\"\"\"\n\n", record.docs.join(" "));
-    }
-    for field in record.members.iter().filter(|field| !is_inherited(field)) {
-        let ty = if field.omit || (is_input && field.ty.has_default()) {
+    let annotation = |field: &Member| {
+        if field.omit || (is_input && field.ty.has_default()) {
             format!("NotRequired[{}]", spelt(schema, field.ty.given()))
         } else {
             spelt(schema, &field.ty)
-        };
-        text += &format!("{}    {}: {ty}\n", comment(&field.docs, "    "), field.json);
+        }
+    };
+    let is_inherited = |field: &&Member| base == "Report" && field.json == "error";
+    let own = record.members.iter().filter(|field| !is_inherited(field));
+    let (reserved, plain): (Vec<_>, Vec<_>) =
+        own.partition(|field| KEYWORDS.contains(&&*field.json));
+    let mut text = format!("\n\nclass {name}({base}):\n");
+    if !reserved.is_empty() {
+        let pairs = reserved
+            .iter()
+            .map(|field| format!("{:?}: {}", field.json, annotation(field)));
+        let pairs = Vec::from_iter(pairs).join(", ");
+        text = format!(
+            "\n_{name} = TypedDict(\"_{name}\", {{{pairs}}})\n\n\nclass {name}(_{name}, {base}):\n"
+        );
+    }
+    if !record.docs.is_empty() {
+        text += &format!("    \"\"\"{}\"\"\"\n\n", record.docs.join(" "));
+    }
+    for field in plain {
+        text += &format!(
+            "{}    {}: {}\n",
+            comment(&field.docs, "    "),
+            field.json,
+            annotation(field)
+        );
     }
     text
 }

@@ -641,8 +641,10 @@ class ListedCard(TypedDict):
     #: How many things it left unfinished.
     open: int
 
+_Listed = TypedDict("_Listed", {"global": bool})
 
-class Listed(TypedDict):
+
+class Listed(_Listed, TypedDict):
     """A fact, or a card in one line."""
 
     #: A card has its session's name here, or its commit's hash.
@@ -660,8 +662,6 @@ class Listed(TypedDict):
     pinned: bool
     #: Whether it is in a file that the workspace shares through git.
     shared: bool
-    #: Whether it holds in all of the person's projects.
-    global: bool
     tags: list[str]
     triggers: list[str]
     expires: str | None
