@@ -8,10 +8,11 @@ use std::time::SystemTime;
 use super::{guest, running};
 use crate::support::{Execute, Project, write_file};
 
+/// The quotes tell the word from any other bytes of the compiled code.
 fn saying(word: &str) -> Vec<u8> {
     guest(
         "(return (call $report (global.get $text) (global.get $length)))",
-        word,
+        &format!("{word:?}"),
     )
 }
 
@@ -23,7 +24,7 @@ fn assert_says(project: &Project, word: &str) {
             .execute()
             .ok()
             .json()["model"],
-        word
+        format!("{word:?}")
     );
 }
 

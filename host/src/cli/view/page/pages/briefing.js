@@ -31,7 +31,7 @@ export async function briefingPage({ query }) {
     const facts = new Map(list.items.map((fact) => [fact.id, fact]));
     fill(
       body,
-      briefing.items.length || briefing.left_out.length ? views(briefing, facts, query.tab) : nothing(),
+      briefing.items.length || briefing.left_out?.length ? views(briefing, facts, query.tab) : nothing(),
     );
   });
   await refresh();
@@ -49,7 +49,7 @@ export async function briefingPage({ query }) {
  * @param {Map<string, Listed>} facts
  * @param {string} [tab]
  */
-function views({ content, bytes, budget, items, left_out: leftOut }, facts, tab) {
+function views({ content, bytes, budget, items, left_out: leftOut = [] }, facts, tab) {
   const lines = (/** @type {BriefingItem[]} */ all) =>
     grouped(all, (line) => line.section ?? capital(line.source)).map(([title, some]) =>
       section(title, rows(some.map((line) => lineRow(line, facts.get(line.id))))),

@@ -9,7 +9,7 @@ import { dialog } from "./dialog.js";
 import { row, rows } from "./layout.js";
 import { changed, toast } from "./toast.js";
 
-/** @import { Listed } from "../reports.js" */
+/** @import { Listed, SharedFact } from "../reports.js" */
 
 export const ELSEWHERE = "A global fact is changed in its own workspace: run `memwit --global view`.";
 
@@ -73,7 +73,7 @@ async function pin(facts, pinned) {
 async function share(facts) {
   const ids = facts.filter((fact) => !fact.shared).map((fact) => fact.id);
   const { path, items } = await call("share", { request: { ids, dry_run: true } });
-  const preview = (/** @type {Listed} */ item) =>
+  const preview = (/** @type {SharedFact} */ item) =>
     row(item.id, {
       text: inline(item.text),
       notes: [
@@ -82,6 +82,7 @@ async function share(facts) {
         item.folder,
         item.branch,
         ...item.tags,
+        ...item.triggers.map((trigger) => `Before ${trigger}`),
         item.expires && `Until ${date(item.expires)}`,
       ],
     });
