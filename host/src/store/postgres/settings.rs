@@ -96,7 +96,7 @@ impl Settings {
         self.values.remove(name)
     }
 
-    /// Fills in a missing password from libpq's password file, if that has a line for a host.
+    /// Fills in a missing password from libpq's password file, if that has one for the hosts.
     pub fn take_password_file(&mut self) {
         let named = self.take("passfile").map(PathBuf::from);
         if self.values.get("password").is_some_and(|it| !it.is_empty()) {
@@ -108,7 +108,7 @@ impl Settings {
         }
     }
 
-    /// The driver takes one password for all hosts, so the first host with a line decides.
+    /// The driver sends one password to all hosts, so it must be every host's own.
     fn password_in(&self, lines: &str) -> Option<String> {
         let setting = |name| self.values.get(name).cloned();
         let user = setting("user").or_else(|| variable("USER").or(variable("USERNAME")));
@@ -116,8 +116,8 @@ impl Settings {
         let database = setting("dbname").unwrap_or_else(|| user.clone());
         let hosts = setting("host").or_else(|| setting("hostaddr"))?;
         let ports = setting("port").unwrap_or_default();
-        let mut servers = hosts.split(',').zip(ports.split(',').cycle());
-        servers.find_map(|(host, port)| {
+        let servers = hosts.split(',').zip(ports.split(',').cycle());
+        let mut passwords = servers.map(|(host, port)| {
             let port = if port.is_empty() { "5432" } else { port };
             let is_socket = host.starts_with('/');
             lines.lines().find_map(|line| {
@@ -132,7 +132,11 @@ impl Settings {
                     && fits(at_user, &user);
                 is_ours.then(|| password.clone())
             })
-        })
+        });
+        let first = passwords.next()??;
+        passwords
+            .all(|other| other.as_ref() == Some(&first))
+            .then_some(first)
     }
 
     /// Takes a setting that must be one of `allowed`.
@@ -230,7 +234,8 @@ mod tests {
             ("host=db user=ann dbname=shop", Some(r"a:b\c")),
             ("host=db port=6000 user=ann dbname=shop", Some("other port")),
             ("host=web user=ann dbname=shop", Some("any host")),
-            ("host=web,db port=1,6000 user=ann", Some("other port")),
+            ("host=web,db port=1,6000 user=ann", None),
+            ("host=web,app user=ann dbname=shop", Some("any host")),
             ("host=db user=bob", Some("own database")),
             ("host=/run/postgresql user=eve", Some("socket")),
             ("hostaddr=::1 user=eve", Some("six")),
