@@ -1,6 +1,8 @@
 //! The edge of the component. `build.rs` generates its bindings, which pass each export on to
 //! [`EXPORTS`].
 
+#![allow(clippy::too_many_lines, reason = "generated code")]
+
 mod imports;
 
 use crate::api::Guest;
