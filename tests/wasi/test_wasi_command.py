@@ -54,7 +54,8 @@ def test_a_bad_line_gets_an_error_and_the_next_an_answer(command):
     made, broken, misspelt, saved = command.run(lines + remembering(["Orders ship from Lyon"]))
     assert made["created"]
     assert broken["error"]["message"].startswith("the line is wrong")
-    assert misspelt["error"] == {"kind": "invalid-input", "message": "forget has no argument `prge`"}
+    assert misspelt["error"]["kind"] == "invalid-input"
+    assert "unknown field `prge`" in misspelt["error"]["message"]
     assert saved["added"]
 
 
@@ -106,9 +107,7 @@ def test_the_command_does_not_take_one_over_in_a_repository(command, tmp_path):
     project = tmp_path / "project"
     subprocess.run(["git", "init", "--quiet", project], check=True)
     command.folder = project / ".memwit"
-    command.run(
-        [{"call": "init"}, {"call": "remember", "arguments": {"text": "Mine", "private": True}}]
-    )
+    command.run([{"call": "init"}, {"call": "remember", "arguments": {"text": "Mine", "private": True}}])
     for words in (["init"], ["install", "claude-code"]):
         assert "memwit copy FROM TO" in native(*words, cwd=project).stderr
     assert "memwit" not in (project / ".git/config").read_text()

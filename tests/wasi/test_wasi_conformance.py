@@ -67,7 +67,9 @@ def test_case(name, command, tmp_path):
 
 
 def test_every_export_is_known(command):
-    wit = "".join(file.read_text() for file in (SUITE.parents[1] / "wit").glob("*.wit") if file.stem != "imports")
+    wit = "".join(
+        file.read_text() for file in (SUITE.parents[1] / "wit").glob("*.wit") if file.stem != "imports"
+    )
     exports = re.findall(r"^ +%?([a-z-]+): func", wit, re.MULTILINE)
     answers = command.run([{"call": name} for name in [*exports, "recal"]])
     unknown = [it for it in answers if "there is no export" in it.get("error", {}).get("message", "")]
