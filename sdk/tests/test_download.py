@@ -67,16 +67,20 @@ def serve(tmp_path, monkeypatch):
 def test_only_the_hub_gets_the_token_and_the_proxy_variables_hold(install, serve, tmp_path, monkeypatch):
     (network, at_network), (proxy, at_proxy) = serve(), serve()
     hub, at_hub = serve("/moved", network)
-    monkeypatch.setenv("HF_ENDPOINT", hub)
+    # The Rust host uses no proxy for loopback, so the hub has a name here that only the proxy is told.
+    monkeypatch.setenv("HF_ENDPOINT", "http://hub.invalid")
     monkeypatch.setenv("http_proxy", proxy)
     assert "403" in install(tmp_path)
     assert at_proxy and not at_hub
 
     at_proxy.clear()
+    monkeypatch.setenv("HF_ENDPOINT", hub)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     assert "403" in install(tmp_path)
     paths = [f"/{COMMIT}/vocab.txt", "/moved", "/main/vocab.txt"]
-    assert at_hub == [(path, "Bearer made-up") for path in paths]
+    # The Rust host drops the token at any redirect, and Node only at one that leaves the hub.
+    tokens = ["Bearer made-up", "Bearer made-up" if install is node else None, "Bearer made-up"]
+    assert at_hub == list(zip(paths, tokens, strict=True))
     assert (at_proxy, at_network) == ([], [("/", None)])
 
     monkeypatch.setenv("HF_TOKEN", "made\nup")
