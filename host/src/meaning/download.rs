@@ -80,6 +80,9 @@ fn get(address: &str) -> std::result::Result<Response<Body>, Box<dyn std::error:
         .timeout_recv_body(Some(BODY_TIMEOUT))
         .build();
     if let Some(token) = variable("HF_TOKEN") {
+        if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err("HF_TOKEN has a character that no token has".into());
+        }
         request = request.header("authorization", format!("Bearer {}", token.trim()));
     }
     Ok(request.call()?)
