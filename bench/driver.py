@@ -88,7 +88,7 @@ class Workspace:
 
 def _stop_words() -> frozenset[str]:
     """memwit's own list, so that the peer drops the same words."""
-    source = (ROOT / "guest/src/recall/search/english.rs").read_text(encoding="utf-8")
+    source = (ROOT / "text/src/terms/english.rs").read_text(encoding="utf-8")
     return frozenset(re.findall(r'"(\w+)"', source.split("const COMMON")[1].split("];")[0]))
 
 

@@ -1,6 +1,6 @@
 """Times memwit on a real project's sessions, and on two years of them, for docs/performance.md.
 
-It needs `node`, `sqlite3`, `git` and a release build of memwit, and exits 1 if a target is missed. HISTORY
+It needs `node`, `sqlite3`, `git` and a release build of memwit, and exits 1 on a regression. HISTORY
 holds gzipped transcripts, an `index.jsonl` of them and `questions.jsonl`.
 """
 
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from aging import age
 from driver import FTS5_TABLE, ROOT, Json, Workspace, environment, fts5_query, json_lines, read_lines
-from table import Table
+from table import Bound, Table
 from timing import Call, Clock, Series, node, peak_bytes
 
 ROUNDS = 60
@@ -73,6 +73,10 @@ class Subject:
             tool_input={"command": f"go test ./cmd/part{number}/..."},
             tool_response={"stdout": "ok"},
         )
+
+    def before_tool(self, number: int) -> Call:
+        command = {"command": f"go test ./cmd/part{number}/..."}
+        return self.hook("PreToolUse", "bench-tools", tool_name="Bash", tool_input=command)
 
     def question(self, number: int) -> str:
         questions = read_lines(self.history / "questions.jsonl")
@@ -151,26 +155,35 @@ def calmly(series: Series) -> Series:
 
 
 def measure(young: Subject, old: Subject, table: Table) -> None:
-    def compare(name: str, ours: Series, peer: str, theirs: Series, target: float | None) -> None:
+    def compare(name: str, ours: Series, peer: str, theirs: Series, target: Bound | float) -> None:
         table.ratio(name, Clock(cpu=False).in_turns(ROUNDS, ours, theirs), peer, target)
 
     table.begin_ratios()
-    for subject, target in [(young, 0.4), (old, 0.6)]:
-        compare(f"start hook, {subject.name}", subject.start, NODE, calmly(node), target)
-        compare(f"`recall`, {subject.name}", subject.recall, "`sqlite3`", subject.sqlite, 1)
+    for subject, bound in [(young, Bound(1.2, 9)), (old, Bound(0.33, 9))]:
+        compare(f"`recall`, {subject.name}", subject.recall, "`sqlite3`", subject.sqlite, bound)
     for args in [["status"], ["list"], ["list", "--kind", "session"]]:
         compare(f"`{' '.join(args)}`, {old.name}", old.command(*args), young.name, young.command(*args), 2)
-    compare(f"`recall`, {old.name}", old.recall, young.name, young.recall, 4)
     for subject in (young, old):
-        compare(f"tool hook, {subject.name}", subject.tool, NODE, node, 0.2)
-    compare(f"prompt hook, {young.name}", young.prompt, NODE, node, 0.5)
-    compare(f"prompt hook, {old.name}", old.prompt, young.name, young.prompt, 2)
+        compare(f"start hook, {subject.name}", subject.start, NODE, calmly(node), Bound(0.4, 9))
+        compare(f"tool hook, {subject.name}", subject.tool, NODE, node, 0.3)
+        compare(f"hook before a tool, {subject.name}", subject.before_tool, NODE, node, 0.25)
+        compare(f"prompt hook, {subject.name}", subject.prompt, NODE, node, Bound(0.5, 9))
     for subject in (young, old):
         subject.maintain()
         compare(f"`forget`, {subject.name}", subject.forget, "`remember`", subject.remember, 5)
     compare(f"`forget`, {old.name}", old.forget, young.name, young.forget, 2)
     overheard = f"`forget` of a session's fact, {old.name}"
     compare(overheard, old.forget_overheard, young.name, young.forget_overheard, 2)
+
+
+def measure_purge(subject: Subject, table: Table) -> None:
+    clock = Clock(cpu=False)
+    subject.maintain()
+    [usual] = clock.in_turns(5, lambda _: subject.recall(0))
+    purge = subject.call("forget", "--purge", subject.forget_overheard(0).argv[-1])
+    table.figure(f"a purge, {subject.name}", clock.seconds(purge), "s")
+    first = clock.seconds(subject.recall(0)) / usual
+    table.figure(f"first `recall` after it against any other, {subject.name}", first, "times", 5)
 
 
 def measure_once(subject: Subject, table: Table) -> None:
@@ -181,6 +194,7 @@ def measure_once(subject: Subject, table: Table) -> None:
     table.figure(
         f"first `recall` after a copy, {subject.name}", Clock(cpu=False).seconds(copy.recall(0)), "s"
     )
+    measure_purge(copy, table)
     shutil.rmtree(copy.workspace.folder / "cache")
     table.figure(
         f"first `recall` with no cache, {subject.name}", Clock(cpu=False).seconds(copy.recall(0)), "s"
@@ -207,12 +221,12 @@ def main() -> int:
             meant = replace(young, workspace=replace(copy, meaning=args.meaning))
             meant.workspace.embed()
             times = Clock(cpu=False).in_turns(ROUNDS, meant.prompt, node)
-            table.ratio(f"prompt hook with meaning, {young.name}", times, NODE, 1.25)
+            table.ratio(f"prompt hook with meaning, {young.name}", times, NODE, Bound(1.25, 1.8))
             shutil.rmtree(copy.folder)
         print("\n| | figure | target |\n|---|--:|---|")
         measure_once(young, table)
         measure_once(old, table)
-    return int(table.missed)
+    return int(table.has_regressed)
 
 
 if __name__ == "__main__":

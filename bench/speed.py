@@ -228,7 +228,7 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
     small.run("component", str(folder / "memwit.wasm"))
     packed = gzip.compress((folder / "memwit.wasm").read_bytes())
     table.figure("size of the `.wasm`, gzipped", len(packed) / 1e6, "MB", 1.25)
-    return not table.missed
+    return not table.has_regressed
 
 
 def main() -> int:

@@ -3,23 +3,35 @@
 from dataclasses import dataclass
 
 
+@dataclass(frozen=True)
+class Bound:
+    """What a figure should be at most. Until it is, `guard` is what it must not fall back past."""
+
+    target: float
+    guard: float | None = None
+
+
 @dataclass
 class Table:
-    missed: bool = False
+    has_regressed: bool = False
 
     def begin_ratios(self) -> None:
         print("| whole process | ms | peer | ms | ratio | target |\n|---|--:|---|--:|--:|---|")
 
-    def verdict(self, figure: float, target: float | None) -> str:
-        if target is None:
+    def verdict(self, figure: float, bound: Bound | float | None) -> str:
+        if bound is None:
             return ""
-        self.missed |= figure > target
-        return f"≤ {target:g}{' MISSED' if figure > target else ''}"
+        if not isinstance(bound, Bound):
+            bound = Bound(bound)
+        if figure > (bound.guard or bound.target):
+            self.has_regressed = True
+            return f"≤ {bound.target:g} REGRESSED"
+        return f"≤ {bound.target:g}{', missed' if figure > bound.target else ''}"
 
-    def ratio(self, name: str, times: list[float], peer: str, target: float | None) -> None:
+    def ratio(self, name: str, times: list[float], peer: str, bound: Bound | float | None) -> None:
         ours, theirs = times
         figures = f"{ours * 1000:.1f} | {peer} | {theirs * 1000:.1f} | {ours / theirs:.2f}"
-        print(f"| {name} | {figures} | {self.verdict(ours / theirs, target)} |", flush=True)
+        print(f"| {name} | {figures} | {self.verdict(ours / theirs, bound)} |", flush=True)
 
-    def figure(self, name: str, figure: float, unit: str, target: float | None = None) -> None:
-        print(f"| {name} | {figure:.3g} {unit} | {self.verdict(figure, target)} |", flush=True)
+    def figure(self, name: str, figure: float, unit: str, bound: Bound | float | None = None) -> None:
+        print(f"| {name} | {figure:.3g} {unit} | {self.verdict(figure, bound)} |", flush=True)

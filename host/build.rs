@@ -31,7 +31,9 @@ fn embed() -> Result<()> {
         "guest/Cargo.toml",
         "host/precompile",
         "guest/build.rs",
+        "index/src",
         "schema/src",
+        "text/src",
         "types/src",
         "wit",
         "Cargo.toml",
@@ -121,6 +123,8 @@ fn precompile(root: &Path, out: &Path) -> Result<()> {
 
 fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
     let profile = if is_release() { "guest" } else { "guest-dev" };
+    let mut flags = remap_cargo_home();
+    flags.push("-Ctarget-feature=+simd128".to_owned());
     let mut cargo = nested_cargo(root, out)?;
     cargo
         .args([
@@ -142,8 +146,8 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
             "-C",
             "link-arg=--compress-relocations",
         ])
-        // The host's flags do not suit WebAssembly. This one keeps the builder's home out of it.
-        .env("CARGO_ENCODED_RUSTFLAGS", remap_cargo_home());
+        // The host's flags do not suit WebAssembly. The encoder needs SIMD in any case.
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     let status = cargo.status().context("cannot run cargo for the guest")?;
     ensure!(
         status.success(),
@@ -156,20 +160,21 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
     fs::read(&module).with_context(|| format!("cannot read {}", module.display()))
 }
 
-fn remap_cargo_home() -> String {
+/// Gives the flags that keep the builder's home out of the component.
+fn remap_cargo_home() -> Vec<String> {
     let home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")));
     let Some(sources) = home.and_then(|home| fs::read_dir(home.join("registry").join("src")).ok())
     else {
-        return String::new();
+        return Vec::new();
     };
     let mut flags: Vec<_> = sources
         .flatten()
         .map(|dir| format!("--remap-path-prefix={}=crates", dir.path().display()))
         .collect();
     flags.sort();
-    flags.join("\x1f")
+    flags
 }
 
 /// `cargo install --git` does not read `rust-toolchain.toml`, so the target may be missing.

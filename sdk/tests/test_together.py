@@ -74,13 +74,15 @@ def test_recall_searches_more_than_one_call_can_index(host, tmp_path):
 def test_every_host_sees_the_same_lock_and_spells_the_same_version(host, place):
     with host(place) as call, open_store(place).begin() as store:
         call("init")
-        # Once a session is this long, each append leaves the file's version in a stamp.
+        # Once a session is this long, the change list tracks its appends by the file's version.
         call("record", "s", {"kind": "assistant", "text": "Long enough. " * 2000})
         call("record", "s", {"kind": "fact", "text": "Shared"})
         assert store.lock("compress", 0)
         assert call("compress")["reason"] == "busy"
         store.unlock("compress")
         assert call("compress")["action"] == "compressed"
-        assert (
-            store.stat("sessions/s.jsonl").version.encode() in contents(place)["cache/sessions/s.jsonl.stamp"]
-        )
+        [(_, before)] = json.loads(contents(place)["cache/changes"])["appended"]
+    with HOSTS[0](place) as call:
+        call("record", "s", {"kind": "fact", "text": "Again"})
+    [(_, after)] = json.loads(contents(place)["cache/changes"])["appended"]
+    assert after["base"] == before["base"] and after["version"] != before["version"]

@@ -25,8 +25,8 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     let spend = Spend::load(ws)?;
     let model = ws.host().model().map(|model| model.id);
     let (through_seq, pending) = rollup::reach(ws, log)?;
-    let awake = ws.awake(&ws.scope)?;
-    let waiting = backlog::waiting_sessions(ws, &awake)?;
+    let active = ws.active_files(&ws.scope)?;
+    let waiting = backlog::waiting_sessions(ws, &active)?;
     let flushes = FlushStates::load(ws)?;
     let agents = ws
         .list(&ws.scope.folder(Folder::Agents), false)?
@@ -39,7 +39,7 @@ pub fn status(ws: &Workspace) -> Result<Status> {
             })
         });
     let (max_calls_per_day, max_tokens_per_day) = model::caps(ws);
-    let sessions = session::among(&awake.files);
+    let sessions = session::among(&active.files);
     let last = sessions
         .last()
         .map(|(stem, _)| Session::open(ws, &Name::from_stem(stem)));
@@ -54,7 +54,7 @@ pub fn status(ws: &Workspace) -> Result<Status> {
             main_notes: ws.scope.main_notes(),
         },
         sessions: SessionsStatus {
-            count: (sessions.len() + awake.roster.as_ref().map_or(0, |roster| roster.resting))
+            count: (sessions.len() + active.survey.as_ref().map_or(0, |survey| survey.resting))
                 as u32,
             latest: last
                 .transpose()?

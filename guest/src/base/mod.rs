@@ -7,10 +7,9 @@ pub mod host;
 pub mod id;
 pub mod json;
 pub mod limits;
-pub mod markdown;
 pub mod name;
 pub mod path;
-pub mod prose;
 pub mod shell;
-pub mod text;
 pub mod time;
+
+pub use memwit_text::{self as text, markdown, prose};

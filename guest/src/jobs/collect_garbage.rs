@@ -7,10 +7,10 @@ use memwit_types::{Collected, GcRequest};
 
 use crate::base::error::{Error, Result};
 use crate::base::host::FileInfo;
-use crate::memory::card::deck::Deck;
 use crate::memory::derived;
 use crate::memory::event::Event;
 use crate::memory::view::View;
+use crate::recall::search::{self, Budget};
 use crate::storage::call::{Job, Progress};
 use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::{self, FileKind, Folder};
@@ -19,6 +19,7 @@ use crate::storage::workspace::{Transaction, Workspace};
 const DAY_MS: i64 = 86_400_000;
 /// A step holds the write lock for this many removals.
 const STEP_FILES: usize = 500;
+const ALL_SESSIONS: Budget = Budget::CARDS.thorough();
 
 impl Job for Collected {
     type Outcome = Self;
@@ -42,7 +43,7 @@ pub fn step(ws: &Workspace, job: &mut Collected, request: GcRequest) -> Result<P
         return Ok(Progress::FINISHED);
     };
     let view = View::open(ws)?;
-    if Deck::checked(&view)?.is_behind {
+    if search::with_cards(&view, ALL_SESSIONS, |cards| Ok(cards.is_behind()))? {
         return Ok(Progress::more(0, 0));
     }
     // A session that goes on meanwhile must be seen to.
@@ -73,16 +74,20 @@ pub fn step(ws: &Workspace, job: &mut Collected, request: GcRequest) -> Result<P
 fn old_files(view: &View, start: i64) -> Result<Vec<FileInfo>> {
     let ws = view.ws;
     let scope = &view.scope;
-    let entries = Deck::checked(view)?.entries;
+    let names: Vec<_> = search::with_cards(view, ALL_SESSIONS, |cards| {
+        let all = cards.sessions.iter();
+        let old = all.filter(|source| source.is_indexed() && source.content.ended < start);
+        Ok(old.map(|source| source.name()).collect())
+    })?;
     let mut sessions = BTreeSet::new();
     let mut theirs = BTreeSet::new();
-    for entry in entries.iter().filter(|entry| entry.ended < start) {
-        sessions.insert(scope.session_file(&entry.name));
-        let state = scope.flush_state(&entry.name);
+    for name in names {
+        sessions.insert(scope.session_file(&name));
+        let state = scope.flush_state(&name);
         theirs.extend([
             layout::progress_copy(&state),
             state,
-            scope.injections(&entry.name),
+            scope.injections(&name),
         ]);
     }
     let first_day = ws.local(start).date();
@@ -137,13 +142,14 @@ fn is_old_copy(ws: &Workspace, file: &FileInfo, start: i64) -> Result<bool> {
 }
 
 /// Adds to `change` the removal of everything else that holds words of the `old` files: what was
-/// written about their sessions on a later day, and the caches that span files.
+/// written about their sessions on a later day, and the index.
 fn remove_what_was_made(ws: &Workspace, old: &[FileInfo], change: &mut Transaction) -> Result<()> {
     if old.is_empty() {
         return Ok(());
     }
     let scope = &ws.scope;
     let gone: BTreeSet<&str> = old.iter().map(|file| &*file.path).collect();
+    let mut changed: Vec<String> = old.iter().map(|file| file.path.clone()).collect();
     for file in ws.memory_files(scope)? {
         let kind = FileKind::of(&file.path)
             .filter(|kind| matches!(kind, FileKind::Snapshot | FileKind::Summary));
@@ -160,16 +166,23 @@ fn remove_what_was_made(ws: &Workspace, old: &[FileInfo], change: &mut Transacti
             .into_iter()
             .rev()
             .for_each(|(range, _)| text.splice(range, ""));
+        changed.push(file.path.clone());
         if text.text().trim().is_empty() {
             change.remove(&file.path);
         } else {
             change.replace(&text, text.to_bytes());
         }
     }
-    for segment in ws.list(&scope.folder(Folder::Search), false)? {
-        change.remove(&segment.path);
+    let kept = search::without(ws, &changed)?;
+    let mut caches = ws.list(&scope.folder(Folder::Search), false)?;
+    // An earlier release kept its cards beside the manifest.
+    caches.extend(ws.list(&scope.folder(Folder::Cache), false)?);
+    for cache in caches {
+        let is_of_sessions =
+            scope.is_in(Folder::Search, &cache.path) || cache.file_name().ends_with("cards");
+        if is_of_sessions && !kept.contains(&cache.path) {
+            change.remove(&cache.path);
+        }
     }
-    change.remove(&scope.cards());
-    change.remove(&scope.older_cards());
     Ok(())
 }

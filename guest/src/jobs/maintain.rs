@@ -11,18 +11,16 @@ use crate::jobs::curate::CurateJob;
 use crate::jobs::flush::FlushStates;
 use crate::jobs::summarise_sessions::SummariseJob;
 use crate::jobs::{flush, roll_up_log, summarise_sessions};
-use crate::memory::card::deck::Deck;
 use crate::memory::log::Log;
-use crate::memory::view::View;
 use crate::memory::{backlog, inbox, rollup};
 use crate::recall::search;
 use crate::storage::call::{Job, Progress};
 use crate::storage::layout::{FileKind, Folder};
-use crate::storage::workspace::{Roster, Workspace};
+use crate::storage::workspace::{Survey, Workspace};
 
-/// A roster is drawn up anew after this long, since it can miss a write that replaces no file, and
+/// A survey is taken anew after this long, since it can miss a write that replaces no file, and
 /// since a session that has fallen idle is to be curated.
-const ROSTER_MS: i64 = 30 * 60_000;
+const SURVEY_MS: i64 = 30 * 60_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MaintainJob {
@@ -81,8 +79,8 @@ fn is_compaction_due(ws: &Workspace, log: &Log) -> Result<bool> {
 /// Whether [`step`] has anything to do, leaving aside the events of a session that is still
 /// running.
 pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
-    let has_sessions = match ws.roster(&ws.scope) {
-        Some(roster) => has_news(ws, &roster, except_session),
+    let has_sessions = match ws.survey(&ws.scope) {
+        Some(survey) => has_news(ws, &survey, except_session),
         None => has_waiting_sessions(ws, except_session)?,
     };
     if has_sessions || !inbox::files(ws)?.is_empty() || backlog::has_text(ws)? {
@@ -94,11 +92,11 @@ pub fn is_due(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
         || search::is_embedding_due(ws)?)
 }
 
-fn has_news(ws: &Workspace, roster: &Roster, except_session: Option<&Name>) -> bool {
+fn has_news(ws: &Workspace, survey: &Survey, except_session: Option<&Name>) -> bool {
     let own = except_session.map(|name| ws.scope.session_file(name));
     let is_other =
         |path: &String| FileKind::of(path) == Some(FileKind::Session) && Some(path) != own.as_ref();
-    roster.touched.iter().any(is_other) || (ws.now().millis() - roster.at).abs() >= ROSTER_MS
+    survey.touched.iter().any(is_other) || (ws.now().millis() - survey.at).abs() >= SURVEY_MS
 }
 
 fn has_waiting_sessions(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
@@ -106,9 +104,9 @@ fn has_waiting_sessions(ws: &Workspace, except_session: Option<&Name>) -> Result
     for folder in [Folder::Log, Folder::Inbox] {
         ws.expect_listing(&ws.scope.folder(folder), false);
     }
-    let awake = ws.awake(&ws.scope)?;
-    Ok(tidy::wants_roster(ws, &awake.files)
-        || backlog::waiting_sessions(ws, &awake)?
+    let active = ws.active_files(&ws.scope)?;
+    Ok(tidy::wants_survey(ws, &active.files)
+        || backlog::waiting_sessions(ws, &active)?
             .iter()
             .any(|(name, _)| Some(name) != except_session)
         || curate::is_due(ws)?
@@ -148,7 +146,7 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         job.counted = true;
         count::count(ws)?;
     } else if !job.indexed {
-        job.indexed = !search::catch_up(ws)? && !Deck::checked(&View::open(ws)?)?.is_behind;
+        job.indexed = !search::catch_up(ws)?;
     } else if let Some(due) = &mut job.due
         && let Some(stem) = due.last()
     {
@@ -176,7 +174,7 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
             job.tidied = true;
             tidy::thin_rollups(ws)?;
 
-            tidy::draw_up_roster(ws)?;
+            tidy::take_survey(ws)?;
         }
         return search::embed(ws, &mut job.meaning);
     }

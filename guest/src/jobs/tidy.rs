@@ -1,5 +1,5 @@
 //! What `maintain` does so that age costs little: it removes the snapshots and compactions that later
-//! ones have superseded, and draws up the roster.
+//! ones have superseded, and takes the survey of the sessions.
 
 use std::collections::BTreeSet;
 
@@ -8,17 +8,16 @@ use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::name::{Name, session_name};
 use crate::memory::backlog::Backlog;
-use crate::memory::card::deck::Deck;
 use crate::memory::log::Log;
-use crate::memory::view::View;
 use crate::memory::{rollup, session};
-use crate::storage::layout::{self, FileKind, Folder};
-use crate::storage::workspace::{ROSTER_FROM, Roster, Workspace};
+use crate::recall::search;
+use crate::storage::layout::{self, Folder};
+use crate::storage::workspace::{SURVEY_FROM, Survey, Workspace};
 
 /// A step holds the write lock for the snapshots of this many sessions.
 const STEP_SESSIONS: usize = 16;
 const NEWEST_ROLLUPS: usize = 8;
-/// The roster keeps an eye on this many of the newest sessions, and of the newest days' summaries.
+/// The survey keeps an eye on this many of the newest sessions, and of the newest days' summaries.
 const WATCHED: usize = 10;
 
 /// Lists the file stems of the sessions that have snapshots to spare.
@@ -63,19 +62,19 @@ pub fn thin_rollups(ws: &Workspace) -> Result<()> {
     })
 }
 
-/// Whether a listing of `sessions/` is long enough for a roster, and the host allows one.
-pub fn wants_roster(ws: &Workspace, files: &[FileInfo]) -> bool {
-    files.len() >= ROSTER_FROM && ws.folder_version(&ws.scope, Folder::Sessions).is_some()
+/// Whether a listing of `sessions/` is long enough for a survey, and the host allows one.
+pub fn wants_survey(ws: &Workspace, files: &[FileInfo]) -> bool {
+    files.len() >= SURVEY_FROM && ws.sessions_version(&ws.scope).is_some()
 }
 
-pub fn draw_up_roster(ws: &Workspace) -> Result<()> {
+pub fn take_survey(ws: &Workspace) -> Result<()> {
     let folder = ws.scope.folder(Folder::Sessions);
-    if !wants_roster(ws, &ws.list(&folder, false)?) {
+    if !wants_survey(ws, &ws.list(&folder, false)?) {
         return Ok(());
     }
     let _lock = ws.lock()?;
     let flushes = FlushStates::load(ws)?;
-    let Some(mut roster) = Roster::begin(ws) else {
+    let Some(mut survey) = Survey::begin(ws) else {
         return Ok(());
     };
     let subfolder = |file: &FileInfo| {
@@ -86,29 +85,25 @@ pub fn draw_up_roster(ws: &Workspace) -> Result<()> {
     };
     let mut files = ws.list(&folder, true)?;
     let below = files.extract_if(.., |file| subfolder(file).is_some());
-    roster.subfolders.extend(
+    survey.subfolders.extend(
         below
             .filter(|file| !ws.scope.is_bookkeeping(&file.path))
             .filter_map(|file| subfolder(&file)),
     );
 
-    // The cards of sessions at rest are taken to be up to date.
-    if Deck::checked(&View::open(ws)?)?.is_behind {
-        return Ok(());
-    }
     let file_of = |name: &Name| ws.scope.session_file(name);
     let backlog = Backlog::load(ws, &ws.scope)?;
-    roster
+    survey
         .touched
         .extend(backlog.candidates_among(&files).map(|name| file_of(&name)));
     let unsettled = flushes
         .0
         .iter()
         .filter(|(_, state)| state.turn_due.is_some() || state.snapshots.len() > 1);
-    roster
+    survey
         .watched
         .extend(unsettled.map(|(name, _)| file_of(name)));
-    roster.watched.extend(
+    survey.watched.extend(
         flushes
             .last_flush()
             .map(|last| file_of(&session_name(&last.session))),
@@ -123,34 +118,13 @@ pub fn draw_up_roster(ws: &Workspace) -> Result<()> {
         .rev()
         .take(WATCHED)
         .chain(summaries.rev().take(WATCHED));
-    roster.watched.extend(newest.map(|file| file.path.clone()));
-    let is_at_rest =
-        |path: &String| !roster.touched.contains(path) && !roster.watched.contains(path);
-    roster.resting = sessions
+    survey.watched.extend(newest.map(|file| file.path.clone()));
+    survey.resting = sessions
         .iter()
-        .filter(|(_, file)| is_at_rest(&file.path))
+        .filter(|(_, file)| !survey.is_active(&file.path))
         .count();
-    if ws.scope.user().is_none() {
-        files.retain(|file| FileKind::of(&file.path).is_some());
-        roster.catalogue = ws.save_catalogue(Folder::Sessions, None, &files);
-        catalogue_snapshots(ws)?;
-    }
-    roster.save(ws);
-    Ok(())
-}
-
-fn catalogue_snapshots(ws: &Workspace) -> Result<()> {
-    let Some(version) = ws.folder_version(&ws.scope, Folder::Snapshots) else {
-        return Ok(());
-    };
-    let folder = ws.scope.folder(Folder::Snapshots);
-    let files = ws.list(&folder, true)?;
-    // The folder's version says nothing of those below it.
-    if files
-        .iter()
-        .all(|file| file.path.len() == folder.len() + 1 + file.file_name().len())
-    {
-        ws.save_catalogue(Folder::Snapshots, Some(&version), &files);
+    if search::adopt(ws, &survey)? {
+        survey.save(ws);
     }
     Ok(())
 }

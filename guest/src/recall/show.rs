@@ -3,13 +3,13 @@
 use memwit_types::{Card, CommitCard, Item, Version, VersionState};
 
 use super::locate;
-use super::search::{self, Place};
+use super::search::{self, Budget, Place};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
-use crate::memory::card::deck::{self, Deck};
+use crate::memory::card;
 use crate::memory::commit::{self, Commit};
 use crate::memory::global;
 use crate::memory::log::{LogLine, Op};
@@ -167,7 +167,7 @@ fn card(view: &View, name: &str) -> Result<Option<Item>> {
     let Some(name) = locate::session(view.ws, &view.scope, name)? else {
         return Ok(None);
     };
-    let own = deck::card_of(view, &name)?;
+    let own = card::Card::read(view, &name)?;
     if own.began == Timestamp::default() {
         let message = format!(
             "all that the session {} recorded was forgotten",
@@ -175,11 +175,10 @@ fn card(view: &View, name: &str) -> Result<Option<Item>> {
         );
         return Err(Error::new(ErrorKind::NotFound, message));
     }
-    let card = Deck::of(view)?
-        .cards
-        .into_iter()
-        .find(|card| card.session == own.session)
-        .unwrap_or(own);
+    let card = search::with_cards(view, Budget::CARDS, |cards| {
+        let place = cards.listed.iter().position(|it| it.name() == name);
+        place.map_or(Ok(own), |place| cards.get(place))
+    })?;
     let shown = |text: &String| view.text_at(FileKind::Summary, &clean(text), Some(card.began));
     let one = |text: &Option<String>| text.as_ref().and_then(shown);
     let all = |texts: &[String]| texts.iter().filter_map(shown).collect();

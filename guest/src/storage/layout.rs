@@ -167,8 +167,8 @@ impl Scope {
             .any(|folder| self.is_in(folder, path))
     }
 
-    fn path(&self, relative: &str) -> String {
-        format!("{}{relative}", self.prefix)
+    pub fn path(&self, relative: &str) -> String {
+        [&self.prefix, relative].concat()
     }
 
     /// Returns the folder that holds the whole scope, which is empty for the workspace's root.
@@ -334,10 +334,6 @@ impl Scope {
         self.file_in(Folder::State, "pauses.json")
     }
 
-    pub fn cards(&self) -> String {
-        self.file_in(Folder::Cache, "cards")
-    }
-
     pub fn gone_paths(&self) -> String {
         self.file_in(Folder::Cache, "gone-paths")
     }
@@ -347,21 +343,12 @@ impl Scope {
         self.file_in(Folder::Cache, "counted")
     }
 
-    pub fn older_cards(&self) -> String {
-        self.file_in(Folder::Cache, "older-cards")
+    pub fn changes(&self) -> String {
+        self.file_in(Folder::Cache, "changes")
     }
 
-    pub fn catalogue(&self, folder: Folder) -> String {
-        cache_path(&self.folder(folder), "catalogue")
-    }
-
-    pub fn roster(&self) -> String {
-        self.file_in(Folder::Cache, "roster")
-    }
-
-    /// Names the file that says which parts of the index were found unchanged in copied files.
-    pub fn restamps(&self) -> String {
-        self.file_in(Folder::Cache, "restamps")
+    pub fn manifest(&self) -> String {
+        self.file_in(Folder::Cache, "manifest")
     }
 
     pub fn import_receipts(&self) -> String {

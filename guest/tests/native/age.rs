@@ -29,7 +29,7 @@ fn aged() -> Memory {
     let host = Memory::new();
     (0..SESSIONS).for_each(|number| work(&host, &format!("s{number}"), &format!("coin{number}")));
     host.job(api::maintain).unwrap();
-    assert!(host.bytes("cache/roster").is_some());
+    assert!(host.is_surveyed());
     host
 }
 
@@ -77,10 +77,11 @@ fn everyday_calls_list_no_sessions_and_miss_nothing_that_memwit_writes() {
     for change in changes {
         change();
         host.listed.set(0);
-        let now = seen(&host);
+        let now = (seen(&host), texts(&host, "notes cheques"));
         assert!(is_due(&host));
         assert!(host.listed.get() < 20, "{} entries", host.listed.get());
-        assert_eq!(now, seen(&without_caches(&host)));
+        let fresh = without_caches(&host);
+        assert_eq!(now, (seen(&fresh), texts(&fresh, "notes cheques")));
     }
     host.job(api::maintain).unwrap();
     assert!(!is_due(&host));
@@ -108,14 +109,27 @@ fn a_persons_change_to_the_sessions_shows_in_the_next_call() {
         host.replaced.set(sound.replaced.get());
         change(&host);
         let fresh = without_caches(&host);
-        // Only a search lists the folder, and so finds a write within an old session's file.
-        if place < 4 {
-            assert_eq!(seen(&host), seen(&fresh), "{place}");
+        // A write within an old session's file leaves the folder as it was, and waits for `maintain`.
+        if place == 4 {
+            host.job(api::maintain).unwrap();
         }
+        assert_eq!(seen(&host), seen(&fresh), "{place}");
         for query in ["coin2", "cash2"] {
             assert_eq!(texts(&host, query), texts(&fresh, query), "{place}");
         }
     }
+}
+
+#[test]
+fn a_write_within_old_markdown_shows_in_the_next_query() {
+    let host = aged();
+    for day in 10..30 {
+        host.write(&format!("sessions/today-2020-01-{day}.md"), "- A walrus\n");
+    }
+    host.wait(5);
+    host.job(api::maintain).unwrap();
+    host.write_in_place("sessions/today-2020-01-10.md", "- A badger\n");
+    assert_eq!(texts(&host, "badger"), ["A badger"]);
 }
 
 #[test]
@@ -204,18 +218,22 @@ fn a_forget_or_a_purge_leaves_the_cards_of_other_sessions() {
         );
         work(&host, "s217", "the zebra float");
         host.job(api::maintain).unwrap();
-        assert!(host.text("cache/cards").contains("zebra"));
+        let is_indexed = |text| host.holding(text).iter().any(|it| it.ends_with(".seg"));
+        assert!(is_indexed("zebra"));
         // A purge cannot know what a card says of text that its session no longer has.
-        host.write(
-            "sessions/s217.jsonl",
-            host.text("sessions/s217.jsonl").replace("zebra", "okapi"),
-        );
+        for path in host
+            .holding("zebra")
+            .iter()
+            .filter(|it| !it.starts_with("cache/"))
+        {
+            host.write(path, host.text(path).replace("zebra", "okapi"));
+        }
         let id = host.call(|ws| api::list(ws, "")).unwrap()["items"][0]["id"].take();
         host.call(|ws| api::forget(ws, id.as_str().unwrap(), purge))
             .unwrap();
-        let cards = host.text("cache/cards");
-        assert!(cards.contains("coin218") && !cards.contains("coin219"));
-        assert_eq!(cards.contains("zebra"), !purge);
+        assert!(is_indexed("coin218"));
+        assert_eq!(is_indexed("zebra"), !purge);
+        assert_eq!(is_indexed("float twice"), !purge);
         assert_eq!(seen(&host), seen(&without_caches(&host)));
     }
 }

@@ -192,7 +192,7 @@ fn a_purge_keeps_the_segments_of_other_files_and_leaves_the_index_whole() {
     fill("north", 1500);
     let north = segments();
     host.record("south", [event("user", "The gate opens to zebrafinch")]);
-    fill("south", 200);
+    fill("south", 100);
     assert_eq!((north.len(), segments().len()), (1, 2));
     let version = |path: &str| host.files.borrow()[path].1.version.clone();
     let before = version(&north[0]);

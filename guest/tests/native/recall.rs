@@ -566,7 +566,7 @@ fn context_keeps_a_sessions_card_only_while_it_is_true() {
             .unwrap()["content"]
             .to_string()
     };
-    assert!(content().contains("walrus") && host.bytes("cache/cards").is_some());
+    assert!(content().contains("walrus"));
     decide("Feed the badger at noon");
     assert!(content().contains("badger"));
     for (word, purge) in [("walrus", false), ("badger", true)] {

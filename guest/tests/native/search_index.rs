@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::host::*;
 use crate::recall::search;
@@ -96,12 +95,12 @@ fn copy(host: &Memory, with_cache: bool) -> Memory {
 
 fn indexed() -> Memory {
     let host = Memory::new();
-    remember(&host, 0..500);
+    remember(&host, 2000..3000);
     record(&host, "s", 500..800);
     notes(&host, 800..850);
     host.wait(5);
     answers(&host);
-    record(&host, "s", 850..930);
+    record(&host, "s", 850..920);
     answers(&host);
     assert_eq!(segments(&host).len(), 2);
     host
@@ -167,28 +166,18 @@ fn a_damaged_index_gives_the_same_answers_and_heals() {
     });
 }
 
-/// Checksums catch accidents. This changes the content and then makes them fit, as `pages.rs`
-/// would.
 #[test]
-fn an_index_of_nonsense_with_sound_checksums_never_panics() {
+fn a_damaged_manifest_or_change_list_gives_the_same_answers() {
     let sound = indexed();
-    let paths = segments(&sound);
-    let changes = prop::collection::vec((0.0..1.0f64, 0..=255u8), 0..6);
-    proptest!(seeded(48), |(which in 0..2usize, changes in changes)| {
+    let wanted = answers(&sound);
+    proptest!(seeded(16), |(which in 0..2usize, place in 0.0..1.0f64, byte in 1..=255u8)| {
         let host = copy(&sound, true);
-        let mut bytes = sound.bytes(&paths[which]).unwrap();
-        for &(place, byte) in &changes {
-            // Mostly in the header, where a wrong figure does the most harm.
-            let at = (place.powi(6) * bytes.len() as f64) as usize;
-            let page = bytes.chunks_mut(2048).nth(at / 2048).unwrap();
-            let (content, checksum) = page.split_at_mut(page.len() - 8);
-            let before = xxh3_64(content);
-            content[at % 2048 % content.len()] = byte;
-            let difference = before ^ xxh3_64(content);
-            checksum.iter_mut().zip(difference.to_le_bytes()).for_each(|(byte, bits)| *byte ^= bits);
-        }
-        host.write(&paths[which], bytes);
-        prop_assert_eq!(answers(&host).len(), QUERIES.len());
+        let path = ["cache/manifest", "cache/changes"][which];
+        let mut bytes = host.bytes(path).unwrap();
+        let at = (place * bytes.len() as f64) as usize;
+        bytes[at] ^= byte;
+        host.write(path, bytes);
+        prop_assert_eq!(&answers(&host), &wanted);
     });
 }
 

@@ -20,7 +20,6 @@ export type {
   Tool,
   Tools,
 } from "./core/requests.js";
-export type { Forgotten as ForgottenMany } from "./core/reports.js";
 export { MemoryStore } from "./store/memory.js";
 export {
   checkCondition,

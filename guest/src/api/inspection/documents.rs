@@ -7,7 +7,7 @@ use crate::base::text::quote;
 use crate::memory::view::View;
 use crate::storage::call;
 use crate::storage::layout::{self, FileKind, Folder, Scope};
-use crate::storage::workspace::{Look, Workspace};
+use crate::storage::workspace::Workspace;
 
 pub fn documents(ws: &Workspace) -> Result<Documents> {
     ws.require()?;
@@ -48,7 +48,7 @@ pub fn listing(ws: &Workspace, scope: &Scope) -> Result<Vec<DocumentEntry>> {
     for file in ws.memory_files_in(
         scope,
         &[Folder::Agents, Folder::Notes, Folder::Sessions],
-        Look::Fresh,
+        None,
     )? {
         let kind = match FileKind::of(&file.path) {
             Some(FileKind::Notes) => DocumentKind::Notes,

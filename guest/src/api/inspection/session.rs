@@ -9,12 +9,13 @@ use crate::base::id::Id;
 use crate::base::name::{Name, session_name};
 use crate::base::text::{clean, comparable, quote};
 use crate::jobs::flush;
-use crate::memory::card::deck::{self, Deck};
+use crate::memory::card::Card;
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::recall::locate;
 use crate::recall::moment::{self};
+use crate::recall::search::{self, Budget};
 use crate::storage::workspace::Workspace;
 
 const EVENTS: u64 = 200;
@@ -73,12 +74,10 @@ pub fn read_session(ws: &Workspace, typed: &str, request: SessionRequest) -> Res
     page.messages = (request.form == Some(SessionForm::Messages)).then(|| messages(&page.events));
     if request.from.is_none() {
         page.snapshots = flush::snapshots_of(ws, &view.scope, &name, &session)?;
-        let entries = Deck::of(&View::of(ws, view.scope.clone())?)?
-            .entries
-            .into_iter()
-            .rev();
-        let own = entries.filter(|entry| entry.parent.as_deref() == Some(name.as_str()));
-        page.subagents = own.map(|entry| entry.name.to_string()).collect();
+        page.subagents = search::with_cards(&view, Budget::CARDS, |cards| {
+            let subagents = cards.subagents(&name);
+            Ok(subagents.map(|source| source.name().to_string()).collect())
+        })?;
     }
     Ok(page)
 }
@@ -160,6 +159,6 @@ fn told_text(view: &View, id: &str) -> Result<Option<String>> {
         let fact = view.facts(Vec::from_iter(view.log.latest(&id)?)).pop();
         return Ok(fact.map(|fact| fact.text));
     }
-    let subject = deck::opening_of(view, &session_name(id))?.subject(view);
+    let subject = Card::of_opening(view, &session_name(id))?.subject(view);
     Ok(subject.as_deref().map(clean))
 }

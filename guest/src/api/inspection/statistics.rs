@@ -6,9 +6,9 @@ use memwit_types::{Day, FolderSize, Statistics, StatisticsRequest};
 
 use crate::base::error::Result;
 use crate::base::time::Timestamp;
-use crate::memory::card::deck::Deck;
 use crate::memory::view::View;
 use crate::recall::list;
+use crate::recall::search::{self, Budget};
 use crate::storage::workspace::Workspace;
 use crate::summarise::model::Spend;
 
@@ -19,7 +19,9 @@ pub fn statistics(ws: &Workspace, request: StatisticsRequest) -> Result<Statisti
     ws.require()?;
     let views = [View::open(ws)?];
     let facts = list::facts(&views)?;
-    let deck = Deck::of(&views[0])?;
+    let sessions: Vec<i64> = search::with_cards(&views[0], Budget::CARDS, |cards| {
+        Ok(cards.listed.iter().map(|it| it.content.ended).collect())
+    })?;
     let spend = Spend::load(ws)?;
     let mut days = BTreeMap::new();
     for back in 0..request.days.unwrap_or(30).min(MOST_DAYS) {
@@ -37,8 +39,8 @@ pub fn statistics(ws: &Workspace, request: StatisticsRequest) -> Result<Statisti
         days.insert(date, day);
     }
     let start = ws.now().millis() - (days.len() as i64 + 1) * DAY_MS;
-    for entry in deck.with_cards().filter(|entry| entry.ended >= start) {
-        days.entry(ws.local(entry.ended).date())
+    for &ended in sessions.iter().filter(|ended| **ended >= start) {
+        days.entry(ws.local(ended).date())
             .and_modify(|day| day.sessions += 1);
     }
     let times = facts
@@ -52,7 +54,7 @@ pub fn statistics(ws: &Workspace, request: StatisticsRequest) -> Result<Statisti
         facts: facts.len() as u32,
         pinned: facts.iter().filter(|fact| fact.pinned).count() as u32,
         shared: facts.iter().filter(|fact| fact.shared).count() as u32,
-        sessions: deck.with_cards().count() as u32,
+        sessions: sessions.len() as u32,
         disk: disk(ws)?,
         days: days.into_values().collect(),
     })

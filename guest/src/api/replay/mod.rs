@@ -218,7 +218,7 @@ impl ReplayJob {
     fn compress(&mut self, ws: &Workspace) -> Result<()> {
         // Even a skipped attempt is logged, and a second replay is to change nothing.
         if self.report.compress.chunks == 0
-            && backlog::waiting_sessions(ws, &ws.awake(&ws.scope)?)?.is_empty()
+            && backlog::waiting_sessions(ws, &ws.active_files(&ws.scope)?)?.is_empty()
         {
             self.report.compress = summarise_sessions::skipped(Reason::Empty);
             self.stage = Stage::Count;

@@ -98,11 +98,10 @@ pub struct FlushStates(pub Vec<(Name, FlushState)>);
 
 impl FlushStates {
     pub fn load(ws: &Workspace) -> Result<Self> {
-        let names: Vec<Name> = match ws.roster(&ws.scope) {
-            Some(roster) => {
-                let stems = roster
-                    .touched
-                    .union(&roster.watched)
+        let names: Vec<Name> = match ws.survey(&ws.scope) {
+            Some(survey) => {
+                let stems = survey
+                    .active()
                     .filter_map(|path| layout::session_stem(path));
                 stems.map(Name::from_stem).collect()
             }

@@ -14,7 +14,6 @@ use crate::base::path::file_name;
 use crate::base::text::{clean, decode, one_line, shorten};
 use crate::base::time::Timestamp;
 use crate::memory::backlog::Backlog;
-use crate::memory::card::Spared;
 use crate::memory::log::{Log, LogLine, Side, Tombstone};
 use crate::memory::retired::Reach;
 use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
@@ -253,19 +252,9 @@ impl<'p> Plan<'p> {
                 file.to_bytes(),
             );
         }
-        let paths = self
-            .places
-            .iter()
-            .map(|place| place.path.clone())
-            .chain(self.paths());
-        let sessions: BTreeSet<String> = paths
-            .filter(|path| FileKind::of(path) == Some(FileKind::Session))
-            .collect();
-        let mut cards = None;
         if self.selection.purges {
             self.add_tombstones(log)?;
-            cards = Some(Spared::by_purge(ws, &sessions)?);
-            let kept = search::untouched(ws, &self.paths())?;
+            let kept = search::without(ws, &self.paths())?;
             let caches = ws.list(&ws.scope.folder(Folder::Cache), true)?.into_iter();
             let caches = caches.filter(|cache| {
                 file_name(&cache.path) != layout::GITIGNORE && !kept.contains(&cache.path)
@@ -278,16 +267,8 @@ impl<'p> Plan<'p> {
             }
         } else {
             log.stage(&mut change)?;
-            if !sessions.is_empty() {
-                cards = Some(Spared::by_forget(ws, &sessions));
-                change.remove(&ws.scope.cards());
-            }
         }
-        self.write(change)?;
-        if let Some(cards) = cards {
-            cards.put_back(ws);
-        }
-        Ok(())
+        self.write(change)
     }
 
     /// The log is rewritten by a purge, so it takes its new lines as an edit.

@@ -26,11 +26,7 @@ pub fn restore(ws: &Workspace, request: RestoreRequest) -> Result<Restored> {
         }
         ids.push(id.to_string());
     }
-    let mut change = ws.transaction();
-    log.stage(&mut change)?;
-    // The cards were made while it was hidden.
-    change.remove(&ws.scope.cards());
-    change.commit().map(|()| Restored { ids })
+    log.commit().map(|()| Restored { ids })
 }
 
 fn bring_back(log: &mut Log, id: &Id) -> Result<()> {

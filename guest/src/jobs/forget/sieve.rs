@@ -63,7 +63,9 @@ impl Clue {
 }
 
 struct File {
-    entry: FileInfo,
+    path: String,
+    /// Empty unless the sieve is for a purge.
+    version: String,
     kind: Option<FileKind>,
     is_indexed: bool,
 }
@@ -98,8 +100,9 @@ impl<'w> Sieve<'w> {
         };
         match &sieve.finder {
             Some(finder) => {
-                let file = |(entry, kind, is_indexed): (&FileInfo, _, _)| File {
-                    entry: entry.clone(),
+                let file = |(path, kind, is_indexed): (&String, _, _)| File {
+                    path: path.clone(),
+                    version: String::new(),
                     kind: Some(kind),
                     is_indexed,
                 };
@@ -118,7 +121,7 @@ impl<'w> Sieve<'w> {
         let before: BTreeMap<String, String> = self
             .files
             .drain(..)
-            .map(|file| (file.entry.path, file.entry.version))
+            .map(|file| (file.path, file.version))
             .collect();
         for entry in all_files(self.ws)? {
             if before.get(&entry.path) != Some(&entry.version) {
@@ -127,7 +130,8 @@ impl<'w> Sieve<'w> {
             self.files.push(File {
                 kind: FileKind::of(&entry.path),
                 is_indexed: false,
-                entry,
+                path: entry.path,
+                version: entry.version,
             });
         }
         Ok(())
@@ -164,7 +168,7 @@ impl<'w> Sieve<'w> {
             paths.extend(self.with_any([Clue::MadeFrom(origins)].into())?);
         }
         let is_read = |file: &&File| {
-            paths.contains(&file.entry.path)
+            paths.contains(&file.path)
                 || match file.kind {
                     Some(FileKind::Log | FileKind::Agent | FileKind::Rollup) => true,
                     // The silent turn makes notes from a session, in words of its own.
@@ -172,20 +176,20 @@ impl<'w> Sieve<'w> {
                     Some(FileKind::Scratch) => has_scratch,
                     Some(FileKind::Snapshot | FileKind::Summary) => is_loose,
                     Some(FileKind::Session | FileKind::Commits) => false,
-                    None => self.ws.scope.is_in(Folder::SetAside, &file.entry.path),
+                    None => self.ws.scope.is_in(Folder::SetAside, &file.path),
                 }
         };
         Ok(self
             .files
             .iter()
             .filter(is_read)
-            .map(|file| file.entry.path.clone())
+            .map(|file| file.path.clone())
             .collect())
     }
 
     fn with_any(&self, clues: BTreeSet<Clue>) -> Result<BTreeSet<String>> {
         if clues.len() > MOST_CLUES {
-            let paths = self.files.iter().map(|file| file.entry.path.clone());
+            let paths = self.files.iter().map(|file| file.path.clone());
             return Ok(paths.filter(|path| self.ws.scope.owns(path)).collect());
         }
         let mut found = self.found.borrow_mut();
@@ -206,11 +210,11 @@ impl<'w> Sieve<'w> {
             {
                 continue;
             }
-            let bytes = self.ws.read_whole(&file.entry.path, limits::JSONL_BYTES)?;
+            let bytes = self.ws.read_whole(&file.path, limits::JSONL_BYTES)?;
             let content = Content::new(file, bytes.map(|(bytes, _)| bytes).unwrap_or_default());
             for ((clue, _), paths) in new.iter().zip(&mut seen) {
                 if content.has(self.ws, clue) {
-                    paths.insert(file.entry.path.clone());
+                    paths.insert(file.path.clone());
                 }
             }
         }
@@ -263,7 +267,7 @@ impl Content {
         }
         letters.truncate(length);
         let mut ends = memchr::memchr_iter(b'\n', &bytes).chain([bytes.len()]);
-        let is_torn = file_name(&file.entry.path).contains(".json")
+        let is_torn = file_name(&file.path).contains(".json")
             && ends.any(|end| !bytes[..end].trim_ascii_end().ends_with(b"}"));
         Self {
             kind: file.kind,

@@ -180,7 +180,7 @@ impl<'w> ModelJob for Roll<'w> {
             return Ok(false);
         }
         let through_seq = input.live[input.taken.end - 1].seq;
-        Ok(now.file.lineage() == input.log.file.lineage()
+        Ok(now.file.base() == input.log.file.base()
             || input.covers() == rollup::covers(&now, through_seq)?)
     }
 

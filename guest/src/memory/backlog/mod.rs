@@ -13,7 +13,7 @@ use crate::memory::session;
 use crate::memory::session::{Session, Watermark};
 use crate::memory::view::View;
 use crate::storage::layout::{FileKind, Folder, Scope};
-use crate::storage::workspace::{Awake, Transaction, Workspace};
+use crate::storage::workspace::{ActiveFiles, Transaction, Workspace};
 
 mod scratch;
 pub use scratch::{Scratch, has_text, return_late_text};
@@ -127,15 +127,15 @@ pub fn waiting_text(view: &View) -> Result<String> {
 }
 
 /// Lists the sessions with events that no summary covers, and how many each has.
-pub fn waiting_sessions(ws: &Workspace, awake: &Awake) -> Result<Vec<(Name, u64)>> {
+pub fn waiting_sessions(ws: &Workspace, active: &ActiveFiles) -> Result<Vec<(Name, u64)>> {
     const EXPECTED: usize = 32;
     let is_touched = |file: &&FileInfo| {
-        awake
-            .roster
+        active
+            .survey
             .as_ref()
-            .is_none_or(|roster| roster.touched.contains(&file.path))
+            .is_none_or(|survey| survey.touched.contains(&file.path))
     };
-    let files: Vec<FileInfo> = awake.files.iter().filter(is_touched).cloned().collect();
+    let files: Vec<FileInfo> = active.files.iter().filter(is_touched).cloned().collect();
     let mut waiting = Vec::new();
     if session::among(&files).is_empty() {
         return Ok(waiting);

@@ -1,15 +1,13 @@
 //! A card tells what one session was about and how it ended, in whole sentences of its own events.
 
-mod cache;
-pub mod deck;
 mod line;
 mod reply;
-mod spared;
+mod stored;
 
 pub use line::{answers_to, short_name};
 pub use reply::Reply;
 use serde::{Deserialize, Serialize};
-pub use spared::Spared;
+pub use stored::StoredCard;
 
 use crate::base::deed::{Commit, FailedCommand};
 use crate::base::name::Name;
@@ -307,6 +305,10 @@ impl Card {
             .commits
             .iter()
             .for_each(|commit| push_last(&mut self.commits, Some(commit.clone()), COMMITS));
+    }
+
+    pub fn has_failures(&self) -> bool {
+        !self.failing.is_empty()
     }
 
     /// Drops the failures that a `later` session has got past, by a commit or by the same command.

@@ -65,8 +65,8 @@ impl<'w> LogFiles<'w> {
     }
 
     /// Returns a mark that stays the same for as long as only memwit appends to the files.
-    pub fn lineage(&self) -> String {
-        self.files.each_ref().map(IndexedJsonl::lineage).join(" ")
+    pub fn base(&self) -> [u64; 2] {
+        self.files.each_ref().map(|file| file.stamp().base)
     }
 
     /// Calls `each` on every line with its offset in its own file, the shared ones first, for as
@@ -132,7 +132,7 @@ impl<'w> LogFiles<'w> {
         Ok(found.map(|line| line.on(side)).collect())
     }
 
-    /// Returns `compute`'s result, kept under `cache/` for as long as `key` and the lineage are the
+    /// Returns `compute`'s result, kept under `cache/` for as long as `key` and the base are the
     /// same.
     pub(super) fn cached<T: Serialize + DeserializeOwned>(
         &self,
@@ -141,7 +141,7 @@ impl<'w> LogFiles<'w> {
         compute: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let path = cache_path(&self.of(Side::Shared).path, name);
-        let key = format!("{} {key}", self.lineage());
+        let key = format!("{:?} {key}", self.base());
         if let Some((_, value)) = self
             .ws
             .read_cache::<(String, T)>(&path)
@@ -150,11 +150,8 @@ impl<'w> LogFiles<'w> {
             return Ok(value);
         }
         let value = compute()?;
-        // Under the lock, so that it cannot bring back text that a purge has just erased.
-        if let Some(_lock) = self.ws.try_write_lock(&Scope::of_path(&path))
-            && self.of(Side::Shared).has_only_grown()?
-            && self.of(Side::Private).has_only_grown()?
-        {
+        let files = self.files.iter().map(|file| (&*file.path, file.stamp()));
+        if let Some(_lock) = self.ws.lock_for_derived(&Scope::of_path(&path), 0, files) {
             self.ws.put_cache(&path, to_json(&(key, &value)).as_bytes());
         }
         Ok(value)

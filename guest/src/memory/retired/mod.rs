@@ -199,6 +199,24 @@ impl Forgotten {
             .filter(|item| item.id == *id && item.covers(said_at))
     }
 
+    /// Returns whether one of `statements` has the words of something that was retired since
+    /// `said_at`, or is a part of them.
+    pub fn overlaps<'s>(
+        &self,
+        mut statements: impl Iterator<Item = &'s String>,
+        said_at: Option<Timestamp>,
+    ) -> bool {
+        let covering = self.retired.iter().filter(|item| item.covers(said_at));
+        let retired: Vec<&String> = covering.flat_map(|item| &item.wordings).collect();
+        !retired.is_empty()
+            && statements.any(|statement| {
+                let own = copies::wording(statement);
+                retired
+                    .iter()
+                    .any(|it| it.contains(&own) || own.contains(*it))
+            })
+    }
+
     /// Erases from `text` its copies of what was purged after it was said. Returns `None` if the
     /// whole text is such a copy.
     pub fn without_purged(&self, text: &str, said_at: Option<Timestamp>) -> Option<String> {

@@ -7,9 +7,10 @@ use crate::base::advice::LIST_SESSIONS;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::{Name, session_name};
 use crate::base::text::clean;
-use crate::memory::card::deck::Deck;
+use crate::memory::card::Card;
 use crate::memory::session::Session;
 use crate::memory::view::View;
+use crate::recall::search::{self, Budget};
 use crate::storage::workspace::Workspace;
 use crate::summarise::ledger::{Ledger, Room};
 
@@ -18,11 +19,14 @@ const BESIDE_A_SUMMARY_CHARS: usize = 700;
 
 /// Finds the newest session of the caller's branch.
 pub fn newest_session(ws: &Workspace) -> Result<Name> {
-    let cards = Deck::of(&View::open(ws)?)?.cards;
     let branch = &ws.options.branch;
-    let card = cards
-        .iter()
-        .find(|card| branch.is_none() || card.branch == *branch);
+    let card = search::with_cards(&View::open(ws)?, Budget::CARDS, |cards| {
+        let is_other = |card: &Card| branch.is_some() && card.branch != *branch;
+        cards
+            .newest()
+            .find(|it| !it.as_ref().is_ok_and(is_other))
+            .transpose()
+    })?;
     card.map(|card| session_name(&card.session)).ok_or_else(|| {
         let message = format!(
             "this branch has no session to go on with; name one of those that {LIST_SESSIONS} gives"

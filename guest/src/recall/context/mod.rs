@@ -23,15 +23,15 @@ pub use request::Asked;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::text::{CONTEXT_CLOSE, CONTEXT_OPEN};
-use crate::memory::card::deck::{self, Deck};
 use crate::memory::view::View;
+use crate::recall::search::{self, Budget};
 use crate::storage::layout::{self as paths, Folder, Scope};
-use crate::storage::workspace::{Awake, Workspace};
+use crate::storage::workspace::{ActiveFiles, Workspace};
 
 /// One scope's memory, as this caller may see it.
 struct Gatherer<'w> {
     view: View<'w>,
-    sessions: Awake,
+    sessions: ActiveFiles,
 }
 
 impl Gatherer<'_> {
@@ -185,12 +185,10 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
     for folder in [Folder::Sessions, Folder::Log, Folder::Notes] {
         ws.expect_listing(&scope.folder(folder), false);
     }
-
-    for path in [scope.cards(), scope.older_cards()] {
-        ws.expect_range(&path, 0, LONG);
-    }
+    ws.expect_listing(&scope.folder(Folder::Search), false);
+    ws.expect_range(&scope.manifest(), 0, 4 * LONG);
     let small = [
-        scope.roster(),
+        scope.changes(),
         scope.gone_paths(),
         scope.scratch(),
         paths::GITIGNORE.to_owned(),
@@ -222,14 +220,14 @@ fn gather(
     for scope in ws.scopes() {
         expect_gathering(ws, &scope, session.as_ref());
         gatherers.push(Gatherer {
-            sessions: ws.awake(&scope)?,
+            sessions: ws.active_files(&scope)?,
             view: View::of(ws, scope)?,
         });
     }
-    let bytes = if request.moment.is_some() {
-        deck::HOOK_BYTES
+    let budget = if request.moment.is_some() {
+        Budget::CARDS_IN_HOOK
     } else {
-        deck::CALL_BYTES
+        Budget::CARDS
     };
     let mut is_behind = false;
     let mut sources = vec![gatherers[0].global_facts()];
@@ -248,9 +246,12 @@ fn gather(
     for gatherer in &gatherers {
         let own = session.as_ref().filter(|_| gatherer.view.scope == ws.scope);
         if request.wants(Sort::Cards) {
-            let deck = Deck::newest(&gatherer.view, &gatherer.sessions, bytes)?;
-            is_behind |= deck.is_behind;
-            sources.push(gatherer.work(&deck, own));
+            let own_file = own.map_or(String::new(), |name| ws.scope.session_file(name));
+            let work = search::with_cards(&gatherer.view, budget.except(&own_file), |cards| {
+                is_behind |= cards.is_behind();
+                gatherer.work(cards, own)
+            });
+            sources.push(work?);
         }
         let scope = &gatherer.view.scope;
         let today = ws.now().date();

@@ -12,10 +12,10 @@ use crate::base::name::{Name, session_name};
 use crate::base::prose::statements;
 use crate::base::text::clean;
 use crate::memory::card::Card;
-use crate::memory::card::deck::{self, Deck};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::{Mark, Session};
 use crate::memory::summary::{Heading, Summary};
+use crate::recall::search::Cards;
 use crate::storage::workspace::Workspace;
 use crate::summarise::extract;
 
@@ -65,17 +65,15 @@ fn interleaved(lists: impl IntoIterator<Item = (String, Vec<String>)>) -> Vec<Ca
 
 /// Chooses the cards to show: this branch's first, and work before mere talk. A request that is
 /// made again and again, as by a schedule, is shown once.
-fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Card> {
+fn chosen(ws: &Workspace, all: &Cards) -> Result<Vec<Card>> {
     let mut asked = BTreeSet::new();
-    let others = deck
-        .cards
-        .iter()
-        .filter(|card| own.is_none_or(|own| own.as_str() != card.session));
-    let mut cards: Vec<(usize, &Card)> = others
-        .filter(|card| card.is_work() || asked.insert((&card.title, &card.asked)))
-        .take(CONSIDERED)
-        .enumerate()
-        .collect();
+    let mut is_news =
+        |card: &Card| card.is_work() || asked.insert((card.title.clone(), card.asked.clone()));
+    let news = all
+        .newest()
+        .filter(|it| it.as_ref().map_or(true, &mut is_news));
+    let cards: Vec<Card> = news.take(CONSIDERED).collect::<Result<_>>()?;
+    let mut cards: Vec<(usize, Card)> = cards.into_iter().enumerate().collect();
     let most = ws.config.context.cards;
     let is_here = |card: &Card| card.branch.is_some() && card.branch == ws.options.branch;
     let newest = cards.first().map_or(0, |(_, card)| card.ended.millis());
@@ -109,15 +107,15 @@ fn chosen<'d>(ws: &Workspace, deck: &'d Deck, own: Option<&Name>) -> Vec<&'d Car
     });
     cards.truncate(most);
     cards.sort_by_key(|(age, _)| (!newest_here.contains(age), *age));
-    cards.into_iter().map(|(_, card)| card).collect()
+    Ok(cards.into_iter().map(|(_, card)| card).collect())
 }
 
 impl Gatherer<'_> {
-    /// Gathers the cards of the sessions other than the caller's `own`.
-    pub fn work(&self, deck: &Deck, own: Option<&Name>) -> Source {
+    /// Gathers the cards of the sessions other than the caller's `own`, which `all` leaves out.
+    pub fn work(&self, all: &Cards, own: Option<&Name>) -> Result<Source> {
         let ws = self.view.ws;
-        let cards: Vec<Candidate> = chosen(ws, deck, own)
-            .into_iter()
+        let cards: Vec<Candidate> = chosen(ws, all)?
+            .iter()
             .map(|card| (card, card.line(&self.view)))
             .filter(|(_, line)| !line.ends_with(':'))
             .map(|(card, line)| {
@@ -133,8 +131,7 @@ impl Gatherer<'_> {
                     .found_in(path)
             })
             .collect();
-        let others = deck.with_cards().filter(|entry| Some(&entry.name) != own);
-        let beyond = (others.count() + deck.older_cards).saturating_sub(cards.len());
+        let beyond = all.listed.len() - cards.len();
         let has_own = |name: &Name| {
             let path = self.view.scope.session_file(name);
             ws.stat(&path).is_ok_and(|file| file.is_some())
@@ -144,10 +141,10 @@ impl Gatherer<'_> {
         } else {
             "Recent work"
         };
-        Source {
+        Ok(Source {
             beyond,
             ..self.source(Sort::Cards, title, Claim::Earned(7), "sessions", cards)
-        }
+        })
     }
 
     /// Reads a session's highlights and newest events, in order.
@@ -193,7 +190,7 @@ impl Gatherer<'_> {
         let (mut events, asked) = if request.handover {
             (Vec::new(), None)
         } else {
-            let opening = deck::opening_of(&self.view, name)?;
+            let opening = Card::of_opening(&self.view, name)?;
             (self.notable(&session)?, opening.asked)
         };
         let compacted = texts(Vec::from_iter(

@@ -7,12 +7,10 @@ use memwit_types::{Listed, ListedCard};
 
 use super::request::Request;
 use crate::base::error::Result;
-use crate::base::name::Name;
 use crate::base::text::clean;
 use crate::memory::card::Card;
-use crate::memory::card::deck::{self, Deck};
 use crate::memory::view::View;
-use crate::recall::search::{self, SessionFilter};
+use crate::recall::search::{self, Budget, Cards, Index, SessionFilter};
 
 const FILES: usize = 12;
 
@@ -22,34 +20,29 @@ pub fn page(views: &[View], request: &Request) -> Result<(Vec<Listed>, usize)> {
     let filter = request.of_events();
     let found = (filter != SessionFilter::default()).then(|| search::sessions_with(ws, &filter));
     let found = found.transpose()?;
-    let decks: Vec<Deck> = views.iter().map(Deck::of).collect::<Result<_>>()?;
-    let mut wanted: Vec<(i64, &View, &Deck, &Name)> = Vec::new();
-    for (view, deck) in views.iter().zip(&decks) {
-        if deck.is_behind {
-            ws.warn("some sessions have not been read yet; `maintain` reads them all, and so does listing again");
-        }
-        for entry in deck.with_cards() {
+    let index = Index::open(ws, &ws.scopes(), Budget::CARDS)?;
+    if index.is_behind {
+        ws.warn("some sessions have not been read yet; `maintain` reads them all, and so does listing again");
+    }
+    let all: Vec<Cards> = views.iter().map(|view| Cards::new(&index, view)).collect();
+    let mut wanted = Vec::new();
+    for (view, cards) in views.iter().zip(&all) {
+        for (place, source) in cards.listed.iter().enumerate() {
             let labels = Listed {
-                session: Some(entry.name.to_string()),
+                session: Some(source.name().to_string()),
                 ..Listed::default()
             };
-            let is_found =
-                |found: &BTreeSet<String>| found.contains(&view.scope.session_file(&entry.name));
+            let is_found = |found: &BTreeSet<String>| found.contains(&source.path);
             if request.keeps_labels(&labels) && found.as_ref().is_none_or(is_found) {
-                wanted.push((entry.ended, view, deck, &entry.name));
+                wanted.push((source.content.ended, view, cards, place));
             }
         }
     }
     wanted.sort_by_key(|(ended, ..)| Reverse(*ended));
     let total = wanted.len();
     let mut items = Vec::new();
-    for (_, view, deck, name) in request.page(wanted) {
-        items.push(
-            match deck.cards.iter().find(|card| card.session == name.as_str()) {
-                Some(card) => listed(view, card),
-                None => listed(view, &deck::card_of(view, name)?),
-            },
-        );
+    for (_, view, cards, place) in request.page(wanted) {
+        items.push(listed(view, &cards.get(place)?));
     }
     Ok((items, total))
 }

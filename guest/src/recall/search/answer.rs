@@ -2,25 +2,21 @@
 
 use std::cmp::Reverse;
 
+use super::cards::Cards;
 use super::filter::{Kind, Request, about_file};
 use super::hit::{Hit, Place};
-use super::index::{Source, Tried};
+use super::index::{IndexResult, Source};
 use super::intent::Intent;
 use super::query::Query;
-use super::terms;
 use super::top_k::{Scored, TopK};
 use super::visible::VisibleItems;
 use crate::base::error::Result;
 use crate::base::path::relative_path;
 use crate::base::shell::{Script, is_file_command, is_shell_call};
 use crate::memory::card::Card;
-use crate::memory::card::deck::{self, Deck};
 use crate::memory::fact::lesson;
-use crate::memory::global;
 use crate::memory::log::{LogLine, Marked};
-use crate::memory::view::View;
 use crate::storage::layout::FileKind;
-use crate::storage::workspace::GlobalFact;
 
 /// What a session left open this long before the newest one has most likely been dealt with.
 const OPEN_MS: i64 = 30 * 86_400_000;
@@ -43,7 +39,7 @@ impl Answerer<'_> {
     }
 
     /// Finds the direct answers, the best first.
-    pub fn answers(&self) -> Tried<Vec<Hit>> {
+    pub fn answers(&self) -> IndexResult<Vec<Hit>> {
         let index = self.visible.index;
         match &self.query.intent {
             Intent::HowToRun(stems) if self.wants(&Kind::Habit) && !self.request.is_narrowed() => {
@@ -64,32 +60,12 @@ impl Answerer<'_> {
         }
     }
 
-    /// Finds the person's facts for all projects that have at least half of the query's terms. They
-    /// are in no index.
-    pub fn global_facts(&self) -> Vec<Hit> {
-        let ws = self.visible.index.ws;
-        let matches = |fact: &GlobalFact| {
-            let runs = terms::runs(&fact.text);
-            let found = runs.fold(0, |all, (_, run)| all | self.query.terms_in_run(run));
-            found != 0 && 2 * found.count_ones() as usize >= self.query.keys.len()
-        };
-        let hit = |fact: GlobalFact| {
-            let place = Place::of_global(&fact);
-            Hit::answer(fact.id.to_string(), fact.text, place)
-        };
-        global::facts(ws)
-            .into_iter()
-            .filter(matches)
-            .map(hit)
-            .collect()
-    }
-
     /// Returns the card of the session that `source` holds, if it has one.
     pub fn card(&self, source: &Source) -> Result<Option<Card>> {
         let view = self.visible.view(source);
         let card = source
             .session()
-            .map(|name| deck::card_of(view, &name))
+            .map(|_| self.visible.index.card(view, source))
             .transpose()?;
         Ok(card.filter(|card| card.has_content() && card.parent.is_none()))
     }
@@ -100,7 +76,7 @@ impl Answerer<'_> {
     }
 
     /// Returns the cards of the newest sessions that hold any of `items`, which must be sorted.
-    fn cards_of(&self, items: impl Iterator<Item = u32>, most: usize) -> Tried<Vec<Hit>> {
+    fn cards_of(&self, items: impl Iterator<Item = u32>, most: usize) -> IndexResult<Vec<Hit>> {
         let index = self.visible.index;
         let mut sessions: Vec<(i64, &Source)> = Vec::new();
         for item in items.filter(|&item| (self.is_allowed)(item)) {
@@ -122,29 +98,22 @@ impl Answerer<'_> {
         Ok(hits)
     }
 
-    /// Returns the newest cards of a scope whose sessions pass the filters.
-    fn allowed_cards(&self, view: &View) -> Result<Vec<Card>> {
-        let sources = self.visible.index.sources.iter();
-        let passing = sources.filter(|source| {
-            source.scope == view.scope && source.items.clone().any(self.is_allowed)
-        });
-        let names: Vec<_> = passing.filter_map(Source::session).collect();
-        let mut cards = Deck::of(view)?.cards;
-        cards.retain(|card| names.iter().any(|name| name.as_str() == card.session));
-        Ok(cards)
-    }
-
     fn open_work(&self) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for view in self.visible.views() {
-            let cards = self.allowed_cards(view)?;
-            let newest = cards.first().map_or(0, |card| card.ended.millis());
-            for card in cards
-                .iter()
-                .filter(|card| newest - card.ended.millis() <= OPEN_MS)
-            {
+            let cards = Cards::new(self.visible.index, view);
+            let mut newest = None;
+            for (place, source) in cards.listed.iter().enumerate() {
+                if !source.items.clone().any(self.is_allowed) {
+                    continue;
+                }
+                let ended = source.content.ended;
+                if *newest.get_or_insert(ended) - ended > OPEN_MS {
+                    break;
+                }
+                let card = cards.get(place)?;
                 let line = card.open_line(view);
-                hits.extend(line.map(|line| Hit::of_card(view, card, "session", line)));
+                hits.extend(line.map(|line| Hit::of_card(view, &card, "session", line)));
             }
         }
         hits.sort_by_key(|hit| Reverse(hit.place.at));
@@ -152,7 +121,7 @@ impl Answerer<'_> {
     }
 
     /// Picks the best commands that passed, for a question of how something is done.
-    pub fn commands(&self, actions: Vec<Scored>) -> Tried<Vec<Hit>> {
+    pub fn commands(&self, actions: Vec<Scored>) -> IndexResult<Vec<Hit>> {
         let mut ranking = TopK::new(self.visible.index, actions);
         let mut hits: Vec<Hit> = Vec::new();
         for _ in 0..ACTIONS_READ {

@@ -2,7 +2,7 @@
 
 use memwit_types::RecallRequest;
 
-use super::index::{DAY_MS, Index, KINDS_OF_FILES, Key, Source, Tried};
+use super::index::{DAY_MS, Index, IndexResult, KINDS_OF_FILES, Key, Source};
 use super::visible::VisibleItems;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::name::Name;
@@ -90,7 +90,7 @@ impl Request {
     }
 
     /// Computes, for each item, whether it passes the filters. `None` if there are no filters.
-    pub fn allowed(&self, visible: &VisibleItems) -> Tried<Option<Vec<bool>>> {
+    pub fn allowed(&self, visible: &VisibleItems) -> IndexResult<Option<Vec<bool>>> {
         let index = visible.index;
         // No hits would say that memory lacks the answer, when it lacks the name.
         let known = |what: &str, name: &str, items: Vec<u32>| {
@@ -203,7 +203,7 @@ fn of_session(index: &Index, given: &Name) -> Vec<u32> {
     }
 }
 
-fn of_kind(index: &Index, kind: &Kind) -> Tried<Vec<u32>> {
+fn of_kind(index: &Index, kind: &Kind) -> IndexResult<Vec<u32>> {
     let mut items = Vec::new();
     match kind {
         Kind::Fact => {
@@ -233,7 +233,7 @@ fn of_kind(index: &Index, kind: &Kind) -> Tried<Vec<u32>> {
 }
 
 /// Finds the facts that have the tag now. A later line of a fact may have taken it away.
-fn tagged(visible: &VisibleItems, tag: &str) -> Tried<Vec<u32>> {
+fn tagged(visible: &VisibleItems, tag: &str) -> IndexResult<Vec<u32>> {
     let mut items = Vec::new();
     for item in visible.index.items(&Key::Tag(tag.to_owned()))? {
         let Some(fact) = visible.get(item)? else {
@@ -251,11 +251,12 @@ fn tagged(visible: &VisibleItems, tag: &str) -> Tried<Vec<u32>> {
     Ok(items)
 }
 
-fn of_origin(index: &Index, origin: Origin) -> Tried<Vec<u32>> {
+fn of_origin(index: &Index, origin: Origin) -> IndexResult<Vec<u32>> {
     let mut items = index.items(&Key::Origin(origin))?;
     if origin == Origin::Stated {
         items.extend(items_of(index, |source| {
-            source.entry.path == source.scope.main_notes()
+            source.kind == FileKind::Notes
+                && (source.path == source.scope.main_notes() || source.is_global())
         }));
     }
     Ok(items)
@@ -277,7 +278,7 @@ fn with_sessions(index: &Index, items: Vec<u32>) -> Vec<u32> {
 
 /// Finds, in order, the facts that name a file, and for each session that changed it one event that
 /// says so.
-pub fn about_file(index: &Index, file: &str) -> Tried<Vec<u32>> {
+pub fn about_file(index: &Index, file: &str) -> IndexResult<Vec<u32>> {
     let is_it = |path: &str| leads_to(file, path) || leads_to(path, file);
     let mut items = Vec::new();
     let mut settled = 0..0;

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::index::{Index, Key};
+use super::index::{Budget, Index, Key};
 use super::terms::{self, TermKind};
 use crate::base::error::Result;
-use crate::base::host::FileInfo;
 use crate::base::id::Id;
 use crate::base::text::is_unspaced;
 use crate::storage::layout::FileKind;
@@ -19,17 +18,17 @@ pub struct Finder<'w>(Index<'w>);
 /// Each method returns the paths of indexed files, or `None` if the index cannot narrow them down.
 impl<'w> Finder<'w> {
     pub fn open(ws: &'w Workspace<'w>) -> Result<Self> {
-        Index::saved(ws).map(Self)
+        Index::open(ws, &ws.scopes(), Budget::NOTHING).map(Self)
     }
 
     /// Lists the files of the caller's own scope, each with its kind and whether it is indexed.
-    pub fn files(&self) -> impl Iterator<Item = (&FileInfo, FileKind, bool)> {
+    pub fn files(&self) -> impl Iterator<Item = (&String, FileKind, bool)> {
         let own = self
             .0
             .sources
             .iter()
-            .filter(|source| source.scope == self.0.ws.scope);
-        own.map(|source| (&source.entry, source.kind, source.is_indexed))
+            .filter(|source| *source.scope == self.0.ws.scope);
+        own.map(|source| (&source.path, source.kind, source.is_indexed()))
     }
 
     /// Looks for an item that has all of these words, in any case.
@@ -75,7 +74,7 @@ impl<'w> Finder<'w> {
         Some(
             items
                 .into_iter()
-                .map(|item| self.0.source(item).entry.path.clone())
+                .map(|item| self.0.source(item).path.clone())
                 .collect(),
         )
     }

@@ -2,7 +2,7 @@
 
 use memwit_types::Item;
 
-use super::index::Tried;
+use super::index::{GLOBAL_PATH, IndexResult};
 use super::record::Speaker;
 use super::rounded;
 use super::score::Explanation;
@@ -117,7 +117,7 @@ impl Place {
 
     /// The place of a global fact, which is in no file of this workspace.
     pub fn of_global(fact: &GlobalFact) -> Self {
-        Self::new("all projects".to_owned(), fact.at, "memory", None)
+        Self::new(GLOBAL_PATH.to_owned(), fact.at, "memory", None)
     }
 
     pub fn of_card(view: &View, card: &Card, kind: &str) -> Self {
@@ -125,10 +125,10 @@ impl Place {
         Self::new(path, card.ended, kind, Some(card.session.clone()))
     }
 
-    pub(super) fn of(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Self> {
+    pub(super) fn of(visible: &VisibleItems, hit: &VisibleItem) -> IndexResult<Self> {
         let own_kind = || hit.record.kind.clone().unwrap_or_default().to_string();
         Ok(Self {
-            path: hit.source.entry.path.clone(),
+            path: hit.source.path.clone(),
             line: Some(hit.record.line).filter(|&line| line > 0),
             at: visible.at(hit)?,
             reference: hit.record.reference.clone(),

@@ -1,6 +1,6 @@
 //! Finds what mended a failure when it was last seen, or what the person then said.
 
-use super::index::{self, Effort, Key, Tried};
+use super::index::{self, Budget, IndexResult, Key};
 use super::visible::{VisibleItem, VisibleItems};
 use crate::base::deed::Mend;
 use crate::base::error::Result;
@@ -39,7 +39,7 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
         return Ok((None, false));
     };
     let own = ws.scope.session_file(own);
-    index::with_effort(ws, Effort::Glance { except: &own }, |index| {
+    index::with(ws, Budget::HOOK.except(&own), |index| {
         let mut solved = Vec::new();
         for item in index.items(&Key::Mended(signature.clone()))? {
             solved.push((index.time(item)?, item));
@@ -83,7 +83,10 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
 }
 
 /// Finds what the person typed after a failure, if the agent did nothing more in between.
-fn reaction<'a>(visible: &VisibleItems<'a>, error: &VisibleItem) -> Tried<Option<VisibleItem<'a>>> {
+fn reaction<'a>(
+    visible: &VisibleItems<'a>,
+    error: &VisibleItem,
+) -> IndexResult<Option<VisibleItem<'a>>> {
     for item in (error.item + 1..error.source.items.end).take(3) {
         let Some(later) = visible.get(item)?.filter(|_| !error.record.is_solved) else {
             break;
@@ -102,7 +105,7 @@ fn reaction<'a>(visible: &VisibleItems<'a>, error: &VisibleItem) -> Tried<Option
 }
 
 /// Finds the cause that the agent named between the failure and its fix.
-fn finding(visible: &VisibleItems, solved: &VisibleItem) -> Tried<Option<String>> {
+fn finding(visible: &VisibleItems, solved: &VisibleItem) -> IndexResult<Option<String>> {
     let mut finding = None;
     for item in (solved.source.items.start..solved.item)
         .rev()

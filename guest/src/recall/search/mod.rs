@@ -3,15 +3,13 @@
 
 mod answer;
 pub mod bearing;
+mod cards;
 mod dates;
-mod english;
 mod filter;
 mod finder;
-mod grammar;
 mod hit;
 mod index;
 mod intent;
-mod languages;
 mod meaning;
 mod mended;
 mod passage;
@@ -20,23 +18,23 @@ mod quoted;
 mod record;
 mod score;
 mod show;
-mod tally;
-mod terms;
 mod top_k;
 mod visible;
 
 use std::collections::BTreeSet;
 
 use answer::Answerer;
+pub use cards::{Cards, with_cards};
 pub use english::is_common;
 pub use filter::period;
 use filter::{Kind, Request};
 pub use finder::Finder;
 pub use grammar::subject_terms;
 pub use hit::{Hit, Place};
-use index::{Effort, Index, Key, Source, Tried};
-pub use index::{catch_up, damaged, rebuild, untouched};
+pub use index::{Budget, Index, adopt, catch_up, damaged, without};
+use index::{IndexResult, Key, Source};
 pub use meaning::{is_due as is_embedding_due, step as embed};
+use memwit_text::terms::{self, english, grammar, languages};
 use memwit_types::{Found, RecallRequest};
 pub use mended::{Mended, mended};
 use query::Query;
@@ -49,7 +47,7 @@ use visible::{VisibleItem, VisibleItems};
 use crate::base::advice::MAINTAIN;
 use crate::base::error::Result;
 use crate::memory::event::EventKind;
-use crate::memory::fact;
+use crate::memory::{fact, global};
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
@@ -79,13 +77,18 @@ pub fn recall(ws: &Workspace, query: &str, request: RecallRequest) -> Result<(Fo
 }
 
 /// Runs a search that had better miss old sessions than pass the time limit.
-fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
-    index::with_effort(ws, Effort::Query, |index| {
+fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> IndexResult<T>) -> Result<T> {
+    index::with_global(ws, Budget::QUERY, &global::facts(ws), |index| {
         if index.is_partial {
             ws.warn(format!("the search index is still being built, so some older sessions were left out; search again, or run {MAINTAIN}"));
         }
         search(index)
     })
+}
+
+/// Saves as much of the index as one query would.
+pub fn rebuild(ws: &Workspace) -> Result<()> {
+    Index::open(ws, &ws.scopes(), Budget::QUERY).map(drop)
 }
 
 /// Finds the best hits for a prompt, with passages of about `bytes` at most.
@@ -124,7 +127,7 @@ pub fn sessions_with(ws: &Workspace, wanted: &SessionFilter) -> Result<BTreeSet<
             lists.push(index.sources.iter().filter_map(first).collect());
         }
         let paths = lists.into_iter().map(|items| {
-            let paths = items.into_iter().map(|item| &index.source(item).entry.path);
+            let paths = items.into_iter().map(|item| &index.source(item).path);
             paths.collect::<BTreeSet<_>>()
         });
         let common = paths.reduce(|a, b| &a & &b);
@@ -132,7 +135,7 @@ pub fn sessions_with(ws: &Workspace, wanted: &SessionFilter) -> Result<BTreeSet<
     })
 }
 
-fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
+fn hits(index: &Index, query: &Query, request: &Request) -> IndexResult<Vec<Hit>> {
     let visible = VisibleItems::new(index)?;
     let allowed = request.allowed(&visible)?;
     let is_allowed = |item: u32| {
@@ -150,7 +153,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
     let scorer = Scorer::new(index, query)?;
     let by_words = scorer.scores(allowed.as_deref());
     if answers.is_empty() && request.kind.is_none() && query.asks_how() {
-        answers = answerer.commands(scorer.actions(&by_words))?;
+        answers = answerer.commands(scorer.actions(&is_allowed))?;
     }
     if index.ws.reads_ahead() {
         // Some of the best are copies of others, and make room for more.
@@ -170,10 +173,6 @@ fn hits(index: &Index, query: &Query, request: &Request) -> Tried<Vec<Hit>> {
         Some(Kind::Card) => cards(&answerer, ranking, &answers)?,
         _ => later_word_first(varied(items(&answerer, &scorer, ranking)?)),
     };
-    if matches!(request.kind, None | Some(Kind::Fact)) && !request.is_narrowed() {
-        let is_new = |fact: &Hit| found.iter().all(|hit| hit.id != fact.id);
-        answers.extend(answerer.global_facts().into_iter().filter(is_new));
-    }
     Ok(merged(found, answers, request.limit))
 }
 
@@ -254,20 +253,20 @@ fn rounded(score: f32) -> f64 {
 }
 
 /// Returns the cards of the sessions that have the best items, except those among `answers`.
-fn cards(answerer: &Answerer, mut ranking: TopK, answers: &[Hit]) -> Tried<Vec<Hit>> {
+fn cards(answerer: &Answerer, mut ranking: TopK, answers: &[Hit]) -> IndexResult<Vec<Hit>> {
     let mut seen: BTreeSet<&str> = answers.iter().map(|hit| &*hit.place.path).collect();
     let mut hits = Vec::new();
     while hits.len() < answerer.request.limit
         && let Some(top_k::Scored { score, item }) = ranking.next()?
     {
         let source = answerer.visible.index.source(item);
-        if !seen.contains(&*source.entry.path)
+        if !seen.contains(&*source.path)
             && answerer
                 .visible
                 .get(item)?
                 .is_some_and(|hit| !hit.is_abridged)
         {
-            seen.insert(&source.entry.path);
+            seen.insert(&source.path);
             let hit = answerer
                 .card(source)?
                 .map(|card| answerer.hit(source, &card));
@@ -280,7 +279,7 @@ fn cards(answerer: &Answerer, mut ranking: TopK, answers: &[Hit]) -> Tried<Vec<H
     Ok(hits)
 }
 
-fn items(answerer: &Answerer, scorer: &Scorer, mut ranking: TopK) -> Tried<Vec<Hit>> {
+fn items(answerer: &Answerer, scorer: &Scorer, mut ranking: TopK) -> IndexResult<Vec<Hit>> {
     let &Answerer {
         visible,
         query,
@@ -339,7 +338,7 @@ fn latest_word<'i>(
     hit: &VisibleItem,
     query: &Query,
     allowed: &dyn Fn(u32) -> bool,
-) -> Tried<Option<VisibleItem<'i>>> {
+) -> IndexResult<Option<VisibleItem<'i>>> {
     if !matches!(
         hit.record.kind,
         Some(EventKind::Question | EventKind::Entity)

@@ -1,6 +1,6 @@
 //! An item that holds the whole query as it was typed comes first.
 
-use super::index::{Index, Tried};
+use super::index::{Index, IndexResult};
 use super::is_lasting;
 use super::query::Query;
 use super::terms;
@@ -10,7 +10,7 @@ const CANDIDATES: usize = 3;
 
 /// Finds an item that the query quotes, among the best few by keyword score. It never overtakes a
 /// fact with a better keyword score.
-pub fn find(index: &Index, query: &Query, by_words: &[Scored]) -> Tried<Option<u32>> {
+pub fn find(index: &Index, query: &Query, by_words: &[Scored]) -> IndexResult<Option<u32>> {
     // A name in code has the words with no spaces between them.
     let wanted = query.wording.replace(' ', "");
     let mut best: Vec<Scored> = Vec::new();

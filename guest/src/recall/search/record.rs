@@ -10,6 +10,7 @@ use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::fact::{AGENT_SOURCE, Origin};
 use crate::memory::item::Item;
 use crate::memory::log::{LogLine, Op};
+use crate::storage::jsonl::Line;
 use crate::storage::layout::{FileKind, Scope};
 
 /// Whose words an item has. Each voice has statistics of its own, or long replies would drown the rest.
@@ -51,78 +52,50 @@ pub struct Record {
     pub has_passed: bool,
     pub tags: Vec<String>,
     /// Whether the item is a line of the log that does not count as a fact.
-    is_guess: bool,
-    /// The stored ID, if the item is a log entry.
-    id: Option<Id>,
+    pub is_guess: bool,
+    /// The stored ID, if the item is a fact.
+    pub id: Option<Id>,
 }
 
 impl Record {
     /// Returns `None` for a line that is damaged or holds no memory.
-    pub fn of_line(kind: FileKind, line: &crate::storage::jsonl::Line) -> Option<Self> {
-        let record = if kind == FileKind::Log {
-            let entry: LogLine = line.parse().ok()?;
-            if entry.op != Op::Add {
-                return None;
-            }
-            let origin = entry.origin();
-            let LogLine {
-                id,
-                text,
-                at,
-                source,
-                reference,
-                provenance,
-                ..
-            } = entry;
-            let agent = source
-                .as_deref()
-                .and_then(|source| source.strip_prefix(AGENT_SOURCE))
-                .map(str::to_owned);
-            Self {
-                text,
-                at: Some(at),
-                agent,
-                reference,
-                session: provenance.session,
-                branch: provenance.branch,
-                tags: provenance.tags,
-                is_guess: origin.is_none(),
-                origin,
-                id: Some(id),
-                ..Self::default()
-            }
-        } else {
-            let event: Event = line.parse().ok()?;
-            let is_solved = event.is_solved_error();
-            let has_passed = event.kind == EventKind::Tool && event.status == Some(Status::Ok);
-            let is_relayed = event.relayed || event.parent.is_some();
-            let Event {
-                kind,
-                text,
-                at,
-                detail,
-                agent,
-                reference,
-                branch,
-                ..
-            } = event;
-            Self {
-                text,
-                detail,
-                at: Some(at),
-                kind: Some(kind),
-                agent,
-                reference,
-                branch,
-                is_solved,
-                is_relayed,
-                has_passed,
-                ..Self::default()
-            }
-        };
-        (!record.text.is_empty()).then_some(Self {
-            line: line.start.line + 1,
-            ..record
+    pub fn of_line(kind: FileKind, line: &Line) -> Option<Self> {
+        if kind != FileKind::Log {
+            return Self::of_event(line.parse().ok()?, line);
+        }
+        let entry: LogLine = line.parse().ok()?;
+        let origin = entry.origin();
+        let agent = entry.source.as_deref();
+        (entry.op == Op::Add && !entry.text.is_empty()).then(|| Self {
+            line: line.end.line,
+            text: entry.text,
+            at: Some(entry.at),
+            agent: agent.and_then(|it| it.strip_prefix(AGENT_SOURCE).map(str::to_owned)),
+            reference: entry.reference,
+            session: entry.provenance.session,
+            branch: entry.provenance.branch,
+            tags: entry.provenance.tags,
+            is_guess: origin.is_none(),
+            origin,
+            id: Some(entry.id),
+            ..Self::default()
+        })
+    }
+
+    pub fn of_event(event: Event, line: &Line) -> Option<Self> {
+        (!event.text.is_empty()).then(|| Self {
+            line: line.end.line,
+            is_solved: event.is_solved_error(),
+            has_passed: event.kind == EventKind::Tool && event.status == Some(Status::Ok),
+            is_relayed: event.relayed || event.parent.is_some(),
+            text: event.text,
+            detail: event.detail,
+            at: Some(event.at),
+            kind: Some(event.kind),
+            agent: event.agent,
+            reference: event.reference,
+            branch: event.branch,
+            ..Self::default()
         })
     }
 

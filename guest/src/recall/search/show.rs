@@ -6,7 +6,7 @@ use memwit_types::Item;
 
 use super::hit::Place;
 use super::index;
-use super::index::{Key, Tried};
+use super::index::{Budget, IndexResult, Key};
 use super::visible::{VisibleItem, VisibleItems};
 use crate::base::advice::REMEMBER;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -34,7 +34,7 @@ pub struct Located {
 
 /// Finds the item with this ID, or else with `or_citing` one that cites it.
 pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located>> {
-    index::with(ws, |index| {
+    index::with(ws, Budget::WHOLE, |index| {
         let visible = VisibleItems::new(index)?;
         let keys = [Key::Id(id.clone()), Key::Cites(id.clone())];
         for key in &keys[..1 + usize::from(or_citing)] {
@@ -52,7 +52,7 @@ pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located
                 return Ok(Some(Located {
                     id: record.id(&source.scope),
                     text: record.text,
-                    path: source.entry.path.clone(),
+                    path: source.path.clone(),
                     line: record.line,
                 }));
             }
@@ -63,7 +63,7 @@ pub fn stored(ws: &Workspace, id: &Id, or_citing: bool) -> Result<Option<Located
 
 /// Loads an item that [`stored`] or the log has.
 pub fn show(ws: &Workspace, id: &Id) -> Result<Item> {
-    index::with(ws, |index| {
+    index::with(ws, Budget::WHOLE, |index| {
         let visible = VisibleItems::new(index)?;
         let found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
         let hit = found.ok_or_else(|| {
@@ -81,7 +81,7 @@ pub fn show(ws: &Workspace, id: &Id) -> Result<Item> {
     })
 }
 
-fn texts(visible: &VisibleItems, items: &mut dyn Iterator<Item = u32>) -> Tried<Vec<String>> {
+fn texts(visible: &VisibleItems, items: &mut dyn Iterator<Item = u32>) -> IndexResult<Vec<String>> {
     let mut texts = Vec::new();
     for item in items.take(REACH) {
         texts.extend(
@@ -96,17 +96,17 @@ fn texts(visible: &VisibleItems, items: &mut dyn Iterator<Item = u32>) -> Tried<
     Ok(texts)
 }
 
-fn other_paths(visible: &VisibleItems, hit: &VisibleItem) -> Tried<Vec<String>> {
+fn other_paths(visible: &VisibleItems, hit: &VisibleItem) -> IndexResult<Vec<String>> {
     let same = visible
         .index
         .items(&Key::Id(hit.id.clone()))?
         .into_iter()
         .map(|item| visible.index.source(item));
     let sources = same.chain(visible.copies(hit)?.into_iter().map(|copy| copy.source));
-    let paths: BTreeSet<String> = sources.map(|source| source.entry.path.clone()).collect();
+    let paths: BTreeSet<String> = sources.map(|source| source.path.clone()).collect();
     Ok(paths
         .into_iter()
-        .filter(|path| *path != hit.source.entry.path)
+        .filter(|path| *path != hit.source.path)
         .take(MOST_PATHS)
         .collect())
 }

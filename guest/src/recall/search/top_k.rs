@@ -1,6 +1,6 @@
 //! Hands out scored items from the best down, sorting only as many as are taken.
 
-use super::index::{Index, Tried};
+use super::index::{Index, IndexResult};
 
 #[derive(Clone, Copy)]
 pub struct Scored {
@@ -9,7 +9,7 @@ pub struct Scored {
 }
 
 /// Returns the first `count` items that [`TopK`] would, breaking ties in the same way.
-pub fn best_items(index: &Index, scores: &[Scored], count: usize) -> Tried<Vec<u32>> {
+pub fn best_items(index: &Index, scores: &[Scored], count: usize) -> IndexResult<Vec<u32>> {
     let least = least_of_best(scores, count);
     let best = scores.iter().filter(|scored| scored.score >= least);
     let mut ranking = TopK::new(index, best.copied().collect());
@@ -72,7 +72,7 @@ impl<'i> TopK<'i> {
         }
     }
 
-    pub fn next(&mut self) -> Tried<Option<Scored>> {
+    pub fn next(&mut self) -> IndexResult<Option<Scored>> {
         if self.tied.is_empty() {
             if self.sorted.is_empty() {
                 self.sort_batch();

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::index::{Index, Key, Source, Tried};
+use super::index::{Index, IndexResult, Key, Source};
 use super::record::Record;
 use super::terms;
 use super::terms::TermKind;
@@ -70,11 +70,21 @@ impl<'i> VisibleItems<'i> {
     }
 
     /// Loads an item, or returns `None` if it is forgotten.
-    pub fn get(&self, item: u32) -> Tried<Option<VisibleItem<'i>>> {
+    pub fn get(&self, item: u32) -> IndexResult<Option<VisibleItem<'i>>> {
         let source = self.index.source(item);
         let mut record = self.index.record(item)?;
         let view = self.view(source);
         let id = record.id(&source.scope);
+        // What a project forgets has no hold on the facts for all projects.
+        if source.is_global() {
+            return Ok(Some(VisibleItem {
+                item,
+                id,
+                record,
+                source,
+                is_abridged: false,
+            }));
+        }
         let before = record.whole();
         // A ledger can arrive with a cloned repository, and never have been cleaned.
         let shown = |text: &str| {
@@ -110,7 +120,7 @@ impl<'i> VisibleItems<'i> {
     }
 
     /// Whether the event before `hit` was forgotten, in whole or in part.
-    pub fn follows_forgotten(&self, hit: &VisibleItem) -> Tried<bool> {
+    pub fn follows_forgotten(&self, hit: &VisibleItem) -> IndexResult<bool> {
         Ok(hit.source.kind == FileKind::Session
             && hit.item > hit.source.items.start
             && self.views.iter().any(|view| !view.retired_ids().is_empty())
@@ -119,7 +129,7 @@ impl<'i> VisibleItems<'i> {
                 .is_none_or(|before| before.is_abridged))
     }
 
-    pub fn at(&self, hit: &VisibleItem) -> Tried<Timestamp> {
+    pub fn at(&self, hit: &VisibleItem) -> IndexResult<Timestamp> {
         hit.record
             .at
             .map_or_else(|| Ok(self.index.ws.local(self.index.time(hit.item)?)), Ok)
@@ -131,7 +141,7 @@ impl<'i> VisibleItems<'i> {
         &self,
         items: &[u32],
         suits: &dyn Fn(&VisibleItem) -> bool,
-    ) -> Tried<Option<VisibleItem<'i>>> {
+    ) -> IndexResult<Option<VisibleItem<'i>>> {
         self.index
             .expect_items(&items[..items.len().min(2 * COMPARED)])?;
         let mut ordered = Vec::new();
@@ -163,7 +173,7 @@ impl<'i> VisibleItems<'i> {
         &self,
         hit: &VisibleItem,
         allowed: &dyn Fn(u32) -> bool,
-    ) -> Tried<Option<VisibleItem<'i>>> {
+    ) -> IndexResult<Option<VisibleItem<'i>>> {
         let (candidates, copy) = self.sources_of(hit, allowed)?;
         self.foremost(&candidates, &|original| {
             copy.as_ref()
@@ -177,7 +187,7 @@ impl<'i> VisibleItems<'i> {
         &self,
         hit: &VisibleItem,
         allowed: &dyn Fn(u32) -> bool,
-    ) -> Tried<(Vec<u32>, Option<Excerpt>)> {
+    ) -> IndexResult<(Vec<u32>, Option<Excerpt>)> {
         let is_earlier = |item: &u32| {
             allowed(*item)
                 && originality(self.index.source(*item).kind) > originality(hit.source.kind)
@@ -202,7 +212,7 @@ impl<'i> VisibleItems<'i> {
     }
 
     /// Expects these items to be shown, each in its most original form.
-    pub fn expect(&self, items: &[u32], allowed: &dyn Fn(u32) -> bool) -> Tried<()> {
+    pub fn expect(&self, items: &[u32], allowed: &dyn Fn(u32) -> bool) -> IndexResult<()> {
         let before = items.iter().filter_map(|item| item.checked_sub(1));
         let has_forgotten = self.views.iter().any(|view| !view.retired_ids().is_empty());
         let all = items
@@ -233,7 +243,7 @@ impl<'i> VisibleItems<'i> {
     }
 
     /// Finds some items that are cut or partial copies of `hit`.
-    pub fn copies(&self, hit: &VisibleItem) -> Tried<Vec<VisibleItem<'i>>> {
+    pub fn copies(&self, hit: &VisibleItem) -> IndexResult<Vec<VisibleItem<'i>>> {
         let opening = Excerpt::of(&shorten(&hit.record.text, UNMARKED_CUT_CHARS), false);
         let start = opening.certain_words();
         let is_later = |item: &u32| {
@@ -257,7 +267,7 @@ impl<'i> VisibleItems<'i> {
 
     /// Narrows the `wanted` items to those that may hold `text`, until they are few or have all of
     /// its longest terms.
-    fn having_terms(&self, text: &str, wanted: &dyn Fn(&u32) -> bool) -> Tried<Vec<u32>> {
+    fn having_terms(&self, text: &str, wanted: &dyn Fn(&u32) -> bool) -> IndexResult<Vec<u32>> {
         let mut candidates: Option<Vec<u32>> = None;
         for probe in probes(text) {
             let items = self.items_with(probe)?;
@@ -275,7 +285,7 @@ impl<'i> VisibleItems<'i> {
         Ok(candidates.unwrap_or_default())
     }
 
-    fn items_with(&self, term: String) -> Tried<Rc<[u32]>> {
+    fn items_with(&self, term: String) -> IndexResult<Rc<[u32]>> {
         if let Some((_, items)) = self
             .having
             .borrow()

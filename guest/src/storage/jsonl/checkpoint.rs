@@ -9,13 +9,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Position;
+use super::coverage::Coverage;
 use crate::base::json::to_json;
 use crate::storage::workspace::Workspace;
 
 const ROW: usize = 8;
 /// Raise it when the format changes, or a `Fold` changes what it keeps.
-const LAYOUT: u64 = 7;
+const LAYOUT: u64 = 8;
 
 /// A key's hash in the high half, and the offset of its line in the low half.
 pub(super) type Row = u64;
@@ -30,10 +30,7 @@ pub(super) fn row(hash: u32, offset: u64) -> Row {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Header<F> {
-    pub lineage: String,
-    pub end: Position,
-    /// The [`super::digest`] of the lines up to `end`.
-    pub digest: u64,
+    pub coverage: Coverage,
     pub first_bad_line: Option<u64>,
     /// The offset of every `MARK_EVERY`th line.
     pub marks: Vec<u64>,

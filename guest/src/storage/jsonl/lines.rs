@@ -40,7 +40,7 @@ impl Line<'_> {
         )
     }
 
-    /// Computes the line's part of a [`digest`].
+    /// Computes the line's part of its file's digest.
     pub fn digest(&self) -> u64 {
         let place = self.end.offset << 1 | u64::from(self.ended);
         xxh3_64(
@@ -78,16 +78,6 @@ pub fn scan_all(
         each(line);
         Ok(true)
     })
-}
-
-/// Hashes the lines between `from` and the byte `until`. The hash is a sum, so it can be kept up
-/// while a file grows.
-pub fn digest(ws: &Workspace, path: &str, from: Position, until: u64) -> Result<u64> {
-    let mut sum = 0u64;
-    scan_all(ws, path, from, until, |line| {
-        sum = sum.wrapping_add(line.digest())
-    })?;
-    Ok(sum)
 }
 
 fn scan_in_pieces(

@@ -6,13 +6,15 @@
 //! lines before it.
 
 mod checkpoint;
+mod coverage;
 mod lines;
 
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
 use checkpoint::{Header, Row, Table};
-pub use lines::{Line, Position, bytes_read_for, digest, record_at, scan, scan_all};
+pub use coverage::Coverage;
+pub use lines::{Line, Position, bytes_read_for, record_at, scan, scan_all};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -20,7 +22,7 @@ use crate::base::advice::DOCTOR;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::storage::layout::{Scope, cache_path};
-use crate::storage::workspace::{Workspace, lineage};
+use crate::storage::workspace::{Stamp, Workspace};
 
 const CHECKPOINT_AFTER: u64 = 24 << 10;
 const MARK_EVERY: u64 = 512;
@@ -53,7 +55,7 @@ pub struct IndexedJsonl<'w, F> {
 impl<'w, F: Fold> IndexedJsonl<'w, F> {
     pub fn open(ws: &'w Workspace<'w>, path: String) -> Result<Self> {
         let header = Header::default();
-        let mut ledger = Self {
+        let mut file = Self {
             ws,
             path,
             header,
@@ -62,67 +64,62 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
             lookups: Cell::new(0),
             recent: BTreeSet::new(),
         };
-        let Some(entry) = ws.stat(&ledger.path)? else {
-            return Ok(ledger);
+        let Some(entry) = ws.stat(&file.path)? else {
+            return Ok(file);
         };
-        limits::check(&ledger.path, entry.size, limits::JSONL_BYTES)?;
-        let lineage = lineage(ws, &entry);
-        let cache = cache_path(&ledger.path, "keys");
+        limits::check(&file.path, entry.size, limits::JSONL_BYTES)?;
+        let stamp = ws.stamp(&entry);
+        let cache = cache_path(&file.path, "keys");
         let found = (entry.size > CHECKPOINT_AFTER)
             .then(|| checkpoint::load::<F>(ws, &cache))
             .flatten();
         let mut is_adopted = false;
-        if let Some((header, table)) = found.filter(|(header, _)| header.end.offset <= entry.size) {
-            // A copy or a checkout gives a file a new version, and may leave its lines as they were.
-            is_adopted = header.lineage != lineage
-                && digest(ws, &entry.path, Position::default(), header.end.offset)?
-                    == header.digest;
-            if is_adopted || header.lineage == lineage {
-                (ledger.header, ledger.table) = (header, Some(table));
+        if let Some((header, table)) = found {
+            let is_explained = header.coverage.is_explained(entry.size, stamp);
+            is_adopted =
+                !is_explained && header.coverage.is_unchanged(ws, &entry.path, entry.size)?;
+            if is_explained || is_adopted {
+                (file.header, file.table) = (header, Some(table));
             }
         }
-        ledger.header.lineage = lineage;
-        let from = ledger.header.end;
-        let mut ended = true;
+        file.header.coverage.stamp = stamp;
+        let from = file.end();
         scan_all(ws, &entry.path, from, entry.size, |line| {
             // A torn last line is left for the next append to end.
             let record = line.parse().ok();
             if line.ended || record.is_some() {
-                ended = line.ended;
-                ledger.add(&line, record);
+                file.add(&line, record);
             }
         })?;
-        // Under the lock, so that a checkpoint cannot bring back text that a purge has just erased.
-        if ended
-            && (is_adopted || ledger.header.end.offset - from.offset > CHECKPOINT_AFTER)
-            && let Some(_lock) = ws.try_write_lock(&Scope::of_path(&entry.path))
-            && ws.stat(&entry.path)?.as_ref() == Some(&entry)
+        let source = std::iter::once((&*entry.path, stamp));
+        if !file.header.coverage.is_closed
+            && (is_adopted || file.end().offset - from.offset > CHECKPOINT_AFTER)
+            && let Some(_lock) = ws.lock_for_derived(&Scope::of_path(&entry.path), 0, source)
         {
             let mut rows = [
-                ledger.all_rows()?,
-                &Vec::from_iter(ledger.recent.iter().copied()),
+                file.all_rows()?,
+                &Vec::from_iter(file.recent.iter().copied()),
             ]
             .concat();
             rows.sort_unstable();
             rows.dedup();
-            checkpoint::save(ws, &cache, &ledger.header, &rows);
+            checkpoint::save(ws, &cache, &file.header, &rows);
         }
-        if let Some(line) = ledger.header.first_bad_line {
+        if let Some(line) = file.header.first_bad_line {
             ws.warn(format!(
                 "{} line {} cannot be read and was skipped; run {DOCTOR}",
-                ledger.path,
+                file.path,
                 line + 1
             ));
         }
-        Ok(ledger)
+        Ok(file)
     }
 
     fn add(&mut self, line: &Line, record: Option<F::Record>) {
         if line.start.line.is_multiple_of(MARK_EVERY) {
             self.header.marks.push(line.start.offset);
         }
-        self.header.end = line.end;
-        self.header.digest = self.header.digest.wrapping_add(line.digest());
+        self.header.coverage.add(line);
         match record {
             Some(record) => {
                 self.recent.extend(rows_of::<F>(&record, line));
@@ -137,19 +134,15 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         &self.header.state
     }
 
-    pub fn lineage(&self) -> &str {
-        &self.header.lineage
-    }
-
-    /// Returns the [`digest`] of the file's lines.
-    pub fn digest(&self) -> u64 {
-        self.header.digest
+    /// Returns the file's stamp as it was opened.
+    pub fn stamp(&self) -> Stamp {
+        self.header.coverage.stamp
     }
 
     /// Returns how many lines and bytes the file has. Blank and damaged lines count, a torn last
     /// one does not.
     pub fn end(&self) -> Position {
-        self.header.end
+        self.header.coverage.end
     }
 
     /// Calls `each` on the records from line `from` on, for as long as it returns `true`.
@@ -210,15 +203,6 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
             records.extend(record.filter(|record| F::keys(record).any(|found| found == key)));
         }
         Ok(records)
-    }
-
-    /// Returns whether nothing but memwit's own appends has changed the file since it was opened.
-    pub fn has_only_grown(&self) -> Result<bool> {
-        let now = self.ws.stat(&self.path)?;
-        Ok(now
-            .map(|entry| lineage(self.ws, &entry))
-            .unwrap_or_default()
-            == self.lineage())
     }
 
     fn all_rows(&self) -> Result<&[Row]> {

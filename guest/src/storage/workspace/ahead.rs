@@ -42,7 +42,7 @@ impl Workspace<'_> {
                 path: path.to_owned(),
                 length: bytes.max(SMALL / 2),
             });
-            self.expect(&cache_path(path, "stamp"));
+            self.expect(&Scope::of_path(path).changes());
             self.expect(&cache_path(path, "keys"));
         }
     }

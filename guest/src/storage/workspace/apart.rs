@@ -1,7 +1,7 @@
 //! What keeps a user's call apart from everybody else's memory.
 
 use super::{Profile, Workspace};
-use crate::storage::layout::{self, FileKind, Folder, Scope};
+use crate::storage::layout::{self, FileKind, Scope};
 
 impl Workspace<'_> {
     /// Returns whether this call may write at `path`. A user's call writes only in that user's
@@ -21,19 +21,10 @@ impl Workspace<'_> {
         if !self.hides_overheard() || !Scope::SHARED.owns(path) {
             return false;
         }
-        let shared = Scope::SHARED;
         match FileKind::of(path) {
             Some(FileKind::Notes | FileKind::Agent) => layout::is_private(path),
-            Some(FileKind::Log | FileKind::Commits) => false,
+            Some(FileKind::Log | FileKind::Commits) | None => false,
             Some(_) => true,
-            None => [
-                shared.cards(),
-                shared.older_cards(),
-                shared.roster(),
-                shared.catalogue(Folder::Snapshots),
-            ]
-            .iter()
-            .any(|cache| cache == path),
         }
     }
 }

@@ -264,7 +264,7 @@ fn append(ws: &Workspace, path: &str, data: &[u8]) -> Result<()> {
             .host
             .append(path, data, &Condition::Always)
             .map_err(|failure| Error::storage("write", path, failure))?;
-        super::lineage::note_append(ws, &written);
+        super::changes::note_append(ws, &written);
         report(ws, &written);
     }
     Ok(())

@@ -2,31 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use super::Workspace;
+use super::{Survey, Workspace};
 use crate::base::error::Result;
 use crate::base::host::FileInfo;
 use crate::base::json::to_json;
 use crate::storage::layout::{self, Folder, Scope};
 
-/// Whether the files that are at rest may be taken from the [catalogue](super::catalogue).
-#[derive(Clone, Copy, PartialEq)]
-pub enum Look {
-    Fresh,
-    Quick,
-}
-
 impl Workspace<'_> {
     /// Lists every file of `scope` that can hold a memory, in path order.
     pub fn memory_files(&self, scope: &Scope) -> Result<Vec<FileInfo>> {
-        self.memory_files_in(scope, &Folder::OF_MEMORY, Look::Fresh)
+        self.memory_files_in(scope, &Folder::OF_MEMORY, None)
     }
 
-    /// Like [`Self::memory_files`], but may skip the folders that are not named.
+    /// Like [`Self::memory_files`], but may skip the folders that are not named, and the files that
+    /// `survey` has at rest.
     pub fn memory_files_in(
         &self,
         scope: &Scope,
         folders: &[Folder],
-        look: Look,
+        survey: Option<&Survey>,
     ) -> Result<Vec<FileInfo>> {
         let bookkeeping = Folder::OF_BOOKKEEPING.map(|folder| scope.folder(folder) + "/");
         let is_memory = |file: &FileInfo| {
@@ -39,14 +33,10 @@ impl Workspace<'_> {
         } else {
             files.extend(self.stat(&scope.main_notes())?);
             for &folder in folders {
-                let quickly = || {
-                    (look == Look::Quick && folder == Folder::Snapshots)
-                        .then(|| self.catalogued_snapshots(scope))?
-                };
                 files.append(&mut match folder {
                     Folder::Notes => self.shared_notes()?,
-                    Folder::Sessions => self.shared_sessions(look)?,
-                    _ => quickly().map_or_else(|| self.list(&scope.folder(folder), true), Ok)?,
+                    Folder::Sessions => self.shared_sessions(survey)?,
+                    _ => self.list(&scope.folder(folder), true)?,
                 });
             }
         }
@@ -59,7 +49,7 @@ impl Workspace<'_> {
         if scope.user().is_some() {
             return self.expect_listing(&scope.folder(Folder::Notes), true);
         }
-        for path in [&scope.main_notes(), &scope.roster(), layout::NOTE_FOLDERS] {
+        for path in [&scope.main_notes(), &scope.changes(), layout::NOTE_FOLDERS] {
             self.expect(path);
         }
         for &folder in folders {
@@ -68,19 +58,30 @@ impl Workspace<'_> {
         }
     }
 
-    /// Lists the shared `sessions/`. A roster knows which folders in it are worth a look.
-    fn shared_sessions(&self, look: Look) -> Result<Vec<FileInfo>> {
-        let top = Scope::SHARED.folder(Folder::Sessions);
-        let Some(roster) = self.roster(&Scope::SHARED) else {
-            return self.list(&top, true);
+    /// Lists the files directly in `sessions/`, but for those that `survey` has at rest.
+    pub fn sessions_folder(&self, scope: &Scope, survey: Option<&Survey>) -> Result<Vec<FileInfo>> {
+        match survey {
+            Some(survey) => self.stat_each(survey.active()),
+            None => self.list(&scope.folder(Folder::Sessions), false),
+        }
+    }
+
+    /// Looks up each of `paths`, leaving out the files that are missing.
+    pub fn stat_each<'p>(
+        &self,
+        paths: impl IntoIterator<Item = &'p String>,
+    ) -> Result<Vec<FileInfo>> {
+        let found = paths.into_iter().map(|path| self.stat(path).transpose());
+        found.flatten().collect()
+    }
+
+    /// Lists the shared `sessions/`. A survey knows which folders in it are worth a look.
+    fn shared_sessions(&self, survey: Option<&Survey>) -> Result<Vec<FileInfo>> {
+        let Some(survey) = survey else {
+            return self.list(&Scope::SHARED.folder(Folder::Sessions), true);
         };
-        let catalogued =
-            (look == Look::Quick).then(|| self.catalogued_sessions(&Scope::SHARED, &roster));
-        let mut files = catalogued
-            .transpose()?
-            .flatten()
-            .map_or_else(|| self.list(&top, false), Ok)?;
-        for folder in &roster.subfolders {
+        let mut files = self.stat_each(survey.active())?;
+        for folder in &survey.subfolders {
             let start = format!("{folder}/");
             let place = files.partition_point(|file| file.path < start);
             files.splice(place..place, self.list(folder, true)?);

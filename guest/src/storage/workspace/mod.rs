@@ -2,16 +2,14 @@
 
 mod ahead;
 mod apart;
-mod catalogue;
+mod changes;
 mod files;
 mod global_fact;
 mod journal;
-mod lineage;
 mod listing;
 mod lock;
 mod notices;
 mod progress;
-mod roster;
 mod settings;
 mod sharing;
 mod transaction;
@@ -19,14 +17,12 @@ mod transaction;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+pub use changes::{ActiveFiles, SURVEY_FROM, Stamp, Survey};
 pub use files::TextFile;
 pub use global_fact::GlobalFact;
-pub use lineage::lineage;
-pub use listing::Look;
 pub use lock::{EMBED_LOCK, Lock, WRITE_WAIT_MS};
 pub use memwit_types::{Options, Profile};
 pub use notices::ChangeKind;
-pub use roster::{Awake, ROSTER_FROM, Roster};
 pub use transaction::Transaction;
 
 use memwit_types::Notices;
@@ -76,7 +72,7 @@ impl<'h> Workspace<'h> {
     /// [`Self::require_settings`] to report.
     pub fn open(host: &'h dyn Host, options: &Options) -> Result<Self> {
         let mut ws = Self::unconfigured(host, options)?;
-        for path in [CONFIG, &ws.scope.journal(), &ws.scope.roster()] {
+        for path in [CONFIG, &ws.scope.journal(), &ws.scope.changes()] {
             ws.expect(path);
         }
         ws.expect_listing(&ws.scope.folder(Folder::Inbox), false);

@@ -4,7 +4,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::journal::{Action, Operation};
-use super::{TextFile, Workspace, journal, roster};
+use super::{TextFile, Workspace, changes, journal};
 use crate::base::error::Result;
 use crate::base::json::to_json;
 use crate::storage::workspace::journal::ends_a_line;
@@ -148,7 +148,7 @@ impl Transaction<'_> {
             self.ws.guard_memory()?;
         }
         let paths = self.operations.iter().map(|operation| &operation.path);
-        roster::noting(self.ws, paths, || {
+        changes::noting(self.ws, paths, || {
             journal::commit(self.ws, &self.operations)
         })
     }

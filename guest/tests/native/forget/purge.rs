@@ -234,7 +234,8 @@ fn a_sweeping_purge_is_refused_and_a_dry_run_tells_what_the_real_one_does() {
         (&dry["files"], &dry["count"])
     );
     assert_eq!(done["items"][0]["text"], Value::Null);
-    assert_eq!(host.holding("then commit it").len(), 30);
+    let holding = host.holding("then commit it").into_iter();
+    assert_eq!(holding.filter(|it| it.starts_with("sessions/")).count(), 30);
 }
 
 #[test]

@@ -78,9 +78,9 @@ macro_rules! ensure {
     };
 }
 
-/// With a roster, `status` must say what it says with none.
-fn check_roster(store: &Memory) -> Result<(), String> {
-    if store.bytes("cache/roster").is_none() {
+/// With a survey, `status` must say what it says with none.
+fn check_survey(store: &Memory) -> Result<(), String> {
+    if !store.is_surveyed() {
         return Ok(());
     }
     let status = |store: &Memory| {
@@ -96,7 +96,7 @@ fn check_roster(store: &Memory) -> Result<(), String> {
     let without = status(&store.copied())?;
     ensure!(
         with == without,
-        "the roster gives {with}, and a listing {without}"
+        "the survey gives {with}, and a listing {without}"
     );
     Ok(())
 }
@@ -254,7 +254,7 @@ impl Model {
     /// Carries on with a healthy instance, then holds the files to the model.
     pub fn check(&self, store: &Memory) -> Result<(), String> {
         let host = Instance::new(store, None);
-        check_roster(store)?;
+        check_survey(store)?;
         let has_talk = self.tokens.values().any(|(home, _)| *home == Home::Talk);
         // Twice, since text that arrives during a compression waits for the next. A query mends the
         // index.

@@ -156,7 +156,7 @@ sweeps! {
     replay: |model| Op::Replay(vec![model.token(), model.token()]);
     hook: |model| Op::Hook(model.token());
     busy_hook: |model| Op::BusyHook(model.token());
-    hook_with_a_roster: |model| Op::Hook(model.token()) => is_crowded = true;
+    hook_with_a_survey: |model| Op::Hook(model.token()) => is_crowded = true;
     backfill: |model| Op::Backfill(model.token()), has_model = false;
     commit: |model| Op::Commit(model.token());
     curate: |_| Op::Curate;

@@ -231,11 +231,16 @@ impl Memory {
         copy
     }
 
-    /// Fills `sessions/` until `maintain` draws up a roster.
+    /// Fills `sessions/` until `maintain` takes a survey.
     pub fn crowd(&self) {
-        for number in 0..crate::storage::workspace::ROSTER_FROM {
+        for number in 0..crate::storage::workspace::SURVEY_FROM {
             self.write(&format!("sessions/{number}.txt"), "");
         }
+    }
+
+    pub fn is_surveyed(&self) -> bool {
+        let changes = self.bytes("cache/changes").unwrap_or_default();
+        serde_json::from_slice::<Value>(&changes).is_ok_and(|it| it["survey"].is_object())
     }
 
     /// Every file but the caches.

@@ -2,7 +2,6 @@
 
 mod patterns;
 mod private;
-mod samples;
 mod secrets;
 mod unseen;
 mod warnings;

@@ -8,7 +8,7 @@ mod split;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -183,7 +183,7 @@ impl Files for Access {
             .remove(path)
             .and_then(platform::still_in_place);
         let (excerpt, file) = self.attempt("read", path.as_str(), |root| {
-            let (mut file, metadata) = match open {
+            let (file, metadata) = match open {
                 Some(open) => open,
                 None => {
                     let (dir, _) = find(root, path)?.ok_or_else(|| missing(path))?;
@@ -191,12 +191,7 @@ impl Files for Access {
                 }
             };
             let length = length.min(metadata.len().saturating_sub(offset));
-            let mut content = Vec::new();
-            if length > 0 {
-                content.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX))?;
-                file.seek(SeekFrom::Start(offset))?;
-                (&file).take(length).read_to_end(&mut content)?;
-            }
+            let content = platform::read_at(&file, offset, length)?;
             let entry = entry(path.to_string(), &metadata);
             Ok((Excerpt { content, entry }, file))
         })?;

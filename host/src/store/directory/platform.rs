@@ -65,6 +65,30 @@ pub fn new_folder(_: bool) -> DirBuilder {
     DirBuilder::new()
 }
 
+/// Reads a range, or as much of it as the file has, in one system call if it can.
+pub fn read_at(file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+    let length = usize::try_from(length).unwrap_or(usize::MAX);
+    let mut content = Vec::new();
+    content.try_reserve_exact(length)?;
+    content.resize(length, 0);
+    let mut filled = 0;
+    while filled < length {
+        let (rest, at) = (&mut content[filled..], offset + filled as u64);
+        #[cfg(unix)]
+        let read = std::os::unix::fs::FileExt::read_at(file, rest, at);
+        #[cfg(windows)]
+        let read = std::os::windows::fs::FileExt::seek_read(file, rest, at);
+        match read {
+            Ok(0) => break,
+            Ok(bytes) => filled += bytes,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    content.truncate(filled);
+    Ok(content)
+}
+
 /// Returns an open file with its metadata, unless it has been removed or replaced.
 pub fn still_in_place(file: File) -> Option<(File, Metadata)> {
     let metadata = Metadata::from_file(&file).ok()?;

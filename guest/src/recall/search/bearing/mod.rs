@@ -7,19 +7,18 @@ mod quote;
 mod topic;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use evidence::{Evidence, Match};
 use topic::Topic;
 
-use super::index::{self, Effort, Source, Tried};
+use super::index::{self, Budget, IndexResult, Source};
 use super::record::is_lasting;
 use super::visible::{VisibleItem, VisibleItems};
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::name::Name;
 use crate::base::time::Timestamp;
-use crate::memory::card::{Card, Reply, deck};
+use crate::memory::card::Reply;
 use crate::memory::commit;
 use crate::memory::event::EventKind;
 use crate::memory::view::View;
@@ -115,7 +114,7 @@ pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
         return Ok(Bearing::default());
     }
     let own = ws.scope.session_file(prompt.session);
-    index::with_effort(ws, Effort::Glance { except: &own }, |index| {
+    index::with(ws, Budget::HOOK.except(&own), |index| {
         let mut topic = Topic::of(prompt.text, PROMPT_TERMS);
         let evidence = evidence::gather(index, &mut topic)?;
         let mut judge = Judge {
@@ -124,7 +123,6 @@ pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
             topic,
             evidence,
             facts: Vec::new(),
-            cards: BTreeMap::new(),
         };
         judge.add_meaning()?;
         judge.facts = judge.facts()?;
@@ -142,10 +140,8 @@ struct Judge<'a> {
     prompt: &'a Prompt<'a>,
     visible: VisibleItems<'a>,
     topic: Topic,
-    evidence: Evidence,
+    evidence: Evidence<'a>,
     facts: Vec<Lasting>,
-    /// The cached cards of shared memory and of the user, once they are needed.
-    cards: BTreeMap<bool, Vec<Card>>,
 }
 
 impl<'a> Judge<'a> {
@@ -153,7 +149,7 @@ impl<'a> Judge<'a> {
         &self.visible.index.sources[place]
     }
 
-    fn add_meaning(&mut self) -> Tried<()> {
+    fn add_meaning(&mut self) -> IndexResult<()> {
         let gates = nearby::Gates {
             fact: self.item_gate(is_lasting),
             commit: self.item_gate(|kind| kind == FileKind::Commits),
@@ -208,7 +204,7 @@ impl<'a> Judge<'a> {
         matches
     }
 
-    fn facts(&self) -> Tried<Vec<Lasting>> {
+    fn facts(&self) -> IndexResult<Vec<Lasting>> {
         let mut facts: Vec<Lasting> = Vec::new();
         let mut least = None;
         for found in self.passing(is_lasting) {
@@ -222,7 +218,7 @@ impl<'a> Judge<'a> {
             if facts.iter().all(|fact| fact.id != hit.id) {
                 facts.push(Lasting {
                     text: hit.record.whole(),
-                    path: hit.source.entry.path.clone(),
+                    path: hit.source.path.clone(),
                     id: hit.id,
                 });
             }
@@ -258,7 +254,7 @@ impl<'a> Judge<'a> {
         candidates
     }
 
-    fn works(&mut self) -> Tried<Vec<Work>> {
+    fn works(&mut self) -> IndexResult<Vec<Work>> {
         let mut works: Vec<Work> = Vec::new();
         let mut least = None;
         let mut candidates = self.candidates();
@@ -292,39 +288,30 @@ impl<'a> Judge<'a> {
         Ok(works)
     }
 
-    fn expect(&self, candidates: &[Candidate]) -> Tried<()> {
-        /// A card's heading is made from about this much of its session.
-        const OPENING_BYTES: u64 = 34 << 10;
+    fn expect(&self, candidates: &[Candidate]) -> IndexResult<()> {
         let index = self.visible.index;
         let mut items = Vec::new();
         for candidate in candidates.iter().filter(|_| index.ws.reads_ahead()) {
             let source = self.source(candidate.source);
-            index.ws.expect_ledger(&source.entry.path, 0);
-            index.ws.expect_range(&source.entry.path, 0, OPENING_BYTES);
+            index.prefetch_card(source);
             items.extend(
                 self.best_items(*candidate)
                     .into_iter()
                     .map(|(_, item)| item),
             );
-            items.push(source.items.end - 1);
         }
         index.expect_items(&items)
     }
 
     /// Finds a later session on the same subject as `best`. It may overrule `best` in words that
     /// the prompt does not have.
-    fn sequel(&self, best: Candidate, at: Timestamp) -> Tried<Option<Candidate>> {
+    fn sequel(&self, best: Candidate, at: Timestamp) -> IndexResult<Option<Candidate>> {
         let index = self.visible.index;
         let sessions = self.evidence.sessions.iter().enumerate();
         let close = sessions.filter(|(_, score)| **score >= SEQUEL_SHARE * best.score);
-        index.expect_times(
-            close
-                .clone()
-                .map(|(source, _)| self.source(source).items.start),
-        );
         let mut later = Vec::new();
         for (source, &score) in close {
-            if index.time(self.source(source).items.start)? > at.millis() {
+            if self.source(source).began() > Some(at.millis()) {
                 later.push(Candidate {
                     source,
                     commit: None,
@@ -350,16 +337,9 @@ impl<'a> Judge<'a> {
 
     /// Lists the items that match best, each with its score, the best first.
     fn best_items(&self, of: Candidate) -> Vec<(f32, u32)> {
-        let scored = |item: u32| (self.evidence.messages[item as usize], item);
         let mut matches: Vec<(f32, u32)> = match of.commit {
             Some(item) => vec![(of.score, item)],
-            None => self
-                .source(of.source)
-                .items
-                .clone()
-                .map(scored)
-                .filter(|(score, _)| *score > 0.0)
-                .collect(),
+            None => self.evidence.messages(self.visible.index, of.source),
         };
         matches.sort_by(|a, b| b.0.total_cmp(&a.0));
         matches.truncate(MESSAGES);
@@ -367,7 +347,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Loads those of a candidate's best items that may be shown.
-    fn messages(&self, of: Candidate) -> Tried<Vec<(f32, VisibleItem<'a>)>> {
+    fn messages(&self, of: Candidate) -> IndexResult<Vec<(f32, VisibleItem<'a>)>> {
         let matches = self.best_items(of);
         self.visible
             .index
@@ -381,7 +361,7 @@ impl<'a> Judge<'a> {
         Ok(messages)
     }
 
-    fn work(&mut self, candidate: Candidate) -> Tried<Option<Work>> {
+    fn work(&mut self, candidate: Candidate) -> IndexResult<Option<Work>> {
         let source = self.source(candidate.source);
         let mut messages = self.messages(candidate)?;
         let Some(&(best, ref first)) = messages.first() else {
@@ -389,15 +369,8 @@ impl<'a> Judge<'a> {
         };
         let view = self.visible.view(source);
         let work = match source.session() {
-            Some(name) => {
-                let ended = self.visible.index.time(source.items.end - 1)?;
-                let cards = self.cards.entry(view.scope.user().is_some());
-                let cards = cards.or_insert_with(|| deck::cached(view));
-                let cached = cards.iter().find(|card| card.session == name.as_str());
-                let mut card = cached
-                    .cloned()
-                    .map_or_else(|| deck::opening_of(view, &name), Ok)?;
-                card.ended = view.ws.local(ended);
+            Some(_) => {
+                let card = self.visible.index.card(view, source)?;
                 // Once the work is under way a session is told for its passage, not for what it did.
                 let heading = if self.prompt.is_opening {
                     card.gist(view)
@@ -463,7 +436,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether the agent's turn went on after it had said this.
-    fn goes_on(&self, said: &VisibleItem) -> Tried<bool> {
+    fn goes_on(&self, said: &VisibleItem) -> IndexResult<bool> {
         if said.item + 1 == said.source.items.end {
             return Ok(false);
         }

@@ -2,7 +2,7 @@
 //! `docs/recall.md` gives the gates and their figures.
 
 use super::evidence::{Evidence, Match};
-use crate::recall::search::index::{Index, Tried};
+use crate::recall::search::index::{Index, IndexResult};
 use crate::recall::search::meaning::{Nearness, Shelf, shelves};
 use crate::recall::search::record::is_lasting;
 use crate::recall::search::terms::WordMap;
@@ -39,7 +39,7 @@ pub fn add(
     evidence: &mut Evidence,
     gates: &Gates,
     wants_work: bool,
-) -> Tried<()> {
+) -> IndexResult<()> {
     let Some(query) = Nearness::to(index.ws, prompt, PROMPT_TOKENS) else {
         return Ok(());
     };
@@ -50,7 +50,12 @@ pub fn add(
     Ok(())
 }
 
-fn add_facts(index: &Index, query: &Nearness, evidence: &mut Evidence, passing: f32) -> Tried<()> {
+fn add_facts(
+    index: &Index,
+    query: &Nearness,
+    evidence: &mut Evidence,
+    passing: f32,
+) -> IndexResult<()> {
     let cosines = query.cosines(&[Shelf::Facts]);
     let gate = rising(FACT_GATE, cosines.len());
     let is_fact = |found: &Match| is_lasting(index.sources[found.source as usize].kind);
@@ -83,7 +88,12 @@ fn add_facts(index: &Index, query: &Nearness, evidence: &mut Evidence, passing: 
 }
 
 /// Lets the nearest session or commit pass, if it is very near.
-fn add_work(index: &Index, query: &Nearness, evidence: &mut Evidence, gates: &Gates) -> Tried<()> {
+fn add_work(
+    index: &Index,
+    query: &Nearness,
+    evidence: &mut Evidence,
+    gates: &Gates,
+) -> IndexResult<()> {
     let mut cosines = query.cosines(&[Shelf::Cards]);
     let gate = rising(CARD_GATE, cosines.len());
     cosines.retain(|_, cosine| *cosine >= gate);
@@ -106,7 +116,7 @@ fn add_work(index: &Index, query: &Nearness, evidence: &mut Evidence, gates: &Ga
         let score = gates.commit.max(gates.session);
         if index.sources[source as usize].kind == FileKind::Session {
             evidence.sessions[source as usize] = gates.session;
-            evidence.messages[item as usize] = f32::MAX;
+            evidence.nearest = Some(item);
             return Ok(());
         }
         evidence.matches.retain(|found| found.item != item);

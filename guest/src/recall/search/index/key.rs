@@ -10,8 +10,6 @@ use crate::recall::search::languages::Language;
 use crate::recall::search::record::{Record, Voice, is_lasting};
 use crate::recall::search::terms;
 
-const LANGUAGES: &str = "!l";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Key {
     Term(String),
@@ -28,8 +26,7 @@ pub enum Key {
     File(String),
     /// The [`failure::signature`] of an error.
     Mended(String),
-    /// An item in such a language has a [`Key::Stem`] for each of its words. Only the first one in a
-    /// segment has this key.
+    /// An item in such a language has a [`Key::Stem`] for each of its words.
     Language(Language),
     Stem(Language, String),
     /// The first item of a snapshot or of a day's summaries has one for each file that it was made from.
@@ -37,15 +34,20 @@ pub enum Key {
 }
 
 impl Key {
-    pub fn any_language() -> Self {
-        Self::Prefix(LANGUAGES.to_owned())
+    /// How the terms of all agents begin, and those of all languages.
+    pub const AGENTS: &str = "@";
+    pub const LANGUAGES: &str = "!l";
+
+    pub fn is_prefix(&self) -> bool {
+        matches!(self, Self::Prefix(_))
     }
-    pub(super) fn term(&self) -> String {
+
+    pub fn term(&self) -> String {
         match self {
             Self::Term(term) | Self::Prefix(term) => term.clone(),
             Self::Id(id) => id.to_string(),
             Self::Cites(id) => format!("&{id}"),
-            Self::Agent(agent) => format!("@{}", agent.to_lowercase()),
+            Self::Agent(agent) => format!("{}{}", Self::AGENTS, agent.to_lowercase()),
             Self::Kind(kind) => format!("!k{kind}"),
             Self::Origin(origin) => format!("!o{}", *origin as u8),
             Self::Branch(branch) => format!("!b{branch}"),
@@ -53,14 +55,14 @@ impl Key {
             Self::File(name) => format!("!f{name}"),
             Self::Mended(signature) => format!("!m{signature}"),
             Self::MadeFrom(path) => format!("!d{path}"),
-            Self::Language(language) => format!("{LANGUAGES}{}", language.0),
+            Self::Language(language) => format!("{}{}", Self::LANGUAGES, language.0),
             Self::Stem(language, stem) => format!("!s{}:{stem}", language.0),
         }
     }
 
     /// Lists all of a record's keys except its words.
-    pub(super) fn of(source: &Source, record: &Record) -> Vec<Self> {
-        let mut keys = vec![Self::Id(record.id(&source.scope))];
+    pub(super) fn of(source: &Source, record: &Record, id: &Id) -> Vec<Self> {
+        let mut keys = vec![Self::Id(id.clone())];
         keys.extend(record.agent.clone().map(Self::Agent));
         keys.extend(record.cited().into_iter().map(Self::Cites));
         keys.extend(record.kind.clone().map(Self::Kind));

@@ -1,119 +1,103 @@
-//! The inverted index: immutable segments under each scope's `cache/search/`, seen as one.
+//! The index of all that a call may read: for each scope, immutable segments and one manifest.
 //!
-//! Items are numbered by file and line, and only parts that still stand are counted, so nothing
-//! that a caller sees depends on how the segments came to be.
+//! Items are numbered by file and line, so nothing that a caller sees depends on how the segments
+//! came to be. `docs/architecture.md` says how it is kept up to date.
 
-mod builder;
-mod codec;
-mod cover;
-mod fill;
-mod header;
+mod batch;
+mod budget;
+mod class;
 mod key;
-mod pages;
-mod restamp;
-mod segment;
+mod listing;
+mod manifest;
 mod source;
 mod update;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use codec::Reader;
-pub use codec::{fixed, put_fixed};
-use header::{Row, time_millis};
-pub use header::{Shape, Size};
+use batch::{Batch, UNDATED};
+pub use budget::Budget;
+pub use class::ItemClass;
 pub use key::Key;
-use segment::Segment;
-pub use source::{DAY_MS, KINDS_OF_FILES, Source};
-use update::Trust;
-pub use update::{Effort, untouched};
+use manifest::Manifest;
+use memwit_index::codec::Cursor;
+use memwit_index::{Damaged, Part, Reader};
+pub use source::{DAY_MS, GLOBAL_PATH, KINDS_OF_FILES, Size, Source, session_hash};
+use update::Update;
+pub use update::without;
 
 use super::record::Record;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::id::Id;
+use crate::memory::card::{Card, StoredCard};
+use crate::memory::view::View;
+use crate::storage::jsonl::{self, Position};
+use crate::storage::layout::{FileKind, Scope};
+use crate::storage::workspace::{GlobalFact, Survey, Workspace};
 
-use crate::storage::jsonl;
-use crate::storage::jsonl::Position;
-use crate::storage::layout::Scope;
-use crate::storage::workspace::Workspace;
-
-#[derive(Clone, Copy)]
-pub struct Posting {
-    pub item: u32,
-    pub source: u32,
-    /// Occurrences in the item; 0 if the term is only in its heading.
-    pub count: u8,
-    pub shape: Shape,
-    /// False if the item has only a longer term.
-    pub exact: bool,
-}
-
-pub enum Fault {
-    /// This segment is damaged or gone, or a file changed after it was listed.
-    Segment(String),
+pub enum IndexError {
+    /// This segment is damaged or gone, or this file is not what was indexed.
+    Stale(String),
     Other(Error),
 }
 
-impl From<Error> for Fault {
+impl From<Error> for IndexError {
     fn from(error: Error) -> Self {
         Self::Other(error)
     }
 }
 
-pub type Tried<T> = std::result::Result<T, Fault>;
-
-/// Consecutive items of one source in one segment.
-struct Span {
-    items: Range<u32>,
-    source: u32,
-    segment: usize,
-    /// The first item's number within the segment.
-    local: u32,
-    times: (u64, u64),
+impl From<Damaged> for IndexError {
+    fn from(Damaged(path): Damaged) -> Self {
+        Self::Stale(path)
+    }
 }
+
+pub type IndexResult<T> = std::result::Result<T, IndexError>;
 
 pub struct Index<'w> {
     pub ws: &'w Workspace<'w>,
+    /// The reader's documents.
     pub sources: Vec<Source>,
     /// By [`Voice`](super::record::Voice).
     pub sizes: [Size; 3],
-    /// Whether the effort left so much unsaved that more is worth making.
+    /// Whether the budget left so much undone that more is worth doing.
     pub is_behind: bool,
-    /// Whether the effort left some of the files out.
+    /// Whether the budget left some of the files out.
     pub is_partial: bool,
-    spans: Vec<Span>,
-    /// Each segment with the indices of its spans, in the segment's own order.
-    segments: Vec<(Segment, Vec<usize>)>,
+    pub reader: Reader<'w>,
 }
 
-/// Runs `search` on an index that is up to date, and again on a repaired one if that lets it down.
-pub fn with<T>(ws: &Workspace, search: impl FnMut(&Index) -> Tried<T>) -> Result<T> {
-    with_effort(ws, Effort::Whole, search)
-}
-
-/// Saves the index of some of what is new, and returns whether there is more to save.
-pub fn catch_up(ws: &Workspace) -> Result<bool> {
-    with_effort(ws, Effort::Step, |index| Ok(index.is_behind))
-}
-
-/// Saves as much of the index as one query would.
-pub fn rebuild(ws: &Workspace) -> Result<()> {
-    with_effort(ws, Effort::Query, |_| Ok(()))
-}
-
-pub fn with_effort<T>(
+/// Runs `search` on an index that is up to date within `budget`, and again on a repaired one if that
+/// lets it down.
+pub fn with<T>(
     ws: &Workspace,
-    effort: Effort,
-    mut search: impl FnMut(&Index) -> Tried<T>,
+    budget: Budget,
+    search: impl FnMut(&Index) -> IndexResult<T>,
+) -> Result<T> {
+    with_global(ws, budget, &[], search)
+}
+
+/// Like [`with`], on an index that has these facts too.
+pub fn with_global<T>(
+    ws: &Workspace,
+    mut budget: Budget,
+    facts: &[GlobalFact],
+    mut search: impl FnMut(&Index) -> IndexResult<T>,
 ) -> Result<T> {
     const TRUSTING_TRIES: usize = 3;
-    let mut trust = Trust::default();
+    let mut stale = BTreeSet::new();
     for tries in 0..2 * TRUSTING_TRIES {
-        trust.none = tries >= TRUSTING_TRIES;
-        match search(&Index::open(ws, &trust, effort)?) {
-            Ok(found) => return Ok(found),
-            Err(Fault::Other(error)) => return Err(error),
-            Err(Fault::Segment(path)) => drop(trust.suspects.insert(path)),
+        if tries == TRUSTING_TRIES {
+            budget.saved_bytes = 0;
         }
+        let trusted = Some(&stale).filter(|_| tries < TRUSTING_TRIES);
+        match search(&Index::load(ws, &ws.scopes(), budget, trusted, facts)?) {
+            Ok(found) => return Ok(found),
+            Err(IndexError::Other(error)) => return Err(error),
+            Err(IndexError::Stale(path)) => _ = stale.insert(path),
+        }
+        budget = budget.thorough();
     }
     Err(Error::new(
         ErrorKind::Busy,
@@ -121,274 +105,139 @@ pub fn with_effort<T>(
     ))
 }
 
-/// Lists the scope's segment files that fail their checksums.
+/// Saves the index of some of what is new, and returns whether there is more to save.
+pub fn catch_up(ws: &Workspace) -> Result<bool> {
+    Ok(Index::open(ws, std::slice::from_ref(&ws.scope), Budget::STEP)?.is_behind)
+}
+
+/// Has the manifest name every file as it is now, for the survey that is being taken under the write
+/// lock. Returns whether that was saved.
+pub fn adopt(ws: &Workspace, survey: &Survey) -> Result<bool> {
+    let mut manifest = Manifest::load(ws, &ws.scope, &BTreeSet::new());
+    manifest.list_files(Budget::STEP)?;
+    manifest.survey = survey.id;
+    Ok(manifest.commit())
+}
+
+/// Lists the scope's segments that fail their checksums.
 pub fn damaged(ws: &Workspace, scope: &Scope) -> Result<Vec<String>> {
+    let manifest = Manifest::load(ws, scope, &BTreeSet::new());
     let mut damaged = Vec::new();
-    for entry in ws.list(&update::folder(scope), false)? {
-        let is_sound = update::open(ws, &entry).is_some_and(|segment| segment.pages.is_sound(ws));
-        if !is_sound && ws.stat(&entry.path)?.as_ref() == Some(&entry) {
-            damaged.push(entry.path);
-        }
+    for segment in manifest.segments.iter().filter(|it| !it.is_sound()) {
+        // One that a merge has just removed is no fault.
+        damaged.extend(ws.stat(segment.path())?.map(|file| file.path));
     }
     Ok(damaged)
 }
 
 impl<'w> Index<'w> {
-    /// Opens what has been saved, and indexes nothing.
-    pub fn saved(ws: &'w Workspace<'w>) -> Result<Self> {
-        Self::open(ws, &Trust::default(), Effort::None)
+    /// Opens the index for a caller that can do without the parts of it that are damaged.
+    pub fn open(ws: &'w Workspace<'w>, scopes: &[Scope], budget: Budget) -> Result<Self> {
+        Self::load(ws, scopes, budget, Some(&BTreeSet::new()), &[])
     }
 
-    fn open(ws: &'w Workspace<'w>, trust: &Trust, effort: Effort) -> Result<Self> {
-        let mut index = Self {
-            ws,
-            is_behind: false,
-            is_partial: false,
-            sources: Vec::new(),
-            sizes: Default::default(),
-            spans: Vec::new(),
-            segments: Vec::new(),
-        };
-        for scope in ws.scopes() {
-            let update::Updated {
-                mut sources,
-                segments,
-                cover,
-                is_behind,
-                is_partial,
-            } = update::update(ws, &scope, trust, effort)?;
-            index.is_partial |= is_partial;
-            cover
-                .gaps
-                .iter()
-                .for_each(|gap| sources[gap.source].is_indexed = false);
-            index.is_behind |= is_behind;
-            let firsts = |segment: &Segment| -> Vec<u32> {
-                let counts = segment.header.parts.iter().map(|part| part.size().items);
-                counts
-                    .scan(0, |next, count| {
-                        Some(std::mem::replace(next, *next + count))
-                    })
-                    .collect()
+    /// Uses what has been saved, but for the `stale` paths. With `None` it uses nothing.
+    fn load(
+        ws: &'w Workspace<'w>,
+        scopes: &[Scope],
+        budget: Budget,
+        stale: Option<&BTreeSet<String>>,
+        global: &[GlobalFact],
+    ) -> Result<Self> {
+        let (mut segments, mut sources) = (Vec::new(), Vec::new());
+        let (mut is_behind, mut is_partial) = (false, false);
+        scopes
+            .iter()
+            .for_each(|it| Update::prefetch(ws, it, budget));
+        for scope in scopes {
+            let manifest = match stale {
+                Some(stale) => Manifest::load(ws, scope, stale),
+                None => Manifest::empty(ws, scope),
             };
-            let firsts: Vec<_> = segments.iter().map(firsts).collect();
-            index.spans.reserve(cover.standing.len());
-            for standing in cover.standing {
-                let part = &segments[standing.segment].header.parts[standing.part];
-                let source = &mut sources[standing.source];
-                let first = index.len();
-                let items = first..first.saturating_add(part.size().items);
-                source.items = if source.items.is_empty() {
-                    first
-                } else {
-                    source.items.start
-                }..items.end;
-                source.words += part.size().words;
-                for (all, size) in index.sizes.iter_mut().zip(part.sizes) {
-                    *all += size;
-                }
-                if !items.is_empty() {
-                    index.spans.push(Span {
-                        items,
-                        source: (index.sources.len() + standing.source) as u32,
-                        segment: index.segments.len() + standing.segment,
-                        local: firsts[standing.segment][standing.part],
-                        times: part.times,
-                    });
-                }
+            let update = Update::run(manifest, budget)?;
+            is_behind |= update.is_behind;
+            is_partial |= update.is_partial();
+            let mut manifest = update.manifest;
+            let mut is_wanted = update.is_wanted.into_iter();
+            manifest.sources.retain(|_| is_wanted.next() == Some(true));
+            if Some(scope) == scopes.last() && !global.is_empty() {
+                add_global(&mut manifest, global);
             }
-            if index.sources.is_empty() {
-                index.sources = sources;
-            } else {
-                index.sources.append(&mut sources);
+            if sources.is_empty() && segments.is_empty() {
+                (segments, sources) = (manifest.segments, manifest.sources);
+                continue;
             }
-            index
-                .segments
-                .extend(segments.into_iter().map(|segment| (segment, Vec::new())));
+            let parts = manifest
+                .sources
+                .iter_mut()
+                .flat_map(|it| &mut it.content.parts);
+            parts.for_each(|part| part.segment += segments.len() as u32);
+            segments.append(&mut manifest.segments);
+            sources.append(&mut manifest.sources);
         }
-        for (place, span) in index.spans.iter().enumerate() {
-            index.segments[span.segment].1.push(place);
+        segments.iter().for_each(memwit_index::Segment::prefetch);
+
+        let mut reader = Reader::new(segments);
+        let mut sizes = [Size::default(); 3];
+        for (number, source) in (0..).zip(&mut sources) {
+            if !source.is_checked {
+                source.content = source::Content::default();
+            }
+            let first = reader.len();
+            let content = &source.content;
+            content.parts.iter().for_each(|it| reader.push(number, it));
+            source.items = first..reader.len();
+            for (all, own) in sizes.iter_mut().zip(content.sizes) {
+                all.add(own);
+            }
         }
-        for (_, own) in &mut index.segments {
-            own.sort_by_key(|&place| index.spans[place].local);
-        }
-        Ok(index)
+        Ok(Self {
+            ws,
+            sources,
+            sizes,
+            is_behind,
+            is_partial,
+            reader,
+        })
     }
 
     /// The number of items.
     pub fn len(&self) -> u32 {
-        self.spans.last().map_or(0, |span| span.items.end)
-    }
-
-    /// Returns the names of the agents that have items, in lower case.
-    pub fn agents(&self) -> BTreeSet<String> {
-        self.segments
-            .iter()
-            .flat_map(|(segment, _)| &segment.header.agents)
-            .cloned()
-            .collect()
-    }
-
-    /// Reads the postings of `key`, in no particular order. A prefix can yield an item more than
-    /// once.
-    pub fn postings(&self, key: &Key) -> Tried<Vec<Posting>> {
-        let mut postings = Vec::new();
-        self.postings_into(key, &mut postings).map(|()| postings)
-    }
-
-    /// Like `postings`, but reuses the buffer of an earlier term.
-    pub fn postings_into(&self, key: &Key, postings: &mut Vec<Posting>) -> Tried<()> {
-        postings.clear();
-        let term = key.term();
-        for (segment, spans) in self.segments.iter().filter(|(_, spans)| !spans.is_empty()) {
-            let spans = || spans.iter().map(|&place| &self.spans[place]);
-            let mut add = |exact, bytes: &[u8]| decode(bytes, exact, spans(), postings);
-            let found = segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut add);
-            sound(segment, found)?;
-        }
-        Ok(())
-    }
-
-    /// Estimates how many items have `key`, without reading anything. May be a few hundred too
-    /// high.
-    pub fn estimate(&self, key: &Key) -> usize {
-        let term = key.term();
-        let bytes = self
-            .segments
-            .iter()
-            .map(|(segment, _)| segment.place_of(&term, false).len());
-        bytes.sum::<usize>() * 2 / 5
-    }
-
-    /// Expects a look-up of each of `keys`.
-    pub fn expect_keys(&self, keys: impl IntoIterator<Item = Key>) {
-        for key in keys.into_iter().take_while(|_| self.ws.reads_ahead()) {
-            let term = key.term();
-            for (segment, _) in &self.segments {
-                segment.pages.expect(
-                    self.ws,
-                    segment.place_of(&term, matches!(key, Key::Prefix(_))),
-                );
-            }
-        }
-    }
-
-    pub fn expect_times(&self, items: impl Iterator<Item = u32>) {
-        for item in items.take_while(|_| self.ws.reads_ahead()) {
-            let (_, segment, local) = self.locate(item);
-            segment.expect_time(self.ws, local);
-        }
-    }
-
-    /// Expects the reading of these items. It reads their rows, which say where they are.
-    pub fn expect_items(&self, items: &[u32]) -> Tried<()> {
-        if !self.ws.reads_ahead() {
-            return Ok(());
-        }
-        self.expect_times(items.iter().copied());
-        for item in items
-            .iter()
-            .flat_map(|&item| [item, (item + 1).min(self.len() - 1)])
-        {
-            let (_, segment, local) = self.locate(item);
-            segment.expect_row(self.ws, local);
-        }
-        for &item in items {
-            let (source, segment, _) = self.locate(item);
-            let row = self.row(item)?;
-            if source.is_jsonl() {
-                let next = (item + 1 < source.items.end)
-                    .then(|| self.row(item + 1))
-                    .transpose()?;
-                let length = next
-                    .map_or(source.entry.size, |next| next.offset)
-                    .saturating_sub(row.offset);
-                self.ws.expect_range(
-                    &source.entry.path,
-                    row.offset,
-                    jsonl::bytes_read_for(length),
-                );
-            } else {
-                segment.expect_texts(self.ws, row);
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether any segment has `key`, if only for an item that no longer stands.
-    pub fn may_have(&self, key: &Key) -> Tried<bool> {
-        let term = key.term();
-        let mut is_found = false;
-        for (segment, _) in &self.segments {
-            let mut note = |_, _: &[u8]| {
-                is_found = true;
-                Some(())
-            };
-            sound(
-                segment,
-                segment.find(self.ws, &term, matches!(key, Key::Prefix(_)), &mut note),
-            )?;
-        }
-        Ok(is_found)
+        self.reader.len()
     }
 
     /// Lists the items that have `key`, in order.
-    pub fn items(&self, key: &Key) -> Tried<Vec<u32>> {
-        let mut items: Vec<u32> = self
-            .postings(key)?
-            .iter()
-            .map(|posting| posting.item)
-            .collect();
-        items.sort();
-        Ok(items)
-    }
-
-    fn locate(&self, item: u32) -> (&Source, &Segment, u32) {
-        let span = &self.spans[self.spans.partition_point(|span| span.items.end <= item)];
-        (
-            &self.sources[span.source as usize],
-            &self.segments[span.segment].0,
-            span.local + item - span.items.start,
-        )
+    pub fn items(&self, key: &Key) -> IndexResult<Vec<u32>> {
+        Ok(self.reader.items(&key.term(), key.is_prefix())?)
     }
 
     pub fn source(&self, item: u32) -> &Source {
-        self.locate(item).0
+        &self.sources[self.reader.document(item) as usize]
     }
 
     /// Returns an item's time, in milliseconds.
-    pub fn time(&self, item: u32) -> Tried<i64> {
-        let (source, segment, local) = self.locate(item);
-        let stored = sound(segment, segment.time(self.ws, local))?;
-        Ok(time_millis(stored).unwrap_or_else(|| source.period(self.ws).0))
+    pub fn time(&self, item: u32) -> IndexResult<i64> {
+        let source = self.source(item);
+        Ok(match source.content.times {
+            Some(_) => self.reader.time(item)?,
+            None => source.period(self.ws).0,
+        })
     }
 
     /// Computes, for each item, whether it falls in one of `periods`, whose ends are included.
-    pub fn during(&self, periods: &[(i64, i64)]) -> Tried<Vec<bool>> {
-        let touches = |(first, last)| {
-            periods
-                .iter()
-                .any(|&(start, end)| first <= end && start <= last)
-        };
+    pub fn during(&self, periods: &[(i64, i64)]) -> IndexResult<Vec<bool>> {
+        let touches = |(first, last)| periods.iter().any(|it| first <= it.1 && it.0 <= last);
+        let holds = |(first, last)| periods.iter().any(|it| it.0 <= first && last <= it.1);
         let mut during = vec![false; self.len() as usize];
-        for span in &self.spans {
-            let source = &self.sources[span.source as usize];
-            let segment = &self.segments[span.segment].0;
-            let flags = &mut during[span.items.start as usize..span.items.end as usize];
-            match time_millis(span.times.0).zip(time_millis(span.times.1)) {
+        for source in &self.sources {
+            let flags = &mut during[source.items.start as usize..source.items.end as usize];
+            match source.content.times {
                 None => flags.fill(touches(source.period(self.ws))),
-                Some(all) if !touches(all) => {}
-                Some((first, last))
-                    if periods
-                        .iter()
-                        .any(|&(start, end)| start <= first && last <= end) =>
-                {
-                    flags.fill(true);
-                }
+                Some(all) if holds(all) || !touches(all) => flags.fill(holds(all)),
                 Some(_) => {
-                    for (flag, local) in flags.iter_mut().zip(span.local..) {
-                        let stored = sound(segment, segment.time(self.ws, local))?;
-                        *flag = time_millis(stored).is_some_and(|at| touches((at, at)));
+                    for (flag, item) in flags.iter_mut().zip(source.items.clone()) {
+                        let at = self.reader.time(item)?;
+                        *flag = touches((at, at));
                     }
                 }
             }
@@ -396,89 +245,134 @@ impl<'w> Index<'w> {
         Ok(during)
     }
 
-    fn row(&self, item: u32) -> Tried<Row> {
-        let (_, segment, local) = self.locate(item);
-        sound(segment, segment.row(self.ws, local))
-    }
-
     /// Returns [`Record::fingerprint`], without reading the record.
-    pub fn fingerprint(&self, item: u32) -> Tried<u64> {
-        Ok(self.row(item)?.fingerprint)
+    pub fn fingerprint(&self, item: u32) -> IndexResult<u64> {
+        Ok(self.reader.row(item)?.hash)
     }
 
-    pub fn record(&self, item: u32) -> Tried<Record> {
-        let (source, segment, _) = self.locate(item);
-        let row = self.row(item)?;
+    /// Returns where an item is: in its file if that is JSONL, and otherwise in its part's stored bytes.
+    fn place(&self, item: u32) -> IndexResult<Range<u32>> {
+        let source = self.source(item);
+        let end = match source.content.parts.last() {
+            _ if item + 1 < source.items.end => self.reader.row(item + 1)?.offset,
+            Some(part) if !source.is_jsonl() => part.stored.len() as u32,
+            _ => source.content.coverage.end.offset as u32,
+        };
+        Ok(self.reader.row(item)?.offset..end)
+    }
+
+    pub fn record(&self, item: u32) -> IndexResult<Record> {
+        let (source, row) = (self.source(item), self.reader.row(item)?);
         let mut found = None;
         if source.is_jsonl() {
             let start = Position {
-                line: row.line.saturating_sub(1),
-                offset: row.offset,
+                line: u64::from(row.line.saturating_sub(1)),
+                offset: row.offset.into(),
             };
-            jsonl::scan(
-                self.ws,
-                &source.entry.path,
-                start,
-                source.entry.size,
-                |line| {
-                    found = Record::of_line(source.kind, &line);
-                    Ok(false)
-                },
-            )?;
-        } else if let Some((text, detail)) = segment.texts(self.ws, row) {
-            let record = found.insert(Record::default());
-            record.text = text;
-            record.detail = (!detail.is_empty()).then_some(detail);
-            record.line = row.line;
-            record.agent = source.agent().map(|name| name.to_string());
-        }
-        sound(
-            segment,
-            found.filter(|record| record.fingerprint() == row.fingerprint),
-        )
-    }
-}
-
-/// Adds the postings of one list that lie in `spans`, which are in the segment's order.
-fn decode<'s>(
-    bytes: &[u8],
-    exact: bool,
-    mut spans: impl Iterator<Item = &'s Span>,
-    postings: &mut Vec<Posting>,
-) -> Option<()> {
-    postings.reserve(bytes.len() / 2);
-    let mut from = Reader(bytes);
-    let mut local = 0u32;
-    let (mut start, mut end, mut first, mut source) = (0, 0, 0, 0);
-    while let Some(step) = from.byte() {
-        let step = if step < codec::MORE {
-            u32::from(step)
-        } else {
-            u32::from(step - codec::MORE) | from.small()? << 7
-        };
-        let count = if step & 1 == 0 { 1 } else { from.byte()? };
-        let shape = Shape(from.byte()?);
-        local = local.checked_add(step >> 1)?;
-        while local >= end {
-            let Some(span) = spans.next() else {
-                return Some(());
-            };
-            (start, first, source) = (span.local, span.items.start, span.source);
-            end = start + (span.items.end - first);
-        }
-        if local >= start {
-            postings.push(Posting {
-                item: first + (local - start),
-                source,
-                count,
-                shape,
-                exact,
+            jsonl::scan(self.ws, &source.path, start, source.size, |line| {
+                found = Record::of_line(source.kind, &line);
+                Ok(false)
+            })?;
+        } else if let Some(part) = source.content.parts.last() {
+            let segment = self.reader.segment(part);
+            let stored = segment.stored(within(part, self.place(item)?));
+            let record = stored.and_then(|bytes| stored_record(&bytes));
+            let time = Some(self.reader.time(item)?).filter(|&time| time != UNDATED);
+            found = Some(Record {
+                line: row.line.into(),
+                agent: source.agent().map(|name| name.to_string()),
+                at: time
+                    .filter(|_| source.is_global())
+                    .map(|it| self.ws.local(it)),
+                ..record.ok_or_else(|| Damaged(segment.path().to_owned()))?
             });
         }
+        let record = found.filter(|record| record.fingerprint() == row.hash);
+        record.ok_or_else(|| IndexError::Stale(source.path.clone()))
     }
-    Some(())
+
+    /// Returns a session's own card. It is made anew from the events if it has to lose something.
+    pub fn card(&self, view: &View, source: &Source) -> Result<Card> {
+        let stored = source.content.parts.last().and_then(|part| {
+            let bytes = self.reader.segment(part).stored(part.stored.clone())?;
+            serde_json::from_slice::<StoredCard>(&bytes)
+                .ok()?
+                .shown(view)
+        });
+        stored.map_or_else(|| Card::read(view, &source.name()), Ok)
+    }
+
+    pub fn prefetch_card(&self, source: &Source) {
+        for part in source.content.parts.last().iter() {
+            self.reader
+                .segment(part)
+                .prefetch_stored(part.stored.clone());
+        }
+    }
+
+    pub fn expect_keys(&self, keys: impl IntoIterator<Item = Key>) {
+        for key in keys.into_iter().take_while(|_| self.ws.reads_ahead()) {
+            self.reader.prefetch_term(&key.term(), key.is_prefix());
+        }
+    }
+
+    /// Expects the reading of these items. It reads their rows, which say where they are.
+    pub fn expect_items(&self, items: &[u32]) -> IndexResult<()> {
+        if !self.ws.reads_ahead() {
+            return Ok(());
+        }
+        for &item in items {
+            self.reader.prefetch_row(item);
+            self.reader.prefetch_row((item + 1).min(self.len() - 1));
+        }
+        for &item in items {
+            let (source, place) = (self.source(item), self.place(item)?);
+            if source.is_jsonl() {
+                let length = jsonl::bytes_read_for(place.len() as u64);
+                self.ws
+                    .expect_range(&source.path, place.start.into(), length);
+            } else if let Some(part) = source.content.parts.last() {
+                self.reader
+                    .segment(part)
+                    .prefetch_stored(within(part, place));
+            }
+        }
+        Ok(())
+    }
 }
 
-fn sound<T>(segment: &Segment, read: Option<T>) -> Tried<T> {
-    read.ok_or_else(|| Fault::Segment(segment.pages.path.clone()))
+fn within(part: &Part, place: Range<u32>) -> Range<u32> {
+    let start = part.stored.start;
+    start.saturating_add(place.start)..start.saturating_add(place.end)
+}
+
+fn stored_record(bytes: &[u8]) -> Option<Record> {
+    let mut from = Cursor(bytes);
+    let (text, detail, id) = (from.text()?, from.text()?, from.text()?);
+    Some(Record {
+        text: text.to_owned(),
+        detail: (!detail.is_empty()).then(|| detail.to_owned()),
+        id: Id::try_from(id.to_owned()).ok(),
+        ..Record::default()
+    })
+}
+
+/// Adds the facts as one more source, which is never saved.
+fn add_global(manifest: &mut Manifest, facts: &[GlobalFact]) {
+    let record = |fact: &GlobalFact| Record {
+        text: fact.text.clone(),
+        id: Some(fact.id.clone()),
+        at: Some(fact.at),
+        ..Record::default()
+    };
+    let mut source = Source::new(&manifest.scope, GLOBAL_PATH.to_owned(), FileKind::Notes);
+    let mut batch = Batch::new(manifest.segments.len());
+    batch.add_records(
+        &mut source,
+        &Vec::from_iter(facts.iter().map(record)),
+        Vec::new(),
+    );
+    source.is_checked = true;
+    manifest.add_segment(batch.finish());
+    manifest.sources.push(source);
 }

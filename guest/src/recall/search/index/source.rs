@@ -1,139 +1,136 @@
-//! The files that are searched.
+//! A file that is searched, and what the index has of it.
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use chrono::{NaiveDate, NaiveTime};
+use memwit_index::Part;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::header::Stamp;
-use crate::base::error::Result;
 use crate::base::host::FileInfo;
-use crate::base::limits;
 use crate::base::name::Name;
+use crate::base::path::file_name;
 use crate::base::time::Timestamp;
-use crate::memory::log::Log;
+use crate::memory::item;
 use crate::memory::rollup::Rollup;
-use crate::memory::{item, rollup};
 use crate::recall::search::record::Record;
-use crate::storage::layout;
-use crate::storage::layout::{FileKind, Folder, Scope};
-use crate::storage::workspace::{Look, TextFile, Workspace, lineage};
+use crate::storage::jsonl::Coverage;
+use crate::storage::layout::{self, FileKind, Scope};
+use crate::storage::workspace::{Stamp, TextFile, Workspace};
 
 pub const DAY_MS: i64 = 86_400_000;
 /// Every value of [`Source::item_kind`].
 pub const KINDS_OF_FILES: [&str; 6] = [
     "commit", "memory", "note", "learning", "snapshot", "summary",
 ];
+/// Stands for the file of the person's facts for all projects, which is in another workspace.
+pub const GLOBAL_PATH: &str = "all projects";
 
 pub struct Source {
-    pub entry: FileInfo,
+    pub path: String,
     pub kind: FileKind,
-    pub scope: Scope,
-    /// The numbers of the file's items in the index.
+    pub scope: Rc<Scope>,
+    /// The file as it was last seen.
+    pub size: u64,
+    pub modified: i64,
+    pub stamp: Stamp,
+    pub content: Content,
+    /// Whether `content` is known to hold for that file.
+    pub(super) is_checked: bool,
+    /// Whether `content` has more than was last saved.
+    pub(super) is_unsaved: bool,
+    /// The numbers of the file's items in the open index.
     pub items: Range<u32>,
-    /// The sum of its items' lengths.
-    pub words: u64,
-    /// Whether the index covers the whole file.
-    pub is_indexed: bool,
-    pub(super) lineage: OnceCell<u64>,
-    period: OnceCell<(i64, i64)>,
 }
 
-pub(super) fn hash(text: &str) -> u64 {
-    xxh3_64(text.as_bytes())
+/// What was derived from the start of a file.
+#[derive(Default)]
+pub struct Content {
+    pub(super) coverage: Coverage,
+    /// The last one stores a session's card, or the text of markdown, which cannot be read from its
+    /// file in ranges.
+    pub(super) parts: Vec<Part>,
+    /// By [`Voice`](crate::recall::search::record::Voice).
+    pub(super) sizes: [Size; 3],
+    /// The first and the last of the items' times, if they have any.
+    pub(super) times: Option<(i64, i64)>,
+    /// When a session ended, in milliseconds since 1970.
+    pub ended: i64,
+    pub has_card: bool,
+    /// For a subagent's session, the [`session_hash`] of its parent.
+    pub parent: Option<u64>,
 }
 
-/// The folders that [`originals`] or else [`list`] looks into.
-pub(super) fn folders(only_originals: bool) -> &'static [Folder] {
-    if only_originals {
-        &[Folder::Log, Folder::Notes, Folder::Sessions]
-    } else {
-        &Folder::OF_MEMORY
+/// How many items there are, and the sum of their lengths.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    pub items: u32,
+    pub words: u32,
+}
+
+impl Size {
+    pub fn add(&mut self, other: Self) {
+        self.items = self.items.saturating_add(other.items);
+        self.words = self.words.saturating_add(other.words);
     }
 }
 
-pub(super) fn list(ws: &Workspace, scope: &Scope, look: Look) -> Result<Vec<Source>> {
-    among(
-        ws,
-        scope,
-        ws.memory_files_in(scope, folders(false), look)?,
-        None,
-    )
-}
-
-/// Lists the files that restate no others, but for the one at `except`.
-pub(super) fn originals(
-    ws: &Workspace,
-    scope: &Scope,
-    except: &str,
-    look: Look,
-) -> Result<Vec<Source>> {
-    among(
-        ws,
-        scope,
-        ws.memory_files_in(scope, folders(true), look)?,
-        Some(except),
-    )
-}
-
-fn among(
-    ws: &Workspace,
-    scope: &Scope,
-    files: Vec<FileInfo>,
-    originals_except: Option<&str>,
-) -> Result<Vec<Source>> {
-    let mut sources = Vec::with_capacity(files.len());
-    let mut summary = None;
-    for entry in files {
-        let Some(kind) = FileKind::of(&entry.path).filter(|_| entry.size > 0) else {
-            continue;
-        };
-        if originals_except.is_some_and(|except| kind.is_derived() || entry.path == except) {
-            continue;
-        }
-        if kind == FileKind::Rollup {
-            if summary.is_none() {
-                let (latest, _) = rollup::reach(ws, &Log::of(ws, scope.clone())?)?;
-                summary = Some(latest.map(|through_seq| scope.rollup(through_seq)));
-            }
-            if summary.as_ref().and_then(Option::as_ref) != Some(&entry.path) {
-                continue;
-            }
-        }
-        let limit = if is_jsonl(kind) {
-            limits::JSONL_BYTES
-        } else {
-            limits::FILE_BYTES
-        };
-        if let Err(error) = limits::check(&entry.path, entry.size, limit) {
-            ws.warn(format!("a file was not searched: {error}"));
-            continue;
-        }
-        let scope = scope.clone();
-        let lineage = OnceCell::new();
-        let period = OnceCell::new();
-        sources.push(Source {
-            entry,
-            kind,
-            scope,
-            items: 0..0,
-            words: 0,
-            is_indexed: true,
-            lineage,
-            period,
-        });
-    }
-    Ok(sources)
-}
-
-fn is_jsonl(kind: FileKind) -> bool {
-    matches!(kind, FileKind::Session | FileKind::Commits | FileKind::Log)
+pub fn session_hash(name: &str) -> u64 {
+    xxh3_64(name.as_bytes())
 }
 
 impl Source {
+    pub(super) fn new(scope: &Rc<Scope>, path: String, kind: FileKind) -> Self {
+        Self {
+            path,
+            kind,
+            scope: scope.clone(),
+            size: 0,
+            modified: 0,
+            stamp: Stamp::default(),
+            content: Content::default(),
+            is_checked: false,
+            is_unsaved: false,
+            items: 0..0,
+        }
+    }
+
+    pub(super) fn see(&mut self, file: &FileInfo) {
+        self.size = file.size;
+        self.modified = file.modified;
+        self.stamp.version = Stamp::hash(&file.version);
+    }
+
+    /// Whether the index has some of the file.
+    pub fn is_read(&self) -> bool {
+        self.is_checked && !self.content.parts.is_empty()
+    }
+
+    /// Whether the index has all of the file.
+    pub fn is_indexed(&self) -> bool {
+        self.is_checked && self.content.coverage.end.offset == self.size
+    }
+
+    /// Returns the time of the earliest item, if they have times.
+    pub fn began(&self) -> Option<i64> {
+        self.content.times.map(|(first, _)| first)
+    }
+
+    /// The sum of its items' lengths.
+    pub fn words(&self) -> u64 {
+        let sizes = self.content.sizes.iter();
+        sizes.map(|size| u64::from(size.words)).sum()
+    }
+
     pub fn is_jsonl(&self) -> bool {
-        is_jsonl(self.kind)
+        matches!(
+            self.kind,
+            FileKind::Session | FileKind::Commits | FileKind::Log
+        )
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.path == GLOBAL_PATH
     }
 
     /// The kind that the file's items have as hits; `None` for a session, whose events have their
@@ -143,6 +140,7 @@ impl Source {
             FileKind::Session => return None,
             FileKind::Commits => "commit",
             FileKind::Log => "memory",
+            FileKind::Notes if self.is_global() => "memory",
             FileKind::Notes | FileKind::Scratch => "note",
             FileKind::Agent => "learning",
             FileKind::Snapshot => "snapshot",
@@ -150,79 +148,42 @@ impl Source {
         })
     }
 
-    pub(super) fn lineage(&self, ws: &Workspace) -> u64 {
-        *self.lineage.get_or_init(|| hash(&lineage(ws, &self.entry)))
-    }
-
-    pub(super) fn stamp(&self, ws: &Workspace) -> Stamp {
-        Stamp {
-            path: hash(&self.entry.path),
-            lineage: self.lineage(ws),
-            version: hash(&self.entry.version),
-        }
-    }
-
-    /// Whether the file still begins with the bytes that it had when it was listed.
-    pub fn still_stands(&self, ws: &Workspace) -> bool {
-        let stands =
-            |now: FileInfo| now == self.entry || hash(&lineage(ws, &now)) == self.stamp(ws).lineage;
-        ws.stat(&self.entry.path).ok().flatten().is_some_and(stands)
-    }
-
-    /// A version can miss an edit that follows another within one tick of the file system's clock.
-    pub(super) fn is_settled(&self, ws: &Workspace) -> bool {
-        const SMALL: u64 = 16 << 10;
-        const COARSEST_TICK_MS: u64 = 2000;
-        self.entry.size >= SMALL
-            || ws.host().now().abs_diff(self.entry.modified) >= COARSEST_TICK_MS
+    /// The name of the session that the file is taken to hold.
+    pub fn name(&self) -> Name {
+        Name::from_stem(layout::session_stem(&self.path).unwrap_or_default())
     }
 
     pub fn session(&self) -> Option<Name> {
-        layout::session_stem(&self.entry.path)
-            .filter(|_| self.kind == FileKind::Session)
-            .map(Name::from_stem)
+        (self.kind == FileKind::Session).then(|| self.name())
     }
 
     pub fn agent(&self) -> Option<Name> {
-        layout::agent_of(self.entry.file_name()).filter(|_| self.kind == FileKind::Agent)
+        layout::agent_of(file_name(&self.path)).filter(|_| self.kind == FileKind::Agent)
     }
 
     /// Returns the first and last millisecond at which the file's undated items can have been
     /// written: the day or the time in its name, or else its last change.
     pub fn period(&self, ws: &Workspace) -> (i64, i64) {
-        *self.period.get_or_init(|| {
-            let name = self
-                .entry
-                .file_name()
-                .trim_start_matches(|c: char| !c.is_ascii_digit());
-            let formats = ["%Y-%m-%d", "%Y%m%d"];
-            let dated = formats
-                .iter()
-                .find_map(|format| NaiveDate::parse_and_remainder(name, format).ok());
-            let Some((date, rest)) =
-                dated.filter(|_| name.starts_with("20") && self.kind != FileKind::Agent)
-            else {
-                return (self.entry.modified, self.entry.modified);
-            };
-            let time = NaiveTime::parse_and_remainder(rest, "_%H%M%S")
-                .ok()
-                .map(|(time, _)| time);
-            let start =
-                Timestamp::from_local(ws.host(), date.and_time(time.unwrap_or(NaiveTime::MIN)))
-                    .millis();
-            (
-                start,
-                if time.is_some() {
-                    start
-                } else {
-                    start + DAY_MS - 1
-                },
-            )
-        })
+        let name = file_name(&self.path).trim_start_matches(|c: char| !c.is_ascii_digit());
+        let formats = ["%Y-%m-%d", "%Y%m%d"];
+        let dated = formats
+            .iter()
+            .find_map(|format| NaiveDate::parse_and_remainder(name, format).ok());
+        let Some((date, rest)) =
+            dated.filter(|_| name.starts_with("20") && self.kind != FileKind::Agent)
+        else {
+            return (self.modified, self.modified);
+        };
+        let (time, length) = match NaiveTime::parse_and_remainder(rest, "_%H%M%S") {
+            Ok((time, _)) => (time, 0),
+            Err(_) => (NaiveTime::MIN, DAY_MS - 1),
+        };
+        let start = Timestamp::from_local(ws.host(), date.and_time(time)).millis();
+        (start, start + length)
     }
 
     /// Parses the items of a file that is not JSONL.
-    pub(super) fn records(&self, file: &TextFile) -> impl Iterator<Item = Record> {
+    pub(super) fn records(&self, file: &TextFile) -> Vec<Record> {
         let (items, at) = if self.kind == FileKind::Rollup {
             let found = serde_json::from_slice::<Rollup>(file.text().as_bytes()).ok();
             let (summary, at) = found.map(|found| (found.summary, found.created_at)).unzip();
@@ -233,11 +194,12 @@ impl Source {
         } else {
             (item::of_markdown(self.kind, file.text()), None)
         };
-        items.into_iter().map(move |item| {
+        let record = |item| {
             let mut record = Record::of_item(self.kind, item);
             record.at = at;
             record.agent = self.agent().map(|name| name.to_string());
             record
-        })
+        };
+        items.into_iter().map(record).collect()
     }
 }

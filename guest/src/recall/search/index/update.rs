@@ -1,244 +1,343 @@
-//! Brings one scope's segments up to date with its files. Saving them is only for speed: a query
-//! that cannot write keeps them in memory.
+//! Brings one scope's index up to date with its files. Saving it is only for speed: a call that
+//! cannot write keeps the new segments in memory.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::cover::{Cover, Gap, SMALL_SEGMENT};
-use super::fill::Filling;
-use super::pages::Pages;
-use super::restamp::Restamps;
-use super::segment::Segment;
-use super::source::{self, Source};
+use memwit_index::Damaged;
+
+use super::batch::Batch;
+use super::budget::Budget;
+use super::manifest::Manifest;
+use super::source::{Content, Source};
 use crate::base::error::Result;
-use crate::base::host::{Condition, FileInfo};
+use crate::base::limits;
+use crate::memory::card::StoredCard;
+use crate::memory::log::Log;
+use crate::memory::rollup;
 use crate::storage::layout::{FileKind, Folder, Scope};
-use crate::storage::workspace::{Look, Workspace};
+use crate::storage::workspace::{Stamp, Workspace};
 
-/// Less than this is quicker to index at every query than to keep as one more segment.
+/// Costs are in bytes indexed. Less than this is quicker to do in every call than to save.
 const WORTH_SAVING: u64 = 8 << 10;
-/// The cost of opening a file, in bytes indexed.
 const FILE_COST: u64 = 512;
-/// A large memory is kept in about this many segments, of up to so many bytes each.
-const SEGMENTS: u64 = 4;
-const LARGE_SEGMENT: u64 = 32 << 20;
+/// How many times quicker it is to check a digest than to index.
+const CHECKING_SPEED: u64 = 40;
+/// The largest segment that a query makes by merging, and that `maintain` does.
+const MERGED_BYTES: (u64, u64) = (4 << 20, 16 << 20);
+/// A segment is merged with smaller ones unless it is this many times their size. A query reads from
+/// every segment for each of its words.
+const MERGE_FACTOR: u64 = 8;
+/// A distant store is told of this much of each file to index.
+const PREFETCHED_BYTES: u64 = 512 << 10;
 
-/// A glance indexes this much in memory at most, and asks for help once it has half as much to do.
-const GLANCE_BYTES: u64 = 192 << 10;
-/// A glance checks this much of the files that have new versions.
-const GLANCE_CHECKS: u64 = 8 << 20;
-/// Checking less than this is quicker than noting that it was done.
-const WORTH_NOTING: u64 = 64 << 10;
-const STEP_BYTES: u64 = 16 << 20;
-const QUERY_BYTES: u64 = 64 << 20;
-
-/// How much of what is new gets indexed.
-#[derive(Clone, Copy)]
-pub enum Effort<'a> {
-    Whole,
-    /// As much as fits well within a call's time limit.
-    Query,
-    /// Nothing. The caller reads for itself the files that are not indexed.
-    None,
-    /// One step of a background job.
-    Step,
-    /// As little as a hook can wait for. Writes nothing, and leaves out the file at `except` and
-    /// all files that restate others.
-    Glance {
-        except: &'a str,
-    },
-}
-
-pub struct Updated {
-    pub sources: Vec<Source>,
-    pub segments: Vec<Segment>,
-    pub cover: Cover,
+pub struct Update<'w> {
+    pub manifest: Manifest<'w>,
+    /// Which of the manifest's sources the caller wants.
+    pub is_wanted: Vec<bool>,
+    /// Whether more is worth doing: by the next such call, or by `maintain` if this one saves nothing.
     pub is_behind: bool,
-    /// Whether some of the files are left out.
-    pub is_partial: bool,
 }
 
-/// Which saved segments a query may use.
-#[derive(Default)]
-pub struct Trust {
-    pub suspects: BTreeSet<String>,
-    /// Use none, and keep the new ones in memory.
-    pub none: bool,
-}
-
-pub fn folder(scope: &Scope) -> String {
-    scope.folder(Folder::Search)
-}
-
-pub fn open(ws: &Workspace, entry: &FileInfo) -> Option<Segment> {
-    Segment::new(ws, Pages::open(ws, entry)?)
-}
-
-pub fn update(ws: &Workspace, scope: &Scope, trust: &Trust, effort: Effort) -> Result<Updated> {
-    let is_glance = matches!(effort, Effort::Glance { .. });
-    let writes = !is_glance && !matches!(effort, Effort::None);
-    ws.expect_listing(&folder(scope), false);
-    ws.expect_range(&scope.restamps(), 0, 1 << 20);
-    ws.expect_facts(scope, 0);
-    ws.expect_listing(&scope.folder(Folder::Log), false);
-    ws.expect_memory_files(scope, source::folders(is_glance));
-    // Listed before the sources, so that none is newer than they are and mistaken for out of date.
-    let saved = ws.list(&folder(scope), false).unwrap_or_default();
-    let is_trusted = |entry: &&FileInfo| !trust.none && !trust.suspects.contains(&entry.path);
-    let trusted = || saved.iter().filter(is_trusted);
-    trusted().for_each(|entry| Pages::expect_opening(ws, entry));
-    let is_quick = !writes && trust.suspects.is_empty();
-    let look = if is_quick { Look::Quick } else { Look::Fresh };
-    let sources = match effort {
-        Effort::Glance { except } => source::originals(ws, scope, except, look)?,
-        _ => source::list(ws, scope, look)?,
-    };
-
-    let mut segments: Vec<Segment> = trusted().filter_map(|entry| open(ws, entry)).collect();
-    let (mut cover, checked) = cover(ws, scope, &sources, &mut segments, is_glance);
-    let fresh = settled_cost(ws, &sources, &cover);
-    let total: u64 = sources.iter().map(|source| source.entry.size).sum();
-    let limit = (total / SEGMENTS).clamp(SMALL_SEGMENT, LARGE_SEGMENT);
-    let mut spent = cover.to_merge(&segments, limit);
-    let merges = matches!(effort, Effort::Step) && fresh < WORTH_SAVING && spent.contains(&true);
-    let saves =
-        writes && (merges || fresh >= WORTH_SAVING) && ws.write_lock_within(scope, 0).is_ok();
-    if !merges {
-        spent = cover.spent(&segments, fresh);
-    }
-    if saves && spent.contains(&true) {
-        let mut spent = spent.into_iter();
-        segments.retain(|_| spent.next() == Some(false));
-        cover = Cover::new(ws, &sources, &segments);
+impl<'w> Update<'w> {
+    pub fn prefetch(ws: &Workspace, scope: &Scope, budget: Budget) {
+        ws.expect_range(&scope.manifest(), 0, 4 << 20);
+        ws.expect_listing(&scope.folder(Folder::Search), false);
+        ws.expect_facts(scope, 0);
+        ws.expect_memory_files(scope, budget.kinds.folders());
     }
 
-    let budget = match effort {
-        Effort::Query if saves => QUERY_BYTES,
-        Effort::Step if saves && !merges => STEP_BYTES.max(limit),
-        Effort::Step if !saves => 0,
-        Effort::Whole | Effort::Query | Effort::Step => u64::MAX,
-        Effort::Glance { .. } => GLANCE_BYTES,
-        Effort::None => 0,
-    };
-    let gaps = within(budget, saves, &sources, &cover.gaps);
-    let is_partial = gaps.len() < cover.gaps.len();
-
-    let mut filling = Filling {
-        ws,
-        scope,
-        sources: &sources,
-        segments: &mut segments,
-        limit,
-        unloads: !trust.none,
-        all_saved: true,
-    };
-    filling.fill(&gaps, saves);
-    let all_saved = filling.all_saved;
-    if !gaps.is_empty() {
-        cover = Cover::new(ws, &sources, &segments);
-    }
-    if all_saved && writes {
-        remove_unused(ws, &saved, cover.in_use(&segments));
-    }
-    let has_saved = saves && all_saved;
-    let is_behind = match effort {
-        Effort::Glance { .. } => fresh > GLANCE_BYTES / 2 || checked > GLANCE_CHECKS / 4,
-        Effort::Step if has_saved && !is_partial => {
-            cover.to_merge(&segments, limit).contains(&true)
+    pub fn run(mut manifest: Manifest<'w>, budget: Budget) -> Result<Self> {
+        let gone = manifest.list_files(budget)?;
+        let mut update = Self {
+            is_wanted: wanted(&manifest, budget)?,
+            manifest,
+            is_behind: false,
+        };
+        let (ws, scope) = (update.manifest.ws, update.manifest.scope.clone());
+        let stale = update.stale();
+        let work = gone + update.cost(&stale);
+        let limit = [MERGED_BYTES.0, MERGED_BYTES.1][usize::from(budget.is_thorough)];
+        let is_worth_saving = work >= WORTH_SAVING
+            || (budget.is_thorough && (work > 0 || !update.to_merge(limit).is_empty()));
+        let saves =
+            budget.saved_bytes > 0 && is_worth_saving && ws.write_lock_within(&scope, 0).is_ok();
+        let bytes = if saves {
+            budget.saved_bytes
+        } else {
+            budget.unsaved_bytes
+        };
+        let (read, cost) = update.check(&stale, bytes, saves);
+        update.index(&read, saves);
+        if saves {
+            let chosen = update.to_merge(limit);
+            if !chosen.is_empty() && !update.merge(&chosen) {
+                return Self::run(update.manifest, budget);
+            }
+            let is_saved = update.manifest.commit();
+            let stale = update.stale();
+            let left = update.cost(&stale);
+            let may_merge = budget.is_thorough && !update.to_merge(limit).is_empty();
+            update.is_behind = is_saved && (may_merge || (update.is_partial() && left < work));
+        } else if budget.saved_bytes == 0 {
+            update.is_behind = cost > bytes / 2 || update.is_partial();
         }
-        _ => is_partial && has_saved && settled_cost(ws, &sources, &cover) < fresh,
+        Ok(update)
+    }
+
+    /// Whether some of the wanted files are left out.
+    pub fn is_partial(&self) -> bool {
+        let mut sources = self.manifest.sources.iter().zip(&self.is_wanted);
+        sources.any(|(source, is_wanted)| *is_wanted && !source.is_indexed())
+    }
+
+    /// Lists the wanted sources that are not known to be indexed. Facts and the newest sessions come
+    /// first.
+    fn stale(&mut self) -> Vec<usize> {
+        let sources = &mut self.manifest.sources;
+        let mut stale = Vec::new();
+        for (place, source) in sources.iter_mut().enumerate() {
+            let coverage = &source.content.coverage;
+            source.is_checked |=
+                source.content.parts.is_empty() || coverage.is_explained(source.size, source.stamp);
+            if self.is_wanted[place] && !source.is_indexed() {
+                stale.push(place);
+            }
+        }
+        stale.sort_by_key(|&place| {
+            let source = &sources[place];
+            (source.kind == FileKind::Session, Reverse(source.modified))
+        });
+        stale
+    }
+
+    fn cost(&self, places: &[usize]) -> u64 {
+        let sources = places.iter().map(|&place| &self.manifest.sources[place]);
+        sources.map(cost).sum()
+    }
+
+    /// Checks the digests of the `stale` sources, and picks those to index, until that costs `bytes`.
+    /// With `any_size`, no file is too large to be the only one. Also returns the cost.
+    fn check(&mut self, stale: &[usize], bytes: u64, any_size: bool) -> (Vec<usize>, u64) {
+        let ws = self.manifest.ws;
+        let mut picked = Vec::new();
+        let mut spent = 0u64;
+        let mut spend = |cost: u64, is_first: bool| {
+            let fits = spent.saturating_add(cost) <= bytes || (any_size && is_first);
+            spent += if fits { cost } else { 0 };
+            fits
+        };
+        for &place in stale {
+            let source = &mut self.manifest.sources[place];
+            if !source.is_checked && spend(cost(source), picked.is_empty()) {
+                let coverage = &source.content.coverage;
+                let is_unchanged = coverage.is_unchanged(ws, &source.path, source.size);
+                if !is_unchanged.unwrap_or(false) {
+                    source.content = Content::default();
+                }
+                source.content.coverage.stamp = settled_stamp(ws, source);
+                source.is_checked = true;
+            }
+            if source.is_checked && !source.is_indexed() && spend(cost(source), picked.is_empty()) {
+                picked.push(place);
+            }
+        }
+        picked.sort_unstable();
+        (picked, spent)
+    }
+
+    /// Indexes the rest of each of these sources. A segment that is full is saved at once, to free
+    /// its memory.
+    fn index(&mut self, places: &[usize], saves: bool) {
+        let manifest = &mut self.manifest;
+        let ws = manifest.ws;
+        for source in places.iter().map(|&place| &manifest.sources[place]) {
+            let start = source.content.coverage.end.offset;
+            ws.expect_range(
+                &source.path,
+                start,
+                PREFETCHED_BYTES.min(source.size - start),
+            );
+        }
+        let mut open: Option<Batch> = None;
+        for &place in places {
+            let mut goes_on = true;
+            while goes_on {
+                let card = card_so_far(manifest, place);
+                let batch = open.get_or_insert_with(|| Batch::new(manifest.segments.len()));
+                let source = &mut manifest.sources[place];
+                source.content.coverage.stamp = settled_stamp(ws, source);
+                source.is_unsaved = true;
+                let read = if source.is_jsonl() {
+                    batch.add_lines(ws, source, card)
+                } else {
+                    batch.add_text(ws, source)
+                };
+                goes_on = batch.is_full() && read.is_ok() && !source.is_indexed();
+                if let Err(error) = read {
+                    ws.warn(format!("a file was not searched: {error}"));
+                    self.is_wanted[place] = false;
+                }
+                if let Some(full) = open.take_if(|batch| batch.is_full()) {
+                    manifest.add_segment(full.finish());
+                    if saves {
+                        manifest.commit();
+                    }
+                }
+            }
+        }
+        if let Some(batch) = open {
+            manifest.add_segment(batch.finish());
+        }
+    }
+
+    /// Picks the smallest segments that are worth making one of, or else one that is mostly out of
+    /// date.
+    fn to_merge(&self, limit: u64) -> Vec<u32> {
+        let mut sizes = Vec::new();
+        let segments = self.manifest.segments.iter().zip(self.manifest.in_use());
+        for (number, (segment, used)) in (0..).zip(segments) {
+            if let Some((used, _)) = used {
+                let all = segment.holds().map_or(used, |(items, _)| items);
+                let bytes = segment.bytes() * (u64::from(used) + 1) / (u64::from(all) + 1);
+                sizes.push((bytes, number, used < all / 2));
+            }
+        }
+        sizes.sort_unstable();
+        sizes.retain(|(bytes, ..)| *bytes <= limit);
+        let mut chosen = Vec::new();
+        let mut total = 0;
+        for &(bytes, number, _) in &sizes {
+            if bytes > MERGE_FACTOR * total || total + bytes > limit {
+                if chosen.len() > 1 {
+                    break;
+                }
+                (chosen, total) = (Vec::new(), 0);
+            }
+            chosen.push(number);
+            total += bytes;
+        }
+        if chosen.len() > 1 {
+            return chosen;
+        }
+        let stale = sizes.iter().find(|(.., is_stale)| *is_stale);
+        Vec::from_iter(stale.map(|(_, number, _)| *number))
+    }
+
+    /// Returns `false` if one of them is damaged. Its files then have to be indexed again.
+    fn merge(&mut self, chosen: &[u32]) -> bool {
+        let Err(Damaged(path)) = self.manifest.merge(chosen) else {
+            return true;
+        };
+        let Manifest {
+            segments, sources, ..
+        } = &mut self.manifest;
+        for content in sources.iter_mut().map(|source| &mut source.content) {
+            let mut own = content.parts.iter();
+            if own.any(|part| segments[part.segment as usize].path() == path) {
+                *content = Content::default();
+            }
+        }
+        false
+    }
+}
+
+/// Takes the files at `paths` out of the caller's index, with every word that is in no other file as
+/// it is now. Call it under the write lock. Returns the files of the index that may stay.
+pub fn without(ws: &Workspace, paths: &[String]) -> Result<BTreeSet<String>> {
+    let mut manifest = Manifest::load(ws, &ws.scope, &BTreeSet::new());
+    if manifest.segments.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    manifest.list_files(Budget::STEP)?;
+    let mut update = Update {
+        is_wanted: vec![true; manifest.sources.len()],
+        manifest,
+        is_behind: false,
     };
-    Ok(Updated {
-        sources,
-        segments,
-        cover,
-        is_behind,
-        is_partial,
+    let stale = update.stale();
+    update.check(&stale, u64::MAX, true);
+    let paths = BTreeSet::from_iter(paths);
+    for source in &mut update.manifest.sources {
+        if paths.contains(&source.path) {
+            source.content = Content::default();
+        }
+    }
+    loop {
+        let segments = update.manifest.segments.iter();
+        let mut all = segments.zip(update.manifest.in_use());
+        let unclean = all.position(|(segment, used)| used.is_some() && used != segment.holds());
+        if let Some(number) = unclean {
+            update.merge(&[number as u32]);
+        }
+        if !update.manifest.commit() {
+            return Ok(BTreeSet::new());
+        }
+        if unclean.is_none() {
+            let segments = update.manifest.segments.iter();
+            let kept = segments.map(|segment| segment.path().to_owned());
+            return Ok(kept.chain([ws.scope.manifest()]).collect());
+        }
+    }
+}
+
+/// Says of each source whether it is searched.
+fn wanted(manifest: &Manifest, budget: Budget) -> Result<Vec<bool>> {
+    let Manifest { ws, scope, .. } = manifest;
+    let has_rollups = |source: &Source| source.kind == FileKind::Rollup;
+    let mut in_force = None;
+    if budget.kinds.has(FileKind::Rollup) && manifest.sources.iter().any(has_rollups) {
+        let (number, _) = rollup::reach(ws, &Log::of(ws, Scope::clone(scope))?)?;
+        in_force = number.map(|number| scope.rollup(number));
+    }
+    let is_wanted = |source: &Source| {
+        let limit = [limits::FILE_BYTES, limits::JSONL_BYTES][usize::from(source.is_jsonl())];
+        let warn = |error| ws.warn(format!("a file was not searched: {error}"));
+        budget.kinds.has(source.kind)
+            && source.size > 0
+            && source.path != budget.except
+            && (source.kind != FileKind::Rollup || in_force.as_ref() == Some(&source.path))
+            && limits::check(&source.path, source.size, limit)
+                .map_err(warn)
+                .is_ok()
+    };
+    Ok(manifest.sources.iter().map(is_wanted).collect())
+}
+
+/// Estimates the next step for a stale source: checking its digest, or else indexing its rest.
+fn cost(source: &Source) -> u64 {
+    let covered = source.content.coverage.end.offset;
+    if source.is_checked {
+        source.size - covered + FILE_COST
+    } else {
+        covered / CHECKING_SPEED + FILE_COST / 2
+    }
+}
+
+/// A version can miss an edit that follows another within one tick of the file system's clock. Until
+/// that has passed, a small file gets no stamp, and so is known by its digest.
+fn settled_stamp(ws: &Workspace, source: &Source) -> Stamp {
+    const SMALL: u64 = 16 << 10;
+    const COARSEST_TICK_MS: u64 = 2000;
+    let is_settled =
+        source.size >= SMALL || ws.host().now().abs_diff(source.modified) >= COARSEST_TICK_MS;
+    if is_settled {
+        source.stamp
+    } else {
+        Stamp::default()
+    }
+}
+
+/// Loads a session's card for more events to be added. If it is lost, the session is begun again.
+fn card_so_far(manifest: &mut Manifest, place: usize) -> Option<StoredCard> {
+    let source = &mut manifest.sources[place];
+    let name = source.session()?;
+    let stored = source.content.parts.last().and_then(|part| {
+        let bytes = manifest.segments[part.segment as usize].stored(part.stored.clone())?;
+        serde_json::from_slice(&bytes).ok()
+    });
+    stored.or_else(|| {
+        source.content = Content::default();
+        Some(StoredCard::new(&name))
     })
-}
-
-/// Finds the saved segments that a purge of the files at `changed` can keep: those that hold only
-/// other files, as they are now. Any other may have words that are in no file any more.
-pub fn untouched(ws: &Workspace, changed: &[String]) -> Result<BTreeSet<String>> {
-    let saved = ws.list(&folder(&ws.scope), false)?;
-    let mut segments: Vec<Segment> = saved.iter().filter_map(|entry| open(ws, entry)).collect();
-    let mut sources = source::list(ws, &ws.scope, Look::Fresh)?;
-    sources.retain(|source| !changed.contains(&source.entry.path));
-    Restamps::load(ws, &ws.scope, &mut segments);
-    let mut standing = vec![0; segments.len()];
-    for part in Cover::new(ws, &sources, &segments).standing {
-        standing[part.segment] += 1;
-    }
-    let whole = segments.into_iter().zip(standing);
-    let whole = whole.filter(|(segment, standing)| segment.header.parts.len() == *standing);
-    Ok(whole.map(|(segment, _)| segment.pages.path).collect())
-}
-
-/// Matches the segments against the files. Also returns the cost of the parts that it had to check.
-fn cover(
-    ws: &Workspace,
-    scope: &Scope,
-    sources: &[Source],
-    segments: &mut [Segment],
-    is_glance: bool,
-) -> (Cover, u64) {
-    let mut restamps = Restamps::load(ws, scope, segments);
-    let mut cover = Cover::new(ws, sources, segments);
-    let budget = if is_glance { GLANCE_CHECKS } else { u64::MAX };
-    let checked = restamps.check(
-        ws,
-        sources,
-        segments,
-        std::mem::take(&mut cover.doubtful),
-        budget,
-    );
-    if checked > 0 {
-        cover = Cover::new(ws, sources, segments);
-    }
-    if checked >= WORTH_NOTING && !is_glance {
-        restamps.save(ws, scope);
-    }
-    (cover, checked)
-}
-
-fn remove_unused(ws: &Workspace, saved: &[FileInfo], in_use: BTreeSet<&str>) {
-    let is_unused = |entry: &&FileInfo| !in_use.contains(&*entry.path) && ws.may_write(&entry.path);
-    for entry in saved.iter().filter(is_unused) {
-        let unchanged = Condition::Version(entry.version.clone());
-        let _ = ws.host().remove(&entry.path, &unchanged);
-    }
-}
-
-/// Sums the cost of the gaps whose index can be saved.
-fn settled_cost(ws: &Workspace, sources: &[Source], cover: &Cover) -> u64 {
-    let gaps = cover.gaps.iter();
-    gaps.filter(|gap| sources[gap.source].is_settled(ws))
-        .map(cost)
-        .sum()
-}
-
-fn cost(gap: &Gap) -> u64 {
-    gap.until - gap.start.offset + FILE_COST
-}
-
-/// Picks the gaps that fit in `budget`, in their order. Facts and the newest sessions go first.
-/// With `any_size`, no gap is too large to be the only one.
-fn within<'g>(budget: u64, any_size: bool, sources: &[Source], gaps: &'g [Gap]) -> Vec<&'g Gap> {
-    let mut chosen: Vec<&Gap> = gaps.iter().collect();
-    let largest = gaps.iter().map(cost).max().filter(|_| any_size);
-    let mut left = budget.max(largest.unwrap_or_default());
-    chosen.sort_by_key(|gap| {
-        let source = &sources[gap.source];
-        (
-            source.kind == FileKind::Session,
-            Reverse(source.entry.modified),
-        )
-    });
-    chosen.retain(|gap| {
-        left.checked_sub(cost(gap))
-            .map(|rest| left = rest)
-            .is_some()
-    });
-    chosen.sort_by_key(|gap| (gap.source, gap.start.offset));
-    chosen
 }

@@ -14,10 +14,10 @@ use super::shelf::{Shelf, shelves};
 use crate::base::error::{Error, Result};
 use crate::base::host::{Condition, FileInfo};
 use crate::base::id::split_citations;
-use crate::recall::search::index::{self, Index, Tried};
+use crate::recall::search::index::{self, Budget, Index, IndexResult};
 use crate::storage::call::Progress;
 use crate::storage::layout::{Folder, Scope};
-use crate::storage::workspace::{EMBED_LOCK, Look, Workspace};
+use crate::storage::workspace::{EMBED_LOCK, Workspace};
 
 /// A step embeds about this many tokens, which takes about two seconds.
 const STEP_TOKENS: usize = 4096;
@@ -41,7 +41,7 @@ fn state_of_facts(ws: &Workspace) -> Result<u64> {
         Folder::Notes,
         Folder::ToolNotes,
     ];
-    for file in ws.memory_files_in(&ws.scope, &folders, Look::Fresh)? {
+    for file in ws.memory_files_in(&ws.scope, &folders, None)? {
         state.extend([file.path, file.version]);
     }
     Ok(xxh3_64(state.as_bytes()))
@@ -66,7 +66,7 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
     }
     let done = done.get_or_insert_default();
     let state = state_of_facts(ws)?;
-    let outcome = index::with(ws, |index| {
+    let outcome = index::with(ws, Budget::WHOLE, |index| {
         let shelves = shelves(index)?;
         let mut outcome = Outcome::default();
         for shelf in Shelf::ALL {
@@ -115,9 +115,9 @@ impl<'i> Filling<'i> {
         shelves: &[Option<Shelf>],
         scope: Scope,
         shelf: Shelf,
-    ) -> Tried<Self> {
+    ) -> IndexResult<Self> {
         let mut sources: Vec<_> = index.sources.iter().collect();
-        sources.retain(|source| source.scope == scope && !source.items.is_empty());
+        sources.retain(|source| *source.scope == scope && !source.items.is_empty());
         let mut by_age = Vec::new();
         for source in sources {
             by_age.push((
@@ -160,7 +160,7 @@ impl<'i> Filling<'i> {
     }
 
     /// Embeds one step's worth of the missing items, and returns whether they could be saved.
-    fn add_some(&mut self, model: &Model, embedded: &mut u64) -> Tried<bool> {
+    fn add_some(&mut self, model: &Model, embedded: &mut u64) -> IndexResult<bool> {
         let mut batches: Vec<(Vec<u64>, Vec<Tokens>)> = Vec::new();
         let mut items = Vec::new();
         let mut count = 0;
@@ -190,7 +190,7 @@ impl<'i> Filling<'i> {
                 added += 1;
             }
         }
-        let is_saved = self.save(&items)?;
+        let is_saved = self.save(&items);
         if is_saved {
             *embedded += added;
             self.missing.drain(..items.len());
@@ -198,20 +198,14 @@ impl<'i> Filling<'i> {
         Ok(is_saved)
     }
 
-    /// A purge rewrites files and deletes the cache under the write lock. Checking under it that the
-    /// items' files stand, and that no purge is half done, keeps an erased text's vector away.
-    fn save(&self, items: &[u32]) -> Result<bool> {
+    fn save(&self, items: &[u32]) -> bool {
         let ws = self.index.ws;
-        let Some(_lock) = ws.write_lock_within(&self.scope, LOCK_WAIT_MS)? else {
-            return Ok(false);
-        };
         let mut sources: Vec<_> = items.iter().map(|&item| self.index.source(item)).collect();
         sources.dedup_by_key(|source| source.items.start);
-        if ws.stat(&self.scope.journal())?.is_some()
-            || !sources.iter().all(|source| source.still_stands(ws))
-        {
-            return Ok(false);
-        }
+        let files = sources.iter().map(|source| (&*source.path, source.stamp));
+        let Some(_lock) = ws.lock_for_derived(&self.scope, LOCK_WAIT_MS, files) else {
+            return false;
+        };
         let (shard, path, only_if) = &self.open;
         let saved = ws.host().put(path, &shard.to_file(), only_if);
         let failure = saved.map_err(|failure| Error::storage("write", path, failure));
@@ -220,7 +214,7 @@ impl<'i> Filling<'i> {
         {
             ws.warn(format!("some memories have no vector yet: {error}"));
         }
-        Ok(failure.is_ok())
+        failure.is_ok()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::nearness::Nearness;
 use super::shelf::{Shelf, shelves};
-use crate::recall::search::index::{Index, Source, Tried};
+use crate::recall::search::index::{Index, IndexResult, Source};
 use crate::recall::search::query::Query;
 use crate::recall::search::score;
 use crate::recall::search::top_k::Scored;
@@ -27,7 +27,7 @@ pub fn fuse(
     query: &Query,
     allowed: Option<&[bool]>,
     by_words: Vec<Scored>,
-) -> Tried<Vec<Scored>> {
+) -> IndexResult<Vec<Scored>> {
     let nearness = query
         .prose
         .as_deref()

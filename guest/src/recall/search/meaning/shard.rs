@@ -7,7 +7,6 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::shelf::Shelf;
 use crate::base::host::FileInfo;
-use crate::recall::search::index::{fixed, put_fixed};
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
 
@@ -40,8 +39,12 @@ pub fn free_path(scope: &Scope, shelf: Shelf, files: &[FileInfo]) -> String {
     path((0..files.len()).find(is_free).unwrap_or(files.len()))
 }
 
-fn checksum(content: &[u8]) -> u64 {
-    xxh3_64_with_seed(content, LAYOUT)
+fn checksum(content: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    xxh3_64_with_seed(content, LAYOUT).to_le_bytes()
+}
+
+fn key(entry: &[u8; ENTRY_BYTES]) -> u64 {
+    u64::from_le_bytes(entry.as_chunks::<KEY_BYTES>().0[0])
 }
 
 impl Shard {
@@ -50,13 +53,11 @@ impl Shard {
         let most = MOST_ENTRIES * ENTRY_BYTES + CHECKSUM_BYTES;
         let (mut bytes, _) = ws.read_range(&file.path, 0, most as u64).ok()??;
         let stored = bytes.split_off(bytes.len().checked_sub(CHECKSUM_BYTES)?);
-        (checksum(&bytes) == fixed(&stored)).then_some(Self(bytes))
+        (checksum(&bytes) == *stored).then_some(Self(bytes))
     }
 
     pub fn to_file(&self) -> Vec<u8> {
-        let mut file = self.0.clone();
-        put_fixed(&mut file, checksum(&self.0), CHECKSUM_BYTES);
-        file
+        [&self.0[..], &checksum(&self.0)].concat()
     }
 
     /// How many more entries fit.
@@ -68,12 +69,12 @@ impl Shard {
     pub fn entries(&self) -> impl Iterator<Item = (u64, Option<&[u8; VECTOR_BYTES]>)> {
         self.0.as_chunks::<ENTRY_BYTES>().0.iter().map(|entry| {
             let vector = entry.last_chunk().filter(|bytes| **bytes != NO_VECTOR);
-            (fixed(&entry[..KEY_BYTES]), vector)
+            (key(entry), vector)
         })
     }
 
     pub fn push(&mut self, fingerprint: u64, vector: Option<&Vector>) {
-        put_fixed(&mut self.0, fingerprint, KEY_BYTES);
+        self.0.extend(fingerprint.to_le_bytes());
         self.0.extend(vector.map_or(&NO_VECTOR, |vector| &vector.0));
     }
 
@@ -81,7 +82,7 @@ impl Shard {
     pub fn retain(&mut self, mut wanted: impl FnMut(u64) -> bool) -> bool {
         let entries = self.0.as_chunks::<ENTRY_BYTES>().0.iter();
         let mut kept = Vec::with_capacity(self.0.len());
-        for entry in entries.filter(|entry| wanted(fixed(&entry[..KEY_BYTES]))) {
+        for entry in entries.filter(|entry| wanted(key(entry))) {
             kept.extend_from_slice(entry);
         }
         let has_dropped = kept.len() < self.0.len();

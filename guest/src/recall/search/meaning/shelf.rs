@@ -1,7 +1,7 @@
 //! Which items get a vector, and on which shelf it is kept.
 
 use crate::memory::event::EventKind;
-use crate::recall::search::index::{Index, Key, Tried};
+use crate::recall::search::index::{Index, IndexResult, Key};
 use crate::recall::search::record::is_lasting;
 use crate::storage::layout::FileKind;
 
@@ -39,7 +39,7 @@ impl Shelf {
 }
 
 /// Assigns each item its shelf. Commands, paths and snapshots have none: their words say it all.
-pub fn shelves(index: &Index) -> Tried<Vec<Option<Shelf>>> {
+pub fn shelves(index: &Index) -> IndexResult<Vec<Option<Shelf>>> {
     let mut shelves = vec![None; index.len() as usize];
     for source in &index.sources {
         let items = source.items.start as usize..source.items.end as usize;
@@ -60,17 +60,16 @@ pub fn shelves(index: &Index) -> Tried<Vec<Option<Shelf>>> {
         (EventKind::Task, None),
     ];
     for (kind, shelf) in by_kind {
-        for posting in index.postings(&Key::Kind(kind))? {
-            shelves[posting.item as usize] = shelf;
+        for item in index.items(&Key::Kind(kind))? {
+            shelves[item as usize] = shelf;
         }
     }
-    let mut asked = vec![u32::MAX; index.sources.len()];
-    for posting in index.postings(&Key::Kind(EventKind::User))? {
-        let first = &mut asked[posting.source as usize];
-        *first = posting.item.min(*first);
-    }
-    for item in asked.into_iter().filter(|&item| item != u32::MAX) {
-        shelves[item as usize] = Some(Shelf::Cards);
+    let mut unasked_from = 0;
+    for item in index.items(&Key::Kind(EventKind::User))? {
+        if item >= unasked_from {
+            shelves[item as usize] = Some(Shelf::Cards);
+            unasked_from = index.source(item).items.end;
+        }
     }
     Ok(shelves)
 }
