@@ -34,6 +34,26 @@ fn a_global_preference_follows_a_person_and_stays_out_of_the_project() {
 }
 
 #[test]
+fn status_and_doctor_agree() {
+    let project = Project::new();
+    let said = |command: &str| project.run(&[command]).ok().stdout;
+    for command in ["status", "doctor"] {
+        assert_contains(&said(command), "`memwit install` adds them");
+    }
+    project.run(&["install", "claude-code"]).ok();
+    assert_contains(&said("status"), "Recording on; there is no event yet\n");
+    project.run(&["pause"]).ok();
+    for command in ["status", "doctor"] {
+        assert_contains(&said(command), "paused since");
+    }
+    project.write("log/memories.jsonl", "not a fact\n");
+    assert_contains(&project.run(&["status"]).ok().stderr, "memwit doctor");
+    let damaged = project.run(&["doctor"]).exits(1);
+    assert_contains(&damaged.stdout, "log/memories.jsonl:1");
+    project.run(&["doctor", "--fix"]).ok();
+}
+
+#[test]
 fn a_pause_stops_a_running_sessions_hooks() {
     let project = Project::new();
     let prompt = |text: &str| {

@@ -114,7 +114,7 @@ viewerTest("a purge shows its dry run, and has no undo", async (t) => {
   await t.open(`facts/${t.project.fact(CENTS).id.slice(1)}`);
   await t.button("Pin").click();
   await t.toast("Pinned");
-  await t.button("Purge…").click();
+  await t.button("Purge…", t.page.locator("header")).click();
   await t.sees("sessions/fine-rounding.jsonl", t.dialog);
   assert.match(session(), /keep money/);
   await t.button("Purge", t.dialog).click();
@@ -135,16 +135,17 @@ viewerTest("a whole session is forgotten after a dry run", async (t) => {
   assert.equal(t.project.run(["recall", "ISBN hyphens"]).hits.length, 0);
 });
 
-viewerTest("an item of an agent's file is forgotten", async (t) => {
+viewerTest("a line of a file is forgotten after a dry run, since no undo can put it back", async (t) => {
+  fs.writeFileSync(t.project.file("MEMORY.md"), "- A loan lasts three weeks\n");
+  await t.open("facts");
+  assert.deepEqual(await t.row("three weeks").getByRole("button").allTextContents(), ["Edit", "Forget…"]);
   await t.open("search");
   await t.link("backend").click();
-  await t.button("Forget", t.row("Lock loan rows")).click();
+  await t.button("Forget…", t.row("Lock loan rows")).click();
+  await t.button("Forget", t.dialog).click();
   await t.row("Lock loan rows").waitFor({ state: "detached" });
   assert.doesNotMatch(t.project.text(["agent", "backend"]), /Lock loan rows/);
-  await undo(t);
-  assert.ok(
-    t.project.run(["recall", "lock loan rows"]).hits.some((hit) => hit.text.startsWith("Lock loan rows")),
-  );
+  assert.equal(await t.button("Undo").count(), 0);
 });
 
 viewerTest("recording is paused and resumed", async (t) => {
@@ -153,7 +154,10 @@ viewerTest("recording is paused and resumed", async (t) => {
   await t.sees("Recording paused", t.page.locator(".sidebar"));
   assert.ok(t.project.run(["status"]).paused);
   await t.button("Resume recording").click();
-  await t.sees("Recording is on");
+  await t.sees("No hooks are wired");
+  await settles(() => t.page.evaluate(() => document.activeElement.textContent), "Pause recording");
+  t.project.run(["install", "claude-code"]);
+  await t.sees("Recording is on for claude-code");
   assert.equal(t.project.run(["status"]).paused, null);
 });
 

@@ -16,8 +16,8 @@ after(() => Promise.all([browser.close(), example?.remove()]));
  * Defines a test on a copy of the example project, or with `isEmpty` on a new one. `open` starts the
  * viewer. The test fails on a script error, a breach of the content policy or a request to elsewhere.
  */
-export function viewerTest(name, body, { isEmpty = false, ...look } = {}) {
-  test(name, async (t) => {
+export function viewerTest(name, body, { isEmpty = false, skip = false, ...look } = {}) {
+  test(name, { skip }, async (t) => {
     const project = new Project(isEmpty ? undefined : (example ??= Project.example()));
     const context = await browser.newContext({ timezoneId: "UTC", reducedMotion: "reduce", ...look });
     t.after(() => context.close().then(() => project.remove()));

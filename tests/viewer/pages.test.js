@@ -10,6 +10,10 @@ import { NOW } from "./support.js";
 const CENTS = "From now on, keep money in whole cents everywhere.";
 
 viewerTest("the briefing is exactly what a start hook gives, with reasons", async (t) => {
+  t.project.run(["install", "claude-code"]);
+  t.project.run(["remember", "A loan lasts three weeks"]);
+  fs.writeFileSync(`${t.project.root}/CLAUDE.md`, "A loan lasts three weeks\n");
+  t.project.env.MEMWIT_MODEL = "command:false";
   await t.open("briefing");
   assert.match(await t.row("whole cents").textContent(), /as a rule.*private\.jsonl/);
   await t.link("Exact text").click();
@@ -21,6 +25,11 @@ viewerTest("the briefing is exactly what a start hook gives, with reasons", asyn
   t.project.hook("UserPromptSubmit", "next", { prompt: "Add a page for the opening hours" });
   await t.open("sessions/next?tab=told");
   await t.row("whole cents").waitFor();
+
+  fs.writeFileSync(t.project.file("config.toml"), "[context]\nat_start = false\n");
+  await t.open("briefing");
+  await t.sees("is told nothing at its start");
+  assert.deepEqual(await t.texts(), []);
 });
 
 viewerTest("the briefing says what did not fit", async (t) => {
@@ -93,7 +102,7 @@ viewerTest("sessions are listed by day, branch and file", async (t) => {
   await t.link("total.ts").click();
   await settles(t.texts, ["Round fines per loan."]);
   await t.open("sessions");
-  await t.page.getByLabel("Up to this day").fill("2026-03-09");
+  await t.page.getByLabel("To", { exact: true }).fill("2026-03-09");
   await settles(t.texts, ["Show a member's place in the hold queue."]);
 });
 
@@ -166,6 +175,10 @@ viewerTest("commits are listed and open", async (t) => {
   await t.link("Lend a book for three weeks").click();
   await t.sees("Two weeks proved too short.");
   await t.link("loans.ts").waitFor();
+  await t.open("sessions?tab=commits&file=loans.ts");
+  assert.equal((await t.texts()).length, 1);
+  await t.page.getByLabel("File").fill("fines.ts");
+  await t.sees("No commit matches");
 });
 
 viewerTest("search answers while a word is typed, and leads to the line", async (t) => {
@@ -197,6 +210,9 @@ viewerTest("health shows hooks, failures, disk, activity and spend", async (t) =
   t.project.run(["--model", model, "compress", "--force"]);
   await t.open("health");
   await t.row("SessionStart").waitFor();
+  await t.sees(/The cost of \d+ calls? is unknown/);
+  const [sessions, facts] = await t.page.locator(".tiles strong").allTextContents();
+  assert.match(t.project.text(["status"]), new RegExp(`^Memory +${facts} facts and ${sessions} sessions`));
   await t.sees("Failed", t.page.locator("section", { hasText: "Failures" }));
   assert.match(await t.page.getByRole("row", { name: "sessions" }).textContent(), /\d files.* kB/);
   await t.page.getByRole("img", { name: /^14 Mar: [1-9]\d* calls?$/ }).waitFor();

@@ -211,7 +211,10 @@ impl Exports for Guest<'_> {
     }
 
     fn context(&self, options: Options, request: ContextRequest) -> Answer<Briefing> {
-        self.run(&options, |ws| moment::context(ws, &request))
+        self.run(&options, |ws| match request.moment {
+            None if request.for_client => hook::preview(ws, request),
+            _ => moment::context(ws, &request),
+        })
     }
 
     /// The index holds all its progress, and the last step's answer is the whole one.

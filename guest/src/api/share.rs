@@ -62,9 +62,9 @@ pub fn share(ws: &Workspace, request: ShareRequest) -> Result<Shared> {
         };
         items.push(SharedFact {
             origin: line.origin(),
+            at: line.date().into(),
             id: line.id.into(),
             text: line.text,
-            at: line.at.into(),
             folder: line.provenance.folder,
             branch: line.provenance.branch,
             tags: line.provenance.tags,

@@ -11,7 +11,8 @@ use crate::base::time::Timestamp;
 use crate::jobs::forget;
 use crate::memory::fact::{Provenance, objection, trigger};
 use crate::memory::log::{self, Log, NewMemory, Side};
-use crate::recall::locate;
+use crate::memory::view::View;
+use crate::recall::{list, locate};
 use crate::storage::input;
 use crate::storage::workspace::Workspace;
 
@@ -74,6 +75,11 @@ pub fn remember(ws: &Workspace, fact: NewFact) -> Result<Remembered> {
         }
     }
     ws.require()?;
+    if fact.only_new && is_a_fact(ws, &memory.text)? {
+        return Err(Error::input(
+            "the memory holds that fact already, so nothing was changed",
+        ));
+    }
     let added = match &memory.replaces {
         Some(old) if *old != ws.scope.id(&memory.text) => forget::replace(ws, old, memory.clone()),
         _ => ws.write(|| {
@@ -94,6 +100,12 @@ pub fn remember(ws: &Workspace, fact: NewFact) -> Result<Remembered> {
         seq: added.seq,
         added: added.added,
     })
+}
+
+fn is_a_fact(ws: &Workspace, text: &str) -> Result<bool> {
+    let id = ws.scope.id(text);
+    let facts = list::facts(&[View::open(ws)?])?;
+    Ok(facts.iter().any(|fact| fact.id == id.as_str()))
 }
 
 pub fn remember_many(ws: &Workspace, memories: &[u8]) -> Result<RememberedMany> {

@@ -81,12 +81,13 @@ impl<'w> View<'w> {
                 }
             };
             line.provenance.quote = line.provenance.quote.as_deref().map(clean).and_then(shown);
+            line.at = line.date();
             Some(line)
         };
         lines.into_iter().filter_map(visible).collect()
     }
 
-    /// Counts the facts in force without reading a long log, where one that came back counts twice.
+    /// Counts the facts in force without reading a long log, for which it is an estimate.
     pub fn fact_count(&self) -> Result<usize> {
         let added = self.log.file.state().facts as usize;
         if added > BEST {

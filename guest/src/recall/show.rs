@@ -3,17 +3,18 @@
 use memwit_types::{Card, CommitCard, Item, Version, VersionState};
 
 use super::locate;
-use super::search::{self, Budget, Place};
+use super::search::{self, Budget, Cards, Place};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-
+use crate::base::name::Name;
 use crate::base::text::{clean, quote};
 use crate::base::time::Timestamp;
-use crate::memory::card;
 use crate::memory::commit::{self, Commit};
-use crate::memory::global;
+use crate::memory::event::EventKind;
 use crate::memory::log::{LogLine, Op};
+use crate::memory::session::Session;
 use crate::memory::view::View;
+use crate::memory::{card, global};
 use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
@@ -127,6 +128,7 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
         for (other, _) in lines.iter().flat_map(LogLine::words) {
             ids.extend((!ids.contains(other)).then(|| other.clone()));
         }
+        drop_undone(&id, &mut lines);
         let was_forgotten = lines
             .last()
             .is_some_and(|last| last.op == Op::Forget && last.provenance.origin.is_none());
@@ -162,6 +164,38 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
     Ok(versions.into_iter().map(|(_, version)| version).collect())
 }
 
+/// Leaves out the lines that retired a fact which was then restored.
+fn drop_undone(id: &Id, lines: &mut Vec<LogLine>) {
+    let mut is_undone = false;
+    lines.reverse();
+    lines.retain(|line| {
+        let is_own = line.id == *id && line.op == Op::Add;
+        if is_own {
+            is_undone = line.provenance.said.is_some();
+        }
+        is_own || !is_undone
+    });
+    lines.reverse();
+}
+
+/// Lists every file that a session or its subagents changed, of which a card keeps only the first.
+fn all_files(view: &View, cards: &Cards, name: &Name) -> Result<Vec<String>> {
+    let subagents = cards.subagents(name).map(|source| source.name());
+    let mut files = Vec::new();
+    for name in [name.clone()].into_iter().chain(subagents) {
+        let session = Session::of(view.ws, &view.scope, &name)?;
+        view.each_event(&session, 0, |event, _| {
+            if event.kind == EventKind::File {
+                let mut one = card::Card::new(&name);
+                one.add(event, view.ws.options.project_root.as_deref());
+                files.extend(one.files.pop().filter(|file| !files.contains(file)));
+            }
+            true
+        })?;
+    }
+    Ok(files)
+}
+
 /// Finds the card of the session with this name, or of the one whose name starts with it.
 fn card(view: &View, name: &str) -> Result<Option<Item>> {
     let Some(name) = locate::session(view.ws, &view.scope, name)? else {
@@ -175,9 +209,10 @@ fn card(view: &View, name: &str) -> Result<Option<Item>> {
         );
         return Err(Error::new(ErrorKind::NotFound, message));
     }
-    let card = search::with_cards(view, Budget::CARDS, |cards| {
+    let (card, files) = search::with_cards(view, Budget::CARDS, |cards| {
         let place = cards.listed.iter().position(|it| it.name() == name);
-        place.map_or(Ok(own), |place| cards.get(place))
+        let card = place.map_or(Ok(own), |place| cards.get(place))?;
+        Ok((card, all_files(view, cards, &name)?))
     })?;
     let shown = |text: &String| view.text_at(FileKind::Summary, &clean(text), Some(card.began));
     let one = |text: &Option<String>| text.as_ref().and_then(shown);
@@ -192,7 +227,7 @@ fn card(view: &View, name: &str) -> Result<Option<Item>> {
         outcome: one(&card.outcome),
         decisions: all(&card.decisions),
         commits: all(&card.commits),
-        files: all(&card.files),
+        files: all(&files),
         open: card.open().into_iter().filter_map(shown).collect(),
     };
     let place = Place::of_card(view, &card, "session");

@@ -35,4 +35,5 @@ mod steering;
 mod support;
 mod text;
 mod tools;
+mod undo;
 mod users;

@@ -154,7 +154,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<Output> {
                 .undo(undo);
             Output::of(with_own_facts()?.share(&request)?, render::sharing::share)
         }
-        Command::Suggest { apply } => super::suggest::run(apply, globals)?,
+        Command::Suggest { apply } => super::suggest::run(apply, None, globals)?,
         Command::Show { id } => Output::rendered(rendering(with_own_facts()?).show(&id)?),
         Command::Forget(args) => super::forget::run(&rendering(with_own_facts()?), args)?,
         Command::Pause => upkeep::pause(&open()?, true)?,

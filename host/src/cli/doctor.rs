@@ -1,6 +1,7 @@
 //! `memwit doctor` and `status`: the component's findings, and what only the host can see.
 
 use anyhow::Result;
+use memwit::{Error, ErrorKind};
 use serde_json::json;
 
 use super::globals::Globals;
@@ -9,8 +10,14 @@ use super::render::private::Folders;
 use super::render::sharing::Tracked;
 use super::{install, locate, render, sharing, split};
 
+/// Fails if damage is left.
 pub fn run(fix: bool, globals: &Globals) -> Result<Output> {
-    examine(fix, true, globals)
+    let mut output = examine(fix, true, globals)?;
+    if output.json["healthy"] == false {
+        let message = "the workspace has problems; each is listed with its fix";
+        output.json["error"] = json!(Error::new(ErrorKind::Other, message));
+    }
+    Ok(output)
 }
 
 /// Without `may_run`, it starts no hook and no client.
@@ -26,8 +33,14 @@ pub fn examine(fix: bool, may_run: bool, globals: &Globals) -> Result<Output> {
     } else {
         Tracked::default()
     };
+    // Damage may keep the status from being read, and is then among the problems.
+    let paused = memwit.status().ok().and_then(|it| it.paused.clone());
     let mut output = Output::of(diagnosis, |it| {
-        render::doctor::describe(it, &wiring, &folders, &tracked)
+        let text = render::doctor::describe(it, &wiring, &folders, &tracked);
+        match &paused {
+            Some(since) => format!("{text}\nRecording is {}.", render::status::pause(since)),
+            None => text,
+        }
     });
     output.json["wiring"] = json!(wiring);
     if is_folder {
@@ -42,9 +55,19 @@ pub fn examine(fix: bool, may_run: bool, globals: &Globals) -> Result<Output> {
 
 pub fn status(globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::nearest)?;
-    let status = globals.open_with_model(&place)?.status()?;
+    let memwit = globals.open_with_model(&place)?;
+    let status = memwit.status()?;
     let folders = split::folders(&place, globals.store.is_none());
-    let output = Output::of(status, |it| render::status::describe(it, &folders));
+    let mut text = String::new();
+    // The counts that the viewer shows take a reading of the whole log, so only people get them.
+    if !globals.json {
+        let estimates = (status.log.facts, status.sessions.count);
+        let counts = memwit.statistics(Some(0));
+        let counts = counts.map_or(estimates, |it| (it.facts, it.sessions));
+        let is_wired = !install::wired_clients(&place, globals)?.is_empty();
+        text = render::status::describe(&status, counts, is_wired, &folders);
+    }
+    let output = Output::of(status, |_| text);
     Ok(with_folders(output, &folders))
 }
 

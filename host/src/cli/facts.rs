@@ -72,7 +72,7 @@ Examples:
   memwit list --private --text migration
   memwit list --kind session --file src/fines.ts --since 2026-03-01")]
 pub struct ListArgs {
-    /// fact, session or commit [default: fact]
+    /// fact, forgotten, session or commit [default: fact]
     #[arg(long)]
     kind: Option<String>,
     /// The most items to print [default: 50]
@@ -93,7 +93,7 @@ pub struct ListArgs {
     /// Only what has all of these words
     #[arg(long, value_name = "WORDS")]
     text: Option<String>,
-    /// Only the facts that name this file, or the sessions that changed it
+    /// Only the facts that name this file, or the sessions and commits that changed it
     #[arg(long, value_name = "PATH")]
     file: Option<String>,
     /// Only facts with this tag

@@ -12,13 +12,15 @@ use serde_json::json;
 
 use super::clients::read_instructions;
 use super::globals::Globals;
+use super::input::Given;
 use super::locate;
 use super::output::{Output, invalid, unwritable};
 
 const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const HEADING: &str = "## Lessons";
 
-pub fn run(apply: bool, globals: &Globals) -> Result<Output> {
+/// With `ids`, only those lessons are offered.
+pub fn run(apply: bool, ids: Option<&[&str]>, globals: &Globals) -> Result<Output> {
     let place = globals.place(locate::nearest)?;
     let project = globals.project_folder(&place)?;
     let found = FILES.into_iter().find(|name| project.join(name).exists());
@@ -29,9 +31,8 @@ pub fn run(apply: bool, globals: &Globals) -> Result<Output> {
     let memwit = globals
         .open(&place)?
         .with_options(Options::new().instructions(&before));
-    let items = memwit
-        .list(&ListRequest::new().kind(ListKind::Suggestion).limit(100))?
-        .items;
+    let request = ListRequest::new().kind(ListKind::Suggestion).limit(100);
+    let items = memwit.list(&request.given(ids, ListRequest::ids))?.items;
 
     let added = added_lines(&before, &items);
     let mut text = format!("There is no lesson that {name} lacks.");

@@ -33,6 +33,18 @@ pub(super) fn denial(ws: &Workspace, payload: &Payload) -> Result<Option<String>
     Ok(is_due.then(|| payload.client.denial(&reminder.content).to_string()))
 }
 
+/// Composes what a start hook would give, without noting that anybody was told.
+pub fn preview(ws: &Workspace, mut request: ContextRequest) -> Result<Briefing> {
+    let settings = &ws.config.context;
+    let budget = settings.budget_bytes.min(OUTPUT_BYTES);
+    request.budget.get_or_insert(budget as u64);
+    if settings.at_start {
+        return moment::context(ws, &request);
+    }
+    ws.warn("`at_start` is off in config.toml, so a session is told nothing at its start");
+    Ok(Briefing::default())
+}
+
 impl Hook<'_> {
     fn occasion<'t>(&'t self, moment: Moment, text: &'t str) -> Occasion<'t> {
         Occasion {

@@ -9,6 +9,7 @@ mod order;
 mod twice;
 mod unread;
 
+pub use inject::preview;
 use memwit_types::Hooked;
 use serde::{Deserialize, Serialize};
 

@@ -20,7 +20,7 @@ pub fn statistics(ws: &Workspace, request: StatisticsRequest) -> Result<Statisti
     let views = [View::open(ws)?];
     let facts = list::facts(&views)?;
     let sessions: Vec<i64> = search::with_cards(&views[0], Budget::CARDS, |cards| {
-        Ok(cards.listed.iter().map(|it| it.content.ended).collect())
+        Ok(cards.findable().map(|it| it.content.ended).collect())
     })?;
     let spend = Spend::load(ws)?;
     let mut days = BTreeMap::new();

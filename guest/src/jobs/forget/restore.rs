@@ -4,8 +4,8 @@ use memwit_types::{RestoreRequest, Restored};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
-use crate::memory::log::{Log, NewMemory, Op, Side};
-use crate::memory::retired::Reach;
+use crate::memory::log::{Log, NewMemory, Side};
+use crate::memory::retired::restorable;
 use crate::storage::workspace::Workspace;
 
 /// Brings back all of the facts and notes, or if one cannot come back, none.
@@ -21,43 +21,32 @@ pub fn restore(ws: &Workspace, request: RestoreRequest) -> Result<Restored> {
     let mut ids = Vec::new();
     for typed in &request.ids {
         let id = Id::parse(typed)?;
-        if log.latest(&id)?.is_none() {
-            bring_back(&mut log, &id)?;
+        if log.latest(&id)?.is_none() && !log.restore(&id)? {
+            bring_back_note(&mut log, &id)?;
         }
         ids.push(id.to_string());
     }
     log.commit().map(|()| Restored { ids })
 }
 
-fn bring_back(log: &mut Log, id: &Id) -> Result<()> {
-    let mut lines = log.lines_about(id)?;
-    lines.retain(|line| line.id == *id && !line.text.is_empty());
-    lines.sort_by_key(|line| line.at);
-    let fact = lines.iter().rfind(|line| line.op == Op::Add);
-    let note = lines
-        .last()
-        .filter(|tombstone| tombstone.source == Some(Reach::Statement.to_string()));
-    let Some(model) = fact.or(note) else {
+fn bring_back_note(log: &mut Log, id: &Id) -> Result<()> {
+    let lines = log.lines_about(id)?;
+    let Some(note) = restorable(id, &lines) else {
         let message = format!(
             "{id} is no forgotten fact or note; what was purged, and an event, cannot be restored"
         );
         return Err(Error::new(ErrorKind::NotFound, message));
     };
     let was_shared = lines.iter().any(|line| line.side == Side::Shared);
-    log.add(NewMemory {
-        text: model.text.clone(),
-        source: fact.and_then(|fact| fact.source.clone()),
-        reference: model.reference.clone(),
-        provenance: model.provenance.clone(),
+    let memory = NewMemory {
+        text: note.text.clone(),
         revive: true,
-        side: model.side,
+        side: if was_shared {
+            Side::Shared
+        } else {
+            Side::Private
+        },
         ..NewMemory::default()
-    })?;
-    if let Some(fact) = log
-        .latest(id)?
-        .filter(|fact| was_shared && fact.side == Side::Private)
-    {
-        log.share(fact)?;
-    }
-    log.pin(id, model.pinned == Some(true)).map(drop)
+    };
+    log.add(memory).map(drop)
 }

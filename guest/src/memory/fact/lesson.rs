@@ -33,8 +33,7 @@ pub struct Evidence {
     pub count: usize,
     /// The latest of those sessions.
     pub sessions: Vec<String>,
-    /// When the lesson is left out unless it is seen again. `None` once a person has pinned or
-    /// shared it.
+    /// When the lesson is left out unless it is seen again. `None` while it is pinned or shared.
     pub fades: Option<Timestamp>,
 }
 

@@ -53,6 +53,9 @@ pub struct Provenance {
     pub lesson: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<lesson::Evidence>,
+    /// The date of a fact that was restored. Its line's own time must outlast the one that retired it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub said: Option<Timestamp>,
 }
 
 /// A later version may write an origin that this one does not know, which is trusted least.

@@ -79,6 +79,19 @@ impl LogLine {
         }
     }
 
+    /// Returns when the fact was said, which restoring it does not change.
+    pub fn date(&self) -> Timestamp {
+        self.provenance.said.unwrap_or(self.at)
+    }
+
+    /// Lets a lesson fade as it would have, had nobody chosen it. `earlier` are the lines about it.
+    pub(super) fn let_fade(&mut self, earlier: &[Self]) {
+        if let Some(evidence) = &mut self.provenance.evidence {
+            let fades = |line: &Self| line.provenance.evidence.as_ref()?.fades;
+            evidence.fades = earlier.iter().rev().find_map(fades);
+        }
+    }
+
     /// Returns whether memwit took the fact from a session, where nobody asked for it to be kept.
     pub fn is_overheard(&self) -> bool {
         match self.provenance.origin {

@@ -6,6 +6,7 @@ mod legacy;
 mod lessons;
 mod line;
 mod own;
+mod restore;
 mod sides;
 mod tombstone;
 
@@ -296,6 +297,7 @@ impl<'w> Log<'w> {
             } else if provenance.triggers.is_empty() {
                 provenance.triggers.clone_from(&earlier.provenance.triggers);
             }
+            provenance.said = None;
             // The words are now this session's, and go if it is forgotten.
             if is_renewed && provenance.origin == memory.provenance.origin {
                 provenance.session.clone_from(&memory.provenance.session);
@@ -323,21 +325,33 @@ impl<'w> Log<'w> {
         let is_adopted = pinned && self.is_from_repository(&last);
         if (last.pinned == Some(true)) != pinned || is_adopted {
             let lines = self.lines_about(id)?;
-            let side = if is_live_on(Side::Shared, id, &lines) && !self.ws.keeps_private() {
+            let is_shared = self.is_shared(id)?;
+            let side = if is_shared && !self.ws.keeps_private() {
                 self.within_reach(Side::Shared)?
             } else {
                 Side::Private
             };
-            let mut line = model_for(side, &lines).unwrap_or(&last).clone();
-            line.provenance.keep();
-            self.push(LogLine {
-                at: last.at,
-                replaces: None,
-                pinned: Some(pinned),
-                by: None,
-                side,
-                ..line
-            });
+            let mut sides = vec![side];
+            // Only the private line has the quote, the session and the evidence.
+            if side == Side::Shared && last.side == Side::Private {
+                sides.push(Side::Private);
+            }
+            for side in sides {
+                let mut line = model_for(side, &lines).unwrap_or(&last).clone();
+                if pinned || is_shared {
+                    line.provenance.keep();
+                } else {
+                    line.let_fade(&lines);
+                }
+                self.push(LogLine {
+                    at: last.at,
+                    replaces: None,
+                    pinned: Some(pinned),
+                    by: None,
+                    side,
+                    ..line
+                });
+            }
         }
         Ok(true)
     }

@@ -23,11 +23,12 @@ pub(super) struct OwnLines {
 }
 
 /// Hashes a line without its `seq` and `by`: a merge leaves its words alone, but a new `seq` may
-/// follow.
+/// follow. It is the same for the line as a view shows it, with its date for a time.
 fn digest(line: &LogLine) -> String {
     let bare = LogLine {
         seq: 0,
         by: None,
+        at: line.date(),
         ..line.clone()
     };
     format!("{:.24x}", Sha256::digest(to_json(&bare)))

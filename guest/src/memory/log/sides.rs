@@ -12,9 +12,9 @@ use crate::storage::workspace::{TextFile, Transaction};
 
 /// Longest chain of replacements that is followed. A longer one can only be a loop that somebody
 /// wrote by hand.
-const MOST_REPLACEMENTS: usize = 64;
+pub(super) const MOST_REPLACEMENTS: usize = 64;
 /// The mark that a line keeps when it leaves the shared log, if it may be somebody else's.
-const FROM_GIT: &str = "git";
+pub(super) const FROM_GIT: &str = "git";
 
 impl Log<'_> {
     /// Returns whether teammates get this memory: the shared log has it in force.
@@ -38,11 +38,13 @@ impl Log<'_> {
     /// that line. What the private log knows of it stays there.
     pub fn share(&mut self, mut fact: LogLine) -> Result<LogLine> {
         fact.provenance.keep();
+        fact.at = self.latest(&fact.id)?.map_or(fact.at, |line| line.at);
         let provenance = Provenance {
             origin: fact.origin(),
             tags: fact.provenance.tags.clone(),
             triggers: fact.provenance.triggers.clone(),
             expires: fact.provenance.expires,
+            said: fact.provenance.said,
             ..Provenance::default().within(fact.provenance.reach())
         };
         let line = LogLine {
@@ -82,6 +84,21 @@ impl Log<'_> {
                     moved.extend([&to_json(&line), "\n"]);
                 }
                 _ => kept.push_str(text),
+            }
+        }
+        // A shared line lacks the quote, the session and the evidence, so it must not end up last.
+        for (id, seq) in ids.iter().zip(self.last_seq.saturating_add(1)..) {
+            if let Some(mut last) = self.latest(id)?.filter(|it| it.side == Side::Private) {
+                let is_pinned = last.pinned == Some(true);
+                if !is_pinned {
+                    last.let_fade(&self.lines_about(id)?);
+                }
+                let line = LogLine {
+                    seq,
+                    pinned: Some(is_pinned),
+                    ..last
+                };
+                moved.extend([&to_json(&line), "\n"]);
             }
         }
         self.ws.guard_private_log()?;

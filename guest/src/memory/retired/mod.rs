@@ -350,6 +350,17 @@ fn without_words(text: String, items: &[&Retired]) -> Option<String> {
     held_in(&kept).is_empty().then_some(kept)
 }
 
+/// Picks from the lines about a retired item the one that can bring it back: a fact's last, or a
+/// note's tombstone.
+pub fn restorable<'l>(id: &Id, lines: &'l [LogLine]) -> Option<&'l LogLine> {
+    let is_note = |line: &LogLine| line.source == Some(Reach::Statement.to_string());
+    let own = lines
+        .iter()
+        .filter(|line| line.id == *id && !line.text.is_empty());
+    own.max_by_key(|line| (line.op == Op::Add, line.at))
+        .filter(|line| line.op == Op::Add || is_note(line))
+}
+
 /// Lists what a log has retired and not brought back.
 pub fn retired_in(log: &Log) -> Result<Vec<Retired>> {
     let ids = &log.file.state().retired;

@@ -1,7 +1,6 @@
 //! One page of the sessions' cards. Only the sessions on that page are read.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use memwit_types::{Listed, ListedCard};
 
@@ -27,30 +26,39 @@ pub fn page(views: &[View], request: &Request) -> Result<(Vec<Listed>, usize)> {
     let all: Vec<Cards> = views.iter().map(|view| Cards::new(&index, view)).collect();
     let mut wanted = Vec::new();
     for (view, cards) in views.iter().zip(&all) {
-        for (place, source) in cards.listed.iter().enumerate() {
+        let sources = match &found {
+            Some(found) => cards.with_work_in(found),
+            None => cards.findable().collect(),
+        };
+        for source in sources {
             let labels = Listed {
                 session: Some(source.name().to_string()),
                 ..Listed::default()
             };
-            let is_found = |found: &BTreeSet<String>| found.contains(&source.path);
-            if request.keeps_labels(&labels) && found.as_ref().is_none_or(is_found) {
-                wanted.push((source.content.ended, view, cards, place));
+            if request.keeps_labels(&labels) {
+                wanted.push((view, cards, source));
             }
         }
     }
-    wanted.sort_by_key(|(ended, ..)| Reverse(*ended));
+    wanted.sort_by_key(|(.., source)| Reverse(source.content.ended));
     let total = wanted.len();
     let mut items = Vec::new();
-    for (_, view, cards, place) in request.page(wanted) {
-        items.push(listed(view, &cards.get(place)?));
+    for (view, cards, source) in request.page(wanted) {
+        items.push(listed(view, &cards.of(source)?)?);
     }
     Ok((items, total))
 }
 
-fn listed(view: &View, card: &Card) -> Listed {
+fn listed(view: &View, card: &Card) -> Result<Listed> {
+    let mut line = card.line(view);
+    let mut subject = card.subject(view).as_deref().map(clean);
+    if subject.is_none() {
+        subject = super::opening(view, &card.session)?;
+        line.extend(subject.iter().flat_map(|it| [" ", it]));
+    }
     let short = ListedCard {
         began: card.began.into(),
-        subject: card.subject(view).as_deref().map(clean),
+        subject,
         person: card.person.as_deref().map(clean),
         commits: card.commits.len() as u32,
         files: card
@@ -61,10 +69,10 @@ fn listed(view: &View, card: &Card) -> Listed {
             .collect(),
         open: card.left_open().count() as u32,
     };
-    Listed {
+    Ok(Listed {
         session: Some(card.session.clone()),
         branch: card.branch.clone(),
         card: Some(short),
-        ..super::listed(card.session.clone(), card.line(view), card.ended)
-    }
+        ..super::listed(card.session.clone(), line, card.ended)
+    })
 }

@@ -65,6 +65,7 @@ fn noted(view: &View) -> Result<Vec<Listed>> {
     let listed = items.map(|item| Listed {
         origin: Some(Origin::Stated),
         shared: view.scope.user().is_none(),
+        note: true,
         ..super::listed(item.id(&view.scope).to_string(), item.text, modified)
     });
     Ok(listed.collect())

@@ -58,11 +58,14 @@ impl Request {
 
     pub fn keeps(&self, item: &Listed) -> bool {
         let has_words = || {
-            let text = item.text.to_lowercase();
-            self.text.split_whitespace().all(|word| text.contains(word))
-        };
-        let names = |file: &String| {
-            paths_in(&item.text).any(|path| leads_to(file, path) || leads_to(path, file))
+            let tags = item.tags.iter().map(|tag| format!("#{tag}"));
+            let mut texts = Vec::from_iter(tags.chain(item.triggers.clone()));
+            texts.push(item.text.clone());
+            let text = texts.join(" ").to_lowercase();
+            // A short word stands in an ID by chance.
+            let is_id = |word: &str| Id::parse(word).is_ok_and(|id| id.as_str() == item.id);
+            let mut words = self.text.split_whitespace();
+            words.all(|word| text.contains(word) || is_id(word))
         };
         let branch = &self.fields.branch;
         let is_within =
@@ -71,7 +74,12 @@ impl Request {
             && (branch.is_none() || item.branch == *branch)
             && self.period.is_none_or(is_within)
             && (self.text.is_empty() || has_words())
-            && self.file.as_ref().is_none_or(names)
+            && (self.kind == ListKind::Commit || self.keeps_files(paths_in(&item.text)))
+    }
+
+    pub fn keeps_files<'p>(&self, mut paths: impl Iterator<Item = &'p str>) -> bool {
+        let has = |file: &String| paths.any(|path| leads_to(file, path) || leads_to(path, file));
+        self.file.as_ref().is_none_or(has)
     }
 
     /// Returns the filters that are tested on a session's events, since a session has many values

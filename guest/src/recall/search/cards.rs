@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::index::{Budget, DAY_MS, Index, Source, session_hash};
@@ -62,6 +62,33 @@ impl<'a, 'w> Cards<'a, 'w> {
     /// Returns whether some sessions are still unread, so that the next call would read more of them.
     pub fn is_behind(&self) -> bool {
         self.index.is_behind
+    }
+
+    /// Lists the sessions that a person may look for, newest first. That is more than have a card:
+    /// all in which anything was said, but for subagents'.
+    pub fn findable(&self) -> impl Iterator<Item = &'a Source> {
+        self.sessions.iter().copied().filter(|source| {
+            let content = &source.content;
+            content.has_card || (content.parent.is_none() && content.ended > 0)
+        })
+    }
+
+    /// Lists those of [`Self::findable`] whose file, or a subagent's, is among `paths`.
+    pub fn with_work_in(&self, paths: &BTreeSet<String>) -> Vec<&'a Source> {
+        let found = self.sessions.iter().filter(|it| paths.contains(&*it.path));
+        let parents: BTreeSet<u64> = found.filter_map(|it| it.content.parent).collect();
+        let has_work = |source: &&Source| {
+            paths.contains(&*source.path) || parents.contains(&session_hash(source.name().as_str()))
+        };
+        self.findable().filter(has_work).collect()
+    }
+
+    /// Returns the card of any session: as [`Self::get`] does if it is listed, and else its own.
+    pub fn of(&self, source: &'a Source) -> Result<Card> {
+        match self.listed.iter().position(|it| it.path == source.path) {
+            Some(place) => self.get(place),
+            None => Card::read(self.view, &source.name()),
+        }
     }
 
     /// Lists the sessions of a session's subagents, the oldest first.

@@ -24,7 +24,7 @@ use self::consent::Consent;
 use self::launcher::Wishes;
 use self::plan::Plan;
 pub use self::proof::PROBE;
-pub use self::survey::{teams_options, wiring};
+pub use self::survey::{teams_options, wired_clients, wiring};
 use super::clients::{Client, Scope};
 use super::globals::Globals;
 use super::locate::{self, Place};

@@ -139,6 +139,13 @@ pub fn wiring(place: &Place, globals: &Globals, may_run: bool) -> Result<Vec<Wir
     }))
 }
 
+/// Lists the clients that have memwit's hooks, whole or not.
+pub fn wired_clients(place: &Place, globals: &Globals) -> Result<Vec<Client>> {
+    let wiring = wiring(place, globals, false)?.into_iter();
+    let wired = wiring.filter(|wired| !wired.files.is_empty());
+    Ok(wired.filter_map(|it| Client::named(&it.client)).collect())
+}
+
 /// Loads a file that is of interest, and checks that the client can read it. The project's always
 /// are, and a person's own only if they speak of memwit.
 fn readable(project: &Path, spot: &Spot, client: Client) -> Result<Option<SettingsFile>> {

@@ -8,7 +8,12 @@ use super::private::Folders;
 
 const DAYS_SHOWN: usize = 7;
 
-pub fn describe(status: &Status, folders: &Folders) -> String {
+pub fn describe(
+    status: &Status,
+    (facts, sessions): (u32, u32),
+    is_wired: bool,
+    folders: &Folders,
+) -> String {
     let model = status
         .model
         .as_deref()
@@ -20,11 +25,11 @@ pub fn describe(status: &Status, folders: &Folders) -> String {
             "Memory",
             vec![format!(
                 "{} and {}; `memwit view` shows them",
-                count(status.log.facts, "fact"),
-                count(status.sessions.count, "session")
+                count(facts, "fact"),
+                count(sessions, "session")
             )],
         ),
-        ("Recording", vec![recording(status)]),
+        ("Recording", vec![recording(status, is_wired)]),
         (
             "Private",
             [vec![format!("in {}", folders.place())], folders.orphans()].concat(),
@@ -40,10 +45,7 @@ pub fn describe(status: &Status, folders: &Folders) -> String {
         ),
         (
             "Sessions",
-            vec![format!(
-                "{} recorded; {waiting} waiting to be compressed",
-                status.sessions.count
-            )],
+            vec![format!("{waiting} waiting to be compressed")],
         ),
         ("Flush", last_flush(&status.flush)),
         ("Log", vec![log(&status.log)]),
@@ -61,14 +63,26 @@ pub fn describe(status: &Status, folders: &Folders) -> String {
     parts.iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
-fn recording(status: &Status) -> String {
-    let minute = |at: &str| format!("{:.16}", at.replacen('T', " ", 1));
-    match (&status.paused, &status.sessions.latest) {
-        (Some(since), _) => format!("paused since {}; `memwit resume` ends that", minute(since)),
-        (None, Some(latest)) => format!("on; the last event is from {}", minute(latest)),
-        (None, None) => {
-            "on, but there is no event yet; `memwit install` sets up a client".to_owned()
-        }
+fn minute(at: &str) -> String {
+    format!("{:.16}", at.replacen('T', " ", 1))
+}
+
+pub fn pause(since: &str) -> String {
+    format!("paused since {}; `memwit resume` ends that", minute(since))
+}
+
+fn recording(status: &Status, is_wired: bool) -> String {
+    if let Some(since) = &status.paused {
+        return pause(since);
+    }
+    let last = match &status.sessions.latest {
+        Some(at) => format!("the last event is from {}", minute(at)),
+        None => "there is no event yet".to_owned(),
+    };
+    if is_wired {
+        format!("on; {last}")
+    } else {
+        format!("no hooks are wired, and `memwit install` adds them; {last}")
     }
 }
 

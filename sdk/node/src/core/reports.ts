@@ -610,6 +610,8 @@ export interface NewFact {
   private?: boolean;
   /** Refuses it, and does not keep it private, if it may not go to git. */
   shared?: boolean;
+  /** Refuses it if a fact in force has this text, which would otherwise be changed. */
+  only_new?: boolean;
 }
 
 export interface Remembered extends Report {
@@ -636,7 +638,7 @@ export interface RememberedMany extends Report {
   seq: number | null;
 }
 
-export type ListKind = "fact" | "session" | "commit" | "suggestion";
+export type ListKind = "fact" | "session" | "commit" | "suggestion" | "forgotten";
 
 export interface ListRequest {
   /** `fact` if none. */
@@ -652,9 +654,9 @@ export interface ListRequest {
   session?: string;
   /** Keeps what belongs to this branch. */
   branch?: string;
-  /** Keeps what has all of these words. */
+  /** Keeps what has all of these words. A fact's ID, tags and triggers count too. */
   text?: string;
-  /** Keeps the facts that name this file, or the sessions that changed it. */
+  /** Keeps the facts that name this file, or the sessions and commits that changed it. */
   file?: string;
   tag?: string;
   pinned?: boolean;
@@ -671,7 +673,7 @@ export interface Evidence {
   count: number;
   /** The latest of them. */
   sessions: string[];
-  /** When it is left out unless it is seen again. None once a person has pinned or shared it. */
+  /** When it is left out unless it is seen again. None while it is pinned or shared. */
   fades: string | null;
 }
 
@@ -705,6 +707,8 @@ export interface Listed {
   shared: boolean;
   /** Whether it holds in all of the person's projects. */
   global: boolean;
+  /** Whether it is an item of a markdown file, which cannot be pinned or made private. */
+  note?: boolean;
   tags: string[];
   triggers: string[];
   expires: string | null;
@@ -1011,7 +1015,7 @@ export interface AgentStatus {
 
 export interface LogStatus {
   lines: number;
-  /** Those in force. In a long log it can be off by the facts that came back. */
+  /** Those in force. In a long log it is an estimate; `statistics` counts them. */
   facts: number;
   /** The last memory that the log's summary covers. */
   through_seq: number | null;

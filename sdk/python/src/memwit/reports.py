@@ -592,6 +592,8 @@ class NewFact(TypedDict):
     private: NotRequired[bool]
     #: Refuses it, and does not keep it private, if it may not go to git.
     shared: NotRequired[bool]
+    #: Refuses it if a fact in force has this text, which would otherwise be changed.
+    only_new: NotRequired[bool]
 
 
 class Remembered(Report):
@@ -617,7 +619,7 @@ class RememberedMany(Report):
     id: str | None
     seq: int | None
 
-ListKind = Literal["fact", "session", "commit", "suggestion"]
+ListKind = Literal["fact", "session", "commit", "suggestion", "forgotten"]
 
 
 class Evidence(TypedDict):
@@ -627,7 +629,7 @@ class Evidence(TypedDict):
     count: int
     #: The latest of them.
     sessions: list[str]
-    #: When it is left out unless it is seen again. None once a person has pinned or shared it.
+    #: When it is left out unless it is seen again. None while it is pinned or shared.
     fades: str | None
 
 
@@ -662,6 +664,8 @@ class Listed(_Listed, TypedDict):
     pinned: bool
     #: Whether it is in a file that the workspace shares through git.
     shared: bool
+    #: Whether it is an item of a markdown file, which cannot be pinned or made private.
+    note: NotRequired[bool]
     tags: list[str]
     triggers: list[str]
     expires: str | None
@@ -930,7 +934,7 @@ class AgentStatus(TypedDict):
 
 class LogStatus(TypedDict):
     lines: int
-    #: Those in force. In a long log it can be off by the facts that came back.
+    #: Those in force. In a long log it is an estimate; `statistics` counts them.
     facts: int
     #: The last memory that the log's summary covers.
     through_seq: int | None

@@ -1,6 +1,6 @@
 // Showing the page that the address names, and keeping it true.
 
-import { about, CallError } from "./lib/api.js";
+import { about, CallError, isMissing } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { onKey } from "./lib/keys.js";
 import { route } from "./lib/links.js";
@@ -9,30 +9,38 @@ import { inline } from "./lib/prose.js";
 import { briefingPage } from "./pages/briefing.js";
 import { factsPage } from "./pages/facts.js";
 import { filePage } from "./pages/file.js";
+import { forgottenPage } from "./pages/forgotten.js";
 import { healthPage } from "./pages/health.js";
 import { itemPage } from "./pages/item.js";
+import { lessonsPage } from "./pages/lessons.js";
 import { searchPage } from "./pages/search.js";
 import { sessionPage } from "./pages/session.js";
 import { sessionsPage } from "./pages/sessions.js";
 import { button } from "./parts/controls.js";
 import { empty } from "./parts/layout.js";
-import { main, markPage, refreshState, shell, trouble } from "./parts/shell.js";
+import { main, markPage, refreshState, shell, trouble, waiting } from "./parts/shell.js";
 import { messageOf } from "./parts/toast.js";
 
 /** @import { Route } from "./lib/links.js" */
 /** @import { Page } from "./parts/layout.js" */
-/** @typedef {{ page: Page, element: HTMLElement, scroll: number }} Visit */
+/** @typedef {{ page: Page, element: HTMLElement, scroll: number, focus: HTMLElement }} Visit */
 
 const VISITS_KEPT = 8;
 
 /** @type {Map<string, (route: Route) => Promise<Page>>} */
 const PAGES = new Map([
   ["briefing", briefingPage],
-  ["facts", (route) => (route.name ? itemPage(route) : factsPage())],
+  ["facts", (route) => (route.name ? itemPage(route) : factsTab(route.query.tab))],
   ["sessions", (route) => (route.name ? sessionPage(route) : sessionsPage(route))],
   ["search", (route) => (route.name ? filePage(route) : searchPage())],
   ["health", healthPage],
 ]);
+
+/** @param {string} [tab] */
+function factsTab(tab) {
+  if (tab === "lessons") return lessonsPage();
+  return tab === "forgotten" ? forgottenPage() : factsPage();
+}
 
 /**
  * The last pages stay whole, so that Back returns to the same place in a long list.
@@ -46,11 +54,20 @@ async function show() {
   if (!history.state) history.replaceState(crypto.randomUUID(), "");
   const key = history.state;
   const wanted = route();
-  if (current) current.scroll = scrollY;
+  if (current) {
+    current.scroll = scrollY;
+    const focused = document.activeElement;
+    current.focus = focused instanceof HTMLElement && main.contains(focused) ? focused : main;
+  }
   current = undefined;
   markPage(wanted.page);
   main.setAttribute("aria-busy", "true");
 
+  // A page that was kept is brought up to date first, since what it shows may have been forgotten.
+  await visits
+    .get(key)
+    ?.page.refresh?.()
+    .catch(() => visits.delete(key));
   const known = visits.get(key);
   const visit = known ?? (await open(wanted));
   if (history.state !== key) return;
@@ -61,10 +78,9 @@ async function show() {
   document.title = [visit.page.title, about.project, "memwit"].filter(Boolean).join(" · ");
   main.replaceChildren(visit.element);
   main.removeAttribute("aria-busy");
-  main.focus({ preventScroll: true });
+  (visit.focus.isConnected ? visit.focus : main).focus({ preventScroll: true });
   scrollTo(0, visit.scroll);
-  if (known) await refresh();
-  else visit.page.shown?.();
+  if (!known) visit.page.shown?.();
 }
 
 /**
@@ -75,7 +91,7 @@ async function open(wanted) {
   const make =
     PAGES.get(wanted.page) ?? (() => Promise.reject(new CallError("not-found", "no such page exists.")));
   const page = await make(wanted).catch(failurePage);
-  return { page, element: h("div", { class: "page" }, page.content), scroll: 0 };
+  return { page, element: h("div", { class: "page" }, page.content), scroll: 0, focus: main };
 }
 
 /**
@@ -83,29 +99,20 @@ async function open(wanted) {
  * @returns {Page}
  */
 function failurePage(error) {
-  const isMissing = error instanceof CallError && error.kind === "not-found";
-  const title = isMissing ? "This is not in the memory" : "This page cannot be shown";
-  const way = isMissing ? button("Go back", () => history.back()) : button("Try again", show);
+  const title = isMissing(error) ? "This is not in the memory" : "This page cannot be shown";
+  const way = isMissing(error) ? button("Go back", () => history.back()) : button("Try again", show);
   return { title, content: empty(title, messageOf(error), way) };
 }
 
-/** @param {() => Promise<unknown> | undefined} task */
-async function watched(task) {
+async function refresh() {
+  const visit = current;
   try {
-    await task();
+    await visit?.page.refresh?.();
     fill(trouble);
   } catch (error) {
-    fill(trouble, inline(messageOf(error)));
+    if (!isMissing(error)) fill(trouble, inline(messageOf(error)));
+    else if (visit === current) await show();
   }
-}
-
-function refresh() {
-  return watched(() => current?.page.refresh?.());
-}
-
-/** Drawing anew would take away the text that a person is selecting, or the row of an open dialog. */
-function isInUse() {
-  return getSelection()?.type === "Range" || document.querySelector("dialog[open]");
 }
 
 history.scrollRestoration = "manual";
@@ -113,12 +120,15 @@ document.body.append(...shell());
 addEventListener("keydown", onKey);
 addEventListener("hashchange", show);
 addEventListener("memory-changed", () => {
-  for (const [key, visit] of visits) if (visit !== current) visits.delete(key);
   refresh();
   refreshState().catch(() => {});
 });
 await show();
 // A failure here is the page's too, which reports it.
 refreshState().catch(() => {});
-repeat(2000, async () => isInUse() || refresh());
+repeat(2000, async () => {
+  // Drawing anew would take away the text that a person is selecting, or the row of an open dialog.
+  waiting.hidden = getSelection()?.type !== "Range";
+  if (waiting.hidden && !document.querySelector("dialog[open]")) await refresh();
+});
 repeat(10_000, () => refreshState().catch(() => {}));

@@ -9,6 +9,8 @@ export interface About {
   folder: string | null;
   branch: string | null;
   user: string | null;
+  /** The clients that have memwit's hooks. */
+  clients: string[];
   read_only: boolean;
   now: number;
   version: string;
@@ -22,4 +24,5 @@ interface Diagnosis extends Generated.Diagnosis {
 export interface Reports extends Generated.Reports {
   about: About;
   doctor: Diagnosis;
+  suggest: { path: string; applied: boolean; items: Generated.Listed[] };
 }

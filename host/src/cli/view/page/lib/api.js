@@ -32,6 +32,11 @@ export async function call(name, args = {}) {
   return report;
 }
 
+/** @param {unknown} error */
+export function isMissing(error) {
+  return error instanceof CallError && error.kind === "not-found";
+}
+
 /**
  * Turns a not-found error into null. Any other failure is rethrown.
  * @template T
@@ -40,7 +45,7 @@ export async function call(name, args = {}) {
  */
 export function ifFound(answer) {
   return answer.catch((error) => {
-    if (error instanceof CallError && error.kind === "not-found") return null;
+    if (isMissing(error)) return null;
     throw error;
   });
 }

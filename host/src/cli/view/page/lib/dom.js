@@ -36,19 +36,36 @@ function nodes(child) {
 }
 
 /**
- * Replaces an element's content. If the keyboard was in a row, it stays in that row, or goes to the
- * one that took its place.
+ * Replaces an element's content. What has `data-keep` stays open if it was. The keyboard stays in its
+ * row or on its control, or goes to the one that took its place.
  * @param {HTMLElement} parent
  * @param {Children} children
  */
 export function fill(parent, ...children) {
-  const before = all(parent, "[data-row]");
-  const place = before.findIndex((row) => row.contains(document.activeElement));
+  const open = all(parent, "[data-keep][open]").map((it) => it.dataset.keep);
+  const focused = document.activeElement;
+  const isInRow = Boolean(focused?.closest("[data-row]"));
+  const stops = isInRow ? "[data-row]" : ":is(a, button, input, summary):not([data-row] *)";
+  const nameOf = (/** @type {HTMLElement} */ stop) => stop.dataset.row ?? stop.textContent;
+  const before = all(parent, stops);
+  const place = before.findIndex((stop) => stop.contains(focused));
+
   parent.replaceChildren(...nodes(children));
+  for (const it of all(parent, "[data-keep]")) {
+    if (open.includes(it.dataset.keep)) it.toggleAttribute("open", true);
+  }
   if (place < 0) return;
-  const rows = all(parent, "[data-row]");
-  const same = rows.find((row) => row.dataset.row === before[place].dataset.row);
-  (same ?? rows[place] ?? rows.at(-1))?.focus({ preventScroll: true });
+  const after = all(parent, stops);
+  const same = after.find((stop) => nameOf(stop) === nameOf(before[place]));
+  (same ?? after[place] ?? all(parent, "[data-row]").at(-1))?.focus({ preventScroll: true });
+}
+
+/**
+ * Finds the row that shows an item.
+ * @param {string} id
+ */
+export function rowOf(id) {
+  return all(document, "[data-row]").find((row) => row.dataset.row === id);
 }
 
 /**

@@ -25,6 +25,14 @@ export const weekday = formatter({ weekday: "long" });
 export const clock = formatter({ hour: "2-digit", minute: "2-digit" });
 export const dateTime = formatter({ dateStyle: "medium", timeStyle: "short" });
 
+/**
+ * Gives the day that a time has in its own zone, which is the day that somebody typed.
+ * @param {string} at
+ */
+export function ownDate(at) {
+  return date(at.slice(0, 10));
+}
+
 /** @param {string} at */
 export function age(at) {
   return Date.now() + skew - Date.parse(at);

@@ -15,6 +15,7 @@ const PATHS = {
   forget: "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",
   plus: "M12 5v14M5 12h14",
   close: "M6 6l12 12M18 6L6 18",
+  undo: "M9 5L4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
   back: "M14 6l-6 6 6 6",
   branch: "M7 4v16M17 6v2c0 5-10 3-10 8",
   commit: "M3 12h5.5M15.5 12H21M8.5 12a3.5 3.5 0 1 0 7 0 3.5 3.5 0 1 0-7 0",

@@ -31,16 +31,16 @@ export function onKey(event) {
     else if (event.key === "ArrowDown" && target.matches("[type=search]")) move(null, 1);
     else return;
     event.preventDefault();
-  } else if (press(event.key, target)) {
+  } else if (press(event, target)) {
     event.preventDefault();
   }
 }
 
 /**
- * @param {string} key
+ * @param {KeyboardEvent} event
  * @param {HTMLElement} target
  */
-function press(key, target) {
+function press({ key, repeat }, target) {
   const row = /** @type {HTMLElement | null} */ (target.closest("[data-row]"));
   const step = { j: 1, k: -1, ArrowDown: row && 1, ArrowUp: row && -1 }[key];
   if (step) return move(row, step);
@@ -53,7 +53,8 @@ function press(key, target) {
     controls.find((it) => row?.contains(it)) ??
     controls.findLast((it) => !it.closest("[data-row]"));
   if (control?.matches("[type=search]")) control.focus();
-  else control?.click();
+  // A key that is held would go on to the row that takes this one's place.
+  else if (!repeat) control?.click();
   return Boolean(control);
 }
 

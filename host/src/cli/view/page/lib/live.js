@@ -1,12 +1,12 @@
 // Keeping what is shown true.
 
 /**
- * Returns a function that loads, and draws if the answer differs from the last one. An answer that
- * a later question has overtaken is dropped.
+ * Returns a function that loads, draws if the answer differs from the last one, and says whether it
+ * did. An answer that a later question has overtaken is dropped.
  * @template T
  * @param {() => Promise<T>} load
  * @param {(answer: T) => void} draw
- * @returns {() => Promise<void>}
+ * @returns {() => Promise<boolean>}
  */
 export function live(load, draw) {
   let asked = 0;
@@ -15,12 +15,13 @@ export function live(load, draw) {
   return async () => {
     const turn = ++asked;
     const answer = await load();
-    if (turn < answered) return;
+    if (turn < answered) return false;
     answered = turn;
     const text = JSON.stringify(answer);
-    if (text === shown) return;
+    if (text === shown) return false;
     shown = text;
     draw(answer);
+    return true;
   };
 }
 

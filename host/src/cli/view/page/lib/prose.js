@@ -47,20 +47,30 @@ export function phrases(text, plain) {
 /**
  * Renders text with headings, fenced code and tables too, as in an agent's message.
  * @param {string} text
+ * @param {(text: string) => Child} [plain]
  */
-export function prose(text) {
-  return h("div", { class: "prose" }, split(text, BLOCK, block, phrases));
+export function prose(text, plain = (run) => run) {
+  const parts = split(
+    text,
+    BLOCK,
+    (part) => block(part, plain),
+    (rest) => phrases(rest, plain),
+  );
+  return h("div", { class: "prose" }, parts);
 }
 
-/** @param {string} text */
-function block(text) {
-  if (text.startsWith("|")) return h("pre", {}, text);
+/**
+ * @param {string} text
+ * @param {(text: string) => Child} plain
+ */
+function block(text, plain) {
+  if (text.startsWith("|")) return h("pre", {}, plain(text));
   if (text.startsWith("#")) {
     const start = text.indexOf(" ") + 1;
-    return h("strong", {}, sign(text.slice(0, start)), inline(text.slice(start)));
+    return h("strong", {}, sign(text.slice(0, start)), inline(text.slice(start), plain));
   }
   const [start, end] = [text.indexOf("\n") + 1, text.lastIndexOf("```")];
-  return h("pre", {}, sign(text.slice(0, start)), text.slice(start, end), sign(text.slice(end)));
+  return h("pre", {}, sign(text.slice(0, start)), plain(text.slice(start, end)), sign(text.slice(end)));
 }
 
 /**

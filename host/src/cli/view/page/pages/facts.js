@@ -5,7 +5,7 @@ import { count, number } from "../lib/format.js";
 import { href, itemHref, route } from "../lib/links.js";
 import { inline } from "../lib/prose.js";
 import { ELSEWHERE, factButtons, write } from "../parts/changes.js";
-import { button, changer, filterChip, filterChoice, filterField } from "../parts/controls.js";
+import { button, changer, filterChip, filterChoice, filterField, tabs } from "../parts/controls.js";
 import { factNotes, ORIGINS } from "../parts/fact-notes.js";
 import { empty, header, row, rows } from "../parts/layout.js";
 import { paged } from "../parts/paged.js";
@@ -46,9 +46,21 @@ export async function factsPage() {
     tag && filterChip(`#${tag}`, "tag"),
     session && filterChip("One session", "session"),
   );
+  return { title: "Facts", content: [factsTop(), toolbar, body, picked.bar], refresh };
+}
+
+/** Makes what the three lists of facts have above them. */
+export function factsTop() {
   const add = changer("Add a fact", () => write(), { icon: "plus", key: "n", style: "primary" });
-  const top = header("Facts", "Rules, preferences and decisions that last beyond a session.", add);
-  return { title: "Facts", content: [top, toolbar, body, picked.bar], refresh };
+  const choices = tabs([
+    ["", "In force"],
+    ["lessons", "Lessons"],
+    ["forgotten", "Forgotten"],
+  ]);
+  return [
+    header("Facts", "Rules, preferences and decisions that last beyond a session.", add),
+    h("div", { class: "tab-bar" }, choices),
+  ];
 }
 
 /**

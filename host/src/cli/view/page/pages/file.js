@@ -5,9 +5,9 @@ import { fill, grouped, h } from "../lib/dom.js";
 import { href, itemHref } from "../lib/links.js";
 import { live } from "../lib/live.js";
 import { phrases } from "../lib/prose.js";
-import { forgetButton } from "../parts/changes.js";
 import { tabs } from "../parts/controls.js";
 import { backLink, empty, header, row, rows, section } from "../parts/layout.js";
+import { forgetButton } from "../parts/purge.js";
 
 /** @import { Route } from "../lib/links.js" */
 /** @import { Page } from "../parts/layout.js" */
@@ -39,7 +39,11 @@ function byHeading(items) {
   if (!items.length)
     return empty("This file has no items yet", "Each list item or paragraph that you write is one.");
   const itemRow = (/** @type {(typeof items)[0]} */ { id, text }) =>
-    row(id, { text: phrases(text), target: itemHref(id), actions: forgetButton([id], "item", "quiet bare") });
+    row(id, {
+      text: phrases(text),
+      target: itemHref(id),
+      actions: forgetButton({ ids: [id] }, "this item", { style: "quiet bare" }),
+    });
   return grouped(items, (item) => item.heading ?? "").map(([title, some]) =>
     section(title, rows(some.map(itemRow))),
   );

@@ -21,12 +21,13 @@ export async function healthPage() {
   const [top, charts, rest] = [h("div"), h("div", { class: "charts" }), h("div")];
   const load = () =>
     Promise.all([
+      call("about"),
       call("status"),
       call("statistics", { request: { days: Number(route().query.days) || 30 } }),
     ]);
-  const refresh = live(load, ([status, figures]) => {
-    fill(top, heading(status), totals(figures), failures(status));
-    fill(charts, activity(figures.days));
+  const refresh = live(load, ([{ clients }, status, figures]) => {
+    fill(top, heading(status, clients), totals(figures), failures(status));
+    fill(charts, activity(figures.days), unpriced(status, figures.days));
     fill(rest, hooks(status), disk(figures), setup(status));
   });
   await refresh();
@@ -39,15 +40,19 @@ export async function healthPage() {
   return { title: "Health", content: [top, span, charts, rest], refresh };
 }
 
-/** @param {Reports["status"]} status */
-function heading({ paused, hooks }) {
+/**
+ * @param {Reports["status"]} status
+ * @param {string[]} clients
+ */
+function heading({ paused, hooks }, clients) {
   const times = Object.values(hooks.last_ran).flatMap(Object.values);
   const last = times.toSorted((a, b) => Date.parse(a) - Date.parse(b)).at(-1);
+  const wired = clients.length
+    ? `Recording is on for ${clients.join(", ")}.`
+    : inline("No hooks are wired, and `memwit install` adds them.");
   const lead = paused
     ? ["Recording was paused ", ago(paused), "."]
-    : last
-      ? ["Recording is on. Last hook: ", ago(last), "."]
-      : "Recording is on, but no hook has run yet.";
+    : [wired, last && [" Last hook: ", ago(last), "."]];
   return header("Health", lead, [
     button("Run a check", check),
     changer(paused ? "Resume recording" : "Pause recording", () => pause(!paused), {
@@ -74,10 +79,10 @@ function totals({ facts, pinned, shared, sessions }) {
 function activity(days) {
   const counting = (/** @type {string} */ noun) => (/** @type {number} */ value) => count(value, noun);
   const dollars = (/** @type {number} */ value) => `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`;
-  const toDay = (/** @type {Day} */ day) => href("sessions", { day: day.date });
+  const toDay = (/** @type {Day} */ day) => href("sessions", { since: day.date, until: day.date });
   const hasCalls = days.some((day) => day.calls > 0);
   return [
-    dayChart("Sessions", days, (day) => day.sessions, counting("session"), toDay),
+    dayChart("Sessions ended", days, (day) => day.sessions, counting("session"), toDay),
     dayChart("New facts", days, (day) => day.facts, counting("fact")),
     hasCalls && dayChart("Model calls", days, (day) => day.calls, counting("call")),
     hasCalls && dayChart("Model tokens", days, (day) => day.tokens, counting("token")),
@@ -86,11 +91,21 @@ function activity(days) {
   ];
 }
 
+/**
+ * @param {Reports["status"]} status
+ * @param {Day[]} days
+ */
+function unpriced({ spend }, days) {
+  const within = spend.days.filter((spent) => days.some((day) => day.date === spent.date));
+  const calls = within.reduce((sum, spent) => sum + spent.calls - spent.priced_calls, 0);
+  return calls > 0 && h("p", { class: "hint" }, `The cost of ${count(calls, "call")} is unknown.`);
+}
+
 /** @param {Reports["status"]} status */
 function failures({ hooks }) {
   const failure = (/** @type {(typeof hooks.failures)[0]} */ { at, client, event, message }) =>
     row(at, { text: inline(message), notes: [badge("Failed", "bad"), `${client} ${event}`, ago(at)] });
-  return hooks.failures.length > 0 && section("Failures", rows(hooks.failures.toReversed().map(failure)));
+  return hooks.failures.length > 0 && section("Failures", rows(hooks.failures.map(failure)));
 }
 
 /** @param {Reports["status"]} status */
@@ -98,8 +113,7 @@ function hooks({ hooks }) {
   const clients = Object.entries(hooks.last_ran).map(([client, events]) =>
     row(client, { text: client, notes: Object.entries(events).map(([event, at]) => [`${event} `, ago(at)]) }),
   );
-  const advice = "None has run. Run `memwit install`, and start a session.";
-  return section("Hooks", clients.length ? rows(clients) : h("p", { class: "hint" }, inline(advice)));
+  return section("Hooks", clients.length ? rows(clients) : h("p", { class: "hint" }, "None has run yet."));
 }
 
 /** @param {Reports["statistics"]} figures */

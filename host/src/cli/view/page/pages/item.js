@@ -2,15 +2,15 @@
 
 import { call, ifFound } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { ago, capital, count, dateTime, sessionName } from "../lib/format.js";
+import { ago, capital, count, date, dateTime, sessionName } from "../lib/format.js";
 import { href, itemHref, sessionHref } from "../lib/links.js";
 import { live } from "../lib/live.js";
 import { inline, prose } from "../lib/prose.js";
-import { ELSEWHERE, factButtons, forgetButton } from "../parts/changes.js";
-import { appendEvents } from "../parts/events.js";
+import { ELSEWHERE, factButtons, restoreButton } from "../parts/changes.js";
+import { eventList } from "../parts/events.js";
 import { factNotes, originLabel } from "../parts/fact-notes.js";
 import { backLink, badge, details, empty, fileLink, meta, row, rows, section } from "../parts/layout.js";
-import { purgeButton } from "../parts/purge.js";
+import { forgetButton, purgeButton } from "../parts/purge.js";
 
 /** @import { Route } from "../lib/links.js" */
 /** @import { Page } from "../parts/layout.js" */
@@ -25,7 +25,12 @@ const NEIGHBOURS = 4;
  */
 export async function itemPage({ name }) {
   const body = h("div");
-  const gone = () => empty("This is not in the memory", "It has been forgotten, or the link is wrong.");
+  const gone = () =>
+    empty(
+      "This is not in the memory",
+      "It has been forgotten, or the link is wrong.",
+      h("a", { href: href("facts", { tab: "forgotten" }) }, "Show what was forgotten"),
+    );
   const refresh = live(
     () => load(name),
     (found) => fill(body, found ? view(found) : gone()),
@@ -39,7 +44,13 @@ async function load(id) {
   const item = await ifFound(call("show", { id }));
   if (!item) return null;
   const [fact, around] = await Promise.all([asFact(item), surroundings(item)]);
-  return { item, fact, around };
+  const sessions = await Promise.all(fact?.evidence?.sessions.map(asSession) ?? []);
+  return { item, fact, around, seenIn: sessions.flat() };
+}
+
+/** @param {string} session */
+async function asSession(session) {
+  return (await call("list", { request: { kind: "session", session, limit: 1 } })).items;
 }
 
 /**
@@ -67,7 +78,7 @@ async function surroundings({ id, session, history }) {
 }
 
 /** @param {NonNullable<Awaited<ReturnType<typeof load>>>} found */
-function view({ item, fact, around }) {
+function view({ item, fact, around, seenIn }) {
   const { commit, history } = item;
   const text = commit?.subject ?? item.text;
   const isShort = text.length <= HEADLINE_CHARACTERS && !text.includes("\n");
@@ -82,9 +93,10 @@ function view({ item, fact, around }) {
       { class: "item-header" },
       isShort ? h("h1", {}, inline(text)) : [h("h1", { class: "unseen" }, item.id), prose(text)],
       meta(...notes),
-      h("div", { class: "actions" }, actions(item, fact)),
+      h("div", { class: "actions" }, actions(item, state, fact)),
     ),
     commit?.body && section("Message", prose(commit.body)),
+    fact?.evidence && evidence(fact.evidence, seenIn),
     around && source(around),
     history.length > 1 && section("History", rows(history.toReversed().map((it) => versionRow(it, item.id)))),
     section(
@@ -95,7 +107,7 @@ function view({ item, fact, around }) {
         ["Author", commit?.author],
         ["Files", commit?.files.map((file) => h("p", {}, fileLink(file)))],
         ["And", commit?.more_files ? count(commit.more_files, "more file") : null],
-        ["Time", dateTime(item.at)],
+        ["Time", dateTime(fact?.at ?? item.at)],
         ["Kept in", path(item.line ? `${item.path}:${item.line}` : item.path)],
         ["Also in", item.also_in.map(path)],
       ]),
@@ -105,31 +117,47 @@ function view({ item, fact, around }) {
 
 /**
  * @param {Reports["show"]} item
+ * @param {Version["state"]} state
  * @param {Listed} [fact]
  */
-function actions({ id, kind }, fact) {
-  const isRestorable = ["memory", "note", "learning"].includes(kind);
+function actions({ id }, state, fact) {
   return [
     fact && factButtons([fact], "", (next) => location.assign(itemHref(next))),
-    !fact && isRestorable && forgetButton([id], "item", ""),
+    !fact && (state === "current" ? forgetButton({ ids: [id] }, "this item") : restoreButton(id, "")),
     purgeButton({ ids: [id] }, fact ? "this fact" : "this item", {
       unless: Boolean(fact?.global) && ELSEWHERE,
     }),
   ];
 }
 
+/**
+ * @param {NonNullable<Listed["evidence"]>} evidence
+ * @param {Listed[]} sessions
+ */
+function evidence({ count: seen, fades }, sessions) {
+  const sessionRow = (/** @type {Listed} */ { id, at, card }) =>
+    row(id, { text: inline(card?.subject ?? sessionName(id)), target: sessionHref(id), notes: [ago(at)] });
+  const summary = [
+    `It was seen in ${count(seen, "session")}${seen > sessions.length ? ", of which these are the latest" : ""}. `,
+    fades ? `It fades on ${date(fades)} unless it is seen again.` : "It stays, since it is pinned or shared.",
+  ];
+  return section("Evidence", h("p", { class: "hint" }, summary), rows(sessions.map(sessionRow)));
+}
+
 /** @param {NonNullable<Awaited<ReturnType<typeof surroundings>>>} around */
 function source({ session, line, events, quote }) {
-  const list = h("ol", { class: "conversation" });
-  appendEvents(list, events, line);
   return section(
     "Where it came from",
     quote && !events.length && h("blockquote", {}, quote),
-    list,
+    eventList(session, events, { line }),
     h(
       "p",
       { class: "more" },
-      h("a", { href: sessionHref(session, { line }) }, `Open session ${sessionName(session)}`),
+      h(
+        "a",
+        { href: sessionHref(session, { line, from: quote?.slice(0, 60) }) },
+        `Open session ${sessionName(session)}`,
+      ),
     ),
   );
 }
@@ -141,7 +169,7 @@ function source({ session, line, events, quote }) {
 function versionRow({ id, text, at, origin, state }, shown) {
   return row(id, {
     text: h("span", { class: state !== "current" && "past" }, inline(text)),
-    target: state === "current" && id !== shown ? itemHref(id) : null,
+    target: id === shown ? null : itemHref(id),
     notes: [badge(capital(state), state === "current" ? "good" : ""), originLabel(origin), ago(at)],
   });
 }

@@ -14,7 +14,8 @@ import { badge, empty, header, row, rows, section } from "../parts/layout.js";
 
 const HITS = 25;
 const FILES_SHOWN = 8;
-const PASSAGE_CHARACTERS = 360;
+/** Enough of a passage to tell its place in a message. */
+const PLACE_CHARACTERS = 60;
 
 const KINDS = {
   "": "Everything",
@@ -80,13 +81,14 @@ export async function searchPage() {
  */
 function hitRow({ id, text, kind, at, path, line, session, agent }, query) {
   const isEvent = session && line && path.endsWith(`${session}.jsonl`);
+  const from = text.replace(/^\.{3}/, "").slice(0, PLACE_CHARACTERS);
   const target = isEvent
-    ? sessionHref(session, { line })
+    ? sessionHref(session, { line, q: query, from })
     : id.startsWith("#")
       ? itemHref(id)
       : sessionHref(id);
   return row(id, {
-    text: h("span", { class: "passage" }, phrases(passage(text, query), marking(query))),
+    text: h("span", { class: "passage" }, phrases(text, marking(query))),
     target,
     notes: [
       badge(LABELS[kind] ?? capital(kind), kind === "memory" ? "good" : ""),
@@ -97,27 +99,11 @@ function hitRow({ id, text, kind, at, path, line, session, agent }, query) {
   });
 }
 
-/**
- * Returns the part of a long text that begins a little before its first match, at the start of a
- * line.
- * @param {string} text
- * @param {string} query
- */
-function passage(text, query) {
-  const places = (query.toLowerCase().match(/\S{3,}/g) ?? []).map((word) => text.toLowerCase().indexOf(word));
-  const first = Math.min(...places.filter((place) => place >= 0));
-  if (first === Infinity || first < PASSAGE_CHARACTERS / 2) return text;
-  const start = Math.max(
-    text.lastIndexOf("\n", first),
-    text.lastIndexOf(" ", first - PASSAGE_CHARACTERS / 4),
-  );
-  return `… ${text.slice(start + 1)}`;
-}
-
 /** @param {DocumentEntry[]} files */
 function shelves(files) {
   return SHELVES.map(([kind, title, advice]) => {
     const some = files.filter((file) => file.kind === kind);
+    if (kind === "summary") some.sort((a, b) => b.name.localeCompare(a.name));
     if (!some.length)
       return section(title, h("p", { class: "hint" }, phrases(`There are none yet. ${advice}`)));
     const list = rows(some.slice(0, FILES_SHOWN).map(fileRow));

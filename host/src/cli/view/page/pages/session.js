@@ -1,13 +1,14 @@
 // One session: its card, its conversation, its snapshots and what it was told.
 
-import { call, ifFound } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { capital, count, dateTime, duration, isRecent, sessionName, size } from "../lib/format.js";
+import { capital, count, date, dateTime, duration, isRecent, sessionName, size } from "../lib/format.js";
 import { href, itemHref, sessionHref } from "../lib/links.js";
 import { live } from "../lib/live.js";
 import { inline, phrases, prose } from "../lib/prose.js";
 import { tabs } from "../parts/controls.js";
-import { conversation, WINDOW } from "../parts/conversation.js";
+import { conversation } from "../parts/conversation.js";
+import { reveal } from "../parts/events.js";
 import {
   backLink,
   badge,
@@ -20,14 +21,13 @@ import {
   rows,
   section,
 } from "../parts/layout.js";
-import { forgetSessionButton, purgeButton } from "../parts/purge.js";
+import { forgetButton, purgeButton } from "../parts/purge.js";
 import { attempt } from "../parts/toast.js";
 
 /** @import { Route } from "../lib/links.js" */
 /** @import { Page } from "../parts/layout.js" */
 /** @import { Card, Reports, Told } from "../reports.js" */
 
-const LINES_BEFORE = 30;
 const ENTRIES_SHOWN = 6;
 
 /**
@@ -36,21 +36,19 @@ const ENTRIES_SHOWN = 6;
  */
 export async function sessionPage({ name, query }) {
   const marked = Math.floor(Number(query.line)) || null;
-  const from = Math.max(0, (marked ?? 0) - LINES_BEFORE);
-  const first = await call("read-session", { session: name, request: { from, limit: WINDOW } });
-  const { session } = first;
-  const talk = conversation(first, Math.min(from, first.total), marked);
+  const { session } = await call("read-session", { session: name, request: { from: 0, limit: 1 } });
+  const talk = conversation(session, { line: marked, words: query.q });
   let isActive = false;
   const [top, choices, body] = [h("div"), h("div", { class: "tab-bar" }), h("div")];
 
   const refreshCard = live(
     async () => {
       const [item, { snapshots, subagents, injections }] = await Promise.all([
-        ifFound(call("show", { id: session })),
+        call("show", { id: session }),
         call("read-session", { session, request: { limit: 1 } }),
       ]);
-      isActive = Boolean(item?.card && isRecent(item.card.ended));
-      return { card: item?.card, isActive, snapshots, subagents, injections };
+      isActive = Boolean(item.card && isRecent(item.card.ended));
+      return { card: item.card, isActive, snapshots, subagents, injections };
     },
     ({ card, snapshots, subagents, injections }) => {
       fill(top, summary(session, card, isActive, subagents));
@@ -69,25 +67,30 @@ export async function sessionPage({ name, query }) {
     },
   );
   if (!query.tab) fill(body, talk.content);
-  await refreshCard();
+  let isStale = false;
+  const refresh = async () => {
+    if (await talk.refresh()) isStale = true;
+    if (isStale || isActive) await refreshCard();
+    isStale = false;
+  };
+  await refresh();
 
   return {
     title: `Session ${sessionName(session)}`,
     content: [backLink("All sessions", href("sessions")), top, choices, body],
-    refresh: async () => {
-      if ((await talk.follow()) || isActive) await refreshCard();
-    },
+    refresh,
     shown: () => {
-      const place =
-        body.querySelector(".marked") ?? (marked ? body.lastElementChild : query.tab ? choices : null);
-      place?.scrollIntoView({ block: marked ? "center" : "nearest" });
+      const event = body.querySelector(".marked");
+      if (event) reveal(event, query.from);
+      else if (marked) body.scrollIntoView({ block: "end" });
+      else if (query.tab) choices.scrollIntoView({ block: "nearest" });
     },
   };
 }
 
 /**
  * @param {string} session
- * @param {Card | null | undefined} card is missing for a session in which nothing happened.
+ * @param {Card | null | undefined} card
  * @param {boolean} isActive
  * @param {string[]} subagents
  */
@@ -104,7 +107,10 @@ function summary(session, card, isActive, subagents) {
       meta(
         isActive && badge("Active", "good"),
         card && dateTime(card.began),
-        card && duration(Date.parse(card.ended) - Date.parse(card.began)),
+        card &&
+          (date(card.began) === date(card.ended)
+            ? duration(Date.parse(card.ended) - Date.parse(card.began))
+            : `until ${dateTime(card.ended)}`),
         card?.branch && branchLink(card.branch),
         card?.person,
         h("span", { class: "path", title: session }, sessionName(session)),
@@ -112,7 +118,7 @@ function summary(session, card, isActive, subagents) {
       h(
         "div",
         { class: "actions" },
-        forgetSessionButton(session, leave),
+        forgetButton({ sessions: [session] }, "this session", { done: leave }),
         purgeButton({ sessions: [session] }, "this session", { done: leave }),
       ),
     ),
@@ -141,7 +147,7 @@ function entries(values, draw) {
   const lines = (values ?? []).map((value) => h("p", {}, draw(value)));
   if (lines.length <= ENTRIES_SHOWN + 1) return lines;
   const rest = lines.splice(ENTRIES_SHOWN);
-  return [lines, h("details", {}, h("summary", {}, `${rest.length} more`), rest)];
+  return [lines, h("details", { "data-keep": values?.[0] }, h("summary", {}, `${rest.length} more`), rest)];
 }
 
 /** @param {Reports["read-session"]["injections"]} injections */
@@ -179,7 +185,7 @@ function saved(snapshots) {
     return h(
       "li",
       { class: "row", "data-row": name, tabindex: -1 },
-      h("details", { class: "row-body", ontoggle }, summary, text),
+      h("details", { class: "row-body", "data-keep": name, ontoggle }, summary, text),
     );
   };
   return rows(snapshots.map(snapshot));

@@ -3,12 +3,11 @@
 import { fill, grouped, h } from "../lib/dom.js";
 import { clock, count, date, isRecent, sessionName, weekday } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { href, itemHref, route, sessionHref, setQuery } from "../lib/links.js";
+import { href, itemHref, route, sessionHref } from "../lib/links.js";
 import { inline } from "../lib/prose.js";
-import { filterChip, filterChoice, filterField, tabs } from "../parts/controls.js";
+import { filterChoice, filterDay, filterField, tabs } from "../parts/controls.js";
 import { badge, branchLink, empty, fileLink, header, row, rows, section } from "../parts/layout.js";
 import { paged } from "../parts/paged.js";
-import { attempt } from "../parts/toast.js";
 
 /** @import { Route } from "../lib/links.js" */
 /** @import { Page } from "../parts/layout.js" */
@@ -18,14 +17,18 @@ const FILES_SHOWN = 2;
 const GROUPS = { "": "By day", branch: "By branch" };
 
 function filters() {
-  const { q, branch, file, day, until, tab } = route().query;
+  const { q, branch, file, since, until, tab } = route().query;
+  // The list is grouped by the browser's days, which need not be the server's.
+  const instant = (/** @type {string | undefined} */ day, /** @type {string} */ time) =>
+    day && new Date(`${day}T${time}`).toJSON();
+  const [first, last] = since && until ? [since, until].toSorted() : [since, until];
   return {
     kind: tab === "commits" ? "commit" : "session",
     text: q,
-    branch,
+    branch: tab === "commits" ? undefined : branch,
     file,
-    since: day,
-    until: day ?? until,
+    since: instant(first, "00:00"),
+    until: instant(last, "23:59:59.999"),
   };
 }
 
@@ -57,29 +60,21 @@ export async function sessionsPage({ query }) {
   const file = filterField("file", "File", restart, "briefing");
   branch.querySelector("input")?.setAttribute("list", branches.id);
   file.querySelector("input")?.setAttribute("list", files.id);
-  const until = h("input", {
-    type: "date",
-    "aria-label": "Up to this day",
-    title: "Up to this day",
-    value: query.until,
-    onchange: () => {
-      setQuery({ until: until.value });
-      attempt(restart);
-    },
-  });
+  // A commit does not say which branch it was made on.
+  const hasBranches = query.tab !== "commits";
   const toolbar = h(
     "div",
     { class: "toolbar" },
     filterField("q", "Filter", restart),
-    [branch, branches, file, files],
-    query.day ? filterChip(date(query.day), "day") : until,
-    filterChoice("by", "Grouping", GROUPS, () => draw()),
+    [hasBranches && [branch, branches], file, files],
+    [filterDay("since", "From", restart), filterDay("until", "To", restart)],
+    hasBranches && filterChoice("by", "Grouping", GROUPS, () => draw()),
   );
   const kinds = tabs([
     ["", "Sessions"],
     ["commits", "Commits"],
   ]);
-  const top = header("Sessions", "What was asked, done and left open, newest first.");
+  const top = header("Sessions", "What was asked, done and left open, by when it ended.");
   const content = [top, h("div", { class: "tab-bar" }, kinds, total), toolbar, body];
   return { title: "Sessions", content, refresh };
 }
@@ -96,8 +91,10 @@ function suggest(list, values) {
 
 /** @param {Listed[]} cards */
 function timeline(cards) {
-  if (route().query.by === "branch") {
-    return grouped(cards, (item) => item.branch ?? "").map(([branch, some]) =>
+  const { by, tab, branch: chosen } = route().query;
+  if (by === "branch" && tab !== "commits") {
+    // A session may have been on several branches, and its card names the last.
+    return grouped(cards, (item) => chosen ?? item.branch ?? "").map(([branch, some]) =>
       section(
         branch ? branchLink(branch) : "No branch",
         rows(some.map((item) => cardRow(item, date(item.at)))),
@@ -125,6 +122,7 @@ function cardRow({ id, at, text, card, session }, place) {
     target: session ? sessionHref(id) : itemHref(id),
     notes: [
       session && isRecent(at) && badge("Active", "good"),
+      card && date(card.began) !== date(at) && `Began ${date(card.began)}`,
       place,
       Boolean(card?.commits) &&
         h("span", { class: "with-icon" }, icon("commit"), count(card?.commits ?? 0, "commit")),

@@ -1,13 +1,15 @@
 // The changes that a person can make to facts, each with its undo.
 
-import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { capital, count, date } from "../lib/format.js";
+import { about, call, ifFound } from "../lib/api.js";
+import { h, rowOf } from "../lib/dom.js";
+import { capital, count, date, ownDate } from "../lib/format.js";
 import { inline } from "../lib/prose.js";
 import { changer } from "./controls.js";
 import { dialog } from "./dialog.js";
+import { triggerNote } from "./fact-notes.js";
 import { row, rows } from "./layout.js";
-import { changed, toast } from "./toast.js";
+import { forgetButton } from "./purge.js";
+import { changed } from "./toast.js";
 
 /** @import { Listed, SharedFact } from "../reports.js" */
 
@@ -25,28 +27,49 @@ export function factButtons(facts, style, edited) {
   const areShared = facts.every((fact) => fact.shared);
   const ids = facts.map((fact) => fact.id);
   const look = { style, unless };
+  const edit =
+    facts.length === 1 && changer("Edit", () => write(facts[0], edited), { ...look, icon: "edit", key: "e" });
+  if (facts.some((fact) => fact.note))
+    return [edit, forgetButton({ ids }, count(ids.length, "item"), { style })];
   return [
-    facts.length === 1 && changer("Edit", () => write(facts[0], edited), { ...look, icon: "edit", key: "e" }),
+    edit,
     changer(arePinned ? "Unpin" : "Pin", () => pin(facts, !arePinned), { ...look, icon: "pin", key: "p" }),
-    areShared
-      ? changer("Make private", () => makePrivate(ids), { ...look, icon: "lock", key: "s" })
-      : changer("Share", () => share(facts), { ...look, icon: "share", key: "s" }),
-    forgetButton(ids, "fact", style, unless),
+    // A user's memory never goes to git.
+    !about.user &&
+      (areShared
+        ? changer("Make private", () => makePrivate(ids), { ...look, icon: "lock", key: "s" })
+        : changer("Share", () => share(facts), { ...look, icon: "share", key: "s" })),
+    changer("Forget", () => forget(ids), { icon: "forget", key: "f", style: `${style} danger`, unless }),
   ];
 }
 
+/** @param {string[]} ids */
+async function forget(ids) {
+  // The same statement under another ID goes too, and only what is in force now may come back.
+  const plan = await call("forget", { request: { ids, dry_run: true } });
+  const { items } = await call("list", { request: { ids: plan.ids, limit: plan.ids.length } });
+  const report = await call("forget", { request: { ids } });
+  const lines = report.items.filter((item) => item.action === "removed").length;
+  const lost = lines
+    ? [`Undo does not bring back ${count(lines, "line")} that repeated it in other files`]
+    : [];
+  const undo = () => call("restore", { request: { ids: items.map((item) => item.id) } });
+  changed(`Forgot ${count(items.length, "fact")}.`, items.length ? undo : undefined, [
+    ...lost,
+    ...report.warnings,
+  ]);
+}
+
 /**
- * @param {string[]} ids
- * @param {string} noun
+ * @param {string} id
  * @param {string} style
- * @param {string | false} [unless]
  */
-export function forgetButton(ids, noun, style, unless) {
-  const forget = async () => {
-    const report = await call("forget", { request: { ids } });
-    changed(`Forgot ${count(ids.length, noun)}.`, () => call("restore", { request: { ids: report.ids } }));
+export function restoreButton(id, style) {
+  const restore = async () => {
+    const { warnings } = await call("restore", { request: { ids: [id] } });
+    changed("Restored the fact.", undefined, warnings);
   };
-  return changer("Forget", forget, { icon: "forget", key: "f", style: `${style} danger`, unless });
+  return changer("Restore", restore, { icon: "undo", style });
 }
 
 /**
@@ -54,19 +77,10 @@ export function forgetButton(ids, noun, style, unless) {
  * @param {boolean} pinned
  */
 async function pin(facts, pinned) {
-  /** @type {string[]} */
-  const done = [];
-  const undo = async () => {
-    for (const id of done) await call("pin", { ids: [id], pinned: !pinned });
-  };
-  try {
-    for (const { id } of facts.filter((fact) => fact.pinned !== pinned)) {
-      await call("pin", { ids: [id], pinned });
-      done.push(id);
-    }
-  } finally {
-    if (done.length) changed(`${pinned ? "Pinned" : "Unpinned"} ${count(done.length, "fact")}.`, undo);
-  }
+  const ids = facts.filter((fact) => fact.pinned !== pinned).map((fact) => fact.id);
+  await call("pin", { ids, pinned });
+  const undo = () => call("pin", { ids, pinned: !pinned });
+  changed(`${pinned ? "Pinned" : "Unpinned"} ${count(ids.length, "fact")}.`, undo);
 }
 
 /** @param {Listed[]} facts */
@@ -82,8 +96,8 @@ async function share(facts) {
         item.folder,
         item.branch,
         ...item.tags,
-        ...item.triggers.map((trigger) => `Before ${trigger}`),
-        item.expires && `Until ${date(item.expires)}`,
+        ...item.triggers.map(triggerNote),
+        item.expires && `Until ${ownDate(item.expires)}`,
       ],
     });
   const run = async () => {
@@ -118,6 +132,7 @@ export function write(old, edited) {
   const placeholder = "One lasting statement, such as: Run the tests with pnpm test";
   const text = h("textarea", { rows: 4, required: true, autofocus: true, placeholder, onkeydown }, old?.text);
   const tags = h("input", { placeholder: "Separated by commas" });
+  const trigger = h("input", { placeholder: "Words of a command, or a path" });
   const expires = h("input", { type: "date" });
   const shared = h("input", { type: "checkbox" });
   text.setSelectionRange(text.value.length, text.value.length);
@@ -127,13 +142,20 @@ export function write(old, edited) {
     const fact = {
       text: text.value,
       tags: labels,
+      triggers: [trigger.value.trim()].filter(Boolean),
       expires: expires.value || null,
       private: !shared.checked,
       shared: shared.checked,
+      only_new: true,
     };
-    const { id, added, warnings } = await call("remember", { request: fact });
-    if (!added) return toast(["The memory holds that fact already.", ...warnings].join(" "));
-    changed("Added the fact.", () => call("forget", { request: { ids: [id] } }));
+    const { id, warnings } = await call("remember", { request: fact });
+    const ids = [id];
+    const undo = async () => {
+      // Forgetting alone would leave the text in the file that git has.
+      if (fact.shared) await ifFound(call("share", { request: { ids, undo: true } }));
+      await call("forget", { request: { ids } });
+    };
+    changed("Added the fact.", undo, warnings);
   };
   const run = () => (old ? edit(old, text.value, edited) : add());
   const body = [
@@ -145,23 +167,26 @@ export function write(old, edited) {
         h("label", { class: "entry" }, "Tags", tags),
         h("label", { class: "entry" }, "Expires", expires),
       ),
-      h("label", { class: "check" }, shared, "Share it with the team"),
+      h("label", { class: "entry" }, "Remind the agent before", trigger),
+      !about.user && h("label", { class: "check" }, shared, "Share it with the team"),
     ],
   ];
   return dialog(old ? "Edit the fact" : "Add a fact", body, { label: "Save", run });
 }
 
 /**
- * The pin, the scope, the tags and the expiry carry over.
+ * The pin, the scope, the tags, the triggers and the expiry carry over.
  * @param {Listed} old
  * @param {string} text
  * @param {(id: string) => void} [edited]
  */
 async function edit(old, text, edited) {
-  const reword = (/** @type {string} */ replaces, /** @type {string} */ text) =>
-    call("remember", { request: { text, replaces, private: !old.shared, shared: old.shared } });
   if (text.trim() === old.text) return;
-  const { id } = await reword(old.id, text);
+  const request = { text, replaces: old.id, private: !old.shared, shared: old.shared, only_new: true };
+  const { id, warnings } = await call("remember", { request });
+  // The keyboard follows a row by its ID.
+  rowOf(old.id)?.setAttribute("data-row", id);
   edited?.(id);
-  changed("Edited the fact.", () => reword(id, old.text));
+  if (old.note) changed("Edited the note, which has left its file and is now a fact.", undefined, warnings);
+  else changed("Edited the fact.", () => call("restore", { request: { ids: [old.id] } }), warnings);
 }

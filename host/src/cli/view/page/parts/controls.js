@@ -13,7 +13,7 @@ import { attempt, toast } from "./toast.js";
 /**
  * @typedef {object} Look
  * @property {IconName} [icon]
- * @property {string} [style] is any of `primary`, `danger`, `quiet`, `on` and `bare`, which hides the label.
+ * @property {string} [style] is any of `primary`, `danger`, `quiet`, `link`, `on` and `bare`, which hides the label.
  * @property {string} [key]
  * @property {string | false} [unless] says why the button cannot work.
  */
@@ -29,9 +29,10 @@ export const READ_ONLY =
  */
 export function button(label, action, { icon: name, style = "", key, unless } = {}) {
   let isBusy = false;
-  const onclick = async () => {
+  const onclick = async (/** @type {MouseEvent} */ { detail: clicks }) => {
     if (unless) return toast(unless);
-    if (isBusy) return;
+    // The second of a double click may land on the row that has taken the first one's place.
+    if (isBusy || clicks > 1) return;
     isBusy = true;
     await attempt(action);
     isBusy = false;
@@ -85,6 +86,22 @@ export function filterField(name, label, changed, picture = "search") {
     },
   });
   return h("label", { class: `field field-${name}` }, icon(picture), input);
+}
+
+/**
+ * Makes a field that keeps one day in the address's query. A year that is half typed is no day yet.
+ * @param {string} name
+ * @param {string} label
+ * @param {() => unknown} changed
+ */
+export function filterDay(name, label, changed) {
+  const onchange = () => {
+    setQuery({ [name]: input.validity.valid ? input.value : null });
+    attempt(changed);
+  };
+  const value = route().query[name];
+  const input = h("input", { type: "date", min: "1970-01-01", max: "9999-12-31", value, onchange });
+  return h("label", { class: "field field-day" }, label, input);
 }
 
 /**

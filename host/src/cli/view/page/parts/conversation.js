@@ -4,73 +4,76 @@ import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { withQuery } from "../lib/links.js";
+import { live } from "../lib/live.js";
 import { button } from "./controls.js";
-import { appendEvents } from "./events.js";
+import { eventList } from "./events.js";
 
-/** @import { Reports } from "../reports.js" */
+/** @import { Mark } from "./events.js" */
 
-export const WINDOW = 200;
+const WINDOW = 200;
+const LINES_BEFORE = 30;
 const NEAR_PIXELS = 160;
 
 /**
- * @param {Reports["read-session"]} first
- * @param {number} start is the number of lines before it.
- * @param {number | null} marked
+ * @param {string} session
+ * @param {Mark} mark
  */
-export function conversation(first, start, marked) {
-  const { session } = first;
-  const read = (/** @type {object} */ request) => call("read-session", { session, request });
-  const list = h("ol", { class: "conversation" });
-  const [top, bottom] = [h("p", { class: "more" }), h("p", { class: "more" })];
-  let end = start;
-  let length = first.total;
+export function conversation(session, mark) {
+  const content = h("div");
+  let start = Math.max(0, (mark.line ?? 0) - LINES_BEFORE);
+  let end = start + WINDOW;
+  /** Once the window has reached the session's end, it takes in all that comes. */
+  let isFollowing = false;
 
-  /** @param {Reports["read-session"]} part */
-  function add({ events, next, total }) {
-    appendEvents(
-      list,
-      events.filter((event) => event.line > end),
-      marked,
-    );
-    end = Math.max(end, next ?? total);
-    length = total;
-    const toEnd = h("a", { href: withQuery({ line: total }) }, "Go to the end");
-    const shown = `Line ${number(end)} of ${number(total)}`;
-    fill(bottom, end < total && [button("Show more", later, { key: "m" }), shown, toEnd]);
-  }
-
-  async function later() {
-    add(await read({ from: end, limit: WINDOW }));
-  }
-
-  async function earlier() {
-    const from = Math.max(0, start - WINDOW);
-    const { events } = await read({ from, limit: start - from });
-    const older = h("ol");
-    appendEvents(
-      older,
-      events.filter((event) => event.line <= start),
-    );
-    list.prepend(...older.children);
-    start = from;
-    if (start === 0) fill(top);
-  }
-
-  /** Adds what has been recorded meanwhile, and returns whether there was any. */
-  async function follow() {
-    const part = await read({ from: length, limit: WINDOW });
-    if (part.total <= length) return false;
-    const page = document.documentElement;
-    const isWatching = list.isConnected && page.scrollHeight - scrollY - innerHeight < NEAR_PIXELS;
-    if (end < length) length = part.total;
-    else {
-      add(part);
-      if (isWatching) scrollTo(0, page.scrollHeight);
+  // All that is shown is read again, since any of it may have been forgotten meanwhile.
+  async function load() {
+    const first = start;
+    const read = (/** @type {number} */ from) =>
+      call("read-session", { session, request: { from, limit: isFollowing ? 5 * WINDOW : end - from } });
+    let { events, next, total } = await read(first);
+    while (next !== null && (isFollowing || next < end)) {
+      const part = await read(next);
+      events = events.concat(part.events);
+      ({ next, total } = part);
     }
-    return true;
+    return { events, first, next, total };
   }
 
-  add(first);
-  if (start > 0) fill(top, button("Show earlier", earlier));
-  return { content: [top, list, bottom], follow };
+  const refresh = live(load, ({ events, first, next, total }) => {
+    const page = document.documentElement;
+    const isWatching = isFollowing && page.scrollHeight - scrollY - innerHeight < NEAR_PIXELS;
+    const anchor = content.querySelector(".message");
+    const top = anchor?.getBoundingClientRect().top ?? 0;
+    const toEnd = h("a", { href: withQuery({ line: total, from: null }) }, "Go to the end");
+    const more = next !== null && [
+      button("Show more", later, { key: "m" }),
+      `Line ${number(next)} of ${number(total)}`,
+      toEnd,
+    ];
+    fill(
+      content,
+      h("p", { class: "more" }, first > 0 && button("Show earlier", earlier)),
+      eventList(session, events, mark),
+      h("p", { class: "more" }, more),
+    );
+    isFollowing = next === null;
+    end = next ?? total;
+    if (!content.isConnected) return;
+    const same = content.querySelector(`.message[data-row="${anchor?.getAttribute("data-row")}"]`);
+    const moved = same ? same.getBoundingClientRect().top - top : 0;
+    if (moved) scrollBy(0, moved);
+    else if (isWatching) scrollTo(0, page.scrollHeight);
+  });
+
+  function later() {
+    end += WINDOW;
+    return refresh();
+  }
+
+  function earlier() {
+    start = Math.max(0, start - WINDOW);
+    return refresh();
+  }
+
+  return { content, refresh };
 }

@@ -1,7 +1,7 @@
 // What is said in small type about a fact.
 
 import { h } from "../lib/dom.js";
-import { ago, capital, date } from "../lib/format.js";
+import { ago, capital, count, ownDate } from "../lib/format.js";
 import { href } from "../lib/links.js";
 import { badge } from "./layout.js";
 
@@ -22,18 +22,23 @@ export function originLabel(origin) {
   return origin && (Object.hasOwn(ORIGINS, origin) ? ORIGINS[origin] : capital(origin));
 }
 
+/** @param {string} trigger */
+export function triggerNote(trigger) {
+  return ["Before ", h("code", {}, trigger)];
+}
+
 /** @param {Listed} fact */
 export function factNotes(fact) {
   return [
     fact.pinned && badge("Pinned", "good"),
     fact.global ? badge("Global") : fact.shared && badge("Shared"),
-    originLabel(fact.origin),
+    fact.note ? "A note in MEMORY.md" : originLabel(fact.origin),
     ago(fact.at),
     fact.folder && `Only in ${fact.folder}`,
     fact.branch && `Only on ${fact.branch}`,
-    fact.evidence && `Seen in ${fact.evidence.count} sessions`,
-    ...fact.triggers.map((trigger) => `Before ${trigger}`),
-    fact.expires && `Expires ${date(fact.expires)}`,
+    fact.evidence && `Seen in ${count(fact.evidence.count, "session")}`,
+    ...fact.triggers.map(triggerNote),
+    fact.expires && `Expires ${ownDate(fact.expires)}`,
     ...fact.tags.map((tag) => h("a", { href: href("facts", { tag }) }, `#${tag}`)),
   ];
 }

@@ -13,20 +13,26 @@ import { changedForGood } from "./toast.js";
 /**
  * @param {{ ids: string[] } | { sessions: string[] }} what
  * @param {string} name is how the dialog speaks of it.
- * @param {{ done?: () => void, unless?: string | false }} [how]
+ * @param {{ done?: () => void, unless?: string | false, style?: string }} [how]
  */
-export function purgeButton(what, name, { done, unless } = {}) {
+export function purgeButton(what, name, { done, unless, style = "" } = {}) {
   const ask = () => confirm({ ...what, purge: true }, `Purge ${name}?`, "Purge", done);
-  return changer("Purge…", ask, { style: "danger", unless });
+  return changer("Purge…", ask, { style: `${style} danger`, unless });
 }
 
 /**
- * @param {string} session
- * @param {() => void} done
+ * Forgets what is not a fact of the log. Nothing puts a line back in its file, or a session in its place.
+ * @param {{ ids: string[] } | { sessions: string[] }} what
+ * @param {string} name
+ * @param {{ done?: () => void, style?: string }} [how]
  */
-export function forgetSessionButton(session, done) {
-  const ask = () => confirm({ sessions: [session] }, "Forget this session?", "Forget", done);
-  return changer("Forget…", ask, { style: "danger", icon: "forget" });
+export function forgetButton(what, name, { done, style = "" } = {}) {
+  const ask = () => confirm(what, `Forget ${name}?`, "Forget", done);
+  return changer("Forget…", ask, {
+    style: `${style} danger`,
+    icon: "forget",
+    key: "ids" in what ? "f" : undefined,
+  });
 }
 
 /**

@@ -10,7 +10,7 @@ import { live } from "../lib/live.js";
 import { button, READ_ONLY } from "./controls.js";
 import { dialog } from "./dialog.js";
 import { badge } from "./layout.js";
-import { toasts, undoLast } from "./toast.js";
+import { toasts, undoButton } from "./toast.js";
 
 const PAGES = /** @type {const} */ (["briefing", "facts", "sessions", "search", "health"]);
 
@@ -23,7 +23,8 @@ const links = PAGES.map((page, index) =>
     h("kbd", { "aria-hidden": "true" }, index + 1),
   ),
 );
-const state = h("div", { class: "state" });
+const state = h("div");
+export const waiting = h("span", { hidden: true }, badge("Updates wait while text is selected"));
 
 export const main = h("main", { tabindex: -1 });
 /** The notice that says why the page is no longer kept up to date. */
@@ -43,13 +44,13 @@ export function shell() {
         h("div", {}, h("strong", {}, "memwit"), project),
       ),
       h("nav", { "aria-label": "Pages" }, links),
-      state,
+      h("div", { class: "state" }, state, waiting),
       h(
         "div",
         { class: "tools" },
         button("Light or dark", changeTheme, { icon: "theme", style: "quiet bare", key: "t" }),
         button("Keys", showKeys, { icon: "keys", style: "quiet bare keys", key: "?" }),
-        h("button", { hidden: true, "data-key": "u", onclick: undoLast }),
+        undoButton,
       ),
     ),
     h("div", { class: "content" }, trouble, main),

@@ -1,7 +1,9 @@
 // Saying what happened, and offering to undo it.
 
-import { fill, h } from "../lib/dom.js";
+import { CallError } from "../lib/api.js";
+import { fill, h, rowOf } from "../lib/dom.js";
 import { capital } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
 import { announceChange } from "../lib/live.js";
 import { inline } from "../lib/prose.js";
 
@@ -11,6 +13,14 @@ export const toasts = h("div", { class: "toasts", role: "status" });
 /** @type {{ message: string, undo: () => Promise<unknown> }[]} */
 const undoable = [];
 let timer = 0;
+
+/** It stays when the message has gone. */
+export const undoButton = h(
+  "button",
+  { class: "button quiet bare", hidden: true, "data-key": "u", onclick: undoLast },
+  icon("undo"),
+  h("span", { class: "unseen" }, "Undo the last change"),
+);
 
 /**
  * @param {string} message
@@ -26,11 +36,16 @@ export function toast(message, { isError, canUndo } = {}) {
 /**
  * Reports a change that has been made.
  * @param {string} message
- * @param {() => Promise<unknown>} [undo]
+ * @param {() => Promise<unknown>} [undo] is given only if it puts back exactly what was.
+ * @param {string[]} [warnings]
  */
-export function changed(message, undo) {
+export function changed(message, undo, warnings = []) {
   if (undo) undoable.push({ message, undo });
-  toast(message, { canUndo: Boolean(undo) });
+  undoButton.hidden = !undoable.length;
+  undoButton.title = `Undo: ${undoable.at(-1)?.message}`;
+  toast([message, ...warnings.map((warning) => `${capital(warning)}.`)].join(" "), {
+    canUndo: Boolean(undo),
+  });
   announceChange();
 }
 
@@ -40,7 +55,9 @@ export function changedForGood(/** @type {string} */ message) {
   changed(message);
 }
 
-export function undoLast() {
+/** @param {MouseEvent} event */
+function undoLast({ detail: clicks }) {
+  if (clicks > 1) return;
   const last = undoable.pop();
   if (!last) return toast("There is nothing to undo.");
   return attempt(async () => {
@@ -61,7 +78,19 @@ export async function attempt(action) {
   }
 }
 
-/** @param {unknown} error */
+/**
+ * Words a failure for the page, which has an item's text in place of its ID, and buttons in place of
+ * the commands that mend bad input.
+ * @param {unknown} error
+ */
 export function messageOf(error) {
-  return capital(error instanceof Error ? error.message : String(error));
+  let message = error instanceof Error ? error.message : String(error);
+  if (error instanceof CallError && ["invalid-input", "not-found"].includes(error.kind)) {
+    message = message.replace(/; [^;]*`(memwit |list`|documents`)[^]*/, "");
+  }
+  const named = (/** @type {string} */ id) => {
+    const text = rowOf(id)?.querySelector(".text")?.textContent;
+    return text ? `“${text}”` : "the fact";
+  };
+  return capital(message.replace(/#[A-Z]-[A-Z\d]{8}\b/g, named));
 }
