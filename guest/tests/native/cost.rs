@@ -70,6 +70,21 @@ fn failures_lead_to_a_growing_pause_that_force_overrides() {
 }
 
 #[test]
+fn a_call_that_is_turned_away_is_no_spend_and_one_that_times_out_is() {
+    for (kind, days) in [
+        (ModelFailureKind::Rejected, 0),
+        (ModelFailureKind::Timeout, 1),
+    ] {
+        let host = Memory::new();
+        host.write(NOW, "use pnpm\n");
+        fail(&host, kind);
+        assert_eq!(host.compress(false)["action"], "error");
+        let status = host.call(api::status).unwrap();
+        assert_eq!(status["spend"]["days"].as_array().unwrap().len(), days);
+    }
+}
+
+#[test]
 fn a_workspace_can_lower_the_daily_cap_but_not_raise_it() {
     for (config, options, allowed) in [(1, "{}", 1), (500, r#"{"max_calls_per_day": 2}"#, 2)] {
         let host = Memory::with_config(&format!("[model]\nmax_calls_per_day = {config}\n"));

@@ -195,6 +195,9 @@ impl<'w> Model<'w> {
             let reply = match ws.host().complete(&request) {
                 Ok(reply) => reply,
                 Err(failure) => {
+                    if failure.kind == ModelFailureKind::Rejected {
+                        Spend::refund(ws, &day, estimate)?;
+                    }
                     usage.cost_usd = None;
                     usage.duration_ms += ws.host().now().saturating_sub(started).max(0) as u64;
                     return Ok((self.failed(prompt, failure.kind, &failure.message)?, usage));

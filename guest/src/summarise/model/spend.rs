@@ -153,6 +153,19 @@ impl Spend {
         true
     }
 
+    /// Takes back a call that no model worked on, such as one without a key.
+    pub(super) fn refund(ws: &Workspace, day: &str, estimate: u64) -> Result<()> {
+        let take_back = |spend: &mut Self| {
+            if let Some(used) = spend.days.get_mut(day) {
+                used.calls = used.calls.saturating_sub(1);
+                used.tokens = used.tokens.saturating_sub(estimate);
+            }
+            spend.days.retain(|_, used| used.calls > 0);
+        };
+        Self::update_total(ws, take_back)?;
+        Self::update(ws, take_back)
+    }
+
     /// Puts what a call has cost in the place of its estimate.
     pub(super) fn pay(
         ws: &Workspace,
