@@ -45,6 +45,9 @@ const INSTRUCTION_BYTES: usize = 4_000;
 struct Reached {
     /// A session that is curated to its end also has its size, so that it need not be opened.
     sessions: BTreeMap<String, (Watermark, Option<u64>)>,
+    /// Told with the next session, since a model remembers no call and would try the merge again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refusal: Option<String>,
 }
 
 impl Reached {
@@ -289,7 +292,9 @@ impl ModelJob for Curate<'_> {
         let session = Session::open(self.ws, &self.name)?;
         let from = self.first_uncurated(&session)?;
         let bytes = model.input_bytes_beside(&instructions(self.ws), REPLY_BYTES);
-        let reading = Reading::of(&View::open(self.ws)?, &self.name, &session, from, bytes)?;
+        let mut reading = Reading::of(&View::open(self.ws)?, &self.name, &session, from, bytes)?;
+        let refusal = Reached::load(self.ws)?.refusal;
+        reading.text.insert_str(0, &refusal.unwrap_or_default());
         Ok(Some(Input {
             from,
             revision,
@@ -326,7 +331,9 @@ impl ModelJob for Curate<'_> {
 
     fn commit(&mut self, input: Input, answer: Answer, usage: &Usage) -> Result<bool> {
         let ws = self.ws;
+        let mut reached = Reached::load(ws)?;
         if self.prompt(&input).is_some() {
+            reached.refusal = answer.refusal;
             self.result.action = Action::Curated;
             self.result.chunks += 1;
             self.result.model_id = Some(usage.model_id());
@@ -347,7 +354,6 @@ impl ModelJob for Curate<'_> {
         }
         let session = Session::open(ws, &self.name)?;
         let has_more = input.reading.end < session.end().line;
-        let mut reached = Reached::load(ws)?;
         let at = session.state().latest.unwrap_or_default();
         let recap = answer.recap.filter(|_| !has_more);
         let recap = recap.map(|text| to_json(&Event::new(EventKind::Recap, text, at)) + "\n");

@@ -48,6 +48,8 @@ struct Fields {
 pub struct Answer {
     pub changes: Vec<Change>,
     pub recap: Option<String>,
+    /// Why a merge was left out.
+    pub refusal: Option<String>,
 }
 
 /// A change that has passed the checks. It adds a fact, retires one, or does both.
@@ -115,7 +117,11 @@ pub fn check(ws: &Workspace, reply: &str, reading: &Reading) -> Result<Answer, S
                 answer.recap = statement(&text, RECAP_CHARS * 3 / 2).ok();
                 continue;
             }
-            Written::Merge { ids, text } => merged(&ids, &text, reading),
+            Written::Merge { ids, text } => merged(&ids, &text, reading).inspect_err(|fault| {
+                let known = ids.iter().filter_map(|id| Id::parse(id).ok());
+                let known = Vec::from_iter(known.map(|id| id.to_string())).join(", ");
+                answer.refusal = Some(format!("Not merged last time: {known}, as {fault}.\n"));
+            }),
             Written::Add(fields) => single(ws, Fields { id: None, ..fields }, reading),
             Written::Replace(fields) if fields.text.is_none() => Err("a replacement had no text"),
             Written::Replace(fields) => single(ws, fields, reading),
@@ -159,15 +165,16 @@ fn listed<'r>(id: &str, reading: &'r Reading) -> Result<&'r LogLine, &'static st
         .ok_or("a fact that is marked \"fixed\" cannot be replaced or retired")
 }
 
-/// Makes one fact of several. It may say nothing that they do not, and has something of each.
+/// Makes one fact of several on one subject. It may say nothing that they do not, and has something of each.
 fn merged(ids: &[String], text: &str, reading: &Reading) -> Result<Vec<Change>, &'static str> {
     let text = fact_text(text)?;
     let old = ids.iter().map(|id| listed(id, reading));
     let old = old.collect::<Result<Vec<_>, _>>()?;
-    let words = old
-        .iter()
-        .flat_map(|fact| significant_words(&fact.text))
-        .collect();
+    let each = Vec::from_iter(old.iter().map(|fact| significant_words(&fact.text)));
+    let words = BTreeSet::from_iter(each.iter().flatten().cloned());
+    if !words.iter().any(|word| each.iter().all(|own| own.contains(word))) {
+        return Err("the facts to merge had no subject in common");
+    }
     let is_part = |fact: &&LogLine| {
         share_a_subject(&text, &fact.text) && fact.provenance.reach() == old[0].provenance.reach()
     };

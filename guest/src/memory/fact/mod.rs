@@ -155,7 +155,7 @@ pub const AGENT_SOURCE: &str = "agent:";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Worth {
     Pinned,
-    /// A person's rule, however it reached the log.
+    /// A rule in a person's own words.
     Rule,
     Curated,
     Counted,
@@ -171,7 +171,7 @@ impl Worth {
         match origin {
             _ if source.is_some_and(|source| source.starts_with(AGENT_SOURCE)) => Self::Evicted,
             Origin::Inferred => Self::Rule,
-            Origin::Stated | Origin::Curated if rule::is_order(text) => Self::Rule,
+            Origin::Stated if rule::is_order(text) => Self::Rule,
             Origin::Curated => Self::Curated,
             Origin::Counted => Self::Counted,
             Origin::Stated => Self::Stated,

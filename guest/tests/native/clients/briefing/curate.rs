@@ -205,6 +205,40 @@ fn facts_are_merged_in_their_own_words_and_forget_that_is_honoured() {
 }
 
 #[test]
+fn facts_on_different_subjects_are_not_merged_and_the_next_call_says_so() {
+    let host = Memory::new();
+    say(&host, "tickets go to Troy, and drafts need labels");
+    let add = |text| json!({"op": "add", "text": text, "quote": "tickets go to Troy"});
+    let adds = json!([add("Tickets go to Troy."), add("Drafts need labels.")]);
+    curate(&host, &[&adds]);
+    let ids = Vec::from_iter(list(&host, &json!({})).iter().map(|it| it["id"].clone()));
+    let merge = json!({"op": "merge", "ids": ids, "text": "Tickets go to Troy; drafts need labels."});
+    let recap = json!({"op": "recap", "text": "Mended the cart"});
+    for reply in [json!([merge, recap]), json!([]), json!([])] {
+        say(&host, "Go on with the cart");
+        curate(&host, &[&reply]);
+    }
+    assert_eq!(facts(&host).len(), 2);
+    let requests = host.requests.borrow();
+    let is_told = requests.iter().map(|it| it.user.contains("no subject in common"));
+    assert_eq!(Vec::from_iter(is_told), [false, false, true, false]);
+}
+
+#[test]
+fn a_models_lessons_rank_by_when_they_were_needed_whatever_their_first_word() {
+    let host = Memory::with_config("[log]\nrecent = 1\n");
+    let lessons = ["Tag each build.", "Always sign drafts.", "Label the parcels."];
+    for lesson in [0, 1, 0, 2].map(|place| lessons[place]) {
+        say(&host, "mind the house style");
+        let add = json!({"op": "add", "text": lesson, "quote": "mind the house style"});
+        curate(&host, &[&add]);
+    }
+    let context = host.context();
+    let places = [2, 0, 1].map(|place| context.find(lessons[place]).unwrap());
+    assert!(places.is_sorted(), "{context}");
+}
+
+#[test]
 fn a_mask_at_the_end_of_a_text_leaves_the_reply_whole() {
     let host = Memory::new();
     say(&host, "Go on with the cart");
