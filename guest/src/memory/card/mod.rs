@@ -43,8 +43,6 @@ pub struct Card {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub asked: Option<String>,
-    /// A later request after which nothing at all happened.
-    last_asked: Option<String>,
     pub outcome: Option<String>,
     /// The caller's decisions and the agent's findings, newest last.
     pub decisions: Vec<String>,
@@ -136,9 +134,6 @@ impl Card {
         if event.kind != EventKind::Title {
             self.ended = self.ended.max(event.at);
         }
-        if !matches!(event.kind, EventKind::Title | EventKind::Recap) {
-            self.last_asked = None;
-        }
         self.parent = self.parent.take().or(event.parent.clone());
         self.branch = event.branch.clone().or(self.branch.take());
         self.person = self.person.take().or(event.person.clone());
@@ -184,8 +179,6 @@ impl Card {
                 .filter(|asked| self.asked.is_none() || !says_little(asked))
                 .or(self.asked.take());
         }
-        self.last_asked =
-            request(text).filter(|last| !says_little(last) && Some(last) != self.asked.as_ref());
     }
 
     fn reply(&mut self, text: &str) {

@@ -1,7 +1,7 @@
 //! The strict rule, which finds with no model what a person means to last. It guesses seldom, since
 //! an agent obeys whatever is injected. `docs/briefing.md` has its method and figures.
 
-use crate::base::prose::{Cues, Statement, Wording, statements, word_count};
+use crate::base::prose::{Cues, Statement, Wording, moods, statements, word_count};
 
 /// Longest message that is searched for rules. A longer one is a brief for one task, or was pasted.
 const TYPED_CHARS: usize = 600;
@@ -21,9 +21,8 @@ const LASTING: Cues = &[
 #[rustfmt::skip]
 const ALWAYS: Cues = &[
     ", always", ", never", ", and always", ", and never", ", but always", ", but never", ", also always", ", also never",
-    "please always", "please never", "we always", "we never", "we usually", "we generally", "we only ever",
+    "please always", "please never", "we always", "we never", "we only ever",
     "you should always", "you should never", "we should always", "we should never", "must always", "must never",
-    "we normally", "we typically",
     "don't ever", "do not ever", ", immer", ", niemals", ", toujours", ", siempre", ", nunca",
     ", sempre", ", всегда", ", никогда",
 ];
@@ -136,9 +135,18 @@ fn is_standing(statement: &str, objecting: Cues) -> bool {
     let lasts = is_outright
         || wording.after(ALWAYS).any(is_order)
         || wording.after(objecting).any(is_order)
+        || forbids_for_ever(statement)
         || wording.has(STANDING)
         || (wording.has(EVERYWHERE) && wording.has(NORM));
     lasts && !is_vague && !wording.has(UNSURE)
+}
+
+/// Returns whether a clause is an order with a "never" in two parts: "not", and "ever" at its end.
+fn forbids_for_ever(statement: &str) -> bool {
+    moods(statement).iter().any(|(clause, _)| {
+        let is_negated = clause.contains(" not ") || clause.contains("n't ");
+        is_negated && is_order(clause) && clause.trim_end_matches(['.', '!']).ends_with(" ever")
+    })
 }
 
 /// Returns whether a fact tells the agent what to do. The log asks this of every line, so it goes

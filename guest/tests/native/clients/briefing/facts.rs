@@ -20,6 +20,8 @@ fn a_rule_is_kept_word_for_word() {
         "fix it, and never push to main",
         "Never\u{a0}push\u{a0}to\u{a0}main.",
         "Please sign each commit.",
+        "old invoices must not be renumbered ever, the auditors have them",
+        "Don't rebase the trunk ever!",
         "Bitte immer Tabs verwenden.",
         "今後はテストを先に書いてください。",
         "Never deploy on Fridays. Unless the fix is urgent.",
@@ -48,6 +50,9 @@ fn talk_passing_orders_and_pasted_text_are_no_rules() {
     for message in [
         "Never mind, the build is green again.",
         "The callback never fires",
+        "The callback does not fire ever",
+        "It should be our fastest build ever",
+        "We usually have two tills in each shop.",
         "and remember to close the file",
         "do the one below as well, we always want a total",
         "I have never seen that error before.",
