@@ -29,6 +29,7 @@ pub struct Lesson {
     text: String,
     triggers: Vec<String>,
     seen: Seen,
+    fades_ms: i64,
     /// The session whose words it quotes.
     session: Option<String>,
     /// Whether later sessions show that it no longer holds.
@@ -74,6 +75,7 @@ impl Lesson {
             key,
             text: clean(text),
             triggers: Vec::new(),
+            fades_ms: seen.last().millis() + LASTS_MS,
             seen,
             session: None,
             is_over: false,
@@ -91,7 +93,7 @@ impl Lesson {
             evidence: Some(Evidence {
                 count: self.seen.count(),
                 sessions: named.map(|(name, _)| name.clone()).collect(),
-                fades: Some(ws.local(self.seen.last().millis() + LASTS_MS)),
+                fades: Some(ws.local(self.fades_ms)),
             }),
             ..Provenance::of(Origin::Counted)
         }
@@ -100,8 +102,7 @@ impl Lesson {
     /// The log only grows, so a large count is not written down anew at every session.
     fn is_news(&self, ws: &Workspace, fact: &LogLine) -> bool {
         let before = fact.provenance.session_count();
-        let is_current = self.seen.last().millis() + LASTS_MS > ws.now().millis();
-        is_current
+        self.fades_ms > ws.host().now()
             && (self.seen.count().abs_diff(before) * 8 > before
                 || self.seen.last().millis() - fact.at.millis() > 14 * DAY_MS
                 || self.triggers != fact.provenance.triggers
@@ -129,6 +130,12 @@ pub fn count(ws: &Workspace) -> Result<()> {
     // A model reads the same repeats, and can tell a habit from a subject.
     if ws.host().model().is_none() {
         lessons.extend(request::lessons(&trails, &known));
+    }
+    // Old sessions that are read late lack no evidence: there has been no work since to give any.
+    let newest = trails.last().and_then(|trail| trail.steps.last());
+    let idle_ms = newest.map_or(0, |step| (ws.host().now() - step.at.millis()).max(0));
+    for lesson in &mut lessons {
+        lesson.fades_ms += idle_ms;
     }
     let _lock = ws.lock()?;
     if view.is_current()? && !ws.is_erased()? {

@@ -91,6 +91,19 @@ fn a_lesson_fades_unless_it_is_pinned() {
 }
 
 #[test]
+fn sessions_that_are_read_late_give_lessons_that_age_from_the_newest_of_them() {
+    for (later_days, is_told) in [(1, true), (130, false)] {
+        let host = Memory::new();
+        (0..2).for_each(|_| say(&host, "Regenerate the fixtures"));
+        host.wait(later_days * DAY);
+        say(&host, "Go on");
+        host.wait(300 * DAY);
+        host.job(api::maintain).unwrap();
+        assert_eq!(host.context().contains("Asked more than once"), is_told);
+    }
+}
+
+#[test]
 fn a_trap_holds_its_call_back_once() {
     assert!(facts(&lived(1, stumbling)).is_empty());
     let host = lived(2, stumbling);
