@@ -105,10 +105,12 @@ def tools(client):
     on = machine()
     memwit(on, "install", client.name)
     (on.project / "build.sh").write_text("test -f till.cfg || { echo 'error: till.cfg is missing'; exit 3; }")
+    (on.project / "setup.sh").write_text("touch till.cfg")
     build = client.shell("sh build.sh")
-    on.ask(client, "Build it.", [build, client.shell("touch till.cfg"), build, "Built."])
+    calls = [client.shell("touch notes.txt"), build, client.shell("sh setup.sh"), build]
+    on.ask(client, "Build it.", [*calls, "Built."])
     failure = "`sh build.sh` failed: error: till.cfg is missing"
-    for event in ["user: Build it.", "file: till.cfg", f"error: {failure}", f"error [solved]: {failure}"]:
+    for event in ["user: Build it.", "file: notes.txt", f"error: {failure}", f"error [solved]: {failure}"]:
         expect(1, event, events(on))
     before = events(on)
     report = memwit(on, "backfill", **on.variables(client))
@@ -122,7 +124,7 @@ def tools(client):
     first, second = on.ask(client, "Once more.", [build, "It fails."])
     expect(0, FRAME, first)
     expect(1, "Only Ana may change", second)
-    expect(1, "It passed after till.cfg had been edited", second)
+    expect(1, "`sh build.sh` passed after `sh setup.sh` was run", second)
     expect_no_failure(on)
 
 

@@ -99,8 +99,11 @@ impl Failures {
                     passed.filter(|action| **action != failure.command() && action.len() <= 60);
                 mended.map_or(Mend::NoChange, |action| Mend::Ran(action.clone()))
             }
-            ([], None) => Mend::NoChange,
-            ([], Some(command)) => Mend::Ran(command.clone()),
+            // Where the command itself has changed, what ran in between may have been a mere look.
+            ([], Some(command)) if actions.contains(&failure.command()) => {
+                Mend::Ran(command.clone())
+            }
+            ([], _) => Mend::NoChange,
             (files, _) => Mend::Edited(files.to_vec()),
         };
         let solved = |failure: &Failure| Event {

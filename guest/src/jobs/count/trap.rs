@@ -9,7 +9,7 @@ use super::{Lesson, Seen};
 use crate::base::deed::FailedCommand;
 use crate::base::path::last_part;
 use crate::base::shell::{commands_in, git_verb, is_action, program, unwrapped};
-use crate::base::text::digest;
+use crate::base::text::{ELLIPSIS, digest};
 use crate::memory::fact::{lesson, trigger};
 
 const LEAST_SESSIONS: usize = 2;
@@ -37,6 +37,8 @@ pub struct Stumble<'t> {
     instead: Option<(&'t Words, &'t Call)>,
     /// What was run before the very command passed, with no file changed.
     remedy: Option<&'t Words>,
+    /// What was corrected in its free text, if it passed with no other change.
+    correction: Option<String>,
     /// The steps that follow, up to the next prompt.
     pub after: &'t [Step],
 }
@@ -60,6 +62,7 @@ impl<'t> Stumble<'t> {
             after: &after[..after.iter().take(REACH).take_while(is_same_turn).count()],
             instead: None,
             remedy: None,
+            correction: None,
             call,
             command,
         };
@@ -89,10 +92,14 @@ impl<'t> Stumble<'t> {
             };
             let mut commands = call.commands.iter();
             if let Some(place) = commands.position(|it| is_rerun(&self.command, it)) {
-                let mut before = call.commands[..place].iter();
-                self.remedy = before.rfind(|it| is_action(it)).or(last_action);
-                let reworded = Some(&call.commands[place]).filter(|it| **it != self.command);
-                self.instead = self.instead.or(reworded.zip(Some(call)));
+                let rerun = &call.commands[place];
+                if *rerun != self.command {
+                    self.correction = correction(&self.command, rerun);
+                    self.instead = self.instead.or(Some((rerun, call)));
+                } else if call.has_whole(rerun) {
+                    let mut before = call.commands[..place].iter();
+                    self.remedy = before.rfind(|it| is_action(it)).or(last_action);
+                }
                 return;
             }
             let next = closest(&self.command, call).filter(|it| !is_run || is_action(it));
@@ -134,6 +141,19 @@ impl<'t> Stumble<'t> {
 fn is_rerun(one: &Words, other: &Words) -> bool {
     let is_same = |(a, b): (&String, &String)| a == b || (a.contains(' ') && b.contains(' '));
     one.len() == other.len() && one.iter().zip(other).all(is_same)
+}
+
+/// Finds the first word in which a rerun's free text differs, with the word that leads up to it.
+fn correction(failed: &Words, rerun: &Words) -> Option<String> {
+    let (old, new) = failed.iter().zip(rerun).find(|(old, new)| old != new)?;
+    let new = Vec::from_iter(new.split(' '));
+    let place = old
+        .split(' ')
+        .zip(&new)
+        .position(|(old, new)| old != *new)?;
+    let words = new[place.checked_sub(1)?..=place].join(" ");
+    let is_whole = place + 1 < new.len() || !words.ends_with(ELLIPSIS);
+    (is_whole && words.len() <= WORD_CHARS && !words.contains('`')).then_some(words)
 }
 
 fn wrong_folder<'w>(failed: &'w Words, working: &Words) -> Option<&'w str> {
@@ -206,6 +226,9 @@ pub fn lessons(trails: &[Trail]) -> Vec<Lesson> {
         }
         for group in groups(same, Stumble::changes) {
             lessons.extend(altered(&group, trails));
+        }
+        for group in groups(same, |it| BTreeSet::from_iter(it.correction.clone())) {
+            lessons.extend(corrected(&group));
         }
         let head = |stumble: &Stumble| {
             let remedy = stumble
@@ -401,6 +424,13 @@ fn altered(group: &[&Stumble], trails: &[Trail]) -> Option<Lesson> {
 /// One error can have several mistakes behind it, as each missing file is its own.
 fn key_of(group: &[&Stumble], fault: &str) -> String {
     format!("{}:{}", group[0].key, digest(&[fault]))
+}
+
+/// Tells of a mistake in a command's free text, such as a wrong name in a query.
+fn corrected(group: &[&Stumble]) -> Option<Lesson> {
+    let (failing, words) = (failing(group).join(" "), group[0].correction.as_ref()?);
+    let text = format!("`{failing}` has failed here, and passed once its text had `{words}`.");
+    Some(Lesson::new(key_of(group, ""), &text, seen(group)))
 }
 
 /// Tells of a command that has to be run before another passes, if it was run each time as it is shown.

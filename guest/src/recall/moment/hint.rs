@@ -5,7 +5,7 @@ use memwit_types::Briefing;
 use super::Occasion;
 use super::note::{Item, Note};
 use super::told::Told;
-use crate::base::deed::Mend;
+use crate::base::deed::{FailedCommand, Mend};
 use crate::base::error::Result;
 
 use crate::base::path::{last_part, leads_to, paths_in, relative_path};
@@ -43,12 +43,18 @@ pub fn of_failure(
 /// Describes an earlier fix. The item reports what happened and gives no advice, since the order of
 /// events is all that is known.
 fn mend_item(ws: &Workspace, mended: &Mended) -> Item {
+    let failed = mended.error.parse();
+    let subject = failed.map_or("It".to_owned(), |it: FailedCommand| {
+        format!("`{}`", it.command)
+    });
     let solution = match mended.solution.parse() {
         _ if mended.is_reaction => {
             format!("The user then said: \"{}\"", one_line(&mended.solution))
         }
-        Ok(Mend::Edited(files)) => format!("It passed after {} had been edited.", files.join(", ")),
-        Ok(Mend::Ran(command)) => format!("It passed after `{command}` had been run."),
+        Ok(Mend::Edited(files)) => {
+            format!("{subject} passed after {} was edited.", files.join(", "))
+        }
+        Ok(Mend::Ran(command)) => format!("{subject} passed after `{command}` was run."),
         _ => format!("It was solved so: \"{}\"", one_line(&mended.solution)),
     };
     let date = ws.local(mended.at.millis()).date();

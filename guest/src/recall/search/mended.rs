@@ -25,6 +25,8 @@ pub struct Mended {
     pub id: Id,
     pub session: Name,
     pub at: Timestamp,
+    /// The error's text.
+    pub error: String,
     /// The solved error's detail.
     pub solution: String,
     /// Whether `solution` is what the person said next, in place of a mend.
@@ -55,6 +57,7 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
                     at: visible.at(&said)?,
                     id: said.id,
                     session,
+                    error: hit.record.text,
                     solution: said.record.text,
                     is_reaction: true,
                     finding: None,
@@ -67,11 +70,17 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
                 .clone()
                 .filter(|detail| hit.record.is_solved && detail.parse() != Ok(Mend::NoChange));
             if let Some((solution, session)) = solution.zip(hit.source.session()) {
+                let finding = finding(&visible, &hit)?;
+                // The name of a file does not say what to change in it.
+                if finding.is_none() && matches!(solution.parse(), Ok(Mend::Edited(_))) {
+                    continue;
+                }
                 let mended = Mended {
-                    finding: finding(&visible, &hit)?,
+                    finding,
                     at: visible.at(&hit)?,
                     id: hit.id,
                     session,
+                    error: hit.record.text,
                     solution,
                     is_reaction: false,
                 };

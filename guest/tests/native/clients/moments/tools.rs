@@ -53,7 +53,7 @@ fn a_failure_that_was_seen_before_gets_its_mend_once() {
     mend(&host, "before");
     let again = ERROR.replace("12", "407");
     let text = fail(&host, "now", "pnpm test orders", &again);
-    let line = "- 2026-03-14, session before: It passed after `pnpm prisma generate` had been run. The agent said: \"The problem was a stale generated client.\" (#P-";
+    let line = "- 2026-03-14, session before: `pnpm test` passed after `pnpm prisma generate` was run. The agent said: \"The problem was a stale generated client.\" (#P-";
     assert!(text.contains(line) && text.len() <= 500, "{text}");
     assert_eq!(fail(&host, "now", "pnpm test", ERROR), "");
     assert_eq!(
@@ -88,6 +88,31 @@ fn a_vague_failure_a_mere_retry_and_a_failure_of_git_teach_nothing() {
             "{command}"
         );
         assert_eq!(fail(&host, "now", command, error), "", "{command}");
+    }
+}
+
+#[test]
+fn what_ran_before_a_changed_command_passed_is_no_mend() {
+    let host = Memory::new();
+    fail(&host, "before", "zork ask --shop=guess", ERROR);
+    run(&host, "before", "zork shop name");
+    run(&host, "before", "zork ask --shop=harbour");
+    assert!(host.text("sessions/before.jsonl").contains("solved"));
+    assert_eq!(fail(&host, "now", "zork ask --shop=guess", ERROR), "");
+}
+
+#[test]
+fn an_edit_is_told_as_a_mend_only_with_its_cause() {
+    for (said, is_told) in [("The bug was a stale path.", true), ("I mend it.", false)] {
+        let host = Memory::new();
+        fail(&host, "before", "pnpm test", ERROR);
+        host.record("before", [event("assistant", said), event("file", "db.ts")]);
+        run(&host, "before", "pnpm test");
+        let told = fail(&host, "now", "pnpm test", ERROR);
+        assert_eq!(
+            told.contains("`pnpm test` passed after db.ts was edited."),
+            is_told
+        );
     }
 }
 
