@@ -128,14 +128,12 @@ impl Card {
             .find(shown)
             .filter(|_| self.is_answered && commits.is_empty() && recap.is_none());
         parts.extend(outcome.map(|outcome| quoted("Ended with", outcome)));
-        parts.extend(
-            self.decisions
-                .iter()
-                .rev()
-                .filter(shown)
-                .find(|decision| Some(*decision) != outcome && recap.is_none())
-                .map(|decision| quoted("Noted", decision)),
-        );
+        let decision = self
+            .decisions
+            .iter()
+            .rfind(shown)
+            .filter(|_| recap.is_none());
+        parts.extend(decision.map(|decision| quoted("Noted", decision)));
         parts.extend(self.files_part(view));
         parts
     }

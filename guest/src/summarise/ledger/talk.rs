@@ -35,10 +35,21 @@ fn is_question(talk: &[String], place: usize) -> bool {
     next == IN_HAND || (next.starts_with(USER) && is_answer)
 }
 
-/// Keeps the user's words, and the questions that they answer.
+/// Keeps the user's words, and the close of each reply that they answer.
 pub(super) fn drop_replies(talk: &mut Vec<String>) {
     let kept = (0..talk.len()).filter(|&at| talk[at].starts_with(USER) || is_question(talk, at));
-    *talk = kept.map(|at| talk[at].clone()).collect();
+    *talk = kept.map(|at| close_of(&talk[at])).collect();
+}
+
+/// Leaves a long reply its last paragraphs, since it opens with a report and asks at its end.
+fn close_of(entry: &str) -> String {
+    let starts = entry.match_indices("\n\n");
+    let mut closes = starts.map(|(at, _)| entry[at..].trim());
+    let close = closes.find(|close| (1..=REPLY_CHARS).contains(&close.len()));
+    let is_long_reply = entry.starts_with(AGENT) && entry.len() > REPLY_CHARS;
+    close
+        .filter(|_| is_long_reply)
+        .map_or_else(|| entry.to_owned(), |close| format!("{AGENT}{close}"))
 }
 
 fn cut(entry: &str, chars: usize, room: &Room) -> String {

@@ -341,3 +341,18 @@ fn a_choice_and_a_removal_are_told_as_such_and_what_is_open_as_of_now() {
     );
     assert!(!ledger.contains("Round the yen"), "{ledger}");
 }
+
+#[test]
+fn beside_a_summary_an_answer_has_the_close_of_the_reply_and_not_its_report() {
+    let host = Memory::new();
+    let report = "The till is mended. ".repeat(30);
+    let reply = format!("{report}\n\n1. Ship it\n2. Wait\n\nWhich one?");
+    let said = [
+        ("user", "Mend the till"),
+        ("assistant", &reply),
+        ("user", "2"),
+    ];
+    host.record("s", said.map(|(kind, text)| event(kind, text)));
+    let told = host.context_for(OPTIONS, json!({"handover": true, "for_client": true}));
+    assert_in_order(&told, &["Agent: 1. Ship it", "Which one?", "User: 2"]);
+}

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{DAY, replay_as};
+use crate::memory::card::Reply;
 use crate::tests::clients::Claude;
 use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
@@ -139,25 +140,15 @@ fn a_failure_is_open_until_a_run_that_covers_it_has_finished() {
 
 #[test]
 fn a_sentence_is_told_whole_or_not_at_all() {
-    let decided = "I decided to pool the connections of all the workers in the billing service only after the load test passes.";
-    let card = card_of(
-        &Claude::default()
-            .user("Well water is not covered by the policy.")
-            .says(decided, 900),
-    );
+    let asked = "Well, pool the billing workers.";
+    let said = "Pooling of all the billing workers begins only after the load test passes.";
+    let card = |said: &str| card_of(&Claude::default().user(asked).says(said, 900));
     assert_eq!(
-        [&card["asked"], &card["decisions"][0]],
-        ["Well water is not covered by the policy.", decided]
+        [&card(said)["asked"], &card(said)["outcome"]],
+        [asked, said]
     );
-    let long = decided.replace("workers", &"very ".repeat(40));
-    assert_eq!(
-        card_of(
-            &Claude::default()
-                .user("Look at the workers.")
-                .says(&long, 900)
-        )["decisions"],
-        json!([])
-    );
+    let long = said.replace("all", &"very ".repeat(40));
+    assert_eq!(card(&long)["outcome"], Value::Null);
 }
 
 #[test]
@@ -213,7 +204,7 @@ fn a_failure_is_not_called_open_once_a_fix_has_passed_another_programs_check() {
 }
 
 #[test]
-fn a_cause_is_noted_and_a_mere_mention_of_one_is_not() {
+fn a_cause_is_a_finding_and_a_mere_mention_of_one_is_not() {
     for (reply, is_noted) in [
         ("Root cause: the cache was never warmed.", true),
         ("The root cause was a cold cache.", true),
@@ -222,9 +213,25 @@ fn a_cause_is_noted_and_a_mere_mention_of_one_is_not() {
             false,
         ),
     ] {
-        let card = card_of(&Claude::default().user("Look at the cart.").says(reply, 900));
-        assert_eq!(card["decisions"] == json!([reply]), is_noted, "{reply}");
+        assert_eq!(
+            Reply::new(reply).findings().eq([reply]),
+            is_noted,
+            "{reply}"
+        );
     }
+}
+
+#[test]
+fn a_card_has_no_remark_from_the_middle_or_the_end_of_the_work() {
+    let host = Memory::new();
+    let transcript = Claude::default()
+        .user("Repair the basket total")
+        .says("The bug was on line 52 alone.", 900)
+        .edit("basket/total.go")
+        .user("no need to look in that folder");
+    replay_as(&host, "s", &transcript);
+    let line = "session s: Asked \"Repair the basket total\". Changed basket/total.go.\n";
+    assert!(host.context().contains(line), "{}", host.context());
 }
 
 #[test]
