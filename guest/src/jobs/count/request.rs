@@ -15,7 +15,7 @@ use crate::recall::search::{is_common, subject_terms};
 
 const LEAST_SESSIONS: usize = 2;
 /// Among this many sessions, one has much the same sentence by chance.
-const SESSIONS_PER_CHANCE: usize = 40;
+const SESSIONS_PER_CHANCE: usize = 60;
 const MOST_REQUESTS: usize = 8;
 const MOST_PHRASES: usize = 5;
 const SENTENCE_CHARS: usize = 140;
@@ -191,10 +191,10 @@ fn of_message<'t>(message: &str, session: &'t str, at: Timestamp) -> Vec<Sentenc
             && !paths_in(&statement.text).any(is_deep)
     });
     let sentence = |text: String| {
-        // "Let's" would make a phrase with every verb.
-        let words = text
-            .split(' ')
-            .filter(|it| !it.replace('’', "'").ends_with("'s"));
+        // "Ok" and "let's" would make a phrase with every verb, and any two orders alike.
+        let clauses = moods(&text);
+        let words = clauses.iter().flat_map(|(clause, _)| clause.split(' '));
+        let words = words.filter(|word| !word.ends_with("'s"));
         let mut terms = subject_terms(&Vec::from_iter(words).join(" "));
         terms.retain(|term| term.contains(char::is_alphabetic) && !term.contains(char::is_numeric));
         Sentence {
@@ -251,7 +251,7 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
     let commands = commands.filter_map(|words| Some(words.get(..2)?.join(" ")));
     let rules = Rules {
         commands: commands.collect(),
-        least_sessions: LEAST_SESSIONS.max(talks / SESSIONS_PER_CHANCE),
+        least_sessions: LEAST_SESSIONS + talks / SESSIONS_PER_CHANCE,
         known,
     };
     let mut found = Vec::new();
@@ -287,7 +287,8 @@ pub fn lessons(trails: &[Trail], known: &Known) -> Vec<Lesson> {
     strongest.map(|(_, lesson, ..)| lesson).collect()
 }
 
-/// Quotes the request that has the fewest words of its own occasion.
+/// Quotes the request that has the most words that usually come with it, which say how the person
+/// wants it done, and the fewest of its own occasion.
 fn lesson<'s>(
     key: String,
     having: &[&'s Sentence<'s>],
@@ -298,9 +299,18 @@ fn lesson<'s>(
     let asking = having.iter().copied().filter(|it| it.asks(&rules.commands));
     let asking = Vec::from_iter(asking);
     // A phrase that mostly stands in remarks is a subject.
-    if seen(asking.iter().copied()).count() * 2 <= seen(having.iter().copied()).count() {
+    let sessions = seen(asking.iter().copied()).count();
+    if sessions * 2 <= seen(having.iter().copied()).count() {
         return None;
     }
+    let worth = |term: &String| {
+        let with_it = asking.iter().copied().filter(|it| it.terms.contains(term));
+        if seen(with_it).count() * 2 > sessions {
+            1
+        } else {
+            -1
+        }
+    };
     let rate = |quote: &&'s Sentence<'s>| {
         let alike = asking.iter().copied().filter(|it| it.has_most_of(quote));
         let seen = seen(alike.clone());
@@ -310,23 +320,15 @@ fn lesson<'s>(
             it.session != quote.session && (it.at.millis() - quote.at.millis()).abs() >= apart
         });
         let echoes = Vec::from_iter(echoes);
-        if !quote.is_borne_out(&echoes) {
+        // Sentences that only mention the same thing have little else in common.
+        let is_close = |other: &&Sentence| other.shared_with(quote) * 2 >= other.terms.len();
+        if !quote.is_borne_out(&echoes) || !echoes.iter().any(is_close) {
             return None;
         }
-        let own_terms = echoes.iter().filter_map(|other| {
-            let shared = other.shared_with(quote);
-            // Sentences that only mention the same thing have little else in common.
-            (shared * 2 >= other.terms.len()).then_some(quote.terms.len() - shared)
-        });
-        let own_terms = own_terms.min()?;
         let text = text_of(quote);
         let is_stored = stored.is_some_and(|fact| fact.text == text);
-        let rank = (
-            Reverse(own_terms),
-            is_stored,
-            seen.count(),
-            Reverse(text.len()),
-        );
+        let fit: isize = quote.terms.iter().map(worth).sum();
+        let rank = (fit, is_stored, seen.count(), Reverse(text.len()));
         let lesson = (seen.count() >= rules.least_sessions).then(|| Lesson {
             session: Some(quote.session.to_owned()),
             ..Lesson::new(key.clone(), &text, seen)

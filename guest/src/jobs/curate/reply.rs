@@ -172,7 +172,10 @@ fn merged(ids: &[String], text: &str, reading: &Reading) -> Result<Vec<Change>, 
     let old = old.collect::<Result<Vec<_>, _>>()?;
     let each = Vec::from_iter(old.iter().map(|fact| significant_words(&fact.text)));
     let words = BTreeSet::from_iter(each.iter().flatten().cloned());
-    if !words.iter().any(|word| each.iter().all(|own| own.contains(word))) {
+    if !words
+        .iter()
+        .any(|word| each.iter().all(|own| own.contains(word)))
+    {
         return Err("the facts to merge had no subject in common");
     }
     let is_part = |fact: &&LogLine| {

@@ -212,7 +212,8 @@ fn facts_on_different_subjects_are_not_merged_and_the_next_call_says_so() {
     let adds = json!([add("Tickets go to Troy."), add("Drafts need labels.")]);
     curate(&host, &[&adds]);
     let ids = Vec::from_iter(list(&host, &json!({})).iter().map(|it| it["id"].clone()));
-    let merge = json!({"op": "merge", "ids": ids, "text": "Tickets go to Troy; drafts need labels."});
+    let merge =
+        json!({"op": "merge", "ids": ids, "text": "Tickets go to Troy; drafts need labels."});
     let recap = json!({"op": "recap", "text": "Mended the cart"});
     for reply in [json!([merge, recap]), json!([]), json!([])] {
         say(&host, "Go on with the cart");
@@ -220,14 +221,20 @@ fn facts_on_different_subjects_are_not_merged_and_the_next_call_says_so() {
     }
     assert_eq!(facts(&host).len(), 2);
     let requests = host.requests.borrow();
-    let is_told = requests.iter().map(|it| it.user.contains("no subject in common"));
+    let is_told = requests
+        .iter()
+        .map(|it| it.user.contains("no subject in common"));
     assert_eq!(Vec::from_iter(is_told), [false, false, true, false]);
 }
 
 #[test]
 fn a_models_lessons_rank_by_when_they_were_needed_whatever_their_first_word() {
     let host = Memory::with_config("[log]\nrecent = 1\n");
-    let lessons = ["Tag each build.", "Always sign drafts.", "Label the parcels."];
+    let lessons = [
+        "Tag each build.",
+        "Always sign drafts.",
+        "Label the parcels.",
+    ];
     for lesson in [0, 1, 0, 2].map(|place| lessons[place]) {
         say(&host, "mind the house style");
         let add = json!({"op": "add", "text": lesson, "quote": "mind the house style"});

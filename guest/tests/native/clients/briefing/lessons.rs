@@ -258,18 +258,18 @@ fn one_session_shows_the_variable_that_mends_an_error_of_several() {
 }
 
 #[test]
-fn a_command_is_the_same_whatever_its_free_text() {
-    let host = lived(2, |claude, n| {
-        let error = Err("Exit code 1\nerror: no such shop");
-        claude
-            .bash(&format!("zork ask 'stock of guess{n}'"), error)
-            .bash("zork shop name", Ok(""))
-            .bash("zork ask 'stock of harbour'", Ok(""))
-    });
-    assert_eq!(
-        facts(&host),
-        ["`zork ask …` has failed here until `zork shop name` was run."]
-    );
+fn a_correction_of_a_commands_text_is_the_way_round_and_the_look_before_it_is_none() {
+    for (shops, is_told) in [(["harbour", "harbour"], true), (["harbour", "hill"], false)] {
+        let host = lived(2, |claude, n| {
+            let error = Err("Exit code 1\nerror: no such shop");
+            claude
+                .bash(&format!("zork ask 'stock of guess{n}'"), error)
+                .bash("zork shop name", Ok(""))
+                .bash(&format!("zork ask 'stock of {}'", shops[n]), Ok(""))
+        });
+        let text = "`zork ask …` has failed here, and passed once its text had `of harbour`.";
+        assert_eq!(facts(&host), is_told.then_some(text).as_slice());
+    }
 }
 
 #[test]
@@ -549,6 +549,28 @@ fn a_request_is_quoted_anew_in_words_that_have_less_of_their_occasion() {
         facts(&host),
         ["Asked more than once: \"Update the changelog\""]
     );
+}
+
+#[test]
+fn a_request_is_quoted_with_the_manner_that_came_back_too() {
+    let host = Memory::new();
+    for manner in ["brief ", "", "brief "] {
+        say(&host, &format!("write a {manner}release note"));
+        host.job(api::maintain).unwrap();
+    }
+    assert_eq!(
+        facts(&host),
+        ["Asked more than once: \"write a brief release note\""]
+    );
+}
+
+#[test]
+fn orders_that_only_open_alike_are_not_one_request() {
+    let host = Memory::new();
+    say(&host, "okay please bring the parcel up");
+    say(&host, "okay please bring snacks");
+    host.job(api::maintain).unwrap();
+    assert_eq!(facts(&host), [""; 0]);
 }
 
 #[test]
