@@ -44,7 +44,7 @@ pub struct Card {
     pub title: Option<String>,
     pub asked: Option<String>,
     pub outcome: Option<String>,
-    /// The caller's decisions, newest last.
+    /// The caller's decisions and the agent's findings, newest last.
     pub decisions: Vec<String>,
     pub commits: Vec<String>,
     pub files: Vec<String>,
@@ -200,6 +200,11 @@ impl Card {
             |said: &&str| significant_words(said).intersection(&about).count() > 1;
         self.outcome = reply.outcome().filter(is_to_the_point).and_then(whole);
         self.left = reply.unfinished().filter_map(whole).take(2).collect();
+        // Once the changes have begun, a cause is that of some step, and not of the task.
+        if self.files.is_empty() && self.commits.is_empty() {
+            let finding = reply.findings().find_map(whole);
+            push_last(&mut self.decisions, finding, DECISIONS);
+        }
     }
 
     fn change(&mut self, path: String) {

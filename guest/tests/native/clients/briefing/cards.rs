@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::{DAY, replay_as};
-use crate::memory::card::Reply;
 use crate::tests::clients::Claude;
 use crate::tests::support::api;
 use crate::tests::support::{Memory, event};
@@ -204,7 +203,7 @@ fn a_failure_is_not_called_open_once_a_fix_has_passed_another_programs_check() {
 }
 
 #[test]
-fn a_cause_is_a_finding_and_a_mere_mention_of_one_is_not() {
+fn a_cause_is_noted_and_a_mere_mention_of_one_is_not() {
     for (reply, is_noted) in [
         ("Root cause: the cache was never warmed.", true),
         ("The root cause was a cold cache.", true),
@@ -213,11 +212,8 @@ fn a_cause_is_a_finding_and_a_mere_mention_of_one_is_not() {
             false,
         ),
     ] {
-        assert_eq!(
-            Reply::new(reply).findings().eq([reply]),
-            is_noted,
-            "{reply}"
-        );
+        let card = card_of(&Claude::default().user("Look at the cart.").says(reply, 900));
+        assert_eq!(card["decisions"] == json!([reply]), is_noted, "{reply}");
     }
 }
 
@@ -226,8 +222,8 @@ fn a_card_has_no_remark_from_the_middle_or_the_end_of_the_work() {
     let host = Memory::new();
     let transcript = Claude::default()
         .user("Repair the basket total")
-        .says("The bug was on line 52 alone.", 900)
         .edit("basket/total.go")
+        .says("The bug was on line 52 alone.", 900)
         .user("no need to look in that folder");
     replay_as(&host, "s", &transcript);
     let line = "session s: Asked \"Repair the basket total\". Changed basket/total.go.\n";

@@ -567,8 +567,8 @@ fn a_request_is_quoted_with_the_manner_that_came_back_too() {
 #[test]
 fn orders_that_only_open_alike_are_not_one_request() {
     let host = Memory::new();
-    say(&host, "okay please bring the parcel up");
-    say(&host, "okay please bring snacks");
+    say(&host, "okay bring the parcel up");
+    say(&host, "okay bring snacks");
     host.job(api::maintain).unwrap();
     assert_eq!(facts(&host), [""; 0]);
 }
