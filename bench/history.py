@@ -30,7 +30,7 @@ BACKGROUND_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Subject:
-    """This is a workspace at one age, with the calls that are timed on it."""
+    """A workspace at one age, with the calls that are timed on it."""
 
     name: str
     workspace: Workspace

@@ -81,7 +81,7 @@ fn nested_target_dir(out: &Path) -> PathBuf {
     out.ancestors().nth(3).unwrap_or(out).join("guest")
 }
 
-/// Gives a cargo that builds in a folder of its own, since the outer one has locked the usual.
+/// Returns a cargo that builds in a folder of its own, since the outer one has locked the usual.
 fn nested_cargo(root: &Path, out: &Path) -> Result<Command> {
     let target_dir = nested_target_dir(out);
     let mut cargo = Command::new(path_var("CARGO")?);
@@ -160,7 +160,7 @@ fn build_guest(root: &Path, out: &Path) -> Result<Vec<u8>> {
     fs::read(&module).with_context(|| format!("cannot read {}", module.display()))
 }
 
-/// Gives the flags that keep the builder's home out of the component.
+/// Returns the flags that keep the builder's home out of the component.
 fn remap_cargo_home() -> Vec<String> {
     let home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)

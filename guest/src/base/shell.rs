@@ -3,8 +3,8 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use crate::base::deed::FileAction;
 use crate::base::path::relative_path;
+use crate::base::tool_text::FileAction;
 
 /// Programs that only look, or only move about. Their failure is an answer, not a fault.
 const LOOKERS: &[&str] = &[

@@ -109,12 +109,12 @@ pub trait Client {
         true
     }
 
-    /// Gives the line that shows the person `notice`, for a client whose output has no place for one.
+    /// Returns the line that shows the person `notice`, for a client whose output has no place for one.
     fn progress(&self, _notice: &str) -> Option<Value> {
         None
     }
 
-    /// Gives the token count in a record. One that tells of a compaction counts 0.
+    /// Returns the token count in a record. One that tells of a compaction counts 0.
     fn usage(&self, record: &Value) -> Option<TokenUsage>;
 
     /// Finds the last token count in the end of a transcript, unless a compaction has made it

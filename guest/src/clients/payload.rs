@@ -135,7 +135,7 @@ impl Payload {
         digest(&keys.map(|key| self.text(key)))
     }
 
-    /// Gives the text, if this is a call of memwit's own tool `remember`.
+    /// Returns the text, if this is a call of memwit's own tool `remember`.
     pub fn remembering(&self) -> Option<&str> {
         let name = self.text("tool_name");
         let fact = self.fields["tool_input"]["text"].as_str()?;

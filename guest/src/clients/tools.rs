@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::answers::{self, Question};
 use super::talk;
-use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::path::relative_path;
 use crate::base::shell::{Script, git_verb, is_file_command, is_program};
 use crate::base::text::{HELD_BACK, shorten_at_word};
 use crate::base::time::Timestamp;
+use crate::base::tool_text::{Commit, FailedCommand, FileAction};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
 use crate::clients::values::{line, list, string};

@@ -9,7 +9,7 @@ use crate::base::id::Id;
 use crate::memory::event::{Event, EventKind};
 use crate::memory::pause::Pauses;
 use crate::memory::retired::copies::{self, Bounds};
-use crate::memory::retired::{ERASED, Forgotten, MOST_SENTENCES, Reach};
+use crate::memory::retired::{ERASED, Extent, Forgotten, MOST_SENTENCES};
 use crate::memory::view::View;
 use crate::memory::withheld::{Additions, ErasedValues, Withheld};
 use crate::storage::layout::FileKind;
@@ -202,5 +202,5 @@ impl<'w> Gate<'w> {
 
 /// A short text, such as "yes", is said again by chance.
 fn is_no_chance(text: &str) -> bool {
-    Reach::Statement.takes_copies_of(&copies::wording(text)) && text.len() >= 16
+    Extent::Statement.takes_copies_of(&copies::wording(text)) && text.len() >= 16
 }

@@ -100,9 +100,9 @@ fn has_news(ws: &Workspace, survey: &Survey, except_session: Option<&Name>) -> b
 }
 
 fn has_waiting_sessions(ws: &Workspace, except_session: Option<&Name>) -> Result<bool> {
-    ws.expect_range(&ws.scope.backlog(), 0, 1 << 20);
+    ws.prefetch_range(&ws.scope.backlog(), 0, 1 << 20);
     for folder in [Folder::Log, Folder::Inbox] {
-        ws.expect_listing(&ws.scope.folder(folder), false);
+        ws.prefetch_listing(&ws.scope.folder(folder), false);
     }
     let active = ws.active_files(&ws.scope)?;
     Ok(tidy::wants_survey(ws, &active.files)

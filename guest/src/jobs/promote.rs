@@ -7,7 +7,7 @@ use crate::base::name::Name;
 use crate::base::text::one_line;
 use crate::memory::agent_file::side_of_overheard;
 use crate::memory::event::{Event, EventKind};
-use crate::memory::fact::{self, Origin, Provenance, Reach, personal};
+use crate::memory::fact::{self, FactScope, Origin, Provenance, personal};
 use crate::memory::log::{Log, LogLine, NewMemory, Op, Side};
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
@@ -85,7 +85,7 @@ fn claims<'e>(ws: &Workspace, session: &Name, event: &'e Event, is_task: bool) -
                     claims.extend(told.iter().map(|told| claim(told, Origin::Inferred)));
                 } else if lasts || is_plain {
                     let said = claim(&statement.text, Origin::Inferred);
-                    let reach = Reach::of_event(event).of_said(&statement.text, &event.text);
+                    let reach = FactScope::of_event(event).of_said(&statement.text, &event.text);
                     claims.push(Claim {
                         lasts,
                         provenance: said.provenance.within(reach),

@@ -16,7 +16,7 @@ use crate::jobs::gate::{Gate, Said};
 use crate::jobs::promote;
 use crate::memory::event::{Event, EventKind, message_key, message_key_in, twin_key, twin_key_in};
 use crate::memory::failure::Failures;
-use crate::memory::inbox::{self, Parcel};
+use crate::memory::inbox::{self, PendingEvents};
 use crate::memory::session::Session;
 use crate::storage::input;
 use crate::storage::input::Fields;
@@ -62,11 +62,12 @@ impl<'w> Recorder<'w> {
         if let Some(lock) = ws.lock_unless_busy()? {
             return Self::after_inbox(ws, name, lock);
         }
-        // The inbox is read first, so that a parcel which is delivered meanwhile is not missed.
+        // The inbox is read first, so that events which are delivered meanwhile are not missed.
         let mut waiting = Vec::new();
         for file in inbox::files(ws)? {
-            let parcel = inbox::read(ws, &file)?.filter(|parcel| parcel.session == name.as_str());
-            waiting.extend(parcel.unwrap_or_default().events);
+            let pending =
+                inbox::read(ws, &file)?.filter(|pending| pending.session == name.as_str());
+            waiting.extend(pending.unwrap_or_default().events);
         }
         let mut recorder = Self::with(ws, name, None)?;
         for event in waiting {
@@ -302,11 +303,11 @@ impl<'w> Recorder<'w> {
         if self.added.is_empty() {
             return Ok(());
         }
-        let parcel = Parcel {
+        let pending = PendingEvents {
             session: self.name.to_string(),
             events: [self.added, self.rewound].concat(),
         };
-        inbox::leave(self.ws, &parcel)
+        inbox::leave(self.ws, &pending)
     }
 
     fn stage(&self, change: &mut Transaction, tally: &mut Tally) -> Result<()> {
@@ -365,14 +366,14 @@ pub fn deliver(ws: &Workspace) -> bool {
 
 fn deliver_one(ws: &Workspace, file: &FileInfo) -> Result<()> {
     let lock = ws.lock()?;
-    let Some(parcel) = inbox::read(ws, file)? else {
+    let Some(pending) = inbox::read(ws, file)? else {
         return Ok(());
     };
     // The caller's agent is not that of the events.
     let mut ws = ws.clone();
     ws.agent = None;
-    let mut recorder = Recorder::with(&ws, &session_name(&parcel.session), Some(lock))?;
-    for event in parcel.events {
+    let mut recorder = Recorder::with(&ws, &session_name(&pending.session), Some(lock))?;
+    for event in pending.events {
         recorder.add(event)?;
     }
     let mut change = ws.transaction();

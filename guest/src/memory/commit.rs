@@ -92,11 +92,11 @@ impl Commit {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Reach {
+struct OldestCommit {
     oldest: Option<Timestamp>,
 }
 
-impl Fold for Reach {
+impl Fold for OldestCommit {
     type Record = Commit;
 
     fn keys(commit: &Commit) -> impl Iterator<Item = &str> {
@@ -110,7 +110,7 @@ impl Fold for Reach {
 
 /// A scope's commits as they were when the file was opened, the forgotten ones included.
 pub struct Commits<'w> {
-    file: IndexedJsonl<'w, Reach>,
+    file: IndexedJsonl<'w, OldestCommit>,
 }
 
 impl<'w> Commits<'w> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::deed::{FailedCommand, Mend};
+use crate::base::tool_text::{FailedCommand, Fix};
 
 use crate::base::shell::{action_lines, commands_in, git_verb, is_action};
 use crate::base::text::digest;
@@ -97,14 +97,14 @@ impl Failures {
                     .find(|action| covers(action, &failure.command()));
                 let mended =
                     passed.filter(|action| **action != failure.command() && action.len() <= 60);
-                mended.map_or(Mend::NoChange, |action| Mend::Ran(action.clone()))
+                mended.map_or(Fix::NoChange, |action| Fix::Ran(action.clone()))
             }
             // Where the command itself has changed, what ran in between may have been a mere look.
             ([], Some(command)) if actions.contains(&failure.command()) => {
-                Mend::Ran(command.clone())
+                Fix::Ran(command.clone())
             }
-            ([], _) => Mend::NoChange,
-            (files, _) => Mend::Edited(files.to_vec()),
+            ([], _) => Fix::NoChange,
+            (files, _) => Fix::Edited(files.to_vec()),
         };
         let solved = |failure: &Failure| Event {
             status: Some(Status::Solved),

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::base::deed::FileAction;
 use crate::base::id::{Id, split_citations};
 use crate::base::markdown::{bullet, inline};
 use crate::base::name::Name;
 use crate::base::text::one_line;
 use crate::base::time::Timestamp;
+use crate::base::tool_text::FileAction;
 use crate::storage::config;
 
 /// The sections of a summary, in their order.

@@ -68,7 +68,7 @@ impl<'w> View<'w> {
     pub fn facts(&self, lines: Vec<LogLine>) -> Vec<LogLine> {
         let visible = |mut line: LogLine| {
             // A line is cleaned again, since a person or a merge may have written it.
-            line.worth().filter(|_| self.is_in_force(&line))?;
+            line.priority().filter(|_| self.is_in_force(&line))?;
             line.text = self
                 .text_at(FileKind::Log, &clean(&line.text), Some(line.at))
                 .filter(|text| !text.is_empty())?;

@@ -125,7 +125,7 @@ fn versions(view: &View, id: &Id) -> Result<Vec<Version>> {
         };
         let mut lines = view.log.lines_about(&id)?;
         lines.sort_by_key(|line| line.at);
-        for (other, _) in lines.iter().flat_map(LogLine::words) {
+        for (other, _) in lines.iter().flat_map(LogLine::affected_ids) {
             ids.extend((!ids.contains(other)).then(|| other.clone()));
         }
         drop_undone(&id, &mut lines);

@@ -42,7 +42,7 @@ impl<'h> Areas<'h> {
         }
     }
 
-    pub fn expect(&self, read: Expected) {
+    pub fn prefetch(&self, read: Expected) {
         self.expected.borrow_mut().push(read);
     }
 

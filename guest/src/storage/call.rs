@@ -42,7 +42,7 @@ pub fn answer<T>(
     Ok((job(ws)?, ws.take_notices()))
 }
 
-/// This says how a step of a long job ended.
+/// How a step of a long job ended.
 #[derive(Debug, Default)]
 pub struct Progress {
     pub more: bool,

@@ -83,7 +83,7 @@ impl Memwit {
         Ok(answer.with_report(report))
     }
 
-    /// Gives the options, and what the store's repository says now where they say nothing.
+    /// Returns the options, and what the store's repository says now where they say nothing.
     fn caller(&self) -> Result<types::Options> {
         let mut options = Options::new();
         if let Some(repository) = self.grants.store.repository() {

@@ -28,14 +28,14 @@ impl Repository {
         })
     }
 
-    /// Gives the option `clone_id`, as memwit 1.1 made the marks on its lines from it.
+    /// Returns the option `clone_id`, as memwit 1.1 made the marks on its lines from it.
     #[cfg(unix)]
     pub fn clone_id(&self) -> Option<String> {
         use std::os::unix::fs::MetadataExt;
         Some(fs::metadata(&self.git_folder).ok()?.ino().to_string())
     }
 
-    /// Gives the option `clone_id`, as memwit 1.1 made the marks on its lines from it.
+    /// Returns the option `clone_id`, as memwit 1.1 made the marks on its lines from it.
     #[cfg(not(unix))]
     pub fn clone_id(&self) -> Option<String> {
         let created = fs::metadata(&self.git_folder).ok()?.created().ok()?;

@@ -4,8 +4,8 @@ use memwit_types::{Briefing, ContextRequest};
 use serde_json::json;
 
 use super::Hook;
-use crate::base::deed::FailedCommand;
 use crate::base::error::Result;
+use crate::base::tool_text::FailedCommand;
 use crate::clients::{Moment as Cue, Payload};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::Session;

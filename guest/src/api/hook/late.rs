@@ -19,7 +19,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Gives the next step of the wait, or None once the hook can go on with an empty feed.
+    /// Returns the next step of the wait, or None once the hook can go on with an empty feed.
     pub fn step(&mut self, payload: &Payload, feed: &Feed) -> Option<Progress> {
         if self.is_over || !payload.is_ahead_of_transcript() {
             return None;

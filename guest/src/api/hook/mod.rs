@@ -121,7 +121,7 @@ pub fn step(
             });
         }
     }
-    hook.expect(sender);
+    hook.prefetch(sender);
     let tells = matches!(
         moment,
         Moment::Start | Moment::SubagentStart | Moment::Prompt
@@ -157,7 +157,7 @@ struct Hook<'a> {
 
 impl Hook<'_> {
     /// Names what nearly every hook reads.
-    fn expect(&self, sender: &str) {
+    fn prefetch(&self, sender: &str) {
         let ws = self.ws;
         let name = &self.payload.session;
         if !ws.reads_ahead() {
@@ -176,12 +176,12 @@ impl Hook<'_> {
             ws.scope.unannounced(),
             ws.scope.injections(name),
         ] {
-            ws.expect(&path);
+            ws.prefetch(&path);
         }
-        ws.expect_ledger(&ws.scope.session_file(name), 0);
+        ws.prefetch_tail(&ws.scope.session_file(name), 0);
         ws.scopes()
             .iter()
-            .for_each(|scope| ws.expect_facts(scope, 0));
+            .for_each(|scope| ws.prefetch_facts(scope, 0));
     }
 
     /// Handles one hook call, releasing `lock` before it looks for something to tell.

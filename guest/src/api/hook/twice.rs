@@ -26,7 +26,7 @@ struct Call {
 /// the claim cannot be stored, the event is better handled twice than never.
 pub fn is_taken(ws: &Workspace, payload: &Payload, place: &str) -> bool {
     let path = format!("{}/calls", ws.scope.hook_runs());
-    ws.expect(&path);
+    ws.prefetch(&path);
     let Ok(Some(_lock)) = ws.try_lock(LOCK, LOCK_WAIT_MS) else {
         return false;
     };

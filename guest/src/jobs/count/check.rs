@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::trail::{Deed, Trail};
+use super::trail::{Action, Trail};
 use super::{Known, Lesson, Seen};
 use crate::base::shell::{Script, is_file_command, is_shell_call};
 use crate::memory::fact::lesson::Kind;
@@ -45,10 +45,10 @@ fn after_changes(trail: &Trail) -> Vec<(String, usize)> {
     let mut found = Vec::new();
     let mut has_changes = false;
     for (place, step) in trail.steps.iter().enumerate() {
-        match &step.deed {
-            Deed::Changed(_) => has_changes = true,
-            Deed::Called(call) if call.is_commit() => has_changes = false,
-            Deed::Called(call)
+        match &step.action {
+            Action::Changed(_) => has_changes = true,
+            Action::Called(call) if call.is_commit() => has_changes = false,
+            Action::Called(call)
                 if has_changes && call.failure.is_none() && is_shell_call(&call.text) =>
             {
                 let mut commands = Script::parse(&call.text).typed_actions(trail.root.as_deref());

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::trail::{Deed, Step, Trail};
+use super::trail::{Action, Step, Trail};
 use super::{DAY_MS, Known, Lesson, Seen};
 use crate::base::path::paths_in;
 use crate::base::prose::{Mood, moods, statements, word_count};
@@ -134,7 +134,7 @@ pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
     for trail in trails {
         let (mut is_answer, mut is_opening) = (false, true);
         for (place, step) in trail.steps.iter().enumerate() {
-            if let Deed::Typed(message) = &step.deed {
+            if let Action::Typed(message) = &step.action {
                 for mut sentence in of_message(message, &trail.session, step.at) {
                     sentence.is_answer = is_answer;
                     sentence.is_task = is_opening && message.starts_with(&sentence.text);
@@ -143,7 +143,7 @@ pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
                 }
                 is_opening = false;
             }
-            is_answer = matches!(step.deed, Deed::Said { asks: true, .. });
+            is_answer = matches!(step.action, Action::Said { asks: true, .. });
         }
     }
     found
@@ -154,11 +154,11 @@ pub fn sentences(trails: &[Trail]) -> Vec<Sentence<'_>> {
 fn is_errand(steps: &[Step]) -> bool {
     let mut runs_git = false;
     for step in steps {
-        match &step.deed {
-            Deed::Typed(_) => break,
-            Deed::Said { .. } => {}
-            Deed::Changed(_) => return false,
-            Deed::Called(call) => {
+        match &step.action {
+            Action::Typed(_) => break,
+            Action::Said { .. } => {}
+            Action::Changed(_) => return false,
+            Action::Called(call) => {
                 for words in call.commands.iter().filter(|words| is_action(words)) {
                     let words = unwrapped(words);
                     let verb = git_verb(words.iter().map(String::as_str));

@@ -1,12 +1,12 @@
 //! What a session did, as far as lessons are made from it.
 
-use crate::base::deed::{Commit, FailedCommand, FileAction};
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::prose::QUESTION_MARKS;
 use crate::base::shell::commands_in;
 use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
+use crate::base::tool_text::{Commit, FailedCommand, FileAction};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::{self, Session};
 use crate::memory::view::View;
@@ -31,12 +31,12 @@ pub struct Trail {
 }
 
 pub struct Step {
-    pub deed: Deed,
+    pub action: Action,
     pub at: Timestamp,
     pub line: u64,
 }
 
-pub enum Deed {
+pub enum Action {
     /// A message that the person typed; empty if it was long.
     Typed(String),
     Said {
@@ -104,7 +104,7 @@ impl Trail {
     pub fn of_all(view: &View, files: &[(Name, u64)]) -> Result<Vec<Self>> {
         for (name, size) in files {
             let path = view.scope.session_file(name);
-            view.ws.expect_ledger(&path, (*size).min(BYTES / 16));
+            view.ws.prefetch_tail(&path, (*size).min(BYTES / 16));
         }
         let trails = files.iter().map(|(name, _)| Self::of(view, name));
         let mut trails = trails.collect::<Result<Vec<_>>>()?;
@@ -136,36 +136,38 @@ impl Trail {
         }
         let is_short = event.text.len() <= TEXT_BYTES;
         let removes = |detail: &String| FileAction::from(detail.as_str()).removes();
-        let deed = match event.kind {
-            _ if event.is_typed() => Deed::Typed(if is_short { event.text } else { String::new() }),
+        let action = match event.kind {
+            _ if event.is_typed() => {
+                Action::Typed(if is_short { event.text } else { String::new() })
+            }
             EventKind::Assistant => {
                 let last = event.text.trim_end().lines().next_back();
                 let asks = last.is_some_and(|line| line.contains(QUESTION_MARKS));
                 let mut opening = event.text;
                 opening.truncate(opening.floor_char_boundary(TEXT_BYTES));
-                Deed::Said { opening, asks }
+                Action::Said { opening, asks }
             }
             EventKind::File if !event.detail.as_ref().is_some_and(removes) => {
-                Deed::Changed(event.text)
+                Action::Changed(event.text)
             }
             EventKind::Tool if is_short => {
                 // A lesson holds in every checkout.
                 if let Some(root) = &self.root {
                     event.text = event.text.replace(&format!("{root}/"), "");
                 }
-                Deed::Called(Call::of(event))
+                Action::Called(Call::of(event))
             }
             EventKind::Error if !event.is_solved_error() => return self.explain(&event.text),
             _ => return,
         };
-        self.steps.push(Step { deed, at, line });
+        self.steps.push(Step { action, at, line });
     }
 
     /// Attaches to the last call the error that follows it.
     fn explain(&mut self, error: &str) {
         let mut steps = self.steps.iter_mut().rev();
-        let last = steps.find_map(|step| match &mut step.deed {
-            Deed::Called(call) => Some(call),
+        let last = steps.find_map(|step| match &mut step.action {
+            Action::Called(call) => Some(call),
             _ => None,
         });
         if let Some(failure) = last.and_then(|call| call.failure.as_mut())
@@ -177,8 +179,8 @@ impl Trail {
 
     pub fn calls(&self) -> impl Iterator<Item = (usize, &Call)> {
         let steps = self.steps.iter().enumerate();
-        steps.filter_map(|(place, step)| match &step.deed {
-            Deed::Called(call) => Some((place, call)),
+        steps.filter_map(|(place, step)| match &step.action {
+            Action::Called(call) => Some((place, call)),
             _ => None,
         })
     }

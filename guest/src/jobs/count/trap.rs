@@ -4,12 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::trail::{Call, Deed, Step, Trail};
+use super::trail::{Action, Call, Step, Trail};
 use super::{Lesson, Seen};
-use crate::base::deed::FailedCommand;
 use crate::base::path::last_part;
 use crate::base::shell::{commands_in, git_verb, is_action, program, unwrapped};
 use crate::base::text::{ELLIPSIS, digest};
+use crate::base::tool_text::FailedCommand;
 use crate::memory::fact::{lesson, trigger};
 
 const LEAST_SESSIONS: usize = 2;
@@ -53,7 +53,7 @@ impl<'t> Stumble<'t> {
         let failure = call.failure.as_ref().filter(|it| !it.cause.is_empty())?;
         let command = culprit(call, failure)?;
         let after = &trail.steps[place + 1..];
-        let is_same_turn = |step: &&Step| !matches!(step.deed, Deed::Typed(_));
+        let is_same_turn = |step: &&Step| !matches!(step.action, Action::Typed(_));
         let mut stumble = Self {
             session: &trail.session,
             step: &trail.steps[place],
@@ -84,10 +84,10 @@ impl<'t> Stumble<'t> {
         let is_run = is_action(&self.command);
         let mut last_action = None;
         for step in self.after {
-            let call = match &step.deed {
+            let call = match &step.action {
                 // The code was at fault, and not the command.
-                Deed::Changed(_) if is_run => return,
-                Deed::Called(call) if call.failure.is_none() => call,
+                Action::Changed(_) if is_run => return,
+                Action::Called(call) if call.failure.is_none() => call,
                 _ => continue,
             };
             let mut commands = call.commands.iter();
@@ -343,13 +343,13 @@ fn passes(is_such: impl Fn(&Words) -> bool, trails: &[Trail], seen: &Seen) -> Se
     let first = seen.first();
     for trail in trails {
         for step in trail.steps.iter().filter(|step| step.at >= first) {
-            let is_met = match &step.deed {
+            let is_met = match &step.action {
                 // Beside other commands, nothing tells how a mere look went.
-                Deed::Called(call) if call.failure.is_none() => {
+                Action::Called(call) if call.failure.is_none() => {
                     let is_known = |it: &&Words| call.commands.len() == 1 || is_action(it);
                     call.commands.iter().filter(is_known).any(&is_such)
                 }
-                Deed::Changed(path) => is_such(&vec!["Edit".into(), path.clone()]),
+                Action::Changed(path) => is_such(&vec!["Edit".into(), path.clone()]),
                 _ => false,
             };
             if is_met {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::base::shell::{is_action, is_file_command, is_shell_call, program, unwrapped};
 use crate::base::text::{clean, one_line, shorten_at_word};
 use crate::base::time::Timestamp;
-use crate::jobs::count::trail::{Call, Deed, Trail};
+use crate::jobs::count::trail::{Action, Call, Trail};
 use crate::jobs::count::trap::{self, Stumble};
 
 const MOST_FAILURES: usize = 7;
@@ -55,13 +55,13 @@ fn told(stumble: &Stumble, repeats: usize, shown: &mut BTreeSet<u64>) -> String 
     text.extend((repeats > 0).then(|| format!(" [same error in {repeats} other sessions]")));
     let (mut remarks, mut has_command) = (0, false);
     for step in stumble.after {
-        let line = match &step.deed {
-            Deed::Said { opening, .. } if remarks < REMARKS => {
+        let line = match &step.action {
+            Action::Said { opening, .. } if remarks < REMARKS => {
                 remarks += 1;
                 let remark = shorten_at_word(&one_line(opening), REMARK_CHARS);
                 format!("\n  agent: {remark}")
             }
-            Deed::Called(next) if next.failure.is_none() => {
+            Action::Called(next) if next.failure.is_none() => {
                 let is_first = !has_command && remarks < REMARKS && is_shell_call(&next.text);
                 has_command |= is_first;
                 if !is_first && !stumble.is_way(next) {

@@ -15,7 +15,7 @@ use crate::jobs::count::request;
 use crate::jobs::count::trail::{self, Trail};
 use crate::jobs::flush::FlushState;
 use crate::memory::event::EventKind;
-use crate::memory::fact::{Origin, Reach, trigger};
+use crate::memory::fact::{FactScope, Origin, trigger};
 use crate::memory::log::LogLine;
 use crate::memory::session::Session;
 use crate::memory::view::View;
@@ -39,7 +39,7 @@ const LEAD_MESSAGES: usize = 6;
 pub struct Said {
     pub text: String,
     pub at: Timestamp,
-    pub place: Reach,
+    pub place: FactScope,
     /// The words before them, which "that" may point at.
     pub before: String,
 }
@@ -186,7 +186,7 @@ impl Reading {
                 said.push(Said {
                     text,
                     at: event.at,
-                    place: Reach::of_event(&event),
+                    place: FactScope::of_event(&event),
                     before,
                 });
             }
@@ -198,7 +198,7 @@ impl Reading {
                 said.push(Said {
                     text,
                     at: session.state().latest.unwrap_or_default(),
-                    place: Reach::default(),
+                    place: FactScope::default(),
                     before: String::new(),
                 });
             }
@@ -218,7 +218,7 @@ impl Reading {
             talk.push_str(&format!("agent: {reply}\n"));
         }
         let calls = Vec::from_iter(own.calls().map(|(_, call)| &*call.text)).join("\n");
-        let (facts, listed) = bearing_on(view, &talk, FACT_BYTES.min(bytes / 3))?;
+        let (facts, listed) = relevant_facts(view, &talk, FACT_BYTES.min(bytes / 3))?;
         let date = session.state().latest.unwrap_or_default().date();
         let text = format!("Facts:\n{listed}\nSession of {date}:\n{talk}");
         Ok(Self {
@@ -279,7 +279,7 @@ fn fact_line(fact: &LogLine, profile: Profile, left_out: &BTreeSet<String>) -> S
 
 /// Picks the facts that share most words with `talk`, and formats them as lines that fit in
 /// `bytes`.
-fn bearing_on(view: &View, talk: &str, bytes: usize) -> Result<(Vec<LogLine>, String)> {
+fn relevant_facts(view: &View, talk: &str, bytes: usize) -> Result<(Vec<LogLine>, String)> {
     let left_out = left_out(view)?;
     let words = significant_words(talk);
     let scored = |fact: LogLine| (overlap(&significant_words(&fact.text), &words), fact);

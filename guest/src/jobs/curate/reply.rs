@@ -11,7 +11,7 @@ use crate::base::json::Framer;
 use crate::base::prose::word_count;
 use crate::base::text::{clean, comparable, one_line, overlap, significant_words};
 use crate::base::time::Timestamp;
-use crate::memory::fact::{Origin, Reach, trigger};
+use crate::memory::fact::{FactScope, Origin, trigger};
 use crate::memory::log::LogLine;
 use crate::storage::workspace::{Profile, Workspace};
 
@@ -60,7 +60,7 @@ pub struct Change {
     /// The person's words. A lesson from a failure and a merge have none.
     pub quote: Option<String>,
     pub at: Timestamp,
-    pub reach: Reach,
+    pub reach: FactScope,
     pub triggers: Vec<String>,
     pub expires: Option<Timestamp>,
 }
@@ -179,7 +179,8 @@ fn merged(ids: &[String], text: &str, reading: &Reading) -> Result<Vec<Change>, 
         return Err("the facts to merge had no subject in common");
     }
     let is_part = |fact: &&LogLine| {
-        share_a_subject(&text, &fact.text) && fact.provenance.reach() == old[0].provenance.reach()
+        share_a_subject(&text, &fact.text)
+            && fact.provenance.fact_scope() == old[0].provenance.fact_scope()
     };
     if old.len() < 2
         || !old.iter().all(is_part)
@@ -192,7 +193,7 @@ fn merged(ids: &[String], text: &str, reading: &Reading) -> Result<Vec<Change>, 
         text: Some(text.clone()),
         old: Some((*fact).clone()),
         at: old.iter().map(|fact| fact.at).max().unwrap_or_default(),
-        reach: fact.provenance.reach(),
+        reach: fact.provenance.fact_scope(),
         triggers: triggers.iter().copied().cloned().collect(),
         ..Change::default()
     };
@@ -324,8 +325,8 @@ fn of_words<'r>(
     // A fact's new wording holds where the old one did, unless it was said for a place of its own.
     let reach = said
         .map(|said| said.place.of_said(&quote, &said.text))
-        .filter(|reach| *reach != Reach::default())
-        .or_else(|| old.map(|fact| fact.provenance.reach()));
+        .filter(|reach| *reach != FactScope::default())
+        .or_else(|| old.map(|fact| fact.provenance.fact_scope()));
     Ok(Change {
         reach: reach.unwrap_or_default(),
         text,

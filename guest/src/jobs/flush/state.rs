@@ -109,7 +109,7 @@ impl FlushStates {
                 let entries = ws.list(&ws.scope.folder(Folder::FlushState), false)?;
                 entries
                     .iter()
-                    .for_each(|entry| ws.expect_range(&entry.path, 0, entry.size));
+                    .for_each(|entry| ws.prefetch_range(&entry.path, 0, entry.size));
                 let names = entries
                     .iter()
                     .map(|entry| layout::session_of_flush_state(entry.file_name()));

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 use memwit_types::Touched;
 use serde::{Deserialize, Serialize};
 
+use super::candidates::{CandidateFiles, all_files};
 use super::plan::{Losses, Plan};
 use super::selection::Selection;
-use super::sieve::{Sieve, all_files};
 use crate::base::advice::{DOCTOR, DOCTOR_FIX, MAINTAIN};
 use crate::base::error::Result;
 use crate::base::text::digest;
@@ -63,7 +63,7 @@ fn digest_of(purges: &[Retired]) -> String {
 fn by_id<'w>(ws: &'w Workspace<'w>, purges: &[Retired]) -> Result<Selection<'w>> {
     let mut selection = Selection::new(ws, true)?;
     for item in purges {
-        selection.take(&item.id, "", item.reach, Some(item.at));
+        selection.take(&item.id, "", item.extent, Some(item.at));
     }
     Ok(selection)
 }
@@ -72,12 +72,12 @@ fn by_id<'w>(ws: &'w Workspace<'w>, purges: &[Retired]) -> Result<Selection<'w>>
 fn select<'w>(
     ws: &'w Workspace<'w>,
     purges: &[Retired],
-    sieve: &Sieve,
+    candidates: &CandidateFiles,
 ) -> Result<(Selection<'w>, Vec<String>)> {
     let mut selection = by_id(ws, purges)?;
-    selection.take_what_was_made(sieve)?;
+    selection.take_what_was_made(candidates)?;
     selection.take_sources();
-    let paths = selection.paths(sieve)?;
+    let paths = selection.paths(candidates)?;
     Ok((selection, paths))
 }
 
@@ -138,9 +138,9 @@ pub fn catch_up(ws: &Workspace, job: &mut CatchUp) -> Result<bool> {
         if digest_of(&purges) != job.digest {
             return Ok(false);
         }
-        let mut sieve = Sieve::open(ws, true)?;
-        sieve.suspect(job.suspects.clone());
-        let (selection, paths) = select(ws, &purges, &sieve)?;
+        let mut candidates = CandidateFiles::open(ws, true)?;
+        candidates.suspect(job.suspects.clone());
+        let (selection, paths) = select(ws, &purges, &candidates)?;
         let found = Plan::new(ws, &selection, None, &paths, &mut losses).and_then(|mut plan| {
             let found = plan.paths();
             let latest = purges.iter().map(|item| item.at.millis()).max();
@@ -201,9 +201,9 @@ pub fn returned(ws: &Workspace, erases: bool) -> Result<Vec<Touched>> {
     }
     let mut losses = Losses::new();
     let mut run = || {
-        let mut sieve = Sieve::open(ws, true)?;
-        sieve.suspect(likely(ws, &purges)?);
-        let (selection, paths) = select(ws, &purges, &sieve)?;
+        let mut candidates = CandidateFiles::open(ws, true)?;
+        candidates.suspect(likely(ws, &purges)?);
+        let (selection, paths) = select(ws, &purges, &candidates)?;
         let plan = Plan::new(ws, &selection, None, &paths, &mut losses)?;
         let places = plan.places.clone();
         if erases && !plan.paths().is_empty() {

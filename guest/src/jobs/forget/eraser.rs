@@ -59,14 +59,14 @@ impl<'s> Eraser<'s> {
             let lines = selection.lines_of(id);
             retired.push(Retired::new(
                 id.clone(),
-                item.reach,
+                item.extent,
                 &item.text,
                 lines,
                 successor,
             ));
             let wording = copies::wording(&split_citations(&item.text).0);
             wordings.extend(
-                item.reach
+                item.extent
                     .takes_copies_of(&wording)
                     .then_some((item, wording)),
             );
@@ -185,7 +185,7 @@ impl<'s> Eraser<'s> {
         if self.textless.iter().any(|item| item.covers(said.at)) {
             let is_wanted = |id: &Id, words: &str| {
                 items.get(id).is_some_and(|item| {
-                    item.covers(said.at) && item.reach.takes_copies_of(&copies::wording(words))
+                    item.covers(said.at) && item.extent.takes_copies_of(&copies::wording(words))
                 })
             };
             let bounds = Bounds::Quotation;

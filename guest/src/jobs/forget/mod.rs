@@ -1,9 +1,10 @@
 //! Forgetting, purging and superseding items, wherever they are.
 //!
-//! [`selection`] goes from what the caller named to all that was made from it, [`sieve`] finds the
+//! [`selection`] goes from what the caller named to all that was made from it, [`candidates`] finds the
 //! files that may have it, [`plan`] works out the edits, and one transaction makes them. A dry run
 //! stops before that.
 
+mod candidates;
 mod catch_up;
 mod eraser;
 mod markdown;
@@ -12,14 +13,13 @@ mod plan;
 mod records;
 mod restore;
 mod selection;
-mod sieve;
 
+use candidates::CandidateFiles;
 pub use catch_up::{CatchUp, catch_up, is_behind, returned};
 use memwit_types::{ForgetRequest, Forgotten, Touch, Touched};
 use plan::{Losses, Plan};
 pub use restore::restore;
 use selection::Selection;
-use sieve::Sieve;
 
 use crate::base::advice::{self, FORGET, LIST_SESSIONS};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -54,32 +54,32 @@ pub fn forget(ws: &Workspace, mut request: ForgetRequest) -> Result<Forgotten> {
 
 fn run(ws: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
     ws.require()?;
-    let mut sieve;
+    let mut candidates;
     let lock;
     if request.purge {
-        // Opening the sieve reads every file, so do that before blocking the writers.
-        sieve = Sieve::open(ws, true)?;
-        match select(ws, request, &sieve) {
-            Ok((selection, _)) => drop(selection.paths(&sieve)?),
+        // Finding the candidates reads every file, so do that before blocking the writers.
+        candidates = CandidateFiles::open(ws, true)?;
+        match select(ws, request, &candidates) {
+            Ok((selection, _)) => drop(selection.paths(&candidates)?),
             // A writer may be moving the item just now, so only a miss under the lock counts.
             Err(error) if locate::is_miss(&error) => {}
             Err(error) => return Err(error),
         }
         lock = ws.lock()?;
-        sieve.list_again()?;
+        candidates.list_again()?;
     } else {
         lock = ws.lock()?;
-        sieve = Sieve::open(ws, false)?;
+        candidates = CandidateFiles::open(ws, false)?;
     }
-    let (selection, sessions) = select(ws, request, &sieve)?;
+    let (selection, sessions) = select(ws, request, &candidates)?;
 
     let mut losses = Losses::new();
     let mut is_retry = false;
     let forgot = ws.write(|| {
         if std::mem::replace(&mut is_retry, true) && request.purge {
-            sieve.list_again()?;
+            candidates.list_again()?;
         }
-        let paths = selection.paths(&sieve)?;
+        let paths = selection.paths(&candidates)?;
         let plan = Plan::new(ws, &selection, None, &paths, &mut losses)?;
         let forgot = report(request, &selection, &plan, &sessions);
         if forgot.sweeping && !request.force && !request.dry_run {
@@ -114,7 +114,7 @@ fn run(ws: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
 fn select<'w>(
     ws: &'w Workspace<'w>,
     request: &ForgetRequest,
-    sieve: &Sieve,
+    candidates: &CandidateFiles,
 ) -> Result<(Selection<'w>, Vec<String>)> {
     let mut selection = Selection::new(ws, request.purge)?;
     selection.value.clone_from(&request.value);
@@ -128,7 +128,7 @@ fn select<'w>(
         selection.name(&item)?;
     }
     let sessions = name_sessions(ws, request, &mut selection)?;
-    selection.follow(sieve)?;
+    selection.follow(candidates)?;
     Ok((selection, sessions))
 }
 
@@ -257,7 +257,7 @@ pub fn replace(ws: &Workspace, old: &Id, mut memory: NewMemory) -> Result<Rememb
     };
     let mut losses = Losses::new();
     ws.write(|| {
-        let mut paths = selection.paths(&Sieve::open(ws, false)?)?;
+        let mut paths = selection.paths(&CandidateFiles::open(ws, false)?)?;
         paths.retain(is_read);
         let mut plan = Plan::new(ws, &selection, Some(&memory.text), &paths, &mut losses)?;
         let mut log = Log::open(ws)?;

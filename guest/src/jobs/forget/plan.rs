@@ -15,7 +15,7 @@ use crate::base::text::{clean, decode, one_line, shorten};
 use crate::base::time::Timestamp;
 use crate::memory::backlog::Backlog;
 use crate::memory::log::{Log, LogLine, Side, Tombstone};
-use crate::memory::retired::Reach;
+use crate::memory::retired::Extent;
 use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
 use crate::memory::withheld;
 use crate::recall::search;
@@ -206,14 +206,14 @@ impl<'p> Plan<'p> {
                 place.id.as_deref() == Some(id.as_str())
                     && matches!(kind, Some(FileKind::Agent | FileKind::Notes))
             };
-            let reach = match item.map(|item| item.reach) {
-                Some(Reach::Item) if self.places.iter().any(is_note) => Reach::Statement,
-                reach => reach.unwrap_or(Reach::Statement),
+            let extent = match item.map(|item| item.extent) {
+                Some(Extent::Item) if self.places.iter().any(is_note) => Extent::Statement,
+                extent => extent.unwrap_or(Extent::Statement),
             };
             log.bury(Tombstone {
                 id,
                 text: text.map_or("", |item| &item.text),
-                source: reach.to_string(),
+                source: extent.to_string(),
                 home: if is_in_git {
                     Side::Shared
                 } else {
@@ -234,7 +234,7 @@ impl<'p> Plan<'p> {
             log.bury(Tombstone {
                 id: &id,
                 text: "",
-                source: Reach::Nothing.to_string(),
+                source: Extent::Nothing.to_string(),
                 home: Side::Private,
                 not_before: self.latest,
             })?;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::candidates::{CandidateFiles, Clue};
 use super::origin::{self, Likeness, Source, Words};
-use super::sieve::{Clue, Sieve};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
 use crate::base::text::{UNMARKED_CUT_CHARS, normalise};
@@ -12,7 +12,7 @@ use crate::memory::derived;
 use crate::memory::event::Event;
 use crate::memory::fact::Origin;
 use crate::memory::log::{Log, LogLine, Op, Standing};
-use crate::memory::retired::Reach;
+use crate::memory::retired::Extent;
 use crate::memory::retired::copies::{self, Bounds, Searched, Wordings};
 use crate::recall::locate::{self, Located};
 use crate::storage::jsonl::{self, Position};
@@ -23,7 +23,7 @@ use crate::storage::workspace::Workspace;
 pub struct Taken {
     /// Empty if only the item's ID is known.
     pub text: String,
-    pub reach: Reach,
+    pub extent: Extent,
     /// What was said after this stays. A caller's own request takes all there is.
     pub until: Option<Timestamp>,
 }
@@ -113,33 +113,35 @@ impl<'w> Selection<'w> {
         let kind = FileKind::of(&item.path);
         let lines = self.lines_of(&item.id);
         let earlier = lines.iter().rev().find(|line| line.op == Op::Forget);
-        let reach = match kind {
-            _ if Scope::of_path(&item.path) != self.ws.scope => Reach::Words,
-            _ if lines.iter().any(|line| line.op == Op::Add) => Reach::Statement,
+        let extent = match kind {
+            _ if Scope::of_path(&item.path) != self.ws.scope => Extent::Words,
+            _ if lines.iter().any(|line| line.op == Op::Add) => Extent::Statement,
             Some(FileKind::Log) => earlier
                 .and_then(|line| line.source.as_ref()?.parse().ok())
-                .unwrap_or(Reach::Words),
-            Some(FileKind::Notes | FileKind::Agent | FileKind::Scratch) => Reach::Statement,
-            _ => Reach::Item,
+                .unwrap_or(Extent::Words),
+            Some(FileKind::Notes | FileKind::Agent | FileKind::Scratch) => Extent::Statement,
+            _ => Extent::Item,
         };
-        self.take(&item.id, &item.text, reach, None);
+        self.take(&item.id, &item.text, extent, None);
         if !self.named.contains(&item.id) {
             self.named.push(item.id.clone());
         }
         match kind {
-            Some(kind) if kind.is_derived() && self.purges && reach == Reach::Item => {
+            Some(kind) if kind.is_derived() && self.purges && extent == Extent::Item => {
                 self.take_origin_of(kind, item)
             }
             _ => Ok(()),
         }
     }
 
-    pub fn take(&mut self, id: &Id, text: &str, reach: Reach, until: Option<Timestamp>) {
+    pub fn take(&mut self, id: &Id, text: &str, extent: Extent, until: Option<Timestamp>) {
         let logged = self.lines_of(id).iter().find(|line| !line.text.is_empty());
         let text = logged.map_or(text, |line| &line.text).to_owned();
-        self.items
-            .entry(id.clone())
-            .or_insert(Taken { text, reach, until });
+        self.items.entry(id.clone()).or_insert(Taken {
+            text,
+            extent,
+            until,
+        });
     }
 
     /// Takes the words of its session that a line of a snapshot or a summary repeats.
@@ -178,16 +180,16 @@ impl<'w> Selection<'w> {
                     words: copies::unlabelled(&plain).to_owned(),
                 });
             } else {
-                self.take(&ws.scope.id(&event.text), &event.text, Reach::Item, None);
+                self.take(&ws.scope.id(&event.text), &event.text, Extent::Item, None);
             }
         }
         Ok(())
     }
 
     /// Takes all that goes with what was named.
-    pub fn follow(&mut self, sieve: &Sieve) -> Result<()> {
+    pub fn follow(&mut self, candidates: &CandidateFiles) -> Result<()> {
         self.take_twins();
-        self.take_what_was_made(sieve)?;
+        self.take_what_was_made(candidates)?;
         // What a session's facts replaced was said in other sessions.
         if self.purges && !self.named.is_empty() {
             self.take_earlier_values()?;
@@ -216,7 +218,7 @@ impl<'w> Selection<'w> {
         };
         let twins = self.lines.values().flatten().filter(is_twin);
         for id in twins.map(|line| line.id.clone()).collect::<Vec<_>>() {
-            self.take(&id, "", Reach::Statement, None);
+            self.take(&id, "", Extent::Statement, None);
         }
     }
 
@@ -233,7 +235,7 @@ impl<'w> Selection<'w> {
                 if !self.items.contains_key(&old)
                     && matches!(log.standing(&old)?, Standing::Retired { .. })
                 {
-                    self.take(&old, "", Reach::Statement, None);
+                    self.take(&old, "", Extent::Statement, None);
                     waiting.push(old);
                 }
             }
@@ -242,7 +244,7 @@ impl<'w> Selection<'w> {
     }
 
     /// Takes the facts that were made from the events that go, and a model's rewordings of the facts.
-    pub fn take_what_was_made(&mut self, sieve: &Sieve) -> Result<()> {
+    pub fn take_what_was_made(&mut self, candidates: &CandidateFiles) -> Result<()> {
         let ws = self.ws;
         let mut by_time = BTreeMap::<Timestamp, Vec<(&LogLine, Source)>>::new();
         let mut made = BTreeMap::<Id, Option<Timestamp>>::new();
@@ -271,7 +273,7 @@ impl<'w> Selection<'w> {
         let mut session_files = BTreeSet::new();
         if !by_time.is_empty() {
             session_files =
-                sieve.sessions_with(self.items.values().map(|item| Clue::of(&item.text)))?;
+                candidates.sessions_with(self.items.values().map(|item| Clue::of(&item.text)))?;
             session_files.extend(self.sessions.iter().cloned());
         }
         for path in &session_files {
@@ -291,14 +293,14 @@ impl<'w> Selection<'w> {
             })?;
         }
         made.retain(|id, _| !self.items.contains_key(id));
-        let kept = self.said_elsewhere(made.keys(), sieve)?;
+        let kept = self.said_elsewhere(made.keys(), candidates)?;
         for (id, until) in made {
             if kept.contains(&id) {
                 ws.warn(format!(
                     "the fact {id} stays, since it was also said elsewhere; name it to forget it too"
                 ));
             } else {
-                self.take(&id, "", Reach::Statement, until);
+                self.take(&id, "", Extent::Statement, until);
             }
         }
         self.quoting = quoting;
@@ -309,7 +311,7 @@ impl<'w> Selection<'w> {
     fn said_elsewhere<'i>(
         &self,
         facts: impl Iterator<Item = &'i Id>,
-        sieve: &Sieve,
+        candidates: &CandidateFiles,
     ) -> Result<BTreeSet<Id>> {
         let mut kept = BTreeSet::new();
         let mut wordings = Vec::new();
@@ -325,7 +327,7 @@ impl<'w> Selection<'w> {
             }
         }
         let (ids, wordings): (Vec<&Id>, Vec<String>) = wordings.into_iter().unzip();
-        let having = sieve.sessions_with(wordings.iter().map(|wording| Clue::of(wording)))?;
+        let having = candidates.sessions_with(wordings.iter().map(|wording| Clue::of(wording)))?;
         let wordings = Wordings::new(wordings);
         for path in having
             .difference(&self.sessions)
@@ -345,7 +347,7 @@ impl<'w> Selection<'w> {
     }
 
     /// Lists the files that forgetting the selection may change, or that its plan needs to see.
-    pub fn paths(&self, sieve: &Sieve) -> Result<Vec<String>> {
+    pub fn paths(&self, candidates: &CandidateFiles) -> Result<Vec<String>> {
         let mut clues = BTreeSet::from_iter(self.value.as_deref().map(Clue::of_value));
         for (id, item) in &self.items {
             clues.extend([Clue::of(&item.text), Clue::Cites(id.clone())]);
@@ -363,8 +365,8 @@ impl<'w> Selection<'w> {
                 None => clues.extend(source.words.rsplit(": ").next().map(Clue::of)),
             }
         }
-        let is_loose = self.items.values().any(|item| item.reach == Reach::Words);
-        sieve.paths(clues, known, is_loose)
+        let is_loose = self.items.values().any(|item| item.extent == Extent::Words);
+        candidates.paths(clues, known, is_loose)
     }
 
     /// Notes where each fact that goes was made from.

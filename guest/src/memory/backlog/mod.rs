@@ -143,7 +143,7 @@ pub fn waiting_sessions(ws: &Workspace, active: &ActiveFiles) -> Result<Vec<(Nam
     let state = Backlog::load(ws, &ws.scope)?;
     let candidates: Vec<Name> = state.candidates_among(&files).collect();
     for name in candidates.iter().take(EXPECTED) {
-        ws.expect_ledger(&ws.scope.session_file(name), 0);
+        ws.prefetch_tail(&ws.scope.session_file(name), 0);
     }
     for name in candidates {
         let session = Session::open(ws, &name)?;

@@ -1,8 +1,8 @@
 //! A card's one-line form.
 
 use super::Card;
-use crate::base::deed::FailedCommand;
 use crate::base::text::{clean, cut};
+use crate::base::tool_text::FailedCommand;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 

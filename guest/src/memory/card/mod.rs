@@ -9,13 +9,13 @@ pub use reply::Reply;
 use serde::{Deserialize, Serialize};
 pub use stored::StoredCard;
 
-use crate::base::deed::{Commit, FailedCommand};
 use crate::base::name::Name;
 use crate::base::path::relative_path;
 use crate::base::prose::{Wording, statements, word_count};
 use crate::base::shell::{Script, is_file_command, is_program, is_shell_call};
 use crate::base::text::{one_line, significant_words};
 use crate::base::time::Timestamp;
+use crate::base::tool_text::{Commit, FailedCommand};
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::failure::covers;
 

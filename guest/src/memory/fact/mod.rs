@@ -1,18 +1,18 @@
 //! A fact is one lasting statement. The log stores it, and this module says where it is from and
-//! what it is worth.
+//! its priority.
 
 mod follow_up;
 pub mod lesson;
 mod objection;
 pub mod personal;
-mod reach;
 mod rule;
+mod scope;
 pub mod trigger;
 pub use follow_up::{comes_back_to, follows_up};
 pub use memwit_types::Origin;
 pub use objection::objection;
-pub use reach::Reach;
 pub use rule::{is_plain, is_rule, may_hold_rules, rules, typed};
+pub use scope::FactScope;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::text::clean;
@@ -74,14 +74,14 @@ impl Provenance {
 
     /// Builds the provenance of a `text` that the caller writes down on purpose.
     pub fn of_caller(ws: &Workspace, text: &str) -> Self {
-        let here = Reach {
+        let here = FactScope {
             folder: ws.options.folder.as_deref().map(clean),
             branch: ws.options.branch.as_deref().map(clean),
         };
         Self::of(caller_origin(ws)).within(here.of_written(text))
     }
 
-    pub fn within(self, Reach { folder, branch }: Reach) -> Self {
+    pub fn within(self, FactScope { folder, branch }: FactScope) -> Self {
         Self {
             folder,
             branch,
@@ -92,7 +92,7 @@ impl Provenance {
     /// Takes the scope, the tags, the triggers and the expiry of the fact that this one replaces, where it has
     /// none of its own.
     pub fn inherit(&mut self, old: &Self, now: Timestamp) {
-        if self.reach() == Reach::default() {
+        if self.fact_scope() == FactScope::default() {
             self.folder.clone_from(&old.folder);
             self.branch.clone_from(&old.branch);
         }
@@ -131,15 +131,15 @@ impl Provenance {
         }
     }
 
-    pub fn reach(&self) -> Reach {
-        Reach {
+    pub fn fact_scope(&self) -> FactScope {
+        FactScope {
             folder: self.folder.clone(),
             branch: self.branch.clone(),
         }
     }
 }
 
-/// Gives the origin of what the caller says on purpose.
+/// Returns the origin of what the caller says on purpose.
 pub fn caller_origin(ws: &Workspace) -> Origin {
     if ws.options.caller_is_agent {
         Origin::Agent
@@ -153,7 +153,7 @@ pub const AGENT_SOURCE: &str = "agent:";
 
 /// A fact's claim to a place in the briefing, the strongest first. Among equals the newer one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Worth {
+pub enum Priority {
     Pinned,
     /// A rule in a person's own words.
     Rule,
@@ -166,7 +166,7 @@ pub enum Worth {
     Evicted,
 }
 
-impl Worth {
+impl Priority {
     pub fn of(origin: Origin, source: Option<&str>, text: &str) -> Self {
         match origin {
             _ if source.is_some_and(|source| source.starts_with(AGENT_SOURCE)) => Self::Evicted,

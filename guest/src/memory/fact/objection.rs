@@ -45,7 +45,7 @@ pub fn objection<'t>(
         ))
     } else if text.chars().nth(FACT_CHARS).is_some() {
         Some(format!("it has more than {FACT_CHARS} characters"))
-    } else if !is_being_written && provenance.reach().leaves_unclear(text) {
+    } else if !is_being_written && provenance.fact_scope().leaves_unclear(text) {
         Some(format!(
             "{} makes no sense without its session",
             quote(text)

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::memory::fact::{AGENT_SOURCE, Origin, rules, typed};
 
-/// Gives the origin of a line that names none, going by its `source`. memwit 1.0 guessed loosely,
+/// Returns the origin of a line that names none, going by its `source`. memwit 1.0 guessed loosely,
 /// so one of its guesses is a fact only if the strict rule would make it too.
 pub fn implied_origin(source: Option<&str>, text: &str) -> Option<Origin> {
     match source.unwrap_or_default() {

@@ -10,7 +10,7 @@ use super::legacy::implied_origin;
 use crate::base::id::Id;
 use crate::base::path::{last_part, paths_in};
 use crate::base::time::Timestamp;
-use crate::memory::fact::{AGENT_SOURCE, Origin, Provenance, Worth};
+use crate::memory::fact::{AGENT_SOURCE, Origin, Priority, Provenance};
 use crate::storage::jsonl::{Fold, Position};
 
 /// Returns the prefix by which a long item from an agent's file is also found, since the file holds
@@ -122,18 +122,18 @@ impl LogLine {
             .map(String::as_str)
     }
 
-    pub fn worth(&self) -> Option<Worth> {
+    pub fn priority(&self) -> Option<Priority> {
         if self.pinned == Some(true) {
-            return Some(Worth::Pinned);
+            return Some(Priority::Pinned);
         }
-        Some(Worth::of(
+        Some(Priority::of(
             self.origin()?,
             self.source.as_deref(),
             &self.text,
         ))
     }
     /// Lists the IDs that this line affects, each with whether the line makes it live.
-    pub fn words(&self) -> impl Iterator<Item = (&Id, bool)> {
+    pub fn affected_ids(&self) -> impl Iterator<Item = (&Id, bool)> {
         self.replaces
             .iter()
             .map(|id| (id, false))
@@ -210,7 +210,7 @@ pub struct Overview {
     pub facts: u64,
     pub guesses: u64,
     pub has_expiries: bool,
-    /// The facts of most worth, best first, with all that are pinned.
+    /// The facts of highest priority, best first, with all that are pinned.
     pub(super) best: Vec<Ranked>,
 }
 
@@ -236,7 +236,7 @@ pub const BEST: usize = 128;
 /// A fact's rank, and where its latest line is.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Ranked {
-    pub worth: Worth,
+    pub priority: Priority,
     newness: Reverse<(i64, u64)>,
     id: Id,
 }
@@ -256,7 +256,7 @@ impl Fold for Overview {
             .as_ref()
             .is_some_and(|source| source.starts_with(AGENT_SOURCE));
         entry
-            .words()
+            .affected_ids()
             .map(|(id, _)| id.as_str())
             .chain(beginning(&entry.text).filter(|_| from_agent))
             .chain(paths_in(&entry.text).map(last_part))
@@ -271,26 +271,29 @@ impl Fold for Overview {
     }
 
     fn add(&mut self, entry: LogLine, at: Position) {
-        for (id, _) in entry.words().filter(|(_, live)| !live) {
+        for (id, _) in entry.affected_ids().filter(|(_, live)| !live) {
             self.retired.insert(id.clone());
         }
         if entry.seq <= self.last_seq
             || entry.pinned.is_some()
-            || entry.words().any(|(id, _)| self.retired.contains(id))
+            || entry
+                .affected_ids()
+                .any(|(id, _)| self.retired.contains(id))
         {
             self.revision += 1;
         }
         self.last_seq = self.last_seq.max(entry.seq);
         let newness = Reverse((entry.at.millis(), at.offset));
-        self.best
-            .retain(|fact| fact.newness < newness || entry.words().all(|(id, _)| *id != fact.id));
+        self.best.retain(|fact| {
+            fact.newness < newness || entry.affected_ids().all(|(id, _)| *id != fact.id)
+        });
         if entry.op != Op::Add {
             return;
         }
         self.has_expiries |= entry.provenance.end().is_some();
         let is_new = u64::from(entry.pinned.is_none());
         self.additions += is_new;
-        let Some(worth) = entry.worth() else {
+        let Some(priority) = entry.priority() else {
             self.guesses += 1;
             return;
         };
@@ -299,7 +302,7 @@ impl Fold for Overview {
             return;
         }
         let ranked = Ranked {
-            worth,
+            priority,
             newness,
             id: entry.id,
         };
@@ -307,7 +310,7 @@ impl Fold for Overview {
             .insert(self.best.partition_point(|other| *other < ranked), ranked);
         let pinned = self
             .best
-            .partition_point(|fact| fact.worth == Worth::Pinned);
+            .partition_point(|fact| fact.priority == Priority::Pinned);
         self.best.truncate(pinned + BEST);
     }
 }

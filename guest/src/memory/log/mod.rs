@@ -401,7 +401,7 @@ impl<'w> Log<'w> {
         let staged = &mut self.staged[entry.side as usize];
         let start = staged.len();
         staged.extend(to_json(&entry).as_bytes());
-        for (id, _) in entry.words() {
+        for (id, _) in entry.affected_ids() {
             let hash = xxh3_64(id.as_str().as_bytes());
             self.staged_lines
                 .insert((hash, entry.seq, entry.side, start, staged.len()));
@@ -451,15 +451,15 @@ impl<'w> Log<'w> {
         Ok(())
     }
 
-    /// Returns the facts of most worth that are in force, best first, without reading a long log.
+    /// Returns the facts of highest priority that are in force, best first, without reading a long log.
     /// Those that this call has added come last.
     pub fn best(&self) -> Result<Vec<LogLine>> {
         let mut stored = self.best_stored()?;
-        // A fact that is in both files has the worth of its latest line.
+        // A fact that is in both files has the priority of its latest line.
         let mut seen = BTreeSet::new();
         stored.sort_by_key(|line| Reverse((line.at, line.seq)));
         stored.retain(|line| line.op == Op::Add && seen.insert(line.id.clone()));
-        stored.sort_by_cached_key(LogLine::worth);
+        stored.sort_by_cached_key(LogLine::priority);
         let mut staged = Vec::new();
         for side in Side::BOTH {
             let lines = serde_json::Deserializer::from_slice(&self.staged[side as usize]);
@@ -507,7 +507,7 @@ impl<'w> Log<'w> {
             if lines.iter().filter(is_in_force).count() < BEST / 2 {
                 let mut all = self.all()?;
                 all.retain(|line| line.side == side && !line.provenance.has_expired(self.ws.now()));
-                all.sort_by_cached_key(|line| (line.worth().is_none(), line.worth()));
+                all.sort_by_cached_key(|line| (line.priority().is_none(), line.priority()));
                 stored.extend(all.into_iter().take(BEST));
             }
             if is_open

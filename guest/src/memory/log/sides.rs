@@ -45,7 +45,7 @@ impl Log<'_> {
             triggers: fact.provenance.triggers.clone(),
             expires: fact.provenance.expires,
             said: fact.provenance.said,
-            ..Provenance::default().within(fact.provenance.reach())
+            ..Provenance::default().within(fact.provenance.fact_scope())
         };
         let line = LogLine {
             op: Op::Add,

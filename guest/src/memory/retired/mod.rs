@@ -31,7 +31,7 @@ pub const MOST_SENTENCES: usize = 4;
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
 #[strum(serialize_all = "lowercase")]
-pub enum Reach {
+pub enum Extent {
     /// An event or a summary's line goes alone.
     Item,
     /// A fact or a note takes with it the sentences that say just the same.
@@ -43,7 +43,7 @@ pub enum Reach {
     Nothing,
 }
 
-impl Reach {
+impl Extent {
     /// Returns whether a sentence with this [`copies::wording`] is a copy of the item. A short
     /// prompt, such as "run the tests", is said again by chance.
     pub fn takes_copies_of(self, wording: &str) -> bool {
@@ -59,7 +59,7 @@ impl Reach {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Retired {
     pub id: Id,
-    pub reach: Reach,
+    pub extent: Extent,
     /// What is said after this time is said anew, and stays.
     pub at: Timestamp,
     pub is_purged: bool,
@@ -77,7 +77,7 @@ impl Retired {
     /// Builds a retired item from its text and the lines of the log that are about it.
     pub fn new(
         id: Id,
-        reach: Reach,
+        extent: Extent,
         text: &str,
         lines: &[LogLine],
         successor: Option<&str>,
@@ -87,10 +87,10 @@ impl Retired {
             .filter(|line| line.id == id && line.op == Op::Add)
             .filter_map(|line| line.provenance.quote.as_deref());
         let mut wordings: Vec<String> = quotes.chain([text]).map(copies::wording).collect();
-        wordings.retain(|wording| reach != Reach::Item && reach.takes_copies_of(wording));
+        wordings.retain(|wording| extent != Extent::Item && extent.takes_copies_of(wording));
         Self {
             id,
-            reach,
+            extent,
             at: Timestamp::default(),
             is_purged: false,
             is_forgotten: successor.is_none(),
@@ -109,14 +109,14 @@ impl Retired {
         lines.sort_by_key(|line| line.at);
         let last = lines.last()?;
         let is_overruled = last.id != *id || last.provenance.origin.is_some();
-        let reach = match last.provenance.origin {
-            Some(Origin::Inferred | Origin::Curated) => Reach::Words,
-            _ if last.id != *id => Reach::Statement,
+        let extent = match last.provenance.origin {
+            Some(Origin::Inferred | Origin::Curated) => Extent::Words,
+            _ if last.id != *id => Extent::Statement,
             _ => last
                 .source
                 .as_deref()
                 .and_then(|source| source.parse().ok())
-                .unwrap_or(Reach::Words),
+                .unwrap_or(Extent::Words),
         };
         // A merge may have brought a line with the text back, so it is the tombstone that tells.
         let own = lines.iter().rfind(|line| line.id == *id);
@@ -124,7 +124,7 @@ impl Retired {
             at: last.at,
             is_purged: own.is_some_and(|line| line.op == Op::Forget && line.text.is_empty()),
             is_forgotten: !is_overruled,
-            ..Self::new(id.clone(), reach, &text, &lines, successor.as_deref())
+            ..Self::new(id.clone(), extent, &text, &lines, successor.as_deref())
         })
     }
 
@@ -132,10 +132,10 @@ impl Retired {
         said_at.is_none_or(|said_at| said_at <= self.at)
     }
 
-    /// Returns whether a line is a cut copy of the item, or with [`Reach::Words`] any restatement.
+    /// Returns whether a line is a cut copy of the item, or with [`Extent::Words`] any restatement.
     fn gave(&self, excerpt: &Excerpt) -> bool {
-        let is_from = |whole: &str| match self.reach {
-            Reach::Words => excerpt.is_from(whole),
+        let is_from = |whole: &str| match self.extent {
+            Extent::Words => excerpt.is_from(whole),
             _ => excerpt.is_cut && whole.starts_with(&excerpt.wording) && excerpt.is_from(whole),
         };
         is_from(&self.text)
@@ -232,7 +232,7 @@ impl Forgotten {
             return None;
         }
         let is_copy = |id: &Id, words: &str| {
-            purged(id).is_some_and(|item| item.reach.takes_copies_of(&copies::wording(words)))
+            purged(id).is_some_and(|item| item.extent.takes_copies_of(&copies::wording(words)))
         };
         let found = copies::copies_by_id(
             &self.scope,
@@ -282,11 +282,11 @@ impl Forgotten {
         let mut found = Vec::new();
         if covering
             .iter()
-            .any(|item| item.is_purged && item.reach != Reach::Item)
+            .any(|item| item.is_purged && item.extent != Extent::Item)
         {
             let is_purged = |id: &Id, said: &str| {
                 self.find(id, said_at).is_some_and(|item| {
-                    item.is_purged && item.reach.takes_copies_of(&copies::wording(said))
+                    item.is_purged && item.extent.takes_copies_of(&copies::wording(said))
                 })
             };
             let quoted = body.contains(['"', '“']).then_some(Bounds::Quotation);
@@ -314,7 +314,7 @@ impl Forgotten {
                     found.extend(
                         copies.flat_map(|wording| searched.copies(wording, Bounds::Sentence)),
                     );
-                    loose.extend((item.reach == Reach::Words).then_some(item));
+                    loose.extend((item.extent == Extent::Words).then_some(item));
                 }
             }
         }
@@ -353,7 +353,7 @@ fn without_words(text: String, items: &[&Retired]) -> Option<String> {
 /// Picks from the lines about a retired item the one that can bring it back: a fact's last, or a
 /// note's tombstone.
 pub fn restorable<'l>(id: &Id, lines: &'l [LogLine]) -> Option<&'l LogLine> {
-    let is_note = |line: &LogLine| line.source == Some(Reach::Statement.to_string());
+    let is_note = |line: &LogLine| line.source == Some(Extent::Statement.to_string());
     let own = lines
         .iter()
         .filter(|line| line.id == *id && !line.text.is_empty());
@@ -372,7 +372,7 @@ pub fn retired_in(log: &Log) -> Result<Vec<Retired>> {
         for id in ids {
             retired.extend(Retired::of_lines(id, log.lines_about(id)?));
         }
-        retired.retain(|item| item.reach != Reach::Nothing);
+        retired.retain(|item| item.extent != Extent::Nothing);
         Ok(retired)
     })
 }

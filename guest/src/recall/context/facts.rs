@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::text::{clean, one_line};
 use crate::base::time::Timestamp;
 use crate::memory::fact::lesson::{self, Kind};
-use crate::memory::fact::{AGENT_SOURCE, Origin, Worth, is_rule};
+use crate::memory::fact::{AGENT_SOURCE, Origin, Priority, is_rule};
 use crate::memory::global;
 use crate::memory::log::{BEST, LogLine};
 use crate::memory::retired::copies::{self, Bounds};
@@ -62,9 +62,9 @@ fn has_own_moment(view: &View, fact: &LogLine) -> bool {
 }
 
 pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
-    let why = match (fact.worth(), fact.origin()) {
+    let why = match (fact.priority(), fact.origin()) {
         _ if view.log.is_from_repository(fact) => "It came with the repository's shared memory.",
-        (Some(Worth::Pinned), _) => "It is pinned.",
+        (Some(Priority::Pinned), _) => "It is pinned.",
         (_, Some(Origin::Inferred)) => "A person typed it as a rule, or about one.",
         (_, Some(Origin::Curated)) => "A model found it in a session, with a quote to show for it.",
         (_, Some(Origin::Counted)) => Sort::Habits.why(),
@@ -141,7 +141,7 @@ impl Gatherer<'_> {
         };
         let candidates = global::facts(ws).into_iter().map(candidate).collect();
         let title = "The user's preferences for all projects";
-        self.source(Sort::Facts, title, Claim::Budget(4), "facts", candidates)
+        self.source(Sort::Facts, title, Claim::Whole(4), "facts", candidates)
     }
 
     /// Gathers the pinned facts, those that a person wrote, those that memwit or an agent picked,
@@ -151,7 +151,7 @@ impl Gatherer<'_> {
         let log = &self.view.log;
         let mut facts = self.view.facts(log.best()?);
         facts.retain(|fact| {
-            fact.worth() != Some(Worth::Evicted)
+            fact.priority() != Some(Priority::Evicted)
                 || fact
                     .source
                     .as_ref()
@@ -167,8 +167,9 @@ impl Gatherer<'_> {
         };
         let beyond = added.saturating_sub(self.view.retired_ids().len() + facts.len());
         facts.retain(|fact| is_news(&self.view, fact));
-        let is_counted =
-            |fact: &LogLine| fact.worth() == Some(Worth::Counted) && !log.is_from_repository(fact);
+        let is_counted = |fact: &LogLine| {
+            fact.priority() == Some(Priority::Counted) && !log.is_from_repository(fact)
+        };
         let counted: Vec<LogLine> = facts.extract_if(.., |fact| is_counted(fact)).collect();
         // The newest few come right after the rules, whatever their origin.
         let mut times: Vec<Timestamp> = facts.iter().map(|fact| fact.at).collect();
@@ -179,7 +180,7 @@ impl Gatherer<'_> {
             .take(ws.config.log.recent)
             .next_back();
         facts.sort_by_cached_key(|fact| {
-            let is_below_rules = fact.worth() > Some(Worth::Rule);
+            let is_below_rules = fact.priority() > Some(Priority::Rule);
             (
                 has_own_moment(&self.view, fact),
                 is_below_rules,
@@ -195,17 +196,17 @@ impl Gatherer<'_> {
         };
         let mut sources = [
             Claim::First,
-            Claim::Budget(4),
-            Claim::Earned(24),
+            Claim::Whole(4),
+            Claim::Automatic(24),
             Claim::Repository,
         ]
         .map(|claim| self.source(Sort::Facts, title, claim, "facts", Vec::new()));
         let [pinned, written, picked, committed] = &mut sources;
         picked.beyond = beyond;
         for fact in facts {
-            let source = match (fact.worth(), fact.origin()) {
+            let source = match (fact.priority(), fact.origin()) {
                 _ if log.is_from_repository(&fact) => &mut *committed,
-                (Some(Worth::Pinned), _) => &mut *pinned,
+                (Some(Priority::Pinned), _) => &mut *pinned,
                 (_, Some(Origin::Stated)) if fact.provenance.session.is_none() => &mut *written,
                 _ => &mut *picked,
             };
@@ -225,7 +226,7 @@ impl Gatherer<'_> {
             self.source(
                 Sort::Habits,
                 title,
-                Claim::Earned(weight),
+                Claim::Automatic(weight),
                 "lessons",
                 candidates,
             )
@@ -270,7 +271,7 @@ impl Gatherer<'_> {
         Ok(self.source(
             Sort::Summaries,
             &title,
-            Claim::Earned(1),
+            Claim::Automatic(1),
             "lines of the log's summary",
             candidates,
         ))

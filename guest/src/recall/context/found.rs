@@ -27,7 +27,7 @@ pub(super) fn hits(gatherers: &[Gatherer], query: &str, budget: usize) -> Result
         candidates.push(candidate.named(&hit.id).found_in(hit.place.path));
     }
     let title = "Found for the query";
-    Ok(shared.source(Sort::Query, title, Claim::Budget(12), "hits", candidates))
+    Ok(shared.source(Sort::Query, title, Claim::Whole(12), "hits", candidates))
 }
 
 fn candidate(view: &View, hit: &Hit) -> Result<Candidate> {

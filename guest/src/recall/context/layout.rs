@@ -29,7 +29,7 @@ pub(super) struct Candidate {
     key: String,
     /// The keys of the candidate's sentences, each of which it also says.
     parts: Vec<String>,
-    /// A source shows its candidates in this order, whatever their worth.
+    /// A source shows its candidates in this order, whatever their priority.
     place: i64,
     /// This and the next two fields are `None` where the source's own values apply.
     speaker: Option<Author>,
@@ -141,9 +141,9 @@ pub(super) enum Claim {
     /// Served before all others.
     First,
     /// Shares the whole budget, with this weight.
-    Budget(usize),
+    Whole(usize),
     /// memwit picked it, so it shares the smaller room of all such sources, with this weight.
-    Earned(usize),
+    Automatic(usize),
     /// Came through git. Together, such sources are guaranteed a small part of the budget, and get
     /// more only if the others leave it.
     Repository,
@@ -181,7 +181,7 @@ impl Source {
     /// Marks the source as one that anybody who can commit to the repository may have written.
     pub fn of_repository(self) -> Self {
         let claim = match self.claim {
-            Claim::Earned(_) => self.claim,
+            Claim::Automatic(_) => self.claim,
             _ => Claim::Repository,
         };
         Self {
@@ -264,9 +264,11 @@ impl<'a> Part<'a> {
 
     fn left_out(&self) -> impl Iterator<Item = BriefingItem> {
         let why = match self.source.claim {
-            Claim::Earned(_) => "The room for what memwit picks (context.earned_bytes) was full.",
+            Claim::Automatic(_) => {
+                "The room for what memwit picks (context.earned_bytes) was full."
+            }
             Claim::Repository => "The repository's share of the briefing was full.",
-            Claim::First | Claim::Budget(_) => "The briefing (context.budget_bytes) was full.",
+            Claim::First | Claim::Whole(_) => "The briefing (context.budget_bytes) was full.",
         };
         self.waiting.iter().map(move |candidate| BriefingItem {
             why: why.to_owned(),
@@ -300,20 +302,20 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
     let wanted: usize = committed.iter().map(|&place| sources[place].bytes()).sum();
     let reserved = wanted.min(room.budget / REPOSITORY_PART);
     let left = |parts: &[Part], claim: Claim| {
-        let used = |only_earned: bool| {
+        let used = |only_automatic: bool| {
             parts
                 .iter()
-                .filter(|part| !only_earned || matches!(part.source.claim, Claim::Earned(_)))
+                .filter(|part| !only_automatic || matches!(part.source.claim, Claim::Automatic(_)))
                 .map(|part| part.bytes)
                 .sum()
         };
         let all = room.budget.saturating_sub(used(false));
         match claim {
             Claim::Repository => all,
-            Claim::Earned(_) => all
+            Claim::Automatic(_) => all
                 .saturating_sub(reserved)
                 .min(room.earned.saturating_sub(used(true))),
-            Claim::First | Claim::Budget(_) => all.saturating_sub(reserved),
+            Claim::First | Claim::Whole(_) => all.saturating_sub(reserved),
         }
     };
     for place in (0..parts.len()).filter(|&place| sources[place].claim == Claim::First) {
@@ -322,19 +324,19 @@ fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
     }
     for round in 0..=SHARED_ROUNDS {
         let weight = |part: &Part| match part.source.claim {
-            Claim::Budget(weight) | Claim::Earned(weight) if !part.waiting.is_empty() => weight,
+            Claim::Whole(weight) | Claim::Automatic(weight) if !part.waiting.is_empty() => weight,
             _ => 0,
         };
         let all: usize = parts.iter().map(weight).sum();
         let earned: usize = parts
             .iter()
-            .filter(|part| matches!(part.source.claim, Claim::Earned(_)))
+            .filter(|part| matches!(part.source.claim, Claim::Automatic(_)))
             .map(weight)
             .sum();
         let fair = |part: &Part| {
             let of_budget = left(&parts, Claim::First) * weight(part) / all.max(1);
             let of_earned = left(&parts, part.source.claim) * weight(part) / earned.max(1);
-            if matches!(part.source.claim, Claim::Earned(_)) {
+            if matches!(part.source.claim, Claim::Automatic(_)) {
                 of_budget.min(of_earned)
             } else {
                 of_budget

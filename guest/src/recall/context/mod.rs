@@ -176,17 +176,17 @@ fn briefing(page: Page, room: &layout::Room, request: &ContextRequest, maintain:
     }
 }
 
-fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
+fn prefetch_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
     const LONG: u64 = 1 << 20;
     if !ws.reads_ahead() {
         return;
     }
-    ws.expect_facts(scope, LONG / 4);
+    ws.prefetch_facts(scope, LONG / 4);
     for folder in [Folder::Sessions, Folder::Log, Folder::Notes] {
-        ws.expect_listing(&scope.folder(folder), false);
+        ws.prefetch_listing(&scope.folder(folder), false);
     }
-    ws.expect_listing(&scope.folder(Folder::Search), false);
-    ws.expect_range(&scope.manifest(), 0, 4 * LONG);
+    ws.prefetch_listing(&scope.folder(Folder::Search), false);
+    ws.prefetch_range(&scope.manifest(), 0, 4 * LONG);
     let small = [
         scope.changes(),
         scope.gone_paths(),
@@ -201,9 +201,9 @@ fn expect_gathering(ws: &Workspace, scope: &Scope, session: Option<&Name>) {
     small
         .into_iter()
         .chain(agent)
-        .for_each(|path| ws.expect(&path));
+        .for_each(|path| ws.prefetch(&path));
     if let Some(session) = session {
-        ws.expect_ledger(&scope.session_file(session), LONG);
+        ws.prefetch_tail(&scope.session_file(session), LONG);
     }
 }
 
@@ -218,7 +218,7 @@ fn gather(
     ws.require()?;
     let mut gatherers = Vec::new();
     for scope in ws.scopes() {
-        expect_gathering(ws, &scope, session.as_ref());
+        prefetch_gathering(ws, &scope, session.as_ref());
         gatherers.push(Gatherer {
             sessions: ws.active_files(&scope)?,
             view: View::of(ws, scope)?,

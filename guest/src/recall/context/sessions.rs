@@ -143,7 +143,7 @@ impl Gatherer<'_> {
         };
         Ok(Source {
             beyond,
-            ..self.source(Sort::Cards, title, Claim::Earned(7), "sessions", cards)
+            ..self.source(Sort::Cards, title, Claim::Automatic(7), "sessions", cards)
         })
     }
 
@@ -236,7 +236,7 @@ impl Gatherer<'_> {
         Ok(self.source(
             Sort::Session,
             "This session so far",
-            Claim::Budget(12),
+            Claim::Whole(12),
             "items of this session",
             candidates,
         ))

@@ -51,7 +51,7 @@ impl Gatherer<'_> {
         let dated = files.iter().rev().filter_map(dated);
         let dated: Vec<_> = dated.filter(|(date, _)| *date >= oldest).collect();
         for (_, path) in dated.iter().take(STALE_DAYS as usize + 1) {
-            self.view.ws.expect(path);
+            self.view.ws.prefetch(path);
         }
         dated
     }
@@ -69,7 +69,7 @@ impl Gatherer<'_> {
         self.source(
             Sort::Notes,
             "Curated notes",
-            Claim::Budget(4),
+            Claim::Whole(4),
             &format!("notes in {path}"),
             ranked.into_iter().map(candidate).collect(),
         )
@@ -100,7 +100,7 @@ impl Gatherer<'_> {
         Ok(self.source(
             Sort::Agent,
             &title,
-            Claim::Budget(4),
+            Claim::Whole(4),
             "of the agent's learnings",
             candidates,
         ))
@@ -141,7 +141,7 @@ impl Gatherer<'_> {
         Ok(self.source(
             Sort::DailyNotes,
             "Daily notes",
-            Claim::Earned(2),
+            Claim::Automatic(2),
             "notes",
             candidates,
         ))
@@ -168,7 +168,7 @@ impl Gatherer<'_> {
                 end = start;
                 let source = match made {
                     Made::ByModel(name) if Some(&name) != own => {
-                        ws.expect_ledger(&self.view.scope.session_file(&name), 0);
+                        ws.prefetch_tail(&self.view.scope.session_file(&name), 0);
                         let latest = Session::of(ws, &self.view.scope, &name)?.state().latest;
                         format!(
                             "{}, session {}",
@@ -205,7 +205,7 @@ impl Gatherer<'_> {
         Ok(self.source(
             Sort::Summaries,
             "Summaries",
-            Claim::Earned(2),
+            Claim::Automatic(2),
             "lines of summaries",
             candidates,
         ))

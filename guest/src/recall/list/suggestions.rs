@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::shell::commands_in;
 use crate::base::text::one_line;
 use crate::memory::fact::lesson::Kind;
-use crate::memory::fact::{Origin, Reach, objection, trigger};
+use crate::memory::fact::{FactScope, Origin, objection, trigger};
 use crate::memory::log::LogLine;
 use crate::memory::view::View;
 use crate::recall::context;
@@ -33,7 +33,7 @@ fn belongs(view: &View, fact: &LogLine) -> bool {
     let provenance = &fact.provenance;
     matches!(fact.origin(), Some(Origin::Counted | Origin::Curated))
         && provenance.lesson_kind() != Some(Kind::Request)
-        && provenance.reach() == Reach::default()
+        && provenance.fact_scope() == FactScope::default()
         && provenance.expires.is_none()
         && view.gone_paths().note(&fact.text).is_none()
         && objection(view.ws, &fact.text, provenance, std::iter::empty()).is_none()

@@ -5,8 +5,8 @@ use memwit_types::Briefing;
 use super::Occasion;
 use super::note::{Item, Note};
 use super::told::Told;
-use crate::base::deed::{FailedCommand, Mend};
 use crate::base::error::Result;
+use crate::base::tool_text::{FailedCommand, Fix};
 
 use crate::base::path::{last_part, leads_to, paths_in, relative_path};
 use crate::base::text::one_line;
@@ -51,10 +51,10 @@ fn mend_item(ws: &Workspace, mended: &Mended) -> Item {
         _ if mended.is_reaction => {
             format!("The user then said: \"{}\"", one_line(&mended.solution))
         }
-        Ok(Mend::Edited(files)) => {
+        Ok(Fix::Edited(files)) => {
             format!("{subject} passed after {} was edited.", files.join(", "))
         }
-        Ok(Mend::Ran(command)) => format!("{subject} passed after `{command}` was run."),
+        Ok(Fix::Ran(command)) => format!("{subject} passed after `{command}` was run."),
         _ => format!("It was solved so: \"{}\"", one_line(&mended.solution)),
     };
     let date = ws.local(mended.at.millis()).date();
@@ -101,7 +101,7 @@ pub fn of_files(
     Ok(note.finish(false))
 }
 
-/// Finds the facts that name one of `paths` or a folder above it, highest worth first.
+/// Finds the facts that name one of `paths` or a folder above it, highest priority first.
 fn naming(view: &View, paths: &[String]) -> Result<Vec<Item>> {
     let is_named = |named: &str| {
         paths
@@ -123,7 +123,7 @@ fn naming(view: &View, paths: &[String]) -> Result<Vec<Item>> {
     facts.retain(|fact| {
         names_one(&fact.text) && fact.provenance.lesson.is_none() && context::is_news(view, fact)
     });
-    facts.sort_by_key(|fact| (fact.worth(), std::cmp::Reverse(fact.at)));
+    facts.sort_by_key(|fact| (fact.priority(), std::cmp::Reverse(fact.at)));
     let mut items: Vec<Item> = facts
         .iter()
         .map(|fact| Item::new(fact.id.to_string(), context::fact_line(view, fact)))

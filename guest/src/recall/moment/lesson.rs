@@ -5,10 +5,10 @@ use memwit_types::Briefing;
 use super::note::{Item, Note};
 use super::told::Told;
 use super::{Moment, Occasion};
-use crate::base::deed::FailedCommand;
 use crate::base::error::Result;
 use crate::base::shell::commands_in;
 use crate::base::text::HELD_BACK;
+use crate::base::tool_text::FailedCommand;
 use crate::memory::fact::{lesson, trigger};
 use crate::memory::log::{LogLine, Marked};
 use crate::memory::view::View;
@@ -58,7 +58,7 @@ fn is_met(fact: &LogLine, commands: &[Vec<String>]) -> bool {
     triggers.any(|trigger| commands.iter().any(|words| trigger::is_met(trigger, words)))
 }
 
-/// Finds the person's own facts that hold here, highest worth first.
+/// Finds the person's own facts that hold here, highest priority first.
 fn facts(ws: &Workspace, mark: Marked, is_wanted: impl Fn(&LogLine) -> bool) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for scope in ws.scopes() {
@@ -71,7 +71,7 @@ fn facts(ws: &Workspace, mark: Marked, is_wanted: impl Fn(&LogLine) -> bool) -> 
         if facts.is_empty() {
             continue;
         }
-        facts.sort_by_key(|fact| (fact.worth(), std::cmp::Reverse(fact.at)));
+        facts.sort_by_key(|fact| (fact.priority(), std::cmp::Reverse(fact.at)));
         let view = View::of(ws, scope)?;
         let item = |fact: &LogLine| Item::new(fact.id.to_string(), context::fact_line(&view, fact));
         items.extend(view.facts(facts).iter().map(item));

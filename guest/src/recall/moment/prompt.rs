@@ -11,7 +11,7 @@ use crate::memory::event::EventKind;
 use crate::memory::session::Session;
 use crate::memory::view::View;
 use crate::recall::context::{self};
-use crate::recall::search::bearing::{self, Lasting, Passage, Prompt, Speaker, Work};
+use crate::recall::search::relevance::{self, Lasting, Passage, Prompt, Speaker, Work};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
 
@@ -41,7 +41,7 @@ pub fn tell(ws: &Workspace, occasion: &Occasion, told: &Told, budget: usize) -> 
         reply: &reply,
         is_told: &|id| ids.contains(id),
     };
-    let found = bearing::bearing(ws, &prompt)?;
+    let found = relevance::relevant(ws, &prompt)?;
 
     // What was told is dropped only now, or a repeated prompt would go on to ever weaker matches.
     let mut facts = Vec::new();

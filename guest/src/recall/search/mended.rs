@@ -2,12 +2,12 @@
 
 use super::index::{self, Budget, IndexResult, Key};
 use super::visible::{VisibleItem, VisibleItems};
-use crate::base::deed::Mend;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::name::Name;
 use crate::base::prose::word_count;
 use crate::base::time::Timestamp;
+use crate::base::tool_text::Fix;
 use crate::memory::card::Reply;
 use crate::memory::event::EventKind;
 use crate::memory::failure;
@@ -68,11 +68,11 @@ pub fn mended(ws: &Workspace, own: &Name, error: &str) -> Result<(Option<Mended>
                 .record
                 .detail
                 .clone()
-                .filter(|detail| hit.record.is_solved && detail.parse() != Ok(Mend::NoChange));
+                .filter(|detail| hit.record.is_solved && detail.parse() != Ok(Fix::NoChange));
             if let Some((solution, session)) = solution.zip(hit.source.session()) {
                 let finding = finding(&visible, &hit)?;
                 // The name of a file does not say what to change in it.
-                if finding.is_none() && matches!(solution.parse(), Ok(Mend::Edited(_))) {
+                if finding.is_none() && matches!(solution.parse(), Ok(Fix::Edited(_))) {
                     continue;
                 }
                 let mended = Mended {

@@ -2,7 +2,6 @@
 //! it.
 
 mod answer;
-pub mod bearing;
 mod cards;
 mod dates;
 mod filter;
@@ -16,6 +15,7 @@ mod passage;
 mod query;
 mod quoted;
 mod record;
+pub mod relevance;
 mod score;
 mod show;
 mod top_k;
@@ -157,7 +157,7 @@ fn hits(index: &Index, query: &Query, request: &Request) -> IndexResult<Vec<Hit>
     }
     if index.ws.reads_ahead() {
         // Some of the best are copies of others, and make room for more.
-        visible.expect(
+        visible.prefetch(
             &top_k::best_items(index, &by_words, 4 * request.limit.max(RIVALS))?,
             &is_allowed,
         )?;

@@ -94,7 +94,7 @@ fn gather<'i>(index: &'i Index<'i>, query: &Query) -> IndexResult<memwit_index::
     };
 
     let lists = [Key::AGENTS, Key::LANGUAGES].map(|start| Key::Prefix(start.to_owned()));
-    index.expect_keys(query.keys.iter().cloned().chain(lists));
+    index.prefetch_keys(query.keys.iter().cloned().chain(lists));
     let used = index.reader.terms(Key::LANGUAGES)?;
     let is_used = |language: &Language| used.contains(&Key::Language(*language).term());
     let languages: Vec<Language> = Language::all().filter(is_used).collect();
@@ -108,7 +108,7 @@ fn gather<'i>(index: &'i Index<'i>, query: &Query) -> IndexResult<memwit_index::
         )
     };
     let all_forms: Vec<Vec<Key>> = query.keys.iter().map(forms).collect();
-    index.expect_keys(all_forms.iter().flat_map(|forms| &forms[1..]).cloned());
+    index.prefetch_keys(all_forms.iter().flat_map(|forms| &forms[1..]).cloned());
     for forms in all_forms {
         let forms = forms.iter().map(|key| (key.term(), key.is_prefix()));
         scorer.add_term(&Vec::from_iter(forms), usize::MAX, weigh)?;

@@ -86,7 +86,7 @@ impl<'i> VisibleItems<'i> {
             }));
         }
         let before = record.whole();
-        // A ledger can arrive with a cloned repository, and never have been cleaned.
+        // A log can arrive with a cloned repository, and never have been cleaned.
         let shown = |text: &str| {
             view.text_at(source.kind, text, record.at)
                 .map(|text| clean(&text))
@@ -143,7 +143,7 @@ impl<'i> VisibleItems<'i> {
         suits: &dyn Fn(&VisibleItem) -> bool,
     ) -> IndexResult<Option<VisibleItem<'i>>> {
         self.index
-            .expect_items(&items[..items.len().min(2 * COMPARED)])?;
+            .prefetch_items(&items[..items.len().min(2 * COMPARED)])?;
         let mut ordered = Vec::new();
         for &item in items {
             ordered.push((self.index.time(item)?, item));
@@ -211,15 +211,15 @@ impl<'i> VisibleItems<'i> {
         hit.record.reference.is_none() && originality(hit.source.kind) < self.most_original
     }
 
-    /// Expects these items to be shown, each in its most original form.
-    pub fn expect(&self, items: &[u32], allowed: &dyn Fn(u32) -> bool) -> IndexResult<()> {
+    /// Prefetches what showing these items reads, each in its most original form.
+    pub fn prefetch(&self, items: &[u32], allowed: &dyn Fn(u32) -> bool) -> IndexResult<()> {
         let before = items.iter().filter_map(|item| item.checked_sub(1));
         let has_forgotten = self.views.iter().any(|view| !view.retired_ids().is_empty());
         let all = items
             .iter()
             .copied()
             .chain(before.filter(|_| has_forgotten));
-        self.index.expect_items(&all.collect::<Vec<_>>())?;
+        self.index.prefetch_items(&all.collect::<Vec<_>>())?;
         let mut copies = Vec::new();
         for &item in items {
             copies.extend(self.get(item)?.filter(|hit| self.may_be_copy(hit)));
@@ -228,7 +228,7 @@ impl<'i> VisibleItems<'i> {
             let terms = may_be_cut(hit).then(|| probes(excerpt(hit).certain_words()));
             let terms = terms.into_iter().flatten().map(Key::Term);
             self.index
-                .expect_keys(terms.chain([Key::Id(hit.id.clone())]));
+                .prefetch_keys(terms.chain([Key::Id(hit.id.clone())]));
         }
         let mut originals = Vec::new();
         for hit in &copies {
@@ -239,7 +239,7 @@ impl<'i> VisibleItems<'i> {
                     .take(2 * COMPARED),
             );
         }
-        self.index.expect_items(&originals)
+        self.index.prefetch_items(&originals)
     }
 
     /// Finds some items that are cut or partial copies of `hit`.

@@ -164,7 +164,7 @@ impl Workspace<'_> {
     ) -> Option<Lock<'_>> {
         files
             .clone()
-            .for_each(|(path, _)| self.expect_range(path, 0, 0));
+            .for_each(|(path, _)| self.prefetch_range(path, 0, 0));
         let lock = self.write_lock_within(scope, wait_ms).ok()??;
         let changes = self.changes(scope);
         for (path, earlier) in files {

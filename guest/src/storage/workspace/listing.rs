@@ -44,17 +44,17 @@ impl Workspace<'_> {
         Ok(files)
     }
 
-    /// Expects a call of [`Self::memory_files_in`].
-    pub fn expect_memory_files(&self, scope: &Scope, folders: &[Folder]) {
+    /// Prefetches what [`Self::memory_files_in`] reads.
+    pub fn prefetch_memory_files(&self, scope: &Scope, folders: &[Folder]) {
         if scope.user().is_some() {
-            return self.expect_listing(&scope.folder(Folder::Notes), true);
+            return self.prefetch_listing(&scope.folder(Folder::Notes), true);
         }
         for path in [&scope.main_notes(), &scope.changes(), layout::NOTE_FOLDERS] {
-            self.expect(path);
+            self.prefetch(path);
         }
         for &folder in folders {
             let holds_other_users = folder == Folder::Notes && self.scope.user().is_some();
-            self.expect_listing(&scope.folder(folder), !holds_other_users);
+            self.prefetch_listing(&scope.folder(folder), !holds_other_users);
         }
     }
 

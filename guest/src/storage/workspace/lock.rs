@@ -128,7 +128,7 @@ impl Workspace<'_> {
 
     pub fn lock_within(&self, wait_ms: u32) -> Result<Lock<'_>> {
         if !self.holds_write_lock() {
-            self.expect_listing(&self.scope.folder(Folder::Inbox), false);
+            self.prefetch_listing(&self.scope.folder(Folder::Inbox), false);
         }
         let lock = self.patiently(wait_ms)?;
         journal::recover(self)?;

@@ -1,6 +1,5 @@
 //! One call's view of the workspace: the caller, the config, the files and the locks.
 
-mod ahead;
 mod apart;
 mod changes;
 mod files;
@@ -9,6 +8,7 @@ mod journal;
 mod listing;
 mod lock;
 mod notices;
+mod prefetch;
 mod progress;
 mod settings;
 mod sharing;
@@ -73,9 +73,9 @@ impl<'h> Workspace<'h> {
     pub fn open(host: &'h dyn Host, options: &Options) -> Result<Self> {
         let mut ws = Self::unconfigured(host, options)?;
         for path in [CONFIG, &ws.scope.journal(), &ws.scope.changes()] {
-            ws.expect(path);
+            ws.prefetch(path);
         }
-        ws.expect_listing(&ws.scope.folder(Folder::Inbox), false);
+        ws.prefetch_listing(&ws.scope.folder(Folder::Inbox), false);
         ws.load_settings()?;
         ws.guard_bookkeeping();
         Ok(ws)

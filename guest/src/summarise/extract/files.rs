@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::base::deed::FileAction;
 use crate::base::id::{Id, split_citations};
+use crate::base::tool_text::FileAction;
 use crate::memory::summary::TouchedFile;
 
 #[derive(Default)]

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::files::Files;
-use crate::base::deed::{Commit, FailedCommand, Mend};
 use crate::base::id::split_citations;
 use crate::base::path::relative_path;
 use crate::base::prose::{Cues, Wording, statements, word_count};
 use crate::base::text::{normalise, one_line};
+use crate::base::tool_text::{Commit, FailedCommand, Fix};
 use crate::memory::card::{Card, Reply};
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::fact;
@@ -239,7 +239,7 @@ impl<'e> Story<'e> {
             &event.detail,
         ) {
             (Ok(FailedCommand { command, .. }), true, Some(mend))
-                if mend.parse() != Ok(Mend::NoChange) =>
+                if mend.parse() != Ok(Fix::NoChange) =>
             {
                 self.fixes.push(format!("Fixed `{command}`: {mend}"))
             }

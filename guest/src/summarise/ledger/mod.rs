@@ -13,9 +13,9 @@ use std::collections::BTreeMap;
 pub use room::Room;
 pub use text::find;
 
-use crate::base::deed::{FailedCommand, FileAction};
 use crate::base::shell::{Script, action_lines, is_shell_call, program};
 use crate::base::text::{Original, elide};
+use crate::base::tool_text::{FailedCommand, FileAction};
 use crate::memory::event::{Event, EventKind, Status};
 use crate::memory::failure::covers;
 use crate::storage::layout::Scope;

@@ -20,7 +20,7 @@ use super::clients::{Client, Past};
 use super::globals::Globals;
 use super::output::Output;
 use super::render::count;
-use super::territory::Territory;
+use super::roots::ProjectRoots;
 use super::{locate, progress};
 
 /// A compressed transcript is held whole, so a batch cannot be much larger.
@@ -107,10 +107,10 @@ impl Taken {
 
     /// Goes from the oldest on, so that a later word replaces an earlier one.
     fn take_sessions(&mut self, memwit: &Memwit, project: &Path) -> Result<()> {
-        let territory = Territory::of(project);
+        let roots = ProjectRoots::of(project);
         let mut found: Vec<(Client, Past)> = Vec::new();
         for &client in Client::value_variants() {
-            let past = (client.wiring().past_sessions)(&territory);
+            let past = (client.wiring().past_sessions)(&roots);
             found.extend(past.into_iter().map(|past| (client, past)));
         }
         // One call takes many files, since it ends with work on the whole workspace. With a model, a

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
 use crate::cli::git;
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 pub static WIRING: Wiring = Wiring {
     name: "claude-code",
@@ -80,20 +80,20 @@ fn server_spots(project: &Path, home: &Path) -> Vec<Spot> {
 
 /// Transcripts are `projects/NAME/SESSION.jsonl`. Several paths can share a NAME and a setting can
 /// replace it, so only a transcript's own `cwd` counts.
-fn past_sessions(territory: &Territory) -> Vec<Past> {
+fn past_sessions(roots: &ProjectRoots) -> Vec<Past> {
     let Some(config) = home() else {
         return Vec::new();
     };
     let mut found = Vec::new();
     for path in past::files(&config.join("projects"), 2, &[".jsonl"]) {
         let subagents = path.with_extension("").join("subagents");
-        let Some(session) = Past::if_ours(path, "/cwd", territory) else {
+        let Some(session) = Past::if_ours(path, "/cwd", roots) else {
             continue;
         };
         // A subagent may have had a worktree of its own.
         let subagents = past::files(&subagents, 3, &[".jsonl"]).into_iter();
         found.push(session);
-        found.extend(subagents.filter_map(|path| Past::if_ours(path, "/cwd", territory)));
+        found.extend(subagents.filter_map(|path| Past::if_ours(path, "/cwd", roots)));
     }
     found
 }

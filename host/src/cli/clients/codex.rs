@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 pub static WIRING: Wiring = Wiring {
     name: "codex",
@@ -59,13 +59,13 @@ fn spots(home: &Path, name: &str) -> Vec<Spot> {
 }
 
 /// All projects' rollouts lie together in `sessions/YYYY/MM/DD/`, and each begins with its `cwd`.
-fn past_sessions(territory: &Territory) -> Vec<Past> {
+fn past_sessions(roots: &ProjectRoots) -> Vec<Past> {
     let Some(home) = home() else {
         return Vec::new();
     };
     ["sessions", "archived_sessions"]
         .into_iter()
         .flat_map(|folder| past::files(&home.join(folder), 4, &[".jsonl", ".jsonl.zst"]))
-        .filter_map(|path| Past::if_ours(path, "/payload/cwd", territory))
+        .filter_map(|path| Past::if_ours(path, "/payload/cwd", roots))
         .collect()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 pub static WIRING: Wiring = Wiring {
     name: "copilot",
@@ -76,10 +76,10 @@ fn hook_spots(project: &Path, home: &Path) -> Vec<Spot> {
 }
 
 /// Transcripts are `session-state/SESSION/events.jsonl`, or in older versions `SESSION.jsonl`.
-fn past_sessions(territory: &Territory) -> Vec<Past> {
+fn past_sessions(roots: &ProjectRoots) -> Vec<Past> {
     let files = home().map(|home| past::files(&home.join("session-state"), 2, &[".jsonl"]));
     let files = files.into_iter().flatten();
     files
-        .filter_map(|path| Past::if_ours(path, "/data/context/cwd", territory))
+        .filter_map(|path| Past::if_ours(path, "/data/context/cwd", roots))
         .collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 pub static WIRING: Wiring = Wiring {
     name: "cursor",
@@ -59,11 +59,11 @@ fn home() -> Option<PathBuf> {
 
 /// Transcripts are `projects/SLUG/agent-transcripts/ID/ID.jsonl`, and do not say where they ran.
 /// Those under `subagents/` are left, since nothing in them shows that no person wrote the prompts.
-fn past_sessions(territory: &Territory) -> Vec<Past> {
+fn past_sessions(roots: &ProjectRoots) -> Vec<Past> {
     let Some(home) = home() else {
         return Vec::new();
     };
-    let mut roots = territory.roots().to_vec();
+    let mut roots = roots.all().to_vec();
     roots.sort();
     roots.dedup();
     let mut found = Vec::new();

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 pub static WIRING: Wiring = Wiring {
     name: "gemini",
@@ -72,7 +72,7 @@ struct Registry {
 }
 
 /// Chats lie in `tmp/NAME/chats/`, and do not say where they ran.
-fn past_sessions(territory: &Territory) -> Vec<Past> {
+fn past_sessions(roots: &ProjectRoots) -> Vec<Past> {
     let Some(home) = past::folder_from("GEMINI_CLI_HOME", "") else {
         return Vec::new();
     };
@@ -81,7 +81,7 @@ fn past_sessions(territory: &Territory) -> Vec<Past> {
     let mut names = BTreeSet::new();
     // The second is for the macOS sandbox.
     for config in [home.join(".gemini"), home.join(".cache/.gemini")] {
-        for (folder, root) in own_folders(&config, territory) {
+        for (folder, root) in own_folders(&config, roots) {
             for path in past::files(&folder.join("chats"), 2, &[".json", ".jsonl"]) {
                 if names.insert(path.file_name().map(ToOwned::to_owned)) {
                     found.push(Past::new(path, root.clone()));
@@ -93,7 +93,7 @@ fn past_sessions(territory: &Territory) -> Vec<Past> {
 }
 
 /// Finds the project's folders under `tmp/`, each with the root that its chats had.
-fn own_folders(config: &Path, territory: &Territory) -> Vec<(PathBuf, PathBuf)> {
+fn own_folders(config: &Path, roots: &ProjectRoots) -> Vec<(PathBuf, PathBuf)> {
     let registry = fs::read(config.join("projects.json")).unwrap_or_default();
     let registry: Registry = serde_json::from_slice(&registry).unwrap_or_default();
     let tmp = config.join("tmp");
@@ -104,11 +104,11 @@ fn own_folders(config: &Path, territory: &Territory) -> Vec<(PathBuf, PathBuf)> 
         let mut listed = registry.projects.iter();
         let listed = listed.find(|(_, name)| entry.file_name() == name.as_str());
         let project = marked.or_else(|| listed.map(|(project, _)| project.clone()));
-        let root = project.and_then(|project| territory.root_of(&project));
+        let root = project.and_then(|project| roots.root_of(&project));
         own.extend(root.map(|root| (entry.path(), root)));
     }
     // Older versions named the folder by the hash of the project's path.
-    for root in territory.roots() {
+    for root in roots.all() {
         let hash = Sha256::digest(root.to_string_lossy().trim_start_matches(r"\\?\"));
         let name: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
         own.push((tmp.join(name), root.clone()));

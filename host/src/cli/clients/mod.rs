@@ -17,7 +17,7 @@ use clap::ValueEnum;
 pub use past::{Past, began, source};
 use serde::Serialize;
 
-use super::territory::Territory;
+use super::roots::ProjectRoots;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Client {
@@ -31,7 +31,7 @@ pub enum Client {
     Vscode,
 }
 
-/// This says for whom, and where, a setting holds.
+/// For whom, and where, a setting holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
@@ -123,7 +123,7 @@ pub struct Wiring {
     /// The person has to do this before the client will run them.
     pub next_step: &'static str,
     /// Finds the transcripts that the client still has of the project's sessions.
-    pub past_sessions: fn(&Territory) -> Vec<Past>,
+    pub past_sessions: fn(&ProjectRoots) -> Vec<Past>,
 }
 
 impl Client {

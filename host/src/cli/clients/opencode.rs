@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::past::{self, Past};
 use super::{Form, Scope, Spot, Wiring};
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 pub static WIRING: Wiring = Wiring {
     name: "opencode",
@@ -99,11 +99,11 @@ const QUERY: &str = "const { MEMWIT_DATABASE: file, MEMWIT_QUERY: query } = proc
     const database = new (require('bun:sqlite').Database)(file, { readonly: true }); \
     await Bun.write(Bun.stdout, JSON.stringify(database.query(sql).all(...values)))";
 
-fn past_sessions(territory: &Territory) -> Vec<Past> {
+fn past_sessions(roots: &ProjectRoots) -> Vec<Past> {
     let Some(database) = database() else {
         return Vec::new();
     };
-    read(&database, territory).unwrap_or_else(|error| vec![Past::unread(database, &error)])
+    read(&database, roots).unwrap_or_else(|error| vec![Past::unread(database, &error)])
 }
 
 fn database() -> Option<PathBuf> {
@@ -112,7 +112,7 @@ fn database() -> Option<PathBuf> {
     Some(folder.join(name)).filter(|path| path.is_file())
 }
 
-fn read(database: &Path, territory: &Territory) -> io::Result<Vec<Past>> {
+fn read(database: &Path, roots: &ProjectRoots) -> io::Result<Vec<Past>> {
     let tables: Vec<Value> = query(database, &["select name from sqlite_master"])?;
     let is_there = |layout: &&Layout| tables.iter().any(|it| it["name"] == layout.sessions);
     let layouts = Vec::from_iter(LAYOUTS.iter().filter(is_there));
@@ -127,7 +127,7 @@ fn read(database: &Path, territory: &Territory) -> io::Result<Vec<Past>> {
         let listed: Vec<Session> = query(database, &[&sql])?;
         sessions.extend(listed.into_iter().map(|it| (it.id.clone(), it)));
     }
-    let with_root = |session: Session| Some((territory.root_of(&session.directory)?, session));
+    let with_root = |session: Session| Some((roots.root_of(&session.directory)?, session));
     let ours = Vec::from_iter(sessions.into_values().filter_map(with_root));
     let mut found = Vec::new();
     // A variable has room for only so many names.

@@ -12,7 +12,7 @@ use ruzstd::decoding::StreamingDecoder;
 use serde_json::Value;
 
 use crate::cli::output::invalid;
-use crate::cli::territory::Territory;
+use crate::cli::roots::ProjectRoots;
 
 /// A transcript that has not said where it ran within this much never will.
 const HEAD_BYTES: u64 = 32 << 20;
@@ -66,9 +66,9 @@ impl Past {
 
     /// Returns `None` unless the first record that names a working folder, at this JSON pointer,
     /// names one of the project's.
-    pub fn if_ours(path: PathBuf, pointer: &str, territory: &Territory) -> Option<Self> {
+    pub fn if_ours(path: PathBuf, pointer: &str, roots: &ProjectRoots) -> Option<Self> {
         let folder = |record: Value| Some(PathBuf::from(record.pointer(pointer)?.as_str()?));
-        let root = territory.root_of(&first_records(&path).find_map(folder)?)?;
+        let root = roots.root_of(&first_records(&path).find_map(folder)?)?;
         Some(Self::new(path, root))
     }
 

@@ -60,7 +60,7 @@ fn whole<'py>(number: &Object<'py>) -> PyResult<Object<'py>> {
 }
 
 pub struct OwnModel {
-    /// Gives a checked `ModelReply`, within the request's time.
+    /// Returns a checked `ModelReply`, within the request's time.
     complete: Py<PyAny>,
     info: model::Info,
 }

@@ -16,7 +16,7 @@ use crate::failures::{memwit_error, store_error};
 
 type Object<'py> = Bound<'py, PyAny>;
 
-/// Gives one of the classes in which a store speaks to Python.
+/// Returns one of the classes in which a store speaks to Python.
 pub fn interface<'py>(py: Python<'py>, class: &str) -> PyResult<Object<'py>> {
     py.import("memwit.stores._interface")?.getattr(class)
 }

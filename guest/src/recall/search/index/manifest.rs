@@ -29,7 +29,7 @@ impl Storage for Workspace<'_> {
     }
 
     fn prefetch(&self, path: &str, offset: u64, length: u64) {
-        self.expect_range(path, offset, length);
+        self.prefetch_range(path, offset, length);
     }
 }
 

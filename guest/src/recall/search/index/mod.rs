@@ -310,14 +310,14 @@ impl<'w> Index<'w> {
         }
     }
 
-    pub fn expect_keys(&self, keys: impl IntoIterator<Item = Key>) {
+    pub fn prefetch_keys(&self, keys: impl IntoIterator<Item = Key>) {
         for key in keys.into_iter().take_while(|_| self.ws.reads_ahead()) {
             self.reader.prefetch_term(&key.term(), key.is_prefix());
         }
     }
 
-    /// Expects the reading of these items. It reads their rows, which say where they are.
-    pub fn expect_items(&self, items: &[u32]) -> IndexResult<()> {
+    /// Prefetches these items. It reads their rows, which say where they are.
+    pub fn prefetch_items(&self, items: &[u32]) -> IndexResult<()> {
         if !self.ws.reads_ahead() {
             return Ok(());
         }
@@ -330,7 +330,7 @@ impl<'w> Index<'w> {
             if source.is_jsonl() {
                 let length = jsonl::bytes_read_for(place.len() as u64);
                 self.ws
-                    .expect_range(&source.path, place.start.into(), length);
+                    .prefetch_range(&source.path, place.start.into(), length);
             } else if let Some(part) = source.content.parts.last() {
                 self.reader
                     .segment(part)

@@ -41,10 +41,10 @@ pub struct Update<'w> {
 
 impl<'w> Update<'w> {
     pub fn prefetch(ws: &Workspace, scope: &Scope, budget: Budget) {
-        ws.expect_range(&scope.manifest(), 0, 4 << 20);
-        ws.expect_listing(&scope.folder(Folder::Search), false);
-        ws.expect_facts(scope, 0);
-        ws.expect_memory_files(scope, budget.kinds.folders());
+        ws.prefetch_range(&scope.manifest(), 0, 4 << 20);
+        ws.prefetch_listing(&scope.folder(Folder::Search), false);
+        ws.prefetch_facts(scope, 0);
+        ws.prefetch_memory_files(scope, budget.kinds.folders());
     }
 
     pub fn run(mut manifest: Manifest<'w>, budget: Budget) -> Result<Self> {
@@ -153,7 +153,7 @@ impl<'w> Update<'w> {
         let ws = manifest.ws;
         for source in places.iter().map(|&place| &manifest.sources[place]) {
             let start = source.content.coverage.end.offset;
-            ws.expect_range(
+            ws.prefetch_range(
                 &source.path,
                 start,
                 PREFETCHED_BYTES.min(source.size - start),

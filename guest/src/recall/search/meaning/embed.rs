@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::model::{self, Model};
 use super::shard::{self, Shard};
-use super::shelf::{Shelf, shelves};
+use super::tier::{VectorTier, tiers};
 use crate::base::error::{Error, Result};
 use crate::base::host::{Condition, FileInfo};
 use crate::base::id::split_citations;
@@ -67,15 +67,15 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
     let done = done.get_or_insert_default();
     let state = state_of_facts(ws)?;
     let outcome = index::with(ws, Budget::WHOLE, |index| {
-        let shelves = shelves(index)?;
+        let tiers = tiers(index)?;
         let mut outcome = Outcome::default();
-        for shelf in Shelf::ALL {
-            let mut filling = Filling::open(index, &shelves, ws.scope.clone(), shelf)?;
+        for tier in VectorTier::ALL {
+            let mut filling = Filling::open(index, &tiers, ws.scope.clone(), tier)?;
             if outcome.saved.is_none() && !filling.missing.is_empty() {
                 outcome.saved = Some(filling.add_some(&model, &mut done.embedded)?);
             }
             outcome.waiting += filling.missing.len() as u64;
-            outcome.facts_wait |= shelf == Shelf::Facts && !filling.missing.is_empty();
+            outcome.facts_wait |= tier == VectorTier::Facts && !filling.missing.is_empty();
         }
         Ok(outcome)
     })?;
@@ -97,11 +97,11 @@ struct Outcome {
     facts_wait: bool,
 }
 
-/// One shelf of one scope, with the items that belong on it.
+/// One tier of one scope, with the items that belong in it.
 struct Filling<'i> {
     index: &'i Index<'i>,
     scope: Scope,
-    shelf: Shelf,
+    tier: VectorTier,
     /// The items that have no entry yet, each as its fingerprint and number, newest first.
     missing: Vec<(u64, u32)>,
     /// The shard that new entries go to, with its path and the state that it was read in.
@@ -109,12 +109,12 @@ struct Filling<'i> {
 }
 
 impl<'i> Filling<'i> {
-    /// Reads the shelf, and takes out what is damaged or no longer wanted.
+    /// Reads the tier, and takes out what is damaged or no longer wanted.
     fn open(
         index: &'i Index<'i>,
-        shelves: &[Option<Shelf>],
+        tiers: &[Option<VectorTier>],
         scope: Scope,
-        shelf: Shelf,
+        tier: VectorTier,
     ) -> IndexResult<Self> {
         let mut sources: Vec<_> = index.sources.iter().collect();
         sources.retain(|source| *source.scope == scope && !source.items.is_empty());
@@ -133,14 +133,14 @@ impl<'i> Filling<'i> {
             .into_iter()
             .flat_map(|(_, end, start)| (start..end).rev())
         {
-            if shelves[item as usize] == Some(shelf) && wanted.len() < shelf.room() {
+            if tiers[item as usize] == Some(tier) && wanted.len() < tier.room() {
                 let fingerprint = index.fingerprint(item)?;
                 missing.extend(wanted.insert(fingerprint).then_some((fingerprint, item)));
             }
         }
 
-        let files = shard::files(index.ws, &scope, shelf);
-        let new_path = shard::free_path(&scope, shelf, &files);
+        let files = shard::files(index.ws, &scope, tier);
+        let new_path = shard::free_path(&scope, tier, &files);
         let mut open = (Shard::default(), new_path, Condition::Absent);
         for file in files {
             if let Some((shard, file)) = tidied(index.ws, file, &mut wanted)
@@ -153,7 +153,7 @@ impl<'i> Filling<'i> {
         Ok(Self {
             index,
             scope,
-            shelf,
+            tier,
             missing,
             open,
         })
@@ -170,7 +170,7 @@ impl<'i> Filling<'i> {
             }
             items.push(item);
             let text = split_citations(&self.index.record(item)?.whole()).0;
-            let Some(tokens) = model.item_tokens(&text, self.shelf.tokens()) else {
+            let Some(tokens) = model.item_tokens(&text, self.tier.tokens()) else {
                 self.open.0.push(fingerprint, None);
                 continue;
             };

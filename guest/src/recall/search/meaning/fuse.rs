@@ -1,7 +1,7 @@
 //! Ranks by meaning and words together. `docs/recall.md` gives the formula.
 
 use super::nearness::Nearness;
-use super::shelf::{Shelf, shelves};
+use super::tier::{VectorTier, tiers};
 use crate::recall::search::index::{Index, IndexResult, Source};
 use crate::recall::search::query::Query;
 use crate::recall::search::score;
@@ -35,19 +35,19 @@ pub fn fuse(
     let Some(nearness) = nearness else {
         return Ok(by_words);
     };
-    let by_text = nearness.cosines(&Shelf::ALL);
-    let shelves = shelves(index)?;
-    let mut cosines = vec![None; shelves.len()];
+    let by_text = nearness.cosines(&VectorTier::ALL);
+    let tiers = tiers(index)?;
+    let mut cosines = vec![None; tiers.len()];
     for (item, cosine) in (0..).zip(&mut cosines) {
-        if shelves[item as usize].is_some() {
+        if tiers[item as usize].is_some() {
             *cosine = by_text.get(&index.fingerprint(item)?).copied();
         }
     }
-    let mut words = vec![0.0; shelves.len()];
+    let mut words = vec![0.0; tiers.len()];
     for scored in &by_words {
         words[scored.item as usize] = scored.score;
     }
-    let mut emphasis = vec![1.0; shelves.len()];
+    let mut emphasis = vec![1.0; tiers.len()];
     for item in score::by_named_agents(index, query)? {
         emphasis[item as usize] = score::NAMED_AGENT;
     }
@@ -66,7 +66,7 @@ pub fn fuse(
                     in_its_setting(own, item, source, &cosines) * emphasis[place]
                 }
                 _ if !has_words => continue,
-                _ if shelves[place].is_none() => ACTION_COSINE * rarity.min(1.0),
+                _ if tiers[place].is_none() => ACTION_COSINE * rarity.min(1.0),
                 _ => {
                     let score = words[place];
                     without_vector.push(Scored { score, item });

@@ -5,9 +5,9 @@ mod fuse;
 mod model;
 mod nearness;
 mod shard;
-mod shelf;
+mod tier;
 
 pub use embed::{is_due, step};
 pub use fuse::fuse;
 pub use nearness::Nearness;
-pub use shelf::{Shelf, shelves};
+pub use tier::{VectorTier, tiers};

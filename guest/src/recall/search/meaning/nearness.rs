@@ -4,7 +4,7 @@ use memwit_encoder::Probe;
 
 use super::model::{self, Model};
 use super::shard::{self, Shard};
-use super::shelf::Shelf;
+use super::tier::VectorTier;
 use crate::recall::search::terms::WordMap;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
@@ -36,12 +36,12 @@ impl<'w> Nearness<'w> {
         })
     }
 
-    /// Computes the cosine of each text on `shelves` that has a vector, by its fingerprint.
-    pub fn cosines(&self, shelves: &[Shelf]) -> WordMap<u64, f32> {
+    /// Computes the cosine of each text in `tiers` that has a vector, by its fingerprint.
+    pub fn cosines(&self, tiers: &[VectorTier]) -> WordMap<u64, f32> {
         let mut files = Vec::new();
         for scope in self.ws.scopes() {
-            for &shelf in shelves {
-                files.extend(shard::files(self.ws, &scope, shelf));
+            for &tier in tiers {
+                files.extend(shard::files(self.ws, &scope, tier));
             }
         }
         let mut cosines = WordMap::default();

@@ -5,7 +5,7 @@
 use memwit_encoder::{VECTOR_BYTES, Vector};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::shelf::Shelf;
+use super::tier::VectorTier;
 use crate::base::host::FileInfo;
 use crate::storage::layout::{Folder, Scope};
 use crate::storage::workspace::Workspace;
@@ -23,18 +23,18 @@ const NO_VECTOR: [u8; VECTOR_BYTES] = [0; VECTOR_BYTES];
 #[derive(Default)]
 pub struct Shard(Vec<u8>);
 
-/// Lists the files of a shelf, in order.
-pub fn files(ws: &Workspace, scope: &Scope, shelf: Shelf) -> Vec<FileInfo> {
-    let start = format!("{shelf}-");
+/// Lists the files of a tier, in order.
+pub fn files(ws: &Workspace, scope: &Scope, tier: VectorTier) -> Vec<FileInfo> {
+    let start = format!("{tier}-");
     let listed = ws.list(&scope.folder(Folder::Meaning), false);
     let mut files = listed.unwrap_or_default();
     files.retain(|file| file.file_name().starts_with(&start));
     files
 }
 
-/// Finds the first path of a shelf that none of its `files` has.
-pub fn free_path(scope: &Scope, shelf: Shelf, files: &[FileInfo]) -> String {
-    let path = |number: usize| scope.file_in(Folder::Meaning, &format!("{shelf}-{number:03}"));
+/// Finds the first path of a tier that none of its `files` has.
+pub fn free_path(scope: &Scope, tier: VectorTier, files: &[FileInfo]) -> String {
+    let path = |number: usize| scope.file_in(Folder::Meaning, &format!("{tier}-{number:03}"));
     let is_free = |number: &usize| files.iter().all(|file| file.path != path(*number));
     path((0..files.len()).find(is_free).unwrap_or(files.len()))
 }

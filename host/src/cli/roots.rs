@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::git;
 use super::locate::FOLDER;
 
-pub struct Territory {
+pub struct ProjectRoots {
     /// The project's folder in each worktree, with links resolved.
     roots: Vec<PathBuf>,
 }
 
-impl Territory {
+impl ProjectRoots {
     pub fn of(project: &Path) -> Self {
         let project = resolved(project);
         let mut roots = vec![project.clone()];
@@ -22,7 +22,7 @@ impl Territory {
         Self { roots }
     }
 
-    pub fn roots(&self) -> &[PathBuf] {
+    pub fn all(&self) -> &[PathBuf] {
         &self.roots
     }
 

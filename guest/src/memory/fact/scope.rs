@@ -39,12 +39,12 @@ const SHORT_WORDS: usize = 7;
 
 /// A folder of the project and a branch. For a fact, `None` stands for all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reach {
+pub struct FactScope {
     pub folder: Option<String>,
     pub branch: Option<String>,
 }
 
-impl Reach {
+impl FactScope {
     /// Returns the place where an event happened.
     pub fn of_event(event: &Event) -> Self {
         Self {

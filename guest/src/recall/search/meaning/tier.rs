@@ -1,4 +1,4 @@
-//! Which items get a vector, and on which shelf it is kept.
+//! Which items get a vector, and in which tier it is kept.
 
 use crate::memory::event::EventKind;
 use crate::recall::search::index::{Index, IndexResult, Key};
@@ -9,7 +9,7 @@ use crate::storage::layout::FileKind;
 /// its own, so that a hook need not read the vectors of all talk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Shelf {
+pub enum VectorTier {
     /// The log, notes and agent files.
     Facts,
     /// Commit messages, and each session's first request, titles and decisions.
@@ -18,7 +18,7 @@ pub enum Shelf {
     Talk,
 }
 
-impl Shelf {
+impl VectorTier {
     pub const ALL: [Self; 3] = [Self::Facts, Self::Cards, Self::Talk];
 
     /// How many of an item's tokens are read.
@@ -29,7 +29,7 @@ impl Shelf {
         }
     }
 
-    /// How many texts the shelf holds for one scope, the newest first. That bounds a query's time.
+    /// How many texts the tier holds for one scope, the newest first. That bounds a query's time.
     pub fn room(self) -> usize {
         match self {
             Self::Facts | Self::Talk => 50_000,
@@ -38,38 +38,38 @@ impl Shelf {
     }
 }
 
-/// Assigns each item its shelf. Commands, paths and snapshots have none: their words say it all.
-pub fn shelves(index: &Index) -> IndexResult<Vec<Option<Shelf>>> {
-    let mut shelves = vec![None; index.len() as usize];
+/// Assigns each item its tier. Commands, paths and snapshots have none: their words say it all.
+pub fn tiers(index: &Index) -> IndexResult<Vec<Option<VectorTier>>> {
+    let mut tiers = vec![None; index.len() as usize];
     for source in &index.sources {
         let items = source.items.start as usize..source.items.end as usize;
-        shelves[items].fill(match source.kind {
-            kind if is_lasting(kind) => Some(Shelf::Facts),
-            FileKind::Commits => Some(Shelf::Cards),
+        tiers[items].fill(match source.kind {
+            kind if is_lasting(kind) => Some(VectorTier::Facts),
+            FileKind::Commits => Some(VectorTier::Cards),
             FileKind::Snapshot => None,
-            _ => Some(Shelf::Talk),
+            _ => Some(VectorTier::Talk),
         });
     }
     let by_kind = [
-        (EventKind::Title, Some(Shelf::Cards)),
-        (EventKind::Goal, Some(Shelf::Cards)),
-        (EventKind::Decision, Some(Shelf::Cards)),
+        (EventKind::Title, Some(VectorTier::Cards)),
+        (EventKind::Goal, Some(VectorTier::Cards)),
+        (EventKind::Decision, Some(VectorTier::Cards)),
         (EventKind::Tool, None),
         (EventKind::File, None),
         (EventKind::Plan, None),
         (EventKind::Task, None),
     ];
-    for (kind, shelf) in by_kind {
+    for (kind, tier) in by_kind {
         for item in index.items(&Key::Kind(kind))? {
-            shelves[item as usize] = shelf;
+            tiers[item as usize] = tier;
         }
     }
     let mut unasked_from = 0;
     for item in index.items(&Key::Kind(EventKind::User))? {
         if item >= unasked_from {
-            shelves[item as usize] = Some(Shelf::Cards);
+            tiers[item as usize] = Some(VectorTier::Cards);
             unasked_from = index.source(item).items.end;
         }
     }
-    Ok(shelves)
+    Ok(tiers)
 }

@@ -13,14 +13,14 @@ impl Workspace<'_> {
         self.host.store.distant
     }
 
-    pub fn expect(&self, path: &str) {
-        self.expect_range(path, 0, SMALL);
+    pub fn prefetch(&self, path: &str) {
+        self.prefetch_range(path, 0, SMALL);
     }
 
-    pub fn expect_range(&self, path: &str, offset: u64, length: u64) {
+    pub fn prefetch_range(&self, path: &str, offset: u64, length: u64) {
         if self.reads_ahead() {
             let path = path.to_owned();
-            self.host.expect(Expected::Range {
+            self.host.prefetch(Expected::Range {
                 path,
                 offset,
                 length,
@@ -28,35 +28,35 @@ impl Workspace<'_> {
         }
     }
 
-    pub fn expect_listing(&self, folder: &str, recursive: bool) {
+    pub fn prefetch_listing(&self, folder: &str, recursive: bool) {
         if self.reads_ahead() {
             let folder = folder.to_owned();
-            self.host.expect(Expected::Listing { folder, recursive });
+            self.host.prefetch(Expected::Listing { folder, recursive });
         }
     }
 
-    /// Expects the opening of an append-only file, and a reading of its last `bytes`.
-    pub fn expect_ledger(&self, path: &str, bytes: u64) {
+    /// Prefetches what opening an append-only file reads, and its last `bytes`.
+    pub fn prefetch_tail(&self, path: &str, bytes: u64) {
         if self.reads_ahead() {
-            self.host.expect(Expected::Tail {
+            self.host.prefetch(Expected::Tail {
                 path: path.to_owned(),
                 length: bytes.max(SMALL / 2),
             });
-            self.expect(&Scope::of_path(path).changes());
-            self.expect(&cache_path(path, "keys"));
+            self.prefetch(&Scope::of_path(path).changes());
+            self.prefetch(&cache_path(path, "keys"));
         }
     }
 
-    /// Expects a look at a scope's facts, which reads the last `bytes` of its logs.
-    pub fn expect_facts(&self, scope: &Scope, bytes: u64) {
+    /// Prefetches a scope's facts, with the last `bytes` of its logs.
+    pub fn prefetch_facts(&self, scope: &Scope, bytes: u64) {
         if self.reads_ahead() {
             for path in scope.log_files() {
-                self.expect_ledger(&path, bytes);
+                self.prefetch_tail(&path, bytes);
             }
             for name in ["retired", "latest"] {
-                self.expect(&cache_path(&scope.log_file(), name));
+                self.prefetch(&cache_path(&scope.log_file(), name));
             }
-            self.expect(&scope.main_notes());
+            self.prefetch(&scope.main_notes());
         }
     }
 }

@@ -64,13 +64,13 @@ impl Clue {
 
 struct File {
     path: String,
-    /// Empty unless the sieve is for a purge.
+    /// Empty unless the search is for a purge.
     version: String,
     kind: Option<FileKind>,
     is_indexed: bool,
 }
 
-pub struct Sieve<'w> {
+pub struct CandidateFiles<'w> {
     ws: &'w Workspace<'w>,
     finder: Option<Finder<'w>>,
     files: Vec<File>,
@@ -89,16 +89,16 @@ pub fn all_files(ws: &Workspace) -> Result<Vec<FileInfo>> {
     Ok(files)
 }
 
-impl<'w> Sieve<'w> {
+impl<'w> CandidateFiles<'w> {
     pub fn open(ws: &'w Workspace<'w>, purges: bool) -> Result<Self> {
-        let mut sieve = Self {
+        let mut candidates = Self {
             ws,
             finder: (!purges).then(|| Finder::open(ws)).transpose()?,
             files: Vec::new(),
             changed: BTreeSet::new(),
             found: RefCell::default(),
         };
-        match &sieve.finder {
+        match &candidates.finder {
             Some(finder) => {
                 let file = |(path, kind, is_indexed): (&String, _, _)| File {
                     path: path.clone(),
@@ -106,14 +106,14 @@ impl<'w> Sieve<'w> {
                     kind: Some(kind),
                     is_indexed,
                 };
-                sieve.files = finder.files().map(file).collect();
+                candidates.files = finder.files().map(file).collect();
             }
             None => {
-                sieve.list_again()?;
-                sieve.changed.clear();
+                candidates.list_again()?;
+                candidates.changed.clear();
             }
         }
-        Ok(sieve)
+        Ok(candidates)
     }
 
     /// Takes in what has changed since a purge began to look.

@@ -93,7 +93,7 @@ impl FromStr for FailedCommand {
 
 /// What happened before a [`FailedCommand`] passed, as the solved event's detail states it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Mend {
+pub enum Fix {
     Edited(Vec<String>),
     Ran(String),
     NoChange,
@@ -101,7 +101,7 @@ pub enum Mend {
 
 const NO_CHANGE: &str = "passed when run again";
 
-impl fmt::Display for Mend {
+impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Edited(files) => write!(f, "edited {}", files.join(", ")),
@@ -111,7 +111,7 @@ impl fmt::Display for Mend {
     }
 }
 
-impl FromStr for Mend {
+impl FromStr for Fix {
     type Err = ();
 
     fn from_str(text: &str) -> Result<Self, ()> {

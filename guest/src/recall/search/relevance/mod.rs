@@ -59,7 +59,7 @@ pub struct Prompt<'a> {
 }
 
 #[derive(Default)]
-pub struct Bearing {
+pub struct Relevant {
     /// The best comes first, here and below.
     pub facts: Vec<Lasting>,
     pub works: Vec<Work>,
@@ -109,9 +109,9 @@ struct Candidate {
     score: f32,
 }
 
-pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
+pub fn relevant(ws: &Workspace, prompt: &Prompt) -> Result<Relevant> {
     if Topic::of(prompt.text, PROMPT_TERMS).is_small_talk() {
-        return Ok(Bearing::default());
+        return Ok(Relevant::default());
     }
     let own = ws.scope.session_file(prompt.session);
     index::with(ws, Budget::HOOK.except(&own), |index| {
@@ -128,7 +128,7 @@ pub fn bearing(ws: &Workspace, prompt: &Prompt) -> Result<Bearing> {
         judge.facts = judge.facts()?;
         judge.topic.discount(prompt.reply);
         let works = judge.works()?;
-        Ok(Bearing {
+        Ok(Relevant {
             facts: judge.facts,
             works,
             is_behind: index.is_behind,
@@ -259,7 +259,7 @@ impl<'a> Judge<'a> {
         let mut least = None;
         let mut candidates = self.candidates();
         candidates.truncate(3 * WORKS);
-        self.expect(&candidates[..candidates.len().min(WORKS)])?;
+        self.prefetch(&candidates[..candidates.len().min(WORKS)])?;
         for candidate in candidates {
             let is_full = works.len() >= if self.prompt.is_opening { WORKS } else { 1 };
             if is_full || least.is_some_and(|least| candidate.score < least) {
@@ -288,7 +288,7 @@ impl<'a> Judge<'a> {
         Ok(works)
     }
 
-    fn expect(&self, candidates: &[Candidate]) -> IndexResult<()> {
+    fn prefetch(&self, candidates: &[Candidate]) -> IndexResult<()> {
         let index = self.visible.index;
         let mut items = Vec::new();
         for candidate in candidates.iter().filter(|_| index.ws.reads_ahead()) {
@@ -300,7 +300,7 @@ impl<'a> Judge<'a> {
                     .map(|(_, item)| item),
             );
         }
-        index.expect_items(&items)
+        index.prefetch_items(&items)
     }
 
     /// Finds a later session on the same subject as `best`. It may overrule `best` in words that
@@ -351,7 +351,7 @@ impl<'a> Judge<'a> {
         let matches = self.best_items(of);
         self.visible
             .index
-            .expect_items(&Vec::from_iter(matches.iter().map(|(_, item)| *item)))?;
+            .prefetch_items(&Vec::from_iter(matches.iter().map(|(_, item)| *item)))?;
         let mut messages = Vec::new();
         for (score, item) in matches {
             // What matched may be the very words that were taken out.

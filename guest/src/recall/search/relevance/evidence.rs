@@ -101,7 +101,7 @@ pub fn gather<'i>(index: &'i Index<'i>, topic: &mut Topic) -> IndexResult<Eviden
     let maturity = ((words as f32 / WORDS.0).ln() / (WORDS.1 / WORDS.0).ln()).clamp(0.0, 1.0);
 
     let mut scorer = score::scorer(index, OF_SESSIONS, class, None);
-    index.expect_keys(topic.terms.iter().map(|term| Key::Term(term.stem.clone())));
+    index.prefetch_keys(topic.terms.iter().map(|term| Key::Term(term.stem.clone())));
     let most = WIDESPREAD.max(units as usize);
     let mut total = 0.0;
     for term in &mut topic.terms {

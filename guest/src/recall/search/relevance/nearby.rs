@@ -3,7 +3,7 @@
 
 use super::evidence::{Evidence, Match};
 use crate::recall::search::index::{Index, IndexResult};
-use crate::recall::search::meaning::{Nearness, Shelf, shelves};
+use crate::recall::search::meaning::{Nearness, VectorTier, tiers};
 use crate::recall::search::record::is_lasting;
 use crate::recall::search::terms::WordMap;
 use crate::storage::layout::FileKind;
@@ -56,7 +56,7 @@ fn add_facts(
     evidence: &mut Evidence,
     passing: f32,
 ) -> IndexResult<()> {
-    let cosines = query.cosines(&[Shelf::Facts]);
+    let cosines = query.cosines(&[VectorTier::Facts]);
     let gate = rising(FACT_GATE, cosines.len());
     let is_fact = |found: &Match| is_lasting(index.sources[found.source as usize].kind);
     let facts = evidence.matches.extract_if(.., |found| is_fact(found));
@@ -94,17 +94,17 @@ fn add_work(
     evidence: &mut Evidence,
     gates: &Gates,
 ) -> IndexResult<()> {
-    let mut cosines = query.cosines(&[Shelf::Cards]);
+    let mut cosines = query.cosines(&[VectorTier::Cards]);
     let gate = rising(CARD_GATE, cosines.len());
     cosines.retain(|_, cosine| *cosine >= gate);
     if cosines.is_empty() {
         return Ok(());
     }
-    let shelves = shelves(index)?;
+    let tiers = tiers(index)?;
     let mut nearest: Option<(f32, u32, u32)> = None;
     for (place, source) in (0..).zip(&index.sources) {
         for item in source.items.clone() {
-            if shelves[item as usize] == Some(Shelf::Cards)
+            if tiers[item as usize] == Some(VectorTier::Cards)
                 && let Some(&cosine) = cosines.get(&index.fingerprint(item)?)
                 && nearest.is_none_or(|(best, ..)| cosine >= best)
             {
