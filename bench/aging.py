@@ -41,7 +41,7 @@ class Copy:
             return found[0]
 
     def renamed(self, text: str) -> str:
-        """Gives it with this copy's dates and sessions."""
+        """Returns it with this copy's dates and sessions."""
         return UUID.sub(lambda found: self._digest(found[0]).hex()[:8], DATE.sub(self._date, text))
 
     def reworded(self, text: str) -> str:
@@ -62,7 +62,7 @@ class Copy:
 
 
 def age(young: Workspace, folder: Path, copies: int, days: int) -> Workspace:
-    """Gives a workspace with `copies` times the sessions of `young`, each copy `days` before the next."""
+    """Returns a workspace with `copies` times the sessions of `young`, each copy `days` before the next."""
     old = young.copy(folder)
     shutil.rmtree(folder / "cache")
     backlog: Json = json.loads((young.folder / BACKLOG[0]).read_text())

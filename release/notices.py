@@ -18,7 +18,7 @@ def cargo(*arguments: str) -> str:
 
 
 def linked_crates(package: str, target: str) -> set[str]:
-    """Gives each as `NAME vVERSION`."""
+    """Returns each as `NAME vVERSION`."""
     flags = ["--edges=normal,no-proc-macro", "--prefix=none"]
     tree = cargo("tree", f"--package={package}", f"--target={target}", *flags)
     return {" ".join(line.split()[:2]) for line in tree.splitlines()}

@@ -108,7 +108,7 @@ def calls(binary: Path, folder: Path) -> None:
 
 
 def python_turns(root: Path, threads: int) -> float:
-    """Gives the turns a second of a bot in which each thread talks with one user at a time."""
+    """Returns the turns a second of a bot in which each thread talks with one user at a time."""
 
     def talk(user: str) -> None:
         memory = Memwit(root, user=user)

@@ -102,7 +102,7 @@ def milliseconds(call: Call, method: str) -> float:
 
 
 def in_turns(rounds: int, one: Callable[[], float], other: Callable[[], float]) -> tuple[float, float]:
-    """Gives the median of each side. They also take turns at going first."""
+    """Returns the median of each side. They also take turns at going first."""
     figures: tuple[list[float], list[float]] = [], []
     for n in range(rounds):
         for side in (n % 2, 1 - n % 2):
@@ -122,7 +122,7 @@ def calls_in_a_crowd(binary: Path, folder: Path) -> None:
 
 
 async def serve(users: list[AsyncMemwit]) -> float:
-    """Gives the turns a second of a bot that talks with every user, some at a time."""
+    """Returns the turns a second of a bot that talks with every user, some at a time."""
     seats = asyncio.Semaphore(BOT_AT_ONCE)
 
     async def turn(memory: AsyncMemwit, n: int) -> None:

@@ -112,7 +112,7 @@ class Host:
                         instance.add_func(name, lambda _store, *args, function=function: function(*args))
 
     def call(self, interface: str, name: str, **arguments: object) -> Any:
-        """Gives an export's answer. It repeats a job's call until the step has no cursor."""
+        """Returns an export's answer. It repeats a job's call until the step has no cursor."""
         exports = self.component.get_export_index(f"memwit:memory/{interface}@2.0.0")
         index = self.component.get_export_index(name, exports)
         while True:

@@ -5,7 +5,7 @@ const [IMPORTS, MEMORIES] = [2, 5];
 const MEMORY_KIND = 2;
 const NO_MAXIMUM = 0;
 
-/** Gives the changed module and the pages that its memory starts with. */
+/** Returns the changed module and the pages that its memory starts with. */
 export function withImportedMemory(wasm) {
   const sections = sectionsOf(wasm);
   const memories = sections.find(({ id }) => id === MEMORIES).body;

@@ -51,6 +51,6 @@ HOSTS = [rust, node, python]
 
 
 def contents(place):
-    """Gives every file of a workspace, by its path."""
+    """Returns every file of a workspace, by its path."""
     with open_store(place).begin() as files:
         return {it.path: files.read(it.path, 0, it.size).content for it in files.list("", True)}

@@ -33,7 +33,7 @@ def reply(request):
 
 
 def traces(place):
-    """Gives the places that hold a mark. It reads the folder or the tables itself, past any store."""
+    """Returns the places that hold a mark. It reads the folder or the tables itself, past any store."""
     if "://" in place:
         server, _, workspace = place.partition("?workspace=")
         query = """

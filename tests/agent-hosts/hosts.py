@@ -17,7 +17,7 @@ ANN, BOB, OWNER, GROUP = 11, 22, 33, -44
 
 
 def inherited(prefix: str) -> dict[str, str]:
-    """Gives the variables with which an installer reaches its registry."""
+    """Returns the variables with which an installer reaches its registry."""
     return {name: value for name, value in os.environ.items() if name.startswith(prefix)}
 
 

@@ -31,7 +31,7 @@ class Server(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, path: str, body: Json) -> Json | list[Json] | None:
-        """Gives an object, the events of a stream, or None for a path that it does not have."""
+        """Returns an object, the events of a stream, or None for a path that it does not have."""
         raise NotImplementedError
 
     def handle_error(self, *_: object) -> None:

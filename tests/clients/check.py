@@ -39,7 +39,7 @@ def sessions(on):
 
 
 def events(on):
-    """Gives all that was recorded, as `kind: text` or `kind [status]: text`."""
+    """Returns all that was recorded, as `kind: text` or `kind [status]: text`."""
     lines = [line for file in sessions(on) for line in file.open()]
     parsed = [json.loads(line) for line in lines]
     return [f"{e['kind']}{' [' + e['status'] + ']' if 'status' in e else ''}: {e['text']}" for e in parsed]

@@ -201,7 +201,7 @@ class Machine:
         self.run("git", "init", "--quiet", "--initial-branch=main")
 
     def variables(self, client):
-        """Gives what the client needs, with a PATH on which it comes before its namesake."""
+        """Returns what the client needs, with a PATH on which it comes before its namesake."""
         return {
             **self.prepared[client.label],
             "PATH": f"{self.work / client.label}:{self.environment['PATH']}",

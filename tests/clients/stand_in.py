@@ -99,7 +99,7 @@ PROTOCOLS = {
 
 
 def tool_names(tools):
-    """Gives the names in any protocol's list of tools. One in a namespace is `namespace/name`."""
+    """Returns the names in any protocol's list of tools. One in a namespace is `namespace/name`."""
     for tool in tools:
         if tool.get("type") == "namespace":
             yield from (f"{tool['name']}/{name}" for name in tool_names(tool["tools"]))

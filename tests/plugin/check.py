@@ -43,7 +43,7 @@ class Model(BaseHTTPRequestHandler):
 
 
 class Machine:
-    """This is a person's home and one project, with the plugin installed and memwit not yet."""
+    """A person's home and one project, with the plugin installed and memwit not yet."""
 
     def __init__(self, folder, model):
         self.model = model
@@ -77,7 +77,7 @@ class Machine:
         return done.stdout
 
     def session(self, prompt):
-        """Gives what the hooks said, memwit's tools, and all that the model was sent."""
+        """Returns what the hooks said, memwit's tools, and all that the model was sent."""
         self.model.requests = []
         flags = ["--output-format=stream-json", "--verbose", "--include-hook-events"]
         events = [json.loads(line) for line in self.run(CLAUDE, *flags, "--print", prompt).splitlines()]

@@ -12,7 +12,7 @@ import { chromium } from "playwright-core";
 export const REPOSITORY = path.resolve(import.meta.dirname, "../..");
 const BINARY = path.resolve(process.env.MEMWIT_BINARY ?? path.join(REPOSITORY, "target/debug/memwit"));
 const CACHE = process.env.MEMWIT_CACHE_DIR ?? path.join(REPOSITORY, "target/tmp/memwit-cache");
-/** This is an hour after the example's last event. */
+/** An hour after the example's last event. */
 export const NOW = "2026-03-14T11:00:00Z";
 
 export class Project {
@@ -28,7 +28,7 @@ export class Project {
     else this.run(["init"]);
   }
 
-  /** Gives a project that has lived through the sessions in `examples/`. */
+  /** Returns a project that has lived through the sessions in `examples/`. */
   static example() {
     const project = new Project();
     const earlier = ["hold-queue", "isbn-search", "fine-rounding"].map((name) => [name, `earlier/${name}`]);
@@ -65,7 +65,7 @@ export class Project {
     return this.facts().find((fact) => fact.text.includes(words));
   }
 
-  /** Gives the path of a file of the workspace. */
+  /** Returns the path of a file of the workspace. */
   file(name) {
     return path.join(this.root, ".memwit", name);
   }

@@ -26,7 +26,7 @@ def facts(command):
 
 
 def caught_with_the_lock(command, prefix):
-    """Gives a stopped writer that holds the write lock."""
+    """Returns a stopped writer that holds the write lock."""
     writer = command.start()
     lease = command.folder / "state/locks/write.lease"
     for number in range(10_000):

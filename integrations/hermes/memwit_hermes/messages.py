@@ -18,14 +18,14 @@ NOTES = re.compile(
 
 
 def typed_in(prompt: str) -> str:
-    """Gives the words that a person wrote, which may be none."""
+    """Returns the words that a person wrote, which may be none."""
     if OWN_PROMPT.match(prompt) or os.environ.get("HERMES_KANBAN_TASK"):
         return ""
     return NOTES.sub("", prompt, count=1)
 
 
 def reply_in(messages: Sequence[Json]) -> list[Json]:
-    """Gives what the agent said and did since the newest prompt, without the fields that Hermes adds."""
+    """Returns what the agent said and did since the newest prompt, without the fields that Hermes adds."""
     prompts = (place for place, message in enumerate(messages) if message["role"] == "user")
     fields = ("role", "content", "tool_calls", "tool_call_id")
     reply = [it for it in messages[max(prompts, default=-1) + 1 :] if it["role"] in ("assistant", "tool")]

@@ -21,7 +21,7 @@ BOB = ANN | {"chat_id": "22", "user_id": "22"}
 
 @pytest.fixture
 def start(tmp_path, monkeypatch):
-    """Gives a function that loads a provider, as Hermes does for each agent."""
+    """Returns a function that loads a provider, as Hermes does for each agent."""
     monkeypatch.setattr(upkeep, "PATIENCE", 60)
     providers = []
 

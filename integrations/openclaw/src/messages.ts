@@ -3,7 +3,7 @@
 import type { Message } from "#memwit";
 import type { AgentMessage, Part } from "./host.js";
 
-/** Gives what the agent said and did since the newest prompt. */
+/** Returns what the agent said and did since the newest prompt. */
 export function replyIn(messages: AgentMessage[]): Message[] {
   const convert = (part: Part): object[] => {
     if (part.type === "text") return [{ type: "text", text: part.text }];

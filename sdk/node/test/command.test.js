@@ -8,7 +8,7 @@ import { Memwit } from "memwit";
 
 import { BINARY, folder } from "./support.js";
 
-/** Gives a clone of a repository in which a teammate has committed a fact. */
+/** Returns a clone of a repository in which a teammate has committed a fact. */
 function cloned(t) {
   const home = folder(t);
   const { XDG_DATA_HOME = "" } = process.env;

@@ -12,7 +12,7 @@ const [ANN, BOB] = ["memory/users/ann/a.md", "memory/users/bob/a.md"];
 const [DATA, ALWAYS] = [Buffer.from("x"), { tag: "always" }];
 const denied = (error) => error.payload.kind === "denied";
 
-/** Gives the `files` import, with every area in one store. */
+/** Returns the `files` import, with every area in one store. */
 function filesFor(access, offered = { split: {}, meaning: true, global: true }) {
   const store = new MemoryStore(["config.toml", ANN, BOB].map((path) => [path, DATA]));
   const call = new StoreCall(store);

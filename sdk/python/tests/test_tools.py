@@ -38,7 +38,7 @@ def memory_of(store, user=None, kind=Memwit):
 
 
 def client_of(kind, replies):
-    """Gives an SDK's client that is answered with `replies`, and the list of its requests."""
+    """Returns an SDK's client that is answered with `replies`, and the list of its requests."""
     requests = []
 
     def respond(request):
@@ -61,7 +61,7 @@ def claude(kind, calls):
 
 
 def run_claude(tools, calls, is_async):
-    """Gives the tools that the model was sent, and the results of its calls."""
+    """Returns the tools that the model was sent, and the results of its calls."""
     client, requests = claude(anthropic.AsyncAnthropic if is_async else anthropic.Anthropic, calls)
     messages = [{"role": "user", "content": "Hello"}]
     done = client.beta.messages.tool_runner(

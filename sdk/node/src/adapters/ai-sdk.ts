@@ -74,7 +74,7 @@ export function memoryMiddleware(
   };
 }
 
-/** Gives the tools of `listTools`, by their names. */
+/** Returns the tools of `listTools`, by their names. */
 export async function memoryTools(memory: WithTools): Promise<Record<string, Tool<unknown, string>>> {
   const tools = (await definitions(memory)).map(({ name, title, description, input_schema }) => {
     const schema = () => structuredClone(input_schema);
@@ -122,7 +122,7 @@ function briefed(prompt: Prompt, briefing: string): Prompt {
     : [{ role: "system", content: briefing }, ...prompt];
 }
 
-/** Gives a part of a reply as the next prompt will have it, so that it is known there. */
+/** Returns a part of a reply as the next prompt will have it, so that it is known there. */
 function asInPrompt(part: Content[number]): object[] {
   if (part.type === "tool-call") return [{ ...part, input: parsed(part.input) }];
   if (part.type !== "tool-result") return part.type === "text" ? [part] : [];

@@ -8,7 +8,7 @@ interface Runnable {
   run: (input: unknown) => Promise<string>;
 }
 
-/** Gives the tools of `listTools`. */
+/** Returns the tools of `listTools`. */
 export async function memoryTools(
   memory: WithTools,
 ): Promise<(Runnable & { type: "custom" } & Pick<Tool, "name" | "description" | "input_schema">)[]> {
@@ -21,7 +21,7 @@ export async function memoryTools(
   }));
 }
 
-/** Gives Anthropic's own memory tool, whose files under `/memories` are then notes in memwit. */
+/** Returns Anthropic's own memory tool, whose files under `/memories` are then notes in memwit. */
 export function notesTool(memory: {
   withOptions(options: { tools: string[] }): WithTools;
 }): Runnable & { type: "memory_20250818"; name: "memory" } {

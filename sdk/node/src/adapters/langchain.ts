@@ -98,7 +98,7 @@ export function memoryMiddleware(
   };
 }
 
-/** Gives the tools of `listTools`, as LangChain's own function `tool` makes them. */
+/** Returns the tools of `listTools`, as LangChain's own function `tool` makes them. */
 export async function memoryTools<Made>(
   memory: WithTools,
   tool: (
@@ -140,7 +140,7 @@ function plain({ type, role, content, name, status, tool_calls, tool_call_id }: 
   };
 }
 
-/** Gives a copy of `original` with the changes. A new message takes its class from one in `history`. */
+/** Returns a copy of `original` with the changes. A new message takes its class from one in `history`. */
 function revived(
   { role, content, tool_calls }: { role: string; content: unknown; tool_calls?: unknown[] },
   original: ChatMessage | undefined,

@@ -38,7 +38,7 @@ export interface AgentTool<Context> {
   isEnabled: () => Promise<boolean>;
 }
 
-/** Gives the tools of `listTools`. */
+/** Returns the tools of `listTools`. */
 export async function memoryTools<Context = unknown>(
   memory: WithTools,
   options: ToolOptions<{ context: Context }> = {},
@@ -57,7 +57,7 @@ export async function memoryTools<Context = unknown>(
 }
 
 /**
- * Gives a `callModelInputFilter` that records the conversation and gives each model call a memory. It never
+ * Returns a `callModelInputFilter` that records the conversation and gives each model call a memory. It never
  * sees the last reply, so give the run's `history` to `record`.
  */
 export function memoryFilter(

@@ -5,7 +5,7 @@ import { answer, definitions, type WithTools } from "./tools.js";
 
 type Definition = Pick<Tool, "name" | "description"> & { parameters: Tool["input_schema"] };
 
-/** Gives the tools of `listTools` for Chat Completions. `runTools` also runs them. */
+/** Returns the tools of `listTools` for Chat Completions. `runTools` also runs them. */
 export async function memoryTools(
   memory: WithTools,
 ): Promise<{ type: "function"; function: Definition & { function: (input: string) => Promise<string> } }[]> {
@@ -15,7 +15,7 @@ export async function memoryTools(
   });
 }
 
-/** Gives the same for the Responses API. Run each call with `callTool`. */
+/** Returns the same for the Responses API. Run each call with `callTool`. */
 export async function responsesTools(
   memory: WithTools,
 ): Promise<(Definition & { type: "function"; strict: false })[]> {

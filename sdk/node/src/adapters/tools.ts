@@ -8,7 +8,7 @@ import type { Tool } from "../core/requests.js";
 export type WithTools = Pick<Methods<never>, "listTools" | "callTool">;
 
 export interface ToolOptions<Run> {
-  /** Gives the memory of each run, so that one agent can serve many users. */
+  /** Returns the memory of each run, so that one agent can serve many users. */
   perRun?: (run: Run) => WithTools;
 }
 
@@ -23,7 +23,7 @@ export async function definitions(memory: WithTools): Promise<Tool[]> {
   return tools;
 }
 
-/** Gives the names of memwit's own among the tools of a request. */
+/** Returns the names of memwit's own among the tools of a request. */
 export function ownAmong(tools: readonly object[] = []): string[] {
   return tools.flatMap(({ name = "", description = "" }: Partial<Tool>) =>
     handedOut.get(name) === description ? [name] : [],

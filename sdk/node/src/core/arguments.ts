@@ -34,7 +34,7 @@ export function json(value: unknown, standIns: StandIns = new Map()): string {
   }
 }
 
-/** Gives a copy of parsed JSON, with the objects in place of their stand-ins. */
+/** Returns a copy of parsed JSON, with the objects in place of their stand-ins. */
 export function revived<T>(value: T, standIns: StandIns): T {
   const revive = (field: string, item: unknown) =>
     typeof item === "string" ? (standIns.get(`${field} ${item}`) ?? item) : item;

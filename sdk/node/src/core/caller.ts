@@ -18,7 +18,7 @@ const MODEL_FREE_JOBS = ["hook", "recall"];
 interface Extras {
   /** The method's name for messages, if it is not the export's. */
   method?: string;
-  /** Gives the job's outside files, once its arguments have been checked. */
+  /** Returns the job's outside files, once its arguments have been checked. */
   offer?: () => Awaitable<readonly Source[]>;
 }
 

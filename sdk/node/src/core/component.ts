@@ -31,7 +31,7 @@ export class Component {
   #running: Running | undefined;
   #trapped = false;
 
-  /** Gives `idle` if it has the memory limit that the call wants, or else a new instance. */
+  /** Returns `idle` if it has the memory limit that the call wants, or else a new instance. */
   static for(call: Call, modules: Modules, idle: Component | undefined): Component {
     return idle && idle.#maxMemoryMib === call.maxMemoryMib
       ? idle

@@ -46,7 +46,7 @@ export function checkNames<T extends CommonOptions>(options: T, own: (keyof T)[]
   if (unknown !== undefined) throw new MemwitError("invalid-input", `there is no option \`${unknown}\``);
 }
 
-/** Gives the `options` argument of every export. `found` fills in what the caller has left out. */
+/** Returns the `options` argument of every export. `found` fills in what the caller has left out. */
 export function identity(options: CommonOptions, found: CommonOptions): Identity {
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const all: Record<string, unknown> = { ...found, ...Object.fromEntries(stated) };

@@ -15,7 +15,7 @@ export const IMPORT_FOLDERS = [
 ];
 
 export interface Source extends types.Source {
-  /** Gives the bytes from `start` up to `end`, which lie within `size`. */
+  /** Returns the bytes from `start` up to `end`, which lie within `size`. */
   read(start: number, end: number): Promise<Uint8Array>;
 }
 

@@ -151,7 +151,7 @@ function toScalar(type: Extract<Type, string>, value: unknown, name: string): un
   }
 }
 
-/** Gives a value of jco's as a report has it. */
+/** Returns a value of jco's as a report has it. */
 export function fromJco(type: Type, value: unknown): unknown {
   if (type === "json") return JSON.parse(value as string);
   if (typeof type === "string") return typeof value === "bigint" ? Number(value) : value;

@@ -90,7 +90,7 @@ export class Memwit extends Methods<string> {
   }
 }
 
-/** Gives a folder's absolute path, or a store. */
+/** Returns a folder's absolute path, or a store. */
 function placeOf(workspace: string | Store): string | Store {
   if (isStore(workspace)) return workspace;
   if (typeof workspace !== "string" || workspace === "") {

@@ -11,7 +11,7 @@ export interface Access {
   home: string | undefined;
 }
 
-/** Gives the reason if the question is not allowed. */
+/** Returns the reason if the question is not allowed. */
 export function objection(access: Access, offered: StoreInfo, question: AreaQuestion): string | undefined {
   const { area, ask, args } = question;
   if (area !== "own" && !(area === "shared" ? offered.split : offered[area]))
@@ -43,7 +43,7 @@ export function mayRead({ home }: Access, area: Area, path: string): boolean {
   return !folded.startsWith("memory/users/");
 }
 
-/** Gives the path of a user's folder. */
+/** Returns the path of a user's folder. */
 export function homeOf(user: string): string {
   const id = user
     .toWellFormed()

@@ -13,7 +13,7 @@ export class StoreCall {
     this.#store = store;
   }
 
-  /** Gives a promise only if the store does. `more` are arguments that only this kind of store takes. */
+  /** Returns a promise only if the store does. `more` are arguments that only this kind of store takes. */
   answer(question: FileQuestion, ...more: unknown[]): Awaitable<Answer> {
     try {
       check(question);

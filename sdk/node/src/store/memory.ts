@@ -32,7 +32,7 @@ export class MemoryStore implements Store, Files {
     for (const [path, content] of files) this.put(path, content, "always");
   }
 
-  /** Gives a copy of every file, which IndexedDB can keep as it is. */
+  /** Returns a copy of every file, which IndexedDB can keep as it is. */
   snapshot(): Map<string, Uint8Array> {
     return new Map([...this.#files.keys()].map((path) => [path, this.read(path, 0, Infinity).content]));
   }
@@ -137,7 +137,7 @@ export class MemoryStore implements Store, Files {
   }
 }
 
-/** Gives the root and each folder on the way to a file. */
+/** Returns the root and each folder on the way to a file. */
 function foldersOf(path: string): string[] {
   return path.split("/").map((_, depth, segments) => segments.slice(0, depth).join("/"));
 }

@@ -25,7 +25,7 @@ setTracingDisabled(true);
 const REMEMBER = ["remember", { text: "Keeps bees in the garden" }];
 const RECALL = ["recall", { query: "bees" }];
 
-/** Gives an SDK's client that is answered with `replies`, and the list of its requests. */
+/** Returns an SDK's client that is answered with `replies`, and the list of its requests. */
 function clientOf(Client, replies) {
   const requests = [];
   const fetch = async (_, { body }) => Response.json(replies[requests.push(JSON.parse(body)) - 1]);

@@ -63,7 +63,7 @@ function camelCase(fields = {}) {
 const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 const bytesOf = async (parts) => new Uint8Array(await new Blob(parts).arrayBuffer());
 
-/** Gives a case's content as the parts of a Blob. */
+/** Returns a case's content as the parts of a Blob. */
 function parts(value) {
   if (typeof value === "string") return [value];
   if (value.hex) return [Uint8Array.from(value.hex.match(/../g), (pair) => parseInt(pair, 16))];
@@ -136,7 +136,7 @@ async function runStep(host, files, script, now, { call, args = {}, replies = []
   return requests.length > 0 ? { ...seen, requests } : seen;
 }
 
-/** Gives what `expected/` has for the case. `host` is `{ memory, store, offer }`, on an empty store. */
+/** Returns what `expected/` has for the case. `host` is `{ memory, store, offer }`, on an empty store. */
 export async function runCase(script, host) {
   const files = host.store.begin();
   try {

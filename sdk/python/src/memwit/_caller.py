@@ -104,7 +104,7 @@ class Caller:
         return self.run(lambda call: call.export(export, to_json(arguments)), on_progress)
 
     def run(self, work: Callable[[_native.Call], str], on_progress: OnProgress | None = None) -> Any:
-        """Gives the report that `work` gets from the host."""
+        """Returns the report that `work` gets from the host."""
         waiter = this_thread.waiter or Waiter()
         waiter.check()
 

@@ -101,7 +101,7 @@ class Options(TypedDict, total=False):
 
 
 def identity(options: Options, store: Store) -> str:
-    """Gives the first argument of every export."""
+    """Returns the first argument of every export."""
     # A misspelt `user` would otherwise write to shared memory.
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"there is no option {min(unknown)!r}")

@@ -21,7 +21,7 @@ const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
 let addon: { koffi: typeof Koffi; flock: (fd: number, how: number) => unknown } | undefined;
 
 /**
- * Gives 0 or the `errno`. Node has no flock, and the fcntl locks that most addons take do not see one. The addon
+ * Returns 0 or the `errno`. Node has no flock, and the fcntl locks that most addons take do not see one. The addon
  * is slow to load, and a call that only reads does not need it.
  */
 function flock(fd: number, how: number): number {

@@ -49,7 +49,7 @@ export class Connection {
   readonly #locks = new Set<bigint>();
   #hasTables = false;
 
-  /** Gives a connection that holds no lock, and says whether it has been used before. */
+  /** Returns a connection that holds no lock, and says whether it has been used before. */
   static async take(server: Server): Promise<{ connection: Connection; isReused: boolean }> {
     const client = await connect(server);
     const earlier = connections.get(client);
@@ -104,12 +104,12 @@ export class Connection {
     await this.execute(this.#locks.size > 0 ? carry : "commit");
   }
 
-  /** Gives the start of a script that needs a transaction. */
+  /** Returns the start of a script that needs a transaction. */
   #begin(): string {
     return this.#locks.size > 0 ? "" : `${BEGIN};`;
   }
 
-  /** Gives the first statement's rows. The others run only if it has any. */
+  /** Returns the first statement's rows. The others run only if it has any. */
   async transaction<Row extends object>(
     durable: boolean,
     first: Statement,

@@ -56,7 +56,7 @@ async function poolAt(server: Server, host: Host): Promise<pg.Pool> {
   }
 }
 
-/** Gives a pool that has connected once. */
+/** Returns a pool that has connected once. */
 async function open(server: Server, { host, port }: Host, ssl: ConnectionOptions | false): Promise<pg.Pool> {
   const { default: driver } = await import("pg").catch((cause: unknown) => {
     throw new StoreError("other", "the package `pg` is needed; run `npm install pg`", { cause });

@@ -21,7 +21,7 @@ export class Session {
   readonly #address: Address;
   readonly #locks = new Map<string, bigint>();
   #connection: Connection | undefined;
-  /** This is set once a lock is lost. Every later request of the call then fails. */
+  /** Set once a lock is lost. Every later request of the call then fails. */
   #lost: StoreError | undefined;
 
   constructor(address: Address) {
@@ -104,7 +104,7 @@ export class Session {
   }
 }
 
-/** This is part of the stored format: every memwit that shares a database must agree on it. */
+/** Part of the stored format: every memwit that shares a database must agree on it. */
 async function lockKey(name: string, workspace: string): Promise<bigint> {
   const { xxhash3 } = await import("hash-wasm");
   return BigInt.asIntN(64, BigInt(`0x${await xxhash3(`memwit/${name}/${workspace}`)}`));

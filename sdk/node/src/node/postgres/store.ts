@@ -220,7 +220,7 @@ class PostgresFiles extends Session implements Files {
   }
 }
 
-/** Gives the version that an existing file must have: null for any, and one that none has for `absent`. */
+/** Returns the version that an existing file must have: null for any, and one that none has for `absent`. */
 function wanted(onlyIf: Condition): string | null {
   if (onlyIf === "always") return null;
   // What is not a UUID matches no file, and may not even be valid as SQL text.

@@ -19,7 +19,7 @@ class Inspection:
         around: str | None = None,
         as_: Literal["messages"] | None = None,
     ) -> reports.SessionPage:
-        """Gives a page of a session's events, from a line or `around` the words that a fact rests on."""
+        """Returns a page of a session's events, from a line or `around` the words that a fact rests on."""
         request = given(**{"from": from_, "limit": limit, "around": around, "as": as_})
         return self._caller.call("read-session", session=session, request=request)
 
@@ -28,7 +28,7 @@ class Inspection:
         return self._caller.call("documents")
 
     def read_document(self, path: str) -> reports.DocumentWithItems:
-        """Gives one of the `documents`, with its items."""
+        """Returns one of the `documents`, with its items."""
         return self._caller.call("read-document", path=path)
 
     def statistics(self, *, days: int | None = None) -> reports.Statistics:

@@ -9,7 +9,7 @@ class Tools:
     _caller: Caller
 
     def list_tools(self) -> reports.Tools:
-        """Gives the tools to offer a model. It needs no workspace."""
+        """Returns the tools to offer a model. It needs no workspace."""
         return self._caller.call("list-tools")
 
     def call_tool(self, name: str, arguments: object = "{}") -> reports.ToolResult:

@@ -9,7 +9,7 @@ class Users:
     _caller: Caller
 
     def list_users(self, *, limit: int | None = None, cursor: str | None = None) -> reports.Users:
-        """Gives one page of the users who have memory here."""
+        """Returns one page of the users who have memory here."""
         return self._caller.call("list-users", request=given(limit=limit, cursor=cursor))
 
     def erase_user(self, user: str) -> reports.Erased:
@@ -21,5 +21,5 @@ class Users:
         return self._caller.call("maintain-all", on_progress=on_progress)
 
     def export_memory(self, *, cursor: str | None = None) -> reports.Exported:
-        """Gives one page of all that the caller's own memory holds. Later pages have only sessions."""
+        """Returns one page of all that the caller's own memory holds. Later pages have only sessions."""
         return self._caller.call("export-memory", request=given(cursor=cursor))

@@ -25,7 +25,7 @@ def definitions(memory: Memwit | AsyncMemwit) -> list[Tool]:
 
 
 def own_among(tools: Iterable[object]) -> list[str]:
-    """Gives the names of memwit's own among the tools of a request."""
+    """Returns the names of memwit's own among the tools of a request."""
     described = [(getattr(it, "name", ""), getattr(it, "description", "")) for it in tools]
     return [name for name, description in described if _handed_out.get(name) == description]
 

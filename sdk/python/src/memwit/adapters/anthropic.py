@@ -22,7 +22,7 @@ def memory_tools(memory: Memwit) -> Sequence[BetaBuiltinFunctionTool]: ...
 @overload
 def memory_tools(memory: AsyncMemwit) -> Sequence[BetaAsyncBuiltinFunctionTool]: ...
 def memory_tools(memory: Memwit | AsyncMemwit) -> Sequence[_Either]:
-    """Gives the tools of `list_tools`."""
+    """Returns the tools of `list_tools`."""
     return [
         _tool(
             memory, {"name": it["name"], "description": it["description"], "input_schema": it["input_schema"]}
@@ -36,7 +36,7 @@ def notes_tool(memory: Memwit) -> BetaBuiltinFunctionTool: ...
 @overload
 def notes_tool(memory: AsyncMemwit) -> BetaAsyncBuiltinFunctionTool: ...
 def notes_tool(memory: Memwit | AsyncMemwit) -> _Either:
-    """Gives Anthropic's own memory tool, whose files under `/memories` are then notes in memwit."""
+    """Returns Anthropic's own memory tool, whose files under `/memories` are then notes in memwit."""
     return _tool(memory.with_options(tools=["memory"]), {"type": "memory_20250818", "name": "memory"})
 
 

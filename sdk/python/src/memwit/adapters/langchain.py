@@ -86,7 +86,7 @@ class MemwitMiddleware(AgentMiddleware[_State, Any]):
 def memory_tools(
     memory: _Memory, *, per_run: Callable[[Runtime[Any]], _Memory] | None = None
 ) -> list[BaseTool]:
-    """Gives the tools of `list_tools`. `per_run` chooses the user of each run, by giving their memory."""
+    """Returns the tools of `list_tools`. `per_run` chooses the user of each run, by giving their memory."""
     return [_tool(it, lambda: per_run(get_runtime()) if per_run else memory) for it in definitions(memory)]
 
 

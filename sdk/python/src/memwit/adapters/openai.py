@@ -10,12 +10,12 @@ __all__ = ["memory_tools", "responses_tools"]
 
 
 def memory_tools(memory: Memwit | AsyncMemwit) -> list[Any]:
-    """Gives the tools of `list_tools` for Chat Completions."""
+    """Returns the tools of `list_tools` for Chat Completions."""
     return [{"type": "function", "function": it} for it in _functions(memory)]
 
 
 def responses_tools(memory: Memwit | AsyncMemwit) -> list[Any]:
-    """Gives the same for the Responses API."""
+    """Returns the same for the Responses API."""
     # Strict mode would have the model fill in every optional argument.
     return [{"type": "function", **it, "strict": False} for it in _functions(memory)]
 

@@ -109,7 +109,7 @@ def memory_tools(
     *,
     per_run: Callable[[RunContextWrapper[Any]], Memwit | AsyncMemwit] | None = None,
 ) -> list[Tool]:
-    """Gives the tools of `list_tools`. `per_run` chooses the user of each run, by giving their memory."""
+    """Returns the tools of `list_tools`. `per_run` chooses the user of each run, by giving their memory."""
 
     def tool(name: str, description: str, schema: dict[str, Any]) -> Tool:
         async def invoke(run: RunContextWrapper[Any], arguments: str) -> str:

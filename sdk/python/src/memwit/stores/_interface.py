@@ -65,10 +65,10 @@ class Files(Protocol):
     def stat(self, path: str, /) -> Entry | None: ...
 
     def list(self, folder: str, recursive: bool, /) -> Iterable[Entry]:
-        """Gives the files in `folder` (`""` is the root), in any order. A missing folder is empty."""
+        """Returns the files in `folder` (`""` is the root), in any order. A missing folder is empty."""
 
     def read(self, path: str, offset: int, length: int, /) -> Excerpt:
-        """Gives `length` bytes from `offset`, or as many as there are. Either may be up to 2**64 - 1."""
+        """Returns `length` bytes from `offset`, or as many as there are. Either may be up to 2**64 - 1."""
 
     def put(self, path: str, data: bytes, only_if: Condition, /) -> Written:
         """Creates or replaces a file, wholly or not at all."""

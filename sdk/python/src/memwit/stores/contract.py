@@ -60,7 +60,7 @@ class StoreContract(ABC):
 
     @abstractmethod
     def new_store(self) -> Store:
-        """Gives an empty store. Each test asks for one."""
+        """Returns an empty store. Each test asks for one."""
 
     def test_a_missing_file(self) -> None:
         with self.new_store().begin() as files:

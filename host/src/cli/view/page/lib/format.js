@@ -26,7 +26,7 @@ export const clock = formatter({ hour: "2-digit", minute: "2-digit" });
 export const dateTime = formatter({ dateStyle: "medium", timeStyle: "short" });
 
 /**
- * Gives the day that a time has in its own zone, which is the day that somebody typed.
+ * Returns the day that a time has in its own zone, which is the day that somebody typed.
  * @param {string} at
  */
 export function ownDate(at) {
