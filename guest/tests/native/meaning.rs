@@ -197,6 +197,19 @@ fn what_is_forgotten_is_not_found_and_a_purge_takes_its_vector() {
 }
 
 #[test]
+fn a_purge_keeps_the_vectors_of_the_files_that_it_left_alone() {
+    let host = with_model();
+    host.write("MEMORY.md", format!("- {INVOICE}\n"));
+    let id = host.remember(ROLLBACK);
+    host.wait(60);
+    maintain(&host);
+    host.call(|ws| api::forget(ws, &id, true)).unwrap();
+    assert_eq!(found(&host, "the bill"), [INVOICE]);
+    assert!(found(&host, "undo that version").is_empty());
+    assert_eq!(maintain(&host)["meaning"]["embedded"], 0);
+}
+
+#[test]
 fn the_vector_of_a_deleted_note_goes_and_a_damaged_shard_is_made_again() {
     let host = with_model();
     host.write("MEMORY.md", format!("- {ROLLBACK}\n- {INVOICE}\n"));

@@ -31,7 +31,7 @@ use filter::{Kind, Request};
 pub use finder::Finder;
 pub use grammar::subject_terms;
 pub use hit::{Hit, Place};
-pub use index::{Budget, Index, adopt, catch_up, damaged, without};
+pub use index::{Budget, Index, adopt, catch_up, damaged};
 use index::{IndexResult, Key, Source};
 pub use meaning::{is_due as is_embedding_due, step as embed};
 use memwit_text::terms::{self, english, grammar, languages};
@@ -191,8 +191,8 @@ fn merged(mut hits: Vec<Hit>, mut answers: Vec<Hit>, limit: usize) -> Vec<Hit> {
     hits
 }
 
-/// Lets other sessions into the first places, so that one long session does not fill them. The
-/// scores stay where they were.
+/// Lets other sessions into the first places, for variety, so that one long session does not fill
+/// them. The scores stay where they were.
 fn varied(mut hits: Vec<Hit>) -> Vec<Hit> {
     let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
     for place in 1..VARIED_PLACES.min(hits.len()) {
@@ -355,4 +355,14 @@ fn latest_word<'i>(
     visible.foremost(&same, &|other| {
         other.source.kind == FileKind::Session && other.record.detail.is_some()
     })
+}
+
+/// Takes the files at `paths` out of the index, with their vectors. Call it under the write lock.
+/// Returns the files under `cache/` that hold nothing of theirs, and so may stay.
+pub fn without(ws: &Workspace, paths: &[String]) -> Result<BTreeSet<String>> {
+    let mut kept = index::without(ws, paths)?;
+    if !kept.is_empty() {
+        kept.extend(meaning::prune(ws)?);
+    }
+    Ok(kept)
 }

@@ -66,10 +66,11 @@ impl Record {
         let entry: LogLine = line.parse().ok()?;
         let origin = entry.origin();
         let agent = entry.source.as_deref();
+        let at = entry.date();
         (entry.op == Op::Add && !entry.text.is_empty()).then(|| Self {
             line: line.end.line,
             text: entry.text,
-            at: Some(entry.at),
+            at: Some(at),
             agent: agent.and_then(|it| it.strip_prefix(AGENT_SOURCE).map(str::to_owned)),
             reference: entry.reference,
             session: entry.provenance.session,

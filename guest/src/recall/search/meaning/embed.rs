@@ -89,6 +89,21 @@ pub fn step(ws: &Workspace, done: &mut Option<Embedded>) -> Result<Progress> {
     Ok(Progress::FINISHED)
 }
 
+/// Drops the vectors of all texts that the saved index lacks, and returns the shards that are left.
+pub fn prune(ws: &Workspace) -> Result<Vec<String>> {
+    let files = ws.list(&ws.scope.folder(Folder::Meaning), false)?;
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let index = Index::open(ws, std::slice::from_ref(&ws.scope), Budget::NOTHING)?;
+    let fingerprints = (0..index.len()).filter_map(|item| index.fingerprint(item).ok());
+    let indexed: HashSet<u64, FixedState> = fingerprints.collect();
+    let left = files
+        .into_iter()
+        .filter_map(|file| tidied(ws, file, |fingerprint| indexed.contains(&fingerprint)));
+    Ok(left.map(|(_, file)| file.path).collect())
+}
+
 #[derive(Default)]
 struct Outcome {
     /// Whether the new vectors were saved; `None` if there was nothing to embed.
@@ -127,7 +142,7 @@ impl<'i> Filling<'i> {
             ));
         }
         by_age.sort();
-        let mut wanted = HashSet::default();
+        let mut wanted = HashSet::<u64, FixedState>::default();
         let mut missing = Vec::new();
         for item in by_age
             .into_iter()
@@ -143,7 +158,7 @@ impl<'i> Filling<'i> {
         let new_path = shard::free_path(&scope, tier, &files);
         let mut open = (Shard::default(), new_path, Condition::Absent);
         for file in files {
-            if let Some((shard, file)) = tidied(index.ws, file, &mut wanted)
+            if let Some((shard, file)) = tidied(index.ws, file, |it| wanted.remove(&it))
                 && shard.room() > 0
             {
                 open = (shard, file.path, Condition::Version(file.version));
@@ -218,16 +233,15 @@ impl<'i> Filling<'i> {
     }
 }
 
-/// Reads a shard, and strikes its entries from `wanted`. Any other entry is dropped from the file,
-/// and a file that is damaged is removed.
+/// Reads a shard, and drops from its file the entries that are not wanted. A damaged file is removed.
 fn tidied(
     ws: &Workspace,
     file: FileInfo,
-    wanted: &mut HashSet<u64, FixedState>,
+    is_wanted: impl FnMut(u64) -> bool,
 ) -> Option<(Shard, FileInfo)> {
     let unchanged = Condition::Version(file.version.clone());
     let mut shard = Shard::read(ws, &file).unwrap_or_default();
-    let has_dropped = shard.retain(|fingerprint| wanted.remove(&fingerprint));
+    let has_dropped = shard.retain(is_wanted);
     if shard.entries().next().is_none() {
         let _ = ws.host().remove(&file.path, &unchanged);
         return None;

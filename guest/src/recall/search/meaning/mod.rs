@@ -7,7 +7,7 @@ mod nearness;
 mod shard;
 mod tier;
 
-pub use embed::{is_due, step};
+pub use embed::{is_due, prune, step};
 pub use fuse::fuse;
 pub use nearness::Nearness;
 pub use tier::{VectorTier, tiers};
