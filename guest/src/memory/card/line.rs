@@ -122,6 +122,8 @@ impl Card {
             )),
         }
         parts.extend(open_part(self.left_open().filter(shown).take(2)));
+        let unanswered = self.last_asked.iter().find(shown);
+        parts.extend(unanswered.map(|asked| quoted("Last asked", asked)));
         let outcome = self
             .outcome
             .iter()

@@ -43,6 +43,10 @@ pub struct Card {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub asked: Option<String>,
+    /// A later request after which nothing at all happened, as when the client was killed.
+    last_asked: Option<String>,
+    /// Whether the agent was in the middle of its calls. What is typed then only steers them.
+    is_at_work: bool,
     pub outcome: Option<String>,
     /// The caller's decisions and the agent's findings, newest last.
     pub decisions: Vec<String>,
@@ -134,12 +138,20 @@ impl Card {
         if event.kind != EventKind::Title {
             self.ended = self.ended.max(event.at);
         }
+        let was_at_work = self.is_at_work;
+        if !matches!(event.kind, EventKind::Title | EventKind::Recap) {
+            self.last_asked = None;
+            self.is_at_work = matches!(
+                event.kind,
+                EventKind::Tool | EventKind::File | EventKind::Error
+            );
+        }
         self.parent = self.parent.take().or(event.parent.clone());
         self.branch = event.branch.clone().or(self.branch.take());
         self.person = self.person.take().or(event.person.clone());
         match event.kind {
             EventKind::User | EventKind::Assistant if event.relayed => {}
-            EventKind::User => self.prompt(&event.text),
+            EventKind::User => self.prompt(&event.text, was_at_work),
             EventKind::Assistant => self.reply(&event.text),
             EventKind::Title | EventKind::Goal => {
                 self.title = whole(&event.text).or(self.title.take())
@@ -161,7 +173,7 @@ impl Card {
         }
     }
 
-    fn prompt(&mut self, text: &str) {
+    fn prompt(&mut self, text: &str, interrupts: bool) {
         // What the turn before left open may be put right in a way that does not show.
         self.failing.clear();
         self.left.clear();
@@ -178,6 +190,10 @@ impl Card {
             self.asked = asked
                 .filter(|asked| self.asked.is_none() || !says_little(asked))
                 .or(self.asked.take());
+        }
+        if !interrupts {
+            self.last_asked = request(text)
+                .filter(|last| !says_little(last) && Some(last) != self.asked.as_ref());
         }
     }
 

@@ -44,7 +44,13 @@ impl Card {
     }
 
     fn statements(&self) -> impl Iterator<Item = &String> {
-        let single = [&self.title, &self.asked, &self.outcome, &self.recap];
+        let single = [
+            &self.title,
+            &self.asked,
+            &self.last_asked,
+            &self.outcome,
+            &self.recap,
+        ];
         let lists = [&self.decisions, &self.commits].into_iter().flatten();
         single.into_iter().flatten().chain(lists).chain(self.open())
     }

@@ -37,6 +37,22 @@ fn a_card_tells_when_who_where_what_and_how_it_ended() {
 }
 
 #[test]
+fn a_request_that_got_no_answer_is_on_the_card_but_a_remark_that_interrupts_is_not() {
+    for (before, is_shown) in [("assistant", true), ("tool", false), ("file", false)] {
+        let host = Memory::new();
+        let events = [
+            event("user", "Round the cart total"),
+            event(before, "src/cart.rs"),
+            event("user", "Look at the basket instead"),
+        ];
+        host.record("monday", events);
+        let told = host.context();
+        let last = "Last asked \"Look at the basket instead\"";
+        assert_eq!(told.contains(last), is_shown, "{told}");
+    }
+}
+
+#[test]
 fn this_branch_comes_first_and_neither_pings_nor_subagents_nor_the_future_push_work_out() {
     let host = Memory::new();
     work(&host, "mine", "Move the invoices over", "tax");
