@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::talk;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -47,19 +47,19 @@ const CONTINUED: &str = "This session is being continued from a previous convers
 pub(super) static PROFILE: Profile = Profile {
     name: "claude-code",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Prompt),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PostToolUse", Moment::Tool),
-        ("PostToolUseFailure", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("StopFailure", Moment::CutShort),
-        ("Interrupt", Moment::CutShort),
-        ("SubagentStart", Moment::SubagentStart),
-        ("SubagentStop", Moment::SubagentStop),
-        ("PreCompact", Moment::BeforeCompaction),
-        ("PostCompact", Moment::AfterCompaction),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("UserPromptSubmit", HookEvent::Prompt),
+        ("PreToolUse", HookEvent::BeforeTool),
+        ("PostToolUse", HookEvent::Tool),
+        ("PostToolUseFailure", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("StopFailure", HookEvent::CutShort),
+        ("Interrupt", HookEvent::CutShort),
+        ("SubagentStart", HookEvent::SubagentStart),
+        ("SubagentStop", HookEvent::SubagentStop),
+        ("PreCompact", HookEvent::BeforeCompaction),
+        ("PostCompact", HookEvent::AfterCompaction),
+        ("SessionEnd", HookEvent::End),
     ],
     silence: "",
     go_on: Some("block"),

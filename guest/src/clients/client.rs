@@ -11,7 +11,7 @@ use crate::memory::session::TokenUsage;
 
 /// A point in a session at which a client calls a hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookEvent {
     Start,
     Prompt,
     BeforeTool,
@@ -42,7 +42,7 @@ pub struct Profile {
     /// The client's name in commands and reports.
     pub name: &'static str,
     /// The client's hook events, each with the moment that it stands for.
-    pub events: &'static [(&'static str, Moment)],
+    pub events: &'static [(&'static str, HookEvent)],
     /// What a hook prints when it has nothing to say.
     pub silence: &'static str,
     /// The decision with which a hook answers the end of a turn to have the agent go on. `None` if

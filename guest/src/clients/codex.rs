@@ -10,7 +10,7 @@ use super::outcome::exit_code;
 use super::talk;
 use super::tools::Call;
 use crate::base::json;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -45,17 +45,17 @@ struct Process {
 static PROFILE: Profile = Profile {
     name: "codex",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Prompt),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PostToolUse", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("Interrupt", Moment::CutShort),
-        ("SubagentStart", Moment::SubagentStart),
-        ("SubagentStop", Moment::SubagentStop),
-        ("PreCompact", Moment::BeforeCompaction),
-        ("PostCompact", Moment::AfterCompaction),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("UserPromptSubmit", HookEvent::Prompt),
+        ("PreToolUse", HookEvent::BeforeTool),
+        ("PostToolUse", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("Interrupt", HookEvent::CutShort),
+        ("SubagentStart", HookEvent::SubagentStart),
+        ("SubagentStop", HookEvent::SubagentStop),
+        ("PreCompact", HookEvent::BeforeCompaction),
+        ("PostCompact", HookEvent::AfterCompaction),
+        ("SessionEnd", HookEvent::End),
     ],
     silence: "",
     go_on: Some("block"),

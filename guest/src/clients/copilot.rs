@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::talk;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -21,16 +21,16 @@ pub struct Copilot;
 static PROFILE: Profile = Profile {
     name: "copilot",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Prompt),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PostToolUse", Moment::Tool),
-        ("PostToolUseFailure", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("SubagentStart", Moment::SubagentStart),
-        ("SubagentStop", Moment::SubagentStop),
-        ("PreCompact", Moment::BeforeCompaction),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("UserPromptSubmit", HookEvent::Prompt),
+        ("PreToolUse", HookEvent::BeforeTool),
+        ("PostToolUse", HookEvent::Tool),
+        ("PostToolUseFailure", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("SubagentStart", HookEvent::SubagentStart),
+        ("SubagentStop", HookEvent::SubagentStop),
+        ("PreCompact", HookEvent::BeforeCompaction),
+        ("SessionEnd", HookEvent::End),
     ],
     silence: "",
     go_on: None,

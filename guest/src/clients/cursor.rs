@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::talk;
 use super::tools::Call;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -25,16 +25,16 @@ pub struct Cursor {
 static PROFILE: Profile = Profile {
     name: "cursor",
     events: &[
-        ("sessionStart", Moment::Start),
-        ("beforeSubmitPrompt", Moment::Prompt),
-        ("preToolUse", Moment::BeforeTool),
-        ("postToolUse", Moment::Tool),
-        ("postToolUseFailure", Moment::Tool),
-        ("afterAgentResponse", Moment::Stop),
-        ("stop", Moment::Stop),
-        ("subagentStop", Moment::SubagentStop),
-        ("preCompact", Moment::BeforeCompaction),
-        ("sessionEnd", Moment::End),
+        ("sessionStart", HookEvent::Start),
+        ("beforeSubmitPrompt", HookEvent::Prompt),
+        ("preToolUse", HookEvent::BeforeTool),
+        ("postToolUse", HookEvent::Tool),
+        ("postToolUseFailure", HookEvent::Tool),
+        ("afterAgentResponse", HookEvent::Stop),
+        ("stop", HookEvent::Stop),
+        ("subagentStop", HookEvent::SubagentStop),
+        ("preCompact", HookEvent::BeforeCompaction),
+        ("sessionEnd", HookEvent::End),
     ],
     silence: "",
     go_on: None,

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::outcome::exit_code;
 use super::talk;
 use super::tools::Call;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -32,13 +32,13 @@ const COMPRESSES_AT: i64 = 500_000;
 static PROFILE: Profile = Profile {
     name: "gemini",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("BeforeAgent", Moment::Prompt),
-        ("BeforeTool", Moment::BeforeTool),
-        ("AfterTool", Moment::Tool),
-        ("AfterAgent", Moment::Stop),
-        ("PreCompress", Moment::BeforeCompaction),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("BeforeAgent", HookEvent::Prompt),
+        ("BeforeTool", HookEvent::BeforeTool),
+        ("AfterTool", HookEvent::Tool),
+        ("AfterAgent", HookEvent::Stop),
+        ("PreCompress", HookEvent::BeforeCompaction),
+        ("SessionEnd", HookEvent::End),
     ],
     // Given no output, the client would read stderr instead.
     silence: "{}",

@@ -24,7 +24,7 @@ mod transcript;
 mod values;
 mod vscode;
 
-pub use client::{Compaction, Moment};
+pub use client::{Compaction, HookEvent};
 pub use payload::Payload;
 pub use reader::{Detected, Reader, detect};
 pub use talk::OWN_PROMPT;

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::talk;
 use super::tools::Call;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -25,17 +25,17 @@ pub struct OpenCode {
 static PROFILE: Profile = Profile {
     name: "opencode",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Prompt),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PostToolUse", Moment::Tool),
-        ("PostToolUseFailure", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("SubagentStart", Moment::SubagentStart),
-        ("SubagentStop", Moment::SubagentStop),
-        ("PreCompact", Moment::BeforeCompaction),
-        ("PostCompact", Moment::AfterCompaction),
-        ("SessionEnd", Moment::End),
+        ("SessionStart", HookEvent::Start),
+        ("UserPromptSubmit", HookEvent::Prompt),
+        ("PreToolUse", HookEvent::BeforeTool),
+        ("PostToolUse", HookEvent::Tool),
+        ("PostToolUseFailure", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("SubagentStart", HookEvent::SubagentStart),
+        ("SubagentStop", HookEvent::SubagentStop),
+        ("PreCompact", HookEvent::BeforeCompaction),
+        ("PostCompact", HookEvent::AfterCompaction),
+        ("SessionEnd", HookEvent::End),
     ],
     silence: "",
     go_on: None,

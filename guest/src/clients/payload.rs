@@ -12,7 +12,7 @@ use crate::clients::adapter::Adapter;
 use crate::clients::outcome::Outcome;
 use crate::clients::tools::{self, Call, Place};
 use crate::clients::values::string;
-use crate::clients::{Item, Moment, Reader, talk};
+use crate::clients::{HookEvent, Item, Reader, talk};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::TokenUsage;
 use crate::storage::workspace::Workspace;
@@ -66,7 +66,7 @@ impl Payload {
     }
 
     /// Returns the moment that the hook's event stands for, or `None` if memwit has no use for it.
-    pub fn moment(&self) -> Option<Moment> {
+    pub fn moment(&self) -> Option<HookEvent> {
         let events = self.client.profile().events;
         events
             .iter()
@@ -80,7 +80,7 @@ impl Payload {
 
     /// Returns the ID of the subagent that the call is from or about.
     pub fn subagent(&self) -> Option<&str> {
-        let is_starting = self.moment() == Some(Moment::SubagentStart);
+        let is_starting = self.moment() == Some(HookEvent::SubagentStart);
         Some(self.text("agent_id")).filter(|id| is_starting || !id.is_empty())
     }
 
@@ -159,10 +159,10 @@ impl Payload {
 
     /// Returns an ID or time that tells this call from a later identical one, or `None` if the
     /// client sends neither.
-    pub fn occasion(&self, moment: Moment) -> Option<&str> {
+    pub fn occasion(&self, moment: HookEvent) -> Option<&str> {
         let keys: &[&str] = match moment {
-            Moment::Tool => &["tool_use_id", "timestamp"],
-            Moment::SubagentStop => &["agent_id"],
+            HookEvent::Tool => &["tool_use_id", "timestamp"],
+            HookEvent::SubagentStop => &["agent_id"],
             _ => &["prompt_id", "turn_id", "timestamp"],
         };
         keys.iter()
@@ -225,17 +225,17 @@ impl Payload {
         event.signed(ws).held_by(self.client.profile().name)
     }
 
-    pub fn events(&self, ws: &Workspace, moment: Moment) -> Vec<Event> {
+    pub fn events(&self, ws: &Workspace, moment: HookEvent) -> Vec<Event> {
         let said = |kind, text| vec![Event::new(kind, text, ws.now())];
 
         let mut events = match moment {
-            Moment::Prompt => said(EventKind::User, self.prompt()),
-            Moment::Tool => self.tool_events(ws),
+            HookEvent::Prompt => said(EventKind::User, self.prompt()),
+            HookEvent::Tool => self.tool_events(ws),
             // Claude Code's own helpers, such as the one that summarises, have an empty type.
-            Moment::SubagentStop if self.fields["agent_type"] == "" => Vec::new(),
-            Moment::Stop | Moment::SubagentStop => said(EventKind::Assistant, self.reply()),
+            HookEvent::SubagentStop if self.fields["agent_type"] == "" => Vec::new(),
+            HookEvent::Stop | HookEvent::SubagentStop => said(EventKind::Assistant, self.reply()),
             // A subagent's compaction leaves its parent's context as it was.
-            Moment::AfterCompaction if self.subagent().is_none() => {
+            HookEvent::AfterCompaction if self.subagent().is_none() => {
                 return said(
                     EventKind::Compaction,
                     talk::summary(&self.client.profile().dialect, self.text("compact_summary")),
@@ -245,12 +245,12 @@ impl Payload {
         };
         events.retain(|event| !event.text.is_empty());
         let is_relayed = self.subagent().is_some()
-            || (moment == Moment::Prompt && !matches!(self.text("source"), "" | "user" | "sdk"));
+            || (moment == HookEvent::Prompt && !matches!(self.text("source"), "" | "user" | "sdk"));
         for event in events
             .iter_mut()
             .filter(|event| matches!(event.kind, EventKind::User | EventKind::Assistant))
         {
-            event.relayed = is_relayed || moment == Moment::SubagentStop;
+            event.relayed = is_relayed || moment == HookEvent::SubagentStop;
             event.folder = self
                 .place(ws)
                 .folder()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::copilot::Copilot;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::clients::client::{Client, Compaction, Profile};
 use crate::clients::outcome::Outcome;
 use crate::clients::talk::Dialect;
@@ -21,14 +21,14 @@ pub struct VsCode;
 static PROFILE: Profile = Profile {
     name: "vscode",
     events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Prompt),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PostToolUse", Moment::Tool),
-        ("Stop", Moment::Stop),
-        ("SubagentStart", Moment::SubagentStart),
-        ("SubagentStop", Moment::SubagentStop),
-        ("PreCompact", Moment::BeforeCompaction),
+        ("SessionStart", HookEvent::Start),
+        ("UserPromptSubmit", HookEvent::Prompt),
+        ("PreToolUse", HookEvent::BeforeTool),
+        ("PostToolUse", HookEvent::Tool),
+        ("Stop", HookEvent::Stop),
+        ("SubagentStart", HookEvent::SubagentStart),
+        ("SubagentStop", HookEvent::SubagentStop),
+        ("PreCompact", HookEvent::BeforeCompaction),
     ],
     silence: "",
     go_on: None,

@@ -8,7 +8,7 @@ use super::{Hook, unread};
 use crate::base::error::Result;
 use crate::base::text::digest;
 use crate::base::time::Timestamp;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::jobs::record::{Recorder, Tally};
 use crate::memory::event::{Event, EventKind, twin_key};
 
@@ -22,12 +22,12 @@ pub struct Captured {
 }
 
 impl Hook<'_> {
-    pub(super) fn capture(&mut self, moment: Moment) -> Result<Captured> {
+    pub(super) fn capture(&mut self, moment: HookEvent) -> Result<Captured> {
         let events = self.payload.events(self.ws, moment);
         let mut recorder = Recorder::open_or_defer(self.ws, &self.payload.session)?;
         if !self.payload.client.profile().transcribes_as_told {
             self.fill_gaps(&mut recorder, moment, &events)?;
-        } else if !matches!(moment, Moment::Tool | Moment::SubagentStop) {
+        } else if !matches!(moment, HookEvent::Tool | HookEvent::SubagentStop) {
             self.catch_up(&mut recorder, moment, &events)?;
         }
         let state = recorder.session.state();
@@ -48,7 +48,9 @@ impl Hook<'_> {
                 .payload
                 .occasion(moment)
                 .filter(|_| !event.text.is_empty());
-            if occasion.is_none() && moment != Moment::Tool && repeats_the_last(&recorder, &event)?
+            if occasion.is_none()
+                && moment != HookEvent::Tool
+                && repeats_the_last(&recorder, &event)?
             {
                 fresh.push(event);
                 continue;
@@ -59,7 +61,7 @@ impl Hook<'_> {
             ]);
             let id = format!("{}:{when}", twin_key(&event));
             event.id = Some(id);
-            if moment != Moment::Tool || !recorder.holds_id(&event)? {
+            if moment != HookEvent::Tool || !recorder.holds_id(&event)? {
                 fresh.push(event.clone());
             }
             recorder.add_live(event)?;
@@ -76,7 +78,7 @@ impl Hook<'_> {
     }
 
     /// Records what a part of the transcript before its end has, and the session lacks.
-    pub(super) fn capture_earlier(&self, moment: Moment) -> Result<()> {
+    pub(super) fn capture_earlier(&self, moment: HookEvent) -> Result<()> {
         if !self.payload.client.profile().transcribes_as_told {
             return Ok(());
         }
@@ -86,11 +88,11 @@ impl Hook<'_> {
     }
 
     /// Adds what the transcript has and the session lacks, but for what this call is about to add.
-    fn catch_up(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
+    fn catch_up(&self, recorder: &mut Recorder, moment: HookEvent, coming: &[Event]) -> Result<()> {
         let ws = self.ws;
         // A client may repeat the prompt at the end of its turn.
         let prompt = Event::new(EventKind::User, self.payload.prompt(), ws.now());
-        if moment == Moment::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
+        if moment == HookEvent::Stop && !prompt.text.is_empty() && !recorder.holds_twin(&prompt)? {
             recorder.add_replayed(Event {
                 id: Some(format!("{}:0", twin_key(&prompt))),
                 ..self.payload.signed(ws, prompt.clone())
@@ -125,12 +127,17 @@ impl Hook<'_> {
 
     /// From a transcript that words things in its own way, adds the turn's prompt and reply if no
     /// hook is called for them, as in Cursor's print mode.
-    fn fill_gaps(&self, recorder: &mut Recorder, moment: Moment, coming: &[Event]) -> Result<()> {
+    fn fill_gaps(
+        &self,
+        recorder: &mut Recorder,
+        moment: HookEvent,
+        coming: &[Event],
+    ) -> Result<()> {
         let is_reply = |event: &Event| event.kind == EventKind::Assistant;
         let has_prompts = !recorder.session.state().prompts.is_empty();
-        let is_over = moment == Moment::End || (moment == Moment::Stop && coming.is_empty());
+        let is_over = moment == HookEvent::End || (moment == HookEvent::Stop && coming.is_empty());
         let opens_turn =
-            moment == Moment::Tool && (!has_prompts || recorder.ends_with(is_reply)?);
+            moment == HookEvent::Tool && (!has_prompts || recorder.ends_with(is_reply)?);
         if !is_over && !opens_turn {
             return Ok(());
         }
@@ -159,7 +166,7 @@ impl Hook<'_> {
         {
             let reply = found(reply, &recorder.lines().to_string());
             match moment {
-                Moment::Stop => recorder.add_live(reply)?,
+                HookEvent::Stop => recorder.add_live(reply)?,
                 _ if recorder.holds(&reply)? => {}
                 _ => recorder.add_earlier(reply)?,
             }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Hook;
 use crate::base::error::Result;
 use crate::base::tool_text::FailedCommand;
-use crate::clients::{Moment as Cue, Payload};
+use crate::clients::{HookEvent, Payload};
 use crate::memory::event::{Event, EventKind};
 use crate::memory::session::Session;
 use crate::recall::moment::{self, Moment, Occasion};
@@ -61,16 +61,19 @@ impl Hook<'_> {
     }
 
     /// Puts what the agent and the person are told into the answer.
-    pub(super) fn conclude(self, moment: Cue) {
+    pub(super) fn conclude(self, moment: HookEvent) {
         let mut output = match &*self.content {
             "" => serde_json::from_str(&self.answer.output).unwrap_or(json!({})),
             content => self.payload.client.output(self.payload.event(), content),
         };
         // At other moments a client throws output away, or hands it to its summariser.
-        let is_heard = matches!(moment, Cue::Start | Cue::Prompt | Cue::Tool | Cue::Stop);
+        let is_heard = matches!(
+            moment,
+            HookEvent::Start | HookEvent::Prompt | HookEvent::Tool | HookEvent::Stop
+        );
         // An alert that lasts would come with every tool call.
         let mut lines = self.ws.take_alerts();
-        lines.retain(|_| matches!(moment, Cue::Start | Cue::Prompt));
+        lines.retain(|_| matches!(moment, HookEvent::Start | HookEvent::Prompt));
         lines
             .iter_mut()
             .for_each(|line| line.insert_str(0, "memwit: "));

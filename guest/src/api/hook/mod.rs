@@ -15,11 +15,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::activity;
 use crate::base::error::Result;
-use crate::clients::{Compaction, Moment, OWN_PROMPT, Payload};
+use crate::clients::{Compaction, HookEvent, OWN_PROMPT, Payload};
 use crate::jobs::{flush, maintain};
 use crate::legacy::move_private;
 use crate::memory::session::{Session, with_window};
-use crate::recall::moment::Moment as Telling;
+use crate::recall::moment::Moment;
 use crate::storage::call::{Feed, Job, Progress, Span};
 use crate::storage::layout::progress_copy;
 use crate::storage::workspace::{Lock, Workspace};
@@ -73,7 +73,7 @@ pub fn step(
     ws.hurry(if job.has_waited { 0 } else { PATIENCE_MS });
     let mut ws = ws.clone();
     ws.agent = payload.agent().or(ws.agent);
-    if moment == Moment::BeforeTool {
+    if moment == HookEvent::BeforeTool {
         activity::note(&ws, sender, payload.event());
         if let Some(denial) = inject::denial(&ws, &payload)? {
             job.answer.output = denial;
@@ -124,13 +124,13 @@ pub fn step(
     hook.prefetch(sender);
     let tells = matches!(
         moment,
-        Moment::Start | Moment::SubagentStart | Moment::Prompt
+        HookEvent::Start | HookEvent::SubagentStart | HookEvent::Prompt
     );
     if tells && mark.is_some_and(|mark| twice::is_taken(&ws, &payload, mark)) {
         return Ok(Progress::FINISHED);
     }
     // One hold serves all that is recorded, and keeps two hooks from both finding a snapshot due.
-    let records = !matches!(moment, Moment::Start | Moment::SubagentStart);
+    let records = !matches!(moment, HookEvent::Start | HookEvent::SubagentStart);
     let lock = records.then(|| ws.lock_unless_busy()).transpose();
     activity::note(&ws, sender, payload.event());
     hook.handle(moment, lock?.flatten())?;
@@ -185,47 +185,47 @@ impl Hook<'_> {
     }
 
     /// Handles one hook call, releasing `lock` before it looks for something to tell.
-    fn handle(&mut self, moment: Moment, lock: Option<Lock>) -> Result<()> {
+    fn handle(&mut self, moment: HookEvent, lock: Option<Lock>) -> Result<()> {
         let ws = self.ws;
         let name = &self.payload.session;
         let profile = self.payload.client.profile();
         match moment {
-            Moment::Start => {
+            HookEvent::Start => {
                 if self.payload.text("source") == "compact" {
-                    self.capture(Moment::AfterCompaction)?;
+                    self.capture(HookEvent::AfterCompaction)?;
                 }
                 let keeps_context =
                     self.payload.keeps_context() || fork::inherit(ws, self.payload)?;
                 self.brief(if keeps_context {
-                    Telling::Resume
+                    Moment::Resume
                 } else {
-                    Telling::Start
+                    Moment::Start
                 })?;
                 self.alert_at_start()?;
                 self.answer.maintain |= maintain::is_due(ws, Some(name))?;
             }
-            Moment::SubagentStart => self.brief(Telling::Start)?,
-            Moment::BeforeTool => {}
-            Moment::Prompt => {
+            HookEvent::SubagentStart => self.brief(Moment::Start)?,
+            HookEvent::BeforeTool => {}
+            HookEvent::Prompt => {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
                 drop(lock);
                 // With no event after a compaction, the next prompt has to do.
                 if captured.follows_compaction && profile.compaction != Compaction::Reported {
-                    self.brief(Telling::Start)?;
+                    self.brief(Moment::Start)?;
                 }
                 if let Some(prompt) = captured.events.iter().find(|event| !event.relayed) {
-                    self.tell(Telling::Prompt, &prompt.text)?;
+                    self.tell(Moment::Prompt, &prompt.text)?;
                 }
             }
-            Moment::Tool => {
+            HookEvent::Tool => {
                 let captured = self.capture(moment)?;
                 self.flush_if(|_| false)?;
                 drop(lock);
                 self.notice_saved()?;
                 self.tell_of_tool(&captured.events)?;
             }
-            Moment::Stop
+            HookEvent::Stop
                 if ws.options.agent_turn
                     && lock.is_some()
                     && ws.host().model().is_none()
@@ -233,20 +233,20 @@ impl Hook<'_> {
             {
                 self.stop_with_agent_turn()?
             }
-            Moment::Stop | Moment::CutShort | Moment::SubagentStop => {
+            HookEvent::Stop | HookEvent::CutShort | HookEvent::SubagentStop => {
                 self.capture(moment)?;
                 self.flush_if(|_| false)?;
             }
-            Moment::BeforeCompaction if self.payload.subagent().is_some() => {}
-            Moment::BeforeCompaction if profile.compaction == Compaction::Announced => {
+            HookEvent::BeforeCompaction if self.payload.subagent().is_some() => {}
+            HookEvent::BeforeCompaction if profile.compaction == Compaction::Announced => {
                 self.before_possible_compaction()?
             }
-            Moment::BeforeCompaction => {
+            HookEvent::BeforeCompaction => {
                 let lines = self.capture(moment)?.lines;
                 self.flush_if(|_| lines > 0)?;
             }
-            Moment::AfterCompaction => _ = self.capture(moment)?,
-            Moment::End => {
+            HookEvent::AfterCompaction => _ = self.capture(moment)?,
+            HookEvent::End => {
                 self.capture(moment)?;
                 if lock.is_some() && ws.host().model().is_some() {
                     flush::mark_ended(ws, name)?;
@@ -269,7 +269,7 @@ impl Hook<'_> {
             let done = |reply| flush::turn_done(ws, name.as_str(), None, reply);
             return done(Some(&reply)).or_else(|_| done(None)).map(drop);
         }
-        self.capture(Moment::Stop)?;
+        self.capture(HookEvent::Stop)?;
         self.flush_if(|_| false)?;
         if !self.payload.is_extra_turn()
             && let Some(prompt) = flush::ask_agent(ws, name)?
@@ -297,7 +297,7 @@ impl Hook<'_> {
             new > 0 && !is_repeat && (is_likely || (usage.is_some() && new == lines))
         })?;
         if is_likely && lines > 0 {
-            self.capture(Moment::AfterCompaction)?;
+            self.capture(HookEvent::AfterCompaction)?;
         }
         Ok(())
     }

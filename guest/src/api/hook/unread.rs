@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::name::Name;
-use crate::clients::Moment;
+use crate::clients::HookEvent;
 use crate::storage::layout::cache_path;
 use crate::storage::workspace::Workspace;
 
@@ -21,18 +21,18 @@ pub struct Piece {
 
 /// How many bytes to read from the transcript's end. After a tool call, a token count is all it
 /// takes.
-fn tail_bytes(moment: Moment) -> u64 {
+fn tail_bytes(moment: HookEvent) -> u64 {
     match moment {
-        Moment::Start | Moment::SubagentStart => 0,
-        Moment::Tool | Moment::SubagentStop => 64 << 10,
+        HookEvent::Start | HookEvent::SubagentStart => 0,
+        HookEvent::Tool | HookEvent::SubagentStop => 64 << 10,
         _ => 256 << 10,
     }
 }
 
-pub fn closes_turn(moment: Moment) -> bool {
+pub fn closes_turn(moment: HookEvent) -> bool {
     matches!(
         moment,
-        Moment::Stop | Moment::CutShort | Moment::BeforeCompaction
+        HookEvent::Stop | HookEvent::CutShort | HookEvent::BeforeCompaction
     )
 }
 
@@ -45,7 +45,7 @@ fn mark_path(ws: &Workspace, session: &Name) -> String {
 pub fn next(
     ws: &Workspace,
     session: &Name,
-    moment: Moment,
+    moment: HookEvent,
     size: u64,
     last: Option<(Piece, &[u8])>,
 ) -> Option<Piece> {
@@ -81,7 +81,7 @@ pub fn next(
 }
 
 /// Notes that the transcript has been read up to `size`.
-pub fn note(ws: &Workspace, session: &Name, moment: Moment, size: u64) {
+pub fn note(ws: &Workspace, session: &Name, moment: HookEvent, size: u64) {
     if closes_turn(moment) && size > tail_bytes(moment) {
         ws.put_cache(&mark_path(ws, session), size.to_string().as_bytes());
     }

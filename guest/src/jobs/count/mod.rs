@@ -155,12 +155,12 @@ fn store(ws: &Workspace, lessons: Vec<Lesson>) -> Result<()> {
         // An agent that knows of a trap leaves no more evidence of it.
         let stays = Kind::of(key) == Some(Kind::Trap) || lessons.iter().any(|it| it.key == *key);
         if let Some(fact) = fact.as_ref().filter(|_| !stays) {
-            fade(ws, &mut log, fact);
+            fade_early(ws, &mut log, fact);
         }
     }
     for lesson in lessons {
         match known.remove(&lesson.key) {
-            Some(Some(fact)) if lesson.is_over => fade(ws, &mut log, &fact),
+            Some(Some(fact)) if lesson.is_over => fade_early(ws, &mut log, &fact),
             Some(Some(fact)) if may_fade(&fact) && lesson.is_news(ws, &fact) => {
                 write(ws, &mut log, lesson, Some(&fact))?
             }
@@ -186,7 +186,7 @@ fn write(ws: &Workspace, log: &mut Log, lesson: Lesson, old: Option<&LogLine>) -
     }
     // A key stands for the fact of its last line, so the old words fade first.
     if let Some(old) = old.filter(|old| old.id != id) {
-        fade(ws, log, old);
+        fade_early(ws, log, old);
     }
     let mut provenance = lesson.provenance(ws);
     if let Some(fact) = same {
@@ -203,7 +203,8 @@ fn write(ws: &Workspace, log: &mut Log, lesson: Lesson, old: Option<&LogLine>) -
     log.add(memory).map(drop)
 }
 
-fn fade(ws: &Workspace, log: &mut Log, fact: &LogLine) {
+/// Ends a lesson before [`LASTS_MS`] is up, unless a person has chosen it.
+fn fade_early(ws: &Workspace, log: &mut Log, fact: &LogLine) {
     if may_fade(fact) && !fact.provenance.has_expired(ws.now()) {
         let mut provenance = fact.provenance.clone();
         if let Some(evidence) = &mut provenance.evidence {

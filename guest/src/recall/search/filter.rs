@@ -59,7 +59,21 @@ impl Request {
     }
 
     pub fn parse(ws: &Workspace, fields: RecallRequest) -> Result<Self> {
-        let limit = fields.limit.unwrap_or(10);
+        // With no `..`, a new option does not compile until it is handled.
+        let RecallRequest {
+            limit,
+            since,
+            until,
+            kind,
+            agent,
+            session,
+            origin,
+            branch,
+            file,
+            tag,
+            explain,
+        } = fields;
+        let limit = limit.unwrap_or(10);
         if limit == 0 {
             return Err(Error::input("the limit is 0; ask for 1 hit or more"));
         }
@@ -77,15 +91,15 @@ impl Request {
         Ok(Self {
             limit: limit.min(MOST_HITS) as usize,
             passage_bytes: PASSAGE_BYTES,
-            period: period(ws, fields.since.as_deref(), fields.until.as_deref())?,
-            kind: fields.kind.map(|kind| Kind::from(&*kind.to_lowercase())),
-            agent: name("agent", &fields.agent)?,
-            session: name("session", &fields.session)?,
-            origin: fields.origin,
-            branch: fields.branch,
-            file: fields.file.map(|file| relative_path(&file, root)),
-            tag: fields.tag,
-            explain: fields.explain,
+            period: period(ws, since.as_deref(), until.as_deref())?,
+            kind: kind.map(|kind| Kind::from(&*kind.to_lowercase())),
+            agent: name("agent", &agent)?,
+            session: name("session", &session)?,
+            origin,
+            branch,
+            file: file.map(|file| relative_path(&file, root)),
+            tag,
+            explain,
         })
     }
 
