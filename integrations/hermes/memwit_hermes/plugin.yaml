@@ -1,4 +1,4 @@
 name: memwit
-version: "1.1.0"
+version: "2.0.0"
 description: A memory for each person who talks to the agent, in plain files
 kind: exclusive
