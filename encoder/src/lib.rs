@@ -4,6 +4,26 @@
 //! texts into tokens and [`embed`] makes a [`Vector`] of each. Both read the pack in ranges, so a
 //! new process has nothing to load.
 //!
+//! ```
+//! use memwit_encoder::{Pack, Probe, Vocabulary, embed};
+//!
+//! fn cosine(pack: &dyn Pack, one: &str, other: &str) -> Option<f32> {
+//!     let vocabulary = Vocabulary::read(pack)?;
+//!     let vectors = embed(pack, &[one, other].map(|text| vocabulary.tokens(text, 32)))?;
+//!     Some(Probe::new(&vectors[0]).cosine(&vectors[1].0))
+//! }
+//!
+//! struct Bytes(Vec<u8>);
+//! impl Pack for Bytes {
+//!     fn read(&self, range: std::ops::Range<usize>) -> Option<Vec<u8>> {
+//!         self.0.get(range).map(<[u8]>::to_vec)
+//!     }
+//! }
+//!
+//! // A pack that was cut short gives no answer, and no panic.
+//! assert_eq!(cosine(&Bytes(vec![0; 100]), "undo the release", "roll back"), None);
+//! ```
+//!
 //! This is a crate of its own so that it is optimised for speed inside a component that is
 //! optimised for size. It gives the same bits on every platform: its sums are either exact or in a
 //! fixed order, and it calls no library for `exp` or `erf`.

@@ -282,6 +282,12 @@ fn copilots_last_reply_is_recorded_although_its_transcript_is_late() {
     std::fs::write(&transcript, "").unwrap();
     let payload = json!({"hook_event_name": "Stop", "session_id": "late", "cwd": project.root(),
         "timestamp": "2026-03-14T09:00:00Z", "transcript_path": transcript});
+    // A busy machine can hide the wait below, but it cannot shorten this one.
+    let began = Instant::now();
+    project
+        .run_with(&["hook", "copilot"], payload.to_string())
+        .ok();
+    assert!(began.elapsed() >= Duration::from_secs(1));
     let reply =
         json!({"type": "assistant.message", "id": "1", "data": {"content": "The till is open."}});
     let stop =

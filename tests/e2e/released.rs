@@ -107,3 +107,16 @@ fn every_released_workspace_opens_whole() {
         stored.check(&project, &[]);
     }
 }
+
+#[test]
+fn the_fact_that_was_pinned_in_1_1_is_the_only_pinned_one() {
+    let project = Project::empty();
+    for (path, content) in &Stored::of(&repository("tests/released/1.1.0")).files {
+        project.write(path, content);
+    }
+    let listed = project.json(&["--now", "2026-03-14T18:05:00+01:00", "list"]);
+    let items = listed["items"].as_array().unwrap().iter();
+    let pinned = items.filter(|item| item["pinned"] == true);
+    let texts: Vec<_> = pinned.map(|item| &item["text"]).collect();
+    assert_eq!(texts, ["Never lend reference books"]);
+}

@@ -1,6 +1,7 @@
 //! The log: every remembered fact, append-only. What somebody chose to write is in
 //! `log/memories.jsonl`, for git, and the rest is in `log/private.jsonl`.
 
+mod add;
 mod files;
 mod legacy;
 mod lessons;
@@ -21,14 +22,13 @@ use serde::de::DeserializeOwned;
 pub use tombstone::Tombstone;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::advice::UNSHARE;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::json::to_json;
 use crate::base::limits;
-use crate::base::text::{ELLIPSIS, normalise, quote};
+use crate::base::text::ELLIPSIS;
 use crate::base::time::Timestamp;
-use crate::memory::fact::{Origin, Provenance};
+use crate::memory::fact::Provenance;
 use crate::storage::layout::Scope;
 use crate::storage::workspace::{Transaction, Workspace};
 
@@ -125,194 +125,6 @@ impl<'w> Log<'w> {
             .find(key)?
             .into_iter()
             .rfind(|entry| entry.text.starts_with(start)))
-    }
-
-    /// Returns the ID of `text`, and the lines about it. Should another text have that ID already,
-    /// this one takes the ID of itself with a counter after it.
-    fn identify(&self, text: &str) -> Result<(Id, Vec<LogLine>)> {
-        let mut id = self.scope.id(text);
-        for counter in 1.. {
-            let lines = self.lines_about(&id)?;
-            let others = |line: &&LogLine| {
-                line.id == id && !line.text.is_empty() && normalise(&line.text) != normalise(text)
-            };
-            let Some(other) = lines.iter().find(others) else {
-                return Ok((id, lines));
-            };
-            self.ws.warn(format!(
-                "{id} already stands for {}, so {} has another ID",
-                quote(&other.text),
-                quote(text)
-            ));
-            id = self.scope.id(&format!("{text}\0{counter}"));
-        }
-        unreachable!("a log has fewer lines than there are counters")
-    }
-
-    /// Adds a memory unless the log holds it.
-    pub fn add(&mut self, memory: NewMemory) -> Result<Remembered> {
-        let (id, mut lines) = self.identify(&memory.text)?;
-        let replaces = memory.replaces.clone().filter(|old| *old != id);
-        let old_lines = replaces
-            .as_ref()
-            .map(|old| self.lines_about(old))
-            .transpose()?
-            .unwrap_or_default();
-        let replaced = replaces.as_ref().is_none_or(|old| {
-            matches!(
-                Standing::of(old, old_lines.clone()),
-                Standing::Retired { .. }
-            )
-        });
-        let seq = lines.iter().map(|line| line.seq).min().unwrap_or_default();
-        let latest = lines.iter().map(|line| line.at).max();
-        let is_persons_word = matches!(
-            memory.provenance.origin,
-            Some(Origin::Inferred | Origin::Curated)
-        );
-        let was_overruled = is_persons_word && was_overruled(&id, &lines);
-        let side = self.side_for(&memory)?;
-        let mut added = true;
-        match Standing::of(&id, lines.clone()) {
-            // Somebody chose to write what was private so far.
-            Standing::Live(_)
-                if replaced && side == Side::Shared && !is_live_on(side, &id, &lines) =>
-            {
-                added = false;
-                if self.scope.user().is_none() && self.ws.is_in_repository() {
-                    self.ws.warn(format!(
-                        "{id} was private, and is now shared; {UNSHARE} takes it back"
-                    ));
-                }
-            }
-            Standing::Live(entry) if replaced => {
-                self.restate(&lines, &memory, side)?;
-                return Ok(Remembered {
-                    id,
-                    seq: entry.seq,
-                    added: false,
-                });
-            }
-            Standing::Retired { .. }
-                if !(memory.revive || was_overruled)
-                    || memory.at.is_some_and(|at| Some(at) < latest) =>
-            {
-                return Ok(Remembered {
-                    id,
-                    seq,
-                    added: false,
-                });
-            }
-            _ => {}
-        }
-        let was_pinned = last_of(&id, &lines).is_some_and(|last| last.pinned == Some(true));
-        let is_on_other_side = lines.iter().any(|line| line.side != side);
-        lines.extend(old_lines);
-        let at = memory.at.unwrap_or_else(|| self.now_after(&lines));
-        let NewMemory {
-            text,
-            source,
-            reference,
-            mut provenance,
-            ..
-        } = memory;
-        provenance.origin.take_if(|origin| {
-            *origin == Origin::Stated
-                && legacy::implied_origin(source.as_deref(), &text) == Some(Origin::Stated)
-        });
-        provenance.quote.take_if(|quote| *quote == text);
-        let line = LogLine {
-            seq: 0,
-            id: id.clone(),
-            op: Op::Add,
-            text,
-            at,
-            source,
-            reference,
-            replaces,
-            provenance,
-            pinned: None,
-            by: None,
-            side,
-        };
-        let echo = is_on_other_side.then(|| line.clone());
-        let seq = self.push(line);
-        if let Some(line) = echo {
-            self.echo(line, was_pinned);
-        }
-        Ok(Remembered { id, seq, added })
-    }
-
-    /// Restates a live fact if that changes anything: it is the latest word again, it has a more
-    /// trusted origin, it was only the repository's word, or it has other tags or another expiry.
-    fn restate(&mut self, lines: &[LogLine], memory: &NewMemory, side: Side) -> Result<()> {
-        let Some(last) = lines
-            .iter()
-            .filter(|line| line.op == Op::Add)
-            .max_by_key(|line| line.at)
-        else {
-            return Ok(());
-        };
-        let at = memory.at.unwrap_or_else(|| self.now_after(lines));
-        let said = memory
-            .provenance
-            .origin
-            .filter(|origin| *origin != Origin::Imported);
-        let is_more_trusted =
-            said.is_some_and(|origin| last.origin().is_none_or(|before| origin < before));
-        let is_newest = last.seq == self.last_seq && last.at.date() == at.date();
-        let is_renewed = memory.may_restate && at > last.at && !is_newest;
-        let is_adopted = memory.may_restate && self.is_from_repository(last);
-        let Provenance {
-            tags,
-            triggers,
-            expires,
-            ..
-        } = &memory.provenance;
-        let is_relabelled = (!triggers.is_empty() && *triggers != last.provenance.triggers)
-            || (!tags.is_empty() && *tags != last.provenance.tags)
-            || (*expires != last.provenance.expires
-                && (expires.is_some() || last.provenance.has_expired(at)));
-        if at >= last.at && (is_more_trusted || is_adopted || is_relabelled || is_renewed) {
-            let is_news = is_more_trusted || !is_adopted;
-            let side = if is_news { side } else { Side::Private };
-            let earlier = model_for(side, lines).unwrap_or(last);
-            let mut provenance = if is_more_trusted || is_adopted {
-                memory.provenance.clone()
-            } else {
-                earlier.provenance.clone()
-            };
-            if is_relabelled {
-                self.ws.warn(format!(
-                    "{} was there already, and now has these tags, triggers and expiry",
-                    last.id
-                ));
-                provenance.expires = *expires;
-                if !tags.is_empty() {
-                    provenance.tags.clone_from(tags);
-                }
-                if !triggers.is_empty() {
-                    provenance.triggers.clone_from(triggers);
-                }
-            } else if provenance.triggers.is_empty() {
-                provenance.triggers.clone_from(&earlier.provenance.triggers);
-            }
-            provenance.said = None;
-            // The words are now this session's, and go if it is forgotten.
-            if is_renewed && provenance.origin == memory.provenance.origin {
-                provenance.session.clone_from(&memory.provenance.session);
-            }
-            self.push(LogLine {
-                at,
-                provenance,
-                by: None,
-                replaces: None,
-                pinned: Some(last.pinned == Some(true) && !is_adopted),
-                side,
-                ..earlier.clone()
-            });
-        }
-        Ok(())
     }
 
     /// Pins or unpins a live memory, and returns whether `id` is one. The pin is shared if the
@@ -598,13 +410,4 @@ fn lines_on(side: Side, lines: &[LogLine]) -> Vec<LogLine> {
 /// Returns whether `id` is live for somebody who has only the one file.
 fn is_live_on(side: Side, id: &Id, lines: &[LogLine]) -> bool {
     last_of(id, &lines_on(side, lines)).is_some()
-}
-
-/// Returns whether the last word on a retired item was a replacement or a withdrawal, rather than a
-/// `forget`.
-fn was_overruled(id: &Id, lines: &[LogLine]) -> bool {
-    lines
-        .iter()
-        .max_by_key(|line| line.at)
-        .is_some_and(|line| line.id != *id || line.provenance.origin.is_some())
 }

@@ -3,6 +3,7 @@
 pub mod copies;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use copies::{Bounds, Searched};
 use serde::{Deserialize, Serialize};
@@ -74,6 +75,13 @@ pub struct Retired {
 }
 
 impl Retired {
+    /// Returns whether a text has this item's words, and not those of what replaced it.
+    fn is_repeated_in(&self, text: &Searched) -> bool {
+        let has_successor = |successor: &String| text.holds(&copies::wording(successor));
+        self.wordings.iter().any(|wording| text.holds(wording))
+            && !self.successor.as_ref().is_some_and(has_successor)
+    }
+
     /// Builds a retired item from its text and the lines of the log that are about it.
     pub fn new(
         id: Id,
@@ -278,43 +286,22 @@ impl Forgotten {
         } else {
             text
         };
-        let is_chosen = matches!(kind, FileKind::Log | FileKind::Notes | FileKind::Agent);
-        let mut found = Vec::new();
-        if covering
-            .iter()
-            .any(|item| item.is_purged && item.extent != Extent::Item)
-        {
-            let is_purged = |id: &Id, said: &str| {
-                self.find(id, said_at).is_some_and(|item| {
-                    item.is_purged && item.extent.takes_copies_of(&copies::wording(said))
-                })
-            };
-            let quoted = body.contains(['"', '“']).then_some(Bounds::Quotation);
-            for bounds in quoted.into_iter().chain([Bounds::Sentence]) {
-                found.extend(copies::copies_by_id(
-                    &self.scope,
-                    body,
-                    bounds,
-                    1,
-                    is_purged,
-                ));
-            }
-        }
+        let mut found = self.purged_copies(body, &covering, said_at);
         let mut loose = Vec::new();
+        let is_chosen = matches!(kind, FileKind::Log | FileKind::Notes | FileKind::Agent);
         if !is_chosen {
             let searched = Searched::new(body);
-            for item in covering {
-                let mut copies = item
+            for item in covering
+                .into_iter()
+                .filter(|item| item.is_repeated_in(&searched))
+            {
+                let held = item
                     .wordings
                     .iter()
-                    .filter(|wording| searched.holds(wording))
-                    .peekable();
-                let is_successor = |successor: &String| searched.holds(&copies::wording(successor));
-                if copies.peek().is_some() && !item.successor.as_ref().is_some_and(is_successor) {
-                    found.extend(
-                        copies.flat_map(|wording| searched.copies(wording, Bounds::Sentence)),
-                    );
-                    loose.extend((item.extent == Extent::Words).then_some(item));
+                    .filter(|wording| searched.holds(wording));
+                found.extend(held.flat_map(|wording| searched.copies(wording, Bounds::Sentence)));
+                if item.extent == Extent::Words {
+                    loose.push(item);
                 }
             }
         }
@@ -326,6 +313,32 @@ impl Forgotten {
         let kept = kept.trim();
         let has_words = split_citations(kept).0.contains(char::is_alphanumeric);
         has_words.then(|| format!("{label}{kept}"))
+    }
+
+    /// Finds the sentences and quotations in `text` that have the ID of something purged. Its words
+    /// are gone, so nothing else can be compared.
+    fn purged_copies(
+        &self,
+        text: &str,
+        covering: &[&Retired],
+        said_at: Option<Timestamp>,
+    ) -> Vec<Range<usize>> {
+        if !covering
+            .iter()
+            .any(|item| item.is_purged && item.extent != Extent::Item)
+        {
+            return Vec::new();
+        }
+        let is_purged = |id: &Id, said: &str| {
+            self.find(id, said_at).is_some_and(|item| {
+                item.is_purged && item.extent.takes_copies_of(&copies::wording(said))
+            })
+        };
+        let quoted = text.contains(['"', '“']).then_some(Bounds::Quotation);
+        let bounds = quoted.into_iter().chain([Bounds::Sentence]);
+        bounds
+            .flat_map(|bounds| copies::copies_by_id(&self.scope, text, bounds, 1, is_purged))
+            .collect()
     }
 }
 

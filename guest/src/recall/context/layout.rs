@@ -285,85 +285,119 @@ pub(super) struct Room {
     pub has_recall: bool,
 }
 
+/// Gives each source its share of the room: first those with a first claim, then the others by
+/// weight, and last the repository's.
 fn share_out<'a>(sources: &'a [Source], room: &Room) -> Vec<Part<'a>> {
-    let mut parts: Vec<Part> = sources
-        .iter()
-        .map(|source| Part {
+    let mut shares = Shares::new(sources, room);
+    for place in shares.places_of(Claim::First) {
+        shares.fill(place, shares.left(Claim::First));
+    }
+    for _ in 0..SHARED_ROUNDS {
+        for (place, share) in shares.by_weight().into_iter().enumerate() {
+            shares.fill(place, share);
+        }
+    }
+    for (place, source) in sources.iter().enumerate() {
+        // With no share, the repository's sources only drop what has been said.
+        let is_served = source.claim != Claim::Repository;
+        let share = if is_served {
+            shares.left(source.claim)
+        } else {
+            0
+        };
+        shares.fill(place, share);
+    }
+    let committed = shares.places_of(Claim::Repository);
+    for (served, &place) in committed.iter().enumerate() {
+        let is_waiting = |other: &&usize| !shares.parts[**other].waiting.is_empty();
+        let rivals = committed[served..].iter().filter(is_waiting).count();
+        shares.fill(place, shares.left(Claim::Repository) / rivals.max(1));
+    }
+    for place in committed {
+        shares.fill(place, shares.left(Claim::Repository));
+    }
+    shares.parts
+}
+
+/// The room while it is being shared out.
+struct Shares<'a, 'r> {
+    room: &'r Room,
+    parts: Vec<Part<'a>>,
+    /// The bytes that only the repository's sources may use.
+    reserved: usize,
+    /// The keys of all that is shown.
+    said: BTreeSet<&'a str>,
+}
+
+impl<'a, 'r> Shares<'a, 'r> {
+    fn new(sources: &'a [Source], room: &'r Room) -> Self {
+        let part = |source: &'a Source| Part {
             source,
             waiting: source.candidates.iter().collect(),
             shown: Vec::new(),
             bytes: 0,
-        })
-        .collect();
-    let mut said = BTreeSet::new();
-    let committed: Vec<usize> = (0..parts.len())
-        .filter(|&place| sources[place].claim == Claim::Repository)
-        .collect();
-    let wanted: usize = committed.iter().map(|&place| sources[place].bytes()).sum();
-    let reserved = wanted.min(room.budget / REPOSITORY_PART);
-    let left = |parts: &[Part], claim: Claim| {
-        let used = |only_automatic: bool| {
-            parts
-                .iter()
-                .filter(|part| !only_automatic || matches!(part.source.claim, Claim::Automatic(_)))
-                .map(|part| part.bytes)
-                .sum()
         };
-        let all = room.budget.saturating_sub(used(false));
+        let committed = sources.iter().filter(|it| it.claim == Claim::Repository);
+        let wanted: usize = committed.map(Source::bytes).sum();
+        Self {
+            room,
+            parts: sources.iter().map(part).collect(),
+            reserved: wanted.min(room.budget / REPOSITORY_PART),
+            said: BTreeSet::new(),
+        }
+    }
+
+    fn places_of(&self, claim: Claim) -> Vec<usize> {
+        let places = 0..self.parts.len();
+        places
+            .filter(|&place| self.parts[place].source.claim == claim)
+            .collect()
+    }
+
+    fn fill(&mut self, place: usize, share: usize) {
+        self.parts[place].fill(share, &mut self.said);
+    }
+
+    fn automatic(&self) -> impl Iterator<Item = &Part<'a>> {
+        self.parts
+            .iter()
+            .filter(|part| matches!(part.source.claim, Claim::Automatic(_)))
+    }
+
+    /// Returns the bytes that a source with this claim could still take.
+    fn left(&self, claim: Claim) -> usize {
+        let used = self.parts.iter().map(|part| part.bytes).sum();
+        let all = self.room.budget.saturating_sub(used);
+        let unreserved = all.saturating_sub(self.reserved);
         match claim {
             Claim::Repository => all,
-            Claim::Automatic(_) => all
-                .saturating_sub(reserved)
-                .min(room.earned.saturating_sub(used(true))),
-            Claim::First | Claim::Whole(_) => all.saturating_sub(reserved),
+            Claim::First | Claim::Whole(_) => unreserved,
+            Claim::Automatic(_) => {
+                let earned = self.automatic().map(|part| part.bytes).sum();
+                unreserved.min(self.room.earned.saturating_sub(earned))
+            }
         }
-    };
-    for place in (0..parts.len()).filter(|&place| sources[place].claim == Claim::First) {
-        let share = left(&parts, Claim::First);
-        parts[place].fill(share, &mut said);
     }
-    for round in 0..=SHARED_ROUNDS {
+
+    /// Divides what is left among the parts that still wait, and returns each part's share.
+    fn by_weight(&self) -> Vec<usize> {
         let weight = |part: &Part| match part.source.claim {
             Claim::Whole(weight) | Claim::Automatic(weight) if !part.waiting.is_empty() => weight,
             _ => 0,
         };
-        let all: usize = parts.iter().map(weight).sum();
-        let earned: usize = parts
-            .iter()
-            .filter(|part| matches!(part.source.claim, Claim::Automatic(_)))
-            .map(weight)
-            .sum();
-        let fair = |part: &Part| {
-            let of_budget = left(&parts, Claim::First) * weight(part) / all.max(1);
-            let of_earned = left(&parts, part.source.claim) * weight(part) / earned.max(1);
-            if matches!(part.source.claim, Claim::Automatic(_)) {
-                of_budget.min(of_earned)
-            } else {
-                of_budget
+        let all = self.parts.iter().map(weight).sum::<usize>().max(1);
+        let automatic = self.automatic().map(weight).sum::<usize>().max(1);
+        let share = |part: &Part| {
+            let of_budget = self.left(Claim::First) * weight(part) / all;
+            match part.source.claim {
+                claim @ Claim::Automatic(_) => {
+                    of_budget.min(self.left(claim) * weight(part) / automatic)
+                }
+                _ => of_budget,
             }
         };
-        let shares: Vec<usize> = parts.iter().map(fair).collect();
-        for (place, share) in shares.into_iter().enumerate() {
-            let share = if round < SHARED_ROUNDS || committed.contains(&place) {
-                share
-            } else {
-                left(&parts, sources[place].claim)
-            };
-            parts[place].fill(share, &mut said);
-        }
+        self.parts.iter().map(share).collect()
     }
-    // Each has an even share first, and then whatever the others have left.
-    for is_even in [true, false] {
-        for (served, &place) in committed.iter().enumerate() {
-            let rivals = committed[served..]
-                .iter()
-                .filter(|&&other| !parts[other].waiting.is_empty());
-            let among = if is_even { rivals.count().max(1) } else { 1 };
-            let share = left(&parts, Claim::Repository) / among;
-            parts[place].fill(share, &mut said);
-        }
-    }
-    parts
 }
 
 /// Formats the line that says how many more items there are of each kind.
