@@ -93,6 +93,32 @@ fn a_restored_wording_takes_the_place_of_the_last_for_teammates_too() {
 }
 
 #[test]
+fn a_fact_whose_time_ran_out_is_not_called_forgotten() {
+    let host = Memory::new();
+    let id = add(
+        &host,
+        &json!({"text": RULE, "expires": "2026-03-20T12:00:00Z"}),
+    )
+    .unwrap();
+    change(&host, "forget", &id);
+    host.wait(30 * 86_400);
+    let request = json!({"ids": [id]}).to_string();
+    let restored = host.call(|ws| api::restore(ws, &request)).unwrap();
+    assert!(
+        restored["warnings"]
+            .to_string()
+            .contains("expired on 2026-03-20"),
+        "{restored}"
+    );
+    let error = host.call(|ws| api::show(ws, &id)).unwrap_err();
+    assert!(
+        error.message.contains("expired on 2026-03-20"),
+        "{}",
+        error.message
+    );
+}
+
+#[test]
 fn only_new_changes_no_other_fact() {
     let host = Memory::new();
     add(&host, &json!({"text": RULE, "private": true})).unwrap();

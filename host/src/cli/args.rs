@@ -37,7 +37,7 @@ pub enum Command {
     /// Create the workspace; safe to repeat
     Init,
 
-    /// Append events to a session, one JSON object a line on stdin
+    /// Append to a session from stdin: events as JSON lines, or a list of chat messages
     #[command(
         after_help = r#"An event is {"kind", "text", "at"?, "detail"?, "importance"?, "status"?, "agent"?, "id"?, "ref"?,
 "branch"?, "person"?}.

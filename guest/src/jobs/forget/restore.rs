@@ -2,6 +2,7 @@
 
 use memwit_types::{RestoreRequest, Restored};
 
+use crate::base::advice::REMEMBER;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::memory::log::{Log, NewMemory, Side};
@@ -23,6 +24,14 @@ pub fn restore(ws: &Workspace, request: RestoreRequest) -> Result<Restored> {
         let id = Id::parse(typed)?;
         if log.latest(&id)?.is_none() && !log.restore(&id)? {
             bring_back_note(&mut log, &id)?;
+        }
+        if let Some(lapse) = log
+            .latest(&id)?
+            .and_then(|it| it.provenance.lapse(ws.now()))
+        {
+            ws.warn(format!(
+                "{id} {lapse}, so it is not told; {REMEMBER} with its text renews it"
+            ));
         }
         ids.push(id.to_string());
     }

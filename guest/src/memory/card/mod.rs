@@ -138,7 +138,8 @@ impl Card {
         if event.kind != EventKind::Title {
             self.ended = self.ended.max(event.at);
         }
-        let was_at_work = self.is_at_work;
+        // A message that was queued during a turn is recorded after that turn's calls.
+        let was_at_work = self.is_at_work || event.at < self.ended;
         if !matches!(event.kind, EventKind::Title | EventKind::Recap) {
             self.last_asked = None;
             self.is_at_work = matches!(

@@ -109,6 +109,17 @@ impl Provenance {
         self.end().is_some_and(|end| end <= now)
     }
 
+    /// Says how the fact's time ran out, such as "faded on 2026-07-09", if it has.
+    pub fn lapse(&self, now: Timestamp) -> Option<String> {
+        let end = self.end().filter(|end| *end <= now)?;
+        let verb = if self.expires == Some(end) {
+            "expired"
+        } else {
+            "faded"
+        };
+        Some(format!("{verb} on {}", end.date()))
+    }
+
     /// Returns when the fact expires or, if it is a counted fact, fades.
     pub fn end(&self) -> Option<Timestamp> {
         self.expires

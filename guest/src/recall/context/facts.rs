@@ -65,7 +65,7 @@ pub(super) fn candidate(view: &View, fact: &LogLine) -> Candidate {
     let why = match (fact.priority(), fact.origin()) {
         _ if view.log.is_from_repository(fact) => "It came with the repository's shared memory.",
         (Some(Priority::Pinned), _) => "It is pinned.",
-        (_, Some(Origin::Inferred)) => "A person typed it as a rule, or about one.",
+        (_, Some(Origin::Inferred)) => "A person typed it, in words that are meant to last.",
         (_, Some(Origin::Curated)) => "A model found it in a session, with a quote to show for it.",
         (_, Some(Origin::Counted)) => Sort::Habits.why(),
         (_, Some(Origin::Agent)) => "An agent saved it.",
@@ -234,7 +234,7 @@ impl Gatherer<'_> {
         [
             source("How this project is run", 4, false),
             source(
-                "What the user keeps asking for, which is no leave to do it unasked",
+                "What the user keeps asking for, which is not permission to do it unasked",
                 2,
                 true,
             ),

@@ -12,6 +12,7 @@ use crate::base::advice::REMEMBER;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::id::Id;
 use crate::base::text::shorten;
+use crate::memory::log::Log;
 use crate::storage::workspace::Workspace;
 
 const AROUND: usize = 2;
@@ -66,10 +67,13 @@ pub fn show(ws: &Workspace, id: &Id) -> Result<Item> {
     index::with(ws, Budget::WHOLE, |index| {
         let visible = VisibleItems::new(index)?;
         let found = visible.foremost(&index.items(&Key::Id(id.clone()))?, &|_| true)?;
-        let hit = found.ok_or_else(|| {
-            let message = format!("{id} was forgotten; {REMEMBER} with its text brings it back");
-            Error::new(ErrorKind::NotFound, message)
-        })?;
+        let Some(hit) = found else {
+            let fact = Log::open(ws)?.latest(id)?;
+            let lapse = fact.and_then(|fact| fact.provenance.lapse(ws.now()));
+            let cause = lapse.as_deref().unwrap_or("was forgotten");
+            let message = format!("{id} {cause}; {REMEMBER} with its text brings it back");
+            return Err(Error::new(ErrorKind::NotFound, message).into());
+        };
         let mut before = texts(&visible, &mut (hit.source.items.start..hit.item).rev())?;
         before.reverse();
         Ok(Item {

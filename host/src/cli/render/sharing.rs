@@ -31,7 +31,7 @@ pub fn share(shared: &Shared) -> String {
         "Teammates would get this, and nothing else of its session. Nothing was written.".to_owned()
     } else {
         format!(
-            "Teammates get this, and nothing else of its session, once you commit {}.",
+            "Teammates get this, and nothing else of its session, once you commit the workspace's {}.",
             shared.path
         )
     };

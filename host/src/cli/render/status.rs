@@ -17,9 +17,13 @@ pub fn describe(
     let model = status
         .model
         .as_deref()
-        .unwrap_or("none; summaries are made by extraction");
+        .unwrap_or("none; lessons are counted, and summaries quote the sessions");
     let agent = |agent: &AgentStatus| format!("{} ({})", agent.name, count(agent.bytes, "byte"));
     let waiting = count(status.sessions.waiting_events, "event");
+    let mut hooks = super::hooks::lines(&status.hooks);
+    if hooks.is_empty() && is_wired {
+        hooks.push("wired; none has run yet".to_owned());
+    }
     let parts = [
         (
             "Memory",
@@ -34,7 +38,7 @@ pub fn describe(
             "Private",
             [vec![format!("in {}", folders.place())], folders.orphans()].concat(),
         ),
-        ("Hooks", super::hooks::lines(&status.hooks)),
+        ("Hooks", hooks),
         ("Model", vec![model.to_owned()]),
         (
             "Notes",
@@ -53,14 +57,10 @@ pub fn describe(
         ("Spend", spend(&status.spend)),
     ];
     let part = |(label, lines): &(&str, Vec<String>)| {
-        let text = if lines.is_empty() {
-            "none yet".to_owned()
-        } else {
-            lines.join(&format!("\n{:10}", ""))
-        };
-        format!("{label:<10}{text}")
+        format!("{label:<10}{}", lines.join(&format!("\n{:10}", "")))
     };
-    parts.iter().map(part).collect::<Vec<_>>().join("\n")
+    let shown = parts.iter().filter(|(_, lines)| !lines.is_empty());
+    shown.map(part).collect::<Vec<_>>().join("\n")
 }
 
 fn minute(at: &str) -> String {

@@ -53,6 +53,23 @@ fn a_request_that_got_no_answer_is_on_the_card_but_a_remark_that_interrupts_is_n
 }
 
 #[test]
+fn a_message_that_was_recorded_late_is_not_the_last_request() {
+    let host = Memory::new();
+    let at = |kind, text, minute| json!({"kind": kind, "text": text, "at": format!("2026-03-13T09:{minute}:00Z")});
+    let events = [
+        at("user", "Round the cart total", 10),
+        at("assistant", "The cart total is rounded.", 30),
+        at("user", "Look at the basket instead", 20),
+    ];
+    host.record("monday", events);
+    let told = host.context();
+    assert!(
+        told.contains("cart total") && !told.contains("basket"),
+        "{told}"
+    );
+}
+
+#[test]
 fn this_branch_comes_first_and_neither_pings_nor_subagents_nor_the_future_push_work_out() {
     let host = Memory::new();
     work(&host, "mine", "Move the invoices over", "tax");
