@@ -2,7 +2,7 @@
 //! release build also embeds it as native code, so that no first run has to compile it.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,10 +11,13 @@ use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
-fn main() {
-    if let Err(error) = embed() {
-        println!("cargo::error={}", format!("{error:#}").replace('\n', " "));
-    }
+fn main() -> ExitCode {
+    let Err(error) = embed() else {
+        return ExitCode::SUCCESS;
+    };
+    println!("cargo::error={}", format!("{error:#}").replace('\n', " "));
+    // Only then does cargo show what the nested one printed.
+    ExitCode::FAILURE
 }
 
 fn embed() -> Result<()> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::support::{Project, assert_contains, repository};
+use crate::support::{Execute, Project, assert_contains, repository, write_file};
 
 pub fn releases() -> Vec<PathBuf> {
     let folders: Vec<_> = fs::read_dir(repository("tests/released"))
@@ -51,6 +51,9 @@ fn the_component_imports_files_a_clock_and_a_model_and_nothing_else() {
 #[derive(serde::Deserialize)]
 pub struct Stored {
     pub files: BTreeMap<String, String>,
+    /// The private folder, if the workspace was split.
+    #[serde(default)]
+    pub private: BTreeMap<String, String>,
     checks: Vec<Check>,
 }
 
@@ -69,6 +72,23 @@ struct Check {
 impl Stored {
     pub fn of(release: &Path) -> Self {
         serde_json::from_slice(&fs::read(release.join("workspace.json")).unwrap()).unwrap()
+    }
+
+    fn unpack(&self) -> Project {
+        let project = Project::empty();
+        if !self.private.is_empty() {
+            project.program("git").arg("init").execute().ok();
+            project.run(&["init"]).ok();
+            let folder = project.private();
+            assert_ne!(folder, project.workspace());
+            for (path, content) in &self.private {
+                write_file(&folder.join(path), content);
+            }
+        }
+        for (path, content) in &self.files {
+            project.write(path, content);
+        }
+        project
     }
 
     /// Runs the checks in order, each with these options.
@@ -100,20 +120,13 @@ impl Stored {
 fn every_released_workspace_opens_whole() {
     for release in releases() {
         let stored = Stored::of(&release);
-        let project = Project::empty();
-        for (path, content) in &stored.files {
-            project.write(path, content);
-        }
-        stored.check(&project, &[]);
+        stored.check(&stored.unpack(), &[]);
     }
 }
 
 #[test]
 fn the_fact_that_was_pinned_in_1_1_is_the_only_pinned_one() {
-    let project = Project::empty();
-    for (path, content) in &Stored::of(&repository("tests/released/1.1.0")).files {
-        project.write(path, content);
-    }
+    let project = Stored::of(&repository("tests/released/1.1.0")).unpack();
     let listed = project.json(&["--now", "2026-03-14T18:05:00+01:00", "list"]);
     let items = listed["items"].as_array().unwrap().iter();
     let pinned = items.filter(|item| item["pinned"] == true);

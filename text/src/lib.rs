@@ -36,7 +36,7 @@ pub use frame::{CONTEXT_CLOSE, CONTEXT_OPEN, HELD_BACK, LEDGER_OPEN, without_inj
 pub use invisible::without_controls;
 pub use policy::{Alteration, begin_call, take_alterations};
 pub use private::{private_spans, unclosed_private_line};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use unicode_segmentation::UnicodeSegmentation;
 pub use words::{is_ideograph, is_unspaced, overlap, significant_words};
 use xxhash_rust::xxh3::xxh3_64;
@@ -83,11 +83,20 @@ pub fn normalise(text: &str) -> String {
         return text.to_owned();
     }
     let line = joined(text.split_whitespace(), text.len());
-    if line.is_ascii() {
+    if line.is_ascii() || is_nfc_quick(line.chars()) == IsNormalized::Yes {
         line
     } else {
         line.nfc().collect()
     }
+}
+
+/// Like [`str::contains`], for many long parts that are mostly absent. That one takes longer to
+/// prepare a part than to look for it.
+pub fn contains(text: &str, part: &str) -> bool {
+    let start = &part.as_bytes()[..part.len().min(16)];
+    part.len() <= text.len()
+        && memchr::memmem::find(text.as_bytes(), start).is_some()
+        && text.contains(part)
 }
 
 /// Truncates to at most `chars` characters. The cut never parts a letter from its accent, or an

@@ -45,12 +45,12 @@ impl Wording {
 
     /// Yields the text after each occurrence of one of `cues`.
     pub fn after(&self, cues: Cues) -> impl Iterator<Item = &str> {
-        cues.iter().flat_map(|cue| {
-            let whole = self
-                .text
-                .match_indices(cue)
-                .filter(|(at, cue)| self.is_whole(*at, cue));
-            whole.map(|(at, cue)| self.text[at + cue.len()..].trim_start())
+        cues.iter().flat_map(move |cue| {
+            // A sentence is too short to repay the setting up of a substring search.
+            let starts = memchr::memchr_iter(cue.as_bytes()[0], self.text.as_bytes());
+            let whole = starts
+                .filter(move |&at| self.text[at..].starts_with(cue) && self.is_whole(at, cue));
+            whole.map(move |at| self.text[at + cue.len()..].trim_start())
         })
     }
 

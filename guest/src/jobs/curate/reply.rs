@@ -11,6 +11,7 @@ use crate::base::json::Framer;
 use crate::base::prose::word_count;
 use crate::base::text::{clean, comparable, one_line, overlap, significant_words};
 use crate::base::time::Timestamp;
+use crate::memory::fact::lesson::{Kind, command_in};
 use crate::memory::fact::{FactScope, Origin, trigger};
 use crate::memory::log::LogLine;
 use crate::storage::workspace::{Profile, Workspace};
@@ -83,6 +84,18 @@ fn share_a_subject(one: &str, other: &str) -> bool {
     let (one, other) = (significant_words(one), significant_words(other));
     let shared = one.intersection(&other).count();
     shared >= 2 || (shared == 1 && one.len().min(other.len()) <= 2)
+}
+
+/// Whether `text` can stand for a fact. A counted trap is a fixed form of words around a command,
+/// so that command's program is its subject.
+fn is_about(text: &str, fact: &LogLine) -> bool {
+    let names = |program| {
+        text.split([' ', '`'])
+            .any(|word| word.eq_ignore_ascii_case(program))
+    };
+    let is_trap = fact.provenance.lesson_kind() == Some(Kind::Trap);
+    share_a_subject(text, &fact.text)
+        || (is_trap && command_in(&fact.text).split(' ').next().is_some_and(names))
 }
 
 /// Whether a quote can be the reason for a fact to go. "I moved to Lisbon" shares no word with
@@ -179,8 +192,7 @@ fn merged(ids: &[String], text: &str, reading: &Reading) -> Result<Vec<Change>, 
         return Err("the facts to merge had no subject in common");
     }
     let is_part = |fact: &&LogLine| {
-        share_a_subject(&text, &fact.text)
-            && fact.provenance.fact_scope() == old[0].provenance.fact_scope()
+        is_about(&text, fact) && fact.provenance.fact_scope() == old[0].provenance.fact_scope()
     };
     if old.len() < 2
         || !old.iter().all(is_part)
@@ -259,15 +271,22 @@ fn of_calls(
     let named = text.split('`').skip(1).step_by(2);
     let named = named.chain(text.split_whitespace().filter(|word| word.contains("://")));
     let mut pieces = named.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
+    // A fact that is only renewed has been checked before.
+    let is_listed = reading
+        .facts
+        .iter()
+        .any(|fact| fact.text == text && fact.origin() == Some(Origin::Curated));
     // A word in capitals is a placeholder.
-    if !pieces.all(|piece| known.contains(piece) || !piece.contains(char::is_lowercase)) {
+    if !is_listed
+        && !pieces.all(|piece| known.contains(piece) || !piece.contains(char::is_lowercase))
+    {
         return Some(Err(
             "a lesson from a failure named a command that the agent did not run",
         ));
     }
     let old = old
         .filter(|fact| fact.provenance.quote.is_none() && fact.origin() != Some(Origin::Inferred));
-    let old = old.filter(|fact| share_a_subject(&text, &fact.text));
+    let old = old.filter(|fact| is_about(&text, fact));
     Some(Ok(Change {
         at: old.map_or(excerpt.at, |fact| fact.at.max(excerpt.at)),
         old: old.cloned(),

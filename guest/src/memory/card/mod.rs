@@ -201,7 +201,20 @@ impl Card {
     fn reply(&mut self, text: &str) {
         let reply = Reply::new(text);
         self.is_answered = true;
-        // "All tests pass" is said of any work, and tells nothing of this.
+        self.outcome = reply
+            .outcome()
+            .filter(|said| self.is_to_the_point(said))
+            .and_then(whole);
+        self.left = reply.unfinished().filter_map(whole).take(2).collect();
+        // Once the changes have begun, a cause is that of some step, and not of the task.
+        if self.files.is_empty() && self.commits.is_empty() {
+            let finding = reply.findings().find_map(whole);
+            push_last(&mut self.decisions, finding, DECISIONS);
+        }
+    }
+
+    /// "All tests pass" is said of any work, and tells nothing of this.
+    fn is_to_the_point(&self, said: &str) -> bool {
         let about = [&self.title, &self.asked]
             .into_iter()
             .flatten()
@@ -213,15 +226,7 @@ impl Card {
             .flat_map(|command| command.split(' ').take(3));
         let checks = Vec::from_iter(run.filter(|word| !word.contains(['/', '.'])));
         let about = &about - &significant_words(&checks.join(" "));
-        let is_to_the_point =
-            |said: &&str| significant_words(said).intersection(&about).count() > 1;
-        self.outcome = reply.outcome().filter(is_to_the_point).and_then(whole);
-        self.left = reply.unfinished().filter_map(whole).take(2).collect();
-        // Once the changes have begun, a cause is that of some step, and not of the task.
-        if self.files.is_empty() && self.commits.is_empty() {
-            let finding = reply.findings().find_map(whole);
-            push_last(&mut self.decisions, finding, DECISIONS);
-        }
+        significant_words(said).intersection(&about).count() > 1
     }
 
     fn change(&mut self, path: String) {

@@ -7,6 +7,7 @@ use aho_corasick::AhoCorasick;
 
 use crate::base::id::Id;
 use crate::base::markdown::strip_marker;
+use crate::base::text;
 use crate::storage::layout::Scope;
 
 /// Phrases with which a person asks for the statement that follows to be kept.
@@ -96,7 +97,7 @@ impl<'t> Searched<'t> {
 
     /// Returns whether the text has the [`wording`] anywhere.
     pub fn holds(&self, wording: &str) -> bool {
-        self.folded.contains(wording)
+        text::contains(&self.folded, wording)
     }
 
     /// Finds the copies of a [`wording`]. A sentence comes with its lead-in and its full stop.

@@ -11,7 +11,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
-use crate::base::text::{Excerpt, comparable, holds_words};
+use crate::base::text::{self, Excerpt, comparable, holds_words};
 use crate::base::time::Timestamp;
 use crate::memory::fact::Origin;
 use crate::memory::log::{Log, LogLine, Op, Standing};
@@ -221,7 +221,7 @@ impl Forgotten {
                 let own = copies::wording(statement);
                 retired
                     .iter()
-                    .any(|it| it.contains(&own) || own.contains(*it))
+                    .any(|it| text::contains(it, &own) || text::contains(&own, it))
             })
     }
 

@@ -411,7 +411,10 @@ fn rest_line<'a>(room: &Room, counts: impl Iterator<Item = (&'a Source, usize)>)
     }
     let rest: Vec<String> = rest
         .iter()
-        .map(|(noun, count)| format!("{count} more {noun}"))
+        .map(|(noun, count)| match count {
+            1 => format!("1 more {}", singular(noun)),
+            _ => format!("{count} more {noun}"),
+        })
         .collect();
     if rest.is_empty() {
         String::new()
@@ -420,6 +423,12 @@ fn rest_line<'a>(room: &Room, counts: impl Iterator<Item = (&'a Source, usize)>)
     } else {
         format!("Not shown: {}.\n", rest.join(", "))
     }
+}
+
+/// Makes "line of summaries" of "lines of summaries".
+fn singular(noun: &str) -> String {
+    let (head, rest) = noun.split_at(noun.find(' ').unwrap_or(noun.len()));
+    format!("{}{rest}", head.trim_end_matches('s'))
 }
 
 pub(super) struct Page {

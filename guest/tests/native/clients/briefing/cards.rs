@@ -251,12 +251,13 @@ fn a_cause_is_noted_and_a_mere_mention_of_one_is_not() {
 }
 
 #[test]
-fn a_card_has_no_remark_from_the_middle_or_the_end_of_the_work() {
+fn a_card_has_no_remark_from_the_middle_of_the_work() {
     let host = Memory::new();
     let transcript = Claude::default()
         .user("Repair the basket total")
         .edit("basket/total.go")
         .says("The bug was on line 52 alone.", 900)
+        .edit("basket/total.go")
         .user("no need to look in that folder");
     replay_as(&host, "s", &transcript);
     let line = "session s: Asked \"Repair the basket total\". Changed basket/total.go.\n";

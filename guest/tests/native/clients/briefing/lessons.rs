@@ -148,6 +148,39 @@ fn a_test_that_is_mended_by_an_edit_is_no_trap() {
     assert_eq!(facts(&host), [""; 0]);
 }
 
+/// Has a model give the same answer for each of two sessions.
+fn curate(host: &Memory, change: &Value) {
+    host.replies(&[change.to_string().as_str(); 4]);
+    host.job(|ws, job| api::curate(ws, job, true)).unwrap();
+}
+
+#[test]
+fn a_model_explains_a_counted_trap_in_words_of_its_own() {
+    const CAUSE: &str = "The launcher `wrap` knows few subcommands.";
+    let host = lived(2, stumbling);
+    let id = &list(&host, &json!({"origin": "counted"}))[0]["id"];
+    curate(
+        &host,
+        &json!({"op": "replace", "id": id, "text": CAUSE, "quote": "has no subcommand"}),
+    );
+    assert_eq!(facts(&host), [CAUSE]);
+}
+
+#[test]
+fn a_lesson_is_renewed_by_a_session_that_did_not_run_its_command() {
+    let host = lived(2, |claude, n| {
+        claude
+            .bash("wrap zork check", Err(REFUSAL))
+            .bash(["frob lint", "zork check"][n], Ok(""))
+    });
+    curate(
+        &host,
+        &json!({"op": "add", "text": "Use `frob lint` here.", "quote": "has no subcommand"}),
+    );
+    assert_eq!(facts(&host), ["Use `frob lint` here."]);
+    assert_eq!(host.requests.borrow().len(), 2, "an answer was rejected");
+}
+
 #[test]
 fn other_tools_and_piped_looks_have_traps_too() {
     let host = lived(2, |claude, n| {
