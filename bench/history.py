@@ -24,6 +24,8 @@ from timing import Call, Clock, Series, node, peak_bytes
 ROUNDS = 60
 COPIES = 18
 NODE = "`node -e 0`"
+#: How much longer a call may take at two years than at six weeks.
+WITH_AGE = Bound(2, 2.5)
 #: A start has commits taken in by a process of its own, which should not run beside the next call.
 BACKGROUND_SECONDS = 0.1
 
@@ -159,21 +161,22 @@ def measure(young: Subject, old: Subject, table: Table) -> None:
         table.ratio(name, Clock(cpu=False).in_turns(ROUNDS, ours, theirs), peer, target)
 
     table.begin_ratios()
-    for subject, bound in [(young, Bound(1.2, 9)), (old, Bound(0.33, 9))]:
+    for subject, bound in [(young, Bound(1.2, 2.4)), (old, Bound(0.33, 0.8))]:
         compare(f"`recall`, {subject.name}", subject.recall, "`sqlite3`", subject.sqlite, bound)
     for args in [["status"], ["list"], ["list", "--kind", "session"]]:
-        compare(f"`{' '.join(args)}`, {old.name}", old.command(*args), young.name, young.command(*args), 2)
-    for subject in (young, old):
-        compare(f"start hook, {subject.name}", subject.start, NODE, calmly(node), Bound(0.4, 9))
-        compare(f"tool hook, {subject.name}", subject.tool, NODE, node, 0.3)
-        compare(f"hook before a tool, {subject.name}", subject.before_tool, NODE, node, 0.25)
-        compare(f"prompt hook, {subject.name}", subject.prompt, NODE, node, Bound(0.5, 9))
+        name = f"`{' '.join(args)}`, {old.name}"
+        compare(name, old.command(*args), young.name, young.command(*args), WITH_AGE)
+    for subject, start, prompt in [(young, 0.6, 1.4), (old, 1.1, 2)]:
+        compare(f"start hook, {subject.name}", subject.start, NODE, calmly(node), Bound(0.4, start))
+        compare(f"tool hook, {subject.name}", subject.tool, NODE, node, Bound(0.3, 0.36))
+        compare(f"hook before a tool, {subject.name}", subject.before_tool, NODE, node, Bound(0.25, 0.3))
+        compare(f"prompt hook, {subject.name}", subject.prompt, NODE, node, Bound(0.5, prompt))
     for subject in (young, old):
         subject.maintain()
-        compare(f"`forget`, {subject.name}", subject.forget, "`remember`", subject.remember, 5)
-    compare(f"`forget`, {old.name}", old.forget, young.name, young.forget, 2)
+        compare(f"`forget`, {subject.name}", subject.forget, "`remember`", subject.remember, Bound(5, 8.5))
+    compare(f"`forget`, {old.name}", old.forget, young.name, young.forget, WITH_AGE)
     overheard = f"`forget` of a session's fact, {old.name}"
-    compare(overheard, old.forget_overheard, young.name, young.forget_overheard, 2)
+    compare(overheard, old.forget_overheard, young.name, young.forget_overheard, WITH_AGE)
 
 
 def measure_purge(subject: Subject, table: Table) -> None:

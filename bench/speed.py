@@ -35,6 +35,7 @@ LARGE, MEDIUM, SMALL = 100_000, 10_000, 1_000
 SESSION_EVENTS = 200
 ROUNDS, BUILDS, QUESTIONS = 40, 5, 100
 MEMORY_TARGET_MB = 64
+QUICK = Bound(0.25, 0.32)
 
 
 def make_texts(turns: list[Json]) -> list[str]:
@@ -168,6 +169,7 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
     def recall(workspace: Workspace) -> Series:
         return lambda number: Call(workspace.command("recall", questions[number]))
 
+    targets = [(context, Bound(0.5, 0.8)), (record, QUICK), (remember, None), (learn, None)]
     table, peaks = Table(), dict[str, int]()
     table.begin_ratios()
     for shape in ("sessions", "log"):
@@ -181,13 +183,14 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
         table.ratio(f"index build, {shape}", [ours, peers], "FTS5", Bound(3, 4.5))
         table.ratio(f"index build, {shape}", [ours, own], "itself at 10,000", 12)
         table.ratio(f"`recall`, {shape}", clock.in_turns(QUESTIONS, recall(large), fts5), "`sqlite3`", 1)
-        for command, target in [(context, 0.5), (record, 0.25), (remember, None), (learn, None)]:
+        for command, target in targets:
             ours, own, peers = clock.in_turns(ROUNDS, command(large), command(small), node)
             if target:
                 table.ratio(f"`{command.__name__}`, {shape}", [ours, peers], "`node -e 0`", target)
-            table.ratio(f"`{command.__name__}`, {shape}", [ours, own], "itself at 1,000", 1.5)
+            growth = Bound(1.5, 2.9 if command is context else None)
+            table.ratio(f"`{command.__name__}`, {shape}", [ours, own], "itself at 1,000", growth)
         hook = tool_hook(large)
-        table.ratio(f"tool-use hook, {shape}", clock.in_turns(ROUNDS, hook, node), "`node -e 0`", 0.25)
+        table.ratio(f"tool-use hook, {shape}", clock.in_turns(ROUNDS, hook, node), "`node -e 0`", QUICK)
         # A hook exits 0 whatever happens.
         if not large.run("recall", "cargo test case_3", "--session", "hooked")["hits"]:
             raise SystemExit("the hook recorded nothing; see `memwit doctor`")

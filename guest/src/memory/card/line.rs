@@ -122,8 +122,8 @@ impl Card {
             )),
         }
         parts.extend(open_part(self.left_open().filter(shown).take(2)));
-        let unanswered = self.last_asked.iter().find(shown);
-        parts.extend(unanswered.map(|asked| quoted("Last asked", asked)));
+        let unanswered = self.last_asked().filter(|it| self.may_show(view, it));
+        parts.extend(unanswered.map(|asked| quoted("Last asked", &asked)));
         let outcome = self
             .outcome
             .iter()

@@ -43,8 +43,8 @@ pub struct Card {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub asked: Option<String>,
-    /// A later request after which nothing at all happened, as when the client was killed.
-    last_asked: Option<String>,
+    /// The start of a message after which nothing at all happened, as when the client was killed.
+    unanswered: Option<String>,
     /// Whether the agent was in the middle of its calls. What is typed then only steers them.
     is_at_work: bool,
     pub outcome: Option<String>,
@@ -79,10 +79,15 @@ fn whole(text: &str) -> Option<String> {
         .filter(|text| !text.is_empty())
 }
 
+/// Returns as much of a message as is searched for its request.
+fn opening(message: &str) -> &str {
+    &message[..message.floor_char_boundary(4 << 10)]
+}
+
 /// Picks the request out of a message: a short one whole, or a longer one's first statement that
 /// says enough.
 fn request(message: &str) -> Option<String> {
-    let typed: Vec<_> = statements(&message[..message.floor_char_boundary(4 << 10)])
+    let typed: Vec<_> = statements(opening(message))
         .into_iter()
         .filter(|statement| !statement.is_pasted)
         .collect();
@@ -141,7 +146,7 @@ impl Card {
         // A message that was queued during a turn is recorded after that turn's calls.
         let was_at_work = self.is_at_work || event.at < self.ended;
         if !matches!(event.kind, EventKind::Title | EventKind::Recap) {
-            self.last_asked = None;
+            self.unanswered = None;
             self.is_at_work = matches!(
                 event.kind,
                 EventKind::Tool | EventKind::File | EventKind::Error
@@ -193,9 +198,14 @@ impl Card {
                 .or(self.asked.take());
         }
         if !interrupts {
-            self.last_asked = request(text)
-                .filter(|last| !says_little(last) && Some(last) != self.asked.as_ref());
+            self.unanswered = Some(opening(text).to_owned());
         }
+    }
+
+    /// Returns the request that got no answer, unless it is the first.
+    fn last_asked(&self) -> Option<String> {
+        request(self.unanswered.as_ref()?)
+            .filter(|last| word_count(last) >= TELLING_WORDS && Some(last) != self.asked.as_ref())
     }
 
     fn reply(&mut self, text: &str) {

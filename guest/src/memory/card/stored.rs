@@ -47,7 +47,7 @@ impl Card {
         let single = [
             &self.title,
             &self.asked,
-            &self.last_asked,
+            &self.unanswered,
             &self.outcome,
             &self.recap,
         ];

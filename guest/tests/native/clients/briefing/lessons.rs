@@ -169,9 +169,11 @@ fn a_model_explains_a_counted_trap_in_words_of_its_own() {
 #[test]
 fn a_lesson_is_renewed_by_a_session_that_did_not_run_its_command() {
     let host = lived(2, |claude, n| {
-        claude
-            .bash("wrap zork check", Err(REFUSAL))
-            .bash(["frob lint", "zork check"][n], Ok(""))
+        let claude = claude.bash("wrap zork check", Err(REFUSAL));
+        match n {
+            0 => claude.bash("frob lint", Ok("")),
+            _ => claude.bash("zork check", Ok("")).bash("ls", Ok("")),
+        }
     });
     curate(
         &host,
