@@ -49,6 +49,11 @@ impl<'w> Update<'w> {
 
     pub fn run(mut manifest: Manifest<'w>, budget: Budget) -> Result<Self> {
         let gone = manifest.list_files(budget)?;
+        Self::run_on_listed(manifest, budget, gone)
+    }
+
+    /// The files are listed once: what was checked or read holds for them as they were then.
+    fn run_on_listed(manifest: Manifest<'w>, budget: Budget, gone: u64) -> Result<Self> {
         let mut update = Self {
             is_wanted: wanted(&manifest, budget)?,
             manifest,
@@ -72,7 +77,7 @@ impl<'w> Update<'w> {
         if saves {
             let chosen = update.to_merge(limit);
             if !chosen.is_empty() && !update.merge(&chosen) {
-                return Self::run(update.manifest, budget);
+                return Self::run_on_listed(update.manifest, budget, gone);
             }
             let is_saved = update.manifest.commit();
             let stale = update.stale();
