@@ -15,7 +15,7 @@ viewerTest("the briefing is exactly what a start hook gives, with reasons", asyn
   fs.writeFileSync(`${t.project.root}/CLAUDE.md`, "A loan lasts three weeks\n");
   t.project.env.MEMWIT_MODEL = "command:false";
   await t.open("briefing");
-  assert.match(await t.row("whole cents").textContent(), /as a rule.*private\.jsonl/);
+  assert.match(await t.row("whole cents").textContent(), /A person typed it.*private\.jsonl/);
   await t.link("Exact text").click();
   const shown = await t.page.locator("pre").textContent();
   const told = JSON.parse(t.project.hook("SessionStart", "next", { source: "startup" }));
