@@ -85,6 +85,31 @@ fn private_memory_is_its_owners_alone_and_outlasts_a_clean_and_a_move() {
 }
 
 #[test]
+fn whichever_command_comes_first_sets_up_the_whole_workspace() {
+    let transcript = crate::support::repository("examples/week/monday.jsonl");
+    for first in [
+        &["replay", transcript.to_str().unwrap()][..],
+        &["backfill"],
+        &["import", "."],
+        &["--user", "ana", "init"],
+    ] {
+        let project = repository();
+        write_file(
+            &project.root().join(".claude-mpm/memories/qa_agent.md"),
+            "## Effective Strategies\n- Mock the clock in date tests\n",
+        );
+        commit(&project);
+        project.run(first).ok();
+        project.json(&["remember", "Orders ship from Lyon"]);
+        let untracked = git(&project, &["ls-files", "--others", "--exclude-standard"]).ok();
+        for shared in [".memwit/config.toml", ".memwit/log/memories.jsonl"] {
+            assert_contains(&untracked.stdout, shared);
+        }
+        assert!(!untracked.stdout.contains("state/"), "{first:?}");
+    }
+}
+
+#[test]
 fn a_missing_private_folder_costs_no_prompt_and_is_told_of() {
     let project = split();
     let private = project.private();

@@ -22,7 +22,7 @@ finds them. The limits are in `../config.toml`.
 pub fn init(ws: &Workspace) -> Result<Initialised> {
     let mut created = false;
     // A user's call writes outside their folder only to bring the workspace into being.
-    if ws.scope.user().is_none() || !ws.exists()? {
+    if ws.scope.user().is_none() || is_new(ws)? {
         let files = [
             (layout::GITIGNORE, layout::IGNORED.to_owned()),
             (layout::GITATTRIBUTES, layout::MERGED.to_owned()),
@@ -50,6 +50,19 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
     ws.mark_exists();
     ws.refresh_guards()?;
     Ok(Initialised { created })
+}
+
+/// Creates the workspace for a job that may be its first.
+pub fn init_if_new(ws: &Workspace) -> Result<()> {
+    if is_new(ws)? {
+        init(ws)?;
+    }
+    Ok(())
+}
+
+/// A split workspace exists as soon as the host has linked it, which is before it has any settings.
+fn is_new(ws: &Workspace) -> Result<bool> {
+    Ok(!ws.exists()? || (ws.is_split() && ws.list("", false)?.is_empty()))
 }
 
 fn create_missing(ws: &Workspace, files: &[(String, String)]) -> Result<bool> {

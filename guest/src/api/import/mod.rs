@@ -76,9 +76,7 @@ pub fn step(
 
 impl ImportJob {
     fn advance(&mut self, ws: &Workspace, feed: &Feed) -> Result<Progress> {
-        if !ws.exists()? {
-            init::init(ws)?;
-        }
+        init::init_if_new(ws)?;
         let (plan, left) = layout::plan(&feed.sources, ws.scope.user());
         let mut done = self.next.unwrap_or(0);
         if self.next.is_none() {
