@@ -98,7 +98,6 @@ fn whichever_command_comes_first_sets_up_the_whole_workspace() {
             &project.root().join(".claude-mpm/memories/qa_agent.md"),
             "## Effective Strategies\n- Mock the clock in date tests\n",
         );
-        commit(&project);
         project.run(first).ok();
         project.json(&["remember", "Orders ship from Lyon"]);
         let untracked = git(&project, &["ls-files", "--others", "--exclude-standard"]).ok();

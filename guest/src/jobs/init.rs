@@ -52,14 +52,6 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
     Ok(Initialised { created })
 }
 
-/// Creates the workspace for a job that may be its first.
-pub fn init_if_new(ws: &Workspace) -> Result<()> {
-    if is_new(ws)? {
-        init(ws)?;
-    }
-    Ok(())
-}
-
 /// A split workspace exists as soon as the host has linked it, which is before it has any settings.
 fn is_new(ws: &Workspace) -> Result<bool> {
     Ok(!ws.exists()? || (ws.is_split() && ws.list("", false)?.is_empty()))

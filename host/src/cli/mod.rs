@@ -77,10 +77,10 @@ fn run(command: Command, globals: &Globals) -> anyhow::Result<Output> {
 
     let globals = &globals.on(match &command {
         Command::Install(args) if !args.dry_run => Occasion::Install,
-        Command::Init
-        | Command::Replay { .. }
+        Command::Init => Occasion::Create,
+        Command::Replay { .. }
         | Command::Backfill { dry_run: false }
-        | Command::Import { dry_run: false, .. } => Occasion::Create,
+        | Command::Import { dry_run: false, .. } => Occasion::Import,
         Command::Install(_)
         | Command::Backfill { .. }
         | Command::Import { .. }

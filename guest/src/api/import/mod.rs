@@ -76,7 +76,9 @@ pub fn step(
 
 impl ImportJob {
     fn advance(&mut self, ws: &Workspace, feed: &Feed) -> Result<Progress> {
-        init::init_if_new(ws)?;
+        if !ws.exists()? {
+            init::init(ws)?;
+        }
         let (plan, left) = layout::plan(&feed.sources, ws.scope.user());
         let mut done = self.next.unwrap_or(0);
         if self.next.is_none() {

@@ -184,7 +184,9 @@ impl ReplayJob {
 
     /// Runs one step of the work that writes. Returns whether there is more.
     fn advance(&mut self, ws: &Workspace) -> Result<bool> {
-        init::init_if_new(ws)?;
+        if !ws.exists()? {
+            init::init(ws)?;
+        }
         let name = Name::new("session", &self.report.session)?;
         ws.set_now(self.ended);
         if let Some(turn) = &mut self.turn {

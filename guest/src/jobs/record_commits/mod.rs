@@ -43,8 +43,8 @@ pub fn record_commits(
     let offered = read(commits)?;
     if request.follow {
         ws.require()?;
-    } else if !request.dry_run {
-        init::init_if_new(ws)?;
+    } else if !request.dry_run && !ws.exists()? {
+        init::init(ws)?;
     }
     let held = Commits::of(ws, &ws.scope)?;
     let start = if request.follow {

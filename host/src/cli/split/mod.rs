@@ -41,6 +41,8 @@ pub enum Occasion {
     Use,
     /// Also splits the workspace that is about to be created.
     Create,
+    /// The same, for a command that brings memory in and calls no `init` itself.
+    Import,
     /// Also splits an older workspace, unless it has users.
     Hook,
     /// The same, but too frequent to look for files that have come since.
@@ -81,7 +83,7 @@ fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
     };
     let is_due = match occasion {
         Occasion::Install => true,
-        Occasion::Create if files.is_empty() => true,
+        Occasion::Create | Occasion::Import if files.is_empty() => true,
         _ if files.is_empty() => false,
         Occasion::Hook | Occasion::ToolHook => {
             !untracked.iter().any(|path| path.starts_with(USERS))
