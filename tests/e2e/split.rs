@@ -109,6 +109,14 @@ fn whichever_command_comes_first_sets_up_the_whole_workspace() {
 }
 
 #[test]
+fn an_empty_folder_is_set_up_like_a_missing_one() {
+    let project = repository();
+    fs::create_dir(project.workspace()).unwrap();
+    project.run(&["backfill"]).ok();
+    assert!(project.workspace().join("config.toml").exists());
+}
+
+#[test]
 fn a_missing_private_folder_costs_no_prompt_and_is_told_of() {
     let project = split();
     let private = project.private();

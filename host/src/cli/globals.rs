@@ -274,16 +274,17 @@ impl Globals {
         if self.store.is_some() || self.read_only() {
             return Ok(());
         }
-        let is_split = || self.private_folder(place).is_some();
-        let is_first = self.occasion == Occasion::Import && !place.dir.exists() && !is_split();
-        let prepared = split::prepare(place, self.occasion, self.dir.is_none());
-        // Once it is linked, the component takes the workspace for one that is set up.
-        if is_first && is_split() {
-            self.on(Occasion::Look).open(place)?.init()?;
-        }
+        let is_new = split::prepare(place, self.occasion, self.dir.is_none());
         // Whoever asked for a workspace must hear of it. Other calls can go on as they were.
         match self.occasion {
-            Occasion::Create | Occasion::Import | Occasion::Install => prepared,
+            Occasion::Create | Occasion::Install => is_new.map(drop),
+            Occasion::Import => {
+                // Once it is linked, the component takes the workspace for one that is set up.
+                if is_new? {
+                    self.on(Occasion::Look).open(place)?.init()?;
+                }
+                Ok(())
+            }
             _ => Ok(()),
         }
     }

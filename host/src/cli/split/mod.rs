@@ -51,22 +51,23 @@ pub enum Occasion {
 }
 
 /// Splits the workspace if that is due and `is_found`, as opposed to named. In a split one it has
-/// whatever private files have turned up in the project moved.
-pub fn prepare(place: &Place, occasion: Occasion, is_found: bool) -> Result<()> {
+/// whatever private files have turned up in the project moved. Returns whether it has just linked
+/// a workspace that has no files yet.
+pub fn prepare(place: &Place, occasion: Occasion, is_found: bool) -> Result<bool> {
     let Some(link) = Link::of(&place.dir).filter(|_| occasion != Occasion::Look) else {
-        return Ok(());
+        return Ok(false);
     };
     match link.private_folder() {
-        Some(_) if occasion == Occasion::ToolHook => Ok(()),
-        Some(private) => refresh(place, &private),
+        Some(_) if occasion == Occasion::ToolHook => Ok(false),
+        Some(private) => refresh(place, &private).map(|()| false),
         None if is_found => split(place, &link, occasion),
-        None => Ok(()),
+        None => Ok(false),
     }
 }
 
-fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
+fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<bool> {
     if occasion == Occasion::ToolHook && place.dir.join(USERS).exists() {
-        return Ok(());
+        return Ok(false);
     }
     let mut project = Directory::alone(&place.dir).begin()?;
     let files = project.list(None, true)?;
@@ -75,11 +76,11 @@ fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
         .iter()
         .any(|file| file.path == super::copy::WASI_MARKER)
     {
-        return Ok(());
+        return Ok(false);
     }
     // Without git, nothing tells the person's files from those that a clone brought.
     let Some(untracked) = untracked(place, &files) else {
-        return Ok(());
+        return Ok(false);
     };
     let is_due = match occasion {
         Occasion::Install => true,
@@ -92,7 +93,7 @@ fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
     };
     // Two first hooks must not each make a folder.
     if !is_due || !project.lock(&LockName::new("link")?, LOCK_WAIT)? || link.id().is_some() {
-        return Ok(());
+        return Ok(false);
     }
     let id = uuid::Uuid::new_v4().simple().to_string();
     let private = new_folder(link, &id, place)?;
@@ -117,7 +118,8 @@ fn split(place: &Place, link: &Link, occasion: Occasion) -> Result<()> {
         "cannot link the project to its private folder: {}",
         String::from_utf8_lossy(&said.stderr).trim()
     );
-    Record::note_project(&private, place)
+    Record::note_project(&private, place)?;
+    Ok(files.is_empty())
 }
 
 /// Makes the private folder. One on another file system may not outlast the clone, as in a dev
