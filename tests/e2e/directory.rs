@@ -24,6 +24,19 @@ fn only_a_write_that_happens_creates_the_workspace() {
     assert_eq!(project.read("a/b.md"), "x");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_folder_that_is_made_anew_between_two_reads_is_seen() {
+    let project = Project::empty();
+    let mut files = begin(&project);
+    let file = path("a/b.md");
+    files.put(&file, b"old", &Absent).unwrap();
+    assert_eq!(files.read(&file, 0, 9).unwrap().content, b"old");
+    fs::remove_dir_all(project.workspace().join("a")).unwrap();
+    project.write("a/b.md", "new");
+    assert_eq!(files.read(&file, 0, 9).unwrap().content, b"new");
+}
+
 #[test]
 fn conditions_catch_a_persons_edit() {
     let project = Project::empty();

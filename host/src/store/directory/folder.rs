@@ -22,6 +22,8 @@ pub enum Readers {
 pub struct Root {
     path: PathBuf,
     dir: Option<Dir>,
+    /// The folder of the last [`Self::look`], until anything else is done here.
+    looked_in: Option<(String, Dir)>,
     readers: Readers,
 }
 
@@ -30,6 +32,7 @@ impl Root {
         Self {
             path: path.to_owned(),
             dir: None,
+            looked_in: None,
             readers,
         }
     }
@@ -45,6 +48,7 @@ impl Root {
 
     /// Opens the folder (`""` is the root), if it exists.
     pub fn existing(&mut self, folder: &str) -> io::Result<Option<Dir>> {
+        self.looked_in = None;
         if self.dir.is_none() {
             self.dir = open_root(&self.path)?;
         }
@@ -59,6 +63,22 @@ impl Root {
             }
         }
         dir.map_or_else(|| root.try_clone(), Ok).map(Some)
+    }
+
+    /// Finds a file that is only to be read. A run of such files in one folder opens that once.
+    pub fn look(&mut self, folder: &str, name: &str) -> io::Result<Option<(&Dir, Metadata)>> {
+        let mut metadata = match &self.looked_in {
+            Some((last, dir)) if last == folder => regular_file(dir, name)?,
+            _ => None,
+        };
+        // A file that seems to be missing may be in a folder that was made anew.
+        if metadata.is_none()
+            && let Some(dir) = self.existing(folder)?
+        {
+            metadata = regular_file(&dir, name)?;
+            self.looked_in = Some((folder.to_owned(), dir));
+        }
+        Ok(self.looked_in.as_ref().map(|(_, dir)| dir).zip(metadata))
     }
 
     /// Removes `folder` and then its parents, for as long as they are empty and begin with `within`.

@@ -154,7 +154,9 @@ impl Access {
 impl Files for Access {
     fn stat(&mut self, path: &FilePath) -> Result<Option<Entry>, Failure> {
         self.attempt("read", path.as_str(), |root| {
-            Ok(find(root, path)?.map(|(_, metadata)| entry(path.to_string(), &metadata)))
+            let (folder, name) = split(path);
+            let found = root.look(folder, name)?;
+            Ok(found.map(|(_, metadata)| entry(path.to_string(), &metadata)))
         })
     }
 
@@ -186,8 +188,9 @@ impl Files for Access {
             let (file, metadata) = match open {
                 Some(open) => open,
                 None => {
-                    let (dir, _) = find(root, path)?.ok_or_else(|| missing(path))?;
-                    open_file(&dir, split(path).1, OpenOptions::new().read(true))?
+                    let (folder, name) = split(path);
+                    let (dir, _) = root.look(folder, name)?.ok_or_else(|| missing(path))?;
+                    open_file(dir, name, OpenOptions::new().read(true))?
                 }
             };
             let length = length.min(metadata.len().saturating_sub(offset));
