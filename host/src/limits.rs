@@ -71,7 +71,7 @@ impl Limits {
             Limit::ModelCalls => ("model call", self.model_calls.to_string(), "model-calls"),
             Limit::Steps => ("step", self.steps.to_string(), "steps"),
         };
-        let fix = format!("if you trust it, raise the limit (--max-{flag})");
+        let fix = format!("if you trust it, raise the limit (the command has --max-{flag})");
         Error::new(
             ErrorKind::Limit,
             format!("the component passed its {what} limit of {figure}; {fix}"),
