@@ -26,7 +26,7 @@ pub fn init(ws: &Workspace) -> Result<Initialised> {
         let files = [
             (layout::GITIGNORE, layout::IGNORED.to_owned()),
             (layout::GITATTRIBUTES, layout::MERGED.to_owned()),
-            (layout::CONFIG, config::template()),
+            (layout::CONFIG, config::template(ws.options.profile)),
             (layout::AGENTS_README, AGENTS_README.to_owned()),
         ];
         created = create_missing(

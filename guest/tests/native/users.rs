@@ -177,3 +177,22 @@ fn a_host_can_make_a_call_with_no_user_an_error() {
     })
     .unwrap();
 }
+
+#[test]
+fn the_profile_of_init_holds_for_the_calls_that_name_none() {
+    let host = Memory::default();
+    call_as(&host, r#"{"profile": "conversation"}"#, api::init).unwrap();
+    host.record("chat", [event("user", "My parcel goes to the neighbour")]);
+    let hits = |options: Value| {
+        let found = call_as(&host, &options.to_string(), |ws| {
+            api::recall(ws, "parcel", "")
+        });
+        found.map(|found| found["hits"].as_array().unwrap().len())
+    };
+    assert_eq!(hits(json!({"user": "ana"})).unwrap(), 0);
+    assert!(hits(json!({"user": "ana", "profile": "coding"})).unwrap() > 0);
+
+    host.write("config.toml", "profile = \"chat\"\n");
+    let error = hits(json!({"user": "ana"})).unwrap_err();
+    assert!(error.message.contains("line 1"), "{error}");
+}

@@ -5,6 +5,7 @@ mod read;
 
 use std::collections::BTreeMap;
 
+use memwit_types::Profile;
 pub use read::{Fault, parse, parse_onto};
 
 use crate::base::name::Name;
@@ -37,13 +38,15 @@ macro_rules! settings {
         #[derive(Clone, Debug)]
         pub struct Config {
             $(pub $table: $Table,)*
+            /// The profile of the calls that name none.
+            pub profile: Option<Profile>,
             /// The `[agents.NAME]` tables, by name.
             per_agent: BTreeMap<String, AgentOverrides>,
         }
 
         impl Default for Config {
             fn default() -> Self {
-                Self { $($table: $Table { $($key: $default,)* },)* per_agent: BTreeMap::new() }
+                Self { $($table: $Table { $($key: $default,)* },)* profile: None, per_agent: BTreeMap::new() }
             }
         }
 
@@ -192,7 +195,13 @@ impl Config {
 }
 
 /// Renders the file that `init` writes.
-pub fn template() -> String {
+pub fn template(profile: Option<Profile>) -> String {
+    let profile = match profile {
+        Some(Profile::Conversation) => {
+            "profile = \"conversation\"  # for the calls that name none\n"
+        }
+        Some(Profile::Coding) | None => "",
+    };
     // An unset cap leaves the host's in force, so that is the default to show.
     let settings = SETTINGS
         .replace(
@@ -209,7 +218,7 @@ pub fn template() -> String {
         );
     format!(
         "# memwit's settings for this workspace. All are optional; the values shown are the defaults.\n\
-         format = {FORMAT}\n{settings}\n\
+         format = {FORMAT}\n{profile}{settings}\n\
          # One agent's own size_kb and auto_learning:\n# [agents.\"code-reviewer\"]\n# size_kb = 16\n"
     )
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use memwit_types::Profile;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -206,9 +207,24 @@ impl Reader<'_> {
                     }
                 }
             }
+            None if path == "profile" => config.profile = Some(self.profile(value)?),
             None => self.unknown(path, value, likely_key(path)),
         }
         Ok(())
+    }
+
+    fn profile(&self, value: &Spanned<DeValue>) -> Result<Profile> {
+        match &*self.spelling(value).to_lowercase() {
+            "coding" => Ok(Profile::Coding),
+            "conversation" => Ok(Profile::Conversation),
+            other => {
+                let message = format!(
+                    "profile is {}; set it to \"coding\" or \"conversation\"",
+                    quote(other)
+                );
+                Err(self.wrong(value.span().start, &message))
+            }
+        }
     }
 
     fn unknown(&mut self, key: &str, value: &Spanned<DeValue>, likely: Option<&str>) {
@@ -263,7 +279,7 @@ fn likely_key(path: &str) -> Option<&'static str> {
     let score = |key: &str| {
         strsim::jaro_winkler(&name(path), &name(key)) + strsim::jaro_winkler(path, key) / 4.0
     };
-    let keys = KEYS.iter().copied().chain(["format"]);
+    let keys = KEYS.iter().copied().chain(["format", "profile"]);
     keys.filter(|key| likely(&name(path), [&*name(key)]).is_some())
         .max_by(|a, b| score(a).total_cmp(&score(b)))
 }

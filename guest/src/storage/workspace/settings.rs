@@ -22,6 +22,7 @@ impl Workspace<'_> {
                 self.call.flaw.replace(Some(error));
             }
         }
+        self.options.profile = self.options.profile.or(self.config.profile);
         Ok(())
     }
 

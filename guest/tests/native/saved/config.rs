@@ -44,7 +44,7 @@ fn every_spelling_sets_the_same() {
             .replace("20", "“20”"),
         CLEAN.replace("[flush]\n", "; ours\nflush."),
         format!("```toml\n{CLEAN}```\n"),
-        format!("{}\n{CLEAN}", config::template()),
+        format!("{}\n{CLEAN}", config::template(None)),
         format!("{CLEAN}{CLEAN}"),
     ] {
         assert_eq!(
