@@ -6,14 +6,13 @@ use std::ops::Range;
 use memwit_types::Touch;
 
 use super::eraser::{ERASED, Left, Said};
-use super::origin::{Likeness, Words};
 use super::plan::{Losses, Plan};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
 use crate::base::markdown::{Kind, parse};
 use crate::base::name::Name;
 use crate::base::path::file_name;
-use crate::base::text::line_breaks;
+use crate::base::text::{Likeness, Words, line_breaks};
 use crate::jobs::flush::FlushState;
 use crate::memory::derived;
 use crate::memory::item::{self, Item};
@@ -150,7 +149,7 @@ impl Plan<'_> {
                     texts
                         .into_iter()
                         .flatten()
-                        .any(|text| loss.gave(text, Likeness::Reworded))
+                        .any(|text| loss.gave(text, Likeness::Loose))
                 })
         })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::base::name::session_name;
-use crate::base::text::ELLIPSIS;
+use crate::base::text::{Likeness, Words};
 use crate::base::time::Timestamp;
 use crate::memory::event::Event;
 use crate::memory::log::LogLine;
@@ -69,70 +69,10 @@ impl Source {
     }
 }
 
-/// How closely a line follows a text, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
-    None,
-    /// The line has some of the text's words, in their order, or all of them among others.
-    Reworded,
-    Part,
-    Beginning,
-    Same,
-}
-
-/// A text's words in lower case, each after a space.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Words(String);
-
-impl Words {
-    pub fn of(text: &str) -> Self {
-        let words = text
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty());
-        Self(
-            words
-                .flat_map(|word| [" ", word])
-                .collect::<String>()
-                .to_lowercase(),
-        )
-    }
-
-    /// Extracts the words of a snapshot's or a summary's line, without its label.
-    pub fn of_line(line: &str) -> Self {
-        Self::of(copies::unlabelled(line))
-    }
-
-    /// Extracts the words of an event's text, alone and with its detail, since lines are made from
-    /// both.
-    pub fn of_event(text: &str, detail: Option<&str>) -> impl Iterator<Item = Self> {
-        let whole = detail.map(|detail| Self::of(&format!("{text} {detail}")));
-        whole.into_iter().chain([Self::of(text)])
-    }
-
-    /// Rates how closely this line follows `text`.
-    pub fn likeness(&self, text: &Self) -> Likeness {
-        let count = |words: &Self| words.0.matches(' ').count();
-        let mut rest = text.0.split(' ');
-        if self.0.is_empty() {
-            Likeness::None
-        } else if self == text {
-            Likeness::Same
-        } else if text.0.starts_with(&self.0) {
-            Likeness::Beginning
-        } else if text.0.contains(&self.0) {
-            Likeness::Part
-        } else if (count(self) >= 3
-            && self
-                .0
-                .split(' ')
-                .all(|word| rest.any(|other| other == word)))
-            || (self.0.contains(&text.0) && count(text) >= 2)
-        {
-            Likeness::Reworded
-        } else {
-            Likeness::None
-        }
-    }
+/// Extracts the words of an event's text, alone and with its detail, since lines are made from both.
+pub fn words_of_event(text: &str, detail: Option<&str>) -> impl Iterator<Item = Words> {
+    let whole = detail.map(|detail| Words::of(&format!("{text} {detail}")));
+    whole.into_iter().chain([Words::of(text)])
 }
 
 /// What a change does to one session's text.
@@ -150,7 +90,7 @@ impl Loss {
     /// Whether a line made from this session follows the lost text `at_least` this closely, and
     /// more closely than any text that stays.
     pub fn gave(&self, line: &str, at_least: Likeness) -> bool {
-        let line = Words::of_line(line);
+        let line = Words::of(copies::unlabelled(line));
         // Where in its event a line begins says nothing about which event it is from.
         let rank = |text: &Words| match line.likeness(text) {
             Likeness::Beginning => Likeness::Part,
@@ -159,11 +99,4 @@ impl Loss {
         let lost = self.before.iter().map(rank).max().unwrap_or(Likeness::None);
         lost >= at_least && self.after.iter().all(|text| rank(text) < lost)
     }
-}
-
-/// Whether a line is only the beginning of an item.
-pub fn is_cut_from(line: &str, text: &str) -> bool {
-    line.strip_suffix(ELLIPSIS).is_some_and(|start| {
-        start.len() >= 40 && copies::wording(text).starts_with(&copies::wording(start))
-    })
 }

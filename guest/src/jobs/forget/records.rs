@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::eraser::{ERASED, Left, Said};
-use super::origin::{Loss, Source, Words};
+use super::origin::{Loss, Source, words_of_event};
 use super::plan::{Losses, Plan};
 use crate::base::error::Result;
 use crate::base::id::Id;
@@ -150,7 +150,7 @@ impl Plan<'_> {
             self.latest = self.latest.max(event.at);
             self.spread += usize::from(!goes_whole);
             loss.before
-                .extend(Words::of_event(&event.text, event.detail.as_deref()));
+                .extend(words_of_event(&event.text, event.detail.as_deref()));
             loss.agents.extend(event.agent);
             let text = match left {
                 Left::Nothing if purges || goes_whole => {
@@ -176,7 +176,7 @@ impl Plan<'_> {
         if !loss.before.is_empty() {
             let words = kept
                 .iter()
-                .flat_map(|(text, detail)| Words::of_event(text, detail.as_deref()));
+                .flat_map(|(text, detail)| words_of_event(text, detail.as_deref()));
             loss.after = words.collect();
             losses.insert(session.to_owned(), loss);
         }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidates::{CandidateFiles, Clue};
-use super::origin::{self, Likeness, Source, Words};
+use super::origin::{Source, words_of_event};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
-use crate::base::text::{UNMARKED_CUT_CHARS, normalise};
+use crate::base::text::{ELLIPSIS, Excerpt, Likeness, Words, normalise};
 use crate::base::time::Timestamp;
 use crate::memory::derived;
 use crate::memory::event::Event;
@@ -18,6 +18,9 @@ use crate::recall::locate::{self, Located};
 use crate::storage::jsonl::{self, Position};
 use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
+
+/// A shorter text that was cut may be the beginning of other facts too.
+const SURE_CUT_BYTES: usize = 43;
 
 #[derive(Clone, Debug)]
 pub struct Taken {
@@ -158,15 +161,13 @@ impl<'w> Selection<'w> {
             return Ok(());
         };
         let plain = split_citations(&item.text).0;
-        let line = Words::of_line(&plain);
-        let may_be_cut = kind == FileKind::Snapshot && plain.chars().count() >= UNMARKED_CUT_CHARS;
+        // Only a snapshot cuts a text without saying so.
+        let line = Excerpt::of(copies::unlabelled(&plain), kind == FileKind::Snapshot);
         let mut found = Vec::new();
         each_event(ws, path, |event| {
-            let texts = Words::of_event(&event.text, event.detail.as_deref());
-            let likeness = match texts.map(|text| line.likeness(&text)).max() {
-                Some(Likeness::Beginning) if !may_be_cut => Likeness::Part,
-                likeness => likeness.unwrap_or(Likeness::None),
-            };
+            let texts = words_of_event(&event.text, event.detail.as_deref());
+            let likeness = texts.map(|text| line.likeness(&text)).max();
+            let likeness = likeness.unwrap_or(Likeness::None);
             found.extend((likeness >= Likeness::Part).then_some((likeness, event)));
         })?;
         let closest = found.iter().map(|(likeness, _)| *likeness).max();
@@ -210,11 +211,14 @@ impl<'w> Selection<'w> {
         };
         let texts = || self.items.values().map(|item| &item.text);
         let keys: BTreeSet<String> = texts().map(|text| key(text)).collect();
-        let cut: Vec<&String> = texts().filter(|text| text.ends_with("...")).collect();
+        let cut = texts().filter(|text| text.ends_with(ELLIPSIS) && text.len() >= SURE_CUT_BYTES);
+        let cut = Vec::from_iter(cut.map(|text| Excerpt::of(text, false)));
         let is_twin = |line: &&LogLine| {
             line.op == Op::Add
                 && (keys.contains(&key(&line.text))
-                    || cut.iter().any(|cut| origin::is_cut_from(cut, &line.text)))
+                    || cut
+                        .iter()
+                        .any(|cut| cut.is_cut_from(&Words::of(&line.text))))
         };
         let twins = self.lines.values().flatten().filter(is_twin);
         for id in twins.map(|line| line.id.clone()).collect::<Vec<_>>() {

@@ -2,6 +2,7 @@
 
 pub mod copies;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
-use crate::base::text::{self, Excerpt, comparable, holds_words};
+use crate::base::text::{self, Excerpt, Words, comparable, holds_words};
 use crate::base::time::Timestamp;
 use crate::memory::fact::Origin;
 use crate::memory::log::{Log, LogLine, Op, Standing};
@@ -72,6 +73,8 @@ pub struct Retired {
     wordings: Vec<String>,
     /// The text that replaced the item.
     successor: Option<String>,
+    #[serde(skip)]
+    words: OnceCell<Words>,
 }
 
 impl Retired {
@@ -105,6 +108,7 @@ impl Retired {
             text: comparable(text),
             wordings,
             successor: successor.map(str::to_owned),
+            words: OnceCell::new(),
         }
     }
 
@@ -142,15 +146,13 @@ impl Retired {
 
     /// Returns whether a line is a cut copy of the item, or with [`Extent::Words`] any restatement.
     fn gave(&self, excerpt: &Excerpt) -> bool {
-        let is_from = |whole: &str| match self.extent {
+        let is_from = |whole: &Words| match self.extent {
             Extent::Words => excerpt.is_from(whole),
-            _ => excerpt.is_cut && whole.starts_with(&excerpt.wording) && excerpt.is_from(whole),
+            _ => excerpt.is_cut_from(whole),
         };
-        is_from(&self.text)
-            && !self
-                .successor
-                .as_ref()
-                .is_some_and(|successor| is_from(&comparable(successor)))
+        let is_from_successor = |successor: &String| is_from(&Words::of(successor));
+        is_from(self.words.get_or_init(|| Words::of(&self.text)))
+            && !self.successor.as_ref().is_some_and(is_from_successor)
     }
 }
 
@@ -276,7 +278,7 @@ impl Forgotten {
             return Some(text.to_owned());
         }
         if kind.is_derived() || kind == FileKind::Agent {
-            let excerpt = Excerpt::of(&plain, kind.is_derived());
+            let excerpt = copies::excerpt(kind, &plain);
             if covering.iter().any(|item| item.gave(&excerpt)) {
                 return None;
             }
