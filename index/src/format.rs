@@ -69,8 +69,11 @@ pub fn decode(list: &[u8], mut each: impl FnMut(Posting)) -> Option<()> {
     let mut item = 0u32;
     while !from.0.is_empty() {
         let step = from.small()?;
-        let count = if step & 1 == 0 { 1 } else { from.byte()? };
-        let class = from.byte()?;
+        // Whether there is a count is hard to predict, so no jump depends on it.
+        let has_count = step & 1;
+        let (first, class) = (*from.0.first()?, *from.0.get(has_count as usize)?);
+        let count = std::hint::select_unpredictable(has_count == 0, 1, first);
+        from.0 = &from.0[1 + has_count as usize..];
         item = item.checked_add(step >> 1)?;
         each(Posting { item, count, class });
     }

@@ -32,6 +32,7 @@ mod pages;
 mod reader;
 mod scorer;
 mod segment;
+mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -40,5 +41,5 @@ pub use format::Row;
 pub use merge::merge;
 pub use pages::{NoFiles, Storage};
 pub use reader::{Damaged, Part, Reader};
-pub use scorer::{Bm25, Class, Context, Frequency, Match, Scorer, Weights, best, idf};
+pub use scorer::{Bm25, Class, Context, Frequency, Match, Scorer, Weights, best, idf, larger};
 pub use segment::Segment;

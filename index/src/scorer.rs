@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::reader::{Damaged, Reader};
+use crate::tally::Tallies;
 
 /// BM25's parameters.
 #[derive(Clone, Copy)]
@@ -45,9 +46,11 @@ pub struct Class {
 
 /// How the items of a scored document lend their terms to each other.
 pub struct Context {
-    /// The share of a term's worth that goes to the item at each distance. Only the best offer
-    /// counts, so a run of near matches adds up to no more than one.
-    pub neighbours: [(i32, f32); 4],
+    /// The shares of a term's worth that go to the two items before, in their order. Only the best
+    /// offer counts, so a run of near matches adds up to no more than one.
+    pub before: [f32; 2],
+    /// The same for the two after.
+    pub after: [f32; 2],
     /// The share for the item after one that asks, which then matches with no term of its own.
     pub answer: f32,
     /// Of a term that an item both has and is lent, the lesser counts this much.
@@ -73,7 +76,7 @@ impl Frequency {
     }
 }
 
-/// What a term is worth. The pairs are by [`Class::is_apart`].
+/// What a term is worth, which is never less than 0. The pairs are by [`Class::is_apart`].
 #[derive(Clone, Copy, Default)]
 pub struct Weights {
     /// In an item that has it exactly.
@@ -98,19 +101,18 @@ pub struct Match {
 }
 
 #[derive(Clone, Copy)]
-struct Hit {
-    item: u32,
+pub(crate) struct Hit {
+    pub item: u32,
     count: u8,
-    class: u8,
-    is_exact: bool,
+    pub class: u8,
+    pub is_exact: bool,
     /// Whether the item has no earlier hit for the same term of the query.
     is_first: bool,
 }
 
-/// The hits of one term in one document, or some of them.
+/// The hits of one term in one document, or some of them. They end where the next run starts.
 struct Run {
-    hits: Range<u32>,
-    document: u32,
+    start: u32,
     term: u8,
     /// The document's run before this one, or else 0.
     previous: u32,
@@ -120,30 +122,7 @@ struct Document {
     items: Range<u32>,
     half_at: Option<f32>,
     last_run: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    score: f32,
-    /// The most that the term numbered `term` is worth in the item, and is lent to it. Neither is in
-    /// `score` yet.
-    own: f32,
-    lent: f32,
-    term: u8,
-    terms: u8,
-    class: Option<u8>,
-    is_answer: bool,
-}
-
-impl Tally {
-    #[inline(always)]
-    fn total(&self, echo: f32) -> f32 {
-        if self.own > self.lent {
-            self.score + self.own + echo * self.lent
-        } else {
-            self.score + self.lent + echo * self.own
-        }
-    }
+    last_term: u8,
 }
 
 /// The scores for one query, of at most 255 terms.
@@ -157,11 +136,10 @@ pub struct Scorer<'r> {
     runs: Vec<Run>,
     /// By term, from 1.
     weights: Vec<Weights>,
-    /// For each item, one bit for having the latest term at all and one for having it exactly.
+    /// For each item, one bit for having the latest term at all and one for having it exactly. It is
+    /// empty for a term with one list, in which no item comes twice.
     seen: Vec<u8>,
-    /// By an item's place in the document that is being scored, and all zero in between.
-    tallies: Vec<Tally>,
-    touched: Vec<u32>,
+    tallies: Tallies,
     order: Vec<u32>,
 }
 
@@ -178,10 +156,10 @@ impl<'r> Scorer<'r> {
             items,
             half_at,
             last_run: 0,
+            last_term: 0,
         };
         let no_run = Run {
-            hits: 0..0,
-            document: 0,
+            start: 0,
             term: 0,
             previous: 0,
         };
@@ -197,9 +175,8 @@ impl<'r> Scorer<'r> {
             hits: Vec::with_capacity(room),
             runs,
             weights: vec![Weights::default()],
-            seen: vec![0; reader.len().div_ceil(4) as usize],
-            tallies: Vec::new(),
-            touched: Vec::new(),
+            seen: Vec::new(),
+            tallies: Tallies::default(),
             order: Vec::new(),
         }
     }
@@ -216,14 +193,19 @@ impl<'r> Scorer<'r> {
         weigh: impl FnOnce(Frequency) -> Weights,
     ) -> Result<bool, Damaged> {
         let mut frequency = Frequency::default();
-        self.seen.fill(0);
+        self.seen.clear();
+        if !matches!(forms, [(_, false)]) {
+            self.seen.resize(self.reader.len().div_ceil(4) as usize, 0);
+        }
         let (hits, runs) = (self.hits.len(), self.runs.len());
         for (form, is_prefix) in forms {
             self.gather(form, *is_prefix, most, &mut frequency)?;
         }
         if frequency.items() > most {
             for run in self.runs.drain(runs..).rev() {
-                self.documents[run.document as usize].last_run = run.previous;
+                let number = self.reader.document(self.hits[run.start as usize].item);
+                let document = &mut self.documents[number as usize];
+                (document.last_run, document.last_term) = (run.previous, 0);
             }
             self.hits.truncate(hits);
             return Ok(false);
@@ -244,26 +226,26 @@ impl<'r> Scorer<'r> {
             let mut current = u32::MAX;
             let mut is_scored = false;
             list.each(|posting, number| {
-                let is_exact = is_whole && posting.count > 0;
-                let seen = &mut self.seen[posting.item as usize / 4];
-                let shift = posting.item % 4 * 2;
-                let before = *seen >> shift;
+                let is_exact = is_whole & (posting.count > 0);
+                let mut before = 0;
+                if let Some(seen) = self.seen.get_mut(posting.item as usize / 4) {
+                    let shift = posting.item % 4 * 2;
+                    before = *seen >> shift;
+                    *seen |= (1 | u8::from(is_exact) << 1) << shift;
+                }
                 if before & 2 != 0 {
                     return;
                 }
-                *seen |= (1 | u8::from(is_exact) << 1) << shift;
-                let at = self.hits.len() as u32;
                 if number != current {
                     current = number;
                     let document = &mut self.documents[number as usize];
                     is_scored = document.half_at.is_some();
-                    let is_new = self.runs[document.last_run as usize].term != term;
-                    found.documents += usize::from(is_scored && is_new);
+                    found.documents += usize::from(is_scored & (document.last_term != term));
+                    document.last_term = term;
                     let previous =
                         std::mem::replace(&mut document.last_run, self.runs.len() as u32);
                     self.runs.push(Run {
-                        hits: at..at,
-                        document: number,
+                        start: self.hits.len() as u32,
                         term,
                         previous,
                     });
@@ -272,7 +254,7 @@ impl<'r> Scorer<'r> {
                 let group = usize::from(self.classes[usize::from(posting.class)].is_apart);
                 found.exactly[group] += usize::from(is_exact);
                 found.at_all[group] += usize::from(is_first);
-                found.other_items += usize::from(is_first && !is_scored);
+                found.other_items += usize::from(is_first & !is_scored);
                 self.hits.push(Hit {
                     item: posting.item,
                     count: posting.count,
@@ -280,9 +262,6 @@ impl<'r> Scorer<'r> {
                     is_exact,
                     is_first,
                 });
-                if let Some(run) = self.runs.last_mut() {
-                    run.hits.end = at + 1;
-                }
             })?;
             Some(found.items() <= most)
         })
@@ -306,111 +285,32 @@ impl<'r> Scorer<'r> {
             self.order.push(run);
             run = self.runs[run as usize].previous;
         }
-        let length = document.items.len();
-        if self.tallies.len() < length {
-            self.tallies.resize(length, Tally::default());
-        }
         let context = self.context.as_ref().filter(|_| document.half_at.is_some());
-        let mut items = Items {
-            tallies: &mut self.tallies[..length],
-            touched: &mut self.touched,
-            echo: context.map_or(0.0, |context| context.echo),
-        };
+        let mut tallies = self.tallies.begin(document.items.clone(), context);
         let mut whole = 0.0;
         let mut count = 0.0;
         while let Some(run) = self.order.pop() {
-            let Run { hits, term, .. } = &self.runs[run as usize];
-            let weights = &self.weights[usize::from(*term)];
-            for hit in &self.hits[hits.start as usize..hits.end as usize] {
+            let Run { start, term, .. } = self.runs[run as usize];
+            let next = self.runs.get(run as usize + 1);
+            let end = next.map_or(self.hits.len(), |next| next.start as usize);
+            let weights = &self.weights[usize::from(term)];
+            let by_exactness = [weights.partial, weights.exact];
+            for hit in &self.hits[start as usize..end] {
                 let class = &self.classes[usize::from(hit.class)];
-                let place = hit.item - document.items.start;
-                items.add(place, *term, hit, class, weights, context);
-                count += if hit.is_first { class.in_document } else { 0.0 };
+                let weight = by_exactness[usize::from(hit.is_exact)][usize::from(class.is_apart)];
+                let times = f32::from(hit.count.max(1));
+                let worth = weight * class.boost * times / (times + class.half_at);
+                tallies.add(hit, term, worth, class.asks);
+                count += class.in_document * f32::from(u8::from(hit.is_first));
             }
             let next = self.order.last().map(|&next| self.runs[next as usize].term);
-            if let Some(half_at) = document.half_at.filter(|_| next != Some(*term)) {
+            if let Some(half_at) = document.half_at.filter(|_| next != Some(term)) {
                 whole += weights.document * count / (count + half_at);
                 count = 0.0;
             }
         }
-        items.take_matches(document.items.start, matches);
+        tallies.finish(matches);
         whole
-    }
-}
-
-/// The tallies of one document's items.
-struct Items<'a> {
-    tallies: &'a mut [Tally],
-    touched: &'a mut Vec<u32>,
-    echo: f32,
-}
-
-impl Items<'_> {
-    #[inline(always)]
-    fn add(
-        &mut self,
-        place: u32,
-        term: u8,
-        hit: &Hit,
-        class: &Class,
-        weights: &Weights,
-        context: Option<&Context>,
-    ) {
-        let weight = if hit.is_exact {
-            weights.exact
-        } else {
-            weights.partial
-        };
-        let count = f32::from(hit.count.max(1));
-        let worth =
-            weight[usize::from(class.is_apart)] * class.boost * count / (count + class.half_at);
-        if let Some(tally) = self.at(place, term) {
-            tally.own = larger(tally.own, worth);
-            tally.terms += u8::from(hit.is_exact);
-            tally.class = Some(hit.class);
-        }
-        let Some(context) = context else { return };
-        if class.asks
-            && let Some(answer) = self.at(place + 1, term)
-        {
-            answer.lent = larger(answer.lent, context.answer * worth);
-            answer.is_answer = true;
-        }
-        for (distance, share) in context.neighbours {
-            if let Some(neighbour) = self.at(place.wrapping_add_signed(distance), term) {
-                neighbour.lent = larger(neighbour.lent, share * worth);
-            }
-        }
-    }
-
-    /// Returns an item's tally, with the earlier terms added up.
-    #[inline(always)]
-    fn at(&mut self, place: u32, term: u8) -> Option<&mut Tally> {
-        let tally = self.tallies.get_mut(place as usize)?;
-        if tally.term != term {
-            if tally.term == 0 {
-                self.touched.push(place);
-            } else {
-                tally.score = tally.total(self.echo);
-                (tally.own, tally.lent) = (0.0, 0.0);
-            }
-            tally.term = term;
-        }
-        Some(tally)
-    }
-
-    fn take_matches(self, first: u32, matches: &mut Vec<Match>) {
-        for place in self.touched.drain(..) {
-            let tally = std::mem::take(&mut self.tallies[place as usize]);
-            if tally.class.is_some() || tally.is_answer {
-                matches.push(Match {
-                    item: first + place,
-                    score: tally.total(self.echo),
-                    terms: tally.terms,
-                    class: tally.class,
-                });
-            }
-        }
     }
 }
 
@@ -419,8 +319,9 @@ pub fn best(matches: &[Match]) -> f32 {
     matches.iter().map(|found| found.score).fold(0.0, larger)
 }
 
-/// Like [`f32::max`], which is slow in WebAssembly for its care of NaN.
+/// Like [`f32::max`] for scores, which are never negative and so are ordered as their bits are. In
+/// WebAssembly, a choice between floats is a jump that the processor cannot predict.
 #[inline(always)]
-fn larger(one: f32, other: f32) -> f32 {
-    if other > one { other } else { one }
+pub fn larger(one: f32, other: f32) -> f32 {
+    f32::from_bits(one.to_bits().max(other.to_bits()))
 }

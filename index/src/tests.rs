@@ -205,7 +205,8 @@ fn an_item_has_each_term_once_in_its_best_form() {
 #[test]
 fn neighbours_lend_their_terms_and_only_an_answer_matches_by_them_alone() {
     let context = Context {
-        neighbours: [(-2, 0.125), (-1, 0.25), (1, 0.5), (2, 0.125)],
+        before: [0.125, 0.25],
+        after: [0.5, 0.125],
         answer: 0.75,
         echo: 0.5,
     };

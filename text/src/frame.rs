@@ -108,7 +108,8 @@ fn letters(text: &str) -> impl Iterator<Item = (u8, Range<usize>)> {
             at += length;
             let read = match c {
                 'a'..='k' | 'm'..='z' => Some(c as u8),
-                ..'0' => None,
+                'A'..='K' | 'M'..='Z' => Some(c.to_ascii_lowercase() as u8),
+                ..'0' | ':'..='@' | '['..='`' | '{'..='\x7f' => None,
                 '\u{3040}'..='\u{9fff}' => Some(b'?'),
                 _ => letter(c),
             };

@@ -1,6 +1,6 @@
 //! The background job: all that is due and may need the model.
 
-use memwit_types::{Collected, Compacted, Embedded, GcRequest, Maintained, Turn};
+use memwit_types::{Action, Collected, Compacted, Embedded, GcRequest, Maintained, Turn};
 use serde::{Deserialize, Serialize};
 
 use super::collect_garbage;
@@ -42,8 +42,16 @@ pub struct MaintainJob {
     curated: bool,
     compact: Option<Compacted>,
     compacted: bool,
+    /// Whether the index has the summaries that this job wrote.
+    reindexed: bool,
     tidied: bool,
     meaning: Option<Embedded>,
+}
+
+impl MaintainJob {
+    fn has_summarised(&self) -> bool {
+        self.compact.is_some() || self.compress.outcome().action != Action::Skipped
+    }
 }
 
 impl Job for MaintainJob {
@@ -168,12 +176,13 @@ pub fn step(ws: &Workspace, job: &mut MaintainJob) -> Result<Progress> {
         let progress = roll_up_log::step(ws, job.compact.get_or_insert_default(), false)?;
         job.compacted = !progress.more;
         return Ok(Progress::more(progress.done, progress.total));
+    } else if !job.reindexed && job.has_summarised() {
+        job.reindexed = !search::catch_up(ws)?;
     } else {
         if !job.tidied {
             job.compacted = true;
             job.tidied = true;
             tidy::thin_rollups(ws)?;
-
             tidy::take_survey(ws)?;
         }
         return search::embed(ws, &mut job.meaning);

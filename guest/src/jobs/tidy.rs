@@ -123,7 +123,7 @@ pub fn take_survey(ws: &Workspace) -> Result<()> {
         .iter()
         .filter(|(_, file)| !survey.is_active(&file.path))
         .count();
-    if search::adopt(ws, &survey)? {
+    if search::adopt(ws, &mut survey)? {
         survey.save(ws);
     }
     Ok(())

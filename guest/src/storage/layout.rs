@@ -168,7 +168,9 @@ impl Scope {
     }
 
     pub fn path(&self, relative: &str) -> String {
-        [&self.prefix, relative].concat()
+        let mut path = String::with_capacity(self.prefix.len() + relative.len());
+        path.push_str(&self.prefix);
+        path + relative
     }
 
     /// Returns the folder that holds the whole scope, which is empty for the workspace's root.
@@ -515,7 +517,7 @@ pub fn snapshot_time(file_name: &str) -> Option<chrono::NaiveDateTime> {
 }
 
 /// What a file in the workspace is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::FromRepr)]
 pub enum FileKind {
     /// `MEMORY.md`, daily notes, any other markdown under `memory/`, and the memory tool's notes.
     Notes,

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use crate::base::name::Name;
 use crate::jobs::{flush, maintain};
-use crate::tests::recall::texts;
+use crate::recall::search;
+use crate::tests::recall::{hits_as, snapshot, texts};
 use crate::tests::support::api;
-use crate::tests::support::{Memory, event};
+use crate::tests::support::{Memory, OPTIONS, event};
 
 const SESSIONS: usize = 220;
 const DAY: i64 = 86_400;
@@ -130,6 +131,55 @@ fn a_write_within_old_markdown_shows_in_the_next_query() {
     host.job(api::maintain).unwrap();
     host.write_in_place("sessions/today-2020-01-10.md", "- A badger\n");
     assert_eq!(texts(&host, "badger"), ["A badger"]);
+}
+
+#[test]
+fn a_snapshot_is_searched_only_without_its_session_or_when_it_is_asked_for() {
+    let host = aged();
+    (0..30).for_each(|number| snapshot(&host, &format!("s{number}")));
+    let foreign = |day: u32, text: &str| {
+        let path = format!("flushes/flush_202001{day}_101500.md");
+        (path, format!("Session: `theirs`\n\n- {text}\n"))
+    };
+    let (path, text) = foreign(10, "A walrus");
+    host.write(&path, text);
+    host.wait(5);
+    host.job(api::maintain).unwrap();
+    let kinds = |query: &str, request: Value| {
+        let [hits, fresh] = [&host, &without_caches(&host)]
+            .map(|host| hits_as(host, OPTIONS, query, request.clone()));
+        assert_eq!(hits, fresh);
+        let mut kinds = Vec::from_iter(hits.iter().map(|hit| hit["kind"].to_string()));
+        kinds.dedup();
+        kinds.join(" ").replace('"', "")
+    };
+
+    snapshot(&host, "s40");
+    host.listed.set(0);
+    assert!(!kinds("coin7", json!({})).contains("snapshot"));
+    assert!(host.listed.get() < 20, "{} entries", host.listed.get());
+    assert_eq!(kinds("coin7", json!({"kind": "snapshot"})), "snapshot");
+    assert_eq!(kinds("walrus", json!({})), "snapshot");
+
+    host.write_in_place(&path, foreign(10, "A badger").1);
+    assert_eq!(kinds("badger", json!({})), "snapshot");
+    let (path, text) = foreign(11, "A stoat");
+    host.write(&path, text);
+    assert_eq!(kinds("stoat", json!({})), "snapshot");
+    host.job(api::maintain).unwrap();
+    host.files.borrow_mut().remove("sessions/s7.jsonl");
+    assert!(kinds("coin7", json!({})).contains("snapshot"));
+}
+
+#[test]
+fn maintain_leaves_a_query_nothing_to_index() {
+    let host = aged();
+    work(&host, "new", "notes");
+    host.job(api::maintain).unwrap();
+    let manifest = host.bytes("cache/manifest");
+    host.call(|ws| Ok(json!({"more": search::catch_up(ws)?})))
+        .unwrap();
+    assert!(manifest.is_some() && manifest == host.bytes("cache/manifest"));
 }
 
 #[test]

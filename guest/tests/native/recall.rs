@@ -38,7 +38,7 @@ fn said(text: &str) -> Value {
     json!({"kind": "user", "text": text})
 }
 
-fn snapshot(host: &Memory, session: &str) {
+pub fn snapshot(host: &Memory, session: &str) {
     host.call(|ws| {
         flush::snapshot(
             ws,

@@ -12,6 +12,8 @@ const WORDS_PER_SIGN: usize = 4;
 /// For each stop word, a bitmask of the languages in which it is one.
 static STOP_WORDS: LazyLock<WordMap<&str, u64>> = LazyLock::new(|| {
     let mut words = WordMap::default();
+    // Growing the map would take most of the time.
+    words.reserve(7_000);
     let others = stop_words::available_languages()
         .iter()
         .filter(|it| **it != "en");

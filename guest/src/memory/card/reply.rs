@@ -45,35 +45,27 @@ impl Reply {
         Self(statements.map(worded).collect())
     }
 
-    fn reports(&self) -> impl Iterator<Item = &(Statement, Wording)> {
-        self.0.iter().filter(|(statement, wording)| {
-            !statement.is_question()
-                && !statement.text.ends_with([':', '：'])
-                && !wording.starts_with(NO_REPORT)
-        })
+    /// Lists the reports whose wording passes `test`.
+    fn reports(&self, test: fn(&Wording) -> bool) -> impl Iterator<Item = &str> {
+        let found = self.0.iter().filter(move |it| test(&it.1) && is_report(it));
+        found.map(|(statement, _)| &*statement.text)
     }
 
     /// Returns what came of the turn, if the opening line says so.
     pub fn outcome(&self) -> Option<&str> {
-        let opening = self
-            .reports()
-            .take_while(|(statement, _)| statement.line == 0 && !statement.is_listed);
-        opening.map(|(statement, _)| &*statement.text).next()
+        let mut opening = self.0.iter().take_while(|it| it.0.line == 0);
+        let (statement, _) = opening.find(|it| is_report(it))?;
+        (!statement.is_listed).then_some(&statement.text)
     }
 
     /// Lists the choices that the agent made, and the causes that it found.
     pub fn findings(&self) -> impl Iterator<Item = &str> {
-        let found = self
-            .reports()
-            .filter(|(_, wording)| wording.has(FINDING) && !wording.has(GUESSING));
-        found.map(|(statement, _)| &*statement.text)
+        self.reports(|wording| wording.has(FINDING) && !wording.has(GUESSING))
     }
 
     /// Lists what the agent says is left to do.
     pub fn unfinished(&self) -> impl Iterator<Item = &str> {
-        self.reports()
-            .filter(|(_, wording)| wording.has(UNFINISHED))
-            .map(|(statement, _)| &*statement.text)
+        self.reports(|wording| wording.has(UNFINISHED))
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &str> {
@@ -83,4 +75,10 @@ impl Reply {
         });
         asks.map(|(statement, _)| &*statement.text)
     }
+}
+
+fn is_report((statement, wording): &(Statement, Wording)) -> bool {
+    !statement.text.ends_with([':', '：'])
+        && !wording.starts_with(NO_REPORT)
+        && !statement.is_question()
 }

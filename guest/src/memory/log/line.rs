@@ -250,6 +250,9 @@ impl Ranked {
 impl Fold for Overview {
     type Record = LogLine;
 
+    /// Every call opens the log, and few add to it.
+    const CHECKPOINT_AFTER: u64 = 6 << 10;
+
     fn keys(entry: &LogLine) -> impl Iterator<Item = &str> {
         let from_agent = entry
             .source

@@ -65,7 +65,11 @@ pub fn recall(ws: &Workspace, query: &str, request: RecallRequest) -> Result<(Fo
     let request = Request::parse(ws, request)?;
     ws.require()?;
     let query = Query::new(ws, query);
-    searching(ws, |index| {
+    let budget = match &request.kind {
+        Some(Kind::Other(kind)) if kind == "snapshot" => Budget::QUERY,
+        _ => Budget::SEARCH,
+    };
+    searching(ws, budget, |index| {
         let hits = hits(index, &query, &request)?.into_iter().map(Into::into);
         Ok((
             Found {
@@ -77,8 +81,12 @@ pub fn recall(ws: &Workspace, query: &str, request: RecallRequest) -> Result<(Fo
 }
 
 /// Runs a search that had better miss old sessions than pass the time limit.
-fn searching<T>(ws: &Workspace, mut search: impl FnMut(&Index) -> IndexResult<T>) -> Result<T> {
-    index::with_global(ws, Budget::QUERY, &global::facts(ws), |index| {
+fn searching<T>(
+    ws: &Workspace,
+    budget: Budget,
+    mut search: impl FnMut(&Index) -> IndexResult<T>,
+) -> Result<T> {
+    index::with_global(ws, budget, &global::facts(ws), |index| {
         if index.is_partial {
             ws.warn(format!("the search index is still being built, so some older sessions were left out; search again, or run {MAINTAIN}"));
         }
@@ -96,7 +104,7 @@ pub fn best(ws: &Workspace, query: &str, bytes: usize) -> Result<Vec<Hit>> {
     let query = Query::new(ws, query);
     let mut request = Request::parse(ws, RecallRequest::default())?;
     request.passage_bytes = bytes;
-    searching(ws, |index| hits(index, &query, &request))
+    searching(ws, Budget::SEARCH, |index| hits(index, &query, &request))
 }
 
 /// What a session must have. Any one of its events will do for each.
@@ -112,7 +120,7 @@ pub struct SessionFilter<'a> {
 pub fn sessions_with(ws: &Workspace, wanted: &SessionFilter) -> Result<BTreeSet<String>> {
     let mut keys = Query::new(ws, wanted.words).keys;
     keys.extend(wanted.branch.map(|branch| Key::Branch(branch.to_owned())));
-    searching(ws, |index| {
+    searching(ws, Budget::SEARCH, |index| {
         let mut lists = Vec::new();
         for key in &keys {
             lists.push(index.items(key)?);

@@ -1,6 +1,6 @@
 //! Scores every item for a query. `docs/recall.md` gives what each signal is worth.
 
-use memwit_index::{Bm25, Class, Context, Frequency, Match, Weights, idf};
+use memwit_index::{Bm25, Class, Context, Frequency, Match, Weights, idf, larger};
 
 use super::index::{Index, IndexResult, ItemClass, Key, Size, Source};
 use super::intent::Intent;
@@ -16,7 +16,8 @@ const OF_ITEMS: Bm25 = Bm25 { k1: 1.2, b: 0.4 };
 const OF_SESSIONS: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
 /// An event lends its words to those around it, which may answer or explain it.
 const CONTEXT: Context = Context {
-    neighbours: [(-2, 0.3), (-1, 0.5), (1, 0.7), (2, 0.5)],
+    before: [0.3, 0.5],
+    after: [0.7, 0.5],
     answer: 0.85,
     echo: 0.5,
 };
@@ -118,7 +119,8 @@ fn gather<'i>(index: &'i Index<'i>, query: &Query) -> IndexResult<memwit_index::
 
 /// A source in which the query has found something.
 struct Matched {
-    kind: FileKind,
+    /// The [`worth`] of its items, and of its minor ones.
+    worth: [f32; 2],
     /// Its score as a session.
     score: f32,
     /// Its part of [`Scorer::matches`].
@@ -157,7 +159,7 @@ impl Scorer {
             }
             if matches.len() > start {
                 sources.push(Matched {
-                    kind: source.kind,
+                    worth: [false, true].map(|is_minor| worth(source.kind, is_minor)),
                     score,
                     matches: start..matches.len(),
                 });
@@ -230,10 +232,10 @@ impl Scorer {
         let mut parts = Explanation {
             words,
             // An item is its own setting if that is better, so no session lifts another above the best.
-            session: SESSION * if setting > words { setting } else { words },
+            session: SESSION * larger(setting, words),
             date: 0.0,
             has_every_word: usize::from(found.terms) == self.terms,
-            weight: worth(source.kind, is_minor(found)),
+            weight: source.worth[usize::from(is_minor(found))],
         };
         if let Some(dated) = &self.dated
             && dated[found.item as usize]
@@ -251,7 +253,7 @@ impl Scorer {
 
 #[inline(always)]
 fn is_minor(found: &Match) -> bool {
-    matches!(found.class, Some(class) if ItemClass(class).voice() == Voice::Minor)
+    ItemClass(found.class.unwrap_or(0)).is_minor()
 }
 
 /// Finds, in order, the items of the agents that the query names.
@@ -273,7 +275,6 @@ pub fn of_one_word(index: &Index, kind: FileKind) -> f32 {
 }
 
 /// What somebody chose to keep comes before talk, and talk before what tools did.
-#[inline(always)]
 fn worth(kind: FileKind, is_minor: bool) -> f32 {
     if is_minor {
         MINOR

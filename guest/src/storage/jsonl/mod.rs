@@ -24,7 +24,6 @@ use crate::base::limits;
 use crate::storage::layout::{Scope, cache_path};
 use crate::storage::workspace::{Stamp, Workspace};
 
-const CHECKPOINT_AFTER: u64 = 24 << 10;
 const MARK_EVERY: u64 = 512;
 /// Number of look-ups after which reading the whole table once is cheaper.
 const SINGLE_LOOKUPS: u32 = 64;
@@ -32,6 +31,9 @@ const SINGLE_LOOKUPS: u32 = 64;
 /// What is worth knowing about all of a file's records without reading them.
 pub trait Fold: Default + Serialize + DeserializeOwned {
     type Record: DeserializeOwned;
+
+    /// The most bytes that are read anew whenever the file is opened.
+    const CHECKPOINT_AFTER: u64 = 24 << 10;
 
     /// Yields the keys by which [`IndexedJsonl::find`] finds the record.
     fn keys(record: &Self::Record) -> impl Iterator<Item = &str>;
@@ -70,7 +72,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         limits::check(&file.path, entry.size, limits::JSONL_BYTES)?;
         let stamp = ws.stamp(&entry);
         let cache = cache_path(&file.path, "keys");
-        let found = (entry.size > CHECKPOINT_AFTER)
+        let found = (entry.size > F::CHECKPOINT_AFTER)
             .then(|| checkpoint::load::<F>(ws, &cache))
             .flatten();
         let mut is_adopted = false;
@@ -93,7 +95,7 @@ impl<'w, F: Fold> IndexedJsonl<'w, F> {
         })?;
         let source = std::iter::once((&*entry.path, stamp));
         if !file.header.coverage.is_closed
-            && (is_adopted || file.end().offset - from.offset > CHECKPOINT_AFTER)
+            && (is_adopted || file.end().offset - from.offset > F::CHECKPOINT_AFTER)
             && let Some(_lock) = ws.lock_for_derived(&Scope::of_path(&entry.path), 0, source)
         {
             let mut rows = [

@@ -49,8 +49,8 @@ pub struct Changes {
 /// What `maintain` found in a large `sessions/`, and which files there have changed since. All
 /// others are at rest, so everyday calls need not list them.
 ///
-/// It holds only while the folder has the version that it notes, so it is void once anybody else
-/// adds, removes or replaces a file. A host that cannot give a folder's version never gets one.
+/// It holds only while that folder and `flushes/` have the version that it notes, so it is void once
+/// anybody else adds, removes or replaces a file. A host that cannot give a folder's version never gets one.
 #[derive(Serialize, Deserialize)]
 pub struct Survey {
     folder_version: String,
@@ -66,6 +66,9 @@ pub struct Survey {
     pub resting: usize,
     /// The folders in `sessions/` that hold memory, or that memwit may yet make for it.
     pub subfolders: BTreeSet<String>,
+    /// The snapshots that are not known to be of a session that is there, by their paths within the
+    /// scope. `None` if they are many, or their folder has no version.
+    pub snapshots: Option<BTreeSet<String>>,
 }
 
 /// The files of `sessions/` that are not at rest, which without a survey is all of them.
@@ -124,7 +127,15 @@ impl Survey {
             watched: BTreeSet::new(),
             resting: 0,
             subfolders: subfolders.map(|folder| ws.scope.folder(folder)).into(),
+            snapshots: (ws.folder_version(&ws.scope, Folder::Snapshots)).map(|_| BTreeSet::new()),
         })
+    }
+
+    pub fn watch_snapshot(&mut self, scope: &Scope, path: &str) {
+        if let Some(paths) = &mut self.snapshots {
+            paths.insert(scope.relative(path).to_owned());
+        }
+        self.snapshots.take_if(|paths| paths.len() > SURVEY_FROM);
     }
 
     pub fn active(&self) -> impl Iterator<Item = &String> {
@@ -178,11 +189,15 @@ impl Workspace<'_> {
         self.stat(&scope.journal()).ok()?.is_none().then_some(lock)
     }
 
-    /// Returns the version of `sessions/`, or `None` if the host cannot tell.
+    /// Returns the version of `sessions/` and `flushes/`, or `None` if the host cannot tell.
     pub fn sessions_version(&self, scope: &Scope) -> Option<String> {
-        self.host
-            .folder_version(&scope.folder(Folder::Sessions))
-            .ok()?
+        let sessions = self.folder_version(scope, Folder::Sessions)?;
+        let snapshots = self.folder_version(scope, Folder::Snapshots);
+        Some(format!("{sessions} {}", snapshots.unwrap_or_default()))
+    }
+
+    fn folder_version(&self, scope: &Scope, folder: Folder) -> Option<String> {
+        self.host.folder_version(&scope.folder(folder)).ok()?
     }
 
     pub fn survey(&self, scope: &Scope) -> Option<Survey> {
@@ -235,6 +250,10 @@ pub(super) fn noting<'p>(
     let is_true = ws.sessions_version(&ws.scope).as_ref() == Some(&noted);
     if !files.is_subset(&survey.touched) {
         for path in files {
+            if FileKind::of(&path) == Some(FileKind::Snapshot) {
+                survey.watch_snapshot(&ws.scope, &path);
+                continue;
+            }
             let is_session = FileKind::of(&path) == Some(FileKind::Session);
             if is_session && !survey.is_active(&path) && ws.stat(&path)?.is_some() {
                 survey.resting = survey.resting.saturating_sub(1);
@@ -254,11 +273,12 @@ pub(super) fn noting<'p>(
     Ok(())
 }
 
-/// Returns the file in `sessions/` that a change to `path` is about.
+/// Returns the file in `sessions/`, or the snapshot, that a change to `path` is about.
 fn subject_of(scope: &Scope, path: &str) -> Option<String> {
     let name = file_name(path);
     if path == scope.file_in(Folder::FlushState, name) {
         return Some(scope.session_file(&layout::session_of_flush_state(name)?));
     }
-    (path == scope.file_in(Folder::Sessions, name)).then(|| path.to_owned())
+    let is_snapshot = FileKind::of(path) == Some(FileKind::Snapshot);
+    (is_snapshot || path == scope.file_in(Folder::Sessions, name)).then(|| path.to_owned())
 }

@@ -154,13 +154,16 @@ impl Files for Memory {
     }
 
     fn folder_version(&self, area: Area, folder: &str) -> FileResult<Option<String>> {
-        if key(area, folder) != "sessions" {
+        if !["sessions", "flushes"].contains(&&*key(area, folder)) {
             return Ok(None);
         }
         let files = self.files.borrow();
-        let names = files
-            .keys()
-            .filter_map(|path| path.strip_prefix("sessions/")?.split('/').next());
+        let names = files.keys().filter_map(|path| {
+            path.strip_prefix(folder)?
+                .strip_prefix('/')?
+                .split('/')
+                .next()
+        });
         let count = BTreeSet::from_iter(names).len();
         Ok(Some(format!("{} {count}", self.replaced.get())))
     }

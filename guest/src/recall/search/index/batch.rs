@@ -18,6 +18,7 @@ use crate::memory::event::{Event, EventKind};
 use crate::recall::search::record::Record;
 use crate::recall::search::terms::{self, TermKind, WordMap};
 use crate::storage::jsonl;
+use crate::storage::layout::FileKind;
 use crate::storage::workspace::Workspace;
 
 /// The time of an item that is as old as its file.
@@ -97,8 +98,11 @@ impl Batch {
         coverage.digest = file.digest().unwrap_or_default();
         coverage.is_closed = true;
         self.bytes += source.size;
-        let parts = derived::parts(&source.scope, source.kind, file.text()).into_iter();
-        let origins = parts.map(|(_, path)| Key::MadeFrom(path)).collect();
+        let parts = derived::parts(&source.scope, source.kind, file.text());
+        if let (FileKind::Snapshot, [(_, path)]) = (source.kind, &parts[..]) {
+            source.content.made_from = Some(session_hash(path));
+        }
+        let origins = Vec::from_iter(parts.into_iter().map(|(_, path)| Key::MadeFrom(path)));
         self.add_records(source, &source.records(&file), origins);
         Ok(())
     }

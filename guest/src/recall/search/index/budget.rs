@@ -7,6 +7,8 @@ pub enum Kinds {
     Sessions,
     /// The files that restate no others.
     Originals,
+    /// All but the snapshots whose session is there, since its events say the same in full.
+    Searched,
     All,
 }
 
@@ -15,7 +17,7 @@ impl Kinds {
         match self {
             Self::Sessions => kind == FileKind::Session,
             Self::Originals => !kind.is_derived(),
-            Self::All => true,
+            Self::Searched | Self::All => true,
         }
     }
 
@@ -23,7 +25,7 @@ impl Kinds {
         match self {
             Self::Sessions => &[Folder::Sessions],
             Self::Originals => &[Folder::Log, Folder::Notes, Folder::Sessions],
-            Self::All => &Folder::OF_MEMORY,
+            Self::Searched | Self::All => &Folder::OF_MEMORY,
         }
     }
 }
@@ -45,6 +47,11 @@ impl<'a> Budget<'a> {
     pub const WHOLE: Self = Self::new(Kinds::All, u64::MAX, u64::MAX);
     /// As much as fits well within a call's time limit.
     pub const QUERY: Self = Self::new(Kinds::All, 64 << 20, u64::MAX);
+    /// The same for a search that is not after snapshots in particular.
+    pub const SEARCH: Self = Self {
+        kinds: Kinds::Searched,
+        ..Self::QUERY
+    };
     /// Nothing. The caller reads for itself the files that are not indexed.
     pub const NOTHING: Self = Self::new(Kinds::All, 0, 0);
     /// One step of a background job.

@@ -5,6 +5,7 @@ use super::manifest::Manifest;
 use super::source::Source;
 use crate::base::error::Result;
 use crate::storage::layout::{FileKind, Folder};
+use crate::storage::workspace::Survey;
 
 impl Manifest<'_> {
     /// Looks at the files that `budget` is for, except the sessions at rest. Only memwit writes
@@ -14,10 +15,24 @@ impl Manifest<'_> {
         let mut changes = ws.changes(&scope);
         let survey = changes.take_survey(ws, &scope);
         let survey = survey.filter(|survey| survey.id == self.survey && !budget.is_thorough);
-        let files = match budget.kinds {
+        let mut files = match budget.kinds {
             Kinds::Sessions => ws.sessions_folder(&scope, survey.as_ref())?,
-            kinds => ws.memory_files_in(&scope, kinds.folders(), survey.as_ref())?,
+            kinds => {
+                let mut folders = kinds.folders().to_vec();
+                folders.retain(|it| *it != Folder::Snapshots || self.snapshots.is_none());
+                ws.memory_files_in(&scope, &folders, survey.as_ref())?
+            }
         };
+        let snapshots = self.snapshots.iter().flatten();
+        for file in ws.stat_each(&Vec::from_iter(snapshots.map(|it| scope.path(it))))? {
+            if let Err(place) = files.binary_search_by(|it| it.path.cmp(&file.path)) {
+                files.insert(place, file);
+            }
+        }
+
+        let is_listed = |path: &&String| files.binary_search_by(|it| it.path.cmp(path)).is_ok();
+        let active = survey.iter().flat_map(Survey::active);
+        let removed = Vec::from_iter(active.filter(|path| !is_listed(path)));
 
         // Both lists are in order, so each file is looked for after the one before.
         let mut is_seen = vec![false; self.sources.len()];
@@ -37,7 +52,9 @@ impl Manifest<'_> {
                 source.see(&file);
                 is_seen[place] = true;
                 place += 1;
-            } else if let Some(kind) = FileKind::of(&file.path) {
+            } else if let Some(kind) = FileKind::of(&file.path)
+                && self.loads(kind, || &file.path)
+            {
                 let mut source = Source::new(&scope, String::new(), kind);
                 source.see(&file);
                 source.path = file.path;
@@ -49,10 +66,7 @@ impl Manifest<'_> {
         let is_at_rest = |source: &Source| {
             let is_surveyed = source.kind == FileKind::Session
                 || source.path.rsplit_once('/').unzip().0 == Some(&top);
-            is_surveyed
-                && survey
-                    .as_ref()
-                    .is_some_and(|it| !it.is_active(&source.path))
+            is_surveyed && survey.is_some() && !removed.contains(&&source.path)
         };
         let mut is_there = is_seen;
         for (source, is_there) in self.sources.iter_mut().zip(&mut is_there) {

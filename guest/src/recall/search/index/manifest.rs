@@ -8,6 +8,7 @@ use memwit_index::codec::{Cursor, put_bytes, put_number};
 use memwit_index::{Damaged, Part, Segment, Storage, merge};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::budget::Kinds;
 use super::source::{Content, Size, Source};
 use crate::base::host::{Condition, FileInfo};
 use crate::base::limits;
@@ -17,7 +18,7 @@ use crate::storage::layout::{FileKind, Folder, Scope};
 use crate::storage::workspace::{Stamp, Workspace};
 
 /// Raise it when the format changes, or the terms, items or card that a file gives.
-const LAYOUT: u64 = 11;
+const LAYOUT: u64 = 12;
 /// No item takes fewer bytes of its segment.
 const ITEM_BYTES: u64 = 24;
 /// A large segment is worth a short wait for the write lock.
@@ -39,6 +40,12 @@ pub struct Manifest<'w> {
     pub segments: Vec<Segment<'w>>,
     /// In the order of their paths.
     pub sources: Vec<Source>,
+    /// The kinds of file that were loaded.
+    pub kinds: Kinds,
+    /// The snapshots that were loaded, if a survey shows that no others are needed.
+    pub snapshots: Option<BTreeSet<String>>,
+    /// Whether no source was passed over. Only then can it be saved.
+    pub is_whole: bool,
     /// The ID of the survey whose files at rest are all among the sources.
     pub survey: u64,
     /// The manifest's own file as it was read.
@@ -54,6 +61,9 @@ impl<'w> Manifest<'w> {
             scope: Rc::new(scope.clone()),
             segments: Vec::new(),
             sources: Vec::new(),
+            kinds: Kinds::All,
+            snapshots: None,
+            is_whole: true,
             survey: 0,
             file: None,
             on_disk: Vec::new(),
@@ -63,10 +73,21 @@ impl<'w> Manifest<'w> {
     /// Loads the manifest, or gives an empty one if it is damaged. A file has no content if it is
     /// among the `damaged` paths, or if a segment with some of it is that or gone.
     pub fn load(ws: &'w Workspace<'w>, scope: &Scope, damaged: &BTreeSet<String>) -> Self {
+        Self::load_only(ws, scope, damaged, Kinds::All)
+    }
+
+    /// Like [`Self::load`], but passes over the other kinds of file.
+    pub fn load_only(
+        ws: &'w Workspace<'w>,
+        scope: &Scope,
+        damaged: &BTreeSet<String>,
+        kinds: Kinds,
+    ) -> Self {
         let read = ws.read_whole(&scope.manifest(), limits::JSONL_BYTES);
         let (bytes, file) = read.ok().flatten().unzip();
         let on_disk = ws.list(&scope.folder(Folder::Search), false);
         let mut manifest = Self {
+            kinds,
             file,
             on_disk: on_disk.unwrap_or_default(),
             ..Self::empty(ws, scope)
@@ -78,6 +99,7 @@ impl<'w> Manifest<'w> {
             manifest.sources.clear();
             manifest.segments.clear();
             manifest.survey = 0;
+            manifest.snapshots = None;
         }
         manifest
     }
@@ -87,6 +109,10 @@ impl<'w> Manifest<'w> {
         from.fixed()
             .filter(|sum| *sum == xxh3_64_with_seed(from.0, LAYOUT))?;
         self.survey = from.fixed()?;
+        if self.kinds == Kinds::Searched {
+            let survey = self.ws.survey(&self.scope);
+            self.snapshots = survey.and_then(|it| it.snapshots.filter(|_| it.id == self.survey));
+        }
         for _ in 0..from.small()? {
             let path = self.scope.file_in(Folder::Search, file_name(from.text()?));
             let is_it = |file: &&FileInfo| file.path == path && !damaged.contains(&path);
@@ -100,13 +126,28 @@ impl<'w> Manifest<'w> {
             segment.is_some_and(|it| u64::from(part.items.end) * ITEM_BYTES < it.bytes())
         };
         while !from.0.is_empty() {
-            let mut source = read_source(&mut from, &self.scope)?;
+            let (kind, entry) = (FileKind::from_repr(from.byte()?.into())?, from.bytes()?);
+            if !self.loads(kind, || Cursor(entry).text().unwrap_or_default()) {
+                self.is_whole = false;
+                continue;
+            }
+            let mut source = read_source(&mut Cursor(entry), &self.scope)?;
             if !source.content.parts.iter().all(is_there) || damaged.contains(&source.path) {
                 source.content = Content::default();
             }
             self.sources.push(source);
         }
         Some(())
+    }
+
+    /// Whether a file is among those that were asked for. `path` may be relative to the scope.
+    pub fn loads<'p>(&self, kind: FileKind, path: impl FnOnce() -> &'p str) -> bool {
+        match &self.snapshots {
+            Some(names) if kind == FileKind::Snapshot => {
+                names.contains(self.scope.relative(path()))
+            }
+            _ => self.kinds.has(kind),
+        }
     }
 
     fn to_bytes(&self) -> Vec<u8> {
@@ -116,9 +157,13 @@ impl<'w> Manifest<'w> {
             put_bytes(&mut out, file_name(segment.path()).as_bytes());
         }
         put_number(&mut out, self.sources.len() as u64);
-        self.sources
-            .iter()
-            .for_each(|it| write_source(&mut out, it));
+        let mut entry = Vec::new();
+        for source in &self.sources {
+            entry.clear();
+            write_source(&mut entry, source);
+            out.push(source.kind as u8);
+            put_bytes(&mut out, &entry);
+        }
         let sum = xxh3_64_with_seed(&out[8..], LAYOUT);
         out[..8].copy_from_slice(&sum.to_le_bytes());
         out
@@ -189,6 +234,7 @@ impl<'w> Manifest<'w> {
     /// It does not if another call has committed meanwhile, as a purge does, or if a file that
     /// this one has read is rewritten. Returns whether it did.
     pub fn commit(&mut self) -> bool {
+        assert!(self.is_whole, "files would drop out");
         let ws = self.ws;
         self.drop_unused();
         let files: Vec<_> = self.segments.iter().map(Segment::to_file).collect();
@@ -236,6 +282,7 @@ fn write_source(out: &mut Vec<u8>, source: &Source) {
         ended,
         has_card,
         parent,
+        made_from,
     } = &source.content;
     let version = source.stamp.version;
     put_bytes(out, source.scope.relative(&source.path).as_bytes());
@@ -254,6 +301,7 @@ fn write_source(out: &mut Vec<u8>, source: &Source) {
         last.wrapping_sub(first) as u64,
         (ended ^ last) as u64,
         parent.unwrap_or(0),
+        made_from.unwrap_or(0),
     ];
     let sizes = sizes.iter().flat_map(|size| [size.items, size.words]);
     let places = parts.iter().flat_map(
@@ -299,6 +347,7 @@ fn read_source(from: &mut Cursor, scope: &Rc<Scope>) -> Option<Source> {
     content.times = (flags & 4 != 0).then_some((first, last));
     content.ended = from.number()? as i64 ^ last;
     content.parent = Some(from.number()?).filter(|&hash| hash != 0);
+    content.made_from = Some(from.number()?).filter(|&hash| hash != 0);
     for size in &mut content.sizes {
         *size = Size {
             items: from.small()?,

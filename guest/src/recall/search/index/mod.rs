@@ -17,6 +17,7 @@ use std::ops::Range;
 
 use batch::{Batch, UNDATED};
 pub use budget::Budget;
+use budget::Kinds;
 pub use class::ItemClass;
 pub use key::Key;
 use manifest::Manifest;
@@ -111,11 +112,17 @@ pub fn catch_up(ws: &Workspace) -> Result<bool> {
 }
 
 /// Has the manifest name every file as it is now, for the survey that is being taken under the write
-/// lock. Returns whether that was saved.
-pub fn adopt(ws: &Workspace, survey: &Survey) -> Result<bool> {
+/// lock, and tells the survey which snapshots a search needs. Returns whether that was saved.
+pub fn adopt(ws: &Workspace, survey: &mut Survey) -> Result<bool> {
     let mut manifest = Manifest::load(ws, &ws.scope, &BTreeSet::new());
     manifest.list_files(Budget::STEP)?;
     manifest.survey = survey.id;
+    let sources = manifest
+        .sources
+        .iter()
+        .zip(source::copies(&manifest.sources));
+    let needed = sources.filter(|(it, is_copy)| it.kind == FileKind::Snapshot && !is_copy);
+    needed.for_each(|(source, _)| survey.watch_snapshot(&ws.scope, &source.path));
     Ok(manifest.commit())
 }
 
@@ -150,16 +157,20 @@ impl<'w> Index<'w> {
             .iter()
             .for_each(|it| Update::prefetch(ws, it, budget));
         for scope in scopes {
-            let manifest = match stale {
-                Some(stale) => Manifest::load(ws, scope, stale),
+            let load = |kinds| match stale {
+                Some(stale) => Manifest::load_only(ws, scope, stale, kinds),
                 None => Manifest::empty(ws, scope),
             };
-            let update = Update::run(manifest, budget)?;
+            let update = Update::run(&load, budget)?;
             is_behind |= update.is_behind;
             is_partial |= update.is_partial();
             let mut manifest = update.manifest;
             let mut is_wanted = update.is_wanted.into_iter();
             manifest.sources.retain(|_| is_wanted.next() == Some(true));
+            if budget.kinds == Kinds::Searched {
+                let mut is_copy = source::copies(&manifest.sources).into_iter();
+                manifest.sources.retain(|_| is_copy.next() == Some(false));
+            }
             if Some(scope) == scopes.last() && !global.is_empty() {
                 add_global(&mut manifest, global);
             }

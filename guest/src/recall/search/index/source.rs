@@ -1,5 +1,6 @@
 //! A file that is searched, and what the index has of it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -59,6 +60,8 @@ pub struct Content {
     pub has_card: bool,
     /// For a subagent's session, the [`session_hash`] of its parent.
     pub parent: Option<u64>,
+    /// For a snapshot, the same of the path of the session that it names.
+    pub(super) made_from: Option<u64>,
 }
 
 /// How many items there are, and the sum of their lengths.
@@ -77,6 +80,23 @@ impl Size {
 
 pub fn session_hash(name: &str) -> u64 {
     xxh3_64(name.as_bytes())
+}
+
+/// Says of each source whether it is a snapshot of one of the sessions among them.
+pub(super) fn copies(sources: &[Source]) -> Vec<bool> {
+    let named = sources.iter().filter_map(|it| it.content.made_from);
+    let mut missing: BTreeSet<u64> = named.collect();
+    for source in sources {
+        if source.kind == FileKind::Session && source.size > 0 && !missing.is_empty() {
+            missing.remove(&session_hash(&source.path));
+        }
+    }
+    let is_copy = |it: &Source| {
+        it.content
+            .made_from
+            .is_some_and(|it| !missing.contains(&it))
+    };
+    sources.iter().map(is_copy).collect()
 }
 
 impl Source {

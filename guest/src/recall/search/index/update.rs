@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use memwit_index::Damaged;
 
 use super::batch::Batch;
-use super::budget::Budget;
+use super::budget::{Budget, Kinds};
 use super::manifest::Manifest;
 use super::source::{Content, Source};
 use crate::base::error::Result;
@@ -47,13 +47,22 @@ impl<'w> Update<'w> {
         ws.prefetch_memory_files(scope, budget.kinds.folders());
     }
 
-    pub fn run(mut manifest: Manifest<'w>, budget: Budget) -> Result<Self> {
-        let gone = manifest.list_files(budget)?;
-        Self::run_on_listed(manifest, budget, gone)
+    /// Begins with what `load` gives of these kinds of file.
+    pub fn run(load: &dyn Fn(Kinds) -> Manifest<'w>, budget: Budget) -> Result<Self> {
+        let mut kinds = budget.kinds;
+        loop {
+            let mut manifest = load(kinds);
+            let gone = manifest.list_files(budget)?;
+            match Self::run_on_listed(manifest, budget, gone)? {
+                Some(update) => return Ok(update),
+                None => kinds = Kinds::All,
+            }
+        }
     }
 
-    /// The files are listed once: what was checked or read holds for them as they were then.
-    fn run_on_listed(manifest: Manifest<'w>, budget: Budget, gone: u64) -> Result<Self> {
+    /// The files are listed once: what was checked or read holds for them as they were then. Returns
+    /// `None` if there is something to save, and that takes more of the manifest than was loaded.
+    fn run_on_listed(manifest: Manifest<'w>, budget: Budget, gone: u64) -> Result<Option<Self>> {
         let mut update = Self {
             is_wanted: wanted(&manifest, budget)?,
             manifest,
@@ -67,6 +76,9 @@ impl<'w> Update<'w> {
             || (budget.is_thorough && (work > 0 || !update.to_merge(limit).is_empty()));
         let saves =
             budget.saved_bytes > 0 && is_worth_saving && ws.write_lock_within(&scope, 0).is_ok();
+        if saves && !update.manifest.is_whole {
+            return Ok(None);
+        }
         let bytes = if saves {
             budget.saved_bytes
         } else {
@@ -87,7 +99,7 @@ impl<'w> Update<'w> {
         } else if budget.saved_bytes == 0 {
             update.is_behind = cost > bytes / 2 || update.is_partial();
         }
-        Ok(update)
+        Ok(Some(update))
     }
 
     /// Whether some of the wanted files are left out.
