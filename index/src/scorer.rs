@@ -202,11 +202,13 @@ impl<'r> Scorer<'r> {
             self.gather(form, *is_prefix, most, &mut frequency)?;
         }
         if frequency.items() > most {
-            for run in self.runs.drain(runs..).rev() {
-                let number = self.reader.document(self.hits[run.start as usize].item);
-                let document = &mut self.documents[number as usize];
-                (document.last_run, document.last_term) = (run.previous, 0);
+            for document in &mut self.documents {
+                while document.last_run as usize >= runs {
+                    document.last_run = self.runs[document.last_run as usize].previous;
+                    document.last_term = 0;
+                }
             }
+            self.runs.truncate(runs);
             self.hits.truncate(hits);
             return Ok(false);
         }
@@ -226,6 +228,9 @@ impl<'r> Scorer<'r> {
             let mut current = u32::MAX;
             let mut is_scored = false;
             list.each(|posting, number| {
+                if found.items() > most {
+                    return;
+                }
                 let is_exact = is_whole & (posting.count > 0);
                 let mut before = 0;
                 if let Some(seen) = self.seen.get_mut(posting.item as usize / 4) {

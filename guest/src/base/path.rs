@@ -24,8 +24,14 @@ pub fn file_name(path: &str) -> &str {
 
 /// Finds the words of `text` that are written as a path or as a file's name.
 pub fn paths_in(text: &str) -> impl Iterator<Item = &str> {
-    let is_inside = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || "/._-@+~".contains(c);
+    let is_inside = |c: char| match c {
+        '/' | '.' | '_' | '-' | '@' | '+' | '~' => true,
+        _ => c.is_alphanumeric() && !is_unspaced(c),
+    };
+    // Most words fail this test, which is far quicker than the whole one.
+    let may_be_path = |word: &&str| word.contains(['/', '.']) || word.ends_with("file");
     text.split(move |c| !is_inside(c))
+        .filter(may_be_path)
         .map(|word| word.trim_end_matches('.').trim_start_matches("./"))
         .map(|word| word.trim_start_matches('@'))
         .filter(|word| is_path(word))
