@@ -161,12 +161,12 @@ def measure(young: Subject, old: Subject, table: Table) -> None:
         table.ratio(name, Clock(cpu=False).in_turns(ROUNDS, ours, theirs), peer, target)
 
     table.begin_ratios()
-    for subject, bound in [(young, Bound(1.2, 2.4)), (old, Bound(0.33, 0.8))]:
+    for subject, bound in [(young, Bound(1.2, 2)), (old, Bound(0.33, 0.52))]:
         compare(f"`recall`, {subject.name}", subject.recall, "`sqlite3`", subject.sqlite, bound)
     for args in [["status"], ["list"], ["list", "--kind", "session"]]:
         name = f"`{' '.join(args)}`, {old.name}"
         compare(name, old.command(*args), young.name, young.command(*args), WITH_AGE)
-    for subject, start, prompt in [(young, 0.6, 1.4), (old, 1.1, 2)]:
+    for subject, start, prompt in [(young, 0.6, 1.25), (old, 0.95, 1.65)]:
         compare(f"start hook, {subject.name}", subject.start, NODE, calmly(node), Bound(0.4, start))
         compare(f"tool hook, {subject.name}", subject.tool, NODE, node, Bound(0.3, 0.36))
         compare(f"hook before a tool, {subject.name}", subject.before_tool, NODE, node, Bound(0.25, 0.3))

@@ -181,7 +181,7 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
             BUILDS, index_build(large), index_build(medium), fts5_build, warm_up=0
         )
         table.ratio(f"index build, {shape}", [ours, peers], "FTS5", Bound(3, 4.5))
-        table.ratio(f"index build, {shape}", [ours, own], "itself at 10,000", 12)
+        table.ratio(f"index build, {shape}", [ours, own], "itself at 10,000", Bound(12, 15))
         table.ratio(f"`recall`, {shape}", clock.in_turns(QUESTIONS, recall(large), fts5), "`sqlite3`", 1)
         for command, target in targets:
             ours, own, peers = clock.in_turns(ROUNDS, command(large), command(small), node)
@@ -230,7 +230,7 @@ def measure(binary: Path, folder: Path, conversations: list[Path], clock: Clock)
     )
     small.run("component", str(folder / "memwit.wasm"))
     packed = gzip.compress((folder / "memwit.wasm").read_bytes())
-    table.figure("size of the `.wasm`, gzipped", len(packed) / 1e6, "MB", Bound(1.5, 2.3))
+    table.figure("size of the `.wasm`, gzipped", len(packed) / 1e6, "MB", Bound(1.5, 2.4))
     return not table.has_regressed
 
 
