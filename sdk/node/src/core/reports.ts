@@ -55,7 +55,7 @@ export interface Options {
   max_total_tokens_per_day?: number;
   /** Regular expressions without groups or alternatives, such as `acme_[a-z0-9]{32}`. What matches one is masked as a secret. */
   secret_patterns?: readonly string[];
-  /** `coding` if none. */
+  /** If none, that of `config.toml`, or else `coding`. */
   profile?: Profile;
   /** Up to 4,000 bytes more for the model that curates. */
   curate_instructions?: string;

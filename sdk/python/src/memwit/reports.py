@@ -57,7 +57,7 @@ class Options(TypedDict):
     max_total_tokens_per_day: NotRequired[int]
     #: Regular expressions without groups or alternatives, such as `acme_[a-z0-9]{32}`. What matches one is masked as a secret.
     secret_patterns: NotRequired[list[str]]
-    #: `coding` if none.
+    #: If none, that of `config.toml`, or else `coding`.
     profile: NotRequired[Profile]
     #: Up to 4,000 bytes more for the model that curates.
     curate_instructions: NotRequired[str]
