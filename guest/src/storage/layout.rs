@@ -168,9 +168,7 @@ impl Scope {
     }
 
     pub fn path(&self, relative: &str) -> String {
-        let mut path = String::with_capacity(self.prefix.len() + relative.len());
-        path.push_str(&self.prefix);
-        path + relative
+        [&self.prefix, relative].concat()
     }
 
     /// Returns the folder that holds the whole scope, which is empty for the workspace's root.

@@ -253,7 +253,7 @@ impl Scorer {
 
 #[inline(always)]
 fn is_minor(found: &Match) -> bool {
-    ItemClass(found.class.unwrap_or(0)).is_minor()
+    matches!(found.class, Some(class) if ItemClass(class).voice() == Voice::Minor)
 }
 
 /// Finds, in order, the items of the agents that the query names.

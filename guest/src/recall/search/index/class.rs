@@ -23,10 +23,6 @@ impl ItemClass {
     }
 
     #[inline(always)]
-    pub fn is_minor(self) -> bool {
-        self.0 >= 2 * Voice::Minor as u8 * Self::LENGTHS
-    }
-
     pub fn voice(self) -> Voice {
         match self.0 / (2 * Self::LENGTHS) {
             0 => Voice::Main,
