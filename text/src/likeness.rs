@@ -79,6 +79,10 @@ impl Words {
             Likeness::None
         }
     }
+
+    fn follows(&self, text: &Self, at_least: Likeness) -> bool {
+        self.0.len() > DISTINCTIVE_BYTES && self.likeness(text) >= at_least
+    }
 }
 
 fn ends_in_opening(line: &str, text: &str) -> bool {
@@ -89,47 +93,52 @@ fn ends_in_opening(line: &str, text: &str) -> bool {
 
 /// A line that may have been made from some other text.
 pub struct Excerpt {
+    /// The line in [`comparable`] form, without a label such as "asked:", which a summary may put
+    /// in front of what it quotes.
+    quoted: String,
+    quoted_words: Words,
+    /// The words of the whole line. What looks like a label may be the start of the text.
     words: Words,
-    pub is_cut: bool,
+    is_cut: bool,
     is_derived: bool,
 }
 
 impl Excerpt {
-    /// Takes a line without its label and its citations. `is_derived` says that a snapshot or a
-    /// summary holds it, and those do more to a text than cut off its end.
+    /// Takes a line without its citations. `is_derived` says that a snapshot or a summary holds it,
+    /// and those do more to a text than cut off its end.
     pub fn of(line: &str, is_derived: bool) -> Self {
         let is_long = line.chars().count() >= UNMARKED_CUT_CHARS;
+        let wording = comparable(line);
+        let labelled = wording.split_once(": ");
+        let labelled = labelled.filter(|(label, _)| !label.contains([' ', '`']));
+        let quoted = labelled.map_or(&*wording, |(_, rest)| rest);
         Self {
+            quoted: quoted.trim_start_matches(ELLIPSIS).to_owned(),
+            quoted_words: Words::of(quoted),
             words: Words::of(line),
             is_cut: line.ends_with(ELLIPSIS) || (is_derived && is_long),
             is_derived,
         }
     }
 
-    /// Rates how closely the line follows `text`. Only a line that was cut can be its beginning.
-    pub fn likeness(&self, text: &Words) -> Likeness {
-        match self.words.likeness(text) {
-            Likeness::Beginning if !self.is_cut => Likeness::Part,
-            likeness => likeness,
-        }
+    /// Returns the part of the line whose words must all be in the original.
+    pub fn certain_words(&self) -> &str {
+        let last_space = self.quoted.rfind(' ').filter(|_| self.is_cut);
+        &self.quoted[..last_space.unwrap_or(self.quoted.len())]
     }
 
     /// Returns whether the line is `text` with its end cut off.
     pub fn is_cut_from(&self, text: &Words) -> bool {
-        self.is_cut && self.follows(text, Likeness::Beginning)
+        self.is_cut && self.words.follows(text, Likeness::Beginning)
     }
 
     /// Returns whether the line was made from `text`.
     pub fn is_from(&self, text: &Words) -> bool {
-        if self.is_derived {
-            self.follows(text, Likeness::Reworded) || self.likeness(text) == Likeness::Same
-        } else {
-            self.is_cut_from(text)
-        }
-    }
-
-    fn follows(&self, text: &Words, at_least: Likeness) -> bool {
-        self.words.0.len() > DISTINCTIVE_BYTES && self.likeness(text) >= at_least
+        let restates = || {
+            self.quoted_words.follows(text, Likeness::Reworded)
+                || (!text.0.is_empty() && [&self.quoted_words, &self.words].contains(&text))
+        };
+        self.is_cut_from(text) || (self.is_derived && restates())
     }
 }
 
@@ -145,7 +154,7 @@ mod tests {
         for (line, likeness) in [
             (&*TEXT.to_uppercase(), Likeness::Same),
             ("Move the old invo...", Likeness::Beginning),
-            ("Move the old invoices", Likeness::Part),
+            ("Move the old invoices", Likeness::Beginning),
             ("the disk keeps filling", Likeness::Part),
             ("Move invoices to object storage", Likeness::Reworded),
             ("We said: move the old invoices to obj", Likeness::Reworded),
@@ -155,8 +164,18 @@ mod tests {
             ("Move up", Likeness::None),
             ("...", Likeness::None),
         ] {
-            let found = Excerpt::of(line, true).likeness(&Words::of(TEXT));
+            let found = Words::of(line).likeness(&Words::of(TEXT));
             assert_eq!(found, likeness, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_label_hides_no_copy_and_may_be_the_start_of_one() {
+        let labelled = Excerpt::of("Decision: the disk keeps filling", true);
+        assert!(labelled.is_from(&Words::of(TEXT)));
+        for start in ["Fixed", "Error:"] {
+            let line = Excerpt::of(&format!("{start} {}", &TEXT[..65]), true);
+            assert!(line.is_cut_from(&Words::of(&format!("{start} {TEXT}"))));
         }
     }
 
@@ -165,6 +184,7 @@ mod tests {
         let is_from = |line, is_derived| Excerpt::of(line, is_derived).is_from(&Words::of(TEXT));
         assert!(is_from("Move the old invoices", true) && !is_from("Move the old invoices", false));
         assert!(is_from("Move the old invoices...", false));
+        assert!(!Excerpt::of("Move the old invoices", true).is_cut_from(&Words::of(TEXT)));
         assert!(!is_from("Move the...", true));
         assert!(Excerpt::of("Ship it.", true).is_from(&Words::of("ship it")));
     }

@@ -6,7 +6,7 @@ use super::candidates::{CandidateFiles, Clue};
 use super::origin::{Source, words_of_event};
 use crate::base::error::Result;
 use crate::base::id::{Id, split_citations};
-use crate::base::text::{ELLIPSIS, Excerpt, Likeness, Words, normalise};
+use crate::base::text::{ELLIPSIS, Likeness, UNMARKED_CUT_CHARS, Words, normalise};
 use crate::base::time::Timestamp;
 use crate::memory::derived;
 use crate::memory::event::Event;
@@ -20,7 +20,7 @@ use crate::storage::layout::{FileKind, Scope};
 use crate::storage::workspace::Workspace;
 
 /// A shorter text that was cut may be the beginning of other facts too.
-const SURE_CUT_BYTES: usize = 43;
+const SURE_CUT_BYTES: usize = 40;
 
 #[derive(Clone, Debug)]
 pub struct Taken {
@@ -161,13 +161,15 @@ impl<'w> Selection<'w> {
             return Ok(());
         };
         let plain = split_citations(&item.text).0;
-        // Only a snapshot cuts a text without saying so.
-        let line = Excerpt::of(copies::unlabelled(&plain), kind == FileKind::Snapshot);
+        let line = Words::of(copies::unlabelled(&plain));
+        let may_be_cut = kind == FileKind::Snapshot && plain.chars().count() >= UNMARKED_CUT_CHARS;
         let mut found = Vec::new();
         each_event(ws, path, |event| {
             let texts = words_of_event(&event.text, event.detail.as_deref());
-            let likeness = texts.map(|text| line.likeness(&text)).max();
-            let likeness = likeness.unwrap_or(Likeness::None);
+            let likeness = match texts.map(|text| line.likeness(&text)).max() {
+                Some(Likeness::Beginning) if !may_be_cut => Likeness::Part,
+                likeness => likeness.unwrap_or(Likeness::None),
+            };
             found.extend((likeness >= Likeness::Part).then_some((likeness, event)));
         })?;
         let closest = found.iter().map(|(likeness, _)| *likeness).max();
@@ -211,14 +213,17 @@ impl<'w> Selection<'w> {
         };
         let texts = || self.items.values().map(|item| &item.text);
         let keys: BTreeSet<String> = texts().map(|text| key(text)).collect();
-        let cut = texts().filter(|text| text.ends_with(ELLIPSIS) && text.len() >= SURE_CUT_BYTES);
-        let cut = Vec::from_iter(cut.map(|text| Excerpt::of(text, false)));
+        let words = |text: &str| Words::of(&copies::wording(text));
+        let starts = texts().filter_map(|text| text.strip_suffix(ELLIPSIS));
+        let starts = Vec::from_iter(starts.filter(|it| it.len() >= SURE_CUT_BYTES).map(words));
+        let was_cut = |text: &str| {
+            let whole = words(text);
+            let mut likenesses = starts.iter().map(|start| start.likeness(&whole));
+            likenesses.any(|likeness| likeness >= Likeness::Beginning)
+        };
         let is_twin = |line: &&LogLine| {
             line.op == Op::Add
-                && (keys.contains(&key(&line.text))
-                    || cut
-                        .iter()
-                        .any(|cut| cut.is_cut_from(&Words::of(&line.text))))
+                && (keys.contains(&key(&line.text)) || (!starts.is_empty() && was_cut(&line.text)))
         };
         let twins = self.lines.values().flatten().filter(is_twin);
         for id in twins.map(|line| line.id.clone()).collect::<Vec<_>>() {

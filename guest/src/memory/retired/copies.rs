@@ -7,8 +7,8 @@ use aho_corasick::AhoCorasick;
 
 use crate::base::id::Id;
 use crate::base::markdown::strip_marker;
-use crate::base::text::{self, Excerpt};
-use crate::storage::layout::{FileKind, Scope};
+use crate::base::text;
+use crate::storage::layout::Scope;
 
 /// Phrases with which a person asks for the statement that follows to be kept.
 const LEAD_INS: [&str; 6] = [
@@ -61,12 +61,6 @@ pub fn wording(statement: &str) -> String {
 pub fn unlabelled(line: &str) -> &str {
     let labelled = LABELS.iter().find_map(|label| line.strip_prefix(label));
     labelled.unwrap_or(line)
-}
-
-/// Takes a line, without its citations, as a possible copy.
-pub fn excerpt(kind: FileKind, line: &str) -> Excerpt {
-    let is_derived = kind.is_derived();
-    Excerpt::of(if is_derived { unlabelled(line) } else { line }, is_derived)
 }
 
 /// Folds the case, spacing and markup of `text`. Calls `note` with the offset in `text` of the

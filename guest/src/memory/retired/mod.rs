@@ -278,7 +278,7 @@ impl Forgotten {
             return Some(text.to_owned());
         }
         if kind.is_derived() || kind == FileKind::Agent {
-            let excerpt = copies::excerpt(kind, &plain);
+            let excerpt = Excerpt::of(&plain, kind.is_derived());
             if covering.iter().any(|item| item.gave(&excerpt)) {
                 return None;
             }

@@ -12,7 +12,6 @@ use crate::base::id::{Id, split_citations};
 use crate::base::text::{ELLIPSIS, Excerpt, UNMARKED_CUT_CHARS, Words, clean, shorten};
 use crate::base::time::Timestamp;
 use crate::memory::event::EventKind;
-use crate::memory::retired::copies;
 use crate::memory::view::View;
 use crate::storage::layout::FileKind;
 
@@ -201,8 +200,11 @@ impl<'i> VisibleItems<'i> {
         if !same.is_empty() || !may_be_cut(hit) {
             return Ok((same, None));
         }
-        let candidates = self.having_terms(&certain_words(hit), &is_earlier)?;
-        Ok((candidates, Some(excerpt(hit))))
+        let copy = excerpt(hit);
+        Ok((
+            self.having_terms(copy.certain_words(), &is_earlier)?,
+            Some(copy),
+        ))
     }
 
     fn may_be_copy(&self, hit: &VisibleItem) -> bool {
@@ -223,7 +225,7 @@ impl<'i> VisibleItems<'i> {
             copies.extend(self.get(item)?.filter(|hit| self.may_be_copy(hit)));
         }
         for hit in &copies {
-            let terms = may_be_cut(hit).then(|| probes(&certain_words(hit)));
+            let terms = may_be_cut(hit).then(|| probes(excerpt(hit).certain_words()));
             let terms = terms.into_iter().flatten().map(Key::Term);
             self.index
                 .prefetch_keys(terms.chain([Key::Id(hit.id.clone())]));
@@ -242,8 +244,8 @@ impl<'i> VisibleItems<'i> {
 
     /// Finds some items that are cut or partial copies of `hit`.
     pub fn copies(&self, hit: &VisibleItem) -> IndexResult<Vec<VisibleItem<'i>>> {
-        let opening = shorten(&hit.record.text, UNMARKED_CUT_CHARS);
-        let start = &whole_words(&opening, opening.ends_with(ELLIPSIS)).to_lowercase();
+        let opening = Excerpt::of(&shorten(&hit.record.text, UNMARKED_CUT_CHARS), false);
+        let start = opening.certain_words();
         let is_later = |item: &u32| {
             let source = self.index.source(*item);
             !source.is_jsonl() && originality(source.kind) < originality(hit.source.kind)
@@ -335,18 +337,10 @@ fn may_be_cut(hit: &VisibleItem) -> bool {
 }
 
 fn excerpt(copy: &VisibleItem) -> Excerpt {
-    copies::excerpt(copy.source.kind, &split_citations(&copy.record.text).0)
-}
-
-/// Returns the part of a copy whose words must all be in the original.
-fn certain_words(copy: &VisibleItem) -> String {
-    let plain = split_citations(&copy.record.text).0;
-    whole_words(copies::unlabelled(&plain), excerpt(copy).is_cut).to_lowercase()
-}
-
-fn whole_words(text: &str, is_cut: bool) -> &str {
-    let last_space = text.rfind(' ').filter(|_| is_cut);
-    &text[..last_space.unwrap_or(text.len())]
+    Excerpt::of(
+        &split_citations(&copy.record.text).0,
+        copy.source.kind.is_derived(),
+    )
 }
 
 fn wording(original: &VisibleItem) -> Words {
